@@ -1,0 +1,27 @@
+// Bundles the entry points into dist/. A server that starts slowly is left out of Codex's first turn,
+// so what start-up needs is bundled, and everything else is a chunk or a package loaded on first use.
+import { readdirSync, readFileSync, rmSync } from "node:fs";
+import { build } from "esbuild";
+
+const BUNDLED = ["@modelcontextprotocol/sdk", "zod", "ajv", "js-yaml", "commander"];
+
+const { dependencies, optionalDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
+
+rmSync("dist", { recursive: true, force: true });
+await build({
+  entryPoints: readdirSync("src")
+    .filter((file) => file.endsWith(".ts"))
+    .map((file) => `src/${file}`),
+  outdir: "dist",
+  bundle: true,
+  splitting: true,
+  format: "esm",
+  platform: "node",
+  target: "node20",
+  external: Object.keys({ ...dependencies, ...optionalDependencies }).filter((name) => !BUNDLED.includes(name)),
+  // Bundled CommonJS packages ask for Node's own modules with require().
+  banner: {
+    js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
+  },
+  logLevel: "warning",
+});

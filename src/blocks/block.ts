@@ -1,0 +1,63 @@
+import type { JsonObject } from "../engine/json.ts";
+import type { RunCommand } from "../process/command.ts";
+import type { Log } from "../support/log.ts";
+import type { Schema } from "../support/schema.ts";
+import type { Settings } from "../support/settings.ts";
+
+/** A kind of work that the server can do by itself. */
+export interface BlockType<Inputs = never> {
+  /** One sentence, for the block reference. */
+  description: string;
+  /** The rendered inputs are converted to this schema's types, given its defaults and checked before `run`. */
+  inputs: Schema;
+  /** Every standard output. `empty` is its value when the block was skipped or crashed. */
+  outputs: Record<string, { description: string; empty: JsonObject[string] }>;
+  /** Throwing is a crash: the block's outputs are then the empty ones. */
+  run(inputs: Inputs, context: BlockContext): Promise<BlockResult>;
+}
+
+export type BlockResult = Finished | Paused;
+
+export interface Finished {
+  outputs: JsonObject;
+  /** Why the block failed, though it ran to its end and has real outputs. */
+  failure?: string;
+  /** Marks that failure as a crash. */
+  crashed?: boolean;
+}
+
+/** The block needs an answer, and is run again with `context.answer` once there is one. */
+export interface Paused {
+  question: string;
+}
+
+export interface BlockContext {
+  /** What relative paths are resolved against. */
+  cwd: string;
+  /** The run's scratch folder, created on first use. */
+  tmp(): string;
+  /** What a command inherits. */
+  env: NodeJS.ProcessEnv;
+  settings: Settings;
+  log: Log;
+  /** Aborted on cancel, rewind, delete, the job's time-out and exit. */
+  signal: AbortSignal;
+  runCommand: RunCommand;
+  /** Shows a running command's output on the dashboard. It is masked on the way. */
+  showOutput(chunk: string, stream: "stdout" | "stderr"): void;
+  /** The block's own `outputs` key, with each `path` rendered. */
+  fileOutputs: Record<string, FileOutput>;
+  answer: string | undefined;
+  /** Runs a named workflow as this block's child, or carries on with the one that it already started. */
+  runChild(workflow: string, inputs: JsonObject): Promise<BlockResult>;
+}
+
+export interface FileOutput {
+  type: "str" | "num" | "bool" | "list" | "dict";
+  path: string;
+  required: boolean;
+  unsafe: boolean;
+}
+
+/** For a rule about inputs that a schema would word badly. It fails the block without counting as a crash. */
+export class InvalidInputs extends Error {}

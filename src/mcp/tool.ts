@@ -1,0 +1,28 @@
+import type { Schema } from "../support/schema.ts";
+
+/** A tool as data. Only the adapter knows how the SDK wants it. */
+export interface Tool {
+  name: string;
+  description: string;
+  inputSchema: Schema;
+  annotations: Annotations;
+  /** The arguments are unchecked, because each set of tools has its own shape for a refusal. */
+  call(args: Record<string, unknown>, context: CallContext): Promise<ToolResult>;
+}
+
+/** `codex exec` runs a tool unasked if it is read-only, or neither destructive nor open to the world. */
+export type Annotations = { readOnlyHint: true } | { destructiveHint: boolean; openWorldHint: boolean };
+
+export interface CallContext {
+  /** Aborted when the client cancels the call or goes away. */
+  signal: AbortSignal;
+  /** Tells a client that asked for progress what is happening. */
+  progress(message: string): void;
+}
+
+export interface ToolResult {
+  text: string;
+  /** Claude Code and Codex show the model this instead of the text, so it must be complete by itself. */
+  structured?: object;
+  isError?: boolean;
+}

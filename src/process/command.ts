@@ -1,0 +1,109 @@
+import { spawn, spawnSync } from "node:child_process";
+import { constants } from "node:os";
+
+/** A line for the system's shell, or a program and its arguments. */
+export type CommandLine = string | [program: string, ...args: string[]];
+
+export interface CommandOptions {
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+  timeoutMs: number;
+  /** Ends the command and rejects with the signal's reason. */
+  signal: AbortSignal;
+  /** Without a listener the output is discarded. One that throws ends the command and rejects with that error. */
+  onOutput?: (chunk: string, stream: "stdout" | "stderr") => void;
+  /** Ends whatever the command leaves running, instead of waiting for it to close the output. */
+  endChildren?: boolean;
+}
+
+export interface CommandResult {
+  /** Negative for death by a signal. */
+  exitCode: number;
+  timedOut: boolean;
+}
+
+export type RunCommand = (command: CommandLine, options: CommandOptions) => Promise<CommandResult>;
+
+/** Told of each process group, so that one which outlives this process can be ended by the next. */
+export interface GroupObserver {
+  spawned(pid: number): void;
+  ended(pid: number): void;
+}
+
+/** How long output may still drain after the group was ended, in case a process that left the group holds the pipe. */
+const DRAIN_MS = 200;
+const WINDOWS = process.platform === "win32";
+
+/** Runs a command in a process group of its own, with no standard input. */
+export function runCommand(
+  command: CommandLine,
+  options: CommandOptions,
+  observer?: GroupObserver,
+): Promise<CommandResult> {
+  const { cwd, env, signal, onOutput } = options;
+  return new Promise((resolve, reject) => {
+    signal.throwIfAborted();
+    const [program, ...args] = typeof command === "string" ? [command] : command;
+    const output = onOutput ? "pipe" : "ignore";
+    const child = spawn(program, args, {
+      cwd,
+      env,
+      shell: typeof command === "string",
+      stdio: ["ignore", output, output],
+      detached: !WINDOWS,
+      windowsHide: true,
+    });
+    const { pid } = child;
+    child.on("error", reject);
+    if (pid === undefined) return;
+    observer?.spawned(pid);
+
+    let timedOut = false;
+    let failure: { error: unknown } | undefined;
+    let draining: NodeJS.Timeout | undefined;
+    const end = (): void => {
+      endGroup(pid);
+      draining ??= setTimeout(() => {
+        for (const stream of child.stdio) stream?.destroy();
+      }, DRAIN_MS);
+    };
+    const fail = (error: unknown): void => {
+      failure ??= { error };
+      end();
+    };
+    const onAbort = (): void => fail(signal.reason);
+    const timer = setTimeout(() => {
+      timedOut = true;
+      end();
+    }, options.timeoutMs);
+    signal.addEventListener("abort", onAbort);
+
+    for (const stream of ["stdout", "stderr"] as const) {
+      child[stream]?.setEncoding("utf8").on("data", (chunk: string) => {
+        try {
+          if (!failure) onOutput?.(chunk, stream);
+        } catch (error) {
+          fail(error);
+        }
+      });
+    }
+    if (options.endChildren) child.on("exit", end);
+    child.on("close", (code, killedBy) => {
+      clearTimeout(timer);
+      clearTimeout(draining);
+      signal.removeEventListener("abort", onAbort);
+      observer?.ended(pid);
+      if (failure) reject(failure.error);
+      else resolve({ exitCode: code ?? -constants.signals[killedBy ?? "SIGKILL"], timedOut });
+    });
+  });
+}
+
+export function endGroup(pid: number): void {
+  try {
+    if (WINDOWS) spawnSync("taskkill", ["/pid", String(pid), "/t", "/f"], { stdio: "ignore", windowsHide: true });
+    else process.kill(-pid, "SIGKILL");
+  } catch {
+    // The group has already gone.
+  }
+}

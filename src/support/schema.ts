@@ -1,0 +1,72 @@
+import { Ajv, type ErrorObject, type SchemaObject, type ValidateFunction } from "ajv";
+import { clip, didYouMean, listNames, quote } from "../engine/text.ts";
+
+export type Schema = SchemaObject;
+export type Path = (string | number)[];
+
+/** One thing wrong with a value. `path` leads to it; `message` is a sentence that names it. */
+export interface Problem {
+  path: Path;
+  message: string;
+}
+
+const TYPE_NAMES: Record<string, string> = {
+  string: "text",
+  integer: "a whole number",
+  number: "a number",
+  boolean: "true or false",
+  array: "a list",
+  object: "a map",
+  null: "empty",
+};
+
+// Our own schemas are checked by the tests, so the meta-schema need not be compiled at run time.
+const ajv = new Ajv({ allErrors: true, verbose: true, useDefaults: true, strict: false, validateSchema: false });
+
+/** Checks a value against one of our own schemas, which is compiled on first use. Fills in the schema's defaults. */
+export function findProblems(schema: Schema, value: unknown, subject = "The value"): Problem[] {
+  return problemsFrom(ajv.compile(schema), value, subject);
+}
+
+export function problemsFrom(validate: ValidateFunction, value: unknown, subject: string): Problem[] {
+  if (validate(value)) return [];
+  // An `if` error only says that a branch failed, and the branch's own errors say why.
+  return (validate.errors ?? []).filter(({ keyword }) => keyword !== "if").map((error) => explain(error, subject));
+}
+
+/** `steps[2].id` */
+export function pathText(path: Path): string {
+  return path.map((key, at) => (typeof key === "number" ? `[${key}]` : `${at ? "." : ""}${clip(key, 80)}`)).join("");
+}
+
+function explain(error: ErrorObject, subject: string): Problem {
+  const path: Path = error.instancePath
+    .split("/")
+    .slice(1)
+    .map((key) => (/^\d+$/.test(key) ? Number(key) : key.replaceAll("~1", "/").replaceAll("~0", "~")));
+  const name = path.length > 0 ? pathText(path) : subject;
+  const { params, data } = error;
+  const found = (): string => clip(JSON.stringify(data) ?? "nothing", 80);
+  switch (error.keyword) {
+    case "required":
+      return { path, message: `${pathText([...path, params.missingProperty])} is required.` };
+    case "additionalProperties": {
+      const key: string = params.additionalProperty;
+      const known = Object.keys(error.parentSchema?.properties ?? {});
+      const hint = didYouMean(key, known) || (known.length > 0 ? ` Known keys: ${known.join(", ")}.` : "");
+      const place = path.length > 0 ? ` in ${name}` : "";
+      return { path: [...path, key], message: `Unknown key ${quote(key)}${place}.${hint}` };
+    }
+    case "type": {
+      const expected = [params.type].flat().map((type: string) => TYPE_NAMES[type]);
+      return { path, message: `${name} must be ${expected.join(" or ")}, not ${found()}.` };
+    }
+    case "enum":
+      return { path, message: `${name} must be ${listNames(params.allowedValues.map(String), "or")}, not ${found()}.` };
+    case "minLength":
+    case "minItems":
+      return { path, message: params.limit === 1 ? `${name} must not be empty.` : `${name} ${error.message}.` };
+    default:
+      return { path, message: `${name} ${error.message}.` };
+  }
+}

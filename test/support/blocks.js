@@ -1,0 +1,24 @@
+import { executeBlock } from "../../src/blocks/execute.ts";
+import { runCommand } from "../../src/process/command.ts";
+import { createLog } from "../../src/support/log.ts";
+import { readSettings } from "../../src/support/settings.ts";
+import { scratchFolder, scratchProject } from "./scratch.js";
+
+/** A scratch project in which to run blocks one at a time, outside any workflow. */
+export function blockBench(options) {
+  const project = scratchProject(options);
+  const settings = readSettings(project.env, project.cwd);
+  const tmp = scratchFolder();
+  const context = {
+    cwd: project.cwd,
+    tmp: () => tmp,
+    env: project.env,
+    settings,
+    log: createLog(settings),
+    signal: new AbortController().signal,
+    runCommand,
+    showOutput() {},
+    fileOutputs: {},
+  };
+  return { ...project, tmp, run: (type, inputs, more) => executeBlock(type, inputs, { ...context, ...more }) };
+}
