@@ -1,0 +1,90 @@
+import type { FormData } from "undici";
+import { isJsonObject, type Json, type JsonObject } from "../engine/json.ts";
+import { clip } from "../engine/text.ts";
+import { bodyText, HopelessRequest, httpRequest, isSuccess } from "../support/http-request.ts";
+import type { ModelOptions } from "./config.ts";
+
+/** What one call needs, once the defaults, the profile and the block's inputs have been combined. */
+export interface Connection extends ModelOptions {
+  model: string;
+  timeout: number;
+  signal?: AbortSignal;
+}
+
+export interface Endpoint {
+  url: string;
+  headers: Record<string, string>;
+  limitMib?: number;
+}
+
+/** The provider answered, and said no. */
+export class ApiError extends Error {
+  readonly status: number;
+
+  constructor(status: number, text: string) {
+    super(`The provider answered with HTTP ${status}: ${clip(text.trim(), 1000)}`);
+    this.status = status;
+  }
+}
+
+/** Posts JSON or a form. `Reply` is what the vendor documents, so callers treat each part of it as optional. */
+export async function post<Reply>(
+  { url, headers, limitMib }: Endpoint,
+  payload: Record<string, Json | undefined> | FormData,
+  { extra_headers, timeout, signal }: Connection,
+): Promise<Reply> {
+  const isForm = Symbol.iterator in payload;
+  const response = await httpRequest({
+    url,
+    method: "POST",
+    headers: { ...(!isForm && { "content-type": "application/json" }), ...headers, ...extra_headers },
+    body: isForm ? (payload as FormData) : JSON.stringify(payload),
+    timeoutSeconds: timeout,
+    signal,
+    limitMib,
+  });
+  const text = bodyText(response);
+  if (!isSuccess(response)) throw new ApiError(response.status, text);
+  const reply = parseObject(text);
+  if (!reply) throw new Error(`The provider's reply is not a JSON object: ${clip(text.trim(), 200)}`);
+  return reply as Reply;
+}
+
+function parseObject(text: string): JsonObject | undefined {
+  try {
+    const value: unknown = JSON.parse(text);
+    return isJsonObject(value) ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** The vendor's own host refuses a call without a key, so the prompt is not sent there for nothing. */
+export function addressOf({ provider, api_url, api_key }: ModelOptions, vendorUrl: string): string {
+  if (api_url) return api_url;
+  if (api_key) return vendorUrl;
+  throw new HopelessRequest(
+    `The provider ${provider} needs a key. Set api_key, or api_key_secret in llm-config.yml, and define that secret.`,
+  );
+}
+
+/** Adds to a URL's path, in place of any `suffix`, and keeps its query. */
+export function withPath(address: string, path: string, suffix: RegExp): string {
+  const [, base = "", query = ""] = /^([^?#]*)(.*)$/s.exec(address.trim()) ?? [];
+  return `${base.replace(/\/+$/, "").replace(suffix, "")}${path}${query}`;
+}
+
+/** A route of OpenAI's API, on OpenAI's host or on any that imitates it. */
+export function openAiEndpoint(options: ModelOptions, route: string): Endpoint {
+  const { provider, api_url, api_key } = options;
+  // Another vendor's key must never be sent to OpenAI.
+  if (provider !== "openai" && !api_url) {
+    throw new HopelessRequest(`The provider ${provider} needs an api_url that serves OpenAI's ${route} route.`);
+  }
+  const address = addressOf(options, "https://api.openai.com/v1");
+  const url =
+    provider === "ollama"
+      ? withPath(address, `/v1${route}`, /\/(api\/chat|v1)$/)
+      : withPath(address, route, /\/(chat\/completions|embeddings|images\/generations)$/);
+  return { url, headers: api_key ? { authorization: `Bearer ${api_key}` } : {} };
+}

@@ -1,0 +1,78 @@
+import { createContext, Script } from "node:vm";
+import { Ajv, type Options } from "ajv";
+import { Ajv2019 } from "ajv/dist/2019.js";
+import { Ajv2020 } from "ajv/dist/2020.js";
+import type { Json, JsonObject } from "../engine/json.ts";
+import { messageOf } from "./errors.ts";
+import { type Problem, problemsFrom } from "./schema.ts";
+
+type Draft = typeof Ajv | typeof Ajv2019 | typeof Ajv2020;
+
+const CHECK_LIMIT_MS = 1000;
+const OPTIONS: Options = {
+  allErrors: true,
+  verbose: true,
+  strict: false,
+  logger: false,
+  validateFormats: false,
+  validateSchema: false,
+  ownProperties: true,
+  // Without it, binary fractions keep 19.99 from being a multiple of 0.01.
+  multipleOfPrecision: 9,
+  code: { regExp: Object.assign(toRegExp, { code: "toRegExp" }) },
+};
+
+/** A meta-schema is slow to compile, so one instance per draft is kept. No user's schema is ever added to it. */
+const inspectors = new Map<Draft, InstanceType<Draft>>();
+let sandbox: { check?: () => Problem[] } | undefined;
+const callCheck = new Script("check()");
+
+/** Compiles a JSON Schema that a user wrote: draft-07, unless its `$schema` names 2019-09 or 2020-12. */
+export function compileUserSchema(schema: JsonObject): (value: Json, subject: string) => Problem[] {
+  // `$async` is Ajv's own keyword, and would turn the verdict into a promise.
+  const { $schema, $async: _, ...rules } = schema;
+  const draft = String($schema).includes("2020-12") ? Ajv2020 : String($schema).includes("2019-09") ? Ajv2019 : Ajv;
+  try {
+    inspect(draft, rules);
+    const validate = new draft(OPTIONS).compile(rules);
+    return (value, subject) => withinLimit(() => problemsFrom(validate, value, subject), subject);
+  } catch (error) {
+    throw new Error(`Not a valid JSON Schema: ${messageOf(error).replace(/\.?$/, ".")}`);
+  }
+}
+
+function inspect(draft: Draft, rules: JsonObject): void {
+  const inspector = inspectors.get(draft) ?? new draft({ ...OPTIONS, allErrors: false });
+  inspectors.set(draft, inspector);
+  const [problem] = problemsFrom(inspector.compile(metaSchemaOf(inspector)), rules, "The schema");
+  if (problem) throw new Error(problem.message);
+}
+
+function metaSchemaOf(inspector: InstanceType<Draft>): JsonObject {
+  return inspector.getSchema(String(inspector.defaultMeta()))?.schema as JsonObject;
+}
+
+/** Unicode mode refuses harmless escapes such as `\-` and `\_`, which other validators accept. */
+function toRegExp(pattern: string, flags: string): RegExp {
+  try {
+    return new RegExp(pattern, flags);
+  } catch {
+    return new RegExp(pattern);
+  }
+}
+
+/** A script's time-out is the only thing that interrupts a regular expression on this thread. */
+function withinLimit(check: () => Problem[], subject: string): Problem[] {
+  sandbox ??= createContext({});
+  sandbox.check = check;
+  try {
+    return callCheck.runInContext(sandbox, { timeout: CHECK_LIMIT_MS });
+  } catch (error) {
+    // The time-out is an error of the sandbox, so it is no instance of our own `Error`.
+    const timedOut = (error as NodeJS.ErrnoException).code === "ERR_SCRIPT_EXECUTION_TIMEOUT";
+    const reason = timedOut ? "it took over a second. Simplify the schema's patterns" : messageOf(error);
+    return [{ path: [], message: `${subject} could not be checked against the schema: ${reason}.` }];
+  } finally {
+    sandbox.check = undefined;
+  }
+}
