@@ -30,7 +30,7 @@ export function toJson(value: Value): Json {
   if (typeof value !== "object" || value === null) return value;
   if (Array.isArray(value)) return nested(() => value.map(toJson));
   if (value instanceof Dict) {
-    return nested(() => Object.fromEntries(value.entries().map(([key, item]) => [jsonKey(key), toJson(item)])));
+    return nested(() => Object.fromEntries(value.data().map(([key, item]) => [jsonKey(key), toJson(item)])));
   }
   if (value instanceof Undefined && value.lenient) return null;
   return fail(`a ${kindOf(value)} is not data`);

@@ -79,14 +79,14 @@ export function boundedInteger(value: bigint): bigint {
 }
 
 /** One level of any recursion: over syntax, through macros or into data, which may contain itself. */
-export function nested<T>(work: () => T): T {
+export function nested<T>(work: () => T, levels = 1): T {
   spend();
-  if (depth >= MAX_DEPTH) fail(`it passes the nesting limit of ${MAX_DEPTH} levels`);
-  depth++;
+  if (depth >= MAX_DEPTH) fail("it passes the nesting limit of a template");
+  depth += levels;
   try {
     return work();
   } finally {
-    depth--;
+    depth -= levels;
   }
 }
 

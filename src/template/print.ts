@@ -38,11 +38,16 @@ export function repr(value: Value): string {
   if (value instanceof Opaque) return nested(() => value.traits.text?.() ?? `<${value.kind}>`);
   if (value instanceof Undefined) return "Undefined";
   const parts = nested(() =>
-    value instanceof Dict ? value.entries().map(([key, item]) => `${repr(key)}: ${repr(item)}`) : value.map(repr),
+    value instanceof Dict ? value.data().map(([key, item]) => `${repr(key)}: ${repr(item)}`) : value.map(repr),
   );
   const inside = joinText(parts, ", ");
   if (value instanceof Dict) return `{${inside}}`;
   return isTuple(value) ? `(${inside}${value.length === 1 ? "," : ""})` : `[${inside}]`;
+}
+
+/** Python's `ascii()`. */
+export function ascii(value: Value): string {
+  return rewrite(repr(value), /[^ -~]/gu, ([char]) => escapeCharacter(char));
 }
 
 function quoted(text: string): string {
@@ -54,7 +59,7 @@ function quoted(text: string): string {
   return mark + inside + mark;
 }
 
-export function escapeCharacter(char: string): string {
+function escapeCharacter(char: string): string {
   const hex = (char.codePointAt(0) ?? 0).toString(16);
   if (hex.length <= 2) return `\\x${hex.padStart(2, "0")}`;
   return hex.length <= 4 ? `\\u${hex.padStart(4, "0")}` : `\\U${hex.padStart(8, "0")}`;
@@ -87,7 +92,7 @@ export function jsonText(root: Value, style: JsonStyle = {}): string {
       return enclose("[", items, "]", level);
     }
     if (!(value instanceof Dict)) fail(`a ${kindOf(value)} cannot be written as JSON`);
-    const entries = order ? order(value.entries()) : value.entries();
+    const entries = order ? order(value.data()) : value.data();
     const members = nested(() =>
       entries.map(([key, item]) => jsonString(jsonKey(key), ascii) + colon + write(item, level + 1)),
     );

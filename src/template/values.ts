@@ -20,6 +20,8 @@ export class Undefined {
 
 interface Traits {
   attribute?(name: string): Value | undefined;
+  /** Brackets do not reach the attributes. */
+  dottedOnly?: boolean;
   assign?(name: string, value: Value): void;
   call?(args: Value[], named: Dict): Value;
   items?(): Value[];
@@ -61,6 +63,20 @@ export class Dict {
 
   get size(): number {
     return this.#source ? this.keys().length : this.#entries.size;
+  }
+
+  get isEmpty(): boolean {
+    return this.size === 0;
+  }
+
+  /** What `dict.name` gives. */
+  attribute(name: string): Value | undefined {
+    return this.get(name);
+  }
+
+  /** The entries that are printed, or written as JSON. */
+  data(): Entry[] {
+    return this.entries();
   }
 
   get(key: Value): Value | undefined {

@@ -1,0 +1,47 @@
+import { quote } from "../engine/text.ts";
+import { itemsOf } from "./coerce.ts";
+import { fail } from "./errors.ts";
+import type { Library } from "./library/library.ts";
+import type { Target } from "./syntax/tree.ts";
+import { defined, Opaque, Undefined, type Value } from "./values.ts";
+
+type Lookup = (name: string) => Value | undefined;
+
+/** The variables of a template, a loop's turn or a macro's call. What is set in one does not outlive it. */
+export class Frame {
+  readonly library: Library;
+  readonly #outer: Lookup;
+  readonly #variables = new Map<string, Value>();
+
+  constructor(library: Library, outer: Lookup) {
+    this.library = library;
+    this.#outer = outer;
+  }
+
+  inner(): Frame {
+    return new Frame(this.library, (name) => this.get(name));
+  }
+
+  get(name: string): Value {
+    const value = this.#variables.has(name) ? this.#variables.get(name) : this.#outer(name);
+    return value === undefined ? new Undefined(() => `${quote(name)} is undefined`) : value;
+  }
+
+  set(name: string, value: Value): void {
+    this.#variables.set(name, value);
+  }
+
+  assign(target: Target, value: Value): void {
+    if (Array.isArray(target)) {
+      const items = itemsOf(value);
+      if (items.length !== target.length) fail(`expected ${target.length} values to unpack but got ${items.length}`);
+      for (const [index, part] of target.entries()) this.assign(part, items[index] ?? null);
+    } else if (target.attribute === undefined) {
+      this.set(target.name, value);
+    } else {
+      const owner = defined(this.get(target.name));
+      if (!(owner instanceof Opaque && owner.traits.assign)) fail("only a namespace() can have an attribute set");
+      owner.traits.assign(target.attribute, value);
+    }
+  }
+}
