@@ -1,0 +1,119 @@
+import { mkdir } from "node:fs/promises";
+import type { JsonObject } from "../engine/json.ts";
+import { quote } from "../engine/text.ts";
+import type { CommandLine, CommandOptions } from "../process/command.ts";
+import { hasCode } from "../support/errors.ts";
+import { printValue, spacedJson } from "../template/print.ts";
+import type { BlockContext, BlockType, Finished } from "./block.ts";
+import { absolutePath, MAX_BYTES, MAX_SIZE } from "./files/disk.ts";
+import { readFileOutputs } from "./shell/file-outputs.ts";
+import { splitWords } from "./shell/words.ts";
+
+interface Inputs {
+  command: string;
+  working_dir?: string;
+  timeout: number;
+  env: JsonObject;
+  capture_output: boolean;
+  shell: boolean;
+}
+
+type Captured = Record<"stdout" | "stderr", string>;
+
+export const shell: BlockType<Inputs> = {
+  description: "Runs a command with no standard input, and fails if its exit code is not 0.",
+  inputs: {
+    type: "object",
+    required: ["command"],
+    additionalProperties: false,
+    properties: {
+      command: { type: "string", description: "The command. Pass values into it through `| quote` or `env`." },
+      working_dir: {
+        type: "string",
+        description: "Where it runs, created if missing. By default the server's folder.",
+      },
+      timeout: {
+        type: "number",
+        minimum: 1,
+        maximum: 3600,
+        default: 120,
+        description: "Seconds until the command and its children are ended, which crashes the block.",
+      },
+      env: {
+        type: "object",
+        default: {},
+        description: "Added to the server's environment. Lists and maps become JSON; the rest print as in templates.",
+      },
+      capture_output: { type: "boolean", default: true, description: "If false, the output is discarded." },
+      shell: {
+        type: "boolean",
+        default: true,
+        description: "Run in `/bin/sh` (`cmd.exe` on Windows). If false, split by POSIX quoting and run directly.",
+      },
+    },
+  },
+  outputs: {
+    exit_code: { description: "The exit code, or minus the number of the signal that ended it.", empty: 0 },
+    stdout: { description: `Standard output, untrimmed. More than ${MAX_SIZE} crashes the block.`, empty: "" },
+    stderr: { description: `Standard error, untrimmed. More than ${MAX_SIZE} crashes the block.`, empty: "" },
+  },
+
+  async run(inputs: Inputs, context: BlockContext): Promise<Finished> {
+    const command = inputs.shell ? inputs.command : splitWords(inputs.command);
+    const cwd = await enter(inputs.working_dir, context);
+    const captured: Captured = { stdout: "", stderr: "" };
+    const { exitCode, timedOut } = await context
+      .runCommand(command, {
+        cwd,
+        env: extend(context.env, inputs.env),
+        timeoutMs: inputs.timeout * 1000,
+        signal: context.signal,
+        onOutput: inputs.capture_output ? captureInto(captured, context) : undefined,
+      })
+      .catch((error: unknown) => {
+        throw explain(error, command);
+      });
+    if (timedOut) throw new Error(`The command timed out after ${inputs.timeout} s.`);
+
+    const { values, problems } = await readFileOutputs(cwd, context);
+    const outputs = { exit_code: exitCode, ...captured, ...values };
+    const failures = exitCode === 0 ? problems : [`The command exited with code ${exitCode}.`, ...problems];
+    if (problems.length > 0) return { outputs, failure: failures.join(" "), crashed: true };
+    return exitCode === 0 ? { outputs } : { outputs, failure: failures[0] };
+  },
+};
+
+async function enter(folder: string | undefined, context: BlockContext): Promise<string> {
+  if (!folder) return context.cwd;
+  const path = absolutePath(folder, context);
+  await mkdir(path, { recursive: true });
+  return path;
+}
+
+function extend(inherited: NodeJS.ProcessEnv, added: JsonObject): NodeJS.ProcessEnv {
+  const variables = Object.entries(added).map(([name, value]) => [
+    name,
+    typeof value === "object" && value !== null ? spacedJson(value) : printValue(value),
+  ]);
+  return variables.length === 0 ? inherited : { ...inherited, ...Object.fromEntries(variables) };
+}
+
+function captureInto(captured: Captured, context: BlockContext): CommandOptions["onOutput"] {
+  const bytes = { stdout: 0, stderr: 0 };
+  return (chunk, stream) => {
+    bytes[stream] += Buffer.byteLength(chunk);
+    if (bytes[stream] > MAX_BYTES) {
+      throw new Error(`The command wrote more than ${MAX_SIZE} to ${stream}. Redirect it to a file.`);
+    }
+    captured[stream] += chunk;
+    context.showOutput(chunk, stream);
+  };
+}
+
+function explain(error: unknown, command: CommandLine): unknown {
+  if (hasCode(error, "E2BIG")) {
+    return new Error("The command or its environment is too long for the system. Pass large values in a file.");
+  }
+  if (typeof command === "string" || !hasCode(error, "ENOENT")) return error;
+  return new Error(`The program ${quote(command[0])} was not found.`);
+}
