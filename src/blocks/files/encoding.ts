@@ -28,11 +28,13 @@ export function decoderFor(encoding: string): (bytes: Buffer, path: string) => s
   const name = canonical(encoding);
   // TextDecoder takes these two names to mean windows-1252.
   if (name === "latin1") return (bytes) => bytes.toString("latin1");
-  const decoder = textDecoder(name === "ascii" ? "utf-8" : (UNICODE[name] ?? encoding));
+  const { encoding: label } = textDecoder(name === "ascii" ? "utf-8" : (UNICODE[name] ?? encoding));
   return (bytes, path) => {
     const bigEndian = name === "utf16" && bytes[0] === 0xfe && bytes[1] === 0xff;
+    const decoder = textDecoder(bigEndian ? "utf-16be" : label);
     try {
-      return (bigEndian ? textDecoder("utf-16be") : decoder).decode(bytes);
+      // Unless it streams, Node 20 reads windows-1252 as Latin-1.
+      return decoder.decode(bytes, { stream: true }) + decoder.decode();
     } catch {
       throw new Error(`${path} is not valid ${encoding}. Set encoding to the one that it uses.`);
     }

@@ -6,6 +6,7 @@ import { messageOf } from "../../support/errors.ts";
 import { convertOutput } from "../../template/convert.ts";
 import type { BlockContext, FileOutput } from "../block.ts";
 import { inspect, isInside, readBytes } from "../files/disk.ts";
+import { withUnixEndings } from "../files/lines.ts";
 
 /** The outputs that a command left in files, and what went wrong with the required ones. */
 export async function readFileOutputs(
@@ -33,7 +34,7 @@ async function readOutput(output: FileOutput, cwd: string, context: BlockContext
       throw new Error(`${path} is outside the working directory and tmp. Set unsafe: true to read it.`);
     }
   }
-  const value = convertOutput((await readBytes(file)).toString().replaceAll("\r\n", "\n"), output.type);
+  const value = convertOutput(withUnixEndings((await readBytes(file)).toString()), output.type);
   if (value === undefined) throw new Error(`${path} does not hold a ${output.type}.`);
   return value;
 }
