@@ -1,4 +1,5 @@
 import type { JsonObject } from "../engine/json.ts";
+import type { FileOutput } from "../engine/plan.ts";
 import type { RunCommand } from "../process/command.ts";
 import type { Log } from "../support/log.ts";
 import type { Schema } from "../support/schema.ts";
@@ -52,12 +53,7 @@ export interface BlockContext {
   runChild(workflow: string, inputs: JsonObject): Promise<BlockResult>;
 }
 
-export interface FileOutput {
-  type: "str" | "num" | "bool" | "list" | "dict";
-  path: string;
-  required: boolean;
-  unsafe: boolean;
-}
+export type { FileOutput };
 
 /** For a rule about inputs that a schema would word badly. It fails the block without counting as a crash. */
 export class InvalidInputs extends Error {}

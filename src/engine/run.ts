@@ -1,7 +1,218 @@
+import type { Json, JsonObject } from "./json.ts";
+import { layoutOf, type Plan, type PlanStep } from "./plan.ts";
+
+/** An ISO 8601 time in UTC. */
+export type Instant = string;
+
+export type StepStatus = "pending" | "running" | "waiting" | "completed" | "failed" | "skipped" | "cancelled";
+export type EndStatus = "completed" | "failed" | "cancelled";
+export type RunStatus = "queued" | "running" | "waiting" | EndStatus;
+
+export type Person = { kind: "person"; name: string; door: "dashboard" | "cli" };
+export type Actor = Person | { kind: "agent" };
+
 /** A process that does a check or a task. */
 export interface Owner {
   host: string;
   pid: number;
   /** Tells the process from a later one with the same pid. */
   started: string;
+}
+
+/** A result counts only while the claim that it cites still stands. */
+export interface Claim {
+  number: number;
+  owner: Owner;
+  /** The jump that the report being checked asked for. */
+  jump?: string;
+}
+
+/** Names a step, or one item of its loop. */
+export interface Address {
+  step: string;
+  item?: number;
+}
+
+/** What a run is given when it is created. None of it changes. */
+export interface Origin {
+  id: string;
+  plan: Plan;
+  inputs: JsonObject;
+  title?: string;
+  /** Where its checks and tasks run. */
+  cwd: string;
+  /** The server that created it. Another in the same folder may take its work over. */
+  server: { host: string; cwd: string };
+  /** Present when it was submitted to the queue. */
+  job?: { timeoutSeconds: number };
+  /** Keeps the scratch folder. */
+  debug?: boolean;
+  parent?: Address & { run: string; depth: number };
+}
+
+export interface Run extends Origin {
+  /** How many records the store holds. */
+  revision: number;
+  /** A later release has written to it, so this is only the part that this one understands. */
+  readOnly?: boolean;
+  /** How many events have changed it. Unlike `revision`, refusals do not count. */
+  changes: number;
+  /** `statusOf` tells `running` from `waiting`. */
+  phase: "queued" | "running" | EndStatus;
+  stage: number;
+  steps: Step[];
+  createdAt: Instant;
+  updatedAt: Instant;
+  startedAt?: Instant;
+  /** When it last began to move: at its start, after an answer, or on being reopened. */
+  resumedAt?: Instant;
+  ending?: Ending & { at: Instant };
+  hasPaused: boolean;
+  tickets: number;
+  claims: number;
+  refusals: number;
+}
+
+export interface Ending {
+  reason?: string;
+  by?: Actor;
+  outputs?: JsonObject;
+  /** The failure also fails the run's parent, and so on to the top. */
+  fatal?: boolean;
+}
+
+/** What steps and loop items have in common. */
+export interface Work {
+  address: Address;
+  plan: PlanStep;
+  status: StepStatus;
+  /** Both are 0 until it starts. */
+  attempt: number;
+  ticket: number;
+  startedAt?: Instant;
+  endedAt?: Instant;
+  output?: Json;
+  /** A task's inputs, as rendered. */
+  inputs?: JsonObject;
+  /** Why it failed or was skipped. */
+  reason?: string;
+  crashed?: boolean;
+  claim?: Claim;
+  question?: Question;
+  answer?: Question & { by: Actor };
+  child?: string;
+}
+
+export interface Question {
+  text: string;
+  /** The ticket of the child run's work that really asks, so that an answer is handed down only once. */
+  childTicket?: number;
+}
+
+export type Cause = "retry" | "jump" | "rewind" | "rejection" | "approval";
+
+export interface Step extends Work {
+  visits: number;
+  cause?: Cause;
+  feedback?: string;
+  note?: Json;
+  /** Outlives a retry or a rejection. */
+  lastOutput?: Json;
+  heldJump?: string;
+  evidence?: Evidence[];
+  verified?: boolean;
+  verdict?: { kind: "approved" | "waived"; by: Person; comment?: string };
+  /** The protected files as they were when it first started. */
+  hashes?: Record<string, string>;
+  /** The `recheck` files as they were when its checks last passed. */
+  digest?: string;
+  loop?: Loop;
+}
+
+export interface Evidence {
+  /** Whose check it is: an earlier step's, in a recheck. */
+  step: string;
+  command: string;
+  exitCode: number;
+  timedOut: boolean;
+  durationMs: number;
+  output: string;
+}
+
+export interface Loop {
+  items: Item[];
+  /** The indexes of the active items, and how many have started: kept so that nothing scans a long loop. */
+  active: number[];
+  started: number;
+}
+
+export interface Item extends Work {
+  key: string;
+  value: Json;
+}
+
+export function isActive({ status }: Work): boolean {
+  return status === "running" || status === "waiting";
+}
+
+export function hasEnded(status: RunStatus): status is EndStatus {
+  return status === "completed" || status === "failed" || status === "cancelled";
+}
+
+export function findStep(run: Run, id: string): Step | undefined {
+  return run.steps[layoutOf(run.plan).positions.get(id) ?? -1];
+}
+
+export function findWork(run: Run, { step, item }: Address): Work | undefined {
+  const found = findStep(run, step);
+  return item === undefined ? found : found?.loop?.items[item];
+}
+
+/** The steps of the stages from `first` up to, but not including, `end`. */
+export function stepsOfStages(run: Run, first: number, end: number = first + 1): Step[] {
+  const { stageStarts } = layoutOf(run.plan);
+  return run.steps.slice(stageStarts[first] ?? run.steps.length, stageStarts[end]);
+}
+
+export function activeSteps(run: Run): Step[] {
+  return stepsOfStages(run, run.stage).filter(isActive);
+}
+
+/** The active steps, with a loop standing for its active items. */
+export function activeWork(run: Run): Work[] {
+  return activeSteps(run).flatMap<Work>((step) => {
+    const { loop } = step;
+    return loop ? loop.active.flatMap((index) => loop.items[index] ?? []) : step;
+  });
+}
+
+export function statusOf(run: Run): RunStatus {
+  if (run.phase !== "running") return run.phase;
+  const work = activeWork(run);
+  return work.length > 0 && work.every(({ status }) => status === "waiting") ? "waiting" : "running";
+}
+
+/** The question to answer next. Several are asked in turn. */
+export function firstAsking(run: Run): Work | undefined {
+  return activeWork(run).find((work) => work.question);
+}
+
+export function awaitsApproval({ status, question }: Work): boolean {
+  return status === "waiting" && !question;
+}
+
+/** Every block has ended, and the run's outputs are still to be computed. */
+export function awaitsOutputs(run: Run): boolean {
+  return run.phase === "running" && activeSteps(run).length === 0;
+}
+
+/** The steps whose checks must still hold when a later success is reported. */
+export function stepsToRecheck(run: Run): Step[] {
+  return layoutOf(run.plan)
+    .rechecked.flatMap((id) => findStep(run, id) ?? [])
+    .filter((step) => step.status === "completed" && step.verified);
+}
+
+export function idsOf(steps: readonly Work[]): string[] {
+  return steps.map((step) => step.plan.id);
 }

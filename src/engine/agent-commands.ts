@@ -1,0 +1,124 @@
+// What an agent may ask for. A person may ask for the same, with fewer limits.
+import type { Answer, Cancel, ReportStep, Rewind } from "./commands.ts";
+import type { Draft } from "./draft.ts";
+import { advance, endRun, restart } from "./flow.ts";
+import { notActive, runEnded, staleTicket, unknownStep, whatToDo } from "./guidance.ts";
+import { asText } from "./json.ts";
+import { fail, succeed } from "./outcomes.ts";
+import { type Refusal, refuse } from "./refusal.ts";
+import {
+  activeWork,
+  awaitsApproval,
+  findStep,
+  hasEnded,
+  idsOf,
+  isActive,
+  type Run,
+  type Step,
+  stepsToRecheck,
+} from "./run.ts";
+import { findTarget, isActiveSibling, refuseAgentRewind, refuseJump, stepsToRestart } from "./target.ts";
+import { quote } from "./text.ts";
+
+export function reportStep(draft: Draft, report: ReportStep): Refusal | undefined {
+  const { run } = draft;
+  const { status, output, next, by } = report;
+  if (run.plan.kind === "blocks") {
+    return refuse("step_not_active", "The server does this run's blocks. To answer a Prompt, call resume_workflow.");
+  }
+  if (hasEnded(run.phase)) return runEnded(run);
+  const step = findStep(run, report.step);
+  if (!step) return unknownStep(run, report.step);
+  if (!isActive(step)) return notActive(run, step);
+  const stale = staleTicket(
+    step,
+    report.ticket,
+    "This report was not counted. Do the step as it now stands, then report it.",
+  );
+  if (stale) return stale;
+  if (step.question && status === "success") {
+    return answer(draft, { type: "answer", by, step: step.plan.id, answer: asText(output) });
+  }
+  const refusal = refuseBusyStep(run, step) ?? (status === "success" ? refuseSuccess(run, step, report) : undefined);
+  if (refusal) return refusal;
+
+  if (next !== undefined && status !== "success")
+    draft.notices.push("next_step_id was ignored: only a success can jump.");
+  if (status === "progress") draft.emit({ type: "stepNoted", step: step.plan.id, note: output });
+  else if (status === "failure") fail(draft, step, { output });
+  else acceptSuccess(draft, step, report);
+  return undefined;
+}
+
+function acceptSuccess(draft: Draft, step: Step, { output, next, owner }: ReportStep): void {
+  const { run } = draft;
+  const target = next === undefined ? undefined : findTarget(run, next, step.plan.stage);
+  const jump = target && !isActiveSibling(step, target) ? next : undefined;
+  if (step.plan.verify || step.plan.protect || stepsToRecheck(run).length > 0) {
+    draft.emit({ type: "workClaimed", ...step.address, claim: { number: run.claims + 1, owner, jump } });
+  } else succeed(draft, step, { output }, jump);
+}
+
+function refuseBusyStep(run: Run, step: Step): Refusal | undefined {
+  const { plan, claim } = step;
+  const name = quote(plan.id);
+  if (awaitsApproval(step)) {
+    return refuse("awaiting_approval", `${name} is reported and waits for a person to approve it. ${whatToDo(run)}`);
+  }
+  if (plan.task) return refuse("step_not_active", `The server does ${name} itself. ${whatToDo(run)}`);
+  return claim && refuse("check_running", `${name} is reported and its checks are running. ${whatToDo(run)}`);
+}
+
+function refuseSuccess(run: Run, step: Step, { next, mismatch, drift }: ReportStep): Refusal | undefined {
+  if (mismatch !== undefined) {
+    const advice = "No attempt was used: report it again with an output that fits.";
+    return refuse(
+      "invalid_output",
+      `The output of ${quote(step.plan.id)} does not fit its output_schema. ${mismatch} ${advice}`,
+    );
+  }
+  if (next === undefined) return undefined;
+  const target = findTarget(run, next, step.plan.stage);
+  return target ? refuseJump(run, step, target, drift) : unknownStep(run, next);
+}
+
+export function rewind(draft: Draft, { by, to, reason, drift }: Rewind): Refusal | undefined {
+  const { run } = draft;
+  const target = findTarget(run, to, run.stage);
+  if (!target) return unknownStep(run, to);
+  if (target.steps.some(({ status }) => status === "pending")) {
+    return refuse(
+      "step_not_reached",
+      `${quote(to)} has not started, and a rewind never moves forward. ${whatToDo(run)}`,
+    );
+  }
+  const refusal = by.kind === "agent" ? refuseAgentRewind(run, target, drift) : undefined;
+  if (refusal) return refusal;
+
+  draft.emit({ type: "runRewound", to, by, reason });
+  if (hasEnded(run.phase)) draft.emit({ type: "runStarted" });
+  // A person's rewind also accepts the protected files as they now are, by dropping the old hashes.
+  const sealed = by.kind === "person" ? stepsToRestart(run, target).filter((step) => step.hashes) : [];
+  if (sealed.length > 0) draft.emit({ type: "stepsReset", steps: idsOf(sealed) });
+  restart(draft, target, { cause: "rewind", feedback: reason });
+  advance(draft);
+  return undefined;
+}
+
+export function cancel(draft: Draft, { by, reason }: Cancel): Refusal | undefined {
+  if (hasEnded(draft.run.phase)) return runEnded(draft.run);
+  endRun(draft, "cancelled", { by, reason });
+  return undefined;
+}
+
+export function answer(draft: Draft, { by, step, ticket, answer }: Answer): Refusal | undefined {
+  const { run } = draft;
+  if (hasEnded(run.phase)) return runEnded(run);
+  if (step !== undefined && !findStep(run, step)) return unknownStep(run, step);
+  const asking = activeWork(run).filter((work) => work.question && (step ?? work.plan.id) === work.plan.id);
+  const work = asking.find((other) => other.ticket === ticket) ?? asking[0];
+  if (!work) return refuse("step_not_active", `No question is waiting for an answer. ${whatToDo(run)}`);
+  const stale = staleTicket(work, ticket, "Read the question that it asks now, and answer that.");
+  if (!stale) draft.emit({ type: "questionAnswered", ...work.address, answer, by });
+  return stale;
+}

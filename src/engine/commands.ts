@@ -1,0 +1,93 @@
+import type { Result } from "./events.ts";
+import type { Json, JsonObject } from "./json.ts";
+import type { Actor, Address, Evidence, Owner, Person, Question } from "./run.ts";
+
+/** For each protected step, the files that differ from its hashes. */
+export type Drift = ReadonlyMap<string, string[]>;
+
+export interface ReportStep {
+  type: "reportStep";
+  by: Actor;
+  step: string;
+  status: "success" | "failure" | "progress";
+  output: Json;
+  next?: string;
+  ticket?: number;
+  /** The process that would run the checks. */
+  owner: Owner;
+  /** How the output misses the step's schema. */
+  mismatch?: string;
+  drift?: Drift;
+}
+
+export interface Rewind {
+  type: "rewind";
+  by: Actor;
+  to: string;
+  reason?: string;
+  drift?: Drift;
+}
+
+export interface Cancel {
+  type: "cancel";
+  by: Actor;
+  reason?: string;
+}
+
+export interface Judge {
+  type: "approve" | "reject" | "waive";
+  by: Person;
+  step: string;
+  ticket?: number;
+  comment?: string;
+}
+
+/** Answers the question with this ticket, or else the first, of this step or of any. */
+export interface Answer {
+  type: "answer";
+  by: Actor;
+  step?: string;
+  ticket?: number;
+  answer: string;
+}
+
+/** What the checks found. */
+export interface Proof {
+  evidence: Evidence[];
+  /** The `recheck` files of each step whose checks passed. */
+  digests?: Record<string, string>;
+}
+
+/** How a claimed check or task ended. */
+export type Outcome =
+  | ({ kind: "succeeded" } & Result)
+  | ({ kind: "failed"; reason: string; crashed?: boolean } & Result)
+  | { kind: "skipped"; reason: string }
+  | { kind: "expanded"; items: { key: string; value: Json }[] }
+  | { kind: "paused"; question: Question }
+  | { kind: "recheckFailed"; reason: string }
+  | { kind: "failedRun"; reason: string; fatal?: boolean }
+  | { kind: "interrupted" };
+
+export interface Settle {
+  type: "settle";
+  address: Address;
+  claim: number;
+  outcome: Outcome;
+  proof?: Proof;
+}
+
+/** Whatever touches the world happens outside the engine, and comes back in as one of these. */
+export type Command =
+  | ReportStep
+  | Rewind
+  | Cancel
+  | Judge
+  | Answer
+  | Settle
+  | { type: "start" }
+  | { type: "claimTasks"; owner: Owner }
+  | { type: "sealFiles"; step: string; hashes: Record<string, string> }
+  | { type: "startChild"; address: Address; claim: number; child: string }
+  | { type: "complete"; outputs: JsonObject }
+  | { type: "fail"; reason: string };

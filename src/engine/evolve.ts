@@ -1,0 +1,228 @@
+import type { RunEvent } from "./events.ts";
+import { layoutOf, type PlanStep } from "./plan.ts";
+import {
+  type Address,
+  findStep,
+  findWork,
+  type Instant,
+  type Item,
+  isActive,
+  type Loop,
+  type Origin,
+  type Run,
+  type Step,
+  type Work,
+} from "./run.ts";
+
+/** The run before anything has happened to it. */
+export function newRun(origin: Origin, at: Instant): Run {
+  return {
+    ...origin,
+    revision: 0,
+    changes: 0,
+    phase: "queued",
+    stage: 0,
+    steps: origin.plan.steps.map((plan) => ({ ...pending({ step: plan.id }, plan), visits: 0 })),
+    createdAt: at,
+    updatedAt: at,
+    hasPaused: false,
+    tickets: 0,
+    claims: 0,
+    refusals: 0,
+  };
+}
+
+export function evolve(run: Run, events: readonly RunEvent[]): Run {
+  const evolution = new Evolution(run);
+  for (const event of events) evolution.apply(event);
+  return evolution.run;
+}
+
+/** Folds events into a copy of a run. Each list is copied once, not once per event, so a replay takes linear time. */
+export class Evolution {
+  readonly run: Run;
+  readonly #copied = new Set<Loop>();
+
+  constructor(run: Run) {
+    this.run = { ...run, steps: run.steps.slice() };
+  }
+
+  apply(event: RunEvent): void {
+    if (event.type === "commandRefused") {
+      this.run.refusals += 1;
+      return;
+    }
+    this.run.changes += 1;
+    this.run.updatedAt = event.at;
+    this.#change(event);
+  }
+
+  #change(event: Exclude<RunEvent, { type: "commandRefused" }>): void {
+    const { run } = this;
+    const { at } = event;
+    switch (event.type) {
+      case "runCreated":
+      case "runRewound":
+      case "stepRejected":
+        return; // They explain the events around them.
+      case "runStarted":
+        run.phase = "running";
+        run.startedAt ??= at;
+        run.resumedAt = at;
+        run.ending = undefined;
+        return;
+      case "runEnded":
+        run.phase = event.status;
+        run.ending = { at, reason: event.reason, by: event.by, outputs: event.outputs, fatal: event.fatal };
+        return;
+      case "jumpTaken":
+        for (const step of event.from) this.#patch({ step }, { heldJump: undefined });
+        return;
+      case "stepStarted":
+        this.#start(event);
+        return;
+      case "stepNoted":
+        this.#patch(event, { note: event.note });
+        return;
+      case "stepSucceeded": {
+        const { output, inputs, heldJump, verified } = event;
+        const ending: Partial<Step> = event.awaitsApproval
+          ? { status: "waiting" }
+          : { status: "completed", endedAt: at };
+        this.#patch(event, { ...ending, output, inputs, heldJump, verified, claim: undefined });
+        return;
+      }
+      case "stepFailed": {
+        const { output, inputs, reason, crashed } = event;
+        this.#patch(event, { ...ended("failed", at), output, inputs, reason, crashed });
+        return;
+      }
+      case "stepApproved":
+        this.#patch(event, {
+          ...ended("completed", at),
+          verdict: { kind: "approved", by: event.by, comment: event.comment },
+        });
+        return;
+      case "stepWaived": {
+        const verdict = { kind: "waived", by: event.by, comment: event.comment } as const;
+        this.#patch(event, { ...ended("completed", at), verdict, verified: false, heldJump: undefined });
+        return;
+      }
+      case "stepsSkipped":
+        for (const step of event.steps) {
+          this.#patch({ step }, { ...ended("skipped", at), reason: event.reason });
+          run.stage = this.#step(step).plan.stage;
+        }
+        return;
+      case "stepsReset":
+        for (const id of event.steps) {
+          const { address, plan, visits } = this.#step(id);
+          this.#put({ ...pending(address, plan), visits });
+        }
+        return;
+      case "stepsCancelled":
+        for (const step of event.steps) this.#patch({ step }, ended("cancelled", at));
+        return;
+      case "filesSealed":
+        this.#patch(event, { hashes: event.hashes });
+        return;
+      case "checksRan":
+        this.#patch(event, { evidence: event.evidence });
+        for (const [step, digest] of Object.entries(event.digests ?? {})) this.#patch({ step }, { digest });
+        return;
+      case "workClaimed":
+        run.claims = event.claim.number;
+        this.#patch(event, { claim: event.claim });
+        return;
+      case "claimReleased":
+        this.#patch(event, { claim: undefined });
+        return;
+      case "loopExpanded": {
+        const { plan } = this.#step(event.step);
+        const items = event.items.map((entry, item) => ({ ...pending({ step: plan.id, item }, plan), ...entry }));
+        this.#patch(event, { loop: { items, active: [], started: 0 }, claim: undefined });
+        return;
+      }
+      case "itemsSkipped":
+        for (const item of event.items) {
+          this.#patch({ step: event.step, item }, { ...ended("skipped", at), reason: event.reason });
+        }
+        return;
+      case "childStarted":
+        this.#patch(event, { child: event.child });
+        return;
+      case "questionAsked":
+        run.hasPaused = true;
+        run.tickets = event.ticket;
+        this.#patch(event, { status: "waiting", question: event.question, ticket: event.ticket, claim: undefined });
+        return;
+      case "questionAnswered": {
+        const answer = { text: event.answer, by: event.by, childTicket: findWork(run, event)?.question?.childTicket };
+        run.resumedAt = at;
+        this.#patch(event, { status: "running", question: undefined, answer });
+        return;
+      }
+      default:
+        event satisfies never;
+    }
+  }
+
+  #start({ step: id, item, ticket, attempt, cause, feedback, at }: RunEvent & { type: "stepStarted" }): void {
+    const { address, plan, visits, hashes, output, lastOutput, startedAt } = this.#step(id);
+    this.run.tickets = ticket;
+    this.run.stage = plan.stage;
+    const started = { status: "running", ticket, attempt, startedAt: at } as const;
+    if (item !== undefined) {
+      this.#changeItem(id, item, (old) => ({
+        ...pending(old.address, plan),
+        ...started,
+        key: old.key,
+        value: old.value,
+      }));
+      return;
+    }
+    const visit = attempt === 1 ? { visits: visits + 1 } : { visits, startedAt };
+    const kept = { hashes, lastOutput: output === undefined ? lastOutput : output };
+    this.#put({ address, plan, ...started, ...visit, ...kept, cause, feedback });
+  }
+
+  #patch({ step, item }: Address, fields: Partial<Step>): void {
+    if (item === undefined) this.#put({ ...this.#step(step), ...fields });
+    else this.#changeItem(step, item, (old) => ({ ...old, ...fields }));
+  }
+
+  #changeItem(id: string, index: number, change: (old: Item) => Item): void {
+    const step = this.#step(id);
+    let { loop } = step;
+    const old = loop?.items[index];
+    if (!loop || !old) throw new Error(`an event names item ${index} of "${id}", which has no such item`);
+    if (!this.#copied.has(loop)) {
+      loop = { ...loop, items: loop.items.slice() };
+      this.#copied.add(loop);
+      this.#put({ ...step, loop });
+    }
+    const item = change(old);
+    loop.items[index] = item;
+    loop.started = Math.max(loop.started, index + 1);
+    if (isActive(item) === isActive(old)) return;
+    loop.active = isActive(item) ? [...loop.active, index] : loop.active.filter((other) => other !== index);
+  }
+
+  #step(id: string): Step {
+    const step = findStep(this.run, id);
+    if (!step) throw new Error(`an event names "${id}", which is not in the plan`);
+    return step;
+  }
+
+  #put(step: Step): void {
+    this.run.steps[layoutOf(this.run.plan).positions.get(step.plan.id) ?? -1] = step;
+  }
+}
+
+function pending(address: Address, plan: PlanStep): Work {
+  return { address, plan, status: "pending", attempt: 0, ticket: 0 };
+}
+
+function ended(status: Work["status"], at: Instant): Partial<Work> {
+  return { status, endedAt: at, claim: undefined, question: undefined };
+}

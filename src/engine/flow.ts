@@ -1,0 +1,138 @@
+// How a run moves once a command has been accepted: starting, restarting, jumping and ending.
+import type { Draft } from "./draft.ts";
+import { asText } from "./json.ts";
+import { layoutOf } from "./plan.ts";
+import {
+  activeSteps,
+  type Cause,
+  type Ending,
+  type EndStatus,
+  findStep,
+  idsOf,
+  isActive,
+  type Run,
+  type Step,
+  stepsOfStages,
+  type Work,
+} from "./run.ts";
+import { findTarget, stepsToRestart, type Target } from "./target.ts";
+import { clip, listNames, quote } from "./text.ts";
+
+/** Shared between the reports that explain a jump back. The history has them whole. */
+const FEEDBACK_CHARACTERS = 100_000;
+
+interface Why {
+  cause?: Cause;
+  feedback?: string;
+}
+
+export function startAttempt(draft: Draft, { address }: Work, attempt: number, why: Why = {}): void {
+  draft.emit({ type: "stepStarted", ...address, ticket: draft.run.tickets + 1, attempt, ...why });
+}
+
+export function startSteps(draft: Draft, steps: Step[], why: Why = {}): void {
+  for (const step of steps) {
+    const unmet = step.plan.needs?.find(
+      (need) => need.required && findStep(draft.run, need.step)?.status !== "completed",
+    );
+    if (!unmet) startAttempt(draft, step, 1, why);
+    else
+      draft.emit({
+        type: "stepsSkipped",
+        steps: [step.plan.id],
+        reason: `It needs ${quote(unmet.step)}, which did not succeed.`,
+      });
+  }
+}
+
+export function restart(draft: Draft, target: Target, why: Why): void {
+  const later = stepsOfStages(draft.run, target.stage + 1, Infinity).filter((step) => step.status !== "pending");
+  const restarting = stepsToRestart(draft.run, target);
+  if (later.length > 0) draft.emit({ type: "stepsReset", steps: idsOf(later) });
+  startSteps(draft, restarting, why);
+}
+
+/** Moves on for as long as the current stage has nothing left to do. */
+export function advance(draft: Draft): void {
+  while (draft.run.phase === "running" && activeSteps(draft.run).length === 0) {
+    const { run } = draft;
+    const stage = stepsOfStages(run, run.stage);
+    const failed = run.plan.strict
+      ? stage.find((step) => step.status === "failed" && !isTolerated(run, step))
+      : undefined;
+    if (failed) endRun(draft, "failed", { reason: `${quote(failed.plan.id)} failed: ${failed.reason}` });
+    else if (stage.some((step) => step.heldJump !== undefined)) takeHeldJumps(draft, stage);
+    else if (run.stage + 1 < layoutOf(run.plan).stageStarts.length) {
+      startSteps(draft, stepsOfStages(run, run.stage + 1), commentsOn(stage));
+    } else if (run.plan.kind === "steps") endRun(draft, "completed", {});
+    else return;
+  }
+}
+
+/** Carries out what follows from a step that has just completed, including a jump that it asked for. */
+export function moveOn(draft: Draft, id: string): void {
+  const step = findStep(draft.run, id);
+  const target = step?.heldJump === undefined ? undefined : findTarget(draft.run, step.heldJump, step.plan.stage);
+  if (step && target?.stage === step.plan.stage) {
+    // In a group, those still at work just carry on.
+    const finished = target.steps.filter((other) => !isActive(other));
+    draft.emit({ type: "jumpTaken", from: [id], to: idsOf(finished) });
+    startSteps(draft, finished, reportsOf([step], [step]));
+  } else if (target && activeSteps(draft.run).length > 0) {
+    const others = listNames(idsOf(activeSteps(draft.run)));
+    draft.notices.push(
+      `The jump to ${quote(target.name)} is held until the group completes, which waits for ${others}.`,
+    );
+  }
+  advance(draft);
+}
+
+export function endRun(draft: Draft, status: EndStatus, ending: Ending): void {
+  const active = activeSteps(draft.run);
+  for (const step of active) abandonItems(draft, step, "The run ended.");
+  if (active.length > 0) draft.emit({ type: "stepsCancelled", steps: idsOf(active) });
+  draft.emit({ type: "runEnded", status, ...ending });
+}
+
+export function abandonItems(draft: Draft, { loop, plan }: Step, reason: string): void {
+  const items = loop?.items.flatMap((item, index) => (isActive(item) || item.status === "pending" ? index : [])) ?? [];
+  if (items.length > 0) draft.emit({ type: "itemsSkipped", step: plan.id, items, reason });
+}
+
+/** Of the jumps that a finished stage holds, those to the earliest stage are taken. */
+function takeHeldJumps(draft: Draft, stage: Step[]): void {
+  const { run } = draft;
+  const from = run.stage;
+  const jumping = stage.filter((step) => step.heldJump !== undefined);
+  const targets = jumping.flatMap((step) => findTarget(run, step.heldJump ?? "", from) ?? []);
+  const earliest = targets.reduce((best, other) => (other.stage < best.stage ? other : best));
+  const steps = [...new Set(targets.flatMap((target) => (target.stage === earliest.stage ? target.steps : [])))];
+  draft.emit({ type: "jumpTaken", from: idsOf(jumping), to: idsOf(steps) });
+  if (earliest.stage < from) {
+    restart(draft, { ...earliest, steps }, reportsOf(jumping, stage));
+    return;
+  }
+  const passed = idsOf(stepsOfStages(run, from + 1, earliest.stage));
+  if (passed.length > 0)
+    draft.emit({ type: "stepsSkipped", steps: passed, reason: `The run jumped to ${quote(earliest.name)}.` });
+  startSteps(draft, stepsOfStages(draft.run, earliest.stage), commentsOn(stage));
+}
+
+function reportsOf(jumping: Step[], stage: Step[]): Why {
+  const share = Math.ceil(FEEDBACK_CHARACTERS / stage.length);
+  const reports = [...new Set([...jumping, ...stage])].map(({ plan, output, verdict }) => {
+    const comment = verdict?.comment ? `\nA person added: ${verdict.comment}` : "";
+    return `${quote(plan.id)} reported: ${clip(asText(output ?? ""), share)}${comment}`;
+  });
+  return { cause: "jump", feedback: reports.join("\n\n") };
+}
+
+function commentsOn(stage: Step[]): Why {
+  const comments = stage.flatMap(({ verdict }) => (verdict?.kind === "approved" && verdict.comment) || []);
+  return comments.length > 0 ? { cause: "approval", feedback: comments.join("\n\n") } : {};
+}
+
+/** An optional dependency on a block says that the workflow expects it to fail sometimes. */
+function isTolerated(run: Run, { plan }: Step): boolean {
+  return run.plan.steps.some((other) => other.needs?.some((need) => need.step === plan.id && !need.required));
+}

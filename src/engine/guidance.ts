@@ -1,0 +1,36 @@
+// The refusals that several commands share. Each ends by saying what to do instead.
+import { type Refusal, refuse } from "./refusal.ts";
+import { activeSteps, hasEnded, idsOf, type Run, type Work } from "./run.ts";
+import { didYouMean, listNames, quote } from "./text.ts";
+
+export function whatToDo(run: Run): string {
+  if (run.phase === "queued") return "The run is still queued.";
+  if (run.phase === "completed") return "Nothing is left to do.";
+  if (hasEnded(run.phase)) return "Tell the user; a rewind can reopen it.";
+  const active = activeSteps(run);
+  const reportable = active.filter(({ status, claim, plan }) => status === "running" && !claim && !plan.task);
+  if (reportable.length > 0) return `Do and report ${listNames(idsOf(reportable))} now.`;
+  return `Wait for ${listNames(idsOf(active))} by calling get_run_status with wait_seconds.`;
+}
+
+export function unknownStep(run: Run, id: string): Refusal {
+  const hint = didYouMean(id, idsOf(run.steps));
+  return refuse("unknown_step", `${quote(run.plan.name)} has no step ${quote(id)}.${hint} ${whatToDo(run)}`);
+}
+
+export function runEnded(run: Run): Refusal {
+  return refuse("run_ended", `This run has ended: it is ${run.phase}. ${whatToDo(run)}`);
+}
+
+export function notActive(run: Run, { plan, status }: Work): Refusal {
+  const state = status === "pending" ? "has not started" : `is already ${status}`;
+  return refuse("step_not_active", `${quote(plan.id)} ${state}. ${whatToDo(run)}`);
+}
+
+export function staleTicket({ plan, ticket }: Work, given: number | undefined, advice: string): Refusal | undefined {
+  if (given === undefined || given === ticket) return undefined;
+  return refuse(
+    "stale_ticket",
+    `Ticket ${given} is not current: ${quote(plan.id)} now has ticket ${ticket}. ${advice}`,
+  );
+}

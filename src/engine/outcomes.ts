@@ -1,0 +1,64 @@
+// What follows from a success or a failure, whoever produced it.
+import type { Draft } from "./draft.ts";
+import type { Result } from "./events.ts";
+import { abandonItems, advance, endRun, moveOn, startAttempt } from "./flow.ts";
+import { asText } from "./json.ts";
+import { findStep, type Work } from "./run.ts";
+import { quote } from "./text.ts";
+
+export function succeed(draft: Draft, { address, plan }: Work, result: Result, next?: string): void {
+  const { output, inputs } = result;
+  const gates = { verified: plan.verify && true, awaitsApproval: plan.approval };
+  draft.emit({ type: "stepSucceeded", ...address, output, inputs, heldJump: next, ...gates });
+  if (address.item !== undefined) continueLoop(draft, plan.id);
+  else if (!plan.approval) moveOn(draft, plan.id);
+  else if (next !== undefined) draft.notices.push(`The jump to ${quote(next)} waits for the approval.`);
+}
+
+interface Failure extends Result {
+  reason?: string;
+  crashed?: boolean;
+}
+
+export function fail(draft: Draft, work: Work, failure: Failure, mayRetry = true): void {
+  const { address, plan, attempt } = work;
+  const { output, inputs, reason, crashed } = failure;
+  draft.emit({ type: "stepFailed", ...address, output, inputs, reason, crashed });
+  if (mayRetry && attempt < plan.maxAttempts) {
+    startAttempt(draft, work, attempt + 1, { cause: "retry", feedback: reason ?? asText(output) });
+  } else if (address.item !== undefined) {
+    const step = findStep(draft.run, plan.id);
+    if (step && !plan.task?.loop?.continueOnError) abandonItems(draft, step, "Another item failed.");
+    continueLoop(draft, plan.id);
+  } else if (draft.run.plan.kind === "blocks") advance(draft);
+  else endRun(draft, "failed", { reason: `${quote(plan.id)} failed on attempt ${attempt} of ${plan.maxAttempts}.` });
+}
+
+export function skip(draft: Draft, { address: { step, item } }: Work, reason: string): void {
+  if (item === undefined) {
+    draft.emit({ type: "stepsSkipped", steps: [step], reason });
+    advance(draft);
+  } else {
+    draft.emit({ type: "itemsSkipped", step, items: [item], reason });
+    continueLoop(draft, step);
+  }
+}
+
+/** Starts as many items as may run at once, or ends the loop when none is left. */
+export function continueLoop(draft: Draft, id: string): void {
+  const step = findStep(draft.run, id);
+  if (!step?.loop) return;
+  const { items, active, started } = step.loop;
+  const starting = items.slice(started, started + (step.plan.task?.loop?.atOnce ?? 1) - active.length);
+  for (const item of starting) startAttempt(draft, item, 1);
+  if (active.length + starting.length > 0) return;
+
+  const failed = items.filter(({ status }) => status === "failed");
+  const [first] = failed;
+  if (first) {
+    const reason = `${failed.length} of ${items.length} items failed, the first being ${quote(first.key)}: ${first.reason}`;
+    fail(draft, step, { output: null, reason }, false);
+  } else if (items.every(({ status }) => status === "skipped")) {
+    skip(draft, step, items.length === 0 ? "There was nothing to loop over." : "Every item was skipped.");
+  } else succeed(draft, step, { output: null });
+}

@@ -1,0 +1,56 @@
+// What only a person may ask for. No MCP tool leads here.
+import type { Judge } from "./commands.ts";
+import type { Draft } from "./draft.ts";
+import { abandonItems, advance, moveOn, startSteps } from "./flow.ts";
+import { runEnded, staleTicket, unknownStep } from "./guidance.ts";
+import { type Refusal, refuse } from "./refusal.ts";
+import { awaitsApproval, findStep, hasEnded, isActive, type Step, stepsOfStages } from "./run.ts";
+import { quote } from "./text.ts";
+
+export function judge(draft: Draft, command: Judge): Refusal | undefined {
+  const { run } = draft;
+  const { type, by, comment } = command;
+  const step = findStep(run, command.step);
+  if (!step) return unknownStep(run, command.step);
+  const reopens = type === "waive" && run.phase === "failed";
+  if (hasEnded(run.phase) && !reopens) return runEnded(run);
+
+  const { id, stage } = step.plan;
+  const stale =
+    step.status === "pending" ? undefined : staleTicket(step, command.ticket, "Look at it again before you decide.");
+  const refusal = stale ?? refuseState(command, step, stage === run.stage);
+  if (refusal) return refusal;
+  if (type !== "approve" && !comment?.trim()) {
+    const why = type === "reject" ? "the agent is told it as feedback" : "the history keeps it as the reason";
+    return refuse("invalid_arguments", `To ${type} a step, give a comment: ${why}.`);
+  }
+
+  if (type === "approve") {
+    draft.emit({ type: "stepApproved", step: id, by, comment });
+    moveOn(draft, id);
+  } else if (type === "reject") {
+    draft.emit({ type: "stepRejected", step: id, by, comment });
+    startSteps(draft, [step], { cause: "rejection", feedback: comment });
+  } else {
+    abandonItems(draft, step, "The step was waived.");
+    draft.emit({ type: "stepWaived", step: id, by, comment });
+    if (reopens) draft.emit({ type: "runStarted" });
+    startSteps(
+      draft,
+      stepsOfStages(draft.run, stage).filter(({ status }) => status === "cancelled"),
+    );
+    advance(draft);
+  }
+  return undefined;
+}
+
+function refuseState({ type }: Judge, step: Step, inCurrentStage: boolean): Refusal | undefined {
+  const state = `${quote(step.plan.id)} is ${step.status}`;
+  if (type !== "waive") {
+    return awaitsApproval(step)
+      ? undefined
+      : refuse("step_not_active", `${state}, and is not waiting for an approval.`);
+  }
+  if (isActive(step) || (step.status === "failed" && inCurrentStage)) return undefined;
+  return refuse("step_not_active", `${state}. Only an active or failed step of the current stage can be waived.`);
+}

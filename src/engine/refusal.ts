@@ -1,0 +1,31 @@
+export type RefusalCode =
+  | "invalid_arguments"
+  | "invalid_workflow"
+  | "limit_exceeded"
+  | "unknown_run"
+  | "unknown_step"
+  | "run_ended"
+  | "step_not_active"
+  | "stale_ticket"
+  | "jump_not_allowed"
+  | "step_not_reached"
+  | "invalid_output"
+  | "awaiting_approval"
+  | "check_running"
+  | "check_failed"
+  | "untrusted_commands"
+  | "storage_error";
+
+/** An agent reads these, so the message gives the whole reason and says what to do instead. */
+export interface Refusal {
+  code: RefusalCode;
+  message: string;
+}
+
+export function refuse(code: RefusalCode, message: string): Refusal {
+  return { code, message };
+}
+
+export function isRefusal(value: unknown): value is Refusal {
+  return typeof value === "object" && value !== null && "code" in value && "message" in value;
+}

@@ -1,0 +1,181 @@
+import { readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { RunEvent } from "../../engine/events.ts";
+import { type Run, statusOf } from "../../engine/run.ts";
+import { type RunSummary, summarize } from "../../engine/summary.ts";
+import { hasCode, messageOf } from "../../support/errors.ts";
+import type { Log } from "../../support/log.ts";
+import { BoundedCache } from "../bounded-cache.ts";
+import { type HistoryRecord, recordAfter, replay } from "../history.ts";
+import { isRunId } from "../run-id.ts";
+import { type Listing, type Page, type RunFilter, type RunStore, StorageError } from "../run-store.ts";
+import { makePrivateFolder, PRIVATE_FILE, RunsFolder } from "./folder.ts";
+import { Journal } from "./journal.ts";
+import { RunIndex } from "./run-index.ts";
+import { readSummary, writeSnapshot } from "./snapshot.ts";
+import { sweepFolder } from "./sweep.ts";
+
+const SNAPSHOT_DELAY_MS = 900;
+
+/** Runs as pairs of files in one folder. Disk is the truth; what is held in memory is checked against it on each use. */
+export class FileStore implements RunStore {
+  readonly #folder: RunsFolder;
+  readonly #log: Log;
+  readonly #index: RunIndex;
+  readonly #journals = new BoundedCache<Journal>();
+  readonly #dueSnapshots = new Map<string, NodeJS.Timeout>();
+
+  constructor(path: string, log: Log) {
+    this.#folder = new RunsFolder(path);
+    this.#log = log;
+    this.#index = new RunIndex(this.#folder, (id, historyBytes) => this.#summary(id, historyBytes));
+  }
+
+  create(events: RunEvent[]): Promise<Run> {
+    return this.#attempt("store a new run", async () => {
+      const record = recordAfter(undefined, events);
+      const run = replay(undefined, [record]);
+      if (!isRunId(run.id)) throw new StorageError("its id is malformed");
+      const history = this.#folder.history(run.id);
+      const journal = new Journal(history);
+      this.#folder.ensure();
+      try {
+        await journal.append(record, run);
+        writeSnapshot(this.#folder, run, journal.size);
+        this.#folder.flush();
+      } catch (error) {
+        if (!hasCode(error, "EEXIST")) rmSync(history, { force: true });
+        throw error;
+      }
+      this.#journals.set(run.id, journal);
+      this.#index.touch(run.id);
+      return run;
+    });
+  }
+
+  load(id: string): Promise<Run | undefined> {
+    return this.#attempt(`read ${id}`, () => this.#open(id)?.run);
+  }
+
+  append(run: Run, events: RunEvent[]): Promise<Run | undefined> {
+    return this.#attempt(`write ${run.id}`, async () => {
+      const journal = this.#open(run.id);
+      if (journal?.run?.revision !== run.revision) return undefined;
+      const record = recordAfter(journal.run, events);
+      const next = replay(run, [record]);
+      const won = await journal.append(record, next).catch((error) => {
+        this.#journals.delete(run.id);
+        return hasCode(error, "ENOENT") ? false : Promise.reject(error);
+      });
+      if (!won || !this.#folder.stat(run.id)) return undefined;
+      if (statusOf(next) === "running") this.#snapshotSoon(run.id);
+      else this.#snapshot(run.id);
+      this.#index.touch(run.id);
+      return next;
+    });
+  }
+
+  history(id: string, after: number, limit: number): Promise<HistoryRecord[]> {
+    return this.#attempt(`read ${id}`, () => this.#open(id)?.records(after, limit) ?? []);
+  }
+
+  list(filter: RunFilter, page: Page): Promise<Listing> {
+    return this.#attempt("list the runs", () => this.#index.list(filter, page));
+  }
+
+  delete(id: string): Promise<boolean> {
+    return this.#attempt(`delete ${id}`, () => {
+      if (!this.#folder.stat(id)) return false;
+      // The history goes first: a process that is rewriting the snapshot looks for it afterwards.
+      for (const path of [this.#folder.history(id), this.#folder.snapshot(id), this.#folder.live(id)]) {
+        rmSync(path, { recursive: true, force: true });
+      }
+      this.#journals.delete(id);
+      this.#index.touch(id);
+      return true;
+    });
+  }
+
+  watch(listener: (id: string) => void): () => void {
+    return this.#index.watch(listener);
+  }
+
+  setLive(id: string, key: string, text: string | undefined): Promise<void> {
+    return this.#attempt(`write ${id}`, () => {
+      if (!this.#folder.stat(id)) return;
+      const path = join(this.#folder.live(id), key);
+      if (text === undefined) return rmSync(path, { force: true });
+      makePrivateFolder(this.#folder.live(id));
+      writeFileSync(`${path}.${process.pid}`, text, { mode: PRIVATE_FILE });
+      renameSync(`${path}.${process.pid}`, path);
+    });
+  }
+
+  async getLive(id: string, key: string): Promise<string | undefined> {
+    try {
+      return isRunId(id) ? readFileSync(join(this.#folder.live(id), key), "utf8") : undefined;
+    } catch {
+      return undefined;
+    }
+  }
+
+  sweep(dryRun: boolean): Promise<string[]> {
+    return this.#attempt("sweep", () => sweepFolder(this.#folder, dryRun));
+  }
+
+  async close(): Promise<void> {
+    this.#index.close();
+    for (const id of [...this.#dueSnapshots.keys()]) this.#snapshot(id);
+  }
+
+  /** The run's journal, read to its end, or undefined if there is no such run. */
+  #open(id: string): Journal | undefined {
+    const stats = this.#folder.stat(id);
+    const cached = this.#journals.get(id);
+    try {
+      if (stats && cached?.continues(stats) && cached.catchUp(stats)) return cached;
+      this.#journals.delete(id);
+      if (!stats) return undefined;
+      const journal = new Journal(this.#folder.history(id));
+      journal.catchUp(stats);
+      this.#journals.set(id, journal);
+      if (!readSummary(this.#folder, id, journal.size)) this.#snapshotSoon(id);
+      return journal;
+    } catch (error) {
+      this.#journals.delete(id);
+      if (hasCode(error, "ENOENT")) return undefined;
+      throw error;
+    }
+  }
+
+  #summary(id: string, historyBytes: number): RunSummary | undefined {
+    const stored = readSummary(this.#folder, id, historyBytes);
+    const run = stored ? undefined : this.#open(id)?.run;
+    return stored ?? (run && summarize(run));
+  }
+
+  #snapshotSoon(id: string): void {
+    if (!this.#dueSnapshots.has(id))
+      this.#dueSnapshots.set(id, setTimeout(() => this.#snapshot(id), SNAPSHOT_DELAY_MS).unref());
+  }
+
+  /** The history is the authority, so a snapshot that cannot be written fails nothing. */
+  #snapshot(id: string): void {
+    try {
+      const journal = this.#open(id);
+      if (journal?.run && !journal.run.readOnly) writeSnapshot(this.#folder, journal.run, journal.size);
+    } catch (error) {
+      this.#log.warn(`Could not update ${this.#folder.snapshot(id)}: ${messageOf(error)}`);
+    }
+    clearTimeout(this.#dueSnapshots.get(id));
+    this.#dueSnapshots.delete(id);
+  }
+
+  async #attempt<Result>(what: string, action: () => Result | Promise<Result>): Promise<Result> {
+    try {
+      return await action();
+    } catch (cause) {
+      throw new StorageError(`Could not ${what} in ${this.#folder.path}: ${messageOf(cause)}.`, { cause });
+    }
+  }
+}

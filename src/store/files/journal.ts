@@ -1,0 +1,132 @@
+import { randomUUID } from "node:crypto";
+import { closeSync, constants, fdatasync, fstatSync, openSync, type Stats, writeSync } from "node:fs";
+import { promisify } from "node:util";
+import type { Run } from "../../engine/run.ts";
+import { type HistoryRecord, replay } from "../history.ts";
+import { StorageError } from "../run-store.ts";
+import { PRIVATE_FILE, readBytes, withFile } from "./folder.ts";
+
+const flush = promisify(fdatasync);
+const NEWLINE = 0x0a;
+const CHUNK_BYTES = 4 * 1024 * 1024;
+const PAGE_BYTES = 8 * 1024 * 1024;
+
+interface Line extends HistoryRecord {
+  id: string;
+  /** The id of the record before it. */
+  follows?: string;
+}
+
+/**
+ * One run's `.jsonl` file, and the run that it folds into.
+ *
+ * Writers take no lock. Each appends a whole line that names the record it follows, and the first line to follow the
+ * head becomes the head. A writer that finds another line ahead of its own has lost, and readers pass over its line.
+ */
+export class Journal {
+  run: Run | undefined;
+  /** The file's length when it was last read, with any unfinished last line. */
+  size = 0;
+  readonly #path: string;
+  /** The winning record of each revision. */
+  readonly #winners: { id: string; start: number; end: number }[] = [];
+  #consumed = 0;
+  #inode: number | undefined;
+
+  constructor(path: string) {
+    this.#path = path;
+  }
+
+  /** False if the file has been cut short or replaced, so that what was read no longer holds. */
+  continues({ size, ino }: Stats): boolean {
+    return size >= this.size && (this.#inode ?? ino) === ino;
+  }
+
+  catchUp({ size, ino }: Stats): Run {
+    this.#inode = ino;
+    if (size > this.size) withFile(this.#path, "r", (fd) => this.#readOn(fd, size));
+    if (!this.run) throw new StorageError("its history holds no record");
+    return this.run;
+  }
+
+  /** Resolves once the record is on disk, saying whether it won its revision. `next` is the run that it leads to. */
+  async append(record: HistoryRecord, next: Run): Promise<boolean> {
+    const { format, revision, events } = record;
+    const id = randomUUID().slice(-12);
+    const line: Line = { format, revision, id, follows: this.#winners[revision - 2]?.id, events };
+    // The leading newline ends whatever a killed writer left half written.
+    const bytes = Buffer.from(`\n${JSON.stringify(line)}\n`);
+    // Only the first record creates the file, so that no append brings a deleted run back.
+    const creating = revision === 1 ? constants.O_CREAT | constants.O_EXCL : 0;
+    const fd = openSync(this.#path, constants.O_RDWR | constants.O_APPEND | creating, PRIVATE_FILE);
+    try {
+      // One write, never continued: a second could land after another writer's line.
+      if (writeSync(fd, bytes) < bytes.length)
+        throw new StorageError("the disk took only part of a record, so it is probably full");
+      // Flush before replying: an agent never repeats a step that we acknowledged.
+      await flush(fd);
+      const { size } = fstatSync(fd);
+      const alone = size === this.#consumed + bytes.length && this.#winners.length === revision - 1;
+      if (alone && size > this.size) {
+        this.#winners.push({ id, start: this.#consumed + 1, end: size - 1 });
+        this.#consumed = this.size = size;
+        this.run = next;
+      } else this.#readOn(fd, size);
+    } finally {
+      closeSync(fd);
+    }
+    return this.#winners[revision - 1]?.id === id;
+  }
+
+  records(after: number, limit: number): HistoryRecord[] {
+    const wanted = this.#winners.slice(after, after + limit);
+    const lastStart = (wanted[0]?.start ?? 0) + PAGE_BYTES;
+    return withFile(this.#path, "r", (fd) =>
+      wanted
+        .filter(({ start }) => start <= lastStart)
+        .map(({ start, end }) => {
+          const { format, revision, events }: Line = JSON.parse(readBytes(fd, start, end - start).toString());
+          return { format, revision, events };
+        }),
+    );
+  }
+
+  #readOn(fd: number, size: number): void {
+    let length = CHUNK_BYTES;
+    for (;;) {
+      const chunk = readBytes(fd, this.#consumed, Math.min(length, size - this.#consumed));
+      const whole = chunk.lastIndexOf(NEWLINE) + 1;
+      this.#consume(chunk.subarray(0, whole));
+      if (chunk.length < length) break;
+      if (whole === 0) length *= 2;
+    }
+    this.size = size;
+  }
+
+  #consume(lines: Buffer): void {
+    const records: Line[] = [];
+    for (let start = 0, end = 0; start < lines.length; start = end + 1) {
+      end = lines.indexOf(NEWLINE, start);
+      const line = end > start ? parseLine(lines.toString("utf8", start, end)) : undefined;
+      if (!line) continue;
+      if (line.follows !== this.#winners[line.revision - 2]?.id || (line.revision > 1 && !line.follows)) {
+        throw new StorageError(`its history is damaged: the record before revision ${line.revision} is missing`);
+      }
+      if (line.revision <= this.#winners.length) continue;
+      this.#winners.push({ id: line.id, start: this.#consumed + start, end: this.#consumed + end });
+      records.push(line);
+    }
+    this.#consumed += lines.length;
+    if (records.length > 0) this.run = replay(this.run, records);
+  }
+}
+
+/** A torn line does not parse. */
+function parseLine(text: string): Line | undefined {
+  try {
+    const line = JSON.parse(text);
+    return typeof line?.id === "string" && Number.isInteger(line.revision) ? line : undefined;
+  } catch {
+    return undefined;
+  }
+}

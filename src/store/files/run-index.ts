@@ -1,0 +1,162 @@
+import { readdir } from "node:fs/promises";
+import { basename, join } from "node:path";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import type { RunSummary } from "../../engine/summary.ts";
+import { hasCode, messageOf } from "../../support/errors.ts";
+import { isRunId } from "../run-id.ts";
+import { cursorOf, type Listing, type Page, type RunFilter } from "../run-store.ts";
+import { looksLikeOurs, type RunsFolder, runIdOf, statIfPresent } from "./folder.ts";
+import { FolderWatcher } from "./folder-watcher.ts";
+import { matcherFor } from "./matcher.ts";
+
+/** A burst of writes to one run is announced once. */
+const SETTLE_MS = 20;
+const FILES_PER_TURN = 100;
+const FOREIGN = "it is not a Stepgate run";
+
+/** What a run's id, or a foreign file's name, stands for. */
+interface Entry {
+  size?: number;
+  summary?: RunSummary;
+  unreadable?: Listing["unreadable"][number];
+}
+
+/** The summaries of all runs, built on first use and kept current by watching the folder. */
+export class RunIndex {
+  readonly #folder: RunsFolder;
+  readonly #readSummary: (id: string, historyBytes: number) => RunSummary | undefined;
+  readonly #entries = new Map<string, Entry>();
+  readonly #stale = new Set<string>();
+  readonly #unannounced = new Set<string>();
+  readonly #listeners = new Set<(id: string) => void>();
+  #view: { byUpdate: RunSummary[]; unreadable: Listing["unreadable"] } | undefined;
+  #built: Promise<void> | undefined;
+  #watcher: FolderWatcher | undefined;
+  #closed = false;
+
+  constructor(folder: RunsFolder, readSummary: (id: string, historyBytes: number) => RunSummary | undefined) {
+    this.#folder = folder;
+    this.#readSummary = readSummary;
+  }
+
+  async list(filter: RunFilter, { limit, cursor, orderBy = "updated_at" }: Page): Promise<Listing> {
+    await this.#bringUpToDate();
+    this.#view ??= this.#arrange();
+    const matching = this.#view.byUpdate.filter(matcherFor(filter));
+    if (orderBy !== "updated_at") matching.sort(newestFirst(orderBy));
+    const start = cursor === undefined ? 0 : matching.findIndex((summary) => cursorOf(summary, orderBy) < cursor);
+    const runs = start < 0 ? [] : matching.slice(start, start + limit);
+    const last = runs.at(-1);
+    const nextCursor = last && last !== matching.at(-1) ? cursorOf(last, orderBy) : undefined;
+    return { runs, total: matching.length, nextCursor, unreadable: this.#view.unreadable };
+  }
+
+  watch(listener: (id: string) => void): () => void {
+    this.#startWatching();
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  }
+
+  /** Notes that a run, or a foreign file, may have changed. */
+  touch(key: string): void {
+    if (this.#built) this.#stale.add(key);
+    this.#announce(key);
+  }
+
+  close(): void {
+    this.#closed = true;
+    this.#listeners.clear();
+    this.#watcher?.close();
+  }
+
+  #announce(key: string): void {
+    if (this.#listeners.size === 0 || !isRunId(key)) return;
+    if (this.#unannounced.size === 0) {
+      setTimeout(() => {
+        const ids = [...this.#unannounced];
+        this.#unannounced.clear();
+        for (const id of ids) for (const listener of this.#listeners) listener(id);
+      }, SETTLE_MS).unref();
+    }
+    this.#unannounced.add(key);
+  }
+
+  #startWatching(): FolderWatcher {
+    const onChange = (name: string): void => {
+      if (!name.startsWith(".")) this.touch(runIdOf(name) ?? name);
+    };
+    // A poll that fails is repeated, and the next listing reports the fault.
+    this.#watcher ??= new FolderWatcher(this.#folder, onChange, () => this.#scan(true).catch(() => {}));
+    return this.#watcher;
+  }
+
+  async #bringUpToDate(): Promise<void> {
+    if (!this.#startWatching().isListening) this.#built = undefined;
+    this.#built ??= this.#scan(false).catch((error) => {
+      this.#built = undefined;
+      throw error;
+    });
+    await this.#built;
+    // Lets the system's notices of other processes' finished writes arrive.
+    await nextTurn();
+    for (const key of this.#stale) this.#refresh(key);
+    this.#stale.clear();
+  }
+
+  async #scan(announce: boolean): Promise<void> {
+    const names = await readdir(this.#folder.path).catch((error) =>
+      hasCode(error, "ENOENT") ? [] : Promise.reject(error),
+    );
+    const found = names.filter((name) => !name.startsWith(".")).map((name) => runIdOf(name) ?? name);
+    let seen = 0;
+    for (const key of new Set([...this.#entries.keys(), ...found])) {
+      if (this.#closed) return;
+      if (this.#refresh(key) && announce) this.#announce(key);
+      if (++seen % FILES_PER_TURN === 0) await nextTurn();
+    }
+  }
+
+  /** Says whether anything changed. */
+  #refresh(key: string): boolean {
+    const known = this.#entries.get(key);
+    const entry = this.#examine(key, known);
+    if (entry === known) return false;
+    if (entry) this.#entries.set(key, entry);
+    else this.#entries.delete(key);
+    this.#view = undefined;
+    return true;
+  }
+
+  #examine(key: string, known: Entry | undefined): Entry | undefined {
+    let size: number | undefined;
+    try {
+      size = this.#folder.stat(key)?.size;
+      if (size !== undefined) return size === known?.size ? known : { size, summary: this.#readSummary(key, size) };
+      const file = this.#foreignFile(key);
+      if (!file) return undefined;
+      return known?.unreadable?.file === file ? known : { unreadable: { file, reason: FOREIGN } };
+    } catch (error) {
+      if (hasCode(error, "ENOENT")) return undefined;
+      return { size, unreadable: { file: basename(this.#folder.history(key)), reason: messageOf(error) } };
+    }
+  }
+
+  /** One file of ours without its partner is a run being created or deleted, and not foreign. */
+  #foreignFile(key: string): string | undefined {
+    if (!isRunId(key)) return statIfPresent(join(this.#folder.path, key))?.isFile() ? key : undefined;
+    const path = [this.#folder.snapshot(key), this.#folder.history(key)].find((file) => statIfPresent(file)?.size);
+    return path && !looksLikeOurs(path) ? basename(path) : undefined;
+  }
+
+  #arrange(): { byUpdate: RunSummary[]; unreadable: Listing["unreadable"] } {
+    const entries = [...this.#entries.values()];
+    return {
+      byUpdate: entries.flatMap(({ summary }) => summary ?? []).sort(newestFirst("updated_at")),
+      unreadable: entries.flatMap(({ unreadable }) => unreadable ?? []),
+    };
+  }
+}
+
+function newestFirst(time: NonNullable<Page["orderBy"]>): (a: RunSummary, b: RunSummary) => number {
+  return (a, b) => ((a[time] === b[time] ? a.run_id < b.run_id : a[time] < b[time]) ? 1 : -1);
+}

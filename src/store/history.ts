@@ -1,0 +1,41 @@
+import { isKnownEvent, type RunEvent } from "../engine/events.ts";
+import { evolve, newRun } from "../engine/evolve.ts";
+import type { Run } from "../engine/run.ts";
+import { StorageError } from "./run-store.ts";
+
+/** Raised only when an older release would misread a record. A new kind of event needs no new format. */
+export const FORMAT = 1;
+
+/** The events of one revision, which are stored together or not at all. */
+export interface HistoryRecord {
+  format: number;
+  revision: number;
+  events: RunEvent[];
+}
+
+/** Folds records into a run, or into nothing to replay one from its start. Stops at what a later release wrote. */
+export function replay(run: Run | undefined, records: HistoryRecord[]): Run {
+  if (run?.readOnly) return run;
+  const firstUnknown = records.findIndex(({ format, events }) => format !== FORMAT || !events.every(isKnownEvent));
+  const known = firstUnknown < 0 ? records : records.slice(0, firstUnknown);
+  const events = known.flatMap((record) => record.events);
+  if (!run && firstUnknown === 0) throw new StorageError("it was written by a later release of Stepgate");
+
+  const next = evolve(run ?? begin(events[0]), events);
+  next.revision += known.length;
+  if (firstUnknown >= 0) next.readOnly = true;
+  return next;
+}
+
+export function recordAfter(run: Run | undefined, events: RunEvent[]): HistoryRecord {
+  if (run?.readOnly) {
+    throw new StorageError(`${run.id} was changed by a later release of Stepgate, so this one can only read it`);
+  }
+  return { format: FORMAT, revision: (run?.revision ?? 0) + 1, events };
+}
+
+function begin(event: RunEvent | undefined): Run {
+  if (event?.type !== "runCreated") throw new StorageError("its history does not begin with the run's creation");
+  const { type: _, at, ...origin } = event;
+  return newRun(origin, at);
+}

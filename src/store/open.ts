@@ -1,0 +1,9 @@
+import type { Log } from "../support/log.ts";
+import type { Settings } from "../support/settings.ts";
+import { FileStore } from "./files/file-store.ts";
+import type { RunStore } from "./run-store.ts";
+
+/** Touches nothing until the store is first used. */
+export async function openStore(settings: Settings, log: Log): Promise<RunStore> {
+  return new FileStore(settings.runsDir, log);
+}

@@ -1,0 +1,73 @@
+import type { RunEvent } from "../engine/events.ts";
+import type { Plan } from "../engine/plan.ts";
+import type { Instant, Run, RunStatus } from "../engine/run.ts";
+import type { RunSummary } from "../engine/summary.ts";
+import type { HistoryRecord } from "./history.ts";
+
+/**
+ * Keeps runs, for any number of processes at once, and holds no rules. test/store/contract.js is its specification.
+ * A write that resolves is durable. Whatever goes wrong is thrown as a `StorageError`.
+ */
+export interface RunStore {
+  /** The first event is `runCreated`. Throws if a run has that id already. */
+  create(events: RunEvent[]): Promise<Run>;
+  load(id: string): Promise<Run | undefined>;
+  /** Adds one record after `run.revision`. Gives undefined if the run has moved on, or gone, since it was loaded. */
+  append(run: Run, events: RunEvent[]): Promise<Run | undefined>;
+  /** Up to `limit` records after a revision, oldest first. A page may be cut short for its size, but never to nothing. */
+  history(id: string, after: number, limit: number): Promise<HistoryRecord[]>;
+  list(filter: RunFilter, page: Page): Promise<Listing>;
+  delete(id: string): Promise<boolean>;
+  /** Hears of every run that any process creates, changes or deletes, perhaps more than once. */
+  watch(listener: (id: string) => void): () => void;
+  /** Small passing facts that other processes should see, such as a running command's output. They are not durable. */
+  setLive(id: string, key: string, text: string | undefined): Promise<void>;
+  getLive(id: string, key: string): Promise<string | undefined>;
+  /** Removes what crashes and deletions by hand have left behind, and names it. */
+  sweep(dryRun: boolean): Promise<string[]>;
+  close(): Promise<void>;
+}
+
+/** Every given field must match. */
+export interface RunFilter {
+  /** The children of this run. Without it, only top-level runs are listed. */
+  parent?: string;
+  kind?: Plan["kind"];
+  statuses?: RunStatus[];
+  /** Part of the id, workflow, title or folder, in any case. */
+  query?: string;
+  workflow?: string;
+  cwd?: string;
+  serverCwd?: string;
+  needsPerson?: boolean;
+  /** It needs a server, or a process holds a claim on it. */
+  busy?: boolean;
+  job?: boolean;
+  /** It was submitted to the queue. */
+  queued?: boolean;
+  updatedBefore?: Instant;
+}
+
+export interface Page {
+  limit: number;
+  cursor?: string;
+  /** Newest first, by `updated_at` unless given. */
+  orderBy?: "updated_at" | "created_at";
+}
+
+export interface Listing {
+  runs: RunSummary[];
+  /** How many match, on all pages. */
+  total: number;
+  nextCursor?: string;
+  unreadable: { file: string; reason: string }[];
+}
+
+export class StorageError extends Error {}
+
+/** A place in a listing that stays valid while runs come and go. Cursors sort as their runs do. */
+export function cursorOf(summary: RunSummary, orderBy: Page["orderBy"] = "updated_at"): string {
+  return `${summary[orderBy]}~${summary.run_id}`;
+}
+
+export const CURSOR_PATTERN = "^\\d{4}-\\d\\d-\\d\\dT[\\d:.]+Z~run_\\w+$";
