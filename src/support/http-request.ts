@@ -3,6 +3,7 @@ import { MIMEType, promisify } from "node:util";
 import { brotliDecompress, gunzip, inflate } from "node:zlib";
 import type { Dispatcher, FormData } from "undici";
 import { quote } from "../engine/text.ts";
+import { untilAborted, withDeadline } from "./deadline.ts";
 import { hasCode, messageOf } from "./errors.ts";
 import { VERSION } from "./package.ts";
 
@@ -47,33 +48,26 @@ const agents = new Map<boolean, Dispatcher>();
 
 /** Sends one request, bounded in time and in size. Any status is a response; only a failed exchange throws. */
 export async function httpRequest(request: HttpRequest): Promise<HttpResponse> {
-  const { timeoutSeconds, followRedirects = false, verifyTls = true, limitMib = 10 } = request;
+  const { timeoutSeconds: seconds, signal: outer, followRedirects = false, verifyTls = true, limitMib = 10 } = request;
   let hop = firstHop(request);
-  const dispatcher = await agentFor(verifyTls);
-  const stop = new AbortController();
-  const abort = (): void => stop.abort();
-  const timer = setTimeout(abort, timeoutSeconds * 1000);
-  request.signal?.addEventListener("abort", abort);
-  try {
-    request.signal?.throwIfAborted();
-    for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
-      const response = await exchange(dispatcher, hop, stop.signal, limitMib);
-      const { location } = response.headers;
-      if (!followRedirects || !location || !REDIRECTS.includes(response.status)) return response;
-      hop = redirected(hop, response.status, location);
+  const agent = await agentFor(verifyTls);
+  // The query is left out, since it may hold a key.
+  const subject = `${hop.method} ${hop.url.origin}${hop.url.pathname}`;
+  return withDeadline({ seconds, subject, outer }, async (signal) => {
+    try {
+      for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
+        // undici notices an abort only once it has a connection.
+        const response = await untilAborted(exchange(agent, hop, signal, limitMib), signal);
+        const { location } = response.headers;
+        if (!followRedirects || !location || !REDIRECTS.includes(response.status)) return response;
+        hop = redirected(hop, response.status, location);
+      }
+      throw new HopelessRequest(`it was redirected more than ${MOST_REDIRECTS} times`);
+    } catch (error) {
+      const hopeless = error instanceof HopelessRequest || hasCode(error, "UND_ERR_INVALID_ARG");
+      throw new (hopeless ? HopelessRequest : Error)(`${subject} failed: ${messageOf(error).trim()}.`);
     }
-    throw new HopelessRequest(`it was redirected more than ${MOST_REDIRECTS} times`);
-  } catch (error) {
-    request.signal?.throwIfAborted();
-    // The query is left out, since it may hold a key.
-    const subject = `${hop.method} ${hop.url.origin}${hop.url.pathname}`;
-    if (stop.signal.aborted) throw new Error(`${subject} timed out after ${timeoutSeconds} s.`);
-    const hopeless = error instanceof HopelessRequest || hasCode(error, "UND_ERR_INVALID_ARG");
-    throw new (hopeless ? HopelessRequest : Error)(`${subject} failed: ${messageOf(error).trim()}.`);
-  } finally {
-    clearTimeout(timer);
-    request.signal?.removeEventListener("abort", abort);
-  }
+  });
 }
 
 export function isSuccess({ status }: HttpResponse): boolean {
@@ -129,7 +123,7 @@ function redirected(from: Hop, status: number, location: string): Hop {
 async function exchange(agent: Dispatcher, hop: Hop, signal: AbortSignal, limitMib: number): Promise<HttpResponse> {
   const { url, method, ...rest } = hop;
   const target = { origin: url.origin, path: url.pathname + url.search, method: method as Dispatcher.HttpMethod };
-  const response = await untilAborted(agent.request({ ...target, ...rest, signal }), signal);
+  const response = await agent.request({ ...target, ...rest, signal });
   const headers = Object.fromEntries(
     Object.entries(response.headers).map(([name, value]) => [name, [value].flat().join(", ")]),
   );
@@ -148,13 +142,4 @@ async function exchange(agent: Dispatcher, hop: Hop, signal: AbortSignal, limitM
     (error) => Promise.reject(hasCode(error, "ERR_BUFFER_TOO_LARGE") ? tooLarge() : error),
   );
   return { status: response.statusCode, headers, body };
-}
-
-/** undici notices an abort only once it has a connection. */
-function untilAborted<Result>(work: Promise<Result>, signal: AbortSignal): Promise<Result> {
-  return new Promise((resolve, reject) => {
-    const abort = (): void => reject(signal.reason);
-    signal.addEventListener("abort", abort);
-    work.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
-  });
 }
