@@ -1,7 +1,8 @@
 import type { FormData } from "undici";
-import { isJsonObject, type Json, type JsonObject } from "../engine/json.ts";
+import { isJsonObject } from "../engine/json.ts";
 import { clip } from "../engine/text.ts";
 import { bodyText, HopelessRequest, httpRequest, isSuccess } from "../support/http-request.ts";
+import { parseJson } from "../support/parse-json.ts";
 import type { ModelOptions } from "./config.ts";
 
 /** What one call needs, once the defaults, the profile and the block's inputs have been combined. */
@@ -30,7 +31,7 @@ export class ApiError extends Error {
 /** Posts JSON or a form. `Reply` is what the vendor documents, so callers treat each part of it as optional. */
 export async function post<Reply>(
   { url, headers, limitMib }: Endpoint,
-  payload: Record<string, Json | undefined> | FormData,
+  payload: Record<string, unknown> | FormData,
   { extra_headers, timeout, signal }: Connection,
 ): Promise<Reply> {
   const isForm = Symbol.iterator in payload;
@@ -45,18 +46,9 @@ export async function post<Reply>(
   });
   const text = bodyText(response);
   if (!isSuccess(response)) throw new ApiError(response.status, text);
-  const reply = parseObject(text);
-  if (!reply) throw new Error(`The provider's reply is not a JSON object: ${clip(text.trim(), 200)}`);
+  const reply = parseJson(text);
+  if (!isJsonObject(reply)) throw new Error(`The provider's reply is not a JSON object: ${clip(text.trim(), 200)}`);
   return reply as Reply;
-}
-
-function parseObject(text: string): JsonObject | undefined {
-  try {
-    const value: unknown = JSON.parse(text);
-    return isJsonObject(value) ? value : undefined;
-  } catch {
-    return undefined;
-  }
 }
 
 /** The vendor's own host refuses a call without a key, so the prompt is not sent there for nothing. */
@@ -86,5 +78,9 @@ export function openAiEndpoint(options: ModelOptions, route: string): Endpoint {
     provider === "ollama"
       ? withPath(address, `/v1${route}`, /\/(api\/chat|v1)$/)
       : withPath(address, route, /\/(chat\/completions|embeddings|images\/generations)$/);
-  return { url, headers: api_key ? { authorization: `Bearer ${api_key}` } : {} };
+  return { url, headers: bearer(api_key) };
+}
+
+export function bearer(key: string | undefined): Record<string, string> {
+  return key ? { authorization: `Bearer ${key}` } : {};
 }

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { loadAll } from "js-yaml";
+import { CORE_SCHEMA, loadAll, mergeTag } from "js-yaml";
 import type { Json } from "../engine/json.ts";
 import { didYouMean, quote } from "../engine/text.ts";
 import { coerce } from "../support/coerce.ts";
@@ -131,7 +131,10 @@ function configOf(settings: Settings): Config {
 
 function readConfig(file: string): Config {
   try {
-    const [document] = loadAll(readFileSync(file, "utf8")) as Json[];
+    const [document] = loadAll(readFileSync(file, "utf8"), {
+      schema: CORE_SCHEMA.withTags(mergeTag),
+      json: true,
+    }) as Json[];
     const value: unknown = coerce(CONFIG, document ?? {});
     const problems = findProblems(CONFIG, value, "The file").map(({ message }) => message);
     if (problems.length === 0) problems.push(...danglingNames(value as Config));
