@@ -9,7 +9,7 @@ const MAX_DIGITS = 4300;
 const INTEGER_BOUND = 10n ** BigInt(MAX_DIGITS);
 
 // Steps only estimate cost, so the processor time and the heap are also read now and then.
-const MAX_CPU_MICROSECONDS = 1_500_000;
+const MAX_CPU_MICROSECONDS = 2_000_000;
 const MAX_HEAP_GROWTH = 256 * 2 ** 20;
 const STEPS_BETWEEN_READINGS = 10_000;
 

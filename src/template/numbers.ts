@@ -1,6 +1,7 @@
 import { fail } from "./errors.ts";
 import { boundedInteger, checkDigits, spendText } from "./limits.ts";
 
+const LONGEST_DECIMAL = 10_000;
 const PREFIXES = new Map([
   ["0b", 2],
   ["0o", 8],
@@ -21,6 +22,7 @@ export function floatText(value: number): string {
 export function parseDecimal(text: string): number | undefined {
   spendText(text.length);
   const trimmed = text.trim().toLowerCase();
+  if (trimmed.length > LONGEST_DECIMAL) return undefined;
   if (/^[+-]?nan$/.test(trimmed)) return NaN;
   if (/^[+-]?inf(inity)?$/.test(trimmed)) return trimmed.startsWith("-") ? -Infinity : Infinity;
   if (/(?<!\d)_|_(?!\d)/.test(trimmed)) return undefined;

@@ -50,6 +50,7 @@ interface Source {
 export class Dict {
   #entries = new Map<unknown, Entry>();
   #source: Source | undefined;
+  #sourceSize: number | undefined;
 
   constructor(source?: Source) {
     this.#source = source;
@@ -62,7 +63,9 @@ export class Dict {
   }
 
   get size(): number {
-    return this.#source ? this.keys().length : this.#entries.size;
+    if (!this.#source) return this.#entries.size;
+    this.#sourceSize ??= this.keys().length;
+    return this.#sourceSize;
   }
 
   get isEmpty(): boolean {

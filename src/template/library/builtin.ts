@@ -29,11 +29,14 @@ export function builtins<Self = Value>(bodies: Record<string, Body<Self>>): Buil
 /** Lines arguments up with parameters. An optional one that was not given is `undefined`. */
 export function binder(callee: string, parameters: string[]): (args: Value[], named: Dict) => (Value | undefined)[] {
   const names = parameters.filter((name) => !name.startsWith("*")).map((name) => name.replace("?", ""));
+  const required = parameters.filter((name) => !/^\*|\?$/.test(name)).length;
+  const isFixed = names.length === parameters.length;
   return (args, named) => {
+    if (isFixed && named.isEmpty && args.length >= required && args.length <= names.length) return args;
     if (args.length > names.length && !parameters.includes("*args")) {
       fail(`${quote(callee)} takes at most ${names.length} argument${names.length === 1 ? "" : "s"}`);
     }
-    const bound: (Value | undefined)[] = names.map((_, index) => args[index]);
+    const bound: (Value | undefined)[] = args.slice(0, names.length);
     const extra = new Dict();
     for (const [key, value] of named.entries()) {
       const name = str(key);

@@ -52,7 +52,8 @@ function createLibrary(added: Builtins): Library {
   function selecting(wanted: boolean, byAttribute: boolean): Builtin {
     return (value, args, named) => {
       if (!isTruthy(value)) return [];
-      const get = getter(byAttribute ? (args[0] ?? fail("the name of an attribute is missing")) : null);
+      if (byAttribute && args.length === 0) fail("the name of an attribute is missing");
+      const get = getter(byAttribute ? (args[0] ?? null) : null);
       const rest = byAttribute ? args.slice(1) : args;
       const passes = rest.length === 0 ? isTruthy : applying("test", rest, named);
       return itemsOf(value).filter((item) => passes(get(item)) === wanted);

@@ -18,6 +18,7 @@ export const numberFilters = builtins({
     return float !== undefined && Number.isFinite(float) ? truncate(float) : fallback;
   },
   "round(precision?, method?)": (value, precision = 0n, method = "common") => {
+    if (precision === null) return typeof value === "number" ? truncate(Number(round(value, 0))) : asNumber(value);
     if (method === "common") return round(asNumber(value), asIndex(precision));
     if (method !== "ceil" && method !== "floor") fail('round goes by "common", "ceil" or "floor"');
     const scale = Number(`1e${asIndex(precision)}`);

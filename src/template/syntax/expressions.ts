@@ -29,7 +29,7 @@ const conjunction = leftToRight(["and"], negation);
 export const disjunction = leftToRight(["or"], conjunction);
 
 export function expression(cursor: Cursor): Expression {
-  // One level of brackets is a dozen calls deep, so it counts for more.
+  // One level of brackets is a dozen calls deep, so it counts as several.
   return nested(() => {
     let chosen = disjunction(cursor);
     while (cursor.accept("if")) {

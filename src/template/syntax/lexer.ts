@@ -1,4 +1,5 @@
 import { blame, fail } from "../errors.ts";
+import { character } from "../format/digits.ts";
 import { rewrite, spend, spendText } from "../limits.ts";
 import { parseInteger } from "../numbers.ts";
 
@@ -117,7 +118,7 @@ export function lex(template: string): Piece[] {
 
 function unescaped([whole, octal, hex, char = ""]: RegExpExecArray): string {
   if (octal) return String.fromCodePoint(Number.parseInt(octal, 8));
-  if (hex) return String.fromCodePoint(Number.parseInt(hex.slice(1), 16));
+  if (hex) return character(BigInt(`0x${hex.slice(1)}`));
   if ("xuU".includes(char)) fail(`the escape ${whole} lacks its digits`);
   return ESCAPES[char] ?? (`\\'"`.includes(char) ? char : whole);
 }

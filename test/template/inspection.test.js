@@ -1,0 +1,38 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { plainReferences, unquotedExpressions } from "../../src/template/inspect.ts";
+
+test("plain references are the dotted names written without spaces", () => {
+  assert.deepEqual(plainReferences("{{inputs.x}} {% if a %}{{blocks.a.stdout}}{% endif %} {{tmp}}"), [
+    ["inputs", "x"],
+    ["blocks", "a", "stdout"],
+    ["tmp"],
+  ]);
+});
+
+test("nothing else is taken for a plain reference", () => {
+  for (const text of [
+    "{{ inputs.x }} {{inputs.x|trim}} {{blocks.a['0']}} {{true}} {{5}}",
+    "{% raw %}{{a.b}}{% endraw %} {# {{a.b}} #} {{ '{{a.b}}' }}",
+    "{% for k, v in x %}{{k}}{{v.id}}{{loop.index}}{% endfor %}{% set n = 1 %}{{n}}{% macro m(p) %}{{p}}{% endmacro %}",
+    "{{a.b}} {% if %}",
+  ]) {
+    assert.deepEqual(plainReferences(text), [], text);
+  }
+});
+
+test("each expression that is pasted without quote is named once", () => {
+  const text = "{{a}} {{- a }} {% for f in l %}{{ f | quote | upper }}{% endfor %} {{ 'x' if c else b }}";
+  assert.deepEqual(unquotedExpressions(text), ["a", "f | quote | upper", "'x' if c else b"]);
+});
+
+test("constants, quoted values and broken templates draw no warning", () => {
+  for (const text of [
+    "{{ a | trim | quote }} {{ 1 + 2 }} {{ '-v' if a else '' }} {{ '-o ' ~ a | quote }}",
+    "{{ files | map('quote') | join(' ') }} {% filter quote %}{{ a }}{% endfilter %}",
+    "{% raw %}{{ a }}{% endraw %}",
+    "{{ a + }}",
+  ]) {
+    assert.deepEqual(unquotedExpressions(text), [], text);
+  }
+});
