@@ -1,0 +1,42 @@
+const MIB = 1024 * 1024;
+
+export const LIMITS = {
+  documentBytes: 2 * MIB,
+  steps: 10_000,
+  nodes: 200_000,
+  expandedCharacters: 16 * MIB,
+  outputBytes: 2 * MIB,
+  inputBytes: 8 * MIB,
+  depth: 200,
+  loopItems: 100_000,
+} as const;
+
+const MESSAGES: Record<keyof typeof LIMITS, string> = {
+  documentBytes: "The document is over the limit of 2 MiB.",
+  steps: "The workflow is over the limit of 10,000 steps.",
+  nodes: "The document is over the limit of 200,000 nodes once its aliases are expanded.",
+  expandedCharacters: "The document is over the limit of 16 MiB of text once its aliases and inputs are expanded.",
+  outputBytes: "The output is over the limit of 2 MiB. Save it to a file, and report a summary with the file's path.",
+  inputBytes: "The inputs are over the limit of 8 MiB.",
+  depth: "The value is over the limit of 200 levels of nesting.",
+  loopItems: "The loop is over the limit of 100,000 items.",
+};
+
+export class LimitExceeded extends Error {
+  constructor(limit: keyof typeof LIMITS) {
+    super(MESSAGES[limit]);
+  }
+}
+
+/** For a value that a client sent, before anything walks or stores it. */
+export function checkSize(value: unknown, limit: "outputBytes" | "inputBytes"): void {
+  checkDepth(value, 0);
+  const text = typeof value === "string" ? value : JSON.stringify(value);
+  if (Buffer.byteLength(text) > LIMITS[limit]) throw new LimitExceeded(limit);
+}
+
+function checkDepth(value: unknown, depth: number): void {
+  if (typeof value !== "object" || value === null) return;
+  if (depth >= LIMITS.depth) throw new LimitExceeded("depth");
+  for (const item of Object.values(value)) checkDepth(item, depth + 1);
+}

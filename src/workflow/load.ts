@@ -1,0 +1,31 @@
+import { readFile, realpath, stat } from "node:fs/promises";
+import { hasCode, messageOf } from "../support/errors.ts";
+import { LIMITS, LimitExceeded } from "./limits.ts";
+import { compileSteps } from "./steps-document.ts";
+import type { Workflow } from "./workflow.ts";
+import { YamlDocument } from "./yaml.ts";
+
+export class UnreadableFile extends Error {}
+
+/** Throws `InvalidDocument` with every problem found, or `LimitExceeded`. */
+export async function loadWorkflow(text: string, blockTypes: readonly string[]): Promise<Workflow> {
+  return compileSteps(new YamlDocument(text), blockTypes);
+}
+
+export async function loadWorkflowFile(path: string, blockTypes: readonly string[]): Promise<Workflow> {
+  return { ...(await loadWorkflow(await readDocument(path), blockTypes)), file: await realpath(path) };
+}
+
+export async function readDocument(path: string): Promise<string> {
+  try {
+    const stats = await stat(path);
+    if (!stats.isFile()) throw new Error("it is not a file");
+    if (stats.size <= LIMITS.documentBytes)
+      return new TextDecoder("utf-8", { fatal: true }).decode(await readFile(path));
+  } catch (error) {
+    const notText = hasCode(error, "ERR_ENCODING_INVALID_ENCODED_DATA") && "it is not UTF-8 text. Save it as UTF-8";
+    const reason = hasCode(error, "ENOENT") ? "there is no such file" : notText || messageOf(error);
+    throw new UnreadableFile(`Cannot read ${path}: ${reason}.`);
+  }
+  throw new LimitExceeded("documentBytes");
+}

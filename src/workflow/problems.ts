@@ -1,0 +1,24 @@
+const MOST_SHOWN = 50;
+
+export interface Located {
+  line: number;
+  column: number;
+  message: string;
+}
+
+export class InvalidDocument extends Error {
+  /** In the order in which they stand in the file. */
+  readonly problems: Located[];
+
+  constructor(problems: Located[]) {
+    const sorted = problems.toSorted((a, b) => a.line - b.line || a.column - b.column);
+    const lines = sorted.slice(0, MOST_SHOWN).map(describe);
+    if (sorted.length > MOST_SHOWN) lines.push(`And ${sorted.length - MOST_SHOWN} more.`);
+    super(lines.join("\n"));
+    this.problems = sorted;
+  }
+}
+
+export function describe({ line, column, message }: Located): string {
+  return `line ${line}, column ${column}: ${message}`;
+}

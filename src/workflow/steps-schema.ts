@@ -1,0 +1,112 @@
+// The one schema of a step workflow. The loader checks against it, and the schema for editors is generated from it.
+import type { JsonObject } from "../engine/json.ts";
+import type { Plan } from "../engine/plan.ts";
+import type { Schema } from "../support/schema.ts";
+import { type InputDeclaration, VALUE_TYPES } from "./workflow.ts";
+
+export interface StepsDocument {
+  name: string;
+  description?: string;
+  version?: string;
+  author?: string;
+  tags?: OneOrMore;
+  jumps: Plan["jumps"];
+  inputs?: Record<string, InputDeclaration>;
+  steps: StepDocument[];
+}
+
+export interface StepDocument {
+  id: string;
+  description?: string;
+  instruction?: string;
+  skill?: string;
+  args?: string;
+  group?: string;
+  max_attempts?: number;
+  verify?: OneOrMore;
+  verify_timeout?: number;
+  protect?: OneOrMore;
+  recheck?: OneOrMore;
+  output_schema?: JsonObject;
+  approval?: boolean;
+  next?: OneOrMore;
+  max_visits?: number;
+  interactive?: boolean;
+  uses?: OneOrMore;
+  type?: string;
+  inputs?: JsonObject;
+  retry_delay?: number;
+  rerun?: boolean;
+}
+
+export type OneOrMore = string | string[];
+
+const text = (description: string): Schema => ({ type: "string", description });
+const label = (description: string): Schema => ({ ...text(description), minLength: 1, maxLength: 1000 });
+const flag = (description: string): Schema => ({ type: "boolean", description });
+const count = (description: string): Schema => ({ type: "integer", minimum: 1, description });
+const oneOrMore = (description: string): Schema => ({
+  type: ["string", "array"],
+  minLength: 1,
+  items: { type: "string", minLength: 1 },
+  description,
+});
+const closedMap = (required: string[], properties: Record<string, Schema>): Schema => ({
+  type: "object",
+  required,
+  properties,
+  patternProperties: { "^x-": {} },
+  additionalProperties: false,
+});
+
+const STEP = closedMap(["id"], {
+  id: label("Unique in the workflow."),
+  description: text("What the step is for."),
+  instruction: text("What the agent is told once the step starts."),
+  skill: label("The skill that the agent is told to invoke."),
+  args: text("The skill's arguments."),
+  group: { ...text("Consecutive steps of one group are active together."), maxLength: 1000 },
+  max_attempts: count("How often it may fail before the run does. 1, or 3 with verify or protect."),
+  verify: oneOrMore("Commands that the server runs on a success report. Each must exit with 0."),
+  verify_timeout: {
+    type: "number",
+    exclusiveMinimum: 0,
+    maximum: 86_400,
+    description: "Seconds for each command. 600 by default.",
+  },
+  protect: oneOrMore("Globs of files that must not change during the step."),
+  recheck: oneOrMore("Globs of files whose later change runs verify again."),
+  output_schema: { type: "object", jsonText: true, description: "A JSON Schema that the output must fit." },
+  approval: flag("A person must approve the output."),
+  next: oneOrMore("The only steps or groups that it may jump to."),
+  max_visits: count("How often it may start in all, retries not counted."),
+  interactive: flag("It talks with the user, so the agent may pause on it. True by default with skill."),
+  uses: oneOrMore("Earlier steps whose outputs are handed over with it."),
+  type: label("A block type. The server then does the step."),
+  inputs: { type: "object", description: "The block's inputs." },
+  retry_delay: {
+    type: "number",
+    minimum: 0,
+    maximum: 3600,
+    description: "Seconds before a block's second attempt, doubling after that.",
+  },
+  rerun: flag("False fails a block that was interrupted, instead of running it again."),
+});
+
+const INPUT = closedMap([], {
+  type: { type: "string", enum: VALUE_TYPES, default: "str" },
+  description: text("What to give."),
+  default: { description: "Makes the input optional." },
+  required: { type: "boolean", default: true },
+});
+
+export const STEPS_SCHEMA: Schema = closedMap(["name", "steps"], {
+  name: label("What the workflow is started by."),
+  description: text("What the workflow is for."),
+  version: text("For your own use."),
+  author: text("For your own use."),
+  tags: oneOrMore("What list_workflows filters by."),
+  jumps: { type: "string", enum: ["any", "back", "none"], default: "any", description: "Where an agent may jump." },
+  inputs: { type: "object", additionalProperties: INPUT, description: "Values given when the run starts." },
+  steps: { type: "array", minItems: 1, items: STEP, description: "In order." },
+});
