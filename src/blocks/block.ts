@@ -1,5 +1,6 @@
 import type { JsonObject } from "../engine/json.ts";
 import type { FileOutput } from "../engine/plan.ts";
+import type { Question } from "../engine/run.ts";
 import type { RunCommand } from "../process/command.ts";
 import type { Log } from "../support/log.ts";
 import type { Schema } from "../support/schema.ts";
@@ -25,11 +26,13 @@ export interface Finished {
   failure?: string;
   /** Marks that failure as a crash. */
   crashed?: boolean;
+  /** The failure ends the whole run, and every run above it. */
+  fatal?: boolean;
 }
 
 /** The block needs an answer, and is run again with `context.answer` once there is one. */
 export interface Paused {
-  question: string;
+  question: Question;
 }
 
 export interface BlockContext {

@@ -49,7 +49,8 @@ export function continueLoop(draft: Draft, id: string): void {
   const step = findStep(draft.run, id);
   if (!step?.loop) return;
   const { items, active, started } = step.loop;
-  const starting = items.slice(started, started + (step.plan.task?.loop?.atOnce ?? 1) - active.length);
+  const { sequential, maxParallel = 1 } = step.plan.task?.loop ?? {};
+  const starting = items.slice(started, started + (sequential ? 1 : maxParallel) - active.length);
   for (const item of starting) startAttempt(draft, item, 1);
   if (active.length + starting.length > 0) return;
 

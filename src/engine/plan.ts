@@ -50,7 +50,7 @@ export interface Task {
   type: string;
   inputs: JsonObject;
   condition?: string;
-  loop?: { over: Json; atOnce: number; continueOnError: boolean };
+  loop?: { over: Json; sequential: boolean; maxParallel: number; continueOnError: boolean };
   fileOutputs?: Record<string, FileOutput>;
   retryDelaySeconds?: number;
   /** False when an interrupted task must fail rather than run again. */

@@ -17,6 +17,8 @@ export interface Owner {
   pid: number;
   /** Tells the process from a later one with the same pid. */
   started: string;
+  /** Tells apart the workers of one process, and is unique across hosts. */
+  worker: string;
 }
 
 /** A result counts only while the claim that it cites still stands. */
@@ -47,7 +49,14 @@ export interface Origin {
   job?: { timeoutSeconds: number };
   /** Keeps the scratch folder. */
   debug?: boolean;
-  parent?: Address & { run: string; depth: number };
+  parent?: Parent;
+}
+
+export interface Parent extends Address {
+  run: string;
+  /** The top-level run, which is the only one that takes commands. */
+  root: string;
+  depth: number;
 }
 
 export interface Run extends Origin {

@@ -52,7 +52,7 @@ export function needsServer(run: Run): boolean {
 
 export function summarize(run: Run): RunSummary {
   const work = activeWork(run);
-  const owners = new Map(work.flatMap(({ claim }) => (claim ? [[JSON.stringify(claim.owner), claim.owner]] : [])));
+  const owners = new Map(work.flatMap(({ claim }) => (claim ? [[claim.owner.worker, claim.owner]] : [])));
   const isJob = run.plan.kind === "blocks" && (run.job || run.hasPaused);
   return {
     run_id: run.id,

@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { hostname } from "node:os";
 import type { Owner } from "../engine/run.ts";
@@ -22,8 +23,8 @@ export function startOf(pid: number): string | undefined {
   }
 }
 
-export function thisProcess(): Owner {
-  return { host: hostname(), pid: process.pid, started: startOf(process.pid) ?? "" };
+export function newOwner(): Owner {
+  return { host: hostname(), pid: process.pid, started: startOf(process.pid) ?? "", worker: randomUUID().slice(-12) };
 }
 
 /** For an owner on this host. */

@@ -1,0 +1,28 @@
+import type { BlockType } from "./block.ts";
+
+/** Adding a block type is one new file and one line here. Each is loaded when first used. */
+const LOADERS: Record<string, () => Promise<BlockType>> = {
+  Shell: async () => (await import("./shell.ts")).shell,
+  Workflow: async () => (await import("./workflow.ts")).workflow,
+  Prompt: async () => (await import("./prompt.ts")).prompt,
+  CreateFile: async () => (await import("./create-file.ts")).createFile,
+  EditFile: async () => (await import("./edit-file.ts")).editFile,
+  ReadFiles: async () => (await import("./read-files.ts")).readFiles,
+  ReadJSONState: async () => (await import("./read-json-state.ts")).readJsonState,
+  WriteJSONState: async () => (await import("./write-json-state.ts")).writeJsonState,
+  MergeJSONState: async () => (await import("./merge-json-state.ts")).mergeJsonState,
+  HttpCall: async () => (await import("./http-call.ts")).httpCall,
+  LLMCall: async () => (await import("./llm-call.ts")).llmCall,
+  Embedding: async () => (await import("./embedding.ts")).embedding,
+  ImageGen: async () => (await import("./image-gen.ts")).imageGen,
+  Sql: async () => (await import("./sql.ts")).sql,
+};
+
+export const BLOCK_TYPES: readonly string[] = Object.keys(LOADERS);
+
+const loaded = new Map<string, Promise<BlockType> | undefined>();
+
+export function loadBlockType(name: string): Promise<BlockType> | undefined {
+  if (!loaded.has(name) && BLOCK_TYPES.includes(name)) loaded.set(name, LOADERS[name]?.());
+  return loaded.get(name);
+}

@@ -1,0 +1,113 @@
+// The gates that need the world: verify, protect and recheck.
+import { existsSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Proof } from "../engine/commands.ts";
+import { asText, type Json } from "../engine/json.ts";
+import { type Evidence, findStep, type Step, stepsToRecheck } from "../engine/run.ts";
+import { clip, listNames, quote } from "../engine/text.ts";
+import { messageOf } from "../support/errors.ts";
+import type { Settings } from "../support/settings.ts";
+import type { Assignment, Performed } from "./assignment.ts";
+import { checkEnvironment, stepVariables } from "./command-env.ts";
+import { changedFiles, digestFiles } from "./file-hashes.ts";
+import { OutputTail } from "./output-tail.ts";
+import { ensureScratch } from "./scratch.ts";
+
+const EVIDENCE_CHARACTERS = 16_000;
+const FEEDBACK_CHARACTERS = 4000;
+/** What a shell gives for a command that could not be started. */
+const NOT_STARTED = 127;
+
+/** Proves an agent's report. Its own checks come first, since their failure is the more useful news. */
+export async function checkReport(assignment: Assignment, settings: Settings, output: Json): Promise<Performed> {
+  const checks = new Checks(assignment, settings);
+  const { proof } = checks;
+  const failure = await checks.prove(output);
+  if (failure) return { proof, outcome: { kind: "failed", output, reason: failure } };
+  const broken = await checks.recheck();
+  if (!broken) return { proof, outcome: { kind: "succeeded", output } };
+  const advice = `Mend that, then report ${quote(assignment.work.plan.id)} again. No attempt was used.`;
+  return { proof, outcome: { kind: "recheckFailed", reason: `${broken}\n${advice}` } };
+}
+
+/** Each method gives the reason for a failure, or nothing. What was run gathers in `proof`. */
+export class Checks {
+  readonly proof: Required<Proof> = { evidence: [], digests: {} };
+  readonly #assignment: Assignment;
+  readonly #settings: Settings;
+
+  constructor(assignment: Assignment, settings: Settings) {
+    this.#assignment = assignment;
+    this.#settings = settings;
+  }
+
+  async prove(output: Json): Promise<string | undefined> {
+    const { run, work } = this.#assignment;
+    const step = findStep(run, work.plan.id);
+    if (!step) return undefined;
+    const changed = await changedFiles(run, step);
+    if (changed.length > 0)
+      return `This step must leave its protected files as they were. Restore ${listNames(changed)}.`;
+    return this.#verify(step, output, await this.#digest(step));
+  }
+
+  async recheck(): Promise<string | undefined> {
+    for (const step of stepsToRecheck(this.#assignment.run)) {
+      const digest = await this.#digest(step);
+      const failure = digest === step.digest ? undefined : await this.#verify(step, step.output ?? "", digest);
+      if (failure)
+        return `Files that ${quote(step.plan.id)} watches have changed since it passed, and it no longer does. ${failure}`;
+    }
+    return undefined;
+  }
+
+  /** Taken before the commands run, so that a change made meanwhile is checked next time. */
+  async #digest({ plan }: Step): Promise<string | undefined> {
+    return plan.recheck && digestFiles(this.#assignment.run.cwd, plan.recheck);
+  }
+
+  async #verify({ plan }: Step, output: Json, digest: string | undefined): Promise<string | undefined> {
+    if (!plan.verify) return undefined;
+    const { run, claim } = this.#assignment;
+    const { commands, timeoutSeconds } = plan.verify;
+    const outputFile = join(ensureScratch(this.#settings, run.id), `output-${claim.number}`);
+    writeFileSync(outputFile, asText(output));
+    const env = { ...checkEnvironment(this.#settings), ...stepVariables(run, plan.id, outputFile) };
+    for (const command of commands) {
+      const evidence = { step: plan.id, command, ...(await this.#run(command, env, timeoutSeconds)) };
+      this.proof.evidence.push(evidence);
+      if (evidence.exitCode === 0 && !evidence.timedOut) continue;
+      const ending = evidence.timedOut ? `timed out after ${timeoutSeconds} s` : `exited with ${evidence.exitCode}`;
+      return `The check \`${clip(command, 500)}\` ${ending}.\n${evidence.output.slice(-FEEDBACK_CHARACTERS)}`.trimEnd();
+    }
+    if (digest) this.proof.digests = { ...this.proof.digests, [plan.id]: digest };
+    return undefined;
+  }
+
+  async #run(
+    command: string,
+    env: NodeJS.ProcessEnv,
+    timeoutSeconds: number,
+  ): Promise<Omit<Evidence, "step" | "command">> {
+    const { run, signal, runCommand, live, progress } = this.#assignment;
+    const { secrets } = this.#settings;
+    const tail = new OutputTail(secrets, EVIDENCE_CHARACTERS);
+    const onOutput = (chunk: string, stream: "stdout" | "stderr"): void => {
+      tail.add(chunk, stream);
+      live.add(chunk, stream);
+    };
+    progress(`Running ${clip(command, 200)}`);
+    live.add(`$ ${command}\n`, "stdout");
+    const began = performance.now();
+    const options = { cwd: run.cwd, env, timeoutMs: timeoutSeconds * 1000, signal, onOutput, endChildren: true };
+    const result = await runCommand(secrets.restore(command), options).catch((error) => {
+      signal.throwIfAborted();
+      tail.add(
+        `It could not be started: ${existsSync(run.cwd) ? messageOf(error) : `the folder ${run.cwd} is gone`}.`,
+        "stderr",
+      );
+      return { exitCode: NOT_STARTED, timedOut: false };
+    });
+    return { ...result, durationMs: Math.round(performance.now() - began), output: tail.finish() };
+  }
+}

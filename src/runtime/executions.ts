@@ -1,0 +1,123 @@
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Json } from "../engine/json.ts";
+import type { Address, Claim, Owner, Run, Work } from "../engine/run.ts";
+import { claimedWork } from "../engine/server-commands.ts";
+import { runCommand } from "../process/command.ts";
+import { GroupNotes } from "../process/group-notes.ts";
+import { StorageError } from "../store/run-store.ts";
+import { messageOf } from "../support/errors.ts";
+import type { Assignment, Performed } from "./assignment.ts";
+import { LiveOutput } from "./live.ts";
+import type { Result } from "./result.ts";
+import type { Services } from "./services.ts";
+
+const RETRY_MS = 500;
+const OVERTAKEN = new Error("The work is no longer wanted.");
+
+export interface Execution {
+  address: Address;
+  controller: AbortController;
+  /** Told what a check is doing, for a client that is still listening. */
+  onProgress?: (message: string) => void;
+  settled: Promise<Result>;
+}
+
+/** The checks and tasks that this process is running, each for as long as its claim stands. */
+export class Executions {
+  readonly #services: Services;
+  readonly #groups: GroupNotes;
+  readonly #byRun = new Map<string, Map<number, Execution>>();
+  #tasks: Promise<typeof import("./tasks.ts")> | undefined;
+
+  constructor(services: Services, owner: Owner) {
+    this.#services = services;
+    this.#groups = new GroupNotes(join(services.settings.runsDir, ".groups"), owner);
+  }
+
+  get tasks(): Promise<typeof import("./tasks.ts")> {
+    this.#tasks ??= import("./tasks.ts");
+    return this.#tasks;
+  }
+
+  find(id: string, claim: number): Execution | undefined {
+    return this.#byRun.get(id)?.get(claim);
+  }
+
+  has(id: string): boolean {
+    return this.#byRun.has(id);
+  }
+
+  /** Starts a task, or the checks of a reported output. */
+  start(run: Run, work: Work, claim: Claim, reported: Json): void {
+    const { store, settings } = this.#services;
+    const controller = new AbortController();
+    const assignment: Assignment = {
+      run,
+      work,
+      claim,
+      signal: controller.signal,
+      runCommand: (command, options) => runCommand(command, options, this.#groups),
+      live: new LiveOutput(store, settings.secrets, run.id, claim),
+      progress: (message) => execution.onProgress?.(message),
+    };
+    const ofRun = this.#byRun.get(run.id) ?? new Map<number, Execution>();
+    const settled = this.#execute(assignment, reported).finally(() => {
+      ofRun.delete(claim.number);
+      if (ofRun.size === 0) this.#byRun.delete(run.id);
+    });
+    settled.catch((error) =>
+      this.#services.log.warn(`Could not record the end of ${work.plan.id} in ${run.id}: ${messageOf(error)}`),
+    );
+    const execution: Execution = { address: work.address, controller, settled };
+    this.#byRun.set(run.id, ofRun.set(claim.number, execution));
+  }
+
+  /** Ends whatever the run, as given, no longer wants. A claim never comes back, so a stale run does no harm. */
+  dropOvertaken(id: string, run: Run | undefined): void {
+    for (const [claim, { address, controller }] of this.#byRun.get(id) ?? []) {
+      if (!run || (run.claims >= claim && !claimedWork(run, address, claim))) controller.abort(OVERTAKEN);
+    }
+  }
+
+  endGroupsOf(dead: Owner): void {
+    this.#groups.endGroupsOf(dead);
+  }
+
+  /** Ends every command at once, and releases the claims. */
+  async close(): Promise<void> {
+    const all = [...this.#byRun.values()].flatMap((ofRun) => [...ofRun.values()]);
+    for (const { controller } of all) controller.abort(OVERTAKEN);
+    this.#groups.close();
+    await Promise.allSettled(all.map(({ settled }) => settled));
+  }
+
+  async #execute(assignment: Assignment, reported: Json): Promise<Result> {
+    const { run, work, claim, signal, live } = assignment;
+    const performed = await this.#perform(assignment, reported).catch((error): Performed => {
+      if (signal.aborted || error instanceof StorageError) return { outcome: { kind: "interrupted" } };
+      return { outcome: { kind: "failed", output: reported, reason: messageOf(error), crashed: true } };
+    });
+    live.close();
+    for (;;) {
+      try {
+        return await this.#services.ledger.commit(run.id, {
+          type: "settle",
+          address: work.address,
+          claim: claim.number,
+          ...performed,
+        });
+      } catch (error) {
+        // A block that has finished must not run again, so its result is held until the store is back.
+        if (!work.plan.task || signal.aborted || !(error instanceof StorageError)) throw error;
+        await sleep(RETRY_MS);
+      }
+    }
+  }
+
+  async #perform(assignment: Assignment, reported: Json): Promise<Performed> {
+    const { task } = assignment.work.plan;
+    if (task) return (await this.tasks).performTask(assignment, task, this.#services);
+    return (await import("./checks.ts")).checkReport(assignment, this.#services.settings, reported);
+  }
+}

@@ -1,0 +1,59 @@
+import type { Instant } from "../engine/run.ts";
+import type { RunSummary } from "../engine/summary.ts";
+import type { RunFilter } from "../store/run-store.ts";
+import { removeScratch } from "./scratch.ts";
+import type { Services } from "./services.ts";
+
+const PAGE = 1000;
+
+export const ENDED: RunFilter["statuses"] = ["completed", "failed", "cancelled"];
+
+/** Deleting runs, with their children and scratch folders. */
+export class Housekeeping {
+  readonly #services: Services;
+
+  constructor(services: Services) {
+    this.#services = services;
+  }
+
+  /** Whatever command the run has going is ended, here at once and elsewhere as soon as that process hears. */
+  async delete(id: string): Promise<boolean> {
+    const { store, worker, settings } = this.#services;
+    if (!(await store.delete(id))) return false;
+    worker.executions.dropOvertaken(id, undefined);
+    removeScratch(settings, id);
+    for (const child of await this.all({ parent: id })) await this.delete(child.run_id);
+    return true;
+  }
+
+  /** Deletes the ended runs that last changed before a time, and what crashes left behind. */
+  async prune(before: Instant, dryRun: boolean): Promise<{ runs: RunSummary[]; leftovers: string[] }> {
+    const old = await this.all({ statuses: ENDED, updatedBefore: before });
+    const runs = old.filter((run) => !run.read_only);
+    return {
+      runs: dryRun ? runs : await this.deleteUnchanged(runs),
+      leftovers: await this.#services.store.sweep(dryRun),
+    };
+  }
+
+  /** A run that was reopened after it was listed is spared. */
+  async deleteUnchanged(runs: RunSummary[]): Promise<RunSummary[]> {
+    const deleted: RunSummary[] = [];
+    for (const summary of runs) {
+      const run = await this.#services.store.load(summary.run_id);
+      if (run?.updatedAt === summary.updated_at && !run.readOnly && (await this.delete(run.id))) deleted.push(summary);
+    }
+    return deleted;
+  }
+
+  async all(filter: RunFilter): Promise<RunSummary[]> {
+    const runs: RunSummary[] = [];
+    let cursor: string | undefined;
+    do {
+      const page = await this.#services.store.list(filter, { limit: PAGE, cursor });
+      runs.push(...page.runs);
+      cursor = page.nextCursor;
+    } while (cursor);
+    return runs;
+  }
+}

@@ -1,0 +1,32 @@
+import { BLOCK_TYPES } from "../blocks/registry.ts";
+import type { RunStore } from "../store/run-store.ts";
+import type { Log } from "../support/log.ts";
+import type { Settings } from "../support/settings.ts";
+import { Library } from "../workflow/library.ts";
+import { Changes } from "./changes.ts";
+import { blockEnvironment } from "./command-env.ts";
+import { Ledger } from "./ledger.ts";
+import { Worker } from "./worker.ts";
+
+/** The parts of a runtime, which all need one another. Doors see only `Runtime`. */
+export class Services {
+  readonly settings: Settings;
+  readonly log: Log;
+  readonly store: RunStore;
+  readonly blockEnv: NodeJS.ProcessEnv;
+  readonly library: Library;
+  readonly changes: Changes;
+  readonly worker: Worker;
+  readonly ledger: Ledger;
+
+  constructor(settings: Settings, log: Log, store: RunStore, mayWork: boolean) {
+    this.settings = settings;
+    this.log = log;
+    this.store = store;
+    this.blockEnv = blockEnvironment(settings);
+    this.library = new Library(settings, BLOCK_TYPES);
+    this.changes = new Changes(store);
+    this.worker = new Worker(this, mayWork);
+    this.ledger = new Ledger(store, settings.secrets, this.worker);
+  }
+}
