@@ -1,11 +1,14 @@
 import type { Schema } from "../support/schema.ts";
 
-/** A tool as data. Only the adapter knows how the SDK wants it. */
-export interface Tool {
-  name: string;
+export interface ToolDefinition {
   description: string;
   inputSchema: Schema;
   annotations: Annotations;
+}
+
+/** A tool as data. Only the adapter knows how the SDK wants it. */
+export interface Tool extends ToolDefinition {
+  name: string;
   /** The arguments are unchecked, because each set of tools has its own shape for a refusal. */
   call(args: Record<string, unknown>, context: CallContext): Promise<ToolResult>;
 }

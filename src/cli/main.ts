@@ -1,0 +1,17 @@
+import { readSettings, SettingError, type Settings } from "../support/settings.ts";
+
+export const EXIT = { refused: 1, usage: 2 } as const;
+
+/** The command was understood and cannot be done. Its message is for the user, and is shown without a stack. */
+export class CommandFailed extends Error {}
+
+/** What every entry point runs inside. */
+export async function main(run: (settings: Settings) => Promise<unknown>): Promise<void> {
+  try {
+    await run(readSettings());
+  } catch (error) {
+    if (!(error instanceof SettingError || error instanceof CommandFailed)) throw error;
+    console.error(`stepgate: ${error.message}`);
+    process.exitCode = error instanceof SettingError ? EXIT.usage : EXIT.refused;
+  }
+}

@@ -1,0 +1,52 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { createMcpServer } from "../mcp/adapter.ts";
+import { StdioTransport } from "../mcp/stdio-transport.ts";
+import { createToolbox } from "../mcp/toolbox.ts";
+import { messageOf } from "../support/errors.ts";
+import { lazy } from "../support/lazy.ts";
+import { createLog } from "../support/log.ts";
+import type { Settings } from "../support/settings.ts";
+import { exitCleanly } from "./lifetime.ts";
+
+/** The handshake goes first; the dashboard and the search for interrupted work follow it. */
+const HEAD_START_MS = 60;
+/** How long calls may still finish once the client has closed our input. */
+const LAST_ANSWERS_MS = 700;
+
+export async function serveStdio(settings: Settings): Promise<void> {
+  const log = createLog(settings);
+  const runtime = lazy(async () =>
+    (await import("../runtime/runtime.ts")).openRuntime(settings, log, { role: "server" }),
+  );
+  const dashboard = lazy(async () => {
+    if (!settings.http.dashboard) return undefined;
+    const { shareDashboard } = await import("../http/shared-dashboard.ts");
+    // No fault of the dashboard may reach a tool call.
+    return shareDashboard(await runtime()).catch((error) => void log.warn(`No dashboard: ${messageOf(error)}`));
+  });
+  const toolbox = createToolbox({
+    settings,
+    log,
+    sets: settings.tools,
+    runtime,
+    dashboardUrl: async () => (await dashboard())?.url,
+  });
+  const transport = new StdioTransport(process.stdin, process.stdout);
+
+  const warmUp = setTimeout(
+    () =>
+      runtime()
+        .then(dashboard)
+        .catch((error) => log.warn(messageOf(error))),
+    HEAD_START_MS,
+  );
+  const exit = exitCleanly(log, async () => {
+    clearTimeout(warmUp);
+    for (let waited = 0; process.stdin.readableEnded && !transport.isIdle && waited < LAST_ANSWERS_MS; waited += 10)
+      await sleep(10);
+    await Promise.all([(await runtime.ifStarted())?.close(), toolbox.close(), (await dashboard.ifStarted())?.close()]);
+  });
+  await createMcpServer(toolbox).connect(transport);
+  process.stdin.on("end", exit).on("error", exit);
+  process.stdout.on("error", exit);
+}

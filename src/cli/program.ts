@@ -1,0 +1,27 @@
+import { Command, CommanderError } from "commander";
+import { VERSION } from "../support/package.ts";
+import type { Settings } from "../support/settings.ts";
+import { EXIT } from "./main.ts";
+import { addRunCommands } from "./run-commands.ts";
+import { addWorkflowCommands } from "./workflow-commands.ts";
+
+export async function runProgram(settings: Settings): Promise<void> {
+  const program = new Command("stepgate")
+    .description("Holds a coding agent to a process.")
+    .version(VERSION)
+    .exitOverride();
+  // `stepgate runs | head` closes the pipe early, which is no fault.
+  process.stdout.on("error", () => {});
+
+  program
+    .command("mcp")
+    .description("serve the tools on standard input and output")
+    .action(async () => (await import("./mcp.ts")).serveStdio(settings));
+  addWorkflowCommands(program, settings);
+  addRunCommands(program, settings);
+
+  await program.parseAsync().catch((error) => {
+    if (!(error instanceof CommanderError)) throw error;
+    process.exitCode = error.exitCode === 0 ? 0 : EXIT.usage;
+  });
+}

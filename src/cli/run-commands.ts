@@ -1,0 +1,133 @@
+// The commands with which a person looks at runs and acts on them.
+import { type Command, InvalidArgumentError } from "commander";
+import type { Cancel, Judge, Rewind } from "../engine/commands.ts";
+import { activeSteps, idsOf, statusOf } from "../engine/run.ts";
+import { listNames } from "../engine/text.ts";
+import type { Settings } from "../support/settings.ts";
+import { INCOMPLETE, runList } from "../view/listing.ts";
+import { CommandFailed } from "./main.ts";
+import { printRuns } from "./show.ts";
+import { print, printJson } from "./terminal.ts";
+import { accepted, personAtTerminal, withRuntime } from "./with-runtime.ts";
+
+const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
+
+const VERDICTS: Record<Judge["type"], string> = {
+  approve: "accept the output of a step that waits for approval",
+  reject: "send a waiting step back to the agent, with a comment",
+  waive: "count an active or failed step as done, giving the reason as a comment",
+};
+
+export function addRunCommands(program: Command, settings: Settings): void {
+  const by = personAtTerminal(settings);
+  const send = (id: string, command: Rewind | Cancel | Judge): Promise<void> =>
+    withRuntime(settings, async (runtime) => {
+      const { isAgentWaiting } = await import("../runtime/live.ts");
+      const wasWaiting = await isAgentWaiting(runtime.store, id);
+      const run = accepted(await runtime.send(id, command));
+      const active = idsOf(activeSteps(run));
+      print(`${id} is ${statusOf(run)}${active.length > 0 ? `, at ${listNames(active)}` : ""}.`);
+      if (statusOf(run) === "running" && run.plan.kind === "steps" && !wasWaiting)
+        print("No agent is waiting on it: tell yours to continue.");
+    });
+
+  program
+    .command("runs")
+    .description("list runs, latest change first")
+    .argument("[query]", "part of an id, workflow, title or folder")
+    .option("--incomplete", "leave out completed and cancelled runs")
+    .option("--limit <count>", "how many to show", wholeNumber, 50)
+    .option("--json", "print JSON")
+    .action((query: string | undefined, { incomplete, limit, json }) =>
+      withRuntime(settings, async (runtime) => {
+        const listing = await runtime.store.list({ query, statuses: incomplete ? INCOMPLETE : undefined }, { limit });
+        (json ? printJson : printRuns)(runList(listing, (owner) => runtime.isAlive(owner)));
+      }),
+    );
+
+  program
+    .command("show")
+    .description("show a run's steps and outputs")
+    .argument("<run>")
+    .option("--json", "print JSON, with every output whole")
+    .action((id: string, options) =>
+      withRuntime(settings, async (runtime) => (await import("./show.ts")).showRun(runtime, id, options)),
+    );
+
+  for (const [type, description] of Object.entries(VERDICTS)) {
+    program
+      .command(type)
+      .description(description)
+      .argument("<run>")
+      .argument("<step>")
+      .option("--comment <text>", "what the agent and the history are told")
+      .option("--ticket <number>", "act only if the step still has this ticket", wholeNumber)
+      .action((id: string, step: string, { comment, ticket }) =>
+        send(id, { type: type as Judge["type"], by, step, comment, ticket }),
+      );
+  }
+
+  program
+    .command("rewind")
+    .description("restart a run from a step or group")
+    .argument("<run>")
+    .argument("<step>")
+    .option("--reason <text>", "what the agent is told")
+    .action((id: string, to: string, { reason }) => send(id, { type: "rewind", by, to, reason }));
+
+  program
+    .command("cancel")
+    .description("end a run unfinished")
+    .argument("<run>")
+    .option("--reason <text>", "what the history keeps")
+    .action((id: string, { reason }) => send(id, { type: "cancel", by, reason }));
+
+  program
+    .command("delete")
+    .description("delete runs and their histories")
+    .argument("<run...>")
+    .action((ids: string[]) =>
+      withRuntime(settings, async ({ housekeeping }) => {
+        const unknown: string[] = [];
+        for (const id of ids) {
+          if (await housekeeping.delete(id)) print(`Deleted ${id}.`);
+          else unknown.push(id);
+        }
+        if (unknown.length > 0) throw new CommandFailed(`There is no run ${listNames(unknown, "or")}. (unknown_run)`);
+      }),
+    );
+
+  program
+    .command("prune")
+    .description("delete old runs that have ended, and what crashes left behind")
+    .requiredOption("--older-than <age>", "such as 30d, 12h or 2w", age)
+    .option("--dry-run", "only say what would be deleted")
+    .option("--json", "print JSON")
+    .action(({ olderThan, dryRun = false, json }) =>
+      withRuntime(settings, async ({ housekeeping }) => {
+        const { runs, leftovers } = await housekeeping.prune(
+          new Date(Math.max(0, Date.now() - olderThan)).toISOString(),
+          dryRun,
+        );
+        if (json) return printJson({ dry_run: dryRun, runs: runs.map(({ run_id }) => run_id), leftovers });
+        for (const line of [...runs.map((run) => `${run.run_id}  ${run.status}  ${run.workflow}`), ...leftovers])
+          print(line);
+        print(
+          `${dryRun ? "Would delete" : "Deleted"} ${runs.length} ended run(s) and ${leftovers.length} leftover file(s).`,
+        );
+      }),
+    );
+}
+
+export function wholeNumber(text: string): number {
+  if (!/^[1-9]\d{0,14}$/.test(text)) throw new InvalidArgumentError("Give a whole number of at least 1.");
+  return Number(text);
+}
+
+function age(text: string): number {
+  const [, amount, unit = ""] =
+    /^(\d+(?:\.\d+)?) *(s|m|h|d|w)(?:ec|econd|in|inute|our|ay|eek)?s?$/i.exec(text.trim()) ?? [];
+  const size = /^\d+ *ms$/i.test(text) ? undefined : UNIT_MS[unit.toLowerCase()];
+  if (!size) throw new InvalidArgumentError("Give a number and a unit (s, m, h, d or w), such as 30d.");
+  return Number(amount) * size;
+}

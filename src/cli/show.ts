@@ -1,0 +1,71 @@
+import { asText } from "../engine/json.ts";
+import { awaitsApproval, type Run, type Step, type StepStatus, statusOf } from "../engine/run.ts";
+import { progressOf, summarize } from "../engine/summary.ts";
+import { clip } from "../engine/text.ts";
+import type { Runtime } from "../runtime/runtime.ts";
+import { Room } from "../view/fit.ts";
+import { isInterrupted, type RunList } from "../view/listing.ts";
+import { statusView } from "../view/status.ts";
+import { duration, indent, print, printJson, printTable } from "./terminal.ts";
+import { accepted } from "./with-runtime.ts";
+
+const SHOWN_CHARACTERS = 600;
+
+export const MARKS: Record<StepStatus, string> = {
+  pending: "·",
+  running: "▶",
+  waiting: "?",
+  completed: "✓",
+  failed: "✗",
+  skipped: "»",
+  cancelled: "⊘",
+};
+
+export function printRuns({ runs, total, unreadable = [] }: RunList): void {
+  const rows = runs.map(({ run_id, status, interrupted, progress, updated_at, workflow, title = "" }) => [
+    run_id,
+    interrupted ? "interrupted" : status,
+    `${progress.done}/${progress.total}`,
+    `${duration(Date.now() - Date.parse(updated_at))} ago`,
+    clip(workflow, 40),
+    clip(title, 60),
+  ]);
+  if (rows.length === 0) print("No runs.");
+  else printTable([["RUN", "STATUS", "STEPS", "CHANGED", "WORKFLOW", "TITLE"], ...rows]);
+  if (total > runs.length) print(`${total - runs.length} more. Raise --limit to see them.`);
+  for (const { file, reason } of unreadable) print(`Unreadable: ${file}: ${reason}`);
+}
+
+export async function showRun(runtime: Runtime, id: string, options: { json?: boolean }): Promise<void> {
+  const run = accepted(await runtime.read(id));
+  const interrupted = isInterrupted(summarize(run), (owner) => runtime.isAlive(owner));
+  if (options.json) printJson(statusView(run, new Room(Infinity, Infinity), interrupted));
+  else printRun(run, interrupted);
+}
+
+function printRun(run: Run, interrupted: boolean): void {
+  const { done, total } = progressOf(run);
+  print(`${run.plan.name}${run.title ? `: ${run.title}` : ""}`);
+  print(`${run.id}, ${interrupted ? "interrupted" : statusOf(run)}, ${done} of ${total} steps, in ${run.cwd}`);
+  if (run.ending?.reason) print(run.ending.reason);
+  print("");
+  for (const step of run.steps) {
+    print(`${MARKS[step.status]} ${step.plan.id}  ${factsOf(step).join(", ")}`);
+    // Whoever is to approve an output must see all of it.
+    const text = step.question?.text ?? step.reason ?? asText(step.output ?? step.note ?? "");
+    if (text) print(indent(step.status === "waiting" ? text : clip(text, SHOWN_CHARACTERS), 4));
+    if (awaitsApproval(step))
+      print(`    To approve: stepgate approve ${run.id} ${JSON.stringify(step.plan.id)} --ticket ${step.ticket}`);
+  }
+}
+
+function factsOf({ status, plan, attempt, verified, verdict, startedAt, endedAt }: Step): string[] {
+  return [
+    status,
+    plan.group && `group ${plan.group}`,
+    attempt > 0 && plan.maxAttempts > 1 && `attempt ${attempt} of ${plan.maxAttempts}`,
+    verified && "verified",
+    verdict && `${verdict.kind} by ${verdict.by.name}`,
+    startedAt && endedAt && duration(Date.parse(endedAt) - Date.parse(startedAt)),
+  ].filter((fact): fact is string => Boolean(fact));
+}

@@ -1,0 +1,45 @@
+/** Users' text stays text: control characters could move the cursor or hide part of a command, so they are spelt out. */
+export function printable(text: string): string {
+  return text
+    .replaceAll("\r\n", "\n")
+    .replace(/[^\P{Cc}\n\t]|\p{Bidi_Control}/gu, (found) => `\\u${found.charCodeAt(0).toString(16).padStart(4, "0")}`);
+}
+
+export function print(text: string): void {
+  console.log(printable(text));
+}
+
+export function printJson(value: unknown): void {
+  console.log(JSON.stringify(value, null, 2));
+}
+
+/** Every cell is put on one line. */
+export function printTable(rows: string[][]): void {
+  const cells = rows.map((row) => row.map((cell) => printable(cell.replace(/\s+/g, " "))));
+  const widths: number[] = [];
+  for (const row of cells) for (const [at, cell] of row.entries()) widths[at] = Math.max(widths[at] ?? 0, cell.length);
+  for (const row of cells)
+    console.log(
+      row
+        .map((cell, at) => cell.padEnd(widths[at] ?? 0))
+        .join("  ")
+        .trimEnd(),
+    );
+}
+
+export function indent(text: string, spaces: number): string {
+  return text.trimEnd().replace(/^/gm, " ".repeat(spaces));
+}
+
+export function duration(ms: number): string {
+  if (ms < 1000) return `${Math.max(0, Math.round(ms))} ms`;
+  const [unit, size] =
+    ms < 60_000
+      ? ["s", 1000]
+      : ms < 3_600_000
+        ? ["min", 60_000]
+        : ms < 86_400_000
+          ? ["h", 3_600_000]
+          : ["d", 86_400_000];
+  return `${Math.floor(ms / size)} ${unit}`;
+}

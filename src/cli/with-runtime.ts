@@ -1,0 +1,37 @@
+import type { Person, Run } from "../engine/run.ts";
+import type { Result } from "../runtime/result.ts";
+import type { Runtime, RuntimeOptions } from "../runtime/runtime.ts";
+import { accountName } from "../support/account.ts";
+import { createLog } from "../support/log.ts";
+import type { Settings } from "../support/settings.ts";
+import { CommandFailed } from "./main.ts";
+import { printable } from "./terminal.ts";
+
+/** Opens the runtime for the length of one command. */
+export async function withRuntime(
+  settings: Settings,
+  use: (runtime: Runtime) => Promise<void>,
+  role: RuntimeOptions["role"] = "observer",
+): Promise<void> {
+  const [{ openRuntime }, { refusalOf }] = await Promise.all([
+    import("../runtime/runtime.ts"),
+    import("../runtime/result.ts"),
+  ]);
+  const runtime = await openRuntime(settings, createLog(settings), { role });
+  try {
+    await use(runtime);
+  } catch (error) {
+    throw error instanceof CommandFailed ? error : new CommandFailed(printable(refusalOf(error).message));
+  } finally {
+    await runtime.close();
+  }
+}
+
+export function accepted({ run, refusal }: Result): Run {
+  if (refusal) throw new CommandFailed(`${printable(refusal.message)} (${refusal.code})`);
+  return run;
+}
+
+export function personAtTerminal(settings: Settings): Person {
+  return { kind: "person", name: accountName(settings), door: "cli" };
+}

@@ -1,0 +1,106 @@
+// The one place where a toolbox meets the MCP SDK.
+import { Server } from "@modelcontextprotocol/sdk/server/index.js";
+import {
+  CallToolRequestSchema,
+  type CallToolResult,
+  ErrorCode,
+  GetPromptRequestSchema,
+  ListPromptsRequestSchema,
+  ListToolsRequestSchema,
+  McpError,
+  type ProgressToken,
+  type ServerNotification,
+} from "@modelcontextprotocol/sdk/types.js";
+import { didYouMean, quote } from "../engine/text.ts";
+import { VERSION } from "../support/package.ts";
+import type { Tool } from "./tool.ts";
+import type { Toolbox } from "./toolbox.ts";
+
+/** Claude Code gives up on an HTTP call that is silent for a minute. */
+const HEARTBEAT_MS = 5000;
+const PROGRESS_GAP_MS = 100;
+
+interface Call {
+  signal: AbortSignal;
+  _meta?: { progressToken?: ProgressToken };
+  sendNotification(notification: ServerNotification): Promise<void>;
+}
+
+export function createMcpServer(toolbox: Toolbox): Server {
+  const { instructions, prompts } = toolbox;
+  const server = new Server(
+    { name: "stepgate", version: VERSION },
+    { instructions, capabilities: { tools: {}, ...(prompts && { prompts: {} }) }, jsonSchemaValidator: NO_ELICITATION },
+  );
+
+  server.setRequestHandler(ListToolsRequestSchema, async () => ({
+    tools: (await toolbox.tools()).map(({ name, description, inputSchema, annotations }) => ({
+      name,
+      description,
+      inputSchema: { ...inputSchema, type: "object" as const },
+      annotations,
+    })),
+  }));
+  server.setRequestHandler(CallToolRequestSchema, async ({ params: { name, arguments: args = {} } }, call) => {
+    const tools = await toolbox.tools();
+    const tool = tools.find((each) => each.name === name);
+    if (tool) return callTool(tool, args, call);
+    throw new McpError(
+      ErrorCode.InvalidParams,
+      `There is no tool ${quote(name)}.${didYouMean(
+        name,
+        tools.map((each) => each.name),
+      )}`,
+    );
+  });
+
+  if (!prompts) return server;
+  server.setRequestHandler(ListPromptsRequestSchema, async () => ({ prompts: await prompts.list() }));
+  server.setRequestHandler(GetPromptRequestSchema, async ({ params: { name, arguments: args = {} } }) => {
+    const text = await prompts.text(name, args);
+    if (text === undefined) throw new McpError(ErrorCode.InvalidParams, `There is no prompt ${quote(name)}.`);
+    return { messages: [{ role: "user", content: { type: "text", text } }] };
+  });
+  return server;
+}
+
+async function callTool(tool: Tool, args: Record<string, unknown>, call: Call): Promise<CallToolResult> {
+  const progressToken = call._meta?.progressToken;
+  let message = "Working";
+  let sent = 0;
+  let sentAt = 0;
+  let answered = false;
+  const send = (): void => {
+    if (progressToken === undefined || answered || Date.now() - sentAt < PROGRESS_GAP_MS) return;
+    sentAt = Date.now();
+    call
+      .sendNotification({ method: "notifications/progress", params: { progressToken, progress: ++sent, message } })
+      .catch(() => {});
+  };
+  const progress = (latest: string): void => {
+    message = latest;
+    send();
+  };
+  const heartbeat = progressToken === undefined ? undefined : setInterval(send, HEARTBEAT_MS);
+  try {
+    const { text, structured, isError } = await tool.call(args, { signal: call.signal, progress });
+    return {
+      content: [{ type: "text", text }],
+      structuredContent: structured as CallToolResult["structuredContent"],
+      isError,
+    };
+  } finally {
+    answered = true;
+    clearInterval(heartbeat);
+  }
+}
+
+/** The SDK wants a validator only for elicitation, which we never use, and building its own slows the start. */
+const NO_ELICITATION = {
+  getValidator(): never {
+    throw new Error("Stepgate does not elicit.");
+  },
+};
+
+export type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
+export type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";

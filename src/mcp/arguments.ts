@@ -1,0 +1,13 @@
+import type { Json } from "../engine/json.ts";
+import { coerce } from "../support/coerce.ts";
+import { findProblems, type Schema } from "../support/schema.ts";
+
+const MOST_PROBLEMS = 10;
+
+/** Models send `"2"` for 2, and null or "" for an argument that they mean to leave out. Those are read as meant. */
+export function readArguments(schema: Schema, given: Record<string, unknown>): { args: Json; problem?: string } {
+  const meant = Object.entries(given).filter(([name, value]) => value !== "" || !schema.properties?.[name]?.pattern);
+  const args = coerce(schema, Object.fromEntries(meant) as Json);
+  const problems = findProblems(schema, args, "The arguments").slice(0, MOST_PROBLEMS);
+  return { args, problem: problems.map(({ message }) => message).join(" ") || undefined };
+}

@@ -1,0 +1,53 @@
+import { activeSteps, awaitsApproval, type Cause, idsOf, type Run, type Step } from "../engine/run.ts";
+import { clip, listNames, quote } from "../engine/text.ts";
+
+const WHY: Record<Cause, string> = {
+  retry: "Its last attempt failed; feedback says how.",
+  jump: "A later report sent the run back here; feedback says why.",
+  rewind: "The run was rewound to here; feedback says why.",
+  rejection: "A person rejected its output; feedback is their comment.",
+  approval: "A person approved the step before with a comment, which is in feedback.",
+};
+
+const WAIT = "call get_run_status with wait_seconds";
+
+/** What the agent should do now, in a sentence or three. */
+export function nextAction(run: Run): string {
+  const reason = run.ending?.reason ? ` ${clip(run.ending.reason, 1000)}` : "";
+  if (run.phase === "completed") return "The run is complete. Nothing is left to report.";
+  if (run.phase === "failed") return `The run failed.${reason} Tell the user; a rewind can reopen it.`;
+  if (run.phase === "cancelled") return `The run was cancelled.${reason} Do no more work on it.`;
+  if (run.phase === "queued") return `The run is queued. To wait for it, ${WAIT}.`;
+
+  const active = activeSteps(run);
+  const yours = agentSteps(run);
+  if (yours.length > 0) return instruct(yours);
+  const asking = active.find(
+    (step) => step.question ?? step.loop?.active.some((index) => step.loop?.items[index]?.question),
+  );
+  if (asking) {
+    const how = run.plan.kind === "blocks" ? "resume_workflow" : "report_step_result, with the answer as output";
+    return `${quote(asking.plan.id)} asks a question. Answer it through ${how}.`;
+  }
+  const held = active.filter(awaitsApproval);
+  if (held.length === 0) return `The server is working on ${listNames(idsOf(active))}. To wait, ${WAIT}.`;
+  return `A person must approve ${listNames(idsOf(held))}, and you must not. Give the user the dashboard link, then ${WAIT}.`;
+}
+
+/** The steps that the agent can report now. */
+export function agentSteps(run: Run): Step[] {
+  return activeSteps(run).filter(({ status, claim, plan }) => status === "running" && !claim && !plan.task);
+}
+
+function instruct(steps: Step[]): string {
+  const explained = steps.find((step) => step.feedback !== undefined);
+  const why = explained?.cause ? ` ${WHY[explained.cause]}` : "";
+  const [only, second] = steps;
+  if (!only || second) {
+    const skills = steps.some(({ plan }) => plan.skill) ? " Invoke the skill of each that has one." : "";
+    return `Do ${listNames(idsOf(steps))}, in any order. They may be delegated to subagents in parallel, but you drive the run, so you call report_step_result for each.${skills}${why}`;
+  }
+  const { id, skill, args } = only.plan;
+  const invocation = skill ? ` by invoking /${skill.replace(/^\//, "")}${args ? ` ${clip(args, 500)}` : ""}` : "";
+  return `Do ${clip(id, 200)}${invocation}, then call report_step_result.${why}`;
+}

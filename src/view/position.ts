@@ -1,0 +1,68 @@
+import type { Json } from "../engine/json.ts";
+import { activeSteps, findStep, type Run, type RunStatus, type Step, statusOf } from "../engine/run.ts";
+import { type Progress, progressOf } from "../engine/summary.ts";
+import { clip } from "../engine/text.ts";
+import type { Room } from "./fit.ts";
+import { agentSteps, nextAction } from "./next.ts";
+
+export interface Position {
+  run_id: string;
+  workflow: string;
+  status: RunStatus;
+  progress: Progress;
+  active: ActiveStep[];
+  /** How many more steps are active than there is room to show. They appear as others are reported. */
+  more_active?: number;
+  next: string;
+}
+
+export interface ActiveStep {
+  id: string;
+  ticket: number;
+  attempt: number;
+  max_attempts: number;
+  [detail: string]: Json | undefined;
+}
+
+/** Where a run stands. Steps still to come are not shown, so the agent has one stage at a time. */
+export function positionOf(run: Run, room: Room, notices: string[] = []): Position {
+  const active = [...new Set([...agentSteps(run), ...activeSteps(run)])];
+  return {
+    run_id: run.id,
+    workflow: clip(run.plan.name, 300),
+    status: statusOf(run),
+    progress: progressOf(run),
+    active: active.slice(0, room.rows).map((step) => activeStep(run, step, room)),
+    more_active: active.length > room.rows ? active.length - room.rows : undefined,
+    next: [...notices, nextAction(run)].join(" "),
+  };
+}
+
+function activeStep(run: Run, step: Step, room: Room): ActiveStep {
+  const { plan, ticket, attempt, status, claim } = step;
+  const used = plan.uses?.slice(0, room.rows).map((id) => [id, room.cut(findStep(run, id)?.output ?? null)]);
+  return {
+    id: plan.id,
+    ticket,
+    attempt,
+    max_attempts: plan.maxAttempts,
+    status: status === "waiting" ? status : undefined,
+    checking: claim && !plan.task ? true : undefined,
+    type: plan.task?.type,
+    group: plan.group,
+    description: room.cut(plan.description),
+    instruction: room.cut(plan.instruction),
+    skill: plan.skill,
+    args: room.cut(plan.args),
+    prompt: room.cut(step.question?.text),
+    feedback: room.cut(step.feedback),
+    note: room.cut(step.note),
+    uses: used && Object.fromEntries(used),
+    verify: room.cutList(plan.verify?.commands),
+    protect: room.cutList(plan.protect),
+    recheck: room.cutList(plan.recheck),
+    output_schema: room.cut(plan.outputSchema),
+    approval: plan.approval || undefined,
+    may_jump_to: room.cutList(plan.next),
+  };
+}

@@ -1,0 +1,66 @@
+import { asText, type Json } from "../engine/json.ts";
+import type { Run, Step, StepStatus } from "../engine/run.ts";
+import { head } from "../engine/text.ts";
+import type { Room } from "./fit.ts";
+import { type Position, positionOf } from "./position.ts";
+
+export const STEP_PARTS = ["output", "instruction", "description", "args", "feedback", "note"] as const;
+export type StepPart = (typeof STEP_PARTS)[number];
+
+export interface Status extends Position {
+  title?: string;
+  cwd: string;
+  inputs: Json;
+  outputs?: Json;
+  interrupted?: true;
+  updated_at: string;
+  steps: StepRow[];
+  next_cursor?: string;
+}
+
+export interface StepRow {
+  id: string;
+  status: StepStatus;
+  attempt: number;
+  output?: Json;
+  verified?: true;
+  approved?: true;
+  waived?: true;
+}
+
+/** Enough for a new agent to carry on. It shows the steps from `first` on, as far as there is room. */
+export function statusView(run: Run, room: Room, interrupted: boolean, first = 0): Status {
+  const end = first + room.rows;
+  return {
+    ...positionOf(run, room),
+    interrupted: interrupted || undefined,
+    title: room.cut(run.title, 1 / 4),
+    cwd: run.cwd,
+    inputs: room.cut(run.inputs, 1 / 2),
+    outputs: room.cut(run.ending?.outputs, 1 / 2),
+    updated_at: run.updatedAt,
+    steps: run.steps.slice(first, end).map((step) => ({ ...stepRow(step), output: room.cut(step.output, 1 / 4) })),
+    next_cursor: end < run.steps.length ? String(end) : undefined,
+  };
+}
+
+export function stepRow({ plan, status, attempt, verified, verdict }: Step): StepRow {
+  return { id: plan.id, status, attempt, verified: verified || undefined, ...(verdict && { [verdict.kind]: true }) };
+}
+
+/** One page of a step's long text. A JSON output that fits whole stays JSON. */
+export function pageOf(step: Step, part: StepPart, offset: number, length: number): Record<string, Json | undefined> {
+  const whole = partOf(step, part);
+  if (whole === undefined) return {};
+  const text = asText(whole);
+  if (offset === 0 && text.length <= length) return { [part]: whole };
+  const page = head(text.slice(offset, offset + length + 1), length);
+  return { [part]: page, next_offset: offset + page.length < text.length ? offset + page.length : undefined };
+}
+
+function partOf(step: Step, part: StepPart): Json | undefined {
+  if (part === "output") return step.output === undefined ? step.lastOutput : step.output;
+  if (part === "feedback" || part === "note") return step[part];
+  // What a step is to do stays hidden until its turn.
+  return step.status === "pending" ? undefined : step.plan[part];
+}

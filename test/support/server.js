@@ -1,0 +1,63 @@
+import { execFile } from "node:child_process";
+import { fileURLToPath } from "node:url";
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+
+export const dist = (file) => fileURLToPath(new URL(`../../dist/${file}`, import.meta.url));
+
+/** The built stdio server in a scratch project, behind the SDK's client. It is closed when the test `t` ends. */
+export async function startServer(t, { cwd, env }, moreEnv = {}) {
+  const transport = new StdioClientTransport({
+    command: process.execPath,
+    args: [dist("server.js")],
+    cwd,
+    env: { ...env, ...moreEnv },
+    stderr: "pipe",
+  });
+  let log = "";
+  transport.stderr.on("data", (chunk) => {
+    log += chunk;
+  });
+  const client = new Client({ name: "test", version: "1" });
+  const exited = new Promise((resolve) => {
+    client.onclose = resolve;
+  });
+  await client.connect(transport);
+  t.after(() => client.close());
+
+  const { pid } = transport;
+  const callTool = (name, args = {}, options) => client.callTool({ name, arguments: args }, undefined, options);
+  /** What the model is shown. */
+  const call = async (...args) => (await callTool(...args)).structuredContent;
+  return {
+    client,
+    pid,
+    callTool,
+    call,
+    log: () => log,
+    /** Takes the document as text or as an object. */
+    start: (document, more) =>
+      call("start_workflow", { yaml: typeof document === "string" ? document : JSON.stringify(document), ...more }),
+    report: ({ run_id }, step_id, more) =>
+      call("report_step_result", { run_id, step_id, output: `did ${step_id}`, ...more }),
+    status: ({ run_id }, more) => call("get_run_status", { run_id, ...more }),
+    close: () => client.close(),
+    kill(signal = "SIGKILL") {
+      process.kill(pid, signal);
+      return exited;
+    },
+  };
+}
+
+/** Runs the built `stepgate` command in a scratch project. */
+export function stepgate({ cwd, env }, ...args) {
+  return new Promise((resolve) => {
+    const options = { cwd, env, maxBuffer: 64 * 1024 * 1024 };
+    const child = execFile(process.execPath, [dist("cli.js"), ...args], options, (error, stdout, stderr) =>
+      resolve({ code: error?.code ?? 0, stdout, stderr }),
+    );
+    child.stdin.end();
+  });
+}
+
+export const activeIds = ({ active }) => active.map(({ id }) => id);
