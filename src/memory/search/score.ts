@@ -1,0 +1,60 @@
+// BM25's customary constants.
+const K1 = 1.2;
+const B = 0.75;
+/** About a hundred words, once the stop words are gone. */
+const PASSAGE_TERMS = 50;
+/** About a sentence. */
+const PHRASE_TERMS = 10;
+
+/** How telling a term is, when `holders` of the `total` memories in a scope have it. Always positive. */
+export function rarity(holders: number, total: number): number {
+  return Math.log(1 + (total - holders + 0.5) / (holders + 0.5));
+}
+
+interface Match {
+  position: number;
+  /** Which of the query's terms. */
+  term: number;
+}
+
+/**
+ * Scores texts, given as their terms, against a query, given as the rarity of each of its terms. A score is BM25 of
+ * the whole text, plus that of its best passage and of its best phrase, so that terms count more close together.
+ */
+export function scoreTexts(texts: string[][], query: Map<string, number>): number[] {
+  const weights = [...query.values()];
+  const numbers = new Map([...query.keys()].map((term, number) => [term, number]));
+  const meanLength = texts.reduce((sum, terms) => sum + terms.length, 0) / texts.length;
+  return texts.map((terms) => {
+    const matches: Match[] = [];
+    terms.forEach((word, position) => {
+      const term = numbers.get(word);
+      if (term !== undefined) matches.push({ position, term });
+    });
+    return (
+      bestWindow(matches, weights, terms.length, K1 * (1 - B + (B * terms.length) / meanLength)) +
+      bestWindow(matches, weights, PASSAGE_TERMS, K1) +
+      bestWindow(matches, weights, PHRASE_TERMS, K1)
+    );
+  });
+}
+
+/** The highest score of any stretch of `width` terms. The greater the damping, the more repeats a term needs. */
+function bestWindow(matches: Match[], weights: number[], width: number, damping: number): number {
+  const counts = weights.map(() => 0);
+  const worth = (count: number): number => (count * (K1 + 1)) / (count + damping);
+  let score = 0;
+  const add = (term: number, change: number): void => {
+    const count = counts[term] ?? 0;
+    counts[term] = count + change;
+    score += (weights[term] ?? 0) * (worth(count + change) - worth(count));
+  };
+  let best = 0;
+  let first = 0;
+  for (const { position, term } of matches) {
+    add(term, 1);
+    for (let old = matches[first]; old && old.position <= position - width; old = matches[++first]) add(old.term, -1);
+    best = Math.max(best, score);
+  }
+  return best;
+}

@@ -1,0 +1,85 @@
+import pg from "pg";
+import type { Log } from "../../support/log.ts";
+import type { MemorySettings } from "../../support/settings.ts";
+import { connectionOptions, prepareDatabase, SCHEMA, TAKE_WRITE_LOCK, unavailable } from "./postgres-database.ts";
+import type { Parameter, Sql } from "./sql.ts";
+import { type Access, type Store, TALLY_PATIENCE_MS, type Transaction } from "./store.ts";
+
+/** Every agent on a team has a pool of its own. */
+const CONNECTIONS = 4;
+/** Connection exceptions, exhausted resources and shutdowns. */
+const OUTAGE = /^(08|53|57P|25P03)/;
+
+// A writer that stalls, as on a laptop put to sleep, is cut off so that the others can go on.
+const BEGIN_WRITING = `begin isolation level read committed; set local idle_in_transaction_session_timeout = '1min'`;
+const BEGIN: Record<Access, string> = {
+  read: "begin isolation level repeatable read read only",
+  write: `${BEGIN_WRITING}; ${TAKE_WRITE_LOCK}`,
+  tally: `${BEGIN_WRITING}; set local synchronous_commit = off; set local lock_timeout = ${TALLY_PATIENCE_MS}; ${TAKE_WRITE_LOCK}`,
+};
+
+export async function openPostgres(settings: MemorySettings, log: Log): Promise<Store> {
+  await prepareDatabase(settings, log);
+  // Given to the pool, the time-out for connecting would also end a wait for a connection that is in use.
+  class Client extends pg.Client {
+    constructor() {
+      super(connectionOptions(settings));
+      this.on("error", (error) => log.debug(`A memory connection was lost: ${error.message}`));
+    }
+  }
+  const pool = new pg.Pool({ Client, max: CONNECTIONS, allowExitOnIdle: true }).on("error", () => {});
+
+  return {
+    async transaction(access, work) {
+      const client = await pool.connect().catch((error: unknown) => Promise.reject(unavailable(error, settings)));
+      const query: Query = (text, values) =>
+        client.query(text, values).catch((error: unknown) => {
+          const refused = error instanceof pg.DatabaseError && !OUTAGE.test(error.code ?? "");
+          throw refused ? error : unavailable(error, settings);
+        });
+      let broken = false;
+      try {
+        await query(`${BEGIN[access]}; set local search_path = ${SCHEMA}`);
+        const result = await work(transactionOn(query));
+        await query("commit");
+        return result;
+      } catch (error) {
+        await client.query("rollback").catch(() => {
+          broken = true;
+        });
+        throw error;
+      } finally {
+        client.release(broken);
+      }
+    },
+    close: () => pool.end(),
+  };
+}
+
+type Query = (text: string, values?: unknown[]) => Promise<pg.QueryResult>;
+
+function transactionOn(query: Query): Transaction {
+  function send(statement: Sql): Promise<pg.QueryResult> {
+    const values: Parameter[] = [];
+    const text = statement.render((value) => {
+      const placeholder = `$${values.push(value)}`;
+      return Array.isArray(value) ? `= any(${placeholder})` : placeholder;
+    });
+    return query(text, values);
+  }
+  return {
+    all: async (statement) => (await send(statement)).rows,
+    run: async (statement) => (await send(statement)).rowCount ?? 0,
+    async index(seq, words) {
+      await query("insert into words values ($1, $2)", [seq, words]);
+    },
+    async lookUp(words, label) {
+      const { rows } = await query(
+        `select array(select seq from words where words @> ($2::text[] || word)) as found
+         from unnest($1::text[]) with ordinality as wanted (word, position) order by position`,
+        [words, label ? [label] : []],
+      );
+      return rows.map(({ found }) => found);
+    },
+  };
+}

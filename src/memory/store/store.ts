@@ -1,0 +1,38 @@
+import type { Sql } from "./sql.ts";
+
+/**
+ * - `read` sees one snapshot.
+ * - `write` runs alone among all processes, and is on disk when it returns.
+ * - `tally` is a write that is not worth waiting for: it is not flushed, and fails if another writer takes long.
+ */
+export type Access = "read" | "write" | "tally";
+
+/** What SQLite and PostgreSQL each provide. Everything else is written once, in SQL that both understand. */
+export interface Store {
+  /** Commits if the work returns, and rolls back if it throws. */
+  transaction<Result>(access: Access, work: (tx: Transaction) => Promise<Result>): Promise<Result>;
+  close(): Promise<void>;
+}
+
+export interface Transaction {
+  all<Row>(statement: Sql): Promise<Row[]>;
+  /** Gives the number of rows changed. */
+  run(statement: Sql): Promise<number>;
+  /** Files a memory under each of these words. */
+  index(seq: number, words: string[]): Promise<void>;
+  /** For each word, the memories filed under it, and under `label` too if there is one. */
+  lookUp(words: string[], label: string | undefined): Promise<number[][]>;
+}
+
+export const TALLY_PATIENCE_MS = 1000;
+
+/** The store cannot be used. The message says why, and how to mend it. */
+export class StoreUnavailable extends Error {
+  /** Whether waiting may be enough. */
+  readonly retryable: boolean;
+
+  constructor(message: string, retryable = false) {
+    super(message);
+    this.retryable = retryable;
+  }
+}
