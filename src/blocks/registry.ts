@@ -16,6 +16,7 @@ const LOADERS: Record<string, () => Promise<BlockType>> = {
   Embedding: async () => (await import("./embedding.ts")).embedding,
   ImageGen: async () => (await import("./image-gen.ts")).imageGen,
   Sql: async () => (await import("./sql.ts")).sql,
+  Memory: async () => (await import("./memory.ts")).memory,
 };
 
 export const BLOCK_TYPES: readonly string[] = Object.keys(LOADERS);

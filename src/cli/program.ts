@@ -2,6 +2,7 @@ import { Command, CommanderError } from "commander";
 import { VERSION } from "../support/package.ts";
 import type { Settings } from "../support/settings.ts";
 import { EXIT } from "./main.ts";
+import { addMemoryCommands } from "./memory.ts";
 import { addRunCommands } from "./run-commands.ts";
 import { addWorkflowCommands } from "./workflow-commands.ts";
 
@@ -19,6 +20,7 @@ export async function runProgram(settings: Settings): Promise<void> {
     .action(async () => (await import("./mcp.ts")).serveStdio(settings));
   addWorkflowCommands(program, settings);
   addRunCommands(program, settings);
+  addMemoryCommands(program, settings);
 
   await program.parseAsync().catch((error) => {
     if (!(error instanceof CommanderError)) throw error;

@@ -1,9 +1,9 @@
 import type { JsonObject } from "../engine/json.ts";
 import { REQUEST } from "../memory/schema.ts";
-import type { Memory } from "../memory/service.ts";
 import { openStore } from "../memory/store/open.ts";
 import { looksUsable } from "../memory/store/sqlite-header.ts";
 import { messageOf } from "../support/errors.ts";
+import { lazy } from "../support/lazy.ts";
 import type { Log } from "../support/log.ts";
 import type { Schema } from "../support/schema.ts";
 import type { Settings } from "../support/settings.ts";
@@ -32,11 +32,7 @@ const FLOWS = {
 
 /** The three memory tools, or none if the configured store cannot be used. The service is loaded by the first call. */
 export async function memoryTools(settings: Settings, log: Log): Promise<{ tools: Tool[]; close(): Promise<void> }> {
-  let loading: Promise<Memory> | undefined;
-  const service = (): Promise<Memory> => {
-    loading ??= import("../memory/service.ts").then(({ Memory }) => new Memory(settings, log));
-    return loading;
-  };
+  const service = lazy(async () => new (await import("../memory/service.ts")).Memory(settings, log));
   // No memory is ever erased, and the audit trail names each place and link that is.
   const annotations = { destructiveHint: false, openWorldHint: false };
   const memory: Tool = {
@@ -60,7 +56,7 @@ export async function memoryTools(settings: Settings, log: Log): Promise<{ tools
   );
   return {
     tools: (await isUsable(settings, log)) ? [memory, ...(settings.memory.projectTools ? flows : [])] : [],
-    close: async () => (await loading)?.close(),
+    close: async () => (await service.ifStarted())?.close(),
   };
 }
 

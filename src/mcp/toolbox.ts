@@ -2,6 +2,7 @@ import type { Runtime } from "../runtime/runtime.ts";
 import { lazy } from "../support/lazy.ts";
 import type { Log } from "../support/log.ts";
 import type { Settings, ToolSetName } from "../support/settings.ts";
+import { memoryTools } from "./memory-tools.ts";
 import { listPrompts, type Prompt, promptText } from "./prompts.ts";
 import { STEP_INSTRUCTIONS, STEP_TOOLS, type StepToolName } from "./step-tools.ts";
 import type { Tool } from "./tool.ts";
@@ -36,7 +37,7 @@ interface ToolSet {
 const TOOL_SETS: Record<ToolSetName, (options: ToolboxOptions) => Promise<ToolSet>> = {
   steps: async (options) => ({ tools: stepTools(options) }),
   automation: async () => ({ tools: [] }),
-  memory: async () => ({ tools: [] }),
+  memory: ({ settings, log }) => memoryTools(settings, log),
 };
 
 export function createToolbox(options: ToolboxOptions): Toolbox {

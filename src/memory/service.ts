@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { JsonObject } from "../engine/json.ts";
 import { messageOf } from "../support/errors.ts";
+import { lazy } from "../support/lazy.ts";
 import type { Log } from "../support/log.ts";
 import type { Settings } from "../support/settings.ts";
 import { audited, type Change } from "./audit.ts";
@@ -17,7 +18,7 @@ import { type Changes, type FullResult, NOTHING_CHANGED, type Outcome, type Quer
 import { fullScope, resolveScope, type ScopeReport } from "./scope.ts";
 import { embedAll } from "./search/vectors.ts";
 import { openStore } from "./store/open.ts";
-import { type Store, StoreUnavailable, type Transaction } from "./store/store.ts";
+import { StoreUnavailable, type Transaction } from "./store/store.ts";
 import { daysBefore } from "./time.ts";
 
 export interface Failure extends Partial<ScopeReport> {
@@ -40,7 +41,7 @@ const GRAPH_CHANGES = { graph_upsert: graphUpsert, graph_delete: graphDelete };
 export class Memory {
   readonly settings: Settings;
   readonly log: Log;
-  #store: Promise<Store> | undefined;
+  readonly #store = lazy(() => openStore(this.settings.memory, this.log));
 
   constructor(settings: Settings, log: Log) {
     this.settings = settings;
@@ -80,25 +81,15 @@ export class Memory {
   }
 
   async read<Result>(work: (tx: Transaction) => Promise<Result>): Promise<Result> {
-    return (await this.#open()).transaction("read", work);
+    return (await this.#store()).transaction("read", work);
   }
 
   async write<Result>(work: (change: Change) => Promise<Result>): Promise<Result> {
-    return audited(await this.#open(), this.settings.memory, this.log, work);
+    return audited(await this.#store(), this.settings.memory, this.log, work);
   }
 
   async close(): Promise<void> {
-    const store = await this.#store?.catch(() => undefined);
-    this.#store = undefined;
-    await store?.close();
-  }
-
-  #open(): Promise<Store> {
-    this.#store ??= openStore(this.settings.memory, this.log).catch((error: unknown) => {
-      this.#store = undefined;
-      throw error;
-    });
-    return this.#store;
+    await (await this.#store.ifStarted())?.close();
   }
 
   async #query(query: Query, given: Scope, { signal }: CallOptions): Promise<QueryResult> {
@@ -107,7 +98,7 @@ export class Memory {
     const [embedding] = readsText ? await embedAll([query.text], this.settings, this.log, signal) : [];
     const { result, retrieved } = await this.read((tx) => answer(tx, scope, query, embedding));
     if (retrieved.length > 0) {
-      await (await this.#open())
+      await (await this.#store())
         .transaction("tally", (tx) => countRetrievals(tx, retrieved))
         .catch((error: unknown) => this.log.warn(`A retrieval went uncounted: ${messageOf(error)}`));
     }

@@ -18,7 +18,7 @@ const DIALECT: Dialect = {
   serialKey: "integer primary key",
   bytes: "blob",
   // The words arrive split and stemmed, and are ranked elsewhere, so FTS5 keeps no text and no positions.
-  wordIndex: "create virtual table words using fts5(words, content='', detail=none, columnsize=0, tokenize=ascii)",
+  wordIndex: "create virtual table words using fts5(list, content='', detail=none, columnsize=0, tokenize=ascii)",
 };
 
 /** Opens the file, creating or upgrading it as needed. */

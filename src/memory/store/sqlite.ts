@@ -88,7 +88,7 @@ function transactionOn(prepare: (text: string) => Statement): Transaction {
       return prepared.run(values).changes;
     },
     async index(seq, words) {
-      await tx.run(sql`insert into words (rowid, words) values (${seq}, ${words.join(" ")})`);
+      await tx.run(sql`insert into words (rowid, list) values (${seq}, ${words.join(" ")})`);
     },
     async lookUp(words, label) {
       const search = prepare("select rowid from words where words match ?").pluck();
