@@ -18,6 +18,10 @@ export async function runProgram(settings: Settings): Promise<void> {
     .command("mcp")
     .description("serve the tools on standard input and output")
     .action(async () => (await import("./mcp.ts")).serveStdio(settings));
+  program
+    .command("viewer")
+    .description("serve the dashboard alone")
+    .action(async () => (await import("./viewer.ts")).serveViewer(settings));
   addWorkflowCommands(program, settings);
   addRunCommands(program, settings);
   addMemoryCommands(program, settings);

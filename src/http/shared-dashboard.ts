@@ -1,12 +1,134 @@
+import { mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
+import type { Server } from "node:http";
+import { dirname, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Runtime } from "../runtime/runtime.ts";
+import { hasCode, messageOf } from "../support/errors.ts";
+import { lazyDashboard } from "./lazy-dashboard.ts";
+import { answerPeers, askHolder, fingerprint, type Holder } from "./peers.ts";
+import { createHttpServer, listen, stopServer, urlOf } from "./server.ts";
+import { requireAdmin } from "./sign-in.ts";
 
-export interface SharedDashboard {
-  /** Without a final slash. Undefined if no port could be had. */
-  readonly url: string | undefined;
-  close(): Promise<void>;
-}
+const PORTS_TRIED = 50;
+const LAST_PORT = 65_535;
+/** How long a port's holder has to say who it is, and how much longer if the port file says that it is one of ours. */
+const STRANGER_MS = 200;
+const BUSY_PEER_MS = 3000;
+/** A process that is dying can hold its port for a moment after it has dropped its connections. */
+const VACANT_TRIES = 5;
+const VACANT_PAUSE_MS = 25;
+/** The longest that a caller waits for a link. The search goes on behind it. */
+const PATIENCE_MS = 750;
 
 /** Serves the dashboard, or shares the one that already serves these runs. */
-export async function shareDashboard(_runtime: Runtime): Promise<SharedDashboard> {
-  return { url: undefined, close: async () => {} };
+export async function shareDashboard(runtime: Runtime): Promise<SharedDashboard> {
+  const dashboard = new SharedDashboard(runtime);
+  const search = dashboard.open().catch((error) => runtime.log.warn(`No dashboard: ${messageOf(error)}`));
+  await Promise.race([search, sleep(PATIENCE_MS, undefined, { ref: false })]);
+  return dashboard;
+}
+
+export class SharedDashboard {
+  /** Without a final slash. Undefined while no port is had. */
+  url: string | undefined;
+  readonly #runtime: Runtime;
+  readonly #routes: ReturnType<typeof lazyDashboard>;
+  readonly #portFile: string;
+  #runs = "";
+  #own: { server: Server; port: number } | undefined;
+  #asking: AbortController | undefined;
+  #closed = false;
+
+  constructor(runtime: Runtime) {
+    this.#runtime = runtime;
+    this.#routes = lazyDashboard(async () => runtime);
+    this.#portFile = join(runtime.settings.runsDir, ".web-port");
+  }
+
+  async open(): Promise<void> {
+    const { settings } = this.#runtime;
+    // If the folder cannot be made, the page is where a person learns of it.
+    await mkdir(dirname(this.#portFile), { recursive: true, mode: 0o700 }).catch(() => {});
+    this.#runs = await fingerprint(settings);
+    await this.#search(settings.http.port);
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    this.#asking?.abort();
+    if (!this.#own) return;
+    // The file goes before the port does, since whoever takes the port over writes it anew.
+    if (await this.#isNoted(this.#own.port)) await rm(this.#portFile).catch(() => {});
+    stopServer(this.#own.server);
+    await this.#routes.close();
+  }
+
+  async #search(first: number): Promise<void> {
+    const last = Math.min(first + PORTS_TRIED - 1, LAST_PORT);
+    for (let port = first; port <= last; port++) if (await this.#settleOn(port)) return;
+    throw new Error(`ports ${first} to ${last} are all taken. Set WORKFLOWS_PORT to a free one.`);
+  }
+
+  /** Gives false if the port is a stranger's. */
+  async #settleOn(port: number): Promise<boolean> {
+    for (let tries = 0; tries < VACANT_TRIES; tries++) {
+      if (this.#closed || (await this.#serve(port))) return true;
+      const url = urlOf(this.#runtime.settings.http.host, port);
+      const holder = await this.#ask(url, port);
+      if (holder.kind === "stranger") return false;
+      if (holder.kind === "peer") {
+        this.url = url;
+        void holder.gone.then(() => this.#takeOver(port));
+        return true;
+      }
+      await sleep(VACANT_PAUSE_MS);
+    }
+    return false;
+  }
+
+  async #takeOver(port: number): Promise<void> {
+    await sleep(VACANT_PAUSE_MS);
+    await this.#search(port).catch((error) => {
+      this.url = undefined;
+      this.#runtime.log.warn(`No dashboard: ${messageOf(error)}`);
+    });
+  }
+
+  async #serve(wanted: number): Promise<boolean> {
+    const { settings, log } = this.#runtime;
+    const { host, adminToken } = settings.http;
+    const handlers = [answerPeers(this.#runs), requireAdmin(adminToken), this.#routes.handle];
+    const server = createHttpServer(settings.http, log, handlers);
+    const port = await listen(server, host, wanted).catch((error) => {
+      // Windows reserves ranges of ports, and refuses them with EACCES.
+      if (!hasCode(error, "EADDRINUSE", "EACCES")) throw error;
+    });
+    if (typeof port !== "number") return false;
+    this.#own = { server, port };
+    if (this.#closed) stopServer(server);
+    else await this.#note(port).catch((error) => log.warn(`The dashboard's port is not noted: ${messageOf(error)}`));
+    this.url = urlOf(host, port);
+    return true;
+  }
+
+  async #ask(url: string, port: number): Promise<Holder> {
+    const asking = new AbortController();
+    this.#asking = asking;
+    const answer = askHolder(url, this.#runs, asking.signal);
+    const within = (ms: number): Promise<Holder | undefined> =>
+      Promise.race([answer, sleep(ms, undefined, { ref: false })]);
+    const holder = (await within(STRANGER_MS)) ?? (await within((await this.#isNoted(port)) ? BUSY_PEER_MS : 0));
+    if (!holder) asking.abort();
+    return holder ?? { kind: "stranger" };
+  }
+
+  async #note(port: number): Promise<void> {
+    const temporary = `${this.#portFile}.${process.pid}.tmp`;
+    await writeFile(temporary, String(port), { mode: 0o600 });
+    await rename(temporary, this.#portFile);
+  }
+
+  async #isNoted(port: number): Promise<boolean> {
+    return Number(await readFile(this.#portFile, "utf8").catch(() => "")) === port;
+  }
 }

@@ -68,6 +68,7 @@ export interface MemorySettings {
 export class SettingError extends Error {}
 
 const ACTOR_VARIABLES = ["WORKFLOWS_USER_ID", "WORKFLOWS_USER", "MCP_USER_ID", "USER", "USERNAME", "LOGNAME"];
+export const HOST_AND_PORT = /^([\w.-]+|\[[\da-f:.]+\])(?::\d+)?$/i;
 const YES = ["1", "true", "yes", "on"];
 const NO = ["0", "false", "no", "off"];
 
@@ -76,6 +77,22 @@ export function resolvePath(path: string, { cwd, home }: Pick<Settings, "cwd" | 
   return resolve(
     cwd,
     path.replace(/^~(?=$|[\\/])/, () => home),
+  );
+}
+
+export function isLoopback(host: string): boolean {
+  return /^(localhost|127(\.\d{1,3}){3}|::1)$/i.test(host);
+}
+
+/** Whoever reaches the port can run commands and approve steps, so beyond this machine each takes its own token. */
+function checkHttp(http: HttpSettings): HttpSettings {
+  const { host, token, adminToken } = http;
+  for (const [name, value] of Object.entries({ WORKFLOWS_TOKEN: token, WORKFLOWS_ADMIN_TOKEN: adminToken })) {
+    if (/[^ -~]/.test(value ?? "")) throw new SettingError(`${name} must be printable ASCII, to fit in a header.`);
+  }
+  if (isLoopback(host) || (token && adminToken && token !== adminToken)) return http;
+  throw new SettingError(
+    `WORKFLOWS_HOST is ${quote(host)}, which is not loopback, so WORKFLOWS_TOKEN and WORKFLOWS_ADMIN_TOKEN must both be set, and must differ.`,
   );
 }
 
@@ -121,14 +138,16 @@ export function readSettings(env: NodeJS.ProcessEnv = process.env, cwd: string =
     tools: tools.length > 0 ? tools : [...TOOL_SETS],
     logLevel: oneOf("WORKFLOWS_LOG_LEVEL", LOG_LEVELS, logLevel),
     logFormat: oneOf("WORKFLOWS_LOG_FORMAT", ["text", "json"], text("WORKFLOWS_LOG_FORMAT") ?? "text"),
-    http: {
+    http: checkHttp({
       dashboard: flag("WORKFLOWS_DASHBOARD", true),
-      host: text("WORKFLOWS_HOST") ?? "127.0.0.1",
+      host: text("WORKFLOWS_HOST")?.replace(/^\[(.*)\]$/, "$1") ?? "127.0.0.1",
       port: integer("WORKFLOWS_PORT", 7777, 0, 65_535),
-      allowedHosts: list("WORKFLOWS_ALLOWED_HOSTS"),
+      allowedHosts: list("WORKFLOWS_ALLOWED_HOSTS").map((host) =>
+        HOST_AND_PORT.test(host) ? host.toLowerCase() : malformed("WORKFLOWS_ALLOWED_HOSTS", "a list of host names"),
+      ),
       token: text("WORKFLOWS_TOKEN"),
       adminToken: text("WORKFLOWS_ADMIN_TOKEN"),
-    },
+    }),
     automation: {
       maxDepth: Math.min(10_000, Math.max(1, integer("WORKFLOWS_MAX_RECURSION_DEPTH", 50, -Infinity))),
       jobQueue: flag("WORKFLOWS_JOB_QUEUE_ENABLED", true),
