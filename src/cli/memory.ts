@@ -57,7 +57,7 @@ export function addMemoryCommands(program: Command, settings: Settings): void {
       withMemory(settings, async (service) => {
         const { importLines } = await import("../memory/transfer/import.ts");
         const { memory, place, link, audit, present } = await service
-          .write((change) => importLines(change, linesOf(file)))
+          .write((change) => importLines(change, linesOf(file), settings.secrets))
           .catch((error: unknown) =>
             Promise.reject(new Error(`Nothing was imported from ${file}. ${messageOf(error)}`)),
           );

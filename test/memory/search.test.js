@@ -24,6 +24,13 @@ onBothStores((open) => {
     assert.equal((await query("cache eviction")).memories[0].id, together);
   });
 
+  test("a word that only begins like one in the query breaks a tie, and finds nothing by itself", async () => {
+    const { store, find } = open();
+    for (const text of ["server colour", "server configuration", "server timing", "configuration"]) await store(text);
+    const found = await find("server config");
+    assert.deepEqual([found[0], found.length], ["server configuration", 3]);
+  });
+
   test("Chinese, Japanese, accents and parts of identifiers are searchable", async () => {
     const { store, find } = open();
     const texts = {

@@ -50,7 +50,7 @@ export async function searchCommunities(
     communities: nearest.map(({ id, content, metadata, own, score }) => ({
       id,
       content,
-      member_count: JSON.parse(metadata).member_count,
+      member_count: JSON.parse(metadata)?.member_count ?? 0,
       memory_count: own.length,
       similarity: score,
       namespace: scope.wing,

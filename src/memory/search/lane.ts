@@ -39,7 +39,8 @@ async function rankByText({ tx, terms, filter }: Search, scope: Scope, limit: nu
   const [size] = await tx.all<{ total: number }>(
     sql`select cast(count(*) as integer) as total from memories where ${within(scope)}`,
   );
-  const weights = holders.map(({ length }) => rarity(length, Math.max(length, size?.total ?? 0)));
+  const total = size?.total ?? 0;
+  const weights = holders.map(({ length }) => rarity(length, total));
 
   const candidates: { seq: number; id: string; terms: string }[] = [];
   const likeliest = byWeightOfTerms(holders, weights);
@@ -52,6 +53,7 @@ async function rankByText({ tx, terms, filter }: Search, scope: Scope, limit: nu
   const scores = scoreTexts(
     candidates.map((candidate) => candidate.terms.split(" ")),
     new Map(terms.map((term, at) => [term, weights[at] ?? 0])),
+    total,
   );
   return best(
     candidates.map(({ seq, id }, at) => ({ seq, id, score: scores[at] ?? 0 })),

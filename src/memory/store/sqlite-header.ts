@@ -13,12 +13,12 @@ export function editionOf(userVersion: number): Edition {
   return { epoch: Math.floor(userVersion / VERSIONS_PER_EPOCH), version: userVersion % VERSIONS_PER_EPOCH };
 }
 
-/**
- * Whether the file is missing or says in its header that it is current, found without loading the driver.
- * Call it only before the file is opened: closing any descriptor drops the process's POSIX locks on a file.
- */
+/** Whether the file is missing or says in its header that it is current. This does not load the driver. */
 export function looksUsable(file: string): boolean {
   if (!existsSync(file)) return true;
+  // A log means that the header may be stale and the file open, perhaps in this very process, whose POSIX locks
+  // would all be dropped by closing another descriptor.
+  if (existsSync(`${file}-wal`)) return false;
   const header = Buffer.alloc(HEADER.length);
   try {
     const descriptor = openSync(file, "r+");

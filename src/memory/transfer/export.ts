@@ -56,5 +56,7 @@ function parsed(json: Value | undefined): unknown {
 }
 
 function lineOf(members: object): string {
-  return `${JSON.stringify(Object.fromEntries(Object.entries(members).filter(([, value]) => value !== null)))}\n`;
+  const json = JSON.stringify(Object.fromEntries(Object.entries(members).filter(([, value]) => value !== null)));
+  // Some readers, among them Node's in later versions, end a line at these two.
+  return `${json.replaceAll("\u2028", "\\u2028").replaceAll("\u2029", "\\u2029")}\n`;
 }

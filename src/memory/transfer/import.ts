@@ -1,6 +1,7 @@
 import { isJsonObject, type Json, type JsonObject } from "../../engine/json.ts";
 import { listNames } from "../../engine/text.ts";
 import { messageOf } from "../../support/errors.ts";
+import type { Secrets } from "../../support/secrets.ts";
 import type { Change } from "../audit.ts";
 import { categoryIds } from "../categories.ts";
 import { checked } from "../check.ts";
@@ -40,7 +41,7 @@ const IMPORTERS: Record<Kind, (change: Change, line: never) => Promise<boolean>>
 };
 
 /** Adds what the store lacks, and leaves what it has as it is. One bad line refuses the whole file. */
-export async function importLines(change: Change, lines: AsyncIterable<string>): Promise<Imported> {
+export async function importLines(change: Change, lines: AsyncIterable<string>, secrets: Secrets): Promise<Imported> {
   const counts = { memory: 0, place: 0, link: 0, audit: 0, present: 0 };
   let number = 0;
   let begun = false;
@@ -48,7 +49,7 @@ export async function importLines(change: Change, lines: AsyncIterable<string>):
     number++;
     if (!text.trim()) continue;
     try {
-      const value: Json = JSON.parse(text);
+      const value = secrets.mask<Json>(JSON.parse(text));
       if (begun) counts[await importLine(change, value)]++;
       else checkHeader(value);
       begun = true;

@@ -1,0 +1,60 @@
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { describe, test } from "node:test";
+import { memory } from "../../src/blocks/memory.ts";
+import { blockBench } from "../support/blocks.js";
+import { needsPostgres } from "../support/postgres.js";
+import { scratchProject } from "../support/scratch.js";
+import { startServer } from "../support/server.js";
+import { postgresForSuite, SCOPE } from "./stores.js";
+
+const INGEST = { operation: "ingest", scope: SCOPE, record: { content: "note", confidence: "0.9" } };
+const QUERY = { operation: "query", scope: SCOPE, query: { text: "note" } };
+
+test("the tools answer as text and as structure, and mark a refusal", async (t) => {
+  const { call, callTool } = await startServer(t, scratchProject());
+  const { results } = await call("project_onboard", { scope: SCOPE, ingest: INGEST.record });
+  assert.deepEqual((await call("memory", QUERY)).memories, [{ id: results[0].result.id, content: "note" }]);
+  const { isError, content, structuredContent } = await callTool("memory", { operation: "query" });
+  assert.equal(isError, true);
+  assert.deepEqual(JSON.parse(content[0].text), structuredContent);
+});
+
+test("without better-sqlite3 the step tools work, and the memory says how to mend it", async (t) => {
+  const project = scratchProject({
+    files: { "no-addons.cjs": 'process.dlopen = () => { throw new Error("no binary"); };' },
+    env: { NODE_OPTIONS: "--require ./no-addons.cjs" },
+  });
+  const { call, start } = await startServer(t, project);
+  assert.match((await call("memory", QUERY)).error.message, /^MEM_STORE_UNAVAILABLE.*npm rebuild better-sqlite3/s);
+  assert.equal((await start({ name: "w", steps: [{ id: "a" }] })).status, "running");
+});
+
+test("the example tells the agent where to recall its lessons", async (t) => {
+  const { start } = await startServer(t, scratchProject());
+  const example = readFileSync(new URL("../../examples/learn-from-the-past.yaml", import.meta.url), "utf8");
+  const { active } = await start(example, { inputs: { task: "add refunds", project: "shop" } });
+  assert.match(active[0].instruction, /memory tool.*wing: "shop".*add refunds/);
+});
+
+test("the block gives the full result, and fails when the memory refuses", async () => {
+  const { run } = blockBench();
+  const { manage } = (await run(memory, INGEST)).outputs.result;
+  assert.deepEqual([manage.operation, manage.stored_count, manage.relation_id], ["store", 1, null]);
+  assert.equal((await run(memory, QUERY)).outputs.result.query.memories[0].confidence, 0.9);
+  const failure = "MEM_OPERATION_FAILED: record.ids is required.";
+  const outputs = { success: false, error: failure, operation: "archive", result: {} };
+  assert.deepEqual(await run(memory, { operation: "archive", record: {} }), { outputs, failure });
+});
+
+describe("PostgreSQL", needsPostgres, () => {
+  const postgres = postgresForSuite();
+
+  test("the block's own connection inputs choose the store", async () => {
+    const { run } = blockBench();
+    const connection = { host: "127.0.0.1", port: postgres.server.port, username: "postgres" };
+    const found = async (inputs) => (await run(memory, { ...QUERY, ...inputs })).outputs.result.query.memories.length;
+    await run(memory, { ...INGEST, ...connection });
+    assert.deepEqual([await found(connection), await found({})], [1, 0]);
+  });
+});

@@ -1,0 +1,41 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { mockServer } from "../support/mock-server.js";
+import { labConfig, refuse } from "../support/models.js";
+import { onBothStores } from "./stores.js";
+
+const TOPICS = [/car|automobile/, /cat|kitten/, /tax/];
+
+onBothStores((open) => {
+  async function withModel(t, answer) {
+    const { url } = await mockServer(t, answer);
+    const config = labConfig(url, { embedding: { model: "topics" } }, { max_retries: 1 });
+    return open({ WORKFLOW_SECRET_LAB_KEY: "lab-key" }, { "llm-config.yml": JSON.stringify(config) });
+  }
+
+  test("an embedding profile finds by meaning too, and still leaves out what is unrelated", async (t) => {
+    const { store, find, call, query } = await withModel(t, ({ json }) => ({
+      data: json.input.map((text, index) => ({ index, embedding: TOPICS.map((topic) => Number(topic.test(text))) })),
+    }));
+    await store("the car is red");
+    await store("red tape");
+    assert.deepEqual(await find("red automobile"), ["the car is red", "red tape"]);
+    assert.deepEqual(await find("automobile"), ["the car is red"]);
+    assert.deepEqual(await find("tax"), []);
+
+    const entities = ["garage", "pets"].map((name, at) => ({ name, entity_type: "t", memory_indices: [at] }));
+    await call("ingest", {
+      record: { format: "structured", memories: [{ content: "car" }, { content: "cat" }], entities },
+    });
+    await call("maintain");
+    const { communities } = await query("kitten", { mode: "communities" });
+    assert.deepEqual(communities, [{ content: "Community: pets" }, { content: "Community: garage" }]);
+  });
+
+  test("a failing embedding service leaves text search working, and the log says so", async (t) => {
+    const { store, find, logged } = await withModel(t, (_, response) => refuse(response, 400, "no such model"));
+    await store("note");
+    assert.deepEqual(await find("note"), ["note"]);
+    assert.match(logged.at(-1), /without embeddings.*no such model/);
+  });
+});
