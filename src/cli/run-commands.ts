@@ -1,5 +1,5 @@
 // The commands with which a person looks at runs and acts on them.
-import { type Command, InvalidArgumentError } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import type { Cancel, Judge, Rewind } from "../engine/commands.ts";
 import { activeSteps, idsOf, statusOf } from "../engine/run.ts";
 import { listNames } from "../engine/text.ts";
@@ -50,6 +50,7 @@ export function addRunCommands(program: Command, settings: Settings): void {
     .description("show a run's steps and outputs")
     .argument("<run>")
     .option("--json", "print JSON, with every output whole")
+    .addOption(new Option("--markdown", "print a report in Markdown").conflicts("json"))
     .action((id: string, options) =>
       withRuntime(settings, async (runtime) => (await import("./show.ts")).showRun(runtime, id, options)),
     );

@@ -4,7 +4,9 @@ import { progressOf, summarize } from "../engine/summary.ts";
 import { clip } from "../engine/text.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import { Room } from "../view/fit.ts";
+import { wholeHistory } from "../view/history.ts";
 import { isInterrupted, type RunList } from "../view/listing.ts";
+import { markdownReport } from "../view/report.ts";
 import { statusView } from "../view/status.ts";
 import { duration, indent, print, printJson, printTable } from "./terminal.ts";
 import { accepted } from "./with-runtime.ts";
@@ -36,10 +38,15 @@ export function printRuns({ runs, total, unreadable = [] }: RunList): void {
   for (const { file, reason } of unreadable) print(`Unreadable: ${file}: ${reason}`);
 }
 
-export async function showRun(runtime: Runtime, id: string, options: { json?: boolean }): Promise<void> {
+export async function showRun(
+  runtime: Runtime,
+  id: string,
+  options: { json?: boolean; markdown?: boolean },
+): Promise<void> {
   const run = accepted(await runtime.read(id));
   const interrupted = isInterrupted(summarize(run), (owner) => runtime.isAlive(owner));
   if (options.json) printJson(statusView(run, new Room(Infinity, Infinity), interrupted));
+  else if (options.markdown) print(markdownReport(run, await wholeHistory(runtime.store, run)).trimEnd());
   else printRun(run, interrupted);
 }
 

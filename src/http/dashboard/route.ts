@@ -1,0 +1,63 @@
+import type { IncomingMessage } from "node:http";
+import type { Json } from "../../engine/json.ts";
+import { type Refusal, refuse } from "../../engine/refusal.ts";
+import type { Owner, Person, Run } from "../../engine/run.ts";
+import type { Result } from "../../runtime/result.ts";
+import type { Runtime } from "../../runtime/runtime.ts";
+import { accountName } from "../../support/account.ts";
+import { coerce } from "../../support/coerce.ts";
+import { findProblems, type Schema } from "../../support/schema.ts";
+import { HttpError, statusOf } from "../exchange.ts";
+
+export interface Call {
+  runtime: Runtime;
+  request: IncomingMessage;
+  query: URLSearchParams;
+  /** The run that the path names, or nothing under /api/runs itself. */
+  id: string;
+  isAlive(owner: Owner): boolean;
+}
+
+/** Gives what to send as JSON, or a `Download`. It refuses by throwing what `refused` makes. */
+export type Route = (call: Call) => Promise<object>;
+
+export function refused(refusal: Refusal): HttpError {
+  return new HttpError(statusOf(refusal), refusal.code, refusal.message);
+}
+
+export class Download {
+  readonly name: string;
+  readonly type: string;
+  readonly text: string;
+
+  constructor(name: string, type: string, text: string) {
+    this.name = name;
+    this.type = type;
+    this.text = text;
+  }
+}
+
+export function runOf({ run, refusal }: Result): Run {
+  if (refusal) throw refused(refusal);
+  return run;
+}
+
+export function personAtDashboard({ settings }: Runtime): Person {
+  return { kind: "person", name: accountName(settings), door: "dashboard" };
+}
+
+export function fields(properties: Record<string, Schema>, ...required: string[]): Schema {
+  return { type: "object", properties, required, additionalProperties: false };
+}
+
+export function checked<Value>(schema: Schema, given: Json, subject: string): Value {
+  const value = coerce(schema, given);
+  const problems = findProblems(schema, value, subject).slice(0, 10);
+  if (problems.length === 0) return value as Value;
+  throw refused(refuse("invalid_arguments", problems.map(({ message }) => message).join(" ")));
+}
+
+/** A parameter that is left empty counts as left out. */
+export function readQuery<Value>(schema: Schema, query: URLSearchParams): Value {
+  return checked(schema, Object.fromEntries([...query].filter(([, value]) => value !== "")), "The query");
+}

@@ -1,0 +1,51 @@
+import type { ServerResponse } from "node:http";
+import type { Runtime } from "../../runtime/runtime.ts";
+import { type Handler, sendJson, sendText } from "../exchange.ts";
+import { EventStream } from "./events.ts";
+import { serveFile } from "./files.ts";
+import { exportRun, listRuns, readChanges, readEvent, readLive, readRewind, readRun } from "./reads.ts";
+import { type Call, Download, type Route } from "./route.ts";
+import { answer, cancel, deleteRun, judge, rewind } from "./writes.ts";
+
+const ROUTES: Record<string, Route> = {
+  "GET /api/runs": listRuns,
+  "GET /api/runs/:id": readRun,
+  "GET /api/runs/:id/changes": readChanges,
+  "GET /api/runs/:id/event": readEvent,
+  "GET /api/runs/:id/live": readLive,
+  "GET /api/runs/:id/rewind": readRewind,
+  "GET /api/runs/:id/export": exportRun,
+  "POST /api/runs/:id/rewind": rewind,
+  "POST /api/runs/:id/approve": judge("approve"),
+  "POST /api/runs/:id/reject": judge("reject"),
+  "POST /api/runs/:id/waive": judge("waive"),
+  "POST /api/runs/:id/answer": answer,
+  "POST /api/runs/:id/cancel": cancel,
+  "DELETE /api/runs/:id": deleteRun,
+};
+
+const RUN_ID = /(?<=^\/api\/runs\/)[^/]+/;
+
+/** The page, its API and its event stream. Whoever mounts it guards it. */
+export function createDashboard(runtime: Runtime): { handle: Handler; close(): void } {
+  const events = new EventStream(runtime);
+  const isAlive: Call["isAlive"] = (owner) => runtime.isAlive(owner);
+
+  const handle: Handler = async (request, response, url) => {
+    const name = `${request.method} ${url.pathname.replace(RUN_ID, ":id")}`;
+    const route = ROUTES[name];
+    const id = RUN_ID.exec(url.pathname)?.[0] ?? "";
+    if (name === "GET /api/events") events.add(response);
+    else if (route) send(response, await route({ runtime, request, query: url.searchParams, id, isAlive }));
+    else return serveFile(request, response, url);
+    return true;
+  };
+  return { handle, close: () => events.close() };
+}
+
+function send(response: ServerResponse, reply: object): void {
+  if (reply instanceof Download) {
+    response.setHeader("Content-Disposition", `attachment; filename="${reply.name}"`);
+    sendText(response, 200, `${reply.type}; charset=utf-8`, reply.text);
+  } else sendJson(response, 200, reply);
+}

@@ -1,0 +1,110 @@
+// A run as a person sees it: unlike the agent, they are shown the steps to come and how each was proved.
+import { decide } from "../engine/decide.ts";
+import type { Json } from "../engine/json.ts";
+import type { Plan } from "../engine/plan.ts";
+import type { Refusal } from "../engine/refusal.ts";
+import { findStep, type Instant, type Loop, type Owner, type Person, type Run, type Step } from "../engine/run.ts";
+import { type RunSummary, summarize } from "../engine/summary.ts";
+import { Room } from "./fit.ts";
+import type { HistoryPage } from "./history.ts";
+import { type RunRow, runRow } from "./listing.ts";
+import { type Status, type StepRow, statusView, stepRow } from "./status.ts";
+
+const LONGEST_TEXT = 13_000;
+/** Shared between the outputs of all the steps. Whole outputs are read one at a time. */
+const OUTPUT_CHARACTERS = 200_000;
+
+type IsAlive = (owner: Owner) => boolean;
+
+export interface RunCard
+  extends RunRow,
+    Pick<
+      RunSummary,
+      "kind" | "revision" | "needs_person" | "created_at" | "ended_at" | "reason" | "parent" | "read_only"
+    > {}
+
+export interface StepState extends StepRow {
+  ticket: number;
+  visits: number;
+  started_at?: Instant;
+  ended_at?: Instant;
+  /** A process is running its checks or its block. */
+  executing?: true;
+  child?: string;
+  loop?: { done: number; failed: number; total: number };
+}
+
+export interface RunDetail extends RunCard, Omit<Status, keyof RunCard>, HistoryPage {
+  plan: Plan;
+  /** For a child run: the step of `parent` that started it. */
+  parent_step?: string;
+  steps: StepState[];
+}
+
+/** What a reader who knows the run up to some revision lacks. */
+export interface RunChanges extends RunCard, HistoryPage {
+  steps: StepState[];
+}
+
+export interface RewindPreview {
+  restarted: string[];
+  reset: string[];
+}
+
+export function runCard(summary: RunSummary, isAlive: IsAlive): RunCard {
+  const { kind, revision, needs_person, created_at, ended_at, reason, parent, read_only } = summary;
+  return { ...runRow(summary, isAlive), kind, revision, needs_person, created_at, ended_at, reason, parent, read_only };
+}
+
+export function runDetail(run: Run, page: HistoryPage, isAlive: IsAlive, first = 0): RunDetail {
+  const card = runCard(summarize(run), isAlive);
+  const room = new Room(Math.min(LONGEST_TEXT, OUTPUT_CHARACTERS / run.steps.length), Infinity);
+  return {
+    ...statusView(run, new Room(LONGEST_TEXT, 200), card.interrupted === true),
+    ...card,
+    parent_step: run.parent?.step,
+    plan: run.plan,
+    steps: run.steps
+      .slice(first)
+      .map((step) => ({ ...stepState(step), output: room.cut<Json | undefined>(step.output) })),
+    next_cursor: undefined,
+    ...page,
+  };
+}
+
+export function runChanges(run: Run, page: HistoryPage, isAlive: IsAlive): RunChanges {
+  const touched = new Set(page.history.flatMap(({ step, steps }) => step ?? steps ?? []));
+  const steps = [...touched].flatMap((id) => findStep(run, id) ?? []).map(stepState);
+  return { ...runCard(summarize(run), isAlive), steps, ...page };
+}
+
+/** Asks the engine itself, so that the list cannot differ from what a rewind would do. */
+export function previewRewind(run: Run, to: string, by: Person): RewindPreview | Refusal {
+  const { events, refusal } = decide(run, { type: "rewind", by, to }, run.updatedAt);
+  if (refusal) return refusal;
+  const restarted = new Set(events.flatMap((event) => (event.type === "stepStarted" ? event.step : [])));
+  const reset = events.flatMap((event) => (event.type === "stepsReset" ? event.steps : []));
+  return { restarted: [...restarted], reset: reset.filter((id) => !restarted.has(id)) };
+}
+
+function stepState(step: Step): StepState {
+  const { ticket, visits, startedAt, endedAt, claim, child, loop } = step;
+  return {
+    ...stepRow(step),
+    ticket,
+    visits,
+    started_at: startedAt,
+    ended_at: endedAt,
+    executing: claim && true,
+    child,
+    loop: loop && loopProgress(loop),
+  };
+}
+
+function loopProgress({ items }: Loop): StepState["loop"] {
+  return {
+    done: items.filter(({ endedAt }) => endedAt).length,
+    failed: items.filter(({ status }) => status === "failed").length,
+    total: items.length,
+  };
+}

@@ -1,0 +1,138 @@
+// A run's history in entries that stay small however large the outputs are. Each says where its whole event lies.
+import type { RunEvent } from "../engine/events.ts";
+import { asText } from "../engine/json.ts";
+import { type Actor, type Cause, type EndStatus, findStep, type Instant, type Run } from "../engine/run.ts";
+import { clip } from "../engine/text.ts";
+import type { HistoryRecord } from "../store/history.ts";
+import type { RunStore } from "../store/run-store.ts";
+
+const RECORDS_PER_PAGE = 500;
+const LONGEST_TEXT = 400;
+
+export interface HistoryEntry {
+  revision: number;
+  /** The event's place among those of its revision. */
+  index: number;
+  at: Instant;
+  type: RunEvent["type"];
+  step?: string;
+  item?: number;
+  /** The loop item's key, unless the loop has been started afresh since. */
+  key?: string;
+  steps?: string[];
+  items?: number[];
+  /** Where a jump or a rewind led. */
+  to?: string[];
+  by?: Actor;
+  /** The start of its comment, reason, note, question, answer or refusal. */
+  text?: string;
+  ticket?: number;
+  attempt?: number;
+  cause?: Cause;
+  status?: EndStatus;
+  verified?: boolean;
+  awaits_approval?: boolean;
+  checks?: { command: string; passed: boolean; duration_ms: number }[];
+  count?: number;
+  child?: string;
+  command?: string;
+  code?: string;
+}
+
+export interface HistoryPage {
+  history: HistoryEntry[];
+  /** The last revision on this page. There is more while it is below the run's. */
+  history_revision: number;
+}
+
+export async function historyPage(store: RunStore, run: Run, after: number): Promise<HistoryPage> {
+  const records = await recordsAfter(store, run, after);
+  return {
+    history: records.flatMap(({ revision, events }) =>
+      events.map((event, index) => ({ revision, index, ...entryOf(event, run) })),
+    ),
+    history_revision: records.at(-1)?.revision ?? after,
+  };
+}
+
+export async function wholeHistory(store: RunStore, run: Run): Promise<RunEvent[]> {
+  const records: HistoryRecord[] = [];
+  for (;;) {
+    const page = await recordsAfter(store, run, records.length);
+    if (page.length === 0) return records.flatMap(({ events }) => events);
+    records.push(...page);
+  }
+}
+
+/** Never past `run`, so that the history and the steps sent with it tell one story. */
+async function recordsAfter(store: RunStore, run: Run, after: number): Promise<HistoryRecord[]> {
+  const limit = Math.min(RECORDS_PER_PAGE, run.revision - after);
+  return limit > 0 ? store.history(run.id, after, limit) : [];
+}
+
+function entryOf(event: RunEvent, run: Run): Omit<HistoryEntry, "revision" | "index"> {
+  const { at, type } = event;
+  const step = "step" in event ? event.step : undefined;
+  const item = "item" in event ? event.item : undefined;
+  const by = "by" in event ? event.by : undefined;
+  const { text, ...details } = detailsOf(event);
+  const key = step === undefined || item === undefined ? undefined : keyOf(run, step, item, at);
+  return { at, type, step, item, key, by, text: text && clip(text, LONGEST_TEXT), ...details };
+}
+
+function keyOf(run: Run, id: string, item: number, at: Instant): string | undefined {
+  const step = findStep(run, id);
+  return step?.startedAt && step.startedAt <= at ? step.loop?.items[item]?.key : undefined;
+}
+
+function detailsOf(event: RunEvent): Partial<HistoryEntry> {
+  switch (event.type) {
+    case "runRewound":
+      return { to: [event.to], text: event.reason };
+    case "runEnded":
+      return { status: event.status, text: event.reason };
+    case "jumpTaken":
+      return { steps: event.from, to: event.to };
+    case "stepStarted":
+      return { ticket: event.ticket, attempt: event.attempt, cause: event.cause, text: event.feedback };
+    case "stepNoted":
+      return { text: asText(event.note) };
+    case "stepSucceeded":
+      return { verified: event.verified, awaits_approval: event.awaitsApproval };
+    case "stepFailed":
+      return { text: event.reason ?? asText(event.output) };
+    case "stepApproved":
+    case "stepRejected":
+    case "stepWaived":
+      return { text: event.comment };
+    case "stepsSkipped":
+      return { steps: event.steps, text: event.reason };
+    case "stepsReset":
+    case "stepsCancelled":
+      return { steps: event.steps };
+    case "filesSealed":
+      return { count: Object.keys(event.hashes).length };
+    case "checksRan":
+      return {
+        checks: event.evidence.map(({ command, exitCode, timedOut, durationMs }) => ({
+          command: clip(command, LONGEST_TEXT),
+          passed: exitCode === 0 && !timedOut,
+          duration_ms: durationMs,
+        })),
+      };
+    case "loopExpanded":
+      return { count: event.items.length };
+    case "itemsSkipped":
+      return { items: event.items, text: event.reason };
+    case "childStarted":
+      return { child: event.child };
+    case "questionAsked":
+      return { ticket: event.ticket, text: event.question.text };
+    case "questionAnswered":
+      return { text: event.answer };
+    case "commandRefused":
+      return { command: event.command, code: event.code, steps: event.active, text: event.message };
+    default:
+      return {};
+  }
+}
