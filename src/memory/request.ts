@@ -66,7 +66,7 @@ export interface MemoryRecord {
   relations?: Relation[];
 }
 
-export type Relation = Record<`${"source" | "target"}_${"name" | "type"}` | "relation_type", string> & {
+type Relation = Record<`${"source" | "target"}_${"name" | "type"}` | "relation_type", string> & {
   confidence?: number;
   evidence_memory_index?: number;
 };

@@ -19,7 +19,7 @@ export interface Context {
   tokens_used: number;
 }
 
-export interface Subgraph {
+interface Subgraph {
   nodes: object[];
   edges: object[];
 }

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { CORE_SCHEMA, loadAll, mergeTag } from "js-yaml";
+import { FAILSAFE_SCHEMA, loadAll, mergeTag, nullCoreTag } from "js-yaml";
 import { isJsonObject, type Json } from "../engine/json.ts";
 import { coerce } from "../support/coerce.ts";
 import { hasCode, messageOf } from "../support/errors.ts";
@@ -10,6 +10,8 @@ import { object, SCOPE } from "./schema.ts";
 
 export type NamedScopes = Record<"tokens" | "contexts", Record<string, Scope>>;
 
+/** Every value is a name, so `1.10` stays as typed. */
+const YAML = FAILSAFE_SCHEMA.withTags(nullCoreTag, mergeTag);
 const SCOPES = { type: "object", additionalProperties: SCOPE, default: {} };
 const FILE = object({ tokens: SCOPES, contexts: SCOPES });
 
@@ -17,7 +19,7 @@ const FILE = object({ tokens: SCOPES, contexts: SCOPES });
 export function readScopesFile(file: string): NamedScopes {
   try {
     const text = new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(file));
-    const [first, ...others] = loadAll(text, { schema: CORE_SCHEMA.withTags(mergeTag) }) as Json[];
+    const [first, ...others] = loadAll(text, { schema: YAML }) as Json[];
     if (others.some(isJsonObject)) throw new Error("It must hold one YAML document.");
     const scopes = coerce(FILE, first ?? {});
     const [problem] = findProblems(FILE, scopes, "The file");

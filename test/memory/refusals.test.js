@@ -62,3 +62,11 @@ test("a malformed scopes file is named, with what is wrong in it", async () => {
   assert.equal(code, "MEM_INVALID_CONTEXT_SCOPE");
   assert.match(message, /memory-scopes\.yml: tokens\.ci must be a map/);
 });
+
+test("names in the scopes file stay as typed, through merge keys and empty sections", async (t) => {
+  const file = "tokens:\n  base: &base {palace: 007}\n  1.10: {<<: *base, wing: 1.10, room: }\ncontexts:\n";
+  const { service } = scratchMemory({}, { "memory-scopes.yml": file });
+  t.after(() => service.close());
+  const { reply } = await service.call({ operation: "maintain", scope_token: "1.10" });
+  assert.deepEqual(reply.resolved_scope, { palace: "007", wing: "1.10", room: null, compartment: null });
+});

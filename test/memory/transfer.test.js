@@ -5,7 +5,7 @@ import { test } from "node:test";
 import { fileURLToPath } from "node:url";
 import { scratchFolder, writeFiles } from "../support/scratch.js";
 import { stepgate } from "../support/server.js";
-import { onBothStores, scratchMemory } from "./stores.js";
+import { onBothStores, SCOPE, scratchMemory } from "./stores.js";
 
 // The fixtures were made by the first release. Never change them: every later release must read them whole.
 const fixture = (name) => fileURLToPath(new URL(`../fixtures/memory/${name}`, import.meta.url));
@@ -50,6 +50,14 @@ onBothStores((open) => {
     assert.match(first.stdout, /memories: 7, places: 2, links: 1,/, first.stderr);
     assert.match((await importing(memory, EXPORT)).stdout, /memories: 0, places: 0, links: 0, audit rows: 0/);
     await assertHoldsFixture(memory);
+  });
+
+  test("a palace renamed in the file keeps its graph", async () => {
+    const memory = open();
+    await importing(memory, EXPORT.replaceAll('"acme"', '"apex"'));
+    const walk = { mode: "graph", graph: { start: "web" } };
+    const { memories } = await memory.query("", walk, { scope: { ...SCOPE, palace: "apex" } });
+    assert.equal(memories[0].content, "The web shop writes to the ledger.");
   });
 
   test("a bad line is named, and nothing is imported", async () => {

@@ -14,6 +14,8 @@ const CONNECT_TIMEOUT_MS = 2000;
 const NO_SUCH_DATABASE = "3D000";
 /** The loser of a race to create a database gets one or the other, depending on how close the race was. */
 const DATABASE_EXISTS = ["42P04", "23505"];
+/** Connection exceptions, exhausted resources and shutdowns. */
+const OUTAGE = /^(08|53|57P|25P03)/;
 
 const DIALECT: Dialect = {
   serialKey: "integer generated always as identity primary key",
@@ -53,10 +55,15 @@ export async function checkPostgres(settings: MemorySettings): Promise<void> {
   );
 }
 
+/** Whether the server failed to answer, as opposed to saying no. */
+export function isOutage(error: unknown): boolean {
+  return !(error instanceof pg.DatabaseError) || OUTAGE.test(error.code ?? "");
+}
+
 export function unavailable(error: unknown, settings: MemorySettings): StoreUnavailable {
   if (error instanceof StoreUnavailable) return error;
   const advice = "Check that the server is running, and the MEMORY_DB_* settings.";
-  return new StoreUnavailable(`Cannot use ${nameOf(settings)}: ${messageOf(error)}. ${advice}`, true);
+  return new StoreUnavailable(`Cannot use ${nameOf(settings)}: ${messageOf(error)}. ${advice}`, isOutage(error));
 }
 
 function nameOf({ host, port, database }: MemorySettings): string {

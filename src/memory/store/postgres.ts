@@ -1,14 +1,19 @@
 import pg from "pg";
 import type { Log } from "../../support/log.ts";
 import type { MemorySettings } from "../../support/settings.ts";
-import { connectionOptions, prepareDatabase, SCHEMA, TAKE_WRITE_LOCK, unavailable } from "./postgres-database.ts";
+import {
+  connectionOptions,
+  isOutage,
+  prepareDatabase,
+  SCHEMA,
+  TAKE_WRITE_LOCK,
+  unavailable,
+} from "./postgres-database.ts";
 import type { Parameter, Sql } from "./sql.ts";
 import { type Access, type Store, TALLY_PATIENCE_MS, type Transaction } from "./store.ts";
 
 /** Every agent on a team has a pool of its own. */
 const CONNECTIONS = 4;
-/** Connection exceptions, exhausted resources and shutdowns. */
-const OUTAGE = /^(08|53|57P|25P03)/;
 
 // A writer that stalls, as on a laptop put to sleep, is cut off so that the others can go on.
 const BEGIN_WRITING = `begin isolation level read committed; set local idle_in_transaction_session_timeout = '1min'`;
@@ -34,8 +39,7 @@ export async function openPostgres(settings: MemorySettings, log: Log): Promise<
       const client = await pool.connect().catch((error: unknown) => Promise.reject(unavailable(error, settings)));
       const query: Query = (text, values) =>
         client.query(text, values).catch((error: unknown) => {
-          const refused = error instanceof pg.DatabaseError && !OUTAGE.test(error.code ?? "");
-          throw refused ? error : unavailable(error, settings);
+          throw isOutage(error) ? unavailable(error, settings) : error;
         });
       let broken = false;
       try {

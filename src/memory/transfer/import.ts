@@ -17,6 +17,11 @@ import { HEADER, LINES } from "./format.ts";
 type Kind = keyof typeof LINES;
 export type Imported = Record<Kind | "present", number>;
 
+interface Import extends Change {
+  /** The id of a place or link follows from its names, so it is another one if they were edited in the file. */
+  renamed: Map<string, string>;
+}
+
 type MemoryLine = Pick<NewMemory, "id" | "content" | "state" | "tier" | "authority" | "confidence"> & {
   scope: FullScope;
   categories: string[];
@@ -32,17 +37,17 @@ type PlaceLine = Omit<Place, "scope_id" | "palace"> & {
 };
 
 /** Each says whether the line was new to the store. */
-const IMPORTERS: Record<Kind, (change: Change, line: never) => Promise<boolean>> = {
+const IMPORTERS: Record<Kind, (change: Import, line: never) => Promise<boolean>> = {
   memory: importMemory,
   place: importPlace,
   link: importLink,
-  audit: async ({ tx }, line: Row) =>
-    (await tx.run(insertIfNew("audit", { ...line, metadata: JSON.stringify(line.metadata) }))) > 0,
+  audit: importAudit,
 };
 
 /** Adds what the store lacks, and leaves what it has as it is. One bad line refuses the whole file. */
 export async function importLines(change: Change, lines: AsyncIterable<string>, secrets: Secrets): Promise<Imported> {
   const counts = { memory: 0, place: 0, link: 0, audit: 0, present: 0 };
+  const context = { ...change, renamed: new Map<string, string>() };
   let number = 0;
   let begun = false;
   for await (const text of lines) {
@@ -50,7 +55,7 @@ export async function importLines(change: Change, lines: AsyncIterable<string>, 
     if (!text.trim()) continue;
     try {
       const value = secrets.mask<Json>(JSON.parse(text));
-      if (begun) counts[await importLine(change, value)]++;
+      if (begun) counts[await importLine(context, value)]++;
       else checkHeader(value);
       begun = true;
     } catch (error) {
@@ -65,12 +70,12 @@ function checkHeader(value: Json): void {
   if (!isJsonObject(value) || value.format !== HEADER.format) {
     throw new Error(`An export begins with ${JSON.stringify(HEADER)}.`);
   }
-  if (value.version !== HEADER.version) {
+  if (Number(value.version) !== HEADER.version) {
     throw new Error(`This release reads version ${HEADER.version}, not ${value.version}. Upgrade Stepgate.`);
   }
 }
 
-async function importLine(change: Change, value: Json): Promise<keyof Imported> {
+async function importLine(change: Import, value: Json): Promise<keyof Imported> {
   const kinds = Object.keys(LINES) as Kind[];
   const kind = kinds.find((name) => isJsonObject(value) && value.kind === name);
   if (!kind) throw new Error(`kind must be ${listNames(kinds, "or")}.`);
@@ -92,33 +97,40 @@ async function importMemory({ tx, now, audit }: Change, line: MemoryLine): Promi
   return true;
 }
 
-async function importPlace({ tx, audit }: Change, { scope, attachments, ...place }: PlaceLine): Promise<boolean> {
+async function importPlace(
+  { tx, audit, renamed }: Import,
+  { scope, attachments, ...place }: PlaceLine,
+): Promise<boolean> {
   const scope_id = await saveScope(tx, scope);
-  requireId(place.id, idOf("place", scope_id, place.entity_type, place.name), "scope, type and name");
-  const isNew = (await tx.run(insertIfNew("places", { ...place, scope_id }))) > 0;
+  const id = idOf("place", scope_id, place.entity_type, place.name);
+  renamed.set(place.id, id);
+  const isNew = (await tx.run(insertIfNew("places", { ...place, id, scope_id }))) > 0;
   for (const { memory_id, confidence } of attachments) {
     const found = await idsWhere(tx, sql`memories`, sql`id = ${memory_id} and ${within(scope)}`);
     if (found.length === 0) throw new Error(`attachments: there is no memory ${memory_id} in this place's scope.`);
-    await attach(tx, place.id, memory_id, confidence);
+    await attach(tx, id, memory_id, confidence);
   }
-  if (isNew) audit("IMPORTED", [place.id]);
+  if (isNew) audit("IMPORTED", [id]);
   return isNew;
 }
 
-async function importLink({ tx, audit }: Change, link: Link): Promise<boolean> {
-  const ends = [link.source_entity_id, link.target_entity_id];
-  requireId(link.id, idOf("link", ...ends, link.relation_type), "ends and type");
-  const palaces = new Set<string>();
-  for (const id of ends) {
-    const [place] = await findPlaces(tx, sql`id = ${id}`);
-    if (!place) throw new Error(`There is no place ${id}.`);
-    if (palaces.add(place.palace).size > 1) throw new Error("A link cannot join two palaces.");
-  }
-  const isNew = (await tx.run(insertIfNew("links", linkRow(link)))) > 0;
-  if (isNew) audit("IMPORTED", [link.id]);
+async function importLink({ tx, audit, renamed }: Import, link: Link): Promise<boolean> {
+  const end = async (field: "source_entity_id" | "target_entity_id"): Promise<Place> => {
+    const [place] = await findPlaces(tx, sql`id = ${renamed.get(link[field]) ?? link[field]}`);
+    if (!place) throw new Error(`${field}: there is no place ${link[field]}.`);
+    return place;
+  };
+  const [source, target] = [await end("source_entity_id"), await end("target_entity_id")];
+  if (source.palace !== target.palace) throw new Error("A link cannot join two palaces.");
+  const id = idOf("link", source.id, target.id, link.relation_type);
+  renamed.set(link.id, id);
+  const row = linkRow({ ...link, id, source_entity_id: source.id, target_entity_id: target.id });
+  const isNew = (await tx.run(insertIfNew("links", row))) > 0;
+  if (isNew) audit("IMPORTED", [id]);
   return isNew;
 }
 
-function requireId(given: string, expected: string, parts: string): void {
-  if (given !== expected) throw new Error(`id follows from the ${parts}, so it must be ${expected}.`);
+async function importAudit({ tx, renamed }: Import, line: Row & { subject_id: string }): Promise<boolean> {
+  const subject_id = renamed.get(line.subject_id) ?? line.subject_id;
+  return (await tx.run(insertIfNew("audit", { ...line, subject_id, metadata: JSON.stringify(line.metadata) }))) > 0;
 }
