@@ -1,4 +1,10 @@
 #!/usr/bin/env node
-import { main } from "./cli/main.ts";
+const [command, option] = process.argv.slice(2);
 
-await main(async (settings) => (await import("./cli/program.ts")).runProgram(settings));
+// A hook runs on every turn of an agent, so it loads neither commander nor the runtime.
+if (command === "hook" && option !== "--help" && option !== "-h") {
+  await (await import("./cli/hook/hook.ts")).runHook();
+} else {
+  const { main } = await import("./cli/main.ts");
+  await main(async (settings) => (await import("./cli/program.ts")).runProgram(settings));
+}

@@ -1,0 +1,81 @@
+// The answers that need the store.
+import { realpathSync } from "node:fs";
+import { hasEnded, type Run, statusOf } from "../../engine/run.ts";
+import type { RunSummary } from "../../engine/summary.ts";
+import { openStore } from "../../store/open.ts";
+import type { RunStore } from "../../store/run-store.ts";
+import { messageOf } from "../../support/errors.ts";
+import { createLog } from "../../support/log.ts";
+import type { Settings } from "../../support/settings.ts";
+import { agentSteps } from "../../view/next.ts";
+import type { Ties } from "./ties.ts";
+import { briefOf, MOST_RUNS, reminderOf, unfinishedLines } from "./wording.ts";
+
+interface Conversation {
+  ties: Ties;
+  /** It was resumed or compacted, rather than begun or cleared. */
+  continues: boolean;
+  folder: string;
+}
+
+/** Why the agent may not stop yet. A second stop with no progress is let through, so that it can ask its user. */
+export function reasonToGoOn(ties: Ties, settings: Settings): Promise<string | undefined> {
+  return withStore(settings, async (store) => {
+    const held = (await drivenRuns(store, ties)).filter(
+      (run) => needsAgent(run) && ties.noteBlock(run.id, run.changes),
+    );
+    return held.length > 0 ? reminderOf(held) : undefined;
+  });
+}
+
+export function briefing({ ties, continues, folder }: Conversation, settings: Settings): Promise<string | undefined> {
+  return withStore(settings, async (store) => {
+    const driven = continues ? await drivenRuns(store, ties) : [];
+    if (driven.length > 0) return briefOf(driven);
+    const unfinished = await unfinishedIn(store, realpathSync(folder));
+    return unfinished.length > 0 ? unfinishedLines(unfinished) : undefined;
+  });
+}
+
+function needsAgent(run: Run): boolean {
+  // A run that a later release has written to cannot be reported from here.
+  const canMove = run.plan.kind === "steps" && statusOf(run) === "running" && !run.readOnly;
+  return canMove && !agentSteps(run).some(({ plan }) => plan.interactive);
+}
+
+/** Latest change first. Ties to runs that have ended or gone are dropped on the way. */
+async function drivenRuns(store: RunStore, ties: Ties): Promise<Run[]> {
+  const runs: Run[] = [];
+  for (const id of ties.runIds()) {
+    try {
+      const run = await store.load(id);
+      if (run && !hasEnded(run.phase)) runs.push(run);
+      else ties.release(id);
+    } catch (error) {
+      console.error(`stepgate hook: ${messageOf(error)}`);
+    }
+  }
+  return runs.sort((a, b) => Date.parse(b.updatedAt) - Date.parse(a.updatedAt));
+}
+
+/** A run belongs to the folder that it works in, and to the one that it was started from. */
+async function unfinishedIn(store: RunStore, folder: string): Promise<RunSummary[]> {
+  const found = new Map<string, RunSummary>();
+  for (const place of [{ serverCwd: folder }, { cwd: folder }]) {
+    const { runs } = await store.list(
+      { kind: "steps", statuses: ["running", "waiting"], ...place },
+      { limit: MOST_RUNS + 1 },
+    );
+    for (const run of runs) found.set(run.run_id, run);
+  }
+  return [...found.values()];
+}
+
+async function withStore<Result>(settings: Settings, use: (store: RunStore) => Promise<Result>): Promise<Result> {
+  const store = await openStore(settings, createLog(settings));
+  try {
+    return await use(store);
+  } finally {
+    await store.close();
+  }
+}

@@ -1,0 +1,162 @@
+import assert from "node:assert/strict";
+import { execFile } from "node:child_process";
+import { readdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { scratchFolder, scratchProject } from "../support/scratch.js";
+import { dist, startServer, stepgate } from "../support/server.js";
+
+const TWO_STEPS = {
+  name: "pair",
+  steps: [
+    { id: "first", instruction: "Do the first thing" },
+    { id: "second", instruction: "Do the second thing" },
+  ],
+};
+
+/** With no input, stdin is left open. */
+function runHook({ cwd, env }, input) {
+  return new Promise((resolve) => {
+    const { stdin } = execFile(process.execPath, [dist("cli.js"), "hook"], { cwd, env }, (error, stdout, stderr) =>
+      resolve({ code: error?.code ?? 0, stdout, stderr }),
+    );
+    if (input !== undefined) stdin.end(input);
+  });
+}
+
+function conversation(project, session_id) {
+  const send = async (hook_event_name, more) => {
+    const event = { session_id, cwd: project.cwd, hook_event_name, ...more };
+    const { code, stdout } = await runHook(project, JSON.stringify(event));
+    assert.equal(code, 0);
+    return stdout ? JSON.parse(stdout) : undefined;
+  };
+  return {
+    saw: (tool, reply, shape = JSON.stringify) =>
+      send("PostToolUse", { tool_name: `mcp__stepgate__${tool}`, tool_response: shape(reply) }),
+    stop: async () => (await send("Stop"))?.reason,
+    start: async (source, more) =>
+      (await send("SessionStart", { source, ...more }))?.hookSpecificOutput.additionalContext,
+  };
+}
+
+async function driving(t, document, details) {
+  const project = scratchProject({ files: { "sub/file": "" } });
+  const server = await startServer(t, project);
+  const run = await server.start(document, details);
+  const driver = conversation(project, "driver");
+  await driver.saw("start_workflow", run);
+  return { project, server, run, driver };
+}
+
+test("a stop is blocked once for each change, and a refusal is no change", async (t) => {
+  const { project, server, run, driver } = await driving(t, TWO_STEPS);
+  assert.match(await driver.stop(), /Do the first thing/);
+  assert.equal(await driver.stop(), undefined);
+
+  assert.ok((await server.report(run, "second")).refused);
+  assert.equal(await driver.stop(), undefined);
+
+  await server.report(run, "first");
+  assert.match(await driver.stop(), /Do the second thing/);
+
+  await server.report(run, "second");
+  assert.equal(await driver.stop(), undefined);
+  assert.deepEqual(readdirSync(join(project.runsDir, ".conversations")), []);
+});
+
+test("only the conversation that last drove a run is held", async (t) => {
+  const { project, server, run, driver } = await driving(t, TWO_STEPS);
+  const other = conversation(project, "../other");
+  await other.saw("get_run_status", await server.status(run));
+  await other.saw("report_step_result", await server.report(run, "second"));
+  assert.equal(await other.stop(), undefined);
+
+  await other.saw("report_step_result", await server.report(run, "first"));
+  assert.equal(await driver.stop(), undefined);
+  assert.match(await other.stop(), /second/);
+});
+
+test("a run is tied whichever way the client passes the reply on", async (t) => {
+  const { project, run } = await driving(t, TWO_STEPS);
+  const content = (reply) => [{ type: "text", text: JSON.stringify(reply) }];
+  const whole = (reply) => ({ content: content(reply), structuredContent: reply });
+  for (const shape of [content, whole]) {
+    const each = conversation(project, shape.name);
+    await each.saw("start_workflow", run, shape);
+    assert.match(await each.stop(), new RegExp(run.run_id));
+  }
+});
+
+test("the agent may stop on an interactive step, and while a person must act", async (t) => {
+  const steps = [{ id: "talk", skill: "discuss" }, { id: "plan", approval: true }, { id: "build" }];
+  const { project, server, run, driver } = await driving(t, { name: "patient", steps });
+  assert.equal(await driver.stop(), undefined);
+  await server.report(run, "talk");
+  await server.report(run, "plan");
+  assert.equal(await driver.stop(), undefined);
+
+  await stepgate(project, "approve", run.run_id, "plan");
+  assert.match(await driver.stop(), /Do build/);
+});
+
+test("a compacted or resumed conversation gets its position, instructions and earlier outputs", async (t) => {
+  const { server, run, driver } = await driving(t, TWO_STEPS);
+  await server.report(run, "first", { output: "The cause is in cart.js" });
+  for (const source of ["compact", "resume"]) {
+    const brief = await driver.start(source);
+    for (const part of [run.run_id, "Do the second thing", "The cause is in cart.js"]) assert.ok(brief.includes(part));
+  }
+});
+
+test("a brief stays under 9,000 characters, and keeps the active step and the latest output", async (t) => {
+  const steps = Array.from({ length: 150 }, (_, at) => ({
+    id: `s${at}`,
+    instruction: `Task ${at} ${"i".repeat(9000)}`,
+  }));
+  const { server, run, driver } = await driving(t, { name: "long", steps });
+  for (let at = 0; at < 140; at++) await server.report(run, `s${at}`, { output: `Result ${at} ${'"'.repeat(3000)}` });
+  const brief = await driver.start("compact");
+  assert.ok(brief.length < 9000);
+  assert.match(brief, /Task 140.*Result 139/);
+  assert.ok((await driver.stop()).length < 9000);
+});
+
+test("a new or cleared conversation gets one line for each unfinished run of its folder", async (t) => {
+  const { project, server, run, driver } = await driving(t, TWO_STEPS, { title: "Two\nlines", cwd: "sub" });
+  await server.report(await server.start({ name: "over", steps: [{ id: "only" }] }), "only");
+  const fresh = conversation(project, "fresh");
+
+  for (const text of [await fresh.start("startup"), await driver.start("clear")]) {
+    const [, ...lines] = text.split("\n");
+    assert.equal(lines.length, 1);
+    assert.match(lines[0], new RegExp(`${run.run_id}.*pair.*0 of 2`));
+    assert.doesNotMatch(text, /Do the first thing/);
+  }
+  assert.equal(await fresh.start("startup", { cwd: scratchFolder() }), undefined);
+  assert.equal(await fresh.stop(), undefined);
+});
+
+test("a damaged run holds nobody, and does not hide the conversation's other run", async (t) => {
+  const { project, server, run, driver } = await driving(t, TWO_STEPS);
+  const second = await server.start(TWO_STEPS);
+  await driver.saw("start_workflow", second);
+  await server.close();
+  writeFileSync(join(project.runsDir, `${run.run_id}.jsonl`), "not a history\n");
+  const reason = await driver.stop();
+  assert.ok(reason.includes(second.run_id) && !reason.includes(run.run_id));
+});
+
+test("bad input, a bad setting and input that never ends all let the agent stop, and say why", async () => {
+  const stop = JSON.stringify({ session_id: "a", hook_event_name: "Stop" });
+  const cases = [
+    [{}, "not JSON", /Expected a hook event/],
+    [{ WORKFLOWS_PORT: "many" }, stop, /WORKFLOWS_PORT/],
+    [{}, undefined, /Gave up/],
+  ];
+  for (const [env, input, reason] of cases) {
+    const { code, stdout, stderr } = await runHook(scratchProject({ env }), input);
+    assert.deepEqual({ code, stdout }, { code: 0, stdout: "" });
+    assert.match(stderr, reason);
+  }
+});
