@@ -1,9 +1,10 @@
+import { statSync } from "node:fs";
 import type { Person, Run } from "../engine/run.ts";
 import type { Result } from "../runtime/result.ts";
-import type { Runtime, RuntimeOptions } from "../runtime/runtime.ts";
+import type { Runtime, RuntimeOptions, Source } from "../runtime/runtime.ts";
 import { accountName } from "../support/account.ts";
 import { createLog } from "../support/log.ts";
-import type { Settings } from "../support/settings.ts";
+import { resolvePath, type Settings } from "../support/settings.ts";
 import { CommandFailed } from "./main.ts";
 import { printable } from "./terminal.ts";
 
@@ -34,4 +35,9 @@ export function accepted({ run, refusal }: Result): Run {
 
 export function personAtTerminal(settings: Settings): Person {
   return { kind: "person", name: accountName(settings), door: "cli" };
+}
+
+export function sourceOf(given: string, settings: Settings): Source {
+  const isFile = statSync(resolvePath(given, settings), { throwIfNoEntry: false })?.isFile();
+  return isFile || /\.(ya?ml|json)$/i.test(given) ? { path: given } : { name: given };
 }

@@ -1,17 +1,15 @@
 // The commands that work on workflow files.
-import { statSync } from "node:fs";
-import type { Command } from "commander";
+import { type Command, InvalidArgumentError } from "commander";
 import type { PlanStep } from "../engine/plan.ts";
 import { quote } from "../engine/text.ts";
-import type { Source } from "../runtime/runtime.ts";
 import { messageOf } from "../support/errors.ts";
-import { resolvePath, type Settings } from "../support/settings.ts";
+import type { Settings } from "../support/settings.ts";
 import { InvalidDocument, type Located } from "../workflow/problems.ts";
 import { recordTrust, runsCommands } from "../workflow/trust.ts";
 import type { Workflow } from "../workflow/workflow.ts";
 import { EXIT } from "./main.ts";
 import { indent, print, printJson } from "./terminal.ts";
-import { withRuntime } from "./with-runtime.ts";
+import { sourceOf, withRuntime } from "./with-runtime.ts";
 
 interface Verdict {
   file: string;
@@ -38,6 +36,13 @@ export function addWorkflowCommands(program: Command, settings: Settings): void 
     );
 
   program
+    .command("run")
+    .description("run a block workflow, and print its result as JSON")
+    .argument("<file or name>")
+    .option("-i, --input <name=value>", "one of its inputs; may be repeated", addInput)
+    .action(async (given: string, { input = [] }) => (await import("./run.ts")).runWorkflow(settings, given, input));
+
+  program
     .command("trust")
     .description("let agents in this folder start a workflow that runs commands")
     .argument("<file or name>")
@@ -53,17 +58,18 @@ export function addWorkflowCommands(program: Command, settings: Settings): void 
     );
 }
 
-export function sourceOf(given: string, settings: Settings): Source {
-  const isFile = statSync(resolvePath(given, settings), { throwIfNoEntry: false })?.isFile();
-  return isFile || /\.(ya?ml|json)$/i.test(given) ? { path: given } : { name: given };
-}
-
 export function printCommands({ plan }: Workflow): void {
   print(`${quote(plan.name)} has the server run:`);
   for (const step of plan.steps) {
     const lines = commandsOf(step);
     if (lines.length > 0) print(`  ${step.id}\n${indent(lines.join("\n"), 4)}`);
   }
+}
+
+function addInput(pair: string, earlier: [string, string][] = []): [string, string][] {
+  const equals = pair.indexOf("=");
+  if (equals < 1) throw new InvalidArgumentError("Write it as name=value.");
+  return [...earlier, [pair.slice(0, equals), pair.slice(equals + 1)]];
 }
 
 function commandsOf({ task, verify }: PlanStep): string[] {
@@ -73,8 +79,8 @@ function commandsOf({ task, verify }: PlanStep): string[] {
 
 async function validate(file: string, loading: Promise<Workflow>): Promise<Verdict> {
   try {
-    const { plan, warnings } = await loading;
-    return { file, valid: true, errors: [], warnings, plan };
+    const { plan, warnings, faults = [] } = await loading;
+    return { file, valid: faults.length === 0, errors: faults, warnings, plan: faults.length === 0 ? plan : undefined };
   } catch (error) {
     return {
       file,

@@ -133,6 +133,6 @@ function commentsOn(stage: Step[]): Why {
 }
 
 /** An optional dependency on a block says that the workflow expects it to fail sometimes. */
-function isTolerated(run: Run, { plan }: Step): boolean {
+export function isTolerated(run: Run, { plan }: Step): boolean {
   return run.plan.steps.some((other) => other.needs?.some((need) => need.step === plan.id && !need.required));
 }

@@ -14,7 +14,7 @@ export interface Plan {
   jumps: "any" | "back" | "none";
   /** In order of stage. */
   steps: PlanStep[];
-  outputs?: Record<string, { value: Json; type: ValueType }>;
+  outputs?: Record<string, { value: Json; type: ValueType; description?: string }>;
   /** A failed block that nothing depends on optionally fails the run. */
   strict?: boolean;
 }

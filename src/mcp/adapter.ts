@@ -12,6 +12,7 @@ import {
   type ServerNotification,
 } from "@modelcontextprotocol/sdk/types.js";
 import { didYouMean, quote } from "../engine/text.ts";
+import { publicSchema } from "../support/coerce.ts";
 import { VERSION } from "../support/package.ts";
 import type { Tool } from "./tool.ts";
 import type { Toolbox } from "./toolbox.ts";
@@ -37,7 +38,7 @@ export function createMcpServer(toolbox: Toolbox): Server {
     tools: (await toolbox.tools()).map(({ name, description, inputSchema, annotations }) => ({
       name,
       description,
-      inputSchema: { ...inputSchema, type: "object" as const },
+      inputSchema: { ...publicSchema(inputSchema), type: "object" as const },
       annotations,
     })),
   }));

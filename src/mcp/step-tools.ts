@@ -1,22 +1,15 @@
 // The step tools as clients see them. Their code is loaded with the first call, to keep start-up short.
 import { CURSOR_PATTERN } from "../store/run-store.ts";
 import type { Schema } from "../support/schema.ts";
-import type { Annotations, ToolDefinition } from "./tool.ts";
+import { argumentsOf, READ_ONLY, type ToolDefinition, UNASKED } from "./tool.ts";
 
 /** Codex shows the model only the first 250 characters, so they carry the whole loop. */
 export const STEP_INSTRUCTIONS = `Stepgate holds you to a workflow. Call start_workflow, do only the steps in "active", then call report_step_result for each. Repeat, following "next", until status is completed. Lost your place? Call list_runs, then get_run_status.
 
 Report only work that you really did, and report a failure as a failure. Pass the step's ticket with each report. On a long step, save notes with status "progress". A reply with "refused" changed nothing: read its message and do as it says. The server runs a step's "verify" commands itself, and files in "protect" must stay as they are. Only a person can approve or waive a step, or trust a workflow: never run those stepgate commands yourself. Do not stop while steps are active; if the user drops the task, call cancel_run.`;
 
-const UNASKED: Annotations = { destructiveHint: false, openWorldHint: false };
-const READ_ONLY: Annotations = { readOnlyHint: true };
-
 const text = (description?: string): Schema => ({ type: "string", description });
 const RUN_ID = text();
-
-function argumentsOf(required: string[], properties: Record<string, Schema>): Schema {
-  return { type: "object", properties, ...(required.length > 0 && { required }), additionalProperties: false };
-}
 
 export const STEP_TOOLS = {
   start_workflow: {

@@ -16,6 +16,13 @@ export interface Tool extends ToolDefinition {
 /** `codex exec` runs a tool unasked if it is read-only, or neither destructive nor open to the world. */
 export type Annotations = { readOnlyHint: true } | { destructiveHint: boolean; openWorldHint: boolean };
 
+export const READ_ONLY: Annotations = { readOnlyHint: true };
+export const UNASKED: Annotations = { destructiveHint: false, openWorldHint: false };
+
+export function argumentsOf(required: string[], properties: Record<string, Schema>): Schema {
+  return { type: "object", properties, ...(required.length > 0 && { required }), additionalProperties: false };
+}
+
 export interface CallContext {
   /** Aborted when the client cancels the call or goes away. */
   signal: AbortSignal;

@@ -2,10 +2,11 @@ import type { Runtime } from "../runtime/runtime.ts";
 import { lazy } from "../support/lazy.ts";
 import type { Log } from "../support/log.ts";
 import type { Settings, ToolSetName } from "../support/settings.ts";
+import { AUTOMATION_TOOLS } from "./automation-tools.ts";
 import { memoryTools } from "./memory-tools.ts";
 import { listPrompts, type Prompt, promptText } from "./prompts.ts";
-import { STEP_INSTRUCTIONS, STEP_TOOLS, type StepToolName } from "./step-tools.ts";
-import type { Tool } from "./tool.ts";
+import { STEP_INSTRUCTIONS, STEP_TOOLS } from "./step-tools.ts";
+import type { CallContext, Tool, ToolDefinition, ToolResult } from "./tool.ts";
 
 /** Everything that a server offers, over any transport and to any number of clients. */
 export interface Toolbox {
@@ -36,7 +37,7 @@ interface ToolSet {
 
 const TOOL_SETS: Record<ToolSetName, (options: ToolboxOptions) => Promise<ToolSet>> = {
   steps: async (options) => ({ tools: stepTools(options) }),
-  automation: async () => ({ tools: [] }),
+  automation: async (options) => ({ tools: automationTools(options) }),
   memory: ({ settings, log }) => memoryTools(settings, log),
 };
 
@@ -63,9 +64,21 @@ function stepTools({ runtime, dashboardUrl }: ToolboxOptions): Tool[] {
   const handlers = lazy(
     async () => new (await import("./step-handlers.ts")).StepHandlers(await runtime(), dashboardUrl),
   );
-  return Object.entries(STEP_TOOLS).map(([name, definition]) => ({
+  return toolsOf(STEP_TOOLS, async (...call) => (await handlers()).call(...call));
+}
+
+function automationTools({ runtime }: ToolboxOptions): Tool[] {
+  const handlers = lazy(() => import("./automation-handlers.ts"));
+  return toolsOf(AUTOMATION_TOOLS, async (...call) => (await handlers()).callAutomationTool(await runtime(), ...call));
+}
+
+function toolsOf<Name extends string>(
+  definitions: Record<Name, ToolDefinition>,
+  call: (name: Name, args: Record<string, unknown>, context: CallContext) => Promise<ToolResult>,
+): Tool[] {
+  return Object.entries<ToolDefinition>(definitions).map(([name, definition]) => ({
     name,
     ...definition,
-    call: async (args, context) => (await handlers()).call(name as StepToolName, args, context),
+    call: (args, context) => call(name as Name, args, context),
   }));
 }

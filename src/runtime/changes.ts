@@ -9,6 +9,12 @@ export interface Patience {
   timeoutMs?: number;
 }
 
+/** The call that is waiting for the result. Giving up on it never undoes or stops anything. */
+export interface Caller {
+  signal?: AbortSignal;
+  progress?(message: string): void;
+}
+
 type Waiter = (known?: Run) => void;
 
 /** Lets callers wait for a run to reach some state, whichever process takes it there. */

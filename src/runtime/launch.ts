@@ -41,6 +41,7 @@ export function launchBlocks(
   given: JsonObject,
   details: Details,
   { ledger, settings }: Services,
+  doomedBy?: string,
 ): Promise<Run> {
   checkSize(given, "inputBytes");
   const id = details.id ?? newRunId();
@@ -58,6 +59,7 @@ export function launchBlocks(
     else if (required && type === "str" && value === "") empty.push(name);
   }
   const reason = [
+    doomedBy,
     missing.length > 0 && `Missing required inputs: ${missing.join(", ")}`,
     empty.length > 0 && `Required string inputs cannot be empty: ${empty.join(", ")}`,
   ]

@@ -38,7 +38,7 @@ export class Ledger {
   }
 
   create(origin: Origin, command?: Command): Promise<Run> {
-    return this.#inTurn(origin.id, async () => {
+    return this.inTurn(origin.id, async () => {
       const at = new Date().toISOString();
       const decided = await this.#decide(newRun(origin, at), command);
       const events: RunEvent[] = [{ type: "runCreated", at, ...origin }, ...decided.events];
@@ -49,7 +49,7 @@ export class Ledger {
   }
 
   commit(id: string, intent: Intent): Promise<Result> {
-    return this.#inTurn(id, async () => {
+    return this.inTurn(id, async () => {
       for (;;) {
         const before = await this.#store.load(id);
         if (!before) return unknownRun(id);
@@ -85,7 +85,7 @@ export class Ledger {
   }
 
   /** Within one process, commands for a run wait their turn rather than race. */
-  #inTurn<Value>(id: string, action: () => Promise<Value>): Promise<Value> {
+  inTurn<Value>(id: string, action: () => Promise<Value>): Promise<Value> {
     const result = (this.#queues.get(id) ?? Promise.resolve()).then(action);
     const leave = (): void => {
       if (this.#queues.get(id) === turn) this.#queues.delete(id);

@@ -14,7 +14,7 @@ export class Patrol {
   #timer: NodeJS.Timeout | undefined;
   #round: Promise<void> = Promise.resolve();
   #due = false;
-  #stopped = false;
+  #stopped = true;
   #lastFault: string | undefined;
 
   constructor(services: Services) {
@@ -22,6 +22,12 @@ export class Patrol {
   }
 
   /** Makes a round now, and one every second from then on. */
+  begin(): void {
+    this.#stopped = false;
+    this.wake();
+  }
+
+  /** Brings the next round forward. */
   wake(): void {
     if (this.#due || this.#stopped) return;
     this.#due = true;

@@ -7,6 +7,7 @@ import { needsServer } from "../engine/summary.ts";
 import { quote } from "../engine/text.ts";
 import { openStore } from "../store/open.ts";
 import type { RunStore } from "../store/run-store.ts";
+import { lazy } from "../support/lazy.ts";
 import type { Log } from "../support/log.ts";
 import { resolvePath, type Settings } from "../support/settings.ts";
 import type { Library } from "../workflow/library.ts";
@@ -14,13 +15,13 @@ import { checkSize } from "../workflow/limits.ts";
 import { loadWorkflow, loadWorkflowFile } from "../workflow/load.ts";
 import { commandsDigest, isTrusted } from "../workflow/trust.ts";
 import type { Workflow } from "../workflow/workflow.ts";
-import type { Patience } from "./changes.ts";
+import type { Caller, Patience } from "./changes.ts";
 import { driftOf } from "./file-hashes.ts";
 import { Housekeeping } from "./housekeeping.ts";
+import type { Jobs } from "./jobs.ts";
 import { launchSteps, untrusted } from "./launch.ts";
 import { whileAgentWaits } from "./live.ts";
 import { findMismatch } from "./output-schema.ts";
-import { Patrol } from "./patrol.ts";
 import { type Result, unknownRun } from "./result.ts";
 import { liesUnder, resolveRunFolder } from "./run-folder.ts";
 import { Services } from "./services.ts";
@@ -41,12 +42,6 @@ export interface RuntimeOptions {
 export type Source = { yaml: string } | { path: string } | { name: string };
 export type Report = Pick<ReportStep, "step" | "status" | "output" | "next" | "ticket">;
 
-/** The call that is waiting for the result. Giving up on it never undoes or stops anything. */
-export interface Caller {
-  signal?: AbortSignal;
-  progress?(message: string): void;
-}
-
 export async function openRuntime(settings: Settings, log: Log, options: RuntimeOptions): Promise<Runtime> {
   return new Runtime(new Services(settings, log, await openStore(settings, log), options.role !== "observer"), options);
 }
@@ -59,8 +54,8 @@ export class Runtime {
   /** For reading. Every write goes through the methods here. */
   readonly store: RunStore;
   readonly housekeeping: Housekeeping;
+  readonly jobs: () => Promise<Jobs>;
   readonly #services: Services;
-  readonly #patrol: Patrol;
   readonly #roots: string[] | undefined;
 
   constructor(services: Services, { role, roots }: RuntimeOptions) {
@@ -68,8 +63,10 @@ export class Runtime {
     this.#services = services;
     this.#roots = roots;
     this.housekeeping = new Housekeeping(services);
-    this.#patrol = new Patrol(services);
-    if (role === "server") this.#patrol.wake();
+    this.jobs = lazy(
+      async () => new (await import("./jobs.ts")).Jobs(services, this.housekeeping, roots !== undefined),
+    );
+    if (role === "server") services.patrol.begin();
   }
 
   async load(source: Source): Promise<Workflow> {
@@ -157,7 +154,7 @@ export class Runtime {
 
   /** Ends this process's commands and releases its claims, so that the next server goes straight on. */
   async close(): Promise<void> {
-    this.#patrol.stop();
+    this.#services.patrol.stop();
     await this.#services.worker.close();
     await this.#services.ledger.drain();
     await this.store.close();

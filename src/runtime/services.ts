@@ -6,6 +6,7 @@ import { Library } from "../workflow/library.ts";
 import { Changes } from "./changes.ts";
 import { blockEnvironment } from "./command-env.ts";
 import { Ledger } from "./ledger.ts";
+import { Patrol } from "./patrol.ts";
 import { Worker } from "./worker.ts";
 
 /** The parts of a runtime, which all need one another. Doors see only `Runtime`. */
@@ -18,6 +19,7 @@ export class Services {
   readonly changes: Changes;
   readonly worker: Worker;
   readonly ledger: Ledger;
+  readonly patrol: Patrol;
 
   constructor(settings: Settings, log: Log, store: RunStore, mayWork: boolean) {
     this.settings = settings;
@@ -28,5 +30,6 @@ export class Services {
     this.changes = new Changes(store);
     this.worker = new Worker(this, mayWork);
     this.ledger = new Ledger(store, settings.secrets, this.worker);
+    this.patrol = new Patrol(this);
   }
 }

@@ -71,6 +71,7 @@ export class Worker implements Participant {
     if (before) this.#cancelOrphans(before, after, command);
     if (hasEnded(after.phase) && !after.debug)
       this.inBackground(async () => removeScratch(this.#services.settings, after.id));
+    if (after.job && !needsServer(after)) this.#services.patrol.wake();
     this.#services.changes.announce(after);
   }
 

@@ -24,6 +24,11 @@ export function coerce(schema: Schema | undefined, value: Json): Json {
   );
 }
 
+/** A schema without our own keyword, which other validators would refuse. */
+export function publicSchema(schema: Schema): Schema {
+  return JSON.parse(JSON.stringify(schema, (key, value) => (key === "jsonText" ? undefined : value)));
+}
+
 function fromText(schema: Schema, text: string): Json {
   const types = [schema.type].flat();
   const trimmed = text.trim();

@@ -9,7 +9,9 @@ export class UnreadableFile extends Error {}
 
 /** Throws `InvalidDocument` with every problem found, or `LimitExceeded`. */
 export async function loadWorkflow(text: string, blockTypes: readonly string[]): Promise<Workflow> {
-  return compileSteps(new YamlDocument(text), blockTypes);
+  const yaml = new YamlDocument(text);
+  if (!yaml.hasTopKey("blocks") || yaml.hasTopKey("steps")) return compileSteps(yaml, blockTypes);
+  return (await import("./blocks-document.ts")).compileBlocks(yaml, blockTypes);
 }
 
 export async function loadWorkflowFile(path: string, blockTypes: readonly string[]): Promise<Workflow> {

@@ -11,6 +11,8 @@ export interface Workflow {
   tags: string[];
   /** What is allowed but probably not meant. */
   warnings: Located[];
+  /** What does not stop it loading, but is sure to fail a block. */
+  faults?: Located[];
   /** Its real path, if it was read from a file. */
   file?: string;
 }

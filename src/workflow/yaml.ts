@@ -52,6 +52,10 @@ export class YamlDocument {
     return { ...this.#position(this.#offsetOf(path)), message };
   }
 
+  hasTopKey(key: string): boolean {
+    return this.#text.includes(key) && this.#map().root.children.has(key);
+  }
+
   get repeatedKeys(): Located[] {
     return this.#map().repeatedKeys;
   }

@@ -1,0 +1,113 @@
+// `stepgate run`: a block workflow at a terminal or in CI. Progress goes to stderr, and only the result to stdout.
+import { createInterface } from "node:readline/promises";
+import { isTolerated } from "../engine/flow.ts";
+import type { JsonObject } from "../engine/json.ts";
+import { firstAsking, type Run, type Step, statusOf } from "../engine/run.ts";
+import { quote } from "../engine/text.ts";
+import type { Runtime } from "../runtime/runtime.ts";
+import type { Settings } from "../support/settings.ts";
+import { failedBlocks, runResult } from "../view/job.ts";
+import { asDeclared } from "../workflow/inputs.ts";
+import type { Workflow } from "../workflow/workflow.ts";
+import { CommandFailed, EXIT } from "./main.ts";
+import { MARKS } from "./show.ts";
+import { duration, indent, printable, printJson } from "./terminal.ts";
+import { accepted, personAtTerminal, sourceOf, withRuntime } from "./with-runtime.ts";
+
+const note = (text: string): void => console.error(printable(text));
+
+export function runWorkflow(settings: Settings, given: string, pairs: [string, string][]): Promise<void> {
+  const run = async (runtime: Runtime): Promise<void> => {
+    const workflow = await runtime.load(sourceOf(given, settings));
+    if (workflow.plan.kind === "steps") {
+      throw new CommandFailed(
+        `${quote(workflow.plan.name)} is a step workflow. Ask your agent to start it, with start_workflow.`,
+      );
+    }
+    const ended = await carryThrough(runtime, workflow, readInputs(workflow, pairs));
+    printJson({ ...runResult(ended), job_id: ended.id, ...failedBlocks(ended) });
+    if (ended.ending?.reason) note(ended.ending.reason);
+    if (!isClean(ended)) process.exitCode = EXIT.refused;
+  };
+  return withRuntime(settings, run, "runner");
+}
+
+async function carryThrough(runtime: Runtime, workflow: Workflow, inputs: JsonObject): Promise<Run> {
+  const jobs = await runtime.jobs();
+  const by = personAtTerminal(runtime.settings);
+  const stop = new AbortController();
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => stop.abort());
+  const watcher = { signal: stop.signal, onChange: progressPrinter() };
+
+  let run = accepted(await jobs.execute(workflow, inputs, false, watcher));
+  while (statusOf(run) === "waiting" && process.stdin.isTTY && !stop.signal.aborted) {
+    const asking = firstAsking(run);
+    const answer = await ask(asking?.question?.text ?? "", stop);
+    if (answer === undefined) break;
+    // If it was answered on the dashboard meanwhile, this one is refused and the run just goes on.
+    await runtime.send(run.id, { type: "answer", by, ticket: asking?.ticket, answer });
+    run = accepted(await jobs.follow(run.id, watcher));
+  }
+  // Left as it is, the next server in this folder would carry on with it.
+  if (stop.signal.aborted)
+    return (await runtime.send(run.id, { type: "cancel", by, reason: "Stopped at the terminal." })).run ?? run;
+  if (statusOf(run) === "waiting")
+    note("The run is paused, with no terminal to ask at. Answer on the dashboard, or with resume_workflow.");
+  return run;
+}
+
+async function ask(question: string, stop: AbortController): Promise<string | undefined> {
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  const giveUp = (): void => stop.abort();
+  terminal.on("SIGINT", giveUp).on("close", giveUp);
+  const answer = await terminal
+    .question(`${printable(question.trimEnd())}\n> `, { signal: stop.signal })
+    .catch(() => undefined);
+  terminal.off("close", giveUp).close();
+  return answer;
+}
+
+/** Text that reads as the declared type is converted. A command line has no other way to give a number or a list. */
+function readInputs({ inputs: declared }: Workflow, pairs: [string, string][]): JsonObject {
+  return Object.fromEntries(
+    pairs.map(([name, text]) => {
+      const type = (Object.hasOwn(declared, name) && declared[name]?.type) || "str";
+      const value = asDeclared(text, type);
+      if (value === undefined)
+        throw new CommandFailed(`The input ${quote(name)} must be of type ${type}, not ${quote(text)}.`);
+      return [name, value];
+    }),
+  );
+}
+
+/** Unlike the tools, CI must notice a failed block, unless an optional dependency shows that the failure was expected. */
+function isClean(run: Run): boolean {
+  const surprise = run.steps.some((step) => step.status === "failed" && !isTolerated(run, step));
+  return run.phase === "completed" && !surprise && run.ending?.outputs?._error === undefined;
+}
+
+function progressPrinter(): (run: Run) => void {
+  const shown = new Map<string, string>();
+  let revision = 0;
+  return (run) => {
+    if (run.revision <= revision) return;
+    revision = run.revision;
+    for (const step of run.steps) {
+      const line = step.status === "pending" ? undefined : describe(step);
+      if (line === undefined || shown.get(step.plan.id) === line) continue;
+      shown.set(step.plan.id, line);
+      note(line);
+    }
+  };
+}
+
+function describe({ plan, status, attempt, loop, startedAt, endedAt, reason }: Step): string {
+  // In tenths, so that a long loop prints ten lines.
+  const share = loop && Math.floor(((loop.started - loop.active.length) * 10) / loop.items.length) * 10;
+  const facts = [
+    status === "running" && loop && `${share}% of ${loop.items.length}`,
+    attempt > 1 && `attempt ${attempt}`,
+    startedAt && endedAt && duration(Date.parse(endedAt) - Date.parse(startedAt)),
+  ].filter(Boolean);
+  return `${MARKS[status]} ${[plan.id, ...facts].join("  ")}${reason ? `\n${indent(reason, 4)}` : ""}`;
+}

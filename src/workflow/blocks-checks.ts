@@ -1,0 +1,77 @@
+// What a schema cannot say about a block workflow.
+import { isJsonObject, type Json } from "../engine/json.ts";
+import { didYouMean, listNames, quote } from "../engine/text.ts";
+import type { Path, Problem } from "../support/schema.ts";
+import { plainReferences, unquotedExpressions } from "../template/inspect.ts";
+import type { BlockDocument, BlocksDocument } from "./blocks-schema.ts";
+import { typeOf } from "./workflow.ts";
+
+const NAMESPACES = ["inputs", "blocks", "each", "secrets", "metadata", "tmp", "memory"];
+
+export function checkBlocks({ blocks, inputs = {} }: BlocksDocument): Problem[] {
+  const known = { inputs: new Set(Object.keys(inputs)), blocks: new Set(blocks.map(({ id }) => id)) };
+  const defaults = Object.entries(inputs).flatMap(([name, { type, default: value }]) =>
+    value === undefined || typeOf(value) === type
+      ? []
+      : { path: ["inputs", name, "default"], message: `The default of ${quote(name)} is not of its type, ${type}.` },
+  );
+  const references = blocks.flatMap((block, at) =>
+    textsIn(block.inputs, ["blocks", at, "inputs"]).flatMap(({ path, text }) =>
+      plainReferences(text).flatMap((reference) => {
+        const fault = faultIn(reference, block, known);
+        return fault ? { path, message: `{{${reference.join(".")}}} ${fault}` } : [];
+      }),
+    ),
+  );
+  const fileOutputs = blocks.flatMap(({ type, outputs = {} }, at) =>
+    type === "Shell" || Object.keys(outputs).length === 0
+      ? []
+      : { path: ["blocks", at, "outputs"], message: "Only a Shell block can read outputs from files." },
+  );
+  return [...defaults, ...references, ...fileOutputs];
+}
+
+/** Existing files rely on values being pasted as they are, so this is only a warning. */
+export function findUnquoted({ blocks }: BlocksDocument): Problem[] {
+  return blocks.flatMap(({ type, inputs }, at) => {
+    const key = type === "Shell" ? "command" : type === "Sql" ? "sql" : undefined;
+    const text = key && inputs[key];
+    const pasted =
+      typeof text === "string" ? unquotedExpressions(text).filter((expression) => expression !== "tmp") : [];
+    if (!key || pasted.length === 0) return [];
+    const advice = type === "Shell" ? "Add | quote, or pass it in env." : "Pass it in params.";
+    return {
+      path: ["blocks", at, "inputs", key],
+      message: `${listNames(pasted)} would be pasted into ${key} unquoted, where a value can act as code. ${advice}`,
+    };
+  });
+}
+
+export function findUnknownTypes({ blocks }: BlocksDocument, blockTypes: readonly string[]): Problem[] {
+  return blocks.flatMap(({ type }, at) =>
+    blockTypes.includes(type)
+      ? []
+      : { path: ["blocks", at, "type"], message: `Unknown block type ${quote(type)}.${didYouMean(type, blockTypes)}` },
+  );
+}
+
+function faultIn(
+  [namespace = "", name, field]: string[],
+  block: BlockDocument,
+  known: Record<"inputs" | "blocks", Set<string>>,
+): string | undefined {
+  if (!NAMESPACES.includes(namespace)) return `is in no known namespace.${didYouMean(namespace, NAMESPACES)}`;
+  if (namespace === "each") return block.for_each === undefined ? "is only for a block with for_each." : undefined;
+  if (name === undefined) return undefined;
+  if (namespace === "inputs" && !known.inputs.has(name))
+    return `names no declared input.${didYouMean(name, known.inputs)}`;
+  if (namespace !== "blocks") return undefined;
+  if (!known.blocks.has(name)) return `names no block.${didYouMean(name, known.blocks)}`;
+  return field === undefined ? `needs a field, such as blocks.${name}.succeeded.` : undefined;
+}
+
+function textsIn(value: Json, path: Path): { path: Path; text: string }[] {
+  if (typeof value === "string") return value.includes("{{") ? [{ path, text: value }] : [];
+  const entries = Array.isArray(value) ? [...value.entries()] : isJsonObject(value) ? Object.entries(value) : [];
+  return entries.flatMap(([key, item]) => textsIn(item, [...path, key]));
+}
