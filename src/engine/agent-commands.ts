@@ -85,11 +85,11 @@ function refuseSuccess(run: Run, step: Step, { next, mismatch, drift }: ReportSt
 export function rewind(draft: Draft, { by, to, reason, drift }: Rewind): Refusal | undefined {
   const { run } = draft;
   const target = findTarget(run, to, run.stage);
-  if (!target) return unknownStep(run, to);
+  if (!target) return unknownStep(run, to, by);
   if (target.steps.some(({ status }) => status === "pending")) {
     return refuse(
       "step_not_reached",
-      `${quote(to)} has not started, and a rewind never moves forward. ${whatToDo(run)}`,
+      `${quote(to)} has not started, and a rewind never moves forward. ${whatToDo(run, by)}`,
     );
   }
   const refusal = by.kind === "agent" ? refuseAgentRewind(run, target, drift) : undefined;
@@ -106,18 +106,18 @@ export function rewind(draft: Draft, { by, to, reason, drift }: Rewind): Refusal
 }
 
 export function cancel(draft: Draft, { by, reason }: Cancel): Refusal | undefined {
-  if (hasEnded(draft.run.phase)) return runEnded(draft.run);
+  if (hasEnded(draft.run.phase)) return runEnded(draft.run, by);
   endRun(draft, "cancelled", { by, reason });
   return undefined;
 }
 
 export function answer(draft: Draft, { by, step, ticket, answer }: Answer): Refusal | undefined {
   const { run } = draft;
-  if (hasEnded(run.phase)) return runEnded(run);
-  if (step !== undefined && !findStep(run, step)) return unknownStep(run, step);
+  if (hasEnded(run.phase)) return runEnded(run, by);
+  if (step !== undefined && !findStep(run, step)) return unknownStep(run, step, by);
   const asking = activeWork(run).filter((work) => work.question && (step ?? work.plan.id) === work.plan.id);
   const work = asking.find((other) => other.ticket === ticket) ?? asking[0];
-  if (!work) return refuse("step_not_active", `No question is waiting for an answer. ${whatToDo(run)}`);
+  if (!work) return refuse("step_not_active", `No question is waiting for an answer. ${whatToDo(run, by)}`);
   const stale = staleTicket(work, ticket, "Read the question that it asks now, and answer that.");
   if (!stale) draft.emit({ type: "questionAnswered", ...work.address, answer, by });
   return stale;

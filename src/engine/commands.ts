@@ -1,5 +1,6 @@
 import type { Result } from "./events.ts";
 import type { Json, JsonObject } from "./json.ts";
+import type { Refusal } from "./refusal.ts";
 import type { Actor, Address, Evidence, Owner, Person, Question } from "./run.ts";
 
 /** For each protected step, the files that differ from its hashes. */
@@ -67,7 +68,8 @@ export type Outcome =
   | { kind: "paused"; question: Question }
   | { kind: "recheckFailed"; reason: string }
   | { kind: "failedRun"; reason: string; fatal?: boolean }
-  | { kind: "interrupted" };
+  /** `refusal` is for the agent whose report was being checked, when there is more to say than that. */
+  | { kind: "interrupted"; refusal?: Refusal };
 
 export interface Settle {
   type: "settle";

@@ -5,7 +5,7 @@ import type { RunEvent } from "./events.ts";
 import { endRun } from "./flow.ts";
 import { judge } from "./person-commands.ts";
 import type { Refusal } from "./refusal.ts";
-import { activeSteps, awaitsOutputs, hasEnded, type Instant, idsOf, type Run } from "./run.ts";
+import { type Actor, activeSteps, awaitsOutputs, hasEnded, type Instant, idsOf, type Run } from "./run.ts";
 import { claimTasks, settle, start, startChild } from "./server-commands.ts";
 import { clip } from "./text.ts";
 
@@ -23,19 +23,28 @@ export interface Decision {
 export function decide(run: Run, command: Command, now: Instant): Decision {
   const draft = new Draft(run, now);
   const refusal = obey(draft, command);
-  if (refusal && "by" in command && run.refusals < RECORDED_REFUSALS) {
-    const step = "step" in command ? command.step : "to" in command ? command.to : undefined;
+  const request = refusal && run.refusals < RECORDED_REFUSALS ? requestOf(command, refusal) : undefined;
+  if (refusal && request) {
     draft.emit({
       type: "commandRefused",
-      command: command.type,
-      step: step && clip(step, 200),
-      by: command.by,
+      ...request,
+      step: request.step && clip(request.step, 200),
       active: idsOf(activeSteps(run).slice(0, 10)),
       code: refusal.code,
       message: clip(refusal.message, 2000),
     });
   }
   return { events: draft.events, refusal, notices: draft.notices };
+}
+
+/** Who asked for what. The server's own commands are nobody's request, unless they end an agent's report. */
+function requestOf(command: Command, { code }: Refusal): { command: string; step?: string; by: Actor } | undefined {
+  if (command.type === "settle" && command.outcome.kind === "recheckFailed" && code === "check_failed") {
+    return { command: "reportStep", step: command.address.step, by: { kind: "agent" } };
+  }
+  if (!("by" in command)) return undefined;
+  const step = "step" in command ? command.step : "to" in command ? command.to : undefined;
+  return { command: command.type, step, by: command.by };
 }
 
 function obey(draft: Draft, command: Command): Refusal | undefined {

@@ -29,6 +29,7 @@ export type Fact =
   | { type: "runStarted" }
   | { type: "runRewound"; to: string; by: Actor; reason?: string }
   | ({ type: "runEnded"; status: EndStatus } & Ending)
+  /** `to` is empty when the jump was dropped. */
   | { type: "jumpTaken"; from: string[]; to: string[] }
   | ({ type: "stepStarted"; ticket: number; attempt: number; cause?: Cause; feedback?: string } & Address)
   | { type: "stepNoted"; step: string; note: Json }

@@ -15,11 +15,13 @@ import {
   stepsOfStages,
   type Work,
 } from "./run.ts";
-import { findTarget, stepsToRestart, type Target } from "./target.ts";
+import { findTarget, spentVisits, stepsToReset, stepsToRestart, type Target } from "./target.ts";
 import { clip, listNames, quote } from "./text.ts";
 
 /** Shared between the reports that explain a jump back. The history has them whole. */
 const FEEDBACK_CHARACTERS = 100_000;
+/** Shared between the steps that start together, since each stores its own copy. */
+const STORED_FEEDBACK_CHARACTERS = 2 * 1024 * 1024;
 
 interface Why {
   cause?: Cause;
@@ -30,23 +32,21 @@ export function startAttempt(draft: Draft, { address }: Work, attempt: number, w
   draft.emit({ type: "stepStarted", ...address, ticket: draft.run.tickets + 1, attempt, ...why });
 }
 
-export function startSteps(draft: Draft, steps: Step[], why: Why = {}): void {
+export function startSteps(draft: Draft, steps: Step[], { cause, feedback }: Why = {}): void {
+  const why = { cause, feedback: feedback && clip(feedback, Math.ceil(STORED_FEEDBACK_CHARACTERS / steps.length)) };
   for (const step of steps) {
     const unmet = step.plan.needs?.find(
       (need) => need.required && findStep(draft.run, need.step)?.status !== "completed",
     );
-    if (!unmet) startAttempt(draft, step, 1, why);
-    else
-      draft.emit({
-        type: "stepsSkipped",
-        steps: [step.plan.id],
-        reason: `It needs ${quote(unmet.step)}, which did not succeed.`,
-      });
+    if (unmet) {
+      const reason = `It needs ${quote(unmet.step)}, which did not succeed.`;
+      draft.emit({ type: "stepsSkipped", steps: [step.plan.id], reason });
+    } else startAttempt(draft, step, 1, why);
   }
 }
 
 export function restart(draft: Draft, target: Target, why: Why): void {
-  const later = stepsOfStages(draft.run, target.stage + 1, Infinity).filter((step) => step.status !== "pending");
+  const later = stepsToReset(draft.run, target);
   const restarting = stepsToRestart(draft.run, target);
   if (later.length > 0) draft.emit({ type: "stepsReset", steps: idsOf(later) });
   startSteps(draft, restarting, why);
@@ -72,12 +72,13 @@ export function advance(draft: Draft): void {
 /** Carries out what follows from a step that has just completed, including a jump that it asked for. */
 export function moveOn(draft: Draft, id: string): void {
   const step = findStep(draft.run, id);
-  const target = step?.heldJump === undefined ? undefined : findTarget(draft.run, step.heldJump, step.plan.stage);
+  const target = step && heldTarget(draft.run, step);
   if (step && target?.stage === step.plan.stage) {
     // In a group, those still at work just carry on.
-    const finished = target.steps.filter((other) => !isActive(other));
-    draft.emit({ type: "jumpTaken", from: [id], to: idsOf(finished) });
-    startSteps(draft, finished, reportsOf([step], [step]));
+    const finished = { ...target, steps: target.steps.filter((other) => !isActive(other)) };
+    const steps = isStillAllowed(draft, finished) ? finished.steps : [];
+    draft.emit({ type: "jumpTaken", from: [id], to: idsOf(steps) });
+    startSteps(draft, steps, reportsOf([step], [step]));
   } else if (target && activeSteps(draft.run).length > 0) {
     const others = listNames(idsOf(activeSteps(draft.run)));
     draft.notices.push(
@@ -104,18 +105,34 @@ function takeHeldJumps(draft: Draft, stage: Step[]): void {
   const { run } = draft;
   const from = run.stage;
   const jumping = stage.filter((step) => step.heldJump !== undefined);
-  const targets = jumping.flatMap((step) => findTarget(run, step.heldJump ?? "", from) ?? []);
-  const earliest = targets.reduce((best, other) => (other.stage < best.stage ? other : best));
-  const steps = [...new Set(targets.flatMap((target) => (target.stage === earliest.stage ? target.steps : [])))];
+  const targets = [...new Map(jumping.map((step) => [step.heldJump, step])).values()]
+    .flatMap((step) => heldTarget(run, step) ?? [])
+    .filter((target) => target.stage > from || isStillAllowed(draft, target))
+    .sort((a, b) => a.stage - b.stage);
+  const [earliest] = targets;
+  const steps = [...new Set(targets.flatMap((target) => (target.stage === earliest?.stage ? target.steps : [])))];
   draft.emit({ type: "jumpTaken", from: idsOf(jumping), to: idsOf(steps) });
+  if (!earliest) return;
   if (earliest.stage < from) {
     restart(draft, { ...earliest, steps }, reportsOf(jumping, stage));
     return;
   }
   const passed = idsOf(stepsOfStages(run, from + 1, earliest.stage));
-  if (passed.length > 0)
+  if (passed.length > 0) {
     draft.emit({ type: "stepsSkipped", steps: passed, reason: `The run jumped to ${quote(earliest.name)}.` });
+  }
   startSteps(draft, stepsOfStages(draft.run, earliest.stage), commentsOn(stage));
+}
+
+function heldTarget(run: Run, { heldJump, plan }: Step): Target | undefined {
+  return heldJump === undefined ? undefined : findTarget(run, heldJump, plan.stage);
+}
+
+/** A jump was allowed when it was asked for, but while it waited a step may have used up its visits. */
+function isStillAllowed(draft: Draft, target: Target): boolean {
+  const reason = spentVisits(draft.run, target);
+  if (reason) draft.notices.push(`The jump to ${quote(target.name)} was dropped: ${reason}`);
+  return !reason;
 }
 
 function reportsOf(jumping: Step[], stage: Step[]): Why {

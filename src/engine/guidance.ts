@@ -1,25 +1,27 @@
 // The refusals that several commands share. Each ends by saying what to do instead.
 import { type Refusal, refuse } from "./refusal.ts";
-import { activeSteps, hasEnded, idsOf, type Run, type Work } from "./run.ts";
+import { type Actor, activeSteps, hasEnded, idsOf, isReportable, type Run, type Work } from "./run.ts";
 import { didYouMean, listNames, quote } from "./text.ts";
 
-export function whatToDo(run: Run): string {
+export function whatToDo(run: Run, by?: Actor): string {
+  const forPerson = by?.kind === "person";
   if (run.phase === "queued") return "The run is still queued.";
   if (run.phase === "completed") return "Nothing is left to do.";
-  if (hasEnded(run.phase)) return "Tell the user; a rewind can reopen it.";
-  const active = activeSteps(run);
-  const reportable = active.filter(({ status, claim, plan }) => status === "running" && !claim && !plan.task);
+  if (hasEnded(run.phase)) return forPerson ? "A rewind can reopen it." : "Tell the user; a rewind can reopen it.";
+  const active = listNames(idsOf(activeSteps(run)));
+  if (forPerson) return `The run is at ${active}.`;
+  const reportable = activeSteps(run).filter(isReportable);
   if (reportable.length > 0) return `Do and report ${listNames(idsOf(reportable))} now.`;
-  return `Wait for ${listNames(idsOf(active))} by calling get_run_status with wait_seconds.`;
+  return `Wait for ${active} by calling get_run_status with wait_seconds.`;
 }
 
-export function unknownStep(run: Run, id: string): Refusal {
+export function unknownStep(run: Run, id: string, by?: Actor): Refusal {
   const hint = didYouMean(id, idsOf(run.steps));
-  return refuse("unknown_step", `${quote(run.plan.name)} has no step ${quote(id)}.${hint} ${whatToDo(run)}`);
+  return refuse("unknown_step", `${quote(run.plan.name)} has no step ${quote(id)}.${hint} ${whatToDo(run, by)}`);
 }
 
-export function runEnded(run: Run): Refusal {
-  return refuse("run_ended", `This run has ended: it is ${run.phase}. ${whatToDo(run)}`);
+export function runEnded(run: Run, by?: Actor): Refusal {
+  return refuse("run_ended", `This run has ended: it is ${run.phase}. ${whatToDo(run, by)}`);
 }
 
 export function notActive(run: Run, { plan, status }: Work): Refusal {

@@ -11,9 +11,9 @@ export function judge(draft: Draft, command: Judge): Refusal | undefined {
   const { run } = draft;
   const { type, by, comment } = command;
   const step = findStep(run, command.step);
-  if (!step) return unknownStep(run, command.step);
+  if (!step) return unknownStep(run, command.step, by);
   const reopens = type === "waive" && run.phase === "failed";
-  if (hasEnded(run.phase) && !reopens) return runEnded(run);
+  if (hasEnded(run.phase) && !reopens) return runEnded(run, by);
 
   const { id, stage } = step.plan;
   const stale =

@@ -164,6 +164,11 @@ export function isActive({ status }: Work): boolean {
   return status === "running" || status === "waiting";
 }
 
+/** It is the agent's to do, and no report of it is being checked. */
+export function isReportable({ status, claim, plan }: Work): boolean {
+  return status === "running" && !claim && !plan.task;
+}
+
 export function hasEnded(status: RunStatus): status is EndStatus {
   return status === "completed" || status === "failed" || status === "cancelled";
 }

@@ -60,7 +60,8 @@ export function settle(draft: Draft, { address, claim, outcome, proof }: Settle)
       break;
     case "interrupted":
       release(draft, work);
-      break;
+      // Without a refusal, the agent would take its report for accepted.
+      return work.plan.task ? undefined : (outcome.refusal ?? interrupted(address));
   }
   return undefined;
 }
@@ -75,6 +76,11 @@ function release(draft: Draft, work: Work): void {
 export function claimedWork(run: Run, address: Address, claim: number): Work | undefined {
   const work = findWork(run, address);
   return work?.claim?.number === claim ? work : undefined;
+}
+
+function interrupted({ step }: Address): Refusal {
+  const advice = `No attempt was used: report ${quote(step)} again.`;
+  return refuse("check_failed", `The checks were interrupted before they ended. ${advice}`);
 }
 
 function overtaken({ step }: Address): Refusal {

@@ -29,6 +29,18 @@ export function stepsToRestart(run: Run, target: Target): Step[] {
   );
 }
 
+/** The later steps that a restart sends back to pending. */
+export function stepsToReset(run: Run, target: Target): Step[] {
+  return stepsOfStages(run, target.stage + 1, Infinity).filter((step) => step.status !== "pending");
+}
+
+export function spentVisits(run: Run, target: Target): string | undefined {
+  const spent = [...stepsToRestart(run, target), ...stepsToReset(run, target)].find(
+    ({ visits, plan }) => visits >= (plan.maxVisits ?? Infinity),
+  );
+  return spent && `${quote(spent.plan.id)} has started as often as its max_visits of ${spent.plan.maxVisits} allows.`;
+}
+
 /** Naming a step that is still at work makes a report a plain success. */
 export function isActiveSibling(from: Step, target: Target): boolean {
   return target.steps.every((step) => step !== from && isActive(step));
@@ -91,19 +103,15 @@ function exhaustedGate(run: Run): string | undefined {
 
 /** The ways in which starting a step, or starting it again, would get round a gate. */
 function againstRestart(run: Run, target: Target, drift: Drift | undefined): string | undefined {
-  const reset = stepsOfStages(run, target.stage + 1, Infinity).filter((step) => step.status !== "pending");
-
-  const spent = [...stepsToRestart(run, target), ...reset].find(
-    ({ visits, plan }) => visits >= (plan.maxVisits ?? Infinity),
-  );
-  if (spent) return `${quote(spent.plan.id)} has started as often as its max_visits of ${spent.plan.maxVisits} allows.`;
+  const spent = spentVisits(run, target);
+  if (spent) return spent;
 
   if (target.steps.some((step) => step.status === "skipped")) {
     const gate = stepsOfStages(run, 0, target.stage).find(({ status, plan }) => status === "skipped" && isGated(plan));
     if (gate) return `${quote(target.name)} comes after ${quote(gate.plan.id)}, which has a gate and was skipped.`;
   }
 
-  for (const { plan } of reset) {
+  for (const { plan } of stepsToReset(run, target)) {
     const files = drift?.get(plan.id) ?? [];
     if (files.length > 0)
       return `Files that ${quote(plan.id)} protects have changed: ${listNames(files)}. Restore them first.`;

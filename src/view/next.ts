@@ -1,4 +1,4 @@
-import { activeSteps, awaitsApproval, type Cause, idsOf, type Run, type Step } from "../engine/run.ts";
+import { activeSteps, awaitsApproval, type Cause, idsOf, isReportable, type Run, type Step } from "../engine/run.ts";
 import { clip, listNames, quote } from "../engine/text.ts";
 
 const WHY: Record<Cause, string> = {
@@ -36,7 +36,7 @@ export function nextAction(run: Run): string {
 
 /** The steps that the agent can report now. */
 export function agentSteps(run: Run): Step[] {
-  return activeSteps(run).filter(({ status, claim, plan }) => status === "running" && !claim && !plan.task);
+  return activeSteps(run).filter(isReportable);
 }
 
 function instruct(steps: Step[]): string {

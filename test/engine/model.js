@@ -1,0 +1,201 @@
+// The rules of docs/workflows.md and docs/gates.md, stated a second time and as plainly as possible: no events, no
+// look-up tables and no code from src/. `predict` says what a command must do; the tests hold the engine to it.
+
+const isActive = ({ status }) => status === "running" || status === "waiting";
+const isGated = ({ plan }) => plan.verify || plan.protect || plan.outputSchema || plan.approval;
+const isSpent = ({ visits, plan }) => visits >= (plan.maxVisits ?? Infinity);
+
+/** All of a run that decides what may happen next. */
+export function stateOf({ phase, ending, steps, plan }) {
+  return {
+    jumps: plan.jumps,
+    phase,
+    endedByPerson: ending?.by?.kind === "person",
+    steps: steps.map(({ plan, status, attempt, visits, ticket, heldJump, claim }) => {
+      return { plan, status, attempt, visits, ticket, checking: Boolean(claim), jump: claim?.jump ?? heldJump };
+    }),
+  };
+}
+
+/** Equal for two states that behave alike. */
+export function describe({ phase, endedByPerson, steps }) {
+  const parts = steps.map(({ plan, status, attempt, visits, checking, jump }) => {
+    const counted = plan.maxVisits ? ` visit ${Math.min(visits, plan.maxVisits)}` : "";
+    const doing = status === "running" ? ` attempt ${attempt}${checking ? " checking" : ""}` : "";
+    const holding = jump && status !== "cancelled" && status !== "failed" ? ` to ${jump}` : "";
+    return `${plan.id} ${status}${doing}${counted}${holding}`;
+  });
+  return `${phase}${endedByPerson ? " by a person" : ""}: ${parts.join(", ")}`;
+}
+
+/** Changes `state` as the command must, or gives the code with which it must be refused. */
+export function predict(state, command) {
+  return new Model(state)[command.type](command);
+}
+
+class Model {
+  constructor(state) {
+    this.state = state;
+    this.steps = state.steps;
+  }
+
+  reportStep({ step: id, status, next, ticket, mismatch }) {
+    const step = this.find(id);
+    if (this.state.phase !== "running") return "run_ended";
+    if (!step) return "unknown_step";
+    if (!isActive(step)) return "step_not_active";
+    if (ticket !== undefined && ticket !== step.ticket) return "stale_ticket";
+    if (step.status === "waiting") return "awaiting_approval";
+    if (step.checking) return "check_running";
+    if (status === "progress") return;
+    if (status === "failure") return this.fail(step);
+    if (mismatch) return "invalid_output";
+    if (next !== undefined) {
+      const target = this.named(next);
+      if (target.length === 0) return "unknown_step";
+      const isJump = target.some((other) => other === step || !isActive(other));
+      if (isJump && !this.mayJump(step, next, target)) return "jump_not_allowed";
+      if (isJump) step.jump = next;
+    }
+    if (step.plan.verify) step.checking = true;
+    else this.succeed(step);
+  }
+
+  settle({ address, outcome }) {
+    const step = this.find(address.step);
+    step.checking = false;
+    if (outcome.kind === "succeeded") return this.succeed(step);
+    if (outcome.kind === "failed") return this.fail(step);
+    step.jump = undefined;
+    return "check_failed";
+  }
+
+  rewind({ to, by }) {
+    const target = this.named(to);
+    if (target.length === 0) return "unknown_step";
+    if (target[0].status === "pending") return "step_not_reached";
+    if (by.kind === "agent") {
+      if (this.state.endedByPerson) return "run_ended";
+      const exhausted = this.steps.some((step) => step.status === "failed" && isGated(step));
+      if (this.state.jumps === "none" || exhausted || !this.mayRestart(target)) return "jump_not_allowed";
+    }
+    Object.assign(this.state, { phase: "running", endedByPerson: false });
+    this.restart(target);
+  }
+
+  cancel({ by }) {
+    if (this.state.phase !== "running") return "run_ended";
+    this.end("cancelled");
+    this.state.endedByPerson = by.kind === "person";
+  }
+
+  approve({ step: id }) {
+    return this.refuseVerdict(id) ?? this.complete(this.find(id));
+  }
+
+  reject({ step: id }) {
+    return this.refuseVerdict(id) ?? this.start(this.find(id));
+  }
+
+  waive({ step: id }) {
+    const step = this.find(id);
+    if (this.state.phase === "completed" || this.state.phase === "cancelled") return "run_ended";
+    if (!isActive(step) && step.status !== "failed") return "step_not_active";
+    this.state.phase = "running";
+    for (const other of this.steps) if (other.status === "cancelled") this.start(other);
+    this.complete(Object.assign(step, { jump: undefined, checking: false }));
+  }
+
+  refuseVerdict(id) {
+    if (this.state.phase !== "running") return "run_ended";
+    return this.find(id).status === "waiting" ? undefined : "step_not_active";
+  }
+
+  mayJump(from, name, target) {
+    const [here, there] = [from.plan.stage, target[0].plan.stage];
+    if (there === here + 1) return true;
+    const passesGate = this.steps.some((step) => step.plan.stage > here && step.plan.stage < there && isGated(step));
+    const byPolicy = this.state.jumps === "any" || (this.state.jumps === "back" && there <= here);
+    const allowed = from.plan.next ? from.plan.next.includes(name) : byPolicy && !passesGate;
+    return allowed && this.mayRestart(target.filter((step) => step === from || !isActive(step)));
+  }
+
+  mayRestart(target) {
+    const before = this.steps.filter((step) => step.plan.stage < target[0].plan.stage);
+    const evadesGate = target[0].status === "skipped" && before.some((s) => s.status === "skipped" && isGated(s));
+    return !evadesGate && !this.touchedBy(target).some(isSpent);
+  }
+
+  /** The steps that a restart starts, and the later ones that it sends back to pending. */
+  touchedBy(target) {
+    const { stage } = target[0].plan;
+    return this.steps.filter((step) => {
+      if (step.plan.stage !== stage) return step.plan.stage > stage && step.status !== "pending";
+      return target.includes(step) || (step.status !== "completed" && !isActive(step));
+    });
+  }
+
+  restart(target) {
+    for (const step of this.touchedBy(target)) {
+      if (step.plan.stage === target[0].plan.stage) this.start(step);
+      else Object.assign(step, { status: "pending", checking: false, jump: undefined });
+    }
+  }
+
+  start(step) {
+    Object.assign(step, { status: "running", attempt: 1, visits: step.visits + 1, checking: false, jump: undefined });
+  }
+
+  succeed(step) {
+    if (step.plan.approval) step.status = "waiting";
+    else this.complete(step);
+  }
+
+  fail(step) {
+    step.jump = undefined;
+    if (step.attempt++ < step.plan.maxAttempts) return;
+    step.status = "failed";
+    this.end("failed");
+  }
+
+  complete(step) {
+    step.status = "completed";
+    const here = step.plan.stage;
+    const asked = step.jump ? this.named(step.jump) : [];
+    if (asked[0]?.plan.stage === here) {
+      step.jump = undefined;
+      const finished = asked.filter((other) => !isActive(other));
+      if (!finished.some(isSpent)) for (const other of finished) this.start(other);
+    }
+    if (!this.steps.some(isActive)) this.leave(here);
+  }
+
+  leave(here) {
+    const targets = this.steps
+      .flatMap(({ jump }) => (jump ? [this.named(jump)] : []))
+      .filter((target) => target[0].plan.stage > here || !this.touchedBy(target).some(isSpent))
+      .flat();
+    for (const step of this.steps) step.jump = undefined;
+    const there = targets.length > 0 ? Math.min(...targets.map(({ plan }) => plan.stage)) : here + 1;
+    if (there < here) return this.restart(targets.filter(({ plan }) => plan.stage === there));
+    for (const step of this.steps) {
+      if (step.plan.stage === there) this.start(step);
+      else if (step.plan.stage > here && step.plan.stage < there) step.status = "skipped";
+    }
+    if (!this.steps.some(isActive)) this.end("completed");
+  }
+
+  end(phase) {
+    this.state.phase = phase;
+    for (const step of this.steps.filter(isActive)) Object.assign(step, { status: "cancelled", checking: false });
+  }
+
+  find(id) {
+    return this.steps.find(({ plan }) => plan.id === id);
+  }
+
+  /** The plans that these tests make never use a group's name twice. */
+  named(name) {
+    return this.find(name) ? [this.find(name)] : this.steps.filter(({ plan }) => plan.group === name);
+  }
+}

@@ -1,0 +1,85 @@
+// Words for telling a run's story: given a plan and what has happened, when a command comes, then...
+import assert from "node:assert/strict";
+import { decide } from "../../src/engine/decide.ts";
+import { evolve, newRun } from "../../src/engine/evolve.ts";
+
+export const AGENT = { kind: "agent" };
+export const PERSON = { kind: "person", name: "tester", door: "cli" };
+export const VERIFY = { commands: ["npm test"], timeoutSeconds: 600 };
+const OWNER = { host: "here", pid: 1, started: "1", worker: "w" };
+
+/** Each entry is a stage: a step, or a list of steps that form the group `g<stage>`. A step may be just its id. */
+export function planOf(stages, jumps = "any") {
+  const steps = stages.flatMap((entry, stage) =>
+    [entry].flat().map((step) => ({
+      stage,
+      maxAttempts: 1,
+      group: Array.isArray(entry) ? `g${stage}` : undefined,
+      ...(typeof step === "string" ? { id: step } : step),
+    })),
+  );
+  return { kind: "steps", name: "story", jumps, steps };
+}
+
+/** A command may be a function of the run. The clock moves a second with each change. */
+export function when(run, command) {
+  const now = new Date((run.changes + 1) * 1000).toISOString();
+  return carryOut(run, typeof command === "function" ? command(run) : command, now);
+}
+
+export function carryOut(run, command, now = run.updatedAt) {
+  const decision = decide(run, command, now);
+  return { ...decision, run: decision.events.length > 0 ? evolve(run, decision.events) : run };
+}
+
+export function begin(plan) {
+  const origin = { id: "run_0000000000", plan, inputs: {}, cwd: "/project", server: { host: "here", cwd: "/project" } };
+  return when(newRun(origin, new Date(0).toISOString()), { type: "start" });
+}
+
+/** The run after commands that must all be accepted. It starts from stages, a plan or a run. */
+export function given(from, ...commands) {
+  const first = from.phase ? from : begin(Array.isArray(from) ? planOf(from) : from).run;
+  return commands.reduce((before, command) => {
+    const { run, refusal } = when(before, command);
+    assert.equal(refusal, undefined);
+    return run;
+  }, first);
+}
+
+/** Asserts that the command is refused, and that it leaves every step as it was. */
+export function refuses(run, command, code, message = /./) {
+  const { refusal, run: after } = when(run, command);
+  assert.equal(refusal?.code, code);
+  assert.match(refusal.message, message);
+  assert.deepEqual(after.steps, run.steps);
+}
+
+export const stepOf = (run, id) => run.steps.find(({ plan }) => plan.id === id);
+export const statuses = (run) => run.steps.map(({ status }) => status).join(" ");
+
+const report = (status) => (step, more) => {
+  return { type: "reportStep", by: AGENT, owner: OWNER, step, status, output: `${status} of ${step}`, ...more };
+};
+export const success = report("success");
+export const failure = report("failure");
+export const progress = report("progress");
+export const jump = (step, next) => success(step, { next });
+export const rewind = (to, by = AGENT, more = {}) => ({ type: "rewind", by, to, ...more });
+export const cancel = (by = AGENT) => ({ type: "cancel", by, reason: "dropped" });
+
+const verdict = (type) => (step, more) => ({ type, by: PERSON, step, comment: `I ${type} it`, ...more });
+export const approve = verdict("approve");
+export const reject = verdict("reject");
+export const waive = verdict("waive");
+
+const settle = (kind, exitCode) => (step) => (run) => ({
+  type: "settle",
+  address: { step },
+  claim: stepOf(run, step).claim?.number,
+  outcome: { kind, output: `success of ${step}`, reason: "the check said no" },
+  proof: { evidence: [{ step, command: "npm test", exitCode, timedOut: false, durationMs: 1, output: "" }] },
+});
+export const checksPass = settle("succeeded", 0);
+export const checksFail = settle("failed", 1);
+export const checksInterrupted = settle("interrupted", -9);

@@ -1,0 +1,31 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { JUMP_LIMITS, plansOf, RETRIES_AND_GATES, walk } from "./walk.js";
+
+// `npm run torture` walks them all. Here every plan of one or two steps is walked, and a share of the larger ones.
+const everyNth = (plans, nth) => [...plans].filter((_, index) => index % nth === 0);
+const statesOf = (plans) => plans.reduce((total, plan) => total + walk(plan).states, 0);
+
+test("the plans are every mix of group, retry and gate", () => {
+  const counts = [1, 2, 3, 4].map((size) => [...plansOf(size, RETRIES_AND_GATES)].length);
+  assert.deepEqual(counts, [6, 57, 524, 4803]);
+});
+
+for (const [size, nth] of [
+  [1, 1],
+  [2, 1],
+  [3, 11],
+  [4, 601],
+]) {
+  test(`every reachable state of plans with ${size} step(s) follows the rules`, () => {
+    const plans = everyNth(plansOf(size, RETRIES_AND_GATES), nth);
+    assert.ok(statesOf(plans) > plans.length * size);
+  });
+}
+
+for (const jumps of ["any", "back", "none"]) {
+  test(`every reachable state follows the rules under next, max_visits and jumps: ${jumps}`, () => {
+    const plans = everyNth(plansOf(3, JUMP_LIMITS, jumps), 7);
+    assert.ok(statesOf(plans) > plans.length * 3);
+  });
+}
