@@ -1,10 +1,15 @@
+import { randomUUID } from "node:crypto";
 import { isKnownEvent, type RunEvent } from "../engine/events.ts";
 import { evolve, newRun } from "../engine/evolve.ts";
 import type { Run } from "../engine/run.ts";
+import { isRunId } from "./run-id.ts";
 import { StorageError } from "./run-store.ts";
 
 /** Raised only when an older release would misread a record. A new kind of event needs no new format. */
 export const FORMAT = 1;
+
+/** A page of history ends with the record that takes it past this size. */
+export const PAGE_BYTES = 8 * 1024 * 1024;
 
 /** The events of one revision, which are stored together or not at all. */
 export interface HistoryRecord {
@@ -32,6 +37,21 @@ export function recordAfter(run: Run | undefined, events: RunEvent[]): HistoryRe
     throw new StorageError(`${run.id} was changed by a later release of Stepgate, so this one can only read it`);
   }
   return { format: FORMAT, revision: (run?.revision ?? 0) + 1, events };
+}
+
+/** The run that a whole history leads to, if it is fit to be stored. */
+export function replayWhole(records: HistoryRecord[]): Run {
+  const run = replay(undefined, records);
+  if (!isRunId(run.id)) throw new StorageError("its id is malformed");
+  if (run.readOnly) throw new StorageError("it was changed by a later release of Stepgate");
+  if (records.some(({ revision }, index) => revision !== index + 1))
+    throw new StorageError("a record of its history is missing");
+  return run;
+}
+
+/** Lets a writer tell its own record from a rival's for the same revision. */
+export function newRecordId(): string {
+  return randomUUID().slice(-12);
 }
 
 function begin(event: RunEvent | undefined): Run {

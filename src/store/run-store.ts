@@ -3,15 +3,25 @@ import type { Plan } from "../engine/plan.ts";
 import type { Instant, Run, RunStatus } from "../engine/run.ts";
 import type { RunSummary } from "../engine/summary.ts";
 import type { HistoryRecord } from "./history.ts";
+import type { Team } from "./team.ts";
 
 /**
  * Keeps runs, for any number of processes at once, and holds no rules. test/store/contract.js is its specification.
  * A write that resolves is durable. Whatever goes wrong is thrown as a `StorageError`.
  */
 export interface RunStore {
+  /** Present when other machines share the store. */
+  readonly team?: Team;
   /** The first event is `runCreated`. Throws if a run has that id already. */
   create(events: RunEvent[]): Promise<Run>;
+  /** Like `create`, for a whole history from another store. No process ever sees a part of it. */
+  restore(records: HistoryRecord[]): Promise<Run>;
   load(id: string): Promise<Run | undefined>;
+  /**
+   * The run as this process last saw it, from a store where `load` is dear. It may be out of date, which `append`
+   * notices: so it is safe to decide a write on, and never to answer from.
+   */
+  recall?(id: string): Run | undefined;
   /** Adds one record after `run.revision`. Gives undefined if the run has moved on, or gone, since it was loaded. */
   append(run: Run, events: RunEvent[]): Promise<Run | undefined>;
   /** Up to `limit` records after a revision, oldest first. A page may be cut short for its size, but never to nothing. */

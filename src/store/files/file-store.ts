@@ -1,4 +1,4 @@
-import { readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { RunEvent } from "../../engine/events.ts";
 import { type Run, statusOf } from "../../engine/run.ts";
@@ -6,14 +6,14 @@ import { type RunSummary, summarize } from "../../engine/summary.ts";
 import { hasCode, messageOf } from "../../support/errors.ts";
 import type { Log } from "../../support/log.ts";
 import { BoundedCache } from "../bounded-cache.ts";
-import { type HistoryRecord, recordAfter, replay } from "../history.ts";
+import { type HistoryRecord, recordAfter, replay, replayWhole } from "../history.ts";
 import { isRunId } from "../run-id.ts";
 import { type Listing, type Page, type RunFilter, type RunStore, StorageError } from "../run-store.ts";
 import { makePrivateFolder, PRIVATE_FILE, RunsFolder } from "./folder.ts";
 import { Journal } from "./journal.ts";
 import { RunIndex } from "./run-index.ts";
 import { readSummary, writeSnapshot } from "./snapshot.ts";
-import { sweepFolder } from "./sweep.ts";
+import { removeRemains, sweepFolder } from "./sweep.ts";
 
 const SNAPSHOT_DELAY_MS = 900;
 
@@ -32,24 +32,17 @@ export class FileStore implements RunStore {
   }
 
   create(events: RunEvent[]): Promise<Run> {
-    return this.#attempt("store a new run", async () => {
-      const record = recordAfter(undefined, events);
-      const run = replay(undefined, [record]);
-      if (!isRunId(run.id)) throw new StorageError("its id is malformed");
-      const history = this.#folder.history(run.id);
-      const journal = new Journal(history);
-      this.#folder.ensure();
-      try {
-        await journal.append(record, run);
-        writeSnapshot(this.#folder, run, journal.size);
-        this.#folder.flush();
-      } catch (error) {
-        if (!hasCode(error, "EEXIST")) rmSync(history, { force: true });
-        throw error;
-      }
-      this.#journals.set(run.id, journal);
-      this.#index.touch(run.id);
-      return run;
+    return this.#attempt("store a new run", () => {
+      const records = [recordAfter(undefined, events)];
+      return this.#insert(records, replayWhole(records));
+    });
+  }
+
+  restore(records: HistoryRecord[]): Promise<Run> {
+    return this.#attempt("restore a run", () => {
+      const run = replayWhole(records);
+      removeRemains(this.#folder, run.id);
+      return this.#insert(records, run);
     });
   }
 
@@ -128,6 +121,25 @@ export class FileStore implements RunStore {
     for (const id of [...this.#dueSnapshots.keys()]) this.#snapshot(id);
   }
 
+  /** The run comes to exist with its snapshot, by which time its history is whole. */
+  async #insert(records: HistoryRecord[], run: Run): Promise<Run> {
+    const history = this.#folder.history(run.id);
+    const journal = new Journal(history);
+    this.#folder.ensure();
+    if (existsSync(this.#folder.snapshot(run.id))) throw new StorageError(`${run.id} already exists`);
+    try {
+      await journal.create(records, run);
+      writeSnapshot(this.#folder, run, journal.size);
+      this.#folder.flush();
+    } catch (error) {
+      if (!hasCode(error, "EEXIST")) rmSync(history, { force: true });
+      throw error;
+    }
+    this.#journals.set(run.id, journal);
+    this.#index.touch(run.id);
+    return run;
+  }
+
   /** The run's journal, read to its end, or undefined if there is no such run. */
   #open(id: string): Journal | undefined {
     const stats = this.#folder.stat(id);
@@ -137,9 +149,11 @@ export class FileStore implements RunStore {
       this.#journals.delete(id);
       if (!stats) return undefined;
       const journal = new Journal(this.#folder.history(id));
-      journal.catchUp(stats);
+      const run = journal.catchUp(stats);
+      if (run.id !== id) throw new StorageError(`its history is that of ${run.id}`);
       this.#journals.set(id, journal);
-      if (!readSummary(this.#folder, id, journal.size)) this.#snapshotSoon(id);
+      if (JSON.stringify(readSummary(this.#folder, id, journal.size)) !== JSON.stringify(summarize(run)))
+        this.#snapshotSoon(id);
       return journal;
     } catch (error) {
       this.#journals.delete(id);

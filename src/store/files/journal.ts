@@ -1,15 +1,15 @@
-import { randomUUID } from "node:crypto";
-import { closeSync, constants, fdatasync, fstatSync, openSync, type Stats, writeSync } from "node:fs";
+import { closeSync, constants, fdatasync, fstatSync, openSync, type Stats, writeFileSync, writeSync } from "node:fs";
 import { promisify } from "node:util";
 import type { Run } from "../../engine/run.ts";
-import { type HistoryRecord, replay } from "../history.ts";
+import { type HistoryRecord, newRecordId, PAGE_BYTES, replay } from "../history.ts";
 import { StorageError } from "../run-store.ts";
 import { PRIVATE_FILE, readBytes, withFile } from "./folder.ts";
 
 const flush = promisify(fdatasync);
+const decoder = new TextDecoder();
 const NEWLINE = 0x0a;
 const CHUNK_BYTES = 4 * 1024 * 1024;
-const PAGE_BYTES = 8 * 1024 * 1024;
+const ID_WITHIN_BYTES = 128;
 
 interface Line extends HistoryRecord {
   id: string;
@@ -31,45 +31,61 @@ export class Journal {
   /** The winning record of each revision. */
   readonly #winners: { id: string; start: number; end: number }[] = [];
   #consumed = 0;
-  #inode: number | undefined;
+  #modifiedMs = 0;
 
   constructor(path: string) {
     this.#path = path;
   }
 
   /** False if the file has been cut short or replaced, so that what was read no longer holds. */
-  continues({ size, ino }: Stats): boolean {
-    return size >= this.size && (this.#inode ?? ino) === ino;
+  continues({ size, mtimeMs }: Stats): boolean {
+    if (size === this.size && mtimeMs === this.#modifiedMs) return true;
+    const head = this.#winners.at(-1);
+    if (!head || size < this.size) return false;
+    // The inode would not tell: a file that is deleted and made again often gets the same one.
+    return withFile(this.#path, "r", (fd) => readBytes(fd, head.start, ID_WITHIN_BYTES).includes(head.id));
   }
 
-  catchUp({ size, ino }: Stats): Run {
-    this.#inode = ino;
+  catchUp({ size, mtimeMs }: Stats): Run {
+    this.#modifiedMs = mtimeMs;
     if (size > this.size) withFile(this.#path, "r", (fd) => this.#readOn(fd, size));
     if (!this.run) throw new StorageError("its history holds no record");
     return this.run;
   }
 
+  /** Makes the file, which must not exist, and resolves once it is on disk. `run` is what the records lead to. */
+  async create(records: HistoryRecord[], run: Run): Promise<void> {
+    const fd = openSync(this.#path, "wx", PRIVATE_FILE);
+    try {
+      for (const record of records) {
+        const { id, bytes } = this.#encode(record);
+        writeFileSync(fd, bytes);
+        this.#accept(id, bytes.length);
+      }
+      await flush(fd);
+      this.run = run;
+    } finally {
+      closeSync(fd);
+    }
+  }
+
   /** Resolves once the record is on disk, saying whether it won its revision. `next` is the run that it leads to. */
   async append(record: HistoryRecord, next: Run): Promise<boolean> {
-    const { format, revision, events } = record;
-    const id = randomUUID().slice(-12);
-    const line: Line = { format, revision, id, follows: this.#winners[revision - 2]?.id, events };
-    // The leading newline ends whatever a killed writer left half written.
-    const bytes = Buffer.from(`\n${JSON.stringify(line)}\n`);
-    // Only the first record creates the file, so that no append brings a deleted run back.
-    const creating = revision === 1 ? constants.O_CREAT | constants.O_EXCL : 0;
-    const fd = openSync(this.#path, constants.O_RDWR | constants.O_APPEND | creating, PRIVATE_FILE);
+    const { revision } = record;
+    const { id, bytes } = this.#encode(record);
+    // It never creates the file, so that no append brings a deleted run back.
+    const fd = openSync(this.#path, constants.O_RDWR | constants.O_APPEND);
     try {
       // One write, never continued: a second could land after another writer's line.
       if (writeSync(fd, bytes) < bytes.length)
         throw new StorageError("the disk took only part of a record, so it is probably full");
       // Flush before replying: an agent never repeats a step that we acknowledged.
       await flush(fd);
-      const { size } = fstatSync(fd);
+      const { size, mtimeMs } = fstatSync(fd);
+      this.#modifiedMs = mtimeMs;
       const alone = size === this.#consumed + bytes.length && this.#winners.length === revision - 1;
       if (alone && size > this.size) {
-        this.#winners.push({ id, start: this.#consumed + 1, end: size - 1 });
-        this.#consumed = this.size = size;
+        this.#accept(id, bytes.length);
         this.run = next;
       } else this.#readOn(fd, size);
     } finally {
@@ -85,10 +101,22 @@ export class Journal {
       wanted
         .filter(({ start }) => start <= lastStart)
         .map(({ start, end }) => {
-          const { format, revision, events }: Line = JSON.parse(readBytes(fd, start, end - start).toString());
+          const { format, revision, events }: Line = JSON.parse(decoder.decode(readBytes(fd, start, end - start)));
           return { format, revision, events };
         }),
     );
+  }
+
+  #encode({ format, revision, events }: HistoryRecord): { id: string; bytes: Buffer } {
+    const line: Line = { format, revision, id: newRecordId(), follows: this.#winners[revision - 2]?.id, events };
+    // The leading newline ends whatever a killed writer left half written.
+    return { id: line.id, bytes: Buffer.from(`\n${JSON.stringify(line)}\n`) };
+  }
+
+  /** Notes a record of our own that lies straight after what has been read, which spares reading it back. */
+  #accept(id: string, length: number): void {
+    this.#winners.push({ id, start: this.#consumed + 1, end: this.#consumed + length - 1 });
+    this.size = this.#consumed += length;
   }
 
   #readOn(fd: number, size: number): void {
@@ -107,7 +135,7 @@ export class Journal {
     const records: Line[] = [];
     for (let start = 0, end = 0; start < lines.length; start = end + 1) {
       end = lines.indexOf(NEWLINE, start);
-      const line = end > start ? parseLine(lines.toString("utf8", start, end)) : undefined;
+      const line = end > start ? parseLine(decoder.decode(lines.subarray(start, end))) : undefined;
       if (!line) continue;
       if (line.follows !== this.#winners[line.revision - 2]?.id || (line.revision > 1 && !line.follows)) {
         throw new StorageError(`its history is damaged: the record before revision ${line.revision} is missing`);

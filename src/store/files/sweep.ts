@@ -14,7 +14,7 @@ export function sweepFolder(folder: RunsFolder, dryRun: boolean): string[] {
     const id = runIdOf(name);
     if (!id) return /^\.run_\w+\.\d+\.tmp$/.test(name) && isOld(path);
     // A snapshot is written after its history, so one on its own is never a run in the making.
-    return !folder.stat(id) && (name.endsWith(".json") || isOld(path)) && looksLikeOurs(path);
+    return !folder.stat(id) && (name.endsWith(".json") || isOld(path)) && isOurs(path);
   });
   if (dryRun) return leftovers;
 
@@ -23,4 +23,16 @@ export function sweepFolder(folder: RunsFolder, dryRun: boolean): string[] {
     if (!folder.stat(id)) rmSync(folder.live(id), { recursive: true, force: true });
   }
   return leftovers;
+}
+
+/** Clears the way for a run that was deleted by hand, or whose import was cut short. */
+export function removeRemains(folder: RunsFolder, id: string): void {
+  if (folder.stat(id)) return;
+  for (const path of [folder.history(id), folder.snapshot(id)].filter(isOurs)) rmSync(path, { force: true });
+}
+
+/** A process that is killed between making a history and writing to it leaves an empty one. */
+function isOurs(path: string): boolean {
+  const stats = statIfPresent(path);
+  return stats?.isFile() === true && (stats.size === 0 ? path.endsWith(".jsonl") : looksLikeOurs(path));
 }
