@@ -5,5 +5,7 @@ import type { RunStore } from "./run-store.ts";
 
 /** Touches nothing until the store is first used. */
 export async function openStore(settings: Settings, log: Log): Promise<RunStore> {
-  return new FileStore(settings.runsDir, log);
+  if (!settings.databaseUrl) return new FileStore(settings.runsDir, log);
+  const { PostgresStore } = await import("./postgres/postgres-store.ts");
+  return new PostgresStore(settings.databaseUrl);
 }

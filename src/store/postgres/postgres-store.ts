@@ -1,0 +1,161 @@
+import type { RunEvent } from "../../engine/events.ts";
+import { activeWork, type Run } from "../../engine/run.ts";
+import { BoundedCache } from "../bounded-cache.ts";
+import { type HistoryRecord, recordAfter, replay, replayWhole } from "../history.ts";
+import { isRunId } from "../run-id.ts";
+import { type Listing, type Page, type RunFilter, type RunStore, StorageError } from "../run-store.ts";
+import { Database } from "./database.ts";
+import { Leases } from "./leases.ts";
+import { Listener } from "./listener.ts";
+import { listRuns } from "./listing.ts";
+import { appendRow, deleteRun, insertRun, type Row, readRows, toRecord, toRow } from "./records.ts";
+
+const ROWS_PER_READ = 1000;
+
+/** A run as far as it has been read. */
+interface Known {
+  run: Run;
+  /** The latest record, which in a read-only run lies beyond `run.revision`. */
+  head: Pick<Row, "id" | "revision">;
+  size: number;
+}
+
+/** Runs in a PostgreSQL database, for any number of machines. Nothing connects until it is first used. */
+export class PostgresStore implements RunStore {
+  readonly team: Leases;
+  readonly #database: Database;
+  readonly #listener: Listener;
+  readonly #known = new BoundedCache<Known>();
+
+  constructor(url: string) {
+    this.#database = new Database(url);
+    this.#listener = new Listener(this.#database);
+    this.team = new Leases(this.#database);
+  }
+
+  create(events: RunEvent[]): Promise<Run> {
+    return this.#database.attempt("store a new run", () => this.#insert([recordAfter(undefined, events)]));
+  }
+
+  restore(records: HistoryRecord[]): Promise<Run> {
+    return this.#database.attempt("restore a run", () => this.#insert(records));
+  }
+
+  async load(id: string): Promise<Run | undefined> {
+    if (!isRunId(id)) return undefined;
+    return this.#database.attempt(`read ${id}`, async () => {
+      const run = (await this.#readOn(id, this.#known.get(id)))?.run;
+      if (run) await this.team.lookUp(activeWork(run).flatMap(({ claim }) => claim?.owner ?? []));
+      return run;
+    });
+  }
+
+  recall(id: string): Run | undefined {
+    return this.#known.get(id)?.run;
+  }
+
+  append(run: Run, events: RunEvent[]): Promise<Run | undefined> {
+    return this.#database.attempt(`write ${run.id}`, async () => {
+      const record = recordAfter(run, events);
+      const next = replay(run, [record]);
+      const row = toRow(record);
+      const known = this.#known.get(run.id);
+      // A database restored from a backup can reach the same revision by another history.
+      const follows = known?.run === run ? known.head.id : undefined;
+      if (!(await appendRow(this.#database.query, next, row, follows))) return undefined;
+      this.#remember(next, [row], known);
+      return next;
+    });
+  }
+
+  async history(id: string, after: number, limit: number): Promise<HistoryRecord[]> {
+    if (!isRunId(id)) return [];
+    const { query } = this.#database;
+    return this.#database.attempt(`read ${id}`, async () => (await readRows(query, id, after, limit)).map(toRecord));
+  }
+
+  list(filter: RunFilter, page: Page): Promise<Listing> {
+    return this.#database.attempt("list the runs", async () => {
+      const listing = await listRuns(this.#database.query, filter, page);
+      await this.team.lookUp(listing.runs.flatMap(({ owners }) => owners));
+      return listing;
+    });
+  }
+
+  async delete(id: string): Promise<boolean> {
+    this.#known.delete(id);
+    return isRunId(id) && this.#database.attempt(`delete ${id}`, () => deleteRun(this.#database.query, id));
+  }
+
+  watch(listener: (id: string) => void): () => void {
+    return this.#listener.watch(listener);
+  }
+
+  async setLive(id: string, key: string, text: string | undefined): Promise<void> {
+    if (!isRunId(id)) return;
+    const statement =
+      text === undefined
+        ? { text: "delete from stepgate.live where run_id = $1 and key = $2", values: [id, key] }
+        : {
+            text: `
+              insert into stepgate.live select id, $2, $3 from stepgate.runs where id = $1 for key share
+              on conflict (run_id, key) do update set value = excluded.value`,
+            values: [id, key, JSON.stringify(text)],
+          };
+    await this.#database.attempt(`write ${id}`, () => this.#database.query(statement));
+  }
+
+  async getLive(id: string, key: string): Promise<string | undefined> {
+    if (!isRunId(id)) return undefined;
+    const statement = { text: "select value from stepgate.live where run_id = $1 and key = $2", values: [id, key] };
+    const [row] = await this.#database.attempt(`read ${id}`, () => this.#database.query<{ value: string }>(statement));
+    return row && JSON.parse(row.value);
+  }
+
+  /** A crash leaves no part of a run behind here, so there is nothing to name: only old notes to drop. */
+  async sweep(dryRun: boolean): Promise<string[]> {
+    const text = `
+      delete from stepgate.deletions where deleted_at < now() - interval '1 day';
+      delete from stepgate.leases where expires_at < now() - interval '1 day'`;
+    if (!dryRun) await this.#database.attempt("sweep", () => this.#database.query({ text }));
+    return [];
+  }
+
+  async close(): Promise<void> {
+    this.#listener.close();
+    await this.team.close();
+    await this.#database.close();
+  }
+
+  async #insert(records: HistoryRecord[]): Promise<Run> {
+    const run = replayWhole(records);
+    const rows = records.map(toRow);
+    if (!(await insertRun(this.#database.query, run, rows))) throw new StorageError(`${run.id} already exists`);
+    this.#remember(run, rows, undefined);
+    return run;
+  }
+
+  /** Each read begins with the last record already known, which shows whether the history is still the same one. */
+  async #readOn(id: string, known: Known | undefined): Promise<Known | undefined> {
+    const after = known ? known.head.revision - 1 : 0;
+    const rows = await readRows(this.#database.query, id, after, ROWS_PER_READ, known?.head.id);
+    if (known && rows.shift()?.id !== known.head.id) {
+      this.#known.delete(id);
+      return this.#readOn(id, undefined);
+    }
+    if (rows.length === 0) return known;
+    const first = (known?.head.revision ?? 0) + 1;
+    const gap = rows.findIndex(({ revision }, index) => revision !== first + index);
+    if (gap >= 0) throw new StorageError(`its history is damaged: revision ${first + gap} is missing`);
+    const next = this.#remember(replay(known?.run, rows.map(toRecord)), rows, known);
+    return rows.at(-1)?.latest === next.head.revision ? next : this.#readOn(id, next);
+  }
+
+  #remember(run: Run, rows: Row[], before: Known | undefined): Known {
+    const { id, revision } = rows.reduce((_, row) => row);
+    const size = rows.reduce((sum, { events }) => sum + events.length, before?.size ?? 0);
+    const known = { run, head: { id, revision }, size };
+    this.#known.set(run.id, known);
+    return known;
+  }
+}
