@@ -2,8 +2,8 @@
 name: learn-from-the-past
 description: Recall earlier lessons, plan and build a change, then record what was learnt
 inputs:
-  task: {type: str, description: What to do}
-  project: {type: str, description: The project whose lessons apply}
+  task: { type: str, description: What to do }
+  project: { type: str, description: The project whose lessons apply }
 steps:
   - id: recall
     instruction: >-

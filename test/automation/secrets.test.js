@@ -1,0 +1,78 @@
+import assert from "node:assert/strict";
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { blocksDocument, child, projectWith, prompt, shell, startAutomation } from "../support/automation.js";
+
+const SECRET = 'pass"word-é-0123456789';
+const ENV = { WORKFLOW_SECRET_KEY: SECRET, WORKFLOWS_LOG_LEVEL: "DEBUG" };
+const MASK = "***REDACTED***";
+const withKey = (id, command, key = "{{secrets.key}}", more = {}) => ({
+  id,
+  type: "Shell",
+  inputs: { command, env: { KEY: key } },
+  ...more,
+});
+
+function assertNowhere(server, ...replies) {
+  const files = readdirSync(server.project.runsDir, { recursive: true, withFileTypes: true }).filter((entry) =>
+    entry.isFile(),
+  );
+  const stored = files.map((file) => readFileSync(join(file.parentPath, file.name), "utf8"));
+  assert.ok(stored.length > 0);
+  for (const text of [...stored, server.log(), JSON.stringify(replies)]) assert.doesNotMatch(text, /0123456789/);
+}
+
+test("a command gets the real secret, and nothing that is returned, stored or logged has it", async (t) => {
+  const server = await startAutomation(t, projectWith([], ENV));
+  const blocks = [
+    withKey("real", 'printf %s "$KEY" > real'),
+    withKey("split", 'printf %s "$KEY" | head -c 6; sleep 0.4; printf %s "$KEY" | tail -c +7; sleep 0.4'),
+    withKey("escaped", 'printf %s "$KEY"', "{{ {'k': secrets.key} | tojson }}"),
+    withKey("fails", 'echo "$KEY" >&2; exit 1'),
+    withKey("looped", 'printf %s "$KEY" > looped', "{{each.value}}", { for_each: ["{{secrets.key}}"] }),
+    shell("later", "printf %s {{ blocks.split.stdout | quote }} > later", { depends_on: ["split"] }),
+  ];
+  const outputs = {
+    all: "{{ [secrets.key, blocks.split.stdout, blocks.escaped.stdout, blocks.real.inputs.env.KEY, secrets.unset] }}",
+  };
+  const result = await server.call("execute_inline_workflow", {
+    workflow_yaml: blocksDocument(blocks, { outputs }),
+    debug: true,
+  });
+
+  assert.deepEqual(result.outputs.all, [MASK, MASK, `{"k": "${MASK}"}`, MASK, ""]);
+  assert.deepEqual(["real", "looped", "later"].map(server.project.read), [SECRET, SECRET, MASK]);
+  assertNowhere(server, result, await server.status({ run_id: result.job_id }));
+});
+
+test("a secret handed to a child is stored by name, and works again after a restart", async (t) => {
+  const inner = blocksDocument(
+    [
+      prompt("wait", "Use {{inputs.key}}?"),
+      withKey("use", 'printf %s "$KEY" > used', "{{inputs.key}}", { depends_on: ["wait"] }),
+    ],
+    {
+      name: "inner",
+      inputs: { key: { type: "str", description: "x" } },
+    },
+  );
+  const first = await startAutomation(t, projectWith([inner], ENV));
+  const paused = await first.run([child("call", "inner", { key: "Bearer {{secrets.key}}" })]);
+  await first.kill();
+  const second = await startAutomation(t, first.project);
+  const result = await second.resume(paused, SECRET);
+  assert.equal(first.project.read("used"), `Bearer ${SECRET}`);
+  assertNowhere(second, paused, result);
+});
+
+test("commands inherit the secret variables only when a setting says so", async (t) => {
+  for (const [setting, inherited] of [
+    ["false", ""],
+    ["true", SECRET],
+  ]) {
+    const server = await startAutomation(t, projectWith([], { ...ENV, WORKFLOWS_INHERIT_SECRETS: setting }));
+    await server.run([shell("a", 'printf %s "$WORKFLOW_SECRET_KEY" > inherited')]);
+    assert.equal(server.project.read("inherited"), inherited);
+  }
+});
