@@ -77,11 +77,17 @@ export const shell: BlockType<Inputs> = {
 
     const { values, problems } = await readFileOutputs(cwd, context);
     const outputs = { exit_code: exitCode, ...captured, ...values };
-    const failures = exitCode === 0 ? problems : [`The command exited with code ${exitCode}.`, ...problems];
+    const failures = exitCode === 0 ? problems : [describeExit(exitCode, captured, context), ...problems];
     if (problems.length > 0) return { outputs, failure: failures.join(" "), crashed: true };
     return exitCode === 0 ? { outputs } : { outputs, failure: failures[0] };
   },
 };
+
+/** The last words of a command usually say why it failed. They are masked before they are cut. */
+function describeExit(exitCode: number, { stdout, stderr }: Captured, { settings }: BlockContext): string {
+  const lastWords = settings.secrets.maskText(stderr.trim() || stdout.trim()).slice(-400);
+  return `The command exited with code ${exitCode}.${lastWords && `\n${lastWords}`}`;
+}
 
 async function enter(folder: string | undefined, context: BlockContext): Promise<string> {
   if (!folder) return context.cwd;

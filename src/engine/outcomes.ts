@@ -31,7 +31,10 @@ export function fail(draft: Draft, work: Work, failure: Failure, mayRetry = true
     if (step && !plan.task?.loop?.continueOnError) abandonItems(draft, step, "Another item failed.");
     continueLoop(draft, plan.id);
   } else if (draft.run.plan.kind === "blocks") advance(draft);
-  else endRun(draft, "failed", { reason: `${quote(plan.id)} failed on attempt ${attempt} of ${plan.maxAttempts}.` });
+  else {
+    const verdict = `${quote(plan.id)} failed on attempt ${attempt} of ${plan.maxAttempts}.`;
+    endRun(draft, "failed", { reason: reason === undefined ? verdict : `${verdict} ${reason}` });
+  }
 }
 
 export function skip(draft: Draft, { address: { step, item } }: Work, reason: string): void {

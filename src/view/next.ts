@@ -13,7 +13,7 @@ const WAIT = "call get_run_status with wait_seconds";
 
 /** What the agent should do now, in a sentence or three. */
 export function nextAction(run: Run): string {
-  const reason = run.ending?.reason ? ` ${clip(run.ending.reason, 1000)}` : "";
+  const reason = run.ending?.reason ? ` ${clip(run.ending.reason, 5000)}` : "";
   if (run.phase === "completed") return "The run is complete. Nothing is left to report.";
   if (run.phase === "failed") return `The run failed.${reason} Tell the user; a rewind can reopen it.`;
   if (run.phase === "cancelled") return `The run was cancelled.${reason} Do no more work on it.`;

@@ -4,10 +4,10 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import type { RunSummary } from "../../engine/summary.ts";
 import { hasCode, messageOf } from "../../support/errors.ts";
 import { isRunId } from "../run-id.ts";
-import { cursorOf, type Listing, type Page, type RunFilter } from "../run-store.ts";
+import type { Listing, Page, RunFilter } from "../run-store.ts";
 import { looksLikeOurs, type RunsFolder, runIdOf, statIfPresent } from "./folder.ts";
 import { FolderWatcher } from "./folder-watcher.ts";
-import { matcherFor } from "./matcher.ts";
+import { SummaryList } from "./summary-list.ts";
 
 /** A burst of writes to one run is announced once. */
 const SETTLE_MS = 20;
@@ -29,7 +29,8 @@ export class RunIndex {
   readonly #stale = new Set<string>();
   readonly #unannounced = new Set<string>();
   readonly #listeners = new Set<(id: string) => void>();
-  #view: { byUpdate: RunSummary[]; unreadable: Listing["unreadable"] } | undefined;
+  readonly #summaries = new SummaryList();
+  readonly #unreadable = new Map<string, Listing["unreadable"][number]>();
   #built: Promise<void> | undefined;
   #watcher: FolderWatcher | undefined;
   #closed = false;
@@ -39,16 +40,9 @@ export class RunIndex {
     this.#readSummary = readSummary;
   }
 
-  async list(filter: RunFilter, { limit, cursor, orderBy = "updated_at" }: Page): Promise<Listing> {
+  async list(filter: RunFilter, page: Page): Promise<Listing> {
     await this.#bringUpToDate();
-    this.#view ??= this.#arrange();
-    const matching = this.#view.byUpdate.filter(matcherFor(filter));
-    if (orderBy !== "updated_at") matching.sort(newestFirst(orderBy));
-    const start = cursor === undefined ? 0 : matching.findIndex((summary) => cursorOf(summary, orderBy) < cursor);
-    const runs = start < 0 ? [] : matching.slice(start, start + limit);
-    const last = runs.at(-1);
-    const nextCursor = last && last !== matching.at(-1) ? cursorOf(last, orderBy) : undefined;
-    return { runs, total: matching.length, nextCursor, unreadable: this.#view.unreadable };
+    return { ...this.#summaries.page(filter, page), unreadable: [...this.#unreadable.values()] };
   }
 
   watch(listener: (id: string) => void): () => void {
@@ -123,7 +117,9 @@ export class RunIndex {
     if (entry === known) return false;
     if (entry) this.#entries.set(key, entry);
     else this.#entries.delete(key);
-    this.#view = undefined;
+    if (entry?.unreadable) this.#unreadable.set(key, entry.unreadable);
+    else this.#unreadable.delete(key);
+    this.#summaries.replace(known?.summary, entry?.summary);
     return true;
   }
 
@@ -147,16 +143,4 @@ export class RunIndex {
     const path = [this.#folder.snapshot(key), this.#folder.history(key)].find((file) => statIfPresent(file)?.size);
     return path && !looksLikeOurs(path) ? basename(path) : undefined;
   }
-
-  #arrange(): { byUpdate: RunSummary[]; unreadable: Listing["unreadable"] } {
-    const entries = [...this.#entries.values()];
-    return {
-      byUpdate: entries.flatMap(({ summary }) => summary ?? []).sort(newestFirst("updated_at")),
-      unreadable: entries.flatMap(({ unreadable }) => unreadable ?? []),
-    };
-  }
-}
-
-function newestFirst(time: NonNullable<Page["orderBy"]>): (a: RunSummary, b: RunSummary) => number {
-  return (a, b) => ((a[time] === b[time] ? a.run_id < b.run_id : a[time] < b[time]) ? 1 : -1);
 }
