@@ -24,6 +24,17 @@ export async function runProgram(settings: Settings): Promise<void> {
     .action(async () => (await import("./viewer.ts")).serveViewer(settings));
   addWorkflowCommands(program, settings);
   addRunCommands(program, settings);
+  program
+    .command("export")
+    .description("write runs with their histories and children, as lines of JSON")
+    .argument("[runs...]", "all of them, if none is named")
+    .option("--output <file>", "write to this file rather than to standard output")
+    .action(async (ids: string[], { output }) => (await import("./transfer.ts")).exportRuns(settings, ids, output));
+  program
+    .command("import")
+    .description("add the runs of an export; safe to repeat")
+    .argument("<file>", "or - for standard input")
+    .action(async (file: string) => (await import("./transfer.ts")).importRuns(settings, file));
   addMemoryCommands(program, settings);
 
   await program.parseAsync().catch((error) => {

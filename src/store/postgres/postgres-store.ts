@@ -139,16 +139,17 @@ export class PostgresStore implements RunStore {
   async #readOn(id: string, known: Known | undefined): Promise<Known | undefined> {
     const after = known ? known.head.revision - 1 : 0;
     const rows = await readRows(this.#database.query, id, after, ROWS_PER_READ, known?.head.id);
+    const latest = rows[0]?.latest ?? 0;
     if (known && rows.shift()?.id !== known.head.id) {
       this.#known.delete(id);
       return this.#readOn(id, undefined);
     }
-    if (rows.length === 0) return known;
     const first = (known?.head.revision ?? 0) + 1;
-    const gap = rows.findIndex(({ revision }, index) => revision !== first + index);
+    if (first > latest) return known;
+    const gap = rows.length === 0 ? 0 : rows.findIndex(({ revision }, index) => revision !== first + index);
     if (gap >= 0) throw new StorageError(`its history is damaged: revision ${first + gap} is missing`);
     const next = this.#remember(replay(known?.run, rows.map(toRecord)), rows, known);
-    return rows.at(-1)?.latest === next.head.revision ? next : this.#readOn(id, next);
+    return latest === next.head.revision ? next : this.#readOn(id, next);
   }
 
   #remember(run: Run, rows: Row[], before: Known | undefined): Known {
