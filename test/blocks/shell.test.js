@@ -23,7 +23,7 @@ test("a non-zero exit or a signal fails the block and keeps its outputs", async 
   const { run } = blockBench();
   assert.deepEqual(await run(shell, { command: "printf x; exit 3" }), {
     outputs: { exit_code: 3, stdout: "x", stderr: "" },
-    failure: "The command exited with code 3.",
+    failure: "The command exited with code 3.\nx",
   });
   assert.equal((await run(shell, { command: "kill -15 $$" })).outputs.exit_code, -15);
 });
