@@ -1,5 +1,6 @@
 // Bundles the entry points into dist/. A server that starts slowly is left out of Codex's first turn,
 // so what start-up needs is bundled, and everything else is a chunk or a package loaded on first use.
+import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { build } from "esbuild";
 
@@ -24,4 +25,10 @@ await build({
     js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
   },
   logLevel: "warning",
+});
+
+// Only the entry point's own declarations are wanted, so its imports are neither read nor checked.
+const DECLARE = "--ignoreConfig --declaration --emitDeclarationOnly --noCheck --noResolve --outDir dist/types";
+execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", ...DECLARE.split(" "), "src/index.ts"], {
+  stdio: "inherit",
 });

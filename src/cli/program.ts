@@ -1,6 +1,7 @@
 import { Command, CommanderError } from "commander";
 import { VERSION } from "../support/package.ts";
 import type { Settings } from "../support/settings.ts";
+import { addHttpCommands } from "./http-commands.ts";
 import { EXIT } from "./main.ts";
 import { addMemoryCommands } from "./memory.ts";
 import { addRunCommands } from "./run-commands.ts";
@@ -18,10 +19,7 @@ export async function runProgram(settings: Settings): Promise<void> {
     .command("mcp")
     .description("serve the tools on standard input and output")
     .action(async () => (await import("./mcp.ts")).serveStdio(settings));
-  program
-    .command("viewer")
-    .description("serve the dashboard alone")
-    .action(async () => (await import("./viewer.ts")).serveViewer(settings));
+  addHttpCommands(program, settings);
   addWorkflowCommands(program, settings);
   addRunCommands(program, settings);
   program

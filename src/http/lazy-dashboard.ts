@@ -4,14 +4,13 @@ import type { Handler } from "./exchange.ts";
 
 /** The dashboard's routes, which are loaded when a request first reaches them. */
 export function lazyDashboard(runtime: () => Promise<Runtime>): { handle: Handler; close(): Promise<void> } {
-  const dashboard = lazy(async () => {
-    // biome-ignore lint/suspicious/noTsIgnore: the routes are mounted as soon as they exist
-    // @ts-ignore
-    const routes = await import("./dashboard/routes.ts").catch((error) => Promise.reject(error));
-    return routes.createDashboard(await runtime());
-  });
+  const dashboard = lazy(async () => (await import("./dashboard/routes.ts")).createDashboard(await runtime()));
   return {
-    handle: async (...exchange) => (await dashboard()).handle(...exchange),
+    async handle(request, response, url) {
+      const { handle } = await dashboard();
+      // A client that left meanwhile will send no "close" for a stream to end on.
+      return response.closed || handle(request, response, url);
+    },
     close: async () => (await dashboard.ifStarted())?.close(),
   };
 }

@@ -16,7 +16,7 @@ export type Holder = { kind: "peer"; gone: Promise<void> } | { kind: "stranger" 
 /** The same for two processes that see the same runs. No password goes into it, so none can be guessed from it. */
 export async function fingerprint({ databaseUrl, runsDir }: Settings): Promise<string> {
   const place =
-    databaseUrl?.replace(/(\/\/[^:/]*):.*@/, "$1@").replace(/password=[^&]*/g, "") ??
+    databaseUrl?.replace(/(\/\/[^:/]*):[^/]*@/, "$1@").replace(/password=[^&]*/g, "") ??
     (await realpath(runsDir).catch(() => runsDir));
   return createHash("sha256").update(place).digest("hex");
 }

@@ -1,0 +1,32 @@
+import { type Command, InvalidArgumentError } from "commander";
+import type { Settings } from "../support/settings.ts";
+
+const DAY_SECONDS = 86_400;
+
+export function addHttpCommands(program: Command, settings: Settings): void {
+  program
+    .command("viewer")
+    .description("serve the dashboard alone")
+    .action(async () => (await import("./viewer.ts")).serveViewer(settings));
+  program
+    .command("serve")
+    .description("serve every MCP server over HTTP from one process, beside the dashboard")
+    .option("--port <number>", "the port, or 0 for a free one", numberFrom(0, 65_535), 7878)
+    .option("--mcps <folder>", "where the *.mcp.ts modules are (default: ./mcps)")
+    .option("--config <file>", "stdio servers to serve too, in the form of .mcp.json")
+    .option("--root <folder...>", "where a run's path and cwd may lie (default: this folder)")
+    .option("--max-sessions <number>", "how many sessions may be open (default: 1000)", numberFrom(1, 1_000_000))
+    .option(
+      "--idle-timeout <seconds>",
+      "closes unused sessions and children (default: 1800)",
+      numberFrom(1, DAY_SECONDS),
+    )
+    .action(async (flags) => (await import("./serve.ts")).serveGateway(settings, flags));
+}
+
+function numberFrom(least: number, most: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`Give a whole number from ${least} to ${most}.`);
+  };
+}

@@ -1,0 +1,61 @@
+import type { JSONRPCRequest, RequestId } from "@modelcontextprotocol/sdk/types.js";
+import { messageOf } from "../../support/errors.ts";
+import type { Reply } from "./reply.ts";
+import { failure, type Outcome, RPC } from "./rpc.ts";
+import type { Session } from "./session.ts";
+
+export type Ending = "ok" | "error" | "cancelled";
+
+/** One client's request, from its arrival until it is answered or given up. */
+export class Call {
+  readonly request: JSONRPCRequest;
+  readonly session: Session;
+  readonly reply: Reply;
+  /** What the server has asked the client during this call, each with the way back for its answer. */
+  readonly questions = new Map<RequestId, (outcome: Outcome) => void>();
+  /** Set once the server has the request, to tell it. */
+  onCancel: ((reason: string) => void) | undefined;
+  readonly #onEnd: (ending: Ending) => void;
+
+  constructor(request: JSONRPCRequest, session: Session, reply: Reply, onEnd: (ending: Ending) => void) {
+    this.request = request;
+    this.session = session;
+    this.reply = reply;
+    this.#onEnd = onEnd;
+    session.calls.add(this);
+  }
+
+  get isOpen(): boolean {
+    return this.session.calls.has(this);
+  }
+
+  answer(outcome: Outcome): void {
+    let json: string;
+    try {
+      json = JSON.stringify({ ...outcome, jsonrpc: "2.0", id: this.request.id });
+    } catch (error) {
+      this.answer(failure(RPC.internal, `The server's answer cannot be written as JSON: ${messageOf(error)}`));
+      return;
+    }
+    this.#end(outcome.error || outcome.result.isError ? "error" : "ok", json);
+  }
+
+  /** The client no longer wants an answer. */
+  cancel(reason: string): void {
+    if (this.isOpen) this.onCancel?.(reason);
+    this.#end("cancelled");
+  }
+
+  /** The gateway gives the call up, and tells both sides why. */
+  abort(reason: string): void {
+    if (this.isOpen) this.onCancel?.(reason);
+    this.answer(failure(RPC.unavailable, reason));
+  }
+
+  #end(ending: Ending, json?: string): void {
+    if (!this.session.calls.delete(this)) return;
+    for (const answer of this.questions.values()) answer(failure(RPC.unavailable, "The call has ended."));
+    this.reply.settle(json);
+    this.#onEnd(ending);
+  }
+}

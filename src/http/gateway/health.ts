@@ -1,0 +1,36 @@
+import type { Runtime } from "../../runtime/runtime.ts";
+import { untilAborted, withDeadline } from "../../support/deadline.ts";
+import { messageOf } from "../../support/errors.ts";
+import type { HttpSettings } from "../../support/settings.ts";
+import { type Handler, isRead, sendJson, wantsHtml } from "../exchange.ts";
+import { bears, isAdmin, unauthorized } from "../tokens.ts";
+import type { Catalogue } from "./catalogue.ts";
+
+const STORE_SECONDS = 3;
+
+/** `/health`, and `/` for anything but a browser. */
+export function healthRoutes(settings: HttpSettings, catalogue: Catalogue, runtime: () => Promise<Runtime>): Handler {
+  const { token, adminToken, dashboard } = settings;
+  const askStore = async (): Promise<unknown> => (await runtime()).store.list({ busy: true }, { limit: 1 });
+
+  return async (request, response, url) => {
+    const isRoot = url.pathname === "/" && !(dashboard && wantsHtml(request));
+    if (!isRead(request) || !(isRoot || url.pathname === "/health")) return false;
+    const isTrusted = !token || bears(request, token) || (adminToken && isAdmin(request, url, adminToken));
+    if (isRoot && !isTrusted) throw unauthorized(response, "WORKFLOWS_TOKEN");
+
+    const reason = await withDeadline({ seconds: STORE_SECONDS, subject: "The store" }, (signal) =>
+      untilAborted(askStore(), signal),
+    ).then(() => undefined, messageOf);
+    const servers = catalogue.list();
+    // A load balancer has no token, and needs only the status.
+    const details = isTrusted && {
+      reason,
+      available: servers.map(({ name }) => name),
+      loaded: servers.filter(({ isLoaded }) => isLoaded).map(({ name }) => name),
+    };
+    const isWell = reason === undefined;
+    sendJson(response, isWell ? 200 : 503, { status: isWell ? "ok" : "unavailable", ...details });
+    return true;
+  };
+}

@@ -1,0 +1,82 @@
+import type { IncomingMessage, ServerResponse } from "node:http";
+import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
+import { sendText } from "../exchange.ts";
+
+/** Claude Code gives up on a call that is silent for a minute, and so do many proxies. */
+const HEARTBEAT_MS = 10_000;
+const UNREAD_BYTES = 32 * 1024 * 1024;
+
+/** Server-sent events on one response. */
+export class EventStream {
+  readonly #response: ServerResponse;
+
+  constructor(response: ServerResponse) {
+    this.#response = response;
+    response.writeHead(200, { "Content-Type": "text/event-stream", "X-Accel-Buffering": "no" });
+    const beat = (): void => this.#write(": alive\n\n");
+    const heartbeat = setInterval(beat, HEARTBEAT_MS).unref();
+    response.on("close", () => clearInterval(heartbeat));
+    beat();
+  }
+
+  send(json: string): void {
+    this.#write(`event: message\ndata: ${json}\n\n`);
+  }
+
+  end(): void {
+    this.#response.end();
+  }
+
+  /** A client that has stopped reading is dropped, since what it leaves unread piles up here. */
+  #write(text: string): void {
+    if (this.#response.writableLength > UNREAD_BYTES) this.#response.destroy();
+    else if (!this.#response.writableEnded) this.#response.write(text);
+  }
+}
+
+/** The response to one POST: plain JSON, which costs least, unless something must be said before the answer. */
+export class Reply {
+  /** For an answer that is not streamed. */
+  status = 200;
+  readonly #response: ServerResponse;
+  readonly #isBatch: boolean;
+  readonly #mayStream: boolean;
+  readonly #slow: NodeJS.Timeout;
+  readonly #answers: string[] = [];
+  #awaited: number;
+  #stream: EventStream | undefined;
+
+  constructor({ headers }: IncomingMessage, response: ServerResponse, awaited: number, isBatch: boolean) {
+    this.#response = response;
+    this.#awaited = awaited;
+    this.#isBatch = isBatch;
+    this.#mayStream = /text\/event-stream|\*\/\*/.test(headers.accept ?? "*/*");
+    this.#slow = setTimeout(() => this.#startStream(), HEARTBEAT_MS).unref();
+  }
+
+  /** Sends a message ahead of the answer. Gives false if the client takes no stream. */
+  tell(message: JSONRPCMessage): boolean {
+    const json = JSON.stringify(message);
+    this.#startStream()?.send(json);
+    return this.#mayStream;
+  }
+
+  /** Settles one of the awaited requests. A cancelled one has no answer. */
+  settle(json?: string): void {
+    if (json && this.#stream) this.#stream.send(json);
+    else if (json) this.#answers.push(json);
+    if (--this.#awaited > 0) return;
+    clearTimeout(this.#slow);
+    const body = this.#answers.join(",");
+    if (this.#stream) this.#stream.end();
+    else if (body) sendText(this.#response, this.status, "application/json", this.#isBatch ? `[${body}]` : body);
+    else this.#response.writeHead(202).end();
+  }
+
+  #startStream(): EventStream | undefined {
+    if (!this.#mayStream || this.#response.closed) return undefined;
+    this.#stream ??= new EventStream(this.#response);
+    for (const json of this.#answers.splice(0)) this.#stream.send(json);
+    return this.#stream;
+  }
+}

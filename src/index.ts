@@ -1,0 +1,50 @@
+// The package's exports. Their types must stand alone, since no other declarations are shipped.
+import type { Gateway } from "./http/gateway/gateway.ts";
+import { createLog } from "./support/log.ts";
+import { readSettings } from "./support/settings.ts";
+
+/** An entry for an MCP client's `mcpServers`. */
+export interface McpServerConfig {
+  type: "http";
+  url: string;
+  /** Present when `WORKFLOWS_TOKEN` is set. */
+  headers?: Record<string, string>;
+}
+
+let running: Promise<{ gateway: Gateway; token: string | undefined }> | undefined;
+
+/**
+ * Where a client finds `workflow`, `memory`, or a module in `./mcps`. The first call starts a gateway in this process,
+ * on a free loopback port; it does not keep the process alive. Rejects for an unknown name, listing the known ones.
+ */
+export async function getMcpServerConfig(name: string): Promise<McpServerConfig> {
+  running ??= start();
+  const starting = running;
+  const { gateway, token } = await starting.catch((error) => {
+    if (running === starting) running = undefined;
+    throw error;
+  });
+  return { type: "http", url: gateway.urlOf(name), ...(token && { headers: { Authorization: `Bearer ${token}` } }) };
+}
+
+/** The configs of several servers by name, ready to be passed as `mcpServers`. */
+export async function getMcpServerConfigs<Name extends string>(
+  ...names: Name[]
+): Promise<Record<Name, McpServerConfig>> {
+  return Object.fromEntries(await Promise.all(names.map(async (name) => [name, await getMcpServerConfig(name)])));
+}
+
+/** Finishes or cancels the calls in flight and frees the port. A later request for a config starts a new gateway. */
+export async function stopGateway(): Promise<void> {
+  const stopping = running?.catch(() => undefined);
+  running = undefined;
+  await (await stopping)?.gateway.close();
+}
+
+async function start(): Promise<{ gateway: Gateway; token: string | undefined }> {
+  const settings = readSettings();
+  settings.http.host = "127.0.0.1";
+  const { startGateway } = await import("./http/gateway/gateway.ts");
+  const gateway = await startGateway(settings, createLog(settings), { port: 0, embedded: true });
+  return { gateway, token: settings.http.token };
+}

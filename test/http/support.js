@@ -1,0 +1,40 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { request } from "node:http";
+import { text } from "node:stream/consumers";
+import { dist } from "../support/server.js";
+
+/** Starts a built entry point with the dashboard on, and waits for its URL. It is ended when the test `t` does. */
+export async function startListener(t, { cwd, env }, [script, ...args], moreEnv = {}) {
+  const child = spawn(process.execPath, [dist(script), ...args], {
+    cwd,
+    env: { ...env, WORKFLOWS_DASHBOARD: "on", ...moreEnv },
+  });
+  const exited = once(child, "close").then(([code]) => code);
+  const stop = (signal = "SIGTERM") => {
+    child.kill(signal);
+    return exited;
+  };
+  t.after(() => stop());
+  let log = "";
+  child.stderr.on("data", (chunk) => {
+    log += chunk;
+  });
+  const printed = await Promise.race([once(child.stdout, "data"), exited]);
+  const url = /http:\S+/.exec(printed)?.[0];
+  if (!url) throw new Error(`It exited with ${printed}: ${log}`);
+  return { url, port: new URL(url).port, stop, log: () => log };
+}
+
+/** Unlike fetch, sends any header as it is given. A `json` body makes it a POST. */
+export async function ask(url, { json, body = JSON.stringify(json), method = body ? "POST" : "GET", headers } = {}) {
+  const type = json !== undefined && { "Content-Type": "application/json" };
+  const outgoing = request(url, { method, headers: { ...type, ...headers } });
+  const [[response]] = await Promise.all([once(outgoing, "response"), once(outgoing.end(body), "finish")]);
+  const answer = await text(response);
+  const isJson = response.headers["content-type"]?.startsWith("application/json");
+  return { status: response.statusCode, headers: response.headers, body: isJson ? JSON.parse(answer) : answer };
+}
+
+export const bearer = (token) => ({ Authorization: `Bearer ${token}` });
+export const TOKENS = { WORKFLOWS_TOKEN: "agent-token", WORKFLOWS_ADMIN_TOKEN: "admin-token" };
