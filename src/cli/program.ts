@@ -1,10 +1,12 @@
 import { Command, CommanderError } from "commander";
+import { messageOf } from "../support/errors.ts";
 import { VERSION } from "../support/package.ts";
-import type { Settings } from "../support/settings.ts";
+import { readSettings, resolvePath, type Settings } from "../support/settings.ts";
 import { addHttpCommands } from "./http-commands.ts";
-import { EXIT } from "./main.ts";
+import { CommandFailed, EXIT } from "./main.ts";
 import { addMemoryCommands } from "./memory.ts";
 import { addRunCommands } from "./run-commands.ts";
+import { addSetupCommands } from "./setup-commands.ts";
 import { addWorkflowCommands } from "./workflow-commands.ts";
 
 export async function runProgram(settings: Settings): Promise<void> {
@@ -18,8 +20,10 @@ export async function runProgram(settings: Settings): Promise<void> {
   program
     .command("mcp")
     .description("serve the tools on standard input and output")
-    .action(async () => (await import("./mcp.ts")).serveStdio(settings));
+    .option("--cwd <folder>", "the project, for a client that does not start its servers there")
+    .action(async ({ cwd }) => (await import("./mcp.ts")).serveStdio(cwd ? movedTo(cwd, settings) : settings));
   addHttpCommands(program, settings);
+  addSetupCommands(program, settings);
   addWorkflowCommands(program, settings);
   addRunCommands(program, settings);
   program
@@ -39,4 +43,13 @@ export async function runProgram(settings: Settings): Promise<void> {
     if (!(error instanceof CommanderError)) throw error;
     process.exitCode = error.exitCode === 0 ? 0 : EXIT.usage;
   });
+}
+
+function movedTo(folder: string, settings: Settings): Settings {
+  try {
+    process.chdir(resolvePath(folder, settings));
+  } catch (error) {
+    throw new CommandFailed(`Cannot work in ${folder}: ${messageOf(error)}`);
+  }
+  return readSettings();
 }

@@ -1,0 +1,88 @@
+import { accessSync, constants, existsSync } from "node:fs";
+import { dirname } from "node:path";
+import { BLOCK_TYPES } from "../../blocks/registry.ts";
+import { quote } from "../../engine/text.ts";
+import { diagnoseMemory } from "../../memory/diagnose.ts";
+import { openStore } from "../../store/open.ts";
+import { messageOf } from "../../support/errors.ts";
+import { createLog } from "../../support/log.ts";
+import { packagePath } from "../../support/package.ts";
+import { isInside } from "../../support/paths.ts";
+import type { Settings } from "../../support/settings.ts";
+import { Library } from "../../workflow/library.ts";
+import { isTrusted } from "../../workflow/trust.ts";
+import { CLIENT_NAMES, type ClientName } from "../init/client-names.ts";
+import { CLIENTS } from "../init/clients.ts";
+import { EXIT } from "../main.ts";
+import { indent, print, printJson } from "../terminal.ts";
+import { checkClient, toolsOf } from "./client-checks.ts";
+import { examine, type Finding, type Note, ok, problem, warning } from "./finding.ts";
+
+const LEVEL_WIDTH = 9;
+
+export async function doctor(
+  { client, json }: { client?: ClientName; json?: boolean },
+  settings: Settings,
+): Promise<void> {
+  const names = client ? [client] : CLIENT_NAMES;
+  const ofClients: Finding[] = [];
+  for (const name of names) ofClients.push(...(await examine(CLIENTS[name].title, checkClient(name, settings))));
+  if (ofClients.length === 0) {
+    const advice = `Run \`stepgate init --client ${names.join("|")}\`.`;
+    ofClients.push({ subject: "Clients", ...problem(`Stepgate is not registered for your account. ${advice}`) });
+  }
+  const usesMemory = names.some((name) => toolsOf(name, settings).includes("memory"));
+  const findings = [
+    ...ofClients,
+    ...(await examine("Runs", checkStore(settings))),
+    ...(await examine("Workflows", checkWorkflows(settings))),
+    ...(await examine("Memory", checkMemory(settings, usesMemory))),
+  ].map((finding) => ({ ...finding, message: settings.secrets.maskText(finding.message) }));
+
+  const healthy = findings.every(({ level }) => level !== "problem");
+  if (!healthy) process.exitCode = EXIT.refused;
+  if (json) return printJson({ healthy, findings });
+  for (const { level, subject, message } of findings)
+    print(level.padEnd(LEVEL_WIDTH) + indent(`${subject}: ${message}`, LEVEL_WIDTH).trimStart());
+}
+
+async function* checkStore(settings: Settings): AsyncIterable<Note> {
+  const store = await openStore(settings, createLog(settings));
+  const place = settings.databaseUrl ? "PostgreSQL" : settings.runsDir;
+  try {
+    const { total, unreadable } = await store.list({}, { limit: 1 });
+    // The hooks write to the folder whichever store holds the runs.
+    accessSync(nearestExisting(settings.runsDir), constants.W_OK);
+    yield ok(`${total} in ${place}.`);
+    for (const { file, reason } of unreadable)
+      yield warning(`Cannot read ${file} (${reason}). Move it out of ${place}.`);
+  } catch (error) {
+    const variable = settings.databaseUrl ? "WORKFLOWS_DATABASE_URL" : "WORKFLOWS_RUNS_DIR";
+    yield problem(`${messageOf(error)}\nMend that, or point ${variable} elsewhere.`);
+  } finally {
+    await store.close();
+  }
+}
+
+function nearestExisting(path: string): string {
+  return existsSync(path) || dirname(path) === path ? path : nearestExisting(dirname(path));
+}
+
+async function* checkWorkflows(settings: Settings): AsyncIterable<Note> {
+  const { workflows, brokenFiles } = await new Library(settings, BLOCK_TYPES).catalogue();
+  const own = [...workflows.values()].filter(({ file }) => !file || !isInside(packagePath("examples"), file));
+  yield ok(`${own.length} of your own and ${workflows.size - own.length} shipped.`);
+  for (const folder of settings.templatePaths.filter((path) => !existsSync(path)))
+    yield warning(`There is no folder ${folder}. Make it, or take it out of WORKFLOWS_TEMPLATE_PATHS.`);
+  for (const { file, reason } of brokenFiles) yield problem(`${file} does not load. Mend it:\n${reason}`);
+  for (const workflow of own.filter((each) => each.plan.kind === "steps" && !isTrusted(each, settings))) {
+    const name = quote(workflow.plan.name);
+    yield warning(`${name} runs commands, so agents cannot start it here until you run \`stepgate trust ${name}\`.`);
+  }
+}
+
+async function* checkMemory(settings: Settings, isUsed: boolean): AsyncIterable<Note> {
+  const fault = await diagnoseMemory(settings);
+  if (!fault) yield ok(isUsed ? "Ready." : "Ready, though no client has its tools.");
+  else yield isUsed ? problem(fault) : warning(`No client has its tools, and they would not work: ${fault}`);
+}

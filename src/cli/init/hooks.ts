@@ -1,0 +1,57 @@
+// The `hooks` object, which Claude Code and Codex read alike.
+import { isJsonObject, type Json, type JsonObject } from "../../engine/json.ts";
+import { DRIVING_TOOLS } from "../hook/ties.ts";
+import { cliOf, forShell, type Installation, type Request, SERVER_NAME } from "./client.ts";
+import { inList, inMap, valueAt } from "./edit.ts";
+
+const TIMEOUT_SECONDS = 10;
+
+const EVENTS: Record<string, JsonObject> = {
+  PostToolUse: { matcher: `^mcp__${SERVER_NAME}__(${DRIVING_TOOLS.join("|")})$` },
+  Stop: {},
+  SessionStart: {},
+};
+
+export function hookCommand(installation: Installation): string {
+  return `${shellWord(forShell(installation.node))} ${hookArguments(installation)}`;
+}
+
+/** A hook of ours is updated where it stands, because Codex ties its trust in every hook to its place in the list. */
+export function mergeHooks(document: JsonObject, { remove, installation, previous }: Request): void {
+  const command = hookCommand(installation);
+  const endings = [installation, previous ?? installation].map((each) => ` ${hookArguments(each)}`);
+  const isOurs = (hook: Json): hook is JsonObject => {
+    const text = String(valueAt(hook, ["command"]));
+    return endings.some((ending) => text.endsWith(ending)) || /\bstepgate(\/dist\/cli\.js)?["']? hook$/.test(text);
+  };
+  const withoutOurs = (group: Json): Json[] => {
+    if (!isJsonObject(group) || !hooksOf(group).some(isOurs)) return [group];
+    const hooks = hooksOf(group).filter((hook) => !isOurs(hook));
+    return hooks.length > 0 ? [{ ...group, hooks }] : [];
+  };
+
+  inMap(document, "hooks", (events) => {
+    for (const [event, filter] of Object.entries(EVENTS)) {
+      inList(events, event, (groups) => {
+        if (remove) return groups.flatMap(withoutOurs);
+        const present = groups.flatMap(hooksOf).filter(isOurs);
+        for (const hook of present) hook.command = command;
+        const added = { ...filter, hooks: [{ type: "command", command, timeout: TIMEOUT_SECONDS }] };
+        return present.length > 0 ? groups : [...groups, added];
+      });
+    }
+  });
+}
+
+function hooksOf(group: Json): Json[] {
+  return isJsonObject(group) && Array.isArray(group.hooks) ? group.hooks : [];
+}
+
+function hookArguments(installation: Installation): string {
+  return `${shellWord(cliOf(installation))} hook`;
+}
+
+function shellWord(text: string): string {
+  if (/^[\w/.:@+-]+$/.test(text)) return text;
+  return process.platform === "win32" ? `"${text}"` : `'${text.replaceAll("'", "'\\''")}'`;
+}

@@ -1,0 +1,49 @@
+// The commands that set a client up, check it and show the product off.
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { listNames } from "../engine/text.ts";
+import { type Settings, TOOL_SETS, type ToolSetName } from "../support/settings.ts";
+import { CLIENT_NAMES } from "./init/client-names.ts";
+
+export function addSetupCommands(program: Command, settings: Settings): void {
+  const client = (description: string): Option => new Option("--client <name>", description).choices(CLIENT_NAMES);
+
+  program
+    .command("init")
+    .description("set a client up for your account, and write a starter workflow here")
+    .addOption(client("the client to set up").makeOptionMandatory())
+    .option("--tools <sets>", `any of ${TOOL_SETS.join(",")}; at first, steps alone`, toolSets)
+    .option("--dry-run", "only show what would change")
+    .option("--remove", "take Stepgate out of the client's settings")
+    .action(async (options) => (await import("./init/init.ts")).init(options, settings));
+
+  program
+    .command("doctor")
+    .description("check the whole set-up, and say how to mend it")
+    .addOption(client("check this client, rather than each that is set up"))
+    .option("--json", "print JSON")
+    .action(async (options) => (await import("./doctor/doctor.ts")).doctor(options, settings));
+
+  program
+    .command("demo")
+    .description("watch a scripted agent work through an example")
+    .option("--pace <seconds>", "the pause after each move", seconds, 2)
+    .action(async (options) => (await import("./demo.ts")).demo(options, settings));
+
+  // Listed for the help. src/cli.ts runs it without coming here.
+  program.command("hook").description("answer a Claude Code or Codex hook event on standard input");
+}
+
+function toolSets(text: string): ToolSetName[] {
+  const given = text
+    .toLowerCase()
+    .split(/[\s,]+/)
+    .filter(Boolean);
+  const sets = TOOL_SETS.filter((name) => given.includes(name));
+  if (sets.length > 0 && sets.length === new Set(given).size) return sets;
+  throw new InvalidArgumentError(`Give any of ${listNames(TOOL_SETS)}, with commas between.`);
+}
+
+function seconds(text: string): number {
+  if (!/^(\d{1,3}(\.\d+)?|\.\d+)$/.test(text)) throw new InvalidArgumentError("Give a number of seconds, such as 0.5.");
+  return Number(text);
+}

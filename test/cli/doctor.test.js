@@ -1,0 +1,94 @@
+import assert from "node:assert/strict";
+import { appendFileSync, existsSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { scratchProject, writeFiles } from "../support/scratch.js";
+import { stepgate } from "../support/server.js";
+
+async function setUp(...clients) {
+  const project = scratchProject();
+  for (const client of clients) await stepgate(project, "init", "--client", client);
+  return project;
+}
+
+/** The exit code, and a line for each finding that is not good news. */
+async function complaints(project, env) {
+  const { code, stdout } = await stepgate({ ...project, env: { ...project.env, ...env } }, "doctor", "--json");
+  const bad = JSON.parse(stdout).findings.filter(({ level }) => level !== "ok");
+  return { code, text: bad.map(({ level, subject, message }) => `${level} ${subject}: ${message}`).join("\n") };
+}
+
+function change({ home }, file, alter) {
+  const settings = JSON.parse(readFileSync(join(home, file), "utf8"));
+  alter(settings);
+  writeFileSync(join(home, file), JSON.stringify(settings));
+}
+
+test("with no client set up, it says to run init", async () => {
+  const { code, text } = await complaints(await setUp());
+  assert.equal(code, 1);
+  assert.match(text, /^problem Clients: .*stepgate init --client/);
+});
+
+test("a fresh set-up is healthy, its servers really start, and the check stores nothing", async () => {
+  const project = await setUp("claude", "claude-desktop");
+  const { code, stdout } = await stepgate(project, "doctor");
+  assert.equal(code, 0);
+  assert.equal(stdout.match(/The server starts, with 6 tools/g).length, 2);
+  assert.doesNotMatch(stdout, /^(warning|problem)/m);
+  assert.equal(existsSync(project.runsDir), false);
+});
+
+test("Codex is warned about until it has trusted hooks", async () => {
+  const project = await setUp("codex");
+  assert.match((await complaints(project)).text, /^warning Codex: .*\/hooks/);
+  const key = JSON.stringify(`${join(project.home, ".codex", "hooks.json")}:stop:0:0`);
+  appendFileSync(join(project.home, ".codex/config.toml"), `[hooks.state.${key}]\ntrusted_hash = "sha256:0"\n`);
+  assert.deepEqual(await complaints(project), { code: 0, text: "" });
+});
+
+test("a node that has gone and a missing hook are problems, and the advice mends them", async () => {
+  const project = await setUp("claude");
+  change(project, ".claude.json", ({ mcpServers }) => {
+    mcpServers.stepgate.command = join(project.home, "old-node");
+  });
+  change(project, ".claude/settings.json", ({ hooks }) => delete hooks.Stop);
+  const { code, text } = await complaints(project);
+  assert.equal(code, 1);
+  assert.match(text, /does not start: .*old-node.*stepgate init --client claude.*hooks .* are missing/s);
+
+  await stepgate(project, "init", "--client", "claude");
+  assert.deepEqual(await complaints(project), { code: 0, text: "" });
+});
+
+test("a server that refuses its settings is quoted", async () => {
+  const project = await setUp("claude");
+  change(project, ".claude.json", ({ mcpServers }) => Object.assign(mcpServers.stepgate.env, { WORKFLOWS_PORT: "x" }));
+  assert.match((await complaints(project)).text, /does not start: .*WORKFLOWS_PORT must be/);
+});
+
+test("hooks that are switched off, or that look in another runs folder than the server, are found", async () => {
+  const project = await setUp("claude");
+  writeFiles(project.cwd, { ".claude/settings.json": '{"disableAllHooks": true}' });
+  change(project, ".claude.json", ({ mcpServers }) =>
+    Object.assign(mcpServers.stepgate.env, { WORKFLOWS_RUNS_DIR: "~/elsewhere" }),
+  );
+  assert.match((await complaints(project)).text, /disableAllHooks.*\nproblem .*where the hooks .* do not look/);
+});
+
+test("every fault is reported at once: settings, store, workflows and memory", async () => {
+  const project = await setUp();
+  await stepgate(project, "init", "--client", "claude", "--tools", "steps,memory");
+  writeFiles(project.home, { ".codex/config.toml": "model = ", file: "", "memory.db": "not a database, ".repeat(99) });
+  writeFiles(project.cwd, {
+    ".workflows/broken.yaml": "name: broken\nsteps:\n  - id: a\n    verfy: x\n",
+    ".workflows/gated.yaml": "name: gated\nsteps: [{id: a, verify: x}]\n",
+  });
+  const { code, text } = await complaints(project, { WORKFLOWS_RUNS_DIR: "~/file", MEMORY_DB_PATH: "~/memory.db" });
+  assert.equal(code, 1);
+  assert.match(text, /^problem Codex: .*config\.toml/m);
+  assert.match(text, /^problem Runs: .*\n.*WORKFLOWS_RUNS_DIR/m);
+  assert.match(text, /^problem Workflows: .*broken\.yaml.*\n.*"verify"/m);
+  assert.match(text, /^warning Workflows: .*stepgate trust "gated"/m);
+  assert.match(text, /^problem Memory: /m);
+});
