@@ -15,9 +15,14 @@ const LAST_ANSWERS_MS = 700;
 
 export async function serveStdio(settings: Settings): Promise<void> {
   const log = createLog(settings);
-  const runtime = lazy(async () =>
-    (await import("../runtime/runtime.ts")).openRuntime(settings, log, { role: "server" }),
-  );
+  const runtime = lazy(async () => {
+    const [{ openRuntime }, { keepHeapSmall }] = await Promise.all([
+      import("../runtime/runtime.ts"),
+      import("./small-heap.ts"),
+    ]);
+    keepHeapSmall();
+    return openRuntime(settings, log, { role: "server" });
+  });
   const dashboard = lazy(async () => {
     if (!settings.http.dashboard) return undefined;
     const { shareDashboard } = await import("../http/shared-dashboard.ts");

@@ -11,6 +11,7 @@ import { asDeclared } from "../workflow/inputs.ts";
 import type { Workflow } from "../workflow/workflow.ts";
 import { CommandFailed, EXIT } from "./main.ts";
 import { MARKS } from "./show.ts";
+import { keepHeapSmall } from "./small-heap.ts";
 import { duration, indent, printable, printJson } from "./terminal.ts";
 import { accepted, personAtTerminal, sourceOf, withRuntime } from "./with-runtime.ts";
 
@@ -18,6 +19,7 @@ const note = (text: string): void => console.error(printable(text));
 
 export function runWorkflow(settings: Settings, given: string, pairs: [string, string][]): Promise<void> {
   const run = async (runtime: Runtime): Promise<void> => {
+    keepHeapSmall();
     const workflow = await runtime.load(sourceOf(given, settings));
     if (workflow.plan.kind === "steps") {
       throw new CommandFailed(

@@ -15,6 +15,8 @@ const RECORDED_REFUSALS = 100;
 /** A refusal has events too, because the history records it. */
 export interface Decision {
   events: RunEvent[];
+  /** The run with those events folded in. */
+  run: Run;
   refusal?: Refusal;
   notices: string[];
 }
@@ -34,7 +36,7 @@ export function decide(run: Run, command: Command, now: Instant): Decision {
       message: clip(refusal.message, 2000),
     });
   }
-  return { events: draft.events, refusal, notices: draft.notices };
+  return { events: draft.events, run: draft.run, refusal, notices: draft.notices };
 }
 
 /** Who asked for what. The server's own commands are nobody's request, unless they end an agent's report. */

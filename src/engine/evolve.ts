@@ -11,6 +11,7 @@ import {
   type Origin,
   type Run,
   type Step,
+  type StepStatus,
   type Work,
 } from "./run.ts";
 
@@ -23,6 +24,7 @@ export function newRun(origin: Origin, at: Instant): Run {
     phase: "queued",
     stage: 0,
     steps: origin.plan.steps.map((plan) => ({ ...pending({ step: plan.id }, plan), visits: 0 })),
+    done: 0,
     createdAt: at,
     updatedAt: at,
     hasPaused: false,
@@ -215,7 +217,12 @@ export class Evolution {
   }
 
   #put(step: Step): void {
-    this.run.steps[layoutOf(this.run.plan).positions.get(step.plan.id) ?? -1] = step;
+    const { run } = this;
+    const position = layoutOf(run.plan).positions.get(step.plan.id) ?? -1;
+    const isDone = (status?: StepStatus): boolean =>
+      status === "completed" || status === "skipped" || (status === "failed" && run.plan.kind === "blocks");
+    run.done += Number(isDone(step.status)) - Number(isDone(run.steps[position]?.status));
+    run.steps[position] = step;
   }
 }
 

@@ -70,6 +70,8 @@ export interface Run extends Origin {
   phase: "queued" | "running" | EndStatus;
   stage: number;
   steps: Step[];
+  /** How many steps are behind it. Counted as they change, since every reply shows it. */
+  done: number;
   createdAt: Instant;
   updatedAt: Instant;
   startedAt?: Instant;

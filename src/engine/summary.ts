@@ -37,11 +37,7 @@ export interface Progress {
   total: number;
 }
 
-export function progressOf({ steps, plan }: Run): Progress {
-  let done = 0;
-  for (const { status } of steps) {
-    if (status === "completed" || status === "skipped" || (status === "failed" && plan.kind === "blocks")) done += 1;
-  }
+export function progressOf({ done, steps }: Run): Progress {
   return { done, total: steps.length };
 }
 

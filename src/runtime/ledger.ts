@@ -1,7 +1,7 @@
 import type { Command } from "../engine/commands.ts";
 import { type Decision, decide } from "../engine/decide.ts";
 import type { RunEvent } from "../engine/events.ts";
-import { evolve, newRun } from "../engine/evolve.ts";
+import { newRun } from "../engine/evolve.ts";
 import type { Origin, Run } from "../engine/run.ts";
 import { type RunStore, StorageError } from "../store/run-store.ts";
 import type { Secrets } from "../support/secrets.ts";
@@ -76,9 +76,9 @@ export class Ledger {
   async #decide(run: Run, command: Command | undefined): Promise<Decision> {
     const decideNow = (on: Run, next: Command): Decision =>
       decide(on, maskCommand(next, this.#secrets), new Date().toISOString());
-    const decision = command ? decideNow(run, command) : { events: [], notices: [] };
+    const decision = command ? decideNow(run, command) : { events: [], run, notices: [] };
     if (decision.refusal) return decision;
-    const next = evolve(run, decision.events);
+    const next = decision.run;
     const followUps = await this.#participant.followUps(next, command);
     const more = followUps.flatMap((followUp) => decideNow(next, followUp).events);
     return { ...decision, events: decision.events.concat(more) };

@@ -1,4 +1,5 @@
 import { isJsonObject, type Json } from "../engine/json.ts";
+import { parseJson } from "../support/parse-json.ts";
 import { parseDecimal } from "./numbers.ts";
 import { printValue, spacedJson } from "./print.ts";
 
@@ -31,12 +32,4 @@ function toBoolean(value: Json): boolean | undefined {
   if (typeof value === "object") return undefined;
   if (/^(true|1|yes)$/i.test(String(value))) return true;
   return /^(false|0|no)$/i.test(String(value)) ? false : undefined;
-}
-
-function parseJson(text: string): Json | undefined {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
