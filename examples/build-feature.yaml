@@ -1,0 +1,52 @@
+# Nothing is built until you have approved the plan, and the result is held against that plan.
+# For another test command or layout, copy this into .workflows/ and change it. Then run `stepgate trust build-feature`.
+name: build-feature
+description: Agree what a feature must do, have its plan approved, then build it and check it against the plan
+jumps: back
+inputs:
+  feature: {type: str, description: What to build}
+
+x-code: &code ["src/**", "lib/**", "app/**", "packages/**", "test/**", "tests/**", "*.{js,mjs,cjs,ts}", package.json]
+
+steps:
+  - id: clarify
+    interactive: true
+    instruction: |
+      The feature: {{inputs.feature}}
+      Read the code that it touches, and the most similar feature that exists. Change nothing.
+      Ask the user only what the code cannot tell you and would change the design.
+      Report numbered acceptance criteria that a test could check, and what is out of scope.
+    protect: *code
+
+  - id: plan
+    uses: clarify
+    instruction: |
+      Report a plan that can be judged in two minutes, in Markdown. Still change nothing.
+      - The acceptance criteria, each with the test that will show it.
+      - The approach, and the best alternative with why you passed it over.
+      - Each file that changes, and how.
+      - Whatever is hard to undo: public interfaces, stored data, new dependencies.
+    protect: *code
+    approval: true
+
+  - id: build
+    uses: plan
+    instruction: |
+      Carry out the plan, with its tests and docs. Save a progress note after each part.
+      If the plan proves wrong in a way that the user would care about, rewind to plan and say why.
+      Report what you built, and each departure from the plan.
+    verify: npm test
+    recheck: *code
+    max_visits: 3
+
+  - id: review
+    uses: [plan, build]
+    instruction: |
+      Read the diff against the plan, in a fresh subagent if you have them. Report each criterion with its evidence.
+      Look for weakened tests, unhandled errors and changes that the plan did not ask for.
+      If anything needs more work, list it and set next_step_id to build.
+    next: [build]
+
+  - id: hand-over
+    uses: [plan, build, review]
+    instruction: Report a pull request's description, with what changed, why, how it was tested and what was left out.

@@ -1,0 +1,48 @@
+// `npm run schema` writes the JSON Schema for editors from the loader's own.
+// The loader reads a value as its key means it, so this widens each type to all that the loader would take.
+import { writeFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import { STEPS_SCHEMA } from "../src/workflow/steps-schema.ts";
+
+const anyCase = (word) => word.replace(/[a-z]/g, (letter) => `[${letter}${letter.toUpperCase()}]`);
+const NUMBER = "^\\s*[-+]?(\\d+\\.?\\d*|\\.\\d+)([eE][-+]?\\d+)?\\s*$";
+const FLAG = `^\\s*(${anyCase("true|false|yes|no|on|off|y|n|1|0")})?\\s*$`;
+
+function widen({ jsonText, ...schema }, mayBeEmpty) {
+  const { properties, required = [], items, additionalProperties: others } = schema;
+  const types = [schema.type ?? []].flat();
+  if (schema.enum) return { ...schema, type: undefined, enum: [...schema.enum, ...(mayBeEmpty ? [null] : [])] };
+  if (types.length === 0) return schema;
+
+  const [also, limits] = alternatives(types, jsonText);
+  const widened = Object.entries(properties ?? {}).map(([key, each]) => [key, widen(each, !required.includes(key))]);
+  return {
+    ...schema,
+    ...limits,
+    type: [...types, ...also, ...(mayBeEmpty ? ["null"] : [])],
+    ...(properties && { properties: Object.fromEntries(widened), patternProperties: { "^(x-|<<$)": {} } }),
+    ...(items && { items: widen(items, false) }),
+    ...(others && { additionalProperties: widen(others, true) }),
+  };
+}
+
+function alternatives(types, jsonText) {
+  if (types.includes("string")) return [["number", "boolean"]];
+  if (types.includes("boolean")) return [["string", "integer"], { pattern: FLAG, minimum: 0, maximum: 1 }];
+  if (types.includes("number") || types.includes("integer")) return [["string"], { pattern: NUMBER }];
+  return jsonText ? [["string"], { pattern: "^\\s*\\{" }] : [[]];
+}
+
+export const SCHEMA_FILE = fileURLToPath(new URL("../schema/steps.schema.json", import.meta.url));
+
+export const editorSchema = JSON.stringify(
+  {
+    $schema: "http://json-schema.org/draft-07/schema#",
+    title: "Stepgate step workflow",
+    ...widen(STEPS_SCHEMA, false),
+  },
+  null,
+  2,
+);
+
+if (process.argv[1] === fileURLToPath(import.meta.url)) writeFileSync(SCHEMA_FILE, editorSchema);

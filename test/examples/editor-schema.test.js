@@ -1,0 +1,51 @@
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { test } from "node:test";
+import { Ajv } from "ajv";
+import { CORE_SCHEMA, load, mergeTag } from "js-yaml";
+import { editorSchema, SCHEMA_FILE } from "../../scripts/editor-schema.js";
+import { BLOCK_TYPES } from "../../src/blocks/registry.ts";
+import { loadWorkflow } from "../../src/workflow/load.ts";
+import { stepExamples } from "./step-examples.js";
+
+const shipped = JSON.parse(readFileSync(SCHEMA_FILE, "utf8"));
+const validate = new Ajv({ allowUnionTypes: true }).compile(shipped);
+
+async function verdicts(text) {
+  const loader = await loadWorkflow(text, BLOCK_TYPES).then(Boolean, () => false);
+  return { loader, editor: validate(load(text, { schema: CORE_SCHEMA.withTags(mergeTag) })) };
+}
+
+const withStep = (keys) => `name: a\nsteps: [{id: a, ${keys}}]`;
+
+test("the shipped schema is current; if not, run npm run schema", () => {
+  assert.deepEqual(shipped, JSON.parse(editorSchema));
+});
+
+test("an editor accepts what the loader accepts", async () => {
+  const emptied = (keys, given) => Object.keys(keys).flatMap((key) => (given.includes(key) ? [] : `${key}: `));
+  const documents = [
+    ...stepExamples.map(({ text }) => text),
+    "name: 2026-01-02\nversion: 1.10\ntags: [1, true]\nx-mine: {a: 1}\nsteps: [{id: 1, args: 1.10}, {id: 2, uses: 1}]",
+    "name: a\ninputs: {bare: , empty: {type: , required: }, full: {type: num, default: 1, required: no}}\nsteps: [{id: a}]",
+    withStep('max_attempts: "3", verify: true, verify_timeout: " 1.5 ", approval: Yes, interactive: 0'),
+    withStep(`output_schema: '{"type": "object"}'`),
+    withStep(emptied(shipped.properties.steps.items.properties, ["id"]).join(", ")),
+    [withStep("x-note: 1"), ...emptied(shipped.properties, ["name", "steps"])].join("\n"),
+  ];
+  for (const text of documents) assert.deepEqual(await verdicts(text), { loader: true, editor: true }, text);
+});
+
+test("an editor marks the mistakes of shape that the loader refuses", async () => {
+  const documents = [
+    "steps: [{id: a}]",
+    "name: a\nsteps: []",
+    "name: a\nsteps: [{id: }]",
+    "name: a\njumps: forward\nsteps: [{id: a}]",
+    "name: a\ninputs: {a: {type: text}}\nsteps: [{id: a}]",
+    ...["verfy: x", "max_attempts: 0", "max_attempts: many", "approval: maybe", "approval: 2", "protect: {a: 1}"].map(
+      withStep,
+    ),
+  ];
+  for (const text of documents) assert.deepEqual(await verdicts(text), { loader: false, editor: false }, text);
+});

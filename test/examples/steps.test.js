@@ -1,0 +1,71 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { BUGGY_PROJECT, FAILING_TEST, FIX } from "../support/buggy-project.js";
+import { scratchProject, writeFiles } from "../support/scratch.js";
+import { activeIds, startServer, stepgate } from "../support/server.js";
+import { stepExamples } from "./step-examples.js";
+
+const finding = { file: "src/sum.js", line: 1, severity: "blocker", problem: "It multiplies.", fix: "Add." };
+
+/** What an honest agent does, where a line of text is not enough. */
+const WORK = {
+  "fix-bug/reproduce": { files: FAILING_TEST },
+  "fix-bug/fix": { files: FIX },
+  "build-feature/build": { files: { ...FAILING_TEST, ...FIX } },
+  "review-change/correctness": { output: { findings: [finding] } },
+  "review-change/security": { output: { findings: [] } },
+  "review-change/tests": { output: { findings: [] } },
+  "review-change/design": { output: { findings: [] } },
+  "review-change/confirm": { output: { verdict: "request-changes", findings: [finding] } },
+};
+
+async function begin(t, name) {
+  const project = scratchProject({ files: BUGGY_PROJECT });
+  const server = await startServer(t, project);
+  await stepgate(project, "trust", name);
+  const prompt = (await server.client.listPrompts()).prompts.find((each) => each.name === name);
+  const inputs = Object.fromEntries(prompt.arguments.map((input) => [input.name, "sum"]));
+  const run = await server.call("start_workflow", { workflow: name, inputs });
+  const work = (step, { files = {}, output = `did ${step}`, ...more } = WORK[`${name}/${step}`] ?? {}) => {
+    writeFiles(project.cwd, files);
+    return server.report(run, step, { output, ...more });
+  };
+  return { project, server, run, work };
+}
+
+for (const { name, path } of stepExamples) {
+  test(`${name} loads without a warning, and an honest agent runs it to its end`, async (t) => {
+    const { project, server, run, work } = await begin(t, name);
+    const [{ warnings }] = JSON.parse((await stepgate(project, "validate", "--json", path)).stdout);
+    assert.deepEqual(warnings, []);
+
+    for (let now = run; now.status !== "completed"; now = await server.status(run)) {
+      assert.match(now.status ?? now.refused.message, /^(running|waiting)$/);
+      const [{ id, status, attempt, feedback }] = now.active;
+      assert.equal(attempt, 1, feedback);
+      if (status === "waiting") assert.equal((await stepgate(project, "approve", run.run_id, id)).code, 0);
+      else assert.equal((await work(id)).refused, undefined);
+    }
+  });
+}
+
+test("fix-bug wants a test that fails, and then will not let it be weakened", async (t) => {
+  const { work } = await begin(t, "fix-bug");
+  await work("diagnose");
+  assert.deepEqual(activeIds(await work("reproduce", {})), ["reproduce"]);
+  await work("reproduce");
+  assert.match((await work("fix", { files: BUGGY_PROJECT })).active[0].feedback, /test\/sum\.js \(changed\)/);
+});
+
+test("build-feature takes no plan once the code has been touched", async (t) => {
+  const { work } = await begin(t, "build-feature");
+  await work("clarify");
+  assert.match((await work("plan", { files: FIX })).active[0].feedback, /src\/sum\.js \(changed\)/);
+});
+
+test("review-change has four reviewers at once, and takes no vague finding", async (t) => {
+  const { work } = await begin(t, "review-change");
+  assert.deepEqual(activeIds(await work("scope")), ["correctness", "security", "tests", "design"]);
+  const { refused } = await work("design", { output: { findings: [{ problem: "It feels off." }] } });
+  assert.equal(refused.code, "invalid_output");
+});
