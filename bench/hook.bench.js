@@ -36,6 +36,7 @@ const hook = (answers, event) => () => {
 
 // Each round ties the run afresh, so that each stop is blocked.
 const HOOKS = {
+  PreToolUse: hook(false, { hook_event_name: "PreToolUse", tool_name: "Bash", tool_input: { command: "ls" } }),
   PostToolUse: hook(false, {
     hook_event_name: "PostToolUse",
     tool_name: "mcp__stepgate__report_step_result",

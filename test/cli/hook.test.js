@@ -34,6 +34,8 @@ function conversation(project, session_id) {
   return {
     saw: (tool, reply, shape = JSON.stringify) =>
       send("PostToolUse", { tool_name: `mcp__stepgate__${tool}`, tool_response: shape(reply) }),
+    runs: async (command) =>
+      (await send("PreToolUse", { tool_name: "Bash", tool_input: { command } }))?.hookSpecificOutput.permissionDecision,
     stop: async () => (await send("Stop"))?.reason,
     start: async (source, more) =>
       (await send("SessionStart", { source, ...more }))?.hookSpecificOutput.additionalContext,
@@ -145,6 +147,14 @@ test("a damaged run holds nobody, and does not hide the conversation's other run
   writeFileSync(join(project.runsDir, `${run.run_id}.jsonl`), "not a history\n");
   const reason = await driver.stop();
   assert.ok(reason.includes(second.run_id) && !reason.includes(run.run_id));
+});
+
+test("a shell command that is for a person is denied, and any other is left to the client", async () => {
+  const agent = conversation(scratchProject(), "agent");
+  for (const command of ["stepgate approve r s 2>&1", "A=1 npx stepgate trust x", `node "${dist("cli.js")}" waive r s`])
+    assert.equal(await agent.runs(command), "deny", command);
+  for (const command of ["stepgate show r", 'grep "stepgate approve" docs', "node other/cli.js delete x"])
+    assert.equal(await agent.runs(command), undefined, command);
 });
 
 test("bad input, a bad setting and input that never ends all let the agent stop, and say why", async () => {

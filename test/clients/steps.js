@@ -4,14 +4,9 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { fileURLToPath } from "node:url";
 import { activeIds } from "../support/server.js";
-import { CLIENTS, converse, stdioServer, workplace } from "./support/agent.js";
+import { CLIENTS, converse, reporter, stdioServer, workplace } from "./support/agent.js";
 
 const path = fileURLToPath(new URL("../../examples/research-and-build.yaml", import.meta.url));
-
-const reporter =
-  (agent, { run_id }) =>
-  (step_id, more) =>
-    agent.call("report_step_result", { run_id, step_id, output: `did ${step_id}`, ...more });
 
 for (const client of CLIENTS) {
   // Codex is given no approval, so the tools' annotations alone must let the calls through.

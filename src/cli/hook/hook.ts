@@ -1,11 +1,15 @@
 // `stepgate hook`: Claude Code and Codex send an event as JSON on stdin, and read the answer from stdout.
+import { writeFileSync } from "node:fs";
 import { isJsonObject, type Json, type JsonObject } from "../../engine/json.ts";
 import { messageOf } from "../../support/errors.ts";
 import { parseJson } from "../../support/parse-json.ts";
 import { readSettings, type Settings } from "../../support/settings.ts";
-import { DRIVING_TOOLS, Ties } from "./ties.ts";
+import { Ties } from "./ties.ts";
+import { DRIVING_TOOLS, FOR_A_PERSON, PERSON_COMMANDS } from "./watched.ts";
 
 const PATIENCE_SECONDS = 5;
+/** Written to directly, since setting up `console` and its stream takes longer than the answer. */
+const STDOUT = 1;
 
 /** Always exits with 0, since both clients take 2 to mean that the agent may not stop. */
 export async function runHook(): Promise<void> {
@@ -20,7 +24,7 @@ export async function runHook(): Promise<void> {
       throw new Error("Expected a hook event on standard input, as JSON with a session_id.");
     const settings = readSettings();
     const answer = await answerTo(event, new Ties(settings.runsDir, event.session_id), settings);
-    if (answer) console.log(JSON.stringify(answer));
+    if (answer) writeFileSync(STDOUT, `${JSON.stringify(answer)}\n`);
   } catch (error) {
     giveUp(messageOf(error));
   }
@@ -28,6 +32,10 @@ export async function runHook(): Promise<void> {
 
 async function answerTo(event: JsonObject, ties: Ties, settings: Settings): Promise<JsonObject | undefined> {
   const { hook_event_name: name, source, cwd } = event;
+  if (name === "PreToolUse" && actsAsPerson(event)) {
+    const denial = { permissionDecision: "deny", permissionDecisionReason: FOR_A_PERSON };
+    return { hookSpecificOutput: { hookEventName: name, ...denial } };
+  }
   if (name === "PostToolUse") noteWhoDrives(event, ties);
   if (name === "Stop" && ties.runIds().length > 0) {
     const reason = await (await import("./answers.ts")).reasonToGoOn(ties, settings);
@@ -43,6 +51,13 @@ async function answerTo(event: JsonObject, ties: Ties, settings: Settings): Prom
     return additionalContext ? { hookSpecificOutput: { hookEventName: name, additionalContext } } : undefined;
   }
   return undefined;
+}
+
+/** It reads the command as text, which stops a hasty agent and not a hostile one. */
+function actsAsPerson({ tool_name: tool, tool_input: input }: JsonObject): boolean {
+  if (tool !== "Bash" || !isJsonObject(input)) return false;
+  const command = String(input.command).replaceAll(process.argv[1] ?? "stepgate", "stepgate");
+  return new RegExp(`\\bstepgate(/dist/cli\\.js)?["']? +(${PERSON_COMMANDS.join("|")}) `).test(command);
 }
 
 function noteWhoDrives({ tool_name: tool, tool_response: response }: JsonObject, ties: Ties): void {

@@ -1,10 +1,9 @@
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { isRunId } from "../../store/run-id.ts";
 import { hasCode } from "../../support/errors.ts";
 
-/** A conversation that only looks at a run is not held to it. */
-export const DRIVING_TOOLS = ["start_workflow", "report_step_result", "rewind"];
+/** Enough to keep an id inside the folder. The store's stricter check would load node:crypto into every hook. */
+const WORD = /^\w+$/;
 
 /**
  * The runs that one conversation drives. A tie is a file named `<run>.<conversation>`, so finding them reads no file
@@ -23,12 +22,12 @@ export class Ties {
     return this.#names()
       .filter((name) => name.endsWith(this.#suffix))
       .map((name) => name.slice(0, -this.#suffix.length))
-      .filter(isRunId);
+      .filter((id) => WORD.test(id));
   }
 
   /** A run has one driver, so whoever drove it before is let go. */
   take(id: string): void {
-    if (!isRunId(id)) return;
+    if (!WORD.test(id)) return;
     this.release(id);
     mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
     writeFileSync(this.#file(id), "", { mode: 0o600 });

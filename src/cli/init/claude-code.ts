@@ -2,16 +2,8 @@ import { join } from "node:path";
 import type { Json, JsonObject } from "../../engine/json.ts";
 import { STEP_TOOLS } from "../../mcp/step-tools.ts";
 import { resolvePath, type Settings } from "../../support/settings.ts";
-import {
-  asEntry,
-  type Client,
-  cliOf,
-  PERSON_COMMANDS,
-  type Request,
-  register,
-  SERVER_ENTRY,
-  SERVER_NAME,
-} from "./client.ts";
+import { PERSON_COMMANDS } from "../hook/watched.ts";
+import { asEntry, type Client, cliOf, type Request, register, SERVER_ENTRY, SERVER_NAME } from "./client.ts";
 import { inList, inMap, merged, parseSettings, planJsonEdit, readWith, valueAt } from "./edit.ts";
 import { mergeHooks } from "./hooks.ts";
 

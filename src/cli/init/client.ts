@@ -10,9 +10,6 @@ export const SERVER_NAME = "stepgate";
 /** What the edit that registers the server `holds`. */
 export const SERVER_ENTRY = "the server";
 
-/** The commands with which an agent could act as a person. */
-export const PERSON_COMMANDS = ["approve", "reject", "waive", "trust", "rewind", "delete"];
-
 export interface Client {
   title: string;
   /** The server's entry in the client's settings, if it has one. */

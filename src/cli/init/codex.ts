@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { JsonObject } from "../../engine/json.ts";
 import { resolvePath, type Settings } from "../../support/settings.ts";
+import { FOR_A_PERSON, PERSON_COMMANDS } from "../hook/watched.ts";
 import {
   asEntry,
   BASIC_VARIABLES,
@@ -9,7 +10,6 @@ import {
   forShell,
   type Installation,
   ourVariables,
-  PERSON_COMMANDS,
   pick,
   register,
   SERVER_ENTRY,
@@ -22,7 +22,9 @@ import { editToml, parseToml } from "./toml.ts";
 const ENTRY = ["mcp_servers", SERVER_NAME];
 /** Codex gives up on a call after five minutes, and a check may take ten. */
 const CALL_SECONDS = 900;
-const TRUST_HOOKS = "Start Codex and trust the three Stepgate hooks under /hooks: until then it skips them silently.";
+/** Its command rules let `stepgate approve RUN STEP 2>&1` through, so the hook reads shell commands too. */
+const SHELL_GUARD = { PreToolUse: { matcher: "^Bash$" } };
+const TRUST_HOOKS = "Start Codex and trust Stepgate's hooks under /hooks: until then it skips them silently.";
 
 export const codex: Client = {
   title: "Codex",
@@ -42,7 +44,9 @@ export const codex: Client = {
         const edited = editToml(text ?? "", ENTRY, (document) => register(document, "mcp_servers", request, adapt));
         return edited === (text ?? "") ? text : edited;
       }),
-      planJsonEdit(fileOf(settings, "hooks.json"), "the hooks", (document) => mergeHooks(document, request)),
+      planJsonEdit(fileOf(settings, "hooks.json"), "the hooks", (document) =>
+        mergeHooks(document, request, SHELL_GUARD),
+      ),
       planEdit(fileOf(settings, "rules", "stepgate.rules"), "the command rules", () =>
         request.remove ? undefined : rulesFor(request.installation),
       ),
@@ -75,7 +79,7 @@ function rulesFor(installation: Installation): string {
     (start) => `prefix_rule(
     pattern = ${JSON.stringify([...start, PERSON_COMMANDS])},
     decision = "forbidden",
-    justification = "This command is for a person. Ask the user to run it.",
+    justification = "${FOR_A_PERSON}",
 )
 `,
   );

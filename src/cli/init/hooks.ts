@@ -1,6 +1,6 @@
 // The `hooks` object, which Claude Code and Codex read alike.
 import { isJsonObject, type Json, type JsonObject } from "../../engine/json.ts";
-import { DRIVING_TOOLS } from "../hook/ties.ts";
+import { DRIVING_TOOLS } from "../hook/watched.ts";
 import { cliOf, forShell, type Installation, type Request, SERVER_NAME } from "./client.ts";
 import { inList, inMap, valueAt } from "./edit.ts";
 
@@ -17,7 +17,11 @@ export function hookCommand(installation: Installation): string {
 }
 
 /** A hook of ours is updated where it stands, because Codex ties its trust in every hook to its place in the list. */
-export function mergeHooks(document: JsonObject, { remove, installation, previous }: Request): void {
+export function mergeHooks(
+  document: JsonObject,
+  { remove, installation, previous }: Request,
+  moreEvents: typeof EVENTS = {},
+): void {
   const command = hookCommand(installation);
   const endings = [installation, previous ?? installation].map((each) => ` ${hookArguments(each)}`);
   const isOurs = (hook: Json): hook is JsonObject => {
@@ -31,7 +35,7 @@ export function mergeHooks(document: JsonObject, { remove, installation, previou
   };
 
   inMap(document, "hooks", (events) => {
-    for (const [event, filter] of Object.entries(EVENTS)) {
+    for (const [event, filter] of Object.entries({ ...EVENTS, ...moreEvents })) {
       inList(events, event, (groups) => {
         if (remove) return groups.flatMap(withoutOurs);
         const present = groups.flatMap(hooksOf).filter(isOurs);

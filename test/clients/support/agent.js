@@ -67,6 +67,11 @@ export async function converse({ dir }, options, play) {
   return result;
 }
 
+export const reporter =
+  (agent, { run_id }) =>
+  (step_id, more) =>
+    agent.call("report_step_result", { run_id, step_id, output: `did ${step_id}`, ...more });
+
 const SHELL = {
   claude: (command) => ({ name: "Bash", input: { command } }),
   codex: (cmd) => ({

@@ -1,0 +1,9 @@
+// What the hook looks out for, and so what `stepgate init` tells the clients to show it.
+
+/** A conversation that only looks at a run is not held to it. */
+export const DRIVING_TOOLS = ["start_workflow", "report_step_result", "rewind"];
+
+/** The commands with which an agent could act as a person. */
+export const PERSON_COMMANDS = ["approve", "reject", "waive", "trust", "rewind", "delete"];
+
+export const FOR_A_PERSON = "This command is for a person. Ask the user to run it.";
