@@ -46,6 +46,13 @@ export interface RunChanges extends RunCard, HistoryPage {
   steps: StepState[];
 }
 
+/** With neither `run` nor `deleted`, the run has changed but cannot be read. */
+export interface RunNews {
+  run_id: string;
+  run?: RunCard;
+  deleted?: true;
+}
+
 export interface RewindPreview {
   restarted: string[];
   reset: string[];

@@ -77,6 +77,7 @@ function tell(event: RunEvent): string | undefined {
     case "runEnded":
       return event.by && `${who(event.by)} cancelled the run${because(event.reason)}`;
     case "jumpTaken":
+      if (event.to.length === 0) return undefined;
       return `${plain(event.from.join(", "))} jumped to ${plain(event.to.join(", "))}`;
     case "stepFailed":
       return `an attempt at ${plain(event.step)} failed${because(event.reason?.split("\n", 1)[0])}`;

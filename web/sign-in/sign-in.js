@@ -1,8 +1,8 @@
-const field = document.querySelector("#token");
-const problem = document.querySelector("[role=alert]");
+const field = /** @type {HTMLInputElement} */ (document.querySelector("#token"));
+const problem = /** @type {HTMLElement} */ (document.querySelector("[role=alert]"));
 
 field.focus();
-field.form.addEventListener("submit", async (event) => {
+field.form?.addEventListener("submit", async (event) => {
   event.preventDefault();
   try {
     const response = await fetch("/sign-in", {

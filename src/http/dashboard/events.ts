@@ -1,20 +1,13 @@
 import type { ServerResponse } from "node:http";
 import { summarize } from "../../engine/summary.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
-import { type RunCard, runCard } from "../../view/detail.ts";
+import { type RunNews, runCard } from "../../view/detail.ts";
 
 /** A reader that is this far behind is dropped. It reads what it missed from the API when it comes back. */
 const MOST_UNSENT_BYTES = 1024 * 1024;
 const KEEP_ALIVE_MS = 15_000;
 const RECONNECT_MS = 1000;
 const REMEMBERED_RUNS = 1000;
-
-/** With neither `run` nor `deleted`, the run has changed but cannot be read. */
-export interface RunNews {
-  run_id: string;
-  run?: RunCard;
-  deleted?: true;
-}
 
 /** Server-sent events: one for each change to a run. The store is watched only while somebody listens. */
 export class EventStream {

@@ -1,0 +1,205 @@
+// Reads a history as attempts: each start of a step or a loop item, with all that followed from it.
+
+/**
+ * @typedef {object} Span
+ * @property {"work" | "check" | "wait"} kind
+ * @property {number} from
+ * @property {number} [to]
+ *
+ * @typedef {object} Attempt
+ * @property {string} step
+ * @property {HistoryEntry} start
+ * @property {number} visit
+ * @property {number} ticket
+ * @property {"running" | "waiting" | "completed" | "failed" | "rejected" | "waived" | "cancelled" | "skipped"} state
+ * @property {Span[]} spans
+ * @property {HistoryEntry[]} checks
+ * @property {HistoryEntry} [end]
+ * @property {HistoryEntry} [result]
+ * @property {HistoryEntry} [note]
+ * @property {HistoryEntry} [question]
+ * @property {HistoryEntry} [answer]
+ * @property {HistoryEntry} [verdict]
+ * @property {string} [child]
+ * @property {boolean} [executing]  A process is running its checks or its block.
+ */
+
+export class Attempts {
+  /** @type {Map<string, Attempt[]>} By step, oldest first. */
+  ofStep = new Map();
+  /** @type {Map<string, Attempt[]>} Those of each step's loop items, since the loop last began. */
+  ofItems = new Map();
+  /** @type {Set<Attempt>} */
+  waiting = new Set();
+  /** @type {Map<string, { from: string, to: string, times: number }>} */
+  jumps = new Map();
+  /** @type {Map<string, string>} */
+  whySkipped = new Map();
+  /** @type {Map<string, Attempt>} */
+  #latest = new Map();
+  #isTask;
+
+  /** @param {(step: string) => boolean} isTask */
+  constructor(isTask) {
+    this.#isTask = isTask;
+  }
+
+  /** @param {HistoryEntry} entry */
+  add(entry) {
+    const { type, step = "", steps = [], items = [] } = entry;
+    const attempt = this.#latest.get(addressOf(step, entry.item));
+    if (type === "stepStarted") this.#start(entry, attempt);
+    else if (type === "jumpTaken") this.#jump(entry);
+    else if (type === "stepsSkipped" || type === "stepsReset" || type === "stepsCancelled") {
+      for (const id of steps) this.#abandon(id, entry);
+    } else if (type === "itemsSkipped") {
+      for (const item of items) this.#end(this.#latest.get(addressOf(step, item)), "skipped", entry);
+    } else if (attempt) this.#continue(attempt, entry);
+  }
+
+  /**
+   * @param {HistoryEntry} start
+   * @param {Attempt | undefined} previous
+   */
+  #start(start, previous) {
+    const { step = "", item, ticket = 0 } = start;
+    if (item === undefined) {
+      this.#abandon(step, start);
+      this.ofItems.delete(step);
+    }
+    const visit = (previous?.visit ?? 0) + (start.attempt === 1 ? 1 : 0);
+    /** @type {Attempt} */
+    const attempt = { step, start, visit, ticket, state: "running", spans: [], checks: [] };
+    enter(attempt, "work", start);
+    this.#latest.set(addressOf(step, item), attempt);
+    const lists = item === undefined ? this.ofStep : this.ofItems;
+    if (!lists.get(step)?.push(attempt)) lists.set(step, [attempt]);
+  }
+
+  /**
+   * @param {Attempt} attempt
+   * @param {HistoryEntry} entry
+   */
+  #continue(attempt, entry) {
+    const isTask = this.#isTask(attempt.step);
+    switch (entry.type) {
+      case "workClaimed":
+      case "claimReleased":
+      case "loopExpanded":
+        attempt.executing = entry.type === "workClaimed";
+        if (!isTask) enter(attempt, attempt.executing ? "check" : "work", entry);
+        break;
+      case "checksRan":
+        attempt.checks.push(entry);
+        // A block and its checks run under one claim, so only their durations say when the checks began.
+        if (isTask)
+          enter(
+            attempt,
+            "check",
+            entry,
+            entry.checks?.reduce((sum, check) => sum + check.duration_ms, 0),
+          );
+        break;
+      case "stepSucceeded":
+      case "stepFailed":
+        attempt.result = entry;
+        if (entry.awaits_approval) this.#wait(attempt, entry);
+        else this.#end(attempt, entry.type === "stepFailed" ? "failed" : "completed", entry);
+        break;
+      case "questionAsked":
+        Object.assign(attempt, { question: entry, answer: undefined, ticket: entry.ticket });
+        this.#wait(attempt, entry);
+        break;
+      case "questionAnswered":
+        Object.assign(attempt, { answer: entry, state: "running" });
+        this.waiting.delete(attempt);
+        enter(attempt, "work", entry);
+        break;
+      case "stepApproved":
+      case "stepRejected":
+      case "stepWaived":
+        attempt.verdict = entry;
+        this.#end(attempt, VERDICTS[entry.type], entry);
+        break;
+      case "stepNoted":
+        attempt.note = entry;
+        break;
+      case "childStarted":
+        attempt.child = entry.child;
+    }
+  }
+
+  /** @param {HistoryEntry} entry */
+  #jump({ steps = [], to = [] }) {
+    const [target] = to;
+    if (target === undefined) return;
+    for (const from of steps) {
+      const key = JSON.stringify([from, target]);
+      this.jumps.set(key, { from, to: target, times: (this.jumps.get(key)?.times ?? 0) + 1 });
+    }
+  }
+
+  /**
+   * @param {string} step
+   * @param {HistoryEntry} entry
+   */
+  #abandon(step, entry) {
+    const state = entry.type === "stepsSkipped" ? "skipped" : "cancelled";
+    if (state === "skipped") this.whySkipped.set(step, entry.text ?? "");
+    for (const attempt of [this.#latest.get(addressOf(step)), ...(this.ofItems.get(step) ?? [])]) {
+      this.#end(attempt, state, entry);
+    }
+  }
+
+  /**
+   * @param {Attempt} attempt
+   * @param {HistoryEntry} entry
+   */
+  #wait(attempt, entry) {
+    Object.assign(attempt, { state: "waiting", executing: false });
+    this.waiting.add(attempt);
+    enter(attempt, "wait", entry);
+  }
+
+  /**
+   * @param {Attempt | undefined} attempt
+   * @param {Attempt["state"]} state
+   * @param {HistoryEntry} end
+   */
+  #end(attempt, state, end) {
+    if (!attempt || attempt.end) return;
+    Object.assign(attempt, { state, end, executing: false });
+    this.waiting.delete(attempt);
+    closeSpan(attempt, Date.parse(end.at));
+  }
+}
+
+const VERDICTS = /** @type {const} */ ({ stepApproved: "completed", stepRejected: "rejected", stepWaived: "waived" });
+
+/**
+ * @param {string} step
+ * @param {number} [item]
+ */
+function addressOf(step, item) {
+  return `${item ?? ""}/${step}`;
+}
+
+/**
+ * @param {Attempt} attempt
+ * @param {Span["kind"]} kind
+ * @param {HistoryEntry} entry
+ */
+function enter(attempt, kind, { at }, msEarlier = 0) {
+  const from = Math.max(Date.parse(at) - msEarlier, attempt.spans.at(-1)?.from ?? 0);
+  closeSpan(attempt, from);
+  attempt.spans.push({ kind, from });
+}
+
+/**
+ * @param {Attempt} attempt
+ * @param {number} to
+ */
+function closeSpan({ spans }, to) {
+  const last = spans.at(-1);
+  if (last) last.to = to;
+}

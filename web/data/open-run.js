@@ -1,0 +1,146 @@
+// The run on show. It is read whole once; after that only what has changed since its last known revision is.
+import { messageOf } from "../lib/format.js";
+import { redraw } from "../lib/redraw.js";
+import { get, isUnknownRun } from "./api.js";
+import { Attempts } from "./attempts.js";
+
+/** What the reader has done to a run's page, and a redraw must not undo. */
+class Reading {
+  /** @type {Map<string, unknown>} */
+  #kept = new Map();
+  /** Grows with each change, for a view that is costly to draw. */
+  version = 0;
+
+  /**
+   * The first value given for a key stays until `set` changes it.
+   * @template Value
+   * @param {string} key
+   * @param {Value} first
+   */
+  get(key, first) {
+    if (!this.#kept.has(key)) this.#kept.set(key, first);
+    return /** @type {Value} */ (this.#kept.get(key));
+  }
+
+  /**
+   * @param {string} key
+   * @param {unknown} value
+   */
+  set(key, value) {
+    this.#kept.set(key, value);
+    this.version += 1;
+    redraw();
+  }
+}
+
+export class OpenRun {
+  /** @type {Map<string, StepState>} */
+  steps = new Map();
+  /** @type {HistoryEntry[]} */
+  history = [];
+  reading = new Reading();
+  /** The last revision whose history has been read. */
+  revision = 0;
+  /** The history has been read to its end at least once. */
+  hasHistory = false;
+  /** @type {Map<string, { event?: RunEvent, error?: string }>} */
+  #events = new Map();
+
+  /** @param {RunDetail} detail */
+  constructor(detail) {
+    this.id = detail.run_id;
+    /** @type {RunCard} */
+    this.card = detail;
+    this.plan = detail.plan;
+    this.planned = new Map(detail.plan.steps.map((step) => [step.id, step]));
+    this.parentStep = detail.parent_step;
+    this.attempts = new Attempts((id) => this.planned.get(id)?.task !== undefined);
+    this.apply(detail);
+  }
+
+  get takesCommands() {
+    return !this.card.parent && !this.card.read_only;
+  }
+
+  /** @param {RunChanges} changes */
+  apply({ steps, history, history_revision, ...card }) {
+    this.card = card;
+    for (const step of steps) this.steps.set(step.id, step);
+    for (const entry of history) {
+      this.history.push(entry);
+      this.attempts.add(entry);
+    }
+    this.revision = history_revision;
+    this.hasHistory ||= history_revision >= card.revision;
+  }
+
+  /**
+   * An entry's whole event, which never changes. Asking starts the request, and its arrival redraws.
+   * @param {HistoryEntry} entry
+   */
+  event({ revision, index }) {
+    const key = `${revision}/${index}`;
+    if (!this.#events.has(key)) {
+      this.#events.set(key, {});
+      get(`/${this.id}/event`, { revision, index })
+        .then((event) => this.#events.set(key, { event }))
+        .catch((error) => this.#events.set(key, { error: messageOf(error) }))
+        .finally(redraw);
+    }
+    return this.#events.get(key) ?? {};
+  }
+
+  forgetFailures() {
+    for (const [key, { error }] of this.#events) if (error) this.#events.delete(key);
+    redraw();
+  }
+}
+
+export class RunReader {
+  /** @type {OpenRun | undefined} */
+  run;
+  error = "";
+  gone = false;
+  #due = false;
+  #reading = false;
+  #closed = false;
+
+  /** @param {string} id */
+  constructor(id) {
+    this.id = id;
+    this.catchUp();
+  }
+
+  /** @param {RunNews} news */
+  hear({ run_id, run }) {
+    if (run_id === this.id && (!run || run.read_only || run.revision > (this.run?.revision ?? 0))) this.catchUp();
+  }
+
+  /** However often this is called, one request is out at a time, and one always follows the last call. */
+  async catchUp() {
+    this.#due = true;
+    if (this.#reading) return;
+    this.#reading = true;
+    while (this.#due && !this.#closed) {
+      this.#due = false;
+      try {
+        await this.#readOn();
+        Object.assign(this, { error: "", gone: false });
+      } catch (error) {
+        Object.assign(this, { error: messageOf(error), gone: isUnknownRun(error) });
+      }
+      redraw();
+    }
+    this.#reading = false;
+  }
+
+  close() {
+    this.#closed = true;
+  }
+
+  async #readOn() {
+    if (this.run) this.run.apply(await get(`/${this.id}/changes`, { after: this.run.revision }));
+    else this.run = new OpenRun(await get(`/${this.id}`));
+    this.#due ||= this.run.revision < this.run.card.revision;
+  }
+}

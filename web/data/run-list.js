@@ -1,0 +1,193 @@
+// The runs that the list shows: a page of each shelf, kept current from the stream without being read again.
+import { messageOf } from "../lib/format.js";
+import { redraw } from "../lib/redraw.js";
+import { get } from "./api.js";
+
+const PAGE = 25;
+const LARGEST_PAGE = 200;
+const RECOUNT_AFTER_MS = 500;
+
+/** What the server is asked for. Interrupted runs are the oldest of the active ones. */
+const SHELVES = {
+  waiting: { needs_person: true },
+  active: { status: "queued,running", needs_person: false },
+  failed: { status: "failed" },
+  cancelled: { status: "cancelled" },
+  completed: { status: "completed" },
+};
+const NAMES = /** @type {Shelf[]} */ (Object.keys(SHELVES));
+
+/** @typedef {keyof typeof SHELVES} Shelf */
+/** @typedef {{ query: string, workflow: string, cwd: string }} Filter */
+
+/** @param {RunCard} run */
+export function stateOf({ needs_person, interrupted, status }) {
+  return needs_person ? "waiting" : interrupted ? "interrupted" : status;
+}
+
+/**
+ * @param {RunCard} run
+ * @returns {Shelf}
+ */
+function shelfOf({ needs_person, status }) {
+  return needs_person ? "waiting" : status === "running" || status === "queued" ? "active" : status;
+}
+
+class RunList {
+  /** @type {Filter} */
+  #filter = { query: "", workflow: "", cwd: "" };
+  /** @type {Map<string, RunCard>} */
+  #runs = new Map();
+  /** @type {Map<Shelf, { total: number, cursor: string }>} The shelves that hold more than has been read. */
+  #partial = new Map();
+  /** @type {RunNews[] | undefined} What is heard during a reload, which its replies may be older than. */
+  #heard;
+  /** @type {ReturnType<typeof setTimeout> | undefined} */
+  #recount;
+  loaded = false;
+  error = "";
+  /** @type {NonNullable<RunPage["unreadable"]>} */
+  unreadable = [];
+  /** Those of every run seen so far, to filter by. */
+  workflows = new Set(/** @type {string[]} */ ([]));
+  folders = new Set(/** @type {string[]} */ ([]));
+
+  /** @param {Shelf} name */
+  shelf(name) {
+    const runs = [...this.#runs.values()].filter((run) => shelfOf(run) === name);
+    runs.sort((a, b) => b.updated_at.localeCompare(a.updated_at) || b.run_id.localeCompare(a.run_id));
+    const partial = this.#partial.get(name);
+    return { runs, total: Math.max(runs.length, partial?.total ?? 0), hasMore: partial !== undefined };
+  }
+
+  /** @param {string} id */
+  find(id) {
+    return this.#runs.get(id);
+  }
+
+  get isEmpty() {
+    return this.loaded && this.#runs.size === 0 && this.#partial.size === 0;
+  }
+
+  /** @param {Filter} filter */
+  filterBy(filter) {
+    if (JSON.stringify(filter) === JSON.stringify(this.#filter) && (this.loaded || this.#heard)) return;
+    this.#filter = filter;
+    this.reload();
+  }
+
+  /** Reads as much of each shelf as is on show, so that the list does not shrink under the reader. */
+  async reload() {
+    /** @type {RunNews[]} */
+    const heard = [];
+    this.#heard = heard;
+    const pages = await this.#attempt(() =>
+      Promise.all(NAMES.map((name) => this.#readAtLeast(name, Math.max(PAGE, this.shelf(name).runs.length)))),
+    );
+    if (this.#heard !== heard) return;
+    this.#heard = undefined;
+    if (!pages) return;
+    this.#runs.clear();
+    for (const { name, page } of pages) this.#add(name, page);
+    for (const news of heard) this.hear(news);
+    this.loaded = true;
+  }
+
+  /** @param {Shelf} name */
+  async showMore(name) {
+    const filter = this.#filter;
+    const page = await this.#attempt(() => this.#read(name, PAGE * 2, this.#partial.get(name)?.cursor));
+    if (page && filter === this.#filter) this.#add(name, page);
+  }
+
+  /** @param {RunNews} news */
+  hear(news) {
+    const { run_id, run, deleted } = news;
+    if (run?.parent) return;
+    if (!run && !deleted) return void this.reload();
+    this.#heard?.push(news);
+    const known = this.#runs.get(run_id);
+    if (run && this.#matches(run)) this.#keep(run);
+    else this.#runs.delete(run_id);
+    if (!known || !run || shelfOf(known) !== shelfOf(run))
+      this.#recount ??= setTimeout(() => this.#count(), RECOUNT_AFTER_MS);
+    redraw();
+  }
+
+  /** A run may have left a part of a shelf that was never read, so only the server knows the totals. */
+  async #count() {
+    this.#recount = undefined;
+    for (const [name, partial] of this.#partial) {
+      partial.total = (await this.#attempt(() => this.#read(name, 1)))?.total ?? partial.total;
+    }
+  }
+
+  /**
+   * @param {Shelf} name
+   * @param {number} count
+   */
+  async #readAtLeast(name, count) {
+    let page = await this.#read(name, count);
+    while (page.next_cursor && page.runs.length < count) {
+      const next = await this.#read(name, count - page.runs.length, page.next_cursor);
+      page = { ...next, runs: [...page.runs, ...next.runs] };
+    }
+    return { name, page };
+  }
+
+  /**
+   * @param {Shelf} name
+   * @param {number} limit
+   * @param {string} [cursor]
+   * @returns {Promise<RunPage>}
+   */
+  #read(name, limit, cursor) {
+    return get("", { ...SHELVES[name], ...this.#filter, limit: Math.min(limit, LARGEST_PAGE), cursor });
+  }
+
+  /**
+   * @param {Shelf} name
+   * @param {RunPage} page
+   */
+  #add(name, { runs, total, next_cursor, unreadable = [] }) {
+    for (const run of runs) this.#keep(run);
+    if (next_cursor) this.#partial.set(name, { total, cursor: next_cursor });
+    else this.#partial.delete(name);
+    this.unreadable = unreadable;
+  }
+
+  /** @param {RunCard} run */
+  #keep(run) {
+    if (run.revision >= (this.#runs.get(run.run_id)?.revision ?? 0)) this.#runs.set(run.run_id, run);
+    this.workflows.add(run.workflow);
+    this.folders.add(run.cwd);
+  }
+
+  /** @param {RunCard} run */
+  #matches({ run_id, workflow, title, cwd }) {
+    const filter = this.#filter;
+    const found = [run_id, workflow, title, cwd].some((text) =>
+      text?.toLowerCase().includes(filter.query.toLowerCase()),
+    );
+    return found && (filter.workflow || workflow) === workflow && (filter.cwd || cwd) === cwd;
+  }
+
+  /**
+   * @template Value
+   * @param {() => Promise<Value>} read
+   */
+  async #attempt(read) {
+    try {
+      const value = await read();
+      this.error = "";
+      return value;
+    } catch (error) {
+      this.error = messageOf(error);
+      return undefined;
+    } finally {
+      redraw();
+    }
+  }
+}
+
+export const runList = new RunList();

@@ -1,0 +1,61 @@
+import { t } from "../text/text.js";
+import { messageOf } from "./format.js";
+import { html, keyed, nothing } from "./lit.js";
+import { redraw, redrawNow } from "./redraw.js";
+
+/**
+ * @typedef {object} Question
+ * @property {string} title
+ * @property {() => View} body
+ * @property {string} action  The label of the button that confirms.
+ * @property {boolean} [destructive]
+ * @property {() => boolean} [isReady]
+ * @property {(text: string) => Promise<unknown>} confirm  Gets what was typed. If it throws, the dialog stays open.
+ * @property {{ label: string, required?: boolean }} [field]
+ */
+
+/** @type {(Question & { busy?: boolean, error?: string }) | undefined} */
+let asked;
+
+const element = () => /** @type {HTMLDialogElement} */ (document.querySelector("dialog"));
+
+/** @param {Question} question */
+export function ask(question) {
+  asked = question;
+  redrawNow();
+  element().showModal();
+}
+
+export function dialogView() {
+  const question = asked;
+  return html`<dialog aria-labelledby="dialog-title">${question ? keyed(question, form(question)) : nothing}</dialog>`;
+}
+
+/** @param {NonNullable<typeof asked>} question */
+function form(question) {
+  const { title, body, action, destructive, isReady, field, busy, error } = question;
+  /** @param {SubmitEvent & { target: HTMLFormElement }} event */
+  const submit = async (event) => {
+    event.preventDefault();
+    question.busy = true;
+    redrawNow();
+    try {
+      await question.confirm(event.target.querySelector("textarea")?.value.trim() ?? "");
+      element().close();
+    } catch (thrown) {
+      question.error = messageOf(thrown);
+    }
+    question.busy = false;
+    redraw();
+  };
+  return html`<form @submit=${submit}>
+    <h2 id="dialog-title">${title}</h2>
+    ${body()}
+    ${field ? html`<label class="field">${field.label}<textarea rows="2" ?required=${field.required}></textarea></label>` : nothing}
+    ${error ? html`<p class="error" role="alert">${error}</p>` : nothing}
+    <div class="buttons">
+      <button type="button" class="button" @click=${() => element().close()}>${t.close}</button>
+      <button class="button ${destructive ? "destructive" : "primary"}" ?disabled=${busy || isReady?.() === false}>${action}</button>
+    </div>
+  </form>`;
+}

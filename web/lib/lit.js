@@ -1,0 +1,4 @@
+export { guard } from "/vendor/lit-html/directives/guard.js";
+export { keyed } from "/vendor/lit-html/directives/keyed.js";
+export { repeat } from "/vendor/lit-html/directives/repeat.js";
+export { html, noChange, nothing, render, svg } from "/vendor/lit-html/lit-html.js";

@@ -1,0 +1,84 @@
+import { noteAttention, recountAttention, setTitle } from "./data/attention.js";
+import { connect, connection } from "./data/connection.js";
+import { RunReader } from "./data/open-run.js";
+import { runList } from "./data/run-list.js";
+import { dialogView } from "./lib/dialog.js";
+import { icon } from "./lib/icons.js";
+import { html, keyed, nothing, render } from "./lib/lit.js";
+import { place, whenMoved } from "./lib/place.js";
+import { drawWith, redraw } from "./lib/redraw.js";
+import { toastView } from "./lib/toast.js";
+import { sidebar } from "./list/sidebar.js";
+import { welcome } from "./list/welcome.js";
+import { runPage } from "./run/page.js";
+import { release } from "./run/panel.js";
+import { language, t } from "./text/text.js";
+
+const TICK_MS = 1000;
+/** A run becomes interrupted by nothing happening, which no event tells of. */
+const REREAD_MS = 60_000;
+
+/** @type {RunReader | undefined} */
+let reader;
+
+function draw() {
+  const card = reader?.gone ? undefined : reader?.run?.card;
+  setTitle(card ? card.title || card.workflow : "");
+  render(
+    html`<div class="app ${reader ? "on-run" : "on-list"}">
+        <button type="button" class="button skip" @click=${() => document.querySelector("main")?.focus()}>${t.skip}</button>
+        <div class="offline" role="status">
+          ${connection.lost ? html`<p>${icon("alert")}<strong>${t.connectionLost}</strong> ${t.reconnecting}</p>` : nothing}
+        </div>
+        ${sidebar(catchUp)}
+        ${keyed(reader, html`<main tabindex="-1">${reader ? runPage(reader) : welcome()}</main>`)}
+      </div>
+      ${dialogView()}${toastView()}`,
+    document.body,
+  );
+}
+
+function followPlace() {
+  runList.filterBy({ query: place.q.trim(), workflow: place.workflow, cwd: place.folder });
+  if (place.run !== (reader?.id ?? "")) {
+    reader?.close();
+    reader = place.run ? new RunReader(place.run) : undefined;
+  }
+  redraw();
+}
+
+function catchUp() {
+  runList.reload();
+  // The list reports the same failure.
+  recountAttention().catch(() => {});
+  reader?.run?.forgetFailures();
+  reader?.catchUp();
+}
+
+/** @param {RunNews} news */
+function hear(news) {
+  runList.hear(news);
+  reader?.hear(news);
+  noteAttention(news);
+}
+
+/** @param {KeyboardEvent} event */
+function shortcut(event) {
+  const target = /** @type {Element} */ (event.target);
+  if (target.closest("input, textarea, select") || document.querySelector("dialog[open], :popover-open")) return;
+  if (event.key === "Escape" && reader?.run) release(reader.run);
+  else if (event.key === "/" && !event.ctrlKey && !event.metaKey) {
+    event.preventDefault();
+    document.getElementById("search")?.focus();
+  }
+}
+
+document.documentElement.lang = language;
+whenMoved(followPlace);
+followPlace();
+drawWith(draw);
+connect({ hear, catchUp });
+addEventListener("keydown", shortcut);
+addEventListener("resize", redraw);
+setInterval(redraw, TICK_MS);
+setInterval(() => runList.shelf("active").runs.length > 0 && !connection.lost && catchUp(), REREAD_MS);

@@ -1,0 +1,119 @@
+// One attempt in the step panel: why it began, what it produced, what proved it, and who decided on it.
+import { typed } from "../lib/controls.js";
+import { clock, elapsed } from "../lib/format.js";
+import { icon, mark } from "../lib/icons.js";
+import { html, nothing } from "../lib/lit.js";
+import { linkToRun } from "../lib/place.js";
+import { t } from "../text/text.js";
+import { difference } from "./difference.js";
+import { evidence, running } from "./evidence.js";
+import { markdown } from "./markdown.js";
+import { output } from "./output.js";
+import { fold, whole } from "./parts.js";
+
+/**
+ * @param {Attempt} attempt
+ * @returns {import("../lib/icons.js").State}
+ */
+export function attemptState({ state, result }) {
+  return state === "completed" && result?.verified ? "verified" : state;
+}
+
+/** @param {Attempt} attempt */
+export function attemptName({ start: { attempt = 1, item, key }, visit }) {
+  if (item !== undefined) return t.item(key ?? String(item)) + (attempt > 1 ? ` · ${t.attempt(attempt)}` : "");
+  return (visit > 1 ? `${t.visit(visit)} · ` : "") + t.attempt(attempt);
+}
+
+/**
+ * @param {OpenRun} run
+ * @param {Attempt} attempt
+ * @param {boolean} open
+ */
+export function attemptView(run, attempt, open) {
+  const { start, end } = attempt;
+  const state = attemptState(attempt);
+  const summary = html`${mark(state)}<span class="name">${attemptName(attempt)}</span>
+    <span class="aside">${state === "completed" ? "" : `${t.states[state]} · `}${clock(start.at)} · ${elapsed(start.at, end?.at)}</span>`;
+  return fold(run, { key: `attempt ${start.ticket}`, kind: "attempt", open }, summary, () => contents(run, attempt));
+}
+
+/**
+ * @param {OpenRun} run
+ * @param {Attempt} attempt
+ */
+function contents(run, attempt) {
+  const { start, note, question, answer, result, verdict, checks, child, executing, end } = attempt;
+  // After a retry the feedback is the failure that is shown just above.
+  const cause = start.text && start.cause !== "retry" ? start.cause : undefined;
+  const decided = verdict && /** @type {"stepApproved" | "stepRejected" | "stepWaived"} */ (verdict.type);
+  return html`${cause ? whole(run, start, (event) => "feedback" in event && remark(t.causes[cause], event.feedback)) : nothing}
+    ${whole(run, question, (event) => "question" in event && remark(t.question, event.question.text))}
+    ${whole(run, answer, (event) => "answer" in event && remark(t.answeredBy(t.actor(event.by)), event.answer))}
+    ${child ? html`<a class="button small" href=${linkToRun(child)}>${icon("open")}${t.openChild}</a>` : nothing}
+    ${whole(run, note, (event) => "note" in event && output(run, `note ${start.ticket}`, t.note, event.note))}
+    ${executing && !child ? running(run, attempt) : nothing}
+    ${whole(run, result, (event) => "output" in event && outcome(run, attempt, event))}
+    ${checks.length > 0 ? html`<div><h3 class="label">${t.evidence}</h3>${evidence(run, attempt, "panel")}</div>` : nothing}
+    ${comparison(run, attempt)}
+    ${decided ? whole(run, verdict, (event) => event.type === decided && remark(t.verdicts[decided](t.actor(event.by)), event.comment)) : nothing}
+    ${!result && !verdict && !question && !child ? html`<p class="quiet">${end ? (end.type === "stepStarted" ? "" : end.text) || t.endedEarly : underWay(run, attempt)}</p>` : nothing}`;
+}
+
+/**
+ * @param {OpenRun} run
+ * @param {Attempt} attempt
+ */
+function underWay(run, { step, executing }) {
+  return run.planned.get(step)?.task ? t.serverWorks : executing ? t.serverChecks : t.agentWorks;
+}
+
+/**
+ * @param {OpenRun} run
+ * @param {Attempt} attempt
+ * @param {Extract<RunEvent, { output: Json }>} event
+ */
+function outcome(run, { step, start, checks }, event) {
+  const isTask = run.planned.get(step)?.task !== undefined;
+  const { inputs, output: value } = event;
+  const failedCheck = checks.some((entry) => entry.checks?.some(({ passed }) => !passed));
+  const reason = "reason" in event ? event.reason : undefined;
+  // The rest of a failed check's reason is its output, which the evidence shows.
+  return html`${reason ? html`<p class="failure">${failedCheck ? reason.split("\n", 1)[0] : reason}</p>` : nothing}
+    ${value === null && isTask ? nothing : output(run, `output ${start.ticket}`, t.output, value, isTask)}
+    ${inputs ? fold(run, { key: `inputs ${start.ticket}`, kind: "plain", open: false }, t.inputs, () => output(run, `inputs ${start.ticket}`, t.asRendered, inputs, true)) : nothing}`;
+}
+
+/**
+ * @param {OpenRun} run
+ * @param {Attempt} attempt
+ */
+function comparison(run, attempt) {
+  const { step, start, result } = attempt;
+  const all = run.attempts.ofStep.get(step) ?? [];
+  const earlier = all.slice(0, Math.max(0, all.indexOf(attempt))).filter((other) => other.result);
+  if (!result || earlier.length === 0) return nothing;
+  const key = `compare ${start.ticket}`;
+  const chosen = run.reading.get(`${key} with`, earlier.length - 1);
+  return fold(
+    run,
+    { key, kind: "plain", open: false },
+    t.changes,
+    () => html`<label class="compare">${t.comparedWith}
+      <select @change=${(/** @type {Event} */ event) => run.reading.set(`${key} with`, Number(typed(event)))}>
+        ${earlier.map((other, at) => html`<option value=${at} .selected=${at === chosen}>${attemptName(other)}</option>`)}
+      </select>
+    </label>
+    ${whole(run, earlier[chosen]?.result, (before) =>
+      whole(run, result, (after) => "output" in before && "output" in after && difference(before.output, after.output)),
+    )}`,
+  );
+}
+
+/**
+ * @param {string} heading
+ * @param {string | undefined} text
+ */
+function remark(heading, text) {
+  return html`<div class="remark"><h3 class="label">${heading}</h3>${text ? markdown(text) : nothing}</div>`;
+}

@@ -1,0 +1,74 @@
+// What the workflow says of a step: what is to be done, and what holds it.
+import { icon } from "../lib/icons.js";
+import { html, nothing } from "../lib/lit.js";
+import { t } from "../text/text.js";
+import { markdown } from "./markdown.js";
+import { output, textOf } from "./output.js";
+import { choose, fold } from "./parts.js";
+
+const GATES = /** @type {const} */ ([
+  ["verify", "shield"],
+  ["protect", "lock"],
+  ["outputSchema", "braces"],
+  ["approval", "person"],
+]);
+
+/** @param {PlanStep} plan */
+export function gateMarks(plan) {
+  return GATES.filter(([gate]) => plan[gate]).map(
+    ([gate, name]) =>
+      html`<span class="gate" role="img" aria-label=${t.gates[gate]} title=${t.gates[gate]}>${icon(name)}</span>`,
+  );
+}
+
+/**
+ * @param {OpenRun} run
+ * @param {PlanStep} plan
+ */
+export function definition(run, plan) {
+  const { id, description, instruction, skill, args, task, verify, outputSchema, maxAttempts, maxVisits } = plan;
+  const jumped = [...run.attempts.jumps.values()].filter(({ from }) => from === id).map(({ to }) => to);
+  const { facts } = t;
+  /** @param {string[] | undefined} names */
+  const steps = (names) =>
+    names?.map((name) =>
+      run.steps.has(name)
+        ? html`<button type="button" class="link-button" @click=${() => choose(name)}>${name}</button>`
+        : html`<span>${name}</span>`,
+    );
+  /** @type {[string, View[] | undefined][]} */
+  const rows = [
+    [facts.skill, code(skill && `/${skill.replace(/^\//, "")} ${args ?? ""}`.trim())],
+    [facts.args, code(!skill && args)],
+    [facts.type, code(task?.type)],
+    [facts.group, code(plan.group)],
+    [facts.needs, steps(plan.needs?.filter(({ required }) => required).map(({ step }) => step))],
+    [facts.after, steps(plan.needs?.filter(({ required }) => !required).map(({ step }) => step))],
+    [facts.uses, steps(plan.uses)],
+    [facts.condition, code(task?.condition)],
+    [facts.loop, code(task?.loop && textOf(task.loop.over).replace(/\s+/g, " ").slice(0, 300))],
+    [facts.verify, code(...(verify?.commands ?? []))],
+    [facts.protect, code(...(plan.protect ?? []))],
+    [facts.recheck, code(...(plan.recheck ?? []))],
+    [facts.approval, plan.approval ? [t.gates.approval] : []],
+    [facts.next, steps(plan.next)],
+    [facts.jumped, steps(jumped)],
+    [
+      facts.limits,
+      [maxAttempts > 1 && t.mostAttempts(maxAttempts), maxVisits && t.mostVisits(maxVisits)].flatMap((limit) =>
+        limit ? html`<span>${limit}</span>` : [],
+      ),
+    ],
+  ];
+  const filled = rows.filter(([, values]) => values?.length);
+  return html`${description ? html`<p class="description">${description}</p>` : nothing}
+    ${instruction ? html`<div><h3 class="label">${t.instruction}</h3>${markdown(instruction)}</div>` : nothing}
+    ${filled.length > 0 ? html`<dl class="facts">${filled.map(([name, values]) => html`<dt>${name}</dt><dd>${values}</dd>`)}</dl>` : nothing}
+    ${outputSchema ? fold(run, { key: `schema ${id}`, kind: "plain", open: false }, t.gates.outputSchema, () => output(run, `schema ${id}`, "JSON Schema", outputSchema)) : nothing}
+    ${task ? fold(run, { key: `task ${id}`, kind: "plain", open: false }, t.definition, () => output(run, `task ${id}`, t.asWritten, task.inputs, true)) : nothing}`;
+}
+
+/** @param {(string | false | undefined)[]} texts */
+function code(...texts) {
+  return texts.filter(Boolean).map((text) => html`<code>${text}</code>`);
+}

@@ -1,0 +1,43 @@
+import { diffLines } from "/vendor/diff/diff/line.js";
+import { guard, html } from "../lib/lit.js";
+import { t } from "../text/text.js";
+import { textOf } from "./output.js";
+
+const CONTEXT_LINES = 2;
+const PATIENCE_MS = 200;
+
+/**
+ * What changed between two outputs, line by line.
+ * @param {Json} before
+ * @param {Json} after
+ */
+export function difference(before, after) {
+  return guard([before, after], () => {
+    const changes = diffLines(`${textOf(before).trimEnd()}\n`, `${textOf(after).trimEnd()}\n`, {
+      timeout: PATIENCE_MS,
+    });
+    if (!changes) return html`<p class="quiet">${t.tooDifferent}</p>`;
+    if (!changes.some(({ added, removed }) => added || removed)) return html`<p class="quiet">${t.noDifference}</p>`;
+    return html`<div class="output-body difference" tabindex="0" role="group" aria-label=${t.changes}>
+      ${changes.map(({ value, added, removed }) => {
+        const lines = value.slice(0, -1).split("\n");
+        if (added) return html`<ins>${marked("+", lines)}</ins>`;
+        return removed ? html`<del>${marked("−", lines)}</del>` : html`<span>${marked(" ", abridged(lines))}</span>`;
+      })}
+    </div>`;
+  });
+}
+
+/**
+ * @param {string} sign
+ * @param {string[]} lines
+ */
+function marked(sign, lines) {
+  return lines.map((line) => `${sign} ${line}`).join("\n");
+}
+
+/** @param {string[]} lines */
+function abridged(lines) {
+  if (lines.length <= 2 * CONTEXT_LINES + 1) return lines;
+  return [...lines.slice(0, CONTEXT_LINES), "⋯", ...lines.slice(-CONTEXT_LINES)];
+}

@@ -1,0 +1,76 @@
+// What commands printed: a finished check's evidence, and a running command's output as it comes.
+import { liveOutput } from "../data/live.js";
+import { duration } from "../lib/format.js";
+import { icon, mark } from "../lib/icons.js";
+import { html, noChange, nothing } from "../lib/lit.js";
+import { t } from "../text/text.js";
+import { withoutColours } from "./output.js";
+import { fold, whole } from "./parts.js";
+
+/**
+ * @param {OpenRun} run
+ * @param {Attempt} attempt
+ * @param {"decision" | "panel"} where  A check that passed is open only where somebody must weigh it.
+ */
+export function evidence(run, { checks, step }, where) {
+  return checks.map((entry) =>
+    whole(run, entry, (event) =>
+      (event.type === "checksRan" ? event.evidence : []).map((check, at) => {
+        const passed = check.exitCode === 0 && !check.timedOut;
+        const key = `check ${where} ${entry.revision} ${at}`;
+        return fold(
+          run,
+          { key, kind: "check", open: !passed || where === "decision" },
+          summary(check, passed, step),
+          () =>
+            check.output.trim()
+              ? terminal(withoutColours(check.output).trimEnd())
+              : html`<p class="quiet">${t.printedNothing}</p>`,
+        );
+      }),
+    ),
+  );
+}
+
+/**
+ * @param {Evidence} check
+ * @param {boolean} passed
+ * @param {string} reported  The step whose report was being checked.
+ */
+function summary({ step, command, exitCode, timedOut, durationMs }, passed, reported) {
+  const facts = [
+    step !== reported && t.recheckOf(step),
+    timedOut ? t.timedOut : t.exitCode(exitCode),
+    duration(durationMs),
+  ];
+  return html`${mark(passed ? "verified" : "failed")}<code>${command}</code><span class="aside">${facts.filter(Boolean).join(" · ")}</span>`;
+}
+
+/**
+ * @param {OpenRun} run
+ * @param {Attempt} attempt
+ */
+export function running(run, attempt) {
+  const text = liveOutput(run, attempt);
+  if (text === undefined) return nothing;
+  const id = `live-${attempt.ticket}`;
+  return html`<div class="live" id=${id}>
+    <h3 class="label tone-running">${icon("running")}${t.liveOutput}</h3>
+    ${terminal(isBeingRead(id) ? noChange : withoutColours(text).trimEnd())}
+  </div>`;
+}
+
+/**
+ * New output waits while the reader has scrolled up in the old, or selected some of it.
+ * @param {string} id
+ */
+function isBeingRead(id) {
+  const box = document.querySelector(`#${id} .terminal`);
+  const selection = getSelection();
+  return box && (box.scrollTop < -1 || (selection && !selection.isCollapsed && selection.containsNode(box, true)));
+}
+
+/** @param {View} text */
+function terminal(text) {
+  return html`<div class="terminal" tabindex="0" role="group" aria-label=${t.output}><pre>${text}</pre></div>`;
+}

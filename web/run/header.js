@@ -1,0 +1,54 @@
+import { stateOf } from "../data/run-list.js";
+import { copy, meter } from "../lib/controls.js";
+import { ago, elapsed, folderName } from "../lib/format.js";
+import { badge, icon } from "../lib/icons.js";
+import { html, nothing } from "../lib/lit.js";
+import { askToDelete } from "../list/selection.js";
+import { t } from "../text/text.js";
+import { askToCancel, askToRewind, copyResumePrompt } from "./actions.js";
+
+/** @param {OpenRun} run */
+export function header(run) {
+  const { run_id, title, workflow, cwd, progress, created_at, ended_at } = run.card;
+  const reached = [...run.steps.values()].findLast(({ status }) => status !== "pending");
+  return html`<header class="run-header">
+    <div class="run-title">
+      <h1>${title || workflow}</h1>
+      ${badge(stateOf(run.card))}
+    </div>
+    <div class="run-actions">
+      ${run.takesCommands && reached ? html`<button type="button" class="button" @click=${() => askToRewind(run, reached.id)}>${icon("rewind")}${t.rewind}</button>` : nothing}
+      ${run.takesCommands && !ended_at ? html`<button type="button" class="button" @click=${() => askToCancel(run)}>${icon("cancelled")}${t.cancelRun}</button>` : nothing}
+      ${menu(run)}
+    </div>
+    <ul class="run-facts">
+      ${title ? html`<li>${workflow}</li>` : nothing}
+      <li title=${cwd}>${icon("folder")}${folderName(cwd)}</li>
+      <li>${meter(progress.done, progress.total)}${t.stepsDone(progress.done, progress.total)}</li>
+      <li>${icon("queued")}${elapsed(created_at, ended_at)}${ended_at ? html` · ${ago(ended_at)}` : nothing}</li>
+      <li>
+        <button type="button" class="run-id" title=${t.copyId} aria-label="${t.copyId} ${run_id}" @click=${() => copy(run_id)}>
+          <code>${run_id}</code>${icon("copy")}
+        </button>
+      </li>
+    </ul>
+  </header>`;
+}
+
+/** @param {OpenRun} run */
+function menu(run) {
+  const exported = `/api/runs/${run.id}/export?format=`;
+  const canResume = run.takesCommands && run.card.status !== "completed" && run.card.status !== "cancelled";
+  /** @param {ToggleEvent & { target: HTMLElement }} event */
+  const placeUnderButton = ({ target }) => {
+    const { bottom = 0, right = 0 } = target.previousElementSibling?.getBoundingClientRect() ?? {};
+    target.style.inset = `${bottom + 6}px ${document.documentElement.clientWidth - right}px auto auto`;
+  };
+  return html`<button type="button" class="button square" popovertarget="run-menu" aria-label=${t.moreActions} title=${t.moreActions}>${icon("more")}</button>
+    <div id="run-menu" class="menu" popover @beforetoggle=${placeUnderButton} @click=${() => document.getElementById("run-menu")?.hidePopover()}>
+      ${canResume ? html`<button type="button" @click=${() => copyResumePrompt(run)}>${icon("copy")}${t.copyResume}</button>` : nothing}
+      <a href="${exported}markdown" download>${icon("download")}${t.exportMarkdown}</a>
+      <a href="${exported}json" download>${icon("download")}${t.exportJson}</a>
+      ${run.card.parent ? nothing : html`<button type="button" class="danger" @click=${() => askToDelete([run.card])}>${icon("trash")}${t.deleteRun}</button>`}
+    </div>`;
+}

@@ -1,0 +1,143 @@
+import { clock, day } from "../lib/format.js";
+import { icon } from "../lib/icons.js";
+import { guard, html, nothing, repeat } from "../lib/lit.js";
+import { t } from "../text/text.js";
+import { choose, itemName, tail } from "./parts.js";
+
+const SHOWN_ENTRIES = 200;
+const NAMED_STEPS = 6;
+/** Who holds a claim is the server's own business. */
+const UNTOLD = new Set(["workClaimed", "claimReleased"]);
+
+/** @typedef {{ symbol: import("../lib/icons.js").IconName, tone?: string, says: string, adds?: string }} Telling */
+
+/** @param {OpenRun} run */
+export function historyView(run) {
+  return guard([run.revision, run.reading.version], () => {
+    const entries = run.history.filter(
+      ({ type, revision }) => !UNTOLD.has(type) && !(type === "runStarted" && revision === 1),
+    );
+    const { shown, earlier } = tail(run, "history", entries, SHOWN_ENTRIES);
+    return html`${earlier}<ol class="history">${repeat(
+      shown,
+      (entry) => entry,
+      (entry, at) => guard([at === 0], () => line(run, entry, shown[at - 1])),
+    )}</ol>`;
+  });
+}
+
+/**
+ * @param {OpenRun} run
+ * @param {HistoryEntry} entry
+ * @param {HistoryEntry | undefined} previous
+ */
+function line(run, entry, previous) {
+  const { symbol, tone = "pending", says, adds } = tell(run, entry);
+  const { at, step = "" } = entry;
+  return html`${previous && day(previous.at) === day(at) ? nothing : html`<li class="day">${day(at)}</li>`}
+    <li class="entry tone-${tone}">
+      <time datetime=${at}>${clock(at)}</time>
+      ${icon(symbol)}
+      <div>
+        ${run.steps.has(step) ? html`<button type="button" @click=${() => choose(step)}>${says}</button>` : html`<p>${says}</p>`}
+        ${adds ? html`<p class="adds">${adds}</p>` : nothing}
+      </div>
+    </li>`;
+}
+
+/** @param {string[]} ids */
+function names(ids = []) {
+  const more = ids.length > NAMED_STEPS ? [t.andMore(ids.length - NAMED_STEPS)] : [];
+  return [...ids.slice(0, NAMED_STEPS).map(t.quote), ...more].join(t.comma);
+}
+
+/**
+ * @param {OpenRun} run
+ * @param {HistoryEntry} entry
+ * @returns {Telling}
+ */
+function tell(run, entry) {
+  const { events } = t;
+  const { type, text: adds, status = "completed", checks = [], count = 0 } = entry;
+  const step = t.quote(itemName(entry));
+  const who = t.actor(entry.by ?? { kind: "agent" });
+  const isTask = run.planned.get(entry.step ?? "")?.task !== undefined;
+  switch (type) {
+    case "runCreated":
+      return { symbol: "start", says: events.runCreated(t.quote(run.plan.name)) };
+    case "runStarted":
+      return { symbol: "start", says: events.runStarted };
+    case "runRewound":
+      return { symbol: "rewind", tone: "waived", says: events.runRewound(who, names(entry.to)), adds };
+    case "runEnded":
+      return {
+        symbol: status,
+        tone: status,
+        says: entry.by ? events.runCancelled(who) : events.runEnded[status],
+        adds,
+      };
+    case "jumpTaken":
+      if (entry.to?.length === 0) return { symbol: "jump", says: events.jumpDropped(names(entry.steps)) };
+      return { symbol: "jump", tone: "waived", says: events.jumpTaken(names(entry.steps), names(entry.to)) };
+    case "stepStarted":
+      return { symbol: "start", says: events.stepStarted(step, entry.attempt ?? 1) };
+    case "stepNoted":
+      return { symbol: "note", says: events.stepNoted(step), adds };
+    case "stepSucceeded":
+      if (entry.awaits_approval) return { symbol: "waiting", tone: "waiting", says: events.stepWaits(step) };
+      if (entry.verified) return { symbol: "verified", tone: "verified", says: events.stepVerified(step) };
+      return {
+        symbol: "completed",
+        tone: isTask ? "completed" : "reported",
+        says: (isTask ? events.stepDone : events.stepReported)(step),
+      };
+    case "stepFailed":
+      return { symbol: "failed", tone: "failed", says: events.stepFailed(step), adds: adds?.split("\n", 1)[0] };
+    case "stepApproved":
+      return { symbol: "person", tone: "completed", says: events.stepApproved(who, step), adds };
+    case "stepRejected":
+      return { symbol: "rejected", tone: "rejected", says: events.stepRejected(who, step), adds };
+    case "stepWaived":
+      return { symbol: "waived", tone: "waived", says: events.stepWaived(who, step), adds };
+    case "stepsSkipped":
+      return { symbol: "skipped", says: events.stepsSkipped(names(entry.steps)), adds };
+    case "stepsReset":
+      return { symbol: "rewind", says: events.stepsReset(names(entry.steps)) };
+    case "stepsCancelled":
+      return { symbol: "cancelled", says: events.stepsCancelled(names(entry.steps)) };
+    case "filesSealed":
+      return { symbol: "lock", says: events.filesSealed(step, count) };
+    case "checksRan":
+      return {
+        symbol: "shield",
+        says: events.checksRan(step),
+        adds: checks.map(({ command, passed }) => `${passed ? "✓" : "✗"} ${command}`).join("\n"),
+      };
+    case "loopExpanded":
+      return { symbol: "refresh", says: events.loopExpanded(step, count) };
+    case "itemsSkipped":
+      return { symbol: "skipped", says: events.itemsSkipped(step, entry.items?.length ?? 0), adds };
+    case "childStarted":
+      return { symbol: "open", says: events.childStarted(step) };
+    case "questionAsked":
+      return { symbol: "waiting", tone: "waiting", says: events.questionAsked(step), adds };
+    case "questionAnswered":
+      return { symbol: "note", tone: "completed", says: events.questionAnswered(who, step), adds };
+    default:
+      return { symbol: "alert", tone: "refused", ...refusal(run, entry, who) };
+  }
+}
+
+/**
+ * @param {OpenRun} run
+ * @param {HistoryEntry} entry
+ * @param {string} who
+ */
+function refusal(run, { command = "", code, step, steps: active = [], text }, who) {
+  const stageOf = (/** @type {string | undefined} */ id) => run.planned.get(id ?? "")?.stage ?? Number.NaN;
+  const name = step === undefined ? "" : t.quote(step);
+  const wasEarly = command === "reportStep" && code === "step_not_active" && stageOf(step) > stageOf(active[0]);
+  return wasEarly
+    ? { says: t.events.reportedEarly(name, names(active)) }
+    : { says: t.events.refused(who, t.commands[command] ?? command, name), adds: text };
+}

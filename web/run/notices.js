@@ -1,0 +1,54 @@
+// What a person should know about a run as a whole, above all when it will not move without them.
+import { duration } from "../lib/format.js";
+import { icon } from "../lib/icons.js";
+import { html, nothing } from "../lib/lit.js";
+import { go, linkToRun } from "../lib/place.js";
+import { t } from "../text/text.js";
+import { copyResumePrompt } from "./actions.js";
+
+const REPORTS = new Set(["stepNoted", "workClaimed", "stepSucceeded", "stepFailed"]);
+
+/** @param {OpenRun} run */
+export function notices(run) {
+  const { status, reason, interrupted, updated_at, parent, read_only } = run.card;
+  const failed = [...run.steps.values()].filter((step) => step.status === "failed");
+  const [first] = failed;
+  const resume = html`<button type="button" class="button small" @click=${() => copyResumePrompt(run)}>${icon("copy")}${t.copyResume}</button>`;
+  const showFailed =
+    first &&
+    html`<button type="button" class="button small" @click=${() => go({ step: first.id })}>${t.showStep}</button>`;
+  const openParent =
+    parent && html`<a class="button small" href=${linkToRun(parent, run.parentStep)}>${t.openParent}</a>`;
+  const idle = duration(Date.now() - Date.parse(updated_at), 1);
+  return html`<div class="notices" aria-live="polite">
+    ${parent ? notice("pending", "open", t.childRun, openParent) : nothing}
+    ${read_only ? notice("pending", "lock", t.readOnly) : nothing}
+    ${status === "failed" ? notice("failed", "failed", reason ?? t.states.failed, showFailed) : nothing}
+    ${status === "completed" && first ? notice("failed", "failed", t.blocksFailed(failed.length), showFailed) : nothing}
+    ${status === "cancelled" && reason ? notice("cancelled", "cancelled", t.cancelledBecause(reason)) : nothing}
+    ${interrupted && !parent ? notice("interrupted", "interrupted", t.interruptedFor(idle), resume) : nothing}
+    ${!interrupted && agentIsUnaware(run) ? notice("running", "note", t.tellAgent, resume) : nothing}
+  </div>`;
+}
+
+/**
+ * No agent was waiting when this page moved the run, and none has reported since.
+ * @param {OpenRun} run
+ */
+function agentIsUnaware(run) {
+  if (!run.reading.get("unheard", false) || run.card.status !== "running" || run.plan.kind !== "steps") return false;
+  const last = run.history.findLast(
+    ({ by, type, step = "" }) => by || (REPORTS.has(type) && !run.planned.get(step)?.task),
+  );
+  return last?.by?.kind === "person";
+}
+
+/**
+ * @param {import("../lib/icons.js").State} tone
+ * @param {import("../lib/icons.js").IconName} symbol
+ * @param {string} text
+ * @param {View} [action]
+ */
+function notice(tone, symbol, text, action) {
+  return html`<div class="notice tone-${tone}">${icon(symbol)}<p>${text}</p>${action}</div>`;
+}

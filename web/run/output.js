@@ -1,0 +1,89 @@
+// A value that an agent, a block or a user produced: Markdown if it is text, and otherwise JSON.
+import { copy, iconButton } from "../lib/controls.js";
+import { guard, html, nothing } from "../lib/lit.js";
+import { t } from "../text/text.js";
+import { markdown } from "./markdown.js";
+
+/** Past this, a text is shown as it is, in pieces that the browser lays out only when they scroll into view. */
+const LONGEST_FORMATTED = 100_000;
+const PIECE = /[\s\S]{1,10000}(?:\n|$)|[\s\S]{1,10000}/gu;
+const JSON_TOKEN = /("(?:[^"\\]|\\.)*":?|\b(?:true|false|null)\b|-?\d[\d.e+-]*)/;
+const ESCAPE = "\u001b";
+const COLOUR_CODE = new RegExp(`${ESCAPE}\\[[0-9;?]*[A-Za-z]`, "g");
+
+/**
+ * @param {OpenRun} run
+ * @param {string} key  Tells this output from the others of the run.
+ * @param {string} label
+ * @param {Json} value
+ * @param {boolean} [byField]  For a block's result, whose `stdout` reads badly as a JSON string.
+ */
+export function output(run, key, label, value, byField = false) {
+  const isRaw = run.reading.get(`raw ${key}`, false);
+  const hasRawForm = byField || (typeof value === "string" && value.length <= LONGEST_FORMATTED);
+  return html`<div class="output">
+    <div class="output-bar">
+      <h3 class="label">${label}</h3>
+      ${hasRawForm ? html`<button type="button" class="link-button" aria-pressed=${isRaw} @click=${() => run.reading.set(`raw ${key}`, !isRaw)}>${t.raw}</button>` : nothing}
+      ${iconButton("copy", t.copy, () => copy(textOf(value)))}
+    </div>
+    <div class="output-body" tabindex="0" role="group" aria-label=${label}>
+      ${guard([value, isRaw], () => (isRaw ? verbatim(textOf(value)) : byField ? fields(value) : formatted(value)))}
+    </div>
+  </div>`;
+}
+
+/** @param {Json} value */
+export function textOf(value) {
+  return typeof value === "string" ? value : JSON.stringify(value, null, 2);
+}
+
+/** @param {string} text */
+export function withoutColours(text) {
+  return text.replace(COLOUR_CODE, "");
+}
+
+/** @param {Json} value */
+function formatted(value) {
+  const text = textOf(value);
+  if (text.trim() === "") return html`<p class="quiet">${t.empty}</p>`;
+  if (text.length > LONGEST_FORMATTED) return verbatim(text);
+  return typeof value !== "string" || holdsJson(text) ? highlighted(text) : markdown(text);
+}
+
+/** @param {string} text */
+function holdsJson(text) {
+  try {
+    return typeof JSON.parse(text) === "object";
+  } catch {
+    return false;
+  }
+}
+
+/** @param {string} json */
+function highlighted(json) {
+  /** @param {string} token */
+  const kindOf = (token) => (token.endsWith(":") ? "key" : token.startsWith('"') ? "string" : "literal");
+  const parts = json
+    .split(JSON_TOKEN)
+    .map((part, at) => (at % 2 ? html`<span class="json-${kindOf(part)}">${part}</span>` : part));
+  return html`<pre>${parts}</pre>`;
+}
+
+/** @param {string} text */
+function verbatim(text) {
+  if (text.length <= LONGEST_FORMATTED) return html`<pre>${text}</pre>`;
+  return text.match(PIECE)?.map((piece) => html`<pre class="piece">${piece}</pre>`);
+}
+
+/** @param {Json} value */
+function fields(value) {
+  const isMap = typeof value === "object" && value !== null && !Array.isArray(value);
+  const filled = isMap
+    ? Object.entries(value).filter(([, field]) => !["", "null", "[]", "{}"].includes(textOf(field)))
+    : [];
+  if (filled.length === 0) return formatted(value);
+  return html`<dl class="fields">
+    ${filled.map(([name, field]) => html`<dt>${name}</dt><dd>${typeof field === "string" ? verbatim(withoutColours(field).trimEnd()) : formatted(field)}</dd>`)}
+  </dl>`;
+}

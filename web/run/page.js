@@ -1,0 +1,69 @@
+import { connection } from "../data/connection.js";
+import { failure } from "../lib/controls.js";
+import { icon } from "../lib/icons.js";
+import { html, keyed, nothing } from "../lib/lit.js";
+import { go, linkToRun, place } from "../lib/place.js";
+import { t } from "../text/text.js";
+import { decisions } from "./decision.js";
+import { graph } from "./graph.js";
+import { header } from "./header.js";
+import { historyView } from "./history.js";
+import { notices } from "./notices.js";
+import { panel } from "./panel.js";
+import { timeline } from "./timeline.js";
+import { values } from "./values.js";
+
+const VIEWS = { plan: graph, timeline, history: historyView, values };
+const NAMES = /** @type {(keyof typeof VIEWS)[]} */ (Object.keys(VIEWS));
+
+/** @param {import("../data/open-run.js").RunReader} reader */
+export function runPage(reader) {
+  const { run, gone, error } = reader;
+  if (gone) return missing(reader.id);
+  const problem = error && !connection.lost ? failure(error, () => reader.catchUp()) : nothing;
+  const back = html`<a class="back" href=${linkToRun("")}>${icon("back")}${t.runs}</a>`;
+  return html`<div class="run">${back}${problem}${run ? body(run) : nothing}</div>`;
+}
+
+/** @param {OpenRun} run */
+function body(run) {
+  const view = NAMES.find((name) => name === place.view) ?? "plan";
+  const step = shownStep(run);
+  return html`${header(run)}${notices(run)}${decisions(run)}
+    <div class="work">
+      <section class="views">
+        <div class="tabs">
+          ${NAMES.map(
+            (name) =>
+              html`<button type="button" aria-pressed=${name === view} @click=${() => go({ view: name === "plan" ? "" : name })}>${t.views[name]}</button>`,
+          )}
+        </div>
+        <div class="view">${view === "plan" || run.hasHistory ? VIEWS[view](run, step) : html`<p class="quiet">${t.loading}</p>`}</div>
+      </section>
+      ${keyed(step, panel(run, step))}
+    </div>`;
+}
+
+/**
+ * The panel follows the run, and a failure first of all, until the reader chooses a step or begins to read one.
+ * @param {OpenRun} run
+ */
+function shownStep(run) {
+  const chosen = [place.step, run.reading.get("held", "")].find((id) => run.steps.has(id));
+  if (chosen !== undefined) return chosen;
+  const steps = [...run.steps.values()];
+  const telling =
+    steps.find(({ status }) => status === "failed") ??
+    steps.find(({ status }) => status === "running") ??
+    steps.findLast(({ status }) => status !== "pending" && status !== "skipped");
+  return (telling ?? steps[0])?.id ?? "";
+}
+
+/** @param {string} id */
+function missing(id) {
+  return html`<div class="welcome">
+    <h1>${t.noSuchRun}</h1>
+    <p class="lead">${t.noSuchRunBody(id)}</p>
+    <a class="button" href=${linkToRun("")}>${icon("back")}${t.runs}</a>
+  </div>`;
+}

@@ -1,0 +1,114 @@
+import { iconButton, meter } from "../lib/controls.js";
+import { badge, icon } from "../lib/icons.js";
+import { html, nothing, repeat } from "../lib/lit.js";
+import { go, place } from "../lib/place.js";
+import { t } from "../text/text.js";
+import { askToRewind, askToWaive } from "./actions.js";
+import { attemptView } from "./attempt.js";
+import { definition } from "./definition.js";
+import { stepLabel, stepState, stepTone, tail } from "./parts.js";
+
+const SHOWN_ATTEMPTS = 20;
+const SHOWN_ITEMS = 50;
+
+/**
+ * @param {OpenRun} run
+ * @param {string} id
+ */
+export function panel(run, id) {
+  const step = run.steps.get(id);
+  const plan = run.planned.get(id);
+  if (!step || !plan) return nothing;
+  const hold = { passive: true, handleEvent: () => run.reading.set("held", id) };
+  const isChosen = place.step === id;
+  const state = stepState(step);
+  return html`<section class="panel ${isChosen ? "chosen" : ""}" tabindex="-1" aria-label=${t.stepNamed(id)} @pointerdown=${hold} @keydown=${hold} @wheel=${hold}>
+    <header>
+      <h2>${id}</h2>
+      ${badge(state, stepLabel(step, plan), stepTone(step, plan))}
+      ${isChosen ? iconButton("close", t.close, () => release(run)) : nothing}
+    </header>
+    <div class="panel-body">
+      ${proof(step, plan)}
+      ${step.status === "skipped" ? html`<p class="quiet">${run.attempts.whySkipped.get(id)}</p>` : nothing}
+      ${definition(run, plan)}
+      ${run.hasHistory ? html`${attempts(run, step)}${items(run, step)}` : html`<p class="quiet">${t.loading}</p>`}
+      ${run.takesCommands && step.status !== "pending" ? actions(run, step) : nothing}
+    </div>
+  </section>`;
+}
+
+/**
+ * Lets the panel follow the run again.
+ * @param {OpenRun} run
+ */
+export function release(run) {
+  /** @type {HTMLElement | null} */ (document.querySelector(".view [aria-current=true]"))?.focus({
+    preventScroll: true,
+  });
+  run.reading.set("held", "");
+  go({ step: "" });
+}
+
+/**
+ * @param {StepState} step
+ * @param {PlanStep} plan
+ */
+function proof({ status, verified, waived, approved }, { task }) {
+  if (status !== "completed" || (task && !verified && !waived)) return nothing;
+  const kind = waived ? "waived" : verified ? "verified" : approved ? "approved" : "reported";
+  return html`<p class="proof proof-${kind}">${t.proofs[kind]}</p>`;
+}
+
+/**
+ * @param {OpenRun} run
+ * @param {StepState} step
+ */
+function attempts(run, { id, loop }) {
+  const all = run.attempts.ofStep.get(id) ?? [];
+  if (all.length === 0 || (loop && all.length === 1 && all[0]?.state !== "failed")) return nothing;
+  const { shown, earlier } = tail(run, `attempts ${id}`, all, SHOWN_ATTEMPTS);
+  // The failure that the running attempt is to mend is news too. A waiting one is already on its card.
+  /** @param {Attempt} attempt */
+  const opens = (attempt) =>
+    attempt === all.at(-1)
+      ? attempt.state !== "waiting"
+      : attempt === all.at(-2) && attempt.state === "failed" && !all.at(-1)?.result;
+  return html`<div class="attempts">${earlier}${repeat(
+    shown,
+    ({ start }) => start.ticket,
+    (attempt) => attemptView(run, attempt, opens(attempt)),
+  )}</div>`;
+}
+
+/**
+ * @param {OpenRun} run
+ * @param {StepState} step
+ */
+function items(run, { id, loop }) {
+  if (!loop) return nothing;
+  const all = run.attempts.ofItems.get(id) ?? [];
+  const { shown, earlier } = tail(run, `items ${id}`, all, SHOWN_ITEMS);
+  const firstFailed = shown.find(({ state }) => state === "failed");
+  return html`<div class="attempts">
+    <h3 class="label">${t.itemsDone(loop)}${meter(loop.done, loop.total)}</h3>
+    ${earlier}${repeat(
+      shown,
+      ({ start }) => start.ticket,
+      (item) => attemptView(run, item, item === firstFailed),
+    )}
+  </div>`;
+}
+
+/**
+ * @param {OpenRun} run
+ * @param {StepState} step
+ */
+function actions(run, step) {
+  const canWaive =
+    ["running", "waiting"].includes(step.status) || (step.status === "failed" && run.card.status === "failed");
+  return html`<div class="step-actions">
+    <button type="button" class="button small" @click=${() => askToRewind(run, step.id)}>${icon("rewind")}${t.rewindHere}</button>
+    ${canWaive ? html`<button type="button" class="button small" @click=${() => askToWaive(run, step)}>${icon("waived")}${t.waive}</button>` : nothing}
+  </div>`;
+}

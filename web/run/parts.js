@@ -1,0 +1,103 @@
+// Small pieces that several of a run's views share.
+import { failure } from "../lib/controls.js";
+import { elapsed } from "../lib/format.js";
+import { icon } from "../lib/icons.js";
+import { html, nothing } from "../lib/lit.js";
+import { go } from "../lib/place.js";
+import { redrawNow } from "../lib/redraw.js";
+import { t } from "../text/text.js";
+
+/**
+ * Only what the server proved gets the shield.
+ * @param {StepState} step
+ * @returns {import("../lib/icons.js").State}
+ */
+export function stepState({ status, waived, verified }) {
+  return status !== "completed" ? status : waived ? "waived" : verified ? "verified" : status;
+}
+
+/**
+ * How far a step has come, and for a finished one whose word there is for it.
+ * @param {StepState} step
+ * @param {PlanStep} plan
+ */
+export function stepLabel(step, plan) {
+  const state = stepState(step);
+  if (state === "running" && step.executing && !plan.task) return t.checking;
+  if (state !== "completed") return t.states[state];
+  return step.approved ? t.approved : plan.task ? t.states.completed : t.reported;
+}
+
+/**
+ * A success that rests on the agent's word alone is not drawn in green.
+ * @param {StepState} step
+ * @param {PlanStep} plan
+ */
+export function stepTone(step, plan) {
+  const state = stepState(step);
+  return state === "completed" && !plan.task && !step.approved ? "reported" : state;
+}
+
+/** @param {StepState} step */
+export function stepTime({ started_at, ended_at }) {
+  return started_at ? elapsed(started_at, ended_at) : "";
+}
+
+/** @param {HistoryEntry} entry */
+export function itemName({ step = "", item, key }) {
+  return item === undefined ? step : `${step} [${key ?? item}]`;
+}
+
+/** @param {string} step */
+export function choose(step) {
+  go({ step });
+  redrawNow();
+  // On a narrow screen the panel covers the page, so the keyboard goes with it.
+  const panel = /** @type {HTMLElement} */ (document.querySelector(".panel"));
+  if (getComputedStyle(panel).position === "fixed") panel.focus();
+}
+
+/**
+ * Draws an entry's whole event once it has arrived.
+ * @param {OpenRun} run
+ * @param {HistoryEntry | undefined} entry
+ * @param {(event: RunEvent) => View} draw
+ */
+export function whole(run, entry, draw) {
+  if (!entry) return nothing;
+  const { event, error } = run.event(entry);
+  if (error) return failure(error, () => run.forgetFailures());
+  return event ? draw(event) || nothing : html`<p class="quiet">${t.loading}</p>`;
+}
+
+/**
+ * A section that stays as the reader, or else its first drawing, left it. While closed it draws and loads nothing.
+ * @param {OpenRun} run
+ * @param {{ key: string, kind: string, open: boolean }} options
+ * @param {View} summary
+ * @param {() => View} content
+ */
+export function fold(run, { key, kind, open }, summary, content) {
+  const isOpen = run.reading.get(key, open);
+  /** @param {Event & { target: HTMLDetailsElement }} event */
+  const remember = ({ target }) => run.reading.set(key, target.open);
+  return html`<details class="fold ${kind}" .open=${isOpen} @toggle=${remember}>
+    <summary>${icon("chevron")}${summary}</summary>
+    ${isOpen ? html`<div class="folded">${content()}</div>` : nothing}
+  </details>`;
+}
+
+/**
+ * The end of a long list. Its start is fixed when first drawn, so what is added later pushes nothing out.
+ * @template Row
+ * @param {OpenRun} run
+ * @param {string} key
+ * @param {Row[]} rows
+ * @param {number} size
+ */
+export function tail(run, key, rows, size) {
+  const latest = Math.max(0, rows.length - size);
+  const start = Math.min(latest, run.reading.get(key, latest));
+  const button = html`<button type="button" class="link-button earlier" @click=${() => run.reading.set(key, Math.max(0, start - size))}>${t.showEarlier(start)}</button>`;
+  return { shown: rows.slice(start), earlier: start > 0 ? button : nothing };
+}

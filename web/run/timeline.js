@@ -1,0 +1,71 @@
+import { moveWithArrows } from "../lib/controls.js";
+import { duration } from "../lib/format.js";
+import { mark } from "../lib/icons.js";
+import { guard, html, nothing, repeat } from "../lib/lit.js";
+import { t } from "../text/text.js";
+import { attemptName, attemptState } from "./attempt.js";
+import { choose, tail } from "./parts.js";
+
+const SHOWN_ROWS = 200;
+const SHOWN_ITEMS = 50;
+const TICKS = [0, 0.25, 0.5, 0.75, 1];
+const KINDS = /** @type {const} */ (["work", "check", "wait", "failed"]);
+
+/**
+ * One row and one bar for each attempt, in the order in which they began. The chosen step's loop is unfolded.
+ * @param {OpenRun} run
+ * @param {string} shown  The step in the panel.
+ */
+export function timeline(run, shown) {
+  const all = [...run.attempts.ofStep.values()].flat().sort((a, b) => (a.start.ticket ?? 0) - (b.start.ticket ?? 0));
+  if (all.length === 0) return html`<p class="quiet">${t.nothingStarted}</p>`;
+  const { shown: attempts, earlier } = tail(run, "timeline", all, SHOWN_ROWS);
+  const unfolded = run.attempts.ofStep.get(shown)?.at(-1);
+  const items = (run.attempts.ofItems.get(shown) ?? []).slice(-SHOWN_ITEMS);
+  const rows = attempts.flatMap((attempt) => (attempt === unfolded ? [attempt, ...items] : attempt));
+  const entrance = unfolded && rows.includes(unfolded) ? unfolded : rows[0];
+
+  const created = Date.parse(run.card.created_at);
+  const from = (attempts[0]?.spans[0]?.from ?? created) - created;
+  const to = (run.card.ended_at ? Date.parse(run.card.ended_at) : Date.now()) - created;
+  const span = Math.max(1, to - from);
+  return html`<ul class="legend">${KINDS.map((kind) => html`<li><span class="span span-${kind}"></span>${t.spans[kind]}</li>`)}</ul>
+    ${earlier}
+    <div class="timeline" .style=${`--start: ${from}; --span: ${span}`} @keydown=${moveWithArrows}>
+      <div class="axis" aria-hidden="true">${TICKS.map((share) => html`<span>${from + share === 0 ? 0 : duration(from + share * span)}</span>`)}</div>
+      ${repeat(
+        rows,
+        ({ start }) => start.ticket,
+        (attempt) =>
+          guard([attempt.end ?? to, attempt.step === shown, attempt === entrance], () =>
+            row(attempt, { created, now: created + to }, attempt.step === shown, attempt === entrance),
+          ),
+      )}
+    </div>`;
+}
+
+/**
+ * @param {Attempt} attempt
+ * @param {{ created: number, now: number }} times
+ * @param {boolean} isShown
+ * @param {boolean} isEntrance  The one row that Tab stops at.
+ */
+function row(attempt, { created, now }, isShown, isEntrance) {
+  const { step, start, visit, state } = attempt;
+  const spans = attempt.spans.map(({ kind, from, to = now }) => ({ kind, from, length: Math.max(0, to - from) }));
+  const told = spans.map(({ kind, length }) => `${t.spans[kind]} ${duration(length)}`).join(", ");
+  const isItem = start.item !== undefined;
+  const isRepeat = visit > 1 || start.attempt !== 1;
+  return html`<button type="button" class="lane ${isItem ? "item" : ""}" data-stop aria-current=${isShown} tabindex=${isEntrance ? 0 : -1}
+    title="${step} · ${attemptName(attempt)}: ${told}" @click=${() => choose(step)}>
+    ${mark(attemptState(attempt))}
+    <span class="name">${isItem ? attemptName(attempt) : step}${isRepeat && !isItem ? html` <small>${visit > 1 && start.attempt === 1 ? t.visit(visit) : t.attempt(start.attempt ?? 1)}</small>` : nothing}</span>
+    <span class="track" role="img" aria-label=${told}>
+      ${spans.map(({ kind, from, length }, at) => {
+        const fails = state === "failed" && at === spans.length - 1;
+        return html`<span class="span span-${kind} ${fails ? "span-failed" : ""}" .style=${`--from: ${from - created}; --length: ${length}`}></span>`;
+      })}
+    </span>
+    <span class="time">${duration(spans.reduce((sum, { length }) => sum + length, 0))}</span>
+  </button>`;
+}

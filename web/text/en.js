@@ -1,0 +1,360 @@
+/** @type {(n: number, noun: string) => string} */
+const count = (n, noun) => `${n} ${noun}${n === 1 ? "" : "s"}`;
+
+export const en = {
+  units: {
+    /** @type {OfCount} */
+    millisecond: (n) => `${n}ms`,
+    /** @type {OfCount} */
+    second: (n) => `${n}s`,
+    /** @type {OfCount} */
+    minute: (n) => `${n}m`,
+    /** @type {OfCount} */
+    hour: (n) => `${n}h`,
+    /** @type {OfCount} */
+    day: (n) => `${n}d`,
+  },
+  states: {
+    queued: "Queued",
+    pending: "To come",
+    running: "Running",
+    waiting: "Needs you",
+    interrupted: "Interrupted",
+    completed: "Completed",
+    verified: "Verified",
+    waived: "Waived",
+    failed: "Failed",
+    rejected: "Rejected",
+    skipped: "Skipped",
+    cancelled: "Cancelled",
+  },
+  justNow: "just now",
+  /** @type {OfText} */
+  ago: (time) => `${time} ago`,
+  /** @type {OfText} */
+  idleFor: (time) => `idle ${time}`,
+  /** @type {OfText} */
+  quote: (name) => `“${name}”`,
+  comma: ", ",
+  /** @type {OfCount} */
+  andMore: (n) => `${n} more`,
+  /** @type {(by: Actor) => string} */
+  actor: (by) =>
+    by.kind === "agent" ? "The agent" : `${by.name} (${by.door === "cli" ? "command line" : "dashboard"})`,
+  close: "Close",
+  copy: "Copy",
+  copied: "Copied",
+  copyByHand: "Copy this:",
+  loading: "Loading…",
+  tryAgain: "Try again",
+  skip: "Skip to the run",
+  unreachable: "The server did not answer.",
+  connectionLost: "Connection lost.",
+  reconnecting: "What you see may be out of date. Reconnecting…",
+
+  runs: "Runs",
+  search: "Search runs",
+  filters: {
+    state: "State",
+    workflow: "Workflow",
+    folder: "Folder",
+  },
+  all: "All",
+  noMatch: "No run matches.",
+  clearFilters: "Clear the filters",
+  noRuns: "Runs appear here as they start.",
+  showMore: "Show more",
+  unreadable: "Some files could not be read",
+  refresh: "Refresh",
+  lightTheme: "Light theme",
+  darkTheme: "Dark theme",
+  notify: "Notify me when a run needs me",
+  notificationsBlocked: "The browser blocks notifications from this page.",
+  select: "Select runs",
+  /** @type {OfCount} */
+  selected: (n) => `${n} selected`,
+  selectAll: "Select all shown",
+  selectNone: "Select none",
+  delete: "Delete",
+  deleteRun: "Delete run",
+  /** @type {OfCount} */
+  deleteTitle: (n) => (n === 1 ? "Delete this run?" : `Delete ${n} runs?`),
+  deleteBody: "The history and every output go too. This cannot be undone.",
+  deleteUnfinished: "Unfinished work is stopped.",
+  /** @type {OfCount} */
+  deleted: (n) => `Deleted ${count(n, "run")}`,
+  /** @type {OfCount} */
+  runsNeedYou: (n) => (n === 1 ? "1 run needs you" : `${n} runs need you`),
+  nothingNeedsYou: "Nothing needs you",
+  chooseRun: "Open a run to see what the agent did, and what was proved.",
+  keys: {
+    search: "search",
+    move: "move",
+    open: "open",
+  },
+  welcome: {
+    title: "Start your first run",
+    lead: "Stepgate hands your agent one step at a time, checks its work, and stops for you where you ask it to.",
+    connect: "Connect your agent, in your project's folder. For Codex, write codex in place of claude.",
+    ask: "Ask it to follow a workflow.",
+    request: "Use the research-and-build workflow to add a --verbose flag.",
+    watch: "Watch here. The run appears the moment it starts.",
+    demo: "No agent at hand? A scripted one shows you round, in a dashboard of its own.",
+  },
+
+  noSuchRun: "This run is not here",
+  /** @type {OfText} */
+  noSuchRunBody: (id) => `${id} has been deleted, or belongs to another runs folder.`,
+  /** @type {OfCounts} */
+  stepsDone: (done, total) => `${done} of ${count(total, "step")}`,
+  copyId: "Copy the id",
+  moreActions: "More actions",
+  exportJson: "Export as JSON",
+  exportMarkdown: "Export a Markdown report",
+  copyResume: "Copy a prompt to resume",
+  /** @type {(id: string, folder: string, tool: string) => string} */
+  resumePrompt: (id, folder, tool) =>
+    `Resume the Stepgate run ${id}, in ${folder}. Call get_run_status with that run_id, do what its reply says next, and go on with ${tool} until the run ends.`,
+  childRun: "Another run started this one, and takes its commands.",
+  openParent: "Open the parent run",
+  openChild: "Open the child run",
+  readOnly: "A later release of Stepgate has changed this run, so this one can only show part of it.",
+  /** @type {OfCount} */
+  blocksFailed: (n) => `The run completed, but ${count(n, "block")} failed.`,
+  /** @type {OfText} */
+  cancelledBecause: (reason) => `Cancelled: ${reason}`,
+  /** @type {OfText} */
+  interruptedFor: (time) => `Nothing has happened for ${time}. No work is lost, and any agent can carry on.`,
+  tellAgent: "No agent was waiting for that. Tell the agent to continue.",
+  showStep: "Show the step",
+  cancelRun: "Cancel run",
+  cancelTitle: "Cancel this run?",
+  cancelBody:
+    "Running commands are stopped, and the agent's reports are refused. Only a person can reopen it, by rewinding.",
+  reason: "Reason",
+  optionalReason: "Reason (optional)",
+  waive: "Waive",
+  /** @type {OfText} */
+  waiveTitle: (step) => `Waive “${step}”?`,
+  waiveBody: "The run goes on as if the step had passed. It is shown as waived, never as verified.",
+  rewind: "Rewind",
+  rewindHere: "Rewind to here",
+  rewindTitle: "Rewind this run",
+  rewindTo: "Go back to",
+  rewindReason: "Tell the agent why (optional)",
+  willRestart: "Starts again",
+  willReset: "Reset, to be done again",
+  historyKeeps: "The history keeps every output. Your files are not touched.",
+
+  /** @type {OfText} */
+  approvalTitle: (step) => `“${step}” needs your approval`,
+  /** @type {OfText} */
+  questionTitle: (step) => `“${step}” asks`,
+  /** @type {OfText} */
+  waitingFor: (time) => `waiting ${time}`,
+  approve: "Approve",
+  reject: "Reject",
+  comment: "Comment",
+  commentHint: "Comment for the agent (needed to reject)",
+  rejectNeedsComment: "Say what should change. The agent redoes the step with your comment.",
+  answer: "Your answer",
+  sendAnswer: "Send answer",
+  sent: {
+    /** @type {OfText} */
+    approve: (step) => `Approved “${step}”`,
+    /** @type {OfText} */
+    reject: (step) => `Rejected “${step}”`,
+    /** @type {OfText} */
+    answer: (step) => `Answered “${step}”`,
+  },
+  agentWaits: "The agent is waiting, and goes on as soon as you decide.",
+  noAgentWaits: "No agent is waiting. Once you have decided, tell it to continue.",
+  noEvidence: "No command checked this output. It rests on your judgement.",
+
+  views: {
+    plan: "Plan",
+    timeline: "Timeline",
+    history: "History",
+    values: "Details",
+  },
+  /** @type {OfCount} */
+  inParallel: (n) => (n > 1 ? `${n} in parallel` : ""),
+  loop: "loop",
+  checking: "Checking",
+  approved: "Approved",
+  reported: "Reported",
+  /** @type {OfCount} */
+  attempt: (n) => `Attempt ${n}`,
+  /** @type {OfCounts} */
+  attemptOf: (n, most) => `Attempt ${n}/${most}`,
+  /** @type {OfCount} */
+  visit: (n) => `Visit ${n}`,
+  /** @type {OfText} */
+  item: (key) => `Item ${key}`,
+  /** @type {(loop: { done: number, failed: number, total: number }) => string} */
+  itemsDone: ({ done, failed, total }) => `${done} of ${count(total, "item")}${failed > 0 ? `, ${failed} failed` : ""}`,
+  spans: {
+    work: "Working",
+    check: "Checks",
+    wait: "Waiting for a person",
+    failed: "Failed",
+  },
+  nothingStarted: "No step has started yet.",
+  /** @type {OfCount} */
+  showEarlier: (n) => `Show earlier (${n})`,
+  started: "Started",
+  ended: "Ended",
+
+  /** @type {OfText} */
+  stepNamed: (step) => `Step ${step}`,
+  proofs: {
+    verified: "The server ran this step's checks, and they passed.",
+    approved: "A person approved this output. No command checked it.",
+    reported: "The agent says that this is done. No command checked it.",
+    waived: "A person let this step pass. It was not proved.",
+  },
+  gates: {
+    verify: "Checked by commands",
+    protect: "Protects files",
+    outputSchema: "The output must fit a schema",
+    approval: "A person must approve",
+  },
+  facts: {
+    skill: "Skill",
+    args: "Arguments",
+    type: "Block",
+    group: "Group",
+    needs: "Needs",
+    after: "Comes after",
+    uses: "Uses",
+    condition: "Only if",
+    loop: "For each",
+    verify: "Checks",
+    protect: "Protects",
+    recheck: "Watches",
+    approval: "Approval",
+    next: "May jump to",
+    jumped: "Jumped to",
+    limits: "At most",
+  },
+  /** @type {OfCount} */
+  mostAttempts: (n) => count(n, "attempt"),
+  /** @type {OfCount} */
+  mostVisits: (n) => count(n, "visit"),
+  instruction: "Instruction",
+  definition: "Definition",
+  asWritten: "As written",
+  asRendered: "As rendered",
+  inputs: "Inputs",
+  outputs: "Outputs",
+  output: "Output",
+  note: "Progress note",
+  question: "Question",
+  evidence: "Evidence",
+  liveOutput: "Live output",
+  raw: "Raw",
+  empty: "Empty.",
+  printedNothing: "It printed nothing.",
+  timedOut: "timed out",
+  /** @type {OfCount} */
+  exitCode: (code) => `exit ${code}`,
+  /** @type {OfText} */
+  recheckOf: (step) => `recheck of ${step}`,
+  changes: "What changed",
+  comparedWith: "Compared with",
+  noDifference: "The two outputs are the same.",
+  tooDifferent: "The outputs differ too much to compare.",
+  agentWorks: "The agent has not reported yet.",
+  serverWorks: "The server is running this block.",
+  serverChecks: "The server is checking the agent's report.",
+  endedEarly: "It was stopped before it had a result.",
+  causes: {
+    jump: "Sent back by a later report",
+    rewind: "Why it was rewound",
+    rejection: "Redone after this comment",
+    approval: "Comment on the step before",
+  },
+  /** @type {OfText} */
+  answeredBy: (who) => `${who} answered`,
+  verdicts: {
+    /** @type {OfText} */
+    stepApproved: (who) => `Approved by ${who}`,
+    /** @type {OfText} */
+    stepRejected: (who) => `Rejected by ${who}`,
+    /** @type {OfText} */
+    stepWaived: (who) => `Waived by ${who}`,
+  },
+
+  /** @type {Record<string, string>} */
+  commands: {
+    reportStep: "report",
+    rewind: "rewind to",
+    cancel: "cancel the run",
+    answer: "answer",
+    approve: "approve",
+    reject: "reject",
+    waive: "waive",
+  },
+  events: {
+    /** @type {OfText} */
+    runCreated: (name) => `A run of ${name} began`,
+    runStarted: "The run was set going",
+    runEnded: {
+      completed: "The run completed",
+      failed: "The run failed",
+      cancelled: "The run was cancelled",
+    },
+    /** @type {OfText} */
+    runCancelled: (who) => `${who} cancelled the run`,
+    /** @type {OfTexts} */
+    runRewound: (who, step) => `${who} rewound to ${step}`,
+    /** @type {OfTexts} */
+    jumpTaken: (from, to) => `${from} sent the run to ${to}`,
+    /** @type {OfText} */
+    jumpDropped: (from) => `The jump that ${from} asked for was not taken`,
+    /** @type {OfStepAndCount} */
+    stepStarted: (step, attempt) => (attempt > 1 ? `${step} began attempt ${attempt}` : `${step} started`),
+    /** @type {OfText} */
+    stepNoted: (step) => `The agent noted its progress on ${step}`,
+    /** @type {OfText} */
+    stepWaits: (step) => `${step} was put up for approval`,
+    /** @type {OfText} */
+    stepVerified: (step) => `${step} passed its checks`,
+    /** @type {OfText} */
+    stepReported: (step) => `The agent reported ${step} done`,
+    /** @type {OfText} */
+    stepDone: (step) => `${step} completed`,
+    /** @type {OfText} */
+    stepFailed: (step) => `${step} failed`,
+    /** @type {OfTexts} */
+    stepApproved: (who, step) => `${who} approved ${step}`,
+    /** @type {OfTexts} */
+    stepRejected: (who, step) => `${who} rejected ${step}`,
+    /** @type {OfTexts} */
+    stepWaived: (who, step) => `${who} waived ${step}`,
+    /** @type {OfText} */
+    stepsSkipped: (steps) => `Skipped ${steps}`,
+    /** @type {OfText} */
+    stepsReset: (steps) => `Reset ${steps}`,
+    /** @type {OfText} */
+    stepsCancelled: (steps) => `Stopped ${steps}`,
+    /** @type {OfStepAndCount} */
+    filesSealed: (step, n) => `${step} put ${count(n, "file")} under protection`,
+    /** @type {OfText} */
+    checksRan: (step) => `The server checked ${step}`,
+    /** @type {OfStepAndCount} */
+    loopExpanded: (step, n) => `${step} began a loop over ${count(n, "item")}`,
+    /** @type {OfStepAndCount} */
+    itemsSkipped: (step, n) => `${step} skipped ${count(n, "item")}`,
+    /** @type {OfText} */
+    childStarted: (step) => `${step} started a child run`,
+    /** @type {OfText} */
+    questionAsked: (step) => `${step} asked a question`,
+    /** @type {OfTexts} */
+    questionAnswered: (who, step) => `${who} answered ${step}`,
+    /** @type {OfTexts} */
+    reportedEarly: (step, active) => `The agent tried to report ${step} before ${active}, and was refused`,
+    /** @type {(who: string, command: string, step: string) => string} */
+    refused: (who, command, step) => `${who} tried to ${command}${step && ` ${step}`}, and was refused`,
+  },
+};

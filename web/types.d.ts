@@ -1,0 +1,21 @@
+// The server's own types, under names that the page's JSDoc can use without an import.
+type Json = import("../src/engine/json.ts").Json;
+type RunEvent = import("../src/engine/events.ts").RunEvent;
+type Plan = import("../src/engine/plan.ts").Plan;
+type PlanStep = import("../src/engine/plan.ts").PlanStep;
+type Actor = import("../src/engine/run.ts").Actor;
+type Evidence = import("../src/engine/run.ts").Evidence;
+type RunCard = import("../src/view/detail.ts").RunCard;
+type RunDetail = import("../src/view/detail.ts").RunDetail;
+type RunChanges = import("../src/view/detail.ts").RunChanges;
+type RunNews = import("../src/view/detail.ts").RunNews;
+type StepState = import("../src/view/detail.ts").StepState;
+type RewindPreview = import("../src/view/detail.ts").RewindPreview;
+type HistoryEntry = import("../src/view/history.ts").HistoryEntry;
+type RunPage = Omit<import("../src/view/listing.ts").RunList, "runs"> & { runs: RunCard[] };
+type Position = import("../src/view/position.ts").Position;
+
+type OpenRun = import("./data/open-run.js").OpenRun;
+type Attempt = import("./data/attempts.js").Attempt;
+/** Whatever a template may hold. */
+type View = unknown;
