@@ -20,6 +20,9 @@ interface Inputs {
 
 type Captured = Record<"stdout" | "stderr", string>;
 
+/** Empty text is refused, where other blocks read it as false: that would change how the command is run. */
+const SWITCH = { type: "boolean", minLength: 1 };
+
 export const shell: BlockType<Inputs> = {
   description: "Runs a command with no standard input, and fails if its exit code is not 0.",
   inputs: {
@@ -44,9 +47,9 @@ export const shell: BlockType<Inputs> = {
         default: {},
         description: "Added to the server's environment. Lists and maps become JSON; the rest print as in templates.",
       },
-      capture_output: { type: "boolean", default: true, description: "If false, the output is discarded." },
+      capture_output: { ...SWITCH, default: true, description: "If false, the output is discarded." },
       shell: {
-        type: "boolean",
+        ...SWITCH,
         default: true,
         description: "Run in `/bin/sh` (`cmd.exe` on Windows). If false, split by POSIX quoting and run directly.",
       },

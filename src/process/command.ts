@@ -26,13 +26,17 @@ export type RunCommand = (command: CommandLine, options: CommandOptions) => Prom
 
 /** Told of each process group, so that one which outlives this process can be ended by the next. */
 export interface GroupObserver {
-  spawned(pid: number): void;
+  /** An open file to which a shell can add the line `+PID` by itself. */
+  readonly fd: number | undefined;
+  spawned(pid: number, notedByShell: boolean): void;
   ended(pid: number): void;
 }
 
 /** How long output may still drain after the group was ended, in case a process that left the group holds the pipe. */
 const DRAIN_MS = 200;
 const WINDOWS = process.platform === "win32";
+/** Comes before the command, so that there is no moment at which a kill would leave it running and unnoted. */
+const NOTE_OWN_GROUP = "echo +$$ >&3 2>/dev/null; exec 3>&-; ";
 
 /** Runs a command in a process group of its own, with no standard input. */
 export function runCommand(
@@ -43,20 +47,21 @@ export function runCommand(
   const { cwd, env, signal, onOutput } = options;
   return new Promise((resolve, reject) => {
     signal.throwIfAborted();
-    const [program, ...args] = typeof command === "string" ? [command] : command;
+    const notes = typeof command === "string" && !WINDOWS ? observer?.fd : undefined;
+    const [program, ...args] = typeof command === "string" ? [notes ? NOTE_OWN_GROUP + command : command] : command;
     const output = onOutput ? "pipe" : "ignore";
     const child = spawn(program, args, {
       cwd,
       env,
       shell: typeof command === "string",
-      stdio: ["ignore", output, output],
+      stdio: ["ignore", output, output, ...(notes ? [notes] : [])],
       detached: !WINDOWS,
       windowsHide: true,
     });
     const { pid } = child;
     child.on("error", reject);
     if (pid === undefined) return;
-    observer?.spawned(pid);
+    observer?.spawned(pid, notes !== undefined);
 
     let timedOut = false;
     let failure: { error: unknown } | undefined;
@@ -64,7 +69,7 @@ export function runCommand(
     const end = (): void => {
       endGroup(pid);
       draining ??= setTimeout(() => {
-        for (const stream of child.stdio) stream?.destroy();
+        for (const stream of [child.stdout, child.stderr]) stream?.destroy();
       }, DRAIN_MS);
     };
     const fail = (error: unknown): void => {

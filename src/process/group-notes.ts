@@ -1,9 +1,23 @@
-import { closeSync, ftruncateSync, mkdirSync, openSync, readFileSync, rmSync, statSync, writeSync } from "node:fs";
+import {
+  closeSync,
+  existsSync,
+  ftruncateSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeSync,
+} from "node:fs";
 import { uptime } from "node:os";
 import { join } from "node:path";
 import type { Owner } from "../engine/run.ts";
 import { endGroup, type GroupObserver } from "./command.ts";
-import { startOf } from "./identity.ts";
+import { beganAt, isRunning } from "./identity.ts";
+
+const LINES_KEPT = 100;
+const CLOCK_SLACK_MS = 2000;
 
 /**
  * A command's process group outlives a killed owner. So each owner notes its groups in a file, and whoever finds it
@@ -11,42 +25,41 @@ import { startOf } from "./identity.ts";
  */
 export class GroupNotes implements GroupObserver {
   readonly #folder: string;
-  readonly #owner: Owner;
+  readonly #file: string;
   readonly #running = new Set<number>();
   #fd: number | undefined;
+  #lines = 0;
 
-  constructor(folder: string, owner: Owner) {
+  constructor(folder: string, { pid, started, worker }: Owner) {
     this.#folder = folder;
-    this.#owner = owner;
+    this.#file = join(folder, [pid, started, worker].join("_"));
   }
 
-  spawned(pid: number): void {
+  /** A full disk must not stop a command; it only loses the clean-up after a kill. */
+  get fd(): number | undefined {
+    try {
+      if (this.#fd === undefined) mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
+      this.#fd ??= openSync(this.#file, "a", 0o600);
+    } catch {}
+    return this.#fd;
+  }
+
+  spawned(pid: number, notedByShell: boolean): void {
     this.#running.add(pid);
-    this.#write((fd) => writeSync(fd, `${pid} ${startOf(pid) ?? "gone"}\n`));
+    if (!notedByShell) this.#write(`+${pid}\n`);
   }
 
   ended(pid: number): void {
     this.#running.delete(pid);
-    this.#write((fd) => (this.#running.size === 0 ? ftruncateSync(fd) : writeSync(fd, `${pid}\n`)));
+    this.#write(`-${pid}\n`);
   }
 
-  endGroupsOf(dead: Owner): void {
-    const file = this.#fileOf(dead);
-    const groups = new Map<number, string | undefined>();
-    try {
-      for (const [pid, started] of readFileSync(file, "utf8")
-        .split("\n")
-        .map((line) => line.split(" "))) {
-        groups.set(Number(pid), started);
-      }
-    } catch {
-      return; // It ran no command, or another process got here first.
+  /** Ends the commands that dead processes of this machine left running. */
+  endStrays(): void {
+    for (const name of existsSync(this.#folder) ? readdirSync(this.#folder) : []) {
+      const [pid, started = ""] = name.split("_");
+      if (!isRunning({ pid: Number(pid), started })) endGroupsIn(join(this.#folder, name));
     }
-    for (const [pid, started] of groups) {
-      // A group's number is not reused while any member lives, so one whose leader has gone is still the same group.
-      if (pid > 1 && started !== undefined && isThisBoot(file) && (startOf(pid) ?? started) === started) endGroup(pid);
-    }
-    rmSync(file, { force: true });
   }
 
   close(): void {
@@ -54,24 +67,34 @@ export class GroupNotes implements GroupObserver {
     if (this.#fd === undefined) return;
     closeSync(this.#fd);
     this.#fd = undefined;
-    rmSync(this.#fileOf(this.#owner), { force: true });
+    rmSync(this.#file, { force: true });
   }
 
-  #write(write: (fd: number) => void): void {
+  #write(line: string): void {
+    const { fd } = this;
+    if (fd === undefined) return;
     try {
-      if (this.#fd === undefined) mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
-      this.#fd ??= openSync(this.#fileOf(this.#owner), "a", 0o600);
-      write(this.#fd);
-    } catch {
-      // A full disk must not stop the command; it only loses the clean-up after a kill.
-    }
-  }
-
-  #fileOf({ worker }: Owner): string {
-    return join(this.#folder, encodeURIComponent(worker));
+      writeSync(fd, line);
+      if (++this.#lines < LINES_KEPT || this.#running.size > 0) return;
+      ftruncateSync(fd);
+      this.#lines = 0;
+    } catch {}
   }
 }
 
-function isThisBoot(file: string): boolean {
-  return (statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0) > Date.now() - uptime() * 1000;
+function endGroupsIn(file: string): void {
+  try {
+    const lastNote = statSync(file).mtimeMs;
+    const isThisBoot = lastNote > Date.now() - uptime() * 1000;
+    const groups = new Set<number>();
+    for (const [, sign, pid] of isThisBoot ? readFileSync(file, "utf8").matchAll(/^([+-])(\d+)\n/gm) : []) {
+      if (sign === "+") groups.add(Number(pid));
+      else groups.delete(Number(pid));
+    }
+    // A pid is not reused while its group has members, and a stranger that has it now began after the last note.
+    for (const pid of groups) if (pid > 1 && (beganAt(pid) ?? 0) <= lastNote + CLOCK_SLACK_MS) endGroup(pid);
+    rmSync(file);
+  } catch {
+    // Another process got here first.
+  }
 }

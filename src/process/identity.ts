@@ -1,8 +1,11 @@
+import { spawnSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
-import { hostname } from "node:os";
+import { hostname, uptime } from "node:os";
 import type { Owner } from "../engine/run.ts";
 import { hasCode } from "../support/errors.ts";
+
+const TICKS_PER_SECOND = 100;
 
 let bootId: string | undefined;
 
@@ -23,12 +26,21 @@ export function startOf(pid: number): string | undefined {
   }
 }
 
+/** Roughly when a process began: undefined if there is none, and Infinity if the system will not say. */
+export function beganAt(pid: number): number | undefined {
+  const start = startOf(pid);
+  if (start === undefined) return undefined;
+  if (start !== "") return Date.now() - (uptime() - Number(start.split("-")[1]) / TICKS_PER_SECOND) * 1000;
+  const { stdout } = spawnSync("ps", ["-o", "lstart=", "-p", String(pid)], { encoding: "utf8", env: { LC_ALL: "C" } });
+  return Date.parse(stdout) || Infinity;
+}
+
 export function newOwner(): Owner {
   return { host: hostname(), pid: process.pid, started: startOf(process.pid) ?? "", worker: randomUUID().slice(-12) };
 }
 
 /** For an owner on this host. */
-export function isRunning({ pid, started }: Owner): boolean {
+export function isRunning({ pid, started }: Pick<Owner, "pid" | "started">): boolean {
   const now = startOf(pid);
   return now === started || now === "";
 }

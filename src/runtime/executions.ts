@@ -80,8 +80,8 @@ export class Executions {
     }
   }
 
-  endGroupsOf(dead: Owner): void {
-    this.#groups.endGroupsOf(dead);
+  endStrays(): void {
+    this.#groups.endStrays();
   }
 
   /** Ends every command at once, and releases the claims. */

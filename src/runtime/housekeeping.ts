@@ -21,6 +21,7 @@ export class Housekeeping {
     const { store, worker, settings } = this.#services;
     if (!(await store.delete(id))) return false;
     worker.executions.dropOvertaken(id, undefined);
+    worker.executions.endStrays();
     removeScratch(settings, id);
     for (const child of await this.all({ parent: id })) await this.delete(child.run_id);
     return true;

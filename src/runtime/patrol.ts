@@ -24,6 +24,7 @@ export class Patrol {
   /** Makes a round now, and one every second from then on. */
   begin(): void {
     this.#stopped = false;
+    this.#services.worker.inBackground(async () => this.#services.worker.executions.endStrays());
     this.wake();
   }
 

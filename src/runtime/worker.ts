@@ -82,8 +82,9 @@ export class Worker implements Participant {
     if (!run || run.readOnly || run.phase !== "running") return run;
     const takesTasks = (adopt && this.#mayWork) || this.serves(run);
     for (const { address, claim, plan } of activeWork(run)) {
-      if (!claim || (plan.task && !takesTasks) || !this.#isAbandoned(id, claim)) continue;
-      if (claim.owner.worker !== this.owner.worker) this.executions.endGroupsOf(claim.owner);
+      if (!claim || !this.#isAbandoned(id, claim)) continue;
+      this.executions.endStrays();
+      if (plan.task && !takesTasks) continue;
       const release: Command = { type: "settle", address, claim: claim.number, outcome: { kind: "interrupted" } };
       // Asked again in turn, since our own claim is visible a moment before its execution starts.
       ({ run } = await ledger.commit(id, () => (this.#isAbandoned(id, claim) ? release : undefined)));

@@ -32,7 +32,7 @@ export function publicSchema(schema: Schema): Schema {
 function fromText(schema: Schema, text: string): Json {
   const types = [schema.type].flat();
   const trimmed = text.trim();
-  if (types.includes("string")) return text;
+  if (types.includes("string") || text.length < schema.minLength) return text;
   if ((types.includes("number") || types.includes("integer")) && NUMBER.test(trimmed)) return Number(trimmed);
   if (types.includes("boolean") && (YES.test(trimmed) || NO.test(trimmed))) return YES.test(trimmed);
   if (!schema.jsonText) return text;

@@ -36,6 +36,15 @@ test("a killed job goes on from its last finished block, after its stray command
   assert.deepEqual(killed.project.lines("log"), ["first", "middle", "middle", "kept"]);
 });
 
+test("a command is ended even if its server dies the moment it starts", async (t) => {
+  const project = projectWith([
+    blocksDocument([shell("a", "[ -e pid ] || { kill -9 $PPID; echo $$ > pid; sleep 60; }")]),
+  ]);
+  await assert.rejects((await startAutomation(t, project)).call("execute_workflow", { workflow: "test" }), /closed/);
+  const submitted = { job_id: JSON.parse((await stepgate(project, "runs", "--json")).stdout).runs[0].run_id };
+  await finish(t, { project, submitted, pid: Number(await eventually(() => project.lines("pid")[0])) });
+});
+
 test("a clean exit ends its commands at once, and the next server goes on", async (t) => {
   const stopped = await interrupt(t, shell("middle", HANGS_ONCE), "SIGTERM");
   await eventually(() => startOf(stopped.pid) === undefined);
@@ -57,6 +66,14 @@ test("a loop inside a child goes on from the item that was interrupted", async (
   const killed = await interrupt(t, child("middle", "inner"), "SIGKILL", blocksDocument([items], { name: "inner" }));
   await finish(t, killed);
   assert.deepEqual(killed.project.lines("log"), ["first", "item", "middle", "middle", "kept"]);
+});
+
+test("cancelling or deleting a killed server's job ends the command that it left", async (t) => {
+  for (const command of ["cancel", "delete"]) {
+    const { project, submitted, pid } = await interrupt(t, shell("middle", HANGS_ONCE), "SIGKILL");
+    assert.equal((await stepgate(project, command, submitted.job_id)).code, 0);
+    await eventually(() => startOf(pid) === undefined);
+  }
 });
 
 test("a server in another folder leaves the job alone", async (t) => {

@@ -92,3 +92,8 @@ test("a required file output that cannot be had crashes the block but keeps stdo
   }
   assert.equal((await read(output("str", "$HOME/far", { unsafe: true }))).outputs.value, "hi");
 });
+
+test("empty text is not a boolean", async () => {
+  const { failure } = await blockBench().run(shell, { command: "true", shell: "" });
+  assert.match(failure, /shell must be true or false/);
+});
