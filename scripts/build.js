@@ -9,11 +9,7 @@ const BUNDLED = ["@modelcontextprotocol/sdk", "zod", "ajv", "js-yaml", "commande
 const { dependencies, optionalDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 
 rmSync("dist", { recursive: true, force: true });
-await build({
-  entryPoints: readdirSync("src")
-    .filter((file) => file.endsWith(".ts"))
-    .map((file) => `src/${file}`),
-  outdir: "dist",
+const options = {
   bundle: true,
   splitting: true,
   format: "esm",
@@ -25,6 +21,22 @@ await build({
     js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
   },
   logLevel: "warning",
+};
+
+// Shared chunks would make the hook open some twenty files on every turn of an agent, so it is bundled apart.
+const hookApart = {
+  name: "hook-apart",
+  setup: ({ onResolve }) =>
+    onResolve({ filter: /\/hook\/hook\.ts$/ }, () => ({ path: "./hook/hook.js", external: true })),
+};
+await build({ ...options, entryPoints: ["src/cli/hook/hook.ts"], outdir: "dist/hook" });
+await build({
+  ...options,
+  entryPoints: readdirSync("src")
+    .filter((file) => file.endsWith(".ts"))
+    .map((file) => `src/${file}`),
+  outdir: "dist",
+  plugins: [hookApart],
 });
 
 // Only the entry point's own declarations are wanted, so its imports are neither read nor checked.
