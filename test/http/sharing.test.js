@@ -19,7 +19,8 @@ const portFile = ({ runsDir }) => join(runsDir, ".web-port");
 async function holdPort(t, onConnection) {
   for (;;) {
     const holder = createServer((socket) => onConnection(socket.on("error", () => {}).resume()));
-    const { port } = (await once(holder.listen(0, "127.0.0.1"), "listening")) && holder.address();
+    await once(holder.listen(0, "127.0.0.1"), "listening");
+    const { port } = holder.address();
     t.after(() => holder.close());
     const next = createServer().listen(port + 1, "127.0.0.1");
     if (!(await once(next, "listening").catch(() => false))) continue;
