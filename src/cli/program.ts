@@ -27,6 +27,10 @@ export async function runProgram(settings: Settings): Promise<void> {
   addWorkflowCommands(program, settings);
   addRunCommands(program, settings);
   program
+    .command("worker")
+    .description("run the async jobs of a team that shares a database")
+    .action(async () => (await import("./worker.ts")).runWorker(settings));
+  program
     .command("export")
     .description("write runs with their histories and children, as lines of JSON")
     .argument("[runs...]", "all of them, if none is named")

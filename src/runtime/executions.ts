@@ -48,6 +48,13 @@ export class Executions {
     return this.#byRun.has(id);
   }
 
+  /** Resolves once nothing of the run is going on here. Each execution starts the next before it settles. */
+  async finished(id: string): Promise<void> {
+    for (let ofRun = this.#byRun.get(id); ofRun; ofRun = this.#byRun.get(id)) {
+      await Promise.allSettled([...ofRun.values()].map(({ settled }) => settled));
+    }
+  }
+
   /** Starts a task, or the checks of a reported output. */
   start(run: Run, work: Work, claim: Claim, reported: Json): void {
     const { store, settings } = this.#services;

@@ -1,5 +1,8 @@
+import type { Instant } from "../engine/run.ts";
 import type { RunSummary } from "../engine/summary.ts";
+import type { RunFilter } from "../store/run-store.ts";
 import { messageOf } from "../support/errors.ts";
+import { Dispatch } from "./dispatch.ts";
 import type { Services } from "./services.ts";
 
 const ROUND_EVERY_MS = 1000;
@@ -13,6 +16,8 @@ export class Patrol {
   readonly #services: Services;
   #timer: NodeJS.Timeout | undefined;
   #round: Promise<void> = Promise.resolve();
+  #dispatch: Dispatch | undefined;
+  #teamLacksWorkers = false;
   #due = false;
   #stopped = true;
   #lastFault: string | undefined;
@@ -21,8 +26,16 @@ export class Patrol {
     this.#services = services;
   }
 
+  /** Whether the jobs of this folder are this process's to do. In a team they go to its workers, while it has any. */
+  get keepsJobs(): boolean {
+    return !this.#services.store.team || this.#teamLacksWorkers;
+  }
+
   /** Makes a round now, and one every second from then on. */
-  begin(): void {
+  begin(takesTeamJobs: boolean): void {
+    const { store, settings } = this.#services;
+    if (store.team && takesTeamJobs && settings.automation.jobQueue)
+      this.#dispatch = new Dispatch(this.#services, store.team);
     this.#stopped = false;
     this.#services.worker.inBackground(async () => this.#services.worker.executions.endStrays());
     this.wake();
@@ -43,39 +56,61 @@ export class Patrol {
     });
   }
 
-  stop(): void {
+  async stop(): Promise<void> {
     this.#stopped = true;
     clearTimeout(this.#timer);
+    await this.#dispatch?.stop();
   }
 
   async #makeRound(): Promise<void> {
-    const { store, settings, ledger } = this.#services;
-    const { runs } = await store.list(
-      { busy: true, serverCwd: settings.cwd },
-      { limit: MOST_RUNS, orderBy: "created_at" },
-    );
-    const ours = runs.filter((run) => !run.read_only).reverse();
+    const { store, settings, worker } = this.#services;
+    const ours = (await this.#busy({ serverCwd: settings.cwd })).filter(({ server }) => worker.isHere(server));
+    const jobs = ours.filter(({ job }) => job?.queued);
     for (const run of ours) {
-      if (run.status !== "queued" && !this.#stopped) await this.#tend(run);
+      if (!run.job?.queued && !this.#stopped) await worker.read(run.run_id);
     }
-    const working = ours.filter(({ status, job }) => status === "running" && job?.queued).length;
-    const room = Math.max(0, settings.automation.workers - working);
-    for (const { run_id } of ours.filter(({ status }) => status === "queued").slice(0, room)) {
+    if (this.#dispatch) return this.#dispatch.offer(await this.#withinTime(await this.#busy({ queued: true })));
+    this.#teamLacksWorkers = jobs.length > 0 && (await store.team?.hasJobWorkers()) === false;
+    await this.#tendJobs(await this.#withinTime(jobs));
+  }
+
+  async #tendJobs(jobs: RunSummary[]): Promise<void> {
+    const { settings, worker, ledger } = this.#services;
+    const working = jobs.filter(({ status }) => status !== "queued");
+    for (const { run_id } of working) {
+      if (!this.#stopped) await worker.read(run_id);
+    }
+    const room = this.keepsJobs ? Math.max(0, settings.automation.workers - working.length) : 0;
+    for (const { run_id } of jobs.filter(({ status }) => status === "queued").slice(0, room)) {
       if (!this.#stopped) await ledger.commit(run_id, { type: "start" });
     }
   }
 
-  async #tend({ run_id: id }: RunSummary): Promise<void> {
-    const { store, worker, ledger } = this.#services;
-    const run = await store.load(id);
-    const seconds = run?.job?.timeoutSeconds;
-    if (seconds && run.resumedAt && Date.now() - Date.parse(run.resumedAt) >= seconds * 1000) {
-      await ledger.commit(id, { type: "fail", reason: `The job timed out after ${seconds} seconds.` });
-    } else await worker.read(id);
+  /** Oldest first. */
+  async #busy(filter: RunFilter): Promise<RunSummary[]> {
+    const page = { limit: MOST_RUNS, orderBy: "created_at" } as const;
+    const { runs } = await this.#services.store.list({ ...filter, busy: true }, page);
+    return runs.filter((run) => !run.read_only).reverse();
+  }
+
+  /** Fails the jobs that have run out of time, and gives the others. */
+  async #withinTime(jobs: RunSummary[]): Promise<RunSummary[]> {
+    const left: RunSummary[] = [];
+    for (const job of jobs) {
+      const seconds = job.job?.timeout_seconds ?? Infinity;
+      const isUp = (since: Instant | undefined): boolean => !!since && Date.now() - Date.parse(since) >= seconds * 1000;
+      const fail = { type: "fail", reason: `The job timed out after ${seconds} seconds.` } as const;
+      // Its time starts again after a pause, which only the run itself records.
+      const checked = isUp(job.started_at)
+        ? await this.#services.ledger.commit(job.run_id, (run) => (isUp(run.resumedAt) ? fail : undefined))
+        : undefined;
+      if (!checked || checked.run?.phase === "running") left.push(job);
+    }
+    return left;
   }
 
   #complain(fault: string): void {
-    if (fault !== this.#lastFault) this.#services.log.warn(fault);
+    if (fault !== this.#lastFault && !this.#stopped) this.#services.log.warn(fault);
     this.#lastFault = fault;
   }
 }

@@ -35,7 +35,7 @@ export interface RuntimeOptions {
    * An `observer` passes on a person's commands and runs nothing.
    */
   role: "server" | "runner" | "observer";
-  /** For remote clients: the folders under which a `path` or `cwd` must lie. */
+  /** For remote clients: the folders under which a `path` or `cwd` must lie. Such a server takes a team's jobs. */
   roots?: string[];
 }
 
@@ -66,7 +66,7 @@ export class Runtime {
     this.jobs = lazy(
       async () => new (await import("./jobs.ts")).Jobs(services, this.housekeeping, roots !== undefined),
     );
-    if (role === "server") services.patrol.begin();
+    if (role === "server") services.patrol.begin(roots !== undefined);
   }
 
   async load(source: Source): Promise<Workflow> {
@@ -101,10 +101,9 @@ export class Runtime {
   }
 
   async report(id: string, report: Report, caller: Caller = {}): Promise<Result> {
-    const { ledger, worker } = this.#services;
+    const { worker } = this.#services;
     checkSize(report.output, "outputBytes");
-    await worker.read(id);
-    const result = await ledger.commit(id, async (run) => {
+    const result = await worker.commit(id, async (run) => {
       const schema = report.status === "success" && findStep(run, report.step)?.plan.outputSchema;
       const mismatch = schema ? await findMismatch(schema, report.output) : undefined;
       const drift = report.next === undefined ? undefined : await driftOf(run);
@@ -130,8 +129,8 @@ export class Runtime {
     return agentRewinds ? this.#afterServerSteps(result, caller) : result;
   }
 
-  async read(id: string): Promise<Result> {
-    const run = await this.#services.worker.read(id);
+  async read(id: string, reader?: "agent"): Promise<Result> {
+    const run = await this.#services.worker.read(id, reader);
     return run ? { run } : unknownRun(id);
   }
 
@@ -140,7 +139,7 @@ export class Runtime {
     const { worker } = this.#services;
     const waiting = this.#services.changes.until(
       id,
-      () => worker.read(id),
+      () => worker.read(id, "agent"),
       (now) => now.changes !== changes,
       patience,
     );
@@ -154,8 +153,7 @@ export class Runtime {
 
   /** Ends this process's commands and releases its claims, so that the next server goes straight on. */
   async close(): Promise<void> {
-    this.#services.patrol.stop();
-    await this.#services.worker.close();
+    await Promise.all([this.#services.patrol.stop(), this.#services.worker.close()]);
     await this.#services.ledger.drain();
     await this.store.close();
   }

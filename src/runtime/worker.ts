@@ -1,21 +1,15 @@
+import { existsSync } from "node:fs";
 import type { Command } from "../engine/commands.ts";
-import {
-  activeSteps,
-  activeWork,
-  awaitsOutputs,
-  type Claim,
-  findWork,
-  hasEnded,
-  type Owner,
-  type Run,
-} from "../engine/run.ts";
+import { activeWork, awaitsOutputs, type Claim, findWork, hasEnded, type Owner, type Run } from "../engine/run.ts";
 import { needsServer } from "../engine/summary.ts";
 import { isRunning, newOwner } from "../process/identity.ts";
 import { messageOf } from "../support/errors.ts";
 import type { Patience } from "./changes.ts";
 import { Executions } from "./executions.ts";
 import type { Commit, Participant } from "./ledger.ts";
+import type { Result } from "./result.ts";
 import { removeScratch } from "./scratch.ts";
+import { sealsFor, unsealedSteps } from "./seals.ts";
 import type { Services } from "./services.ts";
 
 /**
@@ -37,22 +31,36 @@ export class Worker implements Participant {
 
   /** Whether this process should do the run's tasks without having been asked to. */
   serves(run: Run): boolean {
-    return this.#mayWork && !run.parent && run.server.cwd === this.#services.settings.cwd;
+    const isOurs = this.isHere(run.server) && run.server.cwd === this.#services.settings.cwd;
+    return this.#mayWork && isOurs && !run.parent && (!run.job || this.#services.patrol.keepsJobs);
+  }
+
+  /** A runs folder is never shared between machines, so there another host name is this machine under its old one. */
+  isHere({ host }: { host: string }): boolean {
+    return !this.#services.store.team || host === this.owner.host;
   }
 
   isAlive(owner: Owner): boolean {
-    // The runs folder is never shared between machines, so another host name is this machine under its old one.
-    return isRunning(owner);
+    return owner.worker === this.owner.worker || (this.#services.store.team?.isAlive(owner) ?? isRunning(owner));
+  }
+
+  /** A job from another machine works in this process's folder, unless its own is here too. */
+  placed(run: Run): Run {
+    const staysPut = run.plan.kind === "steps" || this.isHere(run.server) || existsSync(run.cwd);
+    return staysPut ? run : { ...run, cwd: this.#services.settings.cwd };
   }
 
   async followUps(run: Run, command: Command | undefined): Promise<Command[]> {
-    const byPerson = command && "by" in command && command.by.kind === "person";
-    const asked = command !== undefined && !byPerson;
+    const asked = isRequest(command);
     // A person may be on another machine, whose files are not the agent's.
-    const followUps = asked || run.server.host === this.owner.host ? await this.#seals(run) : [];
-    if (!needsServer(run) || !(asked ? this.#mayWork : this.serves(run))) return followUps;
+    const followUps = asked || this.isHere(run.server) ? await sealsFor(run) : [];
+    const works = needsServer(run) && (asked ? this.#mayWork : this.serves(run));
+    if (works || activeWork(run).some(({ claim }) => claim?.owner === this.owner))
+      await this.#services.store.team?.enlist(this.owner);
+    if (!works) return followUps;
     if (!awaitsOutputs(run)) return [...followUps, { type: "claimTasks", owner: this.owner }];
-    return [{ type: "complete", outputs: await (await this.executions.tasks).computeOutputs(run, this.#services) }];
+    const { computeOutputs } = await this.executions.tasks;
+    return [{ type: "complete", outputs: await computeOutputs(this.placed(run), this.#services) }];
   }
 
   committed({ before, after, command, events }: Commit): void {
@@ -62,7 +70,7 @@ export class Worker implements Participant {
       if (!work?.claim) continue;
       this.#watch();
       this.executions.start(
-        after,
+        this.placed(after),
         work,
         work.claim,
         command?.type === "reportStep" && !work.plan.task ? command.output : null,
@@ -75,28 +83,49 @@ export class Worker implements Participant {
     this.#services.changes.announce(after);
   }
 
-  /** Loads a run, first releasing what dead owners hold. With `adopt`, its tasks are taken on even if it is not ours. */
-  async read(id: string, adopt = false): Promise<Run | undefined> {
-    const { store, ledger } = this.#services;
+  /**
+   * Loads a run, first releasing what dead owners hold, and hashing the protected files that a person on another
+   * machine could not. A `driver` takes its tasks on even if it is not ours.
+   */
+  async read(id: string, reader?: "agent" | "driver"): Promise<Run | undefined> {
+    const { store, ledger, settings } = this.#services;
     let run = await store.load(id);
     if (!run || run.readOnly || run.phase !== "running") return run;
-    const takesTasks = (adopt && this.#mayWork) || this.serves(run);
+    const takesTasks = (reader === "driver" && this.#mayWork) || this.serves(run);
     for (const { address, claim, plan } of activeWork(run)) {
       if (!claim || !this.#isAbandoned(id, claim)) continue;
       this.executions.endStrays();
-      if (plan.task && !takesTasks) continue;
+      const isOwn = claim.owner.worker === this.owner.worker;
+      if (plan.task && !takesTasks && !isOwn) continue;
       const release: Command = { type: "settle", address, claim: claim.number, outcome: { kind: "interrupted" } };
       // Asked again in turn, since our own claim is visible a moment before its execution starts.
       ({ run } = await ledger.commit(id, () => (this.#isAbandoned(id, claim) ? release : undefined)));
     }
     if (run && takesTasks && hasIdleTask(run))
       ({ run } = await ledger.commit(id, { type: "claimTasks", owner: this.owner }));
+    // An agent may also carry on in the same folder of a new machine, as in CI.
+    const hasFiles = run && (this.isHere(run.server) || (reader === "agent" && run.server.cwd === settings.cwd));
+    while (hasFiles && run && unsealedSteps(run).length > 0)
+      ({ run } = await ledger.commit(id, async (now) => (await sealsFor(now))[0]));
     return run;
+  }
+
+  /** A `read` and then a commit, without the `read` where it would find nothing to do. */
+  async commit(id: string, intent: (run: Run) => Promise<Command>): Promise<Result> {
+    const { ledger } = this.#services;
+    let needsCare = false;
+    const result = await ledger.commit(id, (run) => {
+      needsCare = hasIdleTask(run) || activeWork(run).some(({ claim }) => claim && this.#isAbandoned(id, claim));
+      return needsCare ? undefined : intent(run);
+    });
+    if (!needsCare) return result;
+    await this.read(id);
+    return ledger.commit(id, intent);
   }
 
   /** Does the run's tasks, or waits for whoever does, until it reaches a state. */
   drive(id: string, isDone: (run: Run) => boolean, patience: Patience): Promise<Run | undefined> {
-    return this.#services.changes.until(id, () => this.read(id, true), isDone, patience);
+    return this.#services.changes.until(id, () => this.read(id, "driver"), isDone, patience);
   }
 
   inBackground(action: () => Promise<unknown>): void {
@@ -111,19 +140,6 @@ export class Worker implements Participant {
 
   #isAbandoned(id: string, { owner, number }: Claim): boolean {
     return owner.worker === this.owner.worker ? !this.executions.find(id, number) : !this.isAlive(owner);
-  }
-
-  async #seals(run: Run): Promise<Command[]> {
-    const unsealed = activeSteps(run).filter(({ plan, hashes }) => plan.protect && !hashes);
-    if (unsealed.length === 0) return [];
-    const { hashFiles } = await import("./file-hashes.ts");
-    return Promise.all(
-      unsealed.map(async ({ plan }) => ({
-        type: "sealFiles",
-        step: plan.id,
-        hashes: await hashFiles(run.cwd, plan.protect ?? []),
-      })),
-    );
   }
 
   /** Another process may cancel, rewind or delete a run whose command is running here. */
@@ -145,6 +161,12 @@ export class Worker implements Participant {
       this.inBackground(() => this.#services.ledger.commit(child, (run) => (hasEnded(run.phase) ? undefined : cancel)));
     }
   }
+}
+
+/** Whoever passes on a person's command, or finds that an owner has died, has not thereby been asked to work. */
+function isRequest(command: Command | undefined): boolean {
+  if (command?.type === "settle") return command.outcome.kind !== "interrupted";
+  return command !== undefined && !("by" in command && command.by.kind === "person");
 }
 
 function hasIdleTask(run: Run): boolean {

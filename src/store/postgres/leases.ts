@@ -1,4 +1,5 @@
 import { readFileSync, readlinkSync } from "node:fs";
+import { hostname } from "node:os";
 import type { Owner } from "../../engine/run.ts";
 import { isRunning } from "../../process/identity.ts";
 import type { JobQueue, Team } from "../team.ts";
@@ -102,10 +103,11 @@ export class Leases implements Team {
   }
 }
 
-/** Names the processes that see one another's pids, which a host name does not: containers can share one. Linux only. */
+/** Names the processes that see one another's pids, which a host name alone does not: machines can share one. Linux only. */
 function pidSpace(): string | undefined {
   try {
-    return `${readFileSync("/proc/sys/kernel/random/boot_id", "utf8").trim()} ${readlinkSync("/proc/self/ns/pid")}`;
+    const boot = readFileSync("/proc/sys/kernel/random/boot_id", "utf8").trim();
+    return `${hostname()} ${boot} ${readlinkSync("/proc/self/ns/pid")}`;
   } catch {
     return undefined;
   }

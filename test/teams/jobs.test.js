@@ -1,0 +1,159 @@
+import assert from "node:assert/strict";
+import { existsSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { describe, test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
+import { blocksDocument, child, prompt, shell, startAutomation } from "../support/automation.js";
+import { eventually } from "../support/eventually.js";
+import { needsPostgres } from "../support/postgres.js";
+import { scratchProject, writeFiles } from "../support/scratch.js";
+import { stepgate } from "../support/server.js";
+import { mark, newTeam, startWorker, until } from "./team.js";
+
+const after = (id) => ({ depends_on: [id] });
+const DOCUMENTS = [
+  blocksDocument([mark("only")], { name: "quick" }),
+  blocksDocument([mark("first"), mark("held", until("go"), after("first")), mark("last", "true", after("held"))], {
+    name: "held",
+  }),
+  blocksDocument([child("inner", "held")], { name: "nested" }),
+  blocksDocument([prompt("ask", "Go on?"), mark("then", "true", after("ask"))], { name: "asks" }),
+  blocksDocument([shell("where", "touch made-here")], { name: "touches" }),
+];
+/** Long enough for every patrol to have made a round. */
+const ROUNDS_MS = 2500;
+
+async function given(t) {
+  const team = await newTeam(DOCUMENTS);
+  const reaches = (line) => eventually(() => team.trail().includes(line));
+  return {
+    ...team,
+    reaches,
+    go: () => writeFiles(team.shared, { go: "" }),
+    ann: await startAutomation(t, team.machine("ann")),
+  };
+}
+
+describe("a team's jobs", { ...needsPostgres, concurrency: 4 }, () => {
+  test("a killed worker's job goes on elsewhere, from the block that was interrupted, even inside a child", async (t) => {
+    const { machine, ann, trail, reaches, go } = await given(t);
+    const one = await startWorker(t, machine("one"));
+    const job = await ann.submit("nested");
+    await reaches("held@one");
+    await startWorker(t, machine("two"));
+    await one.stop("SIGKILL");
+    await reaches("held@two");
+    go();
+    await ann.jobWhen(job, "completed");
+    assert.deepEqual(trail(), ["first@one", "held@one", "held@two", "last@two"]);
+  });
+
+  test("a worker that was only paused cannot commit once its job is taken over", async (t) => {
+    const { machine, ann, trail, reaches, go, sql } = await given(t);
+    const one = await startWorker(t, machine("one"));
+    const job = await ann.submit("held");
+    await reaches("held@one");
+    const two = await startWorker(t, machine("two"));
+    one.child.kill("SIGSTOP");
+    await reaches("held@two");
+    // The first worker gets in first with a finished block, and under a claim that no longer stands.
+    two.child.kill("SIGSTOP");
+    const before = await sql("select revision from stepgate.runs");
+    go();
+    await sleep(300);
+    one.child.kill("SIGCONT");
+    await sleep(ROUNDS_MS);
+    assert.deepEqual(await sql("select revision from stepgate.runs"), before);
+    two.child.kill("SIGCONT");
+    await ann.jobWhen(job, "completed");
+    assert.deepEqual(trail(), ["first@one", "held@one", "held@two", "last@two"]);
+  });
+
+  test("workers share the jobs, each within its slots, and none runs twice", async (t) => {
+    const { machine, ann, trail, go } = await given(t);
+    const slots = { WORKFLOWS_JOB_QUEUE_WORKERS: "2" };
+    await Promise.all(["one", "two"].map((host) => startWorker(t, machine(host, slots))));
+    const jobs = await Promise.all(Array.from({ length: 6 }, () => ann.submit("held")));
+    const hostsAt = (block) =>
+      trail()
+        .flatMap((line) => line.split(`${block}@`)[1] ?? [])
+        .sort();
+    await eventually(() => hostsAt("held").length >= 4);
+    await sleep(ROUNDS_MS);
+    assert.deepEqual(hostsAt("held"), ["one", "one", "two", "two"]);
+    go();
+    for (const job of jobs) await ann.jobWhen(job, "completed");
+    assert.equal(trail().length, 18);
+    assert.equal(
+      trail().some((line) => line.endsWith("@ann")),
+      false,
+    );
+  });
+
+  test("with no worker, a stdio server runs its own jobs and nobody else's", async (t) => {
+    const { machine, ann, trail, reaches, go } = await given(t);
+    const job = await ann.submit("held");
+    await reaches("held@ann");
+    await ann.close();
+    const bob = await startAutomation(t, { ...machine("bob"), cwd: ann.project.cwd });
+    await bob.job(job);
+    await stepgate(bob.project, "show", job.job_id);
+    await sleep(ROUNDS_MS);
+    go();
+    await (await startAutomation(t, ann.project)).jobWhen(job, "completed");
+    assert.deepEqual(trail(), ["first@ann", "held@ann", "held@ann", "last@ann"]);
+  });
+
+  test("a worker that is told to stop hands its job on", async (t) => {
+    const { machine, ann, reaches, sql } = await given(t);
+    const one = await startWorker(t, machine("one"));
+    await ann.submit("held");
+    await reaches("held@one");
+    await startWorker(t, machine("two"));
+    assert.deepEqual(await one.stop(), [0, null]);
+    assert.equal((await sql("select from stepgate.leases")).length, 1);
+    await reaches("held@two");
+  });
+
+  test("a job that is cancelled, or runs out of time, frees its slot", async (t) => {
+    const { machine, ann, reaches } = await given(t);
+    await startWorker(t, machine("one", { WORKFLOWS_JOB_QUEUE_WORKERS: "1" }));
+    const cancelled = await ann.submit("held");
+    await reaches("held@one");
+    const [late, next] = [await ann.submit("held", { timeout: 1 }), await ann.submit("quick")];
+    await ann.call("cancel_job", { job_id: cancelled.job_id });
+    assert.match((await ann.jobWhen(late, "failed")).error, /timed out/);
+    await ann.jobWhen(next, "completed");
+  });
+
+  test("a paused job holds no slot, and can be resumed from another machine", async (t) => {
+    const { machine, ann, trail } = await given(t);
+    await startWorker(t, machine("one", { WORKFLOWS_JOB_QUEUE_WORKERS: "1" }));
+    const job = await ann.submit("asks");
+    await ann.jobWhen(job, "paused");
+    await ann.jobWhen(await ann.submit("quick"), "completed");
+    await (await startAutomation(t, machine("bob"))).resume(job, "yes");
+    assert.deepEqual(trail(), ["only@one", "then@bob"]);
+  });
+
+  test("a job works in its submitter's folder if the worker has it, and otherwise in the worker's", async (t) => {
+    const { machine, ann } = await given(t);
+    const one = machine("one");
+    const has = ({ cwd }) => existsSync(join(cwd, "made-here"));
+    const worker = await startWorker(t, one);
+    await ann.jobWhen(await ann.submit("touches"), "completed");
+    assert.deepEqual([has(ann.project), has(one)], [true, false]);
+    worker.child.kill("SIGSTOP");
+    const job = await ann.submit("touches");
+    rmSync(ann.project.cwd, { recursive: true });
+    worker.child.kill("SIGCONT");
+    await ann.jobWhen(job, "completed");
+    assert.equal(has(one), true);
+  });
+});
+
+test("a worker without a database says what it needs", async () => {
+  const { code, stderr } = await stepgate(scratchProject(), "worker");
+  assert.equal(code, 2);
+  assert.match(stderr, /needs WORKFLOWS_DATABASE_URL/);
+});
