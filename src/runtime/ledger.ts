@@ -50,11 +50,13 @@ export class Ledger {
 
   commit(id: string, intent: Intent): Promise<Result> {
     return this.inTurn(id, async () => {
-      for (;;) {
-        const before = await this.#store.load(id);
+      for (let recalled = this.#store.recall?.(id); ; recalled = undefined) {
+        const before = recalled ?? (await this.#store.load(id));
         if (!before) return unknownRun(id);
         const command = typeof intent === "function" ? await intent(before) : intent;
         const { events, refusal, notices } = await this.#decide(before, command);
+        // The append vouches for a recalled run. Any other answer needs the run as it is now.
+        if (recalled && (refusal || events.length === 0)) continue;
         if (events.length === 0) return refusal ? { run: before, refusal } : { run: before, notices };
         const after = await this.#store.append(before, events).catch((error) => {
           // A refusal stands whether or not the history can note it.
