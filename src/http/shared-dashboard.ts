@@ -17,20 +17,28 @@ const BUSY_PEER_MS = 3000;
 /** A process that is dying can hold its port for a moment after it has dropped its connections. */
 const VACANT_TRIES = 5;
 const VACANT_PAUSE_MS = 25;
-/** The longest that a caller waits for a link. The search goes on behind it. */
-const PATIENCE_MS = 750;
+/** The longest that a caller waits for a link, however many ports are silent. The search goes on behind it. */
+const PATIENCE_MS = 2000;
 
 /** Serves the dashboard, or shares the one that already serves these runs. */
 export async function shareDashboard(runtime: Runtime): Promise<SharedDashboard> {
   const dashboard = new SharedDashboard(runtime);
-  const search = dashboard.open().catch((error) => runtime.log.warn(`No dashboard: ${messageOf(error)}`));
-  await Promise.race([search, sleep(PATIENCE_MS, undefined, { ref: false })]);
+  await new Promise<void>((proceed) => {
+    setTimeout(proceed, PATIENCE_MS).unref();
+    dashboard.onLikelyUrl = proceed;
+    dashboard
+      .open()
+      .catch((error) => runtime.log.warn(`No dashboard: ${messageOf(error)}`))
+      .finally(proceed);
+  });
   return dashboard;
 }
 
 export class SharedDashboard {
   /** Without a final slash. Undefined while no port is had. */
   url: string | undefined;
+  /** Called when `url` is set on the word of the port file, while the port's holder has yet to answer. */
+  onLikelyUrl: (() => void) | undefined;
   readonly #runtime: Runtime;
   readonly #routes: ReturnType<typeof lazyDashboard>;
   readonly #portFile: string;
@@ -66,6 +74,7 @@ export class SharedDashboard {
   async #search(first: number): Promise<void> {
     const last = Math.min(first + PORTS_TRIED - 1, LAST_PORT);
     for (let port = first; port <= last; port++) if (await this.#settleOn(port)) return;
+    this.url = undefined;
     throw new Error(`ports ${first} to ${last} are all taken. Set WORKFLOWS_PORT to a free one.`);
   }
 
@@ -88,10 +97,7 @@ export class SharedDashboard {
 
   async #takeOver(port: number): Promise<void> {
     await sleep(VACANT_PAUSE_MS);
-    await this.#search(port).catch((error) => {
-      this.url = undefined;
-      this.#runtime.log.warn(`No dashboard: ${messageOf(error)}`);
-    });
+    await this.#search(port).catch((error) => this.#runtime.log.warn(`No dashboard: ${messageOf(error)}`));
   }
 
   async #serve(wanted: number): Promise<boolean> {
@@ -117,7 +123,12 @@ export class SharedDashboard {
     const answer = askHolder(url, this.#runs, asking.signal);
     const within = (ms: number): Promise<Holder | undefined> =>
       Promise.race([answer, sleep(ms, undefined, { ref: false })]);
-    const holder = (await within(STRANGER_MS)) ?? (await within((await this.#isNoted(port)) ? BUSY_PEER_MS : 0));
+    let holder = await within(STRANGER_MS);
+    if (!holder && (await this.#isNoted(port))) {
+      this.url = url;
+      this.onLikelyUrl?.();
+      holder = await within(BUSY_PEER_MS);
+    }
     if (!holder) asking.abort();
     return holder ?? { kind: "stranger" };
   }

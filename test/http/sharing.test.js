@@ -51,6 +51,15 @@ test("servers of the same runs share one port, and each takes it over in turn", 
   assert.equal(existsSync(portFile(project)), false);
 });
 
+test("a dashboard that is too busy to answer still gives start_workflow its link", async (t) => {
+  const project = scratchProject({ env: onPort(await freePort()) });
+  const busy = await startListener(t, project, ["viewer.js"]);
+  process.kill(busy.pid, "SIGSTOP");
+  const started = startServer(t, project).then((server) => server.start(FLOW));
+  const { dashboard } = await started.finally(() => process.kill(busy.pid, "SIGCONT"));
+  assert.equal(new URL(dashboard).origin, busy.url);
+});
+
 test("a dashboard of other runs is not shared", async (t) => {
   const { port, release } = await holdPort(t, () => {});
   await release();

@@ -1,43 +1,36 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { chromium } from "playwright-core";
 import { isAdmin, signedInCookie } from "../../src/http/tokens.ts";
-import { findProgram, needs } from "../support/programs.js";
+import { launchBrowser, needsChromium } from "../support/browser.js";
 import { scratchProject } from "../support/scratch.js";
 import { ask, startListener, TOKENS } from "./support.js";
 
-const executablePath = findProgram(["chromium", "chromium-browser", "google-chrome"]);
+test("a browser signs in and lands on its run, with the token in no URL, cookie or log", needsChromium, async (t) => {
+  const viewer = await startListener(t, scratchProject({ env: TOKENS }), ["viewer.js"], {
+    WORKFLOWS_LOG_LEVEL: "DEBUG",
+  });
+  const browser = await launchBrowser();
+  t.after(() => browser.close());
+  const page = await browser.newPage();
+  const visited = [];
+  page.on("request", (request) => visited.push(request.url()));
+  const submit = async (token) => {
+    await page.getByLabel("Admin token").fill(token);
+    await page.getByRole("button", { name: "Sign in" }).click();
+  };
 
-test(
-  "a browser signs in and lands on its run, with the token in no URL, cookie or log",
-  needs("Chromium", executablePath),
-  async (t) => {
-    const viewer = await startListener(t, scratchProject({ env: TOKENS }), ["viewer.js"], {
-      WORKFLOWS_LOG_LEVEL: "DEBUG",
-    });
-    const browser = await chromium.launch({ executablePath });
-    t.after(() => browser.close());
-    const page = await browser.newPage();
-    const visited = [];
-    page.on("request", (request) => visited.push(request.url()));
-    const submit = async (token) => {
-      await page.getByLabel("Admin token").fill(token);
-      await page.getByRole("button", { name: "Sign in" }).click();
-    };
+  const link = `${viewer.url}/#/runs/run_0123456789`;
+  assert.equal((await page.goto(link)).status(), 401);
+  await submit("agent-token");
+  await page.getByText("That is not the admin token.").waitFor();
+  await Promise.all([page.waitForEvent("load"), submit(" admin-token ")]);
+  assert.equal(page.url(), link);
+  assert.equal(await page.evaluate(async () => (await fetch("/api/runs")).status), 200);
 
-    const link = `${viewer.url}/#/runs/run_0123456789`;
-    assert.equal((await page.goto(link)).status(), 401);
-    await submit("agent-token");
-    await page.getByText("That is not the admin token.").waitFor();
-    await Promise.all([page.waitForEvent("load"), submit(" admin-token ")]);
-    assert.equal(page.url(), link);
-    assert.equal(await page.evaluate(async () => (await fetch("/api/runs")).status), 200);
-
-    const [cookie] = await page.context().cookies();
-    assert.equal(cookie.httpOnly, true);
-    assert.doesNotMatch([...visited, cookie.value, viewer.log()].join(" "), /admin-token/);
-  },
-);
+  const [cookie] = await page.context().cookies();
+  assert.equal(cookie.httpOnly, true);
+  assert.doesNotMatch([...visited, cookie.value, viewer.log()].join(" "), /admin-token/);
+});
 
 test("a cookie holds until it expires or the token changes, and cannot be extended", (t) => {
   const url = new URL("http://127.0.0.1:1/");
