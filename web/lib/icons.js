@@ -42,6 +42,7 @@ const PATHS = {
   jump: "M3 13V9.5A3.5 3.5 0 0 1 6.5 6H13M10 3l3 3-3 3",
   start: "M5 3.25 12.5 8 5 12.75Z",
   note: "M2.5 3h11v8H8l-3 2.75V11H2.5Z",
+  locate: "M8 3.75a4.25 4.25 0 1 0 0 8.5 4.25 4.25 0 0 0 0-8.5ZM8 1.25v2.5M8 12.25v2.5M1.25 8h2.5M12.25 8h2.5M8 8v.01",
   alert: "M8 2 14.5 13.5h-13ZM8 6.5v3M8 11.5v.01",
 };
 
@@ -53,9 +54,12 @@ export function icon(name) {
   return html`<svg class="icon icon-${name}" viewBox="0 0 16 16" aria-hidden="true"><path d=${PATHS[name]} /></svg>`;
 }
 
-/** @param {State} state */
-export function mark(state) {
-  return html`<span class="mark tone-${state}" role="img" aria-label=${t.states[state]}>${icon(state)}</span>`;
+/**
+ * @param {State} state
+ * @param {State | "reported"} tone
+ */
+export function mark(state, tone = state) {
+  return html`<span class="mark tone-${tone}" role="img" aria-label=${t.states[state]}>${icon(state)}</span>`;
 }
 
 /**

@@ -38,6 +38,8 @@ function groupOf(name) {
   // What has not been read is older than all that has, so it continues the group of the last run that was.
   const continues = Boolean(active.runs.at(-1)?.interrupted) === (name === "interrupted");
   const total = runs.length + (continues ? active.total - active.runs.length : 0);
+  // By their start, so that rows do not swap places under the pointer with every report.
+  if (name === "running") runs.sort((a, b) => b.created_at.localeCompare(a.created_at));
   return { name, shelf, runs, total, hasMore: active.hasMore && (continues || place.state === "interrupted") };
 }
 

@@ -9,14 +9,21 @@ import { difference } from "./difference.js";
 import { evidence, running } from "./evidence.js";
 import { markdown } from "./markdown.js";
 import { output } from "./output.js";
-import { fold, whole } from "./parts.js";
+import { fold, headline, whole } from "./parts.js";
 
 /**
+ * @param {OpenRun} run
  * @param {Attempt} attempt
- * @returns {import("../lib/icons.js").State}
  */
-export function attemptState({ state, result }) {
-  return state === "completed" && result?.verified ? "verified" : state;
+export function attemptMark(run, attempt) {
+  const state = attemptState(attempt);
+  const isHearsay = state === "completed" && !attempt.verdict && !run.planned.get(attempt.step)?.task;
+  return mark(state, isHearsay ? "reported" : state);
+}
+
+/** @param {Attempt} attempt */
+function attemptState({ state, result }) {
+  return state === "completed" && result?.verified ? /** @type {const} */ ("verified") : state;
 }
 
 /** @param {Attempt} attempt */
@@ -33,7 +40,7 @@ export function attemptName({ start: { attempt = 1, item, key }, visit }) {
 export function attemptView(run, attempt, open) {
   const { start, end } = attempt;
   const state = attemptState(attempt);
-  const summary = html`${mark(state)}<span class="name">${attemptName(attempt)}</span>
+  const summary = html`${attemptMark(run, attempt)}<span class="name">${attemptName(attempt)}</span>
     <span class="aside">${state === "completed" ? "" : `${t.states[state]} · `}${clock(start.at)} · ${elapsed(start.at, end?.at)}</span>`;
   return fold(run, { key: `attempt ${start.ticket}`, kind: "attempt", open }, summary, () => contents(run, attempt));
 }
@@ -79,7 +86,7 @@ function outcome(run, { step, start, checks }, event) {
   const failedCheck = checks.some((entry) => entry.checks?.some(({ passed }) => !passed));
   const reason = "reason" in event ? event.reason : undefined;
   // The rest of a failed check's reason is its output, which the evidence shows.
-  return html`${reason ? html`<p class="failure">${failedCheck ? reason.split("\n", 1)[0] : reason}</p>` : nothing}
+  return html`${reason ? html`<p class="failure">${failedCheck ? headline(reason) : reason}</p>` : nothing}
     ${value === null && isTask ? nothing : output(run, `output ${start.ticket}`, t.output, value, isTask)}
     ${inputs ? fold(run, { key: `inputs ${start.ticket}`, kind: "plain", open: false }, t.inputs, () => output(run, `inputs ${start.ticket}`, t.asRendered, inputs, true)) : nothing}`;
 }

@@ -104,8 +104,11 @@ function approval(run, attempt) {
     currentTarget.closest(".reply")?.querySelector("textarea")?.focus();
     return reply.object(t.rejectNeedsComment);
   };
+  // The second click of a double click would land on the next card, which has just moved up.
+  const approve = (/** @type {MouseEvent} */ { detail }) =>
+    detail < 2 && reply.send("approve", { comment: reply.text });
   const buttons = html`<button type="button" class="button danger" ?disabled=${reply.isSent} @click=${reject}>${icon("rejected")}${t.reject}</button>
-    <button type="button" class="button approve" ?disabled=${reply.isSent || !isShown} @click=${() => reply.send("approve", { comment: reply.text })}>
+    <button type="button" class="button approve" ?disabled=${reply.isSent || !isShown} @click=${approve}>
       ${icon("check")}${t.approve}
     </button>`;
   const shown = html`<div class="beside">

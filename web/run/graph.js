@@ -67,7 +67,8 @@ function frames({ stages }) {
 function edges(layout, isReached) {
   const kinds = Map.groupBy(
     layout.edges,
-    ({ to, isOptional }) => `${to.some(isReached) ? "taken" : ""} ${isOptional ? "optional" : ""}`,
+    ({ from, to, isOptional }) =>
+      `${from.some(isReached) && to.some(isReached) ? "taken" : ""} ${isOptional ? "optional" : ""}`,
   );
   return [...kinds].map(
     ([kind, lines]) => svg`<path class="edge ${kind}" d=${lines.map(({ path }) => path).join("")} />`,

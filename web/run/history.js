@@ -2,14 +2,14 @@ import { clock, day } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { guard, html, nothing, repeat } from "../lib/lit.js";
 import { t } from "../text/text.js";
-import { choose, itemName, tail } from "./parts.js";
+import { choose, headline, itemName, tail } from "./parts.js";
 
 const SHOWN_ENTRIES = 200;
 const NAMED_STEPS = 6;
 /** Who holds a claim is the server's own business. */
 const UNTOLD = new Set(["workClaimed", "claimReleased"]);
 
-/** @typedef {{ symbol: import("../lib/icons.js").IconName, tone?: string, says: string, adds?: string }} Telling */
+/** @typedef {{ symbol: import("../lib/icons.js").IconName, tone?: string, says: string, adds?: View }} Telling */
 
 /** @param {OpenRun} run */
 export function historyView(run) {
@@ -92,7 +92,7 @@ function tell(run, entry) {
         says: (isTask ? events.stepDone : events.stepReported)(step),
       };
     case "stepFailed":
-      return { symbol: "failed", tone: "failed", says: events.stepFailed(step), adds: adds?.split("\n", 1)[0] };
+      return { symbol: "failed", tone: "failed", says: events.stepFailed(step), adds: adds && headline(adds) };
     case "stepApproved":
       return { symbol: "person", tone: "completed", says: events.stepApproved(who, step), adds };
     case "stepRejected":

@@ -3,7 +3,10 @@ import { layout as arrange, Graph } from "/vendor/dagre/dagre.esm.js";
 
 const HEIGHT = 54;
 const WIDEST = 320;
-const NARROWEST = 176;
+const WIDEST_IN_ROW = 230;
+const NARROWEST = 156;
+const NARROWEST_BLOCK = 132;
+const PHONE = 480;
 const GAP = 10;
 const STAGE_GAP = 26;
 const GROUP_LABEL = 30;
@@ -16,7 +19,7 @@ const MOST_ROUTED = { steps: 150, lines: 600 };
 /**
  * @typedef {{ x: number, y: number, width: number, height: number }} Box
  * @typedef {Box & { steps: PlanStep[], group?: string, isFramed: boolean }} Stage
- * @typedef {{ to: string[], path: string, isOptional?: boolean }} Edge
+ * @typedef {{ from: string[], to: string[], path: string, isOptional?: boolean }} Edge
  * @typedef {{ width: number, height: number, nodes: Map<string, Box>, stages: Stage[], edges: Edge[] }} Layout
  */
 
@@ -27,7 +30,15 @@ const MOST_ROUTED = { steps: 150, lines: 600 };
  */
 export function layOut({ kind, steps }, room) {
   const routable = kind === "blocks" && steps.length <= MOST_ROUTED.steps && lineLength(steps) <= MOST_ROUTED.lines;
-  return routable ? byDependency(steps, room) : byStage(steps, room);
+  if (!routable) return byStage(steps, room);
+  // The gaps do not shrink with the steps, so fitting takes a few tries. What still does not fit scrolls, or on a phone is drawn as waves.
+  let width = WIDEST_IN_ROW;
+  for (;;) {
+    const layout = byDependency(steps, room, width);
+    if (layout.width <= room) return layout;
+    if (width === NARROWEST_BLOCK) return room < PHONE ? byStage(steps, room) : layout;
+    width = Math.max(NARROWEST_BLOCK, Math.floor((width * room) / layout.width) - 6);
+  }
 }
 
 /**
@@ -47,8 +58,8 @@ function lineLength(steps) {
  * @returns {Layout}
  */
 function byStage(steps, room) {
-  const usable = room - GUTTER - (room > 520 ? GUTTER : 0);
-  const centre = room - GUTTER - usable / 2;
+  const usable = room - GUTTER - MARGIN;
+  const centre = MARGIN + usable / 2;
   /** @type {Layout} */
   const layout = { width: room, height: 0, nodes: new Map(), stages: [], edges: [] };
   let y = MARGIN;
@@ -58,7 +69,7 @@ function byStage(steps, room) {
     const [padding, top] = isFramed ? [GAP, GROUP_LABEL] : [0, 0];
     const inner = usable - 2 * padding + GAP;
     const columns = Math.max(1, Math.min(members.length, Math.floor(inner / (NARROWEST + GAP))));
-    const pitch = Math.min(inner / columns, (columns > 1 ? WIDEST * 0.75 : WIDEST - 2 * padding) + GAP);
+    const pitch = Math.min(inner / columns, (columns > 1 ? WIDEST_IN_ROW : WIDEST - 2 * padding) + GAP);
     const width = columns * pitch - GAP + 2 * padding;
     const height = top + Math.ceil(members.length / columns) * (HEIGHT + GAP) - GAP + padding;
     const x = centre - width / 2;
@@ -69,8 +80,10 @@ function byStage(steps, room) {
       };
       layout.nodes.set(id, { ...corner, width: pitch - GAP, height: HEIGHT });
     }
-    if (y > MARGIN)
+    const above = layout.stages.at(-1)?.steps;
+    if (above)
       layout.edges.push({
+        from: above.map(({ id }) => id),
         to: members.map(({ id }) => id),
         path: `M${centre} ${y - STAGE_GAP}V${y}${arrowAt(centre, y)}`,
       });
@@ -83,12 +96,11 @@ function byStage(steps, room) {
 /**
  * @param {PlanStep[]} steps
  * @param {number} room
+ * @param {number} width  Of each step.
  * @returns {Layout}
  */
-function byDependency(steps, room) {
-  const widestWave = Math.max(...[...Map.groupBy(steps, ({ stage }) => stage).values()].map((wave) => wave.length));
-  const width = Math.max(NARROWEST - 16, Math.min(WIDEST * 0.75, (room - 2 * MARGIN + GAP) / widestWave - GAP));
-  const graph = new Graph().setGraph({ nodesep: GAP, edgesep: 2 * GAP, ranksep: 40, marginx: MARGIN, marginy: MARGIN });
+function byDependency(steps, room, width) {
+  const graph = new Graph().setGraph({ nodesep: GAP, edgesep: 2 * GAP, ranksep: 46, marginx: MARGIN, marginy: MARGIN });
   // Dagre keeps nodes in plain objects, where an id such as "constructor" would be found before it was set.
   const names = new Map(steps.map(({ id, stage }, at) => [id, { name: `n${at}`, stage }]));
   const nameOf = (/** @type {string} */ id) => names.get(id)?.name ?? "";
@@ -123,7 +135,7 @@ function byDependency(steps, room) {
       path += `C${x} ${middle} ${row.x} ${middle} ${row.x} ${row.top}v${row.drop}`;
       [x, y] = [row.x, row.top + row.drop];
     }
-    return { to: [to], path: path + arrowAt(x, y), isOptional: !required };
+    return { from: [from], to: [to], path: path + arrowAt(x, y), isOptional: !required };
   });
   const nodes = new Map(steps.map(({ id }) => [id, boxOf(id)]));
   return { width: Math.max(room, size.width), height: size.height, nodes, stages: [], edges };

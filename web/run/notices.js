@@ -5,6 +5,7 @@ import { html, nothing } from "../lib/lit.js";
 import { go, linkToRun } from "../lib/place.js";
 import { t } from "../text/text.js";
 import { copyResumePrompt } from "./actions.js";
+import { headline } from "./parts.js";
 
 const REPORTS = new Set(["stepNoted", "workClaimed", "stepSucceeded", "stepFailed"]);
 
@@ -23,7 +24,7 @@ export function notices(run) {
   return html`<div class="notices" aria-live="polite">
     ${parent ? notice("pending", "open", t.childRun, openParent) : nothing}
     ${read_only ? notice("pending", "lock", t.readOnly) : nothing}
-    ${status === "failed" ? notice("failed", "failed", reason ?? t.states.failed, showFailed) : nothing}
+    ${status === "failed" ? notice("failed", "failed", headline(reason ?? t.states.failed), showFailed) : nothing}
     ${status === "completed" && first ? notice("failed", "failed", t.blocksFailed(failed.length), showFailed) : nothing}
     ${status === "cancelled" && reason ? notice("cancelled", "cancelled", t.cancelledBecause(reason)) : nothing}
     ${interrupted && !parent ? notice("interrupted", "interrupted", t.interruptedFor(idle), resume) : nothing}
@@ -46,7 +47,7 @@ function agentIsUnaware(run) {
 /**
  * @param {import("../lib/icons.js").State} tone
  * @param {import("../lib/icons.js").IconName} symbol
- * @param {string} text
+ * @param {View} text
  * @param {View} [action]
  */
 function notice(tone, symbol, text, action) {

@@ -1,5 +1,5 @@
 import { connection } from "../data/connection.js";
-import { failure } from "../lib/controls.js";
+import { failure, iconButton } from "../lib/controls.js";
 import { icon } from "../lib/icons.js";
 import { html, keyed, nothing } from "../lib/lit.js";
 import { go, linkToRun, place } from "../lib/place.js";
@@ -10,9 +10,11 @@ import { header } from "./header.js";
 import { historyView } from "./history.js";
 import { notices } from "./notices.js";
 import { panel } from "./panel.js";
+import { shownInView } from "./parts.js";
 import { timeline } from "./timeline.js";
 import { values } from "./values.js";
 
+const STEPS_IN_SIGHT = 8;
 const VIEWS = { plan: graph, timeline, history: historyView, values };
 const NAMES = /** @type {(keyof typeof VIEWS)[]} */ (Object.keys(VIEWS));
 
@@ -37,6 +39,7 @@ function body(run) {
             (name) =>
               html`<button type="button" aria-pressed=${name === view} @click=${() => go({ view: name === "plan" ? "" : name })}>${t.views[name]}</button>`,
           )}
+          ${view === "plan" && run.steps.size > STEPS_IN_SIGHT ? iconButton("locate", t.locate, locate) : nothing}
         </div>
         <div class="view">${view === "plan" || run.hasHistory ? VIEWS[view](run, step) : html`<p class="quiet">${t.loading}</p>`}</div>
       </section>
@@ -57,6 +60,11 @@ function shownStep(run) {
     steps.find(({ status }) => status === "running") ??
     steps.findLast(({ status }) => status !== "pending" && status !== "skipped");
   return (telling ?? steps[0])?.id ?? "";
+}
+
+function locate() {
+  shownInView()?.scrollIntoView({ block: "center" });
+  shownInView()?.focus();
 }
 
 /** @param {string} id */

@@ -6,7 +6,7 @@ import { t } from "../text/text.js";
 import { askToRewind, askToWaive } from "./actions.js";
 import { attemptView } from "./attempt.js";
 import { definition } from "./definition.js";
-import { stepLabel, stepState, stepTone, tail } from "./parts.js";
+import { shownInView, stepLabel, stepState, stepTone, tail } from "./parts.js";
 
 const SHOWN_ATTEMPTS = 20;
 const SHOWN_ITEMS = 50;
@@ -22,7 +22,8 @@ export function panel(run, id) {
   const hold = { passive: true, handleEvent: () => run.reading.set("held", id) };
   const isChosen = place.step === id;
   const state = stepState(step);
-  return html`<section class="panel ${isChosen ? "chosen" : ""}" tabindex="-1" aria-label=${t.stepNamed(id)} @pointerdown=${hold} @keydown=${hold} @wheel=${hold}>
+  return html`${isChosen ? html`<div class="scrim" @click=${() => release(run)}></div>` : nothing}
+  <section class="panel ${isChosen ? "chosen" : ""}" tabindex="-1" aria-label=${t.stepNamed(id)} @pointerdown=${hold} @keydown=${hold} @wheel=${hold}>
     <header>
       <h2>${id}</h2>
       ${badge(state, stepLabel(step, plan), stepTone(step, plan))}
@@ -43,7 +44,7 @@ export function panel(run, id) {
  * @param {OpenRun} run
  */
 export function release(run) {
-  /** @type {HTMLElement | null} */ (document.querySelector(".view [aria-current=true]"))?.focus({
+  shownInView()?.focus({
     preventScroll: true,
   });
   run.reading.set("held", "");

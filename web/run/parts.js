@@ -43,9 +43,25 @@ export function stepTime({ started_at, ended_at }) {
   return started_at ? elapsed(started_at, ended_at) : "";
 }
 
+/**
+ * The first line of one of the server's reasons, which puts a command between backticks.
+ * @param {string} reason
+ */
+export function headline(reason) {
+  return reason
+    .replace(/\n[\s\S]*/, "")
+    .split(/`([^`]+)`/)
+    .map((part, at) => (at % 2 ? html`<code>${part}</code>` : part));
+}
+
 /** @param {HistoryEntry} entry */
 export function itemName({ step = "", item, key }) {
   return item === undefined ? step : `${step} [${key ?? item}]`;
+}
+
+/** The shown step's place in the plan or the timeline. */
+export function shownInView() {
+  return /** @type {HTMLElement | null} */ (document.querySelector(".view [aria-current=true]"));
 }
 
 /** @param {string} step */

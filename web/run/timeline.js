@@ -1,14 +1,19 @@
 import { moveWithArrows } from "../lib/controls.js";
 import { duration } from "../lib/format.js";
-import { mark } from "../lib/icons.js";
+
 import { guard, html, nothing, repeat } from "../lib/lit.js";
 import { t } from "../text/text.js";
-import { attemptName, attemptState } from "./attempt.js";
+import { attemptMark, attemptName } from "./attempt.js";
 import { choose, tail } from "./parts.js";
 
 const SHOWN_ROWS = 200;
 const SHOWN_ITEMS = 50;
 const TICKS = [0, 0.25, 0.5, 0.75, 1];
+const UNITS = [1, 1000, 60_000, 3_600_000, 86_400_000];
+const ROUND_COUNTS = [1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 50, 60, 100, 150, 200, 250, 400, 500, 750];
+const ROUND_TIMES = UNITS.flatMap((unit, at) =>
+  ROUND_COUNTS.map((count) => count * unit).filter((ms) => ms < (UNITS[at + 1] ?? Infinity)),
+);
 const KINDS = /** @type {const} */ (["work", "check", "wait", "failed"]);
 
 /**
@@ -28,7 +33,7 @@ export function timeline(run, shown) {
   const created = Date.parse(run.card.created_at);
   const from = (attempts[0]?.spans[0]?.from ?? created) - created;
   const to = (run.card.ended_at ? Date.parse(run.card.ended_at) : Date.now()) - created;
-  const span = Math.max(1, to - from);
+  const span = roundUp((to - from) / (TICKS.length - 1)) * (TICKS.length - 1);
   return html`<ul class="legend">${KINDS.map((kind) => html`<li><span class="span span-${kind}"></span>${t.spans[kind]}</li>`)}</ul>
     ${earlier}
     <div class="timeline" .style=${`--start: ${from}; --span: ${span}`} @keydown=${moveWithArrows}>
@@ -38,19 +43,28 @@ export function timeline(run, shown) {
         ({ start }) => start.ticket,
         (attempt) =>
           guard([attempt.end ?? to, attempt.step === shown, attempt === entrance], () =>
-            row(attempt, { created, now: created + to }, attempt.step === shown, attempt === entrance),
+            row(run, attempt, { created, now: created + to }, attempt.step === shown, attempt === entrance),
           ),
       )}
     </div>`;
 }
 
 /**
+ * A round scale reads well, and lets a live run's bars grow without all the others shifting each second.
+ * @param {number} ms
+ */
+function roundUp(ms) {
+  return ROUND_TIMES.find((round) => round >= ms) ?? ms;
+}
+
+/**
+ * @param {OpenRun} run
  * @param {Attempt} attempt
  * @param {{ created: number, now: number }} times
  * @param {boolean} isShown
  * @param {boolean} isEntrance  The one row that Tab stops at.
  */
-function row(attempt, { created, now }, isShown, isEntrance) {
+function row(run, attempt, { created, now }, isShown, isEntrance) {
   const { step, start, visit, state } = attempt;
   const spans = attempt.spans.map(({ kind, from, to = now }) => ({ kind, from, length: Math.max(0, to - from) }));
   const told = spans.map(({ kind, length }) => `${t.spans[kind]} ${duration(length)}`).join(", ");
@@ -58,7 +72,7 @@ function row(attempt, { created, now }, isShown, isEntrance) {
   const isRepeat = visit > 1 || start.attempt !== 1;
   return html`<button type="button" class="lane ${isItem ? "item" : ""}" data-stop aria-current=${isShown} tabindex=${isEntrance ? 0 : -1}
     title="${step} · ${attemptName(attempt)}: ${told}" @click=${() => choose(step)}>
-    ${mark(attemptState(attempt))}
+    ${attemptMark(run, attempt)}
     <span class="name">${isItem ? attemptName(attempt) : step}${isRepeat && !isItem ? html` <small>${visit > 1 && start.attempt === 1 ? t.visit(visit) : t.attempt(start.attempt ?? 1)}</small>` : nothing}</span>
     <span class="track" role="img" aria-label=${told}>
       ${spans.map(({ kind, from, length }, at) => {

@@ -16,7 +16,7 @@ export const en = {
   },
   states: {
     queued: "Queued",
-    pending: "To come",
+    pending: "Not started",
     running: "Running",
     waiting: "Needs you",
     interrupted: "Interrupted",
@@ -144,7 +144,7 @@ export const en = {
   rewindReason: "Tell the agent why (optional)",
   willRestart: "Starts again",
   willReset: "Reset, to be done again",
-  historyKeeps: "The history keeps every output. Your files are not touched.",
+  historyKeeps: "The history keeps every output. Changes to files are not undone.",
 
   /** @type {OfText} */
   approvalTitle: (step) => `“${step}” needs your approval`,
@@ -155,7 +155,7 @@ export const en = {
   approve: "Approve",
   reject: "Reject",
   comment: "Comment",
-  commentHint: "Comment for the agent (needed to reject)",
+  commentHint: "Comment (needed to reject)",
   rejectNeedsComment: "Say what should change. The agent redoes the step with your comment.",
   answer: "Your answer",
   sendAnswer: "Send answer",
@@ -180,6 +180,7 @@ export const en = {
   /** @type {OfCount} */
   inParallel: (n) => (n > 1 ? `${n} in parallel` : ""),
   loop: "loop",
+  locate: "Find the open step in the plan",
   checking: "Checking",
   approved: "Approved",
   reported: "Reported",
