@@ -4,7 +4,7 @@ name: build-feature
 description: Agree what a feature must do, have its plan approved, then build it and check it against the plan
 jumps: back
 inputs:
-  feature: {type: str, description: What to build}
+  feature: { type: str, description: What to build }
 
 x-code: &code ["src/**", "lib/**", "app/**", "packages/**", "test/**", "tests/**", "*.{js,mjs,cjs,ts}", package.json]
 

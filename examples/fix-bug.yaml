@@ -4,7 +4,7 @@ name: fix-bug
 description: Fix a bug test first. The server sees the new test fail, and then pass unchanged
 jumps: back
 inputs:
-  bug: {type: str, description: "What goes wrong, or where the report is"}
+  bug: { type: str, description: "What goes wrong, or where the report is" }
 
 x-tests: &tests ["test/**", "tests/**", "**/__tests__/**", "**/*.test.*", "**/*.spec.*", package.json]
 

@@ -16,17 +16,17 @@ x-findings: &findings
     type: object
     required: [file, line, severity, problem, fix]
     properties:
-      file: {type: string}
-      line: {type: integer}
-      severity: {enum: [blocker, should-fix, nit]}
-      problem: {type: string, description: "What goes wrong, and with which input"}
-      fix: {type: string}
+      file: { type: string }
+      line: { type: integer }
+      severity: { enum: [blocker, should-fix, nit] }
+      problem: { type: string, description: "What goes wrong, and with which input" }
+      fix: { type: string }
 
 x-reviewer: &reviewer
   group: reviewers
   uses: scope
   max_attempts: 2
-  output_schema: {type: object, required: [findings], properties: {findings: *findings}}
+  output_schema: { type: object, required: [findings], properties: { findings: *findings } }
 
 steps:
   - id: scope
@@ -68,7 +68,7 @@ steps:
       type: object
       required: [verdict, findings]
       properties:
-        verdict: {enum: [approve, request-changes]}
+        verdict: { enum: [approve, request-changes] }
         findings: *findings
 
   - id: write-up
