@@ -3,6 +3,7 @@ import type { RunSummary } from "../engine/summary.ts";
 import type { RunFilter } from "../store/run-store.ts";
 import { messageOf } from "../support/errors.ts";
 import { Dispatch } from "./dispatch.ts";
+import type { Result } from "./result.ts";
 import type { Services } from "./services.ts";
 
 const ROUND_EVERY_MS = 1000;
@@ -20,7 +21,8 @@ export class Patrol {
   #teamLacksWorkers = false;
   #due = false;
   #stopped = true;
-  #lastFault: string | undefined;
+  /** The first of the latest round. One that lasts is logged once. */
+  #fault: string | undefined;
 
   constructor(services: Services) {
     this.#services = services;
@@ -48,10 +50,10 @@ export class Patrol {
     this.#round = this.#round.then(async () => {
       this.#due = false;
       clearTimeout(this.#timer);
-      await this.#makeRound().then(
-        () => (this.#lastFault = undefined),
-        (error) => this.#complain(messageOf(error)),
-      );
+      const lastFault = this.#fault;
+      this.#fault = undefined;
+      await this.#despiteFaults(() => this.#makeRound());
+      if (this.#fault && this.#fault !== lastFault && !this.#stopped) this.#services.log.warn(this.#fault);
       this.#timer = setTimeout(() => this.wake(), ROUND_EVERY_MS).unref();
     });
   }
@@ -67,7 +69,7 @@ export class Patrol {
     const ours = (await this.#busy({ serverCwd: settings.cwd })).filter(({ server }) => worker.isHere(server));
     const jobs = ours.filter(({ job }) => job?.queued);
     for (const run of ours) {
-      if (!run.job?.queued && !this.#stopped) await worker.read(run.run_id);
+      if (!run.job?.queued) await this.#despiteFaults(() => worker.read(run.run_id));
     }
     if (this.#dispatch) return this.#dispatch.offer(await this.#withinTime(await this.#busy({ queued: true })));
     this.#teamLacksWorkers = jobs.length > 0 && (await store.team?.hasJobWorkers()) === false;
@@ -77,12 +79,10 @@ export class Patrol {
   async #tendJobs(jobs: RunSummary[]): Promise<void> {
     const { settings, worker, ledger } = this.#services;
     const working = jobs.filter(({ status }) => status !== "queued");
-    for (const { run_id } of working) {
-      if (!this.#stopped) await worker.read(run_id);
-    }
+    for (const { run_id } of working) await this.#despiteFaults(() => worker.read(run_id));
     const room = this.keepsJobs ? Math.max(0, settings.automation.workers - working.length) : 0;
     for (const { run_id } of jobs.filter(({ status }) => status === "queued").slice(0, room)) {
-      if (!this.#stopped) await ledger.commit(run_id, { type: "start" });
+      await this.#despiteFaults(() => ledger.commit(run_id, { type: "start" }));
     }
   }
 
@@ -95,22 +95,27 @@ export class Patrol {
 
   /** Fails the jobs that have run out of time, and gives the others. */
   async #withinTime(jobs: RunSummary[]): Promise<RunSummary[]> {
+    const { ledger } = this.#services;
     const left: RunSummary[] = [];
     for (const job of jobs) {
       const seconds = job.job?.timeout_seconds ?? Infinity;
       const isUp = (since: Instant | undefined): boolean => !!since && Date.now() - Date.parse(since) >= seconds * 1000;
       const fail = { type: "fail", reason: `The job timed out after ${seconds} seconds.` } as const;
       // Its time starts again after a pause, which only the run itself records.
-      const checked = isUp(job.started_at)
-        ? await this.#services.ledger.commit(job.run_id, (run) => (isUp(run.resumedAt) ? fail : undefined))
-        : undefined;
+      const check = (): Promise<Result> => ledger.commit(job.run_id, (run) => (isUp(run.resumedAt) ? fail : undefined));
+      const checked = isUp(job.started_at) ? await this.#despiteFaults(check) : undefined;
       if (!checked || checked.run?.phase === "running") left.push(job);
     }
     return left;
   }
 
-  #complain(fault: string): void {
-    if (fault !== this.#lastFault && !this.#stopped) this.#services.log.warn(fault);
-    this.#lastFault = fault;
+  /** One damaged run must not hold up the others. */
+  async #despiteFaults<Value>(action: () => Promise<Value>): Promise<Value | undefined> {
+    try {
+      return this.#stopped ? undefined : await action();
+    } catch (error) {
+      this.#fault ??= messageOf(error);
+      return undefined;
+    }
   }
 }

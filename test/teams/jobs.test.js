@@ -126,6 +126,18 @@ describe("a team's jobs", { ...needsPostgres, concurrency: 4 }, () => {
     await ann.jobWhen(next, "completed");
   });
 
+  test("a damaged job holds up no other", async (t) => {
+    const { machine, ann, sql, reaches } = await given(t);
+    await ann.submit("held", { timeout: 1 });
+    await reaches("held@ann");
+    await ann.kill();
+    await sql("update stepgate.records set events = 'damaged' where revision = 2");
+    await startWorker(t, machine("one"));
+    const bob = await startAutomation(t, machine("bob"));
+    await sleep(1000);
+    await bob.jobWhen(await bob.submit("quick"), "completed");
+  });
+
   test("a paused job holds no slot, and can be resumed from another machine", async (t) => {
     const { machine, ann, trail } = await given(t);
     await startWorker(t, machine("one", { WORKFLOWS_JOB_QUEUE_WORKERS: "1" }));
