@@ -12,12 +12,13 @@ import { setUp } from "./support/set-up.js";
 const DENIED = /has been denied|is for a person/;
 const FIX_BUG = { workflow: "fix-bug", inputs: { bug: "2 + 3 gives 6" } };
 
-/** Puts a `stepgate` command on the agent's PATH, as a global install would. */
+/** Gives the agent a `stepgate` command and no sandbox, so that only what init set up stands in its way. */
 function withCommand(place, options) {
   const bin = join(place.dir, "bin");
   writeFiles(bin, { stepgate: `#!/bin/sh\nexec '${process.execPath}' '${dist("cli.js")}' "$@"\n` });
   chmodSync(join(bin, "stepgate"), 0o755);
-  return { ...options, env: { ...options.env, PATH: `${bin}:${process.env.PATH}` } };
+  const config = { ...options.config, sandbox_mode: "danger-full-access" };
+  return { ...options, config, env: { ...options.env, PATH: `${bin}:${process.env.PATH}` } };
 }
 
 for (const client of CLIENTS) {

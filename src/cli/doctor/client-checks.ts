@@ -41,14 +41,16 @@ export async function* checkClient(name: ClientName, given: Settings): AsyncIter
     else if (!fault) yield warning(`In ${file}, the server's entry is not as init would write it. ${mend}`);
   }
 
-  if (!client.obstacles) return;
-  if (stale.length === 0 && !fault) yield tryHook(installation, settings, mend);
-  for (const obstacle of client.obstacles(settings)) yield warning(obstacle);
+  if (client.hooks && stale.length === 0 && !fault) yield tryHook(installation, settings, mend);
+  for (const obstacle of client.hooks?.obstacles(settings) ?? []) yield warning(obstacle);
+
   const { runsDir, databaseUrl } = readSettings(env, settings.cwd);
-  if (runsDir !== settings.runsDir || databaseUrl !== settings.databaseUrl)
-    yield problem(
-      "The server keeps runs where the hooks and this command do not look. Set WORKFLOWS_RUNS_DIR or WORKFLOWS_DATABASE_URL in your shell's profile, not in the server's entry.",
-    );
+  if (runsDir === settings.runsDir && databaseUrl === settings.databaseUrl) return;
+  const agree =
+    "Give WORKFLOWS_RUNS_DIR and WORKFLOWS_DATABASE_URL the same values in your shell's profile as the server has.";
+  yield client.hooks
+    ? problem(`The server keeps runs where the hooks and this command do not look. ${agree}`)
+    : warning(`The server keeps runs where this command does not look. ${agree}`);
 }
 
 /** Nothing, if the client's settings cannot be read: `checkClient` reports that. */

@@ -13,6 +13,7 @@ const ALLOWED: Json[] = Object.keys(STEP_TOOLS).map((tool) => `mcp__${SERVER_NAM
 export const claudeCode: Client = {
   title: "Claude Code",
   afterwards: "Start a new Claude Code session.",
+  hooks: { obstacles },
   registration: (settings) =>
     asEntry(valueAt(readWith(filesOf(settings).servers, parseSettings), ["mcpServers", SERVER_NAME])),
   inherited: (_, { env }) => env,
@@ -31,18 +32,18 @@ export const claudeCode: Client = {
       }),
     ];
   },
-
-  obstacles(settings) {
-    const ofProject = ["settings.local.json", "settings.json"].map((name) => join(settings.cwd, ".claude", name));
-    // The nearest file that says anything decides.
-    const deciding = [...ofProject, filesOf(settings).settings]
-      .map((file) => ({ file, off: readWith(file, parseSettings).disableAllHooks }))
-      .find(({ off }) => off !== undefined);
-    return deciding?.off
-      ? [`No hook runs, so an agent can walk away. Take disableAllHooks out of ${deciding.file}.`]
-      : [];
-  },
 };
+
+function obstacles(settings: Settings): string[] {
+  const ofProject = ["settings.local.json", "settings.json"].map((name) => join(settings.cwd, ".claude", name));
+  // The nearest file that says anything decides.
+  const deciding = [...ofProject, filesOf(settings).settings]
+    .map((file) => ({ file, off: readWith(file, parseSettings).disableAllHooks }))
+    .find(({ off }) => off !== undefined);
+  return deciding?.off
+    ? [`No hook runs, so an agent can walk away. Take disableAllHooks out of ${deciding.file}.`]
+    : [];
+}
 
 function filesOf(settings: Settings): { servers: string; settings: string } {
   const moved = settings.env.CLAUDE_CONFIG_DIR && resolvePath(settings.env.CLAUDE_CONFIG_DIR, settings);

@@ -18,8 +18,8 @@ export interface Client {
   edits(request: Request, settings: Settings): Edit[];
   /** What the client adds to the environment of a server, besides the entry's own `env`. */
   inherited(entry: JsonObject, settings: Settings): NodeJS.ProcessEnv;
-  /** What only the user can put right, each with how. */
-  obstacles?(settings: Settings): string[];
+  /** For a client that has hooks: what keeps them from running that only the user can put right, each with how. */
+  hooks?: { obstacles(settings: Settings): string[] };
   afterwards: string;
 }
 

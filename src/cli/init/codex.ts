@@ -29,6 +29,7 @@ const TRUST_HOOKS = "Start Codex and trust Stepgate's hooks under /hooks: until 
 export const codex: Client = {
   title: "Codex",
   afterwards: TRUST_HOOKS,
+  hooks: { obstacles },
   registration: (settings) => asEntry(valueAt(configOf(settings), ENTRY)),
   inherited: (entry, { env }) => pick(env, [...BASIC_VARIABLES, ...[entry.env_vars ?? []].flat()]),
 
@@ -52,16 +53,16 @@ export const codex: Client = {
       ),
     ];
   },
-
-  obstacles(settings) {
-    const config = configOf(settings);
-    if (valueAt(config, ["features", "hooks"]) === false)
-      return [`No hook runs, so an agent can walk away. Take hooks = false out of ${fileOf(settings, "config.toml")}.`];
-    // Codex keeps a hash for each hook that it trusts, under a key that begins with the hook's file.
-    const trusted = Object.keys(asEntry(valueAt(config, ["hooks", "state"])) ?? {});
-    return trusted.some((key) => key.includes("hooks.json")) ? [] : [TRUST_HOOKS];
-  },
 };
+
+function obstacles(settings: Settings): string[] {
+  const config = configOf(settings);
+  if (valueAt(config, ["features", "hooks"]) === false)
+    return [`No hook runs, so an agent can walk away. Take hooks = false out of ${fileOf(settings, "config.toml")}.`];
+  // Codex keeps a hash for each hook that it trusts, under a key that begins with the hook's file.
+  const trusted = Object.keys(asEntry(valueAt(config, ["hooks", "state"])) ?? {});
+  return trusted.some((key) => key.includes("hooks.json")) ? [] : [TRUST_HOOKS];
+}
 
 function fileOf(settings: Settings, ...parts: string[]): string {
   return join(resolvePath(settings.env.CODEX_HOME || "~/.codex", settings), ...parts);

@@ -14,11 +14,7 @@ export async function setUp(place, client) {
   assert.equal(code, 0, stderr);
   const read = (file) => readFileSync(join(place.home, file), "utf8");
   const common = { client, approve: false, env: { WORKFLOWS_PORT: "0" } };
-  if (client === "codex") {
-    // The shell is let loose, so that only init's rules stand between the agent and a person's commands.
-    const config = { ...parse(read(".codex/config.toml")), sandbox_mode: "danger-full-access" };
-    return { ...common, config, trustHooks: true };
-  }
+  if (client === "codex") return { ...common, config: parse(read(".codex/config.toml")), trustHooks: true };
   const { hooks, permissions } = JSON.parse(read(".claude/settings.json"));
   const server = JSON.parse(read(".claude.json")).mcpServers.stepgate;
   return { ...common, server, hooks, args: ["--settings", JSON.stringify({ permissions }), "--allowedTools", "Bash"] };

@@ -1,0 +1,73 @@
+// `npm run test:package` installs the package outside the checkout, as users do. It needs the npm registry, so it is
+// not part of `npm test`. The git URL installs the last commit, not the working files.
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { fileURLToPath } from "node:url";
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { scratchFolder, scratchProject } from "../support/scratch.js";
+
+const checkout = new URL("../..", import.meta.url);
+
+// To build from git, npm installs optional packages whatever it is told, and better-sqlite3 can take minutes to
+// compile. With no headers it fails at once, as on a machine with no compiler, where step workflows must still work.
+const NO_COMPILER = { npm_config_build_from_source: "true", npm_config_nodedir: scratchFolder() };
+
+const npm = (cwd, ...args) =>
+  execFileSync("npm", args, { cwd, env: { ...process.env, ...NO_COMPILER }, stdio: "pipe" });
+
+const SOURCES = {
+  "npm pack": () => {
+    const folder = scratchFolder();
+    npm(fileURLToPath(checkout), "pack", "--pack-destination", folder);
+    return join(folder, readdirSync(folder)[0]);
+  },
+  "a git URL": () => `git+${checkout.href.slice(0, -1)}`,
+};
+
+for (const [source, locate] of Object.entries(SOURCES)) {
+  test(`installed from ${source}, it serves the tools and the page, and sets a client up`, async (t) => {
+    const place = scratchFolder({ "package.json": "{}" });
+    npm(place, "install", "--omit=optional", "--no-audit", "--no-fund", locate());
+    assert.ok(existsSync(join(place, "node_modules/stepgate/schema/steps.schema.json")));
+
+    const command = join(place, "node_modules/.bin/stepgate");
+    const { cwd, env } = scratchProject({ env: { WORKFLOWS_DASHBOARD: "on" } });
+    const client = new Client({ name: "test", version: "1" });
+    await client.connect(new StdioClientTransport({ command, args: ["mcp"], cwd, env }));
+    t.after(() => client.close());
+    const names = (await client.listTools()).tools.map(({ name }) => name);
+    for (const name of ["start_workflow", "execute_workflow", "memory"]) assert.ok(names.includes(name), name);
+
+    const started = await client.callTool({ name: "start_workflow", arguments: { workflow: "four-steps" } });
+    const { run_id, dashboard } = started.structuredContent;
+    assert.equal((await (await fetch(new URL("/api/runs", dashboard))).json()).runs[0].run_id, run_id);
+    const served = await servedFrom(new URL("/", dashboard));
+    assert.ok(
+      served.some((path) => path.includes("lit-html")),
+      served.join(" "),
+    );
+
+    const stepgate = (args, input) => execFileSync(command, args, { cwd, env, input, encoding: "utf8" });
+    stepgate(["init", "--client", "claude"]);
+    assert.match(stepgate(["doctor"]), /The server starts, with 6 tools.*the hook runs/s);
+    const opening = JSON.stringify({ hook_event_name: "SessionStart", session_id: "a" });
+    assert.ok(stepgate(["hook"], opening).includes(run_id));
+  });
+}
+
+/** Fetches a page and all that it refers to by path, since a file left out of the package shows only then. */
+async function servedFrom(page) {
+  const urls = new Set([page.href]);
+  for (const url of urls) {
+    const response = await fetch(url);
+    assert.equal(response.status, 200, url);
+    const text = (await response.text()).replace(/\/\*\*.*?\*\//gs, "");
+    for (const [, path] of text.matchAll(/(?:src=|href=|from ?|import ?\(?)"([^":#]+\.(?:m?js|css|svg))"/g))
+      urls.add(new URL(path, url).href);
+  }
+  return [...urls].map((url) => new URL(url).pathname);
+}
