@@ -7,6 +7,11 @@ export function head(text: string, length: number): string {
   return text.slice(0, splitsPair ? length - 1 : length);
 }
 
+/** The last `length` UTF-16 units of a text, or one fewer where that would split a character. */
+export function tail(text: string, length: number): string {
+  return text.slice(-length).replace(/^\p{Surrogate}/u, "");
+}
+
 export function clip(text: string, length: number): string {
   return text.length <= length ? text : `${head(text, length - 1)}…`;
 }

@@ -104,4 +104,4 @@ const NO_ELICITATION = {
 };
 
 export type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
-export type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
+export { type JSONRPCMessage, JSONRPCMessageSchema } from "@modelcontextprotocol/sdk/types.js";

@@ -38,7 +38,7 @@ export async function promptText(
   ].join("\n");
 }
 
-async function stepWorkflows(library: Library): Promise<Workflow[]> {
+export async function stepWorkflows(library: Library): Promise<Workflow[]> {
   return [...(await library.catalogue()).workflows.values()].filter(({ plan }) => plan.kind === "steps");
 }
 

@@ -1,6 +1,6 @@
 import type { Readable, Writable } from "node:stream";
 import { isJsonObject } from "../engine/json.ts";
-import type { JSONRPCMessage, Transport } from "./adapter.ts";
+import { type JSONRPCMessage, JSONRPCMessageSchema, type Transport } from "./adapter.ts";
 
 /** Room for the largest allowed argument with every character escaped. */
 const MESSAGE_BYTES = 32 * 1024 * 1024;
@@ -79,15 +79,19 @@ export class StdioTransport implements Transport {
       this.#fail(null, PARSE_ERROR, "The message is not JSON.");
       return;
     }
-    if (!isJsonObject(message) || message.jsonrpc !== "2.0" || !isJsonObject(message.params ?? {})) {
+    // The SDK leaves a message that it cannot read unanswered, and throws on one that is nested too deeply to quote.
+    const parsed = JSONRPCMessageSchema.safeParse(message);
+    if (!parsed.success) {
       const id = isJsonObject(message) && typeof message.id !== "object" ? message.id : null;
       this.#fail(id ?? null, INVALID_REQUEST, "The message is not a JSON-RPC 2.0 request.");
       return;
     }
-    if ("method" in message && "id" in message) this.#unanswered.add(message.id);
-    if (message.method === "notifications/cancelled" && isJsonObject(message.params))
-      this.#unanswered.delete(message.params.requestId);
-    this.onmessage?.(message as JSONRPCMessage);
+    const { data } = parsed;
+    // We send no requests, so there is nothing for a response to answer.
+    if (!("method" in data)) return;
+    if ("id" in data) this.#unanswered.add(data.id);
+    else if (data.method === "notifications/cancelled") this.#unanswered.delete(data.params?.requestId);
+    this.onmessage?.(data);
   }
 
   #refuseOversized(ends: string): void {

@@ -4,12 +4,13 @@ import { type Refusal, refuse } from "../engine/refusal.ts";
 import { findStep, type Run } from "../engine/run.ts";
 import { summarize } from "../engine/summary.ts";
 import { type Result, refusalOf } from "../runtime/result.ts";
-import type { Report, Runtime, Source } from "../runtime/runtime.ts";
+import type { Report, Runtime } from "../runtime/runtime.ts";
 import { Room } from "../view/fit.ts";
 import { INCOMPLETE, isInterrupted, runList } from "../view/listing.ts";
 import { agentSteps } from "../view/next.ts";
 import { pageOf, type StepPart, statusView, stepRow } from "../view/status.ts";
 import { readArguments } from "./arguments.ts";
+import { stepWorkflows } from "./prompts.ts";
 import { positionReply, reply, waitsForPerson } from "./step-replies.ts";
 import { STEP_TOOLS, type StepToolName } from "./step-tools.ts";
 import type { CallContext, ToolResult } from "./tool.ts";
@@ -75,33 +76,17 @@ export class StepHandlers implements Handlers {
     { workflow, path, yaml, ...details }: Arguments["start_workflow"],
     context: CallContext,
   ): Promise<ToolResult> {
-    const sources = [workflow && { name: workflow }, path && { path }, yaml && { yaml }].filter(
-      (source): source is Source & object => !!source,
-    );
-    const [source, other] = sources.length === 0 && yaml === "" ? [{ yaml }] : sources;
-    if (!source || other) {
-      const names = [...(await this.#runtime.library.catalogue()).workflows.values()].flatMap(({ plan }) =>
-        plan.kind === "steps" ? plan.name : [],
-      );
-      return this.#position({
-        refusal: refuse(
-          "invalid_arguments",
-          `Give exactly one of workflow, path and yaml. Named workflows: ${names.sort().join(", ")}.`,
-        ),
-      });
-    }
-    return this.#position(await this.#runtime.start(source, details, context), true);
+    const [source, other] = [workflow && { name: workflow }, path && { path }, yaml && { yaml }].filter(Boolean);
+    if (source && !other) return this.#position(await this.#runtime.start(source, details, context), true);
+    const named = await stepWorkflows(this.#runtime.library);
+    const names = named.map(({ plan }) => plan.name).sort();
+    const message = `Give exactly one of workflow, path and yaml. Named workflows: ${names.join(", ")}.`;
+    return this.#position({ refusal: refuse("invalid_arguments", message) });
   }
 
   async report_step_result(args: Arguments["report_step_result"], context: CallContext): Promise<ToolResult> {
-    const { run_id, step_id: step, output, status, ticket } = args;
-    return this.#position(
-      await this.#runtime.report(
-        run_id,
-        { step, output, status, ticket, next: args.next_step_id || undefined },
-        context,
-      ),
-    );
+    const { run_id, step_id: step, output, status, ticket, next_step_id: next } = args;
+    return this.#position(await this.#runtime.report(run_id, { step, output, status, ticket, next }, context));
   }
 
   async get_run_status(args: Arguments["get_run_status"], context: CallContext): Promise<ToolResult> {
@@ -160,9 +145,12 @@ export class StepHandlers implements Handlers {
   }
 
   async #position(result: Result, isNew = false): Promise<ToolResult> {
-    const { run } = result;
+    const { run, refusal } = result;
     if (run) this.#noteWhatWasTold(run);
-    return positionReply(result, run && (await this.#linkIf(isNew || waitsForPerson(run), run)));
+    // A refusal may quote a document or an argument, and neither has been masked.
+    const { secrets } = this.#runtime.settings;
+    const masked = refusal ? { run, refusal: refuse(refusal.code, secrets.maskText(refusal.message)) } : result;
+    return positionReply(masked, run && (await this.#linkIf(isNew || waitsForPerson(run), run)));
   }
 
   async #linkIf(wanted: boolean, { id }: Run): Promise<string | undefined> {

@@ -1,16 +1,18 @@
 // The gates that need the world: verify, protect and recheck.
-import { existsSync, writeFileSync } from "node:fs";
+import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Proof } from "../engine/commands.ts";
 import { asText, type Json } from "../engine/json.ts";
 import { type Evidence, findStep, type Step, stepsToRecheck } from "../engine/run.ts";
-import { clip, listNames, quote } from "../engine/text.ts";
+import { clip, listNames, quote, tail } from "../engine/text.ts";
+import { StorageError } from "../store/run-store.ts";
 import { messageOf } from "../support/errors.ts";
 import type { Settings } from "../support/settings.ts";
 import type { Assignment, Performed } from "./assignment.ts";
 import { checkEnvironment, stepVariables } from "./command-env.ts";
 import { changedFiles, digestFiles } from "./file-hashes.ts";
 import { OutputTail } from "./output-tail.ts";
+import { refusalOf } from "./result.ts";
 import { ensureScratch } from "./scratch.ts";
 
 const EVIDENCE_CHARACTERS = 16_000;
@@ -18,8 +20,15 @@ const FEEDBACK_CHARACTERS = 4000;
 /** What a shell gives for a command that could not be started. */
 const NOT_STARTED = 127;
 
-/** Proves an agent's report. Its own checks come first, since their failure is the more useful news. */
-export async function checkReport(assignment: Assignment, settings: Settings, output: Json): Promise<Performed> {
+/** Proves an agent's report. A full disk is not the agent's fault, so it costs no attempt. */
+export function checkReport(assignment: Assignment, settings: Settings, output: Json): Promise<Performed> {
+  return judgeReport(assignment, settings, output).catch((error) => ({
+    outcome: { kind: "interrupted", refusal: refusalOf(error) },
+  }));
+}
+
+/** The step's own checks come first, since their failure is the more useful news. */
+async function judgeReport(assignment: Assignment, settings: Settings, output: Json): Promise<Performed> {
   const checks = new Checks(assignment, settings);
   const { proof } = checks;
   const failure = await checks.prove(output);
@@ -68,20 +77,32 @@ export class Checks {
 
   async #verify({ plan }: Step, output: Json, digest: string | undefined): Promise<string | undefined> {
     if (!plan.verify) return undefined;
-    const { run, claim } = this.#assignment;
     const { commands, timeoutSeconds } = plan.verify;
-    const outputFile = join(ensureScratch(this.#settings, run.id), `output-${claim.number}`);
-    writeFileSync(outputFile, asText(output));
-    const env = { ...checkEnvironment(this.#settings), ...stepVariables(run, plan.id, outputFile) };
-    for (const command of commands) {
-      const evidence = { step: plan.id, command, ...(await this.#run(command, env, timeoutSeconds)) };
-      this.proof.evidence.push(evidence);
-      if (evidence.exitCode === 0 && !evidence.timedOut) continue;
-      const ending = evidence.timedOut ? `timed out after ${timeoutSeconds} s` : `exited with ${evidence.exitCode}`;
-      return `The check \`${clip(command, 500)}\` ${ending}.\n${evidence.output.slice(-FEEDBACK_CHARACTERS)}`.trimEnd();
+    const outputFile = this.#writeOutput(output);
+    const env = { ...checkEnvironment(this.#settings), ...stepVariables(this.#assignment.run, plan.id, outputFile) };
+    try {
+      for (const command of commands) {
+        const evidence = { step: plan.id, command, ...(await this.#run(command, env, timeoutSeconds)) };
+        this.proof.evidence.push(evidence);
+        if (evidence.exitCode !== 0 || evidence.timedOut) return describeFailure(evidence, timeoutSeconds);
+      }
+    } finally {
+      // The output is there as it was reported, with any secret in it.
+      rmSync(outputFile, { force: true });
     }
     if (digest) this.proof.digests = { ...this.proof.digests, [plan.id]: digest };
     return undefined;
+  }
+
+  #writeOutput(output: Json): string {
+    const { run, claim } = this.#assignment;
+    try {
+      const file = join(ensureScratch(this.#settings, run.id), `output-${claim.number}`);
+      writeFileSync(file, asText(output), { mode: 0o600 });
+      return file;
+    } catch (cause) {
+      throw new StorageError(`Could not write the output for the checks to read: ${messageOf(cause)}.`, { cause });
+    }
   }
 
   async #run(
@@ -91,9 +112,9 @@ export class Checks {
   ): Promise<Omit<Evidence, "step" | "command">> {
     const { run, signal, runCommand, live, progress } = this.#assignment;
     const { secrets } = this.#settings;
-    const tail = new OutputTail(secrets, EVIDENCE_CHARACTERS);
+    const ending = new OutputTail(secrets, EVIDENCE_CHARACTERS);
     const onOutput = (chunk: string, stream: "stdout" | "stderr"): void => {
-      tail.add(chunk, stream);
+      ending.add(chunk, stream);
       live.add(chunk, stream);
     };
     progress(`Running ${clip(command, 200)}`);
@@ -102,12 +123,17 @@ export class Checks {
     const options = { cwd: run.cwd, env, timeoutMs: timeoutSeconds * 1000, signal, onOutput, endChildren: true };
     const result = await runCommand(secrets.restore(command), options).catch((error) => {
       signal.throwIfAborted();
-      tail.add(
+      ending.add(
         `It could not be started: ${existsSync(run.cwd) ? messageOf(error) : `the folder ${run.cwd} is gone`}.`,
         "stderr",
       );
       return { exitCode: NOT_STARTED, timedOut: false };
     });
-    return { ...result, durationMs: Math.round(performance.now() - began), output: tail.finish() };
+    return { ...result, durationMs: Math.round(performance.now() - began), output: ending.finish() };
   }
+}
+
+function describeFailure({ command, exitCode, timedOut, output }: Evidence, timeoutSeconds: number): string {
+  const how = timedOut ? `timed out after ${timeoutSeconds} s` : `exited with ${exitCode}`;
+  return `The check \`${clip(command, 500)}\` ${how}.\n${tail(output, FEEDBACK_CHARACTERS)}`.trimEnd();
 }

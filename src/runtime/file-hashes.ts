@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { createReadStream } from "node:fs";
+import { stat } from "node:fs/promises";
 import { resolve } from "node:path";
 import { glob } from "tinyglobby";
 import type { Drift } from "../engine/commands.ts";
@@ -8,12 +9,14 @@ import type { Run, Step } from "../engine/run.ts";
 type Hashes = Record<string, string>;
 
 const AT_ONCE = 32;
+/** Tools write these by themselves, as when Python runs a protected test. A glob that names one still covers it. */
+const MADE_BY_TOOLS = [".git", "node_modules", "__pycache__", ".pytest_cache", ".DS_Store"];
 
 /** Dot files count, since a `.mocharc` can switch tests off as well as an edit can. */
 export async function hashFiles(cwd: string, globs: string[]): Promise<Hashes> {
-  const ignore = [".git", "node_modules"]
-    .filter((name) => !globs.some((pattern) => pattern.includes(name)))
-    .map((name) => `**/${name}/**`);
+  const ignore = MADE_BY_TOOLS.filter((name) => !globs.some((pattern) => pattern.split("/").includes(name))).map(
+    (name) => `**/${name}/**`,
+  );
   const files = (await glob(globs, { cwd, dot: true, ignore })).sort();
   const hashes: [string, string][] = [];
   for (let start = 0; start < files.length; start += AT_ONCE) {
@@ -52,6 +55,8 @@ export async function driftOf(run: Run): Promise<Drift> {
 async function hashFile(path: string): Promise<string> {
   const hash = createHash("sha256");
   try {
+    // A link may lead to a pipe or a device, which has no end to read to.
+    if (!(await stat(path)).isFile()) return "special";
     for await (const chunk of createReadStream(path)) hash.update(chunk);
     return hash.digest("base64url").slice(0, 22);
   } catch {

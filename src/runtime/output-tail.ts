@@ -1,3 +1,4 @@
+import { tail } from "../engine/text.ts";
 import type { Secrets } from "../support/secrets.ts";
 
 type Stream = "stdout" | "stderr";
@@ -17,7 +18,7 @@ export class OutputTail {
   add(chunk: string, stream: Stream): void {
     this.#text += this.#maskers[stream](chunk);
     if (this.#text.length <= this.#length) return;
-    this.#text = this.#text.slice(-this.#length).replace(/^\p{Surrogate}/u, "");
+    this.#text = tail(this.#text, this.#length);
     this.#dropped = true;
   }
 

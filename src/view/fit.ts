@@ -38,9 +38,13 @@ export class Room {
     return `${head(text, length)}… [shortened: ${text.length} characters in all]`;
   }
 
-  cutList(texts: string[] | undefined): string[] | undefined {
+  some(texts: string[] | undefined): string[] | undefined {
     if (texts && texts.length > this.rows) this.shortened = true;
-    return texts?.slice(0, this.rows).map((text) => this.cut(text, 1 / 2));
+    return texts?.slice(0, this.rows);
+  }
+
+  cutList(texts: string[] | undefined): string[] | undefined {
+    return this.some(texts)?.map((text) => this.cut(text, 1 / 2));
   }
 }
 

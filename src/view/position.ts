@@ -40,7 +40,7 @@ export function positionOf(run: Run, room: Room, notices: string[] = []): Positi
 
 function activeStep(run: Run, step: Step, room: Room): ActiveStep {
   const { plan, ticket, attempt, status, claim } = step;
-  const used = plan.uses?.slice(0, room.rows).map((id) => [id, room.cut(findStep(run, id)?.output ?? null)]);
+  const used = room.some(plan.uses)?.map((id) => [id, room.cut(findStep(run, id)?.output ?? null)]);
   return {
     id: plan.id,
     ticket,

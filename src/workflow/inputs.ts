@@ -8,6 +8,9 @@ import { typeOf, type Workflow } from "./workflow.ts";
 
 export const INPUT_REFERENCE = /\{\{ *inputs\.([^{}\s]+) *\}\}/g;
 
+/** Linux starts no program with a variable of over 128 KiB, so every check of such a run would fail. */
+const VARIABLE_BYTES = 100 * 1024;
+
 const JSON_TYPES: Record<ValueType, string> = {
   str: "string",
   num: "number",
@@ -28,27 +31,33 @@ export function asDeclared(value: Json, type: ValueType): Json | undefined {
 }
 
 export function resolveInputs(
-  { inputs: declared }: Workflow,
+  { inputs: declared, plan }: Workflow,
   given: JsonObject,
 ): { inputs: JsonObject; problems: string[] } {
   const names = Object.keys(declared);
   const problems = Object.keys(given)
     .filter((name) => !Object.hasOwn(declared, name))
     .map((name) => `${quote(name)} is not an input of this workflow.${didYouMean(name, names)}`);
-  const entries = Object.entries(declared).flatMap(([name, { type, required, description, default: fallback }]) => {
-    const supplied = Object.hasOwn(given, name) ? given[name] : undefined;
-    const value = supplied ?? fallback;
+  const reachCommands = plan.steps.some(({ verify, task }) => verify || task?.type === "Shell");
+  const inputs = new Map<string, Json>();
+  for (const [name, { type, required, description, default: fallback }] of Object.entries(declared)) {
+    const complain = (problem: string): number => problems.push(`The input ${quote(name)} ${problem}`);
+    const value = (Object.hasOwn(given, name) ? given[name] : undefined) ?? fallback;
     if (value === undefined || (value === "" && required && fallback === undefined)) {
-      if (required)
-        problems.push(`The input ${quote(name)} (${type}) is required${description ? `: ${description}` : "."}`);
-      return [];
+      if (required) complain(`(${type}) is required${description ? `: ${description}` : "."}`);
+      continue;
     }
     const read = asDeclared(value, type);
-    if (read === undefined)
-      problems.push(`The input ${quote(name)} must be of type ${type}, not ${clip(JSON.stringify(value), 80)}.`);
-    return [[name, read ?? null]];
-  });
-  return { inputs: Object.fromEntries(entries), problems };
+    if (read === undefined) complain(`must be of type ${type}, not ${clip(JSON.stringify(value), 80)}.`);
+    else if (reachCommands && !fitsVariable(asText(read))) {
+      complain("reaches commands as a variable, so it is limited to 100 KiB with no NUL. Pass a file's path instead.");
+    } else inputs.set(name, read);
+  }
+  return { inputs: Object.fromEntries(inputs), problems };
+}
+
+function fitsVariable(text: string): boolean {
+  return Buffer.byteLength(text) <= VARIABLE_BYTES && !text.includes("\0");
 }
 
 /** Replaces `{{inputs.NAME}}` in what the agent is told. It is one pass, so a value is never read as a reference. */

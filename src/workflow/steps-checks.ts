@@ -6,6 +6,7 @@ import type { Problem } from "../support/schema.ts";
 import { asDeclared, INPUT_REFERENCE, inputVariable } from "./inputs.ts";
 import type { OneOrMore, StepDocument, StepsDocument } from "./steps-schema.ts";
 import { VALUE_TYPES } from "./workflow.ts";
+import { needsQuotes } from "./yaml-errors.ts";
 
 /** Suggesting a spelling compares with every id, so a file of nothing but mistakes gets only the first few. */
 const MOST_HINTS = 50;
@@ -73,7 +74,11 @@ function checkReferences(steps: Partial<StepDocument>[]): Problem[] {
 function checkKeys(step: Partial<StepDocument>, at: number, blockTypes: readonly string[]): Problem[] {
   const problems: Problem[] = [];
   const add = (key: string, message: string): number => problems.push({ path: ["steps", at, key], message });
-  if (step.recheck && !step.verify) add("recheck", "recheck needs a verify to run again.");
+  const commands = listOf(step.verify) ?? [];
+  if (step.recheck && commands.length === 0) add("recheck", "recheck needs a verify to run again.");
+  if (commands.some((command) => command.trim() === "")) add("verify", "A command must not be blank.");
+  // YAML reads `[ -f file ]` as a list that holds `-f file`.
+  if (commands.some((command) => command.startsWith("-"))) add("verify", needsQuotes("["));
   if (step.type === undefined) {
     for (const key of ["inputs", "retry_delay", "rerun"] as const) {
       if (step[key] !== undefined) add(key, `${key} is for a step with a type, which the server does.`);

@@ -4,7 +4,6 @@ import type { PlanStep } from "../engine/plan.ts";
 import { coerce } from "../support/coerce.ts";
 import { findProblems } from "../support/schema.ts";
 import { LIMITS, LimitExceeded } from "./limits.ts";
-import { InvalidDocument } from "./problems.ts";
 import { checkSteps, findWarnings, listOf } from "./steps-checks.ts";
 import { STEPS_SCHEMA, type StepDocument, type StepsDocument } from "./steps-schema.ts";
 import type { Workflow } from "./workflow.ts";
@@ -23,7 +22,8 @@ export async function compileSteps(yaml: YamlDocument, blockTypes: readonly stri
   );
   const shapeProblems = findProblems(STEPS_SCHEMA, value, "The document");
   const problems = [...shapeProblems, ...(await checkSteps(value, shapeProblems, blockTypes))];
-  if (problems.length > 0) throw new InvalidDocument(problems.map((problem) => yaml.locate(problem)));
+  const located = [...problems.map((problem) => yaml.locate(problem)), ...yaml.droppedNegations];
+  if (located.length > 0) throw yaml.invalid(located);
 
   const document = value as unknown as StepsDocument;
   const { name, description, jumps, version, author, inputs = {} } = document;

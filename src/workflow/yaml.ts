@@ -12,8 +12,11 @@ import { quote } from "../engine/text.ts";
 import type { Path, Problem } from "../support/schema.ts";
 import { LIMITS, LimitExceeded } from "./limits.ts";
 import { InvalidDocument, type Located } from "./problems.ts";
+import { explainSyntax, needsQuotes } from "./yaml-errors.ts";
 
 const DEEPEST = 100;
+/** In a line's indentation, or just after its key. */
+const NO_BREAK_SPACE = /^[ -]*(?:\w+:)?\u00a0/m;
 
 interface Place {
   offset: number;
@@ -54,6 +57,23 @@ export class YamlDocument {
 
   hasTopKey(key: string): boolean {
     return this.#text.includes(key) && this.#map().root.children.has(key);
+  }
+
+  /** The error for these problems. It also names a cause that nobody could see in their editor. */
+  invalid(problems: Located[]): InvalidDocument {
+    const found = NO_BREAK_SPACE.exec(this.#text);
+    if (!found) return new InvalidDocument(problems);
+    const message = "This is a no-break space, as in text copied from a web page. Use an ordinary space.";
+    return new InvalidDocument([...problems, { ...this.#position(found.index + found[0].length - 1), message }]);
+  }
+
+  /** YAML takes the `!` of `! npm test` for a tag and drops it, which would turn a check into its opposite. */
+  get droppedNegations(): Located[] {
+    return this.#events.flatMap((event) =>
+      event.type === EVENT_ID.SCALAR && this.#text.slice(event.tagStart, event.tagEnd) === "!"
+        ? { ...this.#position(event.tagStart), message: needsQuotes("!") }
+        : [],
+    );
   }
 
   get repeatedKeys(): Located[] {
@@ -125,17 +145,10 @@ export class YamlDocument {
     } catch (error) {
       if (!(error instanceof YAMLException)) throw error;
       if (error.reason.includes("maxTotalMergeKeys")) throw new LimitExceeded("nodes");
-      // js-yaml reads an unquoted {{ as a map inside a map, and reports that at the top of the file.
-      const braces = /complex/.test(error.reason) ? /(?<=[:-][ \t]+)\{\{/.exec(this.#text) : null;
-      const message = braces ? "A value that starts with {{ must be put in quotes." : explain(error);
-      throw new InvalidDocument([{ ...this.#position(braces?.index ?? error.mark?.position ?? 0), message }]);
+      const { offset, message } = explainSyntax(error, this.#text);
+      throw this.invalid([{ ...this.#position(offset), message }]);
     }
   }
-}
-
-function explain({ reason, mark }: YAMLException): string {
-  const atColon = mark?.buffer[mark.position] === ":";
-  return `Not valid YAML: ${reason}.${atColon ? ' A text that contains ": " must be put in quotes.' : ""}`;
 }
 
 function startOf(event: Event | undefined): number {
