@@ -1,0 +1,96 @@
+// Holds the stored histories against what the clients were told and what the commands did. It shares no code with src/.
+import { Audit } from "./history-rules.js";
+
+/** Where each kind of event keeps the token that a client sent. */
+const TOKEN_FIELDS = {
+  stepSucceeded: "output",
+  stepFailed: "output",
+  stepNoted: "note",
+  runRewound: "reason",
+  stepApproved: "comment",
+  stepRejected: "comment",
+  questionAnswered: "answer",
+};
+
+const nameOf = ({ step, item }) => (item === undefined ? step : `${step}[${item}]`);
+const fault = (rule, message) => ({ rule, message });
+
+/** Every broken promise, as `{rule, message}`. */
+export function check({ histories, log, commands, crashes, leftovers }) {
+  const faults = [
+    ...crashes.map((pid) => fault("crash", `server ${pid} ended by itself`)),
+    ...log.flatMap(({ error }) => (error ? fault("crash", error) : [])),
+    ...leftovers.map(({ pid, command }) => fault("leftover", `${pid} ${command.replaceAll("\0", " ")}`)),
+    ...log.flatMap(({ run }) => (run && !histories.has(run) ? fault("lost", `${run} has no history`) : [])),
+  ];
+  for (const [id, events] of histories) {
+    const { plan, inputs } = events[0];
+    const told = log.filter(({ run }) => run === id);
+    const ran = commands.filter(({ tag }) => tag === inputs.tag);
+    const found = [
+      ...new Audit(plan).read(events).faults,
+      ...checkTokens(events, told),
+      ...checkGates(events, plan, ran),
+      ...checkClaims(events, ran),
+      ...(plan.kind === "blocks" ? checkBlocks(events, plan, ran) : []),
+      ...(told.length > 0 ? checkEnding(events) : []),
+    ];
+    faults.push(...found.map(({ rule, message }) => fault(rule, `${id}: ${message}`)));
+  }
+  return faults;
+}
+
+/** What was acknowledged is there exactly once, what was refused is not there, and nothing is there twice. */
+function* checkTokens(events, told) {
+  for (const token of new Set(told.flatMap((entry) => entry.token ?? []))) {
+    const answers = told.filter((entry) => entry.token === token).map(({ answer }) => answer);
+    const count = events.filter((event) => event[TOKEN_FIELDS[event.type]] === token).length;
+    if (count > 1) yield fault("once", `${token} counted ${count} times`);
+    if (count === 0 && answers.includes("acknowledged"))
+      yield fault("lost", `${token} was acknowledged and is missing`);
+    if (count > 0 && answers.every((answer) => answer === "refused"))
+      yield fault("once", `${token} was refused yet counted`);
+  }
+}
+
+/** The check itself must say that it passed this very report. */
+function* checkGates(events, plan, ran) {
+  for (const { type, step, output } of events) {
+    if (type !== "stepSucceeded" || !plan.steps.find(({ id }) => id === step).verify) continue;
+    const passed = ran.some(({ kind, token, code }) => kind === "check" && token === output && code === "0");
+    if (!passed || output.includes("tampered")) yield fault("gate", `${step} succeeded unproved, with ${output}`);
+  }
+}
+
+/** No command runs without a claim of its own. */
+function* checkClaims(events, ran) {
+  const begun = ran.filter(({ kind }) => kind !== "end");
+  for (const name of new Set(begun.map(({ step }) => step))) {
+    const runs = begun.filter(({ step }) => step === name).length;
+    const claims = events.filter((event) => event.type === "workClaimed" && nameOf(event) === name).length;
+    if (runs > claims) yield fault("rerun", `${name} ran ${runs} times under ${claims} claim(s)`);
+  }
+}
+
+/** A job is never rewound here, so a block's recorded execution is its last, and ends before any later wave starts. */
+function* checkBlocks(events, plan, ran) {
+  const planOf = (name) => plan.steps.find(({ id }) => id === name.replace(/\[.*/, ""));
+  for (const event of events.filter(({ type, output }) => type === "stepSucceeded" && output?.stdout !== undefined)) {
+    const name = nameOf(event);
+    const at = (kind) => ran.findIndex((line) => line.kind === kind && line.token === event.output.stdout);
+    if (at("end") < 0) yield fault("gate", `${name} succeeded without having run to its end`);
+    if (ran.slice(at("start") + 1).some(({ step, token }) => step === name && token !== event.output.stdout)) {
+      yield fault("rerun", `${name} ran beside or after the execution that finished it`);
+    }
+    const early = ran.slice(0, Math.max(0, at("end"))).find(({ step }) => planOf(step).stage > planOf(name).stage);
+    if (early) yield fault("order", `${early.step} ran before ${name} had ended`);
+  }
+  for (const { id } of plan.steps.filter(({ task }) => task.rerun === false)) {
+    const starts = ran.filter(({ kind, step }) => kind === "start" && step === id).length;
+    if (starts > 1) yield fault("rerun", `${id} says rerun: false and ran ${starts} times`);
+  }
+}
+
+function* checkEnding(events) {
+  if (!events.some(({ type }) => type === "runEnded")) yield fault("stuck", "it never ended, even once the faults had");
+}

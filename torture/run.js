@@ -1,0 +1,78 @@
+// npm run torture -- [--seed N] [--kills N] [--only walk,files,postgres] [--short]
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { parseArgs } from "node:util";
+import { JUMP_LIMITS, plansOf, RETRIES_AND_GATES, walk } from "../test/engine/walk.js";
+import { needsPostgres, startPostgres } from "../test/support/postgres.js";
+import { campaign } from "./campaign.js";
+
+const { values } = parseArgs({
+  options: {
+    seed: { type: "string", default: "1" },
+    kills: { type: "string" },
+    only: { type: "string" },
+    short: { type: "boolean" },
+  },
+});
+const { seed, short } = values;
+/** For each store. */
+const kills = Number(values.kills ?? (short ? 20 : 1000));
+/** A campaign's checker holds everything in memory, so a long one is run in pieces. */
+const KILLS_A_PIECE = 100;
+const SHOWN_FAULTS = 20;
+
+const PARTS = {
+  walk: walkAll,
+  files: () => runCampaigns("files"),
+  async postgres() {
+    if (needsPostgres.skip) return console.log(`postgres: skipped, because ${needsPostgres.skip}`);
+    const postgres = await startPostgres();
+    await runCampaigns("postgres", postgres).finally(postgres.stop);
+  },
+};
+
+const parts = values.only?.split(",") ?? Object.keys(PARTS).filter((part) => !short || part !== "walk");
+if (!Number.isInteger(kills) || kills < 1 || !parts.every((part) => Object.hasOwn(PARTS, part))) {
+  console.error("Usage: npm run torture -- [--seed N] [--kills N] [--only walk,files,postgres] [--short]");
+  process.exit(2);
+}
+for (const part of parts) await PARTS[part]();
+
+function walkAll() {
+  const families = [1, 2, 3, 4].flatMap((size) => [
+    [`${size} step(s), retries and gates`, plansOf(size, RETRIES_AND_GATES)],
+    ...(size === 3 ? ["any", "back", "none"] : []).map((jumps) => [
+      `3 step(s), next, max_visits and jumps: ${jumps}`,
+      plansOf(size, JUMP_LIMITS, jumps),
+    ]),
+  ]);
+  for (const [name, plans] of families) {
+    const total = {};
+    for (const plan of plans) add(total, { plans: 1, ...walk(plan) });
+    print(`walk, ${name}`, total);
+  }
+}
+
+async function runCampaigns(store, postgres) {
+  const total = {};
+  for (let piece = 0; piece * KILLS_A_PIECE < kills; piece++) {
+    const keepIn = join(tmpdir(), `stepgate-torture-${store}-${seed}-${piece}.json`);
+    const share = Math.min(KILLS_A_PIECE, kills - piece * KILLS_A_PIECE);
+    const { counts, faults } = await campaign({ seed: `${seed}.${piece}`, kills: share, postgres, keepIn });
+    add(total, { ...counts, faults: faults.length });
+    print(`${store}, seed ${seed}, so far`, total);
+    if (faults.length === 0) continue;
+    for (const { rule, message } of faults.slice(0, SHOWN_FAULTS)) console.log(`  FAULT ${rule}: ${message}`);
+    console.log(`  The evidence is in ${keepIn}`);
+    process.exitCode = 1;
+  }
+}
+
+function add(total, counts) {
+  for (const [name, count] of Object.entries(counts)) total[name] = (total[name] ?? 0) + count;
+}
+
+function print(title, counts) {
+  const parts = Object.entries(counts).map(([name, count]) => `${count} ${name.replace("_", " ")}`);
+  console.log(`${title}: ${parts.join(", ")}`);
+}
