@@ -9,8 +9,8 @@ export interface Prompt {
 }
 
 export async function listPrompts(library: Library): Promise<Prompt[]> {
-  return (await stepWorkflows(library)).map(({ plan, inputs }) => ({
-    name: promptName(plan.name),
+  return [...(await byPromptName(library))].map(([name, { plan, inputs }]) => ({
+    name,
     description: plan.description,
     // None is required here, because the agent can ask for what the user left out.
     arguments: Object.entries(inputs).map(([name, { description }]) => ({ name, description, required: false })),
@@ -22,7 +22,7 @@ export async function promptText(
   name: string,
   inputs: Record<string, string>,
 ): Promise<string | undefined> {
-  const workflow = (await stepWorkflows(library)).find(({ plan }) => promptName(plan.name) === name);
+  const workflow = (await byPromptName(library)).get(name);
   if (!workflow) return undefined;
   const declared = Object.entries(workflow.inputs).map(
     ([input, { type, description }]) => `- ${input} (${type})${description ? `: ${description}` : ""}`,
@@ -42,7 +42,8 @@ export async function stepWorkflows(library: Library): Promise<Workflow[]> {
   return [...(await library.catalogue()).workflows.values()].filter(({ plan }) => plan.kind === "steps");
 }
 
-/** A slash command ends at the first space. */
-function promptName(name: string): string {
-  return name.trim().replace(/\s+/g, "-");
+/** A slash command ends at the first space. Where two names then clash, the later wins, as in the library. */
+async function byPromptName(library: Library): Promise<Map<string, Workflow>> {
+  const workflows = await stepWorkflows(library);
+  return new Map(workflows.map((workflow) => [workflow.plan.name.trim().replace(/\s+/g, "-"), workflow]));
 }

@@ -9,6 +9,7 @@ import { Room } from "../view/fit.ts";
 import { INCOMPLETE, isInterrupted, runList } from "../view/listing.ts";
 import { agentSteps } from "../view/next.ts";
 import { pageOf, type StepPart, statusView, stepRow } from "../view/status.ts";
+import { checkDepth } from "../workflow/limits.ts";
 import { readArguments } from "./arguments.ts";
 import { stepWorkflows } from "./prompts.ts";
 import { positionReply, reply, waitsForPerson } from "./step-replies.ts";
@@ -67,9 +68,14 @@ export class StepHandlers implements Handlers {
         typeof given.run_id === "string" ? await this.#runtime.read(given.run_id).catch(() => undefined) : undefined;
       return this.#position({ run: known?.run, refusal });
     };
-    const { args, problem } = readArguments(STEP_TOOLS[name].inputSchema, given);
-    if (problem) return refused(refuse("invalid_arguments", `${problem} Call ${name} again with that mended.`));
-    return this[name](args as never, context).catch((error) => refused(refusalOf(error)));
+    try {
+      for (const value of Object.values(given)) checkDepth(value);
+      const { args, problem } = readArguments(STEP_TOOLS[name].inputSchema, given);
+      if (problem) return refused(refuse("invalid_arguments", `${problem} Call ${name} again with that mended.`));
+      return await this[name](args as never, context);
+    } catch (error) {
+      return refused(refusalOf(error));
+    }
   }
 
   async start_workflow(

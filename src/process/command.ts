@@ -35,8 +35,11 @@ export interface GroupObserver {
 /** How long output may still drain after the group was ended, in case a process that left the group holds the pipe. */
 const DRAIN_MS = 200;
 const WINDOWS = process.platform === "win32";
-/** Comes before the command, so that there is no moment at which a kill would leave it running and unnoted. */
-const NOTE_OWN_GROUP = "echo +$$ >&3 2>/dev/null; exec 3>&-; ";
+/**
+ * Comes before the command, so that there is no moment at which a kill would leave it running and unnoted.
+ * If this process has died by then, its notes may have been read already, so the command does not start.
+ */
+const NOTE_OWN_GROUP = `echo +$$ >&3 2>/dev/null; exec 3>&-; kill -0 ${process.pid} || exit; `;
 
 /** Runs a command in a process group of its own, with no standard input. */
 export function runCommand(

@@ -87,7 +87,8 @@ function endGroupsIn(file: string): void {
     const lastNote = statSync(file).mtimeMs;
     const isThisBoot = lastNote > Date.now() - uptime() * 1000;
     const groups = new Set<number>();
-    for (const [, sign, pid] of isThisBoot ? readFileSync(file, "utf8").matchAll(/^([+-])(\d+)\n/gm) : []) {
+    // A note may follow one that a full disk cut short, and so not begin its line.
+    for (const [, sign, pid] of isThisBoot ? readFileSync(file, "utf8").matchAll(/([+-])(\d+)\n/g) : []) {
       if (sign === "+") groups.add(Number(pid));
       else groups.delete(Number(pid));
     }

@@ -39,7 +39,6 @@ export class Patrol {
     if (store.team && takesTeamJobs && settings.automation.jobQueue)
       this.#dispatch = new Dispatch(this.#services, store.team);
     this.#stopped = false;
-    this.#services.worker.inBackground(async () => this.#services.worker.executions.endStrays());
     this.wake();
   }
 
@@ -66,6 +65,7 @@ export class Patrol {
 
   async #makeRound(): Promise<void> {
     const { store, settings, worker } = this.#services;
+    worker.executions.endStrays();
     const ours = (await this.#busy({ serverCwd: settings.cwd })).filter(({ server }) => worker.isHere(server));
     const jobs = ours.filter(({ job }) => job?.queued);
     for (const run of ours) {

@@ -5,6 +5,9 @@ import { clip } from "../engine/text.ts";
 import type { Room } from "./fit.ts";
 import { agentSteps, nextAction } from "./next.ts";
 
+/** Only very long names make `next` this long, so it is cut last. */
+const SHORTEST_NEXT = 1200;
+
 export interface Position {
   run_id: string;
   workflow: string;
@@ -34,7 +37,7 @@ export function positionOf(run: Run, room: Room, notices: string[] = []): Positi
     progress: progressOf(run),
     active: active.slice(0, room.rows).map((step) => activeStep(run, step, room)),
     more_active: active.length > room.rows ? active.length - room.rows : undefined,
-    next: [...notices, nextAction(run)].join(" "),
+    next: clip([...notices, nextAction(run)].join(" "), Math.max(room.characters * 4, SHORTEST_NEXT)),
   };
 }
 

@@ -30,12 +30,12 @@ export class LimitExceeded extends Error {
 
 /** For a value that a client sent, before anything walks or stores it. */
 export function checkSize(value: unknown, limit: "outputBytes" | "inputBytes"): void {
-  checkDepth(value, 0);
+  checkDepth(value);
   const text = typeof value === "string" ? value : JSON.stringify(value);
   if (Buffer.byteLength(text) > LIMITS[limit]) throw new LimitExceeded(limit);
 }
 
-function checkDepth(value: unknown, depth: number): void {
+export function checkDepth(value: unknown, depth = 0): void {
   if (typeof value !== "object" || value === null) return;
   if (depth >= LIMITS.depth) throw new LimitExceeded("depth");
   for (const item of Object.values(value)) checkDepth(item, depth + 1);

@@ -1,0 +1,181 @@
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { eventually } from "../support/eventually.js";
+import { startServer, stepgate } from "../support/server.js";
+import { HELD_CHECK, hasEnded, POSIX, startGated } from "./gated.js";
+
+const LINUX = { skip: process.platform !== "linux" && "it needs prlimit" };
+const startHeld = (t) => startGated(t, [{ id: "fix", verify: HELD_CHECK }]);
+
+test("a check runs once when two processes get the same report, and leaves no child", POSIX, async (t) => {
+  const { project, server, run, write, read, child } = await startHeld(t);
+  const replies = [server, await startServer(t, project)].map((each) => each.report(run, "fix"));
+  const { refused, active } = await Promise.race(replies);
+  assert.deepEqual([refused.code, active[0].checking], ["check_running", true]);
+  write({ go: "" });
+  assert.deepEqual((await Promise.all(replies)).map(({ status }) => status).sort(), ["completed", "running"]);
+  assert.equal(read("runs"), "ran\n");
+  await hasEnded(await child());
+});
+
+test("after a kill during a check, the next server ends it and no attempt is lost", POSIX, async (t) => {
+  const { project, server, run, report, write, child } = await startHeld(t);
+  const unanswered = assert.rejects(report("fix"));
+  const orphan = await child();
+  await Promise.all([server.kill(), unanswered]);
+
+  const next = await startServer(t, project);
+  assert.deepEqual((await next.status(run)).active, run.active);
+  await hasEnded(orphan);
+  write({ go: "" });
+  assert.equal((await next.report(run, "fix", { ticket: run.active[0].ticket })).status, "completed");
+});
+
+test("a killed server's check is ended even if its run has been deleted", POSIX, async (t) => {
+  const { project, server, run, report, child } = await startHeld(t);
+  const unanswered = assert.rejects(report("fix"));
+  const orphan = await child();
+  await Promise.all([server.kill(), unanswered]);
+  await stepgate(project, "delete", run.run_id);
+  await startServer(t, project);
+  await hasEnded(orphan);
+});
+
+test("a server that is told to stop ends its check, and never acknowledges the report", POSIX, async (t) => {
+  const { server, report, child, events } = await startHeld(t);
+  const reply = report("fix").catch(() => ({ refused: "no answer" }));
+  const pid = await child();
+  await server.kill("SIGTERM");
+  await hasEnded(pid);
+  assert.ok((await reply).refused);
+  assert.equal(events("claimReleased").length, 1);
+});
+
+for (const [command, ...more] of [["cancel"], ["rewind", "fix"], ["waive", "fix", "--comment", "slow"], ["delete"]]) {
+  test(`a person's ${command} ends a running check, whose result is dropped`, POSIX, async (t) => {
+    const { project, run, report, child } = await startHeld(t);
+    const reply = report("fix");
+    const pid = await child();
+    await stepgate(project, command, run.run_id, ...more);
+    await hasEnded(pid);
+    assert.equal((await reply).refused.code, command === "delete" ? "unknown_run" : "stale_ticket");
+  });
+}
+
+test("progress is sent during a check, and a client that gives up waiting loses nothing", POSIX, async (t) => {
+  const { server, run, write } = await startHeld(t);
+  const patience = new AbortController();
+  const messages = [];
+  const onprogress = ({ message }) => messages.push(message) && patience.abort();
+  const args = { run_id: run.run_id, step_id: "fix", output: "done" };
+  await assert.rejects(server.call("report_step_result", args, { signal: patience.signal, onprogress }));
+  assert.match(messages[0], /^Running echo ran/);
+  write({ go: "" });
+  await eventually(async () => (await server.status(run)).status === "completed");
+});
+
+test(
+  "a check that hangs or floods is ended at its time-out, and only the end of its output is kept",
+  POSIX,
+  async (t) => {
+    const steps = [
+      { id: "hang", group: "all", verify: `trap '' TERM; ${HELD_CHECK}`, verify_timeout: 1 },
+      { id: "endless", group: "all", verify: "yes", verify_timeout: 0.3 },
+      { id: "flood", group: "all", verify: "yes 😀😀 | head -n 2000000; echo the end; exit 1" },
+    ];
+    const { report, child, events } = await startGated(t, steps);
+    await Promise.all([report("hang"), report("endless")]);
+    const [hang, endless, flood] = (await report("flood")).active.map(({ feedback }) => feedback);
+    assert.match(hang, /timed out after 1 s/);
+    assert.match(endless, /timed out after 0.3 s/);
+    assert.ok(flood.endsWith("😀\nthe end") && flood.length < 5000 && flood.isWellFormed());
+    assert.ok(JSON.stringify(events("checksRan")).length < 60_000);
+    await hasEnded(await child());
+  },
+);
+
+test(
+  "a check gets values as variables, no input, and none of our secrets, settings or model keys",
+  POSIX,
+  async (t) => {
+    const withheld = [
+      "WORKFLOW_SECRET_KEY",
+      "WORKFLOWS_TOKEN",
+      "MEMORY_DB_PASSWORD",
+      "ANTHROPIC_API_KEY",
+      "OPENAI_API_KEY",
+    ];
+    const env = { ...Object.fromEntries(withheld.map((name) => [name, "dummy"])), WORKFLOWS_INHERIT_SECRETS: "true" };
+    const hostile = "$(touch hit); `touch hit` \"' $& {{inputs.bug-id}}";
+    const verify = [
+      "cat",
+      "env > env",
+      'printf %s "$INPUT_BUG_ID" > input',
+      'cp "$STEP_OUTPUT_FILE" output',
+      "ls > files",
+    ];
+    const steps = [{ id: "fix", instruction: "Fix {{ inputs.bug-id }}.", verify }];
+    const { run, report, read } = await startGated(t, steps, {
+      env: { ...env, MINE: "kept" },
+      inputs: { "bug-id": hostile },
+    });
+    assert.equal(run.active[0].instruction, `Fix ${hostile}.`);
+    assert.equal((await report("fix", { output: { said: hostile } })).status, "completed");
+    assert.deepEqual([read("input"), JSON.parse(read("output"))], [hostile, { said: hostile }]);
+    assert.doesNotMatch(read("files"), /hit/);
+    assert.doesNotMatch(read("env"), /^WORKFLOW|=dummy$/m);
+    for (const line of [`RUN_ID=${run.run_id}`, "STEP_ID=fix", "MINE=kept"])
+      assert.ok(read("env").split("\n").includes(line));
+  },
+);
+
+test("inputs are checked when the run starts, all at once", POSIX, async (t) => {
+  const { server } = await startGated(t, [{ id: "fix", verify: "true" }], { inputs: { bug: "1", log: "x" } });
+  const messageFor = async (inputs) =>
+    (await server.call("start_workflow", { workflow: "gated", inputs })).refused.message;
+  assert.match(
+    await messageFor({ bugs: "1", log: [] }),
+    /Did you mean "bug".*"bug" \(str\) is required.*must be of type str/s,
+  );
+  assert.match(
+    await messageFor({ bug: "\0", log: "x".repeat(102_401) }),
+    /"bug" reaches commands.*"log" reaches commands/s,
+  );
+  const run = await server.call("start_workflow", { workflow: "gated", inputs: { bug: 1, log: "x".repeat(102_400) } });
+  assert.equal((await server.report(run, "fix")).status, "completed");
+});
+
+test("no secret is returned, logged or left in the runs folder", POSIX, async (t) => {
+  const secret = "hunter2-hunter2";
+  const steps = [{ id: "fix", instruction: `Use ${secret}`, verify: `cat key; test ${secret} != "$(cat key)"` }];
+  const options = { files: { key: secret }, env: { WORKFLOW_SECRET_KEY: secret }, inputs: { given: secret } };
+  const { project, server, run, report } = await startGated(t, steps, options);
+  const replies = [
+    run,
+    await report("fix", { status: "progress", output: { [secret]: secret } }),
+    await report("fix", { output: secret }),
+    await server.call("start_workflow", { path: "key" }),
+    await server.status(run),
+  ];
+  assert.match(replies[2].active[0].feedback, /exited with 1\.\n\*\*\*REDACTED\*\*\*$/);
+  await server.close();
+  const stored = readdirSync(project.runsDir, { recursive: true, withFileTypes: true })
+    .filter((entry) => entry.isFile())
+    .map((entry) => readFileSync(join(entry.parentPath ?? entry.path, entry.name), "utf8"));
+  assert.ok(!JSON.stringify([replies, stored, server.log()]).includes(secret));
+});
+
+test("a full disk gives storage_error, and costs no attempt", LINUX, async (t) => {
+  const { server, run, report } = await startGated(t, [{ id: "fix", verify: "true" }]);
+  const limitFiles = (size) => execFileSync("prlimit", [`--pid=${server.pid}`, `--fsize=${size}:`]);
+  for (const size of [0, 50_000]) {
+    limitFiles(size);
+    const { refused, active } = await report("fix", { output: "x".repeat(100_000) });
+    assert.deepEqual([refused.code, active], ["storage_error", run.active]);
+  }
+  limitFiles("unlimited");
+  assert.equal((await report("fix")).status, "completed");
+});

@@ -1,0 +1,58 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import fc from "fast-check";
+import { OutputTail } from "../../src/runtime/output-tail.ts";
+import { Secrets } from "../../src/support/secrets.ts";
+
+const KEY = "s3cret-key";
+const ODD = `it's "é"/a+b\n(c)`;
+const secrets = new Secrets({
+  WORKFLOW_SECRET_KEY: KEY,
+  WORKFLOW_SECRET_LONGER: `${KEY}-and-more`,
+  WORKFLOW_SECRET_ODD: ODD,
+  WORKFLOW_SECRET_PIN: "1234567",
+  OTHER: "not-a-secret",
+});
+
+test("a secret is found by its name in any case, and a missing one is empty", () => {
+  assert.deepEqual([secrets.get("key"), secrets.get("OTHER")], [KEY, ""]);
+});
+
+test("secrets of eight characters or more are masked whole, in values and keys at any depth", () => {
+  assert.deepEqual(secrets.mask({ [KEY]: [`a ${KEY}-and-more b`, "1234567", 5] }), {
+    "***REDACTED***": ["a ***REDACTED*** b", "1234567", 5],
+  });
+});
+
+test("a secret is also masked as JSON, a URL or a shell would spell it", () => {
+  const inJson = (text) => JSON.stringify(text).slice(1, -1);
+  for (const spelling of [ODD, inJson(ODD), inJson(inJson(ODD)), encodeURIComponent(ODD), ODD.replace("'", `'"'"'`)]) {
+    assert.equal(secrets.maskText(`<${spelling}>`), "<***REDACTED***>");
+  }
+});
+
+test("a stored reference holds no secret, and gives it back", () => {
+  const stored = secrets.toReferences({ header: `Bearer ${KEY}` });
+  assert.ok(!JSON.stringify(stored).includes(KEY));
+  assert.deepEqual(secrets.restore(stored), { header: `Bearer ${KEY}` });
+});
+
+test("however a stream is cut into chunks, it is masked as the whole text would be", () => {
+  const texts = fc.array(fc.constantFrom(KEY, ODD, "s3c", "-and-", "more", " ")).map((parts) => parts.join(""));
+  const property = fc.property(texts, fc.integer({ min: 1, max: 25 }), (text, size) => {
+    const mask = secrets.maskChunks();
+    const chunks = text.match(new RegExp(`.{1,${size}}`, "gs")) ?? [];
+    assert.equal(chunks.map((chunk) => mask(chunk)).join("") + mask("", true), secrets.maskText(text));
+  });
+  fc.assert(property, { seed: 7, numRuns: 500 });
+});
+
+test("cutting an output to its end leaves no half secret and no half character", () => {
+  const endOf = (text, length) => {
+    const tail = new OutputTail(secrets, length);
+    tail.add(text, "stdout");
+    return tail.finish();
+  };
+  assert.equal(endOf(`${KEY}!`, 6), "…ED***!");
+  assert.equal(endOf("😀😀😀", 3), "…😀");
+});
