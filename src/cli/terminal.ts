@@ -28,7 +28,7 @@ export function printTable(rows: string[][]): void {
 }
 
 export function indent(text: string, spaces: number): string {
-  return text.trimEnd().replace(/^/gm, " ".repeat(spaces));
+  return text.trimEnd().replace(/^|\n/g, `$&${" ".repeat(spaces)}`);
 }
 
 export function duration(ms: number): string {

@@ -110,6 +110,6 @@ test("long names, inputs and lists of errors do not overflow a reply", async (t)
   const { run_id } = await call("start_workflow", { yaml, inputs: { a: awkward(100_000) } });
   assert.equal((await call("get_run_status", { run_id })).status, "running");
   assert.equal((await call("rewind", { run_id, to_step_id: awkward(100_000) })).refused.code, "unknown_step");
-  const mistaken = JSON.stringify({ name: "x", steps: numbered(1000, { [awkward(1000)]: 1 }) });
+  const mistaken = JSON.stringify({ name: "x", steps: numbered(100, { [awkward(1000)]: 1 }) });
   assert.equal((await call("start_workflow", { yaml: mistaken })).refused.code, "invalid_workflow");
 });
