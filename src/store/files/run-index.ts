@@ -54,6 +54,8 @@ export class RunIndex {
   /** Notes that a run, or a foreign file, may have changed. */
   touch(key: string): void {
     if (this.#built) this.#stale.add(key);
+    // A poll misses the deletion of a run that it has never seen.
+    if (this.#watcher?.isListening === false && !this.#entries.has(key)) this.#entries.set(key, {});
     this.#announce(key);
   }
 
