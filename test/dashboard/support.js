@@ -1,0 +1,63 @@
+import assert from "node:assert/strict";
+import { after, before } from "node:test";
+import { ask, startListener } from "../http/support.js";
+import { projectWith, startAutomation } from "../support/automation.js";
+import { launchBrowser, openTab } from "../support/browser.js";
+import { eventually } from "../support/eventually.js";
+
+/** An agent's server and a separate viewer on the same runs. The `documents` are named workflows, and trusted. */
+export async function startDashboard(t, documents = [], env = {}) {
+  const texts = documents.map((document) => (typeof document === "string" ? document : JSON.stringify(document)));
+  const project = projectWith(texts, { WORKFLOWS_TEMPLATE_PATHS: ".workflows", WORKFLOWS_USER: "ada", ...env });
+  const [agent, viewer] = await Promise.all([startAutomation(t, project), startListener(t, project, ["viewer.js"])]);
+  return {
+    project,
+    agent,
+    viewer,
+    begin: (workflow, more) => agent.call("start_workflow", { workflow, ...more }),
+    api: (path, options) => ask(`${viewer.url}/api/runs${path}`, options),
+  };
+}
+
+/** One browser for a suite. It gives a way to open a tab, which fails its test on a script error or a policy violation. */
+export function useBrowser() {
+  let browser;
+  before(async () => {
+    browser = await launchBrowser();
+  });
+  after(() => browser.close());
+  return async (t, { viewer }, run, options) => {
+    const context = await browser.newContext({
+      viewport: { width: 1440, height: 900 },
+      // Drawn without a GPU, an endless animation takes a whole core.
+      reducedMotion: "reduce",
+      permissions: ["clipboard-read", "clipboard-write"],
+      ...options,
+    });
+    const { page, problems } = await openTab(
+      context,
+      `${viewer.url}/${run ? `#/runs/${run.run_id ?? run.job_id}` : ""}`,
+    );
+    t.after(async () => {
+      await context.close();
+      assert.deepEqual(problems, []);
+    });
+    return page;
+  };
+}
+
+export const steps = (...ids) => ids.map((id) => ({ id }));
+export const press = (within, name) => within.getByRole("button", { name, exact: true }).click();
+export const node = (page, id) => page.locator(".node", { has: page.getByTitle(id, { exact: true }) });
+
+export const shows = (locator, pattern) =>
+  eventually(async () => {
+    assert.match((await locator.allInnerTexts()).join("\n"), pattern);
+    return true;
+  });
+
+export const lists = (locator, expected) =>
+  eventually(async () => {
+    assert.deepEqual(await locator.allInnerTexts(), expected);
+    return true;
+  });
