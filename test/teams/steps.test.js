@@ -101,6 +101,16 @@ describe("a team's step workflows", { ...needsPostgres, concurrency: 3 }, () => 
     assert.deepEqual(trail(), ["deploy@ann"]);
   });
 
+  test("an agent on a new machine moves a server's step there by rewinding to it", async (t) => {
+    const { beside, ann, run, trail } = await given(t, gated(mark("deploy")));
+    await ann.report(run, "plan");
+    await ann.close();
+    await stepgate(beside("boss"), "approve", run.run_id, "plan");
+    const moved = await startServer(t, beside("new"));
+    const reply = await moved.call("rewind", { run_id: run.run_id, to_step_id: "deploy" });
+    assert.deepEqual([reply.refused, trail()], [undefined, ["deploy@new"]]);
+  });
+
   test("a check on another machine is judged by its lease, and a killed one is released with no attempt lost", async (t) => {
     const verify = mark("check", until("go")).inputs.command;
     const { beside, ann, run, project, trail, shared } = await given(t, {

@@ -3,14 +3,13 @@ import { basename, join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { RunSummary } from "../../engine/summary.ts";
 import { hasCode, messageOf } from "../../support/errors.ts";
+import { Announcer } from "../announcer.ts";
 import { isRunId } from "../run-id.ts";
 import type { Listing, Page, RunFilter } from "../run-store.ts";
 import { looksLikeOurs, type RunsFolder, runIdOf, statIfPresent } from "./folder.ts";
 import { FolderWatcher } from "./folder-watcher.ts";
 import { SummaryList } from "./summary-list.ts";
 
-/** A burst of writes to one run is announced once. */
-const SETTLE_MS = 20;
 const FILES_PER_TURN = 100;
 const FOREIGN = "it is not a Stepgate run";
 
@@ -27,8 +26,7 @@ export class RunIndex {
   readonly #readSummary: (id: string, historyBytes: number) => RunSummary | undefined;
   readonly #entries = new Map<string, Entry>();
   readonly #stale = new Set<string>();
-  readonly #unannounced = new Set<string>();
-  readonly #listeners = new Set<(id: string) => void>();
+  readonly #announcer = new Announcer();
   readonly #summaries = new SummaryList();
   readonly #unreadable = new Map<string, Listing["unreadable"][number]>();
   #built: Promise<void> | undefined;
@@ -47,8 +45,7 @@ export class RunIndex {
 
   watch(listener: (id: string) => void): () => void {
     this.#startWatching();
-    this.#listeners.add(listener);
-    return () => this.#listeners.delete(listener);
+    return this.#announcer.watch(listener);
   }
 
   /** Notes that a run, or a foreign file, may have changed. */
@@ -61,20 +58,12 @@ export class RunIndex {
 
   close(): void {
     this.#closed = true;
-    this.#listeners.clear();
+    this.#announcer.close();
     this.#watcher?.close();
   }
 
   #announce(key: string): void {
-    if (this.#listeners.size === 0 || !isRunId(key)) return;
-    if (this.#unannounced.size === 0) {
-      setTimeout(() => {
-        const ids = [...this.#unannounced];
-        this.#unannounced.clear();
-        for (const id of ids) for (const listener of this.#listeners) listener(id);
-      }, SETTLE_MS).unref();
-    }
-    this.#unannounced.add(key);
+    if (isRunId(key)) this.#announcer.announce(key);
   }
 
   #startWatching(): FolderWatcher {

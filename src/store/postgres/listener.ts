@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type pg from "pg";
+import { Announcer } from "../announcer.ts";
 import { connect, type Database, send, socketOf } from "./database.ts";
 
 export const CHANNEL = "stepgate_runs";
@@ -9,14 +10,11 @@ const PING_EVERY_MS = 5000;
 const RECONNECT_MS = 500;
 /** A write is stamped when it begins, and can be heard of only when it commits. */
 const OVERLAP_SECONDS = 5;
-/** A burst of writes to one run is announced once. */
-const SETTLE_MS = 10;
 
 /** Hears of changed runs through LISTEN. Each time it connects, it first catches up on what it could not hear. */
 export class Listener {
   readonly #database: Database;
-  readonly #listeners = new Set<(id: string) => void>();
-  readonly #unannounced = new Set<string>();
+  readonly #announcer = new Announcer();
   #client: pg.Client | undefined;
   #started = false;
   #closed = false;
@@ -26,15 +24,14 @@ export class Listener {
   }
 
   watch(listener: (id: string) => void): () => void {
-    this.#listeners.add(listener);
     if (!this.#started) void this.#keepListening();
     this.#started = true;
-    return () => this.#listeners.delete(listener);
+    return this.#announcer.watch(listener);
   }
 
   close(): void {
     this.#closed = true;
-    this.#listeners.clear();
+    this.#announcer.close();
     void this.#client?.end();
   }
 
@@ -63,7 +60,7 @@ export class Listener {
 
   async #listen(client: pg.Client, heardUntil: number): Promise<void> {
     socketOf(client)?.unref();
-    client.on("notification", ({ payload }) => payload && this.#announce(payload));
+    client.on("notification", ({ payload }) => payload && this.#announcer.announce(payload));
     await send(client, { text: `listen ${CHANNEL}` });
     // A span rather than a time, since the two clocks may differ.
     const missed = await send<{ id: string }>(client, {
@@ -72,17 +69,6 @@ export class Listener {
         union all select run_id from stepgate.deletions where deleted_at > now() - make_interval(secs => $1)`,
       values: [(Date.now() - heardUntil) / 1000 + OVERLAP_SECONDS],
     });
-    for (const { id } of missed) this.#announce(id);
-  }
-
-  #announce(changed: string): void {
-    if (this.#unannounced.size === 0) {
-      setTimeout(() => {
-        const ids = [...this.#unannounced];
-        this.#unannounced.clear();
-        for (const id of ids) for (const listener of this.#listeners) listener(id);
-      }, SETTLE_MS).unref();
-    }
-    this.#unannounced.add(changed);
+    for (const { id } of missed) this.#announcer.announce(id);
   }
 }
