@@ -1,0 +1,23 @@
+// Loaded ahead of the real server, to break one of its promises on purpose.
+import childProcess from "node:child_process";
+import { syncBuiltinESMExports } from "node:module";
+
+function intercept(owner, name, change) {
+  const real = owner[name].bind(owner);
+  owner[name] = (first, ...rest) => real(change(first), ...rest);
+  syncBuiltinESMExports();
+}
+
+const FAULTS = {
+  "acknowledges a report that it did not store": () =>
+    intercept(process.stdout, "write", (line) =>
+      line.replace('"structuredContent":{"refused"', '"structuredContent":{"x"'),
+    ),
+  "passes a gate without running its check": () =>
+    intercept(childProcess, "spawn", (command) => command.replace(/sh "\S+check\.sh"/, "true")),
+  "runs a block twice": () =>
+    intercept(childProcess, "spawn", (command) => command.replace(/sh "\S+block\.sh"/, "$& >/dev/null; $&")),
+  "leaves a command's children running": () => intercept(process, "kill", Math.abs),
+};
+
+FAULTS[process.env.PLANTED_FAULT]();
