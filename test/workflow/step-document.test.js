@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { LimitExceeded } from "../../src/workflow/limits.ts";
@@ -169,6 +170,15 @@ test("a file that cannot be read is named, with the cause", async () => {
   await assert.rejects(loadWorkflowFile(join(folder, "gone.yaml"), []), /no such file/);
   await assert.rejects(loadWorkflowFile(folder, []), /not a file/);
 });
+
+for (const page of ["workflows.md", "gates.md"]) {
+  test(`the examples in docs/${page} load without a warning`, async () => {
+    const text = readFileSync(new URL(`../../docs/${page}`, import.meta.url), "utf8");
+    const examples = [...text.matchAll(/^```yaml\n(.*?)^```/gms)].map(([, yaml]) => yaml);
+    assert.equal(examples.length, 2);
+    for (const yaml of examples) assert.deepEqual((await loadWorkflow(yaml, ["Shell", "CreateFile"])).warnings, []);
+  });
+}
 
 const overLimit = (name) => (error) => error instanceof LimitExceeded && error.message.includes(name);
 const padded = (bytes) => withKeys("args: ").trimEnd().concat(" ").padEnd(bytes, "x");
