@@ -1,5 +1,6 @@
 import type { Json, JsonObject } from "../engine/json.ts";
 import { clip } from "../engine/text.ts";
+import { parseJson } from "../support/parse-json.ts";
 
 type Validate = (value: Json, subject: string) => { message: string }[];
 
@@ -9,15 +10,15 @@ const compiled = new WeakMap<JsonObject, Validate>();
 export async function findMismatch(schema: JsonObject, output: Json): Promise<string | undefined> {
   const validate = compiled.get(schema) ?? (await import("../support/user-schema.ts")).compileUserSchema(schema);
   compiled.set(schema, validate);
-  const problems = validate(readJson(output), "The output");
-  if (problems.length === 0 || (schema.type === "string" && validate(output, "").length === 0)) return undefined;
+  const value = readJson(output);
+  const problems = validate(value, "The output");
+  // A schema with no type accepts any text, which must not excuse a map or a list that misses it.
+  const mayBeText = typeof value !== "object" || [schema.type].flat().includes("string");
+  if (problems.length === 0 || (mayBeText && validate(output, "").length === 0)) return undefined;
   return clip(problems.map(({ message }) => message).join(" "), 3000);
 }
 
 export function readJson(output: Json): Json {
-  try {
-    return typeof output === "string" ? JSON.parse(output) : output;
-  } catch {
-    return output;
-  }
+  const parsed = typeof output === "string" ? parseJson(output) : undefined;
+  return parsed === undefined ? output : parsed;
 }

@@ -122,22 +122,21 @@ function checkInputs(inputs: Json | undefined): Problem[] {
 }
 
 export function findWarnings({ steps, inputs = {} }: StepsDocument): Problem[] {
-  return steps.flatMap((step, at) => [
-    ...(["instruction", "args"] as const).flatMap((key) =>
-      [...(step[key] ?? "").matchAll(INPUT_REFERENCE)]
-        .filter(([, name = ""]) => !Object.hasOwn(inputs, name))
-        .map(([found]) => ({
-          path: ["steps", at, key],
-          message: `${found} names no declared input, so it stays as typed.`,
-        })),
-    ),
-    ...(/\{\{\s*(inputs|steps|secrets)\./.test(JSON.stringify([step.verify, step.inputs?.command]))
-      ? [
-          {
-            path: ["steps", at, step.verify ? "verify" : "inputs"],
-            message: "A command is not a template. Pass the value as an environment variable, such as $INPUT_NAME.",
-          },
-        ]
-      : []),
-  ]);
+  return steps.flatMap((step, at) => {
+    const warnings: Problem[] = [];
+    const warn = (key: string, message: string): number => warnings.push({ path: ["steps", at, key], message });
+    for (const key of ["instruction", "args"] as const) {
+      for (const [found, name = ""] of step[key]?.matchAll(INPUT_REFERENCE) ?? []) {
+        if (!Object.hasOwn(inputs, name)) warn(key, `${found} names no declared input, so it stays as typed.`);
+      }
+    }
+    if (/\{\{\s*(inputs|steps|secrets)\./.test(JSON.stringify([step.verify, step.inputs?.command]))) {
+      const advice = "Pass the value as an environment variable, such as $INPUT_NAME.";
+      warn(step.verify ? "verify" : "inputs", `A command is not a template. ${advice}`);
+    }
+    const { type, required, properties } = step.output_schema ?? {};
+    if (!type && (required || properties))
+      warn("output_schema", "Without type: object, any plain text fits this schema.");
+    return warnings;
+  });
 }

@@ -171,6 +171,11 @@ test("a file that cannot be read is named, with the cause", async () => {
   await assert.rejects(loadWorkflowFile(folder, []), /not a file/);
 });
 
+test("a schema that any text would fit is warned of", async () => {
+  const { warnings } = await load(withKeys("output_schema: {required: [verdict]}"));
+  assert.match(warnings[0].message, /Without type: object/);
+});
+
 for (const page of ["workflows.md", "gates.md"]) {
   test(`the examples in docs/${page} load without a warning`, async () => {
     const text = readFileSync(new URL(`../../docs/${page}`, import.meta.url), "utf8");
