@@ -166,7 +166,7 @@ for (const [removed, left] of [
     utimesSync(files[left], 0, 0);
     assert.equal((await store.sweep(true)).length, 1);
     assert.equal((await store.sweep(false)).length, 1);
-    assert.deepEqual(readdirSync(folder), []);
+    assert.deepEqual(readdirSync(folder, { recursive: true }), [".unfinished"]);
   });
 }
 
@@ -212,4 +212,22 @@ test("everything is private to the user", { skip: process.platform === "win32" }
     const stats = statSync(join(folder, name));
     assert.equal(stats.mode & 0o777, stats.isDirectory() ? 0o700 : 0o600, name);
   }
+});
+
+test("unfinished runs are found without reading the others, and a lost mark is put back", async (t) => {
+  const { folder, open, run, id } = await given(t);
+  const marks = () => readdirSync(join(folder, ".unfinished"));
+  const unfinished = async () => idsIn(await open().list({ statuses: ["running"] }, ALL));
+  const store = open();
+  const done = await store.append(run, ended("completed"));
+  assert.deepEqual([marks(), await unfinished()], [[], []]);
+
+  await store.append(done, [{ type: "runStarted", at: done.updatedAt }]);
+  assert.deepEqual([marks(), await unfinished()], [[id], [id]]);
+
+  rmSync(join(folder, ".unfinished", id));
+  await open().list({}, ALL);
+  assert.deepEqual(await unfinished(), [id]);
+  await store.delete(id);
+  assert.deepEqual(marks(), []);
 });

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { RunEvent } from "../../engine/events.ts";
-import { type Run, statusOf } from "../../engine/run.ts";
+import { hasEnded, type Run, statusOf } from "../../engine/run.ts";
 import { type RunSummary, summarize } from "../../engine/summary.ts";
 import { hasCode, messageOf } from "../../support/errors.ts";
 import type { Log } from "../../support/log.ts";
@@ -14,6 +14,7 @@ import { Journal } from "./journal.ts";
 import { RunIndex } from "./run-index.ts";
 import { readSummary, writeSnapshot } from "./snapshot.ts";
 import { removeRemains, sweepFolder } from "./sweep.ts";
+import { markUnfinished } from "./unfinished.ts";
 
 const SNAPSHOT_DELAY_MS = 900;
 
@@ -61,7 +62,7 @@ export class FileStore implements RunStore {
         return hasCode(error, "ENOENT") ? false : Promise.reject(error);
       });
       if (!won || !this.#folder.stat(run.id)) return undefined;
-      if (statusOf(next) === "running") this.#snapshotSoon(run.id);
+      if (statusOf(next) === "running" && !hasEnded(run.phase)) this.#snapshotSoon(run.id);
       else this.#snapshot(run.id);
       this.#index.touch(run.id);
       return next;
@@ -83,6 +84,7 @@ export class FileStore implements RunStore {
       for (const path of [this.#folder.history(id), this.#folder.snapshot(id), this.#folder.live(id)]) {
         rmSync(path, { recursive: true, force: true });
       }
+      markUnfinished(this.#folder, id, false);
       this.#journals.delete(id);
       this.#index.touch(id);
       return true;
@@ -129,6 +131,7 @@ export class FileStore implements RunStore {
     if (existsSync(this.#folder.snapshot(run.id))) throw new StorageError(`${run.id} already exists`);
     try {
       await journal.create(records, run);
+      markUnfinished(this.#folder, run.id, !hasEnded(run.phase));
       writeSnapshot(this.#folder, run, journal.size);
       this.#folder.flush();
     } catch (error) {
@@ -152,6 +155,7 @@ export class FileStore implements RunStore {
       const run = journal.catchUp(stats);
       if (run.id !== id) throw new StorageError(`its history is that of ${run.id}`);
       this.#journals.set(id, journal);
+      markUnfinished(this.#folder, id, !hasEnded(run.phase));
       if (JSON.stringify(readSummary(this.#folder, id, journal.size)) !== JSON.stringify(summarize(run)))
         this.#snapshotSoon(id);
       return journal;
@@ -164,6 +168,7 @@ export class FileStore implements RunStore {
 
   #summary(id: string, historyBytes: number): RunSummary | undefined {
     const stored = readSummary(this.#folder, id, historyBytes);
+    if (stored && !hasEnded(stored.status)) markUnfinished(this.#folder, id, true);
     const run = stored ? undefined : this.#open(id)?.run;
     return stored ?? (run && summarize(run));
   }
@@ -177,7 +182,10 @@ export class FileStore implements RunStore {
   #snapshot(id: string): void {
     try {
       const journal = this.#open(id);
-      if (journal?.run && !journal.run.readOnly) writeSnapshot(this.#folder, journal.run, journal.size);
+      if (journal?.run && !journal.run.readOnly) {
+        markUnfinished(this.#folder, id, !hasEnded(journal.run.phase));
+        writeSnapshot(this.#folder, journal.run, journal.size);
+      }
     } catch (error) {
       this.#log.warn(`Could not update ${this.#folder.snapshot(id)}: ${messageOf(error)}`);
     }

@@ -9,12 +9,12 @@ const FAST_POLL_MS = 500;
 export class FolderWatcher {
   readonly #folder: RunsFolder;
   readonly #onChange: (fileName: string) => void;
-  readonly #poll: () => Promise<void>;
+  readonly #poll: (wasDeaf: boolean) => Promise<void>;
   #watcher: FSWatcher | undefined;
   #timer: NodeJS.Timeout | undefined;
   #closed = false;
 
-  constructor(folder: RunsFolder, onChange: (fileName: string) => void, poll: () => Promise<void>) {
+  constructor(folder: RunsFolder, onChange: (fileName: string) => void, poll: (wasDeaf: boolean) => Promise<void>) {
     this.#folder = folder;
     this.#onChange = onChange;
     this.#poll = poll;
@@ -54,8 +54,9 @@ export class FolderWatcher {
     clearTimeout(this.#timer);
     if (this.#closed) return;
     const tick = async (): Promise<void> => {
+      const wasDeaf = !this.isListening;
       this.#arm();
-      await this.#poll();
+      await this.#poll(wasDeaf);
       this.#schedule();
     };
     this.#timer = setTimeout(tick, this.#watcher ? SLOW_POLL_MS : FAST_POLL_MS).unref();

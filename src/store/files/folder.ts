@@ -28,6 +28,10 @@ export class RunsFolder {
     return join(this.path, ".live", id);
   }
 
+  unfinished(id: string): string {
+    return join(this.path, ".unfinished", id);
+  }
+
   /** The history's status if the run exists, which it does for as long as both its files do. */
   stat(id: string): Stats | undefined {
     return isRunId(id) && statIfPresent(this.snapshot(id)) ? statIfPresent(this.history(id)) : undefined;

@@ -1,6 +1,8 @@
+import { existsSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { hasEnded } from "../../engine/run.ts";
 import type { RunSummary } from "../../engine/summary.ts";
 import { hasCode, messageOf } from "../../support/errors.ts";
 import { Announcer } from "../announcer.ts";
@@ -20,7 +22,9 @@ interface Entry {
   unreadable?: Listing["unreadable"][number];
 }
 
-/** The summaries of all runs, built on first use and kept current by watching the folder. */
+type Extent = "unfinished" | "all";
+
+/** The summaries of runs, read as far as listings have needed them and kept current by watching the folder. */
 export class RunIndex {
   readonly #folder: RunsFolder;
   readonly #readSummary: (id: string, historyBytes: number) => RunSummary | undefined;
@@ -29,7 +33,7 @@ export class RunIndex {
   readonly #announcer = new Announcer();
   readonly #summaries = new SummaryList();
   readonly #unreadable = new Map<string, Listing["unreadable"][number]>();
-  #built: Promise<void> | undefined;
+  readonly #built = new Map<Extent, Promise<void>>();
   #watcher: FolderWatcher | undefined;
   #closed = false;
 
@@ -39,7 +43,8 @@ export class RunIndex {
   }
 
   async list(filter: RunFilter, page: Page): Promise<Listing> {
-    await this.#bringUpToDate();
+    const onlyUnfinished = filter.busy || filter.statuses?.every((status) => !hasEnded(status));
+    await this.#bringUpToDate(onlyUnfinished && existsSync(this.#folder.unfinished("")) ? "unfinished" : "all");
     return { ...this.#summaries.page(filter, page), unreadable: [...this.#unreadable.values()] };
   }
 
@@ -50,7 +55,7 @@ export class RunIndex {
 
   /** Notes that a run, or a foreign file, may have changed. */
   touch(key: string): void {
-    if (this.#built) this.#stale.add(key);
+    if (this.#built.size > 0) this.#stale.add(key);
     // A poll misses the deletion of a run that it has never seen.
     if (this.#watcher?.isListening === false && !this.#entries.has(key)) this.#entries.set(key, {});
     this.#announce(key);
@@ -71,25 +76,28 @@ export class RunIndex {
       if (!name.startsWith(".")) this.touch(runIdOf(name) ?? name);
     };
     // A poll that fails is repeated, and the next listing reports the fault.
-    this.#watcher ??= new FolderWatcher(this.#folder, onChange, () => this.#scan(true).catch(() => {}));
+    const poll = (wasDeaf: boolean): Promise<void> =>
+      this.#scan(wasDeaf || this.#built.has("all") ? "all" : "unfinished", true).catch(() => {});
+    this.#watcher ??= new FolderWatcher(this.#folder, onChange, poll);
     return this.#watcher;
   }
 
-  async #bringUpToDate(): Promise<void> {
-    if (!this.#startWatching().isListening) this.#built = undefined;
-    this.#built ??= this.#scan(false).catch((error) => {
-      this.#built = undefined;
+  async #bringUpToDate(extent: Extent): Promise<void> {
+    if (!this.#startWatching().isListening) this.#built.clear();
+    const building = this.#built.get(extent) ?? this.#scan(extent, false);
+    this.#built.set(extent, building);
+    await building.catch((error) => {
+      this.#built.delete(extent);
       throw error;
     });
-    await this.#built;
     // Lets the system's notices of other processes' finished writes arrive.
     await nextTurn();
     for (const key of this.#stale) this.#refresh(key);
     this.#stale.clear();
   }
 
-  async #scan(announce: boolean): Promise<void> {
-    const names = await readdir(this.#folder.path).catch((error) =>
+  async #scan(extent: Extent, announce: boolean): Promise<void> {
+    const names = await readdir(extent === "all" ? this.#folder.path : this.#folder.unfinished("")).catch((error) =>
       hasCode(error, "ENOENT") ? [] : Promise.reject(error),
     );
     const found = names.filter((name) => !name.startsWith(".")).map((name) => runIdOf(name) ?? name);

@@ -5,7 +5,7 @@ import { looksLikeOurs, type RunsFolder, runIdOf, statIfPresent } from "./folder
 /** Anything younger may belong to a run that another process is creating. */
 const GRACE_MS = 10_000;
 
-/** Removes a run's file whose partner has gone, abandoned temporary files, and the live notes of deleted runs. */
+/** Removes a run's file whose partner has gone, abandoned temporary files, and the notes on deleted runs. */
 export function sweepFolder(folder: RunsFolder, dryRun: boolean): string[] {
   const namesIn = (path: string): string[] => (existsSync(path) ? readdirSync(path) : []);
   const isOld = (path: string): boolean => (statIfPresent(path)?.mtimeMs ?? Infinity) < Date.now() - GRACE_MS;
@@ -19,8 +19,10 @@ export function sweepFolder(folder: RunsFolder, dryRun: boolean): string[] {
   if (dryRun) return leftovers;
 
   for (const name of leftovers) rmSync(join(folder.path, name), { force: true });
-  for (const id of namesIn(folder.live(""))) {
-    if (!folder.stat(id)) rmSync(folder.live(id), { recursive: true, force: true });
+  for (const notes of [folder.live(""), folder.unfinished("")]) {
+    for (const id of namesIn(notes)) {
+      if (!existsSync(folder.history(id))) rmSync(join(notes, id), { recursive: true, force: true });
+    }
   }
   return leftovers;
 }
