@@ -13,7 +13,7 @@ export async function runWorker(settings: Settings): Promise<void> {
   if (!settings.automation.jobQueue)
     throw new SettingError("A worker has nothing to do while WORKFLOWS_JOB_QUEUE_ENABLED is off.");
   const log = createLog(settings);
-  const runtime = await openRuntime(settings, log, { role: "server", roots: [] });
+  const runtime = await openRuntime(settings, log, { role: "worker" });
   exitCleanly(log, () => runtime.close(), EXIT_DEADLINE_MS);
   // The runtime's own timers never keep a process alive.
   setInterval(() => {}, 3_600_000);

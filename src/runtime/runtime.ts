@@ -31,10 +31,10 @@ const LONGEST_WAIT_MS = 240_000;
 
 export interface RuntimeOptions {
   /**
-   * A `server` does the work that it is asked for, and patrols the runs of its folder. A `runner` does only the former.
-   * An `observer` passes on a person's commands and runs nothing.
+   * An `observer` passes on a person's commands and runs nothing. A `runner` also does the work that it is asked for, a
+   * `server` also patrols the runs of its folder, and a `worker` also takes a team's jobs.
    */
-  role: "server" | "runner" | "observer";
+  role: "observer" | "runner" | "server" | "worker";
   /** For remote clients: the folders under which a `path` or `cwd` must lie. Such a server takes a team's jobs. */
   roots?: string[];
 }
@@ -63,10 +63,8 @@ export class Runtime {
     this.#services = services;
     this.#roots = roots;
     this.housekeeping = new Housekeeping(services);
-    this.jobs = lazy(
-      async () => new (await import("./jobs.ts")).Jobs(services, this.housekeeping, roots !== undefined),
-    );
-    if (role === "server") services.patrol.begin(roots !== undefined);
+    this.jobs = lazy(async () => new (await import("./jobs.ts")).Jobs(services, this.housekeeping, role === "worker"));
+    if (role === "server" || role === "worker") services.patrol.begin(role === "worker");
   }
 
   async load(source: Source): Promise<Workflow> {

@@ -4,6 +4,7 @@ import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { promisify } from "node:util";
+import { needsPostgres, startPostgres } from "../support/postgres.js";
 import { scratchProject } from "../support/scratch.js";
 import { fromHere, PROBE } from "./support.js";
 
@@ -40,6 +41,14 @@ test("concurrent calls share one gateway, whose configs work as they are and whi
     inProcess: true,
     unknown: 'There is no server "prob". Did you mean "probe"? Available: memory, probe, workflow.',
   });
+});
+
+test("it lets the process end on PostgreSQL too", needsPostgres, async (t) => {
+  const postgres = await startPostgres();
+  t.after(() => postgres.stop());
+  const script = `const config = await getMcpServerConfig("workflow");
+    print((await call(config, "start_workflow", { yaml: "{name: a, steps: [{id: a}]}" })).status);`;
+  assert.equal(await run(script, { WORKFLOWS_DATABASE_URL: (await postgres.createDatabase()).url }), "running");
 });
 
 test("a stopped gateway answers no more, and the next request starts another", async () => {

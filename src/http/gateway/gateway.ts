@@ -46,7 +46,10 @@ export async function startGateway(settings: Settings, log: Log, options: Gatewa
   const { mcps = join(settings.cwd, "mcps"), roots = [settings.cwd], configured = new Map() } = options;
   const { maxSessions = 1000, idleSeconds = 1800 } = options;
   const runtime = lazy(async () =>
-    (await import("../../runtime/runtime.ts")).openRuntime(settings, log, { role: "server", roots }),
+    (await import("../../runtime/runtime.ts")).openRuntime(settings, log, {
+      role: options.embedded ? "server" : "worker",
+      roots,
+    }),
   );
   const publicUrl = http.allowedHosts[0] && `https://${http.allowedHosts[0]}`;
   const dashboardUrl = async (): Promise<string | undefined> => (http.dashboard ? (publicUrl ?? url) : undefined);
