@@ -19,6 +19,7 @@ const { seed, short } = values;
 const kills = Number(values.kills ?? (short ? 20 : 1000));
 /** A campaign's checker holds everything in memory, so a long one is run in pieces. */
 const KILLS_A_PIECE = 100;
+const PLANS_A_LINE = 250;
 const SHOWN_FAULTS = 20;
 
 const PARTS = {
@@ -39,17 +40,19 @@ if (!Number.isInteger(kills) || kills < 1 || !parts.every((part) => Object.hasOw
 for (const part of parts) await PARTS[part]();
 
 function walkAll() {
-  const families = [1, 2, 3, 4].flatMap((size) => [
-    [`${size} step(s), retries and gates`, plansOf(size, RETRIES_AND_GATES)],
-    ...(size === 3 ? ["any", "back", "none"] : []).map((jumps) => [
-      `3 step(s), next, max_visits and jumps: ${jumps}`,
-      plansOf(size, JUMP_LIMITS, jumps),
-    ]),
-  ]);
-  for (const [name, plans] of families) {
+  const families = [
+    ...["any", "back", "none"].map((jumps) => [`next, max_visits and jumps: ${jumps}`, 3, JUMP_LIMITS, jumps]),
+    ...[1, 2, 3, 4].map((size) => ["retries and gates", size, RETRIES_AND_GATES]),
+  ];
+  for (const [name, size, kinds, jumps] of families) {
+    const plans = [...plansOf(size, kinds, jumps)];
     const total = {};
-    for (const plan of plans) add(total, { plans: 1, ...walk(plan) });
-    print(`walk, ${name}`, total);
+    for (const plan of plans) {
+      add(total, { plans: 1, ...walk(plan) });
+      if (total.plans % PLANS_A_LINE === 0 || total.plans === plans.length) {
+        print(`walk of ${plans.length} plans with ${size} step(s), ${name}`, total);
+      }
+    }
   }
 }
 
