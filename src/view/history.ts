@@ -8,6 +8,7 @@ import type { RunStore } from "../store/run-store.ts";
 
 const RECORDS_PER_PAGE = 500;
 const LONGEST_TEXT = 400;
+const LONGEST_KEY = 80;
 
 export interface HistoryEntry {
   revision: number;
@@ -17,7 +18,7 @@ export interface HistoryEntry {
   type: RunEvent["type"];
   step?: string;
   item?: number;
-  /** The loop item's key, unless the loop has been started afresh since. */
+  /** What to call the loop item, unless the loop has been started afresh since. */
   key?: string;
   steps?: string[];
   items?: number[];
@@ -82,7 +83,10 @@ function entryOf(event: RunEvent, run: Run): Omit<HistoryEntry, "revision" | "in
 
 function keyOf(run: Run, id: string, item: number, at: Instant): string | undefined {
   const step = findStep(run, id);
-  return step?.startedAt && step.startedAt <= at ? step.loop?.items[item]?.key : undefined;
+  const found = step?.startedAt && step.startedAt <= at ? step.loop?.items[item] : undefined;
+  // A list's keys are only its indexes, so a plain value says more.
+  const byValue = found?.key === String(item) && typeof found.value !== "object";
+  return found && clip(byValue ? String(found.value) : found.key, LONGEST_KEY);
 }
 
 function detailsOf(event: RunEvent): Partial<HistoryEntry> {

@@ -43,6 +43,8 @@ describe("acting on runs from the page", needsChromium, () => {
     await lists(page.locator("del, ins"), ["− **First** draft", "+ Second draft"]);
     await press(page, "Timeline");
     await eventually(async () => (await page.locator(".track .span-wait").count()) === 2);
+    await page.getByLabel("Skip waits").check();
+    await eventually(async () => (await page.locator(".track .span-wait").last().boundingBox()).width === 3);
     await press(page, "History");
     await shows(
       page.locator(".history"),

@@ -5,6 +5,8 @@ import { get } from "./api.js";
 
 /** @type {Set<string>} */
 let needy = new Set();
+/** @type {Set<RunNews[]>} For each recount under way, what was heard since it began. Its replies may be older. */
+const recounts = new Set();
 let subject = "";
 
 export const canNotify = isSecureContext && "Notification" in globalThis;
@@ -30,6 +32,16 @@ export function setTitle(name = subject) {
 }
 
 export async function recountAttention() {
+  /** @type {RunNews[]} */
+  const heard = [];
+  recounts.add(heard);
+  needy = await readNeedy().finally(() => recounts.delete(heard));
+  for (const news of heard) count(news);
+  setTitle();
+}
+
+async function readNeedy() {
+  /** @type {Set<string>} */
   const found = new Set();
   /** @type {string | undefined} */
   let cursor;
@@ -39,15 +51,21 @@ export async function recountAttention() {
     for (const run of page.runs) found.add(run.run_id);
     cursor = page.next_cursor;
   } while (cursor);
-  needy = found;
-  setTitle();
+  return found;
 }
 
 /** @param {RunNews} news */
-export function noteAttention({ run_id, run }) {
-  const isNew = !needy.has(run_id);
+function count({ run_id, run }) {
   if (run?.needs_person && !run.parent) needy.add(run_id);
   else needy.delete(run_id);
+}
+
+/** @param {RunNews} news */
+export function noteAttention(news) {
+  const { run_id, run } = news;
+  const isNew = !needy.has(run_id);
+  for (const heard of recounts) heard.push(news);
+  count(news);
   setTitle();
   if (run && isNew && needy.has(run_id) && isNotifying()) notify(run);
 }

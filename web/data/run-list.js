@@ -6,6 +6,7 @@ import { get } from "./api.js";
 const PAGE = 25;
 const LARGEST_PAGE = 200;
 const RECOUNT_AFTER_MS = 500;
+const TYPING_PAUSE_MS = 150;
 
 /** What the server is asked for. Interrupted runs are the oldest of the active ones. */
 const SHELVES = {
@@ -44,7 +45,10 @@ class RunList {
   #heard;
   /** @type {ReturnType<typeof setTimeout> | undefined} */
   #recount;
-  loaded = false;
+  /** @type {ReturnType<typeof setTimeout> | undefined} */
+  #refilter;
+  /** @type {Filter | undefined} That of the runs on show, which lags behind what is being typed. */
+  #loadedWith;
   error = "";
   /** @type {NonNullable<RunPage["unreadable"]>} */
   unreadable = [];
@@ -65,32 +69,42 @@ class RunList {
     return this.#runs.get(id);
   }
 
+  get loaded() {
+    return this.#loadedWith !== undefined;
+  }
+
+  /** The store holds no run at all. */
   get isEmpty() {
-    return this.loaded && this.#runs.size === 0 && this.#partial.size === 0;
+    const isWhole = this.#loadedWith && !Object.values(this.#loadedWith).some(Boolean);
+    return isWhole && this.#runs.size === 0 && this.#partial.size === 0;
   }
 
   /** @param {Filter} filter */
   filterBy(filter) {
     if (JSON.stringify(filter) === JSON.stringify(this.#filter) && (this.loaded || this.#heard)) return;
     this.#filter = filter;
-    this.reload();
+    clearTimeout(this.#refilter);
+    if (this.loaded) this.#refilter = setTimeout(() => this.reload(), TYPING_PAUSE_MS);
+    else this.reload();
   }
 
   /** Reads as much of each shelf as is on show, so that the list does not shrink under the reader. */
   async reload() {
     /** @type {RunNews[]} */
     const heard = [];
+    const filter = this.#filter;
     this.#heard = heard;
     const pages = await this.#attempt(() =>
       Promise.all(NAMES.map((name) => this.#readAtLeast(name, Math.max(PAGE, this.shelf(name).runs.length)))),
     );
-    if (this.#heard !== heard) return;
-    this.#heard = undefined;
-    if (!pages) return;
+    const isLatest = this.#heard === heard;
+    if (isLatest) this.#heard = undefined;
+    // A reply that a later one will replace is still better than a blank list.
+    if (!pages || (!isLatest && this.loaded)) return;
     this.#runs.clear();
     for (const { name, page } of pages) this.#add(name, page);
     for (const news of heard) this.hear(news);
-    this.loaded = true;
+    this.#loadedWith = filter;
   }
 
   /** @param {Shelf} name */

@@ -2,7 +2,7 @@ import { runList } from "../data/run-list.js";
 import { typed } from "../lib/controls.js";
 import { folderName } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
-import { html, repeat } from "../lib/lit.js";
+import { html, live, repeat } from "../lib/lit.js";
 import { go, place } from "../lib/place.js";
 import { t } from "../text/text.js";
 
@@ -19,7 +19,7 @@ export function filters() {
   return html`<search class="filters">
     <label class="search">
       ${icon("search")}
-      <input id="search" type="search" autocomplete="off" placeholder=${t.search} aria-label=${t.search} .value=${place.q}
+      <input id="search" type="search" autocomplete="off" placeholder=${t.search} aria-label=${t.search} .value=${live(place.q)}
         @input=${(/** @type {Event} */ event) => go({ q: typed(event) })} />
       <kbd aria-hidden="true">/</kbd>
     </label>

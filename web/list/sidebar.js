@@ -12,7 +12,7 @@ import { selectionBar, selectionToggle } from "./selection.js";
 
 /** @param {() => void} refresh */
 export function sidebar(refresh) {
-  const isDark = document.documentElement.dataset.theme === "dark";
+  const isDark = document.documentElement.dataset.theme !== "light";
   const groups = shownGroups();
   return html`<nav class="sidebar" aria-label=${t.runs}>
     <div class="brand">

@@ -7,8 +7,8 @@ import { linkToRun } from "../lib/place.js";
 import { t } from "../text/text.js";
 import { difference } from "./difference.js";
 import { evidence, running } from "./evidence.js";
-import { markdown } from "./markdown.js";
-import { output } from "./output.js";
+
+import { output, prose } from "./output.js";
 import { fold, headline, whole } from "./parts.js";
 
 /**
@@ -72,7 +72,8 @@ function contents(run, attempt) {
  * @param {Attempt} attempt
  */
 function underWay(run, { step, executing }) {
-  return run.planned.get(step)?.task ? t.serverWorks : executing ? t.serverChecks : t.agentWorks;
+  if (run.planned.get(step)?.task) return executing ? t.serverWorks : t.serverAwaited;
+  return executing ? t.serverChecks : t.agentWorks;
 }
 
 /**
@@ -122,5 +123,5 @@ function comparison(run, attempt) {
  * @param {string | undefined} text
  */
 function remark(heading, text) {
-  return html`<div class="remark"><h3 class="label">${heading}</h3>${text ? markdown(text) : nothing}</div>`;
+  return html`<div class="remark"><h3 class="label">${heading}</h3>${text ? prose(text) : nothing}</div>`;
 }

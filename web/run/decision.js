@@ -3,13 +3,13 @@ import { isAgentWaiting } from "../data/live.js";
 import { typed } from "../lib/controls.js";
 import { elapsed, messageOf } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
-import { html, keyed, nothing, repeat } from "../lib/lit.js";
+import { html, keyed, live, nothing, repeat } from "../lib/lit.js";
 import { toast } from "../lib/toast.js";
 import { t } from "../text/text.js";
 import { act } from "./actions.js";
 import { evidence } from "./evidence.js";
-import { markdown } from "./markdown.js";
-import { output } from "./output.js";
+
+import { output, prose } from "./output.js";
 import { itemName, whole } from "./parts.js";
 
 /** @param {OpenRun} run */
@@ -83,7 +83,7 @@ class Reply {
       this.object("");
     };
     return html`<div class="reply">
-      <textarea rows="1" aria-label=${label} placeholder=${placeholder} .value=${this.text} @input=${keep}></textarea>
+      <textarea rows="1" aria-label=${label} placeholder=${placeholder} .value=${live(this.text)} @input=${keep}></textarea>
       <div class="buttons">${buttons}</div>
       ${error ? html`<p class="error" role="alert">${error}</p>` : nothing}
     </div>`;
@@ -128,7 +128,7 @@ function approval(run, attempt) {
 function question(run, attempt) {
   const reply = new Reply(run, attempt);
   const button = html`<button type="button" class="button primary" ?disabled=${reply.isSent} @click=${() => reply.send("answer", { response: reply.text })}>${t.sendAnswer}</button>`;
-  const shown = html`<div class="asked">${whole(run, attempt.question, (event) => "question" in event && markdown(event.question.text))}</div>`;
+  const shown = html`<div class="asked">${whole(run, attempt.question, (event) => "question" in event && prose(event.question.text))}</div>`;
   return card(run, attempt, t.questionTitle(itemName(attempt.start)), shown, reply.view(t.answer, t.answer, button));
 }
 

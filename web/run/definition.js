@@ -2,8 +2,8 @@
 import { icon } from "../lib/icons.js";
 import { html, nothing } from "../lib/lit.js";
 import { t } from "../text/text.js";
-import { markdown } from "./markdown.js";
-import { output, textOf } from "./output.js";
+
+import { output, prose, textOf } from "./output.js";
 import { choose, fold } from "./parts.js";
 
 const GATES = /** @type {const} */ ([
@@ -62,7 +62,7 @@ export function definition(run, plan) {
   ];
   const filled = rows.filter(([, values]) => values?.length);
   return html`${description ? html`<p class="description">${description}</p>` : nothing}
-    ${instruction ? html`<div><h3 class="label">${t.instruction}</h3>${markdown(instruction)}</div>` : nothing}
+    ${instruction ? html`<div><h3 class="label">${t.instruction}</h3>${prose(instruction)}</div>` : nothing}
     ${filled.length > 0 ? html`<dl class="facts">${filled.map(([name, values]) => html`<dt>${name}</dt><dd>${values}</dd>`)}</dl>` : nothing}
     ${outputSchema ? fold(run, { key: `schema ${id}`, kind: "plain", open: false }, t.gates.outputSchema, () => output(run, `schema ${id}`, "JSON Schema", outputSchema)) : nothing}
     ${task ? fold(run, { key: `task ${id}`, kind: "plain", open: false }, t.definition, () => output(run, `task ${id}`, t.asWritten, task.inputs, true)) : nothing}`;

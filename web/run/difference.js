@@ -4,7 +4,8 @@ import { t } from "../text/text.js";
 import { textOf } from "./output.js";
 
 const CONTEXT_LINES = 2;
-const PATIENCE_MS = 200;
+const PATIENCE_MS = 500;
+const MOST_CHANGED_CHARACTERS = 200_000;
 
 /**
  * What changed between two outputs, line by line.
@@ -16,8 +17,10 @@ export function difference(before, after) {
     const changes = diffLines(`${textOf(before).trimEnd()}\n`, `${textOf(after).trimEnd()}\n`, {
       timeout: PATIENCE_MS,
     });
-    if (!changes) return html`<p class="quiet">${t.tooDifferent}</p>`;
-    if (!changes.some(({ added, removed }) => added || removed)) return html`<p class="quiet">${t.noDifference}</p>`;
+    const changed =
+      changes?.reduce((sum, { value, added, removed }) => sum + (added || removed ? value.length : 0), 0) ?? 0;
+    if (!changes || changed > MOST_CHANGED_CHARACTERS) return html`<p class="quiet">${t.tooDifferent}</p>`;
+    if (changed === 0) return html`<p class="quiet">${t.noDifference}</p>`;
     return html`<div class="output-body difference" tabindex="0" role="group" aria-label=${t.changes}>
       ${changes.map(({ value, added, removed }) => {
         const lines = value.slice(0, -1).split("\n");

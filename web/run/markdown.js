@@ -1,6 +1,6 @@
 import { unsafeHTML } from "/vendor/lit-html/directives/unsafe-html.js";
 import MarkdownIt from "/vendor/markdown-it/markdown-it.esm.min.mjs";
-import { guard, html } from "../lib/lit.js";
+import { html } from "../lib/lit.js";
 
 // The only markup that the page does not write itself comes from here: no raw HTML, no images, only ordinary links.
 const parser = new MarkdownIt({ html: false, breaks: true, linkify: true }).disable("image");
@@ -18,5 +18,5 @@ parser.core.ruler.push("fit-the-page", ({ tokens }) => {
 
 /** @param {string} text */
 export function markdown(text) {
-  return html`<div class="prose">${guard([text], () => unsafeHTML(parser.render(text)))}</div>`;
+  return html`<div class="prose">${unsafeHTML(parser.render(text))}</div>`;
 }

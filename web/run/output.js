@@ -33,6 +33,11 @@ export function output(run, key, label, value, byField = false) {
   </div>`;
 }
 
+/** @param {string} text */
+export function prose(text) {
+  return guard([text], () => (text.length > LONGEST_FORMATTED ? verbatim(text) : markdown(text)));
+}
+
 /** @param {Json} value */
 export function textOf(value) {
   return typeof value === "string" ? value : JSON.stringify(value, null, 2);

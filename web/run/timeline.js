@@ -5,15 +5,11 @@ import { guard, html, nothing, repeat } from "../lib/lit.js";
 import { t } from "../text/text.js";
 import { attemptMark, attemptName } from "./attempt.js";
 import { choose, tail } from "./parts.js";
+import { busyClock, roundUp } from "./time-scale.js";
 
 const SHOWN_ROWS = 200;
 const SHOWN_ITEMS = 50;
 const TICKS = [0, 0.25, 0.5, 0.75, 1];
-const UNITS = [1, 1000, 60_000, 3_600_000, 86_400_000];
-const ROUND_COUNTS = [1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 50, 60, 100, 150, 200, 250, 400, 500, 750];
-const ROUND_TIMES = UNITS.flatMap((unit, at) =>
-  ROUND_COUNTS.map((count) => count * unit).filter((ms) => ms < (UNITS[at + 1] ?? Infinity)),
-);
 const KINDS = /** @type {const} */ (["work", "check", "wait", "failed"]);
 
 /**
@@ -31,10 +27,16 @@ export function timeline(run, shown) {
   const entrance = unfolded && rows.includes(unfolded) ? unfolded : rows[0];
 
   const created = Date.parse(run.card.created_at);
-  const from = (attempts[0]?.spans[0]?.from ?? created) - created;
-  const to = (run.card.ended_at ? Date.parse(run.card.ended_at) : Date.now()) - created;
-  const span = roundUp((to - from) / (TICKS.length - 1)) * (TICKS.length - 1);
-  return html`<ul class="legend">${KINDS.map((kind) => html`<li><span class="span span-${kind}"></span>${t.spans[kind]}</li>`)}</ul>
+  const now = run.card.ended_at ? Date.parse(run.card.ended_at) : Date.now();
+  const skipsWaits = run.reading.get("skip waits", false);
+  const position = skipsWaits ? busyClock(all, now) : (/** @type {number} */ time) => time - created;
+  const from = earlier === nothing ? 0 : position(attempts[0]?.spans[0]?.from ?? created);
+  const span = roundUp((position(now) - from) / (TICKS.length - 1)) * (TICKS.length - 1);
+  const skipWaits = html`<li><label>
+    <input type="checkbox" .checked=${skipsWaits} @change=${() => run.reading.set("skip waits", !skipsWaits)} />${t.skipWaits}
+  </label></li>`;
+  const hasWaited = all.some(({ spans }) => spans.some(({ kind }) => kind === "wait"));
+  return html`<ul class="legend">${KINDS.map((kind) => html`<li><span class="span span-${kind}"></span>${t.spans[kind]}</li>`)}${hasWaited ? skipWaits : nothing}</ul>
     ${earlier}
     <div class="timeline" .style=${`--start: ${from}; --span: ${span}`} @keydown=${moveWithArrows}>
       <div class="axis" aria-hidden="true">${TICKS.map((share) => html`<span>${from + share === 0 ? 0 : duration(from + share * span)}</span>`)}</div>
@@ -42,29 +44,21 @@ export function timeline(run, shown) {
         rows,
         ({ start }) => start.ticket,
         (attempt) =>
-          guard([attempt.end ?? to, attempt.step === shown, attempt === entrance], () =>
-            row(run, attempt, { created, now: created + to }, attempt.step === shown, attempt === entrance),
+          guard([attempt.end ?? now, skipsWaits, attempt.step === shown, attempt === entrance], () =>
+            row(run, attempt, { position, now }, attempt.step === shown, attempt === entrance),
           ),
       )}
     </div>`;
 }
 
 /**
- * A round scale reads well, and lets a live run's bars grow without all the others shifting each second.
- * @param {number} ms
- */
-function roundUp(ms) {
-  return ROUND_TIMES.find((round) => round >= ms) ?? ms;
-}
-
-/**
  * @param {OpenRun} run
  * @param {Attempt} attempt
- * @param {{ created: number, now: number }} times
+ * @param {{ position: (time: number) => number, now: number }} times
  * @param {boolean} isShown
  * @param {boolean} isEntrance  The one row that Tab stops at.
  */
-function row(run, attempt, { created, now }, isShown, isEntrance) {
+function row(run, attempt, { position, now }, isShown, isEntrance) {
   const { step, start, visit, state } = attempt;
   const spans = attempt.spans.map(({ kind, from, to = now }) => ({ kind, from, length: Math.max(0, to - from) }));
   const told = spans.map(({ kind, length }) => `${t.spans[kind]} ${duration(length)}`).join(", ");
@@ -77,7 +71,7 @@ function row(run, attempt, { created, now }, isShown, isEntrance) {
     <span class="track" role="img" aria-label=${told}>
       ${spans.map(({ kind, from, length }, at) => {
         const fails = state === "failed" && at === spans.length - 1;
-        return html`<span class="span span-${kind} ${fails ? "span-failed" : ""}" .style=${`--from: ${from - created}; --length: ${length}`}></span>`;
+        return html`<span class="span span-${kind} ${fails ? "span-failed" : ""}" .style=${`--from: ${position(from)}; --length: ${position(from + length) - position(from)}`}></span>`;
       })}
     </span>
     <span class="time">${duration(spans.reduce((sum, { length }) => sum + length, 0))}</span>

@@ -200,6 +200,7 @@ export const en = {
     wait: "Waiting for a person",
     failed: "Failed",
   },
+  skipWaits: "Skip waits",
   nothingStarted: "No step has started yet.",
   /** @type {OfCount} */
   showEarlier: (n) => `Show earlier (${n})`,
@@ -267,6 +268,7 @@ export const en = {
   tooDifferent: "The outputs differ too much to compare.",
   agentWorks: "The agent has not reported yet.",
   serverWorks: "The server is running this block.",
+  serverAwaited: "No server has taken this block up yet. One that is started in the run's folder will.",
   serverChecks: "The server is checking the agent's report.",
   endedEarly: "It was stopped before it had a result.",
   causes: {

@@ -163,6 +163,7 @@ export const zh = {
     wait: "等待人工处理",
     failed: "失败",
   },
+  skipWaits: "略去等待",
   nothingStarted: "还没有步骤开始。",
   showEarlier: (n) => `显示更早的（${n}）`,
   started: "开始于",
@@ -224,6 +225,7 @@ export const zh = {
   tooDifferent: "两次输出差异过大，无法对比。",
   agentWorks: "智能体尚未汇报。",
   serverWorks: "服务器正在运行此块。",
+  serverAwaited: "还没有服务器接手此块。在该运行的目录中启动服务器即可继续。",
   serverChecks: "服务器正在检查智能体的汇报。",
   endedEarly: "在得出结果之前已被终止。",
   causes: {

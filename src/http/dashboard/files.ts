@@ -28,6 +28,7 @@ const PACKAGES = [
       "directive-helpers.js",
       "directives/guard.js",
       "directives/keyed.js",
+      "directives/live.js",
       "directives/repeat.js",
       "directives/unsafe-html.js",
     ],

@@ -54,10 +54,11 @@ export const readRun: Route = async (call) => {
   const run = await load(call);
   const step = step_id === undefined ? undefined : findStep(run, step_id);
   if (step_id !== undefined && !step) throw refused(unknownStep(run, step_id));
-  const { host } = call.request.headers;
+  const [proxy] = call.runtime.settings.http.allowedHosts;
+  const origin = proxy ? `https://${proxy}` : `http://${call.request.headers.host}`;
   return {
     ...runDetail(run, await historyPage(call.runtime.store, run, after), call.isAlive, cursor),
-    dashboard: `http://${host}/#/runs/${run.id}`,
+    dashboard: `${origin}/#/runs/${run.id}`,
     ...(step && pageOf(step, part, offset, PAGE_CHARACTERS)),
   };
 };
