@@ -7,6 +7,7 @@ import { printValue, spacedJson } from "../template/print.ts";
 import type { BlockContext, BlockType, Finished } from "./block.ts";
 import { absolutePath, MAX_BYTES, MAX_SIZE } from "./files/disk.ts";
 import { readFileOutputs } from "./shell/file-outputs.ts";
+import { withRealPipes } from "./shell/real-pipes.ts";
 import { splitWords } from "./shell/words.ts";
 
 interface Inputs {
@@ -62,7 +63,7 @@ export const shell: BlockType<Inputs> = {
   },
 
   async run(inputs: Inputs, context: BlockContext): Promise<Finished> {
-    const command = inputs.shell ? inputs.command : splitWords(inputs.command);
+    const command = inputs.shell ? withRealPipes(inputs.command, context.tmp) : splitWords(inputs.command);
     const cwd = await enter(inputs.working_dir, context);
     const captured: Captured = { stdout: "", stderr: "" };
     const { exitCode, timedOut } = await context

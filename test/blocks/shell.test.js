@@ -28,6 +28,14 @@ test("a non-zero exit or a signal fails the block and keeps its outputs", async 
   assert.equal((await run(shell, { command: "kill -15 $$" })).outputs.exit_code, -15);
 });
 
+test("a command can write to its streams by name, and still waits, exits and dies as it would", async () => {
+  const { run } = blockBench();
+  const command = "echo a > /dev/stderr\necho b | tee /dev/fd/2 > /dev/stdout; true & wait; exit 3";
+  assert.deepEqual((await run(shell, { command })).outputs, { exit_code: 3, stdout: "b\n", stderr: "a\nb\n" });
+  const killed = await run(shell, { command: "echo a > /dev/stdout; kill -15 $$", env: { PATH: "/nowhere" } });
+  assert.deepEqual(killed.outputs, { exit_code: -15, stdout: "a\n", stderr: "" });
+});
+
 test("a time-out and endless output are crashes", async () => {
   const { run } = blockBench();
   const [slow, loud] = await Promise.all([

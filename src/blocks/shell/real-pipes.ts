@@ -1,0 +1,17 @@
+import { randomUUID } from "node:crypto";
+import { join } from "node:path";
+
+const STREAM_BY_NAME = /\/dev\/std(out|err)\b|\/(dev|proc\/self)\/fd\/[12]\b/;
+
+/**
+ * Node gives a command sockets for its output, and Linux cannot open a socket by name, so `> /dev/stderr` would fail.
+ * A command that names its streams is given pipes. They cost a few more processes, which the others are spared.
+ */
+export function withRealPipes(command: string, tmp: () => string): string {
+  if (process.platform !== "linux" || !STREAM_BY_NAME.test(command)) return command;
+  const stem = join(tmp(), `.${randomUUID()}`).replaceAll("'", `'\\''`);
+  const [out, err] = [`'${stem}.out'`, `'${stem}.err'`];
+  // In a subshell, so that the command's `wait` ignores them. On its first line, so that errors keep their line numbers.
+  const relays = `(PATH=$PATH:/usr/bin:/bin; mkfifo ${out} ${err} && { cat ${out} & cat ${err} >&2 & })`;
+  return `${relays} && exec >${out} 2>${err}; ${command}`;
+}
