@@ -43,8 +43,9 @@ export async function performTask(assignment: Assignment, task: Task, services: 
 export async function computeOutputs(run: Run, services: Services): Promise<JsonObject> {
   const outputs: [string, Json][] = [];
   const errors: string[] = [];
+  const mask = (value: Json): Json => services.settings.secrets.mask(value);
   for (const [name, { value, type }] of Object.entries(run.plan.outputs ?? {})) {
-    const result = await evaluate({ run }, services, (scope) => renderOutput(value, type, scope));
+    const result = await evaluate({ run }, services, (scope) => renderOutput(value, type, scope, mask));
     if (result instanceof TemplateError) errors.push(`Output ${quote(name)}: ${result.message}`);
     else outputs.push([name, result]);
   }
@@ -112,13 +113,18 @@ async function runBlock(assignment: Assignment, task: Task, services: Services):
   }));
   if (rendered instanceof TemplateError) return failed(rendered.message);
   const { inputs, fileOutputs } = rendered;
-  return outcomeOf(await executeBlock(type, inputs, contextFor(assignment, fileOutputs, services)), inputs);
+  return outcomeOf(await executeBlock(type, inputs, contextFor(assignment, fileOutputs, services)), inputs, services);
 }
 
-function outcomeOf(result: BlockResult, inputs: JsonObject): Outcome {
+function outcomeOf(result: BlockResult, inputs: JsonObject, { settings }: Services): Outcome {
   if ("question" in result) return { kind: "paused", question: result.question };
-  const { outputs: output, failure: reason, crashed, fatal } = result;
-  if (reason === undefined) return { kind: "succeeded", output, inputs };
+  const { outputs: output, failure, crashed, fatal } = result;
+  if (failure === undefined) return { kind: "succeeded", output, inputs };
+  // A message may quote a value cut short, and what is left of a secret there would no longer be recognised.
+  const reason = failure
+    .split("…")
+    .map((part, at, parts) => settings.secrets.maskChunks()(part, at === parts.length - 1))
+    .join("…");
   return fatal ? { kind: "failedRun", reason, fatal } : { kind: "failed", output, inputs, reason, crashed };
 }
 

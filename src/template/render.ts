@@ -18,12 +18,21 @@ export function render(value: Json, scope: Scope): Json {
   return metered(() => mapStrings(value, (text) => renderString(text, scope, toJson)));
 }
 
-/** Renders a declared output and converts it to its type. What cannot be converted is returned as it was. */
-export function renderOutput(template: Json, type: OutputType, scope: Scope): Json {
-  const value =
+/**
+ * Renders a declared output and converts it to its type. What cannot be converted is returned as it was.
+ * `mask` comes between the two, since a secret that is trimmed or read as a number can no longer be recognised.
+ */
+export function renderOutput(
+  template: Json,
+  type: OutputType,
+  scope: Scope,
+  mask = (value: Json): Json => value,
+): Json {
+  const value = mask(
     type === "str" && typeof template === "string"
       ? metered(() => renderString(template, scope, keepingFloats))
-      : render(template, scope);
+      : render(template, scope),
+  );
   return convertOutput(value, type) ?? value;
 }
 

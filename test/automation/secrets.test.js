@@ -76,3 +76,31 @@ test("commands inherit the secret variables only when a setting says so", async 
     assert.equal(server.project.read("inherited"), inherited);
   }
 });
+
+test("an error that cuts a value short shows no part of a long secret", async (t) => {
+  const server = await startAutomation(t, projectWith([], { WORKFLOW_SECRET_KEY: "0123456789x".repeat(30) }));
+  const result = await server.run([
+    { id: "typed", type: "CreateFile", inputs: { path: "a", content: ["key: {{secrets.key}}"] } },
+    { id: "address", type: "HttpCall", inputs: { url: "example.test/?key={{secrets.key}}" } },
+    child("call", "any", "{'key': '{{secrets.key}}'}"),
+  ]);
+  assert.equal(result.failed_blocks.length, 3);
+  assert.equal(result.failed_blocks[0].message, 'Invalid inputs: content must be text, not ["key: ….');
+  assertNowhere(server, result);
+});
+
+test("a secret is masked before an output is trimmed or read as a number", async (t) => {
+  const env = { WORKFLOW_SECRET_KEY: "BEGIN\n0123456789\nEND\n", WORKFLOW_SECRET_PIN: "90123456789" };
+  const server = await startAutomation(t, projectWith([], env));
+  const write = withKey("write", 'printf %s "$KEY" > key', undefined, {
+    outputs: { key: { type: "str", path: "key" } },
+  });
+  const outputs = {
+    text: { value: "{{secrets.key}}", type: "str" },
+    number: { value: "{{secrets.pin}}", type: "num" },
+    file: "{{blocks.write.key}}",
+  };
+  const result = await server.run([write], { outputs });
+  assert.deepEqual(result.outputs, { text: MASK, number: MASK, file: MASK });
+  assertNowhere(server, result);
+});

@@ -34,7 +34,9 @@ async function readOutput(output: FileOutput, cwd: string, context: BlockContext
       throw new Error(`${path} is outside the working directory and tmp. Set unsafe: true to read it.`);
     }
   }
-  const value = convertOutput(withUnixEndings((await readBytes(file)).toString()), output.type);
+  // Masked first, since a secret that has lost its final newline can no longer be recognised.
+  const text = context.settings.secrets.maskText((await readBytes(file)).toString());
+  const value = convertOutput(withUnixEndings(text), output.type);
   if (value === undefined) throw new Error(`${path} does not hold a ${output.type}.`);
   return value;
 }
