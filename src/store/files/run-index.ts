@@ -31,7 +31,8 @@ export class RunIndex {
   readonly #entries = new Map<string, Entry>();
   readonly #stale = new Set<string>();
   readonly #announcer = new Announcer();
-  readonly #summaries = new SummaryList();
+  /** By parent, so that finding a run's children, as each deletion does, passes over no other run. */
+  readonly #summaries = new Map<string | undefined, SummaryList>();
   readonly #unreadable = new Map<string, Listing["unreadable"][number]>();
   readonly #built = new Map<Extent, Promise<void>>();
   #watcher: FolderWatcher | undefined;
@@ -45,7 +46,8 @@ export class RunIndex {
   async list(filter: RunFilter, page: Page): Promise<Listing> {
     const onlyUnfinished = filter.busy || filter.statuses?.every((status) => !hasEnded(status));
     await this.#bringUpToDate(onlyUnfinished && existsSync(this.#folder.unfinished("")) ? "unfinished" : "all");
-    return { ...this.#summaries.page(filter, page), unreadable: [...this.#unreadable.values()] };
+    const summaries = this.#summaries.get(filter.parent) ?? new SummaryList();
+    return { ...summaries.page(filter, page), unreadable: [...this.#unreadable.values()] };
   }
 
   watch(listener: (id: string) => void): () => void {
@@ -118,8 +120,15 @@ export class RunIndex {
     else this.#entries.delete(key);
     if (entry?.unreadable) this.#unreadable.set(key, entry.unreadable);
     else this.#unreadable.delete(key);
-    this.#summaries.replace(known?.summary, entry?.summary);
+    if (known?.summary) this.#listOf(known.summary).remove(known.summary);
+    if (entry?.summary) this.#listOf(entry.summary).add(entry.summary);
     return true;
+  }
+
+  #listOf({ parent }: RunSummary): SummaryList {
+    const list = this.#summaries.get(parent) ?? new SummaryList();
+    this.#summaries.set(parent, list);
+    return list;
   }
 
   #examine(key: string, known: Entry | undefined): Entry | undefined {

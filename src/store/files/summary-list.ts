@@ -7,9 +7,12 @@ export class SummaryList {
   readonly #added = new Set<RunSummary>();
   readonly #removed = new Set<RunSummary>();
 
-  replace(old: RunSummary | undefined, next: RunSummary | undefined): void {
-    if (old && !this.#added.delete(old)) this.#removed.add(old);
-    if (next) this.#added.add(next);
+  add(summary: RunSummary): void {
+    this.#added.add(summary);
+  }
+
+  remove(summary: RunSummary): void {
+    if (!this.#added.delete(summary)) this.#removed.add(summary);
   }
 
   page(filter: RunFilter, { limit, cursor, orderBy = "updated_at" }: Page): Omit<Listing, "unreadable"> {
@@ -44,7 +47,6 @@ function matcherFor(filter: RunFilter): (run: RunSummary) => boolean {
   const query = filter.query?.toLowerCase();
   const fits = <Value>(wanted: Value | undefined, actual: Value): boolean => wanted === undefined || wanted === actual;
   return (run) =>
-    filter.parent === run.parent &&
     fits(filter.kind, run.kind) &&
     fits(filter.workflow, run.workflow) &&
     fits(filter.cwd, run.cwd) &&
