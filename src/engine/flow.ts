@@ -151,5 +151,5 @@ function commentsOn(stage: Step[]): Why {
 
 /** An optional dependency on a block says that the workflow expects it to fail sometimes. */
 export function isTolerated(run: Run, { plan }: Step): boolean {
-  return run.plan.steps.some((other) => other.needs?.some((need) => need.step === plan.id && !need.required));
+  return layoutOf(run.plan).tolerated.has(plan.id);
 }

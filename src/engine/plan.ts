@@ -73,6 +73,8 @@ interface Layout {
   /** Where each stage begins in `steps`. */
   stageStarts: number[];
   rechecked: string[];
+  /** The blocks that something depends on optionally. */
+  tolerated: Set<string>;
 }
 
 const layouts = new WeakMap<Plan, Layout>();
@@ -81,11 +83,12 @@ const layouts = new WeakMap<Plan, Layout>();
 export function layoutOf(plan: Plan): Layout {
   let layout = layouts.get(plan);
   if (!layout) {
-    layout = { positions: new Map(), stageStarts: [], rechecked: [] };
+    layout = { positions: new Map(), stageStarts: [], rechecked: [], tolerated: new Set() };
     for (const [position, step] of plan.steps.entries()) {
       layout.positions.set(step.id, position);
       layout.stageStarts[step.stage] ??= position;
       if (step.recheck) layout.rechecked.push(step.id);
+      for (const need of step.needs ?? []) if (!need.required) layout.tolerated.add(need.step);
     }
     layouts.set(plan, layout);
   }

@@ -196,7 +196,10 @@ export function activeSteps(run: Run): Step[] {
 
 /** The active steps, with a loop standing for its active items. */
 export function activeWork(run: Run): Work[] {
-  return activeSteps(run).flatMap<Work>((step) => {
+  const steps = activeSteps(run);
+  // Each change to a run comes here several times, and over a wide wave flatMap would be most of its cost.
+  if (!steps.some(({ loop }) => loop)) return steps;
+  return steps.flatMap<Work>((step) => {
     const { loop } = step;
     return loop ? loop.active.flatMap((index) => loop.items[index] ?? []) : step;
   });
