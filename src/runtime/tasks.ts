@@ -75,8 +75,9 @@ async function expand(assignment: Assignment, over: Json, services: Services): P
   if (collection instanceof TemplateError) return failed(collection.message);
   if (typeof collection !== "object" || collection === null)
     return failed(`for_each must give a list or a map, not ${describe(collection, services)}.`);
+  const { length } = Array.isArray(collection) ? collection : Object.keys(collection);
+  if (length > LIMITS.loopItems) return failed(new LimitExceeded("loopItems").message);
   const items = Object.entries(collection).map(([key, value]) => ({ key, value }));
-  if (items.length > LIMITS.loopItems) return failed(new LimitExceeded("loopItems").message);
   const bad = items.find(({ key }) => key.length >= 255 || /^__|\p{Cc}/u.test(key));
   if (bad)
     return failed(
