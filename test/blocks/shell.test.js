@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { symlinkSync } from "node:fs";
+import { readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { splitWords } from "../../src/blocks/shell/words.ts";
@@ -29,11 +29,12 @@ test("a non-zero exit or a signal fails the block and keeps its outputs", async 
 });
 
 test("a command can write to its streams by name, and still waits, exits and dies as it would", async () => {
-  const { run } = blockBench();
+  const { run, tmp } = blockBench();
   const command = "echo a > /dev/stderr\necho b | tee /dev/fd/2 > /dev/stdout; true & wait; exit 3";
   assert.deepEqual((await run(shell, { command })).outputs, { exit_code: 3, stdout: "b\n", stderr: "a\nb\n" });
   const killed = await run(shell, { command: "echo a > /dev/stdout; kill -15 $$", env: { PATH: "/nowhere" } });
   assert.deepEqual(killed.outputs, { exit_code: -15, stdout: "a\n", stderr: "" });
+  assert.deepEqual(readdirSync(tmp), []);
 });
 
 test("a time-out and endless output are crashes", async () => {

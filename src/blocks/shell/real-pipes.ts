@@ -2,6 +2,8 @@ import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 
 const STREAM_BY_NAME = /\/dev\/std(out|err)\b|\/(dev|proc\/self)\/fd\/[12]\b/;
+/** The block's `env` may have replaced PATH. */
+const FIND_TOOLS = "PATH=$PATH:/usr/bin:/bin;";
 
 /**
  * Node gives a command sockets for its output, and Linux cannot open a socket by name, so `> /dev/stderr` would fail.
@@ -12,6 +14,6 @@ export function withRealPipes(command: string, tmp: () => string): string {
   const stem = join(tmp(), `.${randomUUID()}`).replaceAll("'", `'\\''`);
   const [out, err] = [`'${stem}.out'`, `'${stem}.err'`];
   // In a subshell, so that the command's `wait` ignores them. On its first line, so that errors keep their line numbers.
-  const relays = `(PATH=$PATH:/usr/bin:/bin; mkfifo ${out} ${err} && { cat ${out} & cat ${err} >&2 & })`;
-  return `${relays} && exec >${out} 2>${err}; ${command}`;
+  const relays = `(${FIND_TOOLS} mkfifo ${out} ${err} && { cat ${out} & cat ${err} >&2 & })`;
+  return `${relays} && exec >${out} 2>${err} && (${FIND_TOOLS} rm ${out} ${err}); ${command}`;
 }
