@@ -29,8 +29,10 @@ function recordOf(run: Run, work: Work, loop: Loop | undefined, lookups: Lookups
   return {
     inputs: work.inputs ?? {},
     get outputs() {
-      if (!loop) return outputsOf(work, lookups);
-      return { iterations: loop.items.map((item) => (item.status === "skipped" ? {} : outputsOf(item, lookups))) };
+      if (!work.plan.task?.loop || work.address.item !== undefined) return outputsOf(work, lookups);
+      const iterations = loop?.items.map((item) => (item.status === "skipped" ? {} : outputsOf(item, lookups))) ?? [];
+      // A loop that did not run reads like any such block, whether or not it got as far as having items.
+      return { ...((!loop || work.status === "skipped") && outputsOf(work, lookups)), iterations };
     },
     get metadata() {
       return metadataOf(run, work, loop);

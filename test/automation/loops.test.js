@@ -17,6 +17,13 @@ test("for_each", async (t) => {
     assert.deepEqual(printed, ["0/3", "1/3", "2/3"]);
   });
 
+  await t.test("a skipped loop has empty outputs and no iterations, whatever it was skipped for", async () => {
+    const empty = { exit_code: 0, stdout: "", stderr: "", iterations: [] };
+    assert.deepEqual(await loop("true", { for_each: [] }, "blocks.x.outputs"), empty);
+    const blocked = { for_each: [1], depends_on: ["bad"] };
+    assert.deepEqual(await loop("true", blocked, "blocks.x.outputs", shell("bad", "false")), empty);
+  });
+
   await t.test("a map's items go by its keys, and see tmp, metadata and file outputs", async () => {
     const settings = { for_each: { one: 1, two: 2 }, outputs: { n: { type: "num", path: "{{tmp}}/{{each.key}}" } } };
     const seen = await loop(
