@@ -38,11 +38,13 @@ test("a child killed during a call fails that call, and the next call starts ano
 test("a child that cannot start says why", async (t) => {
   const servers = {
     absent: { command: "no-such-program" },
+    astray: { command: process.execPath, cwd: "no-such-folder" },
     quits: { command: process.execPath, args: ["-e", "console.error('Bad key'); process.exit(3)"] },
     unset: { command: "$" + "{NOT_SET}" },
   };
   const gateway = await serve(t, { servers });
   await assert.rejects(gateway.connect("absent"), /no-such-program ENOENT/);
+  await assert.rejects(gateway.connect("astray"), /no-such-folder, is not a folder/);
   await assert.rejects(gateway.connect("quits"), /exited with code 3.*Bad key/);
   await assert.rejects(gateway.connect("unset"), /needs the variable NOT_SET/);
 });

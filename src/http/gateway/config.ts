@@ -1,3 +1,4 @@
+import { statSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { isJsonObject } from "../../engine/json.ts";
 import { quote } from "../../engine/text.ts";
@@ -61,10 +62,14 @@ function commandOf({ command, args, env, cwd }: Entry, settings: Settings): Chil
       return value;
     });
   const given = Object.entries(env).map(([name, value]) => [name, expand(value)]);
+  const folder = resolvePath(expand(cwd), settings);
+  // Node would report a missing folder as a missing program.
+  if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory())
+    throw new Error(`Its cwd, ${folder}, is not a folder.`);
   return {
     command: expand(command),
     args: args.map(expand),
-    cwd: resolvePath(expand(cwd), settings),
+    cwd: folder,
     env: { ...blockEnvironment(settings), ...Object.fromEntries(given) },
   };
 }
