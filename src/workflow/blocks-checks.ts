@@ -23,12 +23,18 @@ export function checkBlocks({ blocks, inputs = {} }: BlocksDocument): Problem[] 
       }),
     ),
   );
-  const fileOutputs = blocks.flatMap(({ type, outputs = {} }, at) =>
+  return [...defaults, ...references];
+}
+
+export function findIgnoredOutputs({ blocks }: BlocksDocument): Problem[] {
+  return blocks.flatMap(({ type, outputs = {} }, at) =>
     type === "Shell" || Object.keys(outputs).length === 0
       ? []
-      : { path: ["blocks", at, "outputs"], message: "Only a Shell block can read outputs from files." },
+      : {
+          path: ["blocks", at, "outputs"],
+          message: "Only a Shell block can read outputs from files, so these are ignored.",
+        },
   );
-  return [...defaults, ...references, ...fileOutputs];
 }
 
 /** Existing files rely on values being pasted as they are, so this is only a warning. */

@@ -2,7 +2,7 @@ import { isJsonObject, type Json } from "../engine/json.ts";
 import type { Plan, PlanStep } from "../engine/plan.ts";
 import { coerce } from "../support/coerce.ts";
 import { findProblems, type Problem } from "../support/schema.ts";
-import { checkBlocks, findUnknownTypes, findUnquoted } from "./blocks-checks.ts";
+import { checkBlocks, findIgnoredOutputs, findUnknownTypes, findUnquoted } from "./blocks-checks.ts";
 import { BLOCKS_SCHEMA, type BlockDocument, type BlocksDocument } from "./blocks-schema.ts";
 import { LIMITS, LimitExceeded } from "./limits.ts";
 import { InvalidDocument, type Located } from "./problems.ts";
@@ -32,7 +32,7 @@ export function compileBlocks(yaml: YamlDocument, blockTypes: readonly string[])
     .map((block) => planStep(block, waves.get(block.id) ?? 0))
     .sort((a, b) => a.stage - b.stage);
   const plan: Plan = { kind: "blocks", name, description, jumps: "any", steps, outputs, strict };
-  const warnings = [...yaml.repeatedKeys, ...locate(findUnquoted(document))];
+  const warnings = [...yaml.repeatedKeys, ...locate([...findUnquoted(document), ...findIgnoredOutputs(document)])];
   return { plan, inputs, version, author, tags, warnings, faults: locate(findUnknownTypes(document, blockTypes)) };
 }
 
@@ -54,7 +54,7 @@ function planStep(block: BlockDocument, stage: number): PlanStep {
       inputs,
       condition,
       loop: over === undefined ? undefined : { over, ...loop },
-      fileOutputs: block.outputs,
+      fileOutputs: type === "Shell" ? block.outputs : undefined,
       retryDelaySeconds: block.retry_delay,
       rerun,
     },

@@ -67,7 +67,6 @@ const MISTAKES = [
   [[shell("a", "{{blocks.a}}")], /needs a field/],
   [[shell("a", "{{each.value}}")], /only for a block with for_each/],
   [[shell("a", "{{input.who}}")], /no known namespace\. Did you mean "inputs"/],
-  [[{ id: "a", type: "Prompt", outputs: { x: { type: "str", path: "x" } } }], /Only a Shell block/],
 ];
 for (const [blocks, message] of MISTAKES) {
   test(`a mistake is refused at load: ${message.source}`, () => assert.rejects(load(blocksDocument(blocks)), message));
@@ -94,4 +93,11 @@ test("a value pasted into a command or a query unquoted is warned about", async 
     blocksDocument([shell("a", "rm {{ inputs.path }}"), shell("b", "rm {{ inputs.path | quote }} {{ 1 }}"), query]),
   );
   assert.match(warnings.map(({ message }) => message).join("\n"), /^"inputs.path".*quote.*\n"inputs.id".*params\.$/);
+});
+
+test("file outputs on a block that is not a Shell are ignored, with a warning", async () => {
+  const block = { id: "a", type: "Prompt", outputs: { x: { type: "str", path: "x" } } };
+  const { plan, warnings } = await load(blocksDocument([block]));
+  assert.equal(plan.steps[0].task.fileOutputs, undefined);
+  assert.match(warnings[0].message, /Only a Shell block/);
 });
