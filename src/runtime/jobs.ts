@@ -116,7 +116,8 @@ export class Jobs {
 
   /** Writes every block's inputs, outputs and metadata to a private file, which goes when the run is deleted. */
   writeDebugLog(run: Run, status: string): string {
-    const file = join(ensureScratch(this.#services.settings, run.id), "debug.json");
+    // The folder is the workflow's own, so the name is one that no workflow would choose.
+    const file = join(ensureScratch(this.#services.settings, run.id), `.debug-${run.id}.json`);
     const blocks = run.steps.flatMap((step) => {
       if (step.status === "pending") return [];
       const outputs = step.loop
