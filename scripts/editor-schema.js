@@ -1,4 +1,4 @@
-// `npm run schema` writes the JSON Schema for editors from the loader's own.
+// `npm run generate` writes the JSON Schema for editors from the loader's own.
 // The loader reads a value as its key means it, so this widens each type to all that the loader would take.
 import { writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";

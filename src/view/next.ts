@@ -1,12 +1,12 @@
 import { activeSteps, awaitsApproval, type Cause, idsOf, isReportable, type Run, type Step } from "../engine/run.ts";
 import { clip, listNames, quote } from "../engine/text.ts";
 
-const WHY: Record<Cause, string> = {
-  retry: "Its last attempt failed; feedback says how.",
-  jump: "A later report sent the run back here; feedback says why.",
-  rewind: "The run was rewound to here; feedback says why.",
-  rejection: "A person rejected its output; feedback is their comment.",
-  approval: "A person approved the step before with a comment, which is in feedback.",
+const WHY: Record<Cause, (step: string) => string> = {
+  retry: (step) => `The last attempt at ${step} failed; its feedback says how.`,
+  jump: (step) => `A report sent the run back to ${step}; its feedback says why.`,
+  rewind: (step) => `The run was rewound to ${step}; its feedback says why.`,
+  rejection: (step) => `A person rejected the output of ${step}; its feedback is their comment.`,
+  approval: (step) => `A person approved the step before with a comment, which is the feedback of ${step}.`,
 };
 
 const WAIT = "call get_run_status with wait_seconds";
@@ -41,7 +41,7 @@ export function agentSteps(run: Run): Step[] {
 
 function instruct(steps: Step[]): string {
   const explained = steps.find((step) => step.feedback !== undefined);
-  const why = explained?.cause ? ` ${WHY[explained.cause]}` : "";
+  const why = explained?.cause ? ` ${WHY[explained.cause](quote(explained.plan.id))}` : "";
   const [only, second] = steps;
   if (!only || second) {
     const skills = steps.some(({ plan }) => plan.skill) ? " Invoke the skill of each that has one." : "";

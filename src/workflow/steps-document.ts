@@ -10,7 +10,7 @@ import type { Workflow } from "./workflow.ts";
 import type { YamlDocument } from "./yaml.ts";
 
 /** Every scalar stays as typed, so `args: 1.10` is not 1.1. The schema then says which ones are numbers. */
-export const AS_TYPED = FAILSAFE_SCHEMA.withTags(nullCoreTag, mergeTag);
+const AS_TYPED = FAILSAFE_SCHEMA.withTags(nullCoreTag, mergeTag);
 const WITH_TYPES = CORE_SCHEMA.withTags(mergeTag);
 
 export async function compileSteps(yaml: YamlDocument, blockTypes: readonly string[]): Promise<Workflow> {

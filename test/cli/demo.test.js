@@ -15,7 +15,7 @@ test("the demo shows a refused skip, a retry, a kill and resume, and a jump, and
   assert.equal(code, 0);
   assert.match(
     stdout,
-    /http:\/\/127\.0\.0\.1:\d+.*step_not_active.*last attempt failed.*SIGKILL.*3 of 6.*sent the run back.*run is complete/s,
+    /http:\/\/127\.0\.0\.1:\d+.*step_not_active.*last attempt at "read-docs" failed.*SIGKILL.*3 of 6.*sent the run back.*run is complete/s,
   );
   assert.equal(stdout.match(/Refused/g).length, 1);
   assert.deepEqual(readdirSync(project.env.TMPDIR), []);

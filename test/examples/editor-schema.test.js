@@ -18,7 +18,7 @@ async function verdicts(text) {
 
 const withStep = (keys) => `name: a\nsteps: [{id: a, ${keys}}]`;
 
-test("the shipped schema is current; if not, run npm run schema", () => {
+test("the shipped schema is current; if not, run npm run generate", () => {
   assert.deepEqual(shipped, JSON.parse(editorSchema));
 });
 

@@ -37,7 +37,7 @@ export async function serve(t, { files, servers, env, flags = [] } = {}) {
 }
 
 /** The SDK's client, with `call` for a tool's structured result and `heard` for the notifications so far. */
-export async function connect(t, { url, headers, capabilities }) {
+async function connect(t, { url, headers, capabilities }) {
   const client = new Client({ name: "test", version: "1" }, { capabilities });
   const heard = [];
   client.fallbackNotificationHandler = async ({ method, params }) => heard.push({ method, ...params });

@@ -229,6 +229,6 @@ export function storeContract(newPlace, options = {}) {
   });
 }
 
-export function historyOf(...revisions) {
+function historyOf(...revisions) {
   return revisions.map((events, index) => ({ format: 1, revision: index + 1, events: plain(events) }));
 }

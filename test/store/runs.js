@@ -2,7 +2,7 @@
 import { newRunId } from "../../src/store/run-id.ts";
 
 export const AWKWARD = 'nul \0, lone \ud800 and \udfff, pair 😀, \u2028 \r\n \\u0000 "quoted" \'; --';
-export const OWNER = { host: "elsewhere", pid: 1, started: "", worker: "0123456789ab" };
+const OWNER = { host: "elsewhere", pid: 1, started: "", worker: "0123456789ab" };
 export const quiet = { debug() {}, info() {}, warn() {}, error() {} };
 
 let seconds = 0;

@@ -20,7 +20,7 @@ export function shorthand(written: string, { ascii }: CharacterMode): string | u
 }
 
 /** The code point of a plain or escaped character. */
-export function codePoint(written: string): number {
+function codePoint(written: string): number {
   const escaped = written.startsWith("\\") ? written.slice(1) : undefined;
   if (escaped === undefined) return written.codePointAt(0) ?? 0;
   if (/^[xuU]./.test(escaped)) return Number.parseInt(escaped.slice(1), 16);
