@@ -1,12 +1,10 @@
 // The page in Chromium, served by the viewer while another process drives the runs.
 import { once } from "node:events";
-import { readFileSync, writeFileSync } from "node:fs";
 import { get } from "node:http";
-import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { startListener } from "../test/http/support.js";
 import { launchBrowser, needsChromium } from "../test/support/browser.js";
-import { fromRoot, median, report, sandbox, timed } from "./harness.js";
+import { copyRun, fromRoot, median, report, sandbox, timed } from "./harness.js";
 import { connectStdio } from "./rpc.js";
 
 const ROUNDS = 5;
@@ -23,13 +21,7 @@ async function storeOf(runs) {
   const first = await connect();
   const id = await drive(first, 4, 4);
   await first.close();
-  for (const ending of [".jsonl", ".json"]) {
-    const text = readFileSync(join(box.runsDir, id + ending), "utf8");
-    for (let n = 1; n < runs; n++) {
-      const copy = `run_${String(n).padStart(12, "0")}`;
-      writeFileSync(join(box.runsDir, copy + ending), text.replaceAll(id, copy));
-    }
-  }
+  copyRun(box.runsDir, id, runs);
   const agent = await connect();
   cleanUps.push(agent.close);
   const { url } = await startListener({ after: (stop) => cleanUps.push(stop) }, box, ["viewer.js"]);

@@ -1,5 +1,5 @@
 // What every benchmark shares. A figure is a ratio of two things measured in the same run, so it travels between machines.
-import { mkdirSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -22,6 +22,17 @@ export function sandbox(env = {}) {
     WORKFLOWS_LOG_LEVEL: "ERROR",
   };
   return { home, cwd, runsDir: join(home, ".workflow-runs"), env: { ...base, ...env } };
+}
+
+/** Fills a runs folder to `count` runs with copies of one, under other ids. */
+export function copyRun(runsDir, id, count) {
+  for (const ending of [".jsonl", ".json"]) {
+    const text = readFileSync(join(runsDir, id + ending), "utf8");
+    for (let n = 1; n < count; n++) {
+      const copy = `run_${String(n).padStart(12, "0")}`;
+      writeFileSync(join(runsDir, copy + ending), text.replaceAll(id, copy));
+    }
+  }
 }
 
 export function percentile(values, share) {

@@ -1,12 +1,9 @@
 // What a hook adds to an agent's turn, against starting Node to do nothing.
 import { spawnSync } from "node:child_process";
-import { readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { openRuntime } from "../src/runtime/runtime.ts";
-import { newRunId } from "../src/store/run-id.ts";
 import { createLog } from "../src/support/log.ts";
 import { readSettings } from "../src/support/settings.ts";
-import { compare, fromRoot, report, sandbox } from "./harness.js";
+import { compare, copyRun, fromRoot, report, sandbox } from "./harness.js";
 
 const { cwd, env, runsDir } = sandbox();
 const settings = readSettings(env, cwd);
@@ -48,13 +45,8 @@ const HOOKS = {
   "SessionStart, new": hook(true, { hook_event_name: "SessionStart", source: "startup", session_id: "other" }),
 };
 
-const files = [".json", ".jsonl"].map((end) => [end, readFileSync(join(runsDir, finished + end), "utf8")]);
-let stored = 2;
 for (const count of [100, 10_000]) {
-  for (; stored < count; stored++) {
-    const id = newRunId();
-    for (const [end, text] of files) writeFileSync(join(runsDir, id + end), text.replaceAll(finished, id));
-  }
+  copyRun(runsDir, finished, count - 1);
   const [floor, ...times] = await compare(15, () => node(["-e", "0"]), ...Object.values(HOOKS));
   for (const [at, name] of Object.keys(HOOKS).entries())
     report(`${name}, ${count.toLocaleString("en")} stored runs`, { value: times[at], floor, atMost: 2.5 });

@@ -1,8 +1,8 @@
 // The stdio server with its default settings and 10,000 stored runs, against bench/floor-server.js.
 import assert from "node:assert/strict";
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { compare, fromRoot, median, report, residentMb, sandbox, timed } from "./harness.js";
+import { compare, copyRun, fromRoot, median, report, residentMb, sandbox, timed } from "./harness.js";
 import { connectStdio } from "./rpc.js";
 
 const STORED_RUNS = 10_000;
@@ -17,19 +17,12 @@ const documentOf = (steps) =>
     steps: Array.from({ length: steps }, (_, n) => ({ id: `s${n}`, instruction: "Do it" })),
   });
 
-/** One real run, copied under other ids. */
 async function storeRuns() {
   const server = await ours();
   const { run_id } = await server.call("start_workflow", { yaml: documentOf(4) });
   for (let n = 0; n < 4; n++) await server.call("report_step_result", { run_id, step_id: `s${n}`, output });
   await server.close();
-  for (const ending of [".jsonl", ".json"]) {
-    const text = readFileSync(join(box.runsDir, run_id + ending), "utf8");
-    for (let n = 1; n < STORED_RUNS; n++) {
-      const id = `run_${String(n).padStart(12, "0")}`;
-      writeFileSync(join(box.runsDir, id + ending), text.replaceAll(run_id, id));
-    }
-  }
+  copyRun(box.runsDir, run_id, STORED_RUNS);
 }
 
 async function startUp() {

@@ -44,7 +44,7 @@ export function sendJson(response: ServerResponse, status: number, value: unknow
   sendText(response, status, "application/json", JSON.stringify(value));
 }
 
-export function sendRefusal(response: ServerResponse, refusal: Refusal): void {
+function sendRefusal(response: ServerResponse, refusal: Refusal): void {
   sendJson(response, statusOf(refusal), { refused: refusal });
 }
 

@@ -1,6 +1,6 @@
 import { t } from "../text/text.js";
 
-export class Refused extends Error {
+class Refused extends Error {
   /** @param {{ code: string, message: string }} refusal */
   constructor({ code, message }) {
     super(message);

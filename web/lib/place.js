@@ -14,14 +14,14 @@ export function whenMoved(listener) {
 }
 
 /** @param {Partial<Place>} changes */
-export function linkTo(changes) {
+function linkTo(changes) {
   const next = { ...place, ...changes };
   const query = String(new URLSearchParams(KEYS.flatMap((key) => (next[key] ? [[key, next[key]]] : []))));
   return `#/${next.run && `runs/${next.run}`}${query && `?${query}`}`;
 }
 
 /** @param {string} run */
-export function linkToRun(run, step = "") {
+function linkToRun(run, step = "") {
   return linkTo({ run, step });
 }
 
