@@ -2,7 +2,9 @@ import { type Json, mapStrings } from "../engine/json.ts";
 
 export const SECRET_PREFIX = "WORKFLOW_SECRET_";
 const REDACTED = "***REDACTED***";
-const REFERENCE = /\*\*\*SECRET:(\w+)\*\*\*/g;
+const MARKER = "***SECRET:";
+/** A secret's name and which of its spellings is meant, or with no name the marker itself, as ordinary text. */
+const REFERENCE = /\*\*\*SECRET:(\w*)(?::(\d+))?\*\*\*/g;
 /** Masking anything shorter would blot out ordinary words and numbers. */
 const SHORTEST_MASKED = 8;
 
@@ -19,8 +21,7 @@ export class Secrets {
     }
     const masked = [...this.#values.values()].filter((value) => value.length >= SHORTEST_MASKED);
     this.#spellings = [...new Set(masked.flatMap(spellingsOf))].sort((a, b) => b.length - a.length);
-    const alternatives = this.#spellings.map((spelling) => spelling.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
-    this.#pattern = alternatives.length > 0 ? new RegExp(alternatives.join("|"), "g") : undefined;
+    this.#pattern = this.#spellings.length > 0 ? anyOf(this.#spellings) : undefined;
   }
 
   /** A missing secret is the empty string. */
@@ -55,16 +56,23 @@ export class Secrets {
 
   /** Like `mask`, for a value that must work again after a restart: `restore` puts the secrets back. */
   toReferences<Value extends Json>(value: Value): Value {
-    const pattern = this.#pattern;
-    if (!pattern) return value;
-    const names = new Map([...this.#values].map(([name, secret]) => [secret, name]));
-    const refer = (text: string): string =>
-      text.replace(pattern, (found) => (names.has(found) ? `***SECRET:${names.get(found)}***` : REDACTED));
+    const references = new Map([[MARKER, ""]]);
+    for (const [name, secret] of this.#values) {
+      for (const [at, spelling] of spellingsOf(secret).entries()) {
+        if (!references.has(spelling)) references.set(spelling, at === 0 ? name : `${name}:${at}`);
+      }
+    }
+    // Text that only looks like a reference is escaped, or whoever supplies an input could name any secret.
+    const pattern = anyOf([...this.#spellings, MARKER]);
+    const refer = (text: string): string => text.replace(pattern, (found) => `${MARKER}${references.get(found)}***`);
     return mapStrings(value, refer, refer) as Value;
   }
 
   restore<Value extends Json>(value: Value): Value {
-    const restore = (text: string): string => text.replace(REFERENCE, (_, name: string) => this.get(name));
+    const restore = (text: string): string =>
+      text.replace(REFERENCE, (_, name: string, spelling = 0) =>
+        name ? (spellingsOf(this.get(name))[Number(spelling)] ?? "") : MARKER,
+      );
     return mapStrings(value, restore, restore) as Value;
   }
 
@@ -80,7 +88,14 @@ export class Secrets {
   }
 }
 
-/** A secret as typed, and as JSON writers (once or twice over), URLs and shell quoting spell it. */
+function anyOf(texts: string[]): RegExp {
+  return new RegExp(texts.map((text) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|"), "g");
+}
+
+/**
+ * A secret as typed, and as JSON writers (once or twice over), URLs and shell quoting spell it.
+ * Stored references hold a position in this list, so it may only grow at its end.
+ */
 function spellingsOf(secret: string): string[] {
   const inJson = (text: string): string => JSON.stringify(text).slice(1, -1);
   const asciiOnly = (text: string): string =>

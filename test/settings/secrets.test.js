@@ -37,6 +37,19 @@ test("a stored reference holds no secret, and gives it back", () => {
   assert.deepEqual(secrets.restore(stored), { header: `Bearer ${KEY}` });
 });
 
+test("any text comes back from storage as it was, and none can name a secret", () => {
+  const pieces = [KEY, JSON.stringify(ODD), encodeURIComponent(ODD), "***SECRET:", "PIN", "KEY", ":1", "***", "*"];
+  const texts = fc.array(fc.constantFrom(...pieces)).map((parts) => parts.join(""));
+  const property = fc.property(texts, (text) => {
+    for (const known of [secrets, new Secrets({ WORKFLOW_SECRET_PIN: "1234567" })]) {
+      const stored = known.toReferences(text);
+      assert.equal(known.maskText(stored), stored);
+      assert.equal(known.restore(stored), text);
+    }
+  });
+  fc.assert(property, { seed: 7, numRuns: 2000, examples: [["***SECRET:PIN***"]] });
+});
+
 test("however a stream is cut into chunks, it is masked as the whole text would be", () => {
   const texts = fc.array(fc.constantFrom(KEY, ODD, "s3c", "-and-", "more", " ")).map((parts) => parts.join(""));
   const property = fc.property(texts, fc.integer({ min: 1, max: 25 }), (text, size) => {
