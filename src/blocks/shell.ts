@@ -2,12 +2,12 @@ import { mkdir } from "node:fs/promises";
 import type { JsonObject } from "../engine/json.ts";
 import { quote } from "../engine/text.ts";
 import type { CommandLine, CommandOptions } from "../process/command.ts";
+import { withRealPipes } from "../process/real-pipes.ts";
 import { hasCode } from "../support/errors.ts";
 import { printValue, spacedJson } from "../template/print.ts";
 import type { BlockContext, BlockType, Finished } from "./block.ts";
 import { absolutePath, MAX_BYTES, MAX_SIZE } from "./files/disk.ts";
 import { readFileOutputs } from "./shell/file-outputs.ts";
-import { withRealPipes } from "./shell/real-pipes.ts";
 import { splitWords } from "./shell/words.ts";
 
 interface Inputs {

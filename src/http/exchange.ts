@@ -44,10 +44,6 @@ export function sendJson(response: ServerResponse, status: number, value: unknow
   sendText(response, status, "application/json", JSON.stringify(value));
 }
 
-function sendRefusal(response: ServerResponse, refusal: Refusal): void {
-  sendJson(response, statusOf(refusal), { refused: refusal });
-}
-
 export function statusOf({ code }: Refusal): number {
   return STATUSES[code] ?? 409;
 }

@@ -69,6 +69,7 @@ export function runCommand(
     let timedOut = false;
     let failure: { error: unknown } | undefined;
     let draining: NodeJS.Timeout | undefined;
+    let lingering: NodeJS.Timeout | undefined;
     const end = (): void => {
       endGroup(pid);
       draining ??= setTimeout(() => {
@@ -95,8 +96,13 @@ export function runCommand(
         }
       });
     }
-    if (options.endChildren) child.on("exit", end);
+    // A child that relays the output gets a moment to finish.
+    child.on("exit", () => {
+      if (options.endChildren) lingering = setTimeout(end, DRAIN_MS);
+    });
     child.on("close", (code, killedBy) => {
+      if (options.endChildren) endGroup(pid);
+      clearTimeout(lingering);
       clearTimeout(timer);
       clearTimeout(draining);
       signal.removeEventListener("abort", onAbort);

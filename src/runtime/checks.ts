@@ -5,6 +5,7 @@ import type { Proof } from "../engine/commands.ts";
 import { asText, type Json } from "../engine/json.ts";
 import { type Evidence, findStep, type Step, stepsToRecheck } from "../engine/run.ts";
 import { clip, listNames, quote, tail } from "../engine/text.ts";
+import { withRealPipes } from "../process/real-pipes.ts";
 import { StorageError } from "../store/run-store.ts";
 import { messageOf } from "../support/errors.ts";
 import type { Settings } from "../support/settings.ts";
@@ -119,9 +120,10 @@ export class Checks {
     };
     progress(`Running ${clip(command, 200)}`);
     live.add(`$ ${command}\n`, "stdout");
+    const line = withRealPipes(secrets.restore(command), () => ensureScratch(this.#settings, run.id));
     const began = performance.now();
     const options = { cwd: run.cwd, env, timeoutMs: timeoutSeconds * 1000, signal, onOutput, endChildren: true };
-    const result = await runCommand(secrets.restore(command), options).catch((error) => {
+    const result = await runCommand(line, options).catch((error) => {
       signal.throwIfAborted();
       ending.add(
         `It could not be started: ${existsSync(run.cwd) ? messageOf(error) : `the folder ${run.cwd} is gone`}.`,

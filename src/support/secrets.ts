@@ -93,7 +93,7 @@ function anyOf(texts: string[]): RegExp {
 }
 
 /**
- * A secret as typed, and as JSON writers (once or twice over), URLs and shell quoting spell it.
+ * A secret as typed, and as JSON writers (once or twice over), URLs and shell quoting spell it, and trimmed.
  * Stored references hold a position in this list, so it may only grow at its end.
  */
 function spellingsOf(secret: string): string[] {
@@ -101,5 +101,7 @@ function spellingsOf(secret: string): string[] {
   const asciiOnly = (text: string): string =>
     text.replace(/[^ -~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
   const once = [inJson(secret), asciiOnly(inJson(secret)), inJson(secret).replaceAll("/", "\\/")];
-  return [secret, ...once, ...once.map(inJson), encodeURIComponent(secret), secret.replaceAll("'", `'"'"'`)];
+  const quoted = [encodeURIComponent(secret), secret.replaceAll("'", `'"'"'`)];
+  const trimmed = secret.trim().length >= SHORTEST_MASKED ? secret.trim() : secret;
+  return [secret, ...once, ...once.map(inJson), ...quoted, trimmed];
 }

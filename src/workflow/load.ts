@@ -10,7 +10,9 @@ export class UnreadableFile extends Error {}
 /** Throws `InvalidDocument` with every problem found, or `LimitExceeded`. */
 export async function loadWorkflow(text: string, blockTypes: readonly string[]): Promise<Workflow> {
   const yaml = new YamlDocument(text);
-  if (!yaml.hasTopKey("blocks") || yaml.hasTopKey("steps")) return compileSteps(yaml, blockTypes);
+  // A document that lacks both lists gets the errors of the kind that it was meant to be.
+  const hasBlocks = ["blocks", "block", "outputs"].some((key) => yaml.hasTopKey(key));
+  if (!hasBlocks || yaml.hasTopKey("steps")) return compileSteps(yaml, blockTypes);
   return (await import("./blocks-document.ts")).compileBlocks(yaml, blockTypes);
 }
 

@@ -101,3 +101,6 @@ test("file outputs on a block that is not a Shell are ignored, with a warning", 
   assert.equal(plan.steps[0].task.fileOutputs, undefined);
   assert.match(warnings[0].message, /Only a Shell block/);
 });
+
+test("a misspelt blocks key is named as such", () =>
+  assert.rejects(load(HEAD.replace("blocks", "block")), /Did you mean "blocks"/));

@@ -179,3 +179,9 @@ test("a full disk gives storage_error, and costs no attempt", LINUX, async (t) =
   limitFiles("unlimited");
   assert.equal((await report("fix")).status, "completed");
 });
+
+test("a check may write to /dev/stderr by name", POSIX, async (t) => {
+  const { report, events } = await startGated(t, [{ id: "fix", verify: "echo fine > /dev/stderr" }]);
+  assert.equal((await report("fix")).status, "completed");
+  assert.equal(events("checksRan")[0].evidence[0].output, "fine\n");
+});

@@ -69,3 +69,7 @@ test("cutting an output to its end leaves no half secret and no half character",
   assert.equal(endOf(`${KEY}!`, 6), "…ED***!");
   assert.equal(endOf("😀😀😀", 3), "…😀");
 });
+
+test("a secret that was set with a final newline is masked without it too", () => {
+  assert.equal(new Secrets({ WORKFLOW_SECRET_KEY: `${KEY}\n` }).maskText(`<${KEY}>`), "<***REDACTED***>");
+});

@@ -33,6 +33,7 @@ class Reading {
   }
 }
 
+/** @public Named as a type in types.d.ts. */
 export class OpenRun {
   /** @type {Map<string, StepState>} */
   steps = new Map();

@@ -21,7 +21,7 @@ function linkTo(changes) {
 }
 
 /** @param {string} run */
-function linkToRun(run, step = "") {
+export function linkToRun(run, step = "") {
   return linkTo({ run, step });
 }
 
