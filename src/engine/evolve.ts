@@ -23,7 +23,7 @@ export function newRun(origin: Origin, at: Instant): Run {
     changes: 0,
     phase: "queued",
     stage: 0,
-    steps: origin.plan.steps.map((plan) => ({ ...pending({ step: plan.id }, plan), visits: 0 })),
+    steps: origin.plan.steps.map((plan) => merged(pending({ step: plan.id }, plan), { visits: 0 })),
     done: 0,
     createdAt: at,
     updatedAt: at,
@@ -119,7 +119,7 @@ export class Evolution {
       case "stepsReset":
         for (const id of event.steps) {
           const { address, plan, visits } = this.#step(id);
-          this.#put({ ...pending(address, plan), visits });
+          this.#put(merged(pending(address, plan), { visits }));
         }
         return;
       case "stepsCancelled":
@@ -141,7 +141,7 @@ export class Evolution {
         return;
       case "loopExpanded": {
         const { plan } = this.#step(event.step);
-        const items = event.items.map((entry, item) => ({ ...pending({ step: plan.id, item }, plan), ...entry }));
+        const items = event.items.map((entry, item) => merged(pending({ step: plan.id, item }, plan), entry));
         this.#patch(event, { loop: { items, active: [], started: 0 }, claim: undefined });
         return;
       }
@@ -175,12 +175,9 @@ export class Evolution {
     this.run.stage = plan.stage;
     const started = { status: "running", ticket, attempt, startedAt: at } as const;
     if (item !== undefined) {
-      this.#changeItem(id, item, (old) => ({
-        ...pending(old.address, plan),
-        ...started,
-        key: old.key,
-        value: old.value,
-      }));
+      this.#changeItem(id, item, (old) =>
+        merged(pending(old.address, plan), { ...started, key: old.key, value: old.value }),
+      );
       return;
     }
     const visit = attempt === 1 ? { visits: visits + 1 } : { visits, startedAt };
@@ -189,8 +186,8 @@ export class Evolution {
   }
 
   #patch({ step, item }: Address, fields: Partial<Step>): void {
-    if (item === undefined) this.#put({ ...this.#step(step), ...fields });
-    else this.#changeItem(step, item, (old) => ({ ...old, ...fields }));
+    if (item === undefined) this.#put(merged(this.#step(step), fields));
+    else this.#changeItem(step, item, (old) => merged(old, fields));
   }
 
   #changeItem(id: string, index: number, change: (old: Item) => Item): void {
@@ -224,6 +221,11 @@ export class Evolution {
     run.done += Number(isDone(step.status)) - Number(isDone(run.steps[position]?.status));
     run.steps[position] = step;
   }
+}
+
+/** A spread that adds a key gives each object a hidden class of its own, which makes every pass over a run slow. */
+function merged<Base extends object, Fields extends object>(base: Base, fields: Fields): Base & Fields {
+  return Object.assign({}, base, fields);
 }
 
 function pending(address: Address, plan: PlanStep): Work {
