@@ -1,4 +1,5 @@
 import type { RunEvent } from "./events.ts";
+import { merged } from "./merged.ts";
 import { layoutOf, type PlanStep } from "./plan.ts";
 import {
   type Address,
@@ -221,11 +222,6 @@ export class Evolution {
     run.done += Number(isDone(step.status)) - Number(isDone(run.steps[position]?.status));
     run.steps[position] = step;
   }
-}
-
-/** A spread that adds a key gives each object a hidden class of its own, which makes every pass over a run slow. */
-function merged<Base extends object, Fields extends object>(base: Base, fields: Fields): Base & Fields {
-  return Object.assign({}, base, fields);
 }
 
 function pending(address: Address, plan: PlanStep): Work {

@@ -1,5 +1,6 @@
 import type { Command, Outcome } from "../engine/commands.ts";
 import type { Json } from "../engine/json.ts";
+import { merged } from "../engine/merged.ts";
 import type { Plan } from "../engine/plan.ts";
 import type { Secrets } from "../support/secrets.ts";
 
@@ -19,13 +20,14 @@ export function maskCommand<Value extends Command | Outcome>(value: Value, secre
 /** For a secret typed into the document itself. Commands and tasks get it back when they run. */
 export function maskPlan(plan: Plan, secrets: Secrets): Plan {
   const mask = (text: string | undefined): string | undefined => text && secrets.maskText(text);
-  const steps = plan.steps.map((step) => ({
-    ...step,
-    description: mask(step.description),
-    instruction: mask(step.instruction),
-    args: mask(step.args),
-    verify: step.verify && secrets.toReferences(step.verify),
-    task: step.task && { ...step.task, inputs: secrets.toReferences(step.task.inputs) },
-  }));
+  const steps = plan.steps.map((step) =>
+    merged(step, {
+      description: mask(step.description),
+      instruction: mask(step.instruction),
+      args: mask(step.args),
+      verify: step.verify && secrets.toReferences(step.verify),
+      task: step.task && { ...step.task, inputs: secrets.toReferences(step.task.inputs) },
+    }),
+  );
   return { ...plan, description: mask(plan.description), steps };
 }
