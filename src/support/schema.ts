@@ -52,14 +52,16 @@ function explain(error: ErrorObject, subject: string): Problem {
       return { path, message: `${pathText([...path, params.missingProperty])} is required.` };
     case "additionalProperties": {
       const key: string = params.additionalProperty;
-      const known = Object.keys(error.parentSchema?.properties ?? {});
-      const hint = didYouMean(key, known) || (known.length > 0 ? ` Known keys: ${known.join(", ")}.` : "");
+      const hint = didYouMean(key, Object.keys(error.parentSchema?.properties ?? {})) || keysOf(error);
       const place = path.length > 0 ? ` in ${name}` : "";
       return { path: [...path, key], message: `Unknown key ${quote(key)}${place}.${hint}` };
     }
     case "type": {
       const expected = [params.type].flat().map((type: string) => TYPE_NAMES[type]);
-      return { path, message: `${name} must be ${expected.join(" or ")}, not ${found()}.` };
+      return {
+        path,
+        message: `${name} must be ${expected.join(" or ")}, not ${found()}.${params.type === "object" ? keysOf(error) : ""}`,
+      };
     }
     case "enum":
       return { path, message: `${name} must be ${listNames(params.allowedValues.map(String), "or")}, not ${found()}.` };
@@ -69,4 +71,9 @@ function explain(error: ErrorObject, subject: string): Problem {
     default:
       return { path, message: `${name} ${error.message}.` };
   }
+}
+
+function keysOf({ parentSchema }: ErrorObject): string {
+  const known = Object.keys(parentSchema?.properties ?? {});
+  return known.length > 0 ? ` Known keys: ${known.join(", ")}.` : "";
 }
