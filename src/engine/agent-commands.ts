@@ -4,7 +4,7 @@ import type { Draft } from "./draft.ts";
 import { advance, endRun, restart } from "./flow.ts";
 import { notActive, runEnded, staleTicket, unknownStep, whatToDo } from "./guidance.ts";
 import { asText } from "./json.ts";
-import { fail, succeed } from "./outcomes.ts";
+import { fail, hasRoomFor, RUN_IS_FULL, succeed } from "./outcomes.ts";
 import { type Refusal, refuse } from "./refusal.ts";
 import {
   activeWork,
@@ -41,6 +41,7 @@ export function reportStep(draft: Draft, report: ReportStep): Refusal | undefine
   }
   const refusal = refuseBusyStep(run, step) ?? (status === "success" ? refuseSuccess(run, step, report) : undefined);
   if (refusal) return refusal;
+  if (!hasRoomFor(run, report)) return refuse("limit_exceeded", `${RUN_IS_FULL} Report a short summary instead.`);
 
   if (next !== undefined && status !== "success")
     draft.notices.push("next_step_id was ignored: only a success can jump.");

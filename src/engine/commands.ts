@@ -87,6 +87,7 @@ export type Command =
   | Judge
   | Answer
   | Settle
+  | { type: "settleTogether"; results: Settle[] }
   | { type: "start" }
   | { type: "claimTasks"; owner: Owner }
   | { type: "sealFiles"; step: string; hashes: Record<string, string> }

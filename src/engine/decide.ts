@@ -65,6 +65,11 @@ function obey(draft: Draft, command: Command): Refusal | undefined {
       return judge(draft, command);
     case "settle":
       return settle(draft, command);
+    case "settleTogether": {
+      // One that was overtaken is dropped, and does not hold the others up.
+      const refusals = command.results.map((result) => settle(draft, result));
+      return draft.events.length > 0 ? undefined : refusals[0];
+    }
     case "startChild":
       return startChild(draft, command);
     case "start":

@@ -1,4 +1,5 @@
 import type { RunEvent } from "./events.ts";
+import { sizeOf } from "./json.ts";
 import { merged } from "./merged.ts";
 import { layoutOf, type PlanStep } from "./plan.ts";
 import {
@@ -28,6 +29,7 @@ export function newRun(origin: Origin, at: Instant): Run {
     done: 0,
     createdAt: at,
     updatedAt: at,
+    outputSize: 0,
     hasPaused: false,
     tickets: 0,
     claims: 0,
@@ -57,6 +59,8 @@ export class Evolution {
     }
     this.run.changes += 1;
     this.run.updatedAt = event.at;
+    if ("output" in event) this.run.outputSize += sizeOf(event.output) + sizeOf(event.inputs);
+    if ("note" in event) this.run.outputSize += sizeOf(event.note);
     this.#change(event);
   }
 

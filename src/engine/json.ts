@@ -19,3 +19,10 @@ export function mapStrings(value: Json, change: (text: string) => Json, changeKe
     Object.entries(value).map(([key, item]) => [changeKey(key), mapStrings(item, change, changeKey)]),
   );
 }
+
+/** Roughly the characters of a value as JSON, without the cost of writing it out. */
+export function sizeOf(value: unknown): number {
+  if (typeof value === "string") return value.length;
+  if (typeof value !== "object" || value === null) return value === undefined ? 0 : 4;
+  return Object.entries(value).reduce((size, [key, item]) => size + key.length + sizeOf(item), 0);
+}

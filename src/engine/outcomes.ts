@@ -2,9 +2,19 @@
 import type { Draft } from "./draft.ts";
 import type { Result } from "./events.ts";
 import { abandonItems, advance, endRun, moveOn, startAttempt } from "./flow.ts";
-import { asText } from "./json.ts";
-import { findStep, type Work } from "./run.ts";
+import { asText, sizeOf } from "./json.ts";
+import { findStep, type Run, type Work } from "./run.ts";
 import { quote } from "./text.ts";
+
+/** A process holds a run's outputs in memory. Short ones are always taken, so that a run at the limit can still end. */
+const OUTPUT_CHARACTERS = 256 * 1024 * 1024;
+const ALWAYS_TAKEN = 4096;
+export const RUN_IS_FULL = "The run's outputs are over the limit of 256 MiB in all. Keep large results in files.";
+
+export function hasRoomFor({ outputSize }: Run, { output, inputs }: Result): boolean {
+  const size = sizeOf(output) + sizeOf(inputs);
+  return size <= ALWAYS_TAKEN || outputSize + size <= OUTPUT_CHARACTERS;
+}
 
 export function succeed(draft: Draft, { address, plan }: Work, result: Result, next?: string): void {
   const { output, inputs } = result;

@@ -78,6 +78,8 @@ export interface Run extends Origin {
   /** When it last began to move: at its start, after an answer, or on being reopened. */
   resumedAt?: Instant;
   ending?: Ending & { at: Instant };
+  /** The characters of every output and note that it has had, with the inputs of its tasks. */
+  outputSize: number;
   hasPaused: boolean;
   tickets: number;
   claims: number;

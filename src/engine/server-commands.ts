@@ -1,8 +1,8 @@
 // What the server tells the engine about checks and tasks.
-import type { Command, Settle } from "./commands.ts";
+import type { Command, Outcome, Settle } from "./commands.ts";
 import type { Draft } from "./draft.ts";
 import { advance, endRun, startSteps } from "./flow.ts";
-import { continueLoop, fail, skip, succeed } from "./outcomes.ts";
+import { continueLoop, fail, hasRoomFor, RUN_IS_FULL, skip, succeed } from "./outcomes.ts";
 import { type Refusal, refuse } from "./refusal.ts";
 import { type Address, activeWork, findWork, type Owner, type Run, stepsOfStages, type Work } from "./run.ts";
 import { quote } from "./text.ts";
@@ -30,9 +30,11 @@ export function startChild(
   return undefined;
 }
 
-export function settle(draft: Draft, { address, claim, outcome, proof }: Settle): Refusal | undefined {
+export function settle(draft: Draft, { address, claim, outcome: given, proof }: Settle): Refusal | undefined {
   const work = claimedWork(draft.run, address, claim);
   if (!work) return overtaken(address);
+  const overflows = work.plan.task && "output" in given && !hasRoomFor(draft.run, given);
+  const outcome: Outcome = overflows ? { kind: "failedRun", reason: RUN_IS_FULL } : given;
   if (proof?.evidence.length) draft.emit({ type: "checksRan", step: address.step, ...proof });
   switch (outcome.kind) {
     case "succeeded":

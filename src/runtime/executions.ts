@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Settle } from "../engine/commands.ts";
 import type { Json } from "../engine/json.ts";
 import type { Address, Claim, Owner, Run, Work } from "../engine/run.ts";
 import { claimedWork } from "../engine/server-commands.ts";
@@ -11,6 +12,7 @@ import type { Assignment, Performed } from "./assignment.ts";
 import { LiveOutput } from "./live.ts";
 import type { Result } from "./result.ts";
 import type { Services } from "./services.ts";
+import { TaskResults } from "./task-results.ts";
 
 const RETRY_MS = 500;
 const OVERTAKEN = new Error("The work is no longer wanted.");
@@ -27,11 +29,13 @@ export interface Execution {
 export class Executions {
   readonly #services: Services;
   readonly #groups: GroupNotes;
+  readonly #results: TaskResults;
   readonly #byRun = new Map<string, Map<number, Execution>>();
   #tasks: Promise<typeof import("./tasks.ts")> | undefined;
 
   constructor(services: Services, owner: Owner) {
     this.#services = services;
+    this.#results = new TaskResults((id, command) => services.ledger.commit(id, command));
     this.#groups = new GroupNotes(join(services.settings.runsDir, ".groups"), owner);
   }
 
@@ -108,12 +112,10 @@ export class Executions {
     live.close();
     for (;;) {
       try {
-        return await this.#services.ledger.commit(run.id, {
-          type: "settle",
-          address: work.address,
-          claim: claim.number,
-          ...performed,
-        });
+        const result: Settle = { type: "settle", address: work.address, claim: claim.number, ...performed };
+        return await (work.plan.task
+          ? this.#results.commit(run.id, result)
+          : this.#services.ledger.commit(run.id, result));
       } catch (error) {
         // A block that has finished must not run again, so its result is held until the store is back.
         if (!work.plan.task || signal.aborted || !(error instanceof StorageError)) throw error;

@@ -1,4 +1,4 @@
-import type { Command, Outcome } from "../engine/commands.ts";
+import type { Command, Outcome, Settle } from "../engine/commands.ts";
 import type { Json } from "../engine/json.ts";
 import { merged } from "../engine/merged.ts";
 import type { Plan } from "../engine/plan.ts";
@@ -10,6 +10,7 @@ const FREE_TEXT = ["output", "outputs", "inputs", "reason", "comment", "answer",
 export function maskCommand<Value extends Command | Outcome>(value: Value, secrets: Secrets): Value {
   const entries = Object.entries(value).map(([key, field]) => {
     if (key === "outcome") return [key, maskCommand(field as Outcome, secrets)];
+    if (key === "results") return [key, (field as Settle[]).map((result) => maskCommand(result, secrets))];
     // A loop's items are used again after a restart.
     if (key === "items") return [key, secrets.toReferences(field as Json)];
     return [key, FREE_TEXT.includes(key) && field !== undefined ? secrets.mask(field as Json) : field];

@@ -8,7 +8,7 @@ export const LIMITS = {
   outputBytes: 2 * MIB,
   inputBytes: 8 * MIB,
   depth: 200,
-  loopItems: 100_000,
+  loopItems: 20_000,
 } as const;
 
 const MESSAGES: Record<keyof typeof LIMITS, string> = {
@@ -19,7 +19,7 @@ const MESSAGES: Record<keyof typeof LIMITS, string> = {
   outputBytes: "The output is over the limit of 2 MiB. Save it to a file, and report a summary with the file's path.",
   inputBytes: "The inputs are over the limit of 8 MiB.",
   depth: "The value is over the limit of 200 levels of nesting.",
-  loopItems: "The loop is over the limit of 100,000 items.",
+  loopItems: "The loop is over the limit of 20,000 items.",
 };
 
 export class LimitExceeded extends Error {

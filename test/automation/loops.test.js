@@ -88,7 +88,7 @@ test("for_each", async (t) => {
       const reasons = {
         "{{ 5 }}": /a list or a map, not 5/,
         "{{ {'__x': 1} }}": /no leading __/,
-        "{{ range(100001) | list }}": /limit of 100,000 items/,
+        "{{ range(20001) | list }}": /limit of 20,000 items/,
       };
       for (const [for_each, reason] of Object.entries(reasons)) {
         const [message, skipped] = await loop(

@@ -52,16 +52,12 @@ export class FileStore implements RunStore {
   }
 
   append(run: Run, events: RunEvent[]): Promise<Run | undefined> {
-    return this.#attempt(`write ${run.id}`, async () => {
+    return this.#attempt(`write ${run.id}`, () => {
       const journal = this.#open(run.id);
       if (journal?.run?.revision !== run.revision) return undefined;
       const record = recordAfter(journal.run, events);
       const next = replay(run, [record]);
-      const won = await journal.append(record, next).catch((error) => {
-        this.#journals.delete(run.id);
-        return hasCode(error, "ENOENT") ? false : Promise.reject(error);
-      });
-      if (!won || !this.#folder.stat(run.id)) return undefined;
+      if (!this.#write(journal, record, next) || !this.#folder.stat(run.id)) return undefined;
       if (statusOf(next) === "running" && !hasEnded(run.phase)) this.#snapshotSoon(run.id);
       else this.#snapshot(run.id);
       this.#index.touch(run.id);
@@ -123,14 +119,25 @@ export class FileStore implements RunStore {
     for (const id of [...this.#dueSnapshots.keys()]) this.#snapshot(id);
   }
 
+  /** False if another writer won the revision, or deleted the run. */
+  #write(journal: Journal, record: HistoryRecord, next: Run): boolean {
+    try {
+      return journal.append(record, next);
+    } catch (error) {
+      this.#journals.delete(next.id);
+      if (hasCode(error, "ENOENT")) return false;
+      throw error;
+    }
+  }
+
   /** The run comes to exist with its snapshot, by which time its history is whole. */
-  async #insert(records: HistoryRecord[], run: Run): Promise<Run> {
+  #insert(records: HistoryRecord[], run: Run): Run {
     const history = this.#folder.history(run.id);
     const journal = new Journal(history);
     this.#folder.ensure();
     if (existsSync(this.#folder.snapshot(run.id))) throw new StorageError(`${run.id} already exists`);
     try {
-      await journal.create(records, run);
+      journal.create(records, run);
       markUnfinished(this.#folder, run.id, !hasEnded(run.phase));
       writeSnapshot(this.#folder, run, journal.size);
       this.#folder.flush();

@@ -1,11 +1,18 @@
-import { closeSync, constants, fdatasync, fstatSync, openSync, type Stats, writeFileSync, writeSync } from "node:fs";
-import { promisify } from "node:util";
+import {
+  closeSync,
+  constants,
+  fdatasyncSync,
+  fstatSync,
+  openSync,
+  type Stats,
+  writeFileSync,
+  writeSync,
+} from "node:fs";
 import type { Run } from "../../engine/run.ts";
 import { type HistoryRecord, newRecordId, PAGE_BYTES, replay } from "../history.ts";
 import { StorageError } from "../run-store.ts";
 import { PRIVATE_FILE, readBytes, withFile } from "./folder.ts";
 
-const flush = promisify(fdatasync);
 const decoder = new TextDecoder();
 const NEWLINE = 0x0a;
 const CHUNK_BYTES = 4 * 1024 * 1024;
@@ -53,8 +60,8 @@ export class Journal {
     return this.run;
   }
 
-  /** Makes the file, which must not exist, and resolves once it is on disk. `run` is what the records lead to. */
-  async create(records: HistoryRecord[], run: Run): Promise<void> {
+  /** Makes the file, which must not exist, and returns once it is on disk. `run` is what the records lead to. */
+  create(records: HistoryRecord[], run: Run): void {
     const fd = openSync(this.#path, "wx", PRIVATE_FILE);
     try {
       for (const record of records) {
@@ -62,15 +69,15 @@ export class Journal {
         writeFileSync(fd, bytes);
         this.#accept(id, bytes.length);
       }
-      await flush(fd);
+      fdatasyncSync(fd);
       this.run = run;
     } finally {
       closeSync(fd);
     }
   }
 
-  /** Resolves once the record is on disk, saying whether it won its revision. `next` is the run that it leads to. */
-  async append(record: HistoryRecord, next: Run): Promise<boolean> {
+  /** Returns once the record is on disk, saying whether it won its revision. `next` is the run that it leads to. */
+  append(record: HistoryRecord, next: Run): boolean {
     const { revision } = record;
     const { id, bytes } = this.#encode(record);
     // It never creates the file, so that no append brings a deleted run back.
@@ -79,12 +86,13 @@ export class Journal {
       // One write, never continued: a second could land after another writer's line.
       if (writeSync(fd, bytes) < bytes.length)
         throw new StorageError("the disk took only part of a record, so it is probably full");
-      // Flush before replying: an agent never repeats a step that we acknowledged.
-      await flush(fd);
+      // Flush before replying: an agent never repeats a step that we acknowledged. It is done on this thread, because
+      // the way to the thread pool and back costs as much as the flush while commands are being spawned.
+      fdatasyncSync(fd);
       const { size, mtimeMs } = fstatSync(fd);
       this.#modifiedMs = mtimeMs;
       const alone = size === this.#consumed + bytes.length && this.#winners.length === revision - 1;
-      if (alone && size > this.size) {
+      if (alone) {
         this.#accept(id, bytes.length);
         this.run = next;
       } else this.#readOn(fd, size);
