@@ -62,6 +62,11 @@ export class GroupNotes implements GroupObserver {
     }
   }
 
+  /** For when the process that kept the notes for this owner has died. */
+  endOwn(): void {
+    endGroupsIn(this.#file);
+  }
+
   close(): void {
     for (const pid of this.#running) endGroup(pid);
     if (this.#fd === undefined) return;

@@ -4,8 +4,7 @@ import type { Settle } from "../engine/commands.ts";
 import type { Json } from "../engine/json.ts";
 import type { Address, Claim, Owner, Run, Work } from "../engine/run.ts";
 import { claimedWork } from "../engine/server-commands.ts";
-import { runCommand } from "../process/command.ts";
-import { GroupNotes } from "../process/group-notes.ts";
+import { Spawner } from "../process/spawner.ts";
 import { StorageError } from "../store/run-store.ts";
 import { messageOf } from "../support/errors.ts";
 import type { Assignment, Performed } from "./assignment.ts";
@@ -28,7 +27,7 @@ export interface Execution {
 /** The checks and tasks that this process is running, each for as long as its claim stands. */
 export class Executions {
   readonly #services: Services;
-  readonly #groups: GroupNotes;
+  readonly #spawner: Spawner;
   readonly #results: TaskResults;
   readonly #byRun = new Map<string, Map<number, Execution>>();
   #tasks: Promise<typeof import("./tasks.ts")> | undefined;
@@ -36,7 +35,7 @@ export class Executions {
   constructor(services: Services, owner: Owner) {
     this.#services = services;
     this.#results = new TaskResults((id, command) => services.ledger.commit(id, command));
-    this.#groups = new GroupNotes(join(services.settings.runsDir, ".groups"), owner);
+    this.#spawner = new Spawner(join(services.settings.runsDir, ".groups"), owner);
   }
 
   get tasks(): Promise<typeof import("./tasks.ts")> {
@@ -68,7 +67,7 @@ export class Executions {
       work,
       claim,
       signal: controller.signal,
-      runCommand: (command, options) => runCommand(command, options, this.#groups),
+      runCommand: (command, options) => this.#spawner.run(command, options),
       live: new LiveOutput(store, settings.secrets, run.id, claim),
       progress: (message) => execution.onProgress?.(message),
     };
@@ -92,14 +91,14 @@ export class Executions {
   }
 
   endStrays(): void {
-    this.#groups.endStrays();
+    this.#spawner.endStrays();
   }
 
   /** Ends every command at once, and releases the claims. */
   async close(): Promise<void> {
     const all = [...this.#byRun.values()].flatMap((ofRun) => [...ofRun.values()]);
     for (const { controller } of all) controller.abort(OVERTAKEN);
-    this.#groups.close();
+    this.#spawner.close();
     await Promise.allSettled(all.map(({ settled }) => settled));
   }
 

@@ -1,6 +1,6 @@
-import { type ChildProcess, fork } from "node:child_process";
+import { type ChildProcess, spawn } from "node:child_process";
 import { EventEmitter, once } from "node:events";
-import { packagePath } from "../../support/package.ts";
+import { entryArguments } from "../../support/entry-points.ts";
 import type { Result, Statement } from "./driver.ts";
 import type { SqliteJob, SqliteTarget } from "./sqlite-job.ts";
 
@@ -43,9 +43,7 @@ function takeWorker(): ChildProcess {
 }
 
 function startWorker(): ChildProcess {
-  const fromSource = import.meta.url.endsWith(".ts");
-  const worker = fork(packagePath(fromSource ? "src/sqlite-worker.ts" : "dist/sqlite-worker.js"), {
-    execArgv: fromSource ? ["--import", import.meta.resolve("tsx")] : [],
+  const worker = spawn(process.execPath, entryArguments("sqlite-worker"), {
     stdio: ["ignore", "ignore", "ignore", "ipc"],
   });
   return worker.on("exit", () => forget(worker)).on("error", () => forget(worker));

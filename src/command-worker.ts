@@ -1,0 +1,46 @@
+// The small process that spawns a server's commands while several run at once. See process/spawner.ts.
+import { writeFileSync } from "node:fs";
+import { type CommandOptions, runCommand } from "./process/command.ts";
+import { GroupNotes } from "./process/group-notes.ts";
+import { lineReader, type News, type Order } from "./process/helper-protocol.ts";
+
+const [folder = "", owner = "{}"] = process.argv.slice(2);
+const groups = new GroupNotes(folder, JSON.parse(owner));
+const running = new Map<number, AbortController>();
+
+/** The write blocks while the server is behind, which in turn holds up a command that floods its output. */
+function tell(news: News): void {
+  try {
+    writeFileSync(1, `${JSON.stringify(news)}\n`);
+  } catch {
+    process.exit();
+  }
+}
+
+function obey(order: Order): void {
+  const { id } = order;
+  if ("abort" in order) {
+    running.get(id)?.abort();
+    return;
+  }
+  const controller = new AbortController();
+  const onOutput: CommandOptions["onOutput"] = (chunk, stream) => tell({ id, chunk, stream });
+  running.set(id, controller);
+  runCommand(
+    order.command,
+    { ...order, signal: controller.signal, onOutput: order.capture ? onOutput : undefined },
+    groups,
+  )
+    .then(
+      (result) => tell({ id, result }),
+      ({ message, code }) => tell({ id, error: { message, code } }),
+    )
+    .finally(() => running.delete(id));
+}
+
+// However the server goes, its end of the pipe closes, and its commands go with it.
+process.on("exit", () => groups.close());
+process.stdin
+  .setEncoding("utf8")
+  .on("data", lineReader(obey))
+  .on("close", () => process.exit());
