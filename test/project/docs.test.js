@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { chmodSync, existsSync, readFileSync, rmSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { test } from "node:test";
-import { load } from "js-yaml";
+import { CORE_SCHEMA, load, mergeTag } from "js-yaml";
 import { globSync } from "tinyglobby";
 import { blocksDocument, projectWith, shell, startAutomation } from "../support/automation.js";
 import { mockServer } from "../support/mock-server.js";
@@ -63,7 +63,10 @@ function around(yaml) {
     inputs: { engine: "sqlite", path: "builds.db", sql: "create table builds (name, branch, seconds)" },
   };
   const before = [shell("tests", "exit 1"), ...(yaml.includes("SELECT") ? [table] : [])];
-  const blocks = load(yaml).map((block) => ({ depends_on: [{ block: "tests", required: false }], ...block }));
+  const blocks = load(yaml, { schema: CORE_SCHEMA.withTags(mergeTag) }).map((block) => ({
+    depends_on: [{ block: "tests", required: false }],
+    ...block,
+  }));
   const ran = `{{ ${blocks.map(({ id }) => `blocks.${id}.succeeded`).join(" and ")} }}`;
   return blocksDocument([...before, ...blocks], { inputs, outputs: { ran } });
 }
