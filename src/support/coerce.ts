@@ -1,4 +1,5 @@
 import { isJsonObject, type Json } from "../engine/json.ts";
+import { parseJson } from "./parse-json.ts";
 import type { Schema } from "./schema.ts";
 
 const NUMBER = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;
@@ -36,10 +37,6 @@ function fromText(schema: Schema, text: string): Json {
   if ((types.includes("number") || types.includes("integer")) && NUMBER.test(trimmed)) return Number(trimmed);
   if (types.includes("boolean") && (YES.test(trimmed) || NO.test(trimmed))) return YES.test(trimmed);
   if (!schema.jsonText) return text;
-  try {
-    const parsed: Json = JSON.parse(text);
-    return typeof parsed === "object" ? coerce(schema, parsed) : text;
-  } catch {
-    return text;
-  }
+  const parsed = parseJson(text);
+  return typeof parsed === "object" ? coerce(schema, parsed) : text;
 }

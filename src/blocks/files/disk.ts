@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { constants, type Stats } from "node:fs";
 import { access, lstat, mkdir, open, readFile, rename, rm } from "node:fs/promises";
-import { dirname, isAbsolute, join, relative, sep } from "node:path";
+import { dirname, join } from "node:path";
 import { hasCode } from "../../support/errors.ts";
 import { resolvePath } from "../../support/settings.ts";
 import type { BlockContext } from "../block.ts";
@@ -24,11 +24,6 @@ interface WriteOptions {
 
 export function absolutePath(path: string, { cwd, settings }: BlockContext): string {
   return resolvePath(path, { cwd, home: settings.home });
-}
-
-export function isInside(folder: string, path: string): boolean {
-  const route = relative(folder, path);
-  return route.split(sep)[0] !== ".." && !isAbsolute(route);
 }
 
 export async function inspect(path: string): Promise<Target> {

@@ -3,9 +3,10 @@ import { resolve } from "node:path";
 import type { Json, JsonObject } from "../../engine/json.ts";
 import { quote } from "../../engine/text.ts";
 import { messageOf } from "../../support/errors.ts";
+import { isInside } from "../../support/paths.ts";
 import { convertOutput } from "../../template/convert.ts";
 import type { BlockContext, FileOutput } from "../block.ts";
-import { inspect, isInside, readBytes } from "../files/disk.ts";
+import { inspect, readBytes } from "../files/disk.ts";
 import { withUnixEndings } from "../files/lines.ts";
 
 /** The outputs that a command left in files, and what went wrong with the required ones. */
