@@ -1,5 +1,5 @@
 // The server's own types, under names that the page's JSDoc can use without an import.
-type Json = import("../src/engine/json.ts").Json;
+type Json = import("../src/base/json.ts").Json;
 type RunEvent = import("../src/engine/events.ts").RunEvent;
 type Plan = import("../src/engine/plan.ts").Plan;
 type PlanStep = import("../src/engine/plan.ts").PlanStep;

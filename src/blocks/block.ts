@@ -1,4 +1,4 @@
-import type { JsonObject } from "../engine/json.ts";
+import type { JsonObject } from "../base/json.ts";
 import type { FileOutput } from "../engine/plan.ts";
 import type { Question } from "../engine/run.ts";
 import type { RunCommand } from "../process/command.ts";

@@ -1,4 +1,4 @@
-import { quote } from "../engine/text.ts";
+import { quote } from "../base/text.ts";
 import { type BlockContext, type BlockType, type Finished, InvalidInputs } from "./block.ts";
 import { absolutePath, inspect, writeBytes } from "./files/disk.ts";
 import { encode } from "./files/encoding.ts";

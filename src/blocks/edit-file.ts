@@ -1,7 +1,7 @@
 import { access, constants } from "node:fs/promises";
 import { basename } from "node:path";
 import { setImmediate } from "node:timers/promises";
-import { mapStrings } from "../engine/json.ts";
+import { mapStrings } from "../base/json.ts";
 import { messageOf } from "../support/errors.ts";
 import type { BlockContext, BlockType, Finished } from "./block.ts";
 import { describeChanges } from "./files/changes.ts";

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../engine/json.ts";
+import type { JsonObject } from "../base/json.ts";
 import { coerce } from "../support/coerce.ts";
 import { messageOf } from "../support/errors.ts";
 import { findProblems } from "../support/schema.ts";

@@ -1,6 +1,6 @@
-import type { Json, JsonObject } from "../engine/json.ts";
+import type { Json, JsonObject } from "../base/json.ts";
+import { parseJson } from "../base/parse-json.ts";
 import { bodyText, httpRequest, isSuccess } from "../support/http-request.ts";
-import { parseJson } from "../support/parse-json.ts";
 import { type BlockType, InvalidInputs } from "./block.ts";
 
 interface Inputs {

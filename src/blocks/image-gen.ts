@@ -1,6 +1,6 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { join, parse } from "node:path";
-import { listNames, quote } from "../engine/text.ts";
+import { listNames, quote } from "../base/text.ts";
 import type { Connection } from "../models/api.ts";
 import { findProfile, layerOptions, type ModelOptions, requireProfile } from "../models/config.ts";
 import {

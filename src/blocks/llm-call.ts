@@ -1,4 +1,4 @@
-import type { JsonObject } from "../engine/json.ts";
+import type { JsonObject } from "../base/json.ts";
 import { chat } from "../models/chat.ts";
 import { layerOptions, type ModelOptions, PROVIDER_NAMES, RANGES, requireProfile } from "../models/config.ts";
 import { messageOf } from "../support/errors.ts";

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../engine/json.ts";
+import type { JsonObject } from "../base/json.ts";
 import { OPERATIONS } from "../memory/schema.ts";
 import type { Schema } from "../support/schema.ts";
 import type { BlockType } from "./block.ts";

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { dump } from "js-yaml";
-import type { JsonObject } from "../engine/json.ts";
-import { listNames } from "../engine/text.ts";
+import type { JsonObject } from "../base/json.ts";
+import { listNames } from "../base/text.ts";
 import { messageOf } from "../support/errors.ts";
 import { type BlockContext, type BlockType, type Finished, InvalidInputs } from "./block.ts";
 import { absolutePath, inspect, readBytes } from "./files/disk.ts";

@@ -1,6 +1,6 @@
 import { mkdir } from "node:fs/promises";
-import type { JsonObject } from "../engine/json.ts";
-import { quote } from "../engine/text.ts";
+import type { JsonObject } from "../base/json.ts";
+import { quote } from "../base/text.ts";
 import type { CommandLine, CommandOptions } from "../process/command.ts";
 import { withRealPipes } from "../process/real-pipes.ts";
 import { hasCode } from "../support/errors.ts";

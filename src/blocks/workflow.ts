@@ -1,4 +1,4 @@
-import type { JsonObject } from "../engine/json.ts";
+import type { JsonObject } from "../base/json.ts";
 import type { BlockType } from "./block.ts";
 
 export const workflow: BlockType<{ workflow: string; inputs: JsonObject }> = {

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../engine/json.ts";
+import type { JsonObject } from "../base/json.ts";
 import type { BlockContext, BlockType, Finished } from "./block.ts";
 import { absolutePath, inspect, MAX_SIZE } from "./files/disk.ts";
 import { queueStateChange } from "./files/io-queue.ts";

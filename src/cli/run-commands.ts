@@ -1,8 +1,8 @@
 // The commands with which a person looks at runs and acts on them.
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { listNames } from "../base/text.ts";
 import type { Cancel, Judge, Rewind } from "../engine/commands.ts";
 import { activeSteps, idsOf, statusOf } from "../engine/run.ts";
-import { listNames } from "../engine/text.ts";
 import type { Settings } from "../support/settings.ts";
 import { INCOMPLETE, runList } from "../view/listing.ts";
 import { CommandFailed } from "./main.ts";
@@ -22,7 +22,7 @@ export function addRunCommands(program: Command, settings: Settings): void {
   const by = personAtTerminal(settings);
   const send = (id: string, command: Rewind | Cancel | Judge): Promise<void> =>
     withRuntime(settings, async (runtime) => {
-      const { isAgentWaiting } = await import("../runtime/live.ts");
+      const { isAgentWaiting } = await import("../runtime/work/live.ts");
       const wasWaiting = await isAgentWaiting(runtime.store, id);
       const run = accepted(await runtime.send(id, command));
       const active = idsOf(activeSteps(run));

@@ -1,9 +1,9 @@
 // `stepgate run`: a block workflow at a terminal or in CI. Progress goes to stderr, and only the result to stdout.
 import { createInterface } from "node:readline/promises";
+import type { JsonObject } from "../base/json.ts";
+import { quote } from "../base/text.ts";
 import { isTolerated } from "../engine/flow.ts";
-import type { JsonObject } from "../engine/json.ts";
 import { firstAsking, type Run, type Step, statusOf } from "../engine/run.ts";
-import { quote } from "../engine/text.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import type { Settings } from "../support/settings.ts";
 import { failedBlocks, runResult } from "../view/job.ts";

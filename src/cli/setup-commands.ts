@@ -1,6 +1,6 @@
 // The commands that set a client up, check it and show the product off.
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { listNames } from "../engine/text.ts";
+import { listNames } from "../base/text.ts";
 import { type Settings, TOOL_SETS, type ToolSetName } from "../support/settings.ts";
 import { CLIENT_NAMES } from "./init/client-names.ts";
 

@@ -1,7 +1,7 @@
-import { asText } from "../engine/json.ts";
+import { asText } from "../base/json.ts";
+import { clip } from "../base/text.ts";
 import { awaitsApproval, type Run, type Step, type StepStatus, statusOf } from "../engine/run.ts";
 import { progressOf, summarize } from "../engine/summary.ts";
-import { clip } from "../engine/text.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import { Room } from "../view/fit.ts";
 import { wholeHistory } from "../view/history.ts";

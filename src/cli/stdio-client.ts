@@ -2,10 +2,10 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { EventEmitter, once } from "node:events";
 import { createInterface } from "node:readline";
-import { isJsonObject, type JsonObject } from "../engine/json.ts";
+import { isJsonObject, type JsonObject } from "../base/json.ts";
+import { parseJson } from "../base/parse-json.ts";
 import { withDeadline } from "../support/deadline.ts";
 import { VERSION } from "../support/package.ts";
-import { parseJson } from "../support/parse-json.ts";
 
 const ANSWER_SECONDS = 20;
 const EXIT_MS = 2000;
@@ -64,7 +64,7 @@ export class StdioClient {
     await this.#exited;
   }
 
-  #request<Result>(method: string, params: JsonObject): Promise<Result> {
+  #request<Value>(method: string, params: JsonObject): Promise<Value> {
     const id = ++this.#requests;
     return withDeadline({ seconds: ANSWER_SECONDS, subject: method, outer: this.#gone.signal }, async (signal) => {
       this.#send({ id, method, params });

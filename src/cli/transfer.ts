@@ -3,7 +3,7 @@ import { createWriteStream } from "node:fs";
 import { open, rename, rm } from "node:fs/promises";
 import { createInterface } from "node:readline";
 import { pipeline } from "node:stream/promises";
-import { unknownRun } from "../runtime/result.ts";
+import { unknownRun } from "../runtime/receipt.ts";
 import { type RunStore, StorageError } from "../store/run-store.ts";
 import { BadLine, exportRun, importRun, listAll } from "../store/transfer.ts";
 import { messageOf } from "../support/errors.ts";

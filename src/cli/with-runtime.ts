@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import type { Person, Run } from "../engine/run.ts";
-import type { Result } from "../runtime/result.ts";
+import type { Receipt } from "../runtime/receipt.ts";
 import type { Runtime, RuntimeOptions, Source } from "../runtime/runtime.ts";
 import { accountName } from "../support/account.ts";
 import { createLog } from "../support/log.ts";
@@ -16,7 +16,7 @@ export async function withRuntime(
 ): Promise<void> {
   const [{ openRuntime }, { refusalOf }] = await Promise.all([
     import("../runtime/runtime.ts"),
-    import("../runtime/result.ts"),
+    import("../runtime/receipt.ts"),
   ]);
   const runtime = await openRuntime(settings, createLog(settings), { role });
   try {
@@ -28,7 +28,7 @@ export async function withRuntime(
   }
 }
 
-export function accepted({ run, refusal }: Result): Run {
+export function accepted({ run, refusal }: Receipt): Run {
   if (refusal) throw new CommandFailed(`${printable(refusal.message)} (${refusal.code})`);
   return run;
 }

@@ -1,7 +1,7 @@
 // The commands that work on workflow files.
 import { type Command, InvalidArgumentError } from "commander";
+import { quote } from "../base/text.ts";
 import type { PlanStep } from "../engine/plan.ts";
-import { quote } from "../engine/text.ts";
 import { messageOf } from "../support/errors.ts";
 import type { Settings } from "../support/settings.ts";
 import { InvalidDocument, type Located } from "../workflow/problems.ts";

@@ -1,9 +1,12 @@
 // What an agent may ask for. A person may ask for the same, with fewer limits.
+
+import { asText } from "../base/json.ts";
+import { quote } from "../base/text.ts";
 import type { Answer, Cancel, ReportStep, Rewind } from "./commands.ts";
 import type { Draft } from "./draft.ts";
 import { advance, endRun, restart } from "./flow.ts";
 import { notActive, runEnded, staleTicket, unknownStep, whatToDo } from "./guidance.ts";
-import { asText } from "./json.ts";
+import { findTarget, isActiveSibling, refuseAgentRewind, refuseJump, stepsToRestart } from "./jumps.ts";
 import { fail, hasRoomFor, RUN_IS_FULL, succeed } from "./outcomes.ts";
 import { type Refusal, refuse } from "./refusal.ts";
 import {
@@ -17,8 +20,6 @@ import {
   type Step,
   stepsToRecheck,
 } from "./run.ts";
-import { findTarget, isActiveSibling, refuseAgentRewind, refuseJump, stepsToRestart } from "./target.ts";
-import { quote } from "./text.ts";
 
 export function reportStep(draft: Draft, report: ReportStep): Refusal | undefined {
   const { run } = draft;

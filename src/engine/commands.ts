@@ -1,5 +1,5 @@
+import type { Json, JsonObject } from "../base/json.ts";
 import type { Result } from "./events.ts";
-import type { Json, JsonObject } from "./json.ts";
 import type { Refusal } from "./refusal.ts";
 import type { Actor, Address, Evidence, Owner, Person, Question } from "./run.ts";
 

@@ -1,3 +1,4 @@
+import { clip } from "../base/text.ts";
 import { answer, cancel, reportStep, rewind } from "./agent-commands.ts";
 import type { Command } from "./commands.ts";
 import { Draft } from "./draft.ts";
@@ -7,7 +8,6 @@ import { judge } from "./person-commands.ts";
 import type { Refusal } from "./refusal.ts";
 import { type Actor, activeSteps, awaitsOutputs, hasEnded, type Instant, idsOf, type Run } from "./run.ts";
 import { claimTasks, settle, start, startChild } from "./server-commands.ts";
-import { clip } from "./text.ts";
 
 /** Enough to see what an agent tried, too few for one to fill a disk with. */
 const RECORDED_REFUSALS = 100;

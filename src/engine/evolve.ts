@@ -1,6 +1,6 @@
+import { sizeOf } from "../base/json.ts";
+import { merged } from "../base/merged.ts";
 import type { RunEvent } from "./events.ts";
-import { sizeOf } from "./json.ts";
-import { merged } from "./merged.ts";
 import { layoutOf, type PlanStep } from "./plan.ts";
 import {
   type Address,

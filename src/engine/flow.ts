@@ -1,6 +1,9 @@
 // How a run moves once a command has been accepted: starting, restarting, jumping and ending.
+
+import { asText } from "../base/json.ts";
+import { clip, listNames, quote } from "../base/text.ts";
 import type { Draft } from "./draft.ts";
-import { asText } from "./json.ts";
+import { findTarget, spentVisits, stepsToReset, stepsToRestart, type Target } from "./jumps.ts";
 import { layoutOf } from "./plan.ts";
 import {
   activeSteps,
@@ -15,8 +18,6 @@ import {
   stepsOfStages,
   type Work,
 } from "./run.ts";
-import { findTarget, spentVisits, stepsToReset, stepsToRestart, type Target } from "./target.ts";
-import { clip, listNames, quote } from "./text.ts";
 
 /** Shared between the reports that explain a jump back. The history has them whole. */
 const FEEDBACK_CHARACTERS = 100_000;

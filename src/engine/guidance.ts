@@ -1,7 +1,8 @@
 // The refusals that several commands share. Each ends by saying what to do instead.
+
+import { didYouMean, listNames, quote } from "../base/text.ts";
 import { type Refusal, refuse } from "./refusal.ts";
 import { type Actor, activeSteps, hasEnded, idsOf, isReportable, type Run, type Work } from "./run.ts";
-import { didYouMean, listNames, quote } from "./text.ts";
 
 export function whatToDo(run: Run, by?: Actor): string {
   const forPerson = by?.kind === "person";

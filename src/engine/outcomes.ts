@@ -1,10 +1,11 @@
 // What follows from a success or a failure, whoever produced it.
+
+import { asText, sizeOf } from "../base/json.ts";
+import { quote } from "../base/text.ts";
 import type { Draft } from "./draft.ts";
 import type { Result } from "./events.ts";
 import { abandonItems, advance, endRun, moveOn, startAttempt } from "./flow.ts";
-import { asText, sizeOf } from "./json.ts";
 import { findStep, type Run, type Work } from "./run.ts";
-import { quote } from "./text.ts";
 
 /** A process holds a run's outputs in memory. Short ones are always taken, so that a run at the limit can still end. */
 const OUTPUT_CHARACTERS = 256 * 1024 * 1024;

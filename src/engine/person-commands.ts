@@ -1,11 +1,12 @@
 // What only a person may ask for. No MCP tool leads here.
+
+import { quote } from "../base/text.ts";
 import type { Judge } from "./commands.ts";
 import type { Draft } from "./draft.ts";
 import { abandonItems, advance, moveOn, startSteps } from "./flow.ts";
 import { runEnded, staleTicket, unknownStep } from "./guidance.ts";
 import { type Refusal, refuse } from "./refusal.ts";
 import { awaitsApproval, findStep, hasEnded, isActive, type Step, stepsOfStages } from "./run.ts";
-import { quote } from "./text.ts";
 
 export function judge(draft: Draft, command: Judge): Refusal | undefined {
   const { run } = draft;

@@ -1,4 +1,4 @@
-import type { Json, JsonObject } from "./json.ts";
+import type { Json, JsonObject } from "../base/json.ts";
 
 export type ValueType = "str" | "num" | "bool" | "list" | "dict";
 

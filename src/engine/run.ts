@@ -1,4 +1,4 @@
-import type { Json, JsonObject } from "./json.ts";
+import type { Json, JsonObject } from "../base/json.ts";
 import { layoutOf, type Plan, type PlanStep } from "./plan.ts";
 
 /** An ISO 8601 time in UTC. */

@@ -1,11 +1,12 @@
 // What the server tells the engine about checks and tasks.
+
+import { quote } from "../base/text.ts";
 import type { Command, Outcome, Settle } from "./commands.ts";
 import type { Draft } from "./draft.ts";
 import { advance, endRun, startSteps } from "./flow.ts";
 import { continueLoop, fail, hasRoomFor, RUN_IS_FULL, skip, succeed } from "./outcomes.ts";
 import { type Refusal, refuse } from "./refusal.ts";
 import { type Address, activeWork, findWork, type Owner, type Run, stepsOfStages, type Work } from "./run.ts";
-import { quote } from "./text.ts";
 
 export function start(draft: Draft): void {
   if (draft.run.phase !== "queued") return;

@@ -1,6 +1,6 @@
+import { clip } from "../base/text.ts";
 import type { Plan } from "./plan.ts";
 import { activeWork, awaitsOutputs, type Instant, type Owner, type Run, type RunStatus, statusOf } from "./run.ts";
-import { clip } from "./text.ts";
 
 const LONGEST_LABEL = 300;
 

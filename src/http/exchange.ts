@@ -1,7 +1,7 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { isJsonObject, type Json, type JsonObject } from "../engine/json.ts";
+import { isJsonObject, type Json, type JsonObject } from "../base/json.ts";
+import { parseJson } from "../base/parse-json.ts";
 import type { Refusal, RefusalCode } from "../engine/refusal.ts";
-import { parseJson } from "../support/parse-json.ts";
 
 /** Gives false, having sent nothing, for a request that is not its own. */
 export type Handler = (request: IncomingMessage, response: ServerResponse, url: URL) => Promise<boolean>;

@@ -1,6 +1,6 @@
 import type { IncomingMessage } from "node:http";
 import { isIP } from "node:net";
-import { quote } from "../engine/text.ts";
+import { quote } from "../base/text.ts";
 import { HOST_AND_PORT, type HttpSettings, isLoopback } from "../support/settings.ts";
 import { HttpError, isRead } from "./exchange.ts";
 

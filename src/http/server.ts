@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
 import { type AddressInfo, isIPv6 } from "node:net";
-import { quote } from "../engine/text.ts";
-import { refusalOf } from "../runtime/result.ts";
+import { quote } from "../base/text.ts";
+import { refusalOf } from "../runtime/receipt.ts";
 import { messageOf } from "../support/errors.ts";
 import type { Log } from "../support/log.ts";
 import type { HttpSettings } from "../support/settings.ts";

@@ -11,7 +11,7 @@ import {
   type ProgressToken,
   type ServerNotification,
 } from "@modelcontextprotocol/sdk/types.js";
-import { didYouMean, quote } from "../engine/text.ts";
+import { didYouMean, quote } from "../base/text.ts";
 import { publicSchema } from "../support/coerce.ts";
 import { VERSION } from "../support/package.ts";
 import type { Tool } from "./tool.ts";

@@ -1,4 +1,4 @@
-import type { Json } from "../engine/json.ts";
+import type { Json } from "../base/json.ts";
 import { coerce } from "../support/coerce.ts";
 import { findProblems, type Schema } from "../support/schema.ts";
 

@@ -1,5 +1,5 @@
 import type { Readable, Writable } from "node:stream";
-import { isJsonObject } from "../engine/json.ts";
+import { isJsonObject } from "../base/json.ts";
 import { type JSONRPCMessage, JSONRPCMessageSchema, type Transport } from "./adapter.ts";
 
 /** Room for the largest allowed argument with every character escaped. */

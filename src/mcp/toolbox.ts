@@ -2,10 +2,10 @@ import type { Runtime } from "../runtime/runtime.ts";
 import { lazy } from "../support/lazy.ts";
 import type { Log } from "../support/log.ts";
 import type { Settings, ToolSetName } from "../support/settings.ts";
-import { AUTOMATION_TOOLS } from "./automation-tools.ts";
-import { memoryTools } from "./memory-tools.ts";
-import { listPrompts, type Prompt, promptText } from "./prompts.ts";
-import { STEP_INSTRUCTIONS, STEP_TOOLS } from "./step-tools.ts";
+import { AUTOMATION_TOOLS } from "./blocks/tools.ts";
+import { memoryTools } from "./memory/tools.ts";
+import { listPrompts, type Prompt, promptText } from "./steps/prompts.ts";
+import { STEP_INSTRUCTIONS, STEP_TOOLS } from "./steps/tools.ts";
 import type { CallContext, Tool, ToolDefinition, ToolResult } from "./tool.ts";
 
 /** Everything that a server offers, over any transport and to any number of clients. */
@@ -62,13 +62,13 @@ export function createToolbox(options: ToolboxOptions): Toolbox {
 
 function stepTools({ runtime, dashboardUrl }: ToolboxOptions): Tool[] {
   const handlers = lazy(
-    async () => new (await import("./step-handlers.ts")).StepHandlers(await runtime(), dashboardUrl),
+    async () => new (await import("./steps/handlers.ts")).StepHandlers(await runtime(), dashboardUrl),
   );
   return toolsOf(STEP_TOOLS, async (...call) => (await handlers()).call(...call));
 }
 
 function automationTools({ runtime }: ToolboxOptions): Tool[] {
-  const handlers = lazy(() => import("./automation-handlers.ts"));
+  const handlers = lazy(() => import("./blocks/handlers.ts"));
   return toolsOf(AUTOMATION_TOOLS, async (...call) => (await handlers()).callAutomationTool(await runtime(), ...call));
 }
 

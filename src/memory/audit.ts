@@ -24,12 +24,12 @@ export interface Change {
 }
 
 /** Runs the work and writes its audit rows, in one transaction. */
-export function audited<Result>(
+export function audited<Value>(
   store: Store,
   settings: MemorySettings,
   log: Log,
-  work: (change: Change) => Promise<Result>,
-): Promise<Result> {
+  work: (change: Change) => Promise<Value>,
+): Promise<Value> {
   const { actor, method, user_name } = actorOf(settings.actor ?? accountName());
   return store.transaction("write", async (tx) => {
     const now = new Date().toISOString();

@@ -1,4 +1,4 @@
-import { listNames } from "../engine/text.ts";
+import { listNames } from "../base/text.ts";
 import { Refusal } from "./errors.ts";
 import { idOf, isUuid } from "./ids.ts";
 import { idsWhere } from "./memories.ts";

@@ -1,5 +1,5 @@
-import { isJsonObject, type Json } from "../engine/json.ts";
-import { quote } from "../engine/text.ts";
+import { isJsonObject, type Json } from "../base/json.ts";
+import { quote } from "../base/text.ts";
 import { coerce } from "../support/coerce.ts";
 import { findProblems, type Path, pathText, type Schema } from "../support/schema.ts";
 import { invalid } from "./errors.ts";

@@ -6,7 +6,7 @@ import { attach, needsEvidence, upsertLink, upsertPlace } from "./graph/write.ts
 import { digestOf } from "./ids.ts";
 import { idsWhere, insertMemory } from "./memories.ts";
 import type { Item, MemoryRecord } from "./request.ts";
-import type { Changes, Outcome } from "./results.ts";
+import type { ChangeReport, Changes } from "./results.ts";
 import { type FullScope, scopeId } from "./scope.ts";
 import type { Embedding } from "./search/vectors.ts";
 import { sql } from "./store/sql.ts";
@@ -34,7 +34,7 @@ export async function ingest(
   scope: FullScope,
   record: MemoryRecord,
   { items, embeddings, once }: { items: Item[]; embeddings: Embedding[]; once?: boolean },
-): Promise<Outcome> {
+): Promise<ChangeReport> {
   const { tx, now } = change;
   const { source = null, path = null, valid_from = null, valid_to = null } = record;
   const categories = await categoryIds(tx, "record", record.categories, record.allow_create_categories);

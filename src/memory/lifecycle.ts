@@ -2,7 +2,7 @@ import type { Change } from "./audit.ts";
 import { failed, invalid, required } from "./errors.ts";
 import { idsWhere } from "./memories.ts";
 import type { Authority, MemoryRecord, Scope, State } from "./request.ts";
-import type { Changes, Outcome } from "./results.ts";
+import type { ChangeReport, Changes } from "./results.ts";
 import { within } from "./scope.ts";
 import { among, type Row, type Sql, sql, update } from "./store/sql.ts";
 
@@ -14,7 +14,7 @@ interface Standing {
   valid_from: string | null;
 }
 
-export async function validate(change: Change, scope: Scope, record: MemoryRecord): Promise<Outcome> {
+export async function validate(change: Change, scope: Scope, record: MemoryRecord): Promise<ChangeReport> {
   const named = await standingOf(change, scope, required(record.ids, "record.ids"));
   const ids = named.filter(({ authority }) => authority !== "USER_VALIDATED").map(({ id }) => id);
   await change.tx.run(update("memories", { authority: "USER_VALIDATED" }, sql`id ${among(ids)}`));
@@ -22,7 +22,7 @@ export async function validate(change: Change, scope: Scope, record: MemoryRecor
   return { operation: "validate", memory_ids: ids, validated_count: ids.length };
 }
 
-export async function supersede(change: Change, scope: Scope, record: MemoryRecord): Promise<Outcome> {
+export async function supersede(change: Change, scope: Scope, record: MemoryRecord): Promise<ChangeReport> {
   const given = required(record.ids, "record.ids");
   const superseded_by = required(record.superseded_by, "record.superseded_by");
   if (given.includes(superseded_by)) {
@@ -42,7 +42,7 @@ export async function supersede(change: Change, scope: Scope, record: MemoryReco
   return { operation: "supersede", memory_ids: ids, superseded_ids: ids, archived_count: ids.length };
 }
 
-export async function archive(change: Change, scope: Scope, record: MemoryRecord): Promise<Outcome> {
+export async function archive(change: Change, scope: Scope, record: MemoryRecord): Promise<ChangeReport> {
   const named = await standingOf(change, scope, required(record.ids, "record.ids"));
   const wanted = named.filter(({ state, authority }) => state !== "ARCHIVED" && authority !== "USER_VALIDATED");
   const permanent = wanted.find(({ state }) => state === "SUPERSEDED");

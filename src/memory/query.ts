@@ -1,4 +1,4 @@
-import { clip } from "../engine/text.ts";
+import { clip } from "../base/text.ts";
 import { queryGraph } from "./graph/query.ts";
 import { hitOf, loadMemories } from "./memories.ts";
 import type { Query } from "./request.ts";

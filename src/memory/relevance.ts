@@ -1,4 +1,4 @@
-import { head } from "../engine/text.ts";
+import { head } from "../base/text.ts";
 import type { Change } from "./audit.ts";
 import type { Authority, Maintenance, Scope, State } from "./request.ts";
 import type { Changes } from "./results.ts";

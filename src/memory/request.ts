@@ -1,5 +1,5 @@
-import { isJsonObject, type Json, type JsonObject } from "../engine/json.ts";
-import { didYouMean, listNames, quote } from "../engine/text.ts";
+import { isJsonObject, type Json, type JsonObject } from "../base/json.ts";
+import { didYouMean, listNames, quote } from "../base/text.ts";
 import { checked } from "./check.ts";
 import { invalid, Refusal } from "./errors.ts";
 import { type AUTHORITIES, LEVELS, type MAINTENANCE_MODES, OPERATIONS, REQUEST, type STATES } from "./schema.ts";

@@ -67,7 +67,7 @@ export const NOTHING_CHANGED = {
 
 export type Changes = Partial<typeof NOTHING_CHANGED>;
 /** What kind of change was made, and what came of it. */
-export type Outcome = Changes & {
+export type ChangeReport = Changes & {
   operation:
     | "store"
     | "ingest_structured"
@@ -77,7 +77,7 @@ export type Outcome = Changes & {
     | "maintain"
     | `graph_${"store" | "forget"}_${"entity" | "relation"}`;
 };
-export type ManageResult = Required<Outcome>;
+export type ManageResult = Required<ChangeReport>;
 
 export type FullResult = { operation: Operation } & ScopeReport &
   ({ query: QueryResult; manage: null } | { query: null; manage: ManageResult });

@@ -1,4 +1,4 @@
-import { quote } from "../engine/text.ts";
+import { quote } from "../base/text.ts";
 import { Refusal } from "./errors.ts";
 import { digestOf } from "./ids.ts";
 import type { Level, Request, Scope } from "./request.ts";

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { FAILSAFE_SCHEMA, loadAll, mergeTag, nullCoreTag } from "js-yaml";
-import { isJsonObject, type Json } from "../engine/json.ts";
+import { isJsonObject, type Json } from "../base/json.ts";
 import { coerce } from "../support/coerce.ts";
 import { hasCode, messageOf } from "../support/errors.ts";
 import { findProblems } from "../support/schema.ts";

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import type { JsonObject } from "../engine/json.ts";
+import type { JsonObject } from "../base/json.ts";
 import { messageOf } from "../support/errors.ts";
 import { lazy } from "../support/lazy.ts";
 import type { Log } from "../support/log.ts";
@@ -14,7 +14,7 @@ import { present } from "./present.ts";
 import { answer, countRetrievals } from "./query.ts";
 import { decayScan, pruneCandidates } from "./relevance.ts";
 import { type Maintenance, type Query, type Request, readRequest, type Scope } from "./request.ts";
-import { type Changes, type FullResult, NOTHING_CHANGED, type Outcome, type QueryResult } from "./results.ts";
+import { type ChangeReport, type Changes, type FullResult, NOTHING_CHANGED, type QueryResult } from "./results.ts";
 import { fullScope, resolveScope, type ScopeReport } from "./scope.ts";
 import { embedAll } from "./search/vectors.ts";
 import { openStore } from "./store/open.ts";
@@ -80,11 +80,11 @@ export class Memory {
     };
   }
 
-  async read<Result>(work: (tx: Transaction) => Promise<Result>): Promise<Result> {
+  async read<Value>(work: (tx: Transaction) => Promise<Value>): Promise<Value> {
     return (await this.#store()).transaction("read", work);
   }
 
-  async write<Result>(work: (change: Change) => Promise<Result>): Promise<Result> {
+  async write<Value>(work: (change: Change) => Promise<Value>): Promise<Value> {
     return audited(await this.#store(), this.settings.memory, this.log, work);
   }
 
@@ -105,7 +105,11 @@ export class Memory {
     return result;
   }
 
-  async #manage(request: Exclude<Request, { query: Query }>, scope: Scope, options: CallOptions): Promise<Outcome> {
+  async #manage(
+    request: Exclude<Request, { query: Query }>,
+    scope: Scope,
+    options: CallOptions,
+  ): Promise<ChangeReport> {
     switch (request.operation) {
       case "ingest": {
         const full = fullScope(scope, "ingest");

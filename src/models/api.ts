@@ -1,8 +1,8 @@
 import type { FormData } from "undici";
-import { isJsonObject } from "../engine/json.ts";
-import { clip } from "../engine/text.ts";
+import { isJsonObject } from "../base/json.ts";
+import { parseJson } from "../base/parse-json.ts";
+import { clip } from "../base/text.ts";
 import { bodyText, HopelessRequest, httpRequest, isSuccess } from "../support/http-request.ts";
-import { parseJson } from "../support/parse-json.ts";
 import type { ModelOptions } from "./config.ts";
 
 /** What one call needs, once the defaults, the profile and the block's inputs have been combined. */

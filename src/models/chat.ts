@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Json, JsonObject } from "../engine/json.ts";
-import { clip } from "../engine/text.ts";
+import type { Json, JsonObject } from "../base/json.ts";
+import { parseJson } from "../base/parse-json.ts";
+import { clip } from "../base/text.ts";
 import { messageOf } from "../support/errors.ts";
 import { HopelessRequest } from "../support/http-request.ts";
-import { parseJson } from "../support/parse-json.ts";
 import { compileUserSchema } from "../support/user-schema.ts";
 import type { Connection } from "./api.ts";
 import { anthropic } from "./providers/anthropic.ts";

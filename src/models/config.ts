@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { CORE_SCHEMA, loadAll, mergeTag } from "js-yaml";
-import type { Json } from "../engine/json.ts";
-import { didYouMean, quote } from "../engine/text.ts";
+import type { Json } from "../base/json.ts";
+import { didYouMean, quote } from "../base/text.ts";
 import { coerce } from "../support/coerce.ts";
 import { hasCode, messageOf } from "../support/errors.ts";
 import { findProblems, type Schema } from "../support/schema.ts";

@@ -1,4 +1,4 @@
-import type { Json } from "../engine/json.ts";
+import type { Json } from "../base/json.ts";
 import type { Settings } from "../support/settings.ts";
 import { openAiEndpoint, post } from "./api.ts";
 import { findProfile, hasProfile, layerOptions, type ModelOptions, requireProfile } from "./config.ts";

@@ -1,8 +1,8 @@
 import type { Instant } from "../engine/run.ts";
 import type { RunSummary } from "../engine/summary.ts";
 import type { RunFilter } from "../store/run-store.ts";
-import { removeScratch } from "./scratch.ts";
 import type { Services } from "./services.ts";
+import { removeScratch } from "./work/scratch.ts";
 
 const PAGE = 1000;
 

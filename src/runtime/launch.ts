@@ -1,9 +1,9 @@
 // Turns a loaded workflow into a stored run.
 import { hostname } from "node:os";
-import type { JsonObject } from "../engine/json.ts";
+import type { JsonObject } from "../base/json.ts";
+import { quote } from "../base/text.ts";
 import { type Refusal, refuse } from "../engine/refusal.ts";
 import type { Origin, Run } from "../engine/run.ts";
-import { quote } from "../engine/text.ts";
 import { newRunId } from "../store/run-id.ts";
 import type { Settings } from "../support/settings.ts";
 import { fillInputs, resolveInputs } from "../workflow/inputs.ts";
@@ -11,9 +11,9 @@ import { checkSize } from "../workflow/limits.ts";
 import { isTrusted } from "../workflow/trust.ts";
 import type { Workflow } from "../workflow/workflow.ts";
 import { maskPlan } from "./masking.ts";
-import type { Result } from "./result.ts";
-import { scratchPath } from "./scratch.ts";
+import type { Receipt } from "./receipt.ts";
 import type { Services } from "./services.ts";
+import { scratchPath } from "./work/scratch.ts";
 
 type Details = Partial<Pick<Origin, "id" | "title" | "cwd" | "job" | "debug" | "parent">>;
 
@@ -22,7 +22,7 @@ export async function launchSteps(
   given: JsonObject,
   details: Details,
   { ledger, settings }: Services,
-): Promise<Result> {
+): Promise<Receipt> {
   const { name, kind } = workflow.plan;
   if (kind !== "steps")
     return { refusal: refuse("invalid_workflow", `${quote(name)} is a block workflow. Run it with execute_workflow.`) };

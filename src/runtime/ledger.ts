@@ -6,7 +6,7 @@ import type { Origin, Run } from "../engine/run.ts";
 import { type RunStore, StorageError } from "../store/run-store.ts";
 import type { Secrets } from "../support/secrets.ts";
 import { maskCommand } from "./masking.ts";
-import { type Result, unknownRun } from "./result.ts";
+import { type Receipt, unknownRun } from "./receipt.ts";
 
 /** A command that depends on the run is worked out afresh each time another process gets in first. */
 export type Intent = Command | ((run: Run) => Command | undefined | Promise<Command | undefined>);
@@ -48,7 +48,7 @@ export class Ledger {
     });
   }
 
-  commit(id: string, intent: Intent): Promise<Result> {
+  commit(id: string, intent: Intent): Promise<Receipt> {
     return this.inTurn(id, async () => {
       for (let recalled = this.#store.recall?.(id); ; recalled = undefined) {
         const before = recalled ?? (await this.#store.load(id));

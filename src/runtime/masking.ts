@@ -1,6 +1,6 @@
+import type { Json } from "../base/json.ts";
+import { merged } from "../base/merged.ts";
 import type { Command, Outcome, Settle } from "../engine/commands.ts";
-import type { Json } from "../engine/json.ts";
-import { merged } from "../engine/merged.ts";
 import type { Plan } from "../engine/plan.ts";
 import type { Secrets } from "../support/secrets.ts";
 

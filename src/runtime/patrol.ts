@@ -2,8 +2,8 @@ import type { Instant } from "../engine/run.ts";
 import type { RunSummary } from "../engine/summary.ts";
 import type { RunFilter } from "../store/run-store.ts";
 import { messageOf } from "../support/errors.ts";
-import { Dispatch } from "./dispatch.ts";
-import type { Result } from "./result.ts";
+import { Dispatch } from "./jobs/team-queue.ts";
+import type { Receipt } from "./receipt.ts";
 import type { Services } from "./services.ts";
 
 const ROUND_EVERY_MS = 1000;
@@ -80,7 +80,7 @@ export class Patrol {
     const { settings, worker, ledger } = this.#services;
     const working = jobs.filter(({ status }) => status !== "queued");
     for (const { run_id } of working) await this.#despiteFaults(() => worker.read(run_id));
-    const room = this.keepsJobs ? Math.max(0, settings.automation.workers - working.length) : 0;
+    const room = this.keepsJobs ? Math.max(0, settings.automation.jobSlots - working.length) : 0;
     for (const { run_id } of jobs.filter(({ status }) => status === "queued").slice(0, room)) {
       await this.#despiteFaults(() => ledger.commit(run_id, { type: "start" }));
     }
@@ -102,7 +102,8 @@ export class Patrol {
       const isUp = (since: Instant | undefined): boolean => !!since && Date.now() - Date.parse(since) >= seconds * 1000;
       const fail = { type: "fail", reason: `The job timed out after ${seconds} seconds.` } as const;
       // Its time starts again after a pause, which only the run itself records.
-      const check = (): Promise<Result> => ledger.commit(job.run_id, (run) => (isUp(run.resumedAt) ? fail : undefined));
+      const check = (): Promise<Receipt> =>
+        ledger.commit(job.run_id, (run) => (isUp(run.resumedAt) ? fail : undefined));
       const checked = isUp(job.started_at) ? await this.#despiteFaults(check) : undefined;
       if (!checked || checked.run?.phase === "running") left.push(job);
     }

@@ -1,8 +1,8 @@
 import { execFile } from "node:child_process";
 import { realpath, stat } from "node:fs/promises";
 import { promisify } from "node:util";
+import { quote } from "../base/text.ts";
 import { type Refusal, refuse } from "../engine/refusal.ts";
-import { quote } from "../engine/text.ts";
 import { isInside } from "../support/paths.ts";
 import { resolvePath, type Settings } from "../support/settings.ts";
 

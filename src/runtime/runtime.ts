@@ -1,10 +1,10 @@
+import type { JsonObject } from "../base/json.ts";
+import { quote } from "../base/text.ts";
 import { BLOCK_TYPES } from "../blocks/registry.ts";
 import type { Answer, Cancel, Judge, ReportStep, Rewind } from "../engine/commands.ts";
-import type { JsonObject } from "../engine/json.ts";
 import { type Refusal, refuse } from "../engine/refusal.ts";
 import { activeWork, findStep, type Owner, type Run } from "../engine/run.ts";
 import { needsServer } from "../engine/summary.ts";
-import { quote } from "../engine/text.ts";
 import { openStore } from "../store/open.ts";
 import type { RunStore } from "../store/run-store.ts";
 import { lazy } from "../support/lazy.ts";
@@ -15,16 +15,16 @@ import { checkSize } from "../workflow/limits.ts";
 import { loadWorkflow, loadWorkflowFile } from "../workflow/load.ts";
 import { commandsDigest, isTrusted } from "../workflow/trust.ts";
 import type { Workflow } from "../workflow/workflow.ts";
-import type { Caller, Patience } from "./changes.ts";
-import { driftOf } from "./file-hashes.ts";
+import { driftOf } from "./gates/file-hashes.ts";
+import { findMismatch } from "./gates/output-schema.ts";
 import { Housekeeping } from "./housekeeping.ts";
-import type { Jobs } from "./jobs.ts";
+import type { Jobs } from "./jobs/jobs.ts";
 import { launchSteps, untrusted } from "./launch.ts";
-import { whileAgentWaits } from "./live.ts";
-import { findMismatch } from "./output-schema.ts";
-import { type Result, unknownRun } from "./result.ts";
+import { type Receipt, unknownRun } from "./receipt.ts";
 import { liesUnder, resolveRunFolder } from "./run-folder.ts";
 import { Services } from "./services.ts";
+import type { Caller, Patience } from "./waiters.ts";
+import { whileAgentWaits } from "./work/live.ts";
 
 /** Below the five minutes after which Codex gives up on a call. */
 const LONGEST_WAIT_MS = 240_000;
@@ -46,7 +46,7 @@ export async function openRuntime(settings: Settings, log: Log, options: Runtime
   return new Runtime(new Services(settings, log, await openStore(settings, log), options.role !== "observer"), options);
 }
 
-/** The one service that every door calls. Rules are refused in a `Result`; see `refusalOf` for what is thrown. */
+/** The one service that every door calls. Rules are refused in a `Receipt`; see `refusalOf` for what is thrown. */
 export class Runtime {
   readonly settings: Settings;
   readonly log: Log;
@@ -63,7 +63,9 @@ export class Runtime {
     this.#services = services;
     this.#roots = roots;
     this.housekeeping = new Housekeeping(services);
-    this.jobs = lazy(async () => new (await import("./jobs.ts")).Jobs(services, this.housekeeping, role === "worker"));
+    this.jobs = lazy(
+      async () => new (await import("./jobs/jobs.ts")).Jobs(services, this.housekeeping, role === "worker"),
+    );
     if (role === "server" || role === "worker") services.patrol.begin(role === "worker");
   }
 
@@ -77,7 +79,7 @@ export class Runtime {
     source: Source,
     details: { inputs?: JsonObject; title?: string; cwd?: string },
     caller: Caller = {},
-  ): Promise<Result> {
+  ): Promise<Receipt> {
     const roots = this.#roots;
     if (roots && "path" in source && !(await liesUnder(roots, resolvePath(source.path, this.settings)))) {
       return {
@@ -98,7 +100,7 @@ export class Runtime {
     return this.#afterServerSteps(result, caller);
   }
 
-  async report(id: string, report: Report, caller: Caller = {}): Promise<Result> {
+  async report(id: string, report: Report, caller: Caller = {}): Promise<Receipt> {
     const { worker } = this.#services;
     checkSize(report.output, "outputBytes");
     const result = await worker.commit(id, async (run) => {
@@ -113,7 +115,7 @@ export class Runtime {
     return this.#afterServerSteps(check ? await check.settled : result, caller);
   }
 
-  async send(id: string, command: Rewind | Cancel | Judge | Answer, caller: Caller = {}): Promise<Result> {
+  async send(id: string, command: Rewind | Cancel | Judge | Answer, caller: Caller = {}): Promise<Receipt> {
     const { ledger, worker } = this.#services;
     checkSize(command, "outputBytes");
     const run = await worker.read(id);
@@ -127,13 +129,13 @@ export class Runtime {
     return agentRewinds ? this.#afterServerSteps(result, caller) : result;
   }
 
-  async read(id: string, reader?: "agent"): Promise<Result> {
+  async read(id: string, reader?: "agent"): Promise<Receipt> {
     const run = await this.#services.worker.read(id, reader);
     return run ? { run } : unknownRun(id);
   }
 
   /** For an agent, which the dashboard then shows as waiting. A refusal is no change. */
-  async awaitChange({ id, changes }: Run, patience: Patience & { timeoutMs: number }): Promise<Result> {
+  async awaitChange({ id, changes }: Run, patience: Patience & { timeoutMs: number }): Promise<Receipt> {
     const { worker } = this.#services;
     const waiting = this.#services.changes.until(
       id,
@@ -157,7 +159,7 @@ export class Runtime {
   }
 
   /** While only the server has work, the agent has no use for a reply, so it gets the one that follows. */
-  async #afterServerSteps(result: Result, { signal, progress }: Caller): Promise<Result> {
+  async #afterServerSteps(result: Receipt, { signal, progress }: Caller): Promise<Receipt> {
     const isAgentsTurn = (run: Run): boolean => {
       const working = activeWork(run).filter(({ status }) => status === "running");
       const done = !needsServer(run) || working.some(({ plan }) => !plan.task);

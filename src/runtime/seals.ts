@@ -1,6 +1,6 @@
 import type { Command } from "../engine/commands.ts";
 import { activeSteps, type Run, type Step } from "../engine/run.ts";
-import { hashFiles } from "./file-hashes.ts";
+import { hashFiles } from "./gates/file-hashes.ts";
 
 /** The active steps whose protected files have not been hashed yet. */
 export function unsealedSteps(run: Run): Step[] {

@@ -3,10 +3,10 @@ import type { RunStore } from "../store/run-store.ts";
 import type { Log } from "../support/log.ts";
 import type { Settings } from "../support/settings.ts";
 import { Library } from "../workflow/library.ts";
-import { Changes } from "./changes.ts";
-import { blockEnvironment } from "./command-env.ts";
 import { Ledger } from "./ledger.ts";
 import { Patrol } from "./patrol.ts";
+import { Changes } from "./waiters.ts";
+import { blockEnvironment } from "./work/command-env.ts";
 import { Worker } from "./worker.ts";
 
 /** The parts of a runtime, which all need one another. Doors see only `Runtime`. */

@@ -4,13 +4,13 @@ import { activeWork, awaitsOutputs, type Claim, findWork, hasEnded, type Owner, 
 import { needsServer } from "../engine/summary.ts";
 import { isRunning, newOwner } from "../process/identity.ts";
 import { messageOf } from "../support/errors.ts";
-import type { Patience } from "./changes.ts";
-import { Executions } from "./executions.ts";
 import type { Commit, Participant } from "./ledger.ts";
-import type { Result } from "./result.ts";
-import { removeScratch } from "./scratch.ts";
+import type { Receipt } from "./receipt.ts";
 import { sealsFor, unsealedSteps } from "./seals.ts";
 import type { Services } from "./services.ts";
+import type { Patience } from "./waiters.ts";
+import { Executions } from "./work/active-claims.ts";
+import { removeScratch } from "./work/scratch.ts";
 
 /**
  * Decides what this process takes on. It claims the work that its own callers set going, and takes over what dead
@@ -111,7 +111,7 @@ export class Worker implements Participant {
   }
 
   /** A `read` and then a commit, without the `read` where it would find nothing to do. */
-  async commit(id: string, intent: (run: Run) => Promise<Command>): Promise<Result> {
+  async commit(id: string, intent: (run: Run) => Promise<Command>): Promise<Receipt> {
     const { ledger } = this.#services;
     let needsCare = false;
     const result = await ledger.commit(id, (run) => {

@@ -1,8 +1,8 @@
 // Moves runs between stores as lines of JSON: one run, with its whole history, to a line.
 import { isDeepStrictEqual } from "node:util";
-import { isJsonObject, type Json } from "../engine/json.ts";
+import { isJsonObject, type Json } from "../base/json.ts";
+import { parseJson } from "../base/parse-json.ts";
 import { messageOf } from "../support/errors.ts";
-import { parseJson } from "../support/parse-json.ts";
 import { type HistoryRecord, replayWhole } from "./history.ts";
 import type { Listing, RunStore } from "./run-store.ts";
 

@@ -1,5 +1,5 @@
-import { isJsonObject, type Json } from "../engine/json.ts";
-import { parseJson } from "./parse-json.ts";
+import { isJsonObject, type Json } from "../base/json.ts";
+import { parseJson } from "../base/parse-json.ts";
 import type { Schema } from "./schema.ts";
 
 const NUMBER = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;

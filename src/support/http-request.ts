@@ -2,7 +2,7 @@ import { unescape as unescapeUrl } from "node:querystring";
 import { MIMEType, promisify } from "node:util";
 import { brotliDecompress, gunzip, inflate } from "node:zlib";
 import type { Dispatcher, FormData } from "undici";
-import { quote } from "../engine/text.ts";
+import { quote } from "../base/text.ts";
 import { untilAborted, withDeadline } from "./deadline.ts";
 import { hasCode, messageOf } from "./errors.ts";
 import { VERSION } from "./package.ts";

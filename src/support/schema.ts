@@ -1,5 +1,5 @@
 import { Ajv, type ErrorObject, type SchemaObject, type ValidateFunction } from "ajv";
-import { clip, didYouMean, listNames, quote } from "../engine/text.ts";
+import { clip, didYouMean, listNames, quote } from "../base/text.ts";
 
 export type Schema = SchemaObject;
 export type Path = (string | number)[];

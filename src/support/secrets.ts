@@ -1,4 +1,4 @@
-import { type Json, mapStrings } from "../engine/json.ts";
+import { type Json, mapStrings } from "../base/json.ts";
 
 export const SECRET_PREFIX = "WORKFLOW_SECRET_";
 const REDACTED = "***REDACTED***";

@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import { listNames, quote } from "../engine/text.ts";
+import { listNames, quote } from "../base/text.ts";
 import { LOG_LEVELS, type LogLevel } from "./log.ts";
 import { Secrets } from "./secrets.ts";
 
@@ -38,7 +38,7 @@ export interface AutomationSettings {
   maxDepth: number;
   jobQueue: boolean;
   ioQueue: boolean;
-  workers: number;
+  jobSlots: number;
   maxJobs: number;
   jobTimeoutSeconds: number;
   historyMax: number;
@@ -152,7 +152,7 @@ export function readSettings(env: NodeJS.ProcessEnv = process.env, cwd: string =
       maxDepth: Math.min(10_000, Math.max(1, integer("WORKFLOWS_MAX_RECURSION_DEPTH", 50, -Infinity))),
       jobQueue: flag("WORKFLOWS_JOB_QUEUE_ENABLED", true),
       ioQueue: flag("WORKFLOWS_IO_QUEUE_ENABLED", true),
-      workers: integer("WORKFLOWS_JOB_QUEUE_WORKERS", 3, 1),
+      jobSlots: integer("WORKFLOWS_JOB_QUEUE_WORKERS", 3, 1),
       maxJobs: integer("WORKFLOWS_MAX_CONCURRENT_JOBS", 500, 1),
       jobTimeoutSeconds: integer("WORKFLOWS_JOB_TIMEOUT", 3600, 1, 86_400),
       historyMax: integer("WORKFLOWS_JOB_HISTORY_MAX", 1000, 0),

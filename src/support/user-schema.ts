@@ -2,7 +2,7 @@ import { createContext, Script } from "node:vm";
 import { Ajv, type Options } from "ajv";
 import { Ajv2019 } from "ajv/dist/2019.js";
 import { Ajv2020 } from "ajv/dist/2020.js";
-import type { Json, JsonObject } from "../engine/json.ts";
+import type { Json, JsonObject } from "../base/json.ts";
 import { messageOf } from "./errors.ts";
 import { type Problem, problemsFrom } from "./schema.ts";
 

@@ -1,4 +1,4 @@
-import { didYouMean } from "../engine/text.ts";
+import { didYouMean } from "../base/text.ts";
 import { asIndex, expected, lengthOf } from "./coerce.ts";
 import { fail, mention } from "./errors.ts";
 import { joinText, spendItems } from "./limits.ts";

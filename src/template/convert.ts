@@ -1,5 +1,5 @@
-import { isJsonObject, type Json } from "../engine/json.ts";
-import { parseJson } from "../support/parse-json.ts";
+import { isJsonObject, type Json } from "../base/json.ts";
+import { parseJson } from "../base/parse-json.ts";
 import { parseDecimal } from "./numbers.ts";
 import { printValue, spacedJson } from "./print.ts";
 

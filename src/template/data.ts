@@ -1,4 +1,4 @@
-import type { Json } from "../engine/json.ts";
+import type { Json } from "../base/json.ts";
 import { fail } from "./errors.ts";
 import { nested, spend, spendText } from "./limits.ts";
 import { floatText } from "./numbers.ts";

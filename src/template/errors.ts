@@ -1,4 +1,4 @@
-import { clip } from "../engine/text.ts";
+import { clip } from "../base/text.ts";
 import { messageOf } from "../support/errors.ts";
 
 const LONGEST_EXCERPT = 200;

@@ -1,4 +1,4 @@
-import { quote } from "../engine/text.ts";
+import { quote } from "../base/text.ts";
 import { concatenate } from "./arithmetic.ts";
 import { copyOf, isTruthy } from "./coerce.ts";
 import { blame } from "./errors.ts";

@@ -1,4 +1,4 @@
-import { quote } from "../engine/text.ts";
+import { quote } from "../base/text.ts";
 import { itemsOf } from "./coerce.ts";
 import { fail } from "./errors.ts";
 import type { Library } from "./library/library.ts";

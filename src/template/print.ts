@@ -1,4 +1,4 @@
-import type { Json } from "../engine/json.ts";
+import type { Json } from "../base/json.ts";
 import { fromJson, jsonKey } from "./data.ts";
 import { fail } from "./errors.ts";
 import { joinText, nested, repeatText, rewrite, spendText } from "./limits.ts";

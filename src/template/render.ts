@@ -1,4 +1,4 @@
-import { type Json, mapStrings } from "../engine/json.ts";
+import { type Json, mapStrings } from "../base/json.ts";
 import { convertOutput, type OutputType } from "./convert.ts";
 import { toJson } from "./data.ts";
 import { blame } from "./errors.ts";

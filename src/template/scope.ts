@@ -1,4 +1,4 @@
-import type { Json, JsonObject } from "../engine/json.ts";
+import type { Json, JsonObject } from "../base/json.ts";
 
 /** What a template can see of a run. Each part is read only if the template asks for it. */
 export interface Scope {

@@ -1,6 +1,7 @@
 // A run as a person sees it: unlike the agent, they are shown the steps to come and how each was proved.
+
+import type { Json } from "../base/json.ts";
 import { decide } from "../engine/decide.ts";
-import type { Json } from "../engine/json.ts";
 import type { Plan } from "../engine/plan.ts";
 import type { Refusal } from "../engine/refusal.ts";
 import { findStep, type Instant, type Loop, type Owner, type Person, type Run, type Step } from "../engine/run.ts";

@@ -1,5 +1,5 @@
-import { asText, type Json } from "../engine/json.ts";
-import { head } from "../engine/text.ts";
+import { asText, type Json } from "../base/json.ts";
+import { head } from "../base/text.ts";
 
 /** For a whole reply, text and structure together: in Codex's code mode the model is shown both. */
 const REPLY_CHARACTERS = 29_000;

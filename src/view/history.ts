@@ -1,8 +1,9 @@
 // A run's history in entries that stay small however large the outputs are. Each says where its whole event lies.
+
+import { asText } from "../base/json.ts";
+import { clip } from "../base/text.ts";
 import type { RunEvent } from "../engine/events.ts";
-import { asText } from "../engine/json.ts";
 import { type Actor, type Cause, type EndStatus, findStep, type Instant, type Run } from "../engine/run.ts";
-import { clip } from "../engine/text.ts";
 import type { HistoryRecord } from "../store/history.ts";
 import type { RunStore } from "../store/run-store.ts";
 

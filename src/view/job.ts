@@ -1,8 +1,8 @@
 // A run of a block workflow, in the shapes that the automation tools promise.
-import type { JsonObject } from "../engine/json.ts";
+import type { JsonObject } from "../base/json.ts";
+import { clip } from "../base/text.ts";
 import { firstAsking, type Run, type RunStatus, statusOf } from "../engine/run.ts";
 import type { RunSummary } from "../engine/summary.ts";
-import { clip } from "../engine/text.ts";
 
 const MOST_FAILED_BLOCKS = 50;
 

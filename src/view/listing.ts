@@ -1,6 +1,6 @@
+import { clip } from "../base/text.ts";
 import type { Owner, RunStatus } from "../engine/run.ts";
 import type { RunSummary } from "../engine/summary.ts";
-import { clip } from "../engine/text.ts";
 import { cursorOf, type Listing } from "../store/run-store.ts";
 
 const INTERRUPTED_AFTER_MS = 10 * 60 * 1000;

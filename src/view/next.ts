@@ -1,5 +1,5 @@
+import { clip, listNames, quote } from "../base/text.ts";
 import { activeSteps, awaitsApproval, type Cause, idsOf, isReportable, type Run, type Step } from "../engine/run.ts";
-import { clip, listNames, quote } from "../engine/text.ts";
 
 const WHY: Record<Cause, (step: string) => string> = {
   retry: (step) => `The last attempt at ${step} failed; its feedback says how.`,

@@ -1,7 +1,7 @@
-import type { Json } from "../engine/json.ts";
+import type { Json } from "../base/json.ts";
+import { clip } from "../base/text.ts";
 import { activeSteps, findStep, type Run, type RunStatus, type Step, statusOf } from "../engine/run.ts";
 import { type Progress, progressOf } from "../engine/summary.ts";
-import { clip } from "../engine/text.ts";
 import type { Room } from "./fit.ts";
 import { agentSteps, nextAction } from "./next.ts";
 

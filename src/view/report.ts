@@ -1,6 +1,7 @@
 // A run as a Markdown document, fit for a pull request. Whatever a user or an agent wrote stays text in it.
+
+import type { Json } from "../base/json.ts";
 import type { RunEvent } from "../engine/events.ts";
-import type { Json } from "../engine/json.ts";
 import { type Actor, type Evidence, type Run, type Step, statusOf } from "../engine/run.ts";
 import { progressOf } from "../engine/summary.ts";
 

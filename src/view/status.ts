@@ -1,6 +1,6 @@
-import { asText, type Json } from "../engine/json.ts";
+import { asText, type Json } from "../base/json.ts";
+import { head } from "../base/text.ts";
 import type { Run, Step, StepStatus } from "../engine/run.ts";
-import { head } from "../engine/text.ts";
 import type { Room } from "./fit.ts";
 import { type Position, positionOf } from "./position.ts";
 

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../engine/json.ts";
+import type { JsonObject } from "../base/json.ts";
 import type { Plan, PlanStep } from "../engine/plan.ts";
 import type { Workflow } from "../workflow/workflow.ts";
 

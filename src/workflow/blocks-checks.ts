@@ -1,6 +1,6 @@
 // What a schema cannot say about a block workflow.
-import { isJsonObject, type Json } from "../engine/json.ts";
-import { didYouMean, listNames, quote } from "../engine/text.ts";
+import { isJsonObject, type Json } from "../base/json.ts";
+import { didYouMean, listNames, quote } from "../base/text.ts";
 import type { Path, Problem } from "../support/schema.ts";
 import { plainReferences, unquotedExpressions } from "../template/inspect.ts";
 import type { BlockDocument, BlocksDocument } from "./blocks-schema.ts";

@@ -1,4 +1,4 @@
-import { isJsonObject, type Json } from "../engine/json.ts";
+import { isJsonObject, type Json } from "../base/json.ts";
 import type { Plan, PlanStep } from "../engine/plan.ts";
 import { coerce } from "../support/coerce.ts";
 import { findProblems, type Problem } from "../support/schema.ts";

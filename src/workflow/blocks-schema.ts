@@ -1,4 +1,4 @@
-import type { Json, JsonObject } from "../engine/json.ts";
+import type { Json, JsonObject } from "../base/json.ts";
 import type { FileOutput, ValueType } from "../engine/plan.ts";
 import type { Schema } from "../support/schema.ts";
 import { type InputDeclaration, VALUE_TYPES } from "./workflow.ts";

@@ -1,7 +1,7 @@
 // The inputs of a step workflow, which are checked against their declarations.
-import { asText, type Json, type JsonObject } from "../engine/json.ts";
+import { asText, type Json, type JsonObject } from "../base/json.ts";
+import { clip, didYouMean, quote } from "../base/text.ts";
 import type { Plan, ValueType } from "../engine/plan.ts";
-import { clip, didYouMean, quote } from "../engine/text.ts";
 import { coerce } from "../support/coerce.ts";
 import { LIMITS, LimitExceeded } from "./limits.ts";
 import { typeOf, type Workflow } from "./workflow.ts";

@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { glob } from "tinyglobby";
-import { didYouMean, listNames, quote } from "../engine/text.ts";
+import { didYouMean, listNames, quote } from "../base/text.ts";
 import { messageOf } from "../support/errors.ts";
 import { packagePath } from "../support/package.ts";
 import type { Settings } from "../support/settings.ts";

@@ -1,6 +1,6 @@
 // What a schema cannot say about a step workflow: that its names are unique and its references lead somewhere.
-import { isJsonObject, type Json } from "../engine/json.ts";
-import { didYouMean, quote } from "../engine/text.ts";
+import { isJsonObject, type Json } from "../base/json.ts";
+import { didYouMean, quote } from "../base/text.ts";
 import { messageOf } from "../support/errors.ts";
 import type { Problem } from "../support/schema.ts";
 import { asDeclared, INPUT_REFERENCE, inputVariable } from "./inputs.ts";

@@ -1,5 +1,5 @@
 import { CORE_SCHEMA, FAILSAFE_SCHEMA, mergeTag, nullCoreTag } from "js-yaml";
-import { isJsonObject, type Json, type JsonObject } from "../engine/json.ts";
+import { isJsonObject, type Json, type JsonObject } from "../base/json.ts";
 import type { PlanStep } from "../engine/plan.ts";
 import { coerce } from "../support/coerce.ts";
 import { findProblems } from "../support/schema.ts";

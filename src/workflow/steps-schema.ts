@@ -1,5 +1,5 @@
 // The one schema of a step workflow. The loader checks against it, and the schema for editors is generated from it.
-import type { JsonObject } from "../engine/json.ts";
+import type { JsonObject } from "../base/json.ts";
 import type { Plan } from "../engine/plan.ts";
 import type { Schema } from "../support/schema.ts";
 import { type InputDeclaration, VALUE_TYPES } from "./workflow.ts";

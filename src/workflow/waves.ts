@@ -1,4 +1,4 @@
-import { didYouMean, listNames, quote } from "../engine/text.ts";
+import { didYouMean, listNames, quote } from "../base/text.ts";
 import type { Problem } from "../support/schema.ts";
 import type { BlockDocument } from "./blocks-schema.ts";
 

@@ -1,4 +1,4 @@
-import type { Json } from "../engine/json.ts";
+import type { Json } from "../base/json.ts";
 import type { Plan, ValueType } from "../engine/plan.ts";
 import type { Located } from "./problems.ts";
 

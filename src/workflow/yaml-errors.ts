@@ -1,6 +1,6 @@
 // js-yaml says what its parser met. An author needs to hear what they typed, which is mostly text that lacks quotes.
 import type { YAMLException } from "js-yaml";
-import { quote } from "../engine/text.ts";
+import { quote } from "../base/text.ts";
 
 /** What comes before a value on its line, and then a sign that YAML does not take for the start of a text. */
 const SPECIAL_START = /^[ -]*(?:[\w-]+: +)?\[?(\{\{|[`@%*!&])/;

@@ -7,8 +7,8 @@ import {
   parseEvents,
   YAMLException,
 } from "js-yaml";
-import type { Json } from "../engine/json.ts";
-import { quote } from "../engine/text.ts";
+import type { Json } from "../base/json.ts";
+import { quote } from "../base/text.ts";
 import type { Path, Problem } from "../support/schema.ts";
 import { LIMITS, LimitExceeded } from "./limits.ts";
 import { InvalidDocument, type Located } from "./problems.ts";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { findMismatch } from "../../src/runtime/output-schema.ts";
+import { findMismatch } from "../../src/runtime/gates/output-schema.ts";
 
 test("text that happens to be JSON may fit as that JSON or as text", async () => {
   for (const [schema, output] of [

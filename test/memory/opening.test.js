@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { describe, test } from "node:test";
 import Sqlite from "better-sqlite3";
-import { memoryTools } from "../../src/mcp/memory-tools.ts";
+import { memoryTools } from "../../src/mcp/memory/tools.ts";
 import { diagnoseMemory } from "../../src/memory/diagnose.ts";
 import { needsPostgres } from "../support/postgres.js";
 import { postgresForSuite, scratchMemory } from "./stores.js";

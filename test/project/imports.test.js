@@ -6,6 +6,7 @@ import { globSync } from "tinyglobby";
 
 /** Each room may import those before it. Files directly in src/ are entry points, and come last. */
 const ROOMS = [
+  "base",
   "engine",
   "support",
   "process",
@@ -48,7 +49,7 @@ test("imports point one way", () => {
 
 test("the engine imports nothing outside itself, and has no clock or randomness", () => {
   assert.deepEqual(
-    offenders((file, name) => file.startsWith("engine/") && !name.startsWith("./")),
+    offenders((file, name) => file.startsWith("engine/") && !/^\.(\.\/base)?\//.test(name)),
     [],
   );
   const impure = sources.filter(

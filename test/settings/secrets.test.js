@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import fc from "fast-check";
-import { OutputTail } from "../../src/runtime/output-tail.ts";
+import { OutputTail } from "../../src/runtime/work/output-tail.ts";
 import { Secrets } from "../../src/support/secrets.ts";
 
 const KEY = "s3cret-key";

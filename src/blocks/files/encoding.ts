@@ -1,4 +1,4 @@
-import { quote } from "../../engine/text.ts";
+import { quote } from "../../base/text.ts";
 
 export const BOM = "\uFEFF";
 export const WRITABLE_ENCODINGS = "utf-8, utf-8-sig, utf-16, utf-16-le, utf-16-be, latin-1 or ascii";

@@ -1,4 +1,4 @@
-import { listNames } from "../../engine/text.ts";
+import { listNames } from "../../base/text.ts";
 import type { Schema } from "../../support/schema.ts";
 import { applyPatch } from "./apply-patch.ts";
 import { MAX_BYTES, MAX_SIZE } from "./disk.ts";

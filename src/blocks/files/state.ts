@@ -1,4 +1,4 @@
-import { isJsonObject, type Json, type JsonObject } from "../../engine/json.ts";
+import { isJsonObject, type Json, type JsonObject } from "../../base/json.ts";
 import { MAX_BYTES, MAX_SIZE, readBytes, type Target, writeBytes } from "./disk.ts";
 import { decoderFor, withoutBom } from "./encoding.ts";
 

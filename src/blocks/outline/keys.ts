@@ -1,5 +1,5 @@
 import { loadAll } from "js-yaml";
-import { isJsonObject } from "../../engine/json.ts";
+import { isJsonObject } from "../../base/json.ts";
 import { label } from "./label.ts";
 
 const DEEPEST = 3;

@@ -1,5 +1,5 @@
 import { basename, extname } from "node:path";
-import type { JsonObject } from "../../engine/json.ts";
+import type { JsonObject } from "../../base/json.ts";
 import { keyTree } from "./keys.ts";
 import { label } from "./label.ts";
 import { frontmatterOf, referencesIn, scanMarkdown } from "./markdown.ts";

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../engine/json.ts";
+import type { JsonObject } from "../../base/json.ts";
 import type { Heading } from "./markdown.ts";
 
 const TOKENS_PER_LINE = 2.5;

@@ -1,7 +1,7 @@
 import { realpath } from "node:fs/promises";
 import { resolve } from "node:path";
-import type { Json, JsonObject } from "../../engine/json.ts";
-import { quote } from "../../engine/text.ts";
+import type { Json, JsonObject } from "../../base/json.ts";
+import { quote } from "../../base/text.ts";
 import { messageOf } from "../../support/errors.ts";
 import { isInside } from "../../support/paths.ts";
 import { convertOutput } from "../../template/convert.ts";

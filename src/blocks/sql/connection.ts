@@ -1,9 +1,9 @@
-import { listNames, quote } from "../../engine/text.ts";
+import { listNames, quote } from "../../base/text.ts";
 import { coerce } from "../../support/coerce.ts";
 import { withDeadline } from "../../support/deadline.ts";
 import { resolvePath } from "../../support/settings.ts";
 import { type BlockContext, InvalidInputs } from "../block.ts";
-import type { Engine, Result, Statement } from "./driver.ts";
+import type { Engine, SqlResult, Statement } from "./driver.ts";
 import { runOnServer, type ServerTarget, SSL_MODES } from "./server.ts";
 import { runOnSqlite } from "./sqlite.ts";
 import { IN_MEMORY, type SqliteTarget } from "./sqlite-job.ts";
@@ -27,7 +27,7 @@ export function runStatements(
   inputs: ConnectionInputs,
   statements: Statement[],
   context: BlockContext,
-): Promise<Result> {
+): Promise<SqlResult> {
   return withDeadline({ seconds: inputs.timeout, subject: "The SQL", outer: context.signal }, async (signal) => {
     if (inputs.engine === "sqlite") return runOnSqlite(sqliteTarget(inputs, context), statements, signal);
     const target = serverTarget(inputs);

@@ -1,4 +1,4 @@
-import type { Json, JsonObject } from "../../engine/json.ts";
+import type { Json, JsonObject } from "../../base/json.ts";
 
 export const ENGINES = ["sqlite", "postgresql", "mariadb"] as const;
 export type Engine = (typeof ENGINES)[number];
@@ -11,7 +11,7 @@ export interface Statement {
   script?: boolean;
 }
 
-export interface Result {
+export interface SqlResult {
   columns: string[];
   rows: JsonObject[];
   affected: number;
@@ -19,14 +19,14 @@ export interface Result {
 }
 
 export const WRITING_VERBS = ["INSERT", "UPDATE", "DELETE", "MERGE", "REPLACE"];
-export const NO_RESULT: Result = { columns: [], rows: [], affected: 0, insertId: null };
+export const NO_RESULT: SqlResult = { columns: [], rows: [], affected: 0, insertId: null };
 
 export function script(text: string): Statement {
   return { text, values: [], script: true };
 }
 
 /** A server's result, where the rows are all that tells what a statement did. `verb` is its first word. */
-export function withRows(verb: string, columns: string[], rows: JsonObject[]): Result {
+export function withRows(verb: string, columns: string[], rows: JsonObject[]): SqlResult {
   const [key] = verb === "INSERT" ? Object.values(rows.at(-1) ?? {}) : [];
   const affected = WRITING_VERBS.includes(verb) ? rows.length : 0;
   return { columns, rows, affected, insertId: Number.isInteger(key) ? Number(key) : null };

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { connect, isIP, type Socket } from "node:net";
 import mysql, { type Connection, type FieldPacket, type ResultSetHeader } from "mysql2";
-import { NO_RESULT, type Result, type Statement, withRows } from "./driver.ts";
+import { NO_RESULT, type SqlResult, type Statement, withRows } from "./driver.ts";
 import { exactNumber, isoTime, Rows } from "./rows.ts";
 import { CANCEL_TIMEOUT_MS, type Connect, type ServerTarget, type Tls } from "./server.ts";
 import { tokenize } from "./tokens.ts";
@@ -48,7 +48,7 @@ async function open(
   return connection as Connection & { stream: Socket };
 }
 
-function run(connection: Connection, { text, values, script }: Statement): Promise<Result> {
+function run(connection: Connection, { text, values, script }: Statement): Promise<SqlResult> {
   const verb =
     tokenize(text, "mariadb")
       .find(({ kind }) => kind === "code")

@@ -1,4 +1,4 @@
-import type { Json } from "../../engine/json.ts";
+import type { Json } from "../../base/json.ts";
 import type { Schema } from "../../support/schema.ts";
 import type { Engine } from "./driver.ts";
 

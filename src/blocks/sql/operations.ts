@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
-import type { JsonObject } from "../../engine/json.ts";
-import { quote } from "../../engine/text.ts";
+import type { JsonObject } from "../../base/json.ts";
+import { quote } from "../../base/text.ts";
 import { InvalidInputs } from "../block.ts";
 import { createTable } from "./create-table.ts";
-import { type Engine, NO_RESULT, type Result } from "./driver.ts";
+import { type Engine, NO_RESULT, type SqlResult } from "./driver.ts";
 import { type Column, type Model, primaryKey } from "./model.ts";
 import type { Plan } from "./raw.ts";
 import { Writer } from "./writer.ts";
@@ -45,7 +45,7 @@ export function planOperation(model: Model, operation: Operation, engine: Engine
   const write = new Writer(model, engine);
   const text = { select, insert, update, delete: remove, upsert: insert }[op](write, operation);
   // MariaDB counts an overwritten row twice.
-  const read = (result: Result): Result => (op === "upsert" ? { ...result, affected: 1 } : result);
+  const read = (result: SqlResult): SqlResult => (op === "upsert" ? { ...result, affected: 1 } : result);
   return { statements: [{ text, values: write.values }], read };
 }
 

@@ -1,5 +1,5 @@
-import type { Json, JsonObject } from "../../engine/json.ts";
-import { didYouMean, quote } from "../../engine/text.ts";
+import type { Json, JsonObject } from "../../base/json.ts";
+import { didYouMean, quote } from "../../base/text.ts";
 import type { Engine, Statement } from "./driver.ts";
 import { STYLES, type Token } from "./tokens.ts";
 

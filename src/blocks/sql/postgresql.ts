@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { connect, Socket } from "node:net";
 import { checkServerIdentity } from "node:tls";
 import pg from "pg";
-import { type Result, type Statement, WRITING_VERBS, withRows } from "./driver.ts";
+import { type SqlResult, type Statement, WRITING_VERBS, withRows } from "./driver.ts";
 import { exactNumber, isoTime, Rows } from "./rows.ts";
 import { CANCEL_TIMEOUT_MS, type Connect, type ServerTarget } from "./server.ts";
 
@@ -54,7 +54,7 @@ function parserFor(id: number): Parser {
   return (text) => parseItems(parserFor(TEXT_ARRAY)(text));
 }
 
-function run(client: pg.Client, { text, values, script }: Statement): Promise<Result> {
+function run(client: pg.Client, { text, values, script }: Statement): Promise<SqlResult> {
   return new Promise((resolve, reject) => {
     const rows = new Rows();
     const config: pg.QueryArrayConfig = { text, values, rowMode: "array" };

@@ -1,11 +1,11 @@
-import { type Engine, NO_RESULT, type Result, type Statement, script } from "./driver.ts";
+import { type Engine, NO_RESULT, type SqlResult, type Statement, script } from "./driver.ts";
 import { assignParams, bind, type Params } from "./placeholders.ts";
 import { type Token, tokenize } from "./tokens.ts";
 
 /** What to run, and how to read what comes back. */
 export interface Plan {
   statements: Statement[];
-  read(result: Result): Result & { count?: number };
+  read(result: SqlResult): SqlResult & { count?: number };
 }
 
 export function planRaw(sql: string, params: Params | undefined, engine: Engine): Plan {

@@ -1,4 +1,4 @@
-import type { Json, JsonObject } from "../../engine/json.ts";
+import type { Json, JsonObject } from "../../base/json.ts";
 
 const MOST_ROWS = 100_000;
 const MOST_BYTES = 10 * 1024 * 1024;

@@ -1,5 +1,5 @@
 import { untilAborted } from "../../support/deadline.ts";
-import { NO_RESULT, type Result, type Statement } from "./driver.ts";
+import { NO_RESULT, type SqlResult, type Statement } from "./driver.ts";
 import { watchVolume } from "./rows.ts";
 
 export const SSL_MODES = ["disable", "allow", "prefer", "require", "verify-ca", "verify-full"] as const;
@@ -24,7 +24,7 @@ export interface Tls {
 export interface Session {
   /** Emits the server's bytes, decrypted. */
   stream: NodeJS.EventEmitter;
-  run(statement: Statement): Promise<Result>;
+  run(statement: Statement): Promise<SqlResult>;
   /** Tells the server to stop the statement: it would not notice a closed connection until it had rows to send. */
   cancel(): Promise<void>;
   close(): Promise<void>;
@@ -40,7 +40,7 @@ export async function runOnServer(
   target: ServerTarget,
   statements: Statement[],
   signal: AbortSignal,
-): Promise<Result> {
+): Promise<SqlResult> {
   const hangUp = new AbortController();
   const excess = new AbortController();
   const stopped = AbortSignal.any([signal, excess.signal]);

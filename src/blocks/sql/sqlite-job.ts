@@ -2,10 +2,10 @@ import { mkdirSync } from "node:fs";
 import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Database } from "better-sqlite3";
-import type { Json } from "../../engine/json.ts";
+import type { Json } from "../../base/json.ts";
 import { hasCode } from "../../support/errors.ts";
 import { loadSqlite } from "../../support/sqlite.ts";
-import { NO_RESULT, type Result, type Statement } from "./driver.ts";
+import { NO_RESULT, type SqlResult, type Statement } from "./driver.ts";
 import { textLiteral } from "./model.ts";
 import { exactNumber, Rows } from "./rows.ts";
 
@@ -24,7 +24,7 @@ export interface SqliteJob extends SqliteTarget {
 }
 
 /** Blocks its thread, so it is only called in a worker process. */
-export async function runSqliteJob({ path, pragmas, statements }: SqliteJob): Promise<Result> {
+export async function runSqliteJob({ path, pragmas, statements }: SqliteJob): Promise<SqlResult> {
   const Sqlite = await loadSqlite();
   if (path !== IN_MEMORY) mkdirSync(dirname(path), { recursive: true });
   const database = new Sqlite(path, { timeout: LONGEST_WAIT_MS }).defaultSafeIntegers();
@@ -56,7 +56,7 @@ async function setPragma(database: Database, assignment: string): Promise<void> 
   }
 }
 
-function run(database: Database, { text, values, script }: Statement): Result {
+function run(database: Database, { text, values, script }: Statement): SqlResult {
   if (script) {
     database.exec(text);
     return NO_RESULT;

@@ -1,7 +1,7 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { EventEmitter, once } from "node:events";
 import { entryArguments } from "../../support/entry-points.ts";
-import type { Result, Statement } from "./driver.ts";
+import type { SqlResult, Statement } from "./driver.ts";
 import type { SqliteJob, SqliteTarget } from "./sqlite-job.ts";
 
 // better-sqlite3 blocks its thread and cannot be interrupted, and a worker thread cannot be ended inside a native
@@ -10,14 +10,18 @@ import type { SqliteJob, SqliteTarget } from "./sqlite-job.ts";
 const MOST_WORKERS = 8;
 const IDLE_MS = 30_000;
 
-type Reply = { result: Result } | { error: string };
+type Reply = { result: SqlResult } | { error: string };
 
 const idle = new Map<ChildProcess, NodeJS.Timeout>();
 const vacancies = new EventEmitter().setMaxListeners(0);
 let busy = 0;
 
 /** Runs statements in order on a connection of their own, and gives the last one's result. */
-export async function runOnSqlite(target: SqliteTarget, statements: Statement[], signal: AbortSignal): Promise<Result> {
+export async function runOnSqlite(
+  target: SqliteTarget,
+  statements: Statement[],
+  signal: AbortSignal,
+): Promise<SqlResult> {
   while (busy >= MOST_WORKERS) await once(vacancies, "vacancy", { signal });
   signal.throwIfAborted();
   busy++;

@@ -1,5 +1,5 @@
-import type { Json } from "../../engine/json.ts";
-import { parseJson } from "../../support/parse-json.ts";
+import type { Json } from "../../base/json.ts";
+import { parseJson } from "../../base/parse-json.ts";
 import { spacedJson } from "../../template/print.ts";
 import type { Engine } from "./driver.ts";
 import type { Column } from "./model.ts";

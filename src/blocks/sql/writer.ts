@@ -1,5 +1,5 @@
-import { isJsonObject, type Json, type JsonObject } from "../../engine/json.ts";
-import { quote } from "../../engine/text.ts";
+import { isJsonObject, type Json, type JsonObject } from "../../base/json.ts";
+import { quote } from "../../base/text.ts";
 import type { Engine } from "./driver.ts";
 import { identifier, identifiers, type Model } from "./model.ts";
 import { storedValue } from "./stored-value.ts";

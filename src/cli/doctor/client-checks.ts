@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { asText, type JsonObject } from "../../engine/json.ts";
+import { asText, type JsonObject } from "../../base/json.ts";
 import { readSettings, type Settings } from "../../support/settings.ts";
 import {
   asEntry,

@@ -1,7 +1,7 @@
 import { accessSync, constants, existsSync } from "node:fs";
 import { dirname } from "node:path";
+import { quote } from "../../base/text.ts";
 import { BLOCK_TYPES } from "../../blocks/registry.ts";
-import { quote } from "../../engine/text.ts";
 import { diagnoseMemory } from "../../memory/diagnose.ts";
 import { openStore } from "../../store/open.ts";
 import { messageOf } from "../../support/errors.ts";

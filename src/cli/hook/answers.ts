@@ -71,7 +71,7 @@ async function unfinishedIn(store: RunStore, folder: string): Promise<RunSummary
   return [...found.values()];
 }
 
-async function withStore<Result>(settings: Settings, use: (store: RunStore) => Promise<Result>): Promise<Result> {
+async function withStore<Value>(settings: Settings, use: (store: RunStore) => Promise<Value>): Promise<Value> {
   const store = await openStore(settings, createLog(settings));
   try {
     return await use(store);

@@ -1,8 +1,8 @@
 // `stepgate hook`: Claude Code and Codex send an event as JSON on stdin, and read the answer from stdout.
 import { writeFileSync } from "node:fs";
-import { isJsonObject, type Json, type JsonObject } from "../../engine/json.ts";
+import { isJsonObject, type Json, type JsonObject } from "../../base/json.ts";
+import { parseJson } from "../../base/parse-json.ts";
 import { messageOf } from "../../support/errors.ts";
-import { parseJson } from "../../support/parse-json.ts";
 import { readSettings, type Settings } from "../../support/settings.ts";
 import { Ties } from "./ties.ts";
 import { DRIVING_TOOLS, FOR_A_PERSON, PERSON_COMMANDS } from "./watched.ts";

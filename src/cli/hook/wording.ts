@@ -1,7 +1,8 @@
 // What hooks tell the model. Runs are shown as the tools show them, so that it meets one format.
+
+import { clip } from "../../base/text.ts";
 import { isActive, type Run } from "../../engine/run.ts";
 import type { RunSummary } from "../../engine/summary.ts";
-import { clip } from "../../engine/text.ts";
 import { Room } from "../../view/fit.ts";
 import { positionOf } from "../../view/position.ts";
 import { statusView } from "../../view/status.ts";

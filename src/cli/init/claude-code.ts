@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import type { Json, JsonObject } from "../../engine/json.ts";
-import { STEP_TOOLS } from "../../mcp/step-tools.ts";
+import type { Json, JsonObject } from "../../base/json.ts";
+import { STEP_TOOLS } from "../../mcp/steps/tools.ts";
 import { resolvePath, type Settings } from "../../support/settings.ts";
 import { PERSON_COMMANDS } from "../hook/watched.ts";
 import { asEntry, type Client, cliOf, type Request, register, SERVER_ENTRY, SERVER_NAME } from "./client.ts";

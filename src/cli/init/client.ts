@@ -1,6 +1,6 @@
 // What the set-ups of all clients have in common.
 import { dirname, join } from "node:path";
-import { isJsonObject, type Json, type JsonObject } from "../../engine/json.ts";
+import { isJsonObject, type Json, type JsonObject } from "../../base/json.ts";
 import { packagePath } from "../../support/package.ts";
 import { SECRET_PREFIX } from "../../support/secrets.ts";
 import { readSettings, type Settings, type ToolSetName } from "../../support/settings.ts";

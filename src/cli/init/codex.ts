@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { JsonObject } from "../../engine/json.ts";
+import type { JsonObject } from "../../base/json.ts";
 import { resolvePath, type Settings } from "../../support/settings.ts";
 import { FOR_A_PERSON, PERSON_COMMANDS } from "../hook/watched.ts";
 import {

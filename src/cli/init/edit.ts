@@ -12,7 +12,7 @@ import {
 } from "node:fs";
 import { dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { isJsonObject, type Json, type JsonObject } from "../../engine/json.ts";
+import { isJsonObject, type Json, type JsonObject } from "../../base/json.ts";
 import { messageOf } from "../../support/errors.ts";
 import { CommandFailed } from "../main.ts";
 
@@ -30,7 +30,7 @@ export function changesFile({ before, after }: Edit): boolean {
 }
 
 /** Reads a file, if it is there, and names it in whatever goes wrong with its text. */
-export function readWith<Result>(file: string, read: (text: string | undefined) => Result): Result {
+export function readWith<Value>(file: string, read: (text: string | undefined) => Value): Value {
   try {
     return read(existsSync(file) ? new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(file)) : undefined);
   } catch (error) {

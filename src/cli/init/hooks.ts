@@ -1,5 +1,5 @@
 // The `hooks` object, which Claude Code and Codex read alike.
-import { isJsonObject, type Json, type JsonObject } from "../../engine/json.ts";
+import { isJsonObject, type Json, type JsonObject } from "../../base/json.ts";
 import { DRIVING_TOOLS } from "../hook/watched.ts";
 import { cliOf, forShell, type Installation, type Request, SERVER_NAME } from "./client.ts";
 import { inList, inMap, valueAt } from "./edit.ts";

@@ -1,7 +1,7 @@
 // Changes one table of a TOML document line by line, since writing the document anew would lose its comments.
 import { isDeepStrictEqual } from "node:util";
 import { parse } from "smol-toml";
-import { isJsonObject, type Json, type JsonObject } from "../../engine/json.ts";
+import { isJsonObject, type Json, type JsonObject } from "../../base/json.ts";
 import { lineEndOf, valueAt } from "./edit.ts";
 
 type Path = string[];

@@ -2,7 +2,7 @@ import { unknownStep } from "../../engine/guidance.ts";
 import { isRefusal, refuse } from "../../engine/refusal.ts";
 import { activeWork, findStep, type Run, type RunStatus } from "../../engine/run.ts";
 import { summarize } from "../../engine/summary.ts";
-import { isAgentWaiting, readLiveOutput } from "../../runtime/live.ts";
+import { isAgentWaiting, readLiveOutput } from "../../runtime/work/live.ts";
 import { CURSOR_PATTERN } from "../../store/run-store.ts";
 import { previewRewind, runCard, runChanges, runDetail } from "../../view/detail.ts";
 import { Room } from "../../view/fit.ts";

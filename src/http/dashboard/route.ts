@@ -1,8 +1,8 @@
 import type { IncomingMessage } from "node:http";
-import type { Json } from "../../engine/json.ts";
+import type { Json } from "../../base/json.ts";
 import { type Refusal, refuse } from "../../engine/refusal.ts";
 import type { Owner, Person, Run } from "../../engine/run.ts";
-import type { Result } from "../../runtime/result.ts";
+import type { Receipt } from "../../runtime/receipt.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 import { accountName } from "../../support/account.ts";
 import { coerce } from "../../support/coerce.ts";
@@ -37,7 +37,7 @@ export class Download {
   }
 }
 
-export function runOf({ run, refusal }: Result): Run {
+export function runOf({ run, refusal }: Receipt): Run {
   if (refusal) throw refused(refusal);
   return run;
 }

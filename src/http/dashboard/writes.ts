@@ -1,8 +1,8 @@
 import type { Answer, Cancel, Judge, Rewind } from "../../engine/commands.ts";
 import { refuse } from "../../engine/refusal.ts";
 import type { Person } from "../../engine/run.ts";
-import { isAgentWaiting } from "../../runtime/live.ts";
-import { unknownRun } from "../../runtime/result.ts";
+import { unknownRun } from "../../runtime/receipt.ts";
+import { isAgentWaiting } from "../../runtime/work/live.ts";
 import type { Schema } from "../../support/schema.ts";
 import { Room } from "../../view/fit.ts";
 import { positionOf } from "../../view/position.ts";
@@ -12,7 +12,7 @@ import { checked, fields, personAtDashboard, type Route, refused, runOf } from "
 const TEXT = { type: "string" };
 const TICKET = { type: "integer" };
 
-interface Decision {
+interface AboutStep {
   step_id: string;
   ticket?: number;
 }
@@ -28,13 +28,13 @@ export const cancel = command<{ reason?: string }>(fields({ reason: TEXT }), ({ 
   reason: reason || undefined,
 }));
 
-export const answer = command<Decision & { response: string }>(
+export const answer = command<AboutStep & { response: string }>(
   fields({ step_id: TEXT, ticket: TICKET, response: TEXT }, "step_id", "response"),
   ({ step_id, ticket, response }, by) => ({ type: "answer", by, step: step_id, ticket, answer: response }),
 );
 
 export function judge(type: Judge["type"]): Route {
-  return command<Decision & { comment?: string }>(
+  return command<AboutStep & { comment?: string }>(
     fields({ step_id: TEXT, ticket: TICKET, comment: TEXT }, "step_id"),
     ({ step_id, ticket, comment }, by) => ({ type, by, step: step_id, ticket, comment: comment || undefined }),
   );

@@ -1,7 +1,7 @@
 import type { JSONRPCRequest, RequestId } from "@modelcontextprotocol/sdk/types.js";
 import { messageOf } from "../../support/errors.ts";
 import type { Reply } from "./reply.ts";
-import { failure, type Outcome, RPC } from "./rpc.ts";
+import { failure, RPC, type RpcResponse } from "./rpc.ts";
 import type { Session } from "./session.ts";
 
 export type Ending = "ok" | "error" | "cancelled";
@@ -12,7 +12,7 @@ export class Call {
   readonly session: Session;
   readonly reply: Reply;
   /** What the server has asked the client during this call, each with the way back for its answer. */
-  readonly questions = new Map<RequestId, (outcome: Outcome) => void>();
+  readonly questions = new Map<RequestId, (response: RpcResponse) => void>();
   /** Set once the server has the request, to tell it. */
   onCancel: ((reason: string) => void) | undefined;
   readonly #onEnd: (ending: Ending) => void;
@@ -29,15 +29,15 @@ export class Call {
     return this.session.calls.has(this);
   }
 
-  answer(outcome: Outcome): void {
+  answer(response: RpcResponse): void {
     let json: string;
     try {
-      json = JSON.stringify({ ...outcome, jsonrpc: "2.0", id: this.request.id });
+      json = JSON.stringify({ ...response, jsonrpc: "2.0", id: this.request.id });
     } catch (error) {
       this.answer(failure(RPC.internal, `The server's answer cannot be written as JSON: ${messageOf(error)}`));
       return;
     }
-    this.#end(outcome.error || outcome.result.isError ? "error" : "ok", json);
+    this.#end(response.error || response.result.isError ? "error" : "ok", json);
   }
 
   /** The client no longer wants an answer. */

@@ -1,4 +1,4 @@
-import { didYouMean, quote } from "../../engine/text.ts";
+import { didYouMean, quote } from "../../base/text.ts";
 import type { Log } from "../../support/log.ts";
 import { HttpError } from "../exchange.ts";
 import type { ModuleFolder } from "./modules.ts";

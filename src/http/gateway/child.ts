@@ -3,9 +3,9 @@ import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { JSONRPCMessageSchema } from "@modelcontextprotocol/sdk/types.js";
-import { clip } from "../../engine/text.ts";
+import { parseJson } from "../../base/parse-json.ts";
+import { clip } from "../../base/text.ts";
 import { endGroup } from "../../process/command.ts";
-import { parseJson } from "../../support/parse-json.ts";
 import type { Channel, Listener } from "./source.ts";
 
 /** How long a child has to go once its input is closed, and again after SIGTERM. */

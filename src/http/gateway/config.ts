@@ -1,8 +1,8 @@
 import { statSync } from "node:fs";
 import { readFile } from "node:fs/promises";
-import { isJsonObject } from "../../engine/json.ts";
-import { quote } from "../../engine/text.ts";
-import { blockEnvironment } from "../../runtime/command-env.ts";
+import { isJsonObject } from "../../base/json.ts";
+import { quote } from "../../base/text.ts";
+import { blockEnvironment } from "../../runtime/work/command-env.ts";
 import { messageOf } from "../../support/errors.ts";
 import type { Log } from "../../support/log.ts";
 import { findProblems, type Schema } from "../../support/schema.ts";

@@ -6,8 +6,8 @@ import {
   type JSONRPCRequest,
   SUPPORTED_PROTOCOL_VERSIONS,
 } from "@modelcontextprotocol/sdk/types.js";
-import type { Json } from "../../engine/json.ts";
-import { listNames, quote } from "../../engine/text.ts";
+import type { Json } from "../../base/json.ts";
+import { listNames, quote } from "../../base/text.ts";
 import { HttpError, readJsonValue, sendJson } from "../exchange.ts";
 import { Call, type Ending } from "./call.ts";
 import type { Catalogue } from "./catalogue.ts";

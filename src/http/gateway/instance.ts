@@ -10,7 +10,7 @@ import {
 import { messageOf } from "../../support/errors.ts";
 import { VERSION } from "../../support/package.ts";
 import type { Call } from "./call.ts";
-import { failure, type Outcome, RPC } from "./rpc.ts";
+import { failure, RPC, type RpcResponse } from "./rpc.ts";
 import type { Channel, Listener, Source } from "./source.ts";
 
 /** What a server may ask a client, and the capability that the client must have declared for it. */
@@ -22,7 +22,7 @@ const LOG_LEVELS: unknown[] = LoggingLevelSchema.options;
 /** How long a server may go on talking about a call that was cancelled. */
 const AFTERMATH_MS = 60_000;
 
-export interface Owner {
+export interface Supervisor {
   /** A notification that belongs to no call in flight. */
   onNotice(notice: JSONRPCNotification): void;
   onEnd(reason: string): void;
@@ -34,16 +34,16 @@ export interface Owner {
  */
 export class Instance implements Listener {
   readonly #name: string;
-  readonly #owner: Owner;
-  readonly #pending = new Map<unknown, { call?: Call; settle(outcome: Outcome): void }>();
+  readonly #supervisor: Supervisor;
+  readonly #pending = new Map<unknown, { call?: Call; settle(response: RpcResponse): void }>();
   #channel: Channel | undefined;
   #lastId = 0;
   #cancelledAt = 0;
-  #ended: Outcome | undefined;
+  #ended: RpcResponse | undefined;
 
-  constructor(name: string, owner: Owner) {
+  constructor(name: string, supervisor: Supervisor) {
     this.#name = name;
-    this.#owner = owner;
+    this.#supervisor = supervisor;
   }
 
   get isIdle(): boolean {
@@ -54,14 +54,14 @@ export class Instance implements Listener {
   async start(source: Source): Promise<Result> {
     this.#channel = await source.start(this);
     if (this.#ended) await this.#channel.close();
-    const outcome = await this.request("initialize", {
+    const response = await this.request("initialize", {
       protocolVersion: LATEST_PROTOCOL_VERSION,
       capabilities: source.isChild ? {} : { elicitation: {}, sampling: {} },
       clientInfo: { name: "stepgate", version: VERSION },
     });
-    if (outcome.error) throw new Error(outcome.error.message);
+    if (response.error) throw new Error(response.error.message);
     this.#channel.send({ jsonrpc: "2.0", method: "notifications/initialized" });
-    return outcome.result;
+    return response.result;
   }
 
   async close(): Promise<void> {
@@ -70,7 +70,7 @@ export class Instance implements Listener {
   }
 
   /** A request of the gateway's own. */
-  request(method: string, params: JSONRPCRequest["params"]): Promise<Outcome> {
+  request(method: string, params: JSONRPCRequest["params"]): Promise<RpcResponse> {
     return new Promise((settle) => this.#send({ jsonrpc: "2.0", id: ++this.#lastId, method, params }, settle));
   }
 
@@ -85,7 +85,7 @@ export class Instance implements Listener {
       this.#cancelledAt = Date.now();
       this.#channel?.send({ jsonrpc: "2.0", method: "notifications/cancelled", params: { requestId: id, reason } });
     };
-    this.#send(request, (outcome) => call.answer(outcome), call);
+    this.#send(request, (response) => call.answer(response), call);
   }
 
   onMessage(message: JSONRPCMessage, relatedTo?: RequestId): void {
@@ -100,12 +100,12 @@ export class Instance implements Listener {
   onEnd(reason: string): void {
     if (this.#ended) return;
     this.#ended = failure(RPC.unavailable, `The server ${this.#name} ${reason}`);
-    this.#owner.onEnd(reason);
+    this.#supervisor.onEnd(reason);
     for (const { settle } of this.#pending.values()) settle(this.#ended);
     this.#pending.clear();
   }
 
-  #send(request: JSONRPCRequest, settle: (outcome: Outcome) => void, call?: Call): void {
+  #send(request: JSONRPCRequest, settle: (response: RpcResponse) => void, call?: Call): void {
     if (this.#ended) return void settle(this.#ended);
     this.#pending.set(request.id, { call, settle });
     try {
@@ -126,16 +126,16 @@ export class Instance implements Listener {
     }
     const isForAll = /\/(list_changed|updated)$/.test(method);
     const call = isForAll ? undefined : this.#callBehind(relatedTo);
-    if (!call) this.#owner.onNotice(notice);
+    if (!call) this.#supervisor.onNotice(notice);
     else if (method !== "notifications/message" || rank(params?.level) >= rank(call.session.logLevel))
       call.reply.tell(notice);
   }
 
   #ask(question: JSONRPCRequest, call: Call | undefined): void {
     const { id, method } = question;
-    const answer = (outcome: Outcome): void => {
+    const answer = (response: RpcResponse): void => {
       call?.questions.delete(id);
-      this.#channel?.send({ ...outcome, jsonrpc: "2.0", id });
+      this.#channel?.send({ ...response, jsonrpc: "2.0", id });
     };
     if (method === "ping") answer({ result: {} });
     else if (!call) answer(failure(RPC.invalidRequest, `The gateway cannot tell which client ${method} is meant for.`));

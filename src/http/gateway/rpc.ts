@@ -1,7 +1,7 @@
 import type { JSONRPCErrorResponse, Result } from "@modelcontextprotocol/sdk/types.js";
 
 /** A response without its id, which differs on the two sides of the gateway. */
-export type Outcome = { result: Result; error?: undefined } | { error: JSONRPCErrorResponse["error"] };
+export type RpcResponse = { result: Result; error?: undefined } | { error: JSONRPCErrorResponse["error"] };
 
 export const RPC = {
   unavailable: -32000,
@@ -11,6 +11,6 @@ export const RPC = {
   notJson: -32700,
 } as const;
 
-export function failure(code: number, message: string): Outcome {
+export function failure(code: number, message: string): RpcResponse {
   return { error: { code, message } };
 }

@@ -4,7 +4,7 @@ import type { JSONRPCMessage, RequestId } from "@modelcontextprotocol/sdk/types.
 import { HttpError } from "../exchange.ts";
 import type { Call } from "./call.ts";
 import { EventStream } from "./reply.ts";
-import type { Outcome } from "./rpc.ts";
+import type { RpcResponse } from "./rpc.ts";
 import type { SharedServer } from "./shared-server.ts";
 
 /** All that one client has of its own. A request without a session id gets a session that lasts as long as it does. */
@@ -42,8 +42,8 @@ export class Session {
     for (const call of this.calls) if (call.request.id === id) call.cancel(reason);
   }
 
-  answerQuestion(id: RequestId, outcome: Outcome): void {
-    for (const call of this.calls) call.questions.get(id)?.(outcome);
+  answerQuestion(id: RequestId, response: RpcResponse): void {
+    for (const call of this.calls) call.questions.get(id)?.(response);
   }
 
   close(): void {

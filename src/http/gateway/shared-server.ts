@@ -1,6 +1,6 @@
 import { type JSONRPCNotification, type Result, SUPPORTED_PROTOCOL_VERSIONS } from "@modelcontextprotocol/sdk/types.js";
-import { isJsonObject } from "../../engine/json.ts";
-import { clip, quote } from "../../engine/text.ts";
+import { isJsonObject } from "../../base/json.ts";
+import { clip, quote } from "../../base/text.ts";
 import { untilAborted, withDeadline } from "../../support/deadline.ts";
 import { messageOf } from "../../support/errors.ts";
 import type { Log } from "../../support/log.ts";

@@ -1,4 +1,4 @@
-import { listNames, quote } from "../../engine/text.ts";
+import { listNames, quote } from "../../base/text.ts";
 import { failed } from "../errors.ts";
 import { isUuid } from "../ids.ts";
 import type { Scope } from "../request.ts";

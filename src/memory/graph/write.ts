@@ -1,10 +1,10 @@
-import { listNames } from "../../engine/text.ts";
+import { listNames } from "../../base/text.ts";
 import type { Change } from "../audit.ts";
 import { failed, Refusal, required } from "../errors.ts";
 import { idOf } from "../ids.ts";
 import { idsWhere } from "../memories.ts";
 import type { GraphChange, Scope } from "../request.ts";
-import type { Outcome } from "../results.ts";
+import type { ChangeReport } from "../results.ts";
 import { type FullScope, fullScope, saveScope, within } from "../scope.ts";
 import { among, insertInto, sql, update } from "../store/sql.ts";
 import type { Transaction } from "../store/store.ts";
@@ -13,7 +13,7 @@ import { findLinks, type Link, linkRow, resolvePlace } from "./places.ts";
 /** Of a place or a link that someone states outright. */
 const STATED_CONFIDENCE = 0.8;
 
-export async function graphUpsert(change: Change, scope: Scope, graph: GraphChange): Promise<Outcome> {
+export async function graphUpsert(change: Change, scope: Scope, graph: GraphChange): Promise<ChangeReport> {
   if (graph.kind === "link") {
     return { operation: "graph_store_relation", relation_id: await stateLink(change, scope, graph) };
   }
@@ -23,7 +23,7 @@ export async function graphUpsert(change: Change, scope: Scope, graph: GraphChan
   return { operation: "graph_store_entity", entity_id: await upsertPlace(change, full, name, type, STATED_CONFIDENCE) };
 }
 
-export async function graphDelete(change: Change, scope: Scope, graph: GraphChange): Promise<Outcome> {
+export async function graphDelete(change: Change, scope: Scope, graph: GraphChange): Promise<ChangeReport> {
   const { tx } = change;
   const named = sql`id ${among(required(graph.ids, "graph.ids"))}`;
   const places = graph.kind === "place" ? await idsWhere(tx, sql`places`, sql`${named} and ${within(scope)}`) : [];

@@ -1,4 +1,4 @@
-import { head } from "../../engine/text.ts";
+import { head } from "../../base/text.ts";
 import { stem } from "./stem.ts";
 
 const LONGEST_TERM = 64;

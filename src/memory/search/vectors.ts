@@ -1,4 +1,4 @@
-import { head } from "../../engine/text.ts";
+import { head } from "../../base/text.ts";
 import { configuredEmbedder } from "../../models/embeddings.ts";
 import { messageOf } from "../../support/errors.ts";
 import type { Log } from "../../support/log.ts";

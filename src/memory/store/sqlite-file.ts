@@ -68,7 +68,7 @@ export async function checkSqlite({ sqliteFile: file, resetOnEpochMismatch }: Me
 }
 
 /** Retries while another process holds the lock. SQLite's own waiting would stop the whole server meanwhile. */
-export async function whenFree<Result>(attempt: () => Result, patienceMs = PATIENCE_MS): Promise<Result> {
+export async function whenFree<Value>(attempt: () => Value, patienceMs = PATIENCE_MS): Promise<Value> {
   const deadline = Date.now() + patienceMs;
   for (;;) {
     try {

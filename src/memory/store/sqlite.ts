@@ -35,7 +35,7 @@ export async function openSqlite(settings: MemorySettings, log: Log): Promise<St
     if (db.inTransaction) prepare("rollback").run();
   }
 
-  async function run<Result>(access: Access, work: (tx: Transaction) => Promise<Result>): Promise<Result> {
+  async function run<Value>(access: Access, work: (tx: Transaction) => Promise<Value>): Promise<Value> {
     await whenFree(() => begin(access), access === "tally" ? TALLY_PATIENCE_MS : undefined);
     try {
       const result = await work(tx);

@@ -10,7 +10,7 @@ export type Access = "read" | "write" | "tally";
 /** What SQLite and PostgreSQL each provide. Everything else is written once, in SQL that both understand. */
 export interface Store {
   /** Commits if the work returns, and rolls back if it throws. */
-  transaction<Result>(access: Access, work: (tx: Transaction) => Promise<Result>): Promise<Result>;
+  transaction<Value>(access: Access, work: (tx: Transaction) => Promise<Value>): Promise<Value>;
   close(): Promise<void>;
 }
 

@@ -1,5 +1,5 @@
-import { isJsonObject, type Json, type JsonObject } from "../../engine/json.ts";
-import { listNames } from "../../engine/text.ts";
+import { isJsonObject, type Json, type JsonObject } from "../../base/json.ts";
+import { listNames } from "../../base/text.ts";
 import { messageOf } from "../../support/errors.ts";
 import type { Secrets } from "../../support/secrets.ts";
 import type { Change } from "../audit.ts";

@@ -1,4 +1,4 @@
-import { isJsonObject, type Json, type JsonObject } from "../../engine/json.ts";
+import { isJsonObject, type Json, type JsonObject } from "../../base/json.ts";
 import { ApiError, addressOf, post } from "../api.ts";
 import { chatMessages, noText, type Provider } from "./provider.ts";
 

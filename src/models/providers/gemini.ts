@@ -1,4 +1,4 @@
-import type { Json } from "../../engine/json.ts";
+import type { Json } from "../../base/json.ts";
 import { HopelessRequest } from "../../support/http-request.ts";
 import { addressOf, post, withPath } from "../api.ts";
 import { noText, type Provider } from "./provider.ts";

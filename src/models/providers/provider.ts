@@ -1,4 +1,4 @@
-import type { Json, JsonObject } from "../../engine/json.ts";
+import type { Json, JsonObject } from "../../base/json.ts";
 import type { Connection } from "../api.ts";
 
 export interface Question {

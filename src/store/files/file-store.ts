@@ -200,7 +200,7 @@ export class FileStore implements RunStore {
     this.#dueSnapshots.delete(id);
   }
 
-  async #attempt<Result>(what: string, action: () => Result | Promise<Result>): Promise<Result> {
+  async #attempt<Value>(what: string, action: () => Value | Promise<Value>): Promise<Value> {
     try {
       return await action();
     } catch (cause) {

@@ -60,7 +60,7 @@ export function statIfPresent(path: string): Stats | undefined {
   return statSync(path, { throwIfNoEntry: false });
 }
 
-export function withFile<Result>(path: string, flags: string, use: (fd: number) => Result): Result {
+export function withFile<Value>(path: string, flags: string, use: (fd: number) => Value): Value {
   const fd = openSync(path, flags, PRIVATE_FILE);
   try {
     return use(fd);

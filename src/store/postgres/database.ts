@@ -47,7 +47,7 @@ export class Database {
   };
 
   /** Words whatever goes wrong as a `StorageError`. The URL is never named, since it may hold a password. */
-  async attempt<Result>(what: string, action: () => Promise<Result>): Promise<Result> {
+  async attempt<Value>(what: string, action: () => Promise<Value>): Promise<Value> {
     try {
       return await action();
     } catch (cause) {

@@ -1,4 +1,4 @@
-import { didYouMean, quote } from "../../engine/text.ts";
+import { didYouMean, quote } from "../../base/text.ts";
 import { fail } from "../errors.ts";
 import { str } from "../print.ts";
 import { Dict, tuple, type Value } from "../values.ts";

@@ -1,4 +1,4 @@
-import { quote } from "../../engine/text.ts";
+import { quote } from "../../base/text.ts";
 import { blame, fail } from "../errors.ts";
 import { nested } from "../limits.ts";
 import { Cursor } from "./cursor.ts";

@@ -1,0 +1,87 @@
+import type { JsonObject } from "../../base/json.ts";
+import { REQUEST } from "../../memory/schema.ts";
+import { openStore } from "../../memory/store/open.ts";
+import { looksUsable } from "../../memory/store/sqlite-header.ts";
+import { messageOf } from "../../support/errors.ts";
+import { lazy } from "../../support/lazy.ts";
+import type { Log } from "../../support/log.ts";
+import type { Schema } from "../../support/schema.ts";
+import type { Settings } from "../../support/settings.ts";
+import type { Tool, ToolResult } from "../tool.ts";
+
+const MEMORY = `Long-term memory shared across sessions. query, ingest and new places need all of scope: palace (organisation), wing (project), room (component), compartment (topic).
+query: plain words in query.text; radius 0 is the compartment, 1 room (default), 2 wing, 3 palace; precision is least confidence; times are ISO 8601.
+ingest: record.content, or format structured with memories.
+validate (user confirmed), archive, supersede (+superseded_by): record.ids.
+graph_upsert, graph_delete: graph. maintain: maintenance.`;
+
+const ANY = { type: "object" };
+const FLOW_SCHEMA = {
+  type: "object",
+  properties: {
+    ...Object.fromEntries(
+      ["scope", "ingest", "supersede", "archive", "maintain", "checkpoint"].map((key) => [key, ANY]),
+    ),
+    max_operations: { type: "integer" },
+  },
+};
+const FLOWS = {
+  onboard: "project_sync for a new project: needs ingest.",
+  sync: "Runs ingest, supersede, archive (each a memory record) and maintain in order, max_operations (default 1) per call. Resume with checkpoint alone.",
+};
+
+/** The three memory tools, or none if the configured store cannot be used. The service is loaded by the first call. */
+export async function memoryTools(settings: Settings, log: Log): Promise<{ tools: Tool[]; close(): Promise<void> }> {
+  const service = lazy(async () => new (await import("../../memory/service.ts")).Memory(settings, log));
+  // No memory is ever erased, and the audit trail names each place and link that is.
+  const annotations = { destructiveHint: false, openWorldHint: false };
+  const memory: Tool = {
+    name: "memory",
+    description: MEMORY,
+    inputSchema: outline(REQUEST),
+    annotations,
+    call: async (args, { signal }) => resultOf(await (await service()).call(args as JsonObject, { signal })),
+  };
+  const flows = (["onboard", "sync"] as const).map(
+    (kind): Tool => ({
+      name: `project_${kind}`,
+      description: FLOWS[kind],
+      inputSchema: FLOW_SCHEMA,
+      annotations,
+      async call(args, { signal }) {
+        const { runFlow } = await import("../../memory/flow.ts");
+        return resultOf(await runFlow(await service(), kind, args as JsonObject, signal));
+      },
+    }),
+  );
+  return {
+    tools: (await isUsable(settings, log)) ? [memory, ...(settings.memory.projectTools ? flows : [])] : [],
+    close: async () => (await service.ifStarted())?.close(),
+  };
+}
+
+async function isUsable({ memory }: Settings, log: Log): Promise<boolean> {
+  if (!memory.host && looksUsable(memory.sqliteFile)) return true;
+  try {
+    await (await openStore(memory, log)).close();
+    return true;
+  } catch (error) {
+    log.warn(`The memory tools are off. ${messageOf(error)}`);
+    return false;
+  }
+}
+
+/** A schema's names, types and choices. Its bounds would cost every conversation, and a refusal names them anyway. */
+function outline({ type, enum: choices, items, properties, required }: Schema): Schema {
+  const members = Object.entries<Schema>(properties ?? {}).filter(([, member]) => !member.unlisted);
+  return {
+    ...(choices ? { enum: choices } : { type }),
+    ...(items && { items: outline(items) }),
+    ...(properties && { properties: Object.fromEntries(members.map(([name, member]) => [name, outline(member)])) }),
+    ...(required && { required }),
+  };
+}
+
+function resultOf({ ok, reply }: { ok: boolean; reply: object }): ToolResult {
+  return { text: JSON.stringify(reply), structured: reply, isError: !ok };
+}

@@ -1,0 +1,24 @@
+import type { Json, JsonObject } from "../../base/json.ts";
+import { parseJson } from "../../base/parse-json.ts";
+import { clip } from "../../base/text.ts";
+
+type Validate = (value: Json, subject: string) => { message: string }[];
+
+const compiled = new WeakMap<JsonObject, Validate>();
+
+/** How an output misses a schema, if it does. Text that holds JSON may fit either as that JSON or as text. */
+export async function findMismatch(schema: JsonObject, output: Json): Promise<string | undefined> {
+  const validate = compiled.get(schema) ?? (await import("../../support/user-schema.ts")).compileUserSchema(schema);
+  compiled.set(schema, validate);
+  const value = readJson(output);
+  const problems = validate(value, "The output");
+  // A schema with no type accepts any text, which must not excuse a map or a list that misses it.
+  const mayBeText = typeof value !== "object" || [schema.type].flat().includes("string");
+  if (problems.length === 0 || (mayBeText && validate(output, "").length === 0)) return undefined;
+  return clip(problems.map(({ message }) => message).join(" "), 3000);
+}
+
+export function readJson(output: Json): Json {
+  const parsed = typeof output === "string" ? parseJson(output) : undefined;
+  return parsed === undefined ? output : parsed;
+}

@@ -1,0 +1,36 @@
+import { quote } from "../base/text.ts";
+import { type Refusal, refuse } from "../engine/refusal.ts";
+import type { Run } from "../engine/run.ts";
+import { StorageError } from "../store/run-store.ts";
+import { UnknownWorkflow } from "../workflow/library.ts";
+import { LimitExceeded } from "../workflow/limits.ts";
+import { UnreadableFile } from "../workflow/load.ts";
+import { InvalidDocument } from "../workflow/problems.ts";
+
+/** How a command ended. A refusal comes with the run as it really is, if there is one. */
+export type Receipt =
+  { run: Run; refusal?: undefined; notices?: string[] } | { run?: Run; refusal: Refusal; notices?: undefined };
+
+export function unknownRun(id: string): Receipt {
+  return {
+    refusal: refuse(
+      "unknown_run",
+      `There is no run ${quote(id)}. It may have been deleted; list the runs to find yours.`,
+    ),
+  };
+}
+
+/** Words a failure to load or store for the caller. Anything else is a bug, and is thrown on. */
+export function refusalOf(error: unknown): Refusal {
+  if (error instanceof StorageError)
+    return refuse(
+      "storage_error",
+      `${error.message} Nothing was acknowledged. Tell the user, and try again once it is mended.`,
+    );
+  if (error instanceof LimitExceeded) return refuse("limit_exceeded", error.message);
+  if (error instanceof InvalidDocument)
+    return refuse("invalid_workflow", `The workflow is not valid. Mend these and try again:\n${error.message}`);
+  if (error instanceof UnknownWorkflow || error instanceof UnreadableFile)
+    return refuse("invalid_workflow", error.message);
+  throw error;
+}

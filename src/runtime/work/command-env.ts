@@ -1,0 +1,31 @@
+// What commands inherit. Values reach a command only as variables, so users' text stays text.
+import { asText } from "../../base/json.ts";
+import type { Run } from "../../engine/run.ts";
+import { SECRET_PREFIX } from "../../support/secrets.ts";
+import type { Settings } from "../../support/settings.ts";
+import { inputVariable } from "../../workflow/inputs.ts";
+
+const OUR_CREDENTIALS = /^(WORKFLOWS_(TOKEN|ADMIN_TOKEN|DATABASE_URL)|MEMORY_DB_PASSWORD)$/;
+const OUR_SETTINGS = /^(WORKFLOWS_|MEMORY_(DB|SCHEMA|SCOPES)_|AUDIT_FAIL_CLOSED$)/;
+const MODEL_KEYS =
+  /^((ANTHROPIC|CLAUDE_CODE|OPENAI|AZURE_OPENAI|CODEX|GEMINI|GOOGLE)_(\w+_)?(API_KEY|(O?AUTH|ACCESS)_TOKEN)|AWS_BEARER_TOKEN_BEDROCK)$/;
+
+export function blockEnvironment({ env, automation }: Settings): NodeJS.ProcessEnv {
+  return automation.inheritSecrets
+    ? env
+    : without(env, (name) => name.startsWith(SECRET_PREFIX) || OUR_CREDENTIALS.test(name));
+}
+
+/** A check runs what the agent wrote, so it gets nothing that the agent should not have. */
+export function checkEnvironment({ env }: Settings): NodeJS.ProcessEnv {
+  return without(env, (name) => name.startsWith(SECRET_PREFIX) || OUR_SETTINGS.test(name) || MODEL_KEYS.test(name));
+}
+
+export function stepVariables(run: Run, step: string, outputFile: string): NodeJS.ProcessEnv {
+  const inputs = Object.entries(run.inputs).map(([name, value]) => [inputVariable(name), asText(value)]);
+  return { ...Object.fromEntries(inputs), RUN_ID: run.id, STEP_ID: step, STEP_OUTPUT_FILE: outputFile };
+}
+
+function without(env: NodeJS.ProcessEnv, isWithheld: (name: string) => boolean): NodeJS.ProcessEnv {
+  return Object.fromEntries(Object.entries(env).filter(([name]) => !isWithheld(name)));
+}

@@ -1,0 +1,33 @@
+import { tail } from "../../base/text.ts";
+import type { Secrets } from "../../support/secrets.ts";
+
+type Stream = "stdout" | "stderr";
+
+/** The end of a command's output, however much it prints. Masking comes before cutting, so no half secret is left. */
+export class OutputTail {
+  readonly #length: number;
+  readonly #maskers: Record<Stream, ReturnType<Secrets["maskChunks"]>>;
+  #text = "";
+  #dropped = false;
+
+  constructor(secrets: Secrets, length: number) {
+    this.#length = length;
+    this.#maskers = { stdout: secrets.maskChunks(), stderr: secrets.maskChunks() };
+  }
+
+  add(chunk: string, stream: Stream): void {
+    this.#text += this.#maskers[stream](chunk);
+    if (this.#text.length <= this.#length) return;
+    this.#text = tail(this.#text, this.#length);
+    this.#dropped = true;
+  }
+
+  get text(): string {
+    return this.#dropped ? `…${this.#text}` : this.#text;
+  }
+
+  finish(): string {
+    this.#text += this.#maskers.stdout("", true) + this.#maskers.stderr("", true);
+    return this.text;
+  }
+}
