@@ -3,7 +3,7 @@ import type { JsonObject } from "../base/json.ts";
 import { quote } from "../base/text.ts";
 import type { CommandLine, CommandOptions } from "../process/command.ts";
 import { withRealPipes } from "../process/real-pipes.ts";
-import { hasCode } from "../support/errors.ts";
+import { hasCode, messageOf } from "../support/errors.ts";
 import { printValue, spacedJson } from "../template/print.ts";
 import type { BlockContext, BlockType, Finished } from "./block.ts";
 import { absolutePath, MAX_BYTES, MAX_SIZE } from "./files/disk.ts";
@@ -20,6 +20,8 @@ interface Inputs {
 }
 
 type Captured = Record<"stdout" | "stderr", string>;
+
+class TooMuchOutput extends Error {}
 
 /** Empty text is refused, where other blocks read it as false: that would change how the command is run. */
 const SWITCH = { type: "boolean", minLength: 1 };
@@ -57,7 +59,10 @@ export const shell: BlockType<Inputs> = {
     },
   },
   outputs: {
-    exit_code: { description: "The exit code, or minus the number of the signal that ended it.", empty: 0 },
+    exit_code: {
+      description: "The exit code, or minus the number of the signal that ended it. Null if the server had to stop it.",
+      empty: 0,
+    },
     stdout: { description: `Standard output, untrimmed. More than ${MAX_SIZE} crashes the block.`, empty: "" },
     stderr: { description: `Standard error, untrimmed. More than ${MAX_SIZE} crashes the block.`, empty: "" },
   },
@@ -66,7 +71,12 @@ export const shell: BlockType<Inputs> = {
     const command = inputs.shell ? withRealPipes(inputs.command, context.tmp) : splitWords(inputs.command);
     const cwd = await enter(inputs.working_dir, context);
     const captured: Captured = { stdout: "", stderr: "" };
-    const { exitCode, timedOut } = await context
+    const stopped = (failure: string): Finished => ({
+      outputs: { exit_code: null, ...captured },
+      failure,
+      crashed: true,
+    });
+    const ending = await context
       .runCommand(command, {
         cwd,
         env: extend(context.env, inputs.env),
@@ -75,9 +85,12 @@ export const shell: BlockType<Inputs> = {
         onOutput: inputs.capture_output ? captureInto(captured, context) : undefined,
       })
       .catch((error: unknown) => {
+        if (context.signal.aborted || error instanceof TooMuchOutput) return messageOf(error);
         throw explain(error, command);
       });
-    if (timedOut) throw new Error(`The command timed out after ${inputs.timeout} s.`);
+    if (typeof ending === "string") return stopped(ending);
+    const { exitCode, timedOut } = ending;
+    if (timedOut) return stopped(`The command timed out after ${inputs.timeout} s.`);
 
     const { values, problems } = await readFileOutputs(cwd, context);
     const outputs = { exit_code: exitCode, ...captured, ...values };
@@ -113,7 +126,7 @@ function captureInto(captured: Captured, context: BlockContext): CommandOptions[
   return (chunk, stream) => {
     bytes[stream] += Buffer.byteLength(chunk);
     if (bytes[stream] > MAX_BYTES) {
-      throw new Error(`The command wrote more than ${MAX_SIZE} to ${stream}. Redirect it to a file.`);
+      throw new TooMuchOutput(`The command wrote more than ${MAX_SIZE} to ${stream}. Redirect it to a file.`);
     }
     captured[stream] += chunk;
     context.showOutput(chunk, stream);

@@ -4,7 +4,7 @@ import { awaitsApproval, type Run, type Step, type StepStatus, statusOf } from "
 import { progressOf, summarize } from "../engine/summary.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import { Room } from "../view/fit.ts";
-import { wholeHistory } from "../view/history.ts";
+import { eventsOf } from "../view/history.ts";
 import { isInterrupted, type RunList } from "../view/listing.ts";
 import { markdownReport } from "../view/report.ts";
 import { statusView } from "../view/status.ts";
@@ -46,7 +46,7 @@ export async function showRun(
   const run = accepted(await runtime.read(id));
   const interrupted = isInterrupted(summarize(run), (owner) => runtime.isAlive(owner));
   if (options.json) printJson(statusView(run, new Room(Infinity, Infinity), interrupted));
-  else if (options.markdown) print(markdownReport(run, await wholeHistory(runtime.store, run)).trimEnd());
+  else if (options.markdown) print(markdownReport(run, await eventsOf(runtime.store, run)).trimEnd());
   else printRun(run, interrupted);
 }
 

@@ -5,27 +5,18 @@ import { quote } from "../base/text.ts";
 import type { Answer, Cancel, ReportStep, Rewind } from "./commands.ts";
 import type { Draft } from "./draft.ts";
 import { advance, endRun, restart } from "./flow.ts";
+import { needsChecking } from "./gates.ts";
 import { notActive, runEnded, staleTicket, unknownStep, whatToDo } from "./guidance.ts";
 import { findTarget, isActiveSibling, refuseAgentRewind, refuseJump, stepsToRestart } from "./jumps.ts";
 import { fail, hasRoomFor, RUN_IS_FULL, succeed } from "./outcomes.ts";
 import { type Refusal, refuse } from "./refusal.ts";
-import {
-  activeWork,
-  awaitsApproval,
-  findStep,
-  hasEnded,
-  idsOf,
-  isActive,
-  type Run,
-  type Step,
-  stepsToRecheck,
-} from "./run.ts";
+import { activeWork, awaitsApproval, findStep, hasEnded, idsOf, isActive, type Run, type Step } from "./run.ts";
 
 export function reportStep(draft: Draft, report: ReportStep): Refusal | undefined {
   const { run } = draft;
   const { status, output, next, by } = report;
   if (run.plan.kind === "blocks") {
-    return refuse("step_not_active", "The server does this run's blocks. To answer a Prompt, call resume_workflow.");
+    return refuse("step_not_active", `The server does this run's blocks. ${whatToDo(run)}`);
   }
   if (hasEnded(run.phase)) return runEnded(run);
   const step = findStep(run, report.step);
@@ -56,7 +47,7 @@ function acceptSuccess(draft: Draft, step: Step, { output, next, owner }: Report
   const { run } = draft;
   const target = next === undefined ? undefined : findTarget(run, next, step.plan.stage);
   const jump = target && !isActiveSibling(step, target) ? next : undefined;
-  if (step.plan.verify || step.plan.protect || stepsToRecheck(run).length > 0) {
+  if (needsChecking(run, step)) {
     draft.emit({ type: "workClaimed", ...step.address, claim: { number: run.claims + 1, owner, jump } });
   } else succeed(draft, step, { output }, jump);
 }

@@ -1,5 +1,6 @@
 import type { Json, JsonObject } from "../base/json.ts";
 import type { Result } from "./events.ts";
+import type { Gate } from "./gates.ts";
 import type { Refusal } from "./refusal.ts";
 import type { Actor, Address, Evidence, Owner, Person, Question } from "./run.ts";
 
@@ -53,7 +54,7 @@ export interface Answer {
 }
 
 /** What the checks found. */
-export interface Proof {
+export interface Findings {
   evidence: Evidence[];
   /** The `recheck` files of each step whose checks passed. */
   digests?: Record<string, string>;
@@ -66,17 +67,18 @@ export type Outcome =
   | { kind: "skipped"; reason: string }
   | { kind: "expanded"; items: { key: string; value: Json }[] }
   | { kind: "paused"; question: Question }
-  | { kind: "recheckFailed"; reason: string }
+  | ({ kind: "unmet"; gate: Gate["kind"]; reason: string } & Result)
   | { kind: "failedRun"; reason: string; fatal?: boolean }
-  /** `refusal` is for the agent whose report was being checked, when there is more to say than that. */
-  | { kind: "interrupted"; refusal?: Refusal };
+  /** It was stopped with this `output` so far. `refusal` tells the agent whose report was being checked why. */
+  | { kind: "interrupted"; output?: Json; refusal?: Refusal };
 
 export interface Settle {
   type: "settle";
   address: Address;
+  ticket: number;
   claim: number;
   outcome: Outcome;
-  proof?: Proof;
+  findings?: Findings;
 }
 
 /** Whatever touches the world happens outside the engine, and comes back in as one of these. */
@@ -87,10 +89,12 @@ export type Command =
   | Judge
   | Answer
   | Settle
-  | { type: "settleTogether"; results: Settle[] }
   | { type: "start" }
-  | { type: "claimTasks"; owner: Owner }
+  | { type: "claimTasks"; tasks: Address[]; owner: Owner }
+  | { type: "takeOver"; address: Address; claim: number }
   | { type: "sealFiles"; step: string; hashes: Record<string, string> }
   | { type: "startChild"; address: Address; claim: number; child: string }
+  | { type: "forgetOrphans"; children: string[] }
+  | { type: "timeOut" }
   | { type: "complete"; outputs: JsonObject }
   | { type: "fail"; reason: string };

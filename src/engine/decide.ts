@@ -4,10 +4,11 @@ import type { Command } from "./commands.ts";
 import { Draft } from "./draft.ts";
 import type { RunEvent } from "./events.ts";
 import { endRun } from "./flow.ts";
+import { forgetOrphans, noteOrphans } from "./orphans.ts";
 import { judge } from "./person-commands.ts";
 import type { Refusal } from "./refusal.ts";
 import { type Actor, activeSteps, awaitsOutputs, hasEnded, type Instant, idsOf, type Run } from "./run.ts";
-import { claimTasks, settle, start, startChild } from "./server-commands.ts";
+import { claimTasks, settle, start, startChild, takeOver, timeOut } from "./server-commands.ts";
 
 /** Enough to see what an agent tried, too few for one to fill a disk with. */
 const RECORDED_REFUSALS = 100;
@@ -25,23 +26,28 @@ export interface Decision {
 export function decide(run: Run, command: Command, now: Instant): Decision {
   const draft = new Draft(run, now);
   const refusal = obey(draft, command);
-  const request = refusal && run.refusals < RECORDED_REFUSALS ? requestOf(command, refusal) : undefined;
-  if (refusal && request) {
-    draft.emit({
-      type: "commandRefused",
-      ...request,
-      step: request.step && clip(request.step, 200),
-      active: idsOf(activeSteps(run).slice(0, 10)),
-      code: refusal.code,
-      message: clip(refusal.message, 2000),
-    });
-  }
-  return { events: draft.events, run: draft.run, refusal, notices: draft.notices };
+  if (refusal) recordRefusal(draft, command, refusal);
+  else noteOrphans(draft, run, command);
+  const { events, notices } = draft;
+  return { events, run: events.length > 0 ? draft.run : run, refusal, notices };
+}
+
+function recordRefusal(draft: Draft, command: Command, refusal: Refusal): void {
+  const request = draft.run.refusals < RECORDED_REFUSALS && requestOf(command, refusal);
+  if (!request) return;
+  draft.emit({
+    type: "commandRefused",
+    ...request,
+    step: request.step && clip(request.step, 200),
+    active: idsOf(activeSteps(draft.run).slice(0, 10)),
+    code: refusal.code,
+    message: clip(refusal.message, 2000),
+  });
 }
 
 /** Who asked for what. The server's own commands are nobody's request, unless they end an agent's report. */
 function requestOf(command: Command, { code }: Refusal): { command: string; step?: string; by: Actor } | undefined {
-  if (command.type === "settle" && command.outcome.kind === "recheckFailed" && code === "check_failed") {
+  if (command.type === "settle" && command.outcome.kind === "unmet" && code === "check_failed") {
     return { command: "reportStep", step: command.address.step, by: { kind: "agent" } };
   }
   if (!("by" in command)) return undefined;
@@ -65,18 +71,22 @@ function obey(draft: Draft, command: Command): Refusal | undefined {
       return judge(draft, command);
     case "settle":
       return settle(draft, command);
-    case "settleTogether": {
-      // One that was overtaken is dropped, and does not hold the others up.
-      const refusals = command.results.map((result) => settle(draft, result));
-      return draft.events.length > 0 ? undefined : refusals[0];
-    }
     case "startChild":
       return startChild(draft, command);
     case "start":
       start(draft);
       break;
     case "claimTasks":
-      claimTasks(draft, command.owner);
+      claimTasks(draft, command);
+      break;
+    case "takeOver":
+      takeOver(draft, command);
+      break;
+    case "forgetOrphans":
+      forgetOrphans(draft, command.children);
+      break;
+    case "timeOut":
+      timeOut(draft);
       break;
     case "sealFiles":
       draft.emit({ type: "filesSealed", step: command.step, hashes: command.hashes });

@@ -4,26 +4,23 @@ import type { Instant, Run } from "./run.ts";
 
 /** A decision being made. Each event takes effect at once, so that the next rule sees the run as it now is. */
 export class Draft {
+  /** One object for the whole decision, which every event changes. A step taken from it stays as it was then. */
+  readonly run: Run;
+  readonly now: Instant;
   readonly events: RunEvent[] = [];
   /** What the caller should be told about a command that was accepted. */
   readonly notices: string[] = [];
-  readonly #before: Run;
-  readonly #now: Instant;
-  #evolution: Evolution | undefined;
+  readonly #evolution: Evolution;
 
   constructor(run: Run, now: Instant) {
-    this.#before = run;
-    this.#now = now;
-  }
-
-  get run(): Run {
-    return this.#evolution?.run ?? this.#before;
+    this.#evolution = new Evolution(run);
+    this.run = this.#evolution.run;
+    this.now = now;
   }
 
   emit(fact: Fact): void {
-    const event = { ...fact, at: this.#now };
+    const event = { ...fact, at: this.now };
     this.events.push(event);
-    this.#evolution ??= new Evolution(this.#before);
     this.#evolution.apply(event);
   }
 }

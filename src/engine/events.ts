@@ -10,8 +10,10 @@ import type {
   Evidence,
   Instant,
   Origin,
+  Orphan,
   Person,
   Question,
+  Retry,
 } from "./run.ts";
 
 /** What the agent reported or the task produced. */
@@ -31,7 +33,14 @@ export type Fact =
   | ({ type: "runEnded"; status: EndStatus } & Ending)
   /** `to` is empty when the jump was dropped. */
   | { type: "jumpTaken"; from: string[]; to: string[] }
-  | ({ type: "stepStarted"; ticket: number; attempt: number; cause?: Cause; feedback?: string } & Address)
+  | ({
+      type: "stepStarted";
+      ticket: number;
+      attempt: number;
+      cause?: Cause;
+      feedback?: string;
+      retry?: Retry;
+    } & Address)
   | { type: "stepNoted"; step: string; note: Json }
   | ({ type: "stepSucceeded"; heldJump?: string; verified?: boolean; awaitsApproval?: boolean } & Address & Result)
   | ({ type: "stepFailed"; reason?: string; crashed?: boolean } & Address & Result)
@@ -41,10 +50,14 @@ export type Fact =
   | { type: "filesSealed"; step: string; hashes: Record<string, string> }
   | { type: "checksRan"; step: string; evidence: Evidence[]; digests?: Record<string, string> }
   | ({ type: "workClaimed"; claim: Claim } & Address)
-  | ({ type: "claimReleased" } & Address)
+  | ({ type: "claimReleased"; takenOver?: boolean } & Address)
+  /** What a check or a task had produced when the run moved on without it. */
+  | ({ type: "workCutShort"; ticket: number; output: Json; evidence?: Evidence[] } & Address)
   | { type: "loopExpanded"; step: string; items: { key: string; value: Json }[] }
   | { type: "itemsSkipped"; step: string; items: number[]; reason: string }
   | ({ type: "childStarted"; child: string } & Address)
+  | { type: "childrenOrphaned"; orphans: Orphan[] }
+  | { type: "orphansCancelled"; children: string[] }
   | ({ type: "questionAsked"; question: Question; ticket: number } & Address)
   | ({ type: "questionAnswered"; answer: string; by: Actor } & Address)
   | ({ type: "commandRefused"; command: string; step?: string; by: Actor; active: string[] } & Refusal);
@@ -71,9 +84,12 @@ const EVENT_TYPES: Record<RunEvent["type"], true> = {
   checksRan: true,
   workClaimed: true,
   claimReleased: true,
+  workCutShort: true,
   loopExpanded: true,
   itemsSkipped: true,
   childStarted: true,
+  childrenOrphaned: true,
+  orphansCancelled: true,
   questionAsked: true,
   questionAnswered: true,
   commandRefused: true,

@@ -1,6 +1,7 @@
 import { sizeOf } from "../base/json.ts";
 import { merged } from "../base/merged.ts";
 import type { RunEvent } from "./events.ts";
+import { formatOf } from "./format.ts";
 import { layoutOf, type PlanStep } from "./plan.ts";
 import {
   type Address,
@@ -21,6 +22,7 @@ import {
 export function newRun(origin: Origin, at: Instant): Run {
   return {
     ...origin,
+    format: formatOf(origin.plan),
     revision: 0,
     changes: 0,
     phase: "queued",
@@ -31,6 +33,7 @@ export function newRun(origin: Origin, at: Instant): Run {
     updatedAt: at,
     outputSize: 0,
     hasPaused: false,
+    orphans: [],
     tickets: 0,
     claims: 0,
     refusals: 0,
@@ -59,7 +62,8 @@ export class Evolution {
     }
     this.run.changes += 1;
     this.run.updatedAt = event.at;
-    if ("output" in event) this.run.outputSize += sizeOf(event.output) + sizeOf(event.inputs);
+    if ("output" in event) this.run.outputSize += sizeOf(event.output);
+    if ("inputs" in event && event.type !== "runCreated") this.run.outputSize += sizeOf(event.inputs);
     if ("note" in event) this.run.outputSize += sizeOf(event.note);
     this.#change(event);
   }
@@ -69,9 +73,11 @@ export class Evolution {
     const { at } = event;
     switch (event.type) {
       case "runCreated":
-      case "runRewound":
       case "stepRejected":
         return; // They explain the events around them.
+      case "runRewound":
+        run.resumedAt = at;
+        return;
       case "runStarted":
         run.phase = "running";
         run.startedAt ??= at;
@@ -112,6 +118,7 @@ export class Evolution {
         return;
       case "stepWaived": {
         const verdict = { kind: "waived", by: event.by, comment: event.comment } as const;
+        run.resumedAt = at;
         this.#patch(event, { ...ended("completed", at), verdict, verified: false, heldJump: undefined });
         return;
       }
@@ -139,11 +146,18 @@ export class Evolution {
         return;
       case "workClaimed":
         run.claims = event.claim.number;
-        this.#patch(event, { claim: event.claim });
+        this.#patch(event, { claim: event.claim, retry: undefined });
         return;
-      case "claimReleased":
-        this.#patch(event, { claim: undefined });
+      case "claimReleased": {
+        const takeovers = (findWork(run, event)?.takeovers ?? 0) + Number(event.takenOver === true);
+        this.#patch(event, { claim: undefined, takeovers });
         return;
+      }
+      case "workCutShort": {
+        const work = findWork(run, event);
+        if (work?.status === "cancelled" && work.ticket === event.ticket) this.#patch(event, { output: event.output });
+        return;
+      }
       case "loopExpanded": {
         const { plan } = this.#step(event.step);
         const items = event.items.map((entry, item) => merged(pending({ step: plan.id, item }, plan), entry));
@@ -157,6 +171,12 @@ export class Evolution {
         return;
       case "childStarted":
         this.#patch(event, { child: event.child });
+        return;
+      case "childrenOrphaned":
+        run.orphans = [...run.orphans, ...event.orphans];
+        return;
+      case "orphansCancelled":
+        run.orphans = run.orphans.filter(({ child }) => !event.children.includes(child));
         return;
       case "questionAsked":
         run.hasPaused = true;
@@ -174,11 +194,11 @@ export class Evolution {
     }
   }
 
-  #start({ step: id, item, ticket, attempt, cause, feedback, at }: RunEvent & { type: "stepStarted" }): void {
+  #start({ step: id, item, ticket, attempt, cause, feedback, retry, at }: RunEvent & { type: "stepStarted" }): void {
     const { address, plan, visits, hashes, output, lastOutput, startedAt } = this.#step(id);
     this.run.tickets = ticket;
     this.run.stage = plan.stage;
-    const started = { status: "running", ticket, attempt, startedAt: at } as const;
+    const started = { status: "running", ticket, attempt, retry, startedAt: at } as const;
     if (item !== undefined) {
       this.#changeItem(id, item, (old) =>
         merged(pending(old.address, plan), { ...started, key: old.key, value: old.value }),
@@ -233,5 +253,5 @@ function pending(address: Address, plan: PlanStep): Work {
 }
 
 function ended(status: Work["status"], at: Instant): Partial<Work> {
-  return { status, endedAt: at, claim: undefined, question: undefined };
+  return { status, endedAt: at, claim: undefined, retry: undefined, question: undefined };
 }

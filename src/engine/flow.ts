@@ -3,7 +3,7 @@
 import { asText } from "../base/json.ts";
 import { clip, listNames, quote } from "../base/text.ts";
 import type { Draft } from "./draft.ts";
-import { findTarget, spentVisits, stepsToReset, stepsToRestart, type Target } from "./jumps.ts";
+import { againstRepeating, findTarget, stepsToReset, stepsToRestart, type Target } from "./jumps.ts";
 import { layoutOf } from "./plan.ts";
 import {
   activeSteps,
@@ -13,6 +13,7 @@ import {
   findStep,
   idsOf,
   isActive,
+  type Retry,
   type Run,
   type Step,
   stepsOfStages,
@@ -27,6 +28,7 @@ const STORED_FEEDBACK_CHARACTERS = 2 * 1024 * 1024;
 interface Why {
   cause?: Cause;
   feedback?: string;
+  retry?: Retry;
 }
 
 export function startAttempt(draft: Draft, { address }: Work, attempt: number, why: Why = {}): void {
@@ -55,8 +57,8 @@ export function restart(draft: Draft, target: Target, why: Why): void {
 
 /** Moves on for as long as the current stage has nothing left to do. */
 export function advance(draft: Draft): void {
-  while (draft.run.phase === "running" && activeSteps(draft.run).length === 0) {
-    const { run } = draft;
+  const { run } = draft;
+  while (run.phase === "running" && activeSteps(run).length === 0) {
     const stage = stepsOfStages(run, run.stage);
     const failed = run.plan.strict
       ? stage.find((step) => step.status === "failed" && !isTolerated(run, step))
@@ -77,7 +79,7 @@ export function moveOn(draft: Draft, id: string): void {
   if (step && target?.stage === step.plan.stage) {
     // In a group, those still at work just carry on.
     const finished = { ...target, steps: target.steps.filter((other) => !isActive(other)) };
-    const steps = isStillAllowed(draft, finished) ? finished.steps : [];
+    const steps = isStillAllowed(draft, finished, [step]) ? finished.steps : [];
     draft.emit({ type: "jumpTaken", from: [id], to: idsOf(steps) });
     startSteps(draft, steps, reportsOf([step], [step]));
   } else if (target && activeSteps(draft.run).length > 0) {
@@ -108,7 +110,7 @@ function takeHeldJumps(draft: Draft, stage: Step[]): void {
   const jumping = stage.filter((step) => step.heldJump !== undefined);
   const targets = [...new Map(jumping.map((step) => [step.heldJump, step])).values()]
     .flatMap((step) => heldTarget(run, step) ?? [])
-    .filter((target) => target.stage > from || isStillAllowed(draft, target))
+    .filter((target) => target.stage > from || isStillAllowed(draft, target, jumping))
     .sort((a, b) => a.stage - b.stage);
   const [earliest] = targets;
   const steps = [...new Set(targets.flatMap((target) => (target.stage === earliest?.stage ? target.steps : [])))];
@@ -122,16 +124,17 @@ function takeHeldJumps(draft: Draft, stage: Step[]): void {
   if (passed.length > 0) {
     draft.emit({ type: "stepsSkipped", steps: passed, reason: `The run jumped to ${quote(earliest.name)}.` });
   }
-  startSteps(draft, stepsOfStages(draft.run, earliest.stage), commentsOn(stage));
+  startSteps(draft, stepsOfStages(run, earliest.stage), commentsOn(stage));
 }
 
 function heldTarget(run: Run, { heldJump, plan }: Step): Target | undefined {
   return heldJump === undefined ? undefined : findTarget(run, heldJump, plan.stage);
 }
 
-/** A jump was allowed when it was asked for, but while it waited a step may have used up its visits. */
-function isStillAllowed(draft: Draft, target: Target): boolean {
-  const reason = spentVisits(draft.run, target);
+/** A jump was allowed when it was asked for, but the run may have changed while it waited. */
+function isStillAllowed(draft: Draft, target: Target, jumping: Step[]): boolean {
+  const isDeclared = jumping.some(({ plan }) => plan.next?.includes(target.name));
+  const reason = againstRepeating(draft.run, target, isDeclared);
   if (reason) draft.notices.push(`The jump to ${quote(target.name)} was dropped: ${reason}`);
   return !reason;
 }

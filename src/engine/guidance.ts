@@ -2,18 +2,42 @@
 
 import { didYouMean, listNames, quote } from "../base/text.ts";
 import { type Refusal, refuse } from "./refusal.ts";
-import { type Actor, activeSteps, hasEnded, idsOf, isReportable, type Run, type Work } from "./run.ts";
+import {
+  type Actor,
+  activeSteps,
+  awaitsApproval,
+  firstAsking,
+  hasEnded,
+  idsOf,
+  isReportable,
+  type Run,
+  type Work,
+} from "./run.ts";
+
+const WAIT = "call get_run_status with wait_seconds";
 
 export function whatToDo(run: Run, by?: Actor): string {
   const forPerson = by?.kind === "person";
-  if (run.phase === "queued") return "The run is still queued.";
+  if (run.phase === "queued") return forPerson ? "The run is still queued." : whileNotReporting(run);
   if (run.phase === "completed") return "Nothing is left to do.";
   if (hasEnded(run.phase)) return forPerson ? "A rewind can reopen it." : "Tell the user; a rewind can reopen it.";
-  const active = listNames(idsOf(activeSteps(run)));
-  if (forPerson) return `The run is at ${active}.`;
+  if (forPerson) return `The run is at ${listNames(idsOf(activeSteps(run)))}.`;
   const reportable = activeSteps(run).filter(isReportable);
-  if (reportable.length > 0) return `Do and report ${listNames(idsOf(reportable))} now.`;
-  return `Wait for ${active} by calling get_run_status with wait_seconds.`;
+  return reportable.length > 0 ? `Do and report ${listNames(idsOf(reportable))} now.` : whileNotReporting(run);
+}
+
+/** For an agent that has no step to report. Refusals and `next` both end with this, so they cannot disagree. */
+export function whileNotReporting(run: Run): string {
+  if (run.phase === "queued") return `The run is queued. To wait for it, ${WAIT}.`;
+  const asking = firstAsking(run);
+  if (asking) {
+    const how = run.plan.kind === "blocks" ? "resume_workflow" : "report_step_result, with the answer as output";
+    return `${quote(asking.plan.id)} asks a question. Answer it through ${how}.`;
+  }
+  const active = activeSteps(run);
+  const held = active.filter(awaitsApproval);
+  if (held.length === 0) return `The server is working on ${listNames(idsOf(active))}. To wait, ${WAIT}.`;
+  return `A person must approve ${listNames(idsOf(held))}, and you must not. Give the user the dashboard link, then ${WAIT}.`;
 }
 
 export function unknownStep(run: Run, id: string, by?: Actor): Refusal {

@@ -1,6 +1,7 @@
 // Where a jump or a rewind may lead.
 
 import { listNames, quote } from "../base/text.ts";
+import { reusedApproval } from "./approvals.ts";
 import type { Drift } from "./commands.ts";
 import { isGated } from "./plan.ts";
 import { type Refusal, refuse } from "./refusal.ts";
@@ -35,11 +36,13 @@ export function stepsToReset(run: Run, target: Target): Step[] {
   return stepsOfStages(run, target.stage + 1, Infinity).filter((step) => step.status !== "pending");
 }
 
-export function spentVisits(run: Run, target: Target): string | undefined {
-  const spent = [...stepsToRestart(run, target), ...stepsToReset(run, target)].find(
-    ({ visits, plan }) => visits >= (plan.maxVisits ?? Infinity),
-  );
-  return spent && `${quote(spent.plan.id)} has started as often as its max_visits of ${spent.plan.maxVisits} allows.`;
+/** Why the steps that a restart would do again may not be. `isDeclared` says that a step's `next` names the target. */
+export function againstRepeating(run: Run, target: Target, isDeclared: boolean): string | undefined {
+  const steps = [...stepsToRestart(run, target), ...stepsToReset(run, target)];
+  const spent = steps.find(({ visits, plan }) => visits >= (plan.maxVisits ?? Infinity));
+  if (spent) return `${quote(spent.plan.id)} has started as often as its max_visits of ${spent.plan.maxVisits} allows.`;
+  const repeated = steps.filter(({ status }) => status !== "pending");
+  return reusedApproval(run, repeated, isDeclared);
 }
 
 /** Naming a step that is still at work makes a report a plain success. */
@@ -56,7 +59,7 @@ export function refuseJump(run: Run, from: Step, target: Target, drift: Drift | 
   const objection = next
     ? outsideNext(id, next, target)
     : (againstPolicy(run, stage, target) ?? gateInTheWay(run, stage, target));
-  const reason = objection ?? againstRestart(run, { ...target, steps: finished }, drift);
+  const reason = objection ?? againstRestart(run, { ...target, steps: finished }, drift, next !== undefined);
   if (reason === undefined) return undefined;
   return refuse(
     "jump_not_allowed",
@@ -72,7 +75,7 @@ export function refuseAgentRewind(run: Run, target: Target, drift: Drift | undef
   const reason =
     run.plan.jumps === "none"
       ? "This workflow allows no going back."
-      : (exhaustedGate(run) ?? againstRestart(run, target, drift));
+      : (exhaustedGate(run) ?? againstRestart(run, target, drift, false));
   if (reason === undefined) return undefined;
   return refuse(
     "jump_not_allowed",
@@ -103,9 +106,9 @@ function exhaustedGate(run: Run): string | undefined {
 }
 
 /** The ways in which starting a step, or starting it again, would get round a gate. */
-function againstRestart(run: Run, target: Target, drift: Drift | undefined): string | undefined {
-  const spent = spentVisits(run, target);
-  if (spent) return spent;
+function againstRestart(run: Run, target: Target, drift: Drift | undefined, isDeclared: boolean): string | undefined {
+  const objection = againstRepeating(run, target, isDeclared);
+  if (objection) return objection;
 
   if (target.steps.some((step) => step.status === "skipped")) {
     const gate = stepsOfStages(run, 0, target.stage).find(({ status, plan }) => status === "skipped" && isGated(plan));

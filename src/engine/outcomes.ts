@@ -5,14 +5,16 @@ import { quote } from "../base/text.ts";
 import type { Draft } from "./draft.ts";
 import type { Result } from "./events.ts";
 import { abandonItems, advance, endRun, moveOn, startAttempt } from "./flow.ts";
-import { findStep, type Run, type Work } from "./run.ts";
+import { findStep, type Instant, type Retry, type Run, type Work } from "./run.ts";
+import { later } from "./time.ts";
 
 /** A process holds a run's outputs in memory. Short ones are always taken, so that a run at the limit can still end. */
 const OUTPUT_CHARACTERS = 256 * 1024 * 1024;
 const ALWAYS_TAKEN = 4096;
+const LONGEST_RETRY_DELAY_SECONDS = 3600;
 export const RUN_IS_FULL = "The run's outputs are over the limit of 256 MiB in all. Keep large results in files.";
 
-export function hasRoomFor({ outputSize }: Run, { output, inputs }: Result): boolean {
+export function hasRoomFor({ outputSize }: Run, { output, inputs }: Partial<Result>): boolean {
   const size = sizeOf(output) + sizeOf(inputs);
   return size <= ALWAYS_TAKEN || outputSize + size <= OUTPUT_CHARACTERS;
 }
@@ -36,7 +38,8 @@ export function fail(draft: Draft, work: Work, failure: Failure, mayRetry = true
   const { output, inputs, reason, crashed } = failure;
   draft.emit({ type: "stepFailed", ...address, output, inputs, reason, crashed });
   if (mayRetry && attempt < plan.maxAttempts) {
-    startAttempt(draft, work, attempt + 1, { cause: "retry", feedback: reason ?? asText(output) });
+    const feedback = reason ?? asText(output);
+    startAttempt(draft, work, attempt + 1, { cause: "retry", feedback, retry: retryOf(work, draft.now) });
   } else if (address.item !== undefined) {
     const step = findStep(draft.run, plan.id);
     if (step && !plan.task?.loop?.continueOnError) abandonItems(draft, step, "Another item failed.");
@@ -46,6 +49,13 @@ export function fail(draft: Draft, work: Work, failure: Failure, mayRetry = true
     const verdict = `${quote(plan.id)} failed on attempt ${attempt} of ${plan.maxAttempts}.`;
     endRun(draft, "failed", { reason: reason === undefined ? verdict : `${verdict} ${reason}` });
   }
+}
+
+/** The delay doubles with each attempt that fails. */
+function retryOf({ plan, attempt, claim }: Work, now: Instant): Retry | undefined {
+  const first = plan.task?.retryDelaySeconds;
+  if (!first) return undefined;
+  return { at: later(now, Math.min(first * 2 ** (attempt - 1), LONGEST_RETRY_DELAY_SECONDS)), owner: claim?.owner };
 }
 
 export function skip(draft: Draft, { address: { step, item } }: Work, reason: string): void {

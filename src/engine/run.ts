@@ -17,7 +17,7 @@ export interface Owner {
   pid: number;
   /** Tells the process from a later one with the same pid. */
   started: string;
-  /** Tells apart the workers of one process, and is unique across hosts. */
+  /** The owner's id, which is unique across hosts. */
   worker: string;
 }
 
@@ -60,6 +60,8 @@ export interface Parent extends Address {
 }
 
 export interface Run extends Origin {
+  /** What its records are stored as. */
+  format: number;
   /** How many records the store holds. */
   revision: number;
   /** A later release has written to it, so this is only the part that this one understands. */
@@ -75,15 +77,22 @@ export interface Run extends Origin {
   createdAt: Instant;
   updatedAt: Instant;
   startedAt?: Instant;
-  /** When it last began to move: at its start, after an answer, or on being reopened. */
+  /** When it was last set moving: by its start, an answer, a waiver or a rewind. */
   resumedAt?: Instant;
   ending?: Ending & { at: Instant };
   /** The characters of every output and note that it has had, with the inputs of its tasks. */
   outputSize: number;
   hasPaused: boolean;
+  orphans: Orphan[];
   tickets: number;
   claims: number;
   refusals: number;
+}
+
+/** A child run that its parent no longer waits for, and that is still to be cancelled. */
+export interface Orphan {
+  child: string;
+  by: Actor;
 }
 
 export interface Ending {
@@ -111,9 +120,19 @@ export interface Work {
   reason?: string;
   crashed?: boolean;
   claim?: Claim;
+  /** How often this attempt was taken from an owner that had died. */
+  takeovers?: number;
+  /** Present while a task waits out its `retry_delay`. */
+  retry?: Retry;
   question?: Question;
   answer?: Question & { by: Actor };
   child?: string;
+}
+
+export interface Retry {
+  at: Instant;
+  /** The process that made the attempt before. */
+  owner?: Owner;
 }
 
 export interface Question {
@@ -146,7 +165,8 @@ export interface Evidence {
   /** Whose check it is: an earlier step's, in a recheck. */
   step: string;
   command: string;
-  exitCode: number;
+  /** Null for a check that was cut short. */
+  exitCode: number | null;
   timedOut: boolean;
   durationMs: number;
   output: string;
@@ -154,7 +174,7 @@ export interface Evidence {
 
 export interface Loop {
   items: Item[];
-  /** The indexes of the active items, and how many have started: kept so that nothing scans a long loop. */
+  /** The indexes of the active items. This and `started` spare every change a scan of a long loop. */
   active: number[];
   started: number;
 }
@@ -199,7 +219,7 @@ export function activeSteps(run: Run): Step[] {
 /** The active steps, with a loop standing for its active items. */
 export function activeWork(run: Run): Work[] {
   const steps = activeSteps(run);
-  // Each change to a run comes here several times, and over a wide wave flatMap would be most of its cost.
+  // This is called several times for each change, and flatMap is slow over a wide wave.
   if (!steps.some(({ loop }) => loop)) return steps;
   return steps.flatMap<Work>((step) => {
     const { loop } = step;
@@ -225,13 +245,6 @@ export function awaitsApproval({ status, question }: Work): boolean {
 /** Every block has ended, and the run's outputs are still to be computed. */
 export function awaitsOutputs(run: Run): boolean {
   return run.phase === "running" && activeSteps(run).length === 0;
-}
-
-/** The steps whose checks must still hold when a later success is reported. */
-export function stepsToRecheck(run: Run): Step[] {
-  return layoutOf(run.plan)
-    .rechecked.flatMap((id) => findStep(run, id) ?? [])
-    .filter((step) => step.status === "completed" && step.verified);
 }
 
 export function idsOf(steps: readonly Work[]): string[] {

@@ -1,12 +1,16 @@
 // What the server tells the engine about checks and tasks.
 
+import type { Json } from "../base/json.ts";
 import { quote } from "../base/text.ts";
 import type { Command, Outcome, Settle } from "./commands.ts";
 import type { Draft } from "./draft.ts";
+import { isClaimable, isOverdue } from "./due.ts";
 import { advance, endRun, startSteps } from "./flow.ts";
 import { continueLoop, fail, hasRoomFor, RUN_IS_FULL, skip, succeed } from "./outcomes.ts";
 import { type Refusal, refuse } from "./refusal.ts";
-import { type Address, activeWork, findWork, type Owner, type Run, stepsOfStages, type Work } from "./run.ts";
+import { type Address, findWork, type Run, stepsOfStages, type Work } from "./run.ts";
+
+const MOST_TAKEOVERS = 9;
 
 export function start(draft: Draft): void {
   if (draft.run.phase !== "queued") return;
@@ -15,11 +19,27 @@ export function start(draft: Draft): void {
   advance(draft);
 }
 
-export function claimTasks(draft: Draft, owner: Owner): void {
-  for (const { address, plan, status, claim } of activeWork(draft.run)) {
-    if (!plan.task || status !== "running" || claim) continue;
+export function claimTasks(draft: Draft, { tasks, owner }: Command & { type: "claimTasks" }): void {
+  for (const address of tasks) {
+    const work = findWork(draft.run, address);
+    if (!work || !isClaimable(work, draft.now)) continue;
     draft.emit({ type: "workClaimed", ...address, claim: { number: draft.run.claims + 1, owner } });
   }
+}
+
+export function timeOut(draft: Draft): void {
+  if (!isOverdue(draft.run, draft.now)) return;
+  endRun(draft, "failed", { reason: `The job timed out after ${draft.run.job?.timeoutSeconds} seconds.` });
+}
+
+/** Frees work that its owner has abandoned. A task that brings down whatever runs it must not do so for ever. */
+export function takeOver(draft: Draft, { address, claim }: Command & { type: "takeOver" }): void {
+  const work = claimedWork(draft.run, address, claim);
+  if (!work) return;
+  if (work.plan.task && (work.takeovers ?? 0) >= MOST_TAKEOVERS) {
+    const reason = `The process that ran it was lost ${MOST_TAKEOVERS + 1} times, so it is not run again.`;
+    fail(draft, work, { output: null, reason, crashed: true }, false);
+  } else release(draft, work, { takenOver: true });
 }
 
 export function startChild(
@@ -31,12 +51,14 @@ export function startChild(
   return undefined;
 }
 
-export function settle(draft: Draft, { address, claim, outcome: given, proof }: Settle): Refusal | undefined {
+export function settle(draft: Draft, command: Settle): Refusal | undefined {
+  const { address, claim, outcome: given, findings } = command;
   const work = claimedWork(draft.run, address, claim);
-  if (!work) return overtaken(address);
+  if (!work) return dropResult(draft, command);
   const overflows = work.plan.task && "output" in given && !hasRoomFor(draft.run, given);
   const outcome: Outcome = overflows ? { kind: "failedRun", reason: RUN_IS_FULL } : given;
-  if (proof?.evidence.length) draft.emit({ type: "checksRan", step: address.step, ...proof });
+  if (findings?.evidence.length && outcome.kind !== "interrupted")
+    draft.emit({ type: "checksRan", step: address.step, ...findings });
   switch (outcome.kind) {
     case "succeeded":
       succeed(draft, work, outcome, work.claim?.jump);
@@ -54,26 +76,43 @@ export function settle(draft: Draft, { address, claim, outcome: given, proof }: 
     case "paused":
       draft.emit({ type: "questionAsked", ...address, question: outcome.question, ticket: draft.run.tickets + 1 });
       break;
-    case "recheckFailed":
-      draft.emit({ type: "claimReleased", ...address });
-      return refuse("check_failed", outcome.reason);
+    case "unmet":
+      return missGate(draft, work, outcome);
     case "failedRun":
       draft.emit({ type: "stepFailed", ...address, output: null, reason: outcome.reason });
       endRun(draft, "failed", { reason: outcome.reason, fatal: outcome.fatal });
       break;
     case "interrupted":
-      release(draft, work);
+      release(draft, work, outcome);
       // Without a refusal, the agent would take its report for accepted.
       return work.plan.task ? undefined : (outcome.refusal ?? interrupted(address));
   }
   return undefined;
 }
 
-function release(draft: Draft, work: Work): void {
+/** An earlier step's check is not this step's work, so the agent may mend it at no cost. The server cannot. */
+function missGate(draft: Draft, work: Work, unmet: Outcome & { kind: "unmet" }): Refusal | undefined {
+  if (unmet.gate !== "recheck" || work.plan.task) {
+    fail(draft, work, unmet);
+    return undefined;
+  }
+  draft.emit({ type: "claimReleased", ...work.address });
+  const advice = `Mend that, then report ${quote(work.plan.id)} again. No attempt was used.`;
+  return refuse("check_failed", `${unmet.reason}\n${advice}`);
+}
+
+/** The result counts for nothing, but what the work had printed may tell a person why it had to be stopped. */
+function dropResult(draft: Draft, { address, ticket, outcome, findings }: Settle): Refusal {
+  if (outcome.kind === "interrupted" && outcome.output !== undefined && hasRoomFor(draft.run, outcome))
+    draft.emit({ type: "workCutShort", ...address, ticket, output: outcome.output, evidence: findings?.evidence });
+  return overtaken(address);
+}
+
+function release(draft: Draft, work: Work, { takenOver, output = null }: { takenOver?: true; output?: Json }): void {
   const { task } = work.plan;
   const onlyExpanding = task?.loop && work.address.item === undefined;
-  if (task?.rerun !== false || onlyExpanding) draft.emit({ type: "claimReleased", ...work.address });
-  else fail(draft, work, { output: null, reason: "It was interrupted, and says rerun: false.", crashed: true }, false);
+  if (task?.rerun !== false || onlyExpanding) draft.emit({ type: "claimReleased", ...work.address, takenOver });
+  else fail(draft, work, { output, reason: "It was interrupted, and says rerun: false.", crashed: true }, false);
 }
 
 export function claimedWork(run: Run, address: Address, claim: number): Work | undefined {

@@ -1,6 +1,8 @@
 import { clip } from "../base/text.ts";
+import { needsServer } from "./due.ts";
+import { ownersOf } from "./ownership.ts";
 import type { Plan } from "./plan.ts";
-import { activeWork, awaitsOutputs, type Instant, type Owner, type Run, type RunStatus, statusOf } from "./run.ts";
+import { activeWork, hasEnded, type Instant, type Owner, type Run, type RunStatus, statusOf } from "./run.ts";
 
 const LONGEST_LABEL = 300;
 
@@ -21,9 +23,9 @@ export interface RunSummary {
   revision: number;
   /** Something waits for a person, though other steps may be running. */
   needs_person: boolean;
-  /** A task is under way or ready, or the run is queued. */
+  /** It is queued, has a task under way or to come, or has children to cancel. */
   needs_server: boolean;
-  /** The processes that hold claims. */
+  /** The processes that hold claims, or wait to make a retry. */
   owners: Owner[];
   server: Run["server"];
   /** A run is a job if it was queued, or once it has paused. */
@@ -41,14 +43,12 @@ export function progressOf({ done, steps }: Run): Progress {
   return { done, total: steps.length };
 }
 
-export function needsServer(run: Run): boolean {
-  const hasTask = activeWork(run).some(({ plan, status }) => plan.task && status === "running");
-  return hasTask || run.phase === "queued" || awaitsOutputs(run);
+/** Somebody may still have to act on it, so hooks and servers must be able to find it. */
+export function isUnfinished({ status, needs_server }: Pick<RunSummary, "status" | "needs_server">): boolean {
+  return !hasEnded(status) || needs_server;
 }
 
 export function summarize(run: Run): RunSummary {
-  const work = activeWork(run);
-  const owners = new Map(work.flatMap(({ claim }) => (claim ? [[claim.owner.worker, claim.owner]] : [])));
   const isJob = run.plan.kind === "blocks" && (run.job || run.hasPaused);
   return {
     run_id: run.id,
@@ -64,9 +64,9 @@ export function summarize(run: Run): RunSummary {
     ended_at: run.ending?.at,
     reason: run.ending?.reason && clip(run.ending.reason, LONGEST_LABEL),
     revision: run.revision,
-    needs_person: work.some(({ status }) => status === "waiting"),
+    needs_person: activeWork(run).some(({ status }) => status === "waiting"),
     needs_server: needsServer(run),
-    owners: [...owners.values()],
+    owners: ownersOf(run),
     server: run.server,
     job: isJob ? { queued: Boolean(run.job), timeout_seconds: run.job?.timeoutSeconds } : undefined,
     parent: run.parent?.run,

@@ -1,7 +1,8 @@
 import type { Instant } from "../engine/run.ts";
 import type { RunSummary } from "../engine/summary.ts";
 import type { RunFilter } from "../store/run-store.ts";
-import type { Services } from "./services.ts";
+import type { ActiveClaims } from "./work/active-claims.ts";
+import type { Surroundings } from "./work/assignment.ts";
 import { removeScratch } from "./work/scratch.ts";
 
 const PAGE = 1000;
@@ -10,18 +11,20 @@ export const ENDED: RunFilter["statuses"] = ["completed", "failed", "cancelled"]
 
 /** Deleting runs, with their children and scratch folders. */
 export class Housekeeping {
-  readonly #services: Services;
+  readonly #surroundings: Surroundings;
+  readonly #claims: ActiveClaims;
 
-  constructor(services: Services) {
-    this.#services = services;
+  constructor(surroundings: Surroundings, claims: ActiveClaims) {
+    this.#surroundings = surroundings;
+    this.#claims = claims;
   }
 
   /** Whatever command the run has going is ended, here at once and elsewhere as soon as that process hears. */
   async delete(id: string): Promise<boolean> {
-    const { store, worker, settings } = this.#services;
+    const { store, settings } = this.#surroundings;
     if (!(await store.delete(id))) return false;
-    worker.executions.dropOvertaken(id, undefined);
-    worker.executions.endStrays();
+    this.#claims.dropOvertaken(id, undefined);
+    this.#claims.endStrays();
     removeScratch(settings, id);
     for (const child of await this.all({ parent: id })) await this.delete(child.run_id);
     return true;
@@ -33,7 +36,7 @@ export class Housekeeping {
     const runs = old.filter((run) => !run.read_only);
     return {
       runs: dryRun ? runs : await this.deleteUnchanged(runs),
-      leftovers: await this.#services.store.sweep(dryRun),
+      leftovers: await this.#surroundings.store.sweep(dryRun),
     };
   }
 
@@ -41,7 +44,7 @@ export class Housekeeping {
   async deleteUnchanged(runs: RunSummary[]): Promise<RunSummary[]> {
     const deleted: RunSummary[] = [];
     for (const summary of runs) {
-      const run = await this.#services.store.load(summary.run_id);
+      const run = await this.#surroundings.store.load(summary.run_id);
       if (run?.updatedAt === summary.updated_at && !run.readOnly && (await this.delete(run.id))) deleted.push(summary);
     }
     return deleted;
@@ -51,7 +54,7 @@ export class Housekeeping {
     const runs: RunSummary[] = [];
     let cursor: string | undefined;
     do {
-      const page = await this.#services.store.list(filter, { limit: PAGE, cursor });
+      const page = await this.#surroundings.store.list(filter, { limit: PAGE, cursor });
       runs.push(...page.runs);
       cursor = page.nextCursor;
     } while (cursor);

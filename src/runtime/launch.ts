@@ -1,9 +1,9 @@
-// Turns a loaded workflow into a stored run.
+// Turns a loaded workflow into a run that is ready to be stored.
 import { hostname } from "node:os";
 import type { JsonObject } from "../base/json.ts";
 import { quote } from "../base/text.ts";
 import { type Refusal, refuse } from "../engine/refusal.ts";
-import type { Origin, Run } from "../engine/run.ts";
+import type { Origin } from "../engine/run.ts";
 import { newRunId } from "../store/run-id.ts";
 import type { Settings } from "../support/settings.ts";
 import { fillInputs, resolveInputs } from "../workflow/inputs.ts";
@@ -11,38 +11,33 @@ import { checkSize } from "../workflow/limits.ts";
 import { isTrusted } from "../workflow/trust.ts";
 import type { Workflow } from "../workflow/workflow.ts";
 import { maskPlan } from "./masking.ts";
-import type { Receipt } from "./receipt.ts";
-import type { Services } from "./services.ts";
+import type { Launch } from "./runs.ts";
 import { scratchPath } from "./work/scratch.ts";
 
 type Details = Partial<Pick<Origin, "id" | "title" | "cwd" | "job" | "debug" | "parent">>;
 
-export async function launchSteps(
+export function launchSteps(
   workflow: Workflow,
   given: JsonObject,
   details: Details,
-  { ledger, settings }: Services,
-): Promise<Receipt> {
+  settings: Settings,
+): Launch | Refusal {
   const { name, kind } = workflow.plan;
   if (kind !== "steps")
-    return { refusal: refuse("invalid_workflow", `${quote(name)} is a block workflow. Run it with execute_workflow.`) };
-  if (!isTrusted(workflow, settings)) return { refusal: untrusted(name, workflow.file, settings) };
+    return refuse("invalid_workflow", `${quote(name)} is a block workflow. Run it with execute_workflow.`);
+  if (!isTrusted(workflow, settings)) return untrusted(name, workflow.file, settings);
   checkSize(given, "inputBytes");
   const { inputs, problems } = resolveInputs(workflow, settings.secrets.mask(given));
   if (problems.length > 0)
-    return { refusal: refuse("invalid_arguments", `${problems.join("\n")}\nStart it again with the right inputs.`) };
-  const origin = originOf({ ...workflow, plan: fillInputs(workflow, inputs) }, inputs, details, settings);
-  return { run: await ledger.create(origin, { type: "start" }) };
+    return refuse("invalid_arguments", `${problems.join("\n")}\nStart it again with the right inputs.`);
+  // The defaults come from the document, and have not been masked yet.
+  const masked = settings.secrets.mask(inputs);
+  const origin = originOf({ ...workflow, plan: fillInputs(workflow, masked) }, masked, details, settings);
+  return { origin, first: { type: "start" } };
 }
 
 /** Every execution is a run, even one that lacks its inputs and so fails before its first block. */
-export function launchBlocks(
-  workflow: Workflow,
-  given: JsonObject,
-  details: Details,
-  { ledger, settings }: Services,
-  doomedBy?: string,
-): Promise<Run> {
+export function launchBlocks(workflow: Workflow, given: JsonObject, details: Details, settings: Settings): Launch {
   checkSize(given, "inputBytes");
   const id = details.id ?? newRunId();
   const inputs = new Map(Object.entries(given));
@@ -59,7 +54,6 @@ export function launchBlocks(
     else if (required && type === "str" && value === "") empty.push(name);
   }
   const reason = [
-    doomedBy,
     missing.length > 0 && `Missing required inputs: ${missing.join(", ")}`,
     empty.length > 0 && `Required string inputs cannot be empty: ${empty.join(", ")}`,
   ]
@@ -71,7 +65,8 @@ export function launchBlocks(
     { ...details, id },
     settings,
   );
-  return ledger.create(origin, reason ? { type: "fail", reason } : details.job ? undefined : { type: "start" });
+  if (reason) return { origin, first: { type: "fail", reason } };
+  return { origin, first: details.job ? undefined : { type: "start" } };
 }
 
 export function untrusted(name: string, file: string | undefined, { cwd }: Settings): Refusal {

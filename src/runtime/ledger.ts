@@ -1,99 +1,91 @@
 import type { Command } from "../engine/commands.ts";
-import { type Decision, decide } from "../engine/decide.ts";
+import { decide } from "../engine/decide.ts";
+import { mayFlushLater } from "../engine/durability.ts";
 import type { RunEvent } from "../engine/events.ts";
 import { newRun } from "../engine/evolve.ts";
-import type { Origin, Run } from "../engine/run.ts";
-import { type RunStore, StorageError } from "../store/run-store.ts";
+import type { Refusal } from "../engine/refusal.ts";
+import type { Instant, Origin, Owner, Run } from "../engine/run.ts";
+import type { RunStore } from "../store/run-store.ts";
+import { StorageError } from "../store/storage-error.ts";
 import type { Secrets } from "../support/secrets.ts";
 import { maskCommand } from "./masking.ts";
-import { type Receipt, unknownRun } from "./receipt.ts";
 
-/** A command that depends on the run is worked out afresh each time another process gets in first. */
-export type Intent = Command | ((run: Run) => Command | undefined | Promise<Command | undefined>);
+/** The next record of a run, while it is being drawn up. */
+export class Entry {
+  readonly now: Instant = new Date().toISOString();
+  /** With the events so far folded in. */
+  run: Run;
+  events: RunEvent[] = [];
+  /** What the caller asked for, and what it is to be told. */
+  request?: { command: Command; refusal?: Refusal; notices: string[] };
+  /** What may be done only once it is stored. */
+  readonly followUps: (() => Promise<void>)[] = [];
+  readonly #secrets: Secrets;
 
-export interface Commit {
-  before: Run | undefined;
-  after: Run;
-  command: Command | undefined;
-  events: RunEvent[];
+  constructor(run: Run, secrets: Secrets) {
+    this.run = run;
+    this.#secrets = secrets;
+  }
+
+  decide(command: Command): { refusal?: Refusal; notices: string[] } {
+    const { run, events, refusal, notices } = decide(this.run, maskCommand(command, this.#secrets), this.now);
+    this.run = run;
+    this.events = this.events.concat(events);
+    return { refusal, notices };
+  }
 }
 
-export interface Participant {
-  /** What else is ready once a command has been decided. It goes into the same record, and so costs no second flush. */
-  followUps(run: Run, command: Command | undefined): Promise<Command[]>;
-  committed(commit: Commit): void;
-}
+type DrawUp = (entry: Entry) => Promise<void>;
 
 /** The only way a run changes: load, decide, append, and again from the start if another process got in first. */
 export class Ledger {
   readonly #store: RunStore;
   readonly #secrets: Secrets;
-  readonly #participant: Participant;
-  readonly #queues = new Map<string, Promise<unknown>>();
+  readonly #owner: Owner;
 
-  constructor(store: RunStore, secrets: Secrets, participant: Participant) {
-    this.#secrets = secrets;
+  constructor(store: RunStore, secrets: Secrets, owner: Owner) {
     this.#store = store;
-    this.#participant = participant;
+    this.#secrets = secrets;
+    this.#owner = owner;
   }
 
-  create(origin: Origin, command?: Command): Promise<Run> {
-    return this.inTurn(origin.id, async () => {
-      const at = new Date().toISOString();
-      const decided = await this.#decide(newRun(origin, at), command);
-      const events: RunEvent[] = [{ type: "runCreated", at, ...origin }, ...decided.events];
-      const after = await this.#store.create(events);
-      this.#participant.committed({ before: undefined, after, command, events });
-      return after;
-    });
+  async create(origin: Origin, drawUp: DrawUp): Promise<Entry> {
+    const at = new Date().toISOString();
+    const entry = new Entry(newRun(origin, at), this.#secrets);
+    await drawUp(entry);
+    await this.#enlistFor(entry);
+    entry.run = await this.#store.create([{ type: "runCreated", at, ...origin }, ...entry.events]);
+    return entry;
   }
 
-  commit(id: string, intent: Intent): Promise<Receipt> {
-    return this.inTurn(id, async () => {
-      for (let recalled = this.#store.recall?.(id); ; recalled = undefined) {
-        const before = recalled ?? (await this.#store.load(id));
-        if (!before) return unknownRun(id);
-        const command = typeof intent === "function" ? await intent(before) : intent;
-        const { events, refusal, notices } = await this.#decide(before, command);
-        // The append vouches for a recalled run. Any other answer needs the run as it is now.
-        if (recalled && (refusal || events.length === 0)) continue;
-        if (events.length === 0) return refusal ? { run: before, refusal } : { run: before, notices };
-        const after = await this.#store.append(before, events).catch((error) => {
-          // A refusal stands whether or not the history can note it.
-          if (refusal && events.length === 1 && error instanceof StorageError) return before;
-          throw error;
-        });
-        if (!after) continue;
-        this.#participant.committed({ before, after, command, events });
-        return refusal ? { run: after, refusal } : { run: after, notices };
-      }
-    });
+  /** Gives the entry as it was stored, or undefined if there is no such run. */
+  async change(id: string, drawUp: DrawUp): Promise<Entry | undefined> {
+    for (let cached = this.#store.cached?.(id); ; cached = undefined) {
+      const before = cached ?? (await this.#store.load(id));
+      if (!before) return undefined;
+      const entry = new Entry(before, this.#secrets);
+      await drawUp(entry);
+      // A cached run may be out of date. Appending to it then fails, but an answer given without one would be wrong.
+      if (cached && (entry.request?.refusal || entry.events.length === 0)) continue;
+      const after = entry.events.length > 0 ? await this.#append(before, entry) : before;
+      if (after) return Object.assign(entry, { run: after });
+    }
   }
 
-  /** Resolves when every commit begun so far has ended. */
-  async drain(): Promise<void> {
-    while (this.#queues.size > 0) await Promise.all(this.#queues.values());
+  async #append(before: Run, entry: Entry): Promise<Run | undefined> {
+    const { run, events, request } = entry;
+    try {
+      await this.#enlistFor(entry);
+      return await this.#store.append(before, events, { flushLater: mayFlushLater(run, request?.command, events) });
+    } catch (error) {
+      // A refusal stands whether or not the history can note it.
+      if (error instanceof StorageError && events.every(({ type }) => type === "commandRefused")) return before;
+      throw error;
+    }
   }
 
-  async #decide(run: Run, command: Command | undefined): Promise<Decision> {
-    const decideNow = (on: Run, next: Command): Decision =>
-      decide(on, maskCommand(next, this.#secrets), new Date().toISOString());
-    const decision = command ? decideNow(run, command) : { events: [], run, notices: [] };
-    if (decision.refusal) return decision;
-    const next = decision.run;
-    const followUps = await this.#participant.followUps(next, command);
-    const more = followUps.flatMap((followUp) => decideNow(next, followUp).events);
-    return { ...decision, events: decision.events.concat(more) };
-  }
-
-  /** Within one process, commands for a run wait their turn rather than race. */
-  inTurn<Value>(id: string, action: () => Promise<Value>): Promise<Value> {
-    const result = (this.#queues.get(id) ?? Promise.resolve()).then(action);
-    const leave = (): void => {
-      if (this.#queues.get(id) === turn) this.#queues.delete(id);
-    };
-    const turn = result.then(leave, leave);
-    this.#queues.set(id, turn);
-    return result;
+  /** Others must be able to tell that this process is alive before they can see a claim of its own. */
+  async #enlistFor({ events }: Entry): Promise<void> {
+    if (events.some(({ type }) => type === "workClaimed")) await this.#store.team?.enlist(this.#owner);
   }
 }

@@ -1,7 +1,7 @@
 import type { Json } from "../base/json.ts";
 import { merged } from "../base/merged.ts";
-import type { Command, Outcome, Settle } from "../engine/commands.ts";
-import type { Plan } from "../engine/plan.ts";
+import type { Command, Outcome } from "../engine/commands.ts";
+import type { Plan, Task } from "../engine/plan.ts";
 import type { Secrets } from "../support/secrets.ts";
 
 const FREE_TEXT = ["output", "outputs", "inputs", "reason", "comment", "answer", "question", "mismatch"];
@@ -10,7 +10,6 @@ const FREE_TEXT = ["output", "outputs", "inputs", "reason", "comment", "answer",
 export function maskCommand<Value extends Command | Outcome>(value: Value, secrets: Secrets): Value {
   const entries = Object.entries(value).map(([key, field]) => {
     if (key === "outcome") return [key, maskCommand(field as Outcome, secrets)];
-    if (key === "results") return [key, (field as Settle[]).map((result) => maskCommand(result, secrets))];
     // A loop's items are used again after a restart.
     if (key === "items") return [key, secrets.toReferences(field as Json)];
     return [key, FREE_TEXT.includes(key) && field !== undefined ? secrets.mask(field as Json) : field];
@@ -18,17 +17,39 @@ export function maskCommand<Value extends Command | Outcome>(value: Value, secre
   return Object.fromEntries(entries);
 }
 
-/** For a secret typed into the document itself. Commands and tasks get it back when they run. */
+/** For a secret typed into the document itself. What the server runs gets it back then. Names are left as they are. */
 export function maskPlan(plan: Plan, secrets: Secrets): Plan {
   const mask = (text: string | undefined): string | undefined => text && secrets.maskText(text);
+  const refer = <Value extends Json>(value: Value): Value => secrets.toReferences(value);
   const steps = plan.steps.map((step) =>
     merged(step, {
       description: mask(step.description),
       instruction: mask(step.instruction),
       args: mask(step.args),
-      verify: step.verify && secrets.toReferences(step.verify),
-      task: step.task && { ...step.task, inputs: secrets.toReferences(step.task.inputs) },
+      outputSchema: step.outputSchema && refer(step.outputSchema),
+      verify: step.verify && refer(step.verify),
+      task: step.task && mapTemplates(step.task, refer),
     }),
   );
-  return { ...plan, description: mask(plan.description), steps };
+  const outputs = Object.entries(plan.outputs ?? {}).map(([name, output]) => [
+    name,
+    { ...output, value: refer(output.value), description: mask(output.description) },
+  ]);
+  return { ...plan, description: mask(plan.description), steps, outputs: plan.outputs && Object.fromEntries(outputs) };
+}
+
+export function restoreTask(task: Task, secrets: Secrets): Task {
+  return mapTemplates(task, (value) => secrets.restore(value));
+}
+
+function mapTemplates(task: Task, change: <Value extends Json>(value: Value) => Value): Task {
+  const { inputs, condition, loop, fileOutputs } = task;
+  const paths = Object.entries(fileOutputs ?? {}).map(([name, file]) => [name, { ...file, path: change(file.path) }]);
+  return {
+    ...task,
+    inputs: change(inputs),
+    condition: condition && change(condition),
+    loop: loop && { ...loop, over: change(loop.over) },
+    fileOutputs: fileOutputs && Object.fromEntries(paths),
+  };
 }

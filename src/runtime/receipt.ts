@@ -1,7 +1,7 @@
 import { quote } from "../base/text.ts";
 import { type Refusal, refuse } from "../engine/refusal.ts";
 import type { Run } from "../engine/run.ts";
-import { StorageError } from "../store/run-store.ts";
+import { StorageError } from "../store/storage-error.ts";
 import { UnknownWorkflow } from "../workflow/library.ts";
 import { LimitExceeded } from "../workflow/limits.ts";
 import { UnreadableFile } from "../workflow/load.ts";
@@ -10,6 +10,10 @@ import { InvalidDocument } from "../workflow/problems.ts";
 /** How a command ended. A refusal comes with the run as it really is, if there is one. */
 export type Receipt =
   { run: Run; refusal?: undefined; notices?: string[] } | { run?: Run; refusal: Refusal; notices?: undefined };
+
+export function receiptOf(id: string, run: Run | undefined): Receipt {
+  return run ? { run } : unknownRun(id);
+}
 
 export function unknownRun(id: string): Receipt {
   return {

@@ -2,15 +2,15 @@ import type { JsonObject } from "../base/json.ts";
 import { quote } from "../base/text.ts";
 import { BLOCK_TYPES } from "../blocks/registry.ts";
 import type { Answer, Cancel, Judge, ReportStep, Rewind } from "../engine/commands.ts";
-import { type Refusal, refuse } from "../engine/refusal.ts";
+import { needsServer } from "../engine/due.ts";
+import { isRefusal, type Refusal, refuse } from "../engine/refusal.ts";
 import { activeWork, findStep, type Owner, type Run } from "../engine/run.ts";
-import { needsServer } from "../engine/summary.ts";
 import { openStore } from "../store/open.ts";
 import type { RunStore } from "../store/run-store.ts";
 import { lazy } from "../support/lazy.ts";
 import type { Log } from "../support/log.ts";
 import { resolvePath, type Settings } from "../support/settings.ts";
-import type { Library } from "../workflow/library.ts";
+import { Library } from "../workflow/library.ts";
 import { checkSize } from "../workflow/limits.ts";
 import { loadWorkflow, loadWorkflowFile } from "../workflow/load.ts";
 import { commandsDigest, isTrusted } from "../workflow/trust.ts";
@@ -20,10 +20,14 @@ import { findMismatch } from "./gates/output-schema.ts";
 import { Housekeeping } from "./housekeeping.ts";
 import type { Jobs } from "./jobs/jobs.ts";
 import { launchSteps, untrusted } from "./launch.ts";
-import { type Receipt, unknownRun } from "./receipt.ts";
+import { Patrol } from "./patrol.ts";
+import { type Receipt, receiptOf } from "./receipt.ts";
+import { Reconciler } from "./reconciler.ts";
 import { liesUnder, resolveRunFolder } from "./run-folder.ts";
-import { Services } from "./services.ts";
+import { ThisProcess } from "./this-process.ts";
 import type { Caller, Patience } from "./waiters.ts";
+import { ActiveClaims } from "./work/active-claims.ts";
+import type { Surroundings } from "./work/assignment.ts";
 import { whileAgentWaits } from "./work/live.ts";
 
 /** Below the five minutes after which Codex gives up on a call. */
@@ -43,7 +47,8 @@ export type Source = { yaml: string } | { path: string } | { name: string };
 export type Report = Pick<ReportStep, "step" | "status" | "output" | "next" | "ticket">;
 
 export async function openRuntime(settings: Settings, log: Log, options: RuntimeOptions): Promise<Runtime> {
-  return new Runtime(new Services(settings, log, await openStore(settings, log), options.role !== "observer"), options);
+  const [store, library] = [await openStore(settings, log), new Library(settings, BLOCK_TYPES)];
+  return new Runtime({ settings, log, store, library }, options);
 }
 
 /** The one service that every door calls. Rules are refused in a `Receipt`; see `refusalOf` for what is thrown. */
@@ -55,18 +60,26 @@ export class Runtime {
   readonly store: RunStore;
   readonly housekeeping: Housekeeping;
   readonly jobs: () => Promise<Jobs>;
-  readonly #services: Services;
+  readonly #self: ThisProcess;
+  readonly #claims: ActiveClaims;
+  readonly #runs: Reconciler;
+  readonly #patrol: Patrol | undefined;
   readonly #roots: string[] | undefined;
 
-  constructor(services: Services, { role, roots }: RuntimeOptions) {
-    ({ settings: this.settings, log: this.log, library: this.library, store: this.store } = services);
-    this.#services = services;
+  constructor(surroundings: Surroundings, { role, roots }: RuntimeOptions) {
+    ({ settings: this.settings, log: this.log, library: this.library, store: this.store } = surroundings);
+    const isWorker = role === "worker";
     this.#roots = roots;
-    this.housekeeping = new Housekeeping(services);
-    this.jobs = lazy(
-      async () => new (await import("./jobs/jobs.ts")).Jobs(services, this.housekeeping, role === "worker"),
-    );
-    if (role === "server" || role === "worker") services.patrol.begin(role === "worker");
+    this.#self = new ThisProcess(this.store, this.settings.cwd, role !== "observer");
+    this.#claims = new ActiveClaims(surroundings, this.#self.owner);
+    this.#runs = new Reconciler(surroundings, this.#self, this.#claims);
+    this.housekeeping = new Housekeeping(surroundings, this.#claims);
+    this.jobs = lazy(async () => {
+      const { Jobs } = await import("./jobs/jobs.ts");
+      return new Jobs(surroundings, this.#runs, this.housekeeping, isWorker);
+    });
+    if (role === "server" || isWorker)
+      this.#patrol = new Patrol(surroundings, this.#self, this.#runs, this.#claims, isWorker);
   }
 
   async load(source: Source): Promise<Workflow> {
@@ -91,84 +104,76 @@ export class Runtime {
     }
     const cwd = await resolveRunFolder(details.cwd, this.settings, roots);
     if (typeof cwd !== "string") return { refusal: cwd };
-    const result = await launchSteps(
-      await this.load(source),
-      details.inputs ?? {},
-      { title: details.title, cwd },
-      this.#services,
-    );
-    return this.#afterServerSteps(result, caller);
+    const { inputs = {}, title } = details;
+    const launch = launchSteps(await this.load(source), inputs, { title, cwd }, this.settings);
+    if (isRefusal(launch)) return { refusal: launch };
+    return this.#afterServerSteps({ run: await this.#runs.create(launch) }, caller);
   }
 
+  /** Answers once the report's checks have ended, and the server has done the steps that follow it. */
   async report(id: string, report: Report, caller: Caller = {}): Promise<Receipt> {
-    const { worker } = this.#services;
     checkSize(report.output, "outputBytes");
-    const result = await worker.commit(id, async (run) => {
+    const receipt = await this.#runs.submit(id, async (run) => {
       const schema = report.status === "success" && findStep(run, report.step)?.plan.outputSchema;
-      const mismatch = schema ? await findMismatch(schema, report.output) : undefined;
+      const mismatch = schema ? await findMismatch(schema, report.output, this.settings.secrets) : undefined;
       const drift = report.next === undefined ? undefined : await driftOf(run);
-      return { type: "reportStep", by: { kind: "agent" }, owner: worker.owner, ...report, mismatch, drift };
+      return { type: "reportStep", by: { kind: "agent" }, owner: this.#self.owner, ...report, mismatch, drift };
     });
-    const step = result.refusal ? undefined : findStep(result.run, report.step);
-    const check = step?.claim && !step.plan.task && worker.executions.find(id, step.claim.number);
-    if (check) check.onProgress = caller.progress;
-    return this.#afterServerSteps(check ? await check.settled : result, caller);
+    const step = receipt.refusal ? undefined : findStep(receipt.run, report.step);
+    const checks = step?.claim && !step.plan.task && this.#claims.find(id, step.claim);
+    if (checks) checks.onProgress = caller.progress;
+    return this.#afterServerSteps(checks ? await checks.settled : receipt, caller);
   }
 
   async send(id: string, command: Rewind | Cancel | Judge | Answer, caller: Caller = {}): Promise<Receipt> {
-    const { ledger, worker } = this.#services;
     checkSize(command, "outputBytes");
-    const run = await worker.read(id);
-    if (!run) return unknownRun(id);
+    const { run, refusal: unknown } = await this.read(id);
+    if (unknown) return { refusal: unknown };
     const agentRewinds = command.type === "rewind" && command.by.kind === "agent";
     const refusal = refuseChild(run) ?? (agentRewinds ? await this.#refuseUntrusted(run) : undefined);
     if (refusal) return { run, refusal };
-    const result = await ledger.commit(id, async (now) =>
-      agentRewinds ? { ...command, drift: await driftOf(now) } : command,
-    );
-    return agentRewinds ? this.#afterServerSteps(result, caller) : result;
+    if (!agentRewinds) return this.#runs.submit(id, command);
+    const receipt = await this.#runs.submit(id, async (now) => ({ ...command, drift: await driftOf(now) }));
+    return this.#afterServerSteps(receipt, caller);
   }
 
-  async read(id: string, reader?: "agent"): Promise<Receipt> {
-    const run = await this.#services.worker.read(id, reader);
-    return run ? { run } : unknownRun(id);
+  /** Changes nothing. */
+  async read(id: string): Promise<Receipt> {
+    return receiptOf(id, await this.store.load(id));
+  }
+
+  /** For an agent that is about to carry on with a run, and so must not be shown a dead server's claims. */
+  async pickUp(id: string): Promise<Receipt> {
+    return receiptOf(id, await this.#runs.reconcile(id, "reader"));
   }
 
   /** For an agent, which the dashboard then shows as waiting. A refusal is no change. */
   async awaitChange({ id, changes }: Run, patience: Patience & { timeoutMs: number }): Promise<Receipt> {
-    const { worker } = this.#services;
-    const waiting = this.#services.changes.until(
-      id,
-      () => worker.read(id, "agent"),
-      (now) => now.changes !== changes,
-      patience,
-    );
-    const run = await whileAgentWaits(this.store, id, patience.timeoutMs, waiting);
-    return run ? { run } : unknownRun(id);
+    const waiting = this.#runs.attend(id, "reader", (now) => now.changes !== changes, patience);
+    return receiptOf(id, await whileAgentWaits(this.store, id, patience.timeoutMs, waiting));
   }
 
   isAlive(owner: Owner): boolean {
-    return this.#services.worker.isAlive(owner);
+    return this.#self.isAlive(owner);
   }
 
-  /** Ends this process's commands and releases its claims, so that the next server goes straight on. */
   async close(): Promise<void> {
-    await Promise.all([this.#services.patrol.stop(), this.#services.worker.close()]);
-    await this.#services.ledger.drain();
+    await Promise.all([this.#patrol?.stop(), this.#runs.close()]);
     await this.store.close();
   }
 
   /** While only the server has work, the agent has no use for a reply, so it gets the one that follows. */
-  async #afterServerSteps(result: Receipt, { signal, progress }: Caller): Promise<Receipt> {
+  async #afterServerSteps(receipt: Receipt, { signal, progress }: Caller): Promise<Receipt> {
     const isAgentsTurn = (run: Run): boolean => {
       const working = activeWork(run).filter(({ status }) => status === "running");
       const done = !needsServer(run) || working.some(({ plan }) => !plan.task);
       if (!done && working[0]) progress?.(`Running ${working[0].plan.id}`);
       return done;
     };
-    if (result.refusal || isAgentsTurn(result.run)) return result;
-    const run = await this.#services.worker.drive(result.run.id, isAgentsTurn, { signal, timeoutMs: LONGEST_WAIT_MS });
-    return run ? { ...result, run } : unknownRun(result.run.id);
+    if (receipt.refusal || isAgentsTurn(receipt.run)) return receipt;
+    const { id } = receipt.run;
+    const run = await this.#runs.attend(id, "driver", isAgentsTurn, { signal, timeoutMs: LONGEST_WAIT_MS });
+    return run ? { ...receipt, run } : receiptOf(id, run);
   }
 
   /** A block workflow was started with the client's consent, which a rewind does not ask for again. */

@@ -18,7 +18,7 @@ export interface Caller {
 type Waiter = (known?: Run) => void;
 
 /** Lets callers wait for a run to reach some state, whichever process takes it there. */
-export class Changes {
+export class Waiters {
   readonly #store: RunStore;
   readonly #waiters = new Map<string, Set<Waiter>>();
   #unwatch: (() => void) | undefined;

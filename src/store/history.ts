@@ -1,12 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { isKnownEvent, type RunEvent } from "../engine/events.ts";
 import { evolve, newRun } from "../engine/evolve.ts";
+import { LATEST_FORMAT } from "../engine/format.ts";
 import type { Run } from "../engine/run.ts";
 import { isRunId } from "./run-id.ts";
-import { StorageError } from "./run-store.ts";
-
-/** Raised only when an older release would misread a record. A new kind of event needs no new format. */
-export const FORMAT = 1;
+import { StorageError } from "./storage-error.ts";
 
 /** A page of history ends with the record that takes it past this size. */
 export const PAGE_BYTES = 8 * 1024 * 1024;
@@ -21,7 +19,7 @@ export interface HistoryRecord {
 /** Folds records into a run, or into nothing to replay one from its start. Stops at what a later release wrote. */
 export function replay(run: Run | undefined, records: HistoryRecord[]): Run {
   if (run?.readOnly) return run;
-  const firstUnknown = records.findIndex(({ format, events }) => format !== FORMAT || !events.every(isKnownEvent));
+  const firstUnknown = records.findIndex(({ format, events }) => !isKnownFormat(format) || !events.every(isKnownEvent));
   const known = firstUnknown < 0 ? records : records.slice(0, firstUnknown);
   const events = known.flatMap((record) => record.events);
   if (!run && firstUnknown === 0) throw new StorageError("it was written by a later release of Stepgate");
@@ -36,7 +34,7 @@ export function recordAfter(run: Run | undefined, events: RunEvent[]): HistoryRe
   if (run?.readOnly) {
     throw new StorageError(`${run.id} was changed by a later release of Stepgate, so this one can only read it`);
   }
-  return { format: FORMAT, revision: (run?.revision ?? 0) + 1, events };
+  return { format: (run ?? begin(events[0])).format, revision: (run?.revision ?? 0) + 1, events };
 }
 
 /** The run that a whole history leads to, if it is fit to be stored. */
@@ -52,6 +50,10 @@ export function replayWhole(records: HistoryRecord[]): Run {
 /** Lets a writer tell its own record from a rival's for the same revision. */
 export function newRecordId(): string {
   return randomUUID().slice(-12);
+}
+
+function isKnownFormat(format: number): boolean {
+  return format >= 1 && format <= LATEST_FORMAT;
 }
 
 function begin(event: RunEvent | undefined): Run {

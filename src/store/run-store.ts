@@ -18,12 +18,15 @@ export interface RunStore {
   restore(records: HistoryRecord[]): Promise<Run>;
   load(id: string): Promise<Run | undefined>;
   /**
-   * The run as this process last saw it, from a store where `load` is dear. It may be out of date, which `append`
-   * notices: so it is safe to decide a write on, and never to answer from.
+   * The run as this process last saw it, from a store where `load` is slow. It may be out of date. `append` notices
+   * that, so a write can safely be decided on it, but a read must not be answered from it.
    */
-  recall?(id: string): Run | undefined;
-  /** Adds one record after `run.revision`. Gives undefined if the run has moved on, or gone, since it was loaded. */
-  append(run: Run, events: RunEvent[]): Promise<Run | undefined>;
+  cached?(id: string): Run | undefined;
+  /**
+   * Adds one record after `run.revision`. Gives undefined if the run has moved on, or gone, since it was loaded.
+   * With `flushLater` it may resolve once the record would outlast this process, though not yet a power cut.
+   */
+  append(run: Run, events: RunEvent[], options?: { flushLater: boolean }): Promise<Run | undefined>;
   /** Up to `limit` records after a revision, oldest first. A page may be cut short for its size, but never to nothing. */
   history(id: string, after: number, limit: number): Promise<HistoryRecord[]>;
   list(filter: RunFilter, page: Page): Promise<Listing>;
@@ -73,7 +76,16 @@ export interface Listing {
   unreadable: { file: string; reason: string }[];
 }
 
-export class StorageError extends Error {}
+const RECORDS_PER_READ = 1000;
+
+export async function wholeHistory(store: RunStore, id: string): Promise<HistoryRecord[]> {
+  const records: HistoryRecord[] = [];
+  for (;;) {
+    const page = await store.history(id, records.length, RECORDS_PER_READ);
+    if (page.length === 0) return records;
+    records.push(...page);
+  }
+}
 
 /** A place in a listing that stays valid while runs come and go. Cursors sort as their runs do. */
 export function cursorOf(summary: RunSummary, orderBy: Page["orderBy"] = "updated_at"): string {

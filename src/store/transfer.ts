@@ -4,7 +4,7 @@ import { isJsonObject, type Json } from "../base/json.ts";
 import { parseJson } from "../base/parse-json.ts";
 import { messageOf } from "../support/errors.ts";
 import { type HistoryRecord, replayWhole } from "./history.ts";
-import type { Listing, RunStore } from "./run-store.ts";
+import { type Listing, type RunStore, wholeHistory } from "./run-store.ts";
 
 const EXPORT_FORMAT = 1;
 const PAGE = 1000;
@@ -55,15 +55,6 @@ export async function importRun(store: RunStore, line: string): Promise<Imported
   if (present.length > 0) await store.delete(id);
   await store.restore(history);
   return present.length > 0 ? "updated" : "added";
-}
-
-async function wholeHistory(store: RunStore, id: string): Promise<HistoryRecord[]> {
-  const records: HistoryRecord[] = [];
-  for (;;) {
-    const page = await store.history(id, records.length, PAGE);
-    if (page.length === 0) return records;
-    records.push(...page);
-  }
 }
 
 function parseLine(line: string): { id: string; history: HistoryRecord[] } {

@@ -74,7 +74,7 @@ export function runDetail(run: Run, page: HistoryPage, isAlive: IsAlive, first =
     plan: run.plan,
     steps: run.steps
       .slice(first)
-      .map((step) => ({ ...stepState(step), output: room.cut<Json | undefined>(step.output) })),
+      .map((step) => ({ ...stepState(step, isAlive), output: room.cut<Json | undefined>(step.output) })),
     next_cursor: undefined,
     ...page,
   };
@@ -82,7 +82,7 @@ export function runDetail(run: Run, page: HistoryPage, isAlive: IsAlive, first =
 
 export function runChanges(run: Run, page: HistoryPage, isAlive: IsAlive): RunChanges {
   const touched = new Set(page.history.flatMap(({ step, steps }) => step ?? steps ?? []));
-  const steps = [...touched].flatMap((id) => findStep(run, id) ?? []).map(stepState);
+  const steps = [...touched].flatMap((id) => findStep(run, id) ?? []).map((step) => stepState(step, isAlive));
   return { ...runCard(summarize(run), isAlive), steps, ...page };
 }
 
@@ -95,7 +95,7 @@ export function previewRewind(run: Run, to: string, by: Person): RewindPreview |
   return { restarted: [...restarted], reset: reset.filter((id) => !restarted.has(id)) };
 }
 
-function stepState(step: Step): StepState {
+function stepState(step: Step, isAlive: IsAlive): StepState {
   const { ticket, visits, startedAt, endedAt, claim, child, loop } = step;
   return {
     ...stepRow(step),
@@ -103,7 +103,7 @@ function stepState(step: Step): StepState {
     visits,
     started_at: startedAt,
     ended_at: endedAt,
-    executing: claim && true,
+    executing: (claim && isAlive(claim.owner)) || undefined,
     child,
     loop: loop && loopProgress(loop),
   };

@@ -3,9 +3,16 @@
 import { asText } from "../base/json.ts";
 import { clip } from "../base/text.ts";
 import type { RunEvent } from "../engine/events.ts";
-import { type Actor, type Cause, type EndStatus, findStep, type Instant, type Run } from "../engine/run.ts";
-import type { HistoryRecord } from "../store/history.ts";
-import type { RunStore } from "../store/run-store.ts";
+import {
+  type Actor,
+  type Cause,
+  type EndStatus,
+  type Evidence,
+  findStep,
+  type Instant,
+  type Run,
+} from "../engine/run.ts";
+import { type RunStore, wholeHistory } from "../store/run-store.ts";
 
 const RECORDS_PER_PAGE = 500;
 const LONGEST_TEXT = 400;
@@ -48,7 +55,8 @@ export interface HistoryPage {
 }
 
 export async function historyPage(store: RunStore, run: Run, after: number): Promise<HistoryPage> {
-  const records = await recordsAfter(store, run, after);
+  const limit = Math.min(RECORDS_PER_PAGE, run.revision - after);
+  const records = limit > 0 ? await store.history(run.id, after, limit) : [];
   return {
     history: records.flatMap(({ revision, events }) =>
       events.map((event, index) => ({ revision, index, ...entryOf(event, run) })),
@@ -57,19 +65,9 @@ export async function historyPage(store: RunStore, run: Run, after: number): Pro
   };
 }
 
-export async function wholeHistory(store: RunStore, run: Run): Promise<RunEvent[]> {
-  const records: HistoryRecord[] = [];
-  for (;;) {
-    const page = await recordsAfter(store, run, records.length);
-    if (page.length === 0) return records.flatMap(({ events }) => events);
-    records.push(...page);
-  }
-}
-
-/** Never past `run`, so that the history and the steps sent with it tell one story. */
-async function recordsAfter(store: RunStore, run: Run, after: number): Promise<HistoryRecord[]> {
-  const limit = Math.min(RECORDS_PER_PAGE, run.revision - after);
-  return limit > 0 ? store.history(run.id, after, limit) : [];
+/** Never past `run`, so that the history and the steps that go with it tell one story. */
+export async function eventsOf(store: RunStore, run: Run): Promise<RunEvent[]> {
+  return (await wholeHistory(store, run.id)).slice(0, run.revision).flatMap(({ events }) => events);
 }
 
 function entryOf(event: RunEvent, run: Run): Omit<HistoryEntry, "revision" | "index"> {
@@ -118,13 +116,9 @@ function detailsOf(event: RunEvent): Partial<HistoryEntry> {
     case "filesSealed":
       return { count: Object.keys(event.hashes).length };
     case "checksRan":
-      return {
-        checks: event.evidence.map(({ command, exitCode, timedOut, durationMs }) => ({
-          command: clip(command, LONGEST_TEXT),
-          passed: exitCode === 0 && !timedOut,
-          duration_ms: durationMs,
-        })),
-      };
+      return { checks: checksOf(event.evidence) };
+    case "workCutShort":
+      return { ticket: event.ticket, checks: event.evidence?.length ? checksOf(event.evidence) : undefined };
     case "loopExpanded":
       return { count: event.items.length };
     case "itemsSkipped":
@@ -140,4 +134,12 @@ function detailsOf(event: RunEvent): Partial<HistoryEntry> {
     default:
       return {};
   }
+}
+
+function checksOf(evidence: Evidence[]): HistoryEntry["checks"] {
+  return evidence.map(({ command, exitCode, timedOut, durationMs }) => ({
+    command: clip(command, LONGEST_TEXT),
+    passed: exitCode === 0 && !timedOut,
+    duration_ms: durationMs,
+  }));
 }

@@ -1,5 +1,6 @@
 import { clip, listNames, quote } from "../base/text.ts";
-import { activeSteps, awaitsApproval, type Cause, idsOf, isReportable, type Run, type Step } from "../engine/run.ts";
+import { whileNotReporting } from "../engine/guidance.ts";
+import { activeSteps, type Cause, idsOf, isReportable, type Run, type Step } from "../engine/run.ts";
 
 const WHY: Record<Cause, (step: string) => string> = {
   retry: (step) => `The last attempt at ${step} failed; its feedback says how.`,
@@ -9,29 +10,14 @@ const WHY: Record<Cause, (step: string) => string> = {
   approval: (step) => `A person approved the step before with a comment, which is the feedback of ${step}.`,
 };
 
-const WAIT = "call get_run_status with wait_seconds";
-
 /** What the agent should do now, in a sentence or three. */
 export function nextAction(run: Run): string {
   const reason = run.ending?.reason ? ` ${clip(run.ending.reason, 5000)}` : "";
   if (run.phase === "completed") return "The run is complete. Nothing is left to report.";
   if (run.phase === "failed") return `The run failed.${reason} Tell the user; a rewind can reopen it.`;
   if (run.phase === "cancelled") return `The run was cancelled.${reason} Do no more work on it.`;
-  if (run.phase === "queued") return `The run is queued. To wait for it, ${WAIT}.`;
-
-  const active = activeSteps(run);
   const yours = agentSteps(run);
-  if (yours.length > 0) return instruct(yours);
-  const asking = active.find(
-    (step) => step.question ?? step.loop?.active.some((index) => step.loop?.items[index]?.question),
-  );
-  if (asking) {
-    const how = run.plan.kind === "blocks" ? "resume_workflow" : "report_step_result, with the answer as output";
-    return `${quote(asking.plan.id)} asks a question. Answer it through ${how}.`;
-  }
-  const held = active.filter(awaitsApproval);
-  if (held.length === 0) return `The server is working on ${listNames(idsOf(active))}. To wait, ${WAIT}.`;
-  return `A person must approve ${listNames(idsOf(held))}, and you must not. Give the user the dashboard link, then ${WAIT}.`;
+  return yours.length > 0 ? instruct(yours) : whileNotReporting(run);
 }
 
 /** The steps that the agent can report now. */

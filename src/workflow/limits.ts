@@ -8,6 +8,7 @@ export const LIMITS = {
   outputBytes: 2 * MIB,
   inputBytes: 8 * MIB,
   depth: 200,
+  resultDepth: 1000,
   loopItems: 20_000,
 } as const;
 
@@ -19,6 +20,7 @@ const MESSAGES: Record<keyof typeof LIMITS, string> = {
   outputBytes: "The output is over the limit of 2 MiB. Save it to a file, and report a summary with the file's path.",
   inputBytes: "The inputs are over the limit of 8 MiB.",
   depth: "The value is over the limit of 200 levels of nesting.",
+  resultDepth: "The result is over the limit of 1,000 levels of nesting.",
   loopItems: "The loop is over the limit of 20,000 items.",
 };
 
@@ -35,8 +37,9 @@ export function checkSize(value: unknown, limit: "outputBytes" | "inputBytes"): 
   if (Buffer.byteLength(text) > LIMITS[limit]) throw new LimitExceeded(limit);
 }
 
-export function checkDepth(value: unknown, depth = 0): void {
+/** A value that is nested some thousands deep overflows the stack of whatever walks or stores it. */
+export function checkDepth(value: unknown, limit: "depth" | "resultDepth" = "depth", depth = 0): void {
   if (typeof value !== "object" || value === null) return;
-  if (depth >= LIMITS.depth) throw new LimitExceeded("depth");
-  for (const item of Object.values(value)) checkDepth(item, depth + 1);
+  if (depth >= LIMITS[limit]) throw new LimitExceeded(limit);
+  for (const item of Object.values(value)) checkDepth(item, limit, depth + 1);
 }

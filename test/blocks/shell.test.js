@@ -37,14 +37,16 @@ test("a command can write to its streams by name, and still waits, exits and die
   assert.deepEqual(readdirSync(tmp), []);
 });
 
-test("a time-out and endless output are crashes", async () => {
+test("a time-out and endless output are crashes that keep what was printed, and have no exit code", async () => {
   const { run } = blockBench();
   const [slow, loud] = await Promise.all([
     run(shell, { command: "echo a; sleep 30", timeout: "1" }),
     run(shell, { command: "yes" }),
   ]);
-  assert.deepEqual(slow, { outputs: EMPTY, failure: "The command timed out after 1 s.", crashed: true });
+  const outputs = { exit_code: null, stdout: "a\n", stderr: "" };
+  assert.deepEqual(slow, { outputs, failure: "The command timed out after 1 s.", crashed: true });
   assert.match(loud.failure, /more than 10 MiB to stdout/);
+  assert.deepEqual([loud.outputs.exit_code, loud.outputs.stdout.slice(0, 4)], [null, "y\ny\n"]);
 });
 
 test("env extends the environment with values as templates print them", async () => {

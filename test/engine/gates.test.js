@@ -49,7 +49,7 @@ test("an interrupted check costs no attempt, and its report is never taken for a
 
 test("the history notes a report that a recheck refused", () => {
   const run = given([checked], success("fix"));
-  const broken = { ...checksFail("fix")(run), outcome: { kind: "recheckFailed", reason: "It broke." } };
+  const broken = { ...checksFail("fix")(run), outcome: { kind: "unmet", gate: "recheck", reason: "It broke." } };
   const { type, code, step, by } = when(run, broken).events.at(-1);
   assert.deepEqual([type, code, step, by], ["commandRefused", "check_failed", "fix", AGENT]);
 });

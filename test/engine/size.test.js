@@ -13,7 +13,7 @@ test("a run that holds 256 MiB of outputs takes only short ones", () => {
 
 test("a task's result past that limit fails the run, and is not stored", () => {
   const plan = planOf(["a", { id: "b", task: { type: "Shell", inputs: {} } }]);
-  const run = given(plan, ...fill("a"), success("a"), { type: "claimTasks", owner: {} });
+  const run = given(plan, ...fill("a"), success("a"), { type: "claimTasks", tasks: [{ step: "b" }], owner: {} });
   const { events } = when(run, {
     type: "settle",
     address: { step: "b" },

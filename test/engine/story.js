@@ -76,9 +76,10 @@ export const waive = verdict("waive");
 const settle = (kind, exitCode) => (step) => (run) => ({
   type: "settle",
   address: { step },
+  ticket: stepOf(run, step).ticket,
   claim: stepOf(run, step).claim?.number,
   outcome: { kind, output: `success of ${step}`, reason: "the check said no" },
-  proof: { evidence: [{ step, command: "npm test", exitCode, timedOut: false, durationMs: 1, output: "" }] },
+  findings: { evidence: [{ step, command: "npm test", exitCode, timedOut: false, durationMs: 1, output: "" }] },
 });
 export const checksPass = settle("succeeded", 0);
 export const checksFail = settle("failed", 1);

@@ -28,6 +28,7 @@ const sources = globSync("**/*.ts", { cwd: "src" }).map((file) => {
   const text = readFileSync(`src/${file}`, "utf8");
   return { file, text, imports: [...text.matchAll(/(?:from |import\()"([^"]+)"/g)].map(([, name]) => name) };
 });
+const resolved = (file, name) => posix.join(posix.dirname(file), name);
 const offenders = (breaksRule) =>
   sources.flatMap(({ file, imports }) =>
     imports.filter((name) => breaksRule(file, name)).map((name) => `${file} imports ${name}`),
@@ -42,18 +43,30 @@ test("every folder in src is a known room", () => {
 
 test("imports point one way", () => {
   assert.deepEqual(
-    offenders((file, name) => name.startsWith(".") && rankOf(posix.join(posix.dirname(file), name)) > rankOf(file)),
+    offenders((file, name) => name.startsWith(".") && rankOf(resolved(file, name)) > rankOf(file)),
     [],
   );
 });
 
-test("the engine imports nothing outside itself, and has no clock or randomness", () => {
+test("no import leads round in a circle, even one of types or on demand", () => {
+  const graph = new Map(sources.map(({ file, imports }) => [file, imports.map((name) => resolved(file, name))]));
+  const cleared = new Set();
+  const visit = (file, path) => {
+    assert.ok(!path.includes(file), [...path.slice(path.indexOf(file)), file].join(" → "));
+    if (!cleared.has(file)) for (const next of graph.get(file) ?? []) visit(next, [...path, file]);
+    cleared.add(file);
+  };
+  for (const file of graph.keys()) visit(file, []);
+});
+
+test("the engine imports only the base, and neither has a clock or randomness", () => {
+  const isPure = (file) => /^(engine|base)\//.test(file);
   assert.deepEqual(
-    offenders((file, name) => file.startsWith("engine/") && !/^\.(\.\/base)?\//.test(name)),
+    offenders((file, name) => isPure(file) && !(name.startsWith(".") && isPure(resolved(file, name)))),
     [],
   );
   const impure = sources.filter(
-    ({ file, text }) => file.startsWith("engine/") && /\b(Date\.now|new Date|Math\.random|process\.\w)/.test(text),
+    ({ file, text }) => isPure(file) && /\b(Date\.now|new Date\(\)|Math\.random|process\.\w)/.test(text),
   );
   assert.deepEqual(
     impure.map(({ file }) => file),

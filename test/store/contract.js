@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { summarize } from "../../src/engine/summary.ts";
 import { newRunId } from "../../src/store/run-id.ts";
-import { StorageError } from "../../src/store/run-store.ts";
+import { StorageError } from "../../src/store/storage-error.ts";
 import { eventually } from "../support/eventually.js";
 import {
   AWKWARD,

@@ -15,7 +15,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { FileStore } from "../../src/store/files/file-store.ts";
 import { newRunId } from "../../src/store/run-id.ts";
-import { StorageError } from "../../src/store/run-store.ts";
+import { StorageError } from "../../src/store/storage-error.ts";
 import { scratchFolder, writeFiles } from "../support/scratch.js";
 import { creation, ended, fromTheFuture, idsIn, noted, noteOf, notesIn, quiet } from "./runs.js";
 
@@ -188,7 +188,7 @@ test("a run that was deleted by hand can be restored", async (t) => {
 });
 
 for (const [what, fields] of [
-  ["format", { format: 2 }],
+  ["format", { format: 99 }],
   ["event", { events: fromTheFuture() }],
 ]) {
   test(`a later release's ${what} makes the run read-only, and its files stay as they are`, async (t) => {

@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { test } from "node:test";
 import { connectStdio } from "../../bench/rpc.js";
 import { FileStore } from "../../src/store/files/file-store.ts";
-import { StorageError } from "../../src/store/run-store.ts";
+import { StorageError } from "../../src/store/storage-error.ts";
 import { scratchProject } from "../support/scratch.js";
 import { activeIds, dist, startServer } from "../support/server.js";
 import { creation, noted, noteOf, quiet } from "./runs.js";

@@ -37,7 +37,7 @@ test("a later release's record makes the run read-only", needsPostgres, async (t
   const { sql, open } = await given(t);
   const writer = open();
   const { id } = await writer.append(await writer.append(await writer.create(creation()), noted("a")), noted("b"));
-  await sql("update stepgate.records set format = 2 where revision = 3");
+  await sql("update stepgate.records set format = 99 where revision = 3");
   const store = open();
   await store.load(id);
   const run = await store.load(id);

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { PostgresStore } from "../../src/store/postgres/postgres-store.ts";
-import { StorageError } from "../../src/store/run-store.ts";
+import { StorageError } from "../../src/store/storage-error.ts";
 import { newDatabase } from "../store/database.js";
 import { creation, noted, notesIn } from "../store/runs.js";
 import { eventually } from "../support/eventually.js";

@@ -16,6 +16,7 @@
  * @property {HistoryEntry[]} checks
  * @property {HistoryEntry} [end]
  * @property {HistoryEntry} [result]
+ * @property {HistoryEntry} [remains]  What it had produced when it was cut short.
  * @property {HistoryEntry} [note]
  * @property {HistoryEntry} [question]
  * @property {HistoryEntry} [answer]
@@ -49,6 +50,7 @@ export class Attempts {
     const { type, step = "", steps = [], items = [] } = entry;
     const attempt = this.#latest.get(addressOf(step, entry.item));
     if (type === "stepStarted") this.#start(entry, attempt);
+    else if (type === "workCutShort") this.#keepRemains(entry);
     else if (type === "jumpTaken") this.#jump(entry);
     else if (type === "stepsSkipped" || type === "stepsReset" || type === "stepsCancelled") {
       for (const id of steps) this.#abandon(id, entry);
@@ -127,6 +129,18 @@ export class Attempts {
       case "childStarted":
         attempt.child = entry.child;
     }
+  }
+
+  /**
+   * They arrive after the attempt has ended, and perhaps after the next has begun.
+   * @param {HistoryEntry} entry
+   */
+  #keepRemains(entry) {
+    const attempts = (entry.item === undefined ? this.ofStep : this.ofItems).get(entry.step ?? "");
+    const attempt = attempts?.findLast(({ ticket }) => ticket === entry.ticket);
+    if (!attempt || attempt.result) return;
+    attempt.remains = entry;
+    if (entry.checks) attempt.checks.push(entry);
   }
 
   /** @param {HistoryEntry} entry */

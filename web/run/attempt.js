@@ -50,7 +50,7 @@ export function attemptView(run, attempt, open) {
  * @param {Attempt} attempt
  */
 function contents(run, attempt) {
-  const { start, note, question, answer, result, verdict, checks, child, executing, end } = attempt;
+  const { start, note, question, answer, result, remains, verdict, checks, child, executing, end } = attempt;
   // After a retry the feedback is the failure that is shown just above.
   const cause = start.text && start.cause !== "retry" ? start.cause : undefined;
   const decided = verdict && /** @type {"stepApproved" | "stepRejected" | "stepWaived"} */ (verdict.type);
@@ -60,7 +60,7 @@ function contents(run, attempt) {
     ${child ? html`<a class="button small" href=${linkToRun(child)}>${icon("open")}${t.openChild}</a>` : nothing}
     ${whole(run, note, (event) => "note" in event && output(run, `note ${start.ticket}`, t.note, event.note))}
     ${executing && !child ? running(run, attempt) : nothing}
-    ${whole(run, result, (event) => "output" in event && outcome(run, attempt, event))}
+    ${whole(run, result ?? remains, (event) => "output" in event && outcome(run, attempt, event))}
     ${checks.length > 0 ? html`<div><h3 class="label">${t.evidence}</h3>${evidence(run, attempt, "panel")}</div>` : nothing}
     ${comparison(run, attempt)}
     ${decided ? whole(run, verdict, (event) => event.type === decided && remark(t.verdicts[decided](t.actor(event.by)), event.comment)) : nothing}
@@ -83,7 +83,8 @@ function underWay(run, { step, executing }) {
  */
 function outcome(run, { step, start, checks }, event) {
   const isTask = run.planned.get(step)?.task !== undefined;
-  const { inputs, output: value } = event;
+  const { output: value } = event;
+  const inputs = "inputs" in event ? event.inputs : undefined;
   const failedCheck = checks.some((entry) => entry.checks?.some(({ passed }) => !passed));
   const reason = "reason" in event ? event.reason : undefined;
   // The rest of a failed check's reason is its output, which the evidence shows.

@@ -15,7 +15,7 @@ import { fold, whole } from "./parts.js";
 export function evidence(run, { checks, step }, where) {
   return checks.map((entry) =>
     whole(run, entry, (event) =>
-      (event.type === "checksRan" ? event.evidence : []).map((check, at) => {
+      (("evidence" in event && event.evidence) || []).map((check, at) => {
         const passed = check.exitCode === 0 && !check.timedOut;
         const key = `check ${where} ${entry.revision} ${at}`;
         return fold(
@@ -40,7 +40,7 @@ export function evidence(run, { checks, step }, where) {
 function summary({ step, command, exitCode, timedOut, durationMs }, passed, reported) {
   const facts = [
     step !== reported && t.recheckOf(step),
-    timedOut ? t.timedOut : t.exitCode(exitCode),
+    timedOut ? t.timedOut : exitCode === null ? t.cutShort : t.exitCode(exitCode),
     duration(durationMs),
   ];
   return html`${mark(passed ? "verified" : "failed")}<code>${command}</code><span class="aside">${facts.filter(Boolean).join(" · ")}</span>`;

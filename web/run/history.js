@@ -6,8 +6,8 @@ import { choose, headline, itemName, tail } from "./parts.js";
 
 const SHOWN_ENTRIES = 200;
 const NAMED_STEPS = 6;
-/** Who holds a claim is the server's own business. */
-const UNTOLD = new Set(["workClaimed", "claimReleased"]);
+/** The server's own bookkeeping. */
+const UNTOLD = new Set(["workClaimed", "claimReleased", "workCutShort", "childrenOrphaned", "orphansCancelled"]);
 
 /** @typedef {{ symbol: import("../lib/icons.js").IconName, tone?: string, says: string, adds?: View }} Telling */
 

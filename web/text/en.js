@@ -258,6 +258,7 @@ export const en = {
   empty: "Empty.",
   printedNothing: "It printed nothing.",
   timedOut: "timed out",
+  cutShort: "cut short",
   /** @type {OfCount} */
   exitCode: (code) => `exit ${code}`,
   /** @type {OfText} */

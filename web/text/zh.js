@@ -217,6 +217,7 @@ export const zh = {
   empty: "（空）",
   printedNothing: "没有任何输出。",
   timedOut: "超时",
+  cutShort: "已中止",
   exitCode: (code) => `退出码 ${code}`,
   recheckOf: (step) => `复查 ${step}`,
   changes: "有何变化",

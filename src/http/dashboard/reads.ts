@@ -6,7 +6,7 @@ import { isAgentWaiting, readLiveOutput } from "../../runtime/work/live.ts";
 import { CURSOR_PATTERN } from "../../store/run-store.ts";
 import { previewRewind, runCard, runChanges, runDetail } from "../../view/detail.ts";
 import { Room } from "../../view/fit.ts";
-import { historyPage, wholeHistory } from "../../view/history.ts";
+import { eventsOf, historyPage } from "../../view/history.ts";
 import { INCOMPLETE, isInterrupted, runList } from "../../view/listing.ts";
 import { markdownReport } from "../../view/report.ts";
 import { pageOf, STEP_PARTS, type StepPart, statusView } from "../../view/status.ts";
@@ -109,7 +109,7 @@ const EXPORT = fields({ format: { enum: ["json", "markdown"], default: "json" } 
 export const exportRun: Route = async (call) => {
   const { format } = readQuery<{ format: "json" | "markdown" }>(EXPORT, call.query);
   const run = await load(call);
-  const history = await wholeHistory(call.runtime.store, run);
+  const history = await eventsOf(call.runtime.store, run);
   if (format === "markdown") return new Download(`${run.id}.md`, "text/markdown", markdownReport(run, history));
   const status = statusView(run, new Room(Infinity, Infinity), isInterrupted(summarize(run), call.isAlive));
   return new Download(`${run.id}.json`, "application/json", JSON.stringify({ ...status, history }, null, 2));

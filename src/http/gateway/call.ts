@@ -1,15 +1,23 @@
-import type { JSONRPCRequest, RequestId } from "@modelcontextprotocol/sdk/types.js";
+import type { JSONRPCMessage, JSONRPCRequest, RequestId } from "@modelcontextprotocol/sdk/types.js";
 import { messageOf } from "../../support/errors.ts";
 import type { Reply } from "./reply.ts";
 import { failure, RPC, type RpcResponse } from "./rpc.ts";
-import type { Session } from "./session.ts";
 
 export type Ending = "ok" | "error" | "cancelled";
+
+/** A session, as its calls and their server see it. */
+export interface Peer {
+  readonly calls: Set<Call>;
+  readonly subscriptions: Set<string>;
+  capabilities: string[];
+  logLevel: string;
+  notify(message: JSONRPCMessage): void;
+}
 
 /** One client's request, from its arrival until it is answered or given up. */
 export class Call {
   readonly request: JSONRPCRequest;
-  readonly session: Session;
+  readonly session: Peer;
   readonly reply: Reply;
   /** What the server has asked the client during this call, each with the way back for its answer. */
   readonly questions = new Map<RequestId, (response: RpcResponse) => void>();
@@ -17,7 +25,7 @@ export class Call {
   onCancel: ((reason: string) => void) | undefined;
   readonly #onEnd: (ending: Ending) => void;
 
-  constructor(request: JSONRPCRequest, session: Session, reply: Reply, onEnd: (ending: Ending) => void) {
+  constructor(request: JSONRPCRequest, session: Peer, reply: Reply, onEnd: (ending: Ending) => void) {
     this.request = request;
     this.session = session;
     this.reply = reply;

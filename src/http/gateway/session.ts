@@ -2,13 +2,13 @@ import { randomUUID } from "node:crypto";
 import type { ServerResponse } from "node:http";
 import type { JSONRPCMessage, RequestId } from "@modelcontextprotocol/sdk/types.js";
 import { HttpError } from "../exchange.ts";
-import type { Call } from "./call.ts";
+import type { Call, Peer } from "./call.ts";
 import { EventStream } from "./reply.ts";
 import type { RpcResponse } from "./rpc.ts";
 import type { SharedServer } from "./shared-server.ts";
 
 /** All that one client has of its own. A request without a session id gets a session that lasts as long as it does. */
-export class Session {
+export class Session implements Peer {
   readonly server: SharedServer;
   readonly calls = new Set<Call>();
   readonly subscriptions = new Set<string>();

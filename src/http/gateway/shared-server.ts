@@ -4,10 +4,9 @@ import { clip, quote } from "../../base/text.ts";
 import { untilAborted, withDeadline } from "../../support/deadline.ts";
 import { messageOf } from "../../support/errors.ts";
 import type { Log } from "../../support/log.ts";
-import type { Call } from "./call.ts";
+import type { Call, Peer } from "./call.ts";
 import { Instance } from "./instance.ts";
 import { failure, RPC } from "./rpc.ts";
-import type { Session } from "./session.ts";
 import type { Source } from "./source.ts";
 
 /** Enough for `npx` to fetch a package. */
@@ -27,7 +26,7 @@ export class SharedServer {
   readonly #source: Source;
   readonly #log: Log;
   readonly #idleSeconds: number;
-  readonly #sessions = new Set<Session>();
+  readonly #sessions = new Set<Peer>();
   #running: Running | undefined;
   #stopping: Promise<unknown> = Promise.resolve();
 
@@ -42,11 +41,11 @@ export class SharedServer {
     return this.#running?.isReady ?? false;
   }
 
-  join(session: Session): void {
+  join(session: Peer): void {
     this.#sessions.add(session);
   }
 
-  leave(session: Session): void {
+  leave(session: Peer): void {
     this.#sessions.delete(session);
     for (const uri of session.subscriptions)
       if (!this.#isSubscribed(uri)) void this.#running?.instance.request("resources/unsubscribe", { uri });
@@ -149,7 +148,7 @@ export class SharedServer {
 }
 
 /** An update may name a part of the resource that was subscribed to. */
-function follows({ subscriptions }: Session, uri: string): boolean {
+function follows({ subscriptions }: Peer, uri: string): boolean {
   return [...subscriptions].some((whole) => uri === whole || uri.startsWith(whole.replace(/\/?$/, "/")));
 }
 

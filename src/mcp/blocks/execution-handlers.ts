@@ -1,6 +1,7 @@
 import type { JsonObject } from "../../base/json.ts";
 import { clip, quote } from "../../base/text.ts";
 import { statusOf } from "../../engine/run.ts";
+import { writeDebugLog } from "../../runtime/jobs/debug-log.ts";
 import { QUEUE_OFF } from "../../runtime/jobs/jobs.ts";
 import type { Receipt } from "../../runtime/receipt.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
@@ -71,7 +72,7 @@ export const resumeWorkflow: Handler<{ job_id: string; response: string; debug: 
 async function resultReply(runtime: Runtime, { run, refusal }: Receipt, debug: boolean): Promise<ToolResult> {
   if (refusal) return failure(refusal.message, { message: "Call get_job_status to see where the job stands." });
   const result = runResult(run);
-  const logfile = debug ? (await runtime.jobs()).writeDebugLog(run, result.status) : undefined;
+  const logfile = debug ? writeDebugLog(run, result.status, runtime.settings) : undefined;
   return json({ ...result, logfile }, { job_id: run.id, ...failedBlocks(run) });
 }
 

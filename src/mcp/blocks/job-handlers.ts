@@ -3,6 +3,7 @@ import { clip } from "../../base/text.ts";
 import { ioQueueStats } from "../../blocks/files/io-queue.ts";
 import { hasEnded, type RunStatus } from "../../engine/run.ts";
 import { summarize } from "../../engine/summary.ts";
+import { writeDebugLog } from "../../runtime/jobs/debug-log.ts";
 import { failedBlocks, jobOutcome, jobRow, runResult } from "../../view/job.ts";
 import { type Handler, json, withJob } from "./replies.ts";
 
@@ -11,7 +12,7 @@ export const getJobStatus: Handler<{ job_id: string }> = (runtime, { job_id }) =
     const { databaseUrl, runsDir } = runtime.settings;
     const result_file = databaseUrl ? null : join(runsDir, `${run.id}.json`);
     const logfile =
-      run.debug && hasEnded(run.phase) ? (await runtime.jobs()).writeDebugLog(run, runResult(run).status) : undefined;
+      run.debug && hasEnded(run.phase) ? writeDebugLog(run, runResult(run).status, runtime.settings) : undefined;
     return json({ ...jobRow(summarize(run)), ...jobOutcome(run), result_file, logfile }, failedBlocks(run));
   });
 

@@ -136,7 +136,7 @@ export class StepHandlers implements Handlers {
     { run_id: id, wait_seconds }: Arguments["get_run_status"],
     { signal }: CallContext,
   ): Promise<Receipt> {
-    const result = await this.#runtime.read(id, "agent");
+    const result = await this.#runtime.pickUp(id);
     if (result.refusal || !wait_seconds || result.run.phase === "completed") return result;
     // What the agent came to wait for may have happened while it was on its way.
     const alreadyChanged = (this.#toldToWait.get(id) ?? Infinity) < result.run.changes;

@@ -1,12 +1,14 @@
-// The gates that need the world: verify, protect and recheck.
+// Tries the gates that the engine lists. What an unmet one costs is the engine's to say.
 import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { asText, type Json } from "../../base/json.ts";
 import { clip, listNames, quote, tail } from "../../base/text.ts";
-import type { Proof } from "../../engine/commands.ts";
-import { type Evidence, findStep, type Step, stepsToRecheck } from "../../engine/run.ts";
+import type { Findings, Outcome } from "../../engine/commands.ts";
+import type { Result } from "../../engine/events.ts";
+import { type Gate, gatesAfter, gatesBeforeActing } from "../../engine/gates.ts";
+import { type Evidence, findStep, type Step } from "../../engine/run.ts";
 import { withRealPipes } from "../../process/real-pipes.ts";
-import { StorageError } from "../../store/run-store.ts";
+import { StorageError } from "../../store/storage-error.ts";
 import { messageOf } from "../../support/errors.ts";
 import type { Settings } from "../../support/settings.ts";
 import { refusalOf } from "../receipt.ts";
@@ -15,6 +17,7 @@ import { checkEnvironment, stepVariables } from "../work/command-env.ts";
 import { OutputTail } from "../work/output-tail.ts";
 import { ensureScratch } from "../work/scratch.ts";
 import { changedFiles, digestFiles } from "./file-hashes.ts";
+import { findMismatch } from "./output-schema.ts";
 
 const EVIDENCE_CHARACTERS = 16_000;
 const FEEDBACK_CHARACTERS = 4000;
@@ -22,53 +25,64 @@ const FEEDBACK_CHARACTERS = 4000;
 const NOT_STARTED = 127;
 
 /** Proves an agent's report. A full disk is not the agent's fault, so it costs no attempt. */
-export function checkReport(assignment: Assignment, settings: Settings, output: Json): Promise<Performed> {
-  return judgeReport(assignment, settings, output).catch((error) => ({
-    outcome: { kind: "interrupted", refusal: refusalOf(error) },
-  }));
+export async function checkReport(assignment: Assignment, output: Json): Promise<Performed> {
+  const checks = new Checks(assignment);
+  try {
+    return { outcome: await checks.judge({ output }), findings: checks.findings };
+  } catch (error) {
+    return { outcome: { kind: "interrupted", refusal: refusalOf(error) } };
+  }
 }
 
-/** The step's own checks come first, since their failure is the more useful news. */
-async function judgeReport(assignment: Assignment, settings: Settings, output: Json): Promise<Performed> {
-  const checks = new Checks(assignment, settings);
-  const { proof } = checks;
-  const failure = await checks.prove(output);
-  if (failure) return { proof, outcome: { kind: "failed", output, reason: failure } };
-  const broken = await checks.recheck();
-  if (!broken) return { proof, outcome: { kind: "succeeded", output } };
-  const advice = `Mend that, then report ${quote(assignment.work.plan.id)} again. No attempt was used.`;
-  return { proof, outcome: { kind: "recheckFailed", reason: `${broken}\n${advice}` } };
+/** Has the server do a step of a step workflow, between the gates before it and those after it. */
+export async function throughGates(assignment: Assignment, act: () => Promise<Outcome>): Promise<Performed> {
+  const checks = new Checks(assignment);
+  const acted = (await checks.firstUnmet(gatesBeforeActing(assignment.run), { output: null })) ?? (await act());
+  return { outcome: acted.kind === "succeeded" ? await checks.judge(acted) : acted, findings: checks.findings };
 }
 
-/** Each method gives the reason for a failure, or nothing. What was run gathers in `proof`. */
-export class Checks {
-  readonly proof: Required<Proof> = { evidence: [], digests: {} };
+class Checks {
+  readonly findings: Required<Findings> = { evidence: [], digests: {} };
   readonly #assignment: Assignment;
   readonly #settings: Settings;
 
-  constructor(assignment: Assignment, settings: Settings) {
+  constructor(assignment: Assignment) {
     this.#assignment = assignment;
-    this.#settings = settings;
+    this.#settings = assignment.settings;
   }
 
-  async prove(output: Json): Promise<string | undefined> {
+  async judge(result: Result): Promise<Outcome> {
     const { run, work } = this.#assignment;
     const step = findStep(run, work.plan.id);
-    if (!step) return undefined;
-    const changed = await changedFiles(run, step);
-    if (changed.length > 0)
-      return `This step must leave its protected files as they were. Restore ${listNames(changed)}.`;
-    return this.#verify(step, output, await this.#digest(step));
+    return (step && (await this.firstUnmet(gatesAfter(run, step), result))) ?? { ...result, kind: "succeeded" };
   }
 
-  async recheck(): Promise<string | undefined> {
-    for (const step of stepsToRecheck(this.#assignment.run)) {
-      const digest = await this.#digest(step);
-      const failure = digest === step.digest ? undefined : await this.#verify(step, step.output ?? "", digest);
-      if (failure)
-        return `Files that ${quote(step.plan.id)} watches have changed since it passed, and it no longer does. ${failure}`;
+  async firstUnmet(gates: Gate[], result: Result): Promise<Outcome | undefined> {
+    for (const gate of gates) {
+      const reason = await this.#objection(gate, result.output);
+      if (reason) return { ...result, kind: "unmet", gate: gate.kind, reason };
     }
     return undefined;
+  }
+
+  async #objection({ kind, step }: Gate, output: Json): Promise<string | undefined> {
+    switch (kind) {
+      case "schema":
+        return findMismatch(step.plan.outputSchema ?? {}, output, this.#settings.secrets);
+      case "protect": {
+        const changed = await changedFiles(this.#assignment.run, step);
+        if (changed.length === 0) return undefined;
+        return `This step must leave its protected files as they were. Restore ${listNames(changed)}.`;
+      }
+      case "verify":
+        return this.#verify(step, output, await this.#digest(step));
+      case "recheck": {
+        const digest = await this.#digest(step);
+        const failure = digest === step.digest ? undefined : await this.#verify(step, step.output ?? "", digest);
+        const name = quote(step.plan.id);
+        return failure && `Files that ${name} watches have changed since it passed, and it no longer does. ${failure}`;
+      }
+    }
   }
 
   /** Taken before the commands run, so that a change made meanwhile is checked next time. */
@@ -84,14 +98,14 @@ export class Checks {
     try {
       for (const command of commands) {
         const evidence = { step: plan.id, command, ...(await this.#run(command, env, timeoutSeconds)) };
-        this.proof.evidence.push(evidence);
+        this.findings.evidence.push(evidence);
         if (evidence.exitCode !== 0 || evidence.timedOut) return describeFailure(evidence, timeoutSeconds);
       }
     } finally {
       // The output is there as it was reported, with any secret in it.
       rmSync(outputFile, { force: true });
     }
-    if (digest) this.proof.digests = { ...this.proof.digests, [plan.id]: digest };
+    if (digest) this.findings.digests = { ...this.findings.digests, [plan.id]: digest };
     return undefined;
   }
 
@@ -124,7 +138,7 @@ export class Checks {
     const began = performance.now();
     const options = { cwd: run.cwd, env, timeoutMs: timeoutSeconds * 1000, signal, onOutput, endChildren: true };
     const result = await runCommand(line, options).catch((error) => {
-      signal.throwIfAborted();
+      if (signal.aborted) return { exitCode: null, timedOut: false };
       ending.add(
         `It could not be started: ${existsSync(run.cwd) ? messageOf(error) : `the folder ${run.cwd} is gone`}.`,
         "stderr",

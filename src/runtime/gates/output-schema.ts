@@ -1,14 +1,17 @@
 import type { Json, JsonObject } from "../../base/json.ts";
 import { parseJson } from "../../base/parse-json.ts";
 import { clip } from "../../base/text.ts";
+import type { Secrets } from "../../support/secrets.ts";
 
 type Validate = (value: Json, subject: string) => { message: string }[];
 
 const compiled = new WeakMap<JsonObject, Validate>();
 
 /** How an output misses a schema, if it does. Text that holds JSON may fit either as that JSON or as text. */
-export async function findMismatch(schema: JsonObject, output: Json): Promise<string | undefined> {
-  const validate = compiled.get(schema) ?? (await import("../../support/user-schema.ts")).compileUserSchema(schema);
+export async function findMismatch(schema: JsonObject, output: Json, secrets?: Secrets): Promise<string | undefined> {
+  const validate =
+    compiled.get(schema) ??
+    (await import("../../support/user-schema.ts")).compileUserSchema(secrets?.restore(schema) ?? schema);
   compiled.set(schema, validate);
   const value = readJson(output);
   const problems = validate(value, "The output");

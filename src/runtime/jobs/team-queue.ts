@@ -1,58 +1,79 @@
+import { isSameOwner, ownersOf, type Self } from "../../engine/ownership.ts";
+import type { Owner, Run } from "../../engine/run.ts";
 import type { RunSummary } from "../../engine/summary.ts";
 import type { JobQueue, Team } from "../../store/team.ts";
 import { messageOf } from "../../support/errors.ts";
-import type { Services } from "../services.ts";
+import type { Runs } from "../runs.ts";
+import type { Surroundings } from "../work/assignment.ts";
 
-/** A job worker's part in a team: it offers the queue the jobs that nobody is doing, and does those that it is handed. */
-export class Dispatch {
-  readonly #services: Services;
+/** A worker's part in a team: it offers the queue the jobs that nobody is doing, and does those that it is handed. */
+export class TeamQueue {
+  readonly #surroundings: Surroundings;
   readonly #team: Team;
+  readonly #self: Self;
+  readonly #runs: Runs;
+  /** The jobs that fill a slot here. */
+  readonly #taken = new Set<string>();
+  readonly #stopping = new AbortController();
   #queue: JobQueue | undefined;
-  #stopped = false;
 
-  constructor(services: Services, team: Team) {
-    this.#services = services;
+  constructor(surroundings: Surroundings, team: Team, self: Self, runs: Runs) {
+    this.#surroundings = surroundings;
     this.#team = team;
+    this.#self = self;
+    this.#runs = runs;
   }
 
-  /** Takes all of the team's busy jobs. One comes to nobody's hands when it is submitted, answered or left by the dead. */
+  /** Takes all of the team's busy jobs. One is in nobody's hands once it is submitted, answered, or its owner dies. */
   async offer(jobs: RunSummary[]): Promise<void> {
-    const { worker } = this.#services;
     const queue = await this.#open();
     for (const { run_id, owners } of jobs) {
-      // A claim of ours that was stored, but whose answer never came. To everyone else it looks alive.
-      const isOurs = owners.some((owner) => owner.worker === worker.owner.worker);
-      if (isOurs && !worker.executions.has(run_id)) await worker.read(run_id);
+      // A claim may have been stored though the database's answer was lost. Only its owner can tell that it is idle.
+      if (this.#isAmong(owners) && !this.#taken.has(run_id)) await this.#runs.reconcile(run_id, "bystander");
     }
-    const unattended = jobs.filter(({ owners }) => owners.length === 0 || !owners.every((one) => worker.isAlive(one)));
-    if (unattended.length > 0) await queue?.offer(unattended.map(({ run_id }) => run_id));
+    const isAttended = ({ owners }: RunSummary): boolean =>
+      owners.length > 0 && owners.every((owner) => this.#self.isAlive(owner));
+    const unattended = jobs.filter((job) => !isAttended(job)).map(({ run_id }) => run_id);
+    if (unattended.length > 0) await queue?.offer(unattended);
   }
 
   async stop(): Promise<void> {
-    this.#stopped = true;
+    this.#stopping.abort();
     await this.#queue?.stop();
   }
 
   async #open(): Promise<JobQueue | undefined> {
-    const { worker, settings, log } = this.#services;
-    if (!this.#stopped && (!this.#queue || this.#queue.hasStopped())) {
+    const { settings, log } = this.#surroundings;
+    const { jobSlots } = settings.automation;
+    const { signal } = this.#stopping;
+    if (!signal.aborted && (!this.#queue || this.#queue.hasStopped())) {
       // A job that fails to start is offered again in the next round.
-      const attend = (id: string): Promise<void> => this.#attend(id).catch((error) => log.warn(messageOf(error)));
-      this.#queue = await this.#team.takeJobs(worker.owner, settings.automation.jobSlots, attend);
-      if (this.#stopped) await this.#queue.stop();
-      else log.info(`Taking the team's jobs, ${settings.automation.jobSlots} at a time.`);
+      const take = (id: string): Promise<void> => this.#take(id).catch((error) => log.warn(messageOf(error)));
+      this.#queue = await this.#team.takeJobs(this.#self.owner, jobSlots, take);
+      if (signal.aborted) await this.#queue.stop();
+      else log.info(`Taking the team's jobs, ${jobSlots} at a time.`);
     }
-    return this.#stopped ? undefined : this.#queue;
+    return signal.aborted ? undefined : this.#queue;
   }
 
-  async #attend(id: string): Promise<void> {
-    const { worker, ledger, log } = this.#services;
-    if (this.#stopped) return;
-    const hasSlot = worker.executions.has(id);
-    const run = await worker.read(id, "driver");
-    if (run?.phase === "queued") await ledger.commit(id, { type: "start" });
-    if (hasSlot || !worker.executions.has(id)) return;
-    log.info(`Took ${id}.`);
-    await worker.executions.finished(id);
+  /** The job fills a slot until this resolves. */
+  async #take(id: string): Promise<void> {
+    const { signal } = this.#stopping;
+    if (signal.aborted) return;
+    let run = await this.#runs.reconcile(id, "driver");
+    if (run?.phase === "queued") ({ run } = await this.#runs.submit(id, { type: "start" }));
+    const isOurs = (now: Run): boolean => this.#isAmong(ownersOf(now));
+    if (!run || !isOurs(run) || this.#taken.has(id)) return;
+    this.#surroundings.log.info(`Took ${id}.`);
+    this.#taken.add(id);
+    try {
+      await this.#runs.attend(id, "driver", (now) => !isOurs(now), { signal });
+    } finally {
+      this.#taken.delete(id);
+    }
+  }
+
+  #isAmong(owners: Owner[]): boolean {
+    return owners.some((owner) => isSameOwner(owner, this.#self.owner));
   }
 }

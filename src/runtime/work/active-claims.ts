@@ -1,22 +1,25 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Json } from "../../base/json.ts";
-import type { Settle } from "../../engine/commands.ts";
 import type { Address, Claim, Owner, Run, Work } from "../../engine/run.ts";
 import { claimedWork } from "../../engine/server-commands.ts";
 import { Spawner } from "../../process/spawner.ts";
-import { StorageError } from "../../store/run-store.ts";
+import { StorageError } from "../../store/storage-error.ts";
 import { messageOf } from "../../support/errors.ts";
+import { lazy } from "../../support/lazy.ts";
+import { checkDepth } from "../../workflow/limits.ts";
 import type { Receipt } from "../receipt.ts";
-import type { Services } from "../services.ts";
-import { TaskResults } from "../task-results.ts";
-import type { Assignment, Performed } from "./assignment.ts";
+import type { Runs } from "../runs.ts";
+import type { Assignment, Performed, Surroundings } from "./assignment.ts";
 import { LiveOutput } from "./live.ts";
 
 const RETRY_MS = 500;
 const OVERTAKEN = new Error("The work is no longer wanted.");
 
-export interface Execution {
+const tasks = lazy(() => import("./tasks.ts"));
+const checks = lazy(() => import("../gates/checks.ts"));
+
+export interface ActiveClaim {
   address: Address;
   controller: AbortController;
   /** Told what a check is doing, for a client that is still listening. */
@@ -25,107 +28,113 @@ export interface Execution {
 }
 
 /** The checks and tasks that this process is running, each for as long as its claim stands. */
-export class Executions {
-  readonly #services: Services;
+export class ActiveClaims {
+  readonly #surroundings: Surroundings;
   readonly #spawner: Spawner;
-  readonly #results: TaskResults;
-  readonly #byRun = new Map<string, Map<number, Execution>>();
-  #tasks: Promise<typeof import("./tasks.ts")> | undefined;
+  readonly #byRun = new Map<string, Map<number, ActiveClaim>>();
+  #unwatch: (() => void) | undefined;
 
-  constructor(services: Services, owner: Owner) {
-    this.#services = services;
-    this.#results = new TaskResults((id, command) => services.ledger.commit(id, command));
-    this.#spawner = new Spawner(join(services.settings.runsDir, ".groups"), owner);
+  constructor(surroundings: Surroundings, owner: Owner) {
+    this.#surroundings = surroundings;
+    this.#spawner = new Spawner(join(surroundings.settings.runsDir, ".groups"), owner);
   }
 
-  get tasks(): Promise<typeof import("./tasks.ts")> {
-    this.#tasks ??= import("./tasks.ts");
-    return this.#tasks;
+  find(id: string, { number }: Claim): ActiveClaim | undefined {
+    return this.#byRun.get(id)?.get(number);
   }
 
-  find(id: string, claim: number): Execution | undefined {
-    return this.#byRun.get(id)?.get(claim);
-  }
-
-  has(id: string): boolean {
-    return this.#byRun.has(id);
-  }
-
-  /** Resolves once nothing of the run is going on here. Each execution starts the next before it settles. */
-  async finished(id: string): Promise<void> {
-    for (let ofRun = this.#byRun.get(id); ofRun; ofRun = this.#byRun.get(id)) {
-      await Promise.allSettled([...ofRun.values()].map(({ settled }) => settled));
-    }
-  }
-
-  /** Starts a task, or the checks of a reported output. */
-  start(run: Run, work: Work, claim: Claim, reported: Json): void {
-    const { store, settings } = this.#services;
+  /** Starts a task, or the checks of a reported output, and submits how it ends. */
+  start(run: Run, work: Work, claim: Claim, reported: Json, runs: Runs): void {
+    const { store, settings, log, library } = this.#surroundings;
+    this.#unwatch ??= store.watch((id) => this.#lookAgain(id));
     const controller = new AbortController();
     const assignment: Assignment = {
+      store,
+      settings,
+      log,
+      library,
       run,
       work,
       claim,
+      runs,
       signal: controller.signal,
       runCommand: (command, options) => this.#spawner.run(command, options),
       live: new LiveOutput(store, settings.secrets, run.id, claim),
-      progress: (message) => execution.onProgress?.(message),
+      progress: (message) => active.onProgress?.(message),
     };
-    const ofRun = this.#byRun.get(run.id) ?? new Map<number, Execution>();
-    const settled = this.#execute(assignment, reported).finally(() => {
-      ofRun.delete(claim.number);
-      if (ofRun.size === 0) this.#byRun.delete(run.id);
-    });
-    settled.catch((error) =>
-      this.#services.log.warn(`Could not record the end of ${work.plan.id} in ${run.id}: ${messageOf(error)}`),
-    );
-    const execution: Execution = { address: work.address, controller, settled };
-    this.#byRun.set(run.id, ofRun.set(claim.number, execution));
+    const ofRun = this.#byRun.get(run.id) ?? new Map<number, ActiveClaim>();
+    const settled = perform(assignment, reported)
+      .then((performed) => settle(assignment, performed))
+      .finally(() => {
+        ofRun.delete(claim.number);
+        if (ofRun.size === 0) this.#byRun.delete(run.id);
+      });
+    settled.catch((error) => log.warn(`Could not record the end of ${work.plan.id} in ${run.id}: ${messageOf(error)}`));
+    const active: ActiveClaim = { address: work.address, controller, settled };
+    this.#byRun.set(run.id, ofRun.set(claim.number, active));
   }
 
-  /** Ends whatever the run, as given, no longer wants. A claim never comes back, so a stale run does no harm. */
+  /** Ends whatever the run no longer wants. A claim that has gone never comes back, so an old copy of the run is safe. */
   dropOvertaken(id: string, run: Run | undefined): void {
     for (const [claim, { address, controller }] of this.#byRun.get(id) ?? []) {
       if (!run || (run.claims >= claim && !claimedWork(run, address, claim))) controller.abort(OVERTAKEN);
     }
   }
 
+  /** Ends the commands that dead processes left running. */
   endStrays(): void {
     this.#spawner.endStrays();
   }
 
   /** Ends every command at once, and releases the claims. */
   async close(): Promise<void> {
+    this.#unwatch?.();
     const all = [...this.#byRun.values()].flatMap((ofRun) => [...ofRun.values()]);
     for (const { controller } of all) controller.abort(OVERTAKEN);
     this.#spawner.close();
     await Promise.allSettled(all.map(({ settled }) => settled));
   }
 
-  async #execute(assignment: Assignment, reported: Json): Promise<Receipt> {
-    const { run, work, claim, signal, live } = assignment;
-    const performed = await this.#perform(assignment, reported).catch((error): Performed => {
-      if (signal.aborted || error instanceof StorageError) return { outcome: { kind: "interrupted" } };
-      return { outcome: { kind: "failed", output: reported, reason: messageOf(error), crashed: true } };
-    });
-    live.close();
-    for (;;) {
-      try {
-        const result: Settle = { type: "settle", address: work.address, claim: claim.number, ...performed };
-        return await (work.plan.task
-          ? this.#results.commit(run.id, result)
-          : this.#services.ledger.commit(run.id, result));
-      } catch (error) {
-        // A block that has finished must not run again, so its result is held until the store is back.
-        if (!work.plan.task || signal.aborted || !(error instanceof StorageError)) throw error;
-        await sleep(RETRY_MS);
-      }
-    }
+  /** Another process may have cancelled, rewound or deleted a run whose command is running here. */
+  #lookAgain(id: string): void {
+    const { store, log } = this.#surroundings;
+    if (!this.#byRun.has(id)) return;
+    store.load(id).then(
+      (run) => this.dropOvertaken(id, run),
+      (error) => log.warn(messageOf(error)),
+    );
   }
+}
 
-  async #perform(assignment: Assignment, reported: Json): Promise<Performed> {
-    const { task } = assignment.work.plan;
-    if (task) return (await this.tasks).performTask(assignment, task, this.#services);
-    return (await import("../gates/checks.ts")).checkReport(assignment, this.#services.settings, reported);
+/** Every ending becomes an outcome that can be stored. Otherwise the work would be taken for lost, and run again. */
+async function perform(assignment: Assignment, reported: Json): Promise<Performed> {
+  const { work, signal, live } = assignment;
+  const { task } = work.plan;
+  try {
+    const { outcome, findings } = task
+      ? await (await tasks()).performTask(assignment, task)
+      : await (await checks()).checkReport(assignment, reported);
+    checkDepth(outcome, "resultDepth");
+    // What fails once it has been stopped has failed for that reason.
+    const wasStopped = signal.aborted && (outcome.kind === "failed" || outcome.kind === "unmet");
+    return { outcome: wasStopped ? { kind: "interrupted", output: outcome.output } : outcome, findings };
+  } catch (error) {
+    if (signal.aborted || error instanceof StorageError) return { outcome: { kind: "interrupted" } };
+    return { outcome: { kind: "failed", output: task ? null : reported, reason: messageOf(error), crashed: true } };
+  } finally {
+    live.close();
+  }
+}
+
+async function settle({ run, work, claim, signal, runs }: Assignment, performed: Performed): Promise<Receipt> {
+  const { address, ticket, plan } = work;
+  for (;;) {
+    try {
+      return await runs.submit(run.id, { type: "settle", address, ticket, claim: claim.number, ...performed });
+    } catch (error) {
+      // A block that has finished must not run again, so its result is held until the store is back.
+      if (!plan.task || signal.aborted || !(error instanceof StorageError)) throw error;
+      await sleep(RETRY_MS);
+    }
   }
 }

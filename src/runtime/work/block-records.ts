@@ -89,7 +89,7 @@ export function metadataOf(run: Run, work: Work, loop: Loop | undefined): JsonOb
     mode: loop ? (plan.task?.loop?.sequential ? "sequential" : "parallel") : null,
     iterations: loop ? Object.fromEntries(loop.items.map(({ key, value }) => [key, value])) : null,
     value: item ? item.value : {},
-    ...(plan.task?.type === "Shell" && !loop && { exit_code: exitCode ?? 0 }),
+    ...(plan.task?.type === "Shell" && !loop && { exit_code: exitCode === undefined ? 0 : exitCode }),
     ...(crashed && { error_type: "BlockError", error_traceback: reason ?? "" }),
   };
 }

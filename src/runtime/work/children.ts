@@ -7,42 +7,32 @@ import { activeWork, firstAsking, type Run, statusOf } from "../../engine/run.ts
 import { newRunId } from "../../store/run-id.ts";
 import { isTrusted } from "../../workflow/trust.ts";
 import { launchBlocks } from "../launch.ts";
-import type { Services } from "../services.ts";
 import type { Assignment } from "./assignment.ts";
 
-export async function runChild(
-  assignment: Assignment,
-  name: string,
-  inputs: JsonObject,
-  services: Services,
-): Promise<BlockResult> {
-  const { run, work, signal } = assignment;
-  const { store, ledger, worker, settings } = services;
+export async function runChild(assignment: Assignment, name: string, inputs: JsonObject): Promise<BlockResult> {
+  const { run, work, signal, store, runs, settings } = assignment;
   const { maxDepth } = settings.automation;
   if ((run.parent?.depth ?? 0) >= maxDepth) {
     const failure = `Recursion depth limit exceeded: calling ${quote(name)} would nest more than ${maxDepth} workflows (WORKFLOWS_MAX_RECURSION_DEPTH).`;
     return { outputs: {}, failure, fatal: true };
   }
-  const child =
-    (work.child && (await store.load(work.child))) || (await startChild(assignment, name, inputs, services));
+  const child = (work.child && (await store.load(work.child))) || (await startChild(assignment, name, inputs));
 
   const { answer } = work;
   if (answer && activeWork(child).some(({ ticket, question }) => question && ticket === answer.childTicket)) {
-    await ledger.commit(child.id, { type: "answer", by: answer.by, ticket: answer.childTicket, answer: answer.text });
+    await runs.submit(child.id, { type: "answer", by: answer.by, ticket: answer.childTicket, answer: answer.text });
   }
-  const settled = await worker.drive(child.id, (now) => statusOf(now) !== "running", { signal });
+  const settled = await runs.attend(child.id, "driver", (now) => statusOf(now) !== "running", { signal });
   signal.throwIfAborted();
   if (!settled) throw new Error(`The child run ${child.id} was deleted.`);
   return resultOf(settled);
 }
 
 async function startChild(
-  { run, work, claim, signal }: Assignment,
+  { run, work, claim, signal, library, store, runs, settings }: Assignment,
   name: string,
   inputs: JsonObject,
-  services: Services,
 ): Promise<Run> {
-  const { library, store, ledger, settings } = services;
   const workflow = await library.find(name);
   if (workflow.plan.kind !== "blocks")
     throw new Error(`${quote(name)} is a step workflow, which only start_workflow can start.`);
@@ -53,7 +43,7 @@ async function startChild(
   }
   // The parent learns the id first, so that a crash between the two writes leaves no orphan.
   const id = work.child ?? newRunId();
-  const { refusal } = await ledger.commit(run.id, {
+  const { refusal } = await runs.submit(run.id, {
     type: "startChild",
     address: work.address,
     claim: claim.number,
@@ -62,7 +52,7 @@ async function startChild(
   if (refusal) throw new Error(refusal.message);
   signal.throwIfAborted();
   const parent = { ...work.address, run: run.id, root, depth: (run.parent?.depth ?? 0) + 1 };
-  return launchBlocks(workflow, inputs, { id, cwd: run.cwd, parent }, services);
+  return runs.create(launchBlocks(workflow, inputs, { id, cwd: run.cwd, parent }, settings));
 }
 
 function resultOf(child: Run): BlockResult {

@@ -1,4 +1,4 @@
-// Passing facts that the dashboard shows, whichever process it is served by.
+// Short-lived facts for the dashboard, kept in the store because another process may be serving it.
 import type { Claim } from "../../engine/run.ts";
 import type { RunStore } from "../../store/run-store.ts";
 import type { Secrets } from "../../support/secrets.ts";

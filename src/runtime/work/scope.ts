@@ -3,19 +3,14 @@ import type { Json, JsonObject } from "../../base/json.ts";
 import { emptyOutputs } from "../../blocks/execute.ts";
 import { loadBlockType } from "../../blocks/registry.ts";
 import { findStep, type Run, type Work } from "../../engine/run.ts";
-import type { RunStore } from "../../store/run-store.ts";
 import { resolvePath, type Settings } from "../../support/settings.ts";
 import type { Scope } from "../../template/scope.ts";
 import { readJson } from "../gates/output-schema.ts";
+import type { Surroundings } from "./assignment.ts";
 import { blockTable, type Lookups, pythonTime } from "./block-records.ts";
 import { ensureScratch, scratchPath } from "./scratch.ts";
 
 const READ_FILE_BYTES = 10 * 1024 * 1024;
-
-interface Surroundings {
-  store: RunStore;
-  settings: Settings;
-}
 
 /**
  * Evaluates templates for one piece of work, or with none for the run's outputs.

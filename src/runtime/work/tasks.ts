@@ -1,7 +1,6 @@
 // Does one step or loop item that the server has claimed: its condition, its loop, its templates, its block.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { asText, isJsonObject, type Json, type JsonObject } from "../../base/json.ts";
 import { clip, didYouMean, quote } from "../../base/text.ts";
 import type { BlockContext, BlockResult } from "../../blocks/block.ts";
@@ -9,115 +8,73 @@ import { executeBlock } from "../../blocks/execute.ts";
 import { BLOCK_TYPES, loadBlockType } from "../../blocks/registry.ts";
 import type { Outcome } from "../../engine/commands.ts";
 import type { FileOutput, Task } from "../../engine/plan.ts";
-import { type Run, stepsOfStages } from "../../engine/run.ts";
-import { render, renderOutput, TemplateError } from "../../template/render.ts";
+import { stepsOfStages } from "../../engine/run.ts";
+import { render, TemplateError } from "../../template/render.ts";
 import type { Scope } from "../../template/scope.ts";
 import { LIMITS, LimitExceeded } from "../../workflow/limits.ts";
-import { Checks } from "../gates/checks.ts";
-import { findMismatch } from "../gates/output-schema.ts";
-import type { Services } from "../services.ts";
+import { throughGates } from "../gates/checks.ts";
+import { restoreTask } from "../masking.ts";
 import type { Assignment, Performed } from "./assignment.ts";
 import { runChild } from "./children.ts";
-import { stepVariables } from "./command-env.ts";
+import { blockEnvironment, stepVariables } from "./command-env.ts";
 import { withScope } from "./scope.ts";
 import { ensureScratch } from "./scratch.ts";
 
-const LONGEST_RETRY_DELAY_MS = 3_600_000;
-
-export async function performTask(assignment: Assignment, task: Task, services: Services): Promise<Performed> {
-  const { run, work, signal } = assignment;
+export async function performTask(assignment: Assignment, stored: Task): Promise<Performed> {
+  const { run, work, settings } = assignment;
+  const task = restoreTask(stored, settings.secrets);
+  if (run.plan.kind === "steps") return throughGates(assignment, () => runBlock(assignment, task));
+  if (task.loop && work.address.item === undefined) return { outcome: await expand(assignment, task.loop.over) };
   const resuming = work.answer !== undefined || work.child !== undefined;
-  if (work.attempt > 1 && task.retryDelaySeconds && !resuming) {
-    await sleep(Math.min(task.retryDelaySeconds * 1000 * 2 ** (work.attempt - 2), LONGEST_RETRY_DELAY_MS), undefined, {
-      signal,
-    });
-  }
-  if (run.plan.kind === "steps") return performGated(assignment, task, services);
-  if (task.loop && work.address.item === undefined)
-    return { outcome: await expand(assignment, task.loop.over, services) };
-  const ruledOut = resuming ? undefined : await testCondition(assignment, task, services);
-  return { outcome: ruledOut ?? (await runBlock(assignment, task, services)) };
+  const ruledOut = resuming ? undefined : await testCondition(assignment, task);
+  return { outcome: ruledOut ?? (await runBlock(assignment, task)) };
 }
 
-/** A run's declared outputs. One that cannot be evaluated is named under `_error`, and the others are kept. */
-export async function computeOutputs(run: Run, services: Services): Promise<JsonObject> {
-  const outputs: [string, Json][] = [];
-  const errors: string[] = [];
-  const mask = (value: Json): Json => services.settings.secrets.mask(value);
-  for (const [name, { value, type }] of Object.entries(run.plan.outputs ?? {})) {
-    const result = await evaluate({ run }, services, (scope) => renderOutput(value, type, scope, mask));
-    if (result instanceof TemplateError) errors.push(`Output ${quote(name)}: ${result.message}`);
-    else outputs.push([name, result]);
-  }
-  if (errors.length > 0)
-    outputs.push(
-      ["_error", errors.join("\n")],
-      ["_note", "The outputs named in _error could not be computed, and are left out."],
-    );
-  return Object.fromEntries(outputs);
-}
-
-/** In a step workflow, the server's steps pass the same gates as the agent's. What was proved must hold before it acts. */
-async function performGated(assignment: Assignment, task: Task, services: Services): Promise<Performed> {
-  const checks = new Checks(assignment, services.settings);
-  const { proof } = checks;
-  const broken = await checks.recheck();
-  const outcome = broken ? failed(broken) : await runBlock(assignment, task, services);
-  if (outcome.kind !== "succeeded") return { proof, outcome };
-  const { outputSchema } = assignment.work.plan;
-  const reason =
-    (outputSchema && (await findMismatch(outputSchema, outcome.output))) ?? (await checks.prove(outcome.output));
-  return { proof, outcome: reason ? { ...outcome, kind: "failed", reason } : outcome };
-}
-
-async function expand(assignment: Assignment, over: Json, services: Services): Promise<Outcome> {
-  const collection = await evaluate(assignment, services, (scope) => render(over, scope));
+async function expand(assignment: Assignment, over: Json): Promise<Outcome> {
+  const collection = await evaluate(assignment, (scope) => render(over, scope));
   if (collection instanceof TemplateError) return failed(collection.message);
   if (typeof collection !== "object" || collection === null)
-    return failed(`for_each must give a list or a map, not ${describe(collection, services)}.`);
+    return failed(`for_each must give a list or a map, not ${describe(collection, assignment)}.`);
   const { length } = Array.isArray(collection) ? collection : Object.keys(collection);
   if (length > LIMITS.loopItems) return failed(new LimitExceeded("loopItems").message);
   const items = Object.entries(collection).map(([key, value]) => ({ key, value }));
   const bad = items.find(({ key }) => key.length >= 255 || /^__|\p{Cc}/u.test(key));
   if (bad)
     return failed(
-      `The for_each key ${describe(bad.key, services)} must be under 255 characters, with no control character and no leading __.`,
+      `The for_each key ${describe(bad.key, assignment)} must be under 255 characters, with no control character and no leading __.`,
     );
   return { kind: "expanded", items };
 }
 
-async function testCondition(
-  assignment: Assignment,
-  { condition }: Task,
-  services: Services,
-): Promise<Outcome | undefined> {
+async function testCondition(assignment: Assignment, { condition }: Task): Promise<Outcome | undefined> {
   if (condition === undefined) return undefined;
-  const holds = await evaluate(assignment, services, (scope) => render(condition, scope));
+  const holds = await evaluate(assignment, (scope) => render(condition, scope));
   if (holds === true) return undefined;
-  if (holds === false) return { kind: "skipped", reason: `Its condition was false: ${clip(condition, 200)}` };
+  const shown = clip(assignment.settings.secrets.maskText(condition), 200);
+  if (holds === false) return { kind: "skipped", reason: `Its condition was false: ${shown}` };
   const cause =
     holds instanceof TemplateError
       ? holds.message
-      : `it gave ${describe(holds, services)}, not a boolean. Write it as one {{ expression }}.`;
+      : `it gave ${describe(holds, assignment)}, not a boolean. Write it as one {{ expression }}.`;
   return { kind: "failedRun", reason: `The condition of ${quote(assignment.work.plan.id)} failed: ${cause}` };
 }
 
-async function runBlock(assignment: Assignment, task: Task, services: Services): Promise<Outcome> {
+async function runBlock(assignment: Assignment, task: Task): Promise<Outcome> {
   const type = await loadBlockType(task.type);
   if (!type) return failed(`Unknown block type ${quote(task.type)}.${didYouMean(task.type, BLOCK_TYPES)}`);
-  const written = services.settings.secrets.restore(task.inputs);
+  const written = task.inputs;
   // In a step workflow a command is never a template.
   const literal = assignment.run.plan.kind === "steps" && task.type === "Shell" && { command: written.command ?? null };
-  const rendered = await evaluate(assignment, services, (scope) => ({
+  const rendered = await evaluate(assignment, (scope) => ({
     inputs: { ...(render(literal ? { ...written, command: null } : written, scope) as JsonObject), ...literal },
     fileOutputs: renderPaths(task.fileOutputs ?? {}, scope),
   }));
   if (rendered instanceof TemplateError) return failed(rendered.message);
   const { inputs, fileOutputs } = rendered;
-  return outcomeOf(await executeBlock(type, inputs, contextFor(assignment, fileOutputs, services)), inputs, services);
+  return outcomeOf(await executeBlock(type, inputs, contextFor(assignment, fileOutputs)), inputs, assignment);
 }
 
-function outcomeOf(result: BlockResult, inputs: JsonObject, { settings }: Services): Outcome {
+function outcomeOf(result: BlockResult, inputs: JsonObject, { settings }: Assignment): Outcome {
   if ("question" in result) return { kind: "paused", question: result.question };
   const { outputs: output, failure, crashed, fatal } = result;
   if (failure === undefined) return { kind: "succeeded", output, inputs };
@@ -129,9 +86,9 @@ function outcomeOf(result: BlockResult, inputs: JsonObject, { settings }: Servic
   return fatal ? { kind: "failedRun", reason, fatal } : { kind: "failed", output, inputs, reason, crashed };
 }
 
-function contextFor(assignment: Assignment, fileOutputs: Record<string, FileOutput>, services: Services): BlockContext {
-  const { run, work, signal, runCommand, live } = assignment;
-  const { settings, log, blockEnv } = services;
+function contextFor(assignment: Assignment, fileOutputs: Record<string, FileOutput>): BlockContext {
+  const { run, work, signal, runCommand, live, settings, log } = assignment;
+  const blockEnv = blockEnvironment(settings);
   const tmp = (): string => ensureScratch(settings, run.id);
   const isStepCommand = run.plan.kind === "steps" && work.plan.task?.type === "Shell";
   return {
@@ -147,7 +104,7 @@ function contextFor(assignment: Assignment, fileOutputs: Record<string, FileOutp
     showOutput: (chunk, stream) => live.add(chunk, stream),
     fileOutputs,
     answer: work.answer?.text,
-    runChild: (name, inputs) => runChild(assignment, name, inputs, services),
+    runChild: (name, inputs) => runChild(assignment, name, inputs),
   };
 }
 
@@ -165,12 +122,8 @@ function renderPaths(outputs: Record<string, FileOutput>, scope: Scope): Record<
   );
 }
 
-function evaluate<Value>(
-  { run, work }: Pick<Assignment, "run"> & Partial<Assignment>,
-  services: Services,
-  use: (scope: Scope) => Value,
-): Promise<Value | TemplateError> {
-  return withScope(run, work, services, use).catch((error) =>
+function evaluate<Value>(assignment: Assignment, use: (scope: Scope) => Value): Promise<Value | TemplateError> {
+  return withScope(assignment.run, assignment.work, assignment, use).catch((error) =>
     error instanceof TemplateError ? error : Promise.reject(error),
   );
 }
@@ -180,6 +133,6 @@ function failed(reason: string): Outcome {
 }
 
 /** Masked before it is cut, since half a secret could no longer be recognised. */
-function describe(value: Json, { settings }: Services): string {
+function describe(value: Json, { settings }: Assignment): string {
   return isJsonObject(value) ? "a map" : clip(JSON.stringify(settings.secrets.mask(value)), 80);
 }

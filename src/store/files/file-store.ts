@@ -2,13 +2,14 @@ import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from "nod
 import { join } from "node:path";
 import type { RunEvent } from "../../engine/events.ts";
 import { hasEnded, type Run, statusOf } from "../../engine/run.ts";
-import { type RunSummary, summarize } from "../../engine/summary.ts";
+import { isUnfinished, type RunSummary, summarize } from "../../engine/summary.ts";
 import { hasCode, messageOf } from "../../support/errors.ts";
 import type { Log } from "../../support/log.ts";
 import { BoundedCache } from "../bounded-cache.ts";
 import { type HistoryRecord, recordAfter, replay, replayWhole } from "../history.ts";
 import { isRunId } from "../run-id.ts";
-import { type Listing, type Page, type RunFilter, type RunStore, StorageError } from "../run-store.ts";
+import type { Listing, Page, RunFilter, RunStore } from "../run-store.ts";
+import { StorageError } from "../storage-error.ts";
 import { makePrivateFolder, PRIVATE_FILE, RunsFolder } from "./folder.ts";
 import { Journal } from "./journal.ts";
 import { RunIndex } from "./run-index.ts";
@@ -51,13 +52,13 @@ export class FileStore implements RunStore {
     return this.#attempt(`read ${id}`, () => this.#open(id)?.run);
   }
 
-  append(run: Run, events: RunEvent[]): Promise<Run | undefined> {
+  append(run: Run, events: RunEvent[], { flushLater = false } = {}): Promise<Run | undefined> {
     return this.#attempt(`write ${run.id}`, () => {
       const journal = this.#open(run.id);
       if (journal?.run?.revision !== run.revision) return undefined;
       const record = recordAfter(journal.run, events);
       const next = replay(run, [record]);
-      if (!this.#write(journal, record, next) || !this.#folder.stat(run.id)) return undefined;
+      if (!this.#write(journal, record, next, flushLater) || !this.#folder.stat(run.id)) return undefined;
       if (statusOf(next) === "running" && !hasEnded(run.phase)) this.#snapshotSoon(run.id);
       else this.#snapshot(run.id);
       this.#index.touch(run.id);
@@ -120,9 +121,9 @@ export class FileStore implements RunStore {
   }
 
   /** False if another writer won the revision, or deleted the run. */
-  #write(journal: Journal, record: HistoryRecord, next: Run): boolean {
+  #write(journal: Journal, record: HistoryRecord, next: Run, flushLater: boolean): boolean {
     try {
-      return journal.append(record, next);
+      return journal.append(record, next, flushLater);
     } catch (error) {
       this.#journals.delete(next.id);
       if (hasCode(error, "ENOENT")) return false;
@@ -138,7 +139,7 @@ export class FileStore implements RunStore {
     if (existsSync(this.#folder.snapshot(run.id))) throw new StorageError(`${run.id} already exists`);
     try {
       journal.create(records, run);
-      markUnfinished(this.#folder, run.id, !hasEnded(run.phase));
+      markUnfinished(this.#folder, run.id, isUnfinished(summarize(run)));
       writeSnapshot(this.#folder, run, journal.size);
       this.#folder.flush();
     } catch (error) {
@@ -162,8 +163,9 @@ export class FileStore implements RunStore {
       const run = journal.catchUp(stats);
       if (run.id !== id) throw new StorageError(`its history is that of ${run.id}`);
       this.#journals.set(id, journal);
-      markUnfinished(this.#folder, id, !hasEnded(run.phase));
-      if (JSON.stringify(readSummary(this.#folder, id, journal.size)) !== JSON.stringify(summarize(run)))
+      const summary = summarize(run);
+      markUnfinished(this.#folder, id, isUnfinished(summary));
+      if (JSON.stringify(readSummary(this.#folder, id, journal.size)) !== JSON.stringify(summary))
         this.#snapshotSoon(id);
       return journal;
     } catch (error) {
@@ -175,7 +177,7 @@ export class FileStore implements RunStore {
 
   #summary(id: string, historyBytes: number): RunSummary | undefined {
     const stored = readSummary(this.#folder, id, historyBytes);
-    if (stored && !hasEnded(stored.status)) markUnfinished(this.#folder, id, true);
+    if (stored && isUnfinished(stored)) markUnfinished(this.#folder, id, true);
     const run = stored ? undefined : this.#open(id)?.run;
     return stored ?? (run && summarize(run));
   }
@@ -190,7 +192,7 @@ export class FileStore implements RunStore {
     try {
       const journal = this.#open(id);
       if (journal?.run && !journal.run.readOnly) {
-        markUnfinished(this.#folder, id, !hasEnded(journal.run.phase));
+        markUnfinished(this.#folder, id, isUnfinished(summarize(journal.run)));
         writeSnapshot(this.#folder, journal.run, journal.size);
       }
     } catch (error) {

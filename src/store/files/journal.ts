@@ -1,6 +1,7 @@
 import {
   closeSync,
   constants,
+  fdatasync,
   fdatasyncSync,
   fstatSync,
   openSync,
@@ -10,7 +11,7 @@ import {
 } from "node:fs";
 import type { Run } from "../../engine/run.ts";
 import { type HistoryRecord, newRecordId, PAGE_BYTES, replay } from "../history.ts";
-import { StorageError } from "../run-store.ts";
+import { StorageError } from "../storage-error.ts";
 import { PRIVATE_FILE, readBytes, withFile } from "./folder.ts";
 
 const decoder = new TextDecoder();
@@ -39,6 +40,7 @@ export class Journal {
   readonly #winners: { id: string; start: number; end: number }[] = [];
   #consumed = 0;
   #modifiedMs = 0;
+  #flushFailure: Error | null = null;
 
   constructor(path: string) {
     this.#path = path;
@@ -76,8 +78,9 @@ export class Journal {
     }
   }
 
-  /** Returns once the record is on disk, saying whether it won its revision. `next` is the run that it leads to. */
-  append(record: HistoryRecord, next: Run): boolean {
+  /** Says whether the record won its revision. `next` is the run that it leads to. */
+  append(record: HistoryRecord, next: Run, flushLater: boolean): boolean {
+    if (this.#flushFailure) throw this.#flushFailure;
     const { revision } = record;
     const { id, bytes } = this.#encode(record);
     // It never creates the file, so that no append brings a deleted run back.
@@ -87,8 +90,8 @@ export class Journal {
       if (writeSync(fd, bytes) < bytes.length)
         throw new StorageError("the disk took only part of a record, so it is probably full");
       // Flush before replying: an agent never repeats a step that we acknowledged. It is done on this thread, because
-      // the way to the thread pool and back costs as much as the flush while commands are being spawned.
-      fdatasyncSync(fd);
+      // the way to the thread pool and back costs as much as the flush.
+      if (!flushLater) fdatasyncSync(fd);
       const { size, mtimeMs } = fstatSync(fd);
       this.#modifiedMs = mtimeMs;
       const alone = size === this.#consumed + bytes.length && this.#winners.length === revision - 1;
@@ -97,7 +100,8 @@ export class Journal {
         this.run = next;
       } else this.#readOn(fd, size);
     } finally {
-      closeSync(fd);
+      if (flushLater) this.#flushAndClose(fd);
+      else closeSync(fd);
     }
     return this.#winners[revision - 1]?.id === id;
   }
@@ -113,6 +117,14 @@ export class Journal {
           return { format, revision, events };
         }),
     );
+  }
+
+  /** The system reports a failed flush only once, so it is kept for the next append. */
+  #flushAndClose(fd: number): void {
+    fdatasync(fd, (error) => {
+      this.#flushFailure ??= error;
+      closeSync(fd);
+    });
   }
 
   #encode({ format, revision, events }: HistoryRecord): { id: string; bytes: Buffer } {

@@ -2,23 +2,14 @@ import { Socket } from "node:net";
 import pg from "pg";
 import { messageOf } from "../../support/errors.ts";
 import { lazy } from "../../support/lazy.ts";
-import { StorageError } from "../run-store.ts";
+import { StorageError } from "../storage-error.ts";
 import { migrate } from "./migrate.ts";
+import type { Query, Statement } from "./query.ts";
 
 /** How long the database may say nothing. A large answer may take longer, so long as it keeps coming. */
 export const SILENCE_MS = 3000;
 /** Once it has been found silent, calls fail at once for this long rather than each wait their turn. */
 const GIVE_UP_MS = 1000;
-
-export interface Statement {
-  /** A named statement is planned once for each connection. */
-  name?: string;
-  text: string;
-  values?: unknown[];
-  silenceMs?: number;
-}
-
-export type Query = <Row = never>(statement: Statement) => Promise<Row[]>;
 
 /**
  * The connections to one database. Each statement is a transaction of its own, so a process that is paused holds no

@@ -1,6 +1,6 @@
 import type { RunSummary } from "../../engine/summary.ts";
 import { cursorOf, type Listing, type Page, type RunFilter } from "../run-store.ts";
-import type { Query } from "./database.ts";
+import type { Query } from "./query.ts";
 
 /** The filters that stepgate.tallies can count for, whatever the number of runs. */
 const TALLIED = new Set(["kind", "statuses", "needsPerson", "job", "queued"]);

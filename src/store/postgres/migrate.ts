@@ -1,7 +1,7 @@
 import { hasCode } from "../../support/errors.ts";
-import { StorageError } from "../run-store.ts";
-import type { Query } from "./database.ts";
+import { StorageError } from "../storage-error.ts";
 import { MIGRATIONS } from "./migrations.ts";
+import type { Query } from "./query.ts";
 
 const UNDEFINED_TABLE = "42P01";
 const MIGRATION_MS = 600_000;

@@ -1,9 +1,11 @@
 import type { RunEvent } from "../../engine/events.ts";
-import { activeWork, type Run } from "../../engine/run.ts";
+import { ownersOf } from "../../engine/ownership.ts";
+import type { Run } from "../../engine/run.ts";
 import { BoundedCache } from "../bounded-cache.ts";
 import { type HistoryRecord, recordAfter, replay, replayWhole } from "../history.ts";
 import { isRunId } from "../run-id.ts";
-import { type Listing, type Page, type RunFilter, type RunStore, StorageError } from "../run-store.ts";
+import type { Listing, Page, RunFilter, RunStore } from "../run-store.ts";
+import { StorageError } from "../storage-error.ts";
 import { Database } from "./database.ts";
 import { Leases } from "./leases.ts";
 import { Listener } from "./listener.ts";
@@ -45,12 +47,12 @@ export class PostgresStore implements RunStore {
     if (!isRunId(id)) return undefined;
     return this.#database.attempt(`read ${id}`, async () => {
       const run = (await this.#readOn(id, this.#known.get(id)))?.run;
-      if (run) await this.team.lookUp(activeWork(run).flatMap(({ claim }) => claim?.owner ?? []));
+      if (run) await this.team.lookUp(ownersOf(run));
       return run;
     });
   }
 
-  recall(id: string): Run | undefined {
+  cached(id: string): Run | undefined {
     return this.#known.get(id)?.run;
   }
 

@@ -2,9 +2,9 @@
 import type { Run } from "../../engine/run.ts";
 import { summarize } from "../../engine/summary.ts";
 import { type HistoryRecord, newRecordId, PAGE_BYTES } from "../history.ts";
-import type { Query } from "./database.ts";
 import { CHANNEL } from "./listener.ts";
 import { CHANGING_COLUMNS, changingColumns, FIXED_COLUMNS, fixedColumns } from "./listing.ts";
+import type { Query } from "./query.ts";
 
 export interface Row {
   revision: number;

@@ -1,0 +1,70 @@
+// What should happen to a run next, with nobody asking for it. ownership.ts says which process is to do it.
+import {
+  activeSteps,
+  activeWork,
+  awaitsOutputs,
+  type Instant,
+  type Orphan,
+  type Run,
+  type Step,
+  statusOf,
+  type Work,
+} from "./run.ts";
+import { later } from "./time.ts";
+
+/** Whoever carries one out brings the result back as a command, after which it is no longer due. */
+export type Due =
+  | { kind: "sealFiles"; step: Step }
+  | { kind: "claimTasks"; tasks: Work[] }
+  | { kind: "computeOutputs" }
+  | { kind: "timeOut" }
+  | { kind: "cancelOrphans"; orphans: Orphan[] };
+
+/** In the order in which it must be done. */
+export function due(run: Run, now: Instant): Due[] {
+  const list = run.phase === "running" && !run.readOnly ? dueWhileRunning(run, now) : [];
+  if (run.orphans.length > 0 && !run.readOnly) list.push({ kind: "cancelOrphans", orphans: run.orphans });
+  return list;
+}
+
+/** When time alone will next make something due. */
+export function nextDueAt(run: Run, now: Instant): Instant | undefined {
+  const times = [deadlineOf(run), ...activeWork(run).map(({ retry }) => retry?.at)];
+  return times.filter((time) => time !== undefined && time > now).sort()[0];
+}
+
+/** The run cannot go on, or is not tidied up, until a server does something, now or later. */
+export function needsServer(run: Run): boolean {
+  const hasTask = activeWork(run).some(({ plan, status }) => plan.task && status === "running");
+  return hasTask || run.phase === "queued" || awaitsOutputs(run) || run.orphans.length > 0;
+}
+
+/** A rewind can reopen any run, but few are reopened once they have completed, and their files would fill the disk. */
+export function needsScratch({ phase, debug }: Run): boolean {
+  return phase !== "completed" || debug === true;
+}
+
+export function isClaimable({ plan, status, claim, retry }: Work, now: Instant): boolean {
+  return plan.task !== undefined && status === "running" && !claim && (retry?.at ?? now) <= now;
+}
+
+export function isOverdue(run: Run, now: Instant): boolean {
+  const deadline = deadlineOf(run);
+  return deadline !== undefined && deadline <= now;
+}
+
+function dueWhileRunning(run: Run, now: Instant): Due[] {
+  if (awaitsOutputs(run)) return [{ kind: "computeOutputs" }];
+  if (isOverdue(run, now)) return [{ kind: "timeOut" }];
+  const unsealed = activeSteps(run).filter(({ plan, hashes }) => plan.protect && !hashes);
+  const list = unsealed.map((step): Due => ({ kind: "sealFiles", step }));
+  const tasks = activeWork(run).filter((work) => isClaimable(work, now));
+  if (tasks.length > 0) list.push({ kind: "claimTasks", tasks });
+  return list;
+}
+
+/** A job's time does not run while it is queued or waits for a person. */
+function deadlineOf(run: Run): Instant | undefined {
+  const { job, resumedAt } = run;
+  return job && resumedAt && statusOf(run) === "running" ? later(resumedAt, job.timeoutSeconds) : undefined;
+}

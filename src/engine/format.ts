@@ -1,0 +1,30 @@
+// A release ignores plan keys that it does not know, and so would pass a step without its gate. A run that uses a newer
+// key is therefore stored in a newer format, which that release refuses.
+import type { Plan } from "./plan.ts";
+
+/** The newest format, which is also the newest that this release reads. A new kind of event needs no new format. */
+export const LATEST_FORMAT = 2;
+
+/** The keys that format 1 has. These lists never grow. */
+const FORMAT_1 = {
+  plan: ["kind", "name", "description", "jumps", "steps", "outputs", "strict"],
+  step: [
+    ...["id", "stage", "maxAttempts", "group", "description", "instruction", "skill", "args", "interactive", "uses"],
+    ...["needs", "task", "verify", "protect", "recheck", "outputSchema", "approval", "next", "maxVisits"],
+  ],
+  verify: ["commands", "timeoutSeconds"],
+  task: ["type", "inputs", "condition", "loop", "fileOutputs", "retryDelaySeconds", "rerun"],
+};
+
+/** The oldest format that can hold a plan, so that older releases go on sharing every run that they understand. */
+export function formatOf(plan: Plan): number {
+  const { step, verify, task } = FORMAT_1;
+  const isOld =
+    hasOnly(plan, FORMAT_1.plan) &&
+    plan.steps.every((each) => hasOnly(each, step) && hasOnly(each.verify, verify) && hasOnly(each.task, task));
+  return isOld ? 1 : LATEST_FORMAT;
+}
+
+function hasOnly(value: object | undefined, keys: string[]): boolean {
+  return Object.entries(value ?? {}).every(([key, field]) => field === undefined || keys.includes(key));
+}

@@ -1,0 +1,33 @@
+// The gates that need the world, in the one order that the agent's steps and the server's both meet them in.
+import { layoutOf } from "./plan.ts";
+import { findStep, type Run, type Step } from "./run.ts";
+
+export interface Gate {
+  kind: "schema" | "protect" | "verify" | "recheck";
+  /** Whose gate it is: an earlier step's, in a recheck. */
+  step: Step;
+}
+
+/** What a step's output must pass before its approval. Its own gates come first, as the more useful news. */
+export function gatesAfter(run: Run, step: Step): Gate[] {
+  const { outputSchema, protect, verify } = step.plan;
+  const own = [outputSchema && "schema", protect && "protect", verify && "verify"] as const;
+  return [...own.flatMap((kind) => (kind ? { kind, step } : [])), ...rechecks(run)];
+}
+
+/** What the server does may not be undone, so all that was proved must still hold before it acts. */
+export function gatesBeforeActing(run: Run): Gate[] {
+  return rechecks(run);
+}
+
+/** The schema is held against a report as it arrives. The other gates take time, and so a claim. */
+export function needsChecking(run: Run, step: Step): boolean {
+  return gatesAfter(run, step).some(({ kind }) => kind !== "schema");
+}
+
+function rechecks(run: Run): Gate[] {
+  return layoutOf(run.plan)
+    .rechecked.flatMap((id) => findStep(run, id) ?? [])
+    .filter((step) => step.status === "completed" && step.verified)
+    .map((step) => ({ kind: "recheck", step }));
+}

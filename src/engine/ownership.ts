@@ -1,0 +1,97 @@
+// Which of the processes that share a store is to do what is due.
+import type { Command } from "./commands.ts";
+import type { Due } from "./due.ts";
+import { activeWork, type Claim, type Instant, type Owner, type Run, type Work } from "./run.ts";
+import { later } from "./time.ts";
+
+/** How long after its time a retry is still left to the process that made the attempt before. */
+const KEPT_SECONDS = 5;
+
+/** What a process knows of itself. */
+export interface Self {
+  readonly owner: Owner;
+  readonly cwd: string;
+  /** False for one that only passes on a person's commands, and for one that is closing. */
+  readonly mayWork: boolean;
+  /** Other machines share its store. */
+  readonly inTeam: boolean;
+  /** The queued jobs of its folder are its own to do. In a team they go to the workers, while there are any. */
+  readonly keepsJobs: boolean;
+  isAlive(owner: Owner): boolean;
+}
+
+/**
+ * Why a process has come to a run. A `driver` was asked to move it on. A `reader` shows it to an agent. A `bystander`
+ * is making its round, or passing on a person's command.
+ */
+export type Errand = "driver" | "reader" | "bystander";
+
+export function errandOf(command: Command): Errand {
+  if ("by" in command) return command.by.kind === "person" ? "bystander" : "driver";
+  if (command.type === "settle") return command.outcome.kind === "interrupted" ? "bystander" : "driver";
+  return command.type === "forgetOrphans" ? "bystander" : "driver";
+}
+
+/** The part of what is due that falls to this process. */
+export function shareOf(list: Due[], run: Run, self: Self, errand: Errand, now: Instant): Due[] {
+  return list.flatMap((item): Due | [] => {
+    switch (item.kind) {
+      case "sealFiles":
+        return seesFiles(run, self, errand) ? item : [];
+      case "claimTasks": {
+        const mine = takesTasks(run, self, errand) ? item.tasks.filter((task) => !isKept(task, self, now)) : [];
+        return mine.length > 0 ? { ...item, tasks: mine } : [];
+      }
+      case "computeOutputs":
+        return takesTasks(run, self, errand) ? item : [];
+      case "timeOut":
+        return self.mayWork ? item : [];
+      default:
+        return item;
+    }
+  });
+}
+
+/** A process does the tasks that it was asked to, and those of the top-level runs that began in its own folder. */
+export function takesTasks(run: Run, self: Self, errand: Errand): boolean {
+  const isOwnFolder = isSameMachine(run.server, self) && run.server.cwd === self.cwd;
+  return self.mayWork && (errand === "driver" || (isOwnFolder && !run.parent && (!run.job || self.keepsJobs)));
+}
+
+/** A runs folder is never shared between machines, so there another host name is this machine under its old one. */
+export function isSameMachine({ host }: { host: string }, self: Self): boolean {
+  return !self.inTeam || host === self.owner.host;
+}
+
+export function isSameOwner(one: Owner, other: Owner): boolean {
+  return one.worker === other.worker;
+}
+
+/** The claims that nobody is working on: those of dead owners, and any of its own that this process has lost. */
+export function abandonedWork(run: Run, self: Self, isUnderWay: (claim: Claim) => boolean): Work[] {
+  const isAbandoned = (claim: Claim): boolean =>
+    isSameOwner(claim.owner, self.owner) ? !isUnderWay(claim) : !self.isAlive(claim.owner);
+  return run.readOnly ? [] : activeWork(run).filter(({ claim }) => claim && isAbandoned(claim));
+}
+
+/** Anyone may free a check, to be reported again. Another's task is left for a process that will then run it. */
+export function mayRelease(run: Run, { plan, claim }: Work, self: Self, errand: Errand): boolean {
+  return !plan.task || (claim && isSameOwner(claim.owner, self.owner)) || takesTasks(run, self, errand);
+}
+
+/** The processes that are at work on a run, or waiting to make its next attempt. */
+export function ownersOf(run: Run): Owner[] {
+  const owners = activeWork(run).flatMap(({ claim, retry }) => claim?.owner ?? retry?.owner ?? []);
+  return [...new Map(owners.map((owner) => [owner.worker, owner])).values()];
+}
+
+/** A person may be on another machine, whose files are not the agent's. An agent may move to one, as in CI. */
+function seesFiles({ server }: Run, self: Self, errand: Errand): boolean {
+  return errand === "driver" || isSameMachine(server, self) || (errand === "reader" && server.cwd === self.cwd);
+}
+
+/** Another process may have other secrets and another PATH, so a retry stays where it is if it can. */
+function isKept({ retry }: Work, self: Self, now: Instant): boolean {
+  if (!retry?.owner || isSameOwner(retry.owner, self.owner)) return false;
+  return now < later(retry.at, KEPT_SECONDS) && self.isAlive(retry.owner);
+}

@@ -1,0 +1,165 @@
+import type { Command } from "../engine/commands.ts";
+import { type Due, due, needsScratch, nextDueAt } from "../engine/due.ts";
+import { abandonedWork, type Errand, errandOf, mayRelease, shareOf, takesTasks } from "../engine/ownership.ts";
+import { findWork, hasEnded, type Orphan, type Run } from "../engine/run.ts";
+import { messageOf } from "../support/errors.ts";
+import { Alarms } from "./alarms.ts";
+import { hashFiles } from "./gates/file-hashes.ts";
+import { type Entry, Ledger } from "./ledger.ts";
+import { type Receipt, unknownRun } from "./receipt.ts";
+import type { Intent, Launch, Runs } from "./runs.ts";
+import type { ThisProcess } from "./this-process.ts";
+import { Turns } from "./turns.ts";
+import { type Patience, Waiters } from "./waiters.ts";
+import type { ActiveClaims } from "./work/active-claims.ts";
+import type { Surroundings } from "./work/assignment.ts";
+import { removeScratch } from "./work/scratch.ts";
+
+/**
+ * Keeps runs moving. It has no rules: the engine says what is due and whose it is, and this carries it out and brings
+ * each result back as a command. A command and all that falls due with it go into one record, and so cost one flush.
+ */
+export class Reconciler implements Runs {
+  readonly #surroundings: Surroundings;
+  readonly #self: ThisProcess;
+  readonly #claims: ActiveClaims;
+  readonly #ledger: Ledger;
+  readonly #waiters: Waiters;
+  readonly #turns = new Turns();
+  readonly #alarms = new Alarms();
+  readonly #listeners: ((run: Run) => void)[] = [];
+
+  constructor(surroundings: Surroundings, self: ThisProcess, claims: ActiveClaims) {
+    const { store, settings } = surroundings;
+    this.#surroundings = surroundings;
+    this.#self = self;
+    this.#claims = claims;
+    this.#ledger = new Ledger(store, settings.secrets, self.owner);
+    this.#waiters = new Waiters(store);
+  }
+
+  create({ origin, first }: Launch): Promise<Run> {
+    return this.#turns.take(origin.id, async () => {
+      const entry = await this.#ledger.create(origin, (entry) => this.#drawUp(entry, first, "driver"));
+      this.#actOn(entry, "driver");
+      return entry.run;
+    });
+  }
+
+  async submit(id: string, intent: Intent): Promise<Receipt> {
+    const entry = await this.#change(id, intent, "bystander");
+    if (!entry) return unknownRun(id);
+    const { run, request } = entry;
+    return request?.refusal ? { run, refusal: request.refusal } : { run, notices: request?.notices };
+  }
+
+  async reconcile(id: string, errand: Errand): Promise<Run | undefined> {
+    return (await this.#change(id, undefined, errand))?.run;
+  }
+
+  attend(id: string, errand: Errand, isDone: (run: Run) => boolean, patience: Patience): Promise<Run | undefined> {
+    return this.#waiters.until(id, () => this.reconcile(id, errand), isDone, patience);
+  }
+
+  /** Hears of each record that this process stores. */
+  onChange(listener: (run: Run) => void): void {
+    this.#listeners.push(listener);
+  }
+
+  /** Ends this process's commands and releases its claims, so that the next server goes straight on. */
+  async close(): Promise<void> {
+    this.#self.mayWork = false;
+    this.#alarms.close();
+    await this.#claims.close();
+    await this.#turns.drain();
+  }
+
+  #change(id: string, intent: Intent | undefined, errand: Errand): Promise<Entry | undefined> {
+    return this.#turns.take(id, async () => {
+      const entry = await this.#ledger.change(id, (entry) => this.#drawUp(entry, intent, errand));
+      // Still in its turn, or the next would find the new claims with nothing running, and take them for abandoned.
+      if (entry) this.#actOn(entry, errand);
+      return entry;
+    });
+  }
+
+  /** Frees what was abandoned, decides the command, and adds what is then due. */
+  async #drawUp(entry: Entry, intent: Intent | undefined, errand: Errand): Promise<void> {
+    this.#takeOver(entry, errand);
+    const command = typeof intent === "function" ? await intent(entry.run) : intent;
+    if (command) entry.request = { command, ...entry.decide(command) };
+    const { run, now } = entry;
+    for (const item of shareOf(due(run, now), run, this.#self, errandIn(entry, errand), now)) {
+      if (item.kind === "cancelOrphans") entry.followUps.push(() => this.#cancelOrphans(run.id, item.orphans));
+      else entry.decide(await this.#carryOut(item, entry.run));
+    }
+  }
+
+  #takeOver(entry: Entry, errand: Errand): void {
+    const { run } = entry;
+    const abandoned = abandonedWork(run, this.#self, (claim) => this.#claims.find(run.id, claim) !== undefined);
+    if (abandoned.length > 0) this.#claims.endStrays();
+    for (const work of abandoned) {
+      if (work.claim && mayRelease(run, work, this.#self, errand))
+        entry.decide({ type: "takeOver", address: work.address, claim: work.claim.number });
+    }
+  }
+
+  async #carryOut(item: Exclude<Due, { kind: "cancelOrphans" }>, run: Run): Promise<Command> {
+    switch (item.kind) {
+      case "sealFiles": {
+        const { id, protect = [] } = item.step.plan;
+        return { type: "sealFiles", step: id, hashes: await hashFiles(run.cwd, protect) };
+      }
+      case "claimTasks":
+        return { type: "claimTasks", tasks: item.tasks.map(({ address }) => address), owner: this.#self.owner };
+      case "computeOutputs": {
+        const { computeOutputs } = await import("./work/outputs.ts");
+        return { type: "complete", outputs: await computeOutputs(this.#self.placed(run), this.#surroundings) };
+      }
+      case "timeOut":
+        return { type: "timeOut" };
+    }
+  }
+
+  /** What follows from a record once it is stored. */
+  #actOn(entry: Entry, errand: Errand): void {
+    const { run, events, request } = entry;
+    this.#claims.dropOvertaken(run.id, run);
+    const reported = request?.command.type === "reportStep" ? request.command.output : null;
+    for (const event of events) {
+      const work = event.type === "workClaimed" ? findWork(run, event) : undefined;
+      if (work?.claim) this.#claims.start(this.#self.placed(run), work, work.claim, reported, this);
+    }
+    for (const followUp of entry.followUps) this.#inBackground(run.id, followUp);
+    this.#setAlarm(entry, errandIn(entry, errand));
+    if (events.length === 0) return;
+    if (!needsScratch(run)) this.#inBackground(run.id, async () => removeScratch(this.#surroundings.settings, run.id));
+    this.#waiters.announce(run);
+    for (const listener of this.#listeners) listener(run);
+  }
+
+  async #cancelOrphans(id: string, orphans: Orphan[]): Promise<void> {
+    for (const { child, by } of orphans) {
+      const cancel: Command = { type: "cancel", by, reason: "Its parent no longer waits for it." };
+      await this.submit(child, async ({ phase }) => (hasEnded(phase) ? undefined : cancel));
+    }
+    await this.submit(id, { type: "forgetOrphans", children: orphans.map(({ child }) => child) });
+  }
+
+  #setAlarm({ run, now }: Entry, errand: Errand): void {
+    const at = nextDueAt(run, now);
+    if (at && !takesTasks(run, this.#self, errand)) return;
+    this.#alarms.set(run.id, at, () => this.#inBackground(run.id, () => this.reconcile(run.id, errand)));
+  }
+
+  /** It takes a turn too, so that `close` waits for it. */
+  #inBackground(id: string, action: () => Promise<unknown>): void {
+    this.#turns.take(`background ${id}`, action).catch((error) => this.#surroundings.log.warn(messageOf(error)));
+  }
+}
+
+/** A command that is accepted says more than the errand that it came with. */
+function errandIn({ request }: Entry, errand: Errand): Errand {
+  return request && !request.refusal ? errandOf(request.command) : errand;
+}
