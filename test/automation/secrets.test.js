@@ -104,3 +104,26 @@ test("a secret is masked before an output is trimmed or read as a number", async
   assert.deepEqual(result.outputs, { text: MASK, number: MASK, file: MASK });
   assertNowhere(server, result);
 });
+
+test("a secret typed anywhere in a document is stored by name, and still works", async (t) => {
+  const typed = "typed-0123456789";
+  const server = await startAutomation(t, projectWith([], { WORKFLOW_SECRET_KEY: typed }));
+  const blocks = [
+    shell("runs", `echo 7 > ${typed}.txt`, {
+      condition: `{{ secrets.key == '${typed}' }}`,
+      outputs: { read: { type: "num", path: `${typed}.txt` } },
+    }),
+    shell("skipped", "true", { condition: `{{ secrets.key != '${typed}' }}` }),
+    shell("looped", "printf %s {{ each.value | length }}", { for_each: [typed] }),
+  ];
+  const outputs = {
+    all: `{{ [blocks.runs.read, blocks.skipped.skipped, blocks.looped['0'].stdout, '${typed}' | length, '${typed}'] }}`,
+  };
+  const result = await server.run(blocks, { outputs });
+  assert.deepEqual(result.outputs.all, [7, true, "16", 16, MASK]);
+
+  const steps = [{ id: "a", instruction: "Use {{inputs.key}}", output_schema: { not: { const: typed } } }];
+  const run = await server.start({ name: "steps", inputs: { key: { default: typed } }, steps });
+  assert.equal((await server.report(run, "a", { output: typed })).refused.code, "invalid_output");
+  assertNowhere(server, result, run);
+});

@@ -86,4 +86,16 @@ describe("the page as runs change", needsChromium, () => {
     assert.deepEqual(await page.evaluate(() => announced), ["Needs you: gated"]);
     await shows(page.locator(".group h2").first(), /Needs you\s+1/);
   });
+
+  test("a cancelled command's output stays on the page", async (t) => {
+    const command = "echo so far; sleep 60";
+    const blocks = [{ id: "slow", type: "Shell", inputs: { command } }];
+    const dashboard = await startDashboard(t, [{ name: "slow", description: "Slow", blocks }]);
+    const job = await dashboard.agent.submit("slow");
+    const page = await open(t, dashboard, job);
+    await node(page, "slow").click();
+    await shows(page.locator(".live"), /so far/);
+    await dashboard.agent.call("cancel_job", { job_id: job.job_id });
+    await shows(page.locator(".attempt"), /Output\s+Raw\s+stdout\s+so far/);
+  });
 });
