@@ -4,7 +4,7 @@ import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { build } from "esbuild";
 
-const BUNDLED = ["@modelcontextprotocol/sdk", "zod", "ajv", "js-yaml", "commander"];
+const BUNDLED = ["@modelcontextprotocol/sdk", "zod", "ajv", "js-yaml", "commander", "picomatch"];
 
 const { dependencies, optionalDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 

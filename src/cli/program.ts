@@ -2,6 +2,7 @@ import { Command, CommanderError } from "commander";
 import { messageOf } from "../support/errors.ts";
 import { VERSION } from "../support/package.ts";
 import { readSettings, resolvePath, type Settings } from "../support/settings.ts";
+import { addCodeCommands } from "./code-commands.ts";
 import { addHttpCommands } from "./http-commands.ts";
 import { CommandFailed, EXIT } from "./main.ts";
 import { addMemoryCommands } from "./memory.ts";
@@ -26,6 +27,7 @@ export async function runProgram(settings: Settings): Promise<void> {
   addSetupCommands(program, settings);
   addWorkflowCommands(program, settings);
   addRunCommands(program, settings);
+  addCodeCommands(program, settings);
   program
     .command("worker")
     .description("run the async jobs of a team that shares a database")

@@ -3,8 +3,12 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import { listNames } from "../base/text.ts";
 import type { Cancel, Judge, Rewind } from "../engine/commands.ts";
 import { activeSteps, idsOf, statusOf } from "../engine/run.ts";
+import type { RestoreRequest } from "../runtime/code/restoring.ts";
+import type { Receipt } from "../runtime/receipt.ts";
+import type { Runtime } from "../runtime/runtime.ts";
 import type { Settings } from "../support/settings.ts";
 import { INCOMPLETE, runList } from "../view/listing.ts";
+import { printRestoration } from "./changes.ts";
 import { CommandFailed } from "./main.ts";
 import { printRuns } from "./show.ts";
 import { print, printJson } from "./terminal.ts";
@@ -21,10 +25,16 @@ const VERDICTS: Record<Judge["type"], string> = {
 export function addRunCommands(program: Command, settings: Settings): void {
   const by = personAtTerminal(settings);
   const send = (id: string, command: Rewind | Cancel | Judge): Promise<void> =>
+    act(id, (runtime) => runtime.send(id, command));
+  const restore = (id: string, request: Pick<RestoreRequest, "rewind" | "checkpoint">): Promise<void> =>
+    act(id, async (runtime) => (await runtime.code()).restore(id, { ...request, by, onBegun: printRestoration }));
+  const act = (id: string, action: (runtime: Runtime) => Promise<Receipt>): Promise<void> =>
     withRuntime(settings, async (runtime) => {
       const { isAgentWaiting } = await import("../runtime/work/live.ts");
       const wasWaiting = await isAgentWaiting(runtime.store, id);
-      const run = accepted(await runtime.send(id, command));
+      const receipt = await action(runtime);
+      const run = accepted(receipt);
+      for (const warning of receipt.warnings ?? []) print(warning);
       const active = idsOf(activeSteps(run));
       print(`${id} is ${statusOf(run)}${active.length > 0 ? `, at ${listNames(active)}` : ""}.`);
       if (statusOf(run) === "running" && run.plan.kind === "steps" && !wasWaiting)
@@ -63,8 +73,9 @@ export function addRunCommands(program: Command, settings: Settings): void {
       .argument("<step>")
       .option("--comment <text>", "what the agent and the history are told")
       .option("--ticket <number>", "act only if the step still has this ticket", wholeNumber)
-      .action((id: string, step: string, { comment, ticket }) =>
-        send(id, { type: type as Judge["type"], by, step, comment, ticket }),
+      .option("--tree <id>", "act only if the files are still this tree", treeId)
+      .action((id: string, step: string, { comment, ticket, tree }) =>
+        send(id, { type: type as Judge["type"], by, step, comment, ticket, tree }),
       );
   }
 
@@ -74,7 +85,18 @@ export function addRunCommands(program: Command, settings: Settings): void {
     .argument("<run>")
     .argument("<step>")
     .option("--reason <text>", "what the agent is told")
-    .action((id: string, to: string, { reason }) => send(id, { type: "rewind", by, to, reason }));
+    .option("--files", "also put the files back as they were when it started")
+    .action((id: string, to: string, { reason, files }) => {
+      const rewind = { type: "rewind", by, to, reason } as const;
+      return files ? restore(id, { rewind }) : send(id, rewind);
+    });
+
+  program
+    .command("restore")
+    .description("put the files back as one of a run's checkpoints has them, as when undoing rewind --files")
+    .argument("<run>")
+    .argument("<checkpoint>", "its number", wholeNumber)
+    .action((id: string, checkpoint: number) => restore(id, { checkpoint }));
 
   program
     .command("cancel")
@@ -123,6 +145,11 @@ export function addRunCommands(program: Command, settings: Settings): void {
 function wholeNumber(text: string): number {
   if (!/^[1-9]\d{0,14}$/.test(text)) throw new InvalidArgumentError("Give a whole number of at least 1.");
   return Number(text);
+}
+
+function treeId(text: string): string {
+  if (!/^[0-9a-f]{7,64}$/.test(text)) throw new InvalidArgumentError("Give the id that `stepgate show` printed.");
+  return text;
 }
 
 function age(text: string): number {

@@ -1,13 +1,16 @@
 import { asText } from "../base/json.ts";
 import { clip } from "../base/text.ts";
-import { awaitsApproval, type Run, type Step, type StepStatus, statusOf } from "../engine/run.ts";
+import { awaitsApproval, isVerified, type Run, type Step, type StepStatus, statusOf } from "../engine/run.ts";
 import { progressOf, summarize } from "../engine/summary.ts";
 import type { Runtime } from "../runtime/runtime.ts";
+import { shellWord } from "../support/shell-word.ts";
+import { warningsOf } from "../view/code.ts";
 import { Room } from "../view/fit.ts";
 import { eventsOf } from "../view/history.ts";
 import { isInterrupted, type RunList } from "../view/listing.ts";
 import { markdownReport } from "../view/report.ts";
 import { statusView } from "../view/status.ts";
+import { printAttempts, printReview, restoreNotes } from "./changes.ts";
 import { duration, indent, print, printJson, printTable } from "./terminal.ts";
 import { accepted } from "./with-runtime.ts";
 
@@ -47,31 +50,42 @@ export async function showRun(
   const interrupted = isInterrupted(summarize(run), (owner) => runtime.isAlive(owner));
   if (options.json) printJson(statusView(run, new Room(Infinity, Infinity), interrupted));
   else if (options.markdown) print(markdownReport(run, await eventsOf(runtime.store, run)).trimEnd());
-  else printRun(run, interrupted);
+  else await printRun(runtime, run, interrupted);
 }
 
-function printRun(run: Run, interrupted: boolean): void {
+async function printRun(runtime: Runtime, run: Run, interrupted: boolean): Promise<void> {
+  const history = run.code ? await eventsOf(runtime.store, run) : [];
   const { done, total } = progressOf(run);
   print(`${run.plan.name}${run.title ? `: ${run.title}` : ""}`);
   print(`${run.id}, ${interrupted ? "interrupted" : statusOf(run)}, ${done} of ${total} steps, in ${run.cwd}`);
   if (run.ending?.reason) print(run.ending.reason);
+  for (const note of [...warningsOf(run), ...restoreNotes(run, history)]) print(note);
   print("");
   for (const step of run.steps) {
     print(`${MARKS[step.status]} ${step.plan.id}  ${factsOf(step).join(", ")}`);
     // Whoever is to approve an output must see all of it.
-    const text = step.question?.text ?? step.reason ?? asText(step.output ?? step.note ?? "");
+    const text =
+      step.question?.text ??
+      (step.status === "waiting" ? undefined : step.reason) ??
+      asText(step.output ?? step.note ?? "");
     if (text) print(indent(step.status === "waiting" ? text : clip(text, SHOWN_CHARACTERS), 4));
-    if (awaitsApproval(step))
-      print(`    To approve: stepgate approve ${run.id} ${JSON.stringify(step.plan.id)} --ticket ${step.ticket}`);
+    printAttempts(step, history);
+    if (!awaitsApproval(step)) continue;
+    const tree = run.code && (await printReview(await runtime.code(), run, step, history));
+    if (step.reason) print(indent(step.reason, 4));
+    const cited = `--ticket ${step.ticket}${tree ? ` --tree ${tree.slice(0, 12)}` : ""}`;
+    print(`    To approve: stepgate approve ${run.id} ${shellWord(step.plan.id)} ${cited}`);
   }
 }
 
-function factsOf({ status, plan, attempt, verified, verdict, startedAt, endedAt }: Step): string[] {
+function factsOf(step: Step): string[] {
+  const { status, plan, attempt, verified, verdict, commit, startedAt, endedAt } = step;
   return [
     status,
     plan.group && `group ${plan.group}`,
     attempt > 0 && plan.maxAttempts > 1 && `attempt ${attempt} of ${plan.maxAttempts}`,
-    verified && "verified",
+    verified && (isVerified(step) ? "verified" : "its checks have since failed"),
+    commit && `commit ${commit.slice(0, 12)}`,
     verdict && `${verdict.kind} by ${verdict.by.name}`,
     startedAt && endedAt && duration(Date.parse(endedAt) - Date.parse(startedAt)),
   ].filter((fact): fact is string => Boolean(fact));

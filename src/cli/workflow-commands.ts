@@ -28,7 +28,7 @@ export function addWorkflowCommands(program: Command, settings: Settings): void 
     .action((files: string[], { json }) =>
       withRuntime(settings, async (runtime) => {
         const verdicts: Verdict[] = [];
-        for (const file of files) verdicts.push(await validate(file, runtime.load({ path: file })));
+        for (const file of files) verdicts.push(await validate(file, runtime.validate({ path: file })));
         if (json) printJson(verdicts);
         else verdicts.forEach(printVerdict);
         if (verdicts.some(({ valid }) => !valid)) process.exitCode = EXIT.refused;
@@ -72,9 +72,13 @@ function addInput(pair: string, earlier: [string, string][] = []): [string, stri
   return [...earlier, [pair.slice(0, equals), pair.slice(equals + 1)]];
 }
 
-function commandsOf({ task, verify }: PlanStep): string[] {
+function commandsOf({ task, verify, commit }: PlanStep): string[] {
   const block = task ? [`${task.type} ${JSON.stringify(task.inputs, null, 2)}`] : [];
-  return [...block, ...(verify?.commands ?? []).map((command) => `$ ${command}`)];
+  return [
+    ...block,
+    ...(verify?.commands ?? []).map((command) => `$ ${command}`),
+    ...(commit ? ["a commit, with the repository's hooks"] : []),
+  ];
 }
 
 async function validate(file: string, loading: Promise<Workflow>): Promise<Verdict> {

@@ -7,14 +7,14 @@ import type { Draft } from "./draft.ts";
 import { advance, endRun, restart } from "./flow.ts";
 import { needsChecking } from "./gates.ts";
 import { notActive, runEnded, staleTicket, unknownStep, whatToDo } from "./guidance.ts";
-import { findTarget, isActiveSibling, refuseAgentRewind, refuseJump, stepsToRestart } from "./jumps.ts";
+import { findTarget, isActiveSibling, refuseAgentRewind, refuseJump } from "./jumps.ts";
 import { fail, hasRoomFor, RUN_IS_FULL, succeed } from "./outcomes.ts";
 import { type Refusal, refuse } from "./refusal.ts";
-import { activeWork, awaitsApproval, findStep, hasEnded, idsOf, isActive, type Run, type Step } from "./run.ts";
+import { activeWork, awaitsApproval, findStep, hasEnded, isActive, isServers, type Run, type Step } from "./run.ts";
 
 export function reportStep(draft: Draft, report: ReportStep): Refusal | undefined {
   const { run } = draft;
-  const { status, output, next, by } = report;
+  const { status, output, next, by, client, moveTo } = report;
   if (run.plan.kind === "blocks") {
     return refuse("step_not_active", `The server does this run's blocks. ${whatToDo(run)}`);
   }
@@ -35,21 +35,22 @@ export function reportStep(draft: Draft, report: ReportStep): Refusal | undefine
   if (refusal) return refusal;
   if (!hasRoomFor(run, report)) return refuse("limit_exceeded", `${RUN_IS_FULL} Report a short summary instead.`);
 
+  if (moveTo) draft.emit({ type: "runMoved", ...moveTo });
   if (next !== undefined && status !== "success")
     draft.notices.push("next_step_id was ignored: only a success can jump.");
-  if (status === "progress") draft.emit({ type: "stepNoted", step: step.plan.id, note: output });
-  else if (status === "failure") fail(draft, step, { output });
+  if (status === "progress") draft.emit({ type: "stepNoted", step: step.plan.id, note: output, client });
+  else if (status === "failure") fail(draft, step, { output, client });
   else acceptSuccess(draft, step, report);
   return undefined;
 }
 
-function acceptSuccess(draft: Draft, step: Step, { output, next, owner }: ReportStep): void {
+function acceptSuccess(draft: Draft, step: Step, { output, next, owner, client }: ReportStep): void {
   const { run } = draft;
   const target = next === undefined ? undefined : findTarget(run, next, step.plan.stage);
   const jump = target && !isActiveSibling(step, target) ? next : undefined;
   if (needsChecking(run, step)) {
-    draft.emit({ type: "workClaimed", ...step.address, claim: { number: run.claims + 1, owner, jump } });
-  } else succeed(draft, step, { output }, jump);
+    draft.emit({ type: "workClaimed", ...step.address, claim: { number: run.claims + 1, owner, jump, client } });
+  } else succeed(draft, step, { output, client }, jump);
 }
 
 function refuseBusyStep(run: Run, step: Step): Refusal | undefined {
@@ -59,10 +60,15 @@ function refuseBusyStep(run: Run, step: Step): Refusal | undefined {
     return refuse("awaiting_approval", `${name} is reported and waits for a person to approve it. ${whatToDo(run)}`);
   }
   if (plan.task) return refuse("step_not_active", `The server does ${name} itself. ${whatToDo(run)}`);
+  if (isServers(step)) return refuse("check_running", `${name} is reported and is being committed. ${whatToDo(run)}`);
   return claim && refuse("check_running", `${name} is reported and its checks are running. ${whatToDo(run)}`);
 }
 
-function refuseSuccess(run: Run, step: Step, { next, mismatch, drift }: ReportStep): Refusal | undefined {
+function refuseSuccess(run: Run, step: Step, { next, mismatch, drift, strayedTo }: ReportStep): Refusal | undefined {
+  if (strayedTo !== undefined) {
+    const advice = `Report again with cwd: ${JSON.stringify(strayedTo)} to move the run there, or with the run's own folder as cwd if your work is in that.`;
+    return refuse("wrong_checkout", `You are in another worktree than this run, whose folder is ${run.cwd}. ${advice}`);
+  }
   if (mismatch !== undefined) {
     const advice = "No attempt was used: report it again with an output that fits.";
     return refuse(
@@ -75,7 +81,7 @@ function refuseSuccess(run: Run, step: Step, { next, mismatch, drift }: ReportSt
   return target ? refuseJump(run, step, target, drift) : unknownStep(run, next);
 }
 
-export function rewind(draft: Draft, { by, to, reason, drift }: Rewind): Refusal | undefined {
+export function rewind(draft: Draft, { by, to, reason, drift, restored }: Rewind): Refusal | undefined {
   const { run } = draft;
   const target = findTarget(run, to, run.stage);
   if (!target) return unknownStep(run, to, by);
@@ -90,10 +96,9 @@ export function rewind(draft: Draft, { by, to, reason, drift }: Rewind): Refusal
 
   draft.emit({ type: "runRewound", to, by, reason });
   if (hasEnded(run.phase)) draft.emit({ type: "runStarted" });
-  // A person's rewind also accepts the protected files as they now are, by dropping the old hashes.
-  const sealed = by.kind === "person" ? stepsToRestart(run, target).filter((step) => step.hashes) : [];
-  if (sealed.length > 0) draft.emit({ type: "stepsReset", steps: idsOf(sealed) });
-  restart(draft, target, { cause: "rewind", feedback: reason });
+  if (restored !== undefined && by.kind === "person") draft.emit({ type: "filesRestored", by, count: restored });
+  // A person's rewind also accepts the protected files as they now are.
+  restart(draft, target, { cause: "rewind", feedback: reason, reseals: by.kind === "person" });
   advance(draft);
   return undefined;
 }

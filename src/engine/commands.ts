@@ -1,11 +1,12 @@
 import type { Json, JsonObject } from "../base/json.ts";
-import type { Result } from "./events.ts";
+import type { Checkpoint, Repository, Review, Seal, Seals } from "./code.ts";
+import type { AttemptChanges, CheckpointDetails, Result } from "./events.ts";
 import type { Gate } from "./gates.ts";
 import type { Refusal } from "./refusal.ts";
-import type { Actor, Address, Evidence, Owner, Person, Question } from "./run.ts";
+import type { Actor, Address, Client, Evidence, Owner, Person, Question } from "./run.ts";
 
-/** For each protected step, the files that differ from its hashes. */
-export type Drift = ReadonlyMap<string, string[]>;
+/** For each unfinished step whose protected files have changed: which they are, and how to put them back. */
+export type Drift = ReadonlyMap<string, string>;
 
 export interface ReportStep {
   type: "reportStep";
@@ -20,6 +21,10 @@ export interface ReportStep {
   /** How the output misses the step's schema. */
   mismatch?: string;
   drift?: Drift;
+  client?: Client;
+  /** The worktree that the agent is in, if that is not the run's and the report does not say which is meant. */
+  strayedTo?: string;
+  moveTo?: { cwd: string; repository?: Repository };
 }
 
 export interface Rewind {
@@ -28,6 +33,8 @@ export interface Rewind {
   to: string;
   reason?: string;
   drift?: Drift;
+  /** How many files have just been put back for it. */
+  restored?: number;
 }
 
 export interface Cancel {
@@ -42,6 +49,10 @@ export interface Judge {
   step: string;
   ticket?: number;
   comment?: string;
+  /** The tree that the person was shown. */
+  tree?: string;
+  /** The files as they are now, if they are on this machine. */
+  checkpoint?: Checkpoint;
 }
 
 /** Answers the question with this ticket, or else the first, of this step or of any. */
@@ -57,13 +68,19 @@ export interface Answer {
 export interface Findings {
   evidence: Evidence[];
   /** The `recheck` files of each step whose checks passed. */
-  digests?: Record<string, string>;
+  watched?: Record<string, Seal>;
+  /** The files that the commands added. */
+  added?: string[];
+  /** The files as the commands left them. */
+  checkpoint?: Checkpoint;
 }
 
 /** How a claimed check or task ended. */
 export type Outcome =
   | ({ kind: "succeeded" } & Result)
   | ({ kind: "failed"; reason: string; crashed?: boolean } & Result)
+  | { kind: "committed"; commit?: string }
+  | { kind: "commitHeld"; reason: string; atStake?: string[] }
   | { kind: "skipped"; reason: string }
   | { kind: "expanded"; items: { key: string; value: Json }[] }
   | { kind: "paused"; question: Question }
@@ -92,7 +109,16 @@ export type Command =
   | { type: "start" }
   | { type: "claimTasks"; tasks: Address[]; owner: Owner }
   | { type: "takeOver"; address: Address; claim: number }
-  | { type: "sealFiles"; step: string; hashes: Record<string, string> }
+  | { type: "sealFiles"; step: string; seals: Seals }
+  | ({
+      type: "recordCheckpoint";
+      attempts: AttemptChanges[];
+      reviews: (Review & { step: string; ticket: number })[];
+    } & CheckpointDetails)
+  | { type: "missCheckpoint"; reason: string }
+  /** `checkpoint` is the files as they are now. */
+  | { type: "beginRestore"; by: Person; target: Checkpoint; checkpoint: Checkpoint }
+  | { type: "endRestore"; by: Person; count: number }
   | { type: "startChild"; address: Address; claim: number; child: string }
   | { type: "forgetOrphans"; children: string[] }
   | { type: "timeOut" }

@@ -1,5 +1,6 @@
 import { clip } from "../base/text.ts";
 import { answer, cancel, reportStep, rewind } from "./agent-commands.ts";
+import { recordCheckpoint } from "./code-commands.ts";
 import type { Command } from "./commands.ts";
 import { Draft } from "./draft.ts";
 import type { RunEvent } from "./events.ts";
@@ -89,7 +90,24 @@ function obey(draft: Draft, command: Command): Refusal | undefined {
       timeOut(draft);
       break;
     case "sealFiles":
-      draft.emit({ type: "filesSealed", step: command.step, hashes: command.hashes });
+      draft.emit({ type: "filesProtected", step: command.step, ...command.seals });
+      break;
+    case "recordCheckpoint":
+      recordCheckpoint(draft, command);
+      break;
+    case "missCheckpoint":
+      draft.emit({ type: "checkpointMissed", reason: command.reason });
+      break;
+    case "beginRestore":
+      draft.emit({
+        type: "restoreBegan",
+        by: command.by,
+        target: command.target,
+        undo: (draft.run.code?.taken ?? 0) + 1,
+      });
+      break;
+    case "endRestore":
+      draft.emit({ type: "filesRestored", by: command.by, count: command.count });
       break;
     case "complete":
       if (awaitsOutputs(draft.run)) endRun(draft, "completed", { outputs: command.outputs });

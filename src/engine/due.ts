@@ -4,6 +4,7 @@ import {
   activeWork,
   awaitsOutputs,
   type Instant,
+  isServers,
   type Orphan,
   type Run,
   type Step,
@@ -14,7 +15,8 @@ import { later } from "./time.ts";
 
 /** Whoever carries one out brings the result back as a command, after which it is no longer due. */
 export type Due =
-  | { kind: "sealFiles"; step: Step }
+  | { kind: "takeCheckpoint" }
+  | { kind: "sealFiles"; step: string }
   | { kind: "claimTasks"; tasks: Work[] }
   | { kind: "computeOutputs" }
   | { kind: "timeOut" }
@@ -22,8 +24,10 @@ export type Due =
 
 /** In the order in which it must be done. */
 export function due(run: Run, now: Instant): Due[] {
-  const list = run.phase === "running" && !run.readOnly ? dueWhileRunning(run, now) : [];
-  if (run.orphans.length > 0 && !run.readOnly) list.push({ kind: "cancelOrphans", orphans: run.orphans });
+  if (run.readOnly) return [];
+  const list: Due[] = run.code?.isBehind ? [{ kind: "takeCheckpoint" }] : [];
+  if (run.phase === "running") list.push(...dueWhileRunning(run, now));
+  if (run.orphans.length > 0) list.push({ kind: "cancelOrphans", orphans: run.orphans });
   return list;
 }
 
@@ -35,8 +39,10 @@ export function nextDueAt(run: Run, now: Instant): Instant | undefined {
 
 /** The run cannot go on, or is not tidied up, until a server does something, now or later. */
 export function needsServer(run: Run): boolean {
-  const hasTask = activeWork(run).some(({ plan, status }) => plan.task && status === "running");
-  return hasTask || run.phase === "queued" || awaitsOutputs(run) || run.orphans.length > 0;
+  const hasTask = activeWork(run).some((work) => isServers(work) && work.status === "running");
+  return (
+    hasTask || run.phase === "queued" || awaitsOutputs(run) || run.orphans.length > 0 || run.code?.isBehind === true
+  );
 }
 
 /** A rewind can reopen any run, but few are reopened once they have completed, and their files would fill the disk. */
@@ -44,8 +50,9 @@ export function needsScratch({ phase, debug }: Run): boolean {
   return phase !== "completed" || debug === true;
 }
 
-export function isClaimable({ plan, status, claim, retry }: Work, now: Instant): boolean {
-  return plan.task !== undefined && status === "running" && !claim && (retry?.at ?? now) <= now;
+export function isClaimable(work: Work, now: Instant): boolean {
+  const { status, claim, retry } = work;
+  return isServers(work) && status === "running" && !claim && (retry?.at ?? now) <= now;
 }
 
 export function isOverdue(run: Run, now: Instant): boolean {
@@ -56,11 +63,15 @@ export function isOverdue(run: Run, now: Instant): boolean {
 function dueWhileRunning(run: Run, now: Instant): Due[] {
   if (awaitsOutputs(run)) return [{ kind: "computeOutputs" }];
   if (isOverdue(run, now)) return [{ kind: "timeOut" }];
-  const unsealed = activeSteps(run).filter(({ plan, hashes }) => plan.protect && !hashes);
-  const list = unsealed.map((step): Due => ({ kind: "sealFiles", step }));
+  const unsealed = activeSteps(run).filter(needsSeals);
+  const list = unsealed.map(({ plan }): Due => ({ kind: "sealFiles", step: plan.id }));
   const tasks = activeWork(run).filter((work) => isClaimable(work, now));
   if (tasks.length > 0) list.push({ kind: "claimTasks", tasks });
   return list;
+}
+
+function needsSeals({ plan, seals, hashes }: Step): boolean {
+  return Boolean(plan.protect || plan.readOnly || plan.recheck) && !seals && !hashes;
 }
 
 /** A job's time does not run while it is queued or waits for a person. */

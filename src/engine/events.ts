@@ -1,10 +1,12 @@
 import type { Json, JsonObject } from "../base/json.ts";
+import type { ChangeList, Checkpoint, Code, FinalCode, Repository, Review, Seal, Seals } from "./code.ts";
 import type { Refusal } from "./refusal.ts";
 import type {
   Actor,
   Address,
   Cause,
   Claim,
+  Client,
   Ending,
   EndStatus,
   Evidence,
@@ -20,6 +22,44 @@ import type {
 export interface Result {
   output: Json;
   inputs?: JsonObject;
+  client?: Client;
+}
+
+/** What one attempt changed. `sinceStart` is for its whole step, if that began earlier. */
+export interface AttemptChanges extends ChangeList {
+  step: string;
+  ticket: number;
+  sinceStart?: ChangeList;
+}
+
+export interface CheckpointDetails {
+  checkpoint: Checkpoint;
+  /** Present when they are not those of the checkpoint before. */
+  unstored?: Code["unstored"];
+  final?: FinalCode;
+}
+
+export type CodeFact =
+  | ({ type: "checkpointTaken"; number: number } & CheckpointDetails)
+  | { type: "checkpointMissed"; reason: string }
+  | ({ type: "filesChanged" } & AttemptChanges)
+  | ({ type: "reviewPrepared"; step: string; ticket: number } & Review)
+  /** The checkpoint numbered `undo` follows in the same record. */
+  | { type: "restoreBegan"; by: Person; target: Checkpoint; undo: number }
+  | { type: "filesRestored"; by: Person; count: number };
+
+interface Verdict {
+  step: string;
+  by: Person;
+  comment?: string;
+}
+
+export interface Start {
+  cause?: Cause;
+  feedback?: string;
+  retry?: Retry;
+  /** It takes the files as they now are, rather than as they were when it was last started. */
+  reseals?: boolean;
 }
 
 /**
@@ -27,28 +67,36 @@ export interface Result {
  * a field may be added, but none may be renamed or change its meaning.
  */
 export type Fact =
+  | CodeFact
   | ({ type: "runCreated" } & Origin)
   | { type: "runStarted" }
   | { type: "runRewound"; to: string; by: Actor; reason?: string }
+  | { type: "runMoved"; cwd: string; repository?: Repository }
   | ({ type: "runEnded"; status: EndStatus } & Ending)
   /** `to` is empty when the jump was dropped. */
   | { type: "jumpTaken"; from: string[]; to: string[] }
+  | ({ type: "stepStarted"; ticket: number; attempt: number } & Address & Start)
+  | { type: "stepNoted"; step: string; note: Json; client?: Client }
   | ({
-      type: "stepStarted";
-      ticket: number;
-      attempt: number;
-      cause?: Cause;
-      feedback?: string;
-      retry?: Retry;
-    } & Address)
-  | { type: "stepNoted"; step: string; note: Json }
-  | ({ type: "stepSucceeded"; heldJump?: string; verified?: boolean; awaitsApproval?: boolean } & Address & Result)
+      type: "stepSucceeded";
+      heldJump?: string;
+      verified?: boolean;
+      awaitsApproval?: boolean;
+      awaitsCommit?: boolean;
+    } & Address &
+      Result)
   | ({ type: "stepFailed"; reason?: string; crashed?: boolean } & Address & Result)
-  | { type: "stepApproved" | "stepRejected" | "stepWaived"; step: string; by: Person; comment?: string }
+  | ({ type: "stepApproved"; checkpoint?: Checkpoint; awaitsCommit?: boolean } & Verdict)
+  | ({ type: "stepRejected" | "stepWaived" } & Verdict)
+  | { type: "commitHeld"; step: string; reason: string; atStake?: string[] }
+  /** With nothing to commit there is no `commit`. */
+  | { type: "stepCommitted"; step: string; commit?: string }
   | { type: "stepsSkipped"; steps: string[]; reason: string }
   | { type: "stepsReset" | "stepsCancelled"; steps: string[] }
+  /** Only the first release writes this. */
   | { type: "filesSealed"; step: string; hashes: Record<string, string> }
-  | { type: "checksRan"; step: string; evidence: Evidence[]; digests?: Record<string, string> }
+  | ({ type: "filesProtected"; step: string } & Seals)
+  | { type: "checksRan"; step: string; evidence: Evidence[]; watched?: Record<string, Seal>; added?: string[] }
   | ({ type: "workClaimed"; claim: Claim } & Address)
   | ({ type: "claimReleased"; takenOver?: boolean } & Address)
   /** What a check or a task had produced when the run moved on without it. */
@@ -81,6 +129,16 @@ const EVENT_TYPES: Record<RunEvent["type"], true> = {
   stepsReset: true,
   stepsCancelled: true,
   filesSealed: true,
+  filesProtected: true,
+  runMoved: true,
+  checkpointTaken: true,
+  checkpointMissed: true,
+  filesChanged: true,
+  reviewPrepared: true,
+  restoreBegan: true,
+  filesRestored: true,
+  commitHeld: true,
+  stepCommitted: true,
   checksRan: true,
   workClaimed: true,
   claimReleased: true,

@@ -1,6 +1,7 @@
 import { sizeOf } from "../base/json.ts";
 import { merged } from "../base/merged.ts";
 import type { RunEvent } from "./events.ts";
+import { evolveCode, newCode, noteBoundary } from "./evolve-code.ts";
 import { formatOf } from "./format.ts";
 import { layoutOf, type PlanStep } from "./plan.ts";
 import {
@@ -34,6 +35,8 @@ export function newRun(origin: Origin, at: Instant): Run {
     outputSize: 0,
     hasPaused: false,
     orphans: [],
+    code: origin.repository && newCode(),
+    addedByChecks: [],
     tickets: 0,
     claims: 0,
     refusals: 0,
@@ -83,6 +86,20 @@ export class Evolution {
         run.startedAt ??= at;
         run.resumedAt = at;
         run.ending = undefined;
+        run.code &&= { ...run.code, final: undefined };
+        return;
+      case "runMoved":
+        run.cwd = event.cwd;
+        run.repository = event.repository;
+        run.code &&= { ...run.code, isBehind: true };
+        return;
+      case "checkpointTaken":
+      case "checkpointMissed":
+      case "filesChanged":
+      case "reviewPrepared":
+      case "restoreBegan":
+      case "filesRestored":
+        evolveCode(run, event, (step, fields) => this.#patch({ step }, fields));
         return;
       case "runEnded":
         run.phase = event.status;
@@ -98,11 +115,9 @@ export class Evolution {
         this.#patch(event, { note: event.note });
         return;
       case "stepSucceeded": {
-        const { output, inputs, heldJump, verified } = event;
-        const ending: Partial<Step> = event.awaitsApproval
-          ? { status: "waiting" }
-          : { status: "completed", endedAt: at };
-        this.#patch(event, { ...ending, output, inputs, heldJump, verified, claim: undefined });
+        const { output, inputs, client, heldJump, verified } = event;
+        const state = event.awaitsApproval ? WAITING : accepted(event);
+        this.#patch(event, { ...state, output, inputs, client, heldJump, verified });
         return;
       }
       case "stepFailed": {
@@ -110,11 +125,24 @@ export class Evolution {
         this.#patch(event, { ...ended("failed", at), output, inputs, reason, crashed });
         return;
       }
-      case "stepApproved":
-        this.#patch(event, {
-          ...ended("completed", at),
-          verdict: { kind: "approved", by: event.by, comment: event.comment },
-        });
+      case "stepApproved": {
+        const { by, comment, checkpoint } = event;
+        const { atStake = [], verdict } = this.#step(event.step);
+        run.code &&= { ...run.code, lastApproved: checkpoint, consented: [...run.code.consented, ...atStake] };
+        const approval = {
+          kind: "approved",
+          by,
+          comment: comment ?? verdict?.comment,
+          tree: checkpoint?.tree,
+        } as const;
+        this.#patch(event, { ...accepted(event), verdict: approval, reason: undefined, atStake: undefined });
+        return;
+      }
+      case "commitHeld":
+        this.#patch(event, { ...WAITING, reason: event.reason, atStake: event.atStake, reported: undefined });
+        return;
+      case "stepCommitted":
+        this.#patch(event, { ...ended("completed", at), commit: event.commit });
         return;
       case "stepWaived": {
         const verdict = { kind: "waived", by: event.by, comment: event.comment } as const;
@@ -140,9 +168,15 @@ export class Evolution {
       case "filesSealed":
         this.#patch(event, { hashes: event.hashes });
         return;
+      case "filesProtected":
+        this.#patch(event, { seals: { protect: event.protect, readOnly: event.readOnly, covers: event.covers } });
+        return;
       case "checksRan":
         this.#patch(event, { evidence: event.evidence });
-        for (const [step, digest] of Object.entries(event.digests ?? {})) this.#patch({ step }, { digest });
+        for (const step of new Set(event.evidence.map((check) => check.step)))
+          this.#patch({ step }, { lastChecks: event.evidence.filter((check) => check.step === step) });
+        for (const [step, watched] of Object.entries(event.watched ?? {})) this.#patch({ step }, { watched });
+        if (event.added?.length) run.addedByChecks = [...new Set([...run.addedByChecks, ...event.added])];
         return;
       case "workClaimed":
         run.claims = event.claim.number;
@@ -194,8 +228,9 @@ export class Evolution {
     }
   }
 
-  #start({ step: id, item, ticket, attempt, cause, feedback, retry, at }: RunEvent & { type: "stepStarted" }): void {
-    const { address, plan, visits, hashes, output, lastOutput, startedAt } = this.#step(id);
+  #start(event: RunEvent & { type: "stepStarted" }): void {
+    const { step: id, item, ticket, attempt, cause, feedback, retry, reseals, at } = event;
+    const { address, plan, status, visits, seals, hashes, start, output, lastOutput, startedAt } = this.#step(id);
     this.run.tickets = ticket;
     this.run.stage = plan.stage;
     const started = { status: "running", ticket, attempt, retry, startedAt: at } as const;
@@ -206,8 +241,13 @@ export class Evolution {
       return;
     }
     const visit = attempt === 1 ? { visits: visits + 1 } : { visits, startedAt };
-    const kept = { hashes, lastOutput: output === undefined ? lastOutput : output };
-    this.#put({ address, plan, ...started, ...visit, ...kept, cause, feedback });
+    const kept = {
+      seals: reseals ? undefined : seals,
+      hashes: reseals ? undefined : hashes,
+      start: status === "completed" ? undefined : start,
+      lastOutput: output === undefined ? lastOutput : output,
+    };
+    this.#put({ address, plan, ...started, ...visit, ...kept, cause, feedback }, true);
   }
 
   #patch({ step, item }: Address, fields: Partial<Step>): void {
@@ -238,14 +278,22 @@ export class Evolution {
     return step;
   }
 
-  #put(step: Step): void {
+  #put(step: Step, isNewAttempt = false): void {
     const { run } = this;
     const position = layoutOf(run.plan).positions.get(step.plan.id) ?? -1;
     const isDone = (status?: StepStatus): boolean =>
       status === "completed" || status === "skipped" || (status === "failed" && run.plan.kind === "blocks");
     run.done += Number(isDone(step.status)) - Number(isDone(run.steps[position]?.status));
+    noteBoundary(run, run.steps[position] ?? step, step, isNewAttempt);
     run.steps[position] = step;
   }
+}
+
+const WAITING: Partial<Work> = { status: "waiting", claim: undefined, committing: undefined };
+
+/** Of work that has passed its gates. */
+function accepted({ awaitsCommit, at }: { awaitsCommit?: boolean; at: Instant }): Partial<Work> {
+  return awaitsCommit ? { status: "running", committing: true, claim: undefined } : ended("completed", at);
 }
 
 function pending(address: Address, plan: PlanStep): Work {
@@ -253,5 +301,5 @@ function pending(address: Address, plan: PlanStep): Work {
 }
 
 function ended(status: Work["status"], at: Instant): Partial<Work> {
-  return { status, endedAt: at, claim: undefined, retry: undefined, question: undefined };
+  return { status, endedAt: at, claim: undefined, retry: undefined, question: undefined, committing: undefined };
 }

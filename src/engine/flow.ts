@@ -3,17 +3,16 @@
 import { asText } from "../base/json.ts";
 import { clip, listNames, quote } from "../base/text.ts";
 import type { Draft } from "./draft.ts";
+import type { Start } from "./events.ts";
 import { againstRepeating, findTarget, stepsToReset, stepsToRestart, type Target } from "./jumps.ts";
 import { layoutOf } from "./plan.ts";
 import {
   activeSteps,
-  type Cause,
   type Ending,
   type EndStatus,
   findStep,
   idsOf,
   isActive,
-  type Retry,
   type Run,
   type Step,
   stepsOfStages,
@@ -25,17 +24,11 @@ const FEEDBACK_CHARACTERS = 100_000;
 /** Shared between the steps that start together, since each stores its own copy. */
 const STORED_FEEDBACK_CHARACTERS = 2 * 1024 * 1024;
 
-interface Why {
-  cause?: Cause;
-  feedback?: string;
-  retry?: Retry;
-}
-
-export function startAttempt(draft: Draft, { address }: Work, attempt: number, why: Why = {}): void {
+export function startAttempt(draft: Draft, { address }: Work, attempt: number, why: Start = {}): void {
   draft.emit({ type: "stepStarted", ...address, ticket: draft.run.tickets + 1, attempt, ...why });
 }
 
-export function startSteps(draft: Draft, steps: Step[], { cause, feedback }: Why = {}): void {
+export function startSteps(draft: Draft, steps: Step[], { cause, feedback, reseals }: Start = {}): void {
   const why = { cause, feedback: feedback && clip(feedback, Math.ceil(STORED_FEEDBACK_CHARACTERS / steps.length)) };
   for (const step of steps) {
     const unmet = step.plan.needs?.find(
@@ -44,11 +37,18 @@ export function startSteps(draft: Draft, steps: Step[], { cause, feedback }: Why
     if (unmet) {
       const reason = `It needs ${quote(unmet.step)}, which did not succeed.`;
       draft.emit({ type: "stepsSkipped", steps: [step.plan.id], reason });
-    } else startAttempt(draft, step, 1, why);
+    } else {
+      // Work that was accepted is the new starting point. Unfinished work is not, or a restart would get round a gate.
+      const isSealed = Boolean(step.seals ?? step.hashes);
+      startAttempt(draft, step, 1, {
+        ...why,
+        reseals: (isSealed && (reseals || step.status === "completed")) || undefined,
+      });
+    }
   }
 }
 
-export function restart(draft: Draft, target: Target, why: Why): void {
+export function restart(draft: Draft, target: Target, why: Start): void {
   const later = stepsToReset(draft.run, target);
   const restarting = stepsToRestart(draft.run, target);
   if (later.length > 0) draft.emit({ type: "stepsReset", steps: idsOf(later) });
@@ -139,7 +139,7 @@ function isStillAllowed(draft: Draft, target: Target, jumping: Step[]): boolean 
   return !reason;
 }
 
-function reportsOf(jumping: Step[], stage: Step[]): Why {
+function reportsOf(jumping: Step[], stage: Step[]): Start {
   const share = Math.ceil(FEEDBACK_CHARACTERS / stage.length);
   const reports = [...new Set([...jumping, ...stage])].map(({ plan, output, verdict }) => {
     const comment = verdict?.comment ? `\nA person added: ${verdict.comment}` : "";
@@ -148,7 +148,7 @@ function reportsOf(jumping: Step[], stage: Step[]): Why {
   return { cause: "jump", feedback: reports.join("\n\n") };
 }
 
-function commentsOn(stage: Step[]): Why {
+function commentsOn(stage: Step[]): Start {
   const comments = stage.flatMap(({ verdict }) => (verdict?.kind === "approved" && verdict.comment) || []);
   return comments.length > 0 ? { cause: "approval", feedback: comments.join("\n\n") } : {};
 }

@@ -3,16 +3,18 @@ import { layoutOf } from "./plan.ts";
 import { findStep, type Run, type Step } from "./run.ts";
 
 export interface Gate {
-  kind: "schema" | "protect" | "verify" | "recheck";
+  kind: "schema" | "readOnly" | "protect" | "verify" | "recheck";
   /** Whose gate it is: an earlier step's, in a recheck. */
   step: Step;
 }
 
 /** What a step's output must pass before its approval. Its own gates come first, as the more useful news. */
 export function gatesAfter(run: Run, step: Step): Gate[] {
-  const { outputSchema, protect, verify } = step.plan;
-  const own = [outputSchema && "schema", protect && "protect", verify && "verify"] as const;
-  return [...own.flatMap((kind) => (kind ? { kind, step } : [])), ...rechecks(run)];
+  const { outputSchema, readOnly, protect, verify } = step.plan;
+  const own = [outputSchema && "schema", readOnly && "readOnly", protect && "protect", verify && "verify"] as const;
+  const gates = [...own.flatMap((kind): Gate | [] => (kind ? { kind, step } : [])), ...rechecks(run)];
+  // The commands run what the agent wrote, and that can rewrite a test as well as the agent can.
+  return protect && gates.at(-1)?.kind !== "protect" ? [...gates, { kind: "protect", step }] : gates;
 }
 
 /** What the server does may not be undone, so all that was proved must still hold before it acts. */

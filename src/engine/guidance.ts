@@ -37,7 +37,8 @@ export function whileNotReporting(run: Run): string {
   const active = activeSteps(run);
   const held = active.filter(awaitsApproval);
   if (held.length === 0) return `The server is working on ${listNames(idsOf(active))}. To wait, ${WAIT}.`;
-  return `A person must approve ${listNames(idsOf(held))}, and you must not. Give the user the dashboard link, then ${WAIT}.`;
+  const why = held.flatMap(({ reason }) => reason ?? []).join(" ");
+  return `${why && `${why} `}A person must approve ${listNames(idsOf(held))}, and you must not. Give the user the dashboard link, then ${WAIT}.`;
 }
 
 export function unknownStep(run: Run, id: string, by?: Actor): Refusal {

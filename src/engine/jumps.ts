@@ -23,6 +23,11 @@ export function findTarget(run: Run, name: string, fromStage: number): Target | 
   return member && { name, stage: member.stage, steps: stepsOfStages(run, member.stage) };
 }
 
+/** The checkpoint from when the target started. */
+export function startOf({ steps }: Target): Step["start"] {
+  return steps.flatMap(({ start }) => start ?? []).sort((one, other) => one.number - other.number)[0];
+}
+
 /** The target itself, and those of its stage that are neither completed nor still at work. */
 export function stepsToRestart(run: Run, target: Target): Step[] {
   const named = new Set(idsOf(target.steps));
@@ -116,9 +121,8 @@ function againstRestart(run: Run, target: Target, drift: Drift | undefined, isDe
   }
 
   for (const { plan } of stepsToReset(run, target)) {
-    const files = drift?.get(plan.id) ?? [];
-    if (files.length > 0)
-      return `Files that ${quote(plan.id)} protects have changed: ${listNames(files)}. Restore them first.`;
+    const changed = drift?.get(plan.id);
+    if (changed) return `Files that ${quote(plan.id)} protects have changed: ${changed}`;
   }
   return undefined;
 }

@@ -20,12 +20,13 @@ export function hasRoomFor({ outputSize }: Run, { output, inputs }: Partial<Resu
 }
 
 export function succeed(draft: Draft, { address, plan }: Work, result: Result, next?: string): void {
-  const { output, inputs } = result;
-  const gates = { verified: plan.verify && true, awaitsApproval: plan.approval };
-  draft.emit({ type: "stepSucceeded", ...address, output, inputs, heldJump: next, ...gates });
+  const { output, inputs, client } = result;
+  const gates = { verified: plan.verify && true, awaitsApproval: plan.approval, awaitsCommit: plan.commit };
+  draft.emit({ type: "stepSucceeded", ...address, output, inputs, client, heldJump: next, ...gates });
   if (address.item !== undefined) continueLoop(draft, plan.id);
-  else if (!plan.approval) moveOn(draft, plan.id);
-  else if (next !== undefined) draft.notices.push(`The jump to ${quote(next)} waits for the approval.`);
+  else if (!plan.approval && !plan.commit) moveOn(draft, plan.id);
+  else if (next !== undefined && plan.approval)
+    draft.notices.push(`The jump to ${quote(next)} waits for the approval.`);
 }
 
 interface Failure extends Result {
@@ -35,8 +36,8 @@ interface Failure extends Result {
 
 export function fail(draft: Draft, work: Work, failure: Failure, mayRetry = true): void {
   const { address, plan, attempt } = work;
-  const { output, inputs, reason, crashed } = failure;
-  draft.emit({ type: "stepFailed", ...address, output, inputs, reason, crashed });
+  const { output, inputs, client, reason, crashed } = failure;
+  draft.emit({ type: "stepFailed", ...address, output, inputs, client, reason, crashed });
   if (mayRetry && attempt < plan.maxAttempts) {
     const feedback = reason ?? asText(output);
     startAttempt(draft, work, attempt + 1, { cause: "retry", feedback, retry: retryOf(work, draft.now) });

@@ -1,7 +1,7 @@
 // Which of the processes that share a store is to do what is due.
 import type { Command } from "./commands.ts";
 import type { Due } from "./due.ts";
-import { activeWork, type Claim, type Instant, type Owner, type Run, type Work } from "./run.ts";
+import { activeWork, type Claim, type Instant, isServers, type Owner, type Run, type Work } from "./run.ts";
 import { later } from "./time.ts";
 
 /** How long after its time a retry is still left to the process that made the attempt before. */
@@ -36,6 +36,7 @@ export function errandOf(command: Command): Errand {
 export function shareOf(list: Due[], run: Run, self: Self, errand: Errand, now: Instant): Due[] {
   return list.flatMap((item): Due | [] => {
     switch (item.kind) {
+      case "takeCheckpoint":
       case "sealFiles":
         return seesFiles(run, self, errand) ? item : [];
       case "claimTasks": {
@@ -75,8 +76,9 @@ export function abandonedWork(run: Run, self: Self, isUnderWay: (claim: Claim) =
 }
 
 /** Anyone may free a check, to be reported again. Another's task is left for a process that will then run it. */
-export function mayRelease(run: Run, { plan, claim }: Work, self: Self, errand: Errand): boolean {
-  return !plan.task || (claim && isSameOwner(claim.owner, self.owner)) || takesTasks(run, self, errand);
+export function mayRelease(run: Run, work: Work, self: Self, errand: Errand): boolean {
+  const { claim } = work;
+  return !isServers(work) || (claim && isSameOwner(claim.owner, self.owner)) || takesTasks(run, self, errand);
 }
 
 /** The processes that are at work on a run, or waiting to make its next attempt. */
@@ -86,7 +88,7 @@ export function ownersOf(run: Run): Owner[] {
 }
 
 /** A person may be on another machine, whose files are not the agent's. An agent may move to one, as in CI. */
-function seesFiles({ server }: Run, self: Self, errand: Errand): boolean {
+export function seesFiles({ server }: Run, self: Self, errand: Errand): boolean {
   return errand === "driver" || isSameMachine(server, self) || (errand === "reader" && server.cwd === self.cwd);
 }
 

@@ -1,6 +1,7 @@
 // What only a person may ask for. No MCP tool leads here.
 
 import { quote } from "../base/text.ts";
+import { refuseOtherTree } from "./code-commands.ts";
 import type { Judge } from "./commands.ts";
 import type { Draft } from "./draft.ts";
 import { abandonItems, advance, moveOn, startSteps } from "./flow.ts";
@@ -19,7 +20,10 @@ export function judge(draft: Draft, command: Judge): Refusal | undefined {
   const { id, stage } = step.plan;
   const stale =
     step.status === "pending" ? undefined : staleTicket(step, command.ticket, "Look at it again before you decide.");
-  const refusal = stale ?? refuseState(command, step, stage === run.stage);
+  // From another machine, a person sees the files as they were reported.
+  const checkpoint = command.checkpoint ?? step.reported;
+  const refusal =
+    stale ?? refuseState(command, step, stage === run.stage) ?? refuseOtherTree(command.tree, checkpoint?.tree);
   if (refusal) return refusal;
   if (type !== "approve" && !comment?.trim()) {
     const why = type === "reject" ? "the agent is told it as feedback" : "the history keeps it as the reason";
@@ -27,8 +31,8 @@ export function judge(draft: Draft, command: Judge): Refusal | undefined {
   }
 
   if (type === "approve") {
-    draft.emit({ type: "stepApproved", step: id, by, comment });
-    moveOn(draft, id);
+    draft.emit({ type: "stepApproved", step: id, by, comment, checkpoint, awaitsCommit: step.plan.commit });
+    if (!step.plan.commit) moveOn(draft, id);
   } else if (type === "reject") {
     draft.emit({ type: "stepRejected", step: id, by, comment });
     startSteps(draft, [step], { cause: "rejection", feedback: comment });

@@ -17,6 +17,8 @@ export interface Plan {
   outputs?: Record<string, { value: Json; type: ValueType; description?: string }>;
   /** A failed block that nothing depends on optionally fails the run. */
   strict?: boolean;
+  /** False keeps a run from recording its files, even in a Git repository. */
+  checkpoints?: false;
 }
 
 export interface PlanStep extends Gates {
@@ -39,6 +41,8 @@ interface Gates {
   verify?: { commands: string[]; timeoutSeconds: number };
   protect?: string[];
   recheck?: string[];
+  readOnly?: boolean;
+  commit?: boolean;
   outputSchema?: JsonObject;
   approval?: boolean;
   next?: string[];
@@ -64,8 +68,8 @@ export interface FileOutput {
   unsafe: boolean;
 }
 
-export function isGated(step: PlanStep): boolean {
-  return Boolean(step.verify || step.protect || step.outputSchema || step.approval || step.task);
+export function isGated({ verify, protect, readOnly, commit, outputSchema, approval, task }: PlanStep): boolean {
+  return Boolean(verify || protect || readOnly || commit || outputSchema || approval || task);
 }
 
 interface Layout {

@@ -13,6 +13,8 @@ export type RefusalCode =
   | "awaiting_approval"
   | "check_running"
   | "check_failed"
+  | "files_changed"
+  | "wrong_checkout"
   | "untrusted_commands"
   | "storage_error";
 

@@ -1,4 +1,5 @@
 import type { Json, JsonObject } from "../base/json.ts";
+import type { Code, Repository, Seal, Seals, StepCode } from "./code.ts";
 import { layoutOf, type Plan, type PlanStep } from "./plan.ts";
 
 /** An ISO 8601 time in UTC. */
@@ -27,6 +28,13 @@ export interface Claim {
   owner: Owner;
   /** The jump that the report being checked asked for. */
   jump?: string;
+  client?: Client;
+}
+
+/** The program that sent a report, as it names itself. */
+export interface Client {
+  name: string;
+  version: string;
 }
 
 /** Names a step, or one item of its loop. */
@@ -35,7 +43,7 @@ export interface Address {
   item?: number;
 }
 
-/** What a run is given when it is created. None of it changes. */
+/** What a run is given when it is created. Only its place can change, by a move to another worktree. */
 export interface Origin {
   id: string;
   plan: Plan;
@@ -43,6 +51,8 @@ export interface Origin {
   title?: string;
   /** Where its checks and tasks run. */
   cwd: string;
+  /** Present when it takes checkpoints. */
+  repository?: Repository;
   /** The server that created it. Another in the same folder may take its work over. */
   server: { host: string; cwd: string };
   /** Present when it was submitted to the queue. */
@@ -84,6 +94,10 @@ export interface Run extends Origin {
   outputSize: number;
   hasPaused: boolean;
   orphans: Orphan[];
+  /** Present with `repository`. */
+  code?: Code;
+  /** The files that the server's own checks have added, which no gate holds against the agent. */
+  addedByChecks: string[];
   tickets: number;
   claims: number;
   refusals: number;
@@ -127,6 +141,8 @@ export interface Work {
   question?: Question;
   answer?: Question & { by: Actor };
   child?: string;
+  /** It has passed its gates, and the server is to commit it. */
+  committing?: boolean;
 }
 
 export interface Retry {
@@ -143,7 +159,7 @@ export interface Question {
 
 export type Cause = "retry" | "jump" | "rewind" | "rejection" | "approval";
 
-export interface Step extends Work {
+export interface Step extends Work, StepCode {
   visits: number;
   cause?: Cause;
   feedback?: string;
@@ -153,11 +169,19 @@ export interface Step extends Work {
   heldJump?: string;
   evidence?: Evidence[];
   verified?: boolean;
-  verdict?: { kind: "approved" | "waived"; by: Person; comment?: string };
-  /** The protected files as they were when it first started. */
+  /** The latest run of its own checks, which may have been a later step's recheck. */
+  lastChecks?: Evidence[];
+  verdict?: { kind: "approved" | "waived"; by: Person; comment?: string; tree?: string };
+  client?: Client;
+  /** The files that it must leave alone, as they were when it started. */
+  seals?: Seals;
+  /** The same, as the first release stored them. */
   hashes?: Record<string, string>;
   /** The `recheck` files as they were when its checks last passed. */
-  digest?: string;
+  watched?: Seal;
+  /** Its commit waits for a person, because these files held work of the user's own. */
+  atStake?: string[];
+  commit?: string;
   loop?: Loop;
 }
 
@@ -170,6 +194,8 @@ export interface Evidence {
   timedOut: boolean;
   durationMs: number;
   output: string;
+  /** The files that it ran on. */
+  tree?: string;
 }
 
 export interface Loop {
@@ -189,8 +215,21 @@ export function isActive({ status }: Work): boolean {
 }
 
 /** It is the agent's to do, and no report of it is being checked. */
-export function isReportable({ status, claim, plan }: Work): boolean {
-  return status === "running" && !claim && !plan.task;
+export function isReportable(work: Work): boolean {
+  return work.status === "running" && !work.claim && !isServers(work);
+}
+
+/** What is left of it is the server's to do: a block, or a commit. */
+export function isServers({ plan, committing }: Work): boolean {
+  return plan.task !== undefined || committing === true;
+}
+
+export function isVerified({ verified, lastChecks = [] }: Step): boolean {
+  return verified === true && lastChecks.every(passed);
+}
+
+export function passed({ exitCode, timedOut }: Pick<Evidence, "exitCode" | "timedOut">): boolean {
+  return exitCode === 0 && !timedOut;
 }
 
 export function hasEnded(status: RunStatus): status is EndStatus {

@@ -5,10 +5,10 @@ import { quote } from "../base/text.ts";
 import type { Command, Outcome, Settle } from "./commands.ts";
 import type { Draft } from "./draft.ts";
 import { isClaimable, isOverdue } from "./due.ts";
-import { advance, endRun, startSteps } from "./flow.ts";
+import { advance, endRun, moveOn, startSteps } from "./flow.ts";
 import { continueLoop, fail, hasRoomFor, RUN_IS_FULL, skip, succeed } from "./outcomes.ts";
 import { type Refusal, refuse } from "./refusal.ts";
-import { type Address, findWork, type Run, stepsOfStages, type Work } from "./run.ts";
+import { type Address, findWork, isServers, type Run, stepsOfStages, type Work } from "./run.ts";
 
 const MOST_TAKEOVERS = 9;
 
@@ -36,7 +36,7 @@ export function timeOut(draft: Draft): void {
 export function takeOver(draft: Draft, { address, claim }: Command & { type: "takeOver" }): void {
   const work = claimedWork(draft.run, address, claim);
   if (!work) return;
-  if (work.plan.task && (work.takeovers ?? 0) >= MOST_TAKEOVERS) {
+  if (isServers(work) && (work.takeovers ?? 0) >= MOST_TAKEOVERS) {
     const reason = `The process that ran it was lost ${MOST_TAKEOVERS + 1} times, so it is not run again.`;
     fail(draft, work, { output: null, reason, crashed: true }, false);
   } else release(draft, work, { takenOver: true });
@@ -57,14 +57,23 @@ export function settle(draft: Draft, command: Settle): Refusal | undefined {
   if (!work) return dropResult(draft, command);
   const overflows = work.plan.task && "output" in given && !hasRoomFor(draft.run, given);
   const outcome: Outcome = overflows ? { kind: "failedRun", reason: RUN_IS_FULL } : given;
-  if (findings?.evidence.length && outcome.kind !== "interrupted")
-    draft.emit({ type: "checksRan", step: address.step, ...findings });
+  const { evidence = [], watched, added } = findings ?? {};
+  if (evidence.length > 0 && outcome.kind !== "interrupted")
+    draft.emit({ type: "checksRan", step: address.step, evidence, watched, added });
+  const client = work.claim?.client;
   switch (outcome.kind) {
     case "succeeded":
-      succeed(draft, work, outcome, work.claim?.jump);
+      succeed(draft, work, { ...outcome, client }, work.claim?.jump);
+      break;
+    case "committed":
+      draft.emit({ type: "stepCommitted", step: address.step, commit: outcome.commit });
+      moveOn(draft, address.step);
+      break;
+    case "commitHeld":
+      draft.emit({ type: "commitHeld", step: address.step, reason: outcome.reason, atStake: outcome.atStake });
       break;
     case "failed":
-      fail(draft, work, outcome);
+      fail(draft, work, { ...outcome, client });
       break;
     case "skipped":
       skip(draft, work, outcome.reason);
@@ -77,7 +86,7 @@ export function settle(draft: Draft, command: Settle): Refusal | undefined {
       draft.emit({ type: "questionAsked", ...address, question: outcome.question, ticket: draft.run.tickets + 1 });
       break;
     case "unmet":
-      return missGate(draft, work, outcome);
+      return missGate(draft, work, { ...outcome, client });
     case "failedRun":
       draft.emit({ type: "stepFailed", ...address, output: null, reason: outcome.reason });
       endRun(draft, "failed", { reason: outcome.reason, fatal: outcome.fatal });
@@ -85,14 +94,14 @@ export function settle(draft: Draft, command: Settle): Refusal | undefined {
     case "interrupted":
       release(draft, work, outcome);
       // Without a refusal, the agent would take its report for accepted.
-      return work.plan.task ? undefined : (outcome.refusal ?? interrupted(address));
+      return isServers(work) ? undefined : (outcome.refusal ?? interrupted(address));
   }
   return undefined;
 }
 
 /** An earlier step's check is not this step's work, so the agent may mend it at no cost. The server cannot. */
 function missGate(draft: Draft, work: Work, unmet: Outcome & { kind: "unmet" }): Refusal | undefined {
-  if (unmet.gate !== "recheck" || work.plan.task) {
+  if (unmet.gate !== "recheck" || isServers(work)) {
     fail(draft, work, unmet);
     return undefined;
   }
@@ -111,7 +120,8 @@ function dropResult(draft: Draft, { address, ticket, outcome, findings }: Settle
 function release(draft: Draft, work: Work, { takenOver, output = null }: { takenOver?: true; output?: Json }): void {
   const { task } = work.plan;
   const onlyExpanding = task?.loop && work.address.item === undefined;
-  if (task?.rerun !== false || onlyExpanding) draft.emit({ type: "claimReleased", ...work.address, takenOver });
+  if (task?.rerun !== false || onlyExpanding || work.committing)
+    draft.emit({ type: "claimReleased", ...work.address, takenOver });
   else fail(draft, work, { output, reason: "It was interrupted, and says rerun: false.", crashed: true }, false);
 }
 

@@ -31,6 +31,8 @@ export interface RunSummary {
   /** A run is a job if it was queued, or once it has paused. */
   job?: { queued: boolean; timeout_seconds?: number };
   parent?: string;
+  /** The files that it ended on: with, and without, the untracked ones that no agent touched. */
+  trees?: string[];
   read_only?: boolean;
 }
 
@@ -49,6 +51,7 @@ export function isUnfinished({ status, needs_server }: Pick<RunSummary, "status"
 }
 
 export function summarize(run: Run): RunSummary {
+  const final = run.code?.final;
   const isJob = run.plan.kind === "blocks" && (run.job || run.hasPaused);
   return {
     run_id: run.id,
@@ -70,6 +73,7 @@ export function summarize(run: Run): RunSummary {
     server: run.server,
     job: isJob ? { queued: Boolean(run.job), timeout_seconds: run.job?.timeoutSeconds } : undefined,
     parent: run.parent?.run,
+    trees: final && [final.checkpoint.tree, final.bareTree],
     read_only: run.readOnly,
   };
 }

@@ -11,10 +11,12 @@ import {
   type ProgressToken,
   type ServerNotification,
 } from "@modelcontextprotocol/sdk/types.js";
-import { didYouMean, quote } from "../base/text.ts";
+import { isJsonObject } from "../base/json.ts";
+import { clip, didYouMean, quote } from "../base/text.ts";
+import type { Client } from "../engine/run.ts";
 import { publicSchema } from "../support/coerce.ts";
 import { VERSION } from "../support/package.ts";
-import type { Tool } from "./tool.ts";
+import { CLIENT_KEY, type Tool } from "./tool.ts";
 import type { Toolbox } from "./toolbox.ts";
 
 /** Claude Code gives up on an HTTP call that is silent for a minute. */
@@ -23,7 +25,7 @@ const PROGRESS_GAP_MS = 100;
 
 interface Call {
   signal: AbortSignal;
-  _meta?: { progressToken?: ProgressToken };
+  _meta?: { progressToken?: ProgressToken; [CLIENT_KEY]?: unknown };
   sendNotification(notification: ServerNotification): Promise<void>;
 }
 
@@ -45,7 +47,7 @@ export function createMcpServer(toolbox: Toolbox): Server {
   server.setRequestHandler(CallToolRequestSchema, async ({ params: { name, arguments: args = {} } }, call) => {
     const tools = await toolbox.tools();
     const tool = tools.find((each) => each.name === name);
-    if (tool) return callTool(tool, args, call);
+    if (tool) return callTool(tool, args, call, clientOf(call._meta?.[CLIENT_KEY] ?? server.getClientVersion()));
     throw new McpError(
       ErrorCode.InvalidParams,
       `There is no tool ${quote(name)}.${didYouMean(
@@ -65,7 +67,12 @@ export function createMcpServer(toolbox: Toolbox): Server {
   return server;
 }
 
-async function callTool(tool: Tool, args: Record<string, unknown>, call: Call): Promise<CallToolResult> {
+async function callTool(
+  tool: Tool,
+  args: Record<string, unknown>,
+  call: Call,
+  client: Client,
+): Promise<CallToolResult> {
   const progressToken = call._meta?.progressToken;
   let message = "Working";
   let sent = 0;
@@ -84,7 +91,7 @@ async function callTool(tool: Tool, args: Record<string, unknown>, call: Call): 
   };
   const heartbeat = progressToken === undefined ? undefined : setInterval(send, HEARTBEAT_MS);
   try {
-    const { text, structured, isError } = await tool.call(args, { signal: call.signal, progress });
+    const { text, structured, isError } = await tool.call(args, { signal: call.signal, progress, client });
     return {
       content: [{ type: "text", text }],
       structuredContent: structured as CallToolResult["structuredContent"],
@@ -94,6 +101,11 @@ async function callTool(tool: Tool, args: Record<string, unknown>, call: Call): 
     answered = true;
     clearInterval(heartbeat);
   }
+}
+
+function clientOf(info: unknown): Client {
+  const { name = "unknown", version = "" } = isJsonObject(info) ? info : {};
+  return { name: clip(String(name), 100), version: clip(String(version), 100) };
 }
 
 /** The SDK wants a validator only for elicitation, which we never use, and building its own slows the start. */

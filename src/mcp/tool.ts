@@ -1,3 +1,4 @@
+import type { Client } from "../engine/run.ts";
 import type { Schema } from "../support/schema.ts";
 
 export interface ToolDefinition {
@@ -23,11 +24,15 @@ export function argumentsOf(required: string[], properties: Record<string, Schem
   return { type: "object", properties, ...(required.length > 0 && { required }), additionalProperties: false };
 }
 
+/** The key of `_meta` under which the gateway, which is its servers' only client, names the real one. */
+export const CLIENT_KEY = "stepgate/client";
+
 export interface CallContext {
   /** Aborted when the client cancels the call or goes away. */
   signal: AbortSignal;
   /** Tells a client that asked for progress what is happening. */
   progress(message: string): void;
+  client?: Client;
 }
 
 export interface ToolResult {

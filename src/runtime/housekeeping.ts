@@ -1,5 +1,7 @@
 import type { Instant } from "../engine/run.ts";
 import type { RunSummary } from "../engine/summary.ts";
+import { Git } from "../git/git.ts";
+import { unpinAll } from "../git/pins.ts";
 import type { RunFilter } from "../store/run-store.ts";
 import type { ActiveClaims } from "./work/active-claims.ts";
 import type { Surroundings } from "./work/assignment.ts";
@@ -22,10 +24,14 @@ export class Housekeeping {
   /** Whatever command the run has going is ended, here at once and elsewhere as soon as that process hears. */
   async delete(id: string): Promise<boolean> {
     const { store, settings } = this.#surroundings;
+    // A run whose history is damaged can still be deleted.
+    const repository = (await store.load(id).catch(() => undefined))?.repository;
     if (!(await store.delete(id))) return false;
     this.#claims.dropOvertaken(id, undefined);
     this.#claims.endStrays();
     removeScratch(settings, id);
+    // Its repository may have gone, or be on another machine.
+    if (repository) await unpinAll(new Git(repository.gitFolder, settings.env), id).catch(() => {});
     for (const child of await this.all({ parent: id })) await this.delete(child.run_id);
     return true;
   }

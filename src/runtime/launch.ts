@@ -14,7 +14,7 @@ import { maskPlan } from "./masking.ts";
 import type { Launch } from "./runs.ts";
 import { scratchPath } from "./work/scratch.ts";
 
-type Details = Partial<Pick<Origin, "id" | "title" | "cwd" | "job" | "debug" | "parent">>;
+type Details = Partial<Pick<Origin, "id" | "title" | "cwd" | "repository" | "job" | "debug" | "parent">>;
 
 export function launchSteps(
   workflow: Workflow,
@@ -26,6 +26,12 @@ export function launchSteps(
   if (kind !== "steps")
     return refuse("invalid_workflow", `${quote(name)} is a block workflow. Run it with execute_workflow.`);
   if (!isTrusted(workflow, settings)) return untrusted(name, workflow.file, settings);
+  const committing = workflow.plan.steps.find(({ commit }) => commit);
+  if (committing && !details.repository)
+    return refuse(
+      "invalid_workflow",
+      `${quote(committing.id)} commits, but ${details.cwd} is in no Git repository that takes checkpoints. Tell the user.`,
+    );
   checkSize(given, "inputBytes");
   const { inputs, problems } = resolveInputs(workflow, settings.secrets.mask(given));
   if (problems.length > 0)

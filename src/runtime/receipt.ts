@@ -1,15 +1,20 @@
 import { quote } from "../base/text.ts";
 import { type Refusal, refuse } from "../engine/refusal.ts";
 import type { Run } from "../engine/run.ts";
+import { GitError } from "../git/git.ts";
 import { StorageError } from "../store/storage-error.ts";
 import { UnknownWorkflow } from "../workflow/library.ts";
 import { LimitExceeded } from "../workflow/limits.ts";
 import { UnreadableFile } from "../workflow/load.ts";
 import { InvalidDocument } from "../workflow/problems.ts";
 
-/** How a command ended. A refusal comes with the run as it really is, if there is one. */
+/**
+ * How a command ended. A refusal comes with the run as it really is, if there is one. Notices say what became of the
+ * command, and warnings what the user should know besides.
+ */
 export type Receipt =
-  { run: Run; refusal?: undefined; notices?: string[] } | { run?: Run; refusal: Refusal; notices?: undefined };
+  | { run: Run; refusal?: undefined; notices?: string[]; warnings?: string[] }
+  | { run?: Run; refusal: Refusal; notices?: undefined; warnings?: undefined };
 
 export function receiptOf(id: string, run: Run | undefined): Receipt {
   return run ? { run } : unknownRun(id);
@@ -30,6 +35,11 @@ export function refusalOf(error: unknown): Refusal {
     return refuse(
       "storage_error",
       `${error.message} Nothing was acknowledged. Tell the user, and try again once it is mended.`,
+    );
+  if (error instanceof GitError)
+    return refuse(
+      "storage_error",
+      `The run's files could not be read. ${error.message}\nNothing was acknowledged. Tell the user, and try again once it is mended.`,
     );
   if (error instanceof LimitExceeded) return refuse("limit_exceeded", error.message);
   if (error instanceof InvalidDocument)

@@ -1,8 +1,10 @@
+import type { Checkpoint } from "../engine/code.ts";
 import type { Command } from "../engine/commands.ts";
 import { type Due, due, needsScratch, nextDueAt } from "../engine/due.ts";
 import { abandonedWork, type Errand, errandOf, mayRelease, shareOf, takesTasks } from "../engine/ownership.ts";
 import { findWork, hasEnded, type Orphan, type Run } from "../engine/run.ts";
 import { messageOf } from "../support/errors.ts";
+import { lazy } from "../support/lazy.ts";
 import { Alarms } from "./alarms.ts";
 import { hashFiles } from "./gates/file-hashes.ts";
 import { type Entry, Ledger } from "./ledger.ts";
@@ -14,6 +16,10 @@ import { type Patience, Waiters } from "./waiters.ts";
 import type { ActiveClaims } from "./work/active-claims.ts";
 import type { Surroundings } from "./work/assignment.ts";
 import { removeScratch } from "./work/scratch.ts";
+
+const checkpoints = lazy(() => import("./code/checkpoints.ts"));
+const protection = lazy(() => import("./gates/protection.ts"));
+const outputs = lazy(() => import("./work/outputs.ts"));
 
 /**
  * Keeps runs moving. It has no rules: the engine says what is due and whose it is, and this carries it out and brings
@@ -91,7 +97,7 @@ export class Reconciler implements Runs {
     const { run, now } = entry;
     for (const item of shareOf(due(run, now), run, this.#self, errandIn(entry, errand), now)) {
       if (item.kind === "cancelOrphans") entry.followUps.push(() => this.#cancelOrphans(run.id, item.orphans));
-      else entry.decide(await this.#carryOut(item, entry.run));
+      else entry.decide(await this.#carryOut(item, entry));
     }
   }
 
@@ -105,18 +111,24 @@ export class Reconciler implements Runs {
     }
   }
 
-  async #carryOut(item: Exclude<Due, { kind: "cancelOrphans" }>, run: Run): Promise<Command> {
+  async #carryOut(item: Exclude<Due, { kind: "cancelOrphans" }>, { run, request }: Entry): Promise<Command> {
+    const { settings } = this.#surroundings;
     switch (item.kind) {
-      case "sealFiles": {
-        const { id, protect = [] } = item.step.plan;
-        return { type: "sealFiles", step: id, hashes: await hashFiles(run.cwd, protect) };
-      }
+      case "takeCheckpoint":
+        return (await checkpoints()).recordCheckpoint(run, settings, request && checkpointIn(request.command));
+      case "sealFiles":
+        return {
+          type: "sealFiles",
+          step: item.step,
+          seals: await (await protection()).sealStep(run, item.step, settings),
+        };
       case "claimTasks":
         return { type: "claimTasks", tasks: item.tasks.map(({ address }) => address), owner: this.#self.owner };
-      case "computeOutputs": {
-        const { computeOutputs } = await import("./work/outputs.ts");
-        return { type: "complete", outputs: await computeOutputs(this.#self.placed(run), this.#surroundings) };
-      }
+      case "computeOutputs":
+        return {
+          type: "complete",
+          outputs: await (await outputs()).computeOutputs(this.#self.placed(run), this.#surroundings),
+        };
       case "timeOut":
         return { type: "timeOut" };
     }
@@ -162,4 +174,13 @@ export class Reconciler implements Runs {
 /** A command that is accepted says more than the errand that it came with. */
 function errandIn({ request }: Entry, errand: Errand): Errand {
   return request && !request.refusal ? errandOf(request.command) : errand;
+}
+
+/** One that was taken for the command need not be taken again. */
+function checkpointIn(command: Command): Checkpoint | undefined {
+  return command.type === "settle"
+    ? command.findings?.checkpoint
+    : "checkpoint" in command
+      ? command.checkpoint
+      : undefined;
 }

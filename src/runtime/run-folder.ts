@@ -1,8 +1,13 @@
-import { execFile } from "node:child_process";
+import { existsSync, realpathSync } from "node:fs";
 import { realpath, stat } from "node:fs/promises";
-import { promisify } from "node:util";
+import { join, relative } from "node:path";
 import { quote } from "../base/text.ts";
+import type { Repository } from "../engine/code.ts";
+import type { ReportStep } from "../engine/commands.ts";
 import { type Refusal, refuse } from "../engine/refusal.ts";
+import type { Run } from "../engine/run.ts";
+import { Git } from "../git/git.ts";
+import { commonFolderOf, findWorktree, isSameRepository } from "../git/repository.ts";
 import { isInside } from "../support/paths.ts";
 import { resolvePath, type Settings } from "../support/settings.ts";
 
@@ -20,7 +25,7 @@ export async function resolveRunFolder(
   if (!(await stat(path).catch(() => undefined))?.isDirectory())
     return refuse("invalid_arguments", `cwd ${quote(given)} is not a folder.`);
   if (await liesUnder(roots ?? [settings.cwd], path)) return realpath(path);
-  if (!roots && (await liesUnder(await otherWorktrees(settings.cwd), path))) return realpath(path);
+  if (!roots && counterpartOf(settings.cwd, path)) return realpath(path);
   const allowed = roots ? roots.join(" or ") : `${settings.cwd} or another worktree of its repository`;
   return refuse(
     "invalid_arguments",
@@ -36,15 +41,38 @@ export async function liesUnder(folders: string[], path: string): Promise<boolea
   return realFolders.some((folder) => folder && real && isInside(folder, real));
 }
 
-async function otherWorktrees(cwd: string): Promise<string[]> {
-  const git = async (...args: string[]): Promise<string> => (await promisify(execFile)("git", args, { cwd })).stdout;
-  try {
-    const [list, own] = await Promise.all([
-      git("worktree", "list", "--porcelain"),
-      git("rev-parse", "--show-toplevel"),
-    ]);
-    return [...list.matchAll(/^worktree (.+)$/gm)].flatMap(([, path]) => (path && path !== own.trim() ? path : []));
-  } catch {
-    return []; // Not a repository, or no git.
-  }
+/** The repository in which a run in this folder takes checkpoints. A home folder under Git holds far more than a project. */
+export async function repositoryAt(cwd: string, { home, env }: Settings): Promise<Repository | undefined> {
+  const worktree = findWorktree(cwd);
+  const gitFolder = worktree && commonFolderOf(worktree);
+  if (!worktree || !gitFolder || worktree === (await realpath(home).catch(() => home))) return undefined;
+  if (cwd === worktree) return { worktree, gitFolder };
+  const { ignoredNow } = await import("../git/ignore-rules.ts");
+  const isIgnored = (await ignoredNow(new Git(worktree, env), [relative(worktree, cwd)])).length > 0;
+  return isIgnored ? undefined : { worktree, gitFolder };
+}
+
+/** The same folder in the worktree that `place` lies in, if that is another worktree of its repository. */
+export function counterpartOf(folder: string, place: string | undefined): string | undefined {
+  const [own, other] = [findWorktree(folder), place && existsSync(place) && findWorktree(realpathSync(place))];
+  return own && other && own !== other && isSameRepository(own, other) ? join(other, relative(own, folder)) : undefined;
+}
+
+/** What a report's `cwd` asks for. A run keeps its place within the repository, so only the worktree counts. */
+export async function resolveMove(
+  { cwd, repository }: Run,
+  given: string,
+  settings: Settings,
+  roots?: string[],
+): Promise<Pick<ReportStep, "moveTo"> | Refusal> {
+  const place = await realpath(resolvePath(given, settings)).catch(() => undefined);
+  if (!place) return refuse("invalid_arguments", `cwd ${quote(given)} is not a folder.`);
+  const worktree = findWorktree(place);
+  if (place === cwd || (worktree && worktree === (repository?.worktree ?? findWorktree(cwd)))) return {};
+  // The run's own worktree may have been removed by now.
+  const isKin = worktree && repository && commonFolderOf(worktree) === repository.gitFolder;
+  const moved = isKin ? join(worktree, relative(repository.worktree, cwd)) : counterpartOf(cwd, place);
+  if (!worktree || !moved || (roots && !(await liesUnder(roots, moved))))
+    return refuse("invalid_arguments", `cwd ${quote(given)} is not another worktree of the repository of ${cwd}.`);
+  return { moveTo: { cwd: moved, repository: repository && { ...repository, worktree } } };
 }

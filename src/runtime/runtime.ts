@@ -1,10 +1,10 @@
 import type { JsonObject } from "../base/json.ts";
 import { quote } from "../base/text.ts";
 import { BLOCK_TYPES } from "../blocks/registry.ts";
-import type { Answer, Cancel, Judge, ReportStep, Rewind } from "../engine/commands.ts";
+import type { Answer, Cancel, Drift, Judge, ReportStep, Rewind } from "../engine/commands.ts";
 import { needsServer } from "../engine/due.ts";
 import { isRefusal, type Refusal, refuse } from "../engine/refusal.ts";
-import { activeWork, findStep, type Owner, type Run } from "../engine/run.ts";
+import { activeWork, findStep, isServers, type Owner, type Run } from "../engine/run.ts";
 import { openStore } from "../store/open.ts";
 import type { RunStore } from "../store/run-store.ts";
 import { lazy } from "../support/lazy.ts";
@@ -23,7 +23,7 @@ import { launchSteps, untrusted } from "./launch.ts";
 import { Patrol } from "./patrol.ts";
 import { type Receipt, receiptOf } from "./receipt.ts";
 import { Reconciler } from "./reconciler.ts";
-import { liesUnder, resolveRunFolder } from "./run-folder.ts";
+import { counterpartOf, liesUnder, repositoryAt, resolveMove, resolveRunFolder } from "./run-folder.ts";
 import { ThisProcess } from "./this-process.ts";
 import type { Caller, Patience } from "./waiters.ts";
 import { ActiveClaims } from "./work/active-claims.ts";
@@ -43,8 +43,14 @@ export interface RuntimeOptions {
   roots?: string[];
 }
 
+/** `cwd` is the folder that the agent names. `agentCwd` is the one that it is in, as the hooks tell. */
+interface Places {
+  cwd?: string;
+  agentCwd?: string;
+}
+
 export type Source = { yaml: string } | { path: string } | { name: string };
-export type Report = Pick<ReportStep, "step" | "status" | "output" | "next" | "ticket">;
+export type Report = Pick<ReportStep, "step" | "status" | "output" | "next" | "ticket" | "client"> & Places;
 
 export async function openRuntime(settings: Settings, log: Log, options: RuntimeOptions): Promise<Runtime> {
   const [store, library] = [await openStore(settings, log), new Library(settings, BLOCK_TYPES)];
@@ -60,6 +66,7 @@ export class Runtime {
   readonly store: RunStore;
   readonly housekeeping: Housekeeping;
   readonly jobs: () => Promise<Jobs>;
+  readonly code: () => Promise<RunCode>;
   readonly #self: ThisProcess;
   readonly #claims: ActiveClaims;
   readonly #runs: Reconciler;
@@ -78,6 +85,9 @@ export class Runtime {
       const { Jobs } = await import("./jobs/jobs.ts");
       return new Jobs(surroundings, this.#runs, this.housekeeping, isWorker);
     });
+    this.code = lazy(
+      async () => new (await import("./code/run-code.ts")).RunCode(surroundings, this.#self, this.#runs),
+    );
     if (role === "server" || isWorker)
       this.#patrol = new Patrol(surroundings, this.#self, this.#runs, this.#claims, isWorker);
   }
@@ -88,9 +98,16 @@ export class Runtime {
     return loadWorkflowFile(resolvePath(source.path, this.settings), BLOCK_TYPES);
   }
 
+  /** As `load`, with the warnings that need a look at this folder. */
+  async validate(source: Source): Promise<Workflow> {
+    const workflow = await this.load(source);
+    const { warnOfUncovered } = await import("./gates/uncovered.ts");
+    return { ...workflow, warnings: [...workflow.warnings, ...(await warnOfUncovered(workflow, this.settings.cwd))] };
+  }
+
   async start(
     source: Source,
-    details: { inputs?: JsonObject; title?: string; cwd?: string },
+    details: { inputs?: JsonObject; title?: string } & Places,
     caller: Caller = {},
   ): Promise<Receipt> {
     const roots = this.#roots;
@@ -102,25 +119,42 @@ export class Runtime {
         ),
       };
     }
-    const cwd = await resolveRunFolder(details.cwd, this.settings, roots);
+    const cwd = await resolveRunFolder(
+      details.cwd ?? counterpartOf(this.settings.cwd, details.agentCwd),
+      this.settings,
+      roots,
+    );
     if (typeof cwd !== "string") return { refusal: cwd };
     const { inputs = {}, title } = details;
-    const launch = launchSteps(await this.load(source), inputs, { title, cwd }, this.settings);
+    const workflow = await this.load(source);
+    const repository = workflow.plan.checkpoints === false ? undefined : await repositoryAt(cwd, this.settings);
+    const launch = launchSteps(workflow, inputs, { title, cwd, repository }, this.settings);
     if (isRefusal(launch)) return { refusal: launch };
-    return this.#afterServerSteps({ run: await this.#runs.create(launch) }, caller);
+    const warnings = await this.#warnOfCompany(cwd);
+    return this.#afterServerSteps({ run: await this.#runs.create(launch), warnings }, caller);
   }
 
   /** Answers once the report's checks have ended, and the server has done the steps that follow it. */
-  async report(id: string, report: Report, caller: Caller = {}): Promise<Receipt> {
+  async report(id: string, { cwd, agentCwd, ...report }: Report, caller: Caller = {}): Promise<Receipt> {
     checkSize(report.output, "outputBytes");
+    const known = cwd === undefined ? undefined : (await this.read(id)).run;
+    const move = known && cwd ? await resolveMove(known, cwd, this.settings, this.#roots) : {};
+    if (isRefusal(move)) return { run: known, refusal: move };
     const receipt = await this.#runs.submit(id, async (run) => {
       const schema = report.status === "success" && findStep(run, report.step)?.plan.outputSchema;
-      const mismatch = schema ? await findMismatch(schema, report.output, this.settings.secrets) : undefined;
-      const drift = report.next === undefined ? undefined : await driftOf(run);
-      return { type: "reportStep", by: { kind: "agent" }, owner: this.#self.owner, ...report, mismatch, drift };
+      return {
+        type: "reportStep",
+        by: { kind: "agent" },
+        owner: this.#self.owner,
+        ...report,
+        ...move,
+        strayedTo: cwd === undefined ? counterpartOf(run.cwd, agentCwd) : undefined,
+        mismatch: schema ? await findMismatch(schema, report.output, this.settings.secrets) : undefined,
+        drift: report.next === undefined ? undefined : await this.#driftOf({ ...run, ...move.moveTo }),
+      };
     });
     const step = receipt.refusal ? undefined : findStep(receipt.run, report.step);
-    const checks = step?.claim && !step.plan.task && this.#claims.find(id, step.claim);
+    const checks = step?.claim && !isServers(step) && this.#claims.find(id, step.claim);
     if (checks) checks.onProgress = caller.progress;
     return this.#afterServerSteps(checks ? await checks.settled : receipt, caller);
   }
@@ -132,9 +166,11 @@ export class Runtime {
     const agentRewinds = command.type === "rewind" && command.by.kind === "agent";
     const refusal = refuseChild(run) ?? (agentRewinds ? await this.#refuseUntrusted(run) : undefined);
     if (refusal) return { run, refusal };
-    if (!agentRewinds) return this.#runs.submit(id, command);
-    const receipt = await this.#runs.submit(id, async (now) => ({ ...command, drift: await driftOf(now) }));
-    return this.#afterServerSteps(receipt, caller);
+    if (command.type === "rewind") return this.#rewind(run, command, caller);
+    if (command.type === "cancel" || command.type === "answer" || !run.repository)
+      return this.#runs.submit(id, command);
+    const code = await this.code();
+    return this.#runs.submit(id, async (now) => ({ ...command, checkpoint: await code.checkpointForDecision(now) }));
   }
 
   /** Changes nothing. */
@@ -162,11 +198,35 @@ export class Runtime {
     await this.store.close();
   }
 
+  async #rewind(before: Run, command: Rewind, caller: Caller): Promise<Receipt> {
+    const byAgent = command.by.kind === "agent";
+    const receipt = await this.#runs.submit(before.id, async (run) => ({
+      ...command,
+      drift: byAgent ? await this.#driftOf(run) : undefined,
+    }));
+    if (!receipt.refusal && before.repository)
+      receipt.warnings = await (await this.code()).warnOfFilesLeft(before, receipt.run, command);
+    return byAgent ? this.#afterServerSteps(receipt, caller) : receipt;
+  }
+
+  async #driftOf(run: Run): Promise<Drift> {
+    return (await import("./gates/protection.ts")).driftOf(run, this.settings);
+  }
+
+  /** Whatever changes in a folder counts for every run that is at work there. */
+  async #warnOfCompany(cwd: string): Promise<string[]> {
+    const { runs } = await this.store.list({ kind: "steps", statuses: ["running", "waiting"], cwd }, { limit: 1 });
+    return runs.map(
+      ({ run_id, workflow }) =>
+        `Another run is unfinished in this folder: ${run_id} of ${quote(workflow)}. Each will take the other's changes for its own. To work on both, start this one again in a worktree of its own (git worktree add), given as cwd.`,
+    );
+  }
+
   /** While only the server has work, the agent has no use for a reply, so it gets the one that follows. */
   async #afterServerSteps(receipt: Receipt, { signal, progress }: Caller): Promise<Receipt> {
     const isAgentsTurn = (run: Run): boolean => {
       const working = activeWork(run).filter(({ status }) => status === "running");
-      const done = !needsServer(run) || working.some(({ plan }) => !plan.task);
+      const done = !needsServer(run) || working.some((work) => !isServers(work));
       if (!done && working[0]) progress?.(`Running ${working[0].plan.id}`);
       return done;
     };

@@ -57,7 +57,7 @@ export async function importRun(store: RunStore, line: string): Promise<Imported
   return present.length > 0 ? "updated" : "added";
 }
 
-function parseLine(line: string): { id: string; history: HistoryRecord[] } {
+export function parseLine(line: string): { id: string; history: HistoryRecord[] } {
   const parsed = parseJson(line);
   if (parsed === undefined) throw new BadLine("it is not JSON, or was cut short");
   const { stepgate_export: format, history: records } = isJsonObject(parsed) ? parsed : {};

@@ -38,6 +38,13 @@ export class Secrets {
     return this.#pattern ? (mapStrings(value, maskText, maskText) as Value) : value;
   }
 
+  /** A patch puts a sign before each line, so a secret of several lines is looked for line by line. */
+  maskPatch(patch: string): string {
+    const lines = [...this.#values.values()].flatMap((value) => (value.includes("\n") ? value.split(/\r?\n/) : []));
+    const long = lines.filter((line) => line.trim().length >= SHORTEST_MASKED);
+    return this.maskText(long.length > 0 ? patch.replace(anyOf(long), REDACTED) : patch);
+  }
+
   /** Masks output as it arrives. An ending that may be the start of a secret is held until the next chunk, or `last`. */
   maskChunks(): (chunk: string, last?: boolean) => string {
     const pattern = this.#pattern;

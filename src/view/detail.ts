@@ -1,10 +1,20 @@
 // A run as a person sees it: unlike the agent, they are shown the steps to come and how each was proved.
 
 import type { Json } from "../base/json.ts";
+import type { Seals } from "../engine/code.ts";
 import { decide } from "../engine/decide.ts";
-import type { Plan } from "../engine/plan.ts";
+import { layoutOf, type Plan } from "../engine/plan.ts";
 import type { Refusal } from "../engine/refusal.ts";
-import { findStep, type Instant, type Loop, type Owner, type Person, type Run, type Step } from "../engine/run.ts";
+import {
+  findStep,
+  type Instant,
+  isVerified,
+  type Loop,
+  type Owner,
+  type Person,
+  type Run,
+  type Step,
+} from "../engine/run.ts";
 import { type RunSummary, summarize } from "../engine/summary.ts";
 import { Room } from "./fit.ts";
 import type { HistoryPage } from "./history.ts";
@@ -32,11 +42,19 @@ export interface StepState extends StepRow {
   /** A process is running its checks or its block. */
   executing?: true;
   child?: string;
+  /** Why its commit waits for a person. */
+  held?: string;
+  /** How many files its gates covered when it started. */
+  covers?: Seals["covers"];
+  /** It passed its checks, and has failed them since. */
+  broken?: true;
   loop?: { done: number; failed: number; total: number };
 }
 
 export interface RunDetail extends RunCard, Omit<Status, keyof RunCard>, HistoryPage {
   plan: Plan;
+  /** It records its files. */
+  has_checkpoints: boolean;
   /** For a child run: the step of `parent` that started it. */
   parent_step?: string;
   steps: StepState[];
@@ -72,6 +90,7 @@ export function runDetail(run: Run, page: HistoryPage, isAlive: IsAlive, first =
     ...card,
     parent_step: run.parent?.step,
     plan: run.plan,
+    has_checkpoints: run.code !== undefined,
     steps: run.steps
       .slice(first)
       .map((step) => ({ ...stepState(step, isAlive), output: room.cut<Json | undefined>(step.output) })),
@@ -82,6 +101,8 @@ export function runDetail(run: Run, page: HistoryPage, isAlive: IsAlive, first =
 
 export function runChanges(run: Run, page: HistoryPage, isAlive: IsAlive): RunChanges {
   const touched = new Set(page.history.flatMap(({ step, steps }) => step ?? steps ?? []));
+  // A recheck is recorded with the step that was reported, and changes how an earlier one is shown.
+  if (page.history.some(({ checks }) => checks)) for (const id of layoutOf(run.plan).rechecked) touched.add(id);
   const steps = [...touched].flatMap((id) => findStep(run, id) ?? []).map((step) => stepState(step, isAlive));
   return { ...runCard(summarize(run), isAlive), steps, ...page };
 }
@@ -105,6 +126,9 @@ function stepState(step: Step, isAlive: IsAlive): StepState {
     ended_at: endedAt,
     executing: (claim && isAlive(claim.owner)) || undefined,
     child,
+    held: step.status === "waiting" ? step.reason : undefined,
+    covers: step.seals?.covers,
+    broken: (step.verified && !isVerified(step)) || undefined,
     loop: loop && loopProgress(loop),
   };
 }

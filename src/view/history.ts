@@ -2,6 +2,7 @@
 
 import { asText } from "../base/json.ts";
 import { clip } from "../base/text.ts";
+import { countOf } from "../engine/code-commands.ts";
 import type { RunEvent } from "../engine/events.ts";
 import {
   type Actor,
@@ -13,6 +14,7 @@ import {
   type Run,
 } from "../engine/run.ts";
 import { type RunStore, wholeHistory } from "../store/run-store.ts";
+import { linesOf } from "./code.ts";
 
 const RECORDS_PER_PAGE = 500;
 const LONGEST_TEXT = 400;
@@ -43,6 +45,13 @@ export interface HistoryEntry {
   awaits_approval?: boolean;
   checks?: { command: string; passed: boolean; duration_ms: number }[];
   count?: number;
+  /** The lines that a list of changed files adds and removes. */
+  lines?: { added: number; removed: number };
+  /** A tree, or a commit. */
+  id?: string;
+  /** The checkpoint that undoes a restore. */
+  undo?: number;
+  awaits_commit?: boolean;
   child?: string;
   command?: string;
   code?: string;
@@ -101,10 +110,11 @@ function detailsOf(event: RunEvent): Partial<HistoryEntry> {
     case "stepNoted":
       return { text: asText(event.note) };
     case "stepSucceeded":
-      return { verified: event.verified, awaits_approval: event.awaitsApproval };
+      return { verified: event.verified, awaits_approval: event.awaitsApproval, awaits_commit: event.awaitsCommit };
     case "stepFailed":
       return { text: event.reason ?? asText(event.output) };
     case "stepApproved":
+      return { text: event.comment, id: event.checkpoint?.tree, awaits_commit: event.awaitsCommit };
     case "stepRejected":
     case "stepWaived":
       return { text: event.comment };
@@ -115,6 +125,28 @@ function detailsOf(event: RunEvent): Partial<HistoryEntry> {
       return { steps: event.steps };
     case "filesSealed":
       return { count: Object.keys(event.hashes).length };
+    case "filesProtected":
+      return { count: event.covers.protect };
+    case "runMoved":
+      return { text: event.cwd };
+    case "checkpointTaken":
+      return {
+        id: event.checkpoint.tree,
+        count: event.unstored && countOf(event.unstored),
+        text: event.unstored?.files.join(", "),
+      };
+    case "checkpointMissed":
+    case "commitHeld":
+      return { text: event.reason };
+    case "filesChanged":
+    case "reviewPrepared":
+      return { ticket: event.ticket, count: countOf(event), lines: linesOf(event) };
+    case "restoreBegan":
+      return { undo: event.undo };
+    case "filesRestored":
+      return { count: event.count };
+    case "stepCommitted":
+      return { id: event.commit };
     case "checksRan":
       return { checks: checksOf(event.evidence) };
     case "workCutShort":

@@ -2,6 +2,7 @@ import type { Json } from "../base/json.ts";
 import { clip } from "../base/text.ts";
 import { activeSteps, findStep, type Run, type RunStatus, type Step, statusOf } from "../engine/run.ts";
 import { type Progress, progressOf } from "../engine/summary.ts";
+import { changesOfUsed, warningsOf } from "./code.ts";
 import type { Room } from "./fit.ts";
 import { agentSteps, nextAction } from "./next.ts";
 
@@ -17,6 +18,8 @@ export interface Position {
   /** How many more steps are active than there is room to show. They appear as others are reported. */
   more_active?: number;
   next: string;
+  /** What the user should know, though the run goes on. */
+  notices?: string[];
 }
 
 export interface ActiveStep {
@@ -28,7 +31,8 @@ export interface ActiveStep {
 }
 
 /** Where a run stands. Steps still to come are not shown, so the agent has one stage at a time. */
-export function positionOf(run: Run, room: Room, notices: string[] = []): Position {
+export function positionOf(run: Run, room: Room, notices: string[] = [], warnings: string[] = []): Position {
+  const toKnow = [...warnings, ...warningsOf(run)];
   const active = [...new Set([...agentSteps(run), ...activeSteps(run)])];
   return {
     run_id: run.id,
@@ -38,6 +42,7 @@ export function positionOf(run: Run, room: Room, notices: string[] = []): Positi
     active: active.slice(0, room.rows).map((step) => activeStep(run, step, room)),
     more_active: active.length > room.rows ? active.length - room.rows : undefined,
     next: clip([...notices, nextAction(run)].join(" "), Math.max(room.characters * 4, SHORTEST_NEXT)),
+    notices: toKnow.length > 0 ? room.cutList(toKnow) : undefined,
   };
 }
 
@@ -61,9 +66,12 @@ function activeStep(run: Run, step: Step, room: Room): ActiveStep {
     feedback: room.cut(step.feedback),
     note: room.cut(step.note),
     uses: used && Object.fromEntries(used),
+    changes: changesOfUsed(run, step, room),
     verify: room.cutList(plan.verify?.commands),
     protect: room.cutList(plan.protect),
     recheck: room.cutList(plan.recheck),
+    read_only: plan.readOnly,
+    commit: plan.commit,
     output_schema: room.cut(plan.outputSchema),
     approval: plan.approval || undefined,
     may_jump_to: room.cutList(plan.next),

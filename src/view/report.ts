@@ -2,7 +2,7 @@
 
 import type { Json } from "../base/json.ts";
 import type { RunEvent } from "../engine/events.ts";
-import { type Actor, type Evidence, type Run, type Step, statusOf } from "../engine/run.ts";
+import { type Actor, type Evidence, isVerified, type Run, type Step, statusOf } from "../engine/run.ts";
 import { progressOf } from "../engine/summary.ts";
 
 export function markdownReport(run: Run, history: RunEvent[]): string {
@@ -37,9 +37,10 @@ function tableRow(step: Step): string {
   return `| ${cells.join(" | ")} |`;
 }
 
-function proofOf({ status, plan, verified, verdict }: Step): string {
+function proofOf(step: Step): string {
+  const { status, plan, verdict } = step;
   const proofs = [
-    ...(verified ? ["verified by the server"] : []),
+    ...(step.verified ? [isVerified(step) ? "verified by the server" : "its checks have since failed"] : []),
     ...(verdict ? [`${verdict.kind} by ${plain(verdict.by.name)}`] : []),
   ];
   if (proofs.length > 0 || status !== "completed") return proofs.join(", ");
@@ -97,7 +98,7 @@ function because(reason: string | undefined): string {
   return reason ? `: ${plain(reason)}` : "";
 }
 
-function plain(text: string): string {
+export function plain(text: string): string {
   return text.replace(/\s+/g, " ").replace(/[\\`*_[\]<>|&~#$]/g, "\\$&");
 }
 

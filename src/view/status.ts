@@ -1,6 +1,6 @@
 import { asText, type Json } from "../base/json.ts";
 import { head } from "../base/text.ts";
-import type { Run, Step, StepStatus } from "../engine/run.ts";
+import { isVerified, type Run, type Step, type StepStatus } from "../engine/run.ts";
 import type { Room } from "./fit.ts";
 import { type Position, positionOf } from "./position.ts";
 
@@ -10,6 +10,8 @@ export type StepPart = (typeof STEP_PARTS)[number];
 export interface Status extends Position {
   title?: string;
   cwd: string;
+  /** The latest checkpoint. */
+  tree?: string;
   inputs: Json;
   outputs?: Json;
   interrupted?: true;
@@ -26,6 +28,7 @@ export interface StepRow {
   verified?: true;
   approved?: true;
   waived?: true;
+  commit?: string;
 }
 
 /** Enough for a new agent to carry on. It shows the steps from `first` on, as far as there is room. */
@@ -36,6 +39,7 @@ export function statusView(run: Run, room: Room, interrupted: boolean, first = 0
     interrupted: interrupted || undefined,
     title: room.cut(run.title, 1 / 4),
     cwd: run.cwd,
+    tree: run.code?.latest?.tree,
     inputs: room.cut(run.inputs, 1 / 2),
     outputs: room.cut(run.ending?.outputs, 1 / 2),
     updated_at: run.updatedAt,
@@ -44,8 +48,16 @@ export function statusView(run: Run, room: Room, interrupted: boolean, first = 0
   };
 }
 
-export function stepRow({ plan, status, attempt, verified, verdict }: Step): StepRow {
-  return { id: plan.id, status, attempt, verified: verified || undefined, ...(verdict && { [verdict.kind]: true }) };
+export function stepRow(step: Step): StepRow {
+  const { plan, status, attempt, verdict, commit } = step;
+  return {
+    id: plan.id,
+    status,
+    attempt,
+    commit,
+    verified: isVerified(step) || undefined,
+    ...(verdict && { [verdict.kind]: true }),
+  };
 }
 
 /** One page of a step's long text. A JSON output that fits whole stays JSON. */

@@ -30,6 +30,7 @@ export async function checkSteps(
   return [
     ...checkReferences(steps),
     ...steps.flatMap((step, at) => checkKeys(step, at, blockTypes)),
+    ...checkFileGates(steps, document.checkpoints === false),
     ...(await checkOutputSchemas(steps)),
     ...checkInputs(document.inputs),
   ];
@@ -90,6 +91,20 @@ function checkKeys(step: Partial<StepDocument>, at: number, blockTypes: readonly
     );
   }
   return problems;
+}
+
+/** The steps of a group work in one folder at one time, so nobody can say which of them changed a file. */
+function checkFileGates(steps: Partial<StepDocument>[], withoutCheckpoints: boolean): Problem[] {
+  return steps.flatMap(({ group, commit, read_only }, at) => {
+    const problems: Problem[] = [];
+    const add = (key: string, message: string): number => problems.push({ path: ["steps", at, key], message });
+    const neighbours = [steps[at - 1], steps[at + 1]].filter((other) => group && other?.group === group);
+    if (commit && group) add("commit", "A step of a group cannot commit. Commit in a step after the group.");
+    if (commit && withoutCheckpoints) add("commit", "commit needs checkpoints, which this workflow switches off.");
+    if (read_only && neighbours.some((other) => !other?.read_only))
+      add("read_only", `The steps of ${quote(group ?? "")} share their files, so all must be read_only, or none.`);
+    return problems;
+  });
 }
 
 async function checkOutputSchemas(steps: Partial<StepDocument>[]): Promise<Problem[]> {

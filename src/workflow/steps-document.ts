@@ -34,12 +34,20 @@ export async function compileSteps(yaml: YamlDocument, blockTypes: readonly stri
   });
   const warnings = findWarnings(document).map((problem) => yaml.locate(problem));
   return {
-    plan: { kind: "steps", name, description, jumps, steps },
+    plan: {
+      kind: "steps",
+      name,
+      description,
+      jumps,
+      checkpoints: document.checkpoints === false ? false : undefined,
+      steps,
+    },
     inputs,
     version,
     author,
     tags: listOf(document.tags) ?? [],
     warnings,
+    locate: (step, key, message) => yaml.locate({ path: ["steps", step, key], message }),
   };
 }
 
@@ -51,7 +59,7 @@ function planStep(step: StepDocument, stage: number): PlanStep {
   return {
     id,
     stage,
-    maxAttempts: step.max_attempts ?? (commands || protect ? 3 : 1),
+    maxAttempts: step.max_attempts ?? (commands || protect || step.read_only || step.commit ? 3 : 1),
     group: step.group || undefined,
     description,
     instruction,
@@ -62,6 +70,8 @@ function planStep(step: StepDocument, stage: number): PlanStep {
     verify: commands && { commands, timeoutSeconds: step.verify_timeout ?? 600 },
     protect,
     recheck: filled(listOf(step.recheck)),
+    readOnly: step.read_only || undefined,
+    commit: step.commit || undefined,
     outputSchema: step.output_schema,
     approval,
     next: listOf(step.next),

@@ -11,6 +11,7 @@ export interface StepsDocument {
   author?: string;
   tags?: OneOrMore;
   jumps: Plan["jumps"];
+  checkpoints?: boolean;
   inputs?: Record<string, InputDeclaration>;
   steps: StepDocument[];
 }
@@ -27,6 +28,8 @@ export interface StepDocument {
   verify_timeout?: number;
   protect?: OneOrMore;
   recheck?: OneOrMore;
+  read_only?: boolean;
+  commit?: boolean;
   output_schema?: JsonObject;
   approval?: boolean;
   next?: OneOrMore;
@@ -66,7 +69,7 @@ const STEP = closedMap(["id"], {
   skill: label("The skill that the agent is told to invoke."),
   args: text("The skill's arguments."),
   group: { ...text("Consecutive steps of one group are active together."), maxLength: 1000 },
-  max_attempts: count("How often it may fail before the run does. 1, or 3 with verify or protect."),
+  max_attempts: count("How often it may fail before the run does. 1, or 3 with verify, protect, read_only or commit."),
   verify: oneOrMore("Commands that the server runs on a success report. Each must exit with 0."),
   verify_timeout: {
     type: "number",
@@ -76,6 +79,8 @@ const STEP = closedMap(["id"], {
   },
   protect: oneOrMore("Globs of files that must not change during the step."),
   recheck: oneOrMore("Globs of files whose later change runs verify again."),
+  read_only: flag("The step must change no file."),
+  commit: flag("The server commits the run's changes once the step has passed, with its output as the message."),
   output_schema: { type: "object", jsonText: true, description: "A JSON Schema that the output must fit." },
   approval: flag("A person must approve the output."),
   next: oneOrMore("The only steps or groups that it may jump to."),
@@ -107,6 +112,7 @@ export const STEPS_SCHEMA: Schema = closedMap(["name", "steps"], {
   author: text("For your own use."),
   tags: oneOrMore("What list_workflows filters by."),
   jumps: { type: "string", enum: ["any", "back", "none"], default: "any", description: "Where an agent may jump." },
+  checkpoints: flag("False keeps runs from recording their files in a Git repository."),
   inputs: { type: "object", additionalProperties: INPUT, description: "Values given when the run starts." },
   steps: { type: "array", minItems: 1, items: STEP, description: "In order." },
 });

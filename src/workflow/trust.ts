@@ -8,7 +8,7 @@ import type { Settings } from "../support/settings.ts";
 import type { Workflow } from "./workflow.ts";
 
 export function runsCommands({ steps }: Plan): boolean {
-  return steps.some(({ verify, task }) => verify || task);
+  return steps.some(({ verify, task, commit }) => verify || task || commit);
 }
 
 /** What trust covers: the commands and server steps, and not the wording around them. */
@@ -25,7 +25,8 @@ export function commandsDigest({ steps, outputs }: Plan): string {
         next,
       ])
     : steps.flatMap(({ verify }) => verify?.commands ?? []);
-  return sha256(JSON.stringify([covered, outputs]));
+  const commits = steps.flatMap(({ id, commit }) => (commit ? { commit: id } : []));
+  return sha256(JSON.stringify([covered, outputs, ...commits]));
 }
 
 export function isTrusted({ plan, file }: Pick<Workflow, "plan" | "file">, settings: Settings): boolean {

@@ -11,6 +11,8 @@ export interface Workflow {
   tags: string[];
   /** What is allowed but probably not meant. */
   warnings: Located[];
+  /** Places a remark at one key of the step with this index. */
+  locate?(step: number, key: string, message: string): Located;
   /** What does not stop it loading, but is sure to fail a block. */
   faults?: Located[];
   /** Its real path, if it was read from a file. */

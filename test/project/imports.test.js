@@ -10,6 +10,7 @@ const ROOMS = [
   "engine",
   "support",
   "process",
+  "git",
   "template",
   "workflow",
   "store",

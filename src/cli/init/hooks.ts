@@ -1,5 +1,6 @@
 // The `hooks` object, which Claude Code and Codex read alike.
 import { isJsonObject, type Json, type JsonObject } from "../../base/json.ts";
+import { shellWord } from "../../support/shell-word.ts";
 import { DRIVING_TOOLS } from "../hook/watched.ts";
 import { cliOf, forShell, type Installation, type Request, SERVER_NAME } from "./client.ts";
 import { inList, inMap, valueAt } from "./edit.ts";
@@ -53,9 +54,4 @@ function hooksOf(group: Json): Json[] {
 
 function hookArguments(installation: Installation): string {
   return `${shellWord(cliOf(installation))} hook`;
-}
-
-function shellWord(text: string): string {
-  if (/^[\w/.:@+-]+$/.test(text)) return text;
-  return process.platform === "win32" ? `"${text}"` : `'${text.replaceAll("'", "'\\''")}'`;
 }

@@ -1,6 +1,6 @@
 import { unknownStep } from "../../engine/guidance.ts";
 import { isRefusal, refuse } from "../../engine/refusal.ts";
-import { activeWork, findStep, type Run, type RunStatus } from "../../engine/run.ts";
+import { activeWork, findStep, type RunStatus } from "../../engine/run.ts";
 import { summarize } from "../../engine/summary.ts";
 import { isAgentWaiting, readLiveOutput } from "../../runtime/work/live.ts";
 import { CURSOR_PATTERN } from "../../store/run-store.ts";
@@ -10,7 +10,7 @@ import { eventsOf, historyPage } from "../../view/history.ts";
 import { INCOMPLETE, isInterrupted, runList } from "../../view/listing.ts";
 import { markdownReport } from "../../view/report.ts";
 import { pageOf, STEP_PARTS, type StepPart, statusView } from "../../view/status.ts";
-import { type Call, Download, fields, personAtDashboard, type Route, readQuery, refused, runOf } from "./route.ts";
+import { type Call, Download, fields, load, personAtDashboard, type Route, readQuery, refused } from "./route.ts";
 
 const PAGE_CHARACTERS = 1024 * 1024;
 const TEXT = { type: "string" };
@@ -114,7 +114,3 @@ export const exportRun: Route = async (call) => {
   const status = statusView(run, new Room(Infinity, Infinity), isInterrupted(summarize(run), call.isAlive));
   return new Download(`${run.id}.json`, "application/json", JSON.stringify({ ...status, history }, null, 2));
 };
-
-async function load({ runtime, id }: Call): Promise<Run> {
-  return runOf(await runtime.read(id));
-}

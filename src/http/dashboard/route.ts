@@ -42,9 +42,16 @@ export function runOf({ run, refusal }: Receipt): Run {
   return run;
 }
 
+export async function load({ runtime, id }: Call): Promise<Run> {
+  return runOf(await runtime.read(id));
+}
+
 export function personAtDashboard({ settings }: Runtime): Person {
   return { kind: "person", name: accountName(settings), door: "dashboard" };
 }
+
+/** The id of a Git tree, or at least as much of one as Git prints. */
+export const TREE: Schema = { type: "string", pattern: "^[0-9a-f]{7,64}$" };
 
 export function fields(properties: Record<string, Schema>, ...required: string[]): Schema {
   return { type: "object", properties, required, additionalProperties: false };

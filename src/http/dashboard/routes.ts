@@ -1,6 +1,7 @@
 import type { ServerResponse } from "node:http";
 import type { Runtime } from "../../runtime/runtime.ts";
 import { type Handler, sendJson, sendText } from "../exchange.ts";
+import { readDiff, readPatch, readRestore, readReview } from "./code.ts";
 import { EventStream } from "./events.ts";
 import { serveFile } from "./files.ts";
 import { exportRun, listRuns, readChanges, readEvent, readLive, readRewind, readRun } from "./reads.ts";
@@ -14,6 +15,10 @@ const ROUTES: Record<string, Route> = {
   "GET /api/runs/:id/event": readEvent,
   "GET /api/runs/:id/live": readLive,
   "GET /api/runs/:id/rewind": readRewind,
+  "GET /api/runs/:id/diff": readDiff,
+  "GET /api/runs/:id/patch": readPatch,
+  "GET /api/runs/:id/review": readReview,
+  "GET /api/runs/:id/restore": readRestore,
   "GET /api/runs/:id/export": exportRun,
   "POST /api/runs/:id/rewind": rewind,
   "POST /api/runs/:id/approve": judge("approve"),

@@ -1,13 +1,13 @@
 import type { Answer, Cancel, Judge, Rewind } from "../../engine/commands.ts";
 import { refuse } from "../../engine/refusal.ts";
 import type { Person } from "../../engine/run.ts";
-import { unknownRun } from "../../runtime/receipt.ts";
+import { type Receipt, unknownRun } from "../../runtime/receipt.ts";
 import { isAgentWaiting } from "../../runtime/work/live.ts";
 import type { Schema } from "../../support/schema.ts";
 import { Room } from "../../view/fit.ts";
 import { positionOf } from "../../view/position.ts";
 import { readJsonBody } from "../exchange.ts";
-import { checked, fields, personAtDashboard, type Route, refused, runOf } from "./route.ts";
+import { type Call, checked, fields, personAtDashboard, type Route, refused, runOf, TREE } from "./route.ts";
 
 const TEXT = { type: "string" };
 const TICKET = { type: "integer" };
@@ -17,9 +17,12 @@ interface AboutStep {
   ticket?: number;
 }
 
-export const rewind = command<{ to_step_id: string; reason?: string }>(
-  fields({ to_step_id: TEXT, reason: TEXT }, "to_step_id"),
-  ({ to_step_id, reason }, by) => ({ type: "rewind", by, to: to_step_id, reason: reason || undefined }),
+export const rewind = action<{ to_step_id: string; reason?: string; files?: boolean; tree?: string }>(
+  fields({ to_step_id: TEXT, reason: TEXT, files: { type: "boolean" }, tree: TREE }, "to_step_id"),
+  async ({ runtime, id }, { to_step_id: to, reason, files, tree }, by) => {
+    const command = { type: "rewind", by, to, reason: reason || undefined } as const;
+    return files ? (await runtime.code()).restore(id, { by, rewind: command, tree }) : runtime.send(id, command);
+  },
 );
 
 export const cancel = command<{ reason?: string }>(fields({ reason: TEXT }), ({ reason }, by) => ({
@@ -34,9 +37,16 @@ export const answer = command<AboutStep & { response: string }>(
 );
 
 export function judge(type: Judge["type"]): Route {
-  return command<AboutStep & { comment?: string }>(
-    fields({ step_id: TEXT, ticket: TICKET, comment: TEXT }, "step_id"),
-    ({ step_id, ticket, comment }, by) => ({ type, by, step: step_id, ticket, comment: comment || undefined }),
+  return command<AboutStep & { comment?: string; tree?: string }>(
+    fields({ step_id: TEXT, ticket: TICKET, comment: TEXT, tree: TREE }, "step_id"),
+    ({ step_id, ticket, comment, tree }, by) => ({
+      type,
+      by,
+      step: step_id,
+      ticket,
+      tree,
+      comment: comment || undefined,
+    }),
   );
 }
 
@@ -49,11 +59,16 @@ export const deleteRun: Route = async ({ runtime, id }) => {
 };
 
 function command<Body>(schema: Schema, make: (body: Body, by: Person) => Rewind | Cancel | Judge | Answer): Route {
-  return async ({ runtime, request, id }) => {
+  return action<Body>(schema, ({ runtime, id }, body, by) => runtime.send(id, make(body, by)));
+}
+
+function action<Body>(schema: Schema, act: (call: Call, body: Body, by: Person) => Promise<Receipt>): Route {
+  return async (call) => {
+    const { runtime, request, id } = call;
     const body = checked<Body>(schema, await readJsonBody(request), "The body");
     // Asked first, since the command itself ends the agent's wait.
     const agent_waiting = await isAgentWaiting(runtime.store, id);
-    const run = runOf(await runtime.send(id, make(body, personAtDashboard(runtime))));
-    return { ...positionOf(run, new Room(2000, 200)), agent_waiting };
+    const receipt = await act(call, body, personAtDashboard(runtime));
+    return { ...positionOf(runOf(receipt), new Room(2000, 200), [], receipt.warnings), agent_waiting };
   };
 }

@@ -11,6 +11,8 @@ export interface Peer {
   readonly subscriptions: Set<string>;
   capabilities: string[];
   logLevel: string;
+  /** How the client named itself. */
+  clientInfo: unknown;
   notify(message: JSONRPCMessage): void;
 }
 

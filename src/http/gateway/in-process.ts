@@ -28,6 +28,7 @@ export async function connectInProcess(server: SdkServer, listener: Listener): P
 export function toolboxSource(options: ToolboxOptions): Source {
   return {
     isChild: false,
+    isOurs: true,
     async start(listener) {
       const toolbox = createToolbox(options);
       const channel = await connectInProcess(createMcpServer(toolbox), listener);

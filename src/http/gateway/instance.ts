@@ -7,6 +7,7 @@ import {
   type RequestId,
   type Result,
 } from "@modelcontextprotocol/sdk/types.js";
+import { CLIENT_KEY } from "../../mcp/tool.ts";
 import { messageOf } from "../../support/errors.ts";
 import { VERSION } from "../../support/package.ts";
 import type { Call } from "./call.ts";
@@ -35,6 +36,7 @@ export interface Supervisor {
 export class Instance implements Listener {
   readonly #name: string;
   readonly #supervisor: Supervisor;
+  #isOurs = false;
   readonly #pending = new Map<unknown, { call?: Call; settle(response: RpcResponse): void }>();
   #channel: Channel | undefined;
   #lastId = 0;
@@ -52,6 +54,7 @@ export class Instance implements Listener {
 
   /** Gives the server's answer to `initialize`. */
   async start(source: Source): Promise<Result> {
+    this.#isOurs = source.isOurs === true;
     this.#channel = await source.start(this);
     if (this.#ended) await this.#channel.close();
     const response = await this.request("initialize", {
@@ -78,8 +81,9 @@ export class Instance implements Listener {
     const id = ++this.#lastId;
     const request = { ...call.request, id };
     const { params } = request;
-    if (params?._meta?.progressToken !== undefined)
-      request.params = { ...params, _meta: { ...params._meta, progressToken: id } };
+    const progress = params?._meta?.progressToken !== undefined && { progressToken: id };
+    const client = this.#isOurs && { [CLIENT_KEY]: call.session.clientInfo };
+    if (progress || client) request.params = { ...params, _meta: { ...params?._meta, ...progress, ...client } };
     call.onCancel = (reason) => {
       this.#pending.delete(id);
       this.#cancelledAt = Date.now();

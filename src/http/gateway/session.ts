@@ -14,6 +14,7 @@ export class Session implements Peer {
   readonly subscriptions = new Set<string>();
   capabilities: string[] = [];
   logLevel = "debug";
+  clientInfo: unknown = {};
   #stream: EventStream | undefined;
 
   constructor(server: SharedServer) {

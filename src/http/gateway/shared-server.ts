@@ -153,6 +153,7 @@ function follows({ subscriptions }: Peer, uri: string): boolean {
 }
 
 function greet({ request: { params }, session }: Call, hello: Result): Result {
+  session.clientInfo = params?.clientInfo ?? {};
   session.capabilities = Object.keys(params?.capabilities ?? {});
   const { tasks: _, ...capabilities } = isJsonObject(hello.capabilities) ? hello.capabilities : {};
   const [asked, offered] = [String(params?.protocolVersion), String(hello.protocolVersion)];

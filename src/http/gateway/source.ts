@@ -2,6 +2,8 @@ import type { JSONRPCMessage, RequestId } from "@modelcontextprotocol/sdk/types.
 
 /** Something that can be started as an MCP server: a toolbox of ours, a module, or a command. */
 export interface Source {
+  /** It serves Stepgate's own tools, which record the client of each report. */
+  isOurs?: boolean;
   /** It is another process, which is stopped when idle and cannot say which call a message belongs to. */
   isChild: boolean;
   start(listener: Listener): Promise<Channel>;

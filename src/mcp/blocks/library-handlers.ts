@@ -71,7 +71,7 @@ export const validateWorkflowYaml: Handler<{ yaml_content: string }> = async (ru
     block_types_used: [...new Set(types)].sort(),
   });
   try {
-    const { plan, warnings, faults = [] } = await runtime.load({ yaml: yaml_content });
+    const { plan, warnings, faults = [] } = await runtime.validate({ yaml: yaml_content });
     return json(
       verdict(
         faults.map(describe),

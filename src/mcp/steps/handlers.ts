@@ -27,6 +27,7 @@ interface Arguments {
     inputs?: JsonObject;
     title?: string;
     cwd?: string;
+    agent_cwd?: string;
   };
   report_step_result: {
     run_id: string;
@@ -35,6 +36,8 @@ interface Arguments {
     status: Report["status"];
     next_step_id?: string;
     ticket?: number;
+    cwd?: string;
+    agent_cwd?: string;
   };
   get_run_status: {
     run_id: string;
@@ -79,11 +82,12 @@ export class StepHandlers implements Handlers {
   }
 
   async start_workflow(
-    { workflow, path, yaml, ...details }: Arguments["start_workflow"],
+    { workflow, path, yaml, agent_cwd: agentCwd, ...details }: Arguments["start_workflow"],
     context: CallContext,
   ): Promise<ToolResult> {
     const [source, other] = [workflow && { name: workflow }, path && { path }, yaml && { yaml }].filter(Boolean);
-    if (source && !other) return this.#position(await this.#runtime.start(source, details, context), true);
+    if (source && !other)
+      return this.#position(await this.#runtime.start(source, { ...details, agentCwd }, context), true);
     const named = await stepWorkflows(this.#runtime.library);
     const names = named.map(({ plan }) => plan.name).sort();
     const message = `Give exactly one of workflow, path and yaml. Named workflows: ${names.join(", ")}.`;
@@ -91,8 +95,9 @@ export class StepHandlers implements Handlers {
   }
 
   async report_step_result(args: Arguments["report_step_result"], context: CallContext): Promise<ToolResult> {
-    const { run_id, step_id: step, output, status, ticket, next_step_id: next } = args;
-    return this.#position(await this.#runtime.report(run_id, { step, output, status, ticket, next }, context));
+    const { run_id, step_id: step, output, status, ticket, next_step_id: next, cwd, agent_cwd: agentCwd } = args;
+    const report = { step, output, status, ticket, next, cwd, agentCwd, client: context.client };
+    return this.#position(await this.#runtime.report(run_id, report, context));
   }
 
   async get_run_status(args: Arguments["get_run_status"], context: CallContext): Promise<ToolResult> {
@@ -156,7 +161,10 @@ export class StepHandlers implements Handlers {
     // A refusal may quote a document or an argument, and neither has been masked.
     const { secrets } = this.#runtime.settings;
     const masked = refusal ? { run, refusal: refuse(refusal.code, secrets.maskText(refusal.message)) } : result;
-    return positionReply(masked, run && (await this.#linkIf(isNew || waitsForPerson(run), run)));
+    return positionReply(masked, {
+      cwd: isNew ? run?.cwd : undefined,
+      dashboard: run && (await this.#linkIf(isNew || waitsForPerson(run), run)),
+    });
   }
 
   async #linkIf(wanted: boolean, { id }: Run): Promise<string | undefined> {

@@ -17,11 +17,14 @@ export function reply(build: (room: Room) => object): ToolResult {
 }
 
 /** Codex shows no error flag, so a refusal leads the reply, and the real position follows it. */
-export function positionReply({ run, refusal, notices }: Receipt, dashboard?: string): ToolResult {
+export function positionReply(
+  { run, refusal, notices, warnings }: Receipt,
+  more: { cwd?: string; dashboard?: string },
+): ToolResult {
   const result = reply((room) => ({
     refused: refusal && shorten(refusal, room),
-    ...(run && positionOf(run, room, notices)),
-    dashboard,
+    ...(run && positionOf(run, room, notices, warnings)),
+    ...more,
   }));
   return refusal ? { ...result, isError: true } : result;
 }

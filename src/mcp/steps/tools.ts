@@ -10,6 +10,7 @@ Report only work that you really did, and report a failure as a failure. Pass th
 
 const text = (description?: string): Schema => ({ type: "string", description });
 const RUN_ID = text();
+const AGENT_CWD = text("Leave out: the hooks fill it in");
 
 export const STEP_TOOLS = {
   start_workflow: {
@@ -22,6 +23,7 @@ export const STEP_TOOLS = {
       inputs: { type: "object", description: "Values for its declared inputs" },
       title: { ...text("What this run is about, for people"), maxLength: 1000 },
       cwd: text("Where checks run, if not the project folder: a subfolder or another worktree"),
+      agent_cwd: AGENT_CWD,
     }),
   },
   report_step_result: {
@@ -39,6 +41,8 @@ export const STEP_TOOLS = {
       },
       next_step_id: text("Jump to this step or group instead of going on in order"),
       ticket: { type: "integer", description: "The active step's ticket, so that no report counts twice" },
+      cwd: text("Moves the run to another worktree, if you did the work there"),
+      agent_cwd: AGENT_CWD,
     }),
   },
   get_run_status: {

@@ -1,28 +1,27 @@
 // Tries the gates that the engine lists. What an unmet one costs is the engine's to say.
-import { existsSync, rmSync, writeFileSync } from "node:fs";
+import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { asText, type Json } from "../../base/json.ts";
-import { clip, listNames, quote, tail } from "../../base/text.ts";
+import { clip, quote } from "../../base/text.ts";
+import type { Seal } from "../../engine/code.ts";
 import type { Findings, Outcome } from "../../engine/commands.ts";
 import type { Result } from "../../engine/events.ts";
 import { type Gate, gatesAfter, gatesBeforeActing } from "../../engine/gates.ts";
-import { type Evidence, findStep, type Step } from "../../engine/run.ts";
+import { activeSteps, type Evidence, findStep, isVerified, passed, type Step } from "../../engine/run.ts";
+import { compareCheckpoints } from "../../git/compare.ts";
 import { withRealPipes } from "../../process/real-pipes.ts";
 import { StorageError } from "../../store/storage-error.ts";
 import { messageOf } from "../../support/errors.ts";
-import type { Settings } from "../../support/settings.ts";
+import { lookAtFiles } from "../code/files.ts";
 import { refusalOf } from "../receipt.ts";
 import type { Assignment, Performed } from "../work/assignment.ts";
-import { checkEnvironment, stepVariables } from "../work/command-env.ts";
-import { OutputTail } from "../work/output-tail.ts";
+import { stepVariables } from "../work/command-env.ts";
 import { ensureScratch } from "../work/scratch.ts";
-import { changedFiles, digestFiles } from "./file-hashes.ts";
 import { findMismatch } from "./output-schema.ts";
-
-const EVIDENCE_CHARACTERS = 16_000;
-const FEEDBACK_CHARACTERS = 4000;
-/** What a shell gives for a command that could not be started. */
-const NOT_STARTED = 127;
+import { resolvePatterns } from "./patterns.ts";
+import { describeBreaches } from "./protection.ts";
+import { describeFailure, runCheck } from "./run-check.ts";
+import { breachesOf, type Files, folded, sealOf } from "./seals.ts";
 
 /** Proves an agent's report. A full disk is not the agent's fault, so it costs no attempt. */
 export async function checkReport(assignment: Assignment, output: Json): Promise<Performed> {
@@ -37,24 +36,36 @@ export async function checkReport(assignment: Assignment, output: Json): Promise
 /** Has the server do a step of a step workflow, between the gates before it and those after it. */
 export async function throughGates(assignment: Assignment, act: () => Promise<Outcome>): Promise<Performed> {
   const checks = new Checks(assignment);
-  const acted = (await checks.firstUnmet(gatesBeforeActing(assignment.run), { output: null })) ?? (await act());
+  const unmet = await checks.firstUnmet(gatesBeforeActing(assignment.run), { output: null });
+  if (unmet) return { outcome: unmet, findings: checks.findings };
+  const acted = await act();
+  checks.forgetFiles();
   return { outcome: acted.kind === "succeeded" ? await checks.judge(acted) : acted, findings: checks.findings };
 }
 
-class Checks {
-  readonly findings: Required<Findings> = { evidence: [], digests: {} };
+export class Checks {
   readonly #assignment: Assignment;
-  readonly #settings: Settings;
+  readonly #step: Step;
+  readonly #evidence: Evidence[] = [];
+  readonly #watched = new Map<string, Seal>();
+  readonly #added = new Set<string>();
+  /** Those of `#added` that are sure to be the commands' own. In a group, another agent may be writing meanwhile. */
+  readonly #surelyAdded = new Set<string>();
+  #files: Files | undefined;
 
   constructor(assignment: Assignment) {
     this.#assignment = assignment;
-    this.#settings = assignment.settings;
+    this.#step = findStep(assignment.run, assignment.work.plan.id) as Step;
+  }
+
+  get findings(): Findings {
+    const [watched, added] = [Object.fromEntries(this.#watched), [...this.#surelyAdded]];
+    return { evidence: this.#evidence, watched, added, checkpoint: this.#files?.checkpoint };
   }
 
   async judge(result: Result): Promise<Outcome> {
-    const { run, work } = this.#assignment;
-    const step = findStep(run, work.plan.id);
-    return (step && (await this.firstUnmet(gatesAfter(run, step), result))) ?? { ...result, kind: "succeeded" };
+    const unmet = await this.firstUnmet(gatesAfter(this.#assignment.run, this.#step), result);
+    return unmet ?? { ...result, kind: "succeeded" };
   }
 
   async firstUnmet(gates: Gate[], result: Result): Promise<Outcome | undefined> {
@@ -65,91 +76,101 @@ class Checks {
     return undefined;
   }
 
+  /** One look serves every gate until something has run. */
+  async files(): Promise<Files> {
+    const { run, settings } = this.#assignment;
+    this.#files ??= await lookAtFiles(run, settings, [this.#step]);
+    return this.#files;
+  }
+
+  forgetFiles(): void {
+    this.#files = undefined;
+  }
+
   async #objection({ kind, step }: Gate, output: Json): Promise<string | undefined> {
+    const { run, settings } = this.#assignment;
     switch (kind) {
       case "schema":
-        return findMismatch(step.plan.outputSchema ?? {}, output, this.#settings.secrets);
+        return findMismatch(step.plan.outputSchema ?? {}, output, settings.secrets);
+      case "readOnly":
       case "protect": {
-        const changed = await changedFiles(this.#assignment.run, step);
-        if (changed.length === 0) return undefined;
-        return `This step must leave its protected files as they were. Restore ${listNames(changed)}.`;
+        const files = await this.files();
+        const changed = await describeBreaches(run, step, kind, { files, settings, added: [...this.#added] });
+        const rule = kind === "protect" ? "must leave its protected files as they were" : "must change no file";
+        const isByChecks = this.#evidence.some((check) => check.step === step.plan.id);
+        return changed && `This step ${rule}, but ${isByChecks ? "its checks changed" : "these differ:"} ${changed}`;
       }
       case "verify":
-        return this.#verify(step, output, await this.#digest(step));
+        return this.#verify(step, output);
       case "recheck": {
-        const digest = await this.#digest(step);
-        const failure = digest === step.digest ? undefined : await this.#verify(step, step.output ?? "", digest);
+        const failure = (await this.#isUnchanged(step)) ? undefined : await this.#verify(step, step.output ?? "");
         const name = quote(step.plan.id);
         return failure && `Files that ${name} watches have changed since it passed, and it no longer does. ${failure}`;
       }
     }
   }
 
-  /** Taken before the commands run, so that a change made meanwhile is checked next time. */
-  async #digest({ plan }: Step): Promise<string | undefined> {
-    return plan.recheck && digestFiles(this.#assignment.run.cwd, plan.recheck);
+  async #isUnchanged(step: Step): Promise<boolean> {
+    const { watched } = step;
+    const files = await this.files();
+    if (!watched || !isVerified(step) || (watched.checkpoint && !files.checkpoint)) return false;
+    return (
+      (await breachesOf(watched, files, new Set([...this.#assignment.run.addedByChecks, ...this.#added]))).length === 0
+    );
   }
 
-  async #verify({ plan }: Step, output: Json, digest: string | undefined): Promise<string | undefined> {
+  async #verify({ plan }: Step, output: Json): Promise<string | undefined> {
     if (!plan.verify) return undefined;
+    const { run, settings } = this.#assignment;
     const { commands, timeoutSeconds } = plan.verify;
+    // Sealed before the commands run, so that a change made meanwhile is checked next time.
+    const files = await this.files();
+    const watched = plan.recheck && folded(await sealOf(files, resolvePatterns(plan.recheck, run.cwd, files.top)));
     const outputFile = this.#writeOutput(output);
-    const env = { ...checkEnvironment(this.#settings), ...stepVariables(this.#assignment.run, plan.id, outputFile) };
+    const env = stepVariables(run, plan.id, outputFile);
     try {
       for (const command of commands) {
-        const evidence = { step: plan.id, command, ...(await this.#run(command, env, timeoutSeconds)) };
-        this.findings.evidence.push(evidence);
-        if (evidence.exitCode !== 0 || evidence.timedOut) return describeFailure(evidence, timeoutSeconds);
+        const before = await this.files();
+        const line = withRealPipes(settings.secrets.restore(command), () => ensureScratch(settings, run.id));
+        const ran = await runCheck(this.#assignment, { label: command, line, cwd: run.cwd, env, timeoutSeconds });
+        this.#evidence.push({ step: plan.id, command, ...ran, tree: before.checkpoint?.tree });
+        this.forgetFiles();
+        if (!this.#assignment.signal.aborted) await this.#noteAdded(before);
+        if (!passed(ran)) return describeFailure(`The check \`${clip(command, 500)}\``, ran, timeoutSeconds);
       }
     } finally {
       // The output is there as it was reported, with any secret in it.
       rmSync(outputFile, { force: true });
     }
-    if (digest) this.findings.digests = { ...this.findings.digests, [plan.id]: digest };
+    if (watched) this.#watched.set(plan.id, watched);
     return undefined;
   }
 
+  async #noteAdded({ git, checkpoint: before }: Files): Promise<void> {
+    const now = await this.files();
+    const changed = git && before && now.checkpoint ? await compareCheckpoints(git, before, now.checkpoint) : [];
+    const isAlone = activeSteps(this.#assignment.run).length === 1;
+    for (const { path } of changed.filter((file) => !file.before)) {
+      this.#added.add(path);
+      if (isAlone) this.#surelyAdded.add(path);
+    }
+    // The step's seals held just now, and they also cover files that no checkpoint does.
+    const { protect, readOnly } = this.#step.seals ?? {};
+    for (const seal of [protect, readOnly].flatMap((each) => each ?? [])) {
+      for (const { path, how } of await breachesOf(seal, now, new Set())) {
+        if (how === "added") for (const paths of [this.#added, this.#surelyAdded]) paths.add(path);
+      }
+    }
+  }
+
   #writeOutput(output: Json): string {
-    const { run, claim } = this.#assignment;
+    const { run, claim, settings } = this.#assignment;
     try {
-      const file = join(ensureScratch(this.#settings, run.id), `output-${claim.number}`);
+      const file = join(ensureScratch(settings, run.id), `output-${claim.number}`);
       writeFileSync(file, asText(output), { mode: 0o600 });
       return file;
     } catch (cause) {
       throw new StorageError(`Could not write the output for the checks to read: ${messageOf(cause)}.`, { cause });
     }
   }
-
-  async #run(
-    command: string,
-    env: NodeJS.ProcessEnv,
-    timeoutSeconds: number,
-  ): Promise<Omit<Evidence, "step" | "command">> {
-    const { run, signal, runCommand, live, progress } = this.#assignment;
-    const { secrets } = this.#settings;
-    const ending = new OutputTail(secrets, EVIDENCE_CHARACTERS);
-    const onOutput = (chunk: string, stream: "stdout" | "stderr"): void => {
-      ending.add(chunk, stream);
-      live.add(chunk, stream);
-    };
-    progress(`Running ${clip(command, 200)}`);
-    live.add(`$ ${command}\n`, "stdout");
-    const line = withRealPipes(secrets.restore(command), () => ensureScratch(this.#settings, run.id));
-    const began = performance.now();
-    const options = { cwd: run.cwd, env, timeoutMs: timeoutSeconds * 1000, signal, onOutput, endChildren: true };
-    const result = await runCommand(line, options).catch((error) => {
-      if (signal.aborted) return { exitCode: null, timedOut: false };
-      ending.add(
-        `It could not be started: ${existsSync(run.cwd) ? messageOf(error) : `the folder ${run.cwd} is gone`}.`,
-        "stderr",
-      );
-      return { exitCode: NOT_STARTED, timedOut: false };
-    });
-    return { ...result, durationMs: Math.round(performance.now() - began), output: ending.finish() };
-  }
-}
-
-function describeFailure({ command, exitCode, timedOut, output }: Evidence, timeoutSeconds: number): string {
-  const how = timedOut ? `timed out after ${timeoutSeconds} s` : `exited with ${exitCode}`;
-  return `The check \`${clip(command, 500)}\` ${how}.\n${tail(output, FEEDBACK_CHARACTERS)}`.trimEnd();
 }

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Json } from "../../base/json.ts";
-import type { Address, Claim, Owner, Run, Work } from "../../engine/run.ts";
+import { type Address, type Claim, isServers, type Owner, type Run, type Work } from "../../engine/run.ts";
 import { claimedWork } from "../../engine/server-commands.ts";
 import { Spawner } from "../../process/spawner.ts";
 import { StorageError } from "../../store/storage-error.ts";
@@ -18,6 +18,7 @@ const OVERTAKEN = new Error("The work is no longer wanted.");
 
 const tasks = lazy(() => import("./tasks.ts"));
 const checks = lazy(() => import("../gates/checks.ts"));
+const commits = lazy(() => import("../code/commit.ts"));
 
 export interface ActiveClaim {
   address: Address;
@@ -109,31 +110,36 @@ export class ActiveClaims {
 /** Every ending becomes an outcome that can be stored. Otherwise the work would be taken for lost, and run again. */
 async function perform(assignment: Assignment, reported: Json): Promise<Performed> {
   const { work, signal, live } = assignment;
-  const { task } = work.plan;
   try {
-    const { outcome, findings } = task
-      ? await (await tasks()).performTask(assignment, task)
-      : await (await checks()).checkReport(assignment, reported);
+    const { outcome, findings } = await doClaimed(assignment, reported);
     checkDepth(outcome, "resultDepth");
     // What fails once it has been stopped has failed for that reason.
     const wasStopped = signal.aborted && (outcome.kind === "failed" || outcome.kind === "unmet");
     return { outcome: wasStopped ? { kind: "interrupted", output: outcome.output } : outcome, findings };
   } catch (error) {
     if (signal.aborted || error instanceof StorageError) return { outcome: { kind: "interrupted" } };
-    return { outcome: { kind: "failed", output: task ? null : reported, reason: messageOf(error), crashed: true } };
+    return { outcome: { kind: "failed", output: work.output ?? reported, reason: messageOf(error), crashed: true } };
   } finally {
     live.close();
   }
 }
 
+async function doClaimed(assignment: Assignment, reported: Json): Promise<Performed> {
+  const { plan, committing } = assignment.work;
+  if (committing) return (await commits()).commitStep(assignment);
+  return plan.task
+    ? (await tasks()).performTask(assignment, plan.task)
+    : (await checks()).checkReport(assignment, reported);
+}
+
 async function settle({ run, work, claim, signal, runs }: Assignment, performed: Performed): Promise<Receipt> {
-  const { address, ticket, plan } = work;
+  const { address, ticket } = work;
   for (;;) {
     try {
       return await runs.submit(run.id, { type: "settle", address, ticket, claim: claim.number, ...performed });
     } catch (error) {
       // A block that has finished must not run again, so its result is held until the store is back.
-      if (!plan.task || signal.aborted || !(error instanceof StorageError)) throw error;
+      if (!isServers(work) || signal.aborted || !(error instanceof StorageError)) throw error;
       await sleep(RETRY_MS);
     }
   }

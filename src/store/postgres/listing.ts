@@ -21,29 +21,31 @@ const CONDITIONS: Record<keyof RunFilter, (value: string) => string> = {
 };
 
 /** The columns of stepgate.runs that are set once. */
-export function fixedColumns({
-  run_id,
-  parent,
-  kind,
-  workflow,
-  title,
-  cwd,
-  server,
-  created_at,
-}: RunSummary): unknown[] {
-  // Lowered here rather than by the database, whose idea of case depends on its locale.
-  const search = [run_id, workflow, title ?? "", cwd].join("\x1f").toLowerCase();
-  return [parent, kind, workflow, cwd, server.cwd, search, created_at].map(storable);
+export function fixedColumns({ parent, kind, workflow, server, created_at }: RunSummary): unknown[] {
+  return [parent, kind, workflow, server.cwd, created_at].map(storable);
 }
-export const FIXED_COLUMNS = "parent, kind, workflow, cwd, server_cwd, search, created_at";
+export const FIXED_COLUMNS = "parent, kind, workflow, server_cwd, created_at";
 
 /** The columns that every record sets. */
 export function changingColumns(summary: RunSummary): unknown[] {
-  const { revision, updated_at, status, needs_person, needs_server, owners, job } = summary;
+  const { revision, updated_at, status, needs_person, needs_server, owners, job, cwd } = summary;
+  // Lowered here rather than by the database, whose idea of case depends on its locale.
+  const search = [summary.run_id, summary.workflow, summary.title ?? "", cwd].join("\x1f").toLowerCase();
   const busy = needs_server || owners.length > 0;
-  return [revision, updated_at, status, needs_person, busy, !!job, !!job?.queued, JSON.stringify(summary)];
+  return [
+    revision,
+    updated_at,
+    status,
+    needs_person,
+    busy,
+    !!job,
+    !!job?.queued,
+    JSON.stringify(summary),
+    storable(cwd),
+    storable(search),
+  ];
 }
-export const CHANGING_COLUMNS = "revision, updated_at, status, needs_person, busy, job, queued, summary";
+export const CHANGING_COLUMNS = "revision, updated_at, status, needs_person, busy, job, queued, summary, cwd, search";
 
 export async function listRuns(query: Query, filter: RunFilter, page: Page): Promise<Listing> {
   const { limit, cursor } = page;

@@ -52,12 +52,12 @@ export async function appendRow(query: Query, run: Run, row: Row, follows: strin
     text: `
       with run as (
         update stepgate.runs
-        set (head, changed_at, ${CHANGING_COLUMNS}) = ($2, now(), $3, $4, $5, $6, $7, $8, $9, $10)
-        where id = $1 and revision = $3::integer - 1 and head = coalesce($11, head)
+        set (head, changed_at, ${CHANGING_COLUMNS}) = ($2, now(), $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)
+        where id = $1 and revision = $3::integer - 1 and head = coalesce($13, head)
         returning id, revision, head
       )
       insert into stepgate.records (run_id, revision, id, format, events)
-      select id, revision, head, $12, $13 from run
+      select id, revision, head, $14, $15 from run
       returning pg_notify('${CHANNEL}', run_id)`,
     values: [run.id, row.id, ...changingColumns(summarize(run)), follows, row.format, row.events],
   });

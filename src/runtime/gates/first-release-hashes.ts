@@ -1,19 +1,16 @@
+// A step that the first release started holds hashes of its own kind, and must be compared with them in the same way.
 import { createHash } from "node:crypto";
 import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
 import { resolve } from "node:path";
 import { glob } from "tinyglobby";
-import type { Drift } from "../../engine/commands.ts";
-import type { Run, Step } from "../../engine/run.ts";
 
 type Hashes = Record<string, string>;
 
 const AT_ONCE = 32;
-/** Tools write these by themselves, as when Python runs a protected test. A glob that names one still covers it. */
 const MADE_BY_TOOLS = [".git", "node_modules", "__pycache__", ".pytest_cache", ".DS_Store"];
 
-/** Dot files count, since a `.mocharc` can switch tests off as well as an edit can. */
-export async function hashFiles(cwd: string, globs: string[]): Promise<Hashes> {
+async function hashFiles(cwd: string, globs: string[]): Promise<Hashes> {
   const ignore = MADE_BY_TOOLS.filter((name) => !globs.some((pattern) => pattern.split("/").includes(name))).map(
     (name) => `**/${name}/**`,
   );
@@ -30,26 +27,11 @@ export async function hashFiles(cwd: string, globs: string[]): Promise<Hashes> {
   return Object.fromEntries(hashes);
 }
 
-export async function digestFiles(cwd: string, globs: string[]): Promise<string> {
-  return createHash("sha256")
-    .update(JSON.stringify(await hashFiles(cwd, globs)))
-    .digest("base64url");
-}
-
-/** The protected files that were changed, added or removed since the step's hashes were taken. */
-export async function changedFiles(run: Run, { plan, hashes: then }: Step): Promise<string[]> {
-  if (!plan.protect || !then) return [];
-  const now = await hashFiles(run.cwd, plan.protect);
-  return Object.keys({ ...then, ...now })
-    .filter((file) => then[file] !== now[file])
-    .map(
-      (file) => `${file} (${!Object.hasOwn(then, file) ? "added" : Object.hasOwn(now, file) ? "changed" : "removed"})`,
-    );
-}
-
-export async function driftOf(run: Run): Promise<Drift> {
-  const sealed = run.steps.filter((step) => step.hashes);
-  return new Map(await Promise.all(sealed.map(async (step) => [step.plan.id, await changedFiles(run, step)] as const)));
+export async function changedSinceHashed(cwd: string, globs: string[], then: Hashes): Promise<string[]> {
+  const now = await hashFiles(cwd, globs);
+  const how = (file: string): string =>
+    !Object.hasOwn(then, file) ? "added" : Object.hasOwn(now, file) ? "changed" : "removed";
+  return Object.keys({ ...then, ...now }).flatMap((file) => (then[file] === now[file] ? [] : `${file} (${how(file)})`));
 }
 
 async function hashFile(path: string): Promise<string> {

@@ -1,0 +1,72 @@
+// Changed files at a terminal.
+import type { ChangeList, FileChange } from "../engine/code.ts";
+import { countOf } from "../engine/code-commands.ts";
+import type { RunEvent } from "../engine/events.ts";
+import type { Run, Step } from "../engine/run.ts";
+import type { RestorePreview } from "../runtime/code/restoring.ts";
+import type { RunCode } from "../runtime/code/run-code.ts";
+import { linesOf } from "../view/code.ts";
+import { indent, print } from "./terminal.ts";
+
+const SHOWN_FILES = 20;
+const LETTERS: Record<FileChange["status"], string> = { added: "A", modified: "M", deleted: "D", renamed: "R" };
+
+export function describeChanges(changes: Pick<ChangeList, "files" | "more">, most = Infinity): string {
+  const [count, { added, removed }] = [countOf(changes), linesOf(changes)];
+  if (count === 0) return "no file changed";
+  const lines = changes.files.slice(0, most).map(fileLine);
+  const others = count > lines.length ? [`  and ${count - lines.length} more`] : [];
+  return [`${count} ${count === 1 ? "file" : "files"} changed, +${added} -${removed}`, ...lines, ...others].join("\n");
+}
+
+/** What each attempt at a step changed. An attempt that waited for a person is listed twice, and the last counts. */
+export function printAttempts({ plan }: Step, history: RunEvent[]): void {
+  const lists = history.filter((event) => event.type === "filesChanged").filter(({ step }) => step === plan.id);
+  const attempts = [...new Map(lists.map((list) => [list.ticket, list])).values()];
+  for (const [at, list] of attempts.entries())
+    print(indent(`${attempts.length > 1 ? `Try ${at + 1}: ` : ""}${describeChanges(list, SHOWN_FILES)}`, 4));
+}
+
+/** Prints all that an approval would be of, and gives its tree. */
+export async function printReview(
+  code: RunCode,
+  run: Run,
+  step: Step,
+  history: RunEvent[],
+): Promise<string | undefined> {
+  const review = history
+    .filter((event) => event.type === "reviewPrepared")
+    .findLast(({ ticket }) => ticket === step.ticket);
+  const { tree, since_report: since } = await code.present(run, step);
+  if (review) {
+    print(indent(`To be approved: ${describeChanges(review)}\n${review.patch}`, 4));
+    if (review.cut) print(`    The diff goes on. For all of it: git diff ${review.from} ${review.to}`);
+  }
+  if (since)
+    print(indent(`SINCE THE REPORT: ${describeChanges(since)}\n${(await code.readablePatch(run, since)).patch}`, 4));
+  return tree;
+}
+
+export function restoreNotes({ id }: Run, history: RunEvent[]): string[] {
+  const last = history.findLast(({ type }) => type === "restoreBegan" || type === "filesRestored");
+  if (last?.type !== "restoreBegan") return [];
+  return [
+    `Putting files back was begun and not finished. Do it again, or undo it: stepgate restore ${id} ${last.undo}`,
+  ];
+}
+
+export function printRestoration({ files, spared }: RestorePreview, undo: string): void {
+  print(`Putting back ${files.length} file(s). The files as they are now are kept: ${undo}`);
+  for (const file of files) print(fileLine(file));
+  for (const path of spared) print(`  Left alone, since it is ignored or not stored: ${nameOf(path)}`);
+}
+
+function fileLine({ path, status, renamed_from, added, removed, binary, unstored }: FileChange): string {
+  const size = binary ? "binary" : unstored ? "not stored" : added === undefined ? "" : `+${added} -${removed}`;
+  return `  ${LETTERS[status]} ${renamed_from ? `${nameOf(renamed_from)} → ` : ""}${nameOf(path)}  ${size}`.trimEnd();
+}
+
+/** A name with a line break in it must not pass for two files. */
+function nameOf(path: string): string {
+  return /[\n\t]/.test(path) ? JSON.stringify(path) : path;
+}

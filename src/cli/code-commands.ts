@@ -1,0 +1,58 @@
+// The commands that show a run's code, and prove it.
+import { readFileSync } from "node:fs";
+import { type Command, Option } from "commander";
+import { isRefusal } from "../engine/refusal.ts";
+import { messageOf } from "../support/errors.ts";
+import type { Settings } from "../support/settings.ts";
+import { describeChanges } from "./changes.ts";
+import { CommandFailed } from "./main.ts";
+import { print } from "./terminal.ts";
+import { accepted, withRuntime } from "./with-runtime.ts";
+
+export function addCodeCommands(program: Command, settings: Settings): void {
+  program
+    .command("diff")
+    .description("print what a run changed, or one of its steps, as a patch")
+    .argument("<run>")
+    .argument("[step]", "a step or a group")
+    .option("--stat", "list the files instead")
+    .action((id: string, step: string | undefined, { stat }) =>
+      withRuntime(settings, async (runtime) => {
+        const [run, code] = [accepted(await runtime.read(id)), await runtime.code()];
+        const changes = await code.changes(run, step);
+        if (isRefusal(changes)) return void accepted({ refusal: changes });
+        if (stat) return print(describeChanges(changes));
+        const patch = await code.exactPatch(run, changes);
+        // A program needs the very bytes. A terminal must not obey those that an agent wrote.
+        if (process.stdout.isTTY) print(patch.toString().trimEnd());
+        else await new Promise((resolve) => process.stdout.write(patch, resolve));
+      }),
+    );
+
+  program
+    .command("proof")
+    .description("say whether exactly the code of a commit came out of a run")
+    .argument("[commit]", "any name of a commit", "HEAD")
+    .option("--workflow <name>", "also require the gates of this workflow")
+    .option("--from <export>", "read the runs from a file that `stepgate export` wrote")
+    .option("--json", "print JSON")
+    .addOption(new Option("--markdown", "print a summary for a pull request").conflicts("json"))
+    .action((commit: string, options) =>
+      withRuntime(settings, async (runtime) => (await import("./proof.ts")).printProof(runtime, commit, options)),
+    );
+
+  program
+    .command("put-back")
+    .description("undo changes to protected files; a failed attempt gives the agent this command")
+    .argument("<list>")
+    .action(async (file: string) => {
+      const { putBack } = await import("../git/put-back.ts");
+      try {
+        const list = JSON.parse(readFileSync(file, "utf8"));
+        putBack(list);
+        print(`Put back ${list.files.length} file(s).`);
+      } catch (error) {
+        throw new CommandFailed(`Could not put the files back: ${messageOf(error)}`);
+      }
+    });
+}

@@ -1,0 +1,63 @@
+// `stepgate proof`.
+import { readFile } from "node:fs/promises";
+import { quote } from "../base/text.ts";
+import type { Run } from "../engine/run.ts";
+import { summarize } from "../engine/summary.ts";
+import { Git } from "../git/git.ts";
+import { findWorktree } from "../git/repository.ts";
+import { findProof, type RunSource } from "../runtime/code/proof.ts";
+import { maskPlan } from "../runtime/masking.ts";
+import type { Runtime } from "../runtime/runtime.ts";
+import { replayWhole } from "../store/history.ts";
+import { parseLine } from "../store/transfer.ts";
+import { messageOf } from "../support/errors.ts";
+import { resolvePath } from "../support/settings.ts";
+import { proofMarkdown, proofText, proofView } from "../view/proof.ts";
+import { CommandFailed, EXIT } from "./main.ts";
+import { print, printJson } from "./terminal.ts";
+import { sourceOf } from "./with-runtime.ts";
+
+interface Options {
+  workflow?: string;
+  from?: string;
+  json?: boolean;
+  markdown?: boolean;
+}
+
+export async function printProof(
+  runtime: Runtime,
+  name: string,
+  { workflow, from, json, markdown }: Options,
+): Promise<void> {
+  const { settings } = runtime;
+  const root = findWorktree(settings.cwd);
+  if (!root) throw new CommandFailed(`${settings.cwd} is in no Git repository.`);
+  const git = new Git(root, settings.env);
+  const commit = await git.text(["rev-parse", "--verify", "--end-of-options", `${name}^{commit}`]).catch((error) => {
+    throw new CommandFailed(`Cannot find the commit ${quote(name)}. ${messageOf(error)}`);
+  });
+  const required = workflow === undefined ? undefined : await runtime.load(sourceOf(workflow, settings));
+  const source = from === undefined ? await storedRuns(runtime) : await exportedRuns(resolvePath(from, settings));
+  const view = proofView(await findProof(git, commit, source, required && maskPlan(required.plan, settings.secrets)));
+  if (json) printJson(view);
+  else print(markdown ? proofMarkdown(view) : proofText(view));
+  if (!view.proved) process.exitCode = EXIT.refused;
+}
+
+async function storedRuns({ housekeeping, store }: Runtime): Promise<RunSource> {
+  return { summaries: await housekeeping.all({ kind: "steps" }), load: (id) => store.load(id) };
+}
+
+async function exportedRuns(file: string): Promise<RunSource> {
+  const text = await readFile(file, "utf8").catch((error) => {
+    throw new CommandFailed(`Could not read ${file}: ${messageOf(error)}`);
+  });
+  const runs = text.split("\n").flatMap((line, at): Run | [] => {
+    try {
+      return line.trim() ? replayWhole(parseLine(line.trim()).history) : [];
+    } catch (error) {
+      throw new CommandFailed(`Line ${at + 1} of ${file} cannot be read: ${messageOf(error)}.`);
+    }
+  });
+  return { summaries: runs.map(summarize).reverse(), load: async (id) => runs.find((run) => run.id === id) };
+}

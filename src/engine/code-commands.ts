@@ -1,0 +1,37 @@
+// What the engine is told about a run's files.
+import { listNames, quote } from "../base/text.ts";
+import type { Command } from "./commands.ts";
+import type { Draft } from "./draft.ts";
+import type { PlanStep } from "./plan.ts";
+import { type Refusal, refuse } from "./refusal.ts";
+import { type Run, type Step, stepsOfStages } from "./run.ts";
+
+export function recordCheckpoint(draft: Draft, command: Command & { type: "recordCheckpoint" }): void {
+  const { checkpoint, unstored, final, attempts, reviews } = command;
+  draft.emit({ type: "checkpointTaken", number: (draft.run.code?.taken ?? 0) + 1, checkpoint, unstored, final });
+  for (const attempt of attempts) draft.emit({ type: "filesChanged", ...attempt });
+  for (const review of reviews) draft.emit({ type: "reviewPrepared", ...review });
+}
+
+/** A decision that cites a tree is about that tree alone. An id may be cut short, as Git allows. */
+export function refuseOtherTree(cited: string | undefined, tree: string | undefined): Refusal | undefined {
+  if (cited === undefined || tree?.startsWith(cited)) return undefined;
+  const now = tree
+    ? `The files have changed since the tree ${quote(cited)}.`
+    : "This run has no checkpoint of its files.";
+  return refuse("files_changed", `${now} Look at it again before you decide.`);
+}
+
+/** A group has one diff, which ends with the last of its steps to end. */
+export function changesOf(run: Run, step: Step): Step["changes"] {
+  const lists = stepsOfStages(run, step.plan.stage).flatMap(({ changes }) => changes ?? []);
+  return step.changes && lists.reduce((latest, other) => (other.number > latest.number ? other : latest));
+}
+
+export function countOf({ files, more = 0 }: { files: unknown[]; more?: number }): number {
+  return files.length + more;
+}
+
+export function coversNothing(step: PlanStep, gate: "protect" | "recheck", cwd: string): string {
+  return `The ${gate} of ${quote(step.id)} covers no file in ${cwd}: nothing matches ${listNames(step[gate] ?? [], "or")}.`;
+}

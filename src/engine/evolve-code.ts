@@ -1,0 +1,58 @@
+// The part of `evolve` that keeps track of checkpoints.
+import type { Code, StepCode } from "./code.ts";
+import type { CodeFact } from "./events.ts";
+import { activeSteps, awaitsApproval, findStep, isActive, type Run, type Step } from "./run.ts";
+
+type Patch = (step: string, fields: StepCode) => void;
+
+export function newCode(): Code {
+  return { taken: 0, isBehind: false, unlisted: [], consented: [] };
+}
+
+export function evolveCode(run: Run, event: CodeFact, patch: Patch): void {
+  const { code } = run;
+  if (!code) return;
+  switch (event.type) {
+    case "checkpointTaken": {
+      const { checkpoint, number, final = code.final, unstored = code.unstored } = event;
+      const first = code.first ?? checkpoint;
+      run.code = { ...code, taken: number, first, latest: checkpoint, isBehind: false, unlisted: [], final, unstored };
+      for (const step of activeSteps(run)) patch(step.plan.id, begun(step, { ...checkpoint, number }));
+      return;
+    }
+    case "checkpointMissed":
+      run.code = { ...code, isBehind: false, unlisted: [], missed: event.reason };
+      for (const step of activeSteps(run)) patch(step.plan.id, begun(step, null));
+      return;
+    case "filesChanged": {
+      const { step, ticket, from, to, files, more, sinceStart = { from, to, files, more } } = event;
+      if (findStep(run, step)?.ticket === ticket && code.latest)
+        patch(step, { changes: { ...sinceStart, end: code.latest, number: code.taken } });
+      return;
+    }
+    case "reviewPrepared":
+      patch(event.step, { reported: code.latest });
+      return;
+    case "restoreBegan":
+    case "filesRestored":
+      run.code = { ...code, isBehind: true };
+      return;
+  }
+}
+
+/** A checkpoint falls due whenever an attempt starts, ends, or begins or stops waiting for a person. */
+export function noteBoundary(run: Run, before: Step, after: Step, isNewAttempt: boolean): void {
+  const phaseOf = (step: Step): string => (awaitsApproval(step) ? "held" : isActive(step) ? "open" : "closed");
+  if (!run.code || (!isNewAttempt && phaseOf(before) === phaseOf(after))) return;
+  const { ticket, attemptStart } = before;
+  const ended = isActive(before) ? [{ step: before.plan.id, ticket, from: attemptStart ?? undefined }] : [];
+  const others = run.code.unlisted.filter((attempt) => attempt.ticket !== ticket || ended.length === 0);
+  run.code = { ...run.code, isBehind: true, unlisted: [...others, ...ended] };
+}
+
+function begun({ attemptStart, start }: Step, checkpoint: StepCode["start"]): StepCode {
+  return {
+    attemptStart: attemptStart === undefined ? checkpoint : attemptStart,
+    start: start === undefined ? checkpoint : start,
+  };
+}

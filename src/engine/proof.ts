@@ -1,0 +1,83 @@
+// Whether the code that a run ended on went through its process.
+import { listNames, quote } from "../base/text.ts";
+import { isGated, type Plan, type PlanStep } from "./plan.ts";
+import { type Evidence, idsOf, passed, type Run, type Step, stepsOfStages } from "./run.ts";
+
+/** The usual ways in which a shell turns a failure into a pass. */
+const INVERTED = /^\s*!\s|&&\s*exit\s+1\b/;
+
+/** What keeps a run from vouching for the files that it ended on. With `required`, it must have had that plan's gates. */
+export function gapsInProof(run: Run, required?: Plan): string[] {
+  const { code, phase, steps } = run;
+  if (phase !== "completed") return [`The run is ${phase}, not completed.`];
+  if (code?.missed) return [`A checkpoint of the run is missing. ${code.missed}`];
+  if (!code?.final) return ["The run has no checkpoint from its end."];
+  const waived = steps.filter(({ verdict }) => verdict?.kind === "waived");
+  const { dirtySubmodules } = code.final;
+  return [
+    ...(waived.length > 0 ? [`A person waived ${listNames(idsOf(waived))}.`] : []),
+    ...(dirtySubmodules.length > 0 ? [`The submodule ${listNames(dirtySubmodules)} held uncommitted changes.`] : []),
+    ...gapsInLastChecks(run),
+    ...stepsOfStages(run, run.stage).flatMap(({ plan, verdict }) =>
+      plan.approval && verdict?.kind === "approved" && !isFinal(run, verdict.tree)
+        ? `The approval of ${quote(plan.id)} was of other files than the run ended on.`
+        : [],
+    ),
+    ...(required ? missingGates(run, required) : []),
+  ];
+}
+
+/** Whether a tree is the one that the run ended on, but for untracked files that no agent touched. */
+export function isFinal({ code }: Run, tree: string | undefined): boolean {
+  return tree !== undefined && code?.final?.equivalents.includes(tree) === true;
+}
+
+export function expectsFailure({ command }: Pick<Evidence, "command">): boolean {
+  return INVERTED.test(command);
+}
+
+/** The steps of the last stage that ran checks. */
+export function lastChecked(run: Run): Step[] {
+  const hasChecked = ({ plan, status }: Step): boolean => plan.verify !== undefined && status === "completed";
+  return stepsOfStages(run, run.steps.findLast(hasChecked)?.plan.stage ?? Infinity).filter(hasChecked);
+}
+
+function gapsInLastChecks(run: Run): string[] {
+  const last = lastChecked(run);
+  if (last.length === 0) return ["No step of the run has checks."];
+  return last.flatMap(({ plan, lastChecks = [] }) =>
+    lastChecks.flatMap((check) => {
+      const subject = `The check ${quote(check.command)} of ${quote(plan.id)}`;
+      if (expectsFailure(check)) return `${subject} expects a failure, and no later step has checks.`;
+      if (!passed(check)) return `${subject} failed.`;
+      return isFinal(run, check.tree) ? [] : `${subject} ran on other files than the run ended on.`;
+    }),
+  );
+}
+
+function missingGates(run: Run, required: Plan): string[] {
+  const gated = required.steps.filter(isGated);
+  const own = new Map(run.steps.map((step) => [step.plan.id, step]));
+  const waysOf = ({ steps }: Plan): string =>
+    JSON.stringify(steps.flatMap(({ id, next }) => (next ? [[id, next]] : [])));
+  return gated.flatMap((wanted, at) => {
+    const step = own.get(wanted.id);
+    const subject = `${quote(wanted.id)} of ${quote(required.name)}`;
+    if (!step) return `The run had no step ${subject}.`;
+    const [had, needed] = [gatesOf(step.plan), gatesOf(wanted)];
+    const lacking = Object.keys(needed).filter((key) => needed[key] !== undefined && needed[key] !== had[key]);
+    if (lacking.length > 0) return `The run did not have the ${lacking.join(" and ")} of ${subject}.`;
+    const before = gated[at - 1];
+    if (before && before.stage < wanted.stage && (own.get(before.id)?.plan.stage ?? -1) >= step.plan.stage)
+      return `The run did not have ${subject} after ${quote(before.id)}.`;
+    const wasLetOff = step.status === "skipped" && waysOf(run.plan) !== waysOf(required);
+    return wasLetOff ? `The run skipped ${subject} by a jump that the workflow does not have.` : [];
+  });
+}
+
+function gatesOf(step: PlanStep): Record<string, string | undefined> {
+  const { verify, protect, recheck, readOnly, commit, outputSchema, approval, maxVisits, task } = step;
+  const gates = { verify: verify?.commands, protect, recheck, commit, approval, type: task };
+  const all = { ...gates, read_only: readOnly, output_schema: outputSchema, max_visits: maxVisits };
+  return Object.fromEntries(Object.entries(all).map(([key, gate]) => [key, gate ? JSON.stringify(gate) : undefined]));
+}

@@ -1,0 +1,89 @@
+// A checkpoint is made in a copy of the index. So it changes nothing that the user sees, needs no lock, and reads only
+// the files that have changed.
+import { copyFile, stat, utimes } from "node:fs/promises";
+import { join } from "node:path";
+import type { Checkpoint } from "../engine/code.ts";
+import { hasCode } from "../support/errors.ts";
+import { type Config, readConfig } from "./config.ts";
+import { diffTrees, entriesOnDisk, statOf } from "./entries.ts";
+import { type Extras, readExtras, writeExtras } from "./extras.ts";
+import type { Git } from "./git.ts";
+import { rulesOutsideTree } from "./ignore-rules.ts";
+import { keepVerbatim, mayConvert } from "./line-ends.ts";
+import { foldersAbove } from "./names.ts";
+import { gitFolderOf } from "./repository.ts";
+import { readStatus, type Status } from "./status.ts";
+import { filesOfInnerRepositories, withinLimits } from "./unstored.ts";
+
+export interface CheckpointOptions {
+  /** The run's latest, if it has had one. */
+  previous?: Checkpoint;
+  /** An untracked folder to leave out, ending in a slash. */
+  without?: string;
+}
+
+export function takeCheckpoint(repository: Git, { previous, without }: CheckpointOptions): Promise<Checkpoint> {
+  return repository.withOwnIndex(async (git, index) => {
+    await copyIndex(join(gitFolderOf(git.root), "index"), index);
+    const [status, config] = await Promise.all([readStatus(git), readConfig(git)]);
+    const untracked = status.untracked.filter((path) => !path.endsWith("/") && !(without && path.startsWith(without)));
+    const { stored, unstored } = withinLimits(git.root, untracked);
+    const dirty = [...status.modified, ...stored];
+    await update(git, dirty);
+    const tree = await git.text(["write-tree"]);
+
+    const named = [...unstored, ...(await filesOfInnerRepositories(git, status))].sort();
+    const entries = await entriesOnDisk(git.root, named, tree);
+    const extras: Extras = {
+      unstored: named.map((path) => [path, entries.get(path) ?? null]),
+      dirtySubmodules: status.dirtySubmodules,
+      verbatim: await verbatimFiles(git, config, status, { tree, dirty, previous }),
+      ignoreRules: rulesOutsideTree(git.root, config, status.ignored),
+      uncommitted: previous ? [] : [...new Set([...status.staged, ...status.modified, ...untracked])],
+    };
+    return { tree, extras: await writeExtras(repository, extras, previous), head: status.head };
+  });
+}
+
+/** Git trusts a file's size and time only if it is older than the index, so the copy must not look newer. */
+async function copyIndex(from: string, to: string): Promise<void> {
+  try {
+    const written = Math.floor((await stat(from)).mtimeMs / 1000);
+    await copyFile(from, to);
+    await utimes(to, written, written);
+  } catch (error) {
+    if (!hasCode(error, "ENOENT")) throw error; // A new repository has no index yet.
+  }
+}
+
+async function update(git: Git, paths: string[]): Promise<void> {
+  const gone = new Set(paths.filter((path) => !canBeAdded(git.root, path)));
+  const present = paths.filter((path) => !gone.has(path));
+  if (gone.size > 0) await git.fields(["update-index", "--force-remove", "-z", "--stdin"], [...gone]);
+  if (present.length > 0)
+    await git.fields(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], present);
+}
+
+/** A file, a link or a submodule, which is reached through real folders. */
+function canBeAdded(root: string, path: string): boolean {
+  const stats = statOf(root, path);
+  const isEntry = stats?.isDirectory() ? statOf(root, `${path}/.git`) : stats?.isFile() || stats?.isSymbolicLink();
+  return (
+    Boolean(isEntry) &&
+    foldersAbove(path).every((folder) => !folder || statOf(root, folder.slice(0, -1))?.isDirectory())
+  );
+}
+
+/** Only a run's first checkpoint reads every file. After that, only one that was written to can have other line ends. */
+async function verbatimFiles(
+  git: Git,
+  config: Config,
+  status: Status,
+  { tree, dirty, previous }: { tree: string; dirty: string[]; previous?: Checkpoint },
+): Promise<Extras["verbatim"]> {
+  if (!mayConvert(git.root, config, [...status.tracked, ...dirty])) return [];
+  if (!previous) return keepVerbatim(git, config);
+  const [{ verbatim }, changed] = await Promise.all([readExtras(git, previous), diffTrees(git, previous.tree, tree)]);
+  const paths = new Set([...verbatim.map(([path]) => path), ...changed.map(({ path }) => path), ...dirty]);
+  return keepVerbatim(git, config, [...paths]);
+}

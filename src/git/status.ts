@@ -1,0 +1,69 @@
+// How a worktree differs from its index.
+import { existsSync, lstatSync } from "node:fs";
+import type { Git } from "./git.ts";
+import { foldersAbove, joinFields, onDisk } from "./names.ts";
+
+/** How many fields come before the path, in each kind of line of `--porcelain=v2`. */
+const FIELDS_BEFORE_PATH: Record<string, number> = { "1": 8, u: 10 };
+
+export interface Status {
+  /** Undefined before the first commit. */
+  head?: string;
+  /** Tracked paths that are not on disk as the index has them. */
+  modified: string[];
+  /** Tracked paths that the index does not have as `HEAD` has them. */
+  staged: string[];
+  /** A name that ends in a slash is a repository of its own. */
+  untracked: string[];
+  /** A name that ends in a slash is a folder with all that is in it. */
+  ignored: string[];
+  /** Those with uncommitted work inside. */
+  dirtySubmodules: string[];
+  /** Every path of the index. */
+  tracked: string[];
+}
+
+/** `git` must have an index of its own, since the marks that hide edits are taken off it. */
+export async function readStatus(git: Git): Promise<Status> {
+  const [status, listed] = await Promise.all([askStatus(git), git.fields(["ls-files", "-v", "-z"])]);
+  const tracked = listed.map((line) => line.slice(2));
+  const hidden = mayHideEdits(git.root, listed);
+  if (hidden.length === 0) return { ...status, tracked };
+  for (const flag of ["--no-assume-unchanged", "--no-skip-worktree"])
+    await git.run(["update-index", flag, "-z", "--stdin"], { input: joinFields(hidden) });
+  return { ...(await askStatus(git)), tracked };
+}
+
+/** Git never looks at a file marked assume-unchanged or skip-worktree. One that a sparse checkout leaves out is no edit. */
+function mayHideEdits(root: string, listed: string[]): string[] {
+  const folders = new Map<string, boolean>();
+  const isOnDisk = (path: string): boolean => {
+    const folder = foldersAbove(path).at(-1) ?? "";
+    if (!folders.has(folder)) folders.set(folder, existsSync(onDisk(root, folder)));
+    return folders.get(folder) === true && lstatSync(onDisk(root, path), { throwIfNoEntry: false }) !== undefined;
+  };
+  const hides = (line: string): boolean =>
+    line[0] === "h" || ((line[0] === "S" || line[0] === "s") && isOnDisk(line.slice(2)));
+  return listed.filter(hides).map((line) => line.slice(2));
+}
+
+export async function askStatus(git: Git): Promise<Omit<Status, "tracked">> {
+  const lines = await git.fields([
+    ...["status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames"],
+    ...["--untracked-files=all", "--ignored=matching", "--ignore-submodules=none"],
+  ]);
+  const status: Omit<Status, "tracked"> = { modified: [], staged: [], untracked: [], ignored: [], dirtySubmodules: [] };
+  for (const line of lines) {
+    const [kind = "", state = "", submodule = "", ...rest] = line.split(" ");
+    const before = FIELDS_BEFORE_PATH[kind];
+    if (kind === "?") status.untracked.push(line.slice(2));
+    else if (kind === "!") status.ignored.push(line.slice(2));
+    else if (state === "branch.oid" && submodule !== "(initial)") status.head = submodule;
+    if (before === undefined) continue;
+    const path = rest.slice(before - 3).join(" ");
+    if (state[0] !== ".") status.staged.push(path);
+    if (state[1] !== ".") status.modified.push(path);
+    if (/^S.(M|.U)/.test(submodule)) status.dirtySubmodules.push(path);
+  }
+  return status;
+}

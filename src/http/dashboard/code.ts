@@ -1,0 +1,40 @@
+// The routes that read a run's files.
+import { unknownStep } from "../../engine/guidance.ts";
+import { isRefusal, type Refusal } from "../../engine/refusal.ts";
+import { findStep } from "../../engine/run.ts";
+import { fields, load, personAtDashboard, type Route, readQuery, refused, TREE } from "./route.ts";
+
+const TEXT = { type: "string" };
+
+export const readDiff: Route = async (call) => {
+  const { step_id } = readQuery<{ step_id?: string }>(fields({ step_id: TEXT }), call.query);
+  return accepted(await (await call.runtime.code()).changes(await load(call), step_id));
+};
+
+const PATCH = fields({ from: TREE, to: TREE, path: TEXT, renamed_from: TEXT }, "from", "to");
+type PatchQuery = Record<"from" | "to", string> & Partial<Record<"path" | "renamed_from", string>>;
+
+export const readPatch: Route = async (call) => {
+  const { from, to, ...paths } = readQuery<PatchQuery>(PATCH, call.query);
+  return (await call.runtime.code()).readablePatch(await load(call), { from, to }, Object.values(paths));
+};
+
+export const readReview: Route = async (call) => {
+  const { step_id } = readQuery<{ step_id: string }>(fields({ step_id: TEXT }, "step_id"), call.query);
+  const run = await load(call);
+  const step = accepted(findStep(run, step_id) ?? unknownStep(run, step_id));
+  return (await call.runtime.code()).present(run, step);
+};
+
+export const readRestore: Route = async (call) => {
+  const { runtime, query } = call;
+  const { to_step_id } = readQuery<{ to_step_id: string }>(fields({ to_step_id: TEXT }, "to_step_id"), query);
+  return accepted(
+    await (await runtime.code()).previewRestore(await load(call), to_step_id, personAtDashboard(runtime)),
+  );
+};
+
+function accepted<Value>(value: Value | Refusal): Value {
+  if (isRefusal(value)) throw refused(value);
+  return value;
+}

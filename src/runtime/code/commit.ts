@@ -1,0 +1,142 @@
+// Commits a step that has passed its gates.
+import { asText, isJsonObject } from "../../base/json.ts";
+import { listNames } from "../../base/text.ts";
+import type { Checkpoint, Code } from "../../engine/code.ts";
+import type { Outcome } from "../../engine/commands.ts";
+import { findStep, passed, type Run, type Step } from "../../engine/run.ts";
+import { createCommit, findCommit, type NewCommit } from "../../git/commit.ts";
+import { type Difference, diffTrees, emptyTree, listTree } from "../../git/entries.ts";
+import { readExtras } from "../../git/extras.ts";
+import { type Git, GitError } from "../../git/git.ts";
+import { ignoredAt } from "../../git/ignore-rules.ts";
+import { Checks } from "../gates/checks.ts";
+import { readJson } from "../gates/output-schema.ts";
+import { describeFailure, runCheck } from "../gates/run-check.ts";
+import type { Assignment, Performed } from "../work/assignment.ts";
+import { gitOf, glance, keepCheckpoint } from "./files.ts";
+
+const HOOK_SECONDS = 600;
+
+class HookObjects extends Error {}
+
+export async function commitStep(assignment: Assignment): Promise<Performed> {
+  const checks = new Checks(assignment);
+  const step = findStep(assignment.run, assignment.work.plan.id) as Step;
+  const outcome = await commitChecked(assignment, step, checks).catch((error): Outcome => {
+    if (error instanceof HookObjects) return { kind: "failed", output: step.output ?? null, reason: error.message };
+    // No agent can mend the repository, so this costs no attempt.
+    if (error instanceof GitError)
+      return { kind: "commitHeld", reason: `The commit could not be made. ${error.message}` };
+    throw error;
+  });
+  // The hooks and the commit itself have changed what a checkpoint records.
+  checks.forgetFiles();
+  return { outcome, findings: checks.findings };
+}
+
+async function commitChecked(assignment: Assignment, step: Step, checks: Checks): Promise<Outcome> {
+  const { run, settings } = assignment;
+  const { repository, code } = run;
+  if (!repository || !code?.first) throw new GitError(code?.missed ?? "The run has no checkpoints.");
+  const git = gitOf(repository, settings);
+  const trailers = [`Stepgate-Run: ${run.id}`, `Stepgate-Ticket: ${step.ticket}`];
+  const madeBeforeCrash = await findCommit(git, trailers);
+  if (madeBeforeCrash) return { kind: "committed", commit: madeBeforeCrash };
+
+  const now = (await checks.files()).checkpoint ?? (await keepCheckpoint(run, repository, settings));
+  const isAsNow = async (tree: string | undefined): Promise<boolean> =>
+    tree !== undefined && (await diffTrees(git, tree, now.tree)).every(({ path }) => run.addedByChecks.includes(path));
+  if (step.verdict && !(await isAsNow(step.verdict.tree)))
+    return { kind: "commitHeld", reason: "The files have changed since they were approved." };
+  const wereChecked = await Promise.all((step.lastChecks ?? [{ tree: undefined }]).map(({ tree }) => isAsNow(tree)));
+  const judged = wereChecked.every(Boolean) ? undefined : await checks.judge({ output: step.output ?? null });
+  if (judged?.kind === "unmet") return judged;
+
+  const { changes, atStake } = await changesToCommit(git, run, { ...code, first: code.first }, now);
+  if (changes.length === 0) return { kind: "committed" };
+  if (atStake.length > 0) {
+    const reason = `The commit would take in work of your own, which was uncommitted when the run started: ${listNames(atStake)}.`;
+    return { kind: "commitHeld", reason, atStake };
+  }
+  const before = (await checks.files()).checkpoint ?? now;
+  let hasRunHooks = false;
+  const runHook: NewCommit["runHook"] = async (name, line, env) => {
+    hasRunHooks = true;
+    const ran = await runCheck(assignment, { label: name, line, cwd: git.root, env, timeoutSeconds: HOOK_SECONDS });
+    if (!passed(ran))
+      throw new HookObjects(describeFailure(`Nothing was committed: the ${name} hook`, ran, HOOK_SECONDS));
+  };
+  const confirm: NewCommit["confirm"] = async (indexChanged) => {
+    const after = hasRunHooks ? await glance(run, repository, settings) : before;
+    const changed = await changedByHooks(git, changes, before, after);
+    assignment.signal.throwIfAborted();
+    if (changed.length === 0 && !indexChanged) return;
+    const what = changed.length > 0 ? listNames(changed) : "what was staged";
+    throw new HookObjects(
+      `Nothing was committed: a hook of the repository changed ${what}. Look over that, and report again.`,
+    );
+  };
+  const commit = await createCommit(git, {
+    parent: now.head,
+    changes,
+    message: messageOf(step),
+    trailers,
+    runHook,
+    confirm,
+  });
+  return { kind: "committed", commit };
+}
+
+/** The paths in which `HEAD` differs from the files because of this run, and those of them that were the user's work. */
+async function changesToCommit(
+  git: Git,
+  { addedByChecks }: Run,
+  { first, consented }: Code & { first: Checkpoint },
+  now: Checkpoint,
+): Promise<{ changes: Difference[]; atStake: string[] }> {
+  const empty = await emptyTree(git);
+  const head = now.head ?? empty;
+  const pathsBetween = async (from: string, to: string): Promise<Set<string>> =>
+    new Set((await diffTrees(git, from, to)).map(({ path }) => path));
+  // What was committed during the run and has been undone since is no longer a change from its start.
+  const [edited, committed] = [await pathsBetween(first.tree, now.tree), await pathsBetween(first.head ?? empty, head)];
+  const byChecks = new Set(addedByChecks);
+  const changes = (await diffTrees(git, head, now.tree)).filter(
+    ({ path, before }) => (edited.has(path) || committed.has(path)) && (before || !byChecks.has(path)),
+  );
+
+  const uncommitted = new Set((await readExtras(git, first)).uncommitted);
+  const unlikeStart = await pathsBetween(first.tree, head);
+  const wasIgnored = await ignoredAt(git, first);
+  const isUsers = ({ path, before }: Difference): boolean =>
+    uncommitted.has(path) ? !committed.has(path) || unlikeStart.has(path) : !before && wasIgnored(path);
+  return {
+    changes,
+    atStake: changes
+      .filter(isUsers)
+      .map(({ path }) => path)
+      .filter((path) => !consented.includes(path)),
+  };
+}
+
+/** Of the files that the commit would hold. A hook may keep a log or a cache beside them. */
+async function changedByHooks(
+  git: Git,
+  changes: Difference[],
+  before: Checkpoint,
+  after: Checkpoint,
+): Promise<string[]> {
+  const touched = await diffTrees(git, before.tree, after.tree);
+  if (touched.length === 0) return [];
+  const inHead = await listTree(git, before.head ?? (await emptyTree(git)));
+  return touched
+    .map(({ path }) => path)
+    .filter((path) => inHead.has(path) || changes.some((change) => change.path === path));
+}
+
+function messageOf({ output = null, plan }: Step): string {
+  const value = readJson(output);
+  const given =
+    isJsonObject(value) && typeof value.message === "string" ? value.message : plan.task ? "" : asText(output);
+  return given.replaceAll("\0", "").trim() || (plan.description ?? plan.id);
+}

@@ -1,0 +1,84 @@
+// Finds the run that a commit came out of, or else the nearest, and says how the two differ.
+import type { Plan } from "../../engine/plan.ts";
+import { gapsInProof, isFinal, lastChecked } from "../../engine/proof.ts";
+import type { Run } from "../../engine/run.ts";
+import type { RunSummary } from "../../engine/summary.ts";
+import { diffTrees } from "../../git/entries.ts";
+import type { Git } from "../../git/git.ts";
+import { isInside } from "../../support/paths.ts";
+
+const SEARCHED_COMMITS = "50";
+
+export interface Proof {
+  commit: string;
+  tree: string;
+  /** Empty if the proof holds. */
+  gaps: string[];
+  /** Whether `run` ended on the commit's tree. */
+  isSameCode?: boolean;
+  /** The run that ended on the tree, or else the one that it most likely came from. */
+  run?: Run;
+  /** The files in which the commit differs from that run's end, or its last checks and approval do. */
+  differing: string[];
+}
+
+export interface RunSource {
+  /** Latest first. */
+  summaries: RunSummary[];
+  load(id: string): Promise<Run | undefined>;
+}
+
+export async function findProof(git: Git, commit: string, source: RunSource, required?: Plan): Promise<Proof> {
+  const tree = await git.text(["rev-parse", `${commit}^{tree}`]);
+  const proofs: Proof[] = [];
+  for (const id of await candidates(git, commit, tree, source.summaries)) {
+    const run = await source.load(id);
+    if (!run) continue;
+    const proof = { commit, tree, run, ...(await judge(git, run, tree, required)) };
+    if (proof.gaps.length === 0) return proof;
+    proofs.push(proof);
+  }
+  return proofs[0] ?? { commit, tree, gaps: ["No completed run ended on this commit's tree."], differing: [] };
+}
+
+/** The runs that ended on the tree; or else those that the latest commits name, and the latest in this worktree. */
+async function candidates(git: Git, commit: string, tree: string, summaries: RunSummary[]): Promise<Set<string>> {
+  const format = "--format=%(trailers:key=Stepgate-Run,valueonly)";
+  const [named] =
+    (await git.text(["log", "--no-show-signature", format, "-n", SEARCHED_COMMITS, commit])).match(/\S+/) ?? [];
+  const exact = summaries.filter(({ trees }) => trees?.includes(tree));
+  const completed = summaries.filter(({ trees, status }) => trees && status === "completed");
+  const nearest = [
+    ...summaries.filter(({ run_id }) => run_id === named),
+    ...completed.filter(({ cwd }) => isInside(git.root, cwd)).slice(0, 1),
+  ];
+  const byCompletion = (one: RunSummary, other: RunSummary): number =>
+    Number(other.status === "completed") - Number(one.status === "completed");
+  return new Set([...exact.toSorted(byCompletion), ...nearest].map(({ run_id }) => run_id));
+}
+
+async function judge(
+  git: Git,
+  run: Run,
+  tree: string,
+  required?: Plan,
+): Promise<Pick<Proof, "gaps" | "differing" | "isSameCode">> {
+  const gaps = gapsInProof(run, required);
+  const final = run.code?.final;
+  if (!final) return { gaps, differing: [] };
+  // A clone lacks the run's checkpoints, and can then compare only their ids.
+  const pathsBetween = (from: string, to: string): Promise<string[] | undefined> =>
+    diffTrees(git, from, to).then(
+      (all) => all.filter(({ path, after }) => after || !final.untouched.includes(path)).map(({ path }) => path),
+      () => undefined,
+    );
+  const edited =
+    tree === final.bareTree
+      ? []
+      : ((await pathsBetween(final.checkpoint.tree, tree)) ?? (await pathsBetween(final.bareTree, tree)));
+  if (edited?.length !== 0)
+    return { gaps: ["The commit is not the code that the run ended on.", ...gaps], differing: edited ?? [] };
+  const judged = lastChecked(run).flatMap(({ lastChecks = [] }) => lastChecks.map((check) => check.tree));
+  const other = judged.find((each) => each && !isFinal(run, each));
+  return { gaps, isSameCode: true, differing: (other && (await pathsBetween(other, final.checkpoint.tree))) || [] };
+}

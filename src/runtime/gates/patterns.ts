@@ -1,0 +1,87 @@
+// The entries of `protect` and `recheck`: what each means, and which paths it covers.
+import { realpathSync } from "node:fs";
+import { isAbsolute, join, posix, relative, sep } from "node:path";
+import picomatch from "picomatch";
+import type { Pattern } from "../../engine/code.ts";
+import { statOf } from "../../git/entries.ts";
+import { isInside } from "../../support/paths.ts";
+
+/** Tools write these by themselves, as when Python runs a protected test. An entry that names one still covers it. */
+const MADE_BY_TOOLS = [
+  ...[".git", "node_modules", ".DS_Store", "__pycache__", ".venv", ".tox"],
+  ...[".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis"],
+];
+const SPECIAL = /[*?[\]{}()\\]/;
+/** Dot files count, since a `.mocharc` can switch tests off as well as an edit can. So do names with a line break. */
+const OPTIONS = { dot: true, posix: true, nonegate: true, windows: false, flags: "s" };
+
+export const EVERYTHING: Pattern = { base: "", glob: "" };
+
+/** `top` is what paths are relative to: the top of the worktree, or else the run's folder. */
+export function resolvePatterns(entries: string[], cwd: string, top: string): Pattern[] {
+  const fromTop = (path: string): string => relative(top, path).split(sep).join("/");
+  return entries.flatMap((entry) => {
+    const excludes = /^!(?!\()/.test(entry) || undefined;
+    const parts = segmentsOf(excludes ? entry.slice(1) : entry, cwd);
+    const links: Pattern[] = [];
+    let base = cwd;
+    for (let part = parts[0]; part !== undefined; part = parts[0]) {
+      const stats = statOf(base, part);
+      if (!stats && SPECIAL.test(part)) break;
+      base = join(base, part);
+      parts.shift();
+      if (!stats?.isSymbolicLink()) continue;
+      // A link that the entry names must stay as it is, and so must what it leads to.
+      if (!excludes || parts.length === 0) links.push({ base: fromTop(base), glob: "", excludes });
+      base = targetOf(base);
+    }
+    const glob = parts.join("/");
+    return [...links, { base: fromTop(base), glob: glob === "**" ? "" : glob, excludes }];
+  });
+}
+
+export function matcherOf(patterns: Pattern[]): (path: string) => boolean {
+  const tests = (excludes: boolean): ((path: string) => boolean)[] =>
+    patterns.filter((pattern) => Boolean(pattern.excludes) === excludes).map(testOf);
+  const [included, excluded] = [tests(false), tests(true)];
+  const names = toolFoldersLeftOut(patterns).map((name) => name.replace(".", "\\."));
+  const madeByTools = names.length > 0 ? new RegExp(`(^|/)(${names.join("|")})(/|$)`) : undefined;
+  return (path) =>
+    included.some((test) => test(path)) && !excluded.some((test) => test(path)) && !madeByTools?.test(path);
+}
+
+export function toolFoldersLeftOut(patterns: Pattern[]): string[] {
+  const named = patterns.flatMap(({ base, glob, excludes }) => (excludes ? [] : `${base}/${glob}`.split("/")));
+  return MADE_BY_TOOLS.filter((name) => !named.includes(name));
+}
+
+/** Whether anything in a folder straight below the pattern's base can match. */
+export function mayMatchIn({ glob }: Pattern): (name: string) => boolean {
+  const [first = ""] = glob.split("/");
+  return /^$|\*\*|\{[^}]*$|\([^)]*$/.test(first) ? () => true : picomatch(first, OPTIONS);
+}
+
+function testOf({ base, glob }: Pattern): (path: string) => boolean {
+  const prefix = base && `${base}/`;
+  // The name of a folder stands for everything in it.
+  const matches = glob ? picomatch(glob.endsWith("*") ? glob : [glob, `${glob}/**`], OPTIONS) : () => true;
+  return (path) =>
+    path.startsWith(prefix) && path !== base ? matches(path.slice(prefix.length)) : !glob && path === base;
+}
+
+/** A leading slash is the run's folder, unless the entry spells that folder out. */
+function segmentsOf(entry: string, cwd: string): string[] {
+  const own = isAbsolute(entry) && isInside(cwd, entry) ? relative(cwd, entry).split(sep).join("/") : entry;
+  return posix
+    .normalize(`./${own}`)
+    .split("/")
+    .filter((part) => part !== "" && part !== ".");
+}
+
+function targetOf(link: string): string {
+  try {
+    return realpathSync(link);
+  } catch {
+    return link; // It leads nowhere.
+  }
+}

@@ -1,0 +1,71 @@
+// `protect` and `read_only` for one step: sealing its files when it starts, and saying later what is wrong with them.
+import { join, relative, sep } from "node:path";
+import { listNames } from "../../base/text.ts";
+import type { Seal, Seals } from "../../engine/code.ts";
+import type { Drift } from "../../engine/commands.ts";
+import { findStep, type Run, type Step } from "../../engine/run.ts";
+import type { Settings } from "../../support/settings.ts";
+import { filesAtLatest, lookAtFiles } from "../code/files.ts";
+import { ensureScratch } from "../work/scratch.ts";
+import { keepOriginals, preparePutBack } from "./originals.ts";
+import { EVERYTHING, resolvePatterns } from "./patterns.ts";
+import { breachesOf, countFiles, type Files, sealOf } from "./seals.ts";
+
+export async function sealStep(run: Run, id: string, settings: Settings): Promise<Seals> {
+  const { plan, attemptStart } = findStep(run, id) as Step;
+  const files = filesAtLatest(run, settings, attemptStart !== null);
+  const seal = (entries: string[] | undefined): Promise<Seal> | undefined =>
+    entries && sealOf(files, resolvePatterns(entries, run.cwd, files.top));
+  const [protect, recheck] = [await seal(plan.protect), await seal(plan.recheck)];
+  const readOnly = plan.readOnly ? await (files.checkpoint ? sealOf(files, [EVERYTHING]) : seal(["**"])) : undefined;
+  for (const each of [protect, readOnly]) {
+    // A full disk costs only the command that puts the files back.
+    if (each) await keepOriginals(files.top, each, () => ensureScratch(settings, run.id)).catch(() => {});
+  }
+  const count = (each: Seal | undefined): Promise<number> | undefined => each && countFiles(files, each);
+  return { protect, readOnly, covers: { protect: await count(protect), recheck: await count(recheck) } };
+}
+
+/** The files that break one of a step's seals and how to mend them, or undefined if none does. */
+export async function describeBreaches(
+  run: Run,
+  step: Step,
+  gate: "protect" | "readOnly",
+  { files, settings, added = [] }: { files: Files; settings: Settings; added?: string[] },
+): Promise<string | undefined> {
+  if (gate === "protect" && step.hashes) {
+    const { changedSinceHashed } = await import("./first-release-hashes.ts");
+    const changed = await changedSinceHashed(run.cwd, step.plan.protect ?? [], step.hashes);
+    return changed.length > 0 ? `${listNames(changed)}. Restore them.` : undefined;
+  }
+  const seal = step.seals?.[gate];
+  const breaches = seal ? await breachesOf(seal, files, new Set([...run.addedByChecks, ...added])) : [];
+  if (!seal || breaches.length === 0) return undefined;
+  const fromCwd = (path: string): string => relative(run.cwd, join(files.top, path)).split(sep).join("/");
+  const scratch = (): string => ensureScratch(settings, run.id);
+  const { command, byHand } = await preparePutBack(seal, breaches, { ...files, cwd: run.cwd }, scratch);
+  return [
+    `${listNames(breaches.map(({ path, how }) => `${fromCwd(path)} (${how})`))}.`,
+    byHand.length > 0 && `There is no copy of ${listNames(byHand.map(fromCwd))}, so undo that by hand.`,
+    command && `This puts them back exactly, and discards the changes to them:\n\`${command}\`\n`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
+/** What keeps an agent from restarting an earlier step, which would seal the changed files afresh. */
+export async function driftOf(run: Run, settings: Settings): Promise<Drift> {
+  const sealed = run.steps.filter(
+    ({ status, seals, hashes }) => status !== "completed" && (seals?.protect || seals?.readOnly || hashes),
+  );
+  const drift = new Map<string, string>();
+  if (sealed.length === 0) return drift;
+  const files = await lookAtFiles(run, settings, sealed);
+  for (const step of sealed) {
+    const describe = (gate: "protect" | "readOnly"): Promise<string | undefined> =>
+      describeBreaches(run, step, gate, { files, settings });
+    const changed = (await describe("readOnly")) ?? (await describe("protect"));
+    if (changed) drift.set(step.plan.id, changed);
+  }
+  return drift;
+}

@@ -1,0 +1,58 @@
+// Runs one command that judges the agent's work: a check, or a hook of the repository.
+import { existsSync } from "node:fs";
+import { clip, tail } from "../../base/text.ts";
+import type { Evidence } from "../../engine/run.ts";
+import type { CommandLine } from "../../process/command.ts";
+import { messageOf } from "../../support/errors.ts";
+import type { Assignment } from "../work/assignment.ts";
+import { checkEnvironment } from "../work/command-env.ts";
+import { OutputTail } from "../work/output-tail.ts";
+
+const EVIDENCE_CHARACTERS = 16_000;
+const FEEDBACK_CHARACTERS = 4000;
+/** What a shell gives for a command that could not be started. */
+const NOT_STARTED = 127;
+
+export type Ran = Pick<Evidence, "exitCode" | "timedOut" | "durationMs" | "output">;
+
+interface Check {
+  /** What people are shown in its place. */
+  label: string;
+  line: CommandLine;
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+  timeoutSeconds: number;
+}
+
+export async function runCheck(assignment: Assignment, { label, line, cwd, env, timeoutSeconds }: Check): Promise<Ran> {
+  const { signal, runCommand, live, progress, settings } = assignment;
+  const ending = new OutputTail(settings.secrets, EVIDENCE_CHARACTERS);
+  const onOutput = (chunk: string, stream: "stdout" | "stderr"): void => {
+    ending.add(chunk, stream);
+    live.add(chunk, stream);
+  };
+  progress(`Running ${clip(label, 200)}`);
+  live.add(`$ ${label}\n`, "stdout");
+  const began = performance.now();
+  const result = await runCommand(line, {
+    cwd,
+    env: { ...checkEnvironment(settings), ...env },
+    timeoutMs: timeoutSeconds * 1000,
+    signal,
+    onOutput,
+    endChildren: true,
+  }).catch((error) => {
+    if (signal.aborted) return { exitCode: null, timedOut: false };
+    ending.add(
+      `It could not be started: ${existsSync(cwd) ? messageOf(error) : `the folder ${cwd} is gone`}.`,
+      "stderr",
+    );
+    return { exitCode: NOT_STARTED, timedOut: false };
+  });
+  return { ...result, durationMs: Math.round(performance.now() - began), output: ending.finish() };
+}
+
+export function describeFailure(subject: string, { exitCode, timedOut, output }: Ran, timeoutSeconds: number): string {
+  const how = timedOut ? `timed out after ${timeoutSeconds} s` : `exited with ${exitCode}`;
+  return `${subject} ${how}.\n${tail(output, FEEDBACK_CHARACTERS)}`.trimEnd();
+}

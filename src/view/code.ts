@@ -1,0 +1,52 @@
+// What replies say of a run's files.
+import type { JsonObject } from "../base/json.ts";
+import { clip } from "../base/text.ts";
+import type { ChangeList, FileChange } from "../engine/code.ts";
+import { changesOf, countOf, coversNothing } from "../engine/code-commands.ts";
+import { activeSteps, findStep, type Run, type Step } from "../engine/run.ts";
+import type { Room } from "./fit.ts";
+
+const MOST_FILES = 50;
+const SHORT_ID = 12;
+
+export function warningsOf(run: Run): string[] {
+  const { missed, unstored } = run.code ?? {};
+  const uncovered = activeSteps(run).flatMap(({ plan, seals }) =>
+    (["protect", "recheck"] as const).flatMap((gate) =>
+      seals?.covers[gate] === 0 ? coversNothing(plan, gate, run.cwd) : [],
+    ),
+  );
+  return [
+    ...(missed ? [`A checkpoint of the files is missing, so this run can have no proof. ${clip(missed, 500)}`] : []),
+    ...(unstored?.files.length
+      ? [`Checkpoints name and do not store ${describeUnstored(unstored)}. Diffs, commits and rewinds leave those out.`]
+      : []),
+    ...uncovered,
+  ];
+}
+
+/** The files that each step of `uses` changed, and the command that shows how. */
+export function changesOfUsed(run: Run, { plan }: Step, room: Room): JsonObject | undefined {
+  const entries = (room.some(plan.uses) ?? []).flatMap((id) => {
+    const used = findStep(run, id);
+    const changes = used && changesOf(run, used);
+    if (!changes) return [];
+    const files = changes.files.slice(0, Math.min(room.rows, MOST_FILES)).map(({ path }) => clip(path, 300));
+    const more = countOf(changes) - files.length;
+    const diff = `git diff ${changes.from.slice(0, SHORT_ID)} ${changes.to.slice(0, SHORT_ID)}`;
+    return [[id, { files, ...(more > 0 && { more }), ...(files.length > 0 && { diff }) }]];
+  });
+  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+}
+
+export function linesOf({ files }: Pick<ChangeList, "files">): { added: number; removed: number } {
+  const sum = (count: (file: FileChange) => number | undefined): number =>
+    files.reduce((total, file) => total + (count(file) ?? 0), 0);
+  return { added: sum(({ added }) => added), removed: sum(({ removed }) => removed) };
+}
+
+function describeUnstored(unstored: { files: string[]; more?: number }): string {
+  const named = unstored.files.slice(0, 3).map((path) => JSON.stringify(clip(path, 200)));
+  const others = countOf(unstored) - named.length;
+  return named.join(", ") + (others > 0 ? ` and ${others} more` : "");
+}

@@ -1,0 +1,149 @@
+// A proof as data, as text, and as a summary for a pull request.
+import { clip } from "../base/text.ts";
+import { expectsFailure, isFinal } from "../engine/proof.ts";
+import { passed, type Run } from "../engine/run.ts";
+import type { Proof } from "../runtime/code/proof.ts";
+import { plain } from "./report.ts";
+
+const MOST_ROWS = 20;
+const MOST_FILES = 10;
+
+export interface ProofView {
+  proved: boolean;
+  commit: string;
+  tree: string;
+  missing: string[];
+  differing_files: string[];
+  run?: RunView;
+}
+
+interface RunView {
+  run_id: string;
+  workflow: string;
+  title?: string;
+  cwd: string;
+  steps: { id: string; status: string; waived?: true; commit?: string }[];
+  checks: { step: string; command: string; passed: boolean; expects: "success" | "failure"; on_tree: boolean }[];
+  approvals: { step: string; by: string; on_tree: boolean }[];
+  skipped: string[];
+  /** Untracked files that no agent touched, which are no difference. */
+  untouched: string[];
+  agents: string[];
+}
+
+export function proofView({ commit, tree, gaps, differing, run, isSameCode = false }: Proof): ProofView {
+  return {
+    proved: gaps.length === 0,
+    commit,
+    tree,
+    missing: gaps,
+    differing_files: differing,
+    run: run && runView(run, isSameCode),
+  };
+}
+
+export function proofText({ proved, commit, missing, differing_files, run }: ProofView): string {
+  const list = (heading: string, lines: string[]): string[] =>
+    lines.length > 0 ? [heading, ...lines.map((line) => `  ${line}`)] : [];
+  return [
+    `${proved ? "Proved" : "Not proved"}: ${commit.slice(0, 12)}`,
+    ...missing.map((gap) => `  ${gap}`),
+    ...list("Files that differ:", differing_files),
+    ...(run
+      ? [
+          `${proved ? "Run" : "Nearest run"}: ${run.run_id} of ${run.workflow}, in ${run.cwd}`,
+          ...list(
+            "Checks:",
+            run.checks.map((check) => `${check.step}: ${check.command} (${describeCheck(check)})`),
+          ),
+          ...list(
+            "Approvals:",
+            run.approvals.map(({ step, by, on_tree }) => `${step}: ${by} (${onTree(on_tree)})`),
+          ),
+          ...list("Skipped, as the workflow allows:", run.skipped),
+          ...list("Untracked files that no agent touched:", run.untouched),
+          ...list("Agents:", run.agents),
+        ]
+      : []),
+  ].join("\n");
+}
+
+export function proofMarkdown({ proved, commit, missing, differing_files, run }: ProofView): string {
+  const some = (names: string[]): string =>
+    names.slice(0, MOST_FILES).map(plain).join(", ") +
+    (names.length > MOST_FILES ? ` and ${names.length - MOST_FILES} more` : "");
+  const fact = (label: string, names: string[]): string[] => (names.length > 0 ? [`- ${label}: ${some(names)}`] : []);
+  return [
+    `### ${proved ? "Proved" : "Not proved"} by Stepgate: \`${commit.slice(0, 12)}\``,
+    "",
+    ...missing.slice(0, 5).map((gap) => `- **${plain(gap)}**`),
+    ...fact("Files that differ", differing_files),
+    ...(run
+      ? [
+          `- Run: \`${run.run_id}\` of ${plain(run.workflow)}${run.title ? `, ${plain(clip(run.title, 200))}` : ""}`,
+          ...fact("Folder", [run.cwd]),
+          ...fact("Agents", run.agents),
+          ...fact("Untracked, and touched by no agent", run.untouched),
+          "",
+          ...stepTable(run),
+        ]
+      : []),
+  ].join("\n");
+}
+
+/** Of a long run the last steps are shown, since the proof rests on those. */
+function stepTable({ steps, checks, approvals }: RunView): string[] {
+  const rows = steps.slice(-MOST_ROWS).map(({ id, status, waived, commit }) => {
+    const ran = checks
+      .filter(({ step }) => step === id)
+      .map((check) => `${plain(clip(check.command, 80))} (${describeCheck(check)})`);
+    const approved = approvals
+      .filter(({ step }) => step === id)
+      .map(({ by, on_tree }) => `${plain(by)} (${onTree(on_tree)})`);
+    const state = `${waived ? "waived" : status}${commit ? `, ${commit.slice(0, 12)}` : ""}`;
+    return `| ${[plain(id), state, ran.join("; "), approved.join("")].join(" | ")} |`;
+  });
+  const earlier = steps.length > rows.length ? [`| ${steps.length - rows.length} earlier steps | | | |`] : [];
+  return ["| Step | State | Checks | Approved by |", "|---|---|---|---|", ...earlier, ...rows];
+}
+
+function describeCheck(check: RunView["checks"][number]): string {
+  const verdict = check.passed ? (check.expects === "failure" ? "failed as expected" : "passed") : "not met";
+  return `${verdict}, ${onTree(check.on_tree)}`;
+}
+
+function onTree(isSame: boolean): string {
+  return isSame ? "on this tree" : "on another tree";
+}
+
+function runView(run: Run, isSameCode: boolean): RunView {
+  const { id, plan, title, cwd, steps, code } = run;
+  const isOnTree = (tree: string | undefined): boolean => isSameCode && isFinal(run, tree);
+  return {
+    run_id: id,
+    workflow: plan.name,
+    title,
+    cwd,
+    steps: steps.map(({ plan, status, verdict, commit }) => ({
+      id: plan.id,
+      status,
+      waived: verdict?.kind === "waived" || undefined,
+      commit,
+    })),
+    checks: steps
+      .flatMap(({ lastChecks }) => lastChecks ?? [])
+      .map((check) => ({
+        step: check.step,
+        command: check.command,
+        passed: passed(check),
+        expects: expectsFailure(check) ? "failure" : "success",
+        on_tree: isOnTree(check.tree),
+      })),
+    approvals: steps.flatMap(({ plan, verdict }) =>
+      verdict?.kind === "approved" ? { step: plan.id, by: verdict.by.name, on_tree: isOnTree(verdict.tree) } : [],
+    ),
+    skipped: steps.filter(({ status }) => status === "skipped").map(({ plan }) => plan.id),
+    untouched: code?.final?.untouched ?? [],
+    agents: [...new Set(steps.flatMap(({ client }) => (client ? `${client.name} ${client.version}`.trim() : [])))],
+  };
+}
