@@ -1,27 +1,11 @@
 // Bundles the entry points into dist/. A server that starts slowly is left out of Codex's first turn,
 // so what start-up needs is bundled, and everything else is a chunk or a package loaded on first use.
 import { execFileSync } from "node:child_process";
-import { readdirSync, readFileSync, rmSync } from "node:fs";
+import { readdirSync, rmSync } from "node:fs";
 import { build } from "esbuild";
-
-const BUNDLED = ["@modelcontextprotocol/sdk", "zod", "ajv", "js-yaml", "commander"];
-
-const { dependencies, optionalDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
+import { bundleOptions } from "./bundle-options.js";
 
 rmSync("dist", { recursive: true, force: true });
-const options = {
-  bundle: true,
-  splitting: true,
-  format: "esm",
-  platform: "node",
-  target: "node20",
-  external: Object.keys({ ...dependencies, ...optionalDependencies }).filter((name) => !BUNDLED.includes(name)),
-  // Bundled CommonJS packages ask for Node's own modules with require().
-  banner: {
-    js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
-  },
-  logLevel: "warning",
-};
 
 // Shared chunks would make the hook open some twenty files on every turn of an agent, so it is bundled apart.
 const hookApart = {
@@ -29,9 +13,9 @@ const hookApart = {
   setup: ({ onResolve }) =>
     onResolve({ filter: /\/hook\/hook\.ts$/ }, () => ({ path: "./hook/hook.js", external: true })),
 };
-await build({ ...options, entryPoints: ["src/cli/hook/hook.ts"], outdir: "dist/hook" });
+await build({ ...bundleOptions, entryPoints: ["src/cli/hook/hook.ts"], outdir: "dist/hook" });
 await build({
-  ...options,
+  ...bundleOptions,
   entryPoints: readdirSync("src")
     .filter((file) => file.endsWith(".ts"))
     .map((file) => `src/${file}`),

@@ -1,15 +1,36 @@
 // Runs every test/**/*.test.js, or those whose path contains one of the arguments. Node 20 cannot glob by itself.
-import { spawnSync } from "node:child_process";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { availableParallelism } from "node:os";
+import { resolve } from "node:path";
 import { globSync } from "tinyglobby";
+import { bundleTests } from "./bundle-tests.js";
 
+/** These go first, so that the run does not end with one long file and idle cores. */
+const LONGEST = ["teams/jobs", "teams/faults", "torture/", "teams/", "dashboard/", "steps/races", "gateway/"];
+/** More files than cores, since many wait for a lease or a time limit to run out. */
+const AT_ONCE = availableParallelism() + 2;
+
+const rankOf = (file) => [...LONGEST, ""].findIndex((start) => file.startsWith(`test/${start}`));
 const filters = process.argv.slice(2);
 const files = globSync("test/**/*.test.js")
   .filter((file) => filters.length === 0 || filters.some((filter) => file.includes(filter)))
-  .sort();
+  .sort((one, other) => rankOf(one) - rankOf(other) || one.localeCompare(other));
 if (files.length === 0) {
   console.error(`No test file matches ${filters.join(" or ")}.`);
   process.exit(2);
 }
 
-const options = ["--import", "tsx", "--test", "--test-reporter=spec", "--test-concurrency=2"];
-process.exitCode = spawnSync(process.execPath, [...options, ...files], { stdio: "inherit" }).status ?? 1;
+// Inside the checkout, where the bundles find its packages.
+mkdirSync(".test-build", { recursive: true });
+const folder = mkdtempSync(".test-build/run-");
+process.on("exit", () => rmSync(folder, { recursive: true, force: true }));
+const bundles = await bundleTests(files, folder);
+
+// Every Node process would parse the extra certificates as it starts, and tests reach only loopback.
+const env = { ...process.env, NODE_EXTRA_CA_CERTS: undefined, TEST_DATA_TEMPLATES: resolve(folder) };
+const options = ["--enable-source-maps", "--test", "--test-reporter=spec", `--test-concurrency=${AT_ONCE}`];
+const runner = spawn(process.execPath, [...options, ...bundles], { env, stdio: "inherit" });
+for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => runner.kill(signal));
+process.exitCode = (await once(runner, "exit"))[0] ?? 1;
