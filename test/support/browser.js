@@ -10,10 +10,29 @@ const OFFLINE = [
   "--disable-component-update",
   "--disable-sync",
 ];
+// Each window would load the address bar's pop-ups, which cost more than the page under test.
+const UNUSED_FEATURES = ["WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "SpareRendererForSitePerProcess"];
+// Chromium heeds only the last --disable-features, so ours repeats those of Playwright's that keep it offline and steady.
+const PLAYWRIGHT_DISABLES = [
+  "AimEnabled",
+  "AvoidCorsURLLoaderRestartOnRedirect",
+  "AvoidUnnecessaryBeforeUnloadCheckSync",
+  "DestroyProfileOnBrowserClose",
+  "HttpsFirstBalancedModeAutoEnable",
+  "HttpsUpgrades",
+  "LensOverlay",
+  "MediaRouter",
+  "NetworkTimeServiceQuerying",
+  "OptimizationHints",
+  "PaintHolding",
+  "PreconnectToSearch",
+  "ThirdPartyStoragePartitioning",
+];
+const args = [...OFFLINE, `--disable-features=${[...PLAYWRIGHT_DISABLES, ...UNUSED_FEATURES].join()}`];
 
 export const needsChromium = needs("Chromium", executablePath);
 
-export const launchBrowser = () => chromium.launch({ executablePath, args: OFFLINE });
+export const launchBrowser = () => chromium.launch({ executablePath, args });
 
 /** A tab, and the script errors, policy violations and pop-ups that it meets. */
 export async function openTab(context, url) {
