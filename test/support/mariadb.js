@@ -4,6 +4,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir, userInfo } from "node:os";
 import { join } from "node:path";
 import mysql from "mysql2/promise";
+import { makeDataFolder } from "./data-folder.js";
 import { eventually } from "./eventually.js";
 import { freePort } from "./ports.js";
 import { findProgram, needs } from "./programs.js";
@@ -23,7 +24,11 @@ export async function startMariadb(serverOptions = []) {
     "--innodb-log-file-size=4M",
     "--innodb-flush-log-at-trx-commit=0",
   ];
-  execFileSync(install, [...common, "--auth-root-authentication-method=normal", "--skip-test-db"], { stdio: "ignore" });
+  await makeDataFolder("mariadb", join(folder, "data"), () =>
+    execFileSync(install, [...common, "--auth-root-authentication-method=normal", "--skip-test-db"], {
+      stdio: "ignore",
+    }),
+  );
 
   const port = await freePort();
   const address = ["--bind-address=127.0.0.1", `--port=${port}`, `--socket=${join(folder, "socket")}`];

@@ -4,6 +4,7 @@ import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync } from "node:fs
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import pg from "pg";
+import { makeDataFolder } from "./data-folder.js";
 import { eventually } from "./eventually.js";
 import { freePort } from "./ports.js";
 import { findProgram, needs } from "./programs.js";
@@ -11,6 +12,8 @@ import { findProgram, needs } from "./programs.js";
 const DEBIAN = "/usr/lib/postgresql";
 const debianFolders = existsSync(DEBIAN) ? readdirSync(DEBIAN).map((version) => join(DEBIAN, version, "bin")) : [];
 const initdb = findProgram(["initdb"], debianFolders);
+// Tests crash the server but never the machine, so they lose nothing unflushed. The benchmark must pay for its flushes.
+const TUNING = process.env.NODE_TEST_CONTEXT ? ["-c", "fsync=off"] : [];
 
 export const needsPostgres = needs("PostgreSQL", initdb);
 
@@ -21,10 +24,8 @@ export async function startPostgres() {
   const account = process.getuid?.() === 0 ? { uid: 65534, gid: 65534 } : {};
   if (account.uid) chownSync(folder, account.uid, account.gid);
   const options = { ...account, cwd: folder, stdio: "ignore" };
-  execFileSync(
-    initdb,
-    ["-D", "data", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync"],
-    options,
+  await makeDataFolder("postgres", join(folder, "data"), () =>
+    execFileSync(initdb, "-D data -U postgres -A trust -E UTF8 --no-locale --no-sync".split(" "), options),
   );
 
   const port = await freePort();
@@ -38,7 +39,7 @@ export async function startPostgres() {
     return client.query(sql).finally(() => client.end());
   }
   async function start() {
-    const args = ["-D", "data", "-p", String(port), "-h", "127.0.0.1", "-k", ""];
+    const args = ["-D", "data", "-p", String(port), "-h", "127.0.0.1", "-k", "", ...TUNING];
     server = spawn(join(dirname(initdb), "postgres"), args, options);
     await eventually(() => query("select 1"));
   }
