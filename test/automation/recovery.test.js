@@ -78,8 +78,13 @@ test("cancelling or deleting a killed server's job ends the command that it left
 
 test("a server in another folder leaves the job alone", async (t) => {
   const killed = await interrupt(t, shell("middle", HANGS_ONCE), "SIGKILL");
-  const stranger = await startAutomation(t, { ...projectWith(), env: killed.project.env });
-  assert.equal((await stranger.status({ run_id: killed.submitted.job_id }, { wait_seconds: 0.5 })).status, "running");
+  const elsewhere = projectWith([blocksDocument([shell("own", "true")], { name: "own" })]);
+  const stranger = await startAutomation(t, { ...elsewhere, env: killed.project.env });
+  const look = () => stranger.status({ run_id: killed.submitted.job_id });
+  await look();
+  // The round that starts its own job would first have taken over the other.
+  await stranger.jobWhen(await stranger.submit("own"), "completed");
+  assert.equal((await look()).status, "running");
   assert.deepEqual(killed.project.lines("log"), ["first", "middle"]);
   await finish(t, killed);
 });

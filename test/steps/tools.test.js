@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { setTimeout as sleep } from "node:timers/promises";
+import { eventually } from "../support/eventually.js";
 import { scratchFolder, scratchProject, writeFiles } from "../support/scratch.js";
 import { activeIds, startServer } from "../support/server.js";
 
@@ -196,7 +196,10 @@ test("list_runs gives the latest change first, filters over every run, pages, an
     () => server.report(runs[1], "a", { status: "failure" }),
     () => server.report(runs[0], "a"),
   ]) {
-    await sleep(2).then(change);
+    // Changes in the same millisecond have no order.
+    const previous = Date.now();
+    await eventually(() => Date.now() > previous);
+    await change();
   }
   assert.deepEqual(await titles(), ["done", "failed", "cancelled", "Going"]);
   assert.deepEqual(await titles({ only_incomplete: true }), ["failed", "Going"]);

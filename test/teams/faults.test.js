@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
+import { startOf } from "../../src/process/identity.ts";
 import { PostgresStore } from "../../src/store/postgres/postgres-store.ts";
 import { postgres } from "../store/database.js";
 import { blocksDocument, shell, startAutomation } from "../support/automation.js";
@@ -13,6 +14,7 @@ import { startServer } from "../support/server.js";
 import { mark, newTeam, startWorker, until } from "./team.js";
 
 const SEED = Number(process.env.SEED ?? 1);
+const OUTAGE_MS = 2500;
 const idsUpTo = (count) => Array.from({ length: count }, (_, n) => `s${n}`);
 
 async function eventsOf(url, id, type) {
@@ -58,7 +60,7 @@ test(
 );
 
 test("serve reports an outage in /health, and its job comes through it", needsPostgres, async (t) => {
-  const blocks = [mark("held", until("go")), mark("last", "true", { depends_on: ["held"] })];
+  const blocks = [mark("held", `echo $$ > pid; ${until("go")}`), mark("last", "true", { depends_on: ["held"] })];
   const { machine, shared, trail } = await newTeam([
     blocksDocument(blocks, { name: "held" }),
     blocksDocument([mark("next")], { name: "next" }),
@@ -72,7 +74,7 @@ test("serve reports an outage in /health, and its job comes through it", needsPo
   const health = async () => (await fetch(`http://127.0.0.1:${port}/health`)).status;
   const ann = await startAutomation(t, machine("ann"));
   const job = await ann.submit("held");
-  await eventually(() => trail().length > 0);
+  const pid = Number(await eventually(() => ann.project.lines("pid")[0]));
   assert.equal(await health(), 200);
 
   const database = await postgres();
@@ -81,7 +83,9 @@ test("serve reports an outage in /health, and its job comes through it", needsPo
     assert.equal(await health(), 503);
     writeFiles(shared, { go: "" });
     await eventually(() => /"level":"warning","message":"Could not .* in PostgreSQL/.test(serve.output()));
-    await sleep(2500);
+    await eventually(() => startOf(pid) === undefined);
+    // The block has ended with nowhere to store its result, and the outage outlasts several tries.
+    await sleep(OUTAGE_MS);
   } finally {
     await database.start();
   }

@@ -2,26 +2,30 @@ import assert from "node:assert/strict";
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
-import { setTimeout as sleep } from "node:timers/promises";
 import { blocksDocument, child, prompt, shell, startAutomation } from "../support/automation.js";
 import { eventually } from "../support/eventually.js";
 import { needsPostgres } from "../support/postgres.js";
 import { scratchProject, writeFiles } from "../support/scratch.js";
 import { stepgate } from "../support/server.js";
-import { mark, newTeam, startWorker, until } from "./team.js";
+import { mark, newTeam, startWorker, until, withRoundsSeen } from "./team.js";
 
 const after = (id) => ({ depends_on: [id] });
 const DOCUMENTS = [
   blocksDocument([mark("only")], { name: "quick" }),
-  blocksDocument([mark("first"), mark("held", until("go"), after("first")), mark("last", "true", after("held"))], {
-    name: "held",
-  }),
+  blocksDocument(
+    [
+      mark("first"),
+      mark("held", `${until("go")}; touch $SHARED/ended@$TEST_HOST`, after("first")),
+      mark("last", "true", after("held")),
+    ],
+    {
+      name: "held",
+    },
+  ),
   blocksDocument([child("inner", "held")], { name: "nested" }),
   blocksDocument([prompt("ask", "Go on?"), mark("then", "true", after("ask"))], { name: "asks" }),
   blocksDocument([shell("where", "touch made-here")], { name: "touches" }),
 ];
-/** Long enough for every patrol to have made a round. */
-const ROUNDS_MS = 2500;
 
 async function given(t) {
   const team = await newTeam(DOCUMENTS);
@@ -49,8 +53,8 @@ describe("a team's jobs", { ...needsPostgres, concurrency: 4 }, () => {
   });
 
   test("a worker that was only paused cannot commit once its job is taken over", async (t) => {
-    const { machine, ann, trail, reaches, go, sql } = await given(t);
-    const one = await startWorker(t, machine("one"));
+    const { machine, ann, trail, reaches, go, sql, shared } = await given(t);
+    const one = await startWorker(t, machine("one", { WORKFLOWS_JOB_QUEUE_WORKERS: "1" }));
     const job = await ann.submit("held");
     await reaches("held@one");
     const two = await startWorker(t, machine("two"));
@@ -58,28 +62,33 @@ describe("a team's jobs", { ...needsPostgres, concurrency: 4 }, () => {
     await reaches("held@two");
     // The first worker gets in first with a finished block, and under a claim that no longer stands.
     two.child.kill("SIGSTOP");
-    const before = await sql("select revision from stepgate.runs");
+    const revision = () => sql(`select revision from stepgate.runs where id = '${job.job_id}'`);
+    const before = await revision();
     go();
-    await sleep(300);
+    await eventually(() => existsSync(join(shared, "ended@one")));
     one.child.kill("SIGCONT");
-    await sleep(ROUNDS_MS);
-    assert.deepEqual(await sql("select revision from stepgate.runs"), before);
+    // It has one slot, so it takes another job only when it has done all that it will with this one.
+    await ann.jobWhen(await ann.submit("quick"), "completed");
+    assert.deepEqual(await revision(), before);
     two.child.kill("SIGCONT");
     await ann.jobWhen(job, "completed");
-    assert.deepEqual(trail(), ["first@one", "held@one", "held@two", "last@two"]);
+    assert.deepEqual(trail(), ["first@one", "held@one", "held@two", "only@one", "last@two"]);
   });
 
   test("workers share the jobs, each within its slots, and none runs twice", async (t) => {
-    const { machine, ann, trail, go } = await given(t);
+    const { machine, ann, trail, go, sql } = await given(t);
     const slots = { WORKFLOWS_JOB_QUEUE_WORKERS: "2" };
-    await Promise.all(["one", "two"].map((host) => startWorker(t, machine(host, slots))));
+    const workers = await Promise.all(["one", "two"].map((host) => withRoundsSeen(t, machine(host, slots))));
+    await Promise.all(workers.map((worker) => startWorker(t, worker)));
     const jobs = await Promise.all(Array.from({ length: 6 }, () => ann.submit("held")));
     const hostsAt = (block) =>
       trail()
         .flatMap((line) => line.split(`${block}@`)[1] ?? [])
         .sort();
     await eventually(() => hostsAt("held").length >= 4);
-    await sleep(ROUNDS_MS);
+    // One round offers the jobs that are left, and by the end of the next a free slot would have taken one.
+    await Promise.all(workers.map(({ makesRound }) => makesRound().then(makesRound)));
+    assert.equal((await sql("select from stepgate.runs where status = 'queued'")).length, 2);
     assert.deepEqual(hostsAt("held"), ["one", "one", "two", "two"]);
     go();
     for (const job of jobs) await ann.jobWhen(job, "completed");
@@ -95,10 +104,10 @@ describe("a team's jobs", { ...needsPostgres, concurrency: 4 }, () => {
     const job = await ann.submit("held");
     await reaches("held@ann");
     await ann.close();
-    const bob = await startAutomation(t, { ...machine("bob"), cwd: ann.project.cwd });
+    const bob = await startAutomation(t, await withRoundsSeen(t, { ...machine("bob"), cwd: ann.project.cwd }));
     await bob.job(job);
     await stepgate(bob.project, "show", job.job_id);
-    await sleep(ROUNDS_MS);
+    await bob.project.makesRound();
     go();
     await (await startAutomation(t, ann.project)).jobWhen(job, "completed");
     assert.deepEqual(trail(), ["first@ann", "held@ann", "held@ann", "last@ann"]);
@@ -132,9 +141,14 @@ describe("a team's jobs", { ...needsPostgres, concurrency: 4 }, () => {
     await reaches("held@ann");
     await ann.kill();
     await sql("update stepgate.records set events = 'damaged' where revision = 2");
-    await startWorker(t, machine("one"));
+    const one = await withRoundsSeen(t, machine("one"));
+    await startWorker(t, one);
     const bob = await startAutomation(t, machine("bob"));
-    await sleep(1000);
+    // The worker meets the damage when it tries to fail the job for running out of time.
+    const overdue =
+      "select from stepgate.runs where (summary::json->>'started_at')::timestamptz < now() - interval '1 s'";
+    await eventually(async () => (await sql(overdue)).length > 0);
+    await one.makesRound();
     await bob.jobWhen(await bob.submit("quick"), "completed");
   });
 

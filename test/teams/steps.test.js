@@ -1,13 +1,12 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { describe, test } from "node:test";
-import { setTimeout as sleep } from "node:timers/promises";
 import { eventually } from "../support/eventually.js";
 import { needsPostgres } from "../support/postgres.js";
 import { writeFiles } from "../support/scratch.js";
 import { activeIds, startServer, stepgate } from "../support/server.js";
 import { startProxy } from "./proxy.js";
-import { mark, newTeam, startWorker, until } from "./team.js";
+import { mark, newTeam, startWorker, until, withRoundsSeen } from "./team.js";
 
 const step = (id, more) => ({ id, instruction: `Do ${id}`, ...more });
 const THREE = { name: "three", steps: ["a", "b", "c"].map((id) => step(id)) };
@@ -88,13 +87,16 @@ describe("a team's step workflows", { ...needsPostgres, concurrency: 3 }, () => 
   });
 
   test("a server's step waits for the agent's machine, whoever else is about", async (t) => {
-    const { beside, ann, run, project, trail } = await given(t, gated(mark("deploy")));
+    const { beside, ann, run, project, trail, sql } = await given(t, gated(mark("deploy")));
     await ann.report(run, "plan");
     await ann.close();
-    await startWorker(t, beside("worker"));
+    const [worker, bob] = [await withRoundsSeen(t, beside("worker")), await withRoundsSeen(t, beside("bob"))];
+    await startWorker(t, worker);
     await stepgate(beside("boss"), "approve", run.run_id, "plan");
-    await (await startServer(t, beside("bob"))).status(run);
-    await sleep(2500);
+    const approved = await sql("select revision from stepgate.runs");
+    await (await startServer(t, bob)).status(run);
+    await Promise.all([worker.makesRound(), bob.makesRound()]);
+    assert.deepEqual(await sql("select revision from stepgate.runs"), approved);
     assert.deepEqual(trail(), []);
     await startServer(t, project);
     await eventually(() => trail().length > 0);

@@ -7,6 +7,7 @@ import { projectWith, shell } from "../support/automation.js";
 import { eventually } from "../support/eventually.js";
 import { scratchFolder } from "../support/scratch.js";
 import { dist } from "../support/server.js";
+import { startProxy } from "./proxy.js";
 
 /** A database, a way to make machines that use it, and a folder that their commands all see as $SHARED. */
 export async function newTeam(documents = []) {
@@ -26,6 +27,21 @@ export async function newTeam(documents = []) {
         SHARED: shared,
         ...env,
       }),
+  };
+}
+
+/** The same machine behind a proxy, and a wait for its server or worker to make one whole round, begun after the call. */
+export async function withRoundsSeen(t, machine) {
+  const proxy = await startProxy(t, machine.env.WORKFLOWS_DATABASE_URL);
+  // A round begins by asking for the busy runs of its folder, so the second such question shows that one has ended.
+  const begun = () => proxy.sent.filter((bytes) => /server_cwd = \$\d+ and busy = /.test(bytes)).length;
+  return {
+    ...machine,
+    env: { ...machine.env, WORKFLOWS_DATABASE_URL: proxy.url },
+    makesRound() {
+      const before = begun();
+      return eventually(() => begun() >= before + 2);
+    },
   };
 }
 
