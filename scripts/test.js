@@ -28,8 +28,14 @@ const folder = mkdtempSync(".test-build/run-");
 process.on("exit", () => rmSync(folder, { recursive: true, force: true }));
 const bundles = await bundleTests(files, folder);
 
-// Every Node process would parse the extra certificates as it starts, and tests reach only loopback.
-const env = { ...process.env, NODE_EXTRA_CA_CERTS: undefined, TEST_DATA_TEMPLATES: resolve(folder) };
+const env = {
+  ...process.env,
+  // Every Node process would parse these as it starts, and tests reach only loopback.
+  NODE_EXTRA_CA_CERTS: undefined,
+  // From Node 22 on, the hundreds of servers that tests start share their compiled code.
+  NODE_COMPILE_CACHE: resolve(folder, "compiled"),
+  TEST_DATA_TEMPLATES: resolve(folder),
+};
 const options = ["--enable-source-maps", "--test", "--test-reporter=spec", `--test-concurrency=${AT_ONCE}`];
 const runner = spawn(process.execPath, [...options, ...bundles], { env, stdio: "inherit" });
 for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => runner.kill(signal));

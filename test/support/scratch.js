@@ -29,6 +29,7 @@ export function scratchProject({ files, env } = {}) {
     env: {
       PATH: process.env.PATH,
       SYSTEMROOT: process.env.SYSTEMROOT,
+      NODE_COMPILE_CACHE: process.env.NODE_COMPILE_CACHE,
       HOME: home,
       USERPROFILE: home,
       TMPDIR: scratchFolder(),
