@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import type { Person, Run } from "../engine/run.ts";
 import type { Receipt } from "../runtime/receipt.ts";
 import type { Runtime, RuntimeOptions, Source } from "../runtime/runtime.ts";
-import { accountName } from "../support/account.ts";
+import { personName } from "../support/account.ts";
 import { createLog } from "../support/log.ts";
 import { resolvePath, type Settings } from "../support/settings.ts";
 import { CommandFailed } from "./main.ts";
@@ -34,7 +34,7 @@ export function accepted({ run, refusal }: Receipt): Run {
 }
 
 export function personAtTerminal(settings: Settings): Person {
-  return { kind: "person", name: accountName(settings), door: "cli" };
+  return { kind: "person", name: personName(settings), door: "cli" };
 }
 
 export function sourceOf(given: string, settings: Settings): Source {

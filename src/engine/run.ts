@@ -18,6 +18,8 @@ export interface Owner {
   pid: number;
   /** Tells the process from a later one with the same pid. */
   started: string;
+  /** The same for all processes that see one another's pids, which those of two containers do not. */
+  pidSpace?: string;
   /** The owner's id, which is unique across hosts. */
   worker: string;
 }

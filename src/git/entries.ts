@@ -81,7 +81,7 @@ export function statOf(folder: string, path: string): Stats | undefined {
 const remembered = new Map<string, { stamp: string; id: string }>();
 
 /** What Git would record for a file as it is on disk, with no filter and without storing it. */
-export async function entryOnDisk(folder: string, path: string, like = ""): Promise<Entry | undefined> {
+async function entryOnDisk(folder: string, path: string, like = ""): Promise<Entry | undefined> {
   const stats = statOf(folder, path);
   if (!stats?.isFile() && !stats?.isSymbolicLink()) return undefined;
   const mode = stats.isSymbolicLink() ? MODE.link : stats.mode & 0o100 ? MODE.executable : MODE.file;

@@ -4,6 +4,7 @@ import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Runtime } from "../runtime/runtime.ts";
 import { hasCode, messageOf } from "../support/errors.ts";
+import { OWN_NUMBER } from "../support/paths.ts";
 import { lazyDashboard } from "./lazy-dashboard.ts";
 import { answerPeers, askHolder, fingerprint, type Holder } from "./peers.ts";
 import { createHttpServer, listen, stopServer, urlOf } from "./server.ts";
@@ -134,7 +135,7 @@ export class SharedDashboard {
   }
 
   async #note(port: number): Promise<void> {
-    const temporary = `${this.#portFile}.${process.pid}.tmp`;
+    const temporary = `${this.#portFile}.${OWN_NUMBER}.tmp`;
     await writeFile(temporary, String(port), { mode: 0o600 });
     await rename(temporary, this.#portFile);
   }

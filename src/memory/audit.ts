@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { userInfo } from "node:os";
+import { accountName } from "../support/account.ts";
 import { messageOf } from "../support/errors.ts";
 import type { Log } from "../support/log.ts";
 import type { MemorySettings } from "../support/settings.ts";
@@ -57,13 +57,4 @@ function actorOf(name: string | undefined): { actor: string; method: string; use
   if (!name) return { actor: "00000000-0000-0000-0000-000000000001", method: "SYSTEM" };
   if (isUuid(name)) return { actor: name.toLowerCase(), method: "ENV_UUID" };
   return { actor: uuidOfName(`workflows-user:${name}`), method: "OS_USER", user_name: name };
-}
-
-function accountName(): string | undefined {
-  try {
-    return userInfo().username;
-  } catch {
-    // A container may run under an id that has no account.
-    return undefined;
-  }
 }

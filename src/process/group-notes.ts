@@ -14,7 +14,7 @@ import { uptime } from "node:os";
 import { join } from "node:path";
 import type { Owner } from "../engine/run.ts";
 import { endGroup, type GroupObserver } from "./command.ts";
-import { beganAt, isRunning } from "./identity.ts";
+import { beganAt, isRunning, seesPidOf } from "./identity.ts";
 
 const LINES_KEPT = 100;
 const CLOCK_SLACK_MS = 2000;
@@ -30,9 +30,9 @@ export class GroupNotes implements GroupObserver {
   #fd: number | undefined;
   #lines = 0;
 
-  constructor(folder: string, { pid, started, worker }: Owner) {
+  constructor(folder: string, { pid, started, worker, pidSpace }: Owner) {
     this.#folder = folder;
-    this.#file = join(folder, [pid, started, worker].join("_"));
+    this.#file = join(folder, [pid, started, worker, pidSpace].join("_"));
   }
 
   /** A full disk must not stop a command; it only loses the clean-up after a kill. */
@@ -54,11 +54,15 @@ export class GroupNotes implements GroupObserver {
     this.#write(`-${pid}\n`);
   }
 
-  /** Ends the commands that dead processes of this machine left running. */
-  endStrays(): void {
+  /** Ends the commands that dead processes left running. Off Linux a stranger may have a `lost` owner's pid. */
+  endStrays(lost: Owner[]): void {
     for (const name of existsSync(this.#folder) ? readdirSync(this.#folder) : []) {
-      const [pid, started = ""] = name.split("_");
-      if (!isRunning({ pid: Number(pid), started })) endGroupsIn(join(this.#folder, name));
+      const [pid, started = "", worker = "", pidSpace] = name.split("_");
+      const file = join(this.#folder, name);
+      const isLost =
+        started === "" && pid !== String(process.pid) && lost.some((owner) => worker.startsWith(owner.worker));
+      if (!seesPidOf({ pidSpace })) removeIfFromEarlierBoot(file);
+      else if (isLost || !isRunning({ pid: Number(pid), started })) endGroupsIn(file);
     }
   }
 
@@ -90,10 +94,9 @@ export class GroupNotes implements GroupObserver {
 function endGroupsIn(file: string): void {
   try {
     const lastNote = statSync(file).mtimeMs;
-    const isThisBoot = lastNote > Date.now() - uptime() * 1000;
     const groups = new Set<number>();
     // A note may follow one that a full disk cut short, and so not begin its line.
-    for (const [, sign, pid] of isThisBoot ? readFileSync(file, "utf8").matchAll(/([+-])(\d+)\n/g) : []) {
+    for (const [, sign, pid] of isThisBoot(lastNote) ? readFileSync(file, "utf8").matchAll(/([+-])(\d+)\n/g) : []) {
       if (sign === "+") groups.add(Number(pid));
       else groups.delete(Number(pid));
     }
@@ -103,4 +106,13 @@ function endGroupsIn(file: string): void {
   } catch {
     // Another process got here first.
   }
+}
+
+/** The notes of another container are for a process in that container to act on. */
+function removeIfFromEarlierBoot(file: string): void {
+  if (!isThisBoot(statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? Infinity)) rmSync(file, { force: true });
+}
+
+function isThisBoot(time: number): boolean {
+  return time > Date.now() - uptime() * 1000;
 }

@@ -1,6 +1,6 @@
 import { spawnSync } from "node:child_process";
-import { randomUUID } from "node:crypto";
-import { readFileSync } from "node:fs";
+import { createHash, randomUUID } from "node:crypto";
+import { readFileSync, readlinkSync } from "node:fs";
 import { hostname, uptime } from "node:os";
 import type { Owner } from "../engine/run.ts";
 import { hasCode } from "../support/errors.ts";
@@ -8,6 +8,7 @@ import { hasCode } from "../support/errors.ts";
 const TICKS_PER_SECOND = 100;
 
 let bootId: string | undefined;
+let ownSpace: string | undefined;
 
 /**
  * What tells a process from a later one with the same pid, or undefined if no such process is running.
@@ -36,11 +37,34 @@ export function beganAt(pid: number): number | undefined {
 }
 
 export function newOwner(): Owner {
-  return { host: hostname(), pid: process.pid, started: startOf(process.pid) ?? "", worker: randomUUID().slice(-12) };
+  const { pid } = process;
+  return { host: hostname(), pid, started: startOf(pid) ?? "", pidSpace: pidSpace(), worker: randomUUID().slice(-12) };
 }
 
-/** For an owner on this host. */
+export function pidSpace(): string {
+  ownSpace ??= createHash("sha256").update(`${hostname()} ${describePidSpace()}`).digest("hex").slice(0, 12);
+  return ownSpace;
+}
+
+/** Whether an owner's pid means the same here. The first release did not say, and took it that it does. */
+export function seesPidOf(owner: Pick<Owner, "pidSpace">): boolean {
+  return owner.pidSpace === undefined || owner.pidSpace === pidSpace();
+}
+
+/** Only for an owner whose pid this process sees. */
 export function isRunning({ pid, started }: Pick<Owner, "pid" | "started">): boolean {
   const now = startOf(pid);
   return now === started || now === "";
+}
+
+function describePidSpace(): string {
+  if (process.platform !== "linux") return process.platform;
+  try {
+    const boot = readFileSync("/proc/sys/kernel/random/boot_id", "utf8");
+    // A namespace's number passes to a later one, but the start of its first process does not.
+    if (readlinkSync("/proc/self") === String(process.pid))
+      return boot + readlinkSync("/proc/self/ns/pid") + startOf(1);
+  } catch {}
+  // With no /proc, or that of another namespace, no other process can be looked up.
+  return randomUUID();
 }

@@ -27,8 +27,8 @@ export class Spawner {
     }
   }
 
-  endStrays(): void {
-    this.#groups.endStrays();
+  endStrays(lost: Owner[]): void {
+    this.#groups.endStrays(lost);
   }
 
   close(): void {

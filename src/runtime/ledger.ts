@@ -86,6 +86,6 @@ export class Ledger {
 
   /** Others must be able to tell that this process is alive before they can see a claim of its own. */
   async #enlistFor({ events }: Entry): Promise<void> {
-    if (events.some(({ type }) => type === "workClaimed")) await this.#store.team?.enlist(this.#owner);
+    if (events.some(({ type }) => type === "workClaimed")) await this.#store.roster.enlist(this.#owner);
   }
 }

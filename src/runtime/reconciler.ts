@@ -6,7 +6,6 @@ import { findWork, hasEnded, type Orphan, type Run } from "../engine/run.ts";
 import { messageOf } from "../support/errors.ts";
 import { lazy } from "../support/lazy.ts";
 import { Alarms } from "./alarms.ts";
-import { hashFiles } from "./gates/file-hashes.ts";
 import { type Entry, Ledger } from "./ledger.ts";
 import { type Receipt, unknownRun } from "./receipt.ts";
 import type { Intent, Launch, Runs } from "./runs.ts";
@@ -104,7 +103,7 @@ export class Reconciler implements Runs {
   #takeOver(entry: Entry, errand: Errand): void {
     const { run } = entry;
     const abandoned = abandonedWork(run, this.#self, (claim) => this.#claims.find(run.id, claim) !== undefined);
-    if (abandoned.length > 0) this.#claims.endStrays();
+    if (abandoned.length > 0) this.#claims.endStrays(abandoned.flatMap(({ claim }) => claim?.owner ?? []));
     for (const work of abandoned) {
       if (work.claim && mayRelease(run, work, this.#self, errand))
         entry.decide({ type: "takeOver", address: work.address, claim: work.claim.number });

@@ -15,7 +15,7 @@ import { checkSize } from "../workflow/limits.ts";
 import { loadWorkflow, loadWorkflowFile } from "../workflow/load.ts";
 import { commandsDigest, isTrusted } from "../workflow/trust.ts";
 import type { Workflow } from "../workflow/workflow.ts";
-import { driftOf } from "./gates/file-hashes.ts";
+import type { RunCode } from "./code/run-code.ts";
 import { findMismatch } from "./gates/output-schema.ts";
 import { Housekeeping } from "./housekeeping.ts";
 import type { Jobs } from "./jobs/jobs.ts";

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { isSameMachine, isSameOwner, type Self } from "../engine/ownership.ts";
 import type { Owner, Run } from "../engine/run.ts";
-import { isRunning, newOwner } from "../process/identity.ts";
+import { newOwner } from "../process/identity.ts";
 import type { RunStore } from "../store/run-store.ts";
 
 /** The facts about this process from which the engine works out its share of the work. */
@@ -22,7 +22,7 @@ export class ThisProcess implements Self {
   }
 
   isAlive(owner: Owner): boolean {
-    return isSameOwner(owner, this.owner) || (this.#store.team?.isAlive(owner) ?? isRunning(owner));
+    return isSameOwner(owner, this.owner) || this.#store.roster.isAlive(owner);
   }
 
   /** A job from another machine works in this process's folder, unless its own is here too. */

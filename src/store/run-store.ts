@@ -3,6 +3,7 @@ import type { Plan } from "../engine/plan.ts";
 import type { Instant, Run, RunStatus } from "../engine/run.ts";
 import type { RunSummary } from "../engine/summary.ts";
 import type { HistoryRecord } from "./history.ts";
+import type { Roster } from "./roster.ts";
 import type { Team } from "./team.ts";
 
 /**
@@ -10,6 +11,7 @@ import type { Team } from "./team.ts";
  * A write that resolves is durable. Whatever goes wrong is thrown as a `StorageError`.
  */
 export interface RunStore {
+  readonly roster: Roster;
   /** Present when other machines share the store. */
   readonly team?: Team;
   /** The first event is `runCreated`. Throws if a run has that id already. */

@@ -1,11 +1,7 @@
 import type { Owner } from "../engine/run.ts";
 
-/** What processes need of a store once they are on different machines, where a pid says nothing. */
+/** How the machines that share a store hand out its jobs. */
 export interface Team {
-  /** Resolves once others can tell that this process is alive, which must be so before it claims anything. */
-  enlist(owner: Owner): Promise<void>;
-  /** As of the `load` or `list` that named the owner. */
-  isAlive(owner: Owner): boolean;
   hasJobWorkers(): Promise<boolean>;
   /** Makes this process a job worker. A job fills one of its slots until `attend` resolves. */
   takeJobs(owner: Owner, slots: number, attend: (id: string) => Promise<void>): Promise<JobQueue>;

@@ -1,11 +1,16 @@
 import { userInfo } from "node:os";
 import type { Settings } from "./settings.ts";
 
-/** Who the history names for a decision made under this account. */
-export function accountName({ env }: Settings): string {
+/** Undefined in a container that runs under an id with no account. */
+export function accountName(): string | undefined {
   try {
-    return env.WORKFLOWS_USER || userInfo().username;
+    return userInfo().username;
   } catch {
-    return "unknown"; // In a container, the account may have no entry.
+    return undefined;
   }
+}
+
+/** Who the history names for a decision made under this account. */
+export function personName({ env }: Settings): string {
+  return env.WORKFLOWS_USER || (accountName() ?? "unknown");
 }

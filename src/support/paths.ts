@@ -1,4 +1,8 @@
+import { randomInt } from "node:crypto";
 import { isAbsolute, relative, sep } from "node:path";
+
+/** Keeps this process's temporary files apart from those of others. A pid would not, between containers. */
+export const OWN_NUMBER = randomInt(2 ** 47);
 
 /** Whether `path` is the folder or lies below it. Both must be absolute; links are the caller's concern. */
 export function isInside(folder: string, path: string): boolean {

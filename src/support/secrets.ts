@@ -1,4 +1,5 @@
 import { type Json, mapStrings } from "../base/json.ts";
+import { codesIn, hasColours, uncoloured } from "./colours.ts";
 
 export const SECRET_PREFIX = "WORKFLOW_SECRET_";
 const REDACTED = "***REDACTED***";
@@ -30,7 +31,8 @@ export class Secrets {
   }
 
   maskText(text: string): string {
-    return this.#pattern ? text.replace(this.#pattern, REDACTED) : text;
+    if (!this.#pattern) return text;
+    return (hasColours(text) ? maskColoured(text, this.#pattern) : text).replace(this.#pattern, REDACTED);
   }
 
   mask<Value extends Json>(value: Value): Value {
@@ -52,12 +54,14 @@ export class Secrets {
     return (chunk, last = false) => {
       if (!pattern) return chunk;
       const text = held + chunk;
-      let safe = last ? text.length : this.#startOfPartial(text);
-      for (const { index, 0: found } of text.matchAll(pattern)) {
+      const { shown, positionOf } = uncoloured(text);
+      let safe = this.#startOfPartial(shown);
+      for (const { index, 0: found } of shown.matchAll(pattern)) {
         if (index < safe) safe = Math.max(safe, index + found.length);
       }
-      held = text.slice(safe);
-      return this.maskText(text.slice(0, safe));
+      const cut = last ? text.length : positionOf(safe);
+      held = text.slice(cut);
+      return this.maskText(text.slice(0, cut));
     };
   }
 
@@ -93,6 +97,18 @@ export class Secrets {
     }
     return text.length;
   }
+}
+
+/** A program that highlights part of a secret, as grep does, puts codes into it that no reader sees. They are kept. */
+function maskColoured(text: string, pattern: RegExp): string {
+  const { shown, positionOf } = uncoloured(text);
+  let [masked, done] = ["", 0];
+  for (const { index, 0: found } of shown.matchAll(pattern)) {
+    const [start, end] = [positionOf(index), positionOf(index + found.length - 1) + 1];
+    masked += text.slice(done, start) + REDACTED + codesIn(text.slice(start, end));
+    done = end;
+  }
+  return masked + text.slice(done);
 }
 
 function anyOf(texts: string[]): RegExp {

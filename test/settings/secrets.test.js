@@ -6,6 +6,7 @@ import { Secrets } from "../../src/support/secrets.ts";
 
 const KEY = "s3cret-key";
 const ODD = `it's "é"/a+b\n(c)`;
+const [RED, PLAIN] = ["\u001b[01;31m\u001b[K", "\u001b[m\u001b[K"];
 const secrets = new Secrets({
   WORKFLOW_SECRET_KEY: KEY,
   WORKFLOW_SECRET_LONGER: `${KEY}-and-more`,
@@ -31,6 +32,11 @@ test("a secret is also masked as JSON, a URL or a shell would spell it", () => {
   }
 });
 
+test("a secret that is partly coloured is masked, and the colour still ends", () => {
+  assert.equal(secrets.maskText(`key=${RED}s3c${PLAIN}ret-key!`), `key=${RED}***REDACTED***${PLAIN}!`);
+  assert.equal(secrets.maskText(`${KEY}-${RED}and${PLAIN}-more`), `***REDACTED***${RED}${PLAIN}`);
+});
+
 test("a stored reference holds no secret, and gives it back", () => {
   const stored = secrets.toReferences({ header: `Bearer ${KEY}` });
   assert.ok(!JSON.stringify(stored).includes(KEY));
@@ -51,7 +57,9 @@ test("any text comes back from storage as it was, and none can name a secret", (
 });
 
 test("however a stream is cut into chunks, it is masked as the whole text would be", () => {
-  const texts = fc.array(fc.constantFrom(KEY, ODD, "s3c", "-and-", "more", " ")).map((parts) => parts.join(""));
+  const texts = fc
+    .array(fc.constantFrom(KEY, ODD, "s3c", "ret-key", "-and-", "more", " ", RED, PLAIN))
+    .map((parts) => parts.join(""));
   const property = fc.property(texts, fc.integer({ min: 1, max: 25 }), (text, size) => {
     const mask = secrets.maskChunks();
     const chunks = text.match(new RegExp(`.{1,${size}}`, "gs")) ?? [];

@@ -5,11 +5,14 @@ import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js"
 
 export const dist = (file) => fileURLToPath(new URL(`../../dist/${file}`, import.meta.url));
 
-/** The built stdio server in a scratch project, behind the SDK's client. It is closed when the test `t` ends. */
-export async function startServer(t, { cwd, env }, moreEnv = {}) {
+/**
+ * The built stdio server in a scratch project, behind the SDK's client. It is closed when the test `t` ends.
+ * `node` is the command line that starts Node.
+ */
+export async function startServer(t, { cwd, env, node = [process.execPath] }, moreEnv = {}) {
   const transport = new StdioClientTransport({
-    command: process.execPath,
-    args: [dist("server.js")],
+    command: node[0],
+    args: [...node.slice(1), dist("server.js")],
     cwd,
     env: { ...env, ...moreEnv },
     stderr: "pipe",

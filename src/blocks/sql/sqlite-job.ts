@@ -23,7 +23,7 @@ export interface SqliteJob extends SqliteTarget {
   statements: Statement[];
 }
 
-/** Blocks its thread, so it is only called in a worker process. */
+/** Blocks its thread, so it is only called in a helper process. */
 export async function runSqliteJob({ path, pragmas, statements }: SqliteJob): Promise<SqlResult> {
   const Sqlite = await loadSqlite();
   if (path !== IN_MEMORY) mkdirSync(dirname(path), { recursive: true });

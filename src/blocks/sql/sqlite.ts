@@ -7,7 +7,7 @@ import type { SqliteJob, SqliteTarget } from "./sqlite-job.ts";
 // better-sqlite3 blocks its thread and cannot be interrupted, and a worker thread cannot be ended inside a native
 // call. Only a process can, so queries run in a few that are kept for reuse.
 
-const MOST_WORKERS = 8;
+const MOST_HELPERS = 8;
 const IDLE_MS = 30_000;
 
 type Reply = { result: SqlResult } | { error: string };
@@ -22,13 +22,13 @@ export async function runOnSqlite(
   statements: Statement[],
   signal: AbortSignal,
 ): Promise<SqlResult> {
-  while (busy >= MOST_WORKERS) await once(vacancies, "vacancy", { signal });
+  while (busy >= MOST_HELPERS) await once(vacancies, "vacancy", { signal });
   signal.throwIfAborted();
   busy++;
   try {
-    const worker = takeWorker();
-    const reply = await ask(worker, { ...target, statements }, signal);
-    rest(worker);
+    const helper = takeHelper();
+    const reply = await ask(helper, { ...target, statements }, signal);
+    rest(helper);
     if ("error" in reply) throw new Error(reply.error);
     return reply.result;
   } finally {
@@ -37,49 +37,49 @@ export async function runOnSqlite(
   }
 }
 
-function takeWorker(): ChildProcess {
-  const worker = [...idle.keys()].at(-1);
-  if (!worker) return startWorker();
-  forget(worker);
-  worker.ref();
-  worker.channel?.ref();
-  return worker;
+function takeHelper(): ChildProcess {
+  const helper = [...idle.keys()].at(-1);
+  if (!helper) return startHelper();
+  forget(helper);
+  helper.ref();
+  helper.channel?.ref();
+  return helper;
 }
 
-function startWorker(): ChildProcess {
-  const worker = spawn(process.execPath, entryArguments("sqlite-worker"), {
+function startHelper(): ChildProcess {
+  const helper = spawn(process.execPath, entryArguments("sqlite-process"), {
     stdio: ["ignore", "ignore", "ignore", "ipc"],
   });
-  return worker.on("exit", () => forget(worker)).on("error", () => forget(worker));
+  return helper.on("exit", () => forget(helper)).on("error", () => forget(helper));
 }
 
-function rest(worker: ChildProcess): void {
+function rest(helper: ChildProcess): void {
   const retire = (): void => {
-    forget(worker);
-    worker.kill();
+    forget(helper);
+    helper.kill();
   };
-  idle.set(worker, setTimeout(retire, IDLE_MS).unref());
-  worker.unref();
-  worker.channel?.unref();
+  idle.set(helper, setTimeout(retire, IDLE_MS).unref());
+  helper.unref();
+  helper.channel?.unref();
 }
 
-function forget(worker: ChildProcess): void {
-  clearTimeout(idle.get(worker));
-  idle.delete(worker);
+function forget(helper: ChildProcess): void {
+  clearTimeout(idle.get(helper));
+  idle.delete(helper);
 }
 
-/** An abort settles only once the worker has gone, and its locks with it. */
-async function ask(worker: ChildProcess, job: SqliteJob, signal: AbortSignal): Promise<Reply> {
-  const kill = (): boolean => worker.kill("SIGKILL");
+/** An abort settles only once the helper has gone, and its locks with it. */
+async function ask(helper: ChildProcess, job: SqliteJob, signal: AbortSignal): Promise<Reply> {
+  const kill = (): boolean => helper.kill("SIGKILL");
   const listening = new AbortController();
   signal.addEventListener("abort", kill);
   try {
-    worker.send(job);
-    const exited = once(worker, "exit", listening).then(([code, cause]) => {
+    helper.send(job);
+    const exited = once(helper, "exit", listening).then(([code, cause]) => {
       throw new Error(`The SQLite process ended before it answered (${cause ?? `exit code ${code}`}).`);
     });
-    const [reply] = await Promise.race([once(worker, "message", listening), exited]);
-    return worker.killed ? await exited : reply;
+    const [reply] = await Promise.race([once(helper, "message", listening), exited]);
+    return helper.killed ? await exited : reply;
   } finally {
     listening.abort();
     signal.removeEventListener("abort", kill);

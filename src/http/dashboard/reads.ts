@@ -10,7 +10,7 @@ import { eventsOf, historyPage } from "../../view/history.ts";
 import { INCOMPLETE, isInterrupted, runList } from "../../view/listing.ts";
 import { markdownReport } from "../../view/report.ts";
 import { pageOf, STEP_PARTS, type StepPart, statusView } from "../../view/status.ts";
-import { type Call, Download, fields, load, personAtDashboard, type Route, readQuery, refused } from "./route.ts";
+import { Download, fields, load, personAtDashboard, type Route, readQuery, refused } from "./route.ts";
 
 const PAGE_CHARACTERS = 1024 * 1024;
 const TEXT = { type: "string" };

@@ -4,7 +4,7 @@ import { type Refusal, refuse } from "../../engine/refusal.ts";
 import type { Owner, Person, Run } from "../../engine/run.ts";
 import type { Receipt } from "../../runtime/receipt.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
-import { accountName } from "../../support/account.ts";
+import { personName } from "../../support/account.ts";
 import { coerce } from "../../support/coerce.ts";
 import { findProblems, type Schema } from "../../support/schema.ts";
 import { HttpError, statusOf } from "../exchange.ts";
@@ -47,7 +47,7 @@ export async function load({ runtime, id }: Call): Promise<Run> {
 }
 
 export function personAtDashboard({ settings }: Runtime): Person {
-  return { kind: "person", name: accountName(settings), door: "dashboard" };
+  return { kind: "person", name: personName(settings), door: "dashboard" };
 }
 
 /** The id of a Git tree, or at least as much of one as Git prints. */

@@ -82,9 +82,9 @@ export class ActiveClaims {
     }
   }
 
-  /** Ends the commands that dead processes left running. */
-  endStrays(): void {
-    this.#spawner.endStrays();
+  /** Ends the commands that dead processes left running. `lost` are owners whose claims were found abandoned. */
+  endStrays(lost: Owner[] = []): void {
+    this.#spawner.endStrays(lost);
   }
 
   /** Ends every command at once, and releases the claims. */

@@ -5,12 +5,14 @@ import { hasEnded, type Run, statusOf } from "../../engine/run.ts";
 import { isUnfinished, type RunSummary, summarize } from "../../engine/summary.ts";
 import { hasCode, messageOf } from "../../support/errors.ts";
 import type { Log } from "../../support/log.ts";
+import { OWN_NUMBER } from "../../support/paths.ts";
 import { BoundedCache } from "../bounded-cache.ts";
 import { type HistoryRecord, recordAfter, replay, replayWhole } from "../history.ts";
 import { isRunId } from "../run-id.ts";
 import type { Listing, Page, RunFilter, RunStore } from "../run-store.ts";
 import { StorageError } from "../storage-error.ts";
 import { makePrivateFolder, PRIVATE_FILE, RunsFolder } from "./folder.ts";
+import { Heartbeats } from "./heartbeats.ts";
 import { Journal } from "./journal.ts";
 import { RunIndex } from "./run-index.ts";
 import { readSummary, writeSnapshot } from "./snapshot.ts";
@@ -21,6 +23,7 @@ const SNAPSHOT_DELAY_MS = 900;
 
 /** Runs as pairs of files in one folder. Disk is the truth; what is held in memory is checked against it on each use. */
 export class FileStore implements RunStore {
+  readonly roster: Heartbeats;
   readonly #folder: RunsFolder;
   readonly #log: Log;
   readonly #index: RunIndex;
@@ -30,7 +33,8 @@ export class FileStore implements RunStore {
   constructor(path: string, log: Log) {
     this.#folder = new RunsFolder(path);
     this.#log = log;
-    this.#index = new RunIndex(this.#folder, (id, historyBytes) => this.#summary(id, historyBytes));
+    this.roster = new Heartbeats(this.#folder);
+    this.#index = new RunIndex(this.#folder, log, (id, historyBytes) => this.#summary(id, historyBytes));
   }
 
   create(events: RunEvent[]): Promise<Run> {
@@ -98,8 +102,8 @@ export class FileStore implements RunStore {
       const path = join(this.#folder.live(id), key);
       if (text === undefined) return rmSync(path, { force: true });
       makePrivateFolder(this.#folder.live(id));
-      writeFileSync(`${path}.${process.pid}`, text, { mode: PRIVATE_FILE });
-      renameSync(`${path}.${process.pid}`, path);
+      writeFileSync(`${path}.${OWN_NUMBER}`, text, { mode: PRIVATE_FILE });
+      renameSync(`${path}.${OWN_NUMBER}`, path);
     });
   }
 
@@ -117,6 +121,7 @@ export class FileStore implements RunStore {
 
   async close(): Promise<void> {
     this.#index.close();
+    this.roster.close();
     for (const id of [...this.#dueSnapshots.keys()]) this.#snapshot(id);
   }
 

@@ -1,5 +1,6 @@
 import { closeSync, fsyncSync, mkdirSync, openSync, readSync, type Stats, statSync } from "node:fs";
 import { join } from "node:path";
+import { OWN_NUMBER } from "../../support/paths.ts";
 import { isRunId } from "../run-id.ts";
 
 export const PRIVATE_FILE = 0o600;
@@ -21,11 +22,15 @@ export class RunsFolder {
   }
 
   temporary(id: string): string {
-    return join(this.path, `.${id}.${process.pid}.tmp`);
+    return join(this.path, `.${id}.${OWN_NUMBER}.tmp`);
   }
 
   live(id: string): string {
     return join(this.path, ".live", id);
+  }
+
+  heartbeat(owner: string): string {
+    return join(this.path, ".owners", owner);
   }
 
   unfinished(id: string): string {

@@ -5,6 +5,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { hasEnded } from "../../engine/run.ts";
 import type { RunSummary } from "../../engine/summary.ts";
 import { hasCode, messageOf } from "../../support/errors.ts";
+import type { Log } from "../../support/log.ts";
 import { Announcer } from "../announcer.ts";
 import { isRunId } from "../run-id.ts";
 import type { Listing, Page, RunFilter } from "../run-store.ts";
@@ -27,6 +28,7 @@ type Extent = "unfinished" | "all";
 /** The summaries of runs, read as far as listings have needed them and kept current by watching the folder. */
 export class RunIndex {
   readonly #folder: RunsFolder;
+  readonly #log: Log;
   readonly #readSummary: (id: string, historyBytes: number) => RunSummary | undefined;
   readonly #entries = new Map<string, Entry>();
   readonly #stale = new Set<string>();
@@ -36,10 +38,13 @@ export class RunIndex {
   readonly #unreadable = new Map<string, Listing["unreadable"][number]>();
   readonly #built = new Map<Extent, Promise<void>>();
   #watcher: FolderWatcher | undefined;
+  /** The watcher's count when `#built` was begun. */
+  #misses = 0;
   #closed = false;
 
-  constructor(folder: RunsFolder, readSummary: (id: string, historyBytes: number) => RunSummary | undefined) {
+  constructor(folder: RunsFolder, log: Log, readSummary: (id: string, historyBytes: number) => RunSummary | undefined) {
     this.#folder = folder;
+    this.#log = log;
     this.#readSummary = readSummary;
   }
 
@@ -78,14 +83,16 @@ export class RunIndex {
       if (!name.startsWith(".")) this.touch(runIdOf(name) ?? name);
     };
     // A poll that fails is repeated, and the next listing reports the fault.
-    const poll = (wasDeaf: boolean): Promise<void> =>
-      this.#scan(wasDeaf || this.#built.has("all") ? "all" : "unfinished", true).catch(() => {});
-    this.#watcher ??= new FolderWatcher(this.#folder, onChange, poll);
+    const poll = (hasMissed: boolean): Promise<void> =>
+      this.#scan(hasMissed || this.#built.has("all") ? "all" : "unfinished", true).catch(() => {});
+    this.#watcher ??= new FolderWatcher(this.#folder, this.#log, { onChange, poll });
     return this.#watcher;
   }
 
   async #bringUpToDate(extent: Extent): Promise<void> {
-    if (!this.#startWatching().isListening) this.#built.clear();
+    const misses = this.#startWatching().countMisses();
+    if (misses !== this.#misses) this.#built.clear();
+    this.#misses = misses;
     const building = this.#built.get(extent) ?? this.#scan(extent, false);
     this.#built.set(extent, building);
     await building.catch((error) => {

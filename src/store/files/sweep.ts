@@ -4,11 +4,13 @@ import { looksLikeOurs, type RunsFolder, runIdOf, statIfPresent } from "./folder
 
 /** Anything younger may belong to a run that another process is creating. */
 const GRACE_MS = 10_000;
+const DAY_MS = 86_400_000;
 
-/** Removes a run's file whose partner has gone, abandoned temporary files, and the notes on deleted runs. */
+/** Removes a run's file whose partner has gone, abandoned temporary files, and the notes on deleted runs and dead owners. */
 export function sweepFolder(folder: RunsFolder, dryRun: boolean): string[] {
   const namesIn = (path: string): string[] => (existsSync(path) ? readdirSync(path) : []);
-  const isOld = (path: string): boolean => (statIfPresent(path)?.mtimeMs ?? Infinity) < Date.now() - GRACE_MS;
+  const isOld = (path: string, ageMs = GRACE_MS): boolean =>
+    (statIfPresent(path)?.mtimeMs ?? Infinity) < Date.now() - ageMs;
   const leftovers = namesIn(folder.path).filter((name) => {
     const path = join(folder.path, name);
     const id = runIdOf(name);
@@ -23,6 +25,9 @@ export function sweepFolder(folder: RunsFolder, dryRun: boolean): string[] {
     for (const id of namesIn(notes)) {
       if (!existsSync(folder.history(id))) rmSync(join(notes, id), { recursive: true, force: true });
     }
+  }
+  for (const owner of namesIn(folder.heartbeat(""))) {
+    if (isOld(folder.heartbeat(owner), DAY_MS)) rmSync(folder.heartbeat(owner), { force: true });
   }
   return leftovers;
 }

@@ -1,7 +1,6 @@
-import { readFileSync, readlinkSync } from "node:fs";
-import { hostname } from "node:os";
 import type { Owner } from "../../engine/run.ts";
-import { isRunning } from "../../process/identity.ts";
+import { isRunning, pidSpace } from "../../process/identity.ts";
+import type { Roster } from "../roster.ts";
 import type { JobQueue, Team } from "../team.ts";
 import type { Database } from "./database.ts";
 
@@ -13,9 +12,10 @@ const MOST_VERDICTS = 10_000;
 const STANDS = "greatest(expires_at, pg_postmaster_start_time() + interval '8 seconds') > now()";
 
 /** A process is alive while it keeps renewing its lease. Only the database's clock is consulted. */
-export class Leases implements Team {
+export class Leases implements Roster, Team {
   readonly #database: Database;
-  readonly #pidSpace = pidSpace();
+  /** Off Linux only a host name sets it apart, and two machines can share one. */
+  readonly #pidSpace = process.platform === "linux" ? pidSpace() : undefined;
   readonly #verdicts = new Map<string, { alive: boolean; at: number }>();
   #holder: Owner | undefined;
   #takesJobs = false;
@@ -100,15 +100,5 @@ export class Leases implements Team {
         this.#renewal = undefined;
       });
     return this.#renewal;
-  }
-}
-
-/** Names the processes that see one another's pids, which a host name alone does not: machines can share one. Linux only. */
-function pidSpace(): string | undefined {
-  try {
-    const boot = readFileSync("/proc/sys/kernel/random/boot_id", "utf8").trim();
-    return `${hostname()} ${boot} ${readlinkSync("/proc/self/ns/pid")}`;
-  } catch {
-    return undefined;
   }
 }

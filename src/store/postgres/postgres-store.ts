@@ -6,6 +6,7 @@ import { type HistoryRecord, recordAfter, replay, replayWhole } from "../history
 import { isRunId } from "../run-id.ts";
 import type { Listing, Page, RunFilter, RunStore } from "../run-store.ts";
 import { StorageError } from "../storage-error.ts";
+import type { Team } from "../team.ts";
 import { Database } from "./database.ts";
 import { Leases } from "./leases.ts";
 import { Listener } from "./listener.ts";
@@ -24,7 +25,8 @@ interface Known {
 
 /** Runs in a PostgreSQL database, for any number of machines. Nothing connects until it is first used. */
 export class PostgresStore implements RunStore {
-  readonly team: Leases;
+  readonly roster: Leases;
+  readonly team: Team;
   readonly #database: Database;
   readonly #listener: Listener;
   readonly #known = new BoundedCache<Known>();
@@ -32,7 +34,8 @@ export class PostgresStore implements RunStore {
   constructor(url: string) {
     this.#database = new Database(url);
     this.#listener = new Listener(this.#database);
-    this.team = new Leases(this.#database);
+    this.roster = new Leases(this.#database);
+    this.team = this.roster;
   }
 
   create(events: RunEvent[]): Promise<Run> {
@@ -47,7 +50,7 @@ export class PostgresStore implements RunStore {
     if (!isRunId(id)) return undefined;
     return this.#database.attempt(`read ${id}`, async () => {
       const run = (await this.#readOn(id, this.#known.get(id)))?.run;
-      if (run) await this.team.lookUp(ownersOf(run));
+      if (run) await this.roster.lookUp(ownersOf(run));
       return run;
     });
   }
@@ -79,7 +82,7 @@ export class PostgresStore implements RunStore {
   list(filter: RunFilter, page: Page): Promise<Listing> {
     return this.#database.attempt("list the runs", async () => {
       const listing = await listRuns(this.#database.query, filter, page);
-      await this.team.lookUp(listing.runs.flatMap(({ owners }) => owners));
+      await this.roster.lookUp(listing.runs.flatMap(({ owners }) => owners));
       return listing;
     });
   }
@@ -125,7 +128,7 @@ export class PostgresStore implements RunStore {
 
   async close(): Promise<void> {
     this.#listener.close();
-    await this.team.close();
+    await this.roster.close();
     await this.#database.close();
   }
 

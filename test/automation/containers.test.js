@@ -1,0 +1,83 @@
+// Processes that share a runs folder, and for whom a pid is not enough to tell who is alive.
+import assert from "node:assert/strict";
+import { spawn, spawnSync } from "node:child_process";
+import { readdirSync, utimesSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { startOf } from "../../src/process/identity.ts";
+import { HELD_CHECK, hasEnded, POSIX, startGated } from "../gates/gated.js";
+import { blocksDocument, projectWith, shell, startAutomation } from "../support/automation.js";
+import { eventually } from "../support/eventually.js";
+import { scratchFolder, writeFiles } from "../support/scratch.js";
+import { startServer } from "../support/server.js";
+
+const UNSHARE = ["unshare", "--map-root-user", "--pid", "--kill-child", "--mount-proc"];
+const needsNamespaces = {
+  skip: spawnSync(UNSHARE[0], [...UNSHARE.slice(1), "true"]).status !== 0 && "pid namespaces are not available",
+};
+const DOCUMENTS = [
+  blocksDocument([shell("slow", "echo began >> log; until [ -e go ]; do sleep 0.05; done")]),
+  blocksDocument([shell("own", "true")], { name: "own" }),
+];
+
+const inContainer = (project, first = "") => ({
+  ...project,
+  node: [...UNSHARE, "sh", "-c", `${first} exec "$0" "$@"`, process.execPath],
+});
+/** The round that starts this job has first looked at every other. */
+const makesRound = async (server) => server.jobWhen(await server.submit("own"), "completed");
+
+function ageHeartbeats({ runsDir }) {
+  const [folder, then] = [join(runsDir, ".owners"), new Date(Date.now() - 60_000)];
+  for (const name of readdirSync(folder)) utimesSync(join(folder, name), then, then);
+}
+
+test("a command runs once beside a server in another container, which kills nothing", needsNamespaces, async (t) => {
+  const project = projectWith(DOCUMENTS);
+  // Bystanders lead process groups under the low pids that the other container's command has.
+  const bystanders = "for n in $(seq 60); do (setsid sleep 600 || echo killed >> log) >/dev/null 2>&1 & done;";
+  const idle = await startAutomation(t, inContainer(project, bystanders), { WORKFLOWS_JOB_QUEUE_WORKERS: "2" });
+  const busy = await startAutomation(t, inContainer(project));
+  const running = busy.call("execute_workflow", { workflow: "test" });
+  await eventually(() => project.lines("log").length > 0);
+  await makesRound(idle);
+  await makesRound(await startAutomation(t, project));
+  writeFiles(project.cwd, { go: "" });
+  assert.equal((await running).status, "success");
+  assert.deepEqual(project.lines("log"), ["began"]);
+});
+
+test("the job of a container that was killed is taken over", needsNamespaces, async (t) => {
+  const project = projectWith(DOCUMENTS);
+  const killed = await startAutomation(t, inContainer(project));
+  const job = await killed.submit("test");
+  await eventually(() => project.lines("log").length > 0);
+  await killed.kill();
+  ageHeartbeats(project);
+  writeFiles(project.cwd, { go: "" });
+  await (await startAutomation(t, project)).jobWhen(job, "completed");
+  assert.deepEqual(project.lines("log"), ["began", "began"]);
+});
+
+test("off Linux, a dead owner's check is released though a stranger has its pid", POSIX, async (t) => {
+  const stranger = spawn("sleep", ["600"]);
+  t.after(() => stranger.kill());
+  const preloads = scratchFolder({
+    "mac.cjs": 'Object.defineProperty(process, "platform", { value: "darwin" });',
+    "pid.cjs": `Object.defineProperty(process, "pid", { value: ${stranger.pid} });`,
+  });
+  const preloading = (...names) => ({ NODE_OPTIONS: names.map((name) => `-r ${join(preloads, name)}`).join(" ") });
+  const gated = await startGated(t, [{ id: "fix", verify: HELD_CHECK }]);
+  const owner = await startServer(t, gated.project, preloading("mac.cjs", "pid.cjs"));
+  await gated.server.close();
+  owner.report(gated.run, "fix").catch(() => {});
+  const stray = await gated.child();
+  await owner.kill();
+  ageHeartbeats(gated.project);
+
+  const next = await startServer(t, gated.project, preloading("mac.cjs"));
+  await hasEnded(stray);
+  gated.write({ go: "" });
+  assert.equal((await next.report(gated.run, "fix")).status, "completed");
+  assert.notEqual(startOf(stranger.pid), undefined);
+});
