@@ -1,7 +1,9 @@
 // What must be true of any history, whatever happened to the processes that wrote it. It shares no code with src/:
 // it knows the stored events and the plan in the first of them, and keeps its own account of each step.
 
-const isGated = (step) => step.verify || step.protect || step.outputSchema || step.approval || step.task;
+const isGated = (step) => step.verify || step.protect || step.outputSchema || step.approval || step.task || step.commit;
+const isUnderWay = (status) => status === "running" || status === "committing";
+const onceAccepted = (step) => (step.commit ? "committing" : "completed");
 const nameOf = ({ step, item }) => (item === undefined ? step : `${step}[${item}]`);
 
 export class Audit {
@@ -44,7 +46,7 @@ export class Audit {
   }
 
   workClaimed(event, _plan, { status, claimed }) {
-    this.#expect(status === "running", "rerun", `${nameOf(event)} was claimed while ${status ?? "pending"}`);
+    this.#expect(isUnderWay(status), "rerun", `${nameOf(event)} was claimed while ${status ?? "pending"}`);
     this.#expect(!claimed, "rerun", `${nameOf(event)} was claimed twice at once`);
     this.#set(event, { claimed: true, proved: false });
   }
@@ -54,6 +56,7 @@ export class Audit {
   }
 
   loopExpanded(event) {
+    for (const item of event.items.keys()) this.#work.delete(nameOf({ step: event.step, item }));
     this.#set(event, { claimed: false });
   }
 
@@ -70,17 +73,27 @@ export class Audit {
   stepSucceeded(event, plan, { status, proved }) {
     this.#expect(status === "running", "once", `${nameOf(event)} succeeded while ${status ?? "pending"}`);
     this.#expect(!plan.verify || proved, "gate", `${plan.id} succeeded without its checks having passed`);
-    this.#set(event, { status: plan.approval ? "waiting" : "completed", claimed: false });
+    this.#set(event, { status: plan.approval ? "waiting" : onceAccepted(plan), claimed: false });
+  }
+
+  commitHeld(event) {
+    this.#set(event, { status: "waiting", claimed: false });
+  }
+
+  stepCommitted(event, plan, { status, claimed }) {
+    this.#expect(status === "committing" && claimed, "gate", `${plan.id} was committed while ${status ?? "pending"}`);
+    this.#set(event, { status: "completed", claimed: false });
   }
 
   stepFailed(event, _plan, { status }) {
-    this.#expect(status === "running", "once", `${nameOf(event)} failed while ${status ?? "pending"}`);
+    this.#expect(isUnderWay(status), "once", `${nameOf(event)} failed while ${status ?? "pending"}`);
     this.#set(event, { status: "failed", claimed: false });
   }
 
   stepApproved(event, plan, { status }) {
     this.#expect(status === "waiting", "gate", `${plan.id} was approved while ${status ?? "pending"}`);
     this.stepWaived(event);
+    this.#set(event, { status: onceAccepted(plan) });
   }
 
   stepWaived(event) {

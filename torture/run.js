@@ -2,7 +2,7 @@
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { JUMP_LIMITS, plansOf, RETRIES_AND_GATES, walk } from "../test/engine/walk.js";
+import { blockPlansOf, JUMP_LIMITS, plansOf, RETRIES_AND_GATES, SERVER_STEPS, walk } from "../test/engine/walk.js";
 import { needsPostgres, startPostgres } from "../test/support/postgres.js";
 import { campaign } from "./campaign.js";
 
@@ -41,16 +41,18 @@ for (const part of parts) await PARTS[part]();
 
 function walkAll() {
   const families = [
-    ...["any", "back", "none"].map((jumps) => [`next, max_visits and jumps: ${jumps}`, 3, JUMP_LIMITS, jumps]),
-    ...[1, 2, 3, 4].map((size) => ["retries and gates", size, RETRIES_AND_GATES]),
+    ...["any", "back", "none"].map((jumps) => [`next, max_visits and jumps: ${jumps}`, plansOf(3, JUMP_LIMITS, jumps)]),
+    ...[1, 2, 3].map((size) => ["server steps", plansOf(size, SERVER_STEPS)]),
+    ...[1, 2, 3].map((size) => ["blocks", blockPlansOf(size)]),
+    ...[1, 2, 3, 4].map((size) => ["retries and gates", plansOf(size, RETRIES_AND_GATES)]),
   ];
-  for (const [name, size, kinds, jumps] of families) {
-    const plans = [...plansOf(size, kinds, jumps)];
+  for (const [name, family] of families) {
+    const plans = [...family];
     const total = {};
     for (const plan of plans) {
       add(total, { plans: 1, ...walk(plan) });
       if (total.plans % PLANS_A_LINE === 0 || total.plans === plans.length) {
-        print(`walk of ${plans.length} plans with ${size} step(s), ${name}`, total);
+        print(`walk of ${plans.length} plans with ${plan.steps.length} step(s), ${name}`, total);
       }
     }
   }

@@ -14,7 +14,14 @@ type RewindPreview = import("../src/view/detail.ts").RewindPreview;
 type HistoryEntry = import("../src/view/history.ts").HistoryEntry;
 type RunPage = Omit<import("../src/view/listing.ts").RunList, "runs"> & { runs: RunCard[] };
 type Position = import("../src/view/position.ts").Position;
+type ChangeList = import("../src/engine/code.ts").ChangeList;
+type FileChange = import("../src/engine/code.ts").FileChange;
+type Review = import("../src/engine/code.ts").Review;
+type Present = import("../src/runtime/code/run-code.ts").Present;
+type RestorePreview = import("../src/runtime/code/restoring.ts").RestorePreview;
 
+/** It has neither while the request is out. */
+type Fetched<Value> = { value?: Value; error?: string };
 type OpenRun = import("./data/open-run.js").OpenRun;
 type Attempt = import("./data/attempts.js").Attempt;
 /** Whatever a template may hold. */

@@ -8,7 +8,7 @@ import { idsOf, type Run, type Step, stepsOfStages } from "./run.ts";
  */
 export function reusedApproval(run: Run, repeated: Step[], isDeclared: boolean): string | undefined {
   const again = new Set(idsOf(repeated));
-  const actions = repeated.filter(({ plan }) => plan.task);
+  const actions = repeated.filter((step) => step.plan.task && !isStillToAct(step));
   // Those of later stages rest on the same approval as these two, or on one that is repeated as well.
   const earliest = [actions[0], actions.find(({ plan }) => plan.stage !== actions[0]?.plan.stage)];
   for (const { plan: action } of earliest.flatMap((step) => step ?? [])) {
@@ -21,6 +21,10 @@ export function reusedApproval(run: Run, repeated: Step[], isDeclared: boolean):
     return `The server would do ${quote(action.id)} again on an approval of ${approval} that it has already used. Go back to ${approval} or earlier, to have it approved again.`;
   }
   return undefined;
+}
+
+function isStillToAct({ status, attempt, wasClaimed }: Step): boolean {
+  return status === "running" && attempt === 1 && !wasClaimed;
 }
 
 function isApproved({ plan, status }: Step): boolean {

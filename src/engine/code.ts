@@ -13,6 +13,8 @@ export interface Checkpoint {
   extras?: string;
   /** The commit that was checked out, if there was one. */
   head?: string;
+  /** When it was begun, in milliseconds. Only where Git converts line ends. */
+  began?: number;
 }
 
 /** Paths in a repository are from the top of its worktree. */

@@ -173,14 +173,15 @@ export class Evolution {
         return;
       case "checksRan":
         this.#patch(event, { evidence: event.evidence });
-        for (const step of new Set(event.evidence.map((check) => check.step)))
+        // The first release passed a recheck unrecorded once the files were as before, so its failures do not stand.
+        for (const step of new Set(event.watched ? event.evidence.map((check) => check.step) : []))
           this.#patch({ step }, { lastChecks: event.evidence.filter((check) => check.step === step) });
         for (const [step, watched] of Object.entries(event.watched ?? {})) this.#patch({ step }, { watched });
         if (event.added?.length) run.addedByChecks = [...new Set([...run.addedByChecks, ...event.added])];
         return;
       case "workClaimed":
         run.claims = event.claim.number;
-        this.#patch(event, { claim: event.claim, retry: undefined });
+        this.#patch(event, { claim: event.claim, retry: undefined, wasClaimed: true });
         return;
       case "claimReleased": {
         const takeovers = (findWork(run, event)?.takeovers ?? 0) + Number(event.takenOver === true);

@@ -136,6 +136,8 @@ export interface Work {
   reason?: string;
   crashed?: boolean;
   claim?: Claim;
+  /** A process has taken this attempt up, now or earlier. */
+  wasClaimed?: boolean;
   /** How often this attempt was taken from an owner that had died. */
   takeovers?: number;
   /** Present while a task waits out its `retry_delay`. */

@@ -4,15 +4,15 @@ import { copyFile, stat, utimes } from "node:fs/promises";
 import { join } from "node:path";
 import type { Checkpoint } from "../engine/code.ts";
 import { hasCode } from "../support/errors.ts";
-import { type Config, readConfig } from "./config.ts";
-import { diffTrees, entriesOnDisk, statOf } from "./entries.ts";
-import { type Extras, readExtras, writeExtras } from "./extras.ts";
+import { readConfig } from "./config.ts";
+import { entriesOnDisk, statOf } from "./entries.ts";
+import { type Extras, writeExtras } from "./extras.ts";
 import type { Git } from "./git.ts";
 import { rulesOutsideTree } from "./ignore-rules.ts";
-import { keepVerbatim, mayConvert } from "./line-ends.ts";
+import { mayConvert, verbatimFiles } from "./line-ends.ts";
 import { foldersAbove } from "./names.ts";
 import { gitFolderOf } from "./repository.ts";
-import { readStatus, type Status } from "./status.ts";
+import { readStatus } from "./status.ts";
 import { filesOfInnerRepositories, withinLimits } from "./unstored.ts";
 
 export interface CheckpointOptions {
@@ -24,24 +24,32 @@ export interface CheckpointOptions {
 
 export function takeCheckpoint(repository: Git, { previous, without }: CheckpointOptions): Promise<Checkpoint> {
   return repository.withOwnIndex(async (git, index) => {
+    const began = Date.now();
     await copyIndex(join(gitFolderOf(git.root), "index"), index);
     const [status, config] = await Promise.all([readStatus(git), readConfig(git)]);
     const untracked = status.untracked.filter((path) => !path.endsWith("/") && !(without && path.startsWith(without)));
     const { stored, unstored } = withinLimits(git.root, untracked);
-    const dirty = [...status.modified, ...stored];
-    await update(git, dirty);
+    await update(git, [...status.modified, ...stored]);
     const tree = await git.text(["write-tree"]);
 
     const named = [...unstored, ...(await filesOfInnerRepositories(git, status))].sort();
     const entries = await entriesOnDisk(git.root, named, tree);
+    const converts = mayConvert(git.root, config, [...status.tracked, ...stored]);
     const extras: Extras = {
       unstored: named.map((path) => [path, entries.get(path) ?? null]),
       dirtySubmodules: status.dirtySubmodules,
-      verbatim: await verbatimFiles(git, config, status, { tree, dirty, previous }),
+      verbatim: converts
+        ? await verbatimFiles(git, config, { tree, paths: [...status.tracked, ...stored], previous })
+        : [],
       ignoreRules: rulesOutsideTree(git.root, config, status.ignored),
       uncommitted: previous ? [] : [...new Set([...status.staged, ...status.modified, ...untracked])],
     };
-    return { tree, extras: await writeExtras(repository, extras, previous), head: status.head };
+    return {
+      tree,
+      extras: await writeExtras(repository, extras, previous),
+      head: status.head,
+      began: converts ? began : undefined,
+    };
   });
 }
 
@@ -72,18 +80,4 @@ function canBeAdded(root: string, path: string): boolean {
     Boolean(isEntry) &&
     foldersAbove(path).every((folder) => !folder || statOf(root, folder.slice(0, -1))?.isDirectory())
   );
-}
-
-/** Only a run's first checkpoint reads every file. After that, only one that was written to can have other line ends. */
-async function verbatimFiles(
-  git: Git,
-  config: Config,
-  status: Status,
-  { tree, dirty, previous }: { tree: string; dirty: string[]; previous?: Checkpoint },
-): Promise<Extras["verbatim"]> {
-  if (!mayConvert(git.root, config, [...status.tracked, ...dirty])) return [];
-  if (!previous) return keepVerbatim(git, config);
-  const [{ verbatim }, changed] = await Promise.all([readExtras(git, previous), diffTrees(git, previous.tree, tree)]);
-  const paths = new Set([...verbatim.map(([path]) => path), ...changed.map(({ path }) => path), ...dirty]);
-  return keepVerbatim(git, config, [...paths]);
 }

@@ -77,9 +77,9 @@ export async function createCommit(git: Git, commit: NewCommit): Promise<string>
   return id;
 }
 
-/** An alias runs in the shell that Git runs hooks in, which on Windows is not on PATH. */
+/** An alias with a `;` runs in the shell that Git runs hooks in, which on Windows is not on PATH. */
 function inGitsShell(program: string, args: string[]): CommandLine {
-  return ["git", "-c", "alias.stepgate-hook=!exec", "stepgate-hook", program, ...args];
+  return ["git", "-c", "alias.stepgate-hook=!:; exec", "stepgate-hook", program, ...args];
 }
 
 function isExecutable(file: string): boolean {

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
-import { execFile } from "node:child_process";
 import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { conversation, runHook } from "../support/hook.js";
 import { scratchFolder, scratchProject } from "../support/scratch.js";
 import { dist, startServer, stepgate } from "../support/server.js";
 
@@ -13,34 +13,6 @@ const TWO_STEPS = {
     { id: "second", instruction: "Do the second thing" },
   ],
 };
-
-/** With no input, stdin is left open. */
-function runHook({ cwd, env }, input) {
-  return new Promise((resolve) => {
-    const { stdin } = execFile(process.execPath, [dist("cli.js"), "hook"], { cwd, env }, (error, stdout, stderr) =>
-      resolve({ code: error?.code ?? 0, stdout, stderr }),
-    );
-    if (input !== undefined) stdin.end(input);
-  });
-}
-
-function conversation(project, session_id) {
-  const send = async (hook_event_name, more) => {
-    const event = { session_id, cwd: project.cwd, hook_event_name, ...more };
-    const { code, stdout } = await runHook(project, JSON.stringify(event));
-    assert.equal(code, 0);
-    return stdout ? JSON.parse(stdout) : undefined;
-  };
-  return {
-    saw: (tool, reply, shape = JSON.stringify) =>
-      send("PostToolUse", { tool_name: `mcp__stepgate__${tool}`, tool_response: shape(reply) }),
-    runs: async (command) =>
-      (await send("PreToolUse", { tool_name: "Bash", tool_input: { command } }))?.hookSpecificOutput.permissionDecision,
-    stop: async () => (await send("Stop"))?.reason,
-    start: async (source, more) =>
-      (await send("SessionStart", { source, ...more }))?.hookSpecificOutput.additionalContext,
-  };
-}
 
 async function driving(t, document, details) {
   const project = scratchProject({ files: { "sub/file": "" } });

@@ -74,7 +74,7 @@ test("Claude Code gets the server by absolute paths, the step tools alone, the h
     env: { WORKFLOWS_TOOLS: "steps" },
   });
   const { hooks, permissions } = home.json(".claude/settings.json");
-  assert.deepEqual(Object.keys(hooks).sort(), ["PostToolUse", "SessionStart", "Stop"]);
+  assert.deepEqual(Object.keys(hooks).sort(), ["PostToolUse", "PreToolUse", "SessionStart", "Stop"]);
   assert.deepEqual(hooks.Stop[0], theirHook);
   for (const command of ["approve", "waive", "trust", "rewind", "delete"])
     assert.ok(permissions.deny.includes(`Bash(*stepgate ${command} *)`));

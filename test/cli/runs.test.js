@@ -29,7 +29,7 @@ test("show gives a waiting output whole, with the command that approves exactly 
   const output = "A long plan. ".repeat(5000).trim();
   await server.report(run, "plan", { output });
   const { stdout } = await cli("show", run.run_id);
-  assert.ok(stdout.includes(output) && stdout.includes(`stepgate approve ${run.run_id} "plan" --ticket 1`));
+  assert.ok(stdout.includes(output) && stdout.includes(`stepgate approve ${run.run_id} plan --ticket 1`));
   assert.equal((await json("show", run.run_id)).steps[0].output, output);
 
   const approved = await cli("approve", run.run_id, "plan", "--ticket", "1");

@@ -152,16 +152,20 @@ test("a held jump is dropped if a step has used up its visits in the meantime", 
 });
 
 test("protected hashes outlive a retry, a rejection, a cancel and an agent's restart, but not a person's", () => {
-  const seal = { type: "sealFiles", step: "fix", hashes: { "a.test.js": "1" } };
+  const seal = {
+    type: "sealFiles",
+    step: "fix",
+    seals: { protect: { patterns: [], hashes: { "a.test.js": "1" } }, covers: {} },
+  };
   const run = given([{ ...checked, protect: ["*.test.js"], approval: true }], seal);
   const kept = [failure("fix"), success("fix"), checksPass("fix"), reject("fix"), cancel(), rewind("fix")];
-  assert.deepEqual(stepOf(given(run, ...kept), "fix").hashes, seal.hashes);
-  assert.equal(stepOf(given(run, rewind("fix", PERSON)), "fix").hashes, undefined);
+  assert.deepEqual(stepOf(given(run, ...kept), "fix").seals.protect, seal.seals.protect);
+  assert.equal(stepOf(given(run, rewind("fix", PERSON)), "fix").seals, undefined);
 });
 
 test("while protected files differ, an agent cannot restart an earlier step", () => {
   const run = given(["a", { id: "fix", protect: ["test/**"] }], success("a"));
-  const drift = new Map([["fix", ["test/a.js (changed)"]]]);
+  const drift = new Map([["fix", "test/a.js (changed)"]]);
   refuses(run, rewind("a", AGENT, { drift }), "jump_not_allowed", /test\/a\.js/);
   refuses(run, success("fix", { next: "a", drift }), "jump_not_allowed");
   assert.equal(statuses(given(run, rewind("fix", AGENT, { drift }))), "completed running");

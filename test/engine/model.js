@@ -1,39 +1,50 @@
 // The rules of docs/workflows.md and docs/gates.md, stated a second time and as plainly as possible: no events, no
-// look-up tables and no code from src/. `predict` says what a command must do; the tests hold the engine to it.
+// look-up tables and no code from src/. Each command's method changes the state as that command must, or gives the code
+// with which it must be refused. The tests hold the engine to it.
 
-const isActive = ({ status }) => status === "running" || status === "waiting";
-const isGated = ({ plan }) => plan.verify || plan.protect || plan.outputSchema || plan.approval;
+export const isActive = ({ status }) => status === "running" || status === "waiting";
+const isGated = ({ plan }) =>
+  plan.verify || plan.protect || plan.outputSchema || plan.approval || plan.task || plan.commit;
 const isSpent = ({ visits, plan }) => visits >= (plan.maxVisits ?? Infinity);
 
 /** All of a run that decides what may happen next. */
-export function stateOf({ phase, ending, steps, plan }) {
+export function stateOf({ phase, ending, steps, plan, job, resumedAt }, now) {
+  const workOf = ({ address, plan, status, attempt, visits, ticket, heldJump, claim, loop, ...more }) => ({
+    name: address.item === undefined ? plan.id : `${plan.id}[${address.item}]`,
+    ...{ plan, status, attempt, visits, ticket, committing: more.committing, items: loop?.items.map(workOf) },
+    checking: Boolean(claim),
+    jump: claim?.jump ?? heldJump,
+    begun: Boolean(plan.task && (more.wasClaimed || attempt > 1)),
+    asks: Boolean(more.question),
+    backsOff: more.retry?.at > now,
+  });
   return {
+    kind: plan.kind,
     jumps: plan.jumps,
     phase,
     endedByPerson: ending?.by?.kind === "person",
-    steps: steps.map(({ plan, status, attempt, visits, ticket, heldJump, claim }) => {
-      return { plan, status, attempt, visits, ticket, checking: Boolean(claim), jump: claim?.jump ?? heldJump };
-    }),
+    isLate: Date.parse(now) - Date.parse(resumedAt) >= job?.timeoutSeconds * 1000,
+    steps: steps.map(workOf),
   };
 }
 
 /** Equal for two states that behave alike. */
-export function describe({ phase, endedByPerson, steps }) {
-  const parts = steps.map(({ plan, status, attempt, visits, checking, jump }) => {
-    const counted = plan.maxVisits ? ` visit ${Math.min(visits, plan.maxVisits)}` : "";
-    const doing = status === "running" ? ` attempt ${attempt}${checking ? " checking" : ""}` : "";
-    const holding = jump && status !== "cancelled" && status !== "failed" ? ` to ${jump}` : "";
-    return `${plan.id} ${status}${doing}${counted}${holding}`;
-  });
-  return `${phase}${endedByPerson ? " by a person" : ""}: ${parts.join(", ")}`;
+export function describe({ phase, endedByPerson, isLate, steps }) {
+  return `${phase}${endedByPerson ? " by a person" : ""}${isLate ? " and late" : ""}: ${steps.map(describeWork).join(", ")}`;
 }
 
-/** Changes `state` as the command must, or gives the code with which it must be refused. */
-export function predict(state, command) {
-  return new Model(state)[command.type](command);
+function describeWork(work) {
+  const { name, plan, status, attempt, visits, jump, items } = work;
+  const counted = plan.maxVisits ? ` visit ${Math.min(visits, plan.maxVisits)}` : "";
+  const marks = ["begun", "checking", "committing", "asks", "backsOff"].filter((mark) => work[mark]);
+  const doing =
+    isActive(work) && (status === "running" || work.asks || plan.commit) ? ` attempt ${attempt} ${marks}` : "";
+  const holding = jump && status !== "cancelled" && status !== "failed" ? ` to ${jump}` : "";
+  const looping = items && isActive(work) ? ` (${items.map(describeWork).join(", ")})` : "";
+  return `${name} ${status}${doing}${counted}${holding}${looping}`;
 }
 
-class Model {
+export class Model {
   constructor(state) {
     this.state = state;
     this.steps = state.steps;
@@ -90,7 +101,7 @@ class Model {
   }
 
   approve({ step: id }) {
-    return this.refuseVerdict(id) ?? this.complete(this.find(id));
+    return this.refuseVerdict(id) ?? this.accept(this.find(id));
   }
 
   reject({ step: id }) {
@@ -103,7 +114,7 @@ class Model {
     if (!isActive(step) && step.status !== "failed") return "step_not_active";
     this.state.phase = "running";
     for (const other of this.steps) if (other.status === "cancelled") this.start(other);
-    this.complete(Object.assign(step, { jump: undefined, checking: false }));
+    this.accept(Object.assign(step, { jump: undefined, checking: false }));
   }
 
   refuseVerdict(id) {
@@ -123,7 +134,11 @@ class Model {
   mayRestart(target) {
     const before = this.steps.filter((step) => step.plan.stage < target[0].plan.stage);
     const evadesGate = target[0].status === "skipped" && before.some((s) => s.status === "skipped" && isGated(s));
-    return !evadesGate && !this.touchedBy(target).some(isSpent);
+    return !evadesGate && this.mayRepeat(this.touchedBy(target));
+  }
+
+  mayRepeat(steps) {
+    return !steps.some(isSpent);
   }
 
   /** The steps that a restart starts, and the later ones that it sends back to pending. */
@@ -148,7 +163,7 @@ class Model {
 
   succeed(step) {
     if (step.plan.approval) step.status = "waiting";
-    else this.complete(step);
+    else this.accept(step);
   }
 
   fail(step) {
@@ -158,14 +173,14 @@ class Model {
     this.end("failed");
   }
 
-  complete(step) {
+  accept(step) {
     step.status = "completed";
     const here = step.plan.stage;
     const asked = step.jump ? this.named(step.jump) : [];
     if (asked[0]?.plan.stage === here) {
       step.jump = undefined;
       const finished = asked.filter((other) => !isActive(other));
-      if (!finished.some(isSpent)) for (const other of finished) this.start(other);
+      if (this.mayRepeat(finished)) for (const other of finished) this.start(other);
     }
     if (!this.steps.some(isActive)) this.leave(here);
   }
@@ -173,7 +188,7 @@ class Model {
   leave(here) {
     const targets = this.steps
       .flatMap(({ jump }) => (jump ? [this.named(jump)] : []))
-      .filter((target) => target[0].plan.stage > here || !this.touchedBy(target).some(isSpent))
+      .filter((target) => target[0].plan.stage > here || this.mayRepeat(this.touchedBy(target)))
       .flat();
     for (const step of this.steps) step.jump = undefined;
     const there = targets.length > 0 ? Math.min(...targets.map(({ plan }) => plan.stage)) : here + 1;

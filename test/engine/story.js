@@ -1,12 +1,14 @@
 // Words for telling a run's story: given a plan and what has happened, when a command comes, then...
 import assert from "node:assert/strict";
 import { decide } from "../../src/engine/decide.ts";
+import { due } from "../../src/engine/due.ts";
 import { evolve, newRun } from "../../src/engine/evolve.ts";
+import { findWork } from "../../src/engine/run.ts";
 
 export const AGENT = { kind: "agent" };
 export const PERSON = { kind: "person", name: "tester", door: "cli" };
 export const VERIFY = { commands: ["npm test"], timeoutSeconds: 600 };
-const OWNER = { host: "here", pid: 1, started: "1", worker: "w" };
+export const OWNER = { host: "here", pid: 1, started: "1", worker: "w" };
 
 /** Each entry is a stage: a step, or a list of steps that form the group `g<stage>`. A step may be just its id. */
 export function planOf(stages, jumps = "any") {
@@ -32,9 +34,9 @@ export function carryOut(run, command, now = run.updatedAt) {
   return { ...decision, run: decision.events.length > 0 ? evolve(run, decision.events) : run };
 }
 
-export function begin(plan) {
+export function begin(plan, more) {
   const origin = { id: "run_0000000000", plan, inputs: {}, cwd: "/project", server: { host: "here", cwd: "/project" } };
-  return when(newRun(origin, new Date(0).toISOString()), { type: "start" });
+  return when(newRun({ ...origin, ...more }, new Date(0).toISOString()), { type: "start" });
 }
 
 /** The run after commands that must all be accepted. It starts from stages, a plan or a run. */
@@ -84,3 +86,21 @@ const settle = (kind, exitCode) => (step) => (run) => ({
 export const checksPass = settle("succeeded", 0);
 export const checksFail = settle("failed", 1);
 export const checksInterrupted = settle("interrupted", -9);
+
+export const answer = (step) => ({ type: "answer", by: AGENT, step, answer: "yes" });
+
+/** The command with which a server brings back something that was due. */
+export function carryingOut({ kind, tasks }) {
+  if (tasks) return { type: "claimTasks", tasks: tasks.map(({ address }) => address), owner: OWNER };
+  return kind === "computeOutputs" ? { type: "complete", outputs: {} } : { type: kind };
+}
+export const doesWhatIsDue = (run) => carryingOut(due(run, run.updatedAt)[0]);
+
+const ofClaim = (step, item, command) => (run) => {
+  const { address, ticket, claim } = findWork(run, { step, item });
+  return { address, ticket, claim: claim?.number, ...command };
+};
+export const takeOver = (step, item) => ofClaim(step, item, { type: "takeOver" });
+export const startsChild = (step, child) => ofClaim(step, undefined, { type: "startChild", child });
+export const ends = (step, outcome = { kind: "succeeded" }, item = undefined) =>
+  ofClaim(step, item, { type: "settle", outcome: { output: null, ...outcome } });

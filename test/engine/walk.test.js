@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { JUMP_LIMITS, plansOf, RETRIES_AND_GATES, walk } from "./walk.js";
+import { blockPlansOf, JUMP_LIMITS, plansOf, RETRIES_AND_GATES, SERVER_STEPS, walk } from "./walk.js";
 
 // `npm run torture` walks them all. Here every plan of one or two steps is walked, and a share of the larger ones.
 const everyNth = (plans, nth) => [...plans].filter((_, index) => index % nth === 0);
@@ -27,5 +27,15 @@ for (const jumps of ["any", "back", "none"]) {
   test(`every reachable state follows the rules under next, max_visits and jumps: ${jumps}`, () => {
     const plans = everyNth(plansOf(3, JUMP_LIMITS, jumps), 7);
     assert.ok(statesOf(plans) > plans.length * 3);
+  });
+}
+
+for (const [name, plansOfSize, nth] of [
+  ["server steps, questions and commits", (size) => plansOf(size, SERVER_STEPS), 41],
+  ["blocks, loops, back-offs and time limits", blockPlansOf, 311],
+]) {
+  test(`every reachable state of plans with ${name} follows the rules, and so does what is due`, () => {
+    const plans = [...plansOfSize(1), ...everyNth(plansOfSize(2), 3), ...everyNth(plansOfSize(3), nth)];
+    assert.ok(statesOf(plans) > plans.length * 10);
   });
 }

@@ -11,13 +11,14 @@ export const POSIX = { skip: process.platform === "win32" && "its checks are wri
 /** Holds a check, with a child of its own, until the file `go` exists. */
 export const HELD_CHECK = "echo ran >> runs; sleep 600 & echo $! > child; until [ -e go ]; do sleep 0.02; done";
 
-/** A started run of these steps, from a folder whose workflows are trusted. */
-export async function startGated(t, steps, { files, env, inputs, ...top } = {}) {
+/** A started run of these steps, from a folder whose workflows are trusted. `prepare` gets the project first. */
+export async function startGated(t, steps, { files, env, inputs, prepare, cwd, ...top } = {}) {
   const declared = inputs && Object.fromEntries(Object.keys(inputs).map((name) => [name, {}]));
   const trusted = scratchFolder({ "gated.yaml": JSON.stringify({ name: "gated", inputs: declared, steps, ...top }) });
   const project = scratchProject({ files, env: { WORKFLOWS_TEMPLATE_PATHS: trusted, ...env } });
+  await prepare?.(project);
   const server = await startServer(t, project);
-  const run = await server.call("start_workflow", { workflow: "gated", inputs });
+  const run = await server.call("start_workflow", { workflow: "gated", inputs, cwd });
   const path = (name) => join(project.cwd, name);
   const read = (name) => (existsSync(path(name)) ? readFileSync(path(name), "utf8") : "");
   return {

@@ -23,6 +23,9 @@ async function startInProject(t) {
   const project = projectWith([], { WORKFLOWS_LLM_CONFIG: "llm.yml", WORKFLOW_SECRET_OFFICE_KEY: "key", TEAM: "blue" });
   writeFiles(project.cwd, {
     "README.md": "A project\n",
+    "src/a.js": "",
+    "test/a.js": "",
+    ".gitignore": "red\n",
     "llm.yml": modelConfig.replace("https://models.example.com", model.url),
     "bin/npm": '#!/bin/sh\n[ "$1" != test ] || [ ! -e red ]\n',
     "bin/notify-send": "#!/bin/sh\n",
@@ -30,7 +33,7 @@ async function startInProject(t) {
   for (const program of ["npm", "notify-send"]) chmodSync(join(project.cwd, "bin", program), 0o755);
   writeFiles(project.home, { ".gitconfig": "[user]\nname = test\nemail = test@example.com\n" });
   project.env.PATH = join(project.cwd, "bin") + delimiter + project.env.PATH;
-  for (const args of ["init -q", "commit -q --allow-empty -m Begin"]) execFileSync("git", args.split(" "), project);
+  for (const args of ["init -q", "add .", "commit -q -m Begin"]) execFileSync("git", args.split(" "), project);
   return startAutomation(t, project);
 }
 

@@ -4,8 +4,6 @@ import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { before, describe, test } from "node:test";
-import { FileStore } from "../../src/store/files/file-store.ts";
-import { creation, quiet } from "../store/runs.js";
 import { buildFirstRelease, needsFirstRelease } from "../support/first-release.js";
 import { scratchProject } from "../support/scratch.js";
 import { startServer } from "../support/server.js";
@@ -28,13 +26,11 @@ describe("the first release", needsFirstRelease, () => {
     assert.equal((await server.report(run, "build")).status, "completed");
   });
 
-  test("refuses a run with a gate that it would not see, and leaves it as it is", async () => {
+  test("refuses a run with a gate that it would not see, and leaves it as it is", async (t) => {
     const project = scratchProject();
-    const events = creation();
-    events[0].plan.steps[0].readOnly = true;
-    const store = new FileStore(project.runsDir, quiet);
-    const { id } = await store.create(events);
-    await store.close();
+    const server = await startServer(t, project);
+    const { run_id: id } = await server.start({ name: "new", steps: [{ id: "work", read_only: true }] });
+    await server.close();
     const history = historyOf(project, id);
     assert.equal(JSON.parse(history).format, 2);
 

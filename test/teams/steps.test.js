@@ -61,7 +61,7 @@ describe("a team's step workflows", { ...needsPostgres, concurrency: 3 }, () => 
 
   test("after an approval elsewhere, the agent's server takes the hashes before it shows the step", async (t) => {
     const { beside, ann, run, project, sql } = await given(t, gated(step("build", { protect: ["test.js"] })));
-    const seals = async () => (await sql("select from stepgate.records where events ~ 'filesSealed'")).length;
+    const seals = async () => (await sql("select from stepgate.records where events ~ 'filesProtected'")).length;
     await startWorker(t, beside("worker"));
     await ann.report(run, "plan");
     await stepgate(beside("boss"), "approve", run.run_id, "plan");
@@ -70,7 +70,7 @@ describe("a team's step workflows", { ...needsPostgres, concurrency: 3 }, () => 
     assert.deepEqual(activeIds(await ann.status(run)), ["build"]);
     assert.equal(await seals(), 1);
     writeFiles(project.cwd, { "test.js": "lax" });
-    assert.match(JSON.stringify(await ann.report(run, "build")), /Restore.*test\.js/);
+    assert.match(JSON.stringify(await ann.report(run, "build")), /test\.js \(changed\)/);
   });
 
   test("an agent that waits, or that has moved to a new machine, gets its hashes too", async (t) => {
@@ -83,7 +83,7 @@ describe("a team's step workflows", { ...needsPostgres, concurrency: 3 }, () => 
     await stepgate(beside("boss"), "approve", run.run_id, "plan");
     assert.deepEqual(activeIds(await waiting), ["build"]);
     writeFiles(project.cwd, { "test.js": "lax" });
-    assert.match(JSON.stringify(await moved.report(run, "build")), /Restore.*test\.js/);
+    assert.match(JSON.stringify(await moved.report(run, "build")), /test\.js \(changed\)/);
   });
 
   test("a server's step waits for the agent's machine, whoever else is about", async (t) => {

@@ -21,6 +21,12 @@
  * @property {HistoryEntry} [question]
  * @property {HistoryEntry} [answer]
  * @property {HistoryEntry} [verdict]
+ * @property {HistoryEntry} [changes]  The files that it changed.
+ * @property {HistoryEntry} [review]  Those that a person is asked to approve.
+ * @property {HistoryEntry} [held]  Why its commit waits for a person.
+ * @property {HistoryEntry} [commit]
+ * @property {boolean} [committing]
+ * @property {string} [printed]  What its command was last seen to have printed.
  * @property {string} [child]
  * @property {boolean} [executing]  A process is running its checks or its block.
  */
@@ -51,6 +57,7 @@ export class Attempts {
     const attempt = this.#latest.get(addressOf(step, entry.item));
     if (type === "stepStarted") this.#start(entry, attempt);
     else if (type === "workCutShort") this.#keepRemains(entry);
+    else if (type === "filesChanged") Object.assign(this.#withTicket(entry) ?? {}, { changes: entry });
     else if (type === "jumpTaken") this.#jump(entry);
     else if (type === "stepsSkipped" || type === "stepsReset" || type === "stepsCancelled") {
       for (const id of steps) this.#abandon(id, entry);
@@ -89,7 +96,7 @@ export class Attempts {
       case "claimReleased":
       case "loopExpanded":
         attempt.executing = entry.type === "workClaimed";
-        if (!isTask) enter(attempt, attempt.executing ? "check" : "work", entry);
+        if (!isTask && !attempt.committing) enter(attempt, attempt.executing ? "check" : "work", entry);
         break;
       case "checksRan":
         attempt.checks.push(entry);
@@ -106,6 +113,7 @@ export class Attempts {
       case "stepFailed":
         attempt.result = entry;
         if (entry.awaits_approval) this.#wait(attempt, entry);
+        else if (entry.awaits_commit) this.#beginCommit(attempt, entry);
         else this.#end(attempt, entry.type === "stepFailed" ? "failed" : "completed", entry);
         break;
       case "questionAsked":
@@ -121,7 +129,19 @@ export class Attempts {
       case "stepRejected":
       case "stepWaived":
         attempt.verdict = entry;
-        this.#end(attempt, VERDICTS[entry.type], entry);
+        if (entry.awaits_commit) this.#beginCommit(attempt, entry);
+        else this.#end(attempt, VERDICTS[entry.type], entry);
+        break;
+      case "reviewPrepared":
+        attempt.review = entry;
+        break;
+      case "commitHeld":
+        Object.assign(attempt, { held: entry, review: undefined, committing: false });
+        this.#wait(attempt, entry);
+        break;
+      case "stepCommitted":
+        attempt.commit = entry;
+        this.#end(attempt, "completed", entry);
         break;
       case "stepNoted":
         attempt.note = entry;
@@ -132,12 +152,26 @@ export class Attempts {
   }
 
   /**
-   * They arrive after the attempt has ended, and perhaps after the next has begun.
+   * For what arrives after its attempt has ended, and perhaps after the next has begun.
    * @param {HistoryEntry} entry
    */
+  #withTicket({ step = "", item, ticket }) {
+    return (item === undefined ? this.ofStep : this.ofItems).get(step)?.findLast((each) => each.ticket === ticket);
+  }
+
+  /**
+   * @param {Attempt} attempt
+   * @param {HistoryEntry} entry
+   */
+  #beginCommit(attempt, entry) {
+    Object.assign(attempt, { state: "running", committing: true, held: undefined });
+    this.waiting.delete(attempt);
+    enter(attempt, "check", entry);
+  }
+
+  /** @param {HistoryEntry} entry */
   #keepRemains(entry) {
-    const attempts = (entry.item === undefined ? this.ofStep : this.ofItems).get(entry.step ?? "");
-    const attempt = attempts?.findLast(({ ticket }) => ticket === entry.ticket);
+    const attempt = this.#withTicket(entry);
     if (!attempt || attempt.result) return;
     attempt.remains = entry;
     if (entry.checks) attempt.checks.push(entry);

@@ -1,13 +1,15 @@
 // Passing facts, which the store does not announce. Each is asked for again only while it is being drawn.
+import { messageOf } from "../lib/format.js";
 import { redraw } from "../lib/redraw.js";
 import { get } from "./api.js";
 
 const OUTPUT_EVERY_MS = 300;
 const AGENT_EVERY_MS = 1500;
+const FILES_EVERY_MS = 2000;
 
 /** @typedef {{ agent_waiting?: boolean, output?: string }} Live */
 
-/** @type {WeakMap<object, { live: Live, asking: boolean }>} */
+/** @type {WeakMap<object, Map<string, Fetched<unknown> & { asking?: boolean }>>} */
 const known = new WeakMap();
 
 /**
@@ -15,7 +17,16 @@ const known = new WeakMap();
  * @param {Attempt} attempt
  */
 export function liveOutput(run, attempt) {
-  return poll(attempt, run.id, { step_id: attempt.step, item: attempt.start.item }, OUTPUT_EVERY_MS).output;
+  /** @type {Fetched<Live>} */
+  const { value } = poll(
+    attempt,
+    `/${run.id}/live`,
+    { step_id: attempt.step, item: attempt.start.item },
+    OUTPUT_EVERY_MS,
+  );
+  // An output is withdrawn just before its result arrives, and should not blink out between the two.
+  attempt.printed = value?.output ?? attempt.printed;
+  return attempt.printed;
 }
 
 /**
@@ -23,32 +34,52 @@ export function liveOutput(run, attempt) {
  * @param {OpenRun} run
  */
 export function isAgentWaiting(run) {
-  return poll(run, run.id, {}, AGENT_EVERY_MS).agent_waiting;
+  return /** @type {Fetched<Live>} */ (poll(run, `/${run.id}/live`, {}, AGENT_EVERY_MS)).value?.agent_waiting;
 }
 
 /**
- * @param {object} subject
- * @param {string} id
- * @param {{ step_id?: string, item?: number }} query
+ * @param {OpenRun} run
+ * @param {Attempt} attempt  One that waits for a person.
+ */
+export function presentFiles(run, { step, spans }) {
+  const wait = spans.at(-1) ?? run;
+  return /** @type {Fetched<Present>} */ (poll(wait, `/${run.id}/review`, { step_id: step }, FILES_EVERY_MS)).value;
+}
+
+/**
+ * @param {OpenRun} run
+ * @returns {Fetched<ChangeList>}
+ */
+export function runChanges(run) {
+  return poll(run, `/${run.id}/diff`, {}, FILES_EVERY_MS);
+}
+
+/**
+ * @template Value
+ * @param {object} subject  What is known goes when this does.
+ * @param {string} path
+ * @param {Parameters<typeof get>[1]} query
  * @param {number} everyMs
  */
-function poll(subject, id, query, everyMs) {
-  const state = known.get(subject) ?? { live: {}, asking: false };
-  known.set(subject, state);
-  if (state.asking) return state.live;
+function poll(subject, path, query, everyMs) {
+  const states = known.get(subject) ?? new Map();
+  /** @type {Fetched<Value> & { asking?: boolean }} */
+  const state = states.get(path) ?? {};
+  known.set(subject, states.set(path, state));
+  if (state.asking) return state;
   state.asking = true;
-  get(`/${id}/live`, query)
-    .then((live) => {
-      // An output is withdrawn just before its result arrives, and should not blink out between the two.
-      state.live = { ...state.live, ...live };
+  const began = Date.now();
+  get(path, query)
+    .then((value) => Object.assign(state, { value, error: undefined }))
+    .catch((error) => Object.assign(state, { error: messageOf(error) }))
+    .finally(() => {
       redraw();
-    })
-    .catch(() => {})
-    .finally(() =>
-      setTimeout(() => {
+      const askAgain = () => {
         state.asking = false;
         redraw();
-      }, everyMs),
-    );
-  return state.live;
+      };
+      // What takes long to answer, such as a look at a huge repository, is asked for less often.
+      setTimeout(askAgain, Math.max(everyMs, 4 * (Date.now() - began)));
+    });
+  return state;
 }

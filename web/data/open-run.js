@@ -44,8 +44,8 @@ export class OpenRun {
   revision = 0;
   /** The history has been read to its end at least once. */
   hasHistory = false;
-  /** @type {Map<string, { event?: RunEvent, error?: string }>} */
-  #events = new Map();
+  /** @type {Map<string, Fetched<unknown>>} */
+  #fetched = new Map();
 
   /** @param {RunDetail} detail */
   constructor(detail) {
@@ -54,6 +54,7 @@ export class OpenRun {
     this.card = detail;
     this.plan = detail.plan;
     this.planned = new Map(detail.plan.steps.map((step) => [step.id, step]));
+    this.hasCheckpoints = detail.has_checkpoints;
     this.parentStep = detail.parent_step;
     this.attempts = new Attempts((id) => this.planned.get(id)?.task !== undefined);
     this.apply(detail);
@@ -76,23 +77,35 @@ export class OpenRun {
   }
 
   /**
-   * An entry's whole event, which never changes. Asking starts the request, and its arrival redraws.
+   * An entry's whole event.
    * @param {HistoryEntry} entry
    */
   event({ revision, index }) {
-    const key = `${revision}/${index}`;
-    if (!this.#events.has(key)) {
-      this.#events.set(key, {});
-      get(`/${this.id}/event`, { revision, index })
-        .then((event) => this.#events.set(key, { event }))
-        .catch((error) => this.#events.set(key, { error: messageOf(error) }))
+    /** @type {Fetched<RunEvent>} */
+    const { value, error } = this.fetched("event", { revision, index });
+    return { event: value, error };
+  }
+
+  /**
+   * The answer of a route that always gives the same. Asking starts the request, and its arrival redraws.
+   * @template Value
+   * @param {"event" | "patch"} route
+   * @param {Parameters<typeof get>[1]} query
+   */
+  fetched(route, query) {
+    const key = route + JSON.stringify(query);
+    if (!this.#fetched.has(key)) {
+      this.#fetched.set(key, {});
+      get(`/${this.id}/${route}`, query)
+        .then((value) => this.#fetched.set(key, { value }))
+        .catch((error) => this.#fetched.set(key, { error: messageOf(error) }))
         .finally(redraw);
     }
-    return this.#events.get(key) ?? {};
+    return /** @type {Fetched<Value>} */ (this.#fetched.get(key));
   }
 
   forgetFailures() {
-    for (const [key, { error }] of this.#events) if (error) this.#events.delete(key);
+    for (const [key, { error }] of this.#fetched) if (error) this.#fetched.delete(key);
     redraw();
   }
 }

@@ -5,6 +5,7 @@ import { icon, mark } from "../lib/icons.js";
 import { html, nothing } from "../lib/lit.js";
 import { linkToRun } from "../lib/place.js";
 import { t } from "../text/text.js";
+import { attemptChanges } from "./code.js";
 import { difference } from "./difference.js";
 import { evidence, running } from "./evidence.js";
 
@@ -16,14 +17,19 @@ import { fold, headline, whole } from "./parts.js";
  * @param {Attempt} attempt
  */
 export function attemptMark(run, attempt) {
-  const state = attemptState(attempt);
+  const state = attemptState(run, attempt);
   const isHearsay = state === "completed" && !attempt.verdict && !run.planned.get(attempt.step)?.task;
   return mark(state, isHearsay ? "reported" : state);
 }
 
-/** @param {Attempt} attempt */
-function attemptState({ state, result }) {
-  return state === "completed" && result?.verified ? /** @type {const} */ ("verified") : state;
+/**
+ * @param {OpenRun} run
+ * @param {Attempt} attempt
+ */
+function attemptState(run, { step, state, result }) {
+  return state === "completed" && result?.verified && !run.steps.get(step)?.broken
+    ? /** @type {const} */ ("verified")
+    : state;
 }
 
 /** @param {Attempt} attempt */
@@ -39,7 +45,7 @@ export function attemptName({ start: { attempt = 1, item, key }, visit }) {
  */
 export function attemptView(run, attempt, open) {
   const { start, end } = attempt;
-  const state = attemptState(attempt);
+  const state = attemptState(run, attempt);
   const summary = html`${attemptMark(run, attempt)}<span class="name">${attemptName(attempt)}</span>
     <span class="aside">${state === "completed" ? "" : `${t.states[state]} · `}${clock(start.at)} · ${elapsed(start.at, end?.at)}</span>`;
   return fold(run, { key: `attempt ${start.ticket}`, kind: "attempt", open }, summary, () => contents(run, attempt));
@@ -62,6 +68,7 @@ function contents(run, attempt) {
     ${executing && !child ? running(run, attempt) : nothing}
     ${whole(run, result ?? remains, (event) => "output" in event && outcome(run, attempt, event))}
     ${checks.length > 0 ? html`<div><h3 class="label">${t.evidence}</h3>${evidence(run, attempt, "panel")}</div>` : nothing}
+    ${attemptChanges(run, attempt)}
     ${comparison(run, attempt)}
     ${decided ? whole(run, verdict, (event) => event.type === decided && remark(t.verdicts[decided](t.actor(event.by)), event.comment)) : nothing}
     ${!result && !verdict && !question && !child ? html`<p class="quiet">${end ? (end.type === "stepStarted" ? "" : end.text) || t.endedEarly : underWay(run, attempt)}</p>` : nothing}`;

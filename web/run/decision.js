@@ -7,6 +7,7 @@ import { html, keyed, live, nothing, repeat } from "../lib/lit.js";
 import { toast } from "../lib/toast.js";
 import { t } from "../text/text.js";
 import { act } from "./actions.js";
+import { ReviewedFiles } from "./code.js";
 import { evidence } from "./evidence.js";
 
 import { output, prose } from "./output.js";
@@ -32,10 +33,12 @@ class Reply {
   constructor(run, attempt) {
     this.run = run;
     this.target = { step_id: attempt.step, ticket: attempt.ticket };
+    // An attempt waits a second time if its commit is held.
+    const wait = `${attempt.ticket} ${attempt.spans.length}`;
     this.keys = {
       text: `draft ${addressOf(attempt)}`,
-      sent: `sent ${attempt.ticket}`,
-      error: `error ${attempt.ticket}`,
+      sent: `sent ${wait}`,
+      error: `error ${wait}`,
     };
   }
 
@@ -95,30 +98,34 @@ class Reply {
  * @param {Attempt} attempt
  */
 function approval(run, attempt) {
-  const { result, checks, step, ticket } = attempt;
+  const { result, checks, step, ticket, held } = attempt;
   const reply = new Reply(run, attempt);
-  const isShown = result && run.event(result).event;
+  const files = new ReviewedFiles(run, attempt);
+  const isShown = result && run.event(result).event && files.isShownAndCurrent;
   /** @param {Event & { currentTarget: HTMLElement }} event */
   const reject = ({ currentTarget }) => {
-    if (reply.text.trim()) return reply.send("reject", { comment: reply.text });
+    if (reply.text.trim()) return reply.send("reject", { comment: reply.text, tree: files.tree });
     currentTarget.closest(".reply")?.querySelector("textarea")?.focus();
     return reply.object(t.rejectNeedsComment);
   };
   // The second click of a double click would land on the next card, which has just moved up.
   const approve = (/** @type {MouseEvent} */ { detail }) =>
-    detail < 2 && reply.send("approve", { comment: reply.text });
+    detail < 2 && reply.send("approve", { comment: reply.text, tree: files.tree });
   const buttons = html`<button type="button" class="button danger" ?disabled=${reply.isSent} @click=${reject}>${icon("rejected")}${t.reject}</button>
     <button type="button" class="button approve" ?disabled=${reply.isSent || !isShown} @click=${approve}>
       ${icon("check")}${t.approve}
     </button>`;
-  const shown = html`<div class="beside">
-    <div>${whole(run, result, (event) => "output" in event && output(run, `decision ${ticket}`, t.output, event.output))}</div>
+  const report = html`<div>${whole(run, result, (event) => "output" in event && output(run, `decision ${ticket}`, t.output, event.output))}</div>
     <div>
       <h3 class="label">${t.evidence}</h3>
       ${checks.length > 0 ? evidence(run, attempt, "decision") : html`<p class="unproved">${icon("alert")}${t.noEvidence}</p>`}
-    </div>
-  </div>`;
-  return card(run, attempt, t.approvalTitle(step), shown, reply.view(t.comment, t.commentHint, buttons));
+    </div>`;
+  const why = whole(run, held, (event) => "reason" in event && html`<p class="held">${event.reason}</p>`);
+  const shown = run.hasCheckpoints
+    ? html`${why}<div class="beside with-diff"><div class="report">${report}</div><div>${files.view()}</div></div>`
+    : html`<div class="beside">${report}</div>`;
+  const title = held ? t.code.commitWaits(step) : t.approvalTitle(step);
+  return card(run, attempt, title, shown, reply.view(t.comment, t.commentHint, buttons));
 }
 
 /**

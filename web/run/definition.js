@@ -9,8 +9,10 @@ import { choose, fold } from "./parts.js";
 const GATES = /** @type {const} */ ([
   ["verify", "shield"],
   ["protect", "lock"],
+  ["readOnly", "lock"],
   ["outputSchema", "braces"],
   ["approval", "person"],
+  ["commit", "commit"],
 ]);
 
 /** @param {PlanStep} plan */
@@ -24,8 +26,9 @@ export function gateMarks(plan) {
 /**
  * @param {OpenRun} run
  * @param {PlanStep} plan
+ * @param {StepState} step
  */
-export function definition(run, plan) {
+export function definition(run, plan, { covers, commit }) {
   const { id, description, instruction, skill, args, task, verify, outputSchema, maxAttempts, maxVisits } = plan;
   const jumped = [...run.attempts.jumps.values()].filter(({ from }) => from === id).map(({ to }) => to);
   const { facts } = t;
@@ -48,8 +51,10 @@ export function definition(run, plan) {
     [facts.condition, code(task?.condition)],
     [facts.loop, code(task?.loop && textOf(task.loop.over).replace(/\s+/g, " ").slice(0, 300))],
     [facts.verify, code(...(verify?.commands ?? []))],
-    [facts.protect, code(...(plan.protect ?? []))],
-    [facts.recheck, code(...(plan.recheck ?? []))],
+    [facts.protect, [...code(...(plan.protect ?? [])), ...covered(covers?.protect)]],
+    [facts.recheck, [...code(...(plan.recheck ?? [])), ...covered(covers?.recheck)]],
+    [facts.files, plan.readOnly ? [t.gates.readOnly] : []],
+    [facts.commit, commit ? code(commit.slice(0, 12)) : plan.commit ? [t.gates.commit] : []],
     [facts.approval, plan.approval ? [t.gates.approval] : []],
     [facts.next, steps(plan.next)],
     [facts.jumped, steps(jumped)],
@@ -66,6 +71,11 @@ export function definition(run, plan) {
     ${filled.length > 0 ? html`<dl class="facts">${filled.map(([name, values]) => html`<dt>${name}</dt><dd>${values}</dd>`)}</dl>` : nothing}
     ${outputSchema ? fold(run, { key: `schema ${id}`, kind: "plain", open: false }, t.gates.outputSchema, () => output(run, `schema ${id}`, "JSON Schema", outputSchema)) : nothing}
     ${task ? fold(run, { key: `task ${id}`, kind: "plain", open: false }, t.definition, () => output(run, `task ${id}`, t.asWritten, task.inputs, true)) : nothing}`;
+}
+
+/** @param {number | undefined} count */
+function covered(count) {
+  return count === undefined ? [] : [html`<span class=${count > 0 ? "quiet" : "error"}>${t.code.covers(count)}</span>`];
 }
 
 /** @param {(string | false | undefined)[]} texts */

@@ -5,7 +5,8 @@ import { badge, icon } from "../lib/icons.js";
 import { html, nothing } from "../lib/lit.js";
 import { askToDelete } from "../list/selection.js";
 import { t } from "../text/text.js";
-import { askToCancel, askToRewind, copyResumePrompt } from "./actions.js";
+import { askToCancel, copyResumePrompt } from "./actions.js";
+import { askToRewind } from "./rewind.js";
 
 /** @param {OpenRun} run */
 export function header(run) {

@@ -1,3 +1,4 @@
+import { lineCounts } from "../diff/files.js";
 import { clock, day } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { guard, html, nothing, repeat } from "../lib/lit.js";
@@ -7,16 +8,19 @@ import { choose, headline, itemName, tail } from "./parts.js";
 const SHOWN_ENTRIES = 200;
 const NAMED_STEPS = 6;
 /** The server's own bookkeeping. */
-const UNTOLD = new Set(["workClaimed", "claimReleased", "workCutShort", "childrenOrphaned", "orphansCancelled"]);
+const UNTOLD = new Set([
+  ...["workClaimed", "claimReleased", "workCutShort", "childrenOrphaned", "orphansCancelled"],
+  ...["checkpointTaken", "reviewPrepared"],
+]);
 
 /** @typedef {{ symbol: import("../lib/icons.js").IconName, tone?: string, says: string, adds?: View }} Telling */
 
 /** @param {OpenRun} run */
 export function historyView(run) {
   return guard([run.revision, run.reading.version], () => {
-    const entries = run.history.filter(
-      ({ type, revision }) => !UNTOLD.has(type) && !(type === "runStarted" && revision === 1),
-    );
+    /** @type {Map<number | undefined, number | undefined>} */
+    const toldCounts = new Map();
+    const entries = run.history.filter((entry) => isNews(entry, toldCounts));
     const { shown, earlier } = tail(run, "history", entries, SHOWN_ENTRIES);
     return html`${earlier}<ol class="history">${repeat(
       shown,
@@ -24,6 +28,19 @@ export function historyView(run) {
       (entry, at) => guard([at === 0], () => line(run, entry, shown[at - 1])),
     )}</ol>`;
   });
+}
+
+/**
+ * @param {HistoryEntry} entry
+ * @param {Map<number | undefined, number | undefined>} toldCounts  By ticket: an attempt that waited is listed twice.
+ */
+function isNews({ type, revision, count, ticket }, toldCounts) {
+  if (type === "runStarted") return revision > 1;
+  if (type === "filesProtected") return count !== undefined;
+  if (type !== "filesChanged") return !UNTOLD.has(type);
+  const told = toldCounts.get(ticket) ?? 0;
+  toldCounts.set(ticket, count);
+  return count !== told;
 }
 
 /**
@@ -105,7 +122,24 @@ function tell(run, entry) {
       return { symbol: "rewind", says: events.stepsReset(names(entry.steps)) };
     case "stepsCancelled":
       return { symbol: "cancelled", says: events.stepsCancelled(names(entry.steps)) };
+    case "filesChanged":
+      return { symbol: "folder", says: events.filesChanged(step, count), adds: lineCounts(entry.lines ?? {}) };
+    case "checkpointMissed":
+      return { symbol: "alert", tone: "refused", says: t.code.missing, adds };
+    case "runMoved":
+      return { symbol: "folder", tone: "waived", says: events.runMoved, adds };
+    case "restoreBegan":
+      return { symbol: "rewind", says: events.restoreBegan(who), adds: `stepgate restore ${run.id} ${entry.undo}` };
+    case "filesRestored":
+      return { symbol: "rewind", tone: "waived", says: events.filesRestored(who, count) };
+    case "commitHeld":
+      return { symbol: "waiting", tone: "waiting", says: t.code.commitWaits(itemName(entry)), adds };
+    case "stepCommitted":
+      return entry.id
+        ? { symbol: "commit", tone: "completed", says: events.stepCommitted(step, entry.id.slice(0, 12)) }
+        : { symbol: "commit", says: events.nothingCommitted(step) };
     case "filesSealed":
+    case "filesProtected":
       return { symbol: "lock", says: events.filesSealed(step, count) };
     case "checksRan":
       return {

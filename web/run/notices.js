@@ -8,6 +8,7 @@ import { copyResumePrompt } from "./actions.js";
 import { headline } from "./parts.js";
 
 const REPORTS = new Set(["stepNoted", "workClaimed", "stepSucceeded", "stepFailed"]);
+const AFTER_RESTORE = new Set(["filesRestored", "stepSucceeded", "stepFailed"]);
 
 /** @param {OpenRun} run */
 export function notices(run) {
@@ -24,12 +25,26 @@ export function notices(run) {
   return html`<div class="notices" aria-live="polite">
     ${parent ? notice("pending", "open", t.childRun, openParent) : nothing}
     ${read_only ? notice("pending", "lock", t.readOnly) : nothing}
+    ${fileNotices(run)}
     ${status === "failed" ? notice("failed", "failed", headline(reason ?? t.states.failed), showFailed) : nothing}
     ${status === "completed" && first ? notice("failed", "failed", t.blocksFailed(failed.length), showFailed) : nothing}
     ${status === "cancelled" && reason ? notice("cancelled", "cancelled", t.cancelledBecause(reason)) : nothing}
     ${interrupted && !parent ? notice("interrupted", "interrupted", t.interruptedFor(idle), resume) : nothing}
     ${!interrupted && agentIsUnaware(run) ? notice("running", "note", t.tellAgent, resume) : nothing}
   </div>`;
+}
+
+/** @param {OpenRun} run */
+function fileNotices({ id, history }) {
+  const missed = history.findLast(({ type }) => type === "checkpointMissed");
+  const unstored = history.findLast(({ type, count }) => type === "checkpointTaken" && count !== undefined);
+  const restore = history.findLast(({ type }) => type === "restoreBegan");
+  const next = restore && history.slice(history.lastIndexOf(restore)).filter(({ type }) => AFTER_RESTORE.has(type));
+  const undo = html` <code>stepgate restore ${id} ${restore?.undo}</code>`;
+  return html`${missed ? notice("waiting", "alert", `${t.code.missing} ${missed.text}`) : nothing}
+    ${unstored?.count ? notice("pending", "alert", `${t.code.notStored(unstored.count)} ${unstored.text}`) : nothing}
+    ${next?.length === 0 ? notice("waiting", "alert", html`${t.code.restoreUnfinished}${undo}`) : nothing}
+    ${next?.at(-1)?.type === "filesRestored" ? notice("pending", "rewind", html`${t.code.restored}${undo}`) : nothing}`;
 }
 
 /**

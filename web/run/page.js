@@ -4,6 +4,7 @@ import { icon } from "../lib/icons.js";
 import { html, keyed, nothing } from "../lib/lit.js";
 import { go, linkToRun, place } from "../lib/place.js";
 import { t } from "../text/text.js";
+import { allChanges } from "./code.js";
 import { decisions } from "./decision.js";
 import { graph } from "./graph.js";
 import { header } from "./header.js";
@@ -15,7 +16,7 @@ import { timeline } from "./timeline.js";
 import { values } from "./values.js";
 
 const STEPS_IN_SIGHT = 8;
-const VIEWS = { plan: graph, timeline, history: historyView, values };
+const VIEWS = { plan: graph, changes: allChanges, timeline, history: historyView, values };
 const NAMES = /** @type {(keyof typeof VIEWS)[]} */ (Object.keys(VIEWS));
 
 /** @param {import("../data/open-run.js").RunReader} reader */
@@ -29,13 +30,14 @@ export function runPage(reader) {
 
 /** @param {OpenRun} run */
 function body(run) {
-  const view = NAMES.find((name) => name === place.view) ?? "plan";
+  const names = NAMES.filter((name) => name !== "changes" || run.hasCheckpoints);
+  const view = names.find((name) => name === place.view) ?? "plan";
   const step = shownStep(run);
   return html`${header(run)}${notices(run)}${decisions(run)}
-    <div class="work">
+    <div class="work on-${view}">
       <section class="views">
         <div class="tabs">
-          ${NAMES.map(
+          ${names.map(
             (name) =>
               html`<button type="button" aria-pressed=${name === view} @click=${() => go({ view: name === "plan" ? "" : name })}>${t.views[name]}</button>`,
           )}
@@ -43,7 +45,7 @@ function body(run) {
         </div>
         <div class="view">${view === "plan" || run.hasHistory ? VIEWS[view](run, step) : html`<p class="quiet">${t.loading}</p>`}</div>
       </section>
-      ${keyed(step, panel(run, step))}
+      ${view === "changes" ? nothing : keyed(step, panel(run, step))}
     </div>`;
 }
 

@@ -3,10 +3,11 @@ import { badge, icon } from "../lib/icons.js";
 import { html, nothing, repeat } from "../lib/lit.js";
 import { go, place } from "../lib/place.js";
 import { t } from "../text/text.js";
-import { askToRewind, askToWaive } from "./actions.js";
+import { askToWaive } from "./actions.js";
 import { attemptView } from "./attempt.js";
 import { definition } from "./definition.js";
 import { shownInView, stepLabel, stepState, stepTone, tail } from "./parts.js";
+import { askToRewind } from "./rewind.js";
 
 const SHOWN_ATTEMPTS = 20;
 const SHOWN_ITEMS = 50;
@@ -32,7 +33,7 @@ export function panel(run, id) {
     <div class="panel-body">
       ${proof(step, plan)}
       ${step.status === "skipped" ? html`<p class="quiet">${run.attempts.whySkipped.get(id)}</p>` : nothing}
-      ${definition(run, plan)}
+      ${definition(run, plan, step)}
       ${run.hasHistory ? html`${attempts(run, step)}${items(run, step)}` : html`<p class="quiet">${t.loading}</p>`}
       ${run.takesCommands && step.status !== "pending" ? actions(run, step) : nothing}
     </div>
@@ -55,7 +56,8 @@ export function release(run) {
  * @param {StepState} step
  * @param {PlanStep} plan
  */
-function proof({ status, verified, waived, approved }, { task }) {
+function proof({ status, verified, waived, approved, broken }, { task }) {
+  if (broken) return html`<p class="proof proof-broken">${t.proofs.broken}</p>`;
   if (status !== "completed" || (task && !verified && !waived)) return nothing;
   const kind = waived ? "waived" : verified ? "verified" : approved ? "approved" : "reported";
   return html`<p class="proof proof-${kind}">${t.proofs[kind]}</p>`;

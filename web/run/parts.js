@@ -25,6 +25,7 @@ export function stepLabel(step, plan) {
   const state = stepState(step);
   if (state === "running" && step.executing && !plan.task) return t.checking;
   if (state !== "completed") return t.states[state];
+  if (step.broken) return t.noLongerPasses;
   return step.approved ? t.approved : plan.task ? t.states.completed : t.reported;
 }
 
@@ -35,6 +36,7 @@ export function stepLabel(step, plan) {
  */
 export function stepTone(step, plan) {
   const state = stepState(step);
+  if (state === "completed" && step.broken) return "failed";
   return state === "completed" && !plan.task && !step.approved ? "reported" : state;
 }
 

@@ -173,6 +173,7 @@ export const en = {
 
   views: {
     plan: "Plan",
+    changes: "Changes",
     timeline: "Timeline",
     history: "History",
     values: "Details",
@@ -184,6 +185,7 @@ export const en = {
   checking: "Checking",
   approved: "Approved",
   reported: "Reported",
+  noLongerPasses: "No longer passes",
   /** @type {OfCount} */
   attempt: (n) => `Attempt ${n}`,
   /** @type {OfCounts} */
@@ -213,11 +215,14 @@ export const en = {
     verified: "The server ran this step's checks, and they passed.",
     approved: "A person approved this output. No command checked it.",
     reported: "The agent says that this is done. No command checked it.",
+    broken: "This step's checks passed then, and have failed since on the files as they became.",
     waived: "A person let this step pass. It was not proved.",
   },
   gates: {
     verify: "Checked by commands",
     protect: "Protects files",
+    readOnly: "May change no file",
+    commit: "Commits once its gates are passed",
     outputSchema: "The output must fit a schema",
     approval: "A person must approve",
   },
@@ -234,6 +239,8 @@ export const en = {
     verify: "Checks",
     protect: "Protects",
     recheck: "Watches",
+    files: "Files",
+    commit: "Commit",
     approval: "Approval",
     next: "May jump to",
     jumped: "Jumped to",
@@ -287,6 +294,52 @@ export const en = {
     stepRejected: (who) => `Rejected by ${who}`,
     /** @type {OfText} */
     stepWaived: (who) => `Waived by ${who}`,
+  },
+
+  code: {
+    /** @type {OfCount} */
+    filesChanged: (n) => `${count(n, "file")} changed`,
+    noneChanged: "No file changed.",
+    sinceStart: "Changes since the run began",
+    sinceApproval: "Changes since the last approval",
+    noneSinceStart: "No file has changed since the run began.",
+    noneSinceApproval: "No file has changed since the last approval.",
+    noCheckpoint: "There is no checkpoint of the files for this report, so no diff can be shown.",
+    changedSinceReport:
+      "These files have changed since the report, and its checks did not see that. Approving accepts them too.",
+    changedMeanwhile: "Files have changed while you were looking.",
+    showLatest: "Show them",
+    statuses: { added: "Added", modified: "Modified", deleted: "Deleted", renamed: "Renamed" },
+    binary: "binary",
+    binaryBody: "A binary file has no lines to show.",
+    unstored: "not stored",
+    unstoredBody: "This file is past a checkpoint's limits, or in another repository, so it has no diff.",
+    noLines: "No line changed.",
+    cut: "The diff goes on. stepgate diff prints all of it.",
+    filter: "Filter files",
+    foldAll: "Fold all",
+    unfoldAll: "Unfold all",
+    /** @type {OfCount} */
+    moreLines: (n) => `Show more (${count(n, "line")} left)`,
+    /** @type {OfCount} */
+    moreFiles: (n) => `Show more (${count(n, "file")} left)`,
+    /** @type {OfCount} */
+    unlisted: (n) => `The list leaves out ${count(n, "file")}. For all of them:`,
+    /** @type {OfCount} */
+    covers: (n) => (n > 0 ? `covers ${count(n, "file")}` : "covers no file"),
+    /** @type {OfText} */
+    commitWaits: (step) => `The commit of “${step}” waits for you`,
+    missing: "A checkpoint of the files is missing, so this run can have no proof.",
+    /** @type {OfCount} */
+    notStored: (n) =>
+      `Checkpoints name ${count(n, "file")} that they do not store. Diffs, commits and rewinds leave out:`,
+    alsoFiles: "Also put the files back as they were when it started",
+    willBePutBack: "Files to put back",
+    stayChanged: "Files that stay changed",
+    spared: "Left alone, being ignored or not stored",
+    canBeUndone: "The history keeps every output. The files as they are now are kept too, so this can be undone.",
+    restored: "Files were put back. To undo that:",
+    restoreUnfinished: "Putting files back was begun and has not finished. To undo it:",
   },
 
   /** @type {Record<string, string>} */
@@ -344,6 +397,17 @@ export const en = {
     stepsCancelled: (steps) => `Stopped ${steps}`,
     /** @type {OfStepAndCount} */
     filesSealed: (step, n) => `${step} put ${count(n, "file")} under protection`,
+    /** @type {OfStepAndCount} */
+    filesChanged: (step, n) => `${step} changed ${count(n, "file")}`,
+    runMoved: "The run moved to another worktree",
+    /** @type {OfText} */
+    restoreBegan: (who) => `${who} began to put files back. To undo that:`,
+    /** @type {OfStepAndCount} */
+    filesRestored: (who, n) => `${who} put back ${count(n, "file")}`,
+    /** @type {OfTexts} */
+    stepCommitted: (step, id) => `${step} was committed as ${id}`,
+    /** @type {OfText} */
+    nothingCommitted: (step) => `${step} had nothing to commit`,
     /** @type {OfText} */
     checksRan: (step) => `The server checked ${step}`,
     /** @type {OfStepAndCount} */

@@ -1,6 +1,6 @@
 // The answers that need the store.
 import { realpathSync } from "node:fs";
-import { hasEnded, type Run, statusOf } from "../../engine/run.ts";
+import { activeSteps, hasEnded, type Run, type Step, statusOf } from "../../engine/run.ts";
 import type { RunSummary } from "../../engine/summary.ts";
 import { openStore } from "../../store/open.ts";
 import type { RunStore } from "../../store/run-store.ts";
@@ -9,7 +9,7 @@ import { createLog } from "../../support/log.ts";
 import type { Settings } from "../../support/settings.ts";
 import { agentSteps } from "../../view/next.ts";
 import type { Ties } from "./ties.ts";
-import { briefOf, MOST_RUNS, reminderOf, unfinishedLines } from "./wording.ts";
+import { briefOf, editRefusalOf, MOST_RUNS, reminderOf, unfinishedLines } from "./wording.ts";
 
 interface Conversation {
   ties: Ties;
@@ -25,6 +25,20 @@ export function reasonToGoOn(ties: Ties, settings: Settings): Promise<string | u
       (run) => needsAgent(run) && ties.noteBlock(run.id, run.changes),
     );
     return held.length > 0 ? reminderOf(held) : undefined;
+  });
+}
+
+export function reasonNotToEdit(files: string[], ties: Ties, settings: Settings): Promise<string | undefined> {
+  return withStore(settings, async (store) => {
+    const isSealed = ({ seals }: Step): boolean => Boolean(seals?.protect ?? seals?.readOnly);
+    for (const run of (await drivenRuns(store, ties)).filter((each) => activeSteps(each).some(isSealed))) {
+      const { guardOf } = await import("../../runtime/gates/edit-guard.ts");
+      for (const file of files) {
+        const step = await guardOf(run, file, settings);
+        if (step) return editRefusalOf(run, step, file);
+      }
+    }
+    return undefined;
   });
 }
 

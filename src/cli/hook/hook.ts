@@ -4,8 +4,9 @@ import { isJsonObject, type Json, type JsonObject } from "../../base/json.ts";
 import { parseJson } from "../../base/parse-json.ts";
 import { messageOf } from "../../support/errors.ts";
 import { readSettings, type Settings } from "../../support/settings.ts";
+import { beforeTool } from "./before-tool.ts";
 import { Ties } from "./ties.ts";
-import { DRIVING_TOOLS, FOR_A_PERSON, PERSON_COMMANDS } from "./watched.ts";
+import { DRIVING_TOOLS } from "./watched.ts";
 
 const PATIENCE_SECONDS = 5;
 /** Written to directly, since setting up `console` and its stream takes longer than the answer. */
@@ -32,9 +33,9 @@ export async function runHook(): Promise<void> {
 
 async function answerTo(event: JsonObject, ties: Ties, settings: Settings): Promise<JsonObject | undefined> {
   const { hook_event_name: name, source, cwd } = event;
-  if (name === "PreToolUse" && actsAsPerson(event)) {
-    const denial = { permissionDecision: "deny", permissionDecisionReason: FOR_A_PERSON };
-    return { hookSpecificOutput: { hookEventName: name, ...denial } };
+  if (name === "PreToolUse") {
+    const decision = await beforeTool(event, ties, settings);
+    return decision && { hookSpecificOutput: { hookEventName: name, ...decision } };
   }
   if (name === "PostToolUse") noteWhoDrives(event, ties);
   if (name === "Stop" && ties.runIds().length > 0) {
@@ -51,13 +52,6 @@ async function answerTo(event: JsonObject, ties: Ties, settings: Settings): Prom
     return additionalContext ? { hookSpecificOutput: { hookEventName: name, additionalContext } } : undefined;
   }
   return undefined;
-}
-
-/** It reads the command as text, which stops a hasty agent and not a hostile one. */
-function actsAsPerson({ tool_name: tool, tool_input: input }: JsonObject): boolean {
-  if (tool !== "Bash" || !isJsonObject(input)) return false;
-  const command = String(input.command).replaceAll(process.argv[1] ?? "stepgate", "stepgate");
-  return new RegExp(`\\bstepgate(/dist/cli\\.js)?["']? +(${PERSON_COMMANDS.join("|")}) `).test(command);
 }
 
 function noteWhoDrives({ tool_name: tool, tool_response: response }: JsonObject, ties: Ties): void {

@@ -3,7 +3,13 @@
 /** A conversation that only looks at a run is not held to it. */
 export const DRIVING_TOOLS = ["start_workflow", "report_step_result", "rewind"];
 
+/** The tools that must know which worktree the agent is in. */
+export const PLACED_TOOLS = ["start_workflow", "report_step_result"];
+
+/** Claude Code's, and then Codex's. */
+export const EDIT_TOOLS = ["Edit", "Write", "MultiEdit", "NotebookEdit", "apply_patch"];
+
 /** The commands with which an agent could act as a person. */
-export const PERSON_COMMANDS = ["approve", "reject", "waive", "trust", "rewind", "delete"];
+export const PERSON_COMMANDS = ["approve", "reject", "waive", "trust", "rewind", "restore", "delete"];
 
 export const FOR_A_PERSON = "This command is for a person. Ask the user to run it.";

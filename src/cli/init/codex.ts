@@ -16,14 +16,14 @@ import {
   SERVER_NAME,
 } from "./client.ts";
 import { inList, merged, planEdit, planJsonEdit, readWith, valueAt } from "./edit.ts";
-import { mergeHooks } from "./hooks.ts";
+import { HOOKED, mergeHooks } from "./hooks.ts";
 import { editToml, parseToml } from "./toml.ts";
 
 const ENTRY = ["mcp_servers", SERVER_NAME];
 /** Codex gives up on a call after five minutes, and a check may take ten. */
 const CALL_SECONDS = 900;
 /** Its command rules let `stepgate approve RUN STEP 2>&1` through, so the hook reads shell commands too. */
-const SHELL_GUARD = { PreToolUse: { matcher: "^Bash$" } };
+const WITH_SHELL = { ...HOOKED, PreToolUse: [{ matcher: "^Bash$" }, ...(HOOKED.PreToolUse ?? [])] };
 const TRUST_HOOKS = "Start Codex and trust Stepgate's hooks under /hooks: until then it skips them silently.";
 
 export const codex: Client = {
@@ -46,7 +46,7 @@ export const codex: Client = {
         return edited === (text ?? "") ? text : edited;
       }),
       planJsonEdit(fileOf(settings, "hooks.json"), "the hooks", (document) =>
-        mergeHooks(document, request, SHELL_GUARD),
+        mergeHooks(document, request, WITH_SHELL),
       ),
       planEdit(fileOf(settings, "rules", "stepgate.rules"), "the command rules", () =>
         request.remove ? undefined : rulesFor(request.installation),

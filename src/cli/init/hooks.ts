@@ -1,16 +1,20 @@
 // The `hooks` object, which Claude Code and Codex read alike.
 import { isJsonObject, type Json, type JsonObject } from "../../base/json.ts";
 import { shellWord } from "../../support/shell-word.ts";
-import { DRIVING_TOOLS } from "../hook/watched.ts";
+import { DRIVING_TOOLS, EDIT_TOOLS, PLACED_TOOLS } from "../hook/watched.ts";
 import { cliOf, forShell, type Installation, type Request, SERVER_NAME } from "./client.ts";
 import { inList, inMap, valueAt } from "./edit.ts";
 
 const TIMEOUT_SECONDS = 10;
 
-const EVENTS: Record<string, JsonObject> = {
-  PostToolUse: { matcher: `^mcp__${SERVER_NAME}__(${DRIVING_TOOLS.join("|")})$` },
-  Stop: {},
-  SessionStart: {},
+const ours = (tools: string[]): string => `mcp__${SERVER_NAME}__(${tools.join("|")})`;
+
+/** For each event, the filter of each group that holds our hook. New ones go last, so that earlier ones keep their place. */
+export const HOOKED: Record<string, JsonObject[]> = {
+  PostToolUse: [{ matcher: `^${ours(DRIVING_TOOLS)}$` }],
+  Stop: [{}],
+  SessionStart: [{}],
+  PreToolUse: [{ matcher: `^(${EDIT_TOOLS.join("|")}|${ours(PLACED_TOOLS)})$` }],
 };
 
 export function hookCommand(installation: Installation): string {
@@ -21,7 +25,7 @@ export function hookCommand(installation: Installation): string {
 export function mergeHooks(
   document: JsonObject,
   { remove, installation, previous }: Request,
-  moreEvents: typeof EVENTS = {},
+  hooked: typeof HOOKED = HOOKED,
 ): void {
   const command = hookCommand(installation);
   const endings = [installation, previous ?? installation].map((each) => ` ${hookArguments(each)}`);
@@ -36,13 +40,13 @@ export function mergeHooks(
   };
 
   inMap(document, "hooks", (events) => {
-    for (const [event, filter] of Object.entries({ ...EVENTS, ...moreEvents })) {
+    for (const [event, filters] of Object.entries(hooked)) {
       inList(events, event, (groups) => {
         if (remove) return groups.flatMap(withoutOurs);
         const present = groups.flatMap(hooksOf).filter(isOurs);
         for (const hook of present) hook.command = command;
-        const added = { ...filter, hooks: [{ type: "command", command, timeout: TIMEOUT_SECONDS }] };
-        return present.length > 0 ? groups : [...groups, added];
+        const hooks = [{ type: "command", command, timeout: TIMEOUT_SECONDS }];
+        return [...groups, ...filters.slice(present.length).map((filter) => ({ ...filter, hooks }))];
       });
     }
   });

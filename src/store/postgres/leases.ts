@@ -55,6 +55,8 @@ export class Leases implements Roster, Team {
       const lease = standing.find(({ worker }) => worker === owner.worker);
       // The death of a process that we can see need not wait for its lease to run out.
       const alive = lease !== undefined && (lease.pid_space !== this.#pidSpace || isRunning(owner));
+      // What ended that lease, such as a jump of the database's clock, may have ended this process's too.
+      if (!lease) this.#renewedAt = 0;
       this.#verdicts.set(owner.worker, { alive, at: Date.now() });
     }
   }

@@ -1,0 +1,46 @@
+// Says before an edit is made that a gate would fail on it, which saves the agent an attempt.
+import { realpathSync } from "node:fs";
+import { basename, dirname, join, relative, sep } from "node:path";
+import type { Seal } from "../../engine/code.ts";
+import { activeSteps, isReportable, type Run, type Step } from "../../engine/run.ts";
+import { ignoredNow } from "../../git/ignore-rules.ts";
+import { findWorktree, isSameRepository } from "../../git/repository.ts";
+import type { Settings } from "../../support/settings.ts";
+import { gitOf, glance } from "../code/files.ts";
+import { matcherOf } from "./patterns.ts";
+import { breachesOf, type Files } from "./seals.ts";
+
+/** The step that must leave this file alone. One that has been changed already may be edited, to mend it. */
+export async function guardOf(run: Run, file: string, settings: Settings): Promise<Step | undefined> {
+  const { repository, cwd, addedByChecks } = run;
+  const [top, real] = [repository?.worktree ?? cwd, realPathOf(file)];
+  const path = relative(top, real).split(sep).join("/");
+  const worktree = findWorktree(dirname(real));
+  const isElsewhere = repository && worktree && worktree !== top && isSameRepository(top, worktree);
+  if (isElsewhere || addedByChecks.includes(path)) return undefined;
+
+  const git = repository && gitOf(repository, settings);
+  const covers = async ({ patterns }: Seal): Promise<boolean> => {
+    if (matcherOf(patterns.filter(({ onDisk, excludes }) => onDisk || excludes))(path) && !path.startsWith("../"))
+      return true;
+    if (!git || /^(\.\.\/|\w:)/.test(path) || !matcherOf(patterns)(path)) return false;
+    return (await ignoredNow(git, [path])).length === 0;
+  };
+  for (const step of activeSteps(run).filter(isReportable)) {
+    for (const seal of [step.seals?.readOnly, step.seals?.protect]) {
+      if (!seal || !(await covers(seal))) continue;
+      const now: Files = { top, git, checkpoint: repository && (await glance(run, repository, settings)) };
+      if (!(await breachesOf(seal, now, new Set())).some((breach) => breach.path === path)) return step;
+    }
+  }
+  return undefined;
+}
+
+/** Of a file that may not exist yet. */
+function realPathOf(path: string): string {
+  try {
+    return realpathSync(path);
+  } catch {
+    return dirname(path) === path ? path : join(realPathOf(dirname(path)), basename(path));
+  }
+}

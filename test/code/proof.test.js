@@ -1,0 +1,101 @@
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { describe, test } from "node:test";
+import { POSIX } from "../gates/gated.js";
+import { scratchProject, writeFiles } from "../support/scratch.js";
+import { stepgate } from "../support/server.js";
+import { startInRepository } from "./repository.js";
+
+const CHECK = { id: "check", verify: "grep -q fixed src/a.js" };
+
+/** A run in which the agent fixes a file and reports every step, after which the user commits. */
+async function committed(t, steps, { act, ...options } = {}) {
+  const started = await startInRepository(t, steps, options);
+  const { write, report, sh, cli } = started;
+  write({ "src/a.js": "fixed\n" });
+  if (act) await act(started);
+  else for (const { id } of steps) await report(id);
+  sh("git commit -qam Fix --allow-empty");
+  const proof = async (...args) => {
+    const { code, stdout } = await cli("proof", "--json", ...args);
+    return { code, ...JSON.parse(stdout) };
+  };
+  return { ...started, proof };
+}
+
+describe("stepgate proof", { ...POSIX, concurrency: 2 }, () => {
+  test("tells a commit that came out of the process from one that was edited afterwards", async (t) => {
+    const { sh, proof, cli, id } = await committed(t, [CHECK], { setUp: "echo mine > notes" });
+    const { code, run } = await proof();
+    assert.deepEqual([code, run.run_id, run.untouched, run.agents], [0, id, ["notes"], ["test 1"]]);
+    assert.deepEqual(run.checks, [
+      { step: "check", command: CHECK.verify, passed: true, expects: "success", on_tree: true },
+    ]);
+    assert.match((await cli("proof", "--markdown")).stdout, /^### Proved.*\| check \| completed \| grep/s);
+
+    sh("echo more >> test/a.js; git commit -qa --amend -m Fix");
+    const edited = await proof();
+    assert.deepEqual([edited.code, edited.differing_files], [1, ["test/a.js"]]);
+    assert.match((await cli("proof")).stdout, /^Not proved.*not the code that the run ended on.*test\/a\.js/s);
+    assert.equal((await proof("HEAD@{1}")).code, 0);
+  });
+
+  test("a file that the agent added and the commit lacks is a difference", async (t) => {
+    const act = ({ write, report }) => [write({ "src/new.js": "1" }), report("check")][1];
+    const { code, differing_files } = await (await committed(t, [CHECK], { act })).proof();
+    assert.deepEqual([code, differing_files], [1, ["src/new.js"]]);
+  });
+
+  const editsAfter = async ({ report, write }) => {
+    await report("check");
+    write({ "src/a.js": "fixed, and then some\n" });
+  };
+  for (const [name, steps, missing, act] of [
+    ["no checks", [{ id: "a" }], /No step of the run has checks/],
+    ["a last check that expects a failure", [CHECK, { id: "red", verify: "! false" }], /expects a failure/],
+    ["a check that changes a tracked file", [{ id: "a", verify: "echo 1 >> src/a.js" }], /ran on other files/],
+    [
+      "an edit after the checks",
+      [CHECK, { id: "z" }],
+      /ran on other files/,
+      (run) => editsAfter(run).then(() => run.report("z")),
+    ],
+    [
+      "an edit before the approval",
+      [{ ...CHECK, approval: true }],
+      /ran on other files/,
+      (run) => editsAfter(run).then(() => run.cli("approve", run.id, "check")),
+    ],
+    [
+      "a waived step",
+      [{ id: "a" }, CHECK],
+      /waived "a"/,
+      (run) => run.cli("waive", run.id, "a", "--comment", "No").then(() => run.report("check")),
+    ],
+    ["an unfinished run", [CHECK, { id: "z" }], /No completed run/, (run) => run.report("check")],
+  ]) {
+    test(`there is none with ${name}`, async (t) => {
+      const found = await (await committed(t, steps, { act })).proof();
+      assert.equal(found.code, 1);
+      assert.match(found.missing.join(), missing);
+    });
+  }
+
+  test("--workflow requires that workflow's gates", async (t) => {
+    const { project, proof } = await committed(t, [CHECK]);
+    writeFiles(project.home, {
+      "strict.yaml": JSON.stringify({ name: "gated", steps: [{ ...CHECK, protect: "test" }] }),
+    });
+    assert.equal((await proof("--workflow", "gated")).code, 0);
+    assert.match((await proof("--workflow", join(project.home, "strict.yaml"))).missing[0], /did not have the protect/);
+  });
+
+  test("--from proves the server's own commit in a fresh clone, from an export", async (t) => {
+    const { project, sh, cli } = await committed(t, [{ ...CHECK, commit: true }], { setUp: "echo mine > notes" });
+    const [ci, file] = [scratchProject(), join(project.home, "runs.jsonl")];
+    await cli("export", "--output", file);
+    sh(`git clone -q --no-local . ${ci.cwd}`);
+    assert.deepEqual([(await stepgate(ci, "proof")).code, (await stepgate(ci, "proof", "--from", file)).code], [1, 0]);
+    assert.equal((await stepgate(ci, "proof", "HEAD~2", "--from", file)).code, 1);
+  });
+});

@@ -1,0 +1,135 @@
+import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { chmodSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { describe, test } from "node:test";
+import fc from "fast-check";
+import { statOf } from "../../src/git/entries.ts";
+import { openRuntime } from "../../src/runtime/runtime.ts";
+import { readSettings } from "../../src/support/settings.ts";
+import { PERSON } from "../engine/story.js";
+import { POSIX } from "../gates/gated.js";
+import { quiet } from "../store/runs.js";
+import { scratchFolder, scratchProject } from "../support/scratch.js";
+import { dist } from "../support/server.js";
+import { contentsOf, FILES, makeRepository, shellIn, startInRepository } from "./repository.js";
+
+const TWO = [{ id: "a" }, { id: "b" }];
+const undoIn = (printed) => /stepgate (restore \w+ \d+)/.exec(printed)[1].split(" ");
+const GIT_STATE = "cksum .git/index; git for-each-ref refs/heads";
+
+const names = fc.constantFrom("a", "b", "a/b", "a/b/c", "d/e", "d/é f", 'd/"q"\n', "-x", "*", "t.txt", ":(top)a");
+const edits = fc.array(
+  fc.tuple(
+    fc.constantFrom("write", "write", "write", "executable", "link", "remove", "stage", "commit"),
+    names,
+    fc.constantFrom("", "one\n", "one\r\n", "one\r\ntwo\n", "two\n", "\0bin\r\n"),
+  ),
+  { maxLength: 8, size: "max" },
+);
+
+function apply(project, list) {
+  for (const [kind, name, content] of list) {
+    const path = join(project.cwd, name);
+    if (kind === "stage" || kind === "commit") {
+      shellIn(project)(kind === "stage" ? "git add -A" : "git add -A; git commit -q --allow-empty -m More");
+      continue;
+    }
+    for (let above = dirname(name); above !== "."; above = dirname(above))
+      if (statOf(project.cwd, above)?.isDirectory() === false) rmSync(join(project.cwd, above));
+    mkdirSync(dirname(path), { recursive: true });
+    rmSync(path, { recursive: true, force: true });
+    if (kind === "link") symlinkSync("nowhere", path);
+    else if (kind !== "remove") writeFileSync(path, content);
+    if (kind === "executable") chmodSync(path, 0o755);
+  }
+}
+
+describe("rewinding files", POSIX, () => {
+  test("after any edits, a rewind with files gives back exactly what was there, and so does its undo", async () => {
+    const lineEnds = fc.constantFrom(
+      "",
+      "git config core.autocrlf true",
+      "git config core.autocrlf input",
+      "echo '* text=auto' > .gitattributes",
+    );
+    const property = fc.asyncProperty(lineEnds, edits, edits, edits, async (setUp, earlier, first, second) => {
+      const project = scratchProject({ files: { "t.txt": "one\n", "d/e": "one\r\n" } });
+      makeRepository(project, setUp);
+      apply(project, earlier);
+      const runtime = await openRuntime(readSettings(project.env, project.cwd), quiet, { role: "runner" });
+      const { id } = (await runtime.start({ yaml: JSON.stringify({ name: "any", steps: TWO }) }, {})).run;
+      const atStart = contentsOf(project.cwd);
+      apply(project, first);
+      await runtime.report(id, { step: "a", status: "success", output: "" });
+      apply(project, second);
+      const [atEnd, gitState] = [contentsOf(project.cwd), shellIn(project)(GIT_STATE)];
+
+      const code = await runtime.code();
+      const { warnings, refusal } = await code.restore(id, {
+        by: PERSON,
+        rewind: { type: "rewind", by: PERSON, to: "a" },
+      });
+      assert.deepEqual([refusal, contentsOf(project.cwd)], [undefined, atStart]);
+      await code.restore(id, { by: PERSON, checkpoint: Number(undoIn(warnings[0])[2]) });
+      assert.deepEqual([contentsOf(project.cwd), shellIn(project)(GIT_STATE)], [atEnd, gitState]);
+      await runtime.close();
+    });
+    await fc.assert(property, { seed: Number(process.env.SEED ?? 1), numRuns: Number(process.env.RUNS ?? 25) });
+  });
+
+  test("it lists the files, spares ignored ones, and without --files says what stays changed", async (t) => {
+    const { write, report, cli, id, read, sh } = await startInRepository(t, TWO, { setUp: "echo mine > a.log" });
+    write({ "src/a.js": "changed", "new/deep/file": "1", "dist/out.js": "built", ".gitignore": "dist/\n" });
+    await report("a");
+    assert.match((await cli("rewind", id, "a")).stdout, /stay changed since "a" started: .*src\/a\.js/);
+    const { stdout } = await cli("rewind", id, "a", "--files");
+    assert.match(stdout, /Putting back 0 file/);
+    const back = await cli("restore", id, "1");
+    assert.match(back.stdout, /D new\/deep\/file\n.*M src\/a\.js\n.*Left alone.*a\.log/);
+    assert.deepEqual([read("src/a.js"), read("a.log"), read("dist/out.js")], [FILES["src/a.js"], "mine\n", "built"]);
+    assert.equal(sh("ls"), "a.log\ndist\nsrc\ntest");
+  });
+
+  test("it refuses to overwrite what no checkpoint holds", async (t) => {
+    const { sh, report, cli, id, project, status } = await startInRepository(t, TWO);
+    sh("rm src/a.js; mkdir src/a.js; echo precious > src/a.js/notes.log");
+    await report("a");
+    const before = contentsOf(project.cwd);
+    assert.match((await cli("rewind", id, "a", "--files")).stderr, /would overwrite "src\/a\.js\/notes\.log"/);
+    assert.deepEqual([contentsOf(project.cwd), (await status()).active[0].id], [before, "b"]);
+  });
+
+  test("it leaves alone what changed only after the run had ended", async (t) => {
+    const { write, report, cli, id, read } = await startInRepository(t, [{ id: "a" }]);
+    write({ "src/a.js": "by the run" });
+    await report("a");
+    write({ "test/a.js": "by the user, later" });
+    await cli("rewind", id, "a", "--files");
+    assert.deepEqual([read("src/a.js"), read("test/a.js")], [FILES["src/a.js"], "by the user, later"]);
+  });
+
+  test("one that is killed half way can be undone, or finished", async (t) => {
+    const files = { one: "1", two: "2", three: "3" };
+    const { write, report, cli, id, project } = await startInRepository(t, TWO, { files });
+    write({ one: "one", two: "two", three: "three", four: "four" });
+    await report("a");
+    const changed = contentsOf(project.cwd);
+    const diesAtSecondFile = scratchFolder({
+      "die.cjs": `const fs = require("fs"), write = fs.writeFileSync; let count = 0;
+        fs.writeFileSync = (path, ...rest) => String(path).startsWith(process.cwd()) && ++count === 2 ? process.kill(process.pid, 9) : write(path, ...rest);`,
+    });
+    const killedRestore = async () => {
+      const args = ["-r", join(diesAtSecondFile, "die.cjs"), dist("cli.js"), "rewind", id, "a", "--files"];
+      assert.equal((await once(spawn(process.execPath, args, project), "exit"))[1], "SIGKILL");
+      assert.notDeepEqual(contentsOf(project.cwd), changed);
+    };
+    await killedRestore();
+    await cli(...undoIn((await cli("show", id)).stdout));
+    assert.deepEqual(contentsOf(project.cwd), changed);
+    await killedRestore();
+    await cli("rewind", id, "a", "--files");
+    assert.deepEqual(contentsOf(project.cwd), files);
+  });
+});

@@ -1,0 +1,99 @@
+import assert from "node:assert/strict";
+import { describe, test } from "node:test";
+import { POSIX } from "../gates/gated.js";
+import { conversation } from "../support/hook.js";
+import { startInRepository } from "./repository.js";
+
+const approval = (id) => ({ id, approval: true });
+const treeIn = (shown) => /--tree (\w+)/.exec(shown)[1];
+
+describe("an approval is of a tree", POSIX, () => {
+  test("show sets the diff since the last approval beside the report, with secrets masked", async (t) => {
+    const env = { WORKFLOW_SECRET_KEY: "s3cret-value" };
+    const { write, report, cli, id, project, sh } = await startInRepository(
+      t,
+      [approval("a"), { id: "b" }, approval("c")],
+      { env },
+    );
+    await report("a", { output: "Adds three helpers." });
+    assert.match((await cli("show", id)).stdout, /Adds three helpers.*To be approved: no file changed/s);
+    write({ early: "approved already\n" });
+    await cli("approve", id, "a");
+    write({ "src/a.js": "key = s3cret-value\n" });
+    await report("b");
+    await report("c");
+    const [, review] = (await cli("show", id)).stdout.split("To be approved");
+    assert.match(review, /1 file changed.*\+key = \*\*\*REDACTED\*\*\*/s);
+    assert.equal(sh(`grep -rl s3cret-value ${project.runsDir} || true`), "");
+  });
+
+  test("a decision that cites a tree is refused once the files have changed, and the history keeps the tree", async (t) => {
+    const { write, report, cli, id, events } = await startInRepository(t, [approval("a")]);
+    await report("a");
+    const first = treeIn((await cli("show", id)).stdout);
+    write({ "src/a.js": "slipped in\n" });
+    assert.match((await cli("approve", id, "a", "--tree", first)).stderr, /files_changed/);
+    const { stdout } = await cli("show", id);
+    assert.match(stdout, /SINCE THE REPORT.*\+slipped in/s);
+    assert.equal((await cli("approve", id, "a", "--tree", treeIn(stdout))).code, 0);
+    assert.ok(events("stepApproved")[0].checkpoint.tree.startsWith(treeIn(stdout)));
+  });
+
+  test("the history keeps 512 KiB of a patch, and every file's name", async (t) => {
+    const { write, report, events } = await startInRepository(t, [approval("a")]);
+    write({ large: "a line of text\n".repeat(100_000), small: "1\n" });
+    await report("a");
+    const [{ patch, cut, files }] = events("reviewPrepared");
+    assert.deepEqual([cut, Math.ceil(patch.length / 1024), files.length], [true, 512, 2]);
+  });
+
+  test("a group has one diff", async (t) => {
+    const steps = [
+      { id: "a", group: "g" },
+      { id: "b", group: "g" },
+      { id: "c", uses: ["a"] },
+    ];
+    const { write, report } = await startInRepository(t, steps);
+    write({ one: "" });
+    await report("a");
+    write({ two: "2" });
+    assert.deepEqual((await report("b")).active[0].changes.a.files, ["one", "two"]);
+  });
+});
+
+describe("the right checkout", POSIX, () => {
+  const CHECKED = [{ id: "fix", verify: "grep -q a src/a.js", protect: "test" }];
+  const ENTER = "git worktree add -q .claude/worktrees/x";
+
+  test("a report from another worktree is not judged on the old one, and cwd moves the run", async (t) => {
+    const { sh, path, project, report, events, status } = await startInRepository(t, CHECKED);
+    const there = path(".claude/worktrees/x");
+    sh(`${ENTER}; echo broken > ${there}/src/a.js; echo lax > ${there}/test/a.js`);
+    const { updatedInput } = await conversation(project, "agent").uses(
+      "mcp__stepgate__report_step_result",
+      {},
+      { cwd: there },
+    );
+    const { refused } = await report("fix", updatedInput);
+    assert.deepEqual([refused.code, refused.message.includes(there)], ["wrong_checkout", true]);
+
+    assert.match((await report("fix", { ...updatedInput, cwd: there })).active[0].feedback, /test\/a\.js \(changed\)/);
+    sh(`git -C ${there} checkout -q test`);
+    assert.match((await report("fix", updatedInput)).active[0].feedback, /exited with 1/);
+    assert.deepEqual([(await status()).cwd, events("runMoved").length], [there, 1]);
+    assert.equal((await report("fix", { cwd: project.home })).refused.code, "invalid_arguments");
+  });
+
+  test("a run starts in the agent's worktree, names its folder, and warns of another run there", async (t) => {
+    const { sh, path, server, run, project } = await startInRepository(t, CHECKED);
+    assert.equal(run.cwd, project.cwd);
+    const second = await server.call("start_workflow", { workflow: "gated" });
+    assert.match(second.notices[0], new RegExp(`${run.run_id}.*worktree`));
+    sh(ENTER);
+    const apart = await server.call("start_workflow", {
+      workflow: "gated",
+      agent_cwd: path(".claude/worktrees/x/src"),
+    });
+    assert.deepEqual([apart.cwd, apart.notices], [path(".claude/worktrees/x"), undefined]);
+  });
+});

@@ -1,0 +1,127 @@
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, test } from "node:test";
+import { makeRepository, shellIn } from "../code/repository.js";
+import { needsChromium } from "../support/browser.js";
+import { eventually } from "../support/eventually.js";
+import { writeFiles } from "../support/scratch.js";
+import { lists, node, press, shows, startDashboard, useBrowser } from "./support.js";
+
+const PHONE = { viewport: { width: 375, height: 700 } };
+const REVIEW = [{ id: "build", approval: true }];
+
+describe("a run's code on the page", needsChromium, () => {
+  const open = useBrowser();
+
+  async function given(t, steps, { setUp, ...options } = {}) {
+    const dashboard = await startDashboard(t, [{ name: "flow", steps }]);
+    const { project, agent } = dashboard;
+    const write = (files) => writeFiles(project.cwd, files);
+    write({ "src/sum.js": "// Adds.\nconst sum = (a, b) => a * b;\n", "old.md": "text\n".repeat(9), "logo.png": "\0" });
+    makeRepository(project, setUp);
+    const run = await dashboard.begin("flow");
+    const page = await open(t, dashboard, run, options);
+    const report = (...args) => agent.report(run, ...args);
+    return { ...dashboard, run, page, write, report, sh: shellIn(project), card: page.locator(".decision") };
+  }
+
+  test("work that was reported and not done is plain to see, and real work is shown as a diff", async (t) => {
+    const { page, card, report, write, sh } = await given(t, REVIEW);
+    await report("build", { output: "Adds three helpers. All reviewed and tested." });
+    await shows(card, /Adds three helpers.*No command checked.*No file has changed since the run began/s);
+    await card.getByLabel("Comment").fill("Do it");
+    await press(card, "Reject");
+    await shows(page.locator(".notices"), /Tell the agent/);
+
+    write({
+      "src/sum.js": "// Adds.\nconst sum = (a, b) => a + b;\n",
+      "logo.png": "\0\0",
+      "<b>.js": "<img src=x>\u202e\n",
+    });
+    sh("mv old.md new.md");
+    await report("build");
+    await shows(card, /4 files changed\s+\+2 −1.*<b>\.js.*<img src=x>U\+202E.*logo\.png\s+binary.*old\.md → new\.md/s);
+    await lists(card.locator("mark"), ["*", "+"]);
+    await press(card, "Fold all");
+    await lists(card.locator(".line"), []);
+    await press(card, "Approve");
+    await shows(page.locator(".run-title"), /Completed/);
+    await press(page, "Changes");
+    await shows(page.locator(".view"), /4 files changed.*a \+ b/s);
+    await press(page, "History");
+    await shows(page.locator(".history"), /“build” changed 4 files/);
+  });
+
+  test("files that change under the reader must be shown before they can be approved", async (t) => {
+    const { card, report, write, agent, run } = await given(t, REVIEW);
+    await report("build");
+    const approve = card.getByRole("button", { name: "Approve" });
+    await eventually(() => approve.isEnabled());
+    write({ late: "slipped in\n" });
+    await shows(card, /changed while you were looking/);
+    assert.equal(await approve.isEnabled(), false);
+    await press(card, "Show them");
+    await shows(card, /changed since the report.*slipped in/s);
+    const [request] = await Promise.all([card.page().waitForRequest(/approve$/), approve.click()]);
+    await eventually(async () => (await agent.status(run)).status === "completed");
+    assert.equal(request.postDataJSON().tree, (await agent.status(run)).tree);
+  });
+
+  test("a large diff is drawn a part at a time, and fits a phone", async (t) => {
+    const { page, card, report, write } = await given(t, REVIEW, PHONE);
+    write(
+      Object.fromEntries(
+        Array.from({ length: 300 }, (_, at) => [`many/${"long".repeat(20)}${at}`, `${"x".repeat(300)}\n`]),
+      ),
+    );
+    write({ "zz/huge.txt": Array.from({ length: 60_000 }, (_, at) => `line ${at}\n`).join("") });
+    await report("build");
+    await shows(card, /301 files changed.*Show more \(201 files left\)/s);
+    assert.equal(await card.locator(".file[open]").count(), 20);
+    assert.ok(
+      await page.evaluate(() =>
+        [...document.querySelectorAll("html, main, .file")].every((box) => box.scrollWidth <= box.clientWidth),
+      ),
+    );
+    await card.getByLabel("Filter files").fill("HUGE");
+    await card.getByText("huge.txt").click();
+    await shows(card.locator(".file .more"), /Show more \(5\d+ lines left\)/);
+  });
+
+  test("the rewind dialog lists the files, puts them back if asked, and says how to undo that", async (t) => {
+    const { page, report, write, project } = await given(t, [{ id: "a", protect: "*.md" }, { id: "b" }]);
+    write({ "src/sum.js": "changed\n" });
+    await report("a");
+    await node(page, "a").click();
+    await shows(page.locator(".panel"), /covers 1 file.*1 file changed/s);
+    await press(page, "Rewind to here");
+    const dialog = page.getByRole("dialog");
+    await lists(dialog.getByLabel("Files that stay changed"), ["src/sum.js"]);
+    await dialog.getByLabel("Also put the files back").check();
+    await shows(dialog.getByLabel("Files to put back"), /M\s+src\/sum\.js/);
+    await press(dialog, "Rewind");
+    await shows(page.locator(".notices"), /To undo that: stepgate restore run_\w+ 3/);
+    assert.match(readFileSync(join(project.cwd, "src/sum.js"), "utf8"), /a \* b/);
+  });
+
+  test("a held commit asks again, and a step whose recheck fails loses its shield", async (t) => {
+    const steps = [
+      { id: "fix", verify: "grep -q fixed src/sum.js", recheck: "src" },
+      { ...REVIEW[0], commit: true },
+    ];
+    const { page, card, report, write, sh } = await given(t, steps, { setUp: "echo mine >> src/sum.js" });
+    write({ "src/sum.js": "fixed\n" });
+    await report("fix");
+    write({ "src/sum.js": "broken\n" });
+    await report("build");
+    await shows(node(page, "fix"), /No longer passes/);
+    write({ "src/sum.js": "fixed\n" });
+    await report("build");
+    await press(card, "Approve");
+    await shows(card, /The commit of “build” waits.*work of your own.*\+\s*fixed/s);
+    await press(card, "Approve");
+    await shows(page.locator(".run-title"), /Completed/);
+    await shows(page.locator(".panel"), new RegExp(sh("git rev-parse --short=12 HEAD")));
+  });
+});

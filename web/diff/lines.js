@@ -1,0 +1,46 @@
+// The changed lines of one file.
+import { guard, html, nothing } from "../lib/lit.js";
+import { t } from "../text/text.js";
+import { linesOf } from "./patch.js";
+
+/** How much of a patch is drawn at first. Each "show more" draws four times as much. */
+const FIRST_CHARACTERS = 30_000;
+/** Characters that show nothing, or reorder those around them, and so could hide what a line does. */
+const UNSEEN = /([^\P{Cc}\t]|[\p{Cf}\p{Zl}\p{Zp}])/u;
+const SIGNS = { added: "+", removed: "−", context: "" };
+
+/**
+ * @param {OpenRun} run
+ * @param {string} key
+ * @param {string} patch
+ */
+export function changedLines(run, key, patch) {
+  const limit = run.reading.get(`${key} limit`, FIRST_CHARACTERS);
+  return guard([patch, limit], () => {
+    const lines = linesOf(patch.slice(0, limit));
+    const left = patch.slice(limit).split("\n").length - 1;
+    const showMore = () => run.reading.set(`${key} limit`, 4 * limit);
+    if (lines.length === 0) return html`<p class="quiet">${t.code.noLines}</p>`;
+    // With CRLF throughout, a mark on every line would say nothing.
+    const allCrlf = lines.every(({ kind, text }) => kind === "hunk" || kind === "note" || text.endsWith("\r"));
+    return html`<div class="lines">${lines.map((line) => row(allCrlf ? { ...line, text: line.text.replace(/\r$/, "") } : line))}</div>
+      ${left > 0 ? html`<button type="button" class="link-button more" @click=${showMore}>${t.code.moreLines(left)}</button>` : nothing}`;
+  });
+}
+
+/** @param {string} text */
+export function revealed(text) {
+  const nameOf = (/** @type {string} */ character) =>
+    character === "\r" ? "CR" : `U+${character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}`;
+  if (!UNSEEN.test(text)) return text;
+  return text.split(UNSEEN).map((part, at) => (at % 2 ? html`<span class="revealed">${nameOf(part)}</span>` : part));
+}
+
+/** @param {import("./patch.js").Line} line */
+function row({ kind, text, before, after, edited }) {
+  if (kind === "hunk" || kind === "note") return html`<div class="line ${kind}"><code>${revealed(text)}</code></div>`;
+  const code = edited
+    ? html`${revealed(text.slice(0, edited[0]))}<mark>${revealed(text.slice(...edited))}</mark>${revealed(text.slice(edited[1]))}`
+    : revealed(text);
+  return html`<div class="line ${kind}"><i data-number=${before ?? ""}></i><i data-number=${after ?? ""}></i><b>${SIGNS[kind]}</b><code>${code}</code></div>`;
+}

@@ -1,0 +1,82 @@
+// What a run did to its files: in one attempt, since the last approval, and in all.
+import { presentFiles, runChanges } from "../data/live.js";
+import { changedFiles, lineCounts } from "../diff/files.js";
+import { icon } from "../lib/icons.js";
+import { html, nothing } from "../lib/lit.js";
+import { t } from "../text/text.js";
+import { fold, whole } from "./parts.js";
+
+/**
+ * @param {OpenRun} run
+ * @param {Attempt} attempt
+ */
+export function attemptChanges(run, { changes, start }) {
+  if (!changes) return nothing;
+  if (!changes.count) return html`<p class="quiet">${t.code.noneChanged}</p>`;
+  const key = `changes ${start.ticket}`;
+  const summary = html`${t.code.filesChanged(changes.count)}${lineCounts(changes.lines ?? {})}`;
+  return fold(run, { key, kind: "plain", open: false }, summary, () =>
+    whole(run, changes, (event) => event.type === "filesChanged" && changedFiles(run, key, event)),
+  );
+}
+
+/** @param {OpenRun} run */
+export function allChanges(run) {
+  const { value, error } = runChanges(run);
+  if (error) return html`<p class="quiet">${error}</p>`;
+  if (!value) return html`<p class="quiet">${t.loading}</p>`;
+  return value.files.length > 0 ? changedFiles(run, "all", value) : html`<p class="quiet">${t.code.noneChanged}</p>`;
+}
+
+/**
+ * The files that a decision is about. They stay as they were first shown until the reader asks for newer ones, so a click
+ * never approves what appeared a moment before it.
+ */
+export class ReviewedFiles {
+  /**
+   * @param {OpenRun} run
+   * @param {Attempt} attempt
+   */
+  constructor(run, attempt) {
+    this.run = run;
+    this.review = attempt.review;
+    this.key = `review ${attempt.ticket} ${attempt.spans.length}`;
+    this.latest = run.hasCheckpoints ? presentFiles(run, attempt) : {};
+    this.shown = this.latest && run.reading.get(this.key, this.latest);
+  }
+
+  get tree() {
+    return this.shown?.tree;
+  }
+
+  get isShownAndCurrent() {
+    const hasDiff = !this.review || this.run.event(this.review).event !== undefined;
+    return hasDiff && this.shown !== undefined && this.tree === this.latest?.tree;
+  }
+
+  view() {
+    const { run, review, key, shown, latest } = this;
+    const since = shown?.since_report;
+    const refresh = html`<button type="button" class="button small" @click=${() => run.reading.set(key, latest)}>${t.code.showLatest}</button>`;
+    const isFirst = !run.history.some(
+      ({ type, revision }) => type === "stepApproved" && revision < (review?.revision ?? Infinity),
+    );
+    /** @param {RunEvent} event */
+    const diff = (event) =>
+      event.type === "reviewPrepared" && event.files.length > 0
+        ? changedFiles(run, key, event)
+        : warning(isFirst ? t.code.noneSinceStart : t.code.noneSinceApproval);
+    return html`${this.tree === latest?.tree ? nothing : warning(t.code.changedMeanwhile, refresh)}
+      ${since ? html`<div class="since-report">${warning(t.code.changedSinceReport)}${changedFiles(run, `${key} ${since.to}`, since)}</div>` : nothing}
+      <h3 class="label">${isFirst ? t.code.sinceStart : t.code.sinceApproval}</h3>
+      ${review ? whole(run, review, diff) : warning(t.code.noCheckpoint)}`;
+  }
+}
+
+/**
+ * @param {string} text
+ * @param {View} [action]
+ */
+function warning(text, action) {
+  return html`<div class="notice tone-waiting" role="status">${icon("alert")}<p>${text}</p>${action}</div>`;
+}
