@@ -136,8 +136,9 @@ function detailsOf(event: RunEvent): Partial<HistoryEntry> {
         text: event.unstored?.files.join(", "),
       };
     case "checkpointMissed":
-    case "commitHeld":
       return { text: event.reason };
+    case "commitHeld":
+      return { text: event.reason, count: event.atStake?.length };
     case "filesChanged":
     case "reviewPrepared":
       return { ticket: event.ticket, count: countOf(event), lines: linesOf(event) };

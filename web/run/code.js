@@ -40,6 +40,7 @@ export class ReviewedFiles {
   constructor(run, attempt) {
     this.run = run;
     this.review = attempt.review;
+    this.isFromCommit = Boolean(attempt.held?.count);
     this.key = `review ${attempt.ticket} ${attempt.spans.length}`;
     this.latest = run.hasCheckpoints ? presentFiles(run, attempt) : {};
     this.shown = this.latest && run.reading.get(this.key, this.latest);
@@ -68,7 +69,7 @@ export class ReviewedFiles {
         : warning(isFirst ? t.code.noneSinceStart : t.code.noneSinceApproval);
     return html`${this.tree === latest?.tree ? nothing : warning(t.code.changedMeanwhile, refresh)}
       ${since ? html`<div class="since-report">${warning(t.code.changedSinceReport)}${changedFiles(run, `${key} ${since.to}`, since)}</div>` : nothing}
-      <h3 class="label">${isFirst ? t.code.sinceStart : t.code.sinceApproval}</h3>
+      <h3 class="label">${this.isFromCommit ? t.code.sinceCommit : isFirst ? t.code.sinceStart : t.code.sinceApproval}</h3>
       ${review ? whole(run, review, diff) : warning(t.code.noCheckpoint)}`;
   }
 }

@@ -13,7 +13,8 @@ import { fold, whole } from "./parts.js";
  * @param {"decision" | "panel"} where  A check that passed is open only where somebody must weigh it.
  */
 export function evidence(run, { checks, step }, where) {
-  return checks.map((entry) =>
+  // An earlier round failed and was mended, or the step would not be waiting.
+  return checks.slice(where === "decision" ? -1 : 0).map((entry) =>
     whole(run, entry, (event) =>
       (("evidence" in event && event.evidence) || []).map((check, at) => {
         const passed = check.exitCode === 0 && !check.timedOut;

@@ -302,6 +302,7 @@ export const en = {
     noneChanged: "No file changed.",
     sinceStart: "Changes since the run began",
     sinceApproval: "Changes since the last approval",
+    sinceCommit: "Changes since the last commit",
     noneSinceStart: "No file has changed since the run began.",
     noneSinceApproval: "No file has changed since the last approval.",
     noCheckpoint: "There is no checkpoint of the files for this report, so no diff can be shown.",

@@ -254,6 +254,7 @@ export const zh = {
     noneChanged: "没有文件被改动。",
     sinceStart: "运行开始以来的改动",
     sinceApproval: "上次批准以来的改动",
+    sinceCommit: "上次提交以来的改动",
     noneSinceStart: "运行开始以来，没有任何文件被改动。",
     noneSinceApproval: "上次批准以来，没有任何文件被改动。",
     noCheckpoint: "这次汇报没有文件检查点，因此无法显示差异。",

@@ -67,8 +67,10 @@ async function describe(
     return list;
   };
   const reviews = [];
-  for (const { plan, ticket } of activeSteps(run).filter((step) => awaitsApproval(step) && !step.reported)) {
-    const list = await listSince(code.lastApproved ?? code.first ?? checkpoint);
+  for (const { plan, ticket, atStake } of activeSteps(run).filter((step) => awaitsApproval(step) && !step.reported)) {
+    // The user's own work was there before the run, so only a diff from the last commit shows it.
+    const from = atStake ? { tree: checkpoint.head ?? (await emptyTree(git)) } : (code.lastApproved ?? code.first);
+    const list = await listSince(from ?? checkpoint);
     const patch = await readablePatch(git, list, { secrets: settings.secrets, mostBytes: REVIEW_BYTES });
     reviews.push({ step: plan.id, ticket, ...list, ...patch });
   }
