@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { makeRepository, shellIn } from "../code/repository.js";
+import { makeRepository, shellIn } from "../support/git.js";
 import { stepgate } from "../support/server.js";
 import { CLIENTS, converse, reporter, workplace } from "./support/agent.js";
 import { setUp } from "./support/set-up.js";

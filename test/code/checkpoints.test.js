@@ -4,8 +4,9 @@ import { join } from "node:path";
 import { describe, test } from "node:test";
 import { POSIX, startGated } from "../gates/gated.js";
 import { eventually } from "../support/eventually.js";
+import { makeRepository, shellIn } from "../support/git.js";
 import { scratchFolder, writeFiles } from "../support/scratch.js";
-import { contentsOf, FILES, makeRepository, shellIn, startInRepository, visibleState } from "./repository.js";
+import { contentsOf, FILES, startInRepository, visibleState } from "./repository.js";
 
 const TWO = [{ id: "a" }, { id: "b", uses: ["a"] }];
 const SUBMODULE = `git init -q ../lib$$; (cd ../lib$$; echo 1 > f; git add f; git commit -qm f)

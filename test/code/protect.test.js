@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
 import { POSIX, startGated } from "../gates/gated.js";
+import { shellIn } from "../support/git.js";
 import { conversation } from "../support/hook.js";
 import { activeIds, stepgate } from "../support/server.js";
-import { commandIn, contentsOf, FILES, shellIn, startInRepository } from "./repository.js";
+import { commandIn, contentsOf, FILES, startInRepository } from "./repository.js";
 
 async function startOutside(t, steps, { setUp = "", files = FILES } = {}) {
   const gated = await startGated(t, steps, { files, prepare: (project) => shellIn(project)(setUp) });

@@ -1,32 +1,10 @@
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import { lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { startGated } from "../gates/gated.js";
-import { writeFiles } from "../support/scratch.js";
+import { makeRepository, shellIn } from "../support/git.js";
 import { stepgate } from "../support/server.js";
 
-const GIT_CONFIG = `[user]
-name = test
-email = test@example.com
-[init]
-defaultBranch = main
-[protocol "file"]
-allow = always
-`;
-
 export const FILES = { "src/a.js": "a\n", "test/a.js": "test\n", ".gitignore": "dist/\n*.log\n" };
-
-/** Runs a shell script in the project, and gives what it prints. */
-export const shellIn =
-  ({ cwd, env }) =>
-  (script) =>
-    execFileSync("sh", ["-ec", script], { cwd, env, encoding: "utf8", stdio: "pipe" }).trimEnd();
-
-/** Commits a scratch project's files, and then runs `setUp`. */
-export function makeRepository(project, setUp = "") {
-  writeFiles(project.home, { ".gitconfig": GIT_CONFIG });
-  shellIn(project)(`git init -q; git add -A; git commit -q --allow-empty -m Begin; ${setUp}`);
-}
 
 /** As `startGated`, in a repository. */
 export async function startInRepository(t, steps, { setUp, files = FILES, prepare, ...more } = {}) {

@@ -11,9 +11,10 @@ import { readSettings } from "../../src/support/settings.ts";
 import { PERSON } from "../engine/story.js";
 import { POSIX } from "../gates/gated.js";
 import { quiet } from "../store/runs.js";
+import { makeRepository, shellIn } from "../support/git.js";
 import { scratchFolder, scratchProject } from "../support/scratch.js";
 import { dist } from "../support/server.js";
-import { contentsOf, FILES, makeRepository, shellIn, startInRepository } from "./repository.js";
+import { contentsOf, FILES, startInRepository } from "./repository.js";
 
 const TWO = [{ id: "a" }, { id: "b" }];
 const undoIn = (printed) => /stepgate (restore \w+ \d+)/.exec(printed)[1].split(" ");

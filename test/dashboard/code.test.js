@@ -2,9 +2,9 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
-import { makeRepository, shellIn } from "../code/repository.js";
 import { needsChromium } from "../support/browser.js";
 import { eventually } from "../support/eventually.js";
+import { makeRepository, shellIn } from "../support/git.js";
 import { writeFiles } from "../support/scratch.js";
 import { lists, node, press, shows, startDashboard, useBrowser } from "./support.js";
 
