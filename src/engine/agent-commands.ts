@@ -10,7 +10,7 @@ import { notActive, runEnded, staleTicket, unknownStep, whatToDo } from "./guida
 import { findTarget, isActiveSibling, refuseAgentRewind, refuseJump } from "./jumps.ts";
 import { fail, hasRoomFor, RUN_IS_FULL, succeed } from "./outcomes.ts";
 import { type Refusal, refuse } from "./refusal.ts";
-import { activeWork, awaitsApproval, findStep, hasEnded, isActive, isServers, type Run, type Step } from "./run.ts";
+import { activeWork, awaitsApproval, findStep, hasEnded, isActive, isServerWork, type Run, type Step } from "./run.ts";
 
 export function reportStep(draft: Draft, report: ReportStep): Refusal | undefined {
   const { run } = draft;
@@ -60,7 +60,8 @@ function refuseBusyStep(run: Run, step: Step): Refusal | undefined {
     return refuse("awaiting_approval", `${name} is reported and waits for a person to approve it. ${whatToDo(run)}`);
   }
   if (plan.task) return refuse("step_not_active", `The server does ${name} itself. ${whatToDo(run)}`);
-  if (isServers(step)) return refuse("check_running", `${name} is reported and is being committed. ${whatToDo(run)}`);
+  if (isServerWork(step))
+    return refuse("check_running", `${name} is reported and is being committed. ${whatToDo(run)}`);
   return claim && refuse("check_running", `${name} is reported and its checks are running. ${whatToDo(run)}`);
 }
 

@@ -8,14 +8,16 @@ import { idsOf, type Run, type Step, stepsOfStages } from "./run.ts";
  */
 export function reusedApproval(run: Run, repeated: Step[], isDeclared: boolean): string | undefined {
   const again = new Set(idsOf(repeated));
-  const actions = repeated.filter((step) => step.plan.task && !isStillToAct(step));
-  // Those of later stages rest on the same approval as these two, or on one that is repeated as well.
+  const actions = repeated.filter(hasActed);
+  // Only the first two stages with an action matter: an approval that lies after both is itself being repeated.
   const earliest = [actions[0], actions.find(({ plan }) => plan.stage !== actions[0]?.plan.stage)];
   for (const { plan: action } of earliest.flatMap((step) => step ?? [])) {
     const earlier = stepsOfStages(run, 0, action.stage);
     const approvedAt = earlier.findLast(isApproved)?.plan.stage ?? Infinity;
     const used = stepsOfStages(run, approvedAt).find((step) => isApproved(step) && !again.has(step.plan.id));
-    const followsAgentsWork = earlier.some(({ plan }) => plan.stage > approvedAt && !plan.task);
+    const followsAgentsWork = earlier.some(
+      ({ plan, status }) => plan.stage > approvedAt && !plan.task && status === "completed",
+    );
     if (!used || (isDeclared && followsAgentsWork)) continue;
     const approval = quote(used.plan.id);
     return `The server would do ${quote(action.id)} again on an approval of ${approval} that it has already used. Go back to ${approval} or earlier, to have it approved again.`;
@@ -23,8 +25,21 @@ export function reusedApproval(run: Run, repeated: Step[], isDeclared: boolean):
   return undefined;
 }
 
-function isStillToAct({ status, attempt, wasClaimed }: Step): boolean {
-  return status === "running" && attempt === 1 && !wasClaimed;
+/**
+ * The approval that a server's step follows straight on, and so must find the files of. Once the step has begun, or
+ * beside others, a change may be the server's own. A person's rewind accepts the files as they are.
+ */
+export function approvalToActOn(run: Run, { plan, attempt, takeovers, resealed }: Step): Step | undefined {
+  const isUntried = attempt === 1 && takeovers === undefined && !resealed;
+  if (!run.code?.lastApproved || !isUntried || stepsOfStages(run, plan.stage).length > 1) return undefined;
+  const previous = stepsOfStages(run, 0, plan.stage).findLast(({ status }) => status === "completed");
+  const isApproval = ({ verdict, plan }: Step): boolean => verdict?.kind === "approved" && !plan.commit;
+  return previous && stepsOfStages(run, previous.plan.stage).every(isApproval) ? previous : undefined;
+}
+
+/** Asking a question changes nothing. */
+function hasActed({ plan: { task }, attempt, wasClaimed }: Step): boolean {
+  return task !== undefined && task.type !== "Prompt" && (wasClaimed === true || attempt > 1);
 }
 
 function isApproved({ plan, status }: Step): boolean {

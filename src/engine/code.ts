@@ -13,7 +13,7 @@ export interface Checkpoint {
   extras?: string;
   /** The commit that was checked out, if there was one. */
   head?: string;
-  /** When it was begun, in milliseconds. Only where Git converts line ends. */
+  /** When it was begun, in milliseconds. Only where Git converts files as it stores them. */
   began?: number;
 }
 
@@ -65,6 +65,9 @@ export interface Seal {
   hashes: Record<string, string>;
 }
 
+/** The files that the server's own checks added, each with the start of its content's id as they last left it. */
+export type CheckFiles = Record<string, string>;
+
 export interface Seals {
   protect?: Seal;
   readOnly?: Seal;
@@ -81,6 +84,8 @@ export interface FinalCode {
   /** The trees of its checks and approvals that differ from it in nothing else. */
   equivalents: string[];
   dirtySubmodules: string[];
+  /** Files that the run changed, and that no checkpoint could store. */
+  unstored: string[];
 }
 
 export interface Code {

@@ -1,5 +1,5 @@
 import type { Json, JsonObject } from "../base/json.ts";
-import type { Checkpoint, Repository, Review, Seal, Seals } from "./code.ts";
+import type { CheckFiles, Checkpoint, Repository, Review, Seal, Seals } from "./code.ts";
 import type { AttemptChanges, CheckpointDetails, Result } from "./events.ts";
 import type { Gate } from "./gates.ts";
 import type { Refusal } from "./refusal.ts";
@@ -69,8 +69,7 @@ export interface Findings {
   evidence: Evidence[];
   /** The `recheck` files of each step whose checks passed. */
   watched?: Record<string, Seal>;
-  /** The files that the commands added. */
-  added?: string[];
+  added?: CheckFiles;
   /** The files as the commands left them. */
   checkpoint?: Checkpoint;
 }
@@ -87,7 +86,9 @@ export type Outcome =
   | ({ kind: "unmet"; gate: Gate["kind"]; reason: string } & Result)
   | { kind: "failedRun"; reason: string; fatal?: boolean }
   /** It was stopped with this `output` so far. `refusal` tells the agent whose report was being checked why. */
-  | { kind: "interrupted"; output?: Json; refusal?: Refusal };
+  | { kind: "interrupted"; output?: Json; refusal?: Refusal }
+  /** The store or the disk failed under it. */
+  | { kind: "lost" };
 
 export interface Settle {
   type: "settle";

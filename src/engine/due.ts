@@ -4,7 +4,7 @@ import {
   activeWork,
   awaitsOutputs,
   type Instant,
-  isServers,
+  isServerWork,
   type Orphan,
   type Run,
   type Step,
@@ -24,7 +24,7 @@ export type Due =
 
 /** In the order in which it must be done. */
 export function due(run: Run, now: Instant): Due[] {
-  if (run.readOnly) return [];
+  if (run.isFromLaterRelease) return [];
   const list: Due[] = run.code?.isBehind ? [{ kind: "takeCheckpoint" }] : [];
   if (run.phase === "running") list.push(...dueWhileRunning(run, now));
   if (run.orphans.length > 0) list.push({ kind: "cancelOrphans", orphans: run.orphans });
@@ -39,10 +39,15 @@ export function nextDueAt(run: Run, now: Instant): Instant | undefined {
 
 /** The run cannot go on, or is not tidied up, until a server does something, now or later. */
 export function needsServer(run: Run): boolean {
-  const hasTask = activeWork(run).some((work) => isServers(work) && work.status === "running");
+  const hasTask = activeWork(run).some((work) => isServerWork(work) && work.status === "running");
   return (
     hasTask || run.phase === "queued" || awaitsOutputs(run) || run.orphans.length > 0 || run.code?.isBehind === true
   );
+}
+
+/** Only the server has anything to do, so an agent has no use for a reply yet. */
+export function isServersTurn(run: Run): boolean {
+  return needsServer(run) && activeWork(run).every((work) => work.status !== "running" || isServerWork(work));
 }
 
 /** A rewind can reopen any run, but few are reopened once they have completed, and their files would fill the disk. */
@@ -52,7 +57,7 @@ export function needsScratch({ phase, debug }: Run): boolean {
 
 export function isClaimable(work: Work, now: Instant): boolean {
   const { status, claim, retry } = work;
-  return isServers(work) && status === "running" && !claim && (retry?.at ?? now) <= now;
+  return isServerWork(work) && status === "running" && !claim && (retry?.at ?? now) <= now;
 }
 
 export function isOverdue(run: Run, now: Instant): boolean {

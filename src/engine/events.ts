@@ -1,5 +1,5 @@
 import type { Json, JsonObject } from "../base/json.ts";
-import type { ChangeList, Checkpoint, Code, FinalCode, Repository, Review, Seal, Seals } from "./code.ts";
+import type { ChangeList, CheckFiles, Checkpoint, Code, FinalCode, Repository, Review, Seal, Seals } from "./code.ts";
 import type { Refusal } from "./refusal.ts";
 import type {
   Actor,
@@ -96,7 +96,7 @@ export type Fact =
   /** Only the first release writes this. */
   | { type: "filesSealed"; step: string; hashes: Record<string, string> }
   | ({ type: "filesProtected"; step: string } & Seals)
-  | { type: "checksRan"; step: string; evidence: Evidence[]; watched?: Record<string, Seal>; added?: string[] }
+  | { type: "checksRan"; step: string; evidence: Evidence[]; watched?: Record<string, Seal>; added?: CheckFiles }
   | ({ type: "workClaimed"; claim: Claim } & Address)
   | ({ type: "claimReleased"; takenOver?: boolean } & Address)
   /** What a check or a task had produced when the run moved on without it. */

@@ -36,7 +36,7 @@ export function newRun(origin: Origin, at: Instant): Run {
     hasPaused: false,
     orphans: [],
     code: origin.repository && newCode(),
-    addedByChecks: [],
+    addedByChecks: {},
     tickets: 0,
     claims: 0,
     refusals: 0,
@@ -177,7 +177,7 @@ export class Evolution {
         for (const step of new Set(event.watched ? event.evidence.map((check) => check.step) : []))
           this.#patch({ step }, { lastChecks: event.evidence.filter((check) => check.step === step) });
         for (const [step, watched] of Object.entries(event.watched ?? {})) this.#patch({ step }, { watched });
-        if (event.added?.length) run.addedByChecks = [...new Set([...run.addedByChecks, ...event.added])];
+        if (event.added) run.addedByChecks = { ...run.addedByChecks, ...event.added };
         return;
       case "workClaimed":
         run.claims = event.claim.number;
@@ -248,7 +248,7 @@ export class Evolution {
       start: status === "completed" ? undefined : start,
       lastOutput: output === undefined ? lastOutput : output,
     };
-    this.#put({ address, plan, ...started, ...visit, ...kept, cause, feedback }, true);
+    this.#put({ address, plan, ...started, ...visit, ...kept, cause, feedback, resealed: reseals }, true);
   }
 
   #patch({ step, item }: Address, fields: Partial<Step>): void {

@@ -39,11 +39,8 @@ export function startSteps(draft: Draft, steps: Step[], { cause, feedback, resea
       draft.emit({ type: "stepsSkipped", steps: [step.plan.id], reason });
     } else {
       // Work that was accepted is the new starting point. Unfinished work is not, or a restart would get round a gate.
-      const isSealed = Boolean(step.seals ?? step.hashes);
-      startAttempt(draft, step, 1, {
-        ...why,
-        reseals: (isSealed && (reseals || step.status === "completed")) || undefined,
-      });
+      const wasAccepted = step.status === "completed" && Boolean(step.seals ?? step.hashes);
+      startAttempt(draft, step, 1, { ...why, reseals: reseals || wasAccepted || undefined });
     }
   }
 }

@@ -1,25 +1,29 @@
 // The gates that need the world, in the one order that the agent's steps and the server's both meet them in.
+import { approvalToActOn } from "./approvals.ts";
 import { layoutOf } from "./plan.ts";
-import { findStep, type Run, type Step } from "./run.ts";
+import { findStep, type Run, type Step, stepsOfStages } from "./run.ts";
 
 export interface Gate {
-  kind: "schema" | "readOnly" | "protect" | "verify" | "recheck";
-  /** Whose gate it is: an earlier step's, in a recheck. */
+  kind: "approvedFiles" | "schema" | "readOnly" | "protect" | "verify" | "recheck";
+  /** Whose gate it is: an earlier step's, in a recheck and for approved files. */
   step: Step;
 }
 
 /** What a step's output must pass before its approval. Its own gates come first, as the more useful news. */
 export function gatesAfter(run: Run, step: Step): Gate[] {
-  const { outputSchema, readOnly, protect, verify } = step.plan;
+  const { outputSchema, readOnly, protect, verify, recheck, stage } = step.plan;
   const own = [outputSchema && "schema", readOnly && "readOnly", protect && "protect", verify && "verify"] as const;
   const gates = [...own.flatMap((kind): Gate | [] => (kind ? { kind, step } : [])), ...rechecks(run)];
+  // Another agent of the group may change what it watches while its commands run, and be done before they are.
+  if (recheck && stepsOfStages(run, stage).length > 1) gates.push({ kind: "recheck", step });
   // The commands run what the agent wrote, and that can rewrite a test as well as the agent can.
   return protect && gates.at(-1)?.kind !== "protect" ? [...gates, { kind: "protect", step }] : gates;
 }
 
 /** What the server does may not be undone, so all that was proved must still hold before it acts. */
-export function gatesBeforeActing(run: Run): Gate[] {
-  return rechecks(run);
+export function gatesBeforeActing(run: Run, step: Step): Gate[] {
+  const approval = approvalToActOn(run, step);
+  return approval ? [{ kind: "approvedFiles", step: approval }, ...rechecks(run)] : rechecks(run);
 }
 
 /** The schema is held against a report as it arrives. The other gates take time, and so a claim. */

@@ -50,6 +50,12 @@ export function runEnded(run: Run, by?: Actor): Refusal {
   return refuse("run_ended", `This run has ended: it is ${run.phase}. ${whatToDo(run, by)}`);
 }
 
+/** Only the task that started a child run drives it. */
+export function refuseChild({ parent, plan }: Run): Refusal | undefined {
+  const subject = `This run of ${quote(plan.name)}`;
+  return parent && refuse("invalid_arguments", `${subject} is a child of another. Act on ${parent.root} instead.`);
+}
+
 export function notActive(run: Run, { plan, status }: Work): Refusal {
   const state = status === "pending" ? "has not started" : `is already ${status}`;
   return refuse("step_not_active", `${quote(plan.id)} ${state}. ${whatToDo(run)}`);

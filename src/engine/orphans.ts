@@ -6,7 +6,8 @@ import { activeWork, findWork, isActive, type Run, type Work } from "./run.ts";
 export function noteOrphans(draft: Draft, before: Run, command: Command): void {
   const by = "by" in command ? command.by : ({ kind: "agent" } as const);
   // A task that comes back with its child's result leaves no orphan.
-  const finished = command.type === "settle" && command.outcome.kind !== "interrupted" ? command.claim : undefined;
+  const finished =
+    command.type === "settle" && !["interrupted", "lost"].includes(command.outcome.kind) ? command.claim : undefined;
   const isLeft = ({ address, child, claim }: Work): boolean => {
     const now = findWork(draft.run, address);
     return (!claim || claim.number !== finished) && !(now && isActive(now) && now.child === child);

@@ -1,7 +1,16 @@
 // Which of the processes that share a store is to do what is due.
 import type { Command } from "./commands.ts";
 import type { Due } from "./due.ts";
-import { activeWork, type Claim, type Instant, isServers, type Owner, type Run, type Work } from "./run.ts";
+import {
+  activeWork,
+  type Claim,
+  type Instant,
+  isServerWork,
+  type Owner,
+  type Run,
+  type RunStatus,
+  type Work,
+} from "./run.ts";
 import { later } from "./time.ts";
 
 /** How long after its time a retry is still left to the process that made the attempt before. */
@@ -59,6 +68,12 @@ export function takesTasks(run: Run, self: Self, errand: Errand): boolean {
   return self.mayWork && (errand === "driver" || (isOwnFolder && !run.parent && (!run.job || self.keepsJobs)));
 }
 
+/** `jobs` are those of its folder that are queued or at work, oldest first. Each of the latter takes up a slot. */
+export function jobsToStart<Job extends { status: RunStatus }>(jobs: Job[], self: Self, slots: number): Job[] {
+  const queued = jobs.filter(({ status }) => status === "queued");
+  return self.keepsJobs ? queued.slice(0, Math.max(0, slots - (jobs.length - queued.length))) : [];
+}
+
 /** A runs folder is never shared between machines, so there another host name is this machine under its old one. */
 export function isSameMachine({ host }: { host: string }, self: Self): boolean {
   return !self.inTeam || host === self.owner.host;
@@ -72,13 +87,13 @@ export function isSameOwner(one: Owner, other: Owner): boolean {
 export function abandonedWork(run: Run, self: Self, isUnderWay: (claim: Claim) => boolean): Work[] {
   const isAbandoned = (claim: Claim): boolean =>
     isSameOwner(claim.owner, self.owner) ? !isUnderWay(claim) : !self.isAlive(claim.owner);
-  return run.readOnly ? [] : activeWork(run).filter(({ claim }) => claim && isAbandoned(claim));
+  return run.isFromLaterRelease ? [] : activeWork(run).filter(({ claim }) => claim && isAbandoned(claim));
 }
 
 /** Anyone may free a check, to be reported again. Another's task is left for a process that will then run it. */
 export function mayRelease(run: Run, work: Work, self: Self, errand: Errand): boolean {
   const { claim } = work;
-  return !isServers(work) || (claim && isSameOwner(claim.owner, self.owner)) || takesTasks(run, self, errand);
+  return !isServerWork(work) || (claim && isSameOwner(claim.owner, self.owner)) || takesTasks(run, self, errand);
 }
 
 /** The processes that are at work on a run, or waiting to make its next attempt. */

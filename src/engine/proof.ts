@@ -1,10 +1,12 @@
 // Whether the code that a run ended on went through its process.
 import { listNames, quote } from "../base/text.ts";
 import { isGated, type Plan, type PlanStep } from "./plan.ts";
-import { type Evidence, idsOf, passed, type Run, type Step, stepsOfStages } from "./run.ts";
+import { type Evidence, idsOf, passed, type Run, type Step } from "./run.ts";
 
-/** The usual ways in which a shell turns a failure into a pass. */
-const INVERTED = /^\s*!\s|&&\s*exit\s+1\b/;
+/** The usual ways in which a shell turns a failure into a pass. Each captures the command that is to fail. */
+const INVERSIONS = [/(?:^|[;&|({\n])\s*!\s+(.*)/g, /(?:^|[;&|({\n])([^;&|({\n]*)&&\s*exit\s+1\b/g];
+/** That one of these finds nothing is a success, as in `! grep TODO src`. */
+const SEARCH = /^\s*((git\s+)?[ef]?grep|rg|test|\[\[?)\s/;
 
 /** What keeps a run from vouching for the files that it ended on. With `required`, it must have had that plan's gates. */
 export function gapsInProof(run: Run, required?: Plan): string[] {
@@ -13,18 +15,26 @@ export function gapsInProof(run: Run, required?: Plan): string[] {
   if (code?.missed) return [`A checkpoint of the run is missing. ${code.missed}`];
   if (!code?.final) return ["The run has no checkpoint from its end."];
   const waived = steps.filter(({ verdict }) => verdict?.kind === "waived");
-  const { dirtySubmodules } = code.final;
-  return [
-    ...(waived.length > 0 ? [`A person waived ${listNames(idsOf(waived))}.`] : []),
-    ...(dirtySubmodules.length > 0 ? [`The submodule ${listNames(dirtySubmodules)} held uncommitted changes.`] : []),
-    ...gapsInLastChecks(run),
-    ...stepsOfStages(run, run.stage).flatMap(({ plan, verdict }) =>
-      plan.approval && verdict?.kind === "approved" && !isFinal(run, verdict.tree)
-        ? `The approval of ${quote(plan.id)} was of other files than the run ended on.`
-        : [],
-    ),
-    ...(required ? missingGates(run, required) : []),
-  ];
+  const { dirtySubmodules, unstored } = code.final;
+  const gaps = [
+    waived.length > 0 && `A person waived ${listNames(idsOf(waived))}.`,
+    dirtySubmodules.length > 0 && `The submodule ${listNames(dirtySubmodules)} held uncommitted changes.`,
+    unstored.length > 0 &&
+      `The run changed ${listNames(unstored)}, which Git neither tracks nor ignores, and no checkpoint holds.`,
+    ...gapsAtEnd(run, steps),
+  ].filter((gap) => gap !== false);
+  if (!required) return gaps;
+  // Otherwise a copy with one more step could change the code after the gates that count.
+  const asked = new Set(required.steps.map(({ id }) => id));
+  const missing = missingGates(run, required);
+  const atItsEnd =
+    missing.length > 0
+      ? []
+      : gapsAtEnd(
+          run,
+          steps.filter(({ plan }) => asked.has(plan.id)),
+        );
+  return [...new Set([...gaps, ...missing, ...atItsEnd])];
 }
 
 /** Whether a tree is the one that the run ended on, but for untracked files that no agent touched. */
@@ -33,19 +43,22 @@ export function isFinal({ code }: Run, tree: string | undefined): boolean {
 }
 
 export function expectsFailure({ command }: Pick<Evidence, "command">): boolean {
-  return INVERTED.test(command);
+  return INVERSIONS.some((form) => [...command.matchAll(form)].some(([, inverted = ""]) => !SEARCH.test(inverted)));
 }
 
-/** The steps of the last stage that ran checks. */
-export function lastChecked(run: Run): Step[] {
-  const hasChecked = ({ plan, status }: Step): boolean => plan.verify !== undefined && status === "completed";
-  return stepsOfStages(run, run.steps.findLast(hasChecked)?.plan.stage ?? Infinity).filter(hasChecked);
+/** Those of the last stage that ran checks. */
+export function lastChecked(steps: Step[]): Step[] {
+  return ofLastStage(steps.filter(({ plan, status }) => plan.verify !== undefined && status === "completed"));
 }
 
-function gapsInLastChecks(run: Run): string[] {
-  const last = lastChecked(run);
-  if (last.length === 0) return ["No step of the run has checks."];
-  return last.flatMap(({ plan, lastChecks = [] }) =>
+function ofLastStage(steps: Step[]): Step[] {
+  return steps.filter(({ plan }) => plan.stage === steps.at(-1)?.plan.stage);
+}
+
+/** The last checks of these steps, and an approval at their end, must have been of the files that the run ended on. */
+function gapsAtEnd(run: Run, steps: Step[]): string[] {
+  const last = lastChecked(steps);
+  const inChecks = last.flatMap(({ plan, lastChecks = [] }) =>
     lastChecks.flatMap((check) => {
       const subject = `The check ${quote(check.command)} of ${quote(plan.id)}`;
       if (expectsFailure(check)) return `${subject} expects a failure, and no later step has checks.`;
@@ -53,6 +66,10 @@ function gapsInLastChecks(run: Run): string[] {
       return isFinal(run, check.tree) ? [] : `${subject} ran on other files than the run ended on.`;
     }),
   );
+  const inApprovals = ofLastStage(steps)
+    .filter(({ plan, verdict }) => plan.approval && verdict?.kind === "approved" && !isFinal(run, verdict.tree))
+    .map(({ plan }) => `The approval of ${quote(plan.id)} was of other files than the run ended on.`);
+  return [...(last.length === 0 ? ["No step of the run has checks."] : inChecks), ...inApprovals];
 }
 
 function missingGates(run: Run, required: Plan): string[] {

@@ -1,5 +1,5 @@
 import type { Json, JsonObject } from "../base/json.ts";
-import type { Code, Repository, Seal, Seals, StepCode } from "./code.ts";
+import type { CheckFiles, Code, Repository, Seal, Seals, StepCode } from "./code.ts";
 import { layoutOf, type Plan, type PlanStep } from "./plan.ts";
 
 /** An ISO 8601 time in UTC. */
@@ -77,7 +77,7 @@ export interface Run extends Origin {
   /** How many records the store holds. */
   revision: number;
   /** A later release has written to it, so this is only the part that this one understands. */
-  readOnly?: boolean;
+  isFromLaterRelease?: boolean;
   /** How many events have changed it. Unlike `revision`, refusals do not count. */
   changes: number;
   /** `statusOf` tells `running` from `waiting`. */
@@ -98,8 +98,8 @@ export interface Run extends Origin {
   orphans: Orphan[];
   /** Present with `repository`. */
   code?: Code;
-  /** The files that the server's own checks have added, which no gate holds against the agent. */
-  addedByChecks: string[];
+  /** No gate holds these against the agent, for as long as they stay as the checks left them. */
+  addedByChecks: CheckFiles;
   tickets: number;
   claims: number;
   refusals: number;
@@ -167,6 +167,8 @@ export interface Step extends Work, StepCode {
   visits: number;
   cause?: Cause;
   feedback?: string;
+  /** It was started on the files as they then were, whatever had been sealed or approved before. */
+  resealed?: boolean;
   note?: Json;
   /** Outlives a retry or a rejection. */
   lastOutput?: Json;
@@ -220,11 +222,11 @@ export function isActive({ status }: Work): boolean {
 
 /** It is the agent's to do, and no report of it is being checked. */
 export function isReportable(work: Work): boolean {
-  return work.status === "running" && !work.claim && !isServers(work);
+  return work.status === "running" && !work.claim && !isServerWork(work);
 }
 
 /** What is left of it is the server's to do: a block, or a commit. */
-export function isServers({ plan, committing }: Work): boolean {
+export function isServerWork({ plan, committing }: Work): boolean {
   return plan.task !== undefined || committing === true;
 }
 

@@ -2,13 +2,14 @@
 
 import type { Json } from "../base/json.ts";
 import { quote } from "../base/text.ts";
+import { approvalToActOn } from "./approvals.ts";
 import type { Command, Outcome, Settle } from "./commands.ts";
 import type { Draft } from "./draft.ts";
 import { isClaimable, isOverdue } from "./due.ts";
-import { advance, endRun, moveOn, startSteps } from "./flow.ts";
+import { advance, endRun, moveOn, restart, startSteps } from "./flow.ts";
 import { continueLoop, fail, hasRoomFor, RUN_IS_FULL, skip, succeed } from "./outcomes.ts";
 import { type Refusal, refuse } from "./refusal.ts";
-import { type Address, findWork, isServers, type Run, stepsOfStages, type Work } from "./run.ts";
+import { type Address, findStep, findWork, isServerWork, type Run, stepsOfStages, type Work } from "./run.ts";
 
 const MOST_TAKEOVERS = 9;
 
@@ -32,11 +33,15 @@ export function timeOut(draft: Draft): void {
   endRun(draft, "failed", { reason: `The job timed out after ${draft.run.job?.timeoutSeconds} seconds.` });
 }
 
-/** Frees work that its owner has abandoned. A task that brings down whatever runs it must not do so for ever. */
+/** Frees work that its owner has abandoned. */
 export function takeOver(draft: Draft, { address, claim }: Command & { type: "takeOver" }): void {
   const work = claimedWork(draft.run, address, claim);
-  if (!work) return;
-  if (isServers(work) && (work.takeovers ?? 0) >= MOST_TAKEOVERS) {
+  if (work) releaseLost(draft, work);
+}
+
+/** A task that brings down whatever runs it must not do so for ever. */
+function releaseLost(draft: Draft, work: Work): void {
+  if (isServerWork(work) && (work.takeovers ?? 0) >= MOST_TAKEOVERS) {
     const reason = `The process that ran it was lost ${MOST_TAKEOVERS + 1} times, so it is not run again.`;
     fail(draft, work, { output: null, reason, crashed: true }, false);
   } else release(draft, work, { takenOver: true });
@@ -91,17 +96,28 @@ export function settle(draft: Draft, command: Settle): Refusal | undefined {
       draft.emit({ type: "stepFailed", ...address, output: null, reason: outcome.reason });
       endRun(draft, "failed", { reason: outcome.reason, fatal: outcome.fatal });
       break;
+    case "lost":
+      releaseLost(draft, work);
+      return isServerWork(work) ? undefined : interrupted(address);
     case "interrupted":
       release(draft, work, outcome);
       // Without a refusal, the agent would take its report for accepted.
-      return isServers(work) ? undefined : (outcome.refusal ?? interrupted(address));
+      return isServerWork(work) ? undefined : (outcome.refusal ?? interrupted(address));
   }
   return undefined;
 }
 
 /** An earlier step's check is not this step's work, so the agent may mend it at no cost. The server cannot. */
 function missGate(draft: Draft, work: Work, unmet: Outcome & { kind: "unmet" }): Refusal | undefined {
-  if (unmet.gate !== "recheck" || isServers(work)) {
+  const step = findStep(draft.run, work.plan.id);
+  const approval = unmet.gate === "approvedFiles" && step && approvalToActOn(draft.run, step);
+  if (approval) {
+    const { id, stage } = approval.plan;
+    draft.emit({ type: "jumpTaken", from: [work.plan.id], to: [id] });
+    restart(draft, { name: id, stage, steps: [approval] }, { cause: "jump", feedback: unmet.reason });
+    return undefined;
+  }
+  if (unmet.gate !== "recheck" || isServerWork(work)) {
     fail(draft, work, unmet);
     return undefined;
   }

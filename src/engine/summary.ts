@@ -74,6 +74,6 @@ export function summarize(run: Run): RunSummary {
     job: isJob ? { queued: Boolean(run.job), timeout_seconds: run.job?.timeoutSeconds } : undefined,
     parent: run.parent?.run,
     trees: final && [final.checkpoint.tree, final.bareTree],
-    read_only: run.readOnly,
+    read_only: run.isFromLaterRelease,
   };
 }

@@ -9,11 +9,11 @@ import { entriesOnDisk, statOf } from "./entries.ts";
 import { type Extras, writeExtras } from "./extras.ts";
 import type { Git } from "./git.ts";
 import { rulesOutsideTree } from "./ignore-rules.ts";
-import { mayConvert, verbatimFiles } from "./line-ends.ts";
 import { foldersAbove } from "./names.ts";
 import { gitFolderOf } from "./repository.ts";
 import { readStatus } from "./status.ts";
 import { filesOfInnerRepositories, withinLimits } from "./unstored.ts";
+import { conversionsIn, verbatimFiles } from "./verbatim.ts";
 
 export interface CheckpointOptions {
   /** The run's latest, if it has had one. */
@@ -34,13 +34,19 @@ export function takeCheckpoint(repository: Git, { previous, without }: Checkpoin
 
     const named = [...unstored, ...(await filesOfInnerRepositories(git, status))].sort();
     const entries = await entriesOnDisk(git.root, named, tree);
-    const converts = mayConvert(git.root, config, [...status.tracked, ...stored]);
+    const conversions = conversionsIn(git.root, config, [...status.tracked, ...stored]);
     const extras: Extras = {
       unstored: named.map((path) => [path, entries.get(path) ?? null]),
       dirtySubmodules: status.dirtySubmodules,
-      verbatim: converts
-        ? await verbatimFiles(git, config, { tree, paths: [...status.tracked, ...stored], previous })
+      verbatim: conversions
+        ? await verbatimFiles(
+            git,
+            { ...config, ...conversions },
+            { tree, paths: [...status.tracked, ...stored], previous },
+          )
         : [],
+      private: stored.filter((path) => ((statOf(git.root, path)?.mode ?? 0) & 0o077) === 0),
+      sparse: status.sparse,
       ignoreRules: rulesOutsideTree(git.root, config, status.ignored),
       uncommitted: previous ? [] : [...new Set([...status.staged, ...status.modified, ...untracked])],
     };
@@ -48,7 +54,7 @@ export function takeCheckpoint(repository: Git, { previous, without }: Checkpoin
       tree,
       extras: await writeExtras(repository, extras, previous),
       head: status.head,
-      began: converts ? began : undefined,
+      began: conversions && began,
     };
   });
 }

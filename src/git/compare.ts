@@ -3,6 +3,7 @@ import type { Checkpoint } from "../engine/code.ts";
 import { type Difference, diffTrees, type Entry, isSameEntry, listTree, MODE } from "./entries.ts";
 import { readExtras } from "./extras.ts";
 import { Git } from "./git.ts";
+import { foldersAbove } from "./names.ts";
 
 export interface ChangedFile extends Difference {
   /** One of the checkpoints only names it, so it has no diff and cannot be put back from there. */
@@ -32,6 +33,16 @@ export async function compareCheckpoints(git: Git, from: Checkpoint, to: Checkpo
   const entries = rewritten.length > 0 ? await listTree(git, from.tree) : undefined;
   for (const [path] of rewritten) changed.set(path, { path, before: entries?.get(path), after: entries?.get(path) });
   return [...changed.values()];
+}
+
+/** The files that a sparse checkout has taken off the disk since `from`. Both trees still have them. */
+export async function madeSparse(git: Git, from: Checkpoint, to: Checkpoint): Promise<ChangedFile[]> {
+  const [then, now] = [new Set((await readExtras(git, from)).sparse), new Set((await readExtras(git, to)).sparse)];
+  if ([...now].every((path) => then.has(path))) return [];
+  const isIn = (sparse: Set<string>, path: string): boolean =>
+    [...foldersAbove(path), path].some((at) => sparse.has(at));
+  const gone = [...(await listTree(git, from.tree))].filter(([path]) => isIn(now, path) && !isIn(then, path));
+  return gone.map(([path, before]) => ({ path, before }));
 }
 
 /** A submodule that has moved to another commit stands for the files that differ between the two. */

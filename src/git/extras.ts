@@ -9,15 +9,27 @@ export interface Extras {
   /** Files that are not in the tree, though a gate must notice when they change. Null for one that was removed. */
   unstored: [path: string, entry: Entry | null][];
   dirtySubmodules: string[];
-  /** The exact bytes of the files whose line ends a checkout would not give back. */
+  /** The exact bytes of the files that a checkout would not give back as they are. */
   verbatim: [path: string, blob: string][];
+  /** The untracked files that only their owner may read. */
+  private: string[];
+  /** What the tree has and a sparse checkout keeps off the disk. A folder's name ends in a slash. */
+  sparse: string[];
   /** The rules for ignoring files that the tree does not hold, by the folder that they are for. */
   ignoreRules: [folder: string, rules: string][];
   /** In a run's first checkpoint: the paths that held uncommitted work. */
   uncommitted: string[];
 }
 
-const NONE: Extras = { unstored: [], dirtySubmodules: [], verbatim: [], ignoreRules: [], uncommitted: [] };
+const NONE: Extras = {
+  unstored: [],
+  dirtySubmodules: [],
+  verbatim: [],
+  private: [],
+  sparse: [],
+  ignoreRules: [],
+  uncommitted: [],
+};
 
 const remembered = new Map<string, Extras>();
 

@@ -8,7 +8,7 @@ import { joinFields, splitFields } from "./names.ts";
 /** A hook that starts Stepgate passes these on, and they would point every command at the hook's own index. */
 const LOCATION = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|NAMESPACE|DIFF_OPTS|\w+_PATHSPECS)$/;
 
-/** Whatever the repository's own settings say, looking at it must start none of its programs, and miss no edit. */
+/** Whatever the repository's own settings say, looking at it must start no hook or monitor, and miss no edit. */
 const SETTINGS = [
   "core.hooksPath=/dev/null",
   "core.fsmonitor=false",

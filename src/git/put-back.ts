@@ -14,7 +14,7 @@ import {
 import { dirname, resolve } from "node:path";
 import { isInside } from "../support/paths.ts";
 import { statOf } from "./entries.ts";
-import { bytesOf } from "./names.ts";
+import { bytesOf, foldersAbove, onDisk } from "./names.ts";
 
 export interface PutBack {
   /** What the paths are relative to. Neither it nor `keep` is removed for being left empty. */
@@ -26,8 +26,22 @@ export interface PutBack {
 
 /** Safe to repeat, so one that was killed is finished by running it again. */
 export function putBack({ folder, keep, files }: PutBack): void {
-  for (const { path, copy } of files) if (!copy) remove(resolve(folder, path), keep);
-  for (const { path, copy } of files) if (copy) replace(resolve(folder, path), bytesOf(copy));
+  for (const { path, copy } of files) if (!copy && !blockerAbove(folder, path)) remove(resolve(folder, path), keep);
+  for (const { path, copy } of files) {
+    if (!copy) continue;
+    // Writing through a link would overwrite a file somewhere else.
+    const blocker = blockerAbove(folder, path);
+    if (blocker && statOf(folder, blocker)?.isSymbolicLink()) rmSync(onDisk(folder, blocker));
+    replace(resolve(folder, path), bytesOf(copy));
+  }
+}
+
+/** A file or link that stands where one of the path's folders must be. */
+export function blockerAbove(root: string, path: string): string | undefined {
+  const folders = foldersAbove(path)
+    .slice(1)
+    .map((folder) => folder.slice(0, -1));
+  return folders.find((folder) => !folder.endsWith("..") && statOf(root, folder)?.isDirectory() === false);
 }
 
 function remove(path: string, keep: string): void {

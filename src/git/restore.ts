@@ -1,5 +1,5 @@
 // Bringing a worktree back to a checkpoint, without losing anything that the latest one does not hold.
-import { readdirSync, writeFileSync } from "node:fs";
+import { chmodSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Checkpoint } from "../engine/code.ts";
 import { type ChangedFile, compareCheckpoints } from "./compare.ts";
@@ -7,8 +7,8 @@ import { MODE, statOf } from "./entries.ts";
 import { readExtras } from "./extras.ts";
 import type { Git } from "./git.ts";
 import { ignoredAt } from "./ignore-rules.ts";
-import { foldersAbove, nameOf, onDisk } from "./names.ts";
-import type { PutBack } from "./put-back.ts";
+import { nameOf, onDisk } from "./names.ts";
+import { blockerAbove, type PutBack } from "./put-back.ts";
 
 export interface Restoration {
   /** With `before` as each is to become again. */
@@ -57,20 +57,14 @@ export async function copyOut(
       await own.fields(["checkout-index", `--prefix=${folder}/`, "-z", "--stdin"], wanted);
     });
   }
-  const verbatim = new Map((await readExtras(git, from)).verbatim);
+  const extras = await readExtras(git, from);
+  const [verbatim, secluded] = [new Map(extras.verbatim), new Set(extras.private)];
   for (const path of wanted) {
     const blob = verbatim.get(path);
     if (blob) writeFileSync(onDisk(folder, path), await git.run(["cat-file", "blob", blob]));
+    if (secluded.has(path)) chmodSync(onDisk(folder, path), (statOf(folder, path)?.mode ?? 0) & 0o700);
   }
   return files.map(({ path, before }) => ({ path, copy: before && join(folder, path) }));
-}
-
-/** A file or link that stands where one of the path's folders must be. */
-function blockerAbove(root: string, path: string): string | undefined {
-  const folders = foldersAbove(path)
-    .slice(1)
-    .map((folder) => folder.slice(0, -1));
-  return folders.find((folder) => statOf(root, folder)?.isDirectory() === false);
 }
 
 /** What must go before a file can be written at this path. */

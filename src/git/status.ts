@@ -21,38 +21,47 @@ export interface Status {
   dirtySubmodules: string[];
   /** Every path of the index. */
   tracked: string[];
+  /** The tracked files and folders that a sparse checkout leaves out. */
+  sparse: string[];
 }
+
+type Differences = Omit<Status, "tracked" | "sparse">;
 
 /** `git` must have an index of its own, since the marks that hide edits are taken off it. */
 export async function readStatus(git: Git): Promise<Status> {
   const [status, listed] = await Promise.all([askStatus(git), git.fields(["ls-files", "-v", "-z"])]);
   const tracked = listed.map((line) => line.slice(2));
-  const hidden = mayHideEdits(git.root, listed);
-  if (hidden.length === 0) return { ...status, tracked };
+  const { hidden, sparse } = unwatched(git.root, listed);
+  if (hidden.length === 0) return { ...status, tracked, sparse };
   for (const flag of ["--no-assume-unchanged", "--no-skip-worktree"])
     await git.run(["update-index", flag, "-z", "--stdin"], { input: joinFields(hidden) });
-  return { ...(await askStatus(git)), tracked };
+  return { ...(await askStatus(git)), tracked, sparse };
 }
 
 /** Git never looks at a file marked assume-unchanged or skip-worktree. One that a sparse checkout leaves out is no edit. */
-function mayHideEdits(root: string, listed: string[]): string[] {
+function unwatched(root: string, listed: string[]): { hidden: string[]; sparse: string[] } {
   const folders = new Map<string, boolean>();
-  const isOnDisk = (path: string): boolean => {
-    const folder = foldersAbove(path).at(-1) ?? "";
-    if (!folders.has(folder)) folders.set(folder, existsSync(onDisk(root, folder)));
-    return folders.get(folder) === true && lstatSync(onDisk(root, path), { throwIfNoEntry: false }) !== undefined;
+  const isMissing = (folder: string): boolean => {
+    if (!folders.has(folder)) folders.set(folder, !existsSync(onDisk(root, folder)));
+    return folders.get(folder) === true;
   };
-  const hides = (line: string): boolean =>
-    line[0] === "h" || ((line[0] === "S" || line[0] === "s") && isOnDisk(line.slice(2)));
-  return listed.filter(hides).map((line) => line.slice(2));
+  const missingPartOf = (path: string): string | undefined =>
+    foldersAbove(path).find(isMissing) ?? (lstatSync(onDisk(root, path), { throwIfNoEntry: false }) ? undefined : path);
+  const [hidden, sparse] = [[] as string[], new Set<string>()];
+  for (const line of listed.filter(([mark]) => mark === "h" || mark === "S" || mark === "s")) {
+    const missing = line[0] === "h" ? undefined : missingPartOf(line.slice(2));
+    if (missing === undefined) hidden.push(line.slice(2));
+    else sparse.add(missing);
+  }
+  return { hidden, sparse: [...sparse] };
 }
 
-export async function askStatus(git: Git): Promise<Omit<Status, "tracked">> {
+export async function askStatus(git: Git): Promise<Differences> {
   const lines = await git.fields([
     ...["status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames"],
     ...["--untracked-files=all", "--ignored=matching", "--ignore-submodules=none"],
   ]);
-  const status: Omit<Status, "tracked"> = { modified: [], staged: [], untracked: [], ignored: [], dirtySubmodules: [] };
+  const status: Differences = { modified: [], staged: [], untracked: [], ignored: [], dirtySubmodules: [] };
   for (const line of lines) {
     const [kind = "", state = "", submodule = "", ...rest] = line.split(" ");
     const before = FIELDS_BEFORE_PATH[kind];

@@ -51,7 +51,8 @@ export class Housekeeping {
     const deleted: RunSummary[] = [];
     for (const summary of runs) {
       const run = await this.#surroundings.store.load(summary.run_id);
-      if (run?.updatedAt === summary.updated_at && !run.readOnly && (await this.delete(run.id))) deleted.push(summary);
+      if (run?.updatedAt === summary.updated_at && !run.isFromLaterRelease && (await this.delete(run.id)))
+        deleted.push(summary);
     }
     return deleted;
   }

@@ -65,7 +65,7 @@ export class Ledger {
       if (!before) return undefined;
       const entry = new Entry(before, this.#secrets);
       await drawUp(entry);
-      // A cached run may be out of date. Appending to it then fails, but an answer given without one would be wrong.
+      // The cached run may be out of date, and only an append would find that out. With nothing to append, load it.
       if (cached && (entry.request?.refusal || entry.events.length === 0)) continue;
       const after = entry.events.length > 0 ? await this.#append(before, entry) : before;
       if (after) return Object.assign(entry, { run: after });

@@ -1,5 +1,5 @@
 import { needsServer } from "../engine/due.ts";
-import { isSameMachine } from "../engine/ownership.ts";
+import { isSameMachine, jobsToStart } from "../engine/ownership.ts";
 import type { RunSummary } from "../engine/summary.ts";
 import type { RunFilter } from "../store/run-store.ts";
 import { TeamQueue } from "./jobs/team-queue.ts";
@@ -58,10 +58,7 @@ export class Patrol {
       if (status !== "queued") await despiteFaults(() => this.#runs.reconcile(run_id, "bystander"));
     }
     if (this.#teamQueue) return this.#teamQueue.offer(await this.#busy({ queued: true }));
-
-    const waiting = jobs.filter(({ status }) => status === "queued");
-    const room = self.keepsJobs ? Math.max(0, settings.automation.jobSlots - (jobs.length - waiting.length)) : 0;
-    for (const { run_id } of waiting.slice(0, room))
+    for (const { run_id } of jobsToStart(jobs, self, settings.automation.jobSlots))
       await despiteFaults(() => this.#runs.submit(run_id, { type: "start" }));
   }
 

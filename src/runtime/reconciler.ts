@@ -97,6 +97,8 @@ export class Reconciler implements Runs {
     for (const item of shareOf(due(run, now), run, this.#self, errandIn(entry, errand), now)) {
       if (item.kind === "cancelOrphans") entry.followUps.push(() => this.#cancelOrphans(run.id, item.orphans));
       else entry.decide(await this.#carryOut(item, entry));
+      // Ending the run makes more fall due, such as cancelling its children.
+      if (item.kind === "timeOut") entry.followUps.push(async () => void (await this.reconcile(run.id, errand)));
     }
   }
 
@@ -164,13 +166,13 @@ export class Reconciler implements Runs {
     this.#alarms.set(run.id, at, () => this.#inBackground(run.id, () => this.reconcile(run.id, errand)));
   }
 
-  /** It takes a turn too, so that `close` waits for it. */
+  /** It queues apart from the run's changes, and only so that `close` waits for it. */
   #inBackground(id: string, action: () => Promise<unknown>): void {
     this.#turns.take(`background ${id}`, action).catch((error) => this.#surroundings.log.warn(messageOf(error)));
   }
 }
 
-/** A command that is accepted says more than the errand that it came with. */
+/** Whoever's command was accepted is moving the run on, whatever brought this process to it. */
 function errandIn({ request }: Entry, errand: Errand): Errand {
   return request && !request.refusal ? errandOf(request.command) : errand;
 }

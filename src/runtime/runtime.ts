@@ -2,9 +2,10 @@ import type { JsonObject } from "../base/json.ts";
 import { quote } from "../base/text.ts";
 import { BLOCK_TYPES } from "../blocks/registry.ts";
 import type { Answer, Cancel, Drift, Judge, ReportStep, Rewind } from "../engine/commands.ts";
-import { needsServer } from "../engine/due.ts";
+import { isServersTurn } from "../engine/due.ts";
+import { refuseChild } from "../engine/guidance.ts";
 import { isRefusal, type Refusal, refuse } from "../engine/refusal.ts";
-import { activeWork, findStep, isServers, type Owner, type Run } from "../engine/run.ts";
+import { activeWork, findStep, isServerWork, type Owner, type Run } from "../engine/run.ts";
 import { openStore } from "../store/open.ts";
 import type { RunStore } from "../store/run-store.ts";
 import { lazy } from "../support/lazy.ts";
@@ -154,7 +155,7 @@ export class Runtime {
       };
     });
     const step = receipt.refusal ? undefined : findStep(receipt.run, report.step);
-    const checks = step?.claim && !isServers(step) && this.#claims.find(id, step.claim);
+    const checks = step?.claim && !isServerWork(step) && this.#claims.find(id, step.claim);
     if (checks) checks.onProgress = caller.progress;
     return this.#afterServerSteps(checks ? await checks.settled : receipt, caller);
   }
@@ -222,13 +223,12 @@ export class Runtime {
     );
   }
 
-  /** While only the server has work, the agent has no use for a reply, so it gets the one that follows. */
   async #afterServerSteps(receipt: Receipt, { signal, progress }: Caller): Promise<Receipt> {
     const isAgentsTurn = (run: Run): boolean => {
-      const working = activeWork(run).filter(({ status }) => status === "running");
-      const done = !needsServer(run) || working.some((work) => !isServers(work));
-      if (!done && working[0]) progress?.(`Running ${working[0].plan.id}`);
-      return done;
+      if (!isServersTurn(run)) return true;
+      const working = activeWork(run).find(({ status }) => status === "running");
+      if (working) progress?.(`Running ${working.plan.id}`);
+      return false;
     };
     if (receipt.refusal || isAgentsTurn(receipt.run)) return receipt;
     const { id } = receipt.run;
@@ -243,11 +243,4 @@ export class Runtime {
     const file = named && commandsDigest(named.plan) === commandsDigest(plan) ? named.file : undefined;
     return isTrusted({ plan, file }, this.settings) ? undefined : untrusted(plan.name, file, this.settings);
   }
-}
-
-function refuseChild({ parent, plan }: Run): Refusal | undefined {
-  return (
-    parent &&
-    refuse("invalid_arguments", `This run of ${quote(plan.name)} is a child of another. Act on ${parent.root} instead.`)
-  );
 }

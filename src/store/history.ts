@@ -18,7 +18,7 @@ export interface HistoryRecord {
 
 /** Folds records into a run, or into nothing to replay one from its start. Stops at what a later release wrote. */
 export function replay(run: Run | undefined, records: HistoryRecord[]): Run {
-  if (run?.readOnly) return run;
+  if (run?.isFromLaterRelease) return run;
   const firstUnknown = records.findIndex(({ format, events }) => !isKnownFormat(format) || !events.every(isKnownEvent));
   const known = firstUnknown < 0 ? records : records.slice(0, firstUnknown);
   const events = known.flatMap((record) => record.events);
@@ -26,12 +26,12 @@ export function replay(run: Run | undefined, records: HistoryRecord[]): Run {
 
   const next = evolve(run ?? begin(events[0]), events);
   next.revision += known.length;
-  if (firstUnknown >= 0) next.readOnly = true;
+  if (firstUnknown >= 0) next.isFromLaterRelease = true;
   return next;
 }
 
 export function recordAfter(run: Run | undefined, events: RunEvent[]): HistoryRecord {
-  if (run?.readOnly) {
+  if (run?.isFromLaterRelease) {
     throw new StorageError(`${run.id} was changed by a later release of Stepgate, so this one can only read it`);
   }
   return { format: (run ?? begin(events[0])).format, revision: (run?.revision ?? 0) + 1, events };
@@ -41,7 +41,7 @@ export function recordAfter(run: Run | undefined, events: RunEvent[]): HistoryRe
 export function replayWhole(records: HistoryRecord[]): Run {
   const run = replay(undefined, records);
   if (!isRunId(run.id)) throw new StorageError("its id is malformed");
-  if (run.readOnly) throw new StorageError("it was changed by a later release of Stepgate");
+  if (run.isFromLaterRelease) throw new StorageError("it was changed by a later release of Stepgate");
   if (records.some(({ revision }, index) => revision !== index + 1))
     throw new StorageError("a record of its history is missing");
   return run;

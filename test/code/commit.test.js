@@ -56,6 +56,36 @@ describe("commit: true", { ...POSIX, concurrency: 2 }, () => {
     assert.equal(sh(LOG), "Begin");
   });
 
+  test("the user's work is still theirs under a new name", async (t) => {
+    const { sh, report } = await startInRepository(t, COMMITS, { setUp: "echo my idea > src/notes" });
+    sh("mv src lib");
+    assert.match((await report("a")).next, /work of your own.*lib\/notes/);
+  });
+
+  test("commits the files as the checks leave them, unless those never settle", async (t) => {
+    const steps = [
+      { id: "a", commit: true, verify: "sed -i s/ugly/neat/ src/a.js" },
+      { id: "b", commit: true, verify: "echo more >> src/a.js" },
+    ];
+    const { write, report, sh, feedback } = await startInRepository(t, steps);
+    write({ "src/a.js": "ugly" });
+    await report("a");
+    assert.equal(sh("git show HEAD:src/a.js"), "neat");
+    assert.match(await feedback("b"), /checks change "src\/a\.js" each time/);
+  });
+
+  test("commits a file that a check added once the agent has changed it", async (t) => {
+    const steps = [
+      { id: "a", verify: "echo made > config" },
+      { id: "b", commit: true },
+    ];
+    const { write, report, sh } = await startInRepository(t, steps);
+    await report("a");
+    write({ config: "by the agent" });
+    await report("b");
+    assert.equal(sh("git show HEAD:config"), "by the agent");
+  });
+
   test("a hook that fails or changes a file fails the attempt, and no commit is left", async (t) => {
     const setUp = `${hook("pre-commit", "grep -q lint src/a.js && echo no lint && exit 1; sed -i s/ugly/neat/ src/a.js")}; ${hook("commit-msg", 'echo Hooked: yes >> "$1"')}`;
     const { write, report, sh, feedback } = await startInRepository(t, COMMITS, { setUp });

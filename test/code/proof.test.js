@@ -72,6 +72,19 @@ describe("stepgate proof", { ...POSIX, concurrency: 2 }, () => {
       /waived "a"/,
       (run) => run.cli("waive", run.id, "a", "--comment", "No").then(() => run.report("check")),
     ],
+    ["an inverted check after a cd", [{ id: "red", verify: "cd src && ! false" }], /expects a failure/],
+    [
+      "a file that no checkpoint can hold",
+      [CHECK],
+      /changed "big", which Git neither tracks nor ignores/,
+      ({ write, report }) => [write({ big: "x".repeat(11 * 1024 * 1024) }), report("check")][1],
+    ],
+    [
+      "a file that the agent took out of Git",
+      [CHECK],
+      /not the code that the run ended on/,
+      ({ sh, report }) => [sh("git rm -q --cached test/a.js; git commit -qm Untrack"), report("check")][1],
+    ],
     ["an unfinished run", [CHECK, { id: "z" }], /No completed run/, (run) => run.report("check")],
   ]) {
     test(`there is none with ${name}`, async (t) => {
@@ -88,6 +101,18 @@ describe("stepgate proof", { ...POSIX, concurrency: 2 }, () => {
     });
     assert.equal((await proof("--workflow", "gated")).code, 0);
     assert.match((await proof("--workflow", join(project.home, "strict.yaml"))).missing[0], /did not have the protect/);
+  });
+
+  test("--workflow holds that workflow's last checks to the end, whatever steps were added after them", async (t) => {
+    const act = (run) => editsAfter(run).then(() => run.report("more"));
+    const { project, proof } = await committed(t, [CHECK, { id: "more", verify: "true" }], { act });
+    writeFiles(project.home, { "own.yaml": JSON.stringify({ name: "gated", steps: [CHECK] }) });
+    assert.equal((await proof()).code, 0);
+    assert.match((await proof("--workflow", join(project.home, "own.yaml"))).missing[0], /"check" ran on other files/);
+  });
+
+  test("a search that must find nothing is no expected failure", async (t) => {
+    assert.equal((await (await committed(t, [{ id: "lint", verify: "! grep -r TODO src" }])).proof()).code, 0);
   });
 
   test("--from proves the server's own commit in a fresh clone, from an export", async (t) => {

@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
 import { describe, test } from "node:test";
 import { POSIX, startGated } from "../gates/gated.js";
+import { eventually } from "../support/eventually.js";
 import { shellIn } from "../support/git.js";
 import { conversation } from "../support/hook.js";
 import { activeIds, stepgate } from "../support/server.js";
@@ -61,6 +63,34 @@ for (const [where, start] of [
       write({ "src/a.js": "fixed" });
       assert.deepEqual(activeIds(await report("fix")), ["rig"]);
       assert.match(await feedback("rig"), /its checks changed "test\/a\.js \(changed\)"/);
+    });
+
+    test("a file that a check added is the agent's once the agent changes it", async (t) => {
+      const steps = [{ id: "fix", protect: "test", verify: "[ -e test/a.snap ] || echo 1 > test/a.snap; false" }];
+      const { write, feedback } = await start(t, steps);
+      await feedback("fix");
+      write({ "test/a.snap": "whatever passes" });
+      assert.match(await feedback("fix"), /test\/a\.snap \(added\)/);
+    });
+
+    test("the failure's command never writes through a link", async (t) => {
+      const { sh, feedback, read, report } = await start(t, [{ id: "fix", protect: "test/*.js" }]);
+      sh("rm -r test; ln -s src test");
+      sh(commandIn(await feedback("fix")));
+      assert.deepEqual([read("src/a.js"), read("test/a.js")], [FILES["src/a.js"], FILES["test/a.js"]]);
+      assert.equal((await report("fix")).status, "completed");
+    });
+
+    test("a recheck notices what another step of the group changed while the checks ran", async (t) => {
+      const verify = "grep -q a src/a.js; found=$?; touch began; until [ -e go ]; do sleep 0.02; done; exit $found";
+      const steps = [{ id: "a", verify, recheck: "src" }, { id: "b" }].map((step) => ({ ...step, group: "both" }));
+      const { write, report, path } = await start(t, steps);
+      const checking = report("a");
+      await eventually(() => existsSync(path("began")));
+      write({ "src/a.js": "broken" });
+      await report("b");
+      write({ go: "" });
+      assert.equal((await checking).refused.code, "check_failed");
     });
 
     test("a second lap starts from the accepted work of the first", async (t) => {
@@ -138,6 +168,26 @@ describe("gates and what Git ignores", POSIX, () => {
     assert.match(await feedback("fix"), /test\/skip\.js \(added\)/);
     sh("git rm -q --cached test/a.js; echo test >> .gitignore; rm test/skip.js; echo lax > test/a.js");
     assert.match(await feedback("fix"), /differ: "test\/a\.js \(changed\)"\./);
+  });
+
+  test("a sparse checkout hides no protected file, unless it did so before the step", async (t) => {
+    const files = { ...FILES, "test/slow/b.js": "1", "docs/c.md": "1" };
+    const setUp = "git sparse-checkout set src test";
+    const { sh, feedback, report } = await startInRepository(t, [{ id: "fix", protect: ["test", "docs"] }], {
+      files,
+      setUp,
+    });
+    sh("git sparse-checkout set src");
+    assert.match(await feedback("fix"), /differ: "test\/a\.js \(removed\)" and "test\/slow\/b\.js \(removed\)"\./);
+    sh("git sparse-checkout disable");
+    assert.equal((await report("fix")).status, "completed");
+  });
+
+  test("installed packages are left out, but not committed ones", async (t) => {
+    const files = { ...FILES, "node_modules/own/a.js": "1" };
+    const { write, feedback } = await startInRepository(t, [{ id: "look", read_only: true }], { files });
+    write({ "node_modules/own/a.js": "2", "node_modules/new/a.js": "2" });
+    assert.match(await feedback("look"), /differ: "node_modules\/own\/a\.js \(changed\)"\./);
   });
 
   test("under read_only the hook lets an ignored file be written, or one outside the repository", async (t) => {

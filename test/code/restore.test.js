@@ -93,6 +93,18 @@ describe("rewinding files", POSIX, () => {
     assert.equal(sh("ls"), "a.log\ndist\nsrc\ntest");
   });
 
+  test("it gives back what a filter strips, and keeps a private file private", async (t) => {
+    const setUp = `git config filter.strip.clean "grep -v output"; echo "*.nb filter=strip" > .gitattributes
+      printf 'code\\noutput 1\\n' > a.nb; git add -A; git commit -qm more; echo key > secret; chmod 600 secret`;
+    const { sh, report, cli, id, read, path } = await startInRepository(t, TWO, { setUp });
+    sh("printf 'new code\\noutput 2\\n' > a.nb; rm secret");
+    await report("a");
+    const { stdout } = await cli("rewind", id, "a", "--files");
+    assert.deepEqual([read("a.nb"), statOf("", path("secret")).mode & 0o777], ["code\noutput 1\n", 0o600]);
+    await cli(.../stepgate (restore \S+ \d+)/.exec(stdout)[1].split(" "));
+    assert.equal(read("a.nb"), "new code\noutput 2\n");
+  });
+
   test("it refuses to overwrite what no checkpoint holds", async (t) => {
     const { sh, report, cli, id, project, status } = await startInRepository(t, TWO);
     sh("rm src/a.js; mkdir src/a.js; echo precious > src/a.js/notes.log");

@@ -1,7 +1,9 @@
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
 import { POSIX } from "../gates/gated.js";
+import { eventually } from "../support/eventually.js";
 import { conversation } from "../support/hook.js";
+import { startServer } from "../support/server.js";
 import { startInRepository } from "./repository.js";
 
 const approval = (id) => ({ id, approval: true });
@@ -96,4 +98,26 @@ describe("the right checkout", POSIX, () => {
     });
     assert.deepEqual([apart.cwd, apart.notices], [path(".claude/worktrees/x"), undefined]);
   });
+});
+
+test("the server acts on the files that were approved, or asks for the approval again", POSIX, async (t) => {
+  const steps = [
+    { id: "review", approval: true },
+    { id: "ship", type: "Shell", inputs: { command: "cp src/a.js ~/shipped" } },
+  ];
+  const { report, server, cli, id, write, project, run, sh } = await startInRepository(t, steps);
+  await report("review");
+  await server.close();
+  await cli("approve", id, "review");
+  write({ "src/a.js": "unapproved" });
+  const next = await startServer(t, project);
+  const { active } = await eventually(async () =>
+    [await next.status(run)].find((now) => now.active[0]?.id === "review"),
+  );
+  assert.match(active[0].feedback, /changed after "review" was approved.*src\/a\.js/);
+  assert.equal(sh("ls ~"), "");
+  await next.report(run, "review");
+  await cli("approve", id, "review");
+  await eventually(async () => (await next.status(run)).status === "completed");
+  assert.equal(sh("cat ~/shipped"), "unapproved");
 });

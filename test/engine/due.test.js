@@ -77,6 +77,33 @@ test("a declared way back may repeat a server step that follows the agent's work
   refuses(shipped, jump("judge", "ship"), "jump_not_allowed", /Go back to "review"/);
 });
 
+test("only what the server really did uses an approval, and only work that was done lies between the two", () => {
+  const review = { id: "review", approval: true, next: ["ship", "judge"] };
+  const stages = [review, "build", shell("ship"), { id: "judge", next: ["build"] }];
+  const shipped = given(stages, jump("review", "ship"), approve("review"), doesWhatIsDue, ends("ship"));
+  refuses(shipped, jump("judge", "build"), "jump_not_allowed", /Go back to "review"/);
+  const skipped = given(
+    [review, "build", { id: "ask", task: { type: "Prompt" } }],
+    success("review"),
+    approve("review"),
+  );
+  const asking = given(
+    skipped,
+    success("build"),
+    doesWhatIsDue,
+    ends("ask", { kind: "paused", question: { text: "?" } }),
+  );
+  assert.equal(statuses(given(asking, story.rewind("build"))), "completed running pending");
+});
+
+test("a task under which the store fails ten times is not run again", () => {
+  const laps = Array.from({ length: 10 }, () => [doesWhatIsDue, ends("a", { kind: "lost" })]).flat();
+  assert.deepEqual(
+    [given([shell("a")], ...laps.slice(0, -2)).phase, given([shell("a")], ...laps).phase],
+    ["running", "failed"],
+  );
+});
+
 test("an agent's step and a server's meet their gates in one order", () => {
   const gates = { outputSchema: {}, protect: ["test"], verify: VERIFY };
   for (const step of [
@@ -92,6 +119,6 @@ test("an agent's step and a server's meet their gates in one order", () => {
       "recheck a",
       "protect b",
     ]);
-    assert.deepEqual(names(gatesBeforeActing(run)), ["recheck a"]);
+    assert.deepEqual(names(gatesBeforeActing(run, stepOf(run, "b"))), ["recheck a"]);
   }
 });

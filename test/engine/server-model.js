@@ -1,7 +1,7 @@
 // The rest of the model: what the server does by itself, from docs/blocks.md and docs/jobs.md.
 import { isActive, Model } from "./model.js";
 
-const isServers = (work) => Boolean(work.plan.task || work.committing);
+const isServerWork = (work) => Boolean(work.plan.task || work.committing);
 
 /** Changes `state` as the command must, or gives the code with which it must be refused. */
 export function predict(state, command) {
@@ -14,7 +14,7 @@ export function predictDue({ phase, steps, isLate }) {
   if (phase !== "running") return [];
   if (working.length === 0) return ["computeOutputs"];
   if (isLate && working.some(({ status }) => status === "running")) return ["timeOut"];
-  const isFree = (work) => isServers(work) && work.status === "running" && !work.checking && !work.backsOff;
+  const isFree = (work) => isServerWork(work) && work.status === "running" && !work.checking && !work.backsOff;
   return working.filter(isFree).map(({ name }) => `claim ${name}`);
 }
 
@@ -22,7 +22,7 @@ class ServerModel extends Model {
   reportStep(report) {
     const step = this.find(report.step);
     if (this.state.kind === "blocks") return "step_not_active";
-    if (!step || !isActive(step) || !isServers(step)) return super.reportStep(report);
+    if (!step || !isActive(step) || !isServerWork(step)) return super.reportStep(report);
     if (step.asks && report.status === "success") return this.answer(report);
     if (step.status === "waiting" && !step.asks) return "awaiting_approval";
     return step.plan.task ? "step_not_active" : "check_running";
@@ -35,7 +35,7 @@ class ServerModel extends Model {
 
   settle(command) {
     const work = this.at(command.address);
-    if (!isServers(work)) return super.settle(command);
+    if (!isServerWork(work)) return super.settle(command);
     const { kind, items } = command.outcome;
     work.checking = false;
     if (kind === "succeeded") this.succeed(work);
@@ -52,7 +52,7 @@ class ServerModel extends Model {
 
   takeOver({ address }) {
     const work = this.at(address);
-    if (!isServers(work)) work.jump = undefined;
+    if (!isServerWork(work)) work.jump = undefined;
     this.release(Object.assign(work, { checking: false }));
   }
 
@@ -95,9 +95,7 @@ class ServerModel extends Model {
       );
       return earlier.some((step) => step.plan.stage === earlier.at(-1).plan.stage && !steps.includes(step));
     };
-    const actions = steps.filter(
-      ({ plan, status, begun }) => plan.task && status !== "pending" && (begun || status !== "running"),
-    );
+    const actions = steps.filter(({ plan, begun }) => begun && plan.task.type !== "Prompt");
     return super.mayRepeat(steps) && !actions.some(reusesApproval);
   }
 

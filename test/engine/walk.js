@@ -1,7 +1,7 @@
 // Tries every command in every reachable state of a plan, against the model and the rules for histories.
 import assert from "node:assert/strict";
 import { due, needsServer, nextDueAt } from "../../src/engine/due.ts";
-import { activeWork, isServers } from "../../src/engine/run.ts";
+import { activeWork, isServerWork } from "../../src/engine/run.ts";
 import { later } from "../../src/engine/time.ts";
 import { Audit } from "../../torture/history-rules.js";
 import { describe, stateOf } from "./model.js";
@@ -144,7 +144,7 @@ function* endingsFor(run) {
   for (const work of activeWork(run).filter(({ claim }) => claim)) {
     const { step, item } = work.address;
     yield story.takeOver(step, item)(run);
-    if (isServers(work)) yield* [...outcomesOf(work)].map((outcome) => story.ends(step, outcome, item)(run));
+    if (isServerWork(work)) yield* [...outcomesOf(work)].map((outcome) => story.ends(step, outcome, item)(run));
     else yield* [story.checksPass, story.checksFail, story.checksInterrupted].map((end) => end(step)(run));
   }
 }

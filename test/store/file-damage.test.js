@@ -197,7 +197,7 @@ for (const [what, fields] of [
     const before = [read(history), read(snapshot)];
     const store = open();
     const run = await store.load(id);
-    assert.deepEqual([run.readOnly, noteOf(run)], [true, "b"]);
+    assert.deepEqual([run.isFromLaterRelease, noteOf(run)], [true, "b"]);
     assert.equal((await store.list({}, ALL)).runs[0].read_only, true);
     await assert.rejects(store.append(run, noted("c")), /later release/);
     await store.close();

@@ -41,7 +41,7 @@ test("a later release's record makes the run read-only", needsPostgres, async (t
   const store = open();
   await store.load(id);
   const run = await store.load(id);
-  assert.deepEqual([run.readOnly, noteOf(run)], [true, "a"]);
+  assert.deepEqual([run.isFromLaterRelease, noteOf(run)], [true, "a"]);
   await assert.rejects(store.append(run, noted("c")), /later release/);
 });
 

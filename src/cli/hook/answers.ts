@@ -53,7 +53,7 @@ export function briefing({ ties, continues, folder }: Conversation, settings: Se
 
 function needsAgent(run: Run): boolean {
   // A run that a later release has written to cannot be reported from here.
-  const canMove = run.plan.kind === "steps" && statusOf(run) === "running" && !run.readOnly;
+  const canMove = run.plan.kind === "steps" && statusOf(run) === "running" && !run.isFromLaterRelease;
   return canMove && !agentSteps(run).some(({ plan }) => plan.interactive);
 }
 

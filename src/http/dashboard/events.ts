@@ -68,7 +68,7 @@ export class EventStream {
   async #newsOf(id: string): Promise<RunNews | undefined> {
     const run = await this.#runtime.store.load(id);
     const revision = run?.revision ?? 0;
-    if (this.#announced.get(id) === revision && !run?.readOnly) return undefined;
+    if (this.#announced.get(id) === revision && !run?.isFromLaterRelease) return undefined;
     if (this.#announced.size >= REMEMBERED_RUNS) this.#announced.clear();
     this.#announced.set(id, revision);
     if (!run) return { run_id: id, deleted: true };

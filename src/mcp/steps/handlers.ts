@@ -111,7 +111,7 @@ export class StepHandlers implements Handlers {
     const interrupted = isInterrupted(summarize(run), (owner) => this.#runtime.isAlive(owner));
     this.#noteWhatWasTold(run);
     if (!step) return reply((room) => ({ ...statusView(run, room, interrupted, Number(args.cursor ?? 0)), dashboard }));
-    // The page gets the room, and the rest makes do.
+    // The step's output gets nearly all of the reply, so the run's status is cut short.
     return reply((room) => ({
       ...statusView(run, new Room(Math.min(room.characters, 400), Math.min(room.rows, 10)), interrupted),
       steps: [stepRow(step)],

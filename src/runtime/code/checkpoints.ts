@@ -1,16 +1,17 @@
 // Takes the checkpoint that is due, and works out what the history keeps with it.
-import type { ChangeList, Checkpoint, Code, FinalCode, Repository, Review } from "../../engine/code.ts";
+import type { ChangeList, Checkpoint, Code, Repository, Review } from "../../engine/code.ts";
 import type { Command } from "../../engine/commands.ts";
 import type { AttemptChanges, CheckpointDetails } from "../../engine/events.ts";
 import { activeSteps, awaitsApproval, findStep, hasEnded, type Run } from "../../engine/run.ts";
 import { diffCheckpoints, patchOf } from "../../git/diff.ts";
-import { changeTree, type Difference, diffTrees, emptyTree } from "../../git/entries.ts";
+import { emptyTree } from "../../git/entries.ts";
 import { readExtras } from "../../git/extras.ts";
 import type { Git } from "../../git/git.ts";
 import { messageOf } from "../../support/errors.ts";
 import type { Secrets } from "../../support/secrets.ts";
 import type { Settings } from "../../support/settings.ts";
 import { gitOf, keepCheckpoint } from "./files.ts";
+import { finalCode } from "./final-code.ts";
 
 const MOST_LISTED = 5000;
 const MOST_NAMED = 200;
@@ -111,35 +112,4 @@ async function newlyUnstored(
   const [then, files] = [await namesIn(before), await namesIn(now)];
   if (then.join("\0") === files.join("\0")) return undefined;
   return { files: files.slice(0, MOST_NAMED), more: Math.max(0, files.length - MOST_NAMED) || undefined };
-}
-
-async function finalCode(run: Run, git: Git, first: Checkpoint, checkpoint: Checkpoint): Promise<FinalCode> {
-  const { tree } = checkpoint;
-  const [touched, uncommitted] = await Promise.all([
-    diffTrees(git, first.tree, tree),
-    diffTrees(git, tree, checkpoint.head ?? (await emptyTree(git))),
-  ]);
-  const byChecks = new Set(run.addedByChecks);
-  const byAgents = new Set(touched.map(({ path }) => path).filter((path) => !byChecks.has(path)));
-  const untouched = uncommitted.filter(({ path, after }) => !after && !byAgents.has(path));
-  const excused = new Set(untouched.map(({ path }) => path));
-  // One that a check added may have gone again.
-  const isExcused = ({ path, after }: Difference): boolean => excused.has(path) || (!after && byChecks.has(path));
-
-  const judged = run.steps.flatMap(({ lastChecks = [], verdict }) => [
-    ...lastChecks.map((check) => check.tree),
-    verdict?.tree,
-  ]);
-  const equivalents = [tree];
-  for (const other of new Set(judged)) {
-    if (!other || other === tree) continue;
-    if ((await diffTrees(git, other, tree)).every(isExcused)) equivalents.push(other);
-  }
-  return {
-    checkpoint,
-    bareTree: untouched.length > 0 ? await changeTree(git, tree, untouched) : tree,
-    untouched: untouched.slice(0, MOST_LISTED).map(({ path }) => path),
-    equivalents,
-    dirtySubmodules: (await readExtras(git, checkpoint)).dirtySubmodules,
-  };
 }

@@ -1,14 +1,16 @@
 // Commits a step that has passed its gates.
 import { asText, isJsonObject } from "../../base/json.ts";
 import { listNames } from "../../base/text.ts";
-import type { Checkpoint, Code } from "../../engine/code.ts";
+import type { CheckFiles, Checkpoint, Code } from "../../engine/code.ts";
 import type { Outcome } from "../../engine/commands.ts";
-import { findStep, passed, type Run, type Step } from "../../engine/run.ts";
+import { passed, type Step } from "../../engine/run.ts";
 import { createCommit, findCommit, type NewCommit } from "../../git/commit.ts";
+import { diffCheckpoints } from "../../git/diff.ts";
 import { type Difference, diffTrees, emptyTree, listTree } from "../../git/entries.ts";
 import { readExtras } from "../../git/extras.ts";
 import { type Git, GitError } from "../../git/git.ts";
 import { ignoredAt } from "../../git/ignore-rules.ts";
+import { isChecksOwn } from "../gates/check-files.ts";
 import { Checks } from "../gates/checks.ts";
 import { readJson } from "../gates/output-schema.ts";
 import { describeFailure, runCheck } from "../gates/run-check.ts";
@@ -16,12 +18,14 @@ import type { Assignment, Performed } from "../work/assignment.ts";
 import { gitOf, glance, keepCheckpoint } from "./files.ts";
 
 const HOOK_SECONDS = 600;
+/** A formatter among the checks changes the files once, and then no more. */
+const MOST_RERUNS = 2;
 
 class HookObjects extends Error {}
 
 export async function commitStep(assignment: Assignment): Promise<Performed> {
   const checks = new Checks(assignment);
-  const step = findStep(assignment.run, assignment.work.plan.id) as Step;
+  const { step } = checks;
   const outcome = await commitChecked(assignment, step, checks).catch((error): Outcome => {
     if (error instanceof HookObjects) return { kind: "failed", output: step.output ?? null, reason: error.message };
     // No agent can mend the repository, so this costs no attempt.
@@ -43,22 +47,15 @@ async function commitChecked(assignment: Assignment, step: Step, checks: Checks)
   const madeBeforeCrash = await findCommit(git, trailers);
   if (madeBeforeCrash) return { kind: "committed", commit: madeBeforeCrash };
 
+  const objection = await checkWhatIsThere(checks);
+  if (objection) return objection;
   const now = (await checks.files()).checkpoint ?? (await keepCheckpoint(run, repository, settings));
-  const isAsNow = async (tree: string | undefined): Promise<boolean> =>
-    tree !== undefined && (await diffTrees(git, tree, now.tree)).every(({ path }) => run.addedByChecks.includes(path));
-  if (step.verdict && !(await isAsNow(step.verdict.tree)))
-    return { kind: "commitHeld", reason: "The files have changed since they were approved." };
-  const wereChecked = await Promise.all((step.lastChecks ?? [{ tree: undefined }]).map(({ tree }) => isAsNow(tree)));
-  const judged = wereChecked.every(Boolean) ? undefined : await checks.judge({ output: step.output ?? null });
-  if (judged?.kind === "unmet") return judged;
-
-  const { changes, atStake } = await changesToCommit(git, run, { ...code, first: code.first }, now);
+  const { changes, atStake } = await changesToCommit(git, checks.added, { ...code, first: code.first }, now);
   if (changes.length === 0) return { kind: "committed" };
   if (atStake.length > 0) {
     const reason = `The commit would take in work of your own, which was uncommitted when the run started: ${listNames(atStake)}.`;
     return { kind: "commitHeld", reason, atStake };
   }
-  const before = (await checks.files()).checkpoint ?? now;
   let hasRunHooks = false;
   const runHook: NewCommit["runHook"] = async (name, line, env) => {
     hasRunHooks = true;
@@ -67,8 +64,8 @@ async function commitChecked(assignment: Assignment, step: Step, checks: Checks)
       throw new HookObjects(describeFailure(`Nothing was committed: the ${name} hook`, ran, HOOK_SECONDS));
   };
   const confirm: NewCommit["confirm"] = async (indexChanged) => {
-    const after = hasRunHooks ? await glance(run, repository, settings) : before;
-    const changed = await changedByHooks(git, changes, before, after);
+    const after = hasRunHooks ? await glance(run, repository, settings) : now;
+    const changed = await changedByHooks(git, changes, now, after);
     assignment.signal.throwIfAborted();
     if (changed.length === 0 && !indexChanged) return;
     const what = changed.length > 0 ? listNames(changed) : "what was staged";
@@ -87,10 +84,34 @@ async function commitChecked(assignment: Assignment, step: Step, checks: Checks)
   return { kind: "committed", commit };
 }
 
+/** What is committed is what was approved and what was checked, so the checks run until they leave the files alone. */
+async function checkWhatIsThere(checks: Checks): Promise<Outcome | undefined> {
+  const { verdict, lastChecks, output = null } = checks.step;
+  const isAsNow = async (tree: string | undefined): Promise<boolean> =>
+    tree !== undefined && (await checks.changedSince(tree)).length === 0;
+  let checked = lastChecks?.map(({ tree }) => tree) ?? [undefined];
+  for (let reruns = 0; ; reruns++) {
+    if (verdict && !(await isAsNow(verdict.tree)))
+      return { kind: "commitHeld", reason: "The files have changed since they were approved." };
+    if ((await Promise.all(checked.map(isAsNow))).every(Boolean)) return undefined;
+    if (reruns === MOST_RERUNS) {
+      const changed = listNames(await checks.changedSince(checked[0] ?? ""));
+      return {
+        kind: "failed",
+        output,
+        reason: `Nothing was committed: the checks change ${changed} each time that they run.`,
+      };
+    }
+    checked = [(await checks.files()).checkpoint?.tree];
+    const outcome = await checks.tryGates({ output });
+    if (outcome.kind === "unmet") return outcome;
+  }
+}
+
 /** The paths in which `HEAD` differs from the files because of this run, and those of them that were the user's work. */
 async function changesToCommit(
   git: Git,
-  { addedByChecks }: Run,
+  addedByChecks: CheckFiles,
   { first, consented }: Code & { first: Checkpoint },
   now: Checkpoint,
 ): Promise<{ changes: Difference[]; atStake: string[] }> {
@@ -100,16 +121,20 @@ async function changesToCommit(
     new Set((await diffTrees(git, from, to)).map(({ path }) => path));
   // What was committed during the run and has been undone since is no longer a change from its start.
   const [edited, committed] = [await pathsBetween(first.tree, now.tree), await pathsBetween(first.head ?? empty, head)];
-  const byChecks = new Set(addedByChecks);
   const changes = (await diffTrees(git, head, now.tree)).filter(
-    ({ path, before }) => (edited.has(path) || committed.has(path)) && (before || !byChecks.has(path)),
+    (file) => (edited.has(file.path) || committed.has(file.path)) && (file.before || !isChecksOwn(addedByChecks, file)),
   );
 
   const uncommitted = new Set((await readExtras(git, first)).uncommitted);
   const unlikeStart = await pathsBetween(first.tree, head);
   const wasIgnored = await ignoredAt(git, first);
+  const renames = uncommitted.size > 0 ? (await diffCheckpoints(git, first, now)).files : [];
+  const oldNames = new Map(renames.map(({ path, renamed_from }) => [path, renamed_from]));
+  // The user may have committed it since, as it was.
+  const heldUsersWork = (path: string | undefined): boolean =>
+    path !== undefined && uncommitted.has(path) && (!committed.has(path) || unlikeStart.has(path));
   const isUsers = ({ path, before }: Difference): boolean =>
-    uncommitted.has(path) ? !committed.has(path) || unlikeStart.has(path) : !before && wasIgnored(path);
+    heldUsersWork(path) || (!before && (heldUsersWork(oldNames.get(path)) || wasIgnored(path)));
   return {
     changes,
     atStake: changes

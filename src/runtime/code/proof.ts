@@ -34,7 +34,7 @@ export async function findProof(git: Git, commit: string, source: RunSource, req
   for (const id of await candidates(git, commit, tree, source.summaries)) {
     const run = await source.load(id);
     if (!run) continue;
-    const proof = { commit, tree, run, ...(await judge(git, run, tree, required)) };
+    const proof = { commit, tree, run, ...(await compare(git, run, tree, required)) };
     if (proof.gaps.length === 0) return proof;
     proofs.push(proof);
   }
@@ -57,7 +57,7 @@ async function candidates(git: Git, commit: string, tree: string, summaries: Run
   return new Set([...exact.toSorted(byCompletion), ...nearest].map(({ run_id }) => run_id));
 }
 
-async function judge(
+async function compare(
   git: Git,
   run: Run,
   tree: string,
@@ -78,7 +78,7 @@ async function judge(
       : ((await pathsBetween(final.checkpoint.tree, tree)) ?? (await pathsBetween(final.bareTree, tree)));
   if (edited?.length !== 0)
     return { gaps: ["The commit is not the code that the run ended on.", ...gaps], differing: edited ?? [] };
-  const judged = lastChecked(run).flatMap(({ lastChecks = [] }) => lastChecks.map((check) => check.tree));
-  const other = judged.find((each) => each && !isFinal(run, each));
+  const checked = lastChecked(run.steps).flatMap(({ lastChecks = [] }) => lastChecks.map((check) => check.tree));
+  const other = checked.find((each) => each && !isFinal(run, each));
   return { gaps, isSameCode: true, differing: (other && (await pathsBetween(other, final.checkpoint.tree))) || [] };
 }

@@ -2,13 +2,14 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { asText, type Json } from "../../base/json.ts";
-import { clip, quote } from "../../base/text.ts";
-import type { Seal } from "../../engine/code.ts";
+import { clip, listNames, quote } from "../../base/text.ts";
+import type { CheckFiles, Seal } from "../../engine/code.ts";
 import type { Findings, Outcome } from "../../engine/commands.ts";
 import type { Result } from "../../engine/events.ts";
 import { type Gate, gatesAfter, gatesBeforeActing } from "../../engine/gates.ts";
 import { activeSteps, type Evidence, findStep, isVerified, passed, type Step } from "../../engine/run.ts";
 import { compareCheckpoints } from "../../git/compare.ts";
+import { diffTrees } from "../../git/entries.ts";
 import { withRealPipes } from "../../process/real-pipes.ts";
 import { StorageError } from "../../store/storage-error.ts";
 import { messageOf } from "../../support/errors.ts";
@@ -17,6 +18,7 @@ import { refusalOf } from "../receipt.ts";
 import type { Assignment, Performed } from "../work/assignment.ts";
 import { stepVariables } from "../work/command-env.ts";
 import { ensureScratch } from "../work/scratch.ts";
+import { isChecksOwn, shortId } from "./check-files.ts";
 import { findMismatch } from "./output-schema.ts";
 import { resolvePatterns } from "./patterns.ts";
 import { describeBreaches } from "./protection.ts";
@@ -27,7 +29,7 @@ import { breachesOf, type Files, folded, sealOf } from "./seals.ts";
 export async function checkReport(assignment: Assignment, output: Json): Promise<Performed> {
   const checks = new Checks(assignment);
   try {
-    return { outcome: await checks.judge({ output }), findings: checks.findings };
+    return { outcome: await checks.tryGates({ output }), findings: checks.findings };
   } catch (error) {
     return { outcome: { kind: "interrupted", refusal: refusalOf(error) } };
   }
@@ -36,35 +38,50 @@ export async function checkReport(assignment: Assignment, output: Json): Promise
 /** Has the server do a step of a step workflow, between the gates before it and those after it. */
 export async function throughGates(assignment: Assignment, act: () => Promise<Outcome>): Promise<Performed> {
   const checks = new Checks(assignment);
-  const unmet = await checks.firstUnmet(gatesBeforeActing(assignment.run), { output: null });
+  const unmet = await checks.firstUnmet(gatesBeforeActing(assignment.run, checks.step), { output: null });
   if (unmet) return { outcome: unmet, findings: checks.findings };
   const acted = await act();
   checks.forgetFiles();
-  return { outcome: acted.kind === "succeeded" ? await checks.judge(acted) : acted, findings: checks.findings };
+  if (acted.kind !== "succeeded") return { outcome: acted, findings: checks.findings };
+  // Taken for lost, it would be done a second time.
+  const outcome = await checks
+    .tryGates(acted)
+    .catch((error): Outcome => ({ ...acted, kind: "failed", reason: messageOf(error), crashed: true }));
+  return { outcome, findings: checks.findings };
 }
 
 export class Checks {
+  readonly step: Step;
   readonly #assignment: Assignment;
-  readonly #step: Step;
-  readonly #evidence: Evidence[] = [];
+  #evidence: Evidence[] = [];
   readonly #watched = new Map<string, Seal>();
-  readonly #added = new Set<string>();
-  /** Those of `#added` that are sure to be the commands' own. In a group, another agent may be writing meanwhile. */
-  readonly #surelyAdded = new Set<string>();
+  /** The files that appeared while the commands ran. */
+  readonly #added = new Map<string, string>();
+  /** Those of them that another agent of the group may have written. They are excused now, but not remembered. */
+  readonly #doubtful = new Set<string>();
   #files: Files | undefined;
 
   constructor(assignment: Assignment) {
     this.#assignment = assignment;
-    this.#step = findStep(assignment.run, assignment.work.plan.id) as Step;
+    this.step = findStep(assignment.run, assignment.work.plan.id) as Step;
   }
 
   get findings(): Findings {
-    const [watched, added] = [Object.fromEntries(this.#watched), [...this.#surelyAdded]];
+    const sure = [...this.#added].filter(([path]) => !this.#doubtful.has(path));
+    const [watched, added] = [
+      Object.fromEntries(this.#watched),
+      sure.length > 0 ? Object.fromEntries(sure) : undefined,
+    ];
     return { evidence: this.#evidence, watched, added, checkpoint: this.#files?.checkpoint };
   }
 
-  async judge(result: Result): Promise<Outcome> {
-    const unmet = await this.firstUnmet(gatesAfter(this.#assignment.run, this.#step), result);
+  /** With what earlier checks of the run added. */
+  get added(): CheckFiles {
+    return { ...this.#assignment.run.addedByChecks, ...Object.fromEntries(this.#added) };
+  }
+
+  async tryGates(result: Result): Promise<Outcome> {
+    const unmet = await this.firstUnmet(gatesAfter(this.#assignment.run, this.step), result);
     return unmet ?? { ...result, kind: "succeeded" };
   }
 
@@ -79,8 +96,15 @@ export class Checks {
   /** One look serves every gate until something has run. */
   async files(): Promise<Files> {
     const { run, settings } = this.#assignment;
-    this.#files ??= await lookAtFiles(run, settings, [this.#step]);
+    this.#files ??= await lookAtFiles(run, settings, [this.step]);
     return this.#files;
+  }
+
+  /** The paths in which the files now differ from a tree, but for those that checks added. */
+  async changedSince(tree: string): Promise<string[]> {
+    const [{ git, checkpoint }, { added }] = [await this.files(), this];
+    const changed = git && checkpoint ? await diffTrees(git, tree, checkpoint.tree) : [];
+    return changed.filter((file) => !isChecksOwn(added, file)).map(({ path }) => path);
   }
 
   forgetFiles(): void {
@@ -90,12 +114,17 @@ export class Checks {
   async #objection({ kind, step }: Gate, output: Json): Promise<string | undefined> {
     const { run, settings } = this.#assignment;
     switch (kind) {
+      case "approvedFiles": {
+        const changed = await this.changedSince(run.code?.lastApproved?.tree ?? "");
+        if (changed.length === 0) return undefined;
+        return `These files changed after ${quote(step.plan.id)} was approved, and before the server could act on it: ${listNames(changed)}. It must be approved again.`;
+      }
       case "schema":
         return findMismatch(step.plan.outputSchema ?? {}, output, settings.secrets);
       case "readOnly":
       case "protect": {
         const files = await this.files();
-        const changed = await describeBreaches(run, step, kind, { files, settings, added: [...this.#added] });
+        const changed = await describeBreaches(run, step, kind, { files, settings, added: this.added });
         const rule = kind === "protect" ? "must leave its protected files as they were" : "must change no file";
         const isByChecks = this.#evidence.some((check) => check.step === step.plan.id);
         return changed && `This step ${rule}, but ${isByChecks ? "its checks changed" : "these differ:"} ${changed}`;
@@ -103,7 +132,8 @@ export class Checks {
       case "verify":
         return this.#verify(step, output);
       case "recheck": {
-        const failure = (await this.#isUnchanged(step)) ? undefined : await this.#verify(step, step.output ?? "");
+        if (await this.#isUnchanged(step)) return undefined;
+        const failure = await this.#verify(step, step === this.step ? output : (step.output ?? ""));
         const name = quote(step.plan.id);
         return failure && `Files that ${name} watches have changed since it passed, and it no longer does. ${failure}`;
       }
@@ -111,12 +141,10 @@ export class Checks {
   }
 
   async #isUnchanged(step: Step): Promise<boolean> {
-    const { watched } = step;
+    const watched = this.#watched.get(step.plan.id) ?? (isVerified(step) ? step.watched : undefined);
     const files = await this.files();
-    if (!watched || !isVerified(step) || (watched.checkpoint && !files.checkpoint)) return false;
-    return (
-      (await breachesOf(watched, files, new Set([...this.#assignment.run.addedByChecks, ...this.#added]))).length === 0
-    );
+    if (!watched || (watched.checkpoint && !files.checkpoint)) return false;
+    return (await breachesOf(watched, files, this.added)).length === 0;
   }
 
   async #verify({ plan }: Step, output: Json): Promise<string | undefined> {
@@ -128,6 +156,7 @@ export class Checks {
     const watched = plan.recheck && folded(await sealOf(files, resolvePatterns(plan.recheck, run.cwd, files.top)));
     const outputFile = this.#writeOutput(output);
     const env = stepVariables(run, plan.id, outputFile);
+    this.#evidence = this.#evidence.filter((check) => check.step !== plan.id);
     try {
       for (const command of commands) {
         const before = await this.files();
@@ -149,16 +178,19 @@ export class Checks {
   async #noteAdded({ git, checkpoint: before }: Files): Promise<void> {
     const now = await this.files();
     const changed = git && before && now.checkpoint ? await compareCheckpoints(git, before, now.checkpoint) : [];
-    const isAlone = activeSteps(this.#assignment.run).length === 1;
-    for (const { path } of changed.filter((file) => !file.before)) {
-      this.#added.add(path);
-      if (isAlone) this.#surelyAdded.add(path);
+    const [isInGroup, known] = [activeSteps(this.#assignment.run).length > 1, this.added];
+    for (const { path, before, after } of changed) {
+      if (!after || (before && !Object.hasOwn(known, path))) continue;
+      this.#added.set(path, shortId(after.id));
+      if (isInGroup) this.#doubtful.add(path);
     }
-    // The step's seals held just now, and they also cover files that no checkpoint does.
-    const { protect, readOnly } = this.#step.seals ?? {};
+    // The step's seals held just before, and no agent may write under them. They also cover files that no checkpoint does.
+    const { protect, readOnly } = this.step.seals ?? {};
     for (const seal of [protect, readOnly].flatMap((each) => each ?? [])) {
-      for (const { path, how } of await breachesOf(seal, now, new Set())) {
-        if (how === "added") for (const paths of [this.#added, this.#surelyAdded]) paths.add(path);
+      for (const { path, how, content } of await breachesOf(seal, now)) {
+        if (how !== "added" || !content) continue;
+        this.#added.set(path, content);
+        this.#doubtful.delete(path);
       }
     }
   }

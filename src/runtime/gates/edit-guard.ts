@@ -17,7 +17,7 @@ export async function guardOf(run: Run, file: string, settings: Settings): Promi
   const path = relative(top, real).split(sep).join("/");
   const worktree = findWorktree(dirname(real));
   const isElsewhere = repository && worktree && worktree !== top && isSameRepository(top, worktree);
-  if (isElsewhere || addedByChecks.includes(path)) return undefined;
+  if (isElsewhere) return undefined;
 
   const git = repository && gitOf(repository, settings);
   const covers = async ({ patterns }: Seal): Promise<boolean> => {
@@ -30,7 +30,7 @@ export async function guardOf(run: Run, file: string, settings: Settings): Promi
     for (const seal of [step.seals?.readOnly, step.seals?.protect]) {
       if (!seal || !(await covers(seal))) continue;
       const now: Files = { top, git, checkpoint: repository && (await glance(run, repository, settings)) };
-      if (!(await breachesOf(seal, now, new Set())).some((breach) => breach.path === path)) return step;
+      if (!(await breachesOf(seal, now, addedByChecks)).some((breach) => breach.path === path)) return step;
     }
   }
   return undefined;

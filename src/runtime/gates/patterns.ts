@@ -6,9 +6,10 @@ import type { Pattern } from "../../engine/code.ts";
 import { statOf } from "../../git/entries.ts";
 import { isInside } from "../../support/paths.ts";
 
+const PACKAGES = ["node_modules", ".venv"];
 /** Tools write these by themselves, as when Python runs a protected test. An entry that names one still covers it. */
 const MADE_BY_TOOLS = [
-  ...[".git", "node_modules", ".DS_Store", "__pycache__", ".venv", ".tox"],
+  ...[...PACKAGES, ".git", ".DS_Store", "__pycache__", ".tox"],
   ...[".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis"],
 ];
 const SPECIAL = /[*?[\]{}()\\]/;
@@ -40,11 +41,13 @@ export function resolvePatterns(entries: string[], cwd: string, top: string): Pa
   });
 }
 
-export function matcherOf(patterns: Pattern[]): (path: string) => boolean {
+export function matcherOf(patterns: Pattern[], { withPackages = false } = {}): (path: string) => boolean {
   const tests = (excludes: boolean): ((path: string) => boolean)[] =>
     patterns.filter((pattern) => Boolean(pattern.excludes) === excludes).map(testOf);
   const [included, excluded] = [tests(false), tests(true)];
-  const names = toolFoldersLeftOut(patterns).map((name) => name.replace(".", "\\."));
+  const names = toolFoldersLeftOut(patterns)
+    .filter((name) => !withPackages || !PACKAGES.includes(name))
+    .map((name) => name.replace(".", "\\."));
   const madeByTools = names.length > 0 ? new RegExp(`(^|/)(${names.join("|")})(/|$)`) : undefined;
   return (path) =>
     included.some((test) => test(path)) && !excluded.some((test) => test(path)) && !madeByTools?.test(path);

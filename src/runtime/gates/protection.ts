@@ -1,7 +1,7 @@
 // `protect` and `read_only` for one step: sealing its files when it starts, and saying later what is wrong with them.
 import { join, relative, sep } from "node:path";
 import { listNames } from "../../base/text.ts";
-import type { Seal, Seals } from "../../engine/code.ts";
+import type { CheckFiles, Seal, Seals } from "../../engine/code.ts";
 import type { Drift } from "../../engine/commands.ts";
 import { findStep, type Run, type Step } from "../../engine/run.ts";
 import type { Settings } from "../../support/settings.ts";
@@ -31,7 +31,7 @@ export async function describeBreaches(
   run: Run,
   step: Step,
   gate: "protect" | "readOnly",
-  { files, settings, added = [] }: { files: Files; settings: Settings; added?: string[] },
+  { files, settings, added = run.addedByChecks }: { files: Files; settings: Settings; added?: CheckFiles },
 ): Promise<string | undefined> {
   if (gate === "protect" && step.hashes) {
     const { changedSinceHashed } = await import("./first-release-hashes.ts");
@@ -39,7 +39,7 @@ export async function describeBreaches(
     return changed.length > 0 ? `${listNames(changed)}. Restore them.` : undefined;
   }
   const seal = step.seals?.[gate];
-  const breaches = seal ? await breachesOf(seal, files, new Set([...run.addedByChecks, ...added])) : [];
+  const breaches = seal ? await breachesOf(seal, files, added) : [];
   if (!seal || breaches.length === 0) return undefined;
   const fromCwd = (path: string): string => relative(run.cwd, join(files.top, path)).split(sep).join("/");
   const scratch = (): string => ensureScratch(settings, run.id);
@@ -47,6 +47,7 @@ export async function describeBreaches(
   return [
     `${listNames(breaches.map(({ path, how }) => `${fromCwd(path)} (${how})`))}.`,
     byHand.length > 0 && `There is no copy of ${listNames(byHand.map(fromCwd))}, so undo that by hand.`,
+    "If the user made a change, and not you, leave it and tell them: their own rewind of this step accepts it.",
     command && `This puts them back exactly, and discards the changes to them:\n\`${command}\`\n`,
   ]
     .filter(Boolean)

@@ -1,12 +1,13 @@
 // Notes files as they are, and later says which of them have changed. Those that a checkpoint holds cost only its id.
 import { createHash } from "node:crypto";
-import type { Checkpoint, Pattern, Seal } from "../../engine/code.ts";
-import { type ChangedFile, compareCheckpoints } from "../../git/compare.ts";
-import { entriesOnDisk, isSameEntry, MODE } from "../../git/entries.ts";
+import type { CheckFiles, Checkpoint, Pattern, Seal } from "../../engine/code.ts";
+import { type ChangedFile, compareCheckpoints, madeSparse } from "../../git/compare.ts";
+import { entriesOnDisk, isSameEntry, listTree, MODE } from "../../git/entries.ts";
 import { readExtras } from "../../git/extras.ts";
 import type { Git } from "../../git/git.ts";
 import { ignoredAt, ignoredNow, isIgnoreFile } from "../../git/ignore-rules.ts";
 import { askStatus } from "../../git/status.ts";
+import { shortId } from "./check-files.ts";
 import { matcherOf } from "./patterns.ts";
 import { findFiles } from "./walk.ts";
 
@@ -26,6 +27,8 @@ export interface Files {
 export interface Breach {
   path: string;
   how: "added" | "changed" | "removed";
+  /** The short id of what it now holds. */
+  content?: string;
   /** Where its original is: in the seal's checkpoint, or among the copies under this hash. */
   original?: { inCheckpoint: ChangedFile } | { hash: string };
   /** No copy of it was kept, or it is too large to remove unasked. */
@@ -54,12 +57,11 @@ export async function countFiles({ git }: Files, { patterns, checkpoint, hashes 
   return count + paths.filter((path) => matches(path) && !Object.hasOwn(hashes, path)).length;
 }
 
-/** `excused` may be added freely. */
-export async function breachesOf(seal: Seal, now: Files, excused: ReadonlySet<string>): Promise<Breach[]> {
+export async function breachesOf(seal: Seal, now: Files, addedByChecks: CheckFiles = {}): Promise<Breach[]> {
   const onDisk = await breachesOnDisk(seal, now.top);
   const seen = new Set(onDisk.map(({ path }) => path));
   const inGit = (await breachesInGit(seal, now)).filter(({ path }) => !seen.has(path));
-  return [...inGit, ...onDisk].filter(({ path, how }) => how !== "added" || !excused.has(path));
+  return [...inGit, ...onDisk].filter(({ path, how, content }) => how !== "added" || addedByChecks[path] !== content);
 }
 
 /** Marks the patterns whose files no checkpoint shows. */
@@ -80,7 +82,7 @@ async function hashesOf(top: string, patterns: Pattern[]): Promise<Seal["hashes"
     patterns.filter(({ onDisk }) => onDisk),
   );
   const entries = [...(await entriesOnDisk(top, paths))];
-  return Object.fromEntries(entries.map(([path, { mode, id }]) => [path, id.slice(0, 22) + (MARKS[mode] ?? "")]));
+  return Object.fromEntries(entries.map(([path, { mode, id }]) => [path, shortId(id) + (MARKS[mode] ?? "")]));
 }
 
 function foldedHashes(hashes: Seal["hashes"]): Seal["hashes"] {
@@ -95,24 +97,38 @@ async function breachesOnDisk({ patterns, hashes }: Seal, top: string): Promise<
   return [...new Set([...(then?.keys() ?? []), ...(now?.keys() ?? [])])].flatMap((path): Breach | [] => {
     const [hash, hashNow] = [then?.get(path), now?.get(path)];
     if (hash === hashNow) return [];
-    return { path, how: !hash ? "added" : hashNow ? "changed" : "removed", original: hash ? { hash } : undefined };
+    const how = !hash ? "added" : hashNow ? "changed" : "removed";
+    return { path, how, content: hashNow && shortId(hashNow), original: hash ? { hash } : undefined };
   });
 }
 
 async function breachesInGit({ patterns, checkpoint: then }: Seal, { git, checkpoint: now }: Files): Promise<Breach[]> {
   if (!git || !then || !now) return [];
-  const all = await compareCheckpoints(git, then, now);
+  const all = [...(await compareCheckpoints(git, then, now)), ...(await madeSparse(git, then, now))];
   const rulesOf = async (checkpoint: Checkpoint): Promise<string> =>
     JSON.stringify((await readExtras(git, checkpoint)).ignoreRules);
   const sameRules = !all.some(({ path }) => isIgnoreFile(path)) && (await rulesOf(then)) === (await rulesOf(now));
-  const matches = matcherOf(patterns);
-  const changed = all.filter(({ path }) => matches(path));
+  const changed = await covered(git, then, patterns, all);
   return (sameRules ? changed : await byOldRules(git, then, patterns, changed)).map((file) => {
     const { path, before, after, unstored } = file;
     const how = before && after ? "changed" : before ? "removed" : "added";
     const isSubmodule = [before, after].some((entry) => entry?.mode === MODE.submodule);
-    return { path, how, unstored: unstored || isSubmodule, original: before && { inCheckpoint: file } };
+    const [content, original] = [after && shortId(after.id), before && { inCheckpoint: file }];
+    return { path, how, content, original, unstored: unstored || isSubmodule };
   });
+}
+
+/** Installed packages are left out, but not those that the repository has committed. */
+async function covered(
+  git: Git,
+  { head }: Checkpoint,
+  patterns: Pattern[],
+  files: ChangedFile[],
+): Promise<ChangedFile[]> {
+  const [matches, matchesPackages] = [matcherOf(patterns), matcherOf(patterns, { withPackages: true })];
+  const named = files.filter(({ path }) => matchesPackages(path));
+  const committed = head && named.some(({ path }) => !matches(path)) ? await listTree(git, head) : undefined;
+  return named.filter(({ path }) => matches(path) || committed?.has(path));
 }
 
 /** Having Git ignore a file must not hide it from a gate, and no longer ignoring one must not add it. */

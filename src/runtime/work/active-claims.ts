@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Json } from "../../base/json.ts";
-import { type Address, type Claim, isServers, type Owner, type Run, type Work } from "../../engine/run.ts";
+import { type Address, type Claim, isServerWork, type Owner, type Run, type Work } from "../../engine/run.ts";
 import { claimedWork } from "../../engine/server-commands.ts";
 import { Spawner } from "../../process/spawner.ts";
 import { StorageError } from "../../store/storage-error.ts";
@@ -117,7 +117,8 @@ async function perform(assignment: Assignment, reported: Json): Promise<Performe
     const wasStopped = signal.aborted && (outcome.kind === "failed" || outcome.kind === "unmet");
     return { outcome: wasStopped ? { kind: "interrupted", output: outcome.output } : outcome, findings };
   } catch (error) {
-    if (signal.aborted || error instanceof StorageError) return { outcome: { kind: "interrupted" } };
+    if (signal.aborted) return { outcome: { kind: "interrupted" } };
+    if (error instanceof StorageError) return { outcome: { kind: "lost" } };
     return { outcome: { kind: "failed", output: work.output ?? reported, reason: messageOf(error), crashed: true } };
   } finally {
     live.close();
@@ -139,7 +140,7 @@ async function settle({ run, work, claim, signal, runs }: Assignment, performed:
       return await runs.submit(run.id, { type: "settle", address, ticket, claim: claim.number, ...performed });
     } catch (error) {
       // A block that has finished must not run again, so its result is held until the store is back.
-      if (!isServers(work) || signal.aborted || !(error instanceof StorageError)) throw error;
+      if (!isServerWork(work) || signal.aborted || !(error instanceof StorageError)) throw error;
       await sleep(RETRY_MS);
     }
   }

@@ -196,7 +196,7 @@ export class FileStore implements RunStore {
   #snapshot(id: string): void {
     try {
       const journal = this.#open(id);
-      if (journal?.run && !journal.run.readOnly) {
+      if (journal?.run && !journal.run.isFromLaterRelease) {
         markUnfinished(this.#folder, id, isUnfinished(summarize(journal.run)));
         writeSnapshot(this.#folder, journal.run, journal.size);
       }

@@ -1,0 +1,106 @@
+// Git may store a file with other line ends than it has on disk, or after a filter has stripped it. Where a checkout
+// would not give the same bytes back, a checkpoint keeps them too.
+import { readFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import type { Checkpoint } from "../engine/code.ts";
+import type { Config } from "./config.ts";
+import { diffTrees, entriesOnDisk, statOf } from "./entries.ts";
+import { type Extras, readExtras } from "./extras.ts";
+import type { Git } from "./git.ts";
+import { bytesOf } from "./names.ts";
+import { commonFolderOf } from "./repository.ts";
+
+/** More than this are found by listing every file, since a command line is short on Windows. */
+const MOST_NAMED = 100;
+/** A file system's clock may be this coarse. */
+const CLOCK_SLACK_MS = 2000;
+const FILES_PER_TURN = 2000;
+/** Git LFS always gives back what it was given, and its files are too large to try that on. */
+const FILTERED = /\s(filter=(?!lfs\b)|ident\b|working-tree-encoding=)/;
+const LINE_ENDS = /\s(text|eol|crlf)\b/;
+
+export interface Conversions {
+  lineEnds: boolean;
+  filters: boolean;
+}
+
+/** What Git may do to the files of this repository, or undefined if it stores them all as they are. */
+export function conversionsIn(root: string, config: Config, paths: string[]): Conversions | undefined {
+  const own = [join(commonFolderOf(root) ?? root, "info", "attributes"), config.attributesFile];
+  const attributes = [...own, ...paths.filter((path) => path.endsWith(".gitattributes"))]
+    .map((file) => resolve(root, file))
+    .flatMap((file) => (statOf("", file)?.isFile() ? readFileSync(bytesOf(file), "utf8") : []))
+    .join("\n");
+  const [lineEnds, filters] = [config.autocrlf !== "false" || LINE_ENDS.test(attributes), FILTERED.test(attributes)];
+  return lineEnds || filters ? { lineEnds, filters } : undefined;
+}
+
+/**
+ * `git` has the checkpoint as its index. Only a run's first reads every file. Git sees no change in one that was
+ * rewritten only in what it leaves out, so later ones go by the files' times.
+ */
+export async function verbatimFiles(
+  git: Git,
+  config: Config & Conversions,
+  { tree, paths, previous }: { tree: string; paths: string[]; previous?: Checkpoint },
+): Promise<Extras["verbatim"]> {
+  if (!previous?.began) return keepVerbatim(git, config, paths);
+  const [{ verbatim }, changed] = await Promise.all([readExtras(git, previous), diffTrees(git, previous.tree, tree)]);
+  if (changed.some(({ path }) => path.endsWith(".gitattributes"))) return keepVerbatim(git, config, paths);
+  const written = new Set(changed.map(({ path }) => path));
+  for (const [at, path] of paths.entries()) {
+    if ((statOf(git.root, path)?.ctimeMs ?? 0) >= previous.began - CLOCK_SLACK_MS) written.add(path);
+    if (at % FILES_PER_TURN === 0) await nextTurn();
+  }
+  const all = [...verbatim.filter(([path]) => !written.has(path)), ...(await keepVerbatim(git, config, [...written]))];
+  return [...new Map(all)].sort(([one], [other]) => (one < other ? -1 : 1));
+}
+
+async function keepVerbatim(git: Git, config: Config & Conversions, paths: string[]): Promise<Extras["verbatim"]> {
+  if (paths.length === 0) return [];
+  const irregular = [
+    ...(config.lineEnds ? await withOddLineEnds(git, config, paths) : []),
+    ...(config.filters ? await strippedByFilters(git, paths) : []),
+  ];
+  if (irregular.length === 0) return [];
+  const input = bytesOf(irregular.map((path) => `"${path.replace(/["\\\n\r]/g, escaped)}"\n`).join(""));
+  const blobs = (await git.text(["hash-object", "-w", "--no-filters", "--stdin-paths"], { input })).split("\n");
+  return irregular.map((path, at) => [path, blobs[at] ?? ""]);
+}
+
+/** Only a checkout can tell what a filter gives back, so one is made beside the checkpoint's own index. */
+async function strippedByFilters(git: Git, paths: string[]): Promise<string[]> {
+  const fields = await git.fields(["check-attr", "-z", "--stdin", "filter", "ident", "working-tree-encoding"], paths);
+  const isSet = (at: number): boolean => !/^(unspecified|unset|lfs)$/.test(fields[at + 2] ?? "");
+  const filtered = [
+    ...new Set(fields.filter((path, at) => at % 3 === 0 && isSet(at) && statOf(git.root, path)?.isFile())),
+  ];
+  if (filtered.length === 0) return [];
+  const folder = join(dirname(git.env.GIT_INDEX_FILE ?? ""), "checkout");
+  // What cannot be checked out is then missing, and so is kept.
+  await git.fields(["checkout-index", `--prefix=${folder}/`, "-z", "--stdin"], filtered).catch(() => {});
+  const [onDisk, givenBack] = [await entriesOnDisk(git.root, filtered), await entriesOnDisk(folder, filtered)];
+  return filtered.filter((path) => onDisk.get(path)?.id !== givenBack.get(path)?.id);
+}
+
+async function withOddLineEnds(git: Git, config: Config, paths: string[]): Promise<string[]> {
+  const named = paths.length <= MOST_NAMED && paths.every((path) => path.isWellFormed()) ? paths : [];
+  return (await git.fields(["ls-files", "--eol", "-z", "--", ...named])).flatMap((line) => {
+    const [, stored = "", onDisk = "", attributes = "", path = ""] =
+      /^i\/(\S*) +w\/(\S*) +attr\/([^\t]*)\t(.*)$/s.exec(line) ?? [];
+    const isText = ["lf", "crlf", "mixed"].includes(onDisk);
+    return isText && onDisk !== checkedOut(stored, attributes, config) ? path : [];
+  });
+}
+
+/** The line ends that Git gives a file on checking it out. */
+function checkedOut(stored: string, attributes: string, { autocrlf, eol }: Config): string {
+  const asksForCrlf = autocrlf === "true" || (autocrlf === "false" && attributes.startsWith("text") && eol === "crlf");
+  const converts = attributes.includes("eol=") ? attributes.includes("eol=crlf") : asksForCrlf;
+  return stored === "lf" && converts && !attributes.startsWith("-text") ? "crlf" : stored;
+}
+
+function escaped(character: string): string {
+  return JSON.stringify(character).slice(1, -1);
+}
