@@ -18,6 +18,8 @@ function tell(news: News): void {
 }
 
 function obey(order: Order): void {
+  // Orders outlast a killed server in the pipe, and by now another server may have carried them out.
+  if (process.ppid !== groups.ownerPid) process.exit();
   const { id } = order;
   if ("abort" in order) {
     running.get(id)?.abort();

@@ -28,6 +28,8 @@ export type RunCommand = (command: CommandLine, options: CommandOptions) => Prom
 export interface GroupObserver {
   /** An open file to which a shell can add the line `+PID` by itself. */
   readonly fd: number | undefined;
+  /** The server whose commands these are, which need not be this process. */
+  readonly ownerPid: number;
   spawned(pid: number, notedByShell: boolean): void;
   ended(pid: number): void;
 }
@@ -37,9 +39,9 @@ const DRAIN_MS = 200;
 const WINDOWS = process.platform === "win32";
 /**
  * Comes before the command, so that there is no moment at which a kill would leave it running and unnoted.
- * If this process has died by then, its notes may have been read already, so the command does not start.
+ * If the owner has died by then, its notes may have been read already, so the command does not start.
  */
-const NOTE_OWN_GROUP = `echo +$$ >&3 2>/dev/null; exec 3>&-; kill -0 ${process.pid} || exit; `;
+const noteOwnGroup = (ownerPid: number): string => `echo +$$ >&3 2>/dev/null; exec 3>&-; kill -0 ${ownerPid} || exit; `;
 
 /** Runs a command in a process group of its own, with no standard input. */
 export function runCommand(
@@ -51,7 +53,8 @@ export function runCommand(
   return new Promise((resolve, reject) => {
     signal.throwIfAborted();
     const notes = typeof command === "string" && !WINDOWS ? observer?.fd : undefined;
-    const [program, ...args] = typeof command === "string" ? [notes ? NOTE_OWN_GROUP + command : command] : command;
+    const preamble = notes && observer ? noteOwnGroup(observer.ownerPid) : "";
+    const [program, ...args] = typeof command === "string" ? [preamble + command] : command;
     const output = onOutput ? "pipe" : "ignore";
     const child = spawn(program, args, {
       cwd,

@@ -24,6 +24,7 @@ const CLOCK_SLACK_MS = 2000;
  * dead ends them. Nothing is flushed, because what loses the notes (a power cut) also ends the commands.
  */
 export class GroupNotes implements GroupObserver {
+  readonly ownerPid: number;
   readonly #folder: string;
   readonly #file: string;
   readonly #running = new Set<number>();
@@ -31,6 +32,7 @@ export class GroupNotes implements GroupObserver {
   #lines = 0;
 
   constructor(folder: string, { pid, started, worker, pidSpace }: Owner) {
+    this.ownerPid = pid;
     this.#folder = folder;
     this.#file = join(folder, [pid, started, worker, pidSpace].join("_"));
   }

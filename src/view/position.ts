@@ -47,7 +47,7 @@ export function positionOf(run: Run, room: Room, notices: string[] = [], warning
 }
 
 function activeStep(run: Run, step: Step, room: Room): ActiveStep {
-  const { plan, ticket, attempt, status, claim } = step;
+  const { plan, ticket, attempt, status, claim, committing } = step;
   const used = room.some(plan.uses)?.map((id) => [id, room.cut(findStep(run, id)?.output ?? null)]);
   return {
     id: plan.id,
@@ -55,7 +55,7 @@ function activeStep(run: Run, step: Step, room: Room): ActiveStep {
     attempt,
     max_attempts: plan.maxAttempts,
     status: status === "waiting" ? status : undefined,
-    checking: claim && !plan.task ? true : undefined,
+    checking: (claim && !plan.task) || committing || undefined,
     type: plan.task?.type,
     group: plan.group,
     description: room.cut(plan.description),

@@ -1,10 +1,13 @@
 // A command that runs beside another is spawned by a helper process, and must behave no differently.
 import assert from "node:assert/strict";
+import { spawn, spawnSync } from "node:child_process";
+import { readdirSync } from "node:fs";
 import { test } from "node:test";
-import { startOf } from "../../src/process/identity.ts";
+import { newOwner, startOf } from "../../src/process/identity.ts";
+import { entryArguments } from "../../src/support/entry-points.ts";
 import { shell, startAutomation } from "../support/automation.js";
 import { eventually } from "../support/eventually.js";
-import { writeFiles } from "../support/scratch.js";
+import { scratchFolder, writeFiles } from "../support/scratch.js";
 
 const beside = (...blocks) => [shell("first", "echo $$ > first; until [ -e go ]; do sleep 0.02; done"), ...blocks];
 const hasEnded = (pid) => eventually(() => startOf(Number(pid)) === undefined);
@@ -51,4 +54,14 @@ test("a lost helper crashes its blocks and ends their commands, and the next is 
   writeFiles(server.project.cwd, { go: "" });
   assert.match((await result).failed_blocks[0].message, /was lost/);
   assert.equal((await server.run([shell("a", "sleep 0.1"), shell("b", "true")])).failed_blocks, undefined);
+});
+
+test("a helper that starts after its server was killed carries out none of the orders left in the pipe", async (t) => {
+  const cwd = scratchFolder();
+  const dead = { ...newOwner(), pid: spawnSync("true").pid };
+  const helper = spawn(process.execPath, [...entryArguments("command-process"), scratchFolder(), JSON.stringify(dead)]);
+  t.after(() => helper.kill());
+  helper.stdin.write(`${JSON.stringify({ id: 1, command: ["touch", "ran"], cwd, timeoutMs: 5000 })}\n`);
+  await eventually(() => helper.exitCode !== null);
+  assert.deepEqual([helper.exitCode, readdirSync(cwd)], [0, []]);
 });

@@ -48,7 +48,7 @@ async function workThrough({ project, call, report, status }, yaml) {
     if (step.verify?.[0].startsWith("!")) writeFiles(project.cwd, { red: "" });
     else rmSync(join(project.cwd, "red"), { force: true });
     if (step.status === "waiting") await stepgate(project, "approve", run.run_id, step.id);
-    else if (step.type) await status(run, { wait_seconds: 1 });
+    else if (step.type || step.checking) await status(run, { wait_seconds: 1 });
     else assert.equal((await report(run, step.id, { output: '{"verdict": "fine"}' })).refused, undefined);
   }
 }
