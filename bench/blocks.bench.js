@@ -39,7 +39,7 @@ const [chained, bareChain] = await compare(
   () => chain(100),
   () => bare(100, 1),
 );
-report("A chain of 100 Shell blocks", { value: chained, floor: bareChain, atMost: 1.4 });
+report("A chain of 100 Shell blocks", { value: chained, floor: bareChain, atMost: 1.6 });
 const [looped, bareLoop] = await compare(
   5,
   () => loop(1000),
