@@ -3,6 +3,7 @@ import { type Refusal, refuse } from "../engine/refusal.ts";
 import type { Run } from "../engine/run.ts";
 import { GitError } from "../git/git.ts";
 import { StorageError } from "../store/storage-error.ts";
+import { isDiskFull, messageOf } from "../support/errors.ts";
 import { UnknownWorkflow } from "../workflow/library.ts";
 import { LimitExceeded } from "../workflow/limits.ts";
 import { UnreadableFile } from "../workflow/load.ts";
@@ -31,20 +32,17 @@ export function unknownRun(id: string): Receipt {
 
 /** Words a failure to load or store for the caller. Anything else is a bug, and is thrown on. */
 export function refusalOf(error: unknown): Refusal {
-  if (error instanceof StorageError)
-    return refuse(
-      "storage_error",
-      `${error.message} Nothing was acknowledged. Tell the user, and try again once it is mended.`,
-    );
-  if (error instanceof GitError)
-    return refuse(
-      "storage_error",
-      `The run's files could not be read. ${error.message}\nNothing was acknowledged. Tell the user, and try again once it is mended.`,
-    );
+  if (error instanceof StorageError) return notAcknowledged(`${error.message} `);
+  if (error instanceof GitError) return notAcknowledged(`The run's files could not be read. ${error.message}\n`);
+  if (isDiskFull(error)) return notAcknowledged(`There is no room for a working file (${messageOf(error)}). `);
   if (error instanceof LimitExceeded) return refuse("limit_exceeded", error.message);
   if (error instanceof InvalidDocument)
     return refuse("invalid_workflow", `The workflow is not valid. Mend these and try again:\n${error.message}`);
   if (error instanceof UnknownWorkflow || error instanceof UnreadableFile)
     return refuse("invalid_workflow", error.message);
   throw error;
+}
+
+function notAcknowledged(cause: string): Refusal {
+  return refuse("storage_error", `${cause}Nothing was acknowledged. Tell the user, and try again once it is mended.`);
 }

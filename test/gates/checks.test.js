@@ -180,6 +180,16 @@ test("a full disk gives storage_error, and costs no attempt", LINUX, async (t) =
   assert.equal((await report("fix")).status, "completed");
 });
 
+test("a full disk refuses a rewind that must describe changed files, and costs no attempt", LINUX, async (t) => {
+  const { server, run, report, rewind, write } = await startGated(t, [{ id: "plan" }, { id: "fix", protect: "*.txt" }]);
+  write({ "a.txt": "one" });
+  const { active } = await report("plan");
+  write({ "a.txt": "two" });
+  execFileSync("prlimit", [`--pid=${server.pid}`, "--fsize=0:"]);
+  for (const { refused } of [await rewind("plan"), await report("fix")]) assert.equal(refused.code, "storage_error");
+  assert.deepEqual((await server.status(run)).active, active);
+});
+
 test("a check may write to /dev/stderr by name", POSIX, async (t) => {
   const { report, events } = await startGated(t, [{ id: "fix", verify: "echo fine > /dev/stderr" }]);
   assert.equal((await report("fix")).status, "completed");

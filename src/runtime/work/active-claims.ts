@@ -5,7 +5,7 @@ import { type Address, type Claim, isServerWork, type Owner, type Run, type Work
 import { claimedWork } from "../../engine/server-commands.ts";
 import { Spawner } from "../../process/spawner.ts";
 import { StorageError } from "../../store/storage-error.ts";
-import { messageOf } from "../../support/errors.ts";
+import { isDiskFull, messageOf } from "../../support/errors.ts";
 import { lazy } from "../../support/lazy.ts";
 import { checkDepth } from "../../workflow/limits.ts";
 import type { Receipt } from "../receipt.ts";
@@ -118,7 +118,8 @@ async function perform(assignment: Assignment, reported: Json): Promise<Performe
     return { outcome: wasStopped ? { kind: "interrupted", output: outcome.output } : outcome, findings };
   } catch (error) {
     if (signal.aborted) return { outcome: { kind: "interrupted" } };
-    if (error instanceof StorageError) return { outcome: { kind: "lost" } };
+    // A block's own writes are its work, and fail it. No gate may fail an agent for want of room.
+    if (error instanceof StorageError || (!work.plan.task && isDiskFull(error))) return { outcome: { kind: "lost" } };
     return { outcome: { kind: "failed", output: work.output ?? reported, reason: messageOf(error), crashed: true } };
   } finally {
     live.close();
