@@ -1,12 +1,10 @@
 # Nothing is built until you have approved the plan, and the result is held against that plan.
-# For another test command or layout, copy this into .workflows/ and change it. Then run `stepgate trust build-feature`.
+# `test` comes from stepgate.yaml, or else from the kind of project that this is.
 name: build-feature
 description: Agree what a feature must do, have its plan approved, then build it and check it against the plan
 jumps: back
 inputs:
   feature: { type: str, description: What to build }
-
-x-code: &code ["src/**", "lib/**", "app/**", "packages/**", "test/**", "tests/**", "*.{js,mjs,cjs,ts}", package.json]
 
 steps:
   - id: clarify
@@ -16,7 +14,7 @@ steps:
       Read the code that it touches, and the most similar feature that exists. Change nothing.
       Ask the user only what the code cannot tell you and would change the design.
       Report numbered acceptance criteria that a test could check, and what is out of scope.
-    protect: *code
+    read_only: true
 
   - id: plan
     uses: clarify
@@ -26,7 +24,7 @@ steps:
       - The approach, and the best alternative with why you passed it over.
       - Each file that changes, and how.
       - Whatever is hard to undo: public interfaces, stored data, new dependencies.
-    protect: *code
+    read_only: true
     approval: true
 
   - id: build
@@ -35,8 +33,7 @@ steps:
       Carry out the plan, with its tests and docs. Save a progress note after each part.
       If the plan proves wrong in a way that the user would care about, rewind to plan and say why.
       Report what you built, and each departure from the plan.
-    verify: npm test
-    recheck: *code
+    verify: { use: test }
     max_visits: 3
 
   - id: review
@@ -46,7 +43,9 @@ steps:
       Look for weakened tests, unhandled errors and changes that the plan did not ask for.
       If anything needs more work, list it and set next_step_id to build.
     next: [build]
+    on_failure: build
 
   - id: hand-over
     uses: [plan, build, review]
     instruction: Report a pull request's description, with what changed, why, how it was tested and what was left out.
+    verify: { use: test }

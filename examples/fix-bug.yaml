@@ -1,12 +1,13 @@
 # The test comes first, must fail, and then may not be touched.
-# For another test command or layout, copy this into .workflows/ and change it. Then run `stepgate trust fix-bug`.
+# `test` and `tests` come from stepgate.yaml, or else from the kind of project that this is.
 name: fix-bug
 description: Fix a bug test first. The server sees the new test fail, and then pass unchanged
 jumps: back
 inputs:
   bug: { type: str, description: "What goes wrong, or where the report is" }
 
-x-tests: &tests ["test/**", "tests/**", "**/__tests__/**", "**/*.test.*", "**/*.spec.*", package.json]
+# The last two can say which tests are run.
+x-tests: &tests [{ use: tests }, package.json, pyproject.toml]
 
 steps:
   - id: diagnose
@@ -14,17 +15,18 @@ steps:
       The bug: {{inputs.bug}}
       Change nothing yet. Trace it to its cause, and look for other places with the same mistake.
       Report the cause with its file and line, the smallest input that shows it, and what should happen instead.
-      The tests must pass now, or a failure in the next step would prove nothing. If they do not, tell the user.
-    verify: npm test
+      Name any test that fails already: the fix is accepted only when all of them pass.
+    read_only: true
 
   - id: reproduce
     uses: diagnose
     instruction: |
-      Add a test that asserts the right behaviour, and leave the code as it is.
+      Add a test that asserts the right behaviour, among the project's other tests, and leave the code as it is.
       Run it, and make sure that it fails on its assertion and not on a mistake of its own.
+      Take any debugging code out of it now, because no later step may change a test.
       Report the test's name and its failure message.
-    verify: npm test && exit 1 || exit 0 # Passes only if the tests fail, in any shell.
-    protect: package.json
+    verify: { use: test, expect: failure, message: The tests must show the bug before it is fixed. }
+    protect: "{package.json,pyproject.toml,setup.py,setup.cfg,pytest.ini,tox.ini,requirements.txt,go.mod,Cargo.toml,Makefile}"
     max_visits: 3
 
   - id: fix
@@ -33,13 +35,13 @@ steps:
       Remove the cause with the smallest change that does so everywhere, and with no special case for the test.
       If the test itself is wrong, undo your change and rewind to reproduce.
       Report what you changed and why that is enough.
-    verify: npm test
+    verify: { use: test }
     protect: *tests
-    recheck: ["src/**", "lib/**", "app/**", "packages/**", "*.{js,mjs,cjs,ts}"]
 
   - id: sum-up
     uses: [diagnose, reproduce, fix]
     instruction: |
-      Read the whole diff, and take out debugging code and whatever the fix does not need.
+      Read the diff of the fix, and take out whatever it does not need. Leave the tests as they are.
       Report a commit message that gives the symptom, the cause, the fix and the test.
+    verify: { use: test }
     protect: *tests

@@ -1,15 +1,17 @@
-# Each run starts from what earlier runs learnt, and leaves its own lessons for the next.
+# Each run starts from what earlier runs in this repository learnt, and leaves its own lessons for the next.
 name: learn-from-the-past
 description: Recall earlier lessons, plan and build a change, then record what was learnt
+tools: [memory]
 inputs:
   task: { type: str, description: What to do }
-  project: { type: str, description: The project whose lessons apply }
+  project: { type: str, required: false, description: "A wing of the palace personal, whose lessons also apply" }
 steps:
   - id: recall
     instruction: >-
-      Call the memory tool with operation "query" and the scope
-      {palace: "personal", wing: "{{inputs.project}}", room: "process", compartment: "lessons"}.
+      Call the memory tool with operation "query" and scope_token "project".
       As query.text, give the key words of this task: {{inputs.task}}.
+      Unless its wing is empty, ask the same of the scope
+      {palace: "personal", wing: "{{inputs.project}}", room: "process", compartment: "lessons"}.
       Report each lesson that applies, with its id, or that there are none.
   - id: plan
     uses: [recall]
@@ -20,7 +22,6 @@ steps:
   - id: record
     uses: [recall, build]
     instruction: >-
-      For each thing that you wish you had known at the start, call the memory tool with operation "ingest" and the scope
-      {palace: "personal", wing: "{{inputs.project}}", room: "process", compartment: "lessons"}.
-      Make record.content one or two sentences that stand by themselves. If a recalled lesson proved wrong,
-      supersede it with the new one. Report the ids that you stored.
+      For each thing that you wish you had known at the start, call the memory tool with operation "ingest" and
+      scope_token "project". Make record.content one or two sentences that stand by themselves.
+      If a recalled lesson proved wrong, supersede it with the new one. Report the ids that you stored.

@@ -1,7 +1,8 @@
-// `npm run generate` writes the JSON Schema for editors from the loader's own.
+// `npm run generate` writes the JSON Schemas for editors from the loader's own.
 // The loader reads a value as its key means it, so this widens each type to all that the loader would take.
 import { writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
+import { PROJECT_SCHEMA } from "../src/workflow/project-file.ts";
 import { STEPS_SCHEMA } from "../src/workflow/steps-schema.ts";
 
 const anyCase = (word) => word.replace(/[a-z]/g, (letter) => `[${letter}${letter.toUpperCase()}]`);
@@ -33,16 +34,19 @@ function alternatives(types, jsonText) {
   return jsonText ? [["string"], { pattern: "^\\s*\\{" }] : [[]];
 }
 
-export const SCHEMA_FILE = fileURLToPath(new URL("../schema/steps.schema.json", import.meta.url));
+const forEditors = (name, title, schema, mayBeEmpty) => ({
+  file: fileURLToPath(new URL(`../schema/${name}.schema.json`, import.meta.url)),
+  text: JSON.stringify(
+    { $schema: "http://json-schema.org/draft-07/schema#", title, ...widen(schema, mayBeEmpty) },
+    null,
+    2,
+  ),
+});
 
-export const editorSchema = JSON.stringify(
-  {
-    $schema: "http://json-schema.org/draft-07/schema#",
-    title: "Stepgate step workflow",
-    ...widen(STEPS_SCHEMA, false),
-  },
-  null,
-  2,
-);
+export const EDITOR_SCHEMAS = {
+  steps: forEditors("steps", "Stepgate step workflow", STEPS_SCHEMA, false),
+  project: forEditors("stepgate", "Stepgate project file", PROJECT_SCHEMA, true),
+};
 
-if (process.argv[1] === fileURLToPath(import.meta.url)) writeFileSync(SCHEMA_FILE, editorSchema);
+if (process.argv[1] === fileURLToPath(import.meta.url))
+  for (const { file, text } of Object.values(EDITOR_SCHEMAS)) writeFileSync(file, text);

@@ -55,3 +55,12 @@ function editDistance(from: string, to: string): number {
   }
   return distance;
 }
+
+/** Linux starts no program with a variable of over 128 KiB. */
+export function fitsVariable(text: string): boolean {
+  return new TextEncoder().encode(text).length <= 100 * 1024 && !text.includes("\0");
+}
+
+export function headlineOf(text: string, length = 300): string {
+  return clip(text.trim().split(/\r?\n/, 1)[0] ?? "", length);
+}

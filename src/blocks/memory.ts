@@ -19,7 +19,7 @@ export const memory: BlockType<Inputs> = {
     properties: {
       operation: text(`One of ${OPERATIONS.join(", ")}.`),
       scope: section("The palace, wing, room and compartment."),
-      scope_token: text("A token from the scopes file, for the levels that scope leaves out."),
+      scope_token: text("project, or a token from the scopes file, for the levels that scope leaves out."),
       context_id: text("A context from the scopes file, for the levels that are still missing."),
       query: section("What to look for."),
       record: section("What to ingest, validate, supersede or archive."),
@@ -39,10 +39,10 @@ export const memory: BlockType<Inputs> = {
     operation: { description: "The operation that was asked for.", empty: "" },
     result: { description: "The full result: the resolved scope, and either query or manage.", empty: {} },
   },
-  async run({ host, port, database, username, password, ...request }, { settings, log, signal }) {
+  async run({ host, port, database, username, password, ...request }, { settings, cwd, log, signal }) {
     const { Memory } = await import("../memory/service.ts");
     const given = Object.entries({ host, port, database, user: username, password }).filter(([, value]) => value);
-    const service = new Memory({ ...settings, memory: { ...settings.memory, ...Object.fromEntries(given) } }, log);
+    const service = new Memory({ ...settings, cwd, memory: { ...settings.memory, ...Object.fromEntries(given) } }, log);
     const response = await service.call(request as JsonObject, { signal }).finally(() => service.close());
     const { operation } = request;
     if (response.ok) {

@@ -1,6 +1,8 @@
 // `stepgate proof`.
 import { readFile } from "node:fs/promises";
+import { join, relative } from "node:path";
 import { quote } from "../base/text.ts";
+import type { Plan } from "../engine/plan.ts";
 import type { Run } from "../engine/run.ts";
 import { summarize } from "../engine/summary.ts";
 import { Git } from "../git/git.ts";
@@ -13,6 +15,8 @@ import { parseLine } from "../store/transfer.ts";
 import { messageOf } from "../support/errors.ts";
 import { resolvePath } from "../support/settings.ts";
 import { proofMarkdown, proofText, proofView } from "../view/proof.ts";
+import { bindToProject } from "../workflow/binding.ts";
+import type { Workflow } from "../workflow/workflow.ts";
 import { CommandFailed, EXIT } from "./main.ts";
 import { print, printJson } from "./terminal.ts";
 import { sourceOf } from "./with-runtime.ts";
@@ -38,7 +42,11 @@ export async function printProof(
   });
   const required = workflow === undefined ? undefined : await runtime.load(sourceOf(workflow, settings));
   const source = from === undefined ? await storedRuns(runtime) : await exportedRuns(resolvePath(from, settings));
-  const view = proofView(await findProof(git, commit, source, required && maskPlan(required.plan, settings.secrets)));
+  const requiredOf = async (workflow: Workflow, { cwd, repository }: Run): Promise<Plan> => {
+    const here = join(root, relative(repository?.worktree ?? cwd, cwd));
+    return maskPlan((await bindToProject(workflow, settings, here)).plan, settings.secrets);
+  };
+  const view = proofView(await findProof(git, commit, source, required && ((run) => requiredOf(required, run))));
   if (json) printJson(view);
   else print(markdown ? proofMarkdown(view) : proofText(view));
   if (!view.proved) process.exitCode = EXIT.refused;

@@ -2,7 +2,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { listNames } from "../base/text.ts";
 import type { Cancel, Judge, Rewind } from "../engine/commands.ts";
-import { activeSteps, idsOf, statusOf } from "../engine/run.ts";
+import { activeSteps, type Instant, idsOf, statusOf } from "../engine/run.ts";
 import type { RestoreRequest } from "../runtime/code/restoring.ts";
 import type { Receipt } from "../runtime/receipt.ts";
 import type { Runtime } from "../runtime/runtime.ts";
@@ -65,6 +65,18 @@ export function addRunCommands(program: Command, settings: Settings): void {
       withRuntime(settings, async (runtime) => (await import("./show.ts")).showRun(runtime, id, options)),
     );
 
+  program
+    .command("stats")
+    .description("say how each step has fared: how often it passed, what failed, and how long it took")
+    .argument("[workflow]", "its name; by default, all")
+    .option("--since <age>", "such as 30d, 12h or 2w", ago)
+    .option("--json", "print JSON")
+    .action((workflow: string | undefined, options) =>
+      withRuntime(settings, async (runtime) =>
+        (await import("./stats.ts")).printStats(runtime, { ...options, workflow }),
+      ),
+    );
+
   for (const [type, description] of Object.entries(VERDICTS)) {
     program
       .command(type)
@@ -123,15 +135,12 @@ export function addRunCommands(program: Command, settings: Settings): void {
   program
     .command("prune")
     .description("delete old runs that have ended, and what crashes left behind")
-    .requiredOption("--older-than <age>", "such as 30d, 12h or 2w", age)
+    .requiredOption("--older-than <age>", "such as 30d, 12h or 2w", ago)
     .option("--dry-run", "only say what would be deleted")
     .option("--json", "print JSON")
     .action(({ olderThan, dryRun = false, json }) =>
       withRuntime(settings, async ({ housekeeping }) => {
-        const { runs, leftovers } = await housekeeping.prune(
-          new Date(Math.max(0, Date.now() - olderThan)).toISOString(),
-          dryRun,
-        );
+        const { runs, leftovers } = await housekeeping.prune(olderThan, dryRun);
         if (json) return printJson({ dry_run: dryRun, runs: runs.map(({ run_id }) => run_id), leftovers });
         for (const line of [...runs.map((run) => `${run.run_id}  ${run.status}  ${run.workflow}`), ...leftovers])
           print(line);
@@ -152,10 +161,10 @@ function treeId(text: string): string {
   return text;
 }
 
-function age(text: string): number {
+function ago(text: string): Instant {
   const [, amount, unit = ""] =
     /^(\d+(?:\.\d+)?) *(s|m|h|d|w)(?:ec|econd|in|inute|our|ay|eek)?s?$/i.exec(text.trim()) ?? [];
   const size = /^\d+ *ms$/i.test(text) ? undefined : UNIT_MS[unit.toLowerCase()];
   if (!size) throw new InvalidArgumentError("Give a number and a unit (s, m, h, d or w), such as 30d.");
-  return Number(amount) * size;
+  return new Date(Math.max(0, Date.now() - Number(amount) * size)).toISOString();
 }

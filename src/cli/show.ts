@@ -8,6 +8,7 @@ import { warningsOf } from "../view/code.ts";
 import { Room } from "../view/fit.ts";
 import { eventsOf } from "../view/history.ts";
 import { isInterrupted, type RunList } from "../view/listing.ts";
+import { asShown, itemHeading } from "../view/loops.ts";
 import { markdownReport } from "../view/report.ts";
 import { statusView } from "../view/status.ts";
 import { printAttempts, printReview, restoreNotes } from "./changes.ts";
@@ -61,8 +62,10 @@ async function printRun(runtime: Runtime, run: Run, interrupted: boolean): Promi
   if (run.ending?.reason) print(run.ending.reason);
   for (const note of [...warningsOf(run), ...restoreNotes(run, history)]) print(note);
   print("");
-  for (const step of run.steps) {
-    print(`${MARKS[step.status]} ${step.plan.id}  ${factsOf(step).join(", ")}`);
+  for (const [at, step] of run.steps.map((each) => asShown(run, each)).entries()) {
+    const heading = itemHeading(run, at);
+    if (heading) print(`  Item ${heading}`);
+    print(`${step.plan.ofItem ? "  " : ""}${MARKS[step.status]} ${step.plan.id}  ${factsOf(step).join(", ")}`);
     // Whoever is to approve an output must see all of it.
     const text =
       step.question?.text ??
@@ -79,9 +82,10 @@ async function printRun(runtime: Runtime, run: Run, interrupted: boolean): Promi
 }
 
 function factsOf(step: Step): string[] {
-  const { status, plan, attempt, verified, verdict, commit, startedAt, endedAt } = step;
+  const { status, plan, attempt, verified, verdict, commit, inserted, startedAt, endedAt } = step;
   return [
     status,
+    inserted && `${inserted.list.length} ${inserted.list.length === 1 ? "item" : "items"}`,
     plan.group && `group ${plan.group}`,
     attempt > 0 && plan.maxAttempts > 1 && `attempt ${attempt} of ${plan.maxAttempts}`,
     verified && (isVerified(step) ? "verified" : "its checks have since failed"),

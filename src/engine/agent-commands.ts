@@ -4,17 +4,27 @@ import { asText } from "../base/json.ts";
 import { quote } from "../base/text.ts";
 import type { Answer, Cancel, ReportStep, Rewind } from "./commands.ts";
 import type { Draft } from "./draft.ts";
-import { advance, endRun, restart } from "./flow.ts";
+import { advance } from "./flow.ts";
 import { needsChecking } from "./gates.ts";
 import { notActive, runEnded, staleTicket, unknownStep, whatToDo } from "./guidance.ts";
-import { findTarget, isActiveSibling, refuseAgentRewind, refuseJump } from "./jumps.ts";
-import { fail, hasRoomFor, RUN_IS_FULL, succeed } from "./outcomes.ts";
+import {
+  againstResealing,
+  findExactly,
+  findTarget,
+  isActiveSibling,
+  refuseAgentRewind,
+  refuseJump,
+  refuseNext,
+} from "./jumps.ts";
+import { fail, faultInOutput, hasRoomFor, RUN_IS_FULL, succeed } from "./outcomes.ts";
 import { type Refusal, refuse } from "./refusal.ts";
+import { routeOf } from "./routes.ts";
 import { activeWork, awaitsApproval, findStep, hasEnded, isActive, isServerWork, type Run, type Step } from "./run.ts";
+import { endRun, restart } from "./starting.ts";
 
 export function reportStep(draft: Draft, report: ReportStep): Refusal | undefined {
   const { run } = draft;
-  const { status, output, next, by, client, moveTo } = report;
+  const { status, output, next, by, client, moveTo, drift } = report;
   if (run.plan.kind === "blocks") {
     return refuse("step_not_active", `The server does this run's blocks. ${whatToDo(run)}`);
   }
@@ -31,7 +41,8 @@ export function reportStep(draft: Draft, report: ReportStep): Refusal | undefine
   if (step.question && status === "success") {
     return answer(draft, { type: "answer", by, step: step.plan.id, answer: asText(output) });
   }
-  const refusal = refuseBusyStep(run, step) ?? (status === "success" ? refuseSuccess(run, step, report) : undefined);
+  const refusal =
+    refuseBusyStep(run, step) ?? (status === "success" ? refuseSuccess : refuseFailure)(run, step, report);
   if (refusal) return refusal;
   if (!hasRoomFor(run, report)) return refuse("limit_exceeded", `${RUN_IS_FULL} Report a short summary instead.`);
 
@@ -39,18 +50,19 @@ export function reportStep(draft: Draft, report: ReportStep): Refusal | undefine
   if (next !== undefined && status !== "success")
     draft.notices.push("next_step_id was ignored: only a success can jump.");
   if (status === "progress") draft.emit({ type: "stepNoted", step: step.plan.id, note: output, client });
-  else if (status === "failure") fail(draft, step, { output, client });
+  else if (status === "failure") fail(draft, step, { output, client, drift });
   else acceptSuccess(draft, step, report);
   return undefined;
 }
 
-function acceptSuccess(draft: Draft, step: Step, { output, next, owner, client }: ReportStep): void {
+function acceptSuccess(draft: Draft, step: Step, { output, next, owner, client, drift }: ReportStep): void {
   const { run } = draft;
   const target = next === undefined ? undefined : findTarget(run, next, step.plan.stage);
-  const jump = target && !isActiveSibling(step, target) ? next : undefined;
+  const asked = target && !isActiveSibling(step, target) ? target.name : undefined;
+  const jump = step.plan.route ? routeOf(step.plan, output).target : asked;
   if (needsChecking(run, step)) {
     draft.emit({ type: "workClaimed", ...step.address, claim: { number: run.claims + 1, owner, jump, client } });
-  } else succeed(draft, step, { output, client }, jump);
+  } else succeed(draft, step, { output, client, drift }, jump);
 }
 
 function refuseBusyStep(run: Run, step: Step): Refusal | undefined {
@@ -65,21 +77,39 @@ function refuseBusyStep(run: Run, step: Step): Refusal | undefined {
   return claim && refuse("check_running", `${name} is reported and its checks are running. ${whatToDo(run)}`);
 }
 
-function refuseSuccess(run: Run, step: Step, { next, mismatch, drift, strayedTo }: ReportStep): Refusal | undefined {
+/** Going back is refused while protected files differ, and the agent can still mend that before the run fails for it. */
+function refuseFailure(_: Run, step: Step, { status, drift }: ReportStep): Refusal | undefined {
+  const { onFailure, maxAttempts, id } = step.plan;
+  const goesBack = status === "failure" && onFailure !== undefined && step.attempt >= maxAttempts;
+  const reason = goesBack ? againstResealing([step], drift) : undefined;
+  return reason
+    ? refuse("jump_not_allowed", `${reason} Nothing was recorded: report ${quote(id)} again after that.`)
+    : undefined;
+}
+
+function refuseSuccess(run: Run, step: Step, report: ReportStep): Refusal | undefined {
+  const { output, next, mismatch, drift, strayedTo } = report;
   if (strayedTo !== undefined) {
     const advice = `Report again with cwd: ${JSON.stringify(strayedTo)} to move the run there, or with the run's own folder as cwd if your work is in that.`;
     return refuse("wrong_checkout", `You are in another worktree than this run, whose folder is ${run.cwd}. ${advice}`);
   }
-  if (mismatch !== undefined) {
-    const advice = "No attempt was used: report it again with an output that fits.";
-    return refuse(
-      "invalid_output",
-      `The output of ${quote(step.plan.id)} does not fit its output_schema. ${mismatch} ${advice}`,
-    );
-  }
+  const fault =
+    mismatch === undefined
+      ? faultInOutput(run, step.plan, output)
+      : `The output of ${quote(step.plan.id)} does not fit its output_schema. ${mismatch}`;
+  if (fault) return refuse("invalid_output", `${fault} No attempt was used: report it again with an output that fits.`);
   if (next === undefined) return undefined;
   const target = findTarget(run, next, step.plan.stage);
-  return target ? refuseJump(run, step, target, drift) : unknownStep(run, next);
+  if (!target) return unknownStep(run, next);
+  if (!step.plan.route) return refuseJump(run, step, target, drift);
+  const { stage } = step.plan;
+  const routed = routeOf(step.plan, output).target;
+  const agrees =
+    routed === undefined
+      ? target.stage === stage + 1 || isActiveSibling(step, target)
+      : target.steps[0] === findExactly(run, routed, stage)?.steps[0];
+  const where = routed === undefined ? "onwards" : `to ${quote(routed)}`;
+  return agrees ? undefined : refuseNext(step, `The route of ${quote(step.plan.id)} leads ${where} for this output.`);
 }
 
 export function rewind(draft: Draft, { by, to, reason, drift, restored }: Rewind): Refusal | undefined {
@@ -95,7 +125,7 @@ export function rewind(draft: Draft, { by, to, reason, drift, restored }: Rewind
   const refusal = by.kind === "agent" ? refuseAgentRewind(run, target, drift) : undefined;
   if (refusal) return refusal;
 
-  draft.emit({ type: "runRewound", to, by, reason });
+  draft.emit({ type: "runRewound", to: target.name, by, reason });
   if (hasEnded(run.phase)) draft.emit({ type: "runStarted" });
   if (restored !== undefined && by.kind === "person") draft.emit({ type: "filesRestored", by, count: restored });
   // A person's rewind also accepts the protected files as they now are.

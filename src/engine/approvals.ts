@@ -1,5 +1,6 @@
 // An approval lets the server act once. To have it act again, an agent must go back through the approval.
 import { quote } from "../base/text.ts";
+import { lastDoneBefore } from "./loops.ts";
 import { idsOf, type Run, type Step, stepsOfStages } from "./run.ts";
 
 /**
@@ -16,7 +17,7 @@ export function reusedApproval(run: Run, repeated: Step[], isDeclared: boolean):
     const approvedAt = earlier.findLast(isApproved)?.plan.stage ?? Infinity;
     const used = stepsOfStages(run, approvedAt).find((step) => isApproved(step) && !again.has(step.plan.id));
     const followsAgentsWork = earlier.some(
-      ({ plan, status }) => plan.stage > approvedAt && !plan.task && status === "completed",
+      ({ plan, status }) => plan.stage > approvedAt && !plan.task && !plan.forEach && status === "completed",
     );
     if (!used || (isDeclared && followsAgentsWork)) continue;
     const approval = quote(used.plan.id);
@@ -32,7 +33,7 @@ export function reusedApproval(run: Run, repeated: Step[], isDeclared: boolean):
 export function approvalToActOn(run: Run, { plan, attempt, takeovers, resealed }: Step): Step | undefined {
   const isUntried = attempt === 1 && takeovers === undefined && !resealed;
   if (!run.code?.lastApproved || !isUntried || stepsOfStages(run, plan.stage).length > 1) return undefined;
-  const previous = stepsOfStages(run, 0, plan.stage).findLast(({ status }) => status === "completed");
+  const previous = lastDoneBefore(run, plan.stage);
   const isApproval = ({ verdict, plan }: Step): boolean => verdict?.kind === "approved" && !plan.commit;
   return previous && stepsOfStages(run, previous.plan.stage).every(isApproval) ? previous : undefined;
 }

@@ -2,7 +2,8 @@
 import { listNames, quote } from "../base/text.ts";
 import type { Command } from "./commands.ts";
 import type { Draft } from "./draft.ts";
-import type { PlanStep } from "./plan.ts";
+import { stepsOfLoop } from "./loops.ts";
+import { globsOf, type PlanStep } from "./plan.ts";
 import { type Refusal, refuse } from "./refusal.ts";
 import { type Run, type Step, stepsOfStages } from "./run.ts";
 
@@ -24,8 +25,17 @@ export function refuseOtherTree(cited: string | undefined, tree: string | undefi
 
 /** A group has one diff, which ends with the last of its steps to end. */
 export function changesOf(run: Run, step: Step): Step["changes"] {
+  if (step.inserted) return changesOfLoop(run, step);
   const lists = stepsOfStages(run, step.plan.stage).flatMap(({ changes }) => changes ?? []);
   return step.changes && lists.reduce((latest, other) => (other.number > latest.number ? other : latest));
+}
+
+/** It lists each file that any of its steps changed, as the last of those left it. */
+function changesOfLoop(run: Run, loop: Step): Step["changes"] {
+  const lists = stepsOfLoop(run, loop).flatMap(({ changes }) => changes ?? []);
+  const files = new Map(lists.flatMap(({ files }) => files.map((file) => [file.path, file])));
+  const [first, last] = [lists[0], lists.at(-1)];
+  return first && last && { ...last, from: first.from, files: [...files.values()] };
 }
 
 export function countOf({ files, more = 0 }: { files: unknown[]; more?: number }): number {
@@ -33,5 +43,5 @@ export function countOf({ files, more = 0 }: { files: unknown[]; more?: number }
 }
 
 export function coversNothing(step: PlanStep, gate: "protect" | "recheck", cwd: string): string {
-  return `The ${gate} of ${quote(step.id)} covers no file in ${cwd}: nothing matches ${listNames(step[gate] ?? [], "or")}.`;
+  return `The ${gate} of ${quote(step.id)} covers no file in ${cwd}: nothing matches ${listNames(globsOf(step[gate]), "or")}.`;
 }

@@ -53,6 +53,8 @@ export interface Pattern {
   /** What lies below it. Empty for all of it. */
   glob: string;
   excludes?: boolean;
+  /** The project's list that it is from. What such a list leaves out, another entry may still cover. */
+  list?: string;
   /** No checkpoint shows these files, so they are read from the disk. */
   onDisk?: boolean;
 }

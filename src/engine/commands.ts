@@ -97,6 +97,8 @@ export interface Settle {
   claim: number;
   outcome: Outcome;
   findings?: Findings;
+  /** Only for a step with `on_failure`. */
+  drift?: Drift;
 }
 
 /** Whatever touches the world happens outside the engine, and comes back in as one of these. */

@@ -4,12 +4,12 @@ import { recordCheckpoint } from "./code-commands.ts";
 import type { Command } from "./commands.ts";
 import { Draft } from "./draft.ts";
 import type { RunEvent } from "./events.ts";
-import { endRun } from "./flow.ts";
 import { forgetOrphans, noteOrphans } from "./orphans.ts";
 import { judge } from "./person-commands.ts";
 import type { Refusal } from "./refusal.ts";
 import { type Actor, activeSteps, awaitsOutputs, hasEnded, type Instant, idsOf, type Run } from "./run.ts";
 import { claimTasks, settle, start, startChild, takeOver, timeOut } from "./server-commands.ts";
+import { endRun } from "./starting.ts";
 
 /** Enough to see what an agent tried, too few for one to fill a disk with. */
 const RECORDED_REFUSALS = 100;

@@ -1,5 +1,6 @@
 import type { Json, JsonObject } from "../base/json.ts";
 import type { ChangeList, CheckFiles, Checkpoint, Code, FinalCode, Repository, Review, Seal, Seals } from "./code.ts";
+import type { PlanStep } from "./plan.ts";
 import type { Refusal } from "./refusal.ts";
 import type {
   Actor,
@@ -73,8 +74,11 @@ export type Fact =
   | { type: "runRewound"; to: string; by: Actor; reason?: string }
   | { type: "runMoved"; cwd: string; repository?: Repository }
   | ({ type: "runEnded"; status: EndStatus } & Ending)
-  /** `to` is empty when the jump was dropped. */
-  | { type: "jumpTaken"; from: string[]; to: string[] }
+  /** `to` is empty when the jump was dropped. `laps` are the routes that it counts against. */
+  | { type: "jumpTaken"; from: string[]; to: string[]; laps?: string[] }
+  | { type: "stepsInserted"; step: string; list: Json[]; steps: PlanStep[] }
+  /** The steps that this loop had inserted. All of them are pending. */
+  | { type: "stepsRemoved"; step: string }
   | ({ type: "stepStarted"; ticket: number; attempt: number } & Address & Start)
   | { type: "stepNoted"; step: string; note: Json; client?: Client }
   | ({
@@ -127,6 +131,8 @@ const EVENT_TYPES: Record<RunEvent["type"], true> = {
   stepWaived: true,
   stepsSkipped: true,
   stepsReset: true,
+  stepsInserted: true,
+  stepsRemoved: true,
   stepsCancelled: true,
   filesSealed: true,
   filesProtected: true,

@@ -1,6 +1,7 @@
 // The part of `evolve` that keeps track of checkpoints.
 import type { Code, StepCode } from "./code.ts";
 import type { CodeFact } from "./events.ts";
+import { currentLoop } from "./loops.ts";
 import { activeSteps, awaitsApproval, findStep, isActive, type Run, type Step } from "./run.ts";
 
 type Patch = (step: string, fields: StepCode) => void;
@@ -17,12 +18,12 @@ export function evolveCode(run: Run, event: CodeFact, patch: Patch): void {
       const { checkpoint, number, final = code.final, unstored = code.unstored } = event;
       const first = code.first ?? checkpoint;
       run.code = { ...code, taken: number, first, latest: checkpoint, isBehind: false, unlisted: [], final, unstored };
-      for (const step of activeSteps(run)) patch(step.plan.id, begun(step, { ...checkpoint, number }));
+      for (const step of underWay(run)) patch(step.plan.id, begun(step, { ...checkpoint, number }));
       return;
     }
     case "checkpointMissed":
       run.code = { ...code, isBehind: false, unlisted: [], missed: event.reason };
-      for (const step of activeSteps(run)) patch(step.plan.id, begun(step, null));
+      for (const step of underWay(run)) patch(step.plan.id, begun(step, null));
       return;
     case "filesChanged": {
       const { step, ticket, from, to, files, more, sinceStart = { from, to, files, more } } = event;
@@ -48,6 +49,12 @@ export function noteBoundary(run: Run, before: Step, after: Step, isNewAttempt: 
   const ended = isActive(before) ? [{ step: before.plan.id, ticket, from: attemptStart ?? undefined }] : [];
   const others = run.code.unlisted.filter((attempt) => attempt.ticket !== ticket || ended.length === 0);
   run.code = { ...run.code, isBehind: true, unlisted: [...others, ...ended] };
+}
+
+/** A loop begins with its first item. */
+function underWay(run: Run): Step[] {
+  const loop = currentLoop(run);
+  return loop ? [loop, ...activeSteps(run)] : activeSteps(run);
 }
 
 function begun({ attemptStart, start }: Step, checkpoint: StepCode["start"]): StepCode {

@@ -2,10 +2,12 @@ import { sizeOf } from "../base/json.ts";
 import { merged } from "../base/merged.ts";
 import type { RunEvent } from "./events.ts";
 import { evolveCode, newCode, noteBoundary } from "./evolve-code.ts";
+import { splice } from "./evolve-loops.ts";
 import { formatOf } from "./format.ts";
 import { layoutOf, type PlanStep } from "./plan.ts";
 import {
   type Address,
+  type Comment,
   findStep,
   findWork,
   type Instant,
@@ -28,7 +30,7 @@ export function newRun(origin: Origin, at: Instant): Run {
     changes: 0,
     phase: "queued",
     stage: 0,
-    steps: origin.plan.steps.map((plan) => merged(pending({ step: plan.id }, plan), { visits: 0 })),
+    steps: origin.plan.steps.map(newStep),
     done: 0,
     createdAt: at,
     updatedAt: at,
@@ -37,6 +39,8 @@ export function newRun(origin: Origin, at: Instant): Run {
     orphans: [],
     code: origin.repository && newCode(),
     addedByChecks: {},
+    laps: {},
+    comments: [],
     tickets: 0,
     claims: 0,
     refusals: 0,
@@ -107,6 +111,20 @@ export class Evolution {
         return;
       case "jumpTaken":
         for (const step of event.from) this.#patch({ step }, { heldJump: undefined });
+        for (const lap of event.laps ?? []) run.laps = { ...run.laps, [lap]: (run.laps[lap] ?? 0) + 1 };
+        run.comments = run.comments.map((each) =>
+          event.from.includes(each.step) ? { ...each, sentTo: event.to } : each,
+        );
+        return;
+      case "stepsInserted":
+        splice(run, this.#step(event.step), event.steps.map(newStep));
+        this.#patch(event, { inserted: { list: event.list, steps: event.steps.length } });
+        run.outputSize += sizeOf(event.steps);
+        return;
+      case "stepsRemoved":
+        splice(run, this.#step(event.step), []);
+        this.#patch(event, { inserted: undefined });
+        run.comments = run.comments.filter(({ step }) => findStep(run, step));
         return;
       case "stepStarted":
         this.#start(event);
@@ -136,6 +154,7 @@ export class Evolution {
           tree: checkpoint?.tree,
         } as const;
         this.#patch(event, { ...accepted(event), verdict: approval, reason: undefined, atStake: undefined });
+        this.#keepComment(event, "approved");
         return;
       }
       case "commitHeld":
@@ -148,6 +167,7 @@ export class Evolution {
         const verdict = { kind: "waived", by: event.by, comment: event.comment } as const;
         run.resumedAt = at;
         this.#patch(event, { ...ended("completed", at), verdict, verified: false, heldJump: undefined });
+        this.#keepComment(event, "waived");
         return;
       }
       case "stepsSkipped":
@@ -158,8 +178,8 @@ export class Evolution {
         return;
       case "stepsReset":
         for (const id of event.steps) {
-          const { address, plan, visits } = this.#step(id);
-          this.#put(merged(pending(address, plan), { visits }));
+          const { address, plan, visits, inserted } = this.#step(id);
+          this.#put(merged(pending(address, plan), { visits, inserted }));
         }
         return;
       case "stepsCancelled":
@@ -231,7 +251,8 @@ export class Evolution {
 
   #start(event: RunEvent & { type: "stepStarted" }): void {
     const { step: id, item, ticket, attempt, cause, feedback, retry, reseals, at } = event;
-    const { address, plan, status, visits, seals, hashes, start, output, lastOutput, startedAt } = this.#step(id);
+    const before = this.#step(id);
+    const { address, plan, status, visits, seals, hashes, start, output, lastOutput, startedAt } = before;
     this.run.tickets = ticket;
     this.run.stage = plan.stage;
     const started = { status: "running", ticket, attempt, retry, startedAt: at } as const;
@@ -241,7 +262,8 @@ export class Evolution {
       );
       return;
     }
-    const visit = attempt === 1 ? { visits: visits + 1 } : { visits, startedAt };
+    const visit =
+      attempt === 1 ? { visits: visits + 1 } : { visits, startedAt, firstFeedback: firstFeedbackOf(before) };
     const kept = {
       seals: reseals ? undefined : seals,
       hashes: reseals ? undefined : hashes,
@@ -249,6 +271,11 @@ export class Evolution {
       lastOutput: output === undefined ? lastOutput : output,
     };
     this.#put({ address, plan, ...started, ...visit, ...kept, cause, feedback, resealed: reseals }, true);
+  }
+
+  #keepComment({ step, comment: text }: { step: string; comment?: string }, kind: Comment["kind"]): void {
+    if (text?.trim())
+      this.run.comments = [...this.run.comments.filter((each) => each.step !== step), { step, kind, text }];
   }
 
   #patch({ step, item }: Address, fields: Partial<Step>): void {
@@ -295,6 +322,15 @@ const WAITING: Partial<Work> = { status: "waiting", claim: undefined, committing
 /** Of work that has passed its gates. */
 function accepted({ awaitsCommit, at }: { awaitsCommit?: boolean; at: Instant }): Partial<Work> {
   return awaitsCommit ? { status: "running", committing: true, claim: undefined } : ended("completed", at);
+}
+
+/** The comment on an approval is left out, since that stays by itself. */
+function firstFeedbackOf({ attempt, cause, feedback, firstFeedback }: Step): string | undefined {
+  return attempt > 1 ? firstFeedback : cause === "approval" ? undefined : feedback;
+}
+
+function newStep(plan: PlanStep): Step {
+  return merged(pending({ step: plan.id }, plan), { visits: 0 });
 }
 
 function pending(address: Address, plan: PlanStep): Work {

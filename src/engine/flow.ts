@@ -1,55 +1,33 @@
-// How a run moves once a command has been accepted: starting, restarting, jumping and ending.
+// Where a run goes once a step has ended: onwards, along a jump or a route, or to its end.
 
 import { asText } from "../base/json.ts";
 import { clip, listNames, quote } from "../base/text.ts";
+import type { Drift } from "./commands.ts";
 import type { Draft } from "./draft.ts";
 import type { Start } from "./events.ts";
-import { againstRepeating, findTarget, stepsToReset, stepsToRestart, type Target } from "./jumps.ts";
-import { layoutOf } from "./plan.ts";
 import {
-  activeSteps,
-  type Ending,
-  type EndStatus,
-  findStep,
-  idsOf,
-  isActive,
-  type Run,
-  type Step,
-  stepsOfStages,
-  type Work,
-} from "./run.ts";
+  againstDroppingRoute,
+  againstLap,
+  againstRepeating,
+  againstResealing,
+  countedLap,
+  findExactly,
+  stepsToReset,
+  type Target,
+} from "./jumps.ts";
+import { layoutOf } from "./plan.ts";
+import { holdsRoute, type Router } from "./routes.ts";
+import { activeSteps, findStep, idsOf, isActive, type Run, type Step, stepsOfStages } from "./run.ts";
+import { endRun, restart, startSteps } from "./starting.ts";
 
 /** Shared between the reports that explain a jump back. The history has them whole. */
 const FEEDBACK_CHARACTERS = 100_000;
-/** Shared between the steps that start together, since each stores its own copy. */
-const STORED_FEEDBACK_CHARACTERS = 2 * 1024 * 1024;
 
-export function startAttempt(draft: Draft, { address }: Work, attempt: number, why: Start = {}): void {
-  draft.emit({ type: "stepStarted", ...address, ticket: draft.run.tickets + 1, attempt, ...why });
-}
-
-export function startSteps(draft: Draft, steps: Step[], { cause, feedback, reseals }: Start = {}): void {
-  const why = { cause, feedback: feedback && clip(feedback, Math.ceil(STORED_FEEDBACK_CHARACTERS / steps.length)) };
-  for (const step of steps) {
-    const unmet = step.plan.needs?.find(
-      (need) => need.required && findStep(draft.run, need.step)?.status !== "completed",
-    );
-    if (unmet) {
-      const reason = `It needs ${quote(unmet.step)}, which did not succeed.`;
-      draft.emit({ type: "stepsSkipped", steps: [step.plan.id], reason });
-    } else {
-      // Work that was accepted is the new starting point. Unfinished work is not, or a restart would get round a gate.
-      const wasAccepted = step.status === "completed" && Boolean(step.seals ?? step.hashes);
-      startAttempt(draft, step, 1, { ...why, reseals: reseals || wasAccepted || undefined });
-    }
-  }
-}
-
-export function restart(draft: Draft, target: Target, why: Start): void {
-  const later = stepsToReset(draft.run, target);
-  const restarting = stepsToRestart(draft.run, target);
-  if (later.length > 0) draft.emit({ type: "stepsReset", steps: idsOf(later) });
-  startSteps(draft, restarting, why);
+/** A jump that is ready to be taken. Without a `router`, the agent asked for it. */
+interface Jump {
+  from: Step;
+  target: Target;
+  router?: Router;
 }
 
 /** Moves on for as long as the current stage has nothing left to do. */
@@ -63,94 +41,154 @@ export function advance(draft: Draft): void {
     if (failed) endRun(draft, "failed", { reason: `${quote(failed.plan.id)} failed: ${failed.reason}` });
     else if (stage.some((step) => step.heldJump !== undefined)) takeHeldJumps(draft, stage);
     else if (run.stage + 1 < layoutOf(run.plan).stageStarts.length) {
-      startSteps(draft, stepsOfStages(run, run.stage + 1), commentsOn(stage));
+      startSteps(draft, stepsOfStages(run, run.stage + 1), handedOnBy(stage));
     } else if (run.plan.kind === "steps") endRun(draft, "completed", {});
     else return;
   }
 }
 
-/** Carries out what follows from a step that has just completed, including a jump that it asked for. */
+/** Carries out what follows from a step that has just completed, including a jump that it holds. */
 export function moveOn(draft: Draft, id: string): void {
   const step = findStep(draft.run, id);
-  const target = step && heldTarget(draft.run, step);
-  if (step && target?.stage === step.plan.stage) {
-    // In a group, those still at work just carry on.
-    const finished = { ...target, steps: target.steps.filter((other) => !isActive(other)) };
-    const steps = isStillAllowed(draft, finished, [step]) ? finished.steps : [];
-    draft.emit({ type: "jumpTaken", from: [id], to: idsOf(steps) });
-    startSteps(draft, steps, reportsOf([step], [step]));
-  } else if (target && activeSteps(draft.run).length > 0) {
+  const [jump] = step ? heldBy(draft.run, [step]) : [];
+  if (jump && jump.target.stage === step?.plan.stage) jumpWithinStage(draft, jump);
+  else if (jump && activeSteps(draft.run).length > 0) {
     const others = listNames(idsOf(activeSteps(draft.run)));
     draft.notices.push(
-      `The jump to ${quote(target.name)} is held until the group completes, which waits for ${others}.`,
+      `The jump to ${quote(jump.target.name)} is held until the group completes, which waits for ${others}.`,
     );
   }
   advance(draft);
 }
 
-export function endRun(draft: Draft, status: EndStatus, ending: Ending): void {
-  const active = activeSteps(draft.run);
-  for (const step of active) abandonItems(draft, step, "The run ended.");
-  if (active.length > 0) draft.emit({ type: "stepsCancelled", steps: idsOf(active) });
-  draft.emit({ type: "runEnded", status, ...ending });
-}
-
-export function abandonItems(draft: Draft, { loop, plan }: Step, reason: string): void {
-  const items = loop?.items.flatMap((item, index) => (isActive(item) || item.status === "pending" ? index : [])) ?? [];
-  if (items.length > 0) draft.emit({ type: "itemsSkipped", step: plan.id, items, reason });
-}
-
-/** Of the jumps that a finished stage holds, those to the earliest stage are taken. */
-function takeHeldJumps(draft: Draft, stage: Step[]): void {
+/** For a step that has failed for the last time. The run goes back along its `on_failure` if it may, or else fails. */
+export function giveUp(draft: Draft, id: string, reason: string, drift?: Drift): void {
   const { run } = draft;
-  const from = run.stage;
-  const jumping = stage.filter((step) => step.heldJump !== undefined);
-  const targets = [...new Map(jumping.map((step) => [step.heldJump, step])).values()]
-    .flatMap((step) => heldTarget(run, step) ?? [])
-    .filter((target) => target.stage > from || isStillAllowed(draft, target, jumping))
-    .sort((a, b) => a.stage - b.stage);
-  const [earliest] = targets;
-  const steps = [...new Set(targets.flatMap((target) => (target.stage === earliest?.stage ? target.steps : [])))];
-  draft.emit({ type: "jumpTaken", from: idsOf(jumping), to: idsOf(steps) });
-  if (!earliest) return;
-  if (earliest.stage < from) {
-    restart(draft, { ...earliest, steps }, reportsOf(jumping, stage));
+  const from = findStep(run, id) as Step;
+  const { onFailure, stage } = from.plan;
+  const target = onFailure === undefined ? undefined : findExactly(run, onFailure, stage);
+  const objection =
+    target && (againstLap(run, from, "on_failure", target) ?? againstResealing(stepsToReset(run, target), drift));
+  if (!target || objection) {
+    endRun(draft, "failed", { reason: objection ? `${reason}\n${objection}` : reason });
     return;
   }
-  const passed = idsOf(stepsOfStages(run, from + 1, earliest.stage));
-  if (passed.length > 0) {
-    draft.emit({ type: "stepsSkipped", steps: passed, reason: `The run jumped to ${quote(earliest.name)}.` });
-  }
-  startSteps(draft, stepsOfStages(run, earliest.stage), commentsOn(stage));
-}
-
-function heldTarget(run: Run, { heldJump, plan }: Step): Target | undefined {
-  return heldJump === undefined ? undefined : findTarget(run, heldJump, plan.stage);
-}
-
-/** A jump was allowed when it was asked for, but the run may have changed while it waited. */
-function isStillAllowed(draft: Draft, target: Target, jumping: Step[]): boolean {
-  const isDeclared = jumping.some(({ plan }) => plan.next?.includes(target.name));
-  const reason = againstRepeating(draft.run, target, isDeclared);
-  if (reason) draft.notices.push(`The jump to ${quote(target.name)} was dropped: ${reason}`);
-  return !reason;
-}
-
-function reportsOf(jumping: Step[], stage: Step[]): Start {
-  const share = Math.ceil(FEEDBACK_CHARACTERS / stage.length);
-  const reports = [...new Set([...jumping, ...stage])].map(({ plan, output, verdict }) => {
-    const comment = verdict?.comment ? `\nA person added: ${verdict.comment}` : "";
-    return `${quote(plan.id)} reported: ${clip(asText(output ?? ""), share)}${comment}`;
-  });
-  return { cause: "jump", feedback: reports.join("\n\n") };
-}
-
-function commentsOn(stage: Step[]): Start {
-  const comments = stage.flatMap(({ verdict }) => (verdict?.kind === "approved" && verdict.comment) || []);
-  return comments.length > 0 ? { cause: "approval", feedback: comments.join("\n\n") } : {};
+  const routes = heldBy(run, stepsOfStages(run, stage).filter(holdsRoute)).filter(
+    (jump) => jump.from.status === "completed" && !againstLap(run, jump.from, "route", jump.target),
+  );
+  const jumps: Jump[] = [{ from, target, router: "on_failure" }, ...routes];
+  takeEarliest(draft, jumps, [from, ...routes.map((jump) => jump.from)]);
+  draft.notices.push(`${quote(id)} failed, so the run has gone back.`);
+  advance(draft);
 }
 
 /** An optional dependency on a block says that the workflow expects it to fail sometimes. */
 export function isTolerated(run: Run, { plan }: Step): boolean {
   return layoutOf(run.plan).tolerated.has(plan.id);
+}
+
+function heldBy(run: Run, steps: Step[]): Jump[] {
+  // The steps of a large group mostly name the same target.
+  const targets = new Map<string, Target | undefined>();
+  return steps.flatMap((from): Jump | [] => {
+    const { heldJump: name, plan } = from;
+    if (name === undefined) return [];
+    const target = targets.get(name) ?? findExactly(run, name, plan.stage);
+    targets.set(name, target);
+    return target ? { from, target, router: plan.route && "route" } : [];
+  });
+}
+
+/** In a group, those still at work just carry on. */
+function jumpWithinStage(draft: Draft, jump: Jump): void {
+  if (failsPastLimit(draft, jump)) return;
+  const { from, target, router } = jump;
+  const finished = { ...target, steps: target.steps.filter((other) => !isActive(other)) };
+  const steps = router || isStillAllowed(draft, finished, [from]) ? finished.steps : [];
+  draft.emit({ type: "jumpTaken", from: [from.plan.id], to: idsOf(steps), laps: lapsIn([jump]) });
+  startSteps(draft, steps, reportsOf([from]));
+}
+
+function takeHeldJumps(draft: Draft, stage: Step[]): void {
+  const here = draft.run.stage;
+  const held = heldBy(draft.run, stage);
+  const routes = held.filter(({ router }) => router);
+  if (routes.some((jump) => failsPastLimit(draft, jump))) return;
+  const jumping = held.map(({ from }) => from);
+  const asked = new Map(held.flatMap((jump) => (jump.router ? [] : [[jump.target, jump]])));
+  // The agent's jump forwards gives way to a route. One backwards does not, since the route's step is then done again.
+  const allowed = [...asked.values()].filter(({ target }) =>
+    target.stage > here ? routes.length === 0 : isStillAllowed(draft, target, jumping),
+  );
+  takeEarliest(draft, [...routes, ...allowed], jumping);
+}
+
+/** Of several jumps, those to the earliest stage are taken. */
+function takeEarliest(draft: Draft, jumps: Jump[], jumping: Step[]): void {
+  const { run } = draft;
+  const [here, stage] = [run.stage, stepsOfStages(run, run.stage)];
+  const [earliest] = jumps.toSorted((a, b) => a.target.stage - b.target.stage);
+  const steps = [
+    ...new Set(jumps.flatMap(({ target }) => (target.stage === earliest?.target.stage ? target.steps : []))),
+  ];
+  draft.emit({ type: "jumpTaken", from: idsOf(jumping), to: idsOf(steps), laps: lapsIn(jumps) });
+  if (!earliest) return;
+  const { target, router } = earliest;
+  const reports = reportsOf([...jumping, ...stage.filter(({ status }) => status === "completed")]);
+  if (target.stage < here) {
+    restart(draft, { ...target, steps }, reports);
+    return;
+  }
+  const passed = idsOf(stepsOfStages(run, here + 1, target.stage));
+  if (passed.length > 0) {
+    draft.emit({ type: "stepsSkipped", steps: passed, reason: `The run jumped to ${quote(target.name)}.` });
+  }
+  startSteps(draft, stepsOfStages(run, target.stage), router ? reports : handedOnBy(stage));
+}
+
+/** The run may have changed while a route waited. It is never dropped, so then its step fails. */
+function failsPastLimit(draft: Draft, { from, target, router }: Jump): boolean {
+  const reason = router && againstLap(draft.run, from, router, target);
+  if (!reason) return false;
+  draft.emit({ type: "stepFailed", ...from.address, output: from.output ?? null, reason });
+  giveUp(draft, from.plan.id, `${quote(from.plan.id)} failed. ${reason}`);
+  return true;
+}
+
+/** A jump was allowed when it was asked for, but the run may have changed while it waited. */
+function isStillAllowed(draft: Draft, target: Target, jumping: Step[]): boolean {
+  const isDeclared = jumping.some(({ plan }) => plan.next?.includes(target.name));
+  const reason = againstRepeating(draft.run, target, isDeclared) ?? againstDroppingRoute(target.steps);
+  if (reason) draft.notices.push(`The jump to ${quote(target.name)} was dropped: ${reason}`);
+  return !reason;
+}
+
+function lapsIn(jumps: Jump[]): string[] | undefined {
+  const laps = jumps.flatMap(({ from, router, target }) => (router && countedLap(from.plan, router, target)) ?? []);
+  return laps.length > 0 ? laps : undefined;
+}
+
+function reportsOf(steps: Step[]): Start {
+  const reporting = [...new Set(steps)];
+  const share = Math.ceil(FEEDBACK_CHARACTERS / reporting.length);
+  const reports = reporting.map(({ plan, status, output, reason, verdict }) => {
+    const comment = verdict?.comment ? `\nA person added: ${verdict.comment}` : "";
+    const [verb, text] =
+      status === "failed" ? ["failed", failureOf(output, reason)] : ["reported", asText(output ?? "")];
+    return `${quote(plan.id)} ${verb}: ${clip(text, share)}${comment}`;
+  });
+  return { cause: "jump", feedback: reports.join("\n\n") };
+}
+
+function failureOf(output: Step["output"], reason: string | undefined): string {
+  const told = asText(output ?? "");
+  return reason === undefined || !told ? (reason ?? told) : `${reason}\nIts output: ${told}`;
+}
+
+/** A loop has no work of its own, so what it was told is for the step after it. */
+function handedOnBy(stage: Step[]): Start {
+  const loop = stage.find(({ inserted }) => inserted);
+  if (loop) return { cause: loop.cause, feedback: loop.feedback };
+  const comments = stage.flatMap(({ verdict }) => (verdict?.kind === "approved" && verdict.comment) || []);
+  return comments.length > 0 ? { cause: "approval", feedback: comments.join("\n\n") } : {};
 }

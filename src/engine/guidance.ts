@@ -32,13 +32,13 @@ export function whileNotReporting(run: Run): string {
   const asking = firstAsking(run);
   if (asking) {
     const how = run.plan.kind === "blocks" ? "resume_workflow" : "report_step_result, with the answer as output";
-    return `${quote(asking.plan.id)} asks a question. Answer it through ${how}.`;
+    return `${quote(asking.plan.id)} asks a question. Answer it through ${how}. If you must ask the user, you may end your turn.`;
   }
   const active = activeSteps(run);
   const held = active.filter(awaitsApproval);
   if (held.length === 0) return `The server is working on ${listNames(idsOf(active))}. To wait, ${WAIT}.`;
   const why = held.flatMap(({ reason }) => reason ?? []).join(" ");
-  return `${why && `${why} `}A person must approve ${listNames(idsOf(held))}, and you must not. Give the user the dashboard link, then ${WAIT}.`;
+  return `${why && `${why} `}A person must approve ${listNames(idsOf(held))}, and you must not. Give the user the dashboard link. You may then end your turn, or ${WAIT}.`;
 }
 
 export function unknownStep(run: Run, id: string, by?: Actor): Refusal {

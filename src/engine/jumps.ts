@@ -3,9 +3,10 @@
 import { listNames, quote } from "../base/text.ts";
 import { reusedApproval } from "./approvals.ts";
 import type { Drift } from "./commands.ts";
-import { isGated } from "./plan.ts";
+import { isGated, layoutOf, type PlanStep } from "./plan.ts";
 import { type Refusal, refuse } from "./refusal.ts";
-import { findStep, idsOf, isActive, type Run, type Step, stepsOfStages } from "./run.ts";
+import { holdsRoute, isSameItem, lapOf, lapsOf, MOST_LAPS, type Router } from "./routes.ts";
+import { findStep, idsOf, isActive, type Run, type Step, stepsOfStages, type Work } from "./run.ts";
 
 /** One step, or all the steps of a group. */
 export interface Target {
@@ -14,12 +15,25 @@ export interface Target {
   steps: Step[];
 }
 
-/** A step's id wins over a group's name. A group name that recurs means its latest use so far, or else its next. */
+/** Within an item or an include, a plain name means its own step. The name of either means its first stage. */
 export function findTarget(run: Run, name: string, fromStage: number): Target | undefined {
+  const prefixes = [...(stepsOfStages(run, fromStage)[0]?.plan.prefixes ?? []), ""];
+  for (const prefix of prefixes) {
+    const target = findExactly(run, prefix + name, fromStage);
+    if (target) return target;
+  }
+  return undefined;
+}
+
+/** A step's id wins over a group's name. A group name that recurs means its latest use so far, or else its next. */
+export function findExactly(run: Run, name: string, fromStage: number): Target | undefined {
   const step = findStep(run, name);
   if (step) return { name, stage: step.plan.stage, steps: [step] };
   const members = run.plan.steps.filter(({ group }) => group === name);
-  const member = members.findLast(({ stage }) => stage <= fromStage) ?? members[0];
+  const member =
+    members.findLast(({ stage }) => stage <= fromStage) ??
+    members[0] ??
+    run.plan.steps.find(({ prefixes }) => prefixes?.includes(`${name}.`));
   return member && { name, stage: member.stage, steps: stepsOfStages(run, member.stage) };
 }
 
@@ -44,10 +58,42 @@ export function stepsToReset(run: Run, target: Target): Step[] {
 /** Why the steps that a restart would do again may not be. `isDeclared` says that a step's `next` names the target. */
 export function againstRepeating(run: Run, target: Target, isDeclared: boolean): string | undefined {
   const steps = [...stepsToRestart(run, target), ...stepsToReset(run, target)];
-  const spent = steps.find(({ visits, plan }) => visits >= (plan.maxVisits ?? Infinity));
+  // A loop that restarts drops its steps, and those of its new items have not started yet.
+  const ids = new Set(idsOf(steps));
+  const staying = steps.filter(({ plan }) => !plan.ofItem || !ids.has(plan.ofItem.loop));
+  const spent = staying.find(({ visits, plan }) => visits >= (plan.maxVisits ?? Infinity));
   if (spent) return `${quote(spent.plan.id)} has started as often as its max_visits of ${spent.plan.maxVisits} allows.`;
   const repeated = steps.filter(({ status }) => status !== "pending");
   return reusedApproval(run, repeated, isDeclared);
+}
+
+/** Why a step's `route` or `on_failure` may not send the run back to its target. */
+export function againstLap(run: Run, { plan }: Work, router: Router, target: Target): string | undefined {
+  if (target.stage > plan.stage) return undefined;
+  const lap = countedLap(plan, router, target);
+  const reason =
+    lap !== undefined && lapsOf(run, lap) >= MOST_LAPS
+      ? `It has done so ${MOST_LAPS} times, which is the limit.`
+      : againstRepeating(run, target, true);
+  return reason && `Its ${router} cannot send the run back to ${quote(target.name)}. ${reason}`;
+}
+
+/** A target with `max_visits` has a limit of its own. */
+export function countedLap(from: PlanStep, router: Router, { stage, steps }: Target): string | undefined {
+  const isCounted = stage <= from.stage && steps.every(({ plan }) => plan.maxVisits === undefined);
+  return isCounted ? lapOf(from, router, steps[0]?.plan) : undefined;
+}
+
+/** Starting a step again would let it take back its verdict. */
+export function againstDroppingRoute(steps: Step[]): string | undefined {
+  const holder = steps.find(holdsRoute);
+  return holder && `${quote(holder.plan.id)} has reported, and its route is still to be taken.`;
+}
+
+/** Resetting a step would seal its protected files afresh, changed as they are. */
+export function againstResealing(steps: Step[], drift: Drift | undefined): string | undefined {
+  const id = idsOf(steps).find((each) => drift?.has(each));
+  return id && `Files that ${quote(id)} protects have changed: ${drift?.get(id)}`;
 }
 
 /** Naming a step that is still at work makes a report a plain success. */
@@ -61,15 +107,17 @@ export function refuseJump(run: Run, from: Step, target: Target, drift: Drift | 
   if (isActiveSibling(from, target) || target.stage === stage + 1) return undefined;
   const finished = target.steps.filter((step) => step === from || !isActive(step));
 
-  const objection = next
-    ? outsideNext(id, next, target)
-    : (againstPolicy(run, stage, target) ?? gateInTheWay(run, stage, target));
+  const objection =
+    leavesItem(from, target) ??
+    (next ? outsideNext(id, next, target) : (againstPolicy(run, stage, target) ?? gateInTheWay(run, stage, target))) ??
+    (target.stage === stage ? againstDroppingRoute(finished) : undefined);
   const reason = objection ?? againstRestart(run, { ...target, steps: finished }, drift, next !== undefined);
-  if (reason === undefined) return undefined;
-  return refuse(
-    "jump_not_allowed",
-    `${reason} Nothing was recorded: report ${quote(id)} again without that next_step_id.`,
-  );
+  return reason === undefined ? undefined : refuseNext(from, reason);
+}
+
+export function refuseNext({ plan }: Step, reason: string): Refusal {
+  const advice = `Nothing was recorded: report ${quote(plan.id)} again without that next_step_id.`;
+  return refuse("jump_not_allowed", `${reason} ${advice}`);
 }
 
 export function refuseAgentRewind(run: Run, target: Target, drift: Drift | undefined): Refusal | undefined {
@@ -80,12 +128,19 @@ export function refuseAgentRewind(run: Run, target: Target, drift: Drift | undef
   const reason =
     run.plan.jumps === "none"
       ? "This workflow allows no going back."
-      : (exhaustedGate(run) ?? againstRestart(run, target, drift, false));
+      : (exhaustedGate(run) ??
+        againstDroppingRoute([...stepsToRestart(run, target), ...stepsToReset(run, target)]) ??
+        againstRestart(run, target, drift, false));
   if (reason === undefined) return undefined;
   return refuse(
     "jump_not_allowed",
     `${reason} A person can still rewind or waive, so tell the user if that is needed.`,
   );
+}
+
+function leavesItem({ plan }: Step, { stage, steps }: Target): string | undefined {
+  const isLeaving = plan.ofItem && stage > plan.stage && !isSameItem(plan, steps[0]?.plan);
+  return isLeaving ? `Every item of ${quote(plan.ofItem?.loop ?? "")} must be done, in order.` : undefined;
 }
 
 function outsideNext(id: string, next: string[], target: Target): string | undefined {
@@ -99,7 +154,9 @@ function againstPolicy({ plan }: Run, fromStage: number, target: Target): string
 }
 
 function gateInTheWay(run: Run, fromStage: number, target: Target): string | undefined {
-  const gate = stepsOfStages(run, fromStage + 1, target.stage).find(({ plan }) => isGated(plan));
+  const gate = stepsOfStages(run, fromStage + 1, target.stage).find(
+    ({ plan }) => isGated(plan) || layoutOf(run.plan).loopsOver.has(plan.id),
+  );
   return (
     gate && `A jump to ${quote(target.name)} would pass ${quote(gate.plan.id)}, which has a gate and must be done.`
   );
@@ -120,9 +177,5 @@ function againstRestart(run: Run, target: Target, drift: Drift | undefined, isDe
     if (gate) return `${quote(target.name)} comes after ${quote(gate.plan.id)}, which has a gate and was skipped.`;
   }
 
-  for (const { plan } of stepsToReset(run, target)) {
-    const changed = drift?.get(plan.id);
-    if (changed) return `Files that ${quote(plan.id)} protects have changed: ${changed}`;
-  }
-  return undefined;
+  return againstResealing(stepsToReset(run, target), drift);
 }

@@ -1,11 +1,17 @@
 // What follows from a success or a failure, whoever produced it.
 
-import { asText, sizeOf } from "../base/json.ts";
+import { asText, type Json, sizeOf } from "../base/json.ts";
 import { quote } from "../base/text.ts";
+import type { Drift } from "./commands.ts";
 import type { Draft } from "./draft.ts";
 import type { Result } from "./events.ts";
-import { abandonItems, advance, endRun, moveOn, startAttempt } from "./flow.ts";
+import { advance, giveUp, moveOn } from "./flow.ts";
+import { againstLap, findExactly } from "./jumps.ts";
+import { faultInList } from "./loops.ts";
+import type { PlanStep } from "./plan.ts";
+import { routeOf } from "./routes.ts";
 import { findStep, type Instant, type Retry, type Run, type Work } from "./run.ts";
+import { abandonItems, startAttempt } from "./starting.ts";
 import { later } from "./time.ts";
 
 /** A process holds a run's outputs in memory. Short ones are always taken, so that a run at the limit can still end. */
@@ -19,8 +25,24 @@ export function hasRoomFor({ outputSize }: Run, { output, inputs }: Partial<Resu
   return size <= ALWAYS_TAKEN || outputSize + size <= OUTPUT_CHARACTERS;
 }
 
-export function succeed(draft: Draft, { address, plan }: Work, result: Result, next?: string): void {
+/** Why a step's route, or a loop over its list, cannot use this output. */
+export function faultInOutput(run: Run, plan: PlanStep, output: Json): string | undefined {
+  const { fault } = routeOf(plan, output);
+  return fault ? `The output of ${quote(plan.id)} chooses no route. ${fault}` : faultInList(run, plan, output);
+}
+
+/** `asked` is the jump that the agent asked for. */
+export function succeed(draft: Draft, work: Work, result: Result & { drift?: Drift }, asked?: string): void {
+  const { address, plan } = work;
   const { output, inputs, client } = result;
+  const next = plan.route ? routeOf(plan, output).target : asked;
+  // Known now, it spares a person an approval that could lead nowhere.
+  const target = plan.route && next !== undefined ? findExactly(draft.run, next, plan.stage) : undefined;
+  const reason = target && againstLap(draft.run, work, "route", target);
+  if (reason) {
+    fail(draft, work, { ...result, reason }, false);
+    return;
+  }
   const gates = { verified: plan.verify && true, awaitsApproval: plan.approval, awaitsCommit: plan.commit };
   draft.emit({ type: "stepSucceeded", ...address, output, inputs, client, heldJump: next, ...gates });
   if (address.item !== undefined) continueLoop(draft, plan.id);
@@ -32,6 +54,7 @@ export function succeed(draft: Draft, { address, plan }: Work, result: Result, n
 interface Failure extends Result {
   reason?: string;
   crashed?: boolean;
+  drift?: Drift;
 }
 
 export function fail(draft: Draft, work: Work, failure: Failure, mayRetry = true): void {
@@ -48,7 +71,7 @@ export function fail(draft: Draft, work: Work, failure: Failure, mayRetry = true
   } else if (draft.run.plan.kind === "blocks") advance(draft);
   else {
     const verdict = `${quote(plan.id)} failed on attempt ${attempt} of ${plan.maxAttempts}.`;
-    endRun(draft, "failed", { reason: reason === undefined ? verdict : `${verdict} ${reason}` });
+    giveUp(draft, plan.id, reason === undefined ? verdict : `${verdict} ${reason}`, failure.drift);
   }
 }
 

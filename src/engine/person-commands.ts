@@ -4,10 +4,11 @@ import { quote } from "../base/text.ts";
 import { refuseOtherTree } from "./code-commands.ts";
 import type { Judge } from "./commands.ts";
 import type { Draft } from "./draft.ts";
-import { abandonItems, advance, moveOn, startSteps } from "./flow.ts";
+import { advance, moveOn } from "./flow.ts";
 import { runEnded, staleTicket, unknownStep } from "./guidance.ts";
 import { type Refusal, refuse } from "./refusal.ts";
 import { awaitsApproval, findStep, hasEnded, isActive, type Step, stepsOfStages } from "./run.ts";
+import { abandonItems, startSteps } from "./starting.ts";
 
 export function judge(draft: Draft, command: Judge): Refusal | undefined {
   const { run } = draft;
@@ -50,6 +51,8 @@ export function judge(draft: Draft, command: Judge): Refusal | undefined {
 }
 
 function refuseState({ type }: Judge, step: Step, inCurrentStage: boolean): Refusal | undefined {
+  if (step.inserted)
+    return refuse("step_not_active", `${quote(step.plan.id)} is a loop. Name a step of one of its items.`);
   const state = `${quote(step.plan.id)} is ${step.status}`;
   if (type !== "waive") {
     return awaitsApproval(step)

@@ -35,19 +35,59 @@ export interface PlanStep extends Gates {
   needs?: { step: string; required: boolean }[];
   /** Present when the server does the step. */
   task?: Task;
+  /** Present when it is a loop, which has no work of its own. */
+  forEach?: ForEach;
+  /** Present when a loop has inserted it. */
+  ofItem?: OfItem;
+  /** What the ids of its includes and its item begin with, innermost first. A plain id is looked for under each. */
+  prefixes?: string[];
+  /** The inputs of the included workflow that it comes from, which it sees in place of the run's. */
+  with?: JsonObject;
+}
+
+export interface ForEach {
+  list: { from: "input" | "step"; name: string; keys: string[] };
+  /** Their stages count from 0. */
+  steps: PlanStep[];
+}
+
+export interface OfItem {
+  loop: string;
+  /** From 1. */
+  number: number;
+  /** What people are shown for the item. */
+  label: string;
+  plainId: string;
 }
 
 interface Gates {
-  verify?: { commands: string[]; timeoutSeconds: number };
-  protect?: string[];
-  recheck?: string[];
+  verify?: { commands: (string | Check)[]; timeoutSeconds: number };
+  protect?: FileEntry[];
+  recheck?: FileEntry[];
   readOnly?: boolean;
   commit?: boolean;
   outputSchema?: JsonObject;
   approval?: boolean;
   next?: string[];
   maxVisits?: number;
+  route?: { key: string; pass: string[]; to: Record<string, string> };
+  onFailure?: string;
 }
+
+/** An entry of `verify` that was written as a map. */
+export interface Check {
+  /** With `use`, it is filled in when the run starts. */
+  run: string;
+  use?: string;
+  /** Where it runs, from the run's folder. */
+  folder?: string;
+  expect?: "failure";
+  contains?: string;
+  message?: string;
+}
+
+/** A glob, or the project's list of that name. Those are filled in when the run starts, with their folder. */
+export type FileEntry = string | { use: string; globs: string[]; folder?: string };
 
 /** The engine never looks inside `inputs`, `condition` or `over`: they are templates, evaluated outside. */
 export interface Task {
@@ -68,8 +108,35 @@ export interface FileOutput {
   unsafe: boolean;
 }
 
-export function isGated({ verify, protect, readOnly, commit, outputSchema, approval, task }: PlanStep): boolean {
-  return Boolean(verify || protect || readOnly || commit || outputSchema || approval || task);
+export function isGated(step: PlanStep): boolean {
+  const { verify, protect, readOnly, commit, outputSchema, approval, route, onFailure, task, forEach } = step;
+  return [verify, protect, readOnly, commit, outputSchema, approval, route, onFailure, task, forEach].some(Boolean);
+}
+
+/** With the steps that each loop would insert. */
+export function allSteps({ steps }: Pick<Plan, "steps">): PlanStep[] {
+  return steps.flatMap((step) => (step.forEach ? [step, ...step.forEach.steps] : step));
+}
+
+/** Changes each of `allSteps`. */
+export function mapSteps(steps: PlanStep[], change: (step: PlanStep) => PlanStep): PlanStep[] {
+  return steps.map(change).map((step) => {
+    const { forEach } = step;
+    return forEach ? { ...step, forEach: { ...forEach, steps: forEach.steps.map(change) } } : step;
+  });
+}
+
+export function commandOf(check: string | Check): string {
+  return typeof check === "string" ? check : check.run;
+}
+
+/** As a reader is shown them: from the run's folder. */
+export function globsOf(entries: FileEntry[] = []): string[] {
+  return entries.flatMap((entry) => {
+    if (typeof entry === "string") return entry;
+    const { globs, folder } = entry;
+    return folder ? globs.map((glob) => glob.replace(/^(!(?!\())?\/?/, (_, not = "") => `${not}${folder}/`)) : globs;
+  });
 }
 
 interface Layout {
@@ -79,6 +146,8 @@ interface Layout {
   rechecked: string[];
   /** The blocks that something depends on optionally. */
   tolerated: Set<string>;
+  /** By step: the loops that run over a list in its output. */
+  loopsOver: Map<string, PlanStep[]>;
 }
 
 const layouts = new WeakMap<Plan, Layout>();
@@ -87,12 +156,14 @@ const layouts = new WeakMap<Plan, Layout>();
 export function layoutOf(plan: Plan): Layout {
   let layout = layouts.get(plan);
   if (!layout) {
-    layout = { positions: new Map(), stageStarts: [], rechecked: [], tolerated: new Set() };
+    layout = { positions: new Map(), stageStarts: [], rechecked: [], tolerated: new Set(), loopsOver: new Map() };
     for (const [position, step] of plan.steps.entries()) {
       layout.positions.set(step.id, position);
       layout.stageStarts[step.stage] ??= position;
       if (step.recheck) layout.rechecked.push(step.id);
       for (const need of step.needs ?? []) if (!need.required) layout.tolerated.add(need.step);
+      const list = step.forEach?.list;
+      if (list?.from === "step") layout.loopsOver.set(list.name, [...(layout.loopsOver.get(list.name) ?? []), step]);
     }
     layouts.set(plan, layout);
   }

@@ -1,12 +1,9 @@
 // Whether the code that a run ended on went through its process.
 import { listNames, quote } from "../base/text.ts";
-import { isGated, type Plan, type PlanStep } from "./plan.ts";
-import { type Evidence, idsOf, passed, type Run, type Step } from "./run.ts";
-
-/** The usual ways in which a shell turns a failure into a pass. Each captures the command that is to fail. */
-const INVERSIONS = [/(?:^|[;&|({\n])\s*!\s+(.*)/g, /(?:^|[;&|({\n])([^;&|({\n]*)&&\s*exit\s+1\b/g];
-/** That one of these finds nothing is a success, as in `! grep TODO src`. */
-const SEARCH = /^\s*((git\s+)?[ef]?grep|rg|test|\[\[?)\s/;
+import { expectsFailure } from "./checks.ts";
+import { gatesOf } from "./gate-list.ts";
+import { allSteps, isGated, type Plan } from "./plan.ts";
+import { idsOf, passed, type Run, type Step } from "./run.ts";
 
 /** What keeps a run from vouching for the files that it ended on. With `required`, it must have had that plan's gates. */
 export function gapsInProof(run: Run, required?: Plan): string[] {
@@ -32,7 +29,7 @@ export function gapsInProof(run: Run, required?: Plan): string[] {
       ? []
       : gapsAtEnd(
           run,
-          steps.filter(({ plan }) => asked.has(plan.id)),
+          steps.filter(({ plan }) => asked.has(plan.ofItem?.loop ?? plan.id)),
         );
   return [...new Set([...gaps, ...missing, ...atItsEnd])];
 }
@@ -40,10 +37,6 @@ export function gapsInProof(run: Run, required?: Plan): string[] {
 /** Whether a tree is the one that the run ended on, but for untracked files that no agent touched. */
 export function isFinal({ code }: Run, tree: string | undefined): boolean {
   return tree !== undefined && code?.final?.equivalents.includes(tree) === true;
-}
-
-export function expectsFailure({ command }: Pick<Evidence, "command">): boolean {
-  return INVERSIONS.some((form) => [...command.matchAll(form)].some(([, inverted = ""]) => !SEARCH.test(inverted)));
 }
 
 /** Those of the last stage that ran checks. */
@@ -75,14 +68,16 @@ function gapsAtEnd(run: Run, steps: Step[]): string[] {
 function missingGates(run: Run, required: Plan): string[] {
   const gated = required.steps.filter(isGated);
   const own = new Map(run.steps.map((step) => [step.plan.id, step]));
-  const waysOf = ({ steps }: Plan): string =>
-    JSON.stringify(steps.flatMap(({ id, next }) => (next ? [[id, next]] : [])));
+  const waysOf = (plan: Plan): string =>
+    JSON.stringify(
+      allSteps(plan).flatMap(({ id, next, route, ofItem }) => (!ofItem && (next || route) ? [[id, next, route]] : [])),
+    );
   return gated.flatMap((wanted, at) => {
     const step = own.get(wanted.id);
     const subject = `${quote(wanted.id)} of ${quote(required.name)}`;
     if (!step) return `The run had no step ${subject}.`;
     const [had, needed] = [gatesOf(step.plan), gatesOf(wanted)];
-    const lacking = Object.keys(needed).filter((key) => needed[key] !== undefined && needed[key] !== had[key]);
+    const lacking = Object.keys(needed).filter((key) => JSON.stringify(needed[key]) !== JSON.stringify(had[key]));
     if (lacking.length > 0) return `The run did not have the ${lacking.join(" and ")} of ${subject}.`;
     const before = gated[at - 1];
     if (before && before.stage < wanted.stage && (own.get(before.id)?.plan.stage ?? -1) >= step.plan.stage)
@@ -90,11 +85,4 @@ function missingGates(run: Run, required: Plan): string[] {
     const wasLetOff = step.status === "skipped" && waysOf(run.plan) !== waysOf(required);
     return wasLetOff ? `The run skipped ${subject} by a jump that the workflow does not have.` : [];
   });
-}
-
-function gatesOf(step: PlanStep): Record<string, string | undefined> {
-  const { verify, protect, recheck, readOnly, commit, outputSchema, approval, maxVisits, task } = step;
-  const gates = { verify: verify?.commands, protect, recheck, commit, approval, type: task };
-  const all = { ...gates, read_only: readOnly, output_schema: outputSchema, max_visits: maxVisits };
-  return Object.fromEntries(Object.entries(all).map(([key, gate]) => [key, gate ? JSON.stringify(gate) : undefined]));
 }

@@ -100,9 +100,22 @@ export interface Run extends Origin {
   code?: Code;
   /** No gate holds these against the agent, for as long as they stay as the checks left them. */
   addedByChecks: CheckFiles;
+  /** How often each `route` and `on_failure` has sent it back. */
+  laps: Record<string, number>;
+  /** The latest on each step. */
+  comments: Comment[];
   tickets: number;
   claims: number;
   refusals: number;
+}
+
+/** What a person said on approving or waiving a step. */
+export interface Comment {
+  step: string;
+  kind: "approved" | "waived";
+  text: string;
+  /** Where the step then jumped to. */
+  sentTo?: string[];
 }
 
 /** A child run that its parent no longer waits for, and that is still to be cancelled. */
@@ -167,6 +180,8 @@ export interface Step extends Work, StepCode {
   visits: number;
   cause?: Cause;
   feedback?: string;
+  /** On a retry: why the run had come back to it. */
+  firstFeedback?: string;
   /** It was started on the files as they then were, whatever had been sealed or approved before. */
   resealed?: boolean;
   note?: Json;
@@ -188,7 +203,10 @@ export interface Step extends Work, StepCode {
   /** Its commit waits for a person, because these files held work of the user's own. */
   atStake?: string[];
   commit?: string;
+  /** Of a block with `for_each`. */
   loop?: Loop;
+  /** Of a step with `for_each`: its items, and how many steps it has inserted for them. */
+  inserted?: { list: Json[]; steps: number };
 }
 
 export interface Evidence {
@@ -202,6 +220,10 @@ export interface Evidence {
   output: string;
   /** The files that it ran on. */
   tree?: string;
+  /** These three are for a check that was written as a map. */
+  met?: boolean;
+  expect?: "failure";
+  contains?: string;
 }
 
 export interface Loop {
@@ -234,8 +256,8 @@ export function isVerified({ verified, lastChecks = [] }: Step): boolean {
   return verified === true && lastChecks.every(passed);
 }
 
-export function passed({ exitCode, timedOut }: Pick<Evidence, "exitCode" | "timedOut">): boolean {
-  return exitCode === 0 && !timedOut;
+export function passed({ met, exitCode, timedOut }: Pick<Evidence, "met" | "exitCode" | "timedOut">): boolean {
+  return met ?? (exitCode === 0 && !timedOut);
 }
 
 export function hasEnded(status: RunStatus): status is EndStatus {
@@ -244,6 +266,11 @@ export function hasEnded(status: RunStatus): status is EndStatus {
 
 export function findStep(run: Run, id: string): Step | undefined {
   return run.steps[layoutOf(run.plan).positions.get(id) ?? -1];
+}
+
+/** As the step `from` means the name: a plain id is that of its own item or include, before it is any other. */
+export function findNear(run: Run, name: string, from: PlanStep | undefined): Step | undefined {
+  return [...(from?.prefixes ?? []), ""].map((prefix) => findStep(run, prefix + name)).find(Boolean);
 }
 
 export function findWork(run: Run, { step, item }: Address): Work | undefined {

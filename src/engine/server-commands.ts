@@ -1,15 +1,16 @@
 // What the server tells the engine about checks and tasks.
 
 import type { Json } from "../base/json.ts";
-import { quote } from "../base/text.ts";
+import { headlineOf, quote } from "../base/text.ts";
 import { approvalToActOn } from "./approvals.ts";
-import type { Command, Outcome, Settle } from "./commands.ts";
+import type { Command, Drift, Outcome, Settle } from "./commands.ts";
 import type { Draft } from "./draft.ts";
 import { isClaimable, isOverdue } from "./due.ts";
-import { advance, endRun, moveOn, restart, startSteps } from "./flow.ts";
-import { continueLoop, fail, hasRoomFor, RUN_IS_FULL, skip, succeed } from "./outcomes.ts";
+import { advance, moveOn } from "./flow.ts";
+import { continueLoop, fail, faultInOutput, hasRoomFor, RUN_IS_FULL, skip, succeed } from "./outcomes.ts";
 import { type Refusal, refuse } from "./refusal.ts";
 import { type Address, findStep, findWork, isServerWork, type Run, stepsOfStages, type Work } from "./run.ts";
+import { endRun, restart, startSteps } from "./starting.ts";
 
 const MOST_TAKEOVERS = 9;
 
@@ -57,7 +58,7 @@ export function startChild(
 }
 
 export function settle(draft: Draft, command: Settle): Refusal | undefined {
-  const { address, claim, outcome: given, findings } = command;
+  const { address, claim, outcome: given, findings, drift } = command;
   const work = claimedWork(draft.run, address, claim);
   if (!work) return dropResult(draft, command);
   const overflows = work.plan.task && "output" in given && !hasRoomFor(draft.run, given);
@@ -67,9 +68,13 @@ export function settle(draft: Draft, command: Settle): Refusal | undefined {
     draft.emit({ type: "checksRan", step: address.step, evidence, watched, added });
   const client = work.claim?.client;
   switch (outcome.kind) {
-    case "succeeded":
-      succeed(draft, work, { ...outcome, client }, work.claim?.jump);
+    case "succeeded": {
+      // An agent's output was held to this when it was reported.
+      const reason = work.plan.task && faultInOutput(draft.run, work.plan, outcome.output);
+      if (reason) fail(draft, work, { ...outcome, reason, drift });
+      else succeed(draft, work, { ...outcome, client, drift }, work.claim?.jump);
       break;
+    }
     case "committed":
       draft.emit({ type: "stepCommitted", step: address.step, commit: outcome.commit });
       moveOn(draft, address.step);
@@ -78,7 +83,7 @@ export function settle(draft: Draft, command: Settle): Refusal | undefined {
       draft.emit({ type: "commitHeld", step: address.step, reason: outcome.reason, atStake: outcome.atStake });
       break;
     case "failed":
-      fail(draft, work, { ...outcome, client });
+      fail(draft, work, { ...outcome, client, drift });
       break;
     case "skipped":
       skip(draft, work, outcome.reason);
@@ -91,7 +96,7 @@ export function settle(draft: Draft, command: Settle): Refusal | undefined {
       draft.emit({ type: "questionAsked", ...address, question: outcome.question, ticket: draft.run.tickets + 1 });
       break;
     case "unmet":
-      return missGate(draft, work, { ...outcome, client });
+      return missGate(draft, work, { ...outcome, client, drift });
     case "failedRun":
       draft.emit({ type: "stepFailed", ...address, output: null, reason: outcome.reason });
       endRun(draft, "failed", { reason: outcome.reason, fatal: outcome.fatal });
@@ -108,7 +113,7 @@ export function settle(draft: Draft, command: Settle): Refusal | undefined {
 }
 
 /** An earlier step's check is not this step's work, so the agent may mend it at no cost. The server cannot. */
-function missGate(draft: Draft, work: Work, unmet: Outcome & { kind: "unmet" }): Refusal | undefined {
+function missGate(draft: Draft, work: Work, unmet: Outcome & { kind: "unmet"; drift?: Drift }): Refusal | undefined {
   const step = findStep(draft.run, work.plan.id);
   const approval = unmet.gate === "approvedFiles" && step && approvalToActOn(draft.run, step);
   if (approval) {
@@ -118,6 +123,7 @@ function missGate(draft: Draft, work: Work, unmet: Outcome & { kind: "unmet" }):
     return undefined;
   }
   if (unmet.gate !== "recheck" || isServerWork(work)) {
+    if (!work.plan.task) draft.notices.push(`${quote(work.plan.id)} was not accepted. ${headlineOf(unmet.reason)}`);
     fail(draft, work, unmet);
     return undefined;
   }

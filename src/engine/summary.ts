@@ -1,5 +1,6 @@
 import { clip } from "../base/text.ts";
 import { needsServer } from "./due.ts";
+import { currentLoop } from "./loops.ts";
 import { ownersOf } from "./ownership.ts";
 import type { Plan } from "./plan.ts";
 import { activeWork, hasEnded, type Instant, type Owner, type Run, type RunStatus, statusOf } from "./run.ts";
@@ -41,8 +42,9 @@ export interface Progress {
   total: number;
 }
 
-export function progressOf({ done, steps }: Run): Progress {
-  return { done, total: steps.length };
+/** A loop's own step counts as done only once its items are. */
+export function progressOf(run: Run): Progress {
+  return { done: run.done - (currentLoop(run) ? 1 : 0), total: run.steps.length };
 }
 
 /** Somebody may still have to act on it, so hooks and servers must be able to find it. */

@@ -16,7 +16,7 @@ import { clip, didYouMean, quote } from "../base/text.ts";
 import type { Client } from "../engine/run.ts";
 import { publicSchema } from "../support/coerce.ts";
 import { VERSION } from "../support/package.ts";
-import { CLIENT_KEY, type Tool } from "./tool.ts";
+import { CLIENT_KEY, CONNECTION_KEY, type Tool } from "./tool.ts";
 import type { Toolbox } from "./toolbox.ts";
 
 /** Claude Code gives up on an HTTP call that is silent for a minute. */
@@ -25,7 +25,7 @@ const PROGRESS_GAP_MS = 100;
 
 interface Call {
   signal: AbortSignal;
-  _meta?: { progressToken?: ProgressToken; [CLIENT_KEY]?: unknown };
+  _meta?: { progressToken?: ProgressToken; [CLIENT_KEY]?: unknown; [CONNECTION_KEY]?: unknown };
   sendNotification(notification: ServerNotification): Promise<void>;
 }
 
@@ -91,7 +91,8 @@ async function callTool(
   };
   const heartbeat = progressToken === undefined ? undefined : setInterval(send, HEARTBEAT_MS);
   try {
-    const { text, structured, isError } = await tool.call(args, { signal: call.signal, progress, client });
+    const connection = String(call._meta?.[CONNECTION_KEY] ?? "");
+    const { text, structured, isError } = await tool.call(args, { signal: call.signal, progress, client, connection });
     return {
       content: [{ type: "text", text }],
       structuredContent: structured as CallToolResult["structuredContent"],

@@ -26,6 +26,8 @@ export function argumentsOf(required: string[], properties: Record<string, Schem
 
 /** The key of `_meta` under which the gateway, which is its servers' only client, names the real one. */
 export const CLIENT_KEY = "stepgate/client";
+/** The same for the client's connection. */
+export const CONNECTION_KEY = "stepgate/connection";
 
 export interface CallContext {
   /** Aborted when the client cancels the call or goes away. */
@@ -33,6 +35,8 @@ export interface CallContext {
   /** Tells a client that asked for progress what is happening. */
   progress(message: string): void;
   client?: Client;
+  /** Tells apart the clients that share a server. */
+  connection: string;
 }
 
 export interface ToolResult {

@@ -3,7 +3,7 @@ import { queryGraph } from "./graph/query.ts";
 import { hitOf, loadMemories } from "./memories.ts";
 import type { Query } from "./request.ts";
 import type { Context, QueryResult } from "./results.ts";
-import type { FullScope } from "./scope.ts";
+import { type FullScope, widened } from "./scope.ts";
 import { searchCommunities } from "./search/communities.ts";
 import { filterOf } from "./search/filter.ts";
 import { searchLanes } from "./search/lane.ts";
@@ -21,7 +21,12 @@ interface Answer {
   retrieved: number[];
 }
 
-export async function answer(tx: Transaction, scope: FullScope, query: Query, embedding?: Embedding): Promise<Answer> {
+export async function answer(
+  tx: Transaction,
+  scope: FullScope,
+  query: Query,
+  { embedding, inWholeWing }: { embedding?: Embedding; inWholeWing: boolean },
+): Promise<Answer> {
   const { mode, limits } = query;
   const now = new Date().toISOString();
   const reply = (parts: Partial<QueryResult>, found: boolean, retrieved: number[] = []): Answer => {
@@ -39,7 +44,10 @@ export async function answer(tx: Transaction, scope: FullScope, query: Query, em
   const { communities, ranking } =
     mode === "communities"
       ? await searchCommunities(search, scope, limit)
-      : { communities: [], ranking: await searchLanes(search, scope, limit, companionRadius(query)) };
+      : {
+          communities: [],
+          ranking: await searchLanes(search, inWholeWing ? widened(scope, 2) : scope, limit, companionRadius(query)),
+        };
   const seqs = ranking.map(({ seq }) => seq);
   const hits = (await loadMemories(tx, seqs)).map((found, at) => ({ ...hitOf(found), rrf_score: ranking[at]?.score }));
   if (mode === "context") return reply({ evidence: [pack(hits, limits.tokens)] }, hits.length > 0);

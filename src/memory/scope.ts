@@ -1,6 +1,8 @@
 import { quote } from "../base/text.ts";
+import type { Settings } from "../support/settings.ts";
 import { Refusal } from "./errors.ts";
 import { digestOf } from "./ids.ts";
+import { PROJECT_TOKEN, projectScope } from "./project-scope.ts";
 import type { Level, Request, Scope } from "./request.ts";
 import { LEVELS } from "./schema.ts";
 import { type NamedScopes, readScopesFile } from "./scopes-file.ts";
@@ -16,12 +18,25 @@ export interface ScopeReport {
   scope_source: Partial<Record<Level, Source>>;
 }
 
-export function resolveScope(request: Request, scopesFile: string): { scope: Scope; report: ScopeReport } {
+export interface ResolvedScope {
+  scope: Scope;
+  report: ScopeReport;
+  /** It came from the built-in token, so a text is looked for in every room of its wing. */
+  isProject: boolean;
+}
+
+export function resolveScope(request: Request, settings: Settings): ResolvedScope {
+  const { scopesFile } = settings.memory;
+  let isProject = false;
   const named = (kind: keyof NamedScopes, field: "scope_token" | "context_id"): Scope | undefined => {
     const name = request[field];
     if (!name) return undefined;
     const scopes = readScopesFile(scopesFile)[kind];
     if (Object.hasOwn(scopes, name)) return scopes[name];
+    if (kind === "tokens" && name === PROJECT_TOKEN) {
+      isProject = true;
+      return projectScope(request.operation, settings);
+    }
     throw new Refusal("SCOPE_UNRESOLVED", `${field} ${quote(name)} is not among the ${kind} in ${scopesFile}.`);
   };
   const sources: [Source, Scope | undefined][] = [
@@ -36,7 +51,7 @@ export function resolveScope(request: Request, scopesFile: string): { scope: Sco
     if (source) [scope[level], scope_source[level]] = [found?.[level], source];
   }
   const resolved_scope = { palace: null, wing: null, room: null, compartment: null, ...scope };
-  return { scope, report: { resolved_scope, scope_source } };
+  return { scope, report: { resolved_scope, scope_source }, isProject };
 }
 
 export function fullScope(scope: Scope, operation: string): FullScope {

@@ -15,7 +15,7 @@ import { answer, countRetrievals } from "./query.ts";
 import { decayScan, pruneCandidates } from "./relevance.ts";
 import { type Maintenance, type Query, type Request, readRequest, type Scope } from "./request.ts";
 import { type ChangeReport, type Changes, type FullResult, NOTHING_CHANGED, type QueryResult } from "./results.ts";
-import { fullScope, resolveScope, type ScopeReport } from "./scope.ts";
+import { fullScope, type ResolvedScope, resolveScope, type ScopeReport } from "./scope.ts";
 import { embedAll } from "./search/vectors.ts";
 import { openStore } from "./store/open.ts";
 import { StoreUnavailable, type Transaction } from "./store/store.ts";
@@ -52,11 +52,11 @@ export class Memory {
     let report: ScopeReport | undefined;
     try {
       const request = readRequest(this.settings.secrets.mask(args));
-      const resolved = resolveScope(request, this.settings.memory.scopesFile);
+      const resolved = resolveScope(request, this.settings);
       report = resolved.report;
       const body =
         request.operation === "query"
-          ? { query: await this.#query(request.query, resolved.scope, options), manage: null }
+          ? { query: await this.#query(request.query, resolved, options), manage: null }
           : { query: null, manage: { ...NOTHING_CHANGED, ...(await this.#manage(request, resolved.scope, options)) } };
       const result: FullResult = { operation: request.operation, ...report, ...body };
       return { ok: true, result, reply: present(result, request) };
@@ -92,11 +92,17 @@ export class Memory {
     await (await this.#store.ifStarted())?.close();
   }
 
-  async #query(query: Query, given: Scope, { signal }: CallOptions): Promise<QueryResult> {
+  async #query(
+    query: Query,
+    { scope: given, isProject }: ResolvedScope,
+    { signal }: CallOptions,
+  ): Promise<QueryResult> {
     const scope = fullScope(given, "query");
     const readsText = query.mode !== "graph" && query.text.trim() !== "";
     const [embedding] = readsText ? await embedAll([query.text], this.settings, this.log, signal) : [];
-    const { result, retrieved } = await this.read((tx) => answer(tx, scope, query, embedding));
+    const { result, retrieved } = await this.read((tx) =>
+      answer(tx, scope, query, { embedding, inWholeWing: isProject }),
+    );
     if (retrieved.length > 0) {
       await (await this.#store())
         .transaction("tally", (tx) => countRetrievals(tx, retrieved))

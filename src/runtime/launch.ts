@@ -1,11 +1,14 @@
 // Turns a loaded workflow into a run that is ready to be stored.
 import { hostname } from "node:os";
 import type { JsonObject } from "../base/json.ts";
-import { quote } from "../base/text.ts";
+import { headlineOf, quote } from "../base/text.ts";
+import { insertionFrom } from "../engine/loops.ts";
+import { allSteps } from "../engine/plan.ts";
 import { type Refusal, refuse } from "../engine/refusal.ts";
 import type { Origin } from "../engine/run.ts";
 import { newRunId } from "../store/run-id.ts";
 import type { Settings } from "../support/settings.ts";
+import { shellWord } from "../support/shell-word.ts";
 import { fillInputs, resolveInputs } from "../workflow/inputs.ts";
 import { checkSize } from "../workflow/limits.ts";
 import { isTrusted } from "../workflow/trust.ts";
@@ -14,8 +17,12 @@ import { maskPlan } from "./masking.ts";
 import type { Launch } from "./runs.ts";
 import { scratchPath } from "./work/scratch.ts";
 
+const TITLE_CHARACTERS = 120;
+
+type Launched = Pick<Workflow, "plan" | "inputs" | "folder">;
 type Details = Partial<Pick<Origin, "id" | "title" | "cwd" | "repository" | "job" | "debug" | "parent">>;
 
+/** The workflow must have been bound to its project. */
 export function launchSteps(
   workflow: Workflow,
   given: JsonObject,
@@ -25,8 +32,8 @@ export function launchSteps(
   const { name, kind } = workflow.plan;
   if (kind !== "steps")
     return refuse("invalid_workflow", `${quote(name)} is a block workflow. Run it with execute_workflow.`);
-  if (!isTrusted(workflow, settings)) return untrusted(name, workflow.file, settings);
-  const committing = workflow.plan.steps.find(({ commit }) => commit);
+  if (!isTrusted(workflow, settings)) return untrusted(name, workflow.file, settings, details.cwd);
+  const committing = allSteps(workflow.plan).find(({ commit }) => commit);
   if (committing && !details.repository)
     return refuse(
       "invalid_workflow",
@@ -38,12 +45,22 @@ export function launchSteps(
     return refuse("invalid_arguments", `${problems.join("\n")}\nStart it again with the right inputs.`);
   // The defaults come from the document, and have not been masked yet.
   const masked = settings.secrets.mask(inputs);
-  const origin = originOf({ ...workflow, plan: fillInputs(workflow, masked) }, masked, details, settings);
-  return { origin, first: { type: "start" } };
+  const plan = fillInputs(workflow, masked);
+  const unfit = plan.steps
+    .map((step) => step.forEach?.list.from === "input" && insertionFrom(undefined, step, masked))
+    .find((insertion) => typeof insertion === "string");
+  if (unfit) return refuse("invalid_arguments", `${unfit}\nStart it again with the right inputs.`);
+  const title = details.title || titleFrom(masked);
+  return { origin: originOf({ ...workflow, plan }, masked, { ...details, title }, settings), first: { type: "start" } };
+}
+
+function titleFrom(inputs: JsonObject): string | undefined {
+  const text = Object.values(inputs).find((value) => typeof value === "string" && value.trim() !== "");
+  return typeof text === "string" ? headlineOf(text, TITLE_CHARACTERS) : undefined;
 }
 
 /** Every execution is a run, even one that lacks its inputs and so fails before its first block. */
-export function launchBlocks(workflow: Workflow, given: JsonObject, details: Details, settings: Settings): Launch {
+export function launchBlocks(workflow: Launched, given: JsonObject, details: Details, settings: Settings): Launch {
   checkSize(given, "inputBytes");
   const id = details.id ?? newRunId();
   const inputs = new Map(Object.entries(given));
@@ -75,20 +92,34 @@ export function launchBlocks(workflow: Workflow, given: JsonObject, details: Det
   return { origin, first: details.job ? undefined : { type: "start" } };
 }
 
-export function untrusted(name: string, file: string | undefined, { cwd }: Settings): Refusal {
-  const how = file
-    ? `run \`stepgate trust ${JSON.stringify(file)}\``
-    : "save it as a file and run `stepgate trust FILE`";
-  const message = `${quote(name)} has the server run commands that no person has trusted. Ask the user to ${how} in ${cwd}, then try again. Do not run that yourself.`;
+export function warnOfMissingTools({ plan, tools = [] }: Workflow, settings: Settings): string[] {
+  const missing = tools.filter((name) => !settings.tools.includes(name));
+  const how = `\`stepgate init --client CLIENT --tools ${[...settings.tools, ...missing].join(",")}\``;
+  return missing.map(
+    (name) =>
+      `${quote(plan.name)} needs the ${name} tools, which WORKFLOWS_TOOLS switches off in this server. Unless another server gives you them, tell the user to run ${how} and restart the client.`,
+  );
+}
+
+/** What `use` stands for can depend on the run's `folder`. */
+export function untrusted(name: string, file: string | undefined, { cwd }: Settings, folder = cwd): Refusal {
+  const command = `stepgate trust ${file ? shellWord(file) : "FILE"}${folder === cwd ? "" : ` --cwd ${shellWord(folder)}`}`;
+  const how = `${file ? "" : "save it as a file and "}run \`${command}\``;
+  const message = `${quote(name)} has the server run commands that no person has trusted, or not with the gates that it has now. Ask the user to ${how} in ${cwd}, then try again. Do not run that yourself.`;
   return refuse("untrusted_commands", message);
 }
 
-function originOf({ plan }: Workflow, inputs: JsonObject, details: Details, { cwd, secrets }: Settings): Origin {
+function originOf(
+  { plan, folder }: Launched,
+  inputs: JsonObject,
+  details: Details,
+  { cwd, secrets }: Settings,
+): Origin {
   return {
     ...details,
     id: details.id ?? newRunId(),
     title: details.title && secrets.maskText(details.title),
-    cwd: details.cwd ?? cwd,
+    cwd: details.cwd ?? folder ?? cwd,
     server: { host: hostname(), cwd },
     inputs,
     plan: maskPlan(plan, secrets),

@@ -1,7 +1,7 @@
-import type { Json } from "../base/json.ts";
+import type { Json, JsonObject } from "../base/json.ts";
 import { merged } from "../base/merged.ts";
 import type { Command, Outcome } from "../engine/commands.ts";
-import type { Plan, Task } from "../engine/plan.ts";
+import { mapSteps, type Plan, type PlanStep, type Task } from "../engine/plan.ts";
 import type { Secrets } from "../support/secrets.ts";
 
 const FREE_TEXT = ["output", "outputs", "inputs", "reason", "comment", "answer", "question", "mismatch"];
@@ -21,13 +21,14 @@ export function maskCommand<Value extends Command | Outcome>(value: Value, secre
 export function maskPlan(plan: Plan, secrets: Secrets): Plan {
   const mask = (text: string | undefined): string | undefined => text && secrets.maskText(text);
   const refer = <Value extends Json>(value: Value): Value => secrets.toReferences(value);
-  const steps = plan.steps.map((step) =>
+  const steps = mapSteps(plan.steps, (step) =>
     merged(step, {
       description: mask(step.description),
       instruction: mask(step.instruction),
       args: mask(step.args),
       outputSchema: step.outputSchema && refer(step.outputSchema),
-      verify: step.verify && refer(step.verify),
+      verify: step.verify && (refer(step.verify as JsonObject) as PlanStep["verify"]),
+      with: step.with && secrets.mask(step.with),
       task: step.task && mapTemplates(step.task, refer),
     }),
   );

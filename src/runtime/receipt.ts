@@ -4,6 +4,7 @@ import type { Run } from "../engine/run.ts";
 import { GitError } from "../git/git.ts";
 import { StorageError } from "../store/storage-error.ts";
 import { isDiskFull, messageOf } from "../support/errors.ts";
+import { UnboundName } from "../workflow/binding.ts";
 import { UnknownWorkflow } from "../workflow/library.ts";
 import { LimitExceeded } from "../workflow/limits.ts";
 import { UnreadableFile } from "../workflow/load.ts";
@@ -38,7 +39,7 @@ export function refusalOf(error: unknown): Refusal {
   if (error instanceof LimitExceeded) return refuse("limit_exceeded", error.message);
   if (error instanceof InvalidDocument)
     return refuse("invalid_workflow", `The workflow is not valid. Mend these and try again:\n${error.message}`);
-  if (error instanceof UnknownWorkflow || error instanceof UnreadableFile)
+  if (error instanceof UnknownWorkflow || error instanceof UnboundName || error instanceof UnreadableFile)
     return refuse("invalid_workflow", error.message);
   throw error;
 }

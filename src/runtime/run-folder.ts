@@ -10,10 +10,11 @@ import { Git } from "../git/git.ts";
 import { commonFolderOf, findWorktree, isSameRepository } from "../git/repository.ts";
 import { isInside } from "../support/paths.ts";
 import { resolvePath, type Settings } from "../support/settings.ts";
+import { projectTop } from "../workflow/project-folders.ts";
 
 /**
  * Where a run's checks will run. An agent that could name any folder could point a trusted `npm test` at one where it
- * passes, so it is the server's own, one below it, or another worktree of the same repository; or one of `roots`.
+ * passes, so it is the server's own, one below it, or any other of the same repository; or one of `roots`.
  */
 export async function resolveRunFolder(
   given: string | undefined,
@@ -24,9 +25,9 @@ export async function resolveRunFolder(
   const path = resolvePath(given, settings);
   if (!(await stat(path).catch(() => undefined))?.isDirectory())
     return refuse("invalid_arguments", `cwd ${quote(given)} is not a folder.`);
-  if (await liesUnder(roots ?? [settings.cwd], path)) return realpath(path);
+  if (await liesUnder(roots ?? [projectTop(settings.cwd, settings.home) ?? settings.cwd], path)) return realpath(path);
   if (!roots && counterpartOf(settings.cwd, path)) return realpath(path);
-  const allowed = roots ? roots.join(" or ") : `${settings.cwd} or another worktree of its repository`;
+  const allowed = roots ? roots.join(" or ") : `${settings.cwd} or elsewhere in its repository`;
   return refuse(
     "invalid_arguments",
     `cwd ${quote(given)} must lie in ${allowed}. Leave it out to use ${settings.cwd}.`,

@@ -11,16 +11,17 @@ import type { RunStore } from "../store/run-store.ts";
 import { lazy } from "../support/lazy.ts";
 import type { Log } from "../support/log.ts";
 import { resolvePath, type Settings } from "../support/settings.ts";
+import { bindToProject, folderOf } from "../workflow/binding.ts";
 import { Library } from "../workflow/library.ts";
 import { checkSize } from "../workflow/limits.ts";
 import { loadWorkflow, loadWorkflowFile } from "../workflow/load.ts";
-import { commandsDigest, isTrusted } from "../workflow/trust.ts";
+import { isTrusted, trustDigest } from "../workflow/trust.ts";
 import type { Workflow } from "../workflow/workflow.ts";
 import type { RunCode } from "./code/run-code.ts";
 import { findMismatch } from "./gates/output-schema.ts";
 import { Housekeeping } from "./housekeeping.ts";
 import type { Jobs } from "./jobs/jobs.ts";
-import { launchSteps, untrusted } from "./launch.ts";
+import { launchSteps, untrusted, warnOfMissingTools } from "./launch.ts";
 import { Patrol } from "./patrol.ts";
 import { type Receipt, receiptOf } from "./receipt.ts";
 import { Reconciler } from "./reconciler.ts";
@@ -95,15 +96,16 @@ export class Runtime {
 
   async load(source: Source): Promise<Workflow> {
     if ("name" in source) return this.library.find(source.name);
-    if ("yaml" in source) return loadWorkflow(source.yaml, BLOCK_TYPES);
-    return loadWorkflowFile(resolvePath(source.path, this.settings), BLOCK_TYPES);
+    const loading =
+      "yaml" in source
+        ? loadWorkflow(source.yaml, BLOCK_TYPES)
+        : loadWorkflowFile(resolvePath(source.path, this.settings), BLOCK_TYPES);
+    return this.library.withIncludes(await loading);
   }
 
-  /** As `load`, with the warnings that need a look at this folder. */
+  /** As `load`, with what needs a look at this project. */
   async validate(source: Source): Promise<Workflow> {
-    const workflow = await this.load(source);
-    const { warnOfUncovered } = await import("./gates/uncovered.ts");
-    return { ...workflow, warnings: [...workflow.warnings, ...(await warnOfUncovered(workflow, this.settings.cwd))] };
+    return (await import("./validation.ts")).validateHere(await this.load(source), this.library, this.settings);
   }
 
   async start(
@@ -120,18 +122,16 @@ export class Runtime {
         ),
       };
     }
-    const cwd = await resolveRunFolder(
-      details.cwd ?? counterpartOf(this.settings.cwd, details.agentCwd),
-      this.settings,
-      roots,
-    );
+    const written = await this.load(source);
+    const usual = counterpartOf(folderOf(written, this.settings), details.agentCwd) ?? written.folder;
+    const cwd = await resolveRunFolder(details.cwd ?? usual, this.settings, roots);
     if (typeof cwd !== "string") return { refusal: cwd };
     const { inputs = {}, title } = details;
-    const workflow = await this.load(source);
+    const workflow = await bindToProject(written, this.settings, cwd);
     const repository = workflow.plan.checkpoints === false ? undefined : await repositoryAt(cwd, this.settings);
     const launch = launchSteps(workflow, inputs, { title, cwd, repository }, this.settings);
     if (isRefusal(launch)) return { refusal: launch };
-    const warnings = await this.#warnOfCompany(cwd);
+    const warnings = [...warnOfMissingTools(workflow, this.settings), ...(await this.#warnOfCompany(cwd))];
     return this.#afterServerSteps({ run: await this.#runs.create(launch), warnings }, caller);
   }
 
@@ -142,7 +142,8 @@ export class Runtime {
     const move = known && cwd ? await resolveMove(known, cwd, this.settings, this.#roots) : {};
     if (isRefusal(move)) return { run: known, refusal: move };
     const receipt = await this.#runs.submit(id, async (run) => {
-      const schema = report.status === "success" && findStep(run, report.step)?.plan.outputSchema;
+      const { outputSchema, onFailure } = findStep(run, report.step)?.plan ?? {};
+      const schema = report.status === "success" && outputSchema;
       return {
         type: "reportStep",
         by: { kind: "agent" },
@@ -151,7 +152,7 @@ export class Runtime {
         ...move,
         strayedTo: cwd === undefined ? counterpartOf(run.cwd, agentCwd) : undefined,
         mismatch: schema ? await findMismatch(schema, report.output, this.settings.secrets) : undefined,
-        drift: report.next === undefined ? undefined : await this.#driftOf({ ...run, ...move.moveTo }),
+        drift: (report.next ?? onFailure) === undefined ? undefined : await this.#driftOf({ ...run, ...move.moveTo }),
       };
     });
     const step = receipt.refusal ? undefined : findStep(receipt.run, report.step);
@@ -240,7 +241,7 @@ export class Runtime {
   async #refuseUntrusted({ plan }: Run): Promise<Refusal | undefined> {
     if (plan.kind === "steps") return undefined;
     const named = (await this.library.catalogue()).workflows.get(plan.name);
-    const file = named && commandsDigest(named.plan) === commandsDigest(plan) ? named.file : undefined;
+    const file = named && trustDigest(named.plan) === trustDigest(plan) ? named.file : undefined;
     return isTrusted({ plan, file }, this.settings) ? undefined : untrusted(plan.name, file, this.settings);
   }
 }

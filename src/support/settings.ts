@@ -18,6 +18,7 @@ export interface Settings {
   databaseUrl: string | undefined;
   templatePaths: string[];
   tools: ToolSetName[];
+  replies: "full" | "brief";
   logLevel: LogLevel;
   logFormat: "text" | "json";
   http: HttpSettings;
@@ -136,6 +137,7 @@ export function readSettings(env: NodeJS.ProcessEnv = process.env, cwd: string =
     databaseUrl,
     templatePaths: list("WORKFLOWS_TEMPLATE_PATHS").map((folder) => resolvePath(folder, { cwd, home })),
     tools: tools.length > 0 ? tools : [...TOOL_SETS],
+    replies: oneOf("WORKFLOWS_REPLIES", ["full", "brief"], text("WORKFLOWS_REPLIES") ?? "full"),
     logLevel: oneOf("WORKFLOWS_LOG_LEVEL", LOG_LEVELS, logLevel),
     logFormat: oneOf("WORKFLOWS_LOG_FORMAT", ["text", "json"], text("WORKFLOWS_LOG_FORMAT") ?? "text"),
     http: checkHttp({

@@ -54,6 +54,8 @@ function namespace(scope: Scope, name: string): Value | undefined {
       return scope.steps && viewSteps(scope.steps);
     case "each":
       return scope.each && fromJson(scope.each);
+    case "item":
+      return scope.item === undefined ? undefined : fromJson(scope.item);
     case "secrets":
       return new Opaque("secrets", { attribute: (secret) => scope.secret(secret), dottedOnly: true });
     case "tmp":

@@ -8,7 +8,7 @@ import { globalFrame } from "./globals.ts";
 import { metered } from "./limits.ts";
 import { jsonText, str } from "./print.ts";
 import type { Scope } from "./scope.ts";
-import { isTemplate, parse } from "./syntax/parse.ts";
+import { isLoneExpression, isTemplate, parse } from "./syntax/parse.ts";
 import { Dict, Undefined, type Value } from "./values.ts";
 
 export { TemplateError } from "./errors.ts";
@@ -52,8 +52,4 @@ function renderString(text: string, scope: Scope, finish: (value: Value) => Json
   } catch (error) {
     throw blame(error, text);
   }
-}
-
-function isLoneExpression(text: string): boolean {
-  return text.startsWith("{{") && text.endsWith("}}") && !/\{\{|\}\}/.test(text.slice(2, -2));
 }

@@ -10,6 +10,8 @@ export interface Scope {
   /** Templates see `scratch_dir` beside these. */
   metadata?: JsonObject;
   each?: { key: string; value: Json; index: number; count: number };
+  /** In a loop of a step workflow. */
+  item?: Json;
   blocks?: BlockTable;
   steps?: { ids(): string[]; output(id: string): Json | undefined };
   readFile(path: string): string;

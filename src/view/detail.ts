@@ -3,6 +3,7 @@
 import type { Json } from "../base/json.ts";
 import type { Seals } from "../engine/code.ts";
 import { decide } from "../engine/decide.ts";
+import { currentLoop } from "../engine/loops.ts";
 import { layoutOf, type Plan } from "../engine/plan.ts";
 import type { Refusal } from "../engine/refusal.ts";
 import {
@@ -19,6 +20,7 @@ import { type RunSummary, summarize } from "../engine/summary.ts";
 import { Room } from "./fit.ts";
 import type { HistoryPage } from "./history.ts";
 import { type RunRow, runRow } from "./listing.ts";
+import { asShown } from "./loops.ts";
 import { type Status, type StepRow, statusView, stepRow } from "./status.ts";
 
 const LONGEST_TEXT = 13_000;
@@ -63,6 +65,8 @@ export interface RunDetail extends RunCard, Omit<Status, keyof RunCard>, History
 /** What a reader who knows the run up to some revision lacks. */
 export interface RunChanges extends RunCard, HistoryPage {
   steps: StepState[];
+  /** Present, with all the steps, when a loop has inserted or dropped some. */
+  plan?: Plan;
 }
 
 /** With neither `run` nor `deleted`, the run has changed but cannot be read. */
@@ -93,6 +97,7 @@ export function runDetail(run: Run, page: HistoryPage, isAlive: IsAlive, first =
     has_checkpoints: run.code !== undefined,
     steps: run.steps
       .slice(first)
+      .map((step) => asShown(run, step))
       .map((step) => ({ ...stepState(step, isAlive), output: room.cut<Json | undefined>(step.output) })),
     next_cursor: undefined,
     ...page,
@@ -100,11 +105,18 @@ export function runDetail(run: Run, page: HistoryPage, isAlive: IsAlive, first =
 }
 
 export function runChanges(run: Run, page: HistoryPage, isAlive: IsAlive): RunChanges {
-  const touched = new Set(page.history.flatMap(({ step, steps }) => step ?? steps ?? []));
+  const card = runCard(summarize(run), isAlive);
+  const stateOf = (step: Step): StepState => stepState(asShown(run, step), isAlive);
+  if (page.history.some(({ type }) => type === "stepsInserted" || type === "stepsRemoved"))
+    return { ...card, plan: run.plan, steps: run.steps.map(stateOf), ...page };
+  const named = page.history.flatMap(({ step, steps }) => step ?? steps ?? []);
+  const touched = new Set(named.flatMap((id) => [findStep(run, id)?.plan.ofItem?.loop ?? [], id].flat()));
+  const loop = currentLoop(run);
+  if (loop) touched.add(loop.plan.id);
   // A recheck is recorded with the step that was reported, and changes how an earlier one is shown.
   if (page.history.some(({ checks }) => checks)) for (const id of layoutOf(run.plan).rechecked) touched.add(id);
-  const steps = [...touched].flatMap((id) => findStep(run, id) ?? []).map((step) => stepState(step, isAlive));
-  return { ...runCard(summarize(run), isAlive), steps, ...page };
+  const steps = [...touched].flatMap((id) => findStep(run, id) ?? []).map(stateOf);
+  return { ...card, steps, ...page };
 }
 
 /** Asks the engine itself, so that the list cannot differ from what a rewind would do. */

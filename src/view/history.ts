@@ -2,6 +2,7 @@
 
 import { asText } from "../base/json.ts";
 import { clip } from "../base/text.ts";
+import { caveatIn } from "../engine/checks.ts";
 import { countOf } from "../engine/code-commands.ts";
 import type { RunEvent } from "../engine/events.ts";
 import {
@@ -11,6 +12,7 @@ import {
   type Evidence,
   findStep,
   type Instant,
+  passed,
   type Run,
 } from "../engine/run.ts";
 import { type RunStore, wholeHistory } from "../store/run-store.ts";
@@ -43,7 +45,7 @@ export interface HistoryEntry {
   status?: EndStatus;
   verified?: boolean;
   awaits_approval?: boolean;
-  checks?: { command: string; passed: boolean; duration_ms: number }[];
+  checks?: { command: string; passed: boolean; duration_ms: number; caveat?: string }[];
   count?: number;
   /** The lines that a list of changed files adds and removes. */
   lines?: { added: number; removed: number };
@@ -154,6 +156,8 @@ function detailsOf(event: RunEvent): Partial<HistoryEntry> {
       return { ticket: event.ticket, checks: event.evidence?.length ? checksOf(event.evidence) : undefined };
     case "loopExpanded":
       return { count: event.items.length };
+    case "stepsInserted":
+      return { count: event.list.length };
     case "itemsSkipped":
       return { items: event.items, text: event.reason };
     case "childStarted":
@@ -170,9 +174,10 @@ function detailsOf(event: RunEvent): Partial<HistoryEntry> {
 }
 
 function checksOf(evidence: Evidence[]): HistoryEntry["checks"] {
-  return evidence.map(({ command, exitCode, timedOut, durationMs }) => ({
-    command: clip(command, LONGEST_TEXT),
-    passed: exitCode === 0 && !timedOut,
-    duration_ms: durationMs,
+  return evidence.map((check) => ({
+    command: clip(check.command, LONGEST_TEXT),
+    passed: passed(check),
+    duration_ms: check.durationMs,
+    caveat: caveatIn(check),
   }));
 }

@@ -1,4 +1,5 @@
 import { clip, listNames, quote } from "../base/text.ts";
+import { commentsFor } from "../engine/comments.ts";
 import { whileNotReporting } from "../engine/guidance.ts";
 import { activeSteps, type Cause, idsOf, isReportable, type Run, type Step } from "../engine/run.ts";
 
@@ -6,18 +7,23 @@ const WHY: Record<Cause, (step: string) => string> = {
   retry: (step) => `The last attempt at ${step} failed; its feedback says how.`,
   jump: (step) => `A report sent the run back to ${step}; its feedback says why.`,
   rewind: (step) => `The run was rewound to ${step}; its feedback says why.`,
-  rejection: (step) => `A person rejected the output of ${step}; its feedback is their comment.`,
+  rejection: (step) =>
+    `A person rejected the output of ${step}; its feedback is their comment, and rejected_output what they saw.`,
   approval: (step) => `A person approved the step before with a comment, which is the feedback of ${step}.`,
 };
 
 /** What the agent should do now, in a sentence or three. */
 export function nextAction(run: Run): string {
   const reason = run.ending?.reason ? ` ${clip(run.ending.reason, 5000)}` : "";
-  if (run.phase === "completed") return "The run is complete. Nothing is left to report.";
+  if (run.phase === "completed") {
+    const last =
+      run.comments.length > 0 ? " guidance has what a person said: if any of it is still undone, tell the user." : "";
+    return `The run is complete. Nothing is left to report.${last}`;
+  }
   if (run.phase === "failed") return `The run failed.${reason} Tell the user; a rewind can reopen it.`;
   if (run.phase === "cancelled") return `The run was cancelled.${reason} Do no more work on it.`;
   const yours = agentSteps(run);
-  return yours.length > 0 ? instruct(yours) : whileNotReporting(run);
+  return yours.length > 0 ? instruct(run, yours) : whileNotReporting(run);
 }
 
 /** The steps that the agent can report now. */
@@ -25,15 +31,16 @@ export function agentSteps(run: Run): Step[] {
   return activeSteps(run).filter(isReportable);
 }
 
-function instruct(steps: Step[]): string {
+function instruct(run: Run, steps: Step[]): string {
   const explained = steps.find((step) => step.feedback !== undefined);
-  const why = explained?.cause ? ` ${WHY[explained.cause](quote(explained.plan.id))}` : "";
+  const why = explained?.cause ? `${WHY[explained.cause](quote(explained.plan.id))} ` : "";
+  const heed = steps.some((step) => commentsFor(run, step).length > 0) ? " Follow the person's guidance." : "";
   const [only, second] = steps;
   if (!only || second) {
     const skills = steps.some(({ plan }) => plan.skill) ? " Invoke the skill of each that has one." : "";
-    return `Do ${listNames(idsOf(steps))}, in any order. They may be delegated to subagents in parallel, but you drive the run, so you call report_step_result for each.${skills}${why}`;
+    return `${why}Do ${listNames(idsOf(steps))}, in any order. They may be delegated to subagents in parallel, but you drive the run, so you call report_step_result for each.${skills}${heed}`;
   }
   const { id, skill, args } = only.plan;
   const invocation = skill ? ` by invoking /${skill.replace(/^\//, "")}${args ? ` ${clip(args, 500)}` : ""}` : "";
-  return `Do ${clip(id, 200)}${invocation}, then call report_step_result.${why}`;
+  return `${why}Do ${clip(id, 200)}${invocation}, then call report_step_result.${heed}`;
 }

@@ -1,5 +1,9 @@
 import type { Json } from "../base/json.ts";
-import { clip } from "../base/text.ts";
+import { clip, quote } from "../base/text.ts";
+import { demandsOf } from "../engine/checks.ts";
+import { commentsFor, guidanceFrom } from "../engine/comments.ts";
+import { itemOf, outputOf } from "../engine/loops.ts";
+import { commandOf, globsOf, layoutOf, type PlanStep } from "../engine/plan.ts";
 import { activeSteps, findStep, type Run, type RunStatus, type Step, statusOf } from "../engine/run.ts";
 import { type Progress, progressOf } from "../engine/summary.ts";
 import { changesOfUsed, warningsOf } from "./code.ts";
@@ -20,6 +24,8 @@ export interface Position {
   next: string;
   /** What the user should know, though the run goes on. */
   notices?: string[];
+  /** Once the run has completed: all that people said on approving or waiving its steps. */
+  guidance?: string;
 }
 
 export interface ActiveStep {
@@ -43,12 +49,16 @@ export function positionOf(run: Run, room: Room, notices: string[] = [], warning
     more_active: active.length > room.rows ? active.length - room.rows : undefined,
     next: clip([...notices, nextAction(run)].join(" "), Math.max(room.characters * 4, SHORTEST_NEXT)),
     notices: toKnow.length > 0 ? room.cutList(toKnow) : undefined,
+    guidance: run.phase === "completed" ? room.cut(guidanceFrom(run.comments)) : undefined,
   };
 }
 
 function activeStep(run: Run, step: Step, room: Room): ActiveStep {
-  const { plan, ticket, attempt, status, claim, committing } = step;
-  const used = room.some(plan.uses)?.map((id) => [id, room.cut(findStep(run, id)?.output ?? null)]);
+  const { plan, ticket, attempt, status, claim, committing, cause } = step;
+  const used = room.some(plan.uses)?.map((id) => {
+    const other = findStep(run, id);
+    return [id, room.cut((other && outputOf(run, other)) ?? null)];
+  });
   return {
     id: plan.id,
     ticket,
@@ -58,22 +68,43 @@ function activeStep(run: Run, step: Step, room: Room): ActiveStep {
     checking: (claim && !plan.task) || committing || undefined,
     type: plan.task?.type,
     group: plan.group,
+    item: room.cut(itemOf(run, plan)),
     description: room.cut(plan.description),
     instruction: room.cut(plan.instruction),
     skill: plan.skill,
     args: room.cut(plan.args),
     prompt: room.cut(step.question?.text),
     feedback: room.cut(step.feedback),
+    first_feedback: room.cut(step.firstFeedback),
+    rejected_output: cause === "rejection" && status === "running" ? room.cut(step.lastOutput) : undefined,
+    guidance: room.cut(guidanceFrom(commentsFor(run, step))),
     note: room.cut(step.note),
     uses: used && Object.fromEntries(used),
     changes: changesOfUsed(run, step, room),
-    verify: room.cutList(plan.verify?.commands),
-    protect: room.cutList(plan.protect),
-    recheck: room.cutList(plan.recheck),
+    verify: room.cutList(plan.verify?.commands.map(commandOf)),
+    expects: room.cutList(expectationsOf(run, plan)),
+    protect: room.cutList(plan.protect && globsOf(plan.protect)),
+    recheck: room.cutList(plan.recheck && globsOf(plan.recheck)),
     read_only: plan.readOnly,
     commit: plan.commit,
     output_schema: room.cut(plan.outputSchema),
+    route: room.cut(plan.route),
+    on_failure: plan.onFailure,
     approval: plan.approval || undefined,
-    may_jump_to: room.cutList(plan.next),
+    may_jump_to: plan.route ? undefined : room.cutList(plan.next),
   };
+}
+
+/** What the server will hold the step to, that its other keys do not show. */
+function expectationsOf(run: Run, { id, verify }: PlanStep): string[] | undefined {
+  const ofChecks = (verify?.commands ?? []).flatMap((check) => {
+    const demands = typeof check !== "string" && demandsOf(check);
+    return demands ? `\`${commandOf(check)}\` ${demands}` : [];
+  });
+  const ofLoops = (layoutOf(run.plan).loopsOver.get(id) ?? []).map(({ forEach }) => {
+    const key = forEach?.list.keys.join(".");
+    return key ? `The output must be a JSON map with a list under ${quote(key)}.` : "The output must be a JSON list.";
+  });
+  const all = [...new Set([...ofChecks, ...ofLoops])];
+  return all.length > 0 ? all : undefined;
 }

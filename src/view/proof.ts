@@ -1,6 +1,7 @@
 // A proof as data, as text, and as a summary for a pull request.
 import { clip } from "../base/text.ts";
-import { expectsFailure, isFinal } from "../engine/proof.ts";
+import { expectsFailure } from "../engine/checks.ts";
+import { isFinal } from "../engine/proof.ts";
 import { passed, type Run } from "../engine/run.ts";
 import type { Proof } from "../runtime/code/proof.ts";
 import { plain } from "./report.ts";

@@ -1,13 +1,16 @@
 // A run as a Markdown document, fit for a pull request. Whatever a user or an agent wrote stays text in it.
 
 import type { Json } from "../base/json.ts";
+import { caveatIn } from "../engine/checks.ts";
 import type { RunEvent } from "../engine/events.ts";
 import { type Actor, type Evidence, isVerified, type Run, type Step, statusOf } from "../engine/run.ts";
 import { progressOf } from "../engine/summary.ts";
+import { asShown } from "./loops.ts";
 
 export function markdownReport(run: Run, history: RunEvent[]): string {
   const { done, total } = progressOf(run);
   const { ending } = run;
+  const steps = run.steps.map((step) => asShown(run, step));
   const turns = history.flatMap((event) => {
     const told = tell(event);
     return told ? `- ${event.at}: ${told}` : [];
@@ -22,11 +25,11 @@ export function markdownReport(run: Run, history: RunEvent[]): string {
       `- Started: ${run.createdAt}`,
       ...(ending ? [`- Ended: ${ending.at}${because(ending.reason)}`] : []),
     ].join("\n"),
-    ["| Step | State | Proof | Attempt | Visits |", "|---|---|---|---|---|", ...run.steps.map(tableRow)].join("\n"),
+    ["| Step | State | Proof | Attempt | Visits |", "|---|---|---|---|---|", ...steps.map(tableRow)].join("\n"),
     ...(Object.keys(run.inputs).length > 0 ? ["## Inputs", fenced(run.inputs)] : []),
     ...(Object.keys(ending?.outputs ?? {}).length > 0 ? ["## Outputs", fenced(ending?.outputs ?? null)] : []),
     "## Steps",
-    ...run.steps.filter(({ status }) => status !== "pending").flatMap(stepSection),
+    ...steps.filter(({ status }) => status !== "pending").flatMap(stepSection),
     ...(turns.length > 0 ? ["## Decisions, failures and refusals", turns.join("\n")] : []),
   ];
   return `${blocks.join("\n\n")}\n`;
@@ -43,16 +46,17 @@ function proofOf(step: Step): string {
     ...(step.verified ? [isVerified(step) ? "verified by the server" : "its checks have since failed"] : []),
     ...(verdict ? [`${verdict.kind} by ${plain(verdict.by.name)}`] : []),
   ];
-  if (proofs.length > 0 || status !== "completed") return proofs.join(", ");
+  if (proofs.length > 0 || status !== "completed" || plan.forEach) return proofs.join(", ");
   return plan.task ? "run by the server" : "reported by the agent";
 }
 
 function stepSection(step: Step): string[] {
-  const { plan, status, output, reason, question, evidence = [], loop } = step;
+  const { plan, status, output, reason, question, evidence = [], loop, inserted } = step;
+  const items = loop?.items ?? inserted?.list;
   const proof = proofOf(step);
   return [
     `### ${plain(plan.id)}`,
-    `State: ${status}${proof && `, ${proof}`}.${loop ? ` Items: ${loop.items.length}.` : ""}`,
+    `State: ${status}${proof && `, ${proof}`}.${items ? ` Items: ${items.length}.` : ""}${plan.ofItem ? ` Item: ${plain(plan.ofItem.label)}` : ""}`,
     ...[question?.text, reason, output].flatMap((value) =>
       value === undefined || value === null ? [] : fenced(value),
     ),
@@ -60,9 +64,16 @@ function stepSection(step: Step): string[] {
   ];
 }
 
-function checkSection({ command, exitCode, timedOut, durationMs, output }: Evidence): string[] {
+function checkSection(check: Evidence): string[] {
+  const { command, exitCode, timedOut, durationMs, output, expect, met } = check;
+  const asked = met === undefined ? "" : `${expect ? "was to fail, " : ""}was ${met ? "" : "not "}met, and `;
   const ending = timedOut ? "timed out" : `exited with ${exitCode}`;
-  return [`This check ${ending} after ${durationMs} ms:`, fenced(`$ ${command}\n${output}`)];
+  const caveat = caveatIn(check);
+  return [
+    `This check ${asked}${ending} after ${durationMs} ms:`,
+    fenced(`$ ${command}\n${output}`),
+    ...(caveat ? [plain(caveat)] : []),
+  ];
 }
 
 /** The events that the steps' final states do not show. */

@@ -1,10 +1,21 @@
 import { asText, type Json } from "../base/json.ts";
 import { head } from "../base/text.ts";
+import { commentsFor, guidanceFrom } from "../engine/comments.ts";
 import { isVerified, type Run, type Step, type StepStatus } from "../engine/run.ts";
 import type { Room } from "./fit.ts";
+import { asShown } from "./loops.ts";
 import { type Position, positionOf } from "./position.ts";
 
-export const STEP_PARTS = ["output", "instruction", "description", "args", "feedback", "note"] as const;
+export const STEP_PARTS = [
+  "output",
+  "instruction",
+  "description",
+  "args",
+  "feedback",
+  "note",
+  "guidance",
+  "first_feedback",
+] as const;
 export type StepPart = (typeof STEP_PARTS)[number];
 
 export interface Status extends Position {
@@ -24,6 +35,8 @@ export interface StepRow {
   id: string;
   status: StepStatus;
   attempt: number;
+  /** For a loop: how many it has. */
+  items?: number;
   output?: Json;
   verified?: true;
   approved?: true;
@@ -39,21 +52,26 @@ export function statusView(run: Run, room: Room, interrupted: boolean, first = 0
     interrupted: interrupted || undefined,
     title: room.cut(run.title, 1 / 4),
     cwd: run.cwd,
+    guidance: room.cut(guidanceFrom(run.comments)),
     tree: run.code?.latest?.tree,
     inputs: room.cut(run.inputs, 1 / 2),
     outputs: room.cut(run.ending?.outputs, 1 / 2),
     updated_at: run.updatedAt,
-    steps: run.steps.slice(first, end).map((step) => ({ ...stepRow(step), output: room.cut(step.output, 1 / 4) })),
+    steps: run.steps
+      .slice(first, end)
+      .map((step) => asShown(run, step))
+      .map((step) => ({ ...stepRow(step), output: room.cut(step.output, 1 / 4) })),
     next_cursor: end < run.steps.length ? String(end) : undefined,
   };
 }
 
 export function stepRow(step: Step): StepRow {
-  const { plan, status, attempt, verdict, commit } = step;
+  const { plan, status, attempt, verdict, commit, inserted } = step;
   return {
     id: plan.id,
     status,
     attempt,
+    items: inserted?.list.length,
     commit,
     verified: isVerified(step) || undefined,
     ...(verdict && { [verdict.kind]: true }),
@@ -61,8 +79,14 @@ export function stepRow(step: Step): StepRow {
 }
 
 /** One page of a step's long text. A JSON output that fits whole stays JSON. */
-export function pageOf(step: Step, part: StepPart, offset: number, length: number): Record<string, Json | undefined> {
-  const whole = partOf(step, part);
+export function pageOf(
+  run: Run,
+  step: Step,
+  part: StepPart,
+  offset: number,
+  length: number,
+): Record<string, Json | undefined> {
+  const whole = partOf(run, step, part);
   if (whole === undefined) return {};
   const text = asText(whole);
   if (offset === 0 && text.length <= length) return { [part]: whole };
@@ -70,8 +94,10 @@ export function pageOf(step: Step, part: StepPart, offset: number, length: numbe
   return { [part]: page, next_offset: offset + page.length < text.length ? offset + page.length : undefined };
 }
 
-function partOf(step: Step, part: StepPart): Json | undefined {
+function partOf(run: Run, step: Step, part: StepPart): Json | undefined {
   if (part === "output") return step.output === undefined ? step.lastOutput : step.output;
+  if (part === "guidance") return guidanceFrom(commentsFor(run, step));
+  if (part === "first_feedback") return step.firstFeedback;
   if (part === "feedback" || part === "note") return step[part];
   // What a step is to do stays hidden until its turn.
   return step.status === "pending" ? undefined : step.plan[part];

@@ -1,5 +1,6 @@
 import type { JsonObject } from "../base/json.ts";
 import type { Plan, PlanStep } from "../engine/plan.ts";
+import type { Listed } from "../workflow/listing.ts";
 import type { Workflow } from "../workflow/workflow.ts";
 
 interface BlockRow extends JsonObject {
@@ -18,16 +19,15 @@ export function workflowInfo({ plan, version = "1.0", author, tags, inputs }: Wo
     total_blocks: plan.steps.length,
     blocks: blockRows(plan),
     tags,
-    inputs: nonEmpty(
-      Object.entries(inputs).map(([name, input]) => [
-        name,
-        { ...input, required: input.required && input.default === undefined },
-      ]),
-    ),
+    inputs: inputsInfo(inputs),
     outputs: nonEmpty(
       Object.entries(plan.outputs ?? {}).map(([name, output]) => [name, { description: null, ...output }]),
     ),
   };
+}
+
+export function listedInfo({ workflow: { plan, inputs }, trusted, problem }: Listed): object {
+  return { name: plan.name, description: plan.description, inputs: inputsInfo(inputs), trusted, problem };
 }
 
 export function workflowMarkdown(workflow: Workflow): string {
@@ -63,6 +63,15 @@ export function libraryMarkdown(workflows: Workflow[]): string {
   return `# Workflows (${workflows.length})\n\n${lines.join("\n")}`;
 }
 
+function inputsInfo(inputs: Workflow["inputs"]): object | undefined {
+  return nonEmpty(
+    Object.entries(inputs).map(([name, input]) => [
+      name,
+      { ...input, required: input.required && input.default === undefined },
+    ]),
+  );
+}
+
 function toolFor({ kind }: Plan): string {
   return kind === "steps" ? "start_workflow" : "execute_workflow";
 }
@@ -73,7 +82,11 @@ function blockRows({ steps }: Plan): BlockRow[] {
   for (const { id, stage } of steps) stages[stage] = [...(stages[stage] ?? []), id];
   const dependencies = ({ needs, stage }: PlanStep): string[] =>
     needs?.map(({ step }) => step) ?? stages[stage - 1] ?? [];
-  return steps.map((step) => ({ id: step.id, type: step.task?.type ?? "Agent", depends_on: dependencies(step) }));
+  return steps.map((step) => ({
+    id: step.id,
+    type: step.task?.type ?? (step.forEach ? "Loop" : "Agent"),
+    depends_on: dependencies(step),
+  }));
 }
 
 function nonEmpty(entries: [string, object][]): object | undefined {

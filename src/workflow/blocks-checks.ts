@@ -2,11 +2,13 @@
 import { isJsonObject, type Json } from "../base/json.ts";
 import { didYouMean, listNames, quote } from "../base/text.ts";
 import type { Path, Problem } from "../support/schema.ts";
-import { plainReferences, unquotedExpressions } from "../template/inspect.ts";
+import { alwaysGivesText, plainReferences, unquotedExpressions } from "../template/inspect.ts";
 import type { BlockDocument, BlocksDocument } from "./blocks-schema.ts";
 import { typeOf } from "./workflow.ts";
 
 const NAMESPACES = ["inputs", "blocks", "each", "secrets", "metadata", "tmp", "memory"];
+const COUNTED_BY_SERVER =
+  /^((metadata\.)?(succeeded|failed|skipped|depth)|metadata\.(count(_failed|_skipped)?|duration_ms|wave|execution_order|index|exit_code))$/;
 
 export function checkBlocks({ blocks, inputs = {} }: BlocksDocument): Problem[] {
   const known = { inputs: new Set(Object.keys(inputs)), blocks: new Set(blocks.map(({ id }) => id)) };
@@ -39,11 +41,11 @@ export function findIgnoredOutputs({ blocks }: BlocksDocument): Problem[] {
 
 /** Existing files rely on values being pasted as they are, so this is only a warning. */
 export function findUnquoted({ blocks }: BlocksDocument): Problem[] {
+  const byId = new Map(blocks.map((block) => [block.id, block]));
   return blocks.flatMap(({ type, inputs }, at) => {
     const key = type === "Shell" ? "command" : type === "Sql" ? "sql" : undefined;
     const text = key && inputs[key];
-    const pasted =
-      typeof text === "string" ? unquotedExpressions(text).filter((expression) => expression !== "tmp") : [];
+    const pasted = typeof text === "string" ? unquotedExpressions(text, (path) => isHarmless(path, byId)) : [];
     if (!key || pasted.length === 0) return [];
     const advice = type === "Shell" ? "Add | quote, or pass it in env." : "Pass it in params.";
     return {
@@ -53,12 +55,37 @@ export function findUnquoted({ blocks }: BlocksDocument): Problem[] {
   });
 }
 
+/** Such a condition fails the run only once it is reached, so files that have one still load. */
+export function findTextConditions({ blocks }: BlocksDocument): Problem[] {
+  return blocks.flatMap(({ condition }, at) =>
+    condition !== undefined && alwaysGivesText(condition)
+      ? {
+          path: ["blocks", at, "condition"],
+          message:
+            "This condition gives text, not a boolean, and would fail the run. Put all of it in one {{ expression }}.",
+        }
+      : [],
+  );
+}
+
 export function findUnknownTypes({ blocks }: BlocksDocument, blockTypes: readonly string[]): Problem[] {
   return blocks.flatMap(({ type }, at) =>
     blockTypes.includes(type)
       ? []
       : { path: ["blocks", at, "type"], message: `Unknown block type ${quote(type)}.${didYouMean(type, blockTypes)}` },
   );
+}
+
+/** Our own folder, a number or a boolean. An input is none of these, as a caller's values are not held to their types. */
+function isHarmless(path: string[], blocks: Map<string, BlockDocument>): boolean {
+  const [namespace, id = "", ...rest] = path;
+  if (namespace !== "blocks") return /^(tmp|each\.(index|count)|metadata\.depth)$/.test(path.join("."));
+  const { type, outputs = {} } = blocks.get(id) ?? {};
+  // A loop's item is read as its block is.
+  const field = rest.join(".").replace(/^\[\]\./, "");
+  const output = field.replace(/^outputs\./, "");
+  const isTyped = type === "Shell" && (output === "exit_code" || ["num", "bool"].includes(outputs[output]?.type ?? ""));
+  return isTyped || COUNTED_BY_SERVER.test(field) || (type === "HttpCall" && output === "status_code");
 }
 
 function faultIn(

@@ -2,7 +2,13 @@ import { isJsonObject, type Json } from "../base/json.ts";
 import type { Plan, PlanStep } from "../engine/plan.ts";
 import { coerce } from "../support/coerce.ts";
 import { findProblems, type Problem } from "../support/schema.ts";
-import { checkBlocks, findIgnoredOutputs, findUnknownTypes, findUnquoted } from "./blocks-checks.ts";
+import {
+  checkBlocks,
+  findIgnoredOutputs,
+  findTextConditions,
+  findUnknownTypes,
+  findUnquoted,
+} from "./blocks-checks.ts";
 import { BLOCKS_SCHEMA, type BlockDocument, type BlocksDocument } from "./blocks-schema.ts";
 import { LIMITS, LimitExceeded } from "./limits.ts";
 import { InvalidDocument, type Located } from "./problems.ts";
@@ -32,8 +38,14 @@ export function compileBlocks(yaml: YamlDocument, blockTypes: readonly string[])
     .map((block) => planStep(block, waves.get(block.id) ?? 0))
     .sort((a, b) => a.stage - b.stage);
   const plan: Plan = { kind: "blocks", name, description, jumps: "any", steps, outputs, strict };
-  const warnings = [...yaml.repeatedKeys, ...locate([...findUnquoted(document), ...findIgnoredOutputs(document)])];
-  return { plan, inputs, version, author, tags, warnings, faults: locate(findUnknownTypes(document, blockTypes)) };
+  const remarks = [findUnquoted, findIgnoredOutputs, findTextConditions].flatMap((find) => find(document));
+  const warnings = [...yaml.repeatedKeys, ...locate(remarks)];
+  return {
+    ...{ plan, inputs, version, author, tags, warnings },
+    faults: locate(findUnknownTypes(document, blockTypes)),
+    locate: (at, keys, message) =>
+      yaml.locate({ path: ["blocks", document.blocks.findIndex(({ id }) => id === steps[at]?.id), ...keys], message }),
+  };
 }
 
 function planStep(block: BlockDocument, stage: number): PlanStep {

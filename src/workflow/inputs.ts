@@ -1,15 +1,11 @@
 // The inputs of a step workflow, which are checked against their declarations.
 import { asText, type Json, type JsonObject } from "../base/json.ts";
-import { clip, didYouMean, quote } from "../base/text.ts";
-import type { Plan, ValueType } from "../engine/plan.ts";
+import { clip, didYouMean, fitsVariable, quote } from "../base/text.ts";
+import { Filler, inputsLookup } from "../engine/placing.ts";
+import { allSteps, mapSteps, type Plan, type ValueType } from "../engine/plan.ts";
 import { coerce } from "../support/coerce.ts";
-import { LIMITS, LimitExceeded } from "./limits.ts";
+import { LimitExceeded } from "./limits.ts";
 import { typeOf, type Workflow } from "./workflow.ts";
-
-export const INPUT_REFERENCE = /\{\{ *inputs\.([^{}\s]+) *\}\}/g;
-
-/** Linux starts no program with a variable of over 128 KiB, so every check of such a run would fail. */
-const VARIABLE_BYTES = 100 * 1024;
 
 const JSON_TYPES: Record<ValueType, string> = {
   str: "string",
@@ -38,7 +34,7 @@ export function resolveInputs(
   const problems = Object.keys(given)
     .filter((name) => !Object.hasOwn(declared, name))
     .map((name) => `${quote(name)} is not an input of this workflow.${didYouMean(name, names)}`);
-  const reachCommands = plan.steps.some(({ verify, task }) => verify || task?.type === "Shell");
+  const reachCommands = allSteps(plan).some(({ verify, task }) => verify || task?.type === "Shell");
   const inputs = new Map<string, Json>();
   for (const [name, { type, required, description, default: fallback }] of Object.entries(declared)) {
     const complain = (problem: string): number => problems.push(`The input ${quote(name)} ${problem}`);
@@ -56,25 +52,15 @@ export function resolveInputs(
   return { inputs: Object.fromEntries(inputs), problems };
 }
 
-function fitsVariable(text: string): boolean {
-  return Buffer.byteLength(text) <= VARIABLE_BYTES && !text.includes("\0");
-}
-
-/** Replaces `{{inputs.NAME}}` in what the agent is told. It is one pass, so a value is never read as a reference. */
+/** Replaces `{{inputs.NAME}}` in what the agent is told. */
 export function fillInputs({ plan, inputs: declared }: Workflow, inputs: JsonObject): Plan {
-  const texts = new Map(
-    Object.keys(declared).map((name) => [name, Object.hasOwn(inputs, name) ? asText(inputs[name] ?? "") : ""]),
+  const absent = Object.fromEntries(
+    Object.keys(declared).flatMap((name) => (Object.hasOwn(inputs, name) ? [] : [[name, ""]])),
   );
-  let added = 0;
-  const fill = (text: string | undefined): string | undefined =>
-    text?.replace(INPUT_REFERENCE, (found, name: string) => {
-      const value = texts.get(name) ?? found;
-      added += value.length;
-      if (added > LIMITS.expandedCharacters) throw new LimitExceeded("expandedCharacters");
-      return value;
-    });
-  return {
-    ...plan,
-    steps: plan.steps.map((step) => ({ ...step, instruction: fill(step.instruction), args: fill(step.args) })),
-  };
+  const [filler, ofAll, ofAbsent] = [new Filler(), inputsLookup({ ...absent, ...inputs }), inputsLookup(absent)];
+  // A loop's steps get the inputs together with their item, so that neither is read as a reference to the other.
+  const atTop = new Set(plan.steps);
+  const steps = mapSteps(plan.steps, (step) => filler.fill(step, atTop.has(step) ? ofAll : ofAbsent));
+  if (filler.isOverLimit) throw new LimitExceeded("expandedCharacters");
+  return { ...plan, steps };
 }

@@ -1,126 +1,138 @@
-// What a schema cannot say about a step workflow: that its names are unique and its references lead somewhere.
+// What a schema cannot say about a step workflow.
 import { isJsonObject, type Json } from "../base/json.ts";
-import { didYouMean, quote } from "../base/text.ts";
+import { didYouMean, listNames, quote } from "../base/text.ts";
 import { messageOf } from "../support/errors.ts";
 import type { Problem } from "../support/schema.ts";
-import { asDeclared, INPUT_REFERENCE, inputVariable } from "./inputs.ts";
-import type { OneOrMore, StepDocument, StepsDocument } from "./steps-schema.ts";
+import { TOOL_SETS } from "../support/settings.ts";
+import { asDeclared, inputVariable } from "./inputs.ts";
+import { checkReferences } from "./steps-references.ts";
+import { listOf } from "./steps-schema.ts";
 import { VALUE_TYPES } from "./workflow.ts";
+import { allWritten, type Written } from "./written-steps.ts";
 import { needsQuotes } from "./yaml-errors.ts";
 
-/** Suggesting a spelling compares with every id, so a file of nothing but mistakes gets only the first few. */
-const MOST_HINTS = 50;
+const LOOP_KEYS = ["id", "description", "for_each", "max_visits"];
+const INCLUDE_KEYS = ["id", "description", "include", "with"];
 
-export function listOf(value: OneOrMore | undefined): string[] | undefined {
-  return typeof value === "string" ? [value] : value;
-}
+/** A problem at one key of a step. */
+type Fault = [key: string, message: string];
 
-/** Works on whatever is well formed, so that these problems come together with those of shape. */
-export async function checkSteps(
-  document: Json,
-  shapeProblems: Problem[],
-  blockTypes: readonly string[],
-): Promise<Problem[]> {
+export async function checkSteps(document: Json, steps: Written[], blockTypes: readonly string[]): Promise<Problem[]> {
   if (!isJsonObject(document)) return [];
-  const malformed = new Set(shapeProblems.map(({ path }) => path.slice(0, 3).join("/")));
-  const steps = (Array.isArray(document.steps) ? document.steps : []).map((step, at): Partial<StepDocument> => {
-    const entries = Object.entries(isJsonObject(step) ? step : {});
-    return Object.fromEntries(entries.filter(([key]) => !malformed.has(`steps/${at}/${key}`)));
-  });
+  const lists = [steps, ...steps.flatMap(({ body }) => (body ? [body] : []))];
+  const inSteps = lists.flatMap((list) =>
+    list.flatMap((written, at) =>
+      [
+        ...checkKind(written, list !== steps),
+        ...checkVerify(written),
+        ...checkRoute(written),
+        ...checkTask(written, blockTypes),
+        ...checkFileGates(written, [list[at - 1], list[at + 1]], document.checkpoints === false),
+      ].map(([key, message]) => ({ path: [...written.path, key], message })),
+    ),
+  );
   return [
-    ...checkReferences(steps),
-    ...steps.flatMap((step, at) => checkKeys(step, at, blockTypes)),
-    ...checkFileGates(steps, document.checkpoints === false),
-    ...(await checkOutputSchemas(steps)),
+    ...checkReferences(steps, Object.keys(isJsonObject(document.inputs) ? document.inputs : {})),
+    ...inSteps,
+    ...(await checkOutputSchemas(allWritten(steps))),
     ...checkInputs(document.inputs),
+    ...checkTools(document.tools),
   ];
 }
 
-function checkReferences(steps: Partial<StepDocument>[]): Problem[] {
-  const problems: Problem[] = [];
-  const targets = new Set(steps.flatMap(({ id, group }) => [id ?? [], group ?? []].flat()));
-  const seen = new Set<string>();
-  const hint = (name: string, known: Set<string>): string =>
-    problems.length < MOST_HINTS ? didYouMean(name, known) : "";
-  const earlier = new Set<string>();
-  let stage: string[] = [];
-  for (const [at, { id, group, next, uses }] of steps.entries()) {
-    if (!group || group !== steps[at - 1]?.group) {
-      for (const finished of stage) earlier.add(finished);
-      stage = [];
-    }
-    if (id !== undefined && seen.has(id))
-      problems.push({ path: ["steps", at, "id"], message: `Duplicate step id ${quote(id)}: each step needs its own.` });
-    for (const [index, name] of listOf(next)?.entries() ?? []) {
-      if (targets.has(name)) continue;
-      problems.push({
-        path: ["steps", at, "next", index],
-        message: `next names ${quote(name)}, which is no step or group.${hint(name, targets)}`,
-      });
-    }
-    for (const [index, name] of listOf(uses)?.entries() ?? []) {
-      if (earlier.has(name)) continue;
-      problems.push({
-        path: ["steps", at, "uses", index],
-        message: `uses names ${quote(name)}, which is not an earlier step.${hint(name, earlier)}`,
-      });
-    }
-    if (id === undefined) continue;
-    seen.add(id);
-    stage.push(id);
+/** A gate on a loop or an include would hold nothing, and must not seem to. */
+function checkKind({ step, body }: Written, isInLoop: boolean): Fault[] {
+  const others = (allowed: string[], advice: string): Fault[] =>
+    Object.keys(step).flatMap((key): Fault[] =>
+      allowed.includes(key) || key.startsWith("x-") ? [] : [[key, `${key} ${advice}`]],
+    );
+  if (body || step.for_each !== undefined) {
+    if (isInLoop) return [["for_each", "A loop cannot stand inside another."]];
+    if (!body) return [["for_each", "for_each needs steps: what is done for each item."]];
+    if (step.for_each === undefined) return [["steps", "steps needs for_each: the list to do them for."]];
+    return others(LOOP_KEYS, "cannot stand on a loop, which has no work of its own. Put it on one of its steps.");
   }
-  return problems;
+  if (step.include !== undefined)
+    return others(INCLUDE_KEYS, "cannot stand on an include, which has no work of its own.");
+  return step.with ? [["with", "with is for a step with include."]] : [];
 }
 
-function checkKeys(step: Partial<StepDocument>, at: number, blockTypes: readonly string[]): Problem[] {
-  const problems: Problem[] = [];
-  const add = (key: string, message: string): number => problems.push({ path: ["steps", at, key], message });
-  const commands = listOf(step.verify) ?? [];
-  if (step.recheck && commands.length === 0) add("recheck", "recheck needs a verify to run again.");
-  if (commands.some((command) => command.trim() === "")) add("verify", "A command must not be blank.");
-  // YAML reads `[ -f file ]` as a list that holds `-f file`.
-  if (commands.some((command) => command.startsWith("-"))) add("verify", needsQuotes("["));
-  if (step.type === undefined) {
-    for (const key of ["inputs", "retry_delay", "rerun"] as const) {
-      if (step[key] !== undefined) add(key, `${key} is for a step with a type, which the server does.`);
-    }
-  } else if (!blockTypes.includes(step.type)) {
-    add(
-      "type",
-      `Unknown block type ${quote(step.type)}.${didYouMean(step.type, blockTypes) || ` Known types: ${blockTypes.join(", ")}.`}`,
-    );
+function checkVerify({ step }: Written): Fault[] {
+  const checks = listOf(step.verify) ?? [];
+  const commands = checks.flatMap((check) => (typeof check === "string" ? check : (check.run ?? [])));
+  const isUnclear = checks.some(
+    (check) => typeof check !== "string" && (check.run === undefined) === (check.use === undefined),
+  );
+  return faultsAmong([
+    ["recheck", step.recheck && checks.length === 0 && "recheck needs a verify to run again."],
+    ["verify", isUnclear && "A check needs either run or use, and not both."],
+    ["verify", commands.some((command) => command.trim() === "") && "A command must not be blank."],
+    // YAML reads `[ -f file ]` as a list that holds `-f file`.
+    ["verify", commands.some((command) => command.startsWith("-")) && needsQuotes("[")],
+  ]);
+}
+
+function checkRoute({ step: { route } }: Written): Fault[] {
+  if (!route) return [];
+  const [passing, jumping] = [listOf(route.pass) ?? [], Object.keys(route.to ?? {})];
+  const both = passing.filter((value) => jumping.includes(value));
+  return faultsAmong([
+    ["route", passing.length + jumping.length === 0 && "route needs a value in pass or to."],
+    ["route", both.length > 0 && `route has ${listNames(both)} in both pass and to.`],
+  ]);
+}
+
+function checkTask({ step }: Written, blockTypes: readonly string[]): Fault[] {
+  const { type } = step;
+  if (type === undefined) {
+    const given = (["inputs", "retry_delay", "rerun"] as const).filter((key) => step[key] !== undefined);
+    return given.map((key) => [key, `${key} is for a step with a type, which the server does.`]);
   }
-  return problems;
+  if (blockTypes.includes(type)) return [];
+  const hint = didYouMean(type, blockTypes) || ` Known types: ${blockTypes.join(", ")}.`;
+  return [["type", `Unknown block type ${quote(type)}.${hint}`]];
 }
 
 /** The steps of a group work in one folder at one time, so nobody can say which of them changed a file. */
-function checkFileGates(steps: Partial<StepDocument>[], withoutCheckpoints: boolean): Problem[] {
-  return steps.flatMap(({ group, commit, read_only }, at) => {
-    const problems: Problem[] = [];
-    const add = (key: string, message: string): number => problems.push({ path: ["steps", at, key], message });
-    const neighbours = [steps[at - 1], steps[at + 1]].filter((other) => group && other?.group === group);
-    if (commit && group) add("commit", "A step of a group cannot commit. Commit in a step after the group.");
-    if (commit && withoutCheckpoints) add("commit", "commit needs checkpoints, which this workflow switches off.");
-    if (read_only && neighbours.some((other) => !other?.read_only))
-      add("read_only", `The steps of ${quote(group ?? "")} share their files, so all must be read_only, or none.`);
-    return problems;
-  });
+function checkFileGates({ step }: Written, neighbours: (Written | undefined)[], withoutCheckpoints: boolean): Fault[] {
+  const { group = "", commit, read_only } = step;
+  const isMixed =
+    read_only && neighbours.some((other) => group && other?.step.group === group && !other.step.read_only);
+  return faultsAmong([
+    ["commit", commit && group !== "" && "A step of a group cannot commit. Commit in a step after the group."],
+    ["commit", commit && withoutCheckpoints && "commit needs checkpoints, which this workflow switches off."],
+    ["read_only", isMixed && `The steps of ${quote(group)} share their files, so all must be read_only, or none.`],
+  ]);
 }
 
-async function checkOutputSchemas(steps: Partial<StepDocument>[]): Promise<Problem[]> {
-  if (!steps.some((step) => step.output_schema)) return [];
+function faultsAmong(candidates: [key: string, message: string | false | undefined][]): Fault[] {
+  return candidates.filter((candidate): candidate is Fault => Boolean(candidate[1]));
+}
+
+async function checkOutputSchemas(steps: Written[]): Promise<Problem[]> {
+  if (!steps.some(({ step }) => step.output_schema)) return [];
   const { compileUserSchema } = await import("../support/user-schema.ts");
   const checked = new Set<string>();
-  return steps.flatMap(({ output_schema: schema }, at) => {
+  return steps.flatMap(({ step: { output_schema: schema }, path }) => {
     if (!schema || checked.has(JSON.stringify(schema))) return [];
     checked.add(JSON.stringify(schema));
     try {
       compileUserSchema(schema);
       return [];
     } catch (error) {
-      return { path: ["steps", at, "output_schema"], message: `output_schema: ${messageOf(error)}` };
+      return { path: [...path, "output_schema"], message: `output_schema: ${messageOf(error)}` };
     }
   });
+}
+
+function checkTools(tools: Json | undefined): Problem[] {
+  const unknown = [tools ?? []]
+    .flat()
+    .filter((name) => typeof name === "string" && !TOOL_SETS.some((set) => set === name));
+  return unknown.map((name) => ({
+    path: ["tools"],
+    message: `tools must be of ${listNames(TOOL_SETS, "or")}, not ${quote(String(name))}.`,
+  }));
 }
 
 function checkInputs(inputs: Json | undefined): Problem[] {
@@ -133,25 +145,5 @@ function checkInputs(inputs: Json | undefined): Problem[] {
     const type = isJsonObject(input) && VALUE_TYPES.find((known) => known === input.type);
     if (!type || input.default === undefined || asDeclared(input.default, type) !== undefined) return [];
     return { path: ["inputs", name, "default"], message: `The default of ${quote(name)} is not of its type, ${type}.` };
-  });
-}
-
-export function findWarnings({ steps, inputs = {} }: StepsDocument): Problem[] {
-  return steps.flatMap((step, at) => {
-    const warnings: Problem[] = [];
-    const warn = (key: string, message: string): number => warnings.push({ path: ["steps", at, key], message });
-    for (const key of ["instruction", "args"] as const) {
-      for (const [found, name = ""] of step[key]?.matchAll(INPUT_REFERENCE) ?? []) {
-        if (!Object.hasOwn(inputs, name)) warn(key, `${found} names no declared input, so it stays as typed.`);
-      }
-    }
-    if (/\{\{\s*(inputs|steps|secrets)\./.test(JSON.stringify([step.verify, step.inputs?.command]))) {
-      const advice = "Pass the value as an environment variable, such as $INPUT_NAME.";
-      warn(step.verify ? "verify" : "inputs", `A command is not a template. ${advice}`);
-    }
-    const { type, required, properties } = step.output_schema ?? {};
-    if (!type && (required || properties))
-      warn("output_schema", "Without type: object, any plain text fits this schema.");
-    return warnings;
   });
 }

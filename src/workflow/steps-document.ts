@@ -1,38 +1,35 @@
-import { CORE_SCHEMA, FAILSAFE_SCHEMA, mergeTag, nullCoreTag } from "js-yaml";
+import { CORE_SCHEMA, mergeTag } from "js-yaml";
 import { isJsonObject, type Json, type JsonObject } from "../base/json.ts";
-import type { PlanStep } from "../engine/plan.ts";
+import type { Check, FileEntry, PlanStep } from "../engine/plan.ts";
 import { coerce } from "../support/coerce.ts";
-import { findProblems } from "../support/schema.ts";
+import { findProblems, type Path } from "../support/schema.ts";
 import { LIMITS, LimitExceeded } from "./limits.ts";
-import { checkSteps, findWarnings, listOf } from "./steps-checks.ts";
-import { STEPS_SCHEMA, type StepDocument, type StepsDocument } from "./steps-schema.ts";
+import { checkSteps } from "./steps-checks.ts";
+import { readListPlace } from "./steps-references.ts";
+import { type CheckDocument, listOf, STEPS_SCHEMA, type StepDocument, type StepsDocument } from "./steps-schema.ts";
+import { findWarnings } from "./steps-warnings.ts";
 import type { Workflow } from "./workflow.ts";
-import type { YamlDocument } from "./yaml.ts";
+import { allWritten, stepsIn, writtenSteps } from "./written-steps.ts";
+import { AS_TYPED, type YamlDocument } from "./yaml.ts";
 
-/** Every scalar stays as typed, so `args: 1.10` is not 1.1. The schema then says which ones are numbers. */
-const AS_TYPED = FAILSAFE_SCHEMA.withTags(nullCoreTag, mergeTag);
 const WITH_TYPES = CORE_SCHEMA.withTags(mergeTag);
 
 export async function compileSteps(yaml: YamlDocument, blockTypes: readonly string[]): Promise<Workflow> {
   const raw = yaml.read(AS_TYPED);
-  if (stepsIn(raw).length > LIMITS.steps) throw new LimitExceeded("steps");
+  if (stepsIn(raw).flatMap((step) => [step, ...stepsIn(step)]).length > LIMITS.steps) throw new LimitExceeded("steps");
   const value = coerce(
     STEPS_SCHEMA,
     withFreeFormTypes(raw, () => yaml.read(WITH_TYPES)),
   );
   const shapeProblems = findProblems(STEPS_SCHEMA, value, "The document");
-  const problems = [...shapeProblems, ...(await checkSteps(value, shapeProblems, blockTypes))];
+  const written = writtenSteps(value, shapeProblems);
+  const problems = [...shapeProblems, ...(await checkSteps(value, written, blockTypes))];
   const located = [...problems.map((problem) => yaml.locate(problem)), ...yaml.droppedNegations];
   if (located.length > 0) throw yaml.invalid(located);
 
   const document = value as unknown as StepsDocument;
   const { name, description, jumps, version, author, inputs = {} } = document;
-  let stage = -1;
-  const steps = document.steps.map((step, at) => {
-    if (!step.group || step.group !== document.steps[at - 1]?.group) stage += 1;
-    return planStep(step, stage);
-  });
-  const warnings = findWarnings(document).map((problem) => yaml.locate(problem));
+  const all = allWritten(written);
   return {
     plan: {
       kind: "steps",
@@ -40,22 +37,35 @@ export async function compileSteps(yaml: YamlDocument, blockTypes: readonly stri
       description,
       jumps,
       checkpoints: document.checkpoints === false ? false : undefined,
-      steps,
+      steps: planSteps(document.steps),
     },
     inputs,
     version,
     author,
     tags: listOf(document.tags) ?? [],
-    warnings,
-    locate: (step, key, message) => yaml.locate({ path: ["steps", step, key], message }),
+    tools: listOf(document.tools),
+    includes: new Map(
+      all.flatMap(({ step }, at) => (step.include ? [[at, { name: step.include, given: step.with ?? {} }]] : [])),
+    ),
+    warnings: findWarnings(written, Object.keys(inputs)).map((problem) => yaml.locate(problem)),
+    locate: (at, keys, message) => yaml.locate({ path: [...(all[at]?.path ?? []), ...keys], message }),
   };
 }
 
+function planSteps(steps: StepDocument[]): PlanStep[] {
+  let stage = -1;
+  return steps.map((step, at) => {
+    if (!step.group || step.group !== steps[at - 1]?.group) stage += 1;
+    return planStep(step, stage);
+  });
+}
+
 function planStep(step: StepDocument, stage: number): PlanStep {
-  const { id, description, instruction, skill, args, approval, type } = step;
-  const filled = (list: string[] | undefined): string[] | undefined => (list?.length ? list : undefined);
-  const commands = filled(listOf(step.verify));
-  const protect = filled(listOf(step.protect));
+  const { id, description, instruction, skill, args, approval, type, route } = step;
+  const filled = <Entry>(list: Entry[] | undefined): Entry[] | undefined => (list?.length ? list : undefined);
+  const commands = filled(listOf(step.verify))?.map(planCheck);
+  const protect = filled(listOf(step.protect))?.map(planFiles);
+  const list = step.for_each === undefined ? undefined : readListPlace(step.for_each);
   return {
     id,
     stage,
@@ -69,7 +79,7 @@ function planStep(step: StepDocument, stage: number): PlanStep {
     uses: listOf(step.uses),
     verify: commands && { commands, timeoutSeconds: step.verify_timeout ?? 600 },
     protect,
-    recheck: filled(listOf(step.recheck)),
+    recheck: filled(listOf(step.recheck))?.map(planFiles),
     readOnly: step.read_only || undefined,
     commit: step.commit || undefined,
     outputSchema: step.output_schema,
@@ -80,36 +90,58 @@ function planStep(step: StepDocument, stage: number): PlanStep {
       type === undefined
         ? undefined
         : { type, inputs: step.inputs ?? {}, retryDelaySeconds: step.retry_delay, rerun: step.rerun },
+    ...(route && { route: { key: route.key, pass: listOf(route.pass) ?? [], to: route.to ?? {} } }),
+    ...(step.on_failure && { onFailure: step.on_failure }),
+    ...(list && { forEach: { list, steps: planSteps(step.steps ?? []) } }),
   };
+}
+
+function planCheck(check: string | CheckDocument): string | Check {
+  if (typeof check === "string") return check;
+  const { run = "", use, expect, contains, message } = check;
+  return { run, use, expect: expect === "failure" ? expect : undefined, contains, message };
+}
+
+function planFiles(entry: string | { use: string }): FileEntry {
+  return typeof entry === "string" ? entry : { use: entry.use, globs: [] };
 }
 
 /** Where our schema cannot say what a scalar is, YAML's own typing decides. */
 function withFreeFormTypes(raw: Json, readTyped: () => Json): Json {
   if (!isJsonObject(raw)) return raw;
   let typed: Json | undefined;
-  const typedAt = (...path: (string | number)[]): Json => {
+  const typedAt = (...path: Path): Json => {
     typed ??= readTyped();
     return path.reduce<Json>((value, key) => (value as JsonObject | null)?.[key] ?? null, typed);
   };
-  const steps = stepsIn(raw).map((step, at) => {
-    if (!isJsonObject(step) || !(step.output_schema || step.inputs)) return step;
-    const inputs = typedAt("steps", at, "inputs");
+  /** A lone scalar stays as typed, until it is read as its input's type. */
+  const inputAt = (value: Json | undefined, ...path: Path): Json =>
+    typeof value === "string" ? value : typedAt(...path);
+  const typedSteps = (outer: JsonObject, at: Path): JsonObject => {
+    const steps = stepsIn(outer).map((step, index) =>
+      isJsonObject(step) ? typedStep(step, [...at, "steps", index]) : step,
+    );
+    return steps.length > 0 ? { ...outer, steps } : outer;
+  };
+  const typedStep = (given: JsonObject, at: Path): JsonObject => {
+    const step = { ...typedSteps(given, at) };
+    if (step.output_schema) step.output_schema = typedAt(...at, "output_schema");
+    if (isJsonObject(step.with))
+      step.with = Object.fromEntries(
+        Object.entries(step.with).map(([name, value]) => [name, inputAt(value, ...at, "with", name)]),
+      );
+    if (!step.inputs) return step;
+    const inputs = typedAt(...at, "inputs");
     // `command: true` names a program.
     const command = isJsonObject(step.inputs) && step.inputs.command;
-    const asRun = command && isJsonObject(inputs) ? { ...inputs, command } : inputs;
-    return { ...step, output_schema: typedAt("steps", at, "output_schema"), inputs: asRun };
-  });
-  const inputs = Object.entries(isJsonObject(raw.inputs) ? raw.inputs : {}).map(([name, input]) => {
-    const isCollection = isJsonObject(input) && typeof input.default === "object";
-    return [name, isCollection ? { ...input, default: typedAt("inputs", name, "default") } : (input ?? {})];
-  });
-  return {
-    ...raw,
-    ...(steps.length > 0 && { steps }),
-    ...(inputs.length > 0 && { inputs: Object.fromEntries(inputs) }),
+    return { ...step, inputs: command && isJsonObject(inputs) ? { ...inputs, command } : inputs };
   };
-}
-
-function stepsIn(document: Json): Json[] {
-  return isJsonObject(document) && Array.isArray(document.steps) ? document.steps : [];
+  const inputs = Object.entries(isJsonObject(raw.inputs) ? raw.inputs : {}).map(([name, input]) => {
+    const hasDefault = isJsonObject(input) && input.default !== undefined;
+    return [
+      name,
+      hasDefault ? { ...input, default: inputAt(input.default, "inputs", name, "default") } : (input ?? {}),
+    ];
+  });
+  return { ...typedSteps(raw, []), ...(inputs.length > 0 && { inputs: Object.fromEntries(inputs) }) };
 }

@@ -2,6 +2,7 @@
 import type { JsonObject } from "../base/json.ts";
 import type { Plan } from "../engine/plan.ts";
 import type { Schema } from "../support/schema.ts";
+import { TOOL_SETS, type ToolSetName } from "../support/settings.ts";
 import { type InputDeclaration, VALUE_TYPES } from "./workflow.ts";
 
 export interface StepsDocument {
@@ -12,6 +13,7 @@ export interface StepsDocument {
   tags?: OneOrMore;
   jumps: Plan["jumps"];
   checkpoints?: boolean;
+  tools?: ToolSetName | ToolSetName[];
   inputs?: Record<string, InputDeclaration>;
   steps: StepDocument[];
 }
@@ -24,10 +26,10 @@ export interface StepDocument {
   args?: string;
   group?: string;
   max_attempts?: number;
-  verify?: OneOrMore;
+  verify?: OneOrMore<string | CheckDocument>;
   verify_timeout?: number;
-  protect?: OneOrMore;
-  recheck?: OneOrMore;
+  protect?: OneOrMore<string | { use: string }>;
+  recheck?: OneOrMore<string | { use: string }>;
   read_only?: boolean;
   commit?: boolean;
   output_schema?: JsonObject;
@@ -40,21 +42,40 @@ export interface StepDocument {
   inputs?: JsonObject;
   retry_delay?: number;
   rerun?: boolean;
+  route?: { key: string; pass?: OneOrMore; to?: Record<string, string> };
+  on_failure?: string;
+  for_each?: string;
+  steps?: StepDocument[];
+  include?: string;
+  with?: JsonObject;
 }
 
-export type OneOrMore = string | string[];
+export interface CheckDocument {
+  run?: string;
+  use?: string;
+  expect?: "success" | "failure";
+  contains?: string;
+  message?: string;
+}
 
-const text = (description: string): Schema => ({ type: "string", description });
+export type OneOrMore<Entry = string> = Entry | Entry[];
+
+export function listOf<Entry>(value: OneOrMore<Entry> | undefined): Entry[] | undefined {
+  if (value === undefined) return undefined;
+  return Array.isArray(value) ? value : [value];
+}
+
+export const text = (description: string): Schema => ({ type: "string", description });
 const label = (description: string): Schema => ({ ...text(description), minLength: 1, maxLength: 1000 });
 const flag = (description: string): Schema => ({ type: "boolean", description });
 const count = (description: string): Schema => ({ type: "integer", minimum: 1, description });
-const oneOrMore = (description: string): Schema => ({
+export const oneOrMore = (description: string): Schema => ({
   type: ["string", "array"],
   minLength: 1,
   items: { type: "string", minLength: 1 },
   description,
 });
-const closedMap = (required: string[], properties: Record<string, Schema>): Schema => ({
+export const closedMap = (required: string[], properties: Record<string, Schema>): Schema => ({
   type: "object",
   required,
   properties,
@@ -62,7 +83,35 @@ const closedMap = (required: string[], properties: Record<string, Schema>): Sche
   additionalProperties: false,
 });
 
-const STEP = closedMap(["id"], {
+/** One entry or a list of them, each being text or a map. */
+const entries = (map: Schema, description: string): Schema => ({
+  ...map,
+  type: ["string", "array", "object"],
+  minLength: 1,
+  items: { ...map, type: ["string", "object"], minLength: 1 },
+  description,
+});
+
+const CHECK = closedMap([], {
+  run: { ...text("The command. It runs under bash -eo pipefail."), minLength: 1 },
+  use: label("The name of a command in stepgate.yaml."),
+  expect: { type: "string", enum: ["success", "failure"], description: "What the command must end in." },
+  contains: { ...text("Text that its output must hold."), minLength: 1 },
+  message: text("What the agent is told first when the check is not met."),
+});
+const NAMED_FILES = closedMap(["use"], { use: label("The name of a list of globs in stepgate.yaml.") });
+
+const ROUTE = closedMap(["key"], {
+  key: label("The key of the output that is read."),
+  pass: oneOrMore("The values that go on."),
+  to: {
+    type: "object",
+    additionalProperties: label("A step."),
+    description: "The step that each other value jumps to.",
+  },
+});
+
+const STEP_KEYS: Record<string, Schema> = {
   id: label("Unique in the workflow."),
   description: text("What the step is for."),
   instruction: text("What the agent is told once the step starts."),
@@ -70,15 +119,15 @@ const STEP = closedMap(["id"], {
   args: text("The skill's arguments."),
   group: { ...text("Consecutive steps of one group are active together."), maxLength: 1000 },
   max_attempts: count("How often it may fail before the run does. 1, or 3 with verify, protect, read_only or commit."),
-  verify: oneOrMore("Commands that the server runs on a success report. Each must exit with 0."),
+  verify: entries(CHECK, "Commands that the server runs on a success report."),
   verify_timeout: {
     type: "number",
     exclusiveMinimum: 0,
     maximum: 86_400,
     description: "Seconds for each command. 600 by default.",
   },
-  protect: oneOrMore("Globs of files that must not change during the step."),
-  recheck: oneOrMore("Globs of files whose later change runs verify again."),
+  protect: entries(NAMED_FILES, "Globs of files that must not change during the step."),
+  recheck: entries(NAMED_FILES, "Globs of files whose later change runs verify again."),
   read_only: flag("The step must change no file."),
   commit: flag("The server commits the run's changes once the step has passed, with its output as the message."),
   output_schema: { type: "object", jsonText: true, description: "A JSON Schema that the output must fit." },
@@ -96,7 +145,26 @@ const STEP = closedMap(["id"], {
     description: "Seconds before a block's second attempt, doubling after that.",
   },
   rerun: flag("False fails a block that was interrupted, instead of running it again."),
+  route: { ...ROUTE, description: "The server chooses the next step by a value in the output." },
+  on_failure: label("The earlier step that the run goes back to when the last attempt fails."),
+  include: label("A named step workflow, whose steps stand in this place."),
+  with: { type: "object", description: "The inputs of the included workflow." },
+};
+
+const stepList = (keys: Record<string, Schema>, description: string): Schema => ({
+  type: "array",
+  minItems: 1,
+  items: closedMap(["id"], keys),
+  description,
 });
+
+/** The loader has a better word for a loop inside a loop than "unknown key". */
+const IN_A_LOOP = { ...STEP_KEYS, for_each: {}, steps: {} };
+const AT_THE_TOP = {
+  ...STEP_KEYS,
+  for_each: label("The list to loop over: inputs.NAME or steps.ID.output, followed by any .keys."),
+  steps: stepList(IN_A_LOOP, "What a loop does for each item."),
+};
 
 const INPUT = closedMap([], {
   type: { type: "string", enum: VALUE_TYPES, default: "str" },
@@ -114,5 +182,6 @@ export const STEPS_SCHEMA: Schema = closedMap(["name", "steps"], {
   jumps: { type: "string", enum: ["any", "back", "none"], default: "any", description: "Where an agent may jump." },
   checkpoints: flag("False keeps runs from recording their files in a Git repository."),
   inputs: { type: "object", additionalProperties: INPUT, description: "Values given when the run starts." },
-  steps: { type: "array", minItems: 1, items: STEP, description: "In order." },
+  tools: oneOrMore(`The tool sets that its instructions need, of ${TOOL_SETS.join(", ")}.`),
+  steps: stepList(AT_THE_TOP, "In order."),
 });

@@ -1,20 +1,69 @@
-// Clients run the step tools unasked, so those tools start only commands that a person has seen.
+// Clients run the step tools unasked, so those tools start only what a person has seen.
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, realpathSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { Plan } from "../engine/plan.ts";
+import { gatesOf } from "../engine/gate-list.ts";
+import { allSteps, commandOf, type Plan } from "../engine/plan.ts";
+import { packagePath } from "../support/package.ts";
 import { isInside } from "../support/paths.ts";
 import type { Settings } from "../support/settings.ts";
+import { projectId } from "./project-folders.ts";
 import type { Workflow } from "./workflow.ts";
 
-export function runsCommands({ steps }: Plan): boolean {
-  return steps.some(({ verify, task, commit }) => verify || task || commit);
+/** The commands that these shipped workflows had in the first release. */
+const FIRST_SHIPPED = new Map([
+  ["fix-bug", ["npm test", "npm test && exit 1 || exit 0", "npm test"]],
+  ["build-feature", ["npm test"]],
+]);
+
+export function runsCommands(plan: Plan): boolean {
+  return allSteps(plan).some(({ verify, task, commit }) => verify || task || commit);
 }
 
-/** What trust covers: the commands and server steps, and not the wording around them. */
-export function commandsDigest({ steps, outputs }: Plan): string {
-  // Where the server acts by itself, an approval removed or jumped over would change what was agreed to.
-  const covered = steps.some(({ task }) => task)
+/** What a grant covers: the steps, their order, and all that they run and are held to. Not their wording. */
+export function trustDigest(plan: Plan): string {
+  // A grant holds in every folder of its repository, and each has its own way to the project's folder.
+  const steps = allSteps(plan).map((step) => {
+    const { id, stage, group, needs, next, verify, task } = step;
+    return [id, stage, group, needs, next, gatesOf(step, { withFolders: false }), (verify || task) && step.with];
+  });
+  return sha256(JSON.stringify([steps, plan.jumps, plan.checkpoints, plan.outputs]));
+}
+
+/** Of a workflow that has been bound to its project. */
+export function isTrusted(workflow: Pick<Workflow, "plan" | "file" | "drawsOn">, settings: Settings): boolean {
+  const { plan, file, drawsOn = [] } = workflow;
+  if (!runsCommands(plan)) return true;
+  const folders = settings.templatePaths.filter(existsSync).map((folder) => realpathSync(folder));
+  const isVouchedFor = (path: string | undefined): boolean => folders.some((folder) => path && isInside(folder, path));
+  return (
+    [file, ...drawsOn].every(isVouchedFor) || existsSync(recordOf(plan, settings)) || hasFirstGrant(workflow, settings)
+  );
+}
+
+/** One file per grant, outside the project, so that a clone cannot bring its own trust and no two writers clash. */
+export function recordTrust({ plan, file }: Workflow, settings: Settings): void {
+  const record = recordOf(plan, settings);
+  const grant = { format: 2, project: settings.cwd, workflow: plan.name, file, trusted_at: new Date().toISOString() };
+  mkdirSync(dirname(record), { recursive: true, mode: 0o700 });
+  writeFileSync(record, `${JSON.stringify(grant, null, 2)}\n`, { mode: 0o600 });
+}
+
+function recordOf(plan: Plan, { home, cwd }: Settings): string {
+  return recordAt(home, projectId(cwd, home), trustDigest(plan));
+}
+
+/** A grant of the first release is for one folder, and covers the commands. With server steps, also the way to them. */
+function hasFirstGrant({ plan, file }: Pick<Workflow, "plan" | "file">, { home, cwd }: Settings): boolean {
+  const steps = allSteps(plan);
+  const commands = steps.flatMap(({ verify }) => verify?.commands ?? []);
+  const hasTasks = steps.some(({ task }) => task);
+  if (steps.some((step) => step.commit || (hasTasks && (step.route || step.onFailure || step.forEach || step.with))))
+    return false;
+  const isShipped = file !== undefined && isInside(packagePath("examples"), file);
+  const wasShippedWith =
+    isShipped && commands.every((check) => commandOf(check) === "npm test") && FIRST_SHIPPED.get(plan.name);
+  const covered = hasTasks
     ? steps.map(({ id, stage, needs, verify, task, approval, next }) => [
         id,
         stage,
@@ -24,28 +73,12 @@ export function commandsDigest({ steps, outputs }: Plan): string {
         approval,
         next,
       ])
-    : steps.flatMap(({ verify }) => verify?.commands ?? []);
-  const commits = steps.flatMap(({ id, commit }) => (commit ? { commit: id } : []));
-  return sha256(JSON.stringify([covered, outputs, ...commits]));
+    : wasShippedWith || commands;
+  return existsSync(recordAt(home, realpathSync(cwd), sha256(JSON.stringify([covered, plan.outputs]))));
 }
 
-export function isTrusted({ plan, file }: Pick<Workflow, "plan" | "file">, settings: Settings): boolean {
-  if (!runsCommands(plan)) return true;
-  const inTemplatePaths =
-    file && settings.templatePaths.some((folder) => existsSync(folder) && isInside(realpathSync(folder), file));
-  return inTemplatePaths || existsSync(recordOf(plan, settings));
-}
-
-/** One file per grant, outside the project, so that a clone cannot bring its own trust and no two writers clash. */
-export function recordTrust({ plan, file }: Workflow, settings: Settings): void {
-  const record = recordOf(plan, settings);
-  const grant = { format: 1, project: settings.cwd, workflow: plan.name, file, trusted_at: new Date().toISOString() };
-  mkdirSync(dirname(record), { recursive: true, mode: 0o700 });
-  writeFileSync(record, `${JSON.stringify(grant, null, 2)}\n`, { mode: 0o600 });
-}
-
-function recordOf(plan: Plan, { home, cwd }: Settings): string {
-  return join(home, ".workflows", "trust", `${sha256(`${realpathSync(cwd)}\n${commandsDigest(plan)}`)}.json`);
+function recordAt(home: string, project: string, digest: string): string {
+  return join(home, ".workflows", "trust", `${sha256(`${project}\n${digest}`)}.json`);
 }
 
 function sha256(text: string): string {

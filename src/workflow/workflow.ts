@@ -1,8 +1,10 @@
-import type { Json } from "../base/json.ts";
+import type { Json, JsonObject } from "../base/json.ts";
 import type { Plan, ValueType } from "../engine/plan.ts";
+import type { Path } from "../support/schema.ts";
+import type { ToolSetName } from "../support/settings.ts";
 import type { Located } from "./problems.ts";
 
-/** A document that has loaded. Only its plan goes into a run. */
+/** A document that has loaded. Only its plan goes into a run, once `bindToProject` has filled in each `use`. */
 export interface Workflow {
   plan: Plan;
   inputs: Record<string, InputDeclaration>;
@@ -11,13 +13,25 @@ export interface Workflow {
   tags: string[];
   /** What is allowed but probably not meant. */
   warnings: Located[];
-  /** Places a remark at one key of the step with this index. */
-  locate?(step: number, key: string, message: string): Located;
+  /** Places a remark under one of `allSteps`, given by its index. */
+  locate(step: number, keys: Path, message: string): Located;
+  /** The tool sets that its instructions need. */
+  tools?: ToolSetName[];
+  /** By the index of the step that stands for each, until the library has put their steps in. */
+  includes?: Map<number, { name: string; given: JsonObject }>;
   /** What does not stop it loading, but is sure to fail a block. */
   faults?: Located[];
   /** Its real path, if it was read from a file. */
   file?: string;
+  /** The other files that its plan was made from. */
+  drawsOn?: string[];
+  /** For a named one. */
+  shelf?: Shelf;
+  /** Where its runs work by default, if it was found above the server's folder. */
+  folder?: string;
 }
+
+export type Shelf = "shipped" | "personal" | "project" | "template path";
 
 export interface InputDeclaration {
   type: ValueType;

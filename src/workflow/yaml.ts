@@ -3,7 +3,10 @@ import {
   type Schema as Dialect,
   EVENT_ID,
   type Event,
+  FAILSAFE_SCHEMA,
   getScalarValue,
+  mergeTag,
+  nullCoreTag,
   parseEvents,
   YAMLException,
 } from "js-yaml";
@@ -13,6 +16,9 @@ import type { Path, Problem } from "../support/schema.ts";
 import { LIMITS, LimitExceeded } from "./limits.ts";
 import { InvalidDocument, type Located } from "./problems.ts";
 import { explainSyntax, needsQuotes } from "./yaml-errors.ts";
+
+/** Every scalar stays as typed, so `args: 1.10` is not 1.1. A schema then says which ones are numbers. */
+export const AS_TYPED = FAILSAFE_SCHEMA.withTags(nullCoreTag, mergeTag);
 
 const DEEPEST = 100;
 /** In a line's indentation, or just after its key. */
@@ -53,6 +59,11 @@ export class YamlDocument {
 
   locate({ path, message }: Problem): Located {
     return { ...this.#position(this.#offsetOf(path)), message };
+  }
+
+  /** It has nothing but comments and markers. */
+  get isEmpty(): boolean {
+    return this.#text.replace(/#.*|^---/gm, "").trim() === "";
   }
 
   hasTopKey(key: string): boolean {

@@ -1,14 +1,17 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
 import { Ajv } from "ajv";
 import { CORE_SCHEMA, load, mergeTag } from "js-yaml";
-import { editorSchema, SCHEMA_FILE } from "../../scripts/editor-schema.js";
+import { EDITOR_SCHEMAS } from "../../scripts/editor-schema.js";
 import { BLOCK_TYPES } from "../../src/blocks/registry.ts";
 import { loadWorkflow } from "../../src/workflow/load.ts";
+import { readProjectFile } from "../../src/workflow/project-file.ts";
+import { scratchFolder } from "../support/scratch.js";
 import { stepExamples } from "./step-examples.js";
 
-const shipped = JSON.parse(readFileSync(SCHEMA_FILE, "utf8"));
+const shipped = JSON.parse(readFileSync(EDITOR_SCHEMAS.steps.file, "utf8"));
 const validate = new Ajv({ allowUnionTypes: true }).compile(shipped);
 
 async function verdicts(text) {
@@ -18,8 +21,9 @@ async function verdicts(text) {
 
 const withStep = (keys) => `name: a\nsteps: [{id: a, ${keys}}]`;
 
-test("the shipped schema is current; if not, run npm run generate", () => {
-  assert.deepEqual(shipped, JSON.parse(editorSchema));
+test("the shipped schemas are current; if not, run npm run generate", () => {
+  for (const { file, text } of Object.values(EDITOR_SCHEMAS))
+    assert.deepEqual(JSON.parse(readFileSync(file, "utf8")), JSON.parse(text));
 });
 
 test("an editor accepts what the loader accepts", async () => {
@@ -48,4 +52,19 @@ test("an editor marks the mistakes of shape that the loader refuses", async () =
     ),
   ];
   for (const text of documents) assert.deepEqual(await verdicts(text), { loader: false, editor: false }, text);
+});
+
+test("an editor and the loader agree on stepgate.yaml", async () => {
+  const inEditor = new Ajv({ allowUnionTypes: true }).compile(JSON.parse(EDITOR_SCHEMAS.project.text));
+  const documents = {
+    "commands: {test: true}\nfiles: {tests: a/**, code: [b, 1]}\ncopy: .env\nagents: {}": true,
+    "commands:\nfiles:": true,
+    "comands: {}": false,
+    "commands: {test: [a, b]}": false,
+    "files: {tests: []}": false,
+  };
+  for (const [text, isValid] of Object.entries(documents)) {
+    const loader = await readProjectFile(join(scratchFolder({ p: text }), "p")).then(Boolean, () => false);
+    assert.deepEqual([loader, inEditor(load(text))], [isValid, isValid], text);
+  }
 });

@@ -6,11 +6,10 @@ import { diagnoseMemory } from "../../memory/diagnose.ts";
 import { openStore } from "../../store/open.ts";
 import { messageOf } from "../../support/errors.ts";
 import { createLog } from "../../support/log.ts";
-import { packagePath } from "../../support/package.ts";
-import { isInside } from "../../support/paths.ts";
 import type { Settings } from "../../support/settings.ts";
 import { Library } from "../../workflow/library.ts";
-import { isTrusted } from "../../workflow/trust.ts";
+import { listWorkflows } from "../../workflow/listing.ts";
+import { findProjectFile, readProjectFile } from "../../workflow/project-file.ts";
 import { CLIENT_NAMES, type ClientName } from "../init/client-names.ts";
 import { CLIENTS } from "../init/clients.ts";
 import { EXIT } from "../main.ts";
@@ -69,15 +68,20 @@ function nearestExisting(path: string): string {
 }
 
 async function* checkWorkflows(settings: Settings): AsyncIterable<Note> {
-  const { workflows, brokenFiles } = await new Library(settings, BLOCK_TYPES).catalogue();
-  const own = [...workflows.values()].filter(({ file }) => !file || !isInside(packagePath("examples"), file));
-  yield ok(`${own.length} of your own and ${workflows.size - own.length} shipped.`);
+  const { listed, broken } = await listWorkflows(new Library(settings, BLOCK_TYPES), settings);
+  const own = listed.filter(({ workflow }) => workflow.shelf !== "shipped");
+  yield ok(`${own.length} of your own and ${listed.length - own.length} shipped.`);
   for (const folder of settings.templatePaths.filter((path) => !existsSync(path)))
     yield warning(`There is no folder ${folder}. Make it, or take it out of WORKFLOWS_TEMPLATE_PATHS.`);
-  for (const { file, reason } of brokenFiles) yield problem(`${file} does not load. Mend it:\n${reason}`);
-  for (const workflow of own.filter((each) => each.plan.kind === "steps" && !isTrusted(each, settings))) {
+  for (const { file, reason } of broken) yield problem(`${file} does not load. Mend it:\n${reason}`);
+  const file = findProjectFile(settings);
+  const fault = file && (await readProjectFile(file).then(() => undefined, messageOf));
+  if (fault) return yield problem(`${file} does not load. Mend it:\n${fault}`);
+  for (const { workflow, trusted, problem: unbound } of own) {
     const name = quote(workflow.plan.name);
-    yield warning(`${name} runs commands, so agents cannot start it here until you run \`stepgate trust ${name}\`.`);
+    if (unbound) yield warning(unbound);
+    else if (workflow.plan.kind === "steps" && !trusted)
+      yield warning(`${name} runs commands, so agents cannot start it here until you run \`stepgate trust ${name}\`.`);
   }
 }
 

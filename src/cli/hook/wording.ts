@@ -1,6 +1,7 @@
 // What hooks tell the model. Runs are shown as the tools show them, so that it meets one format.
 
 import { clip, listNames, quote } from "../../base/text.ts";
+import { globsOf } from "../../engine/plan.ts";
 import { isActive, type Run, type Step } from "../../engine/run.ts";
 import type { RunSummary } from "../../engine/summary.ts";
 import { Room } from "../../view/fit.ts";
@@ -33,7 +34,7 @@ export function briefOf(runs: Run[]): string {
 }
 
 export function editRefusalOf({ id }: Run, { plan }: Step, file: string): string {
-  const rule = plan.readOnly ? "must change no file" : `protects ${listNames(plan.protect ?? [])}`;
+  const rule = plan.readOnly ? "must change no file" : `protects ${listNames(globsOf(plan.protect))}`;
   return `Stepgate: the step ${quote(plan.id)} of ${id} ${rule}, so leave ${file} as it is. If the step cannot be done that way, tell the user.`;
 }
 

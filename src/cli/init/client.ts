@@ -10,6 +10,8 @@ export const SERVER_NAME = "stepgate";
 /** What the edit that registers the server `holds`. */
 export const SERVER_ENTRY = "the server";
 
+const SET_IN_ENTRY = ["WORKFLOWS_TOOLS", "WORKFLOWS_REPLIES"];
+
 export interface Client {
   title: string;
   /** The server's entry in the client's settings, if it has one. */
@@ -75,6 +77,7 @@ export function register(
       Object.assign(entry, { command: installation.node, args: [join(installation.dist, "server.js")] });
       inMap(entry, "env", (env) => {
         env.WORKFLOWS_TOOLS = tools?.join(",") ?? env.WORKFLOWS_TOOLS ?? "steps";
+        env.WORKFLOWS_REPLIES ??= "brief";
       });
       adapt(entry);
     });
@@ -86,7 +89,7 @@ export function ourVariables({ env, cwd }: Settings): string[] {
   const read = new Set<string>();
   readSettings(new Proxy({}, { get: (_, name) => void read.add(String(name)) }), cwd);
   const secrets = Object.keys(env).filter((name) => name.startsWith(SECRET_PREFIX));
-  const ours = [...read].filter((name) => /^(WORKFLOWS|MEMORY|AUDIT|MCP)_/.test(name) && name !== "WORKFLOWS_TOOLS");
+  const ours = [...read].filter((name) => /^(WORKFLOWS|MEMORY|AUDIT|MCP)_/.test(name) && !SET_IN_ENTRY.includes(name));
   return [...ours, ...secrets].sort();
 }
 

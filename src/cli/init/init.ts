@@ -3,15 +3,18 @@ import { dirname, join } from "node:path";
 import { createInterface } from "node:readline/promises";
 import { structuredPatch } from "diff";
 import type { Settings, ToolSetName } from "../../support/settings.ts";
+import { bindToProject, givesCommand, ordinaryProject } from "../../workflow/binding.ts";
+import { findProjectFile, PROJECT_FILE } from "../../workflow/project-file.ts";
+import { foldersUp } from "../../workflow/project-folders.ts";
 import { isTrusted, recordTrust } from "../../workflow/trust.ts";
 import { indent, print } from "../terminal.ts";
+import { printGrant } from "../trust.ts";
 import { withRuntime } from "../with-runtime.ts";
-import { printCommands } from "../workflow-commands.ts";
 import { installationOf, thisInstallation } from "./client.ts";
 import type { ClientName } from "./client-names.ts";
 import { CLIENTS } from "./clients.ts";
 import { applyEdit, changesFile, type Edit } from "./edit.ts";
-import { starterFor } from "./starter.ts";
+import { projectFileFor, starterFor } from "./starter.ts";
 
 interface Options {
   client: ClientName;
@@ -42,6 +45,7 @@ export async function init(
   }
   if (remove) return print("Your workflows and runs are left as they are.");
 
+  addProjectFile(settings, dryRun);
   const starter = join(settings.cwd, ".workflows", "starter.yaml");
   if (dryRun) return existsSync(starter) ? undefined : print(`Would write a starter workflow to ${starter}`);
   if (!existsSync(starter)) await addStarter(starter, settings);
@@ -54,16 +58,25 @@ function changedLines({ before = "", after = "" }: Edit): string {
   return hunks.flatMap(({ lines }) => lines.filter((line) => !line.startsWith("\\"))).join("\n");
 }
 
+function addProjectFile(settings: Settings, dryRun = false): void {
+  const { cwd, home } = settings;
+  const project = findProjectFile(settings) ? undefined : ordinaryProject(foldersUp(cwd, home), home);
+  if (!project) return;
+  const file = join(project.folder, PROJECT_FILE);
+  if (!dryRun) writeFileSync(file, projectFileFor(project), { flag: "wx" });
+  print(`${dryRun ? "Would write" : "Wrote"} the project's commands and files to ${file}`);
+}
+
 function addStarter(path: string, settings: Settings): Promise<void> {
   return withRuntime(settings, async (runtime) => {
     mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, starterFor(settings.cwd), { flag: "wx" });
+    writeFileSync(path, starterFor(await givesCommand("test", settings)), { flag: "wx" });
     print(`Wrote a starter workflow to ${path}`);
 
-    const workflow = await runtime.load({ path });
+    const workflow = await bindToProject(await runtime.load({ path }), settings);
     if (isTrusted(workflow, settings)) return;
-    printCommands(workflow);
-    if (await agrees("Let agents in this folder start it?")) recordTrust(workflow, settings);
+    printGrant(workflow);
+    if (await agrees("Let agents in this project start it?")) recordTrust(workflow, settings);
     else print("Agents cannot start it until you run `stepgate trust starter`.");
   });
 }

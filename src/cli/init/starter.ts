@@ -1,21 +1,14 @@
-import { existsSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+// The files that `init` writes into a project.
+import { dump } from "js-yaml";
+import type { Names } from "../../workflow/project-file.ts";
 
-/** A file that marks a kind of project, what it must hold, and how such a project runs its tests. */
-const TEST_COMMANDS: [string, RegExp, string][] = [
-  ["package.json", /"test"\s*:\s*"(?!echo )/, "npm test"],
-  ["Cargo.toml", /^/, "cargo test"],
-  ["go.mod", /^/, "go test ./..."],
-  ["pyproject.toml", /pytest/, "pytest"],
-  ["Makefile", /^test:/m, "make test"],
-];
+export function projectFileFor({ commands, files }: Names): string {
+  return `# What { use: NAME } stands for in this project's workflows. These are guesses: correct them, and commit this file.
+${dump({ commands, files }, { lineWidth: -1 })}`;
+}
 
-export function starterFor(project: string): string {
-  const [, , command] =
-    TEST_COMMANDS.find(
-      ([file, mark]) => existsSync(join(project, file)) && mark.test(readFileSync(join(project, file), "utf8")),
-    ) ?? [];
-  const verify = command ? `verify: ${command}` : "# verify: make test";
+export function starterFor(hasTests: boolean): string {
+  const verify = hasTests ? "verify: { use: test }" : "# verify: { run: make test }";
   return `# Yours to change. Check it with \`stepgate validate\`, and after changing a command run \`stepgate trust starter\`.
 name: starter
 description: Plan a change, have the plan approved, and build it

@@ -8,6 +8,7 @@ import { previewRewind, runCard, runChanges, runDetail } from "../../view/detail
 import { Room } from "../../view/fit.ts";
 import { eventsOf, historyPage } from "../../view/history.ts";
 import { INCOMPLETE, isInterrupted, runList } from "../../view/listing.ts";
+import { withWholeOutput } from "../../view/loops.ts";
 import { markdownReport } from "../../view/report.ts";
 import { pageOf, STEP_PARTS, type StepPart, statusView } from "../../view/status.ts";
 import { Download, fields, load, personAtDashboard, type Route, readQuery, refused } from "./route.ts";
@@ -59,7 +60,7 @@ export const readRun: Route = async (call) => {
   return {
     ...runDetail(run, await historyPage(call.runtime.store, run, after), call.isAlive, cursor),
     dashboard: `${origin}/#/runs/${run.id}`,
-    ...(step && pageOf(step, part, offset, PAGE_CHARACTERS)),
+    ...(step && pageOf(run, withWholeOutput(run, step), part, offset, PAGE_CHARACTERS)),
   };
 };
 

@@ -7,6 +7,7 @@ export type Ending = "ok" | "error" | "cancelled";
 
 /** A session, as its calls and their server see it. */
 export interface Peer {
+  readonly number: number;
   readonly calls: Set<Call>;
   readonly subscriptions: Set<string>;
   capabilities: string[];

@@ -7,7 +7,7 @@ import {
   type RequestId,
   type Result,
 } from "@modelcontextprotocol/sdk/types.js";
-import { CLIENT_KEY } from "../../mcp/tool.ts";
+import { CLIENT_KEY, CONNECTION_KEY } from "../../mcp/tool.ts";
 import { messageOf } from "../../support/errors.ts";
 import { VERSION } from "../../support/package.ts";
 import type { Call } from "./call.ts";
@@ -82,7 +82,7 @@ export class Instance implements Listener {
     const request = { ...call.request, id };
     const { params } = request;
     const progress = params?._meta?.progressToken !== undefined && { progressToken: id };
-    const client = this.#isOurs && { [CLIENT_KEY]: call.session.clientInfo };
+    const client = this.#isOurs && { [CLIENT_KEY]: call.session.clientInfo, [CONNECTION_KEY]: call.session.number };
     if (progress || client) request.params = { ...params, _meta: { ...params?._meta, ...progress, ...client } };
     call.onCancel = (reason) => {
       this.#pending.delete(id);

@@ -9,6 +9,9 @@ import type { SharedServer } from "./shared-server.ts";
 
 /** All that one client has of its own. A request without a session id gets a session that lasts as long as it does. */
 export class Session implements Peer {
+  static #count = 0;
+  /** Unlike its id, this is no credential. */
+  readonly number = ++Session.#count;
   readonly server: SharedServer;
   readonly calls = new Set<Call>();
   readonly subscriptions = new Set<string>();

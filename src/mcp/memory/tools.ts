@@ -9,7 +9,7 @@ import type { Schema } from "../../support/schema.ts";
 import type { Settings } from "../../support/settings.ts";
 import type { Tool, ToolResult } from "../tool.ts";
 
-const MEMORY = `Long-term memory shared across sessions. query, ingest and new places need all of scope: palace (organisation), wing (project), room (component), compartment (topic).
+const MEMORY = `Memory across sessions. Give scope_token "project" (this repository) or all of scope: palace (organisation), wing (project), room (component), compartment (topic).
 query: plain words in query.text; radius 0 is the compartment, 1 room (default), 2 wing, 3 palace; precision is least confidence; times are ISO 8601.
 ingest: record.content, or format structured with memories.
 validate (user confirmed), archive, supersede (+superseded_by): record.ids.

@@ -1,19 +1,21 @@
 import type { Json, JsonObject } from "../../base/json.ts";
 import { unknownStep } from "../../engine/guidance.ts";
 import { type Refusal, refuse } from "../../engine/refusal.ts";
-import { findStep, type Run } from "../../engine/run.ts";
+import { findNear, type Run, stepsOfStages } from "../../engine/run.ts";
 import { summarize } from "../../engine/summary.ts";
 import { type Receipt, refusalOf } from "../../runtime/receipt.ts";
 import type { Report, Runtime } from "../../runtime/runtime.ts";
 import { Room } from "../../view/fit.ts";
 import { INCOMPLETE, isInterrupted, runList } from "../../view/listing.ts";
+import { withWholeOutput } from "../../view/loops.ts";
 import { agentSteps } from "../../view/next.ts";
 import { pageOf, type StepPart, statusView, stepRow } from "../../view/status.ts";
+import { listedInfo } from "../../view/workflow-info.ts";
 import { checkDepth } from "../../workflow/limits.ts";
+import { listWorkflows } from "../../workflow/listing.ts";
 import { readArguments } from "../arguments.ts";
 import type { CallContext, ToolResult } from "../tool.ts";
-import { stepWorkflows } from "./prompts.ts";
-import { positionReply, reply, waitsForPerson } from "./replies.ts";
+import { Replies, refusalReply, reply, waitsForPerson } from "./replies.ts";
 import { STEP_TOOLS, type StepToolName } from "./tools.ts";
 
 const AGENT = { kind: "agent" } as const;
@@ -57,19 +59,21 @@ type Handlers = { [Name in StepToolName]: (args: Arguments[Name], context: CallC
 export class StepHandlers implements Handlers {
   readonly #runtime: Runtime;
   readonly #dashboardUrl: () => Promise<string | undefined>;
+  readonly #replies: Replies;
   /** The runs that an agent was told to wait on, and how far each had got. */
   readonly #toldToWait = new Map<string, number>();
 
   constructor(runtime: Runtime, dashboardUrl: () => Promise<string | undefined>) {
     this.#runtime = runtime;
     this.#dashboardUrl = dashboardUrl;
+    this.#replies = new Replies(runtime.settings.replies === "brief");
   }
 
   async call(name: StepToolName, given: Record<string, unknown>, context: CallContext): Promise<ToolResult> {
     const refused = async (refusal: Refusal): Promise<ToolResult> => {
       const known =
         typeof given.run_id === "string" ? await this.#runtime.read(given.run_id).catch(() => undefined) : undefined;
-      return this.#position({ run: known?.run, refusal });
+      return this.#position({ run: known?.run, refusal }, context);
     };
     try {
       for (const value of Object.values(given)) checkDepth(value);
@@ -87,37 +91,44 @@ export class StepHandlers implements Handlers {
   ): Promise<ToolResult> {
     const [source, other] = [workflow && { name: workflow }, path && { path }, yaml && { yaml }].filter(Boolean);
     if (source && !other)
-      return this.#position(await this.#runtime.start(source, { ...details, agentCwd }, context), true);
-    const named = await stepWorkflows(this.#runtime.library);
-    const names = named.map(({ plan }) => plan.name).sort();
-    const message = `Give exactly one of workflow, path and yaml. Named workflows: ${names.join(", ")}.`;
-    return this.#position({ refusal: refuse("invalid_arguments", message) });
+      return this.#position(await this.#runtime.start(source, { ...details, agentCwd }, context), context, true);
+    const { library, settings } = this.#runtime;
+    const named = (await listWorkflows(library, settings)).listed.filter(
+      ({ workflow }) => workflow.plan.kind === "steps",
+    );
+    const names = named.map(({ workflow }) => workflow.plan.name).join(", ");
+    const message = `Give exactly one of workflow, path and yaml. Named workflows: ${names}.`;
+    return refusalReply(refuse("invalid_arguments", settings.secrets.maskText(message)), (room) => ({
+      workflows: named.slice(0, room.rows).map((each) => room.cut(settings.secrets.mask(listedInfo(each) as Json))),
+    }));
   }
 
   async report_step_result(args: Arguments["report_step_result"], context: CallContext): Promise<ToolResult> {
     const { run_id, step_id: step, output, status, ticket, next_step_id: next, cwd, agent_cwd: agentCwd } = args;
     const report = { step, output, status, ticket, next, cwd, agentCwd, client: context.client };
-    return this.#position(await this.#runtime.report(run_id, report, context));
+    return this.#position(await this.#runtime.report(run_id, report, context), context);
   }
 
   async get_run_status(args: Arguments["get_run_status"], context: CallContext): Promise<ToolResult> {
     const result = await this.#readAfterWaiting(args, context);
-    if (result.refusal) return this.#position(result);
+    if (result.refusal) return this.#position(result, context);
     const { run } = result;
-    const step = args.step_id ? findStep(run, args.step_id) : undefined;
-    if (args.step_id && !step) return this.#position({ run, refusal: unknownStep(run, args.step_id) });
+    const found = args.step_id ? findNear(run, args.step_id, stepsOfStages(run, run.stage)[0]?.plan) : undefined;
+    if (args.step_id && !found) return this.#position({ run, refusal: unknownStep(run, args.step_id) }, context);
 
     const dashboard = await this.#linkIf(waitsForPerson(run), run);
     const interrupted = isInterrupted(summarize(run), (owner) => this.#runtime.isAlive(owner));
     this.#noteWhatWasTold(run);
-    if (!step) return reply((room) => ({ ...statusView(run, room, interrupted, Number(args.cursor ?? 0)), dashboard }));
+    const asked = { interrupted, first: Number(args.cursor ?? 0), waited: Boolean(args.wait_seconds) };
+    if (!found) return this.#replies.status(run, asked, { dashboard }, context);
+    const step = withWholeOutput(run, found);
     // The step's output gets nearly all of the reply, so the run's status is cut short.
     return reply((room) => ({
       ...statusView(run, new Room(Math.min(room.characters, 400), Math.min(room.rows, 10)), interrupted),
       steps: [stepRow(step)],
       next_cursor: undefined,
       dashboard,
-      ...pageOf(step, args.part, args.offset, Math.max(room.characters - 1000, 100)),
+      ...pageOf(run, step, args.part, args.offset, Math.max(room.characters - 1000, 100)),
     }));
   }
 
@@ -130,11 +141,14 @@ export class StepHandlers implements Handlers {
   }
 
   async rewind({ run_id, to_step_id: to, reason }: Arguments["rewind"], context: CallContext): Promise<ToolResult> {
-    return this.#position(await this.#runtime.send(run_id, { type: "rewind", by: AGENT, to, reason }, context));
+    return this.#position(
+      await this.#runtime.send(run_id, { type: "rewind", by: AGENT, to, reason }, context),
+      context,
+    );
   }
 
-  async cancel_run({ run_id, reason }: Arguments["cancel_run"]): Promise<ToolResult> {
-    return this.#position(await this.#runtime.send(run_id, { type: "cancel", by: AGENT, reason }));
+  async cancel_run({ run_id, reason }: Arguments["cancel_run"], context: CallContext): Promise<ToolResult> {
+    return this.#position(await this.#runtime.send(run_id, { type: "cancel", by: AGENT, reason }), context);
   }
 
   async #readAfterWaiting(
@@ -155,16 +169,14 @@ export class StepHandlers implements Handlers {
     this.#toldToWait.set(run.id, run.changes);
   }
 
-  async #position(result: Receipt, isNew = false): Promise<ToolResult> {
+  async #position(result: Receipt, context: CallContext, isNew = false): Promise<ToolResult> {
     const { run, refusal } = result;
     if (run) this.#noteWhatWasTold(run);
     // A refusal may quote a document or an argument, and neither has been masked.
     const { secrets } = this.#runtime.settings;
     const masked = refusal ? { run, refusal: refuse(refusal.code, secrets.maskText(refusal.message)) } : result;
-    return positionReply(masked, {
-      cwd: isNew ? run?.cwd : undefined,
-      dashboard: run && (await this.#linkIf(isNew || waitsForPerson(run), run)),
-    });
+    const dashboard = run && (await this.#linkIf(isNew || waitsForPerson(run), run));
+    return this.#replies.position(masked, { cwd: isNew ? run?.cwd : undefined, dashboard }, context);
   }
 
   async #linkIf(wanted: boolean, { id }: Run): Promise<string | undefined> {

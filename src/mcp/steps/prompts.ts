@@ -38,7 +38,7 @@ export async function promptText(
   ].join("\n");
 }
 
-export async function stepWorkflows(library: Library): Promise<Workflow[]> {
+async function stepWorkflows(library: Library): Promise<Workflow[]> {
   return [...(await library.catalogue()).workflows.values()].filter(({ plan }) => plan.kind === "steps");
 }
 

@@ -3,34 +3,100 @@ import type { Refusal } from "../../engine/refusal.ts";
 import { activeSteps, awaitsApproval, type Run } from "../../engine/run.ts";
 import type { Receipt } from "../../runtime/receipt.ts";
 import { fit, type Room } from "../../view/fit.ts";
-import { positionOf } from "../../view/position.ts";
-import type { ToolResult } from "../tool.ts";
+import { type Position, positionOf } from "../../view/position.ts";
+import { type Status, statusView } from "../../view/status.ts";
+import type { CallContext, ToolResult } from "../tool.ts";
+import { Brevity, HOW_TO_FETCH } from "./brevity.ts";
 
 const HOW_TO_READ =
   "Read a shortened text whole with get_run_status, giving step_id, and part unless it is the output.";
 /** A refusal's reason is cut last, and only when it alone would overflow the reply. */
 const MESSAGE_SHARE = 8;
 
+interface Additions {
+  cwd?: string;
+  dashboard?: string;
+}
+
 export function reply(build: (room: Room) => object): ToolResult {
   const { view, text } = fit((room) => ({ ...build(room), shortened: room.shortened ? HOW_TO_READ : undefined }));
   return { structured: view, text };
 }
 
-/** Codex shows no error flag, so a refusal leads the reply, and the real position follows it. */
-export function positionReply(
-  { run, refusal, notices, warnings }: Receipt,
-  more: { cwd?: string; dashboard?: string },
-): ToolResult {
-  const result = reply((room) => ({
-    refused: refusal && shorten(refusal, room),
-    ...(run && positionOf(run, room, notices, warnings)),
-    ...more,
-  }));
-  return refusal ? { ...result, isError: true } : result;
+/** Codex shows no error flag, so a refusal leads the reply. */
+export function refusalReply(refusal: Refusal, build: (room: Room) => object = () => ({})): ToolResult {
+  return { ...reply((room) => ({ refused: shorten(refusal, room), ...build(room) })), isError: true };
 }
 
 export function waitsForPerson(run: Run | undefined): boolean {
   return run !== undefined && activeSteps(run).some((step) => awaitsApproval(step) || step.question);
+}
+
+/** The replies that say where a run stands. */
+export class Replies {
+  readonly #brevity: Brevity | undefined;
+
+  constructor(areBrief: boolean) {
+    this.#brevity = areBrief ? new Brevity() : undefined;
+  }
+
+  position({ run, refusal, notices, warnings }: Receipt, more: Additions, context: CallContext): ToolResult {
+    if (!run) return refusalReply(refusal as Refusal);
+    const view = (room: Room): Position => positionOf(run, room, notices, warnings);
+    const finish = (position: Position): object => {
+      const told = this.#brevity?.shorten(context.connection, position) ?? position;
+      // News of the command, such as a failed check, comes before all else.
+      return { ...(notices?.length && { next: "" }), ...told, ...more };
+    };
+    return this.#noting(run, context, view, finish, refusal);
+  }
+
+  status(
+    run: Run,
+    asked: { interrupted: boolean; first: number; waited: boolean },
+    more: Additions,
+    context: CallContext,
+  ): ToolResult {
+    const view = (room: Room): Status => statusView(run, room, asked.interrupted, asked.first);
+    const heard = asked.waited ? this.#brevity?.lastHeard(context.connection, run.id) : undefined;
+    return this.#noting(run, context, view, (status) => {
+      if (!this.#brevity || heard === undefined) return { ...status, ...more };
+      if (heard === run.changes) return unchanged(status);
+      const steps = status.steps.map((row) => ({ ...row, output: undefined }));
+      const told = this.#brevity.shorten(context.connection, status);
+      return { ...told, inputs: undefined, steps, left_out: HOW_TO_FETCH, ...more };
+    });
+  }
+
+  /** Remembers what the connection now knows, unless it has stopped listening. */
+  #noting<View extends Position>(
+    run: Run,
+    { connection, signal }: CallContext,
+    view: (room: Room) => View,
+    finish: (view: View) => object,
+    refusal?: Refusal,
+  ): ToolResult {
+    let sent: View | undefined;
+    const build = (room: Room): object => {
+      sent = view(room);
+      return finish(sent);
+    };
+    const result = refusal ? refusalReply(refusal, build) : reply(build);
+    if (sent && !signal.aborted) this.#brevity?.remember(connection, sent, run.changes);
+    return result;
+  }
+}
+
+function unchanged({ run_id, workflow, status, progress, active, next }: Position): object {
+  const steps = active.map(({ id, ticket, attempt, max_attempts, status }) => ({
+    id,
+    ticket,
+    attempt,
+    max_attempts,
+    status,
+  }));
+  const advice = status === "waiting" ? "No change. You may end your turn, or wait again." : `No change. ${next}`;
+  return { run_id, workflow, status, progress, active: steps, next: advice, left_out: HOW_TO_FETCH };
 }
 
 function shorten({ code, message }: Refusal, room: Room): Refusal {

@@ -14,7 +14,8 @@ const AGENT_CWD = text("Leave out: the hooks fill it in");
 
 export const STEP_TOOLS = {
   start_workflow: {
-    description: "Start a step workflow and get its first steps. Give exactly one of workflow, path and yaml.",
+    description:
+      "Start a step workflow and get its first steps. Give one of workflow, path and yaml. With none, it lists the named workflows and their inputs.",
     annotations: UNASKED,
     inputSchema: argumentsOf([], {
       workflow: text("A named workflow"),
@@ -22,7 +23,7 @@ export const STEP_TOOLS = {
       yaml: text("The document: name, and steps that each have an id and an instruction"),
       inputs: { type: "object", description: "Values for its declared inputs" },
       title: { ...text("What this run is about, for people"), maxLength: 1000 },
-      cwd: text("Where checks run, if not the project folder: a subfolder or another worktree"),
+      cwd: text("Where checks run, if not the project folder: any folder or worktree of its repository"),
       agent_cwd: AGENT_CWD,
     }),
   },
@@ -60,7 +61,7 @@ export const STEP_TOOLS = {
       step_id: text("Read this step's whole output, in pages"),
       part: {
         type: "string",
-        enum: ["output", "instruction", "description", "args", "feedback", "note"],
+        enum: ["output", "instruction", "description", "args", "feedback", "note", "guidance", "first_feedback"],
         default: "output",
       },
       offset: { type: "integer", minimum: 0, default: 0, description: "A next_offset" },

@@ -1,5 +1,6 @@
 // Commits a step that has passed its gates.
 import { asText, isJsonObject } from "../../base/json.ts";
+import { readJson } from "../../base/parse-json.ts";
 import { listNames } from "../../base/text.ts";
 import type { CheckFiles, Checkpoint, Code } from "../../engine/code.ts";
 import type { Outcome } from "../../engine/commands.ts";
@@ -12,8 +13,7 @@ import { type Git, GitError } from "../../git/git.ts";
 import { ignoredAt } from "../../git/ignore-rules.ts";
 import { isChecksOwn } from "../gates/check-files.ts";
 import { Checks } from "../gates/checks.ts";
-import { readJson } from "../gates/output-schema.ts";
-import { describeFailure, runCheck } from "../gates/run-check.ts";
+import { describeEnding, runCheck, withOutput } from "../gates/run-check.ts";
 import type { Assignment, Performed } from "../work/assignment.ts";
 import { gitOf, glance, keepCheckpoint } from "./files.ts";
 
@@ -61,7 +61,9 @@ async function commitChecked(assignment: Assignment, step: Step, checks: Checks)
     hasRunHooks = true;
     const ran = await runCheck(assignment, { label: name, line, cwd: git.root, env, timeoutSeconds: HOOK_SECONDS });
     if (!passed(ran))
-      throw new HookObjects(describeFailure(`Nothing was committed: the ${name} hook`, ran, HOOK_SECONDS));
+      throw new HookObjects(
+        withOutput(`Nothing was committed: the ${name} hook ${describeEnding(ran, HOOK_SECONDS)}.`, ran),
+      );
   };
   const confirm: NewCommit["confirm"] = async (indexChanged) => {
     const after = hasRunHooks ? await glance(run, repository, settings) : now;

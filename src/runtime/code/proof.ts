@@ -28,13 +28,16 @@ export interface RunSource {
   load(id: string): Promise<Run | undefined>;
 }
 
-export async function findProof(git: Git, commit: string, source: RunSource, required?: Plan): Promise<Proof> {
+/** The plan whose gates a run must have had. It depends on the run's folder, from which the project's names are seen. */
+type Required = (run: Run) => Promise<Plan>;
+
+export async function findProof(git: Git, commit: string, source: RunSource, requiredOf?: Required): Promise<Proof> {
   const tree = await git.text(["rev-parse", `${commit}^{tree}`]);
   const proofs: Proof[] = [];
   for (const id of await candidates(git, commit, tree, source.summaries)) {
     const run = await source.load(id);
     if (!run) continue;
-    const proof = { commit, tree, run, ...(await compare(git, run, tree, required)) };
+    const proof = { commit, tree, run, ...(await compare(git, run, tree, await requiredOf?.(run))) };
     if (proof.gaps.length === 0) return proof;
     proofs.push(proof);
   }

@@ -4,6 +4,7 @@ import { changesOf } from "../../engine/code-commands.ts";
 import type { Rewind } from "../../engine/commands.ts";
 import { unknownStep } from "../../engine/guidance.ts";
 import { findTarget, startOf } from "../../engine/jumps.ts";
+import { currentLoop } from "../../engine/loops.ts";
 import { type Self, seesFiles } from "../../engine/ownership.ts";
 import { type Refusal, refuse } from "../../engine/refusal.ts";
 import { isActive, type Person, type Run, type Step, stepsOfStages } from "../../engine/run.ts";
@@ -51,7 +52,8 @@ export class RunCode {
     if (!target) return unknownStep(run, name);
     const [start, step] = [startOf(target), target.steps[0]];
     if (!start || !step) return refuse("step_not_reached", `${quote(name)} has no checkpoint from its start.`);
-    const end = stepsOfStages(run, target.stage).some(isActive) ? undefined : changesOf(run, step)?.end;
+    const isUnderWay = stepsOfStages(run, target.stage).some(isActive) || currentLoop(run) === step;
+    const end = isUnderWay ? undefined : changesOf(run, step)?.end;
     return listChanges(this.#git(run), start, end ?? (await now()));
   }
 

@@ -2,15 +2,14 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { asText, type Json } from "../../base/json.ts";
-import { clip, listNames, quote } from "../../base/text.ts";
+import { listNames, quote } from "../../base/text.ts";
 import type { CheckFiles, Seal } from "../../engine/code.ts";
 import type { Findings, Outcome } from "../../engine/commands.ts";
 import type { Result } from "../../engine/events.ts";
 import { type Gate, gatesAfter, gatesBeforeActing } from "../../engine/gates.ts";
-import { activeSteps, type Evidence, findStep, isVerified, passed, type Step } from "../../engine/run.ts";
+import { activeSteps, type Evidence, findStep, isVerified, type Step } from "../../engine/run.ts";
 import { compareCheckpoints } from "../../git/compare.ts";
 import { diffTrees } from "../../git/entries.ts";
-import { withRealPipes } from "../../process/real-pipes.ts";
 import { StorageError } from "../../store/storage-error.ts";
 import { messageOf } from "../../support/errors.ts";
 import { lookAtFiles } from "../code/files.ts";
@@ -22,8 +21,8 @@ import { isChecksOwn, shortId } from "./check-files.ts";
 import { findMismatch } from "./output-schema.ts";
 import { resolvePatterns } from "./patterns.ts";
 import { describeBreaches } from "./protection.ts";
-import { describeFailure, runCheck } from "./run-check.ts";
 import { breachesOf, type Files, folded, sealOf } from "./seals.ts";
+import { runVerify } from "./verify.ts";
 
 /** Proves an agent's report. A full disk is not the agent's fault, so it costs no attempt. */
 export async function checkReport(assignment: Assignment, output: Json): Promise<Performed> {
@@ -149,23 +148,22 @@ export class Checks {
 
   async #verify({ plan }: Step, output: Json): Promise<string | undefined> {
     if (!plan.verify) return undefined;
-    const { run, settings } = this.#assignment;
+    const { run } = this.#assignment;
     const { commands, timeoutSeconds } = plan.verify;
     // Sealed before the commands run, so that a change made meanwhile is checked next time.
     const files = await this.files();
     const watched = plan.recheck && folded(await sealOf(files, resolvePatterns(plan.recheck, run.cwd, files.top)));
     const outputFile = this.#writeOutput(output);
-    const env = stepVariables(run, plan.id, outputFile);
+    const env = stepVariables(run, plan, outputFile);
     this.#evidence = this.#evidence.filter((check) => check.step !== plan.id);
     try {
       for (const command of commands) {
         const before = await this.files();
-        const line = withRealPipes(settings.secrets.restore(command), () => ensureScratch(settings, run.id));
-        const ran = await runCheck(this.#assignment, { label: command, line, cwd: run.cwd, env, timeoutSeconds });
-        this.#evidence.push({ step: plan.id, command, ...ran, tree: before.checkpoint?.tree });
+        const { evidence, failure } = await runVerify(this.#assignment, command, { env, timeoutSeconds });
+        this.#evidence.push({ step: plan.id, ...evidence, tree: before.checkpoint?.tree });
         this.forgetFiles();
         if (!this.#assignment.signal.aborted) await this.#noteAdded(before);
-        if (!passed(ran)) return describeFailure(`The check \`${clip(command, 500)}\``, ran, timeoutSeconds);
+        if (failure) return failure;
       }
     } finally {
       // The output is there as it was reported, with any secret in it.

@@ -1,5 +1,5 @@
 import type { Json, JsonObject } from "../../base/json.ts";
-import { parseJson } from "../../base/parse-json.ts";
+import { readJson } from "../../base/parse-json.ts";
 import { clip } from "../../base/text.ts";
 import type { Secrets } from "../../support/secrets.ts";
 
@@ -19,9 +19,4 @@ export async function findMismatch(schema: JsonObject, output: Json, secrets?: S
   const mayBeText = typeof value !== "object" || [schema.type].flat().includes("string");
   if (problems.length === 0 || (mayBeText && validate(output, "").length === 0)) return undefined;
   return clip(problems.map(({ message }) => message).join(" "), 3000);
-}
-
-export function readJson(output: Json): Json {
-  const parsed = typeof output === "string" ? parseJson(output) : undefined;
-  return parsed === undefined ? output : parsed;
 }

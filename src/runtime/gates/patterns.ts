@@ -3,6 +3,7 @@ import { realpathSync } from "node:fs";
 import { isAbsolute, join, posix, relative, sep } from "node:path";
 import picomatch from "picomatch";
 import type { Pattern } from "../../engine/code.ts";
+import type { FileEntry } from "../../engine/plan.ts";
 import { statOf } from "../../git/entries.ts";
 import { isInside } from "../../support/paths.ts";
 
@@ -19,7 +20,18 @@ const OPTIONS = { dot: true, posix: true, nonegate: true, windows: false, flags:
 export const EVERYTHING: Pattern = { base: "", glob: "" };
 
 /** `top` is what paths are relative to: the top of the worktree, or else the run's folder. */
-export function resolvePatterns(entries: string[], cwd: string, top: string): Pattern[] {
+export function resolvePatterns(entries: FileEntry[], cwd: string, top: string): Pattern[] {
+  return entries.flatMap((entry) =>
+    typeof entry === "string"
+      ? resolveGlobs([entry], cwd, top)
+      : resolveGlobs(entry.globs, join(cwd, entry.folder ?? ""), top).map((pattern) => ({
+          ...pattern,
+          list: entry.use,
+        })),
+  );
+}
+
+function resolveGlobs(entries: string[], cwd: string, top: string): Pattern[] {
   const fromTop = (path: string): string => relative(top, path).split(sep).join("/");
   return entries.flatMap((entry) => {
     const excludes = /^!(?!\()/.test(entry) || undefined;
@@ -42,15 +54,18 @@ export function resolvePatterns(entries: string[], cwd: string, top: string): Pa
 }
 
 export function matcherOf(patterns: Pattern[], { withPackages = false } = {}): (path: string) => boolean {
-  const tests = (excludes: boolean): ((path: string) => boolean)[] =>
-    patterns.filter((pattern) => Boolean(pattern.excludes) === excludes).map(testOf);
+  const tests = (excludes: boolean): { list?: string; test(path: string): boolean }[] =>
+    patterns.flatMap((pattern) =>
+      Boolean(pattern.excludes) === excludes ? { list: pattern.list, test: testOf(pattern) } : [],
+    );
   const [included, excluded] = [tests(false), tests(true)];
   const names = toolFoldersLeftOut(patterns)
     .filter((name) => !withPackages || !PACKAGES.includes(name))
     .map((name) => name.replace(".", "\\."));
   const madeByTools = names.length > 0 ? new RegExp(`(^|/)(${names.join("|")})(/|$)`) : undefined;
-  return (path) =>
-    included.some((test) => test(path)) && !excluded.some((test) => test(path)) && !madeByTools?.test(path);
+  const isLeftOut = (path: string, of: string | undefined): boolean =>
+    excluded.some(({ list = of, test }) => list === of && test(path));
+  return (path) => included.some(({ list, test }) => test(path) && !isLeftOut(path, list)) && !madeByTools?.test(path);
 }
 
 export function toolFoldersLeftOut(patterns: Pattern[]): string[] {

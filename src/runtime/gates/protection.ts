@@ -3,6 +3,7 @@ import { join, relative, sep } from "node:path";
 import { listNames } from "../../base/text.ts";
 import type { CheckFiles, Seal, Seals } from "../../engine/code.ts";
 import type { Drift } from "../../engine/commands.ts";
+import { type FileEntry, globsOf } from "../../engine/plan.ts";
 import { findStep, type Run, type Step } from "../../engine/run.ts";
 import type { Settings } from "../../support/settings.ts";
 import { filesAtLatest, lookAtFiles } from "../code/files.ts";
@@ -14,7 +15,7 @@ import { breachesOf, countFiles, type Files, sealOf } from "./seals.ts";
 export async function sealStep(run: Run, id: string, settings: Settings): Promise<Seals> {
   const { plan, attemptStart } = findStep(run, id) as Step;
   const files = filesAtLatest(run, settings, attemptStart !== null);
-  const seal = (entries: string[] | undefined): Promise<Seal> | undefined =>
+  const seal = (entries: FileEntry[] | undefined): Promise<Seal> | undefined =>
     entries && sealOf(files, resolvePatterns(entries, run.cwd, files.top));
   const [protect, recheck] = [await seal(plan.protect), await seal(plan.recheck)];
   const readOnly = plan.readOnly ? await (files.checkpoint ? sealOf(files, [EVERYTHING]) : seal(["**"])) : undefined;
@@ -35,7 +36,7 @@ export async function describeBreaches(
 ): Promise<string | undefined> {
   if (gate === "protect" && step.hashes) {
     const { changedSinceHashed } = await import("./first-release-hashes.ts");
-    const changed = await changedSinceHashed(run.cwd, step.plan.protect ?? [], step.hashes);
+    const changed = await changedSinceHashed(run.cwd, globsOf(step.plan.protect), step.hashes);
     return changed.length > 0 ? `${listNames(changed)}. Restore them.` : undefined;
   }
   const seal = step.seals?.[gate];

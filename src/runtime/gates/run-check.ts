@@ -1,8 +1,9 @@
 // Runs one command that judges the agent's work: a check, or a hook of the repository.
 import { existsSync } from "node:fs";
+import { stripVTControlCharacters } from "node:util";
 import { clip, tail } from "../../base/text.ts";
 import type { Evidence } from "../../engine/run.ts";
-import type { CommandLine } from "../../process/command.ts";
+import type { CommandLine, CommandOptions } from "../../process/command.ts";
 import { messageOf } from "../../support/errors.ts";
 import type { Assignment } from "../work/assignment.ts";
 import { checkEnvironment } from "../work/command-env.ts";
@@ -15,7 +16,7 @@ const NOT_STARTED = 127;
 
 export type Ran = Pick<Evidence, "exitCode" | "timedOut" | "durationMs" | "output">;
 
-interface Check {
+interface Invocation extends Pick<CommandOptions, "onOutput"> {
   /** What people are shown in its place. */
   label: string;
   line: CommandLine;
@@ -24,12 +25,14 @@ interface Check {
   timeoutSeconds: number;
 }
 
-export async function runCheck(assignment: Assignment, { label, line, cwd, env, timeoutSeconds }: Check): Promise<Ran> {
+export async function runCheck(assignment: Assignment, invocation: Invocation): Promise<Ran> {
+  const { label, line, cwd, env, timeoutSeconds } = invocation;
   const { signal, runCommand, live, progress, settings } = assignment;
   const ending = new OutputTail(settings.secrets, EVIDENCE_CHARACTERS);
   const onOutput = (chunk: string, stream: "stdout" | "stderr"): void => {
     ending.add(chunk, stream);
     live.add(chunk, stream);
+    invocation.onOutput?.(chunk, stream);
   };
   progress(`Running ${clip(label, 200)}`);
   live.add(`$ ${label}\n`, "stdout");
@@ -52,7 +55,13 @@ export async function runCheck(assignment: Assignment, { label, line, cwd, env, 
   return { ...result, durationMs: Math.round(performance.now() - began), output: ending.finish() };
 }
 
-export function describeFailure(subject: string, { exitCode, timedOut, output }: Ran, timeoutSeconds: number): string {
-  const how = timedOut ? `timed out after ${timeoutSeconds} s` : `exited with ${exitCode}`;
-  return `${subject} ${how}.\n${tail(output, FEEDBACK_CHARACTERS)}`.trimEnd();
+export function describeEnding({ exitCode, timedOut }: Ran, timeoutSeconds: number): string {
+  if (timedOut) return `timed out after ${timeoutSeconds} s`;
+  return exitCode !== null && exitCode < 0 ? `was ended by signal ${-exitCode}` : `exited with ${exitCode}`;
+}
+
+/** Feedback for an agent, which has no terminal. */
+export function withOutput(verdict: string, { output }: Ran): string {
+  const text = stripVTControlCharacters(output).replaceAll("\u001b", "");
+  return `${verdict}\n${tail(text, FEEDBACK_CHARACTERS)}`.trimEnd();
 }

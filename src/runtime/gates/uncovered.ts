@@ -1,4 +1,5 @@
 import { coversNothing } from "../../engine/code-commands.ts";
+import { allSteps } from "../../engine/plan.ts";
 import type { Located } from "../../workflow/problems.ts";
 import type { Workflow } from "../../workflow/workflow.ts";
 import { resolvePatterns } from "./patterns.ts";
@@ -8,13 +9,13 @@ import { findFiles } from "./walk.ts";
 export async function warnOfUncovered({ plan, locate }: Workflow, cwd: string): Promise<Located[]> {
   const counts = new Map<string, number>();
   const warnings: Located[] = [];
-  for (const [at, step] of plan.steps.entries()) {
+  for (const [at, step] of allSteps(plan).entries()) {
     for (const gate of ["protect", "recheck"] as const) {
       const entries = step[gate];
-      if (!entries || !locate) continue;
-      const key = entries.join("\0");
+      if (!entries) continue;
+      const key = JSON.stringify(entries);
       counts.set(key, counts.get(key) ?? (await findFiles(cwd, resolvePatterns(entries, cwd, cwd))).length);
-      if (counts.get(key) === 0) warnings.push(locate(at, gate, coversNothing(step, gate, cwd)));
+      if (counts.get(key) === 0) warnings.push(locate(at, [gate], coversNothing(step, gate, cwd)));
     }
   }
   return warnings;

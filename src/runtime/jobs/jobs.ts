@@ -1,5 +1,6 @@
 // Block workflows as their tools and `stepgate run` use them. A job is a run; nothing here is stored anywhere else.
 import type { JsonObject } from "../../base/json.ts";
+import type { Plan } from "../../engine/plan.ts";
 import { activeWork, firstAsking, type Run, type RunStatus, statusOf } from "../../engine/run.ts";
 import { progressOf } from "../../engine/summary.ts";
 import type { Listing, RunFilter, RunStore } from "../../store/run-store.ts";
@@ -63,13 +64,8 @@ export class Jobs {
 
   /** A job for a workflow that cannot be loaded, which fails where its submitter will look. */
   submitFailed(name: string, reason: string, timeoutSeconds: number): Promise<Run> {
-    const workflow: Workflow = {
-      plan: { kind: "blocks", name, jumps: "any", steps: [] },
-      inputs: {},
-      tags: [],
-      warnings: [],
-    };
-    const { origin } = launchBlocks(workflow, {}, { job: { timeoutSeconds } }, this.#settings);
+    const plan: Plan = { kind: "blocks", name, jumps: "any", steps: [] };
+    const { origin } = launchBlocks({ plan, inputs: {} }, {}, { job: { timeoutSeconds } }, this.#settings);
     return this.#runs.create({ origin, first: { type: "fail", reason } });
   }
 

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Json } from "../../base/json.ts";
+import type { Settle } from "../../engine/commands.ts";
 import { type Address, type Claim, isServerWork, type Owner, type Run, type Work } from "../../engine/run.ts";
 import { claimedWork } from "../../engine/server-commands.ts";
 import { Spawner } from "../../process/spawner.ts";
@@ -18,6 +19,7 @@ const OVERTAKEN = new Error("The work is no longer wanted.");
 
 const tasks = lazy(() => import("./tasks.ts"));
 const checks = lazy(() => import("../gates/checks.ts"));
+const protection = lazy(() => import("../gates/protection.ts"));
 const commits = lazy(() => import("../code/commit.ts"));
 
 export interface ActiveClaim {
@@ -134,11 +136,18 @@ async function doClaimed(assignment: Assignment, reported: Json): Promise<Perfor
     : (await checks()).checkReport(assignment, reported);
 }
 
-async function settle({ run, work, claim, signal, runs }: Assignment, performed: Performed): Promise<Receipt> {
-  const { address, ticket } = work;
+async function settle(
+  { run, work, claim, signal, runs, settings }: Assignment,
+  performed: Performed,
+): Promise<Receipt> {
+  const { address, ticket, plan } = work;
+  const commandFor = async (now: Run): Promise<Settle> => {
+    const drift = plan.onFailure ? await (await protection()).driftOf(now, settings) : undefined;
+    return { type: "settle", address, ticket, claim: claim.number, ...performed, drift };
+  };
   for (;;) {
     try {
-      return await runs.submit(run.id, { type: "settle", address, ticket, claim: claim.number, ...performed });
+      return await runs.submit(run.id, commandFor);
     } catch (error) {
       // A block that has finished must not run again, so its result is held until the store is back.
       if (!isServerWork(work) || signal.aborted || !(error instanceof StorageError)) throw error;

@@ -5,6 +5,7 @@ import { quote } from "../../base/text.ts";
 import type { BlockResult } from "../../blocks/block.ts";
 import { activeWork, firstAsking, type Run, statusOf } from "../../engine/run.ts";
 import { newRunId } from "../../store/run-id.ts";
+import { notAChild } from "../../workflow/library.ts";
 import { isTrusted } from "../../workflow/trust.ts";
 import { launchBlocks } from "../launch.ts";
 import type { Assignment } from "./assignment.ts";
@@ -34,8 +35,7 @@ async function startChild(
   inputs: JsonObject,
 ): Promise<Run> {
   const workflow = await library.find(name);
-  if (workflow.plan.kind !== "blocks")
-    throw new Error(`${quote(name)} is a step workflow, which only start_workflow can start.`);
+  if (workflow.plan.kind !== "blocks") throw new Error(notAChild(name));
   const root = run.parent?.root ?? run.id;
   // Nobody was asked before a step workflow started, and an agent can write the file that a name leads to.
   if ((await store.load(root))?.plan.kind === "steps" && !isTrusted(workflow, settings)) {

@@ -1,5 +1,7 @@
 // What commands inherit. Values reach a command only as variables, so users' text stays text.
 import { asText } from "../../base/json.ts";
+import { itemOf } from "../../engine/loops.ts";
+import type { PlanStep } from "../../engine/plan.ts";
 import type { Run } from "../../engine/run.ts";
 import { SECRET_PREFIX } from "../../support/secrets.ts";
 import type { Settings } from "../../support/settings.ts";
@@ -21,9 +23,16 @@ export function checkEnvironment({ env }: Settings): NodeJS.ProcessEnv {
   return without(env, (name) => name.startsWith(SECRET_PREFIX) || OUR_SETTINGS.test(name) || MODEL_KEYS.test(name));
 }
 
-export function stepVariables(run: Run, step: string, outputFile: string): NodeJS.ProcessEnv {
-  const inputs = Object.entries(run.inputs).map(([name, value]) => [inputVariable(name), asText(value)]);
-  return { ...Object.fromEntries(inputs), RUN_ID: run.id, STEP_ID: step, STEP_OUTPUT_FILE: outputFile };
+export function stepVariables(run: Run, step: PlanStep, outputFile: string): NodeJS.ProcessEnv {
+  const inputs = Object.entries(step.with ?? run.inputs).map(([name, value]) => [inputVariable(name), asText(value)]);
+  const item = itemOf(run, step);
+  return {
+    ...Object.fromEntries(inputs),
+    ...(item !== undefined && { ITEM: asText(item) }),
+    RUN_ID: run.id,
+    STEP_ID: step.id,
+    STEP_OUTPUT_FILE: outputFile,
+  };
 }
 
 function without(env: NodeJS.ProcessEnv, isWithheld: (name: string) => boolean): NodeJS.ProcessEnv {

@@ -1,11 +1,12 @@
 import { readFileSync, statSync } from "node:fs";
 import type { Json, JsonObject } from "../../base/json.ts";
+import { readJson } from "../../base/parse-json.ts";
 import { emptyOutputs } from "../../blocks/execute.ts";
 import { loadBlockType } from "../../blocks/registry.ts";
-import { findStep, type Run, type Work } from "../../engine/run.ts";
+import { itemOf, outputOf } from "../../engine/loops.ts";
+import { findNear, findStep, type Run, type Work } from "../../engine/run.ts";
 import { resolvePath, type Settings } from "../../support/settings.ts";
 import type { Scope } from "../../template/scope.ts";
-import { readJson } from "../gates/output-schema.ts";
 import type { Surroundings } from "./assignment.ts";
 import { blockTable, type Lookups, pythonTime } from "./block-records.ts";
 import { ensureScratch, scratchPath } from "./scratch.ts";
@@ -60,14 +61,16 @@ function scopeOf(run: Run, work: Work | undefined, settings: Settings, lookups: 
   };
   if (run.plan.kind === "steps") {
     const output = (id: string): Json | undefined => {
-      const step = findStep(run, id);
+      const step = findNear(run, id, work?.plan);
       if (!step || step.plan.stage >= run.stage) return undefined;
+      if (step.inserted) return outputOf(run, step);
       return step.plan.outputSchema && step.plan.outputSchema.type !== "string"
         ? readJson(step.output ?? null)
         : (step.output ?? null);
     };
     const ids = (): string[] => run.plan.steps.filter(({ stage }) => stage < run.stage).map(({ id }) => id);
-    return { ...common, inputs: run.inputs, steps: { ids, output } };
+    const item = work && itemOf(run, work.plan);
+    return { ...common, inputs: work?.plan.with ?? run.inputs, item, steps: { ids, output } };
   }
 
   const items = work && findStep(run, work.plan.id)?.loop?.items;

@@ -7,8 +7,8 @@ import type { BlockContext, BlockResult } from "../../blocks/block.ts";
 import { executeBlock } from "../../blocks/execute.ts";
 import { BLOCK_TYPES, loadBlockType } from "../../blocks/registry.ts";
 import type { Outcome } from "../../engine/commands.ts";
+import { lastDoneBefore } from "../../engine/loops.ts";
 import type { FileOutput, Task } from "../../engine/plan.ts";
-import { stepsOfStages } from "../../engine/run.ts";
 import { render, TemplateError } from "../../template/render.ts";
 import type { Scope } from "../../template/scope.ts";
 import { LIMITS, LimitExceeded } from "../../workflow/limits.ts";
@@ -94,7 +94,7 @@ function contextFor(assignment: Assignment, fileOutputs: Record<string, FileOutp
   return {
     cwd: run.cwd,
     env: isStepCommand
-      ? { ...blockEnv, ...stepVariables(run, work.plan.id, writePreviousOutput(assignment, tmp())) }
+      ? { ...blockEnv, ...stepVariables(run, work.plan, writePreviousOutput(assignment, tmp())) }
       : blockEnv,
     tmp,
     settings,
@@ -111,7 +111,7 @@ function contextFor(assignment: Assignment, fileOutputs: Record<string, FileOutp
 /** A Shell step has no output yet, so its STEP_OUTPUT_FILE holds that of the step before it. */
 function writePreviousOutput({ run, claim }: Assignment, folder: string): string {
   const file = join(folder, `output-${claim.number}`);
-  const previous = stepsOfStages(run, 0, run.stage).findLast(({ status }) => status === "completed");
+  const previous = lastDoneBefore(run, run.stage);
   writeFileSync(file, asText(previous?.output ?? ""));
   return file;
 }

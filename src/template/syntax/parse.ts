@@ -29,3 +29,7 @@ export function parse(template: string): Statement[] {
   }
   return parsed;
 }
+
+export function isLoneExpression(text: string): boolean {
+  return text.startsWith("{{") && text.endsWith("}}") && !/\{\{|\}\}/.test(text.slice(2, -2));
+}

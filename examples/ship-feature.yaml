@@ -1,0 +1,98 @@
+# From a sentence to commits. You approve the plan at the start, and the whole diff at the end.
+# `test` and `tests` come from stepgate.yaml, or else from the kind of project that this is.
+name: ship-feature
+description: Plan a feature as tasks, build and commit each one test first, then have it reviewed and approved
+jumps: back
+inputs:
+  feature: { type: str, description: What to build }
+
+steps:
+  - id: criteria
+    interactive: true
+    instruction: |
+      The feature: {{inputs.feature}}
+      Read the code that it touches, and the most similar feature that exists. Change nothing.
+      Ask the user only what the code cannot tell you and would change the design.
+      Report numbered acceptance criteria that a test could check, what is out of scope, and any test that fails already.
+    read_only: true
+    verify:
+      { use: test, message: "The tests must pass first, or a new test's failure would prove nothing. Tell the user." }
+
+  - id: plan
+    uses: criteria
+    instruction: |
+      Split the work that is still to do into a few tasks, in order. Each becomes one commit.
+      Each must add behaviour for which a test fails until that task is done, so docs and refactoring go into the task
+      that needs them. Together they must meet every criterion. Still change nothing.
+    output_schema:
+      type: object
+      required: [approach, tasks]
+      properties:
+        approach: { type: string, description: "The design, and whatever is hard to undo" }
+        tasks:
+          type: array
+          minItems: 1
+          items:
+            type: object
+            required: [title, test, change]
+            properties:
+              title: { type: string }
+              test: { type: string, description: What its test will show }
+              change: { type: string, description: "Which files change, and how" }
+    read_only: true
+    approval: true
+
+  - id: tasks
+    for_each: steps.plan.output.tasks
+    steps:
+      - id: test
+        instruction: |
+          Write the test for "{{item.title}}", and not yet the code. Add any dependency that the task needs.
+          Make sure that the test fails because the behaviour is missing, and not on a mistake of its own.
+          Leave no debugging code in it, since the next step may not change it.
+          If no test can fail for this task, undo your edits and rewind to plan.
+          Report the test's name and its failure message.
+        verify: { use: test, expect: failure, message: The new test must fail before its code is written. }
+        on_failure: plan
+
+      - id: code
+        uses: test
+        instruction: |
+          Write the code and docs for "{{item.title}}", and nothing of a later task.
+          If a test is wrong, undo your change and rewind to test.
+          Report a commit message. The server makes the commit.
+        verify: { use: test }
+        protect: [{ use: tests }, package.json, pyproject.toml]
+        commit: true
+        on_failure: test
+
+  - id: mend
+    instruction: |
+      Do what the feedback asks, if there is any, with a test for each fault. Otherwise tidy what the tasks left behind.
+      Report a commit message, or that nothing needed changing.
+    verify: { use: test }
+    commit: true
+
+  - id: review
+    uses: [criteria, plan, tasks, mend]
+    instruction: |
+      Read the whole diff against the criteria, in a fresh subagent if you have them. Change nothing.
+      Look for unmet criteria, weak or weakened tests, unhandled errors and changes that the plan did not ask for.
+      The verdict "changes" sends your findings back to be mended.
+    output_schema:
+      type: object
+      required: [verdict, findings]
+      properties:
+        verdict: { enum: [approve, changes] }
+        findings: { type: array, items: { type: string } }
+    route: { key: verdict, pass: approve, to: { changes: mend } }
+    read_only: true
+
+  - id: hand-over
+    uses: [criteria, review]
+    instruction: |
+      Report a pull request's description, with what changed, why, how it was tested and what was left out.
+      If the person who approves it wants the code changed, rewind to mend with their words as the reason.
+    read_only: true
+    verify: { use: test }
+    approval: true

@@ -1,0 +1,84 @@
+// `stepgate trust`, and how a person is shown what they would grant.
+import { listNames, quote } from "../base/text.ts";
+import { caveatOf, demandsOf } from "../engine/checks.ts";
+import { type Check, globsOf, type PlanStep } from "../engine/plan.ts";
+import { resolveRunFolder } from "../runtime/run-folder.ts";
+import type { Runtime } from "../runtime/runtime.ts";
+import type { Settings } from "../support/settings.ts";
+import { bindToProject } from "../workflow/binding.ts";
+import { listWorkflows } from "../workflow/listing.ts";
+import { projectTop } from "../workflow/project-folders.ts";
+import { recordTrust, runsCommands } from "../workflow/trust.ts";
+import type { Workflow } from "../workflow/workflow.ts";
+import { CommandFailed } from "./main.ts";
+import { indent, print } from "./terminal.ts";
+import { sourceOf } from "./with-runtime.ts";
+
+export async function trustOne(runtime: Runtime, given: string, folder: string | undefined): Promise<void> {
+  const { settings } = runtime;
+  const cwd = folder === undefined ? undefined : await resolveRunFolder(folder, settings);
+  if (typeof cwd === "object") throw new CommandFailed(cwd.message);
+  const workflow = await bindToProject(await runtime.load(sourceOf(given, settings)), settings, cwd);
+  if (runsCommands(workflow.plan)) grant([workflow], settings);
+  else print(`${quote(workflow.plan.name)} runs no commands, so it needs no trust.`);
+}
+
+export async function trustAll({ library, settings }: Runtime): Promise<void> {
+  const { listed, broken } = await listWorkflows(library, settings);
+  const own = listed.filter(({ workflow }) => workflow.shelf === "project");
+  const ready = own.flatMap(({ workflow, problem }) => (!problem && runsCommands(workflow.plan) ? workflow : []));
+  if (ready.length > 0) grant(ready, settings);
+  else print("No workflow in this project's .workflows folders needs trust.");
+  const left = [
+    ...own.flatMap(({ problem }) => problem ?? []),
+    ...broken.flatMap(({ file, reason, shelf }) => (shelf === "project" ? `${file} does not load:\n${reason}` : [])),
+  ];
+  if (left.length > 0) throw new CommandFailed(`These were not trusted.\n${left.join("\n")}`);
+}
+
+export function printGrant({ plan }: Workflow): void {
+  print(`${quote(plan.name)} has the server run:\n${indent(plan.steps.flatMap(describeStep).join("\n"), 2)}`);
+}
+
+function grant(workflows: Workflow[], settings: Settings): void {
+  for (const workflow of workflows) {
+    printGrant(workflow);
+    print("");
+    recordTrust(workflow, settings);
+  }
+  const [names, project] = [workflows.map(({ plan }) => plan.name), projectTop(settings.cwd, settings.home)];
+  print(`Trusted ${listNames(names)} for ${project ?? settings.cwd}. If a command or a gate changes, trust it again.`);
+}
+
+function describeStep(step: PlanStep): string[] {
+  const { id, task, verify, commit, forEach, with: given } = step;
+  const lines = [
+    ...describeGates(step),
+    ...(given && (task || verify) && Object.keys(given).length > 0 ? [`with ${JSON.stringify(given)}`] : []),
+    ...(task ? [`${task.type} ${JSON.stringify(task.inputs, null, 2)}`] : []),
+    ...(verify?.commands.flatMap(describeCheck) ?? []),
+    ...(commit ? ["a commit, with the repository's hooks"] : []),
+    ...(forEach?.steps.flatMap(describeStep) ?? []),
+  ];
+  return lines.length > 0 ? [`${id}${forEach ? ", for each item" : ""}`, indent(lines.join("\n"), 2)] : [];
+}
+
+function describeGates({ readOnly, protect, recheck, outputSchema, approval, route, onFailure }: PlanStep): string[] {
+  return [
+    readOnly && "changes no file",
+    protect && `protects ${globsOf(protect).join(" ")}`,
+    recheck && `checks again after a change to ${globsOf(recheck).join(" ")}`,
+    outputSchema && "holds its output to a schema",
+    route && `routes by ${quote(route.key)}`,
+    onFailure && `goes back to ${quote(onFailure)} if it fails`,
+    approval && "waits for your approval",
+  ].filter((line) => typeof line === "string");
+}
+
+function describeCheck(check: string | Check): string[] {
+  const [command, remark] =
+    typeof check === "string"
+      ? [check, caveatOf(check)?.replace(/^/, "Warning: ")]
+      : [check.run, demandsOf(check)?.replace(/^/, "It ")];
+  return [`$ ${command}`, ...(remark ? [indent(remark, 2)] : [])];
+}

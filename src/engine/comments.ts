@@ -1,0 +1,24 @@
+// What people said when they approved or waived a step. It outlives retries and restarts, unlike feedback.
+import { quote } from "../base/text.ts";
+import { lastDoneBefore } from "./loops.ts";
+import { type Comment, findStep, idsOf, type Run, type Step, stepsOfStages } from "./run.ts";
+
+/** Those on the stage before a step, or before its loop; on a step that it uses or that jumped to it; and its own. */
+export function commentsFor(run: Run, { plan }: Step): Comment[] {
+  if (run.comments.length === 0) return [];
+  const loop = plan.ofItem && findStep(run, plan.ofItem.loop)?.plan;
+  const readers = loop ? [plan, loop] : [plan];
+  const earlier = readers.flatMap(({ stage }) => lastDoneBefore(run, stage) ?? []);
+  const heard = new Set([plan.id, ...(plan.uses ?? [])]);
+  for (const { plan } of earlier) for (const id of idsOf(stepsOfStages(run, plan.stage))) heard.add(id);
+  const isHeard = ({ step, sentTo = [] }: Comment): boolean =>
+    heard.has(step) ||
+    heard.has(findStep(run, step)?.plan.ofItem?.loop ?? "") ||
+    readers.some(({ id }) => sentTo.includes(id));
+  return run.comments.filter(isHeard);
+}
+
+export function guidanceFrom(comments: Comment[]): string | undefined {
+  const lines = comments.map(({ step, kind, text }) => `A person ${kind} ${quote(step)}, and said: ${text}`);
+  return lines.join("\n\n") || undefined;
+}

@@ -1,0 +1,30 @@
+// A step's gates without their wording, which is what a trust covers and a proof compares.
+import type { PlanStep } from "./plan.ts";
+
+/** By the names that they have in a workflow. Only those that the step has. */
+export function gatesOf(step: PlanStep, options = { withFolders: true }): Record<string, unknown> {
+  const { verify, protect, recheck, commit, approval, route, forEach, task } = step;
+  const place = (folder: string | undefined): string | undefined => (options.withFolders ? folder : undefined);
+  const entriesOf = (entries: PlanStep["protect"]): unknown[] | undefined =>
+    entries?.map((entry) => (typeof entry === "string" ? entry : [entry.globs, place(entry.folder)]));
+  const gates = {
+    verify: verify?.commands.map((check) =>
+      typeof check === "string" ? check : [check.run, place(check.folder), check.expect, check.contains],
+    ),
+    protect: entriesOf(protect),
+    recheck: entriesOf(recheck),
+    commit,
+    approval,
+    type: task,
+    read_only: step.readOnly,
+    output_schema: step.outputSchema,
+    max_visits: step.maxVisits,
+    route,
+    on_failure: step.onFailure,
+    for_each: forEach && [
+      forEach.list,
+      forEach.steps.map((each) => [each.id, each.stage, each.next, gatesOf(each, options)]),
+    ],
+  };
+  return Object.fromEntries(Object.entries(gates).filter(([, gate]) => gate));
+}

@@ -1,0 +1,66 @@
+// Starting steps, starting them again, and ending a run.
+import { clip, quote } from "../base/text.ts";
+import type { Draft } from "./draft.ts";
+import type { Start } from "./events.ts";
+import { stepsToReset, stepsToRestart, type Target } from "./jumps.ts";
+import { insertionOf } from "./loops.ts";
+import { activeSteps, type Ending, type EndStatus, findStep, idsOf, isActive, type Step, type Work } from "./run.ts";
+
+/** Shared between the steps that start together, since each stores its own copy. */
+const STORED_FEEDBACK_CHARACTERS = 2 * 1024 * 1024;
+
+export function startAttempt(draft: Draft, { address }: Work, attempt: number, why: Start = {}): void {
+  draft.emit({ type: "stepStarted", ...address, ticket: draft.run.tickets + 1, attempt, ...why });
+}
+
+export function startSteps(draft: Draft, steps: Step[], { cause, feedback, reseals }: Start = {}): void {
+  const why = { cause, feedback: feedback && clip(feedback, Math.ceil(STORED_FEEDBACK_CHARACTERS / steps.length)) };
+  for (const step of steps) {
+    const unmet = step.plan.needs?.find(
+      (need) => need.required && findStep(draft.run, need.step)?.status !== "completed",
+    );
+    if (unmet) {
+      const reason = `It needs ${quote(unmet.step)}, which did not succeed.`;
+      draft.emit({ type: "stepsSkipped", steps: [step.plan.id], reason });
+    } else {
+      // Work that was accepted is the new starting point. Unfinished work is not, or a restart would get round a gate.
+      const wasAccepted = step.status === "completed" && Boolean(step.seals ?? step.hashes);
+      startAttempt(draft, step, 1, { ...why, reseals: reseals || wasAccepted || undefined });
+      if (step.plan.forEach) openLoop(draft, step);
+    }
+  }
+}
+
+export function restart(draft: Draft, target: Target, why: Start): void {
+  const later = stepsToReset(draft.run, target);
+  const restarting = stepsToRestart(draft.run, target);
+  if (later.length > 0) draft.emit({ type: "stepsReset", steps: idsOf(later) });
+  for (const { plan, inserted } of [...restarting, ...later]) {
+    if (inserted) draft.emit({ type: "stepsRemoved", step: plan.id });
+  }
+  startSteps(draft, restarting, why);
+}
+
+export function endRun(draft: Draft, status: EndStatus, ending: Ending): void {
+  const active = activeSteps(draft.run);
+  for (const step of active) abandonItems(draft, step, "The run ended.");
+  if (active.length > 0) draft.emit({ type: "stepsCancelled", steps: idsOf(active) });
+  draft.emit({ type: "runEnded", status, ...ending });
+}
+
+export function abandonItems(draft: Draft, { loop, plan }: Step, reason: string): void {
+  const items = loop?.items.flatMap((item, index) => (isActive(item) || item.status === "pending" ? index : [])) ?? [];
+  if (items.length > 0) draft.emit({ type: "itemsSkipped", step: plan.id, items, reason });
+}
+
+/** Without a list it fails. Taken for empty, it would pass with none of its work done. */
+function openLoop(draft: Draft, { plan, address }: Step): void {
+  const insertion = insertionOf(draft.run, plan);
+  if (typeof insertion === "string") {
+    draft.emit({ type: "stepFailed", ...address, output: null, reason: insertion });
+    endRun(draft, "failed", { reason: insertion });
+  } else {
+    draft.emit({ type: "stepsInserted", ...address, ...insertion });
+    draft.emit({ type: "stepSucceeded", ...address, output: null });
+  }
+}

@@ -1,0 +1,22 @@
+import { existsSync } from "node:fs";
+import { delimiter, isAbsolute, join } from "node:path";
+import { shellWord } from "../support/shell-word.ts";
+import type { CommandLine } from "./command.ts";
+
+const WINDOWS = process.platform === "win32";
+/** A pipe gives the code of its last part that failed, which would hide that an earlier part had no program. */
+const TELL_OF_MISSING = `trap 'for code in "\${PIPESTATUS[@]}"; do case $code in 126|127) exit $code;; esac; done' ERR; `;
+
+/** The command under a bash that fails on any line and in any part of a pipe. Without bash, it stays as it is. */
+export function underStrictBash(command: string, env: NodeJS.ProcessEnv): CommandLine {
+  const folders = [...(env.PATH ?? env.Path ?? "").split(delimiter), "/bin", "/usr/bin"];
+  // The bash that comes with Windows runs in another system, with other programs.
+  const bash = folders
+    .filter((folder) => isAbsolute(folder) && !/System32|WindowsApps/i.test(folder))
+    .map((folder) => join(folder, WINDOWS ? "bash.exe" : "bash"))
+    .find(existsSync);
+  if (!bash) return command;
+  const line: CommandLine = [bash, "-eo", "pipefail", "-c", TELL_OF_MISSING + command];
+  // Through the system's shell, which notes the process group before anything runs.
+  return WINDOWS ? line : `exec ${line.map(shellWord).join(" ")}`;
+}

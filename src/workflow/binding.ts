@@ -1,0 +1,114 @@
+// Fills in each `use` of a workflow from the project, once, so that editing the project never changes a run under way.
+import { dirname, join, relative, sep } from "node:path";
+import { didYouMean, quote } from "../base/text.ts";
+import { allSteps, type Check, type FileEntry, mapSteps, type PlanStep } from "../engine/plan.ts";
+import { isSameRepository } from "../git/repository.ts";
+import { messageOf } from "../support/errors.ts";
+import type { Settings } from "../support/settings.ts";
+import { ordinaryNames } from "./ordinary-projects.ts";
+import { findProjectFile, type Names, PROJECT_FILE, readProjectFile } from "./project-file.ts";
+import { foldersUp, projectTop } from "./project-folders.ts";
+import type { Workflow } from "./workflow.ts";
+
+const EXAMPLES = { commands: "make test", files: '["tests/**"]' };
+
+export class UnboundName extends Error {}
+
+/** Names, and the folder that they belong to. `file` is absent for those of an ordinary project. */
+export interface Giver extends Names {
+  folder: string;
+  file?: string;
+}
+
+/** For a run in `cwd`. Throws `UnboundName`, saying what to write where. */
+export async function bindToProject(
+  workflow: Workflow,
+  settings: Settings,
+  cwd = folderOf(workflow, settings),
+): Promise<Workflow> {
+  if (!allSteps(workflow.plan).some(namesAnything)) return workflow;
+  const givers = await giversFor(cwd, settings);
+  const [missing, drawsOn] = [new Set<string>(), new Set(workflow.drawsOn)];
+  const find = <Kind extends keyof Names>(
+    kind: Kind,
+    name: string,
+  ): { value?: Names[Kind][string]; folder?: string } => {
+    const giver = givers.find((each) => Object.hasOwn(each[kind], name));
+    if (giver?.file) drawsOn.add(giver.file);
+    if (!giver) missing.add(adviceOn(kind, name, givers));
+    const folder = giver && relative(cwd, giver.folder).split(sep).join("/");
+    return { value: giver?.[kind][name] as Names[Kind][string] | undefined, folder: folder || undefined };
+  };
+  const bindCheck = (check: string | Check): string | Check => {
+    if (typeof check === "string" || check.use === undefined) return check;
+    const { value = "", folder } = find("commands", check.use);
+    return { ...check, run: value, folder };
+  };
+  const bindFiles = (entry: FileEntry): FileEntry => {
+    if (typeof entry === "string") return entry;
+    const { value = [], folder } = find("files", entry.use);
+    return { ...entry, globs: value, folder };
+  };
+  const steps = mapSteps(workflow.plan.steps, ({ verify, protect, recheck, ...step }) => ({
+    ...step,
+    verify: verify && { ...verify, commands: verify.commands.map(bindCheck) },
+    protect: protect?.map(bindFiles),
+    recheck: recheck?.map(bindFiles),
+  }));
+  if (missing.size === 0) return { ...workflow, plan: { ...workflow.plan, steps }, drawsOn: [...drawsOn] };
+  const file = findProjectFile(settings) ?? join(projectTop(settings.cwd, settings.home) ?? settings.cwd, PROJECT_FILE);
+  throw new UnboundName(
+    [
+      `${quote(workflow.plan.name)} uses names that this project does not give. Write them in ${file}.`,
+      ...missing,
+    ].join("\n"),
+  );
+}
+
+export async function givesCommand(name: string, settings: Settings): Promise<boolean> {
+  return (await giversFor(settings.cwd, settings)).some(({ commands }) => Object.hasOwn(commands, name));
+}
+
+/** Where a workflow's runs work unless they are told otherwise. */
+export function folderOf({ folder }: Workflow, { cwd }: Settings): string {
+  return folder ?? cwd;
+}
+
+/** The nearest ordinary project among these folders. */
+export function ordinaryProject(candidates: string[], home: string): Giver | undefined {
+  for (const folder of candidates) {
+    const names = ordinaryNames(foldersUp(folder, home));
+    if (names) return { ...names, folder };
+  }
+  return undefined;
+}
+
+/** The first that has a name gives it. Their folders are in the run's worktree, which may not be the server's. */
+async function giversFor(cwd: string, settings: Settings): Promise<Giver[]> {
+  const { home } = settings;
+  const file = findProjectFile(settings);
+  const names = file && (await readProjectFile(file).catch((error) => rethrowFor(file, error)));
+  const [own, other] = [projectTop(settings.cwd, home), projectTop(cwd, home)];
+  const isElsewhere = own && other && isSameRepository(own, other);
+  const written = names
+    ? [{ ...names, file, folder: isElsewhere ? join(other, relative(own, dirname(file))) : dirname(file) }]
+    : [];
+  const ordinary = ordinaryProject(
+    [...written.map(({ folder }) => folder), ...foldersUp(cwd, home), settings.cwd],
+    home,
+  );
+  return ordinary ? [...written, ordinary] : written;
+}
+
+function rethrowFor(file: string, error: unknown): never {
+  throw new UnboundName(`${file} does not load:\n${messageOf(error)}`);
+}
+
+function namesAnything({ verify, protect = [], recheck = [] }: PlanStep): boolean {
+  return [...(verify?.commands ?? []), ...protect, ...recheck].some((entry) => typeof entry !== "string" && entry.use);
+}
+
+function adviceOn(kind: keyof Names, name: string, givers: Giver[]): string {
+  const known = givers.flatMap((giver) => Object.keys(giver[kind]));
+  return `For ${quote(name)}, something like \`${kind}: { ${name}: ${EXAMPLES[kind]} }\`.${didYouMean(name, known)}`;
+}

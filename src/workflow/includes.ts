@@ -1,0 +1,153 @@
+// Puts the steps of included workflows in their places. The engine never sees an include.
+import type { JsonObject } from "../base/json.ts";
+import { didYouMean, quote } from "../base/text.ts";
+import { Filler, inputsLookup, REFERENCE, underPrefix, withReferences } from "../engine/placing.ts";
+import { allSteps, mapSteps, type PlanStep } from "../engine/plan.ts";
+import { resolveInputs } from "./inputs.ts";
+import { LIMITS, LimitExceeded } from "./limits.ts";
+import { describe, InvalidDocument, type Located } from "./problems.ts";
+import type { Workflow } from "./workflow.ts";
+
+const STRICTNESS = ["any", "back", "none"];
+
+/** Gives a named workflow with its own includes put in, or else says why not. */
+export type FindIncluded = (name: string) => Workflow | string;
+
+/** `written` is the index of the step in this document that it comes from. */
+type Traced = PlanStep & { written?: number };
+
+export function withIncludes(workflow: Workflow, find: FindIncluded): Workflow {
+  return workflow.includes?.size ? new Including(workflow, find).whole() : workflow;
+}
+
+class Including {
+  readonly #workflow: Workflow;
+  readonly #find: FindIncluded;
+  readonly #filler = new Filler();
+  readonly #included: Workflow[] = [];
+  readonly #problems: Located[] = [];
+  readonly #warnings: Located[] = [];
+  #count = 0;
+
+  constructor(workflow: Workflow, find: FindIncluded) {
+    this.#workflow = workflow;
+    this.#find = find;
+  }
+
+  whole(): Workflow {
+    const { plan, locate, warnings, tools = [] } = this.#workflow;
+    const places = new Map(allSteps(plan).map((step, at) => [step, at]));
+    const traced = mapSteps(plan.steps, (step): Traced => ({ ...step, written: places.get(step) }));
+    const steps = this.#expand(traced, false);
+    if (this.#problems.length > 0) throw new InvalidDocument(this.#problems);
+    if (this.#filler.isOverLimit) throw new LimitExceeded("expandedCharacters");
+    const written = allSteps({ steps }).map((step: Traced) => step.written ?? 0);
+    return {
+      ...this.#workflow,
+      plan: { ...plan, steps: mapSteps(steps, ({ written: _, ...step }: Traced) => step) },
+      includes: undefined,
+      tools: [...new Set([...tools, ...this.#included.flatMap((each) => each.tools ?? [])])],
+      drawsOn: [...new Set(this.#included.flatMap(({ file, drawsOn = [] }) => [file ?? [], drawsOn].flat()))],
+      warnings: [...warnings, ...this.#warnings],
+      locate: (at, keys, message) => locate(written[at] ?? 0, keys, message),
+    };
+  }
+
+  #expand(steps: Traced[], isInLoop: boolean): Traced[] {
+    const parts = new Map(
+      steps.flatMap((step) => this.#stepsOf(step, isInLoop).map((part) => [step.id, part] as const)),
+    );
+    const expanded: Traced[] = [];
+    for (const [at, step] of steps.entries()) {
+      const last = expanded.at(-1)?.stage ?? -1;
+      const first = step.stage === steps[at - 1]?.stage ? last : last + 1;
+      const own = parts.get(step.id) ?? [{ ...this.#linked(step, parts), stage: 0 }];
+      for (const each of own) expanded.push({ ...each, stage: first + each.stage });
+    }
+    return expanded;
+  }
+
+  /** In `uses`, an include stands for all its steps. A jump to it needs no change, as its name leads to its first stage. */
+  #linked(step: Traced, parts: Map<string, PlanStep[]>): Traced {
+    if (++this.#count > LIMITS.steps) throw new LimitExceeded("steps");
+    const check = (name: string): string => {
+      const [, part] = [...parts].find(([id]) => name.startsWith(`${id}.`)) ?? [];
+      const known = part?.flatMap(({ id, group, prefixes = [] }) => [
+        id,
+        group ?? id,
+        ...prefixes.map((each) => each.slice(0, -1)),
+      ]);
+      if (known && !known.includes(name))
+        this.#complain(step, [], `${quote(name)} is no step of the included workflow.${didYouMean(name, known)}`);
+      return name;
+    };
+    const linked: Traced = withReferences(step, check);
+    const widen = (each: PlanStep): PlanStep => ({
+      ...each,
+      uses: each.uses?.flatMap((name) => stepsUnder(name, parts) ?? name),
+    });
+    const { forEach } = linked;
+    return widen(
+      forEach ? { ...linked, forEach: { ...forEach, steps: this.#expand(forEach.steps, true).map(widen) } } : linked,
+    );
+  }
+
+  /** One list of steps for an include that can be read, and none for any other step. */
+  #stepsOf(step: Traced, isInLoop: boolean): Traced[][] {
+    const { includes, plan, locate } = this.#workflow;
+    const { name, given } = includes?.get(step.written ?? -1) ?? {};
+    if (name === undefined || !given) return [];
+    const included = this.#find(name);
+    const fault = typeof included === "string" ? included : faultIn(included, isInLoop);
+    if (fault) this.#complain(step, ["include"], fault);
+    if (fault || typeof included === "string") return [];
+
+    this.#included.push(included);
+    this.#count += allSteps(included.plan).length;
+    if (this.#count > LIMITS.steps) throw new LimitExceeded("steps");
+    const warn = (message: string): number => this.#warnings.push(locate(step.written ?? 0, ["include"], message));
+    for (const warning of included.warnings) warn(`In ${included.file}, ${describe(warning)}`);
+    if (STRICTNESS.indexOf(included.plan.jumps) > STRICTNESS.indexOf(plan.jumps))
+      warn(
+        `${quote(name)} has jumps: ${included.plan.jumps}, but here its steps follow this workflow's jumps: ${plan.jumps}.`,
+      );
+
+    const inputs = this.#inputsFor(included, given, step);
+    const lookup = inputsLookup({
+      ...Object.fromEntries(Object.keys(included.inputs).map((each) => [each, ""])),
+      ...inputs,
+    });
+    const filled = mapSteps(included.plan.steps, (each): Traced => {
+      const own = this.#filler.fill(each, lookup);
+      return { ...own, with: own.with ?? inputs, written: step.written };
+    });
+    return [underPrefix(filled, `${step.id}.`)];
+  }
+
+  /** What a reference will hold is not known until the run starts, so it passes for any type. */
+  #inputsFor(included: Workflow, given: JsonObject, step: Traced): JsonObject {
+    const declared = Object.entries(included.inputs).map(([name, input]) => {
+      const value = given[name];
+      return [name, typeof value === "string" && value.search(REFERENCE) >= 0 ? { ...input, type: "str" } : input];
+    });
+    const { inputs, problems } = resolveInputs({ ...included, inputs: Object.fromEntries(declared) }, given);
+    for (const problem of problems) this.#complain(step, ["with"], `For ${quote(included.plan.name)}: ${problem}`);
+    return inputs;
+  }
+
+  #complain({ written = 0 }: Traced, keys: string[], message: string): void {
+    this.#problems.push(this.#workflow.locate(written, keys, message));
+  }
+}
+
+function faultIn({ plan }: Workflow, isInLoop: boolean): string | undefined {
+  if (plan.kind !== "steps") return `${quote(plan.name)} is a block workflow. Run it with a step of type: Workflow.`;
+  const hasLoop = isInLoop && plan.steps.some(({ forEach }) => forEach);
+  return hasLoop ? `${quote(plan.name)} has a loop, and a loop cannot stand inside another.` : undefined;
+}
+
+/** The ids of an include's steps, or of those of an include within it. */
+function stepsUnder(name: string, parts: Map<string, PlanStep[]>): string[] | undefined {
+  const ids = [...parts.values()].flat().flatMap(({ id, prefixes }) => (prefixes?.includes(`${name}.`) ? id : []));
+  return ids.length > 0 ? ids : undefined;
+}

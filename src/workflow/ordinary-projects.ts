@@ -1,0 +1,116 @@
+// The commands and files of ordinary projects, for the names that no stepgate.yaml gives.
+import { existsSync, readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { parseJson, valueAt } from "../base/parse-json.ts";
+import type { Names } from "./project-file.ts";
+
+const SCRIPTS = "{js,jsx,mjs,cjs,ts,tsx,mts,cts}";
+const TEST_FOLDERS = ["**/test/**", "**/tests/**"];
+const PYTHON_MARKERS = ["pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini", "requirements.txt"];
+
+/** A folder that may be a project. */
+interface Place {
+  /** The empty text for a file that is not there. */
+  read(file: string): string;
+  has(file: string): boolean;
+  /** A workspace keeps one lock file at its top. */
+  hasAbove(file: string): boolean;
+}
+
+interface Kind {
+  isIn(place: Place): boolean;
+  commands(place: Place): Record<string, string | false>;
+  tests: string[];
+  sources: string[];
+  /** What running the tests leaves among them, in a project that does not ignore it. */
+  litter?: string;
+}
+
+const NODE: Omit<Kind, "isIn"> = {
+  commands(place) {
+    const isUsed = (tool: string, lock: string): boolean =>
+      place.hasAbove(lock) || String(inPackage(place, "packageManager")).startsWith(`${tool}@`);
+    const tool = isUsed("pnpm", "pnpm-lock.yaml") ? "pnpm" : isUsed("yarn", "yarn.lock") ? "yarn" : "npm";
+    return {
+      setup: tool === "npm" && place.has("package-lock.json") ? "npm ci" : `${tool} install`,
+      test: `${tool} test`,
+      lint: inPackage(place, "scripts", "lint") !== undefined && `${tool} run lint`,
+    };
+  },
+  tests: [
+    ...[...TEST_FOLDERS, "**/spec/**", "**/__tests__/**", "**/*.{test,spec}.*"],
+    ...[`**/{test,test-*,*-test,*_test}.${SCRIPTS}`, "{jest,vitest}.config.*", ".mocharc*"],
+  ],
+  sources: [`**/*.${SCRIPTS}`, "**/*.{vue,svelte}"],
+};
+
+/** The first that fits is taken. A package.json without tests may be there only for a tool, so that comes last. */
+const KINDS: Kind[] = [
+  { ...NODE, isIn: (place) => !/^undefined$|no test specified/.test(String(inPackage(place, "scripts", "test"))) },
+  {
+    isIn: ({ has }) => has("Cargo.toml"),
+    commands: () => ({ setup: "cargo fetch", test: "cargo test", lint: "cargo clippy -- -D warnings" }),
+    tests: ["**/tests/**", "**/tests.rs", "**/*_{test,tests}.rs"],
+    sources: ["**/*.rs"],
+  },
+  {
+    isIn: ({ has }) => has("go.mod"),
+    commands: () => ({ setup: "go mod download", test: "go test ./...", lint: "go vet ./..." }),
+    tests: ["**/*_test.go", "**/testdata/**"],
+    sources: ["**/*.go"],
+  },
+  {
+    isIn: ({ has }) => PYTHON_MARKERS.some(has),
+    commands: pythonCommands,
+    tests: [...TEST_FOLDERS, "**/test_*.py", "**/*_test.py", "**/tests.py", "**/conftest.py", "pytest.ini"],
+    sources: ["**/*.py"],
+    litter: "**/__pycache__/**",
+  },
+  {
+    isIn: ({ read }) => /^test:/m.test(read("Makefile")),
+    commands: () => ({ test: "make test" }),
+    tests: TEST_FOLDERS,
+    sources: ["src/**"],
+  },
+  { ...NODE, isIn: ({ has }) => has("package.json") },
+];
+
+/** `folders` are a folder and those above it. */
+export function ordinaryNames(folders: string[]): Names | undefined {
+  const [folder = ""] = folders;
+  const has = (file: string): boolean => statSync(join(folder, file), { throwIfNoEntry: false })?.isFile() === true;
+  const place: Place = {
+    has,
+    read: (file) => (has(file) ? new TextDecoder().decode(readFileSync(join(folder, file))) : ""),
+    hasAbove: (file) => folders.some((each) => existsSync(join(each, file))),
+  };
+  const kind = KINDS.find(({ isIn }) => isIn(place));
+  if (!kind) return undefined;
+  const commands = Object.entries(kind.commands(place)).flatMap(([name, command]) =>
+    command ? [[name, command]] : [],
+  );
+  return {
+    commands: Object.fromEntries(commands),
+    files: {
+      tests: kind.litter ? [...kind.tests, `!${kind.litter}`] : kind.tests,
+      code: [...kind.sources, ...kind.tests.map((glob) => `!${glob}`)],
+    },
+  };
+}
+
+function inPackage({ read }: Place, ...keys: string[]): unknown {
+  return valueAt(parseJson(read("package.json")), keys);
+}
+
+function pythonCommands({ has, hasAbove, read }: Place): Record<string, string | false> {
+  const manager = hasAbove("uv.lock") ? "uv" : hasAbove("poetry.lock") ? "poetry" : undefined;
+  const program = (name: string): string =>
+    manager ? `${manager} run ${name}` : has(`.venv/bin/${name}`) ? `.venv/bin/${name}` : name;
+  // `python -m pytest` would also find the project's modules, but exits with 1 when pytest is missing, as a failing test does.
+  const path = manager || process.platform === "win32" ? "" : "PYTHONPATH=. ";
+  return {
+    setup: manager === "uv" ? "uv sync" : manager === "poetry" && "poetry install",
+    test: path + program("pytest"),
+    lint: (has("ruff.toml") || read("pyproject.toml").includes("ruff")) && `${program("ruff")} check .`,
+  };
+}

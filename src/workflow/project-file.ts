@@ -1,0 +1,52 @@
+// stepgate.yaml: what a project's commands and files are called in workflows.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { coerce } from "../support/coerce.ts";
+import { findProblems, type Schema } from "../support/schema.ts";
+import type { Settings } from "../support/settings.ts";
+import { readDocument } from "./load.ts";
+import { foldersUp } from "./project-folders.ts";
+import { closedMap, listOf, type OneOrMore, oneOrMore, text } from "./steps-schema.ts";
+import { AS_TYPED, YamlDocument } from "./yaml.ts";
+
+export const PROJECT_FILE = "stepgate.yaml";
+
+/** What `use` can name. */
+export interface Names {
+  commands: Record<string, string>;
+  files: Record<string, string[]>;
+}
+
+export const PROJECT_SCHEMA: Schema = closedMap([], {
+  commands: {
+    type: "object",
+    additionalProperties: { ...text("It runs in the folder of this file."), pattern: "\\S" },
+    description: "What { use: NAME } stands for in verify.",
+  },
+  files: {
+    type: "object",
+    additionalProperties: { ...oneOrMore("Globs, from the folder of this file."), minItems: 1 },
+    description: "What { use: NAME } stands for in protect and recheck.",
+  },
+  copy: oneOrMore("Ignored files that a run's own worktree needs."),
+  agents: { type: "object", description: "Agents that the server can start, by name." },
+});
+
+export function findProjectFile({ cwd, home }: Settings): string | undefined {
+  return foldersUp(cwd, home)
+    .map((folder) => join(folder, PROJECT_FILE))
+    .find(existsSync);
+}
+
+/** Throws `InvalidDocument` with every problem found. */
+export async function readProjectFile(file: string): Promise<Names> {
+  const yaml = new YamlDocument(await readDocument(file));
+  const value = coerce(PROJECT_SCHEMA, yaml.isEmpty ? {} : yaml.read(AS_TYPED));
+  const problems = findProblems(PROJECT_SCHEMA, value, "The document").map((problem) => yaml.locate(problem));
+  if (problems.length + yaml.droppedNegations.length > 0) throw yaml.invalid([...problems, ...yaml.droppedNegations]);
+  const { commands = {}, files = {} } = value as { commands?: Names["commands"]; files?: Record<string, OneOrMore> };
+  return {
+    commands,
+    files: Object.fromEntries(Object.entries(files).map(([name, globs]) => [name, listOf(globs) ?? []])),
+  };
+}
