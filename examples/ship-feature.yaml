@@ -15,8 +15,6 @@ steps:
       Ask the user only what the code cannot tell you and would change the design.
       Report numbered acceptance criteria that a test could check, what is out of scope, and any test that fails already.
     read_only: true
-    verify:
-      { use: test, message: "The tests must pass first, or a new test's failure would prove nothing. Tell the user." }
 
   - id: plan
     uses: criteria
