@@ -71,7 +71,7 @@ test("Claude Code gets the server by absolute paths, the step tools alone, the h
     type: "stdio",
     command: process.execPath,
     args: [dist("server.js")],
-    env: { WORKFLOWS_TOOLS: "steps" },
+    env: { WORKFLOWS_TOOLS: "steps", WORKFLOWS_REPLIES: "brief" },
   });
   const { hooks, permissions } = home.json(".claude/settings.json");
   assert.deepEqual(Object.keys(hooks).sort(), ["PostToolUse", "PreToolUse", "SessionStart", "Stop"]);
@@ -156,9 +156,13 @@ test("the starter runs the project's tests, is not trusted unasked, and is never
   await stepgate(home, "trust", "starter");
   assert.match((await start()).active[0].instruction, /Add a flag/);
 
-  writeFiles(home.cwd, { ".workflows/starter.yaml": "mine" });
+  assert.match(readFileSync(join(home.cwd, "stepgate.yaml"), "utf8"), /^ {2}test: npm test$/m);
+  assert.equal((await stepgate(home, "validate", "stepgate.yaml")).code, 0);
+
+  const mine = { ".workflows/starter.yaml": "mine", "stepgate.yaml": "# mine" };
+  writeFiles(home.cwd, mine);
   await home.init("codex");
-  assert.equal(readFileSync(join(home.cwd, ".workflows/starter.yaml"), "utf8"), "mine");
+  for (const [file, text] of Object.entries(mine)) assert.equal(readFileSync(join(home.cwd, file), "utf8"), text);
 });
 
 test("Claude Desktop's server works in the project, wherever it is started", async () => {

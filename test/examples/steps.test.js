@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { BUGGY_PROJECT, FAILING_TEST, FIX } from "../support/buggy-project.js";
+import { makeRepository, shellIn } from "../support/git.js";
 import { scratchProject, writeFiles } from "../support/scratch.js";
 import { activeIds, startServer, stepgate } from "../support/server.js";
 import { stepExamples } from "./step-examples.js";
@@ -12,6 +13,10 @@ const WORK = {
   "fix-bug/reproduce": { files: FAILING_TEST },
   "fix-bug/fix": { files: FIX },
   "build-feature/build": { files: { ...FAILING_TEST, ...FIX } },
+  "ship-feature/plan": { output: { approach: "Add.", tasks: [{ title: "Add", test: "2 + 3", change: "src/sum.js" }] } },
+  "ship-feature/tasks[1].test": { files: FAILING_TEST },
+  "ship-feature/tasks[1].code": { files: FIX, output: "Add numbers" },
+  "ship-feature/review": { output: { verdict: "approve", findings: [] } },
   "review-change/correctness": { output: { findings: [finding] } },
   "review-change/security": { output: { findings: [] } },
   "review-change/tests": { output: { findings: [] } },
@@ -19,8 +24,11 @@ const WORK = {
   "review-change/confirm": { output: { verdict: "request-changes", findings: [finding] } },
 };
 
-async function begin(t, name) {
-  const project = scratchProject({ files: BUGGY_PROJECT });
+const PROVED = ["fix-bug", "build-feature", "ship-feature"];
+
+async function begin(t, name, files = BUGGY_PROJECT) {
+  const project = scratchProject({ files });
+  makeRepository(project);
   const server = await startServer(t, project);
   await stepgate(project, "trust", name);
   const prompt = (await server.client.listPrompts()).prompts.find((each) => each.name === name);
@@ -46,8 +54,34 @@ for (const { name, path } of stepExamples) {
       if (status === "waiting") assert.equal((await stepgate(project, "approve", run.run_id, id)).code, 0);
       else assert.equal((await work(id)).refused, undefined);
     }
+    if (!PROVED.includes(name)) return;
+    shellIn(project)("git diff --quiet || git commit -qam Done");
+    const proof = await stepgate(project, "proof", "--workflow", name);
+    assert.equal(proof.code, 0, proof.stdout);
   });
 }
+
+test("the shipped workflows take the commands and tests of each kind of project", async (t) => {
+  const kinds = [
+    [{ "pyproject.toml": "" }, /pytest$/, "tests/test_a.py"],
+    [{ "go.mod": "" }, /^go test/, "pkg/a_test.go"],
+    [{ "Cargo.toml": "" }, /^cargo test/, "tests/a.rs"],
+  ];
+  for (const [marker, command, file] of kinds) {
+    const { project, run, work } = await begin(t, "fix-bug", { ...marker, [file]: "new" });
+    const { active, notices } = await work("diagnose");
+    assert.match(active[0].verify[0], command);
+    assert.equal(notices, undefined);
+    await stepgate(project, "waive", run.run_id, "reproduce", "--comment", "Its tools may not be installed.");
+    assert.ok((await work("fix", { files: { [file]: "undone" } })).active[0].feedback.includes(`${file} (changed)`));
+  }
+});
+
+test("fix-bug starts while the tests fail", async (t) => {
+  const { work } = await begin(t, "fix-bug", { ...BUGGY_PROJECT, ...FAILING_TEST });
+  for (const step of ["diagnose", "reproduce", "fix"]) await work(step);
+  assert.equal((await work("sum-up")).status, "completed");
+});
 
 test("fix-bug wants a test that fails, and then will not let it be weakened", async (t) => {
   const { work } = await begin(t, "fix-bug");
@@ -61,6 +95,17 @@ test("build-feature takes no plan once the code has been touched", async (t) => 
   const { work } = await begin(t, "build-feature");
   await work("clarify");
   assert.match((await work("plan", { files: FIX })).active[0].feedback, /src\/sum\.js \(changed\)/);
+});
+
+test("build-feature's reviewer sends the work back, also by reporting a failure", async (t) => {
+  const { project, run, work } = await begin(t, "build-feature");
+  for (const step of ["clarify", "plan"]) await work(step);
+  await stepgate(project, "approve", run.run_id, "plan");
+  for (const status of ["failure", "success"]) {
+    await work("build");
+    const [step] = (await work("review", { status, next_step_id: "build", output: "No docs" })).active;
+    assert.deepEqual([step.id, /No docs/.test(step.feedback)], ["build", true]);
+  }
 });
 
 test("review-change has four reviewers at once, and takes no vague finding", async (t) => {

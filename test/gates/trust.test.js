@@ -40,7 +40,8 @@ test("trust in a server step does not outlive the approval before it", async (t)
 
 test("a shipped workflow needs trust too, and so does a link out of a trusted folder", POSIX, async (t) => {
   const trusted = scratchFolder();
-  const project = scratchProject({ files: { "checked.yaml": CHECKED }, env: { WORKFLOWS_TEMPLATE_PATHS: trusted } });
+  const files = { "checked.yaml": CHECKED, "package.json": "{}" };
+  const project = scratchProject({ files, env: { WORKFLOWS_TEMPLATE_PATHS: trusted } });
   symlinkSync(join(project.cwd, "checked.yaml"), join(trusted, "link.yaml"));
   const server = await startServer(t, project);
   for (const workflow of ["fix-bug", "checked"]) {

@@ -1,10 +1,12 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe, test } from "node:test";
 import { memory } from "../../src/blocks/memory.ts";
 import { blockBench } from "../support/blocks.js";
+import { makeRepository } from "../support/git.js";
 import { needsPostgres } from "../support/postgres.js";
-import { scratchProject } from "../support/scratch.js";
+import { scratchFolder, scratchProject, writeFiles } from "../support/scratch.js";
 import { startServer } from "../support/server.js";
 import { postgresForSuite, SCOPE } from "./stores.js";
 
@@ -34,7 +36,32 @@ test("the example tells the agent where to recall its lessons", async (t) => {
   const { start } = await startServer(t, scratchProject());
   const example = readFileSync(new URL("../../examples/learn-from-the-past.yaml", import.meta.url), "utf8");
   const { active } = await start(example, { inputs: { task: "add refunds", project: "shop" } });
-  assert.match(active[0].instruction, /memory tool.*wing: "shop".*add refunds/);
+  assert.match(active[0].instruction, /scope_token "project".*add refunds.*wing: "shop"/);
+});
+
+test("the project token finds a lesson from any room and folder of its repository, and of no other", async (t) => {
+  const project = scratchProject({ files: { "api/a": "" } });
+  makeRepository(project);
+  const inFolder = async (cwd) => {
+    const { call } = await startServer(t, { ...project, cwd });
+    return (request) => call("memory", { scope_token: "project", ...request });
+  };
+  const [top, api, other] = await Promise.all([project.cwd, join(project.cwd, "api"), scratchFolder()].map(inFolder));
+  const found = async (call, scope) =>
+    ((await call({ operation: "query", scope, query: { text: "retry" } })).memories ?? [])
+      .map(({ content }) => content)
+      .sort();
+  await top({ operation: "ingest", record: { content: "Retry twice" } });
+  const { id } = await api({ operation: "ingest", scope: { room: "uploads" }, record: { content: "Uploads retry" } });
+  for (const scope of [undefined, { room: "billing" }])
+    assert.deepEqual(await found(top, scope), ["Retry twice", "Uploads retry"]);
+  assert.deepEqual(await found(other), []);
+  await top({ operation: "archive", record: { ids: [id] } });
+  assert.deepEqual(await found(api), ["Retry twice"]);
+
+  writeFiles(project.home, { ".workflows/memory-scopes.yml": JSON.stringify({ tokens: { project: SCOPE } }) });
+  await top({ operation: "ingest", scope: SCOPE, record: { content: "Our own retry" } });
+  assert.deepEqual(await found(other), ["Our own retry"]);
 });
 
 test("the block gives the full result, and fails when the memory refuses", async () => {

@@ -17,6 +17,8 @@ const examples = pages.flatMap(({ file, text }) =>
 );
 const modelConfig = examples.find(({ yaml }) => yaml.startsWith("providers:")).yaml;
 
+const OUTPUT = JSON.stringify({ verdict: "approve", findings: [], tasks: [{ title: "One" }] });
+
 /** A project with all that the examples call on. Its tests fail while the file `red` exists. */
 async function startInProject(t) {
   const model = await mockServer(t, () => completion('{"urgency": "low"}'));
@@ -25,6 +27,7 @@ async function startInProject(t) {
     "README.md": "A project\n",
     "src/a.js": "",
     "test/a.js": "",
+    "package.json": "{}",
     ".gitignore": "red\n",
     "llm.yml": modelConfig.replace("https://models.example.com", model.url),
     "bin/npm": '#!/bin/sh\n[ "$1" != test ] || [ ! -e red ]\n',
@@ -45,11 +48,11 @@ async function workThrough({ project, call, report, status }, yaml) {
   for (let now = run; now.status !== "completed"; now = await status(run)) {
     assert.match(now.status ?? now.refused.message, /^(running|waiting)$/, now.next);
     const [step] = now.active;
-    if (step.verify?.[0].startsWith("!")) writeFiles(project.cwd, { red: "" });
+    if (/must fail/.test(step.expects)) writeFiles(project.cwd, { red: "" });
     else rmSync(join(project.cwd, "red"), { force: true });
     if (step.status === "waiting") await stepgate(project, "approve", run.run_id, step.id);
     else if (step.type || step.checking) await status(run, { wait_seconds: 1 });
-    else assert.equal((await report(run, step.id, { output: '{"verdict": "fine"}' })).refused, undefined);
+    else assert.equal((await report(run, step.id, { output: OUTPUT })).refused, undefined);
   }
 }
 

@@ -5,7 +5,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { before, describe, test } from "node:test";
 import { buildFirstRelease, needsFirstRelease } from "../support/first-release.js";
-import { scratchProject } from "../support/scratch.js";
+import { scratchProject, writeFiles } from "../support/scratch.js";
 import { startServer } from "../support/server.js";
 
 describe("the first release", needsFirstRelease, () => {
@@ -24,6 +24,21 @@ describe("the first release", needsFirstRelease, () => {
     await server.report(run, "plan");
     assert.equal(firstRelease(project, "approve", run.run_id, "plan").status, 0);
     assert.equal((await server.report(run, "build")).status, "completed");
+  });
+
+  test("has its grants honoured, for a shipped workflow while that runs only npm test", async (t) => {
+    const own = "name: own\nsteps: [{id: a, verify: make}]";
+    const project = scratchProject({ files: { "package.json": "{}", "own.yaml": own } });
+    for (const name of ["fix-bug", "build-feature", "own.yaml"])
+      assert.equal(firstRelease(project, "trust", name).status, 0);
+    const server = await startServer(t, project);
+    const refusalOf = async (workflow, inputs) =>
+      (await server.call("start_workflow", { workflow, inputs })).refused?.code;
+    assert.equal((await server.start(own)).refused, undefined);
+    assert.equal(await refusalOf("fix-bug", { bug: "x" }), undefined);
+    assert.equal(await refusalOf("build-feature", { feature: "x" }), undefined);
+    writeFiles(project.cwd, { "stepgate.yaml": "commands: {test: make}" });
+    assert.equal(await refusalOf("fix-bug", { bug: "x" }), "untrusted_commands");
   });
 
   test("refuses a run with a gate that it would not see, and leaves it as it is", async (t) => {

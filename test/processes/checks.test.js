@@ -1,0 +1,50 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { POSIX, startGated } from "../gates/gated.js";
+
+/** Reports one step for each check, and gives the feedback on each, which is undefined for one that was met. */
+async function feedbackOn(t, checks, more) {
+  const steps = checks.map((verify, at) => ({ id: `s${at}`, group: "all", verify, ...more }));
+  const { report } = await startGated(t, [...steps, { id: "end" }]);
+  const replies = await Promise.all(steps.map(({ id }) => report(id)));
+  return replies.map(({ active }, at) => active.find(({ id }) => id === `s${at}`)?.feedback);
+}
+
+test("a map fails on any line and in any part of a pipe, where text passes as it always did", POSIX, async (t) => {
+  const hiding = ["false 2>&1 | tail -5", "false\ntrue"];
+  const told = await feedbackOn(t, [...hiding, ...[...hiding, "false &> log"].map((run) => ({ run }))]);
+  assert.deepEqual(told.map(Boolean), [false, false, true, true, true]);
+  assert.match(told[2], /was expected to exit with 0, but exited with 1/);
+});
+
+test("only the command's own failure is an expected failure", POSIX, async (t) => {
+  const commands = [
+    "exit 1",
+    "echo 212 passed",
+    "no-such-program",
+    "no-such-program | grep x",
+    "/",
+    "kill -9 $$",
+    "sh -c 'kill $$'; true",
+  ];
+  const [met, passed, ...others] = await feedbackOn(
+    t,
+    commands.map((run) => ({ run, expect: "failure" })),
+  );
+  assert.equal(met, undefined);
+  assert.match(passed, /was expected to fail, but it passed\.\n212 passed/);
+  for (const told of others) assert.match(told, /does not count as a failure/);
+  const [slow] = await feedbackOn(t, [{ run: "sleep 60", expect: "failure" }], { verify_timeout: 0.1 });
+  assert.match(slow, /timed out after 0\.1 s/);
+});
+
+test("contains is looked for in all of the output, and feedback leads with the message", POSIX, async (t) => {
+  const coloured = "printf '\\033[31m3 \\033[1mfailed\\033[0m\\n'";
+  const told = await feedbackOn(t, [
+    { run: `${coloured}; seq 100000; exit 1`, expect: "failure", contains: "3 failed" },
+    { run: "echo found > /dev/stderr", contains: "found" },
+    { run: coloured, contains: "0 failed", message: "Mend the tests." },
+  ]);
+  assert.deepEqual(told.slice(0, 2), [undefined, undefined]);
+  assert.match(told[2], /^Mend the tests\.\nThe check .* was expected to print "0 failed", but did not\.\n3 failed$/);
+});

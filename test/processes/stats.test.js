@@ -1,0 +1,66 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { Statistics } from "../../src/view/stats.ts";
+import { POSIX, startGated } from "../gates/gated.js";
+import { stepgate } from "../support/server.js";
+
+test("stats counts each step, and a loop's items under their plain id", POSIX, async (t) => {
+  const { project, run, report } = await startGated(t, [
+    { id: "plan", approval: true },
+    {
+      id: "tasks",
+      for_each: "steps.plan.output",
+      steps: [{ id: "code", verify: ["true", 'grep -q ok "$STEP_OUTPUT_FILE"'] }],
+    },
+    { id: "end" },
+  ]);
+  const decide = (verdict, step) => stepgate(project, verdict, run.run_id, step, "--comment", "Because");
+  for (const verdict of ["reject", "approve"]) {
+    await report("plan", { output: [1, 2, 3] });
+    await decide(verdict, "plan");
+  }
+  for (const [item, output] of [
+    [1, "ok"],
+    [2, "no"],
+    [2, "ok"],
+    [3, "no"],
+  ])
+    await report(`tasks[${item}].code`, { output });
+  await decide("waive", "tasks[3].code");
+
+  const stats = async (...args) => JSON.parse((await stepgate(project, "stats", "--json", ...args)).stdout).steps;
+  const steps = await stats("gated", "--since", "1d");
+  assert.deepEqual(
+    steps.map((step) => [step.id, step.runs, step.passed_first_time, step.rejected, step.waived]),
+    [
+      ["plan", 1, 0, 1, 0],
+      ["code", 3, 1, 0, 1],
+      ["end", 1, 0, 0, 0],
+    ],
+  );
+  assert.deepEqual(steps[1].most_failed_check, { command: 'grep -q ok "$STEP_OUTPUT_FILE"', failures: 2 });
+  assert.deepEqual([await stats("other"), await stats("--since", "0s")], [[], []]);
+  assert.match(
+    (await stepgate(project, "stats")).stdout,
+    /^gated: 1 run\n.*\ntasks\[\]\.code +3 +1 +0 +1 .*grep.* \(2\)\n/s,
+  );
+});
+
+test("time at work and time waiting for a person are told apart", () => {
+  const statistics = new Statistics();
+  for (const scale of [1, 2, 10]) {
+    const events = [
+      [0, { type: "runCreated", plan: { name: "w", steps: [{ id: "a" }] } }],
+      [0, { type: "stepStarted", attempt: 1 }],
+      [1, { type: "stepFailed" }],
+      [1, { type: "stepStarted", attempt: 2 }],
+      [3, { type: "stepSucceeded", awaitsApproval: true }],
+      [50, { type: "stepApproved" }],
+    ];
+    statistics.add(events.map(([ms, event]) => ({ step: "a", at: new Date(ms * scale).toISOString(), ...event })));
+  }
+  assert.deepEqual(
+    statistics.steps.map((step) => [step.median_work_ms, step.median_wait_ms]),
+    [[6, 94]],
+  );
+});
