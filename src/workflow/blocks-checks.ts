@@ -40,12 +40,21 @@ export function findIgnoredOutputs({ blocks }: BlocksDocument): Problem[] {
 }
 
 /** Existing files rely on values being pasted as they are, so this is only a warning. */
-export function findUnquoted({ blocks }: BlocksDocument): Problem[] {
-  const byId = new Map(blocks.map((block) => [block.id, block]));
-  return blocks.flatMap(({ type, inputs }, at) => {
+export function findUnquoted({ blocks, inputs: declared = {} }: BlocksDocument): {
+  warnings: Problem[];
+  bareInputs: string[];
+} {
+  const [byId, bareInputs] = [new Map(blocks.map((block) => [block.id, block])), new Set<string>()];
+  const needsNoQuotes = (path: string[]): boolean => {
+    const [namespace, name = "", field] = path;
+    const isScalar = namespace === "inputs" && !field && ["num", "bool"].includes(declared[name]?.type ?? "");
+    if (isScalar) bareInputs.add(name);
+    return isScalar || isHarmless(path, byId);
+  };
+  const warnings = blocks.flatMap(({ type, inputs }, at) => {
     const key = type === "Shell" ? "command" : type === "Sql" ? "sql" : undefined;
     const text = key && inputs[key];
-    const pasted = typeof text === "string" ? unquotedExpressions(text, (path) => isHarmless(path, byId)) : [];
+    const pasted = typeof text === "string" ? unquotedExpressions(text, needsNoQuotes) : [];
     if (!key || pasted.length === 0) return [];
     const advice = type === "Shell" ? "Add | quote, or pass it in env." : "Pass it in params.";
     return {
@@ -53,6 +62,7 @@ export function findUnquoted({ blocks }: BlocksDocument): Problem[] {
       message: `${listNames(pasted)} would be pasted into ${key} unquoted, where a value can act as code. ${advice}`,
     };
   });
+  return { warnings, bareInputs: [...bareInputs] };
 }
 
 /** Such a condition fails the run only once it is reached, so files that have one still load. */
@@ -76,7 +86,7 @@ export function findUnknownTypes({ blocks }: BlocksDocument, blockTypes: readonl
   );
 }
 
-/** Our own folder, a number or a boolean. An input is none of these, as a caller's values are not held to their types. */
+/** Our own folder, or a number or boolean that the server made. */
 function isHarmless(path: string[], blocks: Map<string, BlockDocument>): boolean {
   const [namespace, id = "", ...rest] = path;
   if (namespace !== "blocks") return /^(tmp|each\.(index|count)|metadata\.depth)$/.test(path.join("."));

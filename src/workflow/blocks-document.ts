@@ -38,10 +38,11 @@ export function compileBlocks(yaml: YamlDocument, blockTypes: readonly string[])
     .map((block) => planStep(block, waves.get(block.id) ?? 0))
     .sort((a, b) => a.stage - b.stage);
   const plan: Plan = { kind: "blocks", name, description, jumps: "any", steps, outputs, strict };
-  const remarks = [findUnquoted, findIgnoredOutputs, findTextConditions].flatMap((find) => find(document));
+  const { warnings: unquoted, bareInputs } = findUnquoted(document);
+  const remarks = [...unquoted, ...findIgnoredOutputs(document), ...findTextConditions(document)];
   const warnings = [...yaml.repeatedKeys, ...locate(remarks)];
   return {
-    ...{ plan, inputs, version, author, tags, warnings },
+    ...{ plan, inputs, bareInputs, version, author, tags, warnings },
     faults: locate(findUnknownTypes(document, blockTypes)),
     locate: (at, keys, message) =>
       yaml.locate({ path: ["blocks", document.blocks.findIndex(({ id }) => id === steps[at]?.id), ...keys], message }),

@@ -2,6 +2,8 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { BLOCK_TYPES } from "../../src/blocks/registry.ts";
 import { loadWorkflow } from "../../src/workflow/load.ts";
+import { POSIX } from "../gates/gated.js";
+import { blocksDocument, projectWith, shell, startAutomation } from "../support/automation.js";
 
 const load = (steps) => loadWorkflow(`name: w\ninputs: {list: {type: list}}\nsteps: [${steps}]`, BLOCK_TYPES);
 const loop = (body, more = "") => `{id: l, for_each: inputs.list, steps: [${body}]${more}}`;
@@ -61,10 +63,22 @@ test("a block's condition that gives text is warned of, and a number needs no qu
   for (const number of [
     "blocks.a.outputs.exit_code",
     "blocks.a.succeeded",
+    "inputs.dry",
     "inputs.dry | int",
     "blocks.a.stdout | length",
   ])
     assert.equal(await pasting(number), "", number);
   for (const text of ["blocks.a.stdout", "blocks.a.exit_code ~ blocks.a.stdout", "inputs.dry | int(blocks.a.stdout)"])
     assert.match(await pasting(text), /quote/, text);
+});
+
+test("a number that is pasted unquoted cannot be given as a command", POSIX, async (t) => {
+  const { call } = await startAutomation(t, projectWith());
+  const workflow_yaml = blocksDocument([shell("say", "echo {{inputs.bare}} {{inputs.quoted | quote}}")], {
+    inputs: { bare: { type: "num", description: "Bare" }, quoted: { type: "num", description: "Quoted" } },
+    outputs: { said: "{{blocks.say.stdout | trim}}" },
+  });
+  const run = (bare) => call("execute_inline_workflow", { workflow_yaml, inputs: { bare, quoted: "1; 2" } });
+  for (const number of [-1.5, "-1.5"]) assert.deepEqual((await run(number)).outputs, { said: "-1.5 1; 2" });
+  assert.match((await run("1; echo ran")).error, /hold other text: bare$/);
 });
