@@ -1,13 +1,12 @@
 # The test comes first, must fail, and then may not be touched.
-# `test` and `tests` come from stepgate.yaml, or else from the kind of project that this is.
+# The names in `use` come from stepgate.yaml, or else from the kind of project that this is.
 name: fix-bug
 description: Fix a bug test first. The server sees the new test fail, and then pass unchanged
 jumps: back
 inputs:
   bug: { type: str, description: "What goes wrong, or where the report is" }
 
-# The last two can say which tests are run.
-x-tests: &tests [{ use: tests }, package.json, pyproject.toml]
+x-tests: &tests [{ use: tests }, { use: test-setup }]
 
 steps:
   - id: diagnose
@@ -21,12 +20,12 @@ steps:
   - id: reproduce
     uses: diagnose
     instruction: |
-      Add a test that asserts the right behaviour, among the project's other tests, and leave the code as it is.
+      Add a test that asserts the right behaviour, in a file that holds only tests, and leave the code as it is.
       Run it, and make sure that it fails on its assertion and not on a mistake of its own.
       Take any debugging code out of it now, because no later step may change a test.
       Report the test's name and its failure message.
     verify: { use: test, expect: failure, message: The tests must show the bug before it is fixed. }
-    protect: "{package.json,pyproject.toml,setup.py,setup.cfg,pytest.ini,tox.ini,requirements.txt,go.mod,Cargo.toml,Makefile}"
+    protect: { use: test-setup }
     max_visits: 3
 
   - id: fix
@@ -34,6 +33,7 @@ steps:
     instruction: |
       Remove the cause with the smallest change that does so everywhere, and with no special case for the test.
       If the test itself is wrong, undo your change and rewind to reproduce.
+      If the fix itself must change a protected file, such as a dependency's version, ask the user to waive this step.
       Report what you changed and why that is enough.
     verify: { use: test }
     protect: *tests

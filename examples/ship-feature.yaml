@@ -1,5 +1,5 @@
-# From a sentence to commits. You approve the plan at the start, and the whole diff at the end.
-# `test` and `tests` come from stepgate.yaml, or else from the kind of project that this is.
+# From a sentence to commits. You approve the plan at the start, and all that changed since at the end.
+# The names in `use` come from stepgate.yaml, or else from the kind of project that this is.
 name: ship-feature
 description: Plan a feature as tasks, build and commit each one test first, then have it reviewed and approved
 jumps: back
@@ -45,7 +45,8 @@ steps:
     steps:
       - id: test
         instruction: |
-          Write the test for "{{item.title}}", and not yet the code. Add any dependency that the task needs.
+          Write the test for "{{item.title}}" in a file that holds only tests, and not yet the code.
+          Add any dependency that the task needs.
           Make sure that the test fails because the behaviour is missing, and not on a mistake of its own.
           Leave no debugging code in it, since the next step may not change it.
           If no test can fail for this task, undo your edits and rewind to plan.
@@ -60,7 +61,7 @@ steps:
           If a test is wrong, undo your change and rewind to test.
           Report a commit message. The server makes the commit.
         verify: { use: test }
-        protect: [{ use: tests }, package.json, pyproject.toml]
+        protect: [{ use: tests }, { use: test-setup }]
         commit: true
         on_failure: test
 
@@ -74,7 +75,8 @@ steps:
   - id: review
     uses: [criteria, plan, tasks, mend]
     instruction: |
-      Read the whole diff against the criteria, in a fresh subagent if you have them. Change nothing.
+      Read every commit of this run against the criteria, in a fresh subagent if you have them. Change nothing.
+      Their messages end with the run's id.
       Look for unmet criteria, weak or weakened tests, unhandled errors and changes that the plan did not ask for.
       The verdict "changes" sends your findings back to be mended.
     output_schema:

@@ -1,7 +1,7 @@
 // `stepgate trust`, and how a person is shown what they would grant.
 import { listNames, quote } from "../base/text.ts";
 import { caveatOf, demandsOf } from "../engine/checks.ts";
-import { type Check, globsOf, type PlanStep } from "../engine/plan.ts";
+import { type Check, commandOf, globsOf, type PlanStep } from "../engine/plan.ts";
 import { resolveRunFolder } from "../runtime/run-folder.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import type { Settings } from "../support/settings.ts";
@@ -76,9 +76,10 @@ function describeGates({ readOnly, protect, recheck, outputSchema, approval, rou
 }
 
 function describeCheck(check: string | Check): string[] {
-  const [command, remark] =
-    typeof check === "string"
-      ? [check, caveatOf(check)?.replace(/^/, "Warning: ")]
-      : [check.run, demandsOf(check)?.replace(/^/, "It ")];
-  return [`$ ${command}`, ...(remark ? [indent(remark, 2)] : [])];
+  const [demands, caveat] = [typeof check !== "string" && demandsOf(check), caveatOf(check)];
+  return [
+    `$ ${commandOf(check)}`,
+    ...(demands ? [`  It ${demands}`] : []),
+    ...(caveat ? [`  Warning: ${caveat}`] : []),
+  ];
 }

@@ -23,28 +23,57 @@ export function expectsFailure({ command, expect }: Pick<Evidence, "command" | "
 
 /** What a check asks beyond an exit with 0 in the run's folder, as the end of a sentence. */
 export function demandsOf({ folder, expect, contains }: Check): string | undefined {
-  const demands = [folder && `runs in ${folder}`, expect && "must fail", contains && `must print ${quote(contains)}`];
+  const demands = [
+    folder && `runs in ${quote(folder)}`,
+    expect && "must fail",
+    contains && `must print ${quote(contains)}`,
+  ];
   return demands.some(Boolean) ? `${demands.filter(Boolean).join(" and ")}.` : undefined;
 }
 
-/** How a check that was written as text can pass though something in it failed, and the map that cannot. */
-export function caveatOf(entry: string): string | undefined {
-  const syntax = entry.replace(INERT, (found) => (/^(#|\\\n)/.test(found) ? "" : "_")).trim();
-  const asMap = (run: string, more = ""): string =>
-    `Write { run: ${JSON.stringify(clip(run.trim(), 1000))}${more} } instead.`;
-  const inverted = expectsFailure({ command: syntax }) && invertedIn(entry)[0];
-  if (inverted)
-    return `This check also passes when its program is missing or is killed. ${asMap(inverted, ", expect: failure")}`;
+/** How a check can pass though something in it failed, and what to write instead. */
+export function caveatOf(check: string | Pick<Check, "run">): string | undefined {
+  const command = typeof check === "string" ? check : check.run;
+  const syntax = command.replace(INERT, (found) => (/^(#|\\\n)/.test(found) ? "" : "_")).trim();
+  if (escapesStrictBash(syntax))
+    return "This check can hide a failure, since not even bash -e stops at one before && or after !. Make each line a check of its own.";
+  return typeof check === "string" ? caveatOfText(command, syntax) : undefined;
+}
+
+export function caveatIn({ command, met }: Evidence): string | undefined {
+  return caveatOf(met === undefined ? command : { run: command });
+}
+
+function caveatOfText(command: string, syntax: string): string | undefined {
+  const mapOf = (run: string, more = ""): string => `{ run: ${JSON.stringify(clip(run.trim(), 1000))}${more} }`;
+  const inverted = expectsFailure({ command: syntax }) && invertedIn(command)[0];
+  if (inverted) {
+    const [map, isAlone] = [
+      mapOf(inverted, ", expect: failure"),
+      command
+        .replace(/^\s*!?/, "")
+        .trim()
+        .startsWith(inverted.trim()),
+    ];
+    const advice = isAlone ? `Write ${map} instead.` : `Give the part that is to fail a check of its own, like ${map}.`;
+    return `This check also passes when its program is missing or is killed. ${advice}`;
+  }
   const hasSeveral = /(?<![&|]\s*)\n|(?<!;);(?!;|\s*((then|do|else|elif|fi|done|esac)\b|\}|$))/.test(syntax);
   const hiding =
     (/&>/.test(syntax) && "sh reads &> as the end of a command, and does not wait for it") ||
     (/(?<![|>])\|(?!\|)/.test(syntax) && !/pipefail/.test(syntax) && "only the last part of a pipe counts") ||
     (hasSeveral && !/^set -\w*e/m.test(syntax) && "only the last of its commands counts");
-  return hiding ? `This check can hide a failure, since ${hiding}. ${asMap(entry)}` : undefined;
+  return hiding ? `This check can hide a failure, since ${hiding}. Write ${mapOf(command)} instead.` : undefined;
 }
 
-export function caveatIn({ command, met }: Evidence): string | undefined {
-  return met === undefined ? caveatOf(command) : undefined;
+/** Of a command before the last. One that is a condition, or has an `||`, is meant to go on. */
+function escapesStrictBash(syntax: string): boolean {
+  const earlier = syntax
+    .replace(/([&|])\s*\n/g, "$1 ")
+    .replace(/;\s*$/, "")
+    .split(/[\n;]/)
+    .slice(0, -1);
+  return earlier.some((line) => /^\s*!\s|&&/.test(line) && !/^\s*(if|elif|while|until|test|\[\[?)\s|\|\|/.test(line));
 }
 
 function invertedIn(command: string): string[] {

@@ -4,7 +4,7 @@ import { merged } from "../base/merged.ts";
 import type { PlanStep } from "./plan.ts";
 
 export const REFERENCE = /\{\{ *(inputs\.[^{}\s]+|item(?:\.[^{}\s]+)?) *\}\}/g;
-const ONLY_A_REFERENCE = new RegExp(`^${REFERENCE.source}$`);
+export const ONLY_A_REFERENCE = new RegExp(`^${REFERENCE.source}$`);
 const MOST_CHARACTERS = 16 * 1024 * 1024;
 
 /** The value of `inputs.NAME`, `item` or `item.KEY`. Undefined leaves the reference as it was typed. */

@@ -94,15 +94,14 @@ export class Memory {
 
   async #query(
     query: Query,
-    { scope: given, isProject }: ResolvedScope,
+    { scope: given, report, isProject }: ResolvedScope,
     { signal }: CallOptions,
   ): Promise<QueryResult> {
     const scope = fullScope(given, "query");
     const readsText = query.mode !== "graph" && query.text.trim() !== "";
     const [embedding] = readsText ? await embedAll([query.text], this.settings, this.log, signal) : [];
-    const { result, retrieved } = await this.read((tx) =>
-      answer(tx, scope, query, { embedding, inWholeWing: isProject }),
-    );
+    const inWholeWing = isProject && !(query.radius === 0 && report.scope_source.room === "request");
+    const { result, retrieved } = await this.read((tx) => answer(tx, scope, query, { embedding, inWholeWing }));
     if (retrieved.length > 0) {
       await (await this.#store())
         .transaction("tally", (tx) => countRetrievals(tx, retrieved))

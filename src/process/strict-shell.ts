@@ -4,8 +4,11 @@ import { shellWord } from "../support/shell-word.ts";
 import type { CommandLine } from "./command.ts";
 
 const WINDOWS = process.platform === "win32";
-/** A pipe gives the code of its last part that failed, which would hide that an earlier part had no program. */
-const TELL_OF_MISSING = `trap 'for code in "\${PIPESTATUS[@]}"; do case $code in 126|127) exit $code;; esac; done' ERR; `;
+/**
+ * A pipe gives the code of its last part that failed, which would hide that an earlier part had no program or was killed.
+ * 141 only says that the part after it had stopped reading.
+ */
+const TELL_OF_CRASH = `trap 'for code in "\${PIPESTATUS[@]}"; do case $code in 141) ;; 12[6-9]|1[3-8]?) exit $code;; esac; done' ERR; `;
 
 /** The command under a bash that fails on any line and in any part of a pipe. Without bash, it stays as it is. */
 export function underStrictBash(command: string, env: NodeJS.ProcessEnv): CommandLine {
@@ -16,7 +19,7 @@ export function underStrictBash(command: string, env: NodeJS.ProcessEnv): Comman
     .map((folder) => join(folder, WINDOWS ? "bash.exe" : "bash"))
     .find(existsSync);
   if (!bash) return command;
-  const line: CommandLine = [bash, "-eo", "pipefail", "-c", TELL_OF_MISSING + command];
+  const line: CommandLine = [bash, "-eo", "pipefail", "-c", TELL_OF_CRASH + command];
   // Through the system's shell, which notes the process group before anything runs.
   return WINDOWS ? line : `exec ${line.map(shellWord).join(" ")}`;
 }

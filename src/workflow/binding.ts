@@ -18,6 +18,8 @@ export class UnboundName extends Error {}
 export interface Giver extends Names {
   folder: string;
   file?: string;
+  /** Its `test` names a script that is still to be written. */
+  lacksTests?: boolean;
 }
 
 /** For a run in `cwd`. Throws `UnboundName`, saying what to write where. */
@@ -65,8 +67,8 @@ export async function bindToProject(
   );
 }
 
-export async function givesCommand(name: string, settings: Settings): Promise<boolean> {
-  return (await giversFor(settings.cwd, settings)).some(({ commands }) => Object.hasOwn(commands, name));
+export async function hasTests(settings: Settings): Promise<boolean> {
+  return (await giversFor(settings.cwd, settings)).some(({ commands, lacksTests }) => commands.test && !lacksTests);
 }
 
 /** Where a workflow's runs work unless they are told otherwise. */
@@ -97,7 +99,9 @@ async function giversFor(cwd: string, settings: Settings): Promise<Giver[]> {
     [...written.map(({ folder }) => folder), ...foldersUp(cwd, home), settings.cwd],
     home,
   );
-  return ordinary ? [...written, ordinary] : written;
+  // In a project of no known kind, only its own file says how the tests are run.
+  const fallback = written.map(({ folder }) => ({ folder, commands: {}, files: { "test-setup": [PROJECT_FILE] } }));
+  return [...written, ...(ordinary ? [ordinary] : fallback)];
 }
 
 function rethrowFor(file: string, error: unknown): never {

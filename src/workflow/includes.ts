@@ -1,7 +1,7 @@
 // Puts the steps of included workflows in their places. The engine never sees an include.
-import type { JsonObject } from "../base/json.ts";
+import { asText, type JsonObject } from "../base/json.ts";
 import { didYouMean, quote } from "../base/text.ts";
-import { Filler, inputsLookup, REFERENCE, underPrefix, withReferences } from "../engine/placing.ts";
+import { Filler, inputsLookup, ONLY_A_REFERENCE, REFERENCE, underPrefix, withReferences } from "../engine/placing.ts";
 import { allSteps, mapSteps, type PlanStep } from "../engine/plan.ts";
 import { resolveInputs } from "./inputs.ts";
 import { LIMITS, LimitExceeded } from "./limits.ts";
@@ -112,6 +112,7 @@ class Including {
         `${quote(name)} has jumps: ${included.plan.jumps}, but here its steps follow this workflow's jumps: ${plan.jumps}.`,
       );
 
+    this.#checkHandedOn(included, given, step);
     const inputs = this.#inputsFor(included, given, step);
     const lookup = inputsLookup({
       ...Object.fromEntries(Object.keys(included.inputs).map((each) => [each, ""])),
@@ -133,6 +134,27 @@ class Including {
     const { inputs, problems } = resolveInputs({ ...included, inputs: Object.fromEntries(declared) }, given);
     for (const problem of problems) this.#complain(step, ["with"], `For ${quote(included.plan.name)}: ${problem}`);
     return inputs;
+  }
+
+  /** An input that is handed on must be able to stand for the one that it is given as. */
+  #checkHandedOn(included: Workflow, given: JsonObject, step: Traced): void {
+    for (const [name, inner] of Object.entries(included.inputs)) {
+      const [, reference = ""] = ONLY_A_REFERENCE.exec(asText(given[name] ?? "")) ?? [];
+      const outer = this.#workflow.inputs[reference.replace(/^inputs\./, "")];
+      if (!outer || !reference.startsWith("inputs.")) continue;
+      const subject = `${reference} is given as ${quote(name)} of ${quote(included.plan.name)}`;
+      const mayBeAbsent = !outer.required && outer.default === undefined;
+      if (mayBeAbsent && (inner.required || inner.default !== undefined))
+        this.#complain(step, ["with"], `${subject}, which needs a value. Make it required, or give it a default.`);
+      if (inner.type !== "str" && inner.type !== outer.type)
+        this.#warnings.push(
+          this.#workflow.locate(
+            step.written ?? 0,
+            ["with"],
+            `${subject}, and is not checked unless it has type: ${inner.type} too.`,
+          ),
+        );
+    }
   }
 
   #complain({ written = 0 }: Traced, keys: string[], message: string): void {

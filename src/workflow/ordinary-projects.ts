@@ -22,8 +22,11 @@ interface Kind {
   commands(place: Place): Record<string, string | false>;
   tests: string[];
   sources: string[];
+  /** The files that can say which tests are run. */
+  setup: string[];
   /** What running the tests leaves among them, in a project that does not ignore it. */
   litter?: string;
+  lacksTests?: boolean;
 }
 
 const NODE: Omit<Kind, "isIn"> = {
@@ -42,6 +45,7 @@ const NODE: Omit<Kind, "isIn"> = {
     ...[`**/{test,test-*,*-test,*_test}.${SCRIPTS}`, "{jest,vitest}.config.*", ".mocharc*"],
   ],
   sources: [`**/*.${SCRIPTS}`, "**/*.{vue,svelte}"],
+  setup: ["package.json"],
 };
 
 /** The first that fits is taken. A package.json without tests may be there only for a tool, so that comes last. */
@@ -52,18 +56,21 @@ const KINDS: Kind[] = [
     commands: () => ({ setup: "cargo fetch", test: "cargo test", lint: "cargo clippy -- -D warnings" }),
     tests: ["**/tests/**", "**/tests.rs", "**/*_{test,tests}.rs"],
     sources: ["**/*.rs"],
+    setup: ["Cargo.toml"],
   },
   {
     isIn: ({ has }) => has("go.mod"),
     commands: () => ({ setup: "go mod download", test: "go test ./...", lint: "go vet ./..." }),
     tests: ["**/*_test.go", "**/testdata/**"],
     sources: ["**/*.go"],
+    setup: ["**/go.mod"],
   },
   {
     isIn: ({ has }) => PYTHON_MARKERS.some(has),
     commands: pythonCommands,
     tests: [...TEST_FOLDERS, "**/test_*.py", "**/*_test.py", "**/tests.py", "**/conftest.py", "pytest.ini"],
     sources: ["**/*.py"],
+    setup: PYTHON_MARKERS,
     litter: "**/__pycache__/**",
   },
   {
@@ -71,12 +78,13 @@ const KINDS: Kind[] = [
     commands: () => ({ test: "make test" }),
     tests: TEST_FOLDERS,
     sources: ["src/**"],
+    setup: ["Makefile"],
   },
-  { ...NODE, isIn: ({ has }) => has("package.json") },
+  { ...NODE, isIn: ({ has }) => has("package.json"), lacksTests: true },
 ];
 
 /** `folders` are a folder and those above it. */
-export function ordinaryNames(folders: string[]): Names | undefined {
+export function ordinaryNames(folders: string[]): (Names & Pick<Kind, "lacksTests">) | undefined {
   const [folder = ""] = folders;
   const has = (file: string): boolean => statSync(join(folder, file), { throwIfNoEntry: false })?.isFile() === true;
   const place: Place = {
@@ -90,9 +98,11 @@ export function ordinaryNames(folders: string[]): Names | undefined {
     command ? [[name, command]] : [],
   );
   return {
+    lacksTests: kind.lacksTests,
     commands: Object.fromEntries(commands),
     files: {
       tests: kind.litter ? [...kind.tests, `!${kind.litter}`] : kind.tests,
+      "test-setup": kind.setup,
       code: [...kind.sources, ...kind.tests.map((glob) => `!${glob}`)],
     },
   };

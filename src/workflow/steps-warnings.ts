@@ -23,7 +23,7 @@ export function findWarnings(steps: Written[], inputs: string[], isInLoop = fals
       warn(`A command is not a template. ${advice}`, step.verify ? "verify" : "inputs");
     }
     for (const [at, check] of checks.entries()) {
-      const caveat = typeof check === "string" && caveatOf(check);
+      const caveat = caveatOf(typeof check === "string" ? check : { run: check.run ?? "" });
       if (caveat) warn(caveat, "verify", at);
     }
     const { type, required, properties } = step.output_schema ?? {};

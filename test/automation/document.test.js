@@ -38,7 +38,8 @@ test("scalars are read as Python reads them, and the last repeated key wins with
 test("a file with a BOM, CRLF, comments, anchors, empty keys and a bare version loads like a clean one", async () => {
   const clean = `version: "1.0"\n${HEAD}  - {id: a, type: Shell, inputs: {command: "x\\ny\\n"}}\n  - {id: b, type: Shell, inputs: {command: "x\\ny\\n"}}\n`;
   const saved = `\uFEFF# Note\n---\nversion: 1.0\ninputs:\n${HEAD}  - &base\n    id: a\n    type: Shell\n    depends_on:\n    inputs:\n      command: |\n        x\n        y\n  - <<: *base\n    id: b\n`;
-  assert.deepEqual(await load(saved.replaceAll("\n", "\r\n")), await load(clean));
+  const contentOf = async (text) => ({ ...(await load(text)), locate: undefined });
+  assert.deepEqual(await contentOf(saved.replaceAll("\n", "\r\n")), await contentOf(clean));
 });
 
 test("each block sits one wave after its latest dependency, wherever it is written", async () => {

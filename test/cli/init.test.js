@@ -1,11 +1,12 @@
 import assert from "node:assert/strict";
 import { execSync } from "node:child_process";
-import { chmodSync, lstatSync, readdirSync, readFileSync, statSync, symlinkSync } from "node:fs";
+import { chmodSync, existsSync, lstatSync, readdirSync, readFileSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { mergeHooks } from "../../src/cli/init/hooks.ts";
 import { parseToml } from "../../src/cli/init/toml.ts";
 import { StdioClient } from "../../src/cli/stdio-client.ts";
+import { makeRepository } from "../support/git.js";
 import { scratchFolder, scratchProject, writeFiles } from "../support/scratch.js";
 import { dist, startServer, stepgate } from "../support/server.js";
 
@@ -163,6 +164,17 @@ test("the starter runs the project's tests, is not trusted unasked, and is never
   writeFiles(home.cwd, mine);
   await home.init("codex");
   for (const [file, text] of Object.entries(mine)) assert.equal(readFileSync(join(home.cwd, file), "utf8"), text);
+});
+
+test("init hides no starter from further up, writes none at home, and has none run tests that do not exist", async () => {
+  const home = homeWith({}, { files: { "package.json": "{}", "api/a": "" } });
+  makeRepository(home);
+  await home.init("claude");
+  assert.match((await stepgate(home, "trust", "starter")).stdout, /needs no trust/);
+  for (const cwd of [join(home.cwd, "api"), home.home]) {
+    await stepgate({ ...home, cwd }, "init", "--client", "claude");
+    assert.equal(existsSync(join(cwd, ".workflows/starter.yaml")), false);
+  }
 });
 
 test("Claude Desktop's server works in the project, wherever it is started", async () => {

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { join } from "node:path";
 import { test } from "node:test";
 import { BUGGY_PROJECT, FAILING_TEST, FIX } from "../support/buggy-project.js";
 import { makeRepository, shellIn } from "../support/git.js";
@@ -75,6 +76,17 @@ test("the shipped workflows take the commands and tests of each kind of project"
     await stepgate(project, "waive", run.run_id, "reproduce", "--comment", "Its tools may not be installed.");
     assert.ok((await work("fix", { files: { [file]: "undone" } })).active[0].feedback.includes(`${file} (changed)`));
   }
+});
+
+test("fix-bug protects what says which tests are run, wherever the run works", async (t) => {
+  const project = scratchProject({ files: { Makefile: "test:\n\tfalse\n", "src/a": "" } });
+  makeRepository(project);
+  await stepgate(project, "trust", "fix-bug");
+  const server = await startServer(t, { ...project, cwd: join(project.cwd, "src") });
+  const run = await server.call("start_workflow", { workflow: "fix-bug", inputs: { bug: "x" } });
+  for (const step of ["diagnose", "reproduce"]) await stepgate(project, "waive", run.run_id, step, "--comment", "Done");
+  writeFiles(project.cwd, { Makefile: "test:\n\ttrue\n" });
+  assert.match((await server.report(run, "fix")).active[0].feedback, /Makefile \(changed\)/);
 });
 
 test("fix-bug starts while the tests fail", async (t) => {

@@ -25,6 +25,7 @@ test("only the command's own failure is an expected failure", POSIX, async (t) =
     "no-such-program | grep x",
     "/",
     "kill -9 $$",
+    "sh -c 'kill -9 $$' | grep x",
     "sh -c 'kill $$'; true",
   ];
   const [met, passed, ...others] = await feedbackOn(

@@ -39,6 +39,15 @@ test("a text check that can hide a failure is warned of, with the map to write",
   for (const command of sound) assert.equal(await warn(command), "", command);
 });
 
+test("a line at which not even strict bash stops is warned of, in a map too", async () => {
+  const warn = (check) => warningsOf(load(`{id: a, verify: ${JSON.stringify(check)}}`));
+  for (const run of ["a && b\nc", "! grep x f\nc"])
+    for (const check of [run, { run }]) assert.match(await warn(check), /Make each line a check of its own/, run);
+  for (const run of ["a\nb && c\n", "a &&\n b", "a && b || exit 1\nc", "if a && b; then c; fi", "[ -e f ] && rm f\nc"])
+    assert.equal(await warn({ run }), "", run);
+  assert.match(await warn("cd web && ! npm test"), /Give the part that is to fail a check of its own/);
+});
+
 test("what looks like a template and is none is warned of, and still loads", async () => {
   assert.match(
     await warningsOf(load("{id: a}, {id: b, instruction: 'See {{steps.a.output}}'}")),

@@ -71,3 +71,13 @@ test("a fault in an include names its file, and a cycle is refused", async () =>
     assert.match(stdout, message);
   }
 });
+
+test("an input that may be left out cannot stand for one that an include needs", async () => {
+  const outer =
+    "name: outer\ninputs: {v: {required: false}}\nsteps: [{id: a, include: checklist, with: {version: '{{inputs.v}}'}}]";
+  const project = scratchProject({ files: shelf({ outer, checklist: CHECKLIST }) });
+  assert.match(
+    (await stepgate(project, "validate", ".workflows/outer.yaml")).stdout,
+    /Make it required, or give it a default/,
+  );
+});

@@ -90,3 +90,20 @@ test("a workflow that needs a tool set which is off says so at its start", async
   assert.match((await noticesWith("steps"))[0], /needs the memory tools.*--tools steps,memory/);
   assert.equal(await noticesWith("steps,memory"), undefined);
 });
+
+test("a brief wait has what the server did meanwhile", POSIX, async (t) => {
+  const steps = [
+    { id: "plan", approval: true },
+    { id: "ship", type: "Shell", inputs: { command: "echo there" } },
+  ];
+  const { project, server, run, report } = await startGated(t, steps, BRIEF);
+  await report("plan");
+  await stepgate(project, "approve", run.run_id, "plan");
+  let now;
+  do now = await server.status(run, { wait_seconds: 60 });
+  while (now.status !== "completed");
+  assert.deepEqual(
+    now.steps.map(({ output }) => output?.stdout ?? output),
+    [undefined, "there\n"],
+  );
+});

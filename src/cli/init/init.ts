@@ -3,9 +3,9 @@ import { dirname, join } from "node:path";
 import { createInterface } from "node:readline/promises";
 import { structuredPatch } from "diff";
 import type { Settings, ToolSetName } from "../../support/settings.ts";
-import { bindToProject, givesCommand, ordinaryProject } from "../../workflow/binding.ts";
+import { bindToProject, hasTests, ordinaryProject } from "../../workflow/binding.ts";
 import { findProjectFile, PROJECT_FILE } from "../../workflow/project-file.ts";
-import { foldersUp } from "../../workflow/project-folders.ts";
+import { foldersUp, isHome } from "../../workflow/project-folders.ts";
 import { isTrusted, recordTrust } from "../../workflow/trust.ts";
 import { indent, print } from "../terminal.ts";
 import { printGrant } from "../trust.ts";
@@ -45,11 +45,12 @@ export async function init(
   }
   if (remove) return print("Your workflows and runs are left as they are.");
 
-  addProjectFile(settings, dryRun);
-  const starter = join(settings.cwd, ".workflows", "starter.yaml");
-  if (dryRun) return existsSync(starter) ? undefined : print(`Would write a starter workflow to ${starter}`);
-  if (!existsSync(starter)) await addStarter(starter, settings);
-  if (edits.length > 0) print(`\n${client.afterwards}\n\`stepgate doctor\` checks the set-up.`);
+  if (isHome(settings.cwd, settings.home)) print("Run it again in a project, to get a starter workflow there.");
+  else {
+    addProjectFile(settings, dryRun);
+    await addStarter(settings, dryRun);
+  }
+  if (edits.length > 0 && !dryRun) print(`\n${client.afterwards}\n\`stepgate doctor\` checks the set-up.`);
 }
 
 /** Without the lines around them, which may hold other servers' keys. */
@@ -61,16 +62,20 @@ function changedLines({ before = "", after = "" }: Edit): string {
 function addProjectFile(settings: Settings, dryRun = false): void {
   const { cwd, home } = settings;
   const project = findProjectFile(settings) ? undefined : ordinaryProject(foldersUp(cwd, home), home);
-  if (!project) return;
+  if (!project || project.lacksTests) return;
   const file = join(project.folder, PROJECT_FILE);
   if (!dryRun) writeFileSync(file, projectFileFor(project), { flag: "wx" });
   print(`${dryRun ? "Would write" : "Wrote"} the project's commands and files to ${file}`);
 }
 
-function addStarter(path: string, settings: Settings): Promise<void> {
-  return withRuntime(settings, async (runtime) => {
+async function addStarter(settings: Settings, dryRun = false): Promise<void> {
+  const starterIn = (folder: string): string => join(folder, ".workflows", "starter.yaml");
+  if (foldersUp(settings.cwd, settings.home).map(starterIn).some(existsSync)) return;
+  const path = starterIn(settings.cwd);
+  if (dryRun) return print(`Would write a starter workflow to ${path}`);
+  await withRuntime(settings, async (runtime) => {
     mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, starterFor(await givesCommand("test", settings)), { flag: "wx" });
+    writeFileSync(path, starterFor(await hasTests(settings)), { flag: "wx" });
     print(`Wrote a starter workflow to ${path}`);
 
     const workflow = await bindToProject(await runtime.load({ path }), settings);

@@ -1,6 +1,7 @@
 // WORKFLOWS_REPLIES=brief: a connection is not sent the same text twice for one ticket, nor once for each step of a group.
 import { createHash } from "node:crypto";
 import type { Json } from "../../base/json.ts";
+import type { Run } from "../../engine/run.ts";
 import type { ActiveStep, Position } from "../../view/position.ts";
 
 const REMEMBERED = 2000;
@@ -18,9 +19,10 @@ export interface BriefPosition extends Position {
   left_out?: string;
 }
 
+type Heard = Pick<Run, "changes" | "tickets" | "updatedAt">;
+
 /** What one connection knows of one run. */
-interface Known {
-  changes: number;
+interface Known extends Heard {
   /** A digest of each text that it was last sent, with its ticket and key. */
   texts: Set<string>;
 }
@@ -29,8 +31,8 @@ export class Brevity {
   readonly #known = new Map<string, Known>();
 
   /** How far the run had got when this connection last heard of it. */
-  lastHeard(connection: string, run: string): number | undefined {
-    return this.#known.get(`${connection} ${run}`)?.changes;
+  lastHeard(connection: string, run: string): Heard | undefined {
+    return this.#known.get(`${connection} ${run}`);
   }
 
   shorten<Full extends Position>(connection: string, position: Full): Full & BriefPosition {
@@ -50,14 +52,14 @@ export class Brevity {
   }
 
   /** `position` is as it was before it was shortened. */
-  remember(connection: string, { run_id, active }: Position, changes: number): void {
+  remember(connection: string, { run_id, active }: Position, { changes, tickets, updatedAt }: Heard): void {
     const key = `${connection} ${run_id}`;
     const texts = active.flatMap((step) =>
       TEXTS.flatMap((text) => (step[text] === undefined ? [] : digestOf(step, text))),
     );
     this.#known.delete(key);
     if (this.#known.size >= REMEMBERED) this.#known.delete(this.#known.keys().next().value ?? "");
-    this.#known.set(key, { changes, texts: new Set(texts) });
+    this.#known.set(key, { changes, tickets, updatedAt, texts: new Set(texts) });
   }
 }
 

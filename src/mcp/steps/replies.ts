@@ -1,6 +1,6 @@
 import { clip } from "../../base/text.ts";
 import type { Refusal } from "../../engine/refusal.ts";
-import { activeSteps, awaitsApproval, type Run } from "../../engine/run.ts";
+import { activeSteps, awaitsApproval, idsOf, type Run, type Step } from "../../engine/run.ts";
 import type { Receipt } from "../../runtime/receipt.ts";
 import { fit, type Room } from "../../view/fit.ts";
 import { type Position, positionOf } from "../../view/position.ts";
@@ -45,7 +45,7 @@ export class Replies {
     const view = (room: Room): Position => positionOf(run, room, notices, warnings);
     const finish = (position: Position): object => {
       const told = this.#brevity?.shorten(context.connection, position) ?? position;
-      // News of the command, such as a failed check, comes before all else.
+      // The empty key only holds the first place, so that news such as a failed check is read first.
       return { ...(notices?.length && { next: "" }), ...told, ...more };
     };
     return this.#noting(run, context, view, finish, refusal);
@@ -61,8 +61,12 @@ export class Replies {
     const heard = asked.waited ? this.#brevity?.lastHeard(context.connection, run.id) : undefined;
     return this.#noting(run, context, view, (status) => {
       if (!this.#brevity || heard === undefined) return { ...status, ...more };
-      if (heard === run.changes) return unchanged(status);
-      const steps = status.steps.map((row) => ({ ...row, output: undefined }));
+      if (heard.changes === run.changes) return unchanged(status);
+      // An agent knows what it reported itself, but not what the server or another agent has done meanwhile.
+      const isNews = ({ plan, ticket, endedAt }: Step): boolean =>
+        ticket > heard.tickets || (plan.task !== undefined && (endedAt ?? run.updatedAt) >= heard.updatedAt);
+      const news = new Set(idsOf(run.steps.filter(isNews)));
+      const steps = status.steps.map((row) => (news.has(row.id) ? row : { ...row, output: undefined }));
       const told = this.#brevity.shorten(context.connection, status);
       return { ...told, inputs: undefined, steps, left_out: HOW_TO_FETCH, ...more };
     });
@@ -82,7 +86,7 @@ export class Replies {
       return finish(sent);
     };
     const result = refusal ? refusalReply(refusal, build) : reply(build);
-    if (sent && !signal.aborted) this.#brevity?.remember(connection, sent, run.changes);
+    if (sent && !signal.aborted) this.#brevity?.remember(connection, sent, run);
     return result;
   }
 }
