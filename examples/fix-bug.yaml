@@ -15,7 +15,7 @@ steps:
       Change nothing yet. Trace it to its cause, and look for other places with the same mistake.
       Report the cause with its file and line, the smallest input that shows it, and what should happen instead.
       Name any test that fails already: the fix is accepted only when all of them pass.
-    read_only: true
+    max_attempts: 3
 
   - id: reproduce
     uses: diagnose
@@ -43,5 +43,6 @@ steps:
     instruction: |
       Read the diff of the fix, and take out whatever it does not need. Leave the tests as they are.
       Report a commit message that gives the symptom, the cause, the fix and the test.
+      Nothing is committed for you. Tell the user that `stepgate proof` vouches for the fix once it is.
     verify: { use: test }
     protect: *tests

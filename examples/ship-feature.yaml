@@ -49,6 +49,7 @@ steps:
           Add any dependency that the task needs.
           Make sure that the test fails because the behaviour is missing, and not on a mistake of its own.
           Leave no debugging code in it, since the next step may not change it.
+          If you came back here with its code already written, undo that first.
           If no test can fail for this task, undo your edits and rewind to plan.
           Report the test's name and its failure message.
         verify: { use: test, expect: failure, message: The new test must fail before its code is written. }
@@ -68,15 +69,14 @@ steps:
   - id: mend
     instruction: |
       Do what the feedback asks, if there is any, with a test for each fault. Otherwise tidy what the tasks left behind.
-      Report a commit message, or that nothing needed changing.
+      Remove stray files, since the server commits all that has changed. Report a commit message for that, if there is any.
     verify: { use: test }
     commit: true
 
   - id: review
     uses: [criteria, plan, tasks, mend]
     instruction: |
-      Read every commit of this run against the criteria, in a fresh subagent if you have them. Change nothing.
-      Their messages end with the run's id.
+      Read the whole_diff against the criteria, in a fresh subagent if you have them. Change nothing.
       Look for unmet criteria, weak or weakened tests, unhandled errors and changes that the plan did not ask for.
       The verdict "changes" sends your findings back to be mended.
     output_schema:

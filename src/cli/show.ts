@@ -1,5 +1,6 @@
+import { stripVTControlCharacters } from "node:util";
 import { asText } from "../base/json.ts";
-import { clip } from "../base/text.ts";
+import { clip, tail } from "../base/text.ts";
 import { awaitsApproval, isVerified, type Run, type Step, type StepStatus, statusOf } from "../engine/run.ts";
 import { progressOf, summarize } from "../engine/summary.ts";
 import type { Runtime } from "../runtime/runtime.ts";
@@ -68,10 +69,11 @@ async function printRun(runtime: Runtime, run: Run, interrupted: boolean): Promi
     print(`${step.plan.ofItem ? "  " : ""}${MARKS[step.status]} ${step.plan.id}  ${factsOf(step).join(", ")}`);
     // Whoever is to approve an output must see all of it.
     const text =
-      step.question?.text ??
-      (step.status === "waiting" ? undefined : step.reason) ??
-      asText(step.output ?? step.note ?? "");
-    if (text) print(indent(step.status === "waiting" ? text : clip(text, SHOWN_CHARACTERS), 4));
+      step.status === "waiting"
+        ? wholeTextOf(step)
+        : clip(step.reason ?? asText(step.output ?? step.note ?? ""), SHOWN_CHARACTERS);
+    for (const part of [text, ...expectedFailuresOf(step)]) if (part) print(indent(part, 4));
+    if (step.verdict?.comment) print(indent(`${step.verdict.by.name}: ${step.verdict.comment}`, 4));
     printAttempts(step, history);
     if (!awaitsApproval(step)) continue;
     const tree = run.code && (await printReview(await runtime.code(), run, step, history));
@@ -79,6 +81,20 @@ async function printRun(runtime: Runtime, run: Run, interrupted: boolean): Promi
     const cited = `--ticket ${step.ticket}${tree ? ` --tree ${tree.slice(0, 12)}` : ""}`;
     print(`    To approve: stepgate approve ${run.id} ${shellWord(step.plan.id)} ${cited}`);
   }
+}
+
+function wholeTextOf({ question, output = "" }: Step): string {
+  return question?.text ?? (typeof output === "string" ? output : JSON.stringify(output, null, 2));
+}
+
+/** Any error meets such a check, so only its output tells a person whether it was the right one. */
+function expectedFailuresOf({ evidence = [] }: Step): string[] {
+  return evidence
+    .filter(({ expect, met }) => expect && met)
+    .map(
+      ({ command, output }) =>
+        `$ ${command} failed, as expected:\n${indent(tail(stripVTControlCharacters(output).trim(), SHOWN_CHARACTERS), 2)}`,
+    );
 }
 
 function factsOf(step: Step): string[] {

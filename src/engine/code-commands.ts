@@ -35,7 +35,7 @@ function changesOfLoop(run: Run, loop: Step): Step["changes"] {
   const lists = stepsOfLoop(run, loop).flatMap(({ changes }) => changes ?? []);
   const files = new Map(lists.flatMap(({ files }) => files.map((file) => [file.path, file])));
   const [first, last] = [lists[0], lists.at(-1)];
-  return first && last && { ...last, from: first.from, files: [...files.values()] };
+  return first && last && { ...last, from: loop.start?.tree ?? first.from, files: [...files.values()] };
 }
 
 export function countOf({ files, more = 0 }: { files: unknown[]; more?: number }): number {

@@ -93,7 +93,10 @@ export function againstDroppingRoute(steps: Step[]): string | undefined {
 /** Resetting a step would seal its protected files afresh, changed as they are. */
 export function againstResealing(steps: Step[], drift: Drift | undefined): string | undefined {
   const id = idsOf(steps).find((each) => drift?.has(each));
-  return id && `Files that ${quote(id)} protects have changed: ${drift?.get(id)}`;
+  return (
+    id &&
+    `Files that ${quote(id)} protects have changed. Going back is allowed once they are as they were: ${drift?.get(id)}`
+  );
 }
 
 /** Naming a step that is still at work makes a report a plain success. */

@@ -3,12 +3,12 @@ import { listNames, quote } from "../base/text.ts";
 import { expectsFailure } from "./checks.ts";
 import { gatesOf } from "./gate-list.ts";
 import { allSteps, isGated, type Plan } from "./plan.ts";
-import { idsOf, passed, type Run, type Step } from "./run.ts";
+import { idsOf, passed, type Run, type Step, statusOf } from "./run.ts";
 
 /** What keeps a run from vouching for the files that it ended on. With `required`, it must have had that plan's gates. */
 export function gapsInProof(run: Run, required?: Plan): string[] {
   const { code, phase, steps } = run;
-  if (phase !== "completed") return [`The run is ${phase}, not completed.`];
+  if (phase !== "completed") return [`The run is ${statusOf(run)}, not completed.`];
   if (code?.missed) return [`A checkpoint of the run is missing. ${code.missed}`];
   if (!code?.final) return ["The run has no checkpoint from its end."];
   const waived = steps.filter(({ verdict }) => verdict?.kind === "waived");

@@ -33,16 +33,26 @@ export function changesOfUsed(run: Run, { plan }: Step, room: Room): JsonObject 
     if (!changes) return [];
     const files = changes.files.slice(0, Math.min(room.rows, MOST_FILES)).map(({ path }) => clip(path, 300));
     const more = countOf(changes) - files.length;
-    const diff = `git diff ${changes.from.slice(0, SHORT_ID)} ${changes.to.slice(0, SHORT_ID)}`;
+    const diff = diffCommand(changes.from, changes.to);
     return [[id, { files, ...(more > 0 && { more }), ...(files.length > 0 && { diff }) }]];
   });
   return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+}
+
+/** The steps that are used may have had earlier laps, which their own changes do not show. */
+export function wholeDiffFor({ code }: Run, { plan }: Step): string | undefined {
+  const [from, to] = [code?.first?.tree, code?.latest?.tree];
+  return plan.uses && from && to && from !== to ? diffCommand(from, to) : undefined;
 }
 
 export function linesOf({ files }: Pick<ChangeList, "files">): { added: number; removed: number } {
   const sum = (count: (file: FileChange) => number | undefined): number =>
     files.reduce((total, file) => total + (count(file) ?? 0), 0);
   return { added: sum(({ added }) => added), removed: sum(({ removed }) => removed) };
+}
+
+function diffCommand(from: string, to: string): string {
+  return `git diff ${from.slice(0, SHORT_ID)} ${to.slice(0, SHORT_ID)}`;
 }
 
 function describeUnstored(unstored: { files: string[]; more?: number }): string {

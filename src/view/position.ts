@@ -6,7 +6,7 @@ import { itemOf, outputOf } from "../engine/loops.ts";
 import { commandOf, globsOf, layoutOf, type PlanStep } from "../engine/plan.ts";
 import { activeSteps, findStep, type Run, type RunStatus, type Step, statusOf } from "../engine/run.ts";
 import { type Progress, progressOf } from "../engine/summary.ts";
-import { changesOfUsed, warningsOf } from "./code.ts";
+import { changesOfUsed, warningsOf, wholeDiffFor } from "./code.ts";
 import type { Room } from "./fit.ts";
 import { agentSteps, nextAction } from "./next.ts";
 
@@ -81,6 +81,7 @@ function activeStep(run: Run, step: Step, room: Room): ActiveStep {
     note: room.cut(step.note),
     uses: used && Object.fromEntries(used),
     changes: changesOfUsed(run, step, room),
+    whole_diff: wholeDiffFor(run, step),
     verify: room.cutList(plan.verify?.commands.map(commandOf)),
     expects: room.cutList(expectationsOf(run, plan)),
     protect: room.cutList(plan.protect && globsOf(plan.protect)),

@@ -39,7 +39,7 @@ export function proofView({ commit, tree, gaps, differing, run, isSameCode = fal
     tree,
     missing: gaps,
     differing_files: differing,
-    run: run && runView(run, isSameCode),
+    run: run && runView(run, tree, isSameCode),
   };
 }
 
@@ -117,9 +117,9 @@ function onTree(isSame: boolean): string {
   return isSame ? "on this tree" : "on another tree";
 }
 
-function runView(run: Run, isSameCode: boolean): RunView {
+function runView(run: Run, ofCommit: string, isSameCode: boolean): RunView {
   const { id, plan, title, cwd, steps, code } = run;
-  const isOnTree = (tree: string | undefined): boolean => isSameCode && isFinal(run, tree);
+  const isOnTree = (tree: string | undefined): boolean => tree === ofCommit || (isSameCode && isFinal(run, tree));
   return {
     run_id: id,
     workflow: plan.name,

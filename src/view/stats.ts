@@ -87,6 +87,10 @@ function follow(event: RunEvent, visits: Map<string, Visit>): void {
   if (event.type === "checksRan") {
     for (const check of event.evidence) if (!passed(check)) visits.get(check.step)?.failedChecks.push(check.command);
   }
+  // A step that sends the run back has not passed.
+  if (event.type === "jumpTaken" && event.to.some((step) => visits.has(step))) {
+    for (const sender of event.from.flatMap((step) => visits.get(step) ?? [])) sender.hasStumbled = true;
+  }
   const visit = "step" in event && event.step !== undefined ? visits.get(event.step) : undefined;
   const state = stateAfter(event);
   if (!visit || !state) return;

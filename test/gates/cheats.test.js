@@ -67,7 +67,7 @@ test("a person's rewind accepts the protected files as they then are", async (t)
   write({ "test/a.js": "agreed with the user" });
   await stepgate(project, "rewind", run.run_id, "fix");
   write({ "test/b.js": "not agreed" });
-  assert.match((await report("fix")).active[0].feedback, /differ: "test\/b\.js \(added\)"\. /);
+  assert.match((await report("fix")).active[0].feedback, /differ: "test\/b\.js \(added\)"\.\n/);
 });
 
 test("what tools write by themselves, or a glob leaves out, is no change to protected files", async (t) => {

@@ -107,6 +107,22 @@ test("a person's rewind to a loop puts its files back, and reads the list again"
   assert.deepEqual([step.id, step.feedback, read("src/a.js")], ["tasks[1].do", "Again", "a\n"]);
 });
 
+test("a reviewer is given the whole of a loop's work, and of the run's, whatever was redone", POSIX, async (t) => {
+  const body = [{ id: "test", verify: { run: "echo no such function; false", expect: "failure" } }, { id: "code" }];
+  const { report, rewind, write, sh, cli, id } = await startInRepository(t, loopOf(body));
+  write({ "notes.md": "plan\n" });
+  await report("plan", { output: { tasks: [1] } });
+  write({ "test/new.js": "draft\n" });
+  await report("tasks[1].test");
+  await rewind("test");
+  write({ "test/new.js": "final\n" });
+  await report("tasks[1].test");
+  const [{ changes, whole_diff }] = (await report("tasks[1].code")).active;
+  assert.equal(sh(`${changes.tasks.diff} --name-status`), "A\ttest/new.js");
+  assert.equal(sh(`${whole_diff} --name-only`), "notes.md\ntest/new.js");
+  assert.match((await cli("show", id)).stdout, /failed, as expected:\n +no such function\n/);
+});
+
 test("a route reads a server step's output too, and a failed step goes back with its failure", POSIX, async (t) => {
   const { report, write } = await startGated(t, [
     { id: "write" },

@@ -64,3 +64,11 @@ test("time at work and time waiting for a person are told apart", () => {
     [[6, 94]],
   );
 });
+
+test("a review that sends the run back has not passed first time", async (t) => {
+  const steps = [{ id: "mend" }, { id: "review", route: { key: "is", pass: "good", to: { bad: "mend" } } }];
+  const { project, report } = await startGated(t, steps);
+  for (const is of ["bad", "good"]) for (const step of ["mend", "review"]) await report(step, { output: { is } });
+  const [, review] = JSON.parse((await stepgate(project, "stats", "--json")).stdout).steps;
+  assert.deepEqual([review.runs, review.passed_first_time], [2, 1]);
+});

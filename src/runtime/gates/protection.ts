@@ -45,14 +45,13 @@ export async function describeBreaches(
   const fromCwd = (path: string): string => relative(run.cwd, join(files.top, path)).split(sep).join("/");
   const scratch = (): string => ensureScratch(settings, run.id);
   const { command, byHand } = await preparePutBack(seal, breaches, { ...files, cwd: run.cwd }, scratch);
-  return [
-    `${listNames(breaches.map(({ path, how }) => `${fromCwd(path)} (${how})`))}.`,
+  const advice = [
     byHand.length > 0 && `There is no copy of ${listNames(byHand.map(fromCwd))}, so undo that by hand.`,
     "If the user made a change, and not you, leave it and tell them: their own rewind of this step accepts it.",
     command && `This puts them back exactly, and discards the changes to them:\n\`${command}\`\n`,
-  ]
-    .filter(Boolean)
-    .join(" ");
+  ];
+  // The first line also stands alone, as the reply's headline.
+  return `${listNames(breaches.map(({ path, how }) => `${fromCwd(path)} (${how})`))}.\n${advice.filter(Boolean).join(" ")}`;
 }
 
 /** What keeps an agent from restarting an earlier step, which would seal the changed files afresh. */
