@@ -3,6 +3,8 @@ type Json = import("../src/base/json.ts").Json;
 type RunEvent = import("../src/engine/events.ts").RunEvent;
 type Plan = import("../src/engine/plan.ts").Plan;
 type PlanStep = import("../src/engine/plan.ts").PlanStep;
+type Check = import("../src/engine/plan.ts").Check;
+type FileEntry = import("../src/engine/plan.ts").FileEntry;
 type Actor = import("../src/engine/run.ts").Actor;
 type Evidence = import("../src/engine/run.ts").Evidence;
 type RunCard = import("../src/view/detail.ts").RunCard;
@@ -24,5 +26,6 @@ type RestorePreview = import("../src/runtime/code/restoring.ts").RestorePreview;
 type Fetched<Value> = { value?: Value; error?: string };
 type OpenRun = import("./data/open-run.js").OpenRun;
 type Attempt = import("./data/attempts.js").Attempt;
+type LoopItem = import("./data/loops.js").LoopItem;
 /** Whatever a template may hold. */
 type View = unknown;

@@ -79,6 +79,8 @@ export interface RunNews {
 export interface RewindPreview {
   restarted: string[];
   reset: string[];
+  /** The loops whose items go, with their steps. */
+  dropped: string[];
 }
 
 export function runCard(summary: RunSummary, isAlive: IsAlive): RunCard {
@@ -125,7 +127,9 @@ export function previewRewind(run: Run, to: string, by: Person): RewindPreview |
   if (refusal) return refusal;
   const restarted = new Set(events.flatMap((event) => (event.type === "stepStarted" ? event.step : [])));
   const reset = events.flatMap((event) => (event.type === "stepsReset" ? event.steps : []));
-  return { restarted: [...restarted], reset: reset.filter((id) => !restarted.has(id)) };
+  const dropped = events.flatMap((event) => (event.type === "stepsRemoved" ? event.step : []));
+  const stays = (id: string): boolean => !dropped.some((loop) => loop === findStep(run, id)?.plan.ofItem?.loop);
+  return { restarted: [...restarted], reset: reset.filter((id) => !restarted.has(id) && stays(id)), dropped };
 }
 
 function stepState(step: Step, isAlive: IsAlive): StepState {

@@ -45,8 +45,10 @@ export interface HistoryEntry {
   status?: EndStatus;
   verified?: boolean;
   awaits_approval?: boolean;
-  checks?: { command: string; passed: boolean; duration_ms: number; caveat?: string }[];
+  checks?: { command: string; passed: boolean; duration_ms: number; expect?: "failure"; caveat?: string }[];
   count?: number;
+  /** What a loop's items are called. */
+  labels?: string[];
   /** The lines that a list of changed files adds and removes. */
   lines?: { added: number; removed: number };
   /** A tree, or a commit. */
@@ -157,7 +159,10 @@ function detailsOf(event: RunEvent): Partial<HistoryEntry> {
     case "loopExpanded":
       return { count: event.items.length };
     case "stepsInserted":
-      return { count: event.list.length };
+      return {
+        count: event.list.length,
+        labels: [...new Map(event.steps.map(({ ofItem }) => [ofItem?.number, ofItem?.label ?? ""])).values()],
+      };
     case "itemsSkipped":
       return { items: event.items, text: event.reason };
     case "childStarted":
@@ -178,6 +183,7 @@ function checksOf(evidence: Evidence[]): HistoryEntry["checks"] {
     command: clip(check.command, LONGEST_TEXT),
     passed: passed(check),
     duration_ms: check.durationMs,
+    expect: check.expect,
     caveat: caveatIn(check),
   }));
 }

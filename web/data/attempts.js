@@ -6,8 +6,17 @@
  * @property {number} from
  * @property {number} [to]
  *
+ * @typedef {object} List  What a loop read when it started, and the work on it.
+ * @property {HistoryEntry} entry
+ * @property {number} ticket  That of the loop's start.
+ * @property {string[]} labels
+ * @property {Attempt[]} attempts
+ * @property {boolean} [isDropped]
+ *
  * @typedef {object} Attempt
  * @property {string} step
+ * @property {List} [list]  For a loop's own step.
+ * @property {NonNullable<PlanStep["ofItem"]> & { list: List }} [ofItem]  For a step that a loop inserted.
  * @property {HistoryEntry} start
  * @property {number} visit
  * @property {number} ticket
@@ -32,7 +41,11 @@
  */
 
 export class Attempts {
-  /** @type {Map<string, Attempt[]>} By step, oldest first. */
+  /** @type {Attempt[]} Those of every step, even one that a loop has dropped, oldest first. */
+  all = [];
+  /** @type {WeakMap<HistoryEntry, Attempt>} */
+  ofEntry = new WeakMap();
+  /** @type {Map<string, Attempt[]>} By step of the present plan, oldest first. */
   ofStep = new Map();
   /** @type {Map<string, Attempt[]>} Those of each step's loop items, since the loop last began. */
   ofItems = new Map();
@@ -44,9 +57,11 @@ export class Attempts {
   whySkipped = new Map();
   /** @type {Map<string, Attempt>} */
   #latest = new Map();
+  /** @type {Map<string, List>} By loop. */
+  #lists = new Map();
   #isTask;
 
-  /** @param {(step: string) => boolean} isTask */
+  /** @param {(attempt: Attempt) => boolean} isTask */
   constructor(isTask) {
     this.#isTask = isTask;
   }
@@ -55,11 +70,15 @@ export class Attempts {
   add(entry) {
     const { type, step = "", steps = [], items = [] } = entry;
     const attempt = this.#latest.get(addressOf(step, entry.item));
+    if (attempt) this.ofEntry.set(entry, attempt);
     if (type === "stepStarted") this.#start(entry, attempt);
+    else if (type === "stepsRemoved") this.#dropItems(step);
     else if (type === "workCutShort") this.#keepRemains(entry);
     else if (type === "filesChanged") Object.assign(this.#withTicket(entry) ?? {}, { changes: entry });
-    else if (type === "jumpTaken") this.#jump(entry);
-    else if (type === "stepsSkipped" || type === "stepsReset" || type === "stepsCancelled") {
+    else if (type === "jumpTaken") {
+      const [to] = entry.to ?? [];
+      if (to !== undefined) for (const from of steps) this.#countJump(from, to, 1);
+    } else if (type === "stepsSkipped" || type === "stepsReset" || type === "stepsCancelled") {
       for (const id of steps) this.#abandon(id, entry);
     } else if (type === "itemsSkipped") {
       for (const item of items) this.#end(this.#latest.get(addressOf(step, item)), "skipped", entry);
@@ -78,7 +97,12 @@ export class Attempts {
     }
     const visit = (previous?.visit ?? 0) + (start.attempt === 1 ? 1 : 0);
     /** @type {Attempt} */
-    const attempt = { step, start, visit, ticket, state: "running", spans: [], checks: [] };
+    const attempt = { step, ofItem: this.#itemOf(step), start, visit, ticket, state: "running", spans: [], checks: [] };
+    this.ofEntry.set(start, attempt);
+    if (item === undefined) {
+      this.all.push(attempt);
+      attempt.ofItem?.list.attempts.push(attempt);
+    }
     enter(attempt, "work", start);
     this.#latest.set(addressOf(step, item), attempt);
     const lists = item === undefined ? this.ofStep : this.ofItems;
@@ -90,8 +114,12 @@ export class Attempts {
    * @param {HistoryEntry} entry
    */
   #continue(attempt, entry) {
-    const isTask = this.#isTask(attempt.step);
+    const isTask = this.#isTask(attempt);
     switch (entry.type) {
+      case "stepsInserted":
+        attempt.list = { entry, ticket: attempt.ticket, labels: entry.labels ?? [], attempts: [] };
+        this.#lists.set(attempt.step, attempt.list);
+        break;
       case "workClaimed":
       case "claimReleased":
       case "loopExpanded":
@@ -156,7 +184,43 @@ export class Attempts {
    * @param {HistoryEntry} entry
    */
   #withTicket({ step = "", item, ticket }) {
-    return (item === undefined ? this.ofStep : this.ofItems).get(step)?.findLast((each) => each.ticket === ticket);
+    const attempts = item === undefined ? this.all : this.ofItems.get(step);
+    return attempts?.findLast((each) => each.ticket === ticket && each.step === step);
+  }
+
+  /**
+   * Read from the id, since the plan that had this step may be long gone.
+   * @param {string} step
+   * @returns {Attempt["ofItem"]}
+   */
+  #itemOf(step) {
+    for (const [loop, list] of this.#lists) {
+      const [, number, plainId = ""] = (step.startsWith(loop) && ITEM_STEP.exec(step.slice(loop.length))) || [];
+      const label = list.labels[Number(number) - 1];
+      if (label !== undefined) return { loop, number: Number(number), label, plainId, list };
+    }
+    return undefined;
+  }
+
+  /**
+   * The next list's steps will have the same ids, and must not inherit the attempts and jumps of these.
+   * @param {string} loop
+   */
+  #dropItems(loop) {
+    const list = this.#lists.get(loop);
+    if (!list) return;
+    list.isDropped = true;
+    for (const { step } of list.attempts) {
+      this.ofStep.delete(step);
+      this.ofItems.delete(step);
+      this.#latest.delete(addressOf(step));
+    }
+    const isDropped = (/** @type {string} */ step) => this.#itemOf(step)?.list === list;
+    const jumps = [...this.jumps.values()].filter(({ from, to }) => !isDropped(from) || !isDropped(to));
+    this.jumps.clear();
+    for (const { from, to, times } of jumps)
+      this.#countJump(isDropped(from) ? loop : from, isDropped(to) ? loop : to, times);
+    this.#lists.delete(loop);
   }
 
   /**
@@ -177,14 +241,14 @@ export class Attempts {
     if (entry.checks) attempt.checks.push(entry);
   }
 
-  /** @param {HistoryEntry} entry */
-  #jump({ steps = [], to = [] }) {
-    const [target] = to;
-    if (target === undefined) return;
-    for (const from of steps) {
-      const key = JSON.stringify([from, target]);
-      this.jumps.set(key, { from, to: target, times: (this.jumps.get(key)?.times ?? 0) + 1 });
-    }
+  /**
+   * @param {string} from
+   * @param {string} to
+   * @param {number} times
+   */
+  #countJump(from, to, times) {
+    const key = JSON.stringify([from, to]);
+    this.jumps.set(key, { from, to, times: (this.jumps.get(key)?.times ?? 0) + times });
   }
 
   /**
@@ -222,6 +286,7 @@ export class Attempts {
   }
 }
 
+const ITEM_STEP = /^\[(\d+)\]\.(.*)$/s;
 const VERDICTS = /** @type {const} */ ({ stepApproved: "completed", stepRejected: "rejected", stepWaived: "waived" });
 
 /**

@@ -3,6 +3,7 @@ import { messageOf } from "../lib/format.js";
 import { redraw } from "../lib/redraw.js";
 import { get, isUnknownRun } from "./api.js";
 import { Attempts } from "./attempts.js";
+import { itemsByLoop, withBodies } from "./loops.js";
 
 /** What the reader has done to a run's page, and a redraw must not undo. */
 class Reading {
@@ -37,6 +38,10 @@ class Reading {
 export class OpenRun {
   /** @type {Map<string, StepState>} */
   steps = new Map();
+  /** @type {Map<string, PlanStep>} In order, with the body of each loop that has no list yet. */
+  planned = new Map();
+  /** @type {Map<string, LoopItem[]>} By loop. */
+  items = new Map();
   /** @type {HistoryEntry[]} */
   history = [];
   reading = new Reading();
@@ -53,10 +58,9 @@ export class OpenRun {
     /** @type {RunCard} */
     this.card = detail;
     this.plan = detail.plan;
-    this.planned = new Map(detail.plan.steps.map((step) => [step.id, step]));
     this.hasCheckpoints = detail.has_checkpoints;
     this.parentStep = detail.parent_step;
-    this.attempts = new Attempts((id) => this.planned.get(id)?.task !== undefined);
+    this.attempts = new Attempts((step) => this.isTask(step));
     this.apply(detail);
   }
 
@@ -65,15 +69,51 @@ export class OpenRun {
   }
 
   /** @param {RunChanges} changes */
-  apply({ steps, history, history_revision, ...card }) {
+  apply({ plan, steps, history, history_revision, ...card }) {
     this.card = card;
-    for (const step of steps) this.steps.set(step.id, step);
+    if (plan) this.#replan(plan, steps);
+    // A page of history that is behind the run may name steps of a plan that is still to come.
+    for (const step of steps) if (this.planned.has(step.id)) this.steps.set(step.id, step);
     for (const entry of history) {
       this.history.push(entry);
       this.attempts.add(entry);
     }
     this.revision = history_revision;
     this.hasHistory ||= history_revision >= card.revision;
+  }
+
+  /**
+   * @param {Plan} plan
+   * @param {StepState[]} states
+   */
+  #replan(plan, states) {
+    const steps = withBodies(plan, states);
+    this.plan = plan;
+    this.planned = new Map(steps.map((step) => [step.id, step]));
+    this.steps = new Map(steps.map(({ id }) => [id, { id, status: "pending", attempt: 0, ticket: 0, visits: 0 }]));
+    this.items = itemsByLoop(steps);
+  }
+
+  /**
+   * Whether the server does the step. That of a dropped item is no longer in the plan, but is in its loop's body.
+   * @param {Pick<Attempt, "step" | "ofItem">} attempt
+   */
+  isTask({ step, ofItem }) {
+    const body = ofItem && this.planned.get(ofItem.loop)?.forEach?.steps;
+    return (body ? body.find(({ id }) => id === ofItem.plainId) : this.planned.get(step))?.task !== undefined;
+  }
+
+  /**
+   * The step that a name leads to. That of a group or an include leads to its first.
+   * @param {string} name
+   * @param {PlanStep} from
+   */
+  stepNamed(name, from) {
+    if (this.planned.has(name)) return name;
+    const members = [...this.planned.values()].filter(({ group }) => group === name);
+    const stage = (members.findLast((step) => step.stage <= from.stage) ?? members[0])?.stage;
+    const first = members.find((step) => step.stage === stage);
+    return (first ?? this.plan.steps.find(({ prefixes }) => prefixes?.includes(`${name}.`)))?.id;
   }
 
   /**

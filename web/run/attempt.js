@@ -18,7 +18,7 @@ import { fold, headline, whole } from "./parts.js";
  */
 export function attemptMark(run, attempt) {
   const state = attemptState(run, attempt);
-  const isHearsay = state === "completed" && !attempt.verdict && !run.planned.get(attempt.step)?.task;
+  const isHearsay = state === "completed" && !attempt.verdict && !run.isTask(attempt);
   return mark(state, isHearsay ? "reported" : state);
 }
 
@@ -26,10 +26,9 @@ export function attemptMark(run, attempt) {
  * @param {OpenRun} run
  * @param {Attempt} attempt
  */
-function attemptState(run, { step, state, result }) {
-  return state === "completed" && result?.verified && !run.steps.get(step)?.broken
-    ? /** @type {const} */ ("verified")
-    : state;
+function attemptState(run, { step, ofItem, state, result }) {
+  const isBroken = !ofItem?.list.isDropped && run.steps.get(step)?.broken;
+  return state === "completed" && result?.verified && !isBroken ? /** @type {const} */ ("verified") : state;
 }
 
 /** @param {Attempt} attempt */
@@ -44,9 +43,9 @@ export function attemptName({ start: { attempt = 1, item, key }, visit }) {
  * @param {boolean} open
  */
 export function attemptView(run, attempt, open) {
-  const { start, end } = attempt;
+  const { start, end, ofItem } = attempt;
   const state = attemptState(run, attempt);
-  const summary = html`${attemptMark(run, attempt)}<span class="name">${attemptName(attempt)}</span>
+  const summary = html`${attemptMark(run, attempt)}<span class="name">${ofItem?.list.isDropped ? `${ofItem.plainId} · ` : ""}${attemptName(attempt)}</span>
     <span class="aside">${state === "completed" ? "" : `${t.states[state]} · `}${clock(start.at)} · ${elapsed(start.at, end?.at)}</span>`;
   return fold(run, { key: `attempt ${start.ticket}`, kind: "attempt", open }, summary, () => contents(run, attempt));
 }
@@ -88,16 +87,17 @@ function underWay(run, { step, executing }) {
  * @param {Attempt} attempt
  * @param {Extract<RunEvent, { output: Json }>} event
  */
-function outcome(run, { step, start, checks }, event) {
-  const isTask = run.planned.get(step)?.task !== undefined;
+function outcome(run, attempt, event) {
+  const { step, start, checks } = attempt;
+  const isTask = run.isTask(attempt);
   const { output: value } = event;
   const inputs = "inputs" in event ? event.inputs : undefined;
   const failedCheck = checks.some((entry) => entry.checks?.some(({ passed }) => !passed));
   const reason = "reason" in event ? event.reason : undefined;
   // The rest of a failed check's reason is its output, which the evidence shows.
   return html`${reason ? html`<p class="failure">${failedCheck ? headline(reason) : reason}</p>` : nothing}
-    ${value === null && isTask ? nothing : output(run, `output ${start.ticket}`, t.output, value, isTask)}
-    ${inputs ? fold(run, { key: `inputs ${start.ticket}`, kind: "plain", open: false }, t.inputs, () => output(run, `inputs ${start.ticket}`, t.asRendered, inputs, true)) : nothing}`;
+    ${value === null && (isTask || run.planned.get(step)?.forEach) ? nothing : output(run, `output ${start.ticket}`, t.output, value, isTask ? "fields" : "document")}
+    ${inputs ? fold(run, { key: `inputs ${start.ticket}`, kind: "plain", open: false }, t.inputs, () => output(run, `inputs ${start.ticket}`, t.asRendered, inputs, "fields")) : nothing}`;
 }
 
 /**

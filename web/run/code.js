@@ -40,6 +40,9 @@ export class ReviewedFiles {
   constructor(run, attempt) {
     this.run = run;
     this.review = attempt.review;
+    const stage = run.planned.get(attempt.step)?.stage ?? 0;
+    /** No step so far was to change a file, as when a plan is approved. */
+    this.isBeforeWork = run.plan.steps.every((step) => step.readOnly || step.stage > stage);
     this.isFromCommit = Boolean(attempt.held?.count);
     this.key = `review ${attempt.ticket} ${attempt.spans.length}`;
     this.latest = run.hasCheckpoints ? presentFiles(run, attempt) : {};
@@ -66,7 +69,9 @@ export class ReviewedFiles {
     const diff = (event) =>
       event.type === "reviewPrepared" && event.files.length > 0
         ? changedFiles(run, key, event)
-        : warning(isFirst ? t.code.noneSinceStart : t.code.noneSinceApproval);
+        : this.isBeforeWork
+          ? html`<p class="quiet">${t.code.noneChanged}</p>`
+          : warning(isFirst ? t.code.noneSinceStart : t.code.noneSinceApproval);
     return html`${this.tree === latest?.tree ? nothing : warning(t.code.changedMeanwhile, refresh)}
       ${since ? html`<div class="since-report">${warning(t.code.changedSinceReport)}${changedFiles(run, `${key} ${since.to}`, since)}</div>` : nothing}
       <h3 class="label">${this.isFromCommit ? t.code.sinceCommit : isFirst ? t.code.sinceStart : t.code.sinceApproval}</h3>

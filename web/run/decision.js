@@ -115,14 +115,14 @@ function approval(run, attempt) {
     <button type="button" class="button approve" ?disabled=${reply.isSent || !isShown} @click=${approve}>
       ${icon("check")}${t.approve}
     </button>`;
-  const report = html`<div>${whole(run, result, (event) => "output" in event && output(run, `decision ${ticket}`, t.output, event.output))}</div>
+  const report = html`<div>${whole(run, result, (event) => "output" in event && output(run, `decision ${ticket}`, t.output, event.output, "document"))}</div>
     <div>
       <h3 class="label">${t.evidence}</h3>
       ${checks.length > 0 ? evidence(run, attempt, "decision") : html`<p class="unproved">${icon("alert")}${t.noEvidence}</p>`}
     </div>`;
   const why = whole(run, held, (event) => "reason" in event && html`<p class="held">${event.reason}</p>`);
   const shown = run.hasCheckpoints
-    ? html`${why}<div class="beside with-diff"><div class="report">${report}</div><div>${files.view()}</div></div>`
+    ? html`${why}<div class="beside with-diff ${attempt.review?.count === 0 ? "unchanged" : ""}"><div class="report">${report}</div><div>${files.view()}</div></div>`
     : html`<div class="beside">${report}</div>`;
   const title = held ? t.code.commitWaits(step) : t.approvalTitle(step);
   return card(run, attempt, title, shown, reply.view(t.comment, t.commentHint, buttons));

@@ -17,17 +17,14 @@ export function evidence(run, { checks, step }, where) {
   return checks.slice(where === "decision" ? -1 : 0).map((entry) =>
     whole(run, entry, (event) =>
       (("evidence" in event && event.evidence) || []).map((check, at) => {
-        const passed = check.exitCode === 0 && !check.timedOut;
+        const { passed = false, caveat } = entry.checks?.[at] ?? {};
         const key = `check ${where} ${entry.revision} ${at}`;
-        return fold(
-          run,
-          { key, kind: "check", open: !passed || where === "decision" },
-          summary(check, passed, step),
-          () =>
-            check.output.trim()
-              ? terminal(withoutColours(check.output).trimEnd())
-              : html`<p class="quiet">${t.printedNothing}</p>`,
-        );
+        const open = !passed || where === "decision";
+        return html`${fold(run, { key, kind: "check", open }, summary(check, passed, step), () =>
+          check.output.trim()
+            ? terminal(withoutColours(check.output).trimEnd())
+            : html`<p class="quiet">${t.printedNothing}</p>`,
+        )}${caveat ? warning(caveat) : nothing}`;
       }),
     ),
   );
@@ -38,13 +35,28 @@ export function evidence(run, { checks, step }, where) {
  * @param {boolean} passed
  * @param {string} reported  The step whose report was being checked.
  */
-function summary({ step, command, exitCode, timedOut, durationMs }, passed, reported) {
+function summary({ step, command, exitCode, timedOut, durationMs, expect, contains }, passed, reported) {
   const facts = [
     step !== reported && t.recheckOf(step),
     timedOut ? t.timedOut : exitCode === null ? t.cutShort : t.exitCode(exitCode),
     duration(durationMs),
   ];
-  return html`${mark(passed ? "verified" : "failed")}<code>${command}</code><span class="aside">${facts.filter(Boolean).join(" · ")}</span>`;
+  const demands = [
+    expect && (passed ? t.check.failedAsExpected : t.check.hadToFail),
+    contains && (passed ? t.check.printed : t.check.hadToPrint)(contains),
+  ].filter(Boolean);
+  return html`${mark(passed ? "verified" : "failed")}
+    <span class="command"><code>${command}</code>${demands.length > 0 ? html`<small>${demands.join(" · ")}</small>` : nothing}</span>
+    <span class="aside">${facts.filter(Boolean).join(" · ")}</span>`;
+}
+
+/**
+ * The server's warning about a check, which ends with the map to write instead.
+ * @param {string} caveat
+ */
+function warning(caveat) {
+  const parts = caveat.split(/(\{ run: .*\})/s).map((part, at) => (at % 2 ? html`<code>${part}</code>` : part));
+  return html`<div class="caveat" role="note">${icon("alert")}<p>${parts}</p></div>`;
 }
 
 /**

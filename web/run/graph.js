@@ -1,18 +1,25 @@
-import { moveWithArrows } from "../lib/controls.js";
+import { loopProgress } from "../data/loops.js";
+import { meter, moveWithArrows } from "../lib/controls.js";
 import { icon } from "../lib/icons.js";
-import { guard, html, nothing, svg } from "../lib/lit.js";
+import { guard, html, nothing, repeat, svg } from "../lib/lit.js";
 import { linkToRun } from "../lib/place.js";
 import { redraw } from "../lib/redraw.js";
 import { t } from "../text/text.js";
 import { gateMarks } from "./definition.js";
-import { jumpRoute, layOut } from "./layout.js";
-import { choose, stepLabel, stepState, stepTime, stepTone } from "./parts.js";
+import { itemHeading } from "./items.js";
+import { ITEM_HEADING, layOut } from "./layout.js";
+import { outline } from "./outline.js";
+import { choose, jointState, stepLabel, stepState, stepTime, stepTone } from "./parts.js";
+import { ways } from "./ways.js";
 
 const GROUP_COLOURS = 5;
 
-/** @typedef {import("./layout.js").Layout} Layout */
+/**
+ * @typedef {import("./layout.js").Layout} Layout
+ * @typedef {import("./outline.js").Part} Part
+ */
 
-/** @type {{ plan: Plan, room: number, layout: Layout } | undefined} */
+/** @type {{ plan: Plan, shape: string, layout: Layout } | undefined} */
 let latest;
 
 /**
@@ -24,23 +31,66 @@ export function graph(run, shown) {
   // The first drawing only makes the box that is to be measured.
   if (!room) return redraw();
   const { plan } = run;
-  if (latest?.plan !== plan || latest.room !== room) latest = { plan, room, layout: layOut(plan, room) };
+  const parts = outline(run, shown);
+  const shape = JSON.stringify([room, parts.map((part) => [part.steps.length, part.kind, showsSteps(part)])]);
+  if (latest?.plan !== plan || latest.shape !== shape) latest = { plan, shape, layout: layOut(plan, parts, room) };
   const { layout } = latest;
   const isReached = (/** @type {string} */ id) => !["pending", "skipped"].includes(run.steps.get(id)?.status ?? "");
+  const stops = parts.flatMap((part) => [
+    ...(part.kind === "stage" ? [] : [part]),
+    ...(showsSteps(part) ? part.steps : []),
+  ]);
   return html`<div class="graph" role="group" aria-label=${t.views.plan} @keydown=${moveWithArrows}>
     <div class="canvas" .style=${`width: ${layout.width}px; height: ${layout.height}px`}>
-      ${guard([layout], () => frames(layout))}
+      ${guard([layout, run.revision], () => [itemFrames(run, parts, layout), frames(layout)])}
       <svg width=${layout.width} height=${layout.height} aria-hidden="true">
-        ${guard([layout, run.revision], () => edges(layout, isReached))}${jumps(run, layout)}
+        ${guard([layout, run.revision, shown], () => [edges(layout, isReached), ways(run, parts, layout)])}
       </svg>
-      ${plan.steps.map((planned) => {
-        const step = run.steps.get(planned.id);
-        const isShown = planned.id === shown;
-        const ticking = step && !step.ended_at && stepTime(step);
-        return guard([layout, step, isShown, ticking], () => step && node(step, planned, layout, isShown));
-      })}
+      ${repeat(
+        stops,
+        (stop) => ("kind" in stop ? `item ${stop.id}` : `step ${stop.id}`),
+        (stop) => {
+          if ("kind" in stop) return heading(run, stop, layout, shown);
+          const step = run.steps.get(stop.id);
+          const isShown = stop.id === shown;
+          const ticking = step && !step.ended_at && stepTime(step);
+          const drawnFrom = [layout, step, isShown, ticking, stop.forEach && run.revision];
+          return guard(drawnFrom, () => step && node(run, step, stop, layout, isShown));
+        },
+      )}
     </div>
   </div>`;
+}
+
+/** @param {Part} part */
+function showsSteps(part) {
+  return part.kind === "stage" || (part.kind === "item" && part.isOpen);
+}
+
+/**
+ * @param {OpenRun} run
+ * @param {Exclude<Part, { kind: "stage" }>} part
+ * @param {Layout} layout
+ * @param {string} shown
+ */
+function heading(run, part, { headings }, shown) {
+  const box = headings.get(part.id);
+  const hidesShown = !showsSteps(part) && part.steps.some(({ id }) => id === shown);
+  return box && itemHeading(run, part, placed({ ...box, height: ITEM_HEADING }), hidesShown);
+}
+
+/**
+ * @param {OpenRun} run
+ * @param {Part[]} parts
+ * @param {Layout} layout
+ */
+function itemFrames(run, parts, { headings }) {
+  return parts.map(({ kind, id, steps }) => {
+    const box = kind !== "stage" && headings.get(id);
+    if (!box) return nothing;
+    const { state, tone } = jointState(run, steps);
+    return html`<div class="item-frame is-${state} tone-${tone}" .style=${placed(box)}></div>`;
+  });
 }
 
 /** @param {import("./layout.js").Box} box */
@@ -77,43 +127,30 @@ function edges(layout, isReached) {
 
 /**
  * @param {OpenRun} run
- * @param {Layout} layout
- */
-function jumps(run, layout) {
-  return [...run.attempts.jumps.values()].map(({ from, to, times }, lane) => {
-    const [source, target] = [run.planned.get(from), run.planned.get(to)];
-    if (!source || !target) return nothing;
-    const { path, x, y } = jumpRoute(layout, source, target, lane);
-    return svg`<g class="jump">
-      <title>${t.events.jumpTaken(t.quote(from), t.quote(to))}</title>
-      <path d=${path} /><rect x=${x - 13} y=${y - 8} width="26" height="16" rx="8" /><text x=${x} y=${y + 4}>×${times}</text>
-    </g>`;
-  });
-}
-
-/**
  * @param {StepState} step
  * @param {PlanStep} plan
  * @param {Layout} layout
  * @param {boolean} isShown
  */
-function node(step, plan, { nodes }, isShown) {
+function node(run, step, plan, { nodes }, isShown) {
   const { id, status, attempt, visits, loop, child } = step;
   const box = nodes.get(id);
+  const isLoop = Boolean(plan.forEach ?? plan.task?.loop);
+  const items = loopProgress(run, id);
   const facts = [
     plan.task && (status === "completed" || status === "pending") && !step.waived && !step.verified
       ? plan.task.type
       : stepLabel(step, plan),
-    loop ? `${loop.done}/${loop.total}` : plan.task?.loop && t.loop,
+    items ? t.itemsDone(items) : loop ? `${loop.done}/${loop.total}` : isLoop && t.loop,
     attempt > 1 && t.attemptOf(attempt, plan.maxAttempts),
     visits > 1 && t.visit(visits),
   ].filter(Boolean);
   const hidden = facts[0] === plan.task?.type ? html`<span class="unseen">${t.states[status]}</span>` : nothing;
-  return html`<div class="node is-${status} tone-${stepTone(step, plan)} ${plan.task?.loop ? "looping" : ""}" .style=${box && placed(box)}>
+  return html`<div class="node is-${status} tone-${stepTone(run, step, plan)} ${isLoop ? "looping" : ""}" .style=${box && placed(box)}>
     <button type="button" data-stop aria-current=${isShown} tabindex=${isShown ? 0 : -1} @click=${() => choose(id)}>
       ${icon(stepState(step))}
-      <span class="name" title=${id}>${id}</span>
-      <span class="gates">${gateMarks(plan)}</span>
+      <span class="name" title=${id}>${plan.ofItem?.plainId ?? id}</span>
+      <span class="gates">${items?.total ? meter(items.done, items.total) : gateMarks(plan)}</span>
       <span class="state">${hidden}${facts.join(" · ")}</span>
       <span class="time">${stepTime(step)}</span>
     </button>

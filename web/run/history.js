@@ -3,7 +3,7 @@ import { clock, day } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { guard, html, nothing, repeat } from "../lib/lit.js";
 import { t } from "../text/text.js";
-import { choose, headline, itemName, tail } from "./parts.js";
+import { choose, chooseAttempt, headline, itemName, tail } from "./parts.js";
 
 const SHOWN_ENTRIES = 200;
 const NAMED_STEPS = 6;
@@ -20,7 +20,7 @@ export function historyView(run) {
   return guard([run.revision, run.reading.version], () => {
     /** @type {Map<number | undefined, number | undefined>} */
     const toldCounts = new Map();
-    const entries = run.history.filter((entry) => isNews(entry, toldCounts));
+    const entries = run.history.filter((entry) => isNews(run, entry, toldCounts));
     const { shown, earlier } = tail(run, "history", entries, SHOWN_ENTRIES);
     return html`${earlier}<ol class="history">${repeat(
       shown,
@@ -31,10 +31,13 @@ export function historyView(run) {
 }
 
 /**
+ * @param {OpenRun} run
  * @param {HistoryEntry} entry
  * @param {Map<number | undefined, number | undefined>} toldCounts  By ticket: an attempt that waited is listed twice.
  */
-function isNews({ type, revision, count, ticket }, toldCounts) {
+function isNews(run, { type, step = "", revision, count, ticket }, toldCounts) {
+  // A loop's own step succeeds as soon as it has its items, long before they are done.
+  if (run.planned.get(step)?.forEach && (type === "stepStarted" || type === "stepSucceeded")) return false;
   if (type === "runStarted") return revision > 1;
   if (type === "filesProtected") return count !== undefined;
   if (type !== "filesChanged") return !UNTOLD.has(type);
@@ -51,15 +54,23 @@ function isNews({ type, revision, count, ticket }, toldCounts) {
 function line(run, entry, previous) {
   const { symbol, tone = "pending", says, adds } = tell(run, entry);
   const { at, step = "" } = entry;
+  const attempt = run.attempts.ofEntry.get(entry);
+  const show = () => (attempt ? chooseAttempt(run, attempt) : choose(step));
   return html`${previous && day(previous.at) === day(at) ? nothing : html`<li class="day">${day(at)}</li>`}
     <li class="entry tone-${tone}">
       <time datetime=${at}>${clock(at)}</time>
       ${icon(symbol)}
       <div>
-        ${run.steps.has(step) ? html`<button type="button" @click=${() => choose(step)}>${says}</button>` : html`<p>${says}</p>`}
+        ${attempt || run.steps.has(step) ? html`<button type="button" @click=${show}>${says}</button>` : html`<p>${says}</p>`}
         ${adds ? html`<p class="adds">${adds}</p>` : nothing}
       </div>
     </li>`;
+}
+
+/** @param {NonNullable<HistoryEntry["checks"]>[number]} check */
+function checkLine({ command, passed, expect }) {
+  const demand = expect ? ` · ${passed ? t.check.failedAsExpected : t.check.hadToFail}` : "";
+  return `${passed ? "✓" : "✗"} ${command}${demand}`;
 }
 
 /** @param {string[]} ids */
@@ -78,7 +89,8 @@ function tell(run, entry) {
   const { type, text: adds, status = "completed", checks = [], count = 0 } = entry;
   const step = t.quote(itemName(entry));
   const who = t.actor(entry.by ?? { kind: "agent" });
-  const isTask = run.planned.get(entry.step ?? "")?.task !== undefined;
+  const attempt = run.attempts.ofEntry.get(entry);
+  const isTask = attempt !== undefined && run.isTask(attempt);
   switch (type) {
     case "runCreated":
       return { symbol: "start", says: events.runCreated(t.quote(run.plan.name)) };
@@ -97,7 +109,7 @@ function tell(run, entry) {
       if (entry.to?.length === 0) return { symbol: "jump", says: events.jumpDropped(names(entry.steps)) };
       return { symbol: "jump", tone: "waived", says: events.jumpTaken(names(entry.steps), names(entry.to)) };
     case "stepStarted":
-      return { symbol: "start", says: events.stepStarted(step, entry.attempt ?? 1) };
+      return { symbol: "start", says: events.stepStarted(step, entry.attempt ?? 1), adds: attempt?.ofItem?.label };
     case "stepNoted":
       return { symbol: "note", says: events.stepNoted(step), adds };
     case "stepSucceeded":
@@ -145,10 +157,14 @@ function tell(run, entry) {
       return {
         symbol: "shield",
         says: events.checksRan(step),
-        adds: checks.map(({ command, passed }) => `${passed ? "✓" : "✗"} ${command}`).join("\n"),
+        adds: checks.map(checkLine).join("\n"),
       };
     case "loopExpanded":
-      return { symbol: "refresh", says: events.loopExpanded(step, count) };
+      return { symbol: "loop", says: events.loopExpanded(step, count) };
+    case "stepsInserted":
+      return { symbol: "loop", says: events.loopExpanded(step, count), adds: names(entry.labels) };
+    case "stepsRemoved":
+      return { symbol: "loop", tone: "waived", says: events.stepsRemoved(step) };
     case "itemsSkipped":
       return { symbol: "skipped", says: events.itemsSkipped(step, entry.items?.length ?? 0), adds };
     case "childStarted":

@@ -1,5 +1,6 @@
 // Where a plan's steps, groups and arrows go. Time runs down the page, which suits a long list and a phone alike.
 import { layout as arrange, Graph } from "/vendor/dagre/dagre.esm.js";
+import { stagesOf } from "./outline.js";
 
 const HEIGHT = 54;
 const WIDEST = 320;
@@ -10,6 +11,9 @@ const PHONE = 480;
 const GAP = 10;
 const STAGE_GAP = 26;
 const GROUP_LABEL = 30;
+export const ITEM_HEADING = 38;
+const ITEM_GAP = 8;
+const ITEM_PADDING = 12;
 const MARGIN = 8;
 /** Kept free on the right, for jumps. */
 const GUTTER = 44;
@@ -20,23 +24,33 @@ const MOST_ROUTED = { steps: 150, lines: 600 };
  * @typedef {{ x: number, y: number, width: number, height: number }} Box
  * @typedef {Box & { steps: PlanStep[], group?: string, isFramed: boolean }} Stage
  * @typedef {{ from: string[], to: string[], path: string, isOptional?: boolean }} Edge
- * @typedef {{ width: number, height: number, nodes: Map<string, Box>, stages: Stage[], edges: Edge[] }} Layout
+ * @typedef {import("./outline.js").Part} Part
+ *
+ * @typedef {object} Layout
+ * @property {number} width
+ * @property {number} height
+ * @property {Map<string, Box>} nodes
+ * @property {Stage[]} stages
+ * @property {Map<string, Box>} headings  The frame of each item, or stretch of items.
+ * @property {Map<string, { x: number, y: number }>} ports  By step, even a folded one: where a jump leaves and comes in.
+ * @property {Edge[]} edges
  */
 
 /**
  * @param {Plan} plan
+ * @param {Part[]} parts
  * @param {number} room  The width on offer.
  * @returns {Layout}
  */
-export function layOut({ kind, steps }, room) {
+export function layOut({ kind, steps }, parts, room) {
   const routable = kind === "blocks" && steps.length <= MOST_ROUTED.steps && lineLength(steps) <= MOST_ROUTED.lines;
-  if (!routable) return byStage(steps, room);
+  if (!routable) return byStage(parts, room);
   // The gaps do not shrink with the steps, so fitting takes a few tries. What still does not fit scrolls, or on a phone is drawn as waves.
   let width = WIDEST_IN_ROW;
   for (;;) {
     const layout = byDependency(steps, room, width);
     if (layout.width <= room) return layout;
-    if (width === NARROWEST_BLOCK) return room < PHONE ? byStage(steps, room) : layout;
+    if (width === NARROWEST_BLOCK) return room < PHONE ? byStage(parts, room) : layout;
     width = Math.max(NARROWEST_BLOCK, Math.floor((width * room) / layout.width) - 6);
   }
 }
@@ -53,44 +67,97 @@ function lineLength(steps) {
 }
 
 /**
- * @param {PlanStep[]} steps
- * @param {number} room
+ * @param {number} width
  * @returns {Layout}
  */
-function byStage(steps, room) {
+function blank(width) {
+  return { width, height: 0, nodes: new Map(), stages: [], headings: new Map(), ports: new Map(), edges: [] };
+}
+
+/**
+ * @param {Part[]} parts
+ * @param {number} room
+ */
+function byStage(parts, room) {
+  const layout = blank(room);
   const usable = room - GUTTER - MARGIN;
   const centre = MARGIN + usable / 2;
-  /** @type {Layout} */
-  const layout = { width: room, height: 0, nodes: new Map(), stages: [], edges: [] };
-  let y = MARGIN;
-  for (const members of Map.groupBy(steps, ({ stage }) => stage).values()) {
-    const group = members[0]?.group;
-    const isFramed = members.length > 1 || group !== undefined;
-    const [padding, top] = isFramed ? [GAP, GROUP_LABEL] : [0, 0];
-    const inner = usable - 2 * padding + GAP;
-    const columns = Math.max(1, Math.min(members.length, Math.floor(inner / (NARROWEST + GAP))));
-    const pitch = Math.min(inner / columns, (columns > 1 ? WIDEST_IN_ROW : WIDEST - 2 * padding) + GAP);
-    const width = columns * pitch - GAP + 2 * padding;
-    const height = top + Math.ceil(members.length / columns) * (HEIGHT + GAP) - GAP + padding;
-    const x = centre - width / 2;
-    for (const [at, { id }] of members.entries()) {
-      const corner = {
-        x: x + padding + (at % columns) * pitch,
-        y: y + top + Math.floor(at / columns) * (HEIGHT + GAP),
-      };
-      layout.nodes.set(id, { ...corner, width: pitch - GAP, height: HEIGHT });
-    }
-    const above = layout.stages.at(-1)?.steps;
-    if (above)
-      layout.edges.push({
-        from: above.map(({ id }) => id),
-        to: members.map(({ id }) => id),
-        path: `M${centre} ${y - STAGE_GAP}V${y}${arrowAt(centre, y)}`,
-      });
-    layout.stages.push({ x, y, width, height, steps: members, group, isFramed });
-    y += height + STAGE_GAP;
+  layout.height = MARGIN;
+  for (const [at, part] of parts.entries()) {
+    const above = parts[at - 1];
+    if (above) join(layout, above.steps, part.steps, centre, above.kind !== "stage" && part.kind !== "stage");
+    if (part.kind === "stage") addStage(layout, part.steps, centre, usable);
+    else addItem(layout, part, centre, usable);
   }
-  return { ...layout, height: y };
+  layout.height += STAGE_GAP;
+  return layout;
+}
+
+/**
+ * @param {Layout} layout
+ * @param {PlanStep[]} above
+ * @param {PlanStep[]} below
+ * @param {number} x
+ * @param {boolean} [isClose]  Items follow each other with no room for an arrow.
+ */
+function join(layout, above, below, x, isClose) {
+  const top = layout.height;
+  layout.height += isClose ? ITEM_GAP : STAGE_GAP;
+  const path = `M${x} ${top}V${layout.height}${isClose ? "" : arrowAt(x, layout.height)}`;
+  layout.edges.push({ from: above.map(({ id }) => id), to: below.map(({ id }) => id), path });
+}
+
+/**
+ * @param {Layout} layout
+ * @param {PlanStep[]} members
+ * @param {number} centre
+ * @param {number} usable
+ */
+function addStage(layout, members, centre, usable) {
+  const group = members[0]?.group;
+  const isFramed = members.length > 1 || group !== undefined;
+  const [padding, top] = isFramed ? [GAP, GROUP_LABEL] : [0, 0];
+  const inner = usable - 2 * padding + GAP;
+  const columns = Math.max(1, Math.min(members.length, Math.floor(inner / (NARROWEST + GAP))));
+  const pitch = Math.min(inner / columns, (columns > 1 ? WIDEST_IN_ROW : WIDEST - 2 * padding) + GAP);
+  const width = columns * pitch - GAP + 2 * padding;
+  const height = top + Math.ceil(members.length / columns) * (HEIGHT + GAP) - GAP + padding;
+  const [x, y] = [centre - width / 2, layout.height];
+  for (const [at, { id }] of members.entries()) {
+    const corner = {
+      x: x + padding + (at % columns) * pitch,
+      y: y + top + Math.floor(at / columns) * (HEIGHT + GAP),
+    };
+    layout.nodes.set(id, { ...corner, width: pitch - GAP, height: HEIGHT });
+    layout.ports.set(id, { x: x + width, y: corner.y + HEIGHT / 2 });
+  }
+  layout.stages.push({ x, y, width, height, steps: members, group, isFramed });
+  layout.height += height;
+}
+
+/**
+ * @param {Layout} layout
+ * @param {Exclude<Part, { kind: "stage" }>} part
+ * @param {number} centre
+ * @param {number} usable
+ */
+function addItem(layout, part, centre, usable) {
+  const stages = stagesOf(part.steps);
+  const width = stages.length < part.steps.length ? usable : Math.min(usable, WIDEST + 2 * ITEM_PADDING);
+  const [x, y] = [centre - width / 2, layout.height];
+  layout.height += ITEM_HEADING;
+  if (part.kind === "item" && part.isOpen) {
+    for (const [at, members] of stages.entries()) {
+      const above = stages[at - 1];
+      if (above) join(layout, above, members, centre);
+      addStage(layout, members, centre, width - 2 * ITEM_PADDING);
+    }
+    layout.height += ITEM_PADDING;
+  } else {
+    const port = { x: x + width, y: y + ITEM_HEADING / 2 };
+    for (const { id } of part.steps) layout.ports.set(id, port);
+  }
+  layout.headings.set(part.id, { x, y, width, height: layout.height - y });
 }
 
 /**
@@ -138,26 +205,7 @@ function byDependency(steps, room, width) {
     return { from: [from], to: [to], path: path + arrowAt(x, y), isOptional: !required };
   });
   const nodes = new Map(steps.map(({ id }) => [id, boxOf(id)]));
-  return { width: Math.max(room, size.width), height: size.height, nodes, stages: [], edges };
-}
-
-/**
- * A jump leaves on the right, passes outside every stage in between, and comes in on the right.
- * @param {Layout} layout
- * @param {PlanStep} from
- * @param {PlanStep} to
- * @param {number} lane  Keeps jumps apart.
- */
-export function jumpRoute({ nodes, stages }, from, to, lane) {
-  const [start, end] = [nodes.get(from.id), nodes.get(to.id)];
-  const rightOf = (/** @type {Box | undefined} */ box) => (box ? box.x + box.width : 0);
-  const passed = stages.slice(Math.min(from.stage, to.stage), Math.max(from.stage, to.stage) + 1);
-  const x = Math.max(...passed.map(rightOf)) + 20 + (lane % 3) * 7;
-  const [y1, y2] = [(start?.y ?? 0) + HEIGHT / 2 + 11, (end?.y ?? 0) + HEIGHT / 2 - 11];
-  const turn = 8 * Math.sign(y2 - y1);
-  const tip = rightOf(stages[to.stage]) + 1;
-  const path = `M${rightOf(stages[from.stage])} ${y1}H${x - 8}q8 0 8 ${turn}V${y2 - turn}q0 ${turn} -8 ${turn}H${tip}m5 -4l-5 4l5 4`;
-  return { path, x, y: (y1 + y2) / 2 };
+  return { ...blank(Math.max(room, size.width)), height: size.height, nodes, edges };
 }
 
 /**

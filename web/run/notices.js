@@ -13,7 +13,7 @@ const AFTER_RESTORE = new Set(["filesRestored", "stepSucceeded", "stepFailed"]);
 /** @param {OpenRun} run */
 export function notices(run) {
   const { status, reason, interrupted, updated_at, parent, read_only } = run.card;
-  const failed = [...run.steps.values()].filter((step) => step.status === "failed");
+  const failed = [...run.steps.values()].filter((step) => step.status === "failed" && !step.items);
   const [first] = failed;
   const resume = html`<button type="button" class="button small" @click=${() => copyResumePrompt(run)}>${icon("copy")}${t.copyResume}</button>`;
   const showFailed =
@@ -54,7 +54,8 @@ function fileNotices({ id, history }) {
 function agentIsUnaware(run) {
   if (!run.reading.get("unheard", false) || run.card.status !== "running" || run.plan.kind !== "steps") return false;
   const last = run.history.findLast(
-    ({ by, type, step = "" }) => by || (REPORTS.has(type) && !run.planned.get(step)?.task),
+    ({ by, type, step = "" }) =>
+      by || (REPORTS.has(type) && !run.planned.get(step)?.task && !run.planned.get(step)?.forEach),
   );
   return last?.by?.kind === "person";
 }

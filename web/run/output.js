@@ -2,6 +2,7 @@
 import { copy, iconButton } from "../lib/controls.js";
 import { guard, html, nothing } from "../lib/lit.js";
 import { t } from "../text/text.js";
+import { asDocument, isDocument } from "./document.js";
 import { markdown } from "./markdown.js";
 
 /** Past this, a text is shown as it is, in pieces that the browser lays out only when they scroll into view. */
@@ -10,17 +11,20 @@ const PIECE = /[\s\S]{1,10000}(?:\n|$)|[\s\S]{1,10000}/gu;
 const JSON_TOKEN = /("(?:[^"\\]|\\.)*":?|\b(?:true|false|null)\b|-?\d[\d.e+-]*)/;
 const ESCAPE = "\u001b";
 const COLOUR_CODE = new RegExp(`${ESCAPE}\\[[0-9;?]*[A-Za-z]`, "g");
+const FORMS = { plain: formatted, fields, document: readable };
 
 /**
  * @param {OpenRun} run
  * @param {string} key  Tells this output from the others of the run.
  * @param {string} label
  * @param {Json} value
- * @param {boolean} [byField]  For a block's result, whose `stdout` reads badly as a JSON string.
+ * @param {keyof typeof FORMS} [form]  `fields` is for a block's result, whose `stdout` reads badly as a JSON string, and
+ *   `document` for what an agent wrote.
  */
-export function output(run, key, label, value, byField = false) {
+export function output(run, key, label, value, form = "plain") {
   const isRaw = run.reading.get(`raw ${key}`, false);
-  const hasRawForm = byField || (typeof value === "string" && value.length <= LONGEST_FORMATTED);
+  const hasRawForm =
+    typeof value === "string" ? form === "fields" || value.length <= LONGEST_FORMATTED : form !== "plain";
   return html`<div class="output">
     <div class="output-bar">
       <h3 class="label">${label}</h3>
@@ -28,7 +32,7 @@ export function output(run, key, label, value, byField = false) {
       ${iconButton("copy", t.copy, () => copy(textOf(value)))}
     </div>
     <div class="output-body" tabindex="0" role="group" aria-label=${label}>
-      ${guard([value, isRaw], () => (isRaw ? verbatim(textOf(value)) : byField ? fields(value) : formatted(value)))}
+      ${guard([value, isRaw], () => (isRaw ? verbatim(textOf(value)) : FORMS[form](value)))}
     </div>
   </div>`;
 }
@@ -54,6 +58,13 @@ function formatted(value) {
   if (text.trim() === "") return html`<p class="quiet">${t.empty}</p>`;
   if (text.length > LONGEST_FORMATTED) return verbatim(text);
   return typeof value !== "string" || holdsJson(text) ? highlighted(text) : markdown(text);
+}
+
+/** @param {Json} value */
+function readable(value) {
+  if (textOf(value).length > LONGEST_FORMATTED) return formatted(value);
+  const parsed = typeof value === "string" && holdsJson(value) ? JSON.parse(value) : value;
+  return isDocument(parsed) ? asDocument(parsed) : formatted(value);
 }
 
 /** @param {string} text */

@@ -1,4 +1,5 @@
 import { connection } from "../data/connection.js";
+import { mostTelling } from "../data/loops.js";
 import { failure, iconButton } from "../lib/controls.js";
 import { icon } from "../lib/icons.js";
 import { html, keyed, nothing } from "../lib/lit.js";
@@ -55,13 +56,7 @@ function body(run) {
  */
 function shownStep(run) {
   const chosen = [place.step, run.reading.get("held", "")].find((id) => run.steps.has(id));
-  if (chosen !== undefined) return chosen;
-  const steps = [...run.steps.values()];
-  const telling =
-    steps.find(({ status }) => status === "failed") ??
-    steps.find(({ status }) => status === "running") ??
-    steps.findLast(({ status }) => status !== "pending" && status !== "skipped");
-  return (telling ?? steps[0])?.id ?? "";
+  return chosen ?? mostTelling([...run.steps.values()])?.id ?? "";
 }
 
 function locate() {

@@ -6,6 +6,7 @@ import { t } from "../text/text.js";
 import { askToWaive } from "./actions.js";
 import { attemptView } from "./attempt.js";
 import { definition } from "./definition.js";
+import { droppedItems, itemContext, itemList } from "./items.js";
 import { shownInView, stepLabel, stepState, stepTone, tail } from "./parts.js";
 import { askToRewind } from "./rewind.js";
 
@@ -27,14 +28,16 @@ export function panel(run, id) {
   <section class="panel ${isChosen ? "chosen" : ""}" tabindex="-1" aria-label=${t.stepNamed(id)} @pointerdown=${hold} @keydown=${hold} @wheel=${hold}>
     <header>
       <h2>${id}</h2>
-      ${badge(state, stepLabel(step, plan), stepTone(step, plan))}
+      ${badge(state, stepLabel(step, plan), stepTone(run, step, plan))}
       ${isChosen ? iconButton("close", t.close, () => release(run)) : nothing}
     </header>
     <div class="panel-body">
+      ${plan.ofItem ? itemContext(run, plan.ofItem) : nothing}
       ${proof(step, plan)}
       ${step.status === "skipped" ? html`<p class="quiet">${run.attempts.whySkipped.get(id)}</p>` : nothing}
       ${definition(run, plan, step)}
-      ${run.hasHistory ? html`${attempts(run, step)}${items(run, step)}` : html`<p class="quiet">${t.loading}</p>`}
+      ${plan.forEach ? itemList(run, id) : nothing}
+      ${run.hasHistory ? html`${attempts(run, step)}${items(run, step)}${droppedItems(run, id)}` : html`<p class="quiet">${t.loading}</p>`}
       ${run.takesCommands && step.status !== "pending" ? actions(run, step) : nothing}
     </div>
   </section>`;
@@ -56,11 +59,12 @@ export function release(run) {
  * @param {StepState} step
  * @param {PlanStep} plan
  */
-function proof({ status, verified, waived, approved, broken }, { task }) {
+function proof({ status, verified, waived, approved, broken }, { task, forEach, verify }) {
   if (broken) return html`<p class="proof proof-broken">${t.proofs.broken}</p>`;
-  if (status !== "completed" || (task && !verified && !waived)) return nothing;
+  if (status !== "completed" || ((task || forEach) && !verified && !waived)) return nothing;
   const kind = waived ? "waived" : verified ? "verified" : approved ? "approved" : "reported";
-  return html`<p class="proof proof-${kind}">${t.proofs[kind]}</p>`;
+  const hadToFail = kind === "verified" && verify?.commands.some((check) => typeof check !== "string" && check.expect);
+  return html`<p class="proof proof-${kind}">${t.proofs[hadToFail ? "failedAsExpected" : kind]}</p>`;
 }
 
 /**
@@ -68,7 +72,8 @@ function proof({ status, verified, waived, approved, broken }, { task }) {
  * @param {StepState} step
  */
 function attempts(run, { id, loop }) {
-  const all = run.attempts.ofStep.get(id) ?? [];
+  // Reading its list is all that a loop's own step does, which is worth telling only if it failed.
+  const all = (run.attempts.ofStep.get(id) ?? []).filter(({ list }) => !list);
   if (all.length === 0 || (loop && all.length === 1 && all[0]?.state !== "failed")) return nothing;
   const { shown, earlier } = tail(run, `attempts ${id}`, all, SHOWN_ATTEMPTS);
   // The failure that the running attempt is to mend is news too. A waiting one is already on its card.
@@ -108,8 +113,9 @@ function items(run, { id, loop }) {
  * @param {StepState} step
  */
 function actions(run, step) {
-  const canWaive =
+  const isOpen =
     ["running", "waiting"].includes(step.status) || (step.status === "failed" && run.card.status === "failed");
+  const canWaive = isOpen && step.items === undefined;
   return html`<div class="step-actions">
     <button type="button" class="button small" @click=${() => askToRewind(run, step.id)}>${icon("rewind")}${t.rewindHere}</button>
     ${canWaive ? html`<button type="button" class="button small" @click=${() => askToWaive(run, step)}>${icon("waived")}${t.waive}</button>` : nothing}

@@ -1,4 +1,5 @@
 // Small pieces that several of a run's views share.
+import { statesOf } from "../data/loops.js";
 import { failure } from "../lib/controls.js";
 import { elapsed } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
@@ -6,6 +7,22 @@ import { html, nothing } from "../lib/lit.js";
 import { go } from "../lib/place.js";
 import { redrawNow } from "../lib/redraw.js";
 import { t } from "../text/text.js";
+
+/** @typedef {import("../lib/icons.js").State | "reported"} Tone */
+
+/** @type {Tone[]} */
+const WEAKEST_FIRST = [
+  "waiting",
+  "running",
+  "failed",
+  "cancelled",
+  "pending",
+  "waived",
+  "reported",
+  "completed",
+  "verified",
+  "skipped",
+];
 
 /**
  * Only what the server proved gets the shield.
@@ -26,18 +43,37 @@ export function stepLabel(step, plan) {
   if (state === "running" && step.executing && !plan.task) return t.checking;
   if (state !== "completed") return t.states[state];
   if (step.broken) return t.noLongerPasses;
-  return step.approved ? t.approved : plan.task ? t.states.completed : t.reported;
+  return step.approved ? t.approved : plan.task || plan.forEach ? t.states.completed : t.reported;
 }
 
 /**
  * A success that rests on the agent's word alone is not drawn in green.
+ * @param {OpenRun} run
  * @param {StepState} step
  * @param {PlanStep} plan
+ * @returns {Tone}
  */
-export function stepTone(step, plan) {
+export function stepTone(run, step, plan) {
   const state = stepState(step);
+  if (state === "completed" && step.items) {
+    const { tone } = jointState(run, run.items.get(step.id)?.flatMap(({ steps }) => steps) ?? []);
+    return tone === "verified" ? state : tone;
+  }
   if (state === "completed" && step.broken) return "failed";
   return state === "completed" && !plan.task && !step.approved ? "reported" : state;
+}
+
+/**
+ * Several steps are only as far on, and as well proved, as the weakest of them.
+ * @param {OpenRun} run
+ * @param {PlanStep[]} steps
+ */
+export function jointState(run, steps) {
+  const looks = steps.flatMap((plan) =>
+    statesOf(run, [plan]).map((step) => ({ state: stepState(step), tone: stepTone(run, step, plan) })),
+  );
+  const [weakest] = looks.sort((a, b) => WEAKEST_FIRST.indexOf(a.tone) - WEAKEST_FIRST.indexOf(b.tone));
+  return weakest ?? /** @type {const} */ ({ state: "pending", tone: "pending" });
 }
 
 /** @param {StepState} step */
@@ -76,6 +112,22 @@ export function choose(step) {
 }
 
 /**
+ * An attempt whose item was dropped has no step any more, and is shown in its loop's panel.
+ * @param {OpenRun} run
+ * @param {Attempt} attempt
+ */
+export function chooseAttempt(run, attempt) {
+  const { step, ofItem, start } = attempt;
+  if (!ofItem?.list.isDropped) return choose(step);
+  const key = `dropped ${ofItem.list.ticket}`;
+  run.reading.set(key, true);
+  run.reading.set(`${key} from`, 0);
+  run.reading.set(`attempt ${start.ticket}`, true);
+  choose(ofItem.loop);
+  document.querySelector(`.panel [data-key="attempt ${start.ticket}"]`)?.scrollIntoView({ block: "nearest" });
+}
+
+/**
  * Draws an entry's whole event once it has arrived.
  * @param {OpenRun} run
  * @param {HistoryEntry | undefined} entry
@@ -99,7 +151,7 @@ export function fold(run, { key, kind, open }, summary, content) {
   const isOpen = run.reading.get(key, open);
   /** @param {Event & { target: HTMLDetailsElement }} event */
   const remember = ({ target }) => run.reading.set(key, target.open);
-  return html`<details class="fold ${kind}" .open=${isOpen} @toggle=${remember}>
+  return html`<details class="fold ${kind}" data-key=${key} .open=${isOpen} @toggle=${remember}>
     <summary>${icon("chevron")}${summary}</summary>
     ${isOpen ? html`<div class="folded">${content()}</div>` : nothing}
   </details>`;

@@ -18,7 +18,7 @@ const MOST_LISTED = 60;
  * @param {string} first  The step that is chosen to begin with.
  */
 export function askToRewind(run, first) {
-  const reached = [...run.steps.values()].filter(({ status }) => status !== "pending");
+  const choices = options(run, first);
   let target = preview(run, first);
   let withFiles = false;
   /** @param {Event} event */
@@ -34,12 +34,13 @@ export function askToRewind(run, first) {
     title: t.rewindTitle,
     body: () => html`<label class="field">${t.rewindTo}
         <select @change=${choose}>
-          ${reached.map(({ id }) => html`<option value=${id} .selected=${id === first}>${id}</option>`)}
+          ${choices}
         </select>
       </label>
       ${run.hasCheckpoints ? html`<label class="tick"><input type="checkbox" @change=${toggle} />${t.code.alsoFiles}</label>` : nothing}
       <div class="consequences" aria-live="polite">
         ${listed(t.willRestart, "chips", target.steps.value?.restarted)}${listed(t.willReset, "chips", target.steps.value?.reset)}
+        ${target.steps.value?.dropped.map((loop) => html`<p>${t.willDrop(loop, run.steps.get(loop)?.items ?? 0)}</p>`)}
         ${run.hasCheckpoints ? fileConsequences(target.files, withFiles) : nothing}
         ${target.steps.error ? html`<p class="error">${target.steps.error}</p>` : html`<p class="quiet">${withFiles ? t.code.canBeUndone : t.historyKeeps}</p>`}
       </div>`,
@@ -55,6 +56,26 @@ export function askToRewind(run, first) {
       });
     },
   });
+}
+
+/**
+ * The steps that the run has reached, with those of a loop under their items.
+ * @param {OpenRun} run
+ * @param {string} first
+ */
+function options(run, first) {
+  const isReached = (/** @type {PlanStep} */ { id }) => run.steps.get(id)?.status !== "pending";
+  /** @param {PlanStep} step */
+  const option = ({ id, forEach }) =>
+    html`<option value=${id} .selected=${id === first}>${forEach ? t.wholeLoop(id) : id}</option>`;
+  /** @param {LoopItem} item */
+  const group = ({ number, label, steps }) =>
+    steps.some(isReached)
+      ? html`<optgroup label="${number}. ${label}">${steps.filter(isReached).map(option)}</optgroup>`
+      : nothing;
+  return run.plan.steps
+    .filter((step) => !step.ofItem && isReached(step))
+    .map((step) => [option(step), run.items.get(step.id)?.map(group)]);
 }
 
 /**

@@ -1,10 +1,10 @@
 import { moveWithArrows } from "../lib/controls.js";
 import { duration } from "../lib/format.js";
-
+import { icon } from "../lib/icons.js";
 import { guard, html, nothing, repeat } from "../lib/lit.js";
 import { t } from "../text/text.js";
 import { attemptMark, attemptName } from "./attempt.js";
-import { choose, tail } from "./parts.js";
+import { chooseAttempt, tail } from "./parts.js";
 import { busyClock, roundUp } from "./time-scale.js";
 
 const SHOWN_ROWS = 200;
@@ -18,7 +18,8 @@ const KINDS = /** @type {const} */ (["work", "check", "wait", "failed"]);
  * @param {string} shown  The step in the panel.
  */
 export function timeline(run, shown) {
-  const all = [...run.attempts.ofStep.values()].flat().sort((a, b) => (a.start.ticket ?? 0) - (b.start.ticket ?? 0));
+  // A loop's time is that of its items.
+  const all = run.attempts.all.filter(({ list }) => !list?.attempts.length);
   if (all.length === 0) return html`<p class="quiet">${t.nothingStarted}</p>`;
   const { shown: attempts, earlier } = tail(run, "timeline", all, SHOWN_ROWS);
   const unfolded = run.attempts.ofStep.get(shown)?.at(-1);
@@ -43,12 +44,30 @@ export function timeline(run, shown) {
       ${repeat(
         rows,
         ({ start }) => start.ticket,
-        (attempt) =>
-          guard([attempt.end ?? now, skipsWaits, attempt.step === shown, attempt === entrance], () =>
-            row(run, attempt, { position, now }, attempt.step === shown, attempt === entrance),
-          ),
+        (attempt, at) => {
+          const isDropped = attempt.ofItem?.list.isDropped;
+          const isShown = attempt.step === shown && !isDropped;
+          return guard([attempt.end ?? now, skipsWaits, isShown, isDropped, at === 0, attempt === entrance], () => [
+            heading(attempt, rows[at - 1]),
+            row(run, attempt, { position, now }, isShown, attempt === entrance),
+          ]);
+        },
       )}
     </div>`;
+}
+
+/**
+ * Above the first of an item's rows.
+ * @param {Attempt} attempt
+ * @param {Attempt | undefined} above
+ */
+function heading({ ofItem }, above) {
+  if (!ofItem || (ofItem.list === above?.ofItem?.list && ofItem.number === above.ofItem.number)) return nothing;
+  const { loop, number, label, list } = ofItem;
+  return html`<h2 class="lane-heading">
+    ${icon("loop")}<span class="name" title=${label}>${label}</span>
+    <small>${[loop, t.itemOf(number, list.labels.length), list.isDropped && t.dropped].filter(Boolean).join(" · ")}</small>
+  </h2>`;
 }
 
 /**
@@ -59,15 +78,15 @@ export function timeline(run, shown) {
  * @param {boolean} isEntrance  The one row that Tab stops at.
  */
 function row(run, attempt, { position, now }, isShown, isEntrance) {
-  const { step, start, visit, state } = attempt;
+  const { step, ofItem, start, visit, state } = attempt;
   const spans = attempt.spans.map(({ kind, from, to = now }) => ({ kind, from, length: Math.max(0, to - from) }));
   const told = spans.map(({ kind, length }) => `${t.spans[kind]} ${duration(length)}`).join(", ");
   const isItem = start.item !== undefined;
   const isRepeat = visit > 1 || start.attempt !== 1;
-  return html`<button type="button" class="lane ${isItem ? "item" : ""}" data-stop aria-current=${isShown} tabindex=${isEntrance ? 0 : -1}
-    title="${step} · ${attemptName(attempt)}: ${told}" @click=${() => choose(step)}>
+  return html`<button type="button" class="lane ${isItem ? "item" : ""} ${ofItem ? "in-loop" : ""}" data-stop aria-current=${isShown} tabindex=${isEntrance ? 0 : -1}
+    title="${step} · ${attemptName(attempt)}: ${told}" @click=${() => chooseAttempt(run, attempt)}>
     ${attemptMark(run, attempt)}
-    <span class="name">${isItem ? attemptName(attempt) : step}${isRepeat && !isItem ? html` <small>${visit > 1 && start.attempt === 1 ? t.visit(visit) : t.attempt(start.attempt ?? 1)}</small>` : nothing}</span>
+    <span class="name">${isItem ? attemptName(attempt) : (ofItem?.plainId ?? step)}${isRepeat && !isItem ? html` <small>${visit > 1 && start.attempt === 1 ? t.visit(visit) : t.attempt(start.attempt ?? 1)}</small>` : nothing}</span>
     <span class="track" role="img" aria-label=${told}>
       ${spans.map(({ kind, from, length }, at) => {
         const fails = state === "failed" && at === spans.length - 1;

@@ -15,7 +15,7 @@ export function values(run) {
    * @param {string} label
    * @param {Record<string, Json> | undefined} map
    */
-  const section = (label, map = {}) => Object.keys(map).length > 0 && output(run, label, label, map, true);
+  const section = (label, map = {}) => Object.keys(map).length > 0 && output(run, label, label, map, "fields");
   return html`<div class="values">
     ${run.plan.description ? html`<p class="description">${run.plan.description}</p>` : nothing}
     <dl class="facts">

@@ -144,6 +144,10 @@ export const en = {
   rewindReason: "Tell the agent why (optional)",
   willRestart: "Starts again",
   willReset: "Reset, to be done again",
+  /** @type {OfText} */
+  wholeLoop: (loop) => `${loop} (the whole loop)`,
+  /** @type {OfStepAndCount} */
+  willDrop: (loop, n) => `“${loop}” drops its ${count(n, "item")}, and reads its list again.`,
   historyKeeps: "The history keeps every output. Changes to files are not undone.",
 
   /** @type {OfText} */
@@ -196,6 +200,23 @@ export const en = {
   item: (key) => `Item ${key}`,
   /** @type {(loop: { done: number, failed: number, total: number }) => string} */
   itemsDone: ({ done, failed, total }) => `${done} of ${count(total, "item")}${failed > 0 ? `, ${failed} failed` : ""}`,
+  /** @type {OfCounts} */
+  itemOf: (n, total) => `item ${n} of ${total}`,
+  /** @type {OfCounts} */
+  itemRange: (first, last) => `Items ${first} to ${last}`,
+  /** @type {OfCount} */
+  countDone: (n) => `${n} done`,
+  forEachItem: "For each item",
+  onceForEachItem: "does this once for each item",
+  listUnread: "It has no items yet. The list is read when the loop starts.",
+  listEmpty: "The list was empty, so there was nothing to do.",
+  dropped: "dropped",
+  /** @type {OfCount} */
+  droppedList: (n) => `Work on an earlier list of ${count(n, "item")}`,
+  onFailure: "on failure",
+  goesOn: "goes on",
+  /** @type {OfTexts} */
+  mayGoTo: (from, to) => `${from} may send the run to ${to}`,
   spans: {
     work: "Working",
     check: "Checks",
@@ -213,6 +234,7 @@ export const en = {
   stepNamed: (step) => `Step ${step}`,
   proofs: {
     verified: "The server ran this step's checks, and they passed.",
+    failedAsExpected: "The server ran this step's checks. What had to fail did, so they passed.",
     approved: "A person approved this output. No command checked it.",
     reported: "The agent says that this is done. No command checked it.",
     broken: "This step's checks passed then, and have failed since on the files as they became.",
@@ -225,6 +247,8 @@ export const en = {
     commit: "Commits once its gates are passed",
     outputSchema: "The output must fit a schema",
     approval: "A person must approve",
+    route: "Its output decides where the run goes",
+    onFailure: "Sends the run back if it fails",
   },
   facts: {
     skill: "Skill",
@@ -242,6 +266,8 @@ export const en = {
     files: "Files",
     commit: "Commit",
     approval: "Approval",
+    route: "Route",
+    onFailure: "On failure",
     next: "May jump to",
     jumped: "Jumped to",
     limits: "At most",
@@ -263,6 +289,22 @@ export const en = {
   liveOutput: "Live output",
   raw: "Raw",
   empty: "Empty.",
+  none: "None",
+  check: {
+    /** @type {OfText} */
+    named: (name) => `the project's “${name}”`,
+    /** @type {OfText} */
+    inFolder: (folder) => `in ${folder}`,
+    mustFail: "must fail",
+    /** @type {OfText} */
+    mustPrint: (text) => `must print “${text}”`,
+    failedAsExpected: "Failed, as expected",
+    hadToFail: "Had to run and fail",
+    /** @type {OfText} */
+    printed: (text) => `Printed “${text}”`,
+    /** @type {OfText} */
+    hadToPrint: (text) => `Had to print “${text}”`,
+  },
   printedNothing: "It printed nothing.",
   timedOut: "timed out",
   cutShort: "cut short",
@@ -280,7 +322,7 @@ export const en = {
   serverChecks: "The server is checking the agent's report.",
   endedEarly: "It was stopped before it had a result.",
   causes: {
-    jump: "Sent back by a later report",
+    jump: "Sent here by a report",
     rewind: "Why it was rewound",
     rejection: "Redone after this comment",
     approval: "Comment on the step before",
@@ -413,6 +455,8 @@ export const en = {
     checksRan: (step) => `The server checked ${step}`,
     /** @type {OfStepAndCount} */
     loopExpanded: (step, n) => `${step} began a loop over ${count(n, "item")}`,
+    /** @type {OfText} */
+    stepsRemoved: (step) => `${step} dropped its items, to read its list again`,
     /** @type {OfStepAndCount} */
     itemsSkipped: (step, n) => `${step} skipped ${count(n, "item")}`,
     /** @type {OfText} */
