@@ -1,9 +1,8 @@
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
-import axe from "axe-core";
 import { prompt, shell } from "../support/automation.js";
 import { needsChromium } from "../support/browser.js";
-import { lists, node, press, shows, startDashboard, steps, useBrowser } from "./support.js";
+import { audit, lists, node, press, shows, startDashboard, steps, useBrowser } from "./support.js";
 
 const MARKUP =
   "<img src=x onerror=alert(1)><script>alert(2)</script> [a](javascript:alert(3)) ![b](/b.png) <javascript:alert(4)>";
@@ -57,23 +56,8 @@ describe("the page for everyone", needsChromium, () => {
     const dashboard = await startDashboard(t, [{ name: "full", steps: [...research, build, ...steps("ship")] }]);
     const { agent } = dashboard;
     const page = await open(t, dashboard);
-    await page.evaluate(axe.source);
-    const audit = async () => {
-      await lists(page.getByText("Loading…"), []);
-      for (const theme of ["light", "dark"]) {
-        const found = await page.evaluate(async (name) => {
-          document.documentElement.dataset.theme = name;
-          const { violations } = await axe.run({ resultTypes: ["violations"] });
-          const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
-          return serious.flatMap(({ id, nodes }) =>
-            nodes.map(({ target, failureSummary }) => `${id} ${target} ${failureSummary}`),
-          );
-        }, theme);
-        assert.deepEqual(found, [], theme);
-      }
-    };
     await shows(page.locator("main"), /Start your first run/);
-    await audit();
+    await audit(page);
 
     await agent.report(await agent.start({ name: "broken", steps: steps("a") }), "a", { status: "failure" });
     const run = await dashboard.begin("full");
@@ -84,12 +68,12 @@ describe("the page for everyone", needsChromium, () => {
     await page.getByText("What changed").click();
     for (const view of ["Timeline", "History", "Plan", "Rewind"]) {
       await press(page, view);
-      await audit();
+      await audit(page);
     }
     await page.keyboard.press("Escape");
     await page.locator(".row", { hasText: "broken" }).click();
     await shows(page.locator(".panel"), /did a/);
-    await audit();
+    await audit(page);
     assert.equal(await page.evaluate(() => document.getAnimations().length), 0);
   });
 

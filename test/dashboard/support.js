@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { after, before } from "node:test";
+import axe from "axe-core";
 import { ask, startListener } from "../http/support.js";
 import { projectWith, startAutomation } from "../support/automation.js";
 import { launchBrowser, openTab } from "../support/browser.js";
@@ -61,3 +62,20 @@ export const lists = (locator, expected) =>
     assert.deepEqual(await locator.allInnerTexts(), expected);
     return true;
   });
+
+/** Fails on whatever axe finds serious, in either theme. */
+export async function audit(page) {
+  await lists(page.getByText("Loading…"), []);
+  if (!(await page.evaluate(() => "axe" in globalThis))) await page.evaluate(axe.source);
+  for (const theme of ["light", "dark"]) {
+    const found = await page.evaluate(async (name) => {
+      document.documentElement.dataset.theme = name;
+      const { violations } = await axe.run({ resultTypes: ["violations"] });
+      const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
+      return serious.flatMap(({ id, nodes }) =>
+        nodes.map(({ target, failureSummary }) => `${id} ${target} ${failureSummary}`),
+      );
+    }, theme);
+    assert.deepEqual(found, [], theme);
+  }
+}

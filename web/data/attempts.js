@@ -139,7 +139,8 @@ export class Attempts {
         break;
       case "stepSucceeded":
       case "stepFailed":
-        attempt.result = entry;
+        // A route that was held in a group can fail its step after that has succeeded.
+        Object.assign(attempt, { result: entry, end: undefined });
         if (entry.awaits_approval) this.#wait(attempt, entry);
         else if (entry.awaits_commit) this.#beginCommit(attempt, entry);
         else this.#end(attempt, entry.type === "stepFailed" ? "failed" : "completed", entry);

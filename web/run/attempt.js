@@ -10,7 +10,7 @@ import { difference } from "./difference.js";
 import { evidence, running } from "./evidence.js";
 
 import { output, prose } from "./output.js";
-import { fold, headline, whole } from "./parts.js";
+import { attemptKey, fold, headline, whole } from "./parts.js";
 
 /**
  * @param {OpenRun} run
@@ -47,7 +47,7 @@ export function attemptView(run, attempt, open) {
   const state = attemptState(run, attempt);
   const summary = html`${attemptMark(run, attempt)}<span class="name">${ofItem?.list.isDropped ? `${ofItem.plainId} · ` : ""}${attemptName(attempt)}</span>
     <span class="aside">${state === "completed" ? "" : `${t.states[state]} · `}${clock(start.at)} · ${elapsed(start.at, end?.at)}</span>`;
-  return fold(run, { key: `attempt ${start.ticket}`, kind: "attempt", open }, summary, () => contents(run, attempt));
+  return fold(run, { key: attemptKey(attempt), kind: "attempt", open }, summary, () => contents(run, attempt));
 }
 
 /**

@@ -53,6 +53,10 @@ export class ReviewedFiles {
     return this.shown?.tree;
   }
 
+  get isEmpty() {
+    return this.review?.count === 0 && !this.shown?.since_report;
+  }
+
   get isShownAndCurrent() {
     const hasDiff = !this.review || this.run.event(this.review).event !== undefined;
     return hasDiff && this.shown !== undefined && this.tree === this.latest?.tree;

@@ -122,7 +122,7 @@ function approval(run, attempt) {
     </div>`;
   const why = whole(run, held, (event) => "reason" in event && html`<p class="held">${event.reason}</p>`);
   const shown = run.hasCheckpoints
-    ? html`${why}<div class="beside with-diff ${attempt.review?.count === 0 ? "unchanged" : ""}"><div class="report">${report}</div><div>${files.view()}</div></div>`
+    ? html`${why}<div class="beside with-diff ${files.isEmpty ? "unchanged" : ""}"><div class="report">${report}</div><div>${files.view()}</div></div>`
     : html`<div class="beside">${report}</div>`;
   const title = held ? t.code.commitWaits(step) : t.approvalTitle(step);
   return card(run, attempt, title, shown, reply.view(t.comment, t.commentHint, buttons));
@@ -152,7 +152,7 @@ function card(run, attempt, title, shown, reply) {
   return html`<section class="decision" aria-label=${title}>
     <header>
       ${icon("waiting")}
-      <h2>${title}</h2>
+      <h2>${title}${attempt.ofItem ? html`<small>${attempt.ofItem.label}</small>` : nothing}</h2>
       <span class="quiet">${t.waitingFor(elapsed(since))}</span>
     </header>
     ${keyed(attempt.ticket, shown)}

@@ -44,7 +44,7 @@ export function graph(run, shown) {
     <div class="canvas" .style=${`width: ${layout.width}px; height: ${layout.height}px`}>
       ${guard([layout, run.revision], () => [itemFrames(run, parts, layout), frames(layout)])}
       <svg width=${layout.width} height=${layout.height} aria-hidden="true">
-        ${guard([layout, run.revision, shown], () => [edges(layout, isReached), ways(run, parts, layout)])}
+        ${guard([layout, run.revision, shown], () => [edges(layout, isReached), ways(run, parts, layout, shown)])}
       </svg>
       ${repeat(
         stops,
@@ -104,9 +104,17 @@ function frames({ stages }) {
     .filter(({ isFramed }) => isFramed)
     .map(
       (stage, at) => html`<div class="frame hue-${at % GROUP_COLOURS}" .style=${placed(stage)}>
-        <p><strong>${stage.group}</strong><span>${t.inParallel(stage.steps.length)}</span></p>
+        <p><strong>${groupName(stage)}</strong><span>${t.inParallel(stage.steps.length)}</span></p>
       </div>`,
     );
+}
+
+/**
+ * Within an item's frame, as the loop's body has it.
+ * @param {import("./layout.js").Stage} stage
+ */
+function groupName({ group, steps: [first] }) {
+  return first?.ofItem ? group?.slice(first.id.length - first.ofItem.plainId.length) : group;
 }
 
 /**
@@ -150,6 +158,7 @@ function node(run, step, plan, { nodes }, isShown) {
     <button type="button" data-stop aria-current=${isShown} tabindex=${isShown ? 0 : -1} @click=${() => choose(id)}>
       ${icon(stepState(step))}
       <span class="name" title=${id}>${plan.ofItem?.plainId ?? id}</span>
+      ${plan.ofItem?.number ? html`<span class="unseen">${t.item(String(plan.ofItem.number))}</span>` : nothing}
       <span class="gates">${items?.total ? meter(items.done, items.total) : gateMarks(plan)}</span>
       <span class="state">${hidden}${facts.join(" · ")}</span>
       <span class="time">${stepTime(step)}</span>

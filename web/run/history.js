@@ -109,7 +109,11 @@ function tell(run, entry) {
       if (entry.to?.length === 0) return { symbol: "jump", says: events.jumpDropped(names(entry.steps)) };
       return { symbol: "jump", tone: "waived", says: events.jumpTaken(names(entry.steps), names(entry.to)) };
     case "stepStarted":
-      return { symbol: "start", says: events.stepStarted(step, entry.attempt ?? 1), adds: attempt?.ofItem?.label };
+      return {
+        symbol: "start",
+        says: events.stepStarted(step, entry.attempt ?? 1),
+        adds: entry.attempt === 1 && attempt?.ofItem?.label,
+      };
     case "stepNoted":
       return { symbol: "note", says: events.stepNoted(step), adds };
     case "stepSucceeded":

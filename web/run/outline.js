@@ -36,8 +36,8 @@ export function stagesOf(steps) {
  * @param {OpenRun} run
  * @param {ItemPart} part
  */
-export function toggleItem(run, { id, isOpen }) {
-  run.reading.set(`unfolded ${id}`, !isOpen);
+export function toggleItem(run, { item, isOpen }) {
+  run.reading.set(keyOf(run, "unfolded", item), !isOpen);
 }
 
 /**
@@ -45,7 +45,17 @@ export function toggleItem(run, { id, isOpen }) {
  * @param {StretchPart} part
  */
 export function listStretch(run, { items }) {
-  for (const { id } of items) run.reading.set(`listed ${id}`, true);
+  for (const item of items) run.reading.set(keyOf(run, "listed", item), true);
+}
+
+/**
+ * What the reader did to an item does not pass to the one that takes its number in a later list.
+ * @param {OpenRun} run
+ * @param {"unfolded" | "listed"} choice
+ * @param {LoopItem} item
+ */
+function keyOf(run, choice, { id, loop }) {
+  return `${choice} ${id} ${run.steps.get(loop)?.ticket}`;
 }
 
 /**
@@ -60,7 +70,8 @@ function loopParts(run, items, shown) {
   const parts = items.map((item) => {
     const { id, number, steps } = item;
     const isAtHand = number === 0 || statesOf(run, steps).some((step) => step.id === shown || AT_HAND.has(step.status));
-    const isOpen = run.reading.get(`unfolded ${id}`, /** @type {boolean | null} */ (null)) ?? (isShort || isAtHand);
+    const isOpen =
+      run.reading.get(keyOf(run, "unfolded", item), /** @type {boolean | null} */ (null)) ?? (isShort || isAtHand);
     return { kind: "item", id, steps, item, isOpen, isAtHand };
   });
   if (parts.length <= MOST_ITEMS_LISTED) return parts;
@@ -74,7 +85,7 @@ function loopParts(run, items, shown) {
       at === parts.length - 1 ||
       part.isOpen ||
       near.some(({ isAtHand }) => isAtHand) ||
-      run.reading.get(`listed ${part.id}`, false);
+      run.reading.get(keyOf(run, "listed", part.item), false);
     const last = rows.at(-1);
     if (isListed) rows.push(part);
     else if (Array.isArray(last)) last.push(part);

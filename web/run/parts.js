@@ -112,19 +112,27 @@ export function choose(step) {
 }
 
 /**
+ * Of its fold. One that was left open starts closed again among those of its dropped list.
+ * @param {Attempt} attempt
+ */
+export function attemptKey({ start, ofItem }) {
+  return `attempt ${start.ticket}${ofItem?.list.isDropped ? " dropped" : ""}`;
+}
+
+/**
  * An attempt whose item was dropped has no step any more, and is shown in its loop's panel.
  * @param {OpenRun} run
  * @param {Attempt} attempt
  */
 export function chooseAttempt(run, attempt) {
-  const { step, ofItem, start } = attempt;
+  const { step, ofItem } = attempt;
   if (!ofItem?.list.isDropped) return choose(step);
   const key = `dropped ${ofItem.list.ticket}`;
   run.reading.set(key, true);
   run.reading.set(`${key} from`, 0);
-  run.reading.set(`attempt ${start.ticket}`, true);
+  run.reading.set(attemptKey(attempt), true);
   choose(ofItem.loop);
-  document.querySelector(`.panel [data-key="attempt ${start.ticket}"]`)?.scrollIntoView({ block: "nearest" });
+  document.querySelector(`.panel [data-key="${attemptKey(attempt)}"]`)?.scrollIntoView({ block: "nearest" });
 }
 
 /**

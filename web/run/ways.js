@@ -18,12 +18,13 @@ const SHORTEST_LABEL = 7;
  * @param {OpenRun} run
  * @param {import("./outline.js").Part[]} parts
  * @param {Layout} layout
+ * @param {string} shown  The step in the panel.
  */
-export function ways(run, parts, layout) {
-  // Every item has the same ways, so only those at hand show theirs.
-  const declaring = parts.filter(
-    (part) => part.kind === "stage" || (part.kind === "item" && part.isOpen && part.isAtHand),
-  );
+export function ways(run, parts, layout, shown) {
+  // Every item has the same ways, so only one shows them.
+  const atHand = parts.filter((part) => part.kind === "item" && part.isOpen && part.isAtHand);
+  const chosen = atHand.filter(({ steps }) => steps.some(({ id }) => id === shown));
+  const declaring = [...parts.filter(({ kind }) => kind === "stage"), ...(chosen.length > 0 ? chosen : atHand)];
   const declared = declaring.flatMap(({ steps }) => steps).flatMap((step) => declaredBy(run, step));
   const placed = [...declared, ...run.attempts.jumps.values()].flatMap((way) => {
     const [start, end] = [layout.ports.get(way.from), layout.ports.get(way.to)];
@@ -36,12 +37,14 @@ export function ways(run, parts, layout) {
     if (!first) return [];
     const label = [...new Set(same.flatMap((way) => way.label ?? []))].join(t.comma);
     const times = same.reduce((sum, way) => sum + (way.times ?? 0), 0);
-    const [y1, y2] = [first.start.y + OFF_CENTRE, first.end.y - OFF_CENTRE];
+    // Each end keeps to the side that faces the other, so a chain of ways back does not cross itself.
+    const offset = first.end.y > first.start.y ? OFF_CENTRE : -OFF_CENTRE;
+    const [y1, y2] = [first.start.y + offset, first.end.y - offset];
     return { ...first, label, times, y1, y2, top: Math.min(y1, y2), bottom: Math.max(y1, y2), lane: 0 };
   });
   // Short lines keep to the inside, so that few cross.
   lines.sort((a, b) => a.bottom - a.top - (b.bottom - b.top));
-  return lines.map((line, at) => {
+  const drawn = lines.map((line, at) => {
     const { from, to, start, end, label, times, y1, y2, top, bottom } = line;
     const inside = lines.slice(0, at).filter((other) => other.top <= bottom && other.bottom >= top);
     line.lane = Math.max(-1, ...inside.map(({ lane }) => lane)) + 1;
@@ -57,9 +60,11 @@ export function ways(run, parts, layout) {
       <path class="line" d=${`M${start.x} ${y1}H${x - 8}q8 0 8 ${turn}V${y2 - turn}q0 ${turn} -8 ${turn}H${end.x + 1}`} />
       <path d=${`M${end.x + 6} ${y2 - 4}l-5 4l5 4`} />
       ${times > 0 ? svg`<rect x=${x - 13} y=${middle - 8} width="26" height="16" rx="8" /><text x=${x} y=${middle + 4}>×${times}</text>` : nothing}
-      ${caption(label, x + 2 * LANE, y1 + turn, layout.width)}
+      ${caption(label, x + 6, y1 + turn, layout.width)}
     </g>`;
   });
+  // The captions of the inner lines lie over the outer ones.
+  return drawn.reverse();
 }
 
 /**

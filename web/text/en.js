@@ -234,7 +234,7 @@ export const en = {
   stepNamed: (step) => `Step ${step}`,
   proofs: {
     verified: "The server ran this step's checks, and they passed.",
-    failedAsExpected: "The server ran this step's checks. What had to fail did, so they passed.",
+    failedAsExpected: "The server ran this step's checks, and what had to fail did.",
     approved: "A person approved this output. No command checked it.",
     reported: "The agent says that this is done. No command checked it.",
     broken: "This step's checks passed then, and have failed since on the files as they became.",

@@ -188,7 +188,7 @@ export const zh = {
   stepNamed: (step) => `步骤 ${step}`,
   proofs: {
     verified: "服务器运行了此步骤的检查，并且全部通过。",
-    failedAsExpected: "服务器运行了此步骤的检查。应当失败的确实失败了，因此检查通过。",
+    failedAsExpected: "服务器运行了此步骤的检查，应当失败的确实失败了。",
     approved: "此输出已由人批准，但没有命令检查过。",
     reported: "智能体称此步骤已完成，但没有命令检查过。",
     broken: "此步骤的检查当时通过了，但文件改动之后不再通过。",
