@@ -6,6 +6,7 @@ const CLEARANCE = 18;
 const LANE = 9;
 const LANES = 3;
 const OFF_CENTRE = 9;
+const LABEL_LINE = 14;
 const LABEL_CHARACTER = 6.5;
 const SHORTEST_LABEL = 7;
 
@@ -54,13 +55,16 @@ export function ways(run, parts, layout, shown) {
     const x = Math.max(...passed.map((box) => box.x + box.width)) + CLEARANCE + (line.lane % LANES) * LANE;
     const turn = 8 * Math.sign(y2 - y1);
     const middle = (y1 + y2) / 2;
+    // Captions of ways that leave together are stacked, and that of a way back to its own step clears the count.
+    const stacked = inside.filter((other) => other.y1 === y1 && other.start !== other.end).length;
+    const captionY = y1 + turn + Math.sign(turn) * stacked * LABEL_LINE;
     const title = times > 0 ? t.events.jumpTaken(t.quote(from), t.quote(to)) : t.mayGoTo(t.quote(from), t.quote(to));
     return svg`<g class="jump ${times > 0 ? "taken" : "declared"}">
       <title>${title}</title>
       <path class="line" d=${`M${start.x} ${y1}H${x - 8}q8 0 8 ${turn}V${y2 - turn}q0 ${turn} -8 ${turn}H${end.x + 1}`} />
       <path d=${`M${end.x + 6} ${y2 - 4}l-5 4l5 4`} />
       ${times > 0 ? svg`<rect x=${x - 13} y=${middle - 8} width="26" height="16" rx="8" /><text x=${x} y=${middle + 4}>×${times}</text>` : nothing}
-      ${caption(label, x + 6, y1 + turn, layout.width)}
+      ${caption(label, x + (start === end ? CLEARANCE : 6), captionY, layout.width)}
     </g>`;
   });
   // The captions of the inner lines lie over the outer ones.
