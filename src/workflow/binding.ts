@@ -14,10 +14,9 @@ const EXAMPLES = { commands: "make test", files: '["tests/**"]' };
 
 export class UnboundName extends Error {}
 
-/** Names, and the folder that they belong to. `file` is absent for those of an ordinary project. */
+/** Names, and the folder that they belong to. */
 export interface Giver extends Names {
   folder: string;
-  file?: string;
   /** Its `test` names a script that is still to be written. */
   lacksTests?: boolean;
 }
@@ -30,13 +29,12 @@ export async function bindToProject(
 ): Promise<Workflow> {
   if (!allSteps(workflow.plan).some(namesAnything)) return workflow;
   const givers = await giversFor(cwd, settings);
-  const [missing, drawsOn] = [new Set<string>(), new Set(workflow.drawsOn)];
+  const missing = new Set<string>();
   const find = <Kind extends keyof Names>(
     kind: Kind,
     name: string,
   ): { value?: Names[Kind][string]; folder?: string } => {
     const giver = givers.find((each) => Object.hasOwn(each[kind], name));
-    if (giver?.file) drawsOn.add(giver.file);
     if (!giver) missing.add(adviceOn(kind, name, givers));
     const folder = giver && relative(cwd, giver.folder).split(sep).join("/");
     return { value: giver?.[kind][name] as Names[Kind][string] | undefined, folder: folder || undefined };
@@ -57,7 +55,7 @@ export async function bindToProject(
     protect: protect?.map(bindFiles),
     recheck: recheck?.map(bindFiles),
   }));
-  if (missing.size === 0) return { ...workflow, plan: { ...workflow.plan, steps }, drawsOn: [...drawsOn] };
+  if (missing.size === 0) return { ...workflow, plan: { ...workflow.plan, steps } };
   const file = findProjectFile(settings) ?? join(projectTop(settings.cwd, settings.home) ?? settings.cwd, PROJECT_FILE);
   throw new UnboundName(
     [
@@ -93,7 +91,7 @@ async function giversFor(cwd: string, settings: Settings): Promise<Giver[]> {
   const [own, other] = [projectTop(settings.cwd, home), projectTop(cwd, home)];
   const isElsewhere = own && other && isSameRepository(own, other);
   const written = names
-    ? [{ ...names, file, folder: isElsewhere ? join(other, relative(own, dirname(file))) : dirname(file) }]
+    ? [{ ...names, folder: isElsewhere ? join(other, relative(own, dirname(file))) : dirname(file) }]
     : [];
   const ordinary = ordinaryProject(
     [...written.map(({ folder }) => folder), ...foldersUp(cwd, home), settings.cwd],

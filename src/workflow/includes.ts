@@ -47,7 +47,9 @@ class Including {
       plan: { ...plan, steps: mapSteps(steps, ({ written: _, ...step }: Traced) => step) },
       includes: undefined,
       tools: [...new Set([...tools, ...this.#included.flatMap((each) => each.tools ?? [])])],
-      drawsOn: [...new Set(this.#included.flatMap(({ file, drawsOn = [] }) => [file ?? [], drawsOn].flat()))],
+      includedFiles: [
+        ...new Set(this.#included.flatMap(({ file, includedFiles = [] }) => [file ?? [], includedFiles].flat())),
+      ],
       warnings: [...warnings, ...this.#warnings],
       locate: (at, keys, message) => locate(written[at] ?? 0, keys, message),
     };

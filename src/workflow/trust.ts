@@ -31,13 +31,15 @@ export function trustDigest(plan: Plan): string {
 }
 
 /** Of a workflow that has been bound to its project. */
-export function isTrusted(workflow: Pick<Workflow, "plan" | "file" | "drawsOn">, settings: Settings): boolean {
-  const { plan, file, drawsOn = [] } = workflow;
+export function isTrusted(workflow: Pick<Workflow, "plan" | "file" | "includedFiles">, settings: Settings): boolean {
+  const { plan, file, includedFiles = [] } = workflow;
   if (!runsCommands(plan)) return true;
   const folders = settings.templatePaths.filter(existsSync).map((folder) => realpathSync(folder));
   const isVouchedFor = (path: string | undefined): boolean => folders.some((folder) => path && isInside(folder, path));
   return (
-    [file, ...drawsOn].every(isVouchedFor) || existsSync(recordOf(plan, settings)) || hasFirstGrant(workflow, settings)
+    [file, ...includedFiles].every(isVouchedFor) ||
+    existsSync(recordOf(plan, settings)) ||
+    hasFirstGrant(workflow, settings)
   );
 }
 

@@ -25,8 +25,8 @@ export interface Workflow {
   faults?: Located[];
   /** Its real path, if it was read from a file. */
   file?: string;
-  /** The other files that its plan was made from. */
-  drawsOn?: string[];
+  /** The files of the workflows that it includes, at any depth. */
+  includedFiles?: string[];
   /** For a named one. */
   shelf?: Shelf;
   /** Where its runs work by default, if it was found above the server's folder. */

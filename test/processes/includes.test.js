@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { POSIX } from "../gates/gated.js";
-import { scratchProject, writeFiles } from "../support/scratch.js";
+import { scratchFolder, scratchProject, writeFiles } from "../support/scratch.js";
 import { activeIds, startServer, stepgate } from "../support/server.js";
 
 const CHECKLIST = `name: checklist
@@ -80,4 +80,15 @@ test("an input that may be left out cannot stand for one that an include needs",
     (await stepgate(project, "validate", ".workflows/outer.yaml")).stdout,
     /Make it required, or give it a default/,
   );
+});
+
+test("a trusted folder vouches for the project's names, but for no include from elsewhere", async (t) => {
+  const trusted = scratchFolder({
+    "a.yaml": "name: a\nsteps: [{id: a, verify: {use: test}}]",
+    "b.yaml": "name: b\nsteps: [{id: b, include: checklist, with: {version: 1}}]",
+  });
+  const files = { ...shelf({ checklist: CHECKLIST }), "stepgate.yaml": "commands: {test: make}" };
+  const { call } = await startServer(t, scratchProject({ files, env: { WORKFLOWS_TEMPLATE_PATHS: trusted } }));
+  assert.equal((await call("start_workflow", { workflow: "a" })).refused, undefined);
+  assert.equal((await call("start_workflow", { workflow: "b" })).refused.code, "untrusted_commands");
 });
