@@ -8,13 +8,15 @@ import { advance } from "./flow.ts";
 import { needsChecking } from "./gates.ts";
 import { notActive, runEnded, staleTicket, unknownStep, whatToDo } from "./guidance.ts";
 import {
+  againstLap,
   againstResealing,
-  findExactly,
+  findRouted,
   findTarget,
   isActiveSibling,
   refuseAgentRewind,
   refuseJump,
   refuseNext,
+  stepsToReset,
 } from "./jumps.ts";
 import { fail, faultInOutput, hasRoomFor, RUN_IS_FULL, succeed } from "./outcomes.ts";
 import { type Refusal, refuse } from "./refusal.ts";
@@ -78,10 +80,12 @@ function refuseBusyStep(run: Run, step: Step): Refusal | undefined {
 }
 
 /** Going back is refused while protected files differ, and the agent can still mend that before the run fails for it. */
-function refuseFailure(_: Run, step: Step, { status, drift }: ReportStep): Refusal | undefined {
+function refuseFailure(run: Run, step: Step, { status, drift }: ReportStep): Refusal | undefined {
   const { onFailure, maxAttempts, id } = step.plan;
-  const goesBack = status === "failure" && onFailure !== undefined && step.attempt >= maxAttempts;
-  const reason = goesBack ? againstResealing([step], drift) : undefined;
+  if (status !== "failure" || onFailure === undefined || step.attempt < maxAttempts) return undefined;
+  const target = findRouted(run, onFailure, step.plan);
+  const goesBack = target && !againstLap(run, step, "on_failure", target);
+  const reason = goesBack && againstResealing(stepsToReset(run, target), drift);
   return reason
     ? refuse("jump_not_allowed", `${reason} Nothing was recorded: report ${quote(id)} again after that.`)
     : undefined;
@@ -107,7 +111,7 @@ function refuseSuccess(run: Run, step: Step, report: ReportStep): Refusal | unde
   const agrees =
     routed === undefined
       ? target.stage === stage + 1 || isActiveSibling(step, target)
-      : target.steps[0] === findExactly(run, routed, stage)?.steps[0];
+      : target.steps[0] === findRouted(run, routed, step.plan)?.steps[0];
   const where = routed === undefined ? "onwards" : `to ${quote(routed)}`;
   return agrees ? undefined : refuseNext(step, `The route of ${quote(step.plan.id)} leads ${where} for this output.`);
 }

@@ -1,6 +1,7 @@
 // An approval lets the server act once. To have it act again, an agent must go back through the approval.
 import { quote } from "../base/text.ts";
 import { lastDoneBefore } from "./loops.ts";
+import type { PlanStep } from "./plan.ts";
 import { idsOf, type Run, type Step, stepsOfStages } from "./run.ts";
 
 /**
@@ -13,17 +14,33 @@ export function reusedApproval(run: Run, repeated: Step[], isDeclared: boolean):
   // Only the first two stages with an action matter: an approval that lies after both is itself being repeated.
   const earliest = [actions[0], actions.find(({ plan }) => plan.stage !== actions[0]?.plan.stage)];
   for (const { plan: action } of earliest.flatMap((step) => step ?? [])) {
-    const earlier = stepsOfStages(run, 0, action.stage);
+    // A way back that a loop declares must be as open, or as shut, for every item as for the first.
+    const earlier = stepsOfStages(run, 0, action.stage).filter(
+      ({ plan }) => !(isDeclared && isOfOtherItem(plan, action)),
+    );
     const approvedAt = earlier.findLast(isApproved)?.plan.stage ?? Infinity;
     const used = stepsOfStages(run, approvedAt).find((step) => isApproved(step) && !again.has(step.plan.id));
     const followsAgentsWork = earlier.some(
-      ({ plan, status }) => plan.stage > approvedAt && !plan.task && !plan.forEach && status === "completed",
+      ({ plan, status }) => plan.stage > approvedAt && isAgents(plan) && status === "completed",
     );
     if (!used || (isDeclared && followsAgentsWork)) continue;
     const approval = quote(used.plan.id);
     return `The server would do ${quote(action.id)} again on an approval of ${approval} that it has already used. Go back to ${approval} or earlier, to have it approved again.`;
   }
   return undefined;
+}
+
+/** Why starting these steps of one stage would have the server act straight on an approval that a jump passed over. */
+export function skippedApproval(run: Run, starting: Step[]): string | undefined {
+  const action = starting.find(({ plan, status }) => status === "skipped" && beginsWithAction(plan))?.plan;
+  const previous =
+    action && stepsOfStages(run, 0, action.stage).findLast(({ plan }) => plan.approval || isAgents(plan))?.plan;
+  const approval =
+    previous && stepsOfStages(run, previous.stage).find(({ plan, status }) => plan.approval && status === "skipped");
+  return (
+    approval &&
+    `The server would do ${quote(action.id)} without the approval of ${quote(approval.plan.id)}, which was skipped.`
+  );
 }
 
 /**
@@ -38,9 +55,25 @@ export function approvalToActOn(run: Run, { plan, attempt, takeovers, resealed }
   return previous && stepsOfStages(run, previous.plan.stage).every(isApproval) ? previous : undefined;
 }
 
+function hasActed({ plan, attempt, wasClaimed }: Step): boolean {
+  return isAction(plan) && (wasClaimed === true || attempt > 1);
+}
+
 /** Asking a question changes nothing. */
-function hasActed({ plan: { task }, attempt, wasClaimed }: Step): boolean {
-  return task !== undefined && task.type !== "Prompt" && (wasClaimed === true || attempt > 1);
+function isAction({ task }: PlanStep): boolean {
+  return task !== undefined && task.type !== "Prompt";
+}
+
+function beginsWithAction(plan: PlanStep): boolean {
+  return (plan.forEach?.steps.filter(({ stage }) => stage === 0) ?? [plan]).some(isAction);
+}
+
+function isAgents({ task, forEach }: PlanStep): boolean {
+  return !task && !forEach;
+}
+
+function isOfOtherItem({ ofItem }: PlanStep, other: PlanStep): boolean {
+  return ofItem?.loop === other.ofItem?.loop && ofItem?.number !== other.ofItem?.number;
 }
 
 function isApproved({ plan, status }: Step): boolean {

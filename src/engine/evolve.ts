@@ -119,7 +119,8 @@ export class Evolution {
       case "stepsInserted":
         splice(run, this.#step(event.step), event.steps.map(newStep));
         this.#patch(event, { inserted: { list: event.list, steps: event.steps.length } });
-        run.outputSize += sizeOf(event.steps);
+        // As stored, so that a replay counts the same: keys without a value are not.
+        run.outputSize += JSON.stringify(event.steps).length;
         return;
       case "stepsRemoved":
         splice(run, this.#step(event.step), []);

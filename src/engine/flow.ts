@@ -10,13 +10,13 @@ import {
   againstLap,
   againstRepeating,
   againstResealing,
-  countedLap,
   findExactly,
+  findRouted,
   stepsToReset,
   type Target,
 } from "./jumps.ts";
 import { layoutOf } from "./plan.ts";
-import { holdsRoute, type Router } from "./routes.ts";
+import { holdsRoute, lapLimits, type Router } from "./routes.ts";
 import { activeSteps, findStep, idsOf, isActive, type Run, type Step, stepsOfStages } from "./run.ts";
 import { endRun, restart, startSteps } from "./starting.ts";
 
@@ -66,7 +66,7 @@ export function giveUp(draft: Draft, id: string, reason: string, drift?: Drift):
   const { run } = draft;
   const from = findStep(run, id) as Step;
   const { onFailure, stage } = from.plan;
-  const target = onFailure === undefined ? undefined : findExactly(run, onFailure, stage);
+  const target = onFailure === undefined ? undefined : findRouted(run, onFailure, from.plan);
   const objection =
     target && (againstLap(run, from, "on_failure", target) ?? againstResealing(stepsToReset(run, target), drift));
   if (!target || objection) {
@@ -93,9 +93,11 @@ function heldBy(run: Run, steps: Step[]): Jump[] {
   return steps.flatMap((from): Jump | [] => {
     const { heldJump: name, plan } = from;
     if (name === undefined) return [];
+    const routed = plan.route && findRouted(run, name, plan);
+    if (routed) return { from, target: routed, router: "route" };
     const target = targets.get(name) ?? findExactly(run, name, plan.stage);
     targets.set(name, target);
-    return target ? { from, target, router: plan.route && "route" } : [];
+    return target ? { from, target } : [];
   });
 }
 
@@ -164,8 +166,10 @@ function isStillAllowed(draft: Draft, target: Target, jumping: Step[]): boolean 
 }
 
 function lapsIn(jumps: Jump[]): string[] | undefined {
-  const laps = jumps.flatMap(({ from, router, target }) => (router && countedLap(from.plan, router, target)) ?? []);
-  return laps.length > 0 ? laps : undefined;
+  const limits = jumps.flatMap(({ from, router, target }) =>
+    router ? lapLimits(from.plan, router, target.steps) : [],
+  );
+  return limits.length > 0 ? limits.map(({ lap }) => lap) : undefined;
 }
 
 function reportsOf(steps: Step[]): Start {

@@ -1,11 +1,11 @@
 // Where a jump or a rewind may lead.
 
 import { listNames, quote } from "../base/text.ts";
-import { reusedApproval } from "./approvals.ts";
+import { reusedApproval, skippedApproval } from "./approvals.ts";
 import type { Drift } from "./commands.ts";
 import { isGated, layoutOf, type PlanStep } from "./plan.ts";
 import { type Refusal, refuse } from "./refusal.ts";
-import { holdsRoute, isSameItem, lapOf, lapsOf, MOST_LAPS, type Router } from "./routes.ts";
+import { holdsRoute, isSameItem, lapLimits, type Router } from "./routes.ts";
 import { findStep, idsOf, isActive, type Run, type Step, stepsOfStages, type Work } from "./run.ts";
 
 /** One step, or all the steps of a group. */
@@ -35,6 +35,11 @@ export function findExactly(run: Run, name: string, fromStage: number): Target |
     members[0] ??
     run.plan.steps.find(({ prefixes }) => prefixes?.includes(`${name}.`));
   return member && { name, stage: member.stage, steps: stepsOfStages(run, member.stage) };
+}
+
+/** Where a `route` or `on_failure` leads. A group name that recurs never means the step's own group. */
+export function findRouted(run: Run, name: string, from: PlanStep): Target | undefined {
+  return findExactly(run, name, from.stage - 1);
 }
 
 /** The checkpoint from when the target started. */
@@ -70,18 +75,11 @@ export function againstRepeating(run: Run, target: Target, isDeclared: boolean):
 /** Why a step's `route` or `on_failure` may not send the run back to its target. */
 export function againstLap(run: Run, { plan }: Work, router: Router, target: Target): string | undefined {
   if (target.stage > plan.stage) return undefined;
-  const lap = countedLap(plan, router, target);
-  const reason =
-    lap !== undefined && lapsOf(run, lap) >= MOST_LAPS
-      ? `It has done so ${MOST_LAPS} times, which is the limit.`
-      : againstRepeating(run, target, true);
+  const spent = lapLimits(plan, router, target.steps).find(({ lap, most }) => (run.laps[lap] ?? 0) >= most);
+  const reason = spent
+    ? `It has done so ${spent.most === 1 ? "once" : `${spent.most} times`}, which is the limit.`
+    : (againstRepeating(run, target, true) ?? skippedApproval(run, stepsToRestart(run, target)));
   return reason && `Its ${router} cannot send the run back to ${quote(target.name)}. ${reason}`;
-}
-
-/** A target with `max_visits` has a limit of its own. */
-export function countedLap(from: PlanStep, router: Router, { stage, steps }: Target): string | undefined {
-  const isCounted = stage <= from.stage && steps.every(({ plan }) => plan.maxVisits === undefined);
-  return isCounted ? lapOf(from, router, steps[0]?.plan) : undefined;
 }
 
 /** Starting a step again would let it take back its verdict. */
@@ -154,12 +152,15 @@ function againstPolicy({ plan }: Run, fromStage: number, target: Target): string
 }
 
 function gateInTheWay(run: Run, fromStage: number, target: Target): string | undefined {
-  const gate = stepsOfStages(run, fromStage + 1, target.stage).find(
-    ({ plan }) => isGated(plan) || layoutOf(run.plan).loopsOver.has(plan.id),
-  );
+  const gate = stepsOfStages(run, fromStage + 1, target.stage).find((step) => mustBeDone(run, step));
   return (
     gate && `A jump to ${quote(target.name)} would pass ${quote(gate.plan.id)}, which has a gate and must be done.`
   );
+}
+
+/** Owing a loop its list is a gate too. */
+function mustBeDone(run: Run, { plan }: Step): boolean {
+  return isGated(plan) || layoutOf(run.plan).loopsOver.has(plan.id);
 }
 
 function exhaustedGate(run: Run): string | undefined {
@@ -173,7 +174,7 @@ function againstRestart(run: Run, target: Target, drift: Drift | undefined, isDe
   if (objection) return objection;
 
   if (target.steps.some((step) => step.status === "skipped")) {
-    const gate = stepsOfStages(run, 0, target.stage).find(({ status, plan }) => status === "skipped" && isGated(plan));
+    const gate = stepsOfStages(run, 0, target.stage).find((step) => step.status === "skipped" && mustBeDone(run, step));
     if (gate) return `${quote(target.name)} comes after ${quote(gate.plan.id)}, which has a gate and was skipped.`;
   }
 

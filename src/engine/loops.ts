@@ -34,8 +34,9 @@ export function faultInList(run: Run, { id }: PlanStep, output: Json): string | 
 export function insertionFrom(output: Json | undefined, loop: PlanStep, inputs: JsonObject): Insertion | string {
   const { list: place, steps: body } = loop.forEach as ForEach;
   const { from, name, keys } = place;
-  // An optional input that was left out has no items.
-  const found = from === "step" ? valueAt(output, keys) : valueAt(valueAt(loop.with ?? inputs, [name]) || [], keys);
+  const source = from === "step" ? output : valueAt(loop.with ?? inputs, [name]);
+  // An optional input that was left out has no items. An include is handed it as empty text.
+  const found = from === "input" && (source ?? "") === "" ? [] : valueAt(source, keys);
   const list = readJson(found ?? null);
   const where = `${keys.length > 0 ? `${quote(keys.join("."))} in ` : ""}the ${from === "step" ? "output of" : "input"} ${quote(name)}`;
   const subject = `The loop ${quote(loop.id)} runs over ${where}`;

@@ -6,7 +6,7 @@ import type { Drift } from "./commands.ts";
 import type { Draft } from "./draft.ts";
 import type { Result } from "./events.ts";
 import { advance, giveUp, moveOn } from "./flow.ts";
-import { againstLap, findExactly } from "./jumps.ts";
+import { againstLap, findRouted } from "./jumps.ts";
 import { faultInList } from "./loops.ts";
 import type { PlanStep } from "./plan.ts";
 import { routeOf } from "./routes.ts";
@@ -37,7 +37,7 @@ export function succeed(draft: Draft, work: Work, result: Result & { drift?: Dri
   const { output, inputs, client } = result;
   const next = plan.route ? routeOf(plan, output).target : asked;
   // Known now, it spares a person an approval that could lead nowhere.
-  const target = plan.route && next !== undefined ? findExactly(draft.run, next, plan.stage) : undefined;
+  const target = plan.route && next !== undefined ? findRouted(draft.run, next, plan) : undefined;
   const reason = target && againstLap(draft.run, work, "route", target);
   if (reason) {
     fail(draft, work, { ...result, reason }, false);

@@ -3,9 +3,9 @@ import { asText, type Json } from "../base/json.ts";
 import { valueAt } from "../base/parse-json.ts";
 import { clip, listNames, quote } from "../base/text.ts";
 import type { PlanStep } from "./plan.ts";
-import type { Run, Step } from "./run.ts";
+import type { Step } from "./run.ts";
 
-export const MOST_LAPS = 3;
+const MOST_LAPS = 3;
 
 export type Router = "route" | "on_failure";
 
@@ -21,20 +21,26 @@ export function routeOf({ route }: PlanStep, output: Json): { target?: string; f
   return { fault: value === undefined ? `${wanted}.` : `${wanted}, not ${clip(JSON.stringify(found), 200)}.` };
 }
 
-/** Its verdict is in, and the jump for it is still to be taken. */
+/** Its verdict is in, and the jump for it is still to be taken. Ending the run does not take a verdict back. */
 export function holdsRoute({ plan, status, heldJump, claim }: Step): boolean {
-  const stands = status !== "failed" && status !== "cancelled";
-  return plan.route !== undefined && stands && (heldJump ?? claim?.jump) !== undefined;
+  return plan.route !== undefined && status !== "failed" && (heldJump ?? claim?.jump) !== undefined;
 }
 
-/** What a lap is counted under. Items count apart, unless the lap leaves the item, and so undoes them all alike. */
-export function lapOf({ id, ofItem }: PlanStep, router: Router, target: PlanStep | undefined): string {
-  const leavesItem = ofItem && !isSameItem({ ofItem }, target);
-  return `${router} ${leavesItem ? `${ofItem.loop}[].${ofItem.plainId}` : id}`;
-}
-
-export function lapsOf({ laps }: Run, lap: string): number {
-  return laps[lap] ?? 0;
+/** The counts of the run that a jump to these steps adds to, each with its limit. */
+export function lapLimits(from: PlanStep, router: Router, targets: Step[]): { lap: string; most: number }[] {
+  const { id, stage, ofItem } = from;
+  const to = targets.map(({ plan }) => plan);
+  if (to.some((target) => target.stage > stage)) return [];
+  const limited = to.filter(({ maxVisits }) => maxVisits !== undefined);
+  // Visits are a limit of their own, but those of an item are forgotten when its loop restarts.
+  if (limited.length > 0) {
+    return limited.flatMap((target) =>
+      target.ofItem ? { lap: `${router} ${id} to ${target.id}`, most: target.maxVisits ?? MOST_LAPS } : [],
+    );
+  }
+  // A lap that leaves the item undoes all the items alike, so they share a count for it.
+  const shared = ofItem && !isSameItem(from, to[0]) ? [`${ofItem.loop}[].${ofItem.plainId}`] : [];
+  return [id, ...shared].map((name) => ({ lap: `${router} ${name}`, most: MOST_LAPS }));
 }
 
 export function isSameItem({ ofItem }: Pick<PlanStep, "ofItem">, other: PlanStep | undefined): boolean {
