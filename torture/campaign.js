@@ -108,6 +108,7 @@ async function endLeftovers(folder) {
 
 function coverageOf({ histories, log, commands }) {
   const count = (list, matches) => list.filter(matches).length;
+  const events = [...histories.values()].flat();
   return {
     runs: histories.size,
     acknowledged: count(log, ({ answer }) => answer === "acknowledged"),
@@ -116,6 +117,11 @@ function coverageOf({ histories, log, commands }) {
     storage_errors: count(log, ({ code }) => code === "storage_error"),
     checks: count(commands, ({ kind }) => kind === "check"),
     blocks: count(commands, ({ kind }) => kind === "start"),
-    claims_released: count([...histories.values()].flat(), ({ type }) => type === "claimReleased"),
+    claims_released: count(events, ({ type }) => type === "claimReleased"),
+    loops: count(events, ({ type }) => type === "stepsInserted"),
+    loops_dropped: count(events, ({ type }) => type === "stepsRemoved"),
+    route_laps: count(events, ({ laps }) => laps?.some((lap) => lap.startsWith("route"))),
+    failure_laps: count(events, ({ laps }) => laps?.some((lap) => lap.startsWith("on_failure"))),
+    laps_refused: count(events, ({ type, reason }) => type === "runEnded" && /which is the limit/.test(reason)),
   };
 }

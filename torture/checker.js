@@ -1,5 +1,6 @@
 // Holds the stored histories against what the clients were told and what the commands did. It shares no code with src/.
 import { Audit } from "./history-rules.js";
+import { stepsOfItems, valueIn } from "./loop-rules.js";
 
 /** Where each kind of event keeps the token that a client sent. */
 const TOKEN_FIELDS = {
@@ -13,6 +14,7 @@ const TOKEN_FIELDS = {
 };
 
 const nameOf = ({ step, item }) => (item === undefined ? step : `${step}[${item}]`);
+const tokenIn = (sent) => valueIn(sent, ["token"]) ?? sent;
 const fault = (rule, message) => ({ rule, message });
 
 /** Every broken promise, as `{rule, message}`. */
@@ -28,7 +30,7 @@ export function check({ histories, log, commands, crashes, leftovers }) {
     const told = log.filter(({ run }) => run === id);
     const ran = commands.filter(({ tag }) => tag === inputs.tag);
     const found = [
-      ...new Audit(plan).read(events).faults,
+      ...new Audit(plan, inputs).read(events).faults,
       ...checkTokens(events, told),
       ...checkGates(events, plan, ran),
       ...checkClaims(events, ran),
@@ -44,7 +46,7 @@ export function check({ histories, log, commands, crashes, leftovers }) {
 function* checkTokens(events, told) {
   for (const token of new Set(told.flatMap((entry) => entry.token ?? []))) {
     const answers = told.filter((entry) => entry.token === token).map(({ answer }) => answer);
-    const count = events.filter((event) => event[TOKEN_FIELDS[event.type]] === token).length;
+    const count = events.filter((event) => tokenIn(event[TOKEN_FIELDS[event.type]]) === token).length;
     if (count > 1) yield fault("once", `${token} counted ${count} times`);
     if (count === 0 && answers.includes("acknowledged"))
       yield fault("lost", `${token} was acknowledged and is missing`);
@@ -53,12 +55,16 @@ function* checkTokens(events, told) {
   }
 }
 
-/** The check itself must say that it passed this very report. */
+/** The check itself must say that it passed this very report, and for the item whose step it is. */
 function* checkGates(events, plan, ran) {
-  for (const { type, step, output } of events) {
-    if (type !== "stepSucceeded" || !plan.steps.find(({ id }) => id === step).verify) continue;
-    const passed = ran.some(({ kind, token, code }) => kind === "check" && token === output && code === "0");
-    if (!passed || output.includes("tampered")) yield fault("gate", `${step} succeeded unproved, with ${output}`);
+  const steps = new Map(plan.steps.map((step) => [step.id, step]));
+  for (const { type, step, output, list } of events) {
+    if (type === "stepsInserted") for (const each of stepsOfItems(steps.get(step), list)) steps.set(each.id, each);
+    if (type !== "stepSucceeded" || !steps.get(step)?.verify) continue;
+    const [sent, { item = "" }] = [tokenIn(output), steps.get(step)];
+    const passed = ran.find(({ kind, token, code }) => kind === "check" && token === sent && code === "0");
+    if (!passed || sent.includes("tampered")) yield fault("gate", `${step} succeeded unproved, with ${sent}`);
+    else if (passed.item !== item) yield fault("items", `${step} was checked for "${passed.item}", not "${item}"`);
   }
 }
 

@@ -5,7 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { writeFiles } from "../test/support/scratch.js";
 import { stepgate } from "../test/support/server.js";
 
-const WORKFLOWS = ["plain", "gated", "gated", "job", "job"];
+const WORKFLOWS = ["plain", "gated", "gated", "looped", "looped", "job", "job"];
 const ENDED = ["completed", "failed", "cancelled"];
 const IDLE_MS = 30;
 
@@ -43,7 +43,7 @@ export class Clients {
 
   async #start(place) {
     const [workflow, inputs] = [WORKFLOWS[place], { tag: this.#token("run") }];
-    const run = { cwd: join(this.#project.cwd, inputs.tag) };
+    const run = { cwd: join(this.#project.cwd, inputs.tag), reviewed: new Set() };
     this.runs.set(place, run);
     mkdirSync(run.cwd);
     const reply = await (workflow === "job"
@@ -79,17 +79,31 @@ export class Clients {
   }
 
   /** A report whose fate is unknown is sent again with the same ticket, as a careful agent would. */
-  async #report({ id, cwd }, { id: step_id, ticket, verify, protect }, other) {
+  async #report(run, step, other) {
+    const [{ id, cwd }, { id: step_id, ticket, verify, protect }] = [run, step];
     const tampers = protect && this.#mischief(3);
     const lies = verify && this.#mischief(15);
     const token = this.#token(tampers ? "honest-tampered" : lies ? "lie" : "honest");
     if (tampers) writeFiles(cwd, { [`guarded/${token}`]: "" });
     const status = this.#mischief(25) ? this.#random.pick(["progress", "progress", "failure"]) : "success";
     const next_step_id = this.#mischief(8) ? other.id : undefined;
-    const report = { run_id: id, step_id, output: token, status, ticket, next_step_id };
+    const report = { run_id: id, step_id, output: this.#outputOf(run, step, token), status, ticket, next_step_id };
     for (let sends = status === "progress" ? 1 : 3; sends > 0; sends--) {
-      if ((await this.#send(id, token, "report_step_result", report)) !== "unknown") return;
+      const answer = await this.#send(id, token, "report_step_result", report);
+      if (answer === "acknowledged" && status === "success") run.reviewed.add(step_id);
+      if (answer !== "unknown") return;
     }
+  }
+
+  /** The token, with a verdict or a list where one is due. A first review asks for changes, so every item has a lap. */
+  #outputOf({ reviewed }, { id, route, expects }, token) {
+    if ((!route && !expects) || this.#mischief(5)) return token;
+    if (expects) return { tasks: this.#mischief(5) ? [] : [`a-${token}`, `b-${token}`], token };
+    const usual = reviewed.has(id) ? "approve" : "changes";
+    const verdict = this.#mischief(40)
+      ? this.#random.pick(["changes", "changes", "changes", "replan", "unsure"])
+      : usual;
+    return JSON.stringify({ verdict, token });
   }
 
   #rewind({ id }, step) {

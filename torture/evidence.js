@@ -33,7 +33,7 @@ export function commandsIn(file) {
   const lines = existsSync(file) ? readFileSync(file, "utf8").split("\n").filter(Boolean) : [];
   return lines
     .map((line) => line.split(" "))
-    .map(([kind, tag, step, token, code]) => ({ kind, tag, step, token, code }));
+    .map(([kind, tag, step, token, code, item]) => ({ kind, tag, step, token, code, item }));
 }
 
 /** The processes that run in a campaign's own scratch folder, which only its servers' commands do. */

@@ -1,7 +1,10 @@
 // What must be true of any history, whatever happened to the processes that wrote it. It shares no code with src/:
 // it knows the stored events and the plan in the first of them, and keeps its own account of each step.
+import { listFor, stepsOfItems } from "./loop-rules.js";
+import { RouteAudit } from "./route-rules.js";
 
-const isGated = (step) => step.verify || step.protect || step.outputSchema || step.approval || step.task || step.commit;
+const GATES = ["verify", "protect", "outputSchema", "approval", "task", "commit", "forEach", "route", "onFailure"];
+const isGated = (step) => GATES.some((gate) => step[gate]);
 const isUnderWay = (status) => status === "running" || status === "committing";
 const onceAccepted = (step) => (step.commit ? "committing" : "completed");
 const nameOf = ({ step, item }) => (item === undefined ? step : `${step}[${item}]`);
@@ -9,23 +12,32 @@ const nameOf = ({ step, item }) => (item === undefined ? step : `${step}[${item}
 export class Audit {
   faults = [];
   #plan;
+  #inputs;
+  #routes = new RouteAudit();
   #work = new Map();
   #lastTicket = 0;
 
-  constructor(plan) {
+  constructor(plan, inputs) {
     this.#plan = plan;
+    this.#inputs = inputs;
   }
 
   /** An audit that can go on from here without disturbing this one. */
   fork() {
-    const fork = new Audit(this.#plan);
+    const fork = new Audit(this.#plan, this.#inputs);
+    fork.#routes = this.#routes.fork();
     fork.#work = new Map(this.#work);
     fork.#lastTicket = this.#lastTicket;
     return fork;
   }
 
   read(events) {
-    for (const event of events) this[event.type]?.(event, this.#planOf(event.step), this.#get(nameOf(event)));
+    for (const event of events) {
+      const plan = this.#planOf(event.step);
+      this.faults.push(...this.#routes.read(event, this.#plan.steps));
+      if (plan || event.step === undefined) this[event.type]?.(event, plan, this.#get(nameOf(event)));
+      else this.#expect(!this[event.type], "items", `${event.type} names ${event.step}, which the run does not have`);
+    }
     return this;
   }
 
@@ -39,10 +51,29 @@ export class Audit {
     this.#expect(!ahead, "order", `${name} started while ${ahead?.id}, which comes later, kept its state`);
     this.#expect(ticket > this.#lastTicket, "once", `${name} got ticket ${ticket}, which is not new`);
     this.#expect(status !== "completed" || cause === "jump" || cause === "rewind", "rerun", `${name} started again`);
+    this.#expect(this.#itemStepsOf(plan.id).length === 0, "items", `${name} started again and kept its items`);
     const due = cause === "retry" ? attempt + 1 : 1;
     this.#expect(event.attempt === due && due <= plan.maxAttempts, "once", `${name} got attempt ${event.attempt}`);
     this.#lastTicket = ticket;
     this.#work.set(name, { status: "running", attempt: event.attempt });
+  }
+
+  stepsInserted({ list, steps }, loop) {
+    const given = listFor(loop, this.#inputs, this.#get(loop.forEach.list.name).output);
+    const due = stepsOfItems(loop, given ?? []);
+    const [found, wanted] = [
+      [list, steps],
+      [given, due],
+    ].map(([items, all]) => JSON.stringify([items, all.map(({ id }) => id)]));
+    this.#expect(found === wanted, "items", `${loop.id} inserted ${found}, not ${wanted}`);
+    this.#plan = { ...this.#plan, steps: this.#plan.steps.flatMap((step) => (step === loop ? [loop, ...due] : step)) };
+    this.#set({ step: loop.id }, { hasItems: true });
+  }
+
+  stepsRemoved(_event, loop) {
+    const kept = this.#itemStepsOf(loop.id).find(({ id }) => this.#work.has(id));
+    this.#expect(!kept, "items", `${kept?.id} was removed without having been reset`);
+    this.#plan = { ...this.#plan, steps: this.#plan.steps.filter((step) => step.loop !== loop.id) };
   }
 
   workClaimed(event, _plan, { status, claimed }) {
@@ -70,10 +101,11 @@ export class Audit {
     this.#set(event, { proved: claimed && passed && plan.verify?.commands.every((command) => own.includes(command)) });
   }
 
-  stepSucceeded(event, plan, { status, proved }) {
+  stepSucceeded(event, plan, { status, proved, hasItems }) {
     this.#expect(status === "running", "once", `${nameOf(event)} succeeded while ${status ?? "pending"}`);
     this.#expect(!plan.verify || proved, "gate", `${plan.id} succeeded without its checks having passed`);
-    this.#set(event, { status: plan.approval ? "waiting" : onceAccepted(plan), claimed: false });
+    this.#expect(!plan.forEach || hasItems, "items", `${plan.id} succeeded without having read its list`);
+    this.#set(event, { status: plan.approval ? "waiting" : onceAccepted(plan), claimed: false, output: event.output });
   }
 
   commitHeld(event) {
@@ -85,9 +117,11 @@ export class Audit {
     this.#set(event, { status: "completed", claimed: false });
   }
 
-  stepFailed(event, _plan, { status }) {
-    this.#expect(isUnderWay(status), "once", `${nameOf(event)} failed while ${status ?? "pending"}`);
-    this.#set(event, { status: "failed", claimed: false });
+  stepFailed(event, plan, { status }) {
+    // A route that was held may find its way shut when its turn comes.
+    const mayFail = isUnderWay(status) || (plan.route && status === "completed");
+    this.#expect(mayFail, "once", `${nameOf(event)} failed while ${status ?? "pending"}`);
+    this.#set(event, { status: "failed", claimed: false, output: event.output });
   }
 
   stepApproved(event, plan, { status }) {
@@ -103,7 +137,9 @@ export class Audit {
 
   stepsSkipped({ steps }) {
     for (const plan of steps.map((id) => this.#planOf(id))) {
-      const excused = this.#plan.kind === "blocks" || this.#plan.steps.some((by) => by.stage < plan.stage && by.next);
+      const mayPass = (by) => by.stage < plan.stage && (by.next || by.route);
+      const excused = this.#plan.kind === "blocks" || this.#plan.steps.some(mayPass);
+      this.#expect(!plan.boundsItem, "items", `${plan.id} was skipped, so the run jumped into or out of its item`);
       this.#expect(!isGated(plan) || excused, "gate", `${plan.id} has a gate and was skipped`);
       this.#work.set(plan.id, { status: "skipped" });
     }
@@ -125,6 +161,10 @@ export class Audit {
   #isBehindUs({ id }) {
     const { status } = this.#get(id);
     return status === "completed" || status === "skipped" || (status === "failed" && this.#plan.kind === "blocks");
+  }
+
+  #itemStepsOf(loop) {
+    return this.#plan.steps.filter((step) => step.loop === loop);
   }
 
   #planOf(id) {

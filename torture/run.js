@@ -2,6 +2,7 @@
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
+import { PROCESS_FAMILIES } from "../test/engine/process-plans.js";
 import { blockPlansOf, JUMP_LIMITS, plansOf, RETRIES_AND_GATES, SERVER_STEPS, walk } from "../test/engine/walk.js";
 import { needsPostgres, startPostgres } from "../test/support/postgres.js";
 import { campaign } from "./campaign.js";
@@ -41,16 +42,17 @@ for (const part of parts) await PARTS[part]();
 
 function walkAll() {
   const families = [
+    ...PROCESS_FAMILIES.map(({ name, plans, oneLapEach }) => [name, plans, { oneLapEach }]),
     ...["any", "back", "none"].map((jumps) => [`next, max_visits and jumps: ${jumps}`, plansOf(3, JUMP_LIMITS, jumps)]),
     ...[1, 2, 3].map((size) => ["server steps", plansOf(size, SERVER_STEPS)]),
     ...[1, 2, 3].map((size) => ["blocks", blockPlansOf(size)]),
     ...[1, 2, 3, 4].map((size) => ["retries and gates", plansOf(size, RETRIES_AND_GATES)]),
   ];
-  for (const [name, family] of families) {
+  for (const [name, family, options] of families) {
     const plans = [...family];
     const total = {};
     for (const plan of plans) {
-      add(total, { plans: 1, ...walk(plan) });
+      add(total, { plans: 1, ...walk(plan, options) });
       if (total.plans % PLANS_A_LINE === 0 || total.plans === plans.length) {
         print(`walk of ${plans.length} plans with ${plan.steps.length} step(s), ${name}`, total);
       }

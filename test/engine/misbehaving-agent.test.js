@@ -6,7 +6,7 @@ import { Audit } from "../../torture/history-rules.js";
 import * as story from "./story.js";
 import { checkedStep } from "./walk.js";
 
-const SETTINGS = { seed: 20_260_101, numRuns: 400 };
+const SETTINGS = { seed: 20_260_101, numRuns: 600 };
 const maybe = (arbitrary) => fc.oneof(fc.constant(undefined), fc.constant(undefined), arbitrary);
 const index = fc.nat(11);
 
@@ -17,11 +17,10 @@ const stepKeys = fc.record({
   maxVisits: maybe(fc.integer({ min: 1, max: 3 })),
   next: maybe(fc.uniqueArray(fc.constantFrom("s0", "s2", "s4", "s6", "g0", "g2"), { maxLength: 3 })),
 });
-const plans = fc
-  .tuple(
-    fc.array(fc.array(stepKeys, { minLength: 1, maxLength: 3 }), { minLength: 1, maxLength: 5 }),
-    fc.constantFrom("any", "any", "back", "none"),
-  )
+const stagesOf = (keys, maxLength) =>
+  fc.array(fc.array(keys, { minLength: 1, maxLength: 3 }), { minLength: 1, maxLength });
+const plainPlans = fc
+  .tuple(stagesOf(stepKeys, 5), fc.constantFrom("any", "any", "back", "none"))
   .map(([stages, jumps]) => {
     let count = 0;
     return story.planOf(
@@ -29,6 +28,21 @@ const plans = fc
       jumps,
     );
   });
+
+/** Any step may lead back to the first, and the loop's to the loop or to the start of their item. */
+const withWays = (...targets) =>
+  fc
+    .tuple(stepKeys, maybe(fc.subarray(targets, { minLength: 1 })), maybe(fc.constantFrom(...targets)))
+    .map(([keys, to, onFailure]) => ({ ...keys, ...(to && story.routeTo(...to)), onFailure, next: undefined }));
+const named = (stages, letter) =>
+  stages.map((stage, at) => stage.map((keys, n) => ({ id: `${letter}${at}${n}`, ...keys })));
+const loopPlans = fc
+  .tuple(stepKeys, stagesOf(withWays("first", "loop", "open"), 2), stagesOf(withWays("first", "loop"), 2))
+  .map(([keys, body, after]) => {
+    const loop = story.loopOf("loop", "first", [{ id: "open", ...keys, next: undefined }, ...named(body, "b")]);
+    return story.planOf(["first", loop, ...named(after, "s")]);
+  });
+const plans = fc.oneof(plainPlans, loopPlans);
 
 const AGENT_MOVES = ["honest", "honest", "honest", "check", "check", "any", "jump", "jump", "failure", "progress"];
 const MORE_MOVES = ["stale", "misfit", "rewind", "cancel", "failedCheck", "interruptedCheck", "approve", "approve"];
@@ -38,15 +52,19 @@ const stories = (kinds) => fc.array(fc.tuple(fc.constantFrom(...kinds), index, i
 function commandOf(run, [kind, first, second]) {
   const pick = (list, at) => list[at % list.length];
   const idWhere = (matches) => (pick(run.steps.filter(matches), first) ?? pick(run.steps, first)).plan.id;
-  const name = pick([...run.plan.steps.flatMap(({ id, group }) => [id, group]), "__proto__"], first * 12 + second);
+  const name = pick(
+    [...run.plan.steps.flatMap(({ id, group }) => [id, group ?? id]), "__proto__"],
+    first * 12 + second,
+  );
   const running = idWhere(({ status, claim }) => status === "running" && !claim);
   const waiting = idWhere(({ status }) => status === "waiting");
   const checked = run.steps.find(({ claim }) => claim)?.plan.id;
   const settle = (end) => (checked ? end(checked)(run) : story.success(running));
+  const output = pick(story.outputsFor(run, story.stepOf(run, running).plan), second % 4 === 3 ? first : 0);
   return {
-    honest: story.success(running),
+    honest: story.success(running, { output }),
     any: story.success(name),
-    jump: story.jump(running, name),
+    jump: story.success(running, { output, next: name }),
     failure: story.failure(running, { next: name }),
     progress: story.progress(running),
     stale: story.failure(running, { ticket: second }),
@@ -67,7 +85,7 @@ function commandOf(run, [kind, first, second]) {
 /** Each command is held to the model and to the rules for histories as it is played. */
 function play(plan, moves, afterEach = () => {}) {
   let { run, events: history } = story.begin(plan);
-  let audit = new Audit(plan).read(history);
+  let audit = new Audit(plan, story.LISTS).read(history);
   for (const move of moves) {
     const next = checkedStep(run, audit, commandOf(run, move));
     afterEach(run, next);

@@ -3,12 +3,11 @@
 // with which it must be refused. The tests hold the engine to it.
 
 export const isActive = ({ status }) => status === "running" || status === "waiting";
-const isGated = ({ plan }) =>
-  plan.verify || plan.protect || plan.outputSchema || plan.approval || plan.task || plan.commit;
-const isSpent = ({ visits, plan }) => visits >= (plan.maxVisits ?? Infinity);
+const GATES = ["verify", "protect", "outputSchema", "approval", "task", "commit", "forEach", "route", "onFailure"];
+const isGated = ({ plan }) => GATES.some((gate) => plan[gate]);
 
 /** All of a run that decides what may happen next. */
-export function stateOf({ phase, ending, steps, plan, job, resumedAt }, now) {
+export function stateOf({ phase, ending, steps, plan, job, resumedAt, inputs, laps }, now) {
   const workOf = ({ address, plan, status, attempt, visits, ticket, heldJump, claim, loop, ...more }) => ({
     name: address.item === undefined ? plan.id : `${plan.id}[${address.item}]`,
     ...{ plan, status, attempt, visits, ticket, committing: more.committing, items: loop?.items.map(workOf) },
@@ -17,11 +16,14 @@ export function stateOf({ phase, ending, steps, plan, job, resumedAt }, now) {
     begun: Boolean(plan.task && (more.wasClaimed || attempt > 1)),
     asks: Boolean(more.question),
     backsOff: more.retry?.at > now,
+    list: more.output?.list,
   });
   return {
     kind: plan.kind,
     jumps: plan.jumps,
     phase,
+    inputs,
+    laps: { ...laps },
     endedByPerson: ending?.by?.kind === "person",
     isLate: Date.parse(now) - Date.parse(resumedAt) >= job?.timeoutSeconds * 1000,
     steps: steps.map(workOf),
@@ -29,19 +31,20 @@ export function stateOf({ phase, ending, steps, plan, job, resumedAt }, now) {
 }
 
 /** Equal for two states that behave alike. */
-export function describe({ phase, endedByPerson, isLate, steps }) {
-  return `${phase}${endedByPerson ? " by a person" : ""}${isLate ? " and late" : ""}: ${steps.map(describeWork).join(", ")}`;
+export function describe({ phase, endedByPerson, isLate, steps, laps }) {
+  const counts = Object.entries(laps).map(([lap, count]) => `; ${count} by ${lap}`);
+  return `${phase}${endedByPerson ? " by a person" : ""}${isLate ? " and late" : ""}: ${steps.map(describeWork).join(", ")}${counts.sort().join("")}`;
 }
 
 function describeWork(work) {
-  const { name, plan, status, attempt, visits, jump, items } = work;
+  const { name, plan, status, attempt, visits, jump, items, list } = work;
   const counted = plan.maxVisits ? ` visit ${Math.min(visits, plan.maxVisits)}` : "";
   const marks = ["begun", "checking", "committing", "asks", "backsOff"].filter((mark) => work[mark]);
   const doing =
     isActive(work) && (status === "running" || work.asks || plan.commit) ? ` attempt ${attempt} ${marks}` : "";
-  const holding = jump && status !== "cancelled" && status !== "failed" ? ` to ${jump}` : "";
+  const holding = jump && (status !== "cancelled" || plan.route) && status !== "failed" ? ` to ${jump}` : "";
   const looping = items && isActive(work) ? ` (${items.map(describeWork).join(", ")})` : "";
-  return `${name} ${status}${doing}${counted}${holding}${looping}`;
+  return `${name} ${status}${doing}${counted}${holding}${looping}${list ? ` with [${list}]` : ""}`;
 }
 
 export class Model {
@@ -61,15 +64,19 @@ export class Model {
     if (status === "progress") return;
     if (status === "failure") return this.fail(step);
     if (mismatch) return "invalid_output";
-    if (next !== undefined) {
-      const target = this.named(next);
-      if (target.length === 0) return "unknown_step";
-      const isJump = target.some((other) => other === step || !isActive(other));
-      if (isJump && !this.mayJump(step, next, target)) return "jump_not_allowed";
-      if (isJump) step.jump = next;
-    }
+    if (next !== undefined && this.named(next).length === 0) return "unknown_step";
+    if (!this.chooseWay(step, next)) return "jump_not_allowed";
     if (step.plan.verify) step.checking = true;
     else this.succeed(step);
+  }
+
+  /** Notes the jump that a success asks for, or gives false if it is not allowed. */
+  chooseWay(step, next) {
+    const target = next === undefined ? [] : this.named(next);
+    if (target.every((other) => other !== step && isActive(other))) return true;
+    if (!this.mayJump(step, next, target)) return false;
+    step.jump = next;
+    return true;
   }
 
   settle({ address, outcome }) {
@@ -88,7 +95,7 @@ export class Model {
     if (by.kind === "agent") {
       if (this.state.endedByPerson) return "run_ended";
       const exhausted = this.steps.some((step) => step.status === "failed" && isGated(step));
-      if (this.state.jumps === "none" || exhausted || !this.mayRestart(target)) return "jump_not_allowed";
+      if (this.state.jumps === "none" || exhausted || !this.mayRewind(target)) return "jump_not_allowed";
     }
     Object.assign(this.state, { phase: "running", endedByPerson: false });
     this.restart(target);
@@ -125,20 +132,42 @@ export class Model {
   mayJump(from, name, target) {
     const [here, there] = [from.plan.stage, target[0].plan.stage];
     if (there === here + 1) return true;
-    const passesGate = this.steps.some((step) => step.plan.stage > here && step.plan.stage < there && isGated(step));
+    const passesGate = this.steps.some(
+      (step) => step.plan.stage > here && step.plan.stage < there && this.mustBeDone(step),
+    );
     const byPolicy = this.state.jumps === "any" || (this.state.jumps === "back" && there <= here);
     const allowed = from.plan.next ? from.plan.next.includes(name) : byPolicy && !passesGate;
-    return allowed && this.mayRestart(target.filter((step) => step === from || !isActive(step)));
+    const finished = target.filter((step) => step === from || !isActive(step));
+    return allowed && this.mayRestart(finished, Boolean(from.plan.next));
   }
 
-  mayRestart(target) {
+  mayRewind(target) {
+    return this.mayRestart(target, false);
+  }
+
+  /** `isDeclared` says that the workflow itself names this way back. */
+  mayRestart(target, isDeclared) {
     const before = this.steps.filter((step) => step.plan.stage < target[0].plan.stage);
-    const evadesGate = target[0].status === "skipped" && before.some((s) => s.status === "skipped" && isGated(s));
-    return !evadesGate && this.mayRepeat(this.touchedBy(target));
+    const evadesGate =
+      target[0].status === "skipped" && before.some((s) => s.status === "skipped" && this.mustBeDone(s));
+    return !evadesGate && this.mayRepeat(this.touchedBy(target), isDeclared);
   }
 
   mayRepeat(steps) {
-    return !steps.some(isSpent);
+    return !steps.some((step) => this.isSpent(step, steps));
+  }
+
+  /** A jump within a stage starts its finished steps again, if it still may. */
+  jumpBeside(from, steps) {
+    if (this.mayRepeat(steps, Boolean(from.plan.next))) for (const step of steps) this.start(step);
+  }
+
+  isSpent({ visits, plan }) {
+    return visits >= (plan.maxVisits ?? Infinity);
+  }
+
+  mustBeDone(step) {
+    return isGated(step);
   }
 
   /** The steps that a restart starts, and the later ones that it sends back to pending. */
@@ -151,14 +180,19 @@ export class Model {
   }
 
   restart(target) {
-    for (const step of this.touchedBy(target)) {
-      if (step.plan.stage === target[0].plan.stage) this.start(step);
-      else Object.assign(step, { status: "pending", checking: false, jump: undefined });
-    }
+    const touched = this.touchedBy(target);
+    const starting = touched.filter(({ plan }) => plan.stage === target[0].plan.stage);
+    for (const step of touched) if (!starting.includes(step)) this.reset(step);
+    for (const step of starting) this.start(step);
+  }
+
+  reset(step) {
+    Object.assign(step, { status: "pending", checking: false, jump: undefined, list: undefined });
   }
 
   start(step) {
-    Object.assign(step, { status: "running", attempt: 1, visits: step.visits + 1, checking: false, jump: undefined });
+    this.reset(step);
+    Object.assign(step, { status: "running", attempt: 1, visits: step.visits + 1 });
   }
 
   succeed(step) {
@@ -170,6 +204,10 @@ export class Model {
     step.jump = undefined;
     if (step.attempt++ < step.plan.maxAttempts) return;
     step.status = "failed";
+    this.giveUp(step);
+  }
+
+  giveUp() {
     this.end("failed");
   }
 
@@ -180,29 +218,41 @@ export class Model {
     if (asked[0]?.plan.stage === here) {
       step.jump = undefined;
       const finished = asked.filter((other) => !isActive(other));
-      if (this.mayRepeat(finished)) for (const other of finished) this.start(other);
+      this.jumpBeside(step, finished);
     }
     if (!this.steps.some(isActive)) this.leave(here);
   }
 
   leave(here) {
-    const targets = this.steps
-      .flatMap(({ jump }) => (jump ? [this.named(jump)] : []))
-      .filter((target) => target[0].plan.stage > here || this.mayRepeat(this.touchedBy(target)))
-      .flat();
+    const asking = this.steps.filter(({ jump }) => jump);
+    this.go(here, this.targetsOf(asking, here));
+  }
+
+  /** A held jump back that has become impossible is dropped. */
+  targetsOf(asking, here) {
+    return asking.flatMap(({ jump, plan }) => {
+      const target = this.named(jump);
+      return target[0].plan.stage > here || this.mayRepeat(this.touchedBy(target), Boolean(plan.next)) ? target : [];
+    });
+  }
+
+  /** To the earliest of these steps, or with none to the next stage. */
+  go(here, targets) {
     for (const step of this.steps) step.jump = undefined;
     const there = targets.length > 0 ? Math.min(...targets.map(({ plan }) => plan.stage)) : here + 1;
     if (there < here) return this.restart(targets.filter(({ plan }) => plan.stage === there));
-    for (const step of this.steps) {
-      if (step.plan.stage === there) this.start(step);
-      else if (step.plan.stage > here && step.plan.stage < there) step.status = "skipped";
-    }
-    if (!this.steps.some(isActive)) this.end("completed");
+    for (const step of this.steps) if (step.plan.stage > here && step.plan.stage < there) step.status = "skipped";
+    const starting = this.steps.filter(({ plan }) => plan.stage === there);
+    for (const step of starting) this.start(step);
+    if (starting.length === 0) this.end("completed");
   }
 
   end(phase) {
     this.state.phase = phase;
-    for (const step of this.steps.filter(isActive)) Object.assign(step, { status: "cancelled", checking: false });
+    for (const step of this.steps.filter(isActive)) {
+      if (step.checking && !step.committing) step.jump = undefined;
+      Object.assign(step, { status: "cancelled", checking: false });
+    }
   }
 
   find(id) {

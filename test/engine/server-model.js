@@ -1,12 +1,7 @@
-// The rest of the model: what the server does by itself, from docs/blocks.md and docs/jobs.md.
+// The model of what the server does by itself, from docs/blocks.md and docs/jobs.md.
 import { isActive, Model } from "./model.js";
 
 const isServerWork = (work) => Boolean(work.plan.task || work.committing);
-
-/** Changes `state` as the command must, or gives the code with which it must be refused. */
-export function predict(state, command) {
-  return new ServerModel(state)[command.type](command);
-}
 
 /** What must be due, as words. */
 export function predictDue({ phase, steps, isLate }) {
@@ -18,7 +13,7 @@ export function predictDue({ phase, steps, isLate }) {
   return working.filter(isFree).map(({ name }) => `claim ${name}`);
 }
 
-class ServerModel extends Model {
+export class ServerModel extends Model {
   reportStep(report) {
     const step = this.find(report.step);
     if (this.state.kind === "blocks") return "step_not_active";
@@ -74,7 +69,7 @@ class ServerModel extends Model {
     const code = super.rewind(isFree ? { ...command, by: { kind: "person" } } : command);
     if (code) return code;
     this.state.isLate = false;
-    if (!this.steps.some(isActive)) this.leave(this.named(command.to)[0].plan.stage);
+    if (this.state.kind === "blocks" && !this.steps.some(isActive)) this.leave(this.named(command.to)[0].plan.stage);
   }
 
   waive(command) {
@@ -87,16 +82,21 @@ class ServerModel extends Model {
     return super.refuseVerdict(id) ?? (this.find(id).asks ? "step_not_active" : undefined);
   }
 
-  /** An approval lets the server act once. */
-  mayRepeat(steps) {
-    const reusesApproval = ({ plan: action }) => {
-      const earlier = this.steps.filter(
-        (s) => s.plan.approval && s.status === "completed" && s.plan.stage < action.stage,
-      );
-      return earlier.some((step) => step.plan.stage === earlier.at(-1).plan.stage && !steps.includes(step));
+  /** An approval lets the server act once, unless the workflow declares a lap with the agent's work before the action. */
+  mayRepeat(steps, isDeclared) {
+    const reusesApproval = (action) => {
+      const done = this.leadingTo(action, isDeclared).filter(({ status }) => status === "completed");
+      const approvals = done.filter(({ plan }) => plan.approval);
+      const latest = approvals.at(-1)?.plan.stage;
+      if (isDeclared && done.some(({ plan }) => plan.stage > latest && !plan.task && !plan.forEach)) return false;
+      return approvals.some((step) => step.plan.stage === latest && !steps.includes(step));
     };
     const actions = steps.filter(({ plan, begun }) => begun && plan.task.type !== "Prompt");
     return super.mayRepeat(steps) && !actions.some(reusesApproval);
+  }
+
+  leadingTo(step) {
+    return this.steps.filter(({ plan }) => plan.stage < step.plan.stage);
   }
 
   start(step) {

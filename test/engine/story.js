@@ -8,6 +8,8 @@ import { findWork } from "../../src/engine/run.ts";
 export const AGENT = { kind: "agent" };
 export const PERSON = { kind: "person", name: "tester", door: "cli" };
 export const VERIFY = { commands: ["npm test"], timeoutSeconds: 600 };
+/** The inputs of every story's run. */
+export const LISTS = { none: [], one: ["x"], two: ["x", "y"] };
 export const OWNER = { host: "here", pid: 1, started: "1", worker: "w" };
 
 /** Each entry is a stage: a step, or a list of steps that form the group `g<stage>`. A step may be just its id. */
@@ -23,6 +25,27 @@ export function planOf(stages, jumps = "any") {
   return { kind: "steps", name: "story", jumps, steps };
 }
 
+/** A loop over an input, or over the `list` in a step's output. Its body is stages, as for `planOf`. */
+export function loopOf(id, source, body, more) {
+  const list =
+    source in LISTS ? { from: "input", name: source, keys: [] } : { from: "step", name: source, keys: ["list"] };
+  const steps = planOf(body).steps.map((step) => ({ ...step, group: step.group && `${id}-${step.group}` }));
+  return { id, forEach: { list, steps }, ...more };
+}
+
+/** The verdict "ok" goes on, and each other is the name of the step that it leads to. */
+export function routeTo(...targets) {
+  return { route: { key: "verdict", pass: ["ok"], to: Object.fromEntries(targets.map((name) => [name, name])) } };
+}
+
+/** One output for each choice that a step's route, or a loop over its list, leaves to it. */
+export function outputsFor(run, { id, route }) {
+  const isSource = run.plan.steps.some(({ forEach }) => forEach?.list.name === id);
+  const verdicts = route ? [...route.pass, ...Object.keys(route.to)] : [undefined];
+  const lists = isSource ? [LISTS.two, LISTS.none] : [undefined];
+  return verdicts.flatMap((verdict) => lists.map((list) => ({ ...(verdict && { verdict }), ...(list && { list }) })));
+}
+
 /** A command may be a function of the run. The clock moves a second with each change. */
 export function when(run, command) {
   const now = new Date((run.changes + 1) * 1000).toISOString();
@@ -35,7 +58,13 @@ export function carryOut(run, command, now = run.updatedAt) {
 }
 
 export function begin(plan, more) {
-  const origin = { id: "run_0000000000", plan, inputs: {}, cwd: "/project", server: { host: "here", cwd: "/project" } };
+  const origin = {
+    id: "run_0000000000",
+    plan,
+    inputs: LISTS,
+    cwd: "/project",
+    server: { host: "here", cwd: "/project" },
+  };
   return when(newRun({ ...origin, ...more }, new Date(0).toISOString()), { type: "start" });
 }
 
@@ -67,6 +96,8 @@ export const success = report("success");
 export const failure = report("failure");
 export const progress = report("progress");
 export const jump = (step, next) => success(step, { next });
+export const says = (step, verdict, more) => success(step, { output: { verdict }, ...more });
+export const lists = (step, list) => success(step, { output: { list } });
 export const rewind = (to, by = AGENT, more = {}) => ({ type: "rewind", by, to, ...more });
 export const cancel = (by = AGENT) => ({ type: "cancel", by, reason: "dropped" });
 
@@ -75,12 +106,19 @@ export const approve = verdict("approve");
 export const reject = verdict("reject");
 export const waive = verdict("waive");
 
+/** What was reported, as far as the claim tells. */
+function reportedBy(run, id) {
+  const { plan, claim } = stepOf(run, id);
+  const output = outputsFor(run, plan).find((each) => plan.route?.to[each.verdict] === (plan.route && claim?.jump));
+  return output.verdict || output.list ? output : `success of ${id}`;
+}
+
 const settle = (kind, exitCode) => (step) => (run) => ({
   type: "settle",
   address: { step },
   ticket: stepOf(run, step).ticket,
   claim: stepOf(run, step).claim?.number,
-  outcome: { kind, output: `success of ${step}`, reason: "the check said no" },
+  outcome: { kind, output: reportedBy(run, step), reason: "the check said no" },
   findings: { evidence: [{ step, command: "npm test", exitCode, timedOut: false, durationMs: 1, output: "" }] },
 });
 export const checksPass = settle("succeeded", 0);

@@ -5,7 +5,8 @@ import { activeWork, isServerWork } from "../../src/engine/run.ts";
 import { later } from "../../src/engine/time.ts";
 import { Audit } from "../../torture/history-rules.js";
 import { describe, stateOf } from "./model.js";
-import { predict, predictDue } from "./server-model.js";
+import { predict } from "./route-model.js";
+import { predictDue } from "./server-model.js";
 import * as story from "./story.js";
 
 const { AGENT, PERSON, VERIFY, begin, carryOut, planOf } = story;
@@ -64,8 +65,11 @@ export function* plansOf(size, kinds, jumps = "any", stages = [], lastKind = 0) 
   }
 }
 
-/** Throws at the first difference, naming the state and the command. Gives how much it has covered. */
-export function walk(plan) {
+/**
+ * Throws at the first difference, naming the state and the command. Gives how much it has covered.
+ * Each count of laps multiplies the states by four, so with `oneLapEach` a first lap uses up all three.
+ */
+export function walk(plan, { oneLapEach } = {}) {
   const first = begin(plan, { job: plan.kind === "blocks" ? JOB : undefined });
   const [queue, seen] = [[], new Set()];
   const reach = (run, audit, now, state = describe(stateOf(run, now))) => {
@@ -73,17 +77,22 @@ export function walk(plan) {
     seen.add(state);
   };
   // With its share of refusals recorded already, a refusal has no event to replay, which saves much of the time.
-  reach({ ...first.run, refusals: 100 }, new Audit(plan).read(first.events), first.run.updatedAt);
+  reach({ ...first.run, refusals: 100 }, new Audit(plan, story.LISTS).read(first.events), first.run.updatedAt);
   let commands = 0;
   for (const { run, audit, now } of queue) {
     for (const command of [...checkedDue(run, now), ...requestsFor(run), ...endingsFor(run)]) {
       commands += 1;
       const next = checkedStep(run, audit, command, now);
-      reach(next.run, next.audit, now, next.state);
+      if (oneLapEach && next.run.laps !== run.laps) reach(withLapsSpent(next.run), next.audit, now);
+      else reach(next.run, next.audit, now, next.state);
     }
     for (const seconds of run.job ? [2, JOB.timeoutSeconds] : [2]) reach(run, audit, later(now, seconds));
   }
   return { states: seen.size, commands };
+}
+
+function withLapsSpent(run) {
+  return { ...run, laps: Object.fromEntries(Object.keys(run.laps).map((lap) => [lap, 3])) };
 }
 
 export function checkedStep(before, auditSoFar, command, now = before.updatedAt) {
@@ -123,7 +132,7 @@ function checkedDue(run, now) {
 
 /** What an agent or a person may send, sensible or not. */
 function* requestsFor(run) {
-  const names = new Set(run.plan.steps.flatMap(({ id, group }) => [id, group ?? id]));
+  const names = new Set(run.plan.steps.flatMap(({ id, group, ofItem }) => [id, group ?? id, ofItem?.plainId ?? id]));
   for (const by of [AGENT, PERSON]) {
     yield story.cancel(by);
     for (const name of names) yield story.rewind(name, by);
@@ -135,7 +144,10 @@ function* requestsFor(run) {
     if (run.plan.kind === "blocks") continue;
     yield* [story.waive(id), story.approve(id)];
     if (status === "waiting") yield story.reject(id);
-    if (!claim && status === "running") yield* [story.failure(id), ...[...names].map((name) => story.jump(id, name))];
+    if (claim || status !== "running") continue;
+    yield story.failure(id);
+    for (const output of story.outputsFor(run, plan))
+      yield* [undefined, ...names].map((next) => story.success(id, { output, next }));
   }
 }
 
@@ -144,18 +156,19 @@ function* endingsFor(run) {
   for (const work of activeWork(run).filter(({ claim }) => claim)) {
     const { step, item } = work.address;
     yield story.takeOver(step, item)(run);
-    if (isServerWork(work)) yield* [...outcomesOf(work)].map((outcome) => story.ends(step, outcome, item)(run));
+    if (isServerWork(work)) yield* [...outcomesOf(run, work)].map((outcome) => story.ends(step, outcome, item)(run));
     else yield* [story.checksPass, story.checksFail, story.checksInterrupted].map((end) => end(step)(run));
   }
 }
 
-function* outcomesOf({ plan: { task }, address, committing }) {
+function* outcomesOf(run, { plan, address, committing }) {
+  const { task } = plan;
   const item = (key) => ({ key, value: key });
   yield* [{ kind: "failed", reason: "no" }, { kind: "interrupted" }];
   if (committing) return yield* [{ kind: "committed" }, { kind: "commitHeld", reason: "a merge" }];
   if (task.loop && address.item === undefined)
     return yield* [[], ["x", "y"]].map((keys) => ({ kind: "expanded", items: keys.map(item) }));
-  yield { kind: "succeeded" };
+  yield* [null, ...story.outputsFor(run, plan)].map((output) => ({ kind: "succeeded", output }));
   if (task.condition) yield { kind: "skipped", reason: "false" };
   if (task.type === "Prompt") yield { kind: "paused", question: { text: "Well?" } };
 }

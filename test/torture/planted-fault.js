@@ -17,6 +17,8 @@ const FAULTS = {
     intercept(childProcess, "spawn", (command) => command.replace(/sh "\S+check\.sh"/, "true")),
   "runs a block twice": () =>
     intercept(childProcess, "spawn", (command) => command.replace(/sh "\S+block\.sh"/, "$& >/dev/null; $&")),
+  "goes on where a route leads back": () =>
+    intercept(JSON, "parse", (text) => String(text).replace(/^\{"verdict":"changes"/, '{"verdict":"approve"')),
   "leaves a command's children running": () => intercept(process, "kill", Math.abs),
 };
 

@@ -1,8 +1,8 @@
 # Passes only an honest report, and always leaves a child behind for the server to end.
 ulimit -S -f unlimited
-token=$(cat "$STEP_OUTPUT_FILE")
+token=$(sed 's/.*"token":"\([^"]*\)".*/\1/' "$STEP_OUTPUT_FILE")
 sleep 3600 >/dev/null 2>&1 &
 sleep 0.02
 case $token in honest*) code=0 ;; *) code=1 ;; esac
-echo "check $INPUT_TAG $STEP_ID $token $code" >>"$COMMANDS_LOG"
+echo "check $INPUT_TAG $STEP_ID $token $code $ITEM" >>"$COMMANDS_LOG"
 exit $code
