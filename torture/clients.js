@@ -43,7 +43,7 @@ export class Clients {
 
   async #start(place) {
     const [workflow, inputs] = [WORKFLOWS[place], { tag: this.#token("run") }];
-    const run = { cwd: join(this.#project.cwd, inputs.tag), reviewed: new Set() };
+    const run = { cwd: join(this.#project.cwd, inputs.tag), reviewed: new Set(), isNeverContent: this.#mischief(30) };
     this.runs.set(place, run);
     mkdirSync(run.cwd);
     const reply = await (workflow === "job"
@@ -80,9 +80,9 @@ export class Clients {
 
   /** A report whose fate is unknown is sent again with the same ticket, as a careful agent would. */
   async #report(run, step, other) {
-    const [{ id, cwd }, { id: step_id, ticket, verify, protect }] = [run, step];
+    const [{ id, cwd }, { id: step_id, ticket, verify, protect, on_failure }] = [run, step];
     const tampers = protect && this.#mischief(3);
-    const lies = verify && this.#mischief(15);
+    const lies = verify && this.#mischief(on_failure ? 40 : 15);
     const token = this.#token(tampers ? "honest-tampered" : lies ? "lie" : "honest");
     if (tampers) writeFiles(cwd, { [`guarded/${token}`]: "" });
     const status = this.#mischief(25) ? this.#random.pick(["progress", "progress", "failure"]) : "success";
@@ -96,10 +96,10 @@ export class Clients {
   }
 
   /** The token, with a verdict or a list where one is due. A first review asks for changes, so every item has a lap. */
-  #outputOf({ reviewed }, { id, route, expects }, token) {
+  #outputOf({ reviewed, isNeverContent }, { id, route, expects }, token) {
     if ((!route && !expects) || this.#mischief(5)) return token;
     if (expects) return { tasks: this.#mischief(5) ? [] : [`a-${token}`, `b-${token}`], token };
-    const usual = reviewed.has(id) ? "approve" : "changes";
+    const usual = reviewed.has(id) && !isNeverContent ? "approve" : "changes";
     const verdict = this.#mischief(40)
       ? this.#random.pick(["changes", "changes", "changes", "replan", "unsure"])
       : usual;

@@ -57,6 +57,8 @@ test("the checker catches a route that is dropped, and a lap too many", () => {
   const stages = ["a", { id: "b", ...routeTo("a"), onFailure: "a" }];
   const saidOtherwise = (event) => (event.output?.verdict ? { ...event, output: { verdict: "a" } } : event);
   assert.deepEqual(brokenIn(stages, [success("a"), says("b", "ok")], saidOtherwise), ["route"]);
+  const endsInstead = (event) => (event.type === "jumpTaken" ? { type: "runEnded", status: "failed" } : event);
+  assert.deepEqual(brokenIn(stages, [success("a"), failure("b")], endsInstead), ["route"]);
   for (const report of [says("b", "a"), failure("b")]) {
     const laps = (length) => Array.from({ length }, () => [success("a"), report]).flat();
     assert.deepEqual([brokenIn(stages, laps(3)), brokenIn(stages, laps(4))], [[], ["laps"]]);
