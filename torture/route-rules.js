@@ -98,17 +98,11 @@ export class RouteAudit {
   }
 
   runEnded({ status }, _plan, steps) {
-    // Without any of these, only its count of laps can keep an `on_failure` from going back.
+    // Without any of these, nothing can keep the run's first `on_failure` from going back.
     const isOpen = !steps.some(({ maxVisits, protect, readOnly, task }) => maxVisits || protect || readOnly || task);
-    const couldGoBack = (id) =>
-      isOpen &&
-      this.#owed.get(id).router === "on_failure" &&
-      (this.#laps.get(`the on_failure of ${id}`) ?? 0) < MOST_LAPS;
-    // The items of a loop share the laps that leave them.
-    const mayShare = (id) =>
-      steps.some((step) => step.id === id && step.loop && targetOf(step, step.onFailure, steps)[0].loop !== step.loop);
-    const dropped = [...this.#owed.keys()].filter((id) => status === "completed" || (couldGoBack(id) && !mayShare(id)));
-    return dropped.map((id) => this.#dropped(id));
+    const isFirst = ![...this.#laps.keys()].some((lap) => lap.startsWith("the on_failure"));
+    const mustBeTaken = ({ router }) => status === "completed" || (router === "on_failure" && isOpen && isFirst);
+    return [...this.#owed].flatMap(([id, owed]) => (mustBeTaken(owed) ? this.#dropped(id) : []));
   }
 
   #countLap(way, target) {
