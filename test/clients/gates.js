@@ -47,7 +47,7 @@ for (const client of CLIENTS) {
       edit({ ...FAILING_TEST, ...FIX });
       assert.deepEqual(activeIds(await report("fix")), ["sum-up"]);
       edit({ "src/sum.js": BUGGY_PROJECT["src/sum.js"] });
-      assert.equal((await report("sum-up")).refused.code, "check_failed");
+      assert.match((await report("sum-up")).active[0].feedback, /`npm test` exited with 1/);
 
       edit(FIX);
       assert.equal((await report("sum-up")).status, "completed");

@@ -14,7 +14,7 @@ test("a map fails on any line and in any part of a pipe, where text passes as it
   const hiding = ["false 2>&1 | tail -5", "false\ntrue"];
   const told = await feedbackOn(t, [...hiding, ...[...hiding, "false &> log"].map((run) => ({ run }))]);
   assert.deepEqual(told.map(Boolean), [false, false, true, true, true]);
-  assert.match(told[2], /was expected to exit with 0, but exited with 1/);
+  assert.match(told[2], /exited with 1, and was expected to exit with 0/);
 });
 
 test("only the command's own failure is an expected failure", POSIX, async (t) => {
@@ -47,5 +47,5 @@ test("contains is looked for in all of the output, and feedback leads with the m
     { run: coloured, contains: "0 failed", message: "Mend the tests." },
   ]);
   assert.deepEqual(told.slice(0, 2), [undefined, undefined]);
-  assert.match(told[2], /^Mend the tests\.\nThe check .* was expected to print "0 failed", but did not\.\n3 failed$/);
+  assert.match(told[2], /^Mend the tests\.\nThe check .* did not print "0 failed", as it was expected to\.\n3 failed$/);
 });

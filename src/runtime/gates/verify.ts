@@ -43,9 +43,11 @@ export async function runVerify(
   const evidence = { command, ...ran, ...(typeof entry !== "string" && { met, expect, contains }) };
   if (met) return { evidence };
   const shortfall = endedRight
-    ? `to print ${quote(contains ?? "")}, but did not`
-    : `to ${expect ? "fail" : "exit with 0"}, but ${expect ? whyNoFailure(ran, timeoutSeconds) : describeEnding(ran, timeoutSeconds)}`;
-  const verdict = `${message ? `${message.trim()}\n` : ""}The check \`${clip(command, 500)}\` was expected ${shortfall}.`;
+    ? `did not print ${quote(contains ?? "")}, as it was expected to`
+    : expect
+      ? `was expected to fail, but ${whyNoFailure(ran, timeoutSeconds)}`
+      : `${describeEnding(ran, timeoutSeconds)}, and was expected to exit with 0`;
+  const verdict = `${message ? `${message.trim()}\n` : ""}The check \`${clip(command, 500)}\` ${shortfall}.`;
   return { evidence, failure: withOutput(verdict, ran) };
 }
 
