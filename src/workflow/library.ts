@@ -158,5 +158,5 @@ function putIncludesIn(catalogue: Catalogue, name: string, includers: string[]):
 }
 
 export function notAChild(name: string): string {
-  return `${quote(name)} is a step workflow, which type: Workflow cannot run. In a step workflow, write include: ${name} instead.`;
+  return `${quote(name)} is a step workflow, which only start_workflow can start. In a step workflow, write include: ${name} instead.`;
 }

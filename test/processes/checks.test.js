@@ -14,7 +14,7 @@ test("a map fails on any line and in any part of a pipe, where text passes as it
   const hiding = ["false 2>&1 | tail -5", "false\ntrue"];
   const told = await feedbackOn(t, [...hiding, ...[...hiding, "false &> log"].map((run) => ({ run }))]);
   assert.deepEqual(told.map(Boolean), [false, false, true, true, true]);
-  assert.match(told[2], /exited with 1, and was expected to exit with 0/);
+  assert.match(told[2], /^A success was expected, but the check .* exited with 1/);
 });
 
 test("only the command's own failure is an expected failure", POSIX, async (t) => {
@@ -33,7 +33,7 @@ test("only the command's own failure is an expected failure", POSIX, async (t) =
     commands.map((run) => ({ run, expect: "failure" })),
   );
   assert.equal(met, undefined);
-  assert.match(passed, /was expected to fail, but it passed\.\n212 passed/);
+  assert.match(passed, /^A failure was expected, but the check .* passed\.\n212 passed/);
   for (const told of others) assert.match(told, /does not count as a failure/);
   const [slow] = await feedbackOn(t, [{ run: "sleep 60", expect: "failure" }], { verify_timeout: 0.1 });
   assert.match(slow, /timed out after 0\.1 s/);
@@ -47,5 +47,8 @@ test("contains is looked for in all of the output, and feedback leads with the m
     { run: coloured, contains: "0 failed", message: "Mend the tests." },
   ]);
   assert.deepEqual(told.slice(0, 2), [undefined, undefined]);
-  assert.match(told[2], /^Mend the tests\.\nThe check .* did not print "0 failed", as it was expected to\.\n3 failed$/);
+  assert.match(
+    told[2],
+    /^Mend the tests\.\nThe text "0 failed" was expected, but the check .* did not print it\.\n3 failed$/,
+  );
 });

@@ -42,17 +42,17 @@ export async function runVerify(
   const met = endedRight && (search?.found ?? true);
   const evidence = { command, ...ran, ...(typeof entry !== "string" && { met, expect, contains }) };
   if (met) return { evidence };
-  const shortfall = endedRight
-    ? `did not print ${quote(contains ?? "")}, as it was expected to`
+  const [expected, found] = endedRight
+    ? [`The text ${quote(contains ?? "")}`, "did not print it"]
     : expect
-      ? `was expected to fail, but ${whyNoFailure(ran, timeoutSeconds)}`
-      : `${describeEnding(ran, timeoutSeconds)}, and was expected to exit with 0`;
-  const verdict = `${message ? `${message.trim()}\n` : ""}The check \`${clip(command, 500)}\` ${shortfall}.`;
+      ? ["A failure", whyNoFailure(ran, timeoutSeconds)]
+      : ["A success", describeEnding(ran, timeoutSeconds)];
+  const verdict = `${message ? `${message.trim()}\n` : ""}${expected} was expected, but the check \`${clip(command, 500)}\` ${found}.`;
   return { evidence, failure: withOutput(verdict, ran) };
 }
 
 function whyNoFailure(ran: Ran, timeoutSeconds: number): string {
-  if (passed(ran)) return "it passed";
+  if (passed(ran)) return "passed";
   const cause = ran.exitCode === 126 || ran.exitCode === 127 ? ", as a program could not be run" : "";
   return `${describeEnding(ran, timeoutSeconds)}${cause}. That does not count as a failure`;
 }
