@@ -8,15 +8,13 @@ import { advance } from "./flow.ts";
 import { needsChecking } from "./gates.ts";
 import { notActive, runEnded, staleTicket, unknownStep, whatToDo } from "./guidance.ts";
 import {
-  againstLap,
-  againstResealing,
+  findOnFailure,
   findRouted,
   findTarget,
   isActiveSibling,
   refuseAgentRewind,
   refuseJump,
   refuseNext,
-  stepsToReset,
 } from "./jumps.ts";
 import { fail, faultInOutput, hasRoomFor, RUN_IS_FULL, succeed } from "./outcomes.ts";
 import { type Refusal, refuse } from "./refusal.ts";
@@ -81,13 +79,11 @@ function refuseBusyStep(run: Run, step: Step): Refusal | undefined {
 
 /** Going back is refused while protected files differ, and the agent can still mend that before the run fails for it. */
 function refuseFailure(run: Run, step: Step, { status, drift }: ReportStep): Refusal | undefined {
-  const { onFailure, maxAttempts, id } = step.plan;
-  if (status !== "failure" || onFailure === undefined || step.attempt < maxAttempts) return undefined;
-  const target = findRouted(run, onFailure, step.plan);
-  const goesBack = target && !againstLap(run, step, "on_failure", target);
-  const reason = goesBack && againstResealing(stepsToReset(run, target), drift);
-  return reason
-    ? refuse("jump_not_allowed", `${reason} Nothing was recorded: report ${quote(id)} again after that.`)
+  const { maxAttempts, id } = step.plan;
+  if (status !== "failure" || step.attempt < maxAttempts) return undefined;
+  const { drifted } = findOnFailure(run, step, drift);
+  return drifted
+    ? refuse("jump_not_allowed", `${drifted} Nothing was recorded: report ${quote(id)} again after that.`)
     : undefined;
 }
 

@@ -1,6 +1,6 @@
 // What an entry of `verify` asks of its command.
 import { clip, quote } from "../base/text.ts";
-import type { Check } from "./plan.ts";
+import { type Check, commandOf } from "./plan.ts";
 import type { Evidence } from "./run.ts";
 
 /** The usual ways in which a shell turns a failure into a pass. Each captures the command that is to fail. */
@@ -33,7 +33,7 @@ export function demandsOf({ folder, expect, contains }: Check): string | undefin
 
 /** How a check can pass though something in it failed, and what to write instead. */
 export function caveatOf(check: string | Pick<Check, "run">): string | undefined {
-  const command = typeof check === "string" ? check : check.run;
+  const command = commandOf(check);
   const syntax = command.replace(INERT, (found) => (/^(#|\\\n)/.test(found) ? "" : "_")).trim();
   if (escapesStrictBash(syntax))
     return "This check can hide a failure, since not even bash -e stops at one before && or after !. Make each line a check of its own.";

@@ -97,7 +97,7 @@ export interface Settle {
   claim: number;
   outcome: Outcome;
   findings?: Findings;
-  /** Only for a step with `on_failure`. */
+  /** Only where `mayTakeOnFailure` says so. */
   drift?: Drift;
 }
 

@@ -9,10 +9,9 @@ import {
   againstDroppingRoute,
   againstLap,
   againstRepeating,
-  againstResealing,
   findExactly,
+  findOnFailure,
   findRouted,
-  stepsToReset,
   type Target,
 } from "./jumps.ts";
 import { layoutOf } from "./plan.ts";
@@ -65,15 +64,13 @@ export function moveOn(draft: Draft, id: string): void {
 export function giveUp(draft: Draft, id: string, reason: string, drift?: Drift): void {
   const { run } = draft;
   const from = findStep(run, id) as Step;
-  const { onFailure, stage } = from.plan;
-  const target = onFailure === undefined ? undefined : findRouted(run, onFailure, from.plan);
-  const objection =
-    target && (againstLap(run, from, "on_failure", target) ?? againstResealing(stepsToReset(run, target), drift));
+  const { target, barred, drifted } = findOnFailure(run, from, drift);
+  const objection = barred ?? drifted;
   if (!target || objection) {
     endRun(draft, "failed", { reason: objection ? `${reason}\n${objection}` : reason });
     return;
   }
-  const routes = heldBy(run, stepsOfStages(run, stage).filter(holdsRoute)).filter(
+  const routes = heldBy(run, stepsOfStages(run, from.plan.stage).filter(holdsRoute)).filter(
     (jump) => jump.from.status === "completed" && !againstLap(run, jump.from, "route", jump.target),
   );
   const jumps: Jump[] = [{ from, target, router: "on_failure" }, ...routes];

@@ -1,6 +1,6 @@
 // A release ignores plan keys that it does not know, and so would pass a step without its gate. A run that uses a newer
 // key is therefore stored in a newer format, which that release refuses.
-import type { Plan, PlanStep } from "./plan.ts";
+import { gateEntriesOf, type Plan, type PlanStep } from "./plan.ts";
 
 /** The newest format, which is also the newest that this release reads. A new kind of event needs no new format. */
 export const LATEST_FORMAT = 2;
@@ -26,8 +26,8 @@ export function formatOf(plan: Plan): number {
   return isOld ? 1 : LATEST_FORMAT;
 }
 
-function hasOnlyTextEntries({ verify, protect = [], recheck = [] }: PlanStep): boolean {
-  return [...(verify?.commands ?? []), ...protect, ...recheck].every((entry) => typeof entry === "string");
+function hasOnlyTextEntries(step: PlanStep): boolean {
+  return gateEntriesOf(step).every((entry) => typeof entry === "string");
 }
 
 function hasOnly(value: object | undefined, keys: string[]): boolean {

@@ -82,6 +82,19 @@ export function againstLap(run: Run, { plan }: Work, router: Router, target: Tar
   return reason && `Its ${router} cannot send the run back to ${quote(target.name)}. ${reason}`;
 }
 
+/** Where a step's `on_failure` leads. `barred` is why it may not be taken; `drifted` is why not until files are mended. */
+export function findOnFailure(
+  run: Run,
+  from: Step,
+  drift: Drift | undefined,
+): { target?: Target; barred?: string; drifted?: string } {
+  const { onFailure } = from.plan;
+  const target = onFailure === undefined ? undefined : findRouted(run, onFailure, from.plan);
+  if (!target) return {};
+  const barred = againstLap(run, from, "on_failure", target);
+  return barred ? { target, barred } : { target, drifted: againstResealing(stepsToReset(run, target), drift) };
+}
+
 /** Starting a step again would let it take back its verdict. */
 export function againstDroppingRoute(steps: Step[]): string | undefined {
   const holder = steps.find(holdsRoute);
@@ -89,7 +102,7 @@ export function againstDroppingRoute(steps: Step[]): string | undefined {
 }
 
 /** Resetting a step would seal its protected files afresh, changed as they are. */
-export function againstResealing(steps: Step[], drift: Drift | undefined): string | undefined {
+function againstResealing(steps: Step[], drift: Drift | undefined): string | undefined {
   const id = idsOf(steps).find((each) => drift?.has(each));
   return (
     id &&

@@ -4,7 +4,7 @@ import { merged } from "../base/merged.ts";
 import { readJson, valueAt } from "../base/parse-json.ts";
 import { clip, fitsVariable, quote } from "../base/text.ts";
 import { Filler, inputsLookup, type Lookup, underPrefix } from "./placing.ts";
-import { type ForEach, layoutOf, type PlanStep } from "./plan.ts";
+import { type ForEach, layoutOf, type PlanStep, runsCommands } from "./plan.ts";
 import { findStep, type Run, type Step, stepsOfStages } from "./run.ts";
 
 const MOST_ITEMS = 200;
@@ -43,8 +43,7 @@ export function insertionFrom(output: Json | undefined, loop: PlanStep, inputs: 
   if (!Array.isArray(list)) return `${subject}, which ${found === undefined ? "is missing" : "is not a list"}.`;
   const most = Math.min(MOST_ITEMS, Math.floor(MOST_STEPS / body.length));
   if (list.length > most) return `${subject}, which has ${list.length} items and may have ${most}.`;
-  const runsCommands = body.some(({ verify, task }) => verify || task?.type === "Shell");
-  const unfit = runsCommands ? list.findIndex((item) => !fitsVariable(asText(item))) : -1;
+  const unfit = body.some(runsCommands) ? list.findIndex((item) => !fitsVariable(asText(item))) : -1;
   if (unfit >= 0)
     return `${subject}. Item ${unfit + 1} reaches commands as a variable, so it is limited to 100 KiB with no NUL.`;
 

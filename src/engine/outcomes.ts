@@ -31,6 +31,11 @@ export function faultInOutput(run: Run, plan: PlanStep, output: Json): string | 
   return fault ? `The output of ${quote(plan.id)} chooses no route. ${fault}` : faultInList(run, plan, output);
 }
 
+/** Whether a result needs its `drift` for `on_failure`. A success can still fail: by its route, or by a list the server made. */
+export function mayTakeOnFailure({ onFailure, route, task }: PlanStep, isSuccess: boolean): boolean {
+  return onFailure !== undefined && (!isSuccess || route !== undefined || task !== undefined);
+}
+
 /** `asked` is the jump that the agent asked for. */
 export function succeed(draft: Draft, work: Work, result: Result & { drift?: Drift }, asked?: string): void {
   const { address, plan } = work;

@@ -113,6 +113,16 @@ export function isGated(step: PlanStep): boolean {
   return [verify, protect, readOnly, commit, outputSchema, approval, route, onFailure, task, forEach].some(Boolean);
 }
 
+/** A step's commands are handed the inputs and the item as variables. */
+export function runsCommands({ verify, task }: PlanStep): boolean {
+  return verify !== undefined || task?.type === "Shell";
+}
+
+/** The entries of `verify`, `protect` and `recheck`, each of which may be text or a map. */
+export function gateEntriesOf({ verify, protect = [], recheck = [] }: PlanStep): (Check | FileEntry)[] {
+  return [...(verify?.commands ?? []), ...protect, ...recheck];
+}
+
 /** With the steps that each loop would insert. */
 export function allSteps({ steps }: Pick<Plan, "steps">): PlanStep[] {
   return steps.flatMap((step) => (step.forEach ? [step, ...step.forEach.steps] : step));
@@ -126,7 +136,7 @@ export function mapSteps(steps: PlanStep[], change: (step: PlanStep) => PlanStep
   });
 }
 
-export function commandOf(check: string | Check): string {
+export function commandOf(check: string | Pick<Check, "run">): string {
   return typeof check === "string" ? check : check.run;
 }
 

@@ -42,11 +42,11 @@ export async function liesUnder(folders: string[], path: string): Promise<boolea
   return realFolders.some((folder) => folder && real && isInside(folder, real));
 }
 
-/** The repository in which a run in this folder takes checkpoints. A home folder under Git holds far more than a project. */
+/** The repository in which a run in this folder takes checkpoints. */
 export async function repositoryAt(cwd: string, { home, env }: Settings): Promise<Repository | undefined> {
-  const worktree = findWorktree(cwd);
+  const worktree = projectTop(cwd, home);
   const gitFolder = worktree && commonFolderOf(worktree);
-  if (!worktree || !gitFolder || worktree === (await realpath(home).catch(() => home))) return undefined;
+  if (!worktree || !gitFolder) return undefined;
   if (cwd === worktree) return { worktree, gitFolder };
   const { ignoredNow } = await import("../git/ignore-rules.ts");
   const isIgnored = (await ignoredNow(new Git(worktree, env), [relative(worktree, cwd)])).length > 0;

@@ -4,6 +4,7 @@ import { BLOCK_TYPES } from "../blocks/registry.ts";
 import type { Answer, Cancel, Drift, Judge, ReportStep, Rewind } from "../engine/commands.ts";
 import { isServersTurn } from "../engine/due.ts";
 import { refuseChild } from "../engine/guidance.ts";
+import { mayTakeOnFailure } from "../engine/outcomes.ts";
 import { isRefusal, type Refusal, refuse } from "../engine/refusal.ts";
 import { activeWork, findStep, isServerWork, type Owner, type Run } from "../engine/run.ts";
 import { openStore } from "../store/open.ts";
@@ -142,8 +143,11 @@ export class Runtime {
     const move = known && cwd ? await resolveMove(known, cwd, this.settings, this.#roots) : {};
     if (isRefusal(move)) return { run: known, refusal: move };
     const receipt = await this.#runs.submit(id, async (run) => {
-      const { outputSchema, onFailure } = findStep(run, report.step)?.plan ?? {};
-      const schema = report.status === "success" && outputSchema;
+      const plan = findStep(run, report.step)?.plan;
+      const isSuccess = report.status === "success";
+      const schema = isSuccess && plan?.outputSchema;
+      const mayGoBack =
+        report.status !== "progress" && (report.next !== undefined || (plan && mayTakeOnFailure(plan, isSuccess)));
       return {
         type: "reportStep",
         by: { kind: "agent" },
@@ -152,7 +156,7 @@ export class Runtime {
         ...move,
         strayedTo: cwd === undefined ? counterpartOf(run.cwd, agentCwd) : undefined,
         mismatch: schema ? await findMismatch(schema, report.output, this.settings.secrets) : undefined,
-        drift: (report.next ?? onFailure) === undefined ? undefined : await this.#driftOf({ ...run, ...move.moveTo }),
+        drift: mayGoBack ? await this.#driftOf({ ...run, ...move.moveTo }) : undefined,
       };
     });
     const step = receipt.refusal ? undefined : findStep(receipt.run, report.step);

@@ -9,3 +9,8 @@ export function isInside(folder: string, path: string): boolean {
   const route = relative(folder, path);
   return route.split(sep)[0] !== ".." && !isAbsolute(route);
 }
+
+/** The way from a folder to a path as Git and globs write it: with forward slashes, on Windows too. */
+export function relativeWithSlashes(folder: string, path: string): string {
+  return relative(folder, path).split(sep).join("/");
+}

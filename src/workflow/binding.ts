@@ -1,9 +1,10 @@
 // Fills in each `use` of a workflow from the project, once, so that editing the project never changes a run under way.
-import { dirname, join, relative, sep } from "node:path";
+import { dirname, join, relative } from "node:path";
 import { didYouMean, quote } from "../base/text.ts";
-import { allSteps, type Check, type FileEntry, mapSteps, type PlanStep } from "../engine/plan.ts";
+import { allSteps, type Check, type FileEntry, gateEntriesOf, mapSteps, type PlanStep } from "../engine/plan.ts";
 import { isSameRepository } from "../git/repository.ts";
 import { messageOf } from "../support/errors.ts";
+import { relativeWithSlashes } from "../support/paths.ts";
 import type { Settings } from "../support/settings.ts";
 import { ordinaryNames } from "./ordinary-projects.ts";
 import { findProjectFile, type Names, PROJECT_FILE, readProjectFile } from "./project-file.ts";
@@ -36,7 +37,7 @@ export async function bindToProject(
   ): { value?: Names[Kind][string]; folder?: string } => {
     const giver = givers.find((each) => Object.hasOwn(each[kind], name));
     if (!giver) missing.add(adviceOn(kind, name, givers));
-    const folder = giver && relative(cwd, giver.folder).split(sep).join("/");
+    const folder = giver && relativeWithSlashes(cwd, giver.folder);
     return { value: giver?.[kind][name] as Names[Kind][string] | undefined, folder: folder || undefined };
   };
   const bindCheck = (check: string | Check): string | Check => {
@@ -106,8 +107,8 @@ function rethrowFor(file: string, error: unknown): never {
   throw new UnboundName(`${file} does not load:\n${messageOf(error)}`);
 }
 
-function namesAnything({ verify, protect = [], recheck = [] }: PlanStep): boolean {
-  return [...(verify?.commands ?? []), ...protect, ...recheck].some((entry) => typeof entry !== "string" && entry.use);
+function namesAnything(step: PlanStep): boolean {
+  return gateEntriesOf(step).some((entry) => typeof entry !== "string" && entry.use);
 }
 
 function adviceOn(kind: keyof Names, name: string, givers: Giver[]): string {

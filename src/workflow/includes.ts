@@ -56,9 +56,11 @@ class Including {
   }
 
   #expand(steps: Traced[], isInLoop: boolean): Traced[] {
-    const parts = new Map(
-      steps.flatMap((step) => this.#stepsOf(step, isInLoop).map((part) => [step.id, part] as const)),
-    );
+    const parts = new Map<string, Traced[]>();
+    for (const step of steps) {
+      const part = this.#stepsOf(step, isInLoop);
+      if (part) parts.set(step.id, part);
+    }
     const expanded: Traced[] = [];
     for (const [at, step] of steps.entries()) {
       const last = expanded.at(-1)?.stage ?? -1;
@@ -94,15 +96,15 @@ class Including {
     );
   }
 
-  /** One list of steps for an include that can be read, and none for any other step. */
-  #stepsOf(step: Traced, isInLoop: boolean): Traced[][] {
+  /** Undefined unless the step is an include that can be read. */
+  #stepsOf(step: Traced, isInLoop: boolean): Traced[] | undefined {
     const { includes, plan, locate } = this.#workflow;
     const { name, given } = includes?.get(step.written ?? -1) ?? {};
-    if (name === undefined || !given) return [];
+    if (name === undefined || !given) return undefined;
     const included = this.#find(name);
     const fault = typeof included === "string" ? included : faultIn(included, isInLoop);
     if (fault) this.#complain(step, ["include"], fault);
-    if (fault || typeof included === "string") return [];
+    if (fault || typeof included === "string") return undefined;
 
     this.#included.push(included);
     this.#count += allSteps(included.plan).length;
@@ -124,7 +126,7 @@ class Including {
       const own = this.#filler.fill(each, lookup);
       return { ...own, with: own.with ?? inputs, written: step.written };
     });
-    return [underPrefix(filled, `${step.id}.`)];
+    return underPrefix(filled, `${step.id}.`);
   }
 
   /** What a reference will hold is not known until the run starts, so it passes for any type. */

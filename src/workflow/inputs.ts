@@ -2,7 +2,7 @@
 import { asText, type Json, type JsonObject } from "../base/json.ts";
 import { clip, didYouMean, fitsVariable, quote } from "../base/text.ts";
 import { Filler, inputsLookup } from "../engine/placing.ts";
-import { allSteps, mapSteps, type Plan, type ValueType } from "../engine/plan.ts";
+import { allSteps, mapSteps, type Plan, runsCommands, type ValueType } from "../engine/plan.ts";
 import { coerce } from "../support/coerce.ts";
 import { LimitExceeded } from "./limits.ts";
 import { typeOf, type Workflow } from "./workflow.ts";
@@ -34,7 +34,7 @@ export function resolveInputs(
   const problems = Object.keys(given)
     .filter((name) => !Object.hasOwn(declared, name))
     .map((name) => `${quote(name)} is not an input of this workflow.${didYouMean(name, names)}`);
-  const reachCommands = allSteps(plan).some(({ verify, task }) => verify || task?.type === "Shell");
+  const reachCommands = allSteps(plan).some(runsCommands);
   const inputs = new Map<string, Json>();
   for (const [name, { type, required, description, default: fallback }] of Object.entries(declared)) {
     const complain = (problem: string): number => problems.push(`The input ${quote(name)} ${problem}`);

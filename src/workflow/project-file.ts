@@ -42,8 +42,11 @@ export function findProjectFile({ cwd, home }: Settings): string | undefined {
 export async function readProjectFile(file: string): Promise<Names> {
   const yaml = new YamlDocument(await readDocument(file));
   const value = coerce(PROJECT_SCHEMA, yaml.isEmpty ? {} : yaml.read(AS_TYPED));
-  const problems = findProblems(PROJECT_SCHEMA, value, "The document").map((problem) => yaml.locate(problem));
-  if (problems.length + yaml.droppedNegations.length > 0) throw yaml.invalid([...problems, ...yaml.droppedNegations]);
+  const problems = [
+    ...findProblems(PROJECT_SCHEMA, value, "The document").map((problem) => yaml.locate(problem)),
+    ...yaml.droppedNegations,
+  ];
+  if (problems.length > 0) throw yaml.invalid(problems);
   const { commands = {}, files = {} } = value as { commands?: Names["commands"]; files?: Record<string, OneOrMore> };
   return {
     commands,

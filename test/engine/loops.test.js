@@ -1,9 +1,11 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { outputOf } from "../../src/engine/loops.ts";
-import { activeSteps, idsOf } from "../../src/engine/run.ts";
+import { idsOf } from "../../src/engine/run.ts";
+import { progressOf } from "../../src/engine/summary.ts";
 import {
   approve,
+  at,
   begin,
   checksFail,
   checksPass,
@@ -27,7 +29,6 @@ import {
 
 const around = (body, source = "plan") => [source, loopOf("tasks", "plan", body), "ship"];
 const inLoop = (body, ...commands) => given(around(body), lists("plan", ["x", "y"]), ...commands);
-const at = (run) => idsOf(activeSteps(run)).join(" ");
 const all = (run) => idsOf(run.steps).join(" ");
 const over = (list, body = ["code"]) => ({ id: "tasks", forEach: { list, steps: planOf(body).steps } });
 
@@ -181,7 +182,9 @@ test("restarting a loop does not let the server act twice on one approval", () =
 });
 
 test("progress counts the items' steps, and the loop's own", () => {
-  const progressOf = ({ done, steps }) => `${done} of ${steps.length}`;
+  const countOf = ({ done, steps }) => `${done} of ${steps.length}`;
   const run = inLoop(["test", "code"], success("tasks[1].test"));
-  assert.deepEqual([run, given(run, rewind("plan"))].map(progressOf), ["3 of 7", "0 of 3"]);
+  assert.deepEqual([run, given(run, rewind("plan"))].map(countOf), ["3 of 7", "0 of 3"]);
+  // What people are shown leaves the loop's own step open until its items are done.
+  assert.deepEqual(progressOf(run), { done: 2, total: 7 });
 });

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { activeSteps, idsOf } from "../../src/engine/run.ts";
 import {
   approve,
+  at,
   cancel,
   checksFail,
   checksPass,
@@ -30,7 +30,6 @@ const review = (more) => ({ id: "review", ...routeTo("mend"), ...more });
 const smoke = (more) => ({ id: "smoke", onFailure: "mend", ...more });
 const deploy = { id: "deploy", task: { type: "Shell", inputs: {} } };
 const deploys = (id = "deploy") => [doesWhatIsDue, ends(id)];
-const at = (run) => idsOf(activeSteps(run)).join(" ");
 const times = (count, ...commands) => Array.from({ length: count }, () => commands).flat();
 const lap = (prefix = "") => [success(`${prefix}mend`), says(`${prefix}review`, "mend")];
 

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { decide } from "../../src/engine/decide.ts";
 import { due } from "../../src/engine/due.ts";
 import { evolve, newRun } from "../../src/engine/evolve.ts";
-import { findWork } from "../../src/engine/run.ts";
+import { activeSteps, findWork, idsOf } from "../../src/engine/run.ts";
 
 export const AGENT = { kind: "agent" };
 export const PERSON = { kind: "person", name: "tester", door: "cli" };
@@ -87,6 +87,8 @@ export function refuses(run, command, code, message = /./) {
 }
 
 export const stepOf = (run, id) => run.steps.find(({ plan }) => plan.id === id);
+/** The steps that the run is at. */
+export const at = (run) => idsOf(activeSteps(run)).join(" ");
 export const statuses = (run) => run.steps.map(({ status }) => status).join(" ");
 
 const report = (status) => (step, more) => {

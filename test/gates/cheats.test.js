@@ -144,3 +144,25 @@ test("an agent cannot answer its own approval, and a person's word wakes it", as
   assert.deepEqual([build.id, build.feedback], ["build", "Go"], "an approval that came first is not waited for");
   assert.deepEqual(events("stepApproved")[0].by, { kind: "person", name: "tester", door: "cli" });
 });
+
+test("on_failure does not go back over a changed protected file, however the step fails", POSIX, async (t) => {
+  const atSmoke = async (more) => {
+    const smoke = { id: "smoke", protect: ["spec.txt"], on_failure: "mend", max_attempts: 1, ...more };
+    const gated = await startGated(t, [{ id: "mend" }, smoke]);
+    gated.write({ "spec.txt": "strict" });
+    await gated.report("mend");
+    return gated;
+  };
+  const honest = await atSmoke({ verify: "false" });
+  assert.deepEqual(activeIds(await honest.report("smoke")), ["mend"]);
+
+  const checked = await atSmoke({ verify: "false" });
+  checked.write({ "spec.txt": "lax" });
+  assert.equal((await checked.report("smoke")).status, "failed");
+
+  const admitted = await atSmoke();
+  admitted.write({ "spec.txt": "lax" });
+  assert.equal((await admitted.report("smoke", { status: "failure" })).refused.code, "jump_not_allowed");
+  admitted.write({ "spec.txt": "strict" });
+  assert.deepEqual(activeIds(await admitted.report("smoke", { status: "failure" })), ["mend"]);
+});

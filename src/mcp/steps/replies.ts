@@ -1,6 +1,6 @@
 import { clip } from "../../base/text.ts";
 import type { Refusal } from "../../engine/refusal.ts";
-import { activeSteps, awaitsApproval, idsOf, type Run, type Step } from "../../engine/run.ts";
+import { activeSteps, awaitsApproval, findStep, type Run, type Step } from "../../engine/run.ts";
 import type { Receipt } from "../../runtime/receipt.ts";
 import { fit, type Room } from "../../view/fit.ts";
 import { type Position, positionOf } from "../../view/position.ts";
@@ -65,8 +65,10 @@ export class Replies {
       // An agent knows what it reported itself, but not what the server or another agent has done meanwhile.
       const isNews = ({ plan, ticket, endedAt }: Step): boolean =>
         ticket > heard.tickets || (plan.task !== undefined && (endedAt ?? run.updatedAt) >= heard.updatedAt);
-      const news = new Set(idsOf(run.steps.filter(isNews)));
-      const steps = status.steps.map((row) => (news.has(row.id) ? row : { ...row, output: undefined }));
+      const steps = status.steps.map((row) => {
+        const step = findStep(run, row.id);
+        return step && isNews(step) ? row : { ...row, output: undefined };
+      });
       const told = this.#brevity.shorten(context.connection, status);
       return { ...told, inputs: undefined, steps, left_out: HOW_TO_FETCH, ...more };
     });

@@ -1,12 +1,12 @@
 // A run's files: where they are, and a look at them.
 import { existsSync } from "node:fs";
-import { join, relative, sep } from "node:path";
+import { join } from "node:path";
 import type { Checkpoint, Repository } from "../../engine/code.ts";
 import type { Run, Step } from "../../engine/run.ts";
 import { takeCheckpoint } from "../../git/checkpoint.ts";
 import { Git } from "../../git/git.ts";
 import { pin } from "../../git/pins.ts";
-import { isInside } from "../../support/paths.ts";
+import { isInside, relativeWithSlashes } from "../../support/paths.ts";
 import type { Settings } from "../../support/settings.ts";
 import type { Files } from "../gates/seals.ts";
 
@@ -20,7 +20,7 @@ export function gitOf({ worktree, gitFolder }: Repository, { env }: Settings): G
 
 /** The files as they are now, for a reader. Nothing keeps this checkpoint from Git's garbage collection. */
 export function glance({ code }: Run, { worktree }: Repository, { env, runsDir }: Settings): Promise<Checkpoint> {
-  const without = isInside(worktree, runsDir) ? `${relative(worktree, runsDir).split(sep).join("/")}/` : undefined;
+  const without = isInside(worktree, runsDir) ? `${relativeWithSlashes(worktree, runsDir)}/` : undefined;
   return takeCheckpoint(new Git(worktree, env), { previous: code?.latest, without });
 }
 

@@ -29,9 +29,14 @@ export interface RunSource {
 }
 
 /** The plan whose gates a run must have had. It depends on the run's folder, from which the project's names are seen. */
-type Required = (run: Run) => Promise<Plan>;
+type RequiredPlan = (run: Run) => Promise<Plan>;
 
-export async function findProof(git: Git, commit: string, source: RunSource, requiredOf?: Required): Promise<Proof> {
+export async function findProof(
+  git: Git,
+  commit: string,
+  source: RunSource,
+  requiredOf?: RequiredPlan,
+): Promise<Proof> {
   const tree = await git.text(["rev-parse", `${commit}^{tree}`]);
   const proofs: Proof[] = [];
   for (const id of await candidates(git, commit, tree, source.summaries)) {

@@ -1,10 +1,11 @@
 // Says before an edit is made that a gate would fail on it, which saves the agent an attempt.
 import { realpathSync } from "node:fs";
-import { basename, dirname, join, relative, sep } from "node:path";
+import { basename, dirname, join } from "node:path";
 import type { Seal } from "../../engine/code.ts";
 import { activeSteps, isReportable, type Run, type Step } from "../../engine/run.ts";
 import { ignoredNow } from "../../git/ignore-rules.ts";
 import { findWorktree, isSameRepository } from "../../git/repository.ts";
+import { relativeWithSlashes } from "../../support/paths.ts";
 import type { Settings } from "../../support/settings.ts";
 import { gitOf, glance } from "../code/files.ts";
 import { matcherOf } from "./patterns.ts";
@@ -14,7 +15,7 @@ import { breachesOf, type Files } from "./seals.ts";
 export async function guardOf(run: Run, file: string, settings: Settings): Promise<Step | undefined> {
   const { repository, cwd, addedByChecks } = run;
   const [top, real] = [repository?.worktree ?? cwd, realPathOf(file)];
-  const path = relative(top, real).split(sep).join("/");
+  const path = relativeWithSlashes(top, real);
   const worktree = findWorktree(dirname(real));
   const isElsewhere = repository && worktree && worktree !== top && isSameRepository(top, worktree);
   if (isElsewhere) return undefined;

@@ -1,11 +1,11 @@
 // The entries of `protect` and `recheck`: what each means, and which paths it covers.
 import { realpathSync } from "node:fs";
-import { isAbsolute, join, posix, relative, sep } from "node:path";
+import { isAbsolute, join, posix } from "node:path";
 import picomatch from "picomatch";
 import type { Pattern } from "../../engine/code.ts";
 import type { FileEntry } from "../../engine/plan.ts";
 import { statOf } from "../../git/entries.ts";
-import { isInside } from "../../support/paths.ts";
+import { isInside, relativeWithSlashes } from "../../support/paths.ts";
 
 const PACKAGES = ["node_modules", ".venv"];
 /** Tools write these by themselves, as when Python runs a protected test. An entry that names one still covers it. */
@@ -32,7 +32,7 @@ export function resolvePatterns(entries: FileEntry[], cwd: string, top: string):
 }
 
 function resolveGlobs(entries: string[], cwd: string, top: string): Pattern[] {
-  const fromTop = (path: string): string => relative(top, path).split(sep).join("/");
+  const fromTop = (path: string): string => relativeWithSlashes(top, path);
   return entries.flatMap((entry) => {
     const excludes = /^!(?!\()/.test(entry) || undefined;
     const parts = segmentsOf(excludes ? entry.slice(1) : entry, cwd);
@@ -89,7 +89,7 @@ function testOf({ base, glob }: Pattern): (path: string) => boolean {
 
 /** A leading slash is the run's folder, unless the entry spells that folder out. */
 function segmentsOf(entry: string, cwd: string): string[] {
-  const own = isAbsolute(entry) && isInside(cwd, entry) ? relative(cwd, entry).split(sep).join("/") : entry;
+  const own = isAbsolute(entry) && isInside(cwd, entry) ? relativeWithSlashes(cwd, entry) : entry;
   return posix
     .normalize(`./${own}`)
     .split("/")

@@ -1,10 +1,11 @@
 // `protect` and `read_only` for one step: sealing its files when it starts, and saying later what is wrong with them.
-import { join, relative, sep } from "node:path";
+import { join } from "node:path";
 import { listNames } from "../../base/text.ts";
 import type { CheckFiles, Seal, Seals } from "../../engine/code.ts";
 import type { Drift } from "../../engine/commands.ts";
 import { type FileEntry, globsOf } from "../../engine/plan.ts";
 import { findStep, type Run, type Step } from "../../engine/run.ts";
+import { relativeWithSlashes } from "../../support/paths.ts";
 import type { Settings } from "../../support/settings.ts";
 import { filesAtLatest, lookAtFiles } from "../code/files.ts";
 import { ensureScratch } from "../work/scratch.ts";
@@ -42,7 +43,7 @@ export async function describeBreaches(
   const seal = step.seals?.[gate];
   const breaches = seal ? await breachesOf(seal, files, added) : [];
   if (!seal || breaches.length === 0) return undefined;
-  const fromCwd = (path: string): string => relative(run.cwd, join(files.top, path)).split(sep).join("/");
+  const fromCwd = (path: string): string => relativeWithSlashes(run.cwd, join(files.top, path));
   const scratch = (): string => ensureScratch(settings, run.id);
   const { command, byHand } = await preparePutBack(seal, breaches, { ...files, cwd: run.cwd }, scratch);
   const advice = [

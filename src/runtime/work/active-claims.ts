@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Json } from "../../base/json.ts";
 import type { Settle } from "../../engine/commands.ts";
+import { mayTakeOnFailure } from "../../engine/outcomes.ts";
 import { type Address, type Claim, isServerWork, type Owner, type Run, type Work } from "../../engine/run.ts";
 import { claimedWork } from "../../engine/server-commands.ts";
 import { Spawner } from "../../process/spawner.ts";
@@ -141,8 +142,9 @@ async function settle(
   performed: Performed,
 ): Promise<Receipt> {
   const { address, ticket, plan } = work;
+  const mayGoBack = mayTakeOnFailure(plan, performed.outcome.kind === "succeeded");
   const commandFor = async (now: Run): Promise<Settle> => {
-    const drift = plan.onFailure ? await (await protection()).driftOf(now, settings) : undefined;
+    const drift = mayGoBack ? await (await protection()).driftOf(now, settings) : undefined;
     return { type: "settle", address, ticket, claim: claim.number, ...performed, drift };
   };
   for (;;) {
