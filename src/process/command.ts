@@ -1,5 +1,7 @@
-import { spawn, spawnSync } from "node:child_process";
+import { spawnSync } from "node:child_process";
 import { constants } from "node:os";
+import spawn from "cross-spawn";
+import { endMarked, MARK } from "./marks.ts";
 
 /** A line for the system's shell, or a program and its arguments. */
 export type CommandLine = string | [program: string, ...args: string[]];
@@ -14,6 +16,10 @@ export interface CommandOptions {
   onOutput?: (chunk: string, stream: "stdout" | "stderr") => void;
   /** Ends whatever the command leaves running, instead of waiting for it to close the output. */
   endChildren?: boolean;
+  /** Its standard input. Without this it has none. */
+  input?: string;
+  /** It is ended with all that it started, in whatever process group, and as soon as this process dies. */
+  isAgent?: boolean;
 }
 
 export interface CommandResult {
@@ -30,6 +36,8 @@ export interface GroupObserver {
   readonly fd: number | undefined;
   /** The server whose commands these are, which need not be this process. */
   readonly ownerPid: number;
+  /** A mark that no other command has, and by which this owner's are found once it has died. */
+  newMark(): string;
   spawned(pid: number, notedByShell: boolean): void;
   ended(pid: number): void;
 }
@@ -43,24 +51,25 @@ const WINDOWS = process.platform === "win32";
  */
 const noteOwnGroup = (ownerPid: number): string => `echo +$$ >&3 2>/dev/null; exec 3>&-; kill -0 ${ownerPid} || exit; `;
 
-/** Runs a command in a process group of its own, with no standard input. */
+/** Runs a command in a process group of its own. */
 export function runCommand(
   command: CommandLine,
   options: CommandOptions,
   observer?: GroupObserver,
 ): Promise<CommandResult> {
-  const { cwd, env, signal, onOutput } = options;
+  const { cwd, env, signal, onOutput, input } = options;
   return new Promise((resolve, reject) => {
     signal.throwIfAborted();
     const notes = typeof command === "string" && !WINDOWS ? observer?.fd : undefined;
     const preamble = notes && observer ? noteOwnGroup(observer.ownerPid) : "";
     const [program, ...args] = typeof command === "string" ? [preamble + command] : command;
     const output = onOutput ? "pipe" : "ignore";
+    const mark = options.isAgent ? observer?.newMark() : undefined;
     const child = spawn(program, args, {
       cwd,
-      env,
+      env: mark ? { ...env, [MARK]: mark } : env,
       shell: typeof command === "string",
-      stdio: ["ignore", output, output, ...(notes ? [notes] : [])],
+      stdio: [input === undefined ? "ignore" : "pipe", output, output, ...(notes ? [notes] : [])],
       detached: !WINDOWS,
       windowsHide: true,
     });
@@ -68,6 +77,8 @@ export function runCommand(
     child.on("error", reject);
     if (pid === undefined) return;
     observer?.spawned(pid, notes !== undefined);
+    // A command need not read all that it is given.
+    child.stdin?.on("error", () => {}).end(input);
 
     let timedOut = false;
     let failure: { error: unknown } | undefined;
@@ -105,6 +116,7 @@ export function runCommand(
     });
     child.on("close", (code, killedBy) => {
       if (options.endChildren) endGroup(pid);
+      if (mark) endMarked(mark);
       clearTimeout(lingering);
       clearTimeout(timer);
       clearTimeout(draining);

@@ -11,10 +11,11 @@ import {
   writeSync,
 } from "node:fs";
 import { uptime } from "node:os";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import type { Owner } from "../engine/run.ts";
 import { endGroup, type GroupObserver } from "./command.ts";
 import { beganAt, isRunning, seesPidOf } from "./identity.ts";
+import { endMarked } from "./marks.ts";
 
 const LINES_KEPT = 100;
 const CLOCK_SLACK_MS = 2000;
@@ -30,6 +31,7 @@ export class GroupNotes implements GroupObserver {
   readonly #running = new Set<number>();
   #fd: number | undefined;
   #lines = 0;
+  #marks = 0;
 
   constructor(folder: string, { pid, started, worker, pidSpace }: Owner) {
     this.ownerPid = pid;
@@ -44,6 +46,12 @@ export class GroupNotes implements GroupObserver {
       this.#fd ??= openSync(this.#file, "a", 0o600);
     } catch {}
     return this.#fd;
+  }
+
+  newMark(): string {
+    // Only the file leads anyone to look for the mark, so it must exist first.
+    void this.fd;
+    return `${markOf(this.#file)}${++this.#marks}.`;
   }
 
   spawned(pid: number, notedByShell: boolean): void {
@@ -75,6 +83,7 @@ export class GroupNotes implements GroupObserver {
 
   close(): void {
     for (const pid of this.#running) endGroup(pid);
+    if (this.#marks > 0) endMarked(markOf(this.#file));
     if (this.#fd === undefined) return;
     closeSync(this.#fd);
     this.#fd = undefined;
@@ -104,10 +113,15 @@ function endGroupsIn(file: string): void {
     }
     // A pid is not reused while its group has members, and a stranger that has it now began after the last note.
     for (const pid of groups) if (pid > 1 && (beganAt(pid) ?? 0) <= lastNote + CLOCK_SLACK_MS) endGroup(pid);
+    endMarked(markOf(file));
     rmSync(file);
   } catch {
     // Another process got here first.
   }
+}
+
+function markOf(file: string): string {
+  return `${basename(file)}.`;
 }
 
 /** The notes of another container are for a process in that container to act on. */

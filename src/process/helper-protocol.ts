@@ -4,7 +4,7 @@ import type { CommandLine, CommandOptions, CommandResult } from "./command.ts";
 export type Order =
   | ({ id: number; command: CommandLine; capture: boolean } & Pick<
       CommandOptions,
-      "cwd" | "env" | "timeoutMs" | "endChildren"
+      "cwd" | "env" | "timeoutMs" | "endChildren" | "input" | "isAgent"
     >)
   | { id: number; abort: true };
 

@@ -11,6 +11,7 @@ const ROOMS = [
   "support",
   "process",
   "git",
+  "agents",
   "template",
   "workflow",
   "store",
