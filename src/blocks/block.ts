@@ -1,4 +1,7 @@
+import type { AgentEnding } from "../agents/request.ts";
 import type { JsonObject } from "../base/json.ts";
+import type { Obstacle } from "../engine/agents.ts";
+import type { Amounts } from "../engine/budget.ts";
 import type { FileOutput } from "../engine/plan.ts";
 import type { Question } from "../engine/run.ts";
 import type { RunCommand } from "../process/command.ts";
@@ -18,7 +21,7 @@ export interface BlockType<Inputs = never> {
   run(inputs: Inputs, context: BlockContext): Promise<BlockResult>;
 }
 
-export type BlockResult = Finished | Paused;
+export type BlockResult = Finished | Paused | Held;
 
 export interface Finished {
   outputs: JsonObject;
@@ -33,6 +36,24 @@ export interface Finished {
 /** The block needs an answer, and is run again with `context.answer` once there is one. */
 export interface Paused {
   question: Question;
+}
+
+/** The block is run again, with no attempt lost, once its agent can work. */
+export interface Held {
+  obstacle: Obstacle;
+}
+
+export interface AgentQuestion {
+  agent: string;
+  prompt: string;
+  shape?: JsonObject;
+  session?: string;
+}
+
+export interface AgentAnswer {
+  ending: AgentEnding & { kind: "replied" | "failed" | "blocked" };
+  session?: string;
+  cost: Amounts;
 }
 
 export interface BlockContext {
@@ -54,6 +75,8 @@ export interface BlockContext {
   answer: string | undefined;
   /** Runs a named workflow as this block's child, or carries on with the one that it already started. */
   runChild(workflow: string, inputs: JsonObject): Promise<BlockResult>;
+  /** Starts an agent within the run's budgets, and records what it spent. */
+  callAgent(question: AgentQuestion): Promise<AgentAnswer>;
 }
 
 export type { FileOutput };

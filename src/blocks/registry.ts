@@ -5,6 +5,7 @@ const LOADERS: Record<string, () => Promise<BlockType>> = {
   Shell: async () => (await import("./shell.ts")).shell,
   Workflow: async () => (await import("./workflow.ts")).workflow,
   Prompt: async () => (await import("./prompt.ts")).prompt,
+  Agent: async () => (await import("./agent.ts")).agent,
   CreateFile: async () => (await import("./create-file.ts")).createFile,
   EditFile: async () => (await import("./edit-file.ts")).editFile,
   ReadFiles: async () => (await import("./read-files.ts")).readFiles,

@@ -19,12 +19,15 @@ import {
 import { fail, faultInOutput, hasRoomFor, RUN_IS_FULL, succeed } from "./outcomes.ts";
 import { type Refusal, refuse } from "./refusal.ts";
 import { routeOf } from "./routes.ts";
-import { activeWork, awaitsApproval, findStep, hasEnded, isActive, isServerWork, type Run, type Step } from "./run.ts";
+import { activeWork, awaitsApproval, findStep, hasEnded, isActive, type Run, type Step } from "./run.ts";
 import { endRun, restart } from "./starting.ts";
+import { awaitsCarrier } from "./unattended.ts";
+
+type Report = Omit<ReportStep, "type" | "by" | "step">;
 
 export function reportStep(draft: Draft, report: ReportStep): Refusal | undefined {
   const { run } = draft;
-  const { status, output, next, by, client, moveTo, drift } = report;
+  const { status, output, by } = report;
   if (run.plan.kind === "blocks") {
     return refuse("step_not_active", `The server does this run's blocks. ${whatToDo(run)}`);
   }
@@ -41,11 +44,18 @@ export function reportStep(draft: Draft, report: ReportStep): Refusal | undefine
   if (step.question && status === "success") {
     return answer(draft, { type: "answer", by, step: step.plan.id, answer: asText(output) });
   }
-  const refusal =
-    refuseBusyStep(run, step) ?? (status === "success" ? refuseSuccess : refuseFailure)(run, step, report);
+  return refuseBusyStep(run, step) ?? takeReport(draft, step, report);
+}
+
+/** For a step that is this agent's to report, whoever started the agent. */
+export function takeReport(draft: Draft, step: Step, report: Report): Refusal | undefined {
+  const { run } = draft;
+  const { status, output, next, client, moveTo, drift } = report;
+  const refusal = (status === "success" ? refuseSuccess : refuseFailure)(run, step, report);
   if (refusal) return refusal;
   if (!hasRoomFor(run, report)) return refuse("limit_exceeded", `${RUN_IS_FULL} Report a short summary instead.`);
 
+  if (awaitsCarrier(run) && !step.agent) draft.emit({ type: "runTakenOver" });
   if (moveTo) draft.emit({ type: "runMoved", ...moveTo });
   if (next !== undefined && status !== "success")
     draft.notices.push("next_step_id was ignored: only a success can jump.");
@@ -55,7 +65,7 @@ export function reportStep(draft: Draft, report: ReportStep): Refusal | undefine
   return undefined;
 }
 
-function acceptSuccess(draft: Draft, step: Step, { output, next, owner, client, drift }: ReportStep): void {
+function acceptSuccess(draft: Draft, step: Step, { output, next, owner, client, drift }: Report): void {
   const { run } = draft;
   const target = next === undefined ? undefined : findTarget(run, next, step.plan.stage);
   const asked = target && !isActiveSibling(step, target) ? target.name : undefined;
@@ -72,13 +82,19 @@ function refuseBusyStep(run: Run, step: Step): Refusal | undefined {
     return refuse("awaiting_approval", `${name} is reported and waits for a person to approve it. ${whatToDo(run)}`);
   }
   if (plan.task) return refuse("step_not_active", `The server does ${name} itself. ${whatToDo(run)}`);
-  if (isServerWork(step))
-    return refuse("check_running", `${name} is reported and is being committed. ${whatToDo(run)}`);
+  if (step.committing) return refuse("check_running", `${name} is reported and is being committed. ${whatToDo(run)}`);
+  if (step.agent)
+    return refuse(
+      "step_not_active",
+      `The server starts a fresh agent for ${name}, which alone reports it. ${whatToDo(run)}`,
+    );
+  if (step.awaitsSetUp || step.status === "waiting")
+    return refuse("step_not_active", `${name} cannot be done yet. ${whatToDo(run)}`);
   return claim && refuse("check_running", `${name} is reported and its checks are running. ${whatToDo(run)}`);
 }
 
 /** Going back is refused while protected files differ, and the agent can still mend that before the run fails for it. */
-function refuseFailure(run: Run, step: Step, { status, drift }: ReportStep): Refusal | undefined {
+function refuseFailure(run: Run, step: Step, { status, drift }: Report): Refusal | undefined {
   const { maxAttempts, id } = step.plan;
   if (status !== "failure" || step.attempt < maxAttempts) return undefined;
   const { drifted } = findOnFailure(run, step, drift);
@@ -87,7 +103,7 @@ function refuseFailure(run: Run, step: Step, { status, drift }: ReportStep): Ref
     : undefined;
 }
 
-function refuseSuccess(run: Run, step: Step, report: ReportStep): Refusal | undefined {
+function refuseSuccess(run: Run, step: Step, report: Report): Refusal | undefined {
   const { output, next, mismatch, drift, strayedTo } = report;
   if (strayedTo !== undefined) {
     const advice = `Report again with cwd: ${JSON.stringify(strayedTo)} to move the run there, or with the run's own folder as cwd if your work is in that.`;

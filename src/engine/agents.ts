@@ -1,4 +1,6 @@
 // What a run knows of the agents that the server starts for it. The engine never starts one.
+import type { Shortfall } from "./budget.ts";
+import type { PlanStep } from "./plan.ts";
 import type { Instant } from "./run.ts";
 
 /** How to start one agent. It is resolved when the run starts, and has either a `client` or a `command`. */
@@ -15,6 +17,10 @@ export interface Profile {
   /** The project's commands, which it may run. */
   commands?: string[];
   timeoutSeconds: number;
+  /** The folder of the project's file, where a script that `command` names is looked for. */
+  folder?: string;
+  /** Its client tells what a call has cost. */
+  reportsCost?: boolean;
 }
 
 /** One start of an agent, up to its exit. */
@@ -47,4 +53,38 @@ export interface Obstacle {
   cause: "rate_limit" | "sign_in" | "cannot_start" | "budget";
   reason: string;
   until?: Instant;
+  shortfall?: Shortfall;
+}
+
+/** A step's part in that. */
+export interface AgentWork {
+  /** The profile of the agent that the server starts for it: its own, or an unattended run's stand-in. */
+  agent?: string;
+  /** A retry or a rejection keeps it, and any other start begins a new one. */
+  conversation?: Conversation;
+  /** Why its last report was refused, at no cost. */
+  correction?: string;
+  /** How many reports of this attempt were refused so. */
+  corrections?: number;
+  /** How long its agent has worked on this attempt. */
+  agentMs?: number;
+  obstacle?: Obstacle;
+  /** How many rate limits this attempt has met. */
+  delays?: number;
+}
+
+export function conversationAfter(
+  before: Conversation | undefined,
+  { session, tokens = 0, usd = 0 }: AgentCall,
+): Conversation | undefined {
+  if (session === undefined) return before;
+  return before?.session === session
+    ? { session, tokens: before.tokens + tokens, usd: before.usd + usd }
+    : { session, tokens, usd };
+}
+
+/** The profile that a step or an `Agent` block names. A block's may be a template. */
+export function agentNamedBy({ agent, task }: PlanStep): string | undefined {
+  const name = task?.type === "Agent" ? task.inputs.agent : agent;
+  return typeof name === "string" ? name : undefined;
 }

@@ -1,4 +1,6 @@
 import type { Json, JsonObject } from "../base/json.ts";
+import type { AgentCall, Obstacle } from "./agents.ts";
+import type { Amounts, BudgetScope } from "./budget.ts";
 import type { CheckFiles, Checkpoint, Repository, Review, Seal, Seals } from "./code.ts";
 import type { AttemptChanges, CheckpointDetails, Result } from "./events.ts";
 import type { Gate } from "./gates.ts";
@@ -64,6 +66,21 @@ export interface Answer {
   answer: string;
 }
 
+/** Has each agent that is held up try again now. */
+export interface Retry {
+  type: "retry";
+  /** Absent when a parent hands it down. */
+  by?: Person;
+}
+
+/** A unit that it leaves out keeps its limit. */
+export interface SetBudget {
+  type: "setBudget";
+  by: Person;
+  scope: BudgetScope;
+  budget: Amounts;
+}
+
 /** What the checks found. */
 export interface Findings {
   evidence: Evidence[];
@@ -78,6 +95,11 @@ export interface Findings {
 export type Outcome =
   | ({ kind: "succeeded" } & Result)
   | ({ kind: "failed"; reason: string; crashed?: boolean } & Result)
+  /** A started agent's last message. With a `fault` it was no report at all. */
+  | ({ kind: "reported"; status: "success" | "failure"; fault?: string } & Result &
+      Pick<ReportStep, "next" | "mismatch">)
+  | { kind: "blocked"; obstacle: Obstacle }
+  | { kind: "prepared" }
   | { kind: "committed"; commit?: string }
   | { kind: "commitHeld"; reason: string; atStake?: string[] }
   | { kind: "skipped"; reason: string }
@@ -97,7 +119,7 @@ export interface Settle {
   claim: number;
   outcome: Outcome;
   findings?: Findings;
-  /** Only where `mayTakeOnFailure` says so. */
+  /** Only where `mayGoBack` says so. */
   drift?: Drift;
 }
 
@@ -108,7 +130,17 @@ export type Command =
   | Cancel
   | Judge
   | Answer
+  | Retry
+  | SetBudget
   | Settle
+  /** Without a `carrier`, the one that the run has is dead. */
+  | { type: "carry"; carrier?: Owner }
+  | ({ type: "noteSession"; address: Address; ticket: number } & Pick<AgentCall, "agent" | "client" | "session">)
+  /** What an agent has spent stays spent, even if the run no longer wants its result. */
+  | { type: "recordCall"; address: Address; ticket: number; call: AgentCall }
+  | { type: "chargeChild"; child: string; call: AgentCall }
+  | { type: "claimNotice"; key: string; owner: Owner }
+  | { type: "endNotice"; key: string; reason?: string }
   | { type: "start" }
   | { type: "claimTasks"; tasks: Address[]; owner: Owner }
   | { type: "takeOver"; address: Address; claim: number }

@@ -4,6 +4,8 @@ import { recordCheckpoint } from "./code-commands.ts";
 import type { Command } from "./commands.ts";
 import { Draft } from "./draft.ts";
 import type { RunEvent } from "./events.ts";
+import { retry, setBudget } from "./holds.ts";
+import { endNotice } from "./notices.ts";
 import { forgetOrphans, noteOrphans } from "./orphans.ts";
 import { judge } from "./person-commands.ts";
 import type { Refusal } from "./refusal.ts";
@@ -51,7 +53,7 @@ function requestOf(command: Command, { code }: Refusal): { command: string; step
   if (command.type === "settle" && command.outcome.kind === "unmet" && code === "check_failed") {
     return { command: "reportStep", step: command.address.step, by: { kind: "agent" } };
   }
-  if (!("by" in command)) return undefined;
+  if (!("by" in command && command.by)) return undefined;
   const step = "step" in command ? command.step : "to" in command ? command.to : undefined;
   return { command: command.type, step, by: command.by };
 }
@@ -70,6 +72,10 @@ function obey(draft: Draft, command: Command): Refusal | undefined {
     case "reject":
     case "waive":
       return judge(draft, command);
+    case "retry":
+      return retry(draft, command);
+    case "setBudget":
+      return setBudget(draft, command);
     case "settle":
       return settle(draft, command);
     case "startChild":
@@ -85,6 +91,26 @@ function obey(draft: Draft, command: Command): Refusal | undefined {
       break;
     case "forgetOrphans":
       forgetOrphans(draft, command.children);
+      break;
+    case "carry":
+      draft.emit({ type: "carrierChanged", carrier: command.carrier });
+      break;
+    case "noteSession": {
+      const { type: _, address, ...session } = command;
+      draft.emit({ type: "agentStarted", ...address, ...session });
+      break;
+    }
+    case "recordCall":
+      draft.emit({ type: "agentRan", ...command.address, ticket: command.ticket, call: command.call });
+      break;
+    case "chargeChild":
+      draft.emit({ type: "childAgentRan", child: command.child, call: command.call });
+      break;
+    case "claimNotice":
+      draft.emit({ type: "noticeClaimed", key: command.key, owner: command.owner });
+      break;
+    case "endNotice":
+      endNotice(draft, command);
       break;
     case "timeOut":
       timeOut(draft);

@@ -12,6 +12,7 @@ import {
   type Work,
 } from "./run.ts";
 import { later } from "./time.ts";
+import { awaitsCarrier } from "./unattended.ts";
 
 /** Whoever carries one out brings the result back as a command, after which it is no longer due. */
 export type Due =
@@ -25,7 +26,7 @@ export type Due =
 /** In the order in which it must be done. */
 export function due(run: Run, now: Instant): Due[] {
   if (run.isFromLaterRelease) return [];
-  const list: Due[] = run.code?.isBehind ? [{ kind: "takeCheckpoint" }] : [];
+  const list: Due[] = owesCheckpoint(run) ? [{ kind: "takeCheckpoint" }] : [];
   if (run.phase === "running") list.push(...dueWhileRunning(run, now));
   if (run.orphans.length > 0) list.push({ kind: "cancelOrphans", orphans: run.orphans });
   return list;
@@ -40,9 +41,8 @@ export function nextDueAt(run: Run, now: Instant): Instant | undefined {
 /** The run cannot go on, or is not tidied up, until a server does something, now or later. */
 export function needsServer(run: Run): boolean {
   const hasTask = activeWork(run).some((work) => isServerWork(work) && work.status === "running");
-  return (
-    hasTask || run.phase === "queued" || awaitsOutputs(run) || run.orphans.length > 0 || run.code?.isBehind === true
-  );
+  const isLeft = run.phase === "queued" || (awaitsCarrier(run) && statusOf(run) === "running");
+  return hasTask || isLeft || awaitsOutputs(run) || run.orphans.length > 0 || owesCheckpoint(run);
 }
 
 /** Only the server has anything to do, so an agent has no use for a reply yet. */
@@ -68,11 +68,18 @@ export function isOverdue(run: Run, now: Instant): boolean {
 function dueWhileRunning(run: Run, now: Instant): Due[] {
   if (awaitsOutputs(run)) return [{ kind: "computeOutputs" }];
   if (isOverdue(run, now)) return [{ kind: "timeOut" }];
-  const unsealed = activeSteps(run).filter(needsSeals);
+  // One claim sets the worktree up for all the steps, and until then there are no files to seal.
+  const [unsealed, ready] = run.isUnprepared
+    ? [[], activeSteps(run).slice(0, 1)]
+    : [activeSteps(run).filter(needsSeals), activeWork(run)];
   const list = unsealed.map(({ plan }): Due => ({ kind: "sealFiles", step: plan.id }));
-  const tasks = activeWork(run).filter((work) => isClaimable(work, now));
+  const tasks = ready.filter((work) => isClaimable(work, now));
   if (tasks.length > 0) list.push({ kind: "claimTasks", tasks });
   return list;
+}
+
+function owesCheckpoint({ code, isUnprepared }: Run): boolean {
+  return code?.isBehind === true && !isUnprepared;
 }
 
 function needsSeals({ plan, seals, hashes }: Step): boolean {

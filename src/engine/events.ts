@@ -1,4 +1,6 @@
 import type { Json, JsonObject } from "../base/json.ts";
+import type { AgentCall, Obstacle } from "./agents.ts";
+import type { Amounts, BudgetScope } from "./budget.ts";
 import type { ChangeList, CheckFiles, Checkpoint, Code, FinalCode, Repository, Review, Seal, Seals } from "./code.ts";
 import type { PlanStep } from "./plan.ts";
 import type { Refusal } from "./refusal.ts";
@@ -14,6 +16,7 @@ import type {
   Instant,
   Origin,
   Orphan,
+  Owner,
   Person,
   Question,
   Retry,
@@ -49,6 +52,24 @@ export type CodeFact =
   | { type: "restoreBegan"; by: Person; target: Checkpoint; undo: number }
   | { type: "filesRestored"; by: Person; count: number };
 
+export type AgentFact =
+  | ({ type: "agentStarted"; ticket: number } & Address & Pick<AgentCall, "agent" | "client" | "session">)
+  | ({ type: "agentRan"; ticket: number; call: AgentCall } & Address)
+  | { type: "childAgentRan"; child: string; call: AgentCall }
+  /** Its report, `output`, was refused at no cost. */
+  | { type: "agentCorrected"; step: string; reason: string; output: Json }
+  | ({ type: "holdLifted"; by?: Person } & Address)
+  | { type: "budgetSet"; by: Person; scope: BudgetScope; budget: Amounts }
+  /** Without a `carrier`, the one before was found dead. */
+  | { type: "carrierChanged"; carrier?: Owner }
+  | { type: "runTakenOver" }
+  | { type: "folderPrepared" }
+  | { type: "wrapUpBegan"; step: string };
+
+/** A notice that was never delivered ends with a `reason`. */
+export type NoticeFact =
+  { type: "noticeClaimed"; key: string; owner: Owner } | { type: "noticeEnded"; key: string; reason?: string };
+
 interface Verdict {
   step: string;
   by: Person;
@@ -69,6 +90,8 @@ export interface Start {
  */
 export type Fact =
   | CodeFact
+  | AgentFact
+  | NoticeFact
   | ({ type: "runCreated" } & Origin)
   | { type: "runStarted" }
   | { type: "runRewound"; to: string; by: Actor; reason?: string }
@@ -102,6 +125,8 @@ export type Fact =
   | ({ type: "filesProtected"; step: string } & Seals)
   | { type: "checksRan"; step: string; evidence: Evidence[]; watched?: Record<string, Seal>; added?: CheckFiles }
   | ({ type: "workClaimed"; claim: Claim } & Address)
+  /** With `retry` it goes on by itself. Without, it waits for a person. */
+  | ({ type: "workHeld"; obstacle: Obstacle; retry?: Retry } & Address)
   | ({ type: "claimReleased"; takenOver?: boolean } & Address)
   /** What a check or a task had produced when the run moved on without it. */
   | ({ type: "workCutShort"; ticket: number; output: Json; evidence?: Evidence[] } & Address)
@@ -157,6 +182,19 @@ const EVENT_TYPES: Record<RunEvent["type"], true> = {
   questionAsked: true,
   questionAnswered: true,
   commandRefused: true,
+  agentStarted: true,
+  agentRan: true,
+  childAgentRan: true,
+  agentCorrected: true,
+  workHeld: true,
+  holdLifted: true,
+  budgetSet: true,
+  carrierChanged: true,
+  runTakenOver: true,
+  folderPrepared: true,
+  wrapUpBegan: true,
+  noticeClaimed: true,
+  noticeEnded: true,
 };
 
 /** False for an event that a later release wrote. */

@@ -1,6 +1,7 @@
 import { sizeOf } from "../base/json.ts";
 import { merged } from "../base/merged.ts";
-import type { RunEvent } from "./events.ts";
+import type { NoticeFact, RunEvent } from "./events.ts";
+import { agentOf, evolveAgents, evolveNotices } from "./evolve-agents.ts";
 import { evolveCode, newCode, noteBoundary } from "./evolve-code.ts";
 import { splice } from "./evolve-loops.ts";
 import { formatOf } from "./format.ts";
@@ -25,7 +26,7 @@ import {
 export function newRun(origin: Origin, at: Instant): Run {
   return {
     ...origin,
-    format: formatOf(origin.plan),
+    format: formatOf(origin),
     revision: 0,
     changes: 0,
     phase: "queued",
@@ -41,6 +42,9 @@ export function newRun(origin: Origin, at: Instant): Run {
     addedByChecks: {},
     laps: {},
     comments: [],
+    budget: origin.plan.budget,
+    batchBudget: origin.unattended?.batch?.budget,
+    isUnprepared: origin.unattended?.worktree !== undefined,
     tickets: 0,
     claims: 0,
     refusals: 0,
@@ -67,6 +71,10 @@ export class Evolution {
       this.run.refusals += 1;
       return;
     }
+    if (event.type === "noticeClaimed" || event.type === "noticeEnded") {
+      evolveNotices(this.run, event);
+      return;
+    }
     this.run.changes += 1;
     this.run.updatedAt = event.at;
     if ("output" in event) this.run.outputSize += sizeOf(event.output);
@@ -75,7 +83,7 @@ export class Evolution {
     this.#change(event);
   }
 
-  #change(event: Exclude<RunEvent, { type: "commandRefused" }>): void {
+  #change(event: Exclude<RunEvent, { type: "commandRefused" } | NoticeFact>): void {
     const { run } = this;
     const { at } = event;
     switch (event.type) {
@@ -104,6 +112,18 @@ export class Evolution {
       case "restoreBegan":
       case "filesRestored":
         evolveCode(run, event, (step, fields) => this.#patch({ step }, fields));
+        return;
+      case "agentStarted":
+      case "agentRan":
+      case "childAgentRan":
+      case "agentCorrected":
+      case "holdLifted":
+      case "budgetSet":
+      case "carrierChanged":
+      case "runTakenOver":
+      case "folderPrepared":
+      case "wrapUpBegan":
+        evolveAgents(run, event, (address, fields) => this.#patch(address, fields));
         return;
       case "runEnded":
         run.phase = event.status;
@@ -135,7 +155,7 @@ export class Evolution {
         return;
       case "stepSucceeded": {
         const { output, inputs, client, heldJump, verified } = event;
-        const state = event.awaitsApproval ? WAITING : accepted(event);
+        const state = event.awaitsApproval ? waiting(at) : accepted(event);
         this.#patch(event, { ...state, output, inputs, client, heldJump, verified });
         return;
       }
@@ -159,10 +179,10 @@ export class Evolution {
         return;
       }
       case "commitHeld":
-        this.#patch(event, { ...WAITING, reason: event.reason, atStake: event.atStake, reported: undefined });
+        this.#patch(event, { ...waiting(at), reason: event.reason, atStake: event.atStake, reported: undefined });
         return;
       case "stepCommitted":
-        this.#patch(event, { ...ended("completed", at), commit: event.commit });
+        this.#patch(event, { ...ended("completed", at), commit: event.commit ?? this.#step(event.step).commit });
         return;
       case "stepWaived": {
         const verdict = { kind: "waived", by: event.by, comment: event.comment } as const;
@@ -202,8 +222,14 @@ export class Evolution {
         return;
       case "workClaimed":
         run.claims = event.claim.number;
-        this.#patch(event, { claim: event.claim, retry: undefined, wasClaimed: true });
+        this.#patch(event, { claim: event.claim, retry: undefined, obstacle: undefined, wasClaimed: true });
         return;
+      case "workHeld": {
+        const { obstacle, retry } = event;
+        const delays = (findWork(run, event)?.delays ?? 0) + 1;
+        this.#patch(event, retry ? { obstacle, retry, delays, claim: undefined } : { ...waiting(at), obstacle });
+        return;
+      }
       case "claimReleased": {
         const takeovers = (findWork(run, event)?.takeovers ?? 0) + Number(event.takenOver === true);
         this.#patch(event, { claim: undefined, takeovers });
@@ -237,10 +263,11 @@ export class Evolution {
       case "questionAsked":
         run.hasPaused = true;
         run.tickets = event.ticket;
-        this.#patch(event, { status: "waiting", question: event.question, ticket: event.ticket, claim: undefined });
+        this.#patch(event, { ...waiting(at), question: event.question, ticket: event.ticket });
         return;
       case "questionAnswered": {
-        const answer = { text: event.answer, by: event.by, childTicket: findWork(run, event)?.question?.childTicket };
+        const { text: question, childTicket } = findWork(run, event)?.question ?? {};
+        const answer = { text: event.answer, by: event.by, question, childTicket };
         run.resumedAt = at;
         this.#patch(event, { status: "running", question: undefined, answer });
         return;
@@ -256,6 +283,7 @@ export class Evolution {
     const { address, plan, status, visits, seals, hashes, start, output, lastOutput, startedAt } = before;
     this.run.tickets = ticket;
     this.run.stage = plan.stage;
+    this.run.isWrappingUp &&= false;
     const started = { status: "running", ticket, attempt, retry, startedAt: at } as const;
     if (item !== undefined) {
       this.#changeItem(id, item, (old) =>
@@ -270,8 +298,10 @@ export class Evolution {
       hashes: reseals ? undefined : hashes,
       start: status === "completed" ? undefined : start,
       lastOutput: output === undefined ? lastOutput : output,
+      conversation: cause === "retry" || cause === "rejection" ? before.conversation : undefined,
     };
-    this.#put({ address, plan, ...started, ...visit, ...kept, cause, feedback, resealed: reseals }, true);
+    const worker = { agent: agentOf(this.run, plan), awaitsSetUp: this.run.isUnprepared || undefined };
+    this.#put({ address, plan, ...started, ...visit, ...kept, ...worker, cause, feedback, resealed: reseals }, true);
   }
 
   #keepComment({ step, comment: text }: { step: string; comment?: string }, kind: Comment["kind"]): void {
@@ -318,11 +348,15 @@ export class Evolution {
   }
 }
 
-const WAITING: Partial<Work> = { status: "waiting", claim: undefined, committing: undefined };
+function waiting(at: Instant): Partial<Work> {
+  return { status: "waiting", waitingSince: at, claim: undefined, committing: undefined, obstacle: undefined };
+}
 
 /** Of work that has passed its gates. */
 function accepted({ awaitsCommit, at }: { awaitsCommit?: boolean; at: Instant }): Partial<Work> {
-  return awaitsCommit ? { status: "running", committing: true, claim: undefined } : ended("completed", at);
+  return awaitsCommit
+    ? { status: "running", committing: true, claim: undefined, retry: undefined }
+    : ended("completed", at);
 }
 
 /** The comment on an approval is left out, since that stays by itself. */
@@ -339,5 +373,6 @@ function pending(address: Address, plan: PlanStep): Work {
 }
 
 function ended(status: Work["status"], at: Instant): Partial<Work> {
-  return { status, endedAt: at, claim: undefined, retry: undefined, question: undefined, committing: undefined };
+  const over = { claim: undefined, retry: undefined, question: undefined, committing: undefined, obstacle: undefined };
+  return { status, endedAt: at, ...over };
 }

@@ -14,10 +14,12 @@ import {
   findRouted,
   type Target,
 } from "./jumps.ts";
+import { lastDoneBefore } from "./loops.ts";
 import { layoutOf } from "./plan.ts";
 import { holdsRoute, lapLimits, type Router } from "./routes.ts";
 import { activeSteps, findStep, idsOf, isActive, type Run, type Step, stepsOfStages } from "./run.ts";
 import { endRun, restart, startSteps } from "./starting.ts";
+import { commitsAtEnd } from "./unattended.ts";
 
 /** Shared between the reports that explain a jump back. The history has them whole. */
 const FEEDBACK_CHARACTERS = 100_000;
@@ -38,12 +40,22 @@ export function advance(draft: Draft): void {
       ? stage.find((step) => step.status === "failed" && !isTolerated(run, step))
       : undefined;
     if (failed) endRun(draft, "failed", { reason: `${quote(failed.plan.id)} failed: ${failed.reason}` });
+    else if (run.isWrappingUp) finish(draft);
     else if (stage.some((step) => step.heldJump !== undefined)) takeHeldJumps(draft, stage);
     else if (run.stage + 1 < layoutOf(run.plan).stageStarts.length) {
       startSteps(draft, stepsOfStages(run, run.stage + 1), handedOnBy(stage));
-    } else if (run.plan.kind === "steps") endRun(draft, "completed", {});
+    } else if (run.plan.kind === "steps") finish(draft);
     else return;
   }
+}
+
+/** An unattended run first commits what its steps left. That is more work for the last of them, with its recovery. */
+function finish(draft: Draft): void {
+  const { run } = draft;
+  const owesCommit = commitsAtEnd(run) && !run.isWrappingUp && !run.isUnprepared;
+  const last = owesCommit ? lastDoneBefore(run, Infinity) : undefined;
+  if (last) draft.emit({ type: "wrapUpBegan", step: last.plan.id });
+  else endRun(draft, "completed", {});
 }
 
 /** Carries out what follows from a step that has just completed, including a jump that it holds. */

@@ -16,6 +16,7 @@ export function gatesOf(step: PlanStep, options = { withFolders: true }): Record
     commit,
     approval,
     type: task,
+    agent: step.agent,
     read_only: step.readOnly,
     output_schema: step.outputSchema,
     max_visits: step.maxVisits,

@@ -5,6 +5,7 @@ import { type Refusal, refuse } from "./refusal.ts";
 import {
   type Actor,
   activeSteps,
+  activeWork,
   awaitsApproval,
   firstAsking,
   hasEnded,
@@ -13,6 +14,7 @@ import {
   type Run,
   type Work,
 } from "./run.ts";
+import { awaitsCarrier } from "./unattended.ts";
 
 const WAIT = "call get_run_status with wait_seconds";
 
@@ -28,6 +30,8 @@ export function whatToDo(run: Run, by?: Actor): string {
 
 /** For an agent that has no step to report. Refusals and `next` both end with this, so they cannot disagree. */
 export function whileNotReporting(run: Run): string {
+  if (run.phase === "queued" && awaitsCarrier(run))
+    return `The run is queued, and no process carries it. Tell the user to run \`stepgate resume ${run.id}\`.`;
   if (run.phase === "queued") return `The run is queued. To wait for it, ${WAIT}.`;
   const asking = firstAsking(run);
   if (asking) {
@@ -36,9 +40,19 @@ export function whileNotReporting(run: Run): string {
   }
   const active = activeSteps(run);
   const held = active.filter(awaitsApproval);
+  const stuck = activeWork(run).find(({ obstacle }) => obstacle);
+  if (stuck && held.length === 0)
+    return `${describeHold(run, stuck)} Tell the user. You may then end your turn, or ${WAIT}.`;
   if (held.length === 0) return `The server is working on ${listNames(idsOf(active))}. To wait, ${WAIT}.`;
   const why = held.flatMap(({ reason }) => reason ?? []).join(" ");
   return `${why && `${why} `}A person must approve ${listNames(idsOf(held))}, and you must not. Give the user the dashboard link. You may then end your turn, or ${WAIT}.`;
+}
+
+/** Why an agent does not work on it, and what mends that. */
+export function describeHold({ id }: Run, { plan, obstacle, retry }: Work): string {
+  const why = `${quote(plan.id)} is held up. ${obstacle?.reason}`;
+  if (retry) return `${why} It tries again at ${retry.at}.`;
+  return obstacle?.cause === "budget" ? why : `${why} Once that is mended, a person runs \`stepgate retry ${id}\`.`;
 }
 
 export function unknownStep(run: Run, id: string, by?: Actor): Refusal {

@@ -4,7 +4,7 @@ import type { Draft } from "./draft.ts";
 import { activeWork, findWork, isActive, type Run, type Work } from "./run.ts";
 
 export function noteOrphans(draft: Draft, before: Run, command: Command): void {
-  const by = "by" in command ? command.by : ({ kind: "agent" } as const);
+  const by = ("by" in command && command.by) || ({ kind: "agent" } as const);
   // A task that comes back with its child's result leaves no orphan.
   const finished =
     command.type === "settle" && !["interrupted", "lost"].includes(command.outcome.kind) ? command.claim : undefined;

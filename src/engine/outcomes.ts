@@ -2,7 +2,7 @@
 
 import { asText, type Json, sizeOf } from "../base/json.ts";
 import { quote } from "../base/text.ts";
-import type { Drift } from "./commands.ts";
+import type { Drift, Outcome } from "./commands.ts";
 import type { Draft } from "./draft.ts";
 import type { Result } from "./events.ts";
 import { advance, giveUp, moveOn } from "./flow.ts";
@@ -34,6 +34,12 @@ export function faultInOutput(run: Run, plan: PlanStep, output: Json): string | 
 /** Whether a result needs its `drift` for `on_failure`. A success can still fail: by its route, or by a list the server made. */
 export function mayTakeOnFailure({ onFailure, route, task }: PlanStep, isSuccess: boolean): boolean {
   return onFailure !== undefined && (!isSuccess || route !== undefined || task !== undefined);
+}
+
+/** The same for any outcome. A started agent's report may also ask for a way back. */
+export function mayGoBack(plan: PlanStep, outcome: Outcome): boolean {
+  if (outcome.kind === "reported" && outcome.next !== undefined) return true;
+  return mayTakeOnFailure(plan, outcome.kind === "succeeded");
 }
 
 /** `asked` is the jump that the agent asked for. */

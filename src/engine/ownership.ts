@@ -1,9 +1,11 @@
 // Which of the processes that share a store is to do what is due.
 import type { Command } from "./commands.ts";
 import type { Due } from "./due.ts";
+import { type Channel, sendersOf } from "./notices.ts";
 import {
   activeWork,
   type Claim,
+  hasEnded,
   type Instant,
   isServerWork,
   type Owner,
@@ -12,9 +14,12 @@ import {
   type Work,
 } from "./run.ts";
 import { later } from "./time.ts";
+import { awaitsCarrier } from "./unattended.ts";
 
 /** How long after its time a retry is still left to the process that made the attempt before. */
 const KEPT_SECONDS = 5;
+/** These note something, and move no run on. */
+const BOOKKEEPING: Command["type"][] = ["forgetOrphans", "noteSession", "recordCall", "chargeChild", "endNotice"];
 
 /** What a process knows of itself. */
 export interface Self {
@@ -26,6 +31,10 @@ export interface Self {
   readonly inTeam: boolean;
   /** The queued jobs of its folder are its own to do. In a team they go to the workers, while there are any. */
   readonly keepsJobs: boolean;
+  /** Those of the runs that it carries which it is at work on. */
+  readonly turns: ReadonlySet<string>;
+  /** How it can tell a person. */
+  readonly channels: Channel[];
   isAlive(owner: Owner): boolean;
 }
 
@@ -36,9 +45,9 @@ export interface Self {
 export type Errand = "driver" | "reader" | "bystander";
 
 export function errandOf(command: Command): Errand {
-  if ("by" in command) return command.by.kind === "person" ? "bystander" : "driver";
+  if ("by" in command && command.by) return command.by.kind === "person" ? "bystander" : "driver";
   if (command.type === "settle") return command.outcome.kind === "interrupted" ? "bystander" : "driver";
-  return command.type === "forgetOrphans" ? "bystander" : "driver";
+  return BOOKKEEPING.includes(command.type) ? "bystander" : "driver";
 }
 
 /** The part of what is due that falls to this process. */
@@ -62,8 +71,13 @@ export function shareOf(list: Due[], run: Run, self: Self, errand: Errand, now: 
   });
 }
 
-/** A process does the tasks that it was asked to, and those of the top-level runs that began in its own folder. */
+/**
+ * A process does the tasks that it was asked to, and those of the top-level runs that began in its own folder. An
+ * unattended run is its carrier's alone. Without one, it moves only for an agent that has come to take it over.
+ */
 export function takesTasks(run: Run, self: Self, errand: Errand): boolean {
+  if (run.carrier) return self.mayWork && isSameOwner(run.carrier, self.owner) && self.turns.has(run.id);
+  if (awaitsCarrier(run)) return self.mayWork && errand !== "bystander" && isSameMachine(run.server, self);
   const isOwnFolder = isSameMachine(run.server, self) && run.server.cwd === self.cwd;
   return self.mayWork && (errand === "driver" || (isOwnFolder && !run.parent && (!run.job || self.keepsJobs)));
 }
@@ -90,15 +104,20 @@ export function abandonedWork(run: Run, self: Self, isUnderWay: (claim: Claim) =
   return run.isFromLaterRelease ? [] : activeWork(run).filter(({ claim }) => claim && isAbandoned(claim));
 }
 
+export function hasLostCarrier({ carrier, phase, isFromLaterRelease }: Run, self: Self): boolean {
+  return carrier !== undefined && !hasEnded(phase) && !isFromLaterRelease && !self.isAlive(carrier);
+}
+
 /** Anyone may free a check, to be reported again. Another's task is left for a process that will then run it. */
 export function mayRelease(run: Run, work: Work, self: Self, errand: Errand): boolean {
   const { claim } = work;
   return !isServerWork(work) || (claim && isSameOwner(claim.owner, self.owner)) || takesTasks(run, self, errand);
 }
 
-/** The processes that are at work on a run, or waiting to make its next attempt. */
+/** The processes that are at work on a run, waiting to make its next attempt, or telling a person of it. */
 export function ownersOf(run: Run): Owner[] {
   const owners = activeWork(run).flatMap(({ claim, retry }) => claim?.owner ?? retry?.owner ?? []);
+  owners.push(...sendersOf(run));
   return [...new Map(owners.map((owner) => [owner.worker, owner])).values()];
 }
 

@@ -32,8 +32,9 @@ export function judge(draft: Draft, command: Judge): Refusal | undefined {
   }
 
   if (type === "approve") {
-    draft.emit({ type: "stepApproved", step: id, by, comment, checkpoint, awaitsCommit: step.plan.commit });
-    if (!step.plan.commit) moveOn(draft, id);
+    const awaitsCommit = step.plan.commit || run.isWrappingUp || undefined;
+    draft.emit({ type: "stepApproved", step: id, by, comment, checkpoint, awaitsCommit });
+    if (!awaitsCommit) moveOn(draft, id);
   } else if (type === "reject") {
     draft.emit({ type: "stepRejected", step: id, by, comment });
     startSteps(draft, [step], { cause: "rejection", feedback: comment });

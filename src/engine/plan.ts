@@ -1,4 +1,6 @@
 import type { Json, JsonObject } from "../base/json.ts";
+import type { Profile } from "./agents.ts";
+import type { Amounts } from "./budget.ts";
 
 export type ValueType = "str" | "num" | "bool" | "list" | "dict";
 
@@ -19,6 +21,9 @@ export interface Plan {
   strict?: boolean;
   /** False keeps a run from recording its files, even in a Git repository. */
   checkpoints?: false;
+  /** The agents that it may start, by name. They are filled in when the run starts. */
+  agents?: Record<string, Profile>;
+  budget?: Amounts;
 }
 
 export interface PlanStep extends Gates {
@@ -61,6 +66,10 @@ export interface OfItem {
 }
 
 interface Gates {
+  /** The profile of the fresh agent that alone may do it. */
+  agent?: string;
+  /** If the project has no such profile, `agent` is dropped when the run starts, as this always is. */
+  isAgentOptional?: boolean;
   verify?: { commands: (string | Check)[]; timeoutSeconds: number };
   protect?: FileEntry[];
   recheck?: FileEntry[];
@@ -110,7 +119,8 @@ export interface FileOutput {
 
 export function isGated(step: PlanStep): boolean {
   const { verify, protect, readOnly, commit, outputSchema, approval, route, onFailure, task, forEach } = step;
-  return [verify, protect, readOnly, commit, outputSchema, approval, route, onFailure, task, forEach].some(Boolean);
+  const gates = [verify, protect, readOnly, commit, outputSchema, approval, route, onFailure, task, forEach];
+  return step.agent !== undefined || gates.some(Boolean);
 }
 
 /** A step's commands are handed the inputs and the item as variables. */

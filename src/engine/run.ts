@@ -1,6 +1,10 @@
 import type { Json, JsonObject } from "../base/json.ts";
+import type { AgentWork } from "./agents.ts";
+import type { Amounts } from "./budget.ts";
 import type { CheckFiles, Code, Repository, Seal, Seals, StepCode } from "./code.ts";
+import type { Senders } from "./notices.ts";
 import { layoutOf, type Plan, type PlanStep } from "./plan.ts";
+import type { Unattended } from "./unattended.ts";
 
 /** An ISO 8601 time in UTC. */
 export type Instant = string;
@@ -31,6 +35,8 @@ export interface Claim {
   /** The jump that the report being checked asked for. */
   jump?: string;
   client?: Client;
+  /** Present when it is for starting an agent. */
+  agentSince?: Instant;
 }
 
 /** The program that sent a report, as it names itself. */
@@ -62,6 +68,7 @@ export interface Origin {
   /** Keeps the scratch folder. */
   debug?: boolean;
   parent?: Parent;
+  unattended?: Unattended;
 }
 
 export interface Parent extends Address {
@@ -78,7 +85,7 @@ export interface Run extends Origin {
   revision: number;
   /** A later release has written to it, so this is only the part that this one understands. */
   isFromLaterRelease?: boolean;
-  /** How many events have changed it. Unlike `revision`, refusals do not count. */
+  /** How many events have changed it. Unlike `revision`, refusals and notices do not count. */
   changes: number;
   /** `statusOf` tells `running` from `waiting`. */
   phase: "queued" | "running" | EndStatus;
@@ -104,6 +111,20 @@ export interface Run extends Origin {
   laps: Record<string, number>;
   /** The latest on each step. */
   comments: Comment[];
+  /** What its agents have spent, and those of its children. Nothing takes it back. */
+  spent?: Amounts;
+  /** Both as a person has last set them. */
+  budget?: Amounts;
+  batchBudget?: Amounts;
+  /** The process that does all the work of an unattended run. */
+  carrier?: Owner;
+  /** It was unattended until a person's own agent reported a step. */
+  isTakenOver?: boolean;
+  /** Its own worktree is still to be made and set up. */
+  isUnprepared?: boolean;
+  /** Its steps are done, and the last is active again for the commit of what they left. */
+  isWrappingUp?: boolean;
+  senders?: Senders;
   tickets: number;
   claims: number;
   refusals: number;
@@ -133,7 +154,7 @@ export interface Ending {
 }
 
 /** What steps and loop items have in common. */
-export interface Work {
+export interface Work extends AgentWork {
   address: Address;
   plan: PlanStep;
   status: StepStatus;
@@ -153,13 +174,17 @@ export interface Work {
   wasClaimed?: boolean;
   /** How often this attempt was taken from an owner that had died. */
   takeovers?: number;
-  /** Present while a task waits out its `retry_delay`. */
+  /** Present while it waits out a `retry_delay` or a rate limit. */
   retry?: Retry;
   question?: Question;
-  answer?: Question & { by: Actor };
+  answer?: Question & { by: Actor; question?: string };
+  /** When it last began to wait for a person. */
+  waitingSince?: Instant;
   child?: string;
   /** It has passed its gates, and the server is to commit it. */
   committing?: boolean;
+  /** The run's worktree is to be set up first. */
+  awaitsSetUp?: boolean;
 }
 
 export interface Retry {
@@ -247,9 +272,9 @@ export function isReportable(work: Work): boolean {
   return work.status === "running" && !work.claim && !isServerWork(work);
 }
 
-/** What is left of it is the server's to do: a block, or a commit. */
-export function isServerWork({ plan, committing }: Work): boolean {
-  return plan.task !== undefined || committing === true;
+/** What is left of it is the server's to do: a block, a commit, a set-up, or starting an agent. */
+export function isServerWork({ plan, committing, agent, awaitsSetUp }: Work): boolean {
+  return plan.task !== undefined || agent !== undefined || committing === true || awaitsSetUp === true;
 }
 
 export function isVerified({ verified, lastChecks = [] }: Step): boolean {
@@ -310,8 +335,8 @@ export function firstAsking(run: Run): Work | undefined {
   return activeWork(run).find((work) => work.question);
 }
 
-export function awaitsApproval({ status, question }: Work): boolean {
-  return status === "waiting" && !question;
+export function awaitsApproval({ status, question, obstacle }: Work): boolean {
+  return status === "waiting" && !question && !obstacle;
 }
 
 /** Every block has ended, and the run's outputs are still to be computed. */

@@ -2,6 +2,7 @@
 
 import type { Json } from "../base/json.ts";
 import { headlineOf, quote } from "../base/text.ts";
+import { agentNamedBy } from "./agents.ts";
 import { approvalToActOn } from "./approvals.ts";
 import type { Command, Drift, Outcome, Settle } from "./commands.ts";
 import type { Draft } from "./draft.ts";
@@ -9,7 +10,18 @@ import { isClaimable, isOverdue } from "./due.ts";
 import { advance, moveOn } from "./flow.ts";
 import { continueLoop, fail, faultInOutput, hasRoomFor, RUN_IS_FULL, skip, succeed } from "./outcomes.ts";
 import { type Refusal, refuse } from "./refusal.ts";
-import { type Address, findStep, findWork, isServerWork, type Run, stepsOfStages, type Work } from "./run.ts";
+import {
+  type Address,
+  type Claim,
+  findStep,
+  findWork,
+  isServerWork,
+  type Run,
+  type Step,
+  stepsOfStages,
+  type Work,
+} from "./run.ts";
+import { correct, hearReport, hold } from "./started-agents.ts";
 import { endRun, restart, startSteps } from "./starting.ts";
 
 const MOST_TAKEOVERS = 9;
@@ -25,7 +37,9 @@ export function claimTasks(draft: Draft, { tasks, owner }: Command & { type: "cl
   for (const address of tasks) {
     const work = findWork(draft.run, address);
     if (!work || !isClaimable(work, draft.now)) continue;
-    draft.emit({ type: "workClaimed", ...address, claim: { number: draft.run.claims + 1, owner } });
+    const startsAgent = (work.agent ?? agentNamedBy(work.plan)) !== undefined && !work.committing && !work.awaitsSetUp;
+    const claim = { number: draft.run.claims + 1, owner, ...(startsAgent && { agentSince: draft.now }) };
+    draft.emit({ type: "workClaimed", ...address, claim });
   }
 }
 
@@ -66,15 +80,24 @@ export function settle(draft: Draft, command: Settle): Refusal | undefined {
   const { evidence = [], watched, added } = findings ?? {};
   if (evidence.length > 0 && outcome.kind !== "interrupted")
     draft.emit({ type: "checksRan", step: address.step, evidence, watched, added });
-  const client = work.claim?.client;
+  const { client, jump } = work.claim;
   switch (outcome.kind) {
     case "succeeded": {
       // An agent's output was held to this when it was reported.
       const reason = work.plan.task && faultInOutput(draft.run, work.plan, outcome.output);
       if (reason) fail(draft, work, { ...outcome, reason, drift });
-      else succeed(draft, work, { ...outcome, client, drift }, work.claim?.jump);
+      else succeed(draft, work, { ...outcome, client, drift }, jump);
       break;
     }
+    case "reported":
+      hearReport(draft, work as Step, work.claim.owner, outcome, drift);
+      break;
+    case "blocked":
+      hold(draft, work, outcome.obstacle);
+      break;
+    case "prepared":
+      draft.emit({ type: "folderPrepared" });
+      break;
     case "committed":
       draft.emit({ type: "stepCommitted", step: address.step, commit: outcome.commit });
       moveOn(draft, address.step);
@@ -83,7 +106,9 @@ export function settle(draft: Draft, command: Settle): Refusal | undefined {
       draft.emit({ type: "commitHeld", step: address.step, reason: outcome.reason, atStake: outcome.atStake });
       break;
     case "failed":
-      fail(draft, work, { ...outcome, client, drift });
+      if (draft.run.isWrappingUp && !canMendCommit(work))
+        draft.emit({ type: "commitHeld", step: address.step, reason: outcome.reason });
+      else fail(draft, work, { client, ...outcome, drift });
       break;
     case "skipped":
       skip(draft, work, outcome.reason);
@@ -105,11 +130,18 @@ export function settle(draft: Draft, command: Settle): Refusal | undefined {
       releaseLost(draft, work);
       return isServerWork(work) ? undefined : interrupted(address);
     case "interrupted":
-      release(draft, work, outcome);
+      // Its checks could not run, and to start the agent again would only cost more.
+      if (work.agent && outcome.refusal) hold(draft, work, { cause: "cannot_start", reason: outcome.refusal.message });
+      else release(draft, work, outcome);
       // Without a refusal, the agent would take its report for accepted.
       return isServerWork(work) ? undefined : (outcome.refusal ?? interrupted(address));
   }
   return undefined;
+}
+
+/** The steps are all done by then, so a hook's objection must not fail the run, nor have a block act twice. */
+function canMendCommit({ plan, attempt }: Work): boolean {
+  return !plan.task && !plan.readOnly && attempt < plan.maxAttempts;
 }
 
 /** An earlier step's check is not this step's work, so the agent may mend it at no cost. The server cannot. */
@@ -122,9 +154,13 @@ function missGate(draft: Draft, work: Work, unmet: Outcome & { kind: "unmet"; dr
     restart(draft, { name: id, stage, steps: [approval] }, { cause: "jump", feedback: unmet.reason });
     return undefined;
   }
-  if (unmet.gate !== "recheck" || isServerWork(work)) {
+  if (unmet.gate !== "recheck" || work.plan.task || work.committing) {
     if (!work.plan.task) draft.notices.push(`${quote(work.plan.id)} was not accepted. ${headlineOf(unmet.reason)}`);
     fail(draft, work, unmet);
+    return undefined;
+  }
+  if (step?.agent) {
+    correct(draft, step, unmet);
     return undefined;
   }
   draft.emit({ type: "claimReleased", ...work.address });
@@ -142,14 +178,14 @@ function dropResult(draft: Draft, { address, ticket, outcome, findings }: Settle
 function release(draft: Draft, work: Work, { takenOver, output = null }: { takenOver?: true; output?: Json }): void {
   const { task } = work.plan;
   const onlyExpanding = task?.loop && work.address.item === undefined;
-  if (task?.rerun !== false || onlyExpanding || work.committing)
+  if (task?.rerun !== false || onlyExpanding || work.committing || work.awaitsSetUp)
     draft.emit({ type: "claimReleased", ...work.address, takenOver });
   else fail(draft, work, { output, reason: "It was interrupted, and says rerun: false.", crashed: true }, false);
 }
 
-export function claimedWork(run: Run, address: Address, claim: number): Work | undefined {
+export function claimedWork(run: Run, address: Address, claim: number): (Work & { claim: Claim }) | undefined {
   const work = findWork(run, address);
-  return work?.claim?.number === claim ? work : undefined;
+  return work?.claim?.number === claim ? (work as Work & { claim: Claim }) : undefined;
 }
 
 function interrupted({ step }: Address): Refusal {

@@ -1,4 +1,5 @@
 import { clip } from "../base/text.ts";
+import { type Amounts, agentsSince } from "./budget.ts";
 import { needsServer } from "./due.ts";
 import { currentLoop } from "./loops.ts";
 import { ownersOf } from "./ownership.ts";
@@ -35,6 +36,13 @@ export interface RunSummary {
   /** The files that it ended on: with, and without, the untracked ones that no agent touched. */
   trees?: string[];
   read_only?: boolean;
+  spent?: Amounts;
+  /** When each of its agents that is at work began. */
+  agents_since?: Instant[];
+  /** Absent once a person's own agent has taken it over. */
+  unattended?: { carrier?: Owner };
+  batch?: string;
+  branch?: string;
 }
 
 export interface Progress {
@@ -54,6 +62,7 @@ export function isUnfinished({ status, needs_server }: Pick<RunSummary, "status"
 
 export function summarize(run: Run): RunSummary {
   const final = run.code?.final;
+  const since = agentsSince(run);
   const isJob = run.plan.kind === "blocks" && (run.job || run.hasPaused);
   return {
     run_id: run.id,
@@ -77,5 +86,10 @@ export function summarize(run: Run): RunSummary {
     parent: run.parent?.run,
     trees: final && [final.checkpoint.tree, final.bareTree],
     read_only: run.isFromLaterRelease,
+    spent: run.spent,
+    agents_since: since.length > 0 ? since : undefined,
+    unattended: run.unattended && !run.isTakenOver ? { carrier: run.carrier } : undefined,
+    batch: run.unattended?.batch?.id,
+    branch: run.unattended?.worktree?.branch,
   };
 }

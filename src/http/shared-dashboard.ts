@@ -24,6 +24,7 @@ const PATIENCE_MS = 2000;
 /** Serves the dashboard, or shares the one that already serves these runs. */
 export async function shareDashboard(runtime: Runtime): Promise<SharedDashboard> {
   const dashboard = new SharedDashboard(runtime);
+  runtime.linkTo(dashboard);
   await new Promise<void>((proceed) => {
     setTimeout(proceed, PATIENCE_MS).unref();
     dashboard.onLikelyUrl = proceed;

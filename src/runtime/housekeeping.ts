@@ -2,16 +2,15 @@ import type { Instant } from "../engine/run.ts";
 import type { RunSummary } from "../engine/summary.ts";
 import { Git } from "../git/git.ts";
 import { unpinAll } from "../git/pins.ts";
-import type { RunFilter } from "../store/run-store.ts";
+import { removeWorktree } from "../git/worktrees.ts";
+import { allRuns, type RunFilter } from "../store/run-store.ts";
 import type { ActiveClaims } from "./work/active-claims.ts";
 import type { Surroundings } from "./work/assignment.ts";
 import { removeScratch } from "./work/scratch.ts";
 
-const PAGE = 1000;
-
 export const ENDED: RunFilter["statuses"] = ["completed", "failed", "cancelled"];
 
-/** Deleting runs, with their children and scratch folders. */
+/** Deleting runs, with their children, scratch folders and worktrees. */
 export class Housekeeping {
   readonly #surroundings: Surroundings;
   readonly #claims: ActiveClaims;
@@ -23,15 +22,18 @@ export class Housekeeping {
 
   /** Whatever command the run has going is ended, here at once and elsewhere as soon as that process hears. */
   async delete(id: string): Promise<boolean> {
-    const { store, settings } = this.#surroundings;
+    const { store, settings, log } = this.#surroundings;
     // A run whose history is damaged can still be deleted.
-    const repository = (await store.load(id).catch(() => undefined))?.repository;
+    const { repository, unattended } = (await store.load(id).catch(() => undefined)) ?? {};
     if (!(await store.delete(id))) return false;
     this.#claims.dropOvertaken(id, undefined);
     this.#claims.endStrays();
     removeScratch(settings, id);
     // Its repository may have gone, or be on another machine.
     if (repository) await unpinAll(new Git(repository.gitFolder, settings.env), id).catch(() => {});
+    const own = unattended?.worktree;
+    if (repository && own && !(await removeWorktree(new Git(repository.gitFolder, settings.env), own.path)))
+      log.warn(`The worktree ${own.path} is kept, since it holds work that is not committed to a branch.`);
     for (const child of await this.all({ parent: id })) await this.delete(child.run_id);
     return true;
   }
@@ -57,14 +59,7 @@ export class Housekeeping {
     return deleted;
   }
 
-  async all(filter: RunFilter): Promise<RunSummary[]> {
-    const runs: RunSummary[] = [];
-    let cursor: string | undefined;
-    do {
-      const page = await this.#surroundings.store.list(filter, { limit: PAGE, cursor });
-      runs.push(...page.runs);
-      cursor = page.nextCursor;
-    } while (cursor);
-    return runs;
+  all(filter: RunFilter): Promise<RunSummary[]> {
+    return allRuns(this.#surroundings.store, filter);
   }
 }

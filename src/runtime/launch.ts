@@ -22,7 +22,7 @@ const TITLE_CHARACTERS = 120;
 const PLAIN_WORD = /^ *[\w.+-]* *$/;
 
 type Launched = Pick<Workflow, "plan" | "inputs" | "bareInputs" | "folder">;
-type Details = Partial<Pick<Origin, "id" | "title" | "cwd" | "repository" | "job" | "debug" | "parent">>;
+type Details = Partial<Pick<Origin, "id" | "title" | "cwd" | "repository" | "job" | "debug" | "parent" | "unattended">>;
 
 /** The workflow must have been bound to its project. */
 export function launchSteps(
@@ -34,7 +34,9 @@ export function launchSteps(
   const { name, kind } = workflow.plan;
   if (kind !== "steps")
     return refuse("invalid_workflow", `${quote(name)} is a block workflow. Run it with execute_workflow.`);
-  if (!isTrusted(workflow, settings)) return untrusted(name, workflow.file, settings, details.cwd);
+  // Only a person's own command starts an unattended run.
+  if (!details.unattended && !isTrusted(workflow, settings))
+    return untrusted(name, workflow.file, settings, details.cwd);
   const committing = allSteps(workflow.plan).find(({ commit }) => commit);
   if (committing && !details.repository)
     return refuse(
@@ -56,7 +58,7 @@ export function launchSteps(
   return { origin: originOf({ ...workflow, plan }, masked, { ...details, title }, settings), first: { type: "start" } };
 }
 
-function titleFrom(inputs: JsonObject): string | undefined {
+export function titleFrom(inputs: JsonObject): string | undefined {
   const text = Object.values(inputs).find((value) => typeof value === "string" && value.trim() !== "");
   return typeof text === "string" ? headlineOf(text, TITLE_CHARACTERS) : undefined;
 }

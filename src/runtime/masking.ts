@@ -1,10 +1,22 @@
 import type { Json, JsonObject } from "../base/json.ts";
 import { merged } from "../base/merged.ts";
+import type { Profile } from "../engine/agents.ts";
 import type { Command, Outcome } from "../engine/commands.ts";
 import { mapSteps, type Plan, type PlanStep, type Task } from "../engine/plan.ts";
 import type { Secrets } from "../support/secrets.ts";
 
-const FREE_TEXT = ["output", "outputs", "inputs", "reason", "comment", "answer", "question", "mismatch"];
+const FREE_TEXT = [
+  "output",
+  "outputs",
+  "inputs",
+  "reason",
+  "comment",
+  "answer",
+  "question",
+  "mismatch",
+  "obstacle",
+  "call",
+];
 
 /** Every command passes through here before it is decided, so no secret reaches an event. Names are left as they are. */
 export function maskCommand<Value extends Command | Outcome>(value: Value, secrets: Secrets): Value {
@@ -36,7 +48,12 @@ export function maskPlan(plan: Plan, secrets: Secrets): Plan {
     name,
     { ...output, value: refer(output.value), description: mask(output.description) },
   ]);
-  return { ...plan, description: mask(plan.description), steps, outputs: plan.outputs && Object.fromEntries(outputs) };
+  const masked = { description: mask(plan.description), steps, outputs: plan.outputs && Object.fromEntries(outputs) };
+  return { ...plan, ...masked, ...(plan.agents && { agents: refer(plan.agents as never) }) };
+}
+
+export function restoreProfile(profile: Profile, secrets: Secrets): Profile {
+  return secrets.restore(profile as never);
 }
 
 export function restoreTask(task: Task, secrets: Secrets): Task {

@@ -6,6 +6,7 @@ import { TeamQueue } from "./jobs/team-queue.ts";
 import type { Reconciler } from "./reconciler.ts";
 import { type DespiteFaults, Rounds } from "./rounds.ts";
 import type { ThisProcess } from "./this-process.ts";
+import type { Carrier } from "./unattended/carrier.ts";
 import type { ActiveClaims } from "./work/active-claims.ts";
 import type { Surroundings } from "./work/assignment.ts";
 
@@ -13,12 +14,14 @@ const MOST_RUNS = 10_000;
 
 /**
  * Brings the reconciler the runs of this folder that no caller will: those of dead owners, and those that a person set
- * going from elsewhere. It also starts queued jobs while there is room.
+ * going from elsewhere. It also starts queued jobs while there is room, and in a worker adopts unattended runs.
  */
 export class Patrol {
   readonly #surroundings: Surroundings;
   readonly #self: ThisProcess;
   readonly #runs: Reconciler;
+  /** Only a worker has one here. */
+  readonly #carrier: Carrier | undefined;
   readonly #teamQueue: TeamQueue | undefined;
   readonly #rounds: Rounds;
 
@@ -27,13 +30,14 @@ export class Patrol {
     self: ThisProcess,
     runs: Reconciler,
     claims: ActiveClaims,
-    isWorker: boolean,
+    carrier: Carrier | undefined,
   ) {
     const { store, settings, log } = surroundings;
     this.#surroundings = surroundings;
     this.#self = self;
     this.#runs = runs;
-    if (store.team && isWorker && settings.automation.jobQueue)
+    this.#carrier = carrier;
+    if (store.team && carrier && settings.automation.jobQueue)
       this.#teamQueue = new TeamQueue(surroundings, store.team, self, runs);
     this.#rounds = new Rounds((despiteFaults) => {
       claims.endStrays();
@@ -57,9 +61,19 @@ export class Patrol {
     for (const { run_id, status } of ours) {
       if (status !== "queued") await despiteFaults(() => this.#runs.reconcile(run_id, "bystander"));
     }
+    await despiteFaults(() => this.#adoptLeftRuns());
     if (this.#teamQueue) return this.#teamQueue.offer(await this.#busy({ queued: true }));
     for (const { run_id } of jobsToStart(jobs, self, settings.automation.jobSlots))
       await despiteFaults(() => this.#runs.submit(run_id, { type: "start" }));
+  }
+
+  async #adoptLeftRuns(): Promise<void> {
+    if (!this.#carrier) return;
+    const isLeft = ({ unattended, server }: RunSummary): boolean =>
+      unattended !== undefined &&
+      isSameMachine(server, this.#self) &&
+      !(unattended.carrier && this.#self.isAlive(unattended.carrier));
+    await this.#carrier.adopt((await this.#busy({ kind: "steps" })).filter(isLeft).map(({ run_id }) => run_id));
   }
 
   /** Oldest first. */

@@ -4,11 +4,10 @@ import type { Run } from "../engine/run.ts";
 import { GitError } from "../git/git.ts";
 import { StorageError } from "../store/storage-error.ts";
 import { isDiskFull, messageOf } from "../support/errors.ts";
-import { UnboundName } from "../workflow/binding.ts";
 import { UnknownWorkflow } from "../workflow/library.ts";
 import { LimitExceeded } from "../workflow/limits.ts";
 import { UnreadableFile } from "../workflow/load.ts";
-import { InvalidDocument } from "../workflow/problems.ts";
+import { InvalidDocument, UnboundName } from "../workflow/problems.ts";
 
 /**
  * How a command ended. A refusal comes with the run as it really is, if there is one. Notices say what became of the

@@ -1,12 +1,23 @@
+import type { Json } from "../base/json.ts";
 import type { Checkpoint } from "../engine/code.ts";
 import type { Command } from "../engine/commands.ts";
 import { type Due, due, needsScratch, nextDueAt } from "../engine/due.ts";
-import { abandonedWork, type Errand, errandOf, mayRelease, shareOf, takesTasks } from "../engine/ownership.ts";
+import { noticesDue } from "../engine/notices.ts";
+import {
+  abandonedWork,
+  type Errand,
+  errandOf,
+  hasLostCarrier,
+  mayRelease,
+  shareOf,
+  takesTasks,
+} from "../engine/ownership.ts";
 import { findWork, hasEnded, type Orphan, type Run } from "../engine/run.ts";
 import { messageOf } from "../support/errors.ts";
 import { lazy } from "../support/lazy.ts";
 import { Alarms } from "./alarms.ts";
 import { type Entry, Ledger } from "./ledger.ts";
+import { Notifier } from "./notifier.ts";
 import { type Receipt, unknownRun } from "./receipt.ts";
 import type { Intent, Launch, Runs } from "./runs.ts";
 import type { ThisProcess } from "./this-process.ts";
@@ -25,6 +36,7 @@ const outputs = lazy(() => import("./work/outputs.ts"));
  * each result back as a command. A command and all that falls due with it go into one record, and so cost one flush.
  */
 export class Reconciler implements Runs {
+  readonly notifier: Notifier;
   readonly #surroundings: Surroundings;
   readonly #self: ThisProcess;
   readonly #claims: ActiveClaims;
@@ -41,6 +53,7 @@ export class Reconciler implements Runs {
     this.#claims = claims;
     this.#ledger = new Ledger(store, settings.secrets, self.owner);
     this.#waiters = new Waiters(store);
+    this.notifier = new Notifier(surroundings, this);
   }
 
   create({ origin, first }: Launch): Promise<Run> {
@@ -73,10 +86,11 @@ export class Reconciler implements Runs {
 
   /** Ends this process's commands and releases its claims, so that the next server goes straight on. */
   async close(): Promise<void> {
-    this.#self.mayWork = false;
+    this.#self.close();
     this.#alarms.close();
     await this.#claims.close();
     await this.#turns.drain();
+    await this.notifier.close();
   }
 
   #change(id: string, intent: Intent | undefined, errand: Errand): Promise<Entry | undefined> {
@@ -100,9 +114,11 @@ export class Reconciler implements Runs {
       // Ending the run makes more fall due, such as cancelling its children.
       if (item.kind === "timeOut") entry.followUps.push(async () => void (await this.reconcile(run.id, errand)));
     }
+    for (const notice of noticesDue(entry.run, this.#self, now)) entry.decide(notice);
   }
 
   #takeOver(entry: Entry, errand: Errand): void {
+    if (hasLostCarrier(entry.run, this.#self)) entry.decide({ type: "carry" });
     const { run } = entry;
     const abandoned = abandonedWork(run, this.#self, (claim) => this.#claims.find(run.id, claim) !== undefined);
     if (abandoned.length > 0) this.#claims.endStrays(abandoned.flatMap(({ claim }) => claim?.owner ?? []));
@@ -139,8 +155,9 @@ export class Reconciler implements Runs {
   #actOn(entry: Entry, errand: Errand): void {
     const { run, events, request } = entry;
     this.#claims.dropOvertaken(run.id, run);
-    const reported = request?.command.type === "reportStep" ? request.command.output : null;
+    const reported = request ? outputIn(request.command) : null;
     for (const event of events) {
+      if (event.type === "noticeClaimed") this.notifier.start(run, event.key);
       const work = event.type === "workClaimed" ? findWork(run, event) : undefined;
       if (work?.claim) this.#claims.start(this.#self.placed(run), work, work.claim, reported, this);
     }
@@ -175,6 +192,12 @@ export class Reconciler implements Runs {
 /** Whoever's command was accepted is moving the run on, whatever brought this process to it. */
 function errandIn({ request }: Entry, errand: Errand): Errand {
   return request && !request.refusal ? errandOf(request.command) : errand;
+}
+
+/** What a report's checks are given. It is taken from the command, since events hold it masked. */
+function outputIn(command: Command): Json {
+  if (command.type === "reportStep") return command.output;
+  return command.type === "settle" && command.outcome.kind === "reported" ? command.outcome.output : null;
 }
 
 /** One that was taken for the command need not be taken again. */

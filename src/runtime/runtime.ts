@@ -1,7 +1,7 @@
 import type { JsonObject } from "../base/json.ts";
 import { quote } from "../base/text.ts";
 import { BLOCK_TYPES } from "../blocks/registry.ts";
-import type { Answer, Cancel, Drift, Judge, ReportStep, Rewind } from "../engine/commands.ts";
+import type { Answer, Cancel, Drift, Judge, ReportStep, Retry, Rewind, SetBudget } from "../engine/commands.ts";
 import { isServersTurn } from "../engine/due.ts";
 import { refuseChild } from "../engine/guidance.ts";
 import { mayTakeOnFailure } from "../engine/outcomes.ts";
@@ -28,6 +28,7 @@ import { type Receipt, receiptOf } from "./receipt.ts";
 import { Reconciler } from "./reconciler.ts";
 import { counterpartOf, liesUnder, repositoryAt, resolveMove, resolveRunFolder } from "./run-folder.ts";
 import { ThisProcess } from "./this-process.ts";
+import { Carrier } from "./unattended/carrier.ts";
 import type { Caller, Patience } from "./waiters.ts";
 import { ActiveClaims } from "./work/active-claims.ts";
 import type { Surroundings } from "./work/assignment.ts";
@@ -39,7 +40,8 @@ const LONGEST_WAIT_MS = 240_000;
 export interface RuntimeOptions {
   /**
    * An `observer` passes on a person's commands and runs nothing. A `runner` also does the work that it is asked for, a
-   * `server` also patrols the runs of its folder, and a `worker` also takes a team's jobs.
+   * `server` also patrols the runs of its folder, and a `worker` also takes a team's jobs, and the
+   * unattended runs of this machine whose process has gone.
    */
   role: "observer" | "runner" | "server" | "worker";
   /** For remote clients: the folders under which a `path` or `cwd` must lie. Such a server takes a team's jobs. */
@@ -52,6 +54,7 @@ interface Places {
   agentCwd?: string;
 }
 
+export type Request = Rewind | Cancel | Judge | Answer | Retry | SetBudget;
 export type Source = { yaml: string } | { path: string } | { name: string };
 export type Report = Pick<ReportStep, "step" | "status" | "output" | "next" | "ticket" | "client"> & Places;
 
@@ -70,6 +73,7 @@ export class Runtime {
   readonly housekeeping: Housekeeping;
   readonly jobs: () => Promise<Jobs>;
   readonly code: () => Promise<RunCode>;
+  readonly carrier: Carrier;
   readonly #self: ThisProcess;
   readonly #claims: ActiveClaims;
   readonly #runs: Reconciler;
@@ -80,9 +84,10 @@ export class Runtime {
     ({ settings: this.settings, log: this.log, library: this.library, store: this.store } = surroundings);
     const isWorker = role === "worker";
     this.#roots = roots;
-    this.#self = new ThisProcess(this.store, this.settings.cwd, role !== "observer");
+    this.#self = new ThisProcess(this.store, this.settings, role !== "observer");
     this.#claims = new ActiveClaims(surroundings, this.#self.owner);
     this.#runs = new Reconciler(surroundings, this.#self, this.#claims);
+    this.carrier = new Carrier(this.#self, this.#runs, this.log);
     this.housekeeping = new Housekeeping(surroundings, this.#claims);
     this.jobs = lazy(async () => {
       const { Jobs } = await import("./jobs/jobs.ts");
@@ -92,7 +97,13 @@ export class Runtime {
       async () => new (await import("./code/run-code.ts")).RunCode(surroundings, this.#self, this.#runs),
     );
     if (role === "server" || isWorker)
-      this.#patrol = new Patrol(surroundings, this.#self, this.#runs, this.#claims, isWorker);
+      this.#patrol = new Patrol(
+        surroundings,
+        this.#self,
+        this.#runs,
+        this.#claims,
+        isWorker ? this.carrier : undefined,
+      );
   }
 
   async load(source: Source): Promise<Workflow> {
@@ -165,7 +176,7 @@ export class Runtime {
     return this.#afterServerSteps(checks ? await checks.settled : receipt, caller);
   }
 
-  async send(id: string, command: Rewind | Cancel | Judge | Answer, caller: Caller = {}): Promise<Receipt> {
+  async send(id: string, command: Request, caller: Caller = {}): Promise<Receipt> {
     checkSize(command, "outputBytes");
     const { run, refusal: unknown } = await this.read(id);
     if (unknown) return { refusal: unknown };
@@ -173,8 +184,8 @@ export class Runtime {
     const refusal = refuseChild(run) ?? (agentRewinds ? await this.#refuseUntrusted(run) : undefined);
     if (refusal) return { run, refusal };
     if (command.type === "rewind") return this.#rewind(run, command, caller);
-    if (command.type === "cancel" || command.type === "answer" || !run.repository)
-      return this.#runs.submit(id, command);
+    if (command.type === "setBudget" && command.scope === "batch") return this.#setBatchBudget(run, command);
+    if (!isJudge(command) || !run.repository) return this.#runs.submit(id, command);
     const code = await this.code();
     return this.#runs.submit(id, async (now) => ({ ...command, checkpoint: await code.checkpointForDecision(now) }));
   }
@@ -195,6 +206,11 @@ export class Runtime {
     return receiptOf(id, await whileAgentWaits(this.store, id, patience.timeoutMs, waiting));
   }
 
+  /** Names the dashboard that notices link to, where that may not be the one on the usual port. */
+  linkTo(dashboard: { url: string | undefined }): void {
+    this.#runs.notifier.dashboardUrl = () => dashboard.url;
+  }
+
   isAlive(owner: Owner): boolean {
     return this.#self.isAlive(owner);
   }
@@ -213,6 +229,14 @@ export class Runtime {
     if (!receipt.refusal && before.repository)
       receipt.warnings = await (await this.code()).warnOfFilesLeft(before, receipt.run, command);
     return byAgent ? this.#afterServerSteps(receipt, caller) : receipt;
+  }
+
+  /** Each run of the batch keeps the budget. This one goes first, since it may refuse. */
+  async #setBatchBudget(run: Run, command: SetBudget): Promise<Receipt> {
+    const receipt = await this.#runs.submit(run.id, command);
+    const others = receipt.refusal ? [] : await (await import("./agents/pools.ts")).batchOf(this.store, run);
+    for (const { run_id } of others) if (run_id !== run.id) await this.#runs.submit(run_id, command);
+    return receipt;
   }
 
   async #driftOf(run: Run): Promise<Drift> {
@@ -245,7 +269,12 @@ export class Runtime {
   async #refuseUntrusted({ plan }: Run): Promise<Refusal | undefined> {
     if (plan.kind === "steps") return undefined;
     const named = (await this.library.catalogue()).workflows.get(plan.name);
-    const file = named && trustDigest(named.plan) === trustDigest(plan) ? named.file : undefined;
+    const file =
+      named && trustDigest({ ...named.plan, agents: plan.agents }) === trustDigest(plan) ? named.file : undefined;
     return isTrusted({ plan, file }, this.settings) ? undefined : untrusted(plan.name, file, this.settings);
   }
+}
+
+function isJudge(command: Request): command is Judge {
+  return command.type === "approve" || command.type === "reject" || command.type === "waive";
 }

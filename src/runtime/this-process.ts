@@ -1,24 +1,44 @@
+import { setMaxListeners } from "node:events";
 import { existsSync } from "node:fs";
+import { CHANNELS, type Channel } from "../engine/notices.ts";
 import { isSameMachine, isSameOwner, type Self } from "../engine/ownership.ts";
 import type { Owner, Run } from "../engine/run.ts";
 import { newOwner } from "../process/identity.ts";
 import type { RunStore } from "../store/run-store.ts";
+import type { Settings } from "../support/settings.ts";
 
 /** The facts about this process from which the engine works out its share of the work. */
 export class ThisProcess implements Self {
   readonly owner: Owner = newOwner();
   readonly cwd: string;
   readonly inTeam: boolean;
-  mayWork: boolean;
+  readonly turns = new Set<string>();
+  readonly channels: Channel[];
   keepsJobs: boolean;
   readonly #store: RunStore;
+  readonly #works: boolean;
+  readonly #closing = new AbortController();
 
-  constructor(store: RunStore, cwd: string, mayWork: boolean) {
+  constructor(store: RunStore, { cwd, notify }: Settings, works: boolean) {
     this.#store = store;
     this.cwd = cwd;
-    this.mayWork = mayWork;
+    this.channels = CHANNELS.filter((channel) => notify[channel]);
+    this.#works = works;
+    setMaxListeners(0, this.#closing.signal);
     this.inTeam = store.team !== undefined;
     this.keepsJobs = !this.inTeam;
+  }
+
+  get mayWork(): boolean {
+    return this.#works && !this.closing.aborted;
+  }
+
+  get closing(): AbortSignal {
+    return this.#closing.signal;
+  }
+
+  close(): void {
+    this.#closing.abort();
   }
 
   isAlive(owner: Owner): boolean {

@@ -1,9 +1,9 @@
 // What `validate` says of a workflow beyond what loading it does, by looking at the project and the library.
 import { allSteps } from "../engine/plan.ts";
 import type { Settings } from "../support/settings.ts";
-import { bindToProject, folderOf, UnboundName } from "../workflow/binding.ts";
+import { bindToProject, folderOf } from "../workflow/binding.ts";
 import { type Library, notAChild } from "../workflow/library.ts";
-import type { Located } from "../workflow/problems.ts";
+import { type Located, UnboundName } from "../workflow/problems.ts";
 import type { Workflow } from "../workflow/workflow.ts";
 import { warnOfUncovered } from "./gates/uncovered.ts";
 

@@ -79,6 +79,7 @@ export interface Listing {
 }
 
 const RECORDS_PER_READ = 1000;
+const RUNS_PER_READ = 1000;
 
 export async function wholeHistory(store: RunStore, id: string): Promise<HistoryRecord[]> {
   const records: HistoryRecord[] = [];
@@ -87,6 +88,17 @@ export async function wholeHistory(store: RunStore, id: string): Promise<History
     if (page.length === 0) return records;
     records.push(...page);
   }
+}
+
+export async function allRuns(store: RunStore, filter: RunFilter): Promise<RunSummary[]> {
+  const runs: RunSummary[] = [];
+  let cursor: string | undefined;
+  do {
+    const page = await store.list(filter, { limit: RUNS_PER_READ, cursor });
+    runs.push(...page.runs);
+    cursor = page.nextCursor;
+  } while (cursor);
+  return runs;
 }
 
 /** A place in a listing that stays valid while runs come and go. Cursors sort as their runs do. */

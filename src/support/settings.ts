@@ -24,6 +24,11 @@ export interface Settings {
   http: HttpSettings;
   automation: AutomationSettings;
   memory: MemorySettings;
+  notify: { url?: string; command?: string };
+  /** Where started agents find the gateway. Without a final slash. */
+  gatewayUrl: string;
+  /** In an agent that Stepgate started: its run and step. */
+  startedFor: string | undefined;
 }
 
 export interface HttpSettings {
@@ -120,6 +125,13 @@ export function readSettings(env: NodeJS.ProcessEnv = process.env, cwd: string =
     return YES.includes(value) || (NO.includes(value) ? false : malformed(name, "on or off (or true or false)"));
   };
 
+  const webAddress = (name: string): string | undefined => {
+    const value = text(name);
+    if (value === undefined || (/^https?:\/\//i.test(value) && URL.canParse(value))) return value;
+    // The value is not echoed, since a webhook's address is its password.
+    throw new SettingError(`${name} must be a URL that starts with http:// or https://.`);
+  };
+
   const databaseUrl = text("WORKFLOWS_DATABASE_URL");
   if (databaseUrl && !/^postgres(ql)?:\/\//.test(databaseUrl)) {
     // The value is not echoed, since it may hold a password.
@@ -162,6 +174,9 @@ export function readSettings(env: NodeJS.ProcessEnv = process.env, cwd: string =
       inheritSecrets: flag("WORKFLOWS_INHERIT_SECRETS", false),
       llmConfigFile: path("WORKFLOWS_LLM_CONFIG", ".workflows", "llm-config.yml"),
     },
+    notify: { url: webAddress("WORKFLOWS_NOTIFY_URL"), command: text("WORKFLOWS_NOTIFY_COMMAND") },
+    gatewayUrl: webAddress("WORKFLOWS_GATEWAY_URL")?.replace(/\/+$/, "") ?? "http://127.0.0.1:7878",
+    startedFor: text("STEPGATE_AGENT"),
     memory: {
       sqliteFile: path("MEMORY_DB_PATH", ".workflows", "memory.db"),
       host: text("MEMORY_DB_HOST"),

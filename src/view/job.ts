@@ -1,7 +1,8 @@
 // A run of a block workflow, in the shapes that the automation tools promise.
 import type { JsonObject } from "../base/json.ts";
 import { clip } from "../base/text.ts";
-import { firstAsking, type Run, type RunStatus, statusOf } from "../engine/run.ts";
+import { describeHold } from "../engine/guidance.ts";
+import { activeWork, firstAsking, type Run, type RunStatus, statusOf } from "../engine/run.ts";
 import type { RunSummary } from "../engine/summary.ts";
 
 const MOST_FAILED_BLOCKS = 50;
@@ -48,6 +49,8 @@ export function jobOutcome(run: Run): JsonObject {
 }
 
 function pauseOf(run: Run): JsonObject {
+  const held = firstAsking(run) ? undefined : activeWork(run).find(({ obstacle }) => obstacle);
+  if (held) return { prompt: "", message: `Paused. ${describeHold(run, held)}` };
   return {
     prompt: firstAsking(run)?.question?.text ?? "",
     message: `Paused. Call resume_workflow with job_id "${run.id}" and your response.`,

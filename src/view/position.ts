@@ -1,9 +1,9 @@
 import type { Json } from "../base/json.ts";
-import { clip, quote } from "../base/text.ts";
-import { demandsOf } from "../engine/checks.ts";
+import { clip } from "../base/text.ts";
 import { commentsFor, guidanceFrom } from "../engine/comments.ts";
+import { expectationsOf } from "../engine/expectations.ts";
 import { itemOf, outputOf } from "../engine/loops.ts";
-import { commandOf, globsOf, layoutOf, type PlanStep } from "../engine/plan.ts";
+import { commandOf, globsOf } from "../engine/plan.ts";
 import { activeSteps, findStep, type Run, type RunStatus, type Step, statusOf } from "../engine/run.ts";
 import { type Progress, progressOf } from "../engine/summary.ts";
 import { changesOfUsed, warningsOf, wholeDiffFor } from "./code.ts";
@@ -59,12 +59,18 @@ function activeStep(run: Run, step: Step, room: Room): ActiveStep {
     const other = findStep(run, id);
     return [id, room.cut((other && outputOf(run, other)) ?? null)];
   });
-  return {
+  const expects = expectationsOf(run, plan);
+  const state = {
     id: plan.id,
     ticket,
     attempt,
     max_attempts: plan.maxAttempts,
     status: status === "waiting" ? status : undefined,
+  };
+  // Told what a fresh agent is to do, the one that drives the run would set about it too.
+  if (step.agent) return { ...state, agent: step.agent, group: plan.group, prompt: room.cut(step.question?.text) };
+  return {
+    ...state,
     checking: (claim && !plan.task) || committing || undefined,
     type: plan.task?.type,
     group: plan.group,
@@ -83,7 +89,7 @@ function activeStep(run: Run, step: Step, room: Room): ActiveStep {
     changes: changesOfUsed(run, step, room),
     whole_diff: wholeDiffFor(run, step),
     verify: room.cutList(plan.verify?.commands.map(commandOf)),
-    expects: room.cutList(expectationsOf(run, plan)),
+    expects: room.cutList(expects.length > 0 ? expects : undefined),
     protect: room.cutList(plan.protect && globsOf(plan.protect)),
     recheck: room.cutList(plan.recheck && globsOf(plan.recheck)),
     read_only: plan.readOnly,
@@ -94,18 +100,4 @@ function activeStep(run: Run, step: Step, room: Room): ActiveStep {
     approval: plan.approval || undefined,
     may_jump_to: plan.route ? undefined : room.cutList(plan.next),
   };
-}
-
-/** What the server will hold the step to, that its other keys do not show. */
-function expectationsOf(run: Run, { id, verify }: PlanStep): string[] | undefined {
-  const ofChecks = (verify?.commands ?? []).flatMap((check) => {
-    const demands = typeof check !== "string" && demandsOf(check);
-    return demands ? `\`${commandOf(check)}\` ${demands}` : [];
-  });
-  const ofLoops = (layoutOf(run.plan).loopsOver.get(id) ?? []).map(({ forEach }) => {
-    const key = forEach?.list.keys.join(".");
-    return key ? `The output must be a JSON map with a list under ${quote(key)}.` : "The output must be a JSON list.";
-  });
-  const all = [...new Set([...ofChecks, ...ofLoops])];
-  return all.length > 0 ? all : undefined;
 }

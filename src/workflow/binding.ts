@@ -1,22 +1,24 @@
-// Fills in each `use` of a workflow from the project, once, so that editing the project never changes a run under way.
+// Fills in each `use` and each agent of a workflow from the project, once, so that editing the project never changes a run under way.
 import { dirname, join, relative } from "node:path";
 import { didYouMean, quote } from "../base/text.ts";
+import { agentNamedBy, type Profile } from "../engine/agents.ts";
 import { allSteps, type Check, type FileEntry, gateEntriesOf, mapSteps, type PlanStep } from "../engine/plan.ts";
 import { isSameRepository } from "../git/repository.ts";
 import { messageOf } from "../support/errors.ts";
 import { relativeWithSlashes } from "../support/paths.ts";
 import type { Settings } from "../support/settings.ts";
+import { bindAgents } from "./bind-agents.ts";
 import { ordinaryNames } from "./ordinary-projects.ts";
-import { findProjectFile, type Names, PROJECT_FILE, readProjectFile } from "./project-file.ts";
+import { UnboundName } from "./problems.ts";
+import { withClients } from "./profiles.ts";
+import { findProjectFile, type Names, PROJECT_FILE, type Project, readProjectFile } from "./project-file.ts";
 import { foldersUp, projectTop } from "./project-folders.ts";
 import type { Workflow } from "./workflow.ts";
 
 const EXAMPLES = { commands: "make test", files: '["tests/**"]' };
 
-export class UnboundName extends Error {}
-
 /** Names, and the folder that they belong to. */
-export interface Giver extends Names {
+export interface Giver extends Names, Partial<Pick<Project, "copy" | "agents">> {
   folder: string;
   /** Its `test` names a script that is still to be written. */
   lacksTests?: boolean;
@@ -27,7 +29,40 @@ export async function bindToProject(
   workflow: Workflow,
   settings: Settings,
   cwd = folderOf(workflow, settings),
+  standIn?: string,
 ): Promise<Workflow> {
+  const bound = await bindNames(workflow, settings, cwd);
+  if (standIn === undefined && !allSteps(bound.plan).some(agentNamedBy)) return bound;
+  return { ...bound, plan: bindAgents(bound.plan, await profilesFor(cwd, settings), standIn) };
+}
+
+/** What a run's own worktree needs. The globs of `copy` are from the folder of the project's file. */
+export async function setUpFor(
+  cwd: string,
+  settings: Settings,
+): Promise<{ copy: string[]; from: string; setup?: Check }> {
+  const givers = await giversFor(cwd, settings);
+  const giver = givers.find(({ commands }) => commands.setup);
+  const setup = giver && {
+    run: giver.commands.setup ?? "",
+    folder: relativeWithSlashes(cwd, giver.folder) || undefined,
+  };
+  return { copy: givers[0]?.copy ?? [], from: givers[0]?.folder ?? cwd, setup };
+}
+
+/** Every agent that can be started here. */
+export async function profilesFor(cwd: string, settings: Settings): Promise<Record<string, Profile>> {
+  const givers = await giversFor(cwd, settings);
+  const commands = Object.values<string>(Object.assign({}, ...givers.toReversed().map((giver) => giver.commands)));
+  const file = findProjectFile(settings);
+  const entries = Object.entries(givers[0]?.agents ?? withClients({})).map(([name, profile]) => [
+    name,
+    profile.client ? { ...profile, commands } : { ...profile, folder: file && dirname(file) },
+  ]);
+  return Object.fromEntries(entries);
+}
+
+async function bindNames(workflow: Workflow, settings: Settings, cwd: string): Promise<Workflow> {
   if (!allSteps(workflow.plan).some(namesAnything)) return workflow;
   const givers = await giversFor(cwd, settings);
   const missing = new Set<string>();

@@ -33,11 +33,20 @@ export function compileBlocks(yaml: YamlDocument, blockTypes: readonly string[])
   const problems = [...shapeProblems, ...orderProblems, ...checkBlocks(document)];
   if (problems.length > 0) throw new InvalidDocument(locate(problems));
 
-  const { name, description, version, author, tags, strict, inputs = {}, outputs } = document;
+  const { name, description, version, author, tags, strict, budget, inputs = {}, outputs } = document;
   const steps = document.blocks
     .map((block) => planStep(block, waves.get(block.id) ?? 0))
     .sort((a, b) => a.stage - b.stage);
-  const plan: Plan = { kind: "blocks", name, description, jumps: "any", steps, outputs, strict };
+  const plan: Plan = {
+    kind: "blocks",
+    name,
+    description,
+    jumps: "any",
+    steps,
+    outputs,
+    strict,
+    ...(budget && { budget }),
+  };
   const { warnings: unquoted, bareInputs } = findUnquoted(document);
   const remarks = [...unquoted, ...findIgnoredOutputs(document), ...findTextConditions(document)];
   const warnings = [...yaml.repeatedKeys, ...locate(remarks)];

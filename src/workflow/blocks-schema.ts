@@ -1,6 +1,8 @@
 import type { Json, JsonObject } from "../base/json.ts";
+import type { Amounts } from "../engine/budget.ts";
 import type { FileOutput, ValueType } from "../engine/plan.ts";
 import type { Schema } from "../support/schema.ts";
+import { BUDGET } from "./budget-schema.ts";
 import { type InputDeclaration, VALUE_TYPES } from "./workflow.ts";
 
 export interface BlocksDocument {
@@ -10,6 +12,7 @@ export interface BlocksDocument {
   author?: string;
   tags: string[];
   strict?: boolean;
+  budget?: Amounts;
   inputs?: Record<string, InputDeclaration>;
   outputs?: Record<string, { value: Json; type: ValueType; description?: string }>;
   blocks: BlockDocument[];
@@ -103,6 +106,7 @@ export const BLOCKS_SCHEMA: Schema = {
     author: TEXT,
     tags: { type: "array", items: TEXT, default: [] },
     strict: { type: "boolean", description: "A failed block that nothing depends on optionally fails the run." },
+    budget: BUDGET,
     inputs: mapOf(INPUT, "Values given when the run starts."),
     outputs: mapOf(OUTPUT, "Templates, evaluated after the last block."),
     blocks: { type: "array", minItems: 1, items: BLOCK },

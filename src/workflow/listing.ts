@@ -1,7 +1,8 @@
 // The named workflows as they stand in this project.
 import type { Settings } from "../support/settings.ts";
-import { bindToProject, UnboundName } from "./binding.ts";
+import { bindToProject } from "./binding.ts";
 import type { BrokenFile, Library } from "./library.ts";
+import { UnboundName } from "./problems.ts";
 import { isTrusted } from "./trust.ts";
 import type { Workflow } from "./workflow.ts";
 

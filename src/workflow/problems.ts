@@ -22,3 +22,6 @@ export class InvalidDocument extends Error {
 export function describe({ line, column, message }: Located): string {
   return `line ${line}, column ${column}: ${message}`;
 }
+
+/** The workflow is valid, but names something that this project does not give. */
+export class UnboundName extends Error {}

@@ -1,10 +1,12 @@
-// stepgate.yaml: what a project's commands and files are called in workflows.
+// stepgate.yaml: what a project's commands, files and agents are called in workflows.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import type { Profile } from "../engine/agents.ts";
 import { coerce } from "../support/coerce.ts";
 import { findProblems, type Schema } from "../support/schema.ts";
 import type { Settings } from "../support/settings.ts";
 import { readDocument } from "./load.ts";
+import { checkProfiles, PROFILE_SCHEMA, type ProfileDocument, withClients } from "./profiles.ts";
 import { foldersUp } from "./project-folders.ts";
 import { closedMap, listOf, type OneOrMore, oneOrMore, text } from "./steps-schema.ts";
 import { AS_TYPED, YamlDocument } from "./yaml.ts";
@@ -15,6 +17,18 @@ export const PROJECT_FILE = "stepgate.yaml";
 export interface Names {
   commands: Record<string, string>;
   files: Record<string, string[]>;
+}
+
+export interface Project extends Names {
+  copy: string[];
+  agents: Record<string, Profile>;
+}
+
+interface ProjectDocument {
+  commands?: Names["commands"];
+  files?: Record<string, OneOrMore>;
+  copy?: OneOrMore;
+  agents?: Record<string, ProfileDocument>;
 }
 
 export const PROJECT_SCHEMA: Schema = closedMap([], {
@@ -29,7 +43,11 @@ export const PROJECT_SCHEMA: Schema = closedMap([], {
     description: "What { use: NAME } stands for in protect and recheck.",
   },
   copy: oneOrMore("Ignored files that a run's own worktree needs."),
-  agents: { type: "object", description: "Agents that the server can start, by name." },
+  agents: {
+    type: "object",
+    additionalProperties: PROFILE_SCHEMA,
+    description: "Agents that the server can start, by name.",
+  },
 });
 
 export function findProjectFile({ cwd, home }: Settings): string | undefined {
@@ -39,7 +57,7 @@ export function findProjectFile({ cwd, home }: Settings): string | undefined {
 }
 
 /** Throws `InvalidDocument` with every problem found. */
-export async function readProjectFile(file: string): Promise<Names> {
+export async function readProjectFile(file: string): Promise<Project> {
   const yaml = new YamlDocument(await readDocument(file));
   const value = coerce(PROJECT_SCHEMA, yaml.isEmpty ? {} : yaml.read(AS_TYPED));
   const problems = [
@@ -47,9 +65,13 @@ export async function readProjectFile(file: string): Promise<Names> {
     ...yaml.droppedNegations,
   ];
   if (problems.length > 0) throw yaml.invalid(problems);
-  const { commands = {}, files = {} } = value as { commands?: Names["commands"]; files?: Record<string, OneOrMore> };
+  const { commands = {}, files = {}, copy, agents = {} } = value as ProjectDocument;
+  const faults = checkProfiles(agents).map((problem) => yaml.locate(problem));
+  if (faults.length > 0) throw yaml.invalid(faults);
   return {
     commands,
+    copy: listOf(copy) ?? [],
+    agents: withClients(agents),
     files: Object.fromEntries(Object.entries(files).map(([name, globs]) => [name, listOf(globs) ?? []])),
   };
 }

@@ -88,6 +88,8 @@ function checkTask({ step }: Written, blockTypes: readonly string[]): Fault[] {
     const given = (["inputs", "retry_delay", "rerun"] as const).filter((key) => step[key] !== undefined);
     return given.map((key) => [key, `${key} is for a step with a type, which the server does.`]);
   }
+  if (step.agent)
+    return [["agent", "A step is done by an agent or by a block, so it cannot have both agent and type."]];
   if (blockTypes.includes(type)) return [];
   const hint = didYouMean(type, blockTypes) || ` Known types: ${blockTypes.join(", ")}.`;
   return [["type", `Unknown block type ${quote(type)}.${hint}`]];

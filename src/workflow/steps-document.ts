@@ -38,6 +38,7 @@ export async function compileSteps(yaml: YamlDocument, blockTypes: readonly stri
       jumps,
       checkpoints: document.checkpoints === false ? false : undefined,
       steps: planSteps(document.steps),
+      ...(document.budget && { budget: document.budget }),
     },
     inputs,
     version,
@@ -61,7 +62,7 @@ function planSteps(steps: StepDocument[]): PlanStep[] {
 }
 
 function planStep(step: StepDocument, stage: number): PlanStep {
-  const { id, description, instruction, skill, args, approval, type, route } = step;
+  const { id, description, instruction, skill, args, approval, type, route, agent } = step;
   const filled = <Entry>(list: Entry[] | undefined): Entry[] | undefined => (list?.length ? list : undefined);
   const commands = filled(listOf(step.verify))?.map(planCheck);
   const protect = filled(listOf(step.protect))?.map(planFiles);
@@ -90,6 +91,7 @@ function planStep(step: StepDocument, stage: number): PlanStep {
       type === undefined
         ? undefined
         : { type, inputs: step.inputs ?? {}, retryDelaySeconds: step.retry_delay, rerun: step.rerun },
+    ...(agent && (typeof agent === "string" ? { agent } : { agent: agent.use, isAgentOptional: agent.optional })),
     ...(route && { route: { key: route.key, pass: listOf(route.pass) ?? [], to: route.to ?? {} } }),
     ...(step.on_failure && { onFailure: step.on_failure }),
     ...(list && { forEach: { list, steps: planSteps(step.steps ?? []) } }),

@@ -1,8 +1,10 @@
 // The one schema of a step workflow. The loader checks against it, and the schema for editors is generated from it.
 import type { JsonObject } from "../base/json.ts";
+import type { Amounts } from "../engine/budget.ts";
 import type { Plan } from "../engine/plan.ts";
 import type { Schema } from "../support/schema.ts";
 import { TOOL_SETS, type ToolSetName } from "../support/settings.ts";
+import { BUDGET } from "./budget-schema.ts";
 import { type InputDeclaration, VALUE_TYPES } from "./workflow.ts";
 
 export interface StepsDocument {
@@ -13,6 +15,7 @@ export interface StepsDocument {
   tags?: OneOrMore;
   jumps: Plan["jumps"];
   checkpoints?: boolean;
+  budget?: Amounts;
   tools?: ToolSetName | ToolSetName[];
   inputs?: Record<string, InputDeclaration>;
   steps: StepDocument[];
@@ -25,6 +28,7 @@ export interface StepDocument {
   skill?: string;
   args?: string;
   group?: string;
+  agent?: string | { use: string; optional?: boolean };
   max_attempts?: number;
   verify?: OneOrMore<string | CheckDocument>;
   verify_timeout?: number;
@@ -118,6 +122,15 @@ const STEP_KEYS: Record<string, Schema> = {
   skill: label("The skill that the agent is told to invoke."),
   args: text("The skill's arguments."),
   group: { ...text("Consecutive steps of one group are active together."), maxLength: 1000 },
+  agent: {
+    ...closedMap(["use"], {
+      use: label("claude, codex, or one of the agents in stepgate.yaml."),
+      optional: flag("In a project with no such agent, the step is done like any other."),
+    }),
+    type: ["string", "object"],
+    minLength: 1,
+    description: "A fresh agent that the server starts for the step.",
+  },
   max_attempts: count("How often it may fail before the run does. 1, or 3 with verify, protect, read_only or commit."),
   verify: entries(CHECK, "Commands that the server runs on a success report."),
   verify_timeout: {
@@ -181,6 +194,7 @@ export const STEPS_SCHEMA: Schema = closedMap(["name", "steps"], {
   tags: oneOrMore("What list_workflows filters by."),
   jumps: { type: "string", enum: ["any", "back", "none"], default: "any", description: "Where an agent may jump." },
   checkpoints: flag("False keeps runs from recording their files in a Git repository."),
+  budget: BUDGET,
   inputs: { type: "object", additionalProperties: INPUT, description: "Values given when the run starts." },
   tools: oneOrMore(`The tool sets that its instructions need, of ${TOOL_SETS.join(", ")}.`),
   steps: stepList(AT_THE_TOP, "In order."),

@@ -17,7 +17,7 @@ const FIRST_SHIPPED = new Map([
 ]);
 
 export function runsCommands(plan: Plan): boolean {
-  return allSteps(plan).some(({ verify, task, commit }) => verify || task || commit);
+  return allSteps(plan).some(({ verify, task, commit, agent }) => verify || task || commit || agent);
 }
 
 /** What a grant covers: the steps, their order, and all that they run and are held to. Not their wording. */
@@ -27,7 +27,12 @@ export function trustDigest(plan: Plan): string {
     const { id, stage, group, needs, next, verify, task } = step;
     return [id, stage, group, needs, next, gatesOf(step, { withFolders: false }), (verify || task) && step.with];
   });
-  return sha256(JSON.stringify([steps, plan.jumps, plan.checkpoints, plan.outputs]));
+  const profiles = Object.entries(plan.agents ?? {}).map(([name, profile]) => [
+    name,
+    { ...profile, folder: undefined },
+  ]);
+  const agents = profiles.length > 0 ? [profiles, plan.budget] : [];
+  return sha256(JSON.stringify([steps, plan.jumps, plan.checkpoints, plan.outputs, ...agents]));
 }
 
 /** Of a workflow that has been bound to its project. */
@@ -60,6 +65,7 @@ function hasFirstGrant({ plan, file }: Pick<Workflow, "plan" | "file">, { home, 
   const steps = allSteps(plan);
   const commands = steps.flatMap(({ verify }) => verify?.commands ?? []);
   const hasTasks = steps.some(({ task }) => task);
+  if (plan.agents) return false;
   if (steps.some((step) => step.commit || (hasTasks && (step.route || step.onFailure || step.forEach || step.with))))
     return false;
   const isShipped = file !== undefined && isInside(packagePath("examples"), file);

@@ -4,7 +4,7 @@ import { readJson } from "../../base/parse-json.ts";
 import { listNames } from "../../base/text.ts";
 import type { CheckFiles, Checkpoint, Code } from "../../engine/code.ts";
 import type { Outcome } from "../../engine/commands.ts";
-import { passed, type Step } from "../../engine/run.ts";
+import { passed, type Run, type Step } from "../../engine/run.ts";
 import { createCommit, findCommit, type NewCommit } from "../../git/commit.ts";
 import { diffCheckpoints } from "../../git/diff.ts";
 import { type Difference, diffTrees, emptyTree, listTree } from "../../git/entries.ts";
@@ -47,10 +47,12 @@ async function commitChecked(assignment: Assignment, step: Step, checks: Checks)
   const madeBeforeCrash = await findCommit(git, trailers);
   if (madeBeforeCrash) return { kind: "committed", commit: madeBeforeCrash };
 
-  const objection = await checkWhatIsThere(checks);
+  // By then every gate has had its say, and the proof tells whether they saw these files.
+  const objection = run.isWrappingUp ? undefined : await checkWhatIsThere(checks);
   if (objection) return objection;
+  const isOwn = run.unattended?.worktree?.path === repository.worktree;
   const now = (await checks.files()).checkpoint ?? (await keepCheckpoint(run, repository, settings));
-  const { changes, atStake } = await changesToCommit(git, checks.added, { ...code, first: code.first }, now);
+  const { changes, atStake } = await changesToCommit(git, checks.added, { ...code, first: code.first }, now, isOwn);
   if (changes.length === 0) return { kind: "committed" };
   if (atStake.length > 0) {
     const reason = `The commit would take in work of your own, which was uncommitted when the run started: ${listNames(atStake)}.`;
@@ -78,7 +80,7 @@ async function commitChecked(assignment: Assignment, step: Step, checks: Checks)
   const commit = await createCommit(git, {
     parent: now.head,
     changes,
-    message: messageOf(step),
+    message: messageOf(step, run),
     trailers,
     runHook,
     confirm,
@@ -110,12 +112,16 @@ async function checkWhatIsThere(checks: Checks): Promise<Outcome | undefined> {
   }
 }
 
-/** The paths in which `HEAD` differs from the files because of this run, and those of them that were the user's work. */
+/**
+ * The paths in which `HEAD` differs from the files because of this run, and those of them that were the user's work.
+ * In a worktree that is the run's own, what its set-up changed is the run's too.
+ */
 async function changesToCommit(
   git: Git,
   addedByChecks: CheckFiles,
   { first, consented }: Code & { first: Checkpoint },
   now: Checkpoint,
+  isOwn: boolean,
 ): Promise<{ changes: Difference[]; atStake: string[] }> {
   const empty = await emptyTree(git);
   const head = now.head ?? empty;
@@ -123,11 +129,13 @@ async function changesToCommit(
     new Set((await diffTrees(git, from, to)).map(({ path }) => path));
   // What was committed during the run and has been undone since is no longer a change from its start.
   const [edited, committed] = [await pathsBetween(first.tree, now.tree), await pathsBetween(first.head ?? empty, head)];
+  const isRuns = ({ path, before }: Difference): boolean =>
+    edited.has(path) || committed.has(path) || (isOwn && before !== undefined);
   const changes = (await diffTrees(git, head, now.tree)).filter(
-    (file) => (edited.has(file.path) || committed.has(file.path)) && (file.before || !isChecksOwn(addedByChecks, file)),
+    (file) => isRuns(file) && (file.before || !isChecksOwn(addedByChecks, file)),
   );
 
-  const uncommitted = new Set((await readExtras(git, first)).uncommitted);
+  const uncommitted = new Set(isOwn ? [] : (await readExtras(git, first)).uncommitted);
   const unlikeStart = await pathsBetween(first.tree, head);
   const wasIgnored = await ignoredAt(git, first);
   const renames = uncommitted.size > 0 ? (await diffCheckpoints(git, first, now)).files : [];
@@ -161,9 +169,11 @@ async function changedByHooks(
     .filter((path) => inHead.has(path) || changes.some((change) => change.path === path));
 }
 
-function messageOf({ output = null, plan }: Step): string {
+function messageOf({ output = null, plan }: Step, run: Run): string {
   const value = readJson(output);
+  const isMessage = !plan.task && (plan.commit || typeof value !== "object");
   const given =
-    isJsonObject(value) && typeof value.message === "string" ? value.message : plan.task ? "" : asText(output);
-  return given.replaceAll("\0", "").trim() || (plan.description ?? plan.id);
+    isJsonObject(value) && typeof value.message === "string" ? value.message : isMessage ? asText(output) : "";
+  const fallback = plan.commit ? (plan.description ?? plan.id) : (run.title ?? run.plan.name);
+  return given.replaceAll("\0", "").trim() || fallback;
 }

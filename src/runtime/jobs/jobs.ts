@@ -5,6 +5,7 @@ import { activeWork, firstAsking, type Run, type RunStatus, statusOf } from "../
 import { progressOf } from "../../engine/summary.ts";
 import type { Listing, RunFilter, RunStore } from "../../store/run-store.ts";
 import type { Settings } from "../../support/settings.ts";
+import { bindToProject } from "../../workflow/binding.ts";
 import type { Workflow } from "../../workflow/workflow.ts";
 import { ENDED, type Housekeeping } from "../housekeeping.ts";
 import { launchBlocks } from "../launch.ts";
@@ -42,12 +43,14 @@ export class Jobs {
 
   /** Runs a workflow until it ends or pauses. */
   async execute(workflow: Workflow, inputs: JsonObject, debug: boolean, watcher: Watcher): Promise<Receipt> {
-    const run = await this.#runs.create(launchBlocks(workflow, inputs, { debug: debug || undefined }, this.#settings));
+    const bound = await bindToProject(workflow, this.#settings);
+    const run = await this.#runs.create(launchBlocks(bound, inputs, { debug: debug || undefined }, this.#settings));
     return this.follow(run.id, watcher);
   }
 
   async submit(workflow: Workflow, inputs: JsonObject, debug: boolean, timeoutSeconds: number): Promise<Run> {
     const { maxJobs } = this.#settings.automation;
+    const bound = await bindToProject(workflow, this.#settings);
     // Submissions take turns, or several at once could each find the last place free.
     const run = await this.#turns.take("queue", async () => {
       if ((await this.count({ queued: true, statuses: ["queued", "running"] })) >= maxJobs) {
@@ -56,7 +59,7 @@ export class Jobs {
         );
       }
       const details = { debug: debug || undefined, job: { timeoutSeconds } };
-      return this.#runs.create(launchBlocks(workflow, inputs, details, this.#settings));
+      return this.#runs.create(launchBlocks(bound, inputs, details, this.#settings));
     });
     await this.trimHistory();
     return run;

@@ -1,8 +1,7 @@
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Json } from "../../base/json.ts";
 import type { Settle } from "../../engine/commands.ts";
-import { mayTakeOnFailure } from "../../engine/outcomes.ts";
+import { mayGoBack } from "../../engine/outcomes.ts";
 import { type Address, type Claim, isServerWork, type Owner, type Run, type Work } from "../../engine/run.ts";
 import { claimedWork } from "../../engine/server-commands.ts";
 import { Spawner } from "../../process/spawner.ts";
@@ -13,14 +12,16 @@ import { checkDepth } from "../../workflow/limits.ts";
 import type { Receipt } from "../receipt.ts";
 import type { Runs } from "../runs.ts";
 import type { Assignment, Performed, Surroundings } from "./assignment.ts";
+import { insist } from "./insist.ts";
 import { LiveOutput } from "./live.ts";
 
-const RETRY_MS = 500;
 const OVERTAKEN = new Error("The work is no longer wanted.");
 
 const tasks = lazy(() => import("./tasks.ts"));
 const checks = lazy(() => import("../gates/checks.ts"));
 const protection = lazy(() => import("../gates/protection.ts"));
+const agents = lazy(() => import("../agents/step.ts"));
+const setUp = lazy(() => import("../unattended/set-up.ts"));
 const commits = lazy(() => import("../code/commit.ts"));
 
 export interface ActiveClaim {
@@ -130,7 +131,10 @@ async function perform(assignment: Assignment, reported: Json): Promise<Performe
 }
 
 async function doClaimed(assignment: Assignment, reported: Json): Promise<Performed> {
-  const { plan, committing } = assignment.work;
+  const { plan, committing, awaitsSetUp, agent } = assignment.work;
+  if (awaitsSetUp) return { outcome: await (await setUp()).setUpWorktree(assignment) };
+  if (agent && assignment.claim.agentSince)
+    return { outcome: await (await agents()).performAgentStep(assignment, agent) };
   if (committing) return (await commits()).commitStep(assignment);
   return plan.task
     ? (await tasks()).performTask(assignment, plan.task)
@@ -142,18 +146,10 @@ async function settle(
   performed: Performed,
 ): Promise<Receipt> {
   const { address, ticket, plan } = work;
-  const mayGoBack = mayTakeOnFailure(plan, performed.outcome.kind === "succeeded");
   const commandFor = async (now: Run): Promise<Settle> => {
-    const drift = mayGoBack ? await (await protection()).driftOf(now, settings) : undefined;
+    const drift = mayGoBack(plan, performed.outcome) ? await (await protection()).driftOf(now, settings) : undefined;
     return { type: "settle", address, ticket, claim: claim.number, ...performed, drift };
   };
-  for (;;) {
-    try {
-      return await runs.submit(run.id, commandFor);
-    } catch (error) {
-      // A block that has finished must not run again, so its result is held until the store is back.
-      if (!isServerWork(work) || signal.aborted || !(error instanceof StorageError)) throw error;
-      await sleep(RETRY_MS);
-    }
-  }
+  const submit = (): Promise<Receipt> => runs.submit(run.id, commandFor);
+  return isServerWork(work) ? insist(signal, submit) : submit();
 }

@@ -5,6 +5,7 @@ import { quote } from "../../base/text.ts";
 import type { BlockResult } from "../../blocks/block.ts";
 import { activeWork, firstAsking, type Run, statusOf } from "../../engine/run.ts";
 import { newRunId } from "../../store/run-id.ts";
+import { bindToProject } from "../../workflow/binding.ts";
 import { notAChild } from "../../workflow/library.ts";
 import { isTrusted } from "../../workflow/trust.ts";
 import { launchBlocks } from "../launch.ts";
@@ -23,6 +24,9 @@ export async function runChild(assignment: Assignment, name: string, inputs: Jso
   if (answer && activeWork(child).some(({ ticket, question }) => question && ticket === answer.childTicket)) {
     await runs.submit(child.id, { type: "answer", by: answer.by, ticket: answer.childTicket, answer: answer.text });
   }
+  // The parent was held for what held the child, so it is here again because a person has had it try.
+  if (activeWork(child).some(({ status, obstacle }) => obstacle && status === "waiting"))
+    await runs.submit(child.id, { type: "retry" });
   const settled = await runs.attend(child.id, "driver", (now) => statusOf(now) !== "running", { signal });
   signal.throwIfAborted();
   if (!settled) throw new Error(`The child run ${child.id} was deleted.`);
@@ -34,8 +38,9 @@ async function startChild(
   name: string,
   inputs: JsonObject,
 ): Promise<Run> {
-  const workflow = await library.find(name);
-  if (workflow.plan.kind !== "blocks") throw new Error(notAChild(name));
+  const written = await library.find(name);
+  if (written.plan.kind !== "blocks") throw new Error(notAChild(name));
+  const workflow = await bindToProject(written, settings, run.cwd);
   const root = run.parent?.root ?? run.id;
   // Nobody was asked before a step workflow started, and an agent can write the file that a name leads to.
   if ((await store.load(root))?.plan.kind === "steps" && !isTrusted(workflow, settings)) {
@@ -58,6 +63,8 @@ async function startChild(
 function resultOf(child: Run): BlockResult {
   const asking = firstAsking(child);
   if (asking?.question) return { question: { text: asking.question.text, childTicket: asking.ticket } };
+  const obstacle = activeWork(child).find((work) => work.obstacle)?.obstacle;
+  if (obstacle) return { obstacle };
   const { outputs = {}, reason, fatal } = child.ending ?? {};
   if (child.phase === "completed") return { outputs };
   const failure = fatal

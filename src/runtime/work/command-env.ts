@@ -7,7 +7,7 @@ import { SECRET_PREFIX } from "../../support/secrets.ts";
 import type { Settings } from "../../support/settings.ts";
 import { inputVariable } from "../../workflow/inputs.ts";
 
-const OUR_CREDENTIALS = /^(WORKFLOWS_(TOKEN|ADMIN_TOKEN|DATABASE_URL)|MEMORY_DB_PASSWORD)$/;
+const OUR_CREDENTIALS = /^(WORKFLOWS_(TOKEN|ADMIN_TOKEN|DATABASE_URL|NOTIFY_URL)|MEMORY_DB_PASSWORD)$/;
 const OUR_SETTINGS = /^(WORKFLOWS_|MEMORY_(DB|SCHEMA|SCOPES)_|AUDIT_FAIL_CLOSED$)/;
 const MODEL_KEYS =
   /^((ANTHROPIC|CLAUDE_CODE|OPENAI|AZURE_OPENAI|CODEX|GEMINI|GOOGLE)_(\w+_)?(API_KEY|(O?AUTH|ACCESS)_TOKEN)|AWS_BEARER_TOKEN_BEDROCK)$/;

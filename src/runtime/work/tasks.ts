@@ -76,6 +76,7 @@ async function runBlock(assignment: Assignment, task: Task): Promise<Outcome> {
 
 function outcomeOf(result: BlockResult, inputs: JsonObject, { settings }: Assignment): Outcome {
   if ("question" in result) return { kind: "paused", question: result.question };
+  if ("obstacle" in result) return { kind: "blocked", obstacle: result.obstacle };
   const { outputs: output, failure, crashed, fatal } = result;
   if (failure === undefined) return { kind: "succeeded", output, inputs };
   // A message may quote a value cut short, and what is left of a secret there would no longer be recognised.
@@ -105,6 +106,7 @@ function contextFor(assignment: Assignment, fileOutputs: Record<string, FileOutp
     fileOutputs,
     answer: work.answer?.text,
     runChild: (name, inputs) => runChild(assignment, name, inputs),
+    callAgent: async (question) => (await import("../agents/block.ts")).askAgent(assignment, question),
   };
 }
 

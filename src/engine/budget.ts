@@ -1,0 +1,89 @@
+// What a run's agents may spend, and what they have.
+import { quote } from "../base/text.ts";
+import { type AgentCall, agentNamedBy, type Obstacle } from "./agents.ts";
+import { allSteps, type Plan } from "./plan.ts";
+import { activeWork, type Instant, type Run } from "./run.ts";
+
+export const UNITS = ["usd", "tokens", "minutes"] as const;
+export type Unit = (typeof UNITS)[number];
+
+/** Both what may be spent and what was. A unit is absent where there is no limit, or no client has told of it. */
+export type Amounts = Partial<Record<Unit, number>>;
+export type BudgetScope = "run" | "batch";
+
+/** A budget, with all that draws on it. */
+export interface Pool {
+  scope: BudgetScope;
+  /** The run through which a person raises it. */
+  run: string;
+  budget: Amounts;
+  spent: Amounts[];
+  /** When each agent that is at work began. */
+  working: Instant[];
+}
+
+export interface Shortfall extends Pick<Pool, "scope" | "run"> {
+  unit: Unit;
+  limit: number;
+  spent: number;
+}
+
+export function sum(all: (Amounts | undefined)[]): Amounts {
+  const totals = UNITS.flatMap((unit) => {
+    const told = all.flatMap((amounts) => amounts?.[unit] ?? []);
+    return told.length > 0 ? [[unit, told.reduce((total, amount) => total + amount)]] : [];
+  });
+  return Object.fromEntries(totals);
+}
+
+export function costOf({ usd, tokens, durationMs }: AgentCall): Amounts {
+  return { usd, tokens, minutes: durationMs / 60_000 };
+}
+
+export function agentsSince(run: Run): Instant[] {
+  return activeWork(run).flatMap(({ claim }) => claim?.agentSince ?? []);
+}
+
+export function poolOf(run: Run): Pool | undefined {
+  const { id, budget, spent = {} } = run;
+  return budget && { scope: "run", run: id, budget, spent: [spent], working: agentsSince(run) };
+}
+
+export function spentIn({ spent, working }: Pick<Pool, "spent" | "working">, now: Instant): Amounts {
+  return sum([...spent, ...working.map((since) => ({ minutes: (Date.parse(now) - Date.parse(since)) / 60_000 }))]);
+}
+
+/** Why no agent may start or go on, if a budget is spent. `unrecorded` is what the asking one has spent so far. */
+export function exhausted(pools: Pool[], now: Instant, unrecorded?: Amounts): Obstacle | undefined {
+  for (const pool of pools) {
+    const [{ scope, run, budget }, total] = [pool, sum([spentIn(pool, now), unrecorded])];
+    for (const unit of UNITS) {
+      const [limit = Infinity, spent = 0] = [budget[unit], total[unit]];
+      if (spent < limit) continue;
+      const how = `stepgate budget ${run} --${unit} AMOUNT${scope === "batch" ? " --batch" : ""}`;
+      const reason = `The ${scope}'s budget of ${describeAmount(unit, limit)} is spent: its agents have used ${describeAmount(unit, spent)}. A person can raise it with \`${how}\`.`;
+      return { cause: "budget", reason, shortfall: { scope, run, unit, limit, spent } };
+    }
+  }
+  return undefined;
+}
+
+/** Money is told only when a call ends, so agents that work at once each get a share. One that uses it up asks again. */
+export function shareOfMoney(pools: Pool[]): number | undefined {
+  const shares = pools.flatMap(({ budget, spent, working }) =>
+    budget.usd === undefined ? [] : (budget.usd - (sum(spent).usd ?? 0)) / Math.max(1, working.length),
+  );
+  return shares.length > 0 ? Math.min(...shares) : undefined;
+}
+
+/** Why a budget in money could not bind the agents of a plan, with one more. */
+export function againstMoney(plan: Plan, other?: string): string | undefined {
+  const named = [other, ...allSteps(plan).map(agentNamedBy)];
+  const silent = named.find((name) => name && plan.agents?.[name] && !plan.agents[name].reportsCost);
+  return silent && `${quote(silent)} reports no cost, so a budget in usd cannot bind it. Give tokens or minutes.`;
+}
+
+export function describeAmount(unit: Unit, amount: number): string {
+  if (unit === "usd") return `$${amount >= 0.1 || amount === 0 ? amount.toFixed(2) : Number(amount.toPrecision(2))}`;
+  return unit === "tokens" ? `${Math.round(amount).toLocaleString("en")} tokens` : `${Number(amount.toFixed(2))} min`;
+}

@@ -1,0 +1,65 @@
+// When a person is to be told of a run, and which process tells them.
+import type { Command } from "./commands.ts";
+import type { Draft } from "./draft.ts";
+import { activeWork, type Instant, type Owner, type Run, type Work } from "./run.ts";
+import { later } from "./time.ts";
+
+/** Older news is not sent to a person who has only just set notices up. */
+const NEWS_SECONDS = 3600;
+/** How long a notice whose sender died waits for another. */
+const KEPT_SECONDS = 86_400;
+
+export const CHANNELS = ["url", "command"] as const;
+export type Channel = (typeof CHANNELS)[number];
+
+export interface Notice {
+  /** The same in every process. */
+  key: string;
+  channel: Channel;
+  event: "waiting" | "failed" | "completed";
+  at: Instant;
+  work?: Work;
+}
+
+/** By key: the process that is sending a notice, or null once that is over. */
+export type Senders = Record<string, Owner | null>;
+
+/** Those that the run calls for as it stands. A child's parent speaks for it. */
+export function noticesOf(run: Run): Notice[] {
+  const { phase, ending, unattended, parent } = run;
+  const isNews = phase === "failed" || (phase === "completed" && unattended !== undefined);
+  const occasions: Omit<Notice, "key" | "channel">[] =
+    isNews && ending
+      ? [{ event: phase, at: ending.at }]
+      : activeWork(run).flatMap((work) =>
+          work.status === "waiting" && work.waitingSince ? { event: "waiting", at: work.waitingSince, work } : [],
+        );
+  return (parent ? [] : CHANNELS).flatMap((channel) =>
+    occasions.map((each) => ({ ...each, channel, key: [channel, each.event, each.at, each.work?.ticket].join(" ") })),
+  );
+}
+
+export function sendersOf(run: Run): Owner[] {
+  const { senders } = run;
+  return senders ? noticesOf(run).flatMap(({ key }) => senders[key] ?? []) : [];
+}
+
+/** What a process with these channels should record now. */
+export function noticesDue(
+  run: Run,
+  self: { owner: Owner; channels: Channel[]; isAlive(owner: Owner): boolean },
+  now: Instant,
+): Command[] {
+  if (run.isFromLaterRelease || (self.channels.length === 0 && !run.senders)) return [];
+  return noticesOf(run).flatMap(({ key, channel, at }): Command | [] => {
+    const sender = run.senders?.[key];
+    if (sender === null || (sender && self.isAlive(sender))) return [];
+    if (later(at, sender ? KEPT_SECONDS : NEWS_SECONDS) < now)
+      return sender ? { type: "endNotice", key, reason: "The process that was sending it was lost." } : [];
+    return self.channels.includes(channel) ? { type: "claimNotice", key, owner: self.owner } : [];
+  });
+}
+
+export function endNotice(draft: Draft, { key, reason }: Command & { type: "endNotice" }): void {
+  if (draft.run.senders?.[key]) draft.emit({ type: "noticeEnded", key, reason });
+}

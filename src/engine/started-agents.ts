@@ -1,0 +1,74 @@
+// What follows from an agent that the server started. Its report meets the same rules as any other agent's.
+import { asText } from "../base/json.ts";
+import { quote } from "../base/text.ts";
+import { rewind, takeReport } from "./agent-commands.ts";
+import type { Obstacle } from "./agents.ts";
+import type { Drift, Outcome } from "./commands.ts";
+import type { Draft } from "./draft.ts";
+import { findTarget } from "./jumps.ts";
+import { fail } from "./outcomes.ts";
+import type { Owner, Step, Work } from "./run.ts";
+import { later } from "./time.ts";
+
+const MOST_CORRECTIONS = 2;
+/** Nobody is watching, so a way back that has no `max_visits` gets this limit. */
+const MOST_VISITS = 5;
+const FIRST_DELAY_SECONDS = 5;
+const LONGEST_DELAY_SECONDS = 3600;
+const AGENT = { kind: "agent" } as const;
+
+type Report = Outcome & { kind: "reported" };
+
+export function hearReport(draft: Draft, step: Step, owner: Owner, report: Report, drift?: Drift): void {
+  const objection = report.fault ?? againstWay(draft, step, report) ?? obey(draft, step, owner, report, drift);
+  if (objection) correct(draft, step, { reason: objection, output: report.output, drift });
+}
+
+/** For a refusal that costs no attempt. An agent that cannot mend it must not be asked for ever. */
+export function correct(
+  draft: Draft,
+  step: Step,
+  refused: Pick<Report, "output"> & { reason: string; drift?: Drift },
+): void {
+  const { reason, output, drift } = refused;
+  if ((step.corrections ?? 0) < MOST_CORRECTIONS)
+    draft.emit({ type: "agentCorrected", ...step.address, reason, output });
+  else fail(draft, step, { output, drift, reason: `Three reports were refused. The last: ${withoutAdvice(reason)}` });
+}
+
+/** It costs no attempt. A rate limit is waited out, for longer each time, and anything else waits for a person. */
+export function hold(draft: Draft, { address, claim, delays = 0 }: Work, obstacle: Obstacle): void {
+  if (obstacle.cause !== "rate_limit") {
+    draft.emit({ type: "workHeld", ...address, obstacle });
+    return;
+  }
+  const told = (Date.parse(obstacle.until ?? draft.now) - Date.parse(draft.now)) / 1000;
+  const at = later(draft.now, Math.min(told > 0 ? told : FIRST_DELAY_SECONDS * 2 ** delays, LONGEST_DELAY_SECONDS));
+  draft.emit({ type: "workHeld", ...address, obstacle, retry: { at, owner: claim?.owner } });
+}
+
+/** It has no tools, so a failure that names a step is its way to rewind. */
+function obey(draft: Draft, step: Step, owner: Owner, report: Report, drift?: Drift): string | undefined {
+  const { status, output, next, mismatch, client } = report;
+  if (status === "success" || next === undefined)
+    return takeReport(draft, step, { status, output, next, mismatch, client, owner, drift })?.message;
+  return rewind(draft, { type: "rewind", by: AGENT, to: next, reason: asText(output), drift })?.message;
+}
+
+function againstWay({ run }: Draft, { plan }: Step, { status, next }: Report): string | undefined {
+  if (next === undefined) return undefined;
+  const target = findTarget(run, next, plan.stage);
+  const advice = "Report again with next_step_id null.";
+  if (!target) return `There is no step ${quote(next)}. ${advice}`;
+  if (status === "failure" && target.stage >= plan.stage)
+    return `A failure can send the run back only to an earlier step. ${advice}`;
+  const isWorn = target.steps.some((each) => each.plan.maxVisits === undefined && each.visits >= MOST_VISITS);
+  return isWorn && target.stage <= plan.stage && !(plan.route && status === "success")
+    ? `${quote(next)} has started ${MOST_VISITS} times, so you cannot send the run back to it. ${advice}`
+    : undefined;
+}
+
+/** That advice is no longer true once the attempt has failed. */
+function withoutAdvice(reason: string): string {
+  return reason.replace(/\s(No attempt was used|Nothing was recorded)[^\n]*$/, "");
+}

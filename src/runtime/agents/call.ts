@@ -1,0 +1,150 @@
+// Starts an agent for a step or a block, within its budgets, and records what it spent.
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import type { AgentEnding, AgentRequest, AgentWatcher } from "../../agents/request.ts";
+import { startAgent } from "../../agents/start.ts";
+import { listNames, quote } from "../../base/text.ts";
+import { type AgentCall, conversationAfter, type Obstacle, type Profile } from "../../engine/agents.ts";
+import { againstMoney, exhausted, type Pool, shareOfMoney } from "../../engine/budget.ts";
+import { messageOf } from "../../support/errors.ts";
+import { restoreProfile } from "../masking.ts";
+import type { Assignment } from "../work/assignment.ts";
+import { checkEnvironment } from "../work/command-env.ts";
+import { insist } from "../work/insist.ts";
+import { ensureScratch } from "../work/scratch.ts";
+import { againstServers, serversOf } from "./gateway.ts";
+import { poolsOf } from "./pools.ts";
+
+const METER_EVERY_MS = 1000;
+const SCRIPT = /\.([cm]?[jt]s|py|rb|sh|pl|php|ps1)$/;
+const CARRY_ON = "You were paused for a moment. Carry on, and end as you were told to.";
+
+export interface Commission extends Pick<AgentRequest, "conversation" | "shape" | "strictShape"> {
+  agent: string;
+  isReadOnly?: boolean;
+  /** Besides the project's. */
+  commands?: string[];
+  /** Undefined if the work makes no sense outside its conversation. */
+  prompt(isContinued: boolean): string | undefined;
+}
+
+export interface Called {
+  ending: AgentEnding & { kind: "replied" | "failed" | "blocked" };
+  calls: AgentCall[];
+}
+
+/** Throws once the assignment's signal has stopped it. */
+export async function callAgent(assignment: Assignment, commission: Commission): Promise<Called> {
+  const { run, work, store, settings, signal } = assignment;
+  const { agent } = commission;
+  const calls: AgentCall[] = [];
+  const failed = (reason: string): Called => ({ ending: { kind: "failed", reason }, calls });
+  const blocked = (obstacle: Obstacle): Called => ({ ending: { kind: "blocked", obstacle }, calls });
+  const profiles = run.plan.agents ?? {};
+  if (!Object.hasOwn(profiles, agent))
+    return failed(`There is no agent ${quote(agent)}, only ${listNames(Object.keys(profiles))}.`);
+  const profile = withOwnScript(restoreProfile(profiles[agent] as Profile, settings.secrets));
+  const missing = existsSync(run.cwd) ? await againstServers(profile, settings) : `The folder ${run.cwd} is gone.`;
+  if (missing) return blocked({ cause: "cannot_start", reason: missing });
+
+  let { conversation } = commission;
+  let prompt = commission.prompt(conversation !== undefined);
+  while (prompt !== undefined) {
+    const pools = await poolsOf(store, run);
+    const [spent, mostUsd] = [exhausted(pools, new Date().toISOString()), shareOfMoney(pools)];
+    const uncosted = mostUsd !== undefined && againstMoney({ ...run.plan, steps: [] }, agent);
+    if (spent) return blocked(spent);
+    if (uncosted) return failed(uncosted);
+    const usedMs = calls.reduce((total, { durationMs }) => total + durationMs, work.agentMs ?? 0);
+    const request = requestOf(assignment, commission, { profile, prompt, conversation, mostUsd });
+    const { ending, call } = await metered(assignment, agent, request, pools, profile.timeoutSeconds * 1000 - usedMs);
+    calls.push(call);
+    await record(assignment, call);
+    signal.throwIfAborted();
+    if (ending.kind === "timedOut") return failed(`The agent timed out after ${profile.timeoutSeconds} s.`);
+    if (ending.kind === "conversationLost") {
+      [conversation, prompt] = [undefined, conversation && commission.prompt(false)];
+    } else if (ending.kind === "stopped" || ending.kind === "outOfMoney") {
+      // The next round finds the budget spent, unless it was only this agent's share of it.
+      conversation = conversationAfter(conversation, call);
+      if (conversation) prompt = CARRY_ON;
+    } else return { ending, calls };
+  }
+  return failed("The client no longer has the conversation that was to be continued.");
+}
+
+function requestOf(
+  { run, work, settings }: Assignment,
+  { shape, strictShape, isReadOnly = false, commands = [] }: Commission,
+  particulars: Pick<AgentRequest, "profile" | "prompt" | "conversation" | "mostUsd">,
+): AgentRequest {
+  const { profile } = particulars;
+  const names = { RUN_ID: run.id, STEP_ID: work.plan.id, STEPGATE_AGENT: `${run.id}/${work.plan.id}` };
+  return {
+    ...particulars,
+    shape,
+    strictShape,
+    isReadOnly: isReadOnly || profile.readOnly === true,
+    commands: [...new Set([...(profile.commands ?? []), ...commands])],
+    servers: serversOf(profile, settings),
+    cwd: run.cwd,
+    env: { ...checkEnvironment(settings), ...names },
+    scratch: () => ensureScratch(settings, run.id),
+  };
+}
+
+/** One call, which is stopped once it has used up the tokens or the minutes. */
+async function metered(
+  { run, work, store, runs, settings, log, signal, runCommand, live, progress }: Assignment,
+  agent: string,
+  request: AgentRequest,
+  pools: Pool[],
+  timeoutMs: number,
+): Promise<{ ending: AgentEnding; call: AgentCall }> {
+  const { address, ticket } = work;
+  const warn = (error: unknown): void => log.warn(messageOf(error));
+  const stop = new AbortController();
+  let tokens = 0;
+  const watcher: AgentWatcher = {
+    show: (text) => live.add(text, "stdout"),
+    onSession: (session) =>
+      void runs
+        .submit(run.id, { type: "noteSession", address, ticket, agent, client: request.profile.client, session })
+        .catch(warn),
+    onTokens(soFar) {
+      tokens = soFar;
+    },
+  };
+  const measure = async (): Promise<void> => {
+    if (exhausted(await poolsOf(store, run), new Date().toISOString(), { tokens })) stop.abort();
+  };
+  const meter = pools.length > 0 ? setInterval(() => measure().catch(warn), METER_EVERY_MS) : undefined;
+  const onAbort = (): void => stop.abort();
+  signal.throwIfAborted();
+  signal.addEventListener("abort", onAbort);
+  progress(`Running ${work.plan.id} in ${agent}`);
+  try {
+    const how = { runCommand, signal: stop.signal, timeoutMs: Math.max(1, timeoutMs), watcher, ownEnv: settings.env };
+    const { ending, call } = await startAgent(request, how);
+    return { ending, call: { agent, ...call } };
+  } finally {
+    clearInterval(meter);
+    signal.removeEventListener("abort", onAbort);
+  }
+}
+
+async function record(assignment: Assignment, call: AgentCall): Promise<void> {
+  const { run, work, runs, signal } = assignment;
+  const { address, ticket } = work;
+  await insist(signal, () => runs.submit(run.id, { type: "recordCall", address, ticket, call }));
+  const root = run.parent?.root;
+  if (root) await insist(signal, () => runs.submit(root, { type: "chargeChild", child: run.id, call }));
+}
+
+/** A run's worktree may lack the project's script, or hold one that another agent has rewritten. */
+function withOwnScript(profile: Profile): Profile {
+  const { command, folder = "" } = profile;
+  const isScript = (word: string, at: number): boolean =>
+    (at === 0 ? /[\\/]/.test(word) : at === 1 && SCRIPT.test(word)) && existsSync(resolve(folder, word));
+  return { ...profile, command: command?.map((word, at) => (isScript(word, at) ? resolve(folder, word) : word)) };
+}

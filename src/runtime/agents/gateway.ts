@@ -1,0 +1,28 @@
+// The gateway's servers that a profile asks for.
+import type { AgentRequest } from "../../agents/request.ts";
+import { quote } from "../../base/text.ts";
+import type { Profile } from "../../engine/agents.ts";
+import { messageOf } from "../../support/errors.ts";
+import type { Settings } from "../../support/settings.ts";
+
+const ANSWER_SECONDS = 10;
+
+export function serversOf({ mcpServers = [] }: Profile, { gatewayUrl, http }: Settings): AgentRequest["servers"] {
+  return mcpServers.map((name) => ({ name, url: `${gatewayUrl}/mcp/${encodeURIComponent(name)}`, token: http.token }));
+}
+
+/** A client goes on without a server that it cannot reach, and the agent would then lack its tools unawares. */
+export async function againstServers(profile: Profile, settings: Settings): Promise<string | undefined> {
+  for (const { name, url, token } of serversOf(profile, settings)) {
+    const { httpRequest } = await import("../../support/http-request.ts");
+    const headers = token ? { authorization: `Bearer ${token}` } : undefined;
+    const fault = await httpRequest({ url, method: "GET", headers, timeoutSeconds: ANSWER_SECONDS }).then(
+      ({ status }) =>
+        (status === 404 && "The gateway has no such server.") ||
+        (status === 401 && "The gateway has another WORKFLOWS_TOKEN."),
+      (error) => `${messageOf(error)} Start \`stepgate serve\`, or set WORKFLOWS_GATEWAY_URL.`,
+    );
+    if (fault) return `The agent needs the server ${quote(name)}. ${fault}`;
+  }
+  return undefined;
+}

@@ -1,0 +1,94 @@
+// Has a fresh agent do a step, and reads its last message as its report.
+import { asText, isJsonObject, type Json, type JsonObject } from "../../base/json.ts";
+import { readJson } from "../../base/parse-json.ts";
+import type { Outcome } from "../../engine/commands.ts";
+import { commandOf, type PlanStep } from "../../engine/plan.ts";
+import type { Step } from "../../engine/run.ts";
+import { messageOf } from "../../support/errors.ts";
+import type { Secrets } from "../../support/secrets.ts";
+import { checkSize } from "../../workflow/limits.ts";
+import { findMismatch } from "../gates/output-schema.ts";
+import type { Assignment } from "../work/assignment.ts";
+import { briefingFor } from "./briefing.ts";
+import { callAgent } from "./call.ts";
+
+const STATUSES = ["success", "failure", "question"] as const;
+const NO_REPORT = "Your last message was not a report: a JSON map with status, output and next_step_id.";
+
+interface Report {
+  status: (typeof STATUSES)[number];
+  output: Json;
+  next?: string;
+}
+
+const shapeWith = (output: JsonObject): JsonObject => ({
+  type: "object",
+  additionalProperties: false,
+  required: ["status", "output", "next_step_id"],
+  properties: {
+    status: { type: "string", enum: [...STATUSES] },
+    output: { ...output, description: "The step's output, why it failed, or the question." },
+    next_step_id: { type: ["string", "null"], description: "Null, unless the run is to go to another step." },
+  },
+});
+
+export async function performAgentStep(assignment: Assignment, agent: string): Promise<Outcome> {
+  const { run, settings } = assignment;
+  const step = assignment.work as Step;
+  const { plan, conversation } = step;
+  const isCommand = run.plan.agents?.[agent]?.command !== undefined;
+  const { ending, calls } = await callAgent(assignment, {
+    agent,
+    conversation,
+    prompt: (isContinued) => briefingFor(run, step, { isContinued, isCommand }),
+    shape: { ...shapeWith({}), required: ["status", "output"] },
+    strictShape: shapeWith({ type: "string" }),
+    isReadOnly: plan.readOnly,
+    commands: plan.verify?.commands.map((check) => settings.secrets.restore(commandOf(check))),
+  });
+  if (ending.kind === "blocked") return ending;
+  const last = calls.at(-1);
+  const client = { name: last?.client ?? agent, version: last?.model ?? "" };
+  if (ending.kind === "failed") return { kind: "failed", output: ending.output ?? null, reason: ending.reason, client };
+
+  const report = isCommand
+    ? ({ status: "success", output: asText(ending.reply).trimEnd() } as const)
+    : readReport(ending.reply);
+  const fault = typeof report === "string" ? report : overLimit(report.output);
+  if (typeof report === "string" || fault)
+    return { kind: "reported", status: "failure", output: overLimit(ending.reply) ? null : ending.reply, fault };
+  if (report.status === "question") return { kind: "paused", question: { text: asText(report.output) } };
+  const fitted = report.status === "success" ? await fit(plan, report.output, settings.secrets) : undefined;
+  return { kind: "reported", ...report, status: report.status, ...fitted, client };
+}
+
+/** Or else what is wrong with it. */
+function readReport(reply: Json): Report | string {
+  const read = readJson(typeof reply === "string" ? reply.trim().replace(/^```\w*\n([\s\S]*)```$/, "$1") : reply);
+  const { status: given, output = null, next_step_id: next } = isJsonObject(read) ? read : ({} as JsonObject);
+  const status = STATUSES.find((each) => each === given);
+  if (!status) return NO_REPORT;
+  if (asText(output ?? "").trim() === "") return "Your report's output was empty. Say at least what you did.";
+  return { status, output, next: next && next !== "null" ? asText(next) : undefined };
+}
+
+function overLimit(output: Json): string | undefined {
+  try {
+    checkSize(output, "outputBytes");
+    return undefined;
+  } catch (error) {
+    return messageOf(error);
+  }
+}
+
+/** Some agents can give only text. Where the step asks for JSON, what that text spells is the output. */
+async function fit(
+  { outputSchema, route }: PlanStep,
+  given: Json,
+  secrets: Secrets,
+): Promise<{ output: Json; mismatch?: string }> {
+  const read = readJson(given);
+  const wantsJson = outputSchema ? ![outputSchema.type].flat().includes("string") : route !== undefined;
+  const output = wantsJson && typeof read === "object" && !overLimit(read) ? read : given;
+  return { output, mismatch: outputSchema && (await findMismatch(outputSchema, output, secrets)) };
+}

@@ -1,0 +1,116 @@
+// Tells a person, through the notices that this process has claimed. No run waits for it.
+import { setTimeout as sleep } from "node:timers/promises";
+import { clip, quote, tail } from "../base/text.ts";
+import { describeHold } from "../engine/guidance.ts";
+import { type Channel, type Notice, noticesOf } from "../engine/notices.ts";
+import type { Run } from "../engine/run.ts";
+import { runCommand } from "../process/command.ts";
+import { messageOf } from "../support/errors.ts";
+import type { Settings } from "../support/settings.ts";
+import type { Runs } from "./runs.ts";
+import type { Surroundings } from "./work/assignment.ts";
+import { blockEnvironment } from "./work/command-env.ts";
+
+/** The pauses double from a second, so the last try comes over an hour after the first. */
+const MOST_TRIES = 13;
+const SEND_SECONDS = 30;
+/** How long an exit waits for notices. Another process sends those that are left. */
+const LAST_CHANCE_MS = 5000;
+
+export class Notifier {
+  /** Without a final slash. */
+  dashboardUrl: () => string | undefined = () => undefined;
+  readonly #surroundings: Surroundings;
+  readonly #runs: Runs;
+  readonly #sending = new Set<Promise<void>>();
+  readonly #closing = new AbortController();
+
+  constructor(surroundings: Surroundings, runs: Runs) {
+    this.#surroundings = surroundings;
+    this.#runs = runs;
+  }
+
+  start(run: Run, key: string): void {
+    const notice = noticesOf(run).find((each) => each.key === key);
+    if (!notice) return;
+    const sending = this.#send(run, notice)
+      .catch((error) => void (this.#closing.signal.aborted || this.#surroundings.log.warn(messageOf(error))))
+      .finally(() => this.#sending.delete(sending));
+    this.#sending.add(sending);
+  }
+
+  async close(): Promise<void> {
+    const timer = setTimeout(() => this.#closing.abort(), LAST_CHANCE_MS);
+    await Promise.all(this.#sending);
+    clearTimeout(timer);
+  }
+
+  async #send(run: Run, notice: Notice): Promise<void> {
+    const { settings, store, log } = this.#surroundings;
+    const [{ key, channel }, { signal }] = [notice, this.#closing];
+    const { host, port } = settings.http;
+    const dashboard = this.dashboardUrl() ?? `http://${host.includes(":") ? `[${host}]` : host}:${port}`;
+    const message = JSON.stringify(messageFor(run, notice, `${dashboard}/#/runs/${run.id}`));
+    for (let tries = 1; ; tries++) {
+      const reason = await deliver(channel, message, settings, signal).then(() => undefined, messageOf);
+      if (reason) signal.throwIfAborted();
+      if (reason && tries === 1) log.warn(`The notice of ${run.id} was not delivered, and is tried again: ${reason}`);
+      if (!reason || tries === MOST_TRIES)
+        return void (await this.#runs.submit(run.id, { type: "endNotice", key, reason }));
+      await sleep(1000 * 2 ** (tries - 1), undefined, { signal });
+      const now = await store.load(run.id).catch(() => run);
+      if (!now || !noticesOf(now).some((each) => each.key === key)) return;
+    }
+  }
+}
+
+function messageFor(run: Run, notice: Notice, url: string): object {
+  const { id, plan, title, steps, stage } = run;
+  const { event, work } = notice;
+  const failed =
+    event === "failed" ? steps.find((step) => step.plan.stage === stage && step.status === "failed") : undefined;
+  const words = `${plan.name}${title ? ` (${title})` : ""} ${clip(newsOf(run, notice), 1000)}`;
+  // Slack reads these three as markup, with which a title could call a whole channel.
+  const text = `${words.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;")}\n${url}`;
+  const step_id = (work ?? failed)?.plan.id ?? null;
+  return { event, run_id: id, workflow: plan.name, title: title ?? null, step_id, url, text };
+}
+
+function newsOf(run: Run, { event, work }: Notice): string {
+  const branch = run.unattended?.worktree?.branch;
+  if (!work)
+    return event === "failed" ? `failed. ${run.ending?.reason}` : `completed${branch ? `, on ${branch}` : ""}.`;
+  if (work.obstacle) return `needs you. ${describeHold(run, work)}`;
+  return work.question ? `asks: ${work.question.text}` : `waits for your approval of ${quote(work.plan.id)}.`;
+}
+
+async function deliver(channel: Channel, message: string, settings: Settings, signal: AbortSignal): Promise<void> {
+  const { url = "", command = "" } = settings.notify;
+  if (channel === "url") {
+    const { httpRequest, isSuccess } = await import("../support/http-request.ts");
+    const headers = { "content-type": "application/json" };
+    const request = { url, method: "POST", headers, body: message, timeoutSeconds: SEND_SECONDS, signal };
+    const response = await httpRequest(request).catch((error) => {
+      // The path of a webhook is its password.
+      const { origin, pathname } = new URL(url);
+      throw new Error(messageOf(error).replaceAll(origin + pathname, origin));
+    });
+    if (!isSuccess(response)) throw new Error(`WORKFLOWS_NOTIFY_URL answered ${response.status}.`);
+    return;
+  }
+  let complaint = "";
+  const { exitCode, timedOut } = await runCommand(command, {
+    cwd: settings.cwd,
+    env: blockEnvironment(settings),
+    input: `${message}\n`,
+    timeoutMs: SEND_SECONDS * 1000,
+    signal,
+    onOutput(chunk) {
+      complaint = tail(complaint + chunk, 500);
+    },
+  });
+  if (exitCode !== 0)
+    throw new Error(
+      `WORKFLOWS_NOTIFY_COMMAND ${timedOut ? "timed out" : `exited with ${exitCode}`}. ${complaint}`.trim(),
+    );
+}

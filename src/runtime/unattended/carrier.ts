@@ -1,0 +1,108 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { isSameMachine, isSameOwner } from "../../engine/ownership.ts";
+import { hasEnded, type Origin, type Run, statusOf } from "../../engine/run.ts";
+import { awaitsCarrier, whoseTurn } from "../../engine/unattended.ts";
+import { messageOf } from "../../support/errors.ts";
+import type { Log } from "../../support/log.ts";
+import type { Runs } from "../runs.ts";
+import type { ThisProcess } from "../this-process.ts";
+
+const AGAIN_MS = 1000;
+
+/**
+ * Keeps bringing the reconciler the unattended runs that this process carries, and gives each its turn. The work itself
+ * is what falls due, as in any run.
+ */
+export class Carrier {
+  readonly #self: ThisProcess;
+  readonly #runs: Runs;
+  readonly #log: Log;
+  /** As last seen. */
+  readonly #carried = new Map<string, Run>();
+
+  constructor(self: ThisProcess, runs: Runs, log: Log) {
+    this.#self = self;
+    this.#runs = runs;
+    this.#log = log;
+  }
+
+  /** Stores them all as queued before the first starts. */
+  async start(origins: Origin[]): Promise<Run[]> {
+    const first = { type: "carry", carrier: this.#self.owner } as const;
+    const runs: Run[] = [];
+    for (const origin of origins) runs.push(await this.#runs.create({ origin, first }));
+    this.#carry(runs);
+    return runs;
+  }
+
+  /** Becomes the carrier of each run that has none. Only a person takes one back from their own agent. */
+  async adopt(ids: string[], { evenIfTakenOver = false } = {}): Promise<Run[]> {
+    const runs: Run[] = [];
+    for (const id of ids) {
+      const { run } = await this.#runs.submit(id, async (now) => {
+        const isFree = awaitsCarrier(now) || (evenIfTakenOver && now.isTakenOver);
+        const isOurs = isFree && !hasEnded(now.phase) && isSameMachine(now.server, this.#self);
+        return isOurs ? { type: "carry", carrier: this.#self.owner } : undefined;
+      });
+      if (run) runs.push(run);
+    }
+    this.#carry(runs);
+    return runs;
+  }
+
+  /** They are taken on together, so that the turns go to those that are first in line. */
+  #carry(runs: Run[]): void {
+    const fresh = runs.filter((run) => this.#isOurs(run) && !this.#carried.has(run.id));
+    for (const run of fresh) this.#carried.set(run.id, run);
+    this.#giveTurns();
+    for (const { id } of fresh) void this.#follow(id);
+  }
+
+  #isOurs({ carrier, phase }: Run): boolean {
+    return carrier !== undefined && isSameOwner(carrier, this.#self.owner) && !hasEnded(phase);
+  }
+
+  async #follow(id: string): Promise<void> {
+    const isOver = (run: Run): boolean => {
+      const before = this.#carried.get(id);
+      if (!before || run.revision < before.revision) return false;
+      this.#carried.set(id, run);
+      if (statusOf(run) !== statusOf(before)) this.#giveTurns();
+      return !this.#isOurs(run) || !this.#self.mayWork;
+    };
+    await this.#despiteFaults(() => this.#runs.attend(id, "bystander", isOver, { signal: this.#self.closing }));
+    this.#carried.delete(id);
+    this.#giveTurns();
+  }
+
+  #giveTurns(): void {
+    const { turns, mayWork } = this.#self;
+    const before = new Set(turns);
+    const carried = [...this.#carried.values()].map((run) => {
+      const { id, unattended } = run;
+      return { id, status: statusOf(run), batch: unattended?.batch, hasTurn: before.has(id) };
+    });
+    turns.clear();
+    for (const id of mayWork ? whoseTurn(carried) : []) {
+      turns.add(id);
+      if (!before.has(id)) void this.#despiteFaults(() => this.#begin(id));
+    }
+  }
+
+  async #begin(id: string): Promise<void> {
+    await this.#runs.submit(id, async ({ phase }) => (phase === "queued" ? { type: "start" } : undefined));
+  }
+
+  /** A night's work must outlast a store that is away for a while. */
+  async #despiteFaults(action: () => Promise<unknown>): Promise<void> {
+    for (let isFirst = true; this.#self.mayWork; isFirst = false) {
+      try {
+        await action();
+        return;
+      } catch (error) {
+        if (isFirst && this.#self.mayWork) this.#log.warn(messageOf(error));
+        await sleep(AGAIN_MS);
+      }
+    }
+  }
+}

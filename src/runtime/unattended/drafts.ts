@@ -1,0 +1,116 @@
+// Turns `stepgate run` of a step workflow into runs that are ready to be stored.
+import { mkdirSync, realpathSync } from "node:fs";
+import { basename, join, relative } from "node:path";
+import type { JsonObject } from "../../base/json.ts";
+import { listNames, quote } from "../../base/text.ts";
+import { type Amounts, againstMoney } from "../../engine/budget.ts";
+import type { Repository } from "../../engine/code.ts";
+import { allSteps, type Plan } from "../../engine/plan.ts";
+import { isRefusal, type Refusal, refuse } from "../../engine/refusal.ts";
+import type { Origin } from "../../engine/run.ts";
+import type { OwnWorktree } from "../../engine/unattended.ts";
+import { Git } from "../../git/git.ts";
+import { hasUncommitted } from "../../git/worktrees.ts";
+import { newRunId } from "../../store/run-id.ts";
+import type { Settings } from "../../support/settings.ts";
+import { bindToProject, folderOf, setUpFor } from "../../workflow/binding.ts";
+import type { Workflow } from "../../workflow/workflow.ts";
+import { launchSteps, titleFrom } from "../launch.ts";
+import { repositoryAt } from "../run-folder.ts";
+
+const SLUG_CHARACTERS = 40;
+
+export interface UnattendedRequest {
+  workflow: Workflow;
+  agent?: string;
+  /** One run for each. `where` names it in a refusal. */
+  runs: { inputs: JsonObject; where?: string }[];
+  /** Present for a batch. */
+  parallel?: number;
+  here: boolean;
+  budget?: Amounts;
+}
+
+type Place = Pick<Origin, "cwd" | "repository"> & { worktree?: OwnWorktree };
+
+/** Every run is worked out before any is stored, so that one bad line starts nothing. */
+export async function draftRuns(
+  request: UnattendedRequest,
+  settings: Settings,
+): Promise<{ origins: Origin[]; warnings: string[] } | Refusal> {
+  const { agent, runs, parallel, here, budget } = request;
+  const cwd = realpathSync(folderOf(request.workflow, settings));
+  const written = withBudget(request.workflow, parallel === undefined ? budget : undefined);
+  const workflow = await bindToProject(written, settings, cwd, agent);
+  const objection =
+    againstRequest(workflow.plan, request) ??
+    (budget?.usd === undefined ? undefined : againstMoney(workflow.plan, agent));
+  if (objection) return refuse("invalid_arguments", objection);
+
+  // A branch is made from checkpoints, so a run in its own worktree takes them whatever its workflow says.
+  const repository = here && workflow.plan.checkpoints === false ? undefined : await repositoryAt(cwd, settings);
+  if (repository && here && runs.length > 1)
+    return refuse(
+      "invalid_arguments",
+      "Runs in one checkout would take each other's changes for their own. Leave out --here.",
+    );
+  const place =
+    repository && !here ? await worktreesOf({ cwd, repository }, settings) : (): Place => ({ cwd, repository });
+  if (isRefusal(place)) return place;
+
+  const [batchId, origins] = [newRunId().replace("run", "batch"), [] as Origin[]];
+  for (const [at, { inputs, where }] of runs.entries()) {
+    const id = newRunId();
+    const { worktree, ...folders } = place(id, titleFrom(settings.secrets.mask(inputs)) ?? workflow.plan.name);
+    const batch = parallel === undefined ? undefined : { id: batchId, number: at + 1, parallel, budget };
+    const launch = launchSteps(workflow, inputs, { id, ...folders, unattended: { agent, worktree, batch } }, settings);
+    if (isRefusal(launch)) return where ? refuse(launch.code, `${where}: ${launch.message}`) : launch;
+    origins.push(launch.origin);
+  }
+  const isBehind = repository && !here && (await hasUncommitted(new Git(repository.worktree, settings.env)));
+  const warnings = [
+    isBehind && "Runs begin from your last commit, so they do not have your uncommitted changes.",
+    !repository && runs.length > 1 && `${cwd} is in no Git repository, so all the runs work in that one folder.`,
+  ];
+  return { origins, warnings: warnings.filter((warning) => typeof warning === "string") };
+}
+
+export function withBudget(workflow: Workflow, budget: Amounts | undefined): Workflow {
+  const { plan } = workflow;
+  return budget ? { ...workflow, plan: { ...plan, budget: { ...plan.budget, ...budget } } } : workflow;
+}
+
+function againstRequest(plan: Plan, { agent }: UnattendedRequest): string | undefined {
+  const left = agent === undefined ? allSteps(plan).filter((step) => !step.agent && !step.task && !step.forEach) : [];
+  if (left.length === 0) return undefined;
+  const advice = "Give one with --agent, or ask your own agent to start the workflow, with start_workflow.";
+  return `${quote(plan.name)} is a step workflow, and names no agent for ${listNames(left.map(({ id }) => id))}. ${advice}`;
+}
+
+/** Gives the place of each run. Nothing is made there until the run starts. */
+async function worktreesOf(
+  { cwd, repository }: { cwd: string; repository: Repository },
+  settings: Settings,
+): Promise<((id: string, title: string) => Place) | Refusal> {
+  const checkout = repository.worktree;
+  const base = await new Git(checkout, settings.env).ask(["rev-parse", "--verify", "HEAD^{commit}"]);
+  if (!base)
+    return refuse("invalid_arguments", `${checkout} has no commit to branch from. Commit first, or use --here.`);
+  const { copy: globs, from, setup: written } = await setUpFor(cwd, settings);
+  const setup = written && { ...written, run: settings.secrets.toReferences(written.run) };
+  const shelf = join(settings.home, ".workflows", "worktrees");
+  mkdirSync(shelf, { recursive: true, mode: 0o700 });
+  return (id, title) => {
+    const tag = id.slice("run_".length);
+    const path = join(realpathSync(shelf), `${basename(checkout)}-${tag}`);
+    const branch = `stepgate/${[...slugOf(title), tag.slice(0, 6)].join("-")}`;
+    const worktree = { path, branch, base, checkout, copy: { globs, folder: relative(checkout, from) }, setup };
+    return { cwd: join(path, relative(checkout, cwd)), repository: { ...repository, worktree: path }, worktree };
+  };
+}
+
+/** Only words that every file system and Git host takes. */
+function slugOf(title: string): string[] {
+  const plain = title.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+  return plain.slice(0, SLUG_CHARACTERS).match(/[a-z0-9]+/g) ?? [];
+}

@@ -1,0 +1,32 @@
+import { didYouMean, listNames, quote } from "../base/text.ts";
+import { agentNamedBy, type Profile } from "../engine/agents.ts";
+import { againstMoney } from "../engine/budget.ts";
+import { allSteps, mapSteps, type Plan } from "../engine/plan.ts";
+import { UnboundName } from "./problems.ts";
+import { PROJECT_FILE } from "./project-file.ts";
+
+/** Puts into a plan the profiles of the agents that it names, and that of an unattended run's stand-in. */
+export function bindAgents(plan: Plan, profiles: Record<string, Profile>, standIn?: string): Plan {
+  const isKnown = (name: string): boolean => Object.hasOwn(profiles, name);
+  const steps = mapSteps(plan.steps, ({ isAgentOptional, agent, ...step }) =>
+    agent === undefined || (isAgentOptional && !isKnown(agent)) ? step : { ...step, agent },
+  );
+  // A block's template could give any name.
+  const named = allSteps({ steps }).flatMap((step) => {
+    const name = agentNamedBy(step);
+    return step.task && name && /\{[{%]/.test(name) ? Object.keys(profiles) : (name ?? []);
+  });
+  const names = [...new Set(standIn === undefined ? named : [...named, standIn])];
+  const unknown = names.find((name) => !isKnown(name));
+  if (unknown !== undefined) {
+    const known = Object.keys(profiles);
+    throw new UnboundName(
+      `There is no agent ${quote(unknown)}, only ${listNames(known)}.${didYouMean(unknown, known)} Others go under agents in ${PROJECT_FILE}.`,
+    );
+  }
+  const agents = Object.fromEntries(names.map((name) => [name, profiles[name] as Profile]));
+  const bound = { ...plan, steps, ...(names.length > 0 && { agents }) };
+  const objection = plan.budget?.usd !== undefined && againstMoney(bound, standIn);
+  if (objection) throw new UnboundName(objection);
+  return bound;
+}

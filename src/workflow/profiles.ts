@@ -1,0 +1,81 @@
+// The `agents` of stepgate.yaml.
+import { CLIENT_NAMES, faultsOf, reportsCost } from "../agents/clients.ts";
+import type { Profile } from "../engine/agents.ts";
+import type { Problem, Schema } from "../support/schema.ts";
+import { closedMap, listOf, type OneOrMore, oneOrMore, text } from "./steps-schema.ts";
+
+const DEFAULT_TIMEOUT_SECONDS = 3600;
+
+export interface ProfileDocument {
+  client?: string;
+  command?: OneOrMore;
+  model?: string;
+  args?: OneOrMore;
+  allowed_tools?: OneOrMore;
+  denied_tools?: OneOrMore;
+  mcp_servers?: OneOrMore;
+  read_only?: boolean;
+  timeout?: number;
+}
+
+/** An argument may be empty. */
+const words = (description: string): Schema => ({ ...oneOrMore(description), items: { type: "string" } });
+
+export const PROFILE_SCHEMA: Schema = closedMap([], {
+  client: { type: "string", enum: CLIENT_NAMES, description: "The program, from PATH." },
+  command: { ...words("Any other agent: a program and its arguments. It reads the prompt as input."), minItems: 1 },
+  model: { ...text("The client's name for the model."), minLength: 1 },
+  args: words("More arguments for the program."),
+  allowed_tools: oneOrMore("Tools that it may use unasked, as the client writes them."),
+  denied_tools: oneOrMore("Tools that it may not use."),
+  mcp_servers: oneOrMore("Servers of the gateway that it is given."),
+  read_only: { type: "boolean", description: "It gets the client's read-only mode in every step." },
+  timeout: {
+    type: "number",
+    exclusiveMinimum: 0,
+    maximum: 604_800,
+    description: "Seconds for one attempt. 3,600 by default.",
+  },
+});
+
+/** Each client is also a profile, which a project may define otherwise. */
+export function withClients(documents: Record<string, ProfileDocument>): Record<string, Profile> {
+  const all = { ...Object.fromEntries(CLIENT_NAMES.map((name) => [name, {}])), ...documents };
+  return Object.fromEntries(Object.entries(all).map(([name, document]) => [name, profileOf(name, document)]));
+}
+
+export function checkProfiles(documents: Record<string, ProfileDocument>): Problem[] {
+  return Object.entries(documents).flatMap(([name, document]) =>
+    faultsIn(profileOf(name, document), document).map(([key, message]) => ({
+      path: ["agents", name, ...(key ? [key] : [])],
+      message,
+    })),
+  );
+}
+
+function profileOf(name: string, document: ProfileDocument): Profile {
+  const { command, client = !command && CLIENT_NAMES.includes(name) ? name : undefined } = document;
+  const profile = {
+    client,
+    command: listOf(command),
+    model: document.model,
+    args: listOf(document.args),
+    allowedTools: listOf(document.allowed_tools),
+    deniedTools: listOf(document.denied_tools),
+    mcpServers: listOf(document.mcp_servers),
+    readOnly: document.read_only || undefined,
+    timeoutSeconds: document.timeout ?? DEFAULT_TIMEOUT_SECONDS,
+  };
+  return { ...profile, reportsCost: reportsCost(profile) };
+}
+
+function faultsIn(profile: Profile, document: ProfileDocument): [key: string, message: string][] {
+  const { client, command, mcpServers, readOnly } = profile;
+  if (!client === !command) return [["", "An agent needs either client or command, and not both."]];
+  if (typeof document.command === "string" && /\s/.test(document.command))
+    return [["command", "No shell reads command, so write it as a list, such as [node, agent.mjs]."]];
+  if (command && readOnly) return [["read_only", "Only a client has a read-only mode. Put read_only on the step."]];
+  if (mcpServers?.includes("workflow"))
+    return [["mcp_servers", "A started agent has no step tools, so it cannot be given the workflow server."]];
+  return faultsOf(profile);
+}
