@@ -1,0 +1,176 @@
+// Claude Code, as `claude -p --output-format stream-json`.
+import type { Json, JsonObject } from "../base/json.ts";
+import { headlineOf } from "../base/text.ts";
+import { shellWord } from "../support/shell-word.ts";
+import type { Call, Client, Facts, Host } from "./client.ts";
+import { cannotStart, causeOf, notSignedIn, rateLimited } from "./endings.ts";
+import { eventReader, exitReason } from "./output.ts";
+import type { AgentEnding, AgentRequest } from "./request.ts";
+
+const NAME = "Claude Code";
+const REMEDY = "Run `claude auth login`, or give Stepgate an ANTHROPIC_API_KEY that has credit.";
+const EDITING_TOOLS = ["Edit", "Write", "NotebookEdit"];
+const SHELLS = process.platform === "win32" ? ["Bash", "PowerShell"] : ["Bash"];
+const USED_UP = /\b(hit|reached) your .*limit|\blimit reached|out of .*usage/i;
+
+interface Block {
+  type: string;
+  text?: string;
+  id?: string;
+  name?: string;
+  input?: JsonObject;
+}
+
+interface Event {
+  type: string;
+  subtype?: string;
+  session_id?: string;
+  model?: string;
+  message?: {
+    id?: string;
+    content?: Block[];
+    usage?: { input_tokens?: number; cache_creation_input_tokens?: number; output_tokens?: number };
+  };
+  /** The kind of failure that a message or a retry stands for. */
+  error?: string;
+  rate_limit_info?: { status?: string; resetsAt?: number };
+}
+
+interface Result extends Event {
+  is_error?: boolean;
+  api_error_status?: number | null;
+  result?: string;
+  errors?: string[];
+  structured_output?: Json;
+  permission_denials?: { tool_name: string; tool_input?: JsonObject }[];
+  /** This and `modelUsage` count from the beginning of the conversation. */
+  total_cost_usd?: number;
+  modelUsage?: Record<string, { inputTokens: number; cacheCreationInputTokens: number; outputTokens: number }>;
+}
+
+export const claude: Client = {
+  programOf: () => "claude",
+  reportsCost: true,
+  credentials: /^((ANTHROPIC|CLAUDE_CODE)_(\w+_)?(API_KEY|(O?AUTH|ACCESS)_TOKEN)|AWS_BEARER_TOKEN_BEDROCK)$/,
+  markers: /^(CLAUDECODE|CLAUDE_PROJECT_DIR|CLAUDE_CODE_(ENTRYPOINT|SESSION_ID|SSE_PORT))$/,
+  howToOpen: (session) => `claude --resume ${shellWord(session)}`,
+  faultsOf: () => [],
+  prepare: (request, host) => ({ args: argumentsFor(request, host), ...follow(request, host) }),
+};
+
+function argumentsFor(request: AgentRequest, { hand }: Host): string[] {
+  const { profile, conversation, shape, servers, mostUsd } = request;
+  const mcpServers = Object.fromEntries(
+    servers.map(({ name, url, token }) => [
+      name,
+      { type: "http", url, ...(token && { headers: { Authorization: `Bearer ${token}` } }) },
+    ]),
+  );
+  return [
+    ...["-p", "--output-format", "stream-json", "--verbose"],
+    ...["--permission-mode", request.isReadOnly ? "dontAsk" : "acceptEdits"],
+    // In a file, since a rule on the command line is cut at commas and spaces.
+    ...["--settings", hand("settings.json", JSON.stringify({ permissions: permissionsFor(request) }))],
+    ...(servers.length > 0 ? ["--mcp-config", hand("servers.json", JSON.stringify({ mcpServers }))] : []),
+    ...(profile.model ? ["--model", profile.model] : []),
+    ...(shape?.type === "object" ? ["--json-schema", JSON.stringify(shape)] : []),
+    ...(mostUsd === undefined ? [] : ["--max-budget-usd", String(mostUsd)]),
+    ...(conversation ? ["--resume", conversation.session] : []),
+  ];
+}
+
+function permissionsFor({ profile, commands, servers, isReadOnly }: AgentRequest): JsonObject {
+  return {
+    allow: [
+      ...commands.flatMap(rulesFor),
+      ...servers.map(({ name }) => `mcp__${name}`),
+      ...(profile.allowedTools ?? []),
+    ],
+    deny: [...(isReadOnly ? EDITING_TOOLS : []), ...(profile.deniedTools ?? [])],
+  };
+}
+
+function rulesFor(command: string): string[] {
+  const text = command.trim().replace(/[\\()]/g, "\\$&");
+  return SHELLS.flatMap((shell) => [`${shell}(${text})`, `${shell}(${text} *)`]);
+}
+
+function follow({ conversation }: AgentRequest, { watcher }: Host): Omit<Call, "args"> {
+  const facts: Facts = {};
+  /** A message is printed once for each of its blocks. */
+  const tokensByMessage = new Map<string | undefined, number>();
+  let streamed = 0;
+  let result: Result | undefined;
+  let failure: string | undefined;
+  let resetsAt: number | undefined;
+
+  function count(tokens: number): void {
+    facts.tokens = Math.max(tokens, facts.tokens ?? 0);
+    watcher.onTokens(facts.tokens);
+  }
+
+  function onMessage({ id, content = [], usage = {} }: NonNullable<Event["message"]>): void {
+    for (const { type, text, name = "", input } of content) {
+      if (type === "text") watcher.show(`${text}\n`);
+      if (type === "tool_use") watcher.show(`${headlineOf(useOf(name, input))}\n`);
+    }
+    const tokens = (usage.input_tokens ?? 0) + (usage.cache_creation_input_tokens ?? 0) + (usage.output_tokens ?? 0);
+    streamed += tokens - (tokensByMessage.get(id) ?? 0);
+    tokensByMessage.set(id, tokens);
+    count(streamed);
+  }
+
+  function onResult(event: Result): void {
+    result = event;
+    const total = Object.values(event.modelUsage ?? {}).reduce(
+      (sum, used) => sum + used.inputTokens + used.cacheCreationInputTokens + used.outputTokens,
+      0,
+    );
+    count(total - (conversation?.tokens ?? 0));
+    facts.usd = Math.max(0, Number(((event.total_cost_usd ?? 0) - (conversation?.usd ?? 0)).toFixed(8)));
+    facts.denied = event.permission_denials?.map(({ tool_name, tool_input }) => useOf(tool_name, tool_input));
+  }
+
+  function onEvent(event: Event): void {
+    if (event.subtype === "init" && event.session_id && !facts.session) {
+      facts.session = event.session_id;
+      facts.model = event.model;
+      watcher.onSession(event.session_id);
+    }
+    if (event.subtype === "api_retry") watcher.show(`The model did not answer (${event.error}). Trying again.\n`);
+    if (event.rate_limit_info?.status === "rejected") resetsAt = event.rate_limit_info.resetsAt;
+    if (event.type === "assistant") {
+      failure = event.error;
+      onMessage(event.message ?? {});
+    }
+    if (event.type === "result") onResult(event);
+  }
+
+  return {
+    read: eventReader(onEvent),
+    facts: () => facts,
+    ending(exitCode, errors): AgentEnding {
+      if (!result) return { kind: "failed", reason: exitReason(NAME, exitCode, errors) };
+      const said = result.result ?? result.errors?.join(" ") ?? "";
+      const until = resetsAt && resetsAt * 1000;
+      if (result.subtype === "error_max_budget_usd") return { kind: "outOfMoney" };
+      if (!result.is_error) {
+        if (facts.tokens === 0 && USED_UP.test(said)) return rateLimited(NAME, said, until);
+        return { kind: "replied", reply: result.structured_output ?? said };
+      }
+      if (conversation && said.startsWith("No conversation found")) return { kind: "conversationLost" };
+      const cause = causeOf(result.api_error_status ?? 0);
+      if (cause === "sign_in" || failure === "authentication_failed" || failure === "billing_error")
+        return notSignedIn(NAME, said, REMEDY);
+      if (cause === "rate_limit" || failure === "rate_limit" || failure === "server_error")
+        return rateLimited(NAME, said, until);
+      if (failure === "model_not_found") return cannotStart(`${NAME} failed: ${headlineOf(said)}`);
+      return { kind: "failed", reason: `${NAME} failed: ${headlineOf(said, 2000)}` };
+    },
+  };
+}
+
+function useOf(tool: string, input: JsonObject = {}): string {
+  const subject = input.command ?? input.file_path ?? input.pattern ?? input.url ?? input.query ?? input.description;
+  return typeof subject === "string" ? `${tool}: ${subject}` : tool;
+}
