@@ -1,14 +1,16 @@
 // Claude Code, as `claude -p --output-format stream-json`.
 import type { Json, JsonObject } from "../base/json.ts";
-import { headlineOf } from "../base/text.ts";
+import { fitsVariable, headlineOf, quote } from "../base/text.ts";
 import { shellWord } from "../support/shell-word.ts";
 import type { Call, Client, Facts, Host } from "./client.ts";
 import { cannotStart, causeOf, notSignedIn, rateLimited } from "./endings.ts";
 import { eventReader, exitReason } from "./output.ts";
 import type { AgentEnding, AgentRequest } from "./request.ts";
+import { commandsIn } from "./shell-line.ts";
 
 const NAME = "Claude Code";
 const REMEDY = "Run `claude auth login`, or give Stepgate an ANTHROPIC_API_KEY that has credit.";
+const SETTINGS_TAKEN = `"--settings" would replace the limits that Stepgate gives ${NAME}. Use "allowed_tools" and "denied_tools", or .claude/settings.json.`;
 const EDITING_TOOLS = ["Edit", "Write", "NotebookEdit"];
 const SHELLS = process.platform === "win32" ? ["Bash", "PowerShell"] : ["Bash"];
 const USED_UP = /\b(hit|reached) your .*limit|\blimit reached|out of .*usage/i;
@@ -21,15 +23,22 @@ interface Block {
   input?: JsonObject;
 }
 
+interface Usage {
+  input_tokens?: number;
+  cache_creation_input_tokens?: number;
+  output_tokens?: number;
+}
+
 interface Event {
   type: string;
   subtype?: string;
   session_id?: string;
   model?: string;
+  mcp_servers?: { name: string; status: string }[];
   message?: {
     id?: string;
     content?: Block[];
-    usage?: { input_tokens?: number; cache_creation_input_tokens?: number; output_tokens?: number };
+    usage?: Usage;
   };
   /** The kind of failure that a message or a retry stands for. */
   error?: string;
@@ -43,6 +52,8 @@ interface Result extends Event {
   errors?: string[];
   structured_output?: Json;
   permission_denials?: { tool_name: string; tool_input?: JsonObject }[];
+  /** Of this call, without its subagents. */
+  usage?: Usage;
   /** This and `modelUsage` count from the beginning of the conversation. */
   total_cost_usd?: number;
   modelUsage?: Record<string, { inputTokens: number; cacheCreationInputTokens: number; outputTokens: number }>;
@@ -52,9 +63,11 @@ export const claude: Client = {
   programOf: () => "claude",
   reportsCost: true,
   credentials: /^((ANTHROPIC|CLAUDE_CODE)_(\w+_)?(API_KEY|(O?AUTH|ACCESS)_TOKEN)|AWS_BEARER_TOKEN_BEDROCK)$/,
-  markers: /^(CLAUDECODE|CLAUDE_PROJECT_DIR|CLAUDE_CODE_(ENTRYPOINT|SESSION_ID|SSE_PORT))$/,
+  markers:
+    /^CLAUDE(CODE|_PROJECT_DIR|_PID|_EFFORT|_CODE_(ENTRYPOINT|CHILD_SESSION|SESSION_(ID|ATTENDED)|SSE_PORT|MESSAGING_\w+))$/,
   howToOpen: (session) => `claude --resume ${shellWord(session)}`,
-  faultsOf: () => [],
+  faultsOf: ({ args = [] }) => (args.some((arg) => /^--settings(=|$)/.test(arg)) ? [["args", SETTINGS_TAKEN]] : []),
+  refusesShape: (reason) => reason.includes("--json-schema is not a valid"),
   prepare: (request, host) => ({ args: argumentsFor(request, host), ...follow(request, host) }),
 };
 
@@ -73,10 +86,18 @@ function argumentsFor(request: AgentRequest, { hand }: Host): string[] {
     ...["--settings", hand("settings.json", JSON.stringify({ permissions: permissionsFor(request) }))],
     ...(servers.length > 0 ? ["--mcp-config", hand("servers.json", JSON.stringify({ mcpServers }))] : []),
     ...(profile.model ? ["--model", profile.model] : []),
-    ...(shape?.type === "object" ? ["--json-schema", JSON.stringify(shape)] : []),
+    ...(shape ? shapeArguments(shape) : []),
     ...(mostUsd === undefined ? [] : ["--max-budget-usd", String(mostUsd)]),
     ...(conversation ? ["--resume", conversation.session] : []),
+    ...(profile.args ?? []),
   ];
+}
+
+/** The shape becomes a tool's input, which can only be a plain object. Any other is left to the prompt. */
+function shapeArguments({ $schema, ...shape }: JsonObject): string[] {
+  const text = JSON.stringify(shape);
+  const isPlain = shape.type === "object" && !(shape.anyOf || shape.oneOf || shape.allOf);
+  return isPlain && fitsVariable(text) ? ["--json-schema", text] : [];
 }
 
 function permissionsFor({ profile, commands, servers, isReadOnly }: AgentRequest): JsonObject {
@@ -90,12 +111,21 @@ function permissionsFor({ profile, commands, servers, isReadOnly }: AgentRequest
   };
 }
 
-function rulesFor(command: string): string[] {
-  const text = command.trim().replace(/[\\()]/g, "\\$&");
-  return SHELLS.flatMap((shell) => [`${shell}(${text})`, `${shell}(${text} *)`]);
+/** Claude Code takes a rule for the whole line, and otherwise needs one for each command in it. */
+function rulesFor(line: string): string[] {
+  const patterns = [
+    // In any other rule a star would stand for anything.
+    ...(line.includes("*") ? [] : [line.trim()]),
+    ...commandsIn(line).flatMap(({ text, isPiped }) => {
+      // More arguments to the end of a pipe, such as `sh` or `xargs`, could make it any command.
+      if (isPiped) return text.includes("*") ? [] : [text];
+      return [`${text.replace(/[\\*]/g, "\\$&")} *`];
+    }),
+  ];
+  return SHELLS.flatMap((shell) => patterns.map((pattern) => `${shell}(${pattern.replace(/[\\()]/g, "\\$&")})`));
 }
 
-function follow({ conversation }: AgentRequest, { watcher }: Host): Omit<Call, "args"> {
+function follow({ conversation, servers }: AgentRequest, { watcher, end }: Host): Omit<Call, "args"> {
   const facts: Facts = {};
   /** A message is printed once for each of its blocks. */
   const tokensByMessage = new Map<string | undefined, number>();
@@ -109,12 +139,12 @@ function follow({ conversation }: AgentRequest, { watcher }: Host): Omit<Call, "
     watcher.onTokens(facts.tokens);
   }
 
-  function onMessage({ id, content = [], usage = {} }: NonNullable<Event["message"]>): void {
+  function onMessage({ id, content = [], usage }: NonNullable<Event["message"]>): void {
     for (const { type, text, name = "", input } of content) {
       if (type === "text") watcher.show(`${text}\n`);
       if (type === "tool_use") watcher.show(`${headlineOf(useOf(name, input))}\n`);
     }
-    const tokens = (usage.input_tokens ?? 0) + (usage.cache_creation_input_tokens ?? 0) + (usage.output_tokens ?? 0);
+    const tokens = tokensIn(usage);
     streamed += tokens - (tokensByMessage.get(id) ?? 0);
     tokensByMessage.set(id, tokens);
     count(streamed);
@@ -126,8 +156,9 @@ function follow({ conversation }: AgentRequest, { watcher }: Host): Omit<Call, "
       (sum, used) => sum + used.inputTokens + used.cacheCreationInputTokens + used.outputTokens,
       0,
     );
-    count(total - (conversation?.tokens ?? 0));
-    facts.usd = Math.max(0, Number(((event.total_cost_usd ?? 0) - (conversation?.usd ?? 0)).toFixed(8)));
+    // The client's totals lack a call that was killed, so their growth can be too small.
+    count(Math.max(total - (conversation?.tokens ?? 0), tokensIn(event.usage)));
+    facts.usd = growthOf(event.total_cost_usd ?? 0, conversation?.usd ?? 0);
     facts.denied = event.permission_denials?.map(({ tool_name, tool_input }) => useOf(tool_name, tool_input));
   }
 
@@ -137,6 +168,9 @@ function follow({ conversation }: AgentRequest, { watcher }: Host): Omit<Call, "
       facts.model = event.model;
       watcher.onSession(event.session_id);
     }
+    for (const { name, status } of event.mcp_servers ?? [])
+      if (/failed|needs-auth/.test(status) && servers.some((given) => given.name === name))
+        end(cannotStart(`${NAME} could not connect to the gateway's server ${quote(name)}.`));
     if (event.subtype === "api_retry") watcher.show(`The model did not answer (${event.error}). Trying again.\n`);
     if (event.rate_limit_info?.status === "rejected") resetsAt = event.rate_limit_info.resetsAt;
     if (event.type === "assistant") {
@@ -168,6 +202,16 @@ function follow({ conversation }: AgentRequest, { watcher }: Host): Omit<Call, "
       return { kind: "failed", reason: `${NAME} failed: ${headlineOf(said, 2000)}` };
     },
   };
+}
+
+function tokensIn({ input_tokens = 0, cache_creation_input_tokens = 0, output_tokens = 0 }: Usage = {}): number {
+  return input_tokens + cache_creation_input_tokens + output_tokens;
+}
+
+/** A total that has fallen was begun again. */
+function growthOf(usd: number, before: number): number {
+  const growth = usd < before - 1e-6 ? usd : Math.max(0, usd - before);
+  return Number(growth.toFixed(8));
 }
 
 function useOf(tool: string, input: JsonObject = {}): string {

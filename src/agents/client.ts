@@ -18,6 +18,8 @@ export interface Client {
   markers?: RegExp;
   /** The command with which a person opens a conversation. */
   howToOpen?(session: string): string;
+  /** Whether a call failed, before any work, because the client does not take this `shape`. */
+  refusesShape?(reason: string): boolean;
   prepare(request: AgentRequest, host: Host): Call;
 }
 
@@ -32,6 +34,7 @@ export interface Host {
 
 /** One start of the program, which gets the prompt on standard input. */
 export interface Call {
+  /** With those of the profile. */
   args: string[];
   env?: NodeJS.ProcessEnv;
   /** Takes each piece of standard output. */

@@ -2,7 +2,7 @@
 import { headlineOf } from "../base/text.ts";
 import { shellWord } from "../support/shell-word.ts";
 import type { Call, Client, Facts, Fault, Host } from "./client.ts";
-import { causeOf, notSignedIn, rateLimited } from "./endings.ts";
+import { cannotStart, causeOf, notSignedIn, rateLimited } from "./endings.ts";
 import { eventReader, exitReason } from "./output.ts";
 import type { AgentEnding, AgentRequest } from "./request.ts";
 
@@ -10,6 +10,8 @@ const NAME = "Codex";
 const REMEDY = "Run `codex login`, or give Stepgate a CODEX_API_KEY that has credit.";
 /** With no connection Codex waits for ever, and says so again and again. */
 const MOST_WAITS_FOR_NETWORK = 3;
+/** Codex refuses to be told twice. */
+const CHOOSES_SANDBOX = /^(-s|--sandbox|--approve-for-me)/;
 
 // A failure comes only as words.
 const HTTP_STATUS = /^(?:unexpected status|exceeded retry limit, last status:) (\d{3})/;
@@ -69,13 +71,19 @@ const tokenVariable = (index: number): string => `STEPGATE_MCP_TOKEN_${index}`;
 const setting = (key: string, value: string | boolean): string[] => ["-c", `${key}=${JSON.stringify(value)}`];
 
 function argumentsFor(request: AgentRequest, { hand }: Host): string[] {
-  const { profile, conversation, strictShape } = request;
+  const { profile, conversation, strictShape, env } = request;
+  const { args = [] } = profile;
+  const sandbox = request.isReadOnly ? "read-only" : "workspace-write";
   return [
     ...["exec", "--json", "--skip-git-repo-check"],
-    ...["--sandbox", request.isReadOnly ? "read-only" : "workspace-write"],
+    ...(args.some((arg) => CHOOSES_SANDBOX.test(arg)) ? [] : ["--sandbox", sandbox]),
+    // The user's settings may keep Codex's environment from its commands.
+    ...(env.STEPGATE_AGENT ? setting("shell_environment_policy.set.STEPGATE_AGENT", env.STEPGATE_AGENT) : []),
     ...(profile.model ? ["--model", profile.model] : []),
     ...(strictShape ? ["--output-schema", hand("shape.json", JSON.stringify(strictShape))] : []),
     ...request.servers.flatMap(serverSettings),
+    // After `resume`, Codex takes few options.
+    ...args,
     ...(conversation ? ["resume", conversation.session] : []),
   ];
 }
@@ -135,7 +143,8 @@ function follow({ conversation }: AgentRequest, { watcher, end }: Host): Omit<Ca
       if (failure) return endingFor(failure);
       if (isComplete && exitCode === 0) return { kind: "replied", reply };
       if (conversation && errors.includes("no rollout found")) return { kind: "conversationLost" };
-      return { kind: "failed", reason: exitReason(NAME, exitCode, errors) };
+      const reason = exitReason(NAME, exitCode, errors);
+      return errors.includes("required MCP servers failed") ? cannotStart(reason) : { kind: "failed", reason };
     },
   };
 }

@@ -24,7 +24,7 @@ export const command: Client = {
     let output = "";
     let bytes = 0;
     return {
-      args: profile.command?.slice(1) ?? [],
+      args: [...(profile.command?.slice(1) ?? []), ...(profile.args ?? [])],
       read(chunk) {
         bytes += Buffer.byteLength(chunk);
         if (bytes > MOST_OUTPUT_BYTES) return end({ kind: "failed", reason: TOO_MUCH });

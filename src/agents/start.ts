@@ -42,6 +42,8 @@ export async function startAgent(request: AgentRequest, how: How): Promise<Agent
   try {
     const call = client.prepare(request, { watcher: how.watcher, hand, end: (ending) => early.abort(ending) });
     const ending = await run(client, call, request, how, early.signal);
+    if (request.shape && ending.kind === "failed" && client.refusesShape?.(ending.reason))
+      return await startAgent({ ...request, shape: undefined }, how);
     const { denied = [], ...facts } = call.facts();
     const told = {
       client: profile.client,
@@ -68,7 +70,7 @@ async function run(
   const program = client.programOf(profile);
   let errors = "";
   try {
-    const { exitCode, timedOut } = await how.runCommand([program, ...call.args, ...(profile.args ?? [])], {
+    const { exitCode, timedOut } = await how.runCommand([program, ...call.args], {
       cwd,
       env: { ...environmentFor(client, request.env, how.ownEnv), ...call.env },
       input: request.prompt,
