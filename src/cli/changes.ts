@@ -27,23 +27,29 @@ export function printAttempts({ plan }: Step, history: RunEvent[]): void {
     print(indent(`${attempts.length > 1 ? `Try ${at + 1}: ` : ""}${describeChanges(list, SHOWN_FILES)}`, 4));
 }
 
-/** Prints all that an approval would be of, and gives its tree. */
-export async function printReview(
+/** All that an approval would be of, and its tree. */
+export async function reviewOf(
   code: RunCode,
   run: Run,
   step: Step,
   history: RunEvent[],
-): Promise<string | undefined> {
+): Promise<{ text: string; tree?: string }> {
   const review = history
     .filter((event) => event.type === "reviewPrepared")
     .findLast(({ ticket }) => ticket === step.ticket);
   const { tree, since_report: since } = await code.present(run, step);
-  if (review) {
-    print(indent(`To be approved: ${describeChanges(review)}\n${review.patch}`, 4));
-    if (review.cut) print(`    The diff goes on. For all of it: git diff ${review.from} ${review.to}`);
-  }
-  if (since)
-    print(indent(`SINCE THE REPORT: ${describeChanges(since)}\n${(await code.readablePatch(run, since)).patch}`, 4));
+  const parts = [
+    review && `To be approved: ${describeChanges(review)}\n${review.patch}`,
+    review?.cut && `The diff goes on. For all of it: git diff ${review.from} ${review.to}`,
+    since && `SINCE THE REPORT: ${describeChanges(since)}\n${(await code.readablePatch(run, since)).patch}`,
+  ];
+  return { text: parts.flatMap((part) => (part ? indent(part, 4) : [])).join("\n"), tree };
+}
+
+/** Prints that, and gives the tree. */
+export async function printReview(...of: Parameters<typeof reviewOf>): Promise<string | undefined> {
+  const { text, tree } = await reviewOf(...of);
+  if (text) print(text);
   return tree;
 }
 

@@ -1,6 +1,6 @@
 import { readSettings, SettingError, type Settings } from "../support/settings.ts";
 
-export const EXIT = { refused: 1, usage: 2 } as const;
+export const EXIT = { refused: 1, usage: 2, waiting: 3 } as const;
 
 /** The command was understood and cannot be done. Its message is for the user, and is shown without a stack. */
 export class CommandFailed extends Error {}

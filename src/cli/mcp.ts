@@ -23,6 +23,8 @@ export async function serveStdio(settings: Settings): Promise<void> {
     keepHeapSmall();
     return openRuntime(settings, log, { role: "server" });
   });
+  // An agent that Stepgate started loads the user's settings, and so this server. It has no business with runs.
+  const sets = settings.startedFor ? settings.tools.filter((name) => name === "memory") : settings.tools;
   const dashboard = lazy(async () => {
     if (!settings.http.dashboard) return undefined;
     const { shareDashboard } = await import("../http/shared-dashboard.ts");
@@ -32,7 +34,7 @@ export async function serveStdio(settings: Settings): Promise<void> {
   const toolbox = createToolbox({
     settings,
     log,
-    sets: settings.tools,
+    sets,
     runtime,
     dashboardUrl: async () => (await dashboard())?.url,
   });
@@ -45,6 +47,7 @@ export async function serveStdio(settings: Settings): Promise<void> {
         .catch((error) => log.warn(messageOf(error))),
     HEAD_START_MS,
   );
+  if (settings.startedFor) clearTimeout(warmUp);
   const exit = exitCleanly(log, async () => {
     clearTimeout(warmUp);
     for (let waited = 0; process.stdin.readableEnded && !transport.isIdle && waited < LAST_ANSWERS_MS; waited += 10)

@@ -2,19 +2,27 @@ import { Command, CommanderError } from "commander";
 import { messageOf } from "../support/errors.ts";
 import { VERSION } from "../support/package.ts";
 import { readSettings, resolvePath, type Settings } from "../support/settings.ts";
+import { addAgentCommands } from "./agent-commands.ts";
 import { addCodeCommands } from "./code-commands.ts";
 import { addHttpCommands } from "./http-commands.ts";
 import { CommandFailed, EXIT } from "./main.ts";
 import { addMemoryCommands } from "./memory.ts";
 import { addRunCommands } from "./run-commands.ts";
 import { addSetupCommands } from "./setup-commands.ts";
+import { refuseStartedAgent } from "./with-runtime.ts";
 import { addWorkflowCommands } from "./workflow-commands.ts";
+
+/** All that a started agent may run. `run` refuses it a step workflow by itself. */
+const OPEN_TO_AGENTS = "mcp hook workflows validate run runs show stats diff proof put-back export memory doctor";
 
 export async function runProgram(settings: Settings): Promise<void> {
   const program = new Command("stepgate")
     .description("Holds a coding agent to a process.")
     .version(VERSION)
-    .exitOverride();
+    .exitOverride()
+    .hook("preSubcommand", (_, command) => {
+      if (!OPEN_TO_AGENTS.split(" ").includes(command.name())) refuseStartedAgent(settings, command.name());
+    });
   // `stepgate runs | head` closes the pipe early, which is no fault.
   process.stdout.on("error", () => {});
 
@@ -26,11 +34,12 @@ export async function runProgram(settings: Settings): Promise<void> {
   addHttpCommands(program, settings);
   addSetupCommands(program, settings);
   addWorkflowCommands(program, settings);
+  addAgentCommands(program, settings);
   addRunCommands(program, settings);
   addCodeCommands(program, settings);
   program
     .command("worker")
-    .description("run the async jobs of a team that shares a database")
+    .description("carry on this machine's unattended runs, and run the async jobs of a team")
     .action(async () => (await import("./worker.ts")).runWorker(settings));
   program
     .command("export")

@@ -2,17 +2,16 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { listNames } from "../base/text.ts";
 import type { Cancel, Judge, Rewind } from "../engine/commands.ts";
-import { activeSteps, type Instant, idsOf, statusOf } from "../engine/run.ts";
+import type { Instant } from "../engine/run.ts";
 import type { RestoreRequest } from "../runtime/code/restoring.ts";
-import type { Receipt } from "../runtime/receipt.ts";
-import type { Runtime } from "../runtime/runtime.ts";
 import type { Settings } from "../support/settings.ts";
 import { INCOMPLETE, runList } from "../view/listing.ts";
+import { act, wholeNumber } from "./acting.ts";
 import { printRestoration } from "./changes.ts";
 import { CommandFailed } from "./main.ts";
 import { printRuns } from "./show.ts";
 import { print, printJson } from "./terminal.ts";
-import { accepted, personAtTerminal, withRuntime } from "./with-runtime.ts";
+import { personAtTerminal, withRuntime } from "./with-runtime.ts";
 
 const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
 
@@ -25,21 +24,11 @@ const VERDICTS: Record<Judge["type"], string> = {
 export function addRunCommands(program: Command, settings: Settings): void {
   const by = personAtTerminal(settings);
   const send = (id: string, command: Rewind | Cancel | Judge): Promise<void> =>
-    act(id, (runtime) => runtime.send(id, command));
+    act(settings, id, (runtime) => runtime.send(id, command));
   const restore = (id: string, request: Pick<RestoreRequest, "rewind" | "checkpoint">): Promise<void> =>
-    act(id, async (runtime) => (await runtime.code()).restore(id, { ...request, by, onBegun: printRestoration }));
-  const act = (id: string, action: (runtime: Runtime) => Promise<Receipt>): Promise<void> =>
-    withRuntime(settings, async (runtime) => {
-      const { isAgentWaiting } = await import("../runtime/work/live.ts");
-      const wasWaiting = await isAgentWaiting(runtime.store, id);
-      const receipt = await action(runtime);
-      const run = accepted(receipt);
-      for (const warning of receipt.warnings ?? []) print(warning);
-      const active = idsOf(activeSteps(run));
-      print(`${id} is ${statusOf(run)}${active.length > 0 ? `, at ${listNames(active)}` : ""}.`);
-      if (statusOf(run) === "running" && run.plan.kind === "steps" && !wasWaiting)
-        print("No agent is waiting on it: tell yours to continue.");
-    });
+    act(settings, id, async (runtime) =>
+      (await runtime.code()).restore(id, { ...request, by, onBegun: printRestoration }),
+    );
 
   program
     .command("runs")
@@ -149,11 +138,6 @@ export function addRunCommands(program: Command, settings: Settings): void {
         );
       }),
     );
-}
-
-function wholeNumber(text: string): number {
-  if (!/^[1-9]\d{0,14}$/.test(text)) throw new InvalidArgumentError("Give a whole number of at least 1.");
-  return Number(text);
 }
 
 function treeId(text: string): string {

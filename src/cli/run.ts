@@ -1,4 +1,4 @@
-// `stepgate run`: a block workflow at a terminal or in CI. Progress goes to stderr, and only the result to stdout.
+// `stepgate run`, at a terminal or in CI. Progress goes to stderr, and only the result to stdout.
 import { createInterface } from "node:readline/promises";
 import type { JsonObject } from "../base/json.ts";
 import { quote } from "../base/text.ts";
@@ -8,33 +8,36 @@ import type { Runtime } from "../runtime/runtime.ts";
 import type { Settings } from "../support/settings.ts";
 import { failedBlocks, runResult } from "../view/job.ts";
 import { asDeclared } from "../workflow/inputs.ts";
-import type { Workflow } from "../workflow/workflow.ts";
+import { type Workflow, withBudget } from "../workflow/workflow.ts";
 import { CommandFailed, EXIT } from "./main.ts";
 import { MARKS } from "./show.ts";
 import { keepHeapSmall } from "./small-heap.ts";
 import { duration, indent, printable, printJson } from "./terminal.ts";
+import type { Flags } from "./unattended/start.ts";
 import { accepted, personAtTerminal, sourceOf, withRuntime } from "./with-runtime.ts";
 
 const note = (text: string): void => console.error(printable(text));
 
-export function runWorkflow(settings: Settings, given: string, pairs: [string, string][]): Promise<void> {
+export function runWorkflow(settings: Settings, given: string, pairs: [string, string][], flags: Flags): Promise<void> {
   const run = async (runtime: Runtime): Promise<void> => {
     keepHeapSmall();
     const workflow = await runtime.load(sourceOf(given, settings));
-    if (workflow.plan.kind === "steps") {
-      throw new CommandFailed(
-        `${quote(workflow.plan.name)} is a step workflow. Ask your agent to start it, with start_workflow.`,
-      );
-    }
-    const ended = await carryThrough(runtime, workflow, readInputs(workflow, pairs));
+    const inputs = readInputs(workflow, pairs);
+    if (workflow.plan.kind === "steps")
+      return (await import("./unattended/start.ts")).runUnattended(runtime, workflow, inputs, flags);
+    const misplaced = (["agent", "each", "here"] as const).find((flag) => flags[flag] !== undefined);
+    if (misplaced)
+      throw new CommandFailed(`--${misplaced} is for a step workflow, and ${quote(workflow.plan.name)} has blocks.`);
+    const ended = await carryThrough(runtime, withBudget(workflow, flags.budget), inputs, flags.wait);
     printJson({ ...runResult(ended), job_id: ended.id, ...failedBlocks(ended) });
     if (ended.ending?.reason) note(ended.ending.reason);
-    if (!isClean(ended)) process.exitCode = EXIT.refused;
+    if (!flags.wait && statusOf(ended) === "waiting") process.exitCode = EXIT.waiting;
+    else if (!isClean(ended)) process.exitCode = EXIT.refused;
   };
   return withRuntime(settings, run, "runner");
 }
 
-async function carryThrough(runtime: Runtime, workflow: Workflow, inputs: JsonObject): Promise<Run> {
+async function carryThrough(runtime: Runtime, workflow: Workflow, inputs: JsonObject, waits: boolean): Promise<Run> {
   const jobs = await runtime.jobs();
   const by = personAtTerminal(runtime.settings);
   const stop = new AbortController();
@@ -42,7 +45,7 @@ async function carryThrough(runtime: Runtime, workflow: Workflow, inputs: JsonOb
   const watcher = { signal: stop.signal, onChange: progressPrinter() };
 
   let run = accepted(await jobs.execute(workflow, inputs, false, watcher));
-  while (statusOf(run) === "waiting" && process.stdin.isTTY && !stop.signal.aborted) {
+  while (waits && statusOf(run) === "waiting" && firstAsking(run) && process.stdin.isTTY && !stop.signal.aborted) {
     const asking = firstAsking(run);
     const answer = await ask(asking?.question?.text ?? "", stop);
     if (answer === undefined) break;
@@ -53,7 +56,7 @@ async function carryThrough(runtime: Runtime, workflow: Workflow, inputs: JsonOb
   // Left as it is, the next server in this folder would carry on with it.
   if (stop.signal.aborted)
     return (await runtime.send(run.id, { type: "cancel", by, reason: "Stopped at the terminal." })).run ?? run;
-  if (statusOf(run) === "waiting")
+  if (statusOf(run) === "waiting" && firstAsking(run))
     note("The run is paused, with no terminal to ask at. Answer on the dashboard, or with resume_workflow.");
   return run;
 }

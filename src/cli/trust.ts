@@ -1,10 +1,12 @@
 // `stepgate trust`, and how a person is shown what they would grant.
 import { listNames, quote } from "../base/text.ts";
+import type { Profile } from "../engine/agents.ts";
 import { caveatOf, demandsOf } from "../engine/checks.ts";
 import { type Check, commandOf, globsOf, type PlanStep } from "../engine/plan.ts";
 import { resolveRunFolder } from "../runtime/run-folder.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import type { Settings } from "../support/settings.ts";
+import { shellWord } from "../support/shell-word.ts";
 import { bindToProject } from "../workflow/binding.ts";
 import { listWorkflows } from "../workflow/listing.ts";
 import { projectTop } from "../workflow/project-folders.ts";
@@ -37,7 +39,8 @@ export async function trustAll({ library, settings }: Runtime): Promise<void> {
 }
 
 export function printGrant({ plan }: Workflow): void {
-  print(`${quote(plan.name)} has the server run:\n${indent(plan.steps.flatMap(describeStep).join("\n"), 2)}`);
+  const lines = [...plan.steps.flatMap(describeStep), ...Object.entries(plan.agents ?? {}).flatMap(describeAgent)];
+  print(`${quote(plan.name)} has the server run:\n${indent(lines.join("\n"), 2)}`);
 }
 
 function grant(workflows: Workflow[], settings: Settings): void {
@@ -53,6 +56,7 @@ function grant(workflows: Workflow[], settings: Settings): void {
 function describeStep(step: PlanStep): string[] {
   const { id, task, verify, commit, forEach, with: given } = step;
   const lines = [
+    ...(step.agent ? [`the agent ${quote(step.agent)}`] : []),
     ...describeGates(step),
     ...(given && (task || verify) && Object.keys(given).length > 0 ? [`with ${JSON.stringify(given)}`] : []),
     ...(task ? [`${task.type} ${JSON.stringify(task.inputs, null, 2)}`] : []),
@@ -61,6 +65,22 @@ function describeStep(step: PlanStep): string[] {
     ...(forEach?.steps.flatMap(describeStep) ?? []),
   ];
   return lines.length > 0 ? [`${id}${forEach ? ", for each item" : ""}`, indent(lines.join("\n"), 2)] : [];
+}
+
+function describeAgent([name, profile]: [string, Profile]): string[] {
+  const { client, command, model, args, allowedTools, deniedTools, mcpServers, commands, readOnly } = profile;
+  const listed = (label: string, names: string[] | undefined): string | false =>
+    Boolean(names?.length) && `${label} ${JSON.stringify(names)}`;
+  const lines = [
+    `$ ${[...(command ?? [client ?? ""]), ...(args ?? [])].map(shellWord).join(" ")}`,
+    model && `with the model ${model}`,
+    command ? "can do whatever you can" : readOnly ? "may read its folder" : "may edit its folder",
+    listed("may run", commands),
+    listed("may use", allowedTools),
+    listed("may not use", deniedTools),
+    listed("has the servers", mcpServers),
+  ];
+  return [`the agent ${quote(name)}`, indent(lines.filter(Boolean).join("\n"), 2)];
 }
 
 function describeGates({ readOnly, protect, recheck, outputSchema, approval, route, onFailure }: PlanStep): string[] {

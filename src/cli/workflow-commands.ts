@@ -1,5 +1,5 @@
 // The commands that work on workflow files.
-import { type Command, InvalidArgumentError } from "commander";
+import type { Command } from "commander";
 import type { Settings } from "../support/settings.ts";
 import { withRuntime } from "./with-runtime.ts";
 
@@ -22,13 +22,6 @@ export function addWorkflowCommands(program: Command, settings: Settings): void 
     );
 
   program
-    .command("run")
-    .description("run a block workflow, and print its result as JSON")
-    .argument("<file or name>")
-    .option("-i, --input <name=value>", "one of its inputs; may be repeated", addInput)
-    .action(async (given: string, { input = [] }) => (await import("./run.ts")).runWorkflow(settings, given, input));
-
-  program
     .command("trust")
     .description("let agents in this repository start a workflow that runs commands")
     .argument("[file or name]")
@@ -42,10 +35,4 @@ export function addWorkflowCommands(program: Command, settings: Settings): void 
         given === undefined ? trustAll(runtime) : trustOne(runtime, given, cwd),
       );
     });
-}
-
-function addInput(pair: string, earlier: [string, string][] = []): [string, string][] {
-  const equals = pair.indexOf("=");
-  if (equals < 1) throw new InvalidArgumentError("Write it as name=value.");
-  return [...earlier, [pair.slice(0, equals), pair.slice(equals + 1)]];
 }

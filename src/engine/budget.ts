@@ -83,6 +83,15 @@ export function againstMoney(plan: Plan, other?: string): string | undefined {
   return silent && `${quote(silent)} reports no cost, so a budget in usd cannot bind it. Give tokens or minutes.`;
 }
 
+/** Money if a client has told it, or else tokens. */
+export function describeCost({ usd, tokens }: Amounts = {}): string | undefined {
+  return usd === undefined
+    ? tokens === undefined
+      ? undefined
+      : describeAmount("tokens", tokens)
+    : describeAmount("usd", usd);
+}
+
 export function describeAmount(unit: Unit, amount: number): string {
   if (unit === "usd") return `$${amount >= 0.1 || amount === 0 ? amount.toFixed(2) : Number(amount.toPrecision(2))}`;
   return unit === "tokens" ? `${Math.round(amount).toLocaleString("en")} tokens` : `${Number(amount.toFixed(2))} min`;

@@ -108,6 +108,16 @@ export function hasLostCarrier({ carrier, phase, isFromLaterRelease }: Run, self
   return carrier !== undefined && !hasEnded(phase) && !isFromLaterRelease && !self.isAlive(carrier);
 }
 
+/** Why this process may not become a run's carrier, even if a person asks. */
+export function againstCarrying(run: Run, self: Self): string | undefined {
+  const { id, unattended, server, carrier, isFromLaterRelease } = run;
+  if (isFromLaterRelease) return `${id} was changed by a later release of Stepgate.`;
+  if (!unattended) return `${id} is not an unattended run. Ask your agent to carry on with it.`;
+  if (!isSameMachine(server, self)) return `${id} has its files on ${server.host}. Resume it there.`;
+  const isCarried = carrier && !hasEnded(run.phase) && self.isAlive(carrier);
+  return isCarried ? `${id} needs no resuming: process ${carrier.pid} is carrying it.` : undefined;
+}
+
 /** Anyone may free a check, to be reported again. Another's task is left for a process that will then run it. */
 export function mayRelease(run: Run, work: Work, self: Self, errand: Errand): boolean {
   const { claim } = work;

@@ -1,4 +1,5 @@
 import type { Json, JsonObject } from "../base/json.ts";
+import type { Amounts } from "../engine/budget.ts";
 import type { Plan, ValueType } from "../engine/plan.ts";
 import type { Path } from "../support/schema.ts";
 import type { ToolSetName } from "../support/settings.ts";
@@ -48,4 +49,10 @@ export function typeOf(value: Json): ValueType | undefined {
   if (value === null) return undefined;
   if (typeof value === "object") return Array.isArray(value) ? "list" : "dict";
   return typeof value === "string" ? "str" : typeof value === "number" ? "num" : "bool";
+}
+
+/** A limit that a person gives takes the place of the workflow's own in that unit. */
+export function withBudget(workflow: Workflow, budget: Amounts | undefined): Workflow {
+  const { plan } = workflow;
+  return budget ? { ...workflow, plan: { ...plan, budget: { ...plan.budget, ...budget } } } : workflow;
 }

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { isSameMachine, isSameOwner } from "../../engine/ownership.ts";
+import { againstCarrying, isSameOwner } from "../../engine/ownership.ts";
 import { hasEnded, type Origin, type Run, statusOf } from "../../engine/run.ts";
 import { awaitsCarrier, whoseTurn } from "../../engine/unattended.ts";
 import { messageOf } from "../../support/errors.ts";
@@ -14,6 +14,8 @@ const AGAIN_MS = 1000;
  * is what falls due, as in any run.
  */
 export class Carrier {
+  /** Hears of each run as it is seen, and once more when it is no longer carried. */
+  onSeen: (run: Run) => void = () => {};
   readonly #self: ThisProcess;
   readonly #runs: Runs;
   readonly #log: Log;
@@ -41,7 +43,7 @@ export class Carrier {
     for (const id of ids) {
       const { run } = await this.#runs.submit(id, async (now) => {
         const isFree = awaitsCarrier(now) || (evenIfTakenOver && now.isTakenOver);
-        const isOurs = isFree && !hasEnded(now.phase) && isSameMachine(now.server, this.#self);
+        const isOurs = isFree && !hasEnded(now.phase) && !this.againstAdopting(now);
         return isOurs ? { type: "carry", carrier: this.#self.owner } : undefined;
       });
       if (run) runs.push(run);
@@ -50,29 +52,44 @@ export class Carrier {
     return runs;
   }
 
+  againstAdopting(run: Run): string | undefined {
+    return againstCarrying(run, this.#self);
+  }
+
+  carries(id: string): boolean {
+    return this.#carried.has(id);
+  }
+
   /** They are taken on together, so that the turns go to those that are first in line. */
   #carry(runs: Run[]): void {
     const fresh = runs.filter((run) => this.#isOurs(run) && !this.#carried.has(run.id));
     for (const run of fresh) this.#carried.set(run.id, run);
     this.#giveTurns();
-    for (const { id } of fresh) void this.#follow(id);
+    for (const run of fresh) void this.#follow(run);
   }
 
   #isOurs({ carrier, phase }: Run): boolean {
     return carrier !== undefined && isSameOwner(carrier, this.#self.owner) && !hasEnded(phase);
   }
 
-  async #follow(id: string): Promise<void> {
-    const isOver = (run: Run): boolean => {
-      const before = this.#carried.get(id);
-      if (!before || run.revision < before.revision) return false;
-      this.#carried.set(id, run);
-      if (statusOf(run) !== statusOf(before)) this.#giveTurns();
-      return !this.#isOurs(run) || !this.#self.mayWork;
+  async #follow(run: Run): Promise<void> {
+    const { id } = run;
+    let latest = run;
+    const isOver = (seen: Run): boolean => {
+      if (seen.revision <= latest.revision) return !this.#isOurs(latest);
+      const hasMoved = statusOf(seen) !== statusOf(latest);
+      latest = seen;
+      this.#carried.set(id, seen);
+      if (hasMoved) this.#giveTurns();
+      this.onSeen(seen);
+      return !this.#isOurs(seen);
     };
     await this.#despiteFaults(() => this.#runs.attend(id, "bystander", isOver, { signal: this.#self.closing }));
     this.#carried.delete(id);
     this.#giveTurns();
+    // In a team, a machine that has slept was taken for dead.
+    if (awaitsCarrier(latest) && !hasEnded(latest.phase)) await this.#despiteFaults(() => this.adopt([id]));
+    this.onSeen(latest);
   }
 
   #giveTurns(): void {

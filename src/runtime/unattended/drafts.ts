@@ -14,7 +14,7 @@ import { hasUncommitted } from "../../git/worktrees.ts";
 import { newRunId } from "../../store/run-id.ts";
 import type { Settings } from "../../support/settings.ts";
 import { bindToProject, folderOf, setUpFor } from "../../workflow/binding.ts";
-import type { Workflow } from "../../workflow/workflow.ts";
+import { type Workflow, withBudget } from "../../workflow/workflow.ts";
 import { launchSteps, titleFrom } from "../launch.ts";
 import { repositoryAt } from "../run-folder.ts";
 
@@ -73,11 +73,6 @@ export async function draftRuns(
     !repository && runs.length > 1 && `${cwd} is in no Git repository, so all the runs work in that one folder.`,
   ];
   return { origins, warnings: warnings.filter((warning) => typeof warning === "string") };
-}
-
-export function withBudget(workflow: Workflow, budget: Amounts | undefined): Workflow {
-  const { plan } = workflow;
-  return budget ? { ...workflow, plan: { ...plan, budget: { ...plan.budget, ...budget } } } : workflow;
 }
 
 function againstRequest(plan: Plan, { agent }: UnattendedRequest): string | undefined {

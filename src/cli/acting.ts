@@ -1,0 +1,32 @@
+// What the commands with which a person acts on a run have in common.
+import { InvalidArgumentError } from "commander";
+import { listNames } from "../base/text.ts";
+import { activeSteps, hasEnded, idsOf, statusOf } from "../engine/run.ts";
+import type { Receipt } from "../runtime/receipt.ts";
+import type { Runtime } from "../runtime/runtime.ts";
+import type { Settings } from "../support/settings.ts";
+import { print } from "./terminal.ts";
+import { accepted, withRuntime } from "./with-runtime.ts";
+
+/** Does one thing to a run, and says where it then stands. */
+export function act(settings: Settings, id: string, action: (runtime: Runtime) => Promise<Receipt>): Promise<void> {
+  return withRuntime(settings, async (runtime) => {
+    const { isAgentWaiting } = await import("../runtime/work/live.ts");
+    const wasWaiting = await isAgentWaiting(runtime.store, id);
+    const receipt = await action(runtime);
+    const run = accepted(receipt);
+    for (const warning of receipt.warnings ?? []) print(warning);
+    const active = idsOf(activeSteps(run));
+    print(`${id} is ${statusOf(run)}${active.length > 0 ? `, at ${listNames(active)}` : ""}.`);
+    if (run.unattended && !run.isTakenOver) {
+      const isLeft = !hasEnded(run.phase) && !(run.carrier && runtime.isAlive(run.carrier));
+      if (isLeft) print(`No process is carrying it. Unless a worker is running, carry on with: stepgate resume ${id}`);
+    } else if (statusOf(run) === "running" && run.plan.kind === "steps" && !wasWaiting)
+      print("No agent is waiting on it: tell yours to continue.");
+  });
+}
+
+export function wholeNumber(text: string): number {
+  if (!/^[1-9]\d{0,14}$/.test(text)) throw new InvalidArgumentError("Give a whole number of at least 1.");
+  return Number(text);
+}

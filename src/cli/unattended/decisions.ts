@@ -1,0 +1,79 @@
+// Asks the person at the terminal for what a run waits for. Any other door may answer first.
+import { createInterface } from "node:readline/promises";
+import { setTimeout as sleep } from "node:timers/promises";
+import { describeAmount, type Shortfall } from "../../engine/budget.ts";
+import type { Person, Run, Step } from "../../engine/run.ts";
+import type { Request, Runtime } from "../../runtime/runtime.ts";
+import { eventsOf } from "../../view/history.ts";
+import { reviewOf } from "../changes.ts";
+import { indent, printable } from "../terminal.ts";
+import { personAtTerminal } from "../with-runtime.ts";
+
+/** Keys that were pressed before the question was shown are read in this time, and dropped. */
+const TYPED_AHEAD_MS = 150;
+
+type Ask = (question: string) => Promise<string>;
+
+/** Gives undefined if the person leaves it for later. Rejects once `signal` is aborted, or their input has ended. */
+export async function askForDecision(
+  runtime: Runtime,
+  run: Run,
+  step: Step,
+  signal: AbortSignal,
+): Promise<Request | undefined> {
+  const by = personAtTerminal(runtime.settings);
+  const shown = await describe(runtime, run, step);
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  const closed = new AbortController();
+  terminal.on("SIGINT", () => process.emit("SIGINT", "SIGINT")).on("close", () => closed.abort());
+  const ask: Ask = async (question) =>
+    (await terminal.question(`${question} `, { signal: AbortSignal.any([signal, closed.signal]) })).trim();
+  try {
+    await sleep(TYPED_AHEAD_MS, undefined, { signal });
+    terminal.write(null, { ctrl: true, name: "u" });
+    console.error(printable(`\n${run.title ?? run.plan.name} (${run.id}), at ${step.plan.id}:\n${shown.text}`));
+    const { plan, ticket, question, obstacle } = step;
+    const cited = { by, step: plan.id, ticket };
+    if (obstacle?.shortfall) return await askForBudget(ask, by, obstacle.shortfall);
+    if (obstacle) return (await choose(ask, ["try again", "later"])) === "later" ? undefined : { type: "retry", by };
+    if (question) {
+      const answer = await ask("Your answer (nothing for later):");
+      return answer ? { type: "answer", ...cited, answer } : undefined;
+    }
+    const type = await choose(ask, ["approve", "reject", "later"]);
+    if (type === "later") return undefined;
+    let comment = await ask(type === "approve" ? "A comment, if you have one:" : "What should change?");
+    while (type === "reject" && !comment) comment = await ask("The agent needs to know what should change:");
+    return { type, ...cited, tree: shown.tree, comment: comment || undefined };
+  } finally {
+    terminal.close();
+  }
+}
+
+async function describe(runtime: Runtime, run: Run, step: Step): Promise<{ text: string; tree?: string }> {
+  const { obstacle, question, output = "", reason } = step;
+  const asked = obstacle?.reason ?? question?.text;
+  if (asked !== undefined) return { text: indent(asked, 4) };
+  const review = run.code && (await reviewOf(await runtime.code(), run, step, await eventsOf(runtime.store, run)));
+  const whole = typeof output === "string" ? output : JSON.stringify(output, null, 2);
+  return { text: [indent(whole, 4), review?.text, reason].filter(Boolean).join("\n"), tree: review?.tree };
+}
+
+async function askForBudget(ask: Ask, by: Person, { scope, unit, spent }: Shortfall): Promise<Request | undefined> {
+  for (;;) {
+    const typed = await ask(`A new limit in ${unit}, above ${describeAmount(unit, spent)} (nothing for later):`);
+    if (!typed) return undefined;
+    const limit = Number(typed.replace(/^\$/, ""));
+    if (Number.isFinite(limit) && limit > spent) return { type: "setBudget", by, scope, budget: { [unit]: limit } };
+  }
+}
+
+async function choose<Choice extends string>(ask: Ask, choices: Choice[]): Promise<Choice> {
+  for (;;) {
+    const typed = (
+      await ask(`${choices.map((choice) => `[${choice[0]}]${choice.slice(1)}`).join(", ")}?`)
+    ).toLowerCase();
+    const choice = typed && choices.find((each) => each.startsWith(typed));
+    if (choice) return choice;
+  }
+}

@@ -1,0 +1,62 @@
+// What is said of an unattended run when the command that carried it ends.
+import { clip } from "../../base/text.ts";
+import { describeCost } from "../../engine/budget.ts";
+import { describeHold } from "../../engine/guidance.ts";
+import { gapsInProof } from "../../engine/proof.ts";
+import { activeSteps, type Run, statusOf, stepsOfStages } from "../../engine/run.ts";
+import { shellWord } from "../../support/shell-word.ts";
+import { costView } from "../../view/agents.ts";
+import { MARKS } from "../show.ts";
+import { duration, indent } from "../terminal.ts";
+
+/** For a program. */
+export function resultOf(run: Run): object {
+  const { id, cwd, unattended, spent } = run;
+  return {
+    run_id: id,
+    status: statusOf(run),
+    cwd,
+    branch: unattended?.worktree?.branch ?? null,
+    cost: costView(spent),
+  };
+}
+
+/** For a person. */
+export function whatNext(run: Run): string {
+  const { title, plan, startedAt, ending, spent } = run;
+  const status = statusOf(run);
+  const facts = [
+    status === "running" ? "stopped" : status,
+    startedAt && ending && duration(Date.parse(ending.at) - Date.parse(startedAt)),
+    describeCost(spent),
+  ];
+  const heading = `${MARKS[status === "queued" ? "pending" : status]} ${title ?? plan.name}: ${facts.filter(Boolean).join(", ")}`;
+  return `${heading}\n${indent(adviceOn(run).filter(Boolean).join("\n"), 4)}`;
+}
+
+function adviceOn(run: Run): (string | false | undefined)[] {
+  const { id, phase, ending, code, unattended } = run;
+  const [branch, resume] = [unattended?.worktree?.branch, `stepgate resume ${id}`];
+  if (phase === "completed") {
+    const [gap] = gapsInProof(run);
+    if (!code) return [`To see it: stepgate show ${id}`];
+    return [
+      branch && `Branch:  ${branch}`,
+      `Changes: stepgate diff ${id}`,
+      gap ? `It has no proof. ${gap}` : `Proof:   stepgate proof ${branch ?? "HEAD"}`,
+    ];
+  }
+  if (ending) {
+    const [step] = stepsOfStages(run, run.stage).filter(({ status }) => status !== "completed");
+    return [
+      ending.reason && clip(ending.reason, 1500),
+      !run.isUnprepared && `Its files are in ${run.cwd}`,
+      step && `To try again: stepgate rewind ${id} ${shellWord(step.plan.id)}, and then ${resume}`,
+    ];
+  }
+  const waiting = activeSteps(run).filter(({ status }) => status === "waiting");
+  return [
+    ...waiting.map((step) => (step.obstacle ? describeHold(run, step) : `It waits for you: stepgate show ${id}`)),
+    `To carry on: ${resume}`,
+  ];
+}

@@ -1,0 +1,82 @@
+// `stepgate run` of a step workflow, and `stepgate resume`.
+import type { JsonObject } from "../../base/json.ts";
+import type { Amounts } from "../../engine/budget.ts";
+import { isRefusal } from "../../engine/refusal.ts";
+import { activeWork, type Run } from "../../engine/run.ts";
+import type { Runtime } from "../../runtime/runtime.ts";
+import { draftRuns } from "../../runtime/unattended/drafts.ts";
+import { resolvePath } from "../../support/settings.ts";
+import type { Workflow } from "../../workflow/workflow.ts";
+import { CommandFailed } from "../main.ts";
+import { printable } from "../terminal.ts";
+import { accepted, personAtTerminal, refuseStartedAgent } from "../with-runtime.ts";
+import { readEachFile } from "./each-file.ts";
+import { watchRuns } from "./watch.ts";
+
+export interface Flags {
+  agent?: string;
+  each?: string;
+  parallel?: number;
+  here?: boolean;
+  wait: boolean;
+  budget?: Amounts;
+}
+
+const note = (text: string): void => console.error(printable(text));
+
+export async function runUnattended(
+  runtime: Runtime,
+  workflow: Workflow,
+  inputs: JsonObject,
+  flags: Flags,
+): Promise<void> {
+  const { settings, carrier } = runtime;
+  const { agent, each, parallel = 1, here = false, wait, budget } = flags;
+  refuseStartedAgent(settings, "run");
+  const runs = each === undefined ? [{ inputs }] : await readEachFile(resolvePath(each, settings), workflow, inputs);
+  const request = { workflow, agent, runs, here, budget, parallel: each === undefined ? undefined : parallel };
+  const drafts = await draftRuns(request, settings);
+  if (isRefusal(drafts)) return void accepted({ refusal: drafts });
+  for (const warning of drafts.warnings) note(warning);
+  await watchRuns(runtime, () => carrier.start(drafts.origins), wait);
+}
+
+/** With no `ids`, every unattended run of this machine that no process carries. */
+export async function resumeRuns(runtime: Runtime, ids: string[], { wait }: Pick<Flags, "wait">): Promise<void> {
+  const runs = await (ids.length > 0 ? named(runtime, ids) : left(runtime));
+  if (runs.length === 0) return note("No unattended run is left to resume.");
+  // A person who resumes has usually just mended the sign-in, or knows that the limit has passed.
+  for (const run of runs) {
+    if (activeWork(run).some(({ obstacle }) => obstacle && obstacle.cause !== "budget"))
+      await runtime.send(run.id, { type: "retry", by: personAtTerminal(runtime.settings) });
+  }
+  const adopt = (): Promise<Run[]> =>
+    runtime.carrier.adopt(
+      runs.map(({ id }) => id),
+      { evenIfTakenOver: true },
+    );
+  await watchRuns(runtime, adopt, wait);
+}
+
+async function named(runtime: Runtime, ids: string[]): Promise<Run[]> {
+  const runs = await Promise.all([...new Set(ids)].map(async (id) => accepted(await runtime.read(id))));
+  for (const run of runs) {
+    const objection = runtime.carrier.againstAdopting(run);
+    if (objection) throw new CommandFailed(objection);
+  }
+  return runs;
+}
+
+async function left({ housekeeping, store, carrier }: Runtime): Promise<Run[]> {
+  const unfinished = await housekeeping.all({ kind: "steps", statuses: ["queued", "running", "waiting"] });
+  const runs = await Promise.all(
+    unfinished.flatMap(({ unattended, run_id }) => (unattended ? store.load(run_id) : [])),
+  );
+  return runs
+    .flatMap((run) => (run && !carrier.againstAdopting(run) ? run : []))
+    .sort((one, other) => one.createdAt.localeCompare(other.createdAt) || numberOf(one) - numberOf(other));
+}
+
+function numberOf({ unattended }: Run): number {
+  return unattended?.batch?.number ?? 0;
+}

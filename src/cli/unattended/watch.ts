@@ -1,0 +1,121 @@
+// Stays with unattended runs until they have ended, and then says what became of each.
+import { activeSteps, findStep, hasEnded, type Run, type Step, statusOf } from "../../engine/run.ts";
+import type { Runtime } from "../../runtime/runtime.ts";
+import { messageOf } from "../../support/errors.ts";
+import { EXIT } from "../main.ts";
+import { printable } from "../terminal.ts";
+import { Board } from "./board.ts";
+import { askForDecision } from "./decisions.ts";
+import { resultOf, whatNext } from "./ending.ts";
+
+/** `begin` has this process carry the runs. Without `waits`, it stops once only a person can move any of them. */
+export async function watchRuns(runtime: Runtime, begin: () => Promise<Run[]>, waits: boolean): Promise<void> {
+  const { settings, log } = runtime;
+  const watch = new Watch(runtime, waits);
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => watch.stop());
+  process.stderr.on("error", () => {});
+  const dashboard = settings.http.dashboard
+    ? await (await import("../../http/shared-dashboard.ts"))
+        .shareDashboard(runtime)
+        .catch((error) => void log.warn(`No dashboard: ${messageOf(error)}`))
+    : undefined;
+  try {
+    const runs = await watch.follow(await begin(), dashboard?.url);
+    console.error(printable(`\n${runs.map(whatNext).join("\n")}`));
+    for (const run of runs) console.log(JSON.stringify(resultOf(run)));
+    const statuses = runs.map(statusOf);
+    if (!waits && statuses.includes("waiting")) process.exitCode = EXIT.waiting;
+    else if (statuses.some((status) => status !== "completed")) process.exitCode = EXIT.refused;
+  } finally {
+    await dashboard?.close();
+  }
+}
+
+class Watch {
+  readonly #runtime: Runtime;
+  readonly #waits: boolean;
+  /** As last seen, in the order in which they were given. */
+  readonly #runs = new Map<string, Run>();
+  readonly #stopped = new AbortController();
+  /** What the person has been asked, by `keyOf`. */
+  readonly #asked = new Set<string>();
+  #asking: { run: string; step: string; key: string; withdraw: AbortController; done: Promise<void> } | undefined;
+
+  constructor(runtime: Runtime, waits: boolean) {
+    this.#runtime = runtime;
+    this.#waits = waits;
+  }
+
+  stop(): void {
+    this.#stopped.abort();
+  }
+
+  async follow(runs: Run[], dashboard: string | undefined): Promise<Run[]> {
+    const { carrier } = this.#runtime;
+    const { signal } = this.#stopped;
+    const board = new Board(this.#runs);
+    for (const run of runs) this.#runs.set(run.id, run);
+    for (const run of runs) board.note(headingOf(run, runs.length > 1));
+    if (dashboard) board.note(`Watch at ${dashboard}${runs.length === 1 ? `/#/runs/${runs[0]?.id}` : ""}`);
+    const see = (run: Run, isQuiet = false): void => {
+      this.#runs.set(run.id, run);
+      board.update(run, isQuiet);
+      const isAtRest = (each: Run): boolean =>
+        !carrier.carries(each.id) || (!this.#waits && statusOf(each) === "waiting");
+      if ([...this.#runs.values()].every(isAtRest)) this.stop();
+      this.#ask(board);
+    };
+    carrier.onSeen = see;
+    for (const run of runs) see(run, true);
+    if (!signal.aborted) await new Promise((resolve) => signal.addEventListener("abort", resolve));
+    carrier.onSeen = () => {};
+    await this.#asking?.done;
+    board.close();
+    return [...this.#runs.values()];
+  }
+
+  /** One thing at a time, and each only once. */
+  #ask(board: Board): void {
+    const { signal } = this.#stopped;
+    if (this.#asking) {
+      const { run, step, key, withdraw } = this.#asking;
+      const now = findStep(this.#runs.get(run) as Run, step);
+      if (now?.status !== "waiting" || keyOf(run, now) !== key) withdraw.abort();
+      return;
+    }
+    if (signal.aborted || !this.#waits || !process.stdin.isTTY || process.stdin.readableEnded) return;
+    for (const run of this.#runs.values()) {
+      const step = activeSteps(run).find((each) => each.status === "waiting" && !this.#asked.has(keyOf(run.id, each)));
+      if (!step || hasEnded(run.phase)) continue;
+      const [key, withdraw] = [keyOf(run.id, step), new AbortController()];
+      this.#asked.add(key);
+      const done = this.#decide(board, run, step, AbortSignal.any([signal, withdraw.signal])).finally(() => {
+        this.#asking = undefined;
+        this.#ask(board);
+      });
+      this.#asking = { run: run.id, step: step.plan.id, key, withdraw, done };
+      return;
+    }
+  }
+
+  async #decide(board: Board, run: Run, step: Step, signal: AbortSignal): Promise<void> {
+    try {
+      const request = await board.lend(() => askForDecision(this.#runtime, run, step, signal));
+      const { refusal } = request ? await this.#runtime.send(run.id, request) : {};
+      if (!refusal) return;
+      board.note(refusal.message);
+      if (refusal.code === "files_changed") this.#asked.delete(keyOf(run.id, step));
+    } catch (error) {
+      if (!this.#stopped.signal.aborted) board.note(signal.aborted ? "That was decided elsewhere." : messageOf(error));
+    }
+  }
+}
+
+function keyOf(run: string, { ticket, waitingSince }: Step): string {
+  return `${run} ${ticket} ${waitingSince}`;
+}
+
+function headingOf({ id, title, plan, unattended }: Run, isOneOfMany: boolean): string {
+  const number = isOneOfMany && unattended?.batch ? `[${unattended.batch.number}] ` : "";
+  return `${number}${id}  ${title ?? plan.name}`;
+}
