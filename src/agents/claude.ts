@@ -12,6 +12,10 @@ const NAME = "Claude Code";
 const REMEDY = "Run `claude auth login`, or give Stepgate an ANTHROPIC_API_KEY that has credit.";
 const SETTINGS_TAKEN = `"--settings" would replace the limits that Stepgate gives ${NAME}. Use "allowed_tools" and "denied_tools", or .claude/settings.json.`;
 const EDITING_TOOLS = ["Edit", "Write", "NotebookEdit"];
+/** These would take the work out of the run's folder, or put it off until after the report. */
+const UNFIT_TOOLS = ["EnterWorktree", "Monitor", "ScheduleWakeup"];
+/** How long it has to exit after its result, in case it waits for something that it left running. */
+const EXIT_MS = 5000;
 const SHELLS = process.platform === "win32" ? ["Bash", "PowerShell"] : ["Bash"];
 const USED_UP = /\b(hit|reached) your .*limit|\blimit reached|out of .*usage/i;
 
@@ -40,6 +44,8 @@ interface Event {
     content?: Block[];
     usage?: Usage;
   };
+  tool_name?: string;
+  tool_use_id?: string;
   /** The kind of failure that a message or a retry stands for. */
   error?: string;
   rate_limit_info?: { status?: string; resetsAt?: number };
@@ -56,7 +62,13 @@ interface Result extends Event {
   usage?: Usage;
   /** This and `modelUsage` count from the beginning of the conversation. */
   total_cost_usd?: number;
-  modelUsage?: Record<string, { inputTokens: number; cacheCreationInputTokens: number; outputTokens: number }>;
+  modelUsage?: Record<string, { inputTokens: number; cacheCreationInputTokens?: number; outputTokens: number }>;
+}
+
+/** What the client has said of a failure before its result. */
+interface Trouble {
+  kind?: string;
+  untilMs?: number;
 }
 
 export const claude: Client = {
@@ -68,7 +80,14 @@ export const claude: Client = {
   howToOpen: (session) => `claude --resume ${shellWord(session)}`,
   faultsOf: ({ args = [] }) => (args.some((arg) => /^--settings(=|$)/.test(arg)) ? [["args", SETTINGS_TAKEN]] : []),
   refusesShape: (reason) => reason.includes("--json-schema is not a valid"),
-  prepare: (request, host) => ({ args: argumentsFor(request, host), ...follow(request, host) }),
+  prepare: (request, host) => ({
+    args: argumentsFor(request, host),
+    // It would report while they still ran, and then wait for them.
+    env: { CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1" },
+    // In a prompt that is not marked as composed, "@path" reads any file, and "/name" runs a command.
+    input: `${JSON.stringify({ type: "user", message: { role: "user", content: request.prompt }, client_composed: true })}\n`,
+    ...follow(request, host),
+  }),
 };
 
 function argumentsFor(request: AgentRequest, { hand }: Host): string[] {
@@ -80,7 +99,7 @@ function argumentsFor(request: AgentRequest, { hand }: Host): string[] {
     ]),
   );
   return [
-    ...["-p", "--output-format", "stream-json", "--verbose"],
+    ...["-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose"],
     ...["--permission-mode", request.isReadOnly ? "dontAsk" : "acceptEdits"],
     // In a file, since a rule on the command line is cut at commas and spaces.
     ...["--settings", hand("settings.json", JSON.stringify({ permissions: permissionsFor(request) }))],
@@ -107,7 +126,7 @@ function permissionsFor({ profile, commands, servers, isReadOnly }: AgentRequest
       ...servers.map(({ name }) => `mcp__${name}`),
       ...(profile.allowedTools ?? []),
     ],
-    deny: [...(isReadOnly ? EDITING_TOOLS : []), ...(profile.deniedTools ?? [])],
+    deny: [...UNFIT_TOOLS, ...(isReadOnly ? EDITING_TOOLS : []), ...(profile.deniedTools ?? [])],
   };
 }
 
@@ -125,83 +144,95 @@ function rulesFor(line: string): string[] {
   return SHELLS.flatMap((shell) => patterns.map((pattern) => `${shell}(${pattern.replace(/[\\()]/g, "\\$&")})`));
 }
 
-function follow({ conversation, servers }: AgentRequest, { watcher, end }: Host): Omit<Call, "args"> {
-  const facts: Facts = {};
+function follow(request: AgentRequest, { watcher, end }: Host): Omit<Call, "args"> {
+  const { conversation, servers } = request;
+  const denied: string[] = [];
+  const facts: Facts = { denied };
+  const trouble: Trouble = {};
   /** A message is printed once for each of its blocks. */
   const tokensByMessage = new Map<string | undefined, number>();
+  const usesById = new Map<string | undefined, string>();
   let streamed = 0;
-  let result: Result | undefined;
-  let failure: string | undefined;
-  let resetsAt: number | undefined;
+  let ending: AgentEnding | undefined;
 
   function count(tokens: number): void {
     facts.tokens = Math.max(tokens, facts.tokens ?? 0);
     watcher.onTokens(facts.tokens);
   }
 
-  function onMessage({ id, content = [], usage }: NonNullable<Event["message"]>): void {
-    for (const { type, text, name = "", input } of content) {
-      if (type === "text") watcher.show(`${text}\n`);
-      if (type === "tool_use") watcher.show(`${headlineOf(useOf(name, input))}\n`);
+  function onStart({ session_id, model, mcp_servers = [] }: Event): void {
+    if (session_id && !facts.session) {
+      facts.session = session_id;
+      facts.model = model;
+      watcher.onSession(session_id);
     }
-    const tokens = tokensIn(usage);
-    streamed += tokens - (tokensByMessage.get(id) ?? 0);
-    tokensByMessage.set(id, tokens);
+    for (const { name, status } of mcp_servers)
+      if (/failed|needs-auth/.test(status) && servers.some((given) => given.name === name))
+        end(cannotStart(`${NAME} could not connect to the gateway's server ${quote(name)}.`));
+  }
+
+  function onMessage({ message: { id, content = [], usage } = {}, error }: Event): void {
+    trouble.kind = error;
+    for (const block of content) {
+      if (block.type === "text") watcher.show(`${block.text}\n`);
+      if (block.type !== "tool_use") continue;
+      const use = headlineOf(useOf(block.name ?? "", block.input));
+      usesById.set(block.id, use);
+      watcher.show(`${use}\n`);
+    }
+    streamed += tokensIn(usage) - (tokensByMessage.get(id) ?? 0);
+    tokensByMessage.set(id, tokensIn(usage));
     count(streamed);
   }
 
-  function onResult(event: Result): void {
-    result = event;
-    const total = Object.values(event.modelUsage ?? {}).reduce(
-      (sum, used) => sum + used.inputTokens + used.cacheCreationInputTokens + used.outputTokens,
+  function onResult(result: Result): void {
+    const total = Object.values(result.modelUsage ?? {}).reduce(
+      (sum, used) => sum + used.inputTokens + (used.cacheCreationInputTokens ?? 0) + used.outputTokens,
       0,
     );
     // The client's totals lack a call that was killed, so their growth can be too small.
-    count(Math.max(total - (conversation?.tokens ?? 0), tokensIn(event.usage)));
-    facts.usd = growthOf(event.total_cost_usd ?? 0, conversation?.usd ?? 0);
-    facts.denied = event.permission_denials?.map(({ tool_name, tool_input }) => useOf(tool_name, tool_input));
+    count(Math.max(total - (conversation?.tokens ?? 0), tokensIn(result.usage)));
+    facts.usd = growthOf(result.total_cost_usd ?? 0, conversation?.usd ?? 0);
+    for (const { tool_name, tool_input } of result.permission_denials ?? [])
+      denied.push(headlineOf(useOf(tool_name, tool_input)));
+    const told = endingFor(result, trouble, facts.tokens === 0);
+    ending = told;
+    setTimeout(() => end(told), EXIT_MS).unref();
   }
 
   function onEvent(event: Event): void {
-    if (event.subtype === "init" && event.session_id && !facts.session) {
-      facts.session = event.session_id;
-      facts.model = event.model;
-      watcher.onSession(event.session_id);
-    }
-    for (const { name, status } of event.mcp_servers ?? [])
-      if (/failed|needs-auth/.test(status) && servers.some((given) => given.name === name))
-        end(cannotStart(`${NAME} could not connect to the gateway's server ${quote(name)}.`));
-    if (event.subtype === "api_retry") watcher.show(`The model did not answer (${event.error}). Trying again.\n`);
-    if (event.rate_limit_info?.status === "rejected") resetsAt = event.rate_limit_info.resetsAt;
-    if (event.type === "assistant") {
-      failure = event.error;
-      onMessage(event.message ?? {});
-    }
-    if (event.type === "result") onResult(event);
+    const { type, subtype, rate_limit_info: limit } = event;
+    if (type === "assistant") onMessage(event);
+    if (type === "result") onResult(event);
+    if (subtype === "init") onStart(event);
+    if (subtype === "permission_denied") denied.push(usesById.get(event.tool_use_id) ?? String(event.tool_name));
+    if (subtype === "api_retry") watcher.show(`The model did not answer (${event.error}). Trying again.\n`);
+    if (limit?.status === "rejected" && limit.resetsAt) trouble.untilMs = limit.resetsAt * 1000;
   }
 
   return {
     read: eventReader(onEvent),
     facts: () => facts,
-    ending(exitCode, errors): AgentEnding {
-      if (!result) return { kind: "failed", reason: exitReason(NAME, exitCode, errors) };
-      const said = result.result ?? result.errors?.join(" ") ?? "";
-      const until = resetsAt && resetsAt * 1000;
-      if (result.subtype === "error_max_budget_usd") return { kind: "outOfMoney" };
-      if (!result.is_error) {
-        if (facts.tokens === 0 && USED_UP.test(said)) return rateLimited(NAME, said, until);
-        return { kind: "replied", reply: result.structured_output ?? said };
-      }
-      if (conversation && said.startsWith("No conversation found")) return { kind: "conversationLost" };
-      const cause = causeOf(result.api_error_status ?? 0);
-      if (cause === "sign_in" || failure === "authentication_failed" || failure === "billing_error")
-        return notSignedIn(NAME, said, REMEDY);
-      if (cause === "rate_limit" || failure === "rate_limit" || failure === "server_error")
-        return rateLimited(NAME, said, until);
-      if (failure === "model_not_found") return cannotStart(`${NAME} failed: ${headlineOf(said)}`);
-      return { kind: "failed", reason: `${NAME} failed: ${headlineOf(said, 2000)}` };
-    },
+    ending: (exitCode, errors) => ending ?? { kind: "failed", reason: exitReason(NAME, exitCode, errors) },
   };
+}
+
+function endingFor(result: Result, { kind, untilMs }: Trouble, spentNothing: boolean): AgentEnding {
+  const said = result.result ?? result.errors?.join(" ") ?? "";
+  if (result.subtype === "error_max_budget_usd") return { kind: "outOfMoney" };
+  if (!result.is_error) {
+    // Words that cost nothing are the client's own, and not the model's.
+    if (spentNothing && USED_UP.test(said)) return rateLimited(NAME, said, untilMs);
+    return { kind: "replied", reply: result.structured_output ?? said };
+  }
+  if (said.startsWith("No conversation found")) return { kind: "conversationLost" };
+  const cause = causeOf(result.api_error_status ?? 0);
+  if (cause === "sign_in" || kind === "authentication_failed" || kind === "billing_error")
+    return notSignedIn(NAME, said, REMEDY);
+  if (cause === "rate_limit" || kind === "rate_limit" || kind === "server_error")
+    return rateLimited(NAME, said, untilMs);
+  const reason = `${NAME} failed: ${headlineOf(said || String(result.subtype), 2000)}`;
+  return kind === "model_not_found" ? cannotStart(reason) : { kind: "failed", reason };
 }
 
 function tokensIn({ input_tokens = 0, cache_creation_input_tokens = 0, output_tokens = 0 }: Usage = {}): number {

@@ -32,11 +32,13 @@ export interface Host {
   end(ending: AgentEnding): void;
 }
 
-/** One start of the program, which gets the prompt on standard input. */
+/** One start of the program. */
 export interface Call {
   /** With those of the profile. */
   args: string[];
   env?: NodeJS.ProcessEnv;
+  /** Its standard input, if that is not just the prompt. */
+  input?: string;
   /** Takes each piece of standard output. */
   read(chunk: string): void;
   readErrors?(chunk: string): void;

@@ -1,5 +1,5 @@
 // Codex, as `codex exec --json`.
-import { headlineOf } from "../base/text.ts";
+import { headlineOf, quote } from "../base/text.ts";
 import { shellWord } from "../support/shell-word.ts";
 import type { Call, Client, Facts, Fault, Host } from "./client.ts";
 import { cannotStart, causeOf, notSignedIn, rateLimited } from "./endings.ts";
@@ -143,8 +143,9 @@ function follow({ conversation }: AgentRequest, { watcher, end }: Host): Omit<Ca
       if (failure) return endingFor(failure);
       if (isComplete && exitCode === 0) return { kind: "replied", reply };
       if (conversation && errors.includes("no rollout found")) return { kind: "conversationLost" };
-      const reason = exitReason(NAME, exitCode, errors);
-      return errors.includes("required MCP servers failed") ? cannotStart(reason) : { kind: "failed", reason };
+      const [, server] = /required MCP servers failed to initialize: ([^\s:]+)/.exec(errors) ?? [];
+      if (server) return cannotStart(`${NAME} could not connect to the MCP server ${quote(server)}.`);
+      return { kind: "failed", reason: exitReason(NAME, exitCode, errors) };
     },
   };
 }

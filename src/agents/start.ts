@@ -73,7 +73,7 @@ async function run(
     const { exitCode, timedOut } = await how.runCommand([program, ...call.args], {
       cwd,
       env: { ...environmentFor(client, request.env, how.ownEnv), ...call.env },
-      input: request.prompt,
+      input: call.input ?? request.prompt,
       timeoutMs: how.timeoutMs,
       signal: AbortSignal.any([how.signal, early]),
       isAgent: true,
