@@ -43,6 +43,6 @@ steps:
     instruction: |
       Read the diff of the fix, and take out whatever it does not need. Leave the tests as they are.
       Report a commit message that gives the symptom, the cause, the fix and the test.
-      Nothing is committed for you. Tell the user that `stepgate proof` vouches for the fix once it is.
+      Do not commit. If a user is with you, tell them that `stepgate proof` vouches for the fix once it is committed.
     verify: { use: test }
     protect: *tests

@@ -1,5 +1,6 @@
 # Four reviewers each look for one kind of fault, and a finding counts only once it has been confirmed.
-# It runs no commands, so it needs no trust.
+# It runs no commands, so it needs no trust. If stepgate.yaml has an agent called reviewer, the server starts it for
+# each of the four, and that does need trust.
 name: review-change
 description: Review a change with four reviewers in parallel, confirm their findings, and give a verdict
 jumps: none
@@ -24,6 +25,7 @@ x-findings: &findings
 
 x-reviewer: &reviewer
   group: reviewers
+  agent: { use: reviewer, optional: true }
   uses: scope
   max_attempts: 2
   output_schema: { type: object, required: [findings], properties: { findings: *findings } }

@@ -1,5 +1,6 @@
 # From a sentence to commits. You approve the plan at the start, and all that changed since at the end.
 # The names in `use` come from stepgate.yaml, or else from the kind of project that this is.
+# If that file has an agent called reviewer, the server starts it for the review.
 name: ship-feature
 description: Plan a feature as tasks, build and commit each one test first, then have it reviewed and approved
 jumps: back
@@ -67,6 +68,7 @@ steps:
         on_failure: test
 
   - id: mend
+    uses: criteria
     instruction: |
       Do what the feedback asks, if there is any, with a test for each fault. Otherwise tidy what the tasks left behind.
       Remove stray files, since the server commits all that has changed. Report a commit message for that, if there is any.
@@ -74,6 +76,7 @@ steps:
     commit: true
 
   - id: review
+    agent: { use: reviewer, optional: true }
     uses: [criteria, plan, tasks, mend]
     instruction: |
       Read the whole_diff against the criteria, in a fresh subagent if you have them. Change nothing.

@@ -24,10 +24,9 @@ export async function readEachFile(
 }
 
 function inputsIn(line: string, where: string, { inputs: declared, plan }: Workflow, shared: JsonObject): JsonObject {
-  const open = Object.entries(declared).filter(
-    ([name, input]) => input.required && input.default === undefined && !Object.hasOwn(shared, name),
-  );
-  const [only] = open.length === 1 ? open : [];
+  const left = Object.entries(declared).filter(([name]) => !Object.hasOwn(shared, name));
+  const open = left.filter(([, input]) => input.required && input.default === undefined);
+  const [only] = [open, left].find((inputs) => inputs.length === 1) ?? [];
   const value = parseJson(line);
   if (isJsonObject(value)) {
     const isValue = only?.[1].type === "dict" && !Object.hasOwn(value, only[0]);

@@ -60,9 +60,11 @@ async function candidates(git: Git, commit: string, tree: string, summaries: Run
     ...summaries.filter(({ run_id }) => run_id === named),
     ...completed.filter(({ cwd }) => isInside(git.root, cwd)).slice(0, 1),
   ];
-  const byCompletion = (one: RunSummary, other: RunSummary): number =>
-    Number(other.status === "completed") - Number(one.status === "completed");
-  return new Set([...exact.toSorted(byCompletion), ...nearest].map(({ run_id }) => run_id));
+  // Several runs can end on the same files, and then the one that made the commit is meant.
+  const rankOf = ({ status, run_id }: RunSummary): number => (status !== "completed" ? 2 : run_id === named ? 0 : 1);
+  return new Set(
+    [...exact.toSorted((one, other) => rankOf(one) - rankOf(other)), ...nearest].map(({ run_id }) => run_id),
+  );
 }
 
 async function compare(

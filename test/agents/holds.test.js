@@ -1,0 +1,121 @@
+// What keeps an agent from working costs no attempt.
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { agentProject, allEnded, ofType } from "./support.js";
+
+const RUN = ["run", "flow.yaml", "--agent", "claude"];
+const THREE = [{ id: "a" }, { id: "b" }, { id: "c" }];
+
+test("a rate limit is waited out, and the run says until when", async () => {
+  const project = agentProject({
+    workflow: { steps: [{ id: "a" }] },
+    script: { a: [{ error: 429, resetsIn: 3 }, {}] },
+  });
+  const { code, id, stderr } = await project.carry(...RUN, "--no-wait");
+  assert.equal(code, 0);
+  assert.match(stderr, /It tries again at 20/);
+  const history = await project.history(id);
+  assert.ok(ofType(history, "workClaimed")[1].at >= ofType(history, "workHeld")[0].retry.at);
+  assert.deepEqual(ofType(history, "stepFailed"), []);
+});
+
+test("a plan that is used up for a week is tried again within the hour, or when a person says", async (t) => {
+  const project = agentProject({
+    workflow: { steps: [{ id: "a" }] },
+    script: { a: [{ error: 429, resetsIn: 604_800 }, {}] },
+  });
+  const carrying = project.begin(t, ...RUN);
+  await carrying.says(/tries again/);
+  const { run } = project.starts()[0];
+  const [{ at, retry }] = ofType(await project.history(run), "workHeld");
+  assert.equal(Date.parse(retry.at) - Date.parse(at), 3_600_000);
+  await project.cli("retry", run);
+  assert.equal((await carrying.ended).code, 0);
+});
+
+test("a failed sign-in waits for a person, and is not an approval", async () => {
+  const project = agentProject({ workflow: { steps: [{ id: "a" }] }, script: { a: [{ error: 401 }, {}] } });
+  const { code, id, stderr, results } = await project.carry(...RUN, "--no-wait");
+  assert.deepEqual([code, results[0].status], [3, "waiting"]);
+  assert.match(stderr, /claude auth login/);
+  assert.match((await project.cli("approve", id, "a")).stderr, /is not waiting for an approval/);
+  assert.equal((await project.carry("resume", id)).code, 0);
+  assert.equal((await project.show(id)).steps[0].attempt, 1);
+});
+
+test("a missing program is named, and the run goes on once it is there", async (t) => {
+  const project = agentProject({ workflow: { steps: [{ id: "a" }] }, claude: false });
+  const carrying = project.begin(t, ...RUN);
+  const [, id] = await carrying.says(/The program "claude" was not found.*stepgate retry (\w+)/);
+  project.installClaude();
+  await project.cli("retry", id);
+  assert.equal((await carrying.ended).code, 0);
+  assert.match((await project.cli("retry", id)).stderr, /has ended/);
+});
+
+test("a spent budget waits for a person, and a rewind gives nothing back", async () => {
+  const project = agentProject({ workflow: { budget: { usd: 1 }, steps: THREE }, script: { "*": { usd: 0.6 } } });
+  const { code, id, stderr } = await project.carry(...RUN, "--no-wait");
+  assert.equal(code, 3);
+  assert.match(stderr, new RegExp(`budget of \\$1.00 is spent.*\\$1.20.*stepgate budget ${id} --usd`));
+  assert.deepEqual(
+    project.starts().map(({ args }) => Number(args[args.indexOf("--max-budget-usd") + 1])),
+    [1, 0.4],
+  );
+
+  await project.cli("rewind", id, "b");
+  assert.deepEqual([(await project.carry("resume", id, "--no-wait")).code, project.starts().length], [3, 2]);
+  await project.cli("budget", id, "--usd", "5");
+  const resumed = await project.carry("resume", id);
+  assert.deepEqual([resumed.code, resumed.results[0].cost.usd], [0, 2.4]);
+});
+
+test("an agent that its client stopped at the limit goes on in its conversation once that is raised", async () => {
+  const project = agentProject({
+    workflow: { steps: [{ id: "a" }] },
+    script: { a: [{ usd: 0.64, subtype: "error_max_budget_usd" }, {}] },
+  });
+  const { code, id } = await project.carry(...RUN, "--budget-usd", "0.5", "--no-wait");
+  await project.cli("budget", id, "--usd", "2");
+  assert.deepEqual([code, (await project.carry("resume", id)).code], [3, 0]);
+  assert.equal(project.starts()[1].resumed, project.starts()[0].session);
+});
+
+for (const [unit, limit] of [
+  ["tokens", "500"],
+  ["minutes", "0.05"],
+]) {
+  test(`an agent is stopped in mid-step once it has used up the ${unit}`, async () => {
+    const project = agentProject({
+      workflow: { steps: THREE },
+      script: { a: { tokens: 900, until: "never", child: true } },
+    });
+    const { code, stderr } = await project.carry(...RUN, `--budget-${unit}`, limit, "--no-wait");
+    assert.equal(code, 3);
+    assert.match(stderr, new RegExp(`is spent.*--${unit} AMOUNT`));
+    await allEnded(project.starts()[0].pids);
+  });
+}
+
+test("the flags bound a whole batch, which is raised as one", async () => {
+  const project = agentProject({
+    workflow: { inputs: { n: {} }, steps: [{ id: "a" }] },
+    script: { a: { usd: 0.6 } },
+    files: { "lines.txt": "1\n2\n3\n4\n" },
+  });
+  const { code, results } = await project.carry(...RUN, "--each", "lines.txt", "--budget-usd", "1", "--no-wait");
+  assert.deepEqual([code, ...results.map(({ status }) => status)], [3, "completed", "completed", "waiting", "waiting"]);
+  await project.cli("budget", results[2].run_id, "--usd", "9", "--batch");
+  const resumed = await project.carry("resume", "--all");
+  assert.deepEqual([resumed.code, resumed.results.length], [0, 2]);
+});
+
+test("money cannot bound an agent that reports no cost", async () => {
+  const project = agentProject({ workflow: { steps: [{ id: "a", approval: true }] } });
+  for (const agent of ["codex", "scripted"]) {
+    const { code, stderr } = await project.cli("run", "flow.yaml", "--agent", agent, "--budget-usd", "1");
+    assert.deepEqual([code, /reports no cost/.test(stderr), await project.runs()], [1, true, []]);
+  }
+  const { id } = await project.carry("run", "flow.yaml", "--agent", "scripted", "--no-wait");
+  assert.match((await project.cli("budget", id, "--usd", "1")).stderr, /reports no cost/);
+});
