@@ -32,7 +32,7 @@ test("the steps of a group start together, and nobody else can report or skip th
   project.release("go");
   assert.deepEqual(activeIds(await reported), ["ship"]);
   const { args, prompt } = project.starts().find(({ step }) => step === "logic");
-  assert.match(prompt, /Find faults[^]*did build[^]*No file may change/);
+  assert.match(prompt, /Find faults[\s\S]*did build[\s\S]*No file may change/);
   assert.ok(args.includes("dontAsk"));
 });
 
@@ -59,7 +59,7 @@ test("trust covers the profiles that a workflow names, and no others", async (t)
   const judge = { client: "claude", allowed_tools: ["Read"] };
   assert.equal(await refusalWith({}), "invalid_workflow");
   assert.equal(await refusalWith({ judge }), "untrusted_commands");
-  assert.match((await project.cli("trust", "flow.yaml")).stdout, /the agent "judge"\s+\$ claude[^]*may use \["Read"\]/);
+  assert.match((await project.cli("trust", "flow.yaml")).stdout, /the agent "judge"\s+\$ claude[\s\S]*may use \["Read"\]/);
   assert.equal(await refusalWith({ judge, other: { client: "codex" } }), undefined);
   assert.equal(await refusalWith({ judge: { command: ["true"] } }), "untrusted_commands");
 });

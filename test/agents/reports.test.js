@@ -26,7 +26,7 @@ test("an agent is told its own step, with a check's environment and its own clie
 
   const [first, second] = project.starts();
   assert.match(first.prompt, /Look at \$\(queues\)/);
-  assert.match(second.prompt, /Build it[^]*Did first[^]*It runs `true`[^]*must stay as they are: flow.yaml/);
+  assert.match(second.prompt, /Build it[\s\S]*Did first[\s\S]*It runs `true`[\s\S]*must stay as they are: flow.yaml/);
   assert.doesNotMatch(first.prompt + second.prompt, /third|later secret/);
   assert.equal(second.resumed, undefined);
   const seen = (...names) => names.map((name) => second.env[name]);
@@ -58,7 +58,7 @@ test("a faked pass fails its check, and the retry continues the conversation wit
   const { code, results } = await run(project);
   const [first, second] = project.starts();
   assert.deepEqual([code, results[0].cost.usd, second.resumed], [0, 0.75, first.session]);
-  assert.match(second.prompt, /The last attempt failed[^]*fixed.txt: No such file/);
+  assert.match(second.prompt, /The last attempt failed[\s\S]*fixed.txt: No such file/);
 });
 
 test("a command's output is what it prints, and any other exit than 0 fails the attempt", async () => {
@@ -134,7 +134,7 @@ test("a failure that names an earlier step rewinds, and cannot do so for ever", 
   assert.equal((await run(project)).code, 1);
   const again = project.starts().filter(({ step }) => step === "test");
   assert.equal(again.length, 5);
-  assert.match(again[1].prompt, /rewound[^]*The test is wrong/);
+  assert.match(again[1].prompt, /rewound[\s\S]*The test is wrong/);
   assert.equal(again[1].resumed, undefined);
 });
 

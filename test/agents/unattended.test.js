@@ -42,7 +42,7 @@ test("a batch that is killed half way and resumed leaves a proved branch for eac
     assert.match(stderr, new RegExp(`stepgate diff ${run_id}\\s+Proof: +stepgate proof ${branch}`));
     assert.match(
       (await project.cli("proof", branch, "--workflow", "fix-bug")).stdout,
-      new RegExp(`^Proved[^]*${run_id}`),
+      new RegExp(`^Proved[\\s\\S]*${run_id}`),
     );
     assert.equal(project.shell(`git diff --name-only main ${branch}`), "src/sum.js\ntest/sum.js");
   }
@@ -72,7 +72,7 @@ test("a setup that fails starts no agent, and a rewind tries it again", async ()
   const project = agentProject({ ...EDITS, settings: { commands: { setup: 'cat "$HOME/mended"' } } });
   const { code, id, stderr } = await project.carry(...RUN);
   assert.deepEqual([code, project.starts()], [1, []]);
-  assert.match(stderr, /could not be set up[^]*mended: No such file/);
+  assert.match(stderr, /could not be set up[\s\S]*mended: No such file/);
   writeFiles(project.home, { mended: "" });
   assert.match((await project.cli("rewind", id, "edit")).stdout, new RegExp(`stepgate resume ${id}`));
   assert.equal((await project.carry("resume", id)).code, 0);
