@@ -13,10 +13,12 @@ import {
 } from "@modelcontextprotocol/sdk/types.js";
 import { isJsonObject } from "../base/json.ts";
 import { clip, didYouMean, quote } from "../base/text.ts";
+import { wellFormed, wellFormedJson } from "../base/well-formed.ts";
 import type { Client } from "../engine/run.ts";
 import { publicSchema } from "../support/coerce.ts";
 import { VERSION } from "../support/package.ts";
-import { CLIENT_KEY, CONNECTION_KEY, type Tool } from "./tool.ts";
+import { asMeant } from "./arguments.ts";
+import { CLIENT_KEY, CONNECTION_KEY, type Tool, type ToolResult } from "./tool.ts";
 import type { Toolbox } from "./toolbox.ts";
 
 /** Claude Code gives up on an HTTP call that is silent for a minute. */
@@ -58,18 +60,18 @@ export function createMcpServer(toolbox: Toolbox): Server {
   });
 
   if (!prompts) return server;
-  server.setRequestHandler(ListPromptsRequestSchema, async () => ({ prompts: await prompts.list() }));
+  server.setRequestHandler(ListPromptsRequestSchema, async () => wellFormed({ prompts: await prompts.list() }));
   server.setRequestHandler(GetPromptRequestSchema, async ({ params: { name, arguments: args = {} } }) => {
     const text = await prompts.text(name, args);
     if (text === undefined) throw new McpError(ErrorCode.InvalidParams, `There is no prompt ${quote(name)}.`);
-    return { messages: [{ role: "user", content: { type: "text", text } }] };
+    return { messages: [{ role: "user", content: { type: "text", text: text.toWellFormed() } }] };
   });
   return server;
 }
 
 async function callTool(
   tool: Tool,
-  args: Record<string, unknown>,
+  given: Record<string, unknown>,
   call: Call,
   client: Client,
 ): Promise<CallToolResult> {
@@ -86,27 +88,33 @@ async function callTool(
       .catch(() => {});
   };
   const progress = (latest: string): void => {
-    message = latest;
+    message = latest.toWellFormed();
     send();
   };
   const heartbeat = progressToken === undefined ? undefined : setInterval(send, HEARTBEAT_MS);
   try {
     const connection = String(call._meta?.[CONNECTION_KEY] ?? "");
-    const { text, structured, isError } = await tool.call(args, { signal: call.signal, progress, client, connection });
-    return {
-      content: [{ type: "text", text }],
-      structuredContent: structured as CallToolResult["structuredContent"],
-      isError,
-    };
+    const args = asMeant(tool.wholeSchema ?? tool.inputSchema, given);
+    return resultOf(await tool.call(args, { signal: call.signal, progress, client, connection }));
   } finally {
     answered = true;
     clearInterval(heartbeat);
   }
 }
 
+function resultOf({ text, structured, isError }: ToolResult): CallToolResult {
+  const mended = structured && wellFormed(structured);
+  return {
+    // The text repeats the structure as JSON, in which half of a pair is an escape.
+    content: [{ type: "text", text: (mended === structured ? text : wellFormedJson(text)).toWellFormed() }],
+    structuredContent: mended as CallToolResult["structuredContent"],
+    isError,
+  };
+}
+
 function clientOf(info: unknown): Client {
   const { name = "unknown", version = "" } = isJsonObject(info) ? info : {};
-  return { name: clip(String(name), 100), version: clip(String(version), 100) };
+  return wellFormed({ name: clip(String(name), 100), version: clip(String(version), 100) });
 }
 
 /** The SDK wants a validator only for elicitation, which we never use, and building its own slows the start. */

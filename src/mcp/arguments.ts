@@ -1,15 +1,70 @@
-import type { Json } from "../base/json.ts";
+import { isJsonObject, type Json, type JsonObject } from "../base/json.ts";
+import { parseJson } from "../base/parse-json.ts";
+import { wellFormed } from "../base/well-formed.ts";
 import { coerce } from "../support/coerce.ts";
 import { findProblems, type Schema } from "../support/schema.ts";
 
 const MOST_PROBLEMS = 10;
+/** Text that may be a list of several, or a broken one. */
+const LIKE_A_LIST = /^\s*($|[[{])|,/;
 
-/** Models send `"2"` for 2, and null or "" for an argument that they mean to leave out. Those are read as meant. */
+/** The arguments of any tool, as the model meant them. What has no plain meaning is left for the tool to refuse. */
+export function asMeant(schema: Schema, given: Record<string, unknown>): JsonObject {
+  const filled = Object.entries(given).filter(([name, value]) => value !== "" || !isOptional(schema, name));
+  const args = meantMap(schema, Object.fromEntries(filled) as JsonObject);
+  try {
+    return wellFormed(args);
+  } catch {
+    // It is nested too deeply to be written out, which the tool will say.
+    return args;
+  }
+}
+
+/** The arguments with their defaults filled in, and what is wrong with them. */
 export function readArguments(schema: Schema, given: Record<string, unknown>): { args: Json; problem?: string } {
-  const isOptional = (name: string): boolean =>
-    Object.hasOwn(schema.properties ?? {}, name) && !schema.required?.includes(name);
-  const meant = Object.entries(given).filter(([name, value]) => value !== "" || !isOptional(name));
-  const args = coerce(schema, Object.fromEntries(meant) as Json);
+  const args = { ...given } as JsonObject;
   const problems = findProblems(schema, args, "The arguments").slice(0, MOST_PROBLEMS);
   return { args, problem: problems.map(({ message }) => message).join(" ") || undefined };
+}
+
+function meant(schema: Schema | undefined, value: Json): Json {
+  if (!schema) return value;
+  if (schema.enum) return meantChoice(schema.enum, value);
+  // A fraction has lost its spelling on the way: 1.1 may have been the step "1.10".
+  if (schema.type === "string") return Number.isSafeInteger(value) || typeof value === "boolean" ? `${value}` : value;
+  if (schema.type !== "object" && schema.type !== "array") return coerce(schema, value);
+
+  const parsed = typeof value === "string" ? parseJson(value) : undefined;
+  const read = typeof parsed === "object" ? parsed : value;
+  if (schema.type === "object") return isJsonObject(read) ? meantMap(schema, read) : read;
+  const list = isLoneItem(read) ? [read] : read;
+  return Array.isArray(list) ? list.map((item) => meant(schema.items, item)) : list;
+}
+
+function meantMap(schema: Schema, map: JsonObject): JsonObject {
+  const entries = Object.entries(map).flatMap(([key, given]): [string, Json][] => {
+    if (!Object.hasOwn(schema.properties ?? {}, key)) return [[key, given]];
+    const property: Schema = schema.properties[key];
+    const value = meant(property, given);
+    const isLeftEmpty = value === null || (given === "" && !takesEmptyText(property));
+    return isLeftEmpty && isOptional(schema, key) ? [] : [[key, value]];
+  });
+  return Object.fromEntries(entries);
+}
+
+function meantChoice(choices: Json[], value: Json): Json {
+  if (typeof value !== "string") return value;
+  return choices.find((choice) => String(choice).toLowerCase() === value.trim().toLowerCase()) ?? value;
+}
+
+function isLoneItem(value: Json): boolean {
+  return typeof value === "string" ? !LIKE_A_LIST.test(value) : typeof value === "number" || isJsonObject(value);
+}
+
+function isOptional({ properties = {}, required }: Schema, key: string): boolean {
+  return Object.hasOwn(properties, key) && !required?.includes(key);
+}
+
+function takesEmptyText({ type, enum: choices, reads }: Schema): boolean {
+  return type === "string" && !choices && !reads;
 }

@@ -1,5 +1,6 @@
 import type { Readable, Writable } from "node:stream";
 import { isJsonObject } from "../base/json.ts";
+import { wellFormedJson } from "../base/well-formed.ts";
 import { type JSONRPCMessage, JSONRPCMessageSchema, type Transport } from "./adapter.ts";
 
 /** Room for the largest allowed argument with every character escaped. */
@@ -45,7 +46,7 @@ export class StdioTransport implements Transport {
 
   async send(message: object): Promise<void> {
     if ("id" in message && !("method" in message)) this.#unanswered.delete(message.id);
-    this.#output.write(`${JSON.stringify(message)}\n`);
+    this.#output.write(`${wellFormedJson(JSON.stringify(message))}\n`);
   }
 
   async close(): Promise<void> {

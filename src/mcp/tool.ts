@@ -10,7 +10,9 @@ export interface ToolDefinition {
 /** A tool as data. Only the adapter knows how the SDK wants it. */
 export interface Tool extends ToolDefinition {
   name: string;
-  /** The arguments are unchecked, because each set of tools has its own shape for a refusal. */
+  /** All that the tool takes, where `inputSchema` is only an outline. */
+  wholeSchema?: Schema;
+  /** The arguments are read as meant, but unchecked: each set of tools has its own shape for a refusal. */
   call(args: Record<string, unknown>, context: CallContext): Promise<ToolResult>;
 }
 

@@ -1,5 +1,5 @@
 import type { JsonObject } from "../../base/json.ts";
-import { REQUEST } from "../../memory/schema.ts";
+import { FLOW_REQUEST, REQUEST } from "../../memory/schema.ts";
 import { openStore } from "../../memory/store/open.ts";
 import { looksUsable } from "../../memory/store/sqlite-header.ts";
 import { messageOf } from "../../support/errors.ts";
@@ -39,6 +39,7 @@ export async function memoryTools(settings: Settings, log: Log): Promise<{ tools
     name: "memory",
     description: MEMORY,
     inputSchema: outline(REQUEST),
+    wholeSchema: REQUEST,
     annotations,
     call: async (args, { signal }) => resultOf(await (await service()).call(args as JsonObject, { signal })),
   };
@@ -47,6 +48,7 @@ export async function memoryTools(settings: Settings, log: Log): Promise<{ tools
       name: `project_${kind}`,
       description: FLOWS[kind],
       inputSchema: FLOW_SCHEMA,
+      wholeSchema: FLOW_REQUEST,
       annotations,
       async call(args, { signal }) {
         const { runFlow } = await import("../../memory/flow.ts");
