@@ -1,5 +1,6 @@
 import type { Json, JsonObject } from "../base/json.ts";
 import { parseJson } from "../base/parse-json.ts";
+import { wellFormedJson } from "../base/well-formed.ts";
 import { bodyText, httpRequest, isSuccess } from "../support/http-request.ts";
 import { type BlockType, InvalidInputs } from "./block.ts";
 
@@ -59,10 +60,11 @@ export const httpCall: BlockType<Inputs> = {
         ...(json && { "content-type": "application/json" }),
         ...Object.fromEntries(Object.entries(headers).map(([name, value]) => [name, expand(value)])),
       },
-      body: json ? JSON.stringify(json) : content,
+      body: json ? wellFormedJson(JSON.stringify(json)) : content,
       timeoutSeconds: options.timeout,
       followRedirects: options.follow_redirects,
       verifyTls: options.verify_ssl,
+      env,
       signal,
     });
     const text = bodyText(response);

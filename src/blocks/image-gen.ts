@@ -4,12 +4,12 @@ import { listNames, quote } from "../base/text.ts";
 import type { Connection } from "../models/api.ts";
 import { findProfile, layerOptions, type ModelOptions, requireProfile } from "../models/config.ts";
 import {
-  abilitiesOf,
   bytesOf,
   createImages,
   IMAGE_LIMIT_MIB,
   type Image,
   type ImageRequest,
+  operationsOf,
 } from "../models/images.ts";
 import { resolvePath, type Settings } from "../support/settings.ts";
 import { type BlockType, InvalidInputs } from "./block.ts";
@@ -19,7 +19,7 @@ interface Inputs extends ImageRequest, Pick<ModelOptions, "provider" | "model" |
   output_file?: string;
 }
 
-const DEFAULTS = { provider: "openai", model: "dall-e-3", timeout: 300 } as const;
+const DEFAULTS = { provider: "openai", model: "", timeout: 300, max_retries: 3, retry_delay: 2 } as const;
 
 export const imageGen: BlockType<Inputs> = {
   description: "Generates, edits or varies images through OpenAI's images API, on any host that serves it.",
@@ -38,11 +38,18 @@ export const imageGen: BlockType<Inputs> = {
         description: "A profile of llm-config.yml. With no `provider` either, the default profile, or else OpenAI.",
       },
       provider: { enum: ["openai", "openai_compatible"], description: "`openai_compatible` needs `api_url`." },
-      model: { type: "string", description: "Otherwise the profile's, or dall-e-3." },
+      model: {
+        type: "string",
+        description: "Otherwise the profile's, or gpt-image-2 (dall-e-3 for `openai_compatible`).",
+      },
       api_key: { type: "string", description: "Overrides the profile's key." },
       api_url: { type: "string", description: "Overrides the profile's base URL." },
       size: { type: "string", default: "1024x1024", description: "Width and height in pixels." },
-      quality: { enum: ["standard", "hd"], default: "standard", description: "Not sent to dall-e-2 or gpt-image." },
+      quality: {
+        enum: ["standard", "hd", "low", "medium", "high", "auto"],
+        default: "standard",
+        description: "`standard` leaves it to a gpt-image model, and `hd` is its `high`. Not sent to dall-e-2.",
+      },
       style: { enum: ["vivid", "natural"], default: "vivid", description: "Not sent to dall-e-2 or gpt-image." },
       response_format: {
         enum: ["url", "b64_json"],
@@ -93,11 +100,14 @@ export const imageGen: BlockType<Inputs> = {
 function connectionOf({ profile: name, provider, model, api_key, api_url }: Inputs, settings: Settings): Connection {
   if (name && provider) throw new InvalidInputs("Give profile or provider, not both.");
   const profile = provider ? undefined : name ? requireProfile(name, settings) : findProfile(undefined, settings);
-  return layerOptions(DEFAULTS, [profile?.options, { provider, model, api_key, api_url }], settings);
+  const connection = layerOptions(DEFAULTS, [profile?.options, { provider, model, api_key, api_url }], settings);
+  // OpenAI has withdrawn dall-e-3, but servers that imitate it still go by that name.
+  const fallback = connection.provider === "openai" ? "gpt-image-2" : "dall-e-3";
+  return { ...connection, model: connection.model || fallback };
 }
 
 function checkOperation({ operation, prompt, image }: Inputs, model: string): void {
-  const { operations } = abilitiesOf(model);
+  const operations = operationsOf(model);
   if (!operations.includes(operation)) {
     throw new InvalidInputs(`For the model ${quote(model)}, operation must be ${listNames(operations, "or")}.`);
   }

@@ -38,7 +38,7 @@ export const llmCall: BlockType<Inputs> = {
         additionalProperties: { type: "string" },
         description: "Headers to add to the profile's. A value of the form `{NAME}` reads the server's environment.",
       },
-      temperature: { ...RANGES.temperature, description: "Not sent to OpenAI's o1, o3, o4 and gpt-5 models." },
+      temperature: { ...RANGES.temperature, description: "Left out for a model that refuses it." },
       max_tokens: { ...RANGES.max_tokens, description: "The longest reply. For anthropic it is otherwise 4096." },
       timeout: { ...RANGES.timeout, description: "Seconds for each request. Otherwise the profile's, or 60." },
       max_retries: { ...RANGES.max_retries, description: "Attempts in all. Otherwise the profile's, or 3." },
@@ -64,7 +64,7 @@ export const llmCall: BlockType<Inputs> = {
     metadata: {
       description:
         "Read it as `outputs.metadata`: `attempts`, `model`, `usage`, `finish_reason` or `stop_reason`, and where " +
-        "they apply `validation_failed`, `validation_error` and `profile_fallback`.",
+        "they apply `validation_failed`, `validation_error`, `temperature_refused` and `profile_fallback`.",
       empty: {},
     },
   },

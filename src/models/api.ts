@@ -2,13 +2,19 @@ import type { FormData } from "undici";
 import { isJsonObject } from "../base/json.ts";
 import { parseJson } from "../base/parse-json.ts";
 import { clip } from "../base/text.ts";
-import { bodyText, HopelessRequest, httpRequest, isSuccess } from "../support/http-request.ts";
+import { wellFormedJson } from "../base/well-formed.ts";
+import { bodyText, HopelessRequest, type HttpResponse, httpRequest, isSuccess } from "../support/http-request.ts";
 import type { ModelOptions } from "./config.ts";
 
 /** What one call needs, once the defaults, the profile and the block's inputs have been combined. */
 export interface Connection extends ModelOptions {
   model: string;
   timeout: number;
+  max_retries: number;
+  retry_delay: number;
+  /** Seconds after which no further attempt is begun. */
+  patience?: number;
+  env: NodeJS.ProcessEnv;
   signal?: AbortSignal;
 }
 
@@ -18,34 +24,51 @@ export interface Endpoint {
   limitMib?: number;
 }
 
+/** Besides a server's own errors, these are the statuses that OpenAI's and Anthropic's clients repeat. */
+const TRANSIENT = [408, 409, 429];
+
 /** The provider answered, and said no. */
 export class ApiError extends Error {
   readonly status: number;
+  readonly isTransient: boolean;
+  /** How long it asked to be left alone, or 0. */
+  readonly waitSeconds: number;
 
-  constructor(status: number, text: string) {
+  constructor({ status, headers }: HttpResponse, text: string) {
     super(`The provider answered with HTTP ${status}: ${clip(text.trim(), 1000)}`);
     this.status = status;
+    const advice = headers["x-should-retry"];
+    this.isTransient = advice ? advice === "true" : status >= 500 || TRANSIENT.includes(status);
+    const { "retry-after": after = "", "retry-after-ms": afterMs } = headers;
+    const seconds = /^[\d.]+$/.test(after) ? Number(after) : (Date.parse(after) - Date.now()) / 1000;
+    this.waitSeconds = Math.max(0, Number(afterMs) / 1000 || seconds || 0);
   }
+}
+
+/** Whether the provider turned a request down, and named this parameter as it did. */
+export function objectsTo(parameter: string, error: unknown): boolean {
+  return error instanceof ApiError && error.status !== 429 && error.message.includes(parameter);
 }
 
 /** Posts JSON or a form. `Reply` is what the vendor documents, so callers treat each part of it as optional. */
 export async function post<Reply>(
   { url, headers, limitMib }: Endpoint,
   payload: Record<string, unknown> | FormData,
-  { extra_headers, timeout, signal }: Connection,
+  { extra_headers, timeout, env, signal }: Connection,
 ): Promise<Reply> {
   const isForm = Symbol.iterator in payload;
   const response = await httpRequest({
     url,
     method: "POST",
     headers: { ...(!isForm && { "content-type": "application/json" }), ...headers, ...extra_headers },
-    body: isForm ? (payload as FormData) : JSON.stringify(payload),
+    body: isForm ? (payload as FormData) : wellFormedJson(JSON.stringify(payload)),
     timeoutSeconds: timeout,
+    env,
     signal,
     limitMib,
   });
   const text = bodyText(response);
-  if (!isSuccess(response)) throw new ApiError(response.status, text);
+  if (!isSuccess(response)) throw new ApiError(response, text);
   const reply = parseJson(text);
   if (!isJsonObject(reply)) throw new Error(`The provider's reply is not a JSON object: ${clip(text.trim(), 200)}`);
   return reply as Reply;

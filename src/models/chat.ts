@@ -1,11 +1,9 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Json, JsonObject } from "../base/json.ts";
 import { parseJson } from "../base/parse-json.ts";
 import { clip } from "../base/text.ts";
-import { messageOf } from "../support/errors.ts";
-import { HopelessRequest } from "../support/http-request.ts";
 import { compileUserSchema } from "../support/user-schema.ts";
-import type { Connection } from "./api.ts";
+import { type Connection, objectsTo } from "./api.ts";
+import { Attempts } from "./attempts.ts";
 import { anthropic } from "./providers/anthropic.ts";
 import { gemini } from "./providers/gemini.ts";
 import { ollama } from "./providers/ollama.ts";
@@ -16,35 +14,42 @@ const PROVIDERS = { openai, openai_compatible: openai, anthropic, gemini, ollama
 const CORRECTION =
   "Your last reply could not be used. {validation_error}\nReply with nothing but JSON that fits this JSON Schema:\n{schema}";
 
-type ChatConnection = Connection & Required<Pick<Connection, "provider" | "max_retries" | "retry_delay">>;
+type ChatConnection = Connection & Required<Pick<Connection, "provider">>;
 type Reading = { response: Json; problem?: string };
 
-/** Asks until a reply fits the schema or the attempts run out. Throws only if the last attempt got no reply. */
+/** Asks until a reply fits the schema or the attempts run out. Throws only if it got no reply. */
 export async function chat(
   question: Question & { correction?: string },
   connection: ChatConnection,
 ): Promise<{ response: Json; metadata: JsonObject }> {
-  const { max_retries, retry_delay, signal } = connection;
   const provider = PROVIDERS[connection.provider];
   const schema = question.schema && (provider.adaptSchema?.(question.schema) ?? question.schema);
   const read = schema ? readerFor(schema) : (text: string): Reading => ({ response: { content: text } });
+  const attempts = new Attempts(connection);
   let { prompt } = question;
-  for (let attempts = 1; ; attempts++) {
-    if (attempts > 1) await sleep(retry_delay * 1000 * 2 ** (attempts - 2), undefined, { signal });
-    const isLast = attempts >= max_retries;
-    let answer: Answer;
+  let { temperature } = connection;
+
+  async function ask(): Promise<Answer> {
     try {
-      answer = await provider.ask({ ...question, prompt, schema }, connection);
+      return await provider.ask({ ...question, prompt, schema }, { ...connection, temperature });
     } catch (error) {
-      if (signal?.aborted || error instanceof HopelessRequest) throw error;
-      if (!isLast) continue;
-      throw new Error(`The model call failed on attempt ${attempts} of ${max_retries}. ${messageOf(error)}`);
+      // Newer models refuse any temperature, and no list of their names would stay current.
+      if (temperature === undefined || !objectsTo("temperature", error)) throw error;
+      temperature = undefined;
+      return ask();
     }
+  }
+
+  for (; ; await attempts.waitForNext()) {
+    const answer = await attempts.untilAnswered(ask);
     const { response, problem } = read(answer.text);
     const reported = Object.entries(answer.metadata).filter(([, value]) => value !== undefined);
-    const metadata = { attempts, model: connection.model, ...Object.fromEntries(reported) };
+    const metadata: JsonObject = { attempts: attempts.count, model: connection.model, ...Object.fromEntries(reported) };
+    if (temperature !== connection.temperature) metadata.temperature_refused = true;
     if (problem === undefined) return { response, metadata };
-    if (isLast) return { response, metadata: { ...metadata, validation_failed: true, validation_error: problem } };
+    if (attempts.isLast) {
+      return { response, metadata: { ...metadata, validation_failed: true, validation_error: problem } };
+    }
     const correction = (question.correction || CORRECTION).replace(/\{(validation_error|schema)\}/g, (_, name) =>
       name === "schema" ? JSON.stringify(schema, null, 2) : problem,
     );

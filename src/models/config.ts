@@ -115,12 +115,12 @@ export function layerOptions<Base extends ModelOptions>(
   base: Base,
   layers: (ModelOptions | undefined)[],
   { env }: Settings,
-): Base & ModelOptions {
+): Base & ModelOptions & Pick<Settings, "env"> {
   const set = layers.flatMap((layer) => Object.entries(layer ?? {})).filter(([, value]) => (value ?? "") !== "");
   const headers = layers
     .flatMap((layer) => Object.entries(layer?.extra_headers ?? {}))
     .map(([name, value]) => [name, value.replace(/^\{(\w+)\}$/, (_, variable: string) => env[variable] ?? "")]);
-  return { ...base, ...Object.fromEntries(set), extra_headers: Object.fromEntries(headers) };
+  return { ...base, ...Object.fromEntries(set), extra_headers: Object.fromEntries(headers), env };
 }
 
 function configOf(settings: Settings): Config {

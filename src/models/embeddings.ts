@@ -1,10 +1,19 @@
 import type { Json } from "../base/json.ts";
 import type { Settings } from "../support/settings.ts";
 import { openAiEndpoint, post } from "./api.ts";
+import { Attempts } from "./attempts.ts";
 import { findProfile, hasProfile, layerOptions, type ModelOptions, requireProfile } from "./config.ts";
 
 const PROFILE = "embedding";
-const DEFAULTS = { provider: "openai", model: "text-embedding-3-small", timeout: 30 } as const;
+const DEFAULTS = {
+  provider: "openai",
+  model: "text-embedding-3-small",
+  timeout: 30,
+  max_retries: 3,
+  retry_delay: 0.5,
+} as const;
+/** The memory can do without a vector, and an agent is waiting for it. */
+const MEMORY_PATIENCE_SECONDS = 10;
 /** Keeps a reply of the largest vectors in use, 4,096 numbers each, under the limit on a response's size. */
 const TEXTS_PER_REQUEST = 64;
 
@@ -26,7 +35,11 @@ interface Reply {
   usage?: Record<string, Json>;
 }
 
-export async function embed(texts: string[], options: EmbedOptions, settings: Settings): Promise<Embeddings> {
+export async function embed(
+  texts: string[],
+  options: EmbedOptions & { patience?: number },
+  settings: Settings,
+): Promise<Embeddings> {
   const { profile: name = PROFILE, ...given } = options;
   const profile = given.api_url || given.api_key ? findProfile(name, settings) : requireProfile(name, settings);
   const connection = layerOptions(DEFAULTS, [profile?.options, given], settings);
@@ -34,7 +47,9 @@ export async function embed(texts: string[], options: EmbedOptions, settings: Se
   const result: Embeddings = { model: connection.model, vectors: [], usage: {} };
   for (let start = 0; start < texts.length; start += TEXTS_PER_REQUEST) {
     const input = texts.slice(start, start + TEXTS_PER_REQUEST);
-    const reply = await post<Reply>(endpoint, { model: connection.model, input }, connection);
+    const reply = await new Attempts(connection).untilAnswered(() =>
+      post<Reply>(endpoint, { model: connection.model, input }, connection),
+    );
     result.model = reply.model ?? result.model;
     result.vectors.push(...vectorsOf(reply, input.length));
     for (const [kind, tokens] of Object.entries(reply.usage ?? {})) {
@@ -48,7 +63,8 @@ export async function embed(texts: string[], options: EmbedOptions, settings: Se
 export function configuredEmbedder(
   settings: Settings,
 ): ((texts: string[], signal?: AbortSignal) => Promise<{ model: string; vectors: number[][] }>) | undefined {
-  return hasProfile(PROFILE, settings) ? (texts, signal) => embed(texts, { signal }, settings) : undefined;
+  if (!hasProfile(PROFILE, settings)) return undefined;
+  return (texts, signal) => embed(texts, { signal, patience: MEMORY_PATIENCE_SECONDS }, settings);
 }
 
 function vectorsOf({ data }: Reply, count: number): number[][] {

@@ -1,11 +1,14 @@
 import { readFile, stat } from "node:fs/promises";
 import { basename, extname } from "node:path";
 import type { FormData } from "undici";
-import { httpRequest, isSuccess } from "../support/http-request.ts";
-import { type Connection, openAiEndpoint, post } from "./api.ts";
+import { messageOf } from "../support/errors.ts";
+import { HopelessRequest, httpRequest, isSuccess } from "../support/http-request.ts";
+import { ApiError, type Connection, openAiEndpoint, post } from "./api.ts";
+import { Attempts } from "./attempts.ts";
 
 export const IMAGE_LIMIT_MIB = 64;
 const ROUTES = { generate: "/images/generations", edit: "/images/edits", variation: "/images/variations" };
+const GPT_IMAGE = /^(chat)?gpt-image-/;
 const MEDIA_TYPES: Record<string, string> = { ".jpg": "image/jpeg", ".jpeg": "image/jpeg", ".webp": "image/webp" };
 
 export type ImageOperation = keyof typeof ROUTES;
@@ -29,12 +32,18 @@ export interface Image {
   revised_prompt?: string | null;
 }
 
-/** What a model can do, and the options that it does not refuse. An unknown one is taken to be like dall-e-3. */
-export function abilitiesOf(model: string): { operations: ImageOperation[]; options: (keyof ImageRequest)[] } {
-  if (model.startsWith("dall-e-2"))
-    return { operations: ["generate", "edit", "variation"], options: ["response_format"] };
-  if (model.startsWith("gpt-image-")) return { operations: ["generate", "edit"], options: [] };
-  return { operations: ["generate"], options: ["response_format", "quality", "style"] };
+/** The operations of a model. An unknown one is taken to be like dall-e-3. */
+export function operationsOf(model: string): ImageOperation[] {
+  if (model.startsWith("dall-e-2")) return ["generate", "edit", "variation"];
+  return GPT_IMAGE.test(model) ? ["generate", "edit"] : ["generate"];
+}
+
+/** The options that a model does not refuse, with the quality in its own words. */
+function optionsFor(model: string, { quality, style, response_format }: ImageRequest): object {
+  if (model.startsWith("dall-e-2")) return { response_format };
+  if (GPT_IMAGE.test(model)) return quality === "standard" ? {} : { quality: quality === "hd" ? "high" : quality };
+  if (!model.startsWith("dall-e-3")) return { response_format, quality, style };
+  return { response_format, quality: quality === "hd" || quality === "high" ? "hd" : "standard", style };
 }
 
 export async function createImages(
@@ -44,16 +53,20 @@ export async function createImages(
   const { operation, prompt, size, n, image, mask } = request;
   const { model } = connection;
   const endpoint = { ...openAiEndpoint(connection, ROUTES[operation]), limitMib: IMAGE_LIMIT_MIB };
-  const options = Object.fromEntries(abilitiesOf(model).options.map((name) => [name, request[name]]));
-  const fields = { model, ...(operation !== "variation" && { prompt }), size, n, ...options };
+  const fields = { model, ...(operation !== "variation" && { prompt }), size, n, ...optionsFor(model, request) };
   const files = operation === "edit" ? { image, mask } : { image };
   const payload = operation === "generate" ? fields : await formOf(fields, files);
-  const { created = null, data } = await post<{ created?: number; data?: Image[] }>(endpoint, payload, connection);
+  const { created = null, data } = await new Attempts(connection).untilAnswered(() =>
+    post<{ created?: number; data?: Image[] }>(endpoint, payload, connection).catch((error: unknown) => {
+      // Unless the provider said no, the images may have been made and charged for.
+      throw error instanceof ApiError ? error : new HopelessRequest(messageOf(error));
+    }),
+  );
   if (!Array.isArray(data) || data.length === 0) throw new Error("The provider's reply holds no image.");
   return { created, images: data };
 }
 
-export async function bytesOf({ b64_json, url }: Image, { timeout, signal }: Connection): Promise<Buffer> {
+export async function bytesOf({ b64_json, url }: Image, { timeout, env, signal }: Connection): Promise<Buffer> {
   if (b64_json) return Buffer.from(b64_json, "base64");
   // The link leads to a file host, which is not given the key.
   const response = await httpRequest({
@@ -62,6 +75,7 @@ export async function bytesOf({ b64_json, url }: Image, { timeout, signal }: Con
     timeoutSeconds: timeout,
     followRedirects: true,
     limitMib: IMAGE_LIMIT_MIB,
+    env,
     signal,
   });
   if (!isSuccess(response)) throw new Error(`Downloading the image gave HTTP ${response.status}.`);

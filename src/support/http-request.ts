@@ -6,6 +6,7 @@ import { quote } from "../base/text.ts";
 import { untilAborted, withDeadline } from "./deadline.ts";
 import { hasCode, messageOf } from "./errors.ts";
 import { VERSION } from "./package.ts";
+import { proxyFor } from "./proxy.ts";
 
 const MIB = 1024 * 1024;
 const MOST_REDIRECTS = 20;
@@ -22,6 +23,8 @@ export interface HttpRequest {
   body?: string | FormData;
   /** For the whole exchange, redirects and body included. */
   timeoutSeconds: number;
+  /** Names the proxies. */
+  env: NodeJS.ProcessEnv;
   signal?: AbortSignal;
   followRedirects?: boolean;
   verifyTls?: boolean;
@@ -44,18 +47,20 @@ interface Hop extends Pick<HttpRequest, "method" | "body"> {
   headers: Record<string, string>;
 }
 
-const agents = new Map<boolean, Dispatcher>();
+const agents = new Map<string, Dispatcher>();
 
 /** Sends one request, bounded in time and in size. Any status is a response; only a failed exchange throws. */
 export async function httpRequest(request: HttpRequest): Promise<HttpResponse> {
   const { timeoutSeconds: seconds, signal: outer, followRedirects = false, verifyTls = true, limitMib = 10 } = request;
   let hop = firstHop(request);
-  const agent = await agentFor(verifyTls);
   // The query is left out, since it may hold a key.
   const subject = `${hop.method} ${hop.url.origin}${hop.url.pathname}`;
   return withDeadline({ seconds, subject, outer }, async (signal) => {
+    let proxy: string | undefined;
     try {
       for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
+        proxy = proxyFor(hop.url, request.env);
+        const agent = await agentFor(proxy, verifyTls);
         // undici notices an abort only once it has a connection.
         const response = await untilAborted(exchange(agent, hop, signal, limitMib), signal);
         const { location } = response.headers;
@@ -65,7 +70,8 @@ export async function httpRequest(request: HttpRequest): Promise<HttpResponse> {
       throw new HopelessRequest(`it was redirected more than ${MOST_REDIRECTS} times`);
     } catch (error) {
       const hopeless = error instanceof HopelessRequest || hasCode(error, "UND_ERR_INVALID_ARG");
-      throw new (hopeless ? HopelessRequest : Error)(`${subject} failed: ${messageOf(error).trim()}.`);
+      const route = proxy ? ` through the proxy ${new URL(proxy).host}` : "";
+      throw new (hopeless ? HopelessRequest : Error)(`${subject} failed${route}: ${messageOf(error).trim()}.`);
     }
   });
 }
@@ -83,11 +89,26 @@ export function bodyText({ headers, body }: HttpResponse): string {
   }
 }
 
-async function agentFor(verifyTls: boolean): Promise<Dispatcher> {
-  const { Agent } = await import("undici");
-  const options = { headersTimeout: 0, bodyTimeout: 0, connect: { rejectUnauthorized: verifyTls, timeout: 30_000 } };
-  const agent = agents.get(verifyTls) ?? new Agent(options);
-  agents.set(verifyTls, agent);
+async function agentFor(proxy: string | undefined, verifyTls: boolean): Promise<Dispatcher> {
+  const { Agent, Pool, ProxyAgent } = await import("undici");
+  const connect = { rejectUnauthorized: verifyTls, timeout: 30_000 };
+  // undici reconnects without end to a proxy that hangs up instead of opening a tunnel, unless the error loses its code.
+  const clientFactory = (origin: URL, options: object): Dispatcher => {
+    const pool = new Pool(origin, options);
+    const openTunnel = pool.connect.bind(pool);
+    return Object.assign(pool, {
+      connect: (target: Dispatcher.ConnectOptions) =>
+        openTunnel(target).catch((error: unknown) => Promise.reject(new Error(messageOf(error)))),
+    });
+  };
+  const key = `${verifyTls} ${proxy}`;
+  // Proxies commonly allow a tunnel only to port 443, so plain HTTP goes without one.
+  const agent =
+    agents.get(key) ??
+    (proxy
+      ? new ProxyAgent({ uri: proxy, requestTls: connect, proxyTunnel: false, clientFactory })
+      : new Agent({ connect }));
+  agents.set(key, agent);
   return agent;
 }
 
@@ -123,7 +144,7 @@ function redirected(from: Hop, status: number, location: string): Hop {
 async function exchange(agent: Dispatcher, hop: Hop, signal: AbortSignal, limitMib: number): Promise<HttpResponse> {
   const { url, method, ...rest } = hop;
   const target = { origin: url.origin, path: url.pathname + url.search, method: method as Dispatcher.HttpMethod };
-  const response = await agent.request({ ...target, ...rest, signal });
+  const response = await agent.request({ ...target, ...rest, signal, headersTimeout: 0, bodyTimeout: 0 });
   const headers = Object.fromEntries(
     Object.entries(response.headers).map(([name, value]) => [name, [value].flat().join(", ")]),
   );

@@ -42,6 +42,17 @@ test("an error fails the block without a crash, and is in the metadata", async (
   assert.match((await run({ text: "1", texts: ["1"] })).failure, /exactly one/);
 });
 
+test("a busy provider is asked again, but the memory does not wait long for it", async (t) => {
+  const { url, requests } = await mockServer(t, (request, response, count) => {
+    if (count === 2) return vectors(request);
+    return refuse(response.setHeader("retry-after", count === 1 ? "0" : "60"), 429, "Busy");
+  });
+  const { run, env, cwd } = configuredBench(labConfig(url, { embedding: {} }));
+  assert.deepEqual((await run(embedding, { text: "7" })).outputs.embedding, [7, 0.5]);
+  await assert.rejects(configuredEmbedder(readSettings(env, cwd))(["7"]), /attempt 1 of 3.*wait 60 seconds/);
+  assert.equal(requests.length, 3);
+});
+
 test("the memory gets an embedder only from a profile named embedding", async (t) => {
   const { url, requests } = await mockServer(t, vectors);
   function embedderFor(profiles) {

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { imageGen } from "../../src/blocks/image-gen.ts";
 import { mockServer } from "../support/mock-server.js";
-import { configuredBench, labConfig } from "../support/models.js";
+import { configuredBench, labConfig, refuse } from "../support/models.js";
 
 async function studio(t, profile = {}) {
   const { url, requests } = await mockServer(t, (request, response) => {
@@ -18,7 +18,7 @@ async function studio(t, profile = {}) {
 }
 
 test("an image is generated and downloaded, and the file host gets no key", async (t) => {
-  const { url, requests, cwd, run } = await studio(t);
+  const { url, requests, cwd, run } = await studio(t, { model: "dall-e-3" });
   const { outputs } = await run({ prompt: "A cat", output_file: "out/cat.png" });
   const file = join(cwd, "out", "cat.png");
   assert.deepEqual(outputs, {
@@ -45,6 +45,30 @@ test("a profile's model is used with the options it takes, and several files are
   assert.equal(readFileSync(outputs.saved_files[1], "utf8"), "inline");
 });
 
+test("the default model is a current one, and each model gets the quality in its own words", async (t) => {
+  const { url, requests, run } = await studio(t);
+  const cases = [
+    [{}, "gpt-image-2", undefined],
+    [{ quality: "low" }, "gpt-image-2", "low"],
+    [{ quality: "hd", model: "chatgpt-image-latest" }, "chatgpt-image-latest", "high"],
+    [{ quality: "high", provider: "openai_compatible", api_url: url }, "dall-e-3", "hd"],
+    [{ quality: "medium", model: "local" }, "local", "medium"],
+  ];
+  for (const [inputs, ...sent] of cases) {
+    assert.equal((await run({ prompt: "A cat", ...inputs })).failure, undefined);
+    assert.deepEqual([requests.at(-1).json.model, requests.at(-1).json.quality], sent);
+  }
+});
+
+test("a busy provider is asked again, but not one that may have made the image", async (t) => {
+  const { url, requests } = await mockServer(t, (_, response, count) =>
+    count === 1 ? refuse(response, 503, "Busy") : void response.destroy(),
+  );
+  const bench = configuredBench(labConfig(url, { art: {} }, { retry_delay: 0.1 }), { "in.png": "picture" });
+  const { crashed } = await bench.run(imageGen, { operation: "edit", prompt: "A hat", image: "in.png" });
+  assert.deepEqual([crashed, requests.map(({ body }) => body.includes("picture"))], [true, [true, true]]);
+});
+
 test("edits and variations upload their files as a form", async (t) => {
   const { requests, run } = await studio(t, { model: "dall-e-2" });
   await run({ operation: "edit", prompt: "Add a hat", image: "in.png", mask: "mask.png" });
@@ -64,7 +88,7 @@ test("edits and variations upload their files as a form", async (t) => {
 });
 
 test("what the model cannot do is refused before the call", async (t) => {
-  const { requests, run } = await studio(t);
+  const { requests, run } = await studio(t, { model: "dall-e-3" });
   assert.match((await run({ operation: "edit", prompt: "x", image: "in.png" })).failure, /must be "generate"/);
   assert.match((await run({})).failure, /needs a prompt/);
   assert.match((await run({ operation: "variation", model: "dall-e-2" })).failure, /needs an image/);

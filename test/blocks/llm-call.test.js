@@ -50,6 +50,33 @@ test("errors are retried, and then crash", async (t) => {
   assert.deepEqual([crashed, requests.length], [true, 3]);
 });
 
+test("a status that would only recur is not retried", async (t) => {
+  for (const status of [400, 401, 403, 404]) {
+    const { failure, requests } = await converse(t, [status, "late"]);
+    assert.deepEqual([failure.includes(`HTTP ${status}`), requests.length], [true, 1]);
+  }
+});
+
+test("the next attempt waits as long as the provider asks, unless that is over five minutes", async (t) => {
+  async function askedToWait(headers) {
+    const times = [];
+    const { url } = await mockServer(t, (_, response) => {
+      if (times.push(Date.now()) > 1) return completion("Hello");
+      return refuse(response.setHeaders(new Headers(headers)), 429, "Busy");
+    });
+    const inputs = { provider: "openai", api_url: url, prompt: "Hi", retry_delay: 0.1 };
+    return { ...(await blockBench().run(llmCall, inputs)), times };
+  }
+  for (const headers of [{ "retry-after": "1" }, { "retry-after-ms": "1000", "retry-after": "900" }]) {
+    const { times } = await askedToWait(headers);
+    assert.ok(times[1] - times[0] >= 990);
+  }
+  assert.equal((await askedToWait({ "retry-after": "soon" })).outputs.metadata.attempts, 2);
+  const inAnHour = new Date(Date.now() + 3_600_000).toUTCString();
+  assert.match((await askedToWait({ "retry-after": inAnHour })).failure, /attempt 1 of 3.*wait 3\d{3} seconds/);
+  assert.equal((await askedToWait({ "x-should-retry": "false" })).times.length, 1);
+});
+
 test("a cancel ends the wait between attempts", async (t) => {
   const { url, requests } = await mockServer(t, (_, response) => refuse(response, 500, "Busy"));
   const cancel = new AbortController();

@@ -1,14 +1,16 @@
 import { isJsonObject, type Json, type JsonObject } from "../../base/json.ts";
-import { ApiError, addressOf, post } from "../api.ts";
-import { chatMessages, noText, type Provider } from "./provider.ts";
+import { ApiError, addressOf, objectsTo, post } from "../api.ts";
+import { answerText, chatMessages, type Provider } from "./provider.ts";
 
 /** The version after this one has no `temperature`, which workflows set. */
 const API_VERSION = "2023-06-01";
+const OUT_OF_TOKENS = ["max_tokens", "model_context_window_exceeded"];
 
 interface Reply {
   model?: string;
   usage?: Json;
   stop_reason?: string | null;
+  stop_details?: { explanation?: string | null } | null;
   content?: { type: string; text?: string }[];
 }
 
@@ -24,6 +26,7 @@ export const anthropic: Provider = {
     const reply = await post<Reply>(endpoint, { ...body, output_config }, connection).catch((error) => {
       // Structured output is refused for older models and for many keywords. Any model can read a schema.
       if (!(schema && error instanceof ApiError && error.status === 400)) throw error;
+      if (temperature !== undefined && objectsTo("temperature", error)) throw error;
       const instruction = `Reply with nothing but JSON that fits this JSON Schema:\n${JSON.stringify(schema)}`;
       return post<Reply>(
         endpoint,
@@ -32,9 +35,12 @@ export const anthropic: Provider = {
       );
     });
     const texts = (reply.content ?? []).filter(({ type }) => type === "text").map(({ text }) => text);
+    const { stop_reason: reason, stop_details } = reply;
+    const refusal = reason === "refusal" ? stop_details?.explanation || reason : undefined;
+    const ending = { reason, refusal, isCutOff: OUT_OF_TOKENS.includes(reason ?? "") };
     return {
-      text: texts.length > 0 ? texts.join("") : noText(reply.stop_reason),
-      metadata: { model: reply.model, usage: reply.usage, stop_reason: reply.stop_reason },
+      text: answerText(texts.length > 0 ? texts.join("") : undefined, ending),
+      metadata: { model: reply.model, usage: reply.usage, stop_reason: reason },
     };
   },
 };
@@ -42,11 +48,13 @@ export const anthropic: Provider = {
 /** Structured output wants every object closed. One that lists no properties stays open, or it could hold nothing. */
 function closed(schema: Json): Json {
   if (!isJsonObject(schema)) return schema;
-  const { properties, items, anyOf } = schema;
   const result: JsonObject = { ...schema };
-  if (items) result.items = closed(items);
-  if (Array.isArray(anyOf)) result.anyOf = anyOf.map(closed);
-  if (!isJsonObject(properties)) return result;
-  result.properties = Object.fromEntries(Object.entries(properties).map(([name, part]) => [name, closed(part)]));
-  return { additionalProperties: false, ...result };
+  for (const [keyword, part] of Object.entries(schema)) {
+    if (keyword === "items") result.items = closed(part);
+    else if (keyword === "anyOf" && Array.isArray(part)) result.anyOf = part.map(closed);
+    else if (["properties", "$defs", "definitions"].includes(keyword) && isJsonObject(part)) {
+      result[keyword] = Object.fromEntries(Object.entries(part).map(([name, each]) => [name, closed(each)]));
+    }
+  }
+  return isJsonObject(schema.properties) ? { additionalProperties: false, ...result } : result;
 }

@@ -1,7 +1,9 @@
 import type { Json } from "../../base/json.ts";
 import { HopelessRequest } from "../../support/http-request.ts";
 import { addressOf, post, withPath } from "../api.ts";
-import { noText, type Provider } from "./provider.ts";
+import { answerText, type Provider } from "./provider.ts";
+
+const FILTERED = ["SAFETY", "RECITATION", "LANGUAGE", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII"];
 
 interface Reply {
   modelVersion?: string;
@@ -31,8 +33,10 @@ export const gemini: Provider = {
     const reply = await post<Reply>(endpoint, body, connection);
     const { content, finishReason } = reply.candidates?.[0] ?? {};
     const texts = (content?.parts ?? []).flatMap(({ text, thought }) => (thought ? [] : (text ?? [])));
+    const refusal = reply.promptFeedback?.blockReason ?? FILTERED.find((reason) => reason === finishReason);
+    const ending = { reason: finishReason, refusal, isCutOff: finishReason === "MAX_TOKENS" };
     return {
-      text: texts.length > 0 ? texts.join("") : noText(reply.promptFeedback?.blockReason ?? finishReason),
+      text: answerText(texts.length > 0 ? texts.join("") : undefined, ending),
       metadata: { model: reply.modelVersion, usage: reply.usageMetadata, finish_reason: finishReason },
     };
   },

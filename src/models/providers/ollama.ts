@@ -1,5 +1,5 @@
 import { bearer, post } from "../api.ts";
-import { chatMessages, noText, type Provider } from "./provider.ts";
+import { answerText, chatMessages, type Provider } from "./provider.ts";
 
 interface Reply {
   model?: string;
@@ -22,7 +22,7 @@ export const ollama: Provider = {
     const reply = await post<Reply>({ url: api_url, headers: bearer(api_key) }, body, connection);
     const { message, done_reason, prompt_eval_count = 0, eval_count = 0 } = reply;
     return {
-      text: message?.content ?? noText(done_reason),
+      text: answerText(message?.content, { reason: done_reason, isCutOff: done_reason === "length" }),
       metadata: { model: reply.model, usage: { prompt_eval_count, eval_count }, finish_reason: done_reason },
     };
   },

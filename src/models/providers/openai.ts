@@ -1,18 +1,9 @@
-import { isJsonObject, type Json, type JsonObject } from "../../base/json.ts";
-import { ApiError, openAiEndpoint, post } from "../api.ts";
-import { chatMessages, noText, type Provider } from "./provider.ts";
+import type { Json } from "../../base/json.ts";
+import { type Connection, objectsTo, openAiEndpoint, post } from "../api.ts";
+import { answerText, chatMessages, type Provider } from "./provider.ts";
+import { strictSchema } from "./strict-schema.ts";
 
 const FIXED_TEMPERATURE = /(^|\/)(o[134]|gpt-5)/i;
-const STRICT_KEYWORDS = [
-  "type",
-  "properties",
-  "items",
-  "required",
-  "enum",
-  "description",
-  "additionalProperties",
-  "anyOf",
-];
 
 interface Reply {
   model?: string;
@@ -24,55 +15,35 @@ export const openai: Provider = {
   adaptSchema: strictSchema,
 
   async ask(question, connection) {
-    const { model, temperature, max_tokens } = connection;
+    const { model, temperature } = connection;
     const { schema } = question;
-    const endpoint = openAiEndpoint(connection, "/chat/completions");
     const body = {
       model,
       messages: chatMessages(question),
       temperature: FIXED_TEMPERATURE.test(model) ? undefined : temperature,
       response_format: schema && { type: "json_schema", json_schema: { name: "response", strict: true, schema } },
     };
-    const reply = await post<Reply>(endpoint, { ...body, max_completion_tokens: max_tokens }, connection).catch(
-      (error) => {
-        // Servers that imitate OpenAI often know only the older name.
-        const refused = max_tokens && error instanceof ApiError && error.message.includes("max_completion_tokens");
-        if (!refused) throw error;
-        return post<Reply>(endpoint, { ...body, max_tokens }, connection);
-      },
-    );
-    const { message, finish_reason } = reply.choices?.[0] ?? {};
+    const reply = await postWithLimit(body, connection);
+    const { message, finish_reason: reason } = reply.choices?.[0] ?? {};
+    const refusal = message?.refusal || (reason === "content_filter" ? reason : undefined);
     return {
-      text: typeof message?.content === "string" ? message.content : noText(message?.refusal ?? finish_reason),
-      metadata: { model: reply.model, usage: reply.usage, finish_reason },
+      text: answerText(message?.content, { reason, refusal, isCutOff: reason === "length" }),
+      metadata: { model: reply.model, usage: reply.usage, finish_reason: reason },
     };
   },
 };
 
-/** Strict mode knows few keywords and no optional properties, so those become required and may be null. */
-function strictSchema(schema: JsonObject): JsonObject {
-  const reduce = (part: Json): Json => (isJsonObject(part) ? strictSchema(part) : part);
-  const strict = Object.fromEntries(Object.entries(schema).filter(([key]) => STRICT_KEYWORDS.includes(key)));
-  const { type, properties, required, items, anyOf, additionalProperties = false } = schema;
-  if (items) strict.items = Array.isArray(items) ? items.map(reduce) : reduce(items);
-  if (Array.isArray(anyOf)) strict.anyOf = anyOf.map(reduce);
-  if (properties || [type].flat().includes("object")) strict.additionalProperties = reduce(additionalProperties);
-  if (!isJsonObject(properties)) return strict;
-  const entries = Object.entries(properties).map(([name, property]) => {
-    const isRequired = Array.isArray(required) && required.includes(name);
-    return [name, isRequired ? reduce(property) : nullable(reduce(property))];
-  });
-  return { ...strict, properties: Object.fromEntries(entries), required: Object.keys(properties) };
-}
-
-function nullable(schema: Json): Json {
-  if (!isJsonObject(schema)) return schema;
-  const { type, enum: choices, anyOf } = schema;
-  const lacksNull = Array.isArray(anyOf) && !anyOf.some((choice) => isJsonObject(choice) && choice.type === "null");
-  return {
-    ...schema,
-    ...(type !== undefined && { type: [...new Set([type, "null"].flat())] }),
-    ...(Array.isArray(choices) && { enum: [...new Set([...choices, null])] }),
-    ...(lacksNull && { anyOf: [...anyOf, { type: "null" }] }),
-  };
+/**
+ * OpenAI wants the limit as `max_completion_tokens` alone. Of the servers that imitate it, some refuse that name and
+ * some, like Ollama, ignore it. So they get both names, and then each alone if they object.
+ */
+async function postWithLimit(body: Record<string, unknown>, connection: Connection): Promise<Reply> {
+  const endpoint = openAiEndpoint(connection, "/chat/completions");
+  const send = (limit: object): Promise<Reply> => post<Reply>(endpoint, { ...body, ...limit }, connection);
+  const { max_tokens } = connection;
+  const newer = { max_completion_tokens: max_tokens };
+  if (!max_tokens || endpoint.url.startsWith("https://api.openai.com/")) return send(newer);
+  return send({ ...newer, max_tokens })
+    .catch((error) => (objectsTo("max_tokens", error) ? send(newer) : Promise.reject(error)))
+    .catch((error) => (objectsTo("max_completion_tokens", error) ? send({ max_tokens }) : Promise.reject(error)));
 }
