@@ -29,7 +29,8 @@ export const sql: BlockType<Inputs> = {
         type: "object",
         propertyNames: { pattern: "^\\w+(\\.\\w+)?$" },
         additionalProperties: { type: ["string", "number", "boolean"] },
-        description: "SQLite: pragmas, laid over `journal_mode: WAL`, `synchronous: NORMAL` and `foreign_keys: ON`.",
+        description:
+          "SQLite: pragmas, laid over `foreign_keys: ON` and, for a new file or a WAL, `journal_mode: WAL` and `synchronous: NORMAL`.",
       },
       host: { type: "string", description: "Servers: the host. Required." },
       port: { type: "integer", minimum: 1, maximum: 65_535, description: "Servers: otherwise 5432 or 3306." },

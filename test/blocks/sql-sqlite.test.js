@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import Sqlite from "better-sqlite3";
@@ -23,6 +24,20 @@ test("pragmas are laid over the defaults", async () => {
     0,
     8192,
   ]);
+});
+
+test("a database that exists keeps its journal mode, and a query leaves its bytes alone", async () => {
+  const path = join(bench.cwd, "theirs.db");
+  new Sqlite(path).exec("CREATE TABLE t (a)").close();
+  const bytes = readFileSync(path);
+  const modes = async (sqlite_pragmas) =>
+    (await run({ path, sqlite_pragmas, sql: "SELECT * FROM pragma_journal_mode, pragma_synchronous" })).outputs.rows[0];
+  assert.deepEqual(await modes(), { journal_mode: "delete", synchronous: 2 });
+  assert.deepEqual(readFileSync(path), bytes);
+  await run({ path, sql: "INSERT INTO t VALUES (1)" });
+  assert.equal((await modes()).journal_mode, "delete");
+  assert.equal((await modes({ journal_mode: "wal" })).journal_mode, "wal");
+  assert.deepEqual(await modes(), { journal_mode: "wal", synchronous: 1 });
 });
 
 test("each block has a memory database of its own", async () => {

@@ -1,6 +1,4 @@
 import assert from "node:assert/strict";
-import { chmodSync, chownSync, copyFileSync, statSync } from "node:fs";
-import { join } from "node:path";
 import { test } from "node:test";
 import { sql } from "../../src/blocks/sql.ts";
 import { blockBench } from "../support/blocks.js";
@@ -33,19 +31,9 @@ test("MariaDB is reached over TLS, and verified when asked", { ...needsMariadb, 
 });
 
 test("PostgreSQL is reached over TLS, and verified when asked", { ...needsPostgres, ...needsOpenssl }, async (t) => {
-  const { key, cert } = selfSignedCertificate();
-  const { port, query, halt, start, stop } = await startPostgres();
+  const { port, serveTls, stop } = await startPostgres();
   t.after(stop);
-  const folder = (await query("SHOW data_directory")).rows[0].data_directory;
-  const { uid, gid } = statSync(folder);
-  for (const [name, source] of Object.entries({ "server.key": key, "server.crt": cert })) {
-    copyFileSync(source, join(folder, name));
-    chownSync(join(folder, name), uid, gid);
-    chmodSync(join(folder, name), 0o600);
-  }
-  await query("ALTER SYSTEM SET ssl = on");
-  await halt();
-  await start();
+  await serveTls(selfSignedCertificate());
   const text = "SELECT version FROM pg_stat_ssl WHERE pid = pg_backend_pid()";
   await assertModes({ engine: "postgresql", port, username: "postgres", database: "postgres", sql: text });
 });

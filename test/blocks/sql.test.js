@@ -94,6 +94,12 @@ for (const [engine, { needs = {}, start, username, ...queries }] of Object.entri
       await books("insert", { data: { title: "Cedar", pages: 30, lent: true } });
     }
 
+    test("columns that share a name are all kept", async () => {
+      const text = "SELECT a.id, b.id, 7 AS id_1 FROM pets a JOIN pets b ON a.id < b.id";
+      const { columns, rows } = await run({ init_sql: PETS, sql: text });
+      assert.deepEqual([columns, rows], [["id_2", "id", "id_1"], [{ id_2: 1, id: 2, id_1: 7 }]]);
+    });
+
     test("a query gives rows, columns and counts", async () => {
       const { execution_time_ms, ...outputs } = await run({ init_sql: PETS, sql: "SELECT * FROM pets WHERE id = 1;" });
       const counts = { row_count: 1, affected_rows: 0, last_insert_id: null };

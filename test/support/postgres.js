@@ -1,6 +1,6 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { chmodSync, chownSync, copyFileSync, existsSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import pg from "pg";
@@ -54,6 +54,18 @@ export async function startPostgres() {
     query,
     start,
     halt,
+    /** Restarts with this key and certificate. */
+    async serveTls({ key, cert }) {
+      for (const [name, source] of Object.entries({ "server.key": key, "server.crt": cert })) {
+        const file = join(folder, "data", name);
+        copyFileSync(source, file);
+        if (account.uid) chownSync(file, account.uid, account.gid);
+        chmodSync(file, 0o600);
+      }
+      await query("alter system set ssl = on");
+      await halt();
+      await start();
+    },
     async createDatabase() {
       const name = `test_${++databases}`;
       await query(`create database ${name}`);

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { connect, isIP, type Socket } from "node:net";
 import mysql, { type Connection, type FieldPacket, type ResultSetHeader } from "mysql2";
 import { NO_RESULT, type SqlResult, type Statement, withRows } from "./driver.ts";
-import { exactNumber, isoTime, Rows } from "./rows.ts";
+import { columnNames, exactNumber, isoTime, Rows } from "./rows.ts";
 import { CANCEL_TIMEOUT_MS, type Connect, type ServerTarget, type Tls } from "./server.ts";
 import { tokenize } from "./tokens.ts";
 
@@ -63,7 +63,7 @@ function run(connection: Connection, { text, values, script }: Statement): Promi
     const query = values.length > 0 ? connection.execute(text, parameters) : connection.query(text);
     query.on("fields", (described?: FieldPacket[]) => {
       fields = described ?? fields;
-      columns = fields.map(({ name }) => name);
+      columns = columnNames(fields);
     });
     query.on("result", (row: unknown[] | ResultSetHeader) => {
       try {

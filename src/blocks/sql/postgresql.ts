@@ -3,7 +3,7 @@ import { connect, Socket } from "node:net";
 import { checkServerIdentity } from "node:tls";
 import pg from "pg";
 import { type SqlResult, type Statement, WRITING_VERBS, withRows } from "./driver.ts";
-import { exactNumber, isoTime, Rows } from "./rows.ts";
+import { columnNames, exactNumber, isoTime, Rows } from "./rows.ts";
 import { CANCEL_TIMEOUT_MS, type Connect, type ServerTarget } from "./server.ts";
 
 type Parser = (text: string) => unknown;
@@ -59,7 +59,8 @@ function run(client: pg.Client, { text, values, script }: Statement): Promise<Sq
     const rows = new Rows();
     const config: pg.QueryArrayConfig = { text, values, rowMode: "array" };
     const query = new pg.Query<unknown[]>(config);
-    const namesIn = (result?: pg.ResultBuilder): string[] => result?.fields?.map(({ name }) => name) ?? [];
+    let columns: string[] | undefined;
+    const namesIn = (result?: pg.ResultBuilder): string[] => (columns ??= columnNames(result?.fields ?? []));
     query.on("row", (row, result) => {
       try {
         if (!script) rows.add(namesIn(result), row);

@@ -20,6 +20,19 @@ export class Rows {
   }
 }
 
+/** A key for each column. Of those that share a name the last keeps it, and the others become `id_1`, `id_2`... */
+export function columnNames(fields: { name: string }[]): string[] {
+  const names = fields.map(({ name }) => name);
+  const taken = new Set(names);
+  return names.map((name, at) => {
+    if (names.lastIndexOf(name) === at) return name;
+    let number = 1;
+    while (taken.has(`${name}_${number}`)) number++;
+    taken.add(`${name}_${number}`);
+    return `${name}_${number}`;
+  });
+}
+
 /** A driver hands over whole rows only, so one enormous row has to be caught as it arrives. Returns the undo. */
 export function watchVolume(socket: NodeJS.EventEmitter, onExcess: (error: Error) => void): () => void {
   let received = 0;

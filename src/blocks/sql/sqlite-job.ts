@@ -7,10 +7,10 @@ import { hasCode } from "../../support/errors.ts";
 import { loadSqlite } from "../../support/sqlite.ts";
 import { NO_RESULT, type SqlResult, type Statement } from "./driver.ts";
 import { textLiteral } from "./model.ts";
-import { exactNumber, Rows } from "./rows.ts";
+import { columnNames, exactNumber, Rows } from "./rows.ts";
 
 export const IN_MEMORY = ":memory:";
-const DEFAULT_PRAGMAS = { journal_mode: "WAL", synchronous: "NORMAL", foreign_keys: "ON" };
+const WAL_PRAGMAS = { journal_mode: "WAL", synchronous: "NORMAL" };
 /** A lock is waited for until the block's own time-out ends this process. */
 const LONGEST_WAIT_MS = 2 ** 31 - 1;
 
@@ -31,7 +31,7 @@ export async function runSqliteJob({ path, pragmas, statements }: SqliteJob): Pr
   try {
     // The author's come first, because `page_size` and the like have no effect once the journal is a WAL.
     const given = Object.fromEntries(Object.entries(pragmas).map(([name, value]) => [name.toLowerCase(), value]));
-    for (const [name, value] of Object.entries({ ...given, ...DEFAULT_PRAGMAS, ...given })) {
+    for (const [name, value] of Object.entries({ ...given, ...defaultPragmas(database), ...given })) {
       await setPragma(
         database,
         `${name} = ${typeof value === "string" ? textLiteral(value, "sqlite") : Number(value)}`,
@@ -41,6 +41,13 @@ export async function runSqliteJob({ path, pragmas, statements }: SqliteJob): Pr
   } finally {
     database.close();
   }
+}
+
+/** The journal mode is stored in the file, so a database that exists keeps its own. Only a WAL is safe with NORMAL. */
+function defaultPragmas(database: Database): SqliteTarget["pragmas"] {
+  const read = (name: string): unknown => database.pragma(name, { simple: true });
+  const getsWal = read("page_count") === 0n || read("journal_mode") === "wal";
+  return { ...(getsWal && WAL_PRAGMAS), foreign_keys: "ON" };
 }
 
 /** SQLite does not wait for the lock when two connections turn a new file into a WAL at once. */
@@ -64,7 +71,7 @@ function run(database: Database, { text, values, script }: Statement): SqlResult
   const statement = database.prepare<unknown[], unknown[]>(text).bind(values.map(bindable));
   const counters = database.prepare<[], bigint[]>("SELECT total_changes(), changes(), last_insert_rowid()").raw();
   const [totalBefore] = counters.get() ?? [];
-  const columns = statement.reader ? statement.columns().map(({ name }) => name) : [];
+  const columns = statement.reader ? columnNames(statement.columns()) : [];
   const rows = new Rows();
   if (statement.reader) for (const row of statement.raw().iterate()) rows.add(columns, row);
   else statement.run();
