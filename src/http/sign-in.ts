@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { packagePath } from "../support/package.ts";
 import { type Handler, HttpError, isRead, readJsonBody, sendJson, sendText, wantsHtml } from "./exchange.ts";
-import { isAdmin, isSameSecret, signedInCookie, unauthorized } from "./tokens.ts";
+import { isAdmin, isSameSecret, isSignedIn, signedInCookie, signedOutCookie, unauthorized } from "./tokens.ts";
 
 const BODY_BYTES = 8192;
 const ASSETS = new Map([
@@ -14,9 +14,18 @@ const readAsset = (path: string): Promise<string> => readFile(packagePath("web",
 /** Lets only an admin through to the handlers that follow it, and offers a browser the page for signing in. */
 export function requireAdmin(adminToken: string | undefined): Handler {
   return async (request, response, url) => {
+    const route = `${request.method} ${url.pathname}`;
+    if (route === "GET /api/session") {
+      sendJson(response, 200, { signed_in: adminToken !== undefined && isSignedIn(request, url, adminToken) });
+      return true;
+    }
+    if (route === "POST /api/sign-out") {
+      sendJson(response.setHeader("Set-Cookie", signedOutCookie(url)), 200, { signed_in: false });
+      return true;
+    }
     if (adminToken === undefined) return false;
     const assetType = ASSETS.get(url.pathname);
-    if (request.method === "POST" && url.pathname === "/sign-in") {
+    if (route === "POST /sign-in") {
       const { token } = await readJsonBody(request, BODY_BYTES);
       if (typeof token !== "string" || !isSameSecret(token.trim(), adminToken))
         throw new HttpError(401, "unauthorized", "That is not the admin token.");

@@ -21,7 +21,10 @@ export function unauthorized(response: ServerResponse, variable: string): HttpEr
 
 /** Whether the request may do what a person does. Without an admin token, any may. */
 export function isAdmin(request: IncomingMessage, url: URL, adminToken: string | undefined): boolean {
-  if (adminToken === undefined || bears(request, adminToken)) return true;
+  return adminToken === undefined || bears(request, adminToken) || isSignedIn(request, url, adminToken);
+}
+
+export function isSignedIn(request: IncomingMessage, url: URL, adminToken: string): boolean {
   const [, pass = "", expiry] =
     new RegExp(`(?:^|; *)${cookieName(url)}=((\\d+)\\.[\\w-]+)`).exec(request.headers.cookie ?? "") ?? [];
   return Number(expiry) > Date.now() && isSameSecret(pass, passUntil(Number(expiry), adminToken));
@@ -32,6 +35,10 @@ export function signedInCookie(request: IncomingMessage, url: URL, adminToken: s
   const pass = passUntil(Date.now() + SIGNED_IN_SECONDS * 1000, adminToken);
   const secure = request.headers.origin?.startsWith("https:") ? "; Secure" : "";
   return `${cookieName(url)}=${pass}; Max-Age=${SIGNED_IN_SECONDS}; Path=/; HttpOnly; SameSite=Lax${secure}`;
+}
+
+export function signedOutCookie(url: URL): string {
+  return `${cookieName(url)}=; Max-Age=0; Path=/; HttpOnly; SameSite=Lax`;
 }
 
 function passUntil(expiry: number, adminToken: string): string {

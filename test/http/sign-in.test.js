@@ -30,6 +30,11 @@ test("a browser signs in and lands on its run, with the token in no URL, cookie 
   const [cookie] = await page.context().cookies();
   assert.equal(cookie.httpOnly, true);
   assert.doesNotMatch([...visited, cookie.value, viewer.log()].join(" "), /admin-token/);
+
+  const session = () => page.evaluate(async () => (await fetch("/api/session")).json());
+  assert.deepEqual(await session(), { signed_in: true });
+  await page.request.post(`${viewer.url}/api/sign-out`);
+  assert.deepEqual(await page.context().cookies(), []);
 });
 
 test("a cookie holds until it expires or the token changes, and cannot be extended", (t) => {
