@@ -7,6 +7,7 @@ import { refuseChild } from "../engine/guidance.ts";
 import { mayTakeOnFailure } from "../engine/outcomes.ts";
 import { isRefusal, type Refusal, refuse } from "../engine/refusal.ts";
 import { activeWork, findStep, isServerWork, type Owner, type Run } from "../engine/run.ts";
+import { AdminToken } from "../store/admin-token.ts";
 import { openStore } from "../store/open.ts";
 import type { RunStore } from "../store/run-store.ts";
 import { lazy } from "../support/lazy.ts";
@@ -57,7 +58,9 @@ export type Report = Pick<ReportStep, "step" | "status" | "output" | "next" | "t
 
 export async function openRuntime(settings: Settings, log: Log, options: RuntimeOptions): Promise<Runtime> {
   const [store, library] = [await openStore(settings, log), new Library(settings, BLOCK_TYPES)];
-  return new Runtime({ settings, log, store, library }, options);
+  const runtime = new Runtime({ settings, log, store, library }, options);
+  await runtime.adminToken.keep();
+  return runtime;
 }
 
 /** The one service that every door calls. Rules are refused in a `Receipt`; see `refusalOf` for what is thrown. */
@@ -67,6 +70,7 @@ export class Runtime {
   readonly library: Library;
   /** For reading. Every write goes through the methods here. */
   readonly store: RunStore;
+  readonly adminToken: AdminToken;
   readonly housekeeping: Housekeeping;
   readonly jobs: () => Promise<Jobs>;
   readonly code: () => Promise<RunCode>;
@@ -83,6 +87,7 @@ export class Runtime {
     this.#self = new ThisProcess(this.store, this.settings.cwd, role !== "observer");
     this.#claims = new ActiveClaims(surroundings, this.#self.owner);
     this.#runs = new Reconciler(surroundings, this.#self, this.#claims);
+    this.adminToken = new AdminToken(this.store, this.settings.http.adminToken, this.log);
     this.housekeeping = new Housekeeping(surroundings, this.#claims);
     this.jobs = lazy(async () => {
       const { Jobs } = await import("./jobs/jobs.ts");
@@ -200,6 +205,7 @@ export class Runtime {
   }
 
   async close(): Promise<void> {
+    this.adminToken.close();
     await Promise.all([this.#patrol?.stop(), this.#runs.close()]);
     await this.store.close();
   }

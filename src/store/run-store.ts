@@ -38,6 +38,9 @@ export interface RunStore {
   /** Small passing facts that other processes should see, such as a running command's output. They are not durable. */
   setLive(id: string, key: string, text: string | undefined): Promise<void>;
   getLive(id: string, key: string): Promise<string | undefined>;
+  /** The text of the `TokenLock` that guards these runs, if one does. */
+  getTokenLock(): Promise<string | undefined>;
+  setTokenLock(text: string | undefined): Promise<void>;
   /** Removes what crashes and deletions by hand have left behind, and names it. */
   sweep(dryRun: boolean): Promise<string[]>;
   close(): Promise<void>;

@@ -195,6 +195,15 @@ export function storeContract(newPlace, options = {}) {
     await eventually(() => heard.delete(run.id));
   });
 
+  promise("the token's lock is shared, replaced and removed, and is neither run nor leftover", async (store, other) => {
+    assert.equal(await other.getTokenLock(), undefined);
+    for (const text of ["first", "second", undefined, undefined]) {
+      await store.setTokenLock(text);
+      assert.deepEqual([await other.sweep(false), (await other.list({}, ALL)).unreadable], [[], []]);
+      assert.equal(await other.getTokenLock(), text);
+    }
+  });
+
   promise("live notes are shared, replaced and removed", async (store, other) => {
     const { id } = await store.create(creation());
     await store.setLive(id, "output-1", "first");

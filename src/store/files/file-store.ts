@@ -17,6 +17,7 @@ import { Journal } from "./journal.ts";
 import { RunIndex } from "./run-index.ts";
 import { readSummary, writeSnapshot } from "./snapshot.ts";
 import { removeRemains, sweepFolder } from "./sweep.ts";
+import { readTokenFile, writeTokenFile } from "./token-file.ts";
 import { markUnfinished } from "./unfinished.ts";
 
 const SNAPSHOT_DELAY_MS = 900;
@@ -113,6 +114,14 @@ export class FileStore implements RunStore {
     } catch {
       return undefined;
     }
+  }
+
+  getTokenLock(): Promise<string | undefined> {
+    return this.#attempt("look for an admin token", () => readTokenFile(this.#folder));
+  }
+
+  setTokenLock(text: string | undefined): Promise<void> {
+    return this.#attempt("change the admin token", () => writeTokenFile(this.#folder, text));
   }
 
   sweep(dryRun: boolean): Promise<string[]> {

@@ -91,4 +91,11 @@ export const MIGRATIONS = [
     expires_at timestamptz not null
   );
   `,
+  `
+  -- What holds for every process that uses the database.
+  create table stepgate.settings (
+    name text primary key,
+    value text not null
+  );
+  `,
 ];

@@ -12,8 +12,10 @@ import { Leases } from "./leases.ts";
 import { Listener } from "./listener.ts";
 import { listRuns } from "./listing.ts";
 import { appendRow, deleteRun, insertRun, type Row, readRows, toRecord, toRow } from "./records.ts";
+import { readSetting, writeSetting } from "./settings.ts";
 
 const ROWS_PER_READ = 1000;
+const TOKEN_LOCK = "admin_token";
 
 /** A run as far as it has been read. */
 interface Known {
@@ -115,6 +117,14 @@ export class PostgresStore implements RunStore {
     const statement = { text: "select value from stepgate.live where run_id = $1 and key = $2", values: [id, key] };
     const [row] = await this.#database.attempt(`read ${id}`, () => this.#database.query<{ value: string }>(statement));
     return row && JSON.parse(row.value);
+  }
+
+  getTokenLock(): Promise<string | undefined> {
+    return this.#database.attempt("look for an admin token", () => readSetting(this.#database.query, TOKEN_LOCK));
+  }
+
+  setTokenLock(text: string | undefined): Promise<void> {
+    return this.#database.attempt("change the admin token", () => writeSetting(this.#database.query, TOKEN_LOCK, text));
   }
 
   /** A crash leaves no part of a run behind here, so there is nothing to name: only old notes to drop. */
