@@ -93,6 +93,13 @@ export function storeContract(newPlace, options = {}) {
     );
   });
 
+  promise("a search follows a run that moves, and wants its text in one piece", async (store, other) => {
+    const run = await store.create(creation({ title: "abc bcd", cwd: "/before" }));
+    await store.append(run, [{ type: "runMoved", at: nextInstant(), cwd: "/after" }]);
+    const totalOf = async (query) => (await other.list({ query }, ALL)).total;
+    assert.deepEqual(await Promise.all(["/after", "/before", "c bc", "abcd"].map(totalOf)), [1, 0, 1, 0]);
+  });
+
   promise("a history is read in pages, oldest first", async (store, other) => {
     let run = await store.create(creation());
     const events = [noted("a"), noted("b"), noted("c")];

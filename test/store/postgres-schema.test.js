@@ -55,6 +55,17 @@ for (const revision of [2, 3]) {
   });
 }
 
+test("a search counts exactly, whether few runs match or thousands", needsPostgres, async (t) => {
+  const { sql, open } = await given(t);
+  const store = open();
+  await store.create(creation());
+  await sql(`
+    insert into stepgate.runs select copy.* from stepgate.runs as run, generate_series(1, 2500) as n,
+    jsonb_populate_record(run, jsonb_build_object('id', 'run_' || n, 'search', 'ticket ' || n)) as copy`);
+  const totalOf = async (query) => (await store.list({ query }, { limit: 1 })).total;
+  assert.deepEqual(await Promise.all(["Ticket", "ticket 24", "t 2500", "99"].map(totalOf)), [2500, 111, 1, 43]);
+});
+
 test("totals stay exact while many writers move runs between statuses", needsPostgres, async (t) => {
   const { open } = await given(t);
   const stores = [open(), open()];

@@ -32,6 +32,7 @@ for (let version = 1; version <= MIGRATIONS.length; version++) {
     const { runs, total } = await server.call("list_runs");
     assert.deepEqual([total, runs.map(({ status }) => status)], [3, ["waiting", "running", "completed"]]);
     const [paused, halfway, finished] = runs;
+    assert.equal((await server.call("list_runs", { query: halfway.run_id })).total, 1);
     const shown = JSON.parse((await stepgate(project, "show", finished.run_id, "--json")).stdout);
     assert.equal(shown.steps[0].output, AWKWARD);
     assert.equal((await server.report(halfway, "write")).status, "waiting");

@@ -1,10 +1,10 @@
 import { Socket } from "node:net";
 import pg from "pg";
-import { messageOf } from "../../support/errors.ts";
 import { lazy } from "../../support/lazy.ts";
 import { StorageError } from "../storage-error.ts";
 import { migrate } from "./migrate.ts";
 import type { Query, Statement } from "./query.ts";
+import { checkUrl, connectTimeoutMs, withRemedy } from "./url.ts";
 
 /** How long the database may say nothing. A large answer may take longer, so long as it keeps coming. */
 export const SILENCE_MS = 3000;
@@ -17,7 +17,10 @@ const GIVE_UP_MS = 1000;
  */
 export class Database {
   /** Resolves once the schema is the one that this release expects. */
-  readonly ready = lazy(() => migrate((statement) => this.#sendTwice(statement)));
+  readonly ready = lazy(async () => {
+    checkUrl(this.config.connectionString ?? "");
+    await migrate((statement) => this.#sendTwice(statement));
+  });
   readonly config: pg.PoolConfig;
   readonly #pool: pg.Pool;
   #silence: { error: unknown; until: number } | undefined;
@@ -26,7 +29,7 @@ export class Database {
     this.config = {
       connectionString: url,
       fallback_application_name: "stepgate",
-      connectionTimeoutMillis: SILENCE_MS,
+      connectionTimeoutMillis: connectTimeoutMs(url) ?? SILENCE_MS,
       keepAlive: true,
     };
     this.#pool = openPool({ ...this.config, allowExitOnIdle: true });
@@ -42,7 +45,7 @@ export class Database {
     try {
       return await action();
     } catch (cause) {
-      throw new StorageError(`Could not ${what} in PostgreSQL: ${messageOf(cause)}.`, { cause });
+      throw new StorageError(`Could not ${what} in PostgreSQL: ${withRemedy(cause)}.`, { cause });
     }
   }
 

@@ -1,6 +1,7 @@
 import type { RunSummary } from "../../engine/summary.ts";
 import { cursorOf, type Listing, type Page, type RunFilter } from "../run-store.ts";
 import type { Query } from "./query.ts";
+import { candidatesFor } from "./search.ts";
 
 /** The filters that stepgate.tallies can count for, whatever the number of runs. */
 const TALLIED = new Set(["kind", "statuses", "needsPerson", "job", "queued"]);
@@ -55,7 +56,9 @@ export async function listRuns(query: Query, filter: RunFilter, page: Page): Pro
   const wanted = { ...filter, query: filter.query?.toLowerCase() || undefined };
   const keys = (Object.keys(CONDITIONS) as (keyof RunFilter)[]).filter((key) => wanted[key] !== undefined);
   const conditions = keys.map((key) => CONDITIONS[key](bind(wanted[key]))).join(" and ") || "true";
-  const matching = `stepgate.runs where ${conditions}${filter.parent === undefined ? " and parent is null" : ""}`;
+  const candidates = wanted.query && (await candidatesFor(query, storable(wanted.query)));
+  const narrowed = candidates ? `id = any(${bind(candidates)}) and ` : "";
+  const matching = `stepgate.runs where ${narrowed}${conditions}${filter.parent === undefined ? " and parent is null" : ""}`;
   const total = keys.every((key) => TALLIED.has(key))
     ? `select coalesce(sum(runs), 0) from stepgate.tallies where ${conditions}`
     : `select count(*) from ${matching}`;
@@ -78,6 +81,6 @@ export async function listRuns(query: Query, filter: RunFilter, page: Page): Pro
 }
 
 /** Text cannot hold NUL. These columns only find a run: what is shown comes from its summary, which is whole. */
-function storable(value: unknown): unknown {
+function storable<Value>(value: Value): Value | string {
   return typeof value === "string" ? value.replaceAll("\0", "\ufffd") : value;
 }

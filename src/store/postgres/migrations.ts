@@ -1,3 +1,5 @@
+import { ADD_SEARCH_INDEX } from "./search.ts";
+
 /** The first is version 1. Once released, a migration is never edited: add another. */
 export const MIGRATIONS = [
   `
@@ -98,4 +100,5 @@ export const MIGRATIONS = [
     value text not null
   );
   `,
+  ADD_SEARCH_INDEX,
 ];
