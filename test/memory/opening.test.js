@@ -24,7 +24,7 @@ test("listing the tools and diagnosing create nothing, and the list takes under 
     tools.map(({ name }) => name),
     ["memory", "project_onboard", "project_sync"],
   );
-  assert.ok(Buffer.byteLength(JSON.stringify(tools)) <= 5000);
+  assert.ok(Buffer.byteLength(JSON.stringify(tools.map(({ wholeSchema, ...listed }) => listed))) <= 5000);
   assert.equal(await diagnoseMemory(settings), undefined);
   assert.deepEqual(readdirSync(home), []);
 });

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import fc from "fast-check";
+import { JOINED } from "./joined.js";
 import { onBothStores, SCOPE } from "./stores.js";
 
 onBothStores((open) => {
@@ -24,11 +25,12 @@ onBothStores((open) => {
     assert.equal((await query("cache eviction")).memories[0].id, together);
   });
 
-  test("a word that only begins like one in the query breaks a tie, and finds nothing by itself", async () => {
+  test("a word is found whatever is joined to it, in any script, and finds nothing else", async () => {
     const { store, find } = open();
-    for (const text of ["server colour", "server configuration", "server timing", "configuration"]) await store(text);
-    const found = await find("server config");
-    assert.deepEqual([found[0], found.length], ["server configuration", 3]);
+    for (const text of Object.keys(JOINED)) await store(text);
+    for (const [text, words] of Object.entries(JOINED)) {
+      for (const word of words) assert.deepEqual(await find(word), [text], word);
+    }
   });
 
   test("Chinese, Japanese, accents and parts of identifiers are searchable", async () => {

@@ -53,7 +53,6 @@ async function rankByText({ tx, terms, filter }: Search, scope: Scope, limit: nu
   const scores = scoreTexts(
     candidates.map((candidate) => candidate.terms.split(" ")),
     new Map(terms.map((term, at) => [term, weights[at] ?? 0])),
-    total,
   );
   return best(
     candidates.map(({ seq, id }, at) => ({ seq, id, score: scores[at] ?? 0 })),

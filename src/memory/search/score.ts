@@ -3,10 +3,6 @@ const K1 = 1.2;
 const B = 0.75;
 /** About a hundred words, once the stop words are gone. */
 const PASSAGE_TERMS = 50;
-/** About a sentence. */
-const PHRASE_TERMS = 10;
-/** Words that begin alike are often related where a stemmer cannot tell, as are "config" and "configuration". */
-const BEGINNING = { length: 4, weight: 0.5 };
 
 /** How telling a term is, when `holders` of the `total` memories in a scope have it. Always positive. */
 export function rarity(holders: number, total: number): number {
@@ -19,18 +15,11 @@ interface Match {
   term: number;
 }
 
-/** Scores texts, given as their terms, against a query, given as the rarity of each term among `total` memories. */
-export function scoreTexts(texts: string[][], query: Map<string, number>, total: number): number[] {
-  const cut = (term: string): string => term.slice(0, BEGINNING.length);
-  const cutTexts = texts.map((terms) => terms.map(cut));
-  const holders = (beginning: string): number => cutTexts.filter((terms) => terms.includes(beginning)).length;
-  const cutQuery = new Map([...query.keys()].map(cut).map((term) => [term, rarity(holders(term), total)]));
-  const loose = scoreMatches(cutTexts, cutQuery);
-  return scoreMatches(texts, query).map((exact, at) => exact + BEGINNING.weight * (loose[at] ?? 0));
-}
-
-/** BM25 of the whole text, plus that of its best passage and its best phrase, so terms count more close together. */
-function scoreMatches(texts: string[][], query: Map<string, number>): number[] {
+/**
+ * Scores texts, given as their terms, against a query, given as the rarity of each term: BM25 of the whole text plus
+ * that of its best passage, so that terms count more close together.
+ */
+export function scoreTexts(texts: string[][], query: Map<string, number>): number[] {
   const weights = [...query.values()];
   const numbers = new Map([...query.keys()].map((term, number) => [term, number]));
   const meanLength = texts.reduce((sum, terms) => sum + terms.length, 0) / texts.length;
@@ -42,8 +31,7 @@ function scoreMatches(texts: string[][], query: Map<string, number>): number[] {
     });
     return (
       bestWindow(matches, weights, terms.length, K1 * (1 - B + (B * terms.length) / meanLength)) +
-      bestWindow(matches, weights, PASSAGE_TERMS, K1) +
-      bestWindow(matches, weights, PHRASE_TERMS, K1)
+      bestWindow(matches, weights, PASSAGE_TERMS, K1)
     );
   });
 }

@@ -6,7 +6,7 @@ export interface Edition {
   version: number;
 }
 
-export const CURRENT: Edition = { epoch: 1, version: 1 };
+export const CURRENT: Edition = { epoch: 1, version: 2 };
 export const EMPTY: Edition = { epoch: CURRENT.epoch, version: 0 };
 /** Tables that some other program made. */
 export const FOREIGN: Edition = { epoch: 0, version: 0 };

@@ -1,3 +1,9 @@
+import { refileMemories } from "./refile.ts";
+import type { Transaction } from "./store.ts";
+
+/** A script of SQL, or work that SQL cannot do. */
+type Step = string | ((tx: Transaction) => Promise<void>);
+
 /** The little in which the two stores' tables differ. */
 export interface Dialect {
   serialKey: string;
@@ -7,10 +13,10 @@ export interface Dialect {
 }
 
 /**
- * The statements that bring a store of this version up to date. A released step never changes: add another, and
+ * The steps that bring a store of this version up to date. A released step never changes: add another, and
  * raise the version in edition.ts. Times are ISO 8601 text in UTC, which sorts alike everywhere.
  */
-export function migrationsAfter(version: number, { serialKey, bytes, wordIndex }: Dialect): string[] {
+export function migrationsAfter(version: number, { serialKey, bytes, wordIndex }: Dialect): Step[] {
   return [
     `
     create table scopes (
@@ -101,5 +107,7 @@ export function migrationsAfter(version: number, { serialKey, bytes, wordIndex }
       recorded_at text not null,
       metadata text not null
     );`,
+    // Words that are joined to others became searchable.
+    refileMemories,
   ].slice(version);
 }

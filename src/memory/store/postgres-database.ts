@@ -4,6 +4,7 @@ import type { Log } from "../../support/log.ts";
 import type { MemorySettings } from "../../support/settings.ts";
 import { asideSuffix, CURRENT, type Edition, EMPTY, FOREIGN, planFor } from "./edition.ts";
 import { type Dialect, migrationsAfter } from "./migrations.ts";
+import { transactionOn } from "./postgres-transaction.ts";
 import { StoreUnavailable } from "./store.ts";
 
 export const SCHEMA = "stepgate_memory";
@@ -121,10 +122,12 @@ async function prepareSchema(client: pg.Client, settings: MemorySettings, log: L
     log.warn(`The memory starts empty. What was in the schema ${SCHEMA} is now in ${aside}.`);
     edition = EMPTY;
   }
+  await client.query(`create schema if not exists ${SCHEMA}; set local search_path = ${SCHEMA}`);
+  for (const step of migrationsAfter(edition.version, DIALECT)) {
+    if (typeof step === "string") await client.query(step);
+    else await step(transactionOn((text, values) => client.query(text, values)));
+  }
   await client.query(`
-    create schema if not exists ${SCHEMA};
-    set local search_path = ${SCHEMA};
-    ${migrationsAfter(edition.version, DIALECT).join(";")};
     create table if not exists edition (epoch integer not null, version integer not null);
     delete from edition;
     insert into edition values (${CURRENT.epoch}, ${CURRENT.version});

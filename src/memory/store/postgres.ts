@@ -9,8 +9,8 @@ import {
   TAKE_WRITE_LOCK,
   unavailable,
 } from "./postgres-database.ts";
-import type { Parameter, Sql } from "./sql.ts";
-import { type Access, type Store, TALLY_PATIENCE_MS, type Transaction } from "./store.ts";
+import { type Query, transactionOn } from "./postgres-transaction.ts";
+import { type Access, type Store, TALLY_PATIENCE_MS } from "./store.ts";
 
 /** Every agent on a team has a pool of its own. */
 const CONNECTIONS = 4;
@@ -57,33 +57,5 @@ export async function openPostgres(settings: MemorySettings, log: Log): Promise<
       }
     },
     close: () => pool.end(),
-  };
-}
-
-type Query = (text: string, values?: unknown[]) => Promise<pg.QueryResult>;
-
-function transactionOn(query: Query): Transaction {
-  function send(statement: Sql): Promise<pg.QueryResult> {
-    const values: Parameter[] = [];
-    const text = statement.render((value) => {
-      const placeholder = `$${values.push(value)}`;
-      return Array.isArray(value) ? `= any(${placeholder})` : placeholder;
-    });
-    return query(text, values);
-  }
-  return {
-    all: async (statement) => (await send(statement)).rows,
-    run: async (statement) => (await send(statement)).rowCount ?? 0,
-    async index(seq, words) {
-      await query("insert into words values ($1, $2)", [seq, words]);
-    },
-    async lookUp(words, label) {
-      const { rows } = await query(
-        `select array(select seq from words where words @> ($2::text[] || word)) as found
-         from unnest($1::text[]) with ordinality as wanted (word, position) order by position`,
-        [words, label ? [label] : []],
-      );
-      return rows.map(({ found }) => found);
-    },
   };
 }

@@ -9,6 +9,7 @@ import { loadSqlite } from "../../support/sqlite.ts";
 import { asideSuffix, type Edition, EMPTY, FOREIGN, planFor } from "./edition.ts";
 import { type Dialect, migrationsAfter } from "./migrations.ts";
 import { APPLICATION_ID, editionOf, USER_VERSION } from "./sqlite-header.ts";
+import { statementCache, transactionOn } from "./sqlite-transaction.ts";
 import { StoreUnavailable } from "./store.ts";
 
 const PATIENCE_MS = 60_000;
@@ -39,7 +40,7 @@ export async function openDatabase(settings: MemorySettings, log: Log): Promise<
       if (statSync(file, { throwIfNoEntry: false })?.ino === ino) renameAside(file, edition, log);
       return await openDatabase(settings, log);
     }
-    if (plan === "upgrade") await whenFree(() => upgrade(opened, file));
+    if (plan === "upgrade") await upgrade(opened, file);
     // After the first upgrade, so that the edition is in the file's own header rather than in its log.
     await whenFree(() => opened.pragma("journal_mode = wal"));
     return db;
@@ -102,13 +103,18 @@ function readEdition(db: Database): Edition {
   })();
 }
 
-function upgrade(db: Database, file: string): void {
-  db.transaction(() => {
-    const edition = readEdition(db);
-    if (planFor(edition, file, false) === "use") return;
-    for (const step of migrationsAfter(edition.version, DIALECT)) db.exec(step);
+/** If it fails, closing the file rolls it back. */
+async function upgrade(db: Database, file: string): Promise<void> {
+  await whenFree(() => db.exec("begin exclusive"));
+  const edition = readEdition(db);
+  if (planFor(edition, file, false) !== "use") {
+    for (const step of migrationsAfter(edition.version, DIALECT)) {
+      if (typeof step === "string") db.exec(step);
+      else await step(transactionOn(statementCache(db)));
+    }
     db.exec(`pragma application_id = ${APPLICATION_ID}; pragma user_version = ${USER_VERSION}`);
-  }).exclusive();
+  }
+  db.exec("commit");
 }
 
 function renameAside(file: string, edition: Edition, log: Log): void {

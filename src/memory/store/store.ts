@@ -20,6 +20,8 @@ export interface Transaction {
   run(statement: Sql): Promise<number>;
   /** Files a memory under each of these words. */
   index(seq: number, words: string[]): Promise<void>;
+  /** Undoes `index`, given the same words. */
+  unindex(seq: number, words: string[]): Promise<void>;
   /** For each word, the memories filed under it, and under `label` too if there is one. */
   lookUp(words: string[], label: string | undefined): Promise<number[][]>;
 }
