@@ -66,7 +66,9 @@ async function serverWithRuns(postgres, count) {
       select copy.* from stepgate.runs as run
       join generate_series(${Math.max(first, 2)}, ${first + 999}) as n on (n % 10 = 0) = (status = 'running') and id !~ '^run_copy',
       lateral (select 'run_copy' || lpad(n::text, 8, '0') as id) as new,
-      jsonb_populate_record(run, jsonb_build_object('id', new.id, 'summary', replace(summary, run.id, new.id))) as copy`;
+      jsonb_populate_record(run, jsonb_build_object(
+        'id', new.id, 'summary', replace(summary, run.id, new.id), 'search', replace(search, run.id, new.id)
+      )) as copy`;
     await postgres.query(copies, database.name);
   }
   await postgres.query("vacuum analyze", database.name);
@@ -79,7 +81,8 @@ async function listing(postgres) {
   for (const [name, input, atMost] of [
     ["list_runs", {}, 2],
     ["list_runs, only incomplete", { only_incomplete: true }, 2],
-    ["list_runs with a text search", { query: "copy00000123" }],
+    ["list_runs, a search for one run", { query: "copy00000123" }, 2],
+    ["list_runs, a search that all match", { query: "run_" }],
   ]) {
     const [value, floor] = await compare(100, ...servers.map((server) => () => server.call("list_runs", input)));
     report(`${name}: 100,000 runs against 1,000`, { value, floor, atMost });
