@@ -22,6 +22,18 @@ export function addHttpCommands(program: Command, settings: Settings): void {
       numberFrom(1, DAY_SECONDS),
     )
     .action(async (flags) => (await import("./serve.ts")).serveGateway(settings, flags));
+  const token = program
+    .command("token")
+    .description("say whether an admin token guards the dashboard")
+    .action(async () => (await import("./token.ts")).showToken(settings));
+  token
+    .command("set")
+    .description("have every dashboard of these runs demand WORKFLOWS_ADMIN_TOKEN")
+    .action(async () => (await import("./token.ts")).setToken(settings));
+  token
+    .command("remove")
+    .description("let dashboards serve these runs without a token again")
+    .action(async () => (await import("./token.ts")).removeToken(settings));
 }
 
 function numberFrom(least: number, most: number): (text: string) => number {

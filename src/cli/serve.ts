@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { readConfig } from "../http/gateway/config.ts";
-import { startGateway } from "../http/gateway/gateway.ts";
+import { type Gateway, startGateway } from "../http/gateway/gateway.ts";
 import { hasCode, messageOf } from "../support/errors.ts";
 import { createLog, type Log } from "../support/log.ts";
 import { resolvePath, SettingError, type Settings } from "../support/settings.ts";
@@ -42,14 +42,19 @@ export async function serveGateway(settings: Settings, flags: ServeFlags): Promi
   // Modules share this process, and a stray throw from one must not end the others.
   process.on("uncaughtException", (error) => log.error(error?.stack ?? messageOf(error)));
   process.stderr.on("error", () => {});
-  warnIfExposed(settings, log);
   console.log(`Gateway: ${gateway.url}`);
-  await gateway.runtime().catch((error) => log.warn(messageOf(error)));
+  await warnIfExposed(settings, gateway, log).catch((error) => log.warn(messageOf(error)));
 }
 
-function warnIfExposed({ http: { token, adminToken, allowedHosts } }: Settings, log: Log): void {
-  if (token && (adminToken ?? token) === token)
-    log.warn("An agent can approve its own steps until WORKFLOWS_ADMIN_TOKEN is set and differs from WORKFLOWS_TOKEN.");
+/** It opens the runtime, since the admin token may be the store's. */
+async function warnIfExposed({ http: { token, allowedHosts } }: Settings, gateway: Gateway, log: Log): Promise<void> {
   if (!token && allowedHosts.length > 0)
     log.warn("WORKFLOWS_TOKEN is not set, so whoever reaches the proxy can run commands on this machine.");
+  const lock = await (await gateway.runtime()).adminToken.lock();
+  if (token && (!lock || (await lock.opensTo(token))))
+    log.warn("An agent can approve its own steps until WORKFLOWS_ADMIN_TOKEN is set and differs from WORKFLOWS_TOKEN.");
+  if (!token && lock)
+    log.warn(
+      "The admin token guards only the dashboard. Until WORKFLOWS_TOKEN is set, the tools under /mcp are open: whoever reaches the port can read runs and run commands.",
+    );
 }

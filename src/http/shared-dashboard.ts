@@ -1,12 +1,12 @@
 import { mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import type { Server } from "node:http";
-import { dirname, join } from "node:path";
+import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Runtime } from "../runtime/runtime.ts";
 import { hasCode, messageOf } from "../support/errors.ts";
 import { OWN_NUMBER } from "../support/paths.ts";
 import { lazyDashboard } from "./lazy-dashboard.ts";
-import { answerPeers, askHolder, fingerprint, type Holder } from "./peers.ts";
+import { answerPeers, askHolder, fingerprint, type Holder, portFileOf } from "./peers.ts";
 import { createHttpServer, listen, stopServer, urlOf } from "./server.ts";
 import { requireAdmin } from "./sign-in.ts";
 
@@ -51,7 +51,7 @@ export class SharedDashboard {
   constructor(runtime: Runtime) {
     this.#runtime = runtime;
     this.#routes = lazyDashboard(async () => runtime);
-    this.#portFile = join(runtime.settings.runsDir, ".web-port");
+    this.#portFile = portFileOf(runtime.settings);
   }
 
   async open(): Promise<void> {
@@ -103,8 +103,8 @@ export class SharedDashboard {
 
   async #serve(wanted: number): Promise<boolean> {
     const { settings, log } = this.#runtime;
-    const { host, adminToken } = settings.http;
-    const handlers = [answerPeers(this.#runs), requireAdmin(adminToken), this.#routes.handle];
+    const { host } = settings.http;
+    const handlers = [answerPeers(this.#runs), requireAdmin(async () => this.#runtime), this.#routes.handle];
     const server = createHttpServer(settings.http, log, handlers);
     const port = await listen(server, host, wanted).catch((error) => {
       // Windows reserves ranges of ports, and refuses them with EACCES.

@@ -1,17 +1,12 @@
-import { createHash, createHmac, timingSafeEqual } from "node:crypto";
 import type { IncomingMessage, ServerResponse } from "node:http";
+import type { TokenLock } from "../store/token-lock.ts";
+import { isSameSecret } from "../support/same-secret.ts";
 import { HttpError } from "./exchange.ts";
 
 const SIGNED_IN_SECONDS = 7 * 24 * 3600;
 
-/** Compares digests, so that the time taken tells nothing of the secret, not even its length. */
-export function isSameSecret(given: string, secret: string): boolean {
-  const digest = (text: string): Buffer => createHash("sha256").update(text).digest();
-  return timingSafeEqual(digest(given), digest(secret));
-}
-
 export function bears(request: IncomingMessage, token: string): boolean {
-  return isSameSecret(/^Bearer +(.+)$/i.exec(request.headers.authorization ?? "")?.[1] ?? "", token);
+  return isSameSecret(bearerOf(request) ?? "", token);
 }
 
 export function unauthorized(response: ServerResponse, variable: string): HttpError {
@@ -19,30 +14,44 @@ export function unauthorized(response: ServerResponse, variable: string): HttpEr
   return new HttpError(401, "unauthorized", `Send the value of ${variable} as "Authorization: Bearer <token>".`);
 }
 
-/** Whether the request may do what a person does. Without an admin token, any may. */
-export function isAdmin(request: IncomingMessage, url: URL, adminToken: string | undefined): boolean {
-  return adminToken === undefined || bears(request, adminToken) || isSignedIn(request, url, adminToken);
+/** Whether the request holds the admin token, or a sign-in that was made with it. */
+export async function isAdmin(request: IncomingMessage, url: URL, lock: TokenLock): Promise<boolean> {
+  const token = bearerOf(request);
+  return isSignedIn(request, url, lock) || (token !== undefined && lock.opensTo(token));
 }
 
-export function isSignedIn(request: IncomingMessage, url: URL, adminToken: string): boolean {
-  const [, pass = "", expiry] =
-    new RegExp(`(?:^|; *)${cookieName(url)}=((\\d+)\\.[\\w-]+)`).exec(request.headers.cookie ?? "") ?? [];
-  return Number(expiry) > Date.now() && isSameSecret(pass, passUntil(Number(expiry), adminToken));
+export function isSignedIn(request: IncomingMessage, url: URL, lock: TokenLock): boolean {
+  const [expiry, signature = ""] = passOf(request, url)?.split(".") ?? [];
+  return Number(expiry) > Date.now() && lock.hasSigned(claimUntil(Number(expiry)), signature);
 }
 
-/** It is signed rather than stored, so it holds in whichever process takes the port over, until the token changes. */
-export function signedInCookie(request: IncomingMessage, url: URL, adminToken: string): string {
-  const pass = passUntil(Date.now() + SIGNED_IN_SECONDS * 1000, adminToken);
+export function passOf(request: IncomingMessage, url: URL): string | undefined {
+  return new RegExp(`(?:^|; *)${cookieName(url)}=(\\d+\\.[\\w-]+)`).exec(request.headers.cookie ?? "")?.[1];
+}
+
+/**
+ * Gives undefined for a wrong token. A pass is signed rather than stored, so it holds in whichever process takes the
+ * port over, until the token changes.
+ */
+export async function grantPass(token: string, lock: TokenLock): Promise<string | undefined> {
+  const expiry = Date.now() + SIGNED_IN_SECONDS * 1000;
+  const signature = await lock.sign(token, claimUntil(expiry));
+  return signature && `${expiry}.${signature}`;
+}
+
+/** Without a pass, it makes the browser drop the one that it has. */
+export function cookieWith(pass: string | undefined, request: IncomingMessage, url: URL): string {
   const secure = request.headers.origin?.startsWith("https:") ? "; Secure" : "";
-  return `${cookieName(url)}=${pass}; Max-Age=${SIGNED_IN_SECONDS}; Path=/; HttpOnly; SameSite=Lax${secure}`;
+  const seconds = pass ? SIGNED_IN_SECONDS : 0;
+  return `${cookieName(url)}=${pass ?? ""}; Max-Age=${seconds}; Path=/; HttpOnly; SameSite=Lax${secure}`;
 }
 
-export function signedOutCookie(url: URL): string {
-  return `${cookieName(url)}=; Max-Age=0; Path=/; HttpOnly; SameSite=Lax`;
+function bearerOf(request: IncomingMessage): string | undefined {
+  return /^Bearer +(.+)$/i.exec(request.headers.authorization ?? "")?.[1];
 }
 
-function passUntil(expiry: number, adminToken: string): string {
-  return `${expiry}.${createHmac("sha256", adminToken).update(`signed in until ${expiry}`).digest("base64url")}`;
+function claimUntil(expiry: number): string {
+  return `signed in until ${expiry}`;
 }
 
 /** A browser shares cookies between the ports of a host, and two dashboards must not sign each other out. */

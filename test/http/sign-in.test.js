@@ -1,9 +1,12 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { isAdmin, signedInCookie } from "../../src/http/tokens.ts";
+import { grantPass, isSignedIn } from "../../src/http/tokens.ts";
+import { TokenLock } from "../../src/store/token-lock.ts";
 import { launchBrowser, needsChromium } from "../support/browser.js";
-import { scratchProject } from "../support/scratch.js";
-import { ask, startListener, TOKENS } from "./support.js";
+import { eventually } from "../support/eventually.js";
+import { scratchProject, writeFiles } from "../support/scratch.js";
+import { startServer } from "../support/server.js";
+import { ask, bearer, openEvents, signIn, startListener, TOKENS } from "./support.js";
 
 test("a browser signs in and lands on its run, with the token in no URL, cookie or log", needsChromium, async (t) => {
   const viewer = await startListener(t, scratchProject({ env: TOKENS }), ["viewer.js"], {
@@ -37,16 +40,43 @@ test("a browser signs in and lands on its run, with the token in no URL, cookie 
   assert.deepEqual(await page.context().cookies(), []);
 });
 
-test("a cookie holds until it expires or the token changes, and cannot be extended", (t) => {
-  const url = new URL("http://127.0.0.1:1/");
-  const [cookie] = signedInCookie({ headers: {} }, url, "one").split(";");
-  const admits = (text, token = "one") => isAdmin({ headers: { cookie: `other=1; ${text}` } }, url, token);
-  assert.equal(admits(cookie), true);
-  assert.equal(admits(cookie, "two"), false);
-  assert.equal(admits(cookie.replace("=", "=9")), false);
+test("a sign-in holds until it expires or the token changes, and cannot be extended", async (t) => {
+  const lock = await TokenLock.of("one");
+  const pass = await grantPass("one", lock);
+  const admits = (text, by = new TokenLock(lock.text)) =>
+    isSignedIn({ headers: { cookie: `other=1; stepgate1=${text}` } }, new URL("http://127.0.0.1:1/"), by);
+  assert.equal(admits(pass), true);
+  assert.equal(admits(pass, await TokenLock.of("one", lock)), true);
+  assert.equal(admits(pass, await TokenLock.of("two", lock)), false);
+  for (const altered of [`9${pass}`, pass.slice(0, -9), ""]) assert.equal(admits(altered), false);
   const inEightDays = Date.now() + 8 * 86_400_000;
   t.mock.method(Date, "now", () => inEightDays);
-  assert.equal(admits(cookie), false);
+  assert.equal(admits(pass), false);
+});
+
+test("a sign-in that expires loses its event stream, and a bearer of the token does not", async (t) => {
+  const clock = new URL("fixtures/clock.js", import.meta.url);
+  const project = scratchProject({ env: { ...TOKENS, NODE_OPTIONS: `--import=${clock}` } });
+  const viewer = await startListener(t, project, ["viewer.js"]);
+  const [expiring, lasting] = [
+    await openEvents(t, viewer, await signIn(viewer)),
+    await openEvents(t, viewer, bearer("admin-token")),
+  ];
+  writeFiles(project.cwd, { "eight-days-later": "" });
+  await eventually(expiring.hasEnded);
+  const { run_id } = await (await startServer(t, project)).start({ name: "one", steps: [{ id: "a" }] });
+  await eventually(() => lasting.heard().includes(run_id));
+});
+
+test("signing out drops the cookie and ends that browser's stream", async (t) => {
+  const viewer = await startListener(t, scratchProject({ env: TOKENS }), ["viewer.js"]);
+  const headers = await signIn(viewer);
+  const isIn = async (headers) => (await ask(`${viewer.url}/api/session`, { headers })).body.signed_in;
+  assert.deepEqual([await isIn(headers), await isIn({}), await isIn(bearer("admin-token"))], [true, false, false]);
+  const events = await openEvents(t, viewer, headers);
+  const answer = await ask(`${viewer.url}/api/sign-out`, { method: "POST", headers });
+  assert.match(answer.headers["set-cookie"][0], /^stepgate\d+=; Max-Age=0;/);
+  await eventually(events.hasEnded);
 });
 
 test("behind a TLS proxy the cookie is Secure", async (t) => {

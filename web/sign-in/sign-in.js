@@ -1,5 +1,13 @@
+import { language } from "../text/text.js";
+import { words } from "./words.js";
+
 const field = /** @type {HTMLInputElement} */ (document.querySelector("#token"));
 const problem = /** @type {HTMLElement} */ (document.querySelector("[role=alert]"));
+
+document.documentElement.lang = language;
+document.title = words.title;
+for (const [name, text] of Object.entries(words)) document.querySelector(`[data-words=${name}]`)?.replaceChildren(text);
+document.querySelector("main")?.removeAttribute("hidden");
 
 field.focus();
 field.form?.addEventListener("submit", async (event) => {
@@ -12,9 +20,9 @@ field.form?.addEventListener("submit", async (event) => {
     });
     // Reloading keeps the link to the run that the person came for.
     if (response.ok) location.reload();
-    else problem.textContent = (await response.json()).refused.message;
+    else problem.textContent = response.status === 401 ? words.wrongToken : (await response.json()).refused.message;
   } catch {
-    problem.textContent = "The server cannot be reached.";
+    problem.textContent = words.unreachable;
   }
   field.select();
 });

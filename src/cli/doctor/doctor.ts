@@ -16,6 +16,7 @@ import { EXIT } from "../main.ts";
 import { indent, print, printJson } from "../terminal.ts";
 import { checkClient, toolsOf } from "./client-checks.ts";
 import { examine, type Finding, type Note, ok, problem, warning } from "./finding.ts";
+import { checkAdminToken } from "./token-checks.ts";
 
 const LEVEL_WIDTH = 9;
 
@@ -34,6 +35,7 @@ export async function doctor(
   const findings = [
     ...ofClients,
     ...(await examine("Runs", checkStore(settings))),
+    ...(await examine("Dashboard", checkAdminToken(settings))),
     ...(await examine("Workflows", checkWorkflows(settings))),
     ...(await examine("Memory", checkMemory(settings, usesMemory))),
   ].map((finding) => ({ ...finding, message: settings.secrets.maskText(finding.message) }));

@@ -82,7 +82,7 @@ export async function startGateway(settings: Settings, log: Log, options: Gatewa
     mcpRoutes,
     healthRoutes(http, catalogue, runtime),
     ...(http.dashboard ? [answerPeers(await fingerprint(settings))] : []),
-    requireAdmin(http.adminToken),
+    requireAdmin(runtime),
     ...(options.embedded ? [] : [metricsRoute]),
     ...(http.dashboard ? [dashboard.handle] : []),
   ]);
