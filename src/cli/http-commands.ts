@@ -21,6 +21,11 @@ export function addHttpCommands(program: Command, settings: Settings): void {
       "closes unused sessions and children (default: 1800)",
       numberFrom(1, DAY_SECONDS),
     )
+    .option(
+      "--frozen-timeout <seconds>",
+      "ends a child that answers neither calls nor a ping (default: 120)",
+      numberFrom(1, DAY_SECONDS),
+    )
     .action(async (flags) => (await import("./serve.ts")).serveGateway(settings, flags));
   const token = program
     .command("token")

@@ -17,6 +17,7 @@ export interface ServeFlags {
   root?: string[];
   maxSessions?: number;
   idleTimeout?: number;
+  frozenTimeout?: number;
 }
 
 export async function serveGateway(settings: Settings, flags: ServeFlags): Promise<void> {
@@ -33,6 +34,7 @@ export async function serveGateway(settings: Settings, flags: ServeFlags): Promi
     configured: flags.config ? await readConfig(resolvePath(flags.config, settings), settings, log) : undefined,
     maxSessions: flags.maxSessions,
     idleSeconds: flags.idleTimeout,
+    frozenSeconds: flags.frozenTimeout,
   }).catch((error) => {
     const taken = `Port ${flags.port} is already in use. Stop what holds it, or choose another with --port.`;
     throw new CommandFailed(hasCode(error, "EADDRINUSE") ? taken : `The gateway cannot start: ${messageOf(error)}`);

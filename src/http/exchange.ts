@@ -36,7 +36,7 @@ export class HttpError extends Error {
   }
 }
 
-export function sendText(response: ServerResponse, status: number, type: string, text: string): void {
+export function sendText(response: ServerResponse, status: number, type: string, text: string | Buffer): void {
   response.writeHead(status, { "Content-Type": type, "Content-Length": Buffer.byteLength(text) }).end(text);
 }
 

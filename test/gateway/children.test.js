@@ -85,11 +85,15 @@ test("a shutdown finishes short calls, cancels long ones and ends even a stubbor
 });
 
 test("a faulty configuration or flag stops the start, and is named", async () => {
-  const files = { "text.json": "{", "none.json": "{}", "entry.json": '{"mcpServers": {"a": {"args": "x"}}}' };
+  const files = {
+    "text.json": "{",
+    "list.json": '{"mcpServers": []}',
+    "entry.json": '{"mcpServers": {"a": {"args": "x"}}}',
+  };
   const project = scratchProject({ files });
   const faults = [
     ["--config", "text.json", /text.json: .*JSON/],
-    ["--config", "none.json", /no "mcpServers"/],
+    ["--config", "list.json", /"mcpServers" must be an object/],
     ["--config", "entry.json", /in "a": command is required. args must be a list/],
     ["--mcps", "nowhere", /--mcps must be a folder/],
     ["--idle-timeout", "soon", /whole number/],
@@ -99,4 +103,12 @@ test("a faulty configuration or flag stops the start, and is named", async () =>
     assert.match(stderr, message);
     assert.equal(code, 2);
   }
+});
+
+test("a configuration without servers is served, with a warning if it holds something else", async (t) => {
+  const empty = await serve(t, { files: { ".mcp.json": "{}" } });
+  assert.deepEqual((await empty.health()).available, ["memory", "module", "workflow"]);
+  assert.equal(empty.log(), "");
+  const misspelt = await serve(t, { files: { ".mcp.json": '{"servers": {}}' } });
+  await eventually(() => misspelt.log().includes('has no "mcpServers"'));
 });

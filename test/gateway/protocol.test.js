@@ -100,3 +100,20 @@ test("a silent call turns into a stream, so that the client hears something well
   const { body } = await ask(`http://127.0.0.1:${server.address().port}`);
   assert.equal(body, ": alive\n\nevent: message\ndata: {}\n\n");
 });
+
+test("a cancelled request's POST ends as an empty stream, or with an error if the client takes only JSON", async (t) => {
+  const gateway = await serve(t);
+  const session = await openSession(gateway);
+  const observer = await gateway.connect("module");
+  const cancelled = async (Accept) => {
+    const answer = gateway.post("module", { method: "tools/call", params: { name: "hold" } }, { ...session, Accept });
+    await eventually(async () => (await observer.call("state")).held === 1);
+    const notice = { id: undefined, method: "notifications/cancelled", params: { requestId: 1, reason: "Enough" } };
+    assert.equal((await gateway.post("module", notice, session)).status, 202);
+    const { status, headers, body } = await answer;
+    return [status, headers["content-type"], body];
+  };
+  const error = { jsonrpc: "2.0", id: 1, error: { code: -32800, message: "Enough" } };
+  assert.deepEqual(await cancelled("application/json"), [200, "application/json", error]);
+  assert.deepEqual(await cancelled("application/json, text/event-stream"), [200, "text/event-stream", ": alive\n\n"]);
+});

@@ -41,9 +41,11 @@ export class Call {
   }
 
   answer(response: RpcResponse): void {
+    if (!response.error && !response.result)
+      return void this.answer(failure(RPC.internal, "The server's answer is empty."));
     let json: string;
     try {
-      json = JSON.stringify({ ...response, jsonrpc: "2.0", id: this.request.id });
+      json = this.#asJson(response);
     } catch (error) {
       this.answer(failure(RPC.internal, `The server's answer cannot be written as JSON: ${messageOf(error)}`));
       return;
@@ -51,16 +53,20 @@ export class Call {
     this.#end(response.error || response.result.isError ? "error" : "ok", json);
   }
 
-  /** The client no longer wants an answer. */
+  /** The client no longer wants an answer. A stream can end without one, but a JSON response cannot be empty. */
   cancel(reason: string): void {
     if (this.isOpen) this.onCancel?.(reason);
-    this.#end("cancelled");
+    this.#end("cancelled", this.reply.mayStream ? undefined : this.#asJson(failure(RPC.cancelled, reason)));
   }
 
   /** The gateway gives the call up, and tells both sides why. */
   abort(reason: string): void {
     if (this.isOpen) this.onCancel?.(reason);
     this.answer(failure(RPC.unavailable, reason));
+  }
+
+  #asJson(response: RpcResponse): string {
+    return JSON.stringify({ ...response, jsonrpc: "2.0", id: this.request.id });
   }
 
   #end(ending: Ending, json?: string): void {

@@ -2,7 +2,7 @@ import { didYouMean, quote } from "../../base/text.ts";
 import type { Log } from "../../support/log.ts";
 import { HttpError } from "../exchange.ts";
 import type { ModuleFolder } from "./modules.ts";
-import { SharedServer } from "./shared-server.ts";
+import { type ChildLimits, SharedServer } from "./shared-server.ts";
 import type { Source } from "./source.ts";
 
 export interface Sources {
@@ -15,14 +15,14 @@ export interface Sources {
 export class Catalogue {
   readonly #sources: Sources;
   readonly #log: Log;
-  readonly #idleSeconds: number;
+  readonly #limits: ChildLimits;
   /** By origin, so that one whose name is taken over goes on serving the sessions that it has. */
   readonly #servers = new Map<string, SharedServer>();
 
-  constructor(sources: Sources, log: Log, idleSeconds: number) {
+  constructor(sources: Sources, log: Log, limits: ChildLimits) {
     this.#sources = sources;
     this.#log = log;
-    this.#idleSeconds = idleSeconds;
+    this.#limits = limits;
   }
 
   /** Sorted by name. */
@@ -32,7 +32,7 @@ export class Catalogue {
     const add = (name: string, origin: string, source: () => Source): void => {
       let server = this.#servers.get(origin);
       if (!server) {
-        server = new SharedServer(name, source(), this.#log, this.#idleSeconds);
+        server = new SharedServer(name, source(), this.#log, this.#limits);
         this.#servers.set(origin, server);
         if (named.has(name)) this.#log.warn(`Two servers are named ${quote(name)}, and ${origin} is the one served.`);
       }

@@ -1,11 +1,13 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { createInterface } from "node:readline";
+import type { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
-import { JSONRPCMessageSchema } from "@modelcontextprotocol/sdk/types.js";
 import { parseJson } from "../../base/parse-json.ts";
 import { clip } from "../../base/text.ts";
 import { endGroup } from "../../process/command.ts";
+import { messageOf } from "../../support/errors.ts";
+import { linesIn } from "../../support/lines.ts";
+import { readServerMessage } from "./rpc.ts";
 import type { Channel, Listener } from "./source.ts";
 
 /** How long a child has to go once its input is closed, and again after SIGTERM. */
@@ -14,6 +16,9 @@ const EXIT_MS = 1000;
 const DRAIN_MS = 200;
 const LAST_LINES = 5;
 const LINE_CHARACTERS = 500;
+/** In characters. */
+const LONGEST_LOG_LINE = 64 * 1024;
+const LONGEST_MESSAGE = 128 * 1024 * 1024;
 
 export interface ChildCommand {
   command: string;
@@ -38,13 +43,19 @@ export async function startChild(
   };
 
   child.stdin.on("error", () => {}); // Its exit says more.
-  createInterface({ input: child.stderr }).on("line", note);
-  createInterface({ input: child.stdout }).on("line", (line) => {
-    const message = JSONRPCMessageSchema.safeParse(parseJson(line)).data;
+  const hear = (line: string): void => {
+    // Which call it answers cannot be told, so none may be left waiting for it.
+    if (line.length > LONGEST_MESSAGE) return void listener.onEnd("sent a message of over 128 MiB, and was stopped.");
+    const message = readServerMessage(parseJson(line));
     if (message) listener.onMessage(message);
-    else note(line);
-  });
-  const closed = new Promise((resolve) => child.on("close", resolve));
+    else note(line.slice(0, LONGEST_LOG_LINE));
+  };
+  const follow = (output: Readable, longest: number, onLine: (line: string) => void): Promise<void> =>
+    forEachLine(output, longest, onLine).catch((error) => listener.onEnd(`could not be read: ${messageOf(error)}`));
+  const closed = Promise.all([
+    follow(child.stderr, LONGEST_LOG_LINE, note),
+    follow(child.stdout, LONGEST_MESSAGE, hear),
+  ]);
   const gone = new Promise<string>((resolve) =>
     child.on("exit", (code, signal) => resolve(signal ? `was ended by ${signal}.` : `exited with code ${code}.`)),
   ).then(async (how) => {
@@ -62,4 +73,8 @@ export async function startChild(
       timers.forEach(clearTimeout);
     },
   };
+}
+
+async function forEachLine(output: Readable, longest: number, onLine: (line: string) => void): Promise<void> {
+  for await (const line of linesIn(output.setEncoding("utf8"), longest)) onLine(line);
 }

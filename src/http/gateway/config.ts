@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { isJsonObject } from "../../base/json.ts";
-import { quote } from "../../base/text.ts";
+import { clip, quote } from "../../base/text.ts";
 import { blockEnvironment } from "../../runtime/work/command-env.ts";
 import { messageOf } from "../../support/errors.ts";
 import type { Log } from "../../support/log.ts";
@@ -10,6 +10,7 @@ import { resolvePath, SettingError, type Settings } from "../../support/settings
 import { type ChildCommand, startChild } from "./child.ts";
 import type { Source } from "./source.ts";
 
+const LOGGED_CHARACTERS = 8000;
 const WORD = { type: ["string", "number", "boolean"] };
 const STDIO_ENTRY: Schema = {
   type: "object",
@@ -33,8 +34,11 @@ export async function readConfig(file: string, settings: Settings, log: Log): Pr
   const document: unknown = await readFile(file)
     .then((bytes) => JSON.parse(new TextDecoder().decode(bytes)))
     .catch((error) => refuse(messageOf(error)));
-  const servers = isJsonObject(document) ? document.mcpServers : undefined;
-  if (!isJsonObject(servers)) return refuse('it has no "mcpServers" object.');
+  if (!isJsonObject(document)) return refuse("it is not a JSON object.");
+  const servers = document.mcpServers ?? {};
+  if (!isJsonObject(servers)) return refuse('"mcpServers" must be an object.');
+  if (!document.mcpServers && Object.keys(document).length > 0)
+    log.warn(`${file} has no "mcpServers", so nothing in it is served.`);
 
   const sources = new Map<string, Source>();
   for (const [name, entry] of Object.entries(servers)) {
@@ -44,10 +48,12 @@ export async function readConfig(file: string, settings: Settings, log: Log): Pr
     }
     const problems = findProblems(STDIO_ENTRY, entry, "The entry");
     if (problems.length > 0) refuse(`in ${quote(name)}: ${problems.map(({ message }) => message).join(" ")}`);
+    // Masked before it is cut, which could split a secret.
+    const logLine = (line: string): void =>
+      log.info(`${name}: ${clip(settings.secrets.maskText(line), LOGGED_CHARACTERS)}`);
     sources.set(name, {
       isChild: true,
-      start: async (listener) =>
-        startChild(commandOf(entry as Entry, settings), listener, (line) => log.info(`${name}: ${line}`)),
+      start: async (listener) => startChild(commandOf(entry as Entry, settings), listener, logLine),
     });
   }
   return sources;

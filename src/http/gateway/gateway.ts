@@ -18,9 +18,10 @@ import { healthRoutes } from "./health.ts";
 import { toolboxSource } from "./in-process.ts";
 import { ModuleFolder } from "./modules.ts";
 import { type Limits, Sessions } from "./session.ts";
+import type { ChildLimits } from "./shared-server.ts";
 import type { Source } from "./source.ts";
 
-export interface GatewayOptions extends Partial<Limits> {
+export interface GatewayOptions extends Partial<Limits & ChildLimits> {
   port: number;
   mcps?: string;
   roots?: string[];
@@ -44,7 +45,7 @@ const GRACE_MS = 3000;
 export async function startGateway(settings: Settings, log: Log, options: GatewayOptions): Promise<Gateway> {
   const { http } = settings;
   const { mcps = join(settings.cwd, "mcps"), roots = [settings.cwd], configured = new Map() } = options;
-  const { maxSessions = 1000, idleSeconds = 1800 } = options;
+  const { maxSessions = 1000, idleSeconds = 1800, frozenSeconds = 120 } = options;
   const runtime = lazy(async () =>
     (await import("../../runtime/runtime.ts")).openRuntime(settings, log, {
       role: options.embedded ? "server" : "worker",
@@ -56,7 +57,7 @@ export async function startGateway(settings: Settings, log: Log, options: Gatewa
   const toolbox = (sets: ToolSetName[]): Source => toolboxSource({ settings, log, sets, runtime, dashboardUrl });
   const builtIn = new Map(Object.entries({ workflow: toolbox(settings.tools), memory: toolbox(["memory"]) }));
   const modules = new ModuleFolder(mcps, join(settings.home, ".workflows", "cache", "modules"));
-  const catalogue = new Catalogue({ builtIn, configured, modules }, log, idleSeconds);
+  const catalogue = new Catalogue({ builtIn, configured, modules }, log, { idleSeconds, frozenSeconds });
   const sessions = new Sessions({ maxSessions, idleSeconds });
   const metrics = lazy(async () => new (await import("./metrics.ts")).Metrics(sessions, runtime));
   const endpoint = new Endpoint(catalogue, sessions, (...call) => {
@@ -69,6 +70,7 @@ export async function startGateway(settings: Settings, log: Log, options: Gatewa
     const path = /^\/mcp(?:\/(.*?))?\/?$/.exec(pathname);
     if (!path) return false;
     if (http.token && !bears(request, http.token)) throw unauthorized(response, "WORKFLOWS_TOKEN");
+    response.on("close", () => response.errored && warn(response.errored));
     await endpoint.handle(decodeLeniently(path[1] ?? ""), request, response);
     return true;
   };

@@ -29,14 +29,17 @@ export function healthRoutes(settings: HttpSettings, catalogue: Catalogue, runti
       untilAborted(askStore(), signal),
     ).then(() => undefined, messageOf);
     const servers = catalogue.list();
+    const unresponsive = servers.filter(({ isUnresponsive }) => isUnresponsive).map(({ name }) => name);
     // A load balancer has no token, and needs only the status.
     const details = isTrusted && {
       reason,
       available: servers.map(({ name }) => name),
       loaded: servers.filter(({ isLoaded }) => isLoaded).map(({ name }) => name),
+      ...(unresponsive.length > 0 && { unresponsive }),
     };
-    const isWell = reason === undefined;
-    sendJson(response, isWell ? 200 : 503, { status: isWell ? "ok" : "unavailable", ...details });
+    // One frozen child is no reason to take the other servers out of service.
+    const status = reason !== undefined ? "unavailable" : unresponsive.length > 0 ? "degraded" : "ok";
+    sendJson(response, status === "unavailable" ? 503 : 200, { status, ...details });
     return true;
   };
 }

@@ -34,6 +34,7 @@ export interface Supervisor {
  * is also its progress token, so that whatever comes back leads to one call of one client.
  */
 export class Instance implements Listener {
+  messagesHeard = 0;
   readonly #name: string;
   readonly #supervisor: Supervisor;
   #isOurs = false;
@@ -77,6 +78,11 @@ export class Instance implements Listener {
     return new Promise((settle) => this.#send({ jsonrpc: "2.0", id: ++this.#lastId, method, params }, settle));
   }
 
+  /** Any message will do for an answer, so none is waited for, and the server still counts as idle. */
+  ping(): void {
+    this.#channel?.send({ jsonrpc: "2.0", id: ++this.#lastId, method: "ping" });
+  }
+
   forward(call: Call): void {
     const id = ++this.#lastId;
     const request = { ...call.request, id };
@@ -93,6 +99,7 @@ export class Instance implements Listener {
   }
 
   onMessage(message: JSONRPCMessage, relatedTo?: RequestId): void {
+    this.messagesHeard += 1;
     if (!("method" in message)) {
       const waiting = this.#pending.get(message.id);
       this.#pending.delete(message.id);

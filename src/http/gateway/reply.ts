@@ -1,10 +1,12 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
 import { sendText } from "../exchange.ts";
+import { drop, dropIfUnread, UNREAD_BYTES } from "./unread.ts";
 
 /** Claude Code gives up on a call that is silent for a minute, and so do many proxies. */
 const HEARTBEAT_MS = 10_000;
-const UNREAD_BYTES = 32 * 1024 * 1024;
+/** The system takes a smaller answer whole, whether or not it is read. */
+const LARGE_CHARACTERS = 16 * 1024;
 
 /** Server-sent events on one response. */
 export class EventStream {
@@ -16,6 +18,7 @@ export class EventStream {
     const beat = (): void => this.#write(": alive\n\n");
     const heartbeat = setInterval(beat, HEARTBEAT_MS).unref();
     response.on("close", () => clearInterval(heartbeat));
+    dropIfUnread(response);
     beat();
   }
 
@@ -27,10 +30,11 @@ export class EventStream {
     this.#response.end();
   }
 
-  /** A client that has stopped reading is dropped, since what it leaves unread piles up here. */
+  /** A client that reads more slowly than it is written to is dropped too. */
   #write(text: string): void {
-    if (this.#response.writableLength > UNREAD_BYTES) this.#response.destroy();
-    else if (!this.#response.writableEnded) this.#response.write(text);
+    if (this.#response.writableEnded) return;
+    if (this.#response.writableLength > UNREAD_BYTES) drop(this.#response);
+    else this.#response.write(Buffer.from(text));
   }
 }
 
@@ -38,9 +42,9 @@ export class EventStream {
 export class Reply {
   /** For an answer that is not streamed. */
   status = 200;
+  readonly mayStream: boolean;
   readonly #response: ServerResponse;
   readonly #isBatch: boolean;
-  readonly #mayStream: boolean;
   readonly #slow: NodeJS.Timeout;
   readonly #answers: string[] = [];
   #awaited: number;
@@ -50,7 +54,7 @@ export class Reply {
     this.#response = response;
     this.#awaited = awaited;
     this.#isBatch = isBatch;
-    this.#mayStream = /text\/event-stream|\*\/\*/.test(headers.accept ?? "*/*");
+    this.mayStream = /text\/event-stream|\*\/\*/.test(headers.accept ?? "*/*");
     this.#slow = setTimeout(() => this.#startStream(), HEARTBEAT_MS).unref();
   }
 
@@ -58,23 +62,29 @@ export class Reply {
   tell(message: JSONRPCMessage): boolean {
     const json = JSON.stringify(message);
     this.#startStream()?.send(json);
-    return this.#mayStream;
+    return this.mayStream;
   }
 
-  /** Settles one of the awaited requests. A cancelled one has no answer. */
+  /** Settles one of the awaited requests. A cancelled one has no answer, if the client takes a stream. */
   settle(json?: string): void {
     if (json && this.#stream) this.#stream.send(json);
     else if (json) this.#answers.push(json);
     if (--this.#awaited > 0) return;
     clearTimeout(this.#slow);
-    const body = this.#answers.join(",");
-    if (this.#stream) this.#stream.end();
-    else if (body) sendText(this.#response, this.status, "application/json", this.#isBatch ? `[${body}]` : body);
-    else this.#response.writeHead(202).end();
+    const body = this.#answers.splice(0).join(",");
+    if (body) this.#sendJson(this.#isBatch ? `[${body}]` : body);
+    else (this.#stream ?? this.#startStream())?.end();
+  }
+
+  /** Until it is read, a string is held twice over, and bytes once. */
+  #sendJson(json: string): void {
+    const isLarge = json.length > LARGE_CHARACTERS;
+    if (isLarge) dropIfUnread(this.#response);
+    sendText(this.#response, this.status, "application/json", isLarge ? Buffer.from(json) : json);
   }
 
   #startStream(): EventStream | undefined {
-    if (!this.#mayStream || this.#response.closed) return undefined;
+    if (!this.mayStream || this.#response.closed) return undefined;
     this.#stream ??= new EventStream(this.#response);
     for (const json of this.#answers.splice(0)) this.#stream.send(json);
     return this.#stream;

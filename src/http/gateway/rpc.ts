@@ -1,4 +1,13 @@
-import type { JSONRPCErrorResponse, Result } from "@modelcontextprotocol/sdk/types.js";
+import {
+  type JSONRPCErrorResponse,
+  type JSONRPCMessage,
+  JSONRPCMessageSchema,
+  type Result,
+} from "@modelcontextprotocol/sdk/types.js";
+import { isJsonObject, type Json } from "../../base/json.ts";
+import { clip } from "../../base/text.ts";
+
+const SHOWN_CHARACTERS = 200;
 
 /** A response without its id, which differs on the two sides of the gateway. */
 export type RpcResponse = { result: Result; error?: undefined } | { error: JSONRPCErrorResponse["error"] };
@@ -9,8 +18,26 @@ export const RPC = {
   methodNotFound: -32601,
   internal: -32603,
   notJson: -32700,
+  cancelled: -32800,
 } as const;
 
 export function failure(code: number, message: string): RpcResponse {
   return { error: { code, message } };
+}
+
+/**
+ * Many servers write `null` for a member that is absent, or add members of their own. An answer that is malformed even
+ * so becomes an error, since a call is waiting for it. Gives undefined for what is no message.
+ */
+export function readServerMessage(value: Json | undefined): JSONRPCMessage | undefined {
+  if (!isJsonObject(value) || !("jsonrpc" in value)) return undefined;
+  const { method, params, result, error } = value;
+  // The gateway's own ids are numbers, which some servers hand back as text.
+  const id = !method && typeof value.id === "string" ? Number(value.id) : value.id;
+  const body = method ? { method, params } : error ? { error } : { result };
+  const members = Object.entries({ jsonrpc: "2.0", id, ...body }).filter(([, member]) => (member ?? null) !== null);
+  const message = JSONRPCMessageSchema.safeParse(Object.fromEntries(members)).data;
+  if (message || method || typeof id !== "number") return message;
+  const reason = `The server's answer is malformed: ${clip(JSON.stringify(body), SHOWN_CHARACTERS)}`;
+  return { jsonrpc: "2.0", id, error: { code: RPC.internal, message: reason } };
 }

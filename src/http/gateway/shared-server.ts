@@ -8,16 +8,24 @@ import type { Call, Peer } from "./call.ts";
 import { Instance } from "./instance.ts";
 import { failure, RPC } from "./rpc.ts";
 import type { Source } from "./source.ts";
+import { Watchdog } from "./watchdog.ts";
 
 /** Enough for `npx` to fetch a package. */
 const START_SECONDS = 120;
 const LOGGED_CHARACTERS = 2000;
+
+/** How long a child may go unused, and how long it may keep calls waiting without a word. */
+export interface ChildLimits {
+  idleSeconds: number;
+  frozenSeconds: number;
+}
 
 interface Running {
   instance: Instance;
   greeting: Promise<Result>;
   isReady: boolean;
   idle?: NodeJS.Timeout;
+  watchdog?: Watchdog;
 }
 
 /** A server as its clients see it: always there, and theirs alone. Behind it one instance comes and goes. */
@@ -25,20 +33,24 @@ export class SharedServer {
   readonly name: string;
   readonly #source: Source;
   readonly #log: Log;
-  readonly #idleSeconds: number;
+  readonly #limits: ChildLimits;
   readonly #sessions = new Set<Peer>();
   #running: Running | undefined;
   #stopping: Promise<unknown> = Promise.resolve();
 
-  constructor(name: string, source: Source, log: Log, idleSeconds: number) {
+  constructor(name: string, source: Source, log: Log, limits: ChildLimits) {
     this.name = name;
     this.#source = source;
     this.#log = log;
-    this.#idleSeconds = idleSeconds;
+    this.#limits = limits;
   }
 
   get isLoaded(): boolean {
     return this.#running?.isReady ?? false;
+  }
+
+  get isUnresponsive(): boolean {
+    return this.#running?.watchdog?.isAlarmed ?? false;
   }
 
   join(session: Peer): void {
@@ -74,6 +86,7 @@ export class SharedServer {
     const running = this.#running;
     this.#running = undefined;
     clearTimeout(running?.idle);
+    running?.watchdog?.stop();
     const closing = running?.instance.close().catch((error) => this.#log.warn(messageOf(error)));
     this.#stopping = Promise.allSettled([this.#stopping, closing]).then(() => {});
     await this.#stopping;
@@ -113,7 +126,8 @@ export class SharedServer {
     for (const uri of new Set(subscribed())) void running.instance.request("resources/subscribe", { uri });
     if (!this.#source.isChild || this.#running !== running) return;
     const check = (): void => void (running.instance.isIdle && subscribed().length === 0 ? this.stop() : this.touch());
-    running.idle = setTimeout(check, this.#idleSeconds * 1000).unref();
+    running.idle = setTimeout(check, this.#limits.idleSeconds * 1000).unref();
+    running.watchdog = new Watchdog(running.instance, this.#limits.frozenSeconds);
   }
 
   /** Keeps what would otherwise be one client's setting for all. Gives false if the server must still be asked. */
