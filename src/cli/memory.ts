@@ -1,12 +1,12 @@
 // The commands with which a person reads the memory, and moves it between stores.
 import { createReadStream, createWriteStream } from "node:fs";
-import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { type Command, InvalidArgumentError } from "commander";
 import { LEVELS, MOST_HITS } from "../memory/schema.ts";
 import type { Memory } from "../memory/service.ts";
 import { hasCode, messageOf } from "../support/errors.ts";
+import { linesIn } from "../support/lines.ts";
 import { createLog } from "../support/log.ts";
 import type { Settings } from "../support/settings.ts";
 import { CommandFailed } from "./main.ts";
@@ -81,7 +81,7 @@ async function withMemory(settings: Settings, use: (memory: Memory) => Promise<v
 
 function linesOf(file: string): AsyncIterable<string> {
   const text = Readable.toWeb(createReadStream(file)).pipeThrough(new TextDecoderStream("utf-8", { fatal: true }));
-  return createInterface({ input: Readable.from(text), crlfDelay: Infinity });
+  return linesIn(text);
 }
 
 function hitCount(text: string): number {

@@ -1,13 +1,13 @@
 // `stepgate export` and `stepgate import`.
 import { createWriteStream } from "node:fs";
 import { open, rename, rm } from "node:fs/promises";
-import { createInterface } from "node:readline";
 import { pipeline } from "node:stream/promises";
 import { unknownRun } from "../runtime/receipt.ts";
 import type { RunStore } from "../store/run-store.ts";
 import { StorageError } from "../store/storage-error.ts";
 import { BadLine, exportRun, importRun, listAll } from "../store/transfer.ts";
 import { messageOf } from "../support/errors.ts";
+import { linesIn } from "../support/lines.ts";
 import { resolvePath, type Settings } from "../support/settings.ts";
 import { CommandFailed, EXIT } from "./main.ts";
 import { print, printable } from "./terminal.ts";
@@ -39,7 +39,7 @@ export function importRuns(settings: Settings, file: string): Promise<void> {
     const importAll = async (): Promise<void> => {
       const input = file === "-" ? process.stdin : (await open(resolvePath(file, settings))).createReadStream();
       let number = 0;
-      for await (const text of createInterface({ input, crlfDelay: Infinity })) {
+      for await (const text of linesIn(input.setEncoding("utf8"))) {
         number += 1;
         const line = text.trim();
         try {
