@@ -4,7 +4,7 @@ import { expectsFailure } from "../engine/checks.ts";
 import { isFinal } from "../engine/proof.ts";
 import { passed, type Run } from "../engine/run.ts";
 import type { Proof } from "../runtime/code/proof.ts";
-import { plain } from "./report.ts";
+import { plain } from "./markdown.ts";
 
 const MOST_ROWS = 20;
 const MOST_FILES = 10;

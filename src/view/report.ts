@@ -1,16 +1,22 @@
-// A run as a Markdown document, fit for a pull request. Whatever a user or an agent wrote stays text in it.
+// A run as a Markdown document, with every attempt at each step. proof.ts has the short form.
 
-import type { Json } from "../base/json.ts";
+import { asText } from "../base/json.ts";
+import { clip } from "../base/text.ts";
 import { caveatIn } from "../engine/checks.ts";
 import type { RunEvent } from "../engine/events.ts";
-import { type Actor, type Evidence, isVerified, type Run, type Step, statusOf } from "../engine/run.ts";
+import { type Actor, type Evidence, findStep, isVerified, type Run, type Step, statusOf } from "../engine/run.ts";
 import { progressOf } from "../engine/summary.ts";
+import { type Attempt, attemptsIn } from "./attempts.ts";
 import { asShown } from "./loops.ts";
+import { fenced, plain } from "./markdown.ts";
+
+const LABEL_CHARACTERS = 200;
 
 export function markdownReport(run: Run, history: RunEvent[]): string {
   const { done, total } = progressOf(run);
   const { ending } = run;
   const steps = run.steps.map((step) => asShown(run, step));
+  const attempts = attemptsIn(history);
   const turns = history.flatMap((event) => {
     const told = tell(event);
     return told ? `- ${event.at}: ${told}` : [];
@@ -29,7 +35,8 @@ export function markdownReport(run: Run, history: RunEvent[]): string {
     ...(Object.keys(run.inputs).length > 0 ? ["## Inputs", fenced(run.inputs)] : []),
     ...(Object.keys(ending?.outputs ?? {}).length > 0 ? ["## Outputs", fenced(ending?.outputs ?? null)] : []),
     "## Steps",
-    ...steps.filter(({ status }) => status !== "pending").flatMap(stepSection),
+    ...steps.flatMap((step) => stepSection(step, attempts.get(step.plan.id))),
+    ...droppedSections(run, attempts),
     ...(turns.length > 0 ? ["## Decisions, failures and refusals", turns.join("\n")] : []),
   ];
   return `${blocks.join("\n\n")}\n`;
@@ -50,24 +57,64 @@ function proofOf(step: Step): string {
   return plan.task ? "run by the server" : "reported by the agent";
 }
 
-function stepSection(step: Step): string[] {
-  const { plan, status, output, reason, question, evidence = [], loop, inserted } = step;
+function stepSection(step: Step, attempts: Attempt[] = []): string[] {
+  const { plan, status, reason, loop, inserted } = step;
+  if (status === "pending" && attempts.length === 0) return [];
   const items = loop?.items ?? inserted?.list;
   const proof = proofOf(step);
   return [
     `### ${plain(plan.id)}`,
     `State: ${status}${proof && `, ${proof}`}.${items ? ` Items: ${items.length}.` : ""}${plan.ofItem ? ` Item: ${plain(plan.ofItem.label)}` : ""}`,
-    ...[question?.text, reason, output].flatMap((value) =>
-      value === undefined || value === null ? [] : fenced(value),
-    ),
-    ...evidence.flatMap(checkSection),
+    ...(reason && reason !== attempts.at(-1)?.reason ? [fenced(reason)] : []),
+    ...attemptSections(attempts),
   ];
+}
+
+/** The steps that a loop inserted and then dropped, and that the plan has nothing in place of. */
+function droppedSections(run: Run, attempts: Map<string, Attempt[]>): string[] {
+  return [...attempts].flatMap(([id, ofStep]) =>
+    findStep(run, id) ? [] : [`### ${plain(id)}`, "State: no longer in the plan.", ...attemptSections(ofStep)],
+  );
+}
+
+function attemptSections(attempts: Attempt[]): string[] {
+  return attempts.flatMap((attempt, at) => {
+    const { start, questions, reason, output, child, evidence, items = [] } = attempt;
+    const after = start.cause && start.cause !== "approval" ? `, after a ${start.cause}` : "";
+    return [
+      `**Attempt ${at + 1} of ${attempts.length}${after}:** ${fateOf(attempt)}`,
+      ...[...questions, reason, output].flatMap((value) =>
+        value === undefined || value === null ? [] : fenced(value),
+      ),
+      ...(child ? [`Its steps are in the run \`${child}\`, which has a report of its own.`] : []),
+      ...evidence.flatMap(checkSection),
+      ...items.flatMap(({ key, value, attempts, whySkipped }) => [
+        `#### Item ${plain(key)}: ${plain(clip(asText(value), LABEL_CHARACTERS))}`,
+        ...attemptSections(attempts),
+        ...(whySkipped ? [`Skipped${because(whySkipped)}`] : attempts.length === 0 ? ["Not started."] : []),
+      ]),
+    ];
+  });
+}
+
+function fateOf({ outcome, verdict, isReset, isDropped, label }: Attempt): string {
+  const fate = verdict ? `${verbOf(verdict)} by ${who(verdict.by)}` : (outcome ?? "under way");
+  const undone = isDropped
+    ? `, for the item ${plain(label ?? "")} of an earlier list`
+    : isReset && outcome !== "cut short"
+      ? ", and later undone"
+      : "";
+  return `${fate}${undone}${because(verdict?.comment) || "."}`;
+}
+
+function verbOf({ type }: NonNullable<Attempt["verdict"]>): string {
+  return type.slice("step".length).toLowerCase();
 }
 
 function checkSection(check: Evidence): string[] {
   const { command, exitCode, timedOut, durationMs, output, expect, met } = check;
   const asked = met === undefined ? "" : `${expect ? "was to fail, " : ""}was ${met ? "" : "not "}met, and `;
-  const ending = timedOut ? "timed out" : `exited with ${exitCode}`;
+  const ending = timedOut ? "timed out" : exitCode === null ? "was cut short" : `exited with ${exitCode}`;
   const caveat = caveatIn(check);
   return [
     `This check ${asked}${ending} after ${durationMs} ms:`,
@@ -76,13 +123,13 @@ function checkSection(check: Evidence): string[] {
   ];
 }
 
-/** The events that the steps' final states do not show. */
+/** The run's turns, in the order in which they came. */
 function tell(event: RunEvent): string | undefined {
   switch (event.type) {
     case "stepApproved":
     case "stepRejected":
     case "stepWaived":
-      return `${who(event.by)} ${event.type.slice("step".length).toLowerCase()} ${plain(event.step)}${because(event.comment)}`;
+      return `${who(event.by)} ${verbOf(event)} ${plain(event.step)}${because(event.comment)}`;
     case "questionAnswered":
       return `${who(event.by)} answered ${plain(event.step)}${because(event.answer)}`;
     case "runRewound":
@@ -93,7 +140,7 @@ function tell(event: RunEvent): string | undefined {
       if (event.to.length === 0) return undefined;
       return `${plain(event.from.join(", "))} jumped to ${plain(event.to.join(", "))}`;
     case "stepFailed":
-      return `an attempt at ${plain(event.step)} failed${because(event.reason?.split("\n", 1)[0])}`;
+      return `an attempt at ${event.item === undefined ? "" : "an item of "}${plain(event.step)} failed${because(event.reason?.split("\n", 1)[0])}`;
     case "commandRefused":
       return `${who(event.by)} was refused${because(event.message)}`;
     default:
@@ -107,16 +154,4 @@ function who(by: Actor): string {
 
 function because(reason: string | undefined): string {
   return reason ? `: ${plain(reason)}` : "";
-}
-
-export function plain(text: string): string {
-  return text.replace(/\s+/g, " ").replace(/[\\`*_[\]<>|&~#$]/g, "\\$&");
-}
-
-/** The fence is longer than any run of backticks inside it, so nothing can close it early. */
-function fenced(value: Json): string {
-  const [language, text] =
-    typeof value === "string" ? ["text", value.trimEnd()] : ["json", JSON.stringify(value, null, 2)];
-  const fence = `\`${(text.match(/`+/g) ?? []).reduce((longest, run) => (run.length > longest.length ? run : longest), "``")}`;
-  return `${fence}${language}\n${text}\n${fence}`;
 }
