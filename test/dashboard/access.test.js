@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { describe, test } from "node:test";
 import { prompt, shell } from "../support/automation.js";
 import { needsChromium } from "../support/browser.js";
+import { stepgate } from "../support/server.js";
 import { audit, lists, node, press, shows, startDashboard, steps, useBrowser } from "./support.js";
 
 const MARKUP =
@@ -113,5 +114,32 @@ describe("the page for everyone", needsChromium, () => {
     }
     await press(page, "批准");
     await shows(node(page, "b"), /运行中/);
+  });
+
+  test("the sign-in page follows the theme and the language", async (t) => {
+    const dashboard = await startDashboard(t, [], { WORKFLOWS_ADMIN_TOKEN: "admin-token" });
+    const page = await open(t, dashboard, undefined, { locale: "zh-CN", colorScheme: "light" });
+    const looks = () =>
+      page.evaluate(() => [document.documentElement.lang, getComputedStyle(document.documentElement).colorScheme]);
+    await lists(page.locator("h1"), ["登录 Stepgate"]);
+    assert.deepEqual(await looks(), ["zh-CN", "dark"]);
+    await page.evaluate(() => localStorage.setItem("theme", "light"));
+    await page.reload();
+    await page.getByLabel("管理员令牌").fill("wrong");
+    await press(page, "登录");
+    await lists(page.getByRole("alert"), ["管理员令牌不正确。"]);
+    assert.deepEqual(await looks(), ["zh-CN", "light"]);
+    await audit(page);
+  });
+
+  test("a page that is open when the token is set turns into the sign-in page", async (t) => {
+    const dashboard = await startDashboard(t);
+    const page = await open(t, dashboard, await dashboard.agent.start({ name: "plain", steps: steps("a") }));
+    await shows(node(page, "a"), /Running/);
+    const { cwd, env } = dashboard.project;
+    await stepgate({ cwd, env: { ...env, WORKFLOWS_ADMIN_TOKEN: "admin-token" } }, "token", "set");
+    await page.getByLabel("Admin token").fill("admin-token");
+    await press(page, "Sign in");
+    await shows(node(page, "a"), /Running/);
   });
 });
