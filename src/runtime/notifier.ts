@@ -90,7 +90,7 @@ async function deliver(channel: Channel, message: string, settings: Settings, si
     const { httpRequest, isSuccess } = await import("../support/http-request.ts");
     const headers = { "content-type": "application/json" };
     const request = { url, method: "POST", headers, body: message, timeoutSeconds: SEND_SECONDS, signal };
-    const response = await httpRequest(request).catch((error) => {
+    const response = await httpRequest({ ...request, env: settings.env }).catch((error) => {
       // The path of a webhook is its password.
       const { origin, pathname } = new URL(url);
       throw new Error(messageOf(error).replaceAll(origin + pathname, origin));

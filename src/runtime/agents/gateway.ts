@@ -16,7 +16,13 @@ export async function againstServers(profile: Profile, settings: Settings): Prom
   for (const { name, url, token } of serversOf(profile, settings)) {
     const { httpRequest } = await import("../../support/http-request.ts");
     const headers = token ? { authorization: `Bearer ${token}` } : undefined;
-    const fault = await httpRequest({ url, method: "GET", headers, timeoutSeconds: ANSWER_SECONDS }).then(
+    const fault = await httpRequest({
+      url,
+      method: "GET",
+      headers,
+      timeoutSeconds: ANSWER_SECONDS,
+      env: settings.env,
+    }).then(
       ({ status }) =>
         (status === 404 && "The gateway has no such server.") ||
         (status === 401 && "The gateway has another WORKFLOWS_TOKEN."),
