@@ -21,7 +21,24 @@ export function addHttpCommands(program: Command, settings: Settings): void {
       "closes unused sessions and children (default: 1800)",
       numberFrom(1, DAY_SECONDS),
     )
+    .option(
+      "--frozen-timeout <seconds>",
+      "ends a child that answers neither calls nor a ping (default: 120)",
+      numberFrom(1, DAY_SECONDS),
+    )
     .action(async (flags) => (await import("./serve.ts")).serveGateway(settings, flags));
+  const token = program
+    .command("token")
+    .description("say whether an admin token guards the dashboard")
+    .action(async () => (await import("./token.ts")).showToken(settings));
+  token
+    .command("set")
+    .description("have every dashboard of these runs demand WORKFLOWS_ADMIN_TOKEN")
+    .action(async () => (await import("./token.ts")).setToken(settings));
+  token
+    .command("remove")
+    .description("let dashboards serve these runs without a token again")
+    .action(async () => (await import("./token.ts")).removeToken(settings));
 }
 
 function numberFrom(least: number, most: number): (text: string) => number {
