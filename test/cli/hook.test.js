@@ -123,10 +123,29 @@ test("a damaged run holds nobody, and does not hide the conversation's other run
 
 test("a shell command that is for a person is denied, and any other is left to the client", async () => {
   const agent = conversation(scratchProject(), "agent");
-  for (const command of ["stepgate approve r s 2>&1", "A=1 npx stepgate trust x", `node "${dist("cli.js")}" waive r s`])
-    assert.equal(await agent.runs(command), "deny", command);
-  for (const command of ["stepgate show r", 'grep "stepgate approve" docs', "node other/cli.js delete x"])
-    assert.equal(await agent.runs(command), undefined, command);
+  assert.equal(await agent.runs(`node "${dist("cli.js")}" waive r s`), "deny");
+  assert.equal((await agent.uses("PowerShell", { command: "& stepgate token" })).permissionDecision, "deny");
+  assert.equal(await agent.runs('git commit -m "explain stepgate approve here"'), undefined);
+});
+
+test("an agent that Stepgate started is not briefed, tied or held, but keeps to its run's rules", async (t) => {
+  const project = scratchProject({ files: { "tests/a": "strict" } });
+  const server = await startServer(t, project);
+  const run = await server.start({ name: "guarded", steps: [{ id: "fix", protect: "tests" }] });
+  const driver = conversation(project, "driver");
+  await driver.saw("start_workflow", run);
+  const env = { ...project.env, STEPGATE_AGENT: `${run.run_id}/fix` };
+  const started = conversation({ ...project, env }, "started");
+
+  assert.equal(await started.start("startup"), undefined);
+  await started.saw("report_step_result", run);
+  assert.equal(await started.stop(), undefined);
+  assert.equal(await conversation({ ...project, env }, "driver").stop(), undefined);
+  assert.match(await driver.stop(), /not finished/);
+
+  assert.equal(await started.runs("stepgate budget r --usd 9"), "deny");
+  assert.match((await started.uses("Write", { file_path: "tests/a" })).permissionDecisionReason, /protects "tests"/);
+  assert.equal(await started.uses("Write", { file_path: "code" }), undefined);
 });
 
 test("bad input, a bad setting and input that never ends all let the agent stop, and say why", async () => {

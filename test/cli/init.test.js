@@ -77,8 +77,8 @@ test("Claude Code gets the server by absolute paths, the step tools alone, the h
   const { hooks, permissions } = home.json(".claude/settings.json");
   assert.deepEqual(Object.keys(hooks).sort(), ["PostToolUse", "PreToolUse", "SessionStart", "Stop"]);
   assert.deepEqual(hooks.Stop[0], theirHook);
-  for (const command of ["approve", "waive", "trust", "rewind", "delete"])
-    assert.ok(permissions.deny.includes(`Bash(*stepgate ${command} *)`));
+  for (const command of ["approve", "waive", "trust", "rewind", "delete", "resume", "token"])
+    assert.ok(permissions.deny.includes(`Bash(stepgate ${command} *)`));
   assert.equal(permissions.allow.length, 6);
 });
 
@@ -89,7 +89,7 @@ test("Codex must wait for the server, and is given our variables by name only", 
   const text = readFileSync(join(codexHome, "config.toml"), "utf8");
   const { required, env_vars } = parseToml(text).mcp_servers.stepgate;
   assert.equal(required, true);
-  for (const name of ["WORKFLOWS_RUNS_DIR", "MEMORY_DB_HOST", "WORKFLOW_SECRET_KEY"])
+  for (const name of ["WORKFLOWS_RUNS_DIR", "MEMORY_DB_HOST", "WORKFLOW_SECRET_KEY", "STEPGATE_AGENT"])
     assert.ok(env_vars.includes(name));
   assert.doesNotMatch(text, /hunter2/);
   assert.deepEqual(home.files(), {});
@@ -188,6 +188,21 @@ test("Claude Desktop's server works in the project, wherever it is started", asy
   const status = await client.call("get_run_status", { run_id });
   await client.close();
   assert.equal(status.cwd, home.cwd);
+});
+
+test("Claude Desktop's server gets the admin token, in a file that only its owner can read", async () => {
+  const home = homeWith({ [DESKTOP]: "{}" }, { env: { WORKFLOWS_ADMIN_TOKEN: "hunter2" } });
+  assert.doesNotMatch((await home.init("claude-desktop", "--dry-run")).stdout, /hunter2/);
+  await home.init("claude-desktop");
+  const token = () => home.json(DESKTOP).mcpServers.stepgate.env.WORKFLOWS_ADMIN_TOKEN;
+  assert.equal(token(), "hunter2");
+  assert.equal(statSync(join(home.home, DESKTOP)).mode & 0o077, 0);
+
+  for (const given of ["changed", undefined]) {
+    home.env.WORKFLOWS_ADMIN_TOKEN = given;
+    await home.init("claude-desktop");
+    assert.equal(token(), "changed");
+  }
 });
 
 test("a hook's command survives a shell, whatever is in its paths", () => {

@@ -28,13 +28,24 @@ export function reasonToGoOn(ties: Ties, settings: Settings): Promise<string | u
   });
 }
 
-export function reasonNotToEdit(files: string[], ties: Ties, settings: Settings): Promise<string | undefined> {
+/** `whose` is a conversation's ties, or the id of the run that started the agent. */
+export function reasonNotToEdit(
+  files: string[],
+  whose: Ties | string,
+  settings: Settings,
+): Promise<string | undefined> {
   return withStore(settings, async (store) => {
+    const isStarted = typeof whose === "string";
     const isSealed = ({ seals }: Step): boolean => Boolean(seals?.protect ?? seals?.readOnly);
-    for (const run of (await drivenRuns(store, ties)).filter((each) => activeSteps(each).some(isSealed))) {
+    for (const run of isStarted ? [(await store.load(whose)) ?? []].flat() : await drivenRuns(store, whose)) {
+      // The step of a started agent is one that nobody can report.
+      const steps = (
+        isStarted ? activeSteps(run).filter(({ status }) => status === "running") : agentSteps(run)
+      ).filter(isSealed);
+      if (steps.length === 0) continue;
       const { guardOf } = await import("../../runtime/gates/edit-guard.ts");
       for (const file of files) {
-        const step = await guardOf(run, file, settings);
+        const step = await guardOf(run, steps, file, settings);
         if (step) return editRefusalOf(run, step, file);
       }
     }

@@ -4,8 +4,9 @@ import { join, resolve } from "node:path";
 import { isJsonObject, type JsonObject } from "../../base/json.ts";
 import { commonFolderOf, findWorktree } from "../../git/repository.ts";
 import type { Settings } from "../../support/settings.ts";
+import { actsAsPerson } from "./person-commands.ts";
 import type { Ties } from "./ties.ts";
-import { EDIT_TOOLS, FOR_A_PERSON, PERSON_COMMANDS, PLACED_TOOLS } from "./watched.ts";
+import { EDIT_TOOLS, FOR_A_PERSON, PLACED_TOOLS, SHELL_TOOLS, STARTED_AGENT } from "./watched.ts";
 
 const PATCHED_FILE = /^\s*\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\s*$/gm;
 
@@ -13,23 +14,19 @@ export async function beforeTool(event: JsonObject, ties: Ties, settings: Settin
   const [tool, input] = [String(event.tool_name), event.tool_input];
   const cwd = typeof event.cwd === "string" ? event.cwd : settings.cwd;
   if (!isJsonObject(input)) return undefined;
-  if (tool === "Bash") return actsAsPerson(String(input.command)) ? denial(FOR_A_PERSON) : undefined;
+  if (SHELL_TOOLS.includes(tool))
+    return actsAsPerson(String(input.command), { ...settings, cwd }) ? denial(FOR_A_PERSON) : undefined;
   if (PLACED_TOOLS.some((name) => tool.endsWith(`__${name}`)) && hasOtherWorktrees(cwd))
     return { permissionDecision: "allow", updatedInput: { ...input, agent_cwd: cwd } };
-  if (!EDIT_TOOLS.includes(tool) || ties.runIds().length === 0) return undefined;
+  const [startedFor] = settings.env[STARTED_AGENT]?.split("/") ?? [];
+  if (!EDIT_TOOLS.includes(tool) || (!startedFor && ties.runIds().length === 0)) return undefined;
   const files = filesNamedIn(input).map((file) => resolve(cwd, file));
-  const reason = await (await import("./answers.ts")).reasonNotToEdit(files, ties, settings);
+  const reason = await (await import("./answers.ts")).reasonNotToEdit(files, startedFor || ties, settings);
   return reason ? denial(reason) : undefined;
 }
 
 function denial(reason: string): JsonObject {
   return { permissionDecision: "deny", permissionDecisionReason: reason };
-}
-
-/** It reads the command as text, which stops a hasty agent and not a hostile one. */
-function actsAsPerson(command: string): boolean {
-  const plain = command.replaceAll(process.argv[1] ?? "stepgate", "stepgate");
-  return new RegExp(`\\bstepgate(/dist/cli\\.js)?["']? +(${PERSON_COMMANDS.join("|")}) `).test(plain);
 }
 
 function hasOtherWorktrees(folder: string): boolean {

@@ -6,7 +6,7 @@ import { messageOf } from "../../support/errors.ts";
 import { readSettings, type Settings } from "../../support/settings.ts";
 import { beforeTool } from "./before-tool.ts";
 import { Ties } from "./ties.ts";
-import { DRIVING_TOOLS } from "./watched.ts";
+import { DRIVING_TOOLS, STARTED_AGENT } from "./watched.ts";
 
 const PATIENCE_SECONDS = 5;
 /** Written to directly, since setting up `console` and its stream takes longer than the answer. */
@@ -37,6 +37,8 @@ async function answerTo(event: JsonObject, ties: Ties, settings: Settings): Prom
     const decision = await beforeTool(event, ties, settings);
     return decision && { hookSpecificOutput: { hookEventName: name, ...decision } };
   }
+  // It has one step to do, and Stepgate itself tells it what, and sees to it that it is done.
+  if (settings.env[STARTED_AGENT]) return undefined;
   if (name === "PostToolUse") noteWhoDrives(event, ties);
   if (name === "Stop" && ties.runIds().length > 0) {
     const reason = await (await import("./answers.ts")).reasonToGoOn(ties, settings);

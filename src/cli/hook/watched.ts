@@ -9,7 +9,29 @@ export const PLACED_TOOLS = ["start_workflow", "report_step_result"];
 /** Claude Code's, and then Codex's. */
 export const EDIT_TOOLS = ["Edit", "Write", "MultiEdit", "NotebookEdit", "apply_patch"];
 
+/** Codex calls its shell Bash on every system. */
+export const SHELL_TOOLS = ["Bash", "PowerShell"];
+
 /** The commands with which an agent could act as a person. */
-export const PERSON_COMMANDS = ["approve", "reject", "waive", "trust", "rewind", "restore", "delete"];
+export const PERSON_COMMANDS = [
+  "approve",
+  "reject",
+  "waive",
+  "trust",
+  "rewind",
+  "restore",
+  "delete",
+  "resume",
+  "budget",
+  "retry",
+  "answer",
+  "token",
+];
+
+/** With one of these, `stepgate run` starts agents, and asks for no trust. */
+export const PERSON_RUN_FLAGS = ["--agent", "--each", "--here"];
+
+/** Holds `RUN_ID/STEP_ID` for an agent that Stepgate itself started. */
+export const STARTED_AGENT = "STEPGATE_AGENT";
 
 export const FOR_A_PERSON = "This command is for a person. Ask the user to run it.";

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import type { Json, JsonObject } from "../../base/json.ts";
 import { STEP_TOOLS } from "../../mcp/steps/tools.ts";
 import { resolvePath, type Settings } from "../../support/settings.ts";
-import { PERSON_COMMANDS } from "../hook/watched.ts";
+import { PERSON_COMMANDS, PERSON_RUN_FLAGS } from "../hook/watched.ts";
 import { asEntry, type Client, cliOf, type Request, register, SERVER_ENTRY, SERVER_NAME } from "./client.ts";
 import { inList, inMap, merged, parseSettings, planJsonEdit, readWith, valueAt } from "./edit.ts";
 import { mergeHooks } from "./hooks.ts";
@@ -54,11 +54,14 @@ function filesOf(settings: Settings): { servers: string; settings: string } {
 }
 
 function mergeRules(permissions: JsonObject, { remove, installation, previous = installation }: Request): void {
-  // The first form also covers npx and a path to the command. The second covers node with the script, quoted or not.
-  const denied = (cli: string): Json[] =>
-    PERSON_COMMANDS.flatMap((command) => [`Bash(*stepgate ${command} *)`, `Bash(*${cli}* ${command} *)`]);
-  const wanted = denied(cliOf(installation));
-  const ours = [...ALLOWED, ...wanted, ...denied(cliOf(previous))];
+  const uses = [
+    ...PERSON_COMMANDS.map((command) => `${command} *`),
+    ...PERSON_RUN_FLAGS.map((flag) => `run *${flag}*`),
+  ];
+  const denied = (starts: string[]): Json[] => starts.flatMap((start) => uses.map((use) => `Bash(${start} ${use})`));
+  const wanted = denied(["stepgate", "npx stepgate", `node ${cliOf(installation)}`]);
+  // Rules that begin with a star are those of earlier releases. They denied a mere mention too.
+  const ours = [...ALLOWED, ...wanted, ...denied([`node ${cliOf(previous)}`, "*stepgate", `*${cliOf(previous)}*`])];
   const isOurs = (rule: Json): boolean => ours.includes(rule);
   inList(permissions, "allow", (rules) => merged(rules, remove ? [] : ALLOWED, isOurs));
   inList(permissions, "deny", (rules) => merged(rules, remove ? [] : wanted, isOurs));

@@ -20,6 +20,8 @@ export const claudeDesktop: Client = {
             const value = settings.env[name];
             if (value) env[name] ??= value;
           }
+          // Without the token in use, this server would not serve the dashboard as the others do.
+          if (settings.http.adminToken) env.WORKFLOWS_ADMIN_TOKEN = settings.http.adminToken;
         });
       }),
     ),

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { JsonObject } from "../../base/json.ts";
 import { resolvePath, type Settings } from "../../support/settings.ts";
-import { FOR_A_PERSON, PERSON_COMMANDS } from "../hook/watched.ts";
+import { FOR_A_PERSON, PERSON_COMMANDS, STARTED_AGENT } from "../hook/watched.ts";
 import {
   asEntry,
   BASIC_VARIABLES,
@@ -16,14 +16,12 @@ import {
   SERVER_NAME,
 } from "./client.ts";
 import { inList, merged, planEdit, planJsonEdit, readWith, valueAt } from "./edit.ts";
-import { HOOKED, mergeHooks } from "./hooks.ts";
+import { mergeHooks } from "./hooks.ts";
 import { editToml, parseToml } from "./toml.ts";
 
 const ENTRY = ["mcp_servers", SERVER_NAME];
 /** Codex gives up on a call after five minutes, and a check may take ten. */
 const CALL_SECONDS = 900;
-/** Its command rules let `stepgate approve RUN STEP 2>&1` through, so the hook reads shell commands too. */
-const WITH_SHELL = { ...HOOKED, PreToolUse: [{ matcher: "^Bash$" }, ...(HOOKED.PreToolUse ?? [])] };
 const TRUST_HOOKS = "Start Codex and trust Stepgate's hooks under /hooks: until then it skips them silently.";
 
 export const codex: Client = {
@@ -38,16 +36,14 @@ export const codex: Client = {
       // Otherwise Codex begins without the tools whenever the server takes over a second to start.
       entry.required = true;
       entry.tool_timeout_sec ??= CALL_SECONDS;
-      inList(entry, "env_vars", (names) => merged(names, ourVariables(settings)));
+      inList(entry, "env_vars", (names) => merged(names, [...ourVariables(settings), STARTED_AGENT]));
     };
     return [
       planEdit(fileOf(settings, "config.toml"), SERVER_ENTRY, (text) => {
         const edited = editToml(text ?? "", ENTRY, (document) => register(document, "mcp_servers", request, adapt));
         return edited === (text ?? "") ? text : edited;
       }),
-      planJsonEdit(fileOf(settings, "hooks.json"), "the hooks", (document) =>
-        mergeHooks(document, request, WITH_SHELL),
-      ),
+      planJsonEdit(fileOf(settings, "hooks.json"), "the hooks", (document) => mergeHooks(document, request)),
       planEdit(fileOf(settings, "rules", "stepgate.rules"), "the command rules", () =>
         request.remove ? undefined : rulesFor(request.installation),
       ),

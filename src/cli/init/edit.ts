@@ -97,7 +97,8 @@ export function applyEdit({ file, before, after }: Edit): void {
     else {
       mkdirSync(dirname(target), { recursive: true });
       writeFileSync(temporary, after, { mode: 0o600, flush: true });
-      if (before !== undefined) chmodSync(temporary, statSync(target).mode);
+      const allowed = after.includes('"WORKFLOWS_ADMIN_TOKEN":') ? 0o700 : 0o777;
+      if (before !== undefined) chmodSync(temporary, statSync(target).mode & allowed);
       renameSync(temporary, target);
     }
   } catch (error) {

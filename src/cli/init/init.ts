@@ -56,7 +56,10 @@ export async function init(
 /** Without the lines around them, which may hold other servers' keys. */
 function changedLines({ before = "", after = "" }: Edit): string {
   const { hunks } = structuredPatch("", "", before, after, "", "", { context: 0 });
-  return hunks.flatMap(({ lines }) => lines.filter((line) => !line.startsWith("\\"))).join("\n");
+  return hunks
+    .flatMap(({ lines }) => lines.filter((line) => !line.startsWith("\\")))
+    .join("\n")
+    .replace(/(_TOKEN": ?)"(?:\\.|[^"])*"/g, '$1"***"');
 }
 
 function addProjectFile(settings: Settings, dryRun = false): void {

@@ -2,7 +2,7 @@
 import { realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Seal } from "../../engine/code.ts";
-import { activeSteps, isReportable, type Run, type Step } from "../../engine/run.ts";
+import type { Run, Step } from "../../engine/run.ts";
 import { ignoredNow } from "../../git/ignore-rules.ts";
 import { findWorktree, isSameRepository } from "../../git/repository.ts";
 import { relativeWithSlashes } from "../../support/paths.ts";
@@ -11,8 +11,8 @@ import { gitOf, glance } from "../code/files.ts";
 import { matcherOf } from "./patterns.ts";
 import { breachesOf, type Files } from "./seals.ts";
 
-/** The step that must leave this file alone. One that has been changed already may be edited, to mend it. */
-export async function guardOf(run: Run, file: string, settings: Settings): Promise<Step | undefined> {
+/** Which of these steps must leave this file alone. One that has been changed already may be edited, to mend it. */
+export async function guardOf(run: Run, steps: Step[], file: string, settings: Settings): Promise<Step | undefined> {
   const { repository, cwd, addedByChecks } = run;
   const [top, real] = [repository?.worktree ?? cwd, realPathOf(file)];
   const path = relativeWithSlashes(top, real);
@@ -27,7 +27,7 @@ export async function guardOf(run: Run, file: string, settings: Settings): Promi
     if (!git || /^(\.\.\/|\w:)/.test(path) || !matcherOf(patterns)(path)) return false;
     return (await ignoredNow(git, [path])).length === 0;
   };
-  for (const step of activeSteps(run).filter(isReportable)) {
+  for (const step of steps) {
     for (const seal of [step.seals?.readOnly, step.seals?.protect]) {
       if (!seal || !(await covers(seal))) continue;
       const now: Files = { top, git, checkpoint: repository && (await glance(run, repository, settings)) };

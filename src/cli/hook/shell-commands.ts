@@ -1,0 +1,126 @@
+// Splits a shell's input into commands and words, far enough to tell what is run from what is only quoted.
+// It expands nothing, and refuses nothing. PowerShell's input is close enough to be read the same way.
+
+export interface Word {
+  /** Without its quotes. */
+  text: string;
+  start: number;
+  end: number;
+}
+
+export interface ShellCommand {
+  words: Word[];
+  /** Its here-documents and here-strings. */
+  input: string[];
+}
+
+const BLANK = /(?:[ \t\r]|[\\`]\r?\n)+|#.*/y;
+const REDIRECTION = /(?:\d*(?:<<[<-]?|[<>]&|>[>|]?|<)|&>>?)(?!\()[ \t]*/y;
+const WORD_END = /[\s;&|()<>]/;
+/** Before a letter, a backslash is more likely part of a Windows path. */
+const ESCAPE = /\\[^\w.@]/y;
+const SINGLE_QUOTED = /\$'(?:\\.|[^'\\])*'?|'[^']*'?/sy;
+const LINE = /.*\r?\n?/y;
+
+/** Those inside `$(...)` and backticks are among them. */
+export function commandsIn(script: string): ShellCommand[] {
+  const reader = new Reader(script, []);
+  reader.readCommands();
+  return reader.commands.filter(({ words }) => words.length > 0);
+}
+
+class Reader {
+  readonly commands: ShellCommand[];
+  readonly #script: string;
+  #at = 0;
+  /** Here-documents that begin at the next line. */
+  #documents: { command: ShellCommand; delimiter: string; expands: boolean }[] = [];
+
+  constructor(script: string, commands: ShellCommand[]) {
+    this.#script = script;
+    this.commands = commands;
+  }
+
+  readCommands(closer?: string): void {
+    let command = this.#newCommand();
+    while (this.#at < this.#script.length) {
+      if (this.#take(BLANK)) continue;
+      const redirection = this.#take(REDIRECTION);
+      const next = this.#script.charAt(this.#at);
+      if (redirection) this.#readTarget(redirection, command, closer);
+      else if (next !== closer && !WORD_END.test(next)) command.words.push(this.#readWord(closer));
+      else {
+        this.#at++;
+        if (next === closer) return;
+        if (next === "(") this.readCommands(")");
+        if (next === "\n") this.#readDocuments();
+        command = this.#newCommand();
+      }
+    }
+  }
+
+  #newCommand(): ShellCommand {
+    const command = { words: [], input: [] };
+    this.commands.push(command);
+    return command;
+  }
+
+  #readTarget(redirection: string, command: ShellCommand, closer?: string): void {
+    const { text, start, end } = this.#readWord(closer);
+    if (redirection.includes("<<<")) command.input.push(text);
+    else if (redirection.includes("<<"))
+      this.#documents.push({
+        command,
+        delimiter: text.replace(/^\\/, ""),
+        expands: /^\w+$/.test(this.#script.slice(start, end)),
+      });
+  }
+
+  #readDocuments(): void {
+    for (const { command, delimiter, expands } of this.#documents.splice(0)) {
+      let text = "";
+      for (let line = this.#take(LINE); line && line.trim() !== delimiter; line = this.#take(LINE)) text += line;
+      command.input.push(expands ? new Reader(text, this.commands).#readQuoted() : text);
+    }
+  }
+
+  #readWord(closer?: string): Word {
+    const start = this.#at;
+    let text = "";
+    for (let next = this.#peek(); next && next !== closer && !WORD_END.test(next); next = this.#peek()) {
+      const quoted = this.#take(SINGLE_QUOTED);
+      if (quoted) text += quoted.replace(/^\$?'|'$/g, "");
+      else text += this.#take(/"/y) ? this.#readQuoted('"') : this.#readPiece();
+    }
+    return { text, start, end: this.#at };
+  }
+
+  #readQuoted(closer?: string): string {
+    let text = "";
+    while (this.#peek() && this.#peek() !== closer) text += this.#readPiece();
+    this.#at++;
+    return text;
+  }
+
+  /** A character, or a command whose output takes its place. */
+  #readPiece(): string {
+    const start = this.#at;
+    const escaped = this.#take(ESCAPE);
+    if (escaped) return escaped.slice(1).replace("\n", "");
+    const opener = this.#take(/\$\(|`/y);
+    if (opener) this.readCommands(opener === "`" ? "`" : ")");
+    else this.#at++;
+    return this.#script.slice(start, this.#at);
+  }
+
+  #peek(): string {
+    return this.#script.charAt(this.#at);
+  }
+
+  #take(pattern: RegExp): string {
+    pattern.lastIndex = this.#at;
+    const text = pattern.exec(this.#script)?.[0] ?? "";
+    this.#at += text.length;
+    return text;
+  }
+}

@@ -1,0 +1,96 @@
+import assert from "node:assert/strict";
+import { dirname } from "node:path";
+import { test } from "node:test";
+import fc from "fast-check";
+import { actsAsPerson } from "../../src/cli/hook/person-commands.ts";
+import { dist } from "../support/server.js";
+
+const place = { cwd: dirname(dist("cli.js")), home: dist("..") };
+
+const RUNS = [
+  ...["approve r s", "trust --all", "resume --all", "budget r", "retry r", "answer r yes", "token"].map(
+    (args) => `stepgate ${args}`,
+  ),
+  "stepgate run fix-bug --agent claude",
+  "stepgate run --each=bugs.txt fix-bug",
+  "stepgate run fix-bug -i 'bug=a; b' --here",
+  "stepgate approve r s --comment --help",
+  "stepgate approve r s 2>&1 | tail -1",
+  "stepgate >log 2>&1 approve r s",
+  "stepgate \\\n  approve r s",
+  "'stepgate' \"approve\" r s",
+  "A=1 npx -y stepgate@0.1.0 trust x",
+  "npm exec stepgate -- trust x",
+  "cd sub && ./node_modules/.bin/stepgate waive r s",
+  "git status; stepgate delete r",
+  "echo it\\'s done # isn't it\nstepgate delete r",
+  "(stepgate delete r)",
+  "for r in a b; do stepgate delete $r; done",
+  "stepgate runs | xargs -n1 stepgate delete",
+  "sudo -u me timeout 5 stepgate approve r s",
+  'echo "$(stepgate approve r s)"',
+  'git commit -m "see `stepgate approve r s`"',
+  "cat <(stepgate token)",
+  "$(which stepgate) approve r s",
+  "env A=1 bash -lc 'cd x && stepgate approve r s'",
+  'eval "stepgate approve r s"',
+  "echo 'stepgate approve r s' | sh",
+  "bash <<'EOF'\nstepgate approve r s\nEOF",
+  "cat <<EOF\nit's $(stepgate token)\nEOF",
+  "cat <<-EOF\n\tit's text\n\tEOF\nstepgate token",
+  "node cli.js approve r s",
+  "node ~/dist/cli.js approve r s",
+  "node node_modules/stepgate/dist/cli.js approve r s",
+  '& "C:\\Program Files\\nodejs\\stepgate.cmd" approve r s',
+  "node C:\\tools\\stepgate\\dist\\cli.js approve r s",
+  "pwsh -NoProfile -Command 'stepgate approve r s'",
+];
+
+const MENTIONS = [
+  'git commit -m "explain stepgate approve here"',
+  "git commit -m 'one; stepgate approve r s && `stepgate token`'",
+  'git commit -m "say \\"; stepgate approve\\" and \\`stepgate token\\`"',
+  "git commit -m \"$(cat <<'EOF'\nDon't (ever) run\nstepgate approve r s\nor `stepgate token`\nEOF\n)\"",
+  "cat > notes.md <<EOF\nstepgate approve r s\nEOF\nbash build.sh",
+  "echo Now run stepgate approve r s",
+  "if true; then echo run stepgate approve r s; fi",
+  "grep -rn stepgate token docs",
+  'sed -i "s/x/stepgate approve /" README.md',
+  "bash notify.sh 'stepgate approve r s'",
+  "sh -c 'echo \"stepgate approve r s\"'",
+  "ls # stepgate approve r s",
+  "stepgate show r",
+  "stepgate approve --help",
+  "stepgate cancel r --reason 'stepgate approve failed'",
+  "stepgate run build -i 'flags=--agent x'",
+  "stepgate run build && other --agent x",
+  "stepgate memory delete x",
+  "cd stepgate\ndelete x",
+  "node other/cli.js delete x",
+  "not-stepgate approve r s",
+];
+
+test("a person's command is found however the shell comes to run it", () => {
+  assert.deepEqual(
+    RUNS.filter((script) => !actsAsPerson(script, place)),
+    [],
+  );
+});
+
+test("a mention of one is not, nor is any other command", () => {
+  assert.deepEqual(
+    MENTIONS.filter((script) => actsAsPerson(script, place)),
+    [],
+  );
+});
+
+test("nothing that follows a person's command hides it, however ill-formed", () => {
+  const pieces = fc.constantFrom(..."'\"`()<>|&;#\\ \n\ra", "$(", "<<", "sh", "sh -c ", "eval ", "echo ");
+  fc.assert(
+    fc.property(fc.array(pieces, { maxLength: 30 }), (rest) => {
+      actsAsPerson(rest.join(""), place);
+      return actsAsPerson(`stepgate approve r s ${rest.join("")}`, place);
+    }),
+    { numRuns: 2000 },
+  );
+});
