@@ -27,13 +27,24 @@ function node(args, input) {
 }
 
 const hook = (answers, event) => () => {
-  const answer = node([fromRoot("dist/cli.js"), "hook"], JSON.stringify({ session_id: "driver", cwd, ...event }));
+  const answer = node(
+    [fromRoot("dist/cli.js"), "hook"],
+    JSON.stringify({ session_id: `driver-${round}`, cwd, ...event }),
+  );
   if (answer.includes(driven) !== answers) throw new Error(`Unexpected answer: ${answer}`);
 };
 
-// Each round ties the run afresh, so that each stop is blocked.
+// A conversation's stop is blocked only once, so each round ties the run to a new one.
+let round = 0;
+const inNewConversation = (send) => () => {
+  round += 1;
+  send();
+};
+
 const HOOKS = {
-  PreToolUse: hook(false, { hook_event_name: "PreToolUse", tool_name: "Bash", tool_input: { command: "ls" } }),
+  PreToolUse: inNewConversation(
+    hook(false, { hook_event_name: "PreToolUse", tool_name: "Bash", tool_input: { command: "ls" } }),
+  ),
   PostToolUse: hook(false, {
     hook_event_name: "PostToolUse",
     tool_name: "mcp__stepgate__report_step_result",

@@ -39,6 +39,86 @@ test("a stop is blocked once for each change, and a refusal is no change", async
   assert.deepEqual(readdirSync(join(project.runsDir, ".conversations")), []);
 });
 
+test("a progress note does not earn another block, and a failed attempt does", async (t) => {
+  const { server, run, driver } = await driving(t, { name: "slow", steps: [{ id: "build", max_attempts: 2 }] });
+  assert.match(await driver.stop(), /not finished/);
+  await driver.saw("report_step_result", await server.report(run, "build", { status: "progress", output: "Waiting" }));
+  assert.equal(await driver.stop(), undefined);
+
+  await driver.saw("report_step_result", await server.report(run, "build", { status: "failure" }));
+  assert.match(await driver.stop(), /"attempt":2/);
+});
+
+test("a stop to wait for a subagent is neither blocked nor counted, and a shell in the background is no way out", async (t) => {
+  const { driver } = await driving(t, TWO_STEPS);
+  const beside = (...types) => driver.stop({ background_tasks: types.map((type) => ({ type, status: "running" })) });
+  assert.equal(await beside("shell", "subagent"), undefined);
+  assert.equal(await beside("MCP task"), undefined);
+
+  assert.match(await beside("shell"), /not finished/);
+  assert.equal(await beside("shell"), undefined);
+  assert.match(await beside(), /not finished/);
+  assert.deepEqual([await beside("shell"), await beside()], [undefined, undefined]);
+});
+
+test("in plan mode the agent and the user are told what to do, and a stop is neither blocked nor counted", async (t) => {
+  const { project, run, driver } = await driving(t, TWO_STEPS);
+  const planning = conversation(project, "driver", { permission_mode: "plan" });
+  const told = await planning.send("PreToolUse", { tool_name: "mcp__stepgate__report_step_result", tool_input: {} });
+  assert.match(told.hookSpecificOutput.additionalContext, /ExitPlanMode/);
+  assert.match(told.systemMessage, /Leave plan mode/);
+
+  const { decision, systemMessage } = await planning.send("Stop");
+  assert.equal(decision, undefined);
+  assert.match(systemMessage, new RegExp(`Leave plan mode.*${run.run_id}`));
+  assert.match(await driver.stop(), /not finished/);
+});
+
+test("a fork is held with its source until one of them reports, and a fork of another conversation is not", async (t) => {
+  const { project, server, run, driver } = await driving(t, TWO_STEPS);
+  const forkOf = async (source) => {
+    const transcript_path = join(scratchFolder(), "transcript");
+    const fork = conversation(project, `fork-of-${source}`, { transcript_path });
+    await fork.start("fork");
+    writeFileSync(transcript_path, JSON.stringify({ forked_from_id: source, listed: run.run_id }));
+    return fork;
+  };
+  assert.equal(await (await forkOf("onlooker")).stop(), undefined);
+  const fork = await forkOf("driver");
+  assert.match(await fork.stop(), /Do the first thing/);
+  assert.match(await driver.stop(), /Do the first thing/);
+
+  await driver.saw("report_step_result", await server.report(run, "first"));
+  assert.equal(await fork.stop(), undefined);
+});
+
+test("a subagent is held to a run that it started and to no other, and then its parent is", async (t) => {
+  const { project, server, run, driver } = await driving(t, TWO_STEPS);
+  const [helper, starter] = ["helper", "starter"].map((agent_id) => conversation(project, "driver", { agent_id }));
+  const own = await server.start(TWO_STEPS);
+  await starter.saw("start_workflow", own);
+  await starter.saw("report_step_result", await server.report(own, "first"));
+  await helper.saw("report_step_result", await server.report(run, "first"));
+  assert.equal(await helper.send("SubagentStop"), undefined);
+
+  const { reason } = await starter.send("SubagentStop", { background_tasks: [{ id: "starter", type: "subagent" }] });
+  assert.ok(reason.includes(own.run_id) && !reason.includes(run.run_id));
+  assert.equal(await starter.send("SubagentStop"), undefined);
+  assert.match(await driver.stop(), new RegExp(own.run_id));
+});
+
+test("of the account's hook and the project's, exactly one answers each event", async (t) => {
+  const { project, server, run, driver } = await driving(t, TWO_STEPS);
+  const both = [driver, conversation({ ...project, hookArgs: ["--project"] }, "driver")];
+  const answers = async (ask) => (await Promise.all(both.map(ask))).filter(Boolean).length;
+  for (const step of ["first", "second"]) {
+    assert.equal(await answers((hook) => hook.start("compact")), 1);
+    assert.equal(await answers((hook) => hook.stop()), 1);
+    assert.equal(await answers((hook) => hook.stop()), 0);
+    await server.report(run, step);
+  }
+});
+
 test("only the conversation that last drove a run is held", async (t) => {
   const { project, server, run, driver } = await driving(t, TWO_STEPS);
   const other = conversation(project, "../other");

@@ -3,19 +3,22 @@ import { execFile } from "node:child_process";
 import { dist } from "./server.js";
 
 /** With no input, stdin is left open. */
-export function runHook({ cwd, env }, input) {
+export function runHook({ cwd, env, hookArgs = [] }, input) {
   return new Promise((resolve) => {
-    const { stdin } = execFile(process.execPath, [dist("cli.js"), "hook"], { cwd, env }, (error, stdout, stderr) =>
-      resolve({ code: error?.code ?? 0, stdout, stderr }),
+    const { stdin } = execFile(
+      process.execPath,
+      [dist("cli.js"), "hook", ...hookArgs],
+      { cwd, env },
+      (error, stdout, stderr) => resolve({ code: error?.code ?? 0, stdout, stderr }),
     );
     if (input !== undefined) stdin.end(input);
   });
 }
 
 /** Sends the hook what a client would, in one conversation. */
-export function conversation(project, session_id) {
+export function conversation(project, session_id, always) {
   const send = async (hook_event_name, more) => {
-    const event = { session_id, cwd: project.cwd, hook_event_name, ...more };
+    const event = { session_id, cwd: project.cwd, hook_event_name, ...always, ...more };
     const { code, stdout } = await runHook(project, JSON.stringify(event));
     assert.equal(code, 0);
     return stdout ? JSON.parse(stdout) : undefined;
@@ -23,11 +26,12 @@ export function conversation(project, session_id) {
   const uses = async (tool_name, tool_input, more) =>
     (await send("PreToolUse", { tool_name, tool_input, ...more }))?.hookSpecificOutput;
   return {
+    send,
     uses,
     saw: (tool, reply, shape = JSON.stringify) =>
       send("PostToolUse", { tool_name: `mcp__stepgate__${tool}`, tool_response: shape(reply) }),
     runs: async (command) => (await uses("Bash", { command }))?.permissionDecision,
-    stop: async () => (await send("Stop"))?.reason,
+    stop: async (more) => (await send("Stop", more))?.reason,
     start: async (source, more) =>
       (await send("SessionStart", { source, ...more }))?.hookSpecificOutput.additionalContext,
   };

@@ -1,5 +1,6 @@
 // The answers that need the store.
 import { realpathSync } from "node:fs";
+import type { JsonObject } from "../../base/json.ts";
 import { activeSteps, hasEnded, type Run, type Step, statusOf } from "../../engine/run.ts";
 import type { RunSummary } from "../../engine/summary.ts";
 import { openStore } from "../../store/open.ts";
@@ -9,23 +10,39 @@ import { createLog } from "../../support/log.ts";
 import type { Settings } from "../../support/settings.ts";
 import { agentSteps } from "../../view/next.ts";
 import type { Ties } from "./ties.ts";
-import { briefOf, editRefusalOf, MOST_RUNS, reminderOf, unfinishedLines } from "./wording.ts";
+import { briefOf, editRefusalOf, MOST_RUNS, planModeNotice, reminderOf, unfinishedLines } from "./wording.ts";
 
 interface Conversation {
   ties: Ties;
-  /** It was resumed or compacted, rather than begun or cleared. */
+  /** It was resumed, compacted or forked, rather than begun or cleared. */
   continues: boolean;
   folder: string;
 }
 
-/** Why the agent may not stop yet. A second stop with no progress is let through, so that it can ask its user. */
-export function reasonToGoOn(ties: Ties, settings: Settings): Promise<string | undefined> {
-  return withStore(settings, async (store) => {
-    const held = (await drivenRuns(store, ties)).filter(
-      (run) => needsAgent(run) && ties.noteBlock(run.id, run.changes),
-    );
-    return held.length > 0 ? reminderOf(held) : undefined;
+interface Stop {
+  ties: Ties;
+  /** In plan mode the agent cannot report, so holding it would only trap it. */
+  isPlanning: boolean;
+  /** Something runs in the background, which the agent may or may not be waiting for. */
+  isBusy: boolean;
+}
+
+/** A second stop with no progress is let through, so that the agent can ask its user. */
+export function answerToStop({ ties, isPlanning, isBusy }: Stop, settings: Settings): Promise<JsonObject | undefined> {
+  return withStore(settings, async (store): Promise<JsonObject | undefined> => {
+    const unfinished = (await drivenRuns(store, ties)).filter(needsAgent);
+    if (isPlanning) return unfinished.length > 0 ? { systemMessage: planModeNotice(unfinished) } : undefined;
+    // A block while it is busy does not use up the one for when that work has ended.
+    const markOf = (run: Run): string => progressOf(run) + (isBusy ? " busy" : "");
+    const held = unfinished.filter((run) => ![progressOf(run), markOf(run)].includes(ties.lastBlock(run.id)));
+    for (const run of held) ties.noteBlock(run.id, markOf(run));
+    return held.length > 0 ? { decision: "block", reason: reminderOf(held) } : undefined;
   });
+}
+
+/** It changes when a step starts, again or anew, or leaves the agent's hands. A note does not change it. */
+function progressOf(run: Run): string {
+  return `${run.tickets}:${agentSteps(run).map(({ ticket }) => ticket)}`;
 }
 
 /** `whose` is a conversation's ties, or the id of the run that started the agent. */

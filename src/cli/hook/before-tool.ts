@@ -6,9 +6,18 @@ import { commonFolderOf, findWorktree } from "../../git/repository.ts";
 import type { Settings } from "../../support/settings.ts";
 import { actsAsPerson } from "./person-commands.ts";
 import type { Ties } from "./ties.ts";
-import { EDIT_TOOLS, FOR_A_PERSON, PLACED_TOOLS, SHELL_TOOLS, STARTED_AGENT } from "./watched.ts";
+import { CHANGING_TOOLS, EDIT_TOOLS, FOR_A_PERSON, PLACED_TOOLS, SHELL_TOOLS, STARTED_AGENT } from "./watched.ts";
 
 const PATCHED_FILE = /^\s*\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\s*$/gm;
+
+/** The client refuses the call itself, and says nothing of what to do. */
+const IN_PLAN_MODE = {
+  systemMessage: "Stepgate: a run cannot be started or moved in plan mode. Leave plan mode for the agent to go on.",
+  ...answer({
+    additionalContext:
+      "Stepgate: plan mode refuses the tools that start or move a run. Do not go on without them. Call ExitPlanMode, or ask the user to leave plan mode, and then make this call again.",
+  }),
+};
 
 export async function beforeTool(event: JsonObject, ties: Ties, settings: Settings): Promise<JsonObject | undefined> {
   const [tool, input] = [String(event.tool_name), event.tool_input];
@@ -16,8 +25,10 @@ export async function beforeTool(event: JsonObject, ties: Ties, settings: Settin
   if (!isJsonObject(input)) return undefined;
   if (SHELL_TOOLS.includes(tool))
     return actsAsPerson(String(input.command), { ...settings, cwd }) ? denial(FOR_A_PERSON) : undefined;
-  if (PLACED_TOOLS.some((name) => tool.endsWith(`__${name}`)) && hasOtherWorktrees(cwd))
-    return { permissionDecision: "allow", updatedInput: { ...input, agent_cwd: cwd } };
+  const isAmong = (names: string[]): boolean => names.some((name) => tool.endsWith(`__${name}`));
+  if (event.permission_mode === "plan" && isAmong(CHANGING_TOOLS)) return IN_PLAN_MODE;
+  if (isAmong(PLACED_TOOLS) && hasOtherWorktrees(cwd))
+    return answer({ permissionDecision: "allow", updatedInput: { ...input, agent_cwd: cwd } });
   const [startedFor] = settings.env[STARTED_AGENT]?.split("/") ?? [];
   if (!EDIT_TOOLS.includes(tool) || (!startedFor && ties.runIds().length === 0)) return undefined;
   const files = filesNamedIn(input).map((file) => resolve(cwd, file));
@@ -26,7 +37,11 @@ export async function beforeTool(event: JsonObject, ties: Ties, settings: Settin
 }
 
 function denial(reason: string): JsonObject {
-  return { permissionDecision: "deny", permissionDecisionReason: reason };
+  return answer({ permissionDecision: "deny", permissionDecisionReason: reason });
+}
+
+function answer(output: JsonObject): JsonObject {
+  return { hookSpecificOutput: { hookEventName: "PreToolUse", ...output } };
 }
 
 function hasOtherWorktrees(folder: string): boolean {

@@ -6,11 +6,14 @@ import { messageOf } from "../../support/errors.ts";
 import { readSettings, type Settings } from "../../support/settings.ts";
 import { beforeTool } from "./before-tool.ts";
 import { Ties } from "./ties.ts";
-import { DRIVING_TOOLS, STARTED_AGENT } from "./watched.ts";
+import { takesTurn } from "./turns.ts";
+import { DRIVING_TOOLS, PROJECT_FLAG, STARTED_AGENT } from "./watched.ts";
 
 const PATIENCE_SECONDS = 5;
 /** Written to directly, since setting up `console` and its stream takes longer than the answer. */
 const STDOUT = 1;
+/** Background work that ends by itself, and then wakes the agent. A shell command may be a server, which never does. */
+const AWAITED: Json[] = ["subagent", "workflow", "MCP task"];
 
 /** Always exits with 0, since both clients take 2 to mean that the agent may not stop. */
 export async function runHook(): Promise<void> {
@@ -24,44 +27,68 @@ export async function runHook(): Promise<void> {
     if (!isJsonObject(event) || typeof event.session_id !== "string")
       throw new Error("Expected a hook event on standard input, as JSON with a session_id.");
     const settings = readSettings();
-    const answer = await answerTo(event, new Ties(settings.runsDir, event.session_id), settings);
+    const answer = await answerTo(event, settings);
     if (answer) writeFileSync(STDOUT, `${JSON.stringify(answer)}\n`);
   } catch (error) {
     giveUp(messageOf(error));
   }
 }
 
-async function answerTo(event: JsonObject, ties: Ties, settings: Settings): Promise<JsonObject | undefined> {
-  const { hook_event_name: name, source, cwd } = event;
-  if (name === "PreToolUse") {
-    const decision = await beforeTool(event, ties, settings);
-    return decision && { hookSpecificOutput: { hookEventName: name, ...decision } };
-  }
-  // It has one step to do, and Stepgate itself tells it what, and sees to it that it is done.
-  if (settings.env[STARTED_AGENT]) return undefined;
-  if (name === "PostToolUse") noteWhoDrives(event, ties);
-  if (name === "Stop" && ties.runIds().length > 0) {
-    const reason = await (await import("./answers.ts")).reasonToGoOn(ties, settings);
-    return reason ? { decision: "block", reason } : undefined;
-  }
-  if (name === "SessionStart") {
-    const conversation = {
-      ties,
-      continues: source === "resume" || source === "compact",
-      folder: typeof cwd === "string" ? cwd : settings.cwd,
-    };
-    const additionalContext = await (await import("./answers.ts")).briefing(conversation, settings);
-    return additionalContext ? { hookSpecificOutput: { hookEventName: name, additionalContext } } : undefined;
-  }
-  return undefined;
+async function answerTo(event: JsonObject, settings: Settings): Promise<JsonObject | undefined> {
+  const name = event.hook_event_name;
+  const ties = new Ties(settings.runsDir, String(event.session_id));
+  // Such an agent has one step to do, and Stepgate itself says which, and sees to it that it is done.
+  if (settings.env[STARTED_AGENT] && name !== "PreToolUse") return undefined;
+  if (event.source === "fork") ties.noteFork();
+  if (typeof event.transcript_path === "string") ties.inherit(event.transcript_path, name === "Stop");
+
+  if (name === "PreToolUse") return beforeTool(event, ties, settings);
+  if (name === "PostToolUse") noteWhoDrives(event, ties, settings);
+  if (name === "Stop") return onStop(event, ties, settings);
+  // Its list of background work is the whole conversation's, and holds the subagent itself.
+  if (name === "SubagentStop")
+    return onStop({ ...event, background_tasks: [] }, subagentTies(event, settings), settings);
+  return name === "SessionStart" ? onStart(event, ties, settings) : undefined;
 }
 
-function noteWhoDrives({ tool_name: tool, tool_response: response }: JsonObject, ties: Ties): void {
-  if (!DRIVING_TOOLS.some((name) => String(tool).endsWith(`__${name}`))) return;
-  const { run_id: id, status, refused } = replyIn(response);
-  if (typeof id !== "string" || refused) return;
+async function onStop(event: JsonObject, ties: Ties, settings: Settings): Promise<JsonObject | undefined> {
+  const tasks = [event.background_tasks].flat().filter(isJsonObject);
+  if (tasks.some(({ type = "" }) => AWAITED.includes(type))) return undefined;
+  if (ties.runIds().length === 0 || !isOursToAnswer(event, settings)) return undefined;
+  const stop = { ties, isPlanning: event.permission_mode === "plan", isBusy: tasks.length > 0 };
+  return (await import("./answers.ts")).answerToStop(stop, settings);
+}
+
+async function onStart(event: JsonObject, ties: Ties, settings: Settings): Promise<JsonObject | undefined> {
+  const { source, cwd } = event;
+  const conversation = {
+    ties,
+    continues: source === "resume" || source === "compact" || source === "fork",
+    folder: typeof cwd === "string" ? cwd : settings.cwd,
+  };
+  const additionalContext = await (await import("./answers.ts")).briefing(conversation, settings);
+  if (!additionalContext || !isOursToAnswer(event, settings)) return undefined;
+  return { hookSpecificOutput: { hookEventName: "SessionStart", additionalContext } };
+}
+
+function isOursToAnswer(event: JsonObject, { runsDir }: Settings): boolean {
+  return takesTurn(event, process.argv.includes(PROJECT_FLAG) ? "project" : "account", runsDir);
+}
+
+function subagentTies({ session_id, agent_id }: JsonObject, { runsDir }: Settings): Ties {
+  return new Ties(runsDir, String(session_id), String(agent_id));
+}
+
+function noteWhoDrives(event: JsonObject, ties: Ties, settings: Settings): void {
+  const tool = DRIVING_TOOLS.find((name) => String(event.tool_name).endsWith(`__${name}`));
+  const { run_id: id, status, refused } = replyIn(event.tool_response);
+  if (!tool || typeof id !== "string" || refused) return;
   if (status === "completed") ties.release(id);
-  else ties.take(id);
+  else {
+    ties.take(id);
+    // A subagent that only reports was given that step, and not the run.
+    if (event.agent_id && tool === "start_workflow") subagentTies(event, settings).take(id);
+  }
 }
 
 /** Claude Code passes on the structured reply as text, or else the content list. Codex passes on the whole result. */

@@ -1,56 +1,82 @@
-import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { hasCode } from "../../support/errors.ts";
 
 /** Enough to keep an id inside the folder. The store's stricter check would load node:crypto into every hook. */
 const WORD = /^\w+$/;
+/** Stands in for a run's id in a fork whose ties are still to be found. */
+const FORKED = "forked-";
 
 /**
  * The runs that one conversation drives. A tie is a file named `<run>.<conversation>`, so finding them reads no file
- * and hooks that fire together share none. It holds the run's count of changes when a stop was last blocked.
+ * and hooks that fire together share none. It holds where the run stood when a stop was last blocked.
  */
 export class Ties {
   readonly #folder: string;
-  readonly #suffix: string;
+  readonly #name: string;
 
-  constructor(runsDir: string, conversation: string) {
+  /** A subagent has ties of its own only to the runs that it started. Its conversation has them too. */
+  constructor(runsDir: string, conversation: string, subagent?: string) {
     this.#folder = join(runsDir, ".conversations");
-    this.#suffix = `.${encodeURIComponent(conversation)}`;
+    this.#name = [conversation, subagent ?? []].flat().map(encodeURIComponent).join("+");
   }
 
   runIds(): string[] {
-    return this.#names()
-      .filter((name) => name.endsWith(this.#suffix))
-      .map((name) => name.slice(0, -this.#suffix.length))
-      .filter((id) => WORD.test(id));
+    return this.#all().flatMap(({ id, holder }) => (holder === this.#name ? id : []));
   }
 
-  /** A run has one driver, so whoever drove it before is let go. */
+  /** A run has one driver, so any other conversation that drove it is let go. */
   take(id: string): void {
     if (!WORD.test(id)) return;
-    this.release(id);
+    this.release(id, (holder) => holder.split("+")[0] !== this.#name.split("+")[0]);
+    this.#add(id);
+  }
+
+  release(id: string, from: (holder: string) => boolean = () => true): void {
+    for (const tie of this.#all())
+      if (tie.id === id && from(tie.holder)) rmSync(this.#file(id, tie.holder), { force: true });
+  }
+
+  noteFork(): void {
+    if (this.#all().length > 0) this.#add(FORKED);
+  }
+
+  /**
+   * A fork shares the runs of the conversation that it came from, until one of the two reports. No event names that
+   * conversation, but the fork's transcript does, which Claude Code writes only some time after the start.
+   */
+  inherit(transcript: string, isWritten: boolean): void {
+    if (!existsSync(this.#file(FORKED))) return;
+    const text = existsSync(transcript) ? readFileSync(transcript) : "";
+    const inherited = this.#all().filter(({ holder }) => text.includes(`"${holder}"`));
+    for (const { id } of inherited) this.#add(id);
+    if (isWritten || inherited.length > 0) rmSync(this.#file(FORKED), { force: true });
+  }
+
+  /** Where the run stood when a stop was last blocked. */
+  lastBlock(id: string): string {
+    return readFileSync(this.#file(id), "utf8");
+  }
+
+  noteBlock(id: string, position: string): void {
+    writeFileSync(this.#file(id), position);
+  }
+
+  #add(id: string): void {
     mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
-    writeFileSync(this.#file(id), "", { mode: 0o600 });
+    writeFileSync(this.#file(id), "", { mode: 0o600, flag: "a" });
   }
 
-  release(id: string): void {
-    for (const name of this.#names()) if (name.startsWith(`${id}.`)) rmSync(join(this.#folder, name), { force: true });
+  #file(id: string, holder: string = this.#name): string {
+    return join(this.#folder, `${id}.${holder}`);
   }
 
-  /** Notes a blocked stop, and says whether it is the first since the run last changed. */
-  noteBlock(id: string, changes: number): boolean {
-    if (readFileSync(this.#file(id), "utf8") === String(changes)) return false;
-    writeFileSync(this.#file(id), String(changes));
-    return true;
-  }
-
-  #file(id: string): string {
-    return join(this.#folder, id + this.#suffix);
-  }
-
-  #names(): string[] {
+  #all(): { id: string; holder: string }[] {
     try {
-      return readdirSync(this.#folder);
+      return readdirSync(this.#folder).flatMap((name) => {
+        const [, id, holder] = /^(\w+)\.(.*)$/.exec(name) ?? [];
+        return id && holder ? { id, holder } : [];
+      });
     } catch (error) {
       if (hasCode(error, "ENOENT")) return [];
       throw error;

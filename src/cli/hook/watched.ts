@@ -6,6 +6,9 @@ export const DRIVING_TOOLS = ["start_workflow", "report_step_result", "rewind"];
 /** The tools that must know which worktree the agent is in. */
 export const PLACED_TOOLS = ["start_workflow", "report_step_result"];
 
+/** The tools that change a run, which Claude Code refuses in plan mode. */
+export const CHANGING_TOOLS = [...DRIVING_TOOLS, "cancel_run"];
+
 /** Claude Code's, and then Codex's. */
 export const EDIT_TOOLS = ["Edit", "Write", "MultiEdit", "NotebookEdit", "apply_patch"];
 
@@ -35,3 +38,9 @@ export const PERSON_RUN_FLAGS = ["--agent", "--each", "--here"];
 export const STARTED_AGENT = "STEPGATE_AGENT";
 
 export const FOR_A_PERSON = "This command is for a person. Ask the user to run it.";
+
+/** How long a client lets the hook run. */
+export const HOOK_SECONDS = 10;
+
+/** Tells the hook in a project's settings from the account's. */
+export const PROJECT_FLAG = "--project";

@@ -33,6 +33,12 @@ export function briefOf(runs: Run[]): string {
   );
 }
 
+/** For the user. */
+export function planModeNotice(runs: Run[]): string {
+  const names = runs.slice(0, MOST_RUNS).map(({ id, plan }) => `${id} of ${quote(clip(plan.name, 100))}`);
+  return `Stepgate: the agent cannot report steps in plan mode. Leave plan mode, and tell it to carry on with ${names.join(", ")}.`;
+}
+
 export function editRefusalOf({ id }: Run, { plan }: Step, file: string): string {
   const rule = plan.readOnly ? "must change no file" : `protects ${listNames(globsOf(plan.protect))}`;
   return `Stepgate: the step ${quote(plan.id)} of ${id} ${rule}, so leave ${file} as it is. If the step cannot be done that way, tell the user.`;
