@@ -45,7 +45,8 @@ export async function runProgram(settings: Settings): Promise<void> {
     .action(async (file: string) => (await import("./transfer.ts")).importRuns(settings, file));
   addMemoryCommands(program, settings);
 
-  await program.parseAsync().catch((error) => {
+  // Left to itself, commander would count the arguments otherwise under `node -e`, as a project's settings start it.
+  await program.parseAsync(process.argv).catch((error) => {
     if (!(error instanceof CommanderError)) throw error;
     process.exitCode = error.exitCode === 0 ? 0 : EXIT.usage;
   });

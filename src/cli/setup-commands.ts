@@ -9,12 +9,16 @@ export function addSetupCommands(program: Command, settings: Settings): void {
 
   program
     .command("init")
-    .description("set a client up for your account, and write a starter workflow here")
-    .addOption(client("the client to set up").makeOptionMandatory())
+    .description("set a client up for your account or for this project, and write a starter workflow here")
+    .addOption(client("the client to set up"))
+    .option("--project", "write the project's own settings, to commit; without --client, for claude and codex")
     .option("--tools <sets>", `any of ${TOOL_SETS.join(",")}; at first, steps alone`, toolSets)
     .option("--dry-run", "only show what would change")
     .option("--remove", "take Stepgate out of the client's settings")
-    .action(async (options) => (await import("./init/init.ts")).init(options, settings));
+    .action(async (options, command: Command) => {
+      if (!options.client && !options.project) command.error("error: give --client <name>, or --project");
+      await (await import("./init/init.ts")).init(options, settings);
+    });
 
   program
     .command("doctor")

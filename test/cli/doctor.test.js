@@ -2,7 +2,10 @@ import assert from "node:assert/strict";
 import { appendFileSync, existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { scratchProject, writeFiles } from "../support/scratch.js";
+import { claudeObstacles } from "../../src/cli/init/claude-obstacles.ts";
+import { codexObstacles } from "../../src/cli/init/codex.ts";
+import { readSettings } from "../../src/support/settings.ts";
+import { scratchFolder, scratchProject, writeFiles } from "../support/scratch.js";
 import { stepgate } from "../support/server.js";
 
 async function setUp(...clients) {
@@ -39,12 +42,61 @@ test("a fresh set-up is healthy, its servers really start, and the check stores 
   assert.equal(existsSync(project.runsDir), false);
 });
 
-test("Codex is warned about until it has trusted hooks", async () => {
+test("Codex is warned about until it trusts each of our hooks, whatever others it trusts", async () => {
   const project = await setUp("codex");
-  assert.match((await complaints(project)).text, /^warning Codex: .*\/hooks/);
-  const key = JSON.stringify(`${join(project.home, ".codex", "hooks.json")}:stop:0:0`);
-  appendFileSync(join(project.home, ".codex/config.toml"), `[hooks.state.${key}]\ntrusted_hash = "sha256:0"\n`);
+  const trust = (folder, ...events) => {
+    const keys = events.map((event) => JSON.stringify(`${join(folder, ".codex", "hooks.json")}:${event}:0:0`));
+    const tables = keys.map((key) => `[hooks.state.${key}]\ntrusted_hash = "sha256:0"\n`);
+    appendFileSync(join(project.home, ".codex/config.toml"), tables.join(""));
+  };
+  const others = ["pre_tool_use", "post_tool_use", "session_start", "subagent_stop"];
+  trust(project.cwd, ...others, "stop");
+  trust(project.home, ...others);
+  assert.match((await complaints(project)).text, /^warning Codex: .*trust Stepgate's hooks under \/hooks/);
+  trust(project.home, "stop");
   assert.deepEqual(await complaints(project), { code: 0, text: "" });
+  appendFileSync(join(project.home, ".codex/config.toml"), "enabled = false\n");
+  assert.match((await complaints(project)).text, /^warning Codex: .*switched off/);
+});
+
+test("a runs folder that is given before the hook's command counts as the hook's", async () => {
+  const project = await setUp("claude");
+  change(project, ".claude.json", ({ mcpServers }) =>
+    Object.assign(mcpServers.stepgate.env, { WORKFLOWS_RUNS_DIR: "~/elsewhere" }),
+  );
+  change(project, ".claude/settings.json", ({ hooks }) => {
+    for (const [
+      {
+        hooks: [hook],
+      },
+    ] of Object.values(hooks))
+      hook.command = `WORKFLOWS_RUNS_DIR="$HOME/elsewhere" ${hook.command}`;
+  });
+  const { code, text } = await complaints(project);
+  assert.equal(code, 0);
+  assert.match(text, /^warning Claude Code: The server keeps runs where this command does not look[^\n]*$/);
+});
+
+test("an administrator's settings that switch the set-up off are named", () => {
+  const { env, cwd, home } = scratchProject();
+  const request = { settings: readSettings(env, cwd), installation: "PATH" };
+  const under = (files) => claudeObstacles(request, join(home, "settings.json"), scratchFolder(files)).join("\n");
+  const managed = (settings, more) => under({ "managed-settings.json": JSON.stringify(settings), ...more });
+  assert.match(managed({ allowManagedHooksOnly: true }), /^No hook runs.*allowManagedHooksOnly in .*managed-settings/);
+  assert.match(managed({ disableAllHooks: true }), /^No hook runs.*administrator/);
+  assert.match(managed({ allowManagedPermissionRulesOnly: true }), /^The rules .* are ignored/);
+  assert.match(managed({ strictPluginOnlyCustomization: true }), /not start the server.*\nNo hook runs/);
+  assert.match(managed({ strictPluginOnlyCustomization: ["hooks"] }), /^No hook runs/);
+  assert.match(managed({}, { "managed-settings.d/10.json": '{"allowManagedHooksOnly": true}' }), /10\.json/);
+  assert.match(under({ "managed-mcp.json": "{}" }), /not start the server/);
+
+  const hooks = { Stop: [{ hooks: [{ type: "command", command: "stepgate hook" }] }] };
+  assert.equal(managed({ allowManagedHooksOnly: true, hooks, strictPluginOnlyCustomization: ["skills"] }), "");
+  const undone = { "managed-settings.d/10.json": '{"allowManagedHooksOnly": false}' };
+  assert.equal(managed({ allowManagedHooksOnly: true }, undone), "");
+
+  const requirements = join(scratchFolder({ file: "allow_managed_hooks_only = true" }), "file");
+  assert.match(codexObstacles(request, requirements).join(), /^No hook runs.*administrator/);
 });
 
 test("a node that has gone and a missing hook are problems, and the advice mends them", async () => {

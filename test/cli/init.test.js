@@ -7,6 +7,7 @@ import { mergeHooks } from "../../src/cli/init/hooks.ts";
 import { parseToml } from "../../src/cli/init/toml.ts";
 import { StdioClient } from "../../src/cli/stdio-client.ts";
 import { makeRepository } from "../support/git.js";
+import { homeWith } from "../support/init.js";
 import { scratchFolder, scratchProject, writeFiles } from "../support/scratch.js";
 import { dist, startServer, stepgate } from "../support/server.js";
 
@@ -27,24 +28,6 @@ const THEIRS = {
   },
   "claude-desktop": { [DESKTOP]: pretty({ globalShortcut: "Alt+Space" }) },
 };
-
-function homeWith(files, options) {
-  const project = scratchProject(options);
-  writeFiles(project.home, files);
-  const text = (file) => readFileSync(join(project.home, file), "utf8");
-  return {
-    ...project,
-    text,
-    json: (file) => JSON.parse(text(file)),
-    init: (client, ...more) => stepgate(project, "init", "--client", client, ...more),
-    files: () =>
-      Object.fromEntries(
-        readdirSync(project.home, { recursive: true })
-          .filter((file) => statSync(join(project.home, file)).isFile())
-          .map((file) => [file.replaceAll("\\", "/"), text(file)]),
-      ),
-  };
-}
 
 for (const [client, theirs] of Object.entries(THEIRS)) {
   test(`${client}: a dry run and a repeat change nothing, and removing gives the user's files back exactly`, async () => {
@@ -75,7 +58,7 @@ test("Claude Code gets the server by absolute paths, the step tools alone, the h
     env: { WORKFLOWS_TOOLS: "steps", WORKFLOWS_REPLIES: "brief" },
   });
   const { hooks, permissions } = home.json(".claude/settings.json");
-  assert.deepEqual(Object.keys(hooks).sort(), ["PostToolUse", "PreToolUse", "SessionStart", "Stop"]);
+  assert.deepEqual(Object.keys(hooks).sort(), ["PostToolUse", "PreToolUse", "SessionStart", "Stop", "SubagentStop"]);
   assert.deepEqual(hooks.Stop[0], theirHook);
   for (const command of ["approve", "waive", "trust", "rewind", "delete", "resume", "token"])
     assert.ok(permissions.deny.includes(`Bash(stepgate ${command} *)`));

@@ -11,7 +11,7 @@ import { Library } from "../../workflow/library.ts";
 import { listWorkflows } from "../../workflow/listing.ts";
 import { findProjectFile, readProjectFile } from "../../workflow/project-file.ts";
 import { CLIENT_NAMES, type ClientName } from "../init/client-names.ts";
-import { CLIENTS } from "../init/clients.ts";
+import { CLIENTS, projectOf } from "../init/clients.ts";
 import { EXIT } from "../main.ts";
 import { indent, print, printJson } from "../terminal.ts";
 import { checkClient, toolsOf } from "./client-checks.ts";
@@ -24,13 +24,23 @@ export async function doctor(
   settings: Settings,
 ): Promise<void> {
   const names = client ? [client] : CLIENT_NAMES;
+  const project = projectOf(settings);
+  const setUps = names.flatMap((name) => [
+    { name, title: CLIENTS[name].title, target: { settings } },
+    ...(project && CLIENTS[name].hooks
+      ? [{ name, title: `${CLIENTS[name].title}, in this project`, target: { settings, project } }]
+      : []),
+  ]);
   const ofClients: Finding[] = [];
-  for (const name of names) ofClients.push(...(await examine(CLIENTS[name].title, checkClient(name, settings))));
+  for (const { name, title, target } of setUps) ofClients.push(...(await examine(title, checkClient(name, target))));
   if (ofClients.length === 0) {
     const advice = `Run \`stepgate init --client ${names.join("|")}\`.`;
-    ofClients.push({ subject: "Clients", ...problem(`Stepgate is not registered for your account. ${advice}`) });
+    ofClients.push({
+      subject: "Clients",
+      ...problem(`Stepgate is registered neither for your account nor in this project. ${advice}`),
+    });
   }
-  const usesMemory = names.some((name) => toolsOf(name, settings).includes("memory"));
+  const usesMemory = setUps.some(({ name, target }) => toolsOf(name, target).includes("memory"));
   const findings = [
     ...ofClients,
     ...(await examine("Runs", checkStore(settings))),

@@ -1,51 +1,59 @@
 import { join } from "node:path";
 import type { Json, JsonObject } from "../../base/json.ts";
 import { STEP_TOOLS } from "../../mcp/steps/tools.ts";
-import { resolvePath, type Settings } from "../../support/settings.ts";
+import { resolvePath } from "../../support/settings.ts";
 import { PERSON_COMMANDS, PERSON_RUN_FLAGS } from "../hook/watched.ts";
-import { asEntry, type Client, cliOf, type Request, register, SERVER_ENTRY, SERVER_NAME } from "./client.ts";
-import { inList, inMap, merged, parseSettings, planJsonEdit, readWith, valueAt } from "./edit.ts";
+import { claudeObstacles } from "./claude-obstacles.ts";
+import { type Client, entryIn, type Request, register, SERVER_ENTRY, SERVER_NAME, type Target } from "./client.ts";
+import { inList, inMap, merged } from "./edit.ts";
 import { mergeHooks } from "./hooks.ts";
+import { cliOf, type Installation } from "./installation.ts";
+import { planJsonEdit } from "./json-file.ts";
 
 /** Named one by one: the automation tools run any command, so Claude Code should go on asking about those. */
 const ALLOWED: Json[] = Object.keys(STEP_TOOLS).map((tool) => `mcp__${SERVER_NAME}__${tool}`);
+const PERSON_USES = [
+  ...PERSON_COMMANDS.map((command) => `${command} *`),
+  ...PERSON_RUN_FLAGS.map((flag) => `run *${flag}*`),
+];
+const WINDOWS_FORM = "no shell";
 
 export const claudeCode: Client = {
   title: "Claude Code",
-  afterwards: "Start a new Claude Code session.",
-  hooks: { obstacles },
-  registration: (settings) =>
-    asEntry(valueAt(readWith(filesOf(settings).servers, parseSettings), ["mcpServers", SERVER_NAME])),
+  afterwards: () => "Start a new Claude Code session.",
+  hooks: {
+    fileOf: (target) => filesOf(target).settings,
+    windowsForm: WINDOWS_FORM,
+    obstacles: (request) => claudeObstacles(request, filesOf({ settings: request.settings }).settings),
+  },
+  registration: (target) => entryIn(filesOf(target).servers),
   inherited: (_, { env }) => env,
 
-  edits(request, settings) {
-    const files = filesOf(settings);
+  edits(request) {
+    const { project, remove } = request;
+    const files = filesOf(request);
+    const server = planJsonEdit(files.servers, SERVER_ENTRY, request, (document) =>
+      register(document, "mcpServers", request, (entry) => {
+        entry.type = "stdio";
+      }),
+    );
     return [
-      planJsonEdit(files.servers, SERVER_ENTRY, (document) =>
-        register(document, "mcpServers", request, (entry) => {
-          entry.type = "stdio";
-        }),
-      ),
-      planJsonEdit(files.settings, "the hooks and permission rules", (document) => {
-        mergeHooks(document, request);
+      // A running Claude Code rewrites the account's file all the time, under this lock.
+      project ? server : { ...server, lock: `${files.servers}.lock` },
+      planJsonEdit(files.settings, "the hooks and permission rules", request, (document) => {
+        mergeHooks(document, request, WINDOWS_FORM);
         inMap(document, "permissions", (permissions) => mergeRules(permissions, request));
+        if (project)
+          inList(document, "enabledMcpjsonServers", (names) =>
+            merged(names, remove ? [] : [SERVER_NAME], (name) => name === SERVER_NAME),
+          );
       }),
     ];
   },
 };
 
-function obstacles(settings: Settings): string[] {
-  const ofProject = ["settings.local.json", "settings.json"].map((name) => join(settings.cwd, ".claude", name));
-  // The nearest file that says anything decides.
-  const deciding = [...ofProject, filesOf(settings).settings]
-    .map((file) => ({ file, off: readWith(file, parseSettings).disableAllHooks }))
-    .find(({ off }) => off !== undefined);
-  return deciding?.off
-    ? [`No hook runs, so an agent can walk away. Take disableAllHooks out of ${deciding.file}.`]
-    : [];
-}
-
-function filesOf(settings: Settings): { servers: string; settings: string } {
+function filesOf({ settings, project }: Target): { servers: string; settings: string } {
+  if (project) return { servers: join(project, ".mcp.json"), settings: join(project, ".claude", "settings.json") };
   const moved = settings.env.CLAUDE_CONFIG_DIR && resolvePath(settings.env.CLAUDE_CONFIG_DIR, settings);
   return {
     servers: join(moved || settings.home, ".claude.json"),
@@ -53,16 +61,16 @@ function filesOf(settings: Settings): { servers: string; settings: string } {
   };
 }
 
-function mergeRules(permissions: JsonObject, { remove, installation, previous = installation }: Request): void {
-  const uses = [
-    ...PERSON_COMMANDS.map((command) => `${command} *`),
-    ...PERSON_RUN_FLAGS.map((flag) => `run *${flag}*`),
-  ];
-  const denied = (starts: string[]): Json[] => starts.flatMap((start) => uses.map((use) => `Bash(${start} ${use})`));
-  const wanted = denied(["stepgate", "npx stepgate", `node ${cliOf(installation)}`]);
-  // Rules that begin with a star are those of earlier releases. They denied a mere mention too.
-  const ours = [...ALLOWED, ...wanted, ...denied([`node ${cliOf(previous)}`, "*stepgate", `*${cliOf(previous)}*`])];
-  const isOurs = (rule: Json): boolean => ours.includes(rule);
+/** The rules match the start of a command, so that a mention passes. The hook finds the other ways to write one. */
+function mergeRules(permissions: JsonObject, { remove, installation, previous }: Request): void {
+  const denied = (starts: string[]): Json[] =>
+    starts.flatMap((start) => PERSON_USES.map((use) => `Bash(${start} ${use})`));
+  const scriptOf = (copy?: Installation): string[] => (typeof copy === "object" ? [cliOf(copy)] : []);
+  const wanted = denied(["stepgate", "npx stepgate", ...scriptOf(installation).map((cli) => `node ${cli}`)]);
+  // Earlier releases wrote the rules that begin with a star.
+  const scripts = [installation, previous].flatMap(scriptOf);
+  const former = denied(["*stepgate", ...scripts.flatMap((cli) => [`node ${cli}`, `*${cli}*`])]);
+  const isOurs = (rule: Json): boolean => [ALLOWED, wanted, former].some((rules) => rules.includes(rule));
   inList(permissions, "allow", (rules) => merged(rules, remove ? [] : ALLOWED, isOurs));
   inList(permissions, "deny", (rules) => merged(rules, remove ? [] : wanted, isOurs));
 }

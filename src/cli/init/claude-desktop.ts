@@ -1,38 +1,48 @@
+import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
+import type { JsonObject } from "../../base/json.ts";
 import type { Settings } from "../../support/settings.ts";
-import { asEntry, BASIC_VARIABLES, type Client, pick, register, SERVER_ENTRY, SERVER_NAME } from "./client.ts";
-import { inMap, parseSettings, planJsonEdit, readWith, valueAt } from "./edit.ts";
+import { BASIC_VARIABLES, type Client, entryIn, pick, register, SERVER_ENTRY } from "./client.ts";
+import { inMap } from "./edit.ts";
+import { planJsonEdit } from "./json-file.ts";
 
 export const claudeDesktop: Client = {
   title: "Claude Desktop",
-  afterwards:
+  afterwards: () =>
     "Quit Claude Desktop and open it again. It has no hooks, so nothing holds its agent to an unfinished run.",
-  registration: (settings) => asEntry(valueAt(readWith(fileOf(settings), parseSettings), ["mcpServers", SERVER_NAME])),
+  registration: ({ settings }) => entryIn(desktopFile(settings)),
   inherited: (_, { env }) => pick(env, BASIC_VARIABLES),
 
   // It starts a server from no project and no shell, so the entry names the folder, and where checks find programs.
-  edits: (request, settings) => [
-    planJsonEdit(fileOf(settings), SERVER_ENTRY, (document) =>
-      register(document, "mcpServers", request, (entry) => {
-        entry.args = [join(request.installation.dist, "cli.js"), "mcp", "--cwd", settings.cwd];
-        inMap(entry, "env", (env) => {
-          for (const name of ["PATH", "WORKFLOWS_RUNS_DIR", "WORKFLOWS_TEMPLATE_PATHS"]) {
-            const value = settings.env[name];
-            if (value) env[name] ??= value;
-          }
-          // Without the token in use, this server would not serve the dashboard as the others do.
-          if (settings.http.adminToken) env.WORKFLOWS_ADMIN_TOKEN = settings.http.adminToken;
-        });
-      }),
-    ),
-  ],
+  edits(request) {
+    const { settings } = request;
+    const { adminToken } = settings.http;
+    const adapt = (entry: JsonObject): void =>
+      inMap(entry, "env", (env) => {
+        for (const name of ["PATH", "WORKFLOWS_RUNS_DIR", "WORKFLOWS_TEMPLATE_PATHS"]) {
+          const value = settings.env[name];
+          if (value) env[name] ??= value;
+        }
+        // Without the token in use, this server would not serve the dashboard as the others do.
+        if (adminToken) env.WORKFLOWS_ADMIN_TOKEN = adminToken;
+      });
+    const edit = planJsonEdit(desktopFile(settings), SERVER_ENTRY, request, (document) =>
+      register(document, "mcpServers", request, adapt, ["--cwd", settings.cwd]),
+    );
+    return [adminToken && !request.remove ? { ...edit, privacy: "secret" } : edit];
+  },
 };
 
-function fileOf({ home, env }: Settings): string {
-  const folders: Partial<Record<NodeJS.Platform, string>> = {
-    darwin: join(home, "Library", "Application Support"),
-    win32: env.APPDATA || join(home, "AppData", "Roaming"),
-  };
-  const folder = folders[process.platform] ?? (env.XDG_CONFIG_HOME || join(home, ".config"));
-  return join(folder, "Claude", "claude_desktop_config.json");
+export function desktopFile({ home, env }: Settings, platform: NodeJS.Platform = process.platform): string {
+  const inFolder = (...parts: string[]): string => join(...parts, "Claude", "claude_desktop_config.json");
+  if (platform === "darwin") return inFolder(home, "Library", "Application Support");
+  if (platform !== "win32") return inFolder(env.XDG_CONFIG_HOME || join(home, ".config"));
+
+  // Windows shows an application from the MSIX installer a folder of its own in the place of APPDATA.
+  const ordinary = inFolder(env.APPDATA || join(home, "AppData", "Roaming"));
+  const packages = join(env.LOCALAPPDATA || join(home, "AppData", "Local"), "Packages");
+  const packaged = (existsSync(packages) ? readdirSync(packages) : [])
+    .filter((name) => name.startsWith("Claude_"))
+    .map((name) => inFolder(packages, name, "LocalCache", "Roaming"));
+  return packaged.find(existsSync) ?? packaged[0] ?? ordinary;
 }

@@ -1,80 +1,79 @@
 // What the set-ups of all clients have in common.
-import { dirname, join } from "node:path";
 import { isJsonObject, type Json, type JsonObject } from "../../base/json.ts";
-import { packagePath } from "../../support/package.ts";
 import { SECRET_PREFIX } from "../../support/secrets.ts";
 import { readSettings, type Settings, type ToolSetName } from "../../support/settings.ts";
-import { type Edit, inMap } from "./edit.ts";
+import { type Edit, inMap, parseSettings, readWith, valueAt } from "./edit.ts";
+import { type Copy, findLaunch, type Installation, serverWords, withOptions, wordsOf } from "./installation.ts";
 
 export const SERVER_NAME = "stepgate";
 /** What the edit that registers the server `holds`. */
 export const SERVER_ENTRY = "the server";
+
+export const NO_HOOK_RUNS = "No hook runs, so an agent can walk away.";
 
 const SET_IN_ENTRY = ["WORKFLOWS_TOOLS", "WORKFLOWS_REPLIES"];
 
 export interface Client {
   title: string;
   /** The server's entry in the client's settings, if it has one. */
-  registration(settings: Settings): JsonObject | undefined;
+  registration(target: Target): JsonObject | undefined;
   /** What sets the client up, or undoes that. Whatever is right already comes out unchanged. */
-  edits(request: Request, settings: Settings): Edit[];
+  edits(request: Request): Edit[];
   /** What the client adds to the environment of a server, besides the entry's own `env`. */
   inherited(entry: JsonObject, settings: Settings): NodeJS.ProcessEnv;
-  /** For a client that has hooks: what keeps them from running that only the user can put right, each with how. */
-  hooks?: { obstacles(settings: Settings): string[] };
-  afterwards: string;
+  /** A client that has hooks also has settings in a project. */
+  hooks?: {
+    fileOf(target: Target): string;
+    windowsForm: WindowsForm;
+    /** What keeps the set-up from working that init cannot put right, each with who can, and how. */
+    obstacles(request: Request): string[];
+  };
+  afterwards(target: Target): string;
 }
 
-export interface Request {
+/** On Windows a quoted program is only a string to PowerShell. Claude Code can do without a shell, and Codex cannot. */
+export type WindowsForm = "no shell" | "PowerShell";
+
+/** Whose settings are meant. */
+export interface Target {
+  settings: Settings;
+  /** The top folder of a project. Without it, they are the account's. */
+  project?: string;
+}
+
+export interface Request extends Target {
   remove: boolean;
   /** If not given, a registered server keeps its tools, and a new one gets the step tools. */
   tools?: ToolSetName[];
-  /** The copy of Stepgate to register. */
+  /** The Stepgate to register. */
   installation: Installation;
   /** The copy that is registered now, whose hooks and rules are ours to replace. */
-  previous?: Installation;
+  previous?: Copy;
 }
 
-export interface Installation {
-  node: string;
-  dist: string;
-}
-
-export function thisInstallation(): Installation {
-  return { node: process.execPath, dist: packagePath("dist") };
-}
-
-export function installationOf(entry: JsonObject | undefined): Installation | undefined {
-  const [script] = Array.isArray(entry?.args) ? entry.args : [];
-  const isOurForm = typeof script === "string" && /[\\/]dist[\\/](server|cli)\.js$/.test(script);
-  return isOurForm && typeof entry?.command === "string" ? { node: entry.command, dist: dirname(script) } : undefined;
-}
-
-/** Every shell that the clients use takes forward slashes, on Windows too. */
-export function cliOf({ dist }: Installation): string {
-  return forShell(join(dist, "cli.js"));
-}
-
-export function forShell(path: string): string {
-  return process.platform === "win32" ? path.replaceAll("\\", "/") : path;
+/** The server's entry in a JSON file. */
+export function entryIn(file: string): JsonObject | undefined {
+  return asEntry(valueAt(readWith(file, parseSettings), ["mcpServers", SERVER_NAME]));
 }
 
 export function asEntry(value: Json | undefined): JsonObject | undefined {
   return isJsonObject(value) ? value : undefined;
 }
 
-/** Registers the server in a client's map of servers, or takes it out. Keys that the user added to its entry stay. */
+/** Registers the server in a client's map of servers, or takes it out. What the user added to its entry stays. */
 export function register(
   document: JsonObject,
   serversKey: string,
   { remove, tools, installation }: Request,
   adapt: (entry: JsonObject) => void,
+  options?: string[],
 ): void {
   inMap(document, serversKey, (servers) => {
     if (remove) return void delete servers[SERVER_NAME];
     inMap(servers, SERVER_NAME, (entry) => {
       if (entry.url) throw new Error(`"${SERVER_NAME}" already names a server at a URL. Rename or remove that entry.`);
-      Object.assign(entry, { command: installation.node, args: [join(installation.dist, "server.js")] });
+      const [command = "", ...args] = relaunched(wordsOf(entry), installation, options);
+      Object.assign(entry, { command, args });
       inMap(entry, "env", (env) => {
         env.WORKFLOWS_TOOLS = tools?.join(",") ?? env.WORKFLOWS_TOOLS ?? "steps";
         env.WORKFLOWS_REPLIES ??= "brief";
@@ -82,6 +81,14 @@ export function register(
       adapt(entry);
     });
   });
+}
+
+/** It keeps a wrapper such as `env`, Node's options and, unless others are given, the options of `stepgate mcp`. */
+function relaunched(words: string[], installation: Installation, options?: string[]): string[] {
+  const launch = findLaunch(words, "mcp");
+  if (!launch) return serverWords(installation, options);
+  const ours = serverWords(installation, options ?? words.slice(launch.at + 2));
+  return [...words.slice(0, launch.start), ...withOptions(ours, launch)];
 }
 
 /** The names of our settings, found by watching them being read so that no list can fall behind, and of the secrets. */

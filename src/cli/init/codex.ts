@@ -1,77 +1,129 @@
-import { join } from "node:path";
+import { realpathSync } from "node:fs";
+import { dirname, join } from "node:path";
 import type { JsonObject } from "../../base/json.ts";
-import { resolvePath, type Settings } from "../../support/settings.ts";
+import { commonFolderOf } from "../../git/repository.ts";
+import { resolvePath } from "../../support/settings.ts";
 import { FOR_A_PERSON, PERSON_COMMANDS, STARTED_AGENT } from "../hook/watched.ts";
 import {
   asEntry,
   BASIC_VARIABLES,
   type Client,
-  cliOf,
-  forShell,
-  type Installation,
+  NO_HOOK_RUNS,
   ourVariables,
   pick,
+  type Request,
   register,
   SERVER_ENTRY,
   SERVER_NAME,
+  type Target,
 } from "./client.ts";
-import { inList, merged, planEdit, planJsonEdit, readWith, valueAt } from "./edit.ts";
-import { mergeHooks } from "./hooks.ts";
+import { inList, merged, planEdit, readWith, valueAt } from "./edit.ts";
+import { mergeHooks, ourHooksIn } from "./hooks.ts";
+import { cliOf, forShell, type Installation } from "./installation.ts";
+import { planJsonEdit } from "./json-file.ts";
 import { editToml, parseToml } from "./toml.ts";
 
 const ENTRY = ["mcp_servers", SERVER_NAME];
 /** Codex gives up on a call after five minutes, and a check may take ten. */
 const CALL_SECONDS = 900;
+const WINDOWS_FORM = "PowerShell";
 const TRUST_HOOKS = "Start Codex and trust Stepgate's hooks under /hooks: until then it skips them silently.";
+const TRUST_PROJECT = "Codex reads a project's settings only once you have told it to trust the project.";
 
 export const codex: Client = {
   title: "Codex",
-  afterwards: TRUST_HOOKS,
-  hooks: { obstacles },
-  registration: (settings) => asEntry(valueAt(configOf(settings), ENTRY)),
+  afterwards: ({ project }) => (project ? `${TRUST_PROJECT}\n${TRUST_HOOKS}` : TRUST_HOOKS),
+  hooks: { fileOf: hooksFileOf, windowsForm: WINDOWS_FORM, obstacles: codexObstacles },
+  registration: (target) => asEntry(valueAt(configOf(target), ENTRY)),
   inherited: (entry, { env }) => pick(env, [...BASIC_VARIABLES, ...[entry.env_vars ?? []].flat()]),
 
-  edits(request, settings) {
+  edits(request) {
     const adapt = (entry: JsonObject): void => {
       // Otherwise Codex begins without the tools whenever the server takes over a second to start.
       entry.required = true;
       entry.tool_timeout_sec ??= CALL_SECONDS;
-      inList(entry, "env_vars", (names) => merged(names, [...ourVariables(settings), STARTED_AGENT]));
+      inList(entry, "env_vars", (names) => merged(names, [...ourVariables(request.settings), STARTED_AGENT]));
     };
     return [
-      planEdit(fileOf(settings, "config.toml"), SERVER_ENTRY, (text) => {
+      planEdit(fileOf(request, "config.toml"), SERVER_ENTRY, (text) => {
         const edited = editToml(text ?? "", ENTRY, (document) => register(document, "mcp_servers", request, adapt));
-        return edited === (text ?? "") ? text : edited;
+        if (edited === (text ?? "")) return text;
+        return edited === "" && request.project ? undefined : edited;
       }),
-      planJsonEdit(fileOf(settings, "hooks.json"), "the hooks", (document) => mergeHooks(document, request)),
-      planEdit(fileOf(settings, "rules", "stepgate.rules"), "the command rules", () =>
-        request.remove ? undefined : rulesFor(request.installation),
+      planJsonEdit(hooksFileOf(request), "the hooks", request, (document) =>
+        mergeHooks(document, request, WINDOWS_FORM),
       ),
+      planEdit(fileOf(request, "rules", "stepgate.rules"), "the command rules", (text) => {
+        if (request.remove) return undefined;
+        const rules = rulesFor(request.installation);
+        // Git may have checked it out with other line ends.
+        return text?.replaceAll("\r\n", "\n") === rules ? text : rules;
+      }),
     ];
   },
 };
 
-function obstacles(settings: Settings): string[] {
-  const config = configOf(settings);
-  if (valueAt(config, ["features", "hooks"]) === false)
-    return [`No hook runs, so an agent can walk away. Take hooks = false out of ${fileOf(settings, "config.toml")}.`];
-  // Codex keeps a hash for each hook that it trusts, under a key that begins with the hook's file.
-  const trusted = Object.keys(asEntry(valueAt(config, ["hooks", "state"])) ?? {});
-  return trusted.some((key) => key.includes("hooks.json")) ? [] : [TRUST_HOOKS];
+export function requirementsFileOn(platform: NodeJS.Platform, env: NodeJS.ProcessEnv): string {
+  if (platform !== "win32") return "/etc/codex/requirements.toml";
+  return `${env.ProgramData ?? "C:\\ProgramData"}\\OpenAI\\Codex\\requirements.toml`;
 }
 
-function fileOf(settings: Settings, ...parts: string[]): string {
-  return join(resolvePath(settings.env.CODEX_HOME || "~/.codex", settings), ...parts);
+export function codexObstacles(
+  request: Request,
+  managed: string = requirementsFileOn(process.platform, request.settings.env),
+): string[] {
+  const { settings, project } = request;
+  const [account, required] = [configOf({ settings }), readWith(managed, parseToml)];
+  const isOff = (config: JsonObject): boolean => valueAt(config, ["features", "hooks"]) === false;
+  if (required.allow_managed_hooks_only === true || isOff(required))
+    return [`${NO_HOOK_RUNS} Ask your administrator about the hooks in ${managed}.`];
+  const disabling = [request, { settings }].find((target) => isOff(configOf(target)));
+  if (disabling) return [`${NO_HOOK_RUNS} Take hooks = false out of ${fileOf(disabling, "config.toml")}.`];
+
+  // A worktree is trusted with its repository.
+  const folders = project ? [project, dirname(commonFolderOf(project) ?? join(project, ".git"))] : [];
+  const isTrusted = (folder: string): boolean => valueAt(account, ["projects", folder, "trust_level"]) === "trusted";
+  if (project && !folders.some(isTrusted)) return [`${TRUST_PROJECT} Start Codex in ${project}, and say yes.`];
+
+  const states = hookStates(account, request);
+  if (states.some((state) => state?.enabled === false))
+    return ["One of Stepgate's hooks is switched off. Switch it on under /hooks."];
+  return states.every((state) => state?.trusted_hash) ? [] : [TRUST_HOOKS];
 }
 
-function configOf(settings: Settings): JsonObject {
-  return readWith(fileOf(settings, "config.toml"), parseToml);
+/** Codex keeps a hash for each hook that it trusts, under the hook's file, event and place. */
+function hookStates(config: JsonObject, request: Request): (JsonObject | undefined)[] {
+  const file = hooksFileOf(request);
+  return ourHooksIn(file, request).map(({ event, place }) => {
+    const ending = [event.replace(/\B[A-Z]/g, "_$&").toLowerCase(), ...place].join(":");
+    const paths = [file, join(realpathSync(dirname(file)), "hooks.json")];
+    return paths.map((path) => asEntry(valueAt(config, ["hooks", "state", `${path}:${ending}`]))).find(Boolean);
+  });
 }
 
-/** A rule matches the first words of a command. A list in a word's place means any of them. */
+function fileOf({ settings, project }: Target, ...parts: string[]): string {
+  return join(
+    project ? join(project, ".codex") : resolvePath(settings.env.CODEX_HOME || "~/.codex", settings),
+    ...parts,
+  );
+}
+
+function hooksFileOf(target: Target): string {
+  return fileOf(target, "hooks.json");
+}
+
+function configOf(target: Target): JsonObject {
+  return readWith(fileOf(target, "config.toml"), parseToml);
+}
+
+/**
+ * A rule matches the first words of a command, and a list in a word's place means any of them. So it cannot tell
+ * `stepgate run` by a flag, and leaves that to the hook.
+ */
 function rulesFor(installation: Installation): string {
-  const cli = cliOf(installation);
-  const starts = [[["stepgate", cli]], ["npx", "stepgate"], [["node", forShell(installation.node)], cli]];
+  const starts: (string | string[])[][] = [["stepgate"], ["npx", "stepgate"]];
+  if (typeof installation === "object")
+    starts.push([cliOf(installation)], [["node", forShell(installation.node)], cliOf(installation)]);
   const rules = starts.map(
     (start) => `prefix_rule(
     pattern = ${JSON.stringify([...start, PERSON_COMMANDS])},

@@ -1,20 +1,10 @@
 // Changes to files that belong to the user. All are worked out before any is made.
-import {
-  chmodSync,
-  existsSync,
-  mkdirSync,
-  readFileSync,
-  realpathSync,
-  renameSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
-import { dirname } from "node:path";
-import { isDeepStrictEqual } from "node:util";
+import { existsSync, readFileSync } from "node:fs";
 import { isJsonObject, type Json, type JsonObject } from "../../base/json.ts";
 import { messageOf } from "../../support/errors.ts";
 import { CommandFailed } from "../main.ts";
+
+const BOM = "\ufeff";
 
 export interface Edit {
   file: string;
@@ -23,44 +13,50 @@ export interface Edit {
   /** Undefined stands for no file. */
   before: string | undefined;
   after: string | undefined;
+  /** Gives `after` from `before`, and is asked again when the edit is made. */
+  change(text: string | undefined): string | undefined;
+  /** The folder that the client makes while it writes the file. */
+  lock?: string;
+  /** A new file is its owner's alone, unless it is shared. One that gets a secret is made so. */
+  privacy?: "shared" | "secret";
 }
 
 export function changesFile({ before, after }: Edit): boolean {
   return before !== after;
 }
 
+export function readText(file: string): string | undefined {
+  return existsSync(file)
+    ? new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(readFileSync(file))
+    : undefined;
+}
+
 /** Reads a file, if it is there, and names it in whatever goes wrong with its text. */
 export function readWith<Value>(file: string, read: (text: string | undefined) => Value): Value {
   try {
-    return read(existsSync(file) ? new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(file)) : undefined);
+    return read(readText(file));
   } catch (error) {
     throw new CommandFailed(`Cannot use ${file}: ${messageOf(error).trimEnd()}\nMend the file, then try again.`);
   }
 }
 
-export function planEdit(file: string, holds: string, change: (text: string | undefined) => string | undefined): Edit {
-  return readWith(file, (before) => ({ file, holds, before, after: change(before) }));
+export function planEdit(file: string, holds: string, change: Edit["change"]): Edit {
+  return readWith(file, (before) => ({ file, holds, before, after: change(before), change }));
+}
+
+/** The BOM, if there is one, and the rest. */
+export function splitBom(text: string = ""): [string, string] {
+  return text.startsWith(BOM) ? [BOM, text.slice(1)] : ["", text];
 }
 
 export function parseSettings(text: string | undefined): JsonObject {
-  const value: Json = text?.trim() ? JSON.parse(text) : {};
+  const value: Json = text?.trim() ? JSON.parse(splitBom(text)[1]) : {};
   if (!isJsonObject(value)) throw new Error("it must hold a JSON object.");
   return value;
 }
 
-/** `change` alters the settings in place. The file keeps its indentation and line ends. */
-export function planJsonEdit(file: string, holds: string, change: (settings: JsonObject) => void): Edit {
-  return planEdit(file, holds, (text) => {
-    const settings = parseSettings(text);
-    change(settings);
-    if (isDeepStrictEqual(settings, parseSettings(text))) return text;
-    const json = JSON.stringify(settings, null, /^[ \t]+(?=")/m.exec(text ?? "")?.[0] ?? 2);
-    return `${json}${text?.endsWith("}") ? "" : "\n"}`.replaceAll("\n", lineEndOf(text));
-  });
-}
-
-export function lineEndOf(text: string | undefined): string {
-  return text?.includes("\r\n") ? "\r\n" : "\n";
+export function lineEndOf(text: string): string {
+  return text.includes("\r\n") ? "\r\n" : "\n";
 }
 
 /** Changes the map under a key, which is made if need be, and dropped if the change empties it. */
@@ -86,25 +82,6 @@ export function inList(parent: JsonObject, key: string, change: (list: Json[]) =
 export function merged(list: Json[], wanted: Json[], isOurs: (item: Json) => boolean = () => false): Json[] {
   const kept = list.filter((item) => wanted.includes(item) || !isOurs(item));
   return [...kept, ...wanted.filter((item) => !kept.includes(item))];
-}
-
-/** A client may read the file at any moment, so it is replaced in one go. A link and the file's mode are kept. */
-export function applyEdit({ file, before, after }: Edit): void {
-  const target = before === undefined ? file : realpathSync(file);
-  const temporary = `${target}.${process.pid}.tmp`;
-  try {
-    if (after === undefined) rmSync(file);
-    else {
-      mkdirSync(dirname(target), { recursive: true });
-      writeFileSync(temporary, after, { mode: 0o600, flush: true });
-      const allowed = after.includes('"WORKFLOWS_ADMIN_TOKEN":') ? 0o700 : 0o777;
-      if (before !== undefined) chmodSync(temporary, statSync(target).mode & allowed);
-      renameSync(temporary, target);
-    }
-  } catch (error) {
-    if (existsSync(temporary)) rmSync(temporary);
-    throw new CommandFailed(`Cannot write ${file}: ${messageOf(error)}`);
-  }
 }
 
 export function valueAt(value: Json | undefined, path: string[]): Json | undefined {

@@ -1,75 +1,76 @@
 // The `hooks` object, which Claude Code and Codex read alike.
 import { isJsonObject, type Json, type JsonObject } from "../../base/json.ts";
-import { shellWord } from "../../support/shell-word.ts";
-import { DRIVING_TOOLS, EDIT_TOOLS, PLACED_TOOLS, SHELL_TOOLS } from "../hook/watched.ts";
-import { cliOf, forShell, type Installation, type Request, SERVER_NAME } from "./client.ts";
-import { inList, inMap, valueAt } from "./edit.ts";
+import { CHANGING_TOOLS, DRIVING_TOOLS, EDIT_TOOLS, HOOK_SECONDS, SHELL_TOOLS } from "../hook/watched.ts";
+import { type Request, SERVER_NAME, type WindowsForm } from "./client.ts";
+import { inList, inMap, parseSettings, readWith, valueAt } from "./edit.ts";
+import { isOurHook, setCommand } from "./hook-command.ts";
 
-const TIMEOUT_SECONDS = 10;
+const ours = (tool: string): string => `mcp__${SERVER_NAME}__${tool}`;
 
-const ours = (tools: string[]): string => `mcp__${SERVER_NAME}__(${tools.join("|")})`;
-
-/** For each event, the filter of each group that holds our hook. */
-const HOOKED: Record<string, JsonObject[]> = {
-  PostToolUse: [{ matcher: `^${ours(DRIVING_TOOLS)}$` }],
-  Stop: [{}],
-  SessionStart: [{}],
-  PreToolUse: [
-    { matcher: `^(${SHELL_TOOLS.join("|")})$` },
-    { matcher: `^(${EDIT_TOOLS.join("|")}|${ours(PLACED_TOOLS)})$` },
-  ],
+/** The events that the hook answers, with the tools of those that are about one. */
+const HOOKED: Record<string, string[] | undefined> = {
+  PostToolUse: DRIVING_TOOLS.map(ours),
+  Stop: undefined,
+  SubagentStop: undefined,
+  SessionStart: undefined,
+  PreToolUse: [...SHELL_TOOLS, ...EDIT_TOOLS, ...CHANGING_TOOLS.map(ours)],
 };
 
-export function hookCommand(installation: Installation): string {
-  return `${shellWord(forShell(installation.node))} ${hookArguments(installation)}`;
+export interface PlacedHook {
+  hook: JsonObject;
+  event: string;
+  /** Its group's place under the event, and its own in the group. */
+  place: [number, number];
 }
 
 /** A hook of ours is updated where it stands, because Codex ties its trust in every hook to its place in the list. */
-export function mergeHooks(document: JsonObject, { remove, installation, previous }: Request): void {
-  const command = hookCommand(installation);
-  const endings = [installation, previous ?? installation].map((each) => ` ${hookArguments(each)}`);
-  const isOurs = (hook: Json): hook is JsonObject => {
-    const text = String(valueAt(hook, ["command"]));
-    return endings.some((ending) => text.endsWith(ending)) || /\bstepgate(\/dist\/cli\.js)?["']? hook$/.test(text);
-  };
+export function mergeHooks(document: JsonObject, request: Request, windowsForm: WindowsForm): void {
+  const isOurs = (hook: Json): hook is JsonObject => isOurHook(hook, request);
+  const holdsOurs = (group: Json): group is JsonObject => hooksOf(group).some(isOurs);
   const withoutOurs = (group: Json): Json[] => {
-    if (!isJsonObject(group) || !hooksOf(group).some(isOurs)) return [group];
+    if (!holdsOurs(group)) return [group];
     const hooks = hooksOf(group).filter((hook) => !isOurs(hook));
     return hooks.length > 0 ? [{ ...group, hooks }] : [];
   };
 
   inMap(document, "hooks", (events) => {
-    for (const [event, filters] of Object.entries(HOOKED)) {
+    for (const [event, tools] of Object.entries(HOOKED)) {
       inList(events, event, (groups) => {
-        if (remove) return groups.flatMap(withoutOurs);
-        const present = groups.flatMap(hooksOf).filter(isOurs);
-        for (const hook of present) hook.command = command;
-        const hooks = [{ type: "command", command, timeout: TIMEOUT_SECONDS }];
-        return [
-          ...groups,
-          ...missingFrom(
-            groups.filter((group) => hooksOf(group).some(isOurs)),
-            filters,
-          ).map((filter) => ({ ...filter, hooks })),
-        ];
+        if (request.remove) return groups.flatMap(withoutOurs);
+        const filter = filterForRest(groups.filter(holdsOurs), tools);
+        const added = { type: "command", command: "", timeout: HOOK_SECONDS };
+        for (const hook of [...groups.flatMap(hooksOf).filter(isOurs), added]) setCommand(hook, request, windowsForm);
+        return filter ? [...groups, { ...filter, hooks: [added] }] : groups;
       });
     }
   });
 }
 
-/** A group of the user's own making will do, if it is shown the first tool that ours would be. */
-function missingFrom(groups: Json[], filters: JsonObject[]): JsonObject[] {
-  const matchers = groups.map((group) => String(valueAt(group, ["matcher"]) ?? "").replace(/^\*$/, ""));
-  return filters.filter(({ matcher = "" }) => {
-    const [tool = ""] = /\w+/.exec(String(matcher).replace("__(", "__")) ?? [];
-    return !matchers.some((each) => tool === "" || new RegExp(each).test(tool));
-  });
+export function ourHooksIn(file: string, request: Request): PlacedHook[] {
+  const document = readWith(file, parseSettings);
+  return Object.keys(HOOKED).flatMap((event) =>
+    [valueAt(document, ["hooks", event]) ?? []]
+      .flat()
+      .flatMap((group, groupAt) =>
+        hooksOf(group).flatMap((hook, at): PlacedHook | [] =>
+          isOurHook(hook, request) ? { hook, event, place: [groupAt, at] } : [],
+        ),
+      ),
+  );
+}
+
+/** The filter of one more group, if these do not show the hook all that it needs to see. */
+function filterForRest(groups: JsonObject[], tools: string[] | undefined): JsonObject | undefined {
+  if (!tools) return groups.length > 0 ? undefined : {};
+  const unseen = tools.filter((tool) => !groups.some(({ matcher }) => matches(String(matcher || "*"), tool)));
+  return unseen.length > 0 ? { matcher: `^(${unseen.join("|")})$` } : undefined;
+}
+
+function matches(matcher: string, tool: string): boolean {
+  if (/^[\w|]+$/.test(matcher)) return matcher.split("|").includes(tool);
+  return matcher === "*" || new RegExp(matcher).test(tool);
 }
 
 function hooksOf(group: Json): Json[] {
   return isJsonObject(group) && Array.isArray(group.hooks) ? group.hooks : [];
-}
-
-function hookArguments(installation: Installation): string {
-  return `${shellWord(cliOf(installation))} hook`;
 }

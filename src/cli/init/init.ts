@@ -1,5 +1,5 @@
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { createInterface } from "node:readline/promises";
 import { structuredPatch } from "diff";
 import type { Settings, ToolSetName } from "../../support/settings.ts";
@@ -7,67 +7,97 @@ import { bindToProject, hasTests, ordinaryProject } from "../../workflow/binding
 import { findProjectFile, PROJECT_FILE } from "../../workflow/project-file.ts";
 import { foldersUp, isHome } from "../../workflow/project-folders.ts";
 import { isTrusted, recordTrust } from "../../workflow/trust.ts";
+import { CommandFailed } from "../main.ts";
 import { indent, print } from "../terminal.ts";
 import { printGrant } from "../trust.ts";
 import { withRuntime } from "../with-runtime.ts";
-import { installationOf, thisInstallation } from "./client.ts";
+import type { Client, Target } from "./client.ts";
 import type { ClientName } from "./client-names.ts";
-import { CLIENTS } from "./clients.ts";
-import { applyEdit, changesFile, type Edit } from "./edit.ts";
+import { CLIENTS, projectOf, requestFor } from "./clients.ts";
+import { changesFile, type Edit, parseSettings, planEdit } from "./edit.ts";
+import { whyMissing } from "./installation.ts";
+import { planNotes } from "./notes.ts";
 import { projectFileFor, starterFor } from "./starter.ts";
+import { applyEdits } from "./write.ts";
 
 interface Options {
-  client: ClientName;
+  /** Without one, each that has settings in a project. */
+  client?: ClientName;
+  project?: boolean;
   tools?: ToolSetName[];
   dryRun?: boolean;
   remove?: boolean;
 }
 
-export async function init(
-  { client: name, tools, dryRun, remove = false }: Options,
-  settings: Settings,
-): Promise<void> {
-  const client = CLIENTS[name];
-  const previous = installationOf(client.registration(settings));
-  const edits = client
-    .edits({ remove, tools, installation: thisInstallation(), previous }, settings)
-    .filter(changesFile);
-  if (edits.length === 0) print(`${client.title} ${remove ? "has nothing of Stepgate's" : "is set up already"}.`);
+export async function init(options: Options, settings: Settings): Promise<void> {
+  const { tools, dryRun, remove = false } = options;
+  const clients = options.client ? [CLIENTS[options.client]] : Object.values(CLIENTS).filter(({ hooks }) => hooks);
+  const target = options.project ? projectTarget(clients, settings) : { settings };
+  const plans = clients.map((client) => ({
+    client,
+    // The server goes last, because its entry is how a try after a crash would recognise the rest.
+    edits: client
+      .edits({ ...requestFor(client, target), remove, tools })
+      .filter(changesFile)
+      .reverse(),
+  }));
+  const edits = plans.flatMap((plan) => plan.edits).map((edit) => (target.project ? shared(edit) : edit));
+  if (!dryRun) await applyEdits([planNotes(edits, remove, settings), ...edits].filter(changesFile));
 
-  // The server goes last, because its entry is how a second try would recognise the rest.
-  for (const edit of edits.toReversed()) {
+  for (const { client } of plans.filter((plan) => plan.edits.length === 0))
+    print(`${client.title} ${remove ? "has nothing of Stepgate's" : "is set up already"}.`);
+  for (const edit of edits) {
     const what = `${edit.holds} ${remove ? "from" : "to"} ${edit.file}`;
     if (dryRun) print(`Would ${remove ? "remove" : "write"} ${what}:\n${indent(changedLines(edit), 2)}`);
-    else {
-      applyEdit(edit);
-      print(`${remove ? "Removed" : "Wrote"} ${what}`);
-    }
+    else print(`${remove ? "Removed" : "Wrote"} ${what}`);
   }
   if (remove) return print("Your workflows and runs are left as they are.");
 
   if (isHome(settings.cwd, settings.home)) print("Run it again in a project, to get a starter workflow there.");
   else {
-    addProjectFile(settings, dryRun);
+    await addProjectFile(settings, dryRun);
     await addStarter(settings, dryRun);
   }
-  if (edits.length > 0 && !dryRun) print(`\n${client.afterwards}\n\`stepgate doctor\` checks the set-up.`);
+  if (edits.length > 0 && !dryRun) {
+    const advice = plans.flatMap((plan) => (plan.edits.length > 0 ? plan.client.afterwards(target) : []));
+    if (target.project)
+      advice.unshift("Commit these files. A teammate then installs Stepgate, and runs `stepgate trust --all`.");
+    print(`\n${advice.join("\n")}\n\`stepgate doctor\` checks the set-up.`);
+  }
+  const missing = target.project && whyMissing(target.project, settings.env);
+  if (missing) console.error(`Warning: the clients cannot start the server yet. ${missing}`);
 }
 
-/** Without the lines around them, which may hold other servers' keys. */
-function changedLines({ before = "", after = "" }: Edit): string {
-  const { hunks } = structuredPatch("", "", before, after, "", "", { context: 0 });
-  return hunks
-    .flatMap(({ lines }) => lines.filter((line) => !line.startsWith("\\")))
-    .join("\n")
-    .replace(/(_TOKEN": ?)"(?:\\.|[^"])*"/g, '$1"***"');
+function projectTarget(clients: Client[], settings: Settings): Target {
+  const [project, unfit] = [projectOf(settings), clients.find(({ hooks }) => !hooks)];
+  if (unfit) throw new CommandFailed(`${unfit.title} reads no settings from a project. Leave out --project.`);
+  if (!project) throw new CommandFailed("This is your home folder. Run `stepgate init --project` in a project.");
+  return { settings, project };
 }
 
-function addProjectFile(settings: Settings, dryRun = false): void {
+function shared(edit: Edit): Edit {
+  return { ...edit, privacy: "shared" };
+}
+
+function create(file: string, text: string): Promise<void> {
+  return applyEdits([shared(planEdit(file, "a new file", (present) => present ?? text))]);
+}
+
+/** Without the lines around them, or the rest of a long one, which may hold other servers' keys. */
+function changedLines({ file, before = "", after = "" }: Edit): string {
+  const laidOut = (text: string): string =>
+    file.endsWith(".json") && text ? JSON.stringify(parseSettings(text), null, 2).replace(/,$/gm, "") : text;
+  const { hunks } = structuredPatch("", "", laidOut(before), laidOut(after), "", "", { context: 0 });
+  const lines = hunks.flatMap((hunk) => hunk.lines).filter((line) => !line.startsWith("\\"));
+  return lines.map((line) => line.replace(/(_TOKEN"? ?[:=] ?)"(?:\\.|[^"])*"/g, '$1"***"')).join("\n");
+}
+
+async function addProjectFile(settings: Settings, dryRun = false): Promise<void> {
   const { cwd, home } = settings;
   const project = findProjectFile(settings) ? undefined : ordinaryProject(foldersUp(cwd, home), home);
   if (!project || project.lacksTests) return;
   const file = join(project.folder, PROJECT_FILE);
-  if (!dryRun) writeFileSync(file, projectFileFor(project), { flag: "wx" });
+  if (!dryRun) await create(file, projectFileFor(project));
   print(`${dryRun ? "Would write" : "Wrote"} the project's commands and files to ${file}`);
 }
 
@@ -77,8 +107,7 @@ async function addStarter(settings: Settings, dryRun = false): Promise<void> {
   const path = starterIn(settings.cwd);
   if (dryRun) return print(`Would write a starter workflow to ${path}`);
   await withRuntime(settings, async (runtime) => {
-    mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, starterFor(await hasTests(settings)), { flag: "wx" });
+    await create(path, starterFor(await hasTests(settings)));
     print(`Wrote a starter workflow to ${path}`);
 
     const workflow = await bindToProject(await runtime.load({ path }), settings);

@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { parse } from "smol-toml";
 import { isJsonObject, type Json, type JsonObject } from "../../base/json.ts";
-import { lineEndOf, valueAt } from "./edit.ts";
+import { lineEndOf, splitBom, valueAt } from "./edit.ts";
 
 type Path = string[];
 
@@ -19,11 +19,13 @@ interface Statement {
 
 /** The copy has plain objects, which compare equal to ours. */
 export function parseToml(text: string | undefined): JsonObject {
-  return structuredClone(parse(text ?? "", { integersAsBigInt: "asNeeded" })) as JsonObject;
+  return structuredClone(parse(splitBom(text)[1], { integersAsBigInt: "asNeeded" })) as JsonObject;
 }
 
 /** Gives the text after `change`, which alters the parsed document in place, and only in the table at `scope`. */
 export function editToml(text: string, scope: Path, change: (document: JsonObject) => void): string {
+  const [bom, rest] = splitBom(text);
+  if (bom) return bom + editToml(rest, scope, change);
   const [current, wanted] = [parseToml(text), parseToml(text)];
   change(wanted);
   if (isDeepStrictEqual(current, wanted)) return text;

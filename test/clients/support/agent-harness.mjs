@@ -106,8 +106,8 @@ const claude = {
   launch({ home, apiUrl, name, server, hooks, prompt, model, resume, approve }) {
     const config = join(home, ".claude");
     mkdirSync(config, { recursive: true });
-    writeFileSync(join(config, "settings.json"), JSON.stringify({ hooks }));
-    const mcpServers = { [name]: { type: server.url ? "http" : "stdio", ...server } };
+    if (server) writeFileSync(join(config, "settings.json"), JSON.stringify({ hooks }));
+    const mcpServers = server && { [name]: { type: server.url ? "http" : "stdio", ...server } };
     return {
       args: [
         "-p",
@@ -115,9 +115,7 @@ const claude = {
         "--output-format",
         "stream-json",
         "--verbose",
-        "--mcp-config",
-        JSON.stringify({ mcpServers }),
-        "--strict-mcp-config",
+        ...(server ? ["--mcp-config", JSON.stringify({ mcpServers }), "--strict-mcp-config"] : []),
         ...(approve ? ["--allowedTools", `mcp__${name}`] : []),
         ...(model ? ["--model", model] : []),
         ...(resume ? ["--resume", resume] : []),
@@ -204,9 +202,9 @@ const codex = {
       check_for_update_on_startup: false,
       analytics: { enabled: false },
       feedback: { enabled: false },
-      mcp_servers: {
-        [name]: { required: true, ...(approve && { default_tools_approval_mode: "approve" }), ...server },
-      },
+      mcp_servers: server
+        ? { [name]: { required: true, ...(approve && { default_tools_approval_mode: "approve" }), ...server } }
+        : {},
       ...config,
       features: { plugins: false, apps: false, ...config?.features },
     };
@@ -243,7 +241,8 @@ const codex = {
  * Options: name (server name), prompt, model, hooks (the "hooks" object, same for both
  * clients), approve (pre-approve the server's tools; default true), trustHooks and config
  * (Codex only), args and env (extra, for the client), dir (keep HOME and the project here;
- * needed for resume), resume (a session id), timeoutMs.
+ * needed for resume), resume (a session id), timeoutMs. With no `server`, the client uses the
+ * servers and hooks that it finds in HOME and the project. `folder` starts it in a subfolder.
  */
 export async function runAgent(options) {
   const { client, script, name = "wf", timeoutMs = 120_000 } = options;
@@ -286,7 +285,7 @@ export async function runAgent(options) {
     const apiUrl = `http://127.0.0.1:${api.address().port}`;
     const { args, env } = driver.launch({ prompt: "Run the workflow.", approve: true, ...options, name, home, apiUrl });
     const child = spawn(bin, [...args, ...(options.args ?? [])], {
-      cwd: project,
+      cwd: join(project, options.folder ?? ""),
       env: { PATH, HOME: home, TMPDIR: tmp, ...env, ...options.env },
       stdio: ["ignore", "pipe", "pipe"],
       timeout: timeoutMs,

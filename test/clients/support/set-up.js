@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "smol-toml";
+import { commandFolder } from "../../support/init.js";
 import { stepgate } from "../../support/server.js";
 
 /**
@@ -18,4 +19,10 @@ export async function setUp(place, client) {
   const { hooks, permissions } = JSON.parse(read(".claude/settings.json"));
   const server = JSON.parse(read(".claude.json")).mcpServers.stepgate;
   return { ...common, server, hooks, args: ["--settings", JSON.stringify({ permissions }), "--allowedTools", "Bash"] };
+}
+
+/** Gives the agent a `stepgate` command and no sandbox, so that only what init set up stands in its way. */
+export function withCommand(options) {
+  const config = { ...options.config, sandbox_mode: "danger-full-access" };
+  return { ...options, config, env: { ...options.env, PATH: `${commandFolder()}:${process.env.PATH}` } };
 }
