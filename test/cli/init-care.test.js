@@ -5,6 +5,7 @@ import { chownSync, existsSync, linkSync, mkdirSync, rmdirSync, statSync, symlin
 import { delimiter, join } from "node:path";
 import { test } from "node:test";
 import { planEdit } from "../../src/cli/init/edit.ts";
+import { thisCopy } from "../../src/cli/init/installation.ts";
 import { applyEdits } from "../../src/cli/init/write.ts";
 import { eventually } from "../support/eventually.js";
 import { filesIn, homeWith } from "../support/init.js";
@@ -12,7 +13,7 @@ import { scratchFolder, writeFiles } from "../support/scratch.js";
 import { dist } from "../support/server.js";
 
 const [SERVERS, SETTINGS] = [".claude.json", ".claude/settings.json"];
-const [NODE, CLI] = [process.execPath, dist("cli.js")];
+const [NODE, CLI] = [thisCopy(process.env).node, dist("cli.js")];
 const hooked = (...commands) => ({ hooks: commands.map((command) => ({ type: "command", command })) });
 
 test("Node is named by the entry on PATH that leads to it, unless that will not last", async () => {

@@ -4,6 +4,7 @@ import { chmodSync, existsSync, lstatSync, readdirSync, readFileSync, statSync, 
 import { join } from "node:path";
 import { test } from "node:test";
 import { mergeHooks } from "../../src/cli/init/hooks.ts";
+import { thisCopy } from "../../src/cli/init/installation.ts";
 import { parseToml } from "../../src/cli/init/toml.ts";
 import { StdioClient } from "../../src/cli/stdio-client.ts";
 import { makeRepository } from "../support/git.js";
@@ -53,7 +54,7 @@ test("Claude Code gets the server by absolute paths, the step tools alone, the h
   await home.init("claude");
   assert.deepEqual(home.json(".claude.json").mcpServers.stepgate, {
     type: "stdio",
-    command: process.execPath,
+    command: thisCopy(process.env).node,
     args: [dist("server.js")],
     env: { WORKFLOWS_TOOLS: "steps", WORKFLOWS_REPLIES: "brief" },
   });

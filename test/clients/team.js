@@ -71,11 +71,13 @@ async function codexHooks({ cwd, env }) {
 }
 
 async function assertHealthy(place, client, setUps) {
-  const { stdout } = await stepgate(place, "doctor", "--client", client);
-  assert.equal(stdout.match(/the hook runs/g).length, setUps);
+  const { stdout, stderr } = await stepgate(place, "doctor", "--client", client);
+  assert.equal(count(stdout, "the hook runs"), setUps, stdout + stderr);
   assert.doesNotMatch(stdout, /^(problem|warning)/m);
 }
 
+/** Claude Code repeats a hook's reason by itself, so its heading is counted. */
+const HELD_BY = { claude: "Stop hook feedback", codex: "not finished" };
 const count = (text, pattern) => text.match(new RegExp(pattern, "g"))?.length ?? 0;
 
 for (const client of CLIENTS) {
@@ -110,13 +112,13 @@ for (const client of CLIENTS) {
     const { sessionId } = await converse(place, options, async (agent) => {
       run = await agent.call("start_workflow", { workflow: "flow" });
       assert.equal(count(await agent.shell("sh -c 'stepgate token'"), "is for a person"), 1);
-      assert.equal(count(await agent.stop(), "not finished"), 1);
+      assert.equal(count(await agent.stop(), HELD_BY[client]), 1);
     });
     await converse(place, { ...options, resume: sessionId }, async (agent) => {
       assert.equal(count(agent.opening, "driving a workflow"), 1);
       assert.equal((await agent.call("list_runs")).total, 1);
       await reporter(agent, run)("plan");
-      assert.equal(count(await agent.stop(), "not finished"), 1);
+      assert.equal(count(await agent.stop(), HELD_BY[client]), 1);
     });
   });
 }

@@ -56,6 +56,10 @@ for (const [source, locate] of Object.entries(SOURCES)) {
     assert.match(stepgate(["doctor"]), /The server starts, with 6 tools.*the hook runs/s);
     const opening = JSON.stringify({ hook_event_name: "SessionStart", session_id: "a" });
     assert.ok(stepgate(["hook"], opening).includes(run_id));
+
+    execFileSync(command, ["init", "--project", "--client", "claude"], { cwd: place, env });
+    const findings = execFileSync(command, ["doctor"], { cwd: place, env, encoding: "utf8" });
+    assert.match(findings, /in this project: The server starts, with 6 tools.*\n.*the hook runs/);
   });
 }
 

@@ -4,7 +4,6 @@ import { join, resolve } from "node:path";
 import { isJsonObject, type JsonObject } from "../../base/json.ts";
 import { commonFolderOf, findWorktree } from "../../git/repository.ts";
 import type { Settings } from "../../support/settings.ts";
-import { actsAsPerson } from "./person-commands.ts";
 import type { Ties } from "./ties.ts";
 import { CHANGING_TOOLS, EDIT_TOOLS, FOR_A_PERSON, PLACED_TOOLS, SHELL_TOOLS, STARTED_AGENT } from "./watched.ts";
 
@@ -23,8 +22,7 @@ export async function beforeTool(event: JsonObject, ties: Ties, settings: Settin
   const [tool, input] = [String(event.tool_name), event.tool_input];
   const cwd = typeof event.cwd === "string" ? event.cwd : settings.cwd;
   if (!isJsonObject(input)) return undefined;
-  if (SHELL_TOOLS.includes(tool))
-    return actsAsPerson(String(input.command), { ...settings, cwd }) ? denial(FOR_A_PERSON) : undefined;
+  if (SHELL_TOOLS.includes(tool)) return beforeShell(String(input.command), { ...settings, cwd });
   const isAmong = (names: string[]): boolean => names.some((name) => tool.endsWith(`__${name}`));
   if (event.permission_mode === "plan" && isAmong(CHANGING_TOOLS)) return IN_PLAN_MODE;
   if (isAmong(PLACED_TOOLS) && hasOtherWorktrees(cwd))
@@ -34,6 +32,12 @@ export async function beforeTool(event: JsonObject, ties: Ties, settings: Settin
   const files = filesNamedIn(input).map((file) => resolve(cwd, file));
   const reason = await (await import("./answers.ts")).reasonNotToEdit(files, startedFor || ties, settings);
   return reason ? denial(reason) : undefined;
+}
+
+async function beforeShell(script: string, settings: Settings): Promise<JsonObject | undefined> {
+  // The agent waits for this before every command, and nearly all of them need no reading.
+  if (!/stepgate|cli\.js/.test(script)) return undefined;
+  return (await import("./person-commands.ts")).actsAsPerson(script, settings) ? denial(FOR_A_PERSON) : undefined;
 }
 
 function denial(reason: string): JsonObject {

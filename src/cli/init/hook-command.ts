@@ -29,22 +29,17 @@ export function setCommand(hook: JsonObject, request: Request, windowsForm: Wind
     ...(isShared ? [PROJECT_FLAG] : []),
   ];
 
+  const all = words.map((word) => word.text);
   const text = found ? String(hook.command) : "";
   const [before, after] = [text.slice(0, words[launch.start]?.start), text.slice(words[last]?.end)];
   const form = process.platform === "win32" && !isShared ? windowsForm : undefined;
   if (Array.isArray(hook.args) || (form === "no shell" && before + after === "")) {
-    const all = words.map((word) => word.text);
     const [command = "", ...args] = [...all.slice(0, launch.start), ...ours, ...all.slice(last + 1)];
     Object.assign(hook, { command, args });
   } else if (form === "PowerShell") {
     const quoted = ours.map((word) => `'${word.replace(/['\u2018-\u201b]/g, "$&$&")}'`);
     hook.command = `${before.replace(/& *$/, "")}& ${quoted.join(" ")}${after}`;
-  } else if (
-    !isDeepStrictEqual(
-      words.slice(launch.start, last + 1).map((word) => word.text),
-      ours,
-    )
-  ) {
+  } else if (!isDeepStrictEqual(all.slice(launch.start, last + 1), ours)) {
     // Double quotes are the ones that every system's shell takes.
     const quote = isShared ? (word: string) => (word.includes("'") ? `"${word}"` : word) : shellWord;
     hook.command = before + ours.map(quote).join(" ") + after;
