@@ -26,7 +26,7 @@ async function cloneWith(way) {
     ...FILES,
     ...(isDependency && { "package.json": '{"devDependencies": {"stepgate": "*"}}' }),
   });
-  await stepgate(author, "init", "--project");
+  assert.match((await stepgate(author, "init", "--project")).stdout, /Commit these files/);
   makeRepository(author);
   const place = workplace();
   shellIn(place)(`git clone -q "${author.cwd}" .`);
