@@ -1,6 +1,6 @@
 import { asText, type Json, type JsonObject } from "../base/json.ts";
 import { readJson } from "../base/parse-json.ts";
-import { sum } from "../engine/budget.ts";
+import { sum } from "../engine/amounts.ts";
 import { compileUserSchema } from "../support/user-schema.ts";
 import type { BlockType } from "./block.ts";
 

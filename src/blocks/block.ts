@@ -1,7 +1,7 @@
 import type { AgentEnding } from "../agents/request.ts";
 import type { JsonObject } from "../base/json.ts";
 import type { Obstacle } from "../engine/agents.ts";
-import type { Amounts } from "../engine/budget.ts";
+import type { Amounts } from "../engine/amounts.ts";
 import type { FileOutput } from "../engine/plan.ts";
 import type { Question } from "../engine/run.ts";
 import type { RunCommand } from "../process/command.ts";

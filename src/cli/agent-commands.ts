@@ -1,6 +1,6 @@
 // The commands that run a workflow from the terminal, and those for the agents that it starts.
 import { type Command, InvalidArgumentError } from "commander";
-import { type Amounts, UNITS, type Unit } from "../engine/budget.ts";
+import { type Amounts, UNITS, type Unit } from "../engine/amounts.ts";
 import type { Settings } from "../support/settings.ts";
 import { act, wholeNumber } from "./acting.ts";
 import { personAtTerminal, withRuntime } from "./with-runtime.ts";

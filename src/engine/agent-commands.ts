@@ -2,6 +2,7 @@
 
 import { asText } from "../base/json.ts";
 import { quote } from "../base/text.ts";
+import { awaitsCarrier } from "./carrying.ts";
 import type { Answer, Cancel, ReportStep, Rewind } from "./commands.ts";
 import type { Draft } from "./draft.ts";
 import { advance } from "./flow.ts";
@@ -21,7 +22,6 @@ import { type Refusal, refuse } from "./refusal.ts";
 import { routeOf } from "./routes.ts";
 import { activeWork, awaitsApproval, findStep, hasEnded, isActive, type Run, type Step } from "./run.ts";
 import { endRun, restart } from "./starting.ts";
-import { awaitsCarrier } from "./unattended.ts";
 
 type Report = Omit<ReportStep, "type" | "by" | "step">;
 

@@ -1,7 +1,6 @@
 // What a run knows of the agents that the server starts for it. The engine never starts one.
-import type { Shortfall } from "./budget.ts";
-import type { PlanStep } from "./plan.ts";
-import type { Instant } from "./run.ts";
+import type { Amounts, Shortfall } from "./amounts.ts";
+import type { Instant } from "./time.ts";
 
 /** How to start one agent. It is resolved when the run starts, and has either a `client` or a `command`. */
 export interface Profile {
@@ -83,8 +82,6 @@ export function conversationAfter(
     : { session, tokens, usd };
 }
 
-/** The profile that a step or an `Agent` block names. A block's may be a template. */
-export function agentNamedBy({ agent, task }: PlanStep): string | undefined {
-  const name = task?.type === "Agent" ? task.inputs.agent : agent;
-  return typeof name === "string" ? name : undefined;
+export function costOf({ usd, tokens, durationMs }: AgentCall): Amounts {
+  return { usd, tokens, minutes: durationMs / 60_000 };
 }

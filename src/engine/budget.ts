@@ -1,43 +1,16 @@
 // What a run's agents may spend, and what they have.
 import { quote } from "../base/text.ts";
-import { type AgentCall, agentNamedBy, type Obstacle } from "./agents.ts";
-import { allSteps, type Plan } from "./plan.ts";
+import type { Obstacle } from "./agents.ts";
+import { type Amounts, describeAmount, type Shortfall, sum, UNITS } from "./amounts.ts";
+import { agentNamedBy, allSteps, type Plan } from "./plan.ts";
 import { activeWork, type Instant, type Run } from "./run.ts";
 
-export const UNITS = ["usd", "tokens", "minutes"] as const;
-export type Unit = (typeof UNITS)[number];
-
-/** Both what may be spent and what was. A unit is absent where there is no limit, or no client has told of it. */
-export type Amounts = Partial<Record<Unit, number>>;
-export type BudgetScope = "run" | "batch";
-
 /** A budget, with all that draws on it. */
-export interface Pool {
-  scope: BudgetScope;
-  /** The run through which a person raises it. */
-  run: string;
+export interface Pool extends Pick<Shortfall, "scope" | "run"> {
   budget: Amounts;
   spent: Amounts[];
   /** When each agent that is at work began. */
   working: Instant[];
-}
-
-export interface Shortfall extends Pick<Pool, "scope" | "run"> {
-  unit: Unit;
-  limit: number;
-  spent: number;
-}
-
-export function sum(all: (Amounts | undefined)[]): Amounts {
-  const totals = UNITS.flatMap((unit) => {
-    const told = all.flatMap((amounts) => amounts?.[unit] ?? []);
-    return told.length > 0 ? [[unit, told.reduce((total, amount) => total + amount)]] : [];
-  });
-  return Object.fromEntries(totals);
-}
-
-export function costOf({ usd, tokens, durationMs }: AgentCall): Amounts {
-  return { usd, tokens, minutes: durationMs / 60_000 };
 }
 
 export function agentsSince(run: Run): Instant[] {
@@ -49,7 +22,7 @@ export function poolOf(run: Run): Pool | undefined {
   return budget && { scope: "run", run: id, budget, spent: [spent], working: agentsSince(run) };
 }
 
-export function spentIn({ spent, working }: Pick<Pool, "spent" | "working">, now: Instant): Amounts {
+function spentIn({ spent, working }: Pick<Pool, "spent" | "working">, now: Instant): Amounts {
   return sum([...spent, ...working.map((since) => ({ minutes: (Date.parse(now) - Date.parse(since)) / 60_000 }))]);
 }
 
@@ -81,18 +54,4 @@ export function againstMoney(plan: Plan, other?: string): string | undefined {
   const named = [other, ...allSteps(plan).map(agentNamedBy)];
   const silent = named.find((name) => name && plan.agents?.[name] && !plan.agents[name].reportsCost);
   return silent && `${quote(silent)} reports no cost, so a budget in usd cannot bind it. Give tokens or minutes.`;
-}
-
-/** Money if a client has told it, or else tokens. */
-export function describeCost({ usd, tokens }: Amounts = {}): string | undefined {
-  return usd === undefined
-    ? tokens === undefined
-      ? undefined
-      : describeAmount("tokens", tokens)
-    : describeAmount("usd", usd);
-}
-
-export function describeAmount(unit: Unit, amount: number): string {
-  if (unit === "usd") return `$${amount >= 0.1 || amount === 0 ? amount.toFixed(2) : Number(amount.toPrecision(2))}`;
-  return unit === "tokens" ? `${Math.round(amount).toLocaleString("en")} tokens` : `${Number(amount.toFixed(2))} min`;
 }

@@ -1,6 +1,6 @@
 import type { Json, JsonObject } from "../base/json.ts";
 import type { AgentCall, Obstacle } from "./agents.ts";
-import type { Amounts, BudgetScope } from "./budget.ts";
+import type { Amounts, BudgetScope } from "./amounts.ts";
 import type { CheckFiles, Checkpoint, Repository, Review, Seal, Seals } from "./code.ts";
 import type { AttemptChanges, CheckpointDetails, Result } from "./events.ts";
 import type { Gate } from "./gates.ts";

@@ -5,7 +5,6 @@ import type { Command } from "./commands.ts";
 import { Draft } from "./draft.ts";
 import type { RunEvent } from "./events.ts";
 import { retry, setBudget } from "./holds.ts";
-import { endNotice } from "./notices.ts";
 import { forgetOrphans, noteOrphans } from "./orphans.ts";
 import { judge } from "./person-commands.ts";
 import type { Refusal } from "./refusal.ts";
@@ -110,7 +109,8 @@ function obey(draft: Draft, command: Command): Refusal | undefined {
       draft.emit({ type: "noticeClaimed", key: command.key, owner: command.owner });
       break;
     case "endNotice":
-      endNotice(draft, command);
+      if (draft.run.senders?.[command.key])
+        draft.emit({ type: "noticeEnded", key: command.key, reason: command.reason });
       break;
     case "timeOut":
       timeOut(draft);

@@ -1,4 +1,6 @@
 // What should happen to a run next, with nobody asking for it. ownership.ts says which process is to do it.
+
+import { awaitsCarrier } from "./carrying.ts";
 import {
   activeSteps,
   activeWork,
@@ -12,7 +14,6 @@ import {
   type Work,
 } from "./run.ts";
 import { later } from "./time.ts";
-import { awaitsCarrier } from "./unattended.ts";
 
 /** Whoever carries one out brings the result back as a command, after which it is no longer due. */
 export type Due =

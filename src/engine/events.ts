@@ -1,6 +1,6 @@
 import type { Json, JsonObject } from "../base/json.ts";
 import type { AgentCall, Obstacle } from "./agents.ts";
-import type { Amounts, BudgetScope } from "./budget.ts";
+import type { Amounts, BudgetScope } from "./amounts.ts";
 import type { ChangeList, CheckFiles, Checkpoint, Code, FinalCode, Repository, Review, Seal, Seals } from "./code.ts";
 import type { PlanStep } from "./plan.ts";
 import type { Refusal } from "./refusal.ts";

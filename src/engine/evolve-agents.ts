@@ -1,6 +1,6 @@
 // The part of `evolve` that keeps track of started agents, and of the process that carries an unattended run.
-import { conversationAfter } from "./agents.ts";
-import { costOf, sum } from "./budget.ts";
+import { conversationAfter, costOf } from "./agents.ts";
+import { sum } from "./amounts.ts";
 import type { AgentFact, NoticeFact } from "./events.ts";
 import { noticesOf } from "./notices.ts";
 import type { PlanStep } from "./plan.ts";

@@ -2,6 +2,7 @@
 
 import { asText } from "../base/json.ts";
 import { clip, listNames, quote } from "../base/text.ts";
+import { commitsAtEnd } from "./carrying.ts";
 import type { Drift } from "./commands.ts";
 import type { Draft } from "./draft.ts";
 import type { Start } from "./events.ts";
@@ -19,7 +20,6 @@ import { layoutOf } from "./plan.ts";
 import { holdsRoute, lapLimits, type Router } from "./routes.ts";
 import { activeSteps, findStep, idsOf, isActive, type Run, type Step, stepsOfStages } from "./run.ts";
 import { endRun, restart, startSteps } from "./starting.ts";
-import { commitsAtEnd } from "./unattended.ts";
 
 /** Shared between the reports that explain a jump back. The history has them whole. */
 const FEEDBACK_CHARACTERS = 100_000;

@@ -1,6 +1,7 @@
 // The refusals that several commands share. Each ends by saying what to do instead.
 
 import { didYouMean, listNames, quote } from "../base/text.ts";
+import { awaitsCarrier } from "./carrying.ts";
 import { type Refusal, refuse } from "./refusal.ts";
 import {
   type Actor,
@@ -14,7 +15,6 @@ import {
   type Run,
   type Work,
 } from "./run.ts";
-import { awaitsCarrier } from "./unattended.ts";
 
 const WAIT = "call get_run_status with wait_seconds";
 

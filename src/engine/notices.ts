@@ -1,6 +1,5 @@
 // When a person is to be told of a run, and which process tells them.
 import type { Command } from "./commands.ts";
-import type { Draft } from "./draft.ts";
 import { activeWork, type Instant, type Owner, type Run, type Work } from "./run.ts";
 import { later } from "./time.ts";
 
@@ -20,9 +19,6 @@ export interface Notice {
   at: Instant;
   work?: Work;
 }
-
-/** By key: the process that is sending a notice, or null once that is over. */
-export type Senders = Record<string, Owner | null>;
 
 /** Those that the run calls for as it stands. A child's parent speaks for it. */
 export function noticesOf(run: Run): Notice[] {
@@ -58,8 +54,4 @@ export function noticesDue(
       return sender ? { type: "endNotice", key, reason: "The process that was sending it was lost." } : [];
     return self.channels.includes(channel) ? { type: "claimNotice", key, owner: self.owner } : [];
   });
-}
-
-export function endNotice(draft: Draft, { key, reason }: Command & { type: "endNotice" }): void {
-  if (draft.run.senders?.[key]) draft.emit({ type: "noticeEnded", key, reason });
 }

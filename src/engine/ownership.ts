@@ -1,4 +1,6 @@
 // Which of the processes that share a store is to do what is due.
+
+import { awaitsCarrier } from "./carrying.ts";
 import type { Command } from "./commands.ts";
 import type { Due } from "./due.ts";
 import { type Channel, sendersOf } from "./notices.ts";
@@ -14,7 +16,6 @@ import {
   type Work,
 } from "./run.ts";
 import { later } from "./time.ts";
-import { awaitsCarrier } from "./unattended.ts";
 
 /** How long after its time a retry is still left to the process that made the attempt before. */
 const KEPT_SECONDS = 5;

@@ -1,6 +1,6 @@
 import type { Json, JsonObject } from "../base/json.ts";
 import type { Profile } from "./agents.ts";
-import type { Amounts } from "./budget.ts";
+import type { Amounts } from "./amounts.ts";
 
 export type ValueType = "str" | "num" | "bool" | "list" | "dict";
 
@@ -121,6 +121,12 @@ export function isGated(step: PlanStep): boolean {
   const { verify, protect, readOnly, commit, outputSchema, approval, route, onFailure, task, forEach } = step;
   const gates = [verify, protect, readOnly, commit, outputSchema, approval, route, onFailure, task, forEach];
   return step.agent !== undefined || gates.some(Boolean);
+}
+
+/** The profile that a step or an `Agent` block names. A block's may be a template. */
+export function agentNamedBy({ agent, task }: PlanStep): string | undefined {
+  const name = task?.type === "Agent" ? task.inputs.agent : agent;
+  return typeof name === "string" ? name : undefined;
 }
 
 /** A step's commands are handed the inputs and the item as variables. */

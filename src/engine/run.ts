@@ -1,13 +1,12 @@
 import type { Json, JsonObject } from "../base/json.ts";
 import type { AgentWork } from "./agents.ts";
-import type { Amounts } from "./budget.ts";
+import type { Amounts } from "./amounts.ts";
 import type { CheckFiles, Code, Repository, Seal, Seals, StepCode } from "./code.ts";
-import type { Senders } from "./notices.ts";
 import { layoutOf, type Plan, type PlanStep } from "./plan.ts";
+import type { Instant } from "./time.ts";
 import type { Unattended } from "./unattended.ts";
 
-/** An ISO 8601 time in UTC. */
-export type Instant = string;
+export type { Instant };
 
 export type StepStatus = "pending" | "running" | "waiting" | "completed" | "failed" | "skipped" | "cancelled";
 export type EndStatus = "completed" | "failed" | "cancelled";
@@ -124,7 +123,8 @@ export interface Run extends Origin {
   isUnprepared?: boolean;
   /** Its steps are done, and the last is active again for the commit of what they left. */
   isWrappingUp?: boolean;
-  senders?: Senders;
+  /** By key: the process that is sending a notice, or null once that is over. */
+  senders?: Record<string, Owner | null>;
   tickets: number;
   claims: number;
   refusals: number;

@@ -2,13 +2,13 @@
 
 import type { Json } from "../base/json.ts";
 import { headlineOf, quote } from "../base/text.ts";
-import { agentNamedBy } from "./agents.ts";
 import { approvalToActOn } from "./approvals.ts";
 import type { Command, Drift, Outcome, Settle } from "./commands.ts";
 import type { Draft } from "./draft.ts";
 import { isClaimable, isOverdue } from "./due.ts";
 import { advance, moveOn } from "./flow.ts";
 import { continueLoop, fail, faultInOutput, hasRoomFor, RUN_IS_FULL, skip, succeed } from "./outcomes.ts";
+import { agentNamedBy } from "./plan.ts";
 import { type Refusal, refuse } from "./refusal.ts";
 import {
   type Address,

@@ -1,5 +1,6 @@
 import { clip } from "../base/text.ts";
-import { type Amounts, agentsSince } from "./budget.ts";
+import type { Amounts } from "./amounts.ts";
+import { agentsSince } from "./budget.ts";
 import { needsServer } from "./due.ts";
 import { currentLoop } from "./loops.ts";
 import { ownersOf } from "./ownership.ts";

@@ -1,4 +1,5 @@
-import type { Instant } from "./run.ts";
+/** An ISO 8601 time in UTC. */
+export type Instant = string;
 
 /** Instants are written alike, so they compare as text. */
 export function later(instant: Instant, seconds: number): Instant {

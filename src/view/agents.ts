@@ -1,5 +1,5 @@
 // What is shown of started agents.
-import type { Amounts } from "../engine/budget.ts";
+import type { Amounts } from "../engine/amounts.ts";
 
 /** Null where no client has told. */
 export interface Cost {

@@ -1,7 +1,7 @@
 import { didYouMean, listNames, quote } from "../base/text.ts";
-import { agentNamedBy, type Profile } from "../engine/agents.ts";
+import type { Profile } from "../engine/agents.ts";
 import { againstMoney } from "../engine/budget.ts";
-import { allSteps, mapSteps, type Plan } from "../engine/plan.ts";
+import { agentNamedBy, allSteps, mapSteps, type Plan } from "../engine/plan.ts";
 import { UnboundName } from "./problems.ts";
 import { PROJECT_FILE } from "./project-file.ts";
 

@@ -1,8 +1,16 @@
 // Fills in each `use` and each agent of a workflow from the project, once, so that editing the project never changes a run under way.
 import { dirname, join, relative } from "node:path";
 import { didYouMean, quote } from "../base/text.ts";
-import { agentNamedBy, type Profile } from "../engine/agents.ts";
-import { allSteps, type Check, type FileEntry, gateEntriesOf, mapSteps, type PlanStep } from "../engine/plan.ts";
+import type { Profile } from "../engine/agents.ts";
+import {
+  agentNamedBy,
+  allSteps,
+  type Check,
+  type FileEntry,
+  gateEntriesOf,
+  mapSteps,
+  type PlanStep,
+} from "../engine/plan.ts";
 import { isSameRepository } from "../git/repository.ts";
 import { messageOf } from "../support/errors.ts";
 import { relativeWithSlashes } from "../support/paths.ts";
@@ -51,7 +59,7 @@ export async function setUpFor(
 }
 
 /** Every agent that can be started here. */
-export async function profilesFor(cwd: string, settings: Settings): Promise<Record<string, Profile>> {
+async function profilesFor(cwd: string, settings: Settings): Promise<Record<string, Profile>> {
   const givers = await giversFor(cwd, settings);
   const commands = Object.values<string>(Object.assign({}, ...givers.toReversed().map((giver) => giver.commands)));
   const file = findProjectFile(settings);

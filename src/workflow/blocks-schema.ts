@@ -1,5 +1,5 @@
 import type { Json, JsonObject } from "../base/json.ts";
-import type { Amounts } from "../engine/budget.ts";
+import type { Amounts } from "../engine/amounts.ts";
 import type { FileOutput, ValueType } from "../engine/plan.ts";
 import type { Schema } from "../support/schema.ts";
 import { BUDGET } from "./budget-schema.ts";

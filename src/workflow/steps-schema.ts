@@ -1,6 +1,6 @@
 // The one schema of a step workflow. The loader checks against it, and the schema for editors is generated from it.
 import type { JsonObject } from "../base/json.ts";
-import type { Amounts } from "../engine/budget.ts";
+import type { Amounts } from "../engine/amounts.ts";
 import type { Plan } from "../engine/plan.ts";
 import type { Schema } from "../support/schema.ts";
 import { TOOL_SETS, type ToolSetName } from "../support/settings.ts";

@@ -1,5 +1,5 @@
 import type { Json, JsonObject } from "../base/json.ts";
-import type { Amounts } from "../engine/budget.ts";
+import type { Amounts } from "../engine/amounts.ts";
 import type { Plan, ValueType } from "../engine/plan.ts";
 import type { Path } from "../support/schema.ts";
 import type { ToolSetName } from "../support/settings.ts";

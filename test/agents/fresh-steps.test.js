@@ -59,7 +59,10 @@ test("trust covers the profiles that a workflow names, and no others", async (t)
   const judge = { client: "claude", allowed_tools: ["Read"] };
   assert.equal(await refusalWith({}), "invalid_workflow");
   assert.equal(await refusalWith({ judge }), "untrusted_commands");
-  assert.match((await project.cli("trust", "flow.yaml")).stdout, /the agent "judge"\s+\$ claude[\s\S]*may use \["Read"\]/);
+  assert.match(
+    (await project.cli("trust", "flow.yaml")).stdout,
+    /the agent "judge"\s+\$ claude[\s\S]*may use \["Read"\]/,
+  );
   assert.equal(await refusalWith({ judge, other: { client: "codex" } }), undefined);
   assert.equal(await refusalWith({ judge: { command: ["true"] } }), "untrusted_commands");
 });

@@ -1,7 +1,7 @@
 // Shows unattended runs on standard error: a line for each thing that happens, and at a terminal where each run is now.
 import { clearScreenDown, moveCursor } from "node:readline";
 import { clip, head } from "../../base/text.ts";
-import { describeCost } from "../../engine/budget.ts";
+import { describeCost } from "../../engine/amounts.ts";
 import { describeHold } from "../../engine/guidance.ts";
 import { activeSteps, hasEnded, type Run, type Step, statusOf } from "../../engine/run.ts";
 import { progressOf } from "../../engine/summary.ts";

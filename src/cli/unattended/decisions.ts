@@ -1,7 +1,7 @@
 // Asks the person at the terminal for what a run waits for. Any other door may answer first.
 import { createInterface } from "node:readline/promises";
 import { setTimeout as sleep } from "node:timers/promises";
-import { describeAmount, type Shortfall } from "../../engine/budget.ts";
+import { describeAmount, type Shortfall } from "../../engine/amounts.ts";
 import type { Person, Run, Step } from "../../engine/run.ts";
 import type { Request, Runtime } from "../../runtime/runtime.ts";
 import { eventsOf } from "../../view/history.ts";

@@ -1,6 +1,6 @@
 // What is said of an unattended run when the command that carried it ends.
 import { clip } from "../../base/text.ts";
-import { describeCost } from "../../engine/budget.ts";
+import { describeCost } from "../../engine/amounts.ts";
 import { describeHold } from "../../engine/guidance.ts";
 import { gapsInProof } from "../../engine/proof.ts";
 import { activeSteps, type Run, statusOf, stepsOfStages } from "../../engine/run.ts";

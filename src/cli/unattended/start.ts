@@ -1,6 +1,6 @@
 // `stepgate run` of a step workflow, and `stepgate resume`.
 import type { JsonObject } from "../../base/json.ts";
-import type { Amounts } from "../../engine/budget.ts";
+import type { Amounts } from "../../engine/amounts.ts";
 import { isRefusal } from "../../engine/refusal.ts";
 import { activeWork, type Run } from "../../engine/run.ts";
 import type { Runtime } from "../../runtime/runtime.ts";

@@ -1,7 +1,7 @@
 // An agent for an `Agent` block.
 import type { AgentAnswer, AgentQuestion } from "../../blocks/block.ts";
-import { type Conversation, conversationAfter } from "../../engine/agents.ts";
-import { costOf, sum } from "../../engine/budget.ts";
+import { type Conversation, conversationAfter, costOf } from "../../engine/agents.ts";
+import { sum } from "../../engine/amounts.ts";
 import { wholeHistory } from "../../store/run-store.ts";
 import type { Assignment } from "../work/assignment.ts";
 import { callAgent } from "./call.ts";

@@ -1,13 +1,13 @@
 // What a started agent is told: its own step, and nothing of those to come.
 import { asText } from "../../base/json.ts";
 import { clip, listNames, quote } from "../../base/text.ts";
+import { commitsAtEnd } from "../../engine/carrying.ts";
 import { changesOf } from "../../engine/code-commands.ts";
 import { commentsFor, guidanceFrom } from "../../engine/comments.ts";
 import { expectationsOf } from "../../engine/expectations.ts";
 import { itemOf, outputOf } from "../../engine/loops.ts";
 import { commandOf, globsOf } from "../../engine/plan.ts";
 import { type Cause, findStep, idsOf, type Run, type Step, stepsOfStages } from "../../engine/run.ts";
-import { commitsAtEnd } from "../../engine/unattended.ts";
 
 /** Shared between the outputs that it is handed. */
 const USED_CHARACTERS = 400_000;

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { awaitsCarrier, whoseTurn } from "../../engine/carrying.ts";
 import { againstCarrying, isSameOwner } from "../../engine/ownership.ts";
 import { hasEnded, type Origin, type Run, statusOf } from "../../engine/run.ts";
-import { awaitsCarrier, whoseTurn } from "../../engine/unattended.ts";
 import { messageOf } from "../../support/errors.ts";
 import type { Log } from "../../support/log.ts";
 import type { Runs } from "../runs.ts";
