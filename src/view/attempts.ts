@@ -20,6 +20,8 @@ export interface Attempt {
   output?: Json;
   reason?: string;
   questions: string[];
+  /** Reports that were handed back at no cost. */
+  corrections: { reason: string; output: Json }[];
   evidence: Evidence[];
   child?: string;
   /** Of a block with `for_each`. */
@@ -79,7 +81,13 @@ class Reading {
   }
 
   #start(start: EventOf<"stepStarted">): void {
-    const attempt: Attempt = { start, label: this.#labels.get(start.step), questions: [], evidence: [] };
+    const attempt: Attempt = {
+      start,
+      label: this.#labels.get(start.step),
+      questions: [],
+      corrections: [],
+      evidence: [],
+    };
     cutShort(this.#latest(start));
     if (!this.attempts.has(start.step)) this.attempts.set(start.step, []);
     this.#listOf(start)?.push(attempt);
@@ -110,6 +118,9 @@ class Reading {
       case "questionAsked":
         attempt.questions.push(event.question.text);
         this.#byTicket.set(event.ticket, attempt);
+        break;
+      case "agentCorrected":
+        attempt.corrections.push(event);
         break;
       case "childStarted":
         attempt.child = event.child;

@@ -79,7 +79,7 @@ function droppedSections(run: Run, attempts: Map<string, Attempt[]>): string[] {
 
 function attemptSections(attempts: Attempt[]): string[] {
   return attempts.flatMap((attempt, at) => {
-    const { start, questions, reason, output, child, evidence, items = [] } = attempt;
+    const { start, questions, corrections, reason, output, child, evidence, items = [] } = attempt;
     const after = start.cause && start.cause !== "approval" ? `, after a ${start.cause}` : "";
     return [
       `**Attempt ${at + 1} of ${attempts.length}${after}:** ${fateOf(attempt)}`,
@@ -88,6 +88,10 @@ function attemptSections(attempts: Attempt[]): string[] {
       ),
       ...(child ? [`Its steps are in the run \`${child}\`, which has a report of its own.`] : []),
       ...evidence.flatMap(checkSection),
+      ...corrections.flatMap((each) => [
+        `An earlier report was handed back${because(each.reason)}`,
+        fenced(each.output),
+      ]),
       ...items.flatMap(({ key, value, attempts, whySkipped }) => [
         `#### Item ${plain(key)}: ${plain(clip(asText(value), LABEL_CHARACTERS))}`,
         ...attemptSections(attempts),
