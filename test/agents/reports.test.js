@@ -61,6 +61,18 @@ test("a faked pass fails its check, and the retry continues the conversation wit
   assert.match(second.prompt, /The last attempt failed[\s\S]*fixed.txt: No such file/);
 });
 
+test("an agent that has edited a protected file is allowed the command that puts it back", async () => {
+  const project = agentProject({
+    workflow: { steps: [{ id: "fix", protect: "test.js", max_attempts: 2 }] },
+    script: { fix: { write: { "test.js": "" } } },
+    files: { "test.js": "assert(false)" },
+  });
+  assert.equal((await run(project)).code, 1);
+  const { prompt, settings } = project.starts()[1];
+  const [command] = /\/\S+ \S+ put-back \S+list\.json/.exec(prompt);
+  assert.ok(settings.permissions.allow.includes(`Bash(${command})`));
+});
+
 test("a command's output is what it prints, and any other exit than 0 fails the attempt", async () => {
   const project = agentProject({
     workflow: { steps: [{ id: "a", max_attempts: 2 }, { id: "b" }] },

@@ -26,12 +26,14 @@ const child =
   turn.child && spawn(process.execPath, ["-e", "setInterval(() => {}, 1000)"], { detached: true, stdio: "ignore" });
 if (child) child.unref();
 const prompt = isClaude ? JSON.parse(input).message.content : input;
+const settings = isClaude && JSON.parse(readFileSync(args[args.indexOf("--settings") + 1], "utf8"));
 const { pid, env } = process;
 const start = {
   run,
   step,
   prompt,
   args,
+  settings,
   session,
   resumed,
   usd,

@@ -82,7 +82,7 @@ export function briefing({ ties, continues, folder }: Conversation, settings: Se
 function needsAgent(run: Run): boolean {
   // A run that a later release has written to cannot be reported from here.
   const canMove = run.plan.kind === "steps" && statusOf(run) === "running" && !run.isFromLaterRelease;
-  return canMove && !agentSteps(run).some(({ plan }) => plan.interactive);
+  return canMove && !run.carrier && !agentSteps(run).some(({ plan }) => plan.interactive);
 }
 
 /** Latest change first. Ties to runs that have ended or gone are dropped on the way. */
@@ -100,7 +100,7 @@ async function drivenRuns(store: RunStore, ties: Ties): Promise<Run[]> {
   return runs.sort((a, b) => Date.parse(b.updatedAt) - Date.parse(a.updatedAt));
 }
 
-/** A run belongs to the folder that it works in, and to the one that it was started from. */
+/** A run belongs to the folder that it works in, and to the one that it was started from. One that is carried needs no agent. */
 async function unfinishedIn(store: RunStore, folder: string): Promise<RunSummary[]> {
   const found = new Map<string, RunSummary>();
   for (const place of [{ serverCwd: folder }, { cwd: folder }]) {
@@ -108,7 +108,7 @@ async function unfinishedIn(store: RunStore, folder: string): Promise<RunSummary
       { kind: "steps", statuses: ["running", "waiting"], ...place },
       { limit: MOST_RUNS + 1 },
     );
-    for (const run of runs) found.set(run.run_id, run);
+    for (const run of runs) if (!run.unattended?.carrier) found.set(run.run_id, run);
   }
   return [...found.values()];
 }

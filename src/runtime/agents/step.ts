@@ -7,8 +7,10 @@ import type { Step } from "../../engine/run.ts";
 import { messageOf } from "../../support/errors.ts";
 import type { Secrets } from "../../support/secrets.ts";
 import { checkSize } from "../../workflow/limits.ts";
+import { putBackCommandsIn } from "../gates/originals.ts";
 import { findMismatch } from "../gates/output-schema.ts";
 import type { Assignment } from "../work/assignment.ts";
+import { scratchPath } from "../work/scratch.ts";
 import { briefingFor } from "./briefing.ts";
 import { callAgent } from "./call.ts";
 
@@ -44,7 +46,10 @@ export async function performAgentStep(assignment: Assignment, agent: string): P
     shape: { ...shapeWith({}), required: ["status", "output"] },
     strictShape: shapeWith({ type: "string" }),
     isReadOnly: plan.readOnly,
-    commands: plan.verify?.commands.map((check) => settings.secrets.restore(commandOf(check))),
+    commands: [
+      ...(plan.verify?.commands.map((check) => settings.secrets.restore(commandOf(check))) ?? []),
+      ...putBackCommandsIn(`${step.feedback} ${step.correction}`, scratchPath(settings, run.id)),
+    ],
   });
   if (ending.kind === "blocked") return ending;
   const last = calls.at(-1);

@@ -50,10 +50,17 @@ export async function preparePutBack(
   if (files.length === 0) return { byHand };
   const list = join(folder, "list.json");
   writeFileSync(list, JSON.stringify({ folder: top, keep: cwd, files } satisfies PutBack));
-  return {
-    command: [process.execPath, packagePath("dist", "cli.js"), "put-back", list].map(shellWord).join(" "),
-    byHand,
-  };
+  return { command: commandFor(list), byHand };
+}
+
+/** Those that a text gives, for an agent that may run only the commands that it was allowed. */
+export function putBackCommandsIn(text: string, scratch: string): string[] {
+  const folders = new Set(text.match(/\.put-back-\w+/g));
+  return [...folders].map((folder) => commandFor(join(scratch, folder, "list.json")));
+}
+
+function commandFor(list: string): string {
+  return [process.execPath, packagePath("dist", "cli.js"), "put-back", list].map(shellWord).join(" ");
 }
 
 function originalOf(hash: string, scratch: () => string): string {
