@@ -15,6 +15,7 @@ import {
   refuseAgentRewind,
   refuseJump,
   refuseNext,
+  refuseUnshown,
 } from "./jumps.ts";
 import { fail, faultInOutput, hasRoomFor, RUN_IS_FULL, succeed } from "./outcomes.ts";
 import { type Refusal, refuse } from "./refusal.ts";
@@ -112,7 +113,7 @@ function refuseSuccess(run: Run, step: Step, report: ReportStep): Refusal | unde
   return agrees ? undefined : refuseNext(step, `The route of ${quote(step.plan.id)} leads ${where} for this output.`);
 }
 
-export function rewind(draft: Draft, { by, to, reason, drift, restored }: Rewind): Refusal | undefined {
+export function rewind(draft: Draft, { by, to, reason, drift, restored, shown }: Rewind): Refusal | undefined {
   const { run } = draft;
   const target = findTarget(run, to, run.stage);
   if (!target) return unknownStep(run, to, by);
@@ -124,6 +125,9 @@ export function rewind(draft: Draft, { by, to, reason, drift, restored }: Rewind
   }
   const refusal = by.kind === "agent" ? refuseAgentRewind(run, target, drift) : undefined;
   if (refusal) return refusal;
+  // Once the files are back, it is too late to keep the steps.
+  const unshown = shown && restored === undefined ? refuseUnshown(run, target, shown) : undefined;
+  if (unshown) return unshown;
 
   draft.emit({ type: "runRewound", to: target.name, by, reason });
   if (hasEnded(run.phase)) draft.emit({ type: "runStarted" });

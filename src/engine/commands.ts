@@ -35,6 +35,8 @@ export interface Rewind {
   drift?: Drift;
   /** How many files have just been put back for it. */
   restored?: number;
+  /** The steps and loops that the person was told it would start again or reset. */
+  shown?: string[];
 }
 
 export interface Cancel {

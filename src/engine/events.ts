@@ -74,8 +74,11 @@ export type Fact =
   | { type: "runRewound"; to: string; by: Actor; reason?: string }
   | { type: "runMoved"; cwd: string; repository?: Repository }
   | ({ type: "runEnded"; status: EndStatus } & Ending)
-  /** `to` is empty when the jump was dropped. `laps` are the routes that it counts against. */
-  | { type: "jumpTaken"; from: string[]; to: string[]; laps?: string[] }
+  /**
+   * `to` is empty when the jump was dropped. `laps` are the routes that it counts against. When several steps asked for
+   * a jump, `granted` has those that got theirs.
+   */
+  | { type: "jumpTaken"; from: string[]; to: string[]; laps?: string[]; granted?: { from: string; to: string }[] }
   | { type: "stepsInserted"; step: string; list: Json[]; steps: PlanStep[] }
   /** The steps that this loop had inserted. All of them are pending. */
   | { type: "stepsRemoved"; step: string }

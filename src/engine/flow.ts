@@ -127,10 +127,10 @@ function takeEarliest(draft: Draft, jumps: Jump[], jumping: Step[]): void {
   const { run } = draft;
   const [here, stage] = [run.stage, stepsOfStages(run, run.stage)];
   const [earliest] = jumps.toSorted((a, b) => a.target.stage - b.target.stage);
-  const steps = [
-    ...new Set(jumps.flatMap(({ target }) => (target.stage === earliest?.target.stage ? target.steps : []))),
-  ];
-  draft.emit({ type: "jumpTaken", from: idsOf(jumping), to: idsOf(steps), laps: lapsIn(jumps) });
+  const taken = jumps.filter(({ target }) => target.stage === earliest?.target.stage);
+  const steps = [...new Set(taken.flatMap(({ target }) => target.steps))];
+  const granted = jumping.length > 1 ? grantedOf(jumping, taken) : undefined;
+  draft.emit({ type: "jumpTaken", from: idsOf(jumping), to: idsOf(steps), laps: lapsIn(jumps), granted });
   if (!earliest) return;
   const { target, router } = earliest;
   const reports = reportsOf([...jumping, ...stage.filter(({ status }) => status === "completed")]);
@@ -143,6 +143,14 @@ function takeEarliest(draft: Draft, jumps: Jump[], jumping: Step[]): void {
     draft.emit({ type: "stepsSkipped", steps: passed, reason: `The run jumped to ${quote(target.name)}.` });
   }
   startSteps(draft, stepsOfStages(run, target.stage), router ? reports : handedOnBy(stage));
+}
+
+/** One of the agent's jumps stands for all that name the same target. */
+function grantedOf(jumping: Step[], taken: Jump[]): { from: string; to: string }[] {
+  return jumping.flatMap((step) => {
+    const jump = taken.find(({ from, router, target }) => from === step || (!router && target.name === step.heldJump));
+    return idsOf(jump?.target.steps.slice(0, 1) ?? []).map((to) => ({ from: step.plan.id, to }));
+  });
 }
 
 /** The run may have changed while a route waited. It is never dropped, so then its step fails. */

@@ -152,6 +152,16 @@ export function refuseAgentRewind(run: Run, target: Target, drift: Drift | undef
   );
 }
 
+/** A rewind undoes no more than the person was shown. A loop stands for the steps of its items. */
+export function refuseUnshown(run: Run, target: Target, shown: string[]): Refusal | undefined {
+  const known = new Set(shown);
+  const undone = [...stepsToRestart(run, target), ...stepsToReset(run, target)];
+  const others = idsOf(undone.filter(({ plan }) => !known.has(plan.id) && !known.has(plan.ofItem?.loop ?? plan.id)));
+  if (others.length === 0) return undefined;
+  const change = `The run has moved on, and this rewind would now also undo ${listNames(others)}.`;
+  return refuse("stale_ticket", `${change} Look at it again before you decide.`);
+}
+
 function leavesItem({ plan }: Step, { stage, steps }: Target): string | undefined {
   const isLeaving = plan.ofItem && stage > plan.stage && !isSameItem(plan, steps[0]?.plan);
   return isLeaving ? `Every item of ${quote(plan.ofItem?.loop ?? "")} must be done, in order.` : undefined;

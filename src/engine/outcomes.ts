@@ -10,7 +10,7 @@ import { againstLap, findRouted } from "./jumps.ts";
 import { faultInList } from "./loops.ts";
 import type { PlanStep } from "./plan.ts";
 import { routeOf } from "./routes.ts";
-import { findStep, type Instant, type Retry, type Run, type Work } from "./run.ts";
+import { findStep, type Instant, labelOfItem, type Retry, type Run, type Work } from "./run.ts";
 import { abandonItems, startAttempt } from "./starting.ts";
 import { later } from "./time.ts";
 
@@ -110,7 +110,7 @@ export function continueLoop(draft: Draft, id: string): void {
   const failed = items.filter(({ status }) => status === "failed");
   const [first] = failed;
   if (first) {
-    const reason = `${failed.length} of ${items.length} items failed, the first being ${quote(first.key)}: ${first.reason}`;
+    const reason = `${failed.length} of ${items.length} items failed, the first being ${quote(labelOfItem(first))}: ${first.reason}`;
     fail(draft, step, { output: null, reason }, false);
   } else if (items.every(({ status }) => status === "skipped")) {
     skip(draft, step, items.length === 0 ? "There was nothing to loop over." : "Every item was skipped.");

@@ -238,6 +238,11 @@ export interface Item extends Work {
   value: Json;
 }
 
+/** A list's keys are only its indexes, so a plain value says more. */
+export function labelOfItem({ key, value, address }: Item): string {
+  return key === String(address.item) && typeof value !== "object" ? String(value) : key;
+}
+
 export function isActive({ status }: Work): boolean {
   return status === "running" || status === "waiting";
 }

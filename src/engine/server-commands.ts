@@ -134,7 +134,7 @@ function missGate(draft: Draft, work: Work, unmet: Outcome & { kind: "unmet"; dr
 
 /** The result counts for nothing, but what the work had printed may tell a person why it had to be stopped. */
 function dropResult(draft: Draft, { address, ticket, outcome, findings }: Settle): Refusal {
-  if (outcome.kind === "interrupted" && outcome.output !== undefined && hasRoomFor(draft.run, outcome))
+  if ("output" in outcome && outcome.output !== undefined && hasRoomFor(draft.run, outcome))
     draft.emit({ type: "workCutShort", ...address, ticket, output: outcome.output, evidence: findings?.evidence });
   return overtaken(address);
 }
