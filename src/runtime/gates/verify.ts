@@ -1,7 +1,7 @@
 // Runs one entry of `verify`, and says how it fell short.
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
-import { clip, quote, tail } from "../../base/text.ts";
+import { clip, headlineOf, quote, tail } from "../../base/text.ts";
 import { hasFailedItself } from "../../engine/checks.ts";
 import { type Check, commandOf } from "../../engine/plan.ts";
 import { type Evidence, passed } from "../../engine/run.ts";
@@ -47,7 +47,9 @@ export async function runVerify(
     : expect
       ? ["A failure", whyNoFailure(ran, timeoutSeconds)]
       : ["A success", describeEnding(ran, timeoutSeconds)];
-  const verdict = `${message ? `${message.trim()}\n` : ""}${expected} was expected, but the check \`${clip(command, 500)}\` ${found}.`;
+  // Headlines keep only the verdict's first line, which must say how the check ended.
+  const named = command.trim().includes("\n") ? `${headlineOf(command, 100)} …` : clip(command, 500);
+  const verdict = `${message ? `${message.trim()}\n` : ""}${expected} was expected, but the check \`${named}\` ${found}.`;
   return { evidence, failure: withOutput(verdict, ran) };
 }
 
