@@ -192,7 +192,7 @@ export class Runtime {
   /** For an agent, which the dashboard then shows as waiting. A refusal is no change. */
   async awaitChange({ id, changes }: Run, patience: Patience & { timeoutMs: number }): Promise<Receipt> {
     const waiting = this.#runs.attend(id, "reader", (now) => now.changes !== changes, patience);
-    return receiptOf(id, await whileAgentWaits(this.store, id, patience.timeoutMs, waiting));
+    return receiptOf(id, await whileAgentWaits(this.store, id, this.#self.owner, waiting));
   }
 
   isAlive(owner: Owner): boolean {

@@ -1,5 +1,6 @@
 // Short-lived facts for the dashboard, kept in the store because another process may be serving it.
-import type { Claim } from "../../engine/run.ts";
+import type { Claim, Owner } from "../../engine/run.ts";
+import { isRunning, seesPidOf } from "../../process/identity.ts";
 import type { RunStore } from "../../store/run-store.ts";
 import type { Secrets } from "../../support/secrets.ts";
 import { OutputTail } from "./output-tail.ts";
@@ -7,7 +8,9 @@ import { OutputTail } from "./output-tail.ts";
 const SHOWN_CHARACTERS = 16_000;
 /** A command that ends sooner than this writes nothing. */
 const PUBLISH_EVERY_MS = 250;
-const AGENT_WAITING = "agent-waiting";
+const AGENT_WAITING = "agent-waits";
+const RENEW_WAIT_EVERY_MS = 2000;
+const WAIT_STANDS_MS = 6000;
 
 const outputKey = (claim: Claim): string => `output-${claim.number}`;
 
@@ -42,21 +45,32 @@ export function readLiveOutput(store: RunStore, id: string, claim: Claim): Promi
   return store.getLive(id, outputKey(claim));
 }
 
-/** The note holds its own expiry, so that a killed agent is not shown as waiting for long. */
+/** A server that is killed or suspended cannot take its note back, so the note names it, and lapses unless renewed. */
 export async function whileAgentWaits<Value>(
   store: RunStore,
   id: string,
-  timeoutMs: number,
+  owner: Owner,
   waiting: Promise<Value>,
 ): Promise<Value> {
-  const noted = store.setLive(id, AGENT_WAITING, String(Date.now() + timeoutMs)).catch(() => {});
+  let written = Promise.resolve();
+  const write = (text?: string): Promise<void> => {
+    written = written.then(() => store.setLive(id, AGENT_WAITING, text)).catch(() => {});
+    return written;
+  };
+  const renew = (): void => void write(JSON.stringify({ owner, until: Date.now() + WAIT_STANDS_MS }));
+  const renewing = setInterval(renew, RENEW_WAIT_EVERY_MS);
+  renew();
   try {
     return await waiting;
   } finally {
-    await noted.then(() => store.setLive(id, AGENT_WAITING, undefined)).catch(() => {});
+    clearInterval(renewing);
+    await write();
   }
 }
 
 export async function isAgentWaiting(store: RunStore, id: string): Promise<boolean> {
-  return Number(await store.getLive(id, AGENT_WAITING)) > Date.now();
+  const note = await store.getLive(id, AGENT_WAITING);
+  if (!note) return false;
+  const { owner, until }: { owner: Owner; until: number } = JSON.parse(note);
+  return until > Date.now() && (!seesPidOf(owner) || isRunning(owner));
 }
