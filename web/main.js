@@ -1,17 +1,22 @@
 import { noteAttention, recountAttention, setTitle } from "./data/attention.js";
+import { noteChoices, readChoices } from "./data/choices.js";
 import { connect, connection } from "./data/connection.js";
 import { RunReader } from "./data/open-run.js";
 import { runList } from "./data/run-list.js";
-import { dialogView } from "./lib/dialog.js";
+import { readSession } from "./data/session.js";
+import { closeDialog, dialogView } from "./lib/dialog.js";
+import { rescueFocus } from "./lib/focus.js";
 import { icon } from "./lib/icons.js";
 import { html, keyed, nothing, render } from "./lib/lit.js";
 import { place, whenMoved } from "./lib/place.js";
 import { drawWith, redraw } from "./lib/redraw.js";
 import { toastView } from "./lib/toast.js";
+import { enterList } from "./list/keys.js";
 import { sidebar } from "./list/sidebar.js";
 import { welcome } from "./list/welcome.js";
 import { runPage } from "./run/page.js";
 import { release } from "./run/panel.js";
+import { keepingPosition } from "./run/position.js";
 import { language, t } from "./text/text.js";
 
 const TICK_MS = 1000;
@@ -24,23 +29,27 @@ let reader;
 function draw() {
   const card = reader?.gone ? undefined : reader?.run?.card;
   setTitle(card ? card.title || card.workflow : "");
-  render(
-    html`<div class="app ${reader ? "on-run" : "on-list"}">
+  keepingPosition(reader?.run, () => render(page(), document.body));
+  rescueFocus();
+}
+
+function page() {
+  return html`<div class="app ${reader ? "on-run" : "on-list"}">
         <button type="button" class="button skip" @click=${() => document.querySelector("main")?.focus()}>${t.skip}</button>
         <div class="offline" role="status">
-          ${connection.lost ? html`<p>${icon("alert")}<strong>${t.connectionLost}</strong> ${t.reconnecting}</p>` : nothing}
+          ${connection.lost ? html`<p>${icon("alert")}<strong>${t.connectionLost}</strong> ${connection.lost === "silent" ? t.serverSilent : t.reconnecting}</p>` : nothing}
         </div>
         ${sidebar(catchUp)}
         ${keyed(reader, html`<main tabindex="-1">${reader ? runPage(reader) : welcome()}</main>`)}
       </div>
-      ${dialogView()}${toastView()}`,
-    document.body,
-  );
+      ${dialogView()}${toastView()}`;
 }
 
 function followPlace() {
   runList.filterBy({ query: place.q.trim(), workflow: place.workflow, cwd: place.folder });
   if (place.run !== (reader?.id ?? "")) {
+    // A dialog is about the run that was on show when it opened.
+    closeDialog();
     reader?.close();
     reader = place.run ? new RunReader(place.run) : undefined;
   }
@@ -48,8 +57,13 @@ function followPlace() {
 }
 
 function catchUp() {
+  reread();
+  // The list reports the same failures.
+  Promise.allSettled([readChoices(), readSession()]);
+}
+
+function reread() {
   runList.reload();
-  // The list reports the same failure.
   recountAttention().catch(() => {});
   reader?.run?.forgetFailures();
   reader?.catchUp();
@@ -60,6 +74,7 @@ function hear(news) {
   runList.hear(news);
   reader?.hear(news);
   noteAttention(news);
+  noteChoices(news);
 }
 
 /** @param {KeyboardEvent} event */
@@ -79,6 +94,7 @@ followPlace();
 drawWith(draw);
 connect({ hear, catchUp });
 addEventListener("keydown", shortcut);
+addEventListener("keydown", enterList);
 addEventListener("resize", redraw);
 setInterval(redraw, TICK_MS);
-setInterval(() => runList.shelf("active").runs.length > 0 && !connection.lost && catchUp(), REREAD_MS);
+setInterval(() => runList.shelf("running").runs.length > 0 && !connection.lost && reread(), REREAD_MS);

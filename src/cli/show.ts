@@ -1,14 +1,16 @@
 import { stripVTControlCharacters } from "node:util";
 import { asText } from "../base/json.ts";
-import { clip, tail } from "../base/text.ts";
+import { clip, listNames, tail } from "../base/text.ts";
+import { type JumpAhead, jumpAhead } from "../engine/foresight.ts";
 import { awaitsApproval, isVerified, type Run, type Step, type StepStatus, statusOf } from "../engine/run.ts";
 import { progressOf, summarize } from "../engine/summary.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import { shellWord } from "../support/shell-word.ts";
+import { failingChildren } from "../view/children.ts";
 import { warningsOf } from "../view/code.ts";
 import { Room } from "../view/fit.ts";
 import { eventsOf } from "../view/history.ts";
-import { isInterrupted, type RunList } from "../view/listing.ts";
+import { isInterrupted, type RunList, unservedFolder } from "../view/listing.ts";
 import { asShown, itemHeading } from "../view/loops.ts";
 import { markdownReport } from "../view/report.ts";
 import { statusView } from "../view/status.ts";
@@ -62,6 +64,8 @@ async function printRun(runtime: Runtime, run: Run, interrupted: boolean): Promi
   print(`${run.id}, ${interrupted ? "interrupted" : statusOf(run)}, ${done} of ${total} steps, in ${run.cwd}`);
   if (run.ending?.reason) print(run.ending.reason);
   for (const note of [...warningsOf(run), ...restoreNotes(run, history)]) print(note);
+  const unserved = unservedFolder(run, (owner) => runtime.isAlive(owner));
+  if (unserved) print(`No server has taken this run up. It goes on once your agent is started in ${unserved}.`);
   print("");
   for (const [at, step] of run.steps.map((each) => asShown(run, each)).entries()) {
     const heading = itemHeading(run, at);
@@ -74,13 +78,22 @@ async function printRun(runtime: Runtime, run: Run, interrupted: boolean): Promi
         : clip(step.reason ?? asText(step.output ?? step.note ?? ""), SHOWN_CHARACTERS);
     for (const part of [text, ...expectedFailuresOf(step)]) if (part) print(indent(part, 4));
     if (step.verdict?.comment) print(indent(`${step.verdict.by.name}: ${step.verdict.comment}`, 4));
+    for (const child of await failingChildren(runtime.store, step))
+      print(`    A block failed in its child run: stepgate show ${child}`);
     printAttempts(step, history);
     if (!awaitsApproval(step)) continue;
     const tree = run.code && (await printReview(await runtime.code(), run, step, history));
     if (step.reason) print(indent(step.reason, 4));
+    const jump = jumpAhead(run, step);
+    if (jump) print(indent(describeJump(jump), 4));
     const cited = `--ticket ${step.ticket}${tree ? ` --tree ${tree.slice(0, 12)}` : ""}`;
     print(`    To approve: stepgate approve ${run.id} ${shellWord(step.plan.id)} ${cited}`);
   }
+}
+
+function describeJump({ to, skipped, reset }: JumpAhead): string {
+  const effect = skipped.length > 0 ? `skips ${listNames(skipped)}` : reset.length > 0 && `resets ${listNames(reset)}`;
+  return `Once this is approved, the run jumps to ${listNames(to)}${effect ? `, which ${effect}` : ""}.`;
 }
 
 function wholeTextOf({ question, output = "" }: Step): string {

@@ -2,25 +2,27 @@
 
 import type { Json } from "../base/json.ts";
 import type { Seals } from "../engine/code.ts";
-import { decide } from "../engine/decide.ts";
+import { type JumpAhead, jumpAhead } from "../engine/foresight.ts";
 import { currentLoop } from "../engine/loops.ts";
-import { layoutOf, type Plan } from "../engine/plan.ts";
-import type { Refusal } from "../engine/refusal.ts";
+import { layoutOf } from "../engine/plan.ts";
 import {
+  activeSteps,
+  awaitsApproval,
   findStep,
   type Instant,
   isVerified,
   type Loop,
   type Owner,
-  type Person,
   type Run,
   type Step,
+  type StepStatus,
 } from "../engine/run.ts";
 import { type RunSummary, summarize } from "../engine/summary.ts";
 import { Room } from "./fit.ts";
 import type { HistoryPage } from "./history.ts";
 import { type RunRow, runRow } from "./listing.ts";
 import { asShown } from "./loops.ts";
+import { type ShownPlan, shownPlan } from "./plan.ts";
 import { type Status, type StepRow, statusView, stepRow } from "./status.ts";
 
 const LONGEST_TEXT = 13_000;
@@ -44,17 +46,21 @@ export interface StepState extends StepRow {
   /** A process is running its checks or its block. */
   executing?: true;
   child?: string;
+  /** The child runs, of it or of its items, that completed though a block in them failed. */
+  failing_children?: string[];
+  /** Where the run goes once it is approved, unless that is simply onwards. */
+  jump?: JumpAhead;
   /** Why its commit waits for a person. */
   held?: string;
   /** How many files its gates covered when it started. */
   covers?: Seals["covers"];
   /** It passed its checks, and has failed them since. */
   broken?: true;
-  loop?: { done: number; failed: number; total: number };
+  /** `done` are the items that ran to their end, with those that failed. */
+  loop?: { done: number; failed: number; skipped: number; total: number };
 }
 
-export interface RunDetail extends RunCard, Omit<Status, keyof RunCard>, HistoryPage {
-  plan: Plan;
+export interface RunDetail extends RunCard, Omit<Status, keyof RunCard>, HistoryPage, ShownPlan {
   /** It records its files. */
   has_checkpoints: boolean;
   /** For a child run: the step of `parent` that started it. */
@@ -62,11 +68,9 @@ export interface RunDetail extends RunCard, Omit<Status, keyof RunCard>, History
   steps: StepState[];
 }
 
-/** What a reader who knows the run up to some revision lacks. */
-export interface RunChanges extends RunCard, HistoryPage {
+/** What a reader who knows the run up to some revision lacks. When a loop has inserted or dropped steps, that is the plan. */
+export interface RunChanges extends RunCard, HistoryPage, Partial<ShownPlan> {
   steps: StepState[];
-  /** Present, with all the steps, when a loop has inserted or dropped some. */
-  plan?: Plan;
 }
 
 /** With neither `run` nor `deleted`, the run has changed but cannot be read. */
@@ -74,13 +78,6 @@ export interface RunNews {
   run_id: string;
   run?: RunCard;
   deleted?: true;
-}
-
-export interface RewindPreview {
-  restarted: string[];
-  reset: string[];
-  /** The loops whose items go, with their steps. */
-  dropped: string[];
 }
 
 export function runCard(summary: RunSummary, isAlive: IsAlive): RunCard {
@@ -95,12 +92,12 @@ export function runDetail(run: Run, page: HistoryPage, isAlive: IsAlive, first =
     ...statusView(run, new Room(LONGEST_TEXT, 200), card.interrupted === true),
     ...card,
     parent_step: run.parent?.step,
-    plan: run.plan,
+    ...shownPlan(run),
     has_checkpoints: run.code !== undefined,
     steps: run.steps
       .slice(first)
       .map((step) => asShown(run, step))
-      .map((step) => ({ ...stepState(step, isAlive), output: room.cut<Json | undefined>(step.output) })),
+      .map((step) => ({ ...stepState(run, step, isAlive), output: room.cut<Json | undefined>(step.output) })),
     next_cursor: undefined,
     ...page,
   };
@@ -108,31 +105,22 @@ export function runDetail(run: Run, page: HistoryPage, isAlive: IsAlive, first =
 
 export function runChanges(run: Run, page: HistoryPage, isAlive: IsAlive): RunChanges {
   const card = runCard(summarize(run), isAlive);
-  const stateOf = (step: Step): StepState => stepState(asShown(run, step), isAlive);
+  const stateOf = (step: Step): StepState => stepState(run, asShown(run, step), isAlive);
   if (page.history.some(({ type }) => type === "stepsInserted" || type === "stepsRemoved"))
-    return { ...card, plan: run.plan, steps: run.steps.map(stateOf), ...page };
+    return { ...card, ...shownPlan(run), steps: run.steps.map(stateOf), ...page };
   const named = page.history.flatMap(({ step, steps }) => step ?? steps ?? []);
   const touched = new Set(named.flatMap((id) => [findStep(run, id)?.plan.ofItem?.loop ?? [], id].flat()));
   const loop = currentLoop(run);
   if (loop) touched.add(loop.plan.id);
+  // Another step of the group may have asked for a jump, which an approval would let go.
+  for (const { plan } of activeSteps(run).filter(awaitsApproval)) touched.add(plan.id);
   // A recheck is recorded with the step that was reported, and changes how an earlier one is shown.
   if (page.history.some(({ checks }) => checks)) for (const id of layoutOf(run.plan).rechecked) touched.add(id);
   const steps = [...touched].flatMap((id) => findStep(run, id) ?? []).map(stateOf);
   return { ...card, steps, ...page };
 }
 
-/** Asks the engine itself, so that the list cannot differ from what a rewind would do. */
-export function previewRewind(run: Run, to: string, by: Person): RewindPreview | Refusal {
-  const { events, refusal } = decide(run, { type: "rewind", by, to }, run.updatedAt);
-  if (refusal) return refusal;
-  const restarted = new Set(events.flatMap((event) => (event.type === "stepStarted" ? event.step : [])));
-  const reset = events.flatMap((event) => (event.type === "stepsReset" ? event.steps : []));
-  const dropped = events.flatMap((event) => (event.type === "stepsRemoved" ? event.step : []));
-  const stays = (id: string): boolean => !dropped.some((loop) => loop === findStep(run, id)?.plan.ofItem?.loop);
-  return { restarted: [...restarted], reset: reset.filter((id) => !restarted.has(id) && stays(id)), dropped };
-}
-
-function stepState(step: Step, isAlive: IsAlive): StepState {
+function stepState(run: Run, step: Step, isAlive: IsAlive): StepState {
   const { ticket, visits, startedAt, endedAt, claim, child, loop } = step;
   return {
     ...stepRow(step),
@@ -142,6 +130,7 @@ function stepState(step: Step, isAlive: IsAlive): StepState {
     ended_at: endedAt,
     executing: (claim && isAlive(claim.owner)) || undefined,
     child,
+    jump: awaitsApproval(step) ? jumpAhead(run, step) : undefined,
     held: step.status === "waiting" ? step.reason : undefined,
     covers: step.seals?.covers,
     broken: (step.verified && !isVerified(step)) || undefined,
@@ -150,9 +139,7 @@ function stepState(step: Step, isAlive: IsAlive): StepState {
 }
 
 function loopProgress({ items }: Loop): StepState["loop"] {
-  return {
-    done: items.filter(({ endedAt }) => endedAt).length,
-    failed: items.filter(({ status }) => status === "failed").length,
-    total: items.length,
-  };
+  const count = (wanted: StepStatus): number => items.filter(({ status }) => status === wanted).length;
+  const failed = count("failed");
+  return { done: count("completed") + failed, failed, skipped: count("skipped"), total: items.length };
 }

@@ -12,6 +12,7 @@ import {
   type Evidence,
   findStep,
   type Instant,
+  labelOfItem,
   passed,
   type Run,
 } from "../engine/run.ts";
@@ -36,6 +37,10 @@ export interface HistoryEntry {
   items?: number[];
   /** Where a jump or a rewind led. */
   to?: string[];
+  /** Of a jump: which of `steps` got what they asked for, and the first step that each led to. */
+  granted?: { from: string; to: string }[];
+  /** Of a released claim: its process had died. */
+  taken_over?: boolean;
   by?: Actor;
   /** The start of its comment, reason, note, question, answer or refusal. */
   text?: string;
@@ -96,9 +101,7 @@ function entryOf(event: RunEvent, run: Run): Omit<HistoryEntry, "revision" | "in
 function keyOf(run: Run, id: string, item: number, at: Instant): string | undefined {
   const step = findStep(run, id);
   const found = step?.startedAt && step.startedAt <= at ? step.loop?.items[item] : undefined;
-  // A list's keys are only its indexes, so a plain value says more.
-  const byValue = found?.key === String(item) && typeof found.value !== "object";
-  return found && clip(byValue ? String(found.value) : found.key, LONGEST_KEY);
+  return found && clip(labelOfItem(found), LONGEST_KEY);
 }
 
 function detailsOf(event: RunEvent): Partial<HistoryEntry> {
@@ -107,8 +110,13 @@ function detailsOf(event: RunEvent): Partial<HistoryEntry> {
       return { to: [event.to], text: event.reason };
     case "runEnded":
       return { status: event.status, text: event.reason };
-    case "jumpTaken":
-      return { steps: event.from, to: event.to };
+    case "jumpTaken": {
+      const { from: steps, to, granted } = event;
+      const all = to.slice(0, 1).flatMap((first) => steps.map((from) => ({ from, to: first })));
+      return { steps, to, granted: granted ?? all };
+    }
+    case "claimReleased":
+      return { taken_over: event.takenOver };
     case "stepStarted":
       return { ticket: event.ticket, attempt: event.attempt, cause: event.cause, text: event.feedback };
     case "stepNoted":

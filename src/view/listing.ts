@@ -1,9 +1,13 @@
 import { clip } from "../base/text.ts";
-import type { Owner, RunStatus } from "../engine/run.ts";
+import { isServersTurn } from "../engine/due.ts";
+import { ownersOf } from "../engine/ownership.ts";
+import type { Instant, Owner, Run, RunStatus } from "../engine/run.ts";
 import type { RunSummary } from "../engine/summary.ts";
 import { cursorOf, type Listing } from "../store/run-store.ts";
 
 const INTERRUPTED_AFTER_MS = 10 * 60 * 1000;
+/** A server looks for work in its folder every second. */
+const UNSERVED_AFTER_MS = 3000;
 
 /** What `only_incomplete` keeps. A failed run is among them, since it can be rewound. */
 export const INCOMPLETE: RunStatus[] = ["queued", "running", "waiting", "failed"];
@@ -25,7 +29,18 @@ export interface RunList {
 
 /** Nobody has touched it for ten minutes, and nothing is executing. It can simply go on. */
 export function isInterrupted({ status, updated_at, owners }: RunSummary, isAlive: IsAlive): boolean {
-  return status === "running" && Date.now() - Date.parse(updated_at) >= INTERRUPTED_AFTER_MS && !owners.some(isAlive);
+  return status === "running" && updated_at < idleSince() && !owners.some(isAlive);
+}
+
+/** A run that has changed since then is not interrupted. */
+export function idleSince(): Instant {
+  return new Date(Date.now() - INTERRUPTED_AFTER_MS).toISOString();
+}
+
+/** The folder in which a server must be started, if only a server can move the run on and none has taken it up. */
+export function unservedFolder(run: Run, isAlive: IsAlive): string | undefined {
+  const isOverdue = run.phase === "running" && Date.now() - Date.parse(run.updatedAt) >= UNSERVED_AFTER_MS;
+  return isOverdue && isServersTurn(run) && !ownersOf(run).some(isAlive) ? run.server.cwd : undefined;
 }
 
 export function runRow(summary: RunSummary, isAlive: IsAlive): RunRow {

@@ -4,7 +4,7 @@ import { startListener } from "../http/support.js";
 import { needsChromium } from "../support/browser.js";
 import { eventually } from "../support/eventually.js";
 import { writeFiles } from "../support/scratch.js";
-import { lists, node, press, shows, startDashboard, steps, useBrowser } from "./support.js";
+import { lists, node, recordNotifications, shows, startDashboard, steps, useBrowser } from "./support.js";
 
 describe("the page as runs change", needsChromium, () => {
   const open = useBrowser();
@@ -73,17 +73,11 @@ describe("the page as runs change", needsChromium, () => {
   test("a run that comes to need a person is counted in the title and, if asked for, announced", async (t) => {
     const dashboard = await startDashboard(t);
     const page = await open(t, dashboard, undefined, { permissions: ["notifications"] });
-    await page.evaluate(() => {
-      globalThis.announced = [];
-      globalThis.Notification = new Proxy(Notification, {
-        construct: (_, [title, { body }]) => ({ count: announced.push(`${title}: ${body}`) }),
-      });
-    });
-    await press(page, "Notify me when a run needs me");
+    const announced = await recordNotifications(page);
     const run = await dashboard.agent.start({ name: "gated", steps: [{ id: "plan", approval: true }] });
     await dashboard.agent.report(run, "plan");
     await eventually(async () => (await page.title()) === "(1) Stepgate");
-    assert.deepEqual(await page.evaluate(() => announced), ["Needs you: gated"]);
+    assert.deepEqual(await announced(), ["Needs you: gated"]);
     await shows(page.locator(".group h2").first(), /Needs you\s+1/);
   });
 

@@ -79,3 +79,30 @@ export async function audit(page) {
     assert.deepEqual(found, [], theme);
   }
 }
+
+/** Leaves the page's requests to these URLs unanswered until the result is called. Each then goes on as it was sent. */
+export async function holdRequests(page, pattern) {
+  let release;
+  const released = new Promise((resolve) => {
+    release = resolve;
+  });
+  await page.route(pattern, (route) => released.then(() => route.continue()).catch(() => {}));
+  return release;
+}
+
+export const goToRun = (page, run, query = "") =>
+  page.evaluate((hash) => location.assign(hash), `#/runs/${run.run_id ?? run.job_id}${query}`);
+
+export const numbered = (count, name) => Array.from({ length: count }, (_, at) => `${name}${at + 1}`);
+
+/** Turns the bell on, and gives a way to read what it has announced since. */
+export async function recordNotifications(page) {
+  await page.evaluate(() => {
+    globalThis.announced = [];
+    globalThis.Notification = new Proxy(Notification, {
+      construct: (_, [title, { body }]) => ({ count: announced.push(`${title}: ${body}`) }),
+    });
+  });
+  await press(page, "Notify me when a run needs me");
+  return () => page.evaluate(() => announced);
+}

@@ -2,7 +2,7 @@
 
 /**
  * @typedef {object} Span
- * @property {"work" | "check" | "wait"} kind
+ * @property {"work" | "check" | "wait" | "lost"} kind  Work is lost when its process goes, at a time that nobody noted.
  * @property {number} from
  * @property {number} [to]
  *
@@ -24,6 +24,7 @@
  * @property {Span[]} spans
  * @property {HistoryEntry[]} checks
  * @property {HistoryEntry} [end]
+ * @property {HistoryEntry} [wait]  What last made it wait for a person.
  * @property {HistoryEntry} [result]
  * @property {HistoryEntry} [remains]  What it had produced when it was cut short.
  * @property {HistoryEntry} [note]
@@ -51,6 +52,8 @@ export class Attempts {
   ofItems = new Map();
   /** @type {Set<Attempt>} */
   waiting = new Set();
+  /** @type {Map<string, HistoryEntry>} What ended each wait, by the `idOf` what began it. */
+  waitEnds = new Map();
   /** @type {Map<string, { from: string, to: string, times: number }>} */
   jumps = new Map();
   /** @type {Map<string, string>} */
@@ -75,10 +78,8 @@ export class Attempts {
     else if (type === "stepsRemoved") this.#dropItems(step);
     else if (type === "workCutShort") this.#keepRemains(entry);
     else if (type === "filesChanged") Object.assign(this.#withTicket(entry) ?? {}, { changes: entry });
-    else if (type === "jumpTaken") {
-      const [to] = entry.to ?? [];
-      if (to !== undefined) for (const from of steps) this.#countJump(from, to, 1);
-    } else if (type === "stepsSkipped" || type === "stepsReset" || type === "stepsCancelled") {
+    else if (type === "jumpTaken") for (const { from, to } of entry.granted ?? []) this.#countJump(from, to, 1);
+    else if (type === "stepsSkipped" || type === "stepsReset" || type === "stepsCancelled") {
       for (const id of steps) this.#abandon(id, entry);
     } else if (type === "itemsSkipped") {
       for (const item of items) this.#end(this.#latest.get(addressOf(step, item)), "skipped", entry);
@@ -123,8 +124,7 @@ export class Attempts {
       case "workClaimed":
       case "claimReleased":
       case "loopExpanded":
-        attempt.executing = entry.type === "workClaimed";
-        if (!isTask && !attempt.committing) enter(attempt, attempt.executing ? "check" : "work", entry);
+        noteClaim(attempt, entry, isTask);
         break;
       case "checksRan":
         attempt.checks.push(entry);
@@ -151,7 +151,7 @@ export class Attempts {
         break;
       case "questionAnswered":
         Object.assign(attempt, { answer: entry, state: "running" });
-        this.waiting.delete(attempt);
+        this.#stopWaiting(attempt, entry);
         enter(attempt, "work", entry);
         break;
       case "stepApproved":
@@ -230,7 +230,7 @@ export class Attempts {
    */
   #beginCommit(attempt, entry) {
     Object.assign(attempt, { state: "running", committing: true, held: undefined });
-    this.waiting.delete(attempt);
+    this.#stopWaiting(attempt, entry);
     enter(attempt, "check", entry);
   }
 
@@ -269,9 +269,17 @@ export class Attempts {
    * @param {HistoryEntry} entry
    */
   #wait(attempt, entry) {
-    Object.assign(attempt, { state: "waiting", executing: false });
+    Object.assign(attempt, { state: "waiting", wait: entry, executing: false });
     this.waiting.add(attempt);
     enter(attempt, "wait", entry);
+  }
+
+  /**
+   * @param {Attempt} attempt
+   * @param {HistoryEntry} entry
+   */
+  #stopWaiting(attempt, entry) {
+    if (this.waiting.delete(attempt) && attempt.wait) this.waitEnds.set(idOf(attempt.wait), entry);
   }
 
   /**
@@ -282,7 +290,7 @@ export class Attempts {
   #end(attempt, state, end) {
     if (!attempt || attempt.end) return;
     Object.assign(attempt, { state, end, executing: false });
-    this.waiting.delete(attempt);
+    this.#stopWaiting(attempt, end);
     closeSpan(attempt, Date.parse(end.at));
   }
 }
@@ -290,12 +298,39 @@ export class Attempts {
 const ITEM_STEP = /^\[(\d+)\]\.(.*)$/s;
 const VERDICTS = /** @type {const} */ ({ stepApproved: "completed", stepRejected: "rejected", stepWaived: "waived" });
 
+/** @param {HistoryEntry} entry */
+export function idOf({ revision, index }) {
+  return `${revision}/${index}`;
+}
+
 /**
  * @param {string} step
  * @param {number} [item]
  */
-function addressOf(step, item) {
+export function addressOf(step, item) {
   return `${item ?? ""}/${step}`;
+}
+
+/**
+ * A block's claim is given up only when its process goes. A check's is also given up when a recheck fails.
+ * @param {HistoryEntry} entry
+ * @param {boolean} isTask
+ */
+export function isInterruption({ type, taken_over }, isTask) {
+  return type === "claimReleased" && (isTask || taken_over === true);
+}
+
+/**
+ * @param {Attempt} attempt
+ * @param {HistoryEntry} entry
+ * @param {boolean} isTask
+ */
+function noteClaim(attempt, entry, isTask) {
+  const last = attempt.spans.at(-1);
+  attempt.executing = entry.type === "workClaimed";
+  if (last && isInterruption(entry, isTask)) last.kind = "lost";
+  if (!isTask && !attempt.committing) enter(attempt, attempt.executing ? "check" : "work", entry);
+  else if (attempt.executing && last?.kind === "lost") enter(attempt, attempt.committing ? "check" : "work", entry);
 }
 
 /**

@@ -3,8 +3,9 @@ import { redraw } from "../lib/redraw.js";
 import { t } from "../text/text.js";
 import { get } from "./api.js";
 
-/** @type {Set<string>} */
-let needy = new Set();
+/** @type {Map<string, RunCard>} */
+let needy = new Map();
+let hasCounted = false;
 /** @type {Set<RunNews[]>} For each recount under way, what was heard since it began. Its replies may be older. */
 const recounts = new Set();
 let subject = "";
@@ -35,20 +36,26 @@ export async function recountAttention() {
   /** @type {RunNews[]} */
   const heard = [];
   recounts.add(heard);
-  needy = await readNeedy().finally(() => recounts.delete(heard));
+  const found = await readNeedy().finally(() => recounts.delete(heard));
+  const known = needy;
+  needy = found;
   for (const news of heard) count(news);
   setTitle();
+  // What began to wait while the stream was down was never heard of.
+  const missed = [...needy.values()].filter((run) => run.updated_at > (known.get(run.run_id)?.updated_at ?? ""));
+  if (hasCounted && isNotifying()) missed.forEach(notify);
+  hasCounted = true;
 }
 
 async function readNeedy() {
-  /** @type {Set<string>} */
-  const found = new Set();
+  /** @type {Map<string, RunCard>} */
+  const found = new Map();
   /** @type {string | undefined} */
   let cursor;
   do {
     /** @type {RunPage} */
     const page = await get("", { needs_person: true, limit: 200, cursor });
-    for (const run of page.runs) found.add(run.run_id);
+    for (const run of page.runs) found.set(run.run_id, run);
     cursor = page.next_cursor;
   } while (cursor);
   return found;
@@ -56,7 +63,7 @@ async function readNeedy() {
 
 /** @param {RunNews} news */
 function count({ run_id, run }) {
-  if (run?.needs_person && !run.parent) needy.add(run_id);
+  if (run?.needs_person && !run.parent) needy.set(run_id, run);
   else needy.delete(run_id);
 }
 

@@ -2,6 +2,7 @@ import { redraw } from "../lib/redraw.js";
 import { get } from "./api.js";
 import { readStream } from "./stream.js";
 
+/** @type {import("./stream.js").StreamState} */
 export const connection = { lost: false };
 
 /**
@@ -11,14 +12,18 @@ export const connection = { lost: false };
 export function connect({ hear, catchUp }) {
   /** @param {import("./stream.js").StreamMessage} message */
   const receive = (message) => {
-    if (!("connected" in message)) return hear(message);
-    connection.lost = !message.connected;
-    // A stream does not say why it failed. If the sign-in has expired, this request finds out.
-    if (connection.lost) get("", { limit: 1 }).catch(() => {});
-    else catchUp();
+    if ("lost" in message) noteState(message);
+    else hear(message);
+  };
+  /** @param {import("./stream.js").StreamState} state */
+  const noteState = ({ lost }) => {
+    connection.lost = lost;
+    // The worker's word may be older than this tab's sign-in. A request finds out, and leads to the sign-in page if not.
+    if (lost === "signedOut") get("", { limit: 1 }).catch(() => {});
+    if (!lost) catchUp();
     redraw();
   };
-  if (!("SharedWorker" in globalThis)) return readStream(receive);
+  if (!("SharedWorker" in globalThis)) return void readStream(receive);
   new BroadcastChannel("stream").onmessage = ({ data }) => receive(data);
   new SharedWorker("/data/stream-worker.js", { type: "module" }).port.onmessage = ({ data }) => receive(data);
 }

@@ -2,12 +2,13 @@
 import { messageOf } from "../lib/format.js";
 import { redraw } from "../lib/redraw.js";
 import { get } from "./api.js";
+import { connection } from "./connection.js";
 
 const OUTPUT_EVERY_MS = 300;
-const AGENT_EVERY_MS = 1500;
+const ATTENDANCE_EVERY_MS = 1500;
 const FILES_EVERY_MS = 2000;
 
-/** @typedef {{ agent_waiting?: boolean, output?: string }} Live */
+/** @typedef {{ agent_waiting?: boolean, unserved_folder?: string, output?: string }} Live */
 
 /** @type {WeakMap<object, Map<string, Fetched<unknown> & { asking?: boolean }>>} */
 const known = new WeakMap();
@@ -30,11 +31,22 @@ export function liveOutput(run, attempt) {
 }
 
 /**
- * Undefined until the server has said.
+ * Whether an agent waits on the run, and whether it lacks a server. Nothing is claimed while the server does not say.
  * @param {OpenRun} run
+ * @returns {Live}
  */
-export function isAgentWaiting(run) {
-  return /** @type {Fetched<Live>} */ (poll(run, `/${run.id}/live`, {}, AGENT_EVERY_MS)).value?.agent_waiting;
+export function attendance(run) {
+  /** @type {Fetched<Live>} */
+  const { value, error } = poll(run, `/${run.id}/live`, {}, ATTENDANCE_EVERY_MS);
+  return (error || connection.lost ? undefined : value) ?? {};
+}
+
+/** @param {OpenRun} run */
+export function unservedFolder(run) {
+  const isServers =
+    run.card.status === "running" &&
+    (run.plan.kind === "blocks" || run.plan.steps.some(({ task, commit }) => task || commit));
+  return isServers ? attendance(run).unserved_folder : undefined;
 }
 
 /**

@@ -10,35 +10,13 @@
  */
 
 /**
- * The plan's steps, with the body of each loop that has no list yet, as `tasks[].test`.
+ * The plan's steps, with the body of each loop that has no list yet.
  * @param {Plan} plan
- * @param {StepState[]} states
+ * @param {PlanStep[]} bodies
  */
-export function withBodies({ steps }, states) {
-  const opened = new Set(states.flatMap(({ id, items }) => (items === undefined ? [] : id)));
-  return steps.flatMap((step) => (step.forEach && !opened.has(step.id) ? [step, ...bodyOf(step)] : step));
-}
-
-/**
- * @param {PlanStep} loop
- * @returns {PlanStep[]}
- */
-function bodyOf({ id: loop, stage, forEach }) {
-  const body = forEach?.steps ?? [];
-  const own = new Set(body.flatMap(({ id, group }) => [id, group]));
-  const rename = (/** @type {string} */ name) => (own.has(name) ? `${loop}[].${name}` : name);
-  return body.map(({ id, group, uses, next, route, onFailure, ...step }) => ({
-    ...step,
-    id: rename(id),
-    // Between the loop's stage and the next.
-    stage: stage + (step.stage + 1) / (body.length + 1),
-    group: group && rename(group),
-    uses: uses?.map(rename),
-    next: next?.map(rename),
-    route: route && { ...route, to: Object.fromEntries(Object.entries(route.to).map(([on, to]) => [on, rename(to)])) },
-    onFailure: onFailure && rename(onFailure),
-    ofItem: { loop, number: 0, label: "", plainId: id },
-  }));
+export function withBodies({ steps }, bodies) {
+  const byLoop = Map.groupBy(bodies, ({ ofItem }) => ofItem?.loop);
+  return steps.flatMap((step) => [step, ...(byLoop.get(step.id) ?? [])]);
 }
 
 /**
@@ -80,16 +58,18 @@ export function isDone(run, { steps }) {
 export function loopProgress(run, loop) {
   const total = run.steps.get(loop)?.items;
   if (total === undefined) return undefined;
-  return { done: (run.items.get(loop) ?? []).filter((item) => isDone(run, item)).length, failed: 0, total };
+  return { done: (run.items.get(loop) ?? []).filter((item) => isDone(run, item)).length, failed: 0, skipped: 0, total };
 }
 
 /**
- * The step to show for them all: a failure first, then work under way. A loop only repeats the state of its items.
+ * The step to show for them all: a command that is running, then a failure, then other work under way.
+ * A loop only repeats the state of its items.
  * @param {StepState[]} states
  */
 export function mostTelling(states) {
   const steps = states.filter(({ items }) => !items);
   return (
+    steps.find(({ status, executing, loop }) => executing || (loop && status === "running")) ??
     steps.find(({ status }) => status === "failed") ??
     steps.find(({ status }) => status === "running") ??
     steps.findLast(({ status }) => status !== "pending" && status !== "skipped") ??

@@ -1,7 +1,7 @@
 // The run on show. It is read whole once; after that only what has changed since its last known revision is.
 import { messageOf } from "../lib/format.js";
 import { redraw } from "../lib/redraw.js";
-import { get, isUnknownRun } from "./api.js";
+import { get, isRefusedAs } from "./api.js";
 import { Attempts } from "./attempts.js";
 import { itemsByLoop, withBodies } from "./loops.js";
 
@@ -34,6 +34,9 @@ class Reading {
   }
 }
 
+/** @type {Map<string, Reading>} By run, so that a look at another run loses nothing. */
+const readings = new Map();
+
 /** @public Named as a type in types.d.ts. */
 export class OpenRun {
   /** @type {Map<string, StepState>} */
@@ -44,17 +47,20 @@ export class OpenRun {
   items = new Map();
   /** @type {HistoryEntry[]} */
   history = [];
-  reading = new Reading();
   /** The last revision whose history has been read. */
   revision = 0;
   /** The history has been read to its end at least once. */
   hasHistory = false;
   /** @type {Map<string, Fetched<unknown>>} */
   #fetched = new Map();
+  /** @type {Map<string, Lead[]>} By the step that they lead from. */
+  #leads = new Map();
 
   /** @param {RunDetail} detail */
   constructor(detail) {
     this.id = detail.run_id;
+    this.reading = readings.get(this.id) ?? new Reading();
+    readings.set(this.id, this.reading);
     /** @type {RunCard} */
     this.card = detail;
     this.plan = detail.plan;
@@ -69,9 +75,9 @@ export class OpenRun {
   }
 
   /** @param {RunChanges} changes */
-  apply({ plan, steps, history, history_revision, ...card }) {
+  apply({ plan, bodies = [], leads = [], steps, history, history_revision, ...card }) {
     this.card = card;
-    if (plan) this.#replan(plan, steps);
+    if (plan) this.#replan({ plan, bodies, leads });
     // A page of history that is behind the run may name steps of a plan that is still to come.
     for (const step of steps) if (this.planned.has(step.id)) this.steps.set(step.id, step);
     for (const entry of history) {
@@ -82,12 +88,10 @@ export class OpenRun {
     this.hasHistory ||= history_revision >= card.revision;
   }
 
-  /**
-   * @param {Plan} plan
-   * @param {StepState[]} states
-   */
-  #replan(plan, states) {
-    const steps = withBodies(plan, states);
+  /** @param {ShownPlan} shown */
+  #replan({ plan, bodies, leads }) {
+    const steps = withBodies(plan, bodies);
+    this.#leads = Map.groupBy(leads, ({ from }) => from);
     this.plan = plan;
     this.planned = new Map(steps.map((step) => [step.id, step]));
     this.steps = new Map(steps.map(({ id }) => [id, { id, status: "pending", attempt: 0, ticket: 0, visits: 0 }]));
@@ -104,16 +108,14 @@ export class OpenRun {
   }
 
   /**
-   * The step that a name leads to. That of a group or an include leads to its first.
+   * The step that a name leads to, as the engine has it.
    * @param {string} name
    * @param {PlanStep} from
+   * @param {Lead["via"]} [via]  Without it, the name is a step's id.
    */
-  stepNamed(name, from) {
-    if (this.planned.has(name)) return name;
-    const members = [...this.planned.values()].filter(({ group }) => group === name);
-    const stage = (members.findLast((step) => step.stage <= from.stage) ?? members[0])?.stage;
-    const first = members.find((step) => step.stage === stage);
-    return (first ?? this.plan.steps.find(({ prefixes }) => prefixes?.includes(`${name}.`)))?.id;
+  stepNamed(name, from, via) {
+    const lead = this.#leads.get(from.id)?.find((each) => each.name === name && each.via === via);
+    return this.planned.get(lead?.to ?? name)?.id;
   }
 
   /**
@@ -181,7 +183,7 @@ export class RunReader {
         await this.#readOn();
         Object.assign(this, { error: "", gone: false });
       } catch (error) {
-        Object.assign(this, { error: messageOf(error), gone: isUnknownRun(error) });
+        Object.assign(this, { error: messageOf(error), gone: isRefusedAs(error, "unknown_run") });
       }
       redraw();
     }

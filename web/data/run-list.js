@@ -8,15 +8,16 @@ const LARGEST_PAGE = 200;
 const RECOUNT_AFTER_MS = 500;
 const TYPING_PAUSE_MS = 150;
 
-/** What the server is asked for. Interrupted runs are the oldest of the active ones. */
+/** What the server is asked for, in the order of the list. */
 const SHELVES = {
   waiting: { needs_person: true },
-  active: { status: "queued,running", needs_person: false },
+  running: { status: "queued,running", needs_person: false, interrupted: false },
+  interrupted: { status: "running", needs_person: false, interrupted: true },
   failed: { status: "failed" },
   cancelled: { status: "cancelled" },
   completed: { status: "completed" },
 };
-const NAMES = /** @type {Shelf[]} */ (Object.keys(SHELVES));
+export const SHELF_NAMES = /** @type {Shelf[]} */ (Object.keys(SHELVES));
 
 /** @typedef {keyof typeof SHELVES} Shelf */
 /** @typedef {{ query: string, workflow: string, cwd: string }} Filter */
@@ -30,8 +31,9 @@ export function stateOf({ needs_person, interrupted, status }) {
  * @param {RunCard} run
  * @returns {Shelf}
  */
-function shelfOf({ needs_person, status }) {
-  return needs_person ? "waiting" : status === "running" || status === "queued" ? "active" : status;
+function shelfOf(run) {
+  const state = stateOf(run);
+  return state === "queued" ? "running" : state;
 }
 
 class RunList {
@@ -52,14 +54,13 @@ class RunList {
   error = "";
   /** @type {NonNullable<RunPage["unreadable"]>} */
   unreadable = [];
-  /** Those of every run seen so far, to filter by. */
-  workflows = new Set(/** @type {string[]} */ ([]));
-  folders = new Set(/** @type {string[]} */ ([]));
 
   /** @param {Shelf} name */
   shelf(name) {
     const runs = [...this.#runs.values()].filter((run) => shelfOf(run) === name);
-    runs.sort((a, b) => b.updated_at.localeCompare(a.updated_at) || b.run_id.localeCompare(a.run_id));
+    // Running ones by their start, so that rows do not swap places under the pointer with every report.
+    const time = name === "running" ? "created_at" : "updated_at";
+    runs.sort((a, b) => b[time].localeCompare(a[time]) || b.run_id.localeCompare(a.run_id));
     const partial = this.#partial.get(name);
     return { runs, total: Math.max(runs.length, partial?.total ?? 0), hasMore: partial !== undefined };
   }
@@ -88,6 +89,12 @@ class RunList {
     else this.reload();
   }
 
+  /** Resolves once the runs on show are those of the filter, without waiting for a pause in the typing. */
+  async applyFilter() {
+    clearTimeout(this.#refilter);
+    if (this.#loadedWith !== this.#filter) await this.reload();
+  }
+
   /** Reads as much of each shelf as is on show, so that the list does not shrink under the reader. */
   async reload() {
     /** @type {RunNews[]} */
@@ -95,7 +102,7 @@ class RunList {
     const filter = this.#filter;
     this.#heard = heard;
     const pages = await this.#attempt(() =>
-      Promise.all(NAMES.map((name) => this.#readAtLeast(name, Math.max(PAGE, this.shelf(name).runs.length)))),
+      Promise.all(SHELF_NAMES.map((name) => this.#readAtLeast(name, Math.max(PAGE, this.shelf(name).runs.length)))),
     );
     const isLatest = this.#heard === heard;
     if (isLatest) this.#heard = undefined;
@@ -131,8 +138,11 @@ class RunList {
   /** A run may have left a part of a shelf that was never read, so only the server knows the totals. */
   async #count() {
     this.#recount = undefined;
+    // A shelf that has lost runs is filled up again from its unread part, if that is still there.
+    if ([...this.#partial.keys()].some((name) => this.shelf(name).runs.length < PAGE)) return this.reload();
     for (const [name, partial] of this.#partial) {
       partial.total = (await this.#attempt(() => this.#read(name, 1)))?.total ?? partial.total;
+      if (partial.total <= this.shelf(name).runs.length) this.#partial.delete(name);
     }
   }
 
@@ -173,16 +183,14 @@ class RunList {
   /** @param {RunCard} run */
   #keep(run) {
     if (run.revision >= (this.#runs.get(run.run_id)?.revision ?? 0)) this.#runs.set(run.run_id, run);
-    this.workflows.add(run.workflow);
-    this.folders.add(run.cwd);
   }
 
   /** @param {RunCard} run */
   #matches({ run_id, workflow, title, cwd }) {
     const filter = this.#filter;
-    const found = [run_id, workflow, title, cwd].some((text) =>
-      text?.toLowerCase().includes(filter.query.toLowerCase()),
-    );
+    const text = [run_id, workflow, title, cwd].join(" ").toLowerCase();
+    const words = filter.query.toLowerCase().split(/\s+/);
+    const found = words.every((word) => text.includes(word));
     return found && (filter.workflow || workflow) === workflow && (filter.cwd || cwd) === cwd;
   }
 

@@ -2,11 +2,11 @@
 import { readStream } from "./stream.js";
 
 const tabs = new BroadcastChannel("stream");
-/** @type {{ connected: boolean } | undefined} */
+/** @type {import("./stream.js").StreamState | undefined} */
 let state;
 
 readStream((message) => {
-  if ("connected" in message) state = message;
+  if ("lost" in message) state = message;
   tabs.postMessage(message);
 });
 

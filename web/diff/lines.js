@@ -28,10 +28,13 @@ export function changedLines(run, key, patch) {
   });
 }
 
+/** @param {string} character */
+export function nameOf(character) {
+  return character === "\r" ? "CR" : `U+${character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}`;
+}
+
 /** @param {string} text */
 export function revealed(text) {
-  const nameOf = (/** @type {string} */ character) =>
-    character === "\r" ? "CR" : `U+${character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}`;
   if (!UNSEEN.test(text)) return text;
   return text.split(UNSEEN).map((part, at) => (at % 2 ? html`<span class="revealed">${nameOf(part)}</span>` : part));
 }

@@ -2,6 +2,7 @@ import { t } from "../text/text.js";
 import { messageOf } from "./format.js";
 import { html, keyed, nothing } from "./lit.js";
 import { redraw, redrawNow } from "./redraw.js";
+import { toast } from "./toast.js";
 
 /**
  * @typedef {object} Question
@@ -10,7 +11,7 @@ import { redraw, redrawNow } from "./redraw.js";
  * @property {string} action  The label of the button that confirms.
  * @property {boolean} [destructive]
  * @property {() => boolean} [isReady]
- * @property {(text: string) => Promise<unknown>} confirm  Gets what was typed. If it throws, the dialog stays open.
+ * @property {(text: string, isOpen: () => boolean) => Promise<unknown>} confirm  Gets what was typed. If it throws, the dialog stays open.
  * @property {{ label: string, required?: boolean }} [field]
  */
 
@@ -26,6 +27,10 @@ export function ask(question) {
   element().showModal();
 }
 
+export function closeDialog() {
+  if (asked) element().close();
+}
+
 export function dialogView() {
   const question = asked;
   return html`<dialog aria-labelledby="dialog-title">${question ? keyed(question, form(question)) : nothing}</dialog>`;
@@ -37,13 +42,16 @@ function form(question) {
   /** @param {SubmitEvent & { target: HTMLFormElement }} event */
   const submit = async (event) => {
     event.preventDefault();
-    question.busy = true;
+    if (question.busy) return;
+    const isOpen = () => asked === question && element().open;
+    Object.assign(question, { busy: true, error: "" });
     redrawNow();
     try {
-      await question.confirm(event.target.querySelector("textarea")?.value.trim() ?? "");
-      element().close();
+      await question.confirm(event.target.querySelector("textarea")?.value.trim() ?? "", isOpen);
+      if (isOpen()) closeDialog();
     } catch (thrown) {
       question.error = messageOf(thrown);
+      if (!isOpen()) toast(question.error);
     }
     question.busy = false;
     redraw();
@@ -54,7 +62,7 @@ function form(question) {
     ${field ? html`<label class="field">${field.label}<textarea rows="2" ?required=${field.required}></textarea></label>` : nothing}
     ${error ? html`<p class="error" role="alert">${error}</p>` : nothing}
     <div class="buttons">
-      <button type="button" class="button" @click=${() => element().close()}>${t.close}</button>
+      <button type="button" class="button" @click=${closeDialog}>${t.close}</button>
       <button class="button ${destructive ? "destructive" : "primary"}" ?disabled=${busy || isReady?.() === false}>${action}</button>
     </div>
   </form>`;

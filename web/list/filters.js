@@ -1,4 +1,5 @@
-import { runList } from "../data/run-list.js";
+import { choices } from "../data/choices.js";
+import { SHELF_NAMES } from "../data/run-list.js";
 import { typed } from "../lib/controls.js";
 import { folderName } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
@@ -6,13 +7,11 @@ import { html, live, repeat } from "../lib/lit.js";
 import { go, place } from "../lib/place.js";
 import { t } from "../text/text.js";
 
-export const GROUPS = /** @type {const} */ (["waiting", "running", "interrupted", "failed", "cancelled", "completed"]);
-
 export const isFiltered = () => Boolean(place.q || place.state || place.workflow || place.folder);
 export const clearFilters = () => go({ q: "", state: "", workflow: "", folder: "" });
 
 export function filters() {
-  const folders = known(runList.folders, place.folder);
+  const folders = known(choices.folders, place.folder);
   /** @param {string} path */
   const shortName = (path) =>
     folders.some((other) => other !== path && folderName(other) === folderName(path)) ? path : folderName(path);
@@ -25,11 +24,11 @@ export function filters() {
     </label>
     ${choice(
       "state",
-      GROUPS.map((state) => [state, t.states[state]]),
+      SHELF_NAMES.map((state) => [state, t.states[state]]),
     )}
     ${choice(
       "workflow",
-      known(runList.workflows, place.workflow).map((name) => [name, name]),
+      known(choices.workflows, place.workflow).map((name) => [name, name]),
     )}
     ${choice(
       "folder",

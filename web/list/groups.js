@@ -1,19 +1,19 @@
 import { connection } from "../data/connection.js";
-import { runList, stateOf } from "../data/run-list.js";
+import { runList, SHELF_NAMES, stateOf } from "../data/run-list.js";
 import { failure, meter, moveWithArrows } from "../lib/controls.js";
 import { ago, folderName, number } from "../lib/format.js";
 import { mark } from "../lib/icons.js";
 import { html, nothing, repeat } from "../lib/lit.js";
 import { linkToRun, place } from "../lib/place.js";
 import { t } from "../text/text.js";
-import { clearFilters, GROUPS, isFiltered } from "./filters.js";
+import { clearFilters, isFiltered } from "./filters.js";
 import { selectionBox } from "./selection.js";
 
-/** @typedef {ReturnType<typeof groupOf>} Group */
+/** @typedef {ReturnType<typeof shownGroups>[number]} Group */
 
 export function shownGroups() {
-  return GROUPS.filter((name) => (place.state || name) === name)
-    .map(groupOf)
+  return SHELF_NAMES.filter((name) => (place.state || name) === name)
+    .map((name) => ({ name, ...runList.shelf(name) }))
     .filter(({ runs, hasMore }) => runs.length > 0 || hasMore);
 }
 
@@ -29,26 +29,12 @@ export function runGroups(groups) {
   </div>`;
 }
 
-/** @param {typeof GROUPS[number]} name */
-function groupOf(name) {
-  if (name !== "running" && name !== "interrupted") return { name, shelf: name, ...runList.shelf(name) };
-  const shelf = /** @type {const} */ ("active");
-  const active = runList.shelf(shelf);
-  const runs = active.runs.filter((run) => Boolean(run.interrupted) === (name === "interrupted"));
-  // What has not been read is older than all that has, so it continues the group of the last run that was.
-  const continues = Boolean(active.runs.at(-1)?.interrupted) === (name === "interrupted");
-  const total = runs.length + (continues ? active.total - active.runs.length : 0);
-  // By their start, so that rows do not swap places under the pointer with every report.
-  if (name === "running") runs.sort((a, b) => b.created_at.localeCompare(a.created_at));
-  return { name, shelf, runs, total, hasMore: active.hasMore && (continues || place.state === "interrupted") };
-}
-
 /** @param {Group} group */
-function section({ name, shelf, runs, total, hasMore }) {
+function section({ name, runs, total, hasMore }) {
   return html`<section class="group group-${name}" aria-label=${t.states[name]}>
     <h2>${t.states[name]} <span class="count">${number(total)}</span></h2>
     <ul>${repeat(runs, ({ run_id }) => run_id, row)}</ul>
-    ${hasMore ? html`<button type="button" class="link-button more" @click=${() => runList.showMore(shelf)}>${t.showMore}</button>` : nothing}
+    ${hasMore ? html`<button type="button" class="link-button more" @click=${() => runList.showMore(name)}>${t.showMore}</button>` : nothing}
   </section>`;
 }
 

@@ -1,13 +1,9 @@
-// Choosing several runs, and deleting them.
-import { deleteRun } from "../data/api.js";
-import { runList } from "../data/run-list.js";
-import { ask } from "../lib/dialog.js";
+// Choosing several runs.
 import { icon } from "../lib/icons.js";
 import { html, nothing } from "../lib/lit.js";
-import { go, place } from "../lib/place.js";
 import { redraw } from "../lib/redraw.js";
-import { toast } from "../lib/toast.js";
 import { t } from "../text/text.js";
+import { askToDelete } from "./deletion.js";
 
 /** @type {Set<string> | undefined} Undefined while the list shows no boxes. */
 let chosen;
@@ -43,31 +39,8 @@ export function selectionBar(shown) {
     <button type="button" class="link-button" @click=${() => choose(new Set(hasAll ? [] : shown.map(({ run_id }) => run_id)))}>
       ${hasAll ? t.selectNone : t.selectAll}
     </button>
-    <button type="button" class="button small danger" ?disabled=${runs.length === 0} @click=${() => askToDelete(runs)}>
+    <button type="button" class="button small danger" ?disabled=${runs.length === 0} @click=${() => askToDelete(runs, () => choose(undefined))}>
       ${icon("trash")}${t.delete}
     </button>
   </div>`;
-}
-
-/** @param {RunCard[]} runs */
-export function askToDelete(runs) {
-  ask({
-    title: t.deleteTitle(runs.length),
-    body: () => html`<p>${t.deleteBody}</p>
-      <ul class="listed" tabindex="0">
-        ${runs.map(({ run_id, title, workflow }) => html`<li><span>${title || workflow}</span><code>${run_id}</code></li>`)}
-      </ul>
-      ${runs.every(({ ended_at }) => ended_at) ? nothing : html`<p>${t.deleteUnfinished}</p>`}`,
-    action: t.delete,
-    destructive: true,
-    async confirm() {
-      for (const { run_id } of runs) {
-        await deleteRun(run_id);
-        runList.hear({ run_id, deleted: true });
-        if (place.run === run_id) go({ run: "", step: "" });
-      }
-      choose(undefined);
-      toast(t.deleted(runs.length));
-    },
-  });
 }

@@ -1,4 +1,5 @@
 import { canNotify, isNotifying, toggleNotifying } from "../data/attention.js";
+import { session, signOut } from "../data/session.js";
 import { iconButton } from "../lib/controls.js";
 import { icon } from "../lib/icons.js";
 import { html, nothing } from "../lib/lit.js";
@@ -19,6 +20,7 @@ export function sidebar(refresh) {
       <a href=${linkToRun("")}><img src="/icon.svg" alt="" width="22" height="22" />Stepgate</a>
       ${selectionToggle()} ${iconButton("refresh", t.refresh, refresh)} ${canNotify ? bell() : nothing}
       ${iconButton(isDark ? "sun" : "moon", isDark ? t.lightTheme : t.darkTheme, () => setTheme(isDark ? "light" : "dark"))}
+      ${session.signed_in ? iconButton("leave", t.signOut, signOut) : nothing}
     </div>
     ${filters()} ${runGroups(groups)} ${selectionBar(groups.flatMap(({ runs }) => runs))}
   </nav>`;

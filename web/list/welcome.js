@@ -1,6 +1,6 @@
 // What the right-hand side shows while no run is open.
 import { runList, stateOf } from "../data/run-list.js";
-import { copy, iconButton } from "../lib/controls.js";
+import { copy, iconButton, moveWithArrows } from "../lib/controls.js";
 import { ago } from "../lib/format.js";
 import { icon, mark } from "../lib/icons.js";
 import { html, nothing } from "../lib/lit.js";
@@ -44,9 +44,9 @@ function overview() {
   return html`<div class="welcome">
     <h1>${waiting ? t.runsNeedYou(waiting.total) : isFiltered() ? t.runs : t.nothingNeedsYou}</h1>
     <p class="lead">${t.chooseRun}</p>
-    <ul class="suggested">
+    <ul class="suggested" @keydown=${moveWithArrows}>
       ${runs.slice(0, SUGGESTED_RUNS).map(
-        (run) => html`<li><a href=${linkToRun(run.run_id)}>
+        (run) => html`<li><a data-stop href=${linkToRun(run.run_id)}>
           ${mark(stateOf(run))}<span class="name">${run.title || run.workflow}</span>${ago(run.updated_at)}${icon("chevron")}
         </a></li>`,
       )}

@@ -2,8 +2,9 @@
 import { post } from "../data/api.js";
 import { copy } from "../lib/controls.js";
 import { ask } from "../lib/dialog.js";
-import { html } from "../lib/lit.js";
+import { html, nothing } from "../lib/lit.js";
 import { t } from "../text/text.js";
+import { foresee, stepConsequences } from "./consequences.js";
 
 /**
  * @param {OpenRun} run
@@ -11,9 +12,24 @@ import { t } from "../text/text.js";
  * @param {object} body
  */
 export async function act(run, action, body) {
-  const { agent_waiting } = await post(run.id, action, body);
+  const { agent_waiting, revision } = await post(run.id, action, body);
+  ownRevisions(run).add(revision);
   run.reading.set("unheard", !agent_waiting);
   run.reading.set("held", "");
+}
+
+/**
+ * Whether it came of something that was done in this tab.
+ * @param {OpenRun} run
+ * @param {HistoryEntry | undefined} entry
+ */
+export function isOwnDoing(run, entry) {
+  return entry !== undefined && ownRevisions(run).has(entry.revision);
+}
+
+/** @param {OpenRun} run */
+function ownRevisions({ reading }) {
+  return reading.get("own revisions", /** @type {Set<number>} */ (new Set()));
 }
 
 /** @param {OpenRun} run */
@@ -38,9 +54,14 @@ export function askToCancel(run) {
  * @param {StepState} step
  */
 export function askToWaive(run, { id, ticket }) {
+  /** @type {Fetched<Preview>} */
+  const preview = foresee(run, "waive", { step_id: id });
+  const hasNews = () => preview.error || Object.values(preview.value ?? {}).flat().length > 0;
   ask({
     title: t.waiveTitle(id),
-    body: () => html`<p>${t.waiveBody}</p>`,
+    body: () => html`<p>${t.waiveBody}</p>
+      ${hasNews() ? html`<div class="consequences" role="status">${stepConsequences(run, preview)}</div>` : nothing}`,
+    isReady: () => preview.value !== undefined,
     field: { label: t.reason, required: true },
     action: t.waive,
     confirm: (comment) => act(run, "waive", { step_id: id, ticket, comment }),

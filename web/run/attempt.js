@@ -19,7 +19,8 @@ import { attemptKey, fold, headline, whole } from "./parts.js";
 export function attemptMark(run, attempt) {
   const state = attemptState(run, attempt);
   const isHearsay = state === "completed" && !attempt.verdict && !run.isTask(attempt);
-  return mark(state, isHearsay ? "reported" : state);
+  const hidesFailure = attempt.child && run.steps.get(attempt.step)?.failing_children?.includes(attempt.child);
+  return mark(state, hidesFailure ? "failed" : isHearsay ? "reported" : state);
 }
 
 /**
@@ -41,13 +42,14 @@ export function attemptName({ start: { attempt = 1, item, key }, visit }) {
  * @param {OpenRun} run
  * @param {Attempt} attempt
  * @param {boolean} open
+ * @param {string} [place]  For one that moves from list to list, and is folded in each as that list wants.
  */
-export function attemptView(run, attempt, open) {
+export function attemptView(run, attempt, open, place = "") {
   const { start, end, ofItem } = attempt;
   const state = attemptState(run, attempt);
   const summary = html`${attemptMark(run, attempt)}<span class="name">${ofItem?.list.isDropped ? `${ofItem.plainId} · ` : ""}${attemptName(attempt)}</span>
     <span class="aside">${state === "completed" ? "" : `${t.states[state]} · `}${clock(start.at)} · ${elapsed(start.at, end?.at)}</span>`;
-  return fold(run, { key: attemptKey(attempt), kind: "attempt", open }, summary, () => contents(run, attempt));
+  return fold(run, { key: attemptKey(attempt) + place, kind: "attempt", open }, summary, () => contents(run, attempt));
 }
 
 /**
@@ -64,6 +66,7 @@ function contents(run, attempt) {
     ${whole(run, answer, (event) => "answer" in event && remark(t.answeredBy(t.actor(event.by)), event.answer))}
     ${child ? html`<a class="button small" href=${linkToRun(child)}>${icon("open")}${t.openChild}</a>` : nothing}
     ${whole(run, note, (event) => "note" in event && output(run, `note ${start.ticket}`, t.note, event.note))}
+    ${attempt.spans.some(({ kind }) => kind === "lost") ? html`<p class="quiet">${t.wasInterrupted}</p>` : nothing}
     ${executing && !child ? running(run, attempt) : nothing}
     ${whole(run, result ?? remains, (event) => "output" in event && outcome(run, attempt, event))}
     ${checks.length > 0 ? html`<div><h3 class="label">${t.evidence}</h3>${evidence(run, attempt, "panel")}</div>` : nothing}

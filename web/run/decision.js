@@ -1,118 +1,103 @@
 // The cards for what waits for a person: an output to approve, or a question to answer.
-import { isAgentWaiting } from "../data/live.js";
-import { typed } from "../lib/controls.js";
-import { elapsed, messageOf } from "../lib/format.js";
+import { addressOf } from "../data/attempts.js";
+import { attendance } from "../data/live.js";
+import { elapsed } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
-import { html, keyed, live, nothing, repeat } from "../lib/lit.js";
-import { toast } from "../lib/toast.js";
+import { html, keyed, nothing, repeat } from "../lib/lit.js";
+import { redraw } from "../lib/redraw.js";
 import { t } from "../text/text.js";
-import { act } from "./actions.js";
 import { ReviewedFiles } from "./code.js";
 import { evidence } from "./evidence.js";
-
 import { output, prose } from "./output.js";
-import { itemName, whole } from "./parts.js";
+import { decidedElsewhere, redone } from "./overtaken.js";
+import { itemName, names, whole } from "./parts.js";
+import { repliesIn } from "./reply.js";
+
+/** A click that comes this soon after the cards have moved was meant for what was there before. */
+const SETTLING_MS = 400;
+const NAMED_STEPS = 30;
+
+/**
+ * @typedef {import("./reply.js").Reply} Reply
+ * @typedef {{ run: OpenRun, attempt: Attempt, reply: Reply, isReady: boolean }} Card
+ * @typedef {MouseEvent & { currentTarget: HTMLElement }} Click
+ */
+
+let arrangement = { key: "", hasSettled: false };
 
 /** @param {OpenRun} run */
 export function decisions(run) {
-  const waiting = run.hasHistory ? [...run.attempts.waiting] : [];
-  return repeat(waiting, addressOf, (attempt) => (attempt.result ? approval(run, attempt) : question(run, attempt)));
+  if (!run.hasHistory) return nothing;
+  const replies = repliesIn(run);
+  const waiting = new Map([...run.attempts.waiting].map((each) => [addressOf(each.step, each.start.item), each]));
+  const gone = [...replies].filter(([address, reply]) => !waiting.has(address) && !reply.isSent);
+  // Somebody who only watches is told of the latest, and only until something else waits.
+  const told = gone.filter(([, reply], at) => reply.isBegun || (waiting.size === 0 && at === gone.length - 1));
+  const hasSettled = settle([run.id, told.length, ...[...waiting.values()].map(({ ticket }) => ticket)].join());
+  /** @param {string} dismissed */
+  const dismiss = (dismissed) => {
+    for (const [address, reply] of gone) if (address === dismissed || !reply.isBegun) replies.delete(address);
+    redraw();
+  };
+  return html`<div class="decisions" tabindex="-1">
+    ${told.map(([address, reply]) => decidedElsewhere(run, reply, () => dismiss(address)))}
+    ${repeat(
+      waiting,
+      ([address]) => address,
+      ([address, attempt]) => {
+        const reply = /** @type {Reply} */ (replies.get(address));
+        const isReady = hasSettled && !reply.isSent && reply.isAbout(attempt);
+        return (attempt.result ? approval : question)({ run, attempt, reply, isReady });
+      },
+    )}
+  </div>`;
 }
 
-/** @param {Attempt} attempt */
-function addressOf({ step, start }) {
-  return `${start.item ?? ""}/${step}`;
-}
-
-/** What has been typed belongs to the step, and outlives an attempt. The ticket is that of the attempt on show. */
-class Reply {
-  /**
-   * @param {OpenRun} run
-   * @param {Attempt} attempt
-   */
-  constructor(run, attempt) {
-    this.run = run;
-    this.target = { step_id: attempt.step, ticket: attempt.ticket };
-    // An attempt waits a second time if its commit is held.
-    const wait = `${attempt.ticket} ${attempt.spans.length}`;
-    this.keys = {
-      text: `draft ${addressOf(attempt)}`,
-      sent: `sent ${wait}`,
-      error: `error ${wait}`,
-    };
+/** @param {string} key */
+function settle(key) {
+  if (key !== arrangement.key) {
+    const next = { key, hasSettled: false };
+    arrangement = next;
+    setTimeout(() => {
+      next.hasSettled = true;
+      redraw();
+    }, SETTLING_MS);
   }
-
-  get text() {
-    return this.run.reading.get(this.keys.text, "");
-  }
-
-  get isSent() {
-    return this.run.reading.get(this.keys.sent, false);
-  }
-
-  /** @param {string} message */
-  object(message) {
-    this.run.reading.set(this.keys.error, message);
-  }
-
-  /**
-   * @param {"approve" | "reject" | "answer"} action
-   * @param {object} body
-   */
-  async send(action, body) {
-    const { reading } = this.run;
-    reading.set(this.keys.sent, true);
-    try {
-      await act(this.run, action, { ...this.target, ...body });
-      reading.set(this.keys.text, "");
-      toast(t.sent[action](this.target.step_id));
-    } catch (error) {
-      reading.set(this.keys.sent, false);
-      this.object(messageOf(error));
-    }
-  }
-
-  /**
-   * @param {string} label
-   * @param {string} placeholder
-   * @param {View} buttons
-   */
-  view(label, placeholder, buttons) {
-    const { reading } = this.run;
-    const error = reading.get(this.keys.error, "");
-    /** @param {Event} event */
-    const keep = (event) => {
-      reading.set(this.keys.text, typed(event));
-      this.object("");
-    };
-    return html`<div class="reply">
-      <textarea rows="1" aria-label=${label} placeholder=${placeholder} .value=${live(this.text)} @input=${keep}></textarea>
-      <div class="buttons">${buttons}</div>
-      ${error ? html`<p class="error" role="alert">${error}</p>` : nothing}
-    </div>`;
-  }
+  return arrangement.hasSettled;
 }
 
 /**
- * @param {OpenRun} run
- * @param {Attempt} attempt
+ * The second click of a double click is not another decision, whatever it lands on.
+ * @param {Card} card
+ * @param {Parameters<Reply["send"]>[1]} action
+ * @param {() => object} body
+ * @param {string} [ifEmpty]  What to say if the action needs a text and has none.
  */
-function approval(run, attempt) {
+function sender({ run, reply }, action, body, ifEmpty) {
+  return (/** @type {Click} */ { detail, currentTarget }) => {
+    if (detail > 1) return;
+    const isLacking = ifEmpty !== undefined && reply.text.trim() === "";
+    // The button is about to go, and the keyboard stays by the cards.
+    const next = isLacking
+      ? currentTarget.closest(".reply")?.querySelector("textarea")
+      : currentTarget.closest(".decisions");
+    /** @type {HTMLElement} */ (next).focus({ preventScroll: true });
+    if (isLacking) reply.object(ifEmpty);
+    else reply.send(run, action, body());
+  };
+}
+
+/** @param {Card} card */
+function approval(card) {
+  const { run, attempt, reply, isReady } = card;
   const { result, checks, step, ticket, held } = attempt;
-  const reply = new Reply(run, attempt);
   const files = new ReviewedFiles(run, attempt);
   const isShown = result && run.event(result).event && files.isShownAndCurrent;
-  /** @param {Event & { currentTarget: HTMLElement }} event */
-  const reject = ({ currentTarget }) => {
-    if (reply.text.trim()) return reply.send("reject", { comment: reply.text, tree: files.tree });
-    currentTarget.closest(".reply")?.querySelector("textarea")?.focus();
-    return reply.object(t.rejectNeedsComment);
-  };
-  // The second click of a double click would land on the next card, which has just moved up.
-  const approve = (/** @type {MouseEvent} */ { detail }) =>
-    detail < 2 && reply.send("approve", { comment: reply.text, tree: files.tree });
-  const buttons = html`<button type="button" class="button danger" ?disabled=${reply.isSent} @click=${reject}>${icon("rejected")}${t.reject}</button>
-    <button type="button" class="button approve" ?disabled=${reply.isSent || !isShown} @click=${approve}>
+  const body = () => ({ comment: reply.text, tree: files.tree });
+  const buttons = html`<button type="button" class="button danger" ?disabled=${!isReady} @click=${sender(card, "reject", body, t.rejectNeedsComment)}>
+      ${icon("rejected")}${t.reject}
+    </button>
+    <button type="button" class="button approve" ?disabled=${!isReady || !isShown} @click=${sender(card, "approve", body)}>
       ${icon("check")}${t.approve}
     </button>`;
   const report = html`<div>${whole(run, result, (event) => "output" in event && output(run, `decision ${ticket}`, t.output, event.output, "document"))}</div>
@@ -125,38 +110,62 @@ function approval(run, attempt) {
     ? html`${why}<div class="beside with-diff ${files.isEmpty ? "unchanged" : ""}"><div class="report">${report}</div><div>${files.view()}</div></div>`
     : html`<div class="beside">${report}</div>`;
   const title = held ? t.code.commitWaits(step) : t.approvalTitle(step);
-  return card(run, attempt, title, shown, reply.view(t.comment, t.commentHint, buttons));
+  return frame(
+    card,
+    title,
+    [jumpAhead(run.steps.get(step)?.jump), shown],
+    reply.view(t.comment, t.commentHint, buttons),
+  );
 }
 
-/**
- * @param {OpenRun} run
- * @param {Attempt} attempt
- */
-function question(run, attempt) {
-  const reply = new Reply(run, attempt);
-  const button = html`<button type="button" class="button primary" ?disabled=${reply.isSent} @click=${() => reply.send("answer", { response: reply.text })}>${t.sendAnswer}</button>`;
+/** @param {StepState["jump"]} jump */
+function jumpAhead(jump) {
+  if (!jump) return nothing;
+  const { to, skipped, reset } = jump;
+  return html`<div class="notice tone-waiting">
+    ${icon("jump")}
+    <p>
+      ${t.willJump(names(to))}
+      ${skipped.length > 0 ? html`<strong>${t.jumpSkips(names(skipped, NAMED_STEPS))}</strong>` : nothing}
+      ${reset.length > 0 ? t.jumpResets(names(reset, NAMED_STEPS)) : nothing}
+    </p>
+  </div>`;
+}
+
+/** @param {Card} card */
+function question(card) {
+  const { run, attempt, reply, isReady } = card;
+  const isShown = attempt.question && run.event(attempt.question).event;
+  const send = sender(card, "answer", () => ({ response: reply.text }), t.answerIsEmpty);
+  const button = html`<button type="button" class="button primary" ?disabled=${!isReady || !isShown} @click=${send}>${t.sendAnswer}</button>`;
   const shown = html`<div class="asked">${whole(run, attempt.question, (event) => "question" in event && prose(event.question.text))}</div>`;
-  return card(run, attempt, t.questionTitle(itemName(attempt.start)), shown, reply.view(t.answer, t.answer, button));
+  return frame(card, t.questionTitle(itemName(attempt.start)), shown, reply.view(t.answer, t.answer, button));
 }
 
 /**
- * @param {OpenRun} run
- * @param {Attempt} attempt
+ * @param {Card} card
  * @param {string} title
  * @param {View} shown
- * @param {View} reply
+ * @param {View} form
  */
-function card(run, attempt, title, shown, reply) {
-  const since = (attempt.result ?? attempt.question ?? attempt.start).at;
-  const agentWaits = run.plan.kind === "steps" ? isAgentWaiting(run) : undefined;
+function frame({ run, attempt, reply }, title, shown, form) {
+  const since = (attempt.wait ?? attempt.start).at;
+  const agentWaits = run.plan.kind === "steps" ? attendance(run).agent_waiting : undefined;
+  /** @param {Click} click */
+  const turn = ({ currentTarget }) => {
+    /** @type {HTMLElement} */ (currentTarget.closest(".decisions")).focus({ preventScroll: true });
+    reply.turnTo(attempt);
+  };
+  const acknowledge = html`<button type="button" class="button small" @click=${turn}>${t.acknowledge}</button>`;
   return html`<section class="decision" aria-label=${title}>
     <header>
       ${icon("waiting")}
       <h2>${title}${attempt.ofItem ? html`<small>${attempt.ofItem.label}</small>` : nothing}</h2>
       <span class="quiet">${t.waitingFor(elapsed(since))}</span>
     </header>
+    ${reply.isAbout(attempt) || reply.isSent ? nothing : redone(run, reply, attempt, acknowledge)}
     ${keyed(attempt.ticket, shown)}
-    ${run.takesCommands ? reply : nothing}
+    ${run.takesCommands ? form : nothing}
     ${run.plan.kind === "steps" ? html`<p class="agent-state">${agentWaits === undefined ? nothing : agentWaits ? t.agentWaits : t.noAgentWaits}</p>` : nothing}
   </section>`;
 }

@@ -35,14 +35,14 @@ export function definition(run, plan, { covers, commit }) {
   const { id, description, instruction, skill, args, task, verify, outputSchema, maxAttempts, maxVisits } = plan;
   const jumped = [...run.attempts.jumps.values()].filter(({ from }) => from === id).map(({ to }) => to);
   const { facts } = t;
-  /** @param {string} name */
-  const link = (name) => {
-    const target = run.stepNamed(name, plan);
+  /** @type {(name: string, via?: Lead["via"]) => View} */
+  const link = (name, via) => {
+    const target = run.stepNamed(name, plan, via);
     return target === undefined
       ? html`<span>${name}</span>`
       : html`<button type="button" class="link-button" @click=${() => choose(target)}>${name}</button>`;
   };
-  const steps = (/** @type {string[] | undefined} */ names) => names?.map(link);
+  const steps = (/** @type {string[] | undefined} */ names) => names?.map((name) => link(name));
   /** @type {[string, View[] | undefined][]} */
   const rows = [
     [facts.skill, code(skill && `/${skill.replace(/^\//, "")} ${args ?? ""}`.trim())],
@@ -61,9 +61,9 @@ export function definition(run, plan, { covers, commit }) {
     [facts.files, plan.readOnly ? [t.gates.readOnly] : []],
     [facts.commit, commit ? code(commit.slice(0, 12)) : plan.commit ? [t.gates.commit] : []],
     [facts.approval, plan.approval ? [t.gates.approval] : []],
-    [facts.route, plan.route && routes(plan.route, link)],
-    [facts.onFailure, plan.onFailure ? [link(plan.onFailure)] : []],
-    [facts.next, steps(plan.next)],
+    [facts.route, plan.route && routes(plan.route, (name) => link(name, "route"))],
+    [facts.onFailure, plan.onFailure ? [link(plan.onFailure, "route")] : []],
+    [facts.next, plan.next?.map((name) => link(name, "next"))],
     [facts.jumped, steps(jumped)],
     [
       facts.limits,

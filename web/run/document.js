@@ -1,7 +1,7 @@
 // JSON that holds sentences, such as a plan, set out to be read: keys as headings, and lists as numbered entries.
 import { html, nothing } from "../lib/lit.js";
 import { t } from "../text/text.js";
-import { markdown } from "./markdown.js";
+import { markdown, spelt } from "./markdown.js";
 
 const DEEPEST = 5;
 /** The keys that name an entry, in the order in which a loop looks for its label. */
@@ -39,16 +39,18 @@ function entry(value) {
   const key = TITLES.find((name) => typeof value[name] === "string");
   if (!key) return asDocument(value);
   const { [key]: title, ...rest } = value;
-  return html`<strong>${title}</strong>${Object.keys(rest).length > 0 ? asDocument(rest) : nothing}`;
+  return html`<strong>${spelt(String(title))}</strong>${Object.keys(rest).length > 0 ? asDocument(rest) : nothing}`;
 }
 
 /**
- * One line is not taken for Markdown, which would turn `__init__.py` into something else.
+ * One line is not taken for Markdown, but for its code.
  * @param {string} value
  */
 function text(value) {
   if (value.trim() === "") return html`<span class="quiet">${t.empty}</span>`;
   if (value.trim().includes("\n")) return markdown(value);
-  const parts = value.split(/`([^`]+)`/).map((part, at) => (at % 2 ? html`<code>${part}</code>` : part));
+  const parts = spelt(value)
+    .split(/`([^`]+)`/)
+    .map((part, at) => (at % 2 ? html`<code>${part}</code>` : part));
   return html`<p class="prose">${parts}</p>`;
 }

@@ -4,7 +4,7 @@ import { duration } from "../lib/format.js";
 import { icon, mark } from "../lib/icons.js";
 import { html, noChange, nothing } from "../lib/lit.js";
 import { t } from "../text/text.js";
-import { withoutColours } from "./output.js";
+import { asPrinted } from "./output.js";
 import { fold, whole } from "./parts.js";
 
 /**
@@ -21,9 +21,7 @@ export function evidence(run, { checks, step }, where) {
         const key = `check ${where} ${entry.revision} ${at}`;
         const open = !passed || where === "decision";
         return html`${fold(run, { key, kind: "check", open }, summary(check, passed, step), () =>
-          check.output.trim()
-            ? terminal(withoutColours(check.output).trimEnd())
-            : html`<p class="quiet">${t.printedNothing}</p>`,
+          check.output.trim() ? terminal(asPrinted(check.output)) : html`<p class="quiet">${t.printedNothing}</p>`,
         )}${caveat ? warning(caveat) : nothing}`;
       }),
     ),
@@ -69,7 +67,7 @@ export function running(run, attempt) {
   const id = `live-${attempt.ticket}`;
   return html`<div class="live" id=${id}>
     <h3 class="label tone-running">${icon("running")}${t.liveOutput}</h3>
-    ${terminal(isBeingRead(id) ? noChange : withoutColours(text).trimEnd())}
+    ${terminal(isBeingRead(id) ? noChange : asPrinted(text))}
   </div>`;
 }
 

@@ -146,7 +146,11 @@ function node(run, step, plan, { nodes }, isShown) {
   const isLoop = Boolean(plan.forEach ?? plan.task?.loop);
   const items = loopProgress(run, id);
   const facts = [
-    plan.task && (status === "completed" || status === "pending") && !step.waived && !step.verified
+    plan.task &&
+    (status === "completed" || status === "pending") &&
+    !step.waived &&
+    !step.verified &&
+    !step.failing_children
       ? plan.task.type
       : stepLabel(step, plan),
     items ? t.itemsDone(items) : loop ? `${loop.done}/${loop.total}` : isLoop && t.loop,

@@ -1,9 +1,10 @@
+import { unservedFolder } from "../data/live.js";
 import { stateOf } from "../data/run-list.js";
 import { copy, meter } from "../lib/controls.js";
 import { ago, elapsed, folderName } from "../lib/format.js";
 import { badge, icon } from "../lib/icons.js";
 import { html, nothing } from "../lib/lit.js";
-import { askToDelete } from "../list/selection.js";
+import { askToDelete } from "../list/deletion.js";
 import { t } from "../text/text.js";
 import { askToCancel, copyResumePrompt } from "./actions.js";
 import { askToRewind } from "./rewind.js";
@@ -15,7 +16,7 @@ export function header(run) {
   return html`<header class="run-header">
     <div class="run-title">
       <h1>${title || workflow}</h1>
-      ${badge(stateOf(run.card))}
+      ${unservedFolder(run) ? badge("interrupted", t.noServer) : badge(stateOf(run.card))}
     </div>
     <div class="run-actions">
       ${run.takesCommands && reached ? html`<button type="button" class="button" @click=${() => askToRewind(run, reached.id)}>${icon("rewind")}${t.rewind}</button>` : nothing}

@@ -1,15 +1,15 @@
+import { isInterruption } from "../data/attempts.js";
 import { lineCounts } from "../diff/files.js";
 import { clock, day } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { guard, html, nothing, repeat } from "../lib/lit.js";
 import { t } from "../text/text.js";
-import { choose, chooseAttempt, headline, itemName, tail } from "./parts.js";
+import { choose, chooseAttempt, headline, itemName, names, tail } from "./parts.js";
 
 const SHOWN_ENTRIES = 200;
-const NAMED_STEPS = 6;
 /** The server's own bookkeeping. */
 const UNTOLD = new Set([
-  ...["workClaimed", "claimReleased", "workCutShort", "childrenOrphaned", "orphansCancelled"],
+  ...["workClaimed", "workCutShort", "childrenOrphaned", "orphansCancelled"],
   ...["checkpointTaken", "reviewPrepared"],
 ]);
 
@@ -35,7 +35,9 @@ export function historyView(run) {
  * @param {HistoryEntry} entry
  * @param {Map<number | undefined, number | undefined>} toldCounts  By ticket: an attempt that waited is listed twice.
  */
-function isNews(run, { type, step = "", revision, count, ticket }, toldCounts) {
+function isNews(run, entry, toldCounts) {
+  const { type, step = "", revision, count, ticket } = entry;
+  if (type === "claimReleased") return isInterruption(entry, isOfTask(run, entry));
   // A loop's own step succeeds as soon as it has its items, long before they are done.
   if (run.planned.get(step)?.forEach && (type === "stepStarted" || type === "stepSucceeded")) return false;
   if (type === "runStarted") return revision > 1;
@@ -73,10 +75,25 @@ function checkLine({ command, passed, expect }) {
   return `${passed ? "✓" : "✗"} ${command}${demand}`;
 }
 
-/** @param {string[]} ids */
-function names(ids = []) {
-  const more = ids.length > NAMED_STEPS ? [t.andMore(ids.length - NAMED_STEPS)] : [];
-  return [...ids.slice(0, NAMED_STEPS).map(t.quote), ...more].join(t.comma);
+/**
+ * @param {OpenRun} run
+ * @param {HistoryEntry} entry
+ */
+function isOfTask(run, entry) {
+  const attempt = run.attempts.ofEntry.get(entry);
+  return attempt !== undefined && run.isTask(attempt);
+}
+
+/**
+ * @param {HistoryEntry} entry
+ * @returns {Telling}
+ */
+function jump({ steps = [], to, granted = [] }) {
+  const senders = new Set(granted.map(({ from }) => from));
+  const others = steps.filter((step) => !senders.has(step));
+  const dropped = others.length > 0 ? t.events.jumpDropped(names(others)) : "";
+  if (senders.size === 0) return { symbol: "jump", says: dropped };
+  return { symbol: "jump", tone: "waived", says: t.events.jumpTaken(names([...senders]), names(to)), adds: dropped };
 }
 
 /**
@@ -84,13 +101,13 @@ function names(ids = []) {
  * @param {HistoryEntry} entry
  * @returns {Telling}
  */
-function tell(run, entry) {
+export function tell(run, entry) {
   const { events } = t;
   const { type, text: adds, status = "completed", checks = [], count = 0 } = entry;
   const step = t.quote(itemName(entry));
   const who = t.actor(entry.by ?? { kind: "agent" });
   const attempt = run.attempts.ofEntry.get(entry);
-  const isTask = attempt !== undefined && run.isTask(attempt);
+  const isTask = isOfTask(run, entry);
   switch (type) {
     case "runCreated":
       return { symbol: "start", says: events.runCreated(t.quote(run.plan.name)) };
@@ -106,8 +123,9 @@ function tell(run, entry) {
         adds,
       };
     case "jumpTaken":
-      if (entry.to?.length === 0) return { symbol: "jump", says: events.jumpDropped(names(entry.steps)) };
-      return { symbol: "jump", tone: "waived", says: events.jumpTaken(names(entry.steps), names(entry.to)) };
+      return jump(entry);
+    case "claimReleased":
+      return { symbol: "interrupted", tone: "interrupted", says: events.interrupted(step) };
     case "stepStarted":
       return {
         symbol: "start",

@@ -6,7 +6,7 @@ import { icon, mark } from "../lib/icons.js";
 import { guard, html, nothing, repeat } from "../lib/lit.js";
 import { t } from "../text/text.js";
 import { attemptView } from "./attempt.js";
-import { listStretch, toggleItem } from "./outline.js";
+import { listStretch, MOST_ITEMS_LISTED, toggleItem } from "./outline.js";
 import { output } from "./output.js";
 import { choose, fold, jointState, tail, whole } from "./parts.js";
 
@@ -70,9 +70,13 @@ export function itemList(run, loop) {
         html`<li><button type="button" class="item-row" @click=${() => choose(mostTelling(states)?.id ?? loop)}>${itemSummary(run, item)}</button></li>`,
     );
   };
+  const items = run.items.get(loop) ?? [];
+  const hasFailed = (/** @type {LoopItem} */ { steps }) =>
+    statesOf(run, steps).some(({ status }) => status === "failed");
+  const failed = items.length > MOST_ITEMS_LISTED ? items.filter(hasFailed) : [];
   return html`<div class="attempts">
     <h3 class="label">${t.itemsDone(progress)}${meter(progress.done, progress.total)}</h3>
-    <ol class="item-list">${run.items.get(loop)?.map(row)}</ol>
+    <ol class="item-list">${repeat([...new Set([...failed, ...items])], ({ id }) => id, row)}</ol>
   </div>`;
 }
 

@@ -1,4 +1,5 @@
 // What a person should know about a run as a whole, above all when it will not move without them.
+import { unservedFolder } from "../data/live.js";
 import { duration } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { html, nothing } from "../lib/lit.js";
@@ -16,9 +17,9 @@ export function notices(run) {
   const failed = [...run.steps.values()].filter((step) => step.status === "failed" && !step.items);
   const [first] = failed;
   const resume = html`<button type="button" class="button small" @click=${() => copyResumePrompt(run)}>${icon("copy")}${t.copyResume}</button>`;
-  const showFailed =
-    first &&
-    html`<button type="button" class="button small" @click=${() => go({ step: first.id })}>${t.showStep}</button>`;
+  const showFailed = first && showStep(first);
+  const aboveFailure = [...run.steps.values()].find(({ failing_children }) => failing_children);
+  const unserved = unservedFolder(run);
   const openParent =
     parent && html`<a class="button small" href=${linkToRun(parent, run.parentStep)}>${t.openParent}</a>`;
   const idle = duration(Date.now() - Date.parse(updated_at), 1);
@@ -28,10 +29,17 @@ export function notices(run) {
     ${fileNotices(run)}
     ${status === "failed" ? notice("failed", "failed", headline(reason ?? t.states.failed), showFailed) : nothing}
     ${status === "completed" && first ? notice("failed", "failed", t.blocksFailed(failed.length), showFailed) : nothing}
+    ${aboveFailure ? notice("failed", "failed", t.childFailed(aboveFailure.id), showStep(aboveFailure)) : nothing}
     ${status === "cancelled" && reason ? notice("cancelled", "cancelled", t.cancelledBecause(reason)) : nothing}
-    ${interrupted && !parent ? notice("interrupted", "interrupted", t.interruptedFor(idle), resume) : nothing}
+    ${unserved ? notice("interrupted", "interrupted", html`${t.startServer} <code>${unserved}</code>`) : nothing}
+    ${interrupted && !parent && !unserved ? notice("interrupted", "interrupted", t.interruptedFor(idle), resume) : nothing}
     ${!interrupted && agentIsUnaware(run) ? notice("running", "note", t.tellAgent, resume) : nothing}
   </div>`;
+}
+
+/** @param {StepState} step */
+function showStep({ id }) {
+  return html`<button type="button" class="button small" @click=${() => go({ step: id })}>${t.showStep}</button>`;
 }
 
 /** @param {OpenRun} run */

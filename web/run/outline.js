@@ -2,7 +2,7 @@
 import { statesOf } from "../data/loops.js";
 
 const MOST_STEPS_UNFOLDED = 8;
-const MOST_ITEMS_LISTED = 12;
+export const MOST_ITEMS_LISTED = 12;
 /** The items that are listed on each side of one that matters. */
 const NEIGHBOURS = 2;
 const SHORTEST_STRETCH = 3;

@@ -47,9 +47,16 @@ export function textOf(value) {
   return typeof value === "string" ? value : JSON.stringify(value, null, 2);
 }
 
-/** @param {string} text */
-export function withoutColours(text) {
-  return text.replace(COLOUR_CODE, "");
+/**
+ * Without colours, and with only the last state of a line that was written over, as a progress bar is.
+ * @param {string} text
+ */
+export function asPrinted(text) {
+  const lines = text.replace(COLOUR_CODE, "").split("\n");
+  return lines
+    .map((line) => line.split("\r").findLast(Boolean) ?? "")
+    .join("\n")
+    .trimEnd();
 }
 
 /** @param {Json} value */
@@ -64,7 +71,17 @@ function formatted(value) {
 function readable(value) {
   if (textOf(value).length > LONGEST_FORMATTED) return formatted(value);
   const parsed = typeof value === "string" && holdsJson(value) ? JSON.parse(value) : value;
-  return isDocument(parsed) ? asDocument(parsed) : formatted(value);
+  const isWhole = typeof value !== "string" || tokensOf(value) === tokensOf(JSON.stringify(parsed));
+  return isWhole && isDocument(parsed) ? asDocument(parsed) : formatted(value);
+}
+
+/**
+ * What parsing can lose: a key that comes twice, and the last digits of a long number.
+ * @param {string} json
+ */
+function tokensOf(json) {
+  const tokens = json.split(JSON_TOKEN).filter((_, at) => at % 2);
+  return [tokens.length, ...tokens.filter((token) => /^-?[\d.]{16}/.test(token))].join();
 }
 
 /** @param {string} text */
@@ -100,6 +117,6 @@ function fields(value) {
     : [];
   if (filled.length === 0) return formatted(value);
   return html`<dl class="fields">
-    ${filled.map(([name, field]) => html`<dt>${name}</dt><dd>${typeof field === "string" ? verbatim(withoutColours(field).trimEnd()) : formatted(field)}</dd>`)}
+    ${filled.map(([name, field]) => html`<dt>${name}</dt><dd>${typeof field === "string" ? verbatim(asPrinted(field)) : formatted(field)}</dd>`)}
   </dl>`;
 }

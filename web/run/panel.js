@@ -1,17 +1,17 @@
-import { iconButton, meter } from "../lib/controls.js";
+import { iconButton } from "../lib/controls.js";
 import { badge, icon } from "../lib/icons.js";
 import { html, nothing, repeat } from "../lib/lit.js";
 import { go, place } from "../lib/place.js";
 import { t } from "../text/text.js";
 import { askToWaive } from "./actions.js";
 import { attemptView } from "./attempt.js";
+import { blockItems } from "./block-items.js";
 import { definition } from "./definition.js";
 import { droppedItems, itemContext, itemList } from "./items.js";
 import { shownInView, stepLabel, stepState, stepTone, tail } from "./parts.js";
 import { askToRewind } from "./rewind.js";
 
 const SHOWN_ATTEMPTS = 20;
-const SHOWN_ITEMS = 50;
 
 /**
  * @param {OpenRun} run
@@ -37,7 +37,7 @@ export function panel(run, id) {
       ${step.status === "skipped" ? html`<p class="quiet">${run.attempts.whySkipped.get(id)}</p>` : nothing}
       ${definition(run, plan, step)}
       ${plan.forEach ? itemList(run, id) : nothing}
-      ${run.hasHistory ? html`${attempts(run, step)}${items(run, step)}${droppedItems(run, id)}` : html`<p class="quiet">${t.loading}</p>`}
+      ${run.hasHistory ? html`${attempts(run, step)}${blockItems(run, step)}${droppedItems(run, id)}` : html`<p class="quiet">${t.loading}</p>`}
       ${run.takesCommands && step.status !== "pending" ? actions(run, step) : nothing}
     </div>
   </section>`;
@@ -59,8 +59,9 @@ export function release(run) {
  * @param {StepState} step
  * @param {PlanStep} plan
  */
-function proof({ status, verified, waived, approved, broken }, { task, forEach, verify }) {
+function proof({ status, verified, waived, approved, broken, failing_children }, { task, forEach, verify }) {
   if (broken) return html`<p class="proof proof-broken">${t.proofs.broken}</p>`;
+  if (failing_children) return html`<p class="proof proof-broken">${t.proofs.failedInChild}</p>`;
   if (status !== "completed" || ((task || forEach) && !verified && !waived)) return nothing;
   const kind = waived ? "waived" : verified ? "verified" : approved ? "approved" : "reported";
   const hadToFail = kind === "verified" && verify?.commands.some((check) => typeof check !== "string" && check.expect);
@@ -87,25 +88,6 @@ function attempts(run, { id, loop }) {
     ({ start }) => start.ticket,
     (attempt) => attemptView(run, attempt, opens(attempt)),
   )}</div>`;
-}
-
-/**
- * @param {OpenRun} run
- * @param {StepState} step
- */
-function items(run, { id, loop }) {
-  if (!loop) return nothing;
-  const all = run.attempts.ofItems.get(id) ?? [];
-  const { shown, earlier } = tail(run, `items ${id}`, all, SHOWN_ITEMS);
-  const firstFailed = shown.find(({ state }) => state === "failed");
-  return html`<div class="attempts">
-    <h3 class="label">${t.itemsDone(loop)}${meter(loop.done, loop.total)}</h3>
-    ${earlier}${repeat(
-      shown,
-      ({ start }) => start.ticket,
-      (item) => attemptView(run, item, item === firstFailed),
-    )}
-  </div>`;
 }
 
 /**

@@ -10,6 +10,7 @@ import { t } from "../text/text.js";
 
 /** @typedef {import("../lib/icons.js").State | "reported"} Tone */
 
+const NAMED_STEPS = 6;
 /** @type {Tone[]} */
 const WEAKEST_FIRST = [
   "waiting",
@@ -43,6 +44,7 @@ export function stepLabel(step, plan) {
   if (state === "running" && step.executing && !plan.task) return t.checking;
   if (state !== "completed") return t.states[state];
   if (step.broken) return t.noLongerPasses;
+  if (step.failing_children) return t.failedInChild;
   return step.approved ? t.approved : plan.task || plan.forEach ? t.states.completed : t.reported;
 }
 
@@ -59,7 +61,7 @@ export function stepTone(run, step, plan) {
     const { tone } = jointState(run, run.items.get(step.id)?.flatMap(({ steps }) => steps) ?? []);
     return tone === "verified" ? state : tone;
   }
-  if (state === "completed" && step.broken) return "failed";
+  if (state === "completed" && (step.broken || step.failing_children)) return "failed";
   return state === "completed" && !plan.task && !step.approved ? "reported" : state;
 }
 
@@ -82,14 +84,20 @@ export function stepTime({ started_at, ended_at }) {
 }
 
 /**
- * The first line of one of the server's reasons, which puts a command between backticks.
+ * The first line of one of the server's reasons, which puts a command between backticks and may be cut short inside it.
  * @param {string} reason
  */
 export function headline(reason) {
   return reason
     .replace(/\n[\s\S]*/, "")
-    .split(/`([^`]+)`/)
+    .split(/`([^`]+)`?/)
     .map((part, at) => (at % 2 ? html`<code>${part}</code>` : part));
+}
+
+/** @param {string[]} ids */
+export function names(ids = [], most = NAMED_STEPS) {
+  const more = ids.length > most ? [t.andMore(ids.length - most)] : [];
+  return [...ids.slice(0, most).map(t.quote), ...more].join(t.comma);
 }
 
 /** @param {HistoryEntry} entry */

@@ -1,17 +1,14 @@
 // The dialog that rewinds a run, and its files if asked.
-import { get } from "../data/api.js";
 import { fileName } from "../diff/files.js";
 import { typed } from "../lib/controls.js";
 import { ask } from "../lib/dialog.js";
-import { messageOf } from "../lib/format.js";
 import { html, nothing } from "../lib/lit.js";
 import { redraw } from "../lib/redraw.js";
 import { t } from "../text/text.js";
 import { act } from "./actions.js";
+import { foresee, listed, stepConsequences } from "./consequences.js";
 
-const MOST_LISTED = 60;
-
-/** @typedef {{ id: string, steps: Fetched<RewindPreview>, files: Fetched<RestorePreview> }} Target */
+/** @typedef {{ id: string, steps: Fetched<Preview>, files: Fetched<RestorePreview> }} Target */
 
 /**
  * @param {OpenRun} run
@@ -39,18 +36,19 @@ export function askToRewind(run, first) {
       </label>
       ${run.hasCheckpoints ? html`<label class="tick"><input type="checkbox" @change=${toggle} />${t.code.alsoFiles}</label>` : nothing}
       <div class="consequences" aria-live="polite">
-        ${listed(t.willRestart, "chips", target.steps.value?.restarted)}${listed(t.willReset, "chips", target.steps.value?.reset)}
-        ${target.steps.value?.dropped.map((loop) => html`<p>${t.willDrop(loop, run.steps.get(loop)?.items ?? 0)}</p>`)}
+        ${stepConsequences(run, target.steps)}
         ${run.hasCheckpoints ? fileConsequences(target.files, withFiles) : nothing}
-        ${target.steps.error ? html`<p class="error">${target.steps.error}</p>` : html`<p class="quiet">${withFiles ? t.code.canBeUndone : t.historyKeeps}</p>`}
+        <p class="quiet">${withFiles ? t.code.canBeUndone : t.historyKeeps}</p>
       </div>`,
     field: { label: t.rewindReason },
     action: t.rewind,
     isReady: () => target.steps.value !== undefined && (!withFiles || target.files.value !== undefined),
     confirm: (reason) => {
       const files = withFiles && { files: true, tree: target.files.value?.tree };
-      return act(run, "rewind", { to_step_id: target.id, reason, ...files }).catch((error) => {
-        // The files may have changed, and are then listed afresh.
+      const { restarted = [], reset = [] } = target.steps.value ?? {};
+      const shown = [...restarted, ...reset];
+      return act(run, "rewind", { to_step_id: target.id, reason, shown, ...files }).catch((error) => {
+        // The run or its files may have moved on, and are then listed afresh.
         target = preview(run, target.id);
         throw error;
       });
@@ -81,18 +79,11 @@ function options(run, first) {
 /**
  * @param {OpenRun} run
  * @param {string} id
+ * @returns {Target}
  */
 function preview(run, id) {
-  /** @param {string} route */
-  const load = (route) => {
-    const fetched = {};
-    get(`/${run.id}/${route}`, { to_step_id: id })
-      .then((value) => Object.assign(fetched, { value }))
-      .catch((error) => Object.assign(fetched, { error: messageOf(error) }))
-      .finally(redraw);
-    return fetched;
-  };
-  return /** @type {Target} */ ({ id, steps: load("rewind"), files: run.hasCheckpoints ? load("restore") : {} });
+  const query = { to_step_id: id };
+  return { id, steps: foresee(run, "rewind", query), files: run.hasCheckpoints ? foresee(run, "restore", query) : {} };
 }
 
 /**
@@ -106,18 +97,4 @@ function fileConsequences({ value, error }, withFiles) {
   if (files.length + spared.length === 0) return html`<p class="quiet">${t.code.noneChanged}</p>`;
   if (!withFiles) return listed(t.code.stayChanged, "chips", [...files.map(({ path }) => path), ...spared]);
   return html`${listed(t.code.willBePutBack, "restored", files.map(fileName))}${listed(t.code.spared, "chips", spared)}`;
-}
-
-/**
- * @param {string} heading
- * @param {string} kind
- * @param {View[]} items
- */
-function listed(heading, kind, items = []) {
-  if (items.length === 0) return nothing;
-  return html`<h3>${heading}</h3>
-    <ul class=${kind} aria-label=${heading}>
-      ${items.slice(0, MOST_LISTED).map((item) => html`<li>${item}</li>`)}
-      ${items.length > MOST_LISTED ? html`<li>${t.andMore(items.length - MOST_LISTED)}</li>` : nothing}
-    </ul>`;
 }

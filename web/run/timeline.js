@@ -4,6 +4,7 @@ import { icon } from "../lib/icons.js";
 import { guard, html, nothing, repeat } from "../lib/lit.js";
 import { t } from "../text/text.js";
 import { attemptMark, attemptName } from "./attempt.js";
+import { failedItems } from "./block-items.js";
 import { chooseAttempt, tail } from "./parts.js";
 import { busyClock, roundUp } from "./time-scale.js";
 
@@ -23,7 +24,9 @@ export function timeline(run, shown) {
   if (all.length === 0) return html`<p class="quiet">${t.nothingStarted}</p>`;
   const { shown: attempts, earlier } = tail(run, "timeline", all, SHOWN_ROWS);
   const unfolded = run.attempts.ofStep.get(shown)?.at(-1);
-  const items = (run.attempts.ofItems.get(shown) ?? []).slice(-SHOWN_ITEMS);
+  const ofItems = run.attempts.ofItems.get(shown) ?? [];
+  const failed = failedItems(ofItems).slice(0, SHOWN_ITEMS);
+  const items = [...new Set([...failed, ...ofItems.slice(-SHOWN_ITEMS)])];
   const rows = attempts.flatMap((attempt) => (attempt === unfolded ? [attempt, ...items] : attempt));
   const entrance = unfolded && rows.includes(unfolded) ? unfolded : rows[0];
 
@@ -36,8 +39,10 @@ export function timeline(run, shown) {
   const skipWaits = html`<li><label>
     <input type="checkbox" .checked=${skipsWaits} @change=${() => run.reading.set("skip waits", !skipsWaits)} />${t.skipWaits}
   </label></li>`;
-  const hasWaited = all.some(({ spans }) => spans.some(({ kind }) => kind === "wait"));
-  return html`<ul class="legend">${KINDS.map((kind) => html`<li><span class="span span-${kind}"></span>${t.spans[kind]}</li>`)}${hasWaited ? skipWaits : nothing}</ul>
+  const has = (/** @type {string} */ wanted) =>
+    [...all, ...items].some(({ spans }) => spans.some(({ kind }) => kind === wanted));
+  const kinds = has("lost") ? [...KINDS, /** @type {const} */ ("lost")] : KINDS;
+  return html`<ul class="legend">${kinds.map((kind) => html`<li><span class="span span-${kind}"></span>${t.spans[kind]}</li>`)}${has("wait") ? skipWaits : nothing}</ul>
     ${earlier}
     <div class="timeline" .style=${`--start: ${from}; --span: ${span}`} @keydown=${moveWithArrows}>
       <div class="axis" aria-hidden="true">${TICKS.map((share) => html`<span>${from + share === 0 ? 0 : duration(from + share * span)}</span>`)}</div>

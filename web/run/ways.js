@@ -79,7 +79,7 @@ export function ways(run, parts, layout, shown) {
 function declaredBy(run, step) {
   const routes = Object.entries(step.route?.to ?? {});
   if (step.onFailure) routes.push([t.onFailure, step.onFailure]);
-  return routes.map(([label, name]) => ({ from: step.id, to: run.stepNamed(name, step) ?? name, label }));
+  return routes.map(([label, name]) => ({ from: step.id, to: run.stepNamed(name, step, "route") ?? name, label }));
 }
 
 /**

@@ -49,6 +49,12 @@ export const en = {
   tryAgain: "Try again",
   skip: "Skip to the run",
   unreachable: "The server did not answer.",
+  tooSlow: "The server did not answer in time.",
+  /** @type {OfCount} */
+  strangeReply: (status) => `The server could not be reached: something in between answered with HTTP ${status}.`,
+  mayBeDone: "It may still have been done, so look before you try again.",
+  serverSilent:
+    "The server has stopped answering, so runs that need you may be missing. If it was suspended (Ctrl-Z), resume or end it.",
   connectionLost: "Connection lost.",
   reconnecting: "What you see may be out of date. Reconnecting…",
 
@@ -65,6 +71,7 @@ export const en = {
   noRuns: "Runs appear here as they start.",
   showMore: "Show more",
   unreadable: "Some files could not be read",
+  signOut: "Sign out",
   refresh: "Refresh",
   lightTheme: "Light theme",
   darkTheme: "Dark theme",
@@ -83,6 +90,13 @@ export const en = {
   deleteUnfinished: "Unfinished work is stopped.",
   /** @type {OfCount} */
   deleted: (n) => `Deleted ${count(n, "run")}`,
+  /** @type {OfCounts} */
+  deletedOf: (n, total) => `Deleted ${n} of ${total}`,
+  /** @type {OfCounts} */
+  deletingStopped: (n, total) => `Stopped after deleting ${n} of ${total}`,
+  /** @type {OfCount} */
+  notDeleted: (n) =>
+    `${count(n, "run")} changed while this was open, and ${n === 1 ? "was" : "were"} kept. Close this and look again.`,
   /** @type {OfCount} */
   runsNeedYou: (n) => (n === 1 ? "1 run needs you" : `${n} runs need you`),
   nothingNeedsYou: "Nothing needs you",
@@ -122,6 +136,10 @@ export const en = {
   /** @type {OfCount} */
   blocksFailed: (n) => `The run completed, but ${count(n, "block")} failed.`,
   /** @type {OfText} */
+  childFailed: (step) => `“${step}” completed, but a block failed in its child run.`,
+  noServer: "No server",
+  startServer: "No server has taken this run up. It goes on once your agent is started in",
+  /** @type {OfText} */
   cancelledBecause: (reason) => `Cancelled: ${reason}`,
   /** @type {OfText} */
   interruptedFor: (time) => `Nothing has happened for ${time}. No work is lost, and any agent can carry on.`,
@@ -144,6 +162,7 @@ export const en = {
   rewindReason: "Tell the agent why (optional)",
   willRestart: "Starts again",
   willReset: "Reset, to be done again",
+  willSkip: "Skipped",
   /** @type {OfText} */
   wholeLoop: (loop) => `${loop} (the whole loop)`,
   /** @type {OfStepAndCount} */
@@ -162,6 +181,22 @@ export const en = {
   commentHint: "Comment (needed to reject)",
   rejectNeedsComment: "Say what should change. The agent redoes the step with your comment.",
   answer: "Your answer",
+  answerIsEmpty: "Type an answer first.",
+  /** @type {OfText} */
+  willJump: (steps) => `Once this is approved, the run jumps to ${steps}.`,
+  /** @type {OfText} */
+  jumpSkips: (steps) => `That skips ${steps}.`,
+  /** @type {OfText} */
+  jumpResets: (steps) => `That resets ${steps}.`,
+  /** @type {OfText} */
+  redone: (step) => `“${step}” was redone after you saw it.`,
+  /** @type {OfText} */
+  waitsAgain: (step) => `“${step}” waits again, for another reason.`,
+  textIsOlder: "What you typed below was written before this.",
+  acknowledge: "I have seen this",
+  notCounted: "Your decision was not counted.",
+  unsentText: "What you typed, which was not sent",
+  dismiss: "Dismiss",
   sendAnswer: "Send answer",
   sent: {
     /** @type {OfText} */
@@ -189,6 +224,7 @@ export const en = {
   checking: "Checking",
   approved: "Approved",
   reported: "Reported",
+  failedInChild: "Failure in child run",
   noLongerPasses: "No longer passes",
   /** @type {OfCount} */
   attempt: (n) => `Attempt ${n}`,
@@ -198,8 +234,9 @@ export const en = {
   visit: (n) => `Visit ${n}`,
   /** @type {OfText} */
   item: (key) => `Item ${key}`,
-  /** @type {(loop: { done: number, failed: number, total: number }) => string} */
-  itemsDone: ({ done, failed, total }) => `${done} of ${count(total, "item")}${failed > 0 ? `, ${failed} failed` : ""}`,
+  /** @type {(loop: { done: number, failed: number, skipped: number, total: number }) => string} */
+  itemsDone: ({ done, failed, skipped, total }) =>
+    `${done} of ${count(total, "item")}${failed > 0 ? `, ${failed} failed` : ""}${skipped > 0 ? `, ${skipped} skipped` : ""}`,
   /** @type {OfCounts} */
   itemOf: (n, total) => `item ${n} of ${total}`,
   /** @type {OfCounts} */
@@ -220,6 +257,7 @@ export const en = {
   spans: {
     work: "Working",
     check: "Checks",
+    lost: "Interrupted",
     wait: "Waiting for a person",
     failed: "Failed",
   },
@@ -237,6 +275,7 @@ export const en = {
     failedAsExpected: "The server ran this step's checks, and what had to fail did.",
     approved: "A person approved this output. No command checked it.",
     reported: "The agent says that this is done. No command checked it.",
+    failedInChild: "A block failed in its child run. A child completes even so, unless its workflow says strict: true.",
     broken: "This step's checks passed then, and have failed since on the files as they became.",
     waived: "A person let this step pass. It was not proved.",
   },
@@ -320,6 +359,7 @@ export const en = {
   serverWorks: "The server is running this block.",
   serverAwaited: "No server has taken this block up yet. One that is started in the run's folder will.",
   serverChecks: "The server is checking the agent's report.",
+  wasInterrupted: "The process that was running it stopped, and that work was lost.",
   endedEarly: "It was stopped before it had a result.",
   causes: {
     jump: "Sent here by a report",
@@ -414,6 +454,8 @@ export const en = {
     jumpDropped: (from) => `The jump that ${from} asked for was not taken`,
     /** @type {OfStepAndCount} */
     stepStarted: (step, attempt) => (attempt > 1 ? `${step} began attempt ${attempt}` : `${step} started`),
+    /** @type {OfText} */
+    interrupted: (step) => `${step} was interrupted: the process that was running it stopped`,
     /** @type {OfText} */
     stepNoted: (step) => `The agent noted its progress on ${step}`,
     /** @type {OfText} */

@@ -1,8 +1,7 @@
 // The routes that read a run's files.
 import { unknownStep } from "../../engine/guidance.ts";
-import { isRefusal, type Refusal } from "../../engine/refusal.ts";
 import { findStep } from "../../engine/run.ts";
-import { fields, load, personAtDashboard, type Route, readQuery, refused, TREE } from "./route.ts";
+import { accepted, fields, load, personAtDashboard, type Route, readQuery, TREE } from "./route.ts";
 
 const TEXT = { type: "string" };
 
@@ -33,8 +32,3 @@ export const readRestore: Route = async (call) => {
     await (await runtime.code()).previewRestore(await load(call), to_step_id, personAtDashboard(runtime)),
   );
 };
-
-function accepted<Value>(value: Value | Refusal): Value {
-  if (isRefusal(value)) throw refused(value);
-  return value;
-}

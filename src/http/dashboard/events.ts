@@ -5,7 +5,8 @@ import { type RunNews, runCard } from "../../view/detail.ts";
 
 /** A reader that is this far behind is dropped. It reads what it missed from the API when it comes back. */
 const MOST_UNSENT_BYTES = 1024 * 1024;
-const KEEP_ALIVE_MS = 15_000;
+/** The page takes a stream that has missed a few of these for dead. */
+const KEEP_ALIVE_MS = 2000;
 const RECONNECT_MS = 1000;
 const REMEMBERED_RUNS = 1000;
 

@@ -1,45 +1,22 @@
 import { unknownStep } from "../../engine/guidance.ts";
-import { isRefusal, refuse } from "../../engine/refusal.ts";
-import { activeWork, findStep, type RunStatus } from "../../engine/run.ts";
+import { refuse } from "../../engine/refusal.ts";
+import { activeWork, findStep } from "../../engine/run.ts";
 import { summarize } from "../../engine/summary.ts";
 import { isAgentWaiting, readLiveOutput } from "../../runtime/work/live.ts";
-import { CURSOR_PATTERN } from "../../store/run-store.ts";
-import { previewRewind, runCard, runChanges, runDetail } from "../../view/detail.ts";
+import { withFailingChildren } from "../../view/children.ts";
+import { runChanges, runDetail } from "../../view/detail.ts";
 import { Room } from "../../view/fit.ts";
 import { eventsOf, historyPage } from "../../view/history.ts";
-import { INCOMPLETE, isInterrupted, runList } from "../../view/listing.ts";
+import { isInterrupted, unservedFolder } from "../../view/listing.ts";
 import { withWholeOutput } from "../../view/loops.ts";
+import { previewRewind, previewWaiver } from "../../view/previews.ts";
 import { markdownReport } from "../../view/report.ts";
 import { pageOf, STEP_PARTS, type StepPart, statusView } from "../../view/status.ts";
-import { Download, fields, load, personAtDashboard, type Route, readQuery, refused } from "./route.ts";
+import { accepted, Download, fields, load, personAtDashboard, type Route, readQuery, refused } from "./route.ts";
 
 const PAGE_CHARACTERS = 1024 * 1024;
 const TEXT = { type: "string" };
 const COUNT = { type: "integer", minimum: 0, default: 0 };
-const STATUS = "(queued|running|waiting|completed|failed|cancelled)";
-
-const LIST = fields({
-  only_incomplete: { type: "boolean" },
-  query: TEXT,
-  limit: { type: "integer", minimum: 1, maximum: 200, default: 20 },
-  cursor: { type: "string", pattern: CURSOR_PATTERN },
-  status: { type: "string", pattern: `^${STATUS}(,${STATUS})*$` },
-  needs_person: { type: "boolean" },
-  workflow: TEXT,
-  cwd: TEXT,
-});
-type ListQuery = { limit: number } & Partial<
-  Record<"only_incomplete" | "needs_person", boolean> &
-    Record<"query" | "cursor" | "status" | "workflow" | "cwd", string>
->;
-
-export const listRuns: Route = async ({ runtime, query: given, isAlive }) => {
-  const { only_incomplete, status, needs_person, limit, cursor, ...texts } = readQuery<ListQuery>(LIST, given);
-  const named = status?.split(",") as RunStatus[] | undefined;
-  const statuses = only_incomplete ? INCOMPLETE.filter((each) => named?.includes(each) ?? true) : named;
-  const listing = await runtime.store.list({ ...texts, statuses, needsPerson: needs_person }, { limit, cursor });
-  return { ...runList(listing, isAlive), runs: listing.runs.map((summary) => runCard(summary, isAlive)) };
-};
 
 const DETAIL = fields({
   step_id: TEXT,
@@ -57,8 +34,10 @@ export const readRun: Route = async (call) => {
   if (step_id !== undefined && !step) throw refused(unknownStep(run, step_id));
   const [proxy] = call.runtime.settings.http.allowedHosts;
   const origin = proxy ? `https://${proxy}` : `http://${call.request.headers.host}`;
+  const { store } = call.runtime;
+  const detail = runDetail(run, await historyPage(store, run, after), call.isAlive, cursor);
   return {
-    ...runDetail(run, await historyPage(call.runtime.store, run, after), call.isAlive, cursor),
+    ...(await withFailingChildren(store, run, detail)),
     dashboard: `${origin}/#/runs/${run.id}`,
     ...(step && pageOf(run, withWholeOutput(run, step), part, offset, PAGE_CHARACTERS)),
   };
@@ -69,7 +48,8 @@ const CHANGES = fields({ after: COUNT });
 export const readChanges: Route = async (call) => {
   const { after } = readQuery<{ after: number }>(CHANGES, call.query);
   const run = await load(call);
-  return runChanges(run, await historyPage(call.runtime.store, run, after), call.isAlive);
+  const { store } = call.runtime;
+  return withFailingChildren(store, run, runChanges(run, await historyPage(store, run, after), call.isAlive));
 };
 
 const EVENT = fields({ revision: { type: "integer", minimum: 1 }, index: COUNT }, "revision");
@@ -92,6 +72,7 @@ export const readLive: Route = async (call) => {
   const claim = activeWork(run).find(({ address }) => address.step === step_id && address.item === item)?.claim;
   return {
     agent_waiting: await isAgentWaiting(store, run.id),
+    unserved_folder: unservedFolder(run, call.isAlive),
     output: claim && (await readLiveOutput(store, run.id, claim)),
   };
 };
@@ -100,9 +81,14 @@ const REWIND = fields({ to_step_id: TEXT }, "to_step_id");
 
 export const readRewind: Route = async (call) => {
   const { to_step_id } = readQuery<{ to_step_id: string }>(REWIND, call.query);
-  const preview = previewRewind(await load(call), to_step_id, personAtDashboard(call.runtime));
-  if (isRefusal(preview)) throw refused(preview);
-  return preview;
+  return accepted(previewRewind(await load(call), to_step_id, personAtDashboard(call.runtime)));
+};
+
+const WAIVER = fields({ step_id: TEXT }, "step_id");
+
+export const readWaiver: Route = async (call) => {
+  const { step_id } = readQuery<{ step_id: string }>(WAIVER, call.query);
+  return accepted(previewWaiver(await load(call), step_id, personAtDashboard(call.runtime)));
 };
 
 const EXPORT = fields({ format: { enum: ["json", "markdown"], default: "json" } });

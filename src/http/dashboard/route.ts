@@ -1,6 +1,6 @@
 import type { IncomingMessage } from "node:http";
 import type { Json } from "../../base/json.ts";
-import { type Refusal, refuse } from "../../engine/refusal.ts";
+import { isRefusal, type Refusal, refuse } from "../../engine/refusal.ts";
 import type { Owner, Person, Run } from "../../engine/run.ts";
 import type { Receipt } from "../../runtime/receipt.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
@@ -23,6 +23,11 @@ export type Route = (call: Call) => Promise<object>;
 
 export function refused(refusal: Refusal): HttpError {
   return new HttpError(statusOf(refusal), refusal.code, refusal.message);
+}
+
+export function accepted<Value>(value: Value | Refusal): Value {
+  if (isRefusal(value)) throw refused(value);
+  return value;
 }
 
 export class Download {

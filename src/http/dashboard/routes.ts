@@ -4,17 +4,20 @@ import { type Handler, sendJson, sendText } from "../exchange.ts";
 import { readDiff, readPatch, readRestore, readReview } from "./code.ts";
 import { EventStream } from "./events.ts";
 import { serveFile } from "./files.ts";
-import { exportRun, listRuns, readChanges, readEvent, readLive, readRewind, readRun } from "./reads.ts";
+import { listRuns, readChoices } from "./list.ts";
+import { exportRun, readChanges, readEvent, readLive, readRewind, readRun, readWaiver } from "./reads.ts";
 import { type Call, Download, type Route } from "./route.ts";
 import { answer, cancel, deleteRun, judge, rewind } from "./writes.ts";
 
 const ROUTES: Record<string, Route> = {
+  "GET /api/choices": readChoices,
   "GET /api/runs": listRuns,
   "GET /api/runs/:id": readRun,
   "GET /api/runs/:id/changes": readChanges,
   "GET /api/runs/:id/event": readEvent,
   "GET /api/runs/:id/live": readLive,
   "GET /api/runs/:id/rewind": readRewind,
+  "GET /api/runs/:id/waive": readWaiver,
   "GET /api/runs/:id/diff": readDiff,
   "GET /api/runs/:id/patch": readPatch,
   "GET /api/runs/:id/review": readReview,

@@ -7,7 +7,7 @@ import type { Schema } from "../../support/schema.ts";
 import { Room } from "../../view/fit.ts";
 import { positionOf } from "../../view/position.ts";
 import { readJsonBody } from "../exchange.ts";
-import { type Call, checked, fields, personAtDashboard, type Route, refused, runOf, TREE } from "./route.ts";
+import { type Call, checked, fields, personAtDashboard, type Route, readQuery, refused, runOf, TREE } from "./route.ts";
 
 const TEXT = { type: "string" };
 const TICKET = { type: "integer" };
@@ -17,10 +17,15 @@ interface AboutStep {
   ticket?: number;
 }
 
-export const rewind = action<{ to_step_id: string; reason?: string; files?: boolean; tree?: string }>(
-  fields({ to_step_id: TEXT, reason: TEXT, files: { type: "boolean" }, tree: TREE }, "to_step_id"),
-  async ({ runtime, id }, { to_step_id: to, reason, files, tree }, by) => {
-    const command = { type: "rewind", by, to, reason: reason || undefined } as const;
+type RewindBody = { to_step_id: string; reason?: string; files?: boolean; tree?: string; shown?: string[] };
+
+export const rewind = action<RewindBody>(
+  fields(
+    { to_step_id: TEXT, reason: TEXT, files: { type: "boolean" }, tree: TREE, shown: { type: "array", items: TEXT } },
+    "to_step_id",
+  ),
+  async ({ runtime, id }, { to_step_id: to, reason, files, tree, shown }, by) => {
+    const command = { type: "rewind", by, to, reason: reason || undefined, shown } as const;
     return files ? (await runtime.code()).restore(id, { by, rewind: command, tree }) : runtime.send(id, command);
   },
 );
@@ -50,10 +55,16 @@ export function judge(type: Judge["type"]): Route {
   );
 }
 
-export const deleteRun: Route = async ({ runtime, id }) => {
+const DELETION = fields({ updated_at: TEXT });
+
+export const deleteRun: Route = async ({ runtime, id, query }) => {
+  const { updated_at } = readQuery<{ updated_at?: string }>(DELETION, query);
   // A run whose history is damaged cannot be loaded, but can still be deleted.
-  const parent = (await runtime.store.load(id).catch(() => undefined))?.parent;
-  if (parent) throw refused(refuse("invalid_arguments", `${id} is a child run. Delete ${parent.root} instead.`));
+  const run = await runtime.store.load(id).catch(() => undefined);
+  if (run?.parent)
+    throw refused(refuse("invalid_arguments", `${id} is a child run. Delete ${run.parent.root} instead.`));
+  if (run && updated_at !== undefined && updated_at !== run.updatedAt)
+    throw refused(refuse("stale_ticket", `${id} has changed since ${updated_at}. Look at it again before you decide.`));
   if (!(await runtime.housekeeping.delete(id))) runOf(unknownRun(id));
   return { run_id: id, deleted: true };
 };
@@ -69,6 +80,7 @@ function action<Body>(schema: Schema, act: (call: Call, body: Body, by: Person) 
     // Asked first, since the command itself ends the agent's wait.
     const agent_waiting = await isAgentWaiting(runtime.store, id);
     const receipt = await act(call, body, personAtDashboard(runtime));
-    return { ...positionOf(runOf(receipt), new Room(2000, 200), [], receipt.warnings), agent_waiting };
+    const run = runOf(receipt);
+    return { ...positionOf(run, new Room(2000, 200), [], receipt.warnings), agent_waiting, revision: run.revision };
   };
 }

@@ -1,0 +1,69 @@
+// What a person is told when something that waited for them was decided elsewhere, or has been done again.
+import { copy, iconButton } from "../lib/controls.js";
+import { icon } from "../lib/icons.js";
+import { html, nothing } from "../lib/lit.js";
+import { t } from "../text/text.js";
+import { difference } from "./difference.js";
+import { tell } from "./history.js";
+import { whole } from "./parts.js";
+
+/** @typedef {import("./reply.js").Reply} Reply */
+
+/**
+ * In place of a card that has gone.
+ * @param {OpenRun} run
+ * @param {Reply} reply
+ * @param {() => void} dismiss
+ */
+export function decidedElsewhere(run, reply, dismiss) {
+  const kept = html`<div class="remark">
+    <h3 class="label">${t.unsentText}${iconButton("copy", t.copy, () => copy(reply.text))}</h3>
+    <p>${reply.text}</p>
+  </div>`;
+  return html`<div class="notice overtaken tone-waived" role="status">
+    ${icon("person")}
+    <div>${whatHappened(run, reply)}${reply.text.trim() ? kept : nothing}</div>
+    <button type="button" class="button small" @click=${dismiss}>${t.dismiss}</button>
+  </div>`;
+}
+
+/**
+ * At the top of a card that is no longer the one that the person saw.
+ * @param {OpenRun} run
+ * @param {Reply} reply
+ * @param {Attempt} attempt
+ * @param {View} acknowledge
+ */
+export function redone(run, reply, attempt, acknowledge) {
+  const { step, ticket, result: earlier } = reply.seen;
+  const isRedone = ticket !== attempt.ticket;
+  const changes = () =>
+    whole(run, earlier, (before) =>
+      whole(
+        run,
+        attempt.result,
+        (after) => "output" in before && "output" in after && difference(before.output, after.output),
+      ),
+    );
+  return html`<div class="notice overtaken tone-waived" role="status">
+    ${icon("alert")}
+    <div>
+      <p><strong>${(isRedone ? t.redone : t.waitsAgain)(step)}</strong></p>
+      ${whatHappened(run, reply)}${isRedone ? changes() : nothing}
+      ${reply.text.trim() ? html`<p>${t.textIsOlder}</p>` : nothing}
+    </div>
+    ${acknowledge}
+  </div>`;
+}
+
+/**
+ * @param {OpenRun} run
+ * @param {Reply} reply
+ */
+function whatHappened(run, reply) {
+  const end = reply.endIn(run);
+  const { says, adds } = end ? tell(run, end) : {};
+  return html`<p>${says}</p>
+    ${adds ? html`<p class="quiet">${adds}</p>` : nothing}
+    ${reply.state === "refused" ? html`<p><strong>${t.notCounted}</strong></p>` : nothing}`;
+}

@@ -1,0 +1,114 @@
+// A person's reply to something that waits for them. It is about the wait that they were shown, and outlives it.
+import { Refused } from "../data/api.js";
+import { addressOf, idOf } from "../data/attempts.js";
+import { typed } from "../lib/controls.js";
+import { messageOf } from "../lib/format.js";
+import { html, live, nothing } from "../lib/lit.js";
+import { redraw } from "../lib/redraw.js";
+import { toast } from "../lib/toast.js";
+import { t } from "../text/text.js";
+import { act, isOwnDoing } from "./actions.js";
+
+export class Reply {
+  text = "";
+  error = "";
+  /** @type {"unsent" | "sending" | "sent" | "refused"} */
+  state = "unsent";
+
+  /** @param {Attempt} attempt */
+  constructor(attempt) {
+    this.seen = waitOf(attempt);
+  }
+
+  get isSent() {
+    return this.state === "sending" || this.state === "sent";
+  }
+
+  /** The person had begun to decide. */
+  get isBegun() {
+    return this.state === "refused" || this.text.trim() !== "";
+  }
+
+  /** @param {Attempt} attempt */
+  isAbout(attempt) {
+    return this.seen.id === waitOf(attempt).id;
+  }
+
+  /** @param {Attempt} attempt */
+  turnTo(attempt) {
+    Object.assign(this, { seen: waitOf(attempt), state: "unsent", error: "" });
+    redraw();
+  }
+
+  /**
+   * What ended the wait, if something has. Where a cancel or a rewind did, that is its own entry, which says whose it was.
+   * @param {OpenRun} run
+   */
+  endIn({ attempts, history }) {
+    const end = attempts.waitEnds.get(this.seen.id);
+    return end && !end.by ? (history.findLast(({ revision, by }) => by && revision === end.revision) ?? end) : end;
+  }
+
+  /** @param {string} message */
+  object(message) {
+    this.error = message;
+    redraw();
+  }
+
+  /**
+   * @param {OpenRun} run
+   * @param {"approve" | "reject" | "answer"} action
+   * @param {object} body
+   */
+  async send(run, action, body) {
+    if (this.isSent) return;
+    const { step, ticket } = this.seen;
+    this.state = "sending";
+    this.object("");
+    try {
+      await act(run, action, { step_id: step, ticket, ...body });
+      this.state = "sent";
+      toast(t.sent[action](step));
+    } catch (error) {
+      this.state = error instanceof Refused ? "refused" : "unsent";
+      this.object(messageOf(error));
+    }
+  }
+
+  /**
+   * @param {string} label
+   * @param {string} placeholder
+   * @param {View} buttons
+   */
+  view(label, placeholder, buttons) {
+    /** @param {Event} event */
+    const keep = (event) => {
+      this.text = typed(event);
+      this.object("");
+    };
+    return html`<div class="reply">
+      <textarea rows="1" aria-label=${label} placeholder=${placeholder} .value=${live(this.text)} @input=${keep}></textarea>
+      <div class="buttons">${buttons}</div>
+      ${this.error ? html`<p class="error" role="alert">${this.error}</p>` : nothing}
+    </div>`;
+  }
+}
+
+/**
+ * By step or item, in the order in which they were first shown. Those that this tab has dealt with are dropped.
+ * @param {OpenRun} run
+ */
+export function repliesIn(run) {
+  const replies = run.reading.get("replies", /** @type {Map<string, Reply>} */ (new Map()));
+  for (const [address, reply] of replies) if (isOwnDoing(run, reply.endIn(run))) replies.delete(address);
+  for (const attempt of run.attempts.waiting) {
+    const address = addressOf(attempt.step, attempt.start.item);
+    if (!replies.has(address)) replies.set(address, new Reply(attempt));
+  }
+  return replies;
+}
+
+/** @param {Attempt} attempt */
+function waitOf({ step, ticket, start, wait = start, result }) {
+  return { id: idOf(wait), step, ticket, result };
+}
