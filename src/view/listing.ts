@@ -40,6 +40,8 @@ export function idleSince(): Instant {
 /** The folder in which a server must be started, if only a server can move the run on and none has taken it up. */
 export function unservedFolder(run: Run, isAlive: IsAlive): string | undefined {
   const isOverdue = run.phase === "running" && Date.now() - Date.parse(run.updatedAt) >= UNSERVED_AFTER_MS;
+  // An unattended run is its carrier's, and no server would take it.
+  if (run.unattended && !run.isTakenOver) return undefined;
   return isOverdue && isServersTurn(run) && !ownersOf(run).some(isAlive) ? run.server.cwd : undefined;
 }
 

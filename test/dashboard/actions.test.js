@@ -115,6 +115,21 @@ describe("acting on runs from the page", needsChromium, () => {
     await lists(page.locator(".panel h2"), ["call"]);
   });
 
+  test("only a browser that has signed in is offered Sign out, which takes all its tabs to the sign-in page", async (t) => {
+    const unguarded = await open(t, await startDashboard(t));
+    await shows(unguarded.locator("main"), /Start your first run/);
+    const page = await open(t, await startDashboard(t, [], { WORKFLOWS_ADMIN_TOKEN: "admin-token" }));
+    await page.getByLabel("Admin token").fill("admin-token");
+    await press(page, "Sign in");
+    await shows(page.locator("main"), /Start your first run/);
+    const other = await page.context().newPage();
+    await other.goto(page.url());
+    await shows(other.locator("main"), /Start your first run/);
+    await press(page, "Sign out");
+    for (const tab of [page, other]) await shows(tab.locator("h1"), /Sign in/);
+    await lists(unguarded.getByRole("button", { name: "Sign out" }), []);
+  });
+
   test("the list teaches the first run, keeps its filters in the URL, pages, and deletes several", async (t) => {
     const dashboard = await startDashboard(t);
     const page = await open(t, dashboard);

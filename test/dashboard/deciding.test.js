@@ -4,7 +4,18 @@ import { prompt } from "../support/automation.js";
 import { needsChromium } from "../support/browser.js";
 import { eventually } from "../support/eventually.js";
 import { stepgate } from "../support/server.js";
-import { goToRun, holdRequests, lists, numbered, press, shows, startDashboard, steps, useBrowser } from "./support.js";
+import {
+  audit,
+  goToRun,
+  holdRequests,
+  lists,
+  numbered,
+  press,
+  shows,
+  startDashboard,
+  steps,
+  useBrowser,
+} from "./support.js";
 
 const gated = { name: "gated", steps: [{ id: "plan", approval: true }, ...steps("build", "test", "ship")] };
 const button = (within, name) => within.getByRole("button", { name, exact: true });
@@ -41,6 +52,7 @@ describe("a decision is about what was on the screen", needsChromium, () => {
     await assert.rejects(button(page, "Approve").click({ timeout: 1500 }), /not enabled/);
     assert.equal(await page.getByLabel("Comment").inputValue(), "Looks safe");
 
+    await audit(page);
     await press(page, "I have seen this");
     await press(page, "Approve");
     await shows(page.locator(".run-facts"), /1 of 4/);
@@ -63,6 +75,7 @@ describe("a decision is about what was on the screen", needsChromium, () => {
     await agent.report(run, "build");
     await shows(page.locator(".run-facts"), /2 of 4/);
     await shows(page.locator(".overtaken"), told);
+    await audit(page);
     await press(page, "Dismiss");
     await lists(page.locator(".overtaken"), []);
   });

@@ -3,7 +3,7 @@ import { after, before } from "node:test";
 import axe from "axe-core";
 import { ask, startListener } from "../http/support.js";
 import { projectWith, startAutomation } from "../support/automation.js";
-import { isFirefox, launchBrowser, openTab } from "../support/browser.js";
+import { launchBrowser, openTab } from "../support/browser.js";
 import { eventually } from "../support/eventually.js";
 
 /** An agent's server and a separate viewer on the same runs. The `documents` are named workflows, and trusted. */
@@ -32,7 +32,7 @@ export function useBrowser() {
       viewport: { width: 1440, height: 900 },
       // Drawn without a GPU, an endless animation takes a whole core.
       reducedMotion: "reduce",
-      permissions: isFirefox ? [] : ["clipboard-read", "clipboard-write"],
+      permissions: ["clipboard-read", "clipboard-write"],
       ...options,
     });
     const { page, problems } = await openTab(

@@ -1,6 +1,5 @@
-import { chromium, firefox } from "playwright-core";
+import { chromium } from "playwright-core";
 import { findProgram, needs } from "./programs.js";
-import { scratchFolder } from "./scratch.js";
 
 const executablePath = findProgram(["chromium", "chromium-browser", "google-chrome"]);
 const OFFLINE = [
@@ -33,19 +32,7 @@ const args = [...OFFLINE, `--disable-features=${[...PLAYWRIGHT_DISABLES, ...UNUS
 
 export const needsChromium = needs("Chromium", executablePath);
 
-/** With TEST_BROWSER=firefox, the page's tests drive the system's Firefox through WebDriver BiDi. */
-export const isFirefox = process.env.TEST_BROWSER === "firefox";
-
-export function launchBrowser() {
-  if (!isFirefox) return chromium.launch({ executablePath, args });
-  return firefox.launch({
-    channel: "moz-firefox",
-    executablePath: findProgram(["firefox-esr", "firefox"]),
-    env: { PATH: process.env.PATH, HOME: scratchFolder() },
-    // Without names to look up, it reaches only loopback.
-    firefoxUserPrefs: { "network.dns.disabled": true, "ui.prefersReducedMotion": 1 },
-  });
-}
+export const launchBrowser = () => chromium.launch({ executablePath, args });
 
 /** A tab, and the script errors, policy violations and pop-ups that it meets. */
 export async function openTab(context, url) {

@@ -43,10 +43,7 @@ export function attendance(run) {
 
 /** @param {OpenRun} run */
 export function unservedFolder(run) {
-  const isServers =
-    run.card.status === "running" &&
-    (run.plan.kind === "blocks" || run.plan.steps.some(({ task, commit }) => task || commit));
-  return isServers ? attendance(run).unserved_folder : undefined;
+  return run.card.status === "running" ? attendance(run).unserved_folder : undefined;
 }
 
 /**

@@ -195,8 +195,10 @@ export function tell(run, entry) {
       return { symbol: "waiting", tone: "waiting", says: events.questionAsked(step), adds };
     case "questionAnswered":
       return { symbol: "note", tone: "completed", says: events.questionAnswered(who, step), adds };
-    default:
+    case "commandRefused":
       return { symbol: "alert", tone: "refused", ...refusal(run, entry, who) };
+    default:
+      return { symbol: "note", says: entry.step === undefined ? type : `${step}: ${type}` };
   }
 }
 
