@@ -80,12 +80,14 @@ describe("a decision is about what was on the screen", needsChromium, () => {
     await lists(page.locator(".overtaken"), []);
   });
 
-  test("somebody who was only reading is told who cancelled the run", async (t) => {
+  test("somebody who was only reading is told who rejected what they read, and who then cancelled the run", async (t) => {
     const dashboard = await waitingPlan(t);
     const page = await open(t, dashboard, dashboard.run);
     await shows(page.locator(".decision"), /Keep the table/);
+    await dashboard.post("reject", { step_id: "plan", comment: "Again" });
+    await dashboard.agent.report(dashboard.run, "plan");
     await stepgate(dashboard.project, "cancel", dashboard.run.run_id);
-    await shows(page.locator(".overtaken"), /ada \(command line\) cancelled the run/);
+    await shows(page.locator(".overtaken"), /rejected “plan”.*ada \(command line\) cancelled the run/s);
   });
 
   test("the card and stepgate show say which steps an approval skips", async (t) => {

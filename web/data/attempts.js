@@ -53,7 +53,9 @@ export class Attempts {
   /** @type {Set<Attempt>} */
   waiting = new Set();
   /** @type {Map<string, HistoryEntry>} What ended each wait, by the `idOf` what began it. */
-  waitEnds = new Map();
+  #waitEnds = new Map();
+  /** @type {Map<number, HistoryEntry>} What somebody asked for, by revision. */
+  #commands = new Map();
   /** @type {Map<string, { from: string, to: string, times: number }>} */
   jumps = new Map();
   /** @type {Map<string, string>} */
@@ -74,6 +76,7 @@ export class Attempts {
     const { type, step = "", steps = [], items = [] } = entry;
     const attempt = this.#latest.get(addressOf(step, entry.item));
     if (attempt) this.ofEntry.set(entry, attempt);
+    if (entry.by && !this.#commands.has(entry.revision)) this.#commands.set(entry.revision, entry);
     if (type === "stepStarted") this.#start(entry, attempt);
     else if (type === "stepsRemoved") this.#dropItems(step);
     else if (type === "workCutShort") this.#keepRemains(entry);
@@ -84,6 +87,23 @@ export class Attempts {
     } else if (type === "itemsSkipped") {
       for (const item of items) this.#end(this.#latest.get(addressOf(step, item)), "skipped", entry);
     } else if (attempt) this.#continue(attempt, entry);
+  }
+
+  /**
+   * What ended a wait. Where a cancel or a rewind did, that is its own entry, which says whose it was.
+   * @param {HistoryEntry | undefined} wait
+   */
+  endOf(wait) {
+    const end = wait && this.#waitEnds.get(idOf(wait));
+    return end && !end.by ? (this.#commands.get(end.revision) ?? end) : end;
+  }
+
+  /**
+   * What last made the same step or item wait.
+   * @param {HistoryEntry} wait
+   */
+  latestLike({ step = "", item }) {
+    return this.#latest.get(addressOf(step, item))?.wait;
   }
 
   /**
@@ -279,7 +299,7 @@ export class Attempts {
    * @param {HistoryEntry} entry
    */
   #stopWaiting(attempt, entry) {
-    if (this.waiting.delete(attempt) && attempt.wait) this.waitEnds.set(idOf(attempt.wait), entry);
+    if (this.waiting.delete(attempt) && attempt.wait) this.#waitEnds.set(idOf(attempt.wait), entry);
   }
 
   /**

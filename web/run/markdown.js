@@ -41,9 +41,6 @@ parser.core.ruler.push("show-everything", ({ tokens, Token }) => {
   const textToken = (/** @type {string} */ content) => Object.assign(new Token("text", "", 0), { content });
   for (const block of tokens) {
     if (block.type === "list_item_open" && block.info) block.attrSet("value", block.info);
-    // A fence's first word is its language.
-    if (block.type === "fence" && !/^[\w+#-]*$/.test(block.info.trim()))
-      block.content = `${block.info}\n${block.content}`;
     if (!block.children) continue;
     const inline = block.children;
     for (const [open, close] of pairsIn(inline)) {
@@ -68,6 +65,11 @@ parser.core.ruler.push("fit-the-page", ({ tokens }) => {
     if (style) token.attrs = [["class", String(style).replace("text-align:", "align-")]];
   }
 });
+
+parser.renderer.rules.fence = (tokens, at) => {
+  const [info, content] = [tokens[at]?.info, tokens[at]?.content].map((text = "") => parser.utils.escapeHtml(text));
+  return `<pre>${info ? `<small>${info}</small>` : ""}<code>${content}</code></pre>`;
+};
 
 /** @param {string} text */
 export function markdown(text) {

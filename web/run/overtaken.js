@@ -17,7 +17,7 @@ import { whole } from "./parts.js";
  */
 export function decidedElsewhere(run, reply, dismiss) {
   const kept = html`<div class="remark">
-    <h3 class="label">${t.unsentText}${iconButton("copy", t.copy, () => copy(reply.text))}</h3>
+    <h3 class="label">${t.typedText}${iconButton("copy", t.copy, () => copy(reply.text))}</h3>
     <p>${reply.text}</p>
   </div>`;
   return html`<div class="notice overtaken tone-waived" role="status">
@@ -61,9 +61,11 @@ export function redone(run, reply, attempt, acknowledge) {
  * @param {Reply} reply
  */
 function whatHappened(run, reply) {
-  const end = reply.endIn(run);
-  const { says, adds } = end ? tell(run, end) : {};
-  return html`<p>${says}</p>
-    ${adds ? html`<p class="quiet">${adds}</p>` : nothing}
+  const { attempts } = run;
+  const { wait } = reply.seen;
+  // It may have been redone, and decided again, since.
+  const ends = new Set([wait, attempts.latestLike(wait)].flatMap((each) => attempts.endOf(each) ?? []));
+  const told = [...ends].map((end) => tell(run, end));
+  return html`${told.map(({ says, adds }) => html`<p>${says}</p>${adds ? html`<p class="quiet">${adds}</p>` : nothing}`)}
     ${reply.state === "refused" ? html`<p><strong>${t.notCounted}</strong></p>` : nothing}`;
 }

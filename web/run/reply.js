@@ -31,22 +31,13 @@ export class Reply {
 
   /** @param {Attempt} attempt */
   isAbout(attempt) {
-    return this.seen.id === waitOf(attempt).id;
+    return idOf(this.seen.wait) === idOf(waitOf(attempt).wait);
   }
 
   /** @param {Attempt} attempt */
   turnTo(attempt) {
     Object.assign(this, { seen: waitOf(attempt), state: "unsent", error: "" });
     redraw();
-  }
-
-  /**
-   * What ended the wait, if something has. Where a cancel or a rewind did, that is its own entry, which says whose it was.
-   * @param {OpenRun} run
-   */
-  endIn({ attempts, history }) {
-    const end = attempts.waitEnds.get(this.seen.id);
-    return end && !end.by ? (history.findLast(({ revision, by }) => by && revision === end.revision) ?? end) : end;
   }
 
   /** @param {string} message */
@@ -100,7 +91,8 @@ export class Reply {
  */
 export function repliesIn(run) {
   const replies = run.reading.get("replies", /** @type {Map<string, Reply>} */ (new Map()));
-  for (const [address, reply] of replies) if (isOwnDoing(run, reply.endIn(run))) replies.delete(address);
+  for (const [address, reply] of replies)
+    if (isOwnDoing(run, run.attempts.endOf(reply.seen.wait))) replies.delete(address);
   for (const attempt of run.attempts.waiting) {
     const address = addressOf(attempt.step, attempt.start.item);
     if (!replies.has(address)) replies.set(address, new Reply(attempt));
@@ -110,5 +102,5 @@ export function repliesIn(run) {
 
 /** @param {Attempt} attempt */
 function waitOf({ step, ticket, start, wait = start, result }) {
-  return { id: idOf(wait), step, ticket, result };
+  return { wait, step, ticket, result };
 }

@@ -195,7 +195,7 @@ export const en = {
   textIsOlder: "What you typed below was written before this.",
   acknowledge: "I have seen this",
   notCounted: "Your decision was not counted.",
-  unsentText: "What you typed, which was not sent",
+  typedText: "What you typed",
   dismiss: "Dismiss",
   sendAnswer: "Send answer",
   sent: {

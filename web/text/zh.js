@@ -153,7 +153,7 @@ export const zh = {
   textIsOlder: "下面的内容是你在此之前输入的。",
   acknowledge: "我已查看",
   notCounted: "你的决定没有生效。",
-  unsentText: "你输入的内容（未发送）",
+  typedText: "你输入的内容",
   dismiss: "知道了",
   sendAnswer: "发送回答",
   sent: {
