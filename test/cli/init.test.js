@@ -4,9 +4,11 @@ import { chmodSync, existsSync, lstatSync, readdirSync, readFileSync, statSync, 
 import { join } from "node:path";
 import { test } from "node:test";
 import { mergeHooks } from "../../src/cli/init/hooks.ts";
+import { thisCopy } from "../../src/cli/init/installation.ts";
 import { parseToml } from "../../src/cli/init/toml.ts";
 import { StdioClient } from "../../src/cli/stdio-client.ts";
 import { makeRepository } from "../support/git.js";
+import { homeWith } from "../support/init.js";
 import { scratchFolder, scratchProject, writeFiles } from "../support/scratch.js";
 import { dist, startServer, stepgate } from "../support/server.js";
 
@@ -27,24 +29,6 @@ const THEIRS = {
   },
   "claude-desktop": { [DESKTOP]: pretty({ globalShortcut: "Alt+Space" }) },
 };
-
-function homeWith(files, options) {
-  const project = scratchProject(options);
-  writeFiles(project.home, files);
-  const text = (file) => readFileSync(join(project.home, file), "utf8");
-  return {
-    ...project,
-    text,
-    json: (file) => JSON.parse(text(file)),
-    init: (client, ...more) => stepgate(project, "init", "--client", client, ...more),
-    files: () =>
-      Object.fromEntries(
-        readdirSync(project.home, { recursive: true })
-          .filter((file) => statSync(join(project.home, file)).isFile())
-          .map((file) => [file.replaceAll("\\", "/"), text(file)]),
-      ),
-  };
-}
 
 for (const [client, theirs] of Object.entries(THEIRS)) {
   test(`${client}: a dry run and a repeat change nothing, and removing gives the user's files back exactly`, async () => {
@@ -70,15 +54,15 @@ test("Claude Code gets the server by absolute paths, the step tools alone, the h
   await home.init("claude");
   assert.deepEqual(home.json(".claude.json").mcpServers.stepgate, {
     type: "stdio",
-    command: process.execPath,
+    command: thisCopy(process.env).node,
     args: [dist("server.js")],
     env: { WORKFLOWS_TOOLS: "steps", WORKFLOWS_REPLIES: "brief" },
   });
   const { hooks, permissions } = home.json(".claude/settings.json");
-  assert.deepEqual(Object.keys(hooks).sort(), ["PostToolUse", "PreToolUse", "SessionStart", "Stop"]);
+  assert.deepEqual(Object.keys(hooks).sort(), ["PostToolUse", "PreToolUse", "SessionStart", "Stop", "SubagentStop"]);
   assert.deepEqual(hooks.Stop[0], theirHook);
-  for (const command of ["approve", "waive", "trust", "rewind", "delete"])
-    assert.ok(permissions.deny.includes(`Bash(*stepgate ${command} *)`));
+  for (const command of ["approve", "waive", "trust", "rewind", "delete", "resume", "token"])
+    assert.ok(permissions.deny.includes(`Bash(stepgate ${command} *)`));
   assert.equal(permissions.allow.length, 6);
 });
 
@@ -89,7 +73,7 @@ test("Codex must wait for the server, and is given our variables by name only", 
   const text = readFileSync(join(codexHome, "config.toml"), "utf8");
   const { required, env_vars } = parseToml(text).mcp_servers.stepgate;
   assert.equal(required, true);
-  for (const name of ["WORKFLOWS_RUNS_DIR", "MEMORY_DB_HOST", "WORKFLOW_SECRET_KEY"])
+  for (const name of ["WORKFLOWS_RUNS_DIR", "MEMORY_DB_HOST", "WORKFLOW_SECRET_KEY", "STEPGATE_AGENT"])
     assert.ok(env_vars.includes(name));
   assert.doesNotMatch(text, /hunter2/);
   assert.deepEqual(home.files(), {});
@@ -188,6 +172,21 @@ test("Claude Desktop's server works in the project, wherever it is started", asy
   const status = await client.call("get_run_status", { run_id });
   await client.close();
   assert.equal(status.cwd, home.cwd);
+});
+
+test("Claude Desktop's server gets the admin token, in a file that only its owner can read", async () => {
+  const home = homeWith({ [DESKTOP]: "{}" }, { env: { WORKFLOWS_ADMIN_TOKEN: "hunter2" } });
+  assert.doesNotMatch((await home.init("claude-desktop", "--dry-run")).stdout, /hunter2/);
+  await home.init("claude-desktop");
+  const token = () => home.json(DESKTOP).mcpServers.stepgate.env.WORKFLOWS_ADMIN_TOKEN;
+  assert.equal(token(), "hunter2");
+  assert.equal(statSync(join(home.home, DESKTOP)).mode & 0o077, 0);
+
+  for (const given of ["changed", undefined]) {
+    home.env.WORKFLOWS_ADMIN_TOKEN = given;
+    await home.init("claude-desktop");
+    assert.equal(token(), "changed");
+  }
 });
 
 test("a hook's command survives a shell, whatever is in its paths", () => {
