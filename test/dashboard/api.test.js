@@ -4,8 +4,10 @@ import { get } from "node:http";
 import { test } from "node:test";
 import MarkdownIt from "markdown-it";
 import { ask } from "../http/support.js";
+import { newDatabase } from "../store/database.js";
 import { blocksDocument, child, prompt, shell } from "../support/automation.js";
 import { eventually } from "../support/eventually.js";
+import { needsPostgres } from "../support/postgres.js";
 import { stepgate } from "../support/server.js";
 import { startDashboard, steps } from "./support.js";
 
@@ -54,6 +56,31 @@ test("the write routes need neither ticket nor comment, but refuse a stale ticke
   assert.equal((await api(`/${run.run_id}`, { method: "DELETE" })).status, 200);
   assert.equal((await api(`/${run.run_id}`, { method: "DELETE" })).status, 404);
 });
+
+test(
+  "on PostgreSQL too, words match in any order, the menus fill, and a waiting agent shows",
+  needsPostgres,
+  async (t) => {
+    const { agent, api, viewer, project } = await startDashboard(t, [], {
+      WORKFLOWS_DATABASE_URL: (await newDatabase()).url,
+    });
+    const run = await agent.start(gated, { title: "Login times out" });
+    for (const title of ["Out of logins", "Login is blank"]) await agent.start(gated, { title });
+    const titles = ({ runs }) => runs.map(({ title }) => title);
+    const first = (await api("?query=OUT+login&interrupted=false&limit=1")).body;
+    assert.deepEqual([titles(first), first.total], [["Out of logins"], 2]);
+    const second = (await api(`?query=OUT+login&limit=1&cursor=${first.next_cursor}`)).body;
+    assert.deepEqual([titles(second), second.next_cursor], [["Login times out"], undefined]);
+    assert.equal((await api("?interrupted=false")).body.total, 3);
+    assert.deepEqual((await ask(`${viewer.url}/api/choices`)).body, { workflows: ["gated"], folders: [project.cwd] });
+
+    const isWaiting = async () => (await api(`/${run.run_id}/live`)).body.agent_waiting;
+    agent.status(run, { wait_seconds: 240 }).catch(() => {});
+    await eventually(isWaiting);
+    await agent.kill();
+    assert.equal(await isWaiting(), false);
+  },
+);
 
 test("bad input is refused by name, and only the page's own files are served", async (t) => {
   const { agent, api, viewer } = await startDashboard(t);

@@ -78,6 +78,18 @@ describe("the page is easy to read", needsChromium, () => {
     await shows(page.locator(".lane.item").first(), /Item n3\s/);
   });
 
+  test("a long loop of steps lists its failed item first", async (t) => {
+    const dashboard = await startDashboard(t);
+    const loop = { id: "tasks", for_each: "steps.plan.output.list", steps: steps("do") };
+    const run = await dashboard.agent.start({ name: "long", steps: [...steps("plan"), loop] });
+    await dashboard.agent.report(run, "plan", { output: { list: numbered(20, "Task ") } });
+    await dashboard.agent.report(run, "tasks[1].do");
+    await dashboard.agent.report(run, "tasks[2].do", { status: "failure" });
+    const page = await open(t, dashboard, run);
+    await node(page, "tasks").click();
+    await shows(page.locator(".item-list .name"), /^Task 2\nTask 1\nTask 3\n/);
+  });
+
   test("a wide plan opens on its failure", async (t) => {
     const dashboard = await startDashboard(t);
     const blocks = numbered(30, "b").map((id) => shell(id, id === "b15" ? "exit 1" : "true"));
