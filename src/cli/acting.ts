@@ -1,10 +1,13 @@
 // What the commands with which a person acts on a run have in common.
 import { InvalidArgumentError } from "commander";
 import { listNames } from "../base/text.ts";
-import { activeSteps, hasEnded, idsOf, statusOf } from "../engine/run.ts";
+import { activeSteps, idsOf, statusOf } from "../engine/run.ts";
+import { summarize } from "../engine/summary.ts";
 import type { Receipt } from "../runtime/receipt.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import type { Settings } from "../support/settings.ts";
+import { lacksCarrier } from "../view/listing.ts";
+import { howToResume } from "./show.ts";
 import { print } from "./terminal.ts";
 import { accepted, withRuntime } from "./with-runtime.ts";
 
@@ -19,8 +22,7 @@ export function act(settings: Settings, id: string, action: (runtime: Runtime) =
     const active = idsOf(activeSteps(run));
     print(`${id} is ${statusOf(run)}${active.length > 0 ? `, at ${listNames(active)}` : ""}.`);
     if (run.unattended && !run.isTakenOver) {
-      const isLeft = !hasEnded(run.phase) && !(run.carrier && runtime.isAlive(run.carrier));
-      if (isLeft) print(`No process is carrying it. Unless a worker is running, carry on with: stepgate resume ${id}`);
+      if (lacksCarrier(summarize(run), (owner) => runtime.isAlive(owner))) print(howToResume(id));
     } else if (statusOf(run) === "running" && run.plan.kind === "steps" && !wasWaiting)
       print("No agent is waiting on it: tell yours to continue.");
   });

@@ -2,15 +2,17 @@ import { stripVTControlCharacters } from "node:util";
 import { asText } from "../base/json.ts";
 import { clip, listNames, tail } from "../base/text.ts";
 import { type JumpAhead, jumpAhead } from "../engine/foresight.ts";
+import { describeHold } from "../engine/guidance.ts";
 import { awaitsApproval, isVerified, type Run, type Step, type StepStatus, statusOf } from "../engine/run.ts";
 import { progressOf, summarize } from "../engine/summary.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import { shellWord } from "../support/shell-word.ts";
+import { describeCall, describeSpent } from "../view/agents.ts";
 import { failingChildren } from "../view/children.ts";
 import { warningsOf } from "../view/code.ts";
 import { Room } from "../view/fit.ts";
 import { eventsOf } from "../view/history.ts";
-import { isInterrupted, type RunList, unservedFolder } from "../view/listing.ts";
+import { isInterrupted, lacksCarrier, type RunList, unservedFolder } from "../view/listing.ts";
 import { asShown, itemHeading } from "../view/loops.ts";
 import { markdownReport } from "../view/report.ts";
 import { statusView } from "../view/status.ts";
@@ -58,7 +60,7 @@ export async function showRun(
 }
 
 async function printRun(runtime: Runtime, run: Run, interrupted: boolean): Promise<void> {
-  const history = run.code ? await eventsOf(runtime.store, run) : [];
+  const history = run.code || run.spent ? await eventsOf(runtime.store, run) : [];
   const { done, total } = progressOf(run);
   print(`${run.plan.name}${run.title ? `: ${run.title}` : ""}`);
   print(`${run.id}, ${interrupted ? "interrupted" : statusOf(run)}, ${done} of ${total} steps, in ${run.cwd}`);
@@ -66,6 +68,11 @@ async function printRun(runtime: Runtime, run: Run, interrupted: boolean): Promi
   for (const note of [...warningsOf(run), ...restoreNotes(run, history)]) print(note);
   const unserved = unservedFolder(run, (owner) => runtime.isAlive(owner));
   if (unserved) print(`No server has taken this run up. It goes on once your agent is started in ${unserved}.`);
+  if (lacksCarrier(summarize(run), (owner) => runtime.isAlive(owner))) print(howToResume(run.id));
+  if (run.unattended?.worktree) print(`Branch: ${run.unattended.worktree.branch}`);
+  if (run.spent)
+    print(`Its agents have spent ${describeSpent(run.spent)}${run.budget ? `, of ${describeSpent(run.budget)}` : ""}.`);
+  const calls = history.filter((event) => event.type === "agentRan");
   print("");
   for (const [at, step] of run.steps.map((each) => asShown(run, each)).entries()) {
     const heading = itemHeading(run, at);
@@ -80,7 +87,11 @@ async function printRun(runtime: Runtime, run: Run, interrupted: boolean): Promi
     if (step.verdict?.comment) print(indent(`${step.verdict.by.name}: ${step.verdict.comment}`, 4));
     for (const child of await failingChildren(runtime.store, step))
       print(`    A block failed in its child run: stepgate show ${child}`);
+    for (const { call } of calls.filter((each) => each.step === step.plan.id)) print(indent(describeCall(call), 4));
     printAttempts(step, history);
+    if (step.obstacle) print(indent(describeHold(run, step), 4));
+    if (step.question && !run.parent)
+      print(`    To answer: stepgate answer ${run.id} ${shellWord(step.plan.id)} TEXT --ticket ${step.ticket}`);
     if (!awaitsApproval(step)) continue;
     const tree = run.code && (await printReview(await runtime.code(), run, step, history));
     if (step.reason) print(indent(step.reason, 4));
@@ -89,6 +100,10 @@ async function printRun(runtime: Runtime, run: Run, interrupted: boolean): Promi
     const cited = `--ticket ${step.ticket}${tree ? ` --tree ${tree.slice(0, 12)}` : ""}`;
     print(`    To approve: stepgate approve ${run.id} ${shellWord(step.plan.id)} ${cited}`);
   }
+}
+
+export function howToResume(id: string): string {
+  return `No process is carrying it. Unless a worker is running, carry on with: stepgate resume ${id}`;
 }
 
 function describeJump({ to, skipped, reset }: JumpAhead): string {

@@ -22,7 +22,7 @@ export function poolOf(run: Run): Pool | undefined {
   return budget && { scope: "run", run: id, budget, spent: [spent], working: agentsSince(run) };
 }
 
-function spentIn({ spent, working }: Pick<Pool, "spent" | "working">, now: Instant): Amounts {
+export function spentIn({ spent, working }: Pick<Pool, "spent" | "working">, now: Instant): Amounts {
   return sum([...spent, ...working.map((since) => ({ minutes: (Date.parse(now) - Date.parse(since)) / 60_000 }))]);
 }
 

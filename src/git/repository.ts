@@ -4,7 +4,9 @@ import { dirname, join, resolve } from "node:path";
 
 /** The top of the worktree that a folder lies in. */
 export function findWorktree(folder: string): string | undefined {
-  if (existsSync(join(folder, ".git"))) return folder;
+  const entry = join(folder, ".git");
+  // As for Git, an empty folder of that name is no repository. A sandbox can leave one behind.
+  if (existsSync(entry) && (statSync(entry).isFile() || existsSync(join(entry, "HEAD")))) return folder;
   return dirname(folder) === folder ? undefined : findWorktree(dirname(folder));
 }
 

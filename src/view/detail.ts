@@ -35,8 +35,20 @@ export interface RunCard
   extends RunRow,
     Pick<
       RunSummary,
-      "kind" | "revision" | "needs_person" | "created_at" | "ended_at" | "reason" | "parent" | "read_only"
-    > {}
+      | "kind"
+      | "revision"
+      | "needs_person"
+      | "created_at"
+      | "ended_at"
+      | "reason"
+      | "parent"
+      | "read_only"
+      | "spent"
+      | "branch"
+    > {
+  /** No person's agent drives it. */
+  unattended?: true;
+}
 
 export interface StepState extends StepRow {
   ticket: number;
@@ -45,6 +57,10 @@ export interface StepState extends StepRow {
   ended_at?: Instant;
   /** A process is running its checks or its block. */
   executing?: true;
+  /** What that is, if it is neither. */
+  activity?: "agent" | "set_up";
+  /** Its agent cannot work. */
+  held_up?: true;
   child?: string;
   /** The child runs, of it or of its items, that completed though a block in them failed. */
   failing_children?: string[];
@@ -81,8 +97,20 @@ export interface RunNews {
 }
 
 export function runCard(summary: RunSummary, isAlive: IsAlive): RunCard {
-  const { kind, revision, needs_person, created_at, ended_at, reason, parent, read_only } = summary;
-  return { ...runRow(summary, isAlive), kind, revision, needs_person, created_at, ended_at, reason, parent, read_only };
+  const { kind, revision, needs_person, created_at, ended_at, reason, parent, read_only, spent, branch } = summary;
+  const agents = { spent, branch, unattended: summary.unattended && (true as const) };
+  return {
+    ...runRow(summary, isAlive),
+    kind,
+    revision,
+    needs_person,
+    created_at,
+    ended_at,
+    reason,
+    parent,
+    read_only,
+    ...agents,
+  };
 }
 
 export function runDetail(run: Run, page: HistoryPage, isAlive: IsAlive, first = 0): RunDetail {
@@ -114,6 +142,8 @@ export function runChanges(run: Run, page: HistoryPage, isAlive: IsAlive): RunCh
   if (loop) touched.add(loop.plan.id);
   // Another step of the group may have asked for a jump, which an approval would let go.
   for (const { plan } of activeSteps(run).filter(awaitsApproval)) touched.add(plan.id);
+  if (page.history.some(({ type }) => type === "folderPrepared"))
+    for (const { plan } of activeSteps(run)) touched.add(plan.id);
   // A recheck is recorded with the step that was reported, and changes how an earlier one is shown.
   if (page.history.some(({ checks }) => checks)) for (const id of layoutOf(run.plan).rechecked) touched.add(id);
   const steps = [...touched].flatMap((id) => findStep(run, id) ?? []).map(stateOf);
@@ -129,6 +159,8 @@ function stepState(run: Run, step: Step, isAlive: IsAlive): StepState {
     started_at: startedAt,
     ended_at: endedAt,
     executing: (claim && isAlive(claim.owner)) || undefined,
+    activity: step.awaitsSetUp ? "set_up" : claim?.agentSince ? "agent" : undefined,
+    held_up: step.obstacle && true,
     child,
     jump: awaitsApproval(step) ? jumpAhead(run, step) : undefined,
     held: step.status === "waiting" ? step.reason : undefined,

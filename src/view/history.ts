@@ -2,6 +2,8 @@
 
 import { asText } from "../base/json.ts";
 import { clip } from "../base/text.ts";
+import type { AgentCall, Obstacle } from "../engine/agents.ts";
+import type { Amounts, BudgetScope } from "../engine/amounts.ts";
 import { caveatIn } from "../engine/checks.ts";
 import { countOf } from "../engine/code-commands.ts";
 import type { RunEvent } from "../engine/events.ts";
@@ -17,6 +19,7 @@ import {
   type Run,
 } from "../engine/run.ts";
 import { type RunStore, wholeHistory } from "../store/run-store.ts";
+import { openCommand } from "./agents.ts";
 import { linesOf } from "./code.ts";
 
 const RECORDS_PER_PAGE = 500;
@@ -64,6 +67,16 @@ export interface HistoryEntry {
   child?: string;
   command?: string;
   code?: string;
+  /** Of a claim: it is for starting an agent. */
+  starts_agent?: true;
+  /** Of a run's creation: its first claim is for setting up its worktree. */
+  sets_up?: true;
+  /** As much as is known of a started agent, with the command that opens its conversation. */
+  call?: Partial<AgentCall> & { open?: string };
+  obstacle?: Omit<Obstacle, "reason">;
+  retry_at?: Instant;
+  budget?: { scope: BudgetScope; limits: Amounts };
+  carried?: boolean;
 }
 
 export interface HistoryPage {
@@ -106,6 +119,28 @@ function keyOf(run: Run, id: string, item: number, at: Instant): string | undefi
 
 function detailsOf(event: RunEvent): Partial<HistoryEntry> {
   switch (event.type) {
+    case "runCreated":
+      return { sets_up: event.unattended?.worktree && true };
+    case "workClaimed":
+      return { starts_agent: event.claim.agentSince ? true : undefined };
+    case "agentStarted": {
+      const { ticket, agent, client, session } = event;
+      return { ticket, call: { agent, client, session, open: openCommand(event) } };
+    }
+    case "agentRan":
+      return { ticket: event.ticket, call: { ...event.call, open: openCommand(event.call) } };
+    case "agentCorrected":
+      return { text: event.reason };
+    case "workHeld": {
+      const { reason, ...obstacle } = event.obstacle;
+      return { text: reason, obstacle, retry_at: event.retry?.at };
+    }
+    case "budgetSet":
+      return { budget: { scope: event.scope, limits: event.budget } };
+    case "carrierChanged":
+      return { carried: event.carrier !== undefined };
+    case "noticeEnded":
+      return { text: event.reason };
     case "runRewound":
       return { to: [event.to], text: event.reason };
     case "runEnded":

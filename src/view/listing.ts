@@ -1,7 +1,7 @@
 import { clip } from "../base/text.ts";
 import { isServersTurn } from "../engine/due.ts";
 import { ownersOf } from "../engine/ownership.ts";
-import type { Instant, Owner, Run, RunStatus } from "../engine/run.ts";
+import { hasEnded, type Owner, type Run, type RunStatus } from "../engine/run.ts";
 import type { RunSummary } from "../engine/summary.ts";
 import { cursorOf, type Listing } from "../store/run-store.ts";
 
@@ -27,14 +27,18 @@ export interface RunList {
   more_unreadable?: number;
 }
 
-/** Nobody has touched it for ten minutes, and nothing is executing. It can simply go on. */
-export function isInterrupted({ status, updated_at, owners }: RunSummary, isAlive: IsAlive): boolean {
-  return status === "running" && updated_at < idleSince() && !owners.some(isAlive);
+/** Nothing is executing, and its carrier has gone or nobody has touched it for ten minutes. It can simply go on. */
+export function isInterrupted(summary: RunSummary, isAlive: IsAlive): boolean {
+  const { status, updated_at, owners, unattended } = summary;
+  const isIdle = unattended
+    ? lacksCarrier(summary, isAlive)
+    : Date.now() - Date.parse(updated_at) > INTERRUPTED_AFTER_MS;
+  return status === "running" && isIdle && !owners.some(isAlive);
 }
 
-/** A run that has changed since then is not interrupted. */
-export function idleSince(): Instant {
-  return new Date(Date.now() - INTERRUPTED_AFTER_MS).toISOString();
+/** It is unattended, and only `stepgate resume` or a worker will move it on. */
+export function lacksCarrier({ status, unattended }: RunSummary, isAlive: IsAlive): boolean {
+  return unattended !== undefined && !hasEnded(status) && !(unattended.carrier && isAlive(unattended.carrier));
 }
 
 /** The folder in which a server must be started, if only a server can move the run on and none has taken it up. */

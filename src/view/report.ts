@@ -6,6 +6,7 @@ import { caveatIn } from "../engine/checks.ts";
 import type { RunEvent } from "../engine/events.ts";
 import { type Actor, type Evidence, findStep, isVerified, type Run, type Step, statusOf } from "../engine/run.ts";
 import { progressOf } from "../engine/summary.ts";
+import { describeCall, describeSpent } from "./agents.ts";
 import { type Attempt, attemptsIn } from "./attempts.ts";
 import { asShown } from "./loops.ts";
 import { fenced, plain } from "./markdown.ts";
@@ -28,6 +29,8 @@ export function markdownReport(run: Run, history: RunEvent[]): string {
       `- Run: \`${run.id}\``,
       `- State: ${statusOf(run)}, ${done} of ${total} steps`,
       `- Folder: ${plain(run.cwd)}`,
+      ...(run.unattended?.worktree ? [`- Branch: ${plain(run.unattended.worktree.branch)}`] : []),
+      ...(run.spent ? [`- Its agents spent: ${describeSpent(run.spent)}`] : []),
       `- Started: ${run.createdAt}`,
       ...(ending ? [`- Ended: ${ending.at}${because(ending.reason)}`] : []),
     ].join("\n"),
@@ -142,7 +145,13 @@ function tell(event: RunEvent): string | undefined {
       return event.by && `${who(event.by)} cancelled the run${because(event.reason)}`;
     case "jumpTaken":
       if (event.to.length === 0) return undefined;
-      return `${plain(event.from.join(", "))} jumped to ${plain(event.to.join(", "))}`;
+      return `${plain((event.granted?.map(({ from }) => from) ?? event.from).join(", "))} jumped to ${plain(event.to.join(", "))}`;
+    case "agentRan":
+      return `an agent worked on ${plain(event.step)}${because(describeCall(event.call))}`;
+    case "workHeld":
+      return `${plain(event.step)} was held up${because(event.obstacle.reason)}`;
+    case "budgetSet":
+      return `${who(event.by)} set the ${event.scope}'s budget to ${describeSpent(event.budget)}`;
     case "stepFailed":
       return `an attempt at ${event.item === undefined ? "" : "an item of "}${plain(event.step)} failed${because(event.reason?.split("\n", 1)[0])}`;
     case "commandRefused":

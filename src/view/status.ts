@@ -2,6 +2,7 @@ import { asText, type Json } from "../base/json.ts";
 import { head } from "../base/text.ts";
 import { commentsFor, guidanceFrom } from "../engine/comments.ts";
 import { isVerified, type Run, type Step, type StepStatus } from "../engine/run.ts";
+import { type Cost, costView } from "./agents.ts";
 import type { Room } from "./fit.ts";
 import { asShown } from "./loops.ts";
 import { type Position, positionOf } from "./position.ts";
@@ -23,6 +24,9 @@ export interface Status extends Position {
   cwd: string;
   /** The latest checkpoint. */
   tree?: string;
+  branch?: string;
+  /** Of the agents that the server started. */
+  cost?: Cost;
   inputs: Json;
   outputs?: Json;
   interrupted?: true;
@@ -54,6 +58,8 @@ export function statusView(run: Run, room: Room, interrupted: boolean, first = 0
     cwd: run.cwd,
     guidance: room.cut(guidanceFrom(run.comments)),
     tree: run.code?.latest?.tree,
+    branch: run.unattended?.worktree?.branch,
+    cost: run.spent && costView(run.spent),
     inputs: room.cut(run.inputs, 1 / 2),
     outputs: room.cut(run.ending?.outputs, 1 / 2),
     updated_at: run.updatedAt,

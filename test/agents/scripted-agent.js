@@ -20,7 +20,7 @@ const turn = turns[Math.min(earlier.filter((each) => each.run === run && each.st
 
 const resumed = args.includes("--resume") ? args[args.indexOf("--resume") + 1] : undefined;
 const session = resumed ?? randomUUID();
-const usd = (earlier.findLast((each) => each.session === session)?.usd ?? 0) + (turn.usd ?? 0.01);
+const usd = (earlier.findLast((each) => each.session === session)?.usd ?? 0) + (turn.usd ?? (turn.error ? 0 : 0.01));
 // As the clients do with their commands, in a process group of its own.
 const child =
   turn.child && spawn(process.execPath, ["-e", "setInterval(() => {}, 1000)"], { detached: true, stdio: "ignore" });

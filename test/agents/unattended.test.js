@@ -201,3 +201,10 @@ test("a person's own agent can take a run over once its process has gone, and no
   assert.equal((await server.report({ run_id }, "c")).status, "completed");
   assert.equal(project.shell(`git -C '${cwd}' show --format=%s --name-only`), "did c\n\nby-hand.txt");
 });
+
+test("an empty .git folder, such as a sandbox leaves, is no repository", async () => {
+  const project = agentProject({ workflow: { steps: [{ id: "a" }] } });
+  project.shell("mkdir .git");
+  const { code, results } = await project.carry(...RUN);
+  assert.deepEqual([code, results[0].cwd], [0, project.cwd]);
+});

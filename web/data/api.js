@@ -27,7 +27,7 @@ export function get(path, query = {}) {
 
 /**
  * @param {string} id
- * @param {"approve" | "reject" | "waive" | "answer" | "rewind" | "cancel"} action
+ * @param {"approve" | "reject" | "waive" | "answer" | "rewind" | "cancel" | "retry" | "budget"} action
  * @param {object} body
  * @returns {Promise<Position & { agent_waiting: boolean, revision: number }>}
  */

@@ -39,6 +39,10 @@
  * @property {string} [printed]  What its command was last seen to have printed.
  * @property {string} [child]
  * @property {boolean} [executing]  A process is running its checks or its block.
+ * @property {"agent" | "set_up"} [activity]  What its latest claim was for, if for neither.
+ * @property {HistoryEntry[]} [calls]  Each start of an agent for it.
+ * @property {HistoryEntry[]} [corrections]  The reports of that agent that were refused at no cost.
+ * @property {HistoryEntry} [obstacle]  What keeps that agent from working.
  */
 
 export class Attempts {
@@ -52,6 +56,9 @@ export class Attempts {
   ofItems = new Map();
   /** @type {Set<Attempt>} */
   waiting = new Set();
+  /** @type {Set<Attempt>} Those whose agent cannot work. */
+  heldUp = new Set();
+  #isSettingUp = false;
   /** @type {Map<string, HistoryEntry>} What ended each wait, by the `idOf` what began it. */
   #waitEnds = new Map();
   /** @type {Map<number, HistoryEntry>} What somebody asked for, by revision. */
@@ -78,6 +85,8 @@ export class Attempts {
     if (attempt) this.ofEntry.set(entry, attempt);
     if (entry.by && !this.#commands.has(entry.revision)) this.#commands.set(entry.revision, entry);
     if (type === "stepStarted") this.#start(entry, attempt);
+    else if (type === "runCreated" || type === "folderPrepared") this.#noteSetUp(entry);
+    else if (entry.call) noteCall(this.#withTicket(entry), entry);
     else if (type === "stepsRemoved") this.#dropItems(step);
     else if (type === "workCutShort") this.#keepRemains(entry);
     else if (type === "filesChanged") Object.assign(this.#withTicket(entry) ?? {}, { changes: entry });
@@ -144,7 +153,27 @@ export class Attempts {
       case "workClaimed":
       case "claimReleased":
       case "loopExpanded":
-        noteClaim(attempt, entry, isTask);
+        if (entry.type === "workClaimed") {
+          this.#release(attempt, entry);
+          attempt.activity = entry.starts_agent ? "agent" : this.#isSettingUp ? "set_up" : undefined;
+        }
+        noteClaim(attempt, entry, isTask || attempt.activity !== undefined);
+        break;
+      case "agentCorrected":
+        Object.assign(attempt, { corrections: [...(attempt.corrections ?? []), entry], executing: false });
+        enter(attempt, "work", entry);
+        break;
+      case "workHeld":
+        Object.assign(attempt, { obstacle: entry, state: entry.retry_at ? "running" : "waiting", executing: false });
+        this.heldUp.add(attempt);
+        enter(attempt, "wait", entry);
+        break;
+      case "holdLifted":
+        this.#release(attempt, entry);
+        break;
+      case "wrapUpBegan":
+        attempt.end = undefined;
+        this.#beginCommit(attempt, entry);
         break;
       case "checksRan":
         attempt.checks.push(entry);
@@ -198,6 +227,23 @@ export class Attempts {
       case "childStarted":
         attempt.child = entry.child;
     }
+  }
+
+  /** @param {HistoryEntry} entry */
+  #noteSetUp({ sets_up }) {
+    this.#isSettingUp = sets_up === true;
+    for (const attempt of this.all.filter(({ activity }) => activity === "set_up"))
+      Object.assign(attempt, { activity: undefined, executing: false, printed: undefined });
+  }
+
+  /**
+   * @param {Attempt} attempt
+   * @param {HistoryEntry} entry
+   */
+  #release(attempt, entry) {
+    if (!this.heldUp.delete(attempt)) return;
+    Object.assign(attempt, { obstacle: undefined, state: "running" });
+    enter(attempt, "work", entry);
   }
 
   /**
@@ -311,6 +357,7 @@ export class Attempts {
     if (!attempt || attempt.end) return;
     Object.assign(attempt, { state, end, executing: false });
     this.#stopWaiting(attempt, end);
+    this.heldUp.delete(attempt);
     closeSpan(attempt, Date.parse(end.at));
   }
 }
@@ -338,6 +385,18 @@ export function addressOf(step, item) {
  */
 export function isInterruption({ type, taken_over }, isTask) {
   return type === "claimReleased" && (isTask || taken_over === true);
+}
+
+/**
+ * What is known of a call at its end takes the place of what was known at its start.
+ * @param {Attempt | undefined} attempt
+ * @param {HistoryEntry} entry
+ */
+function noteCall(attempt, entry) {
+  if (!attempt) return;
+  const { calls = [] } = attempt;
+  const isEnd = entry.type === "agentRan" && calls.at(-1)?.type === "agentStarted";
+  attempt.calls = [...(isEnd ? calls.slice(0, -1) : calls), entry];
 }
 
 /**

@@ -8,7 +8,7 @@ const OUTPUT_EVERY_MS = 300;
 const ATTENDANCE_EVERY_MS = 1500;
 const FILES_EVERY_MS = 2000;
 
-/** @typedef {{ agent_waiting?: boolean, unserved_folder?: string, output?: string }} Live */
+/** @typedef {{ agent_waiting?: boolean, unserved_folder?: string, lacks_carrier?: boolean, budgets?: BudgetUse[], output?: string }} Live */
 
 /** @type {WeakMap<object, Map<string, Fetched<unknown> & { asking?: boolean }>>} */
 const known = new WeakMap();
@@ -44,6 +44,11 @@ export function attendance(run) {
 /** @param {OpenRun} run */
 export function unservedFolder(run) {
   return run.card.status === "running" ? attendance(run).unserved_folder : undefined;
+}
+
+/** @param {OpenRun} run */
+export function lacksCarrier(run) {
+  return run.card.unattended && !run.card.ended_at && attendance(run).lacks_carrier;
 }
 
 /**

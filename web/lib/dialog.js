@@ -12,7 +12,7 @@ import { toast } from "./toast.js";
  * @property {boolean} [destructive]
  * @property {() => boolean} [isReady]
  * @property {(text: string, isOpen: () => boolean) => Promise<unknown>} confirm  Gets what was typed. If it throws, the dialog stays open.
- * @property {{ label: string, required?: boolean }} [field]
+ * @property {{ label: string, required?: boolean, isNumber?: boolean }} [field]
  */
 
 /** @type {(Question & { busy?: boolean, error?: string }) | undefined} */
@@ -47,7 +47,7 @@ function form(question) {
     Object.assign(question, { busy: true, error: "" });
     redrawNow();
     try {
-      await question.confirm(event.target.querySelector("textarea")?.value.trim() ?? "", isOpen);
+      await question.confirm(String(new FormData(event.target).get("typed") ?? "").trim(), isOpen);
       if (isOpen()) closeDialog();
     } catch (thrown) {
       question.error = messageOf(thrown);
@@ -59,11 +59,18 @@ function form(question) {
   return html`<form @submit=${submit}>
     <h2 id="dialog-title">${title}</h2>
     ${body()}
-    ${field ? html`<label class="field">${field.label}<textarea rows="2" ?required=${field.required}></textarea></label>` : nothing}
+    ${field ? html`<label class="field">${field.label}${input(field)}</label>` : nothing}
     ${error ? html`<p class="error" role="alert">${error}</p>` : nothing}
     <div class="buttons">
       <button type="button" class="button" @click=${closeDialog}>${t.close}</button>
       <button class="button ${destructive ? "destructive" : "primary"}" ?disabled=${busy || isReady?.() === false}>${action}</button>
     </div>
   </form>`;
+}
+
+/** @param {NonNullable<Question["field"]>} field */
+function input({ required, isNumber }) {
+  return isNumber
+    ? html`<input name="typed" type="number" min="0" step="any" ?required=${required}>`
+    : html`<textarea name="typed" rows="2" ?required=${required}></textarea>`;
 }

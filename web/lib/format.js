@@ -12,6 +12,13 @@ const clockFormat = new Intl.DateTimeFormat(language, { timeStyle: "medium", hou
 const dayFormat = new Intl.DateTimeFormat(language, { dateStyle: "medium" });
 const numberFormat = new Intl.NumberFormat(language);
 
+/** @param {number} usd */
+export const money = (usd) =>
+  new Intl.NumberFormat(language, {
+    style: "currency",
+    currency: "USD",
+    maximumFractionDigits: usd < 0.1 ? 4 : 2,
+  }).format(usd);
 /** @param {string} at */
 export const clock = (at) => clockFormat.format(new Date(at));
 /** @param {string} at */

@@ -5,6 +5,7 @@ import { icon, mark } from "../lib/icons.js";
 import { html, nothing } from "../lib/lit.js";
 import { linkToRun } from "../lib/place.js";
 import { t } from "../text/text.js";
+import { agentCalls } from "./agents.js";
 import { attemptChanges } from "./code.js";
 import { difference } from "./difference.js";
 import { evidence, running } from "./evidence.js";
@@ -67,9 +68,11 @@ function contents(run, attempt) {
     ${child ? html`<a class="button small" href=${linkToRun(child)}>${icon("open")}${t.openChild}</a>` : nothing}
     ${whole(run, note, (event) => "note" in event && output(run, `note ${start.ticket}`, t.note, event.note))}
     ${attempt.spans.some(({ kind }) => kind === "lost") ? html`<p class="quiet">${t.wasInterrupted}</p>` : nothing}
+    ${attempt.corrections?.map((entry) => whole(run, entry, (event) => event.type === "agentCorrected" && remark(t.agents.corrected, event.reason)))}
     ${executing && !child ? running(run, attempt) : nothing}
     ${whole(run, result ?? remains, (event) => "output" in event && outcome(run, attempt, event))}
     ${checks.length > 0 ? html`<div><h3 class="label">${t.evidence}</h3>${evidence(run, attempt, "panel")}</div>` : nothing}
+    ${agentCalls(attempt)}
     ${attemptChanges(run, attempt)}
     ${comparison(run, attempt)}
     ${decided ? whole(run, verdict, (event) => event.type === decided && remark(t.verdicts[decided](t.actor(event.by)), event.comment)) : nothing}
@@ -80,7 +83,9 @@ function contents(run, attempt) {
  * @param {OpenRun} run
  * @param {Attempt} attempt
  */
-function underWay(run, { step, executing }) {
+function underWay(run, { step, executing, activity, obstacle }) {
+  if (obstacle) return obstacle.text;
+  if (executing && activity) return t.agents.underWay[activity];
   if (run.planned.get(step)?.task) return executing ? t.serverWorks : t.serverAwaited;
   return executing ? t.serverChecks : t.agentWorks;
 }

@@ -150,7 +150,6 @@ function question(card) {
  */
 function frame({ run, attempt, reply }, title, shown, form) {
   const since = (attempt.wait ?? attempt.start).at;
-  const agentWaits = run.plan.kind === "steps" ? attendance(run).agent_waiting : undefined;
   /** @param {Click} click */
   const turn = ({ currentTarget }) => {
     /** @type {HTMLElement} */ (currentTarget.closest(".decisions")).focus({ preventScroll: true });
@@ -166,6 +165,14 @@ function frame({ run, attempt, reply }, title, shown, form) {
     ${reply.isAbout(attempt) || reply.isSent ? nothing : redone(run, reply, attempt, acknowledge)}
     ${keyed(attempt.ticket, shown)}
     ${run.takesCommands ? form : nothing}
-    ${run.plan.kind === "steps" ? html`<p class="agent-state">${agentWaits === undefined ? nothing : agentWaits ? t.agentWaits : t.noAgentWaits}</p>` : nothing}
+    ${run.plan.kind === "steps" ? html`<p class="agent-state">${whoGoesOn(run)}</p>` : nothing}
   </section>`;
+}
+
+/** @param {OpenRun} run */
+function whoGoesOn(run) {
+  const { agent_waiting, lacks_carrier } = attendance(run);
+  if (agent_waiting === undefined || lacks_carrier) return nothing;
+  if (run.card.unattended) return t.agents.goesOn;
+  return agent_waiting ? t.agentWaits : t.noAgentWaits;
 }

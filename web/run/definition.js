@@ -8,6 +8,7 @@ import { output, prose, textOf } from "./output.js";
 import { choose, fold } from "./parts.js";
 
 const GATES = /** @type {const} */ ([
+  ["agent", "agent"],
   ["verify", "shield"],
   ["protect", "lock"],
   ["readOnly", "lock"],
@@ -47,6 +48,7 @@ export function definition(run, plan, { covers, commit }) {
   const rows = [
     [facts.skill, code(skill && `/${skill.replace(/^\//, "")} ${args ?? ""}`.trim())],
     [facts.args, code(!skill && args)],
+    [t.agents.agent, code(plan.agent)],
     [facts.type, code(task?.type)],
     [facts.group, code(plan.group)],
     [facts.needs, steps(plan.needs?.filter(({ required }) => required).map(({ step }) => step))],

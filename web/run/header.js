@@ -1,4 +1,4 @@
-import { unservedFolder } from "../data/live.js";
+import { lacksCarrier, unservedFolder } from "../data/live.js";
 import { stateOf } from "../data/run-list.js";
 import { copy, meter } from "../lib/controls.js";
 import { ago, elapsed, folderName } from "../lib/format.js";
@@ -7,16 +7,17 @@ import { html, nothing } from "../lib/lit.js";
 import { askToDelete } from "../list/deletion.js";
 import { t } from "../text/text.js";
 import { askToCancel, copyResumePrompt } from "./actions.js";
+import { copyable, spending } from "./agents.js";
 import { askToRewind } from "./rewind.js";
 
 /** @param {OpenRun} run */
 export function header(run) {
-  const { run_id, title, workflow, cwd, progress, created_at, ended_at } = run.card;
+  const { run_id, title, workflow, cwd, progress, created_at, ended_at, branch } = run.card;
   const reached = [...run.steps.values()].findLast(({ status }) => status !== "pending");
   return html`<header class="run-header">
     <div class="run-title">
       <h1>${title || workflow}</h1>
-      ${unservedFolder(run) ? badge("interrupted", t.noServer) : badge(stateOf(run.card))}
+      ${state(run)}
     </div>
     <div class="run-actions">
       ${run.takesCommands && reached ? html`<button type="button" class="button" @click=${() => askToRewind(run, reached.id)}>${icon("rewind")}${t.rewind}</button>` : nothing}
@@ -28,6 +29,8 @@ export function header(run) {
       <li title=${cwd}>${icon("folder")}${folderName(cwd)}</li>
       <li>${meter(progress.done, progress.total)}${t.stepsDone(progress.done, progress.total)}</li>
       <li>${icon("queued")}${elapsed(created_at, ended_at)}${ended_at ? html` · ${ago(ended_at)}` : nothing}</li>
+      ${spending(run)}
+      ${branch ? html`<li>${icon("commit")}${copyable(branch)}</li>` : nothing}
       <li>
         <button type="button" class="run-id" title=${t.copyId} aria-label="${t.copyId} ${run_id}" @click=${() => copy(run_id)}>
           <code>${run_id}</code>${icon("copy")}
@@ -35,6 +38,12 @@ export function header(run) {
       </li>
     </ul>
   </header>`;
+}
+
+/** @param {OpenRun} run */
+function state(run) {
+  if (unservedFolder(run)) return badge("interrupted", t.noServer);
+  return lacksCarrier(run) && !run.card.needs_person ? badge("interrupted") : badge(stateOf(run.card));
 }
 
 /** @param {OpenRun} run */

@@ -4,13 +4,14 @@ import { clock, day } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { guard, html, nothing, repeat } from "../lib/lit.js";
 import { t } from "../text/text.js";
+import { amountsOf, callFacts } from "./agents.js";
 import { choose, chooseAttempt, headline, itemName, names, tail } from "./parts.js";
 
 const SHOWN_ENTRIES = 200;
 /** The server's own bookkeeping. */
 const UNTOLD = new Set([
   ...["workClaimed", "workCutShort", "childrenOrphaned", "orphansCancelled"],
-  ...["checkpointTaken", "reviewPrepared"],
+  ...["checkpointTaken", "reviewPrepared", "agentStarted", "childAgentRan", "noticeClaimed", "wrapUpBegan"],
 ]);
 
 /** @typedef {{ symbol: import("../lib/icons.js").IconName, tone?: string, says: string, adds?: View }} Telling */
@@ -40,7 +41,9 @@ function isNews(run, entry, toldCounts) {
   if (type === "claimReleased") return isInterruption(entry, isOfTask(run, entry));
   // A loop's own step succeeds as soon as it has its items, long before they are done.
   if (run.planned.get(step)?.forEach && (type === "stepStarted" || type === "stepSucceeded")) return false;
-  if (type === "runStarted") return revision > 1;
+  if (type === "runStarted" || type === "carrierChanged") return revision > 1;
+  if (type === "noticeEnded") return entry.text !== undefined;
+  if (type === "holdLifted") return entry.by !== undefined;
   if (type === "filesProtected") return count !== undefined;
   if (type !== "filesChanged") return !UNTOLD.has(type);
   const told = toldCounts.get(ticket) ?? 0;
@@ -197,6 +200,46 @@ export function tell(run, entry) {
       return { symbol: "note", tone: "completed", says: events.questionAnswered(who, step), adds };
     case "commandRefused":
       return { symbol: "alert", tone: "refused", ...refusal(run, entry, who) };
+    default:
+      return ofAgents(entry, step, who);
+  }
+}
+
+/**
+ * @param {HistoryEntry} entry
+ * @param {string} step
+ * @param {string} who
+ * @returns {Telling}
+ */
+function ofAgents(entry, step, who) {
+  const { events } = t.agents;
+  const { type, text: adds, call = {}, budget } = entry;
+  switch (type) {
+    case "agentRan":
+      return { symbol: "agent", says: events.ran(t.quote(call.agent ?? ""), step), adds: callFacts(call) };
+    case "agentCorrected":
+      return { symbol: "alert", tone: "refused", says: events.corrected(step), adds };
+    case "workHeld":
+      return {
+        symbol: "waiting",
+        tone: "waiting",
+        says: t.agents.heldUp[entry.obstacle?.cause ?? "cannot_start"](step),
+        adds,
+      };
+    case "holdLifted":
+      return { symbol: "person", says: events.lifted(who, step) };
+    case "budgetSet":
+      return { symbol: "person", says: events.budgetSet[budget?.scope ?? "run"](who, amountsOf(budget?.limits ?? {})) };
+    case "carrierChanged":
+      return entry.carried
+        ? { symbol: "start", says: events.resumed }
+        : { symbol: "interrupted", tone: "interrupted", says: events.carrierLost };
+    case "runTakenOver":
+      return { symbol: "person", tone: "waived", says: events.takenOver };
+    case "folderPrepared":
+      return { symbol: "folder", says: events.prepared };
+    case "noticeEnded":
+      return { symbol: "bell", tone: "refused", says: events.undelivered, adds };
     default:
       return { symbol: "note", says: entry.step === undefined ? type : `${step}: ${type}` };
   }

@@ -1,11 +1,12 @@
 // What a person should know about a run as a whole, above all when it will not move without them.
-import { unservedFolder } from "../data/live.js";
+import { lacksCarrier, unservedFolder } from "../data/live.js";
 import { duration } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { html, nothing } from "../lib/lit.js";
 import { go, linkToRun } from "../lib/place.js";
 import { t } from "../text/text.js";
 import { copyResumePrompt } from "./actions.js";
+import { copyable } from "./agents.js";
 import { headline } from "./parts.js";
 
 const REPORTS = new Set(["stepNoted", "workClaimed", "stepSucceeded", "stepFailed"]);
@@ -13,7 +14,7 @@ const AFTER_RESTORE = new Set(["filesRestored", "stepSucceeded", "stepFailed"]);
 
 /** @param {OpenRun} run */
 export function notices(run) {
-  const { status, reason, interrupted, updated_at, parent, read_only } = run.card;
+  const { status, reason, interrupted, updated_at, parent, read_only, unattended } = run.card;
   const failed = [...run.steps.values()].filter((step) => step.status === "failed" && !step.items);
   const [first] = failed;
   const resume = html`<button type="button" class="button small" @click=${() => copyResumePrompt(run)}>${icon("copy")}${t.copyResume}</button>`;
@@ -32,8 +33,9 @@ export function notices(run) {
     ${aboveFailure ? notice("failed", "failed", t.childFailed(aboveFailure.id), showStep(aboveFailure)) : nothing}
     ${status === "cancelled" && reason ? notice("cancelled", "cancelled", t.cancelledBecause(reason)) : nothing}
     ${unserved ? notice("interrupted", "interrupted", html`${t.startServer} <code>${unserved}</code>`) : nothing}
-    ${interrupted && !parent && !unserved ? notice("interrupted", "interrupted", t.interruptedFor(idle), resume) : nothing}
-    ${!interrupted && agentIsUnaware(run) ? notice("running", "note", t.tellAgent, resume) : nothing}
+    ${lacksCarrier(run) ? notice("interrupted", "interrupted", t.agents.noCarrier, copyable(`stepgate resume ${run.id}`)) : nothing}
+    ${interrupted && !parent && !unserved && !unattended ? notice("interrupted", "interrupted", t.interruptedFor(idle), resume) : nothing}
+    ${!interrupted && !unattended && agentIsUnaware(run) ? notice("running", "note", t.tellAgent, resume) : nothing}
   </div>`;
 }
 

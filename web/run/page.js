@@ -5,6 +5,7 @@ import { icon } from "../lib/icons.js";
 import { html, keyed, nothing } from "../lib/lit.js";
 import { go, linkToRun, place } from "../lib/place.js";
 import { t } from "../text/text.js";
+import { obstacles } from "./agents.js";
 import { allChanges } from "./code.js";
 import { decisions } from "./decision.js";
 import { graph } from "./graph.js";
@@ -34,7 +35,7 @@ function body(run) {
   const names = NAMES.filter((name) => name !== "changes" || run.hasCheckpoints);
   const view = names.find((name) => name === place.view) ?? "plan";
   const step = shownStep(run);
-  return html`${header(run)}${notices(run)}${decisions(run)}
+  return html`${header(run)}${notices(run)}${run.hasHistory ? obstacles(run) : nothing}${decisions(run)}
     <div class="work on-${view}">
       <section class="views">
         <div class="tabs">

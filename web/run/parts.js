@@ -41,6 +41,8 @@ export function stepState({ status, waived, verified }) {
  */
 export function stepLabel(step, plan) {
   const state = stepState(step);
+  if (step.held_up) return t.agents.isHeldUp;
+  if (state === "running" && step.executing && step.activity) return t.agents.activities[step.activity];
   if (state === "running" && step.executing && !plan.task) return t.checking;
   if (state !== "completed") return t.states[state];
   if (step.broken) return t.noLongerPasses;

@@ -258,7 +258,7 @@ export const en = {
     work: "Working",
     check: "Checks",
     lost: "Interrupted",
-    wait: "Waiting for a person",
+    wait: "Waiting",
     failed: "Failed",
   },
   skipWaits: "Skip waits",
@@ -280,6 +280,7 @@ export const en = {
     waived: "A person let this step pass. It was not proved.",
   },
   gates: {
+    agent: "Done by a fresh agent that the server starts",
     verify: "Checked by commands",
     protect: "Protects files",
     readOnly: "May change no file",
@@ -425,6 +426,70 @@ export const en = {
     restoreUnfinished: "Putting files back was begun and has not finished. To undo it:",
   },
 
+  agents: {
+    agent: "Agent",
+    spent: "What its agents have spent",
+    /** @type {OfText} */
+    tokens: (amount) => `${amount} tokens`,
+    ofBudget: {
+      /** @type {OfTexts} */
+      run: (spent, limit) => `${spent} of ${limit}`,
+      /** @type {OfTexts} */
+      batch: (spent, limit) => `Batch: ${spent} of ${limit}`,
+    },
+    spentOf: {
+      /** @type {OfTexts} */
+      run: (spent, limit) => `This run's agents have used ${spent}, and its budget is ${limit}.`,
+      /** @type {OfTexts} */
+      batch: (spent, limit) => `The agents of this batch have used ${spent}, and its budget is ${limit}.`,
+    },
+    heldUp: {
+      /** @type {OfText} */
+      rate_limit: (steps) => `A limit of the model's service holds up ${steps}`,
+      /** @type {OfText} */
+      sign_in: (steps) => `The agent for ${steps} is not signed in`,
+      /** @type {OfText} */
+      cannot_start: (steps) => `The agent for ${steps} cannot work`,
+      /** @type {OfText} */
+      budget: (steps) => `The budget is spent, at ${steps}`,
+    },
+    isHeldUp: "Held up",
+    /** @type {OfText} */
+    triesAgain: (time) => `It tries again by itself at ${time}. No attempt is lost.`,
+    noAttemptLost: "No attempt is lost.",
+    tryNow: "Try again now",
+    raise: "Raise the budget",
+    newLimit: { usd: "New limit, in US dollars", tokens: "New limit, in tokens", minutes: "New limit, in minutes" },
+    /** @type {OfText} */
+    limitTooLow: (spent) => `Give more than the ${spent} that it has used.`,
+    noCarrier: "No process is carrying this run on. No work is lost. To continue, run:",
+    goesOn: "The run goes on by itself once you decide.",
+    activities: { agent: "Agent at work", set_up: "Setting up" },
+    underWay: { agent: "The agent is at work.", set_up: "The server is setting up the run's worktree." },
+    toOpen: "To open its conversation, in the run's folder:",
+    denied: "Its client denied",
+    corrected: "A report was refused, at no cost",
+    events: {
+      /** @type {OfTexts} */
+      ran: (agent, step) => `${agent} worked on ${step}`,
+      /** @type {OfText} */
+      corrected: (step) => `The report of ${step} was refused, and its agent was asked again`,
+      /** @type {OfTexts} */
+      lifted: (who, step) => `${who} had ${step} try again`,
+      budgetSet: {
+        /** @type {OfTexts} */
+        run: (who, limit) => `${who} set the run's budget to ${limit}`,
+        /** @type {OfTexts} */
+        batch: (who, limit) => `${who} set the batch's budget to ${limit}`,
+      },
+      resumed: "A process took the run up again",
+      carrierLost: "The process that carried the run had stopped",
+      takenOver: "A person's own agent took the run over",
+      prepared: "The run's worktree was set up",
+      undelivered: "A notice could not be delivered",
+    },
+  },
+
   /** @type {Record<string, string>} */
   commands: {
     reportStep: "report",
@@ -434,6 +499,8 @@ export const en = {
     approve: "approve",
     reject: "reject",
     waive: "waive",
+    retry: "retry",
+    setBudget: "set the budget",
   },
   events: {
     /** @type {OfText} */

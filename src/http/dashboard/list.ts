@@ -3,7 +3,7 @@ import type { RunStatus } from "../../engine/run.ts";
 import type { RunSummary } from "../../engine/summary.ts";
 import { CURSOR_PATTERN, cursorOf, type Listing, type Page, type RunFilter } from "../../store/run-store.ts";
 import { runCard } from "../../view/detail.ts";
-import { INCOMPLETE, idleSince, isInterrupted, runList } from "../../view/listing.ts";
+import { INCOMPLETE, isInterrupted, runList } from "../../view/listing.ts";
 import { type Call, fields, type Route, readQuery } from "./route.ts";
 
 const EVERY: Page = { limit: 1_000_000 };
@@ -47,7 +47,8 @@ async function search(call: Call, wanted: RunFilter & { interrupted?: boolean },
   const { store } = call.runtime;
   const words = query.toLowerCase().split(/\s+/).filter(Boolean);
   const [longest, ...shorter] = words.sort((one, other) => other.length - one.length);
-  const filter = { ...others, query: longest, updatedBefore: interrupted ? idleSince() : undefined };
+  const running = (["running"] as RunStatus[]).filter((status) => others.statuses?.includes(status) ?? true);
+  const filter = { ...others, query: longest, statuses: interrupted ? running : others.statuses };
   if (shorter.length === 0 && interrupted === undefined) return store.list(filter, page);
 
   const fits = (run: RunSummary): boolean =>

@@ -2,12 +2,14 @@ import { unknownStep } from "../../engine/guidance.ts";
 import { refuse } from "../../engine/refusal.ts";
 import { activeWork, findStep } from "../../engine/run.ts";
 import { summarize } from "../../engine/summary.ts";
+import { poolsOf } from "../../runtime/agents/pools.ts";
 import { isAgentWaiting, readLiveOutput } from "../../runtime/work/live.ts";
+import { budgetUse } from "../../view/agents.ts";
 import { withFailingChildren } from "../../view/children.ts";
 import { runChanges, runDetail } from "../../view/detail.ts";
 import { Room } from "../../view/fit.ts";
 import { eventsOf, historyPage } from "../../view/history.ts";
-import { isInterrupted, unservedFolder } from "../../view/listing.ts";
+import { isInterrupted, lacksCarrier, unservedFolder } from "../../view/listing.ts";
 import { withWholeOutput } from "../../view/loops.ts";
 import { previewRewind, previewWaiver } from "../../view/previews.ts";
 import { markdownReport } from "../../view/report.ts";
@@ -73,6 +75,8 @@ export const readLive: Route = async (call) => {
   return {
     agent_waiting: await isAgentWaiting(store, run.id),
     unserved_folder: unservedFolder(run, call.isAlive),
+    lacks_carrier: lacksCarrier(summarize(run), call.isAlive),
+    budgets: step_id === undefined ? (await poolsOf(store, run)).map(budgetUse) : undefined,
     output: claim && (await readLiveOutput(store, run.id, claim)),
   };
 };

@@ -7,7 +7,7 @@ import { serveFile } from "./files.ts";
 import { listRuns, readChoices } from "./list.ts";
 import { exportRun, readChanges, readEvent, readLive, readRewind, readRun, readWaiver } from "./reads.ts";
 import { type Call, Download, type Route } from "./route.ts";
-import { answer, cancel, deleteRun, judge, rewind } from "./writes.ts";
+import { answer, cancel, deleteRun, judge, retry, rewind, setBudget } from "./writes.ts";
 
 const ROUTES: Record<string, Route> = {
   "GET /api/choices": readChoices,
@@ -28,6 +28,8 @@ const ROUTES: Record<string, Route> = {
   "POST /api/runs/:id/reject": judge("reject"),
   "POST /api/runs/:id/waive": judge("waive"),
   "POST /api/runs/:id/answer": answer,
+  "POST /api/runs/:id/retry": retry,
+  "POST /api/runs/:id/budget": setBudget,
   "POST /api/runs/:id/cancel": cancel,
   "DELETE /api/runs/:id": deleteRun,
 };

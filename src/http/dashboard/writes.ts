@@ -1,11 +1,14 @@
-import type { Answer, Cancel, Judge, Rewind } from "../../engine/commands.ts";
+import type { Amounts } from "../../engine/amounts.ts";
+import type { Judge } from "../../engine/commands.ts";
 import { refuse } from "../../engine/refusal.ts";
 import type { Person } from "../../engine/run.ts";
 import { type Receipt, unknownRun } from "../../runtime/receipt.ts";
+import type { Request } from "../../runtime/runtime.ts";
 import { isAgentWaiting } from "../../runtime/work/live.ts";
 import type { Schema } from "../../support/schema.ts";
 import { Room } from "../../view/fit.ts";
 import { positionOf } from "../../view/position.ts";
+import { BUDGET } from "../../workflow/budget-schema.ts";
 import { readJsonBody } from "../exchange.ts";
 import { type Call, checked, fields, personAtDashboard, type Route, readQuery, refused, runOf, TREE } from "./route.ts";
 
@@ -41,6 +44,13 @@ export const answer = command<AboutStep & { response: string }>(
   ({ step_id, ticket, response }, by) => ({ type: "answer", by, step: step_id, ticket, answer: response }),
 );
 
+export const retry = command(fields({}), (_, by) => ({ type: "retry", by }));
+
+export const setBudget = command<{ budget: Amounts; batch?: boolean }>(
+  fields({ budget: BUDGET, batch: { type: "boolean" } }, "budget"),
+  ({ budget, batch }, by) => ({ type: "setBudget", by, budget, scope: batch ? "batch" : "run" }),
+);
+
 export function judge(type: Judge["type"]): Route {
   return command<AboutStep & { comment?: string; tree?: string }>(
     fields({ step_id: TEXT, ticket: TICKET, comment: TEXT, tree: TREE }, "step_id"),
@@ -69,7 +79,7 @@ export const deleteRun: Route = async ({ runtime, id, query }) => {
   return { run_id: id, deleted: true };
 };
 
-function command<Body>(schema: Schema, make: (body: Body, by: Person) => Rewind | Cancel | Judge | Answer): Route {
+function command<Body>(schema: Schema, make: (body: Body, by: Person) => Request): Route {
   return action<Body>(schema, ({ runtime, id }, body, by) => runtime.send(id, make(body, by)));
 }
 
