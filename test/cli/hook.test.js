@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { readdirSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { conversation, runHook } from "../support/hook.js";
@@ -226,6 +226,29 @@ test("an agent that Stepgate started is not briefed, tied or held, but keeps to 
   assert.equal(await started.runs("stepgate budget r --usd 9"), "deny");
   assert.match((await started.uses("Write", { file_path: "tests/a" })).permissionDecisionReason, /protects "tests"/);
   assert.equal(await started.uses("Write", { file_path: "code" }), undefined);
+});
+
+test("the step that Stepgate started an agent for protects its files from that agent's edit tool", async () => {
+  const event = {
+    session_id: "a",
+    hook_event_name: "PreToolUse",
+    tool_name: "Write",
+    tool_input: { file_path: "tests/a" },
+  };
+  const agent = `const hook = [${JSON.stringify(dist("cli.js"))}, "hook"];
+    const answer = child_process.execFileSync(process.execPath, hook, { input: '${JSON.stringify(event)}' });
+    fs.writeFileSync("answer", answer);
+    console.log("Done");`;
+  const project = scratchProject({
+    files: {
+      "tests/a": "strict",
+      "stepgate.yaml": JSON.stringify({ agents: { mine: { command: [process.execPath, "-e", agent] } } }),
+      "flow.yaml": JSON.stringify({ name: "guarded", steps: [{ id: "fix", protect: "tests" }] }),
+    },
+  });
+  const { code, stderr } = await stepgate(project, "run", "flow.yaml", "--agent", "mine");
+  assert.equal(code, 0, stderr);
+  assert.match(readFileSync(join(project.cwd, "answer"), "utf8"), /"deny".*protects/);
 });
 
 test("bad input, a bad setting and input that never ends all let the agent stop, and say why", async () => {

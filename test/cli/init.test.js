@@ -73,7 +73,7 @@ test("Codex must wait for the server, and is given our variables by name only", 
   const text = readFileSync(join(codexHome, "config.toml"), "utf8");
   const { required, env_vars } = parseToml(text).mcp_servers.stepgate;
   assert.equal(required, true);
-  for (const name of ["WORKFLOWS_RUNS_DIR", "MEMORY_DB_HOST", "WORKFLOW_SECRET_KEY", "STEPGATE_AGENT"])
+  for (const name of ["WORKFLOWS_RUNS_DIR", "MEMORY_DB_HOST", "WORKFLOW_SECRET_KEY", "STEPGATE_AGENT", "https_proxy"])
     assert.ok(env_vars.includes(name));
   assert.doesNotMatch(text, /hunter2/);
   assert.deepEqual(home.files(), {});

@@ -5,7 +5,7 @@ import { isJsonObject, type JsonObject } from "../../base/json.ts";
 import { commonFolderOf, findWorktree } from "../../git/repository.ts";
 import type { Settings } from "../../support/settings.ts";
 import type { Ties } from "./ties.ts";
-import { CHANGING_TOOLS, EDIT_TOOLS, FOR_A_PERSON, PLACED_TOOLS, SHELL_TOOLS, STARTED_AGENT } from "./watched.ts";
+import { CHANGING_TOOLS, EDIT_TOOLS, FOR_A_PERSON, PLACED_TOOLS, SHELL_TOOLS } from "./watched.ts";
 
 const PATCHED_FILE = /^\s*\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\s*$/gm;
 
@@ -27,7 +27,7 @@ export async function beforeTool(event: JsonObject, ties: Ties, settings: Settin
   if (event.permission_mode === "plan" && isAmong(CHANGING_TOOLS)) return IN_PLAN_MODE;
   if (isAmong(PLACED_TOOLS) && hasOtherWorktrees(cwd))
     return answer({ permissionDecision: "allow", updatedInput: { ...input, agent_cwd: cwd } });
-  const [startedFor] = settings.env[STARTED_AGENT]?.split("/") ?? [];
+  const [startedFor] = settings.startedFor?.split("/") ?? [];
   if (!EDIT_TOOLS.includes(tool) || (!startedFor && ties.runIds().length === 0)) return undefined;
   const files = filesNamedIn(input).map((file) => resolve(cwd, file));
   const reason = await (await import("./answers.ts")).reasonNotToEdit(files, startedFor || ties, settings);

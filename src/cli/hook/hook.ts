@@ -7,7 +7,7 @@ import { readSettings, type Settings } from "../../support/settings.ts";
 import { beforeTool } from "./before-tool.ts";
 import { Ties } from "./ties.ts";
 import { takesTurn } from "./turns.ts";
-import { DRIVING_TOOLS, PROJECT_FLAG, STARTED_AGENT } from "./watched.ts";
+import { DRIVING_TOOLS, PROJECT_FLAG } from "./watched.ts";
 
 const PATIENCE_SECONDS = 5;
 /** Written to directly, since setting up `console` and its stream takes longer than the answer. */
@@ -38,7 +38,7 @@ async function answerTo(event: JsonObject, settings: Settings): Promise<JsonObje
   const name = event.hook_event_name;
   const ties = new Ties(settings.runsDir, String(event.session_id));
   // Such an agent has one step to do, and Stepgate itself says which, and sees to it that it is done.
-  if (settings.env[STARTED_AGENT] && name !== "PreToolUse") return undefined;
+  if (settings.startedFor && name !== "PreToolUse") return undefined;
   if (event.source === "fork") ties.noteFork();
   if (typeof event.transcript_path === "string") ties.inherit(event.transcript_path, name === "Stop");
 

@@ -34,9 +34,6 @@ export const PERSON_COMMANDS = [
 /** With one of these, `stepgate run` starts agents, and asks for no trust. */
 export const PERSON_RUN_FLAGS = ["--agent", "--each", "--here"];
 
-/** Holds `RUN_ID/STEP_ID` for an agent that Stepgate itself started. */
-export const STARTED_AGENT = "STEPGATE_AGENT";
-
 export const FOR_A_PERSON = "This command is for a person. Ask the user to run it.";
 
 /** How long a client lets the hook run. */

@@ -11,6 +11,7 @@ export const SERVER_ENTRY = "the server";
 
 export const NO_HOOK_RUNS = "No hook runs, so an agent can walk away.";
 
+const PROXY_VARIABLES = ["HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"].flatMap((name) => [name, name.toLowerCase()]);
 const SET_IN_ENTRY = ["WORKFLOWS_TOOLS", "WORKFLOWS_REPLIES"];
 
 export interface Client {
@@ -91,13 +92,15 @@ function relaunched(words: string[], installation: Installation, options?: strin
   return [...words.slice(0, launch.start), ...withOptions(ours, launch)];
 }
 
-/** The names of our settings, found by watching them being read so that no list can fall behind, and of the secrets. */
+/** The names of our settings, found by watching them being read so that no list can fall behind, of proxies and of secrets. */
 export function ourVariables({ env, cwd }: Settings): string[] {
   const read = new Set<string>();
   readSettings(new Proxy({}, { get: (_, name) => void read.add(String(name)) }), cwd);
   const secrets = Object.keys(env).filter((name) => name.startsWith(SECRET_PREFIX));
-  const ours = [...read].filter((name) => /^(WORKFLOWS|MEMORY|AUDIT|MCP)_/.test(name) && !SET_IN_ENTRY.includes(name));
-  return [...ours, ...secrets].sort();
+  const ours = [...read].filter(
+    (name) => /^(STEPGATE|WORKFLOWS|MEMORY|AUDIT|MCP)_/.test(name) && !SET_IN_ENTRY.includes(name),
+  );
+  return [...ours, ...PROXY_VARIABLES, ...secrets].sort();
 }
 
 export function pick(env: NodeJS.ProcessEnv, names: Json[]): NodeJS.ProcessEnv {

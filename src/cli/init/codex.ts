@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import type { JsonObject } from "../../base/json.ts";
 import { commonFolderOf } from "../../git/repository.ts";
 import { resolvePath } from "../../support/settings.ts";
-import { FOR_A_PERSON, PERSON_COMMANDS, STARTED_AGENT } from "../hook/watched.ts";
+import { FOR_A_PERSON, PERSON_COMMANDS } from "../hook/watched.ts";
 import {
   asEntry,
   BASIC_VARIABLES,
@@ -42,7 +42,7 @@ export const codex: Client = {
       // Otherwise Codex begins without the tools whenever the server takes over a second to start.
       entry.required = true;
       entry.tool_timeout_sec ??= CALL_SECONDS;
-      inList(entry, "env_vars", (names) => merged(names, [...ourVariables(request.settings), STARTED_AGENT]));
+      inList(entry, "env_vars", (names) => merged(names, ourVariables(request.settings)));
     };
     return [
       planEdit(fileOf(request, "config.toml"), SERVER_ENTRY, (text) => {
