@@ -93,6 +93,13 @@ export function storeContract(newPlace, options = {}) {
     );
   });
 
+  promise("a search follows a run that moves, and wants its text in one piece", async (store, other) => {
+    const run = await store.create(creation({ title: "abc bcd", cwd: "/before" }));
+    await store.append(run, [{ type: "runMoved", at: nextInstant(), cwd: "/after" }]);
+    const totalOf = async (query) => (await other.list({ query }, ALL)).total;
+    assert.deepEqual(await Promise.all(["/after", "/before", "c bc", "abcd"].map(totalOf)), [1, 0, 1, 0]);
+  });
+
   promise("a history is read in pages, oldest first", async (store, other) => {
     let run = await store.create(creation());
     const events = [noted("a"), noted("b"), noted("c")];
@@ -193,6 +200,15 @@ export function storeContract(newPlace, options = {}) {
     await eventually(() => heard.delete(run.id));
     await store.delete(run.id);
     await eventually(() => heard.delete(run.id));
+  });
+
+  promise("the token's lock is shared, replaced and removed, and is neither run nor leftover", async (store, other) => {
+    assert.equal(await other.getTokenLock(), undefined);
+    for (const text of ["first", "second", undefined, undefined]) {
+      await store.setTokenLock(text);
+      assert.deepEqual([await other.sweep(false), (await other.list({}, ALL)).unreadable], [[], []]);
+      assert.equal(await other.getTokenLock(), text);
+    }
   });
 
   promise("live notes are shared, replaced and removed", async (store, other) => {

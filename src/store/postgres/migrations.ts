@@ -1,3 +1,5 @@
+import { ADD_SEARCH_INDEX } from "./search.ts";
+
 /** The first is version 1. Once released, a migration is never edited: add another. */
 export const MIGRATIONS = [
   `
@@ -91,4 +93,12 @@ export const MIGRATIONS = [
     expires_at timestamptz not null
   );
   `,
+  `
+  -- What holds for every process that uses the database.
+  create table stepgate.settings (
+    name text primary key,
+    value text not null
+  );
+  `,
+  ADD_SEARCH_INDEX,
 ];
