@@ -1,10 +1,10 @@
 // Just enough of an MCP client for doctor and the demo. The SDK's would split the chunk that the server starts from.
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { EventEmitter, once } from "node:events";
-import { createInterface } from "node:readline";
 import { isJsonObject, type JsonObject } from "../base/json.ts";
 import { parseJson } from "../base/parse-json.ts";
 import { withDeadline } from "../support/deadline.ts";
+import { linesIn } from "../support/lines.ts";
 import { VERSION } from "../support/package.ts";
 
 const ANSWER_SECONDS = 20;
@@ -26,11 +26,8 @@ export class StdioClient {
     });
     child.stdin.on("error", () => {}); // Its exit says more.
     child.on("close", (code, signal) => this.#gone.abort(new Error(`It ended with ${code ?? signal}. ${log}`.trim())));
-    createInterface(child.stdout).on("line", (line) => {
-      const message = parseJson(line);
-      if (isJsonObject(message)) this.#answers.emit(`#${message.id}`, message);
-    });
     this.#child = child;
+    this.#readAnswers().catch((error) => this.#gone.abort(error));
     this.#exited = once(child, "exit").catch((error) => this.#gone.abort(error));
   }
 
@@ -62,6 +59,13 @@ export class StdioClient {
   async kill(): Promise<void> {
     this.#child.kill("SIGKILL");
     await this.#exited;
+  }
+
+  async #readAnswers(): Promise<void> {
+    for await (const line of linesIn(this.#child.stdout.setEncoding("utf8"))) {
+      const message = parseJson(line);
+      if (isJsonObject(message)) this.#answers.emit(`#${message.id}`, message);
+    }
   }
 
   #request<Value>(method: string, params: JsonObject): Promise<Value> {

@@ -2,6 +2,7 @@
 import { writeFileSync } from "node:fs";
 import { isJsonObject, type Json, type JsonObject } from "../../base/json.ts";
 import { parseJson } from "../../base/parse-json.ts";
+import { wellFormedJson } from "../../base/well-formed.ts";
 import { messageOf } from "../../support/errors.ts";
 import { readSettings, type Settings } from "../../support/settings.ts";
 import { beforeTool } from "./before-tool.ts";
@@ -28,7 +29,7 @@ export async function runHook(): Promise<void> {
       throw new Error("Expected a hook event on standard input, as JSON with a session_id.");
     const settings = readSettings();
     const answer = await answerTo(event, settings);
-    if (answer) writeFileSync(STDOUT, `${JSON.stringify(answer)}\n`);
+    if (answer) writeFileSync(STDOUT, `${wellFormedJson(JSON.stringify(answer))}\n`);
   } catch (error) {
     giveUp(messageOf(error));
   }
