@@ -4,7 +4,9 @@ import { dirname, join, resolve } from "node:path";
 
 /** The top of the worktree that a folder lies in. */
 export function findWorktree(folder: string): string | undefined {
-  if (existsSync(join(folder, ".git"))) return folder;
+  const entry = join(folder, ".git");
+  // An empty `.git`, such as a sandbox leaves in a folder that it guards, is no repository to Git either.
+  if (existsSync(join(entry, "HEAD")) || (existsSync(entry) && statSync(entry).isFile())) return folder;
   return dirname(folder) === folder ? undefined : findWorktree(dirname(folder));
 }
 

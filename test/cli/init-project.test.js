@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { test } from "node:test";
 import { StdioClient } from "../../src/cli/stdio-client.ts";
@@ -114,4 +114,14 @@ test("--project is refused at home and for Claude Desktop, and init needs it or 
   );
   assert.equal((await stepgate(project, "init")).code, 2);
   assert.deepEqual([filesIn(project.home), filesIn(project.cwd)], [{}, {}]);
+});
+
+test("an empty .git further up does not make that folder the project", async () => {
+  const above = scratchProject({ files: { "project/a": "" } });
+  mkdirSync(join(above.cwd, ".git"));
+  await stepgate({ ...above, cwd: join(above.cwd, "project") }, "init", "--project");
+  assert.deepEqual(
+    [".mcp.json", "project/.mcp.json"].map((file) => existsSync(join(above.cwd, file))),
+    [false, true],
+  );
 });
