@@ -95,6 +95,7 @@ describe("started agents on the page", needsChromium, () => {
     await carrying.kill();
     await shows(page.locator(".notices"), new RegExp(`No process is carrying[\\s\\S]*stepgate resume ${run_id}`));
     await shows(page.locator(".run-title"), /Interrupted/);
+    await lists(page.getByText(/at work|Live output/), []);
     await page.reload();
     await shows(page.locator(".group-interrupted"), /flow/);
     await eventually(async () => /interrupted[\s\S]*stepgate resume/.test((await project.cli("show", run_id)).stdout));

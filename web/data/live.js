@@ -8,7 +8,7 @@ const OUTPUT_EVERY_MS = 300;
 const ATTENDANCE_EVERY_MS = 1500;
 const FILES_EVERY_MS = 2000;
 
-/** @typedef {{ agent_waiting?: boolean, unserved_folder?: string, lacks_carrier?: boolean, budgets?: BudgetUse[], output?: string }} Live */
+/** @typedef {{ agent_waiting?: boolean, unserved_folder?: string, abandoned_at?: number, lacks_carrier?: boolean, budgets?: BudgetUse[], output?: string }} Live */
 
 /** @type {WeakMap<object, Map<string, Fetched<unknown> & { asking?: boolean }>>} */
 const known = new WeakMap();
@@ -44,6 +44,21 @@ export function attendance(run) {
 /** @param {OpenRun} run */
 export function unservedFolder(run) {
   return run.card.status === "running" ? attendance(run).unserved_folder : undefined;
+}
+
+/**
+ * A process that is killed records nothing, so its work would be drawn as under way until another came to the run.
+ * @param {OpenRun} run
+ */
+export function noticeAbandonedWork(run) {
+  if (run.card.status !== "running" || attendance(run).abandoned_at !== run.revision) return;
+  const executing = [...run.attempts.all, ...[...run.attempts.ofItems.values()].flat()].filter(
+    (each) => each.executing,
+  );
+  if (executing.length === 0) return;
+  for (const attempt of executing) attempt.executing = false;
+  for (const [id, step] of run.steps) if (step.executing) run.steps.set(id, { ...step, executing: undefined });
+  run.reading.set("abandoned at", run.revision);
 }
 
 /** @param {OpenRun} run */

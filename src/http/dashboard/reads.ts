@@ -71,10 +71,12 @@ export const readLive: Route = async (call) => {
   const { step_id, item } = readQuery<{ step_id?: string; item?: number }>(LIVE, call.query);
   const { store } = call.runtime;
   const run = await load(call);
+  const claims = activeWork(run).flatMap((work) => work.claim ?? []);
   const claim = activeWork(run).find(({ address }) => address.step === step_id && address.item === item)?.claim;
   return {
     agent_waiting: await isAgentWaiting(store, run.id),
     unserved_folder: unservedFolder(run, call.isAlive),
+    abandoned_at: claims.length > 0 && !claims.some(({ owner }) => call.isAlive(owner)) ? run.revision : undefined,
     lacks_carrier: lacksCarrier(summarize(run), call.isAlive),
     budgets: step_id === undefined ? (await poolsOf(store, run)).map(budgetUse) : undefined,
     output: claim && (await readLiveOutput(store, run.id, claim)),
