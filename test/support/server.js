@@ -1,4 +1,5 @@
 import { execFile } from "node:child_process";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
@@ -7,12 +8,12 @@ export const dist = (file) => fileURLToPath(new URL(`../../dist/${file}`, import
 
 /**
  * The built stdio server in a scratch project, behind the SDK's client. It is closed when the test `t` ends.
- * `node` is the command line that starts Node.
+ * `node` is the command line that starts Node, and `release` the `dist` folder of another release.
  */
-export async function startServer(t, { cwd, env, node = [process.execPath] }, moreEnv = {}) {
+export async function startServer(t, { cwd, env, node = [process.execPath], release = dist("") }, moreEnv = {}) {
   const transport = new StdioClientTransport({
     command: node[0],
-    args: [...node.slice(1), dist("server.js")],
+    args: [...node.slice(1), join(release, "server.js")],
     cwd,
     env: { ...env, ...moreEnv },
     stderr: "pipe",
@@ -53,10 +54,10 @@ export async function startServer(t, { cwd, env, node = [process.execPath] }, mo
 }
 
 /** Runs the built `stepgate` command in a scratch project. */
-export function stepgate({ cwd, env }, ...args) {
+export function stepgate({ cwd, env, release = dist("") }, ...args) {
   return new Promise((resolve) => {
     const options = { cwd, env, maxBuffer: 64 * 1024 * 1024 };
-    const child = execFile(process.execPath, [dist("cli.js"), ...args], options, (error, stdout, stderr) =>
+    const child = execFile(process.execPath, [join(release, "cli.js"), ...args], options, (error, stdout, stderr) =>
       resolve({ code: error?.code ?? 0, stdout, stderr }),
     );
     child.stdin.end();
