@@ -3,7 +3,7 @@
 // The script is called once for each turn of any conversation, and may take its time. It is given
 //   client     "claude" or "codex"
 //   messages   the conversation so far, as { role: "user" | "assistant" | "tool", text }
-//   prompt     what the user's side said last, with whatever the client and its hooks added
+//   prompt     what the user's side said last
 //   results    what the tools have answered since then
 //   body, headers   the request itself
 // and returns one of
@@ -27,9 +27,10 @@ const anthropic = {
   messagesIn: (body) =>
     body.messages.flatMap(({ role, content }) => {
       if (role === "assistant") return { role, text: flatten(content) };
-      const results = typeof content === "string" ? [] : content.filter(({ type }) => type === "tool_result");
-      if (results.length > 0) return results.map((result) => ({ role: "tool", text: flatten(result.content) }));
-      return role === "user" ? { role, text: flatten(content) } : [];
+      if (role !== "user") return [];
+      return (typeof content === "string" ? [{ text: content }] : content)
+        .filter(({ text }) => !text?.startsWith("<system-reminder>"))
+        .map((part) => (part.text ? { role, text: part.text } : { role: "tool", text: flatten(part.content) }));
     }),
 
   toolFor({ report, shell, write, mcp, tool }) {
@@ -138,14 +139,13 @@ function turnOf(vendor, body, headers) {
 /** Lasts as long as the test, which fails if the script throws. `turns` holds all that the script was given. */
 export async function scriptedModel(t, script) {
   const turns = [];
-  const faults = [];
   async function actionFor(vendor, body, headers) {
     if (!vendor.isTurn(body)) return { say: "A title" };
     turns.push(turnOf(vendor, body, headers));
     try {
       return await script(turns.at(-1));
     } catch (fault) {
-      faults.push(fault);
+      t.after(() => Promise.reject(fault));
       return { status: 400, error: { type: "invalid_request_error", message: `The script failed: ${fault.message}` } };
     }
   }
@@ -164,9 +164,6 @@ export async function scriptedModel(t, script) {
     response.end();
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
-  t.after(() => {
-    server.close().closeAllConnections();
-    if (faults.length > 0) throw faults[0];
-  });
+  t.after(() => server.close().closeAllConnections());
   return { url: `http://127.0.0.1:${server.address().port}`, turns };
 }
