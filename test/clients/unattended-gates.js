@@ -31,12 +31,14 @@ forEachClient("gates on a started agent", (user) => {
     const project = await unattendedProject(t, user, {
       steps: [MEND],
       files: FAILING_TEST,
-      script: { mend: writes({ "test/sum.js": "// Nothing to see\n" }) },
+      script: { mend: [...writes({ "test/sum.js": "\n" }), { shell: "echo // Nothing to see > test/sum.js" }] },
     });
     const { code, status, branch, cwd } = await project.run("flow.yaml");
     assert.deepEqual([code, status], [1, "failed"]);
     assert.match(readFileSync(join(cwd, "test/sum.js"), "utf8"), /Nothing to see/);
     assert.match(project.turnsOf("mend").at(-1).prompt, /test\/sum\.js/);
+    const [edited] = project.turnsOf("mend")[1].results;
+    assert.equal(/protect/.test(edited), user.afterInit, `Only the hook warns it in time: ${edited}`);
     await assert.rejects(project.cli("proof", branch));
   });
 
@@ -90,7 +92,9 @@ forEachClient("gates on a started agent", (user) => {
     assert.match(checked, /^42|"output":"42/);
     assert.equal(project.shell(`git -C '${cwd}' status --porcelain`), "");
     const [{ call }] = await project.events(run_id, "agentRan");
-    assert.match(call.denied.join("\n"), user.client === "claude" ? /Bash: echo > b.txt/ : /Edit: .*c.txt/);
+    if (user.client === "claude") assert.match(call.denied.join("\n"), /Bash: echo > b.txt/);
+    // Codex does not tell of an edit that a hook refused.
+    else if (!user.afterInit) assert.match(call.denied.join("\n"), /Edit: .*c.txt/);
   });
 
   test("a writer cannot commit, and its prompt stays text", async (t) => {

@@ -14,8 +14,9 @@ forEachClient("a reviewer", (user) => {
   test("is started from inside a Claude Code conversation", { skip: !CLIENTS.includes("claude") }, async (t) => {
     let run_id;
     function drive({ results }) {
-      if (results.length === 0) return calls("start_workflow", { workflow: "flow.yaml" });
+      if (results.length === 0) return calls("start_workflow", { path: "flow.yaml" });
       const reply = JSON.parse(results.at(-1).split("\n")[0]);
+      assert.equal(reply.refused, undefined);
       run_id ??= reply.run_id;
       if (results.length === 1) return calls("report_step_result", { run_id, step_id: "build", output: "Built it" });
       if (reply.status === "completed") return { say: "Done." };

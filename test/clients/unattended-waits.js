@@ -1,9 +1,9 @@
 // What a started agent waits for, at no cost of an attempt.
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { startListener } from "../http/support.js";
 import { launchBrowser, needsChromium, openTab } from "../support/browser.js";
 import { eventually } from "../support/eventually.js";
-import { freePort } from "../support/ports.js";
 import { forEachClient, report, unattendedProject } from "./support/model-project.js";
 
 const ONE = [{ id: "work" }];
@@ -16,11 +16,10 @@ forEachClient("a started agent waits", (user) => {
     });
     const running = project.run("flow.yaml");
     const { run_id } = await eventually(async () => (await project.runs()).find(({ status }) => status === "waiting"));
-    const port = await freePort();
-    project.start("env", `WORKFLOWS_PORT=${port}`, "stepgate", "viewer");
+    const viewer = await startListener(t, project, ["viewer.js"]);
     const browser = await launchBrowser();
     t.after(() => browser.close());
-    const { page } = await eventually(() => openTab(browser, `http://127.0.0.1:${port}/#/runs/${run_id}`));
+    const { page } = await openTab(browser, `${viewer.url}/#/runs/${run_id}`);
     await page.getByText("Which database?").first().waitFor();
     await page.getByLabel("Your answer").fill("SQLite");
     await page.getByRole("button", { name: "Send answer" }).click();

@@ -33,7 +33,11 @@ const stepOf = ({ messages }) =>
  * `script` has the model's turns for each step, or a function that gives the next. A turn may be a function too.
  * Once they have run out, it reports a success. A conversation that Stepgate did not start is called `outside`.
  */
-export async function unattendedProject(t, { client, afterInit }, { script = {}, files, commands, ...workflow }) {
+export async function unattendedProject(
+  t,
+  { client, afterInit },
+  { script = {}, files, commands, agents, ...workflow },
+) {
   const model = await scriptedModel(t, (turn) => {
     turn.step = stepOf(turn);
     const turns = script[turn.step];
@@ -47,7 +51,7 @@ export async function unattendedProject(t, { client, afterInit }, { script = {},
     "flow.yaml": JSON.stringify({ name: "flow", ...workflow }),
     "stepgate.yaml": JSON.stringify({
       commands: { setup: "true", test: "node test/sum.js", ...commands },
-      agents: { codex },
+      agents: { codex, ...agents },
     }),
     ...files,
   });
