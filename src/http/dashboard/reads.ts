@@ -2,12 +2,14 @@ import { unknownStep } from "../../engine/guidance.ts";
 import { refuse } from "../../engine/refusal.ts";
 import { activeWork, findStep } from "../../engine/run.ts";
 import { summarize } from "../../engine/summary.ts";
+import { poolsOf } from "../../runtime/agents/pools.ts";
 import { isAgentWaiting, readLiveOutput } from "../../runtime/work/live.ts";
+import { budgetUse } from "../../view/agents.ts";
 import { withFailingChildren } from "../../view/children.ts";
 import { runChanges, runDetail } from "../../view/detail.ts";
 import { Room } from "../../view/fit.ts";
 import { eventsOf, historyPage } from "../../view/history.ts";
-import { isInterrupted, unservedFolder } from "../../view/listing.ts";
+import { isInterrupted, lacksCarrier, unservedFolder } from "../../view/listing.ts";
 import { withWholeOutput } from "../../view/loops.ts";
 import { previewRewind, previewWaiver } from "../../view/previews.ts";
 import { markdownReport } from "../../view/report.ts";
@@ -69,10 +71,14 @@ export const readLive: Route = async (call) => {
   const { step_id, item } = readQuery<{ step_id?: string; item?: number }>(LIVE, call.query);
   const { store } = call.runtime;
   const run = await load(call);
+  const claims = activeWork(run).flatMap((work) => work.claim ?? []);
   const claim = activeWork(run).find(({ address }) => address.step === step_id && address.item === item)?.claim;
   return {
     agent_waiting: await isAgentWaiting(store, run.id),
     unserved_folder: unservedFolder(run, call.isAlive),
+    abandoned_at: claims.length > 0 && !claims.some(({ owner }) => call.isAlive(owner)) ? run.revision : undefined,
+    lacks_carrier: lacksCarrier(summarize(run), call.isAlive),
+    budgets: step_id === undefined ? (await poolsOf(store, run)).map(budgetUse) : undefined,
     output: claim && (await readLiveOutput(store, run.id, claim)),
   };
 };
