@@ -185,6 +185,7 @@ export class Runtime {
     checkSize(command, "outputBytes");
     const { run, refusal: unknown } = await this.read(id);
     if (unknown) return { refusal: unknown };
+    if (command.type === "setBudget" && run.parent) return this.#setChildBudget(id, run.parent.root, command);
     const agentRewinds = command.type === "rewind" && command.by.kind === "agent";
     const refusal = refuseChild(run) ?? (agentRewinds ? await this.#refuseUntrusted(run) : undefined);
     if (refusal) return { run, refusal };
@@ -235,6 +236,13 @@ export class Runtime {
     if (!receipt.refusal && before.repository)
       receipt.warnings = await (await this.code()).warnOfFilesLeft(before, receipt.run, command);
     return byAgent ? this.#afterServerSteps(receipt, caller) : receipt;
+  }
+
+  /** A child's own budget holds up its root too, and only the root can set the child going again. */
+  async #setChildBudget(id: string, root: string, command: SetBudget): Promise<Receipt> {
+    const receipt = await this.#runs.submit(id, command);
+    if (!receipt.refusal) await this.#runs.submit(root, { type: "retry", by: command.by });
+    return receipt;
   }
 
   /** Each run of the batch keeps the budget. This one goes first, since it may refuse. */

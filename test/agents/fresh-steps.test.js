@@ -164,3 +164,29 @@ test("the agents of a child workflow draw on its parent's budget", async (t) => 
   await project.cli("budget", job_id, "--usd", "5");
   await eventually(async () => (await project.show(job_id)).status === "completed");
 });
+
+function withChild(script, { parent, child }) {
+  const ask = { id: "ask", type: "Agent", inputs: { agent: "claude", prompt: "Go" } };
+  return agentProject({
+    workflow: blocks([{ id: "call", type: "Workflow", inputs: { workflow: "child" } }], parent),
+    script: { ask: script },
+    files: { ".workflows/child.yaml": JSON.stringify({ name: "child", ...blocks([ask], child) }) },
+  });
+}
+
+test("a child's agent is stopped in mid-block once it has used up its parent's minutes", async () => {
+  const project = withChild({ until: "never" }, { parent: { budget: { minutes: 0.02 } } });
+  const { status, job_id, message } = JSON.parse((await project.cli("run", "flow.yaml")).stdout);
+  assert.equal(status, "paused");
+  assert.match(message, new RegExp(`stepgate budget ${job_id} --minutes`));
+});
+
+test("a child's own budget is raised with the command that its parent shows", async (t) => {
+  const turns = [{ subtype: "error_max_budget_usd", words: "", usd: 2, exit: 1 }, { words: "Done." }];
+  const project = withChild(turns, { child: { budget: { usd: 1 } } });
+  const { job_id, message } = JSON.parse((await project.cli("run", "flow.yaml")).stdout);
+  const [, child] = /stepgate budget (\w+) --usd/.exec(message);
+  assert.equal((await project.cli("budget", child, "--usd", "5")).code, 0);
+  await startServer(t, project);
+  await eventually(async () => (await project.show(job_id)).status === "completed");
+});

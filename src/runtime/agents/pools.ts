@@ -1,5 +1,5 @@
 // The budgets that an agent draws on, as they now stand. A batch's is shared with runs that the engine does not see.
-import { type Pool, poolOf } from "../../engine/budget.ts";
+import { agentsSince, type Pool, poolOf } from "../../engine/budget.ts";
 import type { Run } from "../../engine/run.ts";
 import { type RunSummary, summarize } from "../../engine/summary.ts";
 import { allRuns, type RunStore } from "../../store/run-store.ts";
@@ -7,7 +7,10 @@ import { allRuns, type RunStore } from "../../store/run-store.ts";
 export async function poolsOf(store: RunStore, { id, parent }: Run): Promise<Pool[]> {
   const [run, root] = [await store.load(id), parent && (await store.load(parent.root))];
   const top = root ?? run;
-  const pools = [run && poolOf(run), root && poolOf(root), top && (await batchPoolOf(store, top))];
+  const shared = [root && poolOf(root), top && (await batchPoolOf(store, top))].filter((pool) => pool !== undefined);
+  // The root hears of a child's agent only once that has ended.
+  const unheard = run && root ? agentsSince(run) : [];
+  const pools = [run && poolOf(run), ...shared.map((pool) => ({ ...pool, working: [...pool.working, ...unheard] }))];
   return pools.filter((pool) => pool !== undefined);
 }
 
