@@ -48,6 +48,8 @@ export class Git {
         cwd: this.root,
         env: this.env,
         stdio: [input === undefined ? "ignore" : "pipe", "pipe", "pipe"],
+        // A terminal sends Ctrl-C to the whole process group, and Git's death would be taken for a fault of the run.
+        detached: process.platform !== "win32",
         windowsHide: true,
       });
       const chunks: Buffer[] = [];
