@@ -14,7 +14,7 @@ const TYPED_AHEAD_MS = 150;
 
 type Ask = (question: string) => Promise<string>;
 
-/** Gives undefined if the person leaves it for later. Rejects once `signal` is aborted, or their input has ended. */
+/** Gives undefined if the person leaves it for later, as Ctrl-D also does. Rejects once `signal` is aborted. */
 export async function askForDecision(
   runtime: Runtime,
   run: Run,
@@ -23,7 +23,7 @@ export async function askForDecision(
 ): Promise<Request | undefined> {
   const by = personAtTerminal(runtime.settings);
   const shown = await describe(runtime, run, step);
-  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  const terminal = createInterface({ input: process.stdin, output: process.stderr, prompt: "" });
   const closed = new AbortController();
   terminal.on("SIGINT", () => process.emit("SIGINT", "SIGINT")).on("close", () => closed.abort());
   const ask: Ask = async (question) =>
@@ -45,6 +45,9 @@ export async function askForDecision(
     let comment = await ask(type === "approve" ? "A comment, if you have one:" : "What should change?");
     while (type === "reject" && !comment) comment = await ask("The agent needs to know what should change:");
     return { type, ...cited, tree: shown.tree, comment: comment || undefined };
+  } catch (error) {
+    if (signal.aborted || !closed.signal.aborted) throw error;
+    return undefined;
   } finally {
     terminal.close();
   }

@@ -1,4 +1,5 @@
 // Stays with unattended runs until they have ended, and then says what became of each.
+import { isatty } from "node:tty";
 import { activeSteps, findStep, hasEnded, type Run, type Step, statusOf } from "../../engine/run.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 import { messageOf } from "../../support/errors.ts";
@@ -8,11 +9,15 @@ import { Board } from "./board.ts";
 import { askForDecision } from "./decisions.ts";
 import { resultOf, whatNext } from "./ending.ts";
 
+const LATER = "Left for later. Decide on the dashboard or from another terminal, and the run goes on here.";
+
 /** `begin` has this process carry the runs. Without `waits`, it stops once only a person can move any of them. */
 export async function watchRuns(runtime: Runtime, begin: () => Promise<Run[]>, waits: boolean): Promise<void> {
   const { settings, log } = runtime;
   const watch = new Watch(runtime, waits);
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => watch.stop());
+  for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => watch.stop());
+  // Node undoes `nohup`, so a hang-up is heeded only if it takes a terminal away from this process.
+  process.on("SIGHUP", [0, 1, 2].some(isatty) ? () => watch.stop() : () => {});
   process.stderr.on("error", () => {});
   const dashboard = settings.http.dashboard
     ? await (await import("../../http/shared-dashboard.ts"))
@@ -83,7 +88,7 @@ class Watch {
       if (now?.status !== "waiting" || keyOf(run, now) !== key) withdraw.abort();
       return;
     }
-    if (signal.aborted || !this.#waits || !process.stdin.isTTY || process.stdin.readableEnded) return;
+    if (signal.aborted || !this.#waits || !canAsk()) return;
     for (const run of this.#runs.values()) {
       const step = activeSteps(run).find((each) => each.status === "waiting" && !this.#asked.has(keyOf(run.id, each)));
       if (!step || hasEnded(run.phase)) continue;
@@ -101,7 +106,9 @@ class Watch {
   async #decide(board: Board, run: Run, step: Step, signal: AbortSignal): Promise<void> {
     try {
       const request = await board.lend(() => askForDecision(this.#runtime, run, step, signal));
-      const { refusal } = request ? await this.#runtime.send(run.id, request) : {};
+      if (!request) return board.note(LATER);
+      // The budget may be a child workflow's own.
+      const { refusal } = await this.#runtime.send(step.obstacle?.shortfall?.run ?? run.id, request);
       if (!refusal) return;
       board.note(refusal.message);
       if (refusal.code === "files_changed") this.#asked.delete(keyOf(run.id, step));
@@ -109,6 +116,11 @@ class Watch {
       if (!this.#stopped.signal.aborted) board.note(signal.aborted ? "That was decided elsewhere." : messageOf(error));
     }
   }
+}
+
+/** A question that goes to a log would take keys that were meant for something else. */
+function canAsk(): boolean {
+  return process.stdin.isTTY && process.stderr.isTTY && !process.stdin.readableEnded;
 }
 
 function keyOf(run: string, { ticket, waitingSince }: Step): string {

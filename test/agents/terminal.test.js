@@ -1,0 +1,87 @@
+// What a terminal does to `stepgate run`: its keys, its signals, and its going away.
+import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { eventually } from "../support/eventually.js";
+import { findProgram, needs } from "../support/programs.js";
+import { scratchFolder } from "../support/scratch.js";
+import { dist } from "../support/server.js";
+import { agentProject } from "./support.js";
+
+const RUN = ["run", "flow.yaml", "--agent", "scripted"];
+const SCRIPT = process.platform === "linux" && findProgram(["script"]);
+const WITH_TERMINAL = process.platform === "linux" ? needs("script", SCRIPT) : { skip: "It needs Linux's script" };
+const APPROVAL = { workflow: { steps: [{ id: "a", approval: true }] } };
+
+/** Runs a shell line in a terminal of its own. */
+function atTerminal(t, { cwd, env }, line) {
+  const child = spawn(SCRIPT, ["-qec", line, "/dev/null"], { cwd, env: { ...env, SHELL: "/bin/sh", TERM: "xterm" } });
+  let screen = "";
+  child.stdout.on("data", (chunk) => {
+    screen += chunk;
+  });
+  t.after(() => child.kill("SIGKILL"));
+  return {
+    ended: once(child, "close").then(([code]) => ({ code, screen })),
+    shows: (text) => eventually(() => screen.includes(text)),
+    type: (keys) => child.stdin.write(keys),
+  };
+}
+
+test("Ctrl-C, which reaches the whole process group, fails nothing that Git is doing", async (t) => {
+  const project = agentProject({
+    workflow: { steps: [{ id: "a" }] },
+    files: { ".gitattributes": "slow.txt filter=slow", "slow.txt": "" },
+    git: true,
+  });
+  const [began, go] = ["began", "go"].map((name) => join(scratchFolder(), name));
+  project.shell(`git config filter.slow.smudge 'touch ${began}; until [ -e ${go} ]; do sleep 0.05; done; cat'`);
+  const { cwd, env } = project;
+  const child = spawn(process.execPath, [dist("cli.js"), ...RUN], { cwd, env, detached: true });
+  const ended = once(child, "close");
+  t.after(() => writeFileSync(go, ""));
+  await eventually(() => existsSync(began));
+  process.kill(-child.pid, "SIGINT");
+  await once(child.stdout, "data");
+  writeFileSync(go, "");
+  await ended;
+  const { results } = await project.carry("resume", "--all");
+  assert.deepEqual(
+    results.map(({ status }) => status),
+    ["completed"],
+  );
+});
+
+test("a run with no terminal, as under nohup, outlasts a hang-up", async (t) => {
+  const project = agentProject({ workflow: { steps: [{ id: "a" }] }, script: { a: { until: "go" } } });
+  const carrying = project.begin(t, ...RUN);
+  await project.started(1);
+  const ended = carrying.kill("SIGHUP");
+  project.release("go");
+  assert.equal((await ended).code, 0);
+});
+
+test("Ctrl-D leaves a decision for later, and another door can then make it", WITH_TERMINAL, async (t) => {
+  const project = agentProject(APPROVAL);
+  const terminal = atTerminal(t, project, `stepgate ${RUN.join(" ")}`);
+  await terminal.shows("[l]ater?");
+  terminal.type("\u0004");
+  await terminal.shows("Left for later.");
+  await project.cli("approve", project.starts()[0].run, "a");
+  const { code, screen } = await terminal.ended;
+  assert.equal(code, 0);
+  assert.doesNotMatch(screen, /aborted|> /);
+});
+
+test("nothing is asked when the question would go to a log", WITH_TERMINAL, async (t) => {
+  const project = agentProject(APPROVAL);
+  const terminal = atTerminal(t, project, `stepgate ${RUN.join(" ")} 2>log`);
+  const { run } = await project.started(1);
+  await eventually(async () => (await project.show(run)).status === "waiting");
+  await project.cli("approve", run, "a");
+  assert.equal((await terminal.ended).code, 0);
+  assert.doesNotMatch(project.shell("cat log"), /\[a\]pprove/);
+});
