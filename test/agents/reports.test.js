@@ -199,7 +199,9 @@ test("a secret that it repeats is stored nowhere", async () => {
   const denials = [{ tool_name: "Bash", tool_input: { command: "curl hunter2-hunter2" } }];
   const project = agentProject({
     workflow: { steps: [{ id: "work" }] },
-    script: { work: [{ words: "hunter2-hunter2" }, { output: "It is hunter2-hunter2", denials }] },
+    script: {
+      work: [{ words: "hunter2-hunter2" }, { next: "hunter2-hunter2" }, { output: "It is hunter2-hunter2", denials }],
+    },
     env: { WORKFLOW_SECRET_KEY: "hunter2-hunter2" },
   });
   const { id, stderr } = await run(project);

@@ -56,15 +56,17 @@ export async function performAgentStep(assignment: Assignment, agent: string): P
   const client = { name: last?.client ?? agent, version: last?.model ?? "" };
   if (ending.kind === "failed") return { kind: "failed", output: ending.output ?? null, reason: ending.reason, client };
 
-  const report = isCommand
-    ? ({ status: "success", output: asText(ending.reply).trimEnd() } as const)
+  const report: Report | string = isCommand
+    ? { status: "success", output: asText(ending.reply).trimEnd() }
     : readReport(ending.reply);
   const fault = typeof report === "string" ? report : overLimit(report.output);
   if (typeof report === "string" || fault)
     return { kind: "reported", status: "failure", output: overLimit(ending.reply) ? null : ending.reply, fault };
   if (report.status === "question") return { kind: "paused", question: { text: asText(report.output) } };
   const fitted = report.status === "success" ? await fit(plan, report.output, settings.secrets) : undefined;
-  return { kind: "reported", ...report, status: report.status, ...fitted, client };
+  // It is free text until the engine has found the step, and a refusal quotes it.
+  const next = report.next && settings.secrets.maskText(report.next);
+  return { kind: "reported", ...report, status: report.status, next, ...fitted, client };
 }
 
 /** Or else what is wrong with it. */
