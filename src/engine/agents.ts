@@ -65,7 +65,7 @@ export interface AgentWork {
   correction?: string;
   /** How many reports of this attempt were refused so. */
   corrections?: number;
-  /** How long its agent has worked on this attempt. */
+  /** How long its agent has worked on this attempt, since any rate limit. */
   agentMs?: number;
   obstacle?: Obstacle;
   /** How many rate limits this attempt has met. */

@@ -119,3 +119,14 @@ test("money cannot bound an agent that reports no cost", async () => {
   const { id } = await project.carry("run", "flow.yaml", "--agent", "scripted", "--no-wait");
   assert.match((await project.cli("budget", id, "--usd", "1")).stderr, /reports no cost/);
 });
+
+test("the time that a client spends on a rate limit does not add up to a time-out", async () => {
+  const limited = { shell: "sleep 3", error: 529, resetsIn: 1 };
+  const project = agentProject({
+    workflow: { steps: [{ id: "a" }] },
+    settings: { agents: { claude: { timeout: 8 } } },
+    script: { a: [limited, limited, limited, {}] },
+  });
+  const { code, stderr } = await project.carry(...RUN);
+  assert.equal(code, 0, stderr);
+});
