@@ -2,6 +2,7 @@
 import { existsSync } from "node:fs";
 import { cp, rm } from "node:fs/promises";
 import { join } from "node:path";
+import { listNames } from "../base/text.ts";
 import { Git } from "./git.ts";
 import { splitFields } from "./names.ts";
 import { gitFolderOf } from "./repository.ts";
@@ -26,22 +27,19 @@ export async function copyIgnored(git: Git, globs: string[], to: string): Promis
   }
 }
 
-export async function hasUncommitted(git: Git): Promise<boolean> {
-  return (await git.text(["status", "--porcelain", "--untracked-files=normal"])) !== "";
+export async function uncommittedIn(git: Git): Promise<string[]> {
+  const entries = await git.fields(["status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal"]);
+  return entries.map((entry) => entry.slice("XY ".length));
 }
 
-/** Gives false, and removes nothing, if work would be lost. The branch always stays. */
-export async function removeWorktree(git: Git, path: string): Promise<boolean> {
-  if (!existsSync(path)) return true;
+/** Removes nothing, and throws with the reason, if work could be lost. The branch always stays. */
+export async function removeWorktree(git: Git, path: string): Promise<void> {
+  if (!existsSync(path)) return;
   const own = new Git(path, git.env);
-  try {
-    const isOnBranch = (await own.ask(["symbolic-ref", "HEAD"])) !== undefined;
-    if (!isOnBranch || (await hasUncommitted(own))) return false;
-    await git.run(["worktree", "remove", path]);
-    return true;
-  } catch {
-    return false;
-  }
+  const uncommitted = await uncommittedIn(own);
+  if (uncommitted.length > 0) throw new Error(`It holds work that is not committed: ${listNames(uncommitted)}.`);
+  if (!(await own.ask(["symbolic-ref", "HEAD"]))) throw new Error("Its last commit may be on no branch.");
+  await git.run(["worktree", "remove", path]);
 }
 
 /** Git writes the index once it has checked every file out. */

@@ -4,6 +4,7 @@ import { Git } from "../git/git.ts";
 import { unpinAll } from "../git/pins.ts";
 import { removeWorktree } from "../git/worktrees.ts";
 import { allRuns, type RunFilter } from "../store/run-store.ts";
+import { messageOf } from "../support/errors.ts";
 import type { ActiveClaims } from "./work/active-claims.ts";
 import type { Surroundings } from "./work/assignment.ts";
 import { removeScratch } from "./work/scratch.ts";
@@ -32,8 +33,10 @@ export class Housekeeping {
     // Its repository may have gone, or be on another machine.
     if (repository) await unpinAll(new Git(repository.gitFolder, settings.env), id).catch(() => {});
     const own = unattended?.worktree;
-    if (repository && own && !(await removeWorktree(new Git(repository.gitFolder, settings.env), own.path)))
-      log.warn(`The worktree ${own.path} is kept, since it holds work that is not committed to a branch.`);
+    if (repository && own)
+      await removeWorktree(new Git(repository.gitFolder, settings.env), own.path).catch((error) =>
+        log.warn(`The worktree ${own.path} is kept. ${messageOf(error)}`),
+      );
     for (const child of await this.all({ parent: id })) await this.delete(child.run_id);
     return true;
   }

@@ -11,7 +11,7 @@ import { isRefusal, type Refusal, refuse } from "../../engine/refusal.ts";
 import type { Origin } from "../../engine/run.ts";
 import type { OwnWorktree } from "../../engine/unattended.ts";
 import { Git } from "../../git/git.ts";
-import { hasUncommitted } from "../../git/worktrees.ts";
+import { uncommittedIn } from "../../git/worktrees.ts";
 import { newRunId } from "../../store/run-id.ts";
 import type { Settings } from "../../support/settings.ts";
 import { bindToProject, folderOf, setUpFor } from "../../workflow/binding.ts";
@@ -48,9 +48,10 @@ export async function draftRuns(
     (budget?.usd === undefined ? undefined : againstMoney(workflow.plan, agent));
   if (objection) return refuse("invalid_arguments", objection);
 
+  const found = await repositoryAt(cwd, settings);
   // A branch is made from checkpoints, so a run in its own worktree takes them whatever its workflow says.
-  const repository = here && workflow.plan.checkpoints === false ? undefined : await repositoryAt(cwd, settings);
-  if (repository && here && runs.length > 1)
+  const repository = here && workflow.plan.checkpoints === false ? undefined : found;
+  if (found && here && runs.length > 1)
     return refuse(
       "invalid_arguments",
       "Runs in one checkout would take each other's changes for their own. Leave out --here.",
@@ -68,10 +69,13 @@ export async function draftRuns(
     if (isRefusal(launch)) return where ? refuse(launch.code, `${where}: ${launch.message}`) : launch;
     origins.push(launch.origin);
   }
-  const isBehind = repository && !here && (await hasUncommitted(new Git(repository.worktree, settings.env)));
+  const isBehind = repository && !here && (await uncommittedIn(new Git(repository.worktree, settings.env))).length > 0;
+  const subfolder = found && relative(found.worktree, cwd);
   const warnings = [
     isBehind && "Runs begin from your last commit, so they do not have your uncommitted changes.",
-    !repository && runs.length > 1 && `${cwd} is in no Git repository, so all the runs work in that one folder.`,
+    Boolean(subfolder) &&
+      `Runs work in ${subfolder}, so a client may not let its agent edit the rest of the repository.`,
+    !found && runs.length > 1 && `${cwd} is in no Git repository, so all the runs work in that one folder.`,
   ];
   return { origins, warnings: warnings.filter((warning) => typeof warning === "string") };
 }
