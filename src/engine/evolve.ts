@@ -127,6 +127,8 @@ export class Evolution {
         return;
       case "runEnded":
         run.phase = event.status;
+        // Its carrier lets it go, so one that is reopened needs another.
+        run.carrier &&= undefined;
         run.ending = { at, reason: event.reason, by: event.by, outputs: event.outputs, fatal: event.fatal };
         return;
       case "jumpTaken":

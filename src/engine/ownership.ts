@@ -7,7 +7,6 @@ import { type Channel, sendersOf } from "./notices.ts";
 import {
   activeWork,
   type Claim,
-  hasEnded,
   type Instant,
   isServerWork,
   type Owner,
@@ -105,8 +104,8 @@ export function abandonedWork(run: Run, self: Self, isUnderWay: (claim: Claim) =
   return run.isFromLaterRelease ? [] : activeWork(run).filter(({ claim }) => claim && isAbandoned(claim));
 }
 
-export function hasLostCarrier({ carrier, phase, isFromLaterRelease }: Run, self: Self): boolean {
-  return carrier !== undefined && !hasEnded(phase) && !isFromLaterRelease && !self.isAlive(carrier);
+export function hasLostCarrier({ carrier, isFromLaterRelease }: Run, self: Self): boolean {
+  return carrier !== undefined && !isFromLaterRelease && !self.isAlive(carrier);
 }
 
 /** Why this process may not become a run's carrier, even if a person asks. */
@@ -115,8 +114,9 @@ export function againstCarrying(run: Run, self: Self): string | undefined {
   if (isFromLaterRelease) return `${id} was changed by a later release of Stepgate.`;
   if (!unattended) return `${id} is not an unattended run. Ask your agent to carry on with it.`;
   if (!isSameMachine(server, self)) return `${id} has its files on ${server.host}. Resume it there.`;
-  const isCarried = carrier && !hasEnded(run.phase) && self.isAlive(carrier);
-  return isCarried ? `${id} needs no resuming: process ${carrier.pid} is carrying it.` : undefined;
+  return carrier && self.isAlive(carrier)
+    ? `${id} needs no resuming: process ${carrier.pid} is carrying it.`
+    : undefined;
 }
 
 /** Anyone may free a check, to be reported again. Another's task is left for a process that will then run it. */

@@ -6,7 +6,7 @@ import { test } from "node:test";
 import { BUGGY_PROJECT, FAILING_TEST, FIX } from "../support/buggy-project.js";
 import { eventually } from "../support/eventually.js";
 import { writeFiles } from "../support/scratch.js";
-import { startServer } from "../support/server.js";
+import { startServer, stepgate } from "../support/server.js";
 import { agentProject, allEnded, ofType } from "./support.js";
 
 const RUN = ["run", "flow.yaml", "--agent", "scripted"];
@@ -110,7 +110,7 @@ test("delete removes a worktree only if nothing in it is uncommitted, and never 
   project.shell("git config status.showUntrackedFiles no");
   const { stderr } = await project.cli("prune", "--older-than", "0s");
   assert.deepEqual([existsSync(clean.cwd), existsSync(dirty.cwd), await project.runs()], [false, true, []]);
-  assert.match(stderr, /is kept/);
+  assert.match(stderr, /is kept.*not committed: "idea.txt"/);
   assert.equal(project.shell("git branch --list 'stepgate/*'").split("\n").length, 2);
 });
 
@@ -200,4 +200,45 @@ test("a person's own agent can take a run over once its process has gone, and no
   assert.deepEqual((await project.carry("resume", "--all")).results, []);
   assert.equal((await server.report({ run_id }, "c")).status, "completed");
   assert.equal(project.shell(`git -C '${cwd}' show --format=%s --name-only`), "did c\n\nby-hand.txt");
+});
+
+test("a batch cannot share a checkout, even if its workflow takes no checkpoints", async () => {
+  const project = agentProject({
+    workflow: { checkpoints: false, inputs: { n: {} }, steps: [{ id: "a" }] },
+    files: { "lines.txt": "1\n2\n" },
+    git: true,
+  });
+  const { stderr } = await project.cli(...RUN, "--each", "lines.txt", "--here");
+  assert.match(stderr, /Leave out --here/);
+  assert.deepEqual(await project.runs(), []);
+});
+
+test("a run from a subfolder warns that its agents are kept to that", async () => {
+  const project = agentProject({ ...EDITS, files: { "src/a.txt": "" } });
+  const { stderr } = await stepgate(
+    { ...project, cwd: join(project.cwd, "src") },
+    "run",
+    "../flow.yaml",
+    ...RUN.slice(2),
+  );
+  assert.match(stderr, /^Runs work in src, so/);
+});
+
+test("a failed run of a batch can be rewound and resumed while the rest of the batch still waits", async (t) => {
+  const project = agentProject({
+    workflow: {
+      inputs: { n: {} },
+      steps: [
+        { id: "a", verify: "test -e mended", max_attempts: 1 },
+        { id: "b", approval: true },
+      ],
+    },
+    script: { a: { shell: "test -e first && touch mended; touch first" } },
+    files: { "lines.txt": "1\n2\n" },
+  });
+  await project.begin(t, ...RUN, "--each", "lines.txt").says(/waits for your approval/);
+  const { run } = project.starts()[0];
+  assert.match((await project.cli("rewind", run, "a")).stdout, /stepgate resume/);
+  const { code, stderr } = await project.carry("resume", run, "--no-wait");
+  assert.equal(code, 3, stderr);
 });

@@ -68,8 +68,8 @@ export class Carrier {
     for (const run of fresh) void this.#follow(run);
   }
 
-  #isOurs({ carrier, phase }: Run): boolean {
-    return carrier !== undefined && isSameOwner(carrier, this.#self.owner) && !hasEnded(phase);
+  #isOurs({ carrier }: Run): boolean {
+    return carrier !== undefined && isSameOwner(carrier, this.#self.owner);
   }
 
   async #follow(run: Run): Promise<void> {
