@@ -2,6 +2,8 @@
 
 import { asText } from "../base/json.ts";
 import { clip } from "../base/text.ts";
+import type { AgentCall, Obstacle } from "../engine/agents.ts";
+import type { Amounts, BudgetScope } from "../engine/amounts.ts";
 import { caveatIn } from "../engine/checks.ts";
 import { countOf } from "../engine/code-commands.ts";
 import type { RunEvent } from "../engine/events.ts";
@@ -12,10 +14,12 @@ import {
   type Evidence,
   findStep,
   type Instant,
+  labelOfItem,
   passed,
   type Run,
 } from "../engine/run.ts";
 import { type RunStore, wholeHistory } from "../store/run-store.ts";
+import { openCommand } from "./agents.ts";
 import { linesOf } from "./code.ts";
 
 const RECORDS_PER_PAGE = 500;
@@ -36,6 +40,10 @@ export interface HistoryEntry {
   items?: number[];
   /** Where a jump or a rewind led. */
   to?: string[];
+  /** Of a jump: which of `steps` got what they asked for, and the first step that each led to. */
+  granted?: { from: string; to: string }[];
+  /** Of a released claim: its process had died. */
+  taken_over?: boolean;
   by?: Actor;
   /** The start of its comment, reason, note, question, answer or refusal. */
   text?: string;
@@ -59,6 +67,16 @@ export interface HistoryEntry {
   child?: string;
   command?: string;
   code?: string;
+  /** Of a claim: it is for starting an agent. */
+  starts_agent?: true;
+  /** Of a run's creation: its first claim is for setting up its worktree. */
+  sets_up?: true;
+  /** As much as is known of a started agent, with the command that opens its conversation. */
+  call?: Partial<AgentCall> & { open?: string };
+  obstacle?: Omit<Obstacle, "reason">;
+  retry_at?: Instant;
+  budget?: { scope: BudgetScope; limits: Amounts };
+  carried?: boolean;
 }
 
 export interface HistoryPage {
@@ -96,19 +114,44 @@ function entryOf(event: RunEvent, run: Run): Omit<HistoryEntry, "revision" | "in
 function keyOf(run: Run, id: string, item: number, at: Instant): string | undefined {
   const step = findStep(run, id);
   const found = step?.startedAt && step.startedAt <= at ? step.loop?.items[item] : undefined;
-  // A list's keys are only its indexes, so a plain value says more.
-  const byValue = found?.key === String(item) && typeof found.value !== "object";
-  return found && clip(byValue ? String(found.value) : found.key, LONGEST_KEY);
+  return found && clip(labelOfItem(found), LONGEST_KEY);
 }
 
 function detailsOf(event: RunEvent): Partial<HistoryEntry> {
   switch (event.type) {
+    case "runCreated":
+      return { sets_up: event.unattended?.worktree && true };
+    case "workClaimed":
+      return { starts_agent: event.claim.agentSince ? true : undefined };
+    case "agentStarted": {
+      const { ticket, agent, client, session } = event;
+      return { ticket, call: { agent, client, session, open: openCommand(event) } };
+    }
+    case "agentRan":
+      return { ticket: event.ticket, call: { ...event.call, open: openCommand(event.call) } };
+    case "agentCorrected":
+      return { text: event.reason };
+    case "workHeld": {
+      const { reason, ...obstacle } = event.obstacle;
+      return { text: reason, obstacle, retry_at: event.retry?.at };
+    }
+    case "budgetSet":
+      return { budget: { scope: event.scope, limits: event.budget } };
+    case "carrierChanged":
+      return { carried: event.carrier !== undefined };
+    case "noticeEnded":
+      return { text: event.reason };
     case "runRewound":
       return { to: [event.to], text: event.reason };
     case "runEnded":
       return { status: event.status, text: event.reason };
-    case "jumpTaken":
-      return { steps: event.from, to: event.to };
+    case "jumpTaken": {
+      const { from: steps, to, granted } = event;
+      const all = to.slice(0, 1).flatMap((first) => steps.map((from) => ({ from, to: first })));
+      return { steps, to, granted: granted ?? all };
+    }
+    case "claimReleased":
+      return { taken_over: event.takenOver };
     case "stepStarted":
       return { ticket: event.ticket, attempt: event.attempt, cause: event.cause, text: event.feedback };
     case "stepNoted":

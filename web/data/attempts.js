@@ -2,7 +2,7 @@
 
 /**
  * @typedef {object} Span
- * @property {"work" | "check" | "wait"} kind
+ * @property {"work" | "check" | "wait" | "lost"} kind  Work is lost when its process goes, at a time that nobody noted.
  * @property {number} from
  * @property {number} [to]
  *
@@ -24,6 +24,7 @@
  * @property {Span[]} spans
  * @property {HistoryEntry[]} checks
  * @property {HistoryEntry} [end]
+ * @property {HistoryEntry} [wait]  What last made it wait for a person.
  * @property {HistoryEntry} [result]
  * @property {HistoryEntry} [remains]  What it had produced when it was cut short.
  * @property {HistoryEntry} [note]
@@ -38,6 +39,10 @@
  * @property {string} [printed]  What its command was last seen to have printed.
  * @property {string} [child]
  * @property {boolean} [executing]  A process is running its checks or its block.
+ * @property {"agent" | "set_up"} [activity]  What its latest claim was for, if for neither.
+ * @property {HistoryEntry[]} [calls]  Each start of an agent for it.
+ * @property {HistoryEntry[]} [corrections]  The reports of that agent that were refused at no cost.
+ * @property {HistoryEntry} [obstacle]  What keeps that agent from working.
  */
 
 export class Attempts {
@@ -51,6 +56,13 @@ export class Attempts {
   ofItems = new Map();
   /** @type {Set<Attempt>} */
   waiting = new Set();
+  /** @type {Set<Attempt>} Those whose agent cannot work. */
+  heldUp = new Set();
+  #isSettingUp = false;
+  /** @type {Map<string, HistoryEntry>} What ended each wait, by the `idOf` what began it. */
+  #waitEnds = new Map();
+  /** @type {Map<number, HistoryEntry>} What somebody asked for, by revision. */
+  #commands = new Map();
   /** @type {Map<string, { from: string, to: string, times: number }>} */
   jumps = new Map();
   /** @type {Map<string, string>} */
@@ -71,18 +83,36 @@ export class Attempts {
     const { type, step = "", steps = [], items = [] } = entry;
     const attempt = this.#latest.get(addressOf(step, entry.item));
     if (attempt) this.ofEntry.set(entry, attempt);
+    if (entry.by && !this.#commands.has(entry.revision)) this.#commands.set(entry.revision, entry);
     if (type === "stepStarted") this.#start(entry, attempt);
+    else if (type === "runCreated" || type === "folderPrepared") this.#noteSetUp(entry);
+    else if (entry.call) noteCall(this.#withTicket(entry), entry);
     else if (type === "stepsRemoved") this.#dropItems(step);
     else if (type === "workCutShort") this.#keepRemains(entry);
     else if (type === "filesChanged") Object.assign(this.#withTicket(entry) ?? {}, { changes: entry });
-    else if (type === "jumpTaken") {
-      const [to] = entry.to ?? [];
-      if (to !== undefined) for (const from of steps) this.#countJump(from, to, 1);
-    } else if (type === "stepsSkipped" || type === "stepsReset" || type === "stepsCancelled") {
+    else if (type === "jumpTaken") for (const { from, to } of entry.granted ?? []) this.#countJump(from, to, 1);
+    else if (type === "stepsSkipped" || type === "stepsReset" || type === "stepsCancelled") {
       for (const id of steps) this.#abandon(id, entry);
     } else if (type === "itemsSkipped") {
       for (const item of items) this.#end(this.#latest.get(addressOf(step, item)), "skipped", entry);
     } else if (attempt) this.#continue(attempt, entry);
+  }
+
+  /**
+   * What ended a wait. Where a cancel or a rewind did, that is its own entry, which says whose it was.
+   * @param {HistoryEntry | undefined} wait
+   */
+  endOf(wait) {
+    const end = wait && this.#waitEnds.get(idOf(wait));
+    return end && !end.by ? (this.#commands.get(end.revision) ?? end) : end;
+  }
+
+  /**
+   * What last made the same step or item wait.
+   * @param {HistoryEntry} wait
+   */
+  latestLike({ step = "", item }) {
+    return this.#latest.get(addressOf(step, item))?.wait;
   }
 
   /**
@@ -123,8 +153,27 @@ export class Attempts {
       case "workClaimed":
       case "claimReleased":
       case "loopExpanded":
-        attempt.executing = entry.type === "workClaimed";
-        if (!isTask && !attempt.committing) enter(attempt, attempt.executing ? "check" : "work", entry);
+        if (entry.type === "workClaimed") {
+          this.#release(attempt, entry);
+          attempt.activity = entry.starts_agent ? "agent" : this.#isSettingUp ? "set_up" : undefined;
+        }
+        noteClaim(attempt, entry, isTask || attempt.activity !== undefined);
+        break;
+      case "agentCorrected":
+        Object.assign(attempt, { corrections: [...(attempt.corrections ?? []), entry], executing: false });
+        enter(attempt, "work", entry);
+        break;
+      case "workHeld":
+        Object.assign(attempt, { obstacle: entry, state: entry.retry_at ? "running" : "waiting", executing: false });
+        this.heldUp.add(attempt);
+        enter(attempt, "wait", entry);
+        break;
+      case "holdLifted":
+        this.#release(attempt, entry);
+        break;
+      case "wrapUpBegan":
+        attempt.end = undefined;
+        this.#beginCommit(attempt, entry);
         break;
       case "checksRan":
         attempt.checks.push(entry);
@@ -151,7 +200,7 @@ export class Attempts {
         break;
       case "questionAnswered":
         Object.assign(attempt, { answer: entry, state: "running" });
-        this.waiting.delete(attempt);
+        this.#stopWaiting(attempt, entry);
         enter(attempt, "work", entry);
         break;
       case "stepApproved":
@@ -178,6 +227,23 @@ export class Attempts {
       case "childStarted":
         attempt.child = entry.child;
     }
+  }
+
+  /** @param {HistoryEntry} entry */
+  #noteSetUp({ sets_up }) {
+    this.#isSettingUp = sets_up === true;
+    for (const attempt of this.all.filter(({ activity }) => activity === "set_up"))
+      Object.assign(attempt, { activity: undefined, executing: false, printed: undefined });
+  }
+
+  /**
+   * @param {Attempt} attempt
+   * @param {HistoryEntry} entry
+   */
+  #release(attempt, entry) {
+    if (!this.heldUp.delete(attempt)) return;
+    Object.assign(attempt, { obstacle: undefined, state: "running" });
+    enter(attempt, "work", entry);
   }
 
   /**
@@ -230,7 +296,7 @@ export class Attempts {
    */
   #beginCommit(attempt, entry) {
     Object.assign(attempt, { state: "running", committing: true, held: undefined });
-    this.waiting.delete(attempt);
+    this.#stopWaiting(attempt, entry);
     enter(attempt, "check", entry);
   }
 
@@ -269,9 +335,17 @@ export class Attempts {
    * @param {HistoryEntry} entry
    */
   #wait(attempt, entry) {
-    Object.assign(attempt, { state: "waiting", executing: false });
+    Object.assign(attempt, { state: "waiting", wait: entry, executing: false });
     this.waiting.add(attempt);
     enter(attempt, "wait", entry);
+  }
+
+  /**
+   * @param {Attempt} attempt
+   * @param {HistoryEntry} entry
+   */
+  #stopWaiting(attempt, entry) {
+    if (this.waiting.delete(attempt) && attempt.wait) this.#waitEnds.set(idOf(attempt.wait), entry);
   }
 
   /**
@@ -282,7 +356,8 @@ export class Attempts {
   #end(attempt, state, end) {
     if (!attempt || attempt.end) return;
     Object.assign(attempt, { state, end, executing: false });
-    this.waiting.delete(attempt);
+    this.#stopWaiting(attempt, end);
+    this.heldUp.delete(attempt);
     closeSpan(attempt, Date.parse(end.at));
   }
 }
@@ -290,12 +365,51 @@ export class Attempts {
 const ITEM_STEP = /^\[(\d+)\]\.(.*)$/s;
 const VERDICTS = /** @type {const} */ ({ stepApproved: "completed", stepRejected: "rejected", stepWaived: "waived" });
 
+/** @param {HistoryEntry} entry */
+export function idOf({ revision, index }) {
+  return `${revision}/${index}`;
+}
+
 /**
  * @param {string} step
  * @param {number} [item]
  */
-function addressOf(step, item) {
+export function addressOf(step, item) {
   return `${item ?? ""}/${step}`;
+}
+
+/**
+ * A block's claim is given up only when its process goes. A check's is also given up when a recheck fails.
+ * @param {HistoryEntry} entry
+ * @param {boolean} isTask
+ */
+export function isInterruption({ type, taken_over }, isTask) {
+  return type === "claimReleased" && (isTask || taken_over === true);
+}
+
+/**
+ * What is known of a call at its end takes the place of what was known at its start.
+ * @param {Attempt | undefined} attempt
+ * @param {HistoryEntry} entry
+ */
+function noteCall(attempt, entry) {
+  if (!attempt) return;
+  const { calls = [] } = attempt;
+  const isEnd = entry.type === "agentRan" && calls.at(-1)?.type === "agentStarted";
+  attempt.calls = [...(isEnd ? calls.slice(0, -1) : calls), entry];
+}
+
+/**
+ * @param {Attempt} attempt
+ * @param {HistoryEntry} entry
+ * @param {boolean} isTask
+ */
+function noteClaim(attempt, entry, isTask) {
+  const last = attempt.spans.at(-1);
+  attempt.executing = entry.type === "workClaimed";
+  if (last && isInterruption(entry, isTask)) last.kind = "lost";
+  if (!isTask && !attempt.committing) enter(attempt, attempt.executing ? "check" : "work", entry);
+  else if (attempt.executing && last?.kind === "lost") enter(attempt, attempt.committing ? "check" : "work", entry);
 }
 
 /**

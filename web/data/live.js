@@ -2,12 +2,13 @@
 import { messageOf } from "../lib/format.js";
 import { redraw } from "../lib/redraw.js";
 import { get } from "./api.js";
+import { connection } from "./connection.js";
 
 const OUTPUT_EVERY_MS = 300;
-const AGENT_EVERY_MS = 1500;
+const ATTENDANCE_EVERY_MS = 1500;
 const FILES_EVERY_MS = 2000;
 
-/** @typedef {{ agent_waiting?: boolean, output?: string }} Live */
+/** @typedef {{ agent_waiting?: boolean, unserved_folder?: string, abandoned_at?: number, lacks_carrier?: boolean, budgets?: BudgetUse[], output?: string }} Live */
 
 /** @type {WeakMap<object, Map<string, Fetched<unknown> & { asking?: boolean }>>} */
 const known = new WeakMap();
@@ -30,11 +31,39 @@ export function liveOutput(run, attempt) {
 }
 
 /**
- * Undefined until the server has said.
+ * Whether an agent waits on the run, and whether it lacks a server. Nothing is claimed while the server does not say.
+ * @param {OpenRun} run
+ * @returns {Live}
+ */
+export function attendance(run) {
+  /** @type {Fetched<Live>} */
+  const { value, error } = poll(run, `/${run.id}/live`, {}, ATTENDANCE_EVERY_MS);
+  return (error || connection.lost ? undefined : value) ?? {};
+}
+
+/** @param {OpenRun} run */
+export function unservedFolder(run) {
+  return run.card.status === "running" ? attendance(run).unserved_folder : undefined;
+}
+
+/**
+ * A process that is killed records nothing, so its work would be drawn as under way until another came to the run.
  * @param {OpenRun} run
  */
-export function isAgentWaiting(run) {
-  return /** @type {Fetched<Live>} */ (poll(run, `/${run.id}/live`, {}, AGENT_EVERY_MS)).value?.agent_waiting;
+export function noticeAbandonedWork(run) {
+  if (run.card.status !== "running" || attendance(run).abandoned_at !== run.revision) return;
+  const executing = [...run.attempts.all, ...[...run.attempts.ofItems.values()].flat()].filter(
+    (each) => each.executing,
+  );
+  if (executing.length === 0) return;
+  for (const attempt of executing) attempt.executing = false;
+  for (const [id, step] of run.steps) if (step.executing) run.steps.set(id, { ...step, executing: undefined });
+  run.reading.set("abandoned at", run.revision);
+}
+
+/** @param {OpenRun} run */
+export function lacksCarrier(run) {
+  return run.card.unattended && !run.card.ended_at && attendance(run).lacks_carrier;
 }
 
 /**

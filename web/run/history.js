@@ -1,16 +1,17 @@
+import { isInterruption } from "../data/attempts.js";
 import { lineCounts } from "../diff/files.js";
 import { clock, day } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { guard, html, nothing, repeat } from "../lib/lit.js";
 import { t } from "../text/text.js";
-import { choose, chooseAttempt, headline, itemName, tail } from "./parts.js";
+import { amountsOf, callFacts } from "./agents.js";
+import { choose, chooseAttempt, headline, itemName, names, tail } from "./parts.js";
 
 const SHOWN_ENTRIES = 200;
-const NAMED_STEPS = 6;
 /** The server's own bookkeeping. */
 const UNTOLD = new Set([
-  ...["workClaimed", "claimReleased", "workCutShort", "childrenOrphaned", "orphansCancelled"],
-  ...["checkpointTaken", "reviewPrepared"],
+  ...["workClaimed", "workCutShort", "childrenOrphaned", "orphansCancelled"],
+  ...["checkpointTaken", "reviewPrepared", "agentStarted", "childAgentRan", "noticeClaimed", "wrapUpBegan"],
 ]);
 
 /** @typedef {{ symbol: import("../lib/icons.js").IconName, tone?: string, says: string, adds?: View }} Telling */
@@ -35,10 +36,14 @@ export function historyView(run) {
  * @param {HistoryEntry} entry
  * @param {Map<number | undefined, number | undefined>} toldCounts  By ticket: an attempt that waited is listed twice.
  */
-function isNews(run, { type, step = "", revision, count, ticket }, toldCounts) {
+function isNews(run, entry, toldCounts) {
+  const { type, step = "", revision, count, ticket } = entry;
+  if (type === "claimReleased") return isInterruption(entry, isOfTask(run, entry));
   // A loop's own step succeeds as soon as it has its items, long before they are done.
   if (run.planned.get(step)?.forEach && (type === "stepStarted" || type === "stepSucceeded")) return false;
-  if (type === "runStarted") return revision > 1;
+  if (type === "runStarted" || type === "carrierChanged") return revision > 1;
+  if (type === "noticeEnded") return entry.text !== undefined;
+  if (type === "holdLifted") return entry.by !== undefined;
   if (type === "filesProtected") return count !== undefined;
   if (type !== "filesChanged") return !UNTOLD.has(type);
   const told = toldCounts.get(ticket) ?? 0;
@@ -73,10 +78,25 @@ function checkLine({ command, passed, expect }) {
   return `${passed ? "✓" : "✗"} ${command}${demand}`;
 }
 
-/** @param {string[]} ids */
-function names(ids = []) {
-  const more = ids.length > NAMED_STEPS ? [t.andMore(ids.length - NAMED_STEPS)] : [];
-  return [...ids.slice(0, NAMED_STEPS).map(t.quote), ...more].join(t.comma);
+/**
+ * @param {OpenRun} run
+ * @param {HistoryEntry} entry
+ */
+function isOfTask(run, entry) {
+  const attempt = run.attempts.ofEntry.get(entry);
+  return attempt !== undefined && run.isTask(attempt);
+}
+
+/**
+ * @param {HistoryEntry} entry
+ * @returns {Telling}
+ */
+function jump({ steps = [], to, granted = [] }) {
+  const senders = new Set(granted.map(({ from }) => from));
+  const others = steps.filter((step) => !senders.has(step));
+  const dropped = others.length > 0 ? t.events.jumpDropped(names(others)) : "";
+  if (senders.size === 0) return { symbol: "jump", says: dropped };
+  return { symbol: "jump", tone: "waived", says: t.events.jumpTaken(names([...senders]), names(to)), adds: dropped };
 }
 
 /**
@@ -84,13 +104,13 @@ function names(ids = []) {
  * @param {HistoryEntry} entry
  * @returns {Telling}
  */
-function tell(run, entry) {
+export function tell(run, entry) {
   const { events } = t;
   const { type, text: adds, status = "completed", checks = [], count = 0 } = entry;
   const step = t.quote(itemName(entry));
   const who = t.actor(entry.by ?? { kind: "agent" });
   const attempt = run.attempts.ofEntry.get(entry);
-  const isTask = attempt !== undefined && run.isTask(attempt);
+  const isTask = isOfTask(run, entry);
   switch (type) {
     case "runCreated":
       return { symbol: "start", says: events.runCreated(t.quote(run.plan.name)) };
@@ -106,8 +126,9 @@ function tell(run, entry) {
         adds,
       };
     case "jumpTaken":
-      if (entry.to?.length === 0) return { symbol: "jump", says: events.jumpDropped(names(entry.steps)) };
-      return { symbol: "jump", tone: "waived", says: events.jumpTaken(names(entry.steps), names(entry.to)) };
+      return jump(entry);
+    case "claimReleased":
+      return { symbol: "interrupted", tone: "interrupted", says: events.interrupted(step) };
     case "stepStarted":
       return {
         symbol: "start",
@@ -177,8 +198,50 @@ function tell(run, entry) {
       return { symbol: "waiting", tone: "waiting", says: events.questionAsked(step), adds };
     case "questionAnswered":
       return { symbol: "note", tone: "completed", says: events.questionAnswered(who, step), adds };
-    default:
+    case "commandRefused":
       return { symbol: "alert", tone: "refused", ...refusal(run, entry, who) };
+    default:
+      return ofAgents(entry, step, who);
+  }
+}
+
+/**
+ * @param {HistoryEntry} entry
+ * @param {string} step
+ * @param {string} who
+ * @returns {Telling}
+ */
+function ofAgents(entry, step, who) {
+  const { events } = t.agents;
+  const { type, text: adds, call = {}, budget } = entry;
+  switch (type) {
+    case "agentRan":
+      return { symbol: "agent", says: events.ran(t.quote(call.agent ?? ""), step), adds: callFacts(call) };
+    case "agentCorrected":
+      return { symbol: "alert", tone: "refused", says: events.corrected(step), adds };
+    case "workHeld":
+      return {
+        symbol: "waiting",
+        tone: "waiting",
+        says: t.agents.heldUp[entry.obstacle?.cause ?? "cannot_start"](step),
+        adds,
+      };
+    case "holdLifted":
+      return { symbol: "person", says: events.lifted(who, step) };
+    case "budgetSet":
+      return { symbol: "person", says: events.budgetSet[budget?.scope ?? "run"](who, amountsOf(budget?.limits ?? {})) };
+    case "carrierChanged":
+      return entry.carried
+        ? { symbol: "start", says: events.resumed }
+        : { symbol: "interrupted", tone: "interrupted", says: events.carrierLost };
+    case "runTakenOver":
+      return { symbol: "person", tone: "waived", says: events.takenOver };
+    case "folderPrepared":
+      return { symbol: "folder", says: events.prepared };
+    case "noticeEnded":
+      return { symbol: "bell", tone: "refused", says: events.undelivered, adds };
+    default:
+      return { symbol: "note", says: entry.step === undefined ? type : `${step}: ${type}` };
   }
 }
 

@@ -49,6 +49,12 @@ export const en = {
   tryAgain: "Try again",
   skip: "Skip to the run",
   unreachable: "The server did not answer.",
+  tooSlow: "The server did not answer in time.",
+  /** @type {OfCount} */
+  strangeReply: (status) => `The server could not be reached: something in between answered with HTTP ${status}.`,
+  mayBeDone: "It may still have been done, so look before you try again.",
+  serverSilent:
+    "The server has stopped answering, so runs that need you may be missing. If it was suspended (Ctrl-Z), resume or end it.",
   connectionLost: "Connection lost.",
   reconnecting: "What you see may be out of date. Reconnecting…",
 
@@ -65,6 +71,7 @@ export const en = {
   noRuns: "Runs appear here as they start.",
   showMore: "Show more",
   unreadable: "Some files could not be read",
+  signOut: "Sign out",
   refresh: "Refresh",
   lightTheme: "Light theme",
   darkTheme: "Dark theme",
@@ -83,6 +90,13 @@ export const en = {
   deleteUnfinished: "Unfinished work is stopped.",
   /** @type {OfCount} */
   deleted: (n) => `Deleted ${count(n, "run")}`,
+  /** @type {OfCounts} */
+  deletedOf: (n, total) => `Deleted ${n} of ${total}`,
+  /** @type {OfCounts} */
+  deletingStopped: (n, total) => `Stopped after deleting ${n} of ${total}`,
+  /** @type {OfCount} */
+  notDeleted: (n) =>
+    `${count(n, "run")} changed while this was open, and ${n === 1 ? "was" : "were"} kept. Close this and look again.`,
   /** @type {OfCount} */
   runsNeedYou: (n) => (n === 1 ? "1 run needs you" : `${n} runs need you`),
   nothingNeedsYou: "Nothing needs you",
@@ -122,6 +136,10 @@ export const en = {
   /** @type {OfCount} */
   blocksFailed: (n) => `The run completed, but ${count(n, "block")} failed.`,
   /** @type {OfText} */
+  childFailed: (step) => `“${step}” completed, but a block failed in its child run.`,
+  noServer: "No server",
+  startServer: "No server has taken this run up. It goes on once your agent is started in",
+  /** @type {OfText} */
   cancelledBecause: (reason) => `Cancelled: ${reason}`,
   /** @type {OfText} */
   interruptedFor: (time) => `Nothing has happened for ${time}. No work is lost, and any agent can carry on.`,
@@ -144,6 +162,7 @@ export const en = {
   rewindReason: "Tell the agent why (optional)",
   willRestart: "Starts again",
   willReset: "Reset, to be done again",
+  willSkip: "Skipped",
   /** @type {OfText} */
   wholeLoop: (loop) => `${loop} (the whole loop)`,
   /** @type {OfStepAndCount} */
@@ -162,6 +181,22 @@ export const en = {
   commentHint: "Comment (needed to reject)",
   rejectNeedsComment: "Say what should change. The agent redoes the step with your comment.",
   answer: "Your answer",
+  answerIsEmpty: "Type an answer first.",
+  /** @type {OfText} */
+  willJump: (steps) => `Once this is approved, the run jumps to ${steps}.`,
+  /** @type {OfText} */
+  jumpSkips: (steps) => `That skips ${steps}.`,
+  /** @type {OfText} */
+  jumpResets: (steps) => `That resets ${steps}.`,
+  /** @type {OfText} */
+  redone: (step) => `“${step}” was redone after you saw it.`,
+  /** @type {OfText} */
+  waitsAgain: (step) => `“${step}” waits again, for another reason.`,
+  textIsOlder: "What you typed below was written before this.",
+  acknowledge: "I have seen this",
+  notCounted: "Your decision was not counted.",
+  typedText: "What you typed",
+  dismiss: "Dismiss",
   sendAnswer: "Send answer",
   sent: {
     /** @type {OfText} */
@@ -189,6 +224,7 @@ export const en = {
   checking: "Checking",
   approved: "Approved",
   reported: "Reported",
+  failedInChild: "Failure in child run",
   noLongerPasses: "No longer passes",
   /** @type {OfCount} */
   attempt: (n) => `Attempt ${n}`,
@@ -198,8 +234,9 @@ export const en = {
   visit: (n) => `Visit ${n}`,
   /** @type {OfText} */
   item: (key) => `Item ${key}`,
-  /** @type {(loop: { done: number, failed: number, total: number }) => string} */
-  itemsDone: ({ done, failed, total }) => `${done} of ${count(total, "item")}${failed > 0 ? `, ${failed} failed` : ""}`,
+  /** @type {(loop: { done: number, failed: number, skipped: number, total: number }) => string} */
+  itemsDone: ({ done, failed, skipped, total }) =>
+    `${done} of ${count(total, "item")}${failed > 0 ? `, ${failed} failed` : ""}${skipped > 0 ? `, ${skipped} skipped` : ""}`,
   /** @type {OfCounts} */
   itemOf: (n, total) => `item ${n} of ${total}`,
   /** @type {OfCounts} */
@@ -220,7 +257,8 @@ export const en = {
   spans: {
     work: "Working",
     check: "Checks",
-    wait: "Waiting for a person",
+    lost: "Interrupted",
+    wait: "Waiting",
     failed: "Failed",
   },
   skipWaits: "Skip waits",
@@ -237,10 +275,12 @@ export const en = {
     failedAsExpected: "The server ran this step's checks, and what had to fail did.",
     approved: "A person approved this output. No command checked it.",
     reported: "The agent says that this is done. No command checked it.",
+    failedInChild: "A block failed in its child run. A child completes even so, unless its workflow says strict: true.",
     broken: "This step's checks passed then, and have failed since on the files as they became.",
     waived: "A person let this step pass. It was not proved.",
   },
   gates: {
+    agent: "Done by a fresh agent that the server starts",
     verify: "Checked by commands",
     protect: "Protects files",
     readOnly: "May change no file",
@@ -320,6 +360,7 @@ export const en = {
   serverWorks: "The server is running this block.",
   serverAwaited: "No server has taken this block up yet. One that is started in the run's folder will.",
   serverChecks: "The server is checking the agent's report.",
+  wasInterrupted: "The process that was running it stopped, and that work was lost.",
   endedEarly: "It was stopped before it had a result.",
   causes: {
     jump: "Sent here by a report",
@@ -385,6 +426,70 @@ export const en = {
     restoreUnfinished: "Putting files back was begun and has not finished. To undo it:",
   },
 
+  agents: {
+    agent: "Agent",
+    spent: "What its agents have spent",
+    /** @type {OfText} */
+    tokens: (amount) => `${amount} tokens`,
+    ofBudget: {
+      /** @type {OfTexts} */
+      run: (spent, limit) => `${spent} of ${limit}`,
+      /** @type {OfTexts} */
+      batch: (spent, limit) => `Batch: ${spent} of ${limit}`,
+    },
+    spentOf: {
+      /** @type {OfTexts} */
+      run: (spent, limit) => `This run's agents have used ${spent}, and its budget is ${limit}.`,
+      /** @type {OfTexts} */
+      batch: (spent, limit) => `The agents of this batch have used ${spent}, and its budget is ${limit}.`,
+    },
+    heldUp: {
+      /** @type {OfText} */
+      rate_limit: (steps) => `A limit of the model's service holds up ${steps}`,
+      /** @type {OfText} */
+      sign_in: (steps) => `The agent for ${steps} is not signed in`,
+      /** @type {OfText} */
+      cannot_start: (steps) => `The agent for ${steps} cannot work`,
+      /** @type {OfText} */
+      budget: (steps) => `The budget is spent, at ${steps}`,
+    },
+    isHeldUp: "Held up",
+    /** @type {OfText} */
+    triesAgain: (time) => `It tries again by itself at ${time}. No attempt is lost.`,
+    noAttemptLost: "No attempt is lost.",
+    tryNow: "Try again now",
+    raise: "Raise the budget",
+    newLimit: { usd: "New limit, in US dollars", tokens: "New limit, in tokens", minutes: "New limit, in minutes" },
+    /** @type {OfText} */
+    limitTooLow: (spent) => `Give more than the ${spent} that it has used.`,
+    noCarrier: "No process is carrying this run on. No work is lost. To continue, run:",
+    goesOn: "The run goes on by itself once you decide.",
+    activities: { agent: "Agent at work", set_up: "Setting up" },
+    underWay: { agent: "The agent is at work.", set_up: "The server is setting up the run's worktree." },
+    toOpen: "To open its conversation, in the run's folder:",
+    denied: "Its client denied",
+    corrected: "A report was refused, at no cost",
+    events: {
+      /** @type {OfTexts} */
+      ran: (agent, step) => `${agent} worked on ${step}`,
+      /** @type {OfText} */
+      corrected: (step) => `The report of ${step} was refused, and its agent was asked again`,
+      /** @type {OfTexts} */
+      lifted: (who, step) => `${who} had ${step} try again`,
+      budgetSet: {
+        /** @type {OfTexts} */
+        run: (who, limit) => `${who} set the run's budget to ${limit}`,
+        /** @type {OfTexts} */
+        batch: (who, limit) => `${who} set the batch's budget to ${limit}`,
+      },
+      resumed: "A process took the run up again",
+      carrierLost: "The process that carried the run had stopped",
+      takenOver: "A person's own agent took the run over",
+      prepared: "The run's worktree was set up",
+      undelivered: "A notice could not be delivered",
+    },
+  },
+
   /** @type {Record<string, string>} */
   commands: {
     reportStep: "report",
@@ -394,6 +499,8 @@ export const en = {
     approve: "approve",
     reject: "reject",
     waive: "waive",
+    retry: "retry",
+    setBudget: "set the budget",
   },
   events: {
     /** @type {OfText} */
@@ -414,6 +521,8 @@ export const en = {
     jumpDropped: (from) => `The jump that ${from} asked for was not taken`,
     /** @type {OfStepAndCount} */
     stepStarted: (step, attempt) => (attempt > 1 ? `${step} began attempt ${attempt}` : `${step} started`),
+    /** @type {OfText} */
+    interrupted: (step) => `${step} was interrupted: the process that was running it stopped`,
     /** @type {OfText} */
     stepNoted: (step) => `The agent noted its progress on ${step}`,
     /** @type {OfText} */
