@@ -87,7 +87,7 @@ describe("work that the first release left", needsFirstRelease, () => {
       const project = projectWith(DOCUMENTS, { WORKFLOWS_JOB_QUEUE_WORKERS: "1", ...(await envOf()) });
       writeFiles(project.cwd, { "test.txt": "strict", built: "" });
       makeRepository(project);
-      const { runs, jobs } = await leaveWork(t, { ...project, release });
+      const { runs, jobs } = await leaveWork(t, { ...project, built: release });
 
       writeFiles(project.cwd, { go: "" });
       const server = await startAutomation(t, project);

@@ -8,12 +8,12 @@ export const dist = (file) => fileURLToPath(new URL(`../../dist/${file}`, import
 
 /**
  * The built stdio server in a scratch project, behind the SDK's client. It is closed when the test `t` ends.
- * `node` is the command line that starts Node, and `release` the `dist` folder of another release.
+ * `node` is the command line that starts Node, and `built` the `dist` folder of another release.
  */
-export async function startServer(t, { cwd, env, node = [process.execPath], release = dist("") }, moreEnv = {}) {
+export async function startServer(t, { cwd, env, node = [process.execPath], built = dist("") }, moreEnv = {}) {
   const transport = new StdioClientTransport({
     command: node[0],
-    args: [...node.slice(1), join(release, "server.js")],
+    args: [...node.slice(1), join(built, "server.js")],
     cwd,
     env: { ...env, ...moreEnv },
     stderr: "pipe",
@@ -54,10 +54,10 @@ export async function startServer(t, { cwd, env, node = [process.execPath], rele
 }
 
 /** Runs the built `stepgate` command in a scratch project. */
-export function stepgate({ cwd, env, release = dist("") }, ...args) {
+export function stepgate({ cwd, env, built = dist("") }, ...args) {
   return new Promise((resolve) => {
     const options = { cwd, env, maxBuffer: 64 * 1024 * 1024 };
-    const child = execFile(process.execPath, [join(release, "cli.js"), ...args], options, (error, stdout, stderr) =>
+    const child = execFile(process.execPath, [join(built, "cli.js"), ...args], options, (error, stdout, stderr) =>
       resolve({ code: error?.code ?? 0, stdout, stderr }),
     );
     child.stdin.end();
