@@ -2,15 +2,13 @@
 import { statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { fileURLToPath } from "node:url";
-import { scratchProject } from "../test/support/scratch.js";
 import { check } from "./checker.js";
 import { Clients } from "./clients.js";
-import { commandsIn, historiesInDatabase, historiesInFolder, processesIn } from "./evidence.js";
+import { commandsIn, endLeftovers, historiesOf } from "./evidence.js";
 import { Fleet } from "./fleet.js";
+import { projectFor } from "./project.js";
 import { randomFrom } from "./random.js";
 
-const PROJECT = fileURLToPath(new URL("project", import.meta.url));
 const SERVERS = 3;
 const AGENTS = 6;
 /** These only stop a campaign that is stuck, which the checker then reports. */
@@ -40,29 +38,13 @@ export async function campaign({ seed, kills, postgres, env, keepIn }) {
   }
 
   const leftovers = await endLeftovers(project.cwd);
-  const histories = database
-    ? await historiesInDatabase((sql) => postgres.query(sql, database.name))
-    : historiesInFolder(project.runsDir);
+  const histories = await historiesOf(project, postgres, database);
   const { log } = clients;
-  const commands = commandsIn(project.env.COMMANDS_LOG);
-  const evidence = { histories, log, commands, crashes: fleet.crashes, leftovers };
+  const [commands, agents] = [project.env.COMMANDS_LOG, project.env.AGENTS_LOG].map(commandsIn);
+  const evidence = { histories, log, commands, agents, crashes: fleet.crashes, leftovers };
   const faults = check(evidence);
   if (faults.length > 0 && keepIn) writeFileSync(keepIn, JSON.stringify({ ...evidence, histories: [...histories] }));
   return { faults, counts: { ...counts, ...coverageOf(evidence) } };
-}
-
-function projectFor(database, env) {
-  const project = scratchProject();
-  Object.assign(project.env, env, {
-    PROJECT,
-    COMMANDS_LOG: join(project.home, "commands.log"),
-    WORKFLOWS_TEMPLATE_PATHS: join(PROJECT, "workflows"),
-    WORKFLOWS_TOOLS: "steps,automation",
-    WORKFLOWS_JOB_HISTORY_MAX: "1000000",
-    WORKFLOWS_LOG_LEVEL: "ERROR",
-    WORKFLOWS_DATABASE_URL: database?.url,
-  });
-  return project;
 }
 
 /** Faults are paced by the calls that get through, so a slow machine sees the same mix as a fast one. */
@@ -98,15 +80,7 @@ function tearingPoint(clients, { runsDir }, random) {
   return (statSync(history, { throwIfNoEntry: false })?.size ?? 0) + random.below(400);
 }
 
-async function endLeftovers(folder) {
-  // A process that was killed a moment ago may not have gone yet.
-  for (let looks = 0; looks < 20 && processesIn(folder).length > 0; looks++) await sleep(100);
-  const leftovers = processesIn(folder);
-  for (const { pid } of leftovers) process.kill(pid, "SIGKILL");
-  return leftovers;
-}
-
-function coverageOf({ histories, log, commands }) {
+function coverageOf({ histories, log, commands, agents }) {
   const count = (list, matches) => list.filter(matches).length;
   const events = [...histories.values()].flat();
   return {
@@ -117,6 +91,7 @@ function coverageOf({ histories, log, commands }) {
     storage_errors: count(log, ({ code }) => code === "storage_error"),
     checks: count(commands, ({ kind }) => kind === "check"),
     blocks: count(commands, ({ kind }) => kind === "start"),
+    agents: count(agents, ({ kind }) => kind === "start"),
     claims_released: count(events, ({ type }) => type === "claimReleased"),
     loops: count(events, ({ type }) => type === "stepsInserted"),
     loops_dropped: count(events, ({ type }) => type === "stepsRemoved"),

@@ -1,4 +1,5 @@
 // Holds the stored histories against what the clients were told and what the commands did. It shares no code with src/.
+import { checkAgents, checkUnattended } from "./agent-rules.js";
 import { Audit } from "./history-rules.js";
 import { stepsOfItems, valueIn } from "./loop-rules.js";
 
@@ -18,15 +19,16 @@ const tokenIn = (sent) => valueIn(sent, ["token"]) ?? sent;
 const fault = (rule, message) => ({ rule, message });
 
 /** Every broken promise, as `{rule, message}`. */
-export function check({ histories, log, commands, crashes, leftovers }) {
+export function check({ histories, log, commands, agents, branches, checkout, crashes, leftovers }) {
   const faults = [
     ...crashes.map((pid) => fault("crash", `server ${pid} ended by itself`)),
     ...log.flatMap(({ error }) => (error ? fault("crash", error) : [])),
     ...leftovers.map(({ pid, command }) => fault("leftover", `${pid} ${command.replaceAll("\0", " ")}`)),
     ...log.flatMap(({ run }) => (run && !histories.has(run) ? fault("lost", `${run} has no history`) : [])),
+    ...(checkout?.before === checkout?.after ? [] : [fault("checkout", "the user's checkout has changed")]),
   ];
   for (const [id, events] of histories) {
-    const { plan, inputs } = events[0];
+    const { plan, inputs, unattended } = events[0];
     const told = log.filter(({ run }) => run === id);
     const ran = commands.filter(({ tag }) => tag === inputs.tag);
     const found = [
@@ -34,6 +36,11 @@ export function check({ histories, log, commands, crashes, leftovers }) {
       ...checkTokens(events, told),
       ...checkGates(events, plan, ran),
       ...checkClaims(events, ran),
+      ...checkAgents(
+        events,
+        agents.filter(({ tag }) => tag === id),
+      ),
+      ...(unattended ? checkUnattended(events, branches[id]) : []),
       ...(plan.kind === "blocks" ? checkBlocks(events, plan, ran) : []),
       ...(told.length > 0 ? checkEnding(events) : []),
     ];

@@ -5,7 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { writeFiles } from "../test/support/scratch.js";
 import { stepgate } from "../test/support/server.js";
 
-const WORKFLOWS = ["plain", "gated", "gated", "looped", "looped", "job", "job"];
+const WORKFLOWS = ["plain", "gated", "gated", "looped", "looped", "reviewed", "job", "job"];
 const ENDED = ["completed", "failed", "cancelled"];
 const IDLE_MS = 30;
 
@@ -73,7 +73,7 @@ export class Clients {
     const step = this.#random.pick(active);
     if (this.#mischief(3)) await this.#rewind(run, this.#random.pick(steps));
     else if (step.status === "waiting") await this.#judge(run, step);
-    else if (step.type || step.checking) await sleep(IDLE_MS);
+    else if (step.type || step.checking || step.agent) await sleep(IDLE_MS);
     else await this.#report(run, step, this.#random.pick(steps));
     return false;
   }

@@ -1,10 +1,15 @@
 // Reads what a campaign left behind, by the stored formats alone.
 import { existsSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+
+export function historiesOf({ runsDir }, postgres, database) {
+  return database ? historiesInDatabase((sql) => postgres.query(sql, database.name)) : historiesInFolder(runsDir);
+}
 
 /** Each run's events. Of the whole lines that follow the same record, the first counts. */
-export function historiesInFolder(folder) {
-  const files = readdirSync(folder).filter((name) => name.endsWith(".jsonl"));
+function historiesInFolder(folder) {
+  const files = (existsSync(folder) ? readdirSync(folder) : []).filter((name) => name.endsWith(".jsonl"));
   const histories = new Map();
   for (const name of files.filter((file) => existsSync(join(folder, file.slice(0, -1))))) {
     const events = [];
@@ -20,15 +25,16 @@ export function historiesInFolder(folder) {
   return histories;
 }
 
-export async function historiesInDatabase(query) {
+async function historiesInDatabase(query) {
   const histories = new Map();
+  if (!(await query("select to_regclass('stepgate.records') as name")).rows[0].name) return histories;
   const { rows } = await query("select run_id, events from stepgate.records order by run_id, revision");
   for (const { run_id, events } of rows)
     histories.set(run_id, (histories.get(run_id) ?? []).concat(JSON.parse(events)));
   return histories;
 }
 
-/** What the checks and blocks wrote of themselves, in the order in which it happened. */
+/** What the checks, blocks or agents wrote of themselves, in the order in which it happened. An agent's tag is its run. */
 export function commandsIn(file) {
   const lines = existsSync(file) ? readFileSync(file, "utf8").split("\n").filter(Boolean) : [];
   return lines
@@ -36,12 +42,27 @@ export function commandsIn(file) {
     .map(([kind, tag, step, token, code, item]) => ({ kind, tag, step, token, code, item }));
 }
 
-/** The processes that run in a campaign's own scratch folder, which only its servers' commands do. */
-export function processesIn(folder) {
+/** Ends and lists the processes that run in a campaign's own scratch folders, which only its servers' commands do. */
+export async function endLeftovers(...folders) {
+  const isInside = ({ cwd }) => folders.some((folder) => `${cwd}/`.startsWith(`${folder}/`));
+  // A process that was killed a moment ago may not have gone yet.
+  for (let looks = 0; looks < 20 && processes().some(isInside); looks++) await sleep(100);
+  const leftovers = processes().filter(isInside);
+  for (const { pid } of leftovers) process.kill(pid, "SIGKILL");
+  return leftovers;
+}
+
+/** Parents come before their children. */
+export function descendantsOf(pid, all = processes()) {
+  return all.filter(({ parent }) => parent === pid).flatMap((child) => [child, ...descendantsOf(child.pid, all)]);
+}
+
+function processes() {
   return readdirSync("/proc").flatMap((pid) => {
     try {
-      const isInside = `${readlinkSync(`/proc/${pid}/cwd`)}/`.startsWith(`${folder}/`);
-      return isInside ? { pid: Number(pid), command: readFileSync(`/proc/${pid}/cmdline`, "utf8") } : [];
+      const [stat, command] = ["stat", "cmdline"].map((name) => readFileSync(`/proc/${pid}/${name}`, "utf8"));
+      const parent = Number(stat.slice(stat.lastIndexOf(")")).split(" ")[2]);
+      return /^\d+$/.test(pid) ? { pid: Number(pid), parent, command, cwd: readlinkSync(`/proc/${pid}/cwd`) } : [];
     } catch {
       return []; // It has ended, or is no process.
     }

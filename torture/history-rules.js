@@ -3,7 +3,18 @@
 import { listFor, stepsOfItems } from "./loop-rules.js";
 import { RouteAudit } from "./route-rules.js";
 
-const GATES = ["verify", "protect", "outputSchema", "approval", "task", "commit", "forEach", "route", "onFailure"];
+const GATES = [
+  "agent",
+  "verify",
+  "protect",
+  "outputSchema",
+  "approval",
+  "task",
+  "commit",
+  "forEach",
+  "route",
+  "onFailure",
+];
 const isGated = (step) => GATES.some((gate) => step[gate]);
 const isUnderWay = (status) => status === "running" || status === "committing";
 const onceAccepted = (step) => (step.commit ? "committing" : "completed");
@@ -76,14 +87,35 @@ export class Audit {
     this.#plan = { ...this.#plan, steps: this.#plan.steps.filter((step) => step.loop !== loop.id) };
   }
 
-  workClaimed(event, _plan, { status, claimed }) {
+  /** The claim of a started agent passes straight on to the checks of its report. */
+  workClaimed(event, _plan, { status, claimed, isAgents }) {
+    const { agentSince } = event.claim;
     this.#expect(isUnderWay(status), "rerun", `${nameOf(event)} was claimed while ${status ?? "pending"}`);
-    this.#expect(!claimed, "rerun", `${nameOf(event)} was claimed twice at once`);
-    this.#set(event, { claimed: true, proved: false });
+    this.#expect(!claimed || (isAgents && !agentSince), "rerun", `${nameOf(event)} was claimed twice at once`);
+    this.#set(event, { claimed: true, proved: false, isAgents: agentSince !== undefined });
   }
 
   claimReleased(event) {
     this.#set(event, { claimed: false, proved: false });
+  }
+
+  /** Each of these ends a claim, and leaves the attempt as it was. */
+  agentCorrected(event) {
+    this.claimReleased(event);
+  }
+
+  workHeld(event) {
+    this.claimReleased(event);
+  }
+
+  folderPrepared() {
+    for (const step of this.#work.keys()) this.claimReleased({ step });
+  }
+
+  wrapUpBegan(event) {
+    const left = this.#plan.steps.find((step) => !this.#isBehindUs(step));
+    this.#expect(!left, "order", `the last commit began without ${left?.id}`);
+    this.#set(event, { status: "committing" });
   }
 
   loopExpanded(event) {
@@ -127,7 +159,7 @@ export class Audit {
   stepApproved(event, plan, { status }) {
     this.#expect(status === "waiting", "gate", `${plan.id} was approved while ${status ?? "pending"}`);
     this.stepWaived(event);
-    this.#set(event, { status: onceAccepted(plan) });
+    this.#set(event, { status: event.awaitsCommit ? "committing" : onceAccepted(plan) });
   }
 
   stepWaived(event) {

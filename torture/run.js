@@ -1,4 +1,4 @@
-// npm run torture -- [--seed N] [--kills N] [--only walk,files,postgres] [--short]
+// npm run torture -- [--seed N] [--kills N] [--only walk,files,postgres,unattended-files,unattended-postgres] [--short]
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
@@ -6,6 +6,7 @@ import { PROCESS_FAMILIES } from "../test/engine/process-plans.js";
 import { blockPlansOf, JUMP_LIMITS, plansOf, RETRIES_AND_GATES, SERVER_STEPS, walk } from "../test/engine/walk.js";
 import { needsPostgres, startPostgres } from "../test/support/postgres.js";
 import { campaign } from "./campaign.js";
+import { unattendedCampaign } from "./unattended-campaign.js";
 
 const { values } = parseArgs({
   options: {
@@ -16,7 +17,7 @@ const { values } = parseArgs({
   },
 });
 const { seed, short } = values;
-/** For each store. */
+/** For each part. */
 const kills = Number(values.kills ?? (short ? 20 : 1000));
 /** A campaign's checker holds everything in memory, so a long one is run in pieces. */
 const KILLS_A_PIECE = 100;
@@ -25,20 +26,20 @@ const SHOWN_FAULTS = 20;
 
 const PARTS = {
   walk: walkAll,
-  files: () => runCampaigns("files"),
-  async postgres() {
-    if (needsPostgres.skip) return console.log(`postgres: skipped, because ${needsPostgres.skip}`);
-    const postgres = await startPostgres();
-    await runCampaigns("postgres", postgres).finally(postgres.stop);
-  },
+  files: (name) => runCampaigns(name, campaign),
+  postgres: (name) => onPostgres(name, campaign),
+  "unattended-files": (name) => runCampaigns(name, unattendedCampaign),
+  "unattended-postgres": (name) => onPostgres(name, unattendedCampaign),
 };
 
 const parts = values.only?.split(",") ?? Object.keys(PARTS).filter((part) => !short || part !== "walk");
 if (!Number.isInteger(kills) || kills < 1 || !parts.every((part) => Object.hasOwn(PARTS, part))) {
-  console.error("Usage: npm run torture -- [--seed N] [--kills N] [--only walk,files,postgres] [--short]");
+  console.error(
+    "Usage: npm run torture -- [--seed N] [--kills N] [--only walk,files,postgres,unattended-files,unattended-postgres] [--short]",
+  );
   process.exit(2);
 }
-for (const part of parts) await PARTS[part]();
+for (const part of parts) await PARTS[part](part);
 
 function walkAll() {
   const families = [
@@ -60,14 +61,20 @@ function walkAll() {
   }
 }
 
-async function runCampaigns(store, postgres) {
+async function onPostgres(part, run) {
+  if (needsPostgres.skip) return console.log(`${part}: skipped, because ${needsPostgres.skip}`);
+  const postgres = await startPostgres();
+  await runCampaigns(part, run, postgres).finally(postgres.stop);
+}
+
+async function runCampaigns(part, run, postgres) {
   const total = {};
   for (let piece = 0; piece * KILLS_A_PIECE < kills; piece++) {
-    const keepIn = join(tmpdir(), `stepgate-torture-${store}-${seed}-${piece}.json`);
+    const keepIn = join(tmpdir(), `stepgate-torture-${part}-${seed}-${piece}.json`);
     const share = Math.min(KILLS_A_PIECE, kills - piece * KILLS_A_PIECE);
-    const { counts, faults } = await campaign({ seed: `${seed}.${piece}`, kills: share, postgres, keepIn });
+    const { counts, faults } = await run({ seed: `${seed}.${piece}`, kills: share, postgres, keepIn });
     add(total, { ...counts, faults: faults.length });
-    print(`${store}, seed ${seed}, so far`, total);
+    print(`${part}, seed ${seed}, so far`, total);
     if (faults.length === 0) continue;
     for (const { rule, message } of faults.slice(0, SHOWN_FAULTS)) console.log(`  FAULT ${rule}: ${message}`);
     console.log(`  The evidence is in ${keepIn}`);
@@ -80,6 +87,6 @@ function add(total, counts) {
 }
 
 function print(title, counts) {
-  const parts = Object.entries(counts).map(([name, count]) => `${count} ${name.replace("_", " ")}`);
+  const parts = Object.entries(counts).map(([name, count]) => `${count} ${name.replaceAll("_", " ")}`);
   console.log(`${title}: ${parts.join(", ")}`);
 }
