@@ -72,7 +72,11 @@ export async function createCommit(git: Git, commit: NewCommit): Promise<string>
 
   // The index goes first. If this process is then killed, the files are merely staged, and the next one commits them.
   await setEntries(git, changes, tree);
-  await git.run(["update-ref", "-m", `commit: ${subject}`, "HEAD", id, parent ?? ""], { asUser: true });
+  const move = ["update-ref", "-m", `commit: ${subject}`, "HEAD", id, parent ?? ""];
+  await git.run(move, { asUser: true }).catch(async (error) => {
+    // It may have been interrupted once it had moved the branch.
+    if ((await git.ask(["rev-parse", "HEAD"])) !== id) throw error;
+  });
   await runHook("post-commit", {}).catch(() => {}); // As in Git, it has no say.
   return id;
 }

@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import type { RunCommand } from "../process/command.ts";
 import { hasCode } from "../support/errors.ts";
 import { joinFields, splitFields } from "./names.ts";
 
@@ -20,7 +21,13 @@ const SETTINGS = [
   "core.quotePath=false",
 ].flatMap((setting) => ["-c", setting]);
 
+/** Ctrl-C, a closed terminal and a service's stop send these to Git as well as to this process. */
+const INTERRUPTIONS = ["SIGINT", "SIGHUP", "SIGTERM"];
+
+const LONGEST_COMMAND_MS = 3_600_000;
+
 export class GitError extends Error {}
+class Interrupted extends GitError {}
 
 interface Options {
   input?: Buffer | string;
@@ -28,6 +35,11 @@ interface Options {
   mostBytes?: number;
   /** Uses the repository's settings as they are. */
   asUser?: boolean;
+}
+
+export interface Supervision {
+  runCommand: RunCommand;
+  signal: AbortSignal;
 }
 
 /** The user's `git` program, at the top of one worktree. */
@@ -42,7 +54,29 @@ export class Git {
     this.env = { ...Object.fromEntries(inherited), GIT_OPTIONAL_LOCKS: "0", GIT_INDEX_FILE: index };
   }
 
-  run(args: string[], { input, mostBytes = Infinity, asUser }: Options = {}): Promise<Buffer> {
+  /** One that is interrupted is run again, or a run would keep that as a lost checkpoint or a failed commit. */
+  run(args: string[], options: Options = {}): Promise<Buffer> {
+    return this.#runOnce(args, options).catch((error) =>
+      error instanceof Interrupted ? this.#runOnce(args, options) : Promise.reject(error),
+    );
+  }
+
+  /** For long work, which must end with the claim that it is done under and not go on beside the next try. */
+  async runAsCommand(args: string[], { runCommand, signal }: Supervision): Promise<void> {
+    let complaint = "";
+    const { exitCode } = await runCommand(["git", ...SETTINGS, ...args], {
+      cwd: this.root,
+      env: this.env,
+      signal,
+      timeoutMs: LONGEST_COMMAND_MS,
+      onOutput(chunk) {
+        complaint += chunk;
+      },
+    });
+    if (exitCode !== 0) throw new GitError(failureOf(args, complaint, `exit code ${exitCode}`));
+  }
+
+  #runOnce(args: string[], { input, mostBytes = Infinity, asUser }: Options): Promise<Buffer> {
     return new Promise((resolve, reject) => {
       const child = spawn("git", [...(asUser ? [] : [...SETTINGS, "--literal-pathspecs"]), ...args], {
         cwd: this.root,
@@ -66,9 +100,12 @@ export class Git {
         const cause = hasCode(error, "ENOENT") ? `git is not on PATH, or ${this.root} is gone` : error.message;
         reject(new GitError(`Could not run git: ${cause}.`));
       });
-      child.on("close", (code) => {
+      child.on("close", (code, signal) => {
         if (code === 0 || length > mostBytes) resolve(Buffer.concat(chunks));
-        else reject(new GitError(`git ${args[0]} failed: ${complaint.trim().slice(-1000) || `exit code ${code}`}`));
+        else {
+          const message = failureOf(args, complaint, signal ?? `exit code ${code}`);
+          reject(signal && INTERRUPTIONS.includes(signal) ? new Interrupted(message) : new GitError(message));
+        }
       });
     });
   }
@@ -98,4 +135,8 @@ export class Git {
       await rm(folder, { recursive: true, force: true });
     }
   }
+}
+
+function failureOf(args: string[], complaint: string, ending: string): string {
+  return `git ${args[0]} failed: ${complaint.trim().slice(-1000) || ending}`;
 }

@@ -1,18 +1,27 @@
 // The worktrees that unattended runs have to themselves.
 import { existsSync } from "node:fs";
 import { cp, rm } from "node:fs/promises";
-import { join } from "node:path";
-import { Git } from "./git.ts";
+import { basename, join } from "node:path";
+import { Git, type Supervision } from "./git.ts";
+import { freeRefs } from "./locks.ts";
 import { splitFields } from "./names.ts";
-import { gitFolderOf } from "./repository.ts";
+import { commonFolderOf, gitFolderOf } from "./repository.ts";
 
 /** Safe to repeat after a crash. One that was made whole is left as it is. */
-export async function addWorktree(git: Git, path: string, branch: string, base: string): Promise<void> {
+export async function addWorktree(
+  git: Git,
+  { path, branch, base }: { path: string; branch: string; base: string },
+  supervision: Supervision,
+): Promise<void> {
   if (await isWhole(path, git)) return;
-  await rm(path, { recursive: true, force: true });
-  if (!(await git.ask(["rev-parse", "--verify", `refs/heads/${branch}`]))) await git.run(["branch", branch, base]);
-  // Forced twice, it replaces the locked entry that a killed attempt has left.
-  await git.run(["worktree", "add", "--quiet", "--force", "--force", path, branch]);
+  await rm(path, { recursive: true, force: true, maxRetries: 3 });
+  await freeRefs(git, [`refs/heads/${branch}`]);
+  const exists = await git.ask(["rev-parse", "--verify", `refs/heads/${branch}`]);
+  if (!exists) await git.runAsCommand(["branch", branch, base], supervision);
+  // Git cannot read an entry that was cut short, and would replace any other, though locked, when forced twice.
+  const common = commonFolderOf(git.root);
+  if (exists && common) await rm(join(common, "worktrees", basename(path)), { recursive: true, force: true });
+  await git.runAsCommand(["worktree", "add", "--quiet", "--force", "--force", path, branch], supervision);
 }
 
 /** Copies the ignored files that match, which no checkout brings. */
@@ -44,8 +53,9 @@ export async function removeWorktree(git: Git, path: string): Promise<boolean> {
   }
 }
 
-/** Git writes the index once it has checked every file out. */
+/** Git writes the index once it has checked every file out, and last of all unlocks the entry. */
 async function isWhole(path: string, { env }: Git): Promise<boolean> {
   const isThere = existsSync(join(path, ".git")) && (await new Git(path, env).ask(["rev-parse", "HEAD"]));
-  return Boolean(isThere) && existsSync(join(gitFolderOf(path), "index"));
+  const has = (name: string): boolean => existsSync(join(gitFolderOf(path), name));
+  return Boolean(isThere) && has("index") && !has("locked");
 }

@@ -11,6 +11,7 @@ import { type Difference, diffTrees, emptyTree, listTree } from "../../git/entri
 import { readExtras } from "../../git/extras.ts";
 import { type Git, GitError } from "../../git/git.ts";
 import { ignoredAt } from "../../git/ignore-rules.ts";
+import { freeWorktree } from "../../git/locks.ts";
 import { isChecksOwn } from "../gates/check-files.ts";
 import { Checks } from "../gates/checks.ts";
 import { describeEnding, runCheck, withOutput } from "../gates/run-check.ts";
@@ -43,6 +44,9 @@ async function commitChecked(assignment: Assignment, step: Step, checks: Checks)
   const { repository, code } = run;
   if (!repository || !code?.first) throw new GitError(code?.missed ?? "The run has no checkpoints.");
   const git = gitOf(repository, settings);
+  const own = run.unattended?.worktree;
+  const isOwn = own?.path === repository.worktree;
+  if (isOwn && git.root === own.path) await freeWorktree(git, own.branch);
   const trailers = [`Stepgate-Run: ${run.id}`, `Stepgate-Ticket: ${step.ticket}`];
   const madeBeforeCrash = await findCommit(git, trailers);
   if (madeBeforeCrash) return { kind: "committed", commit: madeBeforeCrash };
@@ -50,7 +54,6 @@ async function commitChecked(assignment: Assignment, step: Step, checks: Checks)
   // By then every gate has had its say, and the proof tells whether they saw these files.
   const objection = run.isWrappingUp ? undefined : await checkWhatIsThere(checks);
   if (objection) return objection;
-  const isOwn = run.unattended?.worktree?.path === repository.worktree;
   const now = (await checks.files()).checkpoint ?? (await keepCheckpoint(run, repository, settings));
   const { changes, atStake } = await changesToCommit(git, checks.added, { ...code, first: code.first }, now, isOwn);
   if (changes.length === 0) return { kind: "committed" };

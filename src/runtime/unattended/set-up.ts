@@ -28,8 +28,8 @@ export async function setUpWorktree(assignment: Assignment): Promise<Outcome> {
 
 async function prepare(assignment: Assignment, worktree: OwnWorktree): Promise<string | undefined> {
   const { run, settings } = assignment;
-  const { path, branch, base, checkout, copy, setup } = worktree;
-  await additions.take(checkout, () => addWorktree(new Git(checkout, settings.env), path, branch, base));
+  const { path, checkout, copy, setup } = worktree;
+  await additions.take(checkout, () => addWorktree(new Git(checkout, settings.env), worktree, assignment));
   await copyIgnored(new Git(join(checkout, copy.folder), settings.env), copy.globs, join(path, copy.folder));
   if (!existsSync(run.cwd)) return `The folder ${run.cwd} is not in the commit that it was made from.`;
   if (!setup) return undefined;
