@@ -139,6 +139,12 @@ export function rewind(draft: Draft, { by, to, reason, drift, restored, shown }:
       `${quote(to)} has not started, and a rewind never moves forward. ${whatToDo(run, by)}`,
     );
   }
+  // The last commit takes the run back to its last step that did any work, which would be left unfinished.
+  if (run.isWrappingUp && run.phase !== "completed" && target.stage > run.stage) {
+    const advice = "Rewind to that step or an earlier one.";
+    const where = `${quote(to)} comes after the step that is to make the run's last commit`;
+    return refuse("step_not_reached", `${where}, and a rewind never moves forward. ${advice}`);
+  }
   const refusal = by.kind === "agent" ? refuseAgentRewind(run, target, drift) : undefined;
   if (refusal) return refusal;
   // Once the files are back, it is too late to keep the steps.

@@ -47,12 +47,13 @@ export function evolveAgents(run: Run, event: AgentFact & { at: Instant }, patch
       return;
     case "folderPrepared":
       run.isUnprepared = false;
-      for (const { address } of activeSteps(run)) patch(address, { awaitsSetUp: undefined, claim: undefined });
+      for (const { address } of activeSteps(run))
+        patch(address, { awaitsSetUp: undefined, claim: undefined, takeovers: undefined });
       return;
     case "wrapUpBegan":
       run.isWrappingUp = true;
       run.stage = findStep(run, event.step)?.plan.stage ?? run.stage;
-      patch(event, { status: "running", committing: true });
+      patch(event, { status: "running", committing: true, takeovers: undefined });
       return;
   }
 }

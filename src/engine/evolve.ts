@@ -174,7 +174,9 @@ export class Evolution {
           comment: comment ?? verdict?.comment,
           tree: checkpoint?.tree,
         } as const;
-        this.#patch(event, { ...accepted(event), verdict: approval, reason: undefined, atStake: undefined });
+        // A waived step is approved only for the run's last commit, and the proof must still know of the waiver.
+        const standing = verdict?.kind === "waived" ? verdict : approval;
+        this.#patch(event, { ...accepted(event), verdict: standing, reason: undefined, atStake: undefined });
         this.#keepComment(event, "approved");
         return;
       }

@@ -4,12 +4,30 @@ import type { Draft } from "./draft.ts";
 import type { Start } from "./events.ts";
 import { stepsToReset, stepsToRestart, type Target } from "./jumps.ts";
 import { insertionOf } from "./loops.ts";
-import { activeSteps, type Ending, type EndStatus, findStep, idsOf, isActive, type Step, type Work } from "./run.ts";
+import {
+  activeSteps,
+  type Ending,
+  type EndStatus,
+  findStep,
+  idsOf,
+  isActive,
+  type Step,
+  stepsOfStages,
+  type Work,
+} from "./run.ts";
 
 /** Shared between the steps that start together, since each stores its own copy. */
 const STORED_FEEDBACK_CHARACTERS = 2 * 1024 * 1024;
 
-export function startAttempt(draft: Draft, { address }: Work, attempt: number, why: Start = {}): void {
+export function startAttempt(draft: Draft, { address, plan }: Work, attempt: number, why: Start = {}): void {
+  // The last commit may fall to a step that empty loops follow, and its new output may give them items.
+  if (draft.run.isWrappingUp) {
+    const later = stepsOfStages(draft.run, plan.stage + 1, Infinity);
+    reset(
+      draft,
+      later.filter(({ status }) => status !== "pending"),
+    );
+  }
   draft.emit({ type: "stepStarted", ...address, ticket: draft.run.tickets + 1, attempt, ...why });
 }
 
@@ -34,11 +52,15 @@ export function startSteps(draft: Draft, steps: Step[], { cause, feedback, resea
 export function restart(draft: Draft, target: Target, why: Start): void {
   const later = stepsToReset(draft.run, target);
   const restarting = stepsToRestart(draft.run, target);
+  reset(draft, later, restarting);
+  startSteps(draft, restarting, why);
+}
+
+function reset(draft: Draft, later: Step[], restarting: Step[] = []): void {
   if (later.length > 0) draft.emit({ type: "stepsReset", steps: idsOf(later) });
   for (const { plan, inserted } of [...restarting, ...later]) {
     if (inserted) draft.emit({ type: "stepsRemoved", step: plan.id });
   }
-  startSteps(draft, restarting, why);
 }
 
 export function endRun(draft: Draft, status: EndStatus, ending: Ending): void {

@@ -103,6 +103,18 @@ test("a hook that objects to the last commit is put to the agent, and then to a 
   assert.equal((await project.cli("proof", results[0].branch)).code, 0);
 });
 
+test("what a step of the last group does after a rewind is committed too", async () => {
+  const project = agentProject({
+    workflow: { steps: ["a", "b"].map((id) => ({ id, group: "last" })) },
+    script: { a: [{ write: { "a.txt": "first" } }, { write: { "a.txt": "second" } }] },
+    git: true,
+  });
+  const { id, results } = await project.carry(...RUN);
+  await project.cli("rewind", id, "a");
+  assert.equal((await project.carry("resume", id)).code, 0);
+  assert.equal(project.shell(`git show ${results[0].branch}:a.txt`), "second");
+});
+
 test("delete removes a worktree only if nothing in it is uncommitted, and never its branch", async () => {
   const project = agentProject(EDITS);
   const [clean, dirty] = [(await project.carry(...RUN)).results[0], (await project.carry(...RUN)).results[0]];

@@ -49,7 +49,8 @@ async function commitChecked(assignment: Assignment, step: Step, checks: Checks)
   if (isOwn && git.root === own.path) await freeWorktree(git, own.branch);
   const trailers = [`Stepgate-Run: ${run.id}`, `Stepgate-Ticket: ${step.ticket}`];
   const madeBeforeCrash = await findCommit(git, trailers);
-  if (madeBeforeCrash) return { kind: "committed", commit: madeBeforeCrash };
+  // One that is recorded is from an earlier time. A step can make the run's last commit again under the same ticket.
+  if (madeBeforeCrash && madeBeforeCrash !== step.commit) return { kind: "committed", commit: madeBeforeCrash };
 
   // By then every gate has had its say, and the proof tells whether they saw these files.
   const objection = run.isWrappingUp ? undefined : await checkWhatIsThere(checks);
