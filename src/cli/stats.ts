@@ -1,12 +1,13 @@
 // `stepgate stats`.
 import { clip, quote } from "../base/text.ts";
+import { describeAmount } from "../engine/amounts.ts";
 import type { Instant } from "../engine/run.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import { wholeHistory } from "../store/run-store.ts";
 import { Statistics, type StepStats } from "../view/stats.ts";
 import { duration, print, printJson, printTable } from "./terminal.ts";
 
-const HEADINGS = ["STEP", "RAN", "FIRST TIME", "REJECTED", "WAIVED", "AT WORK", "WAITING", "FAILED MOST"];
+const HEADINGS = ["STEP", "RAN", "FIRST TIME", "REJECTED", "WAIVED", "AT WORK", "WAITING", "COST", "FAILED MOST"];
 
 export async function printStats(
   { housekeeping, store }: Runtime,
@@ -32,6 +33,7 @@ function rowOf(step: StepStats): string[] {
     loop ? `${loop}[].${id}` : id,
     ...[runs, passed_first_time, rejected, waived].map(String),
     ...[step.median_work_ms, step.median_wait_ms].map((ms) => (ms === null ? "-" : duration(ms))),
+    step.cost_usd === null ? "-" : describeAmount("usd", step.cost_usd),
     worst ? `${clip(worst.command, 60)} (${worst.failures})` : "-",
   ];
 }

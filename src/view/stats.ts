@@ -1,4 +1,5 @@
 // How each step of a workflow has fared, read from the histories of its runs.
+import { type Amounts, sum } from "../engine/amounts.ts";
 import type { RunEvent } from "../engine/events.ts";
 import { type Instant, passed } from "../engine/run.ts";
 
@@ -14,7 +15,7 @@ export interface StepStats {
   most_failed_check: { command: string; failures: number } | null;
   median_work_ms: number | null;
   median_wait_ms: number | null;
-  /** Null while nothing has told the server what the step cost. */
+  /** What its started agents spent in all. Null while no client has told of money. */
   cost_usd: number | null;
 }
 
@@ -32,6 +33,8 @@ interface Visit {
   isWaived: boolean;
   rejections: number;
   failedChecks: string[];
+  spent: Amounts[];
+  isHeld?: boolean;
 }
 
 export class Statistics {
@@ -57,7 +60,8 @@ export class Statistics {
       } else if (event.type === "stepsInserted") {
         for (const { id, ofItem } of event.steps)
           tallies.set(id, this.#tallyOf(workflow, ofItem?.plainId ?? id, event.step));
-      } else if ("item" in event && event.item !== undefined) continue;
+      } else if (event.type === "agentRan") visits.get(event.step)?.spent.push({ usd: event.call.usd });
+      else if ("item" in event && event.item !== undefined) continue;
       else if (event.type === "stepStarted" && event.attempt === 1 && event.cause !== "rejection") {
         const visit = newVisit(event.at);
         visits.set(event.step, visit);
@@ -80,7 +84,7 @@ export class Statistics {
 
 function newVisit(since: Instant): Visit {
   const counts = { hasStumbled: false, isAccepted: false, isWaived: false, rejections: 0, failedChecks: [] };
-  return { state: "work", since, ms: { work: 0 }, ...counts };
+  return { state: "work", since, ms: { work: 0 }, spent: [], ...counts };
 }
 
 function follow(event: RunEvent, visits: Map<string, Visit>): void {
@@ -92,8 +96,11 @@ function follow(event: RunEvent, visits: Map<string, Visit>): void {
     for (const sender of event.from.flatMap((step) => visits.get(step) ?? [])) sender.hasStumbled = true;
   }
   const visit = "step" in event && event.step !== undefined ? visits.get(event.step) : undefined;
-  const state = stateAfter(event);
-  if (!visit || !state) return;
+  // A rate limit ends with no event of its own, when the agent is started again.
+  const state = event.type === "workClaimed" && visit?.isHeld ? "work" : stateAfter(event);
+  // The run's last commit is recorded on a step that has ended, and is no part of how that step fared.
+  if (!visit || !state || (visit.state === "ended" && event.type === "stepCommitted")) return;
+  visit.isHeld = event.type === "workHeld";
   if (visit.state !== "ended")
     visit.ms[visit.state] = (visit.ms[visit.state] ?? 0) + Date.parse(event.at) - Date.parse(visit.since);
   [visit.state, visit.since] = [state, event.at];
@@ -108,6 +115,7 @@ function stateAfter(event: RunEvent): Visit["state"] | undefined {
     case "stepStarted":
     case "stepRejected":
     case "questionAnswered":
+    case "holdLifted":
       return "work";
     case "stepSucceeded":
       return event.awaitsApproval ? "wait" : event.awaitsCommit ? "work" : "ended";
@@ -115,6 +123,7 @@ function stateAfter(event: RunEvent): Visit["state"] | undefined {
       return event.awaitsCommit ? "work" : "ended";
     case "commitHeld":
     case "questionAsked":
+    case "workHeld":
       return "wait";
     case "stepCommitted":
     case "stepFailed":
@@ -131,16 +140,17 @@ function statsOf({ visits, ...names }: Tally): StepStats {
   for (const command of visits.flatMap(({ failedChecks }) => failedChecks))
     failures.set(command, (failures.get(command) ?? 0) + 1);
   const [worst] = [...failures].sort((one, other) => other[1] - one[1]);
+  const { usd } = sum(visits.flatMap(({ spent }) => spent));
   return {
     ...names,
     runs: visits.length,
     passed_first_time: visits.filter(({ isAccepted, hasStumbled }) => isAccepted && !hasStumbled).length,
-    rejected: visits.reduce((sum, { rejections }) => sum + rejections, 0),
+    rejected: visits.reduce((total, { rejections }) => total + rejections, 0),
     waived: visits.filter(({ isWaived }) => isWaived).length,
     most_failed_check: worst ? { command: worst[0], failures: worst[1] } : null,
     median_work_ms: medianOf(ended.map(({ ms }) => ms.work)),
     median_wait_ms: medianOf(visits.flatMap(({ ms }) => ms.wait ?? [])),
-    cost_usd: null,
+    cost_usd: usd === undefined ? null : Number(usd.toFixed(6)),
   };
 }
 

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { Statistics } from "../../src/view/stats.ts";
+import { agentProject } from "../agents/support.js";
 import { POSIX, startGated } from "../gates/gated.js";
 import { stepgate } from "../support/server.js";
 
@@ -71,4 +72,35 @@ test("a review that sends the run back has not passed first time", async (t) => 
   for (const is of ["bad", "good"]) for (const step of ["mend", "review"]) await report(step, { output: { is } });
   const [, review] = JSON.parse((await stepgate(project, "stats", "--json")).stdout).steps;
   assert.deepEqual([review.runs, review.passed_first_time], [2, 1]);
+});
+
+test("time held up is waiting, whether a person or the clock ends it", () => {
+  const statistics = new Statistics();
+  const events = [
+    [0, { type: "runCreated", plan: { name: "w", steps: [{ id: "a" }] } }],
+    [0, { type: "stepStarted", attempt: 1 }],
+    [1, { type: "workHeld", retry: {} }],
+    [101, { type: "workClaimed" }],
+    [103, { type: "workHeld" }],
+    [1103, { type: "holdLifted" }],
+    [1104, { type: "workClaimed" }],
+    [1107, { type: "stepSucceeded" }],
+  ];
+  statistics.add(events.map(([ms, event]) => ({ step: "a", at: new Date(ms).toISOString(), ...event })));
+  const [{ median_work_ms, median_wait_ms, passed_first_time }] = statistics.steps;
+  assert.deepEqual([median_work_ms, median_wait_ms, passed_first_time], [7, 1100, 1]);
+});
+
+test("a step's cost is that of all its attempts in all runs, and null if no client told one", POSIX, async () => {
+  const project = agentProject({
+    workflow: { steps: [{ id: "paid", max_attempts: 2 }, { id: "silent", agent: "scripted" }] },
+    script: { paid: [{ status: "failure", usd: 0.1 }, { usd: 0.2 }] },
+  });
+  for (const _ of [1, 2]) await project.carry("run", "flow.yaml", "--agent", "claude");
+  const { steps } = JSON.parse((await project.cli("stats", "--json")).stdout);
+  assert.deepEqual(
+    steps.map(({ cost_usd }) => cost_usd),
+    [0.6, null],
+  );
+  assert.match((await project.cli("stats")).stdout, /COST.*\npaid .* \$0\.60 /);
 });
