@@ -22,6 +22,8 @@ export interface Names {
 export interface Project extends Names {
   copy: string[];
   agents: Record<string, Profile>;
+  /** Those that the file itself defines. Each client is an agent without that. */
+  ownAgents?: string[];
 }
 
 interface ProjectDocument {
@@ -72,6 +74,7 @@ export async function readProjectFile(file: string): Promise<Project> {
     commands,
     copy: listOf(copy) ?? [],
     agents: withClients(agents),
+    ownAgents: Object.keys(agents),
     files: Object.fromEntries(Object.entries(files).map(([name, globs]) => [name, listOf(globs) ?? []])),
   };
 }

@@ -1,6 +1,5 @@
 // Starts an agent for a step or a block, within its budgets, and records what it spent.
 import { existsSync } from "node:fs";
-import { resolve } from "node:path";
 import type { AgentEnding, AgentRequest, AgentWatcher } from "../../agents/request.ts";
 import { startAgent } from "../../agents/start.ts";
 import { listNames, quote } from "../../base/text.ts";
@@ -14,9 +13,9 @@ import { insist } from "../work/insist.ts";
 import { ensureScratch } from "../work/scratch.ts";
 import { againstServers, serversOf } from "./gateway.ts";
 import { poolsOf } from "./pools.ts";
+import { withOwnScript } from "./scripts.ts";
 
 const METER_EVERY_MS = 1000;
-const SCRIPT = /\.([cm]?[jt]s|py|rb|sh|pl|php|ps1)$/;
 const CARRY_ON = "You were paused for a moment. Carry on, and end as you were told to.";
 
 export interface Commission extends Pick<AgentRequest, "conversation" | "shape" | "strictShape"> {
@@ -139,12 +138,4 @@ async function record(assignment: Assignment, call: AgentCall): Promise<void> {
   await insist(signal, () => runs.submit(run.id, { type: "recordCall", address, ticket, call }));
   const root = run.parent?.root;
   if (root) await insist(signal, () => runs.submit(root, { type: "chargeChild", child: run.id, call }));
-}
-
-/** A run's worktree may lack the project's script, or hold one that another agent has rewritten. */
-function withOwnScript(profile: Profile): Profile {
-  const { command, folder = "" } = profile;
-  const isScript = (word: string, at: number): boolean =>
-    (at === 0 ? /[\\/]/.test(word) : at === 1 && SCRIPT.test(word)) && existsSync(resolve(folder, word));
-  return { ...profile, command: command?.map((word, at) => (isScript(word, at) ? resolve(folder, word) : word)) };
 }
