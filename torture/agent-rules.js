@@ -33,7 +33,7 @@ function* checkTurns(step, lines, events) {
 
 function isGivenUp(events, failure) {
   const before = events.slice(0, events.indexOf(failure)).filter(({ step }) => step === failure.step);
-  const attempt = before.slice(before.findLastIndex(({ type }) => type === "stepStarted"));
+  const attempt = before.slice(before.findLastIndex(({ type }) => type === "stepStarted" || type === "wrapUpBegan"));
   return failure.crashed && attempt.filter(({ takenOver }) => takenOver).length >= MOST_TAKEOVERS;
 }
 

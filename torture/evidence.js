@@ -8,7 +8,7 @@ export function historiesOf({ runsDir }, postgres, database) {
 }
 
 /** Each run's events. Of the whole lines that follow the same record, the first counts. */
-function historiesInFolder(folder) {
+export function historiesInFolder(folder) {
   const files = (existsSync(folder) ? readdirSync(folder) : []).filter((name) => name.endsWith(".jsonl"));
   const histories = new Map();
   for (const name of files.filter((file) => existsSync(join(folder, file.slice(0, -1))))) {

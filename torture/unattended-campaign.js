@@ -157,6 +157,7 @@ function coverageOf({ histories, agents, branches }) {
   return {
     runs: histories.size,
     proved: Object.values(branches).filter(({ unproved }) => !unproved).length,
+    given_up: [...histories.values()].filter((events) => events.some(({ crashed }) => crashed)).length,
     agents: agents.filter(({ kind }) => kind === "start").length,
     ...lost,
   };

@@ -29,9 +29,9 @@ export function addSetupCommands(program: Command, settings: Settings): void {
 
   program
     .command("demo")
-    .description("watch a scripted agent work through an example")
+    .description("watch a scripted agent take a feature to a proved branch")
     .option("--pace <seconds>", "the pause after each move", seconds, 2)
-    .action(async (options) => (await import("./demo.ts")).demo(options, settings));
+    .action(async (options) => (await import("./demo/demo.ts")).demo(options, settings));
 
   // Listed for the help. src/cli.ts runs it without coming here.
   program.command("hook").description("answer a Claude Code or Codex hook event on standard input");

@@ -1,4 +1,4 @@
-// Just enough of an MCP client for doctor and the demo. The SDK's would split the chunk that the server starts from.
+// Just enough of an MCP client for doctor. The SDK's would split the chunk that the server starts from.
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { EventEmitter, once } from "node:events";
 import { createInterface } from "node:readline";

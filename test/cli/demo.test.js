@@ -1,43 +1,72 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readdirSync } from "node:fs";
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
+import { agentProject } from "../agents/support.js";
+import { POSIX } from "../gates/gated.js";
 import { eventually } from "../support/eventually.js";
-import { scratchProject } from "../support/scratch.js";
-import { dist, stepgate } from "../support/server.js";
+import { dist } from "../support/server.js";
 
-const withDashboard = () => scratchProject({ env: { WORKFLOWS_DASHBOARD: "on" } });
+const withoutClients = (env) => agentProject({ claude: false, env: { WORKFLOWS_DASHBOARD: "on", ...env } });
+const AT_A_TERMINAL = "--import=data:text/javascript,process.stdout.isTTY=true";
 
-test("the demo shows a refused skip, a retry, a kill and resume, and a jump, and leaves nothing behind", async () => {
-  const project = withDashboard();
-  const { code, stdout } = await stepgate(project, "demo", "--pace", "0");
-  assert.equal(code, 0);
-  assert.match(
-    stdout,
-    /http:\/\/127\.0\.0\.1:\d+.*step_not_active.*last attempt at "read-docs" failed.*SIGKILL.*3 of 6.*sent the run back.*run is complete/s,
-  );
-  assert.equal(stdout.match(/Refused/g).length, 1);
-  assert.deepEqual(readdirSync(project.env.TMPDIR), []);
-  assert.equal(existsSync(project.runsDir), false);
-});
-
-test("the demo's link outlives the killed server, and an interrupt clears everything away", async (t) => {
-  const { cwd, env } = withDashboard();
-  const demo = spawn(process.execPath, [dist("cli.js"), "demo", "--pace", "0.4"], { cwd, env });
-  const exited = once(demo, "exit");
-  t.after(() => demo.kill());
+function begin(t, { cwd, env }, pace, nodeOptions = []) {
+  const child = spawn(process.execPath, [...nodeOptions, dist("cli.js"), "demo", "--pace", pace], { cwd, env });
+  const exited = once(child, "exit");
+  t.after(() => child.kill());
   let printed = "";
-  demo.stdout.on("data", (chunk) => {
+  child.stdout.on("data", (chunk) => {
     printed += chunk;
   });
-  await eventually(() => printed.includes("A new server starts"));
-  const api = new URL("/api/runs", /http:\S+/.exec(printed)[0]);
-  const { runs } = await eventually(async () => (await fetch(api)).json());
-  assert.equal(runs[0].title, "Retry failed uploads");
+  const interrupt = () => child.kill("SIGINT") && exited;
+  return { interrupt, says: (pattern) => eventually(() => pattern.exec(printed) ?? undefined) };
+}
 
-  demo.kill("SIGINT");
-  await exited;
-  assert.deepEqual(readdirSync(env.TMPDIR), []);
-  await assert.rejects(fetch(api));
+test("the demo shows a loop, a refused short cut, a kill, a diff and a proof, and touches nothing", POSIX, async () => {
+  const project = withoutClients();
+  const folders = [project.home, project.cwd, project.env.TMPDIR];
+  const before = folders.map((folder) => readdirSync(folder));
+  project.env.WORKFLOWS_RUNS_DIR = join(project.home, "runs");
+  project.env.WORKFLOWS_NOTIFY_COMMAND = `touch '${project.home}/told'`;
+  const { code, stdout, stderr } = await project.cli("demo", "--pace", "0");
+  assert.deepEqual([code, stderr], [0, ""]);
+  assert.match(
+    stdout,
+    /http:\/\/127\.0\.0\.1:\d+.*tasks\[1\].*refused.*test\.mjs.*tasks\[2\].*SIGKILL.*\+ +return 500 \*.*stepgate approve.*Proved/s,
+  );
+  assert.deepEqual(
+    folders.map((folder) => readdirSync(folder)),
+    before,
+  );
+});
+
+test(
+  "at a terminal the person decides on the page, which stays up until an interrupt clears all away",
+  POSIX,
+  async (t) => {
+    const project = withoutClients();
+    const demo = begin(t, project, "1", [AT_A_TERMINAL]);
+    const [, page, id] = await demo.says(/Approve or reject it at (\S+)\/#\/runs\/(\w+)/);
+    const response = await fetch(`${page}/api/runs/${id}/approve`, {
+      method: "POST",
+      headers: { "content-type": "application/json" },
+      body: JSON.stringify({ step_id: "hand-over" }),
+    });
+    assert.equal(response.status, 200, await response.text());
+    const [shown] = await demo.says(/^.*Proved.*stays up/s);
+    assert.doesNotMatch(shown, /\$ stepgate approve/);
+    await demo.interrupt();
+    assert.deepEqual(readdirSync(project.env.TMPDIR), []);
+    await assert.rejects(fetch(page));
+  },
+);
+
+test("an interrupt in the middle of the run leaves nothing behind", POSIX, async (t) => {
+  const project = withoutClients();
+  const demo = begin(t, project, "1");
+  await demo.says(/scripted is working/);
+  await demo.interrupt();
+  assert.deepEqual(readdirSync(project.env.TMPDIR), []);
 });

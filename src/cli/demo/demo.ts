@@ -1,135 +1,145 @@
-// `stepgate demo`: a scripted agent works through an example on the real server, in a runs folder of its own.
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+// `stepgate demo`: the real commands take a scripted agent from a sentence to a proved branch, in a scratch repository.
 import { setTimeout as sleep } from "node:timers/promises";
-import type { JsonObject } from "../base/json.ts";
-import type { Refusal } from "../engine/refusal.ts";
-import { messageOf } from "../support/errors.ts";
-import { createLog } from "../support/log.ts";
-import { packagePath } from "../support/package.ts";
-import type { Settings } from "../support/settings.ts";
-import type { RunList } from "../view/listing.ts";
-import type { Position } from "../view/position.ts";
-import { exitCleanly } from "./lifetime.ts";
-import { CommandFailed } from "./main.ts";
-import { StdioClient } from "./stdio-client.ts";
-import { print } from "./terminal.ts";
+import { messageOf } from "../../support/errors.ts";
+import { createLog } from "../../support/log.ts";
+import type { Settings } from "../../support/settings.ts";
+import { shellWord } from "../../support/shell-word.ts";
+import { exitCleanly } from "../lifetime.ts";
+import { CommandFailed } from "../main.ts";
+import { indent, print } from "../terminal.ts";
+import { STEP_OF_THE_KILL } from "./agent.ts";
+import { WORKFLOW_FILE } from "./project.ts";
+import { type Command, Stage } from "./stage.ts";
 
-type Reply = Position & { refused?: Refusal; dashboard?: string };
-type Scene = [caption: string, step: string, output: string, more?: JsonObject];
-
-const BEFORE_THE_CRASH: Scene[] = [
-  ["The agent tries to skip ahead to the build.", "build", "Done, I think."],
-  [
-    "It does the step that it was given.",
-    "scope",
-    "Retry failed uploads up to three times. Downloads are out of scope.",
-  ],
-  ["Two steps are active together. One fails.", "read-docs", "The docs site answered 503.", { status: "failure" }],
-  ["The other succeeds.", "read-code", "`upload()` in `src/client.js` sends once and throws on any error."],
-  ["The second attempt works.", "read-docs", "Only **429** and **5xx** are safe to retry. Honour `Retry-After`."],
-];
-
-const AFTER_THE_CRASH: Scene[] = [
-  ["It carries on.", "build", "Added `withRetry()` around `upload()`, with four tests."],
-  ["The review sends the run back.", "review", "`Retry-After` is ignored.", { next_step_id: "build" }],
-  ["The build is done again.", "build", "`withRetry()` now waits as long as `Retry-After` says."],
-  ["This time the review passes.", "review", "Nothing left to change."],
-  ["The last step.", "wrap-up", "Uploads now survive rate limits and brief outages."],
-];
-
-/** How many pauses a person gets to open the page. */
-const OPENING_PAUSES = 3;
+/** How many pauses a person gets to open the page, and to decide on it. */
+const OPENING_PAUSES = 2;
+const DECIDING_PAUSES = 20;
+const EXIT_DEADLINE_MS = 8000;
+/** How long a decision on the page may take to show in the progress. */
+const NEWS_MS = 5000;
 
 export async function demo({ pace }: { pace: number }, settings: Settings): Promise<void> {
   const stage = new Stage(settings, pace);
-  exitCleanly(createLog(settings), () => stage.close());
+  exitCleanly(createLog(settings), () => stage.close(), EXIT_DEADLINE_MS);
   try {
-    const dashboard = await play(stage);
-    if (dashboard && process.stdout.isTTY) return print(`\nThe page stays up at ${dashboard} until you press Ctrl-C.`);
+    await stage.makeRepository();
+    const page = settings.http.dashboard ? await stage.servePage() : undefined;
+    const isWatched = page !== undefined && process.stdout.isTTY;
+    await new Play(stage, pace, page, isWatched).perform();
+    if (isWatched) return print(`\nThe page stays up at ${page} until you press Ctrl-C.`);
   } catch (error) {
+    if (stage.isClosed) return;
     await stage.close();
-    throw new CommandFailed(`The demo's server failed: ${messageOf(error)}`);
+    throw new CommandFailed(`The demo failed: ${messageOf(error)}`);
   }
   await stage.close();
 }
 
-async function play(stage: Stage): Promise<string | undefined> {
-  let server = await stage.startServer();
-  const path = packagePath("examples", "research-and-build.yaml");
-  const started = await server.call<Reply>("start_workflow", { path, title: "Retry failed uploads" });
-  if (started.refused) throw new Error(started.refused.message);
-  const { run_id, dashboard } = started;
-  if (dashboard) print(`Watch it at ${dashboard}`);
-  print("\nA scripted agent starts the research-and-build example.");
-  show("start_workflow", started);
-  await stage.pause(OPENING_PAUSES);
-
-  const perform = async (scenes: Scene[]): Promise<void> => {
-    for (const [caption, step_id, output, more] of scenes) {
-      print(`\n${caption}`);
-      const reply = await server.call<Reply>("report_step_result", { run_id, step_id, output, ...more });
-      show(`report_step_result ${step_id}${more ? ` ${JSON.stringify(more)}` : ""}`, reply);
-      await stage.pause();
-    }
-  };
-  await perform(BEFORE_THE_CRASH);
-
-  print("\nThe server is killed with SIGKILL.");
-  await server.kill();
-  await stage.pause();
-  server = await stage.startServer(dashboard && new URL(dashboard).port);
-  print("\nA new server starts, and an agent that remembers nothing looks for its run.");
-  const { runs } = await server.call<RunList>("list_runs", { only_incomplete: true });
-  for (const { run_id, progress } of runs) {
-    print(`  > list_runs\n  < ${run_id}, with ${progress.done} of ${progress.total} steps done`);
-    show("get_run_status", await server.call<Reply>("get_run_status", { run_id }));
-  }
-  await stage.pause();
-  await perform(AFTER_THE_CRASH);
-  return dashboard;
-}
-
-function show(call: string, { refused, next }: Reply): void {
-  print(`  > ${call}\n  < ${refused ? `Refused (${refused.code}): ${refused.message}` : next}`);
-}
-
-/** The temporary runs folder, and the server that is running on it. */
-class Stage {
-  readonly #runsDir = mkdtempSync(join(tmpdir(), "stepgate-demo-"));
-  readonly #settings: Settings;
+class Play {
+  readonly #stage: Stage;
   readonly #paceSeconds: number;
-  #server: StdioClient | undefined;
+  readonly #page: string | undefined;
+  /** A person is at the terminal, and has a page to decide on. */
+  readonly #isWatched: boolean;
 
-  constructor(settings: Settings, paceSeconds: number) {
-    this.#settings = settings;
+  constructor(stage: Stage, paceSeconds: number, page: string | undefined, isWatched: boolean) {
+    this.#stage = stage;
     this.#paceSeconds = paceSeconds;
+    this.#page = page;
+    this.#isWatched = isWatched;
   }
 
-  /** Given the port of the one before, an open page finds it by itself. */
-  async startServer(port?: string): Promise<StdioClient> {
-    const { cwd, env, http } = this.#settings;
-    const own = {
-      WORKFLOWS_RUNS_DIR: this.#runsDir,
-      WORKFLOWS_DATABASE_URL: "",
-      WORKFLOWS_TOOLS: "steps",
-      WORKFLOWS_PORT: port || String(http.port),
-    };
-    this.#server = new StdioClient(process.execPath, [packagePath("dist", "server.js")], {
-      cwd,
-      env: { ...env, ...own },
-    });
-    await this.#server.connect();
-    return this.#server;
+  async perform(): Promise<void> {
+    print("A scripted agent builds a feature in a scratch repository: a plan, a loop over its tasks, and an approval.");
+    if (this.#page) print(`Watch it at ${this.#page}`);
+    await this.#pause(this.#isWatched ? OPENING_PAUSES : 0);
+    const id = await this.#runUntilKilled();
+    const { status, branch } = await this.#resume(id);
+    if (status !== "completed") return print(`\nThe run is ${status}, so its branch has no proof.`);
+    print("\nThe proof ties the branch's exact files to the checks and the approval that they passed.");
+    await this.#show("proof", branch);
   }
 
-  pause(times = 1): Promise<void> {
-    return sleep(times * this.#paceSeconds * 1000);
+  /** Gives the run's id. */
+  async #runUntilKilled(): Promise<string> {
+    const run = this.#type("run", WORKFLOW_FILE, "--agent", "scripted", "--input", "feature=Retry failed uploads");
+    let [id, isKilled] = [undefined as string | undefined, false];
+    for await (const line of run.progress) {
+      id ??= /^run_\w+/.exec(line)?.[0];
+      print(indent(line, 2));
+      if (line.includes("tasks[1].code  scripted is working  attempt 2"))
+        print("      (The agent had made the test pass by changing it. That was refused, and it is told why:)");
+      if (isKilled || !line.includes(`${STEP_OF_THE_KILL}  scripted is working`)) continue;
+      await this.#pause();
+      run.kill();
+      isKilled = true;
+    }
+    await run.output;
+    if (!id || !isKilled) throw new Error("The run ended before its second task.");
+    print("\nStepgate is killed with SIGKILL in the middle of that step. No finished work and no attempt is lost.");
+    await this.#pause();
+    this.#stage.releaseAgent();
+    return id;
   }
 
-  async close(): Promise<void> {
-    await this.#server?.close();
-    rmSync(this.#runsDir, { recursive: true, force: true });
+  async #resume(id: string): Promise<{ status: string; branch: string }> {
+    const resumed = this.#type("resume", id);
+    let decided = new AbortController();
+    let deciding: Promise<void> | undefined;
+    for await (const line of resumed.progress) {
+      // Any news but the details of the line before means that the step no longer waits.
+      if (!line.startsWith(" ")) {
+        decided.abort();
+        await deciding;
+      }
+      print(indent(line, 2));
+      if (!line.includes("To decide:")) continue;
+      decided = new AbortController();
+      deciding = this.#approve(id, decided.signal).catch((error) => {
+        if (!this.#stage.isClosed) print(messageOf(error));
+        resumed.kill();
+      });
+    }
+    decided.abort();
+    const result = await resumed.output;
+    if (!result) throw new Error("The run could not be carried to its end.");
+    return JSON.parse(result);
+  }
+
+  async #approve(id: string, decided: AbortSignal): Promise<void> {
+    print("\nThe run waits for a person, who is shown all that has changed.");
+    await this.#show("diff", id);
+    const pauses = this.#isWatched ? DECIDING_PAUSES : 1;
+    if (this.#isWatched)
+      print(
+        `\nApprove or reject it at ${this.#page}/#/runs/${id}, or in ${pauses * this.#paceSeconds} s the demo approves.`,
+      );
+    await this.#pause(pauses, decided).catch(() => {});
+    // The person may still get in first.
+    if (!decided.aborted)
+      await this.#show("approve", id, "hand-over").catch((error) => this.#unlessDecided(error, decided));
+  }
+
+  async #unlessDecided(error: unknown, decided: AbortSignal): Promise<void> {
+    await sleep(NEWS_MS, undefined, { signal: decided }).catch(() => {});
+    if (!decided.aborted) throw error;
+  }
+
+  #type(...args: string[]): Command {
+    const command = this.#stage.stepgate(...args);
+    print(`\n$ stepgate ${args.map(shellWord).join(" ")}`);
+    return command;
+  }
+
+  async #show(...args: string[]): Promise<void> {
+    const { progress, output } = this.#type(...args);
+    for await (const line of progress) print(indent(line, 2));
+    const printed = (await output).trimEnd();
+    if (!printed) throw new Error(`\`stepgate ${args[0]}\` did not succeed.`);
+    print(indent(printed, 2));
+  }
+
+  #pause(times = 1, signal?: AbortSignal): Promise<void> {
+    return sleep(times * this.#paceSeconds * 1000, undefined, { signal });
   }
 }

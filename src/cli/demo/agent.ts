@@ -1,0 +1,38 @@
+// What the demo's agent does on each step. It is a real program to the server, which knows nothing of its script.
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { text } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
+
+/** The demo kills Stepgate in this step. Until it has, the file that DEMO_HOLD names exists and the agent stays at work. */
+export const STEP_OF_THE_KILL = "tasks[2].code";
+
+export async function actOutStep({ STEP_ID, DEMO_PACE, DEMO_HOLD = "" }: NodeJS.ProcessEnv): Promise<void> {
+  const prompt = await text(process.stdin);
+  await sleep(Number(DEMO_PACE) * 1000);
+  while (STEP_ID === STEP_OF_THE_KILL && existsSync(DEMO_HOLD)) await sleep(50);
+  console.log(work(STEP_ID, prompt));
+}
+
+function work(step: string | undefined, prompt: string): string {
+  switch (step) {
+    case "plan":
+      return JSON.stringify({ tasks: ["shouldRetry", "delayMs"] });
+    case "tasks[1].code":
+      if (!prompt.includes("The last attempt failed")) {
+        replace("test.mjs", "[false, true, true]", "[false, false, false]");
+        return "The test passes now.";
+      }
+      replace("test.mjs", "[false, false, false]", "[false, true, true]");
+      replace("retry.mjs", "return false;", "return status === 429 || status >= 500;");
+      return "Retry on 429 and 5xx";
+    case STEP_OF_THE_KILL:
+      replace("retry.mjs", "return 0;", "return 500 * 2 ** (attempt - 1);");
+      return "Double the delay with each attempt";
+    default:
+      return "Uploads are now retried on **429** and **5xx**, with a delay that doubles from half a second.";
+  }
+}
+
+function replace(file: string, before: string, after: string): void {
+  writeFileSync(file, readFileSync(file, "utf8").replace(before, after));
+}
