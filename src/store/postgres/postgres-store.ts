@@ -52,7 +52,7 @@ export class PostgresStore implements RunStore {
     if (!isRunId(id)) return undefined;
     return this.#database.attempt(`read ${id}`, async () => {
       const run = (await this.#readOn(id, this.#known.get(id)))?.run;
-      if (run) await this.roster.lookUp(ownersOf(run));
+      if (run) await this.roster.lookUp(ownersOf(run).concat(run.carrier ?? []));
       return run;
     });
   }
@@ -84,7 +84,9 @@ export class PostgresStore implements RunStore {
   list(filter: RunFilter, page: Page): Promise<Listing> {
     return this.#database.attempt("list the runs", async () => {
       const listing = await listRuns(this.#database.query, filter, page);
-      await this.roster.lookUp(listing.runs.flatMap(({ owners }) => owners));
+      await this.roster.lookUp(
+        listing.runs.flatMap(({ owners, unattended }) => owners.concat(unattended?.carrier ?? [])),
+      );
       return listing;
     });
   }
