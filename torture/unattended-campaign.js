@@ -11,7 +11,6 @@ import { commandsIn, endLeftovers, historiesOf } from "./evidence.js";
 import { projectFor } from "./project.js";
 import { randomFrom } from "./random.js";
 
-const BATCH = 3;
 const RESUMERS = [[["resume", "--all"]], [["resume", "--all"]], [["worker"]], [["resume", "--all"], ["worker"]]];
 /** What a kill waits to see in the trace, which Git, the set-up and the hook all write to. */
 const MOMENTS = [
@@ -27,14 +26,14 @@ const MOST_LINES = 250;
 /** This only stops a campaign that is stuck, which the checker then reports. */
 const LONGEST_LULL_MS = 20_000;
 
-/** Takes and gives the same as `campaign`. */
-export async function unattendedCampaign({ seed, kills, postgres, env, keepIn }) {
+/** As `campaign`, with `batch` runs to each `stepgate run`. */
+export async function unattendedCampaign({ seed, kills, postgres, keepIn, batch = 3 }) {
   const database = await postgres?.createDatabase();
-  const project = repositoryFor(database, env);
+  const project = repositoryFor(database);
   const before = checkoutOf(project);
   const night = new Night(project, () => historiesOf(project, postgres, database), randomFrom(`unattended ${seed}`));
   try {
-    await night.hurt(kills);
+    await night.hurt(kills, batch);
     await night.finish();
   } finally {
     await Promise.all(night.carriers.map((carrier) => carrier.kill()));
@@ -50,12 +49,12 @@ export async function unattendedCampaign({ seed, kills, postgres, env, keepIn })
   const evidence = { histories, log, commands, agents, branches, checkout, crashes: [], leftovers };
   const faults = check(evidence);
   if (faults.length > 0 && keepIn) writeFileSync(keepIn, JSON.stringify({ ...evidence, histories: [...histories] }));
-  return { faults, counts: { ...night.counts, ...coverageOf(evidence) } };
+  return { faults, evidence, counts: { ...night.counts, ...coverageOf(evidence) } };
 }
 
 /** The user has work of their own there: stashed, staged, unstaged, untracked and ignored. */
-function repositoryFor(database, env) {
-  const project = projectFor(database, env, { ".gitignore": "local\nbuilt\n", local: "local", kept: "1" });
+function repositoryFor(database) {
+  const project = projectFor(database, {}, { ".gitignore": "local\nbuilt\n", local: "local", kept: "1" });
   makeRepository(project, "echo 2 >kept; git stash -q; echo 3 >kept; git add kept; echo 4 >kept; echo 5 >new");
   writeFiles(project.cwd, { ".git/hooks/pre-commit": '#!/bin/sh\nsh "$PROJECT/linger.sh" hook\n' });
   chmodSync(join(project.cwd, ".git/hooks/pre-commit"), 0o755);
@@ -79,9 +78,9 @@ class Night {
   }
 
   /** Of two that race for the runs, the second takes over when the first is killed. */
-  async hurt(kills) {
+  async hurt(kills, batch) {
     for (let idleRounds = 0; this.counts.kills < kills && idleRounds < 3; ) {
-      const commands = (await this.#isWorkLeft()) ? this.#random.pick(RESUMERS) : [this.#newBatch()];
+      const commands = (await this.#isWorkLeft()) ? this.#random.pick(RESUMERS) : [this.#newBatch(batch)];
       for (const carrier of commands.map((args) => this.#start(args))) {
         const isAtWork = await this.#awaitMoment(carrier);
         const kind = this.#random.pick(Object.keys(KILLS));
@@ -97,8 +96,8 @@ class Night {
     while (await this.#awaitMoment(carrier));
   }
 
-  #newBatch() {
-    const tags = Array.from({ length: BATCH }, (_, at) => `batch${this.#batches}-${at}`);
+  #newBatch(length) {
+    const tags = Array.from({ length }, (_, at) => `batch${this.#batches}-${at}`);
     const file = join(this.#project.home, `batch${this.#batches++}.txt`);
     writeFileSync(file, tags.join("\n"));
     return ["run", "overnight", "--agent", "scripted", "--each", file, "--parallel", "2"];
