@@ -5,8 +5,8 @@ import { dirname, join, resolve } from "node:path";
 /** The top of the worktree that a folder lies in. */
 export function findWorktree(folder: string): string | undefined {
   const entry = join(folder, ".git");
-  // As for Git, an empty folder of that name is no repository. A sandbox can leave one behind.
-  if (existsSync(entry) && (statSync(entry).isFile() || existsSync(join(entry, "HEAD")))) return folder;
+  // An empty `.git`, such as a sandbox leaves in a folder that it guards, is no repository to Git either.
+  if (existsSync(join(entry, "HEAD")) || (existsSync(entry) && statSync(entry).isFile())) return folder;
   return dirname(folder) === folder ? undefined : findWorktree(dirname(folder));
 }
 

@@ -1,4 +1,5 @@
 import { connection } from "../data/connection.js";
+import { noticeAbandonedWork } from "../data/live.js";
 import { mostTelling } from "../data/loops.js";
 import { failure, iconButton } from "../lib/controls.js";
 import { icon } from "../lib/icons.js";
@@ -32,6 +33,7 @@ export function runPage(reader) {
 
 /** @param {OpenRun} run */
 function body(run) {
+  noticeAbandonedWork(run);
   const names = NAMES.filter((name) => name !== "changes" || run.hasCheckpoints);
   const view = names.find((name) => name === place.view) ?? "plan";
   const step = shownStep(run);

@@ -2,12 +2,13 @@
 import { writeFileSync } from "node:fs";
 import { isJsonObject, type Json, type JsonObject } from "../../base/json.ts";
 import { parseJson } from "../../base/parse-json.ts";
+import { wellFormedJson } from "../../base/well-formed.ts";
 import { messageOf } from "../../support/errors.ts";
 import { readSettings, type Settings } from "../../support/settings.ts";
 import { beforeTool } from "./before-tool.ts";
 import { Ties } from "./ties.ts";
 import { takesTurn } from "./turns.ts";
-import { DRIVING_TOOLS, PROJECT_FLAG, STARTED_AGENT } from "./watched.ts";
+import { DRIVING_TOOLS, PROJECT_FLAG } from "./watched.ts";
 
 const PATIENCE_SECONDS = 5;
 /** Written to directly, since setting up `console` and its stream takes longer than the answer. */
@@ -28,7 +29,7 @@ export async function runHook(): Promise<void> {
       throw new Error("Expected a hook event on standard input, as JSON with a session_id.");
     const settings = readSettings();
     const answer = await answerTo(event, settings);
-    if (answer) writeFileSync(STDOUT, `${JSON.stringify(answer)}\n`);
+    if (answer) writeFileSync(STDOUT, `${wellFormedJson(JSON.stringify(answer))}\n`);
   } catch (error) {
     giveUp(messageOf(error));
   }
@@ -38,7 +39,7 @@ async function answerTo(event: JsonObject, settings: Settings): Promise<JsonObje
   const name = event.hook_event_name;
   const ties = new Ties(settings.runsDir, String(event.session_id));
   // Such an agent has one step to do, and Stepgate itself says which, and sees to it that it is done.
-  if (settings.env[STARTED_AGENT] && name !== "PreToolUse") return undefined;
+  if (settings.startedFor && name !== "PreToolUse") return undefined;
   if (event.source === "fork") ties.noteFork();
   if (typeof event.transcript_path === "string") ties.inherit(event.transcript_path, name === "Stop");
 
