@@ -93,7 +93,12 @@ test("time held up is waiting, whether a person or the clock ends it", () => {
 
 test("a step's cost is that of all its attempts in all runs, and null if no client told one", POSIX, async () => {
   const project = agentProject({
-    workflow: { steps: [{ id: "paid", max_attempts: 2 }, { id: "silent", agent: "scripted" }] },
+    workflow: {
+      steps: [
+        { id: "paid", max_attempts: 2 },
+        { id: "silent", agent: "scripted" },
+      ],
+    },
     script: { paid: [{ status: "failure", usd: 0.1 }, { usd: 0.2 }] },
   });
   for (const _ of [1, 2]) await project.carry("run", "flow.yaml", "--agent", "claude");
