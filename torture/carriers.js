@@ -4,6 +4,8 @@ import { once } from "node:events";
 import { dist } from "../test/support/server.js";
 import { descendantsOf } from "./evidence.js";
 
+const LONGEST_EXIT_MS = 60_000;
+
 /** Each is given the carrier's pid, and lists what gets which signal. The carrier is always the first to go. */
 export const KILLS = {
   lone_kills: (pid) => [[pid, "SIGKILL"]],
@@ -54,6 +56,10 @@ export class Carrier {
         // It has just ended by itself.
       }
     }
-    return this.#exited;
+    const timer = setTimeout(() => {
+      this.error = "a carrier did not exit when it was told to";
+      this.#child.kill("SIGKILL");
+    }, LONGEST_EXIT_MS);
+    return this.#exited.finally(() => clearTimeout(timer));
   }
 }

@@ -90,6 +90,9 @@ export class Reconciler implements Runs {
     this.#alarms.close();
     await this.#claims.close();
     await this.#turns.drain();
+    // A record that was being drawn up may have claimed more.
+    await this.#claims.close();
+    await this.#turns.drain();
     await this.notifier.close();
   }
 

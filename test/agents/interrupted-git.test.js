@@ -55,6 +55,13 @@ for (const [what, words, script] of [
   });
 }
 
+test("Ctrl-C during a checkpoint starts no agent, and releases the claim that came with it", async () => {
+  const project = projectWhereGit("write-tree", "kill -INT $PPID; sleep 1");
+  const { code, id } = await project.carry(...RUN);
+  assert.deepEqual([code, project.starts(), (await project.history(id)).at(-1).type], [1, [], "claimReleased"]);
+  await assertProved(project, await project.carry("resume", id));
+});
+
 test("a checkout that outlives its killed carrier is ended, and the half-made worktree is made again", async (t) => {
   const halfMake = `for word; do path=$branch; branch=$word; done
     git "$@"; entry=.git/worktrees/\${path##*/}; : >"$entry/commondir"; : >"$entry/locked"; lock ".git/refs/heads/$branch"`;

@@ -38,6 +38,7 @@ export class ActiveClaims {
   readonly #spawner: Spawner;
   readonly #byRun = new Map<string, Map<number, ActiveClaim>>();
   #unwatch: (() => void) | undefined;
+  #isClosed = false;
 
   constructor(surroundings: Surroundings, owner: Owner) {
     this.#surroundings = surroundings;
@@ -53,6 +54,7 @@ export class ActiveClaims {
     const { store, settings, log, library } = this.#surroundings;
     this.#unwatch ??= store.watch((id) => this.#lookAgain(id));
     const controller = new AbortController();
+    if (this.#isClosed) controller.abort(OVERTAKEN);
     const assignment: Assignment = {
       store,
       settings,
@@ -93,6 +95,7 @@ export class ActiveClaims {
 
   /** Ends every command at once, and releases the claims. */
   async close(): Promise<void> {
+    this.#isClosed = true;
     this.#unwatch?.();
     const all = [...this.#byRun.values()].flatMap((ofRun) => [...ofRun.values()]);
     for (const { controller } of all) controller.abort(OVERTAKEN);
