@@ -61,6 +61,11 @@ export function isUnfinished({ status, needs_server }: Pick<RunSummary, "status"
   return !hasEnded(status) || needs_server;
 }
 
+/** The folder that a person knows it by. A run with a worktree of its own belongs to the one that it was started in. */
+export function folderOf({ branch, server, cwd }: RunSummary): string {
+  return branch === undefined ? cwd : server.cwd;
+}
+
 export function summarize(run: Run): RunSummary {
   const final = run.code?.final;
   const since = agentsSince(run);

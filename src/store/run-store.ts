@@ -57,6 +57,8 @@ export interface RunFilter {
   workflow?: string;
   cwd?: string;
   serverCwd?: string;
+  /** As `folderOf` gives it. */
+  folder?: string;
   needsPerson?: boolean;
   /** It needs a server, or a process holds a claim on it. */
   busy?: boolean;

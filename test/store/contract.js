@@ -179,6 +179,17 @@ export function storeContract(newPlace, options = {}) {
     }
   });
 
+  promise("a run with a worktree of its own is found by the folder that it was started in", async (store) => {
+    const worktree = { path: "/worktree", branch: "stepgate/work" };
+    const own = await store.create(creation({ cwd: "/worktree", unattended: { worktree } }));
+    const elsewhere = await store.create(creation({ cwd: "/other", title: ',"branch":"' }));
+    const found = async (folder) => idsIn(await store.list({ folder }, ALL));
+    assert.deepEqual(
+      [await found("/project"), await found("/other"), await found("/worktree")],
+      [[own.id], [elsewhere.id], []],
+    );
+  });
+
   promise("a deleted run is gone for everyone, and no append brings it back", async (store, other) => {
     const run = await store.create(creation());
     await store.setLive(run.id, "key", "text");

@@ -1,4 +1,4 @@
-import type { RunSummary } from "../../engine/summary.ts";
+import { folderOf, type RunSummary } from "../../engine/summary.ts";
 import { cursorOf, type Listing, type Page, type RunFilter } from "../run-store.ts";
 
 /** Summaries in memory, latest change first. */
@@ -51,6 +51,7 @@ function matcherFor(filter: RunFilter): (run: RunSummary) => boolean {
     fits(filter.workflow, run.workflow) &&
     fits(filter.cwd, run.cwd) &&
     fits(filter.serverCwd, run.server.cwd) &&
+    fits(filter.folder, folderOf(run)) &&
     fits(filter.needsPerson, run.needs_person) &&
     fits(filter.busy, run.needs_server || run.owners.length > 0) &&
     fits(filter.job, run.job !== undefined) &&

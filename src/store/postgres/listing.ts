@@ -14,6 +14,8 @@ const CONDITIONS: Record<keyof RunFilter, (value: string) => string> = {
   workflow: (value) => `workflow = ${value}`,
   cwd: (value) => `cwd = ${value}`,
   serverCwd: (value) => `server_cwd = ${value}`,
+  // A summary may hold a NUL, and then cannot be read as JSON. Quotes within its texts are escaped, so this finds only the key.
+  folder: (value) => `(case when strpos(summary, ',"branch":"') > 0 then server_cwd else cwd end) = ${value}`,
   needsPerson: (value) => `needs_person = ${value}`,
   busy: (value) => `busy = ${value}`,
   job: (value) => `job = ${value}`,
