@@ -2,9 +2,10 @@
 import { failure, typed } from "../lib/controls.js";
 import { number } from "../lib/format.js";
 import { html, nothing, repeat } from "../lib/lit.js";
+import { revealed } from "../lib/unseen.js";
 import { fold } from "../run/parts.js";
 import { t } from "../text/text.js";
-import { changedLines, revealed } from "./lines.js";
+import { changedLines } from "./lines.js";
 import { splitByFile } from "./patch.js";
 
 const FILES_A_PAGE = 100;

@@ -1,12 +1,11 @@
 // The changed lines of one file.
 import { guard, html, nothing } from "../lib/lit.js";
+import { revealed } from "../lib/unseen.js";
 import { t } from "../text/text.js";
 import { linesOf } from "./patch.js";
 
 /** How much of a patch is drawn at first. Each "show more" draws four times as much. */
 const FIRST_CHARACTERS = 30_000;
-/** Characters that show nothing, or reorder those around them, and so could hide what a line does. */
-const UNSEEN = /([^\P{Cc}\t]|[\p{Cf}\p{Zl}\p{Zp}])/u;
 const SIGNS = { added: "+", removed: "−", context: "" };
 
 /**
@@ -26,17 +25,6 @@ export function changedLines(run, key, patch) {
     return html`<div class="lines">${lines.map((line) => row(allCrlf ? { ...line, text: line.text.replace(/\r$/, "") } : line))}</div>
       ${left > 0 ? html`<button type="button" class="link-button more" @click=${showMore}>${t.code.moreLines(left)}</button>` : nothing}`;
   });
-}
-
-/** @param {string} character */
-export function nameOf(character) {
-  return character === "\r" ? "CR" : `U+${character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}`;
-}
-
-/** @param {string} text */
-export function revealed(text) {
-  if (!UNSEEN.test(text)) return text;
-  return text.split(UNSEEN).map((part, at) => (at % 2 ? html`<span class="revealed">${nameOf(part)}</span>` : part));
 }
 
 /** @param {import("./patch.js").Line} line */

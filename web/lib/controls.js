@@ -23,6 +23,24 @@ export function meter(done, total) {
 }
 
 /**
+ * @param {import("./icons.js").State} tone
+ * @param {import("./icons.js").IconName} symbol
+ * @param {View} text
+ * @param {View} [action]
+ */
+export function notice(tone, symbol, text, action) {
+  return html`<div class="notice tone-${tone}">${icon(symbol)}<p>${text}</p>${action}</div>`;
+}
+
+/**
+ * What stands between backticks is code.
+ * @param {string} text
+ */
+export function withCode(text) {
+  return text.split(/`([^`]+)`/).map((part, at) => (at % 2 ? html`<code>${part}</code>` : part));
+}
+
+/**
  * @param {string} message
  * @param {() => unknown} retry
  */

@@ -1,5 +1,6 @@
 import { diffLines } from "/vendor/diff/diff/line.js";
 import { guard, html } from "../lib/lit.js";
+import { spelt } from "../lib/unseen.js";
 import { t } from "../text/text.js";
 import { textOf } from "./output.js";
 
@@ -23,7 +24,7 @@ export function difference(before, after) {
     if (changed === 0) return html`<p class="quiet">${t.noDifference}</p>`;
     return html`<div class="output-body difference" tabindex="0" role="group" aria-label=${t.changes}>
       ${changes.map(({ value, added, removed }) => {
-        const lines = value.slice(0, -1).split("\n");
+        const lines = spelt(value).slice(0, -1).split("\n");
         if (added) return html`<ins>${marked("+", lines)}</ins>`;
         return removed ? html`<del>${marked("−", lines)}</del>` : html`<span>${marked(" ", abridged(lines))}</span>`;
       })}

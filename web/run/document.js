@@ -1,7 +1,10 @@
 // JSON that holds sentences, such as a plan, set out to be read: keys as headings, and lists as numbered entries.
+
+import { withCode } from "../lib/controls.js";
 import { html, nothing } from "../lib/lit.js";
+import { spelt } from "../lib/unseen.js";
 import { t } from "../text/text.js";
-import { markdown, spelt } from "./markdown.js";
+import { markdown } from "./markdown.js";
 
 const DEEPEST = 5;
 /** The keys that name an entry, in the order in which a loop looks for its label. */
@@ -30,7 +33,7 @@ export function asDocument(value) {
   if (typeof value !== "object" || value === null) return html`<code class="json-literal">${String(value)}</code>`;
   if (Object.keys(value).length === 0) return html`<span class="quiet">${t.none}</span>`;
   if (Array.isArray(value)) return html`<ol class="entries">${value.map((each) => html`<li>${entry(each)}</li>`)}</ol>`;
-  return html`<dl class="sections">${Object.entries(value).map(([key, each]) => html`<dt>${key}</dt><dd>${asDocument(each)}</dd>`)}</dl>`;
+  return html`<dl class="sections">${Object.entries(value).map(([key, each]) => html`<dt>${spelt(key)}</dt><dd>${asDocument(each)}</dd>`)}</dl>`;
 }
 
 /** @param {Json} value */
@@ -49,8 +52,5 @@ function entry(value) {
 function text(value) {
   if (value.trim() === "") return html`<span class="quiet">${t.empty}</span>`;
   if (value.trim().includes("\n")) return markdown(value);
-  const parts = spelt(value)
-    .split(/`([^`]+)`/)
-    .map((part, at) => (at % 2 ? html`<code>${part}</code>` : part));
-  return html`<p class="prose">${parts}</p>`;
+  return html`<p class="prose">${withCode(spelt(value))}</p>`;
 }

@@ -1,8 +1,8 @@
 // Markdown that hides nothing: whoever approves a text must see every character of it that is not markup.
 import { unsafeHTML } from "/vendor/lit-html/directives/unsafe-html.js";
 import MarkdownIt from "/vendor/markdown-it/markdown-it.esm.min.mjs";
-import { nameOf } from "../diff/lines.js";
 import { html } from "../lib/lit.js";
+import { spelt } from "../lib/unseen.js";
 
 /** @typedef {ReturnType<typeof parser.parse>[number]} Token */
 
@@ -12,8 +12,6 @@ const BLOCK_MARKUP = /[\s|:\\>#=+*_~`.)-]/g;
 /** Beside one of these, a star is part of a name, a pattern or a sum. */
 const TOUCHES_BEFORE = /[\w/\\.*]$/;
 const TOUCHES_AFTER = /^([\w/\\*]|\.\w)/;
-/** They reorder the characters around them, or show nothing. Joiners are left, since scripts and emoji need them. */
-const UNSEEN = /[^\P{Cf}\u200c\u200d]/gu;
 
 // The only markup that the page does not write itself comes from here: no raw HTML, no images, only ordinary links.
 // Link definitions, backslashes and entities are left as text, since reading them would drop characters.
@@ -74,11 +72,6 @@ parser.renderer.rules.fence = (tokens, at) => {
 /** @param {string} text */
 export function markdown(text) {
   return html`<div class="prose">${unsafeHTML(parser.render(spelt(text)))}</div>`;
-}
-
-/** @param {string} text */
-export function spelt(text) {
-  return text.replace(UNSEEN, (character) => `‹${nameOf(character)}›`);
 }
 
 /** @param {Token[]} tokens */

@@ -1,6 +1,7 @@
 // A value that an agent, a block or a user produced: Markdown if it is text, and otherwise JSON.
 import { copy, iconButton } from "../lib/controls.js";
 import { guard, html, nothing } from "../lib/lit.js";
+import { spelt } from "../lib/unseen.js";
 import { t } from "../text/text.js";
 import { asDocument, isDocument } from "./document.js";
 import { markdown } from "./markdown.js";
@@ -54,7 +55,7 @@ export function textOf(value) {
 export function asPrinted(text) {
   const lines = text.replace(COLOUR_CODE, "").split("\n");
   return lines
-    .map((line) => line.split("\r").findLast(Boolean) ?? "")
+    .map((line) => spelt(line.split("\r").findLast(Boolean) ?? ""))
     .join("\n")
     .trimEnd();
 }
@@ -97,7 +98,7 @@ function holdsJson(text) {
 function highlighted(json) {
   /** @param {string} token */
   const kindOf = (token) => (token.endsWith(":") ? "key" : token.startsWith('"') ? "string" : "literal");
-  const parts = json
+  const parts = spelt(json)
     .split(JSON_TOKEN)
     .map((part, at) => (at % 2 ? html`<span class="json-${kindOf(part)}">${part}</span>` : part));
   return html`<pre>${parts}</pre>`;
@@ -105,8 +106,10 @@ function highlighted(json) {
 
 /** @param {string} text */
 function verbatim(text) {
-  if (text.length <= LONGEST_FORMATTED) return html`<pre>${text}</pre>`;
-  return text.match(PIECE)?.map((piece) => html`<pre class="piece">${piece}</pre>`);
+  if (text.length <= LONGEST_FORMATTED) return html`<pre>${spelt(text)}</pre>`;
+  return spelt(text)
+    .match(PIECE)
+    ?.map((piece) => html`<pre class="piece">${piece}</pre>`);
 }
 
 /** @param {Json} value */
@@ -117,6 +120,6 @@ function fields(value) {
     : [];
   if (filled.length === 0) return formatted(value);
   return html`<dl class="fields">
-    ${filled.map(([name, field]) => html`<dt>${name}</dt><dd>${typeof field === "string" ? verbatim(asPrinted(field)) : formatted(field)}</dd>`)}
+    ${filled.map(([name, field]) => html`<dt>${spelt(name)}</dt><dd>${typeof field === "string" ? verbatim(asPrinted(field)) : formatted(field)}</dd>`)}
   </dl>`;
 }
