@@ -265,4 +265,28 @@ describe("a decision is about what was on the screen", needsChromium, () => {
     await press(page, "Waive");
     await lists(page.getByRole("dialog").getByLabel("Starts again").locator("li"), ["b"]);
   });
+
+  test("an open Waive dialog lists what a jump that is asked for meanwhile would skip", async (t) => {
+    const dashboard = await startDashboard(t);
+    const group = steps("a", "b").map((step) => ({ ...step, group: "g" }));
+    const run = await dashboard.agent.start({ name: "group", steps: [...group, ...steps("c", "d")] });
+    const page = await open(t, dashboard, run);
+    await press(page, "Waive");
+    await eventually(() => button(page.getByRole("dialog"), "Waive").isEnabled());
+    await dashboard.agent.report(run, "b", { next_step_id: "d" });
+    await lists(page.getByRole("dialog").getByLabel("Skipped").locator("li"), ["c"]);
+  });
+
+  test("unseen characters are spelt out in JSON, in keys, in Raw and in what changed", async (t) => {
+    const dashboard = await waitingPlan(t, { output: { run: "a\u202eb" } });
+    const page = await open(t, dashboard, dashboard.run);
+    const shown = page.locator(".decision .output .output-body");
+    await shows(shown, /"a‹U\+202E›b"/);
+    await dashboard.post("reject", { step_id: "plan", comment: "Again" });
+    await dashboard.agent.report(dashboard.run, "plan", { output: { "k\u202ey": "one\bword or two" } });
+    await shows(page.locator(".decision ins"), /k‹U\+202E›y/);
+    await shows(shown, /k‹U\+202E›y\s+one‹U\+0008›word/);
+    await press(page.locator(".decision"), "Raw");
+    await shows(shown, /"k‹U\+202E›y"/);
+  });
 });

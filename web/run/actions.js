@@ -55,12 +55,17 @@ export function askToCancel(run) {
  */
 export function askToWaive(run, { id, ticket }) {
   /** @type {Fetched<Preview>} */
-  const preview = foresee(run, "waive", { step_id: id });
-  const hasNews = () => preview.error || Object.values(preview.value ?? {}).flat().length > 0;
+  let preview = {};
+  let revision = 0;
+  const consequences = () => {
+    // Another step of its group may meanwhile ask for a jump, which the waiver would let go.
+    if (revision !== run.revision) [preview, revision] = [foresee(run, "waive", { step_id: id }), run.revision];
+    const hasNews = preview.error || Object.values(preview.value ?? {}).flat().length > 0;
+    return hasNews ? html`<div class="consequences" role="status">${stepConsequences(run, preview)}</div>` : nothing;
+  };
   ask({
     title: t.waiveTitle(id),
-    body: () => html`<p>${t.waiveBody}</p>
-      ${hasNews() ? html`<div class="consequences" role="status">${stepConsequences(run, preview)}</div>` : nothing}`,
+    body: () => html`<p>${t.waiveBody}</p>${consequences()}`,
     isReady: () => preview.value !== undefined,
     field: { label: t.reason, required: true },
     action: t.waive,
