@@ -31,7 +31,7 @@ type RestorePreview = import("../src/runtime/code/restoring.ts").RestorePreview;
 /** It has neither while the request is out. */
 type Fetched<Value> = { value?: Value; error?: string };
 type OpenRun = import("./data/open-run.js").OpenRun;
-type Attempt = import("./data/attempts.js").Attempt;
+type Attempt = import("./data/attempt.js").Attempt;
 type LoopItem = import("./data/loops.js").LoopItem;
 /** Whatever a template may hold. */
 type View = unknown;

@@ -1,6 +1,7 @@
 // The cards for what waits for a person: an output to approve, or a question to answer.
-import { addressOf } from "../data/attempts.js";
+import { addressOf } from "../data/attempt.js";
 import { attendance } from "../data/live.js";
+import { notice } from "../lib/controls.js";
 import { elapsed } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { html, keyed, nothing, repeat } from "../lib/lit.js";
@@ -29,7 +30,7 @@ let arrangement = { key: "", hasSettled: false };
 export function decisions(run) {
   if (!run.hasHistory) return nothing;
   const replies = repliesIn(run);
-  const waiting = new Map([...run.attempts.waiting].map((each) => [addressOf(each.step, each.start.item), each]));
+  const waiting = new Map([...run.attempts.waits.open].map((each) => [addressOf(each.step, each.start.item), each]));
   const gone = [...replies].filter(([address, reply]) => !waiting.has(address) && !reply.isSent);
   // Somebody who only watches is told of the latest, and only until something else waits.
   const told = gone.filter(([, reply], at) => reply.isBegun || (waiting.size === 0 && at === gone.length - 1));
@@ -106,8 +107,9 @@ function approval(card) {
       ${checks.length > 0 ? evidence(run, attempt, "decision") : html`<p class="unproved">${icon("alert")}${t.noEvidence}</p>`}
     </div>`;
   const why = whole(run, held, (event) => "reason" in event && html`<p class="held">${event.reason}</p>`);
+  const again = held && !files.isFromCommit ? html`<p class="held quiet">${t.code.commitsAgain}</p>` : nothing;
   const shown = run.hasCheckpoints
-    ? html`${why}<div class="beside with-diff ${files.isEmpty ? "unchanged" : ""}"><div class="report">${report}</div><div>${files.view()}</div></div>`
+    ? html`${why}${again}<div class="beside with-diff ${files.isEmpty ? "unchanged" : ""}"><div class="report">${report}</div><div>${files.view()}</div></div>`
     : html`<div class="beside">${report}</div>`;
   const title = held ? t.code.commitWaits(step) : t.approvalTitle(step);
   return frame(
@@ -122,14 +124,9 @@ function approval(card) {
 function jumpAhead(jump) {
   if (!jump) return nothing;
   const { to, skipped, reset } = jump;
-  return html`<div class="notice tone-waiting">
-    ${icon("jump")}
-    <p>
-      ${t.willJump(names(to))}
-      ${skipped.length > 0 ? html`<strong>${t.jumpSkips(names(skipped, NAMED_STEPS))}</strong>` : nothing}
-      ${reset.length > 0 ? t.jumpResets(names(reset, NAMED_STEPS)) : nothing}
-    </p>
-  </div>`;
+  const skips = skipped.length > 0 ? html`<strong>${t.jumpSkips(names(skipped, NAMED_STEPS))}</strong>` : nothing;
+  const resets = reset.length > 0 ? t.jumpResets(names(reset, NAMED_STEPS)) : nothing;
+  return notice("waiting", "jump", html`${t.willJump(names(to))} ${skips} ${resets}`);
 }
 
 /** @param {Card} card */

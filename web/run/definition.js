@@ -3,7 +3,6 @@ import { sourceOf } from "../data/loops.js";
 import { icon } from "../lib/icons.js";
 import { html, nothing } from "../lib/lit.js";
 import { t } from "../text/text.js";
-
 import { output, prose, textOf } from "./output.js";
 import { choose, fold } from "./parts.js";
 

@@ -4,8 +4,8 @@ import { icon } from "../lib/icons.js";
 import { html, nothing } from "../lib/lit.js";
 import { t } from "../text/text.js";
 import { difference } from "./difference.js";
-import { tell } from "./history.js";
 import { whole } from "./parts.js";
+import { tell } from "./telling.js";
 
 /** @typedef {import("./reply.js").Reply} Reply */
 
@@ -64,7 +64,7 @@ function whatHappened(run, reply) {
   const { attempts } = run;
   const { wait } = reply.seen;
   // It may have been redone, and decided again, since.
-  const ends = new Set([wait, attempts.latestLike(wait)].flatMap((each) => attempts.endOf(each) ?? []));
+  const ends = new Set([wait, attempts.latestLike(wait)].flatMap((each) => attempts.waits.endOf(each) ?? []));
   const told = [...ends].map((end) => tell(run, end));
   return html`${told.map(({ says, adds }) => html`<p>${says}</p>${adds ? html`<p class="quiet">${adds}</p>` : nothing}`)}
     ${reply.state === "refused" ? html`<p><strong>${t.notCounted}</strong></p>` : nothing}`;

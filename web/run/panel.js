@@ -48,9 +48,7 @@ export function panel(run, id) {
  * @param {OpenRun} run
  */
 export function release(run) {
-  shownInView()?.focus({
-    preventScroll: true,
-  });
+  shownInView()?.focus({ preventScroll: true });
   run.reading.set("held", "");
   go({ step: "" });
 }

@@ -1,6 +1,6 @@
 // A person's reply to something that waits for them. It is about the wait that they were shown, and outlives it.
 import { Refused } from "../data/api.js";
-import { addressOf, idOf } from "../data/attempts.js";
+import { addressOf, idOf } from "../data/attempt.js";
 import { typed } from "../lib/controls.js";
 import { messageOf } from "../lib/format.js";
 import { html, live, nothing } from "../lib/lit.js";
@@ -92,8 +92,8 @@ export class Reply {
 export function repliesIn(run) {
   const replies = run.reading.get("replies", /** @type {Map<string, Reply>} */ (new Map()));
   for (const [address, reply] of replies)
-    if (isOwnDoing(run, run.attempts.endOf(reply.seen.wait))) replies.delete(address);
-  for (const attempt of run.attempts.waiting) {
+    if (isOwnDoing(run, run.attempts.waits.endOf(reply.seen.wait))) replies.delete(address);
+  for (const attempt of run.attempts.waits.open) {
     const address = addressOf(attempt.step, attempt.start.item);
     if (!replies.has(address)) replies.set(address, new Reply(attempt));
   }

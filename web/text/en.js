@@ -413,6 +413,7 @@ export const en = {
     covers: (n) => (n > 0 ? `covers ${count(n, "file")}` : "covers no file"),
     /** @type {OfText} */
     commitWaits: (step) => `The commit of “${step}” waits for you`,
+    commitsAgain: "Approve has the server try the commit again.",
     missing: "A checkpoint of the files is missing, so this run can have no proof.",
     /** @type {OfCount} */
     notStored: (n) =>
@@ -463,6 +464,8 @@ export const en = {
     /** @type {OfText} */
     limitTooLow: (spent) => `Give more than the ${spent} that it has used.`,
     noCarrier: "No process is carrying this run on. No work is lost. To continue, run:",
+    awaitsTurn: "This run waits for its turn, behind other runs of its batch.",
+    notStarted: "Nothing is at work on it yet.",
     goesOn: "The run goes on by itself once you decide.",
     activities: { agent: "Agent at work", set_up: "Setting up" },
     underWay: { agent: "The agent is at work.", set_up: "The server is setting up the run's worktree." },
