@@ -20,8 +20,6 @@ import { keepingPosition } from "./run/position.js";
 import { language, t } from "./text/text.js";
 
 const TICK_MS = 1000;
-/** A run becomes interrupted by nothing happening, which no event tells of. */
-const REREAD_MS = 60_000;
 
 /** @type {RunReader | undefined} */
 let reader;
@@ -46,7 +44,7 @@ function page() {
 }
 
 function followPlace() {
-  runList.filterBy({ query: place.q.trim(), workflow: place.workflow, cwd: place.folder });
+  runList.filterBy({ query: place.q.trim(), workflow: place.workflow, folder: place.folder });
   if (place.run !== (reader?.id ?? "")) {
     // A dialog is about the run that was on show when it opened.
     closeDialog();
@@ -57,16 +55,11 @@ function followPlace() {
 }
 
 function catchUp() {
-  reread();
-  // The list reports the same failures.
-  Promise.allSettled([readChoices(), readSession()]);
-}
-
-function reread() {
   runList.reload();
-  recountAttention().catch(() => {});
   reader?.run?.forgetFailures();
   reader?.catchUp();
+  // The list reports the same failures.
+  Promise.allSettled([recountAttention(), readChoices(), readSession()]);
 }
 
 /** @param {RunNews} news */
@@ -97,4 +90,3 @@ addEventListener("keydown", shortcut);
 addEventListener("keydown", enterList);
 addEventListener("resize", redraw);
 setInterval(redraw, TICK_MS);
-setInterval(() => runList.shelf("running").runs.length > 0 && !connection.lost && reread(), REREAD_MS);

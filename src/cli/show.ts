@@ -1,9 +1,19 @@
 import { stripVTControlCharacters } from "node:util";
 import { asText } from "../base/json.ts";
 import { clip, listNames, tail } from "../base/text.ts";
+import type { RunEvent } from "../engine/events.ts";
 import { type JumpAhead, jumpAhead } from "../engine/foresight.ts";
 import { describeHold } from "../engine/guidance.ts";
-import { awaitsApproval, isVerified, type Run, type Step, type StepStatus, statusOf } from "../engine/run.ts";
+import {
+  awaitsApproval,
+  isVerified,
+  labelOfItem,
+  type Run,
+  type Step,
+  type StepStatus,
+  statusOf,
+  type Work,
+} from "../engine/run.ts";
 import { progressOf, summarize } from "../engine/summary.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import { shellWord } from "../support/shell-word.ts";
@@ -12,7 +22,14 @@ import { failingChildren } from "../view/children.ts";
 import { warningsOf } from "../view/code.ts";
 import { Room } from "../view/fit.ts";
 import { eventsOf } from "../view/history.ts";
-import { isInterrupted, lacksCarrier, type RunList, unservedFolder } from "../view/listing.ts";
+import {
+  awaitsTurn,
+  type IsAlive,
+  isInterrupted,
+  lacksCarrier,
+  type RunList,
+  unservedFolder,
+} from "../view/listing.ts";
 import { asShown, itemHeading } from "../view/loops.ts";
 import { markdownReport } from "../view/report.ts";
 import { statusView } from "../view/status.ts";
@@ -66,9 +83,8 @@ async function printRun(runtime: Runtime, run: Run, interrupted: boolean): Promi
   print(`${run.id}, ${interrupted ? "interrupted" : statusOf(run)}, ${done} of ${total} steps, in ${run.cwd}`);
   if (run.ending?.reason) print(run.ending.reason);
   for (const note of [...warningsOf(run), ...restoreNotes(run, history)]) print(note);
-  const unserved = unservedFolder(run, (owner) => runtime.isAlive(owner));
-  if (unserved) print(`No server has taken this run up. It goes on once your agent is started in ${unserved}.`);
-  if (lacksCarrier(summarize(run), (owner) => runtime.isAlive(owner))) print(howToResume(run.id));
+  const standstill = whyItStands(run, (owner) => runtime.isAlive(owner));
+  if (standstill) print(standstill);
   if (run.unattended?.worktree) print(`Branch: ${run.unattended.worktree.branch}`);
   if (run.spent)
     print(`Its agents have spent ${describeSpent(run.spent)}${run.budget ? `, of ${describeSpent(run.budget)}` : ""}.`);
@@ -77,29 +93,59 @@ async function printRun(runtime: Runtime, run: Run, interrupted: boolean): Promi
   for (const [at, step] of run.steps.map((each) => asShown(run, each)).entries()) {
     const heading = itemHeading(run, at);
     if (heading) print(`  Item ${heading}`);
-    print(`${step.plan.ofItem ? "  " : ""}${MARKS[step.status]} ${step.plan.id}  ${factsOf(step).join(", ")}`);
-    // Whoever is to approve an output must see all of it.
-    const text =
-      step.status === "waiting"
-        ? wholeTextOf(step)
-        : clip(step.reason ?? asText(step.output ?? step.note ?? ""), SHOWN_CHARACTERS);
-    for (const part of [text, ...expectedFailuresOf(step)]) if (part) print(indent(part, 4));
-    if (step.verdict?.comment) print(indent(`${step.verdict.by.name}: ${step.verdict.comment}`, 4));
-    for (const child of await failingChildren(runtime.store, step))
-      print(`    A block failed in its child run: stepgate show ${child}`);
+    await printResult(runtime, step);
     for (const { call } of calls.filter((each) => each.step === step.plan.id)) print(indent(describeCall(call), 4));
     printAttempts(step, history);
-    if (step.obstacle) print(indent(describeHold(run, step), 4));
-    if (step.question && !run.parent)
-      print(`    To answer: stepgate answer ${run.id} ${shellWord(step.plan.id)} TEXT --ticket ${step.ticket}`);
-    if (!awaitsApproval(step)) continue;
-    const tree = run.code && (await printReview(await runtime.code(), run, step, history));
-    if (step.reason) print(indent(step.reason, 4));
-    const jump = jumpAhead(run, step);
-    if (jump) print(indent(describeJump(jump), 4));
-    const cited = `--ticket ${step.ticket}${tree ? ` --tree ${tree.slice(0, 12)}` : ""}`;
-    print(`    To approve: stepgate approve ${run.id} ${shellWord(step.plan.id)} ${cited}`);
+    for (const line of remediesOf(run, step)) print(indent(line, 4));
+    printWaitingItems(run, step);
+    if (awaitsApproval(step)) await printApproval(runtime, run, step, history);
   }
+}
+
+function whyItStands(run: Run, isAlive: IsAlive): string | undefined {
+  const unserved = unservedFolder(run, isAlive);
+  if (unserved) return `No server has taken this run up. It goes on once your agent is started in ${unserved}.`;
+  if (awaitsTurn(run, isAlive)) return "It waits for its turn, behind other runs of its batch.";
+  return lacksCarrier(summarize(run), isAlive) ? howToResume(run.id) : undefined;
+}
+
+async function printResult({ store }: Runtime, step: Step): Promise<void> {
+  print(`${step.plan.ofItem ? "  " : ""}${MARKS[step.status]} ${step.plan.id}  ${factsOf(step).join(", ")}`);
+  // Whoever is to approve an output must see all of it.
+  const text =
+    step.status === "waiting"
+      ? wholeTextOf(step)
+      : clip(step.reason ?? asText(step.output ?? step.note ?? ""), SHOWN_CHARACTERS);
+  for (const part of [text, ...expectedFailuresOf(step)]) if (part) print(indent(part, 4));
+  if (step.verdict?.comment) print(indent(`${step.verdict.by.name}: ${step.verdict.comment}`, 4));
+  for (const child of await failingChildren(store, step))
+    print(`    A block failed in its child run: stepgate show ${child}`);
+}
+
+function printWaitingItems(run: Run, { loop }: Step): void {
+  for (const item of loop?.active.flatMap((index) => loop.items[index] ?? []) ?? []) {
+    if (!item.question && !item.obstacle) continue;
+    print(`    ${MARKS[item.status]} Item ${labelOfItem(item)}`);
+    for (const line of [item.question?.text ?? [], ...remediesOf(run, item)].flat()) print(indent(line, 8));
+  }
+}
+
+/** What holds a step or an item up, and how to answer its question. */
+function remediesOf(run: Run, work: Work): string[] {
+  const { obstacle, question, plan, ticket } = work;
+  return [
+    obstacle ? describeHold(run, work) : [],
+    question && !run.parent ? `To answer: stepgate answer ${run.id} ${shellWord(plan.id)} TEXT --ticket ${ticket}` : [],
+  ].flat();
+}
+
+async function printApproval(runtime: Runtime, run: Run, step: Step, history: RunEvent[]): Promise<void> {
+  const tree = run.code && (await printReview(await runtime.code(), run, step, history));
+  if (step.reason) print(indent(step.reason, 4));
+  const jump = jumpAhead(run, step);
+  if (jump) print(indent(describeJump(jump), 4));
+  const cited = `--ticket ${step.ticket}${tree ? ` --tree ${tree.slice(0, 12)}` : ""}`;
+  print(`    To approve: stepgate approve ${run.id} ${shellWord(step.plan.id)} ${cited}`);
 }
 
 export function howToResume(id: string): string {

@@ -12,15 +12,14 @@ import {
   type Instant,
   isVerified,
   type Loop,
-  type Owner,
   type Run,
   type Step,
   type StepStatus,
 } from "../engine/run.ts";
-import { type RunSummary, summarize } from "../engine/summary.ts";
+import { folderOf, type RunSummary, summarize } from "../engine/summary.ts";
 import { Room } from "./fit.ts";
 import type { HistoryPage } from "./history.ts";
-import { type RunRow, runRow } from "./listing.ts";
+import { type IsAlive, type RunRow, runRow } from "./listing.ts";
 import { asShown } from "./loops.ts";
 import { type ShownPlan, shownPlan } from "./plan.ts";
 import { type Status, type StepRow, statusView, stepRow } from "./status.ts";
@@ -28,8 +27,6 @@ import { type Status, type StepRow, statusView, stepRow } from "./status.ts";
 const LONGEST_TEXT = 13_000;
 /** Shared between the outputs of all the steps. Whole outputs are read one at a time. */
 const OUTPUT_CHARACTERS = 200_000;
-
-type IsAlive = (owner: Owner) => boolean;
 
 export interface RunCard
   extends RunRow,
@@ -46,6 +43,8 @@ export interface RunCard
       | "spent"
       | "branch"
     > {
+  /** Its `cwd`, unless that is a worktree of its own. */
+  folder: string;
   /** No person's agent drives it. */
   unattended?: true;
 }
@@ -57,7 +56,9 @@ export interface StepState extends StepRow {
   ended_at?: Instant;
   /** A process is running its checks or its block. */
   executing?: true;
-  /** What that is, if it is neither. */
+  /** The process that was running them has gone. */
+  interrupted?: true;
+  /** What is being run, if it is neither. */
   activity?: "agent" | "set_up";
   /** Its agent cannot work. */
   held_up?: true;
@@ -98,7 +99,6 @@ export interface RunNews {
 
 export function runCard(summary: RunSummary, isAlive: IsAlive): RunCard {
   const { kind, revision, needs_person, created_at, ended_at, reason, parent, read_only, spent, branch } = summary;
-  const agents = { spent, branch, unattended: summary.unattended && (true as const) };
   return {
     ...runRow(summary, isAlive),
     kind,
@@ -109,7 +109,10 @@ export function runCard(summary: RunSummary, isAlive: IsAlive): RunCard {
     reason,
     parent,
     read_only,
-    ...agents,
+    spent,
+    branch,
+    folder: folderOf(summary),
+    unattended: summary.unattended && true,
   };
 }
 
@@ -159,6 +162,7 @@ function stepState(run: Run, step: Step, isAlive: IsAlive): StepState {
     started_at: startedAt,
     ended_at: endedAt,
     executing: (claim && isAlive(claim.owner)) || undefined,
+    interrupted: (claim && !isAlive(claim.owner)) || undefined,
     activity: step.awaitsSetUp ? "set_up" : claim?.agentSince ? "agent" : undefined,
     held_up: step.obstacle && true,
     child,

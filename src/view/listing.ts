@@ -1,9 +1,9 @@
 import { clip } from "../base/text.ts";
-import { isServersTurn } from "../engine/due.ts";
+import { isClaimable, isServersTurn } from "../engine/due.ts";
 import { ownersOf } from "../engine/ownership.ts";
-import { hasEnded, type Owner, type Run, type RunStatus } from "../engine/run.ts";
+import { activeWork, hasEnded, type Owner, type Run, type RunStatus } from "../engine/run.ts";
 import type { RunSummary } from "../engine/summary.ts";
-import { cursorOf, type Listing } from "../store/run-store.ts";
+import { allRuns, cursorOf, type Listing, type RunFilter, type RunStore } from "../store/run-store.ts";
 
 const INTERRUPTED_AFTER_MS = 10 * 60 * 1000;
 /** A server looks for work in its folder every second. */
@@ -12,7 +12,7 @@ const UNSERVED_AFTER_MS = 3000;
 /** What `only_incomplete` keeps. A failed run is among them, since it can be rewound. */
 export const INCOMPLETE: RunStatus[] = ["queued", "running", "waiting", "failed"];
 
-type IsAlive = (owner: Owner) => boolean;
+export type IsAlive = (owner: Owner) => boolean;
 
 export interface RunRow
   extends Pick<RunSummary, "run_id" | "workflow" | "title" | "status" | "progress" | "cwd" | "updated_at"> {
@@ -31,9 +31,18 @@ export interface RunList {
 export function isInterrupted(summary: RunSummary, isAlive: IsAlive): boolean {
   const { status, updated_at, owners, unattended } = summary;
   const isIdle = unattended
-    ? lacksCarrier(summary, isAlive)
-    : Date.now() - Date.parse(updated_at) > INTERRUPTED_AFTER_MS;
-  return status === "running" && isIdle && !owners.some(isAlive);
+    ? status !== "waiting" && lacksCarrier(summary, isAlive)
+    : status === "running" && Date.now() - Date.parse(updated_at) > INTERRUPTED_AFTER_MS;
+  return isIdle && !owners.some(isAlive);
+}
+
+/** A queued job is never among them, so a long queue is not read. */
+export async function interruptedRuns(store: RunStore, filter: RunFilter, isAlive: IsAlive): Promise<RunSummary[]> {
+  const read = (status: RunStatus, more?: RunFilter): Promise<RunSummary[]> | [] =>
+    (filter.statuses?.includes(status) ?? true) ? allRuns(store, { ...filter, ...more, statuses: [status] }) : [];
+  const found = [...(await read("queued", { queued: false })), ...(await read("running"))];
+  // One that starts between the two readings is in both.
+  return [...new Map(found.map((run) => [run.run_id, run])).values()].filter((run) => isInterrupted(run, isAlive));
 }
 
 /** It is unattended, and only `stepgate resume` or a worker will move it on. */
@@ -43,10 +52,21 @@ export function lacksCarrier({ status, unattended }: RunSummary, isAlive: IsAliv
 
 /** The folder in which a server must be started, if only a server can move the run on and none has taken it up. */
 export function unservedFolder(run: Run, isAlive: IsAlive): string | undefined {
-  const isOverdue = run.phase === "running" && Date.now() - Date.parse(run.updatedAt) >= UNSERVED_AFTER_MS;
   // An unattended run is its carrier's, and no server would take it.
   if (run.unattended && !run.isTakenOver) return undefined;
-  return isOverdue && isServersTurn(run) && !ownersOf(run).some(isAlive) ? run.server.cwd : undefined;
+  return isLeftUndone(run, isAlive) ? run.server.cwd : undefined;
+}
+
+/** It could go on, but its carrier is at work on as many runs of its batch as it may be. */
+export function awaitsTurn(run: Run, isAlive: IsAlive): boolean {
+  if (!run.unattended?.batch || !run.carrier || !isAlive(run.carrier)) return false;
+  const hasWork = activeWork(run).some((work) => isClaimable(work, new Date().toISOString()));
+  return run.phase === "queued" || (hasWork && isLeftUndone(run, isAlive));
+}
+
+function isLeftUndone(run: Run, isAlive: IsAlive): boolean {
+  const isOverdue = run.phase === "running" && Date.now() - Date.parse(run.updatedAt) >= UNSERVED_AFTER_MS;
+  return isOverdue && isServersTurn(run) && !ownersOf(run).some(isAlive);
 }
 
 export function runRow(summary: RunSummary, isAlive: IsAlive): RunRow {

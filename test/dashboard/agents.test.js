@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
+import { basename } from "node:path";
 import { describe, test } from "node:test";
 import { agentProject } from "../agents/support.js";
-import { startListener } from "../http/support.js";
+import { ask, startListener } from "../http/support.js";
 import { needsChromium } from "../support/browser.js";
 import { eventually } from "../support/eventually.js";
-import { audit, lists, node, press, shows, useBrowser } from "./support.js";
+import { audit, goToRun, lists, node, press, shows, useBrowser } from "./support.js";
 
 describe("started agents on the page", needsChromium, () => {
   const open = useBrowser();
@@ -14,7 +15,7 @@ describe("started agents on the page", needsChromium, () => {
     const viewer = await startListener(t, project, ["viewer.js"]);
     const carrying = project.begin(t, "run", "flow.yaml", "--agent", "claude", ...flags);
     const [run_id] = await carrying.says(/run_\w+/);
-    return { project, carrying, run_id, page: await open(t, { viewer }, { run_id }) };
+    return { project, carrying, run_id, viewer, page: await open(t, { viewer }, { run_id }) };
   }
 
   test("it shows what the agent says, its question, its cost and what it was denied", async (t) => {
@@ -95,14 +96,84 @@ describe("started agents on the page", needsChromium, () => {
     await carrying.kill();
     await shows(page.locator(".notices"), new RegExp(`No process is carrying[\\s\\S]*stepgate resume ${run_id}`));
     await shows(page.locator(".run-title"), /Interrupted/);
-    await lists(page.getByText(/at work|Live output/), []);
-    await page.reload();
+    await lists(page.getByText(/\bat work|Live output/), []);
     await shows(page.locator(".group-interrupted"), /flow/);
+    await shows(node(page, "a"), /Interrupted/);
+    await press(page, "Timeline");
+    await shows(page.locator(".legend"), /Interrupted/);
     await eventually(async () => /interrupted[\s\S]*stepgate resume/.test((await project.cli("show", run_id)).stdout));
 
     project.release("go");
     await project.carry("resume", run_id);
     await shows(page.locator(".run-title"), /Completed/);
     await lists(page.locator(".notice"), []);
+  });
+
+  test("a batch is listed by its project's folder, says which runs wait their turn, and is interrupted as one", async (t) => {
+    const { project, page, carrying, viewer } = await watch(
+      t,
+      {
+        workflow: { inputs: { task: { type: "str" } }, steps: [{ id: "a" }] },
+        script: {
+          a: [
+            { status: "question", output: "Which?" },
+            { error: 429, resetsIn: 3000 },
+          ],
+        },
+        files: { "tasks.txt": "one\ntwo\n" },
+        git: true,
+      },
+      "--each",
+      "tasks.txt",
+    );
+    await shows(page.locator(".group-waiting h2"), /2/);
+    await lists(page.getByLabel("Folder").locator("option"), ["Folder", basename(project.cwd)]);
+    await page.getByLabel("Folder").selectOption(project.cwd);
+    const [first, second] = (await ask(`${viewer.url}/api/runs?folder=${project.cwd}`)).body.runs;
+    await project.cli("answer", first.run_id, "a", "This");
+    await project.started(3);
+    await project.cli("answer", second.run_id, "a", "That");
+    await goToRun(page, second);
+    await shows(page.locator(".run"), /Queued[\s\S]*waits for its turn/);
+    assert.match((await project.cli("show", second.run_id)).stdout, /waits for its turn/);
+
+    await goToRun(page, first);
+    await shows(page.locator(".decision"), /tries again by itself/);
+    await carrying.kill();
+    await shows(page.locator(".group-interrupted h2"), /2/);
+    await lists(page.getByText(/tries again by itself|Try again now/), []);
+  });
+
+  test("the queued runs of a killed process are interrupted too", async (t) => {
+    const { project, page, carrying } = await watch(
+      t,
+      {
+        workflow: { inputs: { task: { type: "str" } }, steps: [{ id: "a" }] },
+        script: { a: { until: "go" } },
+        files: { "tasks.txt": "one\ntwo\nthree\n" },
+      },
+      "--each",
+      "tasks.txt",
+    );
+    await project.started(1);
+    await shows(page.locator(".group h2"), /^Running\s+3$/);
+    await carrying.kill();
+    await shows(page.locator(".group h2"), /^Interrupted\s+3$/);
+    await page.reload();
+    await shows(page.locator(".group h2"), /^Interrupted\s+3$/);
+  });
+
+  test("stepgate show says what the items of a block's loop wait for", async (t) => {
+    const each = (id, type, inputs) => ({ id, type, for_each: ["x"], inputs });
+    const blocks = [
+      each("work", "Agent", { agent: "claude", prompt: "Go" }),
+      each("ask", "Prompt", { prompt: "Why?" }),
+    ];
+    const project = agentProject({ workflow: { description: "Loops", blocks }, script: { "*": { error: 401 } } });
+    project.begin(t, "run", "flow.yaml");
+    await project.started(1);
+    const [{ run_id: id }] = await project.runs();
+    const waits = /Item x\s+"work" is held up.*stepgate retry.*Item x\s+Why\?\s+To answer: stepgate answer \S+ ask/s;
+    await eventually(async () => waits.test((await project.cli("show", id)).stdout));
   });
 });

@@ -38,7 +38,7 @@ export function noteChoices({ run, deleted }) {
 }
 
 /** @param {RunCard} run */
-function add({ workflow, cwd }) {
+function add({ workflow, folder }) {
   choices.workflows.add(workflow);
-  choices.folders.add(cwd);
+  choices.folders.add(folder);
 }

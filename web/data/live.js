@@ -8,7 +8,16 @@ const OUTPUT_EVERY_MS = 300;
 const ATTENDANCE_EVERY_MS = 1500;
 const FILES_EVERY_MS = 2000;
 
-/** @typedef {{ agent_waiting?: boolean, unserved_folder?: string, abandoned_at?: number, lacks_carrier?: boolean, budgets?: BudgetUse[], output?: string }} Live */
+/**
+ * @typedef {object} Live
+ * @property {boolean} [agent_waiting]
+ * @property {string} [unserved_folder]
+ * @property {number} [abandoned_at]  The revision, if every process that was at work on the run has gone.
+ * @property {boolean} [lacks_carrier]
+ * @property {boolean} [awaits_turn]
+ * @property {BudgetUse[]} [budgets]
+ * @property {string} [output]
+ */
 
 /** @type {WeakMap<object, Map<string, Fetched<unknown> & { asking?: boolean }>>} */
 const known = new WeakMap();
@@ -52,13 +61,17 @@ export function unservedFolder(run) {
  */
 export function noticeAbandonedWork(run) {
   if (run.card.status !== "running" || attendance(run).abandoned_at !== run.revision) return;
-  const executing = [...run.attempts.all, ...[...run.attempts.ofItems.values()].flat()].filter(
-    (each) => each.executing,
-  );
-  if (executing.length === 0) return;
-  for (const attempt of executing) attempt.executing = false;
-  for (const [id, step] of run.steps) if (step.executing) run.steps.set(id, { ...step, executing: undefined });
-  run.reading.set("abandoned at", run.revision);
+  const lost = run.attempts.loseWork();
+  for (const { step: id } of lost) {
+    const step = run.steps.get(id);
+    if (step) run.steps.set(id, { ...step, executing: undefined, interrupted: true });
+  }
+  if (lost.length > 0) run.reading.set("abandoned at", run.revision);
+}
+
+/** @param {OpenRun} run */
+export function awaitsTurn(run) {
+  return run.card.unattended && !run.card.ended_at && attendance(run).awaits_turn;
 }
 
 /** @param {OpenRun} run */

@@ -169,7 +169,10 @@ export class RunReader {
 
   /** @param {RunNews} news */
   hear({ run_id, run }) {
-    if (run_id === this.id && (!run || run.read_only || run.revision > (this.run?.revision ?? 0))) this.catchUp();
+    if (run_id !== this.id) return;
+    const isKnown =
+      run && this.run && run.revision <= this.run.revision && run.interrupted === this.run.card.interrupted;
+    if (!isKnown || run.read_only) this.catchUp();
   }
 
   /** However often this is called, one request is out at a time, and one always follows the last call. */

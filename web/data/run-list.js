@@ -12,7 +12,7 @@ const TYPING_PAUSE_MS = 150;
 const SHELVES = {
   waiting: { needs_person: true },
   running: { status: "queued,running", needs_person: false, interrupted: false },
-  interrupted: { status: "running", needs_person: false, interrupted: true },
+  interrupted: { needs_person: false, interrupted: true },
   failed: { status: "failed" },
   cancelled: { status: "cancelled" },
   completed: { status: "completed" },
@@ -20,7 +20,7 @@ const SHELVES = {
 export const SHELF_NAMES = /** @type {Shelf[]} */ (Object.keys(SHELVES));
 
 /** @typedef {keyof typeof SHELVES} Shelf */
-/** @typedef {{ query: string, workflow: string, cwd: string }} Filter */
+/** @typedef {{ query: string, workflow: string, folder: string }} Filter */
 
 /** @param {RunCard} run */
 export function stateOf({ needs_person, interrupted, status }) {
@@ -38,7 +38,7 @@ function shelfOf(run) {
 
 class RunList {
   /** @type {Filter} */
-  #filter = { query: "", workflow: "", cwd: "" };
+  #filter = { query: "", workflow: "", folder: "" };
   /** @type {Map<string, RunCard>} */
   #runs = new Map();
   /** @type {Map<Shelf, { total: number, cursor: string }>} The shelves that hold more than has been read. */
@@ -186,12 +186,12 @@ class RunList {
   }
 
   /** @param {RunCard} run */
-  #matches({ run_id, workflow, title, cwd }) {
+  #matches({ run_id, workflow, title, cwd, folder }) {
     const filter = this.#filter;
     const text = [run_id, workflow, title, cwd].join(" ").toLowerCase();
     const words = filter.query.toLowerCase().split(/\s+/);
     const found = words.every((word) => text.includes(word));
-    return found && (filter.workflow || workflow) === workflow && (filter.cwd || cwd) === cwd;
+    return found && (filter.workflow || workflow) === workflow && (filter.folder || folder) === folder;
   }
 
   /**

@@ -40,7 +40,7 @@ function section({ name, runs, total, hasMore }) {
 
 /** @param {RunCard} run */
 function row(run) {
-  const { run_id, title, workflow, cwd, progress, updated_at, interrupted } = run;
+  const { run_id, title, workflow, folder, progress, updated_at, interrupted } = run;
   const state = stateOf(run);
   return html`<li>
     ${selectionBox(run)}
@@ -48,7 +48,7 @@ function row(run) {
       ${mark(state)}
       <span class="name" title=${title || workflow}>${title || workflow}</span>
       <span class="when">${ago(updated_at, interrupted)}</span>
-      <span class="where" title=${cwd}>${title ? `${workflow} · ` : ""}${folderName(cwd)}</span>
+      <span class="where" title=${folder}>${title ? `${workflow} · ` : ""}${folderName(folder)}</span>
       <span class="progress">${state === "completed" ? nothing : meter(progress.done, progress.total)}${progress.done}/${progress.total}</span>
     </a>
   </li>`;

@@ -1,6 +1,6 @@
 // Agents that the server starts: what they spend, what holds them up, and what mends that.
-import { attendance } from "../data/live.js";
-import { copy, meter } from "../lib/controls.js";
+import { attendance, lacksCarrier } from "../data/live.js";
+import { copy, meter, withCode } from "../lib/controls.js";
 import { ask } from "../lib/dialog.js";
 import { clock, day, duration, elapsed, messageOf, money, number } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
@@ -49,6 +49,8 @@ export function spending(run) {
  */
 export function obstacles(run) {
   const byCause = Map.groupBy(run.attempts.heldUp, ({ obstacle }) => obstacle?.obstacle?.cause ?? "cannot_start");
+  // Without a carrier nothing tries again, and resuming the run does.
+  const isCarried = !lacksCarrier(run);
   return [...byCause].map(([cause, attempts]) => {
     const entry = /** @type {HistoryEntry} */ (attempts[0]?.obstacle);
     const { at, retry_at, obstacle } = entry;
@@ -62,10 +64,10 @@ export function obstacles(run) {
       <header>${icon(retry_at ? "queued" : "waiting")}<h2>${title}</h2><span class="quiet">${t.waitingFor(elapsed(at))}</span></header>
       <div class="asked">
         <div>
-          ${shortfall ? html`<p>${spentOf(shortfall)}</p>` : whole(run, entry, (event) => "obstacle" in event && html`<p>${event.obstacle.reason}</p>`)}
-          <p class="quiet">${retry_at ? t.agents.triesAgain(`${day(retry_at)} ${clock(retry_at)}`) : t.agents.noAttemptLost}</p>
+          ${shortfall ? html`<p>${spentOf(shortfall)}</p>` : whole(run, entry, (event) => "obstacle" in event && html`<p>${withCode(event.obstacle.reason)}</p>`)}
+          <p class="quiet">${retry_at && isCarried ? t.agents.triesAgain(`${day(retry_at)} ${clock(retry_at)}`) : t.agents.noAttemptLost}</p>
         </div>
-        ${run.takesCommands ? action : nothing}
+        ${run.takesCommands && (isCarried || shortfall) ? action : nothing}
       </div>
     </section>`;
   });

@@ -1,5 +1,5 @@
 // One attempt in the step panel: why it began, what it produced, what proved it, and who decided on it.
-import { typed } from "../lib/controls.js";
+import { typed, withCode } from "../lib/controls.js";
 import { clock, elapsed } from "../lib/format.js";
 import { icon, mark } from "../lib/icons.js";
 import { html, nothing } from "../lib/lit.js";
@@ -9,7 +9,6 @@ import { agentCalls } from "./agents.js";
 import { attemptChanges } from "./code.js";
 import { difference } from "./difference.js";
 import { evidence, running } from "./evidence.js";
-
 import { output, prose } from "./output.js";
 import { attemptKey, fold, headline, whole } from "./parts.js";
 
@@ -28,7 +27,8 @@ export function attemptMark(run, attempt) {
  * @param {OpenRun} run
  * @param {Attempt} attempt
  */
-function attemptState(run, { step, ofItem, state, result }) {
+function attemptState(run, { step, ofItem, state, result, spans }) {
+  if (state === "running" && spans.at(-1)?.kind === "lost") return /** @type {const} */ ("interrupted");
   const isBroken = !ofItem?.list.isDropped && run.steps.get(step)?.broken;
   return state === "completed" && result?.verified && !isBroken ? /** @type {const} */ ("verified") : state;
 }
@@ -49,7 +49,7 @@ export function attemptView(run, attempt, open, place = "") {
   const { start, end, ofItem } = attempt;
   const state = attemptState(run, attempt);
   const summary = html`${attemptMark(run, attempt)}<span class="name">${ofItem?.list.isDropped ? `${ofItem.plainId} · ` : ""}${attemptName(attempt)}</span>
-    <span class="aside">${state === "completed" ? "" : `${t.states[state]} · `}${clock(start.at)} · ${elapsed(start.at, end?.at)}</span>`;
+    <span class="aside">${state === "completed" ? "" : `${attempt.obstacle && !end ? t.agents.isHeldUp : t.states[state]} · `}${clock(start.at)} · ${elapsed(start.at, end?.at)}</span>`;
   return fold(run, { key: attemptKey(attempt) + place, kind: "attempt", open }, summary, () => contents(run, attempt));
 }
 
@@ -83,9 +83,11 @@ function contents(run, attempt) {
  * @param {OpenRun} run
  * @param {Attempt} attempt
  */
-function underWay(run, { step, executing, activity, obstacle }) {
-  if (obstacle) return obstacle.text;
+function underWay(run, { step, executing, activity, obstacle, spans }) {
+  if (obstacle) return withCode(obstacle.text ?? "");
+  if (spans.at(-1)?.kind === "lost") return nothing;
   if (executing && activity) return t.agents.underWay[activity];
+  if (!executing && run.card.unattended) return t.agents.notStarted;
   if (run.planned.get(step)?.task) return executing ? t.serverWorks : t.serverAwaited;
   return executing ? t.serverChecks : t.agentWorks;
 }

@@ -1,4 +1,4 @@
-import { lacksCarrier, unservedFolder } from "../data/live.js";
+import { awaitsTurn, unservedFolder } from "../data/live.js";
 import { stateOf } from "../data/run-list.js";
 import { copy, meter } from "../lib/controls.js";
 import { ago, elapsed, folderName } from "../lib/format.js";
@@ -12,7 +12,7 @@ import { askToRewind } from "./rewind.js";
 
 /** @param {OpenRun} run */
 export function header(run) {
-  const { run_id, title, workflow, cwd, progress, created_at, ended_at, branch } = run.card;
+  const { run_id, title, workflow, cwd, folder, progress, created_at, ended_at, branch } = run.card;
   const reached = [...run.steps.values()].findLast(({ status }) => status !== "pending");
   return html`<header class="run-header">
     <div class="run-title">
@@ -26,7 +26,7 @@ export function header(run) {
     </div>
     <ul class="run-facts">
       ${title ? html`<li>${workflow}</li>` : nothing}
-      <li title=${cwd}>${icon("folder")}${folderName(cwd)}</li>
+      <li title=${cwd}>${icon("folder")}${folderName(folder)}</li>
       <li>${meter(progress.done, progress.total)}${t.stepsDone(progress.done, progress.total)}</li>
       <li>${icon("queued")}${elapsed(created_at, ended_at)}${ended_at ? html` · ${ago(ended_at)}` : nothing}</li>
       ${spending(run)}
@@ -43,7 +43,8 @@ export function header(run) {
 /** @param {OpenRun} run */
 function state(run) {
   if (unservedFolder(run)) return badge("interrupted", t.noServer);
-  return lacksCarrier(run) && !run.card.needs_person ? badge("interrupted") : badge(stateOf(run.card));
+  const state = stateOf(run.card);
+  return badge(state === "running" && awaitsTurn(run) ? "queued" : state);
 }
 
 /** @param {OpenRun} run */

@@ -1,5 +1,6 @@
 // What a person should know about a run as a whole, above all when it will not move without them.
-import { lacksCarrier, unservedFolder } from "../data/live.js";
+import { awaitsTurn, lacksCarrier, unservedFolder } from "../data/live.js";
+import { notice } from "../lib/controls.js";
 import { duration } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { html, nothing } from "../lib/lit.js";
@@ -34,6 +35,7 @@ export function notices(run) {
     ${status === "cancelled" && reason ? notice("cancelled", "cancelled", t.cancelledBecause(reason)) : nothing}
     ${unserved ? notice("interrupted", "interrupted", html`${t.startServer} <code>${unserved}</code>`) : nothing}
     ${lacksCarrier(run) ? notice("interrupted", "interrupted", t.agents.noCarrier, copyable(`stepgate resume ${run.id}`)) : nothing}
+    ${awaitsTurn(run) ? notice("queued", "queued", t.agents.awaitsTurn) : nothing}
     ${interrupted && !parent && !unserved && !unattended ? notice("interrupted", "interrupted", t.interruptedFor(idle), resume) : nothing}
     ${!interrupted && !unattended && agentIsUnaware(run) ? notice("running", "note", t.tellAgent, resume) : nothing}
   </div>`;
@@ -68,14 +70,4 @@ function agentIsUnaware(run) {
       by || (REPORTS.has(type) && !run.planned.get(step)?.task && !run.planned.get(step)?.forEach),
   );
   return last?.by?.kind === "person";
-}
-
-/**
- * @param {import("../lib/icons.js").State} tone
- * @param {import("../lib/icons.js").IconName} symbol
- * @param {View} text
- * @param {View} [action]
- */
-function notice(tone, symbol, text, action) {
-  return html`<div class="notice tone-${tone}">${icon(symbol)}<p>${text}</p>${action}</div>`;
 }

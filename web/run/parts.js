@@ -14,6 +14,7 @@ const NAMED_STEPS = 6;
 /** @type {Tone[]} */
 const WEAKEST_FIRST = [
   "waiting",
+  "interrupted",
   "running",
   "failed",
   "cancelled",
@@ -30,7 +31,8 @@ const WEAKEST_FIRST = [
  * @param {StepState} step
  * @returns {import("../lib/icons.js").State}
  */
-export function stepState({ status, waived, verified }) {
+export function stepState({ status, waived, verified, interrupted }) {
+  if (interrupted) return "interrupted";
   return status !== "completed" ? status : waived ? "waived" : verified ? "verified" : status;
 }
 

@@ -1,9 +1,7 @@
 // The routes that read a run's files.
 import { unknownStep } from "../../engine/guidance.ts";
 import { findStep } from "../../engine/run.ts";
-import { accepted, fields, load, personAtDashboard, type Route, readQuery, TREE } from "./route.ts";
-
-const TEXT = { type: "string" };
+import { accepted, fields, load, personAtDashboard, type Route, readQuery, TEXT, TREE } from "./route.ts";
 
 export const readDiff: Route = async (call) => {
   const { step_id } = readQuery<{ step_id?: string }>(fields({ step_id: TEXT }), call.query);

@@ -1,21 +1,25 @@
 import type { ServerResponse } from "node:http";
+import { setTimeout as sleep } from "node:timers/promises";
 import { summarize } from "../../engine/summary.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 import { type RunNews, runCard } from "../../view/detail.ts";
+import { type IsAlive, interruptedRuns } from "../../view/listing.ts";
 
 /** A reader that is this far behind is dropped. It reads what it missed from the API when it comes back. */
 const MOST_UNSENT_BYTES = 1024 * 1024;
 /** The page takes a stream that has missed a few of these for dead. */
 const KEEP_ALIVE_MS = 2000;
+const LOOK_FOR_INTERRUPTED_MS = 2000;
 const RECONNECT_MS = 1000;
 const REMEMBERED_RUNS = 1000;
 
 /** Server-sent events: one for each change to a run. The store is watched only while somebody listens. */
 export class EventStream {
   readonly #runtime: Runtime;
+  readonly #isAlive: IsAlive = (owner) => this.#runtime.isAlive(owner);
   readonly #readers = new Set<ServerResponse>();
   /** A store may tell of one change twice. */
-  readonly #announced = new Map<string, number>();
+  readonly #announced = new Map<string, string>();
   readonly #due = new Set<string>();
   #announcing = false;
   #stop: (() => void) | undefined;
@@ -45,14 +49,34 @@ export class EventStream {
 
   #start(): () => void {
     const keepAlive = setInterval(() => this.#send(":\n\n"), KEEP_ALIVE_MS).unref();
-    const unwatch = this.#runtime.store.watch((id) => {
-      this.#due.add(id);
-      if (!this.#announcing) void this.#announceDue();
-    });
+    const unwatch = this.#runtime.store.watch((id) => this.#announce(id));
+    const looking = new AbortController();
+    void this.#lookForInterrupted(looking.signal);
     return () => {
       clearInterval(keepAlive);
       unwatch();
+      looking.abort();
     };
+  }
+
+  /** A run becomes interrupted when a process dies or time passes, and the store tells of neither. */
+  async #lookForInterrupted(signal: AbortSignal): Promise<void> {
+    let known: Set<string> | undefined;
+    while (!signal.aborted) {
+      const found = await interruptedRuns(this.#runtime.store, {}, this.#isAlive).catch(() => undefined);
+      if (found && !signal.aborted) {
+        const now = new Set(found.map(({ run_id }) => run_id));
+        const before = known ?? now;
+        for (const id of [...before, ...now]) if (before.has(id) !== now.has(id)) this.#announce(id);
+        known = now;
+      }
+      await sleep(LOOK_FOR_INTERRUPTED_MS, undefined, { ref: false });
+    }
+  }
+
+  #announce(id: string): void {
+    this.#due.add(id);
+    if (!this.#announcing) void this.#announceDue();
   }
 
   /** One at a time, so that older news never follows newer. */
@@ -68,12 +92,12 @@ export class EventStream {
 
   async #newsOf(id: string): Promise<RunNews | undefined> {
     const run = await this.#runtime.store.load(id);
-    const revision = run?.revision ?? 0;
-    if (this.#announced.get(id) === revision && !run?.isFromLaterRelease) return undefined;
+    const card = run && runCard(summarize(run), this.#isAlive);
+    const state = `${card?.revision} ${card?.interrupted}`;
+    if (this.#announced.get(id) === state && !run?.isFromLaterRelease) return undefined;
     if (this.#announced.size >= REMEMBERED_RUNS) this.#announced.clear();
-    this.#announced.set(id, revision);
-    if (!run) return { run_id: id, deleted: true };
-    return { run_id: id, run: runCard(summarize(run), (owner) => this.#runtime.isAlive(owner)) };
+    this.#announced.set(id, state);
+    return card ? { run_id: id, run: card } : { run_id: id, deleted: true };
   }
 
   #send(text: string): void {

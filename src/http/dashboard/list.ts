@@ -1,13 +1,12 @@
 // The routes that read many runs.
 import type { RunStatus } from "../../engine/run.ts";
-import type { RunSummary } from "../../engine/summary.ts";
+import { folderOf, type RunSummary } from "../../engine/summary.ts";
 import { CURSOR_PATTERN, cursorOf, type Listing, type Page, type RunFilter } from "../../store/run-store.ts";
 import { runCard } from "../../view/detail.ts";
-import { INCOMPLETE, isInterrupted, runList } from "../../view/listing.ts";
-import { type Call, fields, type Route, readQuery } from "./route.ts";
+import { INCOMPLETE, interruptedRuns, isInterrupted, runList } from "../../view/listing.ts";
+import { type Call, fields, type Route, readQuery, TEXT } from "./route.ts";
 
 const EVERY: Page = { limit: 1_000_000 };
-const TEXT = { type: "string" };
 const FLAG = { type: "boolean" };
 const STATUS = "(queued|running|waiting|completed|failed|cancelled)";
 
@@ -21,10 +20,11 @@ const LIST = fields({
   interrupted: FLAG,
   workflow: TEXT,
   cwd: TEXT,
+  folder: TEXT,
 });
 type ListQuery = { limit: number } & Partial<
   Record<"only_incomplete" | "needs_person" | "interrupted", boolean> &
-    Record<"query" | "cursor" | "status" | "workflow" | "cwd", string>
+    Record<"query" | "cursor" | "status" | "workflow" | "cwd" | "folder", string>
 >;
 
 export const listRuns: Route = async (call) => {
@@ -37,8 +37,7 @@ export const listRuns: Route = async (call) => {
 
 export const readChoices: Route = async ({ runtime }) => {
   const { runs } = await runtime.store.list({}, EVERY);
-  const distinct = (key: "workflow" | "cwd"): string[] => [...new Set(runs.map((run) => run[key]))];
-  return { workflows: distinct("workflow"), folders: distinct("cwd") };
+  return { workflows: [...new Set(runs.map(({ workflow }) => workflow))], folders: [...new Set(runs.map(folderOf))] };
 };
 
 /** A store looks for one text, and does not know who is alive. So it narrows the search, and the rest is done here. */
@@ -47,19 +46,24 @@ async function search(call: Call, wanted: RunFilter & { interrupted?: boolean },
   const { store } = call.runtime;
   const words = query.toLowerCase().split(/\s+/).filter(Boolean);
   const [longest, ...shorter] = words.sort((one, other) => other.length - one.length);
-  const running = (["running"] as RunStatus[]).filter((status) => others.statuses?.includes(status) ?? true);
-  const filter = { ...others, query: longest, statuses: interrupted ? running : others.statuses };
+  const filter = { ...others, query: longest };
   if (shorter.length === 0 && interrupted === undefined) return store.list(filter, page);
 
   const fits = (run: RunSummary): boolean =>
     (interrupted === undefined || interrupted === isInterrupted(run, call.isAlive)) && holdsAll(run, shorter);
-  if (shorter.length > 0 || interrupted) {
+  if (interrupted) {
+    const runs = (await interruptedRuns(store, filter, call.isAlive)).filter(fits);
+    runs.sort((one, other) => (cursorOf(one) < cursorOf(other) ? 1 : -1));
+    const { unreadable } = await store.list({ busy: true }, { limit: 1 });
+    return pageOf({ runs, total: runs.length, unreadable }, page);
+  }
+  if (shorter.length > 0) {
     const all = await store.list(filter, EVERY);
     const runs = all.runs.filter(fits);
     return pageOf({ ...all, runs, total: runs.length }, page);
   }
   // A long queue is not read whole, only as far as a page with room for those that are left out.
-  const { total: leftOut } = await search(call, { ...wanted, interrupted: true }, EVERY);
+  const { length: leftOut } = await interruptedRuns(store, filter, call.isAlive);
   const some = await store.list(filter, { ...page, limit: page.limit + leftOut + 1 });
   return pageOf({ ...some, runs: some.runs.filter(fits), total: some.total - leftOut }, page);
 }

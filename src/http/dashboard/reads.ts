@@ -9,15 +9,14 @@ import { withFailingChildren } from "../../view/children.ts";
 import { runChanges, runDetail } from "../../view/detail.ts";
 import { Room } from "../../view/fit.ts";
 import { eventsOf, historyPage } from "../../view/history.ts";
-import { isInterrupted, lacksCarrier, unservedFolder } from "../../view/listing.ts";
+import { awaitsTurn, isInterrupted, lacksCarrier, unservedFolder } from "../../view/listing.ts";
 import { withWholeOutput } from "../../view/loops.ts";
 import { previewRewind, previewWaiver } from "../../view/previews.ts";
 import { markdownReport } from "../../view/report.ts";
 import { pageOf, STEP_PARTS, type StepPart, statusView } from "../../view/status.ts";
-import { accepted, Download, fields, load, personAtDashboard, type Route, readQuery, refused } from "./route.ts";
+import { accepted, Download, fields, load, personAtDashboard, type Route, readQuery, refused, TEXT } from "./route.ts";
 
 const PAGE_CHARACTERS = 1024 * 1024;
-const TEXT = { type: "string" };
 const COUNT = { type: "integer", minimum: 0, default: 0 };
 
 const DETAIL = fields({
@@ -78,6 +77,7 @@ export const readLive: Route = async (call) => {
     unserved_folder: unservedFolder(run, call.isAlive),
     abandoned_at: claims.length > 0 && !claims.some(({ owner }) => call.isAlive(owner)) ? run.revision : undefined,
     lacks_carrier: lacksCarrier(summarize(run), call.isAlive),
+    awaits_turn: awaitsTurn(run, call.isAlive),
     budgets: step_id === undefined ? (await poolsOf(store, run)).map(budgetUse) : undefined,
     output: claim && (await readLiveOutput(store, run.id, claim)),
   };

@@ -1,12 +1,13 @@
 import type { IncomingMessage } from "node:http";
 import type { Json } from "../../base/json.ts";
 import { isRefusal, type Refusal, refuse } from "../../engine/refusal.ts";
-import type { Owner, Person, Run } from "../../engine/run.ts";
+import type { Person, Run } from "../../engine/run.ts";
 import type { Receipt } from "../../runtime/receipt.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 import { personName } from "../../support/account.ts";
 import { coerce } from "../../support/coerce.ts";
 import { findProblems, type Schema } from "../../support/schema.ts";
+import type { IsAlive } from "../../view/listing.ts";
 import { HttpError, statusOf } from "../exchange.ts";
 
 export interface Call {
@@ -15,7 +16,7 @@ export interface Call {
   query: URLSearchParams;
   /** The run that the path names, or nothing under /api/runs itself. */
   id: string;
-  isAlive(owner: Owner): boolean;
+  isAlive: IsAlive;
 }
 
 /** Gives what to send as JSON, or a `Download`. It refuses by throwing what `refused` makes. */
@@ -55,6 +56,7 @@ export function personAtDashboard({ settings }: Runtime): Person {
   return { kind: "person", name: personName(settings), door: "dashboard" };
 }
 
+export const TEXT: Schema = { type: "string" };
 /** The id of a Git tree, or at least as much of one as Git prints. */
 export const TREE: Schema = { type: "string", pattern: "^[0-9a-f]{7,64}$" };
 

@@ -10,9 +10,19 @@ import { Room } from "../../view/fit.ts";
 import { positionOf } from "../../view/position.ts";
 import { BUDGET } from "../../workflow/budget-schema.ts";
 import { readJsonBody } from "../exchange.ts";
-import { type Call, checked, fields, personAtDashboard, type Route, readQuery, refused, runOf, TREE } from "./route.ts";
+import {
+  type Call,
+  checked,
+  fields,
+  personAtDashboard,
+  type Route,
+  readQuery,
+  refused,
+  runOf,
+  TEXT,
+  TREE,
+} from "./route.ts";
 
-const TEXT = { type: "string" };
 const TICKET = { type: "integer" };
 
 interface AboutStep {
