@@ -54,12 +54,18 @@ export function askToCancel(run) {
  * @param {StepState} step
  */
 export function askToWaive(run, { id, ticket }) {
-  /** @type {Fetched<Preview>} */
-  let preview = {};
-  let revision = 0;
+  const look = () => ({
+    revision: run.revision,
+    found: /** @type {Fetched<Preview>} */ (foresee(run, "waive", { step_id: id })),
+  });
+  let latest = look();
+  let preview = latest.found;
   const consequences = () => {
-    // Another step of its group may meanwhile ask for a jump, which the waiver would let go.
-    if (revision !== run.revision) [preview, revision] = [foresee(run, "waive", { step_id: id }), run.revision];
+    if (latest.found.value || latest.found.error) {
+      preview = latest.found;
+      // Another step of its group may meanwhile ask for a jump, which the waiver would let go.
+      if (latest.revision !== run.revision) latest = look();
+    }
     const hasNews = preview.error || Object.values(preview.value ?? {}).flat().length > 0;
     return hasNews ? html`<div class="consequences" role="status">${stepConsequences(run, preview)}</div>` : nothing;
   };

@@ -463,7 +463,7 @@ export const en = {
     newLimit: { usd: "New limit, in US dollars", tokens: "New limit, in tokens", minutes: "New limit, in minutes" },
     /** @type {OfText} */
     limitTooLow: (spent) => `Give more than the ${spent} that it has used.`,
-    noCarrier: "No process is carrying this run on. No work is lost. To continue, run:",
+    noCarrier: "No process is carrying this run on. No attempt is lost. To continue, run:",
     awaitsTurn: "This run waits for its turn, behind other runs of its batch.",
     notStarted: "Nothing is at work on it yet.",
     goesOn: "The run goes on by itself once you decide.",

@@ -372,7 +372,7 @@ export const zh = {
     raise: "提高预算",
     newLimit: { usd: "新的上限（美元）", tokens: "新的上限（token）", minutes: "新的上限（分钟）" },
     limitTooLow: (spent) => `上限须高于已用去的 ${spent}。`,
-    noCarrier: "没有进程在推进这次运行。工作没有丢失。要继续，请执行：",
+    noCarrier: "没有进程在推进这次运行。不消耗尝试次数。要继续，请执行：",
     awaitsTurn: "这次运行正在排队，等同一批的其他运行让出位置。",
     notStarted: "还没有开始处理。",
     goesOn: "你做出决定后，运行会自动继续。",
