@@ -54,13 +54,24 @@ export function askToCancel(run) {
  * @param {StepState} step
  */
 export function askToWaive(run, { id, ticket }) {
-  /** @type {Fetched<Preview>} */
-  const preview = foresee(run, "waive", { step_id: id });
-  const hasNews = () => preview.error || Object.values(preview.value ?? {}).flat().length > 0;
+  const look = () => ({
+    revision: run.revision,
+    found: /** @type {Fetched<Preview>} */ (foresee(run, "waive", { step_id: id })),
+  });
+  let latest = look();
+  let preview = latest.found;
+  const consequences = () => {
+    if (latest.found.value || latest.found.error) {
+      preview = latest.found;
+      // Another step of its group may meanwhile ask for a jump, which the waiver would let go.
+      if (latest.revision !== run.revision) latest = look();
+    }
+    const hasNews = preview.error || Object.values(preview.value ?? {}).flat().length > 0;
+    return hasNews ? html`<div class="consequences" role="status">${stepConsequences(run, preview)}</div>` : nothing;
+  };
   ask({
     title: t.waiveTitle(id),
-    body: () => html`<p>${t.waiveBody}</p>
-      ${hasNews() ? html`<div class="consequences" role="status">${stepConsequences(run, preview)}</div>` : nothing}`,
+    body: () => html`<p>${t.waiveBody}</p>${consequences()}`,
     isReady: () => preview.value !== undefined,
     field: { label: t.reason, required: true },
     action: t.waive,
