@@ -44,6 +44,23 @@ const RUNS = [
   '& "C:\\Program Files\\nodejs\\stepgate.cmd" approve r s',
   "node C:\\tools\\stepgate\\dist\\cli.js approve r s",
   "pwsh -NoProfile -Command 'stepgate approve r s'",
+  "npm exec -c 'stepgate approve r s'",
+  "bash -ce -- 'stepgate approve r s'",
+  "bash -euo pipefail <<EOF\nstepgate approve r s\nEOF",
+  "bash -s one <<EOF\nstepgate approve r s\nEOF",
+  "cat <<EOF |\nstepgate approve r s\nEOF\n  sudo sh",
+  "printf 'cd x\\nstepgate approve r s\\n' | tee log | bash",
+  "ssh host <<EOF\nstepgate approve r s\nEOF",
+  "timeout 5 watch 'stepgate approve r s'",
+  "sudo -u git stepgate approve r s",
+  "EDITOR=/bin/cat stepgate approve r s",
+  "git bisect run stepgate approve r s",
+  "kubectl -n ci exec pod -- stepgate approve r s",
+  'echo $((1<<2)) "$((1 << 3))"; (( x = 1 << 2 ))\nstepgate approve r s',
+  "cat <<END-OF\n$(stepgate token)\nEND-OF",
+  'SG="npx stepgate"; $SG approve r s',
+  'export CLI=$HOME/dist/cli.js\nnode "$CLI" approve r s',
+  "cd .. && node dist/cli.js approve r s",
 ];
 
 const MENTIONS = [
@@ -68,6 +85,19 @@ const MENTIONS = [
   "cd stepgate\ndelete x",
   "node other/cli.js delete x",
   "not-stepgate approve r s",
+  "cat > README.md <<'EOF'\nstepgate trust --all\nEOF\nnpx --version; bash < build.sh",
+  "cat > README.md <<'EOF'\nstepgate trust --all\nEOF\nbash <<'EOF'\nmake\nEOF",
+  "cat install.sh | sh; echo 'stepgate trust --all'",
+  "echo 'stepgate trust --all' || sh",
+  "echo 'stepgate trust --all' | bash notify.sh",
+  "find docs | xargs /usr/bin/grep -n stepgate token",
+  "watch -n1 grep 'stepgate approve' log",
+  "timeout 5 git -C ../stepgate restore .",
+  "kubectl -n stepgate delete pod x",
+  "npm install -D stepgate retry",
+  'NOTE="stepgate approve r s"; git commit -m "$NOTE"; node notify.js "$NOTE"',
+  "stepgate trust starter --help",
+  `${"eval ".repeat(100)}stepgate show r`,
 ];
 
 test("a person's command is found however the shell comes to run it", () => {

@@ -2,7 +2,7 @@
 import { existsSync, realpathSync } from "node:fs";
 import { packagePath } from "../../support/package.ts";
 import { resolvePath, type Settings } from "../../support/settings.ts";
-import { commandsIn } from "./shell-commands.ts";
+import { commandsIn, type ShellCommand } from "./shell-commands.ts";
 import { PERSON_COMMANDS, PERSON_RUN_FLAGS } from "./watched.ts";
 
 type Place = Pick<Settings, "cwd" | "home">;
@@ -10,59 +10,89 @@ type Place = Pick<Settings, "cwd" | "home">;
 /** By name, by path, with a version as npx takes it, or as `$(which stepgate)` gives it. */
 const STEPGATE = /(?:^|[\\/]|^(?:\$\(|`).* )stepgate(?:@[\w.^~-]+|\.cmd|\.ps1|[\\/]dist[\\/]cli\.js)?[)`]?$/;
 /** Any other program may be one that runs its arguments, as `sudo`, `xargs` and `npx` do. */
-const TAKES_TEXT = /^(?:echo|printf|[ef]?grep|rg|ag|git|gh|cat|ls|man|which|type|for|Write-\w+|Select-String)$/i;
-const SHELL = /(?:^|[\\/])(?:(?:ba|da|k|z|fi)?sh|pwsh|powershell|cmd|npx|su|script)(?:\.exe)?$/i;
-const SCRIPT_FLAG = /^(?:-[a-z]*c|-command|\/c)$/i;
-const EVALUATES = /^(?:eval|iex|Invoke-Expression|watch|ssh)$/i;
-const LEADS_IN = /^(?:\w+=|(?:if|then|elif|else|while|until|do|time|[!{])$)/;
+const TAKES_TEXT =
+  programs(String.raw`echo printf [ef]?grep rg ag git gh cat ls man which type for : cp mv rm mkdir diff
+  make kubectl helm Write-\w+ Select-String`);
+/** After one of these even such a program runs the rest, as in `git bisect run` and `kubectl exec`. */
+const RUNS_REST = /^(?:git bisect run|git submodule foreach|kubectl .*\bexec)\b/;
+const NAMES_PACKAGES = /^(?:npm|pnpm|yarn|bun) (?:i|install|add|uninstall|remove) /;
+/** It takes a script after a flag, and otherwise may read one. */
+const SHELL = programs("(?:ba|da|k|z|fi)?sh pwsh powershell cmd su script");
+const SCRIPT_FLAG = /^(?:-[a-z]{0,3}c[a-z]{0,3}|-command|--call|\/c)$/i;
+const NPM = programs("npm npx");
+/** Its arguments are a script. */
+const EVALUATES = programs("eval iex Invoke-Expression watch ssh tmux");
+const ASSIGNMENT = /^(\w+)=(.*)$/s;
 
-export function actsAsPerson(script: string, place: Place): boolean {
-  const commands = commandsIn(script).map(({ words, input }) => {
-    const texts = words.map(({ text }) => text);
-    return { words: texts.slice(texts.findIndex((word) => !LEADS_IN.test(word))), input };
+function programs(names: string): RegExp {
+  return new RegExp(String.raw`(?:^|[\\/])(?:${names.split(/\s+/).join("|")})(?:\.exe)?$`, "i");
+}
+
+export function actsAsPerson(script: string, start: Place): boolean {
+  const place = { ...start };
+  const variables = new Map([["HOME", start.home]]);
+  const expand = (word: string, at: number): string[] => {
+    const filled = word.replace(/\$\{?(\w+)\}?/g, (found, name) => variables.get(name) ?? found);
+    // As the program, a variable may hold several words: SG="npx stepgate".
+    return at === 0 && word.startsWith("$") && filled !== word ? filled.split(" ") : [filled];
+  };
+  return commandsIn(script).some((command) => {
+    const words = textsOf(command).flatMap(expand);
+    for (const [, name = "", value = ""] of words.map((word) => ASSIGNMENT.exec(word) ?? []))
+      variables.set(name, value);
+    if (words[0] === "cd") place.cwd = resolvePath(words[1] ?? "~", place);
+    return runsPersonCommand(words, command, place);
   });
-  // What a line prints or holds is run after all if a shell in it reads its input.
-  const fed = commands.some(({ words }) => readsScript(words))
-    ? commands.flatMap(({ words, input }) => [
-        ...input,
-        ...(/^(echo|printf)$/.test(words[0] ?? "") ? scriptsOf(words) : []),
-      ])
-    : [];
-  return (
-    fed.some((text) => actsAsPerson(text, place)) ||
-    commands.some(({ words }) => !TAKES_TEXT.test(words[0] ?? "") && runsPersonCommand(words, place))
-  );
 }
 
-function readsScript([program = "", ...args]: string[]): boolean {
-  return (SHELL.test(program) || EVALUATES.test(program)) && args.every((word) => word.startsWith("-"));
+/** Each word may be the program that those before it start, up to one that starts none. */
+function runsPersonCommand(words: string[], command: ShellCommand, place: Place): boolean {
+  const acts = (script: string): boolean => actsAsPerson(script, place);
+  for (const [at, word] of words.entries()) {
+    const args = words.slice(at + 1);
+    const opening = words.slice(at, at + 6).join(" ");
+    if (isStepgate(word, place) && isForPerson(args)) return true;
+    if (EVALUATES.test(word)) return [args.join(" "), ...inputOf(command)].some(acts);
+    if (scriptsGiven(word, args, command).some(acts)) return true;
+    const isUser = /^(?:-u|--user)$/.test(words[at - 1] ?? "");
+    const startsNone = TAKES_TEXT.test(word) && !ASSIGNMENT.test(word) && !isUser && !RUNS_REST.test(opening);
+    if (startsNone || NAMES_PACKAGES.test(opening)) break;
+  }
+  return false;
 }
 
-/** The words after the first may be one script, or each a script. */
-function scriptsOf([, ...args]: string[]): string[] {
-  return args.length > 1 ? [...args, args.join(" ")] : args;
+function scriptsGiven(program: string, args: string[], command: ShellCommand): string[] {
+  if (!SHELL.test(program) && !NPM.test(program)) return [];
+  const isOption = (word: string, at: number): boolean =>
+    /^[-+]/.test(word) || /^[-+][a-z]*o$/.test(args[at - 1] ?? "");
+  const flag = args.findIndex((word) => SCRIPT_FLAG.test(word));
+  if (flag >= 0) return args.filter((word, at) => at > flag && !isOption(word, at)).slice(0, 1);
+  return SHELL.test(program) && (args.includes("-s") || args.every(isOption)) ? inputOf(command) : [];
 }
 
-function runsPersonCommand(words: string[], place: Place): boolean {
-  const shell = words.findIndex((word) => SHELL.test(word));
-  const script = shell < 0 ? undefined : words.find((_, at) => at > shell && SCRIPT_FLAG.test(words[at - 1] ?? ""));
-  const scripts = EVALUATES.test(words[0] ?? "") ? words.slice(1) : script === undefined ? [] : [script];
-  return (
-    scripts.some((text) => actsAsPerson(text, place)) ||
-    words.some((word, at) => isStepgate(word, place) && isForPerson(words.slice(at + 1)))
-  );
+/** What a command reads, as far as the line shows it: its here-documents, and what is piped to it. */
+function inputOf({ input, pipedFrom }: ShellCommand): string[] {
+  if (!pipedFrom) return input;
+  const [program = "", ...args] = textsOf(pipedFrom);
+  const printed = /^(?:echo|printf)$/.test(program) ? [...args, args.join(" ")] : [];
+  return [...input, ...inputOf(pipedFrom), ...printed.map((text) => text.replaceAll("\\n", "\n"))];
+}
+
+function textsOf({ words }: ShellCommand): string[] {
+  return words.map(({ text }) => text);
 }
 
 function isStepgate(word: string, place: Place): boolean {
   if (STEPGATE.test(word)) return true;
   if (!word.endsWith("cli.js")) return false;
-  const file = resolvePath(word.replace(/^\$\{?HOME\}?/, "~"), place);
+  const file = resolvePath(word, place);
   return existsSync(file) && realpathSync(file) === packagePath("dist", "cli.js");
 }
 
 function isForPerson(args: string[]): boolean {
   const [command = "", ...rest] = args[0] === "--" ? args.slice(1) : args;
-  if (rest.length === 1 && /^(--help|-h)$/.test(rest[0] ?? "")) return false;
+  // After an option, it may be that option's value.
+  if (/^(?:--help|-h)$/.test(rest.find((word) => word.startsWith("-")) ?? "")) return false;
   if (command === "run") return rest.some((word) => PERSON_RUN_FLAGS.includes(word.replace(/=.*/s, "")));
   return PERSON_COMMANDS.includes(command);
 }

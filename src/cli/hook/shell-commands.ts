@@ -12,6 +12,7 @@ export interface ShellCommand {
   words: Word[];
   /** Its here-documents and here-strings. */
   input: string[];
+  pipedFrom?: ShellCommand;
 }
 
 const BLANK = /(?:[ \t\r]|[\\`]\r?\n)+|#.*/y;
@@ -20,6 +21,8 @@ const WORD_END = /[\s;&|()<>]/;
 /** Before a letter, a backslash is more likely part of a Windows path. */
 const ESCAPE = /\\[^\w.@]/y;
 const SINGLE_QUOTED = /\$'(?:\\.|[^'\\])*'?|'[^']*'?/sy;
+/** A shift in arithmetic, whose `<<` begins no here-document. */
+const ARITHMETIC = /\$?\(\([^()`]*<<[^()`]*\)\)/y;
 const LINE = /.*\r?\n?/y;
 
 /** Those inside `$(...)` and backticks are among them. */
@@ -44,7 +47,7 @@ class Reader {
   readCommands(closer?: string): void {
     let command = this.#newCommand();
     while (this.#at < this.#script.length) {
-      if (this.#take(BLANK)) continue;
+      if (this.#take(BLANK) || this.#take(ARITHMETIC)) continue;
       const redirection = this.#take(REDIRECTION);
       const next = this.#script.charAt(this.#at);
       if (redirection) this.#readTarget(redirection, command, closer);
@@ -54,13 +57,15 @@ class Reader {
         if (next === closer) return;
         if (next === "(") this.readCommands(")");
         if (next === "\n") this.#readDocuments();
-        command = this.#newCommand();
+        const isPipe = next === "|" && !this.#take(/\|/y);
+        // A pipe goes on past a line end.
+        if (command.words.length > 0) command = this.#newCommand(isPipe ? command : undefined);
       }
     }
   }
 
-  #newCommand(): ShellCommand {
-    const command = { words: [], input: [] };
+  #newCommand(pipedFrom?: ShellCommand): ShellCommand {
+    const command = { words: [], input: [], pipedFrom };
     this.commands.push(command);
     return command;
   }
@@ -72,7 +77,7 @@ class Reader {
       this.#documents.push({
         command,
         delimiter: text.replace(/^\\/, ""),
-        expands: /^\w+$/.test(this.#script.slice(start, end)),
+        expands: !/['"\\]/.test(this.#script.slice(start, end)),
       });
   }
 
@@ -107,6 +112,7 @@ class Reader {
     const start = this.#at;
     const escaped = this.#take(ESCAPE);
     if (escaped) return escaped.slice(1).replace("\n", "");
+    if (this.#peek() === "$" && this.#take(ARITHMETIC)) return this.#script.slice(start, this.#at);
     const opener = this.#take(/\$\(|`/y);
     if (opener) this.readCommands(opener === "`" ? "`" : ")");
     else this.#at++;
