@@ -48,6 +48,7 @@ test("a teammate's clone works from any folder once its packages are installed, 
     (await stepgate({ ...author, cwd: join(author.cwd, "api") }, "init", "--project")).stderr,
     /^Warning: .*not installed yet/,
   );
+  assert.ok(existsSync(join(author.cwd, ".workflows", "starter.yaml")));
   shellIn(author)("git add -A && git commit -qm Stepgate");
   const teammate = scratchProject();
   shellIn(teammate)(`git clone -q "${author.cwd}" .`);

@@ -3,7 +3,7 @@ import { isJsonObject, type Json, type JsonObject } from "../../base/json.ts";
 import { SECRET_PREFIX } from "../../support/secrets.ts";
 import { readSettings, type Settings, type ToolSetName } from "../../support/settings.ts";
 import { type Edit, inMap, parseSettings, readWith, valueAt } from "./edit.ts";
-import { type Copy, findLaunch, type Installation, serverWords, withOptions, wordsOf } from "./installation.ts";
+import { type Copy, type Installation, relaunched, wordsOf } from "./installation.ts";
 
 export const SERVER_NAME = "stepgate";
 /** What the edit that registers the server `holds`. */
@@ -82,14 +82,6 @@ export function register(
       adapt(entry);
     });
   });
-}
-
-/** It keeps a wrapper such as `env`, Node's options and, unless others are given, the options of `stepgate mcp`. */
-function relaunched(words: string[], installation: Installation, options?: string[]): string[] {
-  const launch = findLaunch(words, "mcp");
-  if (!launch) return serverWords(installation, options);
-  const ours = serverWords(installation, options ?? words.slice(launch.at + 2));
-  return [...words.slice(0, launch.start), ...withOptions(ours, launch)];
 }
 
 /** The names of our settings, found by watching them being read so that no list can fall behind, of proxies and of secrets. */

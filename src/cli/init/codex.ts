@@ -40,7 +40,7 @@ export const codex: Client = {
   edits(request) {
     const adapt = (entry: JsonObject): void => {
       // Otherwise Codex begins without the tools whenever the server takes over a second to start.
-      entry.required = true;
+      entry.required ??= true;
       entry.tool_timeout_sec ??= CALL_SECONDS;
       inList(entry, "env_vars", (names) => merged(names, ourVariables(request.settings)));
     };

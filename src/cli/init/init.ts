@@ -56,7 +56,8 @@ export async function init(options: Options, settings: Settings): Promise<void> 
   if (isHome(settings.cwd, settings.home)) print("Run it again in a project, to get a starter workflow there.");
   else {
     await addProjectFile(settings, dryRun);
-    await addStarter(settings, dryRun);
+    // A teammate's `stepgate trust --all`, run at the top, would not find a starter further down.
+    await addStarter({ ...settings, cwd: target.project ?? settings.cwd }, dryRun);
   }
   if (edits.length > 0 && !dryRun) {
     const advice = plans.flatMap((plan) => (plan.edits.length > 0 ? plan.client.afterwards(target) : []));

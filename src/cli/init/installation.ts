@@ -4,6 +4,8 @@ import { delimiter, dirname, isAbsolute, join } from "node:path";
 import type { Json } from "../../base/json.ts";
 import { parseJson } from "../../base/parse-json.ts";
 import { packagePath } from "../../support/package.ts";
+import { shellWord } from "../../support/shell-word.ts";
+import { commandsIn } from "../hook/shell-commands.ts";
 import { valueAt } from "./edit.ts";
 
 /** An account names one copy by its paths. A project, which is shared, says only how to find one. */
@@ -27,7 +29,14 @@ export interface Launch {
 const IMPORT = ["-e", "import('stepgate/cli')"];
 const SCRIPT = /(?:^|[\\/])dist[\\/](?:server|cli)\.js$/;
 const COMMAND = /(?:^|[\\/])stepgate(?:\.cmd)?$/;
-const STARTER = /(?:node[^\\/]*|^npx)$/i;
+/** By name, by path, or from a variable such as $NODE_BIN. */
+const NODE = /^(?:(?:[^=]*[\\/])?(?:\w+-)?node(?:js)?[-v\d.]*(?:\.exe)?|\$\{?node\w*\}?)$/i;
+/** What finds or runs Stepgate in Node's place, and so goes when Node is named. */
+const OTHER_STARTER = /^(?:[^=]*[\\/])?(?:npx|npm|pnpm|pnpx|yarn|bunx?|deno|tsx)(?:\.cmd|\.exe)?$/i;
+/** The word after it is a whole line for a shell. */
+const SHELL_FLAG = /^-[a-z]*c$/;
+/** The paths after one of these are another machine's. */
+const ELSEWHERE = /(?:^|[\\/])(?:docker|podman|kubectl|ssh|wsl)(?:\.exe)?$/;
 /** Folders that are on PATH for one shell or one npm script, or that the next release of Node replaces. */
 const PASSING = /multishell|node_modules|\d+\.\d+\.\d+/;
 
@@ -80,20 +89,45 @@ export function wordsOf(entry: Json | undefined): string[] {
 export function findLaunch(words: string[], subcommand: string): Launch | undefined {
   const at = words.findIndex((word, place) =>
     word.endsWith("server.js")
-      ? SCRIPT.test(word)
+      ? SCRIPT.test(word) && !SHELL_FLAG.test(words[place - 1] ?? "")
       : (SCRIPT.test(word) || COMMAND.test(word)) && words[place + 1] === subcommand,
   );
   if (at < 0) return undefined;
-  const before = words.slice(0, at).findLastIndex((word) => !word.startsWith("-") && !IMPORT.includes(word));
-  const starter = words[before] ?? "";
-  if (!STARTER.test(starter) || /^\w+=/.test(starter)) return { start: at, at, options: [] };
-  const options = starter === "npx" ? [] : words.slice(before + 1, at).filter((word) => !IMPORT.includes(word));
-  return { start: before, at, options };
+  const start = words.slice(0, at).findLastIndex((word) => NODE.test(word) || OTHER_STARTER.test(word));
+  if (start < 0) return { start: at, at, options: [] };
+  const options = NODE.test(words[start] ?? "") ? words.slice(start + 1, at) : [];
+  return { start, at, options: options.filter((word) => !IMPORT.includes(word)) };
 }
 
 /** What takes the place of a launch, up to its subcommand. */
 export function withOptions([program = "", ...args]: string[], { options }: Launch): string[] {
-  return [program, ...(STARTER.test(program) ? options : []), ...args];
+  return [program, ...(program === "stepgate" ? [] : options), ...args];
+}
+
+/** A server's command line, pointed at an installation. Without `options`, it keeps those of `stepgate mcp`. */
+export function relaunched(words: string[], installation: Installation, options?: string[]): string[] {
+  if (ELSEWHERE.test(words[0] ?? "")) return words;
+  const launch = findLaunch(words, "mcp");
+  if (launch) {
+    const ours = serverWords(installation, options ?? words.slice(launch.at + 2));
+    return [...words.slice(0, launch.start), ...withOptions(ours, launch)];
+  }
+  const at = words.findIndex((word) => SHELL_FLAG.test(word)) + 1;
+  const line = at > 0 && relaunchedLine(words[at] ?? "", installation);
+  return line ? words.with(at, line) : serverWords(installation, options);
+}
+
+/** The same within a line for a shell, as in `bash -lc "…"`. Only the launch is written anew. */
+function relaunchedLine(line: string, installation: Installation): string | undefined {
+  for (const { words } of commandsIn(line)) {
+    const texts = words.map(({ text }) => text);
+    const launch = findLaunch(texts, "mcp");
+    if (!launch) continue;
+    const ours = texts[launch.at]?.endsWith("server.js") ? serverWords(installation) : cliWords(installation);
+    const written = withOptions(ours, launch).map(shellWord).join(" ");
+    return line.slice(0, words[launch.start]?.start) + written + line.slice(words[launch.at]?.end);
+  }
+  return undefined;
 }
 
 /** The copy that a server's entry names, if it names one. */

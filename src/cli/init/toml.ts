@@ -26,13 +26,15 @@ export function parseToml(text: string | undefined): JsonObject {
 export function editToml(text: string, scope: Path, change: (document: JsonObject) => void): string {
   const [bom, rest] = splitBom(text);
   if (bom) return bom + editToml(rest, scope, change);
+  const lineEnd = lineEndOf(text);
+  // A last line that had no end gets none, so that taking the table out again gives the same text.
+  if (text && !text.endsWith("\n")) return editToml(text + lineEnd, scope, change).replace(/\r?\n$/, "");
   const [current, wanted] = [parseToml(text), parseToml(text)];
   change(wanted);
   if (isDeepStrictEqual(current, wanted)) return text;
 
-  const lineEnd = lineEndOf(text);
   const statements: Statement[] = [];
-  for (const statement of statementsOf(text === "" || text.endsWith("\n") ? text : text + lineEnd)) {
+  for (const statement of statementsOf(text)) {
     const { path, lead } = statement;
     const value = path && valueAt(wanted, path);
     const isConcerned = path && (startsWith(path, scope) || (lead && startsWith(scope, path)));
