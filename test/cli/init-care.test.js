@@ -1,11 +1,21 @@
 // Init never harms a setting: not what a user added to ours, not another program's write, not the file itself.
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { chownSync, existsSync, linkSync, mkdirSync, rmdirSync, statSync, symlinkSync, utimesSync } from "node:fs";
+import {
+  chownSync,
+  existsSync,
+  linkSync,
+  mkdirSync,
+  readFileSync,
+  rmdirSync,
+  statSync,
+  symlinkSync,
+  utimesSync,
+} from "node:fs";
 import { delimiter, join } from "node:path";
 import { test } from "node:test";
 import { planEdit } from "../../src/cli/init/edit.ts";
-import { thisCopy } from "../../src/cli/init/installation.ts";
+import { relaunched, thisCopy } from "../../src/cli/init/installation.ts";
 import { applyEdits } from "../../src/cli/init/write.ts";
 import { eventually } from "../support/eventually.js";
 import { filesIn, homeWith } from "../support/init.js";
@@ -49,12 +59,41 @@ test("the server keeps its --cwd, its wrapper and Node's options", async () => {
       ["env", "A=1", "node", "--no-warnings", "/old/dist/server.js"],
       ["env", "A=1", NODE, "--no-warnings", dist("server.js")],
     ],
+    [
+      ["node", "-r", "dotenv/config", "/old/dist/server.js"],
+      [NODE, "-r", "dotenv/config", dist("server.js")],
+    ],
+    [
+      ["mise", "exec", "node@22", "--", "stepgate", "mcp"],
+      ["mise", "exec", "node@22", "--", NODE, dist("server.js")],
+    ],
+    [
+      ["bun", "run", "/old/dist/server.js"],
+      [NODE, dist("server.js")],
+    ],
+    [
+      ["npx", "-p", "stepgate", "stepgate", "mcp"],
+      [NODE, dist("server.js")],
+    ],
+    [
+      ["bash", "-lc", ". ~/.env && exec node /old/dist/server.js"],
+      ["bash", "-lc", `. ~/.env && exec ${NODE} ${dist("server.js")}`],
+    ],
+    [
+      ["sh", "-c", 'stepgate mcp --cwd "$PWD" 2>>log'],
+      ["sh", "-c", `${NODE} ${CLI} mcp --cwd "$PWD" 2>>log`],
+    ],
+    [
+      ["docker", "exec", "-i", "dev", "node", "/app/dist/server.js"],
+      ["docker", "exec", "-i", "dev", "node", "/app/dist/server.js"],
+    ],
   ];
   for (const [[command, ...args], expected] of cases) {
     const home = homeWith({ [SERVERS]: JSON.stringify({ mcpServers: { stepgate: { command, args } } }) });
     await home.init("claude");
     const entry = home.json(SERVERS).mcpServers.stepgate;
     assert.deepEqual([entry.command, ...entry.args], expected);
+    assert.deepEqual(relaunched(expected, thisCopy(process.env)), expected);
   }
 });
 
@@ -170,4 +209,25 @@ test("a file that is mounted by itself is written, and if it cannot be, no other
 
   assert.equal(initOnMount(home, "rw").status, 0);
   assert.deepEqual(Object.keys(home.json(SERVERS)), ["a", "mcpServers"]);
+});
+
+test("Codex's file comes back with no last line end, and its server stays optional if the user made it so", async () => {
+  const CONFIG = ".codex/config.toml";
+  const unended = homeWith({ [CONFIG]: '# Mine\r\nmodel = "m"' });
+  await unended.init("codex");
+  await unended.init("codex", "--remove");
+  assert.equal(unended.text(CONFIG), '# Mine\r\nmodel = "m"');
+
+  const optional = homeWith({ [CONFIG]: '[mcp_servers.stepgate]\ncommand = "stepgate"\nrequired = false\n' });
+  await optional.init("codex");
+  assert.match(optional.text(CONFIG), /^required = false$/m);
+});
+
+test("the hooks that the docs give to write by hand lack nothing, and see no other server's tools", async () => {
+  const [, written] = /^```json\n(\{\n {2}"hooks".*?)^```/ms.exec(readFileSync("docs/clients.md", "utf8"));
+  const home = homeWith({ [SETTINGS]: written });
+  await home.init("claude");
+  const matchers = ({ hooks }) => Object.values(hooks).map((groups) => groups.map(({ matcher }) => matcher));
+  assert.deepEqual(matchers(home.json(SETTINGS)), matchers(JSON.parse(written)));
+  assert.doesNotMatch("mcp__other__start_workflow", new RegExp(JSON.parse(written).hooks.PreToolUse[0].matcher));
 });
