@@ -233,3 +233,17 @@ test("a vendor's own host is chosen only with that vendor's key", () => {
   assert.equal(addressOf({ provider: "gemini", api_key: "k" }, "vendor"), "vendor");
   assert.throws(() => openAiEndpoint({ provider: "anthropic", api_key: "k" }, "/embeddings"), /needs an api_url/);
 });
+
+test("openai: a oneOf that only narrows its schema is left out, since no reply could fit it closed", async (t) => {
+  const reply = { kind: "a", contact: "x" };
+  const { url, requests } = await mockServer(t, () => completion(JSON.stringify(reply)));
+  const text = { type: "string" };
+  const whole = { type: "object", properties: { kind: text, contact: text }, required: ["kind", "contact"] };
+  const response_schema = {
+    ...whole,
+    properties: { kind: text, contact: { ...text, oneOf: [{ format: "email" }, { format: "uri" }] } },
+    oneOf: [{ properties: { kind: { const: "a" } } }, { properties: { kind: { const: "b" } } }],
+  };
+  assert.deepEqual((await ask("openai", url, { response_schema })).response, reply);
+  assert.deepEqual(requests[0].json.response_format.json_schema.schema, { ...whole, additionalProperties: false });
+});

@@ -3,6 +3,7 @@ import { isJsonObject, type Json, type JsonObject } from "../../base/json.ts";
 import { quote } from "../../base/text.ts";
 
 const KEPT = ["type", "properties", "items", "required", "enum", "description", "additionalProperties"];
+const DEFINING = ["type", "properties", "enum", "const", "$ref", "allOf", "anyOf", "oneOf"];
 
 /** The nearest schema that strict mode takes. Optional properties become required, and may be null. */
 export function strictSchema(root: JsonObject): JsonObject {
@@ -38,7 +39,7 @@ export function strictSchema(root: JsonObject): JsonObject {
   function reduce(given: JsonObject): JsonObject {
     const schema = merged(given, root);
     const strict = Object.fromEntries(Object.entries(schema).filter(([key]) => KEPT.includes(key)));
-    const { type, properties, required, items, anyOf = schema.oneOf, additionalProperties = false } = schema;
+    const { type, properties, required, items, anyOf = kindsOf(schema), additionalProperties = false } = schema;
     if (schema.const !== undefined) Object.assign(strict, { type: type ?? typeOf(schema.const), enum: [schema.const] });
     if (items) strict.items = Array.isArray(items) ? items.map(reducePart) : reducePart(items);
     if (Array.isArray(anyOf)) strict.anyOf = anyOf.map(reducePart);
@@ -71,6 +72,12 @@ function merged({ $ref, allOf, ...own }: JsonObject, root: JsonObject): JsonObje
   const required = parts.flatMap((part) => part.required ?? []);
   const joined = properties.length > 0 && { properties: Object.assign({}, ...properties), required };
   return Object.assign({}, ...parts, joined);
+}
+
+/** The choices of a `oneOf`, unless they only narrow the schema that holds them. Strict mode takes each as a whole. */
+function kindsOf({ oneOf, properties }: JsonObject): Json | undefined {
+  const isWhole = (part: Json): boolean => isJsonObject(part) && DEFINING.some((keyword) => keyword in part);
+  return !properties && Array.isArray(oneOf) && oneOf.every(isWhole) ? oneOf : undefined;
 }
 
 function targetOf(pointer: string, root: JsonObject): Json {
