@@ -33,6 +33,16 @@ test("an answer is understood where its meaning is plain, and is otherwise an er
   assert.equal((await send("separators")).result.text, "a\u2028b\u2029c");
 });
 
+test("an answer that is not JSON fails its call", async (t) => {
+  const { send } = await serveSloppy(t);
+  for (const line of [
+    '{"jsonrpc": "2.0", "id": ID, "result": {"mean": NaN}}',
+    '{"result": {"most": -Infinity}, "id": ID, "jsonrpc": "2.0"}',
+    '{"jsonrpc": "2.0", "id": ID, "result": {"text": "cut sh',
+  ])
+    assert.match((await send("write", { line })).error.message, /answer is malformed/, line);
+});
+
 test("a module that answers with nothing fails the call", async (t) => {
   const module = `
     import { Server } from "@modelcontextprotocol/sdk/server/index.js";

@@ -2,7 +2,6 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import type { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
-import { parseJson } from "../../base/parse-json.ts";
 import { clip } from "../../base/text.ts";
 import { endGroup } from "../../process/command.ts";
 import { messageOf } from "../../support/errors.ts";
@@ -46,7 +45,7 @@ export async function startChild(
   const hear = (line: string): void => {
     // Which call it answers cannot be told, so none may be left waiting for it.
     if (line.length > LONGEST_MESSAGE) return void listener.onEnd("sent a message of over 128 MiB, and was stopped.");
-    const message = readServerMessage(parseJson(line));
+    const message = readServerMessage(line);
     if (message) listener.onMessage(message);
     else note(line.slice(0, LONGEST_LOG_LINE));
   };

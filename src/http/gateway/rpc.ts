@@ -4,7 +4,9 @@ import {
   JSONRPCMessageSchema,
   type Result,
 } from "@modelcontextprotocol/sdk/types.js";
+import { parse as parseLoosely } from "jsonc-parser";
 import { isJsonObject, type Json } from "../../base/json.ts";
+import { parseJson } from "../../base/parse-json.ts";
 import { clip } from "../../base/text.ts";
 
 const SHOWN_CHARACTERS = 200;
@@ -29,15 +31,18 @@ export function failure(code: number, message: string): RpcResponse {
  * Many servers write `null` for a member that is absent, or add members of their own. An answer that is malformed even
  * so becomes an error, since a call is waiting for it. Gives undefined for what is no message.
  */
-export function readServerMessage(value: Json | undefined): JSONRPCMessage | undefined {
+export function readServerMessage(line: string): JSONRPCMessage | undefined {
+  const strict = parseJson(line);
+  // Python writes NaN, which is not JSON. Such a line is read only for the id of the call that it fails.
+  const value: Json | undefined = strict ?? (line.startsWith("{") ? parseLoosely(line) : undefined);
   if (!isJsonObject(value) || !("jsonrpc" in value)) return undefined;
   const { method, params, result, error } = value;
   // The gateway's own ids are numbers, which some servers hand back as text.
   const id = !method && typeof value.id === "string" ? Number(value.id) : value.id;
   const body = method ? { method, params } : error ? { error } : { result };
   const members = Object.entries({ jsonrpc: "2.0", id, ...body }).filter(([, member]) => (member ?? null) !== null);
-  const message = JSONRPCMessageSchema.safeParse(Object.fromEntries(members)).data;
+  const message = strict ? JSONRPCMessageSchema.safeParse(Object.fromEntries(members)).data : undefined;
   if (message || method || typeof id !== "number") return message;
-  const reason = `The server's answer is malformed: ${clip(JSON.stringify(body), SHOWN_CHARACTERS)}`;
+  const reason = `The server's answer is malformed: ${clip(line, SHOWN_CHARACTERS)}`;
   return { jsonrpc: "2.0", id, error: { code: RPC.internal, message: reason } };
 }
