@@ -30,6 +30,8 @@ export function readArguments(schema: Schema, given: Record<string, unknown>): {
 function meant(schema: Schema | undefined, value: Json): Json {
   if (!schema) return value;
   if (schema.enum) return meantChoice(schema.enum, value);
+  // A document may come as the map that it spells, and JSON is YAML.
+  if (schema.type === "string" && schema.jsonText && isJsonObject(value)) return JSON.stringify(value, null, 2);
   // A fraction has lost its spelling on the way: 1.1 may have been the step "1.10".
   if (schema.type === "string") return Number.isSafeInteger(value) || typeof value === "boolean" ? `${value}` : value;
   if (schema.type !== "object" && schema.type !== "array") return coerce(schema, value);

@@ -22,6 +22,15 @@ test("the step tools read JSON text as a map, a whole number as text, and a choi
   assert.equal((await call("list_runs", { query: 2030, only_incomplete: "true" })).total, 1);
 });
 
+test("a workflow may be given as the map that its YAML spells", async (t) => {
+  const { call } = await startServer(t, scratchProject());
+  assert.deepEqual(activeIds(await call("start_workflow", { yaml: { name: "map", steps: [{ id: "a" }] } })), ["a"]);
+  const blocks = [{ id: "q", type: "Prompt", inputs: { prompt: "How many" } }];
+  const document = { name: "ask", description: "Asks", blocks };
+  assert.equal((await call("validate_workflow_yaml", { yaml_content: document })).valid, true);
+  assert.equal((await call("execute_inline_workflow", { workflow_yaml: document })).status, "paused");
+});
+
 test("what has no plain meaning is refused by name", async (t) => {
   const { start, report } = await startServer(t, scratchProject());
   for (const inputs of ["topic=cats", "[1]", '{"topic": '])

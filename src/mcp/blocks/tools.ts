@@ -6,6 +6,7 @@ import { argumentsOf, READ_ONLY, type ToolDefinition, UNASKED } from "../tool.ts
 const RUNS_COMMANDS = { destructiveHint: true, openWorldHint: true };
 
 const TEXT: Schema = { type: "string" };
+const DOCUMENT = { ...TEXT, jsonText: true };
 const INPUTS: Schema = { type: "object", jsonText: true, default: {}, description: "Values for the workflow's inputs" };
 const DEBUG: Schema = {
   type: "boolean",
@@ -37,7 +38,7 @@ export const AUTOMATION_TOOLS = {
   execute_inline_workflow: {
     description: "Run a block workflow given as YAML text. get_workflow_schema describes the document.",
     annotations: RUNS_COMMANDS,
-    inputSchema: argumentsOf(["workflow_yaml"], { workflow_yaml: TEXT, inputs: INPUTS, debug: DEBUG }),
+    inputSchema: argumentsOf(["workflow_yaml"], { workflow_yaml: DOCUMENT, inputs: INPUTS, debug: DEBUG }),
   },
   resume_workflow: {
     description: "Answer the prompt of a paused job, and wait until it ends or pauses again.",
@@ -66,7 +67,7 @@ export const AUTOMATION_TOOLS = {
   validate_workflow_yaml: {
     description: "Check a block or step workflow without running it.",
     annotations: READ_ONLY,
-    inputSchema: argumentsOf(["yaml_content"], { yaml_content: TEXT }),
+    inputSchema: argumentsOf(["yaml_content"], { yaml_content: DOCUMENT }),
   },
   reload_workflows: {
     description: "Read the workflow folders again, and name each file that does not load.",

@@ -20,7 +20,7 @@ export const STEP_TOOLS = {
     inputSchema: argumentsOf([], {
       workflow: text("A named workflow"),
       path: text("A YAML file"),
-      yaml: text("The document: name, and steps that each have an id and an instruction"),
+      yaml: { ...text("The document: name, and steps that each have an id and an instruction"), jsonText: true },
       inputs: { type: "object", description: "Values for its declared inputs" },
       title: { ...text("What this run is about, for people"), maxLength: 1000 },
       cwd: text("Where checks run, if not the project folder: any folder or worktree of its repository"),
