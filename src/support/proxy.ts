@@ -14,7 +14,7 @@ export function proxyFor(url: URL, env: NodeJS.ProcessEnv): string | undefined {
   const address = proxy.includes("://") ? proxy : `http://${proxy}`;
   if (/^https?:/i.test(address) && URL.canParse(address)) return address;
   // The value is not quoted, since it may hold a password.
-  throw new Error(`${variable} is not an http:// or https:// URL`);
+  throw new Error(`${variable} is not an http:// or https:// URL. To do without it, add ${url.hostname} to NO_PROXY`);
 }
 
 function covers(entry: string, { hostname, port, protocol }: URL): boolean {

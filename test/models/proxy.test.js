@@ -74,7 +74,7 @@ test("a proxy that cannot be used is named, without its password", async () => {
     (await blockBench({ env: { HTTP_PROXY } }).run(httpCall, { url: "http://site.invalid/" })).failure;
   const failures = [await failureWith(`http://me:hunter2@${host}`), await failureWith(`socks5://me:hunter2@${host}`)];
   assert.match(failures[0], new RegExp(`through the proxy ${host}: .*ECONNREFUSED`));
-  assert.match(failures[1], /HTTP_PROXY is not an http/);
+  assert.match(failures[1], /HTTP_PROXY is not an http.*add site.invalid to NO_PROXY/);
   assert.doesNotMatch(failures.join(), /hunter2/);
 });
 
