@@ -9,7 +9,9 @@ interface Family {
 
 const scripts = (names: string): string => names.replace(/\s*(\w+)/g, String.raw`\p{sc=$1}`);
 
-const KOREAN_PARTICLES = /(?:에서|에게|으로|까지|부터|[은는이가을를의에도와과로만]){1,2}$/;
+/** With the plural and the copula, which are attached in the same way. */
+const KOREAN_PARTICLES =
+  /(?:에서|에게|한테|으로|까지|부터|보다|처럼|마다|이다|입니다|[들은는이가을를의에도와과로만]){1,3}$/;
 const ARABIC_ARTICLE = /^[وف]?(?:[بك]?ال|لل)(?=..)/;
 /** Hiragana is left out, since it mostly spells grammar. */
 const NOUN_LETTERS = /\p{scx=Han}{2,}|\p{scx=Katakana}{2,}/gu;
