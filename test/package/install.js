@@ -1,14 +1,17 @@
 // `npm run test:package` installs the package outside the checkout, as users do. It needs the npm registry, so it is
-// not part of `npm test`. The git URL installs the last commit, not the working files.
+// not part of `npm test`. A git URL and a clone have the last commit, not the working files.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { existsSync, readdirSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, readdirSync, rmSync } from "node:fs";
+import { delimiter, join } from "node:path";
 import { test } from "node:test";
 import { fileURLToPath } from "node:url";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { agentProject } from "../agents/support.js";
+import { giveGitIdentity } from "../support/git.js";
 import { scratchFolder, scratchProject } from "../support/scratch.js";
+import { AGENT_SCRIPT, followTutorial, INSTALLATION } from "../support/tutorial.js";
 
 const checkout = new URL("../..", import.meta.url);
 
@@ -62,6 +65,18 @@ for (const [source, locate] of Object.entries(SOURCES)) {
     assert.match(findings, /in this project: The server starts, with 6 tools.*\n.*the hook runs/);
   });
 }
+
+test("the tutorial leads from a clone to a proved branch", () => {
+  const [cwd, prefix] = [scratchFolder(), scratchFolder()];
+  execFileSync("git", ["clone", "--quiet", fileURLToPath(checkout), "stepgate"], { cwd });
+  const env = { ...process.env, ...NO_COMPILER, npm_config_prefix: prefix };
+  execFileSync("sh", ["-ec", INSTALLATION], { cwd: join(cwd, "stepgate"), env, stdio: "pipe" });
+
+  const project = agentProject({ script: AGENT_SCRIPT });
+  giveGitIdentity(project);
+  rmSync(join(project.env.PATH, "stepgate")); // That one is the checkout's.
+  followTutorial({ cwd, env: { ...project.env, PATH: join(prefix, "bin") + delimiter + project.env.PATH } });
+});
 
 /** Fetches a page and all that it refers to by path, since a file left out of the package shows only then. */
 async function servedFrom(page) {

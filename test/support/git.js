@@ -16,8 +16,10 @@ export const shellIn =
   (script) =>
     execFileSync("sh", ["-ec", script], { cwd, env, encoding: "utf8", stdio: "pipe" }).trimEnd();
 
+export const giveGitIdentity = ({ home }) => writeFiles(home, { ".gitconfig": GIT_CONFIG });
+
 /** Commits a scratch project's files, and then runs `setUp`. */
 export function makeRepository(project, setUp = "") {
-  writeFiles(project.home, { ".gitconfig": GIT_CONFIG });
+  giveGitIdentity(project);
   shellIn(project)(`git init -q; git add -A; git commit -q --allow-empty -m Begin; ${setUp}`);
 }
