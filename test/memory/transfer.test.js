@@ -7,7 +7,7 @@ import { scratchFolder, writeFiles } from "../support/scratch.js";
 import { stepgate } from "../support/server.js";
 import { onBothStores, SCOPE, scratchMemory } from "./stores.js";
 
-// The fixtures were made by the first release. Never change them: every later release must read them whole.
+// The fixtures were made by releases. Never change them: every later release must read them whole.
 const fixture = (name) => fileURLToPath(new URL(`../fixtures/memory/${name}`, import.meta.url));
 const EXPORT = readFileSync(fixture("version-1.jsonl"), "utf8");
 const parse = (text) =>
@@ -35,13 +35,15 @@ function importing(memory, text) {
   return stepgate(memory, "memory", "import", "in.jsonl");
 }
 
-test("a database of the first release is read whole", async (t) => {
-  const file = join(scratchFolder(), "memory.db");
-  copyFileSync(fixture("version-1.db"), file);
-  const memory = scratchMemory({ MEMORY_DB_PATH: file });
-  t.after(() => memory.service.close());
-  await assertHoldsFixture(memory);
-});
+for (const version of [1, 2]) {
+  test(`a database of version ${version} is read whole`, async (t) => {
+    const file = join(scratchFolder(), "memory.db");
+    copyFileSync(fixture(`version-${version}.db`), file);
+    const memory = scratchMemory({ MEMORY_DB_PATH: file });
+    t.after(() => memory.service.close());
+    await assertHoldsFixture(memory);
+  });
+}
 
 onBothStores((open) => {
   test("an export of the first release is read whole, however it was saved, and only once", async () => {

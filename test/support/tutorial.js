@@ -6,7 +6,8 @@ import { join } from "node:path";
 import { writeFiles } from "./scratch.js";
 
 const page = readFileSync("docs/tutorial.md", "utf8");
-const blocksIn = (language) => [...page.matchAll(new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\``, "gms"))].map(([, text]) => text);
+const blocksIn = (language) =>
+  [...page.matchAll(new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\``, "gms"))].map(([, text]) => text);
 
 export const [INSTALLATION, ...COMMANDS] = blocksIn("sh");
 const [WORKFLOW] = blocksIn("yaml");
