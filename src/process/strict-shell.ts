@@ -6,9 +6,9 @@ import type { CommandLine } from "./command.ts";
 const WINDOWS = process.platform === "win32";
 /**
  * A pipe gives the code of its last part that failed, which would hide that an earlier part had no program or was killed.
- * 141 only says that the part after it had stopped reading.
+ * So wherever bash is about to stop, a code from 126 to 192 wins. 141 only says that the next part had stopped reading.
  */
-const TELL_OF_CRASH = `trap 'for code in "\${PIPESTATUS[@]}"; do case $code in 141) ;; 12[6-9]|1[3-8]?|19[0-2]) exit $code;; esac; done' ERR; `;
+const TELL_OF_CRASH = `set -E; trap 'for code in "\${PIPESTATUS[@]}"; do case $code:$- in 141:*) ;; 12[6-9]:*e*|1[3-8]?:*e*|19[0-2]:*e*) exit $code;; esac; done' ERR; `;
 
 /** The command under a bash that fails on any line and in any part of a pipe. Without bash, it stays as it is. */
 export function underStrictBash(command: string, env: NodeJS.ProcessEnv): CommandLine {

@@ -195,3 +195,16 @@ test("a check may write to /dev/stderr by name", POSIX, async (t) => {
   assert.equal((await report("fix")).status, "completed");
   assert.equal(events("checksRan")[0].evidence[0].output, "fine\n");
 });
+
+test("a missing program in a subshell or a function is no expected failure", POSIX, async (t) => {
+  for (const run of ["(no-such-program | grep x)", "f() { no-such-program | grep x; }; f"]) {
+    const { report } = await startGated(t, [{ id: "red", verify: { run, expect: "failure" } }]);
+    assert.match((await report("red")).active[0]?.feedback ?? "", /does not count as a failure/, run);
+  }
+});
+
+test("a map may look at any exit code itself, wherever bash would go on", POSIX, async (t) => {
+  const verify = ["set +e; sh -c 'exit 128'; test $? = 128", 'test "$(no-such-program; echo on)" = on'];
+  const { report } = await startGated(t, [{ id: "a", verify: verify.map((run) => ({ run })) }]);
+  assert.equal((await report("a")).status, "completed");
+});
