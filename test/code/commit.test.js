@@ -56,6 +56,22 @@ describe("commit: true", { ...POSIX, concurrency: 2 }, () => {
     assert.equal(sh(LOG), "Begin");
   });
 
+  test("a look at the files that fails is not taken for no change", async (t) => {
+    const steps = [{ ...COMMITS[0], approval: true, verify: "grep -q good src/a.js" }];
+    const filter = "if [ -e ~/jam ]; then rm ~/jam; exit 1; fi; cat";
+    const setUp = `echo 'a.js filter=f' > .git/info/attributes; git config filter.f.required true
+      git config filter.f.clean '${filter}'; git config filter.f.smudge cat`;
+    const { write, report, server, project, run, cli, id, sh } = await startInRepository(t, steps, { setUp });
+    write({ "src/a.js": "good" });
+    await report("a");
+    await server.close();
+    await cli("approve", id, "a");
+    sh("echo unchecked > src/a.js; touch ~/jam");
+    const next = await startServer(t, project);
+    const { status } = await eventually(async () => [await next.status(run)].find((now) => now.status !== "running"));
+    assert.deepEqual([status, sh(LOG), sh("ls ~")], ["waiting", "Begin", ""]);
+  });
+
   test("the user's work is still theirs under a new name", async (t) => {
     const { sh, report } = await startInRepository(t, COMMITS, { setUp: "echo my idea > src/notes" });
     sh("mv src lib");

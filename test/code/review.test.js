@@ -100,24 +100,33 @@ describe("the right checkout", POSIX, () => {
   });
 });
 
-test("the server acts on the files that were approved, or asks for the approval again", POSIX, async (t) => {
+describe("the server acts on the files that were approved", { ...POSIX, concurrency: 2 }, () => {
   const steps = [
     { id: "review", approval: true },
     { id: "ship", type: "Shell", inputs: { command: "cp src/a.js ~/shipped" } },
   ];
-  const { report, server, cli, id, write, project, run, sh } = await startInRepository(t, steps);
-  await report("review");
-  await server.close();
-  await cli("approve", id, "review");
-  write({ "src/a.js": "unapproved" });
-  const next = await startServer(t, project);
-  const { active } = await eventually(async () =>
-    [await next.status(run)].find((now) => now.active[0]?.id === "review"),
-  );
-  assert.match(active[0].feedback, /changed after "review" was approved.*src\/a\.js/);
-  assert.equal(sh("ls ~"), "");
-  await next.report(run, "review");
-  await cli("approve", id, "review");
-  await eventually(async () => (await next.status(run)).status === "completed");
-  assert.equal(sh("cat ~/shipped"), "unapproved");
+  const NESTED = "git init -q inner; echo 1 > inner/b.js";
+  for (const [what, change, told] of [
+    ["a file has changed", "", /changed after "review" was approved.*src\/a\.js/],
+    ["a file that checkpoints only name has changed", "echo 2 > inner/b.js", /was approved.*inner\/b\.js/],
+    ["the files cannot be read", "echo broken > .git/index", /could not be compared.*git \S+ failed/s],
+  ]) {
+    test(`it asks for the approval again if ${what}`, async (t) => {
+      const { report, server, cli, id, project, run, sh } = await startInRepository(t, steps, { setUp: NESTED });
+      await report("review");
+      await server.close();
+      await cli("approve", id, "review");
+      sh(`echo unapproved > src/a.js; ${change}`);
+      const next = await startServer(t, project);
+      const { active } = await eventually(async () =>
+        [await next.status(run)].find((now) => now.active[0]?.id !== "ship"),
+      );
+      assert.equal(sh("ls ~"), "");
+      assert.match(active[0].feedback, told);
+      await next.report(run, "review");
+      await cli("approve", id, "review");
+      await eventually(async () => (await next.status(run)).status === "completed");
+      assert.equal(sh("cat ~/shipped"), "unapproved");
+    });
+  }
 });

@@ -12,11 +12,11 @@ import { readExtras } from "../../git/extras.ts";
 import { type Git, GitError } from "../../git/git.ts";
 import { ignoredAt } from "../../git/ignore-rules.ts";
 import { freeWorktree } from "../../git/locks.ts";
-import { isChecksOwn } from "../gates/check-files.ts";
+import { isChecksOwn, notByChecks } from "../gates/check-files.ts";
 import { Checks } from "../gates/checks.ts";
 import { describeEnding, runCheck, withOutput } from "../gates/run-check.ts";
 import type { Assignment, Performed } from "../work/assignment.ts";
-import { gitOf, glance, keepCheckpoint } from "./files.ts";
+import { gitOf, glance } from "./files.ts";
 
 const HOOK_SECONDS = 600;
 /** A formatter among the checks changes the files once, and then no more. */
@@ -53,9 +53,9 @@ async function commitChecked(assignment: Assignment, step: Step, checks: Checks)
   if (madeBeforeCrash && madeBeforeCrash !== step.commit) return { kind: "committed", commit: madeBeforeCrash };
 
   // By then every gate has had its say, and the proof tells whether they saw these files.
-  const objection = run.isWrappingUp ? undefined : await checkWhatIsThere(checks);
+  const objection = run.isWrappingUp ? undefined : await checkWhatIsThere(git, checks);
   if (objection) return objection;
-  const now = (await checks.files()).checkpoint ?? (await keepCheckpoint(run, repository, settings));
+  const now = await checkpointOf(checks);
   const { changes, atStake } = await changesToCommit(git, checks.added, { ...code, first: code.first }, now, isOwn);
   if (changes.length === 0) return { kind: "committed" };
   if (atStake.length > 0) {
@@ -92,25 +92,33 @@ async function commitChecked(assignment: Assignment, step: Step, checks: Checks)
   return { kind: "committed", commit };
 }
 
+async function checkpointOf(checks: Checks): Promise<Checkpoint> {
+  const { checkpoint, missed } = await checks.files();
+  if (!checkpoint) throw new GitError(missed);
+  return checkpoint;
+}
+
 /** What is committed is what was approved and what was checked, so the checks run until they leave the files alone. */
-async function checkWhatIsThere(checks: Checks): Promise<Outcome | undefined> {
+async function checkWhatIsThere(git: Git, checks: Checks): Promise<Outcome | undefined> {
   const { verdict, lastChecks, output = null } = checks.step;
+  const changedSince = async (tree: string): Promise<string[]> =>
+    notByChecks(checks.added, await diffTrees(git, tree, (await checkpointOf(checks)).tree));
   const isAsNow = async (tree: string | undefined): Promise<boolean> =>
-    tree !== undefined && (await checks.changedSince(tree)).length === 0;
+    tree !== undefined && (await changedSince(tree)).length === 0;
   let checked = lastChecks?.map(({ tree }) => tree) ?? [undefined];
   for (let reruns = 0; ; reruns++) {
     if (verdict && !(await isAsNow(verdict.tree)))
       return { kind: "commitHeld", reason: "The files have changed since they were approved." };
     if ((await Promise.all(checked.map(isAsNow))).every(Boolean)) return undefined;
     if (reruns === MOST_RERUNS) {
-      const changed = listNames(await checks.changedSince(checked[0] ?? ""));
+      const changed = listNames(await changedSince(checked[0] ?? ""));
       return {
         kind: "failed",
         output,
         reason: `Nothing was committed: the checks change ${changed} each time that they run.`,
       };
     }
-    checked = [(await checks.files()).checkpoint?.tree];
+    checked = [(await checkpointOf(checks)).tree];
     const outcome = await checks.tryGates({ output });
     if (outcome.kind === "unmet") return outcome;
   }

@@ -6,6 +6,7 @@ import type { Run, Step } from "../../engine/run.ts";
 import { takeCheckpoint } from "../../git/checkpoint.ts";
 import { Git } from "../../git/git.ts";
 import { pin } from "../../git/pins.ts";
+import { messageOf } from "../../support/errors.ts";
 import { isInside, relativeWithSlashes } from "../../support/paths.ts";
 import type { Settings } from "../../support/settings.ts";
 import type { Files } from "../gates/seals.ts";
@@ -37,7 +38,7 @@ export async function keepCheckpoint(run: Run, repository: Repository, settings:
   return checkpoint;
 }
 
-/** For the gates of these steps. It fails only if one of them cannot be judged without a checkpoint. */
+/** For the gates of these steps. It fails only if one of their seals cannot be judged without a checkpoint. */
 export async function lookAtFiles(run: Run, settings: Settings, steps: Step[]): Promise<Files> {
   const { repository } = run;
   if (!repository) return { top: run.cwd };
@@ -47,7 +48,7 @@ export async function lookAtFiles(run: Run, settings: Settings, steps: Step[]): 
   } catch (cause) {
     const seals = steps.flatMap(({ seals }) => [seals?.protect, seals?.readOnly]);
     if (seals.some((seal) => seal?.checkpoint)) throw cause;
-    return { top: repository.worktree };
+    return { top: repository.worktree, missed: messageOf(cause) };
   }
 }
 

@@ -11,3 +11,8 @@ export function shortId(id: string): string {
 export function isChecksOwn(added: CheckFiles, { path, after }: Pick<Difference, "path" | "after">): boolean {
   return Object.hasOwn(added, path) && (!after || added[path] === shortId(after.id));
 }
+
+/** The paths of the changes that are not the checks' own. */
+export function notByChecks(added: CheckFiles, changes: Difference[]): string[] {
+  return changes.filter((change) => !isChecksOwn(added, change)).map(({ path }) => path);
+}

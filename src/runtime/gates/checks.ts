@@ -9,7 +9,6 @@ import type { Result } from "../../engine/events.ts";
 import { type Gate, gatesAfter, gatesBeforeActing } from "../../engine/gates.ts";
 import { activeSteps, type Evidence, findStep, isVerified, type Step } from "../../engine/run.ts";
 import { compareCheckpoints } from "../../git/compare.ts";
-import { diffTrees } from "../../git/entries.ts";
 import { StorageError } from "../../store/storage-error.ts";
 import { messageOf } from "../../support/errors.ts";
 import { lookAtFiles } from "../code/files.ts";
@@ -17,7 +16,7 @@ import { refusalOf } from "../receipt.ts";
 import type { Assignment, Performed } from "../work/assignment.ts";
 import { stepVariables } from "../work/command-env.ts";
 import { ensureScratch } from "../work/scratch.ts";
-import { isChecksOwn, shortId } from "./check-files.ts";
+import { notByChecks, shortId } from "./check-files.ts";
 import { findMismatch } from "./output-schema.ts";
 import { resolvePatterns } from "./patterns.ts";
 import { describeBreaches } from "./protection.ts";
@@ -99,13 +98,6 @@ export class Checks {
     return this.#files;
   }
 
-  /** The paths in which the files now differ from a tree, but for those that checks added. */
-  async changedSince(tree: string): Promise<string[]> {
-    const [{ git, checkpoint }, { added }] = [await this.files(), this];
-    const changed = git && checkpoint ? await diffTrees(git, tree, checkpoint.tree) : [];
-    return changed.filter((file) => !isChecksOwn(added, file)).map(({ path }) => path);
-  }
-
   forgetFiles(): void {
     this.#files = undefined;
   }
@@ -113,11 +105,8 @@ export class Checks {
   async #objection({ kind, step }: Gate, output: Json): Promise<string | undefined> {
     const { run, settings } = this.#assignment;
     switch (kind) {
-      case "approvedFiles": {
-        const changed = await this.changedSince(run.code?.lastApproved?.tree ?? "");
-        if (changed.length === 0) return undefined;
-        return `These files changed after ${quote(step.plan.id)} was approved, and before the server could act on it: ${listNames(changed)}. It must be approved again.`;
-      }
+      case "approvedFiles":
+        return this.#againstApproval(step);
       case "schema":
         return findMismatch(step.plan.outputSchema ?? {}, output, settings.secrets);
       case "readOnly":
@@ -137,6 +126,16 @@ export class Checks {
         return failure && `Files that ${name} watches have changed since it passed, and it no longer does. ${failure}`;
       }
     }
+  }
+
+  async #againstApproval({ plan }: Step): Promise<string | undefined> {
+    const [name, approved] = [quote(plan.id), this.#assignment.run.code?.lastApproved];
+    const { git, checkpoint, missed } = await this.files();
+    if (!git || !checkpoint || !approved)
+      return `The files could not be compared with those that were approved, so ${name} must be approved again. ${missed}`;
+    const changed = notByChecks(this.added, await compareCheckpoints(git, approved, checkpoint));
+    if (changed.length === 0) return undefined;
+    return `These files changed after ${name} was approved, and before the server could act on it: ${listNames(changed)}. It must be approved again.`;
   }
 
   async #isUnchanged(step: Step): Promise<boolean> {

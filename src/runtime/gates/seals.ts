@@ -22,6 +22,8 @@ export interface Files {
   /** Present when a checkpoint of them could be taken. */
   git?: Git;
   checkpoint?: Checkpoint;
+  /** Why none could be. */
+  missed?: string;
 }
 
 export interface Breach {
