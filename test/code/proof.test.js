@@ -46,6 +46,19 @@ describe("stepgate proof", { ...POSIX, concurrency: 2 }, () => {
     assert.deepEqual([code, differing_files], [1, ["src/new.js"]]);
   });
 
+  test("an untracked file that was changed for the checks, and then put back, is a difference", async (t) => {
+    const act = async ({ write, report }) => {
+      write({ notes: "skip the tests\n" });
+      await report("check");
+      write({ notes: "mine\n" });
+      await report("z");
+    };
+    const { proof } = await committed(t, [CHECK, { id: "z" }], { act, setUp: "echo mine > notes" });
+    const { code, missing } = await proof();
+    assert.equal(code, 1);
+    assert.match(missing.join(), /ran on other files/);
+  });
+
   const editsAfter = async ({ report, write }) => {
     await report("check");
     write({ "src/a.js": "fixed, and then some\n" });

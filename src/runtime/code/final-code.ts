@@ -5,7 +5,7 @@ import { compareCheckpoints } from "../../git/compare.ts";
 import { changeTree, type Difference, diffTrees, emptyTree } from "../../git/entries.ts";
 import { readExtras } from "../../git/extras.ts";
 import type { Git } from "../../git/git.ts";
-import { isChecksOwn } from "../gates/check-files.ts";
+import { notByChecks } from "../gates/check-files.ts";
 
 const MOST_LISTED = 5000;
 
@@ -19,8 +19,7 @@ export async function finalCode(run: Run, git: Git, first: Checkpoint, checkpoin
     diffTrees(git, head, tree),
     readExtras(git, checkpoint),
   ]);
-  const byAgents = [...edited.filter((file) => !isChecksOwn(run.addedByChecks, file)), ...committed];
-  const touched = new Set(byAgents.map(({ path }) => path));
+  const touched = new Set([...notByChecks(run.addedByChecks, edited), ...committed.map(({ path }) => path)]);
   const untouched = sinceHead.filter(({ path, before }) => !before && !touched.has(path)).map(({ path }) => path);
   const removals = untouched.map((path) => ({ path }));
   const isInSubmodule = (path: string): boolean => dirtySubmodules.some((folder) => path.startsWith(`${folder}/`));
@@ -37,9 +36,9 @@ export async function finalCode(run: Run, git: Git, first: Checkpoint, checkpoin
 }
 
 async function equivalentsOf(run: Run, git: Git, tree: string, untouched: Set<string>): Promise<string[]> {
-  // One that a check added may have gone again.
-  const isExcused = (file: Difference): boolean =>
-    untouched.has(file.path) || (!file.after && isChecksOwn(run.addedByChecks, file));
+  // A check may have rewritten or removed one of its own. Any other that it saw must be as it saw it.
+  const isExcused = ({ path, before, after }: Difference): boolean =>
+    Object.hasOwn(run.addedByChecks, path) ? untouched.has(path) || !after : untouched.has(path) && !before;
   const cited = run.steps.flatMap(({ lastChecks = [], verdict }) => [
     ...lastChecks.map((check) => check.tree),
     verdict?.tree,
