@@ -53,6 +53,17 @@ test("a missing program is named, and the run goes on once it is there", async (
   assert.match((await project.cli("retry", id)).stderr, /has ended/);
 });
 
+test("files that cannot be read hold a step with on_failure, and its agent is not started again", async () => {
+  const project = agentProject({
+    workflow: { steps: [{ id: "a" }, { id: "b", protect: "flow.yaml", on_failure: "a" }] },
+    script: { b: { shell: 'echo broken > "$(git rev-parse --git-path index)"', output: "Done" } },
+    git: true,
+  });
+  const { code, stderr } = await project.carry(...RUN, "--no-wait");
+  assert.deepEqual([code, project.starts().map(({ step }) => step)], [3, ["a", "b"]]);
+  assert.match(stderr, /files could not be read/);
+});
+
 test("a spent budget waits for a person, and a rewind gives nothing back", async () => {
   const project = agentProject({ workflow: { budget: { usd: 1 }, steps: THREE }, script: { "*": { usd: 0.6 } } });
   const { code, id, stderr } = await project.carry(...RUN, "--no-wait");

@@ -150,7 +150,9 @@ async function settle(
 ): Promise<Receipt> {
   const { address, ticket, plan } = work;
   const commandFor = async (now: Run): Promise<Settle> => {
-    const drift = mayGoBack(plan, performed.outcome) ? await (await protection()).driftOf(now, settings) : undefined;
+    const drift = mayGoBack(plan, performed.outcome)
+      ? await (await protection()).driftAtWorst(now, settings)
+      : undefined;
     return { type: "settle", address, ticket, claim: claim.number, ...performed, drift };
   };
   const submit = (): Promise<Receipt> => runs.submit(run.id, commandFor);
