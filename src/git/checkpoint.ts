@@ -5,11 +5,10 @@ import { join } from "node:path";
 import type { Checkpoint } from "../engine/code.ts";
 import { hasCode } from "../support/errors.ts";
 import { readConfig } from "./config.ts";
-import { entriesOnDisk, statOf } from "./entries.ts";
+import { blockerAbove, entriesOnDisk, statOf } from "./disk.ts";
 import { type Extras, writeExtras } from "./extras.ts";
 import type { Git } from "./git.ts";
 import { rulesOutsideTree } from "./ignore-rules.ts";
-import { foldersAbove } from "./names.ts";
 import { gitFolderOf } from "./repository.ts";
 import { readStatus } from "./status.ts";
 import { filesOfInnerRepositories, withinLimits } from "./unstored.ts";
@@ -34,17 +33,12 @@ export function takeCheckpoint(repository: Git, { previous, without }: Checkpoin
 
     const named = [...unstored, ...(await filesOfInnerRepositories(git, status))].sort();
     const entries = await entriesOnDisk(git.root, named, tree);
-    const conversions = conversionsIn(git.root, config, [...status.tracked, ...stored]);
+    const paths = [...status.tracked, ...stored];
+    const conversions = conversionsIn(git.root, config, paths);
     const extras: Extras = {
       unstored: named.map((path) => [path, entries.get(path) ?? null]),
       dirtySubmodules: status.dirtySubmodules,
-      verbatim: conversions
-        ? await verbatimFiles(
-            git,
-            { ...config, ...conversions },
-            { tree, paths: [...status.tracked, ...stored], previous },
-          )
-        : [],
+      verbatim: conversions ? await verbatimFiles(git, { ...config, ...conversions }, { tree, paths, previous }) : [],
       private: stored.filter((path) => ((statOf(git.root, path)?.mode ?? 0) & 0o077) === 0),
       sparse: status.sparse,
       ignoreRules: rulesOutsideTree(git.root, config, status.ignored),
@@ -82,8 +76,5 @@ async function update(git: Git, paths: string[]): Promise<void> {
 function canBeAdded(root: string, path: string): boolean {
   const stats = statOf(root, path);
   const isEntry = stats?.isDirectory() ? statOf(root, `${path}/.git`) : stats?.isFile() || stats?.isSymbolicLink();
-  return (
-    Boolean(isEntry) &&
-    foldersAbove(path).every((folder) => !folder || statOf(root, folder.slice(0, -1))?.isDirectory())
-  );
+  return Boolean(isEntry) && !blockerAbove(root, path);
 }

@@ -1,16 +1,8 @@
 // Files as Git records them: a mode and the id of the content.
-import { createHash } from "node:crypto";
-import { createReadStream, lstatSync, readFileSync, readlinkSync, type Stats } from "node:fs";
-import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Git } from "./git.ts";
-import { joinFields, onDisk } from "./names.ts";
+import { joinFields } from "./names.ts";
 
 export const MODE = { file: "100644", executable: "100755", link: "120000", submodule: "160000" } as const;
-
-const READ_AT_ONCE_BYTES = 256 * 1024;
-const MOST_REMEMBERED = 200_000;
-/** A file may change again within one tick of its clock, so its id is remembered only once that tick is surely over. */
-const SETTLED_MS = 2000;
 
 export interface Entry {
   mode: string;
@@ -68,48 +60,4 @@ export function changeTree(git: Git, base: string, changes: Difference[]): Promi
 
 export function emptyTree(git: Git): Promise<string> {
   return git.text(["mktree"], { input: "" });
-}
-
-export function statOf(folder: string, path: string): Stats | undefined {
-  try {
-    return lstatSync(onDisk(folder, path));
-  } catch {
-    return undefined; // Nothing is there, or a file stands where one of its folders was.
-  }
-}
-
-const remembered = new Map<string, { stamp: string; id: string }>();
-
-/** What Git would record for a file as it is on disk, with no filter and without storing it. */
-async function entryOnDisk(folder: string, path: string, like = ""): Promise<Entry | undefined> {
-  const stats = statOf(folder, path);
-  if (!stats?.isFile() && !stats?.isSymbolicLink()) return undefined;
-  const mode = stats.isSymbolicLink() ? MODE.link : stats.mode & 0o100 ? MODE.executable : MODE.file;
-  const key = `${folder}/${path}`;
-  const stamp = [like.length, stats.ino, stats.size, stats.mtimeMs, stats.ctimeMs].join();
-  const known = remembered.get(key);
-  if (known?.stamp === stamp) return { mode, id: known.id };
-  const id = await blobId(onDisk(folder, path), stats, like.length > 40 ? "sha256" : "sha1").catch(() => "unreadable");
-  if (remembered.size >= MOST_REMEMBERED) remembered.clear();
-  if (Date.now() - stats.ctimeMs > SETTLED_MS) remembered.set(key, { stamp, id });
-  return { mode, id };
-}
-
-async function blobId(file: Buffer, stats: Stats, algorithm: string): Promise<string> {
-  const hash = createHash(algorithm).update(`blob ${stats.size}\0`);
-  if (stats.isSymbolicLink()) hash.update(readlinkSync(file, "buffer"));
-  else if (stats.size <= READ_AT_ONCE_BYTES) hash.update(readFileSync(file));
-  else for await (const chunk of createReadStream(file)) hash.update(chunk);
-  return hash.digest("hex");
-}
-
-/** Lets other runs have their turn now and then, since small files are read without waiting. */
-export async function entriesOnDisk(folder: string, paths: string[], like?: string): Promise<Map<string, Entry>> {
-  const entries = new Map<string, Entry>();
-  for (const [at, path] of paths.entries()) {
-    const entry = await entryOnDisk(folder, path, like);
-    if (entry) entries.set(path, entry);
-    if (at % 200 === 199) await nextTurn();
-  }
-  return entries;
 }

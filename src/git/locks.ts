@@ -1,7 +1,8 @@
 // A Git that is killed leaves its lock files, and every later one then refuses to go on until they are removed.
-import { rmSync, statSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { statOf } from "./disk.ts";
 import type { Git } from "./git.ts";
 import { commonFolderOf, gitFolderOf } from "./repository.ts";
 
@@ -25,17 +26,9 @@ export async function freeWorktree(git: Git, branch: string): Promise<void> {
 async function free(files: string[]): Promise<void> {
   for (const lock of files.map((file) => `${file}.lock`)) {
     const firstSeen = Date.now();
-    for (let stats = statOf(lock); stats; stats = statOf(lock)) {
+    for (let stats = statOf("", lock); stats; stats = statOf("", lock)) {
       if (Date.now() - Math.min(stats.mtimeMs, firstSeen) > STALE_MS) rmSync(lock, { force: true });
       else await sleep(LOOK_EVERY_MS);
     }
-  }
-}
-
-function statOf(lock: string): { mtimeMs: number } | undefined {
-  try {
-    return statSync(lock);
-  } catch {
-    return undefined; // There is none, or the repository keeps its refs in a table and not in folders.
   }
 }

@@ -13,8 +13,8 @@ import {
 } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { isInside } from "../support/paths.ts";
-import { statOf } from "./entries.ts";
-import { bytesOf, foldersAbove, onDisk } from "./names.ts";
+import { blockerAbove, statOf } from "./disk.ts";
+import { bytesOf, onDisk } from "./names.ts";
 
 export interface PutBack {
   /** What the paths are relative to. Neither it nor `keep` is removed for being left empty. */
@@ -34,14 +34,6 @@ export function putBack({ folder, keep, files }: PutBack): void {
     if (blocker && statOf(folder, blocker)?.isSymbolicLink()) rmSync(onDisk(folder, blocker));
     replace(resolve(folder, path), bytesOf(copy));
   }
-}
-
-/** A file or link that stands where one of the path's folders must be. */
-export function blockerAbove(root: string, path: string): string | undefined {
-  const folders = foldersAbove(path)
-    .slice(1)
-    .map((folder) => folder.slice(0, -1));
-  return folders.find((folder) => !folder.endsWith("..") && statOf(root, folder)?.isDirectory() === false);
 }
 
 function remove(path: string, keep: string): void {

@@ -3,12 +3,13 @@ import { chmodSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Checkpoint } from "../engine/code.ts";
 import { type ChangedFile, compareCheckpoints } from "./compare.ts";
-import { MODE, statOf } from "./entries.ts";
+import { blockerAbove, statOf } from "./disk.ts";
+import { MODE } from "./entries.ts";
 import { readExtras } from "./extras.ts";
 import type { Git } from "./git.ts";
 import { ignoredAt } from "./ignore-rules.ts";
 import { nameOf, onDisk } from "./names.ts";
-import { blockerAbove, type PutBack } from "./put-back.ts";
+import type { PutBack } from "./put-back.ts";
 
 export interface Restoration {
   /** With `before` as each is to become again. */

@@ -1,7 +1,7 @@
 // The files that a checkpoint names and does not store: those past its limits, and those of other repositories.
 import { accessSync, constants } from "node:fs";
 import { join } from "node:path";
-import { statOf } from "./entries.ts";
+import { statOf } from "./disk.ts";
 import { Git } from "./git.ts";
 import { onDisk } from "./names.ts";
 import { isSameRepository } from "./repository.ts";

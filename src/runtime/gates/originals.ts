@@ -3,7 +3,7 @@ import { constants, mkdirSync, mkdtempSync, readlinkSync, symlinkSync, writeFile
 import { copyFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Seal } from "../../engine/code.ts";
-import { statOf } from "../../git/entries.ts";
+import { statOf } from "../../git/disk.ts";
 import { onDisk } from "../../git/names.ts";
 import type { PutBack } from "../../git/put-back.ts";
 import { copyOut } from "../../git/restore.ts";

@@ -4,7 +4,7 @@ import { isAbsolute, join, posix } from "node:path";
 import picomatch from "picomatch";
 import type { Pattern } from "../../engine/code.ts";
 import type { FileEntry } from "../../engine/plan.ts";
-import { statOf } from "../../git/entries.ts";
+import { statOf } from "../../git/disk.ts";
 import { isInside, relativeWithSlashes } from "../../support/paths.ts";
 
 const PACKAGES = ["node_modules", ".venv"];

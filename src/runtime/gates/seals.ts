@@ -2,7 +2,8 @@
 import { createHash } from "node:crypto";
 import type { CheckFiles, Checkpoint, Pattern, Seal } from "../../engine/code.ts";
 import { type ChangedFile, compareCheckpoints, madeSparse } from "../../git/compare.ts";
-import { entriesOnDisk, isSameEntry, listTree, MODE } from "../../git/entries.ts";
+import { entriesOnDisk } from "../../git/disk.ts";
+import { isSameEntry, listTree, MODE } from "../../git/entries.ts";
 import { readExtras } from "../../git/extras.ts";
 import type { Git } from "../../git/git.ts";
 import { ignoredAt, ignoredNow, isIgnoreFile } from "../../git/ignore-rules.ts";

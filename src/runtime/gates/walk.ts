@@ -1,6 +1,6 @@
 import { readdir } from "node:fs/promises";
 import type { Pattern } from "../../engine/code.ts";
-import { statOf } from "../../git/entries.ts";
+import { statOf } from "../../git/disk.ts";
 import { nameOf, onDisk } from "../../git/names.ts";
 import { matcherOf, mayMatchIn, toolFoldersLeftOut } from "./patterns.ts";
 
