@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Checkpoint } from "../engine/code.ts";
 import type { Config } from "./config.ts";
-import { statOf } from "./disk.ts";
+import { blockerAbove, statOf } from "./disk.ts";
 import { listTree } from "./entries.ts";
 import { type Extras, readExtras } from "./extras.ts";
 import type { Git } from "./git.ts";
@@ -49,8 +49,11 @@ export async function ignoredAt(git: Git, checkpoint: Checkpoint): Promise<(path
 
 /** Which of these paths the rules ignore now. One that does not exist counts if a folder of that name would. */
 export function ignoredNow(git: Git, paths: string[]): Promise<string[]> {
+  // Asked about one path that lies behind a link, Git answers for none.
   const input = joinFields(
-    paths.flatMap((path) => (statOf(git.root, path) ? `./${path}` : [`./${path}`, `./${path}/`])),
+    paths
+      .filter((path) => !blockerAbove(git.root, path))
+      .flatMap((path) => (statOf(git.root, path) ? `./${path}` : [`./${path}`, `./${path}/`])),
   );
   // It refuses literal pathspecs, and fails when it finds none.
   return git.run(["check-ignore", "--no-index", "-z", "--stdin"], { input, asUser: true }).then(

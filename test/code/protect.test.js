@@ -1,10 +1,12 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { describe, test } from "node:test";
+import { keepOriginals } from "../../src/runtime/gates/originals.ts";
 import { POSIX, startGated } from "../gates/gated.js";
 import { eventually } from "../support/eventually.js";
 import { shellIn } from "../support/git.js";
 import { conversation } from "../support/hook.js";
+import { scratchFolder } from "../support/scratch.js";
 import { activeIds, stepgate } from "../support/server.js";
 import { commandIn, contentsOf, FILES, startInRepository } from "./repository.js";
 
@@ -148,6 +150,12 @@ for (const [where, start] of [
   });
 }
 
+test("a copy of a protected file that a kill cut short is made again", POSIX, async () => {
+  const [top, scratch] = [scratchFolder({ spec: "whole" }), scratchFolder({ ".originals/hash": "wh" })];
+  await keepOriginals(top, { patterns: [], hashes: { spec: "hash" } }, () => scratch);
+  assert.deepEqual(contentsOf(scratch), { ".originals/hash": "whole" });
+});
+
 describe("gates and what Git ignores", POSIX, () => {
   test("ignored files are left out, unless an entry names them", async (t) => {
     const steps = [
@@ -160,6 +168,13 @@ describe("gates and what Git ignores", POSIX, () => {
     assert.deepEqual(activeIds(await report("fix")), ["keep"]);
     write({ "dist/a.test.js": "2", "a.log": "2" });
     assert.match(await feedback("keep"), /"a\.log \(changed\)" and "dist\/a\.test\.js \(changed\)"/);
+  });
+
+  test("an entry behind a broken link does not leave an ignored file unguarded", async (t) => {
+    const steps = [{ id: "fix", protect: ["data/fixtures", "a.log"] }];
+    const { write, feedback } = await startInRepository(t, steps, { setUp: "ln -s nowhere data; echo 1 > a.log" });
+    write({ "a.log": "2" });
+    assert.match((await feedback("fix")) ?? "", /a\.log \(changed\)/);
   });
 
   test("ignoring a file from now on does not hide it", async (t) => {

@@ -1,5 +1,5 @@
 // Copies of protected files, and the command with which an agent puts them back.
-import { constants, mkdirSync, mkdtempSync, readlinkSync, symlinkSync, writeFileSync } from "node:fs";
+import { constants, mkdirSync, mkdtempSync, readlinkSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { copyFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Seal } from "../../engine/code.ts";
@@ -22,7 +22,10 @@ export async function keepOriginals(top: string, { hashes }: Seal, scratch: () =
   for (const [path, hash] of Object.entries(hashes).slice(0, MOST_COPIES)) {
     const [stats, copy] = [statOf(top, path), originalOf(hash, scratch)];
     bytes += stats && stats.size <= LARGEST_COPY ? stats.size : 0;
-    if (!stats || stats.size > LARGEST_COPY || bytes > MOST_BYTES || statOf("", copy)) continue;
+    if (!stats || stats.size > LARGEST_COPY || bytes > MOST_BYTES) continue;
+    // A copy of another size was cut short by a kill.
+    if (statOf("", copy)?.size === stats.size) continue;
+    rmSync(copy, { force: true });
     mkdirSync(join(copy, ".."), { recursive: true });
     if (stats.isSymbolicLink()) symlinkSync(readlinkSync(onDisk(top, path), "buffer"), copy);
     else await copyFile(onDisk(top, path), copy, constants.COPYFILE_FICLONE).catch(() => {}); // It is unreadable.
