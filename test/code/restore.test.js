@@ -5,7 +5,7 @@ import { chmodSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:f
 import { dirname, join } from "node:path";
 import { describe, test } from "node:test";
 import fc from "fast-check";
-import { statOf } from "../../src/git/entries.ts";
+import { statOf } from "../../src/git/disk.ts";
 import { openRuntime } from "../../src/runtime/runtime.ts";
 import { readSettings } from "../../src/support/settings.ts";
 import { PERSON } from "../engine/story.js";
