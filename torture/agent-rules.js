@@ -1,9 +1,8 @@
 // What must be true of started agents and of unattended runs, however they were killed. It shares no code with src/.
-import { valueIn } from "./loop-rules.js";
+import { fault, valueIn } from "./terms.js";
 
 /** An attempt whose process is lost once more than this fails, so that a task cannot bring servers down for ever. */
 const MOST_TAKEOVERS = 9;
-const fault = (rule, message) => ({ rule, message });
 const tokenOf = ({ output }) => valueIn(output, ["token"]);
 
 /** `noted` is what the run's agents wrote of themselves. No run with agents is ever sent back here. */

@@ -1,7 +1,8 @@
 // Holds the stored histories against what the clients were told and what the commands did. It shares no code with src/.
 import { checkAgents, checkUnattended } from "./agent-rules.js";
 import { Audit } from "./history-rules.js";
-import { stepsOfItems, valueIn } from "./loop-rules.js";
+import { stepsOfItems } from "./loop-rules.js";
+import { fault, nameOf, valueIn } from "./terms.js";
 
 /** Where each kind of event keeps the token that a client sent. */
 const TOKEN_FIELDS = {
@@ -14,9 +15,7 @@ const TOKEN_FIELDS = {
   questionAnswered: "answer",
 };
 
-const nameOf = ({ step, item }) => (item === undefined ? step : `${step}[${item}]`);
 const tokenIn = (sent) => valueIn(sent, ["token"]) ?? sent;
-const fault = (rule, message) => ({ rule, message });
 
 /** Every broken promise, as `{rule, message}`. */
 export function check({ histories, log, commands, agents, branches, checkout, crashes, leftovers }) {

@@ -2,6 +2,7 @@
 // it knows the stored events and the plan in the first of them, and keeps its own account of each step.
 import { listFor, stepsOfItems } from "./loop-rules.js";
 import { RouteAudit } from "./route-rules.js";
+import { fault, nameOf } from "./terms.js";
 
 const GATES = [
   "agent",
@@ -18,7 +19,6 @@ const GATES = [
 const isGated = (step) => GATES.some((gate) => step[gate]);
 const isUnderWay = (status) => status === "running" || status === "committing";
 const onceAccepted = (step) => (step.commit ? "committing" : "completed");
-const nameOf = ({ step, item }) => (item === undefined ? step : `${step}[${item}]`);
 
 export class Audit {
   faults = [];
@@ -212,6 +212,6 @@ export class Audit {
   }
 
   #expect(holds, rule, message) {
-    if (!holds) this.faults.push({ rule, message });
+    if (!holds) this.faults.push(fault(rule, message));
   }
 }

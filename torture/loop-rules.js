@@ -1,10 +1,5 @@
 // What a loop must insert, worked out from the workflow and its list, and not from the event that says so.
-
-/** An output may be JSON, or text that holds JSON. */
-export function valueIn(output, keys = []) {
-  const value = typeof output === "string" ? parseIfJson(output) : output;
-  return keys.length === 0 ? value : valueIn(value?.[keys[0]], keys.slice(1));
-}
+import { valueIn } from "./terms.js";
 
 export function listFor({ forEach }, inputs, outputOfSource) {
   const { from, name, keys } = forEach.list;
@@ -23,12 +18,4 @@ export function stepsOfItems({ id: loop, stage: first, forEach: { steps: body } 
       boundsItem: step.stage === 0 || step.stage === stages - 1,
     }));
   });
-}
-
-function parseIfJson(text) {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return text;
-  }
 }

@@ -1,8 +1,7 @@
 // What must be true of the routes and `on_failure`s in a history. It reads each verdict and counts each lap itself.
-import { valueIn } from "./loop-rules.js";
+import { fault, valueIn } from "./terms.js";
 
 const MOST_LAPS = 3;
-const fault = (rule, message) => ({ rule, message });
 
 /** Within an item, a name means the item's own step or group before any other. */
 function targetOf({ prefix = "" }, name, steps) {

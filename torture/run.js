@@ -34,9 +34,7 @@ const PARTS = {
 
 const parts = values.only?.split(",") ?? Object.keys(PARTS).filter((part) => !short || part !== "walk");
 if (!Number.isInteger(kills) || kills < 1 || !parts.every((part) => Object.hasOwn(PARTS, part))) {
-  console.error(
-    "Usage: npm run torture -- [--seed N] [--kills N] [--only walk,files,postgres,unattended-files,unattended-postgres] [--short]",
-  );
+  console.error(`Usage: npm run torture -- [--seed N] [--kills N] [--only ${Object.keys(PARTS).join()}] [--short]`);
   process.exit(2);
 }
 for (const part of parts) await PARTS[part](part);

@@ -54,7 +54,7 @@ export class Git {
     this.env = { ...Object.fromEntries(inherited), GIT_OPTIONAL_LOCKS: "0", GIT_INDEX_FILE: index };
   }
 
-  /** One that is interrupted is run again, or a run would keep that as a lost checkpoint or a failed commit. */
+  /** Runs it once more if it is interrupted. Otherwise a stopped service would cost a run its checkpoint or its commit. */
   run(args: string[], options: Options = {}): Promise<Buffer> {
     return this.#runOnce(args, options).catch((error) =>
       error instanceof Interrupted ? this.#runOnce(args, options) : Promise.reject(error),
@@ -82,7 +82,7 @@ export class Git {
         cwd: this.root,
         env: this.env,
         stdio: [input === undefined ? "ignore" : "pipe", "pipe", "pipe"],
-        // A terminal sends Ctrl-C to the whole process group, and Git's death would be taken for a fault of the run.
+        // Out of reach of Ctrl-C, and of a kill of this process group, which would leave Git's locks behind.
         detached: process.platform !== "win32",
         windowsHide: true,
       });

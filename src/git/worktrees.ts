@@ -19,7 +19,7 @@ export async function addWorktree(
   await freeRefs(git, [`refs/heads/${branch}`]);
   const exists = await git.ask(["rev-parse", "--verify", `refs/heads/${branch}`]);
   if (!exists) await git.runAsCommand(["branch", branch, base], supervision);
-  // Git cannot read an entry that was cut short, and would replace any other, though locked, when forced twice.
+  // A killed attempt leaves its entry. Forced twice, Git replaces a locked one, but not one that was cut short.
   const common = commonFolderOf(git.root);
   if (exists && common) await rm(join(common, "worktrees", basename(path)), { recursive: true, force: true });
   await git.runAsCommand(["worktree", "add", "--quiet", "--force", "--force", path, branch], supervision);

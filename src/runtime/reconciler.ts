@@ -205,9 +205,6 @@ function outputIn(command: Command): Json {
 
 /** One that was taken for the command need not be taken again. */
 function checkpointIn(command: Command): Checkpoint | undefined {
-  return command.type === "settle"
-    ? command.findings?.checkpoint
-    : "checkpoint" in command
-      ? command.checkpoint
-      : undefined;
+  if (command.type === "settle") return command.findings?.checkpoint;
+  return "checkpoint" in command ? command.checkpoint : undefined;
 }

@@ -41,8 +41,8 @@ const LONGEST_WAIT_MS = 240_000;
 export interface RuntimeOptions {
   /**
    * An `observer` passes on a person's commands and runs nothing. A `runner` also does the work that it is asked for, a
-   * `server` also patrols the runs of its folder, and a `worker` also takes a team's jobs, and the
-   * unattended runs of this machine whose process has gone.
+   * `server` also patrols the runs of its folder. A `worker` also takes a team's jobs, and this machine's unattended
+   * runs whose process has gone.
    */
   role: "observer" | "runner" | "server" | "worker";
   /** For remote clients: the folders under which a `path` or `cwd` must lie. Such a server takes a team's jobs. */

@@ -69,7 +69,7 @@ export async function performAgentStep(assignment: Assignment, agent: string): P
   return { kind: "reported", ...report, status: report.status, next, ...fitted, client };
 }
 
-/** Or else what is wrong with it. */
+/** Gives the report, or what is wrong with it. */
 function readReport(reply: Json): Report | string {
   const read = readJson(typeof reply === "string" ? reply.trim().replace(/^```\w*\n([\s\S]*)```$/, "$1") : reply);
   const { status: given, output = null, next_step_id: next } = isJsonObject(read) ? read : ({} as JsonObject);

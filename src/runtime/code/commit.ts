@@ -49,10 +49,10 @@ async function commitChecked(assignment: Assignment, step: Step, checks: Checks)
   if (isOwn && git.root === own.path) await freeWorktree(git, own.branch);
   const trailers = [`Stepgate-Run: ${run.id}`, `Stepgate-Ticket: ${step.ticket}`];
   const madeBeforeCrash = await findCommit(git, trailers);
-  // One that is recorded is from an earlier time. A step can make the run's last commit again under the same ticket.
+  // The run's last commit has the same trailers as its last step's own, which is recorded and so no sign of a crash.
   if (madeBeforeCrash && madeBeforeCrash !== step.commit) return { kind: "committed", commit: madeBeforeCrash };
 
-  // By then every gate has had its say, and the proof tells whether they saw these files.
+  // The run's last commit comes after every gate, and the proof tells whether they saw these files.
   const objection = run.isWrappingUp ? undefined : await checkWhatIsThere(git, checks);
   if (objection) return objection;
   const now = await checkpointOf(checks);

@@ -38,7 +38,7 @@ export interface RestorePreview {
   spared: string[];
 }
 
-interface Plan extends Restoration {
+interface RestorePlan extends Restoration {
   repository: Repository;
   target: Checkpoint;
   now: Checkpoint;
@@ -84,7 +84,7 @@ export class Restoring {
     return receipt.refusal ? receipt : { ...receipt, warnings: [`Put back ${count} file(s). To undo that: ${undo}`] };
   }
 
-  async #plan(run: Run, request: RestoreRequest, look: typeof glance): Promise<Plan | Refusal> {
+  async #plan(run: Run, request: RestoreRequest, look: typeof glance): Promise<RestorePlan | Refusal> {
     const { settings } = this.#surroundings;
     const { repository } = run;
     if (!repository) return refuse("invalid_arguments", NO_CHECKPOINTS);
@@ -131,7 +131,7 @@ export class Restoring {
     return refuse("invalid_arguments", `${run.id} has no checkpoint ${checkpoint}. Its latest is ${run.code?.taken}.`);
   }
 
-  async #write(run: Run, { repository, target, now, files }: Plan): Promise<Refusal | undefined> {
+  async #write(run: Run, { repository, target, now, files }: RestorePlan): Promise<Refusal | undefined> {
     const { settings } = this.#surroundings;
     const git = gitOf(repository, settings);
     const copies = await mkdtemp(join(tmpdir(), "stepgate-restore-"));
@@ -152,7 +152,7 @@ export class Restoring {
   }
 }
 
-function previewOf({ files, spared, now }: Plan): RestorePreview {
+function previewOf({ files, spared, now }: RestorePlan): RestorePreview {
   return {
     tree: now.tree,
     files: files.map(({ path, before, after }) => ({

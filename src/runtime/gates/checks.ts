@@ -66,11 +66,12 @@ export class Checks {
 
   get findings(): Findings {
     const sure = [...this.#added].filter(([path]) => !this.#doubtful.has(path));
-    const [watched, added] = [
-      Object.fromEntries(this.#watched),
-      sure.length > 0 ? Object.fromEntries(sure) : undefined,
-    ];
-    return { evidence: this.#evidence, watched, added, checkpoint: this.#files?.checkpoint };
+    return {
+      evidence: this.#evidence,
+      watched: Object.fromEntries(this.#watched),
+      added: sure.length > 0 ? Object.fromEntries(sure) : undefined,
+      checkpoint: this.#files?.checkpoint,
+    };
   }
 
   /** With what earlier checks of the run added. */
@@ -181,7 +182,7 @@ export class Checks {
       this.#added.set(path, shortId(after.id));
       if (isInGroup) this.#doubtful.add(path);
     }
-    // The step's seals held just before, and no agent may write under them. They also cover files that no checkpoint does.
+    // No agent may write under the step's seals, so a new file there is surely the check's, even one that Git ignores.
     const { protect, readOnly } = this.step.seals ?? {};
     for (const seal of [protect, readOnly].flatMap((each) => each ?? [])) {
       for (const { path, how, content } of await breachesOf(seal, now)) {

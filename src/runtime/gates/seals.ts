@@ -94,11 +94,10 @@ function foldedHashes(hashes: Seal["hashes"]): Seal["hashes"] {
 
 async function breachesOnDisk({ patterns, hashes }: Seal, top: string): Promise<Breach[]> {
   const current = await hashesOf(top, patterns);
-  const [then, now] = [hashes, Object.hasOwn(hashes, ALL) ? foldedHashes(current) : current].map(
-    (each) => new Map(Object.entries(each)),
-  );
-  return [...new Set([...(then?.keys() ?? []), ...(now?.keys() ?? [])])].flatMap((path): Breach | [] => {
-    const [hash, hashNow] = [then?.get(path), now?.get(path)];
+  const then = new Map(Object.entries(hashes));
+  const now = new Map(Object.entries(then.has(ALL) ? foldedHashes(current) : current));
+  return [...new Set([...then.keys(), ...now.keys()])].flatMap((path): Breach | [] => {
+    const [hash, hashNow] = [then.get(path), now.get(path)];
     if (hash === hashNow) return [];
     const how = !hash ? "added" : hashNow ? "changed" : "removed";
     return { path, how, content: hashNow && shortId(hashNow), original: hash ? { hash } : undefined };

@@ -31,10 +31,10 @@ export class TeamQueue {
       // A claim may have been stored though the database's answer was lost. Only its owner can tell that it is idle.
       if (this.#isAmong(owners) && !this.#taken.has(run_id)) await this.#runs.reconcile(run_id, "bystander");
     }
-    const isAttended = ({ owners }: RunSummary): boolean =>
+    const isInHand = ({ owners }: RunSummary): boolean =>
       owners.length > 0 && owners.every((owner) => this.#self.isAlive(owner));
-    const unattended = jobs.filter((job) => !isAttended(job)).map(({ run_id }) => run_id);
-    if (unattended.length > 0) await queue?.offer(unattended);
+    const idle = jobs.filter((job) => !isInHand(job)).map(({ run_id }) => run_id);
+    if (idle.length > 0) await queue?.offer(idle);
   }
 
   async stop(): Promise<void> {

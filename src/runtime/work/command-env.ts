@@ -1,4 +1,5 @@
 // What commands inherit. Values reach a command only as variables, so users' text stays text.
+import { CLIENTS } from "../../agents/clients.ts";
 import { asText } from "../../base/json.ts";
 import { itemOf } from "../../engine/loops.ts";
 import type { PlanStep } from "../../engine/plan.ts";
@@ -9,8 +10,11 @@ import { inputVariable } from "../../workflow/inputs.ts";
 
 const OUR_CREDENTIALS = /^(WORKFLOWS_(TOKEN|ADMIN_TOKEN|DATABASE_URL|NOTIFY_URL)|MEMORY_DB_PASSWORD)$/;
 const OUR_SETTINGS = /^(WORKFLOWS_|MEMORY_(DB|SCHEMA|SCOPES)_|AUDIT_FAIL_CLOSED$)/;
-const MODEL_KEYS =
-  /^((ANTHROPIC|CLAUDE_CODE|OPENAI|AZURE_OPENAI|CODEX|GEMINI|GOOGLE)_(\w+_)?(API_KEY|(O?AUTH|ACCESS)_TOKEN)|AWS_BEARER_TOKEN_BEDROCK)$/;
+/** Those of every client, and of the one provider that has none. */
+const MODEL_KEYS = [
+  ...[...CLIENTS.values()].flatMap(({ credentials }) => credentials ?? []),
+  /^(GEMINI|GOOGLE)_(\w+_)?(API_KEY|(O?AUTH|ACCESS)_TOKEN)$/,
+];
 
 export function blockEnvironment({ env, automation }: Settings): NodeJS.ProcessEnv {
   return automation.inheritSecrets
@@ -20,7 +24,8 @@ export function blockEnvironment({ env, automation }: Settings): NodeJS.ProcessE
 
 /** A check runs what the agent wrote, so it gets nothing that the agent should not have. */
 export function checkEnvironment({ env }: Settings): NodeJS.ProcessEnv {
-  return without(env, (name) => name.startsWith(SECRET_PREFIX) || OUR_SETTINGS.test(name) || MODEL_KEYS.test(name));
+  const withheld = [OUR_SETTINGS, ...MODEL_KEYS];
+  return without(env, (name) => name.startsWith(SECRET_PREFIX) || withheld.some((pattern) => pattern.test(name)));
 }
 
 export function stepVariables(run: Run, step: PlanStep, outputFile: string): NodeJS.ProcessEnv {
