@@ -105,8 +105,10 @@ function heldBy(run: Run, steps: Step[]): Jump[] {
     const routed = plan.route && findRouted(run, name, plan);
     if (routed) return { from, target: routed, router: "route" };
     const target = targets.get(name) ?? findExactly(run, name, plan.stage);
+    // Dropping it would pass a gate, and keeping it would hold the run in this stage for ever.
+    if (!target) throw new Error(`"${plan.id}" jumps to "${name}", which is not in the plan`);
     targets.set(name, target);
-    return target ? { from, target } : [];
+    return { from, target };
   });
 }
 
@@ -170,7 +172,8 @@ function failsPastLimit(draft: Draft, { from, target, router }: Jump): boolean {
   const reason = router && againstLap(draft.run, from, router, target);
   if (!reason) return false;
   draft.emit({ type: "stepFailed", ...from.address, output: from.output ?? null, reason });
-  giveUp(draft, from.plan.id, `${quote(from.plan.id)} failed. ${reason}`);
+  // Every step of its stage has been accepted, so no protected file can be out of place.
+  giveUp(draft, from.plan.id, `${quote(from.plan.id)} failed. ${reason}`, new Map());
   return true;
 }
 

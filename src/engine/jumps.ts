@@ -6,7 +6,7 @@ import type { Drift } from "./commands.ts";
 import { isGated, layoutOf, type PlanStep } from "./plan.ts";
 import { type Refusal, refuse } from "./refusal.ts";
 import { holdsRoute, isSameItem, lapLimits, type Router } from "./routes.ts";
-import { findStep, idsOf, isActive, type Run, type Step, stepsOfStages, type Work } from "./run.ts";
+import { findStep, idsOf, isActive, isSealed, type Run, type Step, stepsOfStages, type Work } from "./run.ts";
 
 /** One step, or all the steps of a group. */
 export interface Target {
@@ -25,15 +25,15 @@ export function findTarget(run: Run, name: string, fromStage: number): Target | 
   return undefined;
 }
 
-/** A step's id wins over a group's name. A group name that recurs means its latest use so far, or else its next. */
+/** The id of a step or an include wins over a group's name. One that recurs means its latest use, or else its next. */
 export function findExactly(run: Run, name: string, fromStage: number): Target | undefined {
   const step = findStep(run, name);
   if (step) return { name, stage: step.plan.stage, steps: [step] };
   const members = run.plan.steps.filter(({ group }) => group === name);
   const member =
+    run.plan.steps.find(({ prefixes }) => prefixes?.includes(`${name}.`)) ??
     members.findLast(({ stage }) => stage <= fromStage) ??
-    members[0] ??
-    run.plan.steps.find(({ prefixes }) => prefixes?.includes(`${name}.`));
+    members[0];
   return member && { name, stage: member.stage, steps: stepsOfStages(run, member.stage) };
 }
 
@@ -92,7 +92,9 @@ export function findOnFailure(
   const target = onFailure === undefined ? undefined : findRouted(run, onFailure, from.plan);
   if (!target) return {};
   const barred = againstLap(run, from, "on_failure", target);
-  return barred ? { target, barred } : { target, drifted: againstResealing(stepsToReset(run, target), drift) };
+  if (barred) return { target, barred };
+  const resetting = stepsToReset(run, target);
+  return { target, drifted: drift ? againstResealing(resetting, drift) : againstResealingUnseen(resetting) };
 }
 
 /** Starting a step again would let it take back its verdict. */
@@ -108,6 +110,12 @@ function againstResealing(steps: Step[], drift: Drift | undefined): string | und
     id &&
     `Files that ${quote(id)} protects have changed. Going back is allowed once they are as they were: ${drift?.get(id)}`
   );
+}
+
+/** The process that finds another dead does not look at the files. */
+function againstResealingUnseen(steps: Step[]): string | undefined {
+  const sealed = steps.find(isSealed);
+  return sealed && `The files that ${quote(sealed.plan.id)} protects could not be compared, so the run cannot go back.`;
 }
 
 /** Naming a step that is still at work makes a report a plain success. */

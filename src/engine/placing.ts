@@ -49,7 +49,7 @@ export class Filler {
   }
 }
 
-/** Renames steps and groups, and whatever among them names one. Other names belong to the steps around them. */
+/** Renames steps, groups and includes, and whatever among them names one. Other names belong to the steps around them. */
 export function underPrefix(steps: PlanStep[], prefix: string): PlanStep[] {
   const own = namesOf(steps);
   const rename = (name: string): string => (own.has(name) ? prefix + name : name);
@@ -81,6 +81,9 @@ export function withReferences(step: PlanStep, rename: (name: string) => string)
   });
 }
 
-function namesOf(steps: PlanStep[]): Set<string> {
-  return new Set(steps.flatMap(({ id, group }) => (group ? [id, group] : id)));
+/** All that can be named among these steps: each of them, their groups, and the includes that they come from. */
+export function namesOf(steps: PlanStep[]): Set<string> {
+  return new Set(
+    steps.flatMap(({ id, group = id, prefixes = [] }) => [id, group, ...prefixes.map((each) => each.slice(0, -1))]),
+  );
 }

@@ -282,6 +282,11 @@ export function isServerWork({ plan, committing, agent, awaitsSetUp }: Work): bo
   return plan.task !== undefined || agent !== undefined || committing === true || awaitsSetUp === true;
 }
 
+/** It is unfinished, and has files that must stay as they were when it started. */
+export function isSealed({ status, seals, hashes }: Step): boolean {
+  return status !== "completed" && Boolean(seals?.protect || seals?.readOnly || hashes);
+}
+
 export function isVerified({ verified, lastChecks = [] }: Step): boolean {
   return verified === true && lastChecks.every(passed);
 }

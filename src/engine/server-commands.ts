@@ -55,11 +55,11 @@ export function takeOver(draft: Draft, { address, claim }: Command & { type: "ta
 }
 
 /** A task that brings down whatever runs it must not do so for ever. */
-function releaseLost(draft: Draft, work: Work): void {
+function releaseLost(draft: Draft, work: Work, drift?: Drift): void {
   if (isServerWork(work) && (work.takeovers ?? 0) >= MOST_TAKEOVERS) {
     const reason = `The process that ran it was lost ${MOST_TAKEOVERS + 1} times, so it is not run again.`;
-    fail(draft, work, { output: null, reason, crashed: true }, false);
-  } else release(draft, work, { takenOver: true });
+    fail(draft, work, { output: null, reason, crashed: true, drift }, false);
+  } else release(draft, work, { takenOver: true, drift });
 }
 
 export function startChild(
@@ -127,12 +127,12 @@ export function settle(draft: Draft, command: Settle): Refusal | undefined {
       endRun(draft, "failed", { reason: outcome.reason, fatal: outcome.fatal });
       break;
     case "lost":
-      releaseLost(draft, work);
+      releaseLost(draft, work, drift);
       return isServerWork(work) ? undefined : interrupted(address);
     case "interrupted":
       // Its checks could not run, and to start the agent again would only cost more.
       if (work.agent && outcome.refusal) hold(draft, work, { cause: "cannot_start", reason: outcome.refusal.message });
-      else release(draft, work, outcome);
+      else release(draft, work, { output: outcome.output, drift });
       // Without a refusal, the agent would take its report for accepted.
       return isServerWork(work) ? undefined : (outcome.refusal ?? interrupted(address));
   }
@@ -175,12 +175,13 @@ function dropResult(draft: Draft, { address, ticket, outcome, findings }: Settle
   return overtaken(address);
 }
 
-function release(draft: Draft, work: Work, { takenOver, output = null }: { takenOver?: true; output?: Json }): void {
+function release(draft: Draft, work: Work, loss: { takenOver?: true; output?: Json; drift?: Drift }): void {
+  const { takenOver, output = null, drift } = loss;
   const { task } = work.plan;
   const onlyExpanding = task?.loop && work.address.item === undefined;
   if (task?.rerun !== false || onlyExpanding || work.committing || work.awaitsSetUp)
     draft.emit({ type: "claimReleased", ...work.address, takenOver });
-  else fail(draft, work, { output, reason: "It was interrupted, and says rerun: false.", crashed: true }, false);
+  else fail(draft, work, { output, reason: "It was interrupted, and says rerun: false.", crashed: true, drift }, false);
 }
 
 export function claimedWork(run: Run, address: Address, claim: number): (Work & { claim: Claim }) | undefined {

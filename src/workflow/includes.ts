@@ -1,7 +1,15 @@
 // Puts the steps of included workflows in their places. The engine never sees an include.
 import { asText, type JsonObject } from "../base/json.ts";
 import { didYouMean, quote } from "../base/text.ts";
-import { Filler, inputsLookup, ONLY_A_REFERENCE, REFERENCE, underPrefix, withReferences } from "../engine/placing.ts";
+import {
+  Filler,
+  inputsLookup,
+  namesOf,
+  ONLY_A_REFERENCE,
+  REFERENCE,
+  underPrefix,
+  withReferences,
+} from "../engine/placing.ts";
 import { allSteps, mapSteps, type PlanStep } from "../engine/plan.ts";
 import { resolveInputs } from "./inputs.ts";
 import { LIMITS, LimitExceeded } from "./limits.ts";
@@ -76,24 +84,20 @@ class Including {
     if (++this.#count > LIMITS.steps) throw new LimitExceeded("steps");
     const check = (name: string): string => {
       const [, part] = [...parts].find(([id]) => name.startsWith(`${id}.`)) ?? [];
-      const known = part?.flatMap(({ id, group, prefixes = [] }) => [
-        id,
-        group ?? id,
-        ...prefixes.map((each) => each.slice(0, -1)),
-      ]);
-      if (known && !known.includes(name))
+      const known = part && namesOf(part);
+      if (known && !known.has(name))
         this.#complain(step, [], `${quote(name)} is no step of the included workflow.${didYouMean(name, known)}`);
       return name;
     };
     const linked: Traced = withReferences(step, check);
+    const { forEach } = linked;
+    const body = forEach ? this.#expand(forEach.steps, true) : [];
+    const inBody = namesOf(body);
     const widen = (each: PlanStep): PlanStep => ({
       ...each,
-      uses: each.uses?.flatMap((name) => stepsUnder(name, parts) ?? name),
+      uses: each.uses?.flatMap((name) => (inBody.has(name) ? name : (stepsUnder(name, parts) ?? name))),
     });
-    const { forEach } = linked;
-    return widen(
-      forEach ? { ...linked, forEach: { ...forEach, steps: this.#expand(forEach.steps, true).map(widen) } } : linked,
-    );
+    return forEach ? { ...linked, forEach: { ...forEach, steps: body.map(widen) } } : widen(linked);
   }
 
   /** Undefined unless the step is an include that can be read. */
@@ -115,6 +119,8 @@ class Including {
       warn(
         `${quote(name)} has jumps: ${included.plan.jumps}, but here its steps follow this workflow's jumps: ${plan.jumps}.`,
       );
+    if (included.plan.budget && !plan.budget)
+      warn(`${quote(name)} has a budget, which binds nothing here. Give this workflow one of its own.`);
 
     this.#checkHandedOn(included, given, step);
     const inputs = this.#inputsFor(included, given, step);

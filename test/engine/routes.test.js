@@ -22,6 +22,7 @@ import {
   statuses,
   stepOf,
   success,
+  takeOver,
   VERIFY,
   waive,
 } from "./story.js";
@@ -90,6 +91,20 @@ test("on_failure does not go back while protected files differ, and the agent ma
     refuses(run, failure("smoke", { drift: new Map([[id, "x.js"]]) }), "jump_not_allowed", /x.js.*again/);
   const tampered = (now) => ({ ...checksFail("smoke")(now), drift: new Map([["smoke", "x.js"]]) });
   assert.match(given(run, success("smoke"), tampered).ending.reason, /protects have changed/);
+});
+
+test("nor does it go back after a lost process, unless the protected files were found unchanged", () => {
+  const once = smoke({ task: { ...deploy.task, rerun: false } });
+  const seals = { protect: { patterns: [], hashes: {} }, covers: {} };
+  const sealing = { type: "sealFiles", step: "smoke", seals };
+  const run = given(["mend", { ...once, protect: ["a"] }], success("mend"), sealing, doesWhatIsDue);
+  assert.match(given(run, takeOver("smoke")).ending.reason, /"smoke" protects could not be compared/);
+  for (const kind of ["lost", "interrupted"]) {
+    const finding = (changed) => (now) => ({ ...ends("smoke", { kind })(now), drift: new Map(changed) });
+    assert.match(given(run, finding([["smoke", "x.js"]])).ending.reason, /protects have changed/);
+    assert.equal(at(given(run, finding([]))), "mend");
+  }
+  assert.equal(at(given(["mend", once], success("mend"), doesWhatIsDue, takeOver("smoke"))), "mend");
 });
 
 test("a failure that could not go back anyway is taken, whatever the protected files are like", () => {

@@ -47,6 +47,55 @@ steps:
   assert.equal((await start()).refused.code, "untrusted_commands");
 });
 
+const PAIR = "name: pair\nsteps: [{id: one}, {id: two}]";
+const INCLUDING_PAIR = "{id: work, include: pair}";
+
+for (const [key, way, report] of [
+  ["route", "{key: v, to: {again: work}}", { output: { v: "again" } }],
+  ["on_failure", "work", { status: "failure" }],
+  ["next", "work", { next_step_id: "work" }],
+]) {
+  test(`${key} leads to an include by its name, also within a loop or another include`, async (t) => {
+    const steps = `[${INCLUDING_PAIR}, {id: judge, ${key}: ${way}}]`;
+    const server = await startServer(t, scratchProject({ files: shelf({ PAIR, lap: `name: lap\nsteps: ${steps}` }) }));
+    for (const [prefix, outer] of [
+      ["each[1].", `{id: each, for_each: inputs.list, steps: ${steps}}`],
+      ["inner.", "{id: inner, include: lap}"],
+    ]) {
+      const yaml = `name: w\ninputs: {list: {type: list}}\nsteps: [{id: work}, ${outer}]`;
+      const run = await server.call("start_workflow", { yaml, inputs: { list: ["x"] } });
+      for (const id of ["work", `${prefix}work.one`, `${prefix}work.two`]) await server.report(run, id);
+      assert.deepEqual(activeIds(await server.report(run, `${prefix}judge`, report)), [`${prefix}work.one`]);
+    }
+  });
+}
+
+test("in a loop, uses means the item's own step before an include of that name", async (t) => {
+  const server = await startServer(t, scratchProject({ files: shelf({ PAIR }) }));
+  const loop = "{id: each, for_each: inputs.list, steps: [{id: work}, {id: judge, uses: work}]}";
+  const yaml = `name: w\ninputs: {list: {type: list}}\nsteps: [${INCLUDING_PAIR}, ${loop}]`;
+  const run = await server.call("start_workflow", { yaml, inputs: { list: ["x"] } });
+  for (const id of ["work.one", "work.two"]) await server.report(run, id);
+  assert.deepEqual(Object.keys((await server.report(run, "each[1].work")).active[0].uses), ["each[1].work"]);
+});
+
+test("an include's id wins over a group's name, as any step's does", async (t) => {
+  const server = await startServer(t, scratchProject({ files: shelf({ PAIR }) }));
+  const yaml = `name: w\nsteps: [{id: a, group: work}, ${INCLUDING_PAIR}, {id: judge, on_failure: work}]`;
+  const run = await server.call("start_workflow", { yaml });
+  for (const id of ["a", "work.one", "work.two"]) await server.report(run, id);
+  assert.deepEqual(activeIds(await server.report(run, "judge", { status: "failure" })), ["work.one"]);
+});
+
+test("an included budget binds nothing, which is warned of unless the workflow has its own", async () => {
+  const outer = `name: outer\nsteps: [${INCLUDING_PAIR}]`;
+  const [pair, bounded] = [PAIR, outer].map((text) => `${text}\nbudget: {tokens: 9}`);
+  const warned = async (outer) =>
+    (await stepgate(scratchProject({ files: shelf({ pair, outer }) }), "validate", ".workflows/outer.yaml")).stdout;
+  assert.match(await warned(outer), /"pair" has a budget/);
+  assert.doesNotMatch(await warned(bounded), /has a budget/);
+});
+
 test("a fault in an include names its file, and a cycle is refused", async () => {
   const including = (name, step) => `name: ${name}\nsteps:\n  - {id: it, ${step}}`;
   const faults = {
