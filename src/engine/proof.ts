@@ -68,10 +68,7 @@ function gapsAtEnd(run: Run, steps: Step[]): string[] {
 function missingGates(run: Run, required: Plan): string[] {
   const gated = required.steps.filter(isGated);
   const own = new Map(run.steps.map((step) => [step.plan.id, step]));
-  const waysOf = (plan: Plan): string =>
-    JSON.stringify(
-      allSteps(plan).flatMap(({ id, next, route, ofItem }) => (!ofItem && (next || route) ? [[id, next, route]] : [])),
-    );
+  const hasOtherWays = waysOf(run.plan, required) !== waysOf(required, run.plan);
   return gated.flatMap((wanted, at) => {
     const step = own.get(wanted.id);
     const subject = `${quote(wanted.id)} of ${quote(required.name)}`;
@@ -82,7 +79,14 @@ function missingGates(run: Run, required: Plan): string[] {
     const before = gated[at - 1];
     if (before && before.stage < wanted.stage && (own.get(before.id)?.plan.stage ?? -1) >= step.plan.stage)
       return `The run did not have ${subject} after ${quote(before.id)}.`;
-    const wasLetOff = step.status === "skipped" && waysOf(run.plan) !== waysOf(required);
+    const wasLetOff = step.status === "skipped" && hasOtherWays;
     return wasLetOff ? `The run skipped ${subject} by a jump that the workflow does not have.` : [];
   });
+}
+
+/** A plan's jumps, among the steps that it shares with another. Which steps a jump passes depends on their order. */
+function waysOf(plan: Plan, other: Plan): string {
+  const shared = new Set(allSteps(other).map(({ id }) => id));
+  const steps = allSteps(plan).filter(({ id, next, route, ofItem }) => !ofItem && (next || route || shared.has(id)));
+  return JSON.stringify(steps.map(({ id, group, next, route }) => [id, group, next, route]));
 }

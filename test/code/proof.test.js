@@ -73,6 +73,12 @@ describe("stepgate proof", { ...POSIX, concurrency: 2 }, () => {
       (run) => run.cli("waive", run.id, "a", "--comment", "No").then(() => run.report("check")),
     ],
     ["an inverted check after a cd", [{ id: "red", verify: "cd src && ! false" }], /expects a failure/],
+    ["an inverted check after a search", [{ id: "red", verify: "! grep -r TODO src && ! false" }], /expects a failure/],
+    [
+      "an expected failure that only begins with a search",
+      [{ id: "red", verify: { run: "test -d src && false", expect: "failure" } }],
+      /expects a failure/,
+    ],
     [
       "a file that no checkpoint can hold",
       [CHECK],
@@ -111,8 +117,21 @@ describe("stepgate proof", { ...POSIX, concurrency: 2 }, () => {
     assert.match((await proof("--workflow", join(project.home, "own.yaml"))).missing[0], /"check" ran on other files/);
   });
 
+  test("--workflow lets a gate be skipped only where that workflow's own jump passes it", async (t) => {
+    const [triage, gate] = [
+      { id: "triage", next: "check" },
+      { id: "sign", approval: true },
+    ];
+    const act = ({ report }) => report("triage", { next_step_id: "check" }).then(() => report("check"));
+    const { project, proof } = await committed(t, [triage, gate, CHECK], { act });
+    writeFiles(project.home, { "strict.yaml": JSON.stringify({ name: "gated", steps: [gate, triage, CHECK] }) });
+    assert.equal((await proof("--workflow", "gated")).code, 0);
+    assert.match((await proof("--workflow", join(project.home, "strict.yaml"))).missing.join(), /skipped "sign"/);
+  });
+
   test("a search that must find nothing is no expected failure", async (t) => {
-    assert.equal((await (await committed(t, [{ id: "lint", verify: "! grep -r TODO src" }])).proof()).code, 0);
+    const verify = ["! grep -r TODO src", { run: "grep -rE 'TODO|FIXME' src 2>&1 | grep -v x", expect: "failure" }];
+    assert.equal((await (await committed(t, [{ id: "lint", verify }])).proof()).code, 0);
   });
 
   test("--from proves the server's own commit in a fresh clone, from an export", async (t) => {
