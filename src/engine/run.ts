@@ -340,6 +340,11 @@ export function statusOf(run: Run): RunStatus {
   return work.length > 0 && work.every(({ status }) => status === "waiting") ? "waiting" : "running";
 }
 
+/** Something waits for a person, though other steps may be running. */
+export function needsPerson(run: Run): boolean {
+  return activeWork(run).some(({ status }) => status === "waiting");
+}
+
 /** The question to answer next. Several are asked in turn. */
 export function firstAsking(run: Run): Work | undefined {
   return activeWork(run).find((work) => work.question);

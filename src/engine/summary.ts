@@ -5,7 +5,7 @@ import { needsServer } from "./due.ts";
 import { currentLoop } from "./loops.ts";
 import { ownersOf } from "./ownership.ts";
 import type { Plan } from "./plan.ts";
-import { activeWork, hasEnded, type Instant, type Owner, type Run, type RunStatus, statusOf } from "./run.ts";
+import { hasEnded, type Instant, needsPerson, type Owner, type Run, type RunStatus, statusOf } from "./run.ts";
 
 const LONGEST_LABEL = 300;
 
@@ -84,7 +84,7 @@ export function summarize(run: Run): RunSummary {
     ended_at: run.ending?.at,
     reason: run.ending?.reason && clip(run.ending.reason, LONGEST_LABEL),
     revision: run.revision,
-    needs_person: activeWork(run).some(({ status }) => status === "waiting"),
+    needs_person: needsPerson(run),
     needs_server: needsServer(run),
     owners: ownersOf(run),
     server: run.server,

@@ -36,6 +36,34 @@ test("the steps of a group start together, and nobody else can report or skip th
   assert.ok(args.includes("dontAsk"));
 });
 
+test("a brief wait has what a fresh agent reported meanwhile", async (t) => {
+  const workflow = { steps: [{ id: "own" }, { id: "fresh", agent: "scripted" }, { id: "end" }] };
+  const options = { workflow, script: { fresh: { until: "go" } }, env: { WORKFLOWS_REPLIES: "brief" } };
+  const { project, server } = await trusted(t, options);
+  const run = await server.call("start_workflow", { path: "flow.yaml" });
+  const reported = server.report(run, "own");
+  await project.started(1);
+  const other = await startServer(t, project);
+  await other.status(run);
+  project.release("go");
+  await reported;
+  const { steps } = await other.status(run, { wait_seconds: 60 });
+  assert.deepEqual(
+    steps.map(({ output }) => output !== undefined),
+    [false, true, false],
+  );
+});
+
+test("a reply links to the dashboard while an agent is held up for a person", async (t) => {
+  const workflow = { steps: [{ id: "own" }, { id: "fresh", agent: "claude" }] };
+  const env = { WORKFLOWS_DASHBOARD: "on", WORKFLOWS_PORT: "0" };
+  const { server } = await trusted(t, { workflow, script: { fresh: { error: 401 } }, env });
+  const run = await server.call("start_workflow", { path: "flow.yaml" });
+  const { status, dashboard } = await server.report(run, "own");
+  assert.equal(status, "waiting");
+  assert.ok(dashboard?.endsWith(`/#/runs/${run.run_id}`));
+});
+
 test("after a crash the old agent is gone and the step runs again, on the same attempt", async (t) => {
   const workflow = { steps: [{ id: "own" }, { id: "fresh", agent: "scripted" }] };
   const { project, server } = await trusted(t, { workflow, script: { fresh: [{ until: "never", child: true }, {}] } });

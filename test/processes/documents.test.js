@@ -81,6 +81,13 @@ test("a block's condition that gives text is warned of, and a number needs no qu
     assert.match(await pasting(text), /quote/, text);
 });
 
+test("the block types that a workflow uses include those in its loops", async (t) => {
+  const { call } = await startAutomation(t);
+  const body = "{id: a, type: Shell, inputs: {command: ls}}";
+  const yaml_content = `name: w\ninputs: {list: {type: list}}\nsteps: [${loop(body)}]`;
+  assert.deepEqual((await call("validate_workflow_yaml", { yaml_content })).block_types_used, ["Shell"]);
+});
+
 test("a number that is pasted unquoted cannot be given as a command", POSIX, async (t) => {
   const { call } = await startAutomation(t, projectWith());
   const workflow_yaml = blocksDocument([shell("say", "echo {{inputs.bare}} {{inputs.quoted | quote}}")], {

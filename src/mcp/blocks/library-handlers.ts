@@ -1,4 +1,5 @@
 import { BLOCK_TYPES, loadBlockType } from "../../blocks/registry.ts";
+import { allSteps } from "../../engine/plan.ts";
 import { publicSchema } from "../../support/coerce.ts";
 import { messageOf } from "../../support/errors.ts";
 import type { Schema } from "../../support/schema.ts";
@@ -76,7 +77,7 @@ export const validateWorkflowYaml: Handler<{ yaml_content: string }> = async (ru
       verdict(
         faults.map(describe),
         warnings.map(describe),
-        plan.steps.flatMap(({ task }) => task?.type ?? []),
+        allSteps(plan).flatMap(({ task }) => task?.type ?? []),
       ),
     );
   } catch (error) {

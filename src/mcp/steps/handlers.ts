@@ -1,7 +1,7 @@
 import type { Json, JsonObject } from "../../base/json.ts";
 import { unknownStep } from "../../engine/guidance.ts";
 import { type Refusal, refuse } from "../../engine/refusal.ts";
-import { findNear, type Run, stepsOfStages } from "../../engine/run.ts";
+import { findNear, needsPerson, type Run, stepsOfStages } from "../../engine/run.ts";
 import { summarize } from "../../engine/summary.ts";
 import { type Receipt, refusalOf } from "../../runtime/receipt.ts";
 import type { Report, Runtime } from "../../runtime/runtime.ts";
@@ -15,7 +15,7 @@ import { checkDepth } from "../../workflow/limits.ts";
 import { listWorkflows } from "../../workflow/listing.ts";
 import { readArguments } from "../arguments.ts";
 import type { CallContext, ToolResult } from "../tool.ts";
-import { Replies, refusalReply, reply, waitsForPerson } from "./replies.ts";
+import { Replies, refusalReply, reply } from "./replies.ts";
 import { STEP_TOOLS, type StepToolName } from "./tools.ts";
 
 const AGENT = { kind: "agent" } as const;
@@ -116,7 +116,7 @@ export class StepHandlers implements Handlers {
     const found = args.step_id ? findNear(run, args.step_id, stepsOfStages(run, run.stage)[0]?.plan) : undefined;
     if (args.step_id && !found) return this.#position({ run, refusal: unknownStep(run, args.step_id) }, context);
 
-    const dashboard = await this.#linkIf(waitsForPerson(run), run);
+    const dashboard = await this.#linkIf(needsPerson(run), run);
     const interrupted = isInterrupted(summarize(run), (owner) => this.#runtime.isAlive(owner));
     this.#noteWhatWasTold(run);
     const asked = { interrupted, first: Number(args.cursor ?? 0), waited: Boolean(args.wait_seconds) };
@@ -175,7 +175,7 @@ export class StepHandlers implements Handlers {
     // A refusal may quote a document or an argument, and neither has been masked.
     const { secrets } = this.#runtime.settings;
     const masked = refusal ? { run, refusal: refuse(refusal.code, secrets.maskText(refusal.message)) } : result;
-    const dashboard = run && (await this.#linkIf(isNew || waitsForPerson(run), run));
+    const dashboard = run && (await this.#linkIf(isNew || needsPerson(run), run));
     return this.#replies.position(masked, { cwd: isNew ? run?.cwd : undefined, dashboard }, context);
   }
 

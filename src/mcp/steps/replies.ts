@@ -1,6 +1,6 @@
 import { clip } from "../../base/text.ts";
 import type { Refusal } from "../../engine/refusal.ts";
-import { activeSteps, awaitsApproval, findStep, type Run, type Step } from "../../engine/run.ts";
+import { findStep, isServerWork, type Run, type Step } from "../../engine/run.ts";
 import type { Receipt } from "../../runtime/receipt.ts";
 import { fit, type Room } from "../../view/fit.ts";
 import { type Position, positionOf } from "../../view/position.ts";
@@ -26,10 +26,6 @@ export function reply(build: (room: Room) => object): ToolResult {
 /** Codex shows no error flag, so a refusal leads the reply. */
 export function refusalReply(refusal: Refusal, build: (room: Room) => object = () => ({})): ToolResult {
   return { ...reply((room) => ({ refused: shorten(refusal, room), ...build(room) })), isError: true };
-}
-
-export function waitsForPerson(run: Run | undefined): boolean {
-  return run !== undefined && activeSteps(run).some((step) => awaitsApproval(step) || step.question);
 }
 
 /** The replies that say where a run stands. */
@@ -63,8 +59,8 @@ export class Replies {
       if (!this.#brevity || heard === undefined) return { ...status, ...more };
       if (heard.changes === run.changes) return unchanged(status);
       // An agent knows what it reported itself, but not what the server or another agent has done meanwhile.
-      const isNews = ({ plan, ticket, endedAt }: Step): boolean =>
-        ticket > heard.tickets || (plan.task !== undefined && (endedAt ?? run.updatedAt) >= heard.updatedAt);
+      const isNews = (step: Step): boolean =>
+        step.ticket > heard.tickets || (isServerWork(step) && (step.endedAt ?? run.updatedAt) >= heard.updatedAt);
       const steps = status.steps.map((row) => {
         const step = findStep(run, row.id);
         return step && isNews(step) ? row : { ...row, output: undefined };
