@@ -8,21 +8,13 @@ import type { Draft } from "./draft.ts";
 import { advance } from "./flow.ts";
 import { needsChecking } from "./gates.ts";
 import { notActive, runEnded, staleTicket, unknownStep, whatToDo } from "./guidance.ts";
-import {
-  findOnFailure,
-  findRouted,
-  findTarget,
-  isActiveSibling,
-  refuseAgentRewind,
-  refuseJump,
-  refuseNext,
-  refuseUnshown,
-} from "./jumps.ts";
+import { findOnFailure, isActiveSibling, refuseAgentRewind, refuseJump, refuseNext, refuseUnshown } from "./jumps.ts";
 import { fail, faultInOutput, hasRoomFor, RUN_IS_FULL, succeed } from "./outcomes.ts";
 import { type Refusal, refuse } from "./refusal.ts";
 import { routeOf } from "./routes.ts";
 import { activeWork, awaitsApproval, findStep, hasEnded, isActive, type Run, type Step } from "./run.ts";
 import { endRun, restart } from "./starting.ts";
+import { findRouted, findTarget } from "./targets.ts";
 
 type Report = Omit<ReportStep, "type" | "by" | "step">;
 

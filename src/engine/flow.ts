@@ -6,20 +6,13 @@ import { commitsAtEnd } from "./carrying.ts";
 import type { Drift } from "./commands.ts";
 import type { Draft } from "./draft.ts";
 import type { Start } from "./events.ts";
-import {
-  againstDroppingRoute,
-  againstLap,
-  againstRepeating,
-  findExactly,
-  findOnFailure,
-  findRouted,
-  type Target,
-} from "./jumps.ts";
+import { againstDroppingRoute, againstLap, againstRepeating, findOnFailure } from "./jumps.ts";
 import { lastDoneBefore } from "./loops.ts";
 import { layoutOf } from "./plan.ts";
 import { holdsRoute, lapLimits, type Router } from "./routes.ts";
 import { activeSteps, findStep, idsOf, isActive, type Run, type Step, stepsOfStages } from "./run.ts";
 import { endRun, restart, startSteps } from "./starting.ts";
+import { findExactly, findRouted, type Target } from "./targets.ts";
 
 /** Shared between the reports that explain a jump back. The history has them whole. */
 const FEEDBACK_CHARACTERS = 100_000;

@@ -1,68 +1,17 @@
-// Where a jump or a rewind may lead.
+// Which jumps and rewinds are allowed.
 
 import { listNames, quote } from "../base/text.ts";
 import { reusedApproval, skippedApproval } from "./approvals.ts";
 import type { Drift } from "./commands.ts";
-import { isGated, layoutOf, type PlanStep } from "./plan.ts";
+import { isGated, layoutOf } from "./plan.ts";
 import { type Refusal, refuse } from "./refusal.ts";
 import { holdsRoute, isSameItem, lapLimits, type Router } from "./routes.ts";
-import { findStep, idsOf, isActive, isSealed, type Run, type Step, stepsOfStages, type Work } from "./run.ts";
-
-/** One step, or all the steps of a group. */
-export interface Target {
-  name: string;
-  stage: number;
-  steps: Step[];
-}
-
-/** Within an item or an include, a plain name means its own step. The name of either means its first stage. */
-export function findTarget(run: Run, name: string, fromStage: number): Target | undefined {
-  const prefixes = [...(stepsOfStages(run, fromStage)[0]?.plan.prefixes ?? []), ""];
-  for (const prefix of prefixes) {
-    const target = findExactly(run, prefix + name, fromStage);
-    if (target) return target;
-  }
-  return undefined;
-}
-
-/** The id of a step or an include wins over a group's name. One that recurs means its latest use, or else its next. */
-export function findExactly(run: Run, name: string, fromStage: number): Target | undefined {
-  const step = findStep(run, name);
-  if (step) return { name, stage: step.plan.stage, steps: [step] };
-  const members = run.plan.steps.filter(({ group }) => group === name);
-  const member =
-    run.plan.steps.find(({ prefixes }) => prefixes?.includes(`${name}.`)) ??
-    members.findLast(({ stage }) => stage <= fromStage) ??
-    members[0];
-  return member && { name, stage: member.stage, steps: stepsOfStages(run, member.stage) };
-}
-
-/** Where a `route` or `on_failure` leads. A group name that recurs never means the step's own group. */
-export function findRouted(run: Run, name: string, from: PlanStep): Target | undefined {
-  return findExactly(run, name, from.stage - 1);
-}
-
-/** The checkpoint from when the target started. */
-export function startOf({ steps }: Target): Step["start"] {
-  return steps.flatMap(({ start }) => start ?? []).sort((one, other) => one.number - other.number)[0];
-}
-
-/** The target itself, and those of its stage that are neither completed nor still at work. */
-export function stepsToRestart(run: Run, target: Target): Step[] {
-  const named = new Set(idsOf(target.steps));
-  return stepsOfStages(run, target.stage).filter(
-    (step) => named.has(step.plan.id) || (step.status !== "completed" && !isActive(step)),
-  );
-}
-
-/** The later steps that a restart sends back to pending. */
-export function stepsToReset(run: Run, target: Target): Step[] {
-  return stepsOfStages(run, target.stage + 1, Infinity).filter((step) => step.status !== "pending");
-}
+import { idsOf, isActive, isSealed, type Run, type Step, stepsOfStages, type Work } from "./run.ts";
+import { findRouted, stepsToReset, stepsToRestart, stepsToUndo, type Target } from "./targets.ts";
 
 /** Why the steps that a restart would do again may not be. `isDeclared` says that a step's `next` names the target. */
 export function againstRepeating(run: Run, target: Target, isDeclared: boolean): string | undefined {
-  const steps = [...stepsToRestart(run, target), ...stepsToReset(run, target)];
+  const steps = stepsToUndo(run, target);
   // A loop that restarts drops its steps, and those of its new items have not started yet.
   const ids = new Set(idsOf(steps));
   const staying = steps.filter(({ plan }) => !plan.ofItem || !ids.has(plan.ofItem.loop));
@@ -151,7 +100,7 @@ export function refuseAgentRewind(run: Run, target: Target, drift: Drift | undef
     run.plan.jumps === "none"
       ? "This workflow allows no going back."
       : (exhaustedGate(run) ??
-        againstDroppingRoute([...stepsToRestart(run, target), ...stepsToReset(run, target)]) ??
+        againstDroppingRoute(stepsToUndo(run, target)) ??
         againstRestart(run, target, drift, false));
   if (reason === undefined) return undefined;
   return refuse(
@@ -163,7 +112,7 @@ export function refuseAgentRewind(run: Run, target: Target, drift: Drift | undef
 /** A rewind undoes no more than the person was shown. A loop stands for the steps of its items. */
 export function refuseUnshown(run: Run, target: Target, shown: string[]): Refusal | undefined {
   const known = new Set(shown);
-  const undone = [...stepsToRestart(run, target), ...stepsToReset(run, target)];
+  const undone = stepsToUndo(run, target);
   const others = idsOf(undone.filter(({ plan }) => !known.has(plan.id) && !known.has(plan.ofItem?.loop ?? plan.id)));
   if (others.length === 0) return undefined;
   const change = `The run has moved on, and this rewind would now also undo ${listNames(others)}.`;

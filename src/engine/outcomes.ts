@@ -6,12 +6,13 @@ import type { Drift, Outcome } from "./commands.ts";
 import type { Draft } from "./draft.ts";
 import type { Result } from "./events.ts";
 import { advance, giveUp, moveOn } from "./flow.ts";
-import { againstLap, findRouted } from "./jumps.ts";
+import { againstLap } from "./jumps.ts";
 import { faultInList } from "./loops.ts";
 import type { PlanStep } from "./plan.ts";
 import { routeOf } from "./routes.ts";
 import { findStep, type Instant, labelOfItem, type Retry, type Run, type Work } from "./run.ts";
 import { abandonItems, startAttempt } from "./starting.ts";
+import { findRouted } from "./targets.ts";
 import { later } from "./time.ts";
 
 /** A process holds a run's outputs in memory. Short ones are always taken, so that a run at the limit can still end. */

@@ -5,9 +5,9 @@ import { rewind, takeReport } from "./agent-commands.ts";
 import type { Obstacle } from "./agents.ts";
 import type { Drift, Outcome } from "./commands.ts";
 import type { Draft } from "./draft.ts";
-import { findTarget } from "./jumps.ts";
 import { fail } from "./outcomes.ts";
 import type { Owner, Step, Work } from "./run.ts";
+import { findTarget } from "./targets.ts";
 import { later } from "./time.ts";
 
 const MOST_CORRECTIONS = 2;

@@ -2,7 +2,6 @@
 import { clip, quote } from "../base/text.ts";
 import type { Draft } from "./draft.ts";
 import type { Start } from "./events.ts";
-import { stepsToReset, stepsToRestart, type Target } from "./jumps.ts";
 import { insertionOf } from "./loops.ts";
 import {
   activeSteps,
@@ -15,6 +14,7 @@ import {
   stepsOfStages,
   type Work,
 } from "./run.ts";
+import { stepsToReset, stepsToRestart, type Target } from "./targets.ts";
 
 /** Shared between the steps that start together, since each stores its own copy. */
 const STORED_FEEDBACK_CHARACTERS = 2 * 1024 * 1024;

@@ -1,10 +1,10 @@
 // A plan for a person to read, with its names resolved by the engine's own rules.
 import { merged } from "../base/merged.ts";
 import { Draft } from "../engine/draft.ts";
-import { findRouted, findTarget, type Target } from "../engine/jumps.ts";
 import { underPrefix } from "../engine/placing.ts";
 import type { Plan, PlanStep } from "../engine/plan.ts";
 import { findStep, type Run } from "../engine/run.ts";
+import { findRouted, findTarget, type Target } from "../engine/targets.ts";
 
 export interface ShownPlan {
   plan: Plan;
