@@ -37,7 +37,8 @@ export interface BlockDocument {
 
 const TEXT: Schema = { type: "string" };
 const VALUE_TYPE: Schema = { type: "string", enum: VALUE_TYPES };
-const closedMap = (required: string[], properties: Record<string, Schema>): Schema => ({
+/** Unlike a step workflow's maps, it refuses keys that begin with `x-` too. */
+const strictMap = (required: string[], properties: Record<string, Schema>): Schema => ({
   type: "object",
   required,
   properties,
@@ -50,11 +51,11 @@ const mapOf = (entry: Schema, description: string): Schema => ({
 });
 
 const DEPENDENCY: Schema = {
-  ...closedMap(["block"], { block: TEXT, required: { type: "boolean", default: true } }),
+  ...strictMap(["block"], { block: TEXT, required: { type: "boolean", default: true } }),
   type: ["string", "object"],
 };
 
-const FILE_OUTPUT = closedMap(["type", "path"], {
+const FILE_OUTPUT = strictMap(["type", "path"], {
   type: VALUE_TYPE,
   path: TEXT,
   required: { type: "boolean", default: true },
@@ -63,7 +64,7 @@ const FILE_OUTPUT = closedMap(["type", "path"], {
   validation: {},
 });
 
-const BLOCK = closedMap(["id", "type"], {
+const BLOCK = strictMap(["id", "type"], {
   id: { type: "string", pattern: "^[a-z_][a-z0-9_]*$", maxLength: 100 },
   type: { type: "string", minLength: 1 },
   description: TEXT,
@@ -90,16 +91,16 @@ const BLOCK = closedMap(["id", "type"], {
   rerun: { type: "boolean", description: "False fails a block that was interrupted, instead of running it again." },
 });
 
-const INPUT = closedMap(["type", "description"], {
+const INPUT = strictMap(["type", "description"], {
   type: VALUE_TYPE,
   description: TEXT,
   default: {},
   required: { type: "boolean", default: true },
 });
-const OUTPUT = closedMap(["value"], { value: {}, type: { ...VALUE_TYPE, default: "str" }, description: TEXT });
+const OUTPUT = strictMap(["value"], { value: {}, type: { ...VALUE_TYPE, default: "str" }, description: TEXT });
 
 export const BLOCKS_SCHEMA: Schema = {
-  ...closedMap(["name", "description", "blocks"], {
+  ...strictMap(["name", "description", "blocks"], {
     name: { type: "string", pattern: "^[a-z0-9]+(-[a-z0-9]+)*$", maxLength: 100 },
     description: { type: "string", minLength: 1 },
     version: { type: "string", pattern: "^\\d+\\.\\d+(\\.\\d+)?$", default: "1.0" },

@@ -2,7 +2,7 @@
 import { CLIENT_NAMES, faultsOf, reportsCost } from "../agents/clients.ts";
 import type { Profile } from "../engine/agents.ts";
 import type { Problem, Schema } from "../support/schema.ts";
-import { closedMap, listOf, type OneOrMore, oneOrMore, text } from "./steps-schema.ts";
+import { closedMap, listOf, type OneOrMore, oneOrMore, text } from "./schema-parts.ts";
 
 const DEFAULT_TIMEOUT_SECONDS = 3600;
 

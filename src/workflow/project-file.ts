@@ -8,7 +8,7 @@ import type { Settings } from "../support/settings.ts";
 import { readDocument } from "./load.ts";
 import { checkProfiles, PROFILE_SCHEMA, type ProfileDocument, withClients } from "./profiles.ts";
 import { foldersUp } from "./project-folders.ts";
-import { closedMap, listOf, type OneOrMore, oneOrMore, text } from "./steps-schema.ts";
+import { closedMap, listOf, type OneOrMore, oneOrMore, text } from "./schema-parts.ts";
 import { AS_TYPED, YamlDocument } from "./yaml.ts";
 
 export const PROJECT_FILE = "stepgate.yaml";

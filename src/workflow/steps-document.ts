@@ -4,12 +4,13 @@ import type { Check, FileEntry, PlanStep } from "../engine/plan.ts";
 import { coerce } from "../support/coerce.ts";
 import { findProblems, type Path } from "../support/schema.ts";
 import { LIMITS, LimitExceeded } from "./limits.ts";
+import { listOf } from "./schema-parts.ts";
 import { checkSteps } from "./steps-checks.ts";
 import { readListPlace } from "./steps-references.ts";
-import { type CheckDocument, listOf, STEPS_SCHEMA, type StepDocument, type StepsDocument } from "./steps-schema.ts";
+import { type CheckDocument, STEPS_SCHEMA, type StepDocument, type StepsDocument } from "./steps-schema.ts";
 import { findWarnings } from "./steps-warnings.ts";
 import type { Workflow } from "./workflow.ts";
-import { allWritten, stepsIn, writtenSteps } from "./written-steps.ts";
+import { allWritten, stagesOf, stepsIn, writtenSteps } from "./written-steps.ts";
 import { AS_TYPED, type YamlDocument } from "./yaml.ts";
 
 const WITH_TYPES = CORE_SCHEMA.withTags(mergeTag);
@@ -54,11 +55,8 @@ export async function compileSteps(yaml: YamlDocument, blockTypes: readonly stri
 }
 
 function planSteps(steps: StepDocument[]): PlanStep[] {
-  let stage = -1;
-  return steps.map((step, at) => {
-    if (!step.group || step.group !== steps[at - 1]?.group) stage += 1;
-    return planStep(step, stage);
-  });
+  const stages = stagesOf(steps);
+  return steps.map((step, at) => planStep(step, stages[at] ?? 0));
 }
 
 function planStep(step: StepDocument, stage: number): PlanStep {

@@ -2,8 +2,8 @@
 import { didYouMean, quote } from "../base/text.ts";
 import type { ForEach } from "../engine/plan.ts";
 import type { Path, Problem } from "../support/schema.ts";
-import { listOf } from "./steps-schema.ts";
-import type { Written } from "./written-steps.ts";
+import { listOf } from "./schema-parts.ts";
+import { stagesOf, type Written } from "./written-steps.ts";
 
 /** Suggesting a spelling compares with every id, so a file of nothing but mistakes gets only the first few. */
 const MOST_HINTS = 50;
@@ -34,10 +34,10 @@ class Names {
   constructor(steps: Written[], problems: Problem[], inputs: string[], around?: { names: Names; loop: Written }) {
     [this.#steps, this.#problems, this.#inputs, this.#around] = [steps, problems, inputs, around];
     this.#containers = steps.filter(({ step, body }) => step.id !== undefined && (body || step.include));
-    let stage = -1;
+    const stages = stagesOf(steps.map(({ step }) => step));
     for (const [at, written] of steps.entries()) {
       const { id, group } = written.step;
-      if (!group || group !== steps[at - 1]?.step.group) stage += 1;
+      const stage = stages[at] ?? 0;
       this.#stages.set(written, stage);
       if (group && !this.#named.has(group)) this.#named.set(group, { stage, isGroup: true });
       if (id === undefined) continue;

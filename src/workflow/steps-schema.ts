@@ -5,6 +5,7 @@ import type { Plan } from "../engine/plan.ts";
 import type { Schema } from "../support/schema.ts";
 import { TOOL_SETS, type ToolSetName } from "../support/settings.ts";
 import { BUDGET } from "./budget-schema.ts";
+import { closedMap, type OneOrMore, oneOrMore, text } from "./schema-parts.ts";
 import { type InputDeclaration, VALUE_TYPES } from "./workflow.ts";
 
 export interface StepsDocument {
@@ -62,30 +63,9 @@ export interface CheckDocument {
   message?: string;
 }
 
-export type OneOrMore<Entry = string> = Entry | Entry[];
-
-export function listOf<Entry>(value: OneOrMore<Entry> | undefined): Entry[] | undefined {
-  if (value === undefined) return undefined;
-  return Array.isArray(value) ? value : [value];
-}
-
-export const text = (description: string): Schema => ({ type: "string", description });
 const label = (description: string): Schema => ({ ...text(description), minLength: 1, maxLength: 1000 });
 const flag = (description: string): Schema => ({ type: "boolean", description });
 const count = (description: string): Schema => ({ type: "integer", minimum: 1, description });
-export const oneOrMore = (description: string): Schema => ({
-  type: ["string", "array"],
-  minLength: 1,
-  items: { type: "string", minLength: 1 },
-  description,
-});
-export const closedMap = (required: string[], properties: Record<string, Schema>): Schema => ({
-  type: "object",
-  required,
-  properties,
-  patternProperties: { "^x-": {} },
-  additionalProperties: false,
-});
 
 /** One entry or a list of them, each being text or a map. */
 const entries = (map: Schema, description: string): Schema => ({

@@ -2,7 +2,7 @@
 import { caveatOf } from "../engine/checks.ts";
 import { REFERENCE } from "../engine/placing.ts";
 import type { Problem } from "../support/schema.ts";
-import { listOf } from "./steps-schema.ts";
+import { listOf } from "./schema-parts.ts";
 import type { Written } from "./written-steps.ts";
 
 const OUTPUT_REFERENCE = /\{\{\s*steps\.[^{}\s]+\.output[^{}]*\}\}/;

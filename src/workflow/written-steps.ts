@@ -32,3 +32,9 @@ export function allWritten(steps: Written[]): Written[] {
 export function stepsIn(document: Json | undefined): Json[] {
   return isJsonObject(document) && Array.isArray(document.steps) ? document.steps : [];
 }
+
+/** The stage of each step. Consecutive steps of one group share theirs. */
+export function stagesOf(steps: Pick<StepDocument, "group">[]): number[] {
+  let stage = -1;
+  return steps.map(({ group }, at) => (group && group === steps[at - 1]?.group ? stage : ++stage));
+}
