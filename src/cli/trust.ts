@@ -10,7 +10,7 @@ import { shellWord } from "../support/shell-word.ts";
 import { bindToProject } from "../workflow/binding.ts";
 import { listWorkflows } from "../workflow/listing.ts";
 import { projectTop } from "../workflow/project-folders.ts";
-import { recordTrust, runsCommands } from "../workflow/trust.ts";
+import { needsTrust, recordTrust } from "../workflow/trust.ts";
 import type { Workflow } from "../workflow/workflow.ts";
 import { CommandFailed } from "./main.ts";
 import { indent, print } from "./terminal.ts";
@@ -21,14 +21,14 @@ export async function trustOne(runtime: Runtime, given: string, folder: string |
   const cwd = folder === undefined ? undefined : await resolveRunFolder(folder, settings);
   if (typeof cwd === "object") throw new CommandFailed(cwd.message);
   const workflow = await bindToProject(await runtime.load(sourceOf(given, settings)), settings, cwd);
-  if (runsCommands(workflow.plan)) grant([workflow], settings);
+  if (needsTrust(workflow.plan)) grant([workflow], settings);
   else print(`${quote(workflow.plan.name)} runs no commands, so it needs no trust.`);
 }
 
 export async function trustAll({ library, settings }: Runtime): Promise<void> {
   const { listed, broken } = await listWorkflows(library, settings);
   const own = listed.filter(({ workflow }) => workflow.shelf === "project");
-  const ready = own.flatMap(({ workflow, problem }) => (!problem && runsCommands(workflow.plan) ? workflow : []));
+  const ready = own.flatMap(({ workflow, problem }) => (!problem && needsTrust(workflow.plan) ? workflow : []));
   if (ready.length > 0) grant(ready, settings);
   else print("No workflow in this project's .workflows folders needs trust.");
   const left = [

@@ -3,7 +3,7 @@ import { relative } from "node:path";
 import type { Runtime } from "../runtime/runtime.ts";
 import { listedInfo } from "../view/workflow-info.ts";
 import { type Listed, listWorkflows } from "../workflow/listing.ts";
-import { runsCommands } from "../workflow/trust.ts";
+import { needsTrust } from "../workflow/trust.ts";
 import { print, printJson, printTable } from "./terminal.ts";
 
 export async function printWorkflows({ library, settings }: Runtime, json: boolean): Promise<void> {
@@ -28,6 +28,6 @@ export async function printWorkflows({ library, settings }: Runtime, json: boole
 /** A block workflow is started through a tool that the client asks about, or by a person. */
 function trustOf({ workflow: { plan }, trusted, problem }: Listed): string {
   if (problem) return "cannot start";
-  if (!runsCommands(plan) || (plan.kind === "blocks" && !trusted)) return "not needed";
+  if (!needsTrust(plan) || (plan.kind === "blocks" && !trusted)) return "not needed";
   return trusted ? "trusted" : "untrusted";
 }

@@ -27,11 +27,8 @@ export function sum(all: (Amounts | undefined)[]): Amounts {
 
 /** Money if a client has told it, or else tokens. */
 export function describeCost({ usd, tokens }: Amounts = {}): string | undefined {
-  return usd === undefined
-    ? tokens === undefined
-      ? undefined
-      : describeAmount("tokens", tokens)
-    : describeAmount("usd", usd);
+  if (usd !== undefined) return describeAmount("usd", usd);
+  return tokens === undefined ? undefined : describeAmount("tokens", tokens);
 }
 
 export function describeAmount(unit: Unit, amount: number): string {

@@ -44,8 +44,8 @@ export function skippedApproval(run: Run, starting: Step[]): string | undefined 
 }
 
 /**
- * The approval that a server's step follows straight on, and so must find the files of. Once the step has begun, or
- * beside others, a change may be the server's own. A person's rewind accepts the files as they are.
+ * The approval just before a server's step, if the files must still be those that were approved. They need not be once
+ * the step has begun or if it has siblings, since a change may then be the server's own. Nor after a person's rewind.
  */
 export function approvalToActOn(run: Run, { plan, attempt, takeovers, resealed }: Step): Step | undefined {
   const isUntried = attempt === 1 && takeovers === undefined && !resealed;

@@ -8,7 +8,7 @@ import { retry, setBudget } from "./holds.ts";
 import { forgetOrphans, noteOrphans } from "./orphans.ts";
 import { judge } from "./person-commands.ts";
 import type { Refusal } from "./refusal.ts";
-import { type Actor, activeSteps, awaitsOutputs, hasEnded, type Instant, idsOf, type Run } from "./run.ts";
+import { type Actor, AGENT, activeSteps, awaitsOutputs, hasEnded, type Instant, idsOf, type Run } from "./run.ts";
 import { claimTasks, settle, start, startChild, takeOver, timeOut } from "./server-commands.ts";
 import { endRun } from "./starting.ts";
 
@@ -50,7 +50,7 @@ function recordRefusal(draft: Draft, command: Command, refusal: Refusal): void {
 /** Who asked for what. The server's own commands are nobody's request, unless they end an agent's report. */
 function requestOf(command: Command, { code }: Refusal): { command: string; step?: string; by: Actor } | undefined {
   if (command.type === "settle" && command.outcome.kind === "unmet" && code === "check_failed") {
-    return { command: "reportStep", step: command.address.step, by: { kind: "agent" } };
+    return { command: "reportStep", step: command.address.step, by: AGENT };
   }
   if (!("by" in command && command.by)) return undefined;
   const step = "step" in command ? command.step : "to" in command ? command.to : undefined;

@@ -31,7 +31,7 @@ export function againstLap(run: Run, { plan }: Work, router: Router, target: Tar
   return reason && `Its ${router} cannot send the run back to ${quote(target.name)}. ${reason}`;
 }
 
-/** Where a step's `on_failure` leads. `barred` is why it may not be taken; `drifted` is why not until files are mended. */
+/** Where a step's `on_failure` leads. If it may not be taken, `barred` or `drifted` says why. Mending files cures the latter. */
 export function findOnFailure(
   run: Run,
   from: Step,

@@ -1,10 +1,10 @@
 // Child runs whose parent has stopped waiting for them. They are noted in the parent's history, so no crash forgets one.
 import type { Command } from "./commands.ts";
 import type { Draft } from "./draft.ts";
-import { activeWork, findWork, isActive, type Run, type Work } from "./run.ts";
+import { AGENT, activeWork, findWork, isActive, type Run, type Work } from "./run.ts";
 
 export function noteOrphans(draft: Draft, before: Run, command: Command): void {
-  const by = ("by" in command && command.by) || ({ kind: "agent" } as const);
+  const by = ("by" in command && command.by) || AGENT;
   // A task that comes back with its child's result leaves no orphan.
   const finished =
     command.type === "settle" && !["interrupted", "lost"].includes(command.outcome.kind) ? command.claim : undefined;

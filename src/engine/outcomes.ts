@@ -32,7 +32,10 @@ export function faultInOutput(run: Run, plan: PlanStep, output: Json): string | 
   return fault ? `The output of ${quote(plan.id)} chooses no route. ${fault}` : faultInList(run, plan, output);
 }
 
-/** Whether a result needs its `drift` for `on_failure`. A success can still fail: by its route, or by a list the server made. */
+/**
+ * Whether a result may lead to `on_failure`, and so needs its `drift`. Even a success may: its route can be past its
+ * limit, and a block's output can lack what a route or a loop reads.
+ */
 export function mayTakeOnFailure({ onFailure, route, task }: PlanStep, isSuccess: boolean): boolean {
   return onFailure !== undefined && (!isSuccess || route !== undefined || task !== undefined);
 }

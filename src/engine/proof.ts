@@ -21,17 +21,12 @@ export function gapsInProof(run: Run, required?: Plan): string[] {
     ...gapsAtEnd(run, steps),
   ].filter((gap) => gap !== false);
   if (!required) return gaps;
-  // Otherwise a copy with one more step could change the code after the gates that count.
-  const asked = new Set(required.steps.map(({ id }) => id));
   const missing = missingGates(run, required);
-  const atItsEnd =
-    missing.length > 0
-      ? []
-      : gapsAtEnd(
-          run,
-          steps.filter(({ plan }) => asked.has(plan.ofItem?.loop ?? plan.id)),
-        );
-  return [...new Set([...gaps, ...missing, ...atItsEnd])];
+  if (missing.length > 0) return [...new Set([...gaps, ...missing])];
+  // Its own last gates must hold too. Otherwise a copy with one more step could change the code after them.
+  const asked = new Set(required.steps.map(({ id }) => id));
+  const itsSteps = steps.filter(({ plan }) => asked.has(plan.ofItem?.loop ?? plan.id));
+  return [...new Set([...gaps, ...gapsAtEnd(run, itsSteps)])];
 }
 
 /** Whether a tree is the one that the run ended on, but for untracked files that no agent touched. */

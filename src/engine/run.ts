@@ -13,7 +13,8 @@ export type EndStatus = "completed" | "failed" | "cancelled";
 export type RunStatus = "queued" | "running" | "waiting" | EndStatus;
 
 export type Person = { kind: "person"; name: string; door: "dashboard" | "cli" };
-export type Actor = Person | { kind: "agent" };
+export const AGENT = { kind: "agent" } as const;
+export type Actor = Person | typeof AGENT;
 
 /** A process that does a check or a task. */
 export interface Owner {

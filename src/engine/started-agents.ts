@@ -6,7 +6,7 @@ import type { Obstacle } from "./agents.ts";
 import type { Drift, Outcome } from "./commands.ts";
 import type { Draft } from "./draft.ts";
 import { fail } from "./outcomes.ts";
-import type { Owner, Step, Work } from "./run.ts";
+import { AGENT, type Owner, type Step, type Work } from "./run.ts";
 import { findTarget } from "./targets.ts";
 import { later } from "./time.ts";
 
@@ -15,7 +15,6 @@ const MOST_CORRECTIONS = 2;
 const MOST_VISITS = 5;
 const FIRST_DELAY_SECONDS = 5;
 const LONGEST_DELAY_SECONDS = 3600;
-const AGENT = { kind: "agent" } as const;
 
 type Report = Outcome & { kind: "reported" };
 

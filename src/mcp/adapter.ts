@@ -50,13 +50,8 @@ export function createMcpServer(toolbox: Toolbox): Server {
     const tools = await toolbox.tools();
     const tool = tools.find((each) => each.name === name);
     if (tool) return callTool(tool, args, call, clientOf(call._meta?.[CLIENT_KEY] ?? server.getClientVersion()));
-    throw new McpError(
-      ErrorCode.InvalidParams,
-      `There is no tool ${quote(name)}.${didYouMean(
-        name,
-        tools.map((each) => each.name),
-      )}`,
-    );
+    const names = tools.map((each) => each.name);
+    throw new McpError(ErrorCode.InvalidParams, `There is no tool ${quote(name)}.${didYouMean(name, names)}`);
   });
 
   if (!prompts) return server;

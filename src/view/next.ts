@@ -5,7 +5,7 @@ import { activeSteps, type Cause, idsOf, isReportable, type Run, type Step } fro
 
 const WHY: Record<Cause, (step: string) => string> = {
   retry: (step) => `The last attempt at ${step} failed; its feedback says how.`,
-  jump: (step) => `A report sent the run back to ${step}; its feedback says why.`,
+  jump: (step) => `A report sent the run to ${step}; its feedback says why.`,
   rewind: (step) => `The run was rewound to ${step}; its feedback says why.`,
   rejection: (step) =>
     `A person rejected the output of ${step}; its feedback is their comment, and rejected_output what they saw.`,

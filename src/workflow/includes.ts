@@ -102,7 +102,7 @@ class Including {
 
   /** Undefined unless the step is an include that can be read. */
   #stepsOf(step: Traced, isInLoop: boolean): Traced[] | undefined {
-    const { includes, plan, locate } = this.#workflow;
+    const { includes, plan } = this.#workflow;
     const { name, given } = includes?.get(step.written ?? -1) ?? {};
     if (name === undefined || !given) return undefined;
     const included = this.#find(name);
@@ -113,7 +113,7 @@ class Including {
     this.#included.push(included);
     this.#count += allSteps(included.plan).length;
     if (this.#count > LIMITS.steps) throw new LimitExceeded("steps");
-    const warn = (message: string): number => this.#warnings.push(locate(step.written ?? 0, ["include"], message));
+    const warn = (message: string): void => this.#warn(step, ["include"], message);
     for (const warning of included.warnings) warn(`In ${included.file}, ${describe(warning)}`);
     if (STRICTNESS.indexOf(included.plan.jumps) > STRICTNESS.indexOf(plan.jumps))
       warn(
@@ -157,14 +157,12 @@ class Including {
       if (mayBeAbsent && (inner.required || inner.default !== undefined))
         this.#complain(step, ["with"], `${subject}, which needs a value. Make it required, or give it a default.`);
       if (inner.type !== "str" && inner.type !== outer.type)
-        this.#warnings.push(
-          this.#workflow.locate(
-            step.written ?? 0,
-            ["with"],
-            `${subject}, and is not checked unless it has type: ${inner.type} too.`,
-          ),
-        );
+        this.#warn(step, ["with"], `${subject}, and is not checked unless it has type: ${inner.type} too.`);
     }
+  }
+
+  #warn({ written = 0 }: Traced, keys: string[], message: string): void {
+    this.#warnings.push(this.#workflow.locate(written, keys, message));
   }
 
   #complain({ written = 0 }: Traced, keys: string[], message: string): void {

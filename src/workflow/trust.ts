@@ -16,7 +16,7 @@ const FIRST_SHIPPED = new Map([
   ["build-feature", ["npm test"]],
 ]);
 
-export function runsCommands(plan: Plan): boolean {
+export function needsTrust(plan: Plan): boolean {
   return allSteps(plan).some(({ verify, task, commit, agent }) => verify || task || commit || agent);
 }
 
@@ -38,7 +38,7 @@ export function trustDigest(plan: Plan): string {
 /** Of a workflow that has been bound to its project. */
 export function isTrusted(workflow: Pick<Workflow, "plan" | "file" | "includedFiles">, settings: Settings): boolean {
   const { plan, file, includedFiles = [] } = workflow;
-  if (!runsCommands(plan)) return true;
+  if (!needsTrust(plan)) return true;
   const folders = settings.templatePaths.filter(existsSync).map((folder) => realpathSync(folder));
   const isVouchedFor = (path: string | undefined): boolean => folders.some((folder) => path && isInside(folder, path));
   return (

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { clip } from "../../base/text.ts";
 import { ioQueueStats } from "../../blocks/files/io-queue.ts";
-import { hasEnded, type RunStatus } from "../../engine/run.ts";
+import { AGENT, hasEnded, type RunStatus } from "../../engine/run.ts";
 import { summarize } from "../../engine/summary.ts";
 import { writeDebugLog } from "../../runtime/jobs/debug-log.ts";
 import { failedBlocks, jobOutcome, jobRow, runResult } from "../../view/job.ts";
@@ -19,7 +19,7 @@ export const getJobStatus: Handler<{ job_id: string }> = (runtime, { job_id }) =
 export const cancelJob: Handler<{ job_id: string }> = (runtime, { job_id }) =>
   withJob(runtime, job_id, "cancel_run", async (run) => {
     if (hasEnded(run.phase)) return json({ job_id, cancelled: false, message: `The job is already ${run.phase}.` });
-    const { refusal } = await runtime.send(job_id, { type: "cancel", by: { kind: "agent" } });
+    const { refusal } = await runtime.send(job_id, { type: "cancel", by: AGENT });
     return json({ job_id, cancelled: !refusal, message: refusal?.message ?? "The job is cancelled." });
   });
 

@@ -7,7 +7,7 @@ import { lazy } from "../../support/lazy.ts";
 import type { Log } from "../../support/log.ts";
 import type { Schema } from "../../support/schema.ts";
 import type { Settings } from "../../support/settings.ts";
-import type { Tool, ToolResult } from "../tool.ts";
+import { type Tool, type ToolResult, UNASKED } from "../tool.ts";
 
 const MEMORY = `Memory across sessions. Give scope_token "project" (this repository) or all of scope: palace (organisation), wing (project), room (component), compartment (topic).
 query: plain words in query.text; radius 0 is the compartment, 1 room (default), 2 wing, 3 palace; precision is least confidence; times are ISO 8601.
@@ -34,7 +34,7 @@ const FLOWS = {
 export async function memoryTools(settings: Settings, log: Log): Promise<{ tools: Tool[]; close(): Promise<void> }> {
   const service = lazy(async () => new (await import("../../memory/service.ts")).Memory(settings, log));
   // No memory is ever erased, and the audit trail names each place and link that is.
-  const annotations = { destructiveHint: false, openWorldHint: false };
+  const annotations = UNASKED;
   const memory: Tool = {
     name: "memory",
     description: MEMORY,

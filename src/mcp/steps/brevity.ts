@@ -10,19 +10,8 @@ export const HOW_TO_FETCH = "Text sent before. get_run_status with only run_id h
 /** The keys of an active step that can be long. The others are always sent. */
 const TEXTS = [
   ...["item", "description", "instruction", "args", "prompt", "feedback", "first_feedback", "rejected_output"],
-  ...[
-    "guidance",
-    "note",
-    "uses",
-    "changes",
-    "whole_diff",
-    "verify",
-    "expects",
-    "protect",
-    "recheck",
-    "output_schema",
-    "route",
-  ],
+  ...["guidance", "note", "uses", "changes", "whole_diff"],
+  ...["verify", "expects", "protect", "recheck", "output_schema", "route"],
 ];
 
 export interface BriefPosition extends Position {

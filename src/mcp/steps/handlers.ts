@@ -1,7 +1,7 @@
 import type { Json, JsonObject } from "../../base/json.ts";
 import { unknownStep } from "../../engine/guidance.ts";
 import { type Refusal, refuse } from "../../engine/refusal.ts";
-import { findNear, needsPerson, type Run, stepsOfStages } from "../../engine/run.ts";
+import { AGENT, findNear, needsPerson, type Run, stepsOfStages } from "../../engine/run.ts";
 import { summarize } from "../../engine/summary.ts";
 import { type Receipt, refusalOf } from "../../runtime/receipt.ts";
 import type { Report, Runtime } from "../../runtime/runtime.ts";
@@ -18,7 +18,6 @@ import type { CallContext, ToolResult } from "../tool.ts";
 import { Replies, refusalReply, reply } from "./replies.ts";
 import { STEP_TOOLS, type StepToolName } from "./tools.ts";
 
-const AGENT = { kind: "agent" } as const;
 const REMEMBERED_RUNS = 1000;
 
 interface Arguments {

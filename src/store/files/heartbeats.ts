@@ -1,10 +1,10 @@
-import { closeSync, futimesSync, openSync, rmSync } from "node:fs";
+import { futimesSync, rmSync } from "node:fs";
 import type { Owner } from "../../engine/run.ts";
 import { beganAt, isRunning, seesPidOf } from "../../process/identity.ts";
 import { messageOf } from "../../support/errors.ts";
 import type { Roster } from "../roster.ts";
 import { StorageError } from "../storage-error.ts";
-import { makePrivateFolder, PRIVATE_FILE, type RunsFolder, statIfPresent } from "./folder.ts";
+import { makePrivateFolder, type RunsFolder, statIfPresent, withFile } from "./folder.ts";
 
 const BEAT_EVERY_MS = 1000;
 const SILENT_AFTER_MS = 10_000;
@@ -59,9 +59,8 @@ export class Heartbeats implements Roster {
   #beat(file: string): string | undefined {
     try {
       if (!this.#own) makePrivateFolder(this.#folder.heartbeat(""));
-      const [fd, now] = [openSync(file, "a", PRIVATE_FILE), new Date()];
-      futimesSync(fd, now, now);
-      closeSync(fd);
+      const now = new Date();
+      withFile(file, "a", (fd) => futimesSync(fd, now, now));
       return undefined;
     } catch (error) {
       return messageOf(error);
