@@ -31,6 +31,7 @@ const review = (more) => ({ id: "review", ...routeTo("mend"), ...more });
 const smoke = (more) => ({ id: "smoke", onFailure: "mend", ...more });
 const deploy = { id: "deploy", task: { type: "Shell", inputs: {} } };
 const deploys = (id = "deploy") => [doesWhatIsDue, ends(id)];
+const sealing = (step) => ({ type: "sealFiles", step, seals: { protect: { patterns: [], hashes: {} }, covers: {} } });
 const times = (count, ...commands) => Array.from({ length: count }, () => commands).flat();
 const lap = (prefix = "") => [success(`${prefix}mend`), says(`${prefix}review`, "mend")];
 
@@ -95,9 +96,7 @@ test("on_failure does not go back while protected files differ, and the agent ma
 
 test("nor does it go back after a lost process, unless the protected files were found unchanged", () => {
   const once = smoke({ task: { ...deploy.task, rerun: false } });
-  const seals = { protect: { patterns: [], hashes: {} }, covers: {} };
-  const sealing = { type: "sealFiles", step: "smoke", seals };
-  const run = given(["mend", { ...once, protect: ["a"] }], success("mend"), sealing, doesWhatIsDue);
+  const run = given(["mend", { ...once, protect: ["a"] }], success("mend"), sealing("smoke"), doesWhatIsDue);
   assert.match(given(run, takeOver("smoke")).ending.reason, /"smoke" protects could not be compared/);
   for (const kind of ["lost", "interrupted"]) {
     const finding = (changed) => (now) => ({ ...ends("smoke", { kind })(now), drift: new Map(changed) });
@@ -207,6 +206,14 @@ test("a held route whose way has been shut in the meantime fails its step, and i
   const stages = ["mend", [review(), { id: "docs", maxVisits: 2 }], "ship"];
   const run = given(stages, ...lap(), jump("docs", "docs"), success("docs"));
   assert.deepEqual([run.phase, statuses(run)], ["failed", "completed failed completed pending"]);
+});
+
+test("such a step follows its on_failure even if it protects files, since it has passed that gate", () => {
+  const guarded = review({ protect: ["a"], onFailure: "pack" });
+  const stages = ["mend", "pack", [guarded, { id: "audit", ...routeTo("pack") }]];
+  const held = given(stages, success("mend"), success("pack"), sealing("review"), says("review", "mend"));
+  const spent = { ...given(held, checksPass("review")), laps: { "route review": 3 } };
+  assert.equal(at(given(spent, says("audit", "ok"))), "pack");
 });
 
 const [FIRST, SECOND] = ["tasks[1].", "tasks[2]."];
