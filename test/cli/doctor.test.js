@@ -1,12 +1,13 @@
 import assert from "node:assert/strict";
-import { appendFileSync, existsSync, readFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, chmodSync, existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { claudeObstacles } from "../../src/cli/init/claude-obstacles.ts";
 import { codexObstacles } from "../../src/cli/init/codex.ts";
 import { readSettings } from "../../src/support/settings.ts";
+import { POSIX } from "../gates/gated.js";
 import { scratchFolder, scratchProject, writeFiles } from "../support/scratch.js";
-import { stepgate } from "../support/server.js";
+import { dist, stepgate } from "../support/server.js";
 
 async function setUp(...clients) {
   const project = scratchProject();
@@ -75,6 +76,27 @@ test("a runs folder that is given before the hook's command counts as the hook's
   const { code, text } = await complaints(project);
   assert.equal(code, 0);
   assert.match(text, /^warning Claude Code: The server keeps runs where this command does not look[^\n]*$/);
+});
+
+test("a runs folder that is given before the server's command counts as the server's", POSIX, async () => {
+  const project = await setUp("claude");
+  change(project, ".claude.json", ({ mcpServers: { stepgate: entry } }) => {
+    entry.args = [`WORKFLOWS_RUNS_DIR=${join(project.home, "elsewhere")}`, entry.command, ...entry.args];
+    entry.command = "env";
+  });
+  assert.match((await complaints(project)).text, /^problem Claude Code: .*where the hooks .* do not look/);
+});
+
+test("a server in a container is not taken for the copy that this machine's hooks should run", POSIX, async () => {
+  const docker = join(
+    scratchFolder({ docker: `#!/bin/sh\nexec '${process.execPath}' '${dist("server.js")}'\n` }),
+    "docker",
+  );
+  chmodSync(docker, 0o755);
+  const project = await setUp("claude");
+  const args = ["exec", "-i", "-e", "WORKFLOWS_RUNS_DIR=/data", "dev", "node", "/app/dist/server.js"];
+  change(project, ".claude.json", ({ mcpServers }) => Object.assign(mcpServers.stepgate, { command: docker, args }));
+  assert.deepEqual(await complaints(project), { code: 0, text: "" });
 });
 
 test("an administrator's settings that switch the set-up off are named", () => {

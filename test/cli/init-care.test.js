@@ -15,7 +15,8 @@ import {
 import { delimiter, join } from "node:path";
 import { test } from "node:test";
 import { planEdit } from "../../src/cli/init/edit.ts";
-import { relaunched, thisCopy } from "../../src/cli/init/installation.ts";
+import { thisCopy } from "../../src/cli/init/installation.ts";
+import { relaunched } from "../../src/cli/init/launch.ts";
 import { applyEdits } from "../../src/cli/init/write.ts";
 import { eventually } from "../support/eventually.js";
 import { filesIn, homeWith } from "../support/init.js";
@@ -50,6 +51,14 @@ test("the server keeps its --cwd, its wrapper and Node's options", async () => {
     [
       ["npx", "-y", "stepgate", "mcp"],
       [NODE, dist("server.js")],
+    ],
+    [
+      ["env", "A=1", "npx", "stepgate@0.1.0", "mcp", "--cwd", "/p"],
+      ["env", "A=1", NODE, CLI, "mcp", "--cwd", "/p"],
+    ],
+    [
+      ["node", "/old/dist/server.js", "--transport", "stdio"],
+      [NODE, dist("server.js"), "--transport", "stdio"],
     ],
     [
       ["/old/node", "/old/dist/cli.js", "mcp", "--cwd=/p"],
@@ -95,6 +104,34 @@ test("the server keeps its --cwd, its wrapper and Node's options", async () => {
     assert.deepEqual([entry.command, ...entry.args], expected);
     assert.deepEqual(relaunched(expected, thisCopy(process.env)), expected);
   }
+});
+
+test("a script of the user's own that starts the server stays, unless it has gone", async () => {
+  const folder = scratchFolder({ "start.sh": "" });
+  const registered = async (command, ...args) => {
+    const home = homeWith({ [SERVERS]: JSON.stringify({ mcpServers: { stepgate: { command, args } } }) });
+    await home.init("claude");
+    const entry = home.json(SERVERS).mcpServers.stepgate;
+    return [entry.command, ...entry.args];
+  };
+  for (const words of [[join(folder, "start.sh")], ["sh", join(folder, "start.sh"), "--quiet"]])
+    assert.deepEqual(await registered(...words), words);
+  assert.deepEqual(await registered(NODE, join(folder, "gone.js")), [NODE, dist("server.js")]);
+});
+
+test("after a move, the old hook is replaced also where a shell starts the server", async () => {
+  const stepgate = { command: "bash", args: ["-lc", "exec /old/node /old/dist/server.js"] };
+  const hooks = {
+    Stop: [hooked("/old/node /old/dist/cli.js hook")],
+    SessionStart: [hooked("npx stepgate@0.1.0 hook")],
+  };
+  const home = homeWith({
+    [SERVERS]: JSON.stringify({ mcpServers: { stepgate } }),
+    [SETTINGS]: JSON.stringify({ hooks }),
+  });
+  await home.init("claude");
+  for (const event of Object.keys(hooks))
+    assert.deepEqual(home.json(SETTINGS).hooks[event], [hooked(`${NODE} ${CLI} hook`)]);
 });
 
 test("a hook keeps what the user put around its command, and one that only mentions ours is not touched", async () => {

@@ -42,3 +42,16 @@ for (const [layout, text] of Object.entries(LAYOUTS)) {
     assert.deepEqual({ servers: {}, ...parseToml(editToml(edited, SCOPE, remove)) }, wanted);
   });
 }
+
+test("a list that grows keeps its layout and its comments", () => {
+  const grow = (document) => document.servers.ours.names.push("B", "C");
+  const cases = {
+    '[\n  "A", # why\n]': '[\n  "A", # why\n"B", "C"]',
+    '[\n  "A" # why]\n]': '[\n  "A" # why]\n, "B", "C"]',
+    "['A']": `['A', "B", "C"]`,
+    "[]": '["B", "C"]',
+  };
+  const documentWith = (list) => `[servers.ours]\nnames = ${list} # keep\n`;
+  for (const [before, after] of Object.entries(cases))
+    assert.equal(editToml(documentWith(before), SCOPE, grow), documentWith(after));
+});

@@ -1,12 +1,15 @@
 import { asText, type JsonObject } from "../../base/json.ts";
 import { readSettings, resolvePath, type Settings } from "../../support/settings.ts";
-import { asEntry, type Client, SERVER_ENTRY, type Target } from "../init/client.ts";
+import type { Client, Target } from "../init/client.ts";
 import type { ClientName } from "../init/client-names.ts";
 import { CLIENTS, requestFor } from "../init/clients.ts";
 import { changesFile } from "../init/edit.ts";
-import { setCommand, variablesOf } from "../init/hook-command.ts";
+import { setCommand, wordsOfHook } from "../init/hook-command.ts";
 import { ourHooksIn } from "../init/hooks.ts";
-import { type Copy, lastingPathOf, serverWords, thisCopy, whyMissing, wordsOf } from "../init/installation.ts";
+import { type Copy, lastingPathOf, thisCopy, whyMissing } from "../init/installation.ts";
+import { localWordsOf, serverWords, wordsOf } from "../init/launch.ts";
+import { SERVER_ENTRY } from "../init/server-entry.ts";
+import { mapAt } from "../init/values.ts";
 import { type Note, ok, problem, warning } from "./finding.ts";
 import { probeHook, probeServer } from "./probe.ts";
 
@@ -19,7 +22,7 @@ export async function* checkClient(name: ClientName, target: Target): AsyncItera
   const mend = `Run \`stepgate init --client ${name}${project ? " --project" : ""}\`.`;
   const settings = { ...given, cwd: folderIn(entry, given) };
   const request = requestFor(client, { settings, project });
-  // What init would change, were it run from the registered copy, is what is missing.
+  // The files are compared with what the registered copy would write, which may not be this one.
   if (!project) request.installation = request.previous ?? request.installation;
   const env = environmentOf(client, entry, request);
 
@@ -49,7 +52,8 @@ export async function* checkClient(name: ClientName, target: Target): AsyncItera
       : ok("The hooks and rules are in place, and the hook runs.");
   }
   for (const obstacle of hooks?.obstacles(request) ?? []) yield warning(obstacle);
-  yield* checkPlaceOfRuns(env, hook && { ...settings.env, ...variablesOf(hook, request) }, settings);
+  const ofHooks = hook && withAssignments(settings.env, wordsOfHook(hook));
+  yield* checkPlaceOfRuns(withAssignments(env, localWordsOf(entry)), ofHooks, settings);
 }
 
 /** Nothing, if the client's settings cannot be read: `checkClient` reports that. */
@@ -88,6 +92,13 @@ function* checkPlaceOfRuns(
     yield warning(`The server keeps runs where this command does not look. ${agree}`);
 }
 
+/** Adds the variables that a command line sets, as in `env A=1 node …`. */
+function withAssignments(env: NodeJS.ProcessEnv, words: string[]): NodeJS.ProcessEnv {
+  const expand = (text: string): string => text.replace(/\$\{?(\w+)\}?/g, (_, name) => env[name] ?? "");
+  const pairs = words.map((word) => /^(?:\$env:)?(\w+)=(.*)$/s.exec(word)).filter((pair) => pair !== null);
+  return { ...env, ...Object.fromEntries(pairs.map(([, name, value = ""]) => [name, expand(value)])) };
+}
+
 function folderIn(entry: JsonObject, settings: Settings): string {
   const words = wordsOf(entry).flatMap((word) => (word.startsWith("--cwd=") ? word.split(/=(.*)/s, 2) : word));
   return resolvePath((words.includes("--cwd") && words[words.indexOf("--cwd") + 1]) || ".", settings);
@@ -95,7 +106,7 @@ function folderIn(entry: JsonObject, settings: Settings): string {
 
 /** Of a project's entry only our own settings count, since a variable such as NODE_OPTIONS can run code. */
 function environmentOf(client: Client, entry: JsonObject, { settings, project }: Target): NodeJS.ProcessEnv {
-  const own = Object.entries(asEntry(entry.env) ?? {}).filter(
+  const own = Object.entries(mapAt(entry, ["env"]) ?? {}).filter(
     ([name]) => !project || /^(WORKFLOWS|MEMORY)_/.test(name),
   );
   return {

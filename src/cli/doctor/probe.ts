@@ -6,7 +6,7 @@ import type { JsonObject } from "../../base/json.ts";
 import { messageOf } from "../../support/errors.ts";
 import type { Settings } from "../../support/settings.ts";
 import { HOOK_SECONDS } from "../hook/watched.ts";
-import { wordsOf } from "../init/installation.ts";
+import { wordsOf } from "../init/launch.ts";
 import { StdioClient } from "../stdio-client.ts";
 
 /** Starts a server as a client would, and counts its tools. */

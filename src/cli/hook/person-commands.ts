@@ -2,7 +2,7 @@
 import { existsSync, realpathSync } from "node:fs";
 import { packagePath } from "../../support/package.ts";
 import { resolvePath, type Settings } from "../../support/settings.ts";
-import { commandsIn, type ShellCommand } from "./shell-commands.ts";
+import { commandsIn, type ShellCommand, textsOf } from "./shell-commands.ts";
 import { PERSON_COMMANDS, PERSON_RUN_FLAGS } from "./watched.ts";
 
 type Place = Pick<Settings, "cwd" | "home">;
@@ -76,10 +76,6 @@ function inputOf({ input, pipedFrom }: ShellCommand): string[] {
   const [program = "", ...args] = textsOf(pipedFrom);
   const printed = /^(?:echo|printf)$/.test(program) ? [...args, args.join(" ")] : [];
   return [...input, ...inputOf(pipedFrom), ...printed.map((text) => text.replaceAll("\\n", "\n"))];
-}
-
-function textsOf({ words }: ShellCommand): string[] {
-  return words.map(({ text }) => text);
 }
 
 function isStepgate(word: string, place: Place): boolean {

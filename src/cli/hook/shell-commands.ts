@@ -32,6 +32,10 @@ export function commandsIn(script: string): ShellCommand[] {
   return reader.commands.filter(({ words }) => words.length > 0);
 }
 
+export function textsOf({ words }: ShellCommand): string[] {
+  return words.map(({ text }) => text);
+}
+
 class Reader {
   readonly commands: ShellCommand[];
   readonly #script: string;

@@ -4,11 +4,13 @@ import { STEP_TOOLS } from "../../mcp/steps/tools.ts";
 import { resolvePath } from "../../support/settings.ts";
 import { PERSON_COMMANDS, PERSON_RUN_FLAGS } from "../hook/watched.ts";
 import { claudeObstacles } from "./claude-obstacles.ts";
-import { type Client, entryIn, type Request, register, SERVER_ENTRY, SERVER_NAME, type Target } from "./client.ts";
-import { inList, inMap, merged } from "./edit.ts";
+import { type Client, type Request, SERVER_NAME, type Target } from "./client.ts";
 import { mergeHooks } from "./hooks.ts";
-import { cliOf, type Installation } from "./installation.ts";
+import type { Installation } from "./installation.ts";
 import { planJsonEdit } from "./json-file.ts";
+import { cliOf } from "./launch.ts";
+import { entryIn, register, SERVER_ENTRY } from "./server-entry.ts";
+import { inList, inMap, merged } from "./values.ts";
 
 /** Named one by one: the automation tools run any command, so Claude Code should go on asking about those. */
 const ALLOWED: Json[] = Object.keys(STEP_TOOLS).map((tool) => `mcp__${SERVER_NAME}__${tool}`);

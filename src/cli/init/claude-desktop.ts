@@ -2,18 +2,19 @@ import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import type { JsonObject } from "../../base/json.ts";
 import type { Settings } from "../../support/settings.ts";
-import { BASIC_VARIABLES, type Client, entryIn, pick, register, SERVER_ENTRY } from "./client.ts";
-import { inMap } from "./edit.ts";
+import type { Client } from "./client.ts";
 import { planJsonEdit } from "./json-file.ts";
+import { entryIn, filtered, register, SERVER_ENTRY } from "./server-entry.ts";
+import { inMap } from "./values.ts";
 
 export const claudeDesktop: Client = {
   title: "Claude Desktop",
   afterwards: () =>
     "Quit Claude Desktop and open it again. It has no hooks, so nothing holds its agent to an unfinished run.",
   registration: ({ settings }) => entryIn(desktopFile(settings)),
-  inherited: (_, { env }) => pick(env, BASIC_VARIABLES),
+  inherited: (_, { env }) => filtered(env),
 
-  // It starts a server from no project and no shell, so the entry names the folder, and where checks find programs.
+  // It starts servers outside any project and without a shell, so the entry must give the folder and the variables.
   edits(request) {
     const { settings } = request;
     const { adminToken } = settings.http;
@@ -23,7 +24,7 @@ export const claudeDesktop: Client = {
           const value = settings.env[name];
           if (value) env[name] ??= value;
         }
-        // Without the token in use, this server would not serve the dashboard as the others do.
+        // An older token is replaced, or this server would make it the store's again.
         if (adminToken) env.WORKFLOWS_ADMIN_TOKEN = adminToken;
       });
     const edit = planJsonEdit(desktopFile(settings), SERVER_ENTRY, request, (document) =>

@@ -2,9 +2,10 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Json } from "../../base/json.ts";
-import { entryIn, NO_HOOK_RUNS, type Request, SERVER_NAME } from "./client.ts";
+import { NO_HOOK_RUNS, type Request, SERVER_NAME } from "./client.ts";
 import { parseSettings, readWith } from "./edit.ts";
 import { ourHooksIn } from "./hooks.ts";
+import { entryIn } from "./server-entry.ts";
 
 export function managedFolderOn(platform: NodeJS.Platform): string {
   if (platform === "win32") return "C:\\Program Files\\ClaudeCode";

@@ -5,7 +5,8 @@ import { claudeDesktop } from "./claude-desktop.ts";
 import type { Client, Request, Target } from "./client.ts";
 import type { ClientName } from "./client-names.ts";
 import { codex } from "./codex.ts";
-import { copyIn, installationFor, thisCopy } from "./installation.ts";
+import { installationFor, thisCopy } from "./installation.ts";
+import { copyIn } from "./launch.ts";
 
 export const CLIENTS: Record<ClientName, Client> = { claude: claudeCode, codex, "claude-desktop": claudeDesktop };
 

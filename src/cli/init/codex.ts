@@ -4,24 +4,15 @@ import type { JsonObject } from "../../base/json.ts";
 import { commonFolderOf } from "../../git/repository.ts";
 import { resolvePath } from "../../support/settings.ts";
 import { FOR_A_PERSON, PERSON_COMMANDS } from "../hook/watched.ts";
-import {
-  asEntry,
-  BASIC_VARIABLES,
-  type Client,
-  NO_HOOK_RUNS,
-  ourVariables,
-  pick,
-  type Request,
-  register,
-  SERVER_ENTRY,
-  SERVER_NAME,
-  type Target,
-} from "./client.ts";
-import { inList, merged, planEdit, readWith, valueAt } from "./edit.ts";
+import { type Client, NO_HOOK_RUNS, type Request, SERVER_NAME, type Target } from "./client.ts";
+import { planEdit, readWith } from "./edit.ts";
 import { mergeHooks, ourHooksIn } from "./hooks.ts";
-import { cliOf, forShell, type Installation } from "./installation.ts";
+import type { Installation } from "./installation.ts";
 import { planJsonEdit } from "./json-file.ts";
+import { cliOf, forShell } from "./launch.ts";
+import { filtered, ourVariables, register, SERVER_ENTRY } from "./server-entry.ts";
 import { editToml, parseToml } from "./toml.ts";
+import { inList, mapAt, merged, valueAt } from "./values.ts";
 
 const ENTRY = ["mcp_servers", SERVER_NAME];
 /** Codex gives up on a call after five minutes, and a check may take ten. */
@@ -34,8 +25,8 @@ export const codex: Client = {
   title: "Codex",
   afterwards: ({ project }) => (project ? `${TRUST_PROJECT}\n${TRUST_HOOKS}` : TRUST_HOOKS),
   hooks: { fileOf: hooksFileOf, windowsForm: WINDOWS_FORM, obstacles: codexObstacles },
-  registration: (target) => asEntry(valueAt(configOf(target), ENTRY)),
-  inherited: (entry, { env }) => pick(env, [...BASIC_VARIABLES, ...[entry.env_vars ?? []].flat()]),
+  registration: (target) => mapAt(configOf(target), ENTRY),
+  inherited: (entry, { env }) => filtered(env, [entry.env_vars ?? []].flat()),
 
   edits(request) {
     const adapt = (entry: JsonObject): void => {
@@ -97,7 +88,7 @@ function hookStates(config: JsonObject, request: Request): (JsonObject | undefin
   return ourHooksIn(file, request).map(({ event, place }) => {
     const ending = [event.replace(/\B[A-Z]/g, "_$&").toLowerCase(), ...place].join(":");
     const paths = [file, join(realpathSync(dirname(file)), "hooks.json")];
-    return paths.map((path) => asEntry(valueAt(config, ["hooks", "state", `${path}:${ending}`]))).find(Boolean);
+    return paths.map((path) => mapAt(config, ["hooks", "state", `${path}:${ending}`])).find(Boolean);
   });
 }
 

@@ -5,7 +5,7 @@ import { shellWord } from "../../support/shell-word.ts";
 import { commandsIn, type Word } from "../hook/shell-commands.ts";
 import { PROJECT_FLAG } from "../hook/watched.ts";
 import type { Request, WindowsForm } from "./client.ts";
-import { cliOf, cliWords, findLaunch, forShell, type Launch, withOptions, wordsOf } from "./installation.ts";
+import { cliOf, cliWords, findLaunch, forShell, type Launch, withOptions, wordsOf } from "./launch.ts";
 
 interface Found {
   words: Word[];
@@ -46,13 +46,9 @@ export function setCommand(hook: JsonObject, request: Request, windowsForm: Wind
   }
 }
 
-/** The variables that the user has put before the hook's command. */
-export function variablesOf(hook: JsonObject, { settings }: Request): NodeJS.ProcessEnv {
-  const expand = (text: string): string => text.replace(/\$\{?(\w+)\}?/g, (_, name) => settings.env[name] ?? "");
-  const pairs = commandsOf(hook)
-    .flat()
-    .map(({ text }) => /^(?:\$env:)?(\w+)=(.*)$/s.exec(text));
-  return Object.fromEntries(pairs.flatMap((pair) => (pair ? [[pair[1], expand(pair[2] ?? "")]] : [])));
+/** Every word that a hook runs, the user's own included. */
+export function wordsOfHook(hook: JsonObject): string[] {
+  return commandsOf(hook).flatMap((words) => words.map(({ text }) => text));
 }
 
 function findIn(hook: Json, { installation, previous }: Request): Found | undefined {
@@ -65,7 +61,7 @@ function findIn(hook: Json, { installation, previous }: Request): Found | undefi
       "hook",
     );
     const named = plain(words[launch?.at ?? -1]?.text ?? "");
-    if (launch && (scripts.includes(named) || /(^|\/)stepgate(\.cmd|\/dist\/cli\.js)?$/.test(named)))
+    if (launch && (scripts.includes(named) || /(^|\/)stepgate(\.cmd|@[^/]+|\/dist\/cli\.js)?$/.test(named)))
       return { words, launch };
   }
   return undefined;

@@ -2,18 +2,19 @@
 import { isJsonObject, type Json, type JsonObject } from "../../base/json.ts";
 import { CHANGING_TOOLS, DRIVING_TOOLS, EDIT_TOOLS, HOOK_SECONDS, SHELL_TOOLS } from "../hook/watched.ts";
 import { type Request, SERVER_NAME, type WindowsForm } from "./client.ts";
-import { inList, inMap, parseSettings, readWith, valueAt } from "./edit.ts";
+import { parseSettings, readWith } from "./edit.ts";
 import { isOurHook, setCommand } from "./hook-command.ts";
+import { inList, inMap, valueAt } from "./values.ts";
 
-const ours = (tool: string): string => `mcp__${SERVER_NAME}__${tool}`;
+const ourTool = (tool: string): string => `mcp__${SERVER_NAME}__${tool}`;
 
 /** The events that the hook answers, with the tools of those that are about one. */
 const HOOKED: Record<string, string[] | undefined> = {
-  PostToolUse: DRIVING_TOOLS.map(ours),
+  PostToolUse: DRIVING_TOOLS.map(ourTool),
   Stop: undefined,
   SubagentStop: undefined,
   SessionStart: undefined,
-  PreToolUse: [...SHELL_TOOLS, ...EDIT_TOOLS, ...CHANGING_TOOLS.map(ours)],
+  PreToolUse: [...SHELL_TOOLS, ...EDIT_TOOLS, ...CHANGING_TOOLS.map(ourTool)],
 };
 
 export interface PlacedHook {
@@ -59,7 +60,7 @@ export function ourHooksIn(file: string, request: Request): PlacedHook[] {
   );
 }
 
-/** The filter of one more group, if these do not show the hook all that it needs to see. */
+/** The matcher for one more group, if our groups so far miss the event or some of its tools. */
 function filterForRest(groups: JsonObject[], tools: string[] | undefined): JsonObject | undefined {
   if (!tools) return groups.length > 0 ? undefined : {};
   const unseen = tools.filter((tool) => !groups.some(({ matcher }) => matches(String(matcher || "*"), tool)));

@@ -1,23 +1,16 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
-import { createInterface } from "node:readline/promises";
+// `stepgate init`.
 import { structuredPatch } from "diff";
 import type { Settings, ToolSetName } from "../../support/settings.ts";
-import { bindToProject, hasTests, ordinaryProject } from "../../workflow/binding.ts";
-import { findProjectFile, PROJECT_FILE } from "../../workflow/project-file.ts";
-import { foldersUp, isHome } from "../../workflow/project-folders.ts";
-import { isTrusted, recordTrust } from "../../workflow/trust.ts";
+import { isHome } from "../../workflow/project-folders.ts";
 import { CommandFailed } from "../main.ts";
 import { indent, print } from "../terminal.ts";
-import { printGrant } from "../trust.ts";
-import { withRuntime } from "../with-runtime.ts";
 import type { Client, Target } from "./client.ts";
 import type { ClientName } from "./client-names.ts";
 import { CLIENTS, projectOf, requestFor } from "./clients.ts";
-import { changesFile, type Edit, parseSettings, planEdit } from "./edit.ts";
+import { changesFile, type Edit, parseSettings } from "./edit.ts";
 import { whyMissing } from "./installation.ts";
 import { planNotes } from "./notes.ts";
-import { projectFileFor, starterFor } from "./starter.ts";
+import { addProjectFile, addStarter } from "./starter.ts";
 import { applyEdits } from "./write.ts";
 
 interface Options {
@@ -35,13 +28,15 @@ export async function init(options: Options, settings: Settings): Promise<void> 
   const target = options.project ? projectTarget(clients, settings) : { settings };
   const plans = clients.map((client) => ({
     client,
-    // The server goes last, because its entry is how a try after a crash would recognise the rest.
+    // The server's entry is written last. After a crash it still names the old copy, so that copy's hooks are recognised.
     edits: client
       .edits({ ...requestFor(client, target), remove, tools })
       .filter(changesFile)
       .reverse(),
   }));
-  const edits = plans.flatMap((plan) => plan.edits).map((edit) => (target.project ? shared(edit) : edit));
+  const edits = plans
+    .flatMap((plan) => plan.edits)
+    .map((edit): Edit => (target.project ? { ...edit, privacy: "shared" } : edit));
   if (!dryRun) await applyEdits([planNotes(edits, remove, settings), ...edits].filter(changesFile));
 
   for (const { client } of plans.filter((plan) => plan.edits.length === 0))
@@ -76,54 +71,11 @@ function projectTarget(clients: Client[], settings: Settings): Target {
   return { settings, project };
 }
 
-function shared(edit: Edit): Edit {
-  return { ...edit, privacy: "shared" };
-}
-
-function create(file: string, text: string): Promise<void> {
-  return applyEdits([shared(planEdit(file, "a new file", (present) => present ?? text))]);
-}
-
-/** Without the lines around them, or the rest of a long one, which may hold other servers' keys. */
+/** No neighbouring line is shown, and JSON is first put one value to a line, so that other servers' keys stay unseen. */
 function changedLines({ file, before = "", after = "" }: Edit): string {
   const laidOut = (text: string): string =>
     file.endsWith(".json") && text ? JSON.stringify(parseSettings(text), null, 2).replace(/,$/gm, "") : text;
   const { hunks } = structuredPatch("", "", laidOut(before), laidOut(after), "", "", { context: 0 });
   const lines = hunks.flatMap((hunk) => hunk.lines).filter((line) => !line.startsWith("\\"));
   return lines.map((line) => line.replace(/(_TOKEN"? ?[:=] ?)"(?:\\.|[^"])*"/g, '$1"***"')).join("\n");
-}
-
-async function addProjectFile(settings: Settings, dryRun = false): Promise<void> {
-  const { cwd, home } = settings;
-  const project = findProjectFile(settings) ? undefined : ordinaryProject(foldersUp(cwd, home), home);
-  if (!project || project.lacksTests) return;
-  const file = join(project.folder, PROJECT_FILE);
-  if (!dryRun) await create(file, projectFileFor(project));
-  print(`${dryRun ? "Would write" : "Wrote"} the project's commands and files to ${file}`);
-}
-
-async function addStarter(settings: Settings, dryRun = false): Promise<void> {
-  const starterIn = (folder: string): string => join(folder, ".workflows", "starter.yaml");
-  if (foldersUp(settings.cwd, settings.home).map(starterIn).some(existsSync)) return;
-  const path = starterIn(settings.cwd);
-  if (dryRun) return print(`Would write a starter workflow to ${path}`);
-  await withRuntime(settings, async (runtime) => {
-    await create(path, starterFor(await hasTests(settings)));
-    print(`Wrote a starter workflow to ${path}`);
-
-    const workflow = await bindToProject(await runtime.load({ path }), settings);
-    if (isTrusted(workflow, settings)) return;
-    printGrant(workflow);
-    if (await agrees("Let agents in this project start it?")) recordTrust(workflow, settings);
-    else print("Agents cannot start it until you run `stepgate trust starter`.");
-  });
-}
-
-/** Only a person at a terminal can agree. */
-async function agrees(question: string): Promise<boolean> {
-  if (!process.stdin.isTTY || !process.stdout.isTTY) return false;
-  const terminal = createInterface(process.stdin, process.stdout);
-  const answer = await terminal.question(`${question} [y/N] `).catch(() => "");
-  terminal.close();
-  return /^y(es)?$/i.test(answer.trim());
 }

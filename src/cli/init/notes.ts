@@ -4,11 +4,12 @@ import { join } from "node:path";
 import { findNodeAtLocation, parseTree } from "jsonc-parser";
 import { isJsonObject, type Json, type JsonObject } from "../../base/json.ts";
 import type { Settings } from "../../support/settings.ts";
-import { type Edit, parseSettings, planEdit, readWith, splitBom, valueAt } from "./edit.ts";
+import { type Edit, parseSettings, planEdit, readWith, splitBom } from "./edit.ts";
 import type { Blank } from "./json.ts";
+import { valueAt } from "./values.ts";
 
 interface Note {
-  /** One with no path is the whole file. */
+  /** A blank with an empty path stands for the whole file. */
   blanks: Blank[];
   /** Not every client reads a file that has a BOM, so init takes it off. */
   bom: string;

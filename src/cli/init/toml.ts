@@ -2,7 +2,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { parse } from "smol-toml";
 import { isJsonObject, type Json, type JsonObject } from "../../base/json.ts";
-import { lineEndOf, splitBom, valueAt } from "./edit.ts";
+import { lineEndOf, splitBom } from "./edit.ts";
+import { valueAt } from "./values.ts";
 
 type Path = string[];
 
@@ -40,7 +41,7 @@ export function editToml(text: string, scope: Path, change: (document: JsonObjec
     const isConcerned = path && (startsWith(path, scope) || (lead && startsWith(scope, path)));
     if (!isConcerned || isDeepStrictEqual(value, valueAt(current, path))) statements.push(statement);
     else if (value !== undefined)
-      statements.push(lead ? { ...statement, text: `${lead} ${inline(value)}${trailOf(statement)}` } : statement);
+      statements.push(lead ? rewritten(statement, valueAt(current, path), value) : statement);
     else if (!lead && statements.at(-1)?.text.trim() === "") statements.pop();
   }
   const textNow = (): string => statements.map((statement) => statement.text).join("");
@@ -72,6 +73,17 @@ function statementsOf(text: string): Statement[] {
     pending = "";
   }
   return statements;
+}
+
+/** A list that only grows is added to at its end, since there may be comments between its items. */
+function rewritten(statement: Statement, old: Json | undefined, value: Json): Statement {
+  const trail = trailOf(statement);
+  const grows = Array.isArray(old) && Array.isArray(value) && isDeepStrictEqual(old, value.slice(0, old.length));
+  if (!grows) return { ...statement, text: `${statement.lead} ${inline(value)}${trail}` };
+  const unclosed = statement.text.slice(0, -`]${trail}`.length);
+  const ending = inline(value.slice(old.length)).slice(1) + trail;
+  const needsComma = !tryParse(unclosed + ending);
+  return { ...statement, text: unclosed + (needsComma ? ", " : "") + ending };
 }
 
 /** What follows a key's value: its comment and line end. */
