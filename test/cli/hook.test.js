@@ -115,6 +115,7 @@ test("of the account's hook and the project's, exactly one answers each event", 
     assert.equal(await answers((hook) => hook.start("compact")), 1);
     assert.equal(await answers((hook) => hook.stop()), 1);
     assert.equal(await answers((hook) => hook.stop()), 0);
+    assert.equal(await answers((hook) => hook.uses("mcp__stepgate__rewind", {}, { permission_mode: "plan" })), 1);
     await server.report(run, step);
   }
 });

@@ -33,15 +33,15 @@ export function answerToStop({ ties, isPlanning, isBusy }: Stop, settings: Setti
     const unfinished = (await drivenRuns(store, ties)).filter(needsAgent);
     if (isPlanning) return unfinished.length > 0 ? { systemMessage: planModeNotice(unfinished) } : undefined;
     // A block while it is busy does not use up the one for when that work has ended.
-    const markOf = (run: Run): string => progressOf(run) + (isBusy ? " busy" : "");
-    const held = unfinished.filter((run) => ![progressOf(run), markOf(run)].includes(ties.lastBlock(run.id)));
+    const markOf = (run: Run): string => ticketsOf(run) + (isBusy ? " busy" : "");
+    const held = unfinished.filter((run) => ![ticketsOf(run), markOf(run)].includes(ties.lastBlock(run.id)));
     for (const run of held) ties.noteBlock(run.id, markOf(run));
     return held.length > 0 ? { decision: "block", reason: reminderOf(held) } : undefined;
   });
 }
 
-/** It changes when a step starts, again or anew, or leaves the agent's hands. A note does not change it. */
-function progressOf(run: Run): string {
+/** The measure of progress. It changes when a step starts, restarts or leaves the agent's hands, and not with a note. */
+function ticketsOf(run: Run): string {
   return `${run.tickets}:${agentSteps(run).map(({ ticket }) => ticket)}`;
 }
 
@@ -55,7 +55,7 @@ export function reasonNotToEdit(
     const isStarted = typeof whose === "string";
     const isSealed = ({ seals }: Step): boolean => Boolean(seals?.protect ?? seals?.readOnly);
     for (const run of isStarted ? [(await store.load(whose)) ?? []].flat() : await drivenRuns(store, whose)) {
-      // The step of a started agent is one that nobody can report.
+      // `agentSteps` leaves out the steps of started agents.
       const steps = (
         isStarted ? activeSteps(run).filter(({ status }) => status === "running") : agentSteps(run)
       ).filter(isSealed);
@@ -100,7 +100,7 @@ async function drivenRuns(store: RunStore, ties: Ties): Promise<Run[]> {
   return runs.sort((a, b) => Date.parse(b.updatedAt) - Date.parse(a.updatedAt));
 }
 
-/** A run belongs to the folder that it works in, and to the one that it was started from. One that is carried needs no agent. */
+/** The runs that work in this folder or were started from it, except those that a process carries unattended. */
 async function unfinishedIn(store: RunStore, folder: string): Promise<RunSummary[]> {
   const found = new Map<string, RunSummary>();
   for (const place of [{ serverCwd: folder }, { cwd: folder }]) {

@@ -38,18 +38,24 @@ export async function runHook(): Promise<void> {
 async function answerTo(event: JsonObject, settings: Settings): Promise<JsonObject | undefined> {
   const name = event.hook_event_name;
   const ties = new Ties(settings.runsDir, String(event.session_id));
-  // Such an agent has one step to do, and Stepgate itself says which, and sees to it that it is done.
+  // The server itself briefs an agent that it started, and judges its work, so the hook only guards that agent's tools.
   if (settings.startedFor && name !== "PreToolUse") return undefined;
   if (event.source === "fork") ties.noteFork();
   if (typeof event.transcript_path === "string") ties.inherit(event.transcript_path, name === "Stop");
 
-  if (name === "PreToolUse") return beforeTool(event, ties, settings);
+  if (name === "PreToolUse") return onToolUse(event, ties, settings);
   if (name === "PostToolUse") noteWhoDrives(event, ties, settings);
   if (name === "Stop") return onStop(event, ties, settings);
-  // Its list of background work is the whole conversation's, and holds the subagent itself.
+  // This event lists the whole conversation's background work, which includes the subagent that is stopping.
   if (name === "SubagentStop")
     return onStop({ ...event, background_tasks: [] }, subagentTies(event, settings), settings);
   return name === "SessionStart" ? onStart(event, ties, settings) : undefined;
+}
+
+/** A denial may come from both of two hooks, but the user should be told a thing once. */
+async function onToolUse(event: JsonObject, ties: Ties, settings: Settings): Promise<JsonObject | undefined> {
+  const answer = await beforeTool(event, ties, settings);
+  return answer?.systemMessage && !isOursToAnswer(event, settings) ? undefined : answer;
 }
 
 async function onStop(event: JsonObject, ties: Ties, settings: Settings): Promise<JsonObject | undefined> {
