@@ -1,5 +1,4 @@
 // What the commands with which a person acts on a run have in common.
-import { InvalidArgumentError } from "commander";
 import { listNames } from "../base/text.ts";
 import { activeSteps, idsOf, statusOf } from "../engine/run.ts";
 import { summarize } from "../engine/summary.ts";
@@ -7,7 +6,7 @@ import type { Receipt } from "../runtime/receipt.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import type { Settings } from "../support/settings.ts";
 import { lacksCarrier } from "../view/listing.ts";
-import { howToResume } from "./show.ts";
+import { howToResume } from "./advice.ts";
 import { print } from "./terminal.ts";
 import { accepted, withRuntime } from "./with-runtime.ts";
 
@@ -26,9 +25,4 @@ export function act(settings: Settings, id: string, action: (runtime: Runtime) =
     } else if (statusOf(run) === "running" && run.plan.kind === "steps" && !wasWaiting)
       print("No agent is waiting on it: tell yours to continue.");
   });
-}
-
-export function wholeNumber(text: string): number {
-  if (!/^[1-9]\d{0,14}$/.test(text)) throw new InvalidArgumentError("Give a whole number of at least 1.");
-  return Number(text);
 }

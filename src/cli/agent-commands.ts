@@ -2,7 +2,8 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { type Amounts, UNITS, type Unit } from "../engine/amounts.ts";
 import type { Settings } from "../support/settings.ts";
-import { act, wholeNumber } from "./acting.ts";
+import { act } from "./acting.ts";
+import { wholeNumber } from "./whole-numbers.ts";
 import { personAtTerminal, withRuntime } from "./with-runtime.ts";
 
 const NO_WAIT = "exit with 3 once only a person can move the runs on";

@@ -4,7 +4,6 @@ import { countOf } from "../engine/code-commands.ts";
 import type { RunEvent } from "../engine/events.ts";
 import type { Run, Step } from "../engine/run.ts";
 import type { RestorePreview } from "../runtime/code/restoring.ts";
-import type { RunCode } from "../runtime/code/run-code.ts";
 import { linesOf } from "../view/code.ts";
 import { indent, print } from "./terminal.ts";
 
@@ -25,32 +24,6 @@ export function printAttempts({ plan }: Step, history: RunEvent[]): void {
   const attempts = [...new Map(lists.map((list) => [list.ticket, list])).values()];
   for (const [at, list] of attempts.entries())
     print(indent(`${attempts.length > 1 ? `Try ${at + 1}: ` : ""}${describeChanges(list, SHOWN_FILES)}`, 4));
-}
-
-/** All that an approval would be of, and its tree. */
-export async function reviewOf(
-  code: RunCode,
-  run: Run,
-  step: Step,
-  history: RunEvent[],
-): Promise<{ text: string; tree?: string }> {
-  const review = history
-    .filter((event) => event.type === "reviewPrepared")
-    .findLast(({ ticket }) => ticket === step.ticket);
-  const { tree, since_report: since } = await code.present(run, step);
-  const parts = [
-    review && `To be approved: ${describeChanges(review)}\n${review.patch}`,
-    review?.cut && `The diff goes on. For all of it: git diff ${review.from} ${review.to}`,
-    since && `SINCE THE REPORT: ${describeChanges(since)}\n${(await code.readablePatch(run, since)).patch}`,
-  ];
-  return { text: parts.flatMap((part) => (part ? indent(part, 4) : [])).join("\n"), tree };
-}
-
-/** Prints that, and gives the tree. */
-export async function printReview(...of: Parameters<typeof reviewOf>): Promise<string | undefined> {
-  const { text, tree } = await reviewOf(...of);
-  if (text) print(text);
-  return tree;
 }
 
 export function restoreNotes({ id }: Run, history: RunEvent[]): string[] {

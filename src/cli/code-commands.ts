@@ -7,7 +7,7 @@ import type { Settings } from "../support/settings.ts";
 import { describeChanges } from "./changes.ts";
 import { CommandFailed } from "./main.ts";
 import { print } from "./terminal.ts";
-import { accepted, withRuntime } from "./with-runtime.ts";
+import { accepted, refused, withRuntime } from "./with-runtime.ts";
 
 export function addCodeCommands(program: Command, settings: Settings): void {
   program
@@ -20,7 +20,7 @@ export function addCodeCommands(program: Command, settings: Settings): void {
       withRuntime(settings, async (runtime) => {
         const [run, code] = [accepted(await runtime.read(id)), await runtime.code()];
         const changes = await code.changes(run, step);
-        if (isRefusal(changes)) return void accepted({ refusal: changes });
+        if (isRefusal(changes)) throw refused(changes);
         if (stat) return print(describeChanges(changes));
         const patch = await code.exactPatch(run, changes);
         // A program needs the very bytes. A terminal must not obey those that an agent wrote.

@@ -27,9 +27,7 @@ export async function serveStdio(settings: Settings): Promise<void> {
   const sets = settings.startedFor ? settings.tools.filter((name) => name === "memory") : settings.tools;
   const dashboard = lazy(async () => {
     if (!settings.http.dashboard) return undefined;
-    const { shareDashboard } = await import("../http/shared-dashboard.ts");
-    // No fault of the dashboard may reach a tool call.
-    return shareDashboard(await runtime()).catch((error) => void log.warn(`No dashboard: ${messageOf(error)}`));
+    return (await import("../http/shared-dashboard.ts")).shareDashboard(await runtime());
   });
   const toolbox = createToolbox({
     settings,

@@ -2,15 +2,17 @@
 import { createReadStream, createWriteStream } from "node:fs";
 import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
-import { type Command, InvalidArgumentError } from "commander";
+import type { Command } from "commander";
 import { LEVELS, MOST_HITS } from "../memory/schema.ts";
 import type { Memory } from "../memory/service.ts";
 import { hasCode, messageOf } from "../support/errors.ts";
 import { linesIn } from "../support/lines.ts";
 import { createLog } from "../support/log.ts";
+import { printable } from "../support/printable.ts";
 import type { Settings } from "../support/settings.ts";
 import { CommandFailed } from "./main.ts";
-import { indent, print, printable, printJson } from "./terminal.ts";
+import { indent, print, printJson } from "./terminal.ts";
+import { wholeNumberFrom } from "./whole-numbers.ts";
 
 export function addMemoryCommands(program: Command, settings: Settings): void {
   const group = program.command("memory").description("read what is remembered, and move it between stores");
@@ -21,7 +23,7 @@ export function addMemoryCommands(program: Command, settings: Settings): void {
     .argument("[words...]");
   for (const level of LEVELS) search.option(`--${level} <name>`, `look only in this ${level}`);
   search
-    .option("--limit <count>", "how many to show", hitCount, 10)
+    .option("--limit <count>", "how many to show", wholeNumberFrom(1, MOST_HITS), 10)
     .option("--json", "print JSON")
     .action((words: string[], { limit, json, ...scope }) =>
       withMemory(settings, async (memory) => {
@@ -82,10 +84,4 @@ async function withMemory(settings: Settings, use: (memory: Memory) => Promise<v
 function linesOf(file: string): AsyncIterable<string> {
   const text = Readable.toWeb(createReadStream(file)).pipeThrough(new TextDecoderStream("utf-8", { fatal: true }));
   return linesIn(text);
-}
-
-function hitCount(text: string): number {
-  const count = Number(text);
-  if (Number.isInteger(count) && count >= 1 && count <= MOST_HITS) return count;
-  throw new InvalidArgumentError(`It must be a whole number from 1 to ${MOST_HITS}.`);
 }

@@ -6,11 +6,12 @@ import type { Instant } from "../engine/run.ts";
 import type { RestoreRequest } from "../runtime/code/restoring.ts";
 import type { Settings } from "../support/settings.ts";
 import { INCOMPLETE, runList } from "../view/listing.ts";
-import { act, wholeNumber } from "./acting.ts";
+import { act } from "./acting.ts";
 import { printRestoration } from "./changes.ts";
 import { CommandFailed } from "./main.ts";
-import { printRuns } from "./show.ts";
+import { printRuns } from "./runs.ts";
 import { print, printJson } from "./terminal.ts";
+import { wholeNumber } from "./whole-numbers.ts";
 import { personAtTerminal, withRuntime } from "./with-runtime.ts";
 
 const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };

@@ -5,18 +5,16 @@ import { quote } from "../base/text.ts";
 import { isTolerated } from "../engine/flow.ts";
 import { firstAsking, type Run, type Step, statusOf } from "../engine/run.ts";
 import type { Runtime } from "../runtime/runtime.ts";
+import { printable } from "../support/printable.ts";
 import type { Settings } from "../support/settings.ts";
 import { failedBlocks, runResult } from "../view/job.ts";
 import { asDeclared } from "../workflow/inputs.ts";
 import { type Workflow, withBudget } from "../workflow/workflow.ts";
 import { CommandFailed, EXIT } from "./main.ts";
-import { MARKS } from "./show.ts";
 import { keepHeapSmall } from "./small-heap.ts";
-import { duration, indent, printable, printJson } from "./terminal.ts";
+import { duration, indent, MARKS, printJson, printNote } from "./terminal.ts";
 import type { Flags } from "./unattended/start.ts";
 import { accepted, personAtTerminal, sourceOf, withRuntime } from "./with-runtime.ts";
-
-const note = (text: string): void => console.error(printable(text));
 
 export function runWorkflow(settings: Settings, given: string, pairs: [string, string][], flags: Flags): Promise<void> {
   const run = async (runtime: Runtime): Promise<void> => {
@@ -30,7 +28,7 @@ export function runWorkflow(settings: Settings, given: string, pairs: [string, s
       throw new CommandFailed(`--${misplaced} is for a step workflow, and ${quote(workflow.plan.name)} has blocks.`);
     const ended = await carryThrough(runtime, withBudget(workflow, flags.budget), inputs, flags.wait);
     printJson({ ...runResult(ended), job_id: ended.id, ...failedBlocks(ended) });
-    if (ended.ending?.reason) note(ended.ending.reason);
+    if (ended.ending?.reason) printNote(ended.ending.reason);
     if (!flags.wait && statusOf(ended) === "waiting") process.exitCode = EXIT.waiting;
     else if (!isClean(ended)) process.exitCode = EXIT.refused;
   };
@@ -57,7 +55,7 @@ async function carryThrough(runtime: Runtime, workflow: Workflow, inputs: JsonOb
   if (stop.signal.aborted)
     return (await runtime.send(run.id, { type: "cancel", by, reason: "Stopped at the terminal." })).run ?? run;
   if (statusOf(run) === "waiting" && firstAsking(run))
-    note("The run is paused, with no terminal to ask at. Answer on the dashboard, or with resume_workflow.");
+    printNote("The run is paused, with no terminal to ask at. Answer on the dashboard, or with resume_workflow.");
   return run;
 }
 
@@ -101,7 +99,7 @@ function progressPrinter(): (run: Run) => void {
       const line = step.status === "pending" ? undefined : describe(step);
       if (line === undefined || shown.get(step.plan.id) === line) continue;
       shown.set(step.plan.id, line);
-      note(line);
+      printNote(line);
     }
   };
 }

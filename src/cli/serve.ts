@@ -4,11 +4,8 @@ import { type Gateway, startGateway } from "../http/gateway/gateway.ts";
 import { hasCode, messageOf } from "../support/errors.ts";
 import { createLog, type Log } from "../support/log.ts";
 import { resolvePath, SettingError, type Settings } from "../support/settings.ts";
-import { exitCleanly } from "./lifetime.ts";
+import { exitCleanly, SERVICE_DEADLINE_MS } from "./lifetime.ts";
 import { CommandFailed } from "./main.ts";
-
-/** Below the ten seconds after which Docker kills a container. */
-const EXIT_DEADLINE_MS = 8000;
 
 export interface ServeFlags {
   port: number;
@@ -40,7 +37,7 @@ export async function serveGateway(settings: Settings, flags: ServeFlags): Promi
     throw new CommandFailed(hasCode(error, "EADDRINUSE") ? taken : `The gateway cannot start: ${messageOf(error)}`);
   });
 
-  exitCleanly(log, () => gateway.close(), EXIT_DEADLINE_MS);
+  exitCleanly(log, () => gateway.close(), SERVICE_DEADLINE_MS);
   // Modules share this process, and a stray throw from one must not end the others.
   process.on("uncaughtException", (error) => log.error(error?.stack ?? messageOf(error)));
   process.stderr.on("error", () => {});

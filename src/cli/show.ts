@@ -1,19 +1,9 @@
-import { stripVTControlCharacters } from "node:util";
+// `stepgate show`.
 import { asText } from "../base/json.ts";
-import { clip, listNames, tail } from "../base/text.ts";
+import { clip } from "../base/text.ts";
 import type { RunEvent } from "../engine/events.ts";
-import { type JumpAhead, jumpAhead } from "../engine/foresight.ts";
 import { describeHold } from "../engine/guidance.ts";
-import {
-  awaitsApproval,
-  isVerified,
-  labelOfItem,
-  type Run,
-  type Step,
-  type StepStatus,
-  statusOf,
-  type Work,
-} from "../engine/run.ts";
+import { awaitsApproval, isVerified, labelOfItem, type Run, type Step, statusOf, type Work } from "../engine/run.ts";
 import { progressOf, summarize } from "../engine/summary.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import { shellWord } from "../support/shell-word.ts";
@@ -22,47 +12,17 @@ import { failingChildren } from "../view/children.ts";
 import { warningsOf } from "../view/code.ts";
 import { Room } from "../view/fit.ts";
 import { eventsOf } from "../view/history.ts";
-import {
-  awaitsTurn,
-  type IsAlive,
-  isInterrupted,
-  lacksCarrier,
-  type RunList,
-  unservedFolder,
-} from "../view/listing.ts";
+import { awaitsTurn, type IsAlive, isInterrupted, lacksCarrier, unservedFolder } from "../view/listing.ts";
 import { asShown, itemHeading } from "../view/loops.ts";
 import { markdownReport } from "../view/report.ts";
 import { statusView } from "../view/status.ts";
-import { printAttempts, printReview, restoreNotes } from "./changes.ts";
-import { duration, indent, print, printJson, printTable } from "./terminal.ts";
+import { howToAnswer, howToResume } from "./advice.ts";
+import { approvalOf, expectedFailuresOf, wholeTextOf } from "./approval.ts";
+import { printAttempts, restoreNotes } from "./changes.ts";
+import { duration, indent, MARKS, print, printJson } from "./terminal.ts";
 import { accepted } from "./with-runtime.ts";
 
 const SHOWN_CHARACTERS = 600;
-
-export const MARKS: Record<StepStatus, string> = {
-  pending: "·",
-  running: "▶",
-  waiting: "?",
-  completed: "✓",
-  failed: "✗",
-  skipped: "»",
-  cancelled: "⊘",
-};
-
-export function printRuns({ runs, total, unreadable = [] }: RunList): void {
-  const rows = runs.map(({ run_id, status, interrupted, progress, updated_at, workflow, title = "" }) => [
-    run_id,
-    interrupted ? "interrupted" : status,
-    `${progress.done}/${progress.total}`,
-    `${duration(Date.now() - Date.parse(updated_at))} ago`,
-    clip(workflow, 40),
-    clip(title, 60),
-  ]);
-  if (rows.length === 0) print("No runs.");
-  else printTable([["RUN", "STATUS", "STEPS", "CHANGED", "WORKFLOW", "TITLE"], ...rows]);
-  if (total > runs.length) print(`${total - runs.length} more. Raise --limit to see them.`);
-  for (const { file, reason } of unreadable) print(`Unreadable: ${file}: ${reason}`);
-}
 
 export async function showRun(
   runtime: Runtime,
@@ -132,43 +92,17 @@ function printWaitingItems(run: Run, { loop }: Step): void {
 
 /** What holds a step or an item up, and how to answer its question. */
 function remediesOf(run: Run, work: Work): string[] {
-  const { obstacle, question, plan, ticket } = work;
   return [
-    obstacle ? describeHold(run, work) : [],
-    question && !run.parent ? `To answer: stepgate answer ${run.id} ${shellWord(plan.id)} TEXT --ticket ${ticket}` : [],
+    work.obstacle ? describeHold(run, work) : [],
+    work.question && !run.parent ? howToAnswer(run, work) : [],
   ].flat();
 }
 
 async function printApproval(runtime: Runtime, run: Run, step: Step, history: RunEvent[]): Promise<void> {
-  const tree = run.code && (await printReview(await runtime.code(), run, step, history));
-  if (step.reason) print(indent(step.reason, 4));
-  const jump = jumpAhead(run, step);
-  if (jump) print(indent(describeJump(jump), 4));
+  const { parts, tree } = await approvalOf(runtime, run, step, history);
+  for (const part of parts) print(indent(part, 4));
   const cited = `--ticket ${step.ticket}${tree ? ` --tree ${tree.slice(0, 12)}` : ""}`;
   print(`    To approve: stepgate approve ${run.id} ${shellWord(step.plan.id)} ${cited}`);
-}
-
-export function howToResume(id: string): string {
-  return `No process is carrying it. Unless a worker is running, carry on with: stepgate resume ${id}`;
-}
-
-function describeJump({ to, skipped, reset }: JumpAhead): string {
-  const effect = skipped.length > 0 ? `skips ${listNames(skipped)}` : reset.length > 0 && `resets ${listNames(reset)}`;
-  return `Once this is approved, the run jumps to ${listNames(to)}${effect ? `, which ${effect}` : ""}.`;
-}
-
-function wholeTextOf({ question, output = "" }: Step): string {
-  return question?.text ?? (typeof output === "string" ? output : JSON.stringify(output, null, 2));
-}
-
-/** Any error meets such a check, so only its output tells a person whether it was the right one. */
-function expectedFailuresOf({ evidence = [] }: Step): string[] {
-  return evidence
-    .filter(({ expect, met }) => expect && met)
-    .map(
-      ({ command, output }) =>
-        `$ ${command} failed, as expected:\n${indent(tail(stripVTControlCharacters(output).trim(), SHOWN_CHARACTERS), 2)}`,
-    );
 }
 
 function factsOf(step: Step): string[] {

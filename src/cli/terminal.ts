@@ -1,9 +1,23 @@
+import type { StepStatus } from "../engine/run.ts";
 import { printable } from "../support/printable.ts";
 
-export { printable };
+export const MARKS: Record<StepStatus, string> = {
+  pending: "·",
+  running: "▶",
+  waiting: "?",
+  completed: "✓",
+  failed: "✗",
+  skipped: "»",
+  cancelled: "⊘",
+};
 
 export function print(text: string): void {
   console.log(printable(text));
+}
+
+/** On standard error, which leaves standard output to the result. */
+export function printNote(text: string): void {
+  console.error(printable(text));
 }
 
 export function printJson(value: unknown): void {

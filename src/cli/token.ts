@@ -25,7 +25,7 @@ export function readTokenState(settings: Settings): Promise<TokenState> {
   const own = settings.http.adminToken;
   return withLock(settings, async (lock) => {
     if (!lock) return own ? "unstored" : "none";
-    lock.read();
+    lock.read(); // Throws if it is damaged.
     if (!own) return "stored";
     return (await lock.opensTo(own)) ? "same" : "different";
   });

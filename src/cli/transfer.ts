@@ -8,9 +8,10 @@ import { StorageError } from "../store/storage-error.ts";
 import { BadLine, exportRun, importRun, listAll } from "../store/transfer.ts";
 import { messageOf } from "../support/errors.ts";
 import { linesIn } from "../support/lines.ts";
+import { printable } from "../support/printable.ts";
 import { resolvePath, type Settings } from "../support/settings.ts";
 import { CommandFailed, EXIT } from "./main.ts";
-import { print, printable } from "./terminal.ts";
+import { print, printNote } from "./terminal.ts";
 import { accepted, withRuntime } from "./with-runtime.ts";
 
 export function exportRuns(settings: Settings, named: string[], output: string | undefined): Promise<void> {
@@ -97,6 +98,6 @@ function failing(what: string): (error: unknown) => never {
 }
 
 function complain(message: string): void {
-  console.error(`stepgate: ${printable(message)}`);
+  printNote(`stepgate: ${message}`);
   process.exitCode = EXIT.refused;
 }

@@ -1,12 +1,13 @@
 import { statSync } from "node:fs";
+import type { Refusal } from "../engine/refusal.ts";
 import type { Person, Run } from "../engine/run.ts";
 import type { Receipt } from "../runtime/receipt.ts";
 import type { Runtime, RuntimeOptions, Source } from "../runtime/runtime.ts";
 import { personName } from "../support/account.ts";
 import { createLog } from "../support/log.ts";
+import { printable } from "../support/printable.ts";
 import { resolvePath, type Settings } from "../support/settings.ts";
 import { CommandFailed } from "./main.ts";
-import { printable } from "./terminal.ts";
 
 /** Opens the runtime for the length of one command. */
 export async function withRuntime(
@@ -29,8 +30,12 @@ export async function withRuntime(
 }
 
 export function accepted({ run, refusal }: Receipt): Run {
-  if (refusal) throw new CommandFailed(`${printable(refusal.message)} (${refusal.code})`);
+  if (refusal) throw refused(refusal);
   return run;
+}
+
+export function refused({ message, code }: Refusal): CommandFailed {
+  return new CommandFailed(`${printable(message)} (${code})`);
 }
 
 export function personAtTerminal(settings: Settings): Person {

@@ -1,10 +1,7 @@
 import { openRuntime } from "../runtime/runtime.ts";
 import { createLog } from "../support/log.ts";
 import type { Settings } from "../support/settings.ts";
-import { exitCleanly } from "./lifetime.ts";
-
-/** Below the ten seconds after which Docker kills a container. */
-const EXIT_DEADLINE_MS = 8000;
+import { exitCleanly, SERVICE_DEADLINE_MS } from "./lifetime.ts";
 
 /** A server without a door. It outlasts a database that is away, even at its start. */
 export async function runWorker(settings: Settings): Promise<void> {
@@ -14,7 +11,7 @@ export async function runWorker(settings: Settings): Promise<void> {
     log.warn(
       "WORKFLOWS_DATABASE_URL is not set, so this worker takes no team's jobs, only this machine's unattended runs.",
     );
-  exitCleanly(log, () => runtime.close(), EXIT_DEADLINE_MS);
+  exitCleanly(log, () => runtime.close(), SERVICE_DEADLINE_MS);
   // The runtime's own timers never keep a process alive.
   setInterval(() => {}, 3_600_000);
 }

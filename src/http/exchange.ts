@@ -44,8 +44,8 @@ export function sendJson(response: ServerResponse, status: number, value: unknow
   sendText(response, status, "application/json", JSON.stringify(value));
 }
 
-export function statusOf({ code }: Refusal): number {
-  return STATUSES[code] ?? 409;
+export function refused({ code, message }: Refusal): HttpError {
+  return new HttpError(STATUSES[code] ?? 409, code, message);
 }
 
 export function wantsHtml(request: IncomingMessage): boolean {

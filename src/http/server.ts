@@ -6,7 +6,7 @@ import { refusalOf } from "../runtime/receipt.ts";
 import { messageOf } from "../support/errors.ts";
 import type { Log } from "../support/log.ts";
 import type { HttpSettings } from "../support/settings.ts";
-import { type Handler, HttpError, sendJson, statusOf } from "./exchange.ts";
+import { type Handler, HttpError, refused, sendJson } from "./exchange.ts";
 import { checkRequest, SECURITY_HEADERS } from "./guards.ts";
 
 /** Longer than proxies and clients keep an idle connection, so that none writes to one that we are closing. */
@@ -38,8 +38,7 @@ export function createHttpServer(settings: HttpSettings, log: Log, handlers: Han
 function asHttpError(error: unknown, log: Log): HttpError {
   if (error instanceof HttpError) return error;
   try {
-    const refusal = refusalOf(error);
-    return new HttpError(statusOf(refusal), refusal.code, refusal.message);
+    return refused(refusalOf(error));
   } catch {
     log.error((error instanceof Error && error.stack) || messageOf(error));
     return new HttpError(500, "internal_error", "The server failed. Its log says why.");
@@ -62,4 +61,9 @@ export function stopServer(server: Server): void {
 export function urlOf(host: string, port: number): string {
   const name = ALL_ADDRESSES[host] ?? host;
   return `http://${isIPv6(name) ? `[${name}]` : name}:${port}`;
+}
+
+/** Where others reach the server, if it stands behind a proxy. */
+export function publicUrlOf({ allowedHosts: [proxy] }: HttpSettings): string | undefined {
+  return proxy && `https://${proxy}`;
 }

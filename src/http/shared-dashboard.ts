@@ -21,7 +21,7 @@ const VACANT_PAUSE_MS = 25;
 /** The longest that a caller waits for a link, however many ports are silent. The search goes on behind it. */
 const PATIENCE_MS = 2000;
 
-/** Serves the dashboard, or shares the one that already serves these runs. */
+/** Serves the dashboard, or shares the one that already serves these runs. A fault is only logged, so it fails no run. */
 export async function shareDashboard(runtime: Runtime): Promise<SharedDashboard> {
   const dashboard = new SharedDashboard(runtime);
   runtime.linkTo(dashboard);

@@ -40,7 +40,7 @@ export function requireAdmin(runtime: () => Promise<Runtime>): Handler {
   };
 }
 
-/** A store that fails closes the API. The page holds no runs and must still load, since it tells of the failure. */
+/** A store that fails closes the API. The page and /metrics hold no runs and must still load, since they tell of the failure. */
 async function lockOn({ pathname }: URL, adminToken: AdminToken): Promise<TokenLock | undefined> {
   if (pathname.startsWith("/api/")) return adminToken.lock();
   return PAGE_FILE.test(pathname) ? adminToken.lastLock : adminToken.lock().catch(() => undefined);

@@ -1,5 +1,6 @@
 import { randomInt } from "node:crypto";
-import { isAbsolute, relative, sep } from "node:path";
+import { existsSync } from "node:fs";
+import { dirname, isAbsolute, relative, sep } from "node:path";
 
 /** Keeps this process's temporary files apart from those of others. A pid would not, between containers. */
 export const OWN_NUMBER = randomInt(2 ** 47);
@@ -13,4 +14,9 @@ export function isInside(folder: string, path: string): boolean {
 /** The way from a folder to a path as Git and globs write it: with forward slashes, on Windows too. */
 export function relativeWithSlashes(folder: string, path: string): string {
   return relative(folder, path).split(sep).join("/");
+}
+
+/** The path itself, or the nearest folder above it that exists. */
+export function nearestExisting(path: string): string {
+  return existsSync(path) || dirname(path) === path ? path : nearestExisting(dirname(path));
 }

@@ -85,3 +85,21 @@ test("nothing is asked when the question would go to a log", WITH_TERMINAL, asyn
   assert.equal((await terminal.ended).code, 0);
   assert.doesNotMatch(project.shell("cat log"), /\[a\]pprove/);
 });
+
+test(
+  "the question says which steps an approval skips, and how an expected failure failed",
+  WITH_TERMINAL,
+  async (t) => {
+    const verify = { run: "echo no such function; false", expect: "failure" };
+    const route = { key: "size", pass: "large", to: { small: "ship" } };
+    const project = agentProject({
+      workflow: { steps: [{ id: "plan", approval: true, verify, route }, { id: "build" }, { id: "ship" }] },
+      script: { plan: { output: { size: "small" } } },
+    });
+    const terminal = atTerminal(t, project, `stepgate ${RUN.join(" ")}`);
+    await terminal.shows("[l]ater?");
+    terminal.type("\u0003");
+    const { screen } = await terminal.ended;
+    assert.match(screen, /failed, as expected:\s+no such function.*jumps to "ship", which skips "build".*\[l\]ater\?/s);
+  },
+);

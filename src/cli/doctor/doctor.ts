@@ -1,11 +1,11 @@
 import { accessSync, constants, existsSync } from "node:fs";
-import { dirname } from "node:path";
 import { quote } from "../../base/text.ts";
 import { BLOCK_TYPES } from "../../blocks/registry.ts";
 import { diagnoseMemory } from "../../memory/diagnose.ts";
 import { openStore } from "../../store/open.ts";
 import { messageOf } from "../../support/errors.ts";
 import { createLog } from "../../support/log.ts";
+import { nearestExisting } from "../../support/paths.ts";
 import type { Settings } from "../../support/settings.ts";
 import { Library } from "../../workflow/library.ts";
 import { listWorkflows } from "../../workflow/listing.ts";
@@ -76,10 +76,6 @@ async function* checkStore(settings: Settings): AsyncIterable<Note> {
   } finally {
     await store.close();
   }
-}
-
-function nearestExisting(path: string): string {
-  return existsSync(path) || dirname(path) === path ? path : nearestExisting(dirname(path));
 }
 
 async function* checkWorkflows(settings: Settings): AsyncIterable<Note> {

@@ -5,9 +5,9 @@ import { describeCost } from "../../engine/amounts.ts";
 import { describeHold } from "../../engine/guidance.ts";
 import { activeSteps, hasEnded, type Run, type Step, statusOf } from "../../engine/run.ts";
 import { progressOf } from "../../engine/summary.ts";
-import { shellWord } from "../../support/shell-word.ts";
-import { MARKS } from "../show.ts";
-import { duration, indent, printable } from "../terminal.ts";
+import { printable } from "../../support/printable.ts";
+import { howToAnswer } from "../advice.ts";
+import { duration, indent, MARKS } from "../terminal.ts";
 
 const REDRAW_MS = 1000;
 const LONGEST_DETAIL = 1500;
@@ -113,7 +113,7 @@ function stateOf(run: Run, step: Step): string | undefined {
   const { status, claim, obstacle, question, committing, awaitsSetUp, agent, inserted, corrections } = step;
   if (status === "pending" || inserted) return undefined;
   if (obstacle) return `held up\n${describeHold(run, step)}`;
-  if (question) return `asks\n${question.text}\nTo answer: stepgate answer ${run.id} ${shellWord(step.plan.id)} TEXT`;
+  if (question) return `asks\n${question.text}\n${howToAnswer(run, step)}`;
   if (status === "waiting")
     return `waits for your approval\n${step.reason ? `${step.reason}\n` : ""}To decide: stepgate show ${run.id}`;
   if (status !== "running") return `${status}${step.reason && status === "failed" ? `\n${step.reason}` : ""}`;

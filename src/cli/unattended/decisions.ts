@@ -5,8 +5,8 @@ import { describeAmount, type Shortfall } from "../../engine/amounts.ts";
 import type { Person, Run, Step } from "../../engine/run.ts";
 import type { Request, Runtime } from "../../runtime/runtime.ts";
 import { eventsOf } from "../../view/history.ts";
-import { reviewOf } from "../changes.ts";
-import { indent, printable } from "../terminal.ts";
+import { approvalOf, expectedFailuresOf, type Shown, wholeTextOf } from "../approval.ts";
+import { indent, printNote } from "../terminal.ts";
 import { personAtTerminal } from "../with-runtime.ts";
 
 /** Keys that were pressed before the question was shown are read in this time, and dropped. */
@@ -31,7 +31,8 @@ export async function askForDecision(
   try {
     await sleep(TYPED_AHEAD_MS, undefined, { signal });
     terminal.write(null, { ctrl: true, name: "u" });
-    console.error(printable(`\n${run.title ?? run.plan.name} (${run.id}), at ${step.plan.id}:\n${shown.text}`));
+    printNote(`\n${run.title ?? run.plan.name} (${run.id}), at ${step.plan.id}:`);
+    for (const part of shown.parts) printNote(indent(part, 4));
     const { plan, ticket, question, obstacle } = step;
     const cited = { by, step: plan.id, ticket };
     if (obstacle?.shortfall) return await askForBudget(ask, by, obstacle.shortfall);
@@ -53,13 +54,11 @@ export async function askForDecision(
   }
 }
 
-async function describe(runtime: Runtime, run: Run, step: Step): Promise<{ text: string; tree?: string }> {
-  const { obstacle, question, output = "", reason } = step;
-  const asked = obstacle?.reason ?? question?.text;
-  if (asked !== undefined) return { text: indent(asked, 4) };
-  const review = run.code && (await reviewOf(await runtime.code(), run, step, await eventsOf(runtime.store, run)));
-  const whole = typeof output === "string" ? output : JSON.stringify(output, null, 2);
-  return { text: [indent(whole, 4), review?.text, reason].filter(Boolean).join("\n"), tree: review?.tree };
+async function describe(runtime: Runtime, run: Run, step: Step): Promise<Shown> {
+  const asked = step.obstacle?.reason ?? step.question?.text;
+  if (asked !== undefined) return { parts: [asked] };
+  const { parts, tree } = await approvalOf(runtime, run, step, await eventsOf(runtime.store, run));
+  return { parts: [wholeTextOf(step), ...expectedFailuresOf(step), ...parts], tree };
 }
 
 async function askForBudget(ask: Ask, by: Person, { scope, unit, spent }: Shortfall): Promise<Request | undefined> {

@@ -6,8 +6,7 @@ import { gapsInProof } from "../../engine/proof.ts";
 import { activeSteps, type Run, statusOf, stepsOfStages } from "../../engine/run.ts";
 import { shellWord } from "../../support/shell-word.ts";
 import { costView } from "../../view/agents.ts";
-import { MARKS } from "../show.ts";
-import { duration, indent } from "../terminal.ts";
+import { duration, indent, MARKS } from "../terminal.ts";
 
 /** For a program. */
 export function resultOf(run: Run): object {

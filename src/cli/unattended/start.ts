@@ -8,8 +8,8 @@ import { draftRuns } from "../../runtime/unattended/drafts.ts";
 import { resolvePath } from "../../support/settings.ts";
 import type { Workflow } from "../../workflow/workflow.ts";
 import { CommandFailed } from "../main.ts";
-import { printable } from "../terminal.ts";
-import { accepted, personAtTerminal, refuseStartedAgent } from "../with-runtime.ts";
+import { printNote } from "../terminal.ts";
+import { accepted, personAtTerminal, refused, refuseStartedAgent } from "../with-runtime.ts";
 import { readEachFile } from "./each-file.ts";
 import { watchRuns } from "./watch.ts";
 
@@ -21,8 +21,6 @@ export interface Flags {
   wait: boolean;
   budget?: Amounts;
 }
-
-const note = (text: string): void => console.error(printable(text));
 
 export async function runUnattended(
   runtime: Runtime,
@@ -36,15 +34,15 @@ export async function runUnattended(
   const runs = each === undefined ? [{ inputs }] : await readEachFile(resolvePath(each, settings), workflow, inputs);
   const request = { workflow, agent, runs, here, budget, parallel: each === undefined ? undefined : parallel };
   const drafts = await draftRuns(request, settings);
-  if (isRefusal(drafts)) return void accepted({ refusal: drafts });
-  for (const warning of drafts.warnings) note(warning);
+  if (isRefusal(drafts)) throw refused(drafts);
+  for (const warning of drafts.warnings) printNote(warning);
   await watchRuns(runtime, () => carrier.start(drafts.origins), wait);
 }
 
 /** With no `ids`, every unattended run of this machine that no process carries. */
 export async function resumeRuns(runtime: Runtime, ids: string[], { wait }: Pick<Flags, "wait">): Promise<void> {
   const runs = await (ids.length > 0 ? named(runtime, ids) : left(runtime));
-  if (runs.length === 0) return note("No unattended run is left to resume.");
+  if (runs.length === 0) return printNote("No unattended run is left to resume.");
   // A person who resumes has usually just mended the sign-in, or knows that the limit has passed.
   for (const run of runs) {
     if (activeWork(run).some(({ obstacle }) => obstacle && obstacle.cause !== "budget"))

@@ -4,7 +4,7 @@ import { activeSteps, findStep, hasEnded, type Run, type Step, statusOf } from "
 import type { Runtime } from "../../runtime/runtime.ts";
 import { messageOf } from "../../support/errors.ts";
 import { EXIT } from "../main.ts";
-import { printable } from "../terminal.ts";
+import { printNote } from "../terminal.ts";
 import { Board } from "./board.ts";
 import { askForDecision } from "./decisions.ts";
 import { resultOf, whatNext } from "./ending.ts";
@@ -13,20 +13,17 @@ const LATER = "Left for later. Decide on the dashboard or from another terminal,
 
 /** `begin` has this process carry the runs. Without `waits`, it stops once only a person can move any of them. */
 export async function watchRuns(runtime: Runtime, begin: () => Promise<Run[]>, waits: boolean): Promise<void> {
-  const { settings, log } = runtime;
   const watch = new Watch(runtime, waits);
   for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => watch.stop());
   // Node undoes `nohup`, so a hang-up is heeded only if it takes a terminal away from this process.
   process.on("SIGHUP", [0, 1, 2].some(isatty) ? () => watch.stop() : () => {});
   process.stderr.on("error", () => {});
-  const dashboard = settings.http.dashboard
-    ? await (await import("../../http/shared-dashboard.ts"))
-        .shareDashboard(runtime)
-        .catch((error) => void log.warn(`No dashboard: ${messageOf(error)}`))
+  const dashboard = runtime.settings.http.dashboard
+    ? await (await import("../../http/shared-dashboard.ts")).shareDashboard(runtime)
     : undefined;
   try {
     const runs = await watch.follow(await begin(), dashboard?.url);
-    console.error(printable(`\n${runs.map(whatNext).join("\n")}`));
+    printNote(`\n${runs.map(whatNext).join("\n")}`);
     for (const run of runs) console.log(JSON.stringify(resultOf(run)));
     const statuses = runs.map(statusOf);
     if (!waits && statuses.includes("waiting")) process.exitCode = EXIT.waiting;

@@ -14,7 +14,9 @@ import { withWholeOutput } from "../../view/loops.ts";
 import { previewRewind, previewWaiver } from "../../view/previews.ts";
 import { markdownReport } from "../../view/report.ts";
 import { pageOf, STEP_PARTS, type StepPart, statusView } from "../../view/status.ts";
-import { accepted, Download, fields, load, personAtDashboard, type Route, readQuery, refused, TEXT } from "./route.ts";
+import { refused } from "../exchange.ts";
+import { publicUrlOf } from "../server.ts";
+import { accepted, Download, fields, load, personAtDashboard, type Route, readQuery, TEXT } from "./route.ts";
 
 const PAGE_CHARACTERS = 1024 * 1024;
 const COUNT = { type: "integer", minimum: 0, default: 0 };
@@ -33,8 +35,7 @@ export const readRun: Route = async (call) => {
   const run = await load(call);
   const step = step_id === undefined ? undefined : findStep(run, step_id);
   if (step_id !== undefined && !step) throw refused(unknownStep(run, step_id));
-  const [proxy] = call.runtime.settings.http.allowedHosts;
-  const origin = proxy ? `https://${proxy}` : `http://${call.request.headers.host}`;
+  const origin = publicUrlOf(call.runtime.settings.http) ?? `http://${call.request.headers.host}`;
   const { store } = call.runtime;
   const detail = runDetail(run, await historyPage(store, run, after), call.isAlive, cursor);
   return {

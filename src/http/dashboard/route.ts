@@ -8,7 +8,7 @@ import { personName } from "../../support/account.ts";
 import { coerce } from "../../support/coerce.ts";
 import { findProblems, type Schema } from "../../support/schema.ts";
 import type { IsAlive } from "../../view/listing.ts";
-import { HttpError, statusOf } from "../exchange.ts";
+import { refused } from "../exchange.ts";
 
 export interface Call {
   runtime: Runtime;
@@ -21,10 +21,6 @@ export interface Call {
 
 /** Gives what to send as JSON, or a `Download`. It refuses by throwing what `refused` makes. */
 export type Route = (call: Call) => Promise<object>;
-
-export function refused(refusal: Refusal): HttpError {
-  return new HttpError(statusOf(refusal), refusal.code, refusal.message);
-}
 
 export function accepted<Value>(value: Value | Refusal): Value {
   if (isRefusal(value)) throw refused(value);

@@ -9,19 +9,8 @@ import type { Schema } from "../../support/schema.ts";
 import { Room } from "../../view/fit.ts";
 import { positionOf } from "../../view/position.ts";
 import { BUDGET } from "../../workflow/budget-schema.ts";
-import { readJsonBody } from "../exchange.ts";
-import {
-  type Call,
-  checked,
-  fields,
-  personAtDashboard,
-  type Route,
-  readQuery,
-  refused,
-  runOf,
-  TEXT,
-  TREE,
-} from "./route.ts";
+import { readJsonBody, refused } from "../exchange.ts";
+import { type Call, checked, fields, personAtDashboard, type Route, readQuery, runOf, TEXT, TREE } from "./route.ts";
 
 const TICKET = { type: "integer" };
 

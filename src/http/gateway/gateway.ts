@@ -9,7 +9,7 @@ import type { Settings, ToolSetName } from "../../support/settings.ts";
 import { type Handler, isRead, sendText } from "../exchange.ts";
 import { lazyDashboard } from "../lazy-dashboard.ts";
 import { answerPeers, fingerprint } from "../peers.ts";
-import { createHttpServer, listen, stopServer, urlOf } from "../server.ts";
+import { createHttpServer, listen, publicUrlOf, stopServer, urlOf } from "../server.ts";
 import { requireAdmin } from "../sign-in.ts";
 import { bears, unauthorized } from "../tokens.ts";
 import { Catalogue } from "./catalogue.ts";
@@ -52,8 +52,8 @@ export async function startGateway(settings: Settings, log: Log, options: Gatewa
       roots,
     }),
   );
-  const publicUrl = http.allowedHosts[0] && `https://${http.allowedHosts[0]}`;
-  const dashboardUrl = async (): Promise<string | undefined> => (http.dashboard ? (publicUrl ?? url) : undefined);
+  const dashboardUrl = async (): Promise<string | undefined> =>
+    http.dashboard ? (publicUrlOf(http) ?? url) : undefined;
   const toolbox = (sets: ToolSetName[]): Source => toolboxSource({ settings, log, sets, runtime, dashboardUrl });
   const builtIn = new Map(Object.entries({ workflow: toolbox(settings.tools), memory: toolbox(["memory"]) }));
   const modules = new ModuleFolder(mcps, join(settings.home, ".workflows", "cache", "modules"));

@@ -4,6 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Database } from "better-sqlite3";
 import { hasCode, messageOf } from "../../support/errors.ts";
 import type { Log } from "../../support/log.ts";
+import { nearestExisting } from "../../support/paths.ts";
 import type { MemorySettings } from "../../support/settings.ts";
 import { loadSqlite } from "../../support/sqlite.ts";
 import { asideSuffix, type Edition, EMPTY, FOREIGN, planFor } from "./edition.ts";
@@ -54,8 +55,7 @@ export async function openDatabase(settings: MemorySettings, log: Log): Promise<
 export async function checkSqlite({ sqliteFile: file, resetOnEpochMismatch }: MemorySettings): Promise<void> {
   const Sqlite = await loadDriver();
   try {
-    let nearest = file;
-    while (!existsSync(nearest) && nearest !== dirname(nearest)) nearest = dirname(nearest);
+    const nearest = nearestExisting(file);
     accessSync(nearest, constants.R_OK | constants.W_OK);
     if (nearest !== file) {
       if (statSync(nearest).isDirectory()) return;

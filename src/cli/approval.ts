@@ -1,0 +1,58 @@
+// What a person is shown before deciding, by `stepgate show` and by the question that `stepgate run` asks.
+import { stripVTControlCharacters } from "node:util";
+import { listNames, tail } from "../base/text.ts";
+import type { RunEvent } from "../engine/events.ts";
+import { type JumpAhead, jumpAhead } from "../engine/foresight.ts";
+import type { Run, Step } from "../engine/run.ts";
+import type { RunCode } from "../runtime/code/run-code.ts";
+import type { Runtime } from "../runtime/runtime.ts";
+import { describeChanges } from "./changes.ts";
+import { indent } from "./terminal.ts";
+
+const SHOWN_CHARACTERS = 600;
+
+export interface Shown {
+  parts: string[];
+  /** The files that the parts describe, for the decision to cite. */
+  tree?: string;
+}
+
+export function wholeTextOf({ question, output = "" }: Step): string {
+  return question?.text ?? (typeof output === "string" ? output : JSON.stringify(output, null, 2));
+}
+
+/** Any error meets such a check, so only its output tells a person whether it was the right one. */
+export function expectedFailuresOf({ evidence = [] }: Step): string[] {
+  return evidence
+    .filter(({ expect, met }) => expect && met)
+    .map(
+      ({ command, output }) =>
+        `$ ${command} failed, as expected:\n${indent(tail(stripVTControlCharacters(output).trim(), SHOWN_CHARACTERS), 2)}`,
+    );
+}
+
+/** What an approval accepts besides the step's output: its files, and any jump. */
+export async function approvalOf(runtime: Runtime, run: Run, step: Step, history: RunEvent[]): Promise<Shown> {
+  const files = run.code && (await filesOf(await runtime.code(), run, step, history));
+  const jump = jumpAhead(run, step);
+  const parts = [...(files?.parts ?? []), step.reason, jump && describeJump(jump)];
+  return { parts: parts.flatMap((part) => part || []), tree: files?.tree };
+}
+
+async function filesOf(code: RunCode, run: Run, step: Step, history: RunEvent[]): Promise<Shown> {
+  const review = history
+    .filter((event) => event.type === "reviewPrepared")
+    .findLast(({ ticket }) => ticket === step.ticket);
+  const { tree, since_report: since } = await code.present(run, step);
+  const parts = [
+    review && `To be approved: ${describeChanges(review)}\n${review.patch}`,
+    review?.cut && `The diff goes on. For all of it: git diff ${review.from} ${review.to}`,
+    since && `SINCE THE REPORT: ${describeChanges(since)}\n${(await code.readablePatch(run, since)).patch}`,
+  ];
+  return { parts: parts.flatMap((part) => part || []), tree };
+}
+
+function describeJump({ to, skipped, reset }: JumpAhead): string {
+  const effect = skipped.length > 0 ? `skips ${listNames(skipped)}` : reset.length > 0 && `resets ${listNames(reset)}`;
+  return `Once this is approved, the run jumps to ${listNames(to)}${effect ? `, which ${effect}` : ""}.`;
+}
