@@ -116,7 +116,8 @@ test("a script of the user's own that starts the server stays, unless it has gon
   };
   for (const words of [[join(folder, "start.sh")], ["sh", join(folder, "start.sh"), "--quiet"]])
     assert.deepEqual(await registered(...words), words);
-  assert.deepEqual(await registered(NODE, join(folder, "gone.js")), [NODE, dist("server.js")]);
+  for (const broken of [[join(folder, "gone.js"), "--cwd", folder], [CLI]])
+    assert.deepEqual(await registered(NODE, ...broken), [NODE, dist("server.js")]);
 });
 
 test("after a move, the old hook is replaced also where a shell starts the server", async () => {

@@ -69,7 +69,7 @@ export function relaunched(words: string[], installation: Installation, options?
   if (runsElsewhere(words)) return words;
   const launch = findLaunch(words, "mcp");
   if (launch) {
-    const ours = options ? serverWords(installation, options) : likeLaunch(words.slice(launch.at), installation);
+    const ours = options ? serverWords(installation, options) : keepingArguments(words.slice(launch.at), installation);
     return [...words.slice(0, launch.start), ...withOptions(ours, launch)];
   }
   const at = shellLineAt(words);
@@ -79,7 +79,7 @@ export function relaunched(words: string[], installation: Installation, options?
 }
 
 /** server.js ignores its arguments, so they must not become those of `stepgate mcp`, which would refuse them. */
-function likeLaunch([script = "", ...args]: string[], installation: Installation): string[] {
+function keepingArguments([script = "", ...args]: string[], installation: Installation): string[] {
   if (!script.endsWith("server.js")) return serverWords(installation, args.slice(1));
   return [...serverWords(installation), ...(typeof installation === "object" ? args : [])];
 }
@@ -106,10 +106,11 @@ function runsElsewhere([program = ""]: string[]): boolean {
   return ELSEWHERE.test(program);
 }
 
-/** Such a script may set what the server needs, such as its database or its token. */
+/** A script of the user's may set what the server needs, such as its database. One that has gone is of no use. */
 function runsOwnScript(words: string[]): boolean {
-  const script = words.findLast(isAbsolute);
-  return script !== undefined && !NODE.test(script) && existsSync(script);
+  const paths = words.filter((word) => isAbsolute(word) && !NODE.test(word));
+  const namesStepgate = words.some((word) => SCRIPT.test(word) || COMMAND.test(word));
+  return !namesStepgate && paths.length > 0 && paths.every((path) => existsSync(path));
 }
 
 /** What a server's entry runs on this machine, with any line for a shell split into words. */
