@@ -9,7 +9,7 @@ const page = readFileSync("docs/tutorial.md", "utf8");
 const blocksIn = (language) =>
   [...page.matchAll(new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\``, "gms"))].map(([, text]) => text);
 
-export const [INSTALLATION, ...COMMANDS] = blocksIn("sh");
+export const [INSTALLATION] = blocksIn("sh");
 const [WORKFLOW] = blocksIn("yaml");
 const [DIFF] = blocksIn("text");
 
@@ -31,7 +31,7 @@ export function followTutorial({ cwd, env }) {
     assert.equal(status, exit, `${script}\n${stdout}\n${stderr}`);
     return stdout;
   };
-  const [make, check, run, show, approve, prove, merge, slip, ...rest] = COMMANDS;
+  const [make, check, run, show, approve, prove, merge, slip, ...rest] = blocksIn("sh").slice(1);
   assert.deepEqual(rest, []);
 
   type(make, { folder: cwd });
