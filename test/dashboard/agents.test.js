@@ -144,6 +144,25 @@ describe("started agents on the page", needsChromium, () => {
     await lists(page.getByText(/tries again by itself|Try again now/), []);
   });
 
+  test("a last step that was waived stays so after the run's commit, and Delete tells of the worktree", async (t) => {
+    const { project, page, carrying } = await watch(t, {
+      workflow: { steps: [{ id: "a" }] },
+      script: { a: { until: "go" } },
+      git: true,
+    });
+    await project.started(1);
+    const dialog = page.getByRole("dialog");
+    await press(page, "Waive");
+    await dialog.getByLabel("Reason").fill("Not needed");
+    await press(dialog, "Waive");
+    await carrying.ended;
+    await shows(page.locator(".run-title"), /Completed/);
+    await shows(page.locator(".attempt > summary"), /Waived/);
+    await press(page, "More actions");
+    await press(page, "Delete run");
+    await shows(dialog, /any proof.*worktree is removed.*branch stays/s);
+  });
+
   test("the queued runs of a killed process are interrupted too", async (t) => {
     const { project, page, carrying } = await watch(
       t,

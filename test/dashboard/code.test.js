@@ -6,7 +6,7 @@ import { needsChromium } from "../support/browser.js";
 import { eventually } from "../support/eventually.js";
 import { makeRepository, shellIn } from "../support/git.js";
 import { writeFiles } from "../support/scratch.js";
-import { lists, node, press, shows, startDashboard, useBrowser } from "./support.js";
+import { goToRun, lists, node, numbered, press, shows, startDashboard, useBrowser } from "./support.js";
 
 const PHONE = { viewport: { width: 375, height: 700 } };
 const REVIEW = [{ id: "build", approval: true }];
@@ -87,6 +87,68 @@ describe("a run's code on the page", needsChromium, () => {
     await card.getByLabel("Filter files").fill("HUGE");
     await card.getByText("huge.txt").click();
     await shows(card.locator(".file .more"), /Show more \(5\d+ lines left\)/);
+  });
+
+  test("a filter that hides files says so, and is still in its box after a look at another run", async (t) => {
+    const { page, card, report, write, agent } = await given(t, REVIEW);
+    write(Object.fromEntries(numbered(20, "file").map((name) => [name, "new\n"])));
+    await report("build");
+    await card.getByLabel("Filter files").fill("file20");
+    await goToRun(page, await agent.start({ name: "other", steps: [{ id: "a" }] }));
+    await lists(page.locator("h1"), ["other"]);
+    await page.goBack();
+    await shows(card, /file20.*The filter hides 19 files/s);
+    assert.equal(await card.getByLabel("Filter files").inputValue(), "file20");
+  });
+
+  test("a step that was redone with the same report says that its files differ", async (t) => {
+    const { card, report, write, api, run } = await given(t, REVIEW);
+    const redo = async (files) => {
+      await api(`/${run.run_id}/reject`, { json: { step_id: "build", comment: "Again" } });
+      write(files);
+      await report("build");
+    };
+    await report("build");
+    await shows(card, /did build/);
+    await redo({ "src/sum.js": "other\n" });
+    await shows(card.locator(".overtaken"), /outputs are the same.*files are not those that you saw/s);
+    await press(card, "I have seen this");
+    await redo({});
+    await shows(card, /outputs are the same.*1 file changed/s);
+    await lists(card.getByText("not those that you saw"), []);
+  });
+
+  test("Approve says why it waits when the files cannot be looked at", async (t) => {
+    const { page, card, report } = await given(t, REVIEW);
+    await page.route("**/review?*", (route) => route.fulfill({ status: 502 }));
+    await report("build");
+    await shows(card, /Approve waits until the files can be compared.*HTTP 502/);
+    await page.unrouteAll();
+    await press(card, "Approve");
+    await shows(page.locator(".run-title"), /Completed/);
+  });
+
+  test("a waiver says what it costs, and whoever approves later is told of it", async (t) => {
+    const { page, card, report, write, sh } = await given(t, [{ id: "code", commit: true }, ...REVIEW]);
+    write({ "src/sum.js": "changed\n" });
+    await press(page, "Waive");
+    const dialog = page.getByRole("dialog");
+    await shows(dialog, /commit is not made\. A run with a waived step has no proof/);
+    await dialog.getByLabel("Reason").fill("No time");
+    await press(dialog, "Waive");
+    await lists(page.locator("dialog form"), []);
+    await report("build");
+    await shows(card, /did build/);
+    await shows(page.locator(".notices"), /A person waived “code”\. A run with a waived step has no proof/);
+    assert.equal(sh("git log --format=%s"), "Begin");
+  });
+
+  test("Show the step leads to it from the view of the changes", async (t) => {
+    const { page, report } = await given(t, [{ id: "build" }]);
+    await report("build", { status: "failure", output: "It broke" });
+    await press(page, "Changes");
+    await press(page, "Show the step");
+    await shows(page.locator(".panel"), /It broke/);
   });
 
   test("the rewind dialog lists the files, puts them back if asked, and says how to undo that", async (t) => {

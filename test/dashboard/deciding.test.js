@@ -9,6 +9,7 @@ import {
   goToRun,
   holdRequests,
   lists,
+  node,
   numbered,
   press,
   shows,
@@ -154,6 +155,32 @@ describe("a decision is about what was on the screen", needsChromium, () => {
     await press(dialog, "Rewind");
     await shows(page.locator(".run-facts"), /0 of 3/);
   });
+
+  test("the second click of a double click confirms no dialog", async (t) => {
+    const dashboard = await waitingPlan(t);
+    const page = await open(t, dashboard, dashboard.run);
+    await press(page, "Cancel run");
+    await button(page.getByRole("dialog"), "Cancel run").hover();
+    await page.mouse.down({ clickCount: 2 });
+    await page.mouse.up({ clickCount: 2 });
+    await page.keyboard.press("Escape");
+    await press(page, "Approve");
+    await shows(page.locator(".run-header"), /Running.*1 of 4/s);
+  });
+
+  for (const width of [1440, 375])
+    test(`a step's panel leads to its card, which is far above it, at a width of ${width}`, async (t) => {
+      const dashboard = await startDashboard(t);
+      const group = steps("one", "two").map((step) => ({ ...step, group: "g", approval: true }));
+      const run = await dashboard.agent.start({ name: "long", steps: [...group, ...steps(...numbered(30, "s"))] });
+      for (const { id } of group) await dashboard.agent.report(run, id, { output: "A line\n".repeat(40) });
+      const page = await open(t, dashboard, run, { viewport: { width, height: 700 } });
+      await eventually(() => button(page, "Approve").last().isEnabled());
+      await node(page, "two").click();
+      await press(page, "Read it and decide");
+      const onTop = () => document.elementFromPoint(innerWidth / 2, 30).closest(".decision")?.ariaLabel;
+      await eventually(async () => (await page.evaluate(onTop)) === "“two” needs your approval");
+    });
 
   async function askToDeleteEnded(t, count) {
     const dashboard = await startDashboard(t);

@@ -5,6 +5,9 @@ import { Waits } from "./waits.js";
 
 const VERDICTS = /** @type {const} */ ({ stepApproved: "completed", stepRejected: "rejected", stepWaived: "waived" });
 
+/** @param {Attempt} attempt */
+const isWaived = ({ verdict }) => verdict?.type === "stepWaived";
+
 export class Attempts {
   /** @type {Attempt[]} Those of every step, even one that a loop has dropped, oldest first. */
   all = [];
@@ -169,7 +172,8 @@ export class Attempts {
       case "stepApproved":
       case "stepRejected":
       case "stepWaived":
-        attempt.verdict = entry;
+        // A waived step may yet be approved, but only for the run's last commit.
+        if (entry.type !== "stepApproved" || !isWaived(attempt)) attempt.verdict = entry;
         if (entry.awaits_commit) this.#beginCommit(attempt, entry);
         else this.#end(attempt, VERDICTS[entry.type], entry);
         break;
@@ -182,7 +186,7 @@ export class Attempts {
         break;
       case "stepCommitted":
         attempt.commit = entry;
-        this.#end(attempt, "completed", entry);
+        this.#end(attempt, isWaived(attempt) ? "waived" : "completed", entry);
         break;
       case "stepNoted":
         attempt.note = entry;

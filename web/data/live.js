@@ -82,10 +82,11 @@ export function lacksCarrier(run) {
 /**
  * @param {OpenRun} run
  * @param {Attempt} attempt  One that waits for a person.
+ * @returns {Fetched<Present>}
  */
 export function presentFiles(run, { step, spans }) {
   const wait = spans.at(-1) ?? run;
-  return /** @type {Fetched<Present>} */ (poll(wait, `/${run.id}/review`, { step_id: step }, FILES_EVERY_MS)).value;
+  return poll(wait, `/${run.id}/review`, { step_id: step }, FILES_EVERY_MS);
 }
 
 /**

@@ -1,7 +1,7 @@
 // A list of changed files, each of which folds open on its diff.
 import { failure, typed } from "../lib/controls.js";
 import { number } from "../lib/format.js";
-import { html, nothing, repeat } from "../lib/lit.js";
+import { html, live, nothing, repeat } from "../lib/lit.js";
 import { revealed } from "../lib/unseen.js";
 import { fold } from "../run/parts.js";
 import { t } from "../text/text.js";
@@ -28,8 +28,9 @@ const storedPatches = new WeakMap();
 export function changedFiles(run, key, changes) {
   const { reading } = run;
   const { files, more = 0 } = changes;
-  const filter = reading.get(`${key} filter`, "").trim().toLowerCase();
-  const matching = filter ? files.filter(({ path }) => path.toLowerCase().includes(filter)) : files;
+  const filter = reading.get(`${key} filter`, "");
+  const matching = files.filter(({ path }) => path.toLowerCase().includes(filter.trim().toLowerCase()));
+  const hidden = files.length - matching.length;
   const shown = matching.slice(0, reading.get(`${key} shown`, FILES_A_PAGE));
   const opening = openAtFirst(files);
   const keyOf = (/** @type {FileChange} */ { path }) => `${key} file ${path}`;
@@ -43,7 +44,7 @@ export function changedFiles(run, key, changes) {
     <div class="diff-bar">
       <strong>${t.code.filesChanged(files.length + more)}</strong>
       ${lineCounts({ added: sum("added"), removed: sum("removed") })}
-      ${files.length > FILTER_FROM ? html`<input type="search" aria-label=${t.code.filter} placeholder=${t.code.filter} @input=${(/** @type {Event} */ event) => reading.set(`${key} filter`, typed(event))} />` : nothing}
+      ${filter || files.length > FILTER_FROM ? html`<input type="search" aria-label=${t.code.filter} placeholder=${t.code.filter} .value=${live(filter)} @input=${(/** @type {Event} */ event) => reading.set(`${key} filter`, typed(event))} />` : nothing}
       ${files.length > 1 ? html`<button type="button" class="link-button" @click=${foldAll}>${anyOpen ? t.code.foldAll : t.code.unfoldAll}</button>` : nothing}
     </div>
     ${repeat(shown, keyOf, (file) =>
@@ -52,6 +53,7 @@ export function changedFiles(run, key, changes) {
       ),
     )}
     ${matching.length > shown.length ? html`<button type="button" class="link-button more" @click=${showMore}>${t.code.moreFiles(matching.length - shown.length)}</button>` : nothing}
+    ${hidden > 0 ? html`<p class="quiet">${t.code.filteredOut(hidden)}</p>` : nothing}
     ${more > 0 ? html`<p class="quiet">${t.code.unlisted(more)} <code>git diff ${changes.from.slice(0, 12)} ${changes.to.slice(0, 12)}</code></p>` : nothing}
   </div>`;
 }

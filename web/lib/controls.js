@@ -75,6 +75,16 @@ export function moveWithArrows(event) {
   /** @type {HTMLElement} */ (stops[Math.max(0, Math.min(stops.length - 1, at + step))]).focus();
 }
 
+/**
+ * The second click of a double click may land on a button that the first has only just brought up, or made ready.
+ * @param {MouseEvent} event
+ */
+export function dropSecondClick(event) {
+  if (event.detail < 2 || !(/** @type {Element} */ (event.target).closest(".button"))) return;
+  event.preventDefault();
+  event.stopPropagation();
+}
+
 /** @param {Event} event */
 export function typed(event) {
   return /** @type {HTMLInputElement} */ (event.target).value;

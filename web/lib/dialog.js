@@ -33,7 +33,12 @@ export function closeDialog() {
 
 export function dialogView() {
   const question = asked;
-  return html`<dialog aria-labelledby="dialog-title">${question ? keyed(question, form(question)) : nothing}</dialog>`;
+  return html`<dialog aria-labelledby="dialog-title" @close=${forget}>${question ? keyed(question, form(question)) : nothing}</dialog>`;
+}
+
+/** A closed dialog that was still drawn would go on asking the server. The event comes late, so the next may be open. */
+function forget() {
+  if (!element().open) asked = undefined;
 }
 
 /** @param {NonNullable<typeof asked>} question */

@@ -34,6 +34,7 @@ export function askToDelete(runs, onDone) {
         ${left().map(({ run_id, title, workflow }) => html`<li><span>${title || workflow}</span><code>${run_id}</code></li>`)}
       </ul>
       ${left().every(({ ended_at }) => ended_at) ? nothing : html`<p>${t.deleteUnfinished}</p>`}
+      ${left().some(({ branch }) => branch) ? html`<p>${t.deleteWorktree}</p>` : nothing}
       ${deleted.size > 0 ? html`<p role="status">${meter(deleted.size, runs.length)} ${t.deletedOf(deleted.size, runs.length)}</p>` : nothing}`,
     action: t.delete,
     destructive: true,

@@ -69,9 +69,10 @@ export function askToWaive(run, { id, ticket }) {
     const hasNews = preview.error || Object.values(preview.value ?? {}).flat().length > 0;
     return hasNews ? html`<div class="consequences" role="status">${stepConsequences(run, preview)}</div>` : nothing;
   };
+  const costs = [run.planned.get(id)?.commit && t.code.waivesCommit, run.hasCheckpoints && t.code.waivesProof];
   ask({
     title: t.waiveTitle(id),
-    body: () => html`<p>${t.waiveBody}</p>${consequences()}`,
+    body: () => html`<p>${[t.waiveBody, ...costs].filter(Boolean).join(" ")}</p>${consequences()}`,
     isReady: () => preview.value !== undefined,
     field: { label: t.reason, required: true },
     action: t.waive,

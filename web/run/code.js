@@ -45,7 +45,10 @@ export class ReviewedFiles {
     this.isBeforeWork = run.plan.steps.every((step) => step.readOnly || step.stage > stage);
     this.isFromCommit = Boolean(attempt.held?.count);
     this.key = `review ${attempt.ticket} ${attempt.spans.length}`;
-    this.latest = run.hasCheckpoints ? presentFiles(run, attempt) : {};
+    /** @type {Fetched<Present>} */
+    const { value, error } = run.hasCheckpoints ? presentFiles(run, attempt) : { value: {} };
+    this.latest = value;
+    this.error = error;
     this.shown = this.latest && run.reading.get(this.key, this.latest);
   }
 
@@ -63,7 +66,7 @@ export class ReviewedFiles {
   }
 
   view() {
-    const { run, review, key, shown, latest } = this;
+    const { run, review, key, shown, latest, error } = this;
     const since = shown?.since_report;
     const refresh = html`<button type="button" class="button small" @click=${() => run.reading.set(key, latest)}>${t.code.showLatest}</button>`;
     const isFirst = !run.history.some(
@@ -76,7 +79,8 @@ export class ReviewedFiles {
         : this.isBeforeWork
           ? html`<p class="quiet">${t.code.noneChanged}</p>`
           : warning(isFirst ? t.code.noneSinceStart : t.code.noneSinceApproval);
-    return html`${this.tree === latest?.tree ? nothing : warning(t.code.changedMeanwhile, refresh)}
+    return html`${!shown && error ? warning(`${t.code.unread} ${error}`) : nothing}
+      ${this.tree === latest?.tree ? nothing : warning(t.code.changedMeanwhile, refresh)}
       ${since ? html`<div class="since-report">${warning(t.code.changedSinceReport)}${changedFiles(run, `${key} ${since.to}`, since)}</div>` : nothing}
       <h3 class="label">${this.isFromCommit ? t.code.sinceCommit : isFirst ? t.code.sinceStart : t.code.sinceApproval}</h3>
       ${review ? whole(run, review, diff) : warning(t.code.noCheckpoint)}`;

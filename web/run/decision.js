@@ -32,7 +32,7 @@ export function decisions(run) {
   const replies = repliesIn(run);
   const waiting = new Map([...run.attempts.waits.open].map((each) => [addressOf(each.step, each.start.item), each]));
   const gone = [...replies].filter(([address, reply]) => !waiting.has(address) && !reply.isSent);
-  // Somebody who only watches is told of the latest, and only until something else waits.
+  // A reply that was begun stays until it is dismissed. Of the others only the latest does, until something else waits.
   const told = gone.filter(([, reply], at) => reply.isBegun || (waiting.size === 0 && at === gone.length - 1));
   const hasSettled = settle([run.id, told.length, ...[...waiting.values()].map(({ ticket }) => ticket)].join());
   /** @param {string} dismissed */
@@ -54,7 +54,17 @@ export function decisions(run) {
   </div>`;
 }
 
-/** @param {string} key */
+/** @param {string} step  One that waits for a person. */
+export function showDecision(step) {
+  const card = document.querySelector(`.decision[data-step="${CSS.escape(step)}"]`);
+  card?.scrollIntoView();
+  card?.parentElement?.focus({ preventScroll: true });
+}
+
+/**
+ * Whether the cards have stood still for long enough.
+ * @param {string} key  Changes whenever they move.
+ */
 function settle(key) {
   if (key !== arrangement.key) {
     const next = { key, hasSettled: false };
@@ -68,22 +78,20 @@ function settle(key) {
 }
 
 /**
- * The second click of a double click is not another decision, whatever it lands on.
  * @param {Card} card
  * @param {Parameters<Reply["send"]>[1]} action
  * @param {() => object} body
  * @param {string} [ifEmpty]  What to say if the action needs a text and has none.
  */
 function sender({ run, reply }, action, body, ifEmpty) {
-  return (/** @type {Click} */ { detail, currentTarget }) => {
-    if (detail > 1) return;
+  return (/** @type {Click} */ { currentTarget }) => {
     const isLacking = ifEmpty !== undefined && reply.text.trim() === "";
     // The button is about to go, and the keyboard stays by the cards.
     const next = isLacking
       ? currentTarget.closest(".reply")?.querySelector("textarea")
       : currentTarget.closest(".decisions");
     /** @type {HTMLElement} */ (next).focus({ preventScroll: true });
-    if (isLacking) reply.object(ifEmpty);
+    if (isLacking) reply.setError(ifEmpty);
     else reply.send(run, action, body());
   };
 }
@@ -153,7 +161,7 @@ function frame({ run, attempt, reply }, title, shown, form) {
     reply.turnTo(attempt);
   };
   const acknowledge = html`<button type="button" class="button small" @click=${turn}>${t.acknowledge}</button>`;
-  return html`<section class="decision" aria-label=${title}>
+  return html`<section class="decision" data-step=${attempt.step} aria-label=${title}>
     <header>
       ${icon("waiting")}
       <h2>${title}${attempt.ofItem ? html`<small>${attempt.ofItem.label}</small>` : nothing}</h2>

@@ -4,11 +4,11 @@ import { notice } from "../lib/controls.js";
 import { duration } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { html, nothing } from "../lib/lit.js";
-import { go, linkToRun } from "../lib/place.js";
+import { go, linkToRun, place } from "../lib/place.js";
 import { t } from "../text/text.js";
 import { copyResumePrompt } from "./actions.js";
 import { copyable } from "./agents.js";
-import { headline } from "./parts.js";
+import { headline, names } from "./parts.js";
 
 const REPORTS = new Set(["stepNoted", "workClaimed", "stepSucceeded", "stepFailed"]);
 const AFTER_RESTORE = new Set(["filesRestored", "stepSucceeded", "stepFailed"]);
@@ -28,7 +28,7 @@ export function notices(run) {
   return html`<div class="notices" aria-live="polite">
     ${parent ? notice("pending", "open", t.childRun, openParent) : nothing}
     ${read_only ? notice("pending", "lock", t.readOnly) : nothing}
-    ${fileNotices(run)}
+    ${fileNotices(run)}${waivers(run)}
     ${status === "failed" ? notice("failed", "failed", headline(reason ?? t.states.failed), showFailed) : nothing}
     ${status === "completed" && first ? notice("failed", "failed", t.blocksFailed(failed.length), showFailed) : nothing}
     ${aboveFailure ? notice("failed", "failed", t.childFailed(aboveFailure.id), showStep(aboveFailure)) : nothing}
@@ -43,7 +43,19 @@ export function notices(run) {
 
 /** @param {StepState} step */
 function showStep({ id }) {
-  return html`<button type="button" class="button small" @click=${() => go({ step: id })}>${t.showStep}</button>`;
+  // The view of the changes has no panel.
+  const show = () => go({ step: id, view: place.view === "changes" ? "" : place.view });
+  return html`<button type="button" class="button small" @click=${show}>${t.showStep}</button>`;
+}
+
+/**
+ * Whoever approves a later step, or finds the run completed, may not be the person who waived.
+ * @param {OpenRun} run
+ */
+function waivers(run) {
+  const ids = [...run.steps.values()].filter(({ waived }) => waived).map(({ id }) => id);
+  if (ids.length === 0) return nothing;
+  return notice("waived", "waived", `${t.waivedSteps(names(ids))} ${run.hasCheckpoints ? t.code.waivesProof : ""}`);
 }
 
 /** @param {OpenRun} run */

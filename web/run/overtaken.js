@@ -49,11 +49,26 @@ export function redone(run, reply, attempt, acknowledge) {
     ${icon("alert")}
     <div>
       <p><strong>${(isRedone ? t.redone : t.waitsAgain)(step)}</strong></p>
-      ${whatHappened(run, reply)}${isRedone ? changes() : nothing}
+      ${whatHappened(run, reply)}${isRedone ? [changes(), fileChanges(run, ticket, attempt)] : nothing}
       ${reply.text.trim() ? html`<p>${t.textIsOlder}</p>` : nothing}
     </div>
     ${acknowledge}
   </div>`;
+}
+
+/**
+ * The report may be the same, word for word, about other code.
+ * @param {OpenRun} run
+ * @param {number} seenTicket
+ * @param {Attempt} attempt
+ */
+function fileChanges(run, seenTicket, attempt) {
+  const seen = run.attempts.all.findLast(({ step, ticket }) => step === attempt.step && ticket === seenTicket);
+  const [before, after] = [seen?.review, attempt.review].map((review) => {
+    const event = review && run.event(review).event;
+    return event?.type === "reviewPrepared" ? event.to : undefined;
+  });
+  return before && after && before !== after ? html`<p><strong>${t.code.differFromSeen}</strong></p>` : nothing;
 }
 
 /**

@@ -6,6 +6,7 @@ import { t } from "../text/text.js";
 import { askToWaive } from "./actions.js";
 import { attemptView } from "./attempt.js";
 import { blockItems } from "./block-items.js";
+import { showDecision } from "./decision.js";
 import { definition } from "./definition.js";
 import { droppedItems, itemContext, itemList } from "./items.js";
 import { shownInView, stepLabel, stepState, stepTone, tail } from "./parts.js";
@@ -24,6 +25,11 @@ export function panel(run, id) {
   const hold = { passive: true, handleEvent: () => run.reading.set("held", id) };
   const isChosen = place.step === id;
   const state = stepState(step);
+  const waits = [...run.attempts.waits.open].some((attempt) => attempt.step === id);
+  const decide = () => {
+    release(run);
+    showDecision(id);
+  };
   return html`${isChosen ? html`<div class="scrim" @click=${() => release(run)}></div>` : nothing}
   <section class="panel ${isChosen ? "chosen" : ""}" tabindex="-1" aria-label=${t.stepNamed(id)} @pointerdown=${hold} @keydown=${hold} @wheel=${hold}>
     <header>
@@ -32,6 +38,7 @@ export function panel(run, id) {
       ${isChosen ? iconButton("close", t.close, () => release(run)) : nothing}
     </header>
     <div class="panel-body">
+      ${waits ? html`<button type="button" class="button primary" @click=${decide}>${t.showDecision}</button>` : nothing}
       ${plan.ofItem ? itemContext(run, plan.ofItem) : nothing}
       ${proof(step, plan)}
       ${step.status === "skipped" ? html`<p class="quiet">${run.attempts.whySkipped.get(id)}</p>` : nothing}
@@ -75,7 +82,7 @@ function attempts(run, { id, loop }) {
   const all = (run.attempts.ofStep.get(id) ?? []).filter(({ list }) => !list);
   if (all.length === 0 || (loop && all.length === 1 && all[0]?.state !== "failed")) return nothing;
   const { shown, earlier } = tail(run, `attempts ${id}`, all, SHOWN_ATTEMPTS);
-  // The failure that the running attempt is to mend is news too. A waiting one is already on its card.
+  // The latest is open, unless it is already on a card. So is the failure before it, while that is being mended.
   /** @param {Attempt} attempt */
   const opens = (attempt) =>
     attempt === all.at(-1)

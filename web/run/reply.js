@@ -41,7 +41,7 @@ export class Reply {
   }
 
   /** @param {string} message */
-  object(message) {
+  setError(message) {
     this.error = message;
     redraw();
   }
@@ -55,14 +55,14 @@ export class Reply {
     if (this.isSent) return;
     const { step, ticket } = this.seen;
     this.state = "sending";
-    this.object("");
+    this.setError("");
     try {
       await act(run, action, { step_id: step, ticket, ...body });
       this.state = "sent";
       toast(t.sent[action](step));
     } catch (error) {
       this.state = error instanceof Refused ? "refused" : "unsent";
-      this.object(messageOf(error));
+      this.setError(messageOf(error));
     }
   }
 
@@ -75,7 +75,7 @@ export class Reply {
     /** @param {Event} event */
     const keep = (event) => {
       this.text = typed(event);
-      this.object("");
+      this.setError("");
     };
     return html`<div class="reply">
       <textarea rows="1" aria-label=${label} placeholder=${placeholder} .value=${live(this.text)} @input=${keep}></textarea>

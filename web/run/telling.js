@@ -1,5 +1,6 @@
 // One entry of a history, in plain words.
 import { lineCounts } from "../diff/files.js";
+import { withCode } from "../lib/controls.js";
 import { t } from "../text/text.js";
 import { amountsOf, callFacts } from "./agents.js";
 import { headline, itemName, names } from "./parts.js";
@@ -131,7 +132,7 @@ function ofAgents(entry, step, who) {
         symbol: "waiting",
         tone: "waiting",
         says: t.agents.heldUp[entry.obstacle?.cause ?? "cannot_start"](step),
-        adds,
+        adds: adds && withCode(adds),
       };
     case "holdLifted":
       return { symbol: "person", says: events.lifted(who, step) };

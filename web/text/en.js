@@ -86,7 +86,9 @@ export const en = {
   deleteRun: "Delete run",
   /** @type {OfCount} */
   deleteTitle: (n) => (n === 1 ? "Delete this run?" : `Delete ${n} runs?`),
-  deleteBody: "The history and every output go too. This cannot be undone.",
+  deleteBody: "The history, every output and any proof go too. This cannot be undone.",
+  deleteWorktree:
+    "A run's worktree is removed with its ignored files, unless it has uncommitted work. Its branch stays.",
   deleteUnfinished: "Unfinished work is stopped.",
   /** @type {OfCount} */
   deleted: (n) => `Deleted ${count(n, "run")}`,
@@ -155,6 +157,8 @@ export const en = {
   /** @type {OfText} */
   waiveTitle: (step) => `Waive “${step}”?`,
   waiveBody: "The run goes on as if the step had passed. It is shown as waived, never as verified.",
+  /** @type {OfText} */
+  waivedSteps: (steps) => `A person waived ${steps}.`,
   rewind: "Rewind",
   rewindHere: "Rewind to here",
   rewindTitle: "Rewind this run",
@@ -178,6 +182,7 @@ export const en = {
   approve: "Approve",
   reject: "Reject",
   comment: "Comment",
+  showDecision: "Read it and decide",
   commentHint: "Comment (needed to reject)",
   rejectNeedsComment: "Say what should change. The agent redoes the step with your comment.",
   answer: "Your answer",
@@ -391,7 +396,9 @@ export const en = {
     noCheckpoint: "There is no checkpoint of the files for this report, so no diff can be shown.",
     changedSinceReport:
       "These files have changed since the report, and its checks did not see that. Approving accepts them too.",
+    unread: "Approve waits until the files can be compared with the report.",
     changedMeanwhile: "Files have changed while you were looking.",
+    differFromSeen: "The files are not those that you saw. Read the diff again.",
     showLatest: "Show them",
     statuses: { added: "Added", modified: "Modified", deleted: "Deleted", renamed: "Renamed" },
     binary: "binary",
@@ -401,6 +408,8 @@ export const en = {
     noLines: "No line changed.",
     cut: "The diff goes on. stepgate diff prints all of it.",
     filter: "Filter files",
+    /** @type {OfCount} */
+    filteredOut: (n) => `The filter hides ${count(n, "file")}.`,
     foldAll: "Fold all",
     unfoldAll: "Unfold all",
     /** @type {OfCount} */
@@ -413,6 +422,8 @@ export const en = {
     covers: (n) => (n > 0 ? `covers ${count(n, "file")}` : "covers no file"),
     /** @type {OfText} */
     commitWaits: (step) => `The commit of “${step}” waits for you`,
+    waivesCommit: "Its own commit is not made.",
+    waivesProof: "A run with a waived step has no proof.",
     commitsAgain: "Approve has the server try the commit again.",
     missing: "A checkpoint of the files is missing, so this run can have no proof.",
     /** @type {OfCount} */
