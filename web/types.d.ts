@@ -28,7 +28,7 @@ type Review = import("../src/engine/code.ts").Review;
 type Present = import("../src/runtime/code/run-code.ts").Present;
 type RestorePreview = import("../src/runtime/code/restoring.ts").RestorePreview;
 
-/** It has neither while the request is out. */
+/** Both are undefined until the request is answered. */
 type Fetched<Value> = { value?: Value; error?: string };
 type OpenRun = import("./data/open-run.js").OpenRun;
 type Attempt = import("./data/attempt.js").Attempt;

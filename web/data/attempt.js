@@ -2,7 +2,7 @@
 
 /**
  * @typedef {object} Span
- * @property {"work" | "check" | "wait" | "lost"} kind  Work is lost when its process goes, at a time that nobody noted.
+ * @property {"work" | "check" | "wait" | "lost"} kind  It is `lost` if its process died, at a time that nobody noted.
  * @property {number} from
  * @property {number} [to]
  *
@@ -25,14 +25,14 @@
  * @property {HistoryEntry} [answer]
  * @property {HistoryEntry} [verdict]
  * @property {HistoryEntry} [changes]  The files that it changed.
- * @property {HistoryEntry} [review]  Those that a person is asked to approve.
+ * @property {HistoryEntry} [review]  The files that a person is asked to approve.
  * @property {HistoryEntry} [held]  Why its commit waits for a person.
  * @property {HistoryEntry} [commit]
  * @property {boolean} [committing]
  * @property {string} [printed]  What its command was last seen to have printed.
  * @property {string} [child]
  * @property {boolean} [executing]  A process is running its checks or its block.
- * @property {"agent" | "set_up"} [activity]  What its latest claim was for, if for neither.
+ * @property {"agent" | "set_up"} [activity]  Set if its latest claim was for an agent or a set-up, and not for checks or a block.
  * @property {HistoryEntry[]} [calls]  Each start of an agent for it.
  * @property {HistoryEntry[]} [corrections]  The reports of that agent that were refused at no cost.
  * @property {HistoryEntry} [obstacle]  What keeps that agent from working.

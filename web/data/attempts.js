@@ -55,7 +55,7 @@ export class Attempts {
     } else if (attempt) this.#continue(attempt, entry);
   }
 
-  /** For when the processes that were at work have gone. Gives the attempts that they were at. */
+  /** Marks all work under way as lost, because its processes have died. Gives those attempts. */
   loseWork() {
     const lost = [...this.all, ...[...this.ofItems.values()].flat()].filter(({ executing }) => executing);
     for (const attempt of lost) {

@@ -4,7 +4,7 @@
  * @typedef {object} List  What a loop read when it started, and the work on it.
  * @property {string} loop
  * @property {HistoryEntry} entry
- * @property {number} ticket  That of the loop's start.
+ * @property {number} ticket  The ticket of the loop's start.
  * @property {string[]} labels
  * @property {Attempt[]} attempts
  * @property {boolean} [isDropped]

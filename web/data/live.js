@@ -1,4 +1,4 @@
-// Passing facts, which the store does not announce. Each is asked for again only while it is being drawn.
+// Facts that change without an event, and so are polled. Each is polled only while it is being drawn.
 import { messageOf } from "../lib/format.js";
 import { redraw } from "../lib/redraw.js";
 import { get } from "./api.js";
@@ -40,7 +40,7 @@ export function liveOutput(run, attempt) {
 }
 
 /**
- * Whether an agent waits on the run, and whether it lacks a server. Nothing is claimed while the server does not say.
+ * Whether an agent waits on the run, and whether it lacks a server. It is empty while the server cannot be asked.
  * @param {OpenRun} run
  * @returns {Live}
  */

@@ -99,7 +99,7 @@ export class OpenRun {
   }
 
   /**
-   * Whether the server does the step. That of a dropped item is no longer in the plan, but is in its loop's body.
+   * Whether the server does the step. A dropped item's step has left the plan, so the loop's body is asked.
    * @param {Pick<Attempt, "step" | "ofItem">} attempt
    */
   isTask({ step, ofItem }) {

@@ -49,7 +49,7 @@ class RunList {
   #recount;
   /** @type {ReturnType<typeof setTimeout> | undefined} */
   #refilter;
-  /** @type {Filter | undefined} That of the runs on show, which lags behind what is being typed. */
+  /** @type {Filter | undefined} The filter that the runs on show were read with. It lags behind the typing. */
   #loadedWith;
   error = "";
   /** @type {NonNullable<RunPage["unreadable"]>} */

@@ -33,7 +33,7 @@ export class Waits {
   }
 
   /**
-   * Where a cancel or a rewind ended it, that is its own entry, which says whose it was.
+   * The entry that ended a wait. For a cancel or a rewind it is the command's entry, since only that names the person.
    * @param {HistoryEntry | undefined} wait
    */
   endOf(wait) {

@@ -62,6 +62,11 @@ export async function copy(text) {
   }
 }
 
+/** @param {string} text */
+export function copyable(text, label = t.copy) {
+  return html`<button type="button" class="copyable" title=${label} aria-label="${label} ${text}" @click=${() => copy(text)}><code>${text}</code>${icon("copy")}</button>`;
+}
+
 /**
  * Lets the arrow keys, Home and End move among a container's `data-stop` elements.
  * @param {KeyboardEvent & { currentTarget: HTMLElement }} event

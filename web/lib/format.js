@@ -23,6 +23,8 @@ export const money = (usd) =>
 export const clock = (at) => clockFormat.format(new Date(at));
 /** @param {string} at */
 export const day = (at) => dayFormat.format(new Date(at));
+/** @param {string} at */
+export const dayAndClock = (at) => `${day(at)} ${clock(at)}`;
 /** @param {number} value */
 export const number = (value) => numberFormat.format(value);
 
@@ -55,7 +57,7 @@ export function elapsed(from, to) {
 export function ago(at, idle = false) {
   const ms = Date.now() - Date.parse(at);
   const text = ms < 60_000 ? t.justNow : (idle ? t.idleFor : t.ago)(duration(ms, 1));
-  return html`<time datetime=${at} title="${day(at)} ${clock(at)}">${text}</time>`;
+  return html`<time datetime=${at} title=${dayAndClock(at)}>${text}</time>`;
 }
 
 /** @param {string} path */

@@ -63,7 +63,7 @@ export function askToWaive(run, { id, ticket }) {
   const consequences = () => {
     if (latest.found.value || latest.found.error) {
       preview = latest.found;
-      // Another step of its group may meanwhile ask for a jump, which the waiver would let go.
+      // Another step of its group may meanwhile ask for a jump, which the waiver would set off.
       if (latest.revision !== run.revision) latest = look();
     }
     const hasNews = preview.error || Object.values(preview.value ?? {}).flat().length > 0;

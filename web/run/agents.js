@@ -1,8 +1,8 @@
 // Agents that the server starts: what they spend, what holds them up, and what mends that.
 import { attendance, lacksCarrier } from "../data/live.js";
-import { copy, meter, withCode } from "../lib/controls.js";
+import { copyable, meter, withCode } from "../lib/controls.js";
 import { ask } from "../lib/dialog.js";
-import { clock, day, duration, elapsed, messageOf, money, number } from "../lib/format.js";
+import { dayAndClock, duration, elapsed, messageOf, money, number } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { html, nothing } from "../lib/lit.js";
 import { toast } from "../lib/toast.js";
@@ -65,7 +65,7 @@ export function obstacles(run) {
       <div class="asked">
         <div>
           ${shortfall ? html`<p>${spentOf(shortfall)}</p>` : whole(run, entry, (event) => "obstacle" in event && html`<p>${withCode(event.obstacle.reason)}</p>`)}
-          <p class="quiet">${retry_at && isCarried ? t.agents.triesAgain(`${day(retry_at)} ${clock(retry_at)}`) : t.agents.noAttemptLost}</p>
+          <p class="quiet">${retry_at && isCarried ? t.agents.triesAgain(dayAndClock(retry_at)) : t.agents.noAttemptLost}</p>
         </div>
         ${run.takesCommands && (isCarried || shortfall) ? action : nothing}
       </div>
@@ -116,9 +116,4 @@ export function agentCalls({ calls = [] }) {
     ${[...opens].map((command) => html`<p class="quiet">${t.agents.toOpen} ${copyable(command)}</p>`)}
     ${denied.size > 0 ? html`<h3 class="label">${t.agents.denied}</h3><ul>${[...denied].map((use) => html`<li><code>${use}</code></li>`)}</ul>` : nothing}
   </div>`;
-}
-
-/** @param {string} text */
-export function copyable(text) {
-  return html`<button type="button" class="copyable" title=${t.copy} aria-label="${t.copy} ${text}" @click=${() => copy(text)}><code>${text}</code>${icon("copy")}</button>`;
 }

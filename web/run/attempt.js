@@ -43,7 +43,7 @@ export function attemptName({ start: { attempt = 1, item, key }, visit }) {
  * @param {OpenRun} run
  * @param {Attempt} attempt
  * @param {boolean} open
- * @param {string} [place]  For one that moves from list to list, and is folded in each as that list wants.
+ * @param {string} [place]  The list that it is in, if it moves between lists. Each keeps its own fold.
  */
 export function attemptView(run, attempt, open, place = "") {
   const { start, end, ofItem } = attempt;

@@ -1,5 +1,4 @@
 // JSON that holds sentences, such as a plan, set out to be read: keys as headings, and lists as numbered entries.
-
 import { withCode } from "../lib/controls.js";
 import { html, nothing } from "../lib/lit.js";
 import { spelt } from "../lib/unseen.js";
@@ -46,7 +45,7 @@ function entry(value) {
 }
 
 /**
- * One line is not taken for Markdown, but for its code.
+ * A single line is not read as Markdown. Only its backticks count.
  * @param {string} value
  */
 function text(value) {

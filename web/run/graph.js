@@ -110,7 +110,7 @@ function frames({ stages }) {
 }
 
 /**
- * Within an item's frame, as the loop's body has it.
+ * Inside an item's frame, the name goes without the item's prefix.
  * @param {import("./layout.js").Stage} stage
  */
 function groupName({ group, steps: [first] }) {

@@ -1,13 +1,13 @@
 import { awaitsTurn, unservedFolder } from "../data/live.js";
 import { stateOf } from "../data/run-list.js";
-import { copy, meter } from "../lib/controls.js";
+import { copyable, meter } from "../lib/controls.js";
 import { ago, elapsed, folderName } from "../lib/format.js";
 import { badge, icon } from "../lib/icons.js";
 import { html, nothing } from "../lib/lit.js";
 import { askToDelete } from "../list/deletion.js";
 import { t } from "../text/text.js";
 import { askToCancel, copyResumePrompt } from "./actions.js";
-import { copyable, spending } from "./agents.js";
+import { spending } from "./agents.js";
 import { askToRewind } from "./rewind.js";
 
 /** @param {OpenRun} run */
@@ -31,11 +31,7 @@ export function header(run) {
       <li>${icon("queued")}${elapsed(created_at, ended_at)}${ended_at ? html` · ${ago(ended_at)}` : nothing}</li>
       ${spending(run)}
       ${branch ? html`<li>${icon("commit")}${copyable(branch)}</li>` : nothing}
-      <li>
-        <button type="button" class="run-id" title=${t.copyId} aria-label="${t.copyId} ${run_id}" @click=${() => copy(run_id)}>
-          <code>${run_id}</code>${icon("copy")}
-        </button>
-      </li>
+      <li>${copyable(run_id, t.copyId)}</li>
     </ul>
   </header>`;
 }

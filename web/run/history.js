@@ -30,7 +30,7 @@ export function historyView(run) {
 /**
  * @param {OpenRun} run
  * @param {HistoryEntry} entry
- * @param {Map<number | undefined, number | undefined>} toldCounts  By ticket: an attempt that waited is listed twice.
+ * @param {Map<number | undefined, number | undefined>} toldCounts  By ticket. An attempt that waited has its changed files recorded twice.
  */
 function isNews(run, entry, toldCounts) {
   const { type, step = "", revision, count, ticket } = entry;

@@ -1,13 +1,12 @@
 // What a person should know about a run as a whole, above all when it will not move without them.
 import { awaitsTurn, lacksCarrier, unservedFolder } from "../data/live.js";
-import { notice } from "../lib/controls.js";
+import { copyable, notice } from "../lib/controls.js";
 import { duration } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { html, nothing } from "../lib/lit.js";
 import { go, linkToRun, place } from "../lib/place.js";
 import { t } from "../text/text.js";
 import { copyResumePrompt } from "./actions.js";
-import { copyable } from "./agents.js";
 import { headline, names } from "./parts.js";
 
 const REPORTS = new Set(["stepNoted", "workClaimed", "stepSucceeded", "stepFailed"]);

@@ -37,7 +37,7 @@ export function stepState({ status, waived, verified, interrupted }) {
 }
 
 /**
- * How far a step has come, and for a finished one whose word there is for it.
+ * How far a step has come. For a finished one, it says who vouches for it.
  * @param {StepState} step
  * @param {PlanStep} plan
  */
@@ -124,7 +124,7 @@ export function choose(step) {
 }
 
 /**
- * Of its fold. One that was left open starts closed again among those of its dropped list.
+ * The key of an attempt's fold. It changes when the attempt's list is dropped, so that the fold closes.
  * @param {Attempt} attempt
  */
 export function attemptKey({ start, ofItem }) {

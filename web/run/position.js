@@ -34,7 +34,7 @@ export function keepingPosition(run, draw) {
   if (step && step !== (isSameView ? before.step : left?.step)) revealStep();
 }
 
-/** At its top, and a wide plan at the step that is in the panel. */
+/** A view opens at its top. A wide plan is also scrolled sideways, to the step in the panel. */
 function openView() {
   const views = /** @type {HTMLElement | null} */ (document.querySelector(".views"));
   main().scrollTop = Math.min(main().scrollTop, views?.offsetTop ?? 0);

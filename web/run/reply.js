@@ -86,7 +86,7 @@ export class Reply {
 }
 
 /**
- * By step or item, in the order in which they were first shown. Those that this tab has dealt with are dropped.
+ * The replies by step or item, in the order in which they were first shown. One goes once this tab has ended its wait.
  * @param {OpenRun} run
  */
 export function repliesIn(run) {

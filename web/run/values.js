@@ -1,4 +1,4 @@
-import { clock, day } from "../lib/format.js";
+import { dayAndClock } from "../lib/format.js";
 import { html, nothing } from "../lib/lit.js";
 import { t } from "../text/text.js";
 import { output } from "./output.js";
@@ -21,8 +21,8 @@ export function values(run) {
     <dl class="facts">
       <dt>${t.filters.workflow}</dt><dd>${workflow}</dd>
       <dt>${t.filters.folder}</dt><dd><code>${cwd}</code></dd>
-      <dt>${t.started}</dt><dd>${day(created_at)} ${clock(created_at)}</dd>
-      ${ended_at ? html`<dt>${t.ended}</dt><dd>${day(ended_at)} ${clock(ended_at)}</dd>` : nothing}
+      <dt>${t.started}</dt><dd>${dayAndClock(created_at)}</dd>
+      ${ended_at ? html`<dt>${t.ended}</dt><dd>${dayAndClock(ended_at)}</dd>` : nothing}
     </dl>
     ${whole(run, run.history[0], (event) => event.type === "runCreated" && section(t.inputs, event.inputs))}
     ${whole(run, ending, (event) => event.type === "runEnded" && section(t.outputs, event.outputs))}
