@@ -38,7 +38,7 @@ export function panel(run, id) {
       ${isChosen ? iconButton("close", t.close, () => release(run)) : nothing}
     </header>
     <div class="panel-body">
-      ${waits ? html`<button type="button" class="button primary" @click=${decide}>${t.showDecision}</button>` : nothing}
+      ${waits ? html`<button type="button" class="button small" @click=${decide}>${icon("waiting")}${t.showDecision}</button>` : nothing}
       ${plan.ofItem ? itemContext(run, plan.ofItem) : nothing}
       ${proof(step, plan)}
       ${step.status === "skipped" ? html`<p class="quiet">${run.attempts.whySkipped.get(id)}</p>` : nothing}

@@ -7,6 +7,7 @@ import { redraw } from "../lib/redraw.js";
 import { t } from "../text/text.js";
 import { act } from "./actions.js";
 import { foresee, listed, stepConsequences } from "./consequences.js";
+import { names } from "./parts.js";
 
 /** @typedef {{ id: string, steps: Fetched<Preview>, files: Fetched<RestorePreview> }} Target */
 
@@ -38,6 +39,7 @@ export function askToRewind(run, first) {
       <div class="consequences" aria-live="polite">
         ${stepConsequences(run, target.steps)}
         ${run.hasCheckpoints ? fileConsequences(target.files, withFiles) : nothing}
+        ${withFiles ? nothing : protectionReset(run, target)}
         <p class="quiet">${withFiles ? t.code.canBeUndone : t.historyKeeps}</p>
       </div>`,
     field: { label: t.rewindReason },
@@ -84,6 +86,18 @@ function options(run, first) {
 function preview(run, id) {
   const query = { to_step_id: id };
   return { id, steps: foresee(run, "rewind", query), files: run.hasCheckpoints ? foresee(run, "restore", query) : {} };
+}
+
+/**
+ * A person's rewind accepts the protected files as they are, even if it was the agent that changed them.
+ * @param {OpenRun} run
+ * @param {Target} target
+ */
+function protectionReset(run, { steps, files }) {
+  const guarding = steps.value?.restarted.filter((id) => run.planned.get(id)?.protect) ?? [];
+  const isUnchanged = files.value?.files.length === 0 && files.value.spared.length === 0;
+  if (guarding.length === 0 || isUnchanged) return nothing;
+  return html`<p><strong>${t.acceptsProtected(names(guarding))}</strong></p>`;
 }
 
 /**

@@ -171,6 +171,8 @@ export const en = {
   wholeLoop: (loop) => `${loop} (the whole loop)`,
   /** @type {OfStepAndCount} */
   willDrop: (loop, n) => `“${loop}” drops its ${count(n, "item")}, and reads its list again.`,
+  /** @type {OfText} */
+  acceptsProtected: (steps) => `This accepts any change made so far to the files protected by ${steps}.`,
   historyKeeps: "The history keeps every output. Changes to files are not undone.",
 
   /** @type {OfText} */

@@ -135,6 +135,7 @@ export const zh = {
   willSkip: "将被跳过",
   wholeLoop: (loop) => `${loop}（整个循环）`,
   willDrop: (loop, n) => `“${loop}”将丢弃现有的 ${n} 个条目，并重新读取列表。`,
+  acceptsProtected: (steps) => `这会接受${steps}所保护的文件至今的一切改动。`,
   historyKeeps: "历史会保留所有输出，对文件的改动不会被撤销。",
 
   approvalTitle: (step) => `“${step}”需要你批准`,
