@@ -167,8 +167,9 @@ describe("a run's code on the page", needsChromium, () => {
     assert.match(readFileSync(join(project.cwd, "src/sum.js"), "utf8"), /a \* b/);
   });
 
-  test("the rewind dialog warns that it accepts a change to a protected file, unless that is put back", async (t) => {
-    const { page, report, write } = await given(t, [{ id: "fix", protect: "*.md" }]);
+  for (const gate of [{ protect: "*.md" }, { read_only: true }])
+  test(`the rewind dialog warns that it accepts what ${Object.keys(gate)} forbade, unless that is put back`, async (t) => {
+    const { page, report, write } = await given(t, [{ id: "fix", ...gate }]);
     write({ "old.md": "weakened\n" });
     assert.equal((await report("fix")).status, "running");
     await press(page, "Rewind to here");

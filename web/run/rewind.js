@@ -94,7 +94,8 @@ function preview(run, id) {
  * @param {Target} target
  */
 function protectionReset(run, { steps, files }) {
-  const guarding = steps.value?.restarted.filter((id) => run.planned.get(id)?.protect) ?? [];
+  const protects = (/** @type {string} */ id) => run.planned.get(id)?.protect || run.planned.get(id)?.readOnly;
+  const guarding = steps.value?.restarted.filter(protects) ?? [];
   const isUnchanged = files.value?.files.length === 0 && files.value.spared.length === 0;
   if (guarding.length === 0 || isUnchanged) return nothing;
   return html`<p><strong>${t.acceptsProtected(names(guarding))}</strong></p>`;
