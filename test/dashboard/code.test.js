@@ -168,20 +168,20 @@ describe("a run's code on the page", needsChromium, () => {
   });
 
   for (const gate of [{ protect: "*.md" }, { read_only: true }])
-  test(`the rewind dialog warns that it accepts what ${Object.keys(gate)} forbade, unless that is put back`, async (t) => {
-    const { page, report, write } = await given(t, [{ id: "fix", ...gate }]);
-    write({ "old.md": "weakened\n" });
-    assert.equal((await report("fix")).status, "running");
-    await press(page, "Rewind to here");
-    const dialog = page.getByRole("dialog");
-    await shows(dialog, /old\.md.*accepts any change made so far to the files protected by “fix”/s);
-    await dialog.getByLabel("Also put the files back").check();
-    await lists(dialog.getByText("accepts any change"), []);
-    await dialog.getByLabel("Also put the files back").uncheck();
-    await press(dialog, "Rewind");
-    await shows(node(page, "fix"), /Visit 2/);
-    assert.equal((await report("fix")).status, "completed");
-  });
+    test(`the rewind dialog warns that it accepts what ${Object.keys(gate)} forbade, unless that is put back`, async (t) => {
+      const { page, report, write } = await given(t, [{ id: "fix", ...gate }]);
+      write({ "old.md": "weakened\n" });
+      assert.equal((await report("fix")).status, "running");
+      await press(page, "Rewind to here");
+      const dialog = page.getByRole("dialog");
+      await shows(dialog, /old\.md.*accepts any change made so far to the files protected by “fix”/s);
+      await dialog.getByLabel("Also put the files back").check();
+      await lists(dialog.getByText("accepts any change"), []);
+      await dialog.getByLabel("Also put the files back").uncheck();
+      await press(dialog, "Rewind");
+      await shows(node(page, "fix"), /Visit 2/);
+      assert.equal((await report("fix")).status, "completed");
+    });
 
   test("a held commit asks again, and a step whose recheck fails loses its shield", async (t) => {
     const steps = [
