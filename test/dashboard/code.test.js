@@ -6,7 +6,7 @@ import { needsChromium } from "../support/browser.js";
 import { eventually } from "../support/eventually.js";
 import { makeRepository, shellIn } from "../support/git.js";
 import { writeFiles } from "../support/scratch.js";
-import { lists, node, press, shows, startDashboard, useBrowser } from "./support.js";
+import { goToRun, lists, node, numbered, press, shows, startDashboard, useBrowser } from "./support.js";
 
 const PHONE = { viewport: { width: 375, height: 700 } };
 const REVIEW = [{ id: "build", approval: true }];
@@ -89,6 +89,68 @@ describe("a run's code on the page", needsChromium, () => {
     await shows(card.locator(".file .more"), /Show more \(5\d+ lines left\)/);
   });
 
+  test("a filter that hides files says so, and is still in its box after a look at another run", async (t) => {
+    const { page, card, report, write, agent } = await given(t, REVIEW);
+    write(Object.fromEntries(numbered(20, "file").map((name) => [name, "new\n"])));
+    await report("build");
+    await card.getByLabel("Filter files").fill("file20");
+    await goToRun(page, await agent.start({ name: "other", steps: [{ id: "a" }] }));
+    await lists(page.locator("h1"), ["other"]);
+    await page.goBack();
+    await shows(card, /file20.*The filter hides 19 files/s);
+    assert.equal(await card.getByLabel("Filter files").inputValue(), "file20");
+  });
+
+  test("a step that was redone with the same report says that its files differ", async (t) => {
+    const { card, report, write, api, run } = await given(t, REVIEW);
+    const redo = async (files) => {
+      await api(`/${run.run_id}/reject`, { json: { step_id: "build", comment: "Again" } });
+      write(files);
+      await report("build");
+    };
+    await report("build");
+    await shows(card, /did build/);
+    await redo({ "src/sum.js": "other\n" });
+    await shows(card.locator(".overtaken"), /outputs are the same.*files are not those that you saw/s);
+    await press(card, "I have seen this");
+    await redo({});
+    await shows(card, /outputs are the same.*1 file changed/s);
+    await lists(card.getByText("not those that you saw"), []);
+  });
+
+  test("Approve says why it waits when the files cannot be looked at", async (t) => {
+    const { page, card, report } = await given(t, REVIEW);
+    await page.route("**/review?*", (route) => route.fulfill({ status: 502 }));
+    await report("build");
+    await shows(card, /Approve waits until the files can be compared.*HTTP 502/);
+    await page.unrouteAll();
+    await press(card, "Approve");
+    await shows(page.locator(".run-title"), /Completed/);
+  });
+
+  test("a waiver says what it costs, and whoever approves later is told of it", async (t) => {
+    const { page, card, report, write, sh } = await given(t, [{ id: "code", commit: true }, ...REVIEW]);
+    write({ "src/sum.js": "changed\n" });
+    await press(page, "Waive");
+    const dialog = page.getByRole("dialog");
+    await shows(dialog, /commit is not made\. A run with a waived step has no proof/);
+    await dialog.getByLabel("Reason").fill("No time");
+    await press(dialog, "Waive");
+    await lists(page.locator("dialog form"), []);
+    await report("build");
+    await shows(card, /did build/);
+    await shows(page.locator(".notices"), /A person waived “code”\. A run with a waived step has no proof/);
+    assert.equal(sh("git log --format=%s"), "Begin");
+  });
+
+  test("Show the step leads to it from the view of the changes", async (t) => {
+    const { page, report } = await given(t, [{ id: "build" }]);
+    await report("build", { status: "failure", output: "It broke" });
+    await press(page, "Changes");
+    await press(page, "Show the step");
+    await shows(page.locator(".panel"), /It broke/);
+  });
+
   test("the rewind dialog lists the files, puts them back if asked, and says how to undo that", async (t) => {
     const { page, report, write, project } = await given(t, [{ id: "a", protect: "*.md" }, { id: "b" }]);
     write({ "src/sum.js": "changed\n" });
@@ -104,6 +166,22 @@ describe("a run's code on the page", needsChromium, () => {
     await shows(page.locator(".notices"), /To undo that: stepgate restore run_\w+ 3/);
     assert.match(readFileSync(join(project.cwd, "src/sum.js"), "utf8"), /a \* b/);
   });
+
+  for (const gate of [{ protect: "*.md" }, { read_only: true }])
+    test(`the rewind dialog warns that it accepts what ${Object.keys(gate)} forbade, unless that is put back`, async (t) => {
+      const { page, report, write } = await given(t, [{ id: "fix", ...gate }]);
+      write({ "old.md": "weakened\n" });
+      assert.equal((await report("fix")).status, "running");
+      await press(page, "Rewind to here");
+      const dialog = page.getByRole("dialog");
+      await shows(dialog, /old\.md.*accepts any change made so far to the files protected by “fix”/s);
+      await dialog.getByLabel("Also put the files back").check();
+      await lists(dialog.getByText("accepts any change"), []);
+      await dialog.getByLabel("Also put the files back").uncheck();
+      await press(dialog, "Rewind");
+      await shows(node(page, "fix"), /Visit 2/);
+      assert.equal((await report("fix")).status, "completed");
+    });
 
   test("a held commit asks again, and a step whose recheck fails loses its shield", async (t) => {
     const steps = [
