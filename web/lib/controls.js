@@ -62,6 +62,11 @@ export async function copy(text) {
   }
 }
 
+/** @param {string} text */
+export function copyable(text, label = t.copy) {
+  return html`<button type="button" class="copyable" title=${label} aria-label="${label} ${text}" @click=${() => copy(text)}><code>${text}</code>${icon("copy")}</button>`;
+}
+
 /**
  * Lets the arrow keys, Home and End move among a container's `data-stop` elements.
  * @param {KeyboardEvent & { currentTarget: HTMLElement }} event
@@ -73,6 +78,16 @@ export function moveWithArrows(event) {
   if (!step || at < 0 || event.altKey || event.metaKey) return;
   event.preventDefault();
   /** @type {HTMLElement} */ (stops[Math.max(0, Math.min(stops.length - 1, at + step))]).focus();
+}
+
+/**
+ * The second click of a double click may land on a button that the first has only just brought up, or made ready.
+ * @param {MouseEvent} event
+ */
+export function dropSecondClick(event) {
+  if (event.detail < 2 || !(/** @type {Element} */ (event.target).closest(".button"))) return;
+  event.preventDefault();
+  event.stopPropagation();
 }
 
 /** @param {Event} event */
