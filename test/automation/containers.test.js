@@ -2,14 +2,16 @@
 import assert from "node:assert/strict";
 import { spawn, spawnSync } from "node:child_process";
 import { readdirSync, utimesSync } from "node:fs";
+import { uptime } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
 import { startOf } from "../../src/process/identity.ts";
+import { agentProject } from "../agents/support.js";
 import { HELD_CHECK, hasEnded, POSIX, startGated } from "../gates/gated.js";
 import { blocksDocument, projectWith, shell, startAutomation } from "../support/automation.js";
 import { eventually } from "../support/eventually.js";
 import { scratchFolder, writeFiles } from "../support/scratch.js";
-import { startServer } from "../support/server.js";
+import { startServer, stepgate } from "../support/server.js";
 
 const UNSHARE = ["unshare", "--map-root-user", "--pid", "--kill-child", "--mount-proc"];
 const needsNamespaces = {
@@ -27,8 +29,8 @@ const inContainer = (project, first = "") => ({
 /** The round that starts this job has first looked at every other. */
 const makesRound = async (server) => server.jobWhen(await server.submit("own"), "completed");
 
-function ageHeartbeats({ runsDir }) {
-  const [folder, then] = [join(runsDir, ".owners"), new Date(Date.now() - 60_000)];
+function ageHeartbeats({ runsDir }, ms = 20_000) {
+  const [folder, then] = [join(runsDir, ".owners"), new Date(Date.now() - ms)];
   for (const name of readdirSync(folder)) utimesSync(join(folder, name), then, then);
 }
 
@@ -58,6 +60,28 @@ test("the job of a container that was killed is taken over", needsNamespaces, as
   await (await startAutomation(t, project)).jobWhen(job, "completed");
   assert.deepEqual(project.lines("log"), ["began", "began"]);
 });
+
+for (const [when, silentMs] of [
+  ["in a container that was killed", 20_000],
+  ["before the machine was restarted", (uptime() + 60) * 1000],
+]) {
+  test(`resume finds an unattended run that was carried ${when}`, POSIX, async (t) => {
+    const project = agentProject({
+      workflow: { steps: [{ id: "work" }] },
+      script: { work: [{ until: "never" }, {}] },
+      // Under another host name, as after a restart, the carrier's pid says nothing.
+      env: { NODE_OPTIONS: `--import=${new URL("../teams/as-host.js", import.meta.url)}`, TEST_HOST: "before" },
+    });
+    const carrier = project.begin(t, "run", "flow.yaml", "--agent", "scripted");
+    await project.started(1);
+    const later = { ...project, env: { ...project.env, TEST_HOST: "after" } };
+    assert.match((await stepgate(later, "resume", "--all")).stderr, /No unattended run is left/);
+    await carrier.kill();
+    ageHeartbeats(project, silentMs);
+    assert.match((await stepgate(later, "resume", "--all")).stdout, /"status":"completed"/);
+    assert.match(project.starts()[1].prompt, /An agent before you was interrupted/);
+  });
+}
 
 test("off Linux, a dead owner's check is released though a stranger has its pid", POSIX, async (t) => {
   const stranger = spawn("sleep", ["600"]);

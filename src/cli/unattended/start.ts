@@ -2,7 +2,7 @@
 import type { JsonObject } from "../../base/json.ts";
 import type { Amounts } from "../../engine/amounts.ts";
 import { isRefusal } from "../../engine/refusal.ts";
-import { activeWork, type Run } from "../../engine/run.ts";
+import { activeWork, type Owner, type Run } from "../../engine/run.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 import { draftRuns } from "../../runtime/unattended/drafts.ts";
 import { resolvePath } from "../../support/settings.ts";
@@ -58,6 +58,7 @@ export async function resumeRuns(runtime: Runtime, ids: string[], { wait }: Pick
 
 async function named(runtime: Runtime, ids: string[]): Promise<Run[]> {
   const runs = await Promise.all([...new Set(ids)].map(async (id) => accepted(await runtime.read(id))));
+  await runtime.store.roster.settleDoubts(carriersOf(runs));
   for (const run of runs) {
     const objection = runtime.carrier.againstAdopting(run);
     if (objection) throw new CommandFailed(objection);
@@ -67,12 +68,18 @@ async function named(runtime: Runtime, ids: string[]): Promise<Run[]> {
 
 async function left({ housekeeping, store, carrier }: Runtime): Promise<Run[]> {
   const unfinished = await housekeeping.all({ kind: "steps", statuses: ["queued", "running", "waiting"] });
-  const runs = await Promise.all(
+  const loaded = await Promise.all(
     unfinished.flatMap(({ unattended, run_id }) => (unattended ? store.load(run_id) : [])),
   );
+  const runs = loaded.flatMap((run) => run ?? []);
+  await store.roster.settleDoubts(carriersOf(runs));
   return runs
-    .flatMap((run) => (run && !carrier.againstAdopting(run) ? run : []))
+    .filter((run) => !carrier.againstAdopting(run))
     .sort((one, other) => one.createdAt.localeCompare(other.createdAt) || numberOf(one) - numberOf(other));
+}
+
+function carriersOf(runs: Run[]): Owner[] {
+  return runs.flatMap(({ carrier }) => carrier ?? []);
 }
 
 function numberOf({ unattended }: Run): number {

@@ -1,4 +1,6 @@
 import { futimesSync, rmSync } from "node:fs";
+import { uptime } from "node:os";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Owner } from "../../engine/run.ts";
 import { beganAt, isRunning, seesPidOf } from "../../process/identity.ts";
 import { messageOf } from "../../support/errors.ts";
@@ -39,8 +41,15 @@ export class Heartbeats implements Roster {
     if (seesPid && (owner.started !== "" || owner.pidSpace === undefined)) return true;
     const lastBeat = statIfPresent(this.#folder.heartbeat(owner.worker))?.mtimeMs ?? 0;
     if (Date.now() - lastBeat < SILENT_AFTER_MS) return true;
+    // It has exited and taken its file along, or the machine has been restarted since.
+    if (lastBeat < Date.now() - uptime() * 1000) return false;
     const isOnlySuspended = seesPid && (beganAt(owner.pid) ?? Infinity) <= lastBeat;
     return isOnlySuspended || !this.#staysSilent(owner, lastBeat);
+  }
+
+  async settleDoubts(owners: Owner[]): Promise<void> {
+    const isInDoubt = (owner: Owner): boolean => this.isAlive(owner) && this.#doubts.has(owner.worker);
+    if (owners.filter(isInDoubt).length > 0) await sleep(SECOND_LOOK_MS + BEAT_EVERY_MS);
   }
 
   close(): void {

@@ -38,6 +38,9 @@ export class Leases implements Roster, Team {
     return this.#verdicts.get(worker)?.alive ?? true;
   }
 
+  /** A lease stands or it does not. */
+  async settleDoubts(): Promise<void> {}
+
   /** Finds out about owners that have just been read, for `isAlive`. */
   async lookUp(owners: Owner[]): Promise<void> {
     const doubtful = owners.filter(({ worker }) => {
