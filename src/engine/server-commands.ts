@@ -15,6 +15,7 @@ import {
   type Claim,
   findStep,
   findWork,
+  isActive,
   isServerWork,
   type Run,
   type Step,
@@ -168,9 +169,14 @@ function missGate(draft: Draft, work: Work, unmet: Outcome & { kind: "unmet"; dr
   return refuse("check_failed", `${unmet.reason}\n${advice}`);
 }
 
-/** The result counts for nothing, but what the work had printed may tell a person why it had to be stopped. */
+/**
+ * The result counts for nothing, but what the work had printed may tell a person why it had to be stopped. Work that
+ * another process has taken over was not stopped, and will have a result of its own.
+ */
 function dropResult(draft: Draft, { address, ticket, outcome, findings }: Settle): Refusal {
-  if ("output" in outcome && outcome.output !== undefined && hasRoomFor(draft.run, outcome))
+  const work = findWork(draft.run, address);
+  const goesOn = work?.ticket === ticket && (isActive(work) || Boolean(work.takeovers));
+  if (!goesOn && "output" in outcome && outcome.output !== undefined && hasRoomFor(draft.run, outcome))
     draft.emit({ type: "workCutShort", ...address, ticket, output: outcome.output, evidence: findings?.evidence });
   return overtaken(address);
 }

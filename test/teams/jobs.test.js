@@ -1,4 +1,6 @@
 import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
@@ -6,7 +8,7 @@ import { blocksDocument, child, prompt, shell, startAutomation } from "../suppor
 import { eventually } from "../support/eventually.js";
 import { needsPostgres } from "../support/postgres.js";
 import { scratchProject, writeFiles } from "../support/scratch.js";
-import { stepgate } from "../support/server.js";
+import { dist, stepgate } from "../support/server.js";
 import { mark, newTeam, startWorker, until, withRoundsSeen } from "./team.js";
 
 const after = (id) => ({ depends_on: [id] });
@@ -178,8 +180,9 @@ describe("a team's jobs", { ...needsPostgres, concurrency: 4 }, () => {
   });
 });
 
-test("a worker without a database says what it needs", async () => {
-  const { code, stderr } = await stepgate(scratchProject(), "worker");
-  assert.equal(code, 2);
-  assert.match(stderr, /needs WORKFLOWS_DATABASE_URL/);
+test("a worker without a database says that it takes no jobs", async (t) => {
+  const worker = spawn(process.execPath, [dist("cli.js"), "worker"], scratchProject());
+  t.after(() => worker.kill());
+  const [warning] = await once(worker.stderr, "data");
+  assert.match(String(warning), /WORKFLOWS_DATABASE_URL is not set, so this worker takes no team's jobs/);
 });
