@@ -1,6 +1,8 @@
 // A proof as data, as text, and as a summary for a pull request.
 import { clip } from "../base/text.ts";
 import { expectsFailure } from "../engine/checks.ts";
+import type { FileChange } from "../engine/code.ts";
+import { countOf } from "../engine/code-commands.ts";
 import { isFinal } from "../engine/proof.ts";
 import { passed, type Run } from "../engine/run.ts";
 import type { Proof } from "../runtime/code/proof.ts";
@@ -8,6 +10,7 @@ import { plain } from "./markdown.ts";
 
 const MOST_ROWS = 20;
 const MOST_FILES = 10;
+const CHANGED_NOTHING = "The run ended on the files that it began with.";
 
 export interface ProofView {
   proved: boolean;
@@ -26,6 +29,10 @@ interface RunView {
   steps: { id: string; status: string; waived?: true; commit?: string }[];
   checks: { step: string; command: string; passed: boolean; expects: "success" | "failure"; on_tree: boolean }[];
   approvals: { step: string; by: string; on_tree: boolean }[];
+  /** What each step changed, the last time that the run came to it. Checks cannot tell that a test has gone. */
+  changes: { step: string; files: FileChange[]; more?: number }[];
+  /** It ended on the files that it began with. */
+  changed_nothing: boolean;
   skipped: string[];
   /** Untracked files that no agent touched, which are no difference. */
   untouched: string[];
@@ -61,6 +68,7 @@ export function proofText({ proved, commit, missing, differing_files, run }: Pro
             "Approvals:",
             run.approvals.map(({ step, by, on_tree }) => `${step}: ${by} (${onTree(on_tree)})`),
           ),
+          ...list("Changes:", changeLines(run)),
           ...list("Skipped, as the workflow allows:", run.skipped),
           ...list("Untracked files that no agent touched:", run.untouched),
           ...list("Agents:", run.agents),
@@ -84,6 +92,7 @@ export function proofMarkdown({ proved, commit, missing, differing_files, run }:
           `- Run: \`${run.run_id}\` of ${plain(run.workflow)}${run.title ? `, ${plain(clip(run.title, 200))}` : ""}`,
           ...fact("Folder", [run.cwd]),
           ...fact("Agents", run.agents),
+          ...(run.changed_nothing ? [`- **${CHANGED_NOTHING}**`] : []),
           ...fact("Untracked, and touched by no agent", run.untouched),
           "",
           ...stepTable(run),
@@ -93,7 +102,7 @@ export function proofMarkdown({ proved, commit, missing, differing_files, run }:
 }
 
 /** Of a long run the last steps are shown, since the proof rests on those. */
-function stepTable({ steps, checks, approvals }: RunView): string[] {
+function stepTable({ steps, checks, approvals, changes }: RunView): string[] {
   const rows = steps.slice(-MOST_ROWS).map(({ id, status, waived, commit }) => {
     const ran = checks
       .filter(({ step }) => step === id)
@@ -101,11 +110,28 @@ function stepTable({ steps, checks, approvals }: RunView): string[] {
     const approved = approvals
       .filter(({ step }) => step === id)
       .map(({ by, on_tree }) => `${plain(by)} (${onTree(on_tree)})`);
+    const changed = changes.filter(({ step }) => step === id).map((list) => plain(describeFiles(list)));
     const state = `${waived ? "waived" : status}${commit ? `, ${commit.slice(0, 12)}` : ""}`;
-    return `| ${[plain(id), state, ran.join("; "), approved.join("")].join(" | ")} |`;
+    return `| ${[plain(id), state, changed.join(""), ran.join("; "), approved.join("")].join(" | ")} |`;
   });
-  const earlier = steps.length > rows.length ? [`| ${steps.length - rows.length} earlier steps | | | |`] : [];
-  return ["| Step | State | Checks | Approved by |", "|---|---|---|---|", ...earlier, ...rows];
+  const earlier = steps.length > rows.length ? [`| ${steps.length - rows.length} earlier steps | | | | |`] : [];
+  return ["| Step | State | Changes | Checks | Approved by |", "|---|---|---|---|---|", ...earlier, ...rows];
+}
+
+function changeLines({ changes, changed_nothing }: RunView): string[] {
+  const lines = changes.map((list) => `${list.step}: ${describeFiles(list)}`);
+  return changed_nothing ? [...lines, CHANGED_NOTHING] : lines;
+}
+
+/** Deleted files come first, so that a long list does not hide them. */
+function describeFiles(list: RunView["changes"][number]): string {
+  const isDeleted = ({ status }: FileChange): number => Number(status === "deleted");
+  const named = list.files
+    .toSorted((one, other) => isDeleted(other) - isDeleted(one))
+    .slice(0, MOST_FILES)
+    .map(({ path, status }) => (status === "modified" ? path : `${path} (${status})`));
+  const others = countOf(list) - named.length;
+  return named.join(", ") + (others > 0 ? ` and ${others} more` : "");
 }
 
 function describeCheck(check: RunView["checks"][number]): string {
@@ -143,6 +169,10 @@ function runView(run: Run, ofCommit: string, isSameCode: boolean): RunView {
     approvals: steps.flatMap(({ plan, verdict }) =>
       verdict?.kind === "approved" ? { step: plan.id, by: verdict.by.name, on_tree: isOnTree(verdict.tree) } : [],
     ),
+    changes: steps.flatMap(({ plan, changes }) =>
+      changes?.files.length ? { step: plan.id, files: changes.files, more: changes.more } : [],
+    ),
+    changed_nothing: code?.final !== undefined && code.first?.tree === code.final.checkpoint.tree,
     skipped: steps.filter(({ status }) => status === "skipped").map(({ plan }) => plan.id),
     untouched: code?.final?.untouched ?? [],
     agents: [...new Set(steps.flatMap(({ client }) => (client ? `${client.name} ${client.version}`.trim() : [])))],

@@ -31,13 +31,39 @@ describe("stepgate proof", { ...POSIX, concurrency: 2 }, () => {
     assert.deepEqual(run.checks, [
       { step: "check", command: CHECK.verify, passed: true, expects: "success", on_tree: true },
     ]);
-    assert.match((await cli("proof", "--markdown")).stdout, /^### Proved.*\| check \| completed \| grep/s);
+    assert.match(
+      (await cli("proof", "--markdown")).stdout,
+      /^### Proved.*\| check \| completed \| src\/a\.js \| grep/s,
+    );
 
     sh("echo more >> test/a.js; git commit -qa --amend -m Fix");
     const edited = await proof();
     assert.deepEqual([edited.code, edited.differing_files], [1, ["test/a.js"]]);
     assert.match((await cli("proof")).stdout, /^Not proved.*not the code that the run ended on.*test\/a\.js/s);
     assert.equal((await proof("HEAD@{1}")).code, 0);
+  });
+
+  test("says what each step changed, and when the run changed nothing in all", async (t) => {
+    const act = async ({ sh, report }) => {
+      sh("rm test/a.js");
+      await report("break");
+      sh("git checkout -q .");
+      await report("mend");
+    };
+    const { cli } = await committed(t, [{ id: "break" }, { id: "mend", verify: "true" }], { act });
+    const changes = "Changes:\n  break: test/a.js (deleted), src/a.js\n  mend: src/a.js, test/a.js (added)\n";
+    assert.ok((await cli("proof")).stdout.includes(`${changes}  The run ended on the files that it began with.`));
+  });
+
+  test("the nearest run is the one that the commit differs from least", async (t) => {
+    const { sh, proof, server, write } = await committed(t, [{ ...CHECK, commit: true }]);
+    await server.call("start_workflow", { yaml: "name: later\nsteps: [{id: a}]" }).then(async (run) => {
+      write({ "src/b.js": "b\n" });
+      await server.report(run, "a");
+    });
+    sh("git add -A; git commit -qm Later; echo more >> test/a.js; git commit -qam More");
+    const { run, differing_files } = await proof();
+    assert.deepEqual([run.workflow, differing_files], ["later", ["test/a.js"]]);
   });
 
   test("a file that the agent added and the commit lacks is a difference", async (t) => {

@@ -46,7 +46,13 @@ export async function findProof(
     if (proof.gaps.length === 0) return proof;
     proofs.push(proof);
   }
-  return proofs[0] ?? { commit, tree, gaps: ["No completed run ended on this commit's tree."], differing: [] };
+  const [nearest] = proofs.toSorted((one, other) => distanceOf(one) - distanceOf(other));
+  return nearest ?? { commit, tree, gaps: ["No completed run ended on this commit's tree."], differing: [] };
+}
+
+/** In files. Where a clone lacks the run's checkpoints they cannot be counted. */
+function distanceOf({ isSameCode, differing }: Proof): number {
+  return isSameCode ? 0 : differing.length || Number.MAX_SAFE_INTEGER;
 }
 
 /** The runs that ended on the tree; or else those that the latest commits name, and the latest in this worktree. */
