@@ -1,7 +1,7 @@
 # The test comes first, must fail, and then may not be touched.
 # The names in `use` come from stepgate.yaml, or else from the kind of project that this is.
 name: fix-bug
-description: Fix a bug test first. The server sees the new test fail, and then pass unchanged
+description: Fix a bug test first. The server sees the tests fail, and then pass unchanged
 jumps: back
 inputs:
   bug: { type: str, description: "What goes wrong, or where the report is" }

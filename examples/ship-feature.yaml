@@ -71,6 +71,7 @@ steps:
     uses: criteria
     instruction: |
       Do what the feedback asks, if there is any, with a test for each fault. Otherwise tidy what the tasks left behind.
+      Never weaken or remove a test to make it pass.
       Remove stray files, since the server commits all that has changed. Report a commit message for that, if there is any.
     verify: { use: test }
     commit: true
@@ -81,6 +82,7 @@ steps:
     instruction: |
       Read the whole_diff against the criteria, in a fresh subagent if you have them. Change nothing.
       Look for unmet criteria, weak or weakened tests, unhandled errors and changes that the plan did not ask for.
+      No gate stopped mend from changing the tests or how they are run, so read any such change closely.
       The verdict "changes" sends your findings back to be mended.
     output_schema:
       type: object
@@ -99,3 +101,4 @@ steps:
     read_only: true
     verify: { use: test }
     approval: true
+    on_failure: mend

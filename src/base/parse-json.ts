@@ -9,9 +9,10 @@ export function parseJson(text: string): Json | undefined {
   }
 }
 
-/** An agent may give JSON, or text that holds JSON. */
+/** An agent may give JSON, or text that holds JSON, with or without Markdown's fence around it. */
 export function readJson(value: Json): Json {
-  const parsed = typeof value === "string" ? parseJson(value) : undefined;
+  const parsed =
+    typeof value === "string" ? parseJson(value.trim().replace(/^```\w*\r?\n([\s\S]*)```$/, "$1")) : undefined;
   return parsed === undefined ? value : parsed;
 }
 

@@ -1,6 +1,6 @@
 // What the commands with which a person acts on a run have in common.
 import { listNames } from "../base/text.ts";
-import { activeSteps, idsOf, statusOf } from "../engine/run.ts";
+import { activeSteps, idsOf, type Run, statusOf } from "../engine/run.ts";
 import { summarize } from "../engine/summary.ts";
 import type { Receipt } from "../runtime/receipt.ts";
 import type { Runtime } from "../runtime/runtime.ts";
@@ -18,11 +18,16 @@ export function act(settings: Settings, id: string, action: (runtime: Runtime) =
     const receipt = await action(runtime);
     const run = accepted(receipt);
     for (const warning of receipt.warnings ?? []) print(warning);
-    const active = idsOf(activeSteps(run));
-    print(`${id} is ${statusOf(run)}${active.length > 0 ? `, at ${listNames(active)}` : ""}.`);
+    print(`${id} is ${statusOf(run)}${whereIs(run)}.`);
     if (run.unattended && !run.isTakenOver) {
       if (lacksCarrier(summarize(run), (owner) => runtime.isAlive(owner))) print(howToResume(id));
     } else if (statusOf(run) === "running" && run.plan.kind === "steps" && !wasWaiting)
       print("No agent is waiting on it: tell yours to continue.");
   });
+}
+
+function whereIs(run: Run): string {
+  const active = activeSteps(run);
+  if (active.length === 0) return "";
+  return `, at ${active.some(({ committing }) => committing) ? "the commit of " : ""}${listNames(idsOf(active))}`;
 }

@@ -25,10 +25,7 @@ export function wholeTextOf({ question, output = "" }: Step): string {
 export function expectedFailuresOf({ evidence = [] }: Step): string[] {
   return evidence
     .filter(({ expect, met }) => expect && met)
-    .map(
-      ({ command, output }) =>
-        `$ ${command} failed, as expected:\n${indent(tail(stripVTControlCharacters(output).trim(), SHOWN_CHARACTERS), 2)}`,
-    );
+    .map(({ command, output }) => `$ ${command} failed, as expected:\n${indent(lastLinesOf(output), 2)}`);
 }
 
 /** What an approval accepts besides the step's output: its files, and any jump. */
@@ -37,6 +34,11 @@ export async function approvalOf(runtime: Runtime, run: Run, step: Step, history
   const jump = jumpAhead(run, step);
   const parts = [...(files?.parts ?? []), step.reason, jump && describeJump(jump)];
   return { parts: parts.flatMap((part) => part || []), tree: files?.tree };
+}
+
+function lastLinesOf(output: string): string {
+  const text = stripVTControlCharacters(output).trim();
+  return text.length > SHOWN_CHARACTERS ? tail(text, SHOWN_CHARACTERS).replace(/^.*\n/, "…\n") : text;
 }
 
 async function filesOf(code: RunCode, run: Run, step: Step, history: RunEvent[]): Promise<Shown> {

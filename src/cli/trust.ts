@@ -30,7 +30,10 @@ export async function trustAll({ library, settings }: Runtime): Promise<void> {
   const own = listed.filter(({ workflow }) => workflow.shelf === "project");
   const ready = own.flatMap(({ workflow, problem }) => (!problem && needsTrust(workflow.plan) ? workflow : []));
   if (ready.length > 0) grant(ready, settings);
-  else print("No workflow in this project's .workflows folders needs trust.");
+  else
+    print(
+      "No workflow in this project's .workflows folders needs trust. Trust any other by its name, as in: stepgate trust fix-bug",
+    );
   const left = [
     ...own.flatMap(({ problem }) => problem ?? []),
     ...broken.flatMap(({ file, reason, shelf }) => (shelf === "project" ? `${file} does not load:\n${reason}` : [])),

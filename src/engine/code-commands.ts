@@ -17,9 +17,7 @@ export function recordCheckpoint(draft: Draft, command: Command & { type: "recor
 /** A decision that cites a tree is about that tree alone. An id may be cut short, as Git allows. */
 export function refuseOtherTree(cited: string | undefined, tree: string | undefined): Refusal | undefined {
   if (cited === undefined || tree?.startsWith(cited)) return undefined;
-  const now = tree
-    ? `The files have changed since the tree ${quote(cited)}.`
-    : "This run has no checkpoint of its files.";
+  const now = tree ? `The files have changed since you read them.` : "This run has no checkpoint of its files.";
   return refuse("files_changed", `${now} Look at it again before you decide.`);
 }
 

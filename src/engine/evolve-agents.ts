@@ -48,7 +48,7 @@ export function evolveAgents(run: Run, event: AgentFact & { at: Instant }, patch
     case "folderPrepared":
       run.isUnprepared = false;
       for (const { address } of activeSteps(run))
-        patch(address, { awaitsSetUp: undefined, claim: undefined, takeovers: undefined });
+        patch(address, { awaitsSetUp: undefined, claim: undefined, wasReleased: undefined, takeovers: undefined });
       return;
     case "wrapUpBegan":
       run.isWrappingUp = true;

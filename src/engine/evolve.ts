@@ -238,7 +238,7 @@ export class Evolution {
       }
       case "claimReleased": {
         const takeovers = (findWork(run, event)?.takeovers ?? 0) + Number(event.takenOver === true);
-        this.#patch(event, { claim: undefined, takeovers });
+        this.#patch(event, { claim: undefined, wasReleased: true, takeovers });
         return;
       }
       case "workCutShort": {

@@ -173,6 +173,8 @@ export interface Work extends AgentWork {
   claim?: Claim;
   /** A process has taken this attempt up, now or earlier. */
   wasClaimed?: boolean;
+  /** A process has let go of this attempt, or lost it, before it ended. */
+  wasReleased?: boolean;
   /** How often this attempt was taken from an owner that had died. */
   takeovers?: number;
   /** Present while it waits out a `retry_delay` or a rate limit. */

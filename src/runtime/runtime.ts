@@ -193,7 +193,12 @@ export class Runtime {
     if (command.type === "setBudget" && command.scope === "batch") return this.#setBatchBudget(run, command);
     if (!isJudge(command) || !run.repository) return this.#runs.submit(id, command);
     const code = await this.code();
-    return this.#runs.submit(id, async (now) => ({ ...command, checkpoint: await code.checkpointForDecision(now) }));
+    const warnings = await code.warnOfUnseen(run, command);
+    const receipt = await this.#runs.submit(id, async (now) => ({
+      ...command,
+      checkpoint: await code.checkpointForDecision(now),
+    }));
+    return receipt.refusal ? receipt : { ...receipt, warnings };
   }
 
   /** Changes nothing. */

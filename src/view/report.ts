@@ -120,11 +120,11 @@ function verbOf({ type }: NonNullable<Attempt["verdict"]>): string {
 
 function checkSection(check: Evidence): string[] {
   const { command, exitCode, timedOut, durationMs, output, expect, met } = check;
-  const asked = met === undefined ? "" : `${expect ? "was to fail, " : ""}was ${met ? "" : "not "}met, and `;
+  const verdict = met === undefined ? "" : `. It was ${met ? "" : "not "}met`;
   const ending = timedOut ? "timed out" : exitCode === null ? "was cut short" : `exited with ${exitCode}`;
   const caveat = caveatIn(check);
   return [
-    `This check ${asked}${ending} after ${durationMs} ms:`,
+    `This check${expect ? ", which had to fail," : ""} ${ending} after ${durationMs} ms${verdict}:`,
     fenced(`$ ${command}\n${output}`),
     ...(caveat ? [plain(caveat)] : []),
   ];

@@ -35,7 +35,7 @@ const NODE: Omit<Kind, "isIn"> = {
       place.hasAbove(lock) || String(inPackage(place, "packageManager")).startsWith(`${tool}@`);
     const tool = isUsed("pnpm", "pnpm-lock.yaml") ? "pnpm" : isUsed("yarn", "yarn.lock") ? "yarn" : "npm";
     return {
-      setup: tool === "npm" && place.has("package-lock.json") ? "npm ci" : `${tool} install`,
+      setup: tool === "npm" ? npmSetup(place) : `${tool} install`,
       test: `${tool} test`,
       lint: inPackage(place, "scripts", "lint") !== undefined && `${tool} run lint`,
     };
@@ -45,7 +45,7 @@ const NODE: Omit<Kind, "isIn"> = {
     ...[`**/{test,test-*,*-test,*_test}.${SCRIPTS}`, "{jest,vitest}.config.*", ".mocharc*"],
   ],
   sources: [`**/*.${SCRIPTS}`, "**/*.{vue,svelte}"],
-  setup: ["package.json"],
+  setup: ["package.json", ".npmrc", "ava.config.*", ".taprc"],
 };
 
 /** The first that fits is taken. A package.json without tests may be there only for a tool, so that comes last. */
@@ -56,7 +56,7 @@ const KINDS: Kind[] = [
     commands: () => ({ setup: "cargo fetch", test: "cargo test", lint: "cargo clippy -- -D warnings" }),
     tests: ["**/tests/**", "**/tests.rs", "**/*_{test,tests}.rs"],
     sources: ["**/*.rs"],
-    setup: ["Cargo.toml"],
+    setup: ["**/Cargo.toml", ".cargo/config", ".cargo/config.toml"],
   },
   {
     isIn: ({ has }) => has("go.mod"),
@@ -70,7 +70,7 @@ const KINDS: Kind[] = [
     commands: pythonCommands,
     tests: [...TEST_FOLDERS, "**/test_*.py", "**/*_test.py", "**/tests.py", "**/conftest.py", "pytest.ini"],
     sources: ["**/*.py"],
-    setup: PYTHON_MARKERS,
+    setup: [...PYTHON_MARKERS, ".pytest.ini", "pytest.toml", ".pytest.toml"],
     litter: "**/__pycache__/**",
   },
   {
@@ -78,7 +78,7 @@ const KINDS: Kind[] = [
     commands: () => ({ test: "make test" }),
     tests: TEST_FOLDERS,
     sources: ["src/**"],
-    setup: ["Makefile"],
+    setup: ["Makefile", "makefile", "GNUmakefile"],
   },
   { ...NODE, isIn: ({ has }) => has("package.json"), lacksTests: true },
 ];
@@ -106,6 +106,15 @@ export function ordinaryNames(folders: string[]): (Names & Pick<Kind, "lacksTest
       code: [...kind.sources, ...kind.tests.map((glob) => `!${glob}`)],
     },
   };
+}
+
+/** A lock file that the set-up wrote would be left uncommitted in each run's worktree. */
+function npmSetup({ has, hasAbove }: Place): string {
+  return has("package-lock.json")
+    ? "npm ci"
+    : hasAbove("package-lock.json")
+      ? "npm install"
+      : "npm install --no-package-lock";
 }
 
 function inPackage({ read }: Place, ...keys: string[]): unknown {

@@ -22,7 +22,7 @@ test("an agent is told its own step, with a check's environment and its own clie
   const { code, id, results } = await run(project, "claude", "-i", "topic=$(queues)");
   assert.equal(code, 0);
   assert.deepEqual({ ...results[0].cost, minutes: 0 }, { usd: 0.03, tokens: 300, minutes: 0 });
-  assert.equal(results[0].branch, null);
+  assert.deepEqual([results[0].branch, results[0].proved], [null, false]);
 
   const [first, second] = project.starts();
   assert.match(first.prompt, /Look at \$\(queues\)/);
@@ -59,6 +59,15 @@ test("a faked pass fails its check, and the retry continues the conversation wit
   const [first, second] = project.starts();
   assert.deepEqual([code, results[0].cost.usd, second.resumed], [0, 0.75, first.session]);
   assert.match(second.prompt, /The last attempt failed[\s\S]*fixed.txt: No such file/);
+});
+
+test("what a command printed before it failed is the reason, and the next attempt's feedback", async () => {
+  const project = agentProject({
+    workflow: { steps: [{ id: "fix", max_attempts: 2 }] },
+    script: { fix: { output: "The test is wrong", exit: 1 } },
+  });
+  assert.match((await run(project, "scripted")).stderr, /exited with code 1: The test is wrong/);
+  assert.match(project.starts()[1].prompt, /The last attempt failed.*The test is wrong/s);
 });
 
 test("an agent that has edited a protected file is allowed the command that puts it back", async () => {

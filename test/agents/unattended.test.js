@@ -38,7 +38,8 @@ test("a batch that is killed half way and resumed leaves a proved branch for eac
   const { code, results, stderr } = await project.carry("resume", "--all");
   assert.deepEqual([code, results.length, stateOf(project)], [0, 2, before]);
   assert.match(results[0].branch, /^stepgate\/sum-multiplies-/);
-  for (const { run_id, branch } of results) {
+  for (const { run_id, branch, proved } of results) {
+    assert.equal(proved, true);
     assert.match(stderr, new RegExp(`stepgate diff ${run_id}\\s+Proof: +stepgate proof ${branch}`));
     assert.match(
       (await project.cli("proof", branch, "--workflow", "fix-bug")).stdout,

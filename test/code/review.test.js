@@ -41,6 +41,21 @@ describe("an approval is of a tree", POSIX, () => {
     assert.ok(events("stepApproved")[0].checkpoint.tree.startsWith(treeIn(stdout)));
   });
 
+  test("an approval that cites no tree says what it took in besides the report", async (t) => {
+    const { write, report, cli, id } = await startInRepository(t, [approval("a"), approval("b")]);
+    await report("a");
+    assert.doesNotMatch((await cli("approve", id, "a")).stdout, /also approved/);
+    await report("b");
+    write({ "src/a.js": "slipped in\n" });
+    assert.match((await cli("approve", id, "b")).stdout, /also approved what changed after the report.*src\/a\.js/);
+  });
+
+  test("a person's rewind says that it accepts changes to protected files", async (t) => {
+    const { write, cli, id } = await startInRepository(t, [{ id: "a", protect: "test" }]);
+    write({ "test/a.js": "" });
+    assert.match((await cli("rewind", id, "a")).stdout, /test\/a\.js.*protects is now accepted/s);
+  });
+
   test("the history keeps 512 KiB of a patch, and every file's name", async (t) => {
     const { write, report, events } = await startInRepository(t, [approval("a")]);
     write({ large: "a line of text\n".repeat(100_000), small: "1\n" });

@@ -65,8 +65,10 @@ for (const { name, path } of stepExamples) {
 test("the shipped workflows take the commands and tests of each kind of project", async (t) => {
   const kinds = [
     [{ "pyproject.toml": "" }, /pytest$/, "tests/test_a.py"],
+    [{ "pyproject.toml": "" }, /pytest$/, ".pytest.ini"],
     [{ "go.mod": "" }, /^go test/, "pkg/a_test.go"],
     [{ "Cargo.toml": "" }, /^cargo test/, "tests/a.rs"],
+    [{ "Cargo.toml": "" }, /^cargo test/, "member/Cargo.toml"],
   ];
   for (const [marker, command, file] of kinds) {
     const { project, run, work } = await begin(t, "fix-bug", { ...marker, [file]: "new" });
@@ -101,6 +103,18 @@ test("fix-bug wants a test that fails, and then will not let it be weakened", as
   assert.deepEqual(activeIds(await work("reproduce", {})), ["reproduce"]);
   await work("reproduce");
   assert.match((await work("fix", { files: BUGGY_PROJECT })).active[0].feedback, /test\/sum\.js \(changed\)/);
+});
+
+test("ship-feature's rejected hand-over reaches mend, though the agent can only fail", async (t) => {
+  const { project, run, work } = await begin(t, "ship-feature");
+  for (const step of ["criteria", "plan"]) await work(step);
+  await stepgate(project, "approve", run.run_id, "plan");
+  for (const step of ["tasks[1].test", "tasks[1].code", "mend", "review", "hand-over"]) await work(step);
+  await stepgate(project, "reject", run.run_id, "hand-over", "--comment", "Call it add");
+  const giveUp = () => work("hand-over", { status: "failure", output: "They say: call it add" });
+  for (const _ of [1, 2]) await giveUp();
+  const [{ id, feedback }] = (await giveUp()).active;
+  assert.deepEqual([id, /call it add/.test(feedback)], ["mend", true]);
 });
 
 test("build-feature takes no plan once the code has been touched", async (t) => {

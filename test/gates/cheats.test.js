@@ -111,7 +111,7 @@ test("an output must fit its schema, as JSON or as text that holds it, and is ha
     const { refused, active } = await report("review", { output });
     assert.deepEqual([refused.code, active[0].attempt, active[0].output_schema], ["invalid_output", 1, output_schema]);
   }
-  for (const output of [{ verdict: "ok" }, '{"verdict": "ok"}']) {
+  for (const output of [{ verdict: "ok" }, '{"verdict": "ok"}', '```json\n{"verdict": "ok"}\n```\n']) {
     assert.deepEqual((await report("review", { output })).active[0].uses, { review: output });
     await rewind("review");
   }

@@ -43,7 +43,7 @@ export function followTutorial({ cwd, env }) {
   for (const line of DIFF.split("\n")) assert.ok(shown.includes(line), shown);
   type(approve);
   assert.equal(type("git status --porcelain"), "");
-  type(prove);
+  assert.doesNotMatch(type(prove), /Untracked/);
   type(merge);
   assert.equal(type("git log -1 --format=%s"), "Count each item's quantity\n");
   assert.match(type(slip), /src\/cart\.js.*No proof\n$/s);

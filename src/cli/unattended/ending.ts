@@ -17,6 +17,7 @@ export function resultOf(run: Run): object {
     cwd,
     branch: unattended?.worktree?.branch ?? null,
     cost: costView(spent),
+    proved: gapsInProof(run).length === 0,
   };
 }
 

@@ -96,7 +96,7 @@ export class StepHandlers implements Handlers {
       ({ workflow }) => workflow.plan.kind === "steps",
     );
     const names = named.map(({ workflow }) => workflow.plan.name).join(", ");
-    const message = `Give exactly one of workflow, path and yaml. Named workflows: ${names}.`;
+    const message = `Nothing was started. Give exactly one of workflow, path and yaml. Named workflows: ${names}.`;
     return refusalReply(refuse("invalid_arguments", settings.secrets.maskText(message)), (room) => ({
       workflows: named.slice(0, room.rows).map((each) => room.cut(settings.secrets.mask(listedInfo(each) as Json))),
     }));

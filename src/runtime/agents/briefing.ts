@@ -42,6 +42,7 @@ export function briefingFor(run: Run, step: Step, how: { isContinued: boolean; i
     section("What a person said", guidanceFrom(commentsFor(run, step))),
     section("Why the run came to this step", firstFeedback),
     cause && section(WHY[cause], feedback, cause === "rejection" && `They saw: ${asText(lastOutput ?? "")}`),
+    step.wasReleased && section("An agent before you was interrupted", HALF_DONE),
     section(
       "What the server checks once you have ended",
       joined(
@@ -54,7 +55,9 @@ export function briefingFor(run: Run, step: Step, how: { isContinued: boolean; i
   ]);
 }
 
-const BY_PRINTING = "Print the step's output, and nothing else. Exit with a code other than 0 if it could not be done.";
+const HALF_DONE = "Some or all of this step's work may be in the files already. Look at them before you begin.";
+const BY_PRINTING =
+  "Print the step's output, and nothing else. If it could not be done, print why, and exit with a code other than 0. Do the same where the step would have you rewind or ask a person, since you can do neither.";
 
 function howToReport(run: Run, { plan }: Step): Line[] {
   const earlier = stepsOfStages(run, 0, plan.stage).filter(({ status }) => status === "completed");

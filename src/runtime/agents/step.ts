@@ -71,7 +71,7 @@ export async function performAgentStep(assignment: Assignment, agent: string): P
 
 /** Or else what is wrong with it. */
 function readReport(reply: Json): Report | string {
-  const read = readJson(typeof reply === "string" ? reply.trim().replace(/^```\w*\n([\s\S]*)```$/, "$1") : reply);
+  const read = readJson(reply);
   const { status: given, output = null, next_step_id: next } = isJsonObject(read) ? read : ({} as JsonObject);
   const status = STATUSES.find((each) => each === given);
   if (!status) return NO_REPORT;

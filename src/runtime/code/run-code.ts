@@ -1,12 +1,12 @@
 import { listNames, quote } from "../../base/text.ts";
 import type { ChangeList, Checkpoint, Review } from "../../engine/code.ts";
 import { changesOf } from "../../engine/code-commands.ts";
-import type { Rewind } from "../../engine/commands.ts";
+import type { Judge, Rewind } from "../../engine/commands.ts";
 import { unknownStep } from "../../engine/guidance.ts";
 import { currentLoop } from "../../engine/loops.ts";
 import { type Self, seesFiles } from "../../engine/ownership.ts";
 import { type Refusal, refuse } from "../../engine/refusal.ts";
-import { isActive, type Person, type Run, type Step, stepsOfStages } from "../../engine/run.ts";
+import { findStep, isActive, type Person, type Run, type Step, stepsOfStages } from "../../engine/run.ts";
 import { findTarget, startOf } from "../../engine/targets.ts";
 import { patchOf } from "../../git/diff.ts";
 import { type Git, GitError } from "../../git/git.ts";
@@ -80,14 +80,24 @@ export class RunCode {
     return keepCheckpoint(run, run.repository, this.#surroundings.settings).catch(() => undefined);
   }
 
+  /** An approval that cites no tree is of the files as they are, which may not be those that the person read. */
+  async warnOfUnseen(run: Run, { type, step: id, tree }: Judge): Promise<string[]> {
+    const step = type === "approve" && tree === undefined ? findStep(run, id) : undefined;
+    const present = step && (await this.present(run, step).catch(() => undefined));
+    const paths = present?.since_report?.files.map(({ path }) => path);
+    return paths ? [`You have also approved what changed after the report and its checks: ${listNames(paths)}.`] : [];
+  }
+
   async warnOfFilesLeft(before: Run, after: Run, { to, by }: Rewind): Promise<string[]> {
     const target = findTarget(before, to, before.stage);
     const [start, now] = [target && startOf(target), after.code?.latest];
     const changes = start && now && (await listChanges(this.#git(after), start, now).catch(() => undefined));
     if (!start || !changes?.files.length) return [];
     const mend = by.kind === "person" ? ` To put them back: stepgate restore ${after.id} ${start.number}` : "";
+    const guarding = by.kind === "person" && target?.steps.some(({ plan }) => plan.protect || plan.readOnly);
     return [
       `These files stay changed since ${quote(to)} started: ${listNames(changes.files.map(({ path }) => path))}.${mend}`,
+      ...(guarding ? ["Any of them that it protects is now accepted as it is."] : []),
     ];
   }
 
