@@ -1,13 +1,12 @@
 // What the commands with which a person acts on a run have in common.
-import { InvalidArgumentError } from "commander";
 import { listNames } from "../base/text.ts";
-import { activeSteps, idsOf, statusOf } from "../engine/run.ts";
+import { activeSteps, idsOf, type Run, statusOf } from "../engine/run.ts";
 import { summarize } from "../engine/summary.ts";
 import type { Receipt } from "../runtime/receipt.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import type { Settings } from "../support/settings.ts";
 import { lacksCarrier } from "../view/listing.ts";
-import { howToResume } from "./show.ts";
+import { howToResume } from "./advice.ts";
 import { print } from "./terminal.ts";
 import { accepted, withRuntime } from "./with-runtime.ts";
 
@@ -19,8 +18,7 @@ export function act(settings: Settings, id: string, action: (runtime: Runtime) =
     const receipt = await action(runtime);
     const run = accepted(receipt);
     for (const warning of receipt.warnings ?? []) print(warning);
-    const active = idsOf(activeSteps(run));
-    print(`${id} is ${statusOf(run)}${active.length > 0 ? `, at ${listNames(active)}` : ""}.`);
+    print(`${id} is ${statusOf(run)}${whereIs(run)}.`);
     if (run.unattended && !run.isTakenOver) {
       if (lacksCarrier(summarize(run), (owner) => runtime.isAlive(owner))) print(howToResume(id));
     } else if (statusOf(run) === "running" && run.plan.kind === "steps" && !wasWaiting)
@@ -28,7 +26,8 @@ export function act(settings: Settings, id: string, action: (runtime: Runtime) =
   });
 }
 
-export function wholeNumber(text: string): number {
-  if (!/^[1-9]\d{0,14}$/.test(text)) throw new InvalidArgumentError("Give a whole number of at least 1.");
-  return Number(text);
+function whereIs(run: Run): string {
+  const active = activeSteps(run);
+  if (active.length === 0) return "";
+  return `, at ${active.some(({ committing }) => committing) ? "the commit of " : ""}${listNames(idsOf(active))}`;
 }

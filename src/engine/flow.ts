@@ -6,20 +6,13 @@ import { commitsAtEnd } from "./carrying.ts";
 import type { Drift } from "./commands.ts";
 import type { Draft } from "./draft.ts";
 import type { Start } from "./events.ts";
-import {
-  againstDroppingRoute,
-  againstLap,
-  againstRepeating,
-  findExactly,
-  findOnFailure,
-  findRouted,
-  type Target,
-} from "./jumps.ts";
+import { againstDroppingRoute, againstLap, againstRepeating, findOnFailure } from "./jumps.ts";
 import { lastDoneBefore } from "./loops.ts";
 import { layoutOf } from "./plan.ts";
 import { holdsRoute, lapLimits, type Router } from "./routes.ts";
 import { activeSteps, findStep, idsOf, isActive, type Run, type Step, stepsOfStages } from "./run.ts";
 import { endRun, restart, startSteps } from "./starting.ts";
+import { findExactly, findRouted, type Target } from "./targets.ts";
 
 /** Shared between the reports that explain a jump back. The history has them whole. */
 const FEEDBACK_CHARACTERS = 100_000;
@@ -105,8 +98,10 @@ function heldBy(run: Run, steps: Step[]): Jump[] {
     const routed = plan.route && findRouted(run, name, plan);
     if (routed) return { from, target: routed, router: "route" };
     const target = targets.get(name) ?? findExactly(run, name, plan.stage);
+    // Dropping it would pass a gate, and keeping it would hold the run in this stage for ever.
+    if (!target) throw new Error(`"${plan.id}" jumps to "${name}", which is not in the plan`);
     targets.set(name, target);
-    return target ? { from, target } : [];
+    return { from, target };
   });
 }
 
@@ -170,7 +165,8 @@ function failsPastLimit(draft: Draft, { from, target, router }: Jump): boolean {
   const reason = router && againstLap(draft.run, from, router, target);
   if (!reason) return false;
   draft.emit({ type: "stepFailed", ...from.address, output: from.output ?? null, reason });
-  giveUp(draft, from.plan.id, `${quote(from.plan.id)} failed. ${reason}`);
+  // Every step of its stage has been accepted, so no protected file can be out of place.
+  giveUp(draft, from.plan.id, `${quote(from.plan.id)} failed. ${reason}`, new Map());
   return true;
 }
 

@@ -1,68 +1,17 @@
-// Where a jump or a rewind may lead.
+// Which jumps and rewinds are allowed.
 
 import { listNames, quote } from "../base/text.ts";
 import { reusedApproval, skippedApproval } from "./approvals.ts";
 import type { Drift } from "./commands.ts";
-import { isGated, layoutOf, type PlanStep } from "./plan.ts";
+import { isGated, layoutOf } from "./plan.ts";
 import { type Refusal, refuse } from "./refusal.ts";
 import { holdsRoute, isSameItem, lapLimits, type Router } from "./routes.ts";
-import { findStep, idsOf, isActive, type Run, type Step, stepsOfStages, type Work } from "./run.ts";
-
-/** One step, or all the steps of a group. */
-export interface Target {
-  name: string;
-  stage: number;
-  steps: Step[];
-}
-
-/** Within an item or an include, a plain name means its own step. The name of either means its first stage. */
-export function findTarget(run: Run, name: string, fromStage: number): Target | undefined {
-  const prefixes = [...(stepsOfStages(run, fromStage)[0]?.plan.prefixes ?? []), ""];
-  for (const prefix of prefixes) {
-    const target = findExactly(run, prefix + name, fromStage);
-    if (target) return target;
-  }
-  return undefined;
-}
-
-/** A step's id wins over a group's name. A group name that recurs means its latest use so far, or else its next. */
-export function findExactly(run: Run, name: string, fromStage: number): Target | undefined {
-  const step = findStep(run, name);
-  if (step) return { name, stage: step.plan.stage, steps: [step] };
-  const members = run.plan.steps.filter(({ group }) => group === name);
-  const member =
-    members.findLast(({ stage }) => stage <= fromStage) ??
-    members[0] ??
-    run.plan.steps.find(({ prefixes }) => prefixes?.includes(`${name}.`));
-  return member && { name, stage: member.stage, steps: stepsOfStages(run, member.stage) };
-}
-
-/** Where a `route` or `on_failure` leads. A group name that recurs never means the step's own group. */
-export function findRouted(run: Run, name: string, from: PlanStep): Target | undefined {
-  return findExactly(run, name, from.stage - 1);
-}
-
-/** The checkpoint from when the target started. */
-export function startOf({ steps }: Target): Step["start"] {
-  return steps.flatMap(({ start }) => start ?? []).sort((one, other) => one.number - other.number)[0];
-}
-
-/** The target itself, and those of its stage that are neither completed nor still at work. */
-export function stepsToRestart(run: Run, target: Target): Step[] {
-  const named = new Set(idsOf(target.steps));
-  return stepsOfStages(run, target.stage).filter(
-    (step) => named.has(step.plan.id) || (step.status !== "completed" && !isActive(step)),
-  );
-}
-
-/** The later steps that a restart sends back to pending. */
-export function stepsToReset(run: Run, target: Target): Step[] {
-  return stepsOfStages(run, target.stage + 1, Infinity).filter((step) => step.status !== "pending");
-}
+import { idsOf, isActive, isSealed, type Run, type Step, stepsOfStages, type Work } from "./run.ts";
+import { findRouted, stepsToReset, stepsToRestart, stepsToUndo, type Target } from "./targets.ts";
 
 /** Why the steps that a restart would do again may not be. `isDeclared` says that a step's `next` names the target. */
 export function againstRepeating(run: Run, target: Target, isDeclared: boolean): string | undefined {
-  const steps = [...stepsToRestart(run, target), ...stepsToReset(run, target)];
+  const steps = stepsToUndo(run, target);
   // A loop that restarts drops its steps, and those of its new items have not started yet.
   const ids = new Set(idsOf(steps));
   const staying = steps.filter(({ plan }) => !plan.ofItem || !ids.has(plan.ofItem.loop));
@@ -82,7 +31,7 @@ export function againstLap(run: Run, { plan }: Work, router: Router, target: Tar
   return reason && `Its ${router} cannot send the run back to ${quote(target.name)}. ${reason}`;
 }
 
-/** Where a step's `on_failure` leads. `barred` is why it may not be taken; `drifted` is why not until files are mended. */
+/** Where a step's `on_failure` leads. If it may not be taken, `barred` or `drifted` says why. Mending files cures the latter. */
 export function findOnFailure(
   run: Run,
   from: Step,
@@ -92,7 +41,9 @@ export function findOnFailure(
   const target = onFailure === undefined ? undefined : findRouted(run, onFailure, from.plan);
   if (!target) return {};
   const barred = againstLap(run, from, "on_failure", target);
-  return barred ? { target, barred } : { target, drifted: againstResealing(stepsToReset(run, target), drift) };
+  if (barred) return { target, barred };
+  const resetting = stepsToReset(run, target);
+  return { target, drifted: drift ? againstResealing(resetting, drift) : againstResealingUnseen(resetting) };
 }
 
 /** Starting a step again would let it take back its verdict. */
@@ -108,6 +59,12 @@ function againstResealing(steps: Step[], drift: Drift | undefined): string | und
     id &&
     `Files that ${quote(id)} protects have changed. Going back is allowed once they are as they were: ${drift?.get(id)}`
   );
+}
+
+/** The process that finds another dead does not look at the files. */
+function againstResealingUnseen(steps: Step[]): string | undefined {
+  const sealed = steps.find(isSealed);
+  return sealed && `The files that ${quote(sealed.plan.id)} protects could not be compared, so the run cannot go back.`;
 }
 
 /** Naming a step that is still at work makes a report a plain success. */
@@ -143,7 +100,7 @@ export function refuseAgentRewind(run: Run, target: Target, drift: Drift | undef
     run.plan.jumps === "none"
       ? "This workflow allows no going back."
       : (exhaustedGate(run) ??
-        againstDroppingRoute([...stepsToRestart(run, target), ...stepsToReset(run, target)]) ??
+        againstDroppingRoute(stepsToUndo(run, target)) ??
         againstRestart(run, target, drift, false));
   if (reason === undefined) return undefined;
   return refuse(
@@ -155,7 +112,7 @@ export function refuseAgentRewind(run: Run, target: Target, drift: Drift | undef
 /** A rewind undoes no more than the person was shown. A loop stands for the steps of its items. */
 export function refuseUnshown(run: Run, target: Target, shown: string[]): Refusal | undefined {
   const known = new Set(shown);
-  const undone = [...stepsToRestart(run, target), ...stepsToReset(run, target)];
+  const undone = stepsToUndo(run, target);
   const others = idsOf(undone.filter(({ plan }) => !known.has(plan.id) && !known.has(plan.ofItem?.loop ?? plan.id)));
   if (others.length === 0) return undefined;
   const change = `The run has moved on, and this rewind would now also undo ${listNames(others)}.`;

@@ -6,12 +6,13 @@ import type { Drift, Outcome } from "./commands.ts";
 import type { Draft } from "./draft.ts";
 import type { Result } from "./events.ts";
 import { advance, giveUp, moveOn } from "./flow.ts";
-import { againstLap, findRouted } from "./jumps.ts";
+import { againstLap } from "./jumps.ts";
 import { faultInList } from "./loops.ts";
 import type { PlanStep } from "./plan.ts";
 import { routeOf } from "./routes.ts";
 import { findStep, type Instant, labelOfItem, type Retry, type Run, type Work } from "./run.ts";
 import { abandonItems, startAttempt } from "./starting.ts";
+import { findRouted } from "./targets.ts";
 import { later } from "./time.ts";
 
 /** A process holds a run's outputs in memory. Short ones are always taken, so that a run at the limit can still end. */
@@ -31,7 +32,10 @@ export function faultInOutput(run: Run, plan: PlanStep, output: Json): string | 
   return fault ? `The output of ${quote(plan.id)} chooses no route. ${fault}` : faultInList(run, plan, output);
 }
 
-/** Whether a result needs its `drift` for `on_failure`. A success can still fail: by its route, or by a list the server made. */
+/**
+ * Whether a result may lead to `on_failure`, and so needs its `drift`. Even a success may: its route can be past its
+ * limit, and a block's output can lack what a route or a loop reads.
+ */
 export function mayTakeOnFailure({ onFailure, route, task }: PlanStep, isSuccess: boolean): boolean {
   return onFailure !== undefined && (!isSuccess || route !== undefined || task !== undefined);
 }

@@ -13,7 +13,8 @@ export type EndStatus = "completed" | "failed" | "cancelled";
 export type RunStatus = "queued" | "running" | "waiting" | EndStatus;
 
 export type Person = { kind: "person"; name: string; door: "dashboard" | "cli" };
-export type Actor = Person | { kind: "agent" };
+export const AGENT = { kind: "agent" } as const;
+export type Actor = Person | typeof AGENT;
 
 /** A process that does a check or a task. */
 export interface Owner {
@@ -172,6 +173,8 @@ export interface Work extends AgentWork {
   claim?: Claim;
   /** A process has taken this attempt up, now or earlier. */
   wasClaimed?: boolean;
+  /** A process has let go of this attempt, or lost it, before it ended. */
+  wasReleased?: boolean;
   /** How often this attempt was taken from an owner that had died. */
   takeovers?: number;
   /** Present while it waits out a `retry_delay` or a rate limit. */
@@ -282,6 +285,11 @@ export function isServerWork({ plan, committing, agent, awaitsSetUp }: Work): bo
   return plan.task !== undefined || agent !== undefined || committing === true || awaitsSetUp === true;
 }
 
+/** It is unfinished, and has files that must stay as they were when it started. */
+export function isSealed({ status, seals, hashes }: Step): boolean {
+  return status !== "completed" && Boolean(seals?.protect || seals?.readOnly || hashes);
+}
+
 export function isVerified({ verified, lastChecks = [] }: Step): boolean {
   return verified === true && lastChecks.every(passed);
 }
@@ -333,6 +341,11 @@ export function statusOf(run: Run): RunStatus {
   if (run.phase !== "running") return run.phase;
   const work = activeWork(run);
   return work.length > 0 && work.every(({ status }) => status === "waiting") ? "waiting" : "running";
+}
+
+/** Something waits for a person, though other steps may be running. */
+export function needsPerson(run: Run): boolean {
+  return activeWork(run).some(({ status }) => status === "waiting");
 }
 
 /** The question to answer next. Several are asked in turn. */

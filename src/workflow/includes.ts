@@ -1,7 +1,15 @@
 // Puts the steps of included workflows in their places. The engine never sees an include.
 import { asText, type JsonObject } from "../base/json.ts";
 import { didYouMean, quote } from "../base/text.ts";
-import { Filler, inputsLookup, ONLY_A_REFERENCE, REFERENCE, underPrefix, withReferences } from "../engine/placing.ts";
+import {
+  Filler,
+  inputsLookup,
+  namesOf,
+  ONLY_A_REFERENCE,
+  REFERENCE,
+  underPrefix,
+  withReferences,
+} from "../engine/placing.ts";
 import { allSteps, mapSteps, type PlanStep } from "../engine/plan.ts";
 import { resolveInputs } from "./inputs.ts";
 import { LIMITS, LimitExceeded } from "./limits.ts";
@@ -76,29 +84,25 @@ class Including {
     if (++this.#count > LIMITS.steps) throw new LimitExceeded("steps");
     const check = (name: string): string => {
       const [, part] = [...parts].find(([id]) => name.startsWith(`${id}.`)) ?? [];
-      const known = part?.flatMap(({ id, group, prefixes = [] }) => [
-        id,
-        group ?? id,
-        ...prefixes.map((each) => each.slice(0, -1)),
-      ]);
-      if (known && !known.includes(name))
+      const known = part && namesOf(part);
+      if (known && !known.has(name))
         this.#complain(step, [], `${quote(name)} is no step of the included workflow.${didYouMean(name, known)}`);
       return name;
     };
     const linked: Traced = withReferences(step, check);
+    const { forEach } = linked;
+    const body = forEach ? this.#expand(forEach.steps, true) : [];
+    const inBody = namesOf(body);
     const widen = (each: PlanStep): PlanStep => ({
       ...each,
-      uses: each.uses?.flatMap((name) => stepsUnder(name, parts) ?? name),
+      uses: each.uses?.flatMap((name) => (inBody.has(name) ? name : (stepsUnder(name, parts) ?? name))),
     });
-    const { forEach } = linked;
-    return widen(
-      forEach ? { ...linked, forEach: { ...forEach, steps: this.#expand(forEach.steps, true).map(widen) } } : linked,
-    );
+    return forEach ? { ...linked, forEach: { ...forEach, steps: body.map(widen) } } : widen(linked);
   }
 
   /** Undefined unless the step is an include that can be read. */
   #stepsOf(step: Traced, isInLoop: boolean): Traced[] | undefined {
-    const { includes, plan, locate } = this.#workflow;
+    const { includes, plan } = this.#workflow;
     const { name, given } = includes?.get(step.written ?? -1) ?? {};
     if (name === undefined || !given) return undefined;
     const included = this.#find(name);
@@ -109,12 +113,14 @@ class Including {
     this.#included.push(included);
     this.#count += allSteps(included.plan).length;
     if (this.#count > LIMITS.steps) throw new LimitExceeded("steps");
-    const warn = (message: string): number => this.#warnings.push(locate(step.written ?? 0, ["include"], message));
+    const warn = (message: string): void => this.#warn(step, ["include"], message);
     for (const warning of included.warnings) warn(`In ${included.file}, ${describe(warning)}`);
     if (STRICTNESS.indexOf(included.plan.jumps) > STRICTNESS.indexOf(plan.jumps))
       warn(
         `${quote(name)} has jumps: ${included.plan.jumps}, but here its steps follow this workflow's jumps: ${plan.jumps}.`,
       );
+    if (included.plan.budget && !plan.budget)
+      warn(`${quote(name)} has a budget, which binds nothing here. Give this workflow one of its own.`);
 
     this.#checkHandedOn(included, given, step);
     const inputs = this.#inputsFor(included, given, step);
@@ -151,14 +157,12 @@ class Including {
       if (mayBeAbsent && (inner.required || inner.default !== undefined))
         this.#complain(step, ["with"], `${subject}, which needs a value. Make it required, or give it a default.`);
       if (inner.type !== "str" && inner.type !== outer.type)
-        this.#warnings.push(
-          this.#workflow.locate(
-            step.written ?? 0,
-            ["with"],
-            `${subject}, and is not checked unless it has type: ${inner.type} too.`,
-          ),
-        );
+        this.#warn(step, ["with"], `${subject}, and is not checked unless it has type: ${inner.type} too.`);
     }
+  }
+
+  #warn({ written = 0 }: Traced, keys: string[], message: string): void {
+    this.#warnings.push(this.#workflow.locate(written, keys, message));
   }
 
   #complain({ written = 0 }: Traced, keys: string[], message: string): void {

@@ -2,14 +2,14 @@
 import type { JsonObject } from "../../base/json.ts";
 import type { Amounts } from "../../engine/amounts.ts";
 import { isRefusal } from "../../engine/refusal.ts";
-import { activeWork, type Run } from "../../engine/run.ts";
+import { activeWork, type Owner, type Run } from "../../engine/run.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 import { draftRuns } from "../../runtime/unattended/drafts.ts";
 import { resolvePath } from "../../support/settings.ts";
 import type { Workflow } from "../../workflow/workflow.ts";
 import { CommandFailed } from "../main.ts";
-import { printable } from "../terminal.ts";
-import { accepted, personAtTerminal, refuseStartedAgent } from "../with-runtime.ts";
+import { printNote } from "../terminal.ts";
+import { accepted, personAtTerminal, refused, refuseStartedAgent } from "../with-runtime.ts";
 import { readEachFile } from "./each-file.ts";
 import { watchRuns } from "./watch.ts";
 
@@ -21,8 +21,6 @@ export interface Flags {
   wait: boolean;
   budget?: Amounts;
 }
-
-const note = (text: string): void => console.error(printable(text));
 
 export async function runUnattended(
   runtime: Runtime,
@@ -36,15 +34,15 @@ export async function runUnattended(
   const runs = each === undefined ? [{ inputs }] : await readEachFile(resolvePath(each, settings), workflow, inputs);
   const request = { workflow, agent, runs, here, budget, parallel: each === undefined ? undefined : parallel };
   const drafts = await draftRuns(request, settings);
-  if (isRefusal(drafts)) return void accepted({ refusal: drafts });
-  for (const warning of drafts.warnings) note(warning);
+  if (isRefusal(drafts)) throw refused(drafts);
+  for (const warning of drafts.warnings) printNote(warning);
   await watchRuns(runtime, () => carrier.start(drafts.origins), wait);
 }
 
 /** With no `ids`, every unattended run of this machine that no process carries. */
 export async function resumeRuns(runtime: Runtime, ids: string[], { wait }: Pick<Flags, "wait">): Promise<void> {
   const runs = await (ids.length > 0 ? named(runtime, ids) : left(runtime));
-  if (runs.length === 0) return note("No unattended run is left to resume.");
+  if (runs.length === 0) return printNote("No unattended run is left to resume.");
   // A person who resumes has usually just mended the sign-in, or knows that the limit has passed.
   for (const run of runs) {
     if (activeWork(run).some(({ obstacle }) => obstacle && obstacle.cause !== "budget"))
@@ -60,6 +58,7 @@ export async function resumeRuns(runtime: Runtime, ids: string[], { wait }: Pick
 
 async function named(runtime: Runtime, ids: string[]): Promise<Run[]> {
   const runs = await Promise.all([...new Set(ids)].map(async (id) => accepted(await runtime.read(id))));
+  await runtime.store.roster.settleDoubts(carriersOf(runs));
   for (const run of runs) {
     const objection = runtime.carrier.againstAdopting(run);
     if (objection) throw new CommandFailed(objection);
@@ -69,12 +68,18 @@ async function named(runtime: Runtime, ids: string[]): Promise<Run[]> {
 
 async function left({ housekeeping, store, carrier }: Runtime): Promise<Run[]> {
   const unfinished = await housekeeping.all({ kind: "steps", statuses: ["queued", "running", "waiting"] });
-  const runs = await Promise.all(
+  const loaded = await Promise.all(
     unfinished.flatMap(({ unattended, run_id }) => (unattended ? store.load(run_id) : [])),
   );
+  const runs = loaded.flatMap((run) => run ?? []);
+  await store.roster.settleDoubts(carriersOf(runs));
   return runs
-    .flatMap((run) => (run && !carrier.againstAdopting(run) ? run : []))
+    .filter((run) => !carrier.againstAdopting(run))
     .sort((one, other) => one.createdAt.localeCompare(other.createdAt) || numberOf(one) - numberOf(other));
+}
+
+function carriersOf(runs: Run[]): Owner[] {
+  return runs.flatMap(({ carrier }) => carrier ?? []);
 }
 
 function numberOf({ unattended }: Run): number {

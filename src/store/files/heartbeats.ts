@@ -1,10 +1,12 @@
-import { closeSync, futimesSync, openSync, rmSync } from "node:fs";
+import { futimesSync, rmSync } from "node:fs";
+import { uptime } from "node:os";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Owner } from "../../engine/run.ts";
 import { beganAt, isRunning, seesPidOf } from "../../process/identity.ts";
 import { messageOf } from "../../support/errors.ts";
 import type { Roster } from "../roster.ts";
 import { StorageError } from "../storage-error.ts";
-import { makePrivateFolder, PRIVATE_FILE, type RunsFolder, statIfPresent } from "./folder.ts";
+import { makePrivateFolder, type RunsFolder, statIfPresent, withFile } from "./folder.ts";
 
 const BEAT_EVERY_MS = 1000;
 const SILENT_AFTER_MS = 10_000;
@@ -39,8 +41,15 @@ export class Heartbeats implements Roster {
     if (seesPid && (owner.started !== "" || owner.pidSpace === undefined)) return true;
     const lastBeat = statIfPresent(this.#folder.heartbeat(owner.worker))?.mtimeMs ?? 0;
     if (Date.now() - lastBeat < SILENT_AFTER_MS) return true;
+    // It has exited and taken its file along, or the machine has been restarted since.
+    if (lastBeat < Date.now() - uptime() * 1000) return false;
     const isOnlySuspended = seesPid && (beganAt(owner.pid) ?? Infinity) <= lastBeat;
     return isOnlySuspended || !this.#staysSilent(owner, lastBeat);
+  }
+
+  async settleDoubts(owners: Owner[]): Promise<void> {
+    const isInDoubt = (owner: Owner): boolean => this.isAlive(owner) && this.#doubts.has(owner.worker);
+    if (owners.filter(isInDoubt).length > 0) await sleep(SECOND_LOOK_MS + BEAT_EVERY_MS);
   }
 
   close(): void {
@@ -59,9 +68,8 @@ export class Heartbeats implements Roster {
   #beat(file: string): string | undefined {
     try {
       if (!this.#own) makePrivateFolder(this.#folder.heartbeat(""));
-      const [fd, now] = [openSync(file, "a", PRIVATE_FILE), new Date()];
-      futimesSync(fd, now, now);
-      closeSync(fd);
+      const now = new Date();
+      withFile(file, "a", (fd) => futimesSync(fd, now, now));
       return undefined;
     } catch (error) {
       return messageOf(error);
