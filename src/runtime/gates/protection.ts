@@ -4,7 +4,7 @@ import { listNames } from "../../base/text.ts";
 import type { CheckFiles, Seal, Seals } from "../../engine/code.ts";
 import type { Drift } from "../../engine/commands.ts";
 import { type FileEntry, globsOf } from "../../engine/plan.ts";
-import { findStep, type Run, type Step } from "../../engine/run.ts";
+import { findStep, isSealed, type Run, type Step } from "../../engine/run.ts";
 import { messageOf } from "../../support/errors.ts";
 import { relativeWithSlashes } from "../../support/paths.ts";
 import type { Settings } from "../../support/settings.ts";
@@ -58,7 +58,7 @@ export async function describeBreaches(
 
 /** What keeps an agent from restarting an earlier step, which would seal the changed files afresh. */
 export async function driftOf(run: Run, settings: Settings): Promise<Drift> {
-  const sealed = sealedSteps(run);
+  const sealed = run.steps.filter(isSealed);
   const drift = new Map<string, string>();
   if (sealed.length === 0) return drift;
   const files = await lookAtFiles(run, settings, sealed);
@@ -74,12 +74,7 @@ export async function driftOf(run: Run, settings: Settings): Promise<Drift> {
 /** For work that has ended, whose outcome must be stored in any case. Files that cannot be read count as changed. */
 export function driftAtWorst(run: Run, settings: Settings): Promise<Drift> {
   return driftOf(run, settings).catch(
-    (error) => new Map(sealedSteps(run).map(({ plan }) => [plan.id, `they could not be read. ${messageOf(error)}`])),
-  );
-}
-
-function sealedSteps({ steps }: Run): Step[] {
-  return steps.filter(
-    ({ status, seals, hashes }) => status !== "completed" && (seals?.protect || seals?.readOnly || hashes),
+    (error) =>
+      new Map(run.steps.filter(isSealed).map(({ plan }) => [plan.id, `they could not be read. ${messageOf(error)}`])),
   );
 }
