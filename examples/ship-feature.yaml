@@ -23,6 +23,7 @@ steps:
       Split the work that is still to do into a few tasks, in order. Each becomes one commit.
       Each must add behaviour for which a test fails until that task is done, so docs and refactoring go into the task
       that needs them. Together they must meet every criterion. Still change nothing.
+      If you came back here and the code meets them all already, give no tasks.
     output_schema:
       type: object
       required: [approach, tasks]
@@ -30,7 +31,6 @@ steps:
         approach: { type: string, description: "The design, and whatever is hard to undo" }
         tasks:
           type: array
-          minItems: 1
           items:
             type: object
             required: [title, test, change]

@@ -4,7 +4,7 @@ import { countOf } from "../engine/code-commands.ts";
 import type { RunEvent } from "../engine/events.ts";
 import type { Run, Step } from "../engine/run.ts";
 import type { RestorePreview } from "../runtime/code/restoring.ts";
-import { linesOf } from "../view/code.ts";
+import { changesOfAttempts, linesOf } from "../view/code.ts";
 import { indent, print } from "./terminal.ts";
 
 const SHOWN_FILES = 20;
@@ -18,10 +18,8 @@ export function describeChanges(changes: Pick<ChangeList, "files" | "more">, mos
   return [`${count} ${count === 1 ? "file" : "files"} changed, +${added} -${removed}`, ...lines, ...others].join("\n");
 }
 
-/** What each attempt at a step changed. An attempt that waited for a person is listed twice, and the last counts. */
 export function printAttempts({ plan }: Step, history: RunEvent[]): void {
-  const lists = history.filter((event) => event.type === "filesChanged").filter(({ step }) => step === plan.id);
-  const attempts = [...new Map(lists.map((list) => [list.ticket, list])).values()];
+  const attempts = changesOfAttempts(history).filter(({ step }) => step === plan.id);
   for (const [at, list] of attempts.entries())
     print(indent(`${attempts.length > 1 ? `Try ${at + 1}: ` : ""}${describeChanges(list, SHOWN_FILES)}`, 4));
 }

@@ -10,7 +10,8 @@ import { findWorktree } from "../git/repository.ts";
 import { findProof, type RunSource } from "../runtime/code/proof.ts";
 import { maskPlan } from "../runtime/masking.ts";
 import type { Runtime } from "../runtime/runtime.ts";
-import { replayWhole } from "../store/history.ts";
+import { type HistoryRecord, replayWhole } from "../store/history.ts";
+import { wholeHistory } from "../store/run-store.ts";
 import { parseLine } from "../store/transfer.ts";
 import { messageOf } from "../support/errors.ts";
 import { resolvePath } from "../support/settings.ts";
@@ -46,26 +47,42 @@ export async function printProof(
     const here = join(root, relative(repository?.worktree ?? cwd, cwd));
     return maskPlan((await bindToProject(workflow, settings, here)).plan, settings.secrets);
   };
-  const view = proofView(await findProof(git, commit, source, required && ((run) => requiredOf(required, run))));
+  const proof = await findProof(git, commit, source, required && ((run) => requiredOf(required, run)));
+  const history = proof.run ? await source.history(proof.run.id) : [];
+  const view = proofView(
+    proof,
+    history.flatMap(({ events }) => events),
+  );
   if (json) printJson(view);
   else print(markdown ? proofMarkdown(view) : proofText(view));
   if (!view.proved) process.exitCode = EXIT.refused;
 }
 
 async function storedRuns({ housekeeping, store }: Runtime): Promise<RunSource> {
-  return { summaries: await housekeeping.all({ kind: "steps" }), load: (id) => store.load(id) };
+  return {
+    summaries: await housekeeping.all({ kind: "steps" }),
+    load: (id) => store.load(id),
+    history: (id) => wholeHistory(store, id),
+  };
 }
 
 async function exportedRuns(file: string): Promise<RunSource> {
   const text = await readFile(file, "utf8").catch((error) => {
     throw new CommandFailed(`Could not read ${file}: ${messageOf(error)}`);
   });
-  const runs = text.split("\n").flatMap((line, at): Run | [] => {
+  const exported = text.split("\n").flatMap((line, at): { run: Run; history: HistoryRecord[] } | [] => {
     try {
-      return line.trim() ? replayWhole(parseLine(line.trim()).history) : [];
+      if (!line.trim()) return [];
+      const { history } = parseLine(line.trim());
+      return { run: replayWhole(history), history };
     } catch (error) {
       throw new CommandFailed(`Line ${at + 1} of ${file} cannot be read: ${messageOf(error)}.`);
     }
   });
-  return { summaries: runs.map(summarize).reverse(), load: async (id) => runs.find((run) => run.id === id) };
+  const byId = new Map(exported.map((each) => [each.run.id, each]));
+  return {
+    summaries: exported.map(({ run }) => summarize(run)).reverse(),
+    load: async (id) => byId.get(id)?.run,
+    history: async (id) => byId.get(id)?.history ?? [],
+  };
 }

@@ -104,6 +104,8 @@ export interface Code {
   /** The files that its latest checkpoint names and does not store. */
   unstored?: { files: string[]; more?: number };
   lastApproved?: Checkpoint;
+  /** The approval at which the next one's diff begins. */
+  reviewedUpTo?: { step: string; checkpoint?: Checkpoint };
   /** The user's own uncommitted files that a person has let the run commit. */
   consented: string[];
   final?: FinalCode;

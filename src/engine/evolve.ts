@@ -1,5 +1,6 @@
 import { sizeOf } from "../base/json.ts";
 import { merged } from "../base/merged.ts";
+import type { Checkpoint, Code } from "./code.ts";
 import type { NoticeFact, RunEvent } from "./events.ts";
 import { agentOf, evolveAgents, evolveNotices } from "./evolve-agents.ts";
 import { evolveCode, newCode, noteBoundary } from "./evolve-code.ts";
@@ -168,8 +169,9 @@ export class Evolution {
       }
       case "stepApproved": {
         const { by, comment, checkpoint } = event;
-        const { atStake = [], verdict } = this.#step(event.step);
-        run.code &&= { ...run.code, lastApproved: checkpoint, consented: [...run.code.consented, ...atStake] };
+        const step = this.#step(event.step);
+        const { verdict } = step;
+        run.code &&= afterApproval(run.code, step, checkpoint);
         const approval = {
           kind: "approved",
           by,
@@ -297,6 +299,8 @@ export class Evolution {
       );
       return;
     }
+    // What a person said on waiving it was about work that is now done again.
+    if (before.verdict?.kind === "waived") this.run.comments = this.run.comments.filter((each) => each.step !== id);
     const visit =
       attempt === 1 ? { visits: visits + 1 } : { visits, startedAt, firstFeedback: firstFeedbackOf(before) };
     const kept = {
@@ -304,6 +308,7 @@ export class Evolution {
       hashes: reseals ? undefined : hashes,
       start: status === "completed" ? undefined : start,
       lastOutput: output === undefined ? lastOutput : output,
+      rejectedWith: cause === "rejection" ? feedback : attempt > 1 ? before.rejectedWith : undefined,
       conversation: cause === "retry" || cause === "rejection" ? before.conversation : undefined,
     };
     const worker = { agent: agentOf(this.run, plan), awaitsSetUp: this.run.isUnprepared || undefined };
@@ -366,6 +371,13 @@ function accepted({ awaitsCommit, at }: { awaitsCommit?: boolean; at: Instant })
 }
 
 /** The comment on an approval is left out, since that stays by itself. */
+function afterApproval(code: Code, { plan, atStake = [] }: Step, checkpoint: Checkpoint | undefined): Code {
+  // A person who approves a second plan is not reading the code of the first, so the next diff must still show that.
+  const isPlanAgain = plan.readOnly && code.reviewedUpTo?.step === plan.id;
+  const reviewedUpTo = isPlanAgain ? code.reviewedUpTo : { step: plan.id, checkpoint };
+  return { ...code, lastApproved: checkpoint, reviewedUpTo, consented: [...code.consented, ...atStake] };
+}
+
 function firstFeedbackOf({ attempt, cause, feedback, firstFeedback }: Step): string | undefined {
   return attempt > 1 ? firstFeedback : cause === "approval" ? undefined : feedback;
 }

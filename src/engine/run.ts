@@ -220,6 +220,8 @@ export interface Step extends Work, StepCode {
   verified?: boolean;
   /** The latest run of its own checks, which may have been a later step's recheck. */
   lastChecks?: Evidence[];
+  /** What a person said on rejecting it. Retries keep this. */
+  rejectedWith?: string;
   verdict?: { kind: "approved" | "waived"; by: Person; comment?: string; tree?: string };
   client?: Client;
   /** The files that it must leave alone, as they were when it started. */

@@ -3,6 +3,7 @@ import type { JsonObject } from "../base/json.ts";
 import { clip } from "../base/text.ts";
 import type { ChangeList, FileChange } from "../engine/code.ts";
 import { changesOf, countOf, coversNothing } from "../engine/code-commands.ts";
+import type { AttemptChanges, RunEvent } from "../engine/events.ts";
 import { activeSteps, findStep, type Run, type Step } from "../engine/run.ts";
 import type { Room } from "./fit.ts";
 
@@ -43,6 +44,12 @@ export function changesOfUsed(run: Run, { plan }: Step, room: Room): JsonObject 
 export function wholeDiffFor({ code }: Run, { plan }: Step): string | undefined {
   const [from, to] = [code?.first?.tree, code?.latest?.tree];
   return plan.uses && from && to && from !== to ? diffCommand(from, to) : undefined;
+}
+
+/** An attempt that waited for a person is listed twice, and the last counts. */
+export function changesOfAttempts(history: RunEvent[]): AttemptChanges[] {
+  const lists = history.filter((event) => event.type === "filesChanged");
+  return [...new Map(lists.map((list) => [list.ticket, list])).values()];
 }
 
 export function linesOf({ files }: Pick<ChangeList, "files">): { added: number; removed: number } {

@@ -3,9 +3,11 @@ import { clip } from "../base/text.ts";
 import { expectsFailure } from "../engine/checks.ts";
 import type { FileChange } from "../engine/code.ts";
 import { countOf } from "../engine/code-commands.ts";
+import type { RunEvent } from "../engine/events.ts";
 import { isFinal } from "../engine/proof.ts";
 import { passed, type Run } from "../engine/run.ts";
 import type { Proof } from "../runtime/code/proof.ts";
+import { changesOfAttempts } from "./code.ts";
 import { plain } from "./markdown.ts";
 
 const MOST_ROWS = 20;
@@ -29,7 +31,7 @@ interface RunView {
   steps: { id: string; status: string; waived?: true; commit?: string }[];
   checks: { step: string; command: string; passed: boolean; expects: "success" | "failure"; on_tree: boolean }[];
   approvals: { step: string; by: string; on_tree: boolean }[];
-  /** What each step changed, the last time that the run came to it. Checks cannot tell that a test has gone. */
+  /** What each attempt changed, in order, even if the run later went back. Checks cannot tell that a test has gone. */
   changes: { step: string; files: FileChange[]; more?: number }[];
   /** It ended on the files that it began with. */
   changed_nothing: boolean;
@@ -39,14 +41,17 @@ interface RunView {
   agents: string[];
 }
 
-export function proofView({ commit, tree, gaps, differing, run, isSameCode = false }: Proof): ProofView {
+export function proofView(
+  { commit, tree, gaps, differing, run, isSameCode = false }: Proof,
+  history: RunEvent[],
+): ProofView {
   return {
     proved: gaps.length === 0,
     commit,
     tree,
     missing: gaps,
     differing_files: differing,
-    run: run && runView(run, tree, isSameCode),
+    run: run && runView(run, history, tree, isSameCode),
   };
 }
 
@@ -92,6 +97,7 @@ export function proofMarkdown({ proved, commit, missing, differing_files, run }:
           `- Run: \`${run.run_id}\` of ${plain(run.workflow)}${run.title ? `, ${plain(clip(run.title, 200))}` : ""}`,
           ...fact("Folder", [run.cwd]),
           ...fact("Agents", run.agents),
+          ...fact("Deleted by a step", deletedIn(run)),
           ...(run.changed_nothing ? [`- **${CHANGED_NOTHING}**`] : []),
           ...fact("Untracked, and touched by no agent", run.untouched),
           "",
@@ -112,10 +118,16 @@ function stepTable({ steps, checks, approvals, changes }: RunView): string[] {
       .map(({ by, on_tree }) => `${plain(by)} (${onTree(on_tree)})`);
     const changed = changes.filter(({ step }) => step === id).map((list) => plain(describeFiles(list)));
     const state = `${waived ? "waived" : status}${commit ? `, ${commit.slice(0, 12)}` : ""}`;
-    return `| ${[plain(id), state, changed.join(""), ran.join("; "), approved.join("")].join(" | ")} |`;
+    return `| ${[plain(id), state, changed.join("; "), ran.join("; "), approved.join("")].join(" | ")} |`;
   });
   const earlier = steps.length > rows.length ? [`| ${steps.length - rows.length} earlier steps | | | | |`] : [];
   return ["| Step | State | Changes | Checks | Approved by |", "|---|---|---|---|---|", ...earlier, ...rows];
+}
+
+/** The table has room only for the last steps, and none for those that the run has dropped. */
+function deletedIn({ changes }: RunView): string[] {
+  const files = changes.flatMap((list) => list.files).filter(({ status }) => status === "deleted");
+  return [...new Set(files.map(({ path }) => path))];
 }
 
 function changeLines({ changes, changed_nothing }: RunView): string[] {
@@ -143,7 +155,7 @@ function onTree(isSame: boolean): string {
   return isSame ? "on this tree" : "on another tree";
 }
 
-function runView(run: Run, ofCommit: string, isSameCode: boolean): RunView {
+function runView(run: Run, history: RunEvent[], ofCommit: string, isSameCode: boolean): RunView {
   const { id, plan, title, cwd, steps, code } = run;
   const isOnTree = (tree: string | undefined): boolean => tree === ofCommit || (isSameCode && isFinal(run, tree));
   return {
@@ -169,8 +181,8 @@ function runView(run: Run, ofCommit: string, isSameCode: boolean): RunView {
     approvals: steps.flatMap(({ plan, verdict }) =>
       verdict?.kind === "approved" ? { step: plan.id, by: verdict.by.name, on_tree: isOnTree(verdict.tree) } : [],
     ),
-    changes: steps.flatMap(({ plan, changes }) =>
-      changes?.files.length ? { step: plan.id, files: changes.files, more: changes.more } : [],
+    changes: changesOfAttempts(history).flatMap(({ step, files, more }) =>
+      files.length > 0 ? { step, files, more } : [],
     ),
     changed_nothing: code?.final !== undefined && code.first?.tree === code.final.checkpoint.tree,
     skipped: steps.filter(({ status }) => status === "skipped").map(({ plan }) => plan.id),

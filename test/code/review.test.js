@@ -50,10 +50,38 @@ describe("an approval is of a tree", POSIX, () => {
     assert.match((await cli("approve", id, "b")).stdout, /also approved what changed after the report.*src\/a\.js/);
   });
 
+  test("a second plan's approval does not take the first plan's code out of the last diff or the proof", async (t) => {
+    const steps = [{ ...approval("plan"), read_only: true }, { id: "build" }, { ...approval("end"), verify: "true" }];
+    const { sh, write, report, cli, id, events } = await startInRepository(t, steps);
+    const plan = () => report("plan").then(() => cli("approve", id, "plan"));
+    await plan();
+    sh("git rm -q test/a.js");
+    await report("build");
+    await cli("rewind", id, "plan");
+    await plan();
+    write({ "src/a.js": "later\n" });
+    for (const step of ["build", "end"]) await report(step);
+    assert.deepEqual(
+      events("reviewPrepared").map(({ files }) => files.map(({ path }) => path)),
+      [[], ["test/a.js"], ["src/a.js", "test/a.js"]],
+    );
+    await cli("approve", id, "end");
+    sh("git commit -qam Done");
+    assert.match((await cli("proof")).stdout, /^Proved.*build: test\/a\.js \(deleted\)\n {2}build: src\/a\.js/s);
+    assert.match((await cli("proof", "--markdown")).stdout, /Deleted by a step: test\/a\.js/);
+  });
+
+  test("a waiver's comment goes when the step is done again", async (t) => {
+    const { cli, id, report } = await startInRepository(t, [{ id: "a" }, { id: "b" }]);
+    await cli("waive", id, "a", "--comment", "Nothing to do");
+    await cli("rewind", id, "a");
+    assert.doesNotMatch(JSON.stringify(await report("a")), /Nothing to do/);
+  });
+
   test("a person's rewind says that it accepts changes to protected files", async (t) => {
     const { write, cli, id } = await startInRepository(t, [{ id: "a", protect: "test" }]);
     write({ "test/a.js": "" });
-    assert.match((await cli("rewind", id, "a")).stdout, /test\/a\.js.*protects is now accepted/s);
+    assert.match((await cli("rewind", id, "a")).stdout, /test\/a\.js.*accept those changes, even to protected files/s);
   });
 
   test("the history keeps 512 KiB of a patch, and every file's name", async (t) => {

@@ -111,10 +111,20 @@ test("ship-feature's rejected hand-over reaches mend, though the agent can only 
   await stepgate(project, "approve", run.run_id, "plan");
   for (const step of ["tasks[1].test", "tasks[1].code", "mend", "review", "hand-over"]) await work(step);
   await stepgate(project, "reject", run.run_id, "hand-over", "--comment", "Call it add");
-  const giveUp = () => work("hand-over", { status: "failure", output: "They say: call it add" });
+  const giveUp = () => work("hand-over", { status: "failure", output: "They want a change" });
   for (const _ of [1, 2]) await giveUp();
   const [{ id, feedback }] = (await giveUp()).active;
-  assert.deepEqual([id, /call it add/.test(feedback)], ["mend", true]);
+  assert.deepEqual([id, /Call it add/.test(feedback)], ["mend", true]);
+});
+
+test("ship-feature takes a second plan with nothing left to do", async (t) => {
+  const { project, server, run, work } = await begin(t, "ship-feature");
+  for (const step of ["criteria", "plan"]) await work(step);
+  await stepgate(project, "approve", run.run_id, "plan");
+  await server.call("rewind", { run_id: run.run_id, to_step_id: "plan" });
+  await work("plan", { output: { approach: "It is all there.", tasks: [] } });
+  await stepgate(project, "approve", run.run_id, "plan");
+  assert.deepEqual(activeIds(await server.status(run)), ["mend"]);
 });
 
 test("build-feature takes no plan once the code has been touched", async (t) => {

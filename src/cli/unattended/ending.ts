@@ -51,7 +51,7 @@ function adviceOn(run: Run): (string | false | undefined)[] {
     return [
       ending.reason && clip(ending.reason, 1500),
       !run.isUnprepared && `Its files are in ${run.cwd}`,
-      step && `To try again: stepgate rewind ${id} ${shellWord(step.plan.id)}, and then ${resume}`,
+      step && `To try again: stepgate rewind ${id} ${shellWord(step.plan.id)} (or an earlier step), and then ${resume}`,
     ];
   }
   const waiting = activeSteps(run).filter(({ status }) => status === "waiting");

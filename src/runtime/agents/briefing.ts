@@ -12,12 +12,12 @@ import { type Cause, findStep, idsOf, type Run, type Step, stepsOfStages } from 
 /** Shared between the outputs that it is handed. */
 const USED_CHARACTERS = 400_000;
 
-const WHY: Record<Cause, string> = {
+/** The comment on an approval is among what people have said. */
+const WHY: Record<Exclude<Cause, "approval">, string> = {
   retry: "The last attempt failed",
   jump: "A report sent the run to this step",
   rewind: "The run was rewound to this step",
   rejection: "A person rejected the output of this step",
-  approval: "A person approved the step before, with a comment",
 };
 
 type Line = string | false | undefined;
@@ -41,7 +41,9 @@ export function briefingFor(run: Run, step: Step, how: { isContinued: boolean; i
     ...usedBy(run, step),
     section("What a person said", guidanceFrom(commentsFor(run, step))),
     section("Why the run came to this step", firstFeedback),
-    cause && section(WHY[cause], feedback, cause === "rejection" && `They saw: ${asText(lastOutput ?? "")}`),
+    cause &&
+      cause !== "approval" &&
+      section(WHY[cause], feedback, cause === "rejection" && `They saw: ${asText(lastOutput ?? "")}`),
     step.wasReleased && section("An agent before you was interrupted", HALF_DONE),
     section(
       "What the server checks once you have ended",

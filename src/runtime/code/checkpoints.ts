@@ -70,7 +70,9 @@ async function describe(
   const reviews = [];
   for (const { plan, ticket, atStake } of activeSteps(run).filter((step) => awaitsApproval(step) && !step.reported)) {
     // The user's own work was there before the run, so only a diff from the last commit shows it.
-    const from = atStake ? { tree: checkpoint.head ?? (await emptyTree(git)) } : (code.lastApproved ?? code.first);
+    const from = atStake
+      ? { tree: checkpoint.head ?? (await emptyTree(git)) }
+      : (code.reviewedUpTo?.checkpoint ?? code.first);
     const list = await listSince(from ?? checkpoint);
     const patch = await readablePatch(git, list, { secrets: settings.secrets, mostBytes: REVIEW_BYTES });
     reviews.push({ step: plan.id, ticket, ...list, ...patch });

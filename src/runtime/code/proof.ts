@@ -5,6 +5,7 @@ import type { Run } from "../../engine/run.ts";
 import type { RunSummary } from "../../engine/summary.ts";
 import { diffTrees } from "../../git/entries.ts";
 import type { Git } from "../../git/git.ts";
+import type { HistoryRecord } from "../../store/history.ts";
 import { isInside } from "../../support/paths.ts";
 
 const SEARCHED_COMMITS = "50";
@@ -26,6 +27,7 @@ export interface RunSource {
   /** Latest first. */
   summaries: RunSummary[];
   load(id: string): Promise<Run | undefined>;
+  history(id: string): Promise<HistoryRecord[]>;
 }
 
 /** The plan whose gates a run must have had. It depends on the run's folder, from which the project's names are seen. */

@@ -97,7 +97,7 @@ export class RunCode {
     const guarding = by.kind === "person" && target?.steps.some(({ plan }) => plan.protect || plan.readOnly);
     return [
       `These files stay changed since ${quote(to)} started: ${listNames(changes.files.map(({ path }) => path))}.${mend}`,
-      ...(guarding ? ["Any of them that it protects is now accepted as it is."] : []),
+      ...(guarding ? ["The step's gates now accept those changes, even to protected files."] : []),
     ];
   }
 
