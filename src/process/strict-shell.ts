@@ -7,8 +7,9 @@ const WINDOWS = process.platform === "win32";
 /**
  * A pipe gives the code of its last part that failed, which would hide that an earlier part had no program or was killed.
  * So wherever bash is about to stop, a code from 126 to 192 wins. 141 only says that the next part had stopped reading.
+ * The trap shares its variables with the command, so it keeps to a name of ours.
  */
-const TELL_OF_CRASH = `set -E; trap 'for code in "\${PIPESTATUS[@]}"; do case $code:$- in 141:*) ;; 12[6-9]:*e*|1[3-8]?:*e*|19[0-2]:*e*) exit $code;; esac; done' ERR; `;
+const TELL_OF_CRASH = `set -E; trap 'for _stepgate in "\${PIPESTATUS[@]}"; do case $_stepgate:$- in 141:*) ;; 12[6-9]:*e*|1[3-8]?:*e*|19[0-2]:*e*) exit $_stepgate;; esac; done' ERR; `;
 
 /** The command under a bash that fails on any line and in any part of a pipe. Without bash, it stays as it is. */
 export function underStrictBash(command: string, env: NodeJS.ProcessEnv): CommandLine {

@@ -203,6 +203,12 @@ test("a missing program in a subshell or a function is no expected failure", POS
   }
 });
 
+test("a later failure does not overwrite an exit code that a check has saved", POSIX, async (t) => {
+  const run = "set +e; sh -c 'exit 3'; code=$?; grep x /dev/null | cat; exit $code";
+  const { report } = await startGated(t, [{ id: "a", verify: { run } }]);
+  assert.match((await report("a")).active[0]?.feedback ?? "", /exited with 3/);
+});
+
 test("a map may look at any exit code itself, wherever bash would go on", POSIX, async (t) => {
   const verify = ["set +e; sh -c 'exit 128'; test $? = 128", 'test "$(no-such-program; echo on)" = on'];
   const { report } = await startGated(t, [{ id: "a", verify: verify.map((run) => ({ run })) }]);
