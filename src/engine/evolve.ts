@@ -171,7 +171,7 @@ export class Evolution {
         const { by, comment, checkpoint } = event;
         const step = this.#step(event.step);
         const { verdict } = step;
-        run.code &&= afterApproval(run.code, step, checkpoint);
+        run.code &&= afterApproval(run, run.code, step, checkpoint);
         const approval = {
           kind: "approved",
           by,
@@ -300,7 +300,7 @@ export class Evolution {
       return;
     }
     // What a person said on waiving it was about work that is now done again.
-    if (before.verdict?.kind === "waived") this.run.comments = this.run.comments.filter((each) => each.step !== id);
+    this.run.comments = this.run.comments.filter(({ step, kind }) => step !== id || kind !== "waived");
     const visit =
       attempt === 1 ? { visits: visits + 1 } : { visits, startedAt, firstFeedback: firstFeedbackOf(before) };
     const kept = {
@@ -370,14 +370,16 @@ function accepted({ awaitsCommit, at }: { awaitsCommit?: boolean; at: Instant })
     : ended("completed", at);
 }
 
-/** The comment on an approval is left out, since that stays by itself. */
-function afterApproval(code: Code, { plan, atStake = [] }: Step, checkpoint: Checkpoint | undefined): Code {
+function afterApproval(run: Run, code: Code, { plan, atStake = [] }: Step, checkpoint: Checkpoint | undefined): Code {
+  // The step of the last approval has gone if the run went back to before its loop.
+  const reviewedStage = code.reviewedUpTo ? (findStep(run, code.reviewedUpTo.step)?.plan.stage ?? Infinity) : -1;
   // A person who approves a second plan is not reading the code of the first, so the next diff must still show that.
-  const isPlanAgain = plan.readOnly && code.reviewedUpTo?.step === plan.id;
+  const isPlanAgain = plan.readOnly && plan.stage <= reviewedStage;
   const reviewedUpTo = isPlanAgain ? code.reviewedUpTo : { step: plan.id, checkpoint };
   return { ...code, lastApproved: checkpoint, reviewedUpTo, consented: [...code.consented, ...atStake] };
 }
 
+/** The comment on an approval is left out, since that stays by itself. */
 function firstFeedbackOf({ attempt, cause, feedback, firstFeedback }: Step): string | undefined {
   return attempt > 1 ? firstFeedback : cause === "approval" ? undefined : feedback;
 }

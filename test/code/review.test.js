@@ -71,12 +71,33 @@ describe("an approval is of a tree", POSIX, () => {
     assert.match((await cli("proof", "--markdown")).stdout, /Deleted by a step: test\/a\.js/);
   });
 
-  test("a waiver's comment goes when the step is done again", async (t) => {
-    const { cli, id, report } = await startInRepository(t, [{ id: "a" }, { id: "b" }]);
-    await cli("waive", id, "a", "--comment", "Nothing to do");
-    await cli("rewind", id, "a");
-    assert.doesNotMatch(JSON.stringify(await report("a")), /Nothing to do/);
+  test("nor do the approvals of a plan that is made in two steps", async (t) => {
+    const plans = ["spec", "plan"].map((id) => ({ ...approval(id), read_only: true }));
+    const { sh, report, cli, id, events } = await startInRepository(t, [...plans, { id: "build" }, approval("end")]);
+    const plan = async () => {
+      for (const step of plans) await report(step.id).then(() => cli("approve", id, step.id));
+    };
+    await plan();
+    sh("git rm -q test/a.js");
+    await report("build");
+    await cli("rewind", id, "spec");
+    await plan();
+    for (const step of ["build", "end"]) await report(step);
+    const { step, files } = events("reviewPrepared").at(-1);
+    assert.deepEqual([step, files.map(({ path }) => path)], ["end", ["test/a.js"]]);
   });
+
+  for (const redone of [["b"], ["a", "b"]]) {
+    test(`a waiver's comment goes when its step is done again, after a rewind to ${redone[0]}`, async (t) => {
+      const { cli, id, report } = await startInRepository(t, [{ id: "a" }, { id: "b" }, { id: "c" }]);
+      await report("a");
+      await cli("waive", id, "b", "--comment", "Nothing to do");
+      await cli("rewind", id, redone[0]);
+      for (const step of redone) await report(step);
+      const ended = await report("c");
+      assert.deepEqual([ended.status, ended.guidance], ["completed", undefined]);
+    });
+  }
 
   test("a person's rewind says that it accepts changes to protected files", async (t) => {
     const { write, cli, id } = await startInRepository(t, [{ id: "a", protect: "test" }]);
