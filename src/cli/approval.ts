@@ -38,7 +38,8 @@ export async function approvalOf(runtime: Runtime, run: Run, step: Step, history
 
 function lastLinesOf(output: string): string {
   const text = stripVTControlCharacters(output).trim();
-  return text.length > SHOWN_CHARACTERS ? tail(text, SHOWN_CHARACTERS).replace(/^.*\n/, "…\n") : text;
+  if (text.length <= SHOWN_CHARACTERS) return text;
+  return `… (stepgate show --markdown has more)\n${tail(text, SHOWN_CHARACTERS).replace(/^.*\n/, "")}`;
 }
 
 async function filesOf(code: RunCode, run: Run, step: Step, history: RunEvent[]): Promise<Shown> {

@@ -143,11 +143,14 @@ export function rewind(draft: Draft, { by, to, reason, drift, restored, shown }:
   const unshown = shown && restored === undefined ? refuseUnshown(run, target, shown) : undefined;
   if (unshown) return unshown;
 
+  // A fresh agent remembers nothing, and would do the step as it was done before.
+  const failure = run.unattended && run.phase === "failed" && run.ending?.reason;
+  const feedback = [reason, failure && `The run had failed. ${failure}`].filter(Boolean).join("\n\n") || undefined;
   draft.emit({ type: "runRewound", to: target.name, by, reason });
   if (hasEnded(run.phase)) draft.emit({ type: "runStarted" });
   if (restored !== undefined && by.kind === "person") draft.emit({ type: "filesRestored", by, count: restored });
   // A person's rewind also accepts the protected files as they now are.
-  restart(draft, target, { cause: "rewind", feedback: reason, reseals: by.kind === "person" });
+  restart(draft, target, { cause: "rewind", feedback, reseals: by.kind === "person" });
   advance(draft);
   return undefined;
 }

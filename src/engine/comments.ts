@@ -1,9 +1,12 @@
-// What people said when they approved or waived a step. It outlives retries and restarts, unlike feedback.
+// What people said when they decided on a step. It outlives retries and restarts, unlike feedback.
 import { quote } from "../base/text.ts";
 import { lastDoneBefore } from "./loops.ts";
 import { type Comment, findStep, idsOf, type Run, type Step, stepsOfStages } from "./run.ts";
 
-/** Those on the stage before a step, or before its loop; on a step that it uses or that jumped to it; and its own. */
+/**
+ * Those on the stage before a step, or before its loop; on a step that it uses or that jumped to it; and its own. A
+ * rejection is for every step that is done again because of it.
+ */
 export function commentsFor(run: Run, { plan }: Step): Comment[] {
   if (run.comments.length === 0) return [];
   const loop = plan.ofItem && findStep(run, plan.ofItem.loop)?.plan;
@@ -11,7 +14,8 @@ export function commentsFor(run: Run, { plan }: Step): Comment[] {
   const earlier = readers.flatMap(({ stage }) => lastDoneBefore(run, stage) ?? []);
   const heard = new Set([plan.id, ...(plan.uses ?? [])]);
   for (const { plan } of earlier) for (const id of idsOf(stepsOfStages(run, plan.stage))) heard.add(id);
-  const isHeard = ({ step, sentTo = [] }: Comment): boolean =>
+  const isHeard = ({ step, kind, sentTo = [] }: Comment): boolean =>
+    kind === "rejected" ||
     heard.has(step) ||
     heard.has(findStep(run, step)?.plan.ofItem?.loop ?? "") ||
     readers.some(({ id }) => sentTo.includes(id));

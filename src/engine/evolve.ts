@@ -205,7 +205,8 @@ export class Evolution {
         return;
       case "stepsReset":
         for (const id of event.steps) {
-          const { address, plan, visits, inserted } = this.#step(id);
+          const { address, plan, visits, inserted, rejectedWith, verdict } = this.#step(id);
+          if (rejectedWith && !verdict) this.#keepComment({ step: id, comment: rejectedWith }, "rejected");
           this.#put(merged(pending(address, plan), { visits, inserted }));
         }
         return;
@@ -316,8 +317,9 @@ export class Evolution {
   }
 
   #keepComment({ step, comment: text }: { step: string; comment?: string }, kind: Comment["kind"]): void {
-    if (text?.trim())
-      this.run.comments = [...this.run.comments.filter((each) => each.step !== step), { step, kind, text }];
+    const added = text?.trim() ? [{ step, kind, text }] : [];
+    const stays = (each: Comment): boolean => each.step !== step || (added.length === 0 && each.kind !== "rejected");
+    this.run.comments = [...this.run.comments.filter(stays), ...added];
   }
 
   #patch({ step, item }: Address, fields: Partial<Step>): void {

@@ -188,9 +188,8 @@ function lapsIn(jumps: Jump[]): string[] | undefined {
 function reportsOf(steps: Step[]): Start {
   const reporting = [...new Set(steps)];
   const share = Math.ceil(FEEDBACK_CHARACTERS / reporting.length);
-  const reports = reporting.map(({ plan, status, output, reason, verdict, rejectedWith }) => {
-    const unmet = status === "failed" && rejectedWith ? `\nA person had rejected it, and said: ${rejectedWith}` : "";
-    const comment = verdict?.comment ? `\nA person added: ${verdict.comment}` : unmet;
+  const reports = reporting.map(({ plan, status, output, reason, verdict }) => {
+    const comment = verdict?.comment ? `\nA person added: ${verdict.comment}` : "";
     const [verb, text] =
       status === "failed" ? ["failed", failureOf(output, reason)] : ["reported", asText(output ?? "")];
     return `${quote(plan.id)} ${verb}: ${clip(text, share)}${comment}`;

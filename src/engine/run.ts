@@ -134,7 +134,8 @@ export interface Run extends Origin {
 /** What a person said on approving or waiving a step. */
 export interface Comment {
   step: string;
-  kind: "approved" | "waived";
+  /** A rejection is kept only if the run has gone back to before the step, and until the step is accepted. */
+  kind: "approved" | "waived" | "rejected";
   text: string;
   /** Where the step then jumped to. */
   sentTo?: string[];

@@ -61,13 +61,17 @@ test("a faked pass fails its check, and the retry continues the conversation wit
   assert.match(second.prompt, /The last attempt failed[\s\S]*fixed.txt: No such file/);
 });
 
-test("what a command printed before it failed is the reason, and the next attempt's feedback", async () => {
+test("what a command printed before it failed is the reason, and is told after a retry or a rewind", async () => {
   const project = agentProject({
     workflow: { steps: [{ id: "fix", max_attempts: 2 }] },
     script: { fix: { output: "The test is wrong", exit: 1 } },
   });
-  assert.match((await run(project, "scripted")).stderr, /exited with code 1: The test is wrong/);
+  const { id, stderr } = await run(project, "scripted");
+  assert.match(stderr, /exited with code 1: The test is wrong/);
   assert.match(project.starts()[1].prompt, /The last attempt failed.*The test is wrong/s);
+  await project.cli("rewind", id, "fix");
+  await project.carry("resume", id);
+  assert.match(project.starts()[2].prompt, /rewound to this step.*The run had failed.*The test is wrong/s);
 });
 
 test("an agent that has edited a protected file is allowed the command that puts it back", async () => {

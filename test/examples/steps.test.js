@@ -105,16 +105,21 @@ test("fix-bug wants a test that fails, and then will not let it be weakened", as
   assert.match((await work("fix", { files: BUGGY_PROJECT })).active[0].feedback, /test\/sum\.js \(changed\)/);
 });
 
-test("ship-feature's rejected hand-over reaches mend, though the agent can only fail", async (t) => {
-  const { project, run, work } = await begin(t, "ship-feature");
+test("ship-feature's rejected hand-over reaches mend and the review, though the agent can only fail", async (t) => {
+  const { project, server, run, work } = await begin(t, "ship-feature");
   for (const step of ["criteria", "plan"]) await work(step);
   await stepgate(project, "approve", run.run_id, "plan");
   for (const step of ["tasks[1].test", "tasks[1].code", "mend", "review", "hand-over"]) await work(step);
   await stepgate(project, "reject", run.run_id, "hand-over", "--comment", "Call it add");
   const giveUp = () => work("hand-over", { status: "failure", output: "They want a change" });
   for (const _ of [1, 2]) await giveUp();
-  const [{ id, feedback }] = (await giveUp()).active;
-  assert.deepEqual([id, /Call it add/.test(feedback)], ["mend", true]);
+  const heardBy = ({ active: [{ id, guidance }] }) => [id, guidance];
+  const request = 'A person rejected "hand-over", and said: Call it add';
+  assert.deepEqual(heardBy(await giveUp()), ["mend", request]);
+  assert.deepEqual(heardBy(await work("mend")), ["review", request]);
+  for (const step of ["review", "hand-over"]) await work(step);
+  await stepgate(project, "approve", run.run_id, "hand-over");
+  assert.equal((await server.status(run)).guidance, undefined);
 });
 
 test("ship-feature takes a second plan with nothing left to do", async (t) => {

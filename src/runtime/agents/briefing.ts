@@ -97,7 +97,7 @@ function usedBy(run: Run, { plan: { uses = [] } }: Step): Line[] {
 }
 
 function gatesOf(run: Run, { plan }: Step): Line[] {
-  const { verify, protect, readOnly, outputSchema, route, commit, approval, stage } = plan;
+  const { verify, protect, readOnly, outputSchema, route, onFailure, commit, approval, stage } = plan;
   const isLast = stepsOfStages(run, stage + 1).length === 0;
   return [
     ...(verify?.commands.map((check) => `It runs \`${commandOf(check)}\`.`) ?? []),
@@ -107,6 +107,7 @@ function gatesOf(run: Run, { plan }: Step): Line[] {
     outputSchema && `The output must fit this JSON Schema: ${JSON.stringify(outputSchema)}`,
     route &&
       `The output must be a JSON map whose ${quote(route.key)} is ${listNames([...route.pass, ...Object.keys(route.to)], "or")}.`,
+    onFailure && `If the last attempt fails, the run goes back to ${quote(onFailure)} with the reason.`,
     approval && "A person must then approve the output.",
     commit && "It then commits the changes, with the output as the message. Do not commit them yourself.",
     !commit &&

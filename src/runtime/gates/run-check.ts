@@ -63,5 +63,6 @@ export function describeEnding({ exitCode, timedOut }: Ran, timeoutSeconds: numb
 /** Feedback for an agent, which has no terminal. */
 export function withOutput(verdict: string, { output }: Ran): string {
   const text = stripVTControlCharacters(output).replaceAll("\u001b", "");
-  return `${verdict}\n${tail(text, FEEDBACK_CHARACTERS)}`.trimEnd();
+  const cut = text.length > FEEDBACK_CHARACTERS ? "\nThis is only the end of its output:" : "";
+  return `${verdict}${cut}\n${tail(text, FEEDBACK_CHARACTERS)}`.trimEnd();
 }
