@@ -57,6 +57,11 @@ export function isRunning({ pid, started }: Pick<Owner, "pid" | "started">): boo
   return now === started || now === "";
 }
 
+/** Whether Linux says that it began since this machine last started, in whichever container. */
+export function isOfThisBoot({ started }: Pick<Owner, "started">): boolean {
+  return started !== "" && started.split("-")[0] === startOf(process.pid)?.split("-")[0];
+}
+
 function describePidSpace(): string {
   if (process.platform !== "linux") return process.platform;
   try {

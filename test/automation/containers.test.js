@@ -5,7 +5,9 @@ import { readdirSync, utimesSync } from "node:fs";
 import { uptime } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
-import { startOf } from "../../src/process/identity.ts";
+import { newOwner, startOf } from "../../src/process/identity.ts";
+import { RunsFolder } from "../../src/store/files/folder.ts";
+import { Heartbeats } from "../../src/store/files/heartbeats.ts";
 import { agentProject } from "../agents/support.js";
 import { HELD_CHECK, hasEnded, POSIX, startGated } from "../gates/gated.js";
 import { blocksDocument, projectWith, shell, startAutomation } from "../support/automation.js";
@@ -82,6 +84,18 @@ for (const [when, silentMs] of [
     assert.match(project.starts()[1].prompt, /An agent before you was interrupted/);
   });
 }
+
+test("an owner in another container gets a second look after a sleep that uptime did not count", {
+  skip: process.platform !== "linux" && "only Linux names its boot",
+}, () => {
+  const runsDir = scratchFolder({ ".owners/asleep": "", ".owners/rebooted": "" });
+  ageHeartbeats({ runsDir }, (uptime() + 3600) * 1000);
+  const roster = new Heartbeats(new RunsFolder(runsDir));
+  const owner = { ...newOwner(), pidSpace: "another" };
+  assert.equal(roster.isAlive({ ...owner, worker: "asleep" }), true);
+  assert.equal(roster.isAlive({ ...owner, worker: "rebooted", started: "00000000-1" }), false);
+  assert.equal(roster.isAlive({ ...owner, worker: "exited" }), false);
+});
 
 test("off Linux, a dead owner's check is released though a stranger has its pid", POSIX, async (t) => {
   const stranger = spawn("sleep", ["600"]);

@@ -2,7 +2,7 @@ import { futimesSync, rmSync } from "node:fs";
 import { uptime } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Owner } from "../../engine/run.ts";
-import { beganAt, isRunning, seesPidOf } from "../../process/identity.ts";
+import { beganAt, isOfThisBoot, isRunning, seesPidOf } from "../../process/identity.ts";
 import { messageOf } from "../../support/errors.ts";
 import type { Roster } from "../roster.ts";
 import { StorageError } from "../storage-error.ts";
@@ -41,8 +41,10 @@ export class Heartbeats implements Roster {
     if (seesPid && (owner.started !== "" || owner.pidSpace === undefined)) return true;
     const lastBeat = statIfPresent(this.#folder.heartbeat(owner.worker))?.mtimeMs ?? 0;
     if (Date.now() - lastBeat < SILENT_AFTER_MS) return true;
-    // It has exited and taken its file along, or the machine has been restarted since.
-    if (lastBeat < Date.now() - uptime() * 1000) return false;
+    // It has exited and taken its file along.
+    if (lastBeat === 0) return false;
+    // The machine has been restarted since. Uptime alone cannot tell, as a virtual machine's stands still while its host sleeps.
+    if (lastBeat < Date.now() - uptime() * 1000 && !isOfThisBoot(owner)) return false;
     const isOnlySuspended = seesPid && (beganAt(owner.pid) ?? Infinity) <= lastBeat;
     return isOnlySuspended || !this.#staysSilent(owner, lastBeat);
   }
