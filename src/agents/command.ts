@@ -36,7 +36,7 @@ export const command: Client = {
       ending: (exitCode, errors) =>
         exitCode === 0
           ? { kind: "replied", reply: output }
-          : { kind: "failed", reason: exitReason(quote(programOf(profile)), exitCode, `${errors}\n${output}`), output },
+          : { kind: "failed", reason: exitReason(quote(programOf(profile)), exitCode, errors, output), output },
     };
   },
 };

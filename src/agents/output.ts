@@ -22,13 +22,14 @@ export function eventReader<Event>(onEvent: (event: Event) => void): (chunk: str
   };
 }
 
-export function exitReason(who: string, exitCode: number, errors: string): string {
+/** The end of each stream is kept, so that a long one does not crowd out another. */
+export function exitReason(who: string, exitCode: number, ...streams: string[]): string {
   const how =
     exitCode === 0
       ? "exited without a reply"
       : exitCode < 0
         ? `was ended by signal ${-exitCode}`
         : `exited with code ${exitCode}`;
-  const said = tail(errors.trim(), SHOWN_ERRORS);
+  const said = streams.flatMap((text) => tail(text.trim(), SHOWN_ERRORS) || []).join("\n");
   return said ? `${who} ${how}: ${said}` : `${who} ${how}.`;
 }

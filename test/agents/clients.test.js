@@ -273,7 +273,12 @@ describe("a command", () => {
       node(`console.log("Half"); console.error("x".repeat(1e5), "why"); process.exitCode = 3`),
     );
     assert.equal(ending.output, "Half\n");
-    assert.match(ending.reason, /exited with code 3: x{1000,2000} why$/);
+    assert.match(ending.reason, /exited with code 3: x{1000,2000} why\nHalf$/);
+  });
+
+  test("fails with its errors though it has printed much else", async () => {
+    const { ending } = await replay(node(`console.log("x".repeat(1e4)); console.error("why"); process.exitCode = 3`));
+    assert.match(ending.reason, /exited with code 3: why\nx{2000}$/);
   });
 
   test("may print as much as an output can hold, and no more", async () => {
