@@ -110,11 +110,9 @@ export function ordinaryNames(folders: string[]): (Names & Pick<Kind, "lacksTest
 
 /** A lock file that the set-up wrote would be left uncommitted in each run's worktree. */
 function npmSetup({ has, hasAbove }: Place): string {
-  return has("package-lock.json")
-    ? "npm ci"
-    : hasAbove("package-lock.json")
-      ? "npm install"
-      : "npm install --no-package-lock";
+  const locks = ["package-lock.json", "npm-shrinkwrap.json"];
+  if (locks.some((lock) => has(lock))) return "npm ci";
+  return locks.some((lock) => hasAbove(lock)) ? "npm install" : "npm install --no-package-lock";
 }
 
 function inPackage({ read }: Place, ...keys: string[]): unknown {
