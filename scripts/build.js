@@ -7,13 +7,28 @@ import { bundleOptions } from "./bundle-options.js";
 
 rmSync("dist", { recursive: true, force: true });
 
-// Shared chunks would make the hook open some twenty files on every turn of an agent, so it is bundled apart.
+// The hook runs on every turn of an agent, so it is bundled apart, as one file. That is CommonJS, where a package is
+// loaded only when the code that needs it first runs, and minified, since parsing it is a tenth of the time.
+await build({
+  ...bundleOptions,
+  entryPoints: ["src/cli/hook/hook.ts"],
+  outfile: "dist/hook.cjs",
+  format: "cjs",
+  splitting: false,
+  minify: true,
+  define: { "import.meta.url": "__url" },
+  banner: { js: '"use strict"; const __url = require("node:url").pathToFileURL(__filename).href;' },
+});
 const hookApart = {
   name: "hook-apart",
-  setup: ({ onResolve }) =>
-    onResolve({ filter: /\/hook\/hook\.ts$/ }, () => ({ path: "./hook/hook.js", external: true })),
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /\/hook\/hook\.ts$/ }, () => ({ path: "hook", namespace: "apart" }));
+    onResolve({ filter: /\.cjs$/, namespace: "apart" }, ({ path }) => ({ path, external: true }));
+    onLoad({ filter: /./, namespace: "apart" }, () => ({
+      contents: 'export const { runHook } = require("./hook.cjs");',
+    }));
+  },
 };
-await build({ ...bundleOptions, entryPoints: ["src/cli/hook/hook.ts"], outdir: "dist/hook" });
 await build({
   ...bundleOptions,
   entryPoints: readdirSync("src")
