@@ -54,26 +54,28 @@ export function positionOf(run: Run, room: Room, notices: string[] = [], warning
 }
 
 function activeStep(run: Run, step: Step, room: Room): ActiveStep {
-  const { plan, ticket, attempt, status, claim, committing, cause } = step;
-  const used = room.some(plan.uses)?.map((id) => {
-    const other = findStep(run, id);
-    return [id, room.cut((other && outputOf(run, other)) ?? null)];
+  const { plan, ticket, attempt, status, claim, committing, cause, agent } = step;
+  const { id, group } = plan;
+  const used = room.some(plan.uses)?.map((name) => {
+    const other = findStep(run, name);
+    return [name, room.cut((other && outputOf(run, other)) ?? null)];
   });
   const expects = expectationsOf(run, plan);
   const state = {
-    id: plan.id,
     ticket,
     attempt,
     max_attempts: plan.maxAttempts,
     status: status === "waiting" ? status : undefined,
   };
   // Told what a fresh agent is to do, the one that drives the run would set about it too.
-  if (step.agent) return { ...state, agent: step.agent, group: plan.group, prompt: room.cut(step.question?.text) };
+  if (agent) return { id, ...state, agent, group, prompt: room.cut(step.question?.text) };
+  // If the spread came first, V8 would make some 30 new hidden classes for every reply.
   return {
+    id,
     ...state,
     checking: (claim && !plan.task) || committing || undefined,
     type: plan.task?.type,
-    group: plan.group,
+    group,
     item: room.cut(itemOf(run, plan)),
     description: room.cut(plan.description),
     instruction: room.cut(plan.instruction),
