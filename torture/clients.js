@@ -72,6 +72,8 @@ export class Clients {
     if (ENDED.includes(status)) return true;
     const step = this.#random.pick(active);
     if (this.#mischief(3)) await this.#rewind(run, this.#random.pick(steps));
+    // A started agent whose checks met a full disk is held up until a person says that it is mended.
+    else if (step.status === "waiting" && step.agent) await stepgate(this.#project, "retry", run.id);
     else if (step.status === "waiting") await this.#judge(run, step);
     else if (step.type || step.checking || step.agent) await sleep(IDLE_MS);
     else await this.#report(run, step, this.#random.pick(steps));
