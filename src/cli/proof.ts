@@ -11,7 +11,7 @@ import { findProof, type RunSource } from "../runtime/code/proof.ts";
 import { maskPlan } from "../runtime/masking.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import { type HistoryRecord, replayWhole } from "../store/history.ts";
-import { wholeHistory } from "../store/run-store.ts";
+import { allEvents } from "../store/run-store.ts";
 import { parseLine } from "../store/transfer.ts";
 import { messageOf } from "../support/errors.ts";
 import { resolvePath } from "../support/settings.ts";
@@ -48,11 +48,7 @@ export async function printProof(
     return maskPlan((await bindToProject(workflow, settings, here)).plan, settings.secrets);
   };
   const proof = await findProof(git, commit, source, required && ((run) => requiredOf(required, run)));
-  const history = proof.run ? await source.history(proof.run.id) : [];
-  const view = proofView(
-    proof,
-    history.flatMap(({ events }) => events),
-  );
+  const view = proofView(proof, proof.run ? await source.events(proof.run.id) : []);
   if (json) printJson(view);
   else print(markdown ? proofMarkdown(view) : proofText(view));
   if (!view.proved) process.exitCode = EXIT.refused;
@@ -62,7 +58,7 @@ async function storedRuns({ housekeeping, store }: Runtime): Promise<RunSource> 
   return {
     summaries: await housekeeping.all({ kind: "steps" }),
     load: (id) => store.load(id),
-    history: (id) => wholeHistory(store, id),
+    events: (id) => allEvents(store, id),
   };
 }
 
@@ -83,6 +79,6 @@ async function exportedRuns(file: string): Promise<RunSource> {
   return {
     summaries: exported.map(({ run }) => summarize(run)).reverse(),
     load: async (id) => byId.get(id)?.run,
-    history: async (id) => byId.get(id)?.history ?? [],
+    events: async (id) => byId.get(id)?.history.flatMap(({ events }) => events) ?? [],
   };
 }

@@ -3,7 +3,7 @@ import { clip, quote } from "../base/text.ts";
 import { describeAmount } from "../engine/amounts.ts";
 import type { Instant } from "../engine/run.ts";
 import type { Runtime } from "../runtime/runtime.ts";
-import { wholeHistory } from "../store/run-store.ts";
+import { allEvents } from "../store/run-store.ts";
 import { Statistics, type StepStats } from "../view/stats.ts";
 import { duration, print, printJson, printTable } from "./terminal.ts";
 
@@ -15,7 +15,7 @@ export async function printStats(
 ): Promise<void> {
   const runs = (await housekeeping.all({ workflow })).filter(({ updated_at }) => updated_at >= (since ?? ""));
   const statistics = new Statistics(since);
-  for (const { run_id } of runs) statistics.add((await wholeHistory(store, run_id)).flatMap(({ events }) => events));
+  for (const { run_id } of runs) statistics.add(await allEvents(store, run_id));
   const { steps } = statistics;
   if (json) return printJson({ runs: runs.length, steps });
   if (runs.length === 0)

@@ -131,7 +131,7 @@ export interface Run extends Origin {
   refusals: number;
 }
 
-/** What a person said on approving or waiving a step. */
+/** What a person said on deciding about a step. */
 export interface Comment {
   step: string;
   /** A rejection is kept only if the run has gone back to before the step, and until the step is accepted. */

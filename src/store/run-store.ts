@@ -86,6 +86,10 @@ export interface Listing {
 const RECORDS_PER_READ = 1000;
 const RUNS_PER_READ = 1000;
 
+export async function allEvents(store: RunStore, id: string): Promise<RunEvent[]> {
+  return (await wholeHistory(store, id)).flatMap(({ events }) => events);
+}
+
 export async function wholeHistory(store: RunStore, id: string): Promise<HistoryRecord[]> {
   const records: HistoryRecord[] = [];
   for (;;) {

@@ -2,7 +2,7 @@
 import type { AgentAnswer, AgentQuestion } from "../../blocks/block.ts";
 import { type Conversation, conversationAfter, costOf } from "../../engine/agents.ts";
 import { sum } from "../../engine/amounts.ts";
-import { wholeHistory } from "../../store/run-store.ts";
+import { allEvents } from "../../store/run-store.ts";
 import type { Assignment } from "../work/assignment.ts";
 import { callAgent } from "./call.ts";
 
@@ -21,7 +21,7 @@ export async function askAgent(
 
 /** With what this run has spent on it already. */
 async function conversationOf({ store, run }: Assignment, session: string): Promise<Conversation | undefined> {
-  const events = (await wholeHistory(store, run.id)).flatMap((record) => record.events);
+  const events = await allEvents(store, run.id);
   return events
     .flatMap((event) => (event.type === "agentRan" && event.call.session === session ? event.call : []))
     .reduce<Conversation | undefined>(conversationAfter, { session, tokens: 0, usd: 0 });

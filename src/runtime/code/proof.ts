@@ -1,11 +1,11 @@
 // Finds the run that a commit came out of, or else the nearest, and says how the two differ.
+import type { RunEvent } from "../../engine/events.ts";
 import type { Plan } from "../../engine/plan.ts";
 import { gapsInProof, isFinal, lastChecked } from "../../engine/proof.ts";
 import type { Run } from "../../engine/run.ts";
 import type { RunSummary } from "../../engine/summary.ts";
 import { diffTrees } from "../../git/entries.ts";
 import type { Git } from "../../git/git.ts";
-import type { HistoryRecord } from "../../store/history.ts";
 import { isInside } from "../../support/paths.ts";
 
 const SEARCHED_COMMITS = "50";
@@ -27,7 +27,7 @@ export interface RunSource {
   /** Latest first. */
   summaries: RunSummary[];
   load(id: string): Promise<Run | undefined>;
-  history(id: string): Promise<HistoryRecord[]>;
+  events(id: string): Promise<RunEvent[]>;
 }
 
 /** The plan whose gates a run must have had. It depends on the run's folder, from which the project's names are seen. */

@@ -14,7 +14,7 @@ import { findTarget, startOf } from "../../engine/targets.ts";
 import { compareCheckpoints } from "../../git/compare.ts";
 import { putBack } from "../../git/put-back.ts";
 import { copyOut, planRestoration, type Restoration } from "../../git/restore.ts";
-import { wholeHistory } from "../../store/run-store.ts";
+import { allEvents } from "../../store/run-store.ts";
 import { type Receipt, receiptOf } from "../receipt.ts";
 import type { Runs } from "../runs.ts";
 import type { Surroundings } from "../work/assignment.ts";
@@ -122,7 +122,7 @@ export class Restoring {
         (target ? { target } : refuse("step_not_reached", `${quote(rewind.to)} has no checkpoint from its start.`))
       );
     }
-    const events = (await wholeHistory(this.#surroundings.store, run.id)).flatMap((record) => record.events);
+    const events = await allEvents(this.#surroundings.store, run.id);
     const taken = events
       .filter((event) => event.type === "checkpointTaken")
       .find(({ number }) => number === checkpoint);
