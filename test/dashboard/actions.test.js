@@ -136,7 +136,7 @@ describe("acting on runs from the page", needsChromium, () => {
     const names = page.locator(".row .name");
     await shows(page.locator("main"), /Start your first run/);
     for (let at = 0; at < 27; at++) await dashboard.agent.start({ name: "many", steps: steps("a") });
-    for (const title of ["Apple", "Apricot", "Pear"])
+    for (const title of ["Red: apple", "Red: cherry", "Green: pear"])
       await dashboard.agent.start({ name: "fruit", steps: steps("a") }, { title });
     await shows(page.locator(".group h2"), /Running\s+30/);
     await page.reload();
@@ -144,13 +144,13 @@ describe("acting on runs from the page", needsChromium, () => {
     await eventually(async () => (await names.count()) === 30);
 
     await page.getByLabel("Workflow", { exact: true }).selectOption("fruit");
-    await page.getByLabel("Search runs").fill("ap");
+    await page.getByLabel("Search runs").fill("red:");
     await page.getByLabel("Folder").selectOption(dashboard.project.cwd);
     await page.getByLabel("State").selectOption("failed");
     await shows(page.locator(".groups"), /No run matches/);
     await page.getByLabel("State").selectOption("running");
     await page.reload();
-    await lists(names, ["Apricot", "Apple"]);
+    await lists(names, ["Red: cherry", "Red: apple"]);
 
     await press(page, "Select runs");
     await press(page, "Select all shown");

@@ -64,14 +64,15 @@ test(
     const { agent, api, viewer, project } = await startDashboard(t, [], {
       WORKFLOWS_DATABASE_URL: (await newDatabase()).url,
     });
-    const run = await agent.start(gated, { title: "Login times out" });
-    for (const title of ["Out of logins", "Login is blank"]) await agent.start(gated, { title });
+    const run = await agent.start(gated, { title: "Login timeout: 30 s" });
+    for (const title of ["Timeout: second login", "Login is blank", "Timeout: export"])
+      await agent.start(gated, { title });
     const titles = ({ runs }) => runs.map(({ title }) => title);
-    const first = (await api("?query=OUT+login&interrupted=false&limit=1")).body;
-    assert.deepEqual([titles(first), first.total], [["Out of logins"], 2]);
-    const second = (await api(`?query=OUT+login&limit=1&cursor=${first.next_cursor}`)).body;
-    assert.deepEqual([titles(second), second.next_cursor], [["Login times out"], undefined]);
-    assert.equal((await api("?interrupted=false")).body.total, 3);
+    const first = (await api("?query=TIMEOUT:+login&interrupted=false&limit=1")).body;
+    assert.deepEqual([titles(first), first.total], [["Timeout: second login"], 2]);
+    const second = (await api(`?query=TIMEOUT:+login&limit=1&cursor=${first.next_cursor}`)).body;
+    assert.deepEqual([titles(second), second.next_cursor], [["Login timeout: 30 s"], undefined]);
+    assert.equal((await api("?interrupted=false")).body.total, 4);
     assert.deepEqual((await ask(`${viewer.url}/api/choices`)).body, { workflows: ["gated"], folders: [project.cwd] });
 
     const isWaiting = async () => (await api(`/${run.run_id}/live`)).body.agent_waiting;
