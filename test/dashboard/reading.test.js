@@ -5,6 +5,9 @@ import { needsChromium } from "../support/browser.js";
 import { eventually } from "../support/eventually.js";
 import { goToRun, lists, node, numbered, press, shows, startDashboard, steps, useBrowser } from "./support.js";
 
+/** The list asks for each of its groups apart. */
+const SHELVES = 6;
+
 /** Whether its middle is what a click there would reach. */
 const isInSight = (locator) =>
   locator.evaluate((element) => {
@@ -43,7 +46,7 @@ describe("the page is easy to read", needsChromium, () => {
   test("search takes words in any order, and the keys lead from it and from the first screen", async (t) => {
     const dashboard = await startDashboard(t);
     const start = (title) => dashboard.agent.start({ name: "fix-bug", steps: steps("a") }, { title });
-    for (const title of ["Login times out", "Login page is blank", "Export is slow"]) await start(title);
+    for (const title of ["Login timeout: 30 s", "Login page is blank", "Export is slow"]) await start(title);
     const page = await open(t, dashboard);
     const { keyboard } = page;
     await shows(page.locator("main"), /Export is slow/);
@@ -57,14 +60,42 @@ describe("the page is easy to read", needsChromium, () => {
     await keyboard.press("Enter");
     await lists(page.locator("h1"), ["Login page is blank"]);
 
-    await keyboard.type("/out FIX login");
+    // A search also looks in a run's id and folder, which are random here. Neither holds a colon.
+    await keyboard.type("/timeout: FIX-bug login");
     await keyboard.press("Enter");
-    await lists(page.locator("h1"), ["Login times out"]);
-    await start("Out of logins");
-    await lists(page.locator(".row .name"), ["Out of logins", "Login times out"]);
+    await lists(page.locator("h1"), ["Login timeout: 30 s"]);
+    await start("Timeout: second login");
+    await lists(page.locator(".row .name"), ["Timeout: second login", "Login timeout: 30 s"]);
     await keyboard.press("/");
     await keyboard.press("ArrowDown");
-    await lists(page.locator(".row:focus .name"), ["Out of logins"]);
+    await lists(page.locator(".row:focus .name"), ["Timeout: second login"]);
+  });
+
+  test("Enter in the search box opens a match or nothing, however the list's requests end", async (t) => {
+    const dashboard = await startDashboard(t);
+    for (const title of ["Wanted: this", "Another"])
+      await dashboard.agent.start({ name: "plain", steps: steps("a") }, { title });
+    const page = await open(t, dashboard);
+    await lists(page.locator(".row .name"), ["Another", "Wanted: this"]);
+    const isSearch = (url) => Boolean(url.searchParams.get("query"));
+    const search = page.getByRole("searchbox");
+
+    await page.route(isSearch, (route) => route.fulfill({ status: 502 }));
+    await search.fill("wanted:");
+    await search.press("Enter");
+    await shows(page.locator(".groups"), /502/);
+    assert.doesNotMatch(page.url(), /runs\//);
+    await page.unroute(isSearch);
+
+    // A refresh overtakes the search, and is never answered.
+    const held = [];
+    await page.route(isSearch, (route) => held.push(route));
+    await search.press("Enter");
+    await eventually(() => held.length === SHELVES);
+    await press(page, "Refresh");
+    await eventually(() => held.length === 2 * SHELVES);
+    for (const route of held.slice(0, SHELVES)) await route.continue();
+    await lists(page.locator("h1"), ["Wanted: this"]);
   });
 
   test("a long loop lists its failed items first, and shows a running item's output unasked", async (t) => {

@@ -89,10 +89,12 @@ class RunList {
     else this.reload();
   }
 
-  /** Resolves once the runs on show are those of the filter, without waiting for a pause in the typing. */
+  /** Does not wait for a pause in the typing. Gives false if the request failed, or the filter has changed meanwhile. */
   async applyFilter() {
+    const filter = this.#filter;
     clearTimeout(this.#refilter);
-    if (this.#loadedWith !== this.#filter) await this.reload();
+    if (this.#loadedWith !== filter) await this.reload();
+    return this.#loadedWith === filter && this.#filter === filter;
   }
 
   /** Reads as much of each shelf as is on show, so that the list does not shrink under the reader. */
@@ -106,8 +108,9 @@ class RunList {
     );
     const isLatest = this.#heard === heard;
     if (isLatest) this.#heard = undefined;
-    // A reply that a later one will replace is still better than a blank list.
-    if (!pages || (!isLatest && this.loaded)) return;
+    // A reply that a later one will replace is still better than a blank list, or that of an earlier filter.
+    const isBetter = !this.loaded || (filter === this.#filter && filter !== this.#loadedWith);
+    if (!pages || !(isLatest || isBetter)) return;
     this.#runs.clear();
     for (const { name, page } of pages) this.#add(name, page);
     for (const news of heard) this.hear(news);

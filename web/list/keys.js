@@ -13,7 +13,7 @@ export async function enterList(event) {
   const isAtStart = target.id === "search" || (!place.run && target.matches("body, main"));
   if (isAtStart && ["ArrowDown", "ArrowUp", "Enter"].includes(key)) {
     event.preventDefault();
-    await runList.applyFilter();
+    if (!(await runList.applyFilter())) return;
     redrawNow();
     firstRow()?.focus();
     if (key === "Enter") firstRow()?.click();
