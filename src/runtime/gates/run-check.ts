@@ -8,13 +8,17 @@ import { messageOf } from "../../support/errors.ts";
 import type { Assignment } from "../work/assignment.ts";
 import { checkEnvironment } from "../work/command-env.ts";
 import { OutputTail } from "../work/output-tail.ts";
+import { FailureLines } from "./failure-lines.ts";
 
 const EVIDENCE_CHARACTERS = 16_000;
 const FEEDBACK_CHARACTERS = 4000;
 /** What a shell gives for a command that could not be started. */
 const NOT_STARTED = 127;
 
-export type Ran = Pick<Evidence, "exitCode" | "timedOut" | "durationMs" | "output">;
+export interface Ran extends Pick<Evidence, "exitCode" | "timedOut" | "durationMs" | "output"> {
+  /** From all of the output, of which `output` is only the end. */
+  failureLines: string[];
+}
 
 interface Invocation extends Pick<CommandOptions, "onOutput"> {
   /** What people are shown in its place. */
@@ -29,8 +33,9 @@ export async function runCheck(assignment: Assignment, invocation: Invocation): 
   const { label, line, cwd, env, timeoutSeconds } = invocation;
   const { signal, runCommand, live, progress, settings } = assignment;
   const ending = new OutputTail(settings.secrets, EVIDENCE_CHARACTERS);
+  const failureLines = new FailureLines();
   const onOutput = (chunk: string, stream: "stdout" | "stderr"): void => {
-    ending.add(chunk, stream);
+    failureLines.add(ending.add(chunk, stream), stream);
     live.add(chunk, stream);
     invocation.onOutput?.(chunk, stream);
   };
@@ -52,7 +57,8 @@ export async function runCheck(assignment: Assignment, invocation: Invocation): 
     );
     return { exitCode: NOT_STARTED, timedOut: false };
   });
-  return { ...result, durationMs: Math.round(performance.now() - began), output: ending.finish() };
+  const durationMs = Math.round(performance.now() - began);
+  return { ...result, durationMs, output: ending.finish(), failureLines: failureLines.found };
 }
 
 export function describeEnding({ exitCode, timedOut }: Ran, timeoutSeconds: number): string {
@@ -61,8 +67,15 @@ export function describeEnding({ exitCode, timedOut }: Ran, timeoutSeconds: numb
 }
 
 /** Feedback for an agent, which has no terminal. */
-export function withOutput(verdict: string, { output }: Ran): string {
-  const text = stripVTControlCharacters(output).replaceAll("\u001b", "");
-  const cut = text.length > FEEDBACK_CHARACTERS ? "\nThis is only the end of its output:" : "";
-  return `${verdict}${cut}\n${tail(text, FEEDBACK_CHARACTERS)}`.trimEnd();
+export function withOutput(verdict: string, { output, failureLines }: Ran): string {
+  const text = withoutEscapes(output);
+  const end = tail(text, FEEDBACK_CHARACTERS);
+  const earlier = failureLines.map(withoutEscapes).filter((lines) => !end.includes(lines));
+  const isCut = text.length > FEEDBACK_CHARACTERS;
+  const picked = isCut && earlier.length > 0 ? ["These lines of its output look like failures:", ...earlier] : [];
+  return [verdict, ...picked, ...(isCut ? ["This is only the end of its output:"] : []), end].join("\n").trimEnd();
+}
+
+function withoutEscapes(text: string): string {
+  return stripVTControlCharacters(text).replaceAll("\u001b", "");
 }

@@ -40,7 +40,8 @@ export async function runVerify(
   });
   const endedRight = expect ? hasFailedItself(ran) : passed(ran);
   const met = endedRight && (search?.found ?? true);
-  const evidence = { command, ...ran, ...(typeof entry !== "string" && { met, expect, contains }) };
+  const { failureLines: _, ...stored } = ran;
+  const evidence = { command, ...stored, ...(typeof entry !== "string" && { met, expect, contains }) };
   if (met) return { evidence };
   const [expected, found] = endedRight
     ? [`The text ${quote(contains ?? "")}`, "did not print it"]

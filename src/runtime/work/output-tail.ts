@@ -15,11 +15,15 @@ export class OutputTail {
     this.#maskers = { stdout: secrets.maskChunks(), stderr: secrets.maskChunks() };
   }
 
-  add(chunk: string, stream: Stream): void {
-    this.#text += this.#maskers[stream](chunk);
-    if (this.#text.length <= this.#length) return;
-    this.#text = tail(this.#text, this.#length);
-    this.#dropped = true;
+  /** Gives what it has added, with the secrets masked. */
+  add(chunk: string, stream: Stream): string {
+    const masked = this.#maskers[stream](chunk);
+    this.#text += masked;
+    if (this.#text.length > this.#length) {
+      this.#text = tail(this.#text, this.#length);
+      this.#dropped = true;
+    }
+    return masked;
   }
 
   get text(): string {
