@@ -1,5 +1,6 @@
 // A checkpoint is made in a copy of the index. So it changes nothing that the user sees, needs no lock, and reads only
 // the files that have changed.
+import { existsSync } from "node:fs";
 import { copyFile, stat, utimes } from "node:fs/promises";
 import { join } from "node:path";
 import type { Checkpoint } from "../engine/code.ts";
@@ -7,7 +8,7 @@ import { hasCode } from "../support/errors.ts";
 import { readConfig } from "./config.ts";
 import { blockerAbove, entriesOnDisk, statOf } from "./disk.ts";
 import { type Extras, writeExtras } from "./extras.ts";
-import type { Git } from "./git.ts";
+import { type Git, GitError } from "./git.ts";
 import { rulesOutsideTree } from "./ignore-rules.ts";
 import { gitFolderOf } from "./repository.ts";
 import { readStatus } from "./status.ts";
@@ -23,6 +24,7 @@ export interface CheckpointOptions {
 
 export function takeCheckpoint(repository: Git, { previous, without }: CheckpointOptions): Promise<Checkpoint> {
   return repository.withOwnIndex(async (git, index) => {
+    if (!existsSync(join(git.root, ".git"))) throw new GitError(`The worktree ${git.root} is gone.`);
     const began = Date.now();
     await copyIndex(join(gitFolderOf(git.root), "index"), index);
     const [status, config] = await Promise.all([readStatus(git), readConfig(git)]);

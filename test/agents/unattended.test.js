@@ -1,6 +1,6 @@
 // `stepgate run` of a step workflow: worktrees, batches, and what a kill leaves.
 import assert from "node:assert/strict";
-import { chmodSync, existsSync, readFileSync } from "node:fs";
+import { chmodSync, existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { BUGGY_PROJECT, FAILING_TEST, FIX } from "../support/buggy-project.js";
@@ -125,6 +125,23 @@ test("delete removes a worktree only if nothing in it is uncommitted, and never 
   assert.deepEqual([existsSync(clean.cwd), existsSync(dirty.cwd), await project.runs()], [false, true, []]);
   assert.match(stderr, /is kept.*not committed: "idea.txt"/);
   assert.equal(project.shell("git branch --list 'stepgate/*'").split("\n").length, 2);
+});
+
+test("a worktree that was deleted by hand is named as the cause, and its run can still be deleted", async () => {
+  const project = agentProject({ ...EDITS, workflow: { steps: [{ id: "edit", approval: true }] } });
+  const { id, results } = await project.carry(...RUN, "--no-wait");
+  rmSync(results[0].cwd, { recursive: true });
+  await project.cli("approve", id, "edit");
+  for (const args of [
+    ["resume", id, "--no-wait"],
+    ["rewind", id, "edit", "--files"],
+    ["restore", id, "1"],
+  ]) {
+    const { code, stderr } = await project.cli(...args);
+    assert.ok(code !== 0 && stderr.includes(`The worktree ${results[0].cwd} is gone.`), stderr);
+    assert.doesNotMatch(stderr, /ENOENT|^\s+at /m);
+  }
+  assert.equal((await project.cli("delete", id)).code, 0);
 });
 
 test("a run that waits or fails holds up no other, and no more than --parallel work at once", async (t) => {
