@@ -3,9 +3,10 @@ import { stripVTControlCharacters } from "node:util";
 import { listNames, tail } from "../base/text.ts";
 import type { RunEvent } from "../engine/events.ts";
 import { type JumpAhead, jumpAhead } from "../engine/foresight.ts";
-import type { Run, Step } from "../engine/run.ts";
+import type { Evidence, Run, Step } from "../engine/run.ts";
 import type { RunCode } from "../runtime/code/run-code.ts";
 import type { Runtime } from "../runtime/runtime.ts";
+import { describeFiles, uncommittedAtStart } from "../view/code.ts";
 import { describeChanges } from "./changes.ts";
 import { indent } from "./terminal.ts";
 
@@ -25,7 +26,7 @@ export function wholeTextOf({ question, output = "" }: Step): string {
 export function expectedFailuresOf({ evidence = [] }: Step): string[] {
   return evidence
     .filter(({ expect, met }) => expect && met)
-    .map(({ command, output }) => `$ ${command} failed, as expected:\n${indent(lastLinesOf(output), 2)}`);
+    .map((check) => `$ ${check.command} failed, as expected:\n${indent(excerptOf(check), 2)}`);
 }
 
 /** What an approval accepts besides the step's output: its files, and any jump. */
@@ -36,10 +37,13 @@ export async function approvalOf(runtime: Runtime, run: Run, step: Step, history
   return { parts: parts.flatMap((part) => part || []), tree: files?.tree };
 }
 
-function lastLinesOf(output: string): string {
+function excerptOf({ output, failureLines = [] }: Evidence): string {
   const text = stripVTControlCharacters(output).trim();
   if (text.length <= SHOWN_CHARACTERS) return text;
-  return `… (stepgate show --markdown has more)\n${tail(text, SHOWN_CHARACTERS).replace(/^.*\n/, "")}`;
+  const end = tail(text, SHOWN_CHARACTERS).replace(/^.*\n/, "");
+  return [...failureLines.filter((lines) => !end.includes(lines)), "… (stepgate show --markdown has more)", end].join(
+    "\n",
+  );
 }
 
 async function filesOf(code: RunCode, run: Run, step: Step, history: RunEvent[]): Promise<Shown> {
@@ -47,7 +51,9 @@ async function filesOf(code: RunCode, run: Run, step: Step, history: RunEvent[])
     .filter((event) => event.type === "reviewPrepared")
     .findLast(({ ticket }) => ticket === step.ticket);
   const { tree, since_report: since } = await code.present(run, step);
+  const before = uncommittedAtStart(history);
   const parts = [
+    before && `Changed before the run began, and not committed then: ${describeFiles(before)}`,
     review && `To be approved: ${describeChanges(review)}\n${review.patch}`,
     review?.cut && `The diff goes on. For all of it: git diff ${review.from} ${review.to}`,
     since && `SINCE THE REPORT: ${describeChanges(since)}\n${(await code.readablePatch(run, since)).patch}`,

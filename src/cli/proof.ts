@@ -41,13 +41,14 @@ export async function printProof(
   const commit = await git.text(["rev-parse", "--verify", "--end-of-options", `${name}^{commit}`]).catch((error) => {
     throw new CommandFailed(`Cannot find the commit ${quote(name)}. ${messageOf(error)}`);
   });
+  const ref = await git.text(["rev-parse", "--verify", "--symbolic-full-name", "--end-of-options", name]);
   const required = workflow === undefined ? undefined : await runtime.load(sourceOf(workflow, settings));
   const source = from === undefined ? await storedRuns(runtime) : await exportedRuns(resolvePath(from, settings));
   const requiredOf = async (workflow: Workflow, { cwd, repository }: Run): Promise<Plan> => {
     const here = join(root, relative(repository?.worktree ?? cwd, cwd));
     return maskPlan((await bindToProject(workflow, settings, here)).plan, settings.secrets);
   };
-  const proof = await findProof(git, commit, source, required && ((run) => requiredOf(required, run)));
+  const proof = await findProof(git, { commit, ref }, source, required && ((run) => requiredOf(required, run)));
   const view = proofView(proof, proof.run ? await source.events(proof.run.id) : []);
   if (json) printJson(view);
   else print(markdown ? proofMarkdown(view) : proofText(view));

@@ -54,7 +54,8 @@ async function printRun(runtime: Runtime, run: Run, interrupted: boolean): Promi
     const heading = itemHeading(run, at);
     if (heading) print(`  Item ${heading}`);
     await printResult(runtime, step);
-    for (const { call } of calls.filter((each) => each.step === step.plan.id)) print(indent(describeCall(call), 4));
+    for (const { call } of calls.filter((each) => each.step === step.plan.id))
+      print(indent(`Agent: ${describeCall(call)}`, 4));
     printAttempts(step, history);
     for (const line of remediesOf(run, step)) print(indent(line, 4));
     printWaitingItems(run, step);

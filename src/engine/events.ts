@@ -40,6 +40,8 @@ export interface CheckpointDetails {
   checkpoint: Checkpoint;
   /** Present when they are not those of the checkpoint before. */
   unstored?: Code["unstored"];
+  /** With the first: how it differs from the commit that was checked out. No step's diff shows that. */
+  uncommitted?: ChangeList;
   final?: FinalCode;
 }
 

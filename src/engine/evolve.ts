@@ -372,12 +372,15 @@ function accepted({ awaitsCommit, at }: { awaitsCommit?: boolean; at: Instant })
     : ended("completed", at);
 }
 
-function afterApproval(run: Run, code: Code, { plan, atStake = [] }: Step, checkpoint: Checkpoint | undefined): Code {
+function afterApproval(run: Run, code: Code, step: Step, checkpoint: Checkpoint | undefined): Code {
+  const { plan, reported, atStake = [] } = step;
   // The step of the last approval has gone if the run went back to before its loop.
   const reviewedStage = code.reviewedUpTo ? (findStep(run, code.reviewedUpTo.step)?.plan.stage ?? Infinity) : -1;
   // A person who approves a second plan is not reading the code of the first, so the next diff must still show that.
   const isPlanAgain = plan.readOnly && plan.stage <= reviewedStage;
-  const reviewedUpTo = isPlanAgain ? code.reviewedUpTo : { step: plan.id, checkpoint };
+  // Nor is one who approves any plan reading code that was written while it waited.
+  const read = plan.readOnly ? (reported ?? checkpoint) : checkpoint;
+  const reviewedUpTo = isPlanAgain ? code.reviewedUpTo : { step: plan.id, checkpoint: read };
   return { ...code, lastApproved: checkpoint, reviewedUpTo, consented: [...code.consented, ...atStake] };
 }
 

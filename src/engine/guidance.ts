@@ -45,7 +45,7 @@ export function whileNotReporting(run: Run): string {
     return `${describeHold(run, stuck)} Tell the user. You may then end your turn, or ${WAIT}.`;
   if (held.length === 0) return `The server is working on ${listNames(idsOf(active))}. To wait, ${WAIT}.`;
   const why = held.flatMap(({ reason }) => reason ?? []).join(" ");
-  return `${why && `${why} `}A person must approve ${listNames(idsOf(held))}, and you must not. Give the user the dashboard link. You may then end your turn, or ${WAIT}.`;
+  return `${why && `${why} `}A person must approve ${listNames(idsOf(held))}, and you must not. Give the user the dashboard link, or \`stepgate show ${run.id}\`. You may then end your turn, or ${WAIT}.`;
 }
 
 /** Why an agent does not work on it, and what mends that. */

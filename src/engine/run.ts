@@ -249,6 +249,8 @@ export interface Evidence {
   timedOut: boolean;
   durationMs: number;
   output: string;
+  /** If it did not exit with 0: the first failures in all of its output, of which `output` is only the end. */
+  failureLines?: string[];
   /** The files that it ran on. */
   tree?: string;
   /** These three are for a check that was written as a map. */

@@ -8,6 +8,7 @@ import { activeSteps, findStep, type Run, type Step } from "../engine/run.ts";
 import type { Room } from "./fit.ts";
 
 const MOST_FILES = 50;
+const MOST_NAMED = 10;
 const SHORT_ID = 12;
 
 export function warningsOf(run: Run): string[] {
@@ -50,6 +51,22 @@ export function wholeDiffFor({ code }: Run, { plan }: Step): string | undefined 
 export function changesOfAttempts(history: RunEvent[]): AttemptChanges[] {
   const lists = history.filter((event) => event.type === "filesChanged");
   return [...new Map(lists.map((list) => [list.ticket, list])).values()];
+}
+
+/** What was uncommitted when the run began. No gate of the run saw it being changed. */
+export function uncommittedAtStart(history: RunEvent[]): ChangeList | undefined {
+  return history.find((event) => event.type === "checkpointTaken")?.uncommitted;
+}
+
+/** Deleted files come first and added ones last, so that a long list hides what matters least. */
+export function describeFiles(list: Pick<ChangeList, "files" | "more">): string {
+  const rankOf = ({ status }: FileChange): number => Number(status === "added") - Number(status === "deleted");
+  const named = list.files
+    .toSorted((one, other) => rankOf(one) - rankOf(other))
+    .slice(0, MOST_NAMED)
+    .map(({ path, status }) => (status === "modified" ? path : `${path} (${status})`));
+  const others = countOf(list) - named.length;
+  return named.join(", ") + (others > 0 ? ` and ${others} more` : "");
 }
 
 export function linesOf({ files }: Pick<ChangeList, "files">): { added: number; removed: number } {

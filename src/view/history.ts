@@ -20,7 +20,7 @@ import {
 } from "../engine/run.ts";
 import { type RunStore, wholeHistory } from "../store/run-store.ts";
 import { openCommand } from "./agents.ts";
-import { linesOf } from "./code.ts";
+import { describeFiles, linesOf } from "./code.ts";
 
 const RECORDS_PER_PAGE = 500;
 const LONGEST_TEXT = 400;
@@ -57,6 +57,8 @@ export interface HistoryEntry {
   count?: number;
   /** What a loop's items are called. */
   labels?: string[];
+  /** The files that were uncommitted when the run began. */
+  uncommitted?: string;
   /** The lines that a list of changed files adds and removes. */
   lines?: { added: number; removed: number };
   /** A tree, or a commit. */
@@ -181,6 +183,7 @@ function detailsOf(event: RunEvent): Partial<HistoryEntry> {
         id: event.checkpoint.tree,
         count: event.unstored && countOf(event.unstored),
         text: event.unstored?.files.join(", "),
+        uncommitted: event.uncommitted && describeFiles(event.uncommitted),
       };
     case "checkpointMissed":
       return { text: event.reason };

@@ -2,16 +2,16 @@
 import { clip } from "../base/text.ts";
 import { expectsFailure } from "../engine/checks.ts";
 import type { FileChange } from "../engine/code.ts";
-import { countOf } from "../engine/code-commands.ts";
 import type { RunEvent } from "../engine/events.ts";
 import { isFinal } from "../engine/proof.ts";
 import { passed, type Run } from "../engine/run.ts";
 import type { Proof } from "../runtime/code/proof.ts";
-import { changesOfAttempts } from "./code.ts";
+import { changesOfAttempts, describeFiles, uncommittedAtStart } from "./code.ts";
 import { plain } from "./markdown.ts";
 
 const MOST_ROWS = 20;
 const MOST_FILES = 10;
+const BEGAN_WITH = "Changed before the run began, and not committed then";
 const CHANGED_NOTHING = "The run ended on the files that it began with.";
 
 export interface ProofView {
@@ -31,6 +31,10 @@ interface RunView {
   steps: { id: string; status: string; waived?: true; commit?: string }[];
   checks: { step: string; command: string; passed: boolean; expects: "success" | "failure"; on_tree: boolean }[];
   approvals: { step: string; by: string; on_tree: boolean }[];
+  /** The commit that was checked out when it began. */
+  began_at?: string;
+  /** What was uncommitted then. It went through the checks, but through no gate on files. */
+  began_with?: { files: FileChange[]; more?: number };
   /** What each attempt changed, in order, even if the run later went back. Checks cannot tell that a test has gone. */
   changes: { step: string; files: FileChange[]; more?: number }[];
   /** It ended on the files that it began with. */
@@ -65,6 +69,8 @@ export function proofText({ proved, commit, missing, differing_files, run }: Pro
     ...(run
       ? [
           `${proved ? "Run" : "Nearest run"}: ${run.run_id} of ${run.workflow}, in ${run.cwd}`,
+          ...(run.began_at ? [`Began at: ${run.began_at.slice(0, 12)}`] : []),
+          ...list(`${BEGAN_WITH}:`, run.began_with ? [describeFiles(run.began_with)] : []),
           ...list(
             "Checks:",
             run.checks.map((check) => `${check.step}: ${check.command} (${describeCheck(check)})`),
@@ -73,7 +79,7 @@ export function proofText({ proved, commit, missing, differing_files, run }: Pro
             "Approvals:",
             run.approvals.map(({ step, by, on_tree }) => `${step}: ${by} (${onTree(on_tree)})`),
           ),
-          ...list("Changes:", changeLines(run)),
+          ...list("Changes, in every attempt:", changeLines(run)),
           ...list("Skipped, as the workflow allows:", run.skipped),
           ...list("Untracked files that no agent touched:", run.untouched),
           ...list("Agents:", run.agents),
@@ -97,6 +103,8 @@ export function proofMarkdown({ proved, commit, missing, differing_files, run }:
           `- Run: \`${run.run_id}\` of ${plain(run.workflow)}${run.title ? `, ${plain(clip(run.title, 200))}` : ""}`,
           ...fact("Folder", [run.cwd]),
           ...fact("Agents", run.agents),
+          ...(run.began_at ? [`- Began at: \`${run.began_at.slice(0, 12)}\``] : []),
+          ...(run.began_with ? [`- **${BEGAN_WITH}:** ${plain(describeFiles(run.began_with))}`] : []),
           ...fact("Deleted by a step", deletedIn(run)),
           ...(run.changed_nothing ? [`- **${CHANGED_NOTHING}**`] : []),
           ...fact("Untracked, and touched by no agent", run.untouched),
@@ -135,17 +143,6 @@ function changeLines({ changes, changed_nothing }: RunView): string[] {
   return changed_nothing ? [...lines, CHANGED_NOTHING] : lines;
 }
 
-/** Deleted files come first, so that a long list does not hide them. */
-function describeFiles(list: RunView["changes"][number]): string {
-  const isDeleted = ({ status }: FileChange): number => Number(status === "deleted");
-  const named = list.files
-    .toSorted((one, other) => isDeleted(other) - isDeleted(one))
-    .slice(0, MOST_FILES)
-    .map(({ path, status }) => (status === "modified" ? path : `${path} (${status})`));
-  const others = countOf(list) - named.length;
-  return named.join(", ") + (others > 0 ? ` and ${others} more` : "");
-}
-
 function describeCheck(check: RunView["checks"][number]): string {
   const verdict = check.passed ? (check.expects === "failure" ? "failed as expected" : "passed") : "not met";
   return `${verdict}, ${onTree(check.on_tree)}`;
@@ -155,8 +152,16 @@ function onTree(isSame: boolean): string {
   return isSame ? "on this tree" : "on another tree";
 }
 
+function beganWith(history: RunEvent[], notInCommit: string[]): RunView["began_with"] {
+  const { files: all = [], more } = uncommittedAtStart(history) ?? {};
+  const leftOut = new Set(notInCommit);
+  const files = all.filter(({ path, status }) => status !== "added" || !leftOut.has(path));
+  return files.length > 0 || more ? { files, more } : undefined;
+}
+
 function runView(run: Run, history: RunEvent[], ofCommit: string, isSameCode: boolean): RunView {
   const { id, plan, title, cwd, steps, code } = run;
+  const untouched = code?.final?.untouched ?? [];
   const isOnTree = (tree: string | undefined): boolean => tree === ofCommit || (isSameCode && isFinal(run, tree));
   return {
     run_id: id,
@@ -181,12 +186,14 @@ function runView(run: Run, history: RunEvent[], ofCommit: string, isSameCode: bo
     approvals: steps.flatMap(({ plan, verdict }) =>
       verdict?.kind === "approved" ? { step: plan.id, by: verdict.by.name, on_tree: isOnTree(verdict.tree) } : [],
     ),
+    began_at: code?.first?.head,
+    began_with: beganWith(history, ofCommit === code?.final?.bareTree ? untouched : []),
     changes: changesOfAttempts(history).flatMap(({ step, files, more }) =>
       files.length > 0 ? { step, files, more } : [],
     ),
     changed_nothing: code?.final !== undefined && code.first?.tree === code.final.checkpoint.tree,
     skipped: steps.filter(({ status }) => status === "skipped").map(({ plan }) => plan.id),
-    untouched: code?.final?.untouched ?? [],
+    untouched,
     agents: [...new Set(steps.flatMap(({ client }) => (client ? `${client.name} ${client.version}`.trim() : [])))],
   };
 }

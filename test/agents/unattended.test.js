@@ -172,6 +172,15 @@ test("a run that waits or fails holds up no other, and no more than --parallel w
   );
 });
 
+test("the proof of a branch speaks of its own run, though another ended on the same files", async () => {
+  const project = agentProject({ ...EDITS, workflow: { steps: [{ id: "edit", verify: "false", max_attempts: 1 }] } });
+  const [own] = (await project.carry(...RUN)).results;
+  writeFiles(project.cwd, { "idle.yaml": "name: idle\nsteps: [{id: idle, verify: 'false', max_attempts: 1}]" });
+  const other = await project.carry("run", "idle.yaml", "--agent", "scripted");
+  const nearestTo = async (name) => JSON.parse((await project.cli("proof", name, "--json")).stdout).run.run_id;
+  assert.deepEqual([await nearestTo(own.branch), await nearestTo("HEAD")], [own.run_id, other.id]);
+});
+
 test("one bad line starts nothing, and is named", async () => {
   const project = agentProject({ workflow: { inputs: { bug: {} }, steps: [{ id: "a" }] } });
   for (const [lines, said] of [

@@ -28,6 +28,7 @@ describe("stepgate proof", { ...POSIX, concurrency: 2 }, () => {
     const { sh, proof, cli, id } = await committed(t, [CHECK], { setUp: "echo mine > notes" });
     const { code, run } = await proof();
     assert.deepEqual([code, run.run_id, run.untouched, run.agents], [0, id, ["notes"], ["test 1"]]);
+    assert.equal(run.began_with, undefined);
     assert.deepEqual(run.checks, [
       { step: "check", command: CHECK.verify, passed: true, expects: "success", on_tree: true },
     ]);
@@ -51,8 +52,26 @@ describe("stepgate proof", { ...POSIX, concurrency: 2 }, () => {
       await report("mend");
     };
     const { cli } = await committed(t, [{ id: "break" }, { id: "mend", verify: "true" }], { act });
-    const changes = "Changes:\n  break: test/a.js (deleted), src/a.js\n  mend: src/a.js, test/a.js (added)\n";
+    const changes =
+      "Changes, in every attempt:\n  break: test/a.js (deleted), src/a.js\n  mend: src/a.js, test/a.js (added)\n";
     assert.ok((await cli("proof")).stdout.includes(`${changes}  The run ended on the files that it began with.`));
+  });
+
+  test("names what was uncommitted when the run began, since no step's changes have it", async (t) => {
+    const setUp = "rm test/a.js; echo skip > added; git add added";
+    const { sh, cli, proof, project } = await committed(t, [CHECK], { setUp });
+    const file = join(project.home, "runs.jsonl");
+    await cli("export", "--output", file);
+    const { code, run } = await proof("--from", file);
+    assert.deepEqual(
+      [code, run.began_at, run.began_with.files.map(({ path }) => path)],
+      [0, sh("git rev-parse HEAD~1"), ["added", "test/a.js"]],
+    );
+    for (const flags of [[], ["--markdown"]])
+      assert.match(
+        (await cli("proof", ...flags)).stdout,
+        /before the run began.*\s+test\/a\.js \\?\(deleted\\?\), added/,
+      );
   });
 
   test("the nearest run is the one that the commit differs from least", async (t) => {

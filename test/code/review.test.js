@@ -71,6 +71,16 @@ describe("an approval is of a tree", POSIX, () => {
     assert.match((await cli("proof", "--markdown")).stdout, /Deleted by a step: test\/a\.js/);
   });
 
+  test("nor does a plan's approval take out the code that was written while it waited", async (t) => {
+    const steps = [{ ...approval("plan"), read_only: true }, approval("end")];
+    const { sh, report, cli, id } = await startInRepository(t, steps);
+    await report("plan");
+    sh("rm test/a.js");
+    await cli("approve", id, "plan");
+    await report("end");
+    assert.match((await cli("show", id)).stdout, /To be approved: 1 file changed.*\n +D test\/a\.js/);
+  });
+
   test("nor do the approvals of a plan that is made in two steps", async (t) => {
     const plans = ["spec", "plan"].map((id) => ({ ...approval(id), read_only: true }));
     const { sh, report, cli, id, events } = await startInRepository(t, [...plans, { id: "build" }, approval("end")]);
@@ -111,6 +121,15 @@ describe("an approval is of a tree", POSIX, () => {
     await report("a");
     const [{ patch, cut, files }] = events("reviewPrepared");
     assert.deepEqual([cut, Math.ceil(patch.length / 1024), files.length], [true, 512, 2]);
+  });
+
+  test("an approval names what was uncommitted when the run began", async (t) => {
+    const { report, cli, id } = await startInRepository(t, [approval("a")], { setUp: "rm test/a.js" });
+    await report("a");
+    assert.match(
+      (await cli("show", id)).stdout,
+      /before the run began.*: test\/a\.js \(deleted\)\n +To be approved: no/,
+    );
   });
 
   test("a group has one diff", async (t) => {

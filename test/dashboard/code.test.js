@@ -26,6 +26,14 @@ describe("a run's code on the page", needsChromium, () => {
     return { ...dashboard, run, page, write, report, sh: shellIn(project), card: page.locator(".decision") };
   }
 
+  test("what was uncommitted at the start is named, and so is a failure far up in a check's output", async (t) => {
+    const verify = [{ run: "echo not ok $((2 + 3)); seq 9000; exit 1", expect: "failure" }];
+    const { page, card, report } = await given(t, [{ ...REVIEW[0], verify }], { setUp: "rm old.md" });
+    await report("build");
+    await shows(page.locator(".notices"), /Changed before the run began.*: old\.md \(deleted\)/);
+    await shows(card, /look like failures:\s+not ok 5\s+The end of its output:.*9000/s);
+  });
+
   test("work that was reported and not done is plain to see, and real work is shown as a diff", async (t) => {
     const { page, card, report, write, sh } = await given(t, REVIEW);
     await report("build", { output: "Adds three helpers. All reviewed and tested." });

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { FailureLines } from "../../src/runtime/gates/failure-lines.ts";
+import { stepgate } from "../support/server.js";
 import { POSIX, startGated } from "./gated.js";
 
 function picked(...chunks) {
@@ -20,13 +21,20 @@ test("an agent is told of a failure that is far from the end of a check's output
   const [{ feedback }] = (await report("fix")).active;
   assert.match(feedback, /exited with 1\.\nThese lines of its output look like failures:\nnot ok 1 - adds /);
   assert.match(feedback, /2 is not 3.*\nThis is only the end of its output:\n.*# fail 1\n/s);
-  assert.doesNotMatch(JSON.stringify([feedback, events("checksRan")]), /hunter2|failureLines/);
+  assert.doesNotMatch(JSON.stringify([feedback, events("checksRan")]), /hunter2/);
 });
 
 test("a failure that the end of the output shows is not told twice", POSIX, async (t) => {
   const { report } = await startGated(t, [{ id: "fix", verify: "seq 5000; echo not ok $((2 + 3)); exit 1" }]);
   const [{ feedback }] = (await report("fix")).active;
   assert.deepEqual(feedback.match(/not ok 5|look like/g), ["not ok 5"]);
+});
+
+test("show gives a person the failure that a check expected, wherever it was printed", POSIX, async (t) => {
+  const verify = [{ run: "echo not ok $((2 + 3)); seq 9000; exit 1", expect: "failure" }];
+  const { report, project, run } = await startGated(t, [{ id: "reproduce", verify }]);
+  await report("reproduce");
+  assert.match((await stepgate(project, "show", run.run_id)).stdout, /as expected:\n +not ok 5\n +….* 9000\n/s);
 });
 
 test("the usual runners' failures are picked, and their passes are not", () => {
@@ -39,9 +47,18 @@ test("the usual runners' failures are picked, and their passes are not", () => {
     "test sums::add ... FAILED",
     "FAIL src/sums.test.js",
     "✖ adds (1.2ms)",
+    "src/sums.ts(3,1): error TS2322: No.",
+    "error[E0308]: mismatched types",
   ];
-  const passes = ["ok 8 not ok is a string", "not ok 9 later # TODO", "test_FAILED_login ... ok", "✔ says FAIL"];
+  const passes = [
+    "ok 8 not ok is a string",
+    "not ok 9 later # TODO",
+    "test_FAILED_login ... ok",
+    "✔ says FAIL",
+    "ok 10 error is thrown",
+  ];
   assert.deepEqual(picked(...[...passes, ...failures].map((line) => `${line}\n`)), failures);
+  assert.deepEqual(picked("a.js\n  1:1  warning  Old\n  2:1  error  Too long\n"), ["  2:1  error  Too long"]);
 });
 
 test("a failure keeps what is indented under it, whatever the colours, line ends and chunks", () => {

@@ -7,6 +7,8 @@ import { t } from "../text/text.js";
 import { asPrinted } from "./output.js";
 import { fold, whole } from "./parts.js";
 
+const LINES_IN_SIGHT = 15;
+
 /**
  * @param {OpenRun} run
  * @param {Attempt} attempt
@@ -21,11 +23,19 @@ export function evidence(run, { checks, step }, where) {
         const key = `check ${where} ${entry.revision} ${at}`;
         const open = !passed || where === "decision";
         return html`${fold(run, { key, kind: "check", open }, summary(check, passed, step), () =>
-          check.output.trim() ? terminal(asPrinted(check.output)) : html`<p class="quiet">${t.printedNothing}</p>`,
+          printed(check),
         )}${caveat ? warning(caveat) : nothing}`;
       }),
     ),
   );
+}
+
+/** @param {Evidence} check */
+function printed({ output, failureLines }) {
+  if (!output.trim()) return html`<p class="quiet">${t.printedNothing}</p>`;
+  if (!failureLines || output.split("\n").length <= LINES_IN_SIGHT) return terminal(asPrinted(output));
+  return html`<p class="quiet">${t.looksLikeFailure}</p>${terminal(asPrinted(failureLines.join("\n")))}
+    <p class="quiet">${t.endOfOutput}</p>${terminal(asPrinted(output))}`;
 }
 
 /**

@@ -353,6 +353,8 @@ export const en = {
     hadToPrint: (text) => `Had to print “${text}”`,
   },
   printedNothing: "It printed nothing.",
+  looksLikeFailure: "These lines look like failures:",
+  endOfOutput: "The end of its output:",
   timedOut: "timed out",
   cutShort: "cut short",
   /** @type {OfCount} */
@@ -428,6 +430,7 @@ export const en = {
     waivesProof: "A run with a waived step has no proof.",
     commitsAgain: "Approve has the server try the commit again.",
     missing: "A checkpoint of the files is missing, so this run can have no proof.",
+    beganWith: "Changed before the run began, and not committed then:",
     /** @type {OfCount} */
     notStored: (n) =>
       `Checkpoints name ${count(n, "file")} that they do not store. Diffs, commits and rewinds leave out:`,

@@ -52,6 +52,7 @@ function adviceOn(run: Run): (string | false | undefined)[] {
       ending.reason && clip(ending.reason, 1500),
       !run.isUnprepared && `Its files are in ${run.cwd}`,
       step && `To try again: stepgate rewind ${id} ${shellWord(step.plan.id)} (or an earlier step), and then ${resume}`,
+      step && code && "With --files, the rewind also takes out what was written since that step began.",
     ];
   }
   const waiting = activeSteps(run).filter(({ status }) => status === "waiting");

@@ -83,6 +83,7 @@ async function describe(
     attempts: await listAttempts(run, code, listSince),
     reviews,
     unstored: await newlyUnstored(git, code.latest, checkpoint),
+    uncommitted: code.first ? undefined : await uncommittedAt(git, checkpoint),
     final:
       hasEnded(run.phase) && !code.final ? await finalCode(run, git, code.first ?? checkpoint, checkpoint) : undefined,
   };
@@ -102,6 +103,12 @@ async function listAttempts(run: Run, { unlisted }: Code, listSince: Lister): Pr
     });
   }
   return attempts;
+}
+
+async function uncommittedAt(git: Git, first: Checkpoint): Promise<ChangeList | undefined> {
+  if (!first.head || (await readExtras(git, first)).uncommitted.length === 0) return undefined;
+  const changes = await listChanges(git, { tree: first.head }, first);
+  return changes.files.length > 0 ? changes : undefined;
 }
 
 async function newlyUnstored(

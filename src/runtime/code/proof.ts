@@ -33,22 +33,29 @@ export interface RunSource {
 /** The plan whose gates a run must have had. It depends on the run's folder, from which the project's names are seen. */
 type RequiredPlan = (run: Run) => Promise<Plan>;
 
+/** `ref` is the full name of the branch that was asked for, if one was. The run that made that branch is then meant. */
 export async function findProof(
   git: Git,
-  commit: string,
+  { commit, ref }: { commit: string; ref: string },
   source: RunSource,
   requiredOf?: RequiredPlan,
 ): Promise<Proof> {
   const tree = await git.text(["rev-parse", `${commit}^{tree}`]);
   const proofs: Proof[] = [];
-  for (const id of await candidates(git, commit, tree, source.summaries)) {
+  const ofBranch = source.summaries.find(({ branch }) => branch && ref.endsWith(`/${branch}`))?.run_id;
+  for (const id of new Set([
+    ...(ofBranch ? [ofBranch] : []),
+    ...(await candidates(git, commit, tree, source.summaries)),
+  ])) {
     const run = await source.load(id);
     if (!run) continue;
     const proof = { commit, tree, run, ...(await compare(git, run, tree, await requiredOf?.(run))) };
     if (proof.gaps.length === 0) return proof;
     proofs.push(proof);
   }
-  const [nearest] = proofs.toSorted((one, other) => distanceOf(one) - distanceOf(other));
+  const nearest =
+    proofs.find(({ run }) => run?.id === ofBranch) ??
+    proofs.toSorted((one, other) => distanceOf(one) - distanceOf(other))[0];
   return nearest ?? { commit, tree, gaps: ["No completed run ended on this commit's tree."], differing: [] };
 }
 
@@ -58,7 +65,7 @@ function distanceOf({ isSameCode, differing }: Proof): number {
 }
 
 /** The runs that ended on the tree; or else those that the latest commits name, and the latest in this worktree. */
-async function candidates(git: Git, commit: string, tree: string, summaries: RunSummary[]): Promise<Set<string>> {
+async function candidates(git: Git, commit: string, tree: string, summaries: RunSummary[]): Promise<string[]> {
   const format = "--format=%(trailers:key=Stepgate-Run,valueonly)";
   const [named] =
     (await git.text(["log", "--no-show-signature", format, "-n", SEARCHED_COMMITS, commit])).match(/\S+/) ?? [];
@@ -70,9 +77,7 @@ async function candidates(git: Git, commit: string, tree: string, summaries: Run
   ];
   // Several runs can end on the same files, and then the one that made the commit is meant.
   const rankOf = ({ status, run_id }: RunSummary): number => (status !== "completed" ? 2 : run_id === named ? 0 : 1);
-  return new Set(
-    [...exact.toSorted((one, other) => rankOf(one) - rankOf(other)), ...nearest].map(({ run_id }) => run_id),
-  );
+  return [...exact.toSorted((one, other) => rankOf(one) - rankOf(other)), ...nearest].map(({ run_id }) => run_id);
 }
 
 async function compare(

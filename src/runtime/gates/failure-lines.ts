@@ -5,9 +5,15 @@ import { clip, head } from "../../base/text.ts";
 const KEPT_CHARACTERS = 2000;
 const LINE_CHARACTERS = 200;
 const LINES_OF_A_FAILURE = 12;
-/** As TAP, Go, unittest, pytest, Cargo, Jest and Node write it. This only chooses feedback, and never decides a check. */
-const FAILURE =
-  /^\s*(?:not ok\b(?!.*# TODO)|(?:--- )?FAIL(?:ED)?\b|ERROR:|[✖✗✕×] )|(?:\.\.\.|::\S+) (?:FAIL|FAILED|ERROR)\b/;
+/** These only choose what to show, and never decide a check. */
+const FAILURES = [
+  // TAP, Go, unittest, Jest and Node
+  /^\s*(?:not ok\b(?!.*# TODO)|(?:--- )?FAIL(?:ED)?\b|ERROR:|[✖✗✕×] )/,
+  // Cargo, and unittest and pytest when verbose
+  /(?:\.\.\.|::\S+) (?:FAIL|FAILED|ERROR)\b/,
+  // ESLint and compilers
+  /^\s*\d+:\d+\s+error\s|[\d)]: error\b|^error(?:\[\w+\])?:/,
+];
 
 type Stream = "stdout" | "stderr";
 
@@ -34,7 +40,7 @@ export class FailureLines {
     let failure = this.#growing[stream];
     if (failure && (failure.length === LINES_OF_A_FAILURE || indentOf(line) <= indentOf(failure[0] ?? "")))
       failure = undefined;
-    if (!failure && FAILURE.test(line)) {
+    if (!failure && FAILURES.some((pattern) => pattern.test(line))) {
       failure = [];
       this.#failures.push(failure);
     }

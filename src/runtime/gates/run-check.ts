@@ -15,10 +15,7 @@ const FEEDBACK_CHARACTERS = 4000;
 /** What a shell gives for a command that could not be started. */
 const NOT_STARTED = 127;
 
-export interface Ran extends Pick<Evidence, "exitCode" | "timedOut" | "durationMs" | "output"> {
-  /** From all of the output, of which `output` is only the end. */
-  failureLines: string[];
-}
+export type Ran = Pick<Evidence, "exitCode" | "timedOut" | "durationMs" | "output" | "failureLines">;
 
 interface Invocation extends Pick<CommandOptions, "onOutput"> {
   /** What people are shown in its place. */
@@ -58,7 +55,8 @@ export async function runCheck(assignment: Assignment, invocation: Invocation): 
     return { exitCode: NOT_STARTED, timedOut: false };
   });
   const durationMs = Math.round(performance.now() - began);
-  return { ...result, durationMs, output: ending.finish(), failureLines: failureLines.found };
+  const found = result.exitCode === 0 ? [] : failureLines.found;
+  return { ...result, durationMs, output: ending.finish(), ...(found.length > 0 && { failureLines: found }) };
 }
 
 export function describeEnding({ exitCode, timedOut }: Ran, timeoutSeconds: number): string {
@@ -67,7 +65,7 @@ export function describeEnding({ exitCode, timedOut }: Ran, timeoutSeconds: numb
 }
 
 /** Feedback for an agent, which has no terminal. */
-export function withOutput(verdict: string, { output, failureLines }: Ran): string {
+export function withOutput(verdict: string, { output, failureLines = [] }: Ran): string {
   const text = withoutEscapes(output);
   const end = tail(text, FEEDBACK_CHARACTERS);
   const earlier = failureLines.map(withoutEscapes).filter((lines) => !end.includes(lines));

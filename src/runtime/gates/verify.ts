@@ -40,8 +40,7 @@ export async function runVerify(
   });
   const endedRight = expect ? hasFailedItself(ran) : passed(ran);
   const met = endedRight && (search?.found ?? true);
-  const { failureLines: _, ...stored } = ran;
-  const evidence = { command, ...stored, ...(typeof entry !== "string" && { met, expect, contains }) };
+  const evidence = { command, ...ran, ...(typeof entry !== "string" && { met, expect, contains }) };
   if (met) return { evidence };
   const [expected, found] = endedRight
     ? [`The text ${quote(contains ?? "")}`, "did not print it"]
