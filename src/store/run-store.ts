@@ -99,15 +99,16 @@ export async function wholeHistory(store: RunStore, id: string): Promise<History
   }
 }
 
+/** Latest change first. It pages by creation, since a run that changed meanwhile would move to a page already read. */
 export async function allRuns(store: RunStore, filter: RunFilter): Promise<RunSummary[]> {
   const runs: RunSummary[] = [];
   let cursor: string | undefined;
   do {
-    const page = await store.list(filter, { limit: RUNS_PER_READ, cursor });
+    const page = await store.list(filter, { limit: RUNS_PER_READ, cursor, orderBy: "created_at" });
     runs.push(...page.runs);
     cursor = page.nextCursor;
   } while (cursor);
-  return runs;
+  return runs.sort((one, other) => (cursorOf(one) < cursorOf(other) ? 1 : -1));
 }
 
 /** A place in a listing that stays valid while runs come and go. Cursors sort as their runs do. */

@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { summarize } from "../../src/engine/summary.ts";
 import { newRunId } from "../../src/store/run-id.ts";
+import { allRuns } from "../../src/store/run-store.ts";
 import { StorageError } from "../../src/store/storage-error.ts";
 import { eventually } from "../support/eventually.js";
 import {
@@ -139,6 +140,23 @@ export function storeContract(newPlace, options = {}) {
     await store.create(creation());
     const second = await store.list({}, { limit: 3, cursor: first.nextCursor });
     assert.deepEqual([idsIn(second), second.total, second.nextCursor], [ids.slice(3), 6, undefined]);
+  });
+
+  promise("reading all runs misses none that changes between two pages, and gives the latest first", async (store) => {
+    const runs = [];
+    for (let count = 0; count < 4; count++) runs.push(await store.create(creation()));
+    const changing = runs.slice(0, 1);
+    const inSmallPages = {
+      async list(filter, page) {
+        const listing = await store.list(filter, { ...page, limit: 2 });
+        for (const run of changing.splice(0)) await store.append(run, noted("again"));
+        return listing;
+      },
+    };
+    assert.deepEqual(
+      idsIn({ runs: await allRuns(inSmallPages, {}) }),
+      [0, 3, 2, 1].map((at) => runs[at].id),
+    );
   });
 
   promise("each filter finds its runs, and counts them", async (store) => {
