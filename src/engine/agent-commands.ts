@@ -3,6 +3,7 @@
 import { asText } from "../base/json.ts";
 import { quote } from "../base/text.ts";
 import { awaitsCarrier } from "./carrying.ts";
+import { afterResealing } from "./code-commands.ts";
 import type { Answer, Cancel, ReportStep, Rewind } from "./commands.ts";
 import type { Draft } from "./draft.ts";
 import { advance } from "./flow.ts";
@@ -143,9 +144,7 @@ export function rewind(draft: Draft, { by, to, reason, drift, restored, shown }:
   const unshown = shown && restored === undefined ? refuseUnshown(run, target, shown) : undefined;
   if (unshown) return unshown;
 
-  // A fresh agent remembers nothing, and would do the step as it was done before.
-  const failure = run.unattended && run.phase === "failed" && run.ending?.reason;
-  const feedback = [reason, failure && `The run had failed. ${failure}`].filter(Boolean).join("\n\n") || undefined;
+  const feedback = [reason, failureToRecall(run, by)].filter(Boolean).join("\n\n") || undefined;
   draft.emit({ type: "runRewound", to: target.name, by, reason });
   if (hasEnded(run.phase)) draft.emit({ type: "runStarted" });
   if (restored !== undefined && by.kind === "person") draft.emit({ type: "filesRestored", by, count: restored });
@@ -153,6 +152,12 @@ export function rewind(draft: Draft, { by, to, reason, drift, restored, shown }:
   restart(draft, target, { cause: "rewind", feedback, reseals: by.kind === "person" });
   advance(draft);
   return undefined;
+}
+
+/** A fresh agent remembers nothing, and would do the step as it was done before. */
+function failureToRecall({ unattended, phase, ending }: Run, by: Rewind["by"]): string | undefined {
+  if (!unattended || phase !== "failed" || !ending?.reason) return undefined;
+  return `The run had failed. ${by.kind === "person" ? afterResealing(ending.reason) : ending.reason}`;
 }
 
 export function cancel(draft: Draft, { by, reason }: Cancel): Refusal | undefined {

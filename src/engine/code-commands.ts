@@ -40,6 +40,16 @@ export function countOf({ files, more = 0 }: { files: unknown[]; more?: number }
   return files.length + more;
 }
 
+/** Begins the advice that ends a failure of `protect` or `read_only`. */
+export const UNLESS_USERS_CHANGE =
+  "If the user made a change, and not you, leave it and tell them: their own rewind of this step accepts it.";
+
+/** A failure as it stands after a person's rewind. To follow its advice then would undo what they have accepted. */
+export function afterResealing(reason: string): string {
+  const advice = reason.indexOf(UNLESS_USERS_CHANGE);
+  return advice < 0 ? reason : `${reason.slice(0, advice)}A person has since accepted the files as they now are.`;
+}
+
 export function coversNothing(step: PlanStep, gate: "protect" | "recheck", cwd: string): string {
   return `The ${gate} of ${quote(step.id)} covers no file in ${cwd}: nothing matches ${listNames(globsOf(step[gate]), "or")}.`;
 }

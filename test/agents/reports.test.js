@@ -86,6 +86,19 @@ test("an agent that has edited a protected file is allowed the command that puts
   assert.ok(settings.permissions.allow.includes(`Bash(${command})`));
 });
 
+test("once a person's rewind has accepted a protected file, no agent is told to put it back", async () => {
+  const project = agentProject({
+    workflow: { steps: [{ id: "fix", protect: "test.js", max_attempts: 1 }] },
+    script: { fix: { write: { "test.js": "" } } },
+    files: { "test.js": "assert(false)" },
+  });
+  const { id } = await run(project);
+  await project.cli("rewind", id, "fix");
+  assert.equal((await project.carry("resume", id)).code, 0);
+  assert.match(project.starts()[1].prompt, /test\.js \(changed\).*has since accepted/s);
+  assert.doesNotMatch(JSON.stringify(project.starts()[1]), /put-back/);
+});
+
 test("a command's output is what it prints, and any other exit than 0 fails the attempt", async () => {
   const project = agentProject({
     workflow: { steps: [{ id: "a", max_attempts: 2 }, { id: "b" }] },

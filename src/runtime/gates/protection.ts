@@ -2,6 +2,7 @@
 import { join } from "node:path";
 import { listNames } from "../../base/text.ts";
 import type { CheckFiles, Seal, Seals } from "../../engine/code.ts";
+import { UNLESS_USERS_CHANGE } from "../../engine/code-commands.ts";
 import type { Drift } from "../../engine/commands.ts";
 import { type FileEntry, globsOf } from "../../engine/plan.ts";
 import { findStep, isSealed, type Run, type Step } from "../../engine/run.ts";
@@ -48,8 +49,8 @@ export async function describeBreaches(
   const scratch = (): string => ensureScratch(settings, run.id);
   const { command, byHand } = await preparePutBack(seal, breaches, { ...files, cwd: run.cwd }, scratch);
   const advice = [
+    UNLESS_USERS_CHANGE,
     byHand.length > 0 && `There is no copy of ${listNames(byHand.map(fromCwd))}, so undo that by hand.`,
-    "If the user made a change, and not you, leave it and tell them: their own rewind of this step accepts it.",
     command && `This puts them back exactly, and discards the changes to them:\n\`${command}\`\n`,
   ];
   // The first line also stands alone, as the reply's headline.
