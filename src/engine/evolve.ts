@@ -181,6 +181,7 @@ export class Evolution {
         // A waived step is approved only for the run's last commit, and the proof must still know of the waiver.
         const standing = verdict?.kind === "waived" ? verdict : approval;
         this.#patch(event, { ...accepted(event), verdict: standing, reason: undefined, atStake: undefined });
+        this.#forgetRejection(event.step);
         this.#keepComment(event, "approved");
         return;
       }
@@ -189,11 +190,13 @@ export class Evolution {
         return;
       case "stepCommitted":
         this.#patch(event, { ...ended("completed", at), commit: event.commit ?? this.#step(event.step).commit });
+        this.#forgetRejection(event.step);
         return;
       case "stepWaived": {
         const verdict = { kind: "waived", by: event.by, comment: event.comment } as const;
         run.resumedAt = at;
         this.#patch(event, { ...ended("completed", at), verdict, verified: false, heldJump: undefined });
+        this.#forgetRejection(event.step);
         this.#keepComment(event, "waived");
         return;
       }
@@ -205,8 +208,8 @@ export class Evolution {
         return;
       case "stepsReset":
         for (const id of event.steps) {
-          const { address, plan, visits, inserted, rejectedWith, verdict } = this.#step(id);
-          if (rejectedWith && !verdict) this.#keepComment({ step: id, comment: rejectedWith }, "rejected");
+          const { address, plan, visits, inserted, rejectedWith } = this.#step(id);
+          this.#keepComment({ step: id, comment: rejectedWith }, "rejected");
           this.#put(merged(pending(address, plan), { visits, inserted }));
         }
         return;
@@ -301,7 +304,9 @@ export class Evolution {
       return;
     }
     // What a person said on waiving it was about work that is now done again.
-    this.run.comments = this.run.comments.filter(({ step, kind }) => step !== id || kind !== "waived");
+    this.#dropComments(id, ["waived"]);
+    if (attempt === 1 && cause !== "rejection")
+      this.#keepComment({ step: id, comment: before.rejectedWith }, "rejected");
     const visit =
       attempt === 1 ? { visits: visits + 1 } : { visits, startedAt, firstFeedback: firstFeedbackOf(before) };
     const kept = {
@@ -317,9 +322,18 @@ export class Evolution {
   }
 
   #keepComment({ step, comment: text }: { step: string; comment?: string }, kind: Comment["kind"]): void {
-    const added = text?.trim() ? [{ step, kind, text }] : [];
-    const stays = (each: Comment): boolean => each.step !== step || (added.length === 0 && each.kind !== "rejected");
-    this.run.comments = [...this.run.comments.filter(stays), ...added];
+    if (!text?.trim()) return;
+    this.#dropComments(step, kind === "rejected" ? ["rejected"] : ["approved", "waived"]);
+    this.run.comments = [...this.run.comments, { step, kind, text }];
+  }
+
+  #dropComments(id: string, kinds: Comment["kind"][]): void {
+    this.run.comments = this.run.comments.filter(({ step, kind }) => step !== id || !kinds.includes(kind));
+  }
+
+  #forgetRejection(step: string): void {
+    this.#patch({ step }, { rejectedWith: undefined });
+    this.#dropComments(step, ["rejected"]);
   }
 
   #patch({ step, item }: Address, fields: Partial<Step>): void {

@@ -134,7 +134,7 @@ export interface Run extends Origin {
 /** What a person said on deciding about a step. */
 export interface Comment {
   step: string;
-  /** A rejection is kept only if the run has gone back to before the step, and until the step is accepted. */
+  /** A rejection is kept only if the run has gone back to the step or before it, and until the step is accepted. */
   kind: "approved" | "waived" | "rejected";
   text: string;
   /** Where the step then jumped to. */
@@ -221,7 +221,7 @@ export interface Step extends Work, StepCode {
   verified?: boolean;
   /** The latest run of its own checks, which may have been a later step's recheck. */
   lastChecks?: Evidence[];
-  /** What a person said on rejecting it. Retries keep this. */
+  /** What a person said on rejecting it. Retries keep this, until it is accepted. */
   rejectedWith?: string;
   verdict?: { kind: "approved" | "waived"; by: Person; comment?: string; tree?: string };
   client?: Client;

@@ -90,6 +90,26 @@ describe("commit: true", { ...POSIX, concurrency: 2 }, () => {
     assert.match(await feedback("b"), /checks change "src\/a\.js" each time/);
   });
 
+  test("a rejection that has been dealt with is not told again when the run goes back", async (t) => {
+    const steps = [{ id: "first" }, ...COMMITS, { id: "last" }];
+    const { sh, report, rewind, cli, id } = await startInRepository(t, steps, { setUp: "echo mine >> src/a.js" });
+    const rejectedOnce = async () => {
+      await report("first");
+      sh("echo agent >> src/a.js");
+      await report("a");
+      await cli("reject", id, "a", "--comment", "Leave my file alone");
+      sh("echo a > src/a.js; echo mine >> src/a.js");
+    };
+    await rejectedOnce();
+    await report("a");
+    assert.equal((await rewind("first")).active[0].guidance, undefined);
+
+    await rejectedOnce();
+    assert.match((await rewind("first")).active[0].guidance, /Leave my file alone/);
+    await report("first");
+    assert.equal((await report("a")).active[0].guidance, undefined);
+  });
+
   test("commits a file that a check added once the agent has changed it", async (t) => {
     const steps = [
       { id: "a", verify: "echo made > config" },

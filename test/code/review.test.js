@@ -87,6 +87,20 @@ describe("an approval is of a tree", POSIX, () => {
     assert.deepEqual([step, files.map(({ path }) => path)], ["end", ["test/a.js"]]);
   });
 
+  test("a rejection outlives a rewind to its own step, and leaves the comment on an earlier approval", async (t) => {
+    const { cli, id, report, rewind, status } = await startInRepository(t, [{ id: "a" }, approval("b"), { id: "c" }]);
+    const decide = (verb, ...more) => report("b").then(() => cli(verb, id, "b", ...more));
+    await report("a");
+    await decide("approve", "--comment", "Deploy only to staging");
+    await rewind("b");
+    await decide("reject", "--comment", "Call it add");
+    assert.match((await rewind("b")).active[0].guidance, /Call it add/);
+    assert.match((await rewind("a")).active[0].guidance, /Call it add/);
+    await report("a");
+    await decide("approve");
+    assert.equal((await status()).active[0].guidance, 'A person approved "b", and said: Deploy only to staging');
+  });
+
   for (const redone of [["b"], ["a", "b"]]) {
     test(`a waiver's comment goes when its step is done again, after a rewind to ${redone[0]}`, async (t) => {
       const { cli, id, report } = await startInRepository(t, [{ id: "a" }, { id: "b" }, { id: "c" }]);
