@@ -223,7 +223,7 @@ export class Evolution {
         this.#patch(event, { seals: { protect: event.protect, readOnly: event.readOnly, covers: event.covers } });
         return;
       case "checksRan":
-        this.#patch(event, { evidence: event.evidence });
+        if (event.evidence.length > 0) this.#patch(event, { evidence: event.evidence });
         // The first release passed a recheck unrecorded once the files were as before, so its failures do not stand.
         for (const step of new Set(event.watched ? event.evidence.map((check) => check.step) : []))
           this.#patch({ step }, { lastChecks: event.evidence.filter((check) => check.step === step) });

@@ -79,8 +79,10 @@ export function settle(draft: Draft, command: Settle): Refusal | undefined {
   const overflows = work.plan.task && "output" in given && !hasRoomFor(draft.run, given);
   const outcome: Outcome = overflows ? { kind: "failedRun", reason: RUN_IS_FULL } : given;
   const { evidence = [], watched, added } = findings ?? {};
-  if (evidence.length > 0 && outcome.kind !== "interrupted")
-    draft.emit({ type: "checksRan", step: address.step, evidence, watched, added });
+  if (outcome.kind === "interrupted") {
+    // Such checks prove nothing, but what they added is still not the agent's work.
+    if (added) draft.emit({ type: "checksRan", step: address.step, evidence: [], added });
+  } else if (evidence.length > 0) draft.emit({ type: "checksRan", step: address.step, evidence, watched, added });
   const { client, jump } = work.claim;
   switch (outcome.kind) {
     case "succeeded": {

@@ -7,7 +7,7 @@ import { eventually } from "../support/eventually.js";
 import { shellIn } from "../support/git.js";
 import { conversation } from "../support/hook.js";
 import { scratchFolder } from "../support/scratch.js";
-import { activeIds, stepgate } from "../support/server.js";
+import { activeIds, startServer, stepgate } from "../support/server.js";
 import { commandIn, contentsOf, FILES, startInRepository } from "./repository.js";
 
 async function startOutside(t, steps, { setUp = "", files = FILES } = {}) {
@@ -65,6 +65,19 @@ for (const [where, start] of [
       write({ "src/a.js": "fixed" });
       assert.deepEqual(activeIds(await report("fix")), ["rig"]);
       assert.match(await feedback("rig"), /its checks changed "test\/a\.js \(changed\)"/);
+    });
+
+    test("what a check added before its server was stopped is not held against the agent", async (t) => {
+      const verify = "echo $$ > report; touch ~/began; until [ -e ~/go ]; do sleep 0.02; done";
+      const { project, server, run, report, sh } = await start(t, [{ id: "look", read_only: true, verify }]);
+      const unanswered = report("look").catch(() => {});
+      await eventually(() => existsSync(`${project.home}/began`));
+      await Promise.all([server.kill("SIGTERM"), unanswered]);
+      sh("touch ~/go; echo 1 > stray");
+      const next = await startServer(t, project);
+      assert.match((await next.report(run, "look")).active[0].feedback, /differ: "stray \(added\)"\./);
+      sh("rm stray");
+      assert.equal((await next.report(run, "look")).status, "completed");
     });
 
     test("a file that a check added is the agent's once the agent changes it", async (t) => {

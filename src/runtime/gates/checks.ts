@@ -8,6 +8,7 @@ import type { Findings, Outcome } from "../../engine/commands.ts";
 import type { Result } from "../../engine/events.ts";
 import { type Gate, gatesAfter, gatesBeforeActing } from "../../engine/gates.ts";
 import { activeSteps, type Evidence, findStep, isVerified, type Step } from "../../engine/run.ts";
+import { claimedWork } from "../../engine/server-commands.ts";
 import { compareCheckpoints } from "../../git/compare.ts";
 import { StorageError } from "../../store/storage-error.ts";
 import { messageOf } from "../../support/errors.ts";
@@ -162,7 +163,8 @@ export class Checks {
         const { evidence, failure } = await runVerify(this.#assignment, command, { env, timeoutSeconds });
         this.#evidence.push({ step: plan.id, ...evidence, tree: before.checkpoint?.tree });
         this.forgetFiles();
-        if (!this.#assignment.signal.aborted) await this.#noteAdded(before);
+        if (this.#assignment.signal.aborted) await this.#noteAddedOnStopping(before);
+        else await this.#noteAdded(before);
         if (failure) return failure;
       }
     } finally {
@@ -190,6 +192,17 @@ export class Checks {
         this.#added.set(path, content);
         this.#doubtful.delete(path);
       }
+    }
+  }
+
+  /** Only while the claim stands, as when the server is closing. Otherwise the run has moved on, or gone. */
+  async #noteAddedOnStopping(before: Files): Promise<void> {
+    const { store, run, work, claim, log } = this.#assignment;
+    try {
+      const now = await store.load(run.id);
+      if (now && claimedWork(now, work.address, claim.number)) await this.#noteAdded(before);
+    } catch (error) {
+      log.warn(`Could not tell which files the checks of ${run.id} added: ${messageOf(error)}`);
     }
   }
 
