@@ -90,6 +90,15 @@ describe("commit: true", { ...POSIX, concurrency: 2 }, () => {
     assert.match(await feedback("b"), /checks change "src\/a\.js" each time/);
   });
 
+  test("an older report that the checks rewrite holds up the commit and the proof until Git ignores it", async (t) => {
+    const steps = [{ id: "a", commit: true, verify: "echo $$ > report" }];
+    const { write, report, cli, feedback } = await startInRepository(t, steps, { setUp: "echo old > report" });
+    assert.match(await feedback("a"), /checks change "report" each time.*have Git ignore it/);
+    write({ ".gitignore": "report\n" });
+    assert.equal((await report("a")).status, "completed");
+    assert.equal((await cli("proof")).code, 0);
+  });
+
   test("a rejection that has been dealt with is not told again when the run goes back", async (t) => {
     const steps = [{ id: "first" }, ...COMMITS, { id: "last" }];
     const { sh, report, rewind, cli, id } = await startInRepository(t, steps, { setUp: "echo mine >> src/a.js" });

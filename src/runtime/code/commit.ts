@@ -115,7 +115,7 @@ async function checkWhatIsThere(git: Git, checks: Checks): Promise<Outcome | und
       return {
         kind: "failed",
         output,
-        reason: `Nothing was committed: the checks change ${changed} each time that they run.`,
+        reason: `Nothing was committed: the checks change ${changed} each time that they run. If one is only an untracked report, have Git ignore it.`,
       };
     }
     checked = [(await checkpointOf(checks)).tree];
