@@ -142,6 +142,8 @@ export class Attempts {
         this.#beginCommit(attempt, entry);
         break;
       case "checksRan":
+        // Interrupted checks leave no evidence.
+        if (!entry.checks?.length) break;
         attempt.checks.push(entry);
         // A block and its checks run under one claim, so only their durations say when the checks began.
         if (isTask)

@@ -89,7 +89,7 @@ export function tell(run, entry) {
     case "checksRan":
       return {
         symbol: "shield",
-        says: events.checksRan(step),
+        says: checks.length > 0 ? events.checksRan(step) : events.checksInterrupted(step),
         adds: checks.map(checkLine).join("\n"),
       };
     case "loopExpanded":

@@ -581,6 +581,8 @@ export const en = {
     nothingCommitted: (step) => `${step} had nothing to commit`,
     /** @type {OfText} */
     checksRan: (step) => `The server checked ${step}`,
+    /** @type {OfText} */
+    checksInterrupted: (step) => `The checks of ${step} were interrupted`,
     /** @type {OfStepAndCount} */
     loopExpanded: (step, n) => `${step} began a loop over ${count(n, "item")}`,
     /** @type {OfText} */

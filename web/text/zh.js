@@ -454,6 +454,7 @@ export const zh = {
     stepCommitted: (step, id) => `${step}已提交为 ${id}`,
     nothingCommitted: (step) => `${step}没有可提交的改动`,
     checksRan: (step) => `服务器检查了${step}`,
+    checksInterrupted: (step) => `${step}的检查被中断`,
     loopExpanded: (step, n) => `${step}开始遍历 ${n} 个条目`,
     stepsRemoved: (step) => `${step}丢弃了现有条目，将重新读取列表`,
     itemsSkipped: (step, n) => `${step}跳过了 ${n} 个条目`,
