@@ -98,6 +98,16 @@ describe("checkpoints", { ...POSIX, concurrency: 2 }, () => {
     assert.equal((await report("a")).status, "completed");
   });
 
+  test("when the first is missed, the agent's work is not said to be from before the run", async (t) => {
+    const prepare = (project) => shellIn(project)("mv .git/index .git/kept; echo damaged > .git/index");
+    const { run, report, sh, cli, id, events } = await startInRepository(t, [{ id: "a", approval: true }], { prepare });
+    assert.match(run.notices[0], /checkpoint of the files is missing/);
+    sh("mv .git/kept .git/index; rm test/a.js");
+    await report("a");
+    assert.equal(events("checkpointTaken").length, 1);
+    assert.doesNotMatch((await cli("show", id)).stdout, /before the run began/);
+  });
+
   test("there are none with checkpoints: false, nor in a repository that is the home folder", async (t) => {
     const off = await startInRepository(t, TWO, { checkpoints: false });
     const atHome = (project) => makeRepository(Object.assign(project, { cwd: project.home }));

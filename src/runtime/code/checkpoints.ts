@@ -83,7 +83,8 @@ async function describe(
     attempts: await listAttempts(run, code, listSince),
     reviews,
     unstored: await newlyUnstored(git, code.latest, checkpoint),
-    uncommitted: code.first ? undefined : await uncommittedAt(git, checkpoint),
+    // After a missed one, what is uncommitted may be the run's own work.
+    uncommitted: code.first || code.missed ? undefined : await uncommittedAt(git, checkpoint),
     final:
       hasEnded(run.phase) && !code.final ? await finalCode(run, git, code.first ?? checkpoint, checkpoint) : undefined,
   };
