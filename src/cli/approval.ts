@@ -5,8 +5,9 @@ import type { RunEvent } from "../engine/events.ts";
 import { type JumpAhead, jumpAhead } from "../engine/foresight.ts";
 import type { Evidence, Run, Step } from "../engine/run.ts";
 import type { RunCode } from "../runtime/code/run-code.ts";
+import { failuresNotIn } from "../runtime/gates/failure-lines.ts";
 import type { Runtime } from "../runtime/runtime.ts";
-import { describeFiles, uncommittedAtStart } from "../view/code.ts";
+import { BEGAN_WITH, describeFiles, uncommittedAtStart } from "../view/code.ts";
 import { describeChanges } from "./changes.ts";
 import { indent } from "./terminal.ts";
 
@@ -37,13 +38,11 @@ export async function approvalOf(runtime: Runtime, run: Run, step: Step, history
   return { parts: parts.flatMap((part) => part || []), tree: files?.tree };
 }
 
-function excerptOf({ output, failureLines = [] }: Evidence): string {
+function excerptOf({ output, failureLines }: Evidence): string {
   const text = stripVTControlCharacters(output).trim();
   if (text.length <= SHOWN_CHARACTERS) return text;
   const end = tail(text, SHOWN_CHARACTERS).replace(/^.*\n/, "");
-  return [...failureLines.filter((lines) => !end.includes(lines)), "… (stepgate show --markdown has more)", end].join(
-    "\n",
-  );
+  return [...failuresNotIn(end, failureLines), "… (stepgate show --markdown has more)", end].join("\n");
 }
 
 async function filesOf(code: RunCode, run: Run, step: Step, history: RunEvent[]): Promise<Shown> {
@@ -53,7 +52,7 @@ async function filesOf(code: RunCode, run: Run, step: Step, history: RunEvent[])
   const { tree, since_report: since } = await code.present(run, step);
   const before = uncommittedAtStart(history);
   const parts = [
-    before && `Changed before the run began, and not committed then: ${describeFiles(before)}`,
+    before && `${BEGAN_WITH}: ${describeFiles(before)}`,
     review && `To be approved: ${describeChanges(review)}\n${review.patch}`,
     review?.cut && `The diff goes on. For all of it: git diff ${review.from} ${review.to}`,
     since && `SINCE THE REPORT: ${describeChanges(since)}\n${(await code.readablePatch(run, since)).patch}`,

@@ -6,6 +6,8 @@ import { endMarked, MARK } from "./marks.ts";
 /** A line for the system's shell, or a program and its arguments. */
 export type CommandLine = string | [program: string, ...args: string[]];
 
+export type Stream = "stdout" | "stderr";
+
 export interface CommandOptions {
   cwd: string;
   env: NodeJS.ProcessEnv;
@@ -13,7 +15,7 @@ export interface CommandOptions {
   /** Ends the command and rejects with the signal's reason. */
   signal: AbortSignal;
   /** Without a listener the output is discarded. One that throws ends the command and rejects with that error. */
-  onOutput?: (chunk: string, stream: "stdout" | "stderr") => void;
+  onOutput?: (chunk: string, stream: Stream) => void;
   /** Ends whatever the command leaves running, instead of waiting for it to close the output. */
   endChildren?: boolean;
   /** Its standard input. Without this it has none. */

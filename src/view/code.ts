@@ -10,6 +10,10 @@ import type { Room } from "./fit.ts";
 const MOST_FILES = 50;
 const MOST_NAMED = 10;
 const SHORT_ID = 12;
+/** What may have taken a test away comes first, so that a long list hides what matters least. */
+const NAMED_IN_ORDER: FileChange["status"][] = ["deleted", "renamed", "modified", "added"];
+
+export const BEGAN_WITH = "Changed before the run began, and not committed then";
 
 export function warningsOf(run: Run): string[] {
   const { missed, unstored } = run.code ?? {};
@@ -58,15 +62,18 @@ export function uncommittedAtStart(history: RunEvent[]): ChangeList | undefined 
   return history.find((event) => event.type === "checkpointTaken")?.uncommitted;
 }
 
-/** Deleted files come first and added ones last, so that a long list hides what matters least. */
 export function describeFiles(list: Pick<ChangeList, "files" | "more">): string {
-  const rankOf = ({ status }: FileChange): number => Number(status === "added") - Number(status === "deleted");
+  const rankOf = ({ status }: FileChange): number => NAMED_IN_ORDER.indexOf(status);
   const named = list.files
     .toSorted((one, other) => rankOf(one) - rankOf(other))
     .slice(0, MOST_NAMED)
-    .map(({ path, status }) => (status === "modified" ? path : `${path} (${status})`));
+    .map(describeFile);
   const others = countOf(list) - named.length;
   return named.join(", ") + (others > 0 ? ` and ${others} more` : "");
+}
+
+function describeFile({ path, status, renamed_from }: FileChange): string {
+  return status === "modified" ? path : `${path} (${status}${renamed_from ? ` from ${renamed_from}` : ""})`;
 }
 
 export function linesOf({ files }: Pick<ChangeList, "files">): { added: number; removed: number } {

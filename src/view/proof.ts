@@ -6,12 +6,11 @@ import type { RunEvent } from "../engine/events.ts";
 import { isFinal } from "../engine/proof.ts";
 import { passed, type Run } from "../engine/run.ts";
 import type { Proof } from "../runtime/code/proof.ts";
-import { changesOfAttempts, describeFiles, uncommittedAtStart } from "./code.ts";
+import { BEGAN_WITH, changesOfAttempts, describeFiles, uncommittedAtStart } from "./code.ts";
 import { plain } from "./markdown.ts";
 
 const MOST_ROWS = 20;
 const MOST_FILES = 10;
-const BEGAN_WITH = "Changed before the run began, and not committed then";
 const CHANGED_NOTHING = "The run ended on the files that it began with.";
 
 export interface ProofView {

@@ -6,6 +6,7 @@ import { caveatIn } from "../engine/checks.ts";
 import type { RunEvent } from "../engine/events.ts";
 import { type Actor, type Evidence, findStep, isVerified, type Run, type Step, statusOf } from "../engine/run.ts";
 import { progressOf } from "../engine/summary.ts";
+import { failuresNotIn } from "../runtime/gates/failure-lines.ts";
 import { describeCall, describeSpent } from "./agents.ts";
 import { type Attempt, attemptsIn } from "./attempts.ts";
 import { asShown } from "./loops.ts";
@@ -123,9 +124,11 @@ function checkSection(check: Evidence): string[] {
   const verdict = met === undefined ? "" : `. It was ${met ? "" : "not "}met`;
   const ending = timedOut ? "timed out" : exitCode === null ? "was cut short" : `exited with ${exitCode}`;
   const caveat = caveatIn(check);
+  const earlier = failuresNotIn(output, check.failureLines);
   return [
     `This check${expect ? ", which had to fail," : ""} ${ending} after ${durationMs} ms${verdict}:`,
     fenced(`$ ${command}\n${output}`),
+    ...(earlier.length > 0 ? ["These earlier lines look like failures:", fenced(earlier.join("\n"))] : []),
     ...(caveat ? [plain(caveat)] : []),
   ];
 }

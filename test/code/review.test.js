@@ -146,6 +146,14 @@ describe("an approval is of a tree", POSIX, () => {
     );
   });
 
+  test("a file that was moved away before the run is named, however many others had changed", async (t) => {
+    const files = Object.fromEntries([..."abcdefghijk", "test/a.js"].map((name) => [name, `${name}\n`]));
+    const setUp = "for name in ?; do echo more >> $name; done; mv test/a.js z.txt";
+    const { report, cli, id } = await startInRepository(t, [approval("a")], { files, setUp });
+    await report("a");
+    assert.match((await cli("show", id)).stdout, /then: z\.txt \(renamed from test\/a\.js\), a, .* and 2 more/);
+  });
+
   test("a group has one diff", async (t) => {
     const steps = [
       { id: "a", group: "g" },

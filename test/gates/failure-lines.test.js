@@ -24,10 +24,23 @@ test("an agent is told of a failure that is far from the end of a check's output
   assert.doesNotMatch(JSON.stringify([feedback, events("checksRan")]), /hunter2/);
 });
 
-test("a failure that the end of the output shows is not told twice", POSIX, async (t) => {
-  const { report } = await startGated(t, [{ id: "fix", verify: "seq 5000; echo not ok $((2 + 3)); exit 1" }]);
-  const [{ feedback }] = (await report("fix")).active;
-  assert.deepEqual(feedback.match(/not ok 5|look like/g), ["not ok 5"]);
+for (const [kind, rest] of [
+  ["failure", ""],
+  ["failure with a long line", " %0300d"],
+  ["failure with Windows line ends", "\\r\\n  expected: 3\\r"],
+]) {
+  test(`a ${kind} that the end of the output shows is not told twice`, POSIX, async (t) => {
+    const verify = `seq 5000; printf 'not ok %d${rest}\\n' 5; exit 1`;
+    const { report } = await startGated(t, [{ id: "fix", verify }]);
+    const [{ feedback }] = (await report("fix")).active;
+    assert.deepEqual(feedback.match(/not ok 5|look like/g), ["not ok 5"]);
+  });
+}
+
+test("an early failure is told even if a later one begins with the same words", POSIX, async (t) => {
+  const verify = "echo not ok 1; seq 5000; echo not ok 12; exit 1";
+  const { report } = await startGated(t, [{ id: "fix", verify }]);
+  assert.match((await report("fix")).active[0].feedback, /look like failures:\nnot ok 1\nThis is only the end/);
 });
 
 test("show gives a person the failure that a check expected, wherever it was printed", POSIX, async (t) => {
@@ -35,6 +48,8 @@ test("show gives a person the failure that a check expected, wherever it was pri
   const { report, project, run } = await startGated(t, [{ id: "reproduce", verify }]);
   await report("reproduce");
   assert.match((await stepgate(project, "show", run.run_id)).stdout, /as expected:\n +not ok 5\n +….* 9000\n/s);
+  const { stdout } = await stepgate(project, "show", run.run_id, "--markdown");
+  assert.match(stdout, /look like failures:\s+```text\nnot ok 5\n```/);
 });
 
 test("the usual runners' failures are picked, and their passes are not", () => {

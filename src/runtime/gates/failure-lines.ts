@@ -1,6 +1,7 @@
 // Some test runners tell of a failure where it happens and never again, so the end of their output does not show it.
 import { stripVTControlCharacters } from "node:util";
 import { clip, head } from "../../base/text.ts";
+import type { Stream } from "../../process/command.ts";
 
 const KEPT_CHARACTERS = 2000;
 const LINE_CHARACTERS = 200;
@@ -15,8 +16,6 @@ const FAILURES = [
   /^\s*\d+:\d+\s+error\s|[\d)]: error\b|^error(?:\[\w+\])?:/,
 ];
 
-type Stream = "stdout" | "stderr";
-
 /** The first failures in a command's output, each with the lines that are indented under it. */
 export class FailureLines {
   readonly #failures: string[][] = [];
@@ -28,7 +27,7 @@ export class FailureLines {
     if (this.#room <= 0) return;
     const lines = (this.#unfinished[stream] + chunk).split("\n");
     this.#unfinished[stream] = head(lines.pop() ?? "", KEPT_CHARACTERS);
-    for (const line of lines) this.#read(stripVTControlCharacters(head(line, KEPT_CHARACTERS)).trimEnd(), stream);
+    for (const line of lines) this.#read(asRead(line), stream);
   }
 
   get found(): string[] {
@@ -50,6 +49,21 @@ export class FailureLines {
     failure.push(kept);
     this.#room -= kept.length;
   }
+}
+
+/** The failures that a reader of `shown`, which is a part of the same output, would miss. */
+export function failuresNotIn(shown: string, failures: string[] = []): string[] {
+  const lines = shown.split("\n").map((line) => clip(asRead(line), LINE_CHARACTERS));
+  const text = `\n${lines.join("\n")}\n`;
+  return failures.filter((failure) => !text.includes(`\n${failure}\n`));
+}
+
+export function withoutEscapes(text: string): string {
+  return stripVTControlCharacters(text).replaceAll("\u001b", "");
+}
+
+function asRead(line: string): string {
+  return withoutEscapes(head(line, KEPT_CHARACTERS)).trimEnd();
 }
 
 function indentOf(line: string): number {

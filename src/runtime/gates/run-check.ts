@@ -1,14 +1,13 @@
 // Runs one command that judges the agent's work: a check, or a hook of the repository.
 import { existsSync } from "node:fs";
-import { stripVTControlCharacters } from "node:util";
 import { clip, tail } from "../../base/text.ts";
 import type { Evidence } from "../../engine/run.ts";
-import type { CommandLine, CommandOptions } from "../../process/command.ts";
+import type { CommandLine, CommandOptions, Stream } from "../../process/command.ts";
 import { messageOf } from "../../support/errors.ts";
 import type { Assignment } from "../work/assignment.ts";
 import { checkEnvironment } from "../work/command-env.ts";
 import { OutputTail } from "../work/output-tail.ts";
-import { FailureLines } from "./failure-lines.ts";
+import { FailureLines, failuresNotIn, withoutEscapes } from "./failure-lines.ts";
 
 const EVIDENCE_CHARACTERS = 16_000;
 const FEEDBACK_CHARACTERS = 4000;
@@ -31,7 +30,7 @@ export async function runCheck(assignment: Assignment, invocation: Invocation): 
   const { signal, runCommand, live, progress, settings } = assignment;
   const ending = new OutputTail(settings.secrets, EVIDENCE_CHARACTERS);
   const failureLines = new FailureLines();
-  const onOutput = (chunk: string, stream: "stdout" | "stderr"): void => {
+  const onOutput = (chunk: string, stream: Stream): void => {
     failureLines.add(ending.add(chunk, stream), stream);
     live.add(chunk, stream);
     invocation.onOutput?.(chunk, stream);
@@ -65,15 +64,11 @@ export function describeEnding({ exitCode, timedOut }: Ran, timeoutSeconds: numb
 }
 
 /** Feedback for an agent, which has no terminal. */
-export function withOutput(verdict: string, { output, failureLines = [] }: Ran): string {
+export function withOutput(verdict: string, { output, failureLines }: Ran): string {
   const text = withoutEscapes(output);
   const end = tail(text, FEEDBACK_CHARACTERS);
-  const earlier = failureLines.map(withoutEscapes).filter((lines) => !end.includes(lines));
+  const earlier = failuresNotIn(end, failureLines);
   const isCut = text.length > FEEDBACK_CHARACTERS;
   const picked = isCut && earlier.length > 0 ? ["These lines of its output look like failures:", ...earlier] : [];
   return [verdict, ...picked, ...(isCut ? ["This is only the end of its output:"] : []), end].join("\n").trimEnd();
-}
-
-function withoutEscapes(text: string): string {
-  return stripVTControlCharacters(text).replaceAll("\u001b", "");
 }

@@ -1,7 +1,6 @@
 import { tail } from "../../base/text.ts";
+import type { Stream } from "../../process/command.ts";
 import type { Secrets } from "../../support/secrets.ts";
-
-type Stream = "stdout" | "stderr";
 
 /** The end of a command's output, however much it prints. Masking comes before cutting, so no half secret is left. */
 export class OutputTail {
