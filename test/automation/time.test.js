@@ -60,7 +60,7 @@ test("what a command had printed stays readable, with no exit code, however it i
   await stepgate(project, "cancel", cancelled.job_id);
   assert.deepEqual(await outputOf(cancelled), printed);
 
-  const late = await server.submit("test", { timeout: 1 });
+  const late = await server.submit("test", { timeout: 3 });
   assert.match((await server.jobWhen(late, "failed")).error, /timed out/);
   assert.deepEqual(await outputOf(late), printed);
 

@@ -1,5 +1,6 @@
 import { execFile } from "node:child_process";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
@@ -40,8 +41,13 @@ export async function startServer(t, { cwd, env, node = [process.execPath], buil
     call,
     log: () => log,
     /** Takes the document as text or as an object. */
-    start: (document, more) =>
-      call("start_workflow", { yaml: typeof document === "string" ? document : JSON.stringify(document), ...more }),
+    async start(document, more) {
+      const yaml = typeof document === "string" ? document : JSON.stringify(document);
+      const run = await call("start_workflow", { yaml, ...more });
+      // Runs of the same millisecond are listed by their random ids, and a start takes only about one.
+      await sleep(2);
+      return run;
+    },
     report: ({ run_id }, step_id, more) =>
       call("report_step_result", { run_id, step_id, output: `did ${step_id}`, ...more }),
     status: ({ run_id }, more) => call("get_run_status", { run_id, ...more }),

@@ -139,7 +139,8 @@ describe("a team's jobs", { ...needsPostgres, concurrency: 4 }, () => {
 
   test("a damaged job holds up no other", async (t) => {
     const { machine, ann, sql, reaches } = await given(t);
-    await ann.submit("held", { timeout: 1 });
+    // Long enough for a slow machine to reach the block and be killed first.
+    await ann.submit("held", { timeout: 5 });
     await reaches("held@ann");
     await ann.kill();
     await sql("update stepgate.records set events = 'damaged' where revision = 2");
@@ -148,7 +149,7 @@ describe("a team's jobs", { ...needsPostgres, concurrency: 4 }, () => {
     const bob = await startAutomation(t, machine("bob"));
     // The worker meets the damage when it tries to fail the job for running out of time.
     const overdue =
-      "select from stepgate.runs where (summary::json->>'started_at')::timestamptz < now() - interval '1 s'";
+      "select from stepgate.runs where (summary::json->>'started_at')::timestamptz < now() - interval '5 s'";
     await eventually(async () => (await sql(overdue)).length > 0);
     await one.makesRound();
     await bob.jobWhen(await bob.submit("quick"), "completed");
