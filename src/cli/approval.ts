@@ -1,9 +1,9 @@
 // What a person is shown before deciding, by `stepgate show` and by the question that `stepgate run` asks.
 import { stripVTControlCharacters } from "node:util";
-import { listNames, tail } from "../base/text.ts";
+import { clip, listNames, tail } from "../base/text.ts";
 import type { RunEvent } from "../engine/events.ts";
 import { type JumpAhead, jumpAhead } from "../engine/foresight.ts";
-import type { Evidence, Run, Step } from "../engine/run.ts";
+import { type Evidence, firstFeedbackOf, type Run, type Step } from "../engine/run.ts";
 import type { RunCode } from "../runtime/code/run-code.ts";
 import { failuresNotIn } from "../runtime/gates/failure-lines.ts";
 import type { Runtime } from "../runtime/runtime.ts";
@@ -30,12 +30,22 @@ export function expectedFailuresOf({ evidence = [] }: Step): string[] {
     .map((check) => `$ ${check.command} failed, as expected:\n${indent(excerptOf(check), 2)}`);
 }
 
-/** What an approval accepts besides the step's output: its files, and any jump. */
+/** What a person must know besides the step's output: why it was done again, its files, and any jump. */
 export async function approvalOf(runtime: Runtime, run: Run, step: Step, history: RunEvent[]): Promise<Shown> {
   const files = run.code && (await filesOf(await runtime.code(), run, step, history));
   const jump = jumpAhead(run, step);
-  const parts = [...(files?.parts ?? []), step.reason, jump && describeJump(jump)];
+  const parts = [...whyAgain(run, step), ...(files?.parts ?? []), step.reason, jump && describeJump(jump)];
   return { parts: parts.flatMap((part) => part || []), tree: files?.tree };
+}
+
+function whyAgain({ comments }: Run, step: Step): string[] {
+  const { plan, visits, rejectedWith } = step;
+  const rejection = rejectedWith ?? comments.find((each) => each.step === plan.id && each.kind === "rejected")?.text;
+  const cause = visits > 1 && !rejectedWith && firstFeedbackOf(step);
+  return [
+    ...(rejection ? [`It was rejected before: ${rejection}`] : []),
+    ...(cause ? [`Why the run came back: ${clip(cause, SHOWN_CHARACTERS)}`] : []),
+  ];
 }
 
 function excerptOf({ output, failureLines }: Evidence): string {

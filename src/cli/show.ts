@@ -9,7 +9,7 @@ import type { Runtime } from "../runtime/runtime.ts";
 import { shellWord } from "../support/shell-word.ts";
 import { describeCall, describeSpent } from "../view/agents.ts";
 import { failingChildren } from "../view/children.ts";
-import { warningsOf } from "../view/code.ts";
+import { BETWEEN_STEPS, changedBetweenSteps, describeFiles, warningsOf } from "../view/code.ts";
 import { Room } from "../view/fit.ts";
 import { eventsOf } from "../view/history.ts";
 import { awaitsTurn, type IsAlive, isInterrupted, lacksCarrier, unservedFolder } from "../view/listing.ts";
@@ -43,6 +43,8 @@ async function printRun(runtime: Runtime, run: Run, interrupted: boolean): Promi
   print(`${run.id}, ${interrupted ? "interrupted" : statusOf(run)}, ${done} of ${total} steps, in ${run.cwd}`);
   if (run.ending?.reason) print(run.ending.reason);
   for (const note of [...warningsOf(run), ...restoreNotes(run, history)]) print(note);
+  const between = changedBetweenSteps(history);
+  if (between) print(`${BETWEEN_STEPS}: ${describeFiles(between)}`);
   const standstill = whyItStands(run, (owner) => runtime.isAlive(owner));
   if (standstill) print(standstill);
   if (run.unattended?.worktree) print(`Branch: ${run.unattended.worktree.branch}`);
@@ -73,11 +75,11 @@ function whyItStands(run: Run, isAlive: IsAlive): string | undefined {
 async function printResult({ store }: Runtime, step: Step): Promise<void> {
   print(`${step.plan.ofItem ? "  " : ""}${MARKS[step.status]} ${step.plan.id}  ${factsOf(step).join(", ")}`);
   // Whoever is to approve an output must see all of it.
-  const text =
+  const texts =
     step.status === "waiting"
-      ? wholeTextOf(step)
-      : clip(step.reason ?? asText(step.output ?? step.note ?? ""), SHOWN_CHARACTERS);
-  for (const part of [text, ...expectedFailuresOf(step)]) if (part) print(indent(part, 4));
+      ? [wholeTextOf(step)]
+      : [step.reason ?? "", asText(step.output ?? step.note ?? "")].map((text) => clip(text, SHOWN_CHARACTERS));
+  for (const part of new Set([...texts, ...expectedFailuresOf(step)])) if (part) print(indent(part, 4));
   if (step.verdict?.comment) print(indent(`${step.verdict.by.name}: ${step.verdict.comment}`, 4));
   for (const child of await failingChildren(store, step))
     print(`    A block failed in its child run: stepgate show ${child}`);

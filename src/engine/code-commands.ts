@@ -8,9 +8,9 @@ import { type Refusal, refuse } from "./refusal.ts";
 import { type Run, type Step, stepsOfStages } from "./run.ts";
 
 export function recordCheckpoint(draft: Draft, command: Command & { type: "recordCheckpoint" }): void {
-  const { checkpoint, unstored, uncommitted, final, attempts, reviews } = command;
+  const { checkpoint, unstored, uncommitted, betweenSteps, final, attempts, reviews } = command;
   const number = (draft.run.code?.taken ?? 0) + 1;
-  draft.emit({ type: "checkpointTaken", number, checkpoint, unstored, uncommitted, final });
+  draft.emit({ type: "checkpointTaken", number, checkpoint, unstored, uncommitted, betweenSteps, final });
   for (const attempt of attempts) draft.emit({ type: "filesChanged", ...attempt });
   for (const review of reviews) draft.emit({ type: "reviewPrepared", ...review });
 }

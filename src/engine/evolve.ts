@@ -12,6 +12,7 @@ import {
   type Comment,
   findStep,
   findWork,
+  firstFeedbackOf,
   type Instant,
   type Item,
   isActive,
@@ -396,11 +397,6 @@ function afterApproval(run: Run, code: Code, step: Step, checkpoint: Checkpoint 
   const read = plan.readOnly ? (reported ?? checkpoint) : checkpoint;
   const reviewedUpTo = isPlanAgain ? code.reviewedUpTo : { step: plan.id, checkpoint: read };
   return { ...code, lastApproved: checkpoint, reviewedUpTo, consented: [...code.consented, ...atStake] };
-}
-
-/** The comment on an approval is left out, since that stays by itself. */
-function firstFeedbackOf({ attempt, cause, feedback, firstFeedback }: Step): string | undefined {
-  return attempt > 1 ? firstFeedback : cause === "approval" ? undefined : feedback;
 }
 
 function newStep(plan: PlanStep): Step {

@@ -295,6 +295,11 @@ export function isSealed({ status, seals, hashes }: Step): boolean {
   return status !== "completed" && Boolean(seals?.protect || seals?.readOnly || hashes);
 }
 
+/** Why the run came to a step. The comment on an approval is left out, since that stays by itself. */
+export function firstFeedbackOf({ attempt, cause, feedback, firstFeedback }: Step): string | undefined {
+  return attempt > 1 ? firstFeedback : cause === "approval" ? undefined : feedback;
+}
+
 export function isVerified({ verified, lastChecks = [] }: Step): boolean {
   return verified === true && lastChecks.every(passed);
 }

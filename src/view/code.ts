@@ -14,6 +14,7 @@ const SHORT_ID = 12;
 const NAMED_IN_ORDER: FileChange["status"][] = ["deleted", "renamed", "modified", "added"];
 
 export const BEGAN_WITH = "Changed before the run began, and not committed then";
+export const BETWEEN_STEPS = "Changed while no step was active";
 
 export function warningsOf(run: Run): string[] {
   const { missed, unstored } = run.code ?? {};
@@ -60,6 +61,14 @@ export function changesOfAttempts(history: RunEvent[]): AttemptChanges[] {
 /** What was uncommitted when the run began. No gate of the run saw it being changed. */
 export function uncommittedAtStart(history: RunEvent[]): ChangeList | undefined {
   return history.find((event) => event.type === "checkpointTaken")?.uncommitted;
+}
+
+/** What changed after the run had ended, and before it was opened again. No gate on files saw that either. */
+export function changedBetweenSteps(history: RunEvent[]): Pick<ChangeList, "files" | "more"> | undefined {
+  const lists = history.flatMap((event) => (event.type === "checkpointTaken" && event.betweenSteps) || []);
+  const files = new Map(lists.flatMap(({ files }) => files.map((file) => [file.path, file])));
+  const more = lists.reduce((sum, list) => sum + (list.more ?? 0), 0);
+  return files.size > 0 ? { files: [...files.values()], more: more || undefined } : undefined;
 }
 
 export function describeFiles(list: Pick<ChangeList, "files" | "more">): string {

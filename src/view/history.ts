@@ -59,6 +59,8 @@ export interface HistoryEntry {
   labels?: string[];
   /** The files that were uncommitted when the run began. */
   uncommitted?: string;
+  /** The files that changed while no step was active. */
+  between_steps?: string;
   /** The lines that a list of changed files adds and removes. */
   lines?: { added: number; removed: number };
   /** A tree, or a commit. */
@@ -184,6 +186,7 @@ function detailsOf(event: RunEvent): Partial<HistoryEntry> {
         count: event.unstored && countOf(event.unstored),
         text: event.unstored?.files.join(", "),
         uncommitted: event.uncommitted && describeFiles(event.uncommitted),
+        between_steps: event.betweenSteps && describeFiles(event.betweenSteps),
       };
     case "checkpointMissed":
       return { text: event.reason };

@@ -6,7 +6,14 @@ import type { RunEvent } from "../engine/events.ts";
 import { isFinal } from "../engine/proof.ts";
 import { passed, type Run } from "../engine/run.ts";
 import type { Proof } from "../runtime/code/proof.ts";
-import { BEGAN_WITH, changesOfAttempts, describeFiles, uncommittedAtStart } from "./code.ts";
+import {
+  BEGAN_WITH,
+  BETWEEN_STEPS,
+  changedBetweenSteps,
+  changesOfAttempts,
+  describeFiles,
+  uncommittedAtStart,
+} from "./code.ts";
 import { plain } from "./markdown.ts";
 
 const MOST_ROWS = 20;
@@ -34,6 +41,8 @@ interface RunView {
   began_at?: string;
   /** What was uncommitted then. It went through the checks, but through no gate on files. */
   began_with?: { files: FileChange[]; more?: number };
+  /** The same goes for what changed between an end of the run and a rewind. */
+  between_steps?: { files: FileChange[]; more?: number };
   /** What each attempt changed, in order, even if the run later went back. Checks cannot tell that a test has gone. */
   changes: { step: string; files: FileChange[]; more?: number }[];
   /** It ended on the files that it began with. */
@@ -69,7 +78,7 @@ export function proofText({ proved, commit, missing, differing_files, run }: Pro
       ? [
           `${proved ? "Run" : "Nearest run"}: ${run.run_id} of ${run.workflow}, in ${run.cwd}`,
           ...(run.began_at ? [`Began at: ${run.began_at.slice(0, 12)}`] : []),
-          ...list(`${BEGAN_WITH}:`, run.began_with ? [describeFiles(run.began_with)] : []),
+          ...outsideSteps(run).flatMap(({ when, files }) => list(`${when}:`, [files])),
           ...list(
             "Checks:",
             run.checks.map((check) => `${check.step}: ${check.command} (${describeCheck(check)})`),
@@ -103,7 +112,7 @@ export function proofMarkdown({ proved, commit, missing, differing_files, run }:
           ...fact("Folder", [run.cwd]),
           ...fact("Agents", run.agents),
           ...(run.began_at ? [`- Began at: \`${run.began_at.slice(0, 12)}\``] : []),
-          ...(run.began_with ? [`- **${BEGAN_WITH}:** ${plain(describeFiles(run.began_with))}`] : []),
+          ...outsideSteps(run).map(({ when, files }) => `- **${when}:** ${plain(files)}`),
           ...fact("Deleted by a step", deletedIn(run)),
           ...(run.changed_nothing ? [`- **${CHANGED_NOTHING}**`] : []),
           ...fact("Untracked, and touched by no agent", run.untouched),
@@ -135,6 +144,13 @@ function stepTable({ steps, checks, approvals, changes }: RunView): string[] {
 function deletedIn({ changes }: RunView): string[] {
   const files = changes.flatMap((list) => list.files).filter(({ status }) => status === "deleted");
   return [...new Set(files.map(({ path }) => path))];
+}
+
+function outsideSteps({ began_with, between_steps }: RunView): { when: string; files: string }[] {
+  return [
+    ...(began_with ? [{ when: BEGAN_WITH, files: describeFiles(began_with) }] : []),
+    ...(between_steps ? [{ when: BETWEEN_STEPS, files: describeFiles(between_steps) }] : []),
+  ];
 }
 
 function changeLines({ changes, changed_nothing }: RunView): string[] {
@@ -187,6 +203,7 @@ function runView(run: Run, history: RunEvent[], ofCommit: string, isSameCode: bo
     ),
     began_at: code?.first?.head,
     began_with: beganWith(history, ofCommit === code?.final?.bareTree ? untouched : []),
+    between_steps: changedBetweenSteps(history),
     changes: changesOfAttempts(history).flatMap(({ step, files, more }) =>
       files.length > 0 ? { step, files, more } : [],
     ),

@@ -74,6 +74,21 @@ describe("stepgate proof", { ...POSIX, concurrency: 2 }, () => {
       );
   });
 
+  test("names what changed between the run's end and a rewind, which no gate on files saw", async (t) => {
+    const { sh, cli, proof, server, report, id } = await committed(t, [{ ...CHECK, protect: "test" }]);
+    assert.equal((await proof()).run.between_steps, undefined);
+    sh("git rm -q test/a.js; git commit -qm Less");
+    await server.call("rewind", { run_id: id, to_step_id: "check" });
+    await report("check");
+    const { files } = (await proof()).run.between_steps;
+    assert.deepEqual(
+      files.map(({ path, status }) => [path, status]),
+      [["test/a.js", "deleted"]],
+    );
+    for (const args of [["proof"], ["proof", "--markdown"], ["show", id]])
+      assert.match((await cli(...args)).stdout, /while no step was active:\S*\s+test\/a\.js/);
+  });
+
   test("the nearest run is the one that the commit differs from least", async (t) => {
     const { sh, proof, server, write } = await committed(t, [{ ...CHECK, commit: true }]);
     await server.call("start_workflow", { yaml: "name: later\nsteps: [{id: a}]" }).then(async (run) => {

@@ -154,6 +154,27 @@ describe("an approval is of a tree", POSIX, () => {
     assert.match((await cli("show", id)).stdout, /then: z\.txt \(renamed from test\/a\.js\), a, .* and 2 more/);
   });
 
+  test("an approval says why the step was done again, and a failed review shows its findings", async (t) => {
+    const route = { key: "verdict", pass: "approve", to: { changes: "plan" } };
+    const steps = [approval("plan"), { id: "review", route }];
+    const { report, cli, id } = await startInRepository(t, steps);
+    const show = async () => (await cli("show", id)).stdout;
+    await report("plan");
+    assert.doesNotMatch(await show(), /rejected before|came back/);
+    await cli("reject", id, "plan", "--comment", "Too vague");
+    await report("plan");
+    assert.match(await show(), /It was rejected before: Too vague\n +To be approved/);
+    for (const lap of [1, 2, 3, 4]) {
+      await cli("approve", id, "plan");
+      await report("review", { output: { verdict: "changes", finding: `Fault ${lap}` } });
+      if (lap === 4) break;
+      await report("plan");
+      assert.match(await show(), new RegExp(`Why the run came back: .*Fault ${lap}`, "s"));
+    }
+    assert.match(await show(), /review {2}failed.*the limit.*Fault 4/s);
+    assert.doesNotMatch(await show(), /no step was active/);
+  });
+
   test("a group has one diff", async (t) => {
     const steps = [
       { id: "a", group: "g" },

@@ -34,6 +34,23 @@ describe("a run's code on the page", needsChromium, () => {
     await shows(card, /look like failures:\s+not ok 5\s+The end of its output:.*9000/s);
   });
 
+  test("a card says why its step was done again, and the page what changed while the run had ended", async (t) => {
+    const { page, card, report, sh, agent, run } = await given(t, REVIEW);
+    await report("build");
+    await card.getByLabel("Comment").fill("Add a test");
+    await press(card, "Reject");
+    await lists(card, []);
+    await report("build");
+    await shows(card, /Redone after this comment\s+Add a test/i);
+    await press(card, "Approve");
+    await shows(page.locator(".run-title"), /Completed/);
+    sh("rm old.md");
+    await agent.call("rewind", { run_id: run.run_id, to_step_id: "build", reason: "One more thing" });
+    await report("build");
+    await lists(card.locator(".remark p"), ["One more thing"]);
+    await shows(page.locator(".notices"), /Changed while no step was active: old\.md \(deleted\)/);
+  });
+
   test("work that was reported and not done is plain to see, and real work is shown as a diff", async (t) => {
     const { page, card, report, write, sh } = await given(t, REVIEW);
     await report("build", { output: "Adds three helpers. All reviewed and tested." });

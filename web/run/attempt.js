@@ -140,6 +140,6 @@ function comparison(run, attempt) {
  * @param {string} heading
  * @param {string | undefined} text
  */
-function remark(heading, text) {
+export function remark(heading, text) {
   return html`<div class="remark"><h3 class="label">${heading}</h3>${text ? prose(text) : nothing}</div>`;
 }

@@ -7,11 +7,15 @@ import { icon } from "../lib/icons.js";
 import { html, keyed, nothing, repeat } from "../lib/lit.js";
 import { redraw } from "../lib/redraw.js";
 import { t } from "../text/text.js";
+import { remark } from "./attempt.js";
 import { ReviewedFiles } from "./code.js";
 import { evidence } from "./evidence.js";
 import { output, prose } from "./output.js";
 import { decidedElsewhere, redone } from "./overtaken.js";
 import { itemName, names, whole } from "./parts.js";
+
+const VERDICTS = new Set(["stepApproved", "stepRejected", "stepWaived"]);
+
 import { repliesIn } from "./reply.js";
 
 /** A click that comes this soon after the cards have moved was meant for what was there before. */
@@ -123,9 +127,23 @@ function approval(card) {
   return frame(
     card,
     title,
-    [jumpAhead(run.steps.get(step)?.jump), shown],
+    [jumpAhead(run.steps.get(step)?.jump), whyAgain(run, step), shown],
     reply.view(t.comment, t.commentHint, buttons),
   );
+}
+
+/**
+ * Without this, a person may approve the very plan that has just failed, or work that ignores their comment.
+ * @param {OpenRun} run
+ * @param {string} step
+ */
+function whyAgain(run, step) {
+  const own = run.history.filter((entry) => entry.step === step);
+  const verdict = own.findLast(({ type }) => VERDICTS.has(type));
+  const starts = own.filter(({ type, cause }) => type === "stepStarted" && cause !== "retry");
+  const { cause, text } = (starts.length > 1 && starts.at(-1)) || {};
+  return html`${verdict?.type === "stepRejected" && verdict.text ? remark(t.causes.rejection, verdict.text) : nothing}
+    ${text && (cause === "jump" || cause === "rewind") ? remark(t.causes[cause], text) : nothing}`;
 }
 
 /** @param {StepState["jump"]} jump */

@@ -62,12 +62,14 @@ function fileNotices({ id, history }) {
   const missed = history.findLast(({ type }) => type === "checkpointMissed");
   const unstored = history.findLast(({ type, count }) => type === "checkpointTaken" && count !== undefined);
   const before = history.find(({ type }) => type === "checkpointTaken")?.uncommitted;
+  const between = history.flatMap(({ between_steps }) => between_steps ?? []).join("; ");
   const restore = history.findLast(({ type }) => type === "restoreBegan");
   const next = restore && history.slice(history.lastIndexOf(restore)).filter(({ type }) => AFTER_RESTORE.has(type));
   const undo = html` <code>stepgate restore ${id} ${restore?.undo}</code>`;
   return html`${missed ? notice("waiting", "alert", `${t.code.missing} ${missed.text}`) : nothing}
     ${unstored?.count ? notice("pending", "alert", `${t.code.notStored(unstored.count)} ${unstored.text}`) : nothing}
     ${before ? notice("pending", "alert", `${t.code.beganWith} ${before}`) : nothing}
+    ${between ? notice("waiting", "alert", `${t.code.betweenSteps} ${between}`) : nothing}
     ${next?.length === 0 ? notice("waiting", "alert", html`${t.code.restoreUnfinished}${undo}`) : nothing}
     ${next?.at(-1)?.type === "filesRestored" ? notice("pending", "rewind", html`${t.code.restored}${undo}`) : nothing}`;
 }

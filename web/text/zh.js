@@ -349,6 +349,7 @@ export const zh = {
     commitsAgain: "批准后，服务器会再次尝试提交。",
     missing: "缺少一个文件检查点，因此这次运行无法给出证明。",
     beganWith: "运行开始前已改动且当时未提交：",
+    betweenSteps: "在没有步骤进行时发生的改动：",
     notStored: (n) => `有 ${n} 个文件只记录了名称而未存储。差异、提交和回退都不包含：`,
     alsoFiles: "同时把文件还原为该步骤开始时的状态",
     willBePutBack: "将被还原的文件",

@@ -50,6 +50,7 @@ function adviceOn(run: Run): (string | false | undefined)[] {
     const [step] = stepsOfStages(run, run.stage).filter(({ status }) => status !== "completed");
     return [
       ending.reason && clip(ending.reason, 1500),
+      `To see it: stepgate show ${id}`,
       !run.isUnprepared && `Its files are in ${run.cwd}`,
       step && `To try again: stepgate rewind ${id} ${shellWord(step.plan.id)} (or an earlier step), and then ${resume}`,
       step && code && "With --files, the rewind also takes out what was written since that step began.",

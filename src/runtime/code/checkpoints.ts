@@ -85,6 +85,7 @@ async function describe(
     unstored: await newlyUnstored(git, code.latest, checkpoint),
     // After a missed one, what is uncommitted may be the run's own work.
     uncommitted: code.first || code.missed ? undefined : await uncommittedAt(git, checkpoint),
+    betweenSteps: await listBetweenSteps(run, code, listSince),
     final:
       hasEnded(run.phase) && !code.final ? await finalCode(run, git, code.first ?? checkpoint, checkpoint) : undefined,
   };
@@ -104,6 +105,12 @@ async function listAttempts(run: Run, { unlisted }: Code, listSince: Lister): Pr
     });
   }
   return attempts;
+}
+
+async function listBetweenSteps(run: Run, code: Code, listSince: Lister): Promise<ChangeList | undefined> {
+  const wasActive = code.unlisted.some(({ from }) => from) || activeSteps(run).some(({ attemptStart }) => attemptStart);
+  const changes = wasActive || code.missed || !code.latest ? undefined : await listSince(code.latest);
+  return changes?.files.length ? changes : undefined;
 }
 
 async function uncommittedAt(git: Git, first: Checkpoint): Promise<ChangeList | undefined> {
