@@ -72,7 +72,7 @@ steps:
     instruction: |
       Do what the feedback asks, if there is any, with a test for each fault. Otherwise tidy what the tasks left behind.
       Never weaken or remove a test to make it pass.
-      Remove stray files, since the server commits all that has changed. Report a commit message for that, if there is any.
+      Remove stray files, since the server commits all that the run has changed. Report a commit message for that, if there is any.
     verify: { use: test }
     commit: true
 

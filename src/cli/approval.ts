@@ -3,6 +3,7 @@ import { stripVTControlCharacters } from "node:util";
 import { clip, listNames, tail } from "../base/text.ts";
 import type { RunEvent } from "../engine/events.ts";
 import { type JumpAhead, jumpAhead } from "../engine/foresight.ts";
+import { hasCommits } from "../engine/plan.ts";
 import { type Evidence, firstFeedbackOf, type Run, type Step } from "../engine/run.ts";
 import type { RunCode } from "../runtime/code/run-code.ts";
 import { failuresNotIn } from "../runtime/gates/failure-lines.ts";
@@ -63,6 +64,7 @@ async function filesOf(code: RunCode, run: Run, step: Step, history: RunEvent[])
   const before = uncommittedAtStart(history);
   const parts = [
     before && `${BEGAN_WITH}: ${describeFiles(before)}`,
+    before && (run.unattended || hasCommits(run.plan)) && "The run's commits leave out those that no step changes.",
     review && `To be approved: ${describeChanges(review)}\n${review.patch}`,
     review?.cut && `The diff goes on. For all of it: git diff ${review.from} ${review.to}`,
     since && `SINCE THE REPORT: ${describeChanges(since)}\n${(await code.readablePatch(run, since)).patch}`,

@@ -1,6 +1,6 @@
 // What a run's agents may spend, and what they have.
 import { quote } from "../base/text.ts";
-import type { Obstacle } from "./agents.ts";
+import type { Obstacle, Profile } from "./agents.ts";
 import { type Amounts, describeAmount, type Shortfall, sum, UNITS } from "./amounts.ts";
 import { agentNamedBy, allSteps, type Plan } from "./plan.ts";
 import { activeWork, type Instant, type Run } from "./run.ts";
@@ -51,7 +51,19 @@ export function shareOfMoney(pools: Pool[]): number | undefined {
 
 /** Why a budget in money could not bind the agents of a plan, with one more. */
 export function againstMoney(plan: Plan, other?: string): string | undefined {
-  const named = [other, ...allSteps(plan).map(agentNamedBy)];
-  const silent = named.find((name) => name && plan.agents?.[name] && !plan.agents[name].reportsCost);
-  return silent && `${quote(silent)} reports no cost, so a budget in usd cannot bind it. Give tokens or minutes.`;
+  const silent = findAgent(plan, other, ({ reportsCost }) => !reportsCost);
+  const instead = againstTokens(plan, other) ? "minutes" : "tokens or minutes";
+  return silent && `${quote(silent)} reports no cost, so a budget in usd cannot bind it. Give ${instead}.`;
+}
+
+/** The same for tokens, which no `command` reports. */
+export function againstTokens(plan: Plan, other?: string): string | undefined {
+  const silent = findAgent(plan, other, ({ client }) => !client);
+  return silent && `${quote(silent)} reports no tokens, so only a budget in minutes binds it.`;
+}
+
+function findAgent(plan: Plan, other: string | undefined, fits: (profile: Profile) => boolean): string | undefined {
+  return [other, ...allSteps(plan).map(agentNamedBy)].find(
+    (name) => name && plan.agents?.[name] && fits(plan.agents[name]),
+  );
 }

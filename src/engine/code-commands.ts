@@ -51,6 +51,11 @@ export function afterResealing(reason: string): string {
   return advice < 0 ? reason : `${reason.slice(0, advice)}A person has since accepted the files as they now are.`;
 }
 
+/** For a run that commits. Its checks see these files, so code that needs one passes them and is committed without it. */
+export function leftOutOfCommits(uncommitted: string[]): string {
+  return `These were uncommitted when the run began: ${listNames(uncommitted)}. Its commits leave out those that no step changes. A commit has no proof while it leaves out a change to a tracked file. If the work needs an untracked one, commit that first.`;
+}
+
 export function coversNothing(step: PlanStep, gate: "protect" | "recheck", cwd: string): string {
   return `The ${gate} of ${quote(step.id)} covers no file in ${cwd}: nothing matches ${listNames(globsOf(step[gate]), "or")}.`;
 }

@@ -83,6 +83,8 @@ export interface FinalCode {
   /** The same without `untouched`: the untracked files that were there before the run, or that its checks added. */
   bareTree: string;
   untouched: string[];
+  /** The other files in which it differs from the commit that was then checked out. */
+  uncommitted?: string[];
   /** The trees of its checks and approvals that differ from it in nothing else. */
   equivalents: string[];
   dirtySubmodules: string[];

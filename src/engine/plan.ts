@@ -195,3 +195,7 @@ export function layoutOf(plan: Plan): Layout {
   }
   return layout;
 }
+
+export function hasCommits(plan: Plan): boolean {
+  return allSteps(plan).some(({ commit }) => commit);
+}

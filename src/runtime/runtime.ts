@@ -5,6 +5,7 @@ import type { Answer, Cancel, Drift, Judge, ReportStep, Retry, Rewind, SetBudget
 import { isServersTurn } from "../engine/due.ts";
 import { refuseChild } from "../engine/guidance.ts";
 import { mayTakeOnFailure } from "../engine/outcomes.ts";
+import { hasCommits } from "../engine/plan.ts";
 import { isRefusal, type Refusal, refuse } from "../engine/refusal.ts";
 import { activeWork, findStep, isServerWork, type Owner, type Run } from "../engine/run.ts";
 import { AdminToken } from "../store/admin-token.ts";
@@ -149,7 +150,9 @@ export class Runtime {
     const launch = launchSteps(workflow, inputs, { title, cwd, repository }, this.settings);
     if (isRefusal(launch)) return { refusal: launch };
     const warnings = [...warnOfMissingTools(workflow, this.settings), ...(await this.#warnOfCompany(cwd))];
-    return this.#afterServerSteps({ run: await this.#runs.create(launch), warnings }, caller);
+    const run = await this.#runs.create(launch);
+    if (run.code?.first && hasCommits(run.plan)) warnings.push(...(await (await this.code()).warnOfUncommitted(run)));
+    return this.#afterServerSteps({ run, warnings }, caller);
   }
 
   /** Answers once the report's checks have ended, and the server has done the steps that follow it. */

@@ -21,7 +21,8 @@ export function nextAction(run: Run): string {
     return `The run is complete. Nothing is left to report.${last}`;
   }
   if (run.phase === "failed") return `The run failed.${reason} Tell the user; a rewind can reopen it.`;
-  if (run.phase === "cancelled") return `The run was cancelled.${reason} Do no more work on it.`;
+  if (run.phase === "cancelled")
+    return `The run was cancelled. Do no more work on it.${reason && ` The reason:${reason}`}`;
   const yours = agentSteps(run);
   return yours.length > 0 ? instruct(run, yours) : whileNotReporting(run);
 }

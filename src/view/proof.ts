@@ -89,7 +89,7 @@ export function proofText({ proved, commit, missing, differing_files, run }: Pro
           ),
           ...list("Changes, in every attempt:", changeLines(run)),
           ...list("Skipped, as the workflow allows:", run.skipped),
-          ...list("Untracked files that no agent touched:", run.untouched),
+          ...list("Untracked files that the checks saw, and no step changed:", run.untouched),
           ...list("Agents:", run.agents),
         ]
       : []),
@@ -115,7 +115,7 @@ export function proofMarkdown({ proved, commit, missing, differing_files, run }:
           ...outsideSteps(run).map(({ when, files }) => `- **${when}:** ${plain(files)}`),
           ...fact("Deleted by a step", deletedIn(run)),
           ...(run.changed_nothing ? [`- **${CHANGED_NOTHING}**`] : []),
-          ...fact("Untracked, and touched by no agent", run.untouched),
+          ...fact("Untracked, seen by the checks, and changed by no step", run.untouched),
           "",
           ...stepTable(run),
         ]

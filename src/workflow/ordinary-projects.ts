@@ -45,7 +45,7 @@ const NODE: Omit<Kind, "isIn"> = {
     ...[`**/{test,test-*,*-test,*_test}.${SCRIPTS}`, "{jest,vitest}.config.*", ".mocharc*"],
   ],
   sources: [`**/*.${SCRIPTS}`, "**/*.{vue,svelte}"],
-  setup: ["package.json", ".npmrc", "ava.config.*", ".taprc"],
+  setup: ["package.json", ".npmrc", "ava.config.*", ".taprc", ".{nyc,c8}rc*", "nyc.config.*"],
 };
 
 /** The first that fits is taken. A package.json without tests may be there only for a tool, so that comes last. */

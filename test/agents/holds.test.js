@@ -128,7 +128,16 @@ test("money cannot bound an agent that reports no cost", async () => {
     assert.deepEqual([code, /reports no cost/.test(stderr), await project.runs()], [1, true, []]);
   }
   const { id } = await project.carry("run", "flow.yaml", "--agent", "scripted", "--no-wait");
-  assert.match((await project.cli("budget", id, "--usd", "1")).stderr, /reports no cost/);
+  assert.match((await project.cli("budget", id, "--usd", "1")).stderr, /reports no cost.*Give minutes\./);
+});
+
+test("a budget in tokens says that it does not bind a command", async () => {
+  const project = agentProject({ workflow: { steps: [{ id: "a" }] } });
+  const warns = async (agent) =>
+    /reports no tokens/.test(
+      (await project.carry("run", "flow.yaml", "--agent", agent, "--budget-tokens", "9000000")).stderr,
+    );
+  assert.deepEqual([await warns("scripted"), await warns("claude")], [true, false]);
 });
 
 test("the time that a client spends on a rate limit does not add up to a time-out", async () => {

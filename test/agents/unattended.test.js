@@ -88,6 +88,15 @@ test("--here works and commits in the checkout, and leaves the user's own files 
     project.shell("git log -1 --format=%s; git status --porcelain; git branch"),
     "Add a file\n?? notes.txt\n* main",
   );
+  assert.deepEqual([results[0].proved, (await project.cli("proof")).code], [true, 0]);
+});
+
+test("--here claims no proof while a change of the user's to a tracked file is uncommitted", async () => {
+  const project = agentProject({ ...EDITS, files: { "README.md": "" } });
+  project.shell("echo mine > README.md");
+  const { results, stderr } = await project.carry(...RUN, "--here");
+  assert.deepEqual([results[0].proved, (await project.cli("proof")).code], [false, 1]);
+  assert.match(stderr, /uncommitted when the run began: "README.md".*It has no proof\. .*: "README.md"/s);
 });
 
 test("a hook that objects to the last commit is put to the agent, and then to a person", async () => {

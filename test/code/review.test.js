@@ -154,6 +154,15 @@ describe("an approval is of a tree", POSIX, () => {
     assert.match((await cli("show", id)).stdout, /then: z\.txt \(renamed from test\/a\.js\), a, .* and 2 more/);
   });
 
+  test("the agent and the person are told that a commit will leave out an older untracked file", async (t) => {
+    const setUp = "echo needed > src/last.js";
+    const { run, report, cli, id } = await startInRepository(t, [{ ...approval("a"), commit: true }], { setUp });
+    assert.match(`${run.notices}`, /uncommitted when the run began: "src\/last.js"\. Its commits leave out/);
+    await report("a");
+    assert.match((await cli("show", id)).stdout, /src\/last\.js \(added\)\n +The run's commits leave out/);
+    assert.equal((await startInRepository(t, [approval("a")], { setUp })).run.notices, undefined);
+  });
+
   test("an approval says why the step was done again, and a failed review shows its findings", async (t) => {
     const route = { key: "verdict", pass: "approve", to: { changes: "plan" } };
     const steps = [approval("plan"), { id: "review", route }];

@@ -1,5 +1,5 @@
 // What is said of an unattended run when the command that carried it ends.
-import { clip } from "../../base/text.ts";
+import { clip, listNames } from "../../base/text.ts";
 import { describeCost } from "../../engine/amounts.ts";
 import { describeHold } from "../../engine/guidance.ts";
 import { gapsInProof } from "../../engine/proof.ts";
@@ -17,7 +17,7 @@ export function resultOf(run: Run): object {
     cwd,
     branch: unattended?.worktree?.branch ?? null,
     cost: costView(spent),
-    proved: gapsInProof(run).length === 0,
+    proved: gapInCommit(run) === undefined,
   };
 }
 
@@ -34,11 +34,17 @@ export function whatNext(run: Run): string {
   return `${heading}\n${indent(adviceOn(run).filter(Boolean).join("\n"), 4)}`;
 }
 
+/** What `stepgate proof` would hold against the commit that the run ended at. */
+function gapInCommit(run: Run): string | undefined {
+  const left = run.code?.final?.uncommitted;
+  return gapsInProof(run)[0] ?? (left && `Its checks ran with changes that are not committed: ${listNames(left)}.`);
+}
+
 function adviceOn(run: Run): (string | false | undefined)[] {
   const { id, phase, ending, code, unattended } = run;
   const [branch, resume] = [unattended?.worktree?.branch, `stepgate resume ${id}`];
   if (phase === "completed") {
-    const [gap] = gapsInProof(run);
+    const gap = gapInCommit(run);
     if (!code) return [`To see it: stepgate show ${id}`];
     return [
       branch && `Branch:  ${branch}`,

@@ -21,12 +21,14 @@ export async function finalCode(run: Run, git: Git, first: Checkpoint, checkpoin
   ]);
   const touched = new Set([...notByChecks(run.addedByChecks, edited), ...committed.map(({ path }) => path)]);
   const untouched = sinceHead.filter(({ path, before }) => !before && !touched.has(path)).map(({ path }) => path);
+  const uncommitted = sinceHead.filter(({ path, before }) => before || touched.has(path)).map(({ path }) => path);
   const removals = untouched.map((path) => ({ path }));
   const isInSubmodule = (path: string): boolean => dirtySubmodules.some((folder) => path.startsWith(`${folder}/`));
   return {
     checkpoint,
     bareTree: untouched.length > 0 ? await changeTree(git, tree, removals) : tree,
     untouched: untouched.slice(0, MOST_LISTED),
+    uncommitted: uncommitted.length > 0 ? uncommitted.slice(0, MOST_LISTED) : undefined,
     equivalents: await equivalentsOf(run, git, tree, new Set(untouched)),
     dirtySubmodules,
     unstored: unstored

@@ -1,6 +1,6 @@
 import { listNames, quote } from "../../base/text.ts";
 import type { ChangeList, Checkpoint, Review } from "../../engine/code.ts";
-import { changesOf } from "../../engine/code-commands.ts";
+import { changesOf, leftOutOfCommits } from "../../engine/code-commands.ts";
 import type { Judge, Rewind } from "../../engine/commands.ts";
 import { unknownStep } from "../../engine/guidance.ts";
 import { currentLoop } from "../../engine/loops.ts";
@@ -9,6 +9,7 @@ import { type Refusal, refuse } from "../../engine/refusal.ts";
 import { findStep, isActive, type Person, type Run, type Step, stepsOfStages } from "../../engine/run.ts";
 import { findTarget, startOf } from "../../engine/targets.ts";
 import { patchOf } from "../../git/diff.ts";
+import { readExtras } from "../../git/extras.ts";
 import { type Git, GitError } from "../../git/git.ts";
 import type { Receipt } from "../receipt.ts";
 import type { Runs } from "../runs.ts";
@@ -78,6 +79,11 @@ export class RunCode {
   async checkpointForDecision(run: Run): Promise<Checkpoint | undefined> {
     if (!run.repository || !seesFiles(run, this.#self, "bystander")) return undefined;
     return keepCheckpoint(run, run.repository, this.#surroundings.settings).catch(() => undefined);
+  }
+
+  async warnOfUncommitted(run: Run): Promise<string[]> {
+    const { uncommitted } = await readExtras(this.#git(run), run.code?.first);
+    return uncommitted.length > 0 ? [leftOutOfCommits(uncommitted)] : [];
   }
 
   /** An approval that cites no tree is of the files as they are, which may not be those that the person read. */

@@ -4,8 +4,9 @@ import { basename, join, relative } from "node:path";
 import type { JsonObject } from "../../base/json.ts";
 import { listNames, quote } from "../../base/text.ts";
 import type { Amounts } from "../../engine/amounts.ts";
-import { againstMoney } from "../../engine/budget.ts";
+import { againstMoney, againstTokens } from "../../engine/budget.ts";
 import type { Repository } from "../../engine/code.ts";
+import { leftOutOfCommits } from "../../engine/code-commands.ts";
 import { allSteps, type Plan } from "../../engine/plan.ts";
 import { isRefusal, type Refusal, refuse } from "../../engine/refusal.ts";
 import type { Origin } from "../../engine/run.ts";
@@ -69,10 +70,15 @@ export async function draftRuns(
     if (isRefusal(launch)) return where ? refuse(launch.code, `${where}: ${launch.message}`) : launch;
     origins.push(launch.origin);
   }
-  const isBehind = repository && !here && (await uncommittedIn(new Git(repository.worktree, settings.env))).length > 0;
+  const uncommitted = repository ? await uncommittedIn(new Git(repository.worktree, settings.env)) : [];
+  const hasTokens = (budget?.tokens ?? workflow.plan.budget?.tokens) !== undefined;
   const subfolder = found && relative(found.worktree, cwd);
   const warnings = [
-    isBehind && "Runs begin from your last commit, so they do not have your uncommitted changes.",
+    uncommitted.length > 0 &&
+      (here
+        ? leftOutOfCommits(uncommitted)
+        : "Runs begin from your last commit, so they do not have your uncommitted changes."),
+    hasTokens && againstTokens(workflow.plan, agent),
     Boolean(subfolder) &&
       `Runs work in ${subfolder}, so a client may not let its agent edit the rest of the repository.`,
     !found && runs.length > 1 && `${cwd} is in no Git repository, so all the runs work in that one folder.`,
