@@ -64,12 +64,18 @@ async function filesOf(code: RunCode, run: Run, step: Step, history: RunEvent[])
   const before = uncommittedAtStart(history);
   const parts = [
     before && `${BEGAN_WITH}: ${describeFiles(before)}`,
-    before && (run.unattended || hasCommits(run.plan)) && "The run's commits leave out those that no step changes.",
+    before && leftOutBy(run),
     review && `To be approved: ${describeChanges(review)}\n${review.patch}`,
     review?.cut && `The diff goes on. For all of it: git diff ${review.from} ${review.to}`,
     since && `SINCE THE REPORT: ${describeChanges(since)}\n${(await code.readablePatch(run, since)).patch}`,
   ];
   return { parts: parts.flatMap((part) => part || []), tree };
+}
+
+/** In a worktree of its own, a run also commits what its set-up did to tracked files. */
+function leftOutBy({ unattended, plan }: Run): string | undefined {
+  if (!unattended && !hasCommits(plan)) return undefined;
+  return `The run's commits leave out ${unattended?.worktree ? "the untracked ones" : "those"} that no step changes.`;
 }
 
 function describeJump({ to, skipped, reset }: JumpAhead): string {

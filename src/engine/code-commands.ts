@@ -53,7 +53,7 @@ export function afterResealing(reason: string): string {
 
 /** For a run that commits. Its checks see these files, so code that needs one passes them and is committed without it. */
 export function leftOutOfCommits(uncommitted: string[]): string {
-  return `These were uncommitted when the run began: ${listNames(uncommitted)}. Its commits leave out those that no step changes. A commit has no proof while it leaves out a change to a tracked file. If the work needs an untracked one, commit that first.`;
+  return `These were uncommitted when the run began: ${listNames(uncommitted)}. Its commits leave out those that no step changes. A commit has no proof while it leaves out a change to a tracked file. If the work needs an untracked one, its owner must commit it.`;
 }
 
 export function coversNothing(step: PlanStep, gate: "protect" | "recheck", cwd: string): string {

@@ -111,6 +111,8 @@ export interface Code {
   /** The user's own uncommitted files that a person has let the run commit. */
   consented: string[];
   final?: FinalCode;
+  /** From a reopening until its checkpoint: the files that the run had ended on, and those before a rewind put any back. */
+  reopened?: { endedOn: Checkpoint; beforeRestore?: Checkpoint };
 }
 
 export interface EndedAttempt {

@@ -42,7 +42,7 @@ export interface CheckpointDetails {
   unstored?: Code["unstored"];
   /** With the first: how it differs from the commit that was checked out. No step's diff shows that. */
   uncommitted?: ChangeList;
-  /** What changed since the one before, if no step was active then. The run had ended, and has been opened again. */
+  /** With the first after the run was opened again: what changed while it had ended. */
   betweenSteps?: ChangeList;
   final?: FinalCode;
 }

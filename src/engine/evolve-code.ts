@@ -10,6 +10,11 @@ export function newCode(): Code {
   return { taken: 0, isBehind: false, unlisted: [], consented: [] };
 }
 
+/** A run that had ended is started again by a rewind or a waiver. */
+export function afterStart({ final, ...code }: Code): Code {
+  return final ? { ...code, reopened: { endedOn: final.checkpoint } } : code;
+}
+
 export function evolveCode(run: Run, event: CodeFact, patch: Patch): void {
   const { code } = run;
   if (!code) return;
@@ -17,12 +22,12 @@ export function evolveCode(run: Run, event: CodeFact, patch: Patch): void {
     case "checkpointTaken": {
       const { checkpoint, number, final = code.final, unstored = code.unstored } = event;
       const first = code.first ?? checkpoint;
-      run.code = { ...code, taken: number, first, latest: checkpoint, isBehind: false, unlisted: [], final, unstored };
+      run.code = { ...caughtUp(code), taken: number, first, latest: checkpoint, final, unstored };
       for (const step of underWay(run)) patch(step.plan.id, begun(step, { ...checkpoint, number }));
       return;
     }
     case "checkpointMissed":
-      run.code = { ...code, isBehind: false, unlisted: [], missed: event.reason };
+      run.code = { ...caughtUp(code), missed: event.reason };
       for (const step of underWay(run)) patch(step.plan.id, begun(step, null));
       return;
     case "filesChanged": {
@@ -35,8 +40,14 @@ export function evolveCode(run: Run, event: CodeFact, patch: Patch): void {
       patch(event.step, { reported: code.latest });
       return;
     case "restoreBegan":
-    case "filesRestored":
       run.code = { ...code, isBehind: true };
+      return;
+    case "filesRestored":
+      run.code = {
+        ...code,
+        isBehind: true,
+        reopened: code.reopened && { ...code.reopened, beforeRestore: code.latest },
+      };
       return;
   }
 }
@@ -49,6 +60,10 @@ export function noteBoundary(run: Run, before: Step, after: Step, isNewAttempt: 
   const ended = isActive(before) ? [{ step: before.plan.id, ticket, from: attemptStart ?? undefined }] : [];
   const others = run.code.unlisted.filter((attempt) => attempt.ticket !== ticket || ended.length === 0);
   run.code = { ...run.code, isBehind: true, unlisted: [...others, ...ended] };
+}
+
+function caughtUp(code: Code): Code {
+  return { ...code, isBehind: false, unlisted: [], reopened: undefined };
 }
 
 /** A loop begins with its first item. */

@@ -3,7 +3,7 @@ import { merged } from "../base/merged.ts";
 import type { Checkpoint, Code } from "./code.ts";
 import type { NoticeFact, RunEvent } from "./events.ts";
 import { agentOf, evolveAgents, evolveNotices } from "./evolve-agents.ts";
-import { evolveCode, newCode, noteBoundary } from "./evolve-code.ts";
+import { afterStart, evolveCode, newCode, noteBoundary } from "./evolve-code.ts";
 import { splice } from "./evolve-loops.ts";
 import { formatOf } from "./format.ts";
 import { layoutOf, type PlanStep } from "./plan.ts";
@@ -100,7 +100,7 @@ export class Evolution {
         run.startedAt ??= at;
         run.resumedAt = at;
         run.ending = undefined;
-        run.code &&= { ...run.code, final: undefined };
+        run.code &&= afterStart(run.code);
         return;
       case "runMoved":
         run.cwd = event.cwd;

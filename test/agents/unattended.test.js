@@ -69,6 +69,21 @@ test("the ignored files under copy are brought, and setup runs before the first 
   assert.equal((await project.cli("proof", branch)).code, 0);
 });
 
+test("an approval does not say that the commits leave out a tracked file which the setup changed", async () => {
+  const project = agentProject({
+    ...EDITS,
+    workflow: { steps: [{ id: "edit", verify: "true", approval: true }] },
+    files: { "lock.json": "1" },
+    settings: { commands: { setup: "echo 2 > lock.json; echo made > made.txt" } },
+  });
+  const { id, results } = await project.carry(...RUN, "--no-wait");
+  const { stdout } = await project.cli("show", id);
+  await project.cli("approve", id, "edit");
+  await project.carry("resume", id);
+  assert.equal(project.shell(`git diff --name-only main ${results[0].branch}`), "lock.json\nnew.txt");
+  assert.match(stdout, /lock\.json, made\.txt \(added\)\n +The run's commits leave out the untracked ones that/);
+});
+
 test("a setup that fails starts no agent, and a rewind tries it again", async () => {
   const project = agentProject({ ...EDITS, settings: { commands: { setup: 'cat "$HOME/mended"' } } });
   const { code, id, stderr } = await project.carry(...RUN);

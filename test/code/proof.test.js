@@ -23,6 +23,8 @@ async function committed(t, steps, { act, ...options } = {}) {
   return { ...started, proof };
 }
 
+const pathsBetweenSteps = ({ run }) => run.between_steps.files.map(({ path }) => path);
+
 describe("stepgate proof", { ...POSIX, concurrency: 2 }, () => {
   test("tells a commit that came out of the process from one that was edited afterwards", async (t) => {
     const { sh, proof, cli, id } = await committed(t, [CHECK], { setUp: "echo mine > notes" });
@@ -87,6 +89,29 @@ describe("stepgate proof", { ...POSIX, concurrency: 2 }, () => {
     );
     for (const args of [["proof"], ["proof", "--markdown"], ["show", id]])
       assert.match((await cli(...args)).stdout, /while no step was active:\S*\s+test\/a\.js/);
+  });
+
+  test("a restore after the run's end is no change to the code that it ended on", async (t) => {
+    const { sh, cli, proof, server, report, id } = await committed(t, [CHECK]);
+    sh("echo later > test/a.js");
+    assert.equal((await cli("restore", id, "1")).code, 0);
+    const { code, run } = await proof();
+    assert.deepEqual([code, run.between_steps], [0, undefined]);
+
+    sh("git checkout -q src; git commit -qam Later");
+    await server.call("rewind", { run_id: id, to_step_id: "check" });
+    await report("check");
+    assert.deepEqual(pathsBetweenSteps(await proof()), ["test/a.js"]);
+  });
+
+  test("what a rewind puts back is not named among the changes that no step saw", async (t) => {
+    const { sh, cli, proof, write, report, id } = await committed(t, [CHECK]);
+    sh("echo later > test/a.js");
+    assert.equal((await cli("rewind", id, "check", "--files")).code, 0);
+    write({ "src/a.js": "fixed again\n" });
+    await report("check");
+    sh("git commit -qam Again");
+    assert.deepEqual(pathsBetweenSteps(await proof()), ["test/a.js"]);
   });
 
   test("the nearest run is the one that the commit differs from least", async (t) => {

@@ -13,14 +13,12 @@ import { evidence } from "./evidence.js";
 import { output, prose } from "./output.js";
 import { decidedElsewhere, redone } from "./overtaken.js";
 import { itemName, names, whole } from "./parts.js";
-
-const VERDICTS = new Set(["stepApproved", "stepRejected", "stepWaived"]);
-
 import { repliesIn } from "./reply.js";
 
 /** A click that comes this soon after the cards have moved was meant for what was there before. */
 const SETTLING_MS = 400;
 const NAMED_STEPS = 30;
+const VERDICTS = new Set(["stepApproved", "stepRejected", "stepWaived"]);
 
 /**
  * @typedef {import("./reply.js").Reply} Reply
@@ -138,7 +136,10 @@ function approval(card) {
  * @param {string} step
  */
 function whyAgain(run, step) {
-  const own = run.history.filter((entry) => entry.step === step);
+  // The steps of a new list have the ids of the dropped one's.
+  const loop = run.planned.get(step)?.ofItem?.loop;
+  const listed = run.history.findLastIndex((entry) => entry.type === "stepsInserted" && entry.step === loop);
+  const own = run.history.slice(listed + 1).filter((entry) => entry.step === step);
   const verdict = own.findLast(({ type }) => VERDICTS.has(type));
   const starts = own.filter(({ type, cause }) => type === "stepStarted" && cause !== "retry");
   const { cause, text } = (starts.length > 1 && starts.at(-1)) || {};

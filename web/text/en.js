@@ -432,6 +432,7 @@ export const en = {
     missing: "A checkpoint of the files is missing, so this run can have no proof.",
     beganWith: "Changed before the run began, and not committed then:",
     leftOut: "The run's commits leave out those that no step changes.",
+    untrackedLeftOut: "The run's commits leave out the untracked ones that no step changes.",
     betweenSteps: "Changed while no step was active:",
     /** @type {OfCount} */
     notStored: (n) =>

@@ -85,7 +85,7 @@ async function describe(
     unstored: await newlyUnstored(git, code.latest, checkpoint),
     // After a missed one, what is uncommitted may be the run's own work.
     uncommitted: code.first || code.missed ? undefined : await uncommittedAt(git, checkpoint),
-    betweenSteps: await listBetweenSteps(run, code, listSince),
+    betweenSteps: await listBetweenSteps(git, code, checkpoint),
     final:
       hasEnded(run.phase) && !code.final ? await finalCode(run, git, code.first ?? checkpoint, checkpoint) : undefined,
   };
@@ -107,9 +107,9 @@ async function listAttempts(run: Run, { unlisted }: Code, listSince: Lister): Pr
   return attempts;
 }
 
-async function listBetweenSteps(run: Run, code: Code, listSince: Lister): Promise<ChangeList | undefined> {
-  const wasActive = code.unlisted.some(({ from }) => from) || activeSteps(run).some(({ attemptStart }) => attemptStart);
-  const changes = wasActive || code.missed || !code.latest ? undefined : await listSince(code.latest);
+/** What a rewind puts back is left out, since that only takes away the work of the steps that are done again. */
+async function listBetweenSteps(git: Git, { reopened }: Code, now: Checkpoint): Promise<ChangeList | undefined> {
+  const changes = reopened && (await listChanges(git, reopened.endedOn, reopened.beforeRestore ?? now));
   return changes?.files.length ? changes : undefined;
 }
 

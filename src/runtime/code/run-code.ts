@@ -81,9 +81,10 @@ export class RunCode {
     return keepCheckpoint(run, run.repository, this.#surroundings.settings).catch(() => undefined);
   }
 
+  /** The run is already stored, so a failure of Git must not keep its id from the caller. */
   async warnOfUncommitted(run: Run): Promise<string[]> {
-    const { uncommitted } = await readExtras(this.#git(run), run.code?.first);
-    return uncommitted.length > 0 ? [leftOutOfCommits(uncommitted)] : [];
+    const extras = await readExtras(this.#git(run), run.code?.first).catch(() => undefined);
+    return extras?.uncommitted.length ? [leftOutOfCommits(extras.uncommitted)] : [];
   }
 
   /** An approval that cites no tree is of the files as they are, which may not be those that the person read. */
