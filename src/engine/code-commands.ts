@@ -5,7 +5,7 @@ import type { Draft } from "./draft.ts";
 import { stepsOfLoop } from "./loops.ts";
 import { globsOf, type PlanStep } from "./plan.ts";
 import { type Refusal, refuse } from "./refusal.ts";
-import { type Run, type Step, stepsOfStages } from "./run.ts";
+import { activeSteps, idsOf, isSealed, type Run, type Step, stepsOfStages } from "./run.ts";
 
 export function recordCheckpoint(draft: Draft, command: Command & { type: "recordCheckpoint" }): void {
   const { checkpoint, unstored, uncommitted, betweenSteps, final, attempts, reviews } = command;
@@ -13,6 +13,13 @@ export function recordCheckpoint(draft: Draft, command: Command & { type: "recor
   draft.emit({ type: "checkpointTaken", number, checkpoint, unstored, uncommitted, betweenSteps, final });
   for (const attempt of attempts) draft.emit({ type: "filesChanged", ...attempt });
   for (const review of reviews) draft.emit({ type: "reviewPrepared", ...review });
+}
+
+/** With its old seals, a step would take what the person has put back for the agent's edit, and have it undone. */
+export function endRestore(draft: Draft, { by, count }: Command & { type: "endRestore" }): void {
+  const sealed = count > 0 ? idsOf(activeSteps(draft.run).filter(isSealed)) : [];
+  draft.emit({ type: "filesRestored", by, count, reseals: sealed.length > 0 ? sealed : undefined });
+  if (sealed.length > 0) draft.notices.push(`The gates of ${listNames(sealed)} now accept the files as they are.`);
 }
 
 /** A decision that cites a tree is about that tree alone. An id may be cut short, as Git allows. */

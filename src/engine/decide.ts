@@ -1,6 +1,6 @@
 import { clip } from "../base/text.ts";
 import { answer, cancel, reportStep, rewind } from "./agent-commands.ts";
-import { recordCheckpoint } from "./code-commands.ts";
+import { endRestore, recordCheckpoint } from "./code-commands.ts";
 import type { Command } from "./commands.ts";
 import { Draft } from "./draft.ts";
 import type { RunEvent } from "./events.ts";
@@ -133,7 +133,7 @@ function obey(draft: Draft, command: Command): Refusal | undefined {
       });
       break;
     case "endRestore":
-      draft.emit({ type: "filesRestored", by: command.by, count: command.count });
+      endRestore(draft, command);
       break;
     case "complete":
       if (awaitsOutputs(draft.run)) endRun(draft, "completed", { outputs: command.outputs });

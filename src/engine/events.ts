@@ -54,7 +54,8 @@ export type CodeFact =
   | ({ type: "reviewPrepared"; step: string; ticket: number } & Review)
   /** The checkpoint numbered `undo` follows in the same record. */
   | { type: "restoreBegan"; by: Person; target: Checkpoint; undo: number }
-  | { type: "filesRestored"; by: Person; count: number };
+  /** The steps under `reseals` go on from the files as they now are. */
+  | { type: "filesRestored"; by: Person; count: number; reseals?: string[] };
 
 export type AgentFact =
   | ({ type: "agentStarted"; ticket: number } & Address & Pick<AgentCall, "agent" | "client" | "session">)

@@ -4,7 +4,7 @@ import type { CodeFact } from "./events.ts";
 import { currentLoop } from "./loops.ts";
 import { activeSteps, awaitsApproval, findStep, isActive, type Run, type Step } from "./run.ts";
 
-type Patch = (step: string, fields: StepCode) => void;
+type Patch = (step: string, fields: Partial<Step>) => void;
 
 export function newCode(): Code {
   return { taken: 0, isBehind: false, unlisted: [], consented: [] };
@@ -48,6 +48,7 @@ export function evolveCode(run: Run, event: CodeFact, patch: Patch): void {
         isBehind: true,
         reopened: code.reopened && { ...code.reopened, beforeRestore: code.latest },
       };
+      for (const step of event.reseals ?? []) patch(step, { seals: undefined, hashes: undefined });
       return;
   }
 }

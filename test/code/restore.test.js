@@ -20,6 +20,24 @@ const TWO = [{ id: "a" }, { id: "b" }];
 const undoIn = (printed) => /stepgate (restore \w+ \d+)/.exec(printed)[1].split(" ");
 const GIT_STATE = "cksum .git/index; git for-each-ref refs/heads";
 
+test("after a person's restore, the active step protects the files as they were put back", POSIX, async (t) => {
+  const { sh, cli, report, id } = await startInRepository(t, [{ id: "fix", protect: "test", max_attempts: 1 }]);
+  sh("rm test/a.js");
+  assert.equal((await report("fix")).status, "failed");
+  const { stdout, stderr } = await cli("rewind", id, "fix");
+  const restored = await cli(...undoIn(stdout + stderr));
+  assert.match(restored.stdout + restored.stderr, /The gates of "fix" now accept the files as they are/);
+  assert.deepEqual([sh("cat test/a.js"), (await report("fix")).status], ["test", "completed"]);
+});
+
+test("a restore does not leave the active step without its protection", POSIX, async (t) => {
+  const { sh, cli, feedback, id } = await startInRepository(t, [{ id: "fix", protect: "test" }]);
+  sh("echo more >> src/a.js");
+  await cli("restore", id, "1");
+  sh("rm test/a.js");
+  assert.match(await feedback("fix"), /"test\/a.js \(removed\)"/);
+});
+
 const names = fc.constantFrom("a", "b", "a/b", "a/b/c", "d/e", "d/é f", 'd/"q"\n', "-x", "*", "t.txt", ":(top)a");
 const edits = fc.array(
   fc.tuple(

@@ -1,9 +1,10 @@
 // What is said of an unattended run when the command that carried it ends.
 import { clip, listNames } from "../../base/text.ts";
 import { describeCost } from "../../engine/amounts.ts";
+import { UNLESS_USERS_CHANGE } from "../../engine/code-commands.ts";
 import { describeHold } from "../../engine/guidance.ts";
 import { gapsInProof } from "../../engine/proof.ts";
-import { activeSteps, type Run, statusOf, stepsOfStages } from "../../engine/run.ts";
+import { activeSteps, type Run, type Step, statusOf, stepsOfStages } from "../../engine/run.ts";
 import { shellWord } from "../../support/shell-word.ts";
 import { costView } from "../../view/agents.ts";
 import { duration, indent, MARKS } from "../terminal.ts";
@@ -40,6 +41,12 @@ function gapInCommit(run: Run): string | undefined {
   return gapsInProof(run)[0] ?? (left && `Its checks ran with changes that are not committed: ${listNames(left)}.`);
 }
 
+/** A plain rewind would accept the very change that a step's `protect` or `read_only` has just refused. */
+function rewindOf({ id, code, ending }: Run, { plan }: Step): string {
+  const files = code && ending?.reason?.includes(UNLESS_USERS_CHANGE) ? " --files" : "";
+  return `stepgate rewind ${id} ${shellWord(plan.id)}${files}`;
+}
+
 function adviceOn(run: Run): (string | false | undefined)[] {
   const { id, phase, ending, code, unattended } = run;
   const [branch, resume] = [unattended?.worktree?.branch, `stepgate resume ${id}`];
@@ -58,8 +65,10 @@ function adviceOn(run: Run): (string | false | undefined)[] {
       ending.reason && clip(ending.reason, 1500),
       `To see it: stepgate show ${id}`,
       !run.isUnprepared && `Its files are in ${run.cwd}`,
-      step && `To try again: stepgate rewind ${id} ${shellWord(step.plan.id)} (or an earlier step), and then ${resume}`,
-      step && code && "With --files, the rewind also takes out what was written since that step began.",
+      step && `To try again: ${rewindOf(run, step)} (or an earlier step), and then ${resume}`,
+      step &&
+        code &&
+        "--files takes out what was written since that step began. Without it, those changes stay, even to protected files.",
     ];
   }
   const waiting = activeSteps(run).filter(({ status }) => status === "waiting");

@@ -81,7 +81,9 @@ export class Restoring {
       id,
       rewind ? { ...rewind, restored: count } : { type: "endRestore", by, count },
     );
-    return receipt.refusal ? receipt : { ...receipt, warnings: [`Put back ${count} file(s). To undo that: ${undo}`] };
+    if (receipt.refusal) return receipt;
+    const resealed = rewind ? [] : (receipt.notices ?? []);
+    return { ...receipt, warnings: [`Put back ${count} file(s). To undo that: ${undo}`, ...resealed] };
   }
 
   async #plan(run: Run, request: RestoreRequest, look: typeof glance): Promise<RestorePlan | Refusal> {
