@@ -5,7 +5,7 @@ import type { Draft } from "./draft.ts";
 import { stepsOfLoop } from "./loops.ts";
 import { globsOf, type PlanStep } from "./plan.ts";
 import { type Refusal, refuse } from "./refusal.ts";
-import { activeSteps, idsOf, isSealed, type Run, type Step, stepsOfStages } from "./run.ts";
+import { activeSteps, idsOf, isSealed, isServerWork, type Run, type Step, stepsOfStages } from "./run.ts";
 
 export function recordCheckpoint(draft: Draft, command: Command & { type: "recordCheckpoint" }): void {
   const { checkpoint, unstored, uncommitted, betweenSteps, final, attempts, reviews } = command;
@@ -15,9 +15,16 @@ export function recordCheckpoint(draft: Draft, command: Command & { type: "recor
   for (const review of reviews) draft.emit({ type: "reviewPrepared", ...review });
 }
 
-/** With its old seals, a step would take what the person has put back for the agent's edit, and have it undone. */
-export function endRestore(draft: Draft, { by, count }: Command & { type: "endRestore" }): void {
-  const sealed = count > 0 ? idsOf(activeSteps(draft.run).filter(isSealed)) : [];
+/**
+ * A step that was sealed after the checkpoint would take what the person has put back for the agent's edit. Any other
+ * keeps its seals, since new ones would excuse what the agent did edit.
+ */
+export function endRestore(draft: Draft, { by, count, number }: Command & { type: "endRestore" }): void {
+  const active = activeSteps(draft.run);
+  const sealed = idsOf(active.filter((step) => isSealed(step) && number < (step.seals?.number ?? Infinity)));
+  // Checks that are under way began on other files, or with other seals. The agent reports again.
+  const overtaken = count > 0 || sealed.length > 0 ? active.filter((step) => step.claim && !isServerWork(step)) : [];
+  for (const { address } of overtaken) draft.emit({ type: "claimReleased", ...address });
   draft.emit({ type: "filesRestored", by, count, reseals: sealed.length > 0 ? sealed : undefined });
   if (sealed.length > 0) draft.notices.push(`The gates of ${listNames(sealed)} now accept the files as they are.`);
 }

@@ -155,7 +155,8 @@ export type Command =
   | { type: "missCheckpoint"; reason: string }
   /** `checkpoint` is the files as they are now. */
   | { type: "beginRestore"; by: Person; target: Checkpoint; checkpoint: Checkpoint }
-  | { type: "endRestore"; by: Person; count: number }
+  /** `count` files were put back as the checkpoint with that `number` has them. */
+  | { type: "endRestore"; by: Person; count: number; number: number }
   | { type: "startChild"; address: Address; claim: number; child: string }
   | { type: "forgetOrphans"; children: string[] }
   | { type: "timeOut" }

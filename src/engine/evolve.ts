@@ -220,9 +220,11 @@ export class Evolution {
       case "filesSealed":
         this.#patch(event, { hashes: event.hashes });
         return;
-      case "filesProtected":
-        this.#patch(event, { seals: { protect: event.protect, readOnly: event.readOnly, covers: event.covers } });
+      case "filesProtected": {
+        const { protect, readOnly, covers } = event;
+        this.#patch(event, { seals: { protect, readOnly, covers, number: run.code?.taken } });
         return;
+      }
       case "checksRan":
         if (event.evidence.length > 0) this.#patch(event, { evidence: event.evidence });
         // The first release passed a recheck unrecorded once the files were as before, so its failures do not stand.

@@ -226,7 +226,10 @@ export interface Step extends Work, StepCode {
   verdict?: { kind: "approved" | "waived"; by: Person; comment?: string; tree?: string };
   client?: Client;
   /** The files that it must leave alone, as they were when it started. */
-  seals?: Seals;
+  seals?: Seals & {
+    /** Of the run's latest checkpoint when they were made. */
+    number?: number;
+  };
   /** The same, as the first release stored them. */
   hashes?: Record<string, string>;
   /** The `recheck` files as they were when its checks last passed. */

@@ -11,6 +11,7 @@ import { readSettings } from "../../src/support/settings.ts";
 import { PERSON } from "../engine/story.js";
 import { POSIX } from "../gates/gated.js";
 import { quiet } from "../store/runs.js";
+import { eventually } from "../support/eventually.js";
 import { makeRepository, shellIn } from "../support/git.js";
 import { scratchFolder, scratchProject } from "../support/scratch.js";
 import { dist } from "../support/server.js";
@@ -36,6 +37,44 @@ test("a restore does not leave the active step without its protection", POSIX, a
   await cli("restore", id, "1");
   sh("rm test/a.js");
   assert.match(await feedback("fix"), /"test\/a.js \(removed\)"/);
+});
+
+test("a restore and its undoing do not excuse the agent's edit of a protected file", POSIX, async (t) => {
+  const { sh, cli, feedback, id } = await startInRepository(t, [{ id: "fix", protect: "test" }]);
+  sh("rm test/a.js");
+  const { stdout, stderr } = await cli("restore", id, "1");
+  await cli(...undoIn(stdout + stderr));
+  assert.match((await feedback("fix")) ?? "passed", /"test\/a.js \(removed\)"/);
+});
+
+test("a restore to the step's start does not excuse an edit that it leaves in place", POSIX, async (t) => {
+  const files = { ...FILES, "dist/golden": "right" };
+  const { sh, cli, feedback, id } = await startInRepository(t, [{ id: "fix", protect: "dist" }], { files });
+  sh("echo wrong > dist/golden; echo more >> src/a.js");
+  await cli("restore", id, "1");
+  assert.match((await feedback("fix")) ?? "passed", /"dist\/golden \(changed\)"/);
+});
+
+test("a restore that is repeated after a kill reseals, though no file is left to put back", POSIX, async (t) => {
+  const { sh, cli, report, id } = await startInRepository(t, [{ id: "fix", protect: "test" }]);
+  sh("rm test/a.js");
+  await cli("rewind", id, "fix");
+  sh("git checkout -q test/a.js");
+  await cli("restore", id, "1");
+  assert.equal((await report("fix")).status, "completed");
+});
+
+test("checks that a restore overtakes neither pass nor use an attempt", POSIX, async (t) => {
+  const verify = "grep -q more src/a.js && touch began.log && until [ -e go.log ]; do sleep 0.02; done";
+  const { sh, cli, report, read, write, status, id } = await startInRepository(t, [{ id: "fix", verify }]);
+  sh("echo more >> src/a.js");
+  const reply = report("fix");
+  await eventually(() => sh("ls").includes("began.log") || undefined);
+  await cli("restore", id, "1");
+  write({ "go.log": "" });
+  await reply;
+  const { status: state, active } = await status();
+  assert.deepEqual([read("src/a.js"), state, active[0]?.attempt], ["a\n", "running", 1]);
 });
 
 const names = fc.constantFrom("a", "b", "a/b", "a/b/c", "d/e", "d/é f", 'd/"q"\n', "-x", "*", "t.txt", ":(top)a");

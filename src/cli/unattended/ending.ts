@@ -68,7 +68,7 @@ function adviceOn(run: Run): (string | false | undefined)[] {
       step && `To try again: ${rewindOf(run, step)} (or an earlier step), and then ${resume}`,
       step &&
         code &&
-        "--files takes out what was written since that step began. Without it, those changes stay, even to protected files.",
+        "--files undoes the changes made since that step began. Without it they stay, even those to protected files.",
     ];
   }
   const waiting = activeSteps(run).filter(({ status }) => status === "waiting");

@@ -61,7 +61,7 @@ export class Restoring {
   }
 
   async restore(id: string, request: RestoreRequest): Promise<Receipt> {
-    const { by, rewind, onBegun } = request;
+    const { by, rewind, checkpoint: number = 0, onBegun } = request;
     const { run, refusal } = receiptOf(id, await this.#surroundings.store.load(id));
     if (refusal) return { refusal };
     const plan = await this.#plan(run, request, keepCheckpoint);
@@ -79,7 +79,7 @@ export class Restoring {
     const count = plan.files.length;
     const receipt = await this.#runs.submit(
       id,
-      rewind ? { ...rewind, restored: count } : { type: "endRestore", by, count },
+      rewind ? { ...rewind, restored: count } : { type: "endRestore", by, count, number },
     );
     if (receipt.refusal) return receipt;
     const resealed = rewind ? [] : (receipt.notices ?? []);
