@@ -92,7 +92,7 @@ async function run(
     if (!existsSync(cwd)) return cannotStart(`The agent's folder, ${cwd}, is not there.`);
     return cannotStart(
       hasCode(error, "ENOENT")
-        ? `The program ${quote(program)} was not found. Install it, or put it on the PATH that Stepgate has.`
+        ? `The program ${quote(program)} was not found. Install it, or put it on the PATH that Stepgate has. If the profile is wrong, start a new run: this one keeps the profile that it began with.`
         : `The program ${quote(program)} cannot be started: ${messageOf(error)}.`,
     );
   }

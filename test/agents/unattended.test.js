@@ -89,6 +89,7 @@ test("a setup that fails starts no agent, and a rewind tries it again", async ()
   const { code, id, stderr } = await project.carry(...RUN);
   assert.deepEqual([code, project.starts()], [1, []]);
   assert.match(stderr, /could not be set up[\s\S]*mended: No such file/);
+  assert.match(stderr, /If you change stepgate\.yaml, start a new run\.\n$/);
   writeFiles(project.home, { mended: "" });
   assert.match((await project.cli("rewind", id, "edit")).stdout, new RegExp(`stepgate resume ${id}`));
   assert.equal((await project.carry("resume", id)).code, 0);
@@ -216,6 +217,17 @@ test("the way to try again after an edit of a protected file puts that file back
   await project.cli(.../To try again: stepgate (.*) \(or/.exec(stderr)[1].split(" "));
   assert.equal((await project.carry("resume", id)).code, 0);
   assert.equal(project.shell(`git show ${results[0].branch}:test.js`), "kept");
+});
+
+test("the way to try again after a fix that came too early takes that fix out", async () => {
+  const project = agentProject({
+    workflow: { steps: [{ id: "reproduce", verify: [{ run: "test -e fixed", expect: "failure" }], max_attempts: 1 }] },
+    script: { reproduce: [{ write: { fixed: "" } }, {}] },
+    git: true,
+  });
+  const { id, stderr } = await project.carry(...RUN);
+  await project.cli(.../To try again: stepgate (.*) \(or/.exec(stderr)[1].split(" "));
+  assert.equal((await project.carry("resume", id)).code, 0);
 });
 
 test("one bad line starts nothing, and is named", async () => {

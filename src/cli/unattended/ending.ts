@@ -41,10 +41,12 @@ function gapInCommit(run: Run): string | undefined {
   return gapsInProof(run)[0] ?? (left && `Its checks ran with changes that are not committed: ${listNames(left)}.`);
 }
 
-/** A plain rewind would accept the very change that a step's `protect` or `read_only` has just refused. */
-function rewindOf({ id, code, ending }: Run, { plan }: Step): string {
-  const files = code && ending?.reason?.includes(UNLESS_USERS_CHANGE) ? " --files" : "";
-  return `stepgate rewind ${id} ${shellWord(plan.id)}${files}`;
+/** A plain rewind would accept a change that a gate has just refused, or keep a fix that came before its failing test. */
+function rewindOf({ id, code, ending }: Run, { plan, lastChecks = [] }: Step): string {
+  const isSpoilt =
+    ending?.reason?.includes(UNLESS_USERS_CHANGE) ||
+    lastChecks.some(({ expect, exitCode }) => expect && exitCode === 0);
+  return `stepgate rewind ${id} ${shellWord(plan.id)}${code && isSpoilt ? " --files" : ""}`;
 }
 
 function adviceOn(run: Run): (string | false | undefined)[] {
@@ -66,8 +68,10 @@ function adviceOn(run: Run): (string | false | undefined)[] {
       `To see it: stepgate show ${id}`,
       !run.isUnprepared && `Its files are in ${run.cwd}`,
       step && `To try again: ${rewindOf(run, step)} (or an earlier step), and then ${resume}`,
+      run.isUnprepared && "The run keeps the set-up that it began with. If you change stepgate.yaml, start a new run.",
       step &&
         code &&
+        !run.isUnprepared &&
         "--files undoes the changes made since that step began. Without it they stay, even those to protected files.",
     ];
   }
