@@ -111,8 +111,10 @@ export interface Code {
   /** The user's own uncommitted files that a person has let the run commit. */
   consented: string[];
   final?: FinalCode;
-  /** From a reopening until its checkpoint: the files that the run had ended on, and those before a rewind put any back. */
-  reopened?: { endedOn: Checkpoint; beforeRestore?: Checkpoint };
+  /** From a reopening until its checkpoint: the files that the run had ended on. */
+  reopenedFrom?: Checkpoint;
+  /** From a restore until its checkpoint: the files before any was put back. */
+  beforeRestore?: Checkpoint;
 }
 
 export interface EndedAttempt {

@@ -12,7 +12,7 @@ export function newCode(): Code {
 
 /** A run that had ended is started again by a rewind or a waiver. */
 export function afterStart({ final, ...code }: Code): Code {
-  return final ? { ...code, reopened: { endedOn: final.checkpoint } } : code;
+  return final ? { ...code, reopenedFrom: final.checkpoint } : code;
 }
 
 export function evolveCode(run: Run, event: CodeFact, patch: Patch): void {
@@ -43,11 +43,7 @@ export function evolveCode(run: Run, event: CodeFact, patch: Patch): void {
       run.code = { ...code, isBehind: true };
       return;
     case "filesRestored":
-      run.code = {
-        ...code,
-        isBehind: true,
-        reopened: code.reopened && { ...code.reopened, beforeRestore: code.latest },
-      };
+      run.code = { ...code, isBehind: true, beforeRestore: code.latest };
       for (const step of event.reseals ?? []) patch(step, { seals: undefined, hashes: undefined });
       return;
   }
@@ -64,7 +60,7 @@ export function noteBoundary(run: Run, before: Step, after: Step, isNewAttempt: 
 }
 
 function caughtUp(code: Code): Code {
-  return { ...code, isBehind: false, unlisted: [], reopened: undefined };
+  return { ...code, isBehind: false, unlisted: [], reopenedFrom: undefined, beforeRestore: undefined };
 }
 
 /** A loop begins with its first item. */

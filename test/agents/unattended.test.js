@@ -206,18 +206,20 @@ test("the proof of a branch speaks of its own run, though another ended on the s
   assert.deepEqual([await nearestTo(own.branch), await nearestTo("HEAD")], [own.run_id, other.id]);
 });
 
-test("the way to try again after an edit of a protected file puts that file back", async () => {
-  const project = agentProject({
-    workflow: { steps: [{ id: "fix", protect: "test.js", max_attempts: 1 }] },
-    script: { fix: [{ shell: "rm test.js" }, {}] },
-    files: { "test.js": "kept" },
-    git: true,
+for (const [ending, turn] of Object.entries({ reported: {}, crashed: { exit: 1 } })) {
+  test(`the way to try again puts back a protected file, whose agent then ${ending}`, async () => {
+    const project = agentProject({
+      workflow: { steps: [{ id: "fix", protect: "test.js", max_attempts: 1 }] },
+      script: { fix: [{ shell: "rm test.js", ...turn }, {}] },
+      files: { "test.js": "kept" },
+      git: true,
+    });
+    const { id, results, stderr } = await project.carry(...RUN);
+    await project.cli(.../To try again: stepgate (.*) \(or/.exec(stderr)[1].split(" "));
+    assert.equal((await project.carry("resume", id)).code, 0);
+    assert.equal(project.shell(`git show ${results[0].branch}:test.js`), "kept");
   });
-  const { id, results, stderr } = await project.carry(...RUN);
-  await project.cli(.../To try again: stepgate (.*) \(or/.exec(stderr)[1].split(" "));
-  assert.equal((await project.carry("resume", id)).code, 0);
-  assert.equal(project.shell(`git show ${results[0].branch}:test.js`), "kept");
-});
+}
 
 test("the way to try again after a fix that came too early takes that fix out", async () => {
   const project = agentProject({

@@ -77,6 +77,21 @@ test("checks that a restore overtakes neither pass nor use an attempt", POSIX, a
   assert.deepEqual([read("src/a.js"), state, active[0]?.attempt], ["a\n", "running", 1]);
 });
 
+test("what a rewind puts back is not listed as the work of the step that it interrupts", POSIX, async (t) => {
+  const { write, report, cli, id, events } = await startInRepository(t, TWO);
+  write({ "test/new.js": "a's\n" });
+  await report("a");
+  write({ "src/a.js": "b's\n" });
+  await cli("rewind", id, "a", "--files");
+  assert.deepEqual(
+    events("filesChanged").map(({ step, files }) => [step, ...files.map(({ path }) => path)]),
+    [
+      ["a", "test/new.js"],
+      ["b", "src/a.js"],
+    ],
+  );
+});
+
 const names = fc.constantFrom("a", "b", "a/b", "a/b/c", "d/e", "d/é f", 'd/"q"\n', "-x", "*", "t.txt", ":(top)a");
 const edits = fc.array(
   fc.tuple(

@@ -1,7 +1,6 @@
 // What is said of an unattended run when the command that carried it ends.
 import { clip, listNames } from "../../base/text.ts";
 import { describeCost } from "../../engine/amounts.ts";
-import { UNLESS_USERS_CHANGE } from "../../engine/code-commands.ts";
 import { describeHold } from "../../engine/guidance.ts";
 import { gapsInProof } from "../../engine/proof.ts";
 import { activeSteps, type Run, type Step, statusOf, stepsOfStages } from "../../engine/run.ts";
@@ -41,12 +40,11 @@ function gapInCommit(run: Run): string | undefined {
   return gapsInProof(run)[0] ?? (left && `Its checks ran with changes that are not committed: ${listNames(left)}.`);
 }
 
-/** A plain rewind would accept a change that a gate has just refused, or keep a fix that came before its failing test. */
-function rewindOf({ id, code, ending }: Run, { plan, lastChecks = [] }: Step): string {
-  const isSpoilt =
-    ending?.reason?.includes(UNLESS_USERS_CHANGE) ||
-    lastChecks.some(({ expect, exitCode }) => expect && exitCode === 0);
-  return `stepgate rewind ${id} ${shellWord(plan.id)}${code && isSpoilt ? " --files" : ""}`;
+/** A plain rewind would accept whatever the agent did to protected files, or keep a fix that came before its failing test. */
+function rewindOf({ id, code }: Run, { plan, lastChecks = [] }: Step): string {
+  const needsFiles =
+    plan.protect || plan.readOnly || lastChecks.some(({ expect, exitCode }) => expect && exitCode === 0);
+  return `stepgate rewind ${id} ${shellWord(plan.id)}${code && needsFiles ? " --files" : ""}`;
 }
 
 function adviceOn(run: Run): (string | false | undefined)[] {

@@ -61,31 +61,33 @@ async function describe(
   const git = gitOf(repository, settings);
   // The steps of a group began together, and so share their lists.
   const lists = new Map<string, Promise<ChangeList>>();
-  const listSince: Lister = (from) => {
-    const key = `${from.tree} ${from.extras}`;
-    const list = lists.get(key) ?? listChanges(git, from, checkpoint);
-    lists.set(key, list);
-    return list;
+  const list = (from: Checkpoint, to: Checkpoint): Promise<ChangeList> => {
+    const key = [from.tree, from.extras, to.tree, to.extras].join();
+    const changes = lists.get(key) ?? listChanges(git, from, to);
+    lists.set(key, changes);
+    return changes;
   };
+  // What a rewind puts back is no work of the attempt that it ends.
+  const workSince: Lister = (from) => list(from, code.beforeRestore ?? checkpoint);
   const reviews = [];
   for (const { plan, ticket, atStake } of activeSteps(run).filter((step) => awaitsApproval(step) && !step.reported)) {
     // The user's own work was there before the run, so only a diff from the last commit shows it.
     const from = atStake
       ? { tree: checkpoint.head ?? (await emptyTree(git)) }
       : (code.reviewedUpTo?.checkpoint ?? code.first);
-    const list = await listSince(from ?? checkpoint);
-    const patch = await readablePatch(git, list, { secrets: settings.secrets, mostBytes: REVIEW_BYTES });
-    reviews.push({ step: plan.id, ticket, ...list, ...patch });
+    const changes = await list(from ?? checkpoint, checkpoint);
+    const patch = await readablePatch(git, changes, { secrets: settings.secrets, mostBytes: REVIEW_BYTES });
+    reviews.push({ step: plan.id, ticket, ...changes, ...patch });
   }
   return {
     type: "recordCheckpoint",
     checkpoint,
-    attempts: await listAttempts(run, code, listSince),
+    attempts: await listAttempts(run, code, workSince),
     reviews,
     unstored: await newlyUnstored(git, code.latest, checkpoint),
     // After a missed one, what is uncommitted may be the run's own work.
     uncommitted: code.first || code.missed ? undefined : await uncommittedAt(git, checkpoint),
-    betweenSteps: await listBetweenSteps(git, code, checkpoint),
+    betweenSteps: await listBetweenSteps(code, workSince),
     final:
       hasEnded(run.phase) && !code.final ? await finalCode(run, git, code.first ?? checkpoint, checkpoint) : undefined,
   };
@@ -107,9 +109,8 @@ async function listAttempts(run: Run, { unlisted }: Code, listSince: Lister): Pr
   return attempts;
 }
 
-/** What a rewind puts back is left out, since that only takes away the work of the steps that are done again. */
-async function listBetweenSteps(git: Git, { reopened }: Code, now: Checkpoint): Promise<ChangeList | undefined> {
-  const changes = reopened && (await listChanges(git, reopened.endedOn, reopened.beforeRestore ?? now));
+async function listBetweenSteps({ reopenedFrom }: Code, listSince: Lister): Promise<ChangeList | undefined> {
+  const changes = reopenedFrom && (await listSince(reopenedFrom));
   return changes?.files.length ? changes : undefined;
 }
 
