@@ -221,6 +221,47 @@ for (const [ending, turn] of Object.entries({ reported: {}, crashed: { exit: 1 }
   });
 }
 
+for (const [state, turns] of Object.entries({
+  cancelled: { docs: [{ until: "never" }, { write: { "docs.md": "" } }], fix: [{ shell: "rm test.js" }, {}] },
+  completed: { docs: { write: { "docs.md": "" } }, fix: [{ shell: "rm test.js", until: "go" }, {}] },
+})) {
+  test(`the way to try again in a group puts back a protected file, and has the work of a ${state} step`, async () => {
+    const project = agentProject({
+      workflow: {
+        steps: [
+          { id: "docs", group: "both" },
+          { id: "fix", group: "both", protect: "test.js", max_attempts: 1 },
+        ],
+      },
+      script: turns,
+      files: { "test.js": "kept" },
+      git: true,
+    });
+    const carried = project.carry(...RUN);
+    await eventually(async () => {
+      const [run] = await project.runs();
+      return (run && new RegExp(`docs +${state}`).test((await project.cli("show", run.run_id)).stdout)) || undefined;
+    });
+    project.release("go");
+    const { id, results, stderr } = await carried;
+    await project.cli(.../To try again: stepgate (.*) \(or/.exec(stderr)[1].split(" "));
+    assert.equal((await project.carry("resume", id)).code, 0);
+    assert.equal(project.shell(`git diff --name-status main ${results[0].branch}`), "A\tdocs.md");
+  });
+}
+
+test("the way to try again after a failed setup works for a step that protects files", async () => {
+  const project = agentProject({
+    ...EDITS,
+    workflow: { steps: [{ id: "edit", protect: "flow.yaml" }] },
+    settings: { commands: { setup: 'cat "$HOME/mended"' } },
+  });
+  const { id, stderr } = await project.carry(...RUN);
+  writeFiles(project.home, { mended: "" });
+  await project.cli(.../To try again: stepgate (.*) \(or/.exec(stderr)[1].split(" "));
+  assert.equal((await project.carry("resume", id)).code, 0);
+});
+
 test("the way to try again after a fix that came too early takes that fix out", async () => {
   const project = agentProject({
     workflow: { steps: [{ id: "reproduce", verify: [{ run: "test -e fixed", expect: "failure" }], max_attempts: 1 }] },

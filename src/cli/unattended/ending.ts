@@ -4,6 +4,7 @@ import { describeCost } from "../../engine/amounts.ts";
 import { describeHold } from "../../engine/guidance.ts";
 import { gapsInProof } from "../../engine/proof.ts";
 import { activeSteps, type Run, type Step, statusOf, stepsOfStages } from "../../engine/run.ts";
+import { findTarget } from "../../engine/targets.ts";
 import { shellWord } from "../../support/shell-word.ts";
 import { costView } from "../../view/agents.ts";
 import { duration, indent, MARKS } from "../terminal.ts";
@@ -41,10 +42,17 @@ function gapInCommit(run: Run): string | undefined {
 }
 
 /** A plain rewind would accept whatever the agent did to protected files, or keep a fix that came before its failing test. */
-function rewindOf({ id, code }: Run, { plan, lastChecks = [] }: Step): string {
-  const needsFiles =
-    plan.protect || plan.readOnly || lastChecks.some(({ expect, exitCode }) => expect && exitCode === 0);
-  return `stepgate rewind ${id} ${shellWord(plan.id)}${code && needsFiles ? " --files" : ""}`;
+function needsFilesBack({ plan, lastChecks = [] }: Step): boolean {
+  const cameEarly = lastChecks.some(({ expect, exitCode }) => expect && exitCode === 0);
+  return Boolean(plan.protect || plan.readOnly) || cameEarly;
+}
+
+/** A rewind to one unfinished step of a group restarts the others too. */
+function rewindOf(run: Run, { plan, start }: Step, unfinished: Step[]): string {
+  if (!start || !unfinished.some(needsFilesBack)) return `stepgate rewind ${run.id} ${shellWord(plan.id)}`;
+  // The work of the group's completed steps goes with the files, so they must be done again.
+  const group = plan.group === undefined ? undefined : findTarget(run, plan.group, run.stage);
+  return `stepgate rewind ${run.id} ${shellWord(group?.stage === plan.stage ? group.name : plan.id)} --files`;
 }
 
 function adviceOn(run: Run): (string | false | undefined)[] {
@@ -60,12 +68,13 @@ function adviceOn(run: Run): (string | false | undefined)[] {
     ];
   }
   if (ending) {
-    const [step] = stepsOfStages(run, run.stage).filter(({ status }) => status !== "completed");
+    const unfinished = stepsOfStages(run, run.stage).filter(({ status }) => status !== "completed");
+    const [step] = unfinished;
     return [
       ending.reason && clip(ending.reason, 1500),
       `To see it: stepgate show ${id}`,
       !run.isUnprepared && `Its files are in ${run.cwd}`,
-      step && `To try again: ${rewindOf(run, step)} (or an earlier step), and then ${resume}`,
+      step && `To try again: ${rewindOf(run, step, unfinished)} (or an earlier step), and then ${resume}`,
       run.isUnprepared && "The run keeps the set-up that it began with. If you change stepgate.yaml, start a new run.",
       step &&
         code &&
