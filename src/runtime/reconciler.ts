@@ -158,10 +158,11 @@ export class Reconciler implements Runs {
   #actOn(entry: Entry, errand: Errand): void {
     const { run, events, request } = entry;
     this.#claims.dropOvertaken(run.id, run);
-    const reported = request ? outputIn(request.command) : null;
     for (const event of events) {
       if (event.type === "noticeClaimed") this.notifier.start(run, event.key);
       const work = event.type === "workClaimed" ? findWork(run, event) : undefined;
+      // The same record may claim other work that fell due, which has nothing to do with the report.
+      const reported = request?.events.includes(event) ? outputIn(request.command) : null;
       if (work?.claim) this.#claims.start(this.#self.placed(run), work, work.claim, reported, this);
     }
     for (const followUp of entry.followUps) this.#inBackground(run.id, followUp);

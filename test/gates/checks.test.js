@@ -4,6 +4,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { eventually } from "../support/eventually.js";
+import { writeFiles } from "../support/scratch.js";
 import { startServer, stepgate } from "../support/server.js";
 import { HELD_CHECK, hasEnded, POSIX, startGated } from "./gated.js";
 
@@ -178,6 +179,16 @@ test("a full disk gives storage_error, and costs no attempt", LINUX, async (t) =
   }
   limitFiles("unlimited");
   assert.equal((await report("fix")).status, "completed");
+});
+
+test("a server's step that cannot be begun does not take the report before it for its own output", POSIX, async (t) => {
+  const steps = [{ id: "fix" }, { id: "pack", type: "Shell", inputs: { command: "true" } }];
+  const { report, events, project } = await startGated(t, steps);
+  // A file stands where its working folder belongs.
+  writeFiles(project.runsDir, { ".scratch": "" });
+  await report("fix");
+  const [{ step, crashed, output }] = events("stepFailed");
+  assert.deepEqual([step, crashed, output], ["pack", true, null]);
 });
 
 test("a full disk refuses a rewind that must describe changed files, and costs no attempt", LINUX, async (t) => {
