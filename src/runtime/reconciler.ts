@@ -161,9 +161,10 @@ export class Reconciler implements Runs {
     for (const event of events) {
       if (event.type === "noticeClaimed") this.notifier.start(run, event.key);
       const work = event.type === "workClaimed" ? findWork(run, event) : undefined;
+      if (!work?.claim) continue;
       // The same record may claim other work that fell due, which has nothing to do with the report.
       const reported = request?.events.includes(event) ? outputIn(request.command) : null;
-      if (work?.claim) this.#claims.start(this.#self.placed(run), work, work.claim, reported, this);
+      this.#claims.start(this.#self.placed(run), work, work.claim, reported, this);
     }
     for (const followUp of entry.followUps) this.#inBackground(run.id, followUp);
     this.#setAlarm(entry, errandIn(entry, errand));
