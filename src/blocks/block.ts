@@ -4,7 +4,7 @@ import type { Obstacle } from "../engine/agents.ts";
 import type { Amounts } from "../engine/amounts.ts";
 import type { FileOutput } from "../engine/plan.ts";
 import type { Question } from "../engine/run.ts";
-import type { RunCommand } from "../process/command.ts";
+import type { RunCommand, Stream } from "../process/command.ts";
 import type { Log } from "../support/log.ts";
 import type { Schema } from "../support/schema.ts";
 import type { Settings } from "../support/settings.ts";
@@ -69,7 +69,7 @@ export interface BlockContext {
   signal: AbortSignal;
   runCommand: RunCommand;
   /** Shows a running command's output on the dashboard. It is masked on the way. */
-  showOutput(chunk: string, stream: "stdout" | "stderr"): void;
+  showOutput(chunk: string, stream: Stream): void;
   /** The block's own `outputs` key, with each `path` rendered. */
   fileOutputs: Record<string, FileOutput>;
   answer: string | undefined;

@@ -1,5 +1,5 @@
 // What a server and its command helper say to each other, one line of JSON at a time.
-import type { CommandLine, CommandOptions, CommandResult } from "./command.ts";
+import type { CommandLine, CommandOptions, CommandResult, Stream } from "./command.ts";
 
 export type Order =
   | ({ id: number; command: CommandLine; capture: boolean } & Pick<
@@ -9,7 +9,7 @@ export type Order =
   | { id: number; abort: true };
 
 export type News =
-  | { id: number; chunk: string; stream: "stdout" | "stderr" }
+  | { id: number; chunk: string; stream: Stream }
   | { id: number; result: CommandResult }
   | { id: number; error: { message: string; code?: string } };
 

@@ -1,10 +1,12 @@
 // Runs one entry of `verify`, and says how it fell short.
+
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { clip, headlineOf, quote, tail } from "../../base/text.ts";
 import { hasFailedItself } from "../../engine/checks.ts";
 import { type Check, commandOf } from "../../engine/plan.ts";
 import { type Evidence, passed } from "../../engine/run.ts";
+import type { Stream } from "../../process/command.ts";
 import { withRealPipes } from "../../process/real-pipes.ts";
 import { underStrictBash } from "../../process/strict-shell.ts";
 import type { Assignment } from "../work/assignment.ts";
@@ -69,7 +71,7 @@ class Search {
     this.#wanted = wanted;
   }
 
-  add(chunk: string, stream: "stdout" | "stderr"): void {
+  add(chunk: string, stream: Stream): void {
     if (this.found) return;
     const text = this.#recent[stream] + chunk;
     this.found = stripVTControlCharacters(text).replaceAll("\r\n", "\n").includes(this.#wanted);

@@ -1,5 +1,7 @@
 // Short-lived facts for the dashboard, kept in the store because another process may be serving it.
+
 import type { Claim, Owner } from "../../engine/run.ts";
+import type { Stream } from "../../process/command.ts";
 import { isRunning, seesPidOf } from "../../process/identity.ts";
 import type { RunStore } from "../../store/run-store.ts";
 import type { Secrets } from "../../support/secrets.ts";
@@ -26,7 +28,7 @@ export class LiveOutput {
     this.#publish = (text) => void store.setLive(id, outputKey(claim), text).catch(() => {});
   }
 
-  add(chunk: string, stream: "stdout" | "stderr"): void {
+  add(chunk: string, stream: Stream): void {
     this.#tail.add(chunk, stream);
     this.#timer ??= setTimeout(() => {
       this.#timer = undefined;
