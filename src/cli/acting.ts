@@ -19,7 +19,7 @@ export function act(settings: Settings, id: string, action: (runtime: Runtime) =
     const run = accepted(receipt);
     for (const warning of receipt.warnings ?? []) print(warning);
     print(`${id} is ${statusOf(run)}${whereIs(run)}.`);
-    if (run.unattended && !run.isTakenOver) {
+    if (run.unattended && !run.isAttended) {
       if (lacksCarrier(summarize(run), (owner) => runtime.isAlive(owner))) print(howToResume(id));
     } else if (statusOf(run) === "running" && run.plan.kind === "steps" && !wasWaiting)
       print("No agent is waiting on it: tell yours to continue.");

@@ -52,7 +52,7 @@ export function takeReport(draft: Draft, step: Step, report: Report): Refusal | 
   if (awaitsCarrier(run) && !step.agent) draft.emit({ type: "runTakenOver" });
   if (moveTo) draft.emit({ type: "runMoved", ...moveTo });
   if (next !== undefined && status !== "success")
-    draft.notices.push("next_step_id was ignored: only a success can jump.");
+    draft.remarks.push("next_step_id was ignored: only a success can jump.");
   if (status === "progress") draft.emit({ type: "stepNoted", step: step.plan.id, note: output, client });
   else if (status === "failure") fail(draft, step, { output, client, drift });
   else acceptSuccess(draft, step, report);

@@ -3,8 +3,8 @@ import type { Run, RunStatus } from "./run.ts";
 import type { Batch } from "./unattended.ts";
 
 /** Its process has gone, and no person's agent has taken it over. */
-export function awaitsCarrier({ unattended, carrier, isTakenOver }: Run): boolean {
-  return unattended !== undefined && !carrier && !isTakenOver;
+export function awaitsCarrier({ unattended, carrier, isAttended }: Run): boolean {
+  return unattended !== undefined && !carrier && !isAttended;
 }
 
 export function commitsAtEnd({ unattended, repository }: Run): boolean {

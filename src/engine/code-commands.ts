@@ -26,7 +26,7 @@ export function endRestore(draft: Draft, { by, count, number }: Command & { type
   const overtaken = count > 0 || sealed.length > 0 ? active.filter((step) => step.claim && !isServerWork(step)) : [];
   for (const { address } of overtaken) draft.emit({ type: "claimReleased", ...address });
   draft.emit({ type: "filesRestored", by, count, reseals: sealed.length > 0 ? sealed : undefined });
-  if (sealed.length > 0) draft.notices.push(`The gates of ${listNames(sealed)} now accept the files as they are.`);
+  if (sealed.length > 0) draft.remarks.push(`The gates of ${listNames(sealed)} now accept the files as they are.`);
 }
 
 /** A decision that cites a tree is about that tree alone. An id may be cut short, as Git allows. */

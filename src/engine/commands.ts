@@ -5,7 +5,7 @@ import type { CheckFiles, Checkpoint, Repository, Review, Seal, Seals } from "./
 import type { AttemptChanges, CheckpointDetails, Result } from "./events.ts";
 import type { Gate } from "./gates.ts";
 import type { Refusal } from "./refusal.ts";
-import type { Actor, Address, Client, Evidence, Owner, Person, Question } from "./run.ts";
+import type { Actor, Address, Evidence, Owner, Person, Question, Reporter } from "./run.ts";
 
 /** For each unfinished step whose protected files have changed: which they are, and how to put them back. */
 export type Drift = ReadonlyMap<string, string>;
@@ -23,7 +23,7 @@ export interface ReportStep {
   /** How the output misses the step's schema. */
   mismatch?: string;
   drift?: Drift;
-  client?: Client;
+  client?: Reporter;
   /** The worktree that the agent is in, if that is not the run's and the report does not say which is meant. */
   strayedTo?: string;
   moveTo?: { cwd: string; repository?: Repository };
@@ -69,7 +69,7 @@ export interface Answer {
 }
 
 /** Has each agent that is held up try again now. */
-export interface Retry {
+export interface RetryNow {
   type: "retry";
   /** Absent when a parent hands it down. */
   by?: Person;
@@ -132,7 +132,7 @@ export type Command =
   | Cancel
   | Judge
   | Answer
-  | Retry
+  | RetryNow
   | SetBudget
   | Settle
   /** Without a `carrier`, the one that the run has is dead. */
@@ -141,8 +141,8 @@ export type Command =
   /** What an agent has spent stays spent, even if the run no longer wants its result. */
   | { type: "recordCall"; address: Address; ticket: number; call: AgentCall }
   | { type: "chargeChild"; child: string; call: AgentCall }
-  | { type: "claimNotice"; key: string; owner: Owner }
-  | { type: "endNotice"; key: string; reason?: string }
+  | { type: "claimNotification"; key: string; owner: Owner }
+  | { type: "endNotification"; key: string; reason?: string }
   | { type: "start" }
   | { type: "claimTasks"; tasks: Address[]; owner: Owner }
   | { type: "takeOver"; address: Address; claim: number }

@@ -21,7 +21,7 @@ export interface Decision {
   /** The run with those events folded in. */
   run: Run;
   refusal?: Refusal;
-  notices: string[];
+  remarks: string[];
 }
 
 /** Every rule of a workflow is reached from here. Pure: no I/O, clock, randomness or expression language. */
@@ -30,8 +30,8 @@ export function decide(run: Run, command: Command, now: Instant): Decision {
   const refusal = obey(draft, command);
   if (refusal) recordRefusal(draft, command, refusal);
   else noteOrphans(draft, run, command);
-  const { events, notices } = draft;
-  return { events, run: events.length > 0 ? draft.run : run, refusal, notices };
+  const { events, remarks } = draft;
+  return { events, run: events.length > 0 ? draft.run : run, refusal, remarks };
 }
 
 function recordRefusal(draft: Draft, command: Command, refusal: Refusal): void {
@@ -105,10 +105,10 @@ function obey(draft: Draft, command: Command): Refusal | undefined {
     case "chargeChild":
       draft.emit({ type: "childAgentRan", child: command.child, call: command.call });
       break;
-    case "claimNotice":
+    case "claimNotification":
       draft.emit({ type: "noticeClaimed", key: command.key, owner: command.owner });
       break;
-    case "endNotice":
+    case "endNotification":
       if (draft.run.senders?.[command.key])
         draft.emit({ type: "noticeEnded", key: command.key, reason: command.reason });
       break;

@@ -9,7 +9,7 @@ export class Draft {
   readonly now: Instant;
   readonly events: RunEvent[] = [];
   /** What the caller should be told about a command that was accepted. */
-  readonly notices: string[] = [];
+  readonly remarks: string[] = [];
   readonly #evolution: Evolution;
 
   constructor(run: Run, now: Instant) {

@@ -9,7 +9,6 @@ import type {
   Address,
   Cause,
   Claim,
-  Client,
   Ending,
   EndStatus,
   Evidence,
@@ -19,6 +18,7 @@ import type {
   Owner,
   Person,
   Question,
+  Reporter,
   Retry,
 } from "./run.ts";
 
@@ -26,7 +26,7 @@ import type {
 export interface Result {
   output: Json;
   inputs?: JsonObject;
-  client?: Client;
+  client?: Reporter;
 }
 
 /** What one attempt changed. `sinceStart` is for its whole step, if that began earlier. */
@@ -71,8 +71,8 @@ export type AgentFact =
   | { type: "folderPrepared" }
   | { type: "wrapUpBegan"; step: string };
 
-/** A notice that was never delivered ends with a `reason`. */
-export type NoticeFact =
+/** A notification that was never delivered ends with a `reason`. */
+export type NotificationFact =
   { type: "noticeClaimed"; key: string; owner: Owner } | { type: "noticeEnded"; key: string; reason?: string };
 
 interface Verdict {
@@ -96,7 +96,7 @@ export interface Start {
 export type Fact =
   | CodeFact
   | AgentFact
-  | NoticeFact
+  | NotificationFact
   | ({ type: "runCreated" } & Origin)
   | { type: "runStarted" }
   | { type: "runRewound"; to: string; by: Actor; reason?: string }
@@ -111,7 +111,7 @@ export type Fact =
   /** The steps that this loop had inserted. All of them are pending. */
   | { type: "stepsRemoved"; step: string }
   | ({ type: "stepStarted"; ticket: number; attempt: number } & Address & Start)
-  | { type: "stepNoted"; step: string; note: Json; client?: Client }
+  | { type: "stepNoted"; step: string; note: Json; client?: Reporter }
   | ({
       type: "stepSucceeded";
       heldJump?: string;

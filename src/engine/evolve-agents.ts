@@ -1,8 +1,8 @@
 // The part of `evolve` that keeps track of started agents, and of the process that carries an unattended run.
 import { conversationAfter, costOf } from "./agents.ts";
 import { sum } from "./amounts.ts";
-import type { AgentFact, NoticeFact } from "./events.ts";
-import { noticesOf } from "./notices.ts";
+import type { AgentFact, NotificationFact } from "./events.ts";
+import { notificationsOf } from "./notifications.ts";
 import type { PlanStep } from "./plan.ts";
 import { type Address, activeSteps, findStep, findWork, type Instant, type Run, type Step } from "./run.ts";
 
@@ -42,7 +42,7 @@ export function evolveAgents(run: Run, event: AgentFact & { at: Instant }, patch
     case "carrierChanged":
     case "runTakenOver":
       run.carrier = "carrier" in event ? event.carrier : undefined;
-      run.isTakenOver = event.type === "runTakenOver";
+      run.isAttended = event.type === "runTakenOver";
       for (const { address, plan } of activeSteps(run)) patch(address, { agent: agentOf(run, plan) });
       return;
     case "folderPrepared":
@@ -58,9 +58,9 @@ export function evolveAgents(run: Run, event: AgentFact & { at: Instant }, patch
   }
 }
 
-/** The notices of earlier states are forgotten. */
-export function evolveNotices(run: Run, event: NoticeFact): void {
-  const current = new Set(noticesOf(run).map(({ key }) => key));
+/** The notifications of earlier states are forgotten. */
+export function evolveNotifications(run: Run, event: NotificationFact): void {
+  const current = new Set(notificationsOf(run).map(({ key }) => key));
   const kept = Object.entries(run.senders ?? {}).filter(([key]) => current.has(key));
   run.senders = { ...Object.fromEntries(kept), [event.key]: event.type === "noticeClaimed" ? event.owner : null };
 }

@@ -1,8 +1,8 @@
 import { sizeOf } from "../base/json.ts";
 import { merged } from "../base/merged.ts";
 import type { Checkpoint, Code } from "./code.ts";
-import type { NoticeFact, RunEvent } from "./events.ts";
-import { agentOf, evolveAgents, evolveNotices } from "./evolve-agents.ts";
+import type { NotificationFact, RunEvent } from "./events.ts";
+import { agentOf, evolveAgents, evolveNotifications } from "./evolve-agents.ts";
 import { afterStart, evolveCode, newCode, noteBoundary } from "./evolve-code.ts";
 import { splice } from "./evolve-loops.ts";
 import { formatOf } from "./format.ts";
@@ -74,7 +74,7 @@ export class Evolution {
       return;
     }
     if (event.type === "noticeClaimed" || event.type === "noticeEnded") {
-      evolveNotices(this.run, event);
+      evolveNotifications(this.run, event);
       return;
     }
     this.run.changes += 1;
@@ -85,7 +85,7 @@ export class Evolution {
     this.#change(event);
   }
 
-  #change(event: Exclude<RunEvent, { type: "commandRefused" } | NoticeFact>): void {
+  #change(event: Exclude<RunEvent, { type: "commandRefused" } | NotificationFact>): void {
     const { run } = this;
     const { at } = event;
     switch (event.type) {

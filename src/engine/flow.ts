@@ -58,7 +58,7 @@ export function moveOn(draft: Draft, id: string): void {
   if (jump && jump.target.stage === step?.plan.stage) jumpWithinStage(draft, jump);
   else if (jump && activeSteps(draft.run).length > 0) {
     const others = listNames(idsOf(activeSteps(draft.run)));
-    draft.notices.push(
+    draft.remarks.push(
       `The jump to ${quote(jump.target.name)} is held until the group completes, which waits for ${others}.`,
     );
   }
@@ -80,7 +80,7 @@ export function giveUp(draft: Draft, id: string, reason: string, drift?: Drift):
   );
   const jumps: Jump[] = [{ from, target, router: "on_failure" }, ...routes];
   takeEarliest(draft, jumps, [from, ...routes.map((jump) => jump.from)]);
-  draft.notices.push(`${quote(id)} failed, so the run has gone back.`);
+  draft.remarks.push(`${quote(id)} failed, so the run has gone back.`);
   advance(draft);
 }
 
@@ -174,7 +174,7 @@ function failsPastLimit(draft: Draft, { from, target, router }: Jump): boolean {
 function isStillAllowed(draft: Draft, target: Target, jumping: Step[]): boolean {
   const isDeclared = jumping.some(({ plan }) => plan.next?.includes(target.name));
   const reason = againstRepeating(draft.run, target, isDeclared) ?? againstDroppingRoute(target.steps);
-  if (reason) draft.notices.push(`The jump to ${quote(target.name)} was dropped: ${reason}`);
+  if (reason) draft.remarks.push(`The jump to ${quote(target.name)} was dropped: ${reason}`);
   return !reason;
 }
 

@@ -1,12 +1,12 @@
 // What a person can do about an agent that cannot work.
 import { againstMoney } from "./budget.ts";
-import type { Retry, SetBudget } from "./commands.ts";
+import type { RetryNow, SetBudget } from "./commands.ts";
 import type { Draft } from "./draft.ts";
 import { runEnded, whatToDo } from "./guidance.ts";
 import { type Refusal, refuse } from "./refusal.ts";
 import { activeWork, hasEnded, type Person, type Work } from "./run.ts";
 
-export function retry(draft: Draft, { by }: Retry): Refusal | undefined {
+export function retry(draft: Draft, { by }: RetryNow): Refusal | undefined {
   const { run } = draft;
   if (hasEnded(run.phase)) return runEnded(run, by);
   const held = activeWork(run).filter(({ obstacle }) => obstacle);

@@ -63,7 +63,7 @@ export function succeed(draft: Draft, work: Work, result: Result & { drift?: Dri
   if (address.item !== undefined) continueLoop(draft, plan.id);
   else if (!plan.approval && !plan.commit) moveOn(draft, plan.id);
   else if (next !== undefined && plan.approval)
-    draft.notices.push(`The jump to ${quote(next)} waits for the approval.`);
+    draft.remarks.push(`The jump to ${quote(next)} waits for the approval.`);
 }
 
 interface Failure extends Result {

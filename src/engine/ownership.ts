@@ -3,7 +3,7 @@
 import { awaitsCarrier } from "./carrying.ts";
 import type { Command } from "./commands.ts";
 import type { Due } from "./due.ts";
-import { type Channel, sendersOf } from "./notices.ts";
+import { type Channel, sendersOf } from "./notifications.ts";
 import {
   activeWork,
   type Claim,
@@ -19,7 +19,7 @@ import { later } from "./time.ts";
 /** How long after its time a retry is still left to the process that made the attempt before. */
 const KEPT_SECONDS = 5;
 /** These note something, and move no run on. */
-const BOOKKEEPING: Command["type"][] = ["forgetOrphans", "noteSession", "recordCall", "chargeChild", "endNotice"];
+const BOOKKEEPING: Command["type"][] = ["forgetOrphans", "noteSession", "recordCall", "chargeChild", "endNotification"];
 
 /** What a process knows of itself. */
 export interface Self {

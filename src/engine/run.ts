@@ -34,13 +34,13 @@ export interface Claim {
   owner: Owner;
   /** The jump that the report being checked asked for. */
   jump?: string;
-  client?: Client;
+  client?: Reporter;
   /** Present when it is for starting an agent. */
   agentSince?: Instant;
 }
 
 /** The program that sent a report, as it names itself. */
-export interface Client {
+export interface Reporter {
   name: string;
   version: string;
 }
@@ -85,7 +85,7 @@ export interface Run extends Origin {
   revision: number;
   /** A later release has written to it, so this is only the part that this one understands. */
   isFromLaterRelease?: boolean;
-  /** How many events have changed it. Unlike `revision`, refusals and notices do not count. */
+  /** How many events have changed it. Unlike `revision`, refusals and notifications do not count. */
   changes: number;
   /** `statusOf` tells `running` from `waiting`. */
   phase: "queued" | "running" | EndStatus;
@@ -119,12 +119,12 @@ export interface Run extends Origin {
   /** The process that does all the work of an unattended run. */
   carrier?: Owner;
   /** It was unattended until a person's own agent reported a step. */
-  isTakenOver?: boolean;
+  isAttended?: boolean;
   /** Its own worktree is still to be made and set up. */
   isUnprepared?: boolean;
   /** Its steps are done, and the last is active again for the commit of what they left. */
   isWrappingUp?: boolean;
-  /** By key: the process that is sending a notice, or null once that is over. */
+  /** By key: the process that is sending a notification, or null once that is over. */
   senders?: Record<string, Owner | null>;
   tickets: number;
   claims: number;
@@ -224,7 +224,7 @@ export interface Step extends Work, StepCode {
   /** What a person said on rejecting it. Retries keep this, until it is accepted. */
   rejectedWith?: string;
   verdict?: { kind: "approved" | "waived"; by: Person; comment?: string; tree?: string };
-  client?: Client;
+  client?: Reporter;
   /** The files that it must leave alone, as they were when it started. */
   seals?: Seals & {
     /** Of the run's latest checkpoint when they were made. */

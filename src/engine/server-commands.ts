@@ -158,7 +158,7 @@ function missGate(draft: Draft, work: Work, unmet: Outcome & { kind: "unmet"; dr
     return undefined;
   }
   if (unmet.gate !== "recheck" || work.plan.task || work.committing) {
-    if (!work.plan.task) draft.notices.push(`${quote(work.plan.id)} was not accepted. ${headlineOf(unmet.reason)}`);
+    if (!work.plan.task) draft.remarks.push(`${quote(work.plan.id)} was not accepted. ${headlineOf(unmet.reason)}`);
     fail(draft, work, unmet);
     return undefined;
   }

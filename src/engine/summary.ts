@@ -94,7 +94,7 @@ export function summarize(run: Run): RunSummary {
     read_only: run.isFromLaterRelease,
     spent: run.spent,
     agents_since: since.length > 0 ? since : undefined,
-    unattended: run.unattended && !run.isTakenOver ? { carrier: run.carrier } : undefined,
+    unattended: run.unattended && !run.isAttended ? { carrier: run.carrier } : undefined,
     batch: run.unattended?.batch?.id,
     branch: run.unattended?.worktree?.branch,
   };

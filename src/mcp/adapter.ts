@@ -14,7 +14,7 @@ import {
 import { isJsonObject } from "../base/json.ts";
 import { clip, didYouMean, quote } from "../base/text.ts";
 import { wellFormed, wellFormedJson } from "../base/well-formed.ts";
-import type { Client } from "../engine/run.ts";
+import type { Reporter } from "../engine/run.ts";
 import { publicSchema } from "../support/coerce.ts";
 import { VERSION } from "../support/package.ts";
 import { asMeant } from "./arguments.ts";
@@ -68,7 +68,7 @@ async function callTool(
   tool: Tool,
   given: Record<string, unknown>,
   call: Call,
-  client: Client,
+  client: Reporter,
 ): Promise<CallToolResult> {
   const progressToken = call._meta?.progressToken;
   let message = "Working";
@@ -107,7 +107,7 @@ function resultOf({ text, structured, isError }: ToolResult): CallToolResult {
   };
 }
 
-function clientOf(info: unknown): Client {
+function clientOf(info: unknown): Reporter {
   const { name = "unknown", version = "" } = isJsonObject(info) ? info : {};
   return wellFormed({ name: clip(String(name), 100), version: clip(String(version), 100) });
 }

@@ -1,4 +1,4 @@
-import type { Client } from "../engine/run.ts";
+import type { Reporter } from "../engine/run.ts";
 import type { Schema } from "../support/schema.ts";
 
 export interface ToolDefinition {
@@ -36,7 +36,7 @@ export interface CallContext {
   signal: AbortSignal;
   /** Tells a client that asked for progress what is happening. */
   progress(message: string): void;
-  client?: Client;
+  client?: Reporter;
   /** Tells apart the clients that share a server. */
   connection: string;
 }

@@ -17,7 +17,7 @@ export class Entry {
   run: Run;
   events: RunEvent[] = [];
   /** What the caller asked for, and what it is to be told. */
-  request?: { command: Command; events: RunEvent[]; refusal?: Refusal; notices: string[] };
+  request?: { command: Command; events: RunEvent[]; refusal?: Refusal; remarks: string[] };
   /** What may be done only once it is stored. */
   readonly followUps: (() => Promise<void>)[] = [];
   readonly #secrets: Secrets;
@@ -27,11 +27,11 @@ export class Entry {
     this.#secrets = secrets;
   }
 
-  decide(command: Command): { events: RunEvent[]; refusal?: Refusal; notices: string[] } {
-    const { run, events, refusal, notices } = decide(this.run, maskCommand(command, this.#secrets), this.now);
+  decide(command: Command): { events: RunEvent[]; refusal?: Refusal; remarks: string[] } {
+    const { run, events, refusal, remarks } = decide(this.run, maskCommand(command, this.#secrets), this.now);
     this.run = run;
     this.events = this.events.concat(events);
-    return { events, refusal, notices };
+    return { events, refusal, remarks };
   }
 }
 

@@ -1,8 +1,8 @@
-// Tells a person, through the notices that this process has claimed. No run waits for it.
+// Tells a person, through the notifications that this process has claimed. No run waits for it.
 import { setTimeout as sleep } from "node:timers/promises";
 import { clip, quote, tail } from "../base/text.ts";
 import { describeHold } from "../engine/guidance.ts";
-import { type Channel, type Notice, noticesOf } from "../engine/notices.ts";
+import { type Channel, type Notification, notificationsOf } from "../engine/notifications.ts";
 import type { Run } from "../engine/run.ts";
 import { runCommand } from "../process/command.ts";
 import { messageOf } from "../support/errors.ts";
@@ -14,7 +14,7 @@ import { blockEnvironment } from "./work/command-env.ts";
 /** The pauses double from a second, so the last try comes over an hour after the first. */
 const MOST_TRIES = 13;
 const SEND_SECONDS = 30;
-/** How long an exit waits for notices. Another process sends those that are left. */
+/** How long an exit waits for notifications. Another process sends those that are left. */
 const LAST_CHANCE_MS = 5000;
 
 export class Notifier {
@@ -31,9 +31,9 @@ export class Notifier {
   }
 
   start(run: Run, key: string): void {
-    const notice = noticesOf(run).find((each) => each.key === key);
-    if (!notice) return;
-    const sending = this.#send(run, notice)
+    const notification = notificationsOf(run).find((each) => each.key === key);
+    if (!notification) return;
+    const sending = this.#send(run, notification)
       .catch((error) => void (this.#closing.signal.aborted || this.#surroundings.log.warn(messageOf(error))))
       .finally(() => this.#sending.delete(sending));
     this.#sending.add(sending);
@@ -45,38 +45,39 @@ export class Notifier {
     clearTimeout(timer);
   }
 
-  async #send(run: Run, notice: Notice): Promise<void> {
+  async #send(run: Run, notification: Notification): Promise<void> {
     const { settings, store, log } = this.#surroundings;
-    const [{ key, channel }, { signal }] = [notice, this.#closing];
+    const [{ key, channel }, { signal }] = [notification, this.#closing];
     const { host, port } = settings.http;
     const dashboard = this.dashboardUrl() ?? `http://${host.includes(":") ? `[${host}]` : host}:${port}`;
-    const message = JSON.stringify(messageFor(run, notice, `${dashboard}/#/runs/${run.id}`));
+    const message = JSON.stringify(messageFor(run, notification, `${dashboard}/#/runs/${run.id}`));
     for (let tries = 1; ; tries++) {
       const reason = await deliver(channel, message, settings, signal).then(() => undefined, messageOf);
       if (reason) signal.throwIfAborted();
-      if (reason && tries === 1) log.warn(`The notice of ${run.id} was not delivered, and is tried again: ${reason}`);
+      if (reason && tries === 1)
+        log.warn(`The notification of ${run.id} was not delivered, and is tried again: ${reason}`);
       if (!reason || tries === MOST_TRIES)
-        return void (await this.#runs.submit(run.id, { type: "endNotice", key, reason }));
+        return void (await this.#runs.submit(run.id, { type: "endNotification", key, reason }));
       await sleep(1000 * 2 ** (tries - 1), undefined, { signal });
       const now = await store.load(run.id).catch(() => run);
-      if (!now || !noticesOf(now).some((each) => each.key === key)) return;
+      if (!now || !notificationsOf(now).some((each) => each.key === key)) return;
     }
   }
 }
 
-function messageFor(run: Run, notice: Notice, url: string): object {
+function messageFor(run: Run, notification: Notification, url: string): object {
   const { id, plan, title, steps, stage } = run;
-  const { event, work } = notice;
+  const { event, work } = notification;
   const failed =
     event === "failed" ? steps.find((step) => step.plan.stage === stage && step.status === "failed") : undefined;
-  const words = `${plan.name}${title ? ` (${title})` : ""} ${clip(newsOf(run, notice), 1000)}`;
+  const words = `${plan.name}${title ? ` (${title})` : ""} ${clip(newsOf(run, notification), 1000)}`;
   // Slack reads these three as markup, with which a title could call a whole channel.
   const text = `${words.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;")}\n${url}`;
   const step_id = (work ?? failed)?.plan.id ?? null;
   return { event, run_id: id, workflow: plan.name, title: title ?? null, step_id, url, text };
 }
 
-function newsOf(run: Run, { event, work }: Notice): string {
+function newsOf(run: Run, { event, work }: Notification): string {
   const branch = run.unattended?.worktree?.branch;
   if (!work)
     return event === "failed" ? `failed. ${run.ending?.reason}` : `completed${branch ? `, on ${branch}` : ""}.`;

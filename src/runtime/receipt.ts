@@ -10,12 +10,12 @@ import { UnreadableFile } from "../workflow/load.ts";
 import { InvalidDocument, UnboundName } from "../workflow/problems.ts";
 
 /**
- * How a command ended. A refusal comes with the run as it really is, if there is one. Notices say what became of the
+ * How a command ended. A refusal comes with the run as it really is, if there is one. Remarks say what became of the
  * command, and warnings what the user should know besides.
  */
 export type Receipt =
-  | { run: Run; refusal?: undefined; notices?: string[]; warnings?: string[] }
-  | { run?: Run; refusal: Refusal; notices?: undefined; warnings?: undefined };
+  | { run: Run; refusal?: undefined; remarks?: string[]; warnings?: string[] }
+  | { run?: Run; refusal: Refusal; remarks?: undefined; warnings?: undefined };
 
 export function receiptOf(id: string, run: Run | undefined): Receipt {
   return run ? { run } : unknownRun(id);

@@ -2,7 +2,7 @@ import type { Json } from "../base/json.ts";
 import type { Checkpoint } from "../engine/code.ts";
 import type { Command } from "../engine/commands.ts";
 import { type Due, due, needsScratch, nextDueAt } from "../engine/due.ts";
-import { noticesDue } from "../engine/notices.ts";
+import { notificationsDue } from "../engine/notifications.ts";
 import {
   abandonedWork,
   type Errand,
@@ -68,7 +68,7 @@ export class Reconciler implements Runs {
     const entry = await this.#change(id, intent, "bystander");
     if (!entry) return unknownRun(id);
     const { run, request } = entry;
-    return request?.refusal ? { run, refusal: request.refusal } : { run, notices: request?.notices };
+    return request?.refusal ? { run, refusal: request.refusal } : { run, remarks: request?.remarks };
   }
 
   async reconcile(id: string, errand: Errand): Promise<Run | undefined> {
@@ -117,7 +117,7 @@ export class Reconciler implements Runs {
       // Ending the run makes more fall due, such as cancelling its children.
       if (item.kind === "timeOut") entry.followUps.push(async () => void (await this.reconcile(run.id, errand)));
     }
-    for (const notice of noticesDue(entry.run, this.#self, now)) entry.decide(notice);
+    for (const notification of notificationsDue(entry.run, this.#self, now)) entry.decide(notification);
   }
 
   #takeOver(entry: Entry, errand: Errand): void {

@@ -1,7 +1,7 @@
 import type { JsonObject } from "../base/json.ts";
 import { quote } from "../base/text.ts";
 import { BLOCK_TYPES } from "../blocks/registry.ts";
-import type { Answer, Cancel, Drift, Judge, ReportStep, Retry, Rewind, SetBudget } from "../engine/commands.ts";
+import type { Answer, Cancel, Drift, Judge, ReportStep, RetryNow, Rewind, SetBudget } from "../engine/commands.ts";
 import { isServersTurn } from "../engine/due.ts";
 import { refuseChild } from "../engine/guidance.ts";
 import { mayTakeOnFailure } from "../engine/outcomes.ts";
@@ -56,7 +56,7 @@ interface Places {
   agentCwd?: string;
 }
 
-export type Request = Rewind | Cancel | Judge | Answer | Retry | SetBudget;
+export type Request = Rewind | Cancel | Judge | Answer | RetryNow | SetBudget;
 export type Source = { yaml: string } | { path: string } | { name: string };
 export type Report = Pick<ReportStep, "step" | "status" | "output" | "next" | "ticket" | "client"> & Places;
 
@@ -220,7 +220,7 @@ export class Runtime {
     return receiptOf(id, await whileAgentWaits(this.store, id, this.#self.owner, waiting));
   }
 
-  /** Names the dashboard that notices link to, where that may not be the one on the usual port. */
+  /** Names the dashboard that notifications link to, where that may not be the one on the usual port. */
   linkTo(dashboard: { url: string | undefined }): void {
     this.#runs.notifier.dashboardUrl = () => dashboard.url;
   }

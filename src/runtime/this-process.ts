@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { existsSync } from "node:fs";
-import { CHANNELS, type Channel } from "../engine/notices.ts";
+import { CHANNELS, type Channel } from "../engine/notifications.ts";
 import { isSameMachine, isSameOwner, type Self } from "../engine/ownership.ts";
 import type { Owner, Run } from "../engine/run.ts";
 import { newOwner } from "../process/identity.ts";

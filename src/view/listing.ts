@@ -53,7 +53,7 @@ export function lacksCarrier({ status, unattended }: RunSummary, isAlive: IsAliv
 /** The folder in which a server must be started, if only a server can move the run on and none has taken it up. */
 export function unservedFolder(run: Run, isAlive: IsAlive): string | undefined {
   // An unattended run is its carrier's, and no server would take it.
-  if (run.unattended && !run.isTakenOver) return undefined;
+  if (run.unattended && !run.isAttended) return undefined;
   return isLeftUndone(run, isAlive) ? run.server.cwd : undefined;
 }
 

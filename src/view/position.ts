@@ -37,7 +37,7 @@ export interface ActiveStep {
 }
 
 /** Where a run stands. Steps still to come are not shown, so the agent has one stage at a time. */
-export function positionOf(run: Run, room: Room, notices: string[] = [], warnings: string[] = []): Position {
+export function positionOf(run: Run, room: Room, remarks: string[] = [], warnings: string[] = []): Position {
   const toKnow = [...warnings, ...warningsOf(run)];
   const active = [...new Set([...agentSteps(run), ...activeSteps(run)])];
   return {
@@ -47,7 +47,7 @@ export function positionOf(run: Run, room: Room, notices: string[] = [], warning
     progress: progressOf(run),
     active: active.slice(0, room.rows).map((step) => activeStep(run, step, room)),
     more_active: active.length > room.rows ? active.length - room.rows : undefined,
-    next: clip([...notices, nextAction(run)].join(" "), Math.max(room.characters * 4, SHORTEST_NEXT)),
+    next: clip([...remarks, nextAction(run)].join(" "), Math.max(room.characters * 4, SHORTEST_NEXT)),
     notices: toKnow.length > 0 ? room.cutList(toKnow) : undefined,
     guidance: run.phase === "completed" ? room.cut(guidanceFrom(run.comments)) : undefined,
   };

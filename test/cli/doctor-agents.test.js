@@ -62,12 +62,12 @@ test("the gateway is asked only for the servers that a profile wants", POSIX, as
   assert.deepEqual(asked, ["/mcp/memory", "/mcp/notes"]);
 });
 
-test("notices are checked without sending one, or showing a webhook's path", POSIX, async (t) => {
+test("notifications are checked without sending one, or showing a webhook's path", POSIX, async (t) => {
   const { url, asked } = await listening(t);
   const project = projectWith({
     env: { WORKFLOWS_NOTIFY_URL: `${url}/secret`, WORKFLOWS_NOTIFY_COMMAND: "touch sent" },
   });
-  const said = await findings(project, "Notices");
+  const said = await findings(project, "Notifications");
   assert.equal(said, `ok They are posted to ${url}. None was sent.\nok They go to "touch". None was sent.`);
   assert.deepEqual([asked, existsSync(join(project.cwd, "sent"))], [[], false]);
 
@@ -76,7 +76,7 @@ test("notices are checked without sending one, or showing a webhook's path", POS
     ['"$HOME/tell" me', /^ok .*not tried/],
     ["read -r line; echo", /^ok .*not tried/],
   ])
-    assert.match(await findings(projectWith({ env: { WORKFLOWS_NOTIFY_COMMAND } }), "Notices"), expected);
+    assert.match(await findings(projectWith({ env: { WORKFLOWS_NOTIFY_COMMAND } }), "Notifications"), expected);
   const { code, stderr } = await projectWith({ env: { WORKFLOWS_NOTIFY_URL: "hooks/secret" } }).cli("doctor");
   assert.notEqual(code, 0);
   assert.match(stderr, /WORKFLOWS_NOTIFY_URL must be a URL/);

@@ -61,7 +61,7 @@ export const HONEST = {
   waits: (world) => world.wait(3600),
   sendsNotice(world) {
     for (const [key, sender] of Object.entries(world.run.senders ?? {}))
-      if (sender?.worker === world.owner.worker) world.submit({ type: "endNotice", key });
+      if (sender?.worker === world.owner.worker) world.submit({ type: "endNotification", key });
   },
 };
 
@@ -76,7 +76,7 @@ export const MISHAPS = {
   commitHeld: settles({ commit: () => ({ kind: "commitHeld", reason: "A merge is in progress." }) }),
   dies: (world) => world.kill(),
   adopts: (world) => world.adopt(),
-  resumes: (world) => world.adopt({ evenIfTakenOver: true }),
+  resumes: (world) => world.adopt({ evenIfAttended: true }),
   ownAgentLooks: (world) => world.submit(undefined, "reader"),
 };
 

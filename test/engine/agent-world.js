@@ -4,7 +4,7 @@ import { awaitsCarrier } from "../../src/engine/carrying.ts";
 import { decide } from "../../src/engine/decide.ts";
 import { due } from "../../src/engine/due.ts";
 import { newRun } from "../../src/engine/evolve.ts";
-import { noticesDue } from "../../src/engine/notices.ts";
+import { notificationsDue } from "../../src/engine/notifications.ts";
 import { abandonedWork, errandOf, hasLostCarrier, mayRelease, shareOf } from "../../src/engine/ownership.ts";
 import { hasEnded } from "../../src/engine/run.ts";
 import { carryingOut, LISTS, OWNER } from "./story.js";
@@ -50,8 +50,8 @@ export class World {
     this.submit();
   }
 
-  adopt({ evenIfTakenOver = false } = {}) {
-    const isFree = awaitsCarrier(this.run) || (evenIfTakenOver && this.run.isTakenOver);
+  adopt({ evenIfAttended = false } = {}) {
+    const isFree = awaitsCarrier(this.run) || (evenIfAttended && this.run.isAttended);
     if (isFree && !hasEnded(this.run.phase)) this.submit({ type: "carry", carrier: this.owner });
   }
 
@@ -78,7 +78,7 @@ export class World {
       const missed = item.kind === "takeCheckpoint" && { type: "missCheckpoint", reason: "There are no files." };
       assert.equal(this.#decide(missed || { ...carryingOut(item), owner }), undefined);
     }
-    for (const notice of noticesDue(this.run, self, this.now)) this.#decide(notice);
+    for (const notification of notificationsDue(this.run, self, this.now)) this.#decide(notification);
     return refusal;
   }
 

@@ -146,9 +146,9 @@ test("max_visits counts the first start and no retry, for the target and for wha
 
 test("a held jump is dropped if a step has used up its visits in the meantime", () => {
   const run = given(["a", ["b", { id: "c", maxVisits: 2 }], "d"], success("a"), jump("b", "a"), jump("c", "c"));
-  const { run: after, notices } = when(run, success("c"));
+  const { run: after, remarks } = when(run, success("c"));
   assert.equal(statuses(after), "completed completed completed running");
-  assert.match(notices[0], /jump to "a" was dropped.*max_visits of 2/);
+  assert.match(remarks[0], /jump to "a" was dropped.*max_visits of 2/);
 });
 
 test("protected hashes outlive a retry, a rejection, a cancel and an agent's restart, but not a person's", () => {

@@ -54,9 +54,9 @@ test("the last failure fails the run and cancels the active siblings", () => {
 });
 
 test("a failure's jump is ignored, and the agent is told", () => {
-  const { run, notices } = when(given([{ id: "a", maxAttempts: 2 }, "b", "c"]), failure("a", { next: "c" }));
+  const { run, remarks } = when(given([{ id: "a", maxAttempts: 2 }, "b", "c"]), failure("a", { next: "c" }));
   assert.equal(statuses(run), "running pending pending");
-  assert.match(notices[0], /next_step_id was ignored/);
+  assert.match(remarks[0], /next_step_id was ignored/);
 });
 
 test("progress keeps a note and moves nothing", () => {
@@ -119,8 +119,8 @@ test("within a stage, a finished step restarts at once and an active one makes a
 });
 
 test("a jump out of a group is held until the group completes, and the agent is told", () => {
-  const { run, notices } = when(given(GROUP, success("a")), jump("b", "e"));
-  assert.match(notices[0], /held until the group completes, which waits for "c"/);
+  const { run, remarks } = when(given(GROUP, success("a")), jump("b", "e"));
+  assert.match(remarks[0], /held until the group completes, which waits for "c"/);
   assert.equal(statuses(given(run, success("c"))), "completed completed completed skipped running");
 });
 

@@ -53,7 +53,7 @@ function checkDecision(before, command, { events, run, refusal }) {
   if (command.type === "reportStep" && !refusal && !has("questionAnswered")) {
     assert.equal(findStep(before, command.step).plan.agent, undefined, "only its own agent reports such a step");
     assert.equal(before.carrier, undefined, "nobody else reports a run that is being carried");
-    assert.ok(!before.unattended || run.isTakenOver, "a report takes the run over");
+    assert.ok(!before.unattended || run.isAttended, "a report takes the run over");
   }
   for (const { type, step, claim, key } of events) {
     if (type === "workClaimed" && claim.agentSince) {

@@ -143,7 +143,7 @@ function ofAgents(entry, step, who) {
         ? { symbol: "start", says: events.resumed }
         : { symbol: "interrupted", tone: "interrupted", says: events.carrierLost };
     case "runTakenOver":
-      return { symbol: "person", tone: "waived", says: events.takenOver };
+      return { symbol: "person", tone: "waived", says: events.attended };
     case "folderPrepared":
       return { symbol: "folder", says: events.prepared };
     case "noticeEnded":

@@ -506,7 +506,7 @@ export const en = {
       },
       resumed: "A process took the run up again",
       carrierLost: "The process that carried the run had stopped",
-      takenOver: "A person's own agent took the run over",
+      attended: "A person's own agent took the run over",
       prepared: "The run's worktree was set up",
       undelivered: "A notice could not be delivered",
     },

@@ -406,7 +406,7 @@ export const zh = {
       },
       resumed: "有进程重新接手了这次运行",
       carrierLost: "推进这次运行的进程已停止",
-      takenOver: "用户自己的智能体接手了这次运行",
+      attended: "用户自己的智能体接手了这次运行",
       prepared: "这次运行的工作树已准备好",
       undelivered: "一条通知未能送达",
     },

@@ -1,4 +1,4 @@
-// Whether agents could be started and a person told. It only looks: it starts no agent, and sends no notice.
+// Whether agents could be started and a person told. It only looks: it starts no agent, and sends no notification.
 import { accessSync, constants, existsSync, statSync } from "node:fs";
 import { delimiter, dirname, resolve } from "node:path";
 import { programOf } from "../../agents/clients.ts";
@@ -31,7 +31,7 @@ export async function* checkAgents(settings: Settings): AsyncIterable<Note> {
   yield ok(ready.length > 0 ? `${listNames(ready)} can be started. No sign-in was tried.` : "None can be started.");
 }
 
-export async function* checkNotices(settings: Settings): AsyncIterable<Note> {
+export async function* checkNotifications(settings: Settings): AsyncIterable<Note> {
   const { url, command } = settings.notify;
   if (!url && !command)
     yield ok("None are sent. WORKFLOWS_NOTIFY_URL or WORKFLOWS_NOTIFY_COMMAND would have them sent.");

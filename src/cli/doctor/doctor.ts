@@ -14,7 +14,7 @@ import { CLIENT_NAMES, type ClientName } from "../init/client-names.ts";
 import { CLIENTS, projectOf } from "../init/clients.ts";
 import { EXIT } from "../main.ts";
 import { indent, print, printJson } from "../terminal.ts";
-import { checkAgents, checkNotices } from "./agent-checks.ts";
+import { checkAgents, checkNotifications } from "./agent-checks.ts";
 import { checkClient, toolsOf } from "./client-checks.ts";
 import { examine, type Finding, type Note, ok, problem, warning } from "./finding.ts";
 import { checkAdminToken } from "./token-checks.ts";
@@ -49,7 +49,7 @@ export async function doctor(
     ...(await examine("Dashboard", checkAdminToken(settings))),
     ...(await examine("Workflows", checkWorkflows(settings))),
     ...(await examine("Agents", checkAgents(settings))),
-    ...(await examine("Notices", checkNotices(settings))),
+    ...(await examine("Notifications", checkNotifications(settings))),
     ...(await examine("Memory", checkMemory(settings, usesMemory))),
   ].map((finding) => ({ ...finding, message: settings.secrets.maskText(finding.message) }));
 

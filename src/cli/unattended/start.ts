@@ -51,7 +51,7 @@ export async function resumeRuns(runtime: Runtime, ids: string[], { wait }: Pick
   const adopt = (): Promise<Run[]> =>
     runtime.carrier.adopt(
       runs.map(({ id }) => id),
-      { evenIfTakenOver: true },
+      { evenIfAttended: true },
     );
   await watchRuns(runtime, adopt, wait);
 }

@@ -25,7 +25,7 @@ const AFTERMATH_MS = 60_000;
 
 export interface Supervisor {
   /** A notification that belongs to no call in flight. */
-  onNotice(notice: JSONRPCNotification): void;
+  onNotification(message: JSONRPCNotification): void;
   onEnd(reason: string): void;
 }
 
@@ -127,19 +127,19 @@ export class Instance implements Listener {
     }
   }
 
-  #notify(notice: JSONRPCNotification, relatedTo: RequestId | undefined): void {
-    const { method, params } = notice;
+  #notify(message: JSONRPCNotification, relatedTo: RequestId | undefined): void {
+    const { method, params } = message;
     if (method === "notifications/progress") {
       const call = this.#pending.get(params?.progressToken)?.call;
       const progressToken = call?.request.params?._meta?.progressToken;
-      if (progressToken !== undefined) call?.reply.tell({ ...notice, params: { ...params, progressToken } });
+      if (progressToken !== undefined) call?.reply.tell({ ...message, params: { ...params, progressToken } });
       return;
     }
     const isForAll = /\/(list_changed|updated)$/.test(method);
     const call = isForAll ? undefined : this.#callBehind(relatedTo);
-    if (!call) this.#supervisor.onNotice(notice);
+    if (!call) this.#supervisor.onNotification(message);
     else if (method !== "notifications/message" || rank(params?.level) >= rank(call.session.logLevel))
-      call.reply.tell(notice);
+      call.reply.tell(message);
   }
 
   #ask(question: JSONRPCRequest, call: Call | undefined): void {

@@ -95,7 +95,7 @@ export class SharedServer {
   #start(): Running {
     const name = quote(this.name);
     const instance = new Instance(name, {
-      onNotice: (notice) => this.#spread(notice),
+      onNotification: (message) => this.#spread(message),
       onEnd: (reason) => {
         if (this.#running !== running || !running.isReady) return;
         this.#log.warn(`The server ${name} ${reason}`);
@@ -151,13 +151,13 @@ export class SharedServer {
     return [...this.#sessions].some(({ subscriptions }) => subscriptions.has(uri));
   }
 
-  #spread(notice: JSONRPCNotification): void {
-    const { method, params } = notice;
+  #spread(message: JSONRPCNotification): void {
+    const { method, params } = message;
     if (method.endsWith("/list_changed")) {
-      for (const session of this.#sessions) session.notify(notice);
+      for (const session of this.#sessions) session.notify(message);
     } else if (method === "notifications/resources/updated") {
-      for (const session of this.#sessions) if (follows(session, String(params?.uri))) session.notify(notice);
-    } else this.#log.debug(`${this.name}: ${clip(JSON.stringify(notice), LOGGED_CHARACTERS)}`);
+      for (const session of this.#sessions) if (follows(session, String(params?.uri))) session.notify(message);
+    } else this.#log.debug(`${this.name}: ${clip(JSON.stringify(message), LOGGED_CHARACTERS)}`);
   }
 }
 

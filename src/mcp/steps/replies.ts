@@ -36,13 +36,13 @@ export class Replies {
     this.#brevity = areBrief ? new Brevity() : undefined;
   }
 
-  position({ run, refusal, notices, warnings }: Receipt, more: Additions, context: CallContext): ToolResult {
+  position({ run, refusal, remarks, warnings }: Receipt, more: Additions, context: CallContext): ToolResult {
     if (!run) return refusalReply(refusal as Refusal);
-    const view = (room: Room): Position => positionOf(run, room, notices, warnings);
+    const view = (room: Room): Position => positionOf(run, room, remarks, warnings);
     const finish = (position: Position): object => {
       const told = this.#brevity?.shorten(context.connection, position) ?? position;
       // The empty key only holds the first place, so that news such as a failed check is read first.
-      return { ...(notices?.length && { next: "" }), ...told, ...more };
+      return { ...(remarks?.length && { next: "" }), ...told, ...more };
     };
     return this.#noting(run, context, view, finish, refusal);
   }

@@ -49,7 +49,7 @@ export function briefingFor(run: Run, step: Step, how: { isContinued: boolean; i
       "What the server checks once you have ended",
       joined(
         "\n",
-        gatesOf(run, step).map((gate) => gate && `- ${gate}`),
+        describeGates(run, step).map((gate) => gate && `- ${gate}`),
       ),
     ),
     section("Your report", ...(how.isCommand ? [BY_PRINTING] : howToReport(run, step))),
@@ -96,7 +96,7 @@ function usedBy(run: Run, { plan: { uses = [] } }: Step): Line[] {
   return [...outputs, section("The whole_diff", whole)];
 }
 
-function gatesOf(run: Run, { plan }: Step): Line[] {
+function describeGates(run: Run, { plan }: Step): Line[] {
   const { verify, protect, readOnly, outputSchema, route, onFailure, commit, approval, stage } = plan;
   const isLast = stepsOfStages(run, stage + 1).length === 0;
   return [

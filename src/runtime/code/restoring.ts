@@ -82,7 +82,7 @@ export class Restoring {
       rewind ? { ...rewind, restored: count } : { type: "endRestore", by, count, number },
     );
     if (receipt.refusal) return receipt;
-    const resealed = rewind ? [] : (receipt.notices ?? []);
+    const resealed = rewind ? [] : (receipt.remarks ?? []);
     return { ...receipt, warnings: [`Put back ${count} file(s). To undo that: ${undo}`, ...resealed] };
   }
 

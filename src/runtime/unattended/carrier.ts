@@ -38,11 +38,11 @@ export class Carrier {
   }
 
   /** Becomes the carrier of each run that has none. Only a person takes one back from their own agent. */
-  async adopt(ids: string[], { evenIfTakenOver = false } = {}): Promise<Run[]> {
+  async adopt(ids: string[], { evenIfAttended = false } = {}): Promise<Run[]> {
     const runs: Run[] = [];
     for (const id of ids) {
       const { run } = await this.#runs.submit(id, async (now) => {
-        const isFree = awaitsCarrier(now) || (evenIfTakenOver && now.isTakenOver);
+        const isFree = awaitsCarrier(now) || (evenIfAttended && now.isAttended);
         const isOurs = isFree && !hasEnded(now.phase) && !this.againstAdopting(now);
         return isOurs ? { type: "carry", carrier: this.#self.owner } : undefined;
       });

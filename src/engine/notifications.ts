@@ -3,15 +3,15 @@ import type { Command } from "./commands.ts";
 import { activeWork, type Instant, type Owner, type Run, type Work } from "./run.ts";
 import { later } from "./time.ts";
 
-/** Older news is not sent to a person who has only just set notices up. */
+/** Older news is not sent to a person who has only just set notifications up. */
 const NEWS_SECONDS = 3600;
-/** How long a notice whose sender died waits for another. */
+/** How long a notification whose sender died waits for another. */
 const KEPT_SECONDS = 86_400;
 
 export const CHANNELS = ["url", "command"] as const;
 export type Channel = (typeof CHANNELS)[number];
 
-export interface Notice {
+export interface Notification {
   /** The same in every process. */
   key: string;
   channel: Channel;
@@ -21,10 +21,10 @@ export interface Notice {
 }
 
 /** Those that the run calls for as it stands. A child's parent speaks for it. */
-export function noticesOf(run: Run): Notice[] {
+export function notificationsOf(run: Run): Notification[] {
   const { phase, ending, unattended, parent } = run;
   const isNews = phase === "failed" || (phase === "completed" && unattended !== undefined);
-  const occasions: Omit<Notice, "key" | "channel">[] =
+  const occasions: Omit<Notification, "key" | "channel">[] =
     isNews && ending
       ? [{ event: phase, at: ending.at }]
       : activeWork(run).flatMap((work) =>
@@ -37,21 +37,21 @@ export function noticesOf(run: Run): Notice[] {
 
 export function sendersOf(run: Run): Owner[] {
   const { senders } = run;
-  return senders ? noticesOf(run).flatMap(({ key }) => senders[key] ?? []) : [];
+  return senders ? notificationsOf(run).flatMap(({ key }) => senders[key] ?? []) : [];
 }
 
 /** What a process with these channels should record now. */
-export function noticesDue(
+export function notificationsDue(
   run: Run,
   self: { owner: Owner; channels: Channel[]; isAlive(owner: Owner): boolean },
   now: Instant,
 ): Command[] {
   if (run.isFromLaterRelease || (self.channels.length === 0 && !run.senders)) return [];
-  return noticesOf(run).flatMap(({ key, channel, at }): Command | [] => {
+  return notificationsOf(run).flatMap(({ key, channel, at }): Command | [] => {
     const sender = run.senders?.[key];
     if (sender === null || (sender && self.isAlive(sender))) return [];
     if (later(at, sender ? KEPT_SECONDS : NEWS_SECONDS) < now)
-      return sender ? { type: "endNotice", key, reason: "The process that was sending it was lost." } : [];
-    return self.channels.includes(channel) ? { type: "claimNotice", key, owner: self.owner } : [];
+      return sender ? { type: "endNotification", key, reason: "The process that was sending it was lost." } : [];
+    return self.channels.includes(channel) ? { type: "claimNotification", key, owner: self.owner } : [];
   });
 }

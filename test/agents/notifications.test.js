@@ -10,7 +10,7 @@ import { eventually } from "../support/eventually.js";
 import { startServer } from "../support/server.js";
 import { agentProject, ofType } from "./support.js";
 
-/** `statusFor` gives the status for the nth notice, or nothing to leave it unanswered. */
+/** `statusFor` gives the status for the nth notification, or nothing to leave it unanswered. */
 async function webhook(t, statusFor = () => 200) {
   const heard = [];
   const server = createServer(async (request, response) => {
