@@ -11,7 +11,7 @@ rmSync("dist", { recursive: true, force: true });
 // loaded only when the code that needs it first runs, and minified, since parsing it is a tenth of the time.
 await build({
   ...bundleOptions,
-  entryPoints: ["src/cli/hook/hook.ts"],
+  entryPoints: ["src/clients/hook/hook.ts"],
   outfile: "dist/hook.cjs",
   format: "cjs",
   splitting: false,

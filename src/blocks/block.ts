@@ -1,5 +1,5 @@
-import type { AgentEnding } from "../agents/request.ts";
 import type { JsonObject } from "../base/json.ts";
+import type { AgentEnding } from "../clients/start/request.ts";
 import type { Obstacle } from "../engine/agents.ts";
 import type { Amounts } from "../engine/amounts.ts";
 import type { FileOutput } from "../engine/plan.ts";

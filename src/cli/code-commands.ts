@@ -2,10 +2,9 @@
 import { readFileSync } from "node:fs";
 import { type Command, Option } from "commander";
 import { isRefusal } from "../engine/refusal.ts";
-import { messageOf } from "../support/errors.ts";
+import { CommandFailed, messageOf } from "../support/errors.ts";
 import type { Settings } from "../support/settings.ts";
 import { describeChanges } from "./changes.ts";
-import { CommandFailed } from "./main.ts";
 import { print } from "./terminal.ts";
 import { accepted, refused, withRuntime } from "./with-runtime.ts";
 

@@ -1,9 +1,7 @@
+import { CommandFailed } from "../support/errors.ts";
 import { readSettings, SettingError, type Settings } from "../support/settings.ts";
 
 export const EXIT = { refused: 1, usage: 2, waiting: 3 } as const;
-
-/** The command was understood and cannot be done. Its message is for the user, and is shown without a stack. */
-export class CommandFailed extends Error {}
 
 /** What every entry point runs inside. */
 export async function main(run: (settings: Settings) => Promise<unknown>): Promise<void> {

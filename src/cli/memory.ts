@@ -5,12 +5,11 @@ import { pipeline } from "node:stream/promises";
 import type { Command } from "commander";
 import { LEVELS, MOST_HITS } from "../memory/schema.ts";
 import type { Memory } from "../memory/service.ts";
-import { hasCode, messageOf } from "../support/errors.ts";
+import { CommandFailed, hasCode, messageOf } from "../support/errors.ts";
 import { linesIn } from "../support/lines.ts";
 import { createLog } from "../support/log.ts";
 import { printable } from "../support/printable.ts";
 import type { Settings } from "../support/settings.ts";
-import { CommandFailed } from "./main.ts";
 import { indent, print, printJson } from "./terminal.ts";
 import { wholeNumberFrom } from "./whole-numbers.ts";
 

@@ -1,11 +1,11 @@
 import { Command, CommanderError } from "commander";
-import { messageOf } from "../support/errors.ts";
+import { CommandFailed, messageOf } from "../support/errors.ts";
 import { VERSION } from "../support/package.ts";
 import { readSettings, resolvePath, type Settings } from "../support/settings.ts";
 import { addAgentCommands } from "./agent-commands.ts";
 import { addCodeCommands } from "./code-commands.ts";
 import { addHttpCommands } from "./http-commands.ts";
-import { CommandFailed, EXIT } from "./main.ts";
+import { EXIT } from "./main.ts";
 import { addMemoryCommands } from "./memory.ts";
 import { addRunCommands } from "./run-commands.ts";
 import { addSetupCommands } from "./setup-commands.ts";

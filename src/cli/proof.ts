@@ -13,12 +13,12 @@ import type { Runtime } from "../runtime/runtime.ts";
 import { type HistoryRecord, replayWhole } from "../store/history.ts";
 import { allEvents } from "../store/run-store.ts";
 import { parseLine } from "../store/transfer.ts";
-import { messageOf } from "../support/errors.ts";
+import { CommandFailed, messageOf } from "../support/errors.ts";
 import { resolvePath } from "../support/settings.ts";
 import { proofMarkdown, proofText, proofView } from "../view/proof.ts";
 import { bindToProject } from "../workflow/binding.ts";
 import type { Workflow } from "../workflow/workflow.ts";
-import { CommandFailed, EXIT } from "./main.ts";
+import { EXIT } from "./main.ts";
 import { print, printJson } from "./terminal.ts";
 import { sourceOf } from "./with-runtime.ts";
 

@@ -1,11 +1,10 @@
 import { statSync } from "node:fs";
 import { readConfig } from "../http/gateway/config.ts";
 import { type Gateway, startGateway } from "../http/gateway/gateway.ts";
-import { hasCode, messageOf } from "../support/errors.ts";
+import { CommandFailed, hasCode, messageOf } from "../support/errors.ts";
 import { createLog, type Log } from "../support/log.ts";
 import { resolvePath, SettingError, type Settings } from "../support/settings.ts";
 import { exitCleanly, SERVICE_DEADLINE_MS } from "./lifetime.ts";
-import { CommandFailed } from "./main.ts";
 
 export interface ServeFlags {
   port: number;

@@ -1,11 +1,11 @@
 // The commands that set a client up, check it and show the product off.
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { listNames } from "../base/text.ts";
+import { SETUP_NAMES } from "../clients/setup/names.ts";
 import { type Settings, TOOL_SETS, type ToolSetName } from "../support/settings.ts";
-import { CLIENT_NAMES } from "./init/client-names.ts";
 
 export function addSetupCommands(program: Command, settings: Settings): void {
-  const client = (description: string): Option => new Option("--client <name>", description).choices(CLIENT_NAMES);
+  const client = (description: string): Option => new Option("--client <name>", description).choices(SETUP_NAMES);
 
   program
     .command("init")
@@ -17,7 +17,7 @@ export function addSetupCommands(program: Command, settings: Settings): void {
     .option("--remove", "take Stepgate out of the client's settings")
     .action(async (options, command: Command) => {
       if (!options.client && !options.project) command.error("error: give --client <name>, or --project");
-      await (await import("./init/init.ts")).init(options, settings);
+      await (await import("./init.ts")).init(options, settings);
     });
 
   program
@@ -25,7 +25,7 @@ export function addSetupCommands(program: Command, settings: Settings): void {
     .description("check the whole set-up, and say how to mend it")
     .addOption(client("check this client, rather than each that is set up"))
     .option("--json", "print JSON")
-    .action(async (options) => (await import("./doctor/doctor.ts")).doctor(options, settings));
+    .action(async (options) => (await import("./doctor.ts")).doctor(options, settings));
 
   program
     .command("demo")

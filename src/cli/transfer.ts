@@ -6,11 +6,11 @@ import { unknownRun } from "../runtime/receipt.ts";
 import type { RunStore } from "../store/run-store.ts";
 import { StorageError } from "../store/storage-error.ts";
 import { BadLine, exportRun, importRun, listAll } from "../store/transfer.ts";
-import { messageOf } from "../support/errors.ts";
+import { CommandFailed, messageOf } from "../support/errors.ts";
 import { linesIn } from "../support/lines.ts";
 import { printable } from "../support/printable.ts";
 import { resolvePath, type Settings } from "../support/settings.ts";
-import { CommandFailed, EXIT } from "./main.ts";
+import { EXIT } from "./main.ts";
 import { print, printNote } from "./terminal.ts";
 import { accepted, withRuntime } from "./with-runtime.ts";
 

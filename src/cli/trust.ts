@@ -5,6 +5,7 @@ import { caveatOf, demandsOf } from "../engine/checks.ts";
 import { type Check, commandOf, globsOf, type PlanStep } from "../engine/plan.ts";
 import { resolveRunFolder } from "../runtime/run-folder.ts";
 import type { Runtime } from "../runtime/runtime.ts";
+import { CommandFailed } from "../support/errors.ts";
 import type { Settings } from "../support/settings.ts";
 import { shellWord } from "../support/shell-word.ts";
 import { bindToProject } from "../workflow/binding.ts";
@@ -12,7 +13,6 @@ import { listWorkflows } from "../workflow/listing.ts";
 import { projectTop } from "../workflow/project-folders.ts";
 import { needsTrust, recordTrust } from "../workflow/trust.ts";
 import type { Workflow } from "../workflow/workflow.ts";
-import { CommandFailed } from "./main.ts";
 import { indent, print } from "./terminal.ts";
 import { sourceOf } from "./with-runtime.ts";
 

@@ -1,11 +1,10 @@
 import { SharedDashboard } from "../http/shared-dashboard.ts";
 import { findUnguardedDashboard } from "../http/unguarded.ts";
 import { openRuntime } from "../runtime/runtime.ts";
-import { messageOf } from "../support/errors.ts";
+import { CommandFailed, messageOf } from "../support/errors.ts";
 import { createLog } from "../support/log.ts";
 import type { Settings } from "../support/settings.ts";
 import { exitCleanly } from "./lifetime.ts";
-import { CommandFailed } from "./main.ts";
 
 /** The dashboard alone. If another process serves these runs already, this one stands by to take its place. */
 export async function serveViewer(settings: Settings): Promise<void> {

@@ -4,10 +4,10 @@ import type { Person, Run } from "../engine/run.ts";
 import type { Receipt } from "../runtime/receipt.ts";
 import type { Runtime, RuntimeOptions, Source } from "../runtime/runtime.ts";
 import { personName } from "../support/account.ts";
+import { CommandFailed } from "../support/errors.ts";
 import { createLog } from "../support/log.ts";
 import { printable } from "../support/printable.ts";
 import { resolvePath, type Settings } from "../support/settings.ts";
-import { CommandFailed } from "./main.ts";
 
 /** Opens the runtime for the length of one command. */
 export async function withRuntime(

@@ -1,3 +1,6 @@
+/** The command was understood and cannot be done. Its message is for the user, and is shown without a stack. */
+export class CommandFailed extends Error {}
+
 export function messageOf(error: unknown): string {
   // Node reports a refused connection to a name with several addresses as an AggregateError with no message.
   if (error instanceof AggregateError && !error.message) return messageOf(error.errors[0]);

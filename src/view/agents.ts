@@ -1,5 +1,5 @@
 // What is shown of started agents.
-import { howToOpen } from "../agents/clients.ts";
+import { howToOpen } from "../clients/start/clients.ts";
 import { type AgentCall, costOf } from "../engine/agents.ts";
 import { type Amounts, type BudgetScope, describeAmount, UNITS } from "../engine/amounts.ts";
 import { type Pool, spentIn } from "../engine/budget.ts";

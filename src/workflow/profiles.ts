@@ -1,5 +1,5 @@
 // The `agents` of stepgate.yaml.
-import { CLIENT_NAMES, faultsOf, reportsCost } from "../agents/clients.ts";
+import { CLIENT_NAMES, faultsOf, reportsCost } from "../clients/start/clients.ts";
 import type { Profile } from "../engine/agents.ts";
 import type { Problem, Schema } from "../support/schema.ts";
 import { closedMap, listOf, type OneOrMore, oneOrMore, text } from "./schema-parts.ts";

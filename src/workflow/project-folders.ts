@@ -22,6 +22,11 @@ export function projectId(folder: string, home: string): string {
   return (top && commonFolderOf(top)) ?? realpathSync(folder);
 }
 
+/** The folder in which a project keeps its clients' settings. The home folder's are the account's. */
+export function projectOf(folder: string, home: string): string | undefined {
+  return isHome(folder, home) ? undefined : (projectTop(folder, home) ?? folder);
+}
+
 export function isHome(folder: string, home: string): boolean {
   try {
     return realpathSync(folder) === realpathSync(home);

@@ -1,7 +1,7 @@
 // Programs named `claude` and `codex` that replay what the real ones print. test/clients/ tries the real ones.
 import { chmodSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { startAgent } from "../../src/agents/start.ts";
+import { startAgent } from "../../src/clients/start/start.ts";
 import { runCommand } from "../../src/process/command.ts";
 import { scratchFolder } from "../support/scratch.js";
 

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { dirname } from "node:path";
 import { test } from "node:test";
 import fc from "fast-check";
-import { actsAsPerson } from "../../src/cli/hook/person-commands.ts";
+import { actsAsPerson } from "../../src/clients/hook/person-commands.ts";
 import { dist } from "../support/server.js";
 
 const place = { cwd: dirname(dist("cli.js")), home: dist("..") };

@@ -14,10 +14,10 @@ import {
 } from "node:fs";
 import { delimiter, join } from "node:path";
 import { test } from "node:test";
-import { planEdit } from "../../src/cli/init/edit.ts";
-import { thisCopy } from "../../src/cli/init/installation.ts";
-import { relaunched } from "../../src/cli/init/launch.ts";
-import { applyEdits } from "../../src/cli/init/write.ts";
+import { planEdit } from "../../src/clients/setup/edit.ts";
+import { thisCopy } from "../../src/clients/setup/installation.ts";
+import { relaunched } from "../../src/clients/setup/launch.ts";
+import { applyEdits } from "../../src/clients/setup/write.ts";
 import { eventually } from "../support/eventually.js";
 import { filesIn, homeWith } from "../support/init.js";
 import { scratchFolder, writeFiles } from "../support/scratch.js";

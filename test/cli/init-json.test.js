@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import fc from "fast-check";
-import { editJson } from "../../src/cli/init/json.ts";
+import { editJson } from "../../src/clients/setup/json.ts";
 import { homeWith } from "../support/init.js";
 
 const SETTINGS = ".claude/settings.json";

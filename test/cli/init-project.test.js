@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { test } from "node:test";
-import { StdioClient } from "../../src/cli/stdio-client.ts";
+import { StdioClient } from "../../src/clients/stdio-client.ts";
 import { makeRepository, shellIn } from "../support/git.js";
 import { commandFolder, filesIn, installIn } from "../support/init.js";
 import { scratchFolder, scratchProject, writeFiles } from "../support/scratch.js";

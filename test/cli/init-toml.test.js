@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { editToml, parseToml } from "../../src/cli/init/toml.ts";
+import { editToml, parseToml } from "../../src/clients/codex/toml.ts";
 
 const SCOPE = ["servers", "ours"];
 

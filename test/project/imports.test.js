@@ -11,7 +11,7 @@ const ROOMS = [
   "support",
   "process",
   "git",
-  "agents",
+  "clients",
   "template",
   "workflow",
   "store",
@@ -22,10 +22,13 @@ const ROOMS = [
   "view",
   "mcp",
   "http",
+  "clients/hook",
+  "clients/doctor",
   "cli",
 ];
 
-const rankOf = (file) => (file.includes("/") ? ROOMS.indexOf(file.split("/")[0]) : ROOMS.length);
+const rankOf = (file) =>
+  file.includes("/") ? ROOMS.findLastIndex((room) => file.startsWith(`${room}/`)) : ROOMS.length;
 const sources = globSync("**/*.ts", { cwd: "src" }).map((file) => {
   const text = readFileSync(`src/${file}`, "utf8");
   return { file, text, imports: [...text.matchAll(/(?:from |import\()"([^"]+)"/g)].map(([, name]) => name) };

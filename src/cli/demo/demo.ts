@@ -1,11 +1,10 @@
 // `stepgate demo`: the real commands take a scripted agent from a sentence to a proved branch, in a scratch repository.
 import { setTimeout as sleep } from "node:timers/promises";
-import { messageOf } from "../../support/errors.ts";
+import { CommandFailed, messageOf } from "../../support/errors.ts";
 import { createLog } from "../../support/log.ts";
 import type { Settings } from "../../support/settings.ts";
 import { shellWord } from "../../support/shell-word.ts";
 import { exitCleanly } from "../lifetime.ts";
-import { CommandFailed } from "../main.ts";
 import { indent, print } from "../terminal.ts";
 import { STEP_OF_THE_KILL } from "./agent.ts";
 import { WORKFLOW_FILE } from "./project.ts";

@@ -2,9 +2,9 @@
 import { isJsonObject, type JsonObject } from "../../base/json.ts";
 import { parseJson } from "../../base/parse-json.ts";
 import { listNames, quote } from "../../base/text.ts";
+import { CommandFailed } from "../../support/errors.ts";
 import { readDocument } from "../../workflow/load.ts";
 import type { Workflow } from "../../workflow/workflow.ts";
-import { CommandFailed } from "../main.ts";
 
 const MOST_RUNS = 1000;
 

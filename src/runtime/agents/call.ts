@@ -1,8 +1,8 @@
 // Starts an agent for a step or a block, within its budgets, and records what it spent.
 import { existsSync } from "node:fs";
-import type { AgentEnding, AgentRequest, AgentWatcher } from "../../agents/request.ts";
-import { startAgent } from "../../agents/start.ts";
 import { listNames, quote } from "../../base/text.ts";
+import type { AgentEnding, AgentRequest, AgentWatcher } from "../../clients/start/request.ts";
+import { startAgent } from "../../clients/start/start.ts";
 import { type AgentCall, conversationAfter, type Obstacle, type Profile } from "../../engine/agents.ts";
 import { againstMoney, exhausted, type Pool, shareOfMoney } from "../../engine/budget.ts";
 import { messageOf } from "../../support/errors.ts";

@@ -1,6 +1,7 @@
 // The gateway's servers that a profile asks for.
-import type { AgentRequest } from "../../agents/request.ts";
+
 import { quote } from "../../base/text.ts";
+import type { AgentRequest } from "../../clients/start/request.ts";
 import type { Profile } from "../../engine/agents.ts";
 import { messageOf } from "../../support/errors.ts";
 import type { Settings } from "../../support/settings.ts";

@@ -1,6 +1,7 @@
 // What commands inherit. Values reach a command only as variables, so users' text stays text.
-import { CLIENTS } from "../../agents/clients.ts";
+
 import { asText } from "../../base/json.ts";
+import { CLIENTS } from "../../clients/start/clients.ts";
 import { itemOf } from "../../engine/loops.ts";
 import type { PlanStep } from "../../engine/plan.ts";
 import type { Run } from "../../engine/run.ts";

@@ -1,0 +1,82 @@
+// The first files that `init` writes into a project.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { createInterface } from "node:readline/promises";
+import { dump } from "js-yaml";
+import { planEdit } from "../clients/setup/edit.ts";
+import { applyEdits } from "../clients/setup/write.ts";
+import type { Settings } from "../support/settings.ts";
+import { bindToProject, hasTests, ordinaryProject } from "../workflow/binding.ts";
+import { findProjectFile, type Names, PROJECT_FILE } from "../workflow/project-file.ts";
+import { foldersUp } from "../workflow/project-folders.ts";
+import { isTrusted, recordTrust } from "../workflow/trust.ts";
+import { print } from "./terminal.ts";
+import { printGrant } from "./trust.ts";
+import { withRuntime } from "./with-runtime.ts";
+
+export async function addProjectFile(settings: Settings, dryRun = false): Promise<void> {
+  const { cwd, home } = settings;
+  const project = findProjectFile(settings) ? undefined : ordinaryProject(foldersUp(cwd, home), home);
+  if (!project || project.lacksTests) return;
+  const file = join(project.folder, PROJECT_FILE);
+  if (!dryRun) await create(file, projectFileFor(project));
+  print(`${dryRun ? "Would write" : "Wrote"} the project's commands and files to ${file}`);
+}
+
+export async function addStarter(settings: Settings, dryRun = false): Promise<void> {
+  const starterIn = (folder: string): string => join(folder, ".workflows", "starter.yaml");
+  if (foldersUp(settings.cwd, settings.home).map(starterIn).some(existsSync)) return;
+  const path = starterIn(settings.cwd);
+  if (dryRun) return print(`Would write a starter workflow to ${path}`);
+  await withRuntime(settings, async (runtime) => {
+    await create(path, starterFor(await hasTests(settings)));
+    print(`Wrote a starter workflow to ${path}`);
+
+    const workflow = await bindToProject(await runtime.load({ path }), settings);
+    if (isTrusted(workflow, settings)) return;
+    printGrant(workflow);
+    if (await agrees("Let agents in this project start it?")) recordTrust(workflow, settings);
+    else print("Agents cannot start it until you run `stepgate trust starter`.");
+  });
+}
+
+/** Only a person at a terminal can agree. */
+async function agrees(question: string): Promise<boolean> {
+  if (!process.stdin.isTTY || !process.stdout.isTTY) return false;
+  const terminal = createInterface(process.stdin, process.stdout);
+  const answer = await terminal.question(`${question} [y/N] `).catch(() => "");
+  terminal.close();
+  return /^y(es)?$/i.test(answer.trim());
+}
+
+function create(file: string, text: string): Promise<void> {
+  return applyEdits([{ ...planEdit(file, "a new file", (present) => present ?? text), privacy: "shared" }]);
+}
+
+function projectFileFor({ commands, files }: Names): string {
+  return `# What { use: NAME } stands for in this project's workflows. These are guesses: correct them, and commit this file.
+${dump({ commands, files }, { lineWidth: -1 })}`;
+}
+
+function starterFor(hasTests: boolean): string {
+  const verify = hasTests ? "verify: { use: test }" : "# verify: { run: make test }";
+  return `# Yours to change. Check it with \`stepgate validate\`, and after changing a command run \`stepgate trust starter\`.
+name: starter
+description: Plan a change, have the plan approved, and build it
+inputs:
+  task:
+    description: What to change
+steps:
+  - id: plan
+    instruction: |
+      The task: {{inputs.task}}
+      Read the code involved and change nothing yet. Report the edits that you will make, and how you will test them.
+    approval: true # The run waits until you approve, on the dashboard or with \`stepgate approve\`.
+  - id: build
+    uses: plan
+    instruction: Make the planned change, with tests. Report what you changed.
+    ${verify} # The server runs this itself, and the step is done only when it passes.
+  - id: sum-up
+    instruction: Report what changed and anything left undone, as you would tell a reviewer.
+`;
+}

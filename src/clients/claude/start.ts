@@ -1,0 +1,251 @@
+// Claude Code, as `claude -p --output-format stream-json`.
+import type { Json, JsonObject } from "../../base/json.ts";
+import { fitsVariable, headlineOf, quote } from "../../base/text.ts";
+import { shellWord } from "../../support/shell-word.ts";
+import type { Call, Client, Facts, Host } from "../start/client.ts";
+import { cannotStart, causeOf, notSignedIn, rateLimited } from "../start/endings.ts";
+import { eventReader, exitReason } from "../start/output.ts";
+import type { AgentEnding, AgentRequest } from "../start/request.ts";
+import { commandsIn } from "./shell-line.ts";
+
+const NAME = "Claude Code";
+const REMEDY = "Run `claude auth login`, or give Stepgate an ANTHROPIC_API_KEY that has credit.";
+const SETTINGS_TAKEN = `"--settings" would replace the limits that Stepgate gives ${NAME}. Use "allowed_tools" and "denied_tools", or .claude/settings.json.`;
+const EDITING_TOOLS = ["Edit", "Write", "NotebookEdit"];
+/** These would take the work out of the run's folder, or put it off until after the report. */
+const UNFIT_TOOLS = ["EnterWorktree", "Monitor", "ScheduleWakeup"];
+/** How long it has to exit after its result, in case it waits for something that it left running. */
+const EXIT_MS = 5000;
+const SHELLS = process.platform === "win32" ? ["Bash", "PowerShell"] : ["Bash"];
+const USED_UP = /\b(hit|reached) your .*limit|\blimit reached|out of .*usage/i;
+
+interface Block {
+  type: string;
+  text?: string;
+  id?: string;
+  name?: string;
+  input?: JsonObject;
+}
+
+interface Usage {
+  input_tokens?: number;
+  cache_creation_input_tokens?: number;
+  output_tokens?: number;
+}
+
+interface Event {
+  type: string;
+  subtype?: string;
+  session_id?: string;
+  model?: string;
+  mcp_servers?: { name: string; status: string }[];
+  message?: {
+    id?: string;
+    content?: Block[];
+    usage?: Usage;
+  };
+  tool_name?: string;
+  tool_use_id?: string;
+  /** The kind of failure that a message or a retry stands for. */
+  error?: string;
+  rate_limit_info?: { status?: string; resetsAt?: number };
+}
+
+interface Result extends Event {
+  is_error?: boolean;
+  api_error_status?: number | null;
+  result?: string;
+  errors?: string[];
+  structured_output?: Json;
+  permission_denials?: { tool_name: string; tool_input?: JsonObject }[];
+  /** Of this call, without its subagents. */
+  usage?: Usage;
+  /** This and `modelUsage` count from the beginning of the conversation. */
+  total_cost_usd?: number;
+  modelUsage?: Record<string, { inputTokens: number; cacheCreationInputTokens?: number; outputTokens: number }>;
+}
+
+/** What the client has said of a failure before its result. */
+interface Trouble {
+  kind?: string;
+  untilMs?: number;
+}
+
+export const claude: Client = {
+  programOf: () => "claude",
+  reportsCost: true,
+  credentials: /^((ANTHROPIC|CLAUDE_CODE)_(\w+_)?(API_KEY|(O?AUTH|ACCESS)_TOKEN)|AWS_BEARER_TOKEN_BEDROCK)$/,
+  markers:
+    /^CLAUDE(CODE|_PROJECT_DIR|_PID|_EFFORT|_CODE_(ENTRYPOINT|CHILD_SESSION|SESSION_(ID|ATTENDED)|SSE_PORT|MESSAGING_\w+))$/,
+  howToOpen: (session) => `claude --resume ${shellWord(session)}`,
+  faultsOf: ({ args = [] }) => (args.some((arg) => /^--settings(=|$)/.test(arg)) ? [["args", SETTINGS_TAKEN]] : []),
+  refusesShape: (reason) => reason.includes("--json-schema is not a valid"),
+  prepare: (request, host) => ({
+    args: argumentsFor(request, host),
+    // It would report while they still ran, and then wait for them.
+    env: { CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1" },
+    // In a prompt that is not marked as composed, "@path" reads any file, and "/name" runs a command.
+    input: `${JSON.stringify({ type: "user", message: { role: "user", content: request.prompt }, client_composed: true })}\n`,
+    ...follow(request, host),
+  }),
+};
+
+function argumentsFor(request: AgentRequest, { hand }: Host): string[] {
+  const { profile, conversation, shape, servers, mostUsd } = request;
+  const mcpServers = Object.fromEntries(
+    servers.map(({ name, url, token }) => [
+      name,
+      { type: "http", url, ...(token && { headers: { Authorization: `Bearer ${token}` } }) },
+    ]),
+  );
+  return [
+    ...["-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose"],
+    ...["--permission-mode", request.isReadOnly ? "dontAsk" : "acceptEdits"],
+    // In a file, since a rule on the command line is cut at commas and spaces.
+    ...["--settings", hand("settings.json", JSON.stringify({ permissions: permissionsFor(request) }))],
+    ...(servers.length > 0 ? ["--mcp-config", hand("servers.json", JSON.stringify({ mcpServers }))] : []),
+    ...(profile.model ? ["--model", profile.model] : []),
+    ...(shape ? shapeArguments(shape) : []),
+    ...(mostUsd === undefined ? [] : ["--max-budget-usd", String(mostUsd)]),
+    ...(conversation ? ["--resume", conversation.session] : []),
+    ...(profile.args ?? []),
+  ];
+}
+
+/** The shape becomes a tool's input, which can only be a plain object. Any other is left to the prompt. */
+function shapeArguments({ $schema, ...shape }: JsonObject): string[] {
+  const text = JSON.stringify(shape);
+  const isPlain = shape.type === "object" && !(shape.anyOf || shape.oneOf || shape.allOf);
+  return isPlain && fitsVariable(text) ? ["--json-schema", text] : [];
+}
+
+function permissionsFor({ profile, commands, servers, isReadOnly }: AgentRequest): JsonObject {
+  return {
+    allow: [
+      ...commands.flatMap(rulesFor),
+      ...servers.map(({ name }) => `mcp__${name}`),
+      ...(profile.allowedTools ?? []),
+    ],
+    deny: [...UNFIT_TOOLS, ...(isReadOnly ? EDITING_TOOLS : []), ...(profile.deniedTools ?? [])],
+  };
+}
+
+/** Claude Code takes a rule for the whole line, and otherwise needs one for each command in it. */
+function rulesFor(line: string): string[] {
+  const patterns = [
+    // In any other rule a star would stand for anything.
+    ...(line.includes("*") ? [] : [line.trim()]),
+    ...commandsIn(line).flatMap(({ text, isPiped }) => {
+      // More arguments to the end of a pipe, such as `sh` or `xargs`, could make it any command.
+      if (isPiped) return text.includes("*") ? [] : [text];
+      return [`${text.replace(/[\\*]/g, "\\$&")} *`];
+    }),
+  ];
+  return SHELLS.flatMap((shell) => patterns.map((pattern) => `${shell}(${pattern.replace(/[\\()]/g, "\\$&")})`));
+}
+
+function follow(request: AgentRequest, { watcher, end }: Host): Omit<Call, "args"> {
+  const { conversation, servers } = request;
+  const denied: string[] = [];
+  const facts: Facts = { denied };
+  const trouble: Trouble = {};
+  /** A message is printed once for each of its blocks. */
+  const tokensByMessage = new Map<string | undefined, number>();
+  const usesById = new Map<string | undefined, string>();
+  let streamed = 0;
+  let ending: AgentEnding | undefined;
+
+  function count(tokens: number): void {
+    facts.tokens = Math.max(tokens, facts.tokens ?? 0);
+    watcher.onTokens(facts.tokens);
+  }
+
+  function onStart({ session_id, model, mcp_servers = [] }: Event): void {
+    if (session_id && !facts.session) {
+      facts.session = session_id;
+      facts.model = model;
+      watcher.onSession(session_id);
+    }
+    for (const { name, status } of mcp_servers)
+      if (/failed|needs-auth/.test(status) && servers.some((given) => given.name === name))
+        end(cannotStart(`${NAME} could not connect to the gateway's server ${quote(name)}.`));
+  }
+
+  function onMessage({ message: { id, content = [], usage } = {}, error }: Event): void {
+    trouble.kind = error;
+    for (const block of content) {
+      if (block.type === "text") watcher.show(`${block.text}\n`);
+      if (block.type !== "tool_use") continue;
+      const use = headlineOf(useOf(block.name ?? "", block.input));
+      usesById.set(block.id, use);
+      watcher.show(`${use}\n`);
+    }
+    streamed += tokensIn(usage) - (tokensByMessage.get(id) ?? 0);
+    tokensByMessage.set(id, tokensIn(usage));
+    count(streamed);
+  }
+
+  function onResult(result: Result): void {
+    const total = Object.values(result.modelUsage ?? {}).reduce(
+      (sum, used) => sum + used.inputTokens + (used.cacheCreationInputTokens ?? 0) + used.outputTokens,
+      0,
+    );
+    // The client's totals lack a call that was killed, so their growth can be too small.
+    count(Math.max(total - (conversation?.tokens ?? 0), tokensIn(result.usage)));
+    facts.usd = growthOf(result.total_cost_usd ?? 0, conversation?.usd ?? 0);
+    for (const { tool_name, tool_input } of result.permission_denials ?? [])
+      denied.push(headlineOf(useOf(tool_name, tool_input)));
+    const told = endingFor(result, trouble, facts.tokens === 0);
+    ending = told;
+    setTimeout(() => end(told), EXIT_MS).unref();
+  }
+
+  function onEvent(event: Event): void {
+    const { type, subtype, rate_limit_info: limit } = event;
+    if (type === "assistant") onMessage(event);
+    if (type === "result") onResult(event);
+    if (subtype === "init") onStart(event);
+    if (subtype === "permission_denied") denied.push(usesById.get(event.tool_use_id) ?? String(event.tool_name));
+    if (subtype === "api_retry") watcher.show(`The model did not answer (${event.error}). Trying again.\n`);
+    if (limit?.status === "rejected" && limit.resetsAt) trouble.untilMs = limit.resetsAt * 1000;
+  }
+
+  return {
+    read: eventReader(onEvent),
+    facts: () => facts,
+    ending: (exitCode, errors) => ending ?? { kind: "failed", reason: exitReason(NAME, exitCode, errors) },
+  };
+}
+
+function endingFor(result: Result, { kind, untilMs }: Trouble, spentNothing: boolean): AgentEnding {
+  const said = result.result ?? result.errors?.join(" ") ?? "";
+  if (result.subtype === "error_max_budget_usd") return { kind: "outOfMoney" };
+  if (!result.is_error) {
+    // Words that cost nothing are the client's own, and not the model's.
+    if (spentNothing && USED_UP.test(said)) return rateLimited(NAME, said, untilMs);
+    return { kind: "replied", reply: result.structured_output ?? said };
+  }
+  if (said.startsWith("No conversation found")) return { kind: "conversationLost" };
+  const cause = causeOf(result.api_error_status ?? 0);
+  if (cause === "sign_in" || kind === "authentication_failed" || kind === "billing_error")
+    return notSignedIn(NAME, said, REMEDY);
+  if (cause === "rate_limit" || kind === "rate_limit" || kind === "server_error")
+    return rateLimited(NAME, said, untilMs);
+  const reason = `${NAME} failed: ${headlineOf(said || String(result.subtype), 2000)}`;
+  return kind === "model_not_found" ? cannotStart(reason) : { kind: "failed", reason };
+}
+
+function tokensIn({ input_tokens = 0, cache_creation_input_tokens = 0, output_tokens = 0 }: Usage = {}): number {
+  return input_tokens + cache_creation_input_tokens + output_tokens;
+}
+
+/** A total that has fallen was begun again. */
+function growthOf(usd: number, before: number): number {
+  const growth = usd < before - 1e-6 ? usd : Math.max(0, usd - before);
+  return Number(growth.toFixed(8));
+}
+
+function useOf(tool: string, input: JsonObject = {}): string {
+  const subject = input.command ?? input.file_path ?? input.pattern ?? input.url ?? input.query ?? input.description;
+  return typeof subject === "string" ? `${tool}: ${subject}` : tool;
+}

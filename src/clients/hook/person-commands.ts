@@ -1,0 +1,94 @@
+// Whether a shell's input runs one of a person's commands. That stops a hasty agent, and not a hostile one.
+import { existsSync, realpathSync } from "node:fs";
+import { packagePath } from "../../support/package.ts";
+import { resolvePath, type Settings } from "../../support/settings.ts";
+import { commandsIn, type ShellCommand, textsOf } from "../../support/shell-commands.ts";
+import { PERSON_COMMANDS, PERSON_RUN_FLAGS } from "../watched.ts";
+
+type Place = Pick<Settings, "cwd" | "home">;
+
+/** By name, by path, with a version as npx takes it, or as `$(which stepgate)` gives it. */
+const STEPGATE = /(?:^|[\\/]|^(?:\$\(|`).* )stepgate(?:@[\w.^~-]+|\.cmd|\.ps1|[\\/]dist[\\/]cli\.js)?[)`]?$/;
+/** Any other program may be one that runs its arguments, as `sudo`, `xargs` and `npx` do. */
+const TAKES_TEXT =
+  programs(String.raw`echo printf [ef]?grep rg ag git gh cat ls man which type for : cp mv rm mkdir diff
+  make kubectl helm Write-\w+ Select-String`);
+/** After one of these even such a program runs the rest, as in `git bisect run` and `kubectl exec`. */
+const RUNS_REST = /^(?:git bisect run|git submodule foreach|kubectl .*\bexec)\b/;
+const NAMES_PACKAGES = /^(?:npm|pnpm|yarn|bun) (?:i|install|add|uninstall|remove) /;
+/** It takes a script after a flag, and otherwise may read one. */
+const SHELL = programs("(?:ba|da|k|z|fi)?sh pwsh powershell cmd su script");
+const SCRIPT_FLAG = /^(?:-[a-z]{0,3}c[a-z]{0,3}|-command|--call|\/c)$/i;
+const NPM = programs("npm npx");
+/** Its arguments are a script. */
+const EVALUATES = programs("eval iex Invoke-Expression watch ssh tmux");
+const ASSIGNMENT = /^(\w+)=(.*)$/s;
+
+function programs(names: string): RegExp {
+  return new RegExp(String.raw`(?:^|[\\/])(?:${names.split(/\s+/).join("|")})(?:\.exe)?$`, "i");
+}
+
+export function actsAsPerson(script: string, start: Place): boolean {
+  const place = { ...start };
+  const variables = new Map([["HOME", start.home]]);
+  const expand = (word: string, at: number): string[] => {
+    const filled = word.replace(/\$\{?(\w+)\}?/g, (found, name) => variables.get(name) ?? found);
+    // As the program, a variable may hold several words: SG="npx stepgate".
+    return at === 0 && word.startsWith("$") && filled !== word ? filled.split(" ") : [filled];
+  };
+  return commandsIn(script).some((command) => {
+    const words = textsOf(command).flatMap(expand);
+    for (const [, name = "", value = ""] of words.map((word) => ASSIGNMENT.exec(word) ?? []))
+      variables.set(name, value);
+    if (words[0] === "cd") place.cwd = resolvePath(words[1] ?? "~", place);
+    return runsPersonCommand(words, command, place);
+  });
+}
+
+/** Each word may be the program that those before it start, up to one that starts none. */
+function runsPersonCommand(words: string[], command: ShellCommand, place: Place): boolean {
+  const acts = (script: string): boolean => actsAsPerson(script, place);
+  for (const [at, word] of words.entries()) {
+    const args = words.slice(at + 1);
+    const opening = words.slice(at, at + 6).join(" ");
+    if (isStepgate(word, place) && isForPerson(args)) return true;
+    if (EVALUATES.test(word)) return [args.join(" "), ...inputOf(command)].some(acts);
+    if (scriptsGiven(word, args, command).some(acts)) return true;
+    const isUser = /^(?:-u|--user)$/.test(words[at - 1] ?? "");
+    const startsNone = TAKES_TEXT.test(word) && !ASSIGNMENT.test(word) && !isUser && !RUNS_REST.test(opening);
+    if (startsNone || NAMES_PACKAGES.test(opening)) break;
+  }
+  return false;
+}
+
+function scriptsGiven(program: string, args: string[], command: ShellCommand): string[] {
+  if (!SHELL.test(program) && !NPM.test(program)) return [];
+  const isOption = (word: string, at: number): boolean =>
+    /^[-+]/.test(word) || /^[-+][a-z]*o$/.test(args[at - 1] ?? "");
+  const flag = args.findIndex((word) => SCRIPT_FLAG.test(word));
+  if (flag >= 0) return args.filter((word, at) => at > flag && !isOption(word, at)).slice(0, 1);
+  return SHELL.test(program) && (args.includes("-s") || args.every(isOption)) ? inputOf(command) : [];
+}
+
+/** What a command reads, as far as the line shows it: its here-documents, and what is piped to it. */
+function inputOf({ input, pipedFrom }: ShellCommand): string[] {
+  if (!pipedFrom) return input;
+  const [program = "", ...args] = textsOf(pipedFrom);
+  const printed = /^(?:echo|printf)$/.test(program) ? [...args, args.join(" ")] : [];
+  return [...input, ...inputOf(pipedFrom), ...printed.map((text) => text.replaceAll("\\n", "\n"))];
+}
+
+function isStepgate(word: string, place: Place): boolean {
+  if (STEPGATE.test(word)) return true;
+  if (!word.endsWith("cli.js")) return false;
+  const file = resolvePath(word, place);
+  return existsSync(file) && realpathSync(file) === packagePath("dist", "cli.js");
+}
+
+function isForPerson(args: string[]): boolean {
+  const [command = "", ...rest] = args[0] === "--" ? args.slice(1) : args;
+  // After an option, it may be that option's value.
+  if (/^(?:--help|-h)$/.test(rest.find((word) => word.startsWith("-")) ?? "")) return false;
+  if (command === "run") return rest.some((word) => PERSON_RUN_FLAGS.includes(word.replace(/=.*/s, "")));
+  return PERSON_COMMANDS.includes(command);
+}

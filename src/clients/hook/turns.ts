@@ -1,0 +1,28 @@
+// A client that is set up for the account and in the project runs both hooks on each event. Neither can leave it to the
+// other, which may be untrusted or not installed, so the first to come answers.
+import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { JsonObject } from "../../base/json.ts";
+import { hasCode } from "../../support/errors.ts";
+import { HOOK_SECONDS } from "../watched.ts";
+
+export type Scope = "account" | "project";
+
+/** Events have no ids, so the turn lasts as long as a hook may, and covers any like event in that time. */
+export function takesTurn(event: JsonObject, scope: Scope, runsDir: string): boolean {
+  const folder = join(runsDir, ".answering");
+  const key = [event.session_id, event.hook_event_name, event.agent_id ?? event.source].join("+");
+  const file = join(folder, encodeURIComponent(key));
+  try {
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    for (const other of readdirSync(folder).map((name) => join(folder, name))) {
+      const takenAt = statSync(other, { throwIfNoEntry: false })?.mtimeMs ?? Number.POSITIVE_INFINITY;
+      if (Date.now() - takenAt > HOOK_SECONDS * 1000) rmSync(other, { force: true });
+    }
+    writeFileSync(file, scope, { flag: "wx" });
+    return true;
+  } catch (error) {
+    // Two answers are better than none.
+    return !hasCode(error, "EEXIST") || readFileSync(file, "utf8") === scope;
+  }
+}

@@ -1,0 +1,48 @@
+// What the file of a client provides.
+import type { Profile } from "../../engine/agents.ts";
+import type { AgentEnding, AgentRequest, AgentResult, AgentWatcher } from "./request.ts";
+
+/** The key of a profile as it is written in YAML, and what is wrong with it. */
+export type Fault = [key: string, message: string];
+
+/** What a client has told of a call so far. */
+export type Facts = Omit<AgentResult["call"], "client" | "durationMs">;
+
+export interface Client {
+  programOf(profile: Profile): string;
+  faultsOf(profile: Profile): Fault[];
+  reportsCost: boolean;
+  /** The variables with which it signs in. */
+  credentials?: RegExp;
+  /** The variables with which it marks the programs that it starts. */
+  markers?: RegExp;
+  /** The command with which a person opens a conversation. */
+  howToOpen?(session: string): string;
+  /** Whether a call failed, before any work, because the client does not take this `shape`. */
+  refusesShape?(reason: string): boolean;
+  prepare(request: AgentRequest, host: Host): Call;
+}
+
+/** What a call can ask of whoever runs it. */
+export interface Host {
+  watcher: AgentWatcher;
+  /** Writes a private file that lasts as long as the call, and gives its path. */
+  hand(name: string, content: string): string;
+  /** Ends the program without waiting for it. */
+  end(ending: AgentEnding): void;
+}
+
+/** One start of the program. */
+export interface Call {
+  /** With those of the profile. */
+  args: string[];
+  env?: NodeJS.ProcessEnv;
+  /** Its standard input, if that is not just the prompt. */
+  input?: string;
+  /** Takes each piece of standard output. */
+  read(chunk: string): void;
+  readErrors?(chunk: string): void;
+  facts(): Facts;
+  /** `errors` is the end of standard error. */
+  ending(exitCode: number, errors: string): AgentEnding;
+}
