@@ -1,41 +1,51 @@
-// Bundles the entry points into dist/. A server that starts slowly is left out of Codex's first turn,
-// so what start-up needs is bundled, and everything else is a chunk or a package loaded on first use.
+// Builds dist/. A server that starts slowly is left out of Codex's first turn, and the hook runs on every turn of an
+// agent. So each is one CommonJS file with its bytecode, in which a module runs only when it is first needed.
 import { execFileSync } from "node:child_process";
-import { readdirSync, rmSync } from "node:fs";
+import { mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { resolve } from "node:path";
+import { setFlagsFromString } from "node:v8";
 import { build } from "esbuild";
 import { bundleOptions } from "./bundle-options.js";
 
-rmSync("dist", { recursive: true, force: true });
+/** The modules that are bundled apart from the entry points that import them. */
+const BUNDLES = [
+  { source: "src/cli/starts.ts", name: "stepgate.cjs" },
+  { source: "src/clients/hook/hook.ts", name: "hook.cjs" },
+];
+const LOADER = "./src/support/compiled.ts";
 
-// The hook runs on every turn of an agent, so it is bundled apart, as one file. That is CommonJS, where a package is
-// loaded only when the code that needs it first runs, and minified, since parsing it is a tenth of the time.
-await build({
-  ...bundleOptions,
-  entryPoints: ["src/clients/hook/hook.ts"],
-  outfile: "dist/hook.cjs",
-  format: "cjs",
-  splitting: false,
-  minify: true,
-  define: { "import.meta.url": "__url" },
-  banner: { js: '"use strict"; const __url = require("node:url").pathToFileURL(__filename).href;' },
-});
-const hookApart = {
-  name: "hook-apart",
-  setup({ onResolve, onLoad }) {
-    onResolve({ filter: /\/hook\/hook\.ts$/ }, () => ({ path: "hook", namespace: "apart" }));
-    onResolve({ filter: /\.cjs$/, namespace: "apart" }, ({ path }) => ({ path, external: true }));
-    onLoad({ filter: /./, namespace: "apart" }, () => ({
-      contents: 'export const { runHook } = require("./hook.cjs");',
-    }));
-  },
-};
+rmSync("dist", { recursive: true, force: true });
+mkdirSync("dist");
+
+const { bytecodeOf, loadBundle, scriptOf } = await importSource(LOADER);
+for (const { source, name } of BUNDLES) {
+  const { outputFiles } = await build({
+    ...bundleOptions,
+    entryPoints: [source],
+    write: false,
+    format: "cjs",
+    splitting: false,
+    // A script that is loaded from bytecode cannot import(), so packages are required.
+    supported: { "dynamic-import": false },
+    // Its other build loads a second picomatch at run time.
+    alias: { tinyglobby: createRequire(import.meta.url).resolve("tinyglobby") },
+    define: { "import.meta": "importMeta" },
+    banner: { js: '"use strict";' },
+  });
+  writeFileSync(`dist/${name}`, inAscii(outputFiles[0].text));
+  writeBytecode(`dist/${name}`);
+}
+
 await build({
   ...bundleOptions,
   entryPoints: readdirSync("src")
     .filter((file) => file.endsWith(".ts"))
     .map((file) => `src/${file}`),
   outdir: "dist",
-  plugins: [hookApart],
+  // Each file more that an entry point imports costs its start a millisecond or two.
+  splitting: false,
+  plugins: [{ name: "bundles-apart", setup: loadBundlesApart }],
 });
 
 // Only the entry point's own declarations are wanted, so its imports are neither read nor checked.
@@ -43,3 +53,32 @@ const DECLARE = "--ignoreConfig --declaration --emitDeclarationOnly --noCheck --
 execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", ...DECLARE.split(" "), "src/index.ts"], {
   stdio: "inherit",
 });
+
+async function importSource(file) {
+  const { outputFiles } = await build({ entryPoints: [file], format: "esm", write: false });
+  return import(`data:text/javascript,${encodeURIComponent(outputFiles[0].text)}`);
+}
+
+/** esbuild escapes all but regular expressions and comments. One such character would double the source in memory. */
+function inAscii(source) {
+  return source.replace(/[\x80-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
+}
+
+/** V8 would leave each function for its first call. The flag is put back, since bytecode names the flags that it fits. */
+function writeBytecode(bundle) {
+  setFlagsFromString("--no-lazy");
+  const script = scriptOf(bundle);
+  setFlagsFromString("--lazy");
+  writeFileSync(bytecodeOf(bundle), script.createCachedData());
+}
+
+function loadBundlesApart({ onLoad }) {
+  onLoad({ filter: /\.ts$/ }, ({ path }) => {
+    const bundle = BUNDLES.find(({ source }) => resolve(source) === path);
+    if (!bundle) return undefined;
+    const names = Object.keys(loadBundle(`../dist/${bundle.name}`, import.meta));
+    const contents = `import { loadBundle } from "${LOADER}";
+      export const { ${names} } = loadBundle("${bundle.name}", import.meta);`;
+    return { contents, resolveDir: "." };
+  });
+}

@@ -1,7 +1,18 @@
 // How esbuild bundles both the product and its tests.
 import { readFileSync } from "node:fs";
 
-const BUNDLED = ["@modelcontextprotocol/sdk", "zod", "ajv", "js-yaml", "commander", "picomatch"];
+const BUNDLED = [
+  "@modelcontextprotocol/sdk",
+  "zod",
+  "ajv",
+  "js-yaml",
+  "commander",
+  "picomatch",
+  "cross-spawn",
+  "tinyglobby",
+  "ignore",
+  "stemmer",
+];
 
 const { dependencies, optionalDependencies, devDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 

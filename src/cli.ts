@@ -5,6 +5,5 @@ const [command, option] = process.argv.slice(2);
 if (command === "hook" && option !== "--help" && option !== "-h") {
   await (await import("./clients/hook/hook.ts")).runHook();
 } else {
-  const { main } = await import("./cli/main.ts");
-  await main(async (settings) => (await import("./cli/program.ts")).runProgram(settings));
+  await (await import("./cli/starts.ts")).startProgram();
 }

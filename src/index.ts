@@ -1,7 +1,5 @@
 // The package's exports. Their types must stand alone, since no other declarations are shipped.
-import type { Gateway } from "./http/gateway/gateway.ts";
-import { createLog } from "./support/log.ts";
-import { readSettings } from "./support/settings.ts";
+import { startEmbeddedGateway } from "./cli/starts.ts";
 
 /** An entry for an MCP client's `mcpServers`. */
 export interface McpServerConfig {
@@ -11,14 +9,14 @@ export interface McpServerConfig {
   headers?: Record<string, string>;
 }
 
-let running: Promise<{ gateway: Gateway; token: string | undefined }> | undefined;
+let running: ReturnType<typeof startEmbeddedGateway> | undefined;
 
 /**
  * Where a client finds `workflow`, `memory`, or a module in `./mcps`. The first call starts a gateway in this process,
  * on a free loopback port; it does not keep the process alive. Rejects for an unknown name, listing the known ones.
  */
 export async function getMcpServerConfig(name: string): Promise<McpServerConfig> {
-  running ??= start();
+  running ??= startEmbeddedGateway();
   const starting = running;
   const { gateway, token } = await starting.catch((error) => {
     if (running === starting) running = undefined;
@@ -39,12 +37,4 @@ export async function stopGateway(): Promise<void> {
   const stopping = running?.catch(() => undefined);
   running = undefined;
   await (await stopping)?.gateway.close();
-}
-
-async function start(): Promise<{ gateway: Gateway; token: string | undefined }> {
-  const settings = readSettings();
-  settings.http.host = "127.0.0.1";
-  const { startGateway } = await import("./http/gateway/gateway.ts");
-  const gateway = await startGateway(settings, createLog(settings), { port: 0, embedded: true });
-  return { gateway, token: settings.http.token };
 }

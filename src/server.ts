@@ -1,5 +1,4 @@
 #!/usr/bin/env node
-import { main } from "./cli/main.ts";
-import { serveStdio } from "./cli/mcp.ts";
+import { startServer } from "./cli/starts.ts";
 
-await main(serveStdio);
+await startServer();

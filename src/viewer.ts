@@ -1,5 +1,4 @@
 #!/usr/bin/env node
-import { main } from "./cli/main.ts";
-import { serveViewer } from "./cli/viewer.ts";
+import { startViewer } from "./cli/starts.ts";
 
-await main(serveViewer);
+await startViewer();

@@ -20,8 +20,17 @@ const TYPE_NAMES: Record<string, string> = {
   null: "empty",
 };
 
-// Our own schemas are checked by the tests, so the meta-schema need not be compiled at run time.
-const ajv = new Ajv({ allErrors: true, verbose: true, useDefaults: true, strict: false, validateSchema: false });
+const ajv = new Ajv({
+  allErrors: true,
+  verbose: true,
+  useDefaults: true,
+  strict: false,
+  // Our own schemas are checked by the tests, so the meta-schema need not be compiled at run time.
+  validateSchema: false,
+  meta: false,
+  // Tidying the generated code takes as long as generating it, and most checks run a few times.
+  code: { optimize: false },
+});
 
 /** Checks a value against one of our own schemas, which is compiled on first use. Fills in the schema's defaults. */
 export function findProblems(schema: Schema, value: unknown, subject = "The value"): Problem[] {

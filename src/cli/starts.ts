@@ -1,0 +1,19 @@
+// What the entry points start. The build makes one file of all this, so each start imports only what it needs.
+import { createLog } from "../support/log.ts";
+import { readSettings } from "../support/settings.ts";
+import { main } from "./main.ts";
+
+export const startServer = () => main(async (settings) => (await import("./mcp.ts")).serveStdio(settings));
+
+export const startViewer = () => main(async (settings) => (await import("./viewer.ts")).serveViewer(settings));
+
+export const startProgram = () => main(async (settings) => (await import("./program.ts")).runProgram(settings));
+
+/** A gateway inside another program, on a free loopback port. */
+export async function startEmbeddedGateway() {
+  const settings = readSettings();
+  settings.http.host = "127.0.0.1";
+  const { startGateway } = await import("../http/gateway/gateway.ts");
+  const gateway = await startGateway(settings, createLog(settings), { port: 0, embedded: true });
+  return { gateway, token: settings.http.token };
+}
