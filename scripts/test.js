@@ -6,6 +6,7 @@ import { availableParallelism } from "node:os";
 import { resolve } from "node:path";
 import { globSync } from "tinyglobby";
 import { bundleTests } from "./bundle-tests.js";
+import { memoryFolder } from "./memory-folder.js";
 
 /** These go first, so that the run does not end with one long file and idle cores. */
 const LONGEST = ["teams/jobs", "teams/faults", "torture/", "teams/", "dashboard/", "steps/races", "gateway/"];
@@ -34,6 +35,7 @@ const env = {
   NODE_EXTRA_CA_CERTS: undefined,
   // From Node 22 on, the hundreds of servers that tests start share their compiled code.
   NODE_COMPILE_CACHE: resolve(folder, "compiled"),
+  TMPDIR: process.env.TMPDIR ?? memoryFolder(),
   TEST_DATA_TEMPLATES: resolve(folder),
 };
 const options = ["--enable-source-maps", "--test", "--test-reporter=spec", `--test-concurrency=${AT_ONCE}`];
