@@ -48,6 +48,9 @@ await build({
   plugins: [{ name: "bundles-apart", setup: loadBundlesApart }],
 });
 
+// The page reads a history with the server's own module.
+await build({ entryPoints: ["src/view/attempts.ts"], outfile: "dist/view/attempts.js", bundle: true, format: "esm" });
+
 // Only the entry point's own declarations are wanted, so its imports are neither read nor checked.
 const DECLARE = "--ignoreConfig --declaration --emitDeclarationOnly --noCheck --noResolve --outDir dist/types";
 execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", ...DECLARE.split(" "), "src/index.ts"], {

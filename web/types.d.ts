@@ -20,6 +20,7 @@ type Preview = import("../src/view/previews.ts").Preview;
 type ShownPlan = import("../src/view/plan.ts").ShownPlan;
 type Lead = import("../src/view/plan.ts").Lead;
 type HistoryEntry = import("../src/view/history.ts").HistoryEntry;
+type Attempt = import("../src/view/attempt.ts").Attempt;
 type RunPage = Omit<import("../src/view/listing.ts").RunList, "runs"> & { runs: RunCard[] };
 type Position = import("../src/view/position.ts").Position;
 type ChangeList = import("../src/engine/code.ts").ChangeList;
@@ -31,7 +32,6 @@ type RestorePreview = import("../src/runtime/code/restoring.ts").RestorePreview;
 /** Both are undefined until the request is answered. */
 type Fetched<Value> = { value?: Value; error?: string };
 type OpenRun = import("./data/open-run.js").OpenRun;
-type Attempt = import("./data/attempt.js").Attempt;
 type LoopItem = import("./data/loops.js").LoopItem;
 /** Whatever a template may hold. */
 type View = unknown;

@@ -1,14 +1,14 @@
 // What a person is shown before deciding, by `stepgate show` and by the question that `stepgate run` asks.
 import { stripVTControlCharacters } from "node:util";
 import { clip, listNames, tail } from "../base/text.ts";
-import type { RunEvent } from "../engine/events.ts";
 import { type JumpAhead, jumpAhead } from "../engine/foresight.ts";
 import { hasCommits } from "../engine/plan.ts";
-import { type Evidence, firstFeedbackOf, type Run, type Step } from "../engine/run.ts";
+import type { Evidence, Run, Step } from "../engine/run.ts";
 import type { RunCode } from "../runtime/code/run-code.ts";
 import { failuresNotIn } from "../runtime/gates/failure-lines.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import { BEGAN_WITH, describeFiles, uncommittedAtStart } from "../view/code.ts";
+import type { WholeAttempts } from "../view/whole-attempts.ts";
 import { describeChanges } from "./changes.ts";
 import { indent } from "./terminal.ts";
 
@@ -32,20 +32,20 @@ export function expectedFailuresOf({ evidence = [] }: Step): string[] {
 }
 
 /** What a person must know besides the step's output: why it was done again, its files, and any jump. */
-export async function approvalOf(runtime: Runtime, run: Run, step: Step, history: RunEvent[]): Promise<Shown> {
-  const files = run.code && (await filesOf(await runtime.code(), run, step, history));
+export async function approvalOf(runtime: Runtime, run: Run, step: Step, attempts: WholeAttempts): Promise<Shown> {
+  const files = run.code && (await filesOf(await runtime.code(), run, step, attempts));
   const jump = jumpAhead(run, step);
-  const parts = [...whyAgain(run, step), ...(files?.parts ?? []), step.reason, jump && describeJump(jump)];
+  const parts = [...whyAgain(attempts, step), ...(files?.parts ?? []), step.reason, jump && describeJump(jump)];
   return { parts: parts.flatMap((part) => part || []), tree: files?.tree };
 }
 
-function whyAgain({ comments }: Run, step: Step): string[] {
-  const { plan, visits, rejectedWith } = step;
-  const rejection = rejectedWith ?? comments.find((each) => each.step === plan.id && each.kind === "rejected")?.text;
-  const cause = visits > 1 && !rejectedWith && firstFeedbackOf(step);
+function whyAgain(attempts: WholeAttempts, { plan }: Step): string[] {
+  const { rejection, comeback } = attempts.whyAgain(plan.id);
   return [
-    ...(rejection ? [`It was rejected before: ${rejection}`] : []),
-    ...(cause ? [`Why the run came back: ${clip(cause, SHOWN_CHARACTERS)}`] : []),
+    ...attempts.events([rejection], "stepRejected").map(({ comment }) => `It was rejected before: ${comment}`),
+    ...attempts
+      .events([comeback], "stepStarted")
+      .map(({ feedback = "" }) => `Why the run came back: ${clip(feedback, SHOWN_CHARACTERS)}`),
   ];
 }
 
@@ -56,12 +56,10 @@ function excerptOf({ output, failureLines }: Evidence): string {
   return [...failuresNotIn(end, failureLines), "… (stepgate show --markdown has more)", end].join("\n");
 }
 
-async function filesOf(code: RunCode, run: Run, step: Step, history: RunEvent[]): Promise<Shown> {
-  const review = history
-    .filter((event) => event.type === "reviewPrepared")
-    .findLast(({ ticket }) => ticket === step.ticket);
+async function filesOf(code: RunCode, run: Run, step: Step, attempts: WholeAttempts): Promise<Shown> {
+  const [review] = attempts.events([attempts.current(step.plan.id)?.review], "reviewPrepared");
   const { tree, since_report: since } = await code.present(run, step);
-  const before = uncommittedAtStart(history);
+  const before = uncommittedAtStart(attempts.history);
   const parts = [
     before && `${BEGAN_WITH}: ${describeFiles(before)}`,
     before && leftOutBy(run),

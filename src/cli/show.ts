@@ -1,7 +1,6 @@
 // `stepgate show`.
 import { asText } from "../base/json.ts";
 import { clip } from "../base/text.ts";
-import type { RunEvent } from "../engine/events.ts";
 import { describeHold } from "../engine/guidance.ts";
 import { awaitsApproval, isVerified, labelOfItem, type Run, type Step, statusOf, type Work } from "../engine/run.ts";
 import { progressOf, summarize } from "../engine/summary.ts";
@@ -16,6 +15,8 @@ import { awaitsTurn, type IsAlive, isInterrupted, lacksCarrier, unservedFolder }
 import { asShown, itemHeading } from "../view/loops.ts";
 import { markdownReport } from "../view/report.ts";
 import { statusView } from "../view/status.ts";
+import { type Decision, decisionsOn } from "../view/verdicts.ts";
+import { attemptsOf, type WholeAttempts } from "../view/whole-attempts.ts";
 import { howToAnswer, howToResume } from "./advice.ts";
 import { approvalOf, expectedFailuresOf, wholeTextOf } from "./approval.ts";
 import { printAttempts, restoreNotes } from "./changes.ts";
@@ -37,7 +38,8 @@ export async function showRun(
 }
 
 async function printRun(runtime: Runtime, run: Run, interrupted: boolean): Promise<void> {
-  const history = run.code || run.spent ? await eventsOf(runtime.store, run) : [];
+  const attempts = await attemptsOf(runtime.store, run);
+  const { history } = attempts;
   const { done, total } = progressOf(run);
   print(`${run.plan.name}${run.title ? `: ${run.title}` : ""}`);
   print(`${run.id}, ${interrupted ? "interrupted" : statusOf(run)}, ${done} of ${total} steps, in ${run.cwd}`);
@@ -50,18 +52,19 @@ async function printRun(runtime: Runtime, run: Run, interrupted: boolean): Promi
   if (run.unattended?.worktree) print(`Branch: ${run.unattended.worktree.branch}`);
   if (run.spent)
     print(`Its agents have spent ${describeSpent(run.spent)}${run.budget ? `, of ${describeSpent(run.budget)}` : ""}.`);
-  const calls = history.filter((event) => event.type === "agentRan");
   print("");
   for (const [at, step] of run.steps.map((each) => asShown(run, each)).entries()) {
     const heading = itemHeading(run, at);
     if (heading) print(`  Item ${heading}`);
-    await printResult(runtime, step);
-    for (const { call } of calls.filter((each) => each.step === step.plan.id))
-      print(indent(`Agent: ${describeCall(call)}`, 4));
-    printAttempts(step, history);
+    await printResult(runtime, step, decisionsOn(attempts, attempts.current(step.plan.id)));
+    const ofStep = attempts.of(step.plan.id);
+    const calls = ofStep.flatMap((attempt) => [attempt, ...attempt.items]).flatMap(({ calls }) => calls);
+    for (const { call } of attempts.events(calls, "agentRan")) print(indent(`Agent: ${describeCall(call)}`, 4));
+    const changes = ofStep.map((attempt) => attempt.changes);
+    printAttempts(step, attempts.events(changes, "filesChanged"));
     for (const line of remediesOf(run, step)) print(indent(line, 4));
     printWaitingItems(run, step);
-    if (awaitsApproval(step)) await printApproval(runtime, run, step, history);
+    if (awaitsApproval(step)) await printApproval(runtime, run, step, attempts);
   }
 }
 
@@ -72,15 +75,15 @@ function whyItStands(run: Run, isAlive: IsAlive): string | undefined {
   return lacksCarrier(summarize(run), isAlive) ? howToResume(run.id) : undefined;
 }
 
-async function printResult({ store }: Runtime, step: Step): Promise<void> {
-  print(`${step.plan.ofItem ? "  " : ""}${MARKS[step.status]} ${step.plan.id}  ${factsOf(step).join(", ")}`);
+async function printResult({ store }: Runtime, step: Step, decisions: Decision[]): Promise<void> {
+  print(`${step.plan.ofItem ? "  " : ""}${MARKS[step.status]} ${step.plan.id}  ${factsOf(step, decisions).join(", ")}`);
   // Whoever is to approve an output must see all of it.
   const texts =
     step.status === "waiting"
       ? [wholeTextOf(step)]
       : [step.reason ?? "", asText(step.output ?? step.note ?? "")].map((text) => clip(text, SHOWN_CHARACTERS));
   for (const part of new Set([...texts, ...expectedFailuresOf(step)])) if (part) print(indent(part, 4));
-  if (step.verdict?.comment) print(indent(`${step.verdict.by.name}: ${step.verdict.comment}`, 4));
+  for (const { by, comment } of decisions) if (comment) print(indent(`${by.name}: ${comment}`, 4));
   for (const child of await failingChildren(store, step))
     print(`    A block failed in its child run: stepgate show ${child}`);
 }
@@ -101,15 +104,15 @@ function remediesOf(run: Run, work: Work): string[] {
   ].flat();
 }
 
-async function printApproval(runtime: Runtime, run: Run, step: Step, history: RunEvent[]): Promise<void> {
-  const { parts, tree } = await approvalOf(runtime, run, step, history);
+async function printApproval(runtime: Runtime, run: Run, step: Step, attempts: WholeAttempts): Promise<void> {
+  const { parts, tree } = await approvalOf(runtime, run, step, attempts);
   for (const part of parts) print(indent(part, 4));
   const cited = `--ticket ${step.ticket}${tree ? ` --tree ${tree.slice(0, 12)}` : ""}`;
   print(`    To approve: stepgate approve ${run.id} ${shellWord(step.plan.id)} ${cited}`);
 }
 
-function factsOf(step: Step): string[] {
-  const { status, plan, attempt, verified, verdict, commit, inserted, startedAt, endedAt } = step;
+function factsOf(step: Step, decisions: Decision[]): string[] {
+  const { status, plan, attempt, verified, commit, inserted, startedAt, endedAt } = step;
   return [
     status,
     inserted && `${inserted.list.length} ${inserted.list.length === 1 ? "item" : "items"}`,
@@ -117,7 +120,7 @@ function factsOf(step: Step): string[] {
     attempt > 0 && plan.maxAttempts > 1 && `attempt ${attempt} of ${plan.maxAttempts}`,
     verified && (isVerified(step) ? "verified" : "its checks have since failed"),
     commit && `commit ${commit.slice(0, 12)}`,
-    verdict && `${verdict.kind} by ${verdict.by.name}`,
+    ...new Set(decisions.map(({ what, by }) => `${what} by ${by.name}`)),
     startedAt && endedAt && duration(Date.parse(endedAt) - Date.parse(startedAt)),
   ].filter((fact): fact is string => Boolean(fact));
 }

@@ -1,152 +1,177 @@
 // A history read as attempts. A run keeps only each step's latest, so what was rejected, failed or rewound is only here.
-import type { Json } from "../base/json.ts";
-import type { RunEvent } from "../engine/events.ts";
-import type { Address, Evidence } from "../engine/run.ts";
+// The page loads this very module and feeds it entries as they come, so it must import nothing that needs Node.
+import type { Plan, PlanStep } from "../engine/plan.ts";
+import { Attempt, type ItemList } from "./attempt.ts";
+import type { HistoryEntry } from "./history.ts";
+import { Waits } from "./waits.ts";
 
-type EventOf<Type extends RunEvent["type"]> = RunEvent & { type: Type };
+export { idOf } from "./waits.ts";
 
-/** One start of a step or of a loop's item, with all that followed from it. */
-export interface Attempt {
-  start: EventOf<"stepStarted">;
-  /** The item that a loop inserted its step for. */
-  label?: string;
-  /** The list that its step was inserted for has since been dropped. */
-  isDropped?: boolean;
-  /** Its step has since been set back to pending. */
-  isReset?: boolean;
-  /** How it ended, or why it waits. */
-  outcome?: "succeeded" | "failed" | "awaits approval" | "cut short";
-  verdict?: EventOf<"stepApproved" | "stepRejected" | "stepWaived">;
-  output?: Json;
-  reason?: string;
-  questions: string[];
-  /** Reports that were handed back at no cost. */
-  corrections: { reason: string; output: Json }[];
-  evidence: Evidence[];
-  child?: string;
-  /** Of a block with `for_each`. */
-  items?: { key: string; value: Json; attempts: Attempt[]; whySkipped?: string }[];
-}
+const ITEM_STEP = /^\[(\d+)\]\.(.*)$/s;
 
-/** By step, oldest first. */
-export function attemptsIn(history: RunEvent[]): Map<string, Attempt[]> {
-  const reading = new Reading();
-  for (const event of history) reading.add(event);
-  return reading.attempts;
-}
+export class Attempts {
+  /** Those of every step, even one that a loop has dropped, oldest first. */
+  readonly all: Attempt[] = [];
+  readonly ofEntry = new WeakMap<HistoryEntry, Attempt>();
+  readonly ofTicket = new Map<number | undefined, Attempt>();
+  readonly waits = new Waits();
+  readonly jumps = new Map<string, { from: string; to: string; times: number }>();
+  readonly whySkipped = new Map<string, string | undefined>();
+  readonly #ofStep = new Map<string, Attempt[]>();
+  /** By the block's attempt, and then by index. */
+  readonly #latestItems = new Map<Attempt | undefined, Attempt[]>();
+  /** By loop. */
+  readonly #lists = new Map<string, ItemList>();
+  readonly #planned: Map<string, PlanStep>;
+  #isSettingUp = false;
 
-class Reading {
-  readonly attempts = new Map<string, Attempt[]>();
-  readonly #byTicket = new Map<number, Attempt>();
-  readonly #labels = new Map<string, string | undefined>();
-  readonly #inserted = new Map<string, string[]>();
+  /** Any plan that the run has had will do, since an item's step is looked up in its loop's body. */
+  constructor(plan: Plan) {
+    this.#planned = new Map(plan.steps.map((step) => [step.id, step]));
+  }
 
-  add(event: RunEvent): void {
-    switch (event.type) {
-      case "stepStarted":
-        this.#start(event);
+  /** Oldest first, without those for a list that a loop has dropped. */
+  of(step: string): Attempt[] {
+    return this.#ofStep.get(step) ?? [];
+  }
+
+  latest({ step = "", item }: Pick<HistoryEntry, "step" | "item">): Attempt | undefined {
+    const ofStep = this.of(step).at(-1);
+    return item === undefined ? ofStep : this.#latestItems.get(ofStep)?.[item];
+  }
+
+  /** The attempt that the step's present state comes from. */
+  current(step: string): Attempt | undefined {
+    const latest = this.latest({ step });
+    return latest?.isReset ? undefined : latest;
+  }
+
+  /**
+   * A rejection that the step has not yet made good, and the start that tells why the run came back to it. Without them,
+   * a person may approve work that ignores their comment, or the very plan that has just failed.
+   */
+  whyAgain(step: string): { rejection?: HistoryEntry; comeback?: HistoryEntry } {
+    const attempts = this.of(step);
+    const decided = attempts.findLast(({ verdict, consents, commit }) => verdict ?? consents[0] ?? commit)?.verdict;
+    const { start, visit = 0 } = attempts.findLast(({ start }) => start.attempt === 1) ?? {};
+    return {
+      rejection: decided?.type === "stepRejected" ? decided : undefined,
+      comeback: visit > 1 && start?.text && (start.cause === "jump" || start.cause === "rewind") ? start : undefined,
+    };
+  }
+
+  /** Marks all work under way as lost, and gives it. A process that is killed records nothing. */
+  loseWork(): Attempt[] {
+    const lost = this.all.flatMap((attempt) => [attempt, ...attempt.items]).filter(({ executing }) => executing);
+    for (const attempt of lost) attempt.lose();
+    return lost;
+  }
+
+  add(entry: HistoryEntry): void {
+    const { type, step = "", steps = [], ticket } = entry;
+    this.waits.note(entry);
+    if (type === "stepStarted") this.#start(entry);
+    // What cites a ticket may arrive after the next attempt has begun.
+    const attempt = ticket === undefined || type === "questionAsked" ? this.latest(entry) : this.ofTicket.get(ticket);
+    if (attempt) {
+      attempt.follow(entry, this.#isSettingUp);
+      this.ofEntry.set(entry, attempt);
+      this.ofTicket.set(attempt.ticket, attempt);
+      this.waits.track(attempt, entry);
+    }
+    switch (type) {
+      case "runCreated":
+      case "folderPrepared":
+        this.#isSettingUp = entry.sets_up === true;
+        for (const each of this.all) if (each.activity) Object.assign(each, { activity: undefined, executing: false });
         break;
       case "stepsInserted":
-        this.#inserted.set(
-          event.step,
-          event.steps.map(({ id }) => id),
-        );
-        for (const { id, ofItem } of event.steps) this.#labels.set(id, ofItem?.label);
+        if (!attempt) break;
+        attempt.list = { loop: step, entry, ticket: attempt.ticket, labels: entry.labels ?? [], attempts: [] };
+        this.#lists.set(step, attempt.list);
         break;
       case "stepsRemoved":
-        for (const id of this.#inserted.get(event.step) ?? [])
-          for (const attempt of this.attempts.get(id) ?? []) attempt.isDropped = true;
+        this.#dropList(step);
         break;
-      case "stepsReset":
-      case "stepsCancelled":
-      case "stepsSkipped":
-        for (const step of event.steps) {
-          const attempt = this.#latest({ step });
-          cutShort(attempt);
-          if (attempt && event.type === "stepsReset") attempt.isReset = true;
-        }
-        break;
-      case "workCutShort": {
-        // It can arrive after the next attempt has begun.
-        const attempt = this.#byTicket.get(event.ticket);
-        if (attempt && attempt.output === undefined) attempt.output = event.output;
-        attempt?.evidence.push(...(event.evidence ?? []));
-        break;
-      }
-      default: {
-        const attempt = "step" in event && event.step !== undefined && this.#latest({ ...event, step: event.step });
-        if (attempt) this.#continue(attempt, event);
-      }
-    }
-  }
-
-  #start(start: EventOf<"stepStarted">): void {
-    const attempt: Attempt = {
-      start,
-      label: this.#labels.get(start.step),
-      questions: [],
-      corrections: [],
-      evidence: [],
-    };
-    cutShort(this.#latest(start));
-    if (!this.attempts.has(start.step)) this.attempts.set(start.step, []);
-    this.#listOf(start)?.push(attempt);
-    this.#byTicket.set(start.ticket, attempt);
-  }
-
-  #continue(attempt: Attempt, event: RunEvent): void {
-    switch (event.type) {
-      case "stepSucceeded":
-        Object.assign(attempt, {
-          outcome: event.awaitsApproval ? "awaits approval" : "succeeded",
-          output: event.output,
-        });
-        break;
-      case "stepFailed":
-        Object.assign(attempt, { outcome: "failed", output: event.output, reason: event.reason });
-        cutShort(attempt);
-        break;
-      case "stepApproved":
-      case "stepRejected":
-      case "stepWaived":
-        attempt.verdict = event;
-        cutShort(attempt);
-        break;
-      case "checksRan":
-        attempt.evidence.push(...event.evidence);
-        break;
-      case "questionAsked":
-        attempt.questions.push(event.question.text);
-        this.#byTicket.set(event.ticket, attempt);
-        break;
-      case "agentCorrected":
-        attempt.corrections.push(event);
-        break;
-      case "childStarted":
-        attempt.child = event.child;
-        break;
-      case "loopExpanded":
-        attempt.items = event.items.map((item) => ({ ...item, attempts: [] }));
+      case "jumpTaken":
+        this.#noteJump(entry);
         break;
       case "itemsSkipped":
-        for (const item of event.items.flatMap((index) => attempt.items?.[index] ?? [])) item.whySkipped = event.reason;
+        for (const item of entry.items ?? []) this.#cutShort(this.latest({ step, item }), "skipped", entry);
+        break;
+      case "stepsSkipped":
+      case "stepsCancelled":
+      case "stepsReset":
+        for (const id of steps) {
+          const left = this.latest({ step: id });
+          this.#cutShort(left, type === "stepsSkipped" ? "skipped" : "cancelled", entry);
+          if (type === "stepsSkipped") this.whySkipped.set(id, entry.text);
+          if (type === "stepsReset" && left) left.isReset = true;
+        }
     }
   }
 
-  #latest(address: Address): Attempt | undefined {
-    return this.#listOf(address)?.at(-1);
+  #start(start: HistoryEntry): void {
+    const { step = "", item, ticket } = start;
+    const previous = this.latest(start);
+    this.#cutShort(previous, "cancelled", start);
+    const ofItem = [...this.#lists.values()].map((list) => itemIn(list, step)).find(Boolean);
+    const body = ofItem && this.#planned.get(ofItem.loop)?.forEach?.steps;
+    const plan = body ? body.find(({ id }) => id === ofItem.plainId) : this.#planned.get(step);
+    const visit = (previous?.visit ?? 0) + Number(start.attempt === 1);
+    const attempt = new Attempt(start, { visit, ofItem, isTask: plan?.task !== undefined });
+    this.ofTicket.set(ticket, attempt);
+    if (item === undefined) {
+      this.all.push(attempt);
+      ofItem?.list.attempts.push(attempt);
+      if (!this.#ofStep.get(step)?.push(attempt)) this.#ofStep.set(step, [attempt]);
+      return;
+    }
+    const block = this.latest({ step });
+    const items = this.#latestItems.get(block) ?? [];
+    items[item] = attempt;
+    this.#latestItems.set(block, items);
+    block?.items.push(attempt);
   }
 
-  #listOf({ step, item }: Address): Attempt[] | undefined {
-    const ofStep = this.attempts.get(step);
-    return item === undefined ? ofStep : ofStep?.at(-1)?.items?.[item]?.attempts;
+  /** Ends an attempt, and those of its items, unless it has ended by itself. */
+  #cutShort(attempt: Attempt | undefined, state: "cancelled" | "skipped", entry: HistoryEntry): void {
+    if (!attempt || attempt.end) return;
+    attempt.finish(state, entry);
+    this.waits.track(attempt, entry);
+    for (const item of attempt.items) this.#cutShort(item, state, entry);
+  }
+
+  #noteJump({ steps = [], to = [], granted = [] }: HistoryEntry): void {
+    for (const jump of granted) this.#countJump(jump.from, jump.to, 1);
+    if (!to.some((step) => this.current(step))) return;
+    for (const sender of steps.flatMap((step) => this.latest({ step }) ?? [])) sender.hasSentBack = true;
+  }
+
+  #countJump(from: string, to: string, times: number): void {
+    const key = JSON.stringify([from, to]);
+    this.jumps.set(key, { from, to, times: (this.jumps.get(key)?.times ?? 0) + times });
+  }
+
+  /** The next list's steps will have the same ids, and must not inherit the attempts and jumps of these. */
+  #dropList(loop: string): void {
+    const list = this.#lists.get(loop);
+    if (!list) return;
+    this.#lists.delete(loop);
+    list.isDropped = true;
+    for (const { step } of list.attempts) this.#ofStep.delete(step);
+    const isDropped = (step: string): boolean => itemIn(list, step) !== undefined;
+    const jumps = [...this.jumps.values()].filter(({ from, to }) => !isDropped(from) || !isDropped(to));
+    this.jumps.clear();
+    for (const { from, to, times } of jumps)
+      this.#countJump(isDropped(from) ? loop : from, isDropped(to) ? loop : to, times);
   }
 }
 
-/** Ends an attempt, and those of its items, unless it has ended by itself. */
-function cutShort(attempt: Attempt | undefined): void {
-  if (!attempt) return;
-  if (attempt.outcome === "awaits approval") attempt.outcome = "succeeded";
-  attempt.outcome ??= "cut short";
-  for (const { attempts } of attempt.items ?? []) cutShort(attempts.at(-1));
+/** Read from the id, since the plan that had this step may be long gone. */
+function itemIn(list: ItemList, step: string): Attempt["ofItem"] {
+  const { loop, labels } = list;
+  const [, number, plainId = ""] = (step.startsWith(loop) && ITEM_STEP.exec(step.slice(loop.length))) || [];
+  const label = labels[Number(number) - 1];
+  return label === undefined ? undefined : { loop, number: Number(number), label, plainId, list };
 }

@@ -93,9 +93,9 @@ export async function historyPage(store: RunStore, run: Run, after: number): Pro
   const limit = Math.min(RECORDS_PER_PAGE, run.revision - after);
   const records = limit > 0 ? await store.history(run.id, after, limit) : [];
   return {
-    history: records.flatMap(({ revision, events }) =>
-      events.map((event, index) => ({ revision, index, ...entryOf(event, run) })),
-    ),
+    history: records
+      .flatMap(({ revision, events }) => events.map((event, index) => entryOf(event, revision, index)))
+      .map((entry) => (entry.item === undefined ? entry : { ...entry, key: keyOf(run, entry) })),
     history_revision: records.at(-1)?.revision ?? after,
   };
 }
@@ -105,17 +105,16 @@ export async function eventsOf(store: RunStore, run: Run): Promise<RunEvent[]> {
   return (await wholeHistory(store, run.id)).slice(0, run.revision).flatMap(({ events }) => events);
 }
 
-function entryOf(event: RunEvent, run: Run): Omit<HistoryEntry, "revision" | "index"> {
+export function entryOf(event: RunEvent, revision: number, index: number): HistoryEntry {
   const { at, type } = event;
   const step = "step" in event ? event.step : undefined;
   const item = "item" in event ? event.item : undefined;
   const by = "by" in event ? event.by : undefined;
   const { text, ...details } = detailsOf(event);
-  const key = step === undefined || item === undefined ? undefined : keyOf(run, step, item, at);
-  return { at, type, step, item, key, by, text: text && clip(text, LONGEST_TEXT), ...details };
+  return { revision, index, at, type, step, item, by, text: text && clip(text, LONGEST_TEXT), ...details };
 }
 
-function keyOf(run: Run, id: string, item: number, at: Instant): string | undefined {
+function keyOf(run: Run, { step: id = "", item = 0, at }: HistoryEntry): string | undefined {
   const step = findStep(run, id);
   const found = step?.startedAt && step.startedAt <= at ? step.loop?.items[item] : undefined;
   return found && clip(labelOfItem(found), LONGEST_KEY);

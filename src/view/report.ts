@@ -8,9 +8,11 @@ import { type Actor, type Evidence, findStep, isVerified, type Run, type Step, s
 import { progressOf } from "../engine/summary.ts";
 import { failuresNotIn } from "../runtime/gates/failure-lines.ts";
 import { describeCall, describeSpent } from "./agents.ts";
-import { type Attempt, attemptsIn } from "./attempts.ts";
+import type { Attempt } from "./attempt.ts";
 import { asShown } from "./loops.ts";
 import { fenced, plain } from "./markdown.ts";
+import { decisionsOn, VERBS } from "./verdicts.ts";
+import { WholeAttempts } from "./whole-attempts.ts";
 
 const LABEL_CHARACTERS = 200;
 
@@ -18,9 +20,16 @@ export function markdownReport(run: Run, history: RunEvent[]): string {
   const { done, total } = progressOf(run);
   const { ending } = run;
   const steps = run.steps.map((step) => asShown(run, step));
-  const attempts = attemptsIn(history);
+  const attempts = new WholeAttempts(run.plan, history);
+  const byStep = groupBy(attempts.all, ({ step }) => step);
+  const consents = new Set<RunEvent>(
+    attempts.events(
+      attempts.all.flatMap(({ consents }) => consents),
+      "stepApproved",
+    ),
+  );
   const turns = history.flatMap((event) => {
-    const told = tell(event);
+    const told = tell(event, consents.has(event));
     return told ? `- ${event.at}: ${told}` : [];
   });
   const blocks = [
@@ -35,88 +44,123 @@ export function markdownReport(run: Run, history: RunEvent[]): string {
       `- Started: ${run.createdAt}`,
       ...(ending ? [`- Ended: ${ending.at}${because(ending.reason)}`] : []),
     ].join("\n"),
-    ["| Step | State | Proof | Attempt | Visits |", "|---|---|---|---|---|", ...steps.map(tableRow)].join("\n"),
+    [
+      "| Step | State | Proof | Attempt | Visits |",
+      "|---|---|---|---|---|",
+      ...steps.map((step) => tableRow(attempts, step)),
+    ].join("\n"),
     ...(Object.keys(run.inputs).length > 0 ? ["## Inputs", fenced(run.inputs)] : []),
     ...(Object.keys(ending?.outputs ?? {}).length > 0 ? ["## Outputs", fenced(ending?.outputs ?? null)] : []),
     "## Steps",
-    ...steps.flatMap((step) => stepSection(step, attempts.get(step.plan.id))),
-    ...droppedSections(run, attempts),
+    ...steps.flatMap((step) => stepSection(attempts, step, byStep.get(step.plan.id))),
+    // The steps that a loop inserted and then dropped, and that the plan has nothing in place of.
+    ...[...byStep].flatMap(([id, ofStep]) =>
+      findStep(run, id)
+        ? []
+        : [`### ${plain(id)}`, "State: no longer in the plan.", ...attemptSections(attempts, ofStep)],
+    ),
     ...(turns.length > 0 ? ["## Decisions, failures and refusals", turns.join("\n")] : []),
   ];
   return `${blocks.join("\n\n")}\n`;
 }
 
-function tableRow(step: Step): string {
-  const cells = [plain(step.plan.id), step.status, proofOf(step), step.attempt || "", step.visits || ""];
+function tableRow(attempts: WholeAttempts, step: Step): string {
+  const cells = [plain(step.plan.id), step.status, proofOf(attempts, step), step.attempt || "", step.visits || ""];
   return `| ${cells.join(" | ")} |`;
 }
 
-function proofOf(step: Step): string {
-  const { status, plan, verdict } = step;
-  const proofs = [
-    ...(step.verified ? [isVerified(step) ? "verified by the server" : "its checks have since failed"] : []),
-    ...(verdict ? [`${verdict.kind} by ${plain(verdict.by.name)}`] : []),
-  ];
-  if (proofs.length > 0 || status !== "completed" || plan.forEach) return proofs.join(", ");
-  return plan.task ? "run by the server" : "reported by the agent";
+function proofOf(attempts: WholeAttempts, step: Step): string {
+  const { status, plan, verified } = step;
+  const attempt = attempts.current(plan.id);
+  const isHearsay = status === "completed" && !verified && !attempt?.verdict && !plan.forEach;
+  return [
+    ...(verified ? [isVerified(step) ? "verified by the server" : "its checks have since failed"] : []),
+    ...(isHearsay ? [plan.task ? "run by the server" : "reported by the agent"] : []),
+    ...new Set(decisionsOn(attempts, attempt).map(({ what, by }) => `${what} by ${plain(by.name)}`)),
+  ].join(", ");
 }
 
-function stepSection(step: Step, attempts: Attempt[] = []): string[] {
+function stepSection(attempts: WholeAttempts, step: Step, ofStep: Attempt[] = []): string[] {
   const { plan, status, reason, loop, inserted } = step;
-  if (status === "pending" && attempts.length === 0) return [];
+  if (status === "pending" && ofStep.length === 0) return [];
   const items = loop?.items ?? inserted?.list;
-  const proof = proofOf(step);
+  const proof = proofOf(attempts, step);
+  const [failure] = attempts.events([ofStep.at(-1)?.result], "stepFailed");
   return [
     `### ${plain(plan.id)}`,
     `State: ${status}${proof && `, ${proof}`}.${items ? ` Items: ${items.length}.` : ""}${plan.ofItem ? ` Item: ${plain(plan.ofItem.label)}` : ""}`,
-    ...(reason && reason !== attempts.at(-1)?.reason ? [fenced(reason)] : []),
-    ...attemptSections(attempts),
+    ...(reason && reason !== failure?.reason ? [fenced(reason)] : []),
+    ...attemptSections(attempts, ofStep),
   ];
 }
 
-/** The steps that a loop inserted and then dropped, and that the plan has nothing in place of. */
-function droppedSections(run: Run, attempts: Map<string, Attempt[]>): string[] {
-  return [...attempts].flatMap(([id, ofStep]) =>
-    findStep(run, id) ? [] : [`### ${plain(id)}`, "State: no longer in the plan.", ...attemptSections(ofStep)],
-  );
-}
-
-function attemptSections(attempts: Attempt[]): string[] {
-  return attempts.flatMap((attempt, at) => {
-    const { start, questions, corrections, reason, output, child, evidence, items = [] } = attempt;
+function attemptSections(attempts: WholeAttempts, ofWork: Attempt[]): string[] {
+  return ofWork.flatMap((attempt, at) => {
+    const { start, questions, result, remains, child, checks, corrections } = attempt;
     const after = start.cause && start.cause !== "approval" ? `, after a ${start.cause}` : "";
+    const [fate, ...later] = fatesOf(attempts, attempt);
+    const texts = [
+      ...attempts.events(questions, "questionAsked").map(({ question }) => question.text),
+      ...attempts.events([result], "stepFailed").map(({ reason }) => reason),
+      ...attempts
+        .events([result ?? remains], "stepSucceeded", "stepFailed", "workCutShort")
+        .map(({ output }) => output),
+    ];
     return [
-      `**Attempt ${at + 1} of ${attempts.length}${after}:** ${fateOf(attempt)}`,
-      ...[...questions, reason, output].flatMap((value) =>
-        value === undefined || value === null ? [] : fenced(value),
-      ),
+      `**Attempt ${at + 1} of ${ofWork.length}${after}:** ${fate}`,
+      ...later.map((each) => `Then ${each}`),
+      ...texts.flatMap((value) => (value === undefined || value === null ? [] : fenced(value))),
       ...(child ? [`Its steps are in the run \`${child}\`, which has a report of its own.`] : []),
-      ...evidence.flatMap(checkSection),
-      ...corrections.flatMap((each) => [
-        `An earlier report was handed back${because(each.reason)}`,
-        fenced(each.output),
-      ]),
-      ...items.flatMap(({ key, value, attempts, whySkipped }) => [
-        `#### Item ${plain(key)}: ${plain(clip(asText(value), LABEL_CHARACTERS))}`,
-        ...attemptSections(attempts),
-        ...(whySkipped ? [`Skipped${because(whySkipped)}`] : attempts.length === 0 ? ["Not started."] : []),
-      ]),
+      ...attempts
+        .events(checks, "checksRan", "workCutShort")
+        .flatMap(({ evidence = [] }) => evidence.flatMap(checkSection)),
+      ...attempts
+        .events(corrections, "agentCorrected")
+        .flatMap(({ reason, output }) => [`An earlier report was handed back${because(reason)}`, fenced(output)]),
+      ...itemSections(attempts, attempt),
     ];
   });
 }
 
-function fateOf({ outcome, verdict, isReset, isDropped, label }: Attempt): string {
-  const fate = verdict ? `${verbOf(verdict)} by ${who(verdict.by)}` : (outcome ?? "under way");
-  const undone = isDropped
-    ? `, for the item ${plain(label ?? "")} of an earlier list`
-    : isReset && outcome !== "cut short"
-      ? ", and later undone"
-      : "";
-  return `${fate}${undone}${because(verdict?.comment) || "."}`;
+function itemSections(attempts: WholeAttempts, { expansion, items, itemSkips }: Attempt): string[] {
+  const byIndex = groupBy(items, ({ start }) => start.item);
+  const skips = attempts.events(itemSkips, "itemsSkipped");
+  const whySkipped = new Map(skips.flatMap(({ items, reason }) => items.map((index) => [index, reason])));
+  return (attempts.events([expansion], "loopExpanded")[0]?.items ?? []).flatMap(({ key, value }, index) => [
+    `#### Item ${plain(key)}: ${plain(clip(asText(value), LABEL_CHARACTERS))}`,
+    ...attemptSections(attempts, byIndex.get(index) ?? []),
+    ...(whySkipped.has(index)
+      ? [`Skipped${because(whySkipped.get(index))}`]
+      : byIndex.has(index)
+        ? []
+        : ["Not started."]),
+  ]);
 }
 
-function verbOf({ type }: NonNullable<Attempt["verdict"]>): string {
-  return type.slice("step".length).toLowerCase();
+/** How it ended, and then whatever people decided after that. */
+function fatesOf(attempts: WholeAttempts, attempt: Attempt): string[] {
+  const { verdict, isReset, ofItem } = attempt;
+  const outcome = outcomeOf(attempt);
+  const undone = ofItem?.list.isDropped
+    ? `, for the item ${plain(ofItem.label)} of an earlier list`
+    : isReset && (verdict || outcome !== "cut short")
+      ? ", and later undone"
+      : "";
+  const decisions = decisionsOn(attempts, attempt).map(({ what, by, comment }) => [`${what} by ${who(by)}`, comment]);
+  return [...(verdict ? [] : [[outcome]]), ...decisions].map(
+    ([fate, comment], at) => `${fate}${at === 0 ? undone : ""}${because(comment) || "."}`,
+  );
+}
+
+function outcomeOf({ state, result, held, end }: Attempt): string {
+  if (!result) return end ? "cut short" : "under way";
+  return state === "failed" ? "failed" : state === "waiting" && !held ? "awaits approval" : "succeeded";
+}
+
+function groupBy<Key>(attempts: Attempt[], keyOf: (attempt: Attempt) => Key): Map<Key, Attempt[]> {
+  const groups = new Map<Key, Attempt[]>();
+  for (const attempt of attempts) if (!groups.get(keyOf(attempt))?.push(attempt)) groups.set(keyOf(attempt), [attempt]);
+  return groups;
 }
 
 function checkSection(check: Evidence): string[] {
@@ -134,12 +178,12 @@ function checkSection(check: Evidence): string[] {
 }
 
 /** The run's turns, in the order in which they came. */
-function tell(event: RunEvent): string | undefined {
+function tell(event: RunEvent, isConsent: boolean): string | undefined {
   switch (event.type) {
     case "stepApproved":
     case "stepRejected":
     case "stepWaived":
-      return `${who(event.by)} ${verbOf(event)} ${plain(event.step)}${because(event.comment)}`;
+      return `${who(event.by)} ${isConsent ? "allowed the commit of" : VERBS[event.type]} ${plain(event.step)}${because(event.comment)}`;
     case "questionAnswered":
       return `${who(event.by)} answered ${plain(event.step)}${because(event.answer)}`;
     case "runRewound":

@@ -1,7 +1,9 @@
 // How each step of a workflow has fared, read from the histories of its runs.
-import { type Amounts, sum } from "../engine/amounts.ts";
+import { sum } from "../engine/amounts.ts";
 import type { RunEvent } from "../engine/events.ts";
 import { type Instant, passed } from "../engine/run.ts";
+import type { Attempt } from "./attempt.ts";
+import { WholeAttempts } from "./whole-attempts.ts";
 
 export interface StepStats {
   workflow: string;
@@ -25,16 +27,15 @@ interface Tally extends Pick<StepStats, "workflow" | "id" | "loop"> {
 
 /** From a step's start until the run leaves it. Retries and rejections belong to the same visit. */
 interface Visit {
-  state: "work" | "wait" | "ended";
-  since: Instant;
-  ms: { work: number; wait?: number };
-  hasStumbled: boolean;
-  isAccepted: boolean;
+  /** Present once the work has ended. */
+  workMs?: number;
+  /** Present if a wait has ended. */
+  waitMs?: number;
+  hasPassedFirstTime: boolean;
   isWaived: boolean;
   rejections: number;
   failedChecks: string[];
-  spent: Amounts[];
-  isHeld?: boolean;
+  usd?: number;
 }
 
 export class Statistics {
@@ -48,25 +49,16 @@ export class Statistics {
 
   /** Steps are listed in the order of the first history that has them. */
   add(history: RunEvent[]): void {
-    const [tallies, visits] = [new Map<string, Tally>(), new Map<string, Visit>()];
-    let workflow = "";
-    for (const event of history) {
-      if (event.type === "runCreated") {
-        workflow = event.plan.name;
-        for (const { id, forEach } of event.plan.steps) {
-          for (const step of forEach?.steps ?? []) this.#tallyOf(workflow, step.id, id);
-          if (!forEach) tallies.set(id, this.#tallyOf(workflow, id));
-        }
-      } else if (event.type === "stepsInserted") {
-        for (const { id, ofItem } of event.steps)
-          tallies.set(id, this.#tallyOf(workflow, ofItem?.plainId ?? id, event.step));
-      } else if (event.type === "agentRan") visits.get(event.step)?.spent.push({ usd: event.call.usd });
-      else if ("item" in event && event.item !== undefined) continue;
-      else if (event.type === "stepStarted" && event.attempt === 1 && event.cause !== "rejection") {
-        const visit = newVisit(event.at);
-        visits.set(event.step, visit);
-        if (event.at >= this.#since) tallies.get(event.step)?.visits.push(visit);
-      } else follow(event, visits);
+    const [origin] = history;
+    if (origin?.type !== "runCreated") return;
+    const { name, steps } = origin.plan;
+    for (const { id, forEach } of steps) {
+      for (const step of forEach?.steps ?? []) this.#list(name, step.id, id);
+      if (!forEach) this.#list(name, id);
+    }
+    for (const [{ step, ofItem, start }, visit] of visitsIn(new WholeAttempts(origin.plan, history))) {
+      const tally = this.#tallies.get(keyOf(name, ofItem?.plainId ?? step, ofItem?.loop));
+      if (start.at >= this.#since) tally?.visits.push(visit);
     }
   }
 
@@ -74,82 +66,77 @@ export class Statistics {
     return [...this.#tallies.values()].map(statsOf).sort((one, other) => one.workflow.localeCompare(other.workflow));
   }
 
-  #tallyOf(workflow: string, id: string, loop?: string): Tally {
-    const key = JSON.stringify([workflow, loop, id]);
-    const tally = this.#tallies.get(key) ?? { workflow, id, loop, visits: [] };
-    this.#tallies.set(key, tally);
-    return tally;
+  #list(workflow: string, id: string, loop?: string): void {
+    const key = keyOf(workflow, id, loop);
+    if (!this.#tallies.has(key)) this.#tallies.set(key, { workflow, id, loop, visits: [] });
   }
 }
 
-function newVisit(since: Instant): Visit {
-  const counts = { hasStumbled: false, isAccepted: false, isWaived: false, rejections: 0, failedChecks: [] };
-  return { state: "work", since, ms: { work: 0 }, spent: [], ...counts };
+function keyOf(workflow: string, id: string, loop?: string): string {
+  return JSON.stringify([workflow, loop, id]);
 }
 
-function follow(event: RunEvent, visits: Map<string, Visit>): void {
-  if (event.type === "checksRan") {
-    for (const check of event.evidence) if (!passed(check)) visits.get(check.step)?.failedChecks.push(check.command);
+/** Each by its first attempt. */
+function visitsIn(attempts: WholeAttempts): [Attempt, Visit][] {
+  type Begun = { attempts: [Attempt, ...Attempt[]]; failedChecks: string[] };
+  const [all, latest] = [[] as Begun[], new Map<string, Begun>()];
+  for (const attempt of attempts.all) {
+    const { step, start, checks } = attempt;
+    if (start.attempt === 1 && start.cause !== "rejection") {
+      const begun: Begun = { attempts: [attempt], failedChecks: [] };
+      all.push(begun);
+      latest.set(step, begun);
+    } else latest.get(step)?.attempts.push(attempt);
+    // A recheck counts against the earlier step whose check it is.
+    for (const check of attempts.events(checks, "checksRan").flatMap(({ evidence }) => evidence))
+      if (!passed(check)) latest.get(check.step)?.failedChecks.push(check.command);
   }
-  // A step that sends the run back has not passed.
-  if (event.type === "jumpTaken" && event.to.some((step) => visits.has(step))) {
-    for (const sender of event.from.flatMap((step) => visits.get(step) ?? [])) sender.hasStumbled = true;
-  }
-  const visit = "step" in event && event.step !== undefined ? visits.get(event.step) : undefined;
-  // A rate limit ends with no event of its own, when the agent is started again.
-  const state = event.type === "workClaimed" && visit?.isHeld ? "work" : stateAfter(event);
-  // The run's last commit is recorded on a step that has ended, and is no part of how that step fared.
-  if (!visit || !state || (visit.state === "ended" && event.type === "stepCommitted")) return;
-  visit.isHeld = event.type === "workHeld";
-  if (visit.state !== "ended")
-    visit.ms[visit.state] = (visit.ms[visit.state] ?? 0) + Date.parse(event.at) - Date.parse(visit.since);
-  [visit.state, visit.since] = [state, event.at];
-  visit.isWaived = event.type === "stepWaived";
-  visit.isAccepted = state === "ended" && event.type !== "stepFailed" && !visit.isWaived;
-  visit.hasStumbled ||= event.type === "stepFailed" || event.type === "stepRejected";
-  if (event.type === "stepRejected") visit.rejections += 1;
+  return all.map(({ attempts, failedChecks }) => [attempts[0], { ...fareOf(attempts), failedChecks }]);
 }
 
-function stateAfter(event: RunEvent): Visit["state"] | undefined {
-  switch (event.type) {
-    case "stepStarted":
-    case "stepRejected":
-    case "questionAnswered":
-    case "holdLifted":
-      return "work";
-    case "stepSucceeded":
-      return event.awaitsApproval ? "wait" : event.awaitsCommit ? "work" : "ended";
-    case "stepApproved":
-      return event.awaitsCommit ? "work" : "ended";
-    case "commitHeld":
-    case "questionAsked":
-    case "workHeld":
-      return "wait";
-    case "stepCommitted":
-    case "stepFailed":
-    case "stepWaived":
-      return "ended";
-    default:
-      return undefined;
+/** The run's last commit falls to a step that has ended. It is no part of that step's work, unless it fails. */
+function fareOf(attempts: [Attempt, ...Attempt[]]): Omit<Visit, "failedChecks"> {
+  const { state, wrapUp, hasSentBack } = attempts.at(-1) ?? attempts[0];
+  const verdicts = attempts.flatMap((attempt) => attempt.verdicts.map(({ type }) => type));
+  const [work, waits] = [[], []] as [number[], number[]];
+  for (const { spans, wrapUp } of attempts) {
+    for (const { kind, from, to } of spans) {
+      if (to !== undefined && kind === "wait") waits.push(to - from);
+      else if (to !== undefined && !(wrapUp && from >= Date.parse(wrapUp.at))) work.push(to - from);
+    }
   }
+  const isAccepted = state === "completed" || (wrapUp !== undefined && state !== "failed");
+  const isWaived = verdicts.includes("stepWaived");
+  const calls = attempts.flatMap((attempt) => [attempt, ...attempt.items]).flatMap(({ calls }) => calls);
+  return {
+    workMs: isAccepted || state === "failed" || state === "waived" ? totalOf(work) : undefined,
+    waitMs: waits.length > 0 ? totalOf(waits) : undefined,
+    hasPassedFirstTime: isAccepted && attempts.length === 1 && !isWaived && !hasSentBack,
+    isWaived,
+    rejections: verdicts.filter((type) => type === "stepRejected").length,
+    usd: sum(calls.map(({ call }) => ({ usd: call?.usd }))).usd,
+  };
+}
+
+function totalOf(numbers: number[]): number {
+  return numbers.reduce((total, number) => total + number, 0);
 }
 
 function statsOf({ visits, ...names }: Tally): StepStats {
-  const ended = visits.filter(({ state }) => state === "ended");
   const failures = new Map<string, number>();
   for (const command of visits.flatMap(({ failedChecks }) => failedChecks))
     failures.set(command, (failures.get(command) ?? 0) + 1);
   const [worst] = [...failures].sort((one, other) => other[1] - one[1]);
-  const { usd } = sum(visits.flatMap(({ spent }) => spent));
+  const { usd } = sum(visits.map(({ usd }) => ({ usd })));
   return {
     ...names,
     runs: visits.length,
-    passed_first_time: visits.filter(({ isAccepted, hasStumbled }) => isAccepted && !hasStumbled).length,
-    rejected: visits.reduce((total, { rejections }) => total + rejections, 0),
+    passed_first_time: visits.filter(({ hasPassedFirstTime }) => hasPassedFirstTime).length,
+    rejected: totalOf(visits.map(({ rejections }) => rejections)),
     waived: visits.filter(({ isWaived }) => isWaived).length,
     most_failed_check: worst ? { command: worst[0], failures: worst[1] } : null,
-    median_work_ms: medianOf(ended.map(({ ms }) => ms.work)),
-    median_wait_ms: medianOf(visits.flatMap(({ ms }) => ms.wait ?? [])),
+    median_work_ms: medianOf(visits.flatMap(({ workMs }) => workMs ?? [])),
+    median_wait_ms: medianOf(visits.flatMap(({ waitMs }) => waitMs ?? [])),
     cost_usd: usd === undefined ? null : Number(usd.toFixed(6)),
   };
 }

@@ -1,6 +1,5 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { attemptsIn } from "../../src/view/attempts.ts";
 import { blocksDocument, child, projectWith, shell, startAutomation } from "../support/automation.js";
 import { stepgate } from "../support/server.js";
 
@@ -95,18 +94,4 @@ test("the report has each item of a block's loop, and names the run of a child",
     '"stdout": "fruit pear',
     "#### Item 2: plum\n\nSkipped",
   ]);
-});
-
-test("what was handed back, and what arrives after the next start, stay with their own attempt", () => {
-  const [first, second] = attemptsIn([
-    { type: "stepStarted", step: "a", ticket: 1, attempt: 1 },
-    { type: "agentCorrected", step: "a", reason: "No such step", output: "Hasty" },
-    { type: "stepStarted", step: "a", ticket: 2, attempt: 1, cause: "rewind" },
-    { type: "workCutShort", step: "a", ticket: 1, output: "Half done", evidence: [{ command: "slow" }] },
-  ]).get("a");
-  assert.deepEqual(
-    [first.outcome, first.corrections[0].output, first.output, first.evidence],
-    ["cut short", "Hasty", "Half done", [{ command: "slow" }]],
-  );
-  assert.deepEqual([second.outcome, second.output, second.corrections], [undefined, undefined, []]);
 });

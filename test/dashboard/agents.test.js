@@ -1,10 +1,12 @@
 import assert from "node:assert/strict";
-import { basename } from "node:path";
+import { chmodSync, rmSync } from "node:fs";
+import { basename, join } from "node:path";
 import { describe, test } from "node:test";
 import { agentProject } from "../agents/support.js";
 import { ask, startListener } from "../http/support.js";
 import { needsChromium } from "../support/browser.js";
 import { eventually } from "../support/eventually.js";
+import { writeFiles } from "../support/scratch.js";
 import { audit, goToRun, lists, node, press, shows, useBrowser } from "./support.js";
 
 describe("started agents on the page", needsChromium, () => {
@@ -144,20 +146,34 @@ describe("started agents on the page", needsChromium, () => {
     await lists(page.getByText(/tries again by itself|Try again now/), []);
   });
 
-  test("a last step that was waived stays so after the run's commit, and Delete tells of the worktree", async (t) => {
-    const { project, page, carrying } = await watch(t, {
+  test("a waived step stays so at every door once its held commit is approved, and Delete tells of the worktree", async (t) => {
+    const { project, page, carrying, run_id } = await watch(t, {
       workflow: { steps: [{ id: "a" }] },
       script: { a: { until: "go" } },
       git: true,
     });
-    await project.started(1);
+    const { cwd } = await project.started(1);
+    writeFiles(cwd, { "half.txt": "Half done\n" });
+    const hook = join(project.cwd, ".git/hooks/pre-commit");
+    writeFiles(project.cwd, { ".git/hooks/pre-commit": "#!/bin/sh\nexit 1\n" });
+    chmodSync(hook, 0o755);
     const dialog = page.getByRole("dialog");
     await press(page, "Waive");
     await dialog.getByLabel("Reason").fill("Not needed");
     await press(dialog, "Waive");
+    await shows(page.locator(".decision"), /The commit of “a” waits/);
+    rmSync(hook);
+    await page.getByLabel("Comment").fill("Hook mended");
+    await press(page, "Approve");
     await carrying.ended;
     await shows(page.locator(".run-title"), /Completed/);
     await shows(page.locator(".attempt > summary"), /Waived/);
+    await shows(page.locator(".attempt"), /Waived by .*Not needed\s+Its commit was allowed by .*Hook mended/is);
+    await press(page, "History");
+    await shows(page.locator(".history"), /waived “a”.*allowed the commit of “a”/s);
+    const { stdout } = await project.cli("show", run_id);
+    assert.match(stdout, /a {2}completed, .*waived by \S+, its commit allowed by .*\n.*: Not needed\n.*: Hook mended/);
+
     await press(page, "More actions");
     await press(page, "Delete run");
     await shows(dialog, /any proof.*worktree is removed.*branch stays/s);

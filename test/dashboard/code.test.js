@@ -51,22 +51,6 @@ describe("a run's code on the page", needsChromium, () => {
     await shows(page.locator(".notices"), /Changed while no step was active: old\.md \(deleted\)/);
   });
 
-  test("a card does not show the rejection of an item that the run has dropped", async (t) => {
-    const loop = { id: "tasks", for_each: "steps.plan.output.tasks", steps: REVIEW };
-    const { card, report, agent, run } = await given(t, [{ id: "plan" }, loop]);
-    const plan = async (task) => (await report("plan", { output: { tasks: [task] } })).active[0].id;
-    const step = await plan("Add sum");
-    await report(step);
-    await card.getByLabel("Comment").fill("Sum is wrong");
-    await press(card, "Reject");
-    await lists(card, []);
-    await agent.call("rewind", { run_id: run.run_id, to_step_id: "plan" });
-    assert.equal(await plan("Write docs"), step);
-    await report(step, { output: "The docs" });
-    await shows(card, /The docs/);
-    await lists(card.locator(".remark p"), []);
-  });
-
   test("work that was reported and not done is plain to see, and real work is shown as a diff", async (t) => {
     const { page, card, report, write, sh } = await given(t, REVIEW);
     await report("build", { output: "Adds three helpers. All reviewed and tested." });

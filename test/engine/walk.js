@@ -131,7 +131,7 @@ function checkedDue(run, now) {
 }
 
 /** What an agent or a person may send, sensible or not. */
-function* requestsFor(run) {
+export function* requestsFor(run) {
   const names = new Set(run.plan.steps.flatMap(({ id, group, ofItem }) => [id, group ?? id, ofItem?.plainId ?? id]));
   for (const by of [AGENT, PERSON]) {
     yield story.cancel(by);
@@ -152,7 +152,7 @@ function* requestsFor(run) {
 }
 
 /** Each way in which what is claimed can end. */
-function* endingsFor(run) {
+export function* endingsFor(run) {
   for (const work of activeWork(run).filter(({ claim }) => claim)) {
     const { step, item } = work.address;
     yield story.takeOver(step, item)(run);

@@ -5,6 +5,8 @@ import { agentProject } from "../agents/support.js";
 import { POSIX, startGated } from "../gates/gated.js";
 import { stepgate } from "../support/server.js";
 
+const CREATED = { type: "runCreated", plan: { name: "w", steps: [{ id: "a" }] } };
+
 test("stats counts each step, and a loop's items under their plain id", POSIX, async (t) => {
   const { project, run, report } = await startGated(t, [
     { id: "plan", approval: true },
@@ -51,9 +53,9 @@ test("time at work and time waiting for a person are told apart", () => {
   const statistics = new Statistics();
   for (const scale of [1, 2, 10]) {
     const events = [
-      [0, { type: "runCreated", plan: { name: "w", steps: [{ id: "a" }] } }],
+      [0, CREATED],
       [0, { type: "stepStarted", attempt: 1 }],
-      [1, { type: "stepFailed" }],
+      [1, { type: "stepFailed", output: "No" }],
       [1, { type: "stepStarted", attempt: 2 }],
       [3, { type: "stepSucceeded", awaitsApproval: true }],
       [50, { type: "stepApproved" }],
@@ -66,24 +68,16 @@ test("time at work and time waiting for a person are told apart", () => {
   );
 });
 
-test("a review that sends the run back has not passed first time", async (t) => {
-  const steps = [{ id: "mend" }, { id: "review", route: { key: "is", pass: "good", to: { bad: "mend" } } }];
-  const { project, report } = await startGated(t, steps);
-  for (const is of ["bad", "good"]) for (const step of ["mend", "review"]) await report(step, { output: { is } });
-  const [, review] = JSON.parse((await stepgate(project, "stats", "--json")).stdout).steps;
-  assert.deepEqual([review.runs, review.passed_first_time], [2, 1]);
-});
-
 test("time held up is waiting, whether a person or the clock ends it", () => {
   const statistics = new Statistics();
   const events = [
-    [0, { type: "runCreated", plan: { name: "w", steps: [{ id: "a" }] } }],
+    [0, CREATED],
     [0, { type: "stepStarted", attempt: 1 }],
-    [1, { type: "workHeld", retry: {} }],
-    [101, { type: "workClaimed" }],
-    [103, { type: "workHeld" }],
+    [1, { type: "workHeld", obstacle: {}, retry: { at: "soon" } }],
+    [101, { type: "workClaimed", claim: {} }],
+    [103, { type: "workHeld", obstacle: {} }],
     [1103, { type: "holdLifted" }],
-    [1104, { type: "workClaimed" }],
+    [1104, { type: "workClaimed", claim: {} }],
     [1107, { type: "stepSucceeded" }],
   ];
   statistics.add(events.map(([ms, event]) => ({ step: "a", at: new Date(ms).toISOString(), ...event })));

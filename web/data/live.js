@@ -21,6 +21,8 @@ const FILES_EVERY_MS = 2000;
 
 /** @type {WeakMap<object, Map<string, Fetched<unknown> & { asking?: boolean }>>} */
 const known = new WeakMap();
+/** @type {WeakMap<Attempt, { activity: Attempt["activity"], output: string }>} */
+const printed = new WeakMap();
 
 /**
  * @param {OpenRun} run
@@ -35,8 +37,9 @@ export function liveOutput(run, attempt) {
     OUTPUT_EVERY_MS,
   );
   // An output is withdrawn just before its result arrives, and should not blink out between the two.
-  attempt.printed = value?.output ?? attempt.printed;
-  return attempt.printed;
+  if (value?.output !== undefined) printed.set(attempt, { activity: attempt.activity, output: value.output });
+  const last = printed.get(attempt);
+  return last?.activity === "set_up" && attempt.activity !== "set_up" ? undefined : last?.output;
 }
 
 /**

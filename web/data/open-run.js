@@ -1,8 +1,8 @@
 // The run on show. It is read whole once; after that only what has changed since its last known revision is.
+import { Attempts } from "/view/attempts.js";
 import { messageOf } from "../lib/format.js";
 import { redraw } from "../lib/redraw.js";
 import { get, isRefusedAs } from "./api.js";
-import { Attempts } from "./attempts.js";
 import { itemsByLoop, withBodies } from "./loops.js";
 
 /** What the reader has done to a run's page, and a redraw must not undo. */
@@ -66,7 +66,7 @@ export class OpenRun {
     this.plan = detail.plan;
     this.hasCheckpoints = detail.has_checkpoints;
     this.parentStep = detail.parent_step;
-    this.attempts = new Attempts((step) => this.isTask(step));
+    this.attempts = new Attempts(detail.plan);
     this.apply(detail);
   }
 
@@ -96,15 +96,6 @@ export class OpenRun {
     this.planned = new Map(steps.map((step) => [step.id, step]));
     this.steps = new Map(steps.map(({ id }) => [id, { id, status: "pending", attempt: 0, ticket: 0, visits: 0 }]));
     this.items = itemsByLoop(steps);
-  }
-
-  /**
-   * Whether the server does the step. A dropped item's step has left the plan, so the loop's body is asked.
-   * @param {Pick<Attempt, "step" | "ofItem">} attempt
-   */
-  isTask({ step, ofItem }) {
-    const body = ofItem && this.planned.get(ofItem.loop)?.forEach?.steps;
-    return (body ? body.find(({ id }) => id === ofItem.plainId) : this.planned.get(step))?.task !== undefined;
   }
 
   /**

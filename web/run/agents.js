@@ -48,7 +48,7 @@ export function spending(run) {
  * @param {OpenRun} run
  */
 export function obstacles(run) {
-  const byCause = Map.groupBy(run.attempts.heldUp, ({ obstacle }) => obstacle?.obstacle?.cause ?? "cannot_start");
+  const byCause = Map.groupBy(run.attempts.waits.heldUp, ({ obstacle }) => obstacle?.obstacle?.cause ?? "cannot_start");
   // Without a carrier nothing tries again, and resuming the run does.
   const isCarried = !lacksCarrier(run);
   return [...byCause].map(([cause, attempts]) => {
@@ -103,7 +103,7 @@ export function callFacts({ client, model, usd, tokens, durationMs }) {
 }
 
 /** @param {Attempt} attempt */
-export function agentCalls({ calls = [] }) {
+export function agentCalls({ calls }) {
   const all = calls.flatMap(({ call }) => call ?? []);
   const [denied, opens] = [
     new Set(all.flatMap((call) => call.denied ?? [])),

@@ -18,7 +18,7 @@ import { attemptKey, fold, headline, whole } from "./parts.js";
  */
 export function attemptMark(run, attempt) {
   const state = attemptState(run, attempt);
-  const isHearsay = state === "completed" && !attempt.verdict && !run.isTask(attempt);
+  const isHearsay = state === "completed" && !attempt.verdict && !attempt.isTask;
   const hidesFailure = attempt.child && run.steps.get(attempt.step)?.failing_children?.includes(attempt.child);
   return mark(state, hidesFailure ? "failed" : isHearsay ? "reported" : state);
 }
@@ -49,7 +49,7 @@ export function attemptView(run, attempt, open, place = "") {
   const { start, end, ofItem } = attempt;
   const state = attemptState(run, attempt);
   const summary = html`${attemptMark(run, attempt)}<span class="name">${ofItem?.list.isDropped ? `${ofItem.plainId} · ` : ""}${attemptName(attempt)}</span>
-    <span class="aside">${state === "completed" ? "" : `${attempt.obstacle && !end ? t.agents.isHeldUp : t.states[state]} · `}${clock(start.at)} · ${elapsed(start.at, end?.at)}</span>`;
+    <span class="aside">${state === "completed" ? "" : `${attempt.obstacle ? t.agents.isHeldUp : t.states[state]} · `}${clock(start.at)} · ${elapsed(start.at, end?.at)}</span>`;
   return fold(run, { key: attemptKey(attempt) + place, kind: "attempt", open }, summary, () => contents(run, attempt));
 }
 
@@ -61,21 +61,21 @@ function contents(run, attempt) {
   const { start, note, question, answer, result, remains, verdict, checks, child, executing, end } = attempt;
   // After a retry the feedback is the failure that is shown just above.
   const cause = start.text && start.cause !== "retry" ? start.cause : undefined;
-  const decided = verdict && /** @type {"stepApproved" | "stepRejected" | "stepWaived"} */ (verdict.type);
   return html`${cause ? whole(run, start, (event) => "feedback" in event && remark(t.causes[cause], event.feedback)) : nothing}
     ${whole(run, question, (event) => "question" in event && remark(t.question, event.question.text))}
     ${whole(run, answer, (event) => "answer" in event && remark(t.answeredBy(t.actor(event.by)), event.answer))}
     ${child ? html`<a class="button small" href=${linkToRun(child)}>${icon("open")}${t.openChild}</a>` : nothing}
     ${whole(run, note, (event) => "note" in event && output(run, `note ${start.ticket}`, t.note, event.note))}
     ${attempt.spans.some(({ kind }) => kind === "lost") ? html`<p class="quiet">${t.wasInterrupted}</p>` : nothing}
-    ${attempt.corrections?.map((entry) => whole(run, entry, (event) => event.type === "agentCorrected" && remark(t.agents.corrected, event.reason)))}
+    ${attempt.corrections.map((entry) => whole(run, entry, (event) => event.type === "agentCorrected" && remark(t.agents.corrected, event.reason)))}
     ${executing && !child ? running(run, attempt) : nothing}
     ${whole(run, result ?? remains, (event) => "output" in event && outcome(run, attempt, event))}
     ${checks.length > 0 ? html`<div><h3 class="label">${t.evidence}</h3>${evidence(run, attempt, "panel")}</div>` : nothing}
     ${agentCalls(attempt)}
     ${attemptChanges(run, attempt)}
     ${comparison(run, attempt)}
-    ${decided ? whole(run, verdict, (event) => event.type === decided && remark(t.verdicts[decided](t.actor(event.by)), event.comment)) : nothing}
+    ${attempt.verdicts.map((entry) => whole(run, entry, (event) => (event.type === "stepApproved" || event.type === "stepRejected" || event.type === "stepWaived") && remark(t.verdicts[event.type](t.actor(event.by)), event.comment)))}
+    ${attempt.consents.map((entry) => whole(run, entry, (event) => event.type === "stepApproved" && remark(t.code.commitAllowed(t.actor(event.by)), event.comment)))}
     ${!result && !verdict && !question && !child ? html`<p class="quiet">${end ? (end.type === "stepStarted" ? "" : end.text) || t.endedEarly : underWay(run, attempt)}</p>` : nothing}`;
 }
 
@@ -98,8 +98,7 @@ function underWay(run, { step, executing, activity, obstacle, spans }) {
  * @param {Extract<RunEvent, { output: Json }>} event
  */
 function outcome(run, attempt, event) {
-  const { step, start, checks } = attempt;
-  const isTask = run.isTask(attempt);
+  const { step, start, checks, isTask } = attempt;
   const { output: value } = event;
   const inputs = "inputs" in event ? event.inputs : undefined;
   const failedCheck = checks.some((entry) => entry.checks?.some(({ passed }) => !passed));
@@ -116,7 +115,7 @@ function outcome(run, attempt, event) {
  */
 function comparison(run, attempt) {
   const { step, start, result } = attempt;
-  const all = run.attempts.ofStep.get(step) ?? [];
+  const all = run.attempts.of(step);
   const earlier = all.slice(0, Math.max(0, all.indexOf(attempt))).filter((other) => other.result);
   if (!result || earlier.length === 0) return nothing;
   const key = `compare ${start.ticket}`;

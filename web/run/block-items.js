@@ -15,7 +15,7 @@ const WATCHED_ITEMS = 3;
  */
 export function blockItems(run, { id, loop }) {
   if (!loop) return nothing;
-  const all = run.attempts.ofItems.get(id) ?? [];
+  const all = run.attempts.latest({ step: id })?.items ?? [];
   const failed = failedItems(all).slice(0, SHOWN_ITEMS);
   const watched = all.filter(({ executing }) => executing).slice(0, WATCHED_ITEMS);
   const first = new Set([...failed, ...watched]);

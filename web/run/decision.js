@@ -1,5 +1,4 @@
 // The cards for what waits for a person: an output to approve, or a question to answer.
-import { addressOf } from "../data/attempt.js";
 import { attendance } from "../data/live.js";
 import { notice } from "../lib/controls.js";
 import { elapsed } from "../lib/format.js";
@@ -13,12 +12,11 @@ import { evidence } from "./evidence.js";
 import { output, prose } from "./output.js";
 import { decidedElsewhere, redone } from "./overtaken.js";
 import { itemName, names, whole } from "./parts.js";
-import { repliesIn } from "./reply.js";
+import { addressOf, repliesIn } from "./reply.js";
 
 /** A click that comes this soon after the cards have moved was meant for what was there before. */
 const SETTLING_MS = 400;
 const NAMED_STEPS = 30;
-const VERDICTS = new Set(["stepApproved", "stepRejected", "stepWaived"]);
 
 /**
  * @typedef {import("./reply.js").Reply} Reply
@@ -32,7 +30,7 @@ let arrangement = { key: "", hasSettled: false };
 export function decisions(run) {
   if (!run.hasHistory) return nothing;
   const replies = repliesIn(run);
-  const waiting = new Map([...run.attempts.waits.open].map((each) => [addressOf(each.step, each.start.item), each]));
+  const waiting = new Map([...run.attempts.waits.open].map((each) => [addressOf(each), each]));
   const gone = [...replies].filter(([address, reply]) => !waiting.has(address) && !reply.isSent);
   // A reply that was begun stays until it is dismissed. Of the others only the latest does, until something else waits.
   const told = gone.filter(([, reply], at) => reply.isBegun || (waiting.size === 0 && at === gone.length - 1));
@@ -50,7 +48,7 @@ export function decisions(run) {
       ([address, attempt]) => {
         const reply = /** @type {Reply} */ (replies.get(address));
         const isReady = hasSettled && !reply.isSent && reply.isAbout(attempt);
-        return (attempt.result ? approval : question)({ run, attempt, reply, isReady });
+        return (attempt.wait === attempt.question ? question : approval)({ run, attempt, reply, isReady });
       },
     )}
   </div>`;
@@ -103,7 +101,8 @@ function approval(card) {
   const { run, attempt, reply, isReady } = card;
   const { result, checks, step, ticket, held } = attempt;
   const files = new ReviewedFiles(run, attempt);
-  const isShown = result && run.event(result).event && files.isShownAndCurrent;
+  // A step that was waived before any report can still have a commit to wait for.
+  const isShown = (!result || run.event(result).event) && files.isShownAndCurrent;
   const body = () => ({ comment: reply.text, tree: files.tree });
   const buttons = html`<button type="button" class="button danger" ?disabled=${!isReady} @click=${sender(card, "reject", body, t.rejectNeedsComment)}>
       ${icon("rejected")}${t.reject}
@@ -131,20 +130,13 @@ function approval(card) {
 }
 
 /**
- * Without this, a person may approve the very plan that has just failed, or work that ignores their comment.
  * @param {OpenRun} run
  * @param {string} step
  */
 function whyAgain(run, step) {
-  // The steps of a new list have the ids of the dropped one's.
-  const loop = run.planned.get(step)?.ofItem?.loop;
-  const listed = run.history.findLastIndex((entry) => entry.type === "stepsInserted" && entry.step === loop);
-  const own = run.history.slice(listed + 1).filter((entry) => entry.step === step);
-  const verdict = own.findLast(({ type }) => VERDICTS.has(type));
-  const starts = own.filter(({ type, cause }) => type === "stepStarted" && cause !== "retry");
-  const { cause, text } = (starts.length > 1 && starts.at(-1)) || {};
-  return html`${verdict?.type === "stepRejected" && verdict.text ? remark(t.causes.rejection, verdict.text) : nothing}
-    ${text && (cause === "jump" || cause === "rewind") ? remark(t.causes[cause], text) : nothing}`;
+  const { rejection, comeback } = run.attempts.whyAgain(step);
+  return html`${rejection ? remark(t.causes.rejection, rejection.text) : nothing}
+    ${comeback?.cause && comeback.cause !== "retry" ? remark(t.causes[comeback.cause], comeback.text) : nothing}`;
 }
 
 /** @param {StepState["jump"]} jump */

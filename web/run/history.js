@@ -1,4 +1,3 @@
-import { isInterruption } from "../data/attempt.js";
 import { clock, day } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { guard, html, nothing, repeat } from "../lib/lit.js";
@@ -35,7 +34,7 @@ export function historyView(run) {
 function isNews(run, entry, toldCounts) {
   const { type, step = "", revision, count, ticket } = entry;
   const attempt = run.attempts.ofEntry.get(entry);
-  if (type === "claimReleased") return isInterruption(entry, attempt !== undefined && run.isTask(attempt));
+  if (type === "claimReleased") return attempt?.interruptions.includes(entry);
   // A loop's own step succeeds as soon as it has its items, long before they are done.
   if (run.planned.get(step)?.forEach && (type === "stepStarted" || type === "stepSucceeded")) return false;
   if (type === "runStarted" || type === "carrierChanged") return revision > 1;

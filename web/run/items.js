@@ -86,9 +86,7 @@ export function itemList(run, loop) {
  * @param {string} loop
  */
 export function droppedItems(run, loop) {
-  const passes = (run.attempts.ofStep.get(loop) ?? []).filter(
-    ({ list }) => list?.isDropped && list.attempts.length > 0,
-  );
+  const passes = run.attempts.of(loop).filter(({ list }) => list?.isDropped && list.attempts.length > 0);
   return passes.map(({ start, list }) => {
     const key = `dropped ${start.ticket}`;
     const summary = html`${t.droppedList(list?.labels.length ?? 0)}<span class="aside">${clock(start.at)}</span>`;
@@ -116,7 +114,7 @@ export function itemContext(run, { loop, number, label }) {
   const link = html`<button type="button" class="link-button" @click=${() => choose(loop)}>${loop}</button>`;
   if (number === 0) return html`<p class="of-item">${icon("loop")}${link}<span>${t.onceForEachItem}</span></p>`;
   const key = `item ${loop} ${number}`;
-  const inserted = run.attempts.ofStep.get(loop)?.at(-1)?.list?.entry;
+  const inserted = run.attempts.latest({ step: loop })?.list?.entry;
   return html`<div>
     <p class="of-item">${icon("loop")}${link}<span>${t.itemOf(number, run.steps.get(loop)?.items ?? 0)}</span></p>
     ${fold(run, { key, kind: "plain", open: false }, html`<strong>${label}</strong>`, () =>

@@ -63,7 +63,7 @@ export function redone(run, reply, attempt, acknowledge) {
  * @param {Attempt} attempt
  */
 function fileChanges(run, seenTicket, attempt) {
-  const seen = run.attempts.all.findLast(({ step, ticket }) => step === attempt.step && ticket === seenTicket);
+  const seen = run.attempts.ofTicket.get(seenTicket);
   const [before, after] = [seen?.review, attempt.review].map((review) => {
     const event = review && run.event(review).event;
     return event?.type === "reviewPrepared" ? event.to : undefined;
@@ -79,7 +79,7 @@ function whatHappened(run, reply) {
   const { attempts } = run;
   const { wait } = reply.seen;
   // It may have been redone, and decided again, since.
-  const ends = new Set([wait, attempts.latestLike(wait)].flatMap((each) => attempts.waits.endOf(each) ?? []));
+  const ends = new Set([wait, attempts.latest(wait)?.wait].flatMap((each) => attempts.waits.endOf(each) ?? []));
   const told = [...ends].map((end) => tell(run, end));
   return html`${told.map(({ says, adds }) => html`<p>${says}</p>${adds ? html`<p class="quiet">${adds}</p>` : nothing}`)}
     ${reply.state === "refused" ? html`<p><strong>${t.notCounted}</strong></p>` : nothing}`;

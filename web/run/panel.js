@@ -64,11 +64,11 @@ export function release(run) {
  * @param {StepState} step
  * @param {PlanStep} plan
  */
-function proof({ status, verified, waived, approved, broken, failing_children }, { task, forEach, verify }) {
+function proof({ status, verified, waived, broken, failing_children }, { task, forEach, verify, approval }) {
   if (broken) return html`<p class="proof proof-broken">${t.proofs.broken}</p>`;
   if (failing_children) return html`<p class="proof proof-broken">${t.proofs.failedInChild}</p>`;
   if (status !== "completed" || ((task || forEach) && !verified && !waived)) return nothing;
-  const kind = waived ? "waived" : verified ? "verified" : approved ? "approved" : "reported";
+  const kind = waived ? "waived" : verified ? "verified" : approval ? "approved" : "reported";
   const hadToFail = kind === "verified" && verify?.commands.some((check) => typeof check !== "string" && check.expect);
   return html`<p class="proof proof-${kind}">${t.proofs[hadToFail ? "failedAsExpected" : kind]}</p>`;
 }
@@ -79,7 +79,7 @@ function proof({ status, verified, waived, approved, broken, failing_children },
  */
 function attempts(run, { id, loop }) {
   // Reading its list is all that a loop's own step does, which is worth telling only if it failed.
-  const all = (run.attempts.ofStep.get(id) ?? []).filter(({ list }) => !list);
+  const all = run.attempts.of(id).filter(({ list }) => !list);
   if (all.length === 0 || (loop && all.length === 1 && all[0]?.state !== "failed")) return nothing;
   const { shown, earlier } = tail(run, `attempts ${id}`, all, SHOWN_ATTEMPTS);
   // The latest is open, unless it is already on a card. So is the failure before it, while that is being mended.

@@ -49,7 +49,7 @@ export function stepLabel(step, plan) {
   if (state !== "completed") return t.states[state];
   if (step.broken) return t.noLongerPasses;
   if (step.failing_children) return t.failedInChild;
-  return step.approved ? t.approved : plan.task || plan.forEach ? t.states.completed : t.reported;
+  return plan.approval ? t.approved : plan.task || plan.forEach ? t.states.completed : t.reported;
 }
 
 /**
@@ -66,7 +66,7 @@ export function stepTone(run, step, plan) {
     return tone === "verified" ? state : tone;
   }
   if (state === "completed" && (step.broken || step.failing_children)) return "failed";
-  return state === "completed" && !plan.task && !step.approved ? "reported" : state;
+  return state === "completed" && !plan.task && !plan.approval ? "reported" : state;
 }
 
 /**

@@ -1,6 +1,6 @@
 // A person's reply to something that waits for them. It is about the wait that they were shown, and outlives it.
+import { idOf } from "/view/attempts.js";
 import { Refused } from "../data/api.js";
-import { addressOf, idOf } from "../data/attempt.js";
 import { typed } from "../lib/controls.js";
 import { messageOf } from "../lib/format.js";
 import { html, live, nothing } from "../lib/lit.js";
@@ -94,10 +94,15 @@ export function repliesIn(run) {
   for (const [address, reply] of replies)
     if (isOwnDoing(run, run.attempts.waits.endOf(reply.seen.wait))) replies.delete(address);
   for (const attempt of run.attempts.waits.open) {
-    const address = addressOf(attempt.step, attempt.start.item);
+    const address = addressOf(attempt);
     if (!replies.has(address)) replies.set(address, new Reply(attempt));
   }
   return replies;
+}
+
+/** @param {Attempt} attempt */
+export function addressOf({ step, start }) {
+  return `${start.item ?? ""}/${step}`;
 }
 
 /** @param {Attempt} attempt */

@@ -18,7 +18,7 @@ export function tell(run, entry) {
   const step = t.quote(itemName(entry));
   const who = t.actor(entry.by ?? { kind: "agent" });
   const attempt = run.attempts.ofEntry.get(entry);
-  const isTask = attempt !== undefined && run.isTask(attempt);
+  const isTask = attempt?.isTask;
   switch (type) {
     case "runCreated":
       return { symbol: "start", says: events.runCreated(t.quote(run.plan.name)) };
@@ -56,6 +56,7 @@ export function tell(run, entry) {
     case "stepFailed":
       return { symbol: "failed", tone: "failed", says: events.stepFailed(step), adds: adds && headline(adds) };
     case "stepApproved":
+      if (attempt?.consents.includes(entry)) return { symbol: "person", says: events.commitAllowed(who, step), adds };
       return { symbol: "person", tone: "completed", says: events.stepApproved(who, step), adds };
     case "stepRejected":
       return { symbol: "rejected", tone: "rejected", says: events.stepRejected(who, step), adds };

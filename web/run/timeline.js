@@ -23,8 +23,8 @@ export function timeline(run, shown) {
   const all = run.attempts.all.filter(({ list }) => !list?.attempts.length);
   if (all.length === 0) return html`<p class="quiet">${t.nothingStarted}</p>`;
   const { shown: attempts, earlier } = tail(run, "timeline", all, SHOWN_ROWS);
-  const unfolded = run.attempts.ofStep.get(shown)?.at(-1);
-  const ofItems = run.attempts.ofItems.get(shown) ?? [];
+  const unfolded = run.attempts.latest({ step: shown });
+  const ofItems = unfolded?.items ?? [];
   const failed = failedItems(ofItems).slice(0, SHOWN_ITEMS);
   const items = [...new Set([...failed, ...ofItems.slice(-SHOWN_ITEMS)])];
   const rows = attempts.flatMap((attempt) => (attempt === unfolded ? [attempt, ...items] : attempt));
@@ -52,10 +52,10 @@ export function timeline(run, shown) {
         (attempt, at) => {
           const isDropped = attempt.ofItem?.list.isDropped;
           const isShown = attempt.step === shown && !isDropped;
-          return guard([attempt.end ?? now, skipsWaits, isShown, isDropped, at === 0, attempt === entrance], () => [
-            heading(attempt, rows[at - 1]),
-            row(run, attempt, { position, now }, isShown, attempt === entrance),
-          ]);
+          return guard(
+            [attempt.end ?? now, attempt.state, skipsWaits, isShown, isDropped, at === 0, attempt === entrance],
+            () => [heading(attempt, rows[at - 1]), row(run, attempt, { position, now }, isShown, attempt === entrance)],
+          );
         },
       )}
     </div>`;

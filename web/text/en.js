@@ -426,6 +426,8 @@ export const en = {
     covers: (n) => (n > 0 ? `covers ${count(n, "file")}` : "covers no file"),
     /** @type {OfText} */
     commitWaits: (step) => `The commit of “${step}” waits for you`,
+    /** @type {OfText} */
+    commitAllowed: (who) => `Its commit was allowed by ${who}`,
     waivesCommit: "Its own commit is not made.",
     waivesProof: "A run with a waived step has no proof.",
     commitsAgain: "Approve has the server try the commit again.",
@@ -559,6 +561,8 @@ export const en = {
     stepFailed: (step) => `${step} failed`,
     /** @type {OfTexts} */
     stepApproved: (who, step) => `${who} approved ${step}`,
+    /** @type {OfTexts} */
+    commitAllowed: (who, step) => `${who} allowed the commit of ${step}`,
     /** @type {OfTexts} */
     stepRejected: (who, step) => `${who} rejected ${step}`,
     /** @type {OfTexts} */

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { describeAmount, type Shortfall } from "../../engine/amounts.ts";
 import type { Person, Run, Step } from "../../engine/run.ts";
 import type { Request, Runtime } from "../../runtime/runtime.ts";
-import { eventsOf } from "../../view/history.ts";
+import { attemptsOf } from "../../view/whole-attempts.ts";
 import { approvalOf, expectedFailuresOf, type Shown, wholeTextOf } from "../approval.ts";
 import { indent, printNote } from "../terminal.ts";
 import { personAtTerminal } from "../with-runtime.ts";
@@ -57,7 +57,7 @@ export async function askForDecision(
 async function describe(runtime: Runtime, run: Run, step: Step): Promise<Shown> {
   const asked = step.obstacle?.reason ?? step.question?.text;
   if (asked !== undefined) return { parts: [asked] };
-  const { parts, tree } = await approvalOf(runtime, run, step, await eventsOf(runtime.store, run));
+  const { parts, tree } = await approvalOf(runtime, run, step, await attemptsOf(runtime.store, run));
   return { parts: [wholeTextOf(step), ...expectedFailuresOf(step), ...parts], tree };
 }
 

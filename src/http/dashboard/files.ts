@@ -1,4 +1,4 @@
-// The page's own files, and the few that it takes from installed packages. A request never becomes a path.
+// The page's own files, and the few that it takes from the server and from installed packages. A request never becomes a path.
 import { createHash } from "node:crypto";
 import { readdir, readFile } from "node:fs/promises";
 import { createRequire } from "node:module";
@@ -50,6 +50,7 @@ const servedFiles = lazy(async (): Promise<Map<string, string>> => {
   for (const { name, anchor, root, files } of PACKAGES) {
     for (const file of files) paths.set(`/vendor/${name}/${file}`, join(dirname(resolve(anchor)), root, file));
   }
+  paths.set("/view/attempts.js", packagePath("dist", "view", "attempts.js"));
   return paths.set("/", packagePath("web", "index.html"));
 });
 
