@@ -1,14 +1,16 @@
 // What an entry of `verify` asks of its command.
+import { asWritten, outerCommandsIn, type ShellCommand, textsOf } from "../base/shell-commands.ts";
 import { clip, quote } from "../base/text.ts";
 import { type Check, commandOf } from "./plan.ts";
 import type { Evidence } from "./run.ts";
 
-/** The usual ways in which a shell turns a failure into a pass. Each captures the command that is to fail. */
-const INVERSIONS = [/(?:^|[;&|({\n])\s*!\s+(?=(.*))/g, /(?:^|[;&|({\n])([^;&|({\n]*)&&\s*exit\s+1\b/g];
 /** That one of these finds nothing is a success, as in `! grep TODO src`. */
-const SEARCH = /^\s*((git\s+)?[ef]?grep|rg|test|\[\[?)\s/;
-/** What a shell does not read as its own syntax: an escaped character, a quotation, a comment. */
-const INERT = /\\[\s\S]|'[^']*'|"(?:\\[\s\S]|[^"\\])*"|(?<=^|\s)#.*/g;
+const SEARCH = /^((git\s+)?[ef]?grep|rg|test|\[\[?)\s/;
+const CONDITION = /^(if|elif|while|until|test|\[\[?)$/;
+/** The `;` before one of these is grammar, and ends no command of its own. */
+const CONTINUATION = /^(then|do|else|elif|fi|done|esac|\})$/;
+/** As in `bash -ec '...'`. It captures the script. */
+const SHELL_WITH_SCRIPT = /^(?:\S*\/)?(?:ba|da|z)?sh (?:-\S+ |pipefail )*?-[a-z]*c (.*)/s;
 const LAST_SIGNAL = 64;
 
 /** It ran, and it was the command itself that said no. A shell gives 126 and 127 for no program, and more for a signal. */
@@ -18,7 +20,9 @@ export function hasFailedItself({ exitCode, timedOut }: Pick<Evidence, "exitCode
 
 /** Whether a check was met by a failure of the code, which proves nothing of a result. */
 export function expectsFailure({ command, expect }: Pick<Evidence, "command" | "expect">): boolean {
-  return (expect ? commandsIn(command) : invertedIn(command)).some(isNoSearch);
+  // Any part of a list or a pipe may be the one that fails.
+  const failing = expect ? outerCommandsIn(command).map(({ words }) => asWritten(command, words)) : invertedIn(command);
+  return failing.some(isNoSearch);
 }
 
 /** What a check asks beyond an exit with 0 in the run's folder, as the end of a sentence. */
@@ -34,59 +38,73 @@ export function demandsOf({ folder, expect, contains }: Check): string | undefin
 /** How a check can pass though something in it failed, and what to write instead. */
 export function caveatOf(check: string | Pick<Check, "run">): string | undefined {
   const command = commandOf(check);
-  const syntax = syntaxOf(command);
-  if (escapesStrictBash(syntax))
+  const parts = outerCommandsIn(command);
+  if (escapesStrictBash(parts))
     return "This check can hide a failure, since not even bash -e stops at one before && or after !. Make each line a check of its own.";
-  return typeof check === "string" ? caveatOfText(command, syntax) : undefined;
+  return typeof check === "string" ? caveatOfText(command, parts) : undefined;
 }
 
 export function caveatIn({ command, met }: Evidence): string | undefined {
   return caveatOf(met === undefined ? command : { run: command });
 }
 
-function caveatOfText(command: string, syntax: string): string | undefined {
+function caveatOfText(command: string, parts: ShellCommand[]): string | undefined {
   const mapOf = (run: string, more = ""): string => `{ run: ${JSON.stringify(clip(run.trim(), 1000))}${more} }`;
-  const inverted = expectsFailure({ command: syntax }) && invertedIn(command).find(isNoSearch);
+  const inverted = invertedIn(command).find(isNoSearch);
   if (inverted) {
     const map = mapOf(inverted, ", expect: failure");
     const isAlone = command.replace(/^\s*!?\s*/, "").startsWith(inverted.trim());
     const advice = isAlone ? `Write ${map} instead.` : `Give the part that is to fail a check of its own, like ${map}.`;
     return `This check also passes when its program is missing or is killed. ${advice}`;
   }
-  const hasSeveral = /(?<![&|]\s*)\n|(?<!;);(?!;|\s*((then|do|else|elif|fi|done|esac)\b|\}|$))/.test(syntax);
-  const hiding =
-    (/&>/.test(syntax) && "sh reads &> as the end of a command, and does not wait for it") ||
-    (/(?<![|>])\|(?!\|)/.test(syntax) && !/pipefail/.test(syntax) && "only the last part of a pipe counts") ||
-    (hasSeveral && !/^set -\w*e/m.test(syntax) && "only the last of its commands counts");
-  return hiding ? `This check can hide a failure, since ${hiding}. Write ${mapOf(command)} instead.` : undefined;
+  const hiding = howShHides(parts);
+  return hiding && `This check can hide a failure, since ${hiding}. Write ${mapOf(command)} instead.`;
 }
 
-/** Of a command before the last. One that is a condition, or has an `||`, is meant to go on. */
-function escapesStrictBash(syntax: string): boolean {
-  const earlier = syntax
-    .replace(/([&|])\s*\n/g, "$1 ")
-    .replace(/;\s*$/, "")
-    .split(/[\n;]/)
-    .slice(0, -1);
-  return earlier.some((line) => /^\s*!\s|&&/.test(line) && !/^\s*(if|elif|while|until|test|\[\[?)\s|\|\|/.test(line));
+function howShHides(parts: ShellCommand[]): string | undefined {
+  const settings = parts.filter((part) => programOf(part) === "set").flatMap(textsOf);
+  if (parts.some(({ redirections }) => redirections.some((operator) => operator.startsWith("&>"))))
+    return "sh reads &> as the end of a command, and does not wait for it";
+  if (parts.some(({ joint }) => joint === "|") && !parts.flatMap(textsOf).includes("pipefail"))
+    return "only the last part of a pipe counts";
+  const hasSeveral = parts
+    .slice(1)
+    .some((part) => part.joint === "\n" || (part.joint === ";" && !CONTINUATION.test(programOf(part))));
+  return hasSeveral && !settings.some((word) => /^-\w*e/.test(word))
+    ? "only the last of its commands counts"
+    : undefined;
 }
 
-/** Without its comments, and with `_` for whatever is quoted or escaped. */
-function syntaxOf(command: string): string {
-  return command.replace(INERT, (found) => (/^(#|\\\n)/.test(found) ? "" : "_")).trim();
+/** Of a line before the last. One that is a condition, or has an `||`, is meant to go on. */
+function escapesStrictBash(parts: ShellCommand[]): boolean {
+  const lines: { program: string; joints: (string | undefined)[] }[] = [];
+  for (const part of parts) {
+    const line = part.joint === ";" || part.joint === "\n" ? undefined : lines.at(-1);
+    if (line) line.joints.push(part.joint);
+    else lines.push({ program: programOf(part), joints: [] });
+  }
+  return lines
+    .slice(0, -1)
+    .filter(({ program, joints }) => !CONDITION.test(program) && !joints.includes("||"))
+    .some(({ program, joints }) => program === "!" || joints.includes("&&"));
 }
 
-/** The parts of a list or a pipe, any of which may be the one that fails. */
-function commandsIn(command: string): string[] {
-  return syntaxOf(command)
-    .split(/&&|[|;\n]/)
-    .filter((part) => part.trim() !== "");
+/** What is to fail, in the usual ways of turning a failure into a pass: `! command` and `command && exit 1`. */
+function invertedIn(script: string): string[] {
+  return outerCommandsIn(script).flatMap((part, at, parts) => {
+    const words = programOf(part) === "{" ? part.words.slice(1) : part.words;
+    const next = parts[at + 1];
+    if (words[0]?.text === "!") return /.*/.exec(script.slice(words[0].end).trimStart()) ?? [];
+    if (next?.joint === "&&" && textsOf(next).join(" ") === "exit 1") return asWritten(script, words);
+    const [, inner = ""] = SHELL_WITH_SCRIPT.exec(words.map(({ text }) => text).join(" ")) ?? [];
+    return invertedIn(inner);
+  });
+}
+
+function programOf({ words }: ShellCommand): string {
+  return words[0]?.text ?? "";
 }
 
 function isNoSearch(command: string): boolean {
   return !SEARCH.test(command);
-}
-
-function invertedIn(command: string): string[] {
-  return INVERSIONS.flatMap((form) => Array.from(command.matchAll(form), ([, inverted = ""]) => inverted));
 }

@@ -2,7 +2,6 @@ import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
-import { commandsIn } from "../../src/clients/claude/shell-line.ts";
 import { CLIENT_NAMES, faultsOf, howToOpen, programOf, reportsCost } from "../../src/clients/start/clients.ts";
 import { LIMITS } from "../../src/workflow/limits.ts";
 import { scratchFolder } from "../support/scratch.js";
@@ -347,19 +346,4 @@ test("each client says what it is", () => {
     [...CLIENT_NAMES, "newer"].map((client) => howToOpen(client, "s1")),
     ["claude --resume s1", "codex resume s1", undefined],
   );
-});
-
-test("a line for the shell is taken apart only where the shell would", () => {
-  for (const [line, commands] of Object.entries({
-    'a \'b && c\' "d; \\" e" f\\;g': ['a \'b && c\' "d; \\" e" f\\;g'],
-    "a && b || c; d &\ne": ["a", "b", "c", "d", "e"],
-    "a 2>&1 >log | b # c; d": ["a", "b"],
-    "(cd x && a $(b; c))": ["cd x", "a $(b; c)"],
-    "if a; then b; fi": [],
-    "a <<END\nrm x\nEND": [],
-  }))
-    assert.deepEqual(
-      commandsIn(line).map(({ text }) => text),
-      commands,
-    );
 });

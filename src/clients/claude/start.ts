@@ -6,7 +6,7 @@ import type { Call, Client, Facts, Host } from "../start/client.ts";
 import { cannotStart, causeOf, notSignedIn, rateLimited } from "../start/endings.ts";
 import { eventReader, exitReason } from "../start/output.ts";
 import type { AgentEnding, AgentRequest } from "../start/request.ts";
-import { commandsIn } from "./shell-line.ts";
+import { rulesToRun } from "./allow-rules.ts";
 
 const NAME = "Claude Code";
 const REMEDY = "Run `claude auth login`, or give Stepgate an ANTHROPIC_API_KEY that has credit.";
@@ -16,7 +16,6 @@ const EDITING_TOOLS = ["Edit", "Write", "NotebookEdit"];
 const UNFIT_TOOLS = ["EnterWorktree", "Monitor", "ScheduleWakeup"];
 /** How long it has to exit after its result, in case it waits for something that it left running. */
 const EXIT_MS = 5000;
-const SHELLS = process.platform === "win32" ? ["Bash", "PowerShell"] : ["Bash"];
 const USED_UP = /\b(hit|reached) your .*limit|\blimit reached|out of .*usage/i;
 
 interface Block {
@@ -122,26 +121,12 @@ function shapeArguments({ $schema, ...shape }: JsonObject): string[] {
 function permissionsFor({ profile, commands, servers, isReadOnly }: AgentRequest): JsonObject {
   return {
     allow: [
-      ...commands.flatMap(rulesFor),
+      ...commands.flatMap(rulesToRun),
       ...servers.map(({ name }) => `mcp__${name}`),
       ...(profile.allowedTools ?? []),
     ],
     deny: [...UNFIT_TOOLS, ...(isReadOnly ? EDITING_TOOLS : []), ...(profile.deniedTools ?? [])],
   };
-}
-
-/** Claude Code takes a rule for the whole line, and otherwise needs one for each command in it. */
-function rulesFor(line: string): string[] {
-  const patterns = [
-    // In any other rule a star would stand for anything.
-    ...(line.includes("*") ? [] : [line.trim()]),
-    ...commandsIn(line).flatMap(({ text, isPiped }) => {
-      // More arguments to the end of a pipe, such as `sh` or `xargs`, could make it any command.
-      if (isPiped) return text.includes("*") ? [] : [text];
-      return [`${text.replace(/[\\*]/g, "\\$&")} *`];
-    }),
-  ];
-  return SHELLS.flatMap((shell) => patterns.map((pattern) => `${shell}(${pattern.replace(/[\\()]/g, "\\$&")})`));
 }
 
 function follow(request: AgentRequest, { watcher, end }: Host): Omit<Call, "args"> {

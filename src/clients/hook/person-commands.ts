@@ -1,8 +1,8 @@
 // Whether a shell's input runs one of a person's commands. That stops a hasty agent, and not a hostile one.
 import { existsSync, realpathSync } from "node:fs";
+import { commandsIn, type ShellCommand, textsOf } from "../../base/shell-commands.ts";
 import { packagePath } from "../../support/package.ts";
 import { resolvePath, type Settings } from "../../support/settings.ts";
-import { commandsIn, type ShellCommand, textsOf } from "../../support/shell-commands.ts";
 import { PERSON_COMMANDS, PERSON_RUN_FLAGS } from "../watched.ts";
 
 type Place = Pick<Settings, "cwd" | "home">;

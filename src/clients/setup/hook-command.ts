@@ -1,7 +1,7 @@
 // One hook's command: whether it is ours, and how it is written for the shell that will run it.
 import { isDeepStrictEqual } from "node:util";
 import { isJsonObject, type Json, type JsonObject } from "../../base/json.ts";
-import { commandsIn, type Word } from "../../support/shell-commands.ts";
+import { commandsIn, type Word } from "../../base/shell-commands.ts";
 import { shellWord } from "../../support/shell-word.ts";
 import { PROJECT_FLAG } from "../watched.ts";
 import { cliOf, cliWords, findLaunch, forShell, type Launch, withOptions, wordsOf } from "./launch.ts";

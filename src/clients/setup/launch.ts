@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
 import type { Json } from "../../base/json.ts";
-import { commandsIn, textsOf } from "../../support/shell-commands.ts";
+import { commandsIn, textsOf } from "../../base/shell-commands.ts";
 import { shellWord } from "../../support/shell-word.ts";
 import type { Copy, Installation } from "./installation.ts";
 import { valueAt } from "./values.ts";

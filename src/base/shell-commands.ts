@@ -10,13 +10,20 @@ export interface Word {
 
 export interface ShellCommand {
   words: Word[];
+  /** What joins it to the command before: `&&`, `||`, `|`, `&`, `;`, `;;` or a line end. */
+  joint?: string;
+  pipedFrom?: ShellCommand;
+  /** The operators alone, such as `2>`. */
+  redirections: string[];
   /** Its here-documents and here-strings. */
   input: string[];
-  pipedFrom?: ShellCommand;
+  /** It stands inside `$(...)` or backticks. */
+  isSubstituted: boolean;
 }
 
 const BLANK = /(?:[ \t\r]|[\\`]\r?\n)+|#.*/y;
 const REDIRECTION = /(?:\d*(?:<<[<-]?|[<>]&|>[>|]?|<)|&>>?)(?!\()[ \t]*/y;
+const JOINT = /&&|\|[|&]?|;;?|[&\n]/y;
 const WORD_END = /[\s;&|()<>]/;
 /** Before a letter, a backslash is more likely part of a Windows path. */
 const ESCAPE = /\\[^\w.@]/y;
@@ -25,11 +32,21 @@ const SINGLE_QUOTED = /\$'(?:\\.|[^'\\])*'?|'[^']*'?/sy;
 const ARITHMETIC = /\$?\(\([^()`]*<<[^()`]*\)\)/y;
 const LINE = /.*\r?\n?/y;
 
-/** Those inside `$(...)` and backticks are among them. */
+/** In the order in which they are written, with those that are substituted. */
 export function commandsIn(script: string): ShellCommand[] {
   const reader = new Reader(script, []);
   reader.readCommands();
   return reader.commands.filter(({ words }) => words.length > 0);
+}
+
+/** The commands whose exit codes make up the script's own. */
+export function outerCommandsIn(script: string): ShellCommand[] {
+  return commandsIn(script).filter(({ isSubstituted }) => !isSubstituted);
+}
+
+/** Some words of a script as they are written there, quotes and all. */
+export function asWritten(script: string, words: Word[]): string {
+  return words.map(({ start, end }) => script.slice(start, end)).join(" ");
 }
 
 export function textsOf({ words }: ShellCommand): string[] {
@@ -48,34 +65,40 @@ class Reader {
     this.commands = commands;
   }
 
-  readCommands(closer?: string): void {
-    let command = this.#newCommand();
-    while (this.#at < this.#script.length) {
+  readCommands(closer?: string, first: ShellCommand = this.#newCommand(closer !== undefined)): void {
+    let command = first;
+    for (let next = this.#peek(); next && next !== closer; next = this.#peek()) {
       if (this.#take(BLANK) || this.#take(ARITHMETIC)) continue;
       const redirection = this.#take(REDIRECTION);
-      const next = this.#script.charAt(this.#at);
       if (redirection) this.#readTarget(redirection, command, closer);
-      else if (next !== closer && !WORD_END.test(next)) command.words.push(this.#readWord(closer));
-      else {
-        this.#at++;
-        if (next === closer) return;
-        if (next === "(") this.readCommands(")");
-        if (next === "\n") this.#readDocuments();
-        const isPipe = next === "|" && !this.#take(/\|/y);
-        // A pipe goes on past a line end.
-        if (command.words.length > 0) command = this.#newCommand(isPipe ? command : undefined);
-      }
+      else if (WORD_END.test(next)) command = this.#readBreak(command);
+      else command.words.push(this.#readWord(closer));
     }
+    if (this.#peek()) this.#at++;
   }
 
-  #newCommand(pipedFrom?: ShellCommand): ShellCommand {
-    const command = { words: [], input: [], pipedFrom };
+  /** Reads a joint or a bracket, and gives the command that follows. One with no word yet goes on, as past a line end. */
+  #readBreak(before: ShellCommand): ShellCommand {
+    const isOver = before.words.length > 0;
+    const command = isOver ? this.#newCommand(before.isSubstituted) : before;
+    const joint = this.#take(JOINT).replace("|&", "|");
+    if (joint) command.joint ??= joint;
+    if (joint === "|" && isOver) command.pipedFrom = before;
+    if (joint === "\n") this.#readDocuments();
+    if (joint || this.#take(/./sy) !== "(") return command;
+    this.readCommands(")", command);
+    return this.#newCommand(before.isSubstituted);
+  }
+
+  #newCommand(isSubstituted: boolean): ShellCommand {
+    const command = { words: [], redirections: [], input: [], isSubstituted };
     this.commands.push(command);
     return command;
   }
 
   #readTarget(redirection: string, command: ShellCommand, closer?: string): void {
     const { text, start, end } = this.#readWord(closer);
+    command.redirections.push(redirection.trimEnd());
     if (redirection.includes("<<<")) command.input.push(text);
     else if (redirection.includes("<<"))
       this.#documents.push({
