@@ -7,15 +7,16 @@ import { STEPS_SCHEMA } from "../src/workflow/steps-schema.ts";
 
 const anyCase = (word) => word.replace(/[a-z]/g, (letter) => `[${letter}${letter.toUpperCase()}]`);
 const NUMBER = "^\\s*[-+]?(\\d+\\.?\\d*|\\.\\d+)([eE][-+]?\\d+)?\\s*$";
-const FLAG = `^\\s*(${anyCase("true|false|yes|no|on|off|y|n|1|0")})?\\s*$`;
+const FLAG = `^\\s*(${anyCase("true|false|yes|no|on|off|y|n|1|0")})\\s*$`;
 
-function widen({ jsonText, ...schema }, mayBeEmpty) {
+function widen({ jsonText, needsValue, ...schema }, isOptional) {
+  const mayBeEmpty = isOptional && !needsValue;
   const { properties, required = [], items, additionalProperties: others } = schema;
   const types = [schema.type ?? []].flat();
   if (schema.enum) return { ...schema, type: undefined, enum: [...schema.enum, ...(mayBeEmpty ? [null] : [])] };
   if (types.length === 0) return schema;
 
-  const [also, limits] = alternatives(types, jsonText);
+  const [also, limits] = alternatives(types, jsonText, needsValue);
   const widened = Object.entries(properties ?? {}).map(([key, each]) => [key, widen(each, !required.includes(key))]);
   return {
     ...schema,
@@ -27,9 +28,10 @@ function widen({ jsonText, ...schema }, mayBeEmpty) {
   };
 }
 
-function alternatives(types, jsonText) {
+function alternatives(types, jsonText, needsValue) {
   if (types.includes("string")) return [["number", "boolean"]];
-  if (types.includes("boolean")) return [["string", "integer"], { pattern: FLAG, minimum: 0, maximum: 1 }];
+  if (types.includes("boolean"))
+    return [["string", "integer"], { pattern: needsValue ? FLAG : `${FLAG}|^\\s*$`, minimum: 0, maximum: 1 }];
   if (types.includes("number") || types.includes("integer")) return [["string"], { pattern: NUMBER }];
   return jsonText ? [["string"], { pattern: "^\\s*\\{" }] : [[]];
 }

@@ -40,7 +40,11 @@ export function findProblems(schema: Schema, value: unknown, subject = "The valu
 export function problemsFrom(validate: ValidateFunction, value: unknown, subject: string): Problem[] {
   if (validate(value)) return [];
   // An `if` error only says that a branch failed, and the branch's own errors say why.
-  return (validate.errors ?? []).filter(({ keyword }) => keyword !== "if").map((error) => explain(error, subject));
+  const problems = (validate.errors ?? [])
+    .filter(({ keyword }) => keyword !== "if")
+    .map((error) => explain(error, subject));
+  // An empty value can break several rules, and is named once.
+  return problems.filter(({ message }, at) => message !== problems[at - 1]?.message);
 }
 
 /** `steps[2].id` */
@@ -56,6 +60,8 @@ function explain(error: ErrorObject, subject: string): Problem {
   const name = path.length > 0 ? pathText(path) : subject;
   const { params, data } = error;
   const found = (): string => clip(JSON.stringify(data) ?? "nothing", 80);
+  if (error.parentSchema?.needsValue && isBlank(data))
+    return { path, message: `${name} is left empty. Give it a value, or take it out.` };
   switch (error.keyword) {
     case "required":
       return { path, message: `${pathText([...path, params.missingProperty])} is required.` };
@@ -80,6 +86,10 @@ function explain(error: ErrorObject, subject: string): Problem {
     default:
       return { path, message: `${name} ${error.message}.` };
   }
+}
+
+function isBlank(value: unknown): boolean {
+  return typeof value === "object" ? Object.keys(value ?? {}).length === 0 : String(value).trim() === "";
 }
 
 function keysOf({ parentSchema }: ErrorObject): string {

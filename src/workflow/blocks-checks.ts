@@ -78,6 +78,16 @@ export function findTextConditions({ blocks }: BlocksDocument): Problem[] {
   );
 }
 
+/** A warning, so that existing block workflows still load. The document is as written, with its empty keys. */
+export function findEmptyConditions(written: Json): Problem[] {
+  const blocks = isJsonObject(written) && Array.isArray(written.blocks) ? written.blocks : [];
+  return blocks.flatMap((block, at) =>
+    isJsonObject(block) && block.condition === null
+      ? { path: ["blocks", at, "condition"], message: "condition is left empty, so this block always runs." }
+      : [],
+  );
+}
+
 export function findUnknownTypes({ blocks }: BlocksDocument, blockTypes: readonly string[]): Problem[] {
   return blocks.flatMap(({ type }, at) =>
     blockTypes.includes(type)

@@ -4,6 +4,7 @@ import { coerce } from "../support/coerce.ts";
 import { findProblems, type Problem } from "../support/schema.ts";
 import {
   checkBlocks,
+  findEmptyConditions,
   findIgnoredOutputs,
   findTextConditions,
   findUnknownTypes,
@@ -48,7 +49,12 @@ export function compileBlocks(yaml: YamlDocument, blockTypes: readonly string[])
     ...(budget && { budget }),
   };
   const { warnings: unquoted, bareInputs } = findUnquoted(document);
-  const remarks = [...unquoted, ...findIgnoredOutputs(document), ...findTextConditions(document)];
+  const remarks = [
+    ...unquoted,
+    ...findIgnoredOutputs(document),
+    ...findTextConditions(document),
+    ...findEmptyConditions(raw),
+  ];
   const warnings = [...yaml.repeatedKeys, ...locate(remarks)];
   return {
     ...{ plan, inputs, bareInputs, version, author, tags, warnings },

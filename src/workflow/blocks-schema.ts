@@ -3,6 +3,7 @@ import type { Amounts } from "../engine/amounts.ts";
 import type { FileOutput, ValueType } from "../engine/plan.ts";
 import type { Schema } from "../support/schema.ts";
 import { BUDGET } from "./budget-schema.ts";
+import { needsValue } from "./schema-parts.ts";
 import { type InputDeclaration, VALUE_TYPES } from "./workflow.ts";
 
 export interface BlocksDocument {
@@ -88,7 +89,10 @@ const BLOCK = strictMap(["id", "type"], {
     maximum: 3600,
     description: "Seconds before the second attempt, doubling after that.",
   },
-  rerun: { type: "boolean", description: "False fails a block that was interrupted, instead of running it again." },
+  rerun: needsValue({
+    type: "boolean",
+    description: "False fails a block that was interrupted, instead of running it again.",
+  }),
 });
 
 const INPUT = strictMap(["type", "description"], {
@@ -106,7 +110,10 @@ export const BLOCKS_SCHEMA: Schema = {
     version: { type: "string", pattern: "^\\d+\\.\\d+(\\.\\d+)?$", default: "1.0" },
     author: TEXT,
     tags: { type: "array", items: TEXT, default: [] },
-    strict: { type: "boolean", description: "A failed block that nothing depends on optionally fails the run." },
+    strict: needsValue({
+      type: "boolean",
+      description: "A failed block that nothing depends on optionally fails the run.",
+    }),
     budget: BUDGET,
     inputs: mapOf(INPUT, "Values given when the run starts."),
     outputs: mapOf(OUTPUT, "Templates, evaluated after the last block."),

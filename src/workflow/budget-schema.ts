@@ -1,11 +1,11 @@
 import type { Schema } from "../support/schema.ts";
+import { needsValue } from "./schema-parts.ts";
 
-const limit = (description: string): Schema => ({ type: "number", exclusiveMinimum: 0, description });
+const limit = (description: string): Schema => needsValue({ type: "number", exclusiveMinimum: 0, description });
 
 /** The same in both kinds of workflow. */
-export const BUDGET: Schema = {
+export const BUDGET: Schema = needsValue({
   type: "object",
-  minProperties: 1,
   additionalProperties: false,
   properties: {
     usd: limit("US dollars, as the client reports them."),
@@ -13,4 +13,4 @@ export const BUDGET: Schema = {
     minutes: limit("The time for which agents work. Waiting uses none."),
   },
   description: "What the agents that a run starts may spend in all. Past it, the run waits for a person.",
-};
+});

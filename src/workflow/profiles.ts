@@ -2,7 +2,7 @@
 import { CLIENT_NAMES, faultsOf, reportsCost } from "../clients/start/clients.ts";
 import type { Profile } from "../engine/agents.ts";
 import type { Problem, Schema } from "../support/schema.ts";
-import { closedMap, listOf, type OneOrMore, oneOrMore, text } from "./schema-parts.ts";
+import { closedMap, listOf, needsValue, type OneOrMore, oneOrMore, text } from "./schema-parts.ts";
 
 const DEFAULT_TIMEOUT_SECONDS = 3600;
 
@@ -27,15 +27,15 @@ export const PROFILE_SCHEMA: Schema = closedMap([], {
   model: { ...text("The client's name for the model."), minLength: 1 },
   args: words("More arguments for the program."),
   allowed_tools: oneOrMore("Tools that it may use unasked, as the client writes them."),
-  denied_tools: oneOrMore("Tools that it may not use."),
+  denied_tools: needsValue(oneOrMore("Tools that it may not use.")),
   mcp_servers: oneOrMore("Servers of the gateway that it is given."),
-  read_only: { type: "boolean", description: "It gets the client's read-only mode in every step." },
-  timeout: {
+  read_only: needsValue({ type: "boolean", description: "It gets the client's read-only mode in every step." }),
+  timeout: needsValue({
     type: "number",
     exclusiveMinimum: 0,
     maximum: 604_800,
     description: "Seconds for one attempt. 3,600 by default.",
-  },
+  }),
 });
 
 /** Each client is also a profile, which a project may define otherwise. */

@@ -8,7 +8,7 @@ import type { Settings } from "../support/settings.ts";
 import { readDocument } from "./load.ts";
 import { checkProfiles, PROFILE_SCHEMA, type ProfileDocument, withClients } from "./profiles.ts";
 import { foldersUp } from "./project-folders.ts";
-import { closedMap, listOf, type OneOrMore, oneOrMore, text } from "./schema-parts.ts";
+import { closedMap, listOf, needsValue, type OneOrMore, oneOrMore, text } from "./schema-parts.ts";
 import { AS_TYPED, YamlDocument } from "./yaml.ts";
 
 export const PROJECT_FILE = "stepgate.yaml";
@@ -36,12 +36,15 @@ interface ProjectDocument {
 export const PROJECT_SCHEMA: Schema = closedMap([], {
   commands: {
     type: "object",
-    additionalProperties: { ...text("It runs in the folder of this file."), pattern: "\\S" },
+    additionalProperties: needsValue(text("It runs in the folder of this file.")),
     description: "What { use: NAME } stands for in verify.",
   },
   files: {
     type: "object",
-    additionalProperties: { ...oneOrMore("Globs, from the folder of this file."), minItems: 1 },
+    additionalProperties: needsValue({
+      ...oneOrMore("Globs, from the folder of this file."),
+      items: needsValue({ type: "string" }),
+    }),
     description: "What { use: NAME } stands for in protect and recheck.",
   },
   copy: oneOrMore("Ignored files that a run's own worktree needs."),

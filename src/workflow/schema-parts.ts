@@ -17,6 +17,18 @@ export const oneOrMore = (description: string): Schema => ({
   description,
 });
 
+/** For a gate or a limit. Any other key that is left empty counts as absent, which here would drop it unseen. */
+export function needsValue(schema: Schema): Schema {
+  const types = [schema.type].flat();
+  return {
+    ...(types.includes("string") && !schema.enum && { pattern: "\\S" }),
+    ...(types.includes("array") && { minItems: 1 }),
+    ...(types.includes("object") && { minProperties: 1 }),
+    ...schema,
+    needsValue: true,
+  };
+}
+
 /** It takes no other keys, but for those that begin with `x-`. */
 export const closedMap = (required: string[], properties: Record<string, Schema>): Schema => ({
   type: "object",

@@ -66,7 +66,6 @@ function checkVerify({ step }: Written): Fault[] {
   return faultsAmong([
     ["recheck", step.recheck && checks.length === 0 && "recheck needs a verify to run again."],
     ["verify", isUnclear && "A check needs either run or use, and not both."],
-    ["verify", commands.some((command) => command.trim() === "") && "A command must not be blank."],
     // YAML reads `[ -f file ]` as a list that holds `-f file`.
     ["verify", commands.some((command) => command.startsWith("-")) && needsQuotes("[")],
   ]);

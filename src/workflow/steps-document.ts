@@ -61,9 +61,8 @@ function planSteps(steps: StepDocument[]): PlanStep[] {
 
 function planStep(step: StepDocument, stage: number): PlanStep {
   const { id, description, instruction, skill, args, approval, type, route, agent } = step;
-  const filled = <Entry>(list: Entry[] | undefined): Entry[] | undefined => (list?.length ? list : undefined);
-  const commands = filled(listOf(step.verify))?.map(planCheck);
-  const protect = filled(listOf(step.protect))?.map(planFiles);
+  const commands = listOf(step.verify)?.map(planCheck);
+  const protect = listOf(step.protect)?.map(planFiles);
   const list = step.for_each === undefined ? undefined : readListPlace(step.for_each);
   return {
     id,
@@ -78,7 +77,7 @@ function planStep(step: StepDocument, stage: number): PlanStep {
     uses: listOf(step.uses),
     verify: commands && { commands, timeoutSeconds: step.verify_timeout ?? 600 },
     protect,
-    recheck: filled(listOf(step.recheck))?.map(planFiles),
+    recheck: listOf(step.recheck)?.map(planFiles),
     readOnly: step.read_only || undefined,
     commit: step.commit || undefined,
     outputSchema: step.output_schema,

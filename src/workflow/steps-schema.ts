@@ -5,7 +5,7 @@ import type { Plan } from "../engine/plan.ts";
 import type { Schema } from "../support/schema.ts";
 import { TOOL_SETS, type ToolSetName } from "../support/settings.ts";
 import { BUDGET } from "./budget-schema.ts";
-import { closedMap, type OneOrMore, oneOrMore, text } from "./schema-parts.ts";
+import { closedMap, needsValue, type OneOrMore, oneOrMore, text } from "./schema-parts.ts";
 import { type InputDeclaration, VALUE_TYPES } from "./workflow.ts";
 
 export interface StepsDocument {
@@ -71,16 +71,15 @@ const count = (description: string): Schema => ({ type: "integer", minimum: 1, d
 const entries = (map: Schema, description: string): Schema => ({
   ...map,
   type: ["string", "array", "object"],
-  minLength: 1,
-  items: { ...map, type: ["string", "object"], minLength: 1 },
+  items: needsValue({ ...map, type: ["string", "object"] }),
   description,
 });
 
 const CHECK = closedMap([], {
-  run: { ...text("The command. It runs under bash -eo pipefail."), minLength: 1 },
-  use: label("The name of a command in stepgate.yaml."),
-  expect: { type: "string", enum: ["success", "failure"], description: "What the command must end in." },
-  contains: { ...text("Text that its output must hold."), minLength: 1 },
+  run: needsValue(text("The command. It runs under bash -eo pipefail.")),
+  use: needsValue(label("The name of a command in stepgate.yaml.")),
+  expect: needsValue({ type: "string", enum: ["success", "failure"], description: "What the command must end in." }),
+  contains: { ...text("Text that its output must hold."), minLength: 1, needsValue: true },
   message: text("What the agent is told first when the check is not met."),
 });
 const NAMED_FILES = closedMap(["use"], { use: label("The name of a list of globs in stepgate.yaml.") });
@@ -102,7 +101,7 @@ const STEP_KEYS: Record<string, Schema> = {
   skill: label("The skill that the agent is told to invoke."),
   args: text("The skill's arguments."),
   group: { ...text("Consecutive steps of one group are active together."), maxLength: 1000 },
-  agent: {
+  agent: needsValue({
     ...closedMap(["use"], {
       use: label("claude, codex, or one of the agents in stepgate.yaml."),
       optional: flag("In a project with no such agent, the step is done like any other."),
@@ -110,26 +109,31 @@ const STEP_KEYS: Record<string, Schema> = {
     type: ["string", "object"],
     minLength: 1,
     description: "A fresh agent that the server starts for the step.",
-  },
-  max_attempts: count("How often it may fail before the run does. 1, or 3 with verify, protect, read_only or commit."),
-  verify: entries(CHECK, "Commands that the server runs on a success report."),
-  verify_timeout: {
+  }),
+  max_attempts: needsValue(
+    count("How often it may fail before the run does. 1, or 3 with verify, protect, read_only or commit."),
+  ),
+  verify: needsValue(entries(CHECK, "Commands that the server runs on a success report.")),
+  verify_timeout: needsValue({
     type: "number",
     exclusiveMinimum: 0,
     maximum: 86_400,
     description: "Seconds for each command. 600 by default.",
-  },
-  protect: entries(NAMED_FILES, "Globs of files that must not change during the step."),
-  recheck: entries(NAMED_FILES, "Globs of files whose later change runs verify again."),
-  read_only: flag("The step must change no file."),
-  commit: flag("The server commits the run's changes once the step has passed, with its output as the message."),
-  output_schema: { type: "object", jsonText: true, description: "A JSON Schema that the output must fit." },
-  approval: flag("A person must approve the output."),
-  next: oneOrMore("The only steps or groups that it may jump to."),
-  max_visits: count("How often it may start in all, retries not counted."),
+  }),
+  protect: needsValue(entries(NAMED_FILES, "Globs of files that must not change during the step.")),
+  recheck: needsValue(entries(NAMED_FILES, "Globs of files whose later change runs verify again.")),
+  read_only: needsValue(flag("The step must change no file.")),
+  commit: needsValue(
+    flag("The server commits the run's changes once the step has passed, with its output as the message."),
+  ),
+  output_schema: needsValue({ type: "object", jsonText: true, description: "A JSON Schema that the output must fit." }),
+  approval: needsValue(flag("A person must approve the output.")),
+  // An empty list allows no jump.
+  next: needsValue({ ...oneOrMore("The only steps or groups that it may jump to."), minItems: 0 }),
+  max_visits: needsValue(count("How often it may start in all, retries not counted.")),
   interactive: flag("It talks with the user, so the agent may pause on it. True by default with skill."),
   uses: oneOrMore("Earlier steps whose outputs are handed over with it."),
-  type: label("A block type. The server then does the step."),
+  type: needsValue(label("A block type. The server then does the step.")),
   inputs: { type: "object", description: "The block's inputs." },
   retry_delay: {
     type: "number",
@@ -137,10 +141,10 @@ const STEP_KEYS: Record<string, Schema> = {
     maximum: 3600,
     description: "Seconds before a block's second attempt, doubling after that.",
   },
-  rerun: flag("False fails a block that was interrupted, instead of running it again."),
-  route: { ...ROUTE, description: "The server chooses the next step by a value in the output." },
-  on_failure: label("The earlier step that the run goes back to when the last attempt fails."),
-  include: label("A named step workflow, whose steps stand in this place."),
+  rerun: needsValue(flag("False fails a block that was interrupted, instead of running it again.")),
+  route: needsValue({ ...ROUTE, description: "The server chooses the next step by a value in the output." }),
+  on_failure: needsValue(label("The earlier step that the run goes back to when the last attempt fails.")),
+  include: needsValue(label("A named step workflow, whose steps stand in this place.")),
   with: { type: "object", description: "The inputs of the included workflow." },
 };
 
@@ -155,8 +159,8 @@ const stepList = (keys: Record<string, Schema>, description: string): Schema => 
 const IN_A_LOOP = { ...STEP_KEYS, for_each: {}, steps: {} };
 const AT_THE_TOP = {
   ...STEP_KEYS,
-  for_each: label("The list to loop over: inputs.NAME or steps.ID.output, followed by any .keys."),
-  steps: stepList(IN_A_LOOP, "What a loop does for each item."),
+  for_each: needsValue(label("The list to loop over: inputs.NAME or steps.ID.output, followed by any .keys.")),
+  steps: needsValue(stepList(IN_A_LOOP, "What a loop does for each item.")),
 };
 
 const INPUT = closedMap([], {
@@ -172,7 +176,12 @@ export const STEPS_SCHEMA: Schema = closedMap(["name", "steps"], {
   version: text("For your own use."),
   author: text("For your own use."),
   tags: oneOrMore("What list_workflows filters by."),
-  jumps: { type: "string", enum: ["any", "back", "none"], default: "any", description: "Where an agent may jump." },
+  jumps: needsValue({
+    type: "string",
+    enum: ["any", "back", "none"],
+    default: "any",
+    description: "Where an agent may jump.",
+  }),
   checkpoints: flag("False keeps runs from recording their files in a Git repository."),
   budget: BUDGET,
   inputs: { type: "object", additionalProperties: INPUT, description: "Values given when the run starts." },

@@ -27,17 +27,28 @@ test("the shipped schemas are current; if not, run npm run generate", () => {
 });
 
 test("an editor accepts what the loader accepts", async () => {
-  const emptied = (keys, given) => Object.keys(keys).flatMap((key) => (given.includes(key) ? [] : `${key}: `));
   const documents = [
     ...stepExamples.map(({ text }) => text),
     "name: 2026-01-02\nversion: 1.10\ntags: [1, true]\nx-mine: {a: 1}\nsteps: [{id: 1, args: 1.10}, {id: 2, uses: 1}]",
     "name: a\ninputs: {bare: , empty: {type: , required: }, full: {type: num, default: 1, required: no}}\nsteps: [{id: a}]",
     withStep('max_attempts: "3", verify: true, verify_timeout: " 1.5 ", approval: Yes, interactive: 0'),
     withStep(`output_schema: '{"type": "object"}'`),
-    withStep(emptied(shipped.properties.steps.items.properties, ["id"]).join(", ")),
-    [withStep("x-note: 1"), ...emptied(shipped.properties, ["name", "steps"])].join("\n"),
+    `${withStep("x-note: 1, description: , interactive: '', next: []")}\ninputs:\ntags:`,
   ];
   for (const text of documents) assert.deepEqual(await verdicts(text), { loader: true, editor: true }, text);
+});
+
+test("an editor and the loader agree on every key that is left empty", async () => {
+  const keysOf = ({ properties }) => Object.keys(properties).filter((key) => !["id", "name", "steps"].includes(key));
+  const documents = [
+    ...keysOf(shipped.properties.steps.items).map((key) => withStep(`${key}: `)),
+    ...keysOf(shipped).map((key) => `${withStep("")}\n${key}:`),
+    ...["verify: []", "verify: ' '", "approval: ''", "output_schema: {}"].map(withStep),
+  ];
+  for (const text of documents) {
+    const { loader, editor } = await verdicts(text);
+    assert.equal(editor, loader, text);
+  }
 });
 
 test("an editor marks the mistakes of shape that the loader refuses", async () => {
