@@ -1,4 +1,5 @@
 import { Command, CommanderError } from "commander";
+import { personCommandIn } from "../clients/whose-commands.ts";
 import { CommandFailed, messageOf } from "../support/errors.ts";
 import { VERSION } from "../support/package.ts";
 import { readSettings, resolvePath, type Settings } from "../support/settings.ts";
@@ -9,22 +10,26 @@ import { EXIT } from "./main.ts";
 import { addMemoryCommands } from "./memory.ts";
 import { addRunCommands } from "./run-commands.ts";
 import { addSetupCommands } from "./setup-commands.ts";
-import { refuseStartedAgent } from "./with-runtime.ts";
 import { addWorkflowCommands } from "./workflow-commands.ts";
 
-/** All that a started agent may run. `run` refuses it a step workflow by itself. */
-const OPEN_TO_AGENTS = "mcp hook workflows validate run runs show stats diff proof put-back export memory doctor";
-
 export async function runProgram(settings: Settings): Promise<void> {
+  // `stepgate runs | head` closes the pipe early, which is no fault.
+  process.stdout.on("error", () => {});
+  try {
+    // Left to itself, commander would count the arguments otherwise under `node -e`, as a project's settings start it.
+    await programFor(settings).parseAsync(process.argv);
+  } catch (error) {
+    if (!(error instanceof CommanderError)) throw error;
+    process.exitCode = error.exitCode === 0 ? 0 : EXIT.usage;
+  }
+}
+
+export function programFor(settings: Settings): Command {
   const program = new Command("stepgate")
     .description("Holds a coding agent to a process.")
     .version(VERSION)
     .exitOverride()
-    .hook("preSubcommand", (_, command) => {
-      if (!OPEN_TO_AGENTS.split(" ").includes(command.name())) refuseStartedAgent(settings, command.name());
-    });
-  // `stepgate runs | head` closes the pipe early, which is no fault.
-  process.stdout.on("error", () => {});
+    .hook("preSubcommand", ({ args }) => refuseStartedAgent(settings, args));
 
   program
     .command("mcp")
@@ -53,12 +58,16 @@ export async function runProgram(settings: Settings): Promise<void> {
     .argument("<file>", "or - for standard input")
     .action(async (file: string) => (await import("./transfer.ts")).importRuns(settings, file));
   addMemoryCommands(program, settings);
+  return program;
+}
 
-  // Left to itself, commander would count the arguments otherwise under `node -e`, as a project's settings start it.
-  await program.parseAsync(process.argv).catch((error) => {
-    if (!(error instanceof CommanderError)) throw error;
-    process.exitCode = error.exitCode === 0 ? 0 : EXIT.usage;
-  });
+/** An agent that Stepgate started knows its run's id, and must not use it as a person would. */
+function refuseStartedAgent({ startedFor }: Settings, args: string[]): void {
+  const command = startedFor && personCommandIn(args);
+  if (command)
+    throw new CommandFailed(
+      `\`stepgate ${command}\` is a person's command, and you are the agent that was started for ${startedFor}. If you need a person, report a question.`,
+    );
 }
 
 function movedTo(folder: string, settings: Settings): Settings {

@@ -42,14 +42,6 @@ export function personAtTerminal(settings: Settings): Person {
   return { kind: "person", name: personName(settings), door: "cli" };
 }
 
-/** An agent that Stepgate started knows its run's id, and must not use it as a person would. */
-export function refuseStartedAgent({ startedFor }: Settings, command: string): void {
-  if (startedFor)
-    throw new CommandFailed(
-      `\`stepgate ${command}\` is a person's command, and you are the agent that was started for ${startedFor}. If you need a person, report a question.`,
-    );
-}
-
 export function sourceOf(given: string, settings: Settings): Source {
   const isFile = statSync(resolvePath(given, settings), { throwIfNoEntry: false })?.isFile();
   return isFile || /\.(ya?ml|json)$/i.test(given) ? { path: given } : { name: given };

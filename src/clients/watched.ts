@@ -25,27 +25,6 @@ export const EDIT_TOOLS = ["Edit", "Write", "MultiEdit", "NotebookEdit", "apply_
 /** Codex calls its shell Bash on every system. */
 export const SHELL_TOOLS = ["Bash", "PowerShell"];
 
-/** The commands with which an agent could act as a person. */
-export const PERSON_COMMANDS = [
-  "approve",
-  "reject",
-  "waive",
-  "trust",
-  "rewind",
-  "restore",
-  "delete",
-  "resume",
-  "budget",
-  "retry",
-  "answer",
-  "token",
-];
-
-/** With one of these, `stepgate run` starts agents, and asks for no trust. */
-export const PERSON_RUN_FLAGS = ["--agent", "--each", "--here"];
-
-export const FOR_A_PERSON = "This command is for a person. Ask the user to run it.";
-
 /** How long a client lets the hook run. */
 export const HOOK_SECONDS = 10;
 

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { dirname } from "node:path";
 import { test } from "node:test";
 import fc from "fast-check";
-import { actsAsPerson } from "../../src/clients/hook/person-commands.ts";
+import { actsAsPerson } from "../../src/clients/hook/acts-as-person.ts";
 import { dist } from "../support/server.js";
 
 const place = { cwd: dirname(dist("cli.js")), home: dist("..") };
@@ -11,9 +11,15 @@ const RUNS = [
   ...["approve r s", "trust --all", "resume --all", "budget r", "retry r", "answer r yes", "token"].map(
     (args) => `stepgate ${args}`,
   ),
-  "stepgate run fix-bug --agent claude",
-  "stepgate run --each=bugs.txt fix-bug",
-  "stepgate run fix-bug -i 'bug=a; b' --here",
+  "stepgate run steps.yaml",
+  "stepgate cancel r",
+  "stepgate prune --older-than 0s",
+  "stepgate import - < runs.jsonl",
+  "stepgate memory import notes.jsonl",
+  "stepgate init --client claude --remove",
+  "pnpm -w stepgate approve r s",
+  "echo 'stepgate approve r s' | (sh)",
+  "echo `ls`\nstepgate approve r s",
   "stepgate approve r s --comment --help",
   "stepgate approve r s 2>&1 | tail -1",
   "stepgate >log 2>&1 approve r s",
@@ -78,9 +84,11 @@ const MENTIONS = [
   "ls # stepgate approve r s",
   "stepgate show r",
   "stepgate approve --help",
-  "stepgate cancel r --reason 'stepgate approve failed'",
-  "stepgate run build -i 'flags=--agent x'",
-  "stepgate run build && other --agent x",
+  "stepgate runs 'stepgate approve failed'",
+  "stepgate put-back list.json",
+  "stepgate memory search import",
+  "pnpm --filter stepgate run build",
+  "npm --prefix ../stepgate run test",
   "stepgate memory delete x",
   "cd stepgate\ndelete x",
   "node other/cli.js delete x",

@@ -155,12 +155,17 @@ test("an earlier release's set-up loses the rules that denied mentions, and is s
     matcher: "^(Edit|Write|mcp__stepgate__(start_workflow|report_step_result))$",
     ...hooked(`${NODE} ${CLI} hook`),
   };
-  const deny = ["Bash(*stepgate approve *)", `Bash(*${CLI}* approve *)`, "Bash(*mine *)"];
+  const deny = [
+    "Bash(*stepgate approve *)",
+    `Bash(*${CLI}* approve *)`,
+    "Bash(*mine *)",
+    "Bash(stepgate run *--here*)",
+  ];
   const home = homeWith({ [SETTINGS]: JSON.stringify({ hooks: { PreToolUse: [earlier] }, permissions: { deny } }) });
   await home.init("claude");
   const { hooks, permissions } = home.json(SETTINGS);
   assert.deepEqual(
-    permissions.deny.filter((rule) => rule.startsWith("Bash(*")),
+    permissions.deny.filter((rule) => rule.startsWith("Bash(*") || rule.includes("--here")),
     ["Bash(*mine *)"],
   );
   assert.deepEqual(hooks.PreToolUse[0], earlier);

@@ -9,7 +9,7 @@ import { CommandFailed } from "../../support/errors.ts";
 import { resolvePath } from "../../support/settings.ts";
 import type { Workflow } from "../../workflow/workflow.ts";
 import { printNote } from "../terminal.ts";
-import { accepted, personAtTerminal, refused, refuseStartedAgent } from "../with-runtime.ts";
+import { accepted, personAtTerminal, refused } from "../with-runtime.ts";
 import { readEachFile } from "./each-file.ts";
 import { watchRuns } from "./watch.ts";
 
@@ -30,7 +30,6 @@ export async function runUnattended(
 ): Promise<void> {
   const { settings, carrier } = runtime;
   const { agent, each, parallel = 1, here = false, wait, budget } = flags;
-  refuseStartedAgent(settings, "run");
   const runs = each === undefined ? [{ inputs }] : await readEachFile(resolvePath(each, settings), workflow, inputs);
   const request = { workflow, agent, runs, here, budget, parallel: each === undefined ? undefined : parallel };
   const drafts = await draftRuns(request, settings);

@@ -8,15 +8,15 @@ import { cliOf } from "../setup/launch.ts";
 import { entryIn, register, SERVER_ENTRY } from "../setup/server-entry.ts";
 import { type ClientSetup, type Request, SERVER_NAME, type Target } from "../setup/setup.ts";
 import { inList, inMap, merged } from "../setup/values.ts";
-import { PERSON_COMMANDS, PERSON_RUN_FLAGS, STEP_TOOL_NAMES } from "../watched.ts";
+import { STEP_TOOL_NAMES } from "../watched.ts";
+import { PERSON_COMMANDS } from "../whose-commands.ts";
 import { claudeObstacles } from "./obstacles.ts";
 
 /** Named one by one: the automation tools run any command, so Claude Code should go on asking about those. */
 const ALLOWED: Json[] = STEP_TOOL_NAMES.map((tool) => `mcp__${SERVER_NAME}__${tool}`);
-const PERSON_USES = [
-  ...PERSON_COMMANDS.map((command) => `${command} *`),
-  ...PERSON_RUN_FLAGS.map((flag) => `run *${flag}*`),
-];
+const PERSON_USES = PERSON_COMMANDS.map((words) => `${words.join(" ")} *`);
+/** Settings that an earlier release wrote may hold these, which init takes out. */
+const FORMER_USES = ["--agent", "--each", "--here"].map((flag) => `run *${flag}*`);
 const WINDOWS_FORM = "no shell";
 
 export const claudeSetup: ClientSetup = {
@@ -64,14 +64,20 @@ function filesOf({ settings, project }: Target): { servers: string; settings: st
 
 /** The rules match the start of a command, so that a mention passes. The hook finds the other ways to write one. */
 function mergeRules(permissions: JsonObject, { remove, installation, previous }: Request): void {
-  const denied = (starts: string[]): Json[] =>
-    starts.flatMap((start) => PERSON_USES.map((use) => `Bash(${start} ${use})`));
+  const denied = (starts: string[], uses: string[]): Json[] =>
+    starts.flatMap((start) => uses.map((use) => `Bash(${start} ${use})`));
   const scriptOf = (copy?: Installation): string[] => (typeof copy === "object" ? [cliOf(copy)] : []);
-  const wanted = denied(["stepgate", "npx stepgate", ...scriptOf(installation).map((cli) => `node ${cli}`)]);
+  const startsFor = (scripts: string[]): string[] => [
+    "stepgate",
+    "npx stepgate",
+    ...scripts.map((cli) => `node ${cli}`),
+  ];
+  const wanted = denied(startsFor(scriptOf(installation)), PERSON_USES);
   // Earlier releases wrote the rules that begin with a star.
   const scripts = [installation, previous].flatMap(scriptOf);
-  const former = denied(["*stepgate", ...scripts.flatMap((cli) => [`node ${cli}`, `*${cli}*`])]);
-  const isOurs = (rule: Json): boolean => [ALLOWED, wanted, former].some((rules) => rules.includes(rule));
+  const everyStart = [...startsFor(scripts), "*stepgate", ...scripts.map((cli) => `*${cli}*`)];
+  const ours = [...ALLOWED, ...denied(everyStart, [...PERSON_USES, ...FORMER_USES])];
+  const isOurs = (rule: Json): boolean => ours.includes(rule);
   inList(permissions, "allow", (rules) => merged(rules, remove ? [] : ALLOWED, isOurs));
   inList(permissions, "deny", (rules) => merged(rules, remove ? [] : wanted, isOurs));
 }

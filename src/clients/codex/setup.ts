@@ -11,7 +11,7 @@ import { cliOf, forShell } from "../setup/launch.ts";
 import { filtered, ourVariables, register, SERVER_ENTRY } from "../setup/server-entry.ts";
 import { type ClientSetup, NO_HOOK_RUNS, type Request, SERVER_NAME, type Target } from "../setup/setup.ts";
 import { inList, mapAt, merged, valueAt } from "../setup/values.ts";
-import { FOR_A_PERSON, PERSON_COMMANDS } from "../watched.ts";
+import { FOR_A_PERSON, PERSON_COMMANDS } from "../whose-commands.ts";
 import { editToml, parseToml } from "./toml.ts";
 
 const ENTRY = ["mcp_servers", SERVER_NAME];
@@ -107,17 +107,19 @@ function configOf(target: Target): JsonObject {
   return readWith(fileOf(target, "config.toml"), parseToml);
 }
 
-/**
- * A rule matches the first words of a command, and a list in a word's place means any of them. So it cannot tell
- * `stepgate run` by a flag, and leaves that to the hook.
- */
+/** A rule matches the first words of a command, and a list in a word's place means any of them. */
 function rulesFor(installation: Installation): string {
   const starts: (string | string[])[][] = [["stepgate"], ["npx", "stepgate"]];
   if (typeof installation === "object")
     starts.push([cliOf(installation)], [["node", forShell(installation.node)], cliOf(installation)]);
-  const rules = starts.map(
-    (start) => `prefix_rule(
-    pattern = ${JSON.stringify([...start, PERSON_COMMANDS])},
+  const endings = [
+    [PERSON_COMMANDS.filter((words) => words.length === 1).flat()],
+    ...PERSON_COMMANDS.filter((words) => words.length > 1),
+  ];
+  const patterns = starts.flatMap((start) => endings.map((ending) => [...start, ...ending]));
+  const rules = patterns.map(
+    (pattern) => `prefix_rule(
+    pattern = ${JSON.stringify(pattern)},
     decision = "forbidden",
     justification = "${FOR_A_PERSON}",
 )

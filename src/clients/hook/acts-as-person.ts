@@ -3,7 +3,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { commandsIn, type ShellCommand, textsOf } from "../../base/shell-commands.ts";
 import { packagePath } from "../../support/package.ts";
 import { resolvePath, type Settings } from "../../support/settings.ts";
-import { PERSON_COMMANDS, PERSON_RUN_FLAGS } from "../watched.ts";
+import { personCommandIn } from "../whose-commands.ts";
 
 type Place = Pick<Settings, "cwd" | "home">;
 
@@ -16,6 +16,8 @@ const TAKES_TEXT =
 /** After one of these even such a program runs the rest, as in `git bisect run` and `kubectl exec`. */
 const RUNS_REST = /^(?:git bisect run|git submodule foreach|kubectl .*\bexec)\b/;
 const NAMES_PACKAGES = /^(?:npm|pnpm|yarn|bun) (?:i|install|add|uninstall|remove) /;
+/** The next word is a package of the project, as in `pnpm --filter stepgate run build`. */
+const PICKS_PACKAGE = /^(?:npm|pnpm|yarn|bun) (?:--(?:prefix|filter|workspace|cwd|dir)|-[wCF]|workspace)$/;
 /** It takes a script after a flag, and otherwise may read one. */
 const SHELL = programs("(?:ba|da|k|z|fi)?sh pwsh powershell cmd su script");
 const SCRIPT_FLAG = /^(?:-[a-z]{0,3}c[a-z]{0,3}|-command|--call|\/c)$/i;
@@ -51,6 +53,7 @@ function runsPersonCommand(words: string[], command: ShellCommand, place: Place)
   for (const [at, word] of words.entries()) {
     const args = words.slice(at + 1);
     const opening = words.slice(at, at + 6).join(" ");
+    if (PICKS_PACKAGE.test(`${words[0]} ${words[at - 1]}`) && args[0] === "run") continue;
     if (isStepgate(word, place) && isForPerson(args)) return true;
     if (EVALUATES.test(word)) return [args.join(" "), ...inputOf(command)].some(acts);
     if (scriptsGiven(word, args, command).some(acts)) return true;
@@ -86,9 +89,7 @@ function isStepgate(word: string, place: Place): boolean {
 }
 
 function isForPerson(args: string[]): boolean {
-  const [command = "", ...rest] = args[0] === "--" ? args.slice(1) : args;
   // After an option, it may be that option's value.
-  if (/^(?:--help|-h)$/.test(rest.find((word) => word.startsWith("-")) ?? "")) return false;
-  if (command === "run") return rest.some((word) => PERSON_RUN_FLAGS.includes(word.replace(/=.*/s, "")));
-  return PERSON_COMMANDS.includes(command);
+  const asksForHelp = /^(?:--help|-h)$/.test(args.slice(1).find((word) => word.startsWith("-")) ?? "");
+  return !asksForHelp && personCommandIn(args) !== undefined;
 }
