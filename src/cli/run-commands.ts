@@ -1,6 +1,5 @@
 // The commands with which a person looks at runs and acts on them.
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { listNames } from "../base/text.ts";
 import type { Cancel, Judge, Rewind } from "../engine/commands.ts";
 import type { Instant } from "../engine/run.ts";
 import type { RestoreRequest } from "../runtime/code/restoring.ts";
@@ -12,7 +11,7 @@ import { printRestoration } from "./changes.ts";
 import { printRuns } from "./runs.ts";
 import { print, printJson } from "./terminal.ts";
 import { wholeNumber } from "./whole-numbers.ts";
-import { personAtTerminal, withRuntime } from "./with-runtime.ts";
+import { personAtTerminal, refused, withRuntime } from "./with-runtime.ts";
 
 const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
 
@@ -109,16 +108,17 @@ export function addRunCommands(program: Command, settings: Settings): void {
 
   program
     .command("delete")
-    .description("delete runs and their histories")
+    .description("delete runs with their histories and children")
     .argument("<run...>")
     .action((ids: string[]) =>
       withRuntime(settings, async ({ housekeeping }) => {
-        const unknown: string[] = [];
+        const faults: string[] = [];
         for (const id of ids) {
-          if (await housekeeping.delete(id)) print(`Deleted ${id}.`);
-          else unknown.push(id);
+          const refusal = await housekeeping.delete(id);
+          if (refusal) faults.push(refused(refusal).message);
+          else print(`Deleted ${id}.`);
         }
-        if (unknown.length > 0) throw new CommandFailed(`There is no run ${listNames(unknown, "or")}. (unknown_run)`);
+        if (faults.length > 0) throw new CommandFailed(faults.join("\n"));
       }),
     );
 

@@ -1,10 +1,13 @@
-import type { Instant } from "../engine/run.ts";
+import { againstDeleting } from "../engine/deletion.ts";
+import type { Refusal } from "../engine/refusal.ts";
+import type { Instant, Run } from "../engine/run.ts";
 import type { RunSummary } from "../engine/summary.ts";
 import { Git } from "../git/git.ts";
 import { unpinAll } from "../git/pins.ts";
 import { removeWorktree } from "../git/worktrees.ts";
 import { allRuns, type RunFilter } from "../store/run-store.ts";
 import { messageOf } from "../support/errors.ts";
+import { unknownRun } from "./receipt.ts";
 import type { ActiveClaims } from "./work/active-claims.ts";
 import type { Surroundings } from "./work/assignment.ts";
 import { removeScratch } from "./work/scratch.ts";
@@ -21,30 +24,22 @@ export class Housekeeping {
     this.#claims = claims;
   }
 
-  /** Whatever command the run has going is ended, here at once and elsewhere as soon as that process hears. */
-  async delete(id: string): Promise<boolean> {
-    const { store, settings, log } = this.#surroundings;
-    // A run whose history is damaged can still be deleted.
-    const { repository, unattended } = (await store.load(id).catch(() => undefined)) ?? {};
-    if (!(await store.delete(id))) return false;
-    this.#claims.dropOvertaken(id, undefined);
-    this.#claims.endStrays();
-    removeScratch(settings, id);
-    // Its repository may have gone, or be on another machine.
-    if (repository) await unpinAll(new Git(repository.gitFolder, settings.env), id).catch(() => {});
-    const own = unattended?.worktree;
-    if (repository && own)
-      await removeWorktree(new Git(repository.gitFolder, settings.env), own.path).catch((error) =>
-        log.warn(`The worktree ${own.path} is kept. ${messageOf(error)}`),
-      );
-    for (const child of await this.all({ parent: id })) await this.delete(child.run_id);
-    return true;
+  /** With `seenAt`, a run that has changed since is spared. */
+  async delete(id: string, seenAt?: Instant): Promise<Refusal | undefined> {
+    const run = await this.#loadIfWhole(id);
+    const refusal = run && againstDeleting(run, { ancestors: await this.#ancestorsOf(run), seenAt });
+    if (refusal) return refusal;
+    return (await this.#remove(id, run)) ? undefined : unknownRun(id).refusal;
   }
 
   /** Deletes the ended runs that last changed before a time, and what crashes left behind. */
   async prune(before: Instant, dryRun: boolean): Promise<{ runs: RunSummary[]; leftovers: string[] }> {
-    const old = await this.all({ statuses: ENDED, updatedBefore: before });
-    const runs = old.filter((run) => !run.read_only);
+    // No listing shows the children of a parent that was deleted by hand, or by a process that then died.
+    const parents = [undefined, ...(await this.#surroundings.store.missingParents())];
+    const old = await Promise.all(
+      parents.map((parent) => this.all({ parent, statuses: ENDED, updatedBefore: before })),
+    );
+    const runs = old.flat().filter((run) => !run.read_only);
     return {
       runs: dryRun ? runs : await this.deleteUnchanged(runs),
       leftovers: await this.#surroundings.store.sweep(dryRun),
@@ -56,13 +51,45 @@ export class Housekeeping {
     const deleted: RunSummary[] = [];
     for (const summary of runs) {
       const run = await this.#surroundings.store.load(summary.run_id);
-      if (run?.updatedAt === summary.updated_at && !run.isFromLaterRelease && (await this.delete(run.id)))
-        deleted.push(summary);
+      const isSpared = !run || run.isFromLaterRelease || (await this.delete(run.id, summary.updated_at));
+      if (!isSpared) deleted.push(summary);
     }
     return deleted;
   }
 
   all(filter: RunFilter): Promise<RunSummary[]> {
     return allRuns(this.#surroundings.store, filter);
+  }
+
+  /** Whatever command the run has going is ended, here at once and elsewhere as soon as that process hears. */
+  async #remove(id: string, run: Run | undefined): Promise<boolean> {
+    const { store, settings, log } = this.#surroundings;
+    const { repository, unattended } = run ?? {};
+    if (!(await store.delete(id))) return false;
+    this.#claims.dropOvertaken(id, undefined);
+    this.#claims.endStrays();
+    removeScratch(settings, id);
+    // Its repository may have gone, or be on another machine.
+    if (repository) await unpinAll(new Git(repository.gitFolder, settings.env), id).catch(() => {});
+    const own = unattended?.worktree;
+    if (repository && own)
+      await removeWorktree(new Git(repository.gitFolder, settings.env), own.path).catch((error) =>
+        log.warn(`The worktree ${own.path} is kept. ${messageOf(error)}`),
+      );
+    for (const { run_id: child } of await this.all({ parent: id }))
+      await this.#remove(child, await this.#loadIfWhole(child));
+    return true;
+  }
+
+  /** A run whose history is damaged can still be deleted. */
+  #loadIfWhole(id: string): Promise<Run | undefined> {
+    return this.#surroundings.store.load(id).catch(() => undefined);
+  }
+
+  async #ancestorsOf({ parent }: Pick<Run, "parent">): Promise<string[]> {
+    if (!parent) return [];
+    // One that cannot be read is still there, though it does not say what is above it.
+    const above = await this.#surroundings.store.load(parent.run).catch(() => ({ parent: undefined }));
+    return above ? [parent.run, ...(await this.#ancestorsOf(above))] : [];
   }
 }

@@ -41,6 +41,8 @@ export interface RunStore {
   /** The text of the `TokenLock` that guards these runs, if one does. */
   getTokenLock(): Promise<string | undefined>;
   setTokenLock(text: string | undefined): Promise<void>;
+  /** The ids of the runs that have gone and left children behind. */
+  missingParents(): Promise<string[]>;
   /** Removes what crashes and deletions by hand have left behind, and names it. */
   sweep(dryRun: boolean): Promise<string[]>;
   close(): Promise<void>;

@@ -219,6 +219,16 @@ export function storeContract(newPlace, options = {}) {
     assert.deepEqual(await store.sweep(false), []);
   });
 
+  promise("a parent is missing from its deletion until that of its last child", async (store, other) => {
+    const { id } = await store.create(creation());
+    const child = await store.create(creation({ parent: { run: id, root: id, step: "work", depth: 1 } }));
+    assert.deepEqual(await other.missingParents(), []);
+    await other.delete(id);
+    assert.deepEqual(await other.missingParents(), [id]);
+    await other.delete(child.id);
+    assert.deepEqual(await other.missingParents(), []);
+  });
+
   promise("a watcher hears of another process's creations, changes and deletions", async (store, other) => {
     await store.create(creation());
     const heard = new Set();

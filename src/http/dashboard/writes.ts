@@ -1,8 +1,7 @@
 import type { Amounts } from "../../engine/amounts.ts";
 import type { Judge } from "../../engine/commands.ts";
-import { refuse } from "../../engine/refusal.ts";
 import type { Person } from "../../engine/run.ts";
-import { type Receipt, unknownRun } from "../../runtime/receipt.ts";
+import type { Receipt } from "../../runtime/receipt.ts";
 import type { Request } from "../../runtime/runtime.ts";
 import { isAgentWaiting } from "../../runtime/work/live.ts";
 import type { Schema } from "../../support/schema.ts";
@@ -68,13 +67,8 @@ const DELETION = fields({ updated_at: TEXT });
 
 export const deleteRun: Route = async ({ runtime, id, query }) => {
   const { updated_at } = readQuery<{ updated_at?: string }>(DELETION, query);
-  // A run whose history is damaged cannot be loaded, but can still be deleted.
-  const run = await runtime.store.load(id).catch(() => undefined);
-  if (run?.parent)
-    throw refused(refuse("invalid_arguments", `${id} is a child run. Delete ${run.parent.root} instead.`));
-  if (run && updated_at !== undefined && updated_at !== run.updatedAt)
-    throw refused(refuse("stale_ticket", `${id} has changed since ${updated_at}. Look at it again before you decide.`));
-  if (!(await runtime.housekeeping.delete(id))) runOf(unknownRun(id));
+  const refusal = await runtime.housekeeping.delete(id, updated_at);
+  if (refusal) throw refused(refusal);
   return { run_id: id, deleted: true };
 };
 

@@ -124,6 +124,10 @@ export class FileStore implements RunStore {
     return this.#attempt("change the admin token", () => writeTokenFile(this.#folder, text));
   }
 
+  missingParents(): Promise<string[]> {
+    return this.#attempt("list the runs", () => this.#index.missingParents());
+  }
+
   sweep(dryRun: boolean): Promise<string[]> {
     return this.#attempt("sweep", () => sweepFolder(this.#folder, dryRun));
   }

@@ -55,6 +55,14 @@ export class RunIndex {
     return { ...summaries.page(filter, page), unreadable: [...this.#unreadable.values()] };
   }
 
+  async missingParents(): Promise<string[]> {
+    await this.#bringUpToDate("all");
+    const isMissing = (id: string): boolean => !this.#entries.get(id)?.summary && !this.#unreadable.has(id);
+    return [...this.#summaries].flatMap(([id, children]) =>
+      id !== undefined && isMissing(id) && children.page({ parent: id }, { limit: 1 }).total > 0 ? id : [],
+    );
+  }
+
   watch(listener: (id: string) => void): () => void {
     this.#startWatching();
     return this.#announcer.watch(listener);

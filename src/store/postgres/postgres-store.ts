@@ -130,6 +130,16 @@ export class PostgresStore implements RunStore {
   }
 
   /** A crash leaves no part of a run behind here, so there is nothing to name: only old notes to drop. */
+  async missingParents(): Promise<string[]> {
+    const text = `
+      select distinct parent from stepgate.runs as child
+      where parent is not null and not exists (select from stepgate.runs where id = child.parent collate "C")`;
+    const rows = await this.#database.attempt("list the runs", () =>
+      this.#database.query<{ parent: string }>({ text }),
+    );
+    return rows.map(({ parent }) => parent);
+  }
+
   async sweep(dryRun: boolean): Promise<string[]> {
     const text = `
       delete from stepgate.deletions where deleted_at < now() - interval '1 day';
