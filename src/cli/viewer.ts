@@ -1,5 +1,4 @@
 import { SharedDashboard } from "../http/shared-dashboard.ts";
-import { findUnguardedDashboard } from "../http/unguarded.ts";
 import { openRuntime } from "../runtime/runtime.ts";
 import { CommandFailed, messageOf } from "../support/errors.ts";
 import { createLog } from "../support/log.ts";
@@ -13,9 +12,6 @@ export async function serveViewer(settings: Settings): Promise<void> {
   const dashboard = new SharedDashboard(runtime);
   try {
     await dashboard.open();
-    const isGuarded = await runtime.adminToken.lock().catch(() => undefined);
-    const leak = isGuarded && (await findUnguardedDashboard(settings));
-    if (leak) throw new Error(leak);
   } catch (error) {
     await dashboard.close();
     await runtime.close();

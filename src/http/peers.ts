@@ -3,7 +3,6 @@
 import { createHash } from "node:crypto";
 import { realpath } from "node:fs/promises";
 import { get } from "node:http";
-import { join } from "node:path";
 import { hasCode } from "../support/errors.ts";
 import type { Settings } from "../support/settings.ts";
 import type { Handler } from "./exchange.ts";
@@ -28,10 +27,6 @@ export function answerPeers(runs: string): Handler {
     response.writeHead(200, { [HEADER]: runs }).flushHeaders();
     return true;
   };
-}
-
-export function portFileOf({ runsDir }: Settings): string {
-  return join(runsDir, ".web-port");
 }
 
 /** Aborting gives up on the question, or stops watching the peer. */

@@ -1,12 +1,12 @@
 import { mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import type { Server } from "node:http";
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Runtime } from "../runtime/runtime.ts";
 import { hasCode, messageOf } from "../support/errors.ts";
 import { OWN_NUMBER } from "../support/paths.ts";
 import { lazyDashboard } from "./lazy-dashboard.ts";
-import { answerPeers, askHolder, fingerprint, type Holder, portFileOf } from "./peers.ts";
+import { answerPeers, askHolder, fingerprint, type Holder } from "./peers.ts";
 import { createHttpServer, listen, stopServer, urlOf } from "./server.ts";
 import { requireAdmin } from "./sign-in.ts";
 
@@ -52,7 +52,7 @@ export class SharedDashboard {
   constructor(runtime: Runtime) {
     this.#runtime = runtime;
     this.#routes = lazyDashboard(async () => runtime);
-    this.#portFile = portFileOf(runtime.settings);
+    this.#portFile = join(runtime.settings.runsDir, ".web-port");
   }
 
   async open(): Promise<void> {

@@ -46,9 +46,9 @@ export function pidSpace(): string {
   return ownSpace;
 }
 
-/** Whether an owner's pid means the same here. The first release did not say, and took it that it does. */
+/** Whether an owner's pid means the same here. */
 export function seesPidOf(owner: Pick<Owner, "pidSpace">): boolean {
-  return owner.pidSpace === undefined || owner.pidSpace === pidSpace();
+  return owner.pidSpace === pidSpace();
 }
 
 /** Only for an owner whose pid this process sees. */

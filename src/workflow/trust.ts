@@ -3,18 +3,11 @@ import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, realpathSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { gatesOf } from "../engine/gate-list.ts";
-import { allSteps, commandOf, type Plan } from "../engine/plan.ts";
-import { packagePath } from "../support/package.ts";
+import { allSteps, type Plan } from "../engine/plan.ts";
 import { isInside } from "../support/paths.ts";
 import type { Settings } from "../support/settings.ts";
 import { projectId } from "./project-folders.ts";
 import type { Workflow } from "./workflow.ts";
-
-/** The commands that these shipped workflows had in the first release. */
-const FIRST_SHIPPED = new Map([
-  ["fix-bug", ["npm test", "npm test && exit 1 || exit 0", "npm test"]],
-  ["build-feature", ["npm test"]],
-]);
 
 export function needsTrust(plan: Plan): boolean {
   return allSteps(plan).some(({ verify, task, commit, agent }) => verify || task || commit || agent);
@@ -41,11 +34,7 @@ export function isTrusted(workflow: Pick<Workflow, "plan" | "file" | "includedFi
   if (!needsTrust(plan)) return true;
   const folders = settings.templatePaths.filter(existsSync).map((folder) => realpathSync(folder));
   const isVouchedFor = (path: string | undefined): boolean => folders.some((folder) => path && isInside(folder, path));
-  return (
-    [file, ...includedFiles].every(isVouchedFor) ||
-    existsSync(recordOf(plan, settings)) ||
-    hasFirstGrant(workflow, settings)
-  );
+  return [file, ...includedFiles].every(isVouchedFor) || existsSync(recordOf(plan, settings));
 }
 
 /** One file per grant, outside the project, so that a clone cannot bring its own trust and no two writers clash. */
@@ -57,36 +46,7 @@ export function recordTrust({ plan, file }: Workflow, settings: Settings): void 
 }
 
 function recordOf(plan: Plan, { home, cwd }: Settings): string {
-  return recordAt(home, projectId(cwd, home), trustDigest(plan));
-}
-
-/** A grant of the first release is for one folder, and covers the commands. With server steps, also the way to them. */
-function hasFirstGrant({ plan, file }: Pick<Workflow, "plan" | "file">, { home, cwd }: Settings): boolean {
-  const steps = allSteps(plan);
-  const commands = steps.flatMap(({ verify }) => verify?.commands ?? []);
-  const hasTasks = steps.some(({ task }) => task);
-  if (plan.agents) return false;
-  if (steps.some((step) => step.commit || (hasTasks && (step.route || step.onFailure || step.forEach || step.with))))
-    return false;
-  const isShipped = file !== undefined && isInside(packagePath("examples"), file);
-  const wasShippedWith =
-    isShipped && commands.every((check) => commandOf(check) === "npm test") && FIRST_SHIPPED.get(plan.name);
-  const covered = hasTasks
-    ? steps.map(({ id, stage, needs, verify, task, approval, next }) => [
-        id,
-        stage,
-        needs,
-        verify?.commands,
-        task,
-        approval,
-        next,
-      ])
-    : wasShippedWith || commands;
-  return existsSync(recordAt(home, realpathSync(cwd), sha256(JSON.stringify([covered, plan.outputs]))));
-}
-
-function recordAt(home: string, project: string, digest: string): string {
-  return join(home, ".workflows", "trust", `${sha256(`${project}\n${digest}`)}.json`);
+  return join(home, ".workflows", "trust", `${sha256(`${projectId(cwd, home)}\n${trustDigest(plan)}`)}.json`);
 }
 
 function sha256(text: string): string {

@@ -4,7 +4,6 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { newDatabase, postgres } from "../store/database.js";
 import { eventually } from "../support/eventually.js";
-import { buildFirstRelease, needsFirstRelease } from "../support/first-release.js";
 import { freePort } from "../support/ports.js";
 import { needsPostgres } from "../support/postgres.js";
 import { scratchProject, writeFiles } from "../support/scratch.js";
@@ -140,14 +139,6 @@ test("doctor tells a token that guards the runs from one that does not", async (
   await stepgate(admin, "token", "set");
   assert.match(await doctorOn(admin), /^ok: WORKFLOWS_ADMIN_TOKEN guards these runs/);
   assert.match(await doctorOn(withEnv(project, { WORKFLOWS_ADMIN_TOKEN: "other" })), /^warning: .*not the one in/);
-});
-
-test("the viewer and doctor name an earlier release that serves the runs to anyone", needsFirstRelease, async (t) => {
-  const project = scratchProject({ env: { WORKFLOWS_PORT: await freePort() } });
-  const earlier = await startListener(t, project, [join(buildFirstRelease(), "viewer.js")]);
-  const leak = new RegExp(`${earlier.url} serves these runs without the admin token`);
-  await assert.rejects(startListener(t, project, VIEWER, ADMIN), leak);
-  assert.match(await doctorOn(project), leak);
 });
 
 test("serve warns when only one of the two tokens keeps anybody out", async (t) => {

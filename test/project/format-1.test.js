@@ -24,13 +24,13 @@ test("unfinished stored runs can be carried to their ends", async (t) => {
   assert.equal((await server.status(gated, { step_id: "announce" })).output.stdout, "shipped\n");
 });
 
-test("trust that a person gave still holds", async (t) => {
+test("a grant that covered only the commands, and no gate, starts nothing", async (t) => {
   const server = await startAutomation(t);
   const { home, cwd } = server.project;
   for (const [file, digest] of Object.entries(JSON.parse(frozen("trust-digests.json")))) {
     const record = createHash("sha256").update(`${cwd}\n${digest}`).digest("hex");
     writeFiles(home, { [`.workflows/trust/${record}.json`]: "{}" });
     const inputs = file === "gated.yaml" ? { ticket: "B-2" } : {};
-    assert.equal((await server.start(frozen(file), { inputs })).status, "running", file);
+    assert.equal((await server.start(frozen(file), { inputs })).refused.code, "untrusted_commands", file);
   }
 });

@@ -111,6 +111,7 @@ describe("work that the first release left", needsFirstRelease, () => {
       await eventually(async () => !(await server.status(runs.checking)).active[0].checking);
       assert.equal((await server.status(runs.checking)).active[0].attempt, 1);
 
+      await stepgate(project, "trust", "gated");
       const trusted = await server.call("start_workflow", { workflow: "gated" });
       for (const run of [...Object.values(runs), trusted]) {
         await eventually(async () => {

@@ -3,6 +3,7 @@ import { quote } from "../../base/text.ts";
 import { BLOCK_TYPES } from "../../blocks/registry.ts";
 import { diagnoseMemory } from "../../memory/diagnose.ts";
 import { openStore } from "../../store/open.ts";
+import { readTokenState, TOKEN_STATES } from "../../store/token-state.ts";
 import { messageOf } from "../../support/errors.ts";
 import { createLog } from "../../support/log.ts";
 import { nearestExisting } from "../../support/paths.ts";
@@ -16,7 +17,6 @@ import { SETUPS } from "../setup/setups.ts";
 import { checkAgents, checkNotifications } from "./agent-checks.ts";
 import { checkClient, toolsOf } from "./client-checks.ts";
 import { examine, type Finding, type Note, ok, problem, warning } from "./finding.ts";
-import { checkAdminToken } from "./token-checks.ts";
 
 /** Checks the whole set-up. Without a `client`, each that is set up. */
 export async function diagnose(settings: Settings, client?: SetupName): Promise<Finding[]> {
@@ -65,6 +65,12 @@ async function* checkStore(settings: Settings): AsyncIterable<Note> {
   } finally {
     await store.close();
   }
+}
+
+async function* checkAdminToken(settings: Settings): AsyncIterable<Note> {
+  const state = await readTokenState(settings);
+  const note = { none: ok, unstored: problem, stored: ok, same: ok, different: warning }[state];
+  yield note(TOKEN_STATES[state]);
 }
 
 async function* checkWorkflows(settings: Settings): AsyncIterable<Note> {

@@ -37,8 +37,8 @@ export class Heartbeats implements Roster {
   isAlive(owner: Owner): boolean {
     const seesPid = seesPidOf(owner);
     if (seesPid && !isRunning(owner)) return false;
-    // Linux gives a start time that no stranger shares, and the first release has no heartbeat.
-    if (seesPid && (owner.started !== "" || owner.pidSpace === undefined)) return true;
+    // Linux gives a start time that no stranger shares.
+    if (seesPid && owner.started !== "") return true;
     const lastBeat = statIfPresent(this.#folder.heartbeat(owner.worker))?.mtimeMs ?? 0;
     if (Date.now() - lastBeat < SILENT_AFTER_MS) return true;
     // It has exited and taken its file along.
