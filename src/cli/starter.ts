@@ -1,14 +1,14 @@
-// The first files that `init` writes into a project.
+// `stepgate init` gives a project its first files, and asks whether to trust the starter.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline/promises";
-import { dump } from "js-yaml";
 import { planEdit } from "../clients/setup/edit.ts";
 import { applyEdits } from "../clients/setup/write.ts";
 import type { Settings } from "../support/settings.ts";
 import { bindToProject, hasTests, ordinaryProject } from "../workflow/binding.ts";
-import { findProjectFile, type Names, PROJECT_FILE } from "../workflow/project-file.ts";
+import { findProjectFile, PROJECT_FILE } from "../workflow/project-file.ts";
 import { foldersUp } from "../workflow/project-folders.ts";
+import { projectFileFor, starterFor } from "../workflow/starter.ts";
 import { isTrusted, recordTrust } from "../workflow/trust.ts";
 import { print } from "./terminal.ts";
 import { printGrant } from "./trust.ts";
@@ -51,32 +51,4 @@ async function agrees(question: string): Promise<boolean> {
 
 function create(file: string, text: string): Promise<void> {
   return applyEdits([{ ...planEdit(file, "a new file", (present) => present ?? text), privacy: "shared" }]);
-}
-
-function projectFileFor({ commands, files }: Names): string {
-  return `# What { use: NAME } stands for in this project's workflows. These are guesses: correct them, and commit this file.
-${dump({ commands, files }, { lineWidth: -1 })}`;
-}
-
-function starterFor(hasTests: boolean): string {
-  const verify = hasTests ? "verify: { use: test }" : "# verify: { run: make test }";
-  return `# Yours to change. Check it with \`stepgate validate\`, and after changing a command run \`stepgate trust starter\`.
-name: starter
-description: Plan a change, have the plan approved, and build it
-inputs:
-  task:
-    description: What to change
-steps:
-  - id: plan
-    instruction: |
-      The task: {{inputs.task}}
-      Read the code involved and change nothing yet. Report the edits that you will make, and how you will test them.
-    approval: true # The run waits until you approve, on the dashboard or with \`stepgate approve\`.
-  - id: build
-    uses: plan
-    instruction: Make the planned change, with tests. Report what you changed.
-    ${verify} # The server runs this itself, and the step is done only when it passes.
-  - id: sum-up
-    instruction: Report what changed and anything left undone, as you would tell a reviewer.
-`;
 }

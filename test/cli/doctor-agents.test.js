@@ -7,11 +7,12 @@ import { test } from "node:test";
 import { agentProject } from "../agents/support.js";
 import { POSIX } from "../gates/gated.js";
 import { writeFiles } from "../support/scratch.js";
+import { findingsIn } from "./in-process.js";
 
 const projectWith = (options) => agentProject({ workflow: { steps: [{ id: "a" }] }, ...options });
 
 async function findings(project, wanted) {
-  const all = JSON.parse((await project.cli("doctor", "--json")).stdout).findings;
+  const all = await findingsIn(project);
   return all.flatMap(({ level, subject, message }) => (subject === wanted ? `${level} ${message}` : [])).join("\n");
 }
 

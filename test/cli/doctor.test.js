@@ -8,18 +8,19 @@ import { readSettings } from "../../src/support/settings.ts";
 import { POSIX } from "../gates/gated.js";
 import { scratchFolder, scratchProject, writeFiles } from "../support/scratch.js";
 import { dist, stepgate } from "../support/server.js";
+import { findingsIn, setUp } from "./in-process.js";
 
-async function setUp(...clients) {
+async function projectWith(...clients) {
   const project = scratchProject();
-  for (const client of clients) await stepgate(project, "init", "--client", client);
+  for (const client of clients) await setUp(project, client);
   return project;
 }
 
-/** The exit code, and a line for each finding that is not good news. */
+/** A line for each finding that is not good news. */
 async function complaints(project, env) {
-  const { code, stdout } = await stepgate({ ...project, env: { ...project.env, ...env } }, "doctor", "--json");
-  const bad = JSON.parse(stdout).findings.filter(({ level }) => level !== "ok");
-  return { code, text: bad.map(({ level, subject, message }) => `${level} ${subject}: ${message}`).join("\n") };
+  const findings = await findingsIn({ ...project, env: { ...project.env, ...env } });
+  const bad = findings.filter(({ level }) => level !== "ok");
+  return bad.map(({ level, subject, message }) => `${level} ${subject}: ${message}`).join("\n");
 }
 
 function change({ home }, file, alter) {
@@ -29,13 +30,17 @@ function change({ home }, file, alter) {
 }
 
 test("with no client set up, it says to run init", async () => {
-  const { code, text } = await complaints(await setUp());
-  assert.equal(code, 1);
-  assert.match(text, /^problem Clients: .*stepgate init --client/);
+  const { code, stdout } = await stepgate(scratchProject(), "doctor", "--json");
+  const {
+    healthy,
+    findings: [{ level, subject, message }],
+  } = JSON.parse(stdout);
+  assert.deepEqual([code, healthy, level, subject], [1, false, "problem", "Clients"]);
+  assert.match(message, /stepgate init --client/);
 });
 
 test("a fresh set-up is healthy, its servers really start, and the check stores nothing", async () => {
-  const project = await setUp("claude", "claude-desktop");
+  const project = await projectWith("claude", "claude-desktop");
   const { code, stdout } = await stepgate(project, "doctor");
   assert.equal(code, 0);
   assert.equal(stdout.match(/The server starts, with 6 tools/g).length, 2);
@@ -44,7 +49,7 @@ test("a fresh set-up is healthy, its servers really start, and the check stores 
 });
 
 test("Codex is warned about until it trusts each of our hooks, whatever others it trusts", async () => {
-  const project = await setUp("codex");
+  const project = await projectWith("codex");
   const trust = (folder, ...events) => {
     const keys = events.map((event) => JSON.stringify(`${join(folder, ".codex", "hooks.json")}:${event}:0:0`));
     const tables = keys.map((key) => `[hooks.state.${key}]\ntrusted_hash = "sha256:0"\n`);
@@ -53,15 +58,15 @@ test("Codex is warned about until it trusts each of our hooks, whatever others i
   const others = ["pre_tool_use", "post_tool_use", "session_start", "subagent_stop"];
   trust(project.cwd, ...others, "stop");
   trust(project.home, ...others);
-  assert.match((await complaints(project)).text, /^warning Codex: .*trust Stepgate's hooks under \/hooks/);
+  assert.match(await complaints(project), /^warning Codex: .*trust Stepgate's hooks under \/hooks/);
   trust(project.home, "stop");
-  assert.deepEqual(await complaints(project), { code: 0, text: "" });
+  assert.equal(await complaints(project), "");
   appendFileSync(join(project.home, ".codex/config.toml"), "enabled = false\n");
-  assert.match((await complaints(project)).text, /^warning Codex: .*switched off/);
+  assert.match(await complaints(project), /^warning Codex: .*switched off/);
 });
 
 test("a runs folder that is given before the hook's command counts as the hook's", async () => {
-  const project = await setUp("claude");
+  const project = await projectWith("claude");
   change(project, ".claude.json", ({ mcpServers }) =>
     Object.assign(mcpServers.stepgate.env, { WORKFLOWS_RUNS_DIR: "~/elsewhere" }),
   );
@@ -73,18 +78,17 @@ test("a runs folder that is given before the hook's command counts as the hook's
     ] of Object.values(hooks))
       hook.command = `WORKFLOWS_RUNS_DIR="$HOME/elsewhere" ${hook.command}`;
   });
-  const { code, text } = await complaints(project);
-  assert.equal(code, 0);
+  const text = await complaints(project);
   assert.match(text, /^warning Claude Code: The server keeps runs where this command does not look[^\n]*$/);
 });
 
 test("a runs folder that is given before the server's command counts as the server's", POSIX, async () => {
-  const project = await setUp("claude");
+  const project = await projectWith("claude");
   change(project, ".claude.json", ({ mcpServers: { stepgate: entry } }) => {
     entry.args = [`WORKFLOWS_RUNS_DIR=${join(project.home, "elsewhere")}`, entry.command, ...entry.args];
     entry.command = "env";
   });
-  assert.match((await complaints(project)).text, /^problem Claude Code: .*where the hooks .* do not look/);
+  assert.match(await complaints(project), /^problem Claude Code: .*where the hooks .* do not look/);
 });
 
 test("a server in a container is not taken for the copy that this machine's hooks should run", POSIX, async () => {
@@ -93,10 +97,10 @@ test("a server in a container is not taken for the copy that this machine's hook
     "docker",
   );
   chmodSync(docker, 0o755);
-  const project = await setUp("claude");
+  const project = await projectWith("claude");
   const args = ["exec", "-i", "-e", "WORKFLOWS_RUNS_DIR=/data", "dev", "node", "/app/dist/server.js"];
   change(project, ".claude.json", ({ mcpServers }) => Object.assign(mcpServers.stepgate, { command: docker, args }));
-  assert.deepEqual(await complaints(project), { code: 0, text: "" });
+  assert.equal(await complaints(project), "");
 });
 
 test("an administrator's settings that switch the set-up off are named", () => {
@@ -122,44 +126,42 @@ test("an administrator's settings that switch the set-up off are named", () => {
 });
 
 test("a node that has gone and a missing hook are problems, and the advice mends them", async () => {
-  const project = await setUp("claude");
+  const project = await projectWith("claude");
   change(project, ".claude.json", ({ mcpServers }) => {
     mcpServers.stepgate.command = join(project.home, "old-node");
   });
   change(project, ".claude/settings.json", ({ hooks }) => delete hooks.Stop);
-  const { code, text } = await complaints(project);
-  assert.equal(code, 1);
-  assert.match(text, /does not start: .*old-node.*stepgate init --client claude.*hooks .* are missing/s);
+  const text = await complaints(project);
+  assert.match(text, /^problem .*does not start: .*old-node.*stepgate init --client claude.*hooks .* are missing/s);
 
-  await stepgate(project, "init", "--client", "claude");
-  assert.deepEqual(await complaints(project), { code: 0, text: "" });
+  await setUp(project, "claude");
+  assert.equal(await complaints(project), "");
 });
 
 test("a server that refuses its settings is quoted", async () => {
-  const project = await setUp("claude");
+  const project = await projectWith("claude");
   change(project, ".claude.json", ({ mcpServers }) => Object.assign(mcpServers.stepgate.env, { WORKFLOWS_PORT: "x" }));
-  assert.match((await complaints(project)).text, /does not start: .*WORKFLOWS_PORT must be/);
+  assert.match(await complaints(project), /does not start: .*WORKFLOWS_PORT must be/);
 });
 
 test("hooks that are switched off, or that look in another runs folder than the server, are found", async () => {
-  const project = await setUp("claude");
+  const project = await projectWith("claude");
   writeFiles(project.cwd, { ".claude/settings.json": '{"disableAllHooks": true}' });
   change(project, ".claude.json", ({ mcpServers }) =>
     Object.assign(mcpServers.stepgate.env, { WORKFLOWS_RUNS_DIR: "~/elsewhere" }),
   );
-  assert.match((await complaints(project)).text, /disableAllHooks.*\nproblem .*where the hooks .* do not look/);
+  assert.match(await complaints(project), /disableAllHooks.*\nproblem .*where the hooks .* do not look/);
 });
 
 test("every fault is reported at once: settings, store, workflows and memory", async () => {
-  const project = await setUp();
-  await stepgate(project, "init", "--client", "claude", "--tools", "steps,memory");
+  const project = await projectWith();
+  await setUp(project, "claude", { tools: ["steps", "memory"] });
   writeFiles(project.home, { ".codex/config.toml": "model = ", file: "", "memory.db": "not a database, ".repeat(99) });
   writeFiles(project.cwd, {
     ".workflows/broken.yaml": "name: broken\nsteps:\n  - id: a\n    verfy: x\n",
     ".workflows/gated.yaml": "name: gated\nsteps: [{id: a, verify: x}]\n",
   });
-  const { code, text } = await complaints(project, { WORKFLOWS_RUNS_DIR: "~/file", MEMORY_DB_PATH: "~/memory.db" });
-  assert.equal(code, 1);
+  const text = await complaints(project, { WORKFLOWS_RUNS_DIR: "~/file", MEMORY_DB_PATH: "~/memory.db" });
   assert.match(text, /^problem Codex: .*config\.toml/m);
   assert.match(text, /^problem Runs: .*\n.*WORKFLOWS_RUNS_DIR/m);
   assert.match(text, /^problem Workflows: .*broken\.yaml.*\n.*"verify"/m);

@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { test } from "node:test";
-import { conversation, runHook } from "../support/hook.js";
+import { after, test } from "node:test";
+import { runHook, conversation as withBuiltHook } from "../support/hook.js";
 import { scratchFolder, scratchProject } from "../support/scratch.js";
 import { dist, startServer, stepgate } from "../support/server.js";
+import { askHook } from "./in-process.js";
 
 const TWO_STEPS = {
   name: "pair",
@@ -14,17 +15,27 @@ const TWO_STEPS = {
   ],
 };
 
-async function driving(t, document, details) {
+const conversation = (project, id, always) => withBuiltHook(project, id, always, askHook);
+
+async function serve(t) {
   const project = scratchProject({ files: { "sub/file": "" } });
-  const server = await startServer(t, project);
+  return { project, server: await startServer(t, project) };
+}
+
+const shared = await serve({ after });
+
+/** The hook forgets what earlier tests told it. */
+async function driving(document, details, { project, server } = shared) {
+  for (const notes of [".conversations", ".answering"])
+    rmSync(join(project.runsDir, notes), { recursive: true, force: true });
   const run = await server.start(document, details);
   const driver = conversation(project, "driver");
   await driver.saw("start_workflow", run);
   return { project, server, run, driver };
 }
 
-test("a stop is blocked once for each change, and a refusal is no change", async (t) => {
-  const { project, server, run, driver } = await driving(t, TWO_STEPS);
+test("a stop is blocked once for each change, and a refusal is no change", async () => {
+  const { project, server, run, driver } = await driving(TWO_STEPS);
   assert.match(await driver.stop(), /Do the first thing/);
   assert.equal(await driver.stop(), undefined);
 
@@ -39,8 +50,8 @@ test("a stop is blocked once for each change, and a refusal is no change", async
   assert.deepEqual(readdirSync(join(project.runsDir, ".conversations")), []);
 });
 
-test("a progress note does not earn another block, and a failed attempt does", async (t) => {
-  const { server, run, driver } = await driving(t, { name: "slow", steps: [{ id: "build", max_attempts: 2 }] });
+test("a progress note does not earn another block, and a failed attempt does", async () => {
+  const { server, run, driver } = await driving({ name: "slow", steps: [{ id: "build", max_attempts: 2 }] });
   assert.match(await driver.stop(), /not finished/);
   await driver.saw("report_step_result", await server.report(run, "build", { status: "progress", output: "Waiting" }));
   assert.equal(await driver.stop(), undefined);
@@ -49,8 +60,8 @@ test("a progress note does not earn another block, and a failed attempt does", a
   assert.match(await driver.stop(), /"attempt":2/);
 });
 
-test("a stop to wait for a subagent is neither blocked nor counted, and a shell in the background is no way out", async (t) => {
-  const { driver } = await driving(t, TWO_STEPS);
+test("a stop to wait for a subagent is neither blocked nor counted, and a shell in the background is no way out", async () => {
+  const { driver } = await driving(TWO_STEPS);
   const beside = (...types) => driver.stop({ background_tasks: types.map((type) => ({ type, status: "running" })) });
   assert.equal(await beside("shell", "subagent"), undefined);
   assert.equal(await beside("MCP task"), undefined);
@@ -61,8 +72,8 @@ test("a stop to wait for a subagent is neither blocked nor counted, and a shell 
   assert.deepEqual([await beside("shell"), await beside()], [undefined, undefined]);
 });
 
-test("in plan mode the agent and the user are told what to do, and a stop is neither blocked nor counted", async (t) => {
-  const { project, run, driver } = await driving(t, TWO_STEPS);
+test("in plan mode the agent and the user are told what to do, and a stop is neither blocked nor counted", async () => {
+  const { project, run, driver } = await driving(TWO_STEPS);
   const planning = conversation(project, "driver", { permission_mode: "plan" });
   const told = await planning.send("PreToolUse", { tool_name: "mcp__stepgate__report_step_result", tool_input: {} });
   assert.match(told.hookSpecificOutput.additionalContext, /ExitPlanMode/);
@@ -74,8 +85,8 @@ test("in plan mode the agent and the user are told what to do, and a stop is nei
   assert.match(await driver.stop(), /not finished/);
 });
 
-test("a fork is held with its source until one of them reports, and a fork of another conversation is not", async (t) => {
-  const { project, server, run, driver } = await driving(t, TWO_STEPS);
+test("a fork is held with its source until one of them reports, and a fork of another conversation is not", async () => {
+  const { project, server, run, driver } = await driving(TWO_STEPS);
   const forkOf = async (source) => {
     const transcript_path = join(scratchFolder(), "transcript");
     const fork = conversation(project, `fork-of-${source}`, { transcript_path });
@@ -92,8 +103,8 @@ test("a fork is held with its source until one of them reports, and a fork of an
   assert.equal(await fork.stop(), undefined);
 });
 
-test("a subagent is held to a run that it started and to no other, and then its parent is", async (t) => {
-  const { project, server, run, driver } = await driving(t, TWO_STEPS);
+test("a subagent is held to a run that it started and to no other, and then its parent is", async () => {
+  const { project, server, run, driver } = await driving(TWO_STEPS);
   const [helper, starter] = ["helper", "starter"].map((agent_id) => conversation(project, "driver", { agent_id }));
   const own = await server.start(TWO_STEPS);
   await starter.saw("start_workflow", own);
@@ -107,9 +118,9 @@ test("a subagent is held to a run that it started and to no other, and then its 
   assert.match(await driver.stop(), new RegExp(own.run_id));
 });
 
-test("of the account's hook and the project's, exactly one answers each event", async (t) => {
-  const { project, server, run, driver } = await driving(t, TWO_STEPS);
-  const both = [driver, conversation({ ...project, hookArgs: ["--project"] }, "driver")];
+test("of the account's hook and the project's, exactly one answers each event", async () => {
+  const { project, server, run } = await driving(TWO_STEPS);
+  const both = [[], ["--project"]].map((hookArgs) => withBuiltHook({ ...project, hookArgs }, "driver"));
   const answers = async (ask) => (await Promise.all(both.map(ask))).filter(Boolean).length;
   for (const step of ["first", "second"]) {
     assert.equal(await answers((hook) => hook.start("compact")), 1);
@@ -120,8 +131,8 @@ test("of the account's hook and the project's, exactly one answers each event", 
   }
 });
 
-test("only the conversation that last drove a run is held", async (t) => {
-  const { project, server, run, driver } = await driving(t, TWO_STEPS);
+test("only the conversation that last drove a run is held", async () => {
+  const { project, server, run, driver } = await driving(TWO_STEPS);
   const other = conversation(project, "../other");
   await other.saw("get_run_status", await server.status(run));
   await other.saw("report_step_result", await server.report(run, "second"));
@@ -132,8 +143,8 @@ test("only the conversation that last drove a run is held", async (t) => {
   assert.match(await other.stop(), /second/);
 });
 
-test("a run is tied whichever way the client passes the reply on", async (t) => {
-  const { project, run } = await driving(t, TWO_STEPS);
+test("a run is tied whichever way the client passes the reply on", async () => {
+  const { project, run } = await driving(TWO_STEPS);
   const content = (reply) => [{ type: "text", text: JSON.stringify(reply) }];
   const whole = (reply) => ({ content: content(reply), structuredContent: reply });
   for (const shape of [content, whole]) {
@@ -143,9 +154,9 @@ test("a run is tied whichever way the client passes the reply on", async (t) => 
   }
 });
 
-test("the agent may stop on an interactive step, and while a person must act", async (t) => {
+test("the agent may stop on an interactive step, and while a person must act", async () => {
   const steps = [{ id: "talk", skill: "discuss" }, { id: "plan", approval: true }, { id: "build" }];
-  const { project, server, run, driver } = await driving(t, { name: "patient", steps });
+  const { project, server, run, driver } = await driving({ name: "patient", steps });
   assert.equal(await driver.stop(), undefined);
   await server.report(run, "talk");
   await server.report(run, "plan");
@@ -155,8 +166,8 @@ test("the agent may stop on an interactive step, and while a person must act", a
   assert.match(await driver.stop(), /Do build/);
 });
 
-test("a compacted or resumed conversation gets its position, instructions and earlier outputs", async (t) => {
-  const { server, run, driver } = await driving(t, TWO_STEPS);
+test("a compacted or resumed conversation gets its position, instructions and earlier outputs", async () => {
+  const { server, run, driver } = await driving(TWO_STEPS);
   await server.report(run, "first", { output: "The cause is in cart.js" });
   for (const source of ["compact", "resume"]) {
     const brief = await driver.start(source);
@@ -164,12 +175,12 @@ test("a compacted or resumed conversation gets its position, instructions and ea
   }
 });
 
-test("a brief stays under 9,000 characters, and keeps the active step and the latest output", async (t) => {
+test("a brief stays under 9,000 characters, and keeps the active step and the latest output", async () => {
   const steps = Array.from({ length: 150 }, (_, at) => ({
     id: `s${at}`,
     instruction: `Task ${at} ${"i".repeat(9000)}`,
   }));
-  const { server, run, driver } = await driving(t, { name: "long", steps });
+  const { server, run, driver } = await driving({ name: "long", steps });
   for (let at = 0; at < 140; at++) await server.report(run, `s${at}`, { output: `Result ${at} ${'"'.repeat(3000)}` });
   const brief = await driver.start("compact");
   assert.ok(brief.length < 9000);
@@ -178,7 +189,11 @@ test("a brief stays under 9,000 characters, and keeps the active step and the la
 });
 
 test("a new or cleared conversation gets one line for each unfinished run of its folder", async (t) => {
-  const { project, server, run, driver } = await driving(t, TWO_STEPS, { title: "Two\nlines", cwd: "sub" });
+  const { project, server, run, driver } = await driving(
+    TWO_STEPS,
+    { title: "Two\nlines", cwd: "sub" },
+    await serve(t),
+  );
   await server.report(await server.start({ name: "over", steps: [{ id: "only" }] }), "only");
   const fresh = conversation(project, "fresh");
 
@@ -193,7 +208,7 @@ test("a new or cleared conversation gets one line for each unfinished run of its
 });
 
 test("a damaged run holds nobody, and does not hide the conversation's other run", async (t) => {
-  const { project, server, run, driver } = await driving(t, TWO_STEPS);
+  const { project, server, run, driver } = await driving(TWO_STEPS, {}, await serve(t));
   const second = await server.start(TWO_STEPS);
   await driver.saw("start_workflow", second);
   await server.close();
@@ -203,7 +218,7 @@ test("a damaged run holds nobody, and does not hide the conversation's other run
 });
 
 test("a shell command that is for a person is denied, and any other is left to the client", async () => {
-  const agent = conversation(scratchProject(), "agent");
+  const agent = withBuiltHook(scratchProject(), "agent");
   assert.equal(await agent.runs(`node "${dist("cli.js")}" waive r s`), "deny");
   assert.equal((await agent.uses("PowerShell", { command: "& stepgate token" })).permissionDecision, "deny");
   assert.equal(await agent.runs('git commit -m "explain stepgate approve here"'), undefined);

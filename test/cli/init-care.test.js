@@ -22,6 +22,7 @@ import { eventually } from "../support/eventually.js";
 import { filesIn, homeWith } from "../support/init.js";
 import { scratchFolder, writeFiles } from "../support/scratch.js";
 import { dist } from "../support/server.js";
+import { setUp } from "./in-process.js";
 
 const [SERVERS, SETTINGS] = [".claude.json", ".claude/settings.json"];
 const [NODE, CLI] = [thisCopy(process.env).node, dist("cli.js")];
@@ -37,7 +38,7 @@ test("Node is named by the entry on PATH that leads to it, unless that will not 
     symlinkSync(NODE, join(folder, "node"));
   }
   const home = homeWith({}, { env: { PATH: [other, passing, versioned, lasting].join(delimiter) } });
-  await home.init("claude");
+  await setUp(home, "claude");
   assert.equal(home.json(SERVERS).mcpServers.stepgate.command, join(lasting, "node"));
   assert.equal(home.json(SETTINGS).hooks.Stop[0].hooks[0].command, `${join(lasting, "node")} ${CLI} hook`);
 });
@@ -99,7 +100,7 @@ test("the server keeps its --cwd, its wrapper and Node's options", async () => {
   ];
   for (const [[command, ...args], expected] of cases) {
     const home = homeWith({ [SERVERS]: JSON.stringify({ mcpServers: { stepgate: { command, args } } }) });
-    await home.init("claude");
+    await setUp(home, "claude");
     const entry = home.json(SERVERS).mcpServers.stepgate;
     assert.deepEqual([entry.command, ...entry.args], expected);
     assert.deepEqual(relaunched(expected, thisCopy(process.env)), expected);
@@ -110,7 +111,7 @@ test("a script of the user's own that starts the server stays, unless it has gon
   const folder = scratchFolder({ "start.sh": "" });
   const registered = async (command, ...args) => {
     const home = homeWith({ [SERVERS]: JSON.stringify({ mcpServers: { stepgate: { command, args } } }) });
-    await home.init("claude");
+    await setUp(home, "claude");
     const entry = home.json(SERVERS).mcpServers.stepgate;
     return [entry.command, ...entry.args];
   };
@@ -130,7 +131,7 @@ test("after a move, the old hook is replaced also where a shell starts the serve
     [SERVERS]: JSON.stringify({ mcpServers: { stepgate } }),
     [SETTINGS]: JSON.stringify({ hooks }),
   });
-  await home.init("claude");
+  await setUp(home, "claude");
   for (const event of Object.keys(hooks))
     assert.deepEqual(home.json(SETTINGS).hooks[event], [hooked(`${NODE} ${CLI} hook`)]);
 });
@@ -142,11 +143,11 @@ test("a hook keeps what the user put around its command, and one that only menti
     SessionStart: [hooked("NODE_BIN=node stepgate hook")],
   };
   const home = homeWith({ [SETTINGS]: JSON.stringify({ hooks }) });
-  await home.init("claude");
+  await setUp(home, "claude");
   const { Stop, SessionStart } = home.json(SETTINGS).hooks;
   assert.deepEqual(Stop, [hooked(mention, `. ~/env && A="b c" ${NODE} ${CLI} hook 2>>log`)]);
   assert.deepEqual(SessionStart, [hooked(`NODE_BIN=node ${NODE} ${CLI} hook`)]);
-  await home.init("claude", "--remove");
+  await setUp(home, "claude", { remove: true });
   assert.deepEqual(home.json(SETTINGS), { hooks: { Stop: [hooked(mention)] } });
 });
 
@@ -162,7 +163,7 @@ test("an earlier release's set-up loses the rules that denied mentions, and is s
     "Bash(stepgate run *--here*)",
   ];
   const home = homeWith({ [SETTINGS]: JSON.stringify({ hooks: { PreToolUse: [earlier] }, permissions: { deny } }) });
-  await home.init("claude");
+  await setUp(home, "claude");
   const { hooks, permissions } = home.json(SETTINGS);
   assert.deepEqual(
     permissions.deny.filter((rule) => rule.startsWith("Bash(*") || rule.includes("--here")),
@@ -197,7 +198,7 @@ test("init waits for Claude Code's lock and keeps what was written under it, and
 
   mkdirSync(lock);
   utimesSync(lock, 0, 0);
-  await home.init("claude", "--remove");
+  await setUp(home, "claude", { remove: true });
   assert.deepEqual([home.files(), existsSync(lock)], [{ [SERVERS]: '{"starts": 2}' }, false]);
 });
 
@@ -216,7 +217,7 @@ test("a hard link stays one, and so does a link to a file that is not there yet"
   const home = homeWith({ "dotfiles/settings": "{}", ".claude/other": "" });
   linkSync(join(home.home, "dotfiles/settings"), join(home.home, SETTINGS));
   symlinkSync("dotfiles/servers", join(home.home, SERVERS));
-  await home.init("claude");
+  await setUp(home, "claude");
   assert.ok(home.json("dotfiles/settings").hooks.Stop && home.json("dotfiles/servers").mcpServers.stepgate);
 });
 
@@ -257,19 +258,19 @@ test("a file that is mounted by itself is written, and if it cannot be, no other
 test("Codex's file comes back with no last line end, and its server stays optional if the user made it so", async () => {
   const CONFIG = ".codex/config.toml";
   const unended = homeWith({ [CONFIG]: '# Mine\r\nmodel = "m"' });
-  await unended.init("codex");
-  await unended.init("codex", "--remove");
+  await setUp(unended, "codex");
+  await setUp(unended, "codex", { remove: true });
   assert.equal(unended.text(CONFIG), '# Mine\r\nmodel = "m"');
 
   const optional = homeWith({ [CONFIG]: '[mcp_servers.stepgate]\ncommand = "stepgate"\nrequired = false\n' });
-  await optional.init("codex");
+  await setUp(optional, "codex");
   assert.match(optional.text(CONFIG), /^required = false$/m);
 });
 
 test("the hooks that the docs give to write by hand lack nothing, and see no other server's tools", async () => {
   const [, written] = /^```json\n(\{\n {2}"hooks".*?)^```/ms.exec(readFileSync("docs/clients.md", "utf8"));
   const home = homeWith({ [SETTINGS]: written });
-  await home.init("claude");
+  await setUp(home, "claude");
   const matchers = ({ hooks }) => Object.values(hooks).map((groups) => groups.map(({ matcher }) => matcher));
   assert.deepEqual(matchers(home.json(SETTINGS)), matchers(JSON.parse(written)));
   assert.doesNotMatch("mcp__other__start_workflow", new RegExp(JSON.parse(written).hooks.PreToolUse[0].matcher));

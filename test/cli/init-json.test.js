@@ -3,6 +3,7 @@ import { test } from "node:test";
 import fc from "fast-check";
 import { editJson } from "../../src/clients/setup/json.ts";
 import { homeWith } from "../support/init.js";
+import { setUp } from "./in-process.js";
 
 const SETTINGS = ".claude/settings.json";
 const LAYOUTS = {
@@ -20,9 +21,9 @@ const LAYOUTS = {
 for (const [layout, text] of Object.entries(LAYOUTS)) {
   test(`a settings file with ${layout} is the same after init and --remove`, async () => {
     const home = homeWith({ [SETTINGS]: text });
-    await home.init("claude");
+    await setUp(home, "claude");
     assert.ok(home.json(SETTINGS).permissions.deny.includes("Bash(stepgate approve *)"));
-    await home.init("claude", "--remove");
+    await setUp(home, "claude", { remove: true });
     assert.deepEqual(home.files(), { [SETTINGS]: text });
   });
 }

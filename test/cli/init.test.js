@@ -11,6 +11,7 @@ import { makeRepository } from "../support/git.js";
 import { homeWith } from "../support/init.js";
 import { scratchFolder, scratchProject, writeFiles } from "../support/scratch.js";
 import { dist, startServer, stepgate } from "../support/server.js";
+import { setUp } from "./in-process.js";
 
 const pretty = (value, indent = 2) => `${JSON.stringify(value, null, indent)}\n`;
 const theirHook = { hooks: [{ type: "command", command: "node /opt/other/dist/cli.js hook" }] };
@@ -38,7 +39,7 @@ for (const [client, theirs] of Object.entries(THEIRS)) {
     assert.doesNotMatch(stdout, /hunter2/);
     assert.deepEqual([home.files(), readdirSync(home.cwd)], [theirs, []]);
 
-    assert.equal((await home.init(client)).code, 0);
+    await setUp(home, client);
     const once = home.files();
     assert.notDeepEqual(once, theirs);
     assert.match((await home.init(client)).stdout, /set up already/);
@@ -51,7 +52,7 @@ for (const [client, theirs] of Object.entries(THEIRS)) {
 
 test("Claude Code gets the server by absolute paths, the step tools alone, the hooks and the rules", async () => {
   const home = homeWith(THEIRS.claude);
-  await home.init("claude");
+  await setUp(home, "claude");
   assert.deepEqual(home.json(".claude.json").mcpServers.stepgate, {
     type: "stdio",
     command: thisCopy(process.env).node,
@@ -69,7 +70,7 @@ test("Claude Code gets the server by absolute paths, the step tools alone, the h
 test("Codex must wait for the server, and is given our variables by name only", async () => {
   const codexHome = scratchFolder();
   const home = homeWith({}, { env: { CODEX_HOME: codexHome, WORKFLOW_SECRET_KEY: "hunter2" } });
-  await home.init("codex");
+  await setUp(home, "codex");
   const text = readFileSync(join(codexHome, "config.toml"), "utf8");
   const { required, env_vars } = parseToml(text).mcp_servers.stepgate;
   assert.equal(required, true);
@@ -82,14 +83,14 @@ test("Codex must wait for the server, and is given our variables by name only", 
 test("a repeat keeps the tools that were chosen, and an unknown set is wrong usage", async () => {
   const home = homeWith({});
   await home.init("claude", "--tools", "memory, steps");
-  await home.init("claude");
+  await setUp(home, "claude");
   assert.equal(home.json(".claude.json").mcpServers.stepgate.env.WORKFLOWS_TOOLS, "steps,memory");
   assert.equal((await home.init("claude", "--tools", "steps,memroy")).code, 2);
 });
 
 test("after a move, the old copy's hooks and rules are replaced, and the user's additions stay", async () => {
   const [moved, fresh] = [homeWith({}), homeWith({})];
-  await fresh.init("claude");
+  await setUp(fresh, "claude");
   const elsewhere = (file) => fresh.text(file).replaceAll(dist(""), "/old/place/dist/");
   const servers = JSON.parse(elsewhere(".claude.json"));
   servers.mcpServers.stepgate.env.WORKFLOWS_PORT = "8000";
@@ -98,7 +99,7 @@ test("after a move, the old copy's hooks and rules are replaced, and the user's 
     ".claude/settings.json": elsewhere(".claude/settings.json"),
   });
 
-  await moved.init("claude");
+  await setUp(moved, "claude");
   const [is, should] = [moved, fresh].map((home) => home.json(".claude/settings.json"));
   assert.deepEqual(is.hooks, should.hooks);
   assert.deepEqual(is.permissions.deny.sort(), should.permissions.deny.sort());
@@ -126,7 +127,7 @@ test("a settings file with a BOM is read, and keeps its link and its mode", asyn
   const [real, link] = [join(home.home, "dotfiles/claude.json"), join(home.home, ".claude.json")];
   chmodSync(real, 0o640);
   symlinkSync(real, link);
-  await home.init("claude");
+  await setUp(home, "claude");
   assert.ok(lstatSync(link).isSymbolicLink());
   assert.equal(statSync(real).mode & 0o777, 0o640);
   assert.deepEqual(Object.keys(home.json("dotfiles/claude.json")), ["theme", "mcpServers"]);
@@ -177,14 +178,14 @@ test("Claude Desktop's server works in the project, wherever it is started", asy
 test("Claude Desktop's server gets the admin token, in a file that only its owner can read", async () => {
   const home = homeWith({ [DESKTOP]: "{}" }, { env: { WORKFLOWS_ADMIN_TOKEN: "hunter2" } });
   assert.doesNotMatch((await home.init("claude-desktop", "--dry-run")).stdout, /hunter2/);
-  await home.init("claude-desktop");
+  await setUp(home, "claude-desktop");
   const token = () => home.json(DESKTOP).mcpServers.stepgate.env.WORKFLOWS_ADMIN_TOKEN;
   assert.equal(token(), "hunter2");
   assert.equal(statSync(join(home.home, DESKTOP)).mode & 0o077, 0);
 
   for (const given of ["changed", undefined]) {
     home.env.WORKFLOWS_ADMIN_TOKEN = given;
-    await home.init("claude-desktop");
+    await setUp(home, "claude-desktop");
     assert.equal(token(), "changed");
   }
 });

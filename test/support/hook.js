@@ -15,14 +15,16 @@ export function runHook({ cwd, env, hookArgs = [] }, input) {
   });
 }
 
+async function askBuiltHook(project, event) {
+  const { code, stdout } = await runHook(project, JSON.stringify(event));
+  assert.equal(code, 0);
+  return stdout ? JSON.parse(stdout) : undefined;
+}
+
 /** Sends the hook what a client would, in one conversation. */
-export function conversation(project, session_id, always) {
-  const send = async (hook_event_name, more) => {
-    const event = { session_id, cwd: project.cwd, hook_event_name, ...always, ...more };
-    const { code, stdout } = await runHook(project, JSON.stringify(event));
-    assert.equal(code, 0);
-    return stdout ? JSON.parse(stdout) : undefined;
-  };
+export function conversation(project, session_id, always, ask = askBuiltHook) {
+  const send = (hook_event_name, more) =>
+    ask(project, { session_id, cwd: project.cwd, hook_event_name, ...always, ...more });
   const uses = async (tool_name, tool_input, more) =>
     (await send("PreToolUse", { tool_name, tool_input, ...more }))?.hookSpecificOutput;
   return {

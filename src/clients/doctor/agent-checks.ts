@@ -1,6 +1,7 @@
 // Whether agents could be started and a person told. It only looks: it starts no agent, and sends no notification.
 import { accessSync, constants, existsSync, statSync } from "node:fs";
 import { delimiter, dirname, resolve } from "node:path";
+import { outerCommandsIn, textsOf } from "../../base/shell-commands.ts";
 import { listNames, quote } from "../../base/text.ts";
 import type { Profile } from "../../engine/agents.ts";
 import { againstServers } from "../../runtime/agents/gateway.ts";
@@ -11,8 +12,8 @@ import { findProjectFile, PROJECT_FILE, readProjectFile } from "../../workflow/p
 import { programOf } from "../start/clients.ts";
 import { type Note, ok, problem, warning } from "./finding.ts";
 
-/** The first word of a shell line, after any variables that it sets, unless the shell would change that word. */
-const PLAIN_PROGRAM = /^\s*(?:\w+=[^\s"'`(\\]*\s+)*(?:"([^"$`%]+)"|'([^']+)'|([\w./@+:\\-]+))(?=$|[\s;|&<>])/;
+/** The shell would change a word that has one of these. */
+const EXPANDED = /[$`%~*?[{!]/;
 const SHELLS_OWN = /^(\.|:|case|cd|command|echo|eval|exec|export|for|if|printf|read|set|source|test|type|while)$/;
 
 export async function* checkAgents(settings: Settings): AsyncIterable<Note> {
@@ -38,8 +39,10 @@ export async function* checkNotifications(settings: Settings): AsyncIterable<Not
   // The rest of a webhook's address is its password. One that is not well-formed has stopped the command by now.
   if (url) yield ok(`They are posted to ${new URL(url).origin}. None was sent.`);
   if (!command) return;
-  const program = PLAIN_PROGRAM.exec(command)?.slice(1).find(Boolean);
-  if (!program || SHELLS_OWN.test(program))
+  const program = outerCommandsIn(command)
+    .flatMap(textsOf)
+    .find((word) => !/^\w+=/.test(word));
+  if (!program || EXPANDED.test(program) || SHELLS_OWN.test(program))
     yield ok("They go to WORKFLOWS_NOTIFY_COMMAND, a shell line that was not tried.");
   else if (canRun(program, settings.cwd, settings)) yield ok(`They go to ${quote(program)}. None was sent.`);
   else yield problem(`WORKFLOWS_NOTIFY_COMMAND cannot run. ${notFound(program)}`);
