@@ -3,14 +3,14 @@ import { describe, test } from "node:test";
 import { prompt, shell } from "../support/automation.js";
 import { needsChromium } from "../support/browser.js";
 import { stepgate } from "../support/server.js";
-import { audit, lists, node, press, shows, startDashboard, steps, useBrowser } from "./support.js";
+import { audit, lists, node, press, shows, startDashboard, steps, useBrowser, useViewer } from "./support.js";
 
 const MARKUP =
   "<img src=x onerror=alert(1)><script>alert(2)</script> [a](javascript:alert(3)) ![b](/b.png) <javascript:alert(4)>";
 const VIEWS = ["Timeline", "History", "Details", "Plan"];
 
 describe("the page for everyone", needsChromium, () => {
-  const open = useBrowser();
+  const [start, open] = [useViewer(), useBrowser()];
 
   test("markup and javascript: links stay text in every field that a user or an agent fills", async (t) => {
     const first = { id: MARKUP, group: MARKUP, description: MARKUP, instruction: MARKUP, args: MARKUP, approval: true };
@@ -54,7 +54,7 @@ describe("the page for everyone", needsChromium, () => {
   test("axe finds nothing serious in either theme", async (t) => {
     const research = steps("a", "b").map((step) => ({ ...step, group: "research" }));
     const build = { id: "build", instruction: "Build it", verify: "grep good $STEP_OUTPUT_FILE", approval: true };
-    const dashboard = await startDashboard(t, [{ name: "full", steps: [...research, build, ...steps("ship")] }]);
+    const dashboard = await start(t, [{ name: "full", steps: [...research, build, ...steps("ship")] }]);
     const { agent } = dashboard;
     const page = await open(t, dashboard);
     await shows(page.locator("main"), /Start your first run/);
@@ -79,10 +79,10 @@ describe("the page for everyone", needsChromium, () => {
   });
 
   test("the keyboard alone finds a run, reads a step and changes the theme, which is remembered", async (t) => {
-    const dashboard = await startDashboard(t);
+    const dashboard = await start(t);
     await dashboard.agent.start({ name: "wanted", steps: steps("a", "b") });
     await dashboard.agent.start({ name: "other", steps: steps("a") });
-    const page = await open(t, dashboard);
+    const page = await open(t, dashboard, undefined, { isFresh: true });
     const type = async (...keys) => {
       for (const key of keys) await page.keyboard.press(key);
     };
@@ -101,7 +101,7 @@ describe("the page for everyone", needsChromium, () => {
   });
 
   test("a phone in Chinese gets the page in Chinese, with nothing off its edge", async (t) => {
-    const dashboard = await startDashboard(t);
+    const dashboard = await start(t);
     const long = "a-name-that-never-seems-to-end".repeat(4);
     const run = await dashboard.agent.start({ name: long, steps: [{ id: long, approval: true }, ...steps("b")] });
     await dashboard.agent.report(run, long, { output: long });
@@ -132,14 +132,21 @@ describe("the page for everyone", needsChromium, () => {
     await audit(page);
   });
 
-  test("a page that is open when the token is set turns into the sign-in page", async (t) => {
+  test("an open page asks for a token once one is set, and then offers Sign out, which reaches all its tabs", async (t) => {
     const dashboard = await startDashboard(t);
     const page = await open(t, dashboard, await dashboard.agent.start({ name: "plain", steps: steps("a") }));
     await shows(node(page, "a"), /Running/);
+    await lists(page.getByRole("button", { name: "Sign out" }), []);
     const { cwd, env } = dashboard.project;
     await stepgate({ cwd, env: { ...env, WORKFLOWS_ADMIN_TOKEN: "admin-token" } }, "token", "set");
     await page.getByLabel("Admin token").fill("admin-token");
     await press(page, "Sign in");
     await shows(node(page, "a"), /Running/);
+
+    const other = await page.context().newPage();
+    await other.goto(page.url());
+    await shows(node(other, "a"), /Running/);
+    await press(page, "Sign out");
+    for (const tab of [page, other]) await shows(tab.locator("h1"), /Sign in/);
   });
 });

@@ -4,16 +4,16 @@ import { describe, test } from "node:test";
 import { blocksDocument, child, prompt, shell } from "../support/automation.js";
 import { needsChromium } from "../support/browser.js";
 import { eventually } from "../support/eventually.js";
-import { lists, node, press, shows, startDashboard, steps, useBrowser } from "./support.js";
+import { lists, node, press, shows, steps, useBrowser, useViewer } from "./support.js";
 
 const clipboard = (page) => page.evaluate(() => navigator.clipboard.readText());
 
 describe("acting on runs from the page", needsChromium, () => {
-  const open = useBrowser();
+  const [start, open] = [useViewer(), useBrowser()];
 
   test("a person rejects with a comment, sees what changed, and approves in one click", async (t) => {
     const gated = { name: "gated", steps: [{ id: "plan", approval: true, verify: "echo proved" }, ...steps("build")] };
-    const dashboard = await startDashboard(t, [gated]);
+    const dashboard = await start(t, [gated]);
     const { agent } = dashboard;
     const run = await dashboard.begin("gated");
     const page = await open(t, dashboard, run);
@@ -53,7 +53,7 @@ describe("acting on runs from the page", needsChromium, () => {
   });
 
   test("a failed step opens by itself, and can be waived, rewound, cancelled and exported", async (t) => {
-    const dashboard = await startDashboard(t);
+    const dashboard = await start(t);
     const { agent } = dashboard;
     const run = await agent.start({ name: "plain", steps: steps("a", "b", "c") });
     const page = await open(t, dashboard, run);
@@ -93,7 +93,7 @@ describe("acting on runs from the page", needsChromium, () => {
   });
 
   test("a block run shows its loop and skipped branch, takes an answer, and opens its child read-only", async (t) => {
-    const dashboard = await startDashboard(t, [blocksDocument([shell("ping", "echo pong")], { name: "inner" })]);
+    const dashboard = await start(t, [blocksDocument([shell("ping", "echo pong")], { name: "inner" })]);
     const blocks = [
       shell("constructor", "echo {{each.value}}", { for_each: [1, 2, 3] }),
       shell("never", "true", { condition: "{{ false }}" }),
@@ -115,24 +115,9 @@ describe("acting on runs from the page", needsChromium, () => {
     await lists(page.locator(".panel h2"), ["call"]);
   });
 
-  test("only a browser that has signed in is offered Sign out, which takes all its tabs to the sign-in page", async (t) => {
-    const unguarded = await open(t, await startDashboard(t));
-    await shows(unguarded.locator("main"), /Start your first run/);
-    const page = await open(t, await startDashboard(t, [], { WORKFLOWS_ADMIN_TOKEN: "admin-token" }));
-    await page.getByLabel("Admin token").fill("admin-token");
-    await press(page, "Sign in");
-    await shows(page.locator("main"), /Start your first run/);
-    const other = await page.context().newPage();
-    await other.goto(page.url());
-    await shows(other.locator("main"), /Start your first run/);
-    await press(page, "Sign out");
-    for (const tab of [page, other]) await shows(tab.locator("h1"), /Sign in/);
-    await lists(unguarded.getByRole("button", { name: "Sign out" }), []);
-  });
-
   test("the list teaches the first run, keeps its filters in the URL, pages, and deletes several", async (t) => {
-    const dashboard = await startDashboard(t);
-    const page = await open(t, dashboard);
+    const dashboard = await start(t);
+    const page = await open(t, dashboard, undefined, { isFresh: true });
     const names = page.locator(".row .name");
     await shows(page.locator("main"), /Start your first run/);
     for (let at = 0; at < 27; at++) await dashboard.agent.start({ name: "many", steps: steps("a") });

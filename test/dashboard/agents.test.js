@@ -3,18 +3,18 @@ import { chmodSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
 import { describe, test } from "node:test";
 import { agentProject } from "../agents/support.js";
-import { ask, startListener } from "../http/support.js";
+import { ask } from "../http/support.js";
 import { needsChromium } from "../support/browser.js";
 import { eventually } from "../support/eventually.js";
 import { writeFiles } from "../support/scratch.js";
-import { audit, goToRun, lists, node, press, shows, useBrowser } from "./support.js";
+import { audit, goToRun, lists, node, press, shows, useBrowser, useViewer } from "./support.js";
 
 describe("started agents on the page", needsChromium, () => {
-  const open = useBrowser();
+  const [start, open] = [useViewer(), useBrowser()];
 
   async function watch(t, options, ...flags) {
-    const project = agentProject(options);
-    const viewer = await startListener(t, project, ["viewer.js"]);
+    const { viewer } = await start(t);
+    const project = agentProject({ ...options, env: { ...viewer.env, ...options.env } });
     const carrying = project.begin(t, "run", "flow.yaml", "--agent", "claude", ...flags);
     const [run_id] = await carrying.says(/run_\w+/);
     return { project, carrying, run_id, viewer, page: await open(t, { viewer }, { run_id }) };

@@ -6,16 +6,16 @@ import { needsChromium } from "../support/browser.js";
 import { eventually } from "../support/eventually.js";
 import { makeRepository, shellIn } from "../support/git.js";
 import { writeFiles } from "../support/scratch.js";
-import { goToRun, lists, node, numbered, press, shows, startDashboard, useBrowser } from "./support.js";
+import { goToRun, lists, node, numbered, press, shows, useBrowser, useViewer } from "./support.js";
 
 const PHONE = { viewport: { width: 375, height: 700 } };
 const REVIEW = [{ id: "build", approval: true }];
 
 describe("a run's code on the page", needsChromium, () => {
-  const open = useBrowser();
+  const [start, open] = [useViewer(), useBrowser()];
 
   async function given(t, steps, { setUp, ...options } = {}) {
-    const dashboard = await startDashboard(t, [{ name: "flow", steps }]);
+    const dashboard = await start(t, [{ name: "flow", steps }]);
     const { project, agent } = dashboard;
     const write = (files) => writeFiles(project.cwd, files);
     write({ "src/sum.js": "// Adds.\nconst sum = (a, b) => a * b;\n", "old.md": "text\n".repeat(9), "logo.png": "\0" });

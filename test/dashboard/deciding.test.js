@@ -13,31 +13,35 @@ import {
   numbered,
   press,
   shows,
-  startDashboard,
   steps,
   useBrowser,
+  useViewer,
 } from "./support.js";
 
 const gated = { name: "gated", steps: [{ id: "plan", approval: true }, ...steps("build", "test", "ship")] };
 const button = (within, name) => within.getByRole("button", { name, exact: true });
 
-async function waitingPlan(t, report = { output: "Keep the table" }) {
-  const dashboard = await startDashboard(t);
-  const run = await dashboard.agent.start(gated);
-  await dashboard.agent.report(run, "plan", report);
-  const post = (action, json) => dashboard.api(`/${run.run_id}/${action}`, { json });
-  return { ...dashboard, run, post };
-}
-
 describe("a decision is about what was on the screen", needsChromium, () => {
-  const open = useBrowser();
+  const [start, open] = [useViewer(), useBrowser()];
+
+  async function waitingPlan(t, report = { output: "Keep the table" }) {
+    const dashboard = await start(t);
+    const run = await dashboard.agent.start(gated);
+    await dashboard.agent.report(run, "plan", report);
+    const post = (action, json) => dashboard.api(`/${run.run_id}/${action}`, { json });
+    return { ...dashboard, run, post };
+  }
 
   test("a plan that was redone cannot be approved until what changed has been shown", async (t) => {
-    const dashboard = await waitingPlan(t);
-    const { agent, run, post } = dashboard;
+    const dashboard = await start(t);
+    const { agent, api } = dashboard;
+    const group = steps("plan", "notes").map((step) => ({ ...step, group: "g", approval: true }));
+    const run = await agent.start({ name: "pair", steps: group });
+    await agent.report(run, "plan", { output: "Keep the table" });
     const page = await open(t, dashboard, run);
+    const card = (step) => page.locator(`.decision[data-step=${step}]`);
     await page.getByLabel("Comment").fill("Looks safe");
-    await post("reject", { step_id: "plan", comment: "Be bolder" });
+    await api(`/${run.run_id}/reject`, { json: { step_id: "plan", comment: "Be bolder" } });
     await agent.report(run, "plan", { output: "Drop the table" });
 
     await shows(
@@ -50,13 +54,16 @@ describe("a decision is about what was on the screen", needsChromium, () => {
     await lists(page.locator("h1"), ["other"]);
     await page.goBack();
     await shows(page.locator(".decision"), /redone.*No agent is waiting/s);
-    await assert.rejects(button(page, "Approve").click({ timeout: 1500 }), /not enabled/);
-    assert.equal(await page.getByLabel("Comment").inputValue(), "Looks safe");
+    // Cards that have just moved are all disabled for a moment. A second card shows when that is over.
+    await agent.report(run, "notes");
+    await eventually(() => button(card("notes"), "Approve").isEnabled());
+    assert.equal(await button(card("plan"), "Approve").isEnabled(), false);
+    assert.equal(await card("plan").getByLabel("Comment").inputValue(), "Looks safe");
 
     await audit(page);
     await press(page, "I have seen this");
-    await press(page, "Approve");
-    await shows(page.locator(".run-facts"), /1 of 4/);
+    await press(card("plan"), "Approve");
+    await shows(page.locator(".run-facts"), /1 of 2/);
     await lists(page.locator(".overtaken"), []);
   });
 
@@ -100,7 +107,7 @@ describe("a decision is about what was on the screen", needsChromium, () => {
   });
 
   test("a jump that another step of the group asks for later appears on the card", async (t) => {
-    const dashboard = await startDashboard(t);
+    const dashboard = await start(t);
     const group = [{ id: "plan", approval: true }, { id: "notes" }].map((step) => ({ ...step, group: "g" }));
     const run = await dashboard.agent.start({ name: "group", steps: [...group, ...steps("build", "ship")] });
     await dashboard.agent.report(run, "plan");
@@ -137,7 +144,7 @@ describe("a decision is about what was on the screen", needsChromium, () => {
   });
 
   test("a rewind that would now reset more than it listed is refused, and lists that", async (t) => {
-    const dashboard = await startDashboard(t);
+    const dashboard = await start(t);
     const { agent } = dashboard;
     const run = await agent.start({ name: "plain", steps: steps("a", "b", "c") });
     await agent.report(run, "a");
@@ -170,7 +177,7 @@ describe("a decision is about what was on the screen", needsChromium, () => {
 
   for (const width of [1440, 375])
     test(`a step's panel leads to its card, which is far above it, at a width of ${width}`, async (t) => {
-      const dashboard = await startDashboard(t);
+      const dashboard = await start(t);
       const group = steps("one", "two").map((step) => ({ ...step, group: "g", approval: true }));
       const run = await dashboard.agent.start({ name: "long", steps: [...group, ...steps(...numbered(30, "s"))] });
       for (const { id } of group) await dashboard.agent.report(run, id, { output: "A line\n".repeat(40) });
@@ -183,13 +190,13 @@ describe("a decision is about what was on the screen", needsChromium, () => {
     });
 
   async function askToDeleteEnded(t, count) {
-    const dashboard = await startDashboard(t);
+    const dashboard = await start(t);
     const runs = [];
     for (const title of numbered(count, "Run ")) {
       runs.push(await dashboard.agent.start({ name: "plain", steps: steps("a") }, { title }));
       await dashboard.agent.report(runs.at(-1), "a");
     }
-    const page = await open(t, dashboard);
+    const page = await open(t, dashboard, undefined, { isFresh: true });
     await shows(page.locator(".group h2"), new RegExp(`Completed\\s+${count}`));
     for (const name of ["Select runs", "Select all shown", "Delete"]) await press(page, name);
     return { ...dashboard, runs, page, dialog: page.getByRole("dialog") };
@@ -265,7 +272,7 @@ describe("a decision is about what was on the screen", needsChromium, () => {
   });
 
   test("the keyboard stays with the cards after a decision", async (t) => {
-    const dashboard = await startDashboard(t);
+    const dashboard = await start(t);
     const group = steps("one", "two").map((step) => ({ ...step, group: "g", approval: true }));
     const run = await dashboard.agent.start({ name: "pair", steps: group });
     for (const { id } of group) await dashboard.agent.report(run, id);
@@ -283,7 +290,7 @@ describe("a decision is about what was on the screen", needsChromium, () => {
   });
 
   test("waiving a failed step says which of its group start again", async (t) => {
-    const dashboard = await startDashboard(t);
+    const dashboard = await start(t);
     const group = steps("a", "b", "c").map((step) => ({ ...step, group: "g" }));
     const run = await dashboard.agent.start({ name: "group", steps: [...group, ...steps("d")] });
     await dashboard.agent.report(run, "c");
@@ -294,7 +301,7 @@ describe("a decision is about what was on the screen", needsChromium, () => {
   });
 
   test("an open Waive dialog lists what a jump that is asked for meanwhile would skip", async (t) => {
-    const dashboard = await startDashboard(t);
+    const dashboard = await start(t);
     const group = steps("a", "b").map((step) => ({ ...step, group: "g" }));
     const run = await dashboard.agent.start({ name: "group", steps: [...group, ...steps("c", "d")] });
     const page = await open(t, dashboard, run);

@@ -4,13 +4,13 @@ import { startListener } from "../http/support.js";
 import { needsChromium } from "../support/browser.js";
 import { eventually } from "../support/eventually.js";
 import { writeFiles } from "../support/scratch.js";
-import { lists, node, recordNotifications, shows, startDashboard, steps, useBrowser } from "./support.js";
+import { lists, node, recordNotifications, shows, startDashboard, steps, useBrowser, useViewer } from "./support.js";
 
 describe("the page as runs change", needsChromium, () => {
-  const open = useBrowser();
+  const [start, open] = [useViewer(), useBrowser()];
 
   test("an update leaves the scroll, an open output, a selection and a half-typed comment alone", async (t) => {
-    const dashboard = await startDashboard(t);
+    const dashboard = await start(t);
     const { agent } = dashboard;
     const group = [{ id: "draft", approval: true }, ...steps("b", "c")].map((step) => ({ ...step, group: "g" }));
     const later = steps(...Array.from({ length: 20 }, (_, at) => `later-${at}`));
@@ -34,7 +34,7 @@ describe("the page as runs change", needsChromium, () => {
   test("a running check's output streams, masked", async (t) => {
     const verify = "cat token; while [ ! -e go ]; do sleep 0.1; done; echo later; sleep 60";
     const env = { WORKFLOW_SECRET_TOKEN: "hunter2-hunter2" };
-    const dashboard = await startDashboard(t, [{ name: "slow", steps: [{ id: "check", verify }] }], env);
+    const dashboard = await start(t, [{ name: "slow", steps: [{ id: "check", verify }] }], env);
     writeFiles(dashboard.project.cwd, { token: "token hunter2-hunter2\n" });
     const run = await dashboard.begin("slow");
     const page = await open(t, dashboard, run);
@@ -46,12 +46,13 @@ describe("the page as runs change", needsChromium, () => {
     await reporting;
   });
 
-  test("ten tabs stay live, say when the stream drops, and catch up afterwards", async (t) => {
+  // A browser keeps at most six connections to one server.
+  test("seven tabs stay live, say when the stream drops, and catch up afterwards", async (t) => {
     const dashboard = await startDashboard(t);
     const { agent, viewer, project } = dashboard;
     const run = await agent.start({ name: "plain", steps: steps("a", "b", "c") });
     const tabs = [await open(t, dashboard, run)];
-    while (tabs.length < 10) {
+    while (tabs.length < 7) {
       tabs.push(await tabs[0].context().newPage());
       await tabs.at(-1).goto(tabs[0].url());
     }
@@ -71,7 +72,7 @@ describe("the page as runs change", needsChromium, () => {
   });
 
   test("a run that comes to need a person is counted in the title and, if asked for, announced", async (t) => {
-    const dashboard = await startDashboard(t);
+    const dashboard = await start(t);
     const page = await open(t, dashboard, undefined, { permissions: ["notifications"] });
     const announced = await recordNotifications(page);
     const run = await dashboard.agent.start({ name: "gated", steps: [{ id: "plan", approval: true }] });
@@ -84,7 +85,7 @@ describe("the page as runs change", needsChromium, () => {
   test("a cancelled command's output stays on the page", async (t) => {
     const command = "echo so far; sleep 60";
     const blocks = [{ id: "slow", type: "Shell", inputs: { command } }];
-    const dashboard = await startDashboard(t, [{ name: "slow", description: "Slow", blocks }]);
+    const dashboard = await start(t, [{ name: "slow", description: "Slow", blocks }]);
     const job = await dashboard.agent.submit("slow");
     const page = await open(t, dashboard, job);
     await node(page, "slow").click();

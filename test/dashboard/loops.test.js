@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { describe, test } from "node:test";
 import { needsChromium } from "../support/browser.js";
 import { makeRepository } from "../support/git.js";
-import { audit, lists, node, press, shows, startDashboard, steps, useBrowser } from "./support.js";
+import { audit, lists, node, press, reopen, shows, steps, useBrowser, useViewer } from "./support.js";
 
 const loop = (...body) => ({ id: "tasks", for_each: "steps.plan.output.tasks", steps: body });
 const PLAIN = [{ id: "plan" }, loop(...steps("test", "code")), { id: "ship" }];
@@ -10,10 +10,10 @@ const planOf = (...titles) => ({ output: { tasks: titles.map((title) => ({ title
 const headings = (page) => page.locator(".graph .item-row .name");
 
 describe("loops and routes on the page", needsChromium, () => {
-  const open = useBrowser();
+  const [start, open] = [useViewer(), useBrowser()];
 
   async function given(t, flow, { inRepository, ...options } = {}) {
-    const dashboard = await startDashboard(t, [{ name: "flow", steps: flow }]);
+    const dashboard = await start(t, [{ name: "flow", steps: flow }]);
     if (inRepository) makeRepository(dashboard.project);
     const run = await dashboard.begin("flow");
     const page = await open(t, dashboard, run, options);
@@ -61,7 +61,7 @@ describe("loops and routes on the page", needsChromium, () => {
   });
 
   test("a rewind drops the items, whose work stays readable and apart from that of the next list", async (t) => {
-    const { page, panel, report } = await given(t, PLAIN);
+    const { page, panel, report, run } = await given(t, PLAIN);
     await report("plan", planOf("Old", "Unreached"));
     await report("tasks[1].test", { output: "The old test" });
     await shows(node(page, "tasks[1].code"), /Running/);
@@ -78,7 +78,7 @@ describe("loops and routes on the page", needsChromium, () => {
     await lists(headings(page), ["New"]);
     await lists(panel.locator(".attempt .name"), ["Attempt 1"]);
     for (const isLive of [true, false]) {
-      if (!isLive) await page.reload();
+      if (!isLive) await reopen(page, run);
       await press(page, "Timeline");
       await shows(page.locator(".lane-heading"), /^Old\s+tasks · item 1 of 2 · dropped\s+New\s+tasks · item 1 of 1$/);
       await press(page, "History");

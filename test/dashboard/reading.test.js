@@ -3,7 +3,7 @@ import { describe, test } from "node:test";
 import { blocksDocument, shell } from "../support/automation.js";
 import { needsChromium } from "../support/browser.js";
 import { eventually } from "../support/eventually.js";
-import { goToRun, lists, node, numbered, press, shows, startDashboard, steps, useBrowser } from "./support.js";
+import { goToRun, lists, node, numbered, press, shows, steps, useBrowser, useViewer } from "./support.js";
 
 /** The list asks for each of its groups apart. */
 const SHELVES = 6;
@@ -16,10 +16,10 @@ const isInSight = (locator) =>
   });
 
 describe("the page is easy to read", needsChromium, () => {
-  const open = useBrowser();
+  const [start, open] = [useViewer(), useBrowser()];
 
   test("a wide table scrolls, and keeps its words whole", async (t) => {
-    const dashboard = await startDashboard(t);
+    const dashboard = await start(t);
     const run = await dashboard.agent.start({ name: "wide", steps: [{ id: "plan", approval: true }] });
     const row = (cell) => `|${Array(14).fill(cell).join("|")}|`;
     await dashboard.agent.report(run, "plan", { output: [row("Coverage"), row("-"), row("1")].join("\n") });
@@ -34,7 +34,7 @@ describe("the page is easy to read", needsChromium, () => {
 
   test("a check of several lines has a whole banner, and its progress bar only its last state", async (t) => {
     const verify = [{ run: "printf '10%%\\r50%%\\r100%%\\r\\nbad\\n'\nexit 3" }];
-    const dashboard = await startDashboard(t, [{ name: "lines", steps: [{ id: "fix", verify, max_attempts: 1 }] }]);
+    const dashboard = await start(t, [{ name: "lines", steps: [{ id: "fix", verify, max_attempts: 1 }] }]);
     const run = await dashboard.begin("lines");
     await dashboard.agent.report(run, "fix");
     const page = await open(t, dashboard, run);
@@ -44,9 +44,9 @@ describe("the page is easy to read", needsChromium, () => {
   });
 
   test("search takes words in any order, and the keys lead from it and from the first screen", async (t) => {
-    const dashboard = await startDashboard(t);
-    const start = (title) => dashboard.agent.start({ name: "fix-bug", steps: steps("a") }, { title });
-    for (const title of ["Login timeout: 30 s", "Login page is blank", "Export is slow"]) await start(title);
+    const dashboard = await start(t);
+    const begin = (title) => dashboard.agent.start({ name: "fix-bug", steps: steps("a") }, { title });
+    for (const title of ["Login timeout: 30 s", "Login page is blank", "Export is slow"]) await begin(title);
     const page = await open(t, dashboard);
     const { keyboard } = page;
     await shows(page.locator("main"), /Export is slow/);
@@ -64,7 +64,7 @@ describe("the page is easy to read", needsChromium, () => {
     await keyboard.type("/timeout: FIX-bug login");
     await keyboard.press("Enter");
     await lists(page.locator("h1"), ["Login timeout: 30 s"]);
-    await start("Timeout: second login");
+    await begin("Timeout: second login");
     await lists(page.locator(".row .name"), ["Timeout: second login", "Login timeout: 30 s"]);
     await keyboard.press("/");
     await keyboard.press("ArrowDown");
@@ -72,7 +72,7 @@ describe("the page is easy to read", needsChromium, () => {
   });
 
   test("Enter in the search box opens a match or nothing, however the list's requests end", async (t) => {
-    const dashboard = await startDashboard(t);
+    const dashboard = await start(t);
     for (const title of ["Wanted: this", "Another"])
       await dashboard.agent.start({ name: "plain", steps: steps("a") }, { title });
     const page = await open(t, dashboard);
@@ -101,7 +101,7 @@ describe("the page is easy to read", needsChromium, () => {
   test("a long loop lists its failed items first, and shows a running item's output unasked", async (t) => {
     const command = "case {{each.value}} in n3) exit 1;; n60) printf 'half\\rnearly'; sleep 60;; esac";
     const loop = shell("each", command, { for_each: numbered(60, "n"), continue_on_error: true });
-    const dashboard = await startDashboard(t, [blocksDocument([shell("early", "exit 1"), loop], { name: "long" })]);
+    const dashboard = await start(t, [blocksDocument([shell("early", "exit 1"), loop], { name: "long" })]);
     const page = await open(t, dashboard, await dashboard.agent.submit("long"));
     await shows(page.locator(".panel"), /59 of 60 items, 1 failed\s+Item n3\s+Failed/);
     await lists(page.locator(".live .terminal"), ["nearly"]);
@@ -110,7 +110,7 @@ describe("the page is easy to read", needsChromium, () => {
   });
 
   test("a long loop of steps lists its failed item first", async (t) => {
-    const dashboard = await startDashboard(t);
+    const dashboard = await start(t);
     const loop = { id: "tasks", for_each: "steps.plan.output.list", steps: steps("do") };
     const run = await dashboard.agent.start({ name: "long", steps: [...steps("plan"), loop] });
     await dashboard.agent.report(run, "plan", { output: { list: numbered(20, "Task ") } });
@@ -122,7 +122,7 @@ describe("the page is easy to read", needsChromium, () => {
   });
 
   test("a wide plan opens on its failure", async (t) => {
-    const dashboard = await startDashboard(t);
+    const dashboard = await start(t);
     const blocks = numbered(30, "b").map((id) => shell(id, id === "b15" ? "exit 1" : "true"));
     const page = await open(t, dashboard, await dashboard.agent.run(blocks));
     await eventually(() => isInSight(node(page, "b15")));
@@ -130,7 +130,7 @@ describe("the page is easy to read", needsChromium, () => {
   });
 
   test("a long run opens at the step in the URL, and each view keeps the reader's place", async (t) => {
-    const dashboard = await startDashboard(t);
+    const dashboard = await start(t);
     const run = await dashboard.agent.start({ name: "long", steps: steps(...numbered(80, "s")) });
     const page = await open(t, dashboard);
     await goToRun(page, run, "?step=s70");

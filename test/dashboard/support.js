@@ -1,50 +1,113 @@
 import assert from "node:assert/strict";
-import { after, before } from "node:test";
+import { after, before, beforeEach } from "node:test";
 import axe from "axe-core";
 import { ask, startListener } from "../http/support.js";
 import { projectWith, startAutomation } from "../support/automation.js";
 import { launchBrowser, openTab } from "../support/browser.js";
 import { eventually } from "../support/eventually.js";
 
-/** An agent's server and a separate viewer on the same runs. The `documents` are named workflows, and trusted. */
-export async function startDashboard(t, documents = [], env = {}) {
+const WINDOW = { width: 1440, height: 900 };
+
+function projectOf(documents, env) {
   const texts = documents.map((document) => (typeof document === "string" ? document : JSON.stringify(document)));
-  const project = projectWith(texts, { WORKFLOWS_TEMPLATE_PATHS: ".workflows", WORKFLOWS_USER: "ada", ...env });
-  const [agent, viewer] = await Promise.all([startAutomation(t, project), startListener(t, project, ["viewer.js"])]);
-  return {
-    project,
-    agent,
-    viewer,
-    begin: (workflow, more) => agent.call("start_workflow", { workflow, ...more }),
-    api: (path, options) => ask(`${viewer.url}/api/runs${path}`, options),
+  return projectWith(texts, { WORKFLOWS_TEMPLATE_PATHS: ".workflows", WORKFLOWS_USER: "ada", ...env });
+}
+
+const dashboardOf = (agent, viewer) => ({
+  project: agent.project,
+  agent,
+  viewer,
+  begin: (workflow, more) => agent.call("start_workflow", { workflow, ...more }),
+  api: (path, options) => ask(`${viewer.url}/api/runs${path}`, options),
+});
+
+/**
+ * An agent's server and a separate viewer on the same runs, for a test that stops the viewer or gives it settings. The
+ * `documents` are named workflows, and trusted.
+ */
+export async function startDashboard(t, documents = [], env = {}) {
+  const project = projectOf(documents, env);
+  return dashboardOf(...(await Promise.all([startAutomation(t, project), startListener(t, project, ["viewer.js"])])));
+}
+
+/**
+ * One viewer for a suite, whose runs are deleted before each test. It gives a function like `startDashboard`. A test
+ * that passes `documents`, even none, gets a project and an agent's server of its own.
+ */
+export function useViewer() {
+  const stops = [];
+  let shared;
+  before(async () => {
+    shared = await startDashboard({ after: (stop) => stops.push(stop) });
+    Object.assign(shared.viewer, { isShared: true, env: { WORKFLOWS_RUNS_DIR: shared.project.runsDir } });
+  });
+  beforeEach(async () => {
+    for (const { run_id } of (await shared.api("?limit=100")).body.runs)
+      assert.equal((await shared.api(`/${run_id}`, { method: "DELETE" })).status, 200);
+  });
+  after(() => Promise.all(stops.map((stop) => stop())));
+  return async (t, documents, env) => {
+    const { viewer } = shared;
+    if (!documents) return shared;
+    return dashboardOf(await startAutomation(t, projectOf(documents, { ...viewer.env, ...env })), viewer);
   };
 }
 
-/** One browser for a suite. It gives a way to open a tab, which fails its test on a script error or a policy violation. */
+/**
+ * One browser for a suite. It gives a way to open a tab, which fails its test on a script error or a policy violation.
+ * Loading the page costs ten times as much as going to a run, so the tests of a shared viewer pass one tab on. A test gets
+ * a new one by `isFresh`, or by any of Playwright's options but `viewport`.
+ */
 export function useBrowser() {
   let browser;
+  let passedOn;
   before(async () => {
     browser = await launchBrowser();
   });
   after(() => browser.close());
-  return async (t, { viewer }, run, options) => {
+
+  async function newTab(url, options) {
     const context = await browser.newContext({
-      viewport: { width: 1440, height: 900 },
       // Drawn without a GPU, an endless animation takes a whole core.
       reducedMotion: "reduce",
       permissions: ["clipboard-read", "clipboard-write"],
       ...options,
     });
-    const { page, problems } = await openTab(
-      context,
-      `${viewer.url}/${run ? `#/runs/${run.run_id ?? run.job_id}` : ""}`,
-    );
+    return openTab(context, url);
+  }
+
+  return async (t, { viewer }, run, { viewport = WINDOW, isFresh, ...options } = {}) => {
+    const url = `${viewer.url}/${run ? hashOf(run) : ""}`;
+    const isShared = viewer.isShared && !isFresh && Object.keys(options).length === 0;
+    const { page, problems } = (isShared && passedOn) || (await newTab(url, { viewport, ...options }));
     t.after(async () => {
-      await context.close();
-      assert.deepEqual(problems, []);
+      if (isShared) {
+        passedOn = undefined;
+        await page.unrouteAll({ behavior: "ignoreErrors" });
+        await leaveRun(page);
+        passedOn = { page, problems };
+      } else await page.context().close();
+      assert.deepEqual(problems.splice(0), []);
     });
+    if (page === passedOn?.page) {
+      await page.setViewportSize(viewport);
+      if (run) await goToRun(page, run);
+    }
     return page;
   };
+}
+
+const hashOf = (run) => `#/runs/${run.run_id ?? run.job_id}`;
+
+async function leaveRun(page) {
+  await page.evaluate(() => location.assign("#/"));
+  await page.locator(".on-list").waitFor();
+}
+
+/** Has the page read the run again from its start. */
+export async function reopen(page, run) {
+  await leaveRun(page);
+  await goToRun(page, run);
 }
 
 export const steps = (...ids) => ids.map((id) => ({ id }));
@@ -90,8 +153,7 @@ export async function holdRequests(page, pattern) {
   return release;
 }
 
-export const goToRun = (page, run, query = "") =>
-  page.evaluate((hash) => location.assign(hash), `#/runs/${run.run_id ?? run.job_id}${query}`);
+export const goToRun = (page, run, query = "") => page.evaluate((hash) => location.assign(hash), hashOf(run) + query);
 
 export const numbered = (count, name) => Array.from({ length: count }, (_, at) => `${name}${at + 1}`);
 

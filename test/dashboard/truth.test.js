@@ -12,10 +12,12 @@ import {
   numbered,
   press,
   recordNotifications,
+  reopen,
   shows,
   startDashboard,
   steps,
   useBrowser,
+  useViewer,
 } from "./support.js";
 
 const gated = { name: "gated", steps: [{ id: "plan", approval: true }, ...steps("build")] };
@@ -32,10 +34,10 @@ async function whileSuspended({ pid }, look) {
 }
 
 describe("what the page says is true", needsChromium, () => {
-  const open = useBrowser();
+  const [start, open] = [useViewer(), useBrowser()];
 
   test("an agent that has quit, or is suspended, is not said to be waiting", SIGNALS, async (t) => {
-    const dashboard = await startDashboard(t);
+    const dashboard = await start(t, []);
     const { agent } = dashboard;
     const run = await agent.start(gated);
     await agent.report(run, "plan");
@@ -69,7 +71,7 @@ describe("what the page says is true", needsChromium, () => {
   });
 
   test("a run that no server has taken up says where one must be started", async (t) => {
-    const dashboard = await startDashboard(t);
+    const dashboard = await start(t, []);
     const { agent, project } = dashboard;
     const job = await agent.run([prompt("ask", "Go?"), shell("go", "true", { depends_on: ["ask"] })]);
     await agent.close();
@@ -85,7 +87,7 @@ describe("what the page says is true", needsChromium, () => {
   });
 
   test("a loop that stopped at a failure counts what ran, and names the item as its row does", async (t) => {
-    const dashboard = await startDashboard(t);
+    const dashboard = await start(t);
     const loop = { for_each: numbered(20, "host"), for_each_mode: "sequential" };
     const page = await open(
       t,
@@ -97,7 +99,7 @@ describe("what the page says is true", needsChromium, () => {
   });
 
   test("of two jumps from one group, only the one that was taken is credited", async (t) => {
-    const dashboard = await startDashboard(t);
+    const dashboard = await start(t);
     const group = steps("a", "b").map((step) => ({ ...step, group: "g" }));
     const run = await dashboard.agent.start({ name: "jumps", steps: [...group, ...steps("c", "d", "e")] });
     await dashboard.agent.report(run, "a", { next_step_id: "e" });
@@ -110,7 +112,7 @@ describe("what the page says is true", needsChromium, () => {
   });
 
   test("a route is drawn to where the engine takes it, in a loop too", async (t) => {
-    const dashboard = await startDashboard(t);
+    const dashboard = await start(t);
     const { agent } = dashboard;
     const inGroup = (id, more) => ({ id, group: "work", ...more });
     const body = (on) => [inGroup(`${on}1`), { id: `${on}2` }, inGroup(`${on}3`, { on_failure: "work" })];
@@ -130,7 +132,7 @@ describe("what the page says is true", needsChromium, () => {
   });
 
   test("a failure in a child run shows in its parent, however deep it lies", async (t) => {
-    const dashboard = await startDashboard(t, [
+    const dashboard = await start(t, [
       blocksDocument([shell("broken", "exit 1")], { name: "inner" }),
       blocksDocument([child("down", "inner", {})], { name: "middle" }),
     ]);
@@ -144,7 +146,7 @@ describe("what the page says is true", needsChromium, () => {
 
   test("a block whose server was killed is shown as interrupted, and run again", async (t) => {
     const command = "if [ -e began ]; then echo done; else touch began; echo first; sleep 60; fi";
-    const dashboard = await startDashboard(t, [blocksDocument([shell("slow", command)], { name: "slow" })]);
+    const dashboard = await start(t, [blocksDocument([shell("slow", command)], { name: "slow" })]);
     const page = await open(t, dashboard, await dashboard.agent.submit("slow"));
     await shows(page.locator(".live"), /first/);
     await dashboard.agent.kill();
@@ -157,7 +159,7 @@ describe("what the page says is true", needsChromium, () => {
   });
 
   test("abandoned runs are counted as interrupted, however many fresh ones come first", async (t) => {
-    const dashboard = await startDashboard(t);
+    const dashboard = await start(t, []);
     const { agent, project, api } = dashboard;
     writeFiles(project.cwd, {
       "yesterday.cjs": `const Real = Date, now = () => Real.now() - 864e5;
@@ -169,7 +171,7 @@ describe("what the page says is true", needsChromium, () => {
     });
     for (const title of numbered(27, "Old ")) await yesterday.start({ name: "plain", steps: steps("a") }, { title });
     for (const title of numbered(26, "New ")) await agent.start({ name: "plain", steps: steps("a") }, { title });
-    const page = await open(t, dashboard);
+    const page = await open(t, dashboard, undefined, { isFresh: true });
     await shows(page.locator(".group h2"), /^Running\s+26\nInterrupted\s+27$/);
     for (const name of ["Running", "Interrupted"]) await press(page.getByRole("region", { name }), "Show more");
     await eventually(async () => (await page.locator(".row").count()) === 53);
@@ -178,11 +180,11 @@ describe("what the page says is true", needsChromium, () => {
   });
 
   test("the menus know every run, and the list and menus empty when the runs are deleted elsewhere", async (t) => {
-    const dashboard = await startDashboard(t);
+    const dashboard = await start(t);
     const { agent, project } = dashboard;
     for (const name of ["ancient", ...Array(30).fill("recent")])
       await agent.report(await agent.start({ name, steps: steps("a") }), "a");
-    const page = await open(t, dashboard);
+    const page = await open(t, dashboard, undefined, { isFresh: true });
     const workflows = page.getByLabel("Workflow", { exact: true }).locator("option");
     await lists(workflows, ["Workflow", "ancient", "recent"]);
     await shows(page.locator(".groups"), /Show more/);
@@ -196,7 +198,7 @@ describe("what the page says is true", needsChromium, () => {
     ["waive", { step_id: "fix", comment: "Too slow" }],
   ]) {
     test(`the report and the check's output outlast a ${action} during the check`, async (t) => {
-      const dashboard = await startDashboard(t, [
+      const dashboard = await start(t, [
         { name: "slow", steps: [{ id: "fix", verify: "echo $((1 + 2)) of 9; sleep 60" }] },
       ]);
       const run = await dashboard.begin("slow");
@@ -205,16 +207,16 @@ describe("what the page says is true", needsChromium, () => {
       await shows(page.locator(".live"), /3 of 9/);
       await dashboard.api(`/${run.run_id}/${action}`, { json });
       await reporting;
-      await page.reload();
+      await reopen(page, run);
       await shows(page.locator(".attempt"), /Mended the parser.*cut short.*3 of 9/s);
     });
   }
 
   test("a proxy's error, and a request that hangs, each get a plain message", async (t) => {
-    const dashboard = await startDashboard(t);
+    const dashboard = await start(t);
     const run = await dashboard.agent.start(gated);
     await dashboard.agent.report(run, "plan");
-    const page = await open(t, dashboard, run);
+    const page = await open(t, dashboard, run, { isFresh: true });
     for (const body of ["<h1>Bad Gateway</h1>", '{"error": "upstream"}']) {
       await page.route("**/approve", (route) => route.fulfill({ status: 502, body }), { times: 1 });
       await page.getByLabel("Comment").fill(body);
