@@ -38,6 +38,9 @@ interface Visit {
   usd?: number;
 }
 
+/** A visit while its run is being read. Only its figures are kept, since there may be thousands of runs. */
+type Begun = Pick<Visit, "failedChecks"> & { attempts: [Attempt, ...Attempt[]] };
+
 export class Statistics {
   readonly #tallies = new Map<string, Tally>();
   readonly #since: Instant;
@@ -78,8 +81,8 @@ function keyOf(workflow: string, id: string, loop?: string): string {
 
 /** Each by its first attempt. */
 function visitsIn(attempts: WholeAttempts): [Attempt, Visit][] {
-  type Begun = { attempts: [Attempt, ...Attempt[]]; failedChecks: string[] };
-  const [all, latest] = [[] as Begun[], new Map<string, Begun>()];
+  const all: Begun[] = [];
+  const latest = new Map<string, Begun>();
   for (const attempt of attempts.all) {
     const { step, start, checks } = attempt;
     if (start.attempt === 1 && start.cause !== "rejection") {
@@ -91,14 +94,15 @@ function visitsIn(attempts: WholeAttempts): [Attempt, Visit][] {
     for (const check of attempts.events(checks, "checksRan").flatMap(({ evidence }) => evidence))
       if (!passed(check)) latest.get(check.step)?.failedChecks.push(check.command);
   }
-  return all.map(({ attempts, failedChecks }) => [attempts[0], { ...fareOf(attempts), failedChecks }]);
+  return all.map(({ attempts, failedChecks }) => [attempts[0], { ...figuresOf(attempts), failedChecks }]);
 }
 
 /** The run's last commit falls to a step that has ended. It is no part of that step's work, unless it fails. */
-function fareOf(attempts: [Attempt, ...Attempt[]]): Omit<Visit, "failedChecks"> {
+function figuresOf(attempts: Begun["attempts"]): Omit<Visit, "failedChecks"> {
   const { state, wrapUp, hasSentBack } = attempts.at(-1) ?? attempts[0];
   const verdicts = attempts.flatMap((attempt) => attempt.verdicts.map(({ type }) => type));
-  const [work, waits] = [[], []] as [number[], number[]];
+  const work: number[] = [];
+  const waits: number[] = [];
   for (const { spans, wrapUp } of attempts) {
     for (const { kind, from, to } of spans) {
       if (to !== undefined && kind === "wait") waits.push(to - from);
