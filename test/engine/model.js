@@ -8,15 +8,22 @@ const isGated = ({ plan }) => GATES.some((gate) => plan[gate]);
 
 /** All of a run that decides what may happen next. */
 export function stateOf({ phase, ending, steps, plan, job, resumedAt, inputs, laps }, now) {
-  const workOf = ({ address, plan, status, attempt, visits, ticket, heldJump, claim, loop, ...more }) => ({
-    name: address.item === undefined ? plan.id : `${plan.id}[${address.item}]`,
-    ...{ plan, status, attempt, visits, ticket, committing: more.committing, items: loop?.items.map(workOf) },
-    checking: Boolean(claim),
-    jump: claim?.jump ?? heldJump,
-    begun: Boolean(plan.task && (more.wasClaimed || attempt > 1)),
-    asks: Boolean(more.question),
-    backsOff: more.retry?.at > now,
-    list: more.output?.list,
+  // The walks call this millions of times, and a spread or a rest here would be most of their time.
+  const workOf = (work) => ({
+    name: work.address.item === undefined ? work.plan.id : `${work.plan.id}[${work.address.item}]`,
+    plan: work.plan,
+    status: work.status,
+    attempt: work.attempt,
+    visits: work.visits,
+    ticket: work.ticket,
+    committing: work.committing,
+    items: work.loop?.items.map(workOf),
+    checking: Boolean(work.claim),
+    jump: work.claim?.jump ?? work.heldJump,
+    begun: Boolean(work.plan.task && (work.wasClaimed || work.attempt > 1)),
+    asks: Boolean(work.question),
+    backsOff: work.retry?.at > now,
+    list: work.output?.list,
   });
   return {
     kind: plan.kind,
@@ -25,7 +32,7 @@ export function stateOf({ phase, ending, steps, plan, job, resumedAt, inputs, la
     inputs,
     laps: { ...laps },
     endedByPerson: ending?.by?.kind === "person",
-    isLate: Date.parse(now) - Date.parse(resumedAt) >= job?.timeoutSeconds * 1000,
+    isLate: Boolean(job) && Date.parse(now) - Date.parse(resumedAt) >= job.timeoutSeconds * 1000,
     steps: steps.map(workOf),
   };
 }
