@@ -1,5 +1,6 @@
 import { Ajv, type ErrorObject, type SchemaObject, type ValidateFunction } from "ajv";
 import { clip, didYouMean, listNames, quote } from "../base/text.ts";
+import { plainlyFits } from "./plain-fit.ts";
 
 export type Schema = SchemaObject;
 export type Path = (string | number)[];
@@ -32,9 +33,9 @@ const ajv = new Ajv({
   code: { optimize: false },
 });
 
-/** Checks a value against one of our own schemas, which is compiled on first use. Fills in the schema's defaults. */
+/** Checks a value against one of our own schemas, and fills in the schema's defaults. */
 export function findProblems(schema: Schema, value: unknown, subject = "The value"): Problem[] {
-  return problemsFrom(ajv.compile(schema), value, subject);
+  return plainlyFits(schema, value) ? [] : problemsFrom(ajv.compile(schema), value, subject);
 }
 
 export function problemsFrom(validate: ValidateFunction, value: unknown, subject: string): Problem[] {
