@@ -1,8 +1,12 @@
 // The small process that spawns a server's commands while several run at once. See process/spawner.ts.
 import { writeFileSync } from "node:fs";
+import { keepHeapSmall } from "./cli/small-heap.ts";
 import { type CommandOptions, runCommand } from "./process/command.ts";
 import { GroupNotes } from "./process/group-notes.ts";
 import { lineReader, type News, type Order } from "./process/helper-protocol.ts";
+
+// Being small is the point of it.
+keepHeapSmall();
 
 const [folder = "", owner = "{}"] = process.argv.slice(2);
 const groups = new GroupNotes(folder, JSON.parse(owner));

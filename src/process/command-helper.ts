@@ -6,9 +6,6 @@ import type { CommandLine, CommandOptions, CommandResult } from "./command.ts";
 import { GroupNotes } from "./group-notes.ts";
 import { lineReader, type News, type Order } from "./helper-protocol.ts";
 
-/** Keeps the helper small, which is the point of it. */
-const LEAN = "--max-semi-space-size=1";
-
 /** Runs commands in the small process of src/command-process.ts, which is started for the first. */
 export class CommandHelper {
   readonly #arguments: string[];
@@ -66,7 +63,7 @@ export class CommandHelper {
 
   #start(): ChildProcess {
     // Detached, so that Ctrl-C at a terminal reaches only the server, which decides what becomes of the commands.
-    const helper = spawn(process.execPath, [LEAN, ...entryArguments("command-process"), ...this.#arguments], {
+    const helper = spawn(process.execPath, [...entryArguments("command-process"), ...this.#arguments], {
       stdio: ["pipe", "pipe", "ignore"],
       detached: process.platform !== "win32",
       windowsHide: true,
