@@ -31,7 +31,8 @@ for (const { source, name } of BUNDLES) {
     // Its other build loads a second picomatch at run time.
     alias: { tinyglobby: createRequire(import.meta.url).resolve("tinyglobby") },
     define: { "import.meta": "importMeta" },
-    banner: { js: '"use strict";' },
+    banner: { js: '(function (module, require, importMeta) { "use strict";' },
+    footer: { js: "})" },
   });
   writeFileSync(`dist/${name}`, inAscii(outputFiles[0].text));
   writeBytecode(`dist/${name}`);

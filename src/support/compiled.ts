@@ -7,10 +7,9 @@ import { Script } from "node:vm";
 /** Bytecode fits only the Node that made it. Any other compiles the source, and so does one with V8 flags set. */
 export const bytecodeOf = (bundle: string): string => `${bundle}.${process.version}-${process.arch}.bytecode`;
 
-/** A bundle is all ASCII, so it needs no decoding. */
+/** A bundle is one function of `module`, `require` and `import.meta`. It is all ASCII, so it needs no decoding. */
 export function scriptOf(filename: string, cachedData?: Buffer): Script {
-  const source = `(function (module, require, importMeta) {${readFileSync(filename, "latin1")}\n})`;
-  return new Script(source, { filename, cachedData });
+  return new Script(readFileSync(filename, "latin1"), { filename, cachedData });
 }
 
 /** The exports of a CommonJS bundle that lies beside the module whose `import.meta` is given. */
