@@ -4,6 +4,7 @@ import { chmodSync, existsSync, readFileSync, symlinkSync, writeFileSync } from 
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { startOf } from "../../src/process/identity.ts";
+import { historiesInFolder } from "../../torture/evidence.js";
 import { eventually } from "../support/eventually.js";
 import { makeRepository, shellIn } from "../support/git.js";
 import { findProgram } from "../support/programs.js";
@@ -52,7 +53,10 @@ export function agentProject({ workflow, script = {}, files, settings, env, git 
     started: (count) => eventually(() => starts().length >= count && starts()[count - 1]),
     show: (id) => json("show", id),
     runs: async () => (await json("runs")).runs,
-    history: async (id) => JSON.parse((await cli("export", id)).stdout).history.flatMap(({ events }) => events),
+    async history(id) {
+      if (!project.env.WORKFLOWS_DATABASE_URL) return historiesInFolder(project.runsDir).get(id);
+      return JSON.parse((await cli("export", id)).stdout).history.flatMap(({ events }) => events);
+    },
     /** `stepgate run` or `resume`, to its end. */
     async carry(...args) {
       return withResults(await cli(...args));

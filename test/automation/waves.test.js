@@ -2,6 +2,8 @@ import assert from "node:assert/strict";
 import { existsSync, readFileSync } from "node:fs";
 import { test } from "node:test";
 import { blocksDocument, shell, startAutomation } from "../support/automation.js";
+import { eventually } from "../support/eventually.js";
+import { writeFiles } from "../support/scratch.js";
 
 test("block workflows", async (t) => {
   const server = await startAutomation(t);
@@ -147,13 +149,14 @@ test("block workflows", async (t) => {
     const messages = [];
     const workflow_yaml = blocksDocument([
       shell("first", "sleep 0.2"),
-      shell("second", "sleep 0.2", { depends_on: ["first"] }),
+      shell("second", "until [ -e told ]; do sleep 0.02; done", { depends_on: ["first"] }),
     ]);
-    await server.callTool(
-      "execute_inline_workflow",
-      { workflow_yaml },
-      { onprogress: ({ message }) => messages.push(message) },
+    const onprogress = ({ message }) => messages.push(message);
+    const call = server.callTool("execute_inline_workflow", { workflow_yaml }, { onprogress });
+    await eventually(
+      () => assert.ok(messages.includes("Running second (1 of 2 blocks done)"), messages.join("; ")) ?? true,
     );
-    assert.ok(messages.includes("Running second (1 of 2 blocks done)"), messages.join("; "));
+    writeFiles(server.project.cwd, { told: "" });
+    await call;
   });
 });

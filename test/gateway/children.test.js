@@ -3,11 +3,13 @@ import { test } from "node:test";
 import { eventually } from "../support/eventually.js";
 import { scratchProject } from "../support/scratch.js";
 import { stepgate } from "../support/server.js";
-import { fromHere, isAlive, PROBE_CHILD, serve } from "./support.js";
+import { fromHere, isAlive, PROBE_CHILD, serve, serveWithoutModule } from "./support.js";
 
 test("a third party's server works through the gateway: tools, resources, prompts and progress", async (t) => {
   const script = fromHere("../../node_modules/@modelcontextprotocol/server-everything/dist/index.js");
-  const gateway = await serve(t, { servers: { everything: { command: process.execPath, args: [script, "stdio"] } } });
+  const gateway = await serveWithoutModule(t, {
+    servers: { everything: { command: process.execPath, args: [script, "stdio"] } },
+  });
   const client = await gateway.connect("everything");
 
   assert.ok((await client.listTools()).tools.some(({ name }) => name === "echo"));
@@ -27,7 +29,7 @@ test("a third party's server works through the gateway: tools, resources, prompt
 });
 
 test("a child killed during a call fails that call, and the next call starts another", async (t) => {
-  const gateway = await serve(t);
+  const gateway = await serveWithoutModule(t);
   const client = await gateway.connect("child");
   const { pid } = await client.call("state");
   const onprogress = () => process.kill(pid, "SIGKILL");
@@ -42,7 +44,7 @@ test("a child that cannot start says why", async (t) => {
     quits: { command: process.execPath, args: ["-e", "console.error('Bad key'); process.exit(3)"] },
     unset: { command: "$" + "{NOT_SET}" },
   };
-  const gateway = await serve(t, { servers });
+  const gateway = await serveWithoutModule(t, { servers });
   await assert.rejects(gateway.connect("absent"), /no-such-program ENOENT/);
   await assert.rejects(gateway.connect("astray"), /no-such-folder, is not a folder/);
   await assert.rejects(gateway.connect("quits"), /exited with code 3.*Bad key/);
@@ -53,7 +55,10 @@ test("a child gets its arguments as text, with variables filled in, and none of 
   const [given, fallback] = ["GIVEN", "ABSENT:-fallback"].map((name) => `\${${name}}`);
   const child = { ...PROBE_CHILD, args: [...PROBE_CHILD.args, given, fallback, 8], env: { OWN: given } };
   const env = { GIVEN: "a b; $(c)", WORKFLOWS_ADMIN_TOKEN: "admin", WORKFLOW_SECRET_KEY: "secret" };
-  const gateway = await serve(t, { servers: { child, remote: { type: "http", url: "http://127.0.0.1:1" } }, env });
+  const gateway = await serveWithoutModule(t, {
+    servers: { child, remote: { type: "http", url: "http://127.0.0.1:1" } },
+    env,
+  });
   const seen = await (await gateway.connect("child")).call("state");
   assert.deepEqual(seen.argv, ["a b; $(c)", "fallback", "8"]);
   assert.deepEqual(
@@ -64,7 +69,7 @@ test("a child gets its arguments as text, with variables filled in, and none of 
 });
 
 test("an idle child is ended, and its clients carry on with the next", async (t) => {
-  const gateway = await serve(t, { flags: ["--idle-timeout", "1"] });
+  const gateway = await serveWithoutModule(t, { flags: ["--idle-timeout", "1"] });
   const client = await gateway.connect("child");
   const { pid } = await client.call("state");
   await eventually(() => !isAlive(pid));
@@ -72,7 +77,9 @@ test("an idle child is ended, and its clients carry on with the next", async (t)
 });
 
 test("a shutdown finishes short calls, cancels long ones and ends even a stubborn child", async (t) => {
-  const gateway = await serve(t, { servers: { child: { ...PROBE_CHILD, args: [...PROBE_CHILD.args, "--stubborn"] } } });
+  const gateway = await serveWithoutModule(t, {
+    servers: { child: { ...PROBE_CHILD, args: [...PROBE_CHILD.args, "--stubborn"] } },
+  });
   const client = await gateway.connect("child");
   const { pid } = await client.call("state");
   const outcomes = Promise.allSettled([client.call("nap"), client.call("hold")]);

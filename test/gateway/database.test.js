@@ -3,13 +3,13 @@ import { test } from "node:test";
 import { ask } from "../http/support.js";
 import { eventually } from "../support/eventually.js";
 import { needsPostgres, startPostgres } from "../support/postgres.js";
-import { serve } from "./support.js";
+import { serveWithoutModule } from "./support.js";
 
 test("health follows the database down and up again, and never shows its password", needsPostgres, async (t) => {
   const postgres = await startPostgres();
   t.after(() => postgres.stop());
   const url = (await postgres.createDatabase()).url.replace("@", ":hush@");
-  const gateway = await serve(t, { env: { WORKFLOWS_DATABASE_URL: url } });
+  const gateway = await serveWithoutModule(t, { env: { WORKFLOWS_DATABASE_URL: url } });
   const isWell = async () => (await gateway.health()).status === "ok";
   await eventually(isWell);
 

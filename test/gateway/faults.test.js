@@ -4,13 +4,13 @@ import { once } from "node:events";
 import { request } from "node:http";
 import { test } from "node:test";
 import { eventually } from "../support/eventually.js";
-import { fromHere, isAlive, serve } from "./support.js";
+import { fromHere, isAlive, serve, serveWithoutModule } from "./support.js";
 
 const SLOPPY = { command: process.execPath, args: [fromHere("fixtures/sloppy-stdio.js")] };
 const JSON_ONLY = { Accept: "application/json" };
 
 async function serveSloppy(t, options) {
-  const gateway = await serve(t, { servers: { sloppy: SLOPPY }, ...options });
+  const gateway = await serveWithoutModule(t, { servers: { sloppy: SLOPPY }, ...options });
   const send = async (method, params) => (await gateway.post("sloppy", { method, params }, JSON_ONLY)).body;
   return { ...gateway, send };
 }
@@ -78,7 +78,7 @@ test("a frozen child shows in the health, fails its calls and is replaced", asyn
 });
 
 test("a silent call outlasts the limit for as long as its child answers pings", async (t) => {
-  const gateway = await serve(t, { servers: { sloppy: SLOPPY }, flags: ["--frozen-timeout", "2"] });
+  const gateway = await serveWithoutModule(t, { servers: { sloppy: SLOPPY }, flags: ["--frozen-timeout", "2"] });
   const client = await gateway.connect("child");
   const held = client.call("hold", { tag: "patient" });
   // The end of a child that froze later shows that the limit has passed.

@@ -49,9 +49,11 @@ test("a module and its helper are loaded by the first request, once however many
   const gateway = await serve(t, { files });
   assert.deepEqual((await gateway.health()).loaded, []);
   assert.equal(existsSync(join(gateway.project.cwd, "loads")), false);
+  // On a busy machine, loading the compiler could outlast a module's turn.
+  await gateway.connect("module");
   await Promise.all([..."abababab"].map((name) => gateway.connect(name)));
   assert.deepEqual(loads(gateway).trim().split(" ").sort(), ["a", "b", "helper"]);
-  assert.deepEqual((await gateway.health()).loaded, ["a", "b"]);
+  assert.deepEqual((await gateway.health()).loaded.sort(), ["a", "b", "module"]);
 });
 
 test("a module that fails to load gives the reason, and is tried again once its file changes", async (t) => {

@@ -1,13 +1,15 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { test } from "node:test";
+import { after, test } from "node:test";
 import { Reply } from "../../src/http/gateway/reply.ts";
 import { ask } from "../http/support.js";
 import { eventually } from "../support/eventually.js";
 import { HELLO, serve } from "./support.js";
 
 const PING = { method: "ping" };
+/** For the tests that need no flags. */
+const shared = await serve({ after });
 
 async function openSession(gateway) {
   const { headers } = await gateway.post("module", { method: "initialize", params: HELLO });
@@ -19,30 +21,27 @@ async function listen(t, gateway, headers) {
   t.after(() => stream.body.cancel().catch(() => {}));
 }
 
-test("a session belongs to one server, and ends when it is deleted", async (t) => {
-  const gateway = await serve(t);
-  const session = await openSession(gateway);
-  assert.deepEqual((await gateway.post("module", PING, session)).body, { jsonrpc: "2.0", id: 1, result: {} });
-  assert.equal((await gateway.post("workflow", PING, session)).status, 404);
-  assert.equal((await ask(gateway.urlOf("module"), { method: "DELETE", headers: session })).status, 200);
-  assert.equal((await gateway.post("module", PING, session)).status, 404);
-  assert.equal((await gateway.post("module", PING)).status, 200);
+test("a session belongs to one server, and ends when it is deleted", async () => {
+  const session = await openSession(shared);
+  assert.deepEqual((await shared.post("module", PING, session)).body, { jsonrpc: "2.0", id: 1, result: {} });
+  assert.equal((await shared.post("workflow", PING, session)).status, 404);
+  assert.equal((await ask(shared.urlOf("module"), { method: "DELETE", headers: session })).status, 200);
+  assert.equal((await shared.post("module", PING, session)).status, 404);
+  assert.equal((await shared.post("module", PING)).status, 200);
 });
 
-test("each client gets the protocol version that it asks for, or the latest", async (t) => {
-  const gateway = await serve(t);
+test("each client gets the protocol version that it asks for, or the latest", async () => {
   const agreed = async (protocolVersion) =>
-    (await gateway.post("module", { method: "initialize", params: { ...HELLO, protocolVersion } })).body.result
+    (await shared.post("module", { method: "initialize", params: { ...HELLO, protocolVersion } })).body.result
       .protocolVersion;
   assert.equal(await agreed("2025-03-26"), "2025-03-26");
   assert.equal(await agreed("2025-06-18"), "2025-06-18");
   assert.equal(await agreed("1999-01-01"), await agreed("2999-01-01"));
-  assert.equal((await gateway.post("module", PING, { "MCP-Protocol-Version": "2999-01-01" })).status, 400);
+  assert.equal((await shared.post("module", PING, { "MCP-Protocol-Version": "2999-01-01" })).status, 400);
 });
 
-test("a batch is answered whole, and a malformed or oversized message is refused", async (t) => {
-  const gateway = await serve(t);
-  const post = (body) => ask(gateway.urlOf("module"), { body, headers: { "Content-Type": "application/json" } });
+test("a batch is answered whole, and a malformed or oversized message is refused", async () => {
+  const post = (body) => ask(shared.urlOf("module"), { body, headers: { "Content-Type": "application/json" } });
   const batch = [0, "0"].map((id) => ({ jsonrpc: "2.0", id, ...PING }));
   const { body } = await post(JSON.stringify([...batch, { jsonrpc: "2.0", method: "notifications/initialized" }]));
   assert.deepEqual(new Set(body.map(({ id }) => id)), new Set([0, "0"]));
@@ -52,15 +51,14 @@ test("a batch is answered whole, and a malformed or oversized message is refused
     assert.equal((await post(text)).body.error.code, -32600, text);
   const oversized = await post(" ".repeat(17 * 1024 * 1024));
   assert.deepEqual([oversized.status, oversized.body.error.message], [413, "The body is over the limit of 16 MiB."]);
-  assert.equal((await ask(gateway.urlOf("module"))).status, 405);
+  assert.equal((await ask(shared.urlOf("module"))).status, 405);
 });
 
-test("a message nested too deeply to pass on is answered, and the child carries on", async (t) => {
-  const gateway = await serve(t);
+test("a message nested too deeply to pass on is answered, and the child carries on", async () => {
   const body = `{"jsonrpc":"2.0","id":1,"method":"ping","params":{"a":${"[".repeat(1e5)}${"]".repeat(1e5)}}}`;
-  const answer = await ask(gateway.urlOf("child"), { body, headers: { "Content-Type": "application/json" } });
+  const answer = await ask(shared.urlOf("child"), { body, headers: { "Content-Type": "application/json" } });
   assert.match(answer.body.error.message, /cannot be passed on/);
-  assert.deepEqual((await gateway.post("child", PING)).body.result, {});
+  assert.deepEqual((await shared.post("child", PING)).body.result, {});
 });
 
 test("abandoned sessions make room, and a newcomer is refused only when all are in use", async (t) => {
@@ -101,15 +99,14 @@ test("a silent call turns into a stream, so that the client hears something well
   assert.equal(body, ": alive\n\nevent: message\ndata: {}\n\n");
 });
 
-test("a cancelled request's POST ends as an empty stream, or with an error if the client takes only JSON", async (t) => {
-  const gateway = await serve(t);
-  const session = await openSession(gateway);
-  const observer = await gateway.connect("module");
+test("a cancelled request's POST ends as an empty stream, or with an error if the client takes only JSON", async () => {
+  const session = await openSession(shared);
+  const observer = await shared.connect("module");
   const cancelled = async (Accept) => {
-    const answer = gateway.post("module", { method: "tools/call", params: { name: "hold" } }, { ...session, Accept });
+    const answer = shared.post("module", { method: "tools/call", params: { name: "hold" } }, { ...session, Accept });
     await eventually(async () => (await observer.call("state")).held === 1);
     const notice = { id: undefined, method: "notifications/cancelled", params: { requestId: 1, reason: "Enough" } };
-    assert.equal((await gateway.post("module", notice, session)).status, 202);
+    assert.equal((await shared.post("module", notice, session)).status, 202);
     const { status, headers, body } = await answer;
     return [status, headers["content-type"], body];
   };

@@ -2,13 +2,13 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import { eventually } from "../support/eventually.js";
-import { serve } from "./support.js";
+import { serve, serveWithoutModule } from "./support.js";
 
 const holding = (client, count) => eventually(async () => (await client.call("state")).held === count);
 
 for (const kind of ["module", "child"]) {
   test(`50 clients with the same request ids share one ${kind}, and each hears only its own`, async (t) => {
-    const gateway = await serve(t);
+    const gateway = await serve(t, { withModule: kind === "module" });
     const clients = await Promise.all(Array.from({ length: 50 }, () => gateway.connect(kind)));
     const calls = clients.map(async (client, index) => {
       const progress = [];
@@ -26,7 +26,7 @@ for (const kind of ["module", "child"]) {
   });
 
   test(`a client that cancels or disconnects ends only its own call to a ${kind}`, async (t) => {
-    const gateway = await serve(t);
+    const gateway = await serve(t, { withModule: kind === "module" });
     const [cancels, leaves, stays, observer] = await Promise.all([1, 2, 3, 4].map(() => gateway.connect(kind)));
     const giveUp = new AbortController();
     const outcomes = Promise.allSettled([
@@ -64,7 +64,7 @@ test("a question goes to the client whose call raised it, or to nobody", async (
 });
 
 test("subscriptions and log levels are each client's own", async (t) => {
-  const gateway = await serve(t);
+  const gateway = await serveWithoutModule(t);
   const [ann, bob] = await Promise.all([gateway.connect("child"), gateway.connect("child")]);
   await ann.setLoggingLevel("error");
   for (const client of [ann, bob]) for (const level of ["info", "error"]) await client.call("log", { level });

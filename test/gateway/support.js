@@ -12,9 +12,10 @@ export const PROBE_CHILD = { command: process.execPath, args: [fromHere("fixture
 export const HELLO = { protocolVersion: "2025-06-18", capabilities: {}, clientInfo: { name: "test", version: "1" } };
 
 /** `stepgate serve` in a scratch project that has the probe twice: as `module` and as `child`. */
-export async function serve(t, { files, servers, env, flags = [] } = {}) {
+export async function serve(t, { files, servers, env, flags = [], withModule = true } = {}) {
   const config = `\uFEFF${JSON.stringify({ mcpServers: { child: PROBE_CHILD, ...servers } })}`;
-  const project = scratchProject({ files: { "mcps/module.mcp.js": PROBE, ".mcp.json": config, ...files }, env });
+  const module = withModule && { "mcps/module.mcp.js": PROBE };
+  const project = scratchProject({ files: { ...module, ".mcp.json": config, ...files }, env });
   const gateway = await startListener(t, project, [
     "cli.js",
     "serve",
@@ -35,6 +36,9 @@ export async function serve(t, { files, servers, env, flags = [] } = {}) {
     post: (name, message, headers) => ask(urlOf(name), { json: { jsonrpc: "2.0", id: 1, ...message }, headers }),
   };
 }
+
+/** A gateway with any module loads the SDK for it, which takes three times as long as the rest of its start. */
+export const serveWithoutModule = (t, options) => serve(t, { ...options, withModule: false });
 
 /** The SDK's client, with `call` for a tool's structured result and `heard` for the notifications so far. */
 async function connect(t, { url, headers, capabilities }) {

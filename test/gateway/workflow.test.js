@@ -4,12 +4,12 @@ import { test } from "node:test";
 import { ask, bearer, TOKENS } from "../http/support.js";
 import { scratchFolder } from "../support/scratch.js";
 import { startServer, stepgate } from "../support/server.js";
-import { serve } from "./support.js";
+import { serve, serveWithoutModule } from "./support.js";
 
 const FLOW = JSON.stringify({ name: "one", steps: [{ id: "a", approval: true }] });
 
 test("the built-in servers offer the same tools as stdio", async (t) => {
-  const gateway = await serve(t);
+  const gateway = await serveWithoutModule(t);
   const { tools } = await (await startServer(t, gateway.project)).client.listTools();
   assert.deepEqual((await (await gateway.connect("workflow")).listTools()).tools, tools);
   const memoryTools = tools.filter(({ name }) => /^(memory|project_)/.test(name));
@@ -18,7 +18,7 @@ test("the built-in servers offer the same tools as stdio", async (t) => {
 
 test("a run's path and cwd must lie under a root", async (t) => {
   const [root, outside] = [1, 2].map(() => scratchFolder({ "flow.yaml": FLOW }));
-  const gateway = await serve(t, { flags: ["--root", root] });
+  const gateway = await serveWithoutModule(t, { flags: ["--root", root] });
   const client = await gateway.connect("workflow");
   const folderOf = async (args) => {
     const { run_id, refused } = await client.call("start_workflow", args);
@@ -31,7 +31,7 @@ test("a run's path and cwd must lie under a root", async (t) => {
 });
 
 test("the agent's token can neither approve, delete nor read, and the admin's calls no tool", async (t) => {
-  const gateway = await serve(t, { env: TOKENS });
+  const gateway = await serveWithoutModule(t, { env: TOKENS });
   const [agent, admin] = [bearer("agent-token"), bearer("admin-token")];
   for (const headers of [{}, admin, bearer("agent-toke")])
     assert.equal((await gateway.post("workflow", { method: "ping" }, headers)).status, 401);
@@ -70,7 +70,7 @@ test("the root is the dashboard for a browser and the health for a program, behi
 });
 
 test("health fails with the reason while the store does, and the metrics stay", async (t) => {
-  const gateway = await serve(t, { files: { file: "" }, env: { WORKFLOWS_RUNS_DIR: "file/runs" } });
+  const gateway = await serveWithoutModule(t, { files: { file: "" }, env: { WORKFLOWS_RUNS_DIR: "file/runs" } });
   const { status, body } = await ask(`${gateway.url}/health`);
   assert.deepEqual([status, body.status], [503, "unavailable"]);
   assert.match(body.reason, /ENOTDIR/);
@@ -78,7 +78,7 @@ test("health fails with the reason while the store does, and the metrics stay", 
 });
 
 test("metrics count runs, sessions and the calls made before the first scrape", async (t) => {
-  const gateway = await serve(t);
+  const gateway = await serveWithoutModule(t);
   const client = await gateway.connect("workflow");
   await client.call("start_workflow", { yaml: FLOW });
   await client.call("start_workflow", { yaml: "nonsense" });
