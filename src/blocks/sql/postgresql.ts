@@ -1,7 +1,8 @@
 import { once } from "node:events";
 import { connect, Socket } from "node:net";
 import { checkServerIdentity } from "node:tls";
-import pg from "pg";
+import type Pg from "pg";
+import { pg } from "../../support/pg.ts";
 import { type SqlResult, type Statement, WRITING_VERBS, withRows } from "./driver.ts";
 import { columnNames, exactNumber, isoTime, Rows } from "./rows.ts";
 import { CANCEL_TIMEOUT_MS, type Connect, type ServerTarget } from "./server.ts";
@@ -40,7 +41,7 @@ export const connectToPostgres: Connect = async (target, tls, signal) => {
   return {
     stream: client.connection.stream,
     run: (statement) => run(client, statement),
-    cancel: () => cancel(client as pg.Client & Record<"processID" | "secretKey", number>, target),
+    cancel: () => cancel(client as Pg.Client & Record<"processID" | "secretKey", number>, target),
     close: () => client.end(),
   };
 };
@@ -54,13 +55,13 @@ function parserFor(id: number): Parser {
   return (text) => parseItems(parserFor(TEXT_ARRAY)(text));
 }
 
-function run(client: pg.Client, { text, values, script }: Statement): Promise<SqlResult> {
+function run(client: Pg.Client, { text, values, script }: Statement): Promise<SqlResult> {
   return new Promise((resolve, reject) => {
     const rows = new Rows();
-    const config: pg.QueryArrayConfig = { text, values, rowMode: "array" };
+    const config: Pg.QueryArrayConfig = { text, values, rowMode: "array" };
     const query = new pg.Query<unknown[]>(config);
     let columns: string[] | undefined;
-    const namesIn = (result?: pg.ResultBuilder): string[] => (columns ??= columnNames(result?.fields ?? []));
+    const namesIn = (result?: Pg.ResultBuilder): string[] => (columns ??= columnNames(result?.fields ?? []));
     query.on("row", (row, result) => {
       try {
         if (!script) rows.add(namesIn(result), row);

@@ -1,6 +1,7 @@
-import pg from "pg";
+import type Pg from "pg";
 import { hasCode, messageOf } from "../../support/errors.ts";
 import type { Log } from "../../support/log.ts";
+import { pg } from "../../support/pg.ts";
 import type { MemorySettings } from "../../support/settings.ts";
 import { asideSuffix, CURRENT, type Edition, EMPTY, FOREIGN, planFor } from "./edition.ts";
 import { type Dialect, migrationsAfter } from "./migrations.ts";
@@ -27,7 +28,7 @@ const DIALECT: Dialect = {
     create index words_by_word on words using gin (words) with (fastupdate = off)`,
 };
 
-export function connectionOptions({ host, port, database, user, password }: MemorySettings): pg.ClientConfig {
+export function connectionOptions({ host, port, database, user, password }: MemorySettings): Pg.ClientConfig {
   const options = { connectionTimeoutMillis: CONNECT_TIMEOUT_MS, keepAlive: true, application_name: "stepgate" };
   return { host, port, database, user, password, ...options };
 }
@@ -75,7 +76,7 @@ function nameOf({ host, port, database }: MemorySettings): string {
 async function orIfMissing(
   settings: MemorySettings,
   attempt: () => Promise<void>,
-  instead: (admin: pg.Client) => Promise<void>,
+  instead: (admin: Pg.Client) => Promise<void>,
 ): Promise<void> {
   try {
     await attempt().catch((error: unknown) => {
@@ -87,7 +88,7 @@ async function orIfMissing(
   }
 }
 
-async function withClient(settings: MemorySettings, work: (client: pg.Client) => Promise<void>): Promise<void> {
+async function withClient(settings: MemorySettings, work: (client: Pg.Client) => Promise<void>): Promise<void> {
   // A lost connection also fails the query under way, which is where it is reported.
   const client = new pg.Client(connectionOptions(settings)).on("error", () => {});
   try {
@@ -98,19 +99,19 @@ async function withClient(settings: MemorySettings, work: (client: pg.Client) =>
   }
 }
 
-async function requireRight(client: pg.Client, test: string, action: string): Promise<void> {
+async function requireRight(client: Pg.Client, test: string, action: string): Promise<void> {
   const { rowCount } = await client.query(`select from pg_roles where rolname = current_user and (${test})`);
   if (!rowCount) throw new Error(`the user may not ${action}`);
 }
 
-async function readEdition(client: pg.Client): Promise<Edition> {
+async function readEdition(client: Pg.Client): Promise<Edition> {
   const tables = await client.query("select tablename from pg_tables where schemaname = $1", [SCHEMA]);
   if (tables.rowCount === 0) return EMPTY;
   if (!tables.rows.some(({ tablename }) => tablename === "edition")) return FOREIGN;
   return (await client.query<Edition>(`select epoch, version from ${SCHEMA}.edition`)).rows[0] ?? FOREIGN;
 }
 
-async function prepareSchema(client: pg.Client, settings: MemorySettings, log: Log): Promise<void> {
+async function prepareSchema(client: Pg.Client, settings: MemorySettings, log: Log): Promise<void> {
   const plan = (edition: Edition): string => planFor(edition, nameOf(settings), settings.resetOnEpochMismatch);
   // Looking first means that an ordinary start never waits for a writer.
   if (plan(await readEdition(client)) === "use") return;

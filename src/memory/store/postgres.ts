@@ -1,5 +1,5 @@
-import pg from "pg";
 import type { Log } from "../../support/log.ts";
+import { pg } from "../../support/pg.ts";
 import type { MemorySettings } from "../../support/settings.ts";
 import {
   connectionOptions,

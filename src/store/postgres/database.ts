@@ -1,6 +1,7 @@
 import { Socket } from "node:net";
-import pg from "pg";
+import type Pg from "pg";
 import { lazy } from "../../support/lazy.ts";
+import { pg } from "../../support/pg.ts";
 import { StorageError } from "../storage-error.ts";
 import { migrate } from "./migrate.ts";
 import type { Query, Statement } from "./query.ts";
@@ -21,8 +22,8 @@ export class Database {
     checkUrl(this.config.connectionString ?? "");
     await migrate((statement) => this.#sendTwice(statement));
   });
-  readonly config: pg.PoolConfig;
-  readonly #pool: pg.Pool;
+  readonly config: Pg.PoolConfig;
+  readonly #pool: Pg.Pool;
   #silence: { error: unknown; until: number } | undefined;
 
   constructor(url: string) {
@@ -73,17 +74,17 @@ export class Database {
 }
 
 /** A lost connection is also reported to the statement that is using it, or to the next. */
-export function openPool(config: pg.PoolConfig): pg.Pool {
+export function openPool(config: Pg.PoolConfig): Pg.Pool {
   return new pg.Pool(config).on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
 }
 
-export async function connect(config: pg.ClientConfig): Promise<pg.Client> {
+export async function connect(config: Pg.ClientConfig): Promise<Pg.Client> {
   const client = new pg.Client(config).on("error", () => {});
   await client.connect();
   return client;
 }
 
-export async function send<Row>(client: pg.Client, { silenceMs = SILENCE_MS, ...query }: Statement): Promise<Row[]> {
+export async function send<Row>(client: Pg.Client, { silenceMs = SILENCE_MS, ...query }: Statement): Promise<Row[]> {
   const socket = socketOf(client);
   const hangUp = (): void => void socket?.destroy(new Error(`it did not answer within ${silenceMs / 1000} seconds`));
   socket?.setTimeout(silenceMs, hangUp);
@@ -94,11 +95,11 @@ export async function send<Row>(client: pg.Client, { silenceMs = SILENCE_MS, ...
   }
 }
 
-export function socketOf({ connection: { stream } }: pg.Client): Socket | undefined {
+export function socketOf({ connection: { stream } }: Pg.Client): Socket | undefined {
   return stream instanceof Socket ? stream : undefined;
 }
 
-async function sendAndRelease<Row>(client: pg.PoolClient, statement: Statement): Promise<Row[]> {
+async function sendAndRelease<Row>(client: Pg.PoolClient, statement: Statement): Promise<Row[]> {
   try {
     const rows = await send<Row>(client, statement);
     client.release();
