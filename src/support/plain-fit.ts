@@ -37,6 +37,8 @@ const RULES: Record<string, Rule> = {
   pattern: (value, pattern: string) => typeof value !== "string" || matches(pattern, value),
   minItems: (value, least: number) => !Array.isArray(value) || value.length >= least,
   maxItems: (value, most: number) => !Array.isArray(value) || value.length <= most,
+  uniqueItems: (value) =>
+    !Array.isArray(value) || (value.every((item) => typeof item === "string") && new Set(value).size === value.length),
   items: (value, each: SchemaObject) => !Array.isArray(value) || [...value].every((item) => plainlyFits(each, item)),
   minProperties: (value, least: number) => !isEntries(value) || Object.keys(value).length >= least,
   required: (value, keys: string[]) => !isEntries(value) || keys.every((key) => value[key] !== undefined),

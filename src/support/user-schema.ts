@@ -1,10 +1,11 @@
 import { createContext, Script } from "node:vm";
-import { Ajv, type Options } from "ajv";
+import { Ajv, type Options, type ValidateFunction } from "ajv";
 import { Ajv2019 } from "ajv/dist/2019.js";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import type { Json, JsonObject } from "../base/json.ts";
 import { messageOf } from "./errors.ts";
-import { type Problem, problemsFrom } from "./schema.ts";
+import { plainlyFits } from "./plain-fit.ts";
+import { type Problem, problemsFrom, type Schema } from "./schema.ts";
 
 type Draft = typeof Ajv | typeof Ajv2019 | typeof Ajv2020;
 
@@ -22,6 +23,23 @@ const OPTIONS: Options = {
   code: { regExp: Object.assign(toRegExp, { code: "toRegExp" }) },
 };
 
+const NAMES: Schema = { type: "array", items: { type: "string" }, minItems: 1, uniqueItems: true };
+const plainSchema = (inner: Schema | false): Schema => ({
+  type: "object",
+  additionalProperties: false,
+  properties: {
+    type: { enum: ["string", "number", "integer", "boolean", "array", "object", "null"] },
+    description: { type: "string" },
+    enum: NAMES,
+    required: NAMES,
+    items: inner,
+    properties: { type: "object", additionalProperties: inner },
+    additionalProperties: { type: "boolean" },
+  },
+});
+/** Schemas that are valid in every draft and sure to compile. Most are such, and a listing loads many that it never uses. */
+const PLAIN = Array.from({ length: 6 }).reduce<Schema>((inner) => plainSchema(inner), plainSchema(false));
+
 /** A meta-schema is slow to compile, so one instance per draft is kept. No user's schema is ever added to it. */
 const inspectors = new Map<Draft, InstanceType<Draft>>();
 let sandbox: { check?: () => Problem[] } | undefined;
@@ -33,9 +51,16 @@ export function compileUserSchema(schema: JsonObject): (value: Json, subject: st
   const { $schema, $async: _, ...rules } = schema;
   const draft = String($schema).includes("2020-12") ? Ajv2020 : String($schema).includes("2019-09") ? Ajv2019 : Ajv;
   try {
-    inspect(draft, rules);
-    const validate = new draft(OPTIONS).compile(rules);
-    return (value, subject) => withinLimit(() => problemsFrom(validate, value, subject), subject);
+    let compiled: ValidateFunction | undefined;
+    if (!plainlyFits(PLAIN, rules)) {
+      inspect(draft, rules);
+      compiled = new draft(OPTIONS).compile(rules);
+    }
+    return (value, subject) => {
+      compiled ??= new draft(OPTIONS).compile(rules);
+      const validate = compiled;
+      return withinLimit(() => problemsFrom(validate, value, subject), subject);
+    };
   } catch (error) {
     throw new Error(`Not a valid JSON Schema: ${messageOf(error).replace(/\.?$/, ".")}`);
   }

@@ -40,3 +40,23 @@ test("formats, loose escapes and decimal steps are read as people mean them", ()
 test("a catastrophic pattern is a problem, not a hang", () => {
   assert.match(messages({ pattern: "^(a+)+$" }, `${"a".repeat(60)}!`)[0], /took over a second/);
 });
+
+test("a schema that is nearly plain is refused at once, at any depth", () => {
+  const faults = [
+    { type: "text" },
+    { enum: [] },
+    { enum: ["a", "a"] },
+    { required: ["a", "a"] },
+    { required: [1] },
+    { description: 1 },
+    { additionalProperties: "no" },
+    { properties: { a: null } },
+    { items: 1 },
+  ];
+  for (let schema of faults) {
+    for (let depth = 0; depth < 9; depth++) {
+      assert.throws(() => compileUserSchema(schema), /Not a valid JSON Schema/, JSON.stringify(schema));
+      schema = depth % 2 ? { items: schema } : { properties: { a: schema } };
+    }
+  }
+});

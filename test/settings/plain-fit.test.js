@@ -64,5 +64,5 @@ test("what plainly fits is accepted by Ajv, and trying it first changes neither 
 test("an ordinary workflow plainly fits, and a keyword that is not known leaves the value to Ajv", () => {
   const step = { id: "a", verify: ["true", { run: "true" }], protect: "test/**", max_attempts: 2, "x-note": 1 };
   assert.equal(plainlyFits(STEPS_SCHEMA, { name: "w", inputs: { task: {} }, steps: [step] }), true);
-  assert.equal(plainlyFits({ type: "array", uniqueItems: true }, []), false);
+  assert.equal(plainlyFits({ type: "number", multipleOf: 1 }, 2), false);
 });
