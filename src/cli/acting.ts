@@ -29,5 +29,5 @@ export function act(settings: Settings, id: string, action: (runtime: Runtime) =
 function whereIs(run: Run): string {
   const active = activeSteps(run);
   if (active.length === 0) return "";
-  return `, at ${active.some(({ committing }) => committing) ? "the commit of " : ""}${listNames(idsOf(active))}`;
+  return `, at ${active.some(({ duty }) => duty === "commit") ? "the commit of " : ""}${listNames(idsOf(active))}`;
 }

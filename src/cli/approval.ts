@@ -2,10 +2,10 @@
 import { stripVTControlCharacters } from "node:util";
 import { clip, listNames, tail } from "../base/text.ts";
 import { type JumpAhead, jumpAhead } from "../engine/foresight.ts";
-import { hasCommits } from "../engine/plan.ts";
+import { makesCommits } from "../engine/proof.ts";
 import type { Evidence, Run, Step } from "../engine/run.ts";
+import { failuresNotIn } from "../process/failure-lines.ts";
 import type { RunCode } from "../runtime/code/run-code.ts";
-import { failuresNotIn } from "../runtime/gates/failure-lines.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import { BEGAN_WITH, describeFiles, uncommittedAtStart } from "../view/code.ts";
 import type { WholeAttempts } from "../view/whole-attempts.ts";
@@ -62,18 +62,12 @@ async function filesOf(code: RunCode, run: Run, step: Step, attempts: WholeAttem
   const before = uncommittedAtStart(attempts.history);
   const parts = [
     before && `${BEGAN_WITH}: ${describeFiles(before)}`,
-    before && leftOutBy(run),
+    before && makesCommits(run) && "The run's commits leave out those that no step changes.",
     review && `To be approved: ${describeChanges(review)}\n${review.patch}`,
     review?.cut && `The diff goes on. For all of it: git diff ${review.from} ${review.to}`,
     since && `SINCE THE REPORT: ${describeChanges(since)}\n${(await code.readablePatch(run, since)).patch}`,
   ];
   return { parts: parts.flatMap((part) => part || []), tree };
-}
-
-/** In a worktree of its own, a run also commits what its set-up did to tracked files. */
-function leftOutBy({ unattended, plan }: Run): string | undefined {
-  if (!unattended && !hasCommits(plan)) return undefined;
-  return `The run's commits leave out ${unattended?.worktree ? "the untracked ones" : "those"} that no step changes.`;
 }
 
 function describeJump({ to, skipped, reset }: JumpAhead): string {

@@ -2,9 +2,9 @@
 import type { ChangeList, FileChange } from "../engine/code.ts";
 import { countOf } from "../engine/code-commands.ts";
 import type { RunEvent } from "../engine/events.ts";
-import type { Run, Step } from "../engine/run.ts";
+import type { Run } from "../engine/run.ts";
 import type { RestorePreview } from "../runtime/code/restoring.ts";
-import { changesOfAttempts, linesOf } from "../view/code.ts";
+import { linesOf } from "../view/code.ts";
 import { indent, print } from "./terminal.ts";
 
 const SHOWN_FILES = 20;
@@ -18,8 +18,7 @@ export function describeChanges(changes: Pick<ChangeList, "files" | "more">, mos
   return [`${count} ${count === 1 ? "file" : "files"} changed, +${added} -${removed}`, ...lines, ...others].join("\n");
 }
 
-export function printAttempts({ plan }: Step, history: RunEvent[]): void {
-  const attempts = changesOfAttempts(history).filter(({ step }) => step === plan.id);
+export function printAttempts(attempts: ChangeList[]): void {
   for (const [at, list] of attempts.entries())
     print(indent(`${attempts.length > 1 ? `Try ${at + 1}: ` : ""}${describeChanges(list, SHOWN_FILES)}`, 4));
 }
@@ -35,7 +34,8 @@ export function restoreNotes({ id }: Run, history: RunEvent[]): string[] {
 export function printRestoration({ files, spared }: RestorePreview, undo: string): void {
   print(`Putting back ${files.length} file(s). The files as they are now are kept: ${undo}`);
   for (const file of files) print(fileLine(file));
-  for (const path of spared) print(`  Left alone, since it is ignored or not stored: ${nameOf(path)}`);
+  for (const path of spared)
+    print(`  Left alone, since it is ignored, is not stored or has a change that is not the run's: ${nameOf(path)}`);
 }
 
 function fileLine({ path, status, renamed_from, added, removed, binary, unstored }: FileChange): string {

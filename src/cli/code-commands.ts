@@ -1,9 +1,9 @@
 // The commands that show a run's code, and prove it.
-import { readFileSync } from "node:fs";
 import { type Command, Option } from "commander";
 import { isRefusal } from "../engine/refusal.ts";
 import { CommandFailed, messageOf } from "../support/errors.ts";
 import type { Settings } from "../support/settings.ts";
+import { shellWord } from "../support/shell-word.ts";
 import { describeChanges } from "./changes.ts";
 import { print } from "./terminal.ts";
 import { accepted, refused, withRuntime } from "./with-runtime.ts";
@@ -45,11 +45,11 @@ export function addCodeCommands(program: Command, settings: Settings): void {
     .description("undo changes to protected files; a failed attempt gives the agent this command")
     .argument("<list>")
     .action(async (file: string) => {
-      const { putBack } = await import("../git/put-back.ts");
+      const { putBackListed } = await import("../workspace/put-back.ts");
       try {
-        const list = JSON.parse(readFileSync(file, "utf8"));
-        putBack(list);
-        print(`Put back ${list.files.length} file(s).`);
+        const { count, undo } = putBackListed(file);
+        print(`Put back ${count} file(s). If the changes were the user's, tell them that this undoes it:`);
+        print(`stepgate put-back ${shellWord(undo)}`);
       } catch (error) {
         throw new CommandFailed(`Could not put the files back: ${messageOf(error)}`);
       }

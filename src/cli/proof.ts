@@ -1,4 +1,5 @@
 // `stepgate proof`.
+
 import { readFile } from "node:fs/promises";
 import { join, relative } from "node:path";
 import { quote } from "../base/text.ts";
@@ -11,6 +12,7 @@ import { findProof, type RunSource } from "../runtime/code/proof.ts";
 import { maskPlan } from "../runtime/masking.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import { type HistoryRecord, replayWhole } from "../store/history.ts";
+import { eventsIn } from "../store/older-formats.ts";
 import { allEvents } from "../store/run-store.ts";
 import { parseLine } from "../store/transfer.ts";
 import { CommandFailed, messageOf } from "../support/errors.ts";
@@ -80,6 +82,6 @@ async function exportedRuns(file: string): Promise<RunSource> {
   return {
     summaries: exported.map(({ run }) => summarize(run)).reverse(),
     load: async (id) => byId.get(id)?.run,
-    events: async (id) => byId.get(id)?.history.flatMap(({ events }) => events) ?? [],
+    events: async (id) => byId.get(id)?.history.flatMap((record) => [...eventsIn(record)]) ?? [],
   };
 }

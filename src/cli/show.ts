@@ -61,7 +61,7 @@ async function printRun(runtime: Runtime, run: Run, interrupted: boolean): Promi
     const calls = ofStep.flatMap((attempt) => [attempt, ...attempt.items]).flatMap(({ calls }) => calls);
     for (const { call } of attempts.events(calls, "agentRan")) print(indent(`Agent: ${describeCall(call)}`, 4));
     const changes = ofStep.map((attempt) => attempt.changes);
-    printAttempts(step, attempts.events(changes, "filesChanged"));
+    printAttempts(attempts.events(changes, "filesChanged"));
     for (const line of remediesOf(run, step)) print(indent(line, 4));
     printWaitingItems(run, step);
     if (awaitsApproval(step)) await printApproval(runtime, run, step, attempts);

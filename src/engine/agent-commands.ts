@@ -3,7 +3,6 @@
 import { asText } from "../base/json.ts";
 import { quote } from "../base/text.ts";
 import { awaitsCarrier } from "./carrying.ts";
-import { afterResealing } from "./code-commands.ts";
 import type { Answer, Cancel, ReportStep, Rewind } from "./commands.ts";
 import type { Draft } from "./draft.ts";
 import { advance } from "./flow.ts";
@@ -13,9 +12,9 @@ import { findOnFailure, isActiveSibling, refuseAgentRewind, refuseJump, refuseNe
 import { fail, faultInOutput, hasRoomFor, RUN_IS_FULL, succeed } from "./outcomes.ts";
 import { type Refusal, refuse } from "./refusal.ts";
 import { routeOf } from "./routes.ts";
-import { activeWork, awaitsApproval, findStep, hasEnded, isActive, type Run, type Step } from "./run.ts";
+import { activeWork, awaitsApproval, findStep, hasEnded, idsOf, isActive, type Run, type Step } from "./run.ts";
 import { endRun, restart } from "./starting.ts";
-import { findRouted, findTarget } from "./targets.ts";
+import { findRouted, findTarget, stepsToRestart } from "./targets.ts";
 
 type Report = Omit<ReportStep, "type" | "by" | "step">;
 
@@ -44,7 +43,7 @@ export function reportStep(draft: Draft, report: ReportStep): Refusal | undefine
 /** For a step that is this agent's to report, whoever started the agent. */
 export function takeReport(draft: Draft, step: Step, report: Report): Refusal | undefined {
   const { run } = draft;
-  const { status, output, next, client, moveTo, drift } = report;
+  const { status, output, next, client, moveTo, breaches } = report;
   const refusal = (status === "success" ? refuseSuccess : refuseFailure)(run, step, report);
   if (refusal) return refusal;
   if (!hasRoomFor(run, report)) return refuse("limit_exceeded", `${RUN_IS_FULL} Report a short summary instead.`);
@@ -54,19 +53,19 @@ export function takeReport(draft: Draft, step: Step, report: Report): Refusal | 
   if (next !== undefined && status !== "success")
     draft.remarks.push("next_step_id was ignored: only a success can jump.");
   if (status === "progress") draft.emit({ type: "stepNoted", step: step.plan.id, note: output, client });
-  else if (status === "failure") fail(draft, step, { output, client, drift });
+  else if (status === "failure") fail(draft, step, { output, client, breaches });
   else acceptSuccess(draft, step, report);
   return undefined;
 }
 
-function acceptSuccess(draft: Draft, step: Step, { output, next, owner, client, drift }: Report): void {
+function acceptSuccess(draft: Draft, step: Step, { output, next, owner, client, breaches }: Report): void {
   const { run } = draft;
   const target = next === undefined ? undefined : findTarget(run, next, step.plan.stage);
   const asked = target && !isActiveSibling(step, target) ? target.name : undefined;
   const jump = step.plan.route ? routeOf(step.plan, output).target : asked;
   if (needsChecking(run, step)) {
     draft.emit({ type: "workClaimed", ...step.address, claim: { number: run.claims + 1, owner, jump, client } });
-  } else succeed(draft, step, { output, client, drift }, jump);
+  } else succeed(draft, step, { output, client, breaches }, jump);
 }
 
 function refuseBusyStep(run: Run, step: Step): Refusal | undefined {
@@ -76,29 +75,29 @@ function refuseBusyStep(run: Run, step: Step): Refusal | undefined {
     return refuse("awaiting_approval", `${name} is reported and waits for a person to approve it. ${whatToDo(run)}`);
   }
   if (plan.task) return refuse("step_not_active", `The server does ${name} itself. ${whatToDo(run)}`);
-  if (step.committing) return refuse("check_running", `${name} is reported and is being committed. ${whatToDo(run)}`);
+  if (step.duty === "commit")
+    return refuse("check_running", `${name} is reported and is being committed. ${whatToDo(run)}`);
   if (step.agent)
     return refuse(
       "step_not_active",
       `The server starts a fresh agent for ${name}, which alone reports it. ${whatToDo(run)}`,
     );
-  if (step.awaitsSetUp || step.status === "waiting")
+  if (step.duty || step.status === "waiting")
     return refuse("step_not_active", `${name} cannot be done yet. ${whatToDo(run)}`);
   return claim && refuse("check_running", `${name} is reported and its checks are running. ${whatToDo(run)}`);
 }
 
 /** Going back is refused while protected files differ, and the agent can still mend that before the run fails for it. */
-function refuseFailure(run: Run, step: Step, { status, drift }: Report): Refusal | undefined {
+function refuseFailure(run: Run, step: Step, { status, breaches }: Report): Refusal | undefined {
   const { maxAttempts, id } = step.plan;
   if (status !== "failure" || step.attempt < maxAttempts) return undefined;
-  const { drifted } = findOnFailure(run, step, drift);
-  return drifted
-    ? refuse("jump_not_allowed", `${drifted} Nothing was recorded: report ${quote(id)} again after that.`)
-    : undefined;
+  const { breach } = findOnFailure(run, step, breaches);
+  const again = { kind: "reportAgain", step: id, how: "afterPuttingBack" } as const;
+  return breach && refuse("jump_not_allowed", breach.reason, [...(breach.advice ?? []), again]);
 }
 
 function refuseSuccess(run: Run, step: Step, report: Report): Refusal | undefined {
-  const { output, next, mismatch, drift, strayedTo } = report;
+  const { output, next, mismatch, breaches, strayedTo } = report;
   if (strayedTo !== undefined) {
     const advice = `Report again with cwd: ${JSON.stringify(strayedTo)} to move the run there, or with the run's own folder as cwd if your work is in that.`;
     return refuse("wrong_checkout", `You are in another worktree than this run, whose folder is ${run.cwd}. ${advice}`);
@@ -107,11 +106,11 @@ function refuseSuccess(run: Run, step: Step, report: Report): Refusal | undefine
     mismatch === undefined
       ? faultInOutput(run, step.plan, output)
       : `The output of ${quote(step.plan.id)} does not fit its output_schema. ${mismatch}`;
-  if (fault) return refuse("invalid_output", `${fault} No attempt was used: report it again with an output that fits.`);
+  if (fault) return refuse("invalid_output", fault, [{ kind: "reportAgain", step: step.plan.id, how: "fitting" }]);
   if (next === undefined) return undefined;
   const target = findTarget(run, next, step.plan.stage);
   if (!target) return unknownStep(run, next);
-  if (!step.plan.route) return refuseJump(run, step, target, drift);
+  if (!step.plan.route) return refuseJump(run, step, target, breaches);
   const { stage } = step.plan;
   const routed = routeOf(step.plan, output).target;
   const agrees =
@@ -119,10 +118,12 @@ function refuseSuccess(run: Run, step: Step, report: Report): Refusal | undefine
       ? target.stage === stage + 1 || isActiveSibling(step, target)
       : target.steps[0] === findRouted(run, routed, step.plan)?.steps[0];
   const where = routed === undefined ? "onwards" : `to ${quote(routed)}`;
-  return agrees ? undefined : refuseNext(step, `The route of ${quote(step.plan.id)} leads ${where} for this output.`);
+  return agrees
+    ? undefined
+    : refuseNext(step, { reason: `The route of ${quote(step.plan.id)} leads ${where} for this output.` });
 }
 
-export function rewind(draft: Draft, { by, to, reason, drift, restored, shown }: Rewind): Refusal | undefined {
+export function rewind(draft: Draft, { by, to, reason, breaches, restored, shown }: Rewind): Refusal | undefined {
   const { run } = draft;
   const target = findTarget(run, to, run.stage);
   if (!target) return unknownStep(run, to, by);
@@ -138,26 +139,30 @@ export function rewind(draft: Draft, { by, to, reason, drift, restored, shown }:
     const where = `${quote(to)} comes after the step that is to make the run's last commit`;
     return refuse("step_not_reached", `${where}, and a rewind never moves forward. ${advice}`);
   }
-  const refusal = by.kind === "agent" ? refuseAgentRewind(run, target, drift) : undefined;
+  const refusal = by.kind === "agent" ? refuseAgentRewind(run, target, breaches) : undefined;
   if (refusal) return refusal;
   // Once the files are back, it is too late to keep the steps.
   const unshown = shown && restored === undefined ? refuseUnshown(run, target, shown) : undefined;
   if (unshown) return unshown;
 
   const feedback = [reason, failureToRecall(run, by)].filter(Boolean).join("\n\n") || undefined;
-  draft.emit({ type: "runRewound", to: target.name, by, reason });
+  const accepts = by.kind === "person" ? idsOf(stepsToRestart(run, target).filter(({ seals }) => seals)) : [];
+  draft.emit({ type: "runRewound", to: target.name, by, reason, accepts: accepts.length > 0 ? accepts : undefined });
   if (hasEnded(run.phase)) draft.emit({ type: "runStarted" });
-  if (restored !== undefined && by.kind === "person") draft.emit({ type: "filesRestored", by, count: restored });
-  // A person's rewind also accepts the protected files as they now are.
-  restart(draft, target, { cause: "rewind", feedback, reseals: by.kind === "person" });
+  if (restored && by.kind === "person") draft.emit({ type: "filesRestored", by, ...restored });
+  restart(draft, target, { cause: "rewind", feedback });
   advance(draft);
   return undefined;
 }
 
 /** A fresh agent remembers nothing, and would do the step as it was done before. */
-function failureToRecall({ unattended, phase, ending }: Run, by: Rewind["by"]): string | undefined {
+function failureToRecall({ unattended, phase, ending, steps }: Run, by: Rewind["by"]): string | undefined {
   if (!unattended || phase !== "failed" || !ending?.reason) return undefined;
-  return `The run had failed. ${by.kind === "person" ? afterResealing(ending.reason) : ending.reason}`;
+  const wasBreach = steps.some(
+    ({ status, advice }) => status === "failed" && advice?.some(({ kind }) => kind === "putBack"),
+  );
+  const since = wasBreach && by.kind === "person" ? "\nA person has since accepted the files as they now are." : "";
+  return `The run had failed. ${ending.reason}${since}`;
 }
 
 export function cancel(draft: Draft, { by, reason }: Cancel): Refusal | undefined {

@@ -1,4 +1,5 @@
 // What a run knows of the agents that the server starts for it. The engine never starts one.
+import type { Fault } from "./advice.ts";
 import type { Amounts, Shortfall } from "./amounts.ts";
 import type { Instant } from "./time.ts";
 
@@ -62,7 +63,7 @@ export interface AgentWork {
   /** A retry or a rejection keeps it, and any other start begins a new one. */
   conversation?: Conversation;
   /** Why its last report was refused, at no cost. */
-  correction?: string;
+  correction?: Fault;
   /** How many reports of this attempt were refused so. */
   corrections?: number;
   /** How long its agent has worked on this attempt, since any rate limit. */

@@ -1,5 +1,7 @@
 // An approval lets the server act once. To have it act again, an agent must go back through the approval.
+
 import { quote } from "../base/text.ts";
+import { standingApproval } from "../proof/chain.ts";
 import { lastDoneBefore } from "./loops.ts";
 import type { PlanStep } from "./plan.ts";
 import { idsOf, type Run, type Step, stepsOfStages } from "./run.ts";
@@ -47,9 +49,10 @@ export function skippedApproval(run: Run, starting: Step[]): string | undefined 
  * The approval just before a server's step, if the files must still be those that were approved. They need not be once
  * the step has begun or if it has siblings, since a change may then be the server's own. Nor after a person's rewind.
  */
-export function approvalToActOn(run: Run, { plan, attempt, takeovers, resealed }: Step): Step | undefined {
-  const isUntried = attempt === 1 && takeovers === undefined && !resealed;
-  if (!run.code?.lastApproved || !isUntried || stepsOfStages(run, plan.stage).length > 1) return undefined;
+export function approvalToActOn(run: Run, { plan, attempt, takeovers }: Step): Step | undefined {
+  const isUntried = attempt === 1 && takeovers === undefined;
+  if (!standingApproval(run.code?.links ?? []) || !isUntried || stepsOfStages(run, plan.stage).length > 1)
+    return undefined;
   const previous = lastDoneBefore(run, plan.stage);
   const isApproval = ({ verdict, plan }: Step): boolean => verdict?.kind === "approved" && !plan.commit;
   return previous && stepsOfStages(run, previous.plan.stage).every(isApproval) ? previous : undefined;

@@ -1,20 +1,10 @@
 // What a run knows of its files. The engine never reads one: it keeps ids and lists that were made outside.
+import type { Author, Checkpoint, Link } from "../proof/chain.ts";
 
 export interface Repository {
   worktree: string;
   /** Shared by all the worktrees, so it is still there when this one has gone. */
   gitFolder: string;
-}
-
-/** The worktree at one moment, as objects of Git. */
-export interface Checkpoint {
-  tree: string;
-  /** A second tree, for what the first cannot say. */
-  extras?: string;
-  /** The commit that was checked out, if there was one. */
-  head?: string;
-  /** When it was begun, in milliseconds. Only where Git converts files as it stores them. */
-  began?: number;
 }
 
 /** Paths in a repository are from the top of its worktree. */
@@ -65,10 +55,9 @@ export interface Seal {
   checkpoint?: Checkpoint;
   /** The files of the patterns that are read from the disk. */
   hashes: Record<string, string>;
+  /** Format 1 hashed them in another way. */
+  digest?: "sha256";
 }
-
-/** The files that the server's own checks added, each with the start of its content's id as they last left it. */
-export type CheckFiles = Record<string, string>;
 
 export interface Seals {
   protect?: Seal;
@@ -80,9 +69,11 @@ export interface Seals {
 /** The files that a run ended on. */
 export interface FinalCode {
   checkpoint: Checkpoint;
-  /** The same without `untouched`: the untracked files that were there before the run, or that its checks added. */
+  /** The same without `untouched`, the untracked files that no step changed, and with `reverted` as `HEAD` has them. */
   bareTree: string;
   untouched: string[];
+  /** Tracked files that only the set-up or a check changed. */
+  reverted?: string[];
   /** The other files in which it differs from the commit that was then checked out. */
   uncommitted?: string[];
   /** The trees of its checks and approvals that differ from it in nothing else. */
@@ -92,45 +83,67 @@ export interface FinalCode {
   unstored: string[];
 }
 
+/** A link that is still to be recorded. */
+export type NewLink = Pick<Link, "to" | "author" | "takes">;
+
+/** What a process saw of the files after the checkpoint with the number `after`. */
+export interface Trail {
+  after: number;
+  links: NewLink[];
+  /** Nothing has run since the last of them. */
+  isCurrent: boolean;
+}
+
 export interface Code {
-  /** How many checkpoints it has taken. They are numbered from 1. */
-  taken: number;
-  first?: Checkpoint;
-  latest?: Checkpoint;
-  /** An attempt has started or ended since the latest. */
+  links: Link[];
+  /** Of whatever has changed since the last link. */
+  author: Author;
+  /** A checkpoint is due. */
   isBehind: boolean;
   /** The attempts whose changes are still to be listed. */
-  unlisted: EndedAttempt[];
+  unlisted: { step: string; ticket: number; from?: number | null }[];
   /** Why a checkpoint could not be taken. From then on the run can have no proof. */
   missed?: string;
   /** The files that its latest checkpoint names and does not store. */
   unstored?: { files: string[]; more?: number };
-  lastApproved?: Checkpoint;
-  /** The approval at which the next one's diff begins. */
-  reviewedUpTo?: { step: string; checkpoint?: Checkpoint };
-  /** The user's own uncommitted files that a person has let the run commit. */
-  consented: string[];
   final?: FinalCode;
-  /** From a reopening until its checkpoint: the files that the run had ended on. */
-  reopenedFrom?: Checkpoint;
-  /** From a restore until its checkpoint: the files before any was put back. */
-  beforeRestore?: Checkpoint;
 }
 
-export interface EndedAttempt {
-  step: string;
-  ticket: number;
-  from?: Checkpoint;
-}
-
-/** A step's part in that. */
+/** A step's places in the chain, as numbers of checkpoints. Null for one that was missed. */
 export interface StepCode {
-  /** Null if the checkpoint was missed. */
-  attemptStart?: Checkpoint | null;
+  attemptStart?: number | null;
   /** Outlives retries, rejections and restarts, until the step has completed. */
-  start?: (Checkpoint & { number: number }) | null;
+  start?: number | null;
+  /** When it began to wait for a person. */
+  reported?: number;
   /** All that changed from `start` to the end of its latest attempt. */
-  changes?: ChangeList & { end: Checkpoint; number: number };
-  /** The files when it began to wait for a person. */
-  reported?: Checkpoint;
+  changes?: ChangeList & { number: number };
+  /** The files that it must leave alone, as they were when it started. */
+  seals?: Seals & {
+    number: number;
+    /** What checks have added where no checkpoint shows it, with the hashes that they left. */
+    byChecks?: Record<string, string>;
+  };
+  /** The `recheck` files as they were when its checks last passed. */
+  watched?: Seal;
+  /** What a person allows by approving its held commit. */
+  asked?: Consent;
+  commit?: string;
+}
+
+export interface Consent {
+  /** Files that the commit may take in. */
+  atStake?: string[];
+  /** The branch that it may go to. */
+  branch?: string;
+}
+
+/** How many checkpoints a run has taken. */
+export function takenBy(code: Code | undefined): number {
+  return code?.links.at(-1)?.number ?? 0;
+}
+
+/** By default, the latest. */
+export function checkpointOf(code: Code | undefined, number: number | null = takenBy(code)): Checkpoint | undefined {
+  return code?.links.findLast((link) => link.number === number)?.to;
 }

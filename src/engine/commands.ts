@@ -1,14 +1,16 @@
 import type { Json, JsonObject } from "../base/json.ts";
+import type { Checkpoint } from "../proof/chain.ts";
+import type { Fault } from "./advice.ts";
 import type { AgentCall, Obstacle } from "./agents.ts";
 import type { Amounts, BudgetScope } from "./amounts.ts";
-import type { CheckFiles, Checkpoint, Repository, Review, Seal, Seals } from "./code.ts";
-import type { AttemptChanges, CheckpointDetails, Result } from "./events.ts";
+import type { Consent, Repository, Review, Seals, Trail } from "./code.ts";
+import type { AttemptChanges, CheckpointDetails, Findings, Result } from "./events.ts";
 import type { Gate } from "./gates.ts";
 import type { Refusal } from "./refusal.ts";
-import type { Actor, Address, Evidence, Owner, Person, Question, Reporter } from "./run.ts";
+import type { Actor, Address, Owner, Person, Question, Reporter } from "./run.ts";
 
 /** For each unfinished step whose protected files have changed: which they are, and how to put them back. */
-export type Drift = ReadonlyMap<string, string>;
+export type Breaches = ReadonlyMap<string, Fault>;
 
 export interface ReportStep {
   type: "reportStep";
@@ -22,7 +24,7 @@ export interface ReportStep {
   owner: Owner;
   /** How the output misses the step's schema. */
   mismatch?: string;
-  drift?: Drift;
+  breaches?: Breaches;
   client?: Reporter;
   /** The worktree that the agent is in, if that is not the run's and the report does not say which is meant. */
   strayedTo?: string;
@@ -34,9 +36,9 @@ export interface Rewind {
   by: Actor;
   to: string;
   reason?: string;
-  drift?: Drift;
-  /** How many files have just been put back for it. */
-  restored?: number;
+  breaches?: Breaches;
+  /** How many files have just been put back for it, and from which checkpoint. */
+  restored?: { count: number; target: number };
   /** The steps and loops that the person was told it would start again or reset. */
   shown?: string[];
 }
@@ -83,16 +85,6 @@ export interface SetBudget {
   budget: Amounts;
 }
 
-/** What the checks found. */
-export interface Findings {
-  evidence: Evidence[];
-  /** The `recheck` files of each step whose checks passed. */
-  watched?: Record<string, Seal>;
-  added?: CheckFiles;
-  /** The files as the commands left them. */
-  checkpoint?: Checkpoint;
-}
-
 /** How a claimed check or task ended. */
 export type Outcome =
   | ({ kind: "succeeded" } & Result)
@@ -103,11 +95,11 @@ export type Outcome =
   | { kind: "blocked"; obstacle: Obstacle }
   | { kind: "prepared" }
   | { kind: "committed"; commit?: string }
-  | { kind: "commitHeld"; reason: string; atStake?: string[] }
+  | ({ kind: "commitHeld"; reason: string } & Consent)
   | { kind: "skipped"; reason: string }
   | { kind: "expanded"; items: { key: string; value: Json }[] }
   | { kind: "paused"; question: Question }
-  | ({ kind: "unmet"; gate: Gate["kind"]; reason: string } & Result)
+  | ({ kind: "unmet"; gate: Gate["kind"] } & Fault & Result)
   | { kind: "failedRun"; reason: string; fatal?: boolean }
   /** It was stopped with this `output` so far. `refusal` tells the agent whose report was being checked why. */
   | { kind: "interrupted"; output?: Json; refusal?: Refusal }
@@ -121,8 +113,9 @@ export interface Settle {
   claim: number;
   outcome: Outcome;
   findings?: Findings;
+  trail?: Trail;
   /** Only where `mayGoBack` says so. */
-  drift?: Drift;
+  breaches?: Breaches;
 }
 
 /** Whatever touches the world happens outside the engine, and comes back in as one of these. */
@@ -155,8 +148,7 @@ export type Command =
   | { type: "missCheckpoint"; reason: string }
   /** `checkpoint` is the files as they are now. */
   | { type: "beginRestore"; by: Person; target: Checkpoint; checkpoint: Checkpoint }
-  /** `count` files were put back as the checkpoint with that `number` has them. */
-  | { type: "endRestore"; by: Person; count: number; number: number }
+  | ({ type: "endRestore"; by: Person } & NonNullable<Rewind["restored"]>)
   | { type: "startChild"; address: Address; claim: number; child: string }
   | { type: "forgetOrphans"; children: string[] }
   | { type: "timeOut" }

@@ -1,6 +1,6 @@
 import { clip } from "../base/text.ts";
 import { answer, cancel, reportStep, rewind } from "./agent-commands.ts";
-import { endRestore, recordCheckpoint } from "./code-commands.ts";
+import { beginRestore, endRestore, recordCheckpoint } from "./code-commands.ts";
 import type { Command } from "./commands.ts";
 import { Draft } from "./draft.ts";
 import type { RunEvent } from "./events.ts";
@@ -125,12 +125,7 @@ function obey(draft: Draft, command: Command): Refusal | undefined {
       draft.emit({ type: "checkpointMissed", reason: command.reason });
       break;
     case "beginRestore":
-      draft.emit({
-        type: "restoreBegan",
-        by: command.by,
-        target: command.target,
-        undo: (draft.run.code?.taken ?? 0) + 1,
-      });
+      beginRestore(draft, command);
       break;
     case "endRestore":
       endRestore(draft, command);

@@ -83,8 +83,8 @@ function owesCheckpoint({ code, isUnprepared }: Run): boolean {
   return code?.isBehind === true && !isUnprepared;
 }
 
-function needsSeals({ plan, seals, hashes }: Step): boolean {
-  return Boolean(plan.protect || plan.readOnly || plan.recheck) && !seals && !hashes;
+function needsSeals({ plan, seals }: Step): boolean {
+  return Boolean(plan.protect || plan.readOnly || plan.recheck) && !seals;
 }
 
 /** A job's time does not run while it is queued or waits for a person. */

@@ -1,7 +1,9 @@
 import type { Json, JsonObject } from "../base/json.ts";
+import type { Author, Checkpoint } from "../proof/chain.ts";
+import type { Advice, Fault } from "./advice.ts";
 import type { AgentCall, Obstacle } from "./agents.ts";
 import type { Amounts, BudgetScope } from "./amounts.ts";
-import type { ChangeList, CheckFiles, Checkpoint, Code, FinalCode, Repository, Review, Seal, Seals } from "./code.ts";
+import type { ChangeList, Code, Consent, FinalCode, NewLink, Repository, Review, Seal, Seals } from "./code.ts";
 import type { PlanStep } from "./plan.ts";
 import type { Refusal } from "./refusal.ts";
 import type {
@@ -29,6 +31,15 @@ export interface Result {
   client?: Reporter;
 }
 
+/** What the checks found. */
+export interface Findings {
+  evidence: Evidence[];
+  /** The `recheck` files of each step whose checks passed. */
+  watched?: Record<string, Seal>;
+  /** The hashes of the files that they added under a seal, where no checkpoint shows them. */
+  added?: Record<string, string>;
+}
+
 /** What one attempt changed. `sinceStart` is for its whole step, if that began earlier. */
 export interface AttemptChanges extends ChangeList {
   step: string;
@@ -38,6 +49,10 @@ export interface AttemptChanges extends ChangeList {
 
 export interface CheckpointDetails {
   checkpoint: Checkpoint;
+  /** Of the link that ends in it. */
+  author: Author;
+  /** The links before that one, if several authors have changed the files since the last checkpoint. */
+  earlier?: NewLink[];
   /** Present when they are not those of the checkpoint before. */
   unstored?: Code["unstored"];
   /** With the first: how it differs from the commit that was checked out. No step's diff shows that. */
@@ -52,17 +67,16 @@ export type CodeFact =
   | { type: "checkpointMissed"; reason: string }
   | ({ type: "filesChanged" } & AttemptChanges)
   | ({ type: "reviewPrepared"; step: string; ticket: number } & Review)
-  /** The checkpoint numbered `undo` follows in the same record. */
+  /** `target` is the files as they are to become. The checkpoint numbered `undo` follows in the same record. */
   | { type: "restoreBegan"; by: Person; target: Checkpoint; undo: number }
-  /** The steps under `reseals` go on from the files as they now are. */
-  | { type: "filesRestored"; by: Person; count: number; reseals?: string[] };
+  | { type: "filesRestored"; by: Person; count: number; target: number };
 
 export type AgentFact =
   | ({ type: "agentStarted"; ticket: number } & Address & Pick<AgentCall, "agent" | "client" | "session">)
   | ({ type: "agentRan"; ticket: number; call: AgentCall } & Address)
   | { type: "childAgentRan"; child: string; call: AgentCall }
   /** Its report, `output`, was refused at no cost. */
-  | { type: "agentCorrected"; step: string; reason: string; output: Json }
+  | ({ type: "agentCorrected"; step: string; output: Json } & Fault)
   | ({ type: "holdLifted"; by?: Person } & Address)
   | { type: "budgetSet"; by: Person; scope: BudgetScope; budget: Amounts }
   /** Without a `carrier`, the one before was found dead. */
@@ -85,13 +99,12 @@ export interface Start {
   cause?: Cause;
   feedback?: string;
   retry?: Retry;
-  /** It takes the files as they now are, rather than as they were when it was last started. */
-  reseals?: boolean;
+  advice?: Advice[];
 }
 
 /**
- * Events record outcomes, never requests, so replaying them runs no rule. They are stored as they stand here:
- * a field may be added, but none may be renamed or change its meaning.
+ * Events record outcomes, never requests, so replaying them runs no rule. They are stored as they stand here.
+ * A field may be added. To rename one, or change its meaning, takes a new format: see store/older-formats.ts.
  */
 export type Fact =
   | CodeFact
@@ -99,7 +112,8 @@ export type Fact =
   | NotificationFact
   | ({ type: "runCreated" } & Origin)
   | { type: "runStarted" }
-  | { type: "runRewound"; to: string; by: Actor; reason?: string }
+  /** The gates of the steps under `accepts` go on from the files as they now are. */
+  | { type: "runRewound"; to: string; by: Actor; reason?: string; accepts?: string[] }
   | { type: "runMoved"; cwd: string; repository?: Repository }
   | ({ type: "runEnded"; status: EndStatus } & Ending)
   /**
@@ -120,18 +134,16 @@ export type Fact =
       awaitsCommit?: boolean;
     } & Address &
       Result)
-  | ({ type: "stepFailed"; reason?: string; crashed?: boolean } & Address & Result)
+  | ({ type: "stepFailed"; crashed?: boolean } & Partial<Fault> & Address & Result)
   | ({ type: "stepApproved"; checkpoint?: Checkpoint; awaitsCommit?: boolean } & Verdict)
   | ({ type: "stepRejected" | "stepWaived" } & Verdict)
-  | { type: "commitHeld"; step: string; reason: string; atStake?: string[] }
+  | ({ type: "commitHeld"; step: string; reason: string } & Consent)
   /** With nothing to commit there is no `commit`. */
   | { type: "stepCommitted"; step: string; commit?: string }
   | { type: "stepsSkipped"; steps: string[]; reason: string }
   | { type: "stepsReset" | "stepsCancelled"; steps: string[] }
-  /** Only the first release writes this. */
-  | { type: "filesSealed"; step: string; hashes: Record<string, string> }
   | ({ type: "filesProtected"; step: string } & Seals)
-  | { type: "checksRan"; step: string; evidence: Evidence[]; watched?: Record<string, Seal>; added?: CheckFiles }
+  | ({ type: "checksRan"; step: string; changedFiles?: true } & Findings)
   | ({ type: "workClaimed"; claim: Claim } & Address)
   /** With `retry` it goes on by itself. Without, it waits for a person. */
   | ({ type: "workHeld"; obstacle: Obstacle; retry?: Retry } & Address)
@@ -167,7 +179,6 @@ const EVENT_TYPES: Record<RunEvent["type"], true> = {
   stepsInserted: true,
   stepsRemoved: true,
   stepsCancelled: true,
-  filesSealed: true,
   filesProtected: true,
   runMoved: true,
   checkpointTaken: true,

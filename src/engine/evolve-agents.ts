@@ -28,7 +28,12 @@ export function evolveAgents(run: Run, event: AgentFact & { at: Instant }, patch
     }
     case "agentCorrected": {
       const corrections = (findStep(run, event.step)?.corrections ?? 0) + 1;
-      patch(event, { claim: undefined, answer: undefined, correction: event.reason, corrections });
+      patch(event, {
+        claim: undefined,
+        answer: undefined,
+        correction: { reason: event.reason, advice: event.advice },
+        corrections,
+      });
       return;
     }
     case "holdLifted":
@@ -48,12 +53,12 @@ export function evolveAgents(run: Run, event: AgentFact & { at: Instant }, patch
     case "folderPrepared":
       run.isUnprepared = false;
       for (const { address } of activeSteps(run))
-        patch(address, { awaitsSetUp: undefined, claim: undefined, wasReleased: undefined, takeovers: undefined });
+        patch(address, { duty: undefined, claim: undefined, wasReleased: undefined, takeovers: undefined });
       return;
     case "wrapUpBegan":
       run.isWrappingUp = true;
       run.stage = findStep(run, event.step)?.plan.stage ?? run.stage;
-      patch(event, { status: "running", committing: true, takeovers: undefined });
+      patch(event, { status: "running", duty: "commit", takeovers: undefined });
       return;
   }
 }

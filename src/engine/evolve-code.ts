@@ -1,77 +1,94 @@
-// The part of `evolve` that keeps track of checkpoints.
-import type { Code, StepCode } from "./code.ts";
-import type { CodeFact } from "./events.ts";
+// The part of `evolve` that keeps the chain of a run's code.
+import type { Author } from "../proof/chain.ts";
+import { type Code, type NewLink, type Trail, takenBy } from "./code.ts";
+import type { CodeFact, RunEvent } from "./events.ts";
 import { currentLoop } from "./loops.ts";
-import { activeSteps, awaitsApproval, findStep, isActive, type Run, type Step } from "./run.ts";
+import { activeSteps, awaitsApproval, findStep, isActive, type Origin, type Run, type Step } from "./run.ts";
 
 type Patch = (step: string, fields: Partial<Step>) => void;
 
-export function newCode(): Code {
-  return { taken: 0, isBehind: false, unlisted: [], consented: [] };
+export function newCode({ unattended }: Origin): Code {
+  return { links: [], author: { kind: unattended?.worktree ? "setUp" : "nobody" }, isBehind: false, unlisted: [] };
 }
 
-/** A run that had ended is started again by a rewind or a waiver. */
-export function afterStart({ final, ...code }: Code): Code {
-  return final ? { ...code, reopenedFrom: final.checkpoint } : code;
-}
-
-export function evolveCode(run: Run, event: CodeFact, patch: Patch): void {
-  const { code } = run;
-  if (!code) return;
+/** `code` is the run's own, and a copy that may be changed. */
+export function evolveCode(run: Run, code: Code, event: CodeFact, patch: Patch): void {
   switch (event.type) {
     case "checkpointTaken": {
-      const { checkpoint, number, final = code.final, unstored = code.unstored } = event;
-      const first = code.first ?? checkpoint;
-      run.code = { ...caughtUp(code), taken: number, first, latest: checkpoint, final, unstored };
-      for (const step of underWay(run)) patch(step.plan.id, begun(step, { ...checkpoint, number }));
+      const { number, earlier = [], checkpoint, author, final = code.final, unstored = code.unstored } = event;
+      for (const link of [...earlier, { to: checkpoint, author }]) append(code, number, link);
+      Object.assign(code, { final, unstored, author: authorIn(run) });
+      catchUp(run, code, number, patch);
       return;
     }
     case "checkpointMissed":
-      run.code = { ...caughtUp(code), missed: event.reason };
-      for (const step of underWay(run)) patch(step.plan.id, begun(step, null));
+      code.missed = event.reason;
+      if (code.author.kind !== authorIn(run).kind) code.author = { kind: "arrival" };
+      catchUp(run, code, null, patch);
       return;
     case "filesChanged": {
       const { step, ticket, from, to, files, more, sinceStart = { from, to, files, more } } = event;
-      if (findStep(run, step)?.ticket === ticket && code.latest)
-        patch(step, { changes: { ...sinceStart, end: code.latest, number: code.taken } });
+      if (findStep(run, step)?.ticket === ticket) patch(step, { changes: { ...sinceStart, number: takenBy(code) } });
       return;
     }
     case "reviewPrepared":
-      patch(event.step, { reported: code.latest });
+      patch(event.step, { reported: takenBy(code) });
       return;
     case "restoreBegan":
-      run.code = { ...code, isBehind: true };
+      code.isBehind = true;
       return;
     case "filesRestored":
-      run.code = { ...code, isBehind: true, beforeRestore: code.latest };
-      for (const step of event.reseals ?? []) patch(step, { seals: undefined, hashes: undefined });
-      return;
+      Object.assign(code, { isBehind: true, author: { kind: "restore", target: event.target } });
   }
 }
 
-/** A checkpoint falls due whenever an attempt starts, ends, or begins or stops waiting for a person. */
-export function noteBoundary(run: Run, before: Step, after: Step, isNewAttempt: boolean): void {
-  const phaseOf = (step: Step): string => (awaitsApproval(step) ? "held" : isActive(step) ? "open" : "closed");
-  if (!run.code || (!isNewAttempt && phaseOf(before) === phaseOf(after))) return;
-  const { ticket, attemptStart } = before;
-  const ended = isActive(before) ? [{ step: before.plan.id, ticket, from: attemptStart ?? undefined }] : [];
-  const others = run.code.unlisted.filter((attempt) => attempt.ticket !== ticket || ended.length === 0);
-  run.code = { ...run.code, isBehind: true, unlisted: [...others, ...ended] };
-}
-
-function caughtUp(code: Code): Code {
-  return { ...code, isBehind: false, unlisted: [], reopenedFrom: undefined, beforeRestore: undefined };
-}
-
-/** A loop begins with its first item. */
-function underWay(run: Run): Step[] {
-  const loop = currentLoop(run);
-  return loop ? [loop, ...activeSteps(run)] : activeSteps(run);
-}
-
-function begun({ attemptStart, start }: Step, checkpoint: StepCode["start"]): StepCode {
-  return {
-    attemptStart: attemptStart === undefined ? checkpoint : attemptStart,
-    start: start === undefined ? checkpoint : start,
+/** What the other events mean for the chain. It is called before they take effect. */
+export function followRun(run: Run, code: Code, event: RunEvent): void {
+  const noteDecision = (author: Author, takes?: string[]): void => {
+    const last = code.links.at(-1);
+    if (last) append(code, last.number, { to: last.to, author, takes });
   };
+  if (event.type === "runStarted") code.final = undefined;
+  else if (event.type === "runMoved") Object.assign(code, { isBehind: true, author: { kind: "arrival" } });
+  else if (event.type === "checksRan" && event.changedFiles) code.isBehind = true;
+  else if (event.type === "runRewound" && event.by.kind === "person") noteDecision({ kind: "rewind" });
+  else if (event.type === "stepApproved") {
+    const { plan, asked: { atStake, branch } = {} } = findStep(run, event.step) as Step;
+    const { stage, readOnly: isPlan } = plan;
+    noteDecision({ kind: "approval", stage, isPlan, approved: event.checkpoint, branch }, atStake);
+  }
+}
+
+/** The run as it will be once these links are recorded, unless another has been since they were seen. */
+export function withTrail(run: Run, trail: Trail | undefined): Run {
+  if (!run.code || trail?.after !== takenBy(run.code)) return run;
+  const code = { ...run.code, links: run.code.links.slice() };
+  for (const link of trail.links) append(code, trail.after + 1, link);
+  return { ...run, code };
+}
+
+/** A checkpoint falls due whenever an attempt starts, ends, or begins or stops waiting for a person. */
+export function noteBoundary(code: Code, before: Step, after: Step, isNewAttempt: boolean): void {
+  const phaseOf = (step: Step): string => (awaitsApproval(step) ? "held" : isActive(step) ? "open" : "closed");
+  if (!isNewAttempt && phaseOf(before) === phaseOf(after)) return;
+  code.isBehind = true;
+  if (!isActive(before)) return;
+  const { ticket, attemptStart: from, plan } = before;
+  code.unlisted = [...code.unlisted.filter((attempt) => attempt.ticket !== ticket), { step: plan.id, ticket, from }];
+}
+
+function append({ links }: Code, number: number, link: NewLink): void {
+  links.push({ number, from: links.at(-1)?.to, ...link });
+}
+
+/** Whatever changes while a step is active counts as that step's, whoever did it. */
+function authorIn(run: Run): Author {
+  return { kind: activeSteps(run).length > 0 ? "step" : "nobody" };
+}
+
+/** The steps that have started since the last checkpoint begin at this one. So does a loop, with its first item. */
+function catchUp(run: Run, code: Code, number: number | null, patch: Patch): void {
+  Object.assign(code, { isBehind: false, unlisted: [] });
+  for (const { plan, attemptStart = number, start = number } of [currentLoop(run) ?? [], activeSteps(run)].flat())
+    patch(plan.id, { attemptStart, start });
 }

@@ -1,14 +1,14 @@
 import { sizeOf } from "../base/json.ts";
 import { merged } from "../base/merged.ts";
-import type { Checkpoint, Code } from "./code.ts";
+import { takenBy } from "./code.ts";
 import type { NotificationFact, RunEvent } from "./events.ts";
 import { agentOf, evolveAgents, evolveNotifications } from "./evolve-agents.ts";
-import { afterStart, evolveCode, newCode, noteBoundary } from "./evolve-code.ts";
+import { evolveCode, followRun, newCode, noteBoundary } from "./evolve-code.ts";
 import { splice } from "./evolve-loops.ts";
-import { formatOf } from "./format.ts";
 import { layoutOf, type PlanStep } from "./plan.ts";
 import {
   type Address,
+  activeSteps,
   type Comment,
   findStep,
   findWork,
@@ -28,7 +28,6 @@ import {
 export function newRun(origin: Origin, at: Instant): Run {
   return {
     ...origin,
-    format: formatOf(origin),
     revision: 0,
     changes: 0,
     phase: "queued",
@@ -40,8 +39,7 @@ export function newRun(origin: Origin, at: Instant): Run {
     outputSize: 0,
     hasPaused: false,
     orphans: [],
-    code: origin.repository && newCode(),
-    addedByChecks: {},
+    code: origin.repository && newCode(origin),
     laps: {},
     comments: [],
     budget: origin.plan.budget,
@@ -65,7 +63,7 @@ export class Evolution {
   readonly #copied = new Set<Loop>();
 
   constructor(run: Run) {
-    this.run = { ...run, steps: run.steps.slice() };
+    this.run = { ...run, steps: run.steps.slice(), code: run.code && { ...run.code, links: run.code.links.slice() } };
   }
 
   apply(event: RunEvent): void {
@@ -82,6 +80,7 @@ export class Evolution {
     if ("output" in event) this.run.outputSize += sizeOf(event.output);
     if ("inputs" in event && event.type !== "runCreated") this.run.outputSize += sizeOf(event.inputs);
     if ("note" in event) this.run.outputSize += sizeOf(event.note);
+    if (this.run.code) followRun(this.run, this.run.code, event);
     this.#change(event);
   }
 
@@ -93,6 +92,7 @@ export class Evolution {
       case "stepRejected":
         return; // They explain the events around them.
       case "runRewound":
+        for (const step of event.accepts ?? []) this.#patch({ step }, { seals: undefined });
         run.resumedAt = at;
         return;
       case "runStarted":
@@ -100,12 +100,10 @@ export class Evolution {
         run.startedAt ??= at;
         run.resumedAt = at;
         run.ending = undefined;
-        run.code &&= afterStart(run.code);
         return;
       case "runMoved":
         run.cwd = event.cwd;
         run.repository = event.repository;
-        run.code &&= { ...run.code, isBehind: true };
         return;
       case "checkpointTaken":
       case "checkpointMissed":
@@ -113,7 +111,7 @@ export class Evolution {
       case "reviewPrepared":
       case "restoreBegan":
       case "filesRestored":
-        evolveCode(run, event, (step, fields) => this.#patch({ step }, fields));
+        if (run.code) evolveCode(run, run.code, event, (step, fields) => this.#patch({ step }, fields));
         return;
       case "agentStarted":
       case "agentRan":
@@ -164,31 +162,26 @@ export class Evolution {
         return;
       }
       case "stepFailed": {
-        const { output, inputs, reason, crashed } = event;
-        this.#patch(event, { ...ended("failed", at), output, inputs, reason, crashed });
+        const { output, inputs, reason, advice, crashed } = event;
+        this.#patch(event, { ...ended("failed", at), output, inputs, reason, advice, crashed });
         return;
       }
       case "stepApproved": {
         const { by, comment, checkpoint } = event;
-        const step = this.#step(event.step);
-        const { verdict } = step;
-        run.code &&= afterApproval(run, run.code, step, checkpoint);
-        const approval = {
-          kind: "approved",
-          by,
-          comment: comment ?? verdict?.comment,
-          tree: checkpoint?.tree,
-        } as const;
-        // A waived step is approved only for the run's last commit, and the proof must still know of the waiver.
-        const standing = verdict?.kind === "waived" ? verdict : approval;
-        this.#patch(event, { ...accepted(event), verdict: standing, reason: undefined, atStake: undefined });
+        const { verdict: given, asked } = this.#step(event.step);
+        // To let a held commit go on is no verdict on the step.
+        const verdict = asked ? given : ({ kind: "approved", by, comment } as const);
+        const approved = { by, tree: checkpoint?.tree };
+        this.#patch(event, { ...accepted(event), verdict, approved, reason: undefined, asked: undefined });
         this.#forgetRejection(event.step);
         this.#keepComment(event, "approved");
         return;
       }
-      case "commitHeld":
-        this.#patch(event, { ...waiting(at), reason: event.reason, atStake: event.atStake, reported: undefined });
+      case "commitHeld": {
+        const { reason, atStake, branch } = event;
+        this.#patch(event, { ...waiting(at), reason, asked: { atStake, branch }, reported: undefined });
         return;
+      }
       case "stepCommitted":
         this.#patch(event, { ...ended("completed", at), commit: event.commit ?? this.#step(event.step).commit });
         this.#forgetRejection(event.step);
@@ -217,21 +210,18 @@ export class Evolution {
       case "stepsCancelled":
         for (const step of event.steps) this.#patch({ step }, ended("cancelled", at));
         return;
-      case "filesSealed":
-        this.#patch(event, { hashes: event.hashes });
-        return;
       case "filesProtected": {
         const { protect, readOnly, covers } = event;
-        this.#patch(event, { seals: { protect, readOnly, covers, number: run.code?.taken } });
+        this.#patch(event, { seals: { protect, readOnly, covers, number: takenBy(run.code) } });
         return;
       }
       case "checksRan":
         if (event.evidence.length > 0) this.#patch(event, { evidence: event.evidence });
-        // The first release passed a recheck unrecorded once the files were as before, so its failures do not stand.
-        for (const step of new Set(event.watched ? event.evidence.map((check) => check.step) : []))
+        for (const step of new Set(event.evidence.map((check) => check.step)))
           this.#patch({ step }, { lastChecks: event.evidence.filter((check) => check.step === step) });
         for (const [step, watched] of Object.entries(event.watched ?? {})) this.#patch({ step }, { watched });
-        if (event.added) run.addedByChecks = { ...run.addedByChecks, ...event.added };
+        for (const { address, seals } of event.added ? activeSteps(run) : [])
+          this.#patch(address, { seals: seals && { ...seals, byChecks: { ...seals.byChecks, ...event.added } } });
         return;
       case "workClaimed":
         run.claims = event.claim.number;
@@ -293,9 +283,9 @@ export class Evolution {
   }
 
   #start(event: RunEvent & { type: "stepStarted" }): void {
-    const { step: id, item, ticket, attempt, cause, feedback, retry, reseals, at } = event;
+    const { step: id, item, ticket, attempt, cause, feedback, advice, retry, at } = event;
     const before = this.#step(id);
-    const { address, plan, status, visits, seals, hashes, start, output, lastOutput, startedAt } = before;
+    const { address, plan, status, visits, seals, start, output, lastOutput, startedAt } = before;
     this.run.tickets = ticket;
     this.run.stage = plan.stage;
     this.run.isWrappingUp &&= false;
@@ -313,15 +303,14 @@ export class Evolution {
     const visit =
       attempt === 1 ? { visits: visits + 1 } : { visits, startedAt, firstFeedback: firstFeedbackOf(before) };
     const kept = {
-      seals: reseals ? undefined : seals,
-      hashes: reseals ? undefined : hashes,
-      start: status === "completed" ? undefined : start,
+      // Work that was accepted is the new starting point. Unfinished work is not, or a restart would get round a gate.
+      ...(status !== "completed" && { seals, start }),
       lastOutput: output === undefined ? lastOutput : output,
       rejectedWith: cause === "rejection" ? feedback : attempt > 1 ? before.rejectedWith : undefined,
       conversation: cause === "retry" || cause === "rejection" ? before.conversation : undefined,
     };
-    const worker = { agent: agentOf(this.run, plan), awaitsSetUp: this.run.isUnprepared || undefined };
-    this.#put({ address, plan, ...started, ...visit, ...kept, ...worker, cause, feedback, resealed: reseals }, true);
+    const worker = { agent: agentOf(this.run, plan), duty: this.run.isUnprepared ? ("setUp" as const) : undefined };
+    this.#put({ address, plan, ...started, ...visit, ...kept, ...worker, cause, feedback, advice }, true);
   }
 
   #keepComment({ step, comment: text }: { step: string; comment?: string }, kind: Comment["kind"]): void {
@@ -373,32 +362,20 @@ export class Evolution {
     const isDone = (status?: StepStatus): boolean =>
       status === "completed" || status === "skipped" || (status === "failed" && run.plan.kind === "blocks");
     run.done += Number(isDone(step.status)) - Number(isDone(run.steps[position]?.status));
-    noteBoundary(run, run.steps[position] ?? step, step, isNewAttempt);
+    if (run.code) noteBoundary(run.code, run.steps[position] ?? step, step, isNewAttempt);
     run.steps[position] = step;
   }
 }
 
 function waiting(at: Instant): Partial<Work> {
-  return { status: "waiting", waitingSince: at, claim: undefined, committing: undefined, obstacle: undefined };
+  return { status: "waiting", waitingSince: at, claim: undefined, duty: undefined, obstacle: undefined };
 }
 
 /** Of work that has passed its gates. */
 function accepted({ awaitsCommit, at }: { awaitsCommit?: boolean; at: Instant }): Partial<Work> {
   return awaitsCommit
-    ? { status: "running", committing: true, claim: undefined, retry: undefined }
+    ? { status: "running", duty: "commit", claim: undefined, retry: undefined }
     : ended("completed", at);
-}
-
-function afterApproval(run: Run, code: Code, step: Step, checkpoint: Checkpoint | undefined): Code {
-  const { plan, reported, atStake = [] } = step;
-  // The step of the last approval has gone if the run went back to before its loop.
-  const reviewedStage = code.reviewedUpTo ? (findStep(run, code.reviewedUpTo.step)?.plan.stage ?? Infinity) : -1;
-  // A person who approves a second plan is not reading the code of the first, so the next diff must still show that.
-  const isPlanAgain = plan.readOnly && plan.stage <= reviewedStage;
-  // Nor is one who approves any plan reading code that was written while it waited.
-  const read = plan.readOnly ? (reported ?? checkpoint) : checkpoint;
-  const reviewedUpTo = isPlanAgain ? code.reviewedUpTo : { step: plan.id, checkpoint: read };
-  return { ...code, lastApproved: checkpoint, reviewedUpTo, consented: [...code.consented, ...atStake] };
 }
 
 function newStep(plan: PlanStep): Step {
@@ -410,6 +387,6 @@ function pending(address: Address, plan: PlanStep): Work {
 }
 
 function ended(status: Work["status"], at: Instant): Partial<Work> {
-  const over = { claim: undefined, retry: undefined, question: undefined, committing: undefined, obstacle: undefined };
+  const over = { claim: undefined, retry: undefined, question: undefined, duty: undefined, obstacle: undefined };
   return { status, endedAt: at, ...over };
 }

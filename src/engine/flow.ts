@@ -3,7 +3,7 @@
 import { asText } from "../base/json.ts";
 import { clip, listNames, quote } from "../base/text.ts";
 import { commitsAtEnd } from "./carrying.ts";
-import type { Drift } from "./commands.ts";
+import type { Breaches } from "./commands.ts";
 import type { Draft } from "./draft.ts";
 import type { Start } from "./events.ts";
 import { againstDroppingRoute, againstLap, againstRepeating, findOnFailure } from "./jumps.ts";
@@ -66,11 +66,11 @@ export function moveOn(draft: Draft, id: string): void {
 }
 
 /** For a step that has failed for the last time. The run goes back along its `on_failure` if it may, or else fails. */
-export function giveUp(draft: Draft, id: string, reason: string, drift?: Drift): void {
+export function giveUp(draft: Draft, id: string, reason: string, breaches?: Breaches): void {
   const { run } = draft;
   const from = findStep(run, id) as Step;
-  const { target, barred, drifted } = findOnFailure(run, from, drift);
-  const objection = barred ?? drifted;
+  const { target, barred, breach } = findOnFailure(run, from, breaches);
+  const objection = barred ?? breach?.reason;
   if (!target || objection) {
     endRun(draft, "failed", { reason: objection ? `${reason}\n${objection}` : reason });
     return;

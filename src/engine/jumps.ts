@@ -1,8 +1,9 @@
 // Which jumps and rewinds are allowed.
 
 import { listNames, quote } from "../base/text.ts";
+import type { Fault } from "./advice.ts";
 import { reusedApproval, skippedApproval } from "./approvals.ts";
-import type { Drift } from "./commands.ts";
+import type { Breaches } from "./commands.ts";
 import { isGated, layoutOf } from "./plan.ts";
 import { type Refusal, refuse } from "./refusal.ts";
 import { holdsRoute, isSameItem, lapLimits, type Router } from "./routes.ts";
@@ -31,19 +32,19 @@ export function againstLap(run: Run, { plan }: Work, router: Router, target: Tar
   return reason && `Its ${router} cannot send the run back to ${quote(target.name)}. ${reason}`;
 }
 
-/** Where a step's `on_failure` leads. If it may not be taken, `barred` or `drifted` says why. Mending files cures the latter. */
+/** Where a step's `on_failure` leads. If it may not be taken, `barred` or `breach` says why. Mending files cures the latter. */
 export function findOnFailure(
   run: Run,
   from: Step,
-  drift: Drift | undefined,
-): { target?: Target; barred?: string; drifted?: string } {
+  breaches: Breaches | undefined,
+): { target?: Target; barred?: string; breach?: Fault } {
   const { onFailure } = from.plan;
   const target = onFailure === undefined ? undefined : findRouted(run, onFailure, from.plan);
   if (!target) return {};
   const barred = againstLap(run, from, "on_failure", target);
   if (barred) return { target, barred };
   const resetting = stepsToReset(run, target);
-  return { target, drifted: drift ? againstResealing(resetting, drift) : againstResealingUnseen(resetting) };
+  return { target, breach: breaches ? againstResealing(resetting, breaches) : againstResealingUnseen(resetting) };
 }
 
 /** Starting a step again would let it take back its verdict. */
@@ -53,18 +54,21 @@ export function againstDroppingRoute(steps: Step[]): string | undefined {
 }
 
 /** Resetting a step would seal its protected files afresh, changed as they are. */
-function againstResealing(steps: Step[], drift: Drift | undefined): string | undefined {
-  const id = idsOf(steps).find((each) => drift?.has(each));
-  return (
-    id &&
-    `Files that ${quote(id)} protects have changed. Going back is allowed once they are as they were: ${drift?.get(id)}`
-  );
+function againstResealing(steps: Step[], breaches: Breaches | undefined): Fault | undefined {
+  const id = idsOf(steps).find((each) => breaches?.has(each)) ?? "";
+  const breach = breaches?.get(id);
+  const rule = `Files that ${quote(id)} protects have changed. Going back is allowed once they are as they were`;
+  return breach && { ...breach, reason: `${rule}: ${breach.reason}` };
 }
 
 /** The process that finds another dead does not look at the files. */
-function againstResealingUnseen(steps: Step[]): string | undefined {
-  const sealed = steps.find(isSealed);
-  return sealed && `The files that ${quote(sealed.plan.id)} protects could not be compared, so the run cannot go back.`;
+function againstResealingUnseen(steps: Step[]): Fault | undefined {
+  const id = steps.find(isSealed)?.plan.id;
+  return faultOf(id && `The files that ${quote(id)} protects could not be compared, so the run cannot go back.`);
+}
+
+function faultOf(reason: string | undefined): Fault | undefined {
+  return reason === undefined ? undefined : { reason };
 }
 
 /** Naming a step that is still at work makes a report a plain success. */
@@ -72,7 +76,7 @@ export function isActiveSibling(from: Step, target: Target): boolean {
   return target.steps.every((step) => step !== from && isActive(step));
 }
 
-export function refuseJump(run: Run, from: Step, target: Target, drift: Drift | undefined): Refusal | undefined {
+export function refuseJump(run: Run, from: Step, target: Target, breaches: Breaches | undefined): Refusal | undefined {
   const { id, stage, next } = from.plan;
   // Naming the stage that comes next anyway asks for nothing either.
   if (isActiveSibling(from, target) || target.stage === stage + 1) return undefined;
@@ -82,31 +86,26 @@ export function refuseJump(run: Run, from: Step, target: Target, drift: Drift | 
     leavesItem(from, target) ??
     (next ? outsideNext(id, next, target) : (againstPolicy(run, stage, target) ?? gateInTheWay(run, stage, target))) ??
     (target.stage === stage ? againstDroppingRoute(finished) : undefined);
-  const reason = objection ?? againstRestart(run, { ...target, steps: finished }, drift, next !== undefined);
-  return reason === undefined ? undefined : refuseNext(from, reason);
+  const fault = faultOf(objection) ?? againstRestart(run, { ...target, steps: finished }, breaches, next !== undefined);
+  return fault && refuseNext(from, fault);
 }
 
-export function refuseNext({ plan }: Step, reason: string): Refusal {
-  const advice = `Nothing was recorded: report ${quote(plan.id)} again without that next_step_id.`;
-  return refuse("jump_not_allowed", `${reason} ${advice}`);
+export function refuseNext({ plan }: Step, { reason, advice = [] }: Fault): Refusal {
+  return refuse("jump_not_allowed", reason, [...advice, { kind: "reportAgain", step: plan.id, how: "withoutNext" }]);
 }
 
-export function refuseAgentRewind(run: Run, target: Target, drift: Drift | undefined): Refusal | undefined {
+export function refuseAgentRewind(run: Run, target: Target, breaches: Breaches | undefined): Refusal | undefined {
   if (run.ending?.by?.kind === "person") {
     return refuse("run_ended", "A person cancelled this run, so only a person can reopen it. Tell the user.");
   }
   if (run.plan.kind === "blocks") return undefined;
-  const reason =
+  const barred =
     run.plan.jumps === "none"
       ? "This workflow allows no going back."
-      : (exhaustedGate(run) ??
-        againstDroppingRoute(stepsToUndo(run, target)) ??
-        againstRestart(run, target, drift, false));
-  if (reason === undefined) return undefined;
-  return refuse(
-    "jump_not_allowed",
-    `${reason} A person can still rewind or waive, so tell the user if that is needed.`,
-  );
+      : (exhaustedGate(run) ?? againstDroppingRoute(stepsToUndo(run, target)));
+  const fault = faultOf(barred) ?? againstRestart(run, target, breaches, false);
+  const instead = "A person can still rewind or waive, so tell the user if that is needed.";
+  return fault && refuse("jump_not_allowed", `${fault.reason} ${instead}`, fault.advice);
 }
 
 /** A rewind undoes no more than the person was shown. A loop stands for the steps of its items. */
@@ -152,14 +151,20 @@ function exhaustedGate(run: Run): string | undefined {
 }
 
 /** The ways in which starting a step, or starting it again, would get round a gate. */
-function againstRestart(run: Run, target: Target, drift: Drift | undefined, isDeclared: boolean): string | undefined {
-  const objection = againstRepeating(run, target, isDeclared);
+function againstRestart(
+  run: Run,
+  target: Target,
+  breaches: Breaches | undefined,
+  isDeclared: boolean,
+): Fault | undefined {
+  const objection = faultOf(againstRepeating(run, target, isDeclared));
   if (objection) return objection;
 
   if (target.steps.some((step) => step.status === "skipped")) {
     const gate = stepsOfStages(run, 0, target.stage).find((step) => step.status === "skipped" && mustBeDone(run, step));
-    if (gate) return `${quote(target.name)} comes after ${quote(gate.plan.id)}, which has a gate and was skipped.`;
+    if (gate)
+      return { reason: `${quote(target.name)} comes after ${quote(gate.plan.id)}, which has a gate and was skipped.` };
   }
 
-  return againstResealing(stepsToReset(run, target), drift);
+  return againstResealing(stepsToReset(run, target), breaches);
 }

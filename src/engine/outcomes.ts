@@ -2,7 +2,8 @@
 
 import { asText, type Json, sizeOf } from "../base/json.ts";
 import { quote } from "../base/text.ts";
-import type { Drift, Outcome } from "./commands.ts";
+import type { Fault } from "./advice.ts";
+import type { Breaches, Outcome } from "./commands.ts";
 import type { Draft } from "./draft.ts";
 import type { Result } from "./events.ts";
 import { advance, giveUp, moveOn } from "./flow.ts";
@@ -33,7 +34,7 @@ export function faultInOutput(run: Run, plan: PlanStep, output: Json): string | 
 }
 
 /**
- * Whether a result may lead to `on_failure`, and so needs its `drift`. Even a success may: its route can be past its
+ * Whether a result may lead to `on_failure`, and so needs its `breaches`. Even a success may: its route can be past its
  * limit, and a block's output can lack what a route or a loop reads.
  */
 export function mayTakeOnFailure({ onFailure, route, task }: PlanStep, isSuccess: boolean): boolean {
@@ -47,7 +48,7 @@ export function mayGoBack(plan: PlanStep, outcome: Outcome): boolean {
 }
 
 /** `asked` is the jump that the agent asked for. */
-export function succeed(draft: Draft, work: Work, result: Result & { drift?: Drift }, asked?: string): void {
+export function succeed(draft: Draft, work: Work, result: Result & { breaches?: Breaches }, asked?: string): void {
   const { address, plan } = work;
   const { output, inputs, client } = result;
   const next = plan.route ? routeOf(plan, output).target : asked;
@@ -66,19 +67,18 @@ export function succeed(draft: Draft, work: Work, result: Result & { drift?: Dri
     draft.remarks.push(`The jump to ${quote(next)} waits for the approval.`);
 }
 
-interface Failure extends Result {
-  reason?: string;
+interface Failure extends Result, Partial<Fault> {
   crashed?: boolean;
-  drift?: Drift;
+  breaches?: Breaches;
 }
 
 export function fail(draft: Draft, work: Work, failure: Failure, mayRetry = true): void {
   const { address, plan, attempt } = work;
-  const { output, inputs, client, reason, crashed } = failure;
-  draft.emit({ type: "stepFailed", ...address, output, inputs, client, reason, crashed });
+  const { output, inputs, client, reason, advice, crashed } = failure;
+  draft.emit({ type: "stepFailed", ...address, output, inputs, client, reason, advice, crashed });
   if (mayRetry && attempt < plan.maxAttempts) {
     const feedback = reason ?? asText(output);
-    startAttempt(draft, work, attempt + 1, { cause: "retry", feedback, retry: retryOf(work, draft.now) });
+    startAttempt(draft, work, attempt + 1, { cause: "retry", feedback, advice, retry: retryOf(work, draft.now) });
   } else if (address.item !== undefined) {
     const step = findStep(draft.run, plan.id);
     if (step && !plan.task?.loop?.continueOnError) abandonItems(draft, step, "Another item failed.");
@@ -86,7 +86,7 @@ export function fail(draft: Draft, work: Work, failure: Failure, mayRetry = true
   } else if (draft.run.plan.kind === "blocks") advance(draft);
   else {
     const verdict = `${quote(plan.id)} failed on attempt ${attempt} of ${plan.maxAttempts}.`;
-    giveUp(draft, plan.id, reason === undefined ? verdict : `${verdict} ${reason}`, failure.drift);
+    giveUp(draft, plan.id, reason === undefined ? verdict : `${verdict} ${reason}`, failure.breaches);
   }
 }
 

@@ -1,6 +1,7 @@
 // What only a person may ask for. No MCP tool leads here.
 
 import { quote } from "../base/text.ts";
+import { checkpointOf } from "./code.ts";
 import { refuseOtherTree } from "./code-commands.ts";
 import type { Judge } from "./commands.ts";
 import type { Draft } from "./draft.ts";
@@ -22,7 +23,7 @@ export function judge(draft: Draft, command: Judge): Refusal | undefined {
   const stale =
     step.status === "pending" ? undefined : staleTicket(step, command.ticket, "Look at it again before you decide.");
   // From another machine, a person sees the files as they were reported.
-  const checkpoint = command.checkpoint ?? step.reported;
+  const checkpoint = command.checkpoint ?? checkpointOf(run.code, step.reported ?? null);
   const refusal =
     stale ?? refuseState(command, step, stage === run.stage) ?? refuseOtherTree(command.tree, checkpoint?.tree);
   if (refusal) return refusal;

@@ -1,9 +1,36 @@
 // Whether the code that a run ended on went through its process.
 import { listNames, quote } from "../base/text.ts";
+import { commitsAtEnd } from "./carrying.ts";
 import { expectsFailure } from "./checks.ts";
 import { gatesOf } from "./gate-list.ts";
-import { allSteps, isGated, type Plan } from "./plan.ts";
+import { allSteps, hasCommits, isGated, type Plan } from "./plan.ts";
 import { idsOf, passed, type Run, type Step, statusOf } from "./run.ts";
+
+export interface Proof {
+  commit: string;
+  tree: string;
+  /** Empty if the proof holds. */
+  gaps: string[];
+  /** Whether `run` ended on the commit's tree. */
+  isSameCode?: boolean;
+  /** The run that ended on the tree, or else the one that it most likely came from. */
+  run?: Run;
+  /** The files in which the commit differs from that run's end, or its last checks and approval do. */
+  differing: string[];
+}
+
+export function makesCommits(run: Run): boolean {
+  return commitsAtEnd(run) || hasCommits(run.plan);
+}
+
+/** The same as `gapsInProof`, for the commit that was checked out when the run ended. */
+export function gapsInLastCommit(run: Run): string[] {
+  const left = run.code?.final?.uncommitted;
+  return [
+    ...gapsInProof(run),
+    ...(left ? [`Its checks ran with changes that are not committed: ${listNames(left)}.`] : []),
+  ];
+}
 
 /** What keeps a run from vouching for the files that it ended on. With `required`, it must have had that plan's gates. */
 export function gapsInProof(run: Run, required?: Plan): string[] {
@@ -55,7 +82,7 @@ function gapsAtEnd(run: Run, steps: Step[]): string[] {
     }),
   );
   const inApprovals = ofLastStage(steps)
-    .filter(({ plan, verdict }) => plan.approval && verdict?.kind === "approved" && !isFinal(run, verdict.tree))
+    .filter(({ verdict, approved }) => verdict?.kind === "approved" && !isFinal(run, approved?.tree))
     .map(({ plan }) => `The approval of ${quote(plan.id)} was of other files than the run ended on.`);
   return [...(last.length === 0 ? ["No step of the run has checks."] : inChecks), ...inApprovals];
 }

@@ -1,3 +1,5 @@
+import type { Advice } from "./advice.ts";
+
 export type RefusalCode =
   | "invalid_arguments"
   | "invalid_workflow"
@@ -18,14 +20,15 @@ export type RefusalCode =
   | "untrusted_commands"
   | "storage_error";
 
-/** An agent reads these, so the message gives the whole reason and says what to do instead. */
+/** An agent reads these, so the message gives the whole reason. It or the advice says what to do instead. */
 export interface Refusal {
   code: RefusalCode;
   message: string;
+  advice?: Advice[];
 }
 
-export function refuse(code: RefusalCode, message: string): Refusal {
-  return { code, message };
+export function refuse(code: RefusalCode, message: string, advice?: Advice[]): Refusal {
+  return advice ? { code, message, advice } : { code, message };
 }
 
 export function isRefusal(value: unknown): value is Refusal {

@@ -1,7 +1,8 @@
 import type { Json, JsonObject } from "../base/json.ts";
+import type { Advice } from "./advice.ts";
 import type { AgentWork } from "./agents.ts";
 import type { Amounts } from "./amounts.ts";
-import type { CheckFiles, Code, Repository, Seal, Seals, StepCode } from "./code.ts";
+import type { Code, Repository, StepCode } from "./code.ts";
 import { layoutOf, type Plan, type PlanStep } from "./plan.ts";
 import type { Instant } from "./time.ts";
 import type { Unattended } from "./unattended.ts";
@@ -79,8 +80,6 @@ export interface Parent extends Address {
 }
 
 export interface Run extends Origin {
-  /** What its records are stored as. */
-  format: number;
   /** How many records the store holds. */
   revision: number;
   /** A later release has written to it, so this is only the part that this one understands. */
@@ -105,8 +104,6 @@ export interface Run extends Origin {
   orphans: Orphan[];
   /** Present with `repository`. */
   code?: Code;
-  /** No gate holds these against the agent, for as long as they stay as the checks left them. */
-  addedByChecks: CheckFiles;
   /** How often each `route` and `on_failure` has sent it back. */
   laps: Record<string, number>;
   /** The latest on each step. */
@@ -185,10 +182,8 @@ export interface Work extends AgentWork {
   /** When it last began to wait for a person. */
   waitingSince?: Instant;
   child?: string;
-  /** It has passed its gates, and the server is to commit it. */
-  committing?: boolean;
-  /** The run's worktree is to be set up first. */
-  awaitsSetUp?: boolean;
+  /** What the server owes it besides its own work: setting up the run's worktree before, or the commit after. */
+  duty?: "setUp" | "commit";
 }
 
 export interface Retry {
@@ -211,8 +206,8 @@ export interface Step extends Work, StepCode {
   feedback?: string;
   /** On a retry: why the run had come back to it. */
   firstFeedback?: string;
-  /** It was started on the files as they then were, whatever had been sealed or approved before. */
-  resealed?: boolean;
+  /** On its latest failure. */
+  advice?: Advice[];
   note?: Json;
   /** Outlives a retry or a rejection. */
   lastOutput?: Json;
@@ -223,20 +218,10 @@ export interface Step extends Work, StepCode {
   lastChecks?: Evidence[];
   /** What a person said on rejecting it. Retries keep this, until it is accepted. */
   rejectedWith?: string;
-  verdict?: { kind: "approved" | "waived"; by: Person; comment?: string; tree?: string };
+  verdict?: { kind: "approved" | "waived"; by: Person; comment?: string };
+  /** The files that a person last approved, if only to let its held commit go on. */
+  approved?: { by: Person; tree?: string };
   client?: Reporter;
-  /** The files that it must leave alone, as they were when it started. */
-  seals?: Seals & {
-    /** Of the run's latest checkpoint when they were made. */
-    number?: number;
-  };
-  /** The same, as the first release stored them. */
-  hashes?: Record<string, string>;
-  /** The `recheck` files as they were when its checks last passed. */
-  watched?: Seal;
-  /** Its commit waits for a person, because these files held work of the user's own. */
-  atStake?: string[];
-  commit?: string;
   /** Of a block with `for_each`. */
   loop?: Loop;
   /** Of a step with `for_each`: its items, and how many steps it has inserted for them. */
@@ -289,13 +274,18 @@ export function isReportable(work: Work): boolean {
 }
 
 /** What is left of it is the server's to do: a block, a commit, a set-up, or starting an agent. */
-export function isServerWork({ plan, committing, agent, awaitsSetUp }: Work): boolean {
-  return plan.task !== undefined || agent !== undefined || committing === true || awaitsSetUp === true;
+export function isServerWork({ plan, agent, duty }: Work): boolean {
+  return plan.task !== undefined || agent !== undefined || duty !== undefined;
+}
+
+/** Its gates are being tried on a report, or once more for its commit. */
+export function isBeingChecked({ claim, plan, duty }: Work): boolean {
+  return claim !== undefined && (duty ? duty === "commit" : !plan.task && !claim.agentSince);
 }
 
 /** It is unfinished, and has files that must stay as they were when it started. */
-export function isSealed({ status, seals, hashes }: Step): boolean {
-  return status !== "completed" && Boolean(seals?.protect || seals?.readOnly || hashes);
+export function isSealed({ status, seals }: Step): boolean {
+  return status !== "completed" && Boolean(seals?.protect || seals?.readOnly);
 }
 
 /** Why the run came to a step. The comment on an approval is left out, since that stays by itself. */

@@ -3,7 +3,7 @@
 import type { Json } from "../base/json.ts";
 import { headlineOf, quote } from "../base/text.ts";
 import { approvalToActOn } from "./approvals.ts";
-import type { Command, Drift, Outcome, Settle } from "./commands.ts";
+import type { Breaches, Command, Outcome, Settle } from "./commands.ts";
 import type { Draft } from "./draft.ts";
 import { isClaimable, isOverdue } from "./due.ts";
 import { advance, moveOn } from "./flow.ts";
@@ -38,7 +38,7 @@ export function claimTasks(draft: Draft, { tasks, owner }: Command & { type: "cl
   for (const address of tasks) {
     const work = findWork(draft.run, address);
     if (!work || !isClaimable(work, draft.now)) continue;
-    const startsAgent = (work.agent ?? agentNamedBy(work.plan)) !== undefined && !work.committing && !work.awaitsSetUp;
+    const startsAgent = (work.agent ?? agentNamedBy(work.plan)) !== undefined && !work.duty;
     const claim = { number: draft.run.claims + 1, owner, ...(startsAgent && { agentSince: draft.now }) };
     draft.emit({ type: "workClaimed", ...address, claim });
   }
@@ -56,11 +56,11 @@ export function takeOver(draft: Draft, { address, claim }: Command & { type: "ta
 }
 
 /** A task that brings down whatever runs it must not do so for ever. */
-function releaseLost(draft: Draft, work: Work, drift?: Drift): void {
+function releaseLost(draft: Draft, work: Work, breaches?: Breaches): void {
   if (isServerWork(work) && (work.takeovers ?? 0) >= MOST_TAKEOVERS) {
     const reason = `The process that ran it was lost ${MOST_TAKEOVERS + 1} times, so it is not run again.`;
-    fail(draft, work, { output: null, reason, crashed: true, drift }, false);
-  } else release(draft, work, { takenOver: true, drift });
+    fail(draft, work, { output: null, reason, crashed: true, breaches }, false);
+  } else release(draft, work, { takenOver: true, breaches });
 }
 
 export function startChild(
@@ -73,27 +73,31 @@ export function startChild(
 }
 
 export function settle(draft: Draft, command: Settle): Refusal | undefined {
-  const { address, claim, outcome: given, findings, drift } = command;
+  const { address, claim, outcome: given, findings, trail, breaches } = command;
   const work = claimedWork(draft.run, address, claim);
   if (!work) return dropResult(draft, command);
   const overflows = work.plan.task && "output" in given && !hasRoomFor(draft.run, given);
   const outcome: Outcome = overflows ? { kind: "failedRun", reason: RUN_IS_FULL } : given;
-  const { evidence = [], watched, added } = findings ?? {};
-  if (outcome.kind === "interrupted") {
-    // Such checks prove nothing, but what they added is still not the agent's work.
-    if (added) draft.emit({ type: "checksRan", step: address.step, evidence: [], added });
-  } else if (evidence.length > 0) draft.emit({ type: "checksRan", step: address.step, evidence, watched, added });
+  // Checks that were interrupted prove nothing, but what they wrote is still not the agent's work.
+  const {
+    evidence = [],
+    watched,
+    added,
+  } = outcome.kind === "interrupted" ? { added: findings?.added } : (findings ?? {});
+  const changedFiles = trail?.links.some(({ author }) => author.kind === "check") || undefined;
+  if (evidence.length > 0 || added || changedFiles)
+    draft.emit({ type: "checksRan", step: address.step, evidence, watched, added, changedFiles });
   const { client, jump } = work.claim;
   switch (outcome.kind) {
     case "succeeded": {
       // An agent's output was held to this when it was reported.
       const reason = work.plan.task && faultInOutput(draft.run, work.plan, outcome.output);
-      if (reason) fail(draft, work, { ...outcome, reason, drift });
-      else succeed(draft, work, { ...outcome, client, drift }, jump);
+      if (reason) fail(draft, work, { ...outcome, reason, breaches });
+      else succeed(draft, work, { ...outcome, client, breaches }, jump);
       break;
     }
     case "reported":
-      hearReport(draft, work as Step, work.claim.owner, outcome, drift);
+      hearReport(draft, work as Step, work.claim.owner, outcome, breaches);
       break;
     case "blocked":
       hold(draft, work, outcome.obstacle);
@@ -105,13 +109,15 @@ export function settle(draft: Draft, command: Settle): Refusal | undefined {
       draft.emit({ type: "stepCommitted", step: address.step, commit: outcome.commit });
       moveOn(draft, address.step);
       break;
-    case "commitHeld":
-      draft.emit({ type: "commitHeld", step: address.step, reason: outcome.reason, atStake: outcome.atStake });
+    case "commitHeld": {
+      const { kind: type, ...hold } = outcome;
+      draft.emit({ type, step: address.step, ...hold });
       break;
+    }
     case "failed":
       if (draft.run.isWrappingUp && !canMendCommit(work))
         draft.emit({ type: "commitHeld", step: address.step, reason: outcome.reason });
-      else fail(draft, work, { client, ...outcome, drift });
+      else fail(draft, work, { client, ...outcome, breaches });
       break;
     case "skipped":
       skip(draft, work, outcome.reason);
@@ -124,18 +130,18 @@ export function settle(draft: Draft, command: Settle): Refusal | undefined {
       draft.emit({ type: "questionAsked", ...address, question: outcome.question, ticket: draft.run.tickets + 1 });
       break;
     case "unmet":
-      return missGate(draft, work, { ...outcome, client, drift });
+      return missGate(draft, work, { ...outcome, client, breaches });
     case "failedRun":
       draft.emit({ type: "stepFailed", ...address, output: null, reason: outcome.reason });
       endRun(draft, "failed", { reason: outcome.reason, fatal: outcome.fatal });
       break;
     case "lost":
-      releaseLost(draft, work, drift);
+      releaseLost(draft, work, breaches);
       return isServerWork(work) ? undefined : interrupted(address);
     case "interrupted":
       // Its checks could not run, and to start the agent again would only cost more.
       if (work.agent && outcome.refusal) hold(draft, work, { cause: "cannot_start", reason: outcome.refusal.message });
-      else release(draft, work, { output: outcome.output, drift });
+      else release(draft, work, { output: outcome.output, breaches });
       // Without a refusal, the agent would take its report for accepted.
       return isServerWork(work) ? undefined : (outcome.refusal ?? interrupted(address));
   }
@@ -148,7 +154,11 @@ function canMendCommit({ plan, attempt }: Work): boolean {
 }
 
 /** An earlier step's check is not this step's work, so the agent may mend it at no cost. The server cannot. */
-function missGate(draft: Draft, work: Work, unmet: Outcome & { kind: "unmet"; drift?: Drift }): Refusal | undefined {
+function missGate(
+  draft: Draft,
+  work: Work,
+  unmet: Outcome & { kind: "unmet"; breaches?: Breaches },
+): Refusal | undefined {
   const step = findStep(draft.run, work.plan.id);
   const approval = unmet.gate === "approvedFiles" && step && approvalToActOn(draft.run, step);
   if (approval) {
@@ -157,7 +167,7 @@ function missGate(draft: Draft, work: Work, unmet: Outcome & { kind: "unmet"; dr
     restart(draft, { name: id, stage, steps: [approval] }, { cause: "jump", feedback: unmet.reason });
     return undefined;
   }
-  if (unmet.gate !== "recheck" || work.plan.task || work.committing) {
+  if (unmet.gate !== "recheck" || work.plan.task || work.duty) {
     if (!work.plan.task) draft.remarks.push(`${quote(work.plan.id)} was not accepted. ${headlineOf(unmet.reason)}`);
     fail(draft, work, unmet);
     return undefined;
@@ -167,8 +177,7 @@ function missGate(draft: Draft, work: Work, unmet: Outcome & { kind: "unmet"; dr
     return undefined;
   }
   draft.emit({ type: "claimReleased", ...work.address });
-  const advice = `Mend that, then report ${quote(work.plan.id)} again. No attempt was used.`;
-  return refuse("check_failed", `${unmet.reason}\n${advice}`);
+  return refuse("check_failed", unmet.reason, [{ kind: "reportAgain", step: work.plan.id, how: "afterMending" }]);
 }
 
 /**
@@ -183,13 +192,14 @@ function dropResult(draft: Draft, { address, ticket, outcome, findings }: Settle
   return overtaken(address);
 }
 
-function release(draft: Draft, work: Work, loss: { takenOver?: true; output?: Json; drift?: Drift }): void {
-  const { takenOver, output = null, drift } = loss;
+function release(draft: Draft, work: Work, loss: { takenOver?: true; output?: Json; breaches?: Breaches }): void {
+  const { takenOver, output = null, breaches } = loss;
   const { task } = work.plan;
   const onlyExpanding = task?.loop && work.address.item === undefined;
-  if (task?.rerun !== false || onlyExpanding || work.committing || work.awaitsSetUp)
+  if (task?.rerun !== false || onlyExpanding || work.duty)
     draft.emit({ type: "claimReleased", ...work.address, takenOver });
-  else fail(draft, work, { output, reason: "It was interrupted, and says rerun: false.", crashed: true, drift }, false);
+  else
+    fail(draft, work, { output, reason: "It was interrupted, and says rerun: false.", crashed: true, breaches }, false);
 }
 
 export function claimedWork(run: Run, address: Address, claim: number): (Work & { claim: Claim }) | undefined {

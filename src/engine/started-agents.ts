@@ -1,11 +1,14 @@
 // What follows from an agent that the server started. Its report meets the same rules as any other agent's.
+
 import { asText } from "../base/json.ts";
 import { quote } from "../base/text.ts";
+import type { Fault } from "./advice.ts";
 import { rewind, takeReport } from "./agent-commands.ts";
 import type { Obstacle } from "./agents.ts";
-import type { Drift, Outcome } from "./commands.ts";
+import type { Breaches, Outcome } from "./commands.ts";
 import type { Draft } from "./draft.ts";
 import { fail } from "./outcomes.ts";
+import type { Refusal } from "./refusal.ts";
 import { AGENT, type Owner, type Step, type Work } from "./run.ts";
 import { findTarget } from "./targets.ts";
 import { later } from "./time.ts";
@@ -18,21 +21,26 @@ const LONGEST_DELAY_SECONDS = 3600;
 
 type Report = Outcome & { kind: "reported" };
 
-export function hearReport(draft: Draft, step: Step, owner: Owner, report: Report, drift?: Drift): void {
-  const objection = report.fault ?? againstWay(draft, step, report) ?? obey(draft, step, owner, report, drift);
-  if (objection) correct(draft, step, { reason: objection, output: report.output, drift });
+export function hearReport(draft: Draft, step: Step, owner: Owner, report: Report, breaches?: Breaches): void {
+  const fault = report.fault ?? againstWay(draft, step, report);
+  const { message: reason = fault, advice } = (fault === undefined && obey(draft, step, owner, report, breaches)) || {};
+  if (reason) correct(draft, step, { reason, advice, output: report.output, breaches });
 }
 
 /** For a refusal that costs no attempt. An agent that cannot mend it must not be asked for ever. */
 export function correct(
   draft: Draft,
   step: Step,
-  refused: Pick<Report, "output"> & { reason: string; drift?: Drift },
+  refused: Pick<Report, "output"> & Fault & { breaches?: Breaches },
 ): void {
-  const { reason, output, drift } = refused;
-  if ((step.corrections ?? 0) < MOST_CORRECTIONS)
-    draft.emit({ type: "agentCorrected", ...step.address, reason, output });
-  else fail(draft, step, { output, drift, reason: `Three reports were refused. The last: ${withoutAdvice(reason)}` });
+  const { reason, advice, output, breaches } = refused;
+  if ((step.corrections ?? 0) < MOST_CORRECTIONS) {
+    draft.emit({ type: "agentCorrected", ...step.address, reason, advice, output });
+    return;
+  }
+  // Once the attempt has failed, it is too late to report again at no cost.
+  const lasting = advice?.filter(({ kind }) => kind !== "reportAgain");
+  fail(draft, step, { output, breaches, reason: `Three reports were refused. The last: ${reason}`, advice: lasting });
 }
 
 /** It costs no attempt. A rate limit is waited out, for longer each time, and anything else waits for a person. */
@@ -47,11 +55,11 @@ export function hold(draft: Draft, { address, claim, delays = 0 }: Work, obstacl
 }
 
 /** It has no tools, so a failure that names a step is its way to rewind. */
-function obey(draft: Draft, step: Step, owner: Owner, report: Report, drift?: Drift): string | undefined {
+function obey(draft: Draft, step: Step, owner: Owner, report: Report, breaches?: Breaches): Refusal | undefined {
   const { status, output, next, mismatch, client } = report;
   if (status === "success" || next === undefined)
-    return takeReport(draft, step, { status, output, next, mismatch, client, owner, drift })?.message;
-  return rewind(draft, { type: "rewind", by: AGENT, to: next, reason: asText(output), drift })?.message;
+    return takeReport(draft, step, { status, output, next, mismatch, client, owner, breaches });
+  return rewind(draft, { type: "rewind", by: AGENT, to: next, reason: asText(output), breaches });
 }
 
 function againstWay({ run }: Draft, { plan }: Step, { status, next }: Report): string | undefined {
@@ -65,9 +73,4 @@ function againstWay({ run }: Draft, { plan }: Step, { status, next }: Report): s
   return isWorn && target.stage <= plan.stage && !(plan.route && status === "success")
     ? `${quote(next)} has started ${MOST_VISITS} times, so you cannot send the run back to it. ${advice}`
     : undefined;
-}
-
-/** That advice is no longer true once the attempt has failed. */
-function withoutAdvice(reason: string): string {
-  return reason.replace(/\s(No attempt was used|Nothing was recorded)[^\n]*$/, "");
 }

@@ -31,7 +31,7 @@ export function startAttempt(draft: Draft, { address, plan }: Work, attempt: num
   draft.emit({ type: "stepStarted", ...address, ticket: draft.run.tickets + 1, attempt, ...why });
 }
 
-export function startSteps(draft: Draft, steps: Step[], { cause, feedback, reseals }: Start = {}): void {
+export function startSteps(draft: Draft, steps: Step[], { cause, feedback }: Start = {}): void {
   const why = { cause, feedback: feedback && clip(feedback, Math.ceil(STORED_FEEDBACK_CHARACTERS / steps.length)) };
   for (const step of steps) {
     const unmet = step.plan.needs?.find(
@@ -41,9 +41,7 @@ export function startSteps(draft: Draft, steps: Step[], { cause, feedback, resea
       const reason = `It needs ${quote(unmet.step)}, which did not succeed.`;
       draft.emit({ type: "stepsSkipped", steps: [step.plan.id], reason });
     } else {
-      // Work that was accepted is the new starting point. Unfinished work is not, or a restart would get round a gate.
-      const wasAccepted = step.status === "completed" && Boolean(step.seals ?? step.hashes);
-      startAttempt(draft, step, 1, { ...why, reseals: reseals || wasAccepted || undefined });
+      startAttempt(draft, step, 1, why);
       if (step.plan.forEach) openLoop(draft, step);
     }
   }

@@ -36,9 +36,9 @@ export function findRouted(run: Run, name: string, from: PlanStep): Target | und
   return findExactly(run, name, from.stage - 1);
 }
 
-/** The checkpoint from when the target started. */
-export function startOf({ steps }: Target): Step["start"] {
-  return steps.flatMap(({ start }) => start ?? []).sort((one, other) => one.number - other.number)[0];
+/** The number of the checkpoint from when the target started. */
+export function startOf({ steps }: Target): number | undefined {
+  return steps.flatMap(({ start }) => start ?? []).sort((one, other) => one - other)[0];
 }
 
 /** The target itself, and those of its stage that are neither completed nor still at work. */

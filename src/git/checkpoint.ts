@@ -3,60 +3,80 @@
 import { existsSync } from "node:fs";
 import { copyFile, stat, utimes } from "node:fs/promises";
 import { join } from "node:path";
-import type { Checkpoint } from "../engine/code.ts";
+import type { Checkpoint } from "../proof/chain.ts";
 import { hasCode } from "../support/errors.ts";
 import { readConfig } from "./config.ts";
 import { blockerAbove, entriesOnDisk, statOf } from "./disk.ts";
+import { diffTrees, emptyTree, writeTree } from "./entries.ts";
 import { type Extras, writeExtras } from "./extras.ts";
 import { type Git, GitError } from "./git.ts";
 import { rulesOutsideTree } from "./ignore-rules.ts";
 import { gitFolderOf } from "./repository.ts";
 import { readStatus } from "./status.ts";
-import { filesOfInnerRepositories, withinLimits } from "./unstored.ts";
-import { conversionsIn, verbatimFiles } from "./verbatim.ts";
+import { filesOfInnerRepositories, looksSecret, withinLimits } from "./unstored.ts";
+import { conversionsIn, largeFiles, verbatimFiles } from "./verbatim.ts";
 
 export interface CheckpointOptions {
   /** The run's latest, if it has had one. */
   previous?: Checkpoint;
   /** An untracked folder to leave out, ending in a slash. */
   without?: string;
+  /** Whether a new file is a secret whatever it looks like. */
+  isSecret?(path: string): boolean;
 }
 
-export function takeCheckpoint(repository: Git, { previous, without }: CheckpointOptions): Promise<Checkpoint> {
-  return repository.withOwnIndex(async (git, index) => {
-    if (!existsSync(join(git.root, ".git"))) throw new GitError(`The worktree ${git.root} is gone.`);
+export function takeCheckpoint(repository: Git, options: CheckpointOptions): Promise<Checkpoint> {
+  const { previous, without, isSecret } = options;
+  return repository.withOwnIndex(async (git) => {
+    const { root } = git;
+    if (!existsSync(join(root, ".git"))) throw new GitError(`The worktree ${root} is gone.`);
     const began = Date.now();
-    await copyIndex(join(gitFolderOf(git.root), "index"), index);
+    await copyIndex(git);
     const [status, config] = await Promise.all([readStatus(git), readConfig(git)]);
+    const { head, branch } = status;
     const untracked = status.untracked.filter((path) => !path.endsWith("/") && !(without && path.startsWith(without)));
-    const { stored, unstored } = withinLimits(git.root, untracked);
-    await update(git, [...status.modified, ...stored]);
-    const tree = await git.text(["write-tree"]);
+    // An agent's `git add -A` does not make a secret any less of one.
+    const secrets = new Set(
+      [...untracked, ...status.added].filter((path) => isSecret?.(path) || looksSecret(root, path)),
+    );
+    const { stored, unstored } = withinLimits(
+      root,
+      untracked.filter((path) => !secrets.has(path)),
+    );
+    await update(git, [...status.modified, ...stored], secrets);
+    const [tree, base] = await Promise.all([
+      writeTree(git),
+      head && ((head === previous?.head && previous.base) || git.text(["rev-parse", `${head}^{tree}`])),
+    ]);
 
-    const named = [...unstored, ...(await filesOfInnerRepositories(git, status))].sort();
-    const entries = await entriesOnDisk(git.root, named, tree);
+    const named = [...secrets, ...unstored, ...(await filesOfInnerRepositories(git, status))].sort();
+    const entries = await entriesOnDisk(root, named, tree);
     const paths = [...status.tracked, ...stored];
-    const conversions = conversionsIn(git.root, config, paths);
+    const conversions = conversionsIn(root, config, paths);
+    const converts = conversions.lineEnds || conversions.filters;
+    // Asked about the line ends of files that are not there, a partial clone would download them.
+    if (converts) await update(git, [], new Set(status.absent));
     const extras: Extras = {
       unstored: named.map((path) => [path, entries.get(path) ?? null]),
+      secrets: [...secrets].sort(),
       dirtySubmodules: status.dirtySubmodules,
-      verbatim: conversions ? await verbatimFiles(git, { ...config, ...conversions }, { tree, paths, previous }) : [],
-      private: stored.filter((path) => ((statOf(git.root, path)?.mode ?? 0) & 0o077) === 0),
+      verbatim: converts ? await verbatimFiles(git, { ...config, ...conversions }, { tree, paths, previous }) : [],
+      large: conversions.lfs
+        ? await largeFiles(git, await diffTrees(git, base ?? emptyTree(tree), tree), previous)
+        : [],
+      private: stored.filter((path) => ((statOf(root, path)?.mode ?? 0) & 0o077) === 0),
       sparse: status.sparse,
-      ignoreRules: rulesOutsideTree(git.root, config, status.ignored),
-      uncommitted: previous ? [] : [...new Set([...status.staged, ...status.modified, ...untracked])],
+      ignoreRules: rulesOutsideTree(root, config, status.ignored),
+      uncommitted: previous ? [] : status.staged,
     };
-    return {
-      tree,
-      extras: await writeExtras(repository, extras, previous),
-      head: status.head,
-      began: conversions && began,
-    };
+    const id = await writeExtras(repository, extras, previous);
+    return { tree, extras: id, head, base, branch, began: converts ? began : undefined };
   });
 }
 
 /** Git trusts a file's size and time only if it is older than the index, so the copy must not look newer. */
-async function copyIndex(from: string, to: string): Promise<void> {
+export async function copyIndex({ root, env }: Git): Promise<void> {
+  const [from, to] = [join(gitFolderOf(root), "index"), env.GIT_INDEX_FILE as string];
   try {
     const written = Math.floor((await stat(from)).mtimeMs / 1000);
     await copyFile(from, to);
@@ -66,8 +86,8 @@ async function copyIndex(from: string, to: string): Promise<void> {
   }
 }
 
-async function update(git: Git, paths: string[]): Promise<void> {
-  const gone = new Set(paths.filter((path) => !canBeAdded(git.root, path)));
+async function update(git: Git, paths: string[], leftOut: Set<string>): Promise<void> {
+  const gone = new Set([...leftOut, ...paths.filter((path) => !canBeAdded(git.root, path))]);
   const present = paths.filter((path) => !gone.has(path));
   if (gone.size > 0) await git.fields(["update-index", "--force-remove", "-z", "--stdin"], [...gone]);
   if (present.length > 0)

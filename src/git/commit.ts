@@ -1,38 +1,32 @@
 // Commits made from a checkpoint. `git commit` would take files from the disk, and could not be stopped once a hook had
 // changed one. So its steps are taken here one by one, and the branch moves last.
-import { accessSync, constants, existsSync } from "node:fs";
+import { accessSync, constants } from "node:fs";
 import { readFile, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import type { CommandLine } from "../process/command.ts";
-import { type Difference, setEntries } from "./entries.ts";
+import type { Change } from "../proof/chain.ts";
+import { copyIndex } from "./checkpoint.ts";
+import { diffTrees, setEntries, storeAsTheyAre, writeTree } from "./entries.ts";
 import { type Git, GitError } from "./git.ts";
-import { gitFolderOf } from "./repository.ts";
 
-const UNDER_WAY = {
-  MERGE_HEAD: "merge",
-  CHERRY_PICK_HEAD: "cherry-pick",
-  REVERT_HEAD: "revert",
-  "rebase-merge": "rebase",
-  "rebase-apply": "rebase",
-};
 const SEARCHED_COMMITS = "200";
 
 export interface NewCommit {
   /** Undefined for the first commit. */
   parent: string | undefined;
   /** Against the parent. */
-  changes: Difference[];
+  changes: Change[];
   message: string;
   trailers: string[];
   /** Runs one of the repository's hooks with these variables added, and throws if it fails. */
   runHook(name: string, command: CommandLine, env: NodeJS.ProcessEnv): Promise<void>;
-  /** Throws to call the commit off, once the hooks have run. */
-  confirm(indexChanged: boolean): Promise<void>;
+  /** Throws to call the commit off, once the hooks have run and staged these paths. */
+  confirm(staged: string[]): Promise<void>;
 }
 
 /** The latest commit with all of these trailers. */
 export async function findCommit(git: Git, trailers: string[]): Promise<string | undefined> {
-  const log = await git.ask(["log", "-z", "--no-show-signature", "--format=%H%n%B", "-n", SEARCHED_COMMITS]);
+  const log = await git.ask(["log", "-z", "--format=%H%n%B", "-n", SEARCHED_COMMITS]);
   const commits = log?.split("\0").map((commit) => commit.split("\n"));
   return commits?.find((lines) => trailers.every((trailer) => lines.includes(trailer)))?.[0];
 }
@@ -40,18 +34,31 @@ export async function findCommit(git: Git, trailers: string[]): Promise<string |
 /** Throws a `GitError` for whatever a person must mend first. */
 export async function createCommit(git: Git, commit: NewCommit): Promise<string> {
   const { parent, changes } = commit;
-  const underWay = Object.entries(UNDER_WAY).find(([mark]) => existsSync(join(gitFolderOf(git.root), mark)));
-  if (underWay) throw new GitError(`A ${underWay[1]} is in progress in ${git.root}.`);
-  const hooks = resolve(git.root, await git.text(["rev-parse", "--git-path", "hooks"], { asUser: true }));
+  const unstored = changes.filter((change) => change.unstored);
+  const ids = await storeAsTheyAre(
+    git,
+    unstored.map(({ path }) => path),
+  );
+  if (unstored.some(({ after }, at) => after?.id !== ids[at])) throw new GitError("The files are still being changed.");
+  const [hooks, configured] = await Promise.all([
+    git.text(["rev-parse", "--git-path", "hooks"], { asUser: true }),
+    git.ask(["config", "--get-regexp", "^hook\\..*\\.event$"]),
+  ]);
   const runHook = async (name: string, env: NodeJS.ProcessEnv, ...args: string[]): Promise<void> => {
-    if (isExecutable(join(hooks, name))) await commit.runHook(name, inGitsShell(join(hooks, name), args), env);
+    const file = join(resolve(git.root, hooks), name);
+    // Any Git that reads hooks from its config has `git hook run`, which runs the file too. An older one may lack it.
+    if (configured?.split(/\s/).includes(name))
+      await commit.runHook(name, ["git", "hook", "run", "--ignore-missing", name, "--", ...args], env);
+    else if (isExecutable(file)) await commit.runHook(name, inGitsShell(file, args), env);
   };
 
   const { id, tree, subject } = await git.withOwnIndex(async (own, index) => {
-    await own.run(["read-tree", parent ?? "--empty"]);
+    // A copy keeps the files' times, and the marks of a sparse checkout.
+    await copyIndex(own);
+    await own.run(["read-tree", ...(parent ? ["--reset", parent] : ["--empty"])]);
     await setEntries(own, changes, changes[0]?.after?.id ?? changes[0]?.before?.id ?? "");
-    const tree = await own.text(["write-tree"]);
-    // Hooks ask Git which files are staged and which are not, and an index with no times would have it read them all.
+    const tree = await writeTree(own);
+    // Hooks ask Git which files are staged and which are not.
     await own.ask(["update-index", "-q", "--refresh"]);
     const file = `${index}-message`;
     const trailers = commit.trailers.flatMap((trailer) => ["--trailer", trailer]);
@@ -63,7 +70,7 @@ export async function createCommit(git: Git, commit: NewCommit): Promise<string>
     await runHook("pre-commit", env);
     await runHook("prepare-commit-msg", env, file, "message");
     await runHook("commit-msg", env, file);
-    await commit.confirm((await own.text(["write-tree"])) !== tree);
+    await commit.confirm((await diffTrees(git, tree, await writeTree(own))).map(({ path }) => path));
     const message = await git.text(["stripspace"], { input: await readFile(file) });
     const signs = (await git.ask(["config", "--type=bool", "commit.gpgSign"])) === "true";
     const args = ["commit-tree", ...(signs ? ["-S"] : []), ...(parent ? ["-p", parent] : []), tree];
@@ -72,7 +79,7 @@ export async function createCommit(git: Git, commit: NewCommit): Promise<string>
 
   // The index goes first. If this process is then killed, the files are merely staged, and the next one commits them.
   await setEntries(git, changes, tree);
-  const move = ["update-ref", "-m", `commit: ${subject}`, "HEAD", id, parent ?? ""];
+  const move = ["update-ref", "--create-reflog", "-m", `commit: ${subject}`, "HEAD", id, parent ?? ""];
   await git.run(move, { asUser: true }).catch(async (error) => {
     // It may have been interrupted once it had moved the branch.
     if ((await git.ask(["rev-parse", "HEAD"])) !== id) throw error;

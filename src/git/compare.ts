@@ -1,18 +1,13 @@
 import { join } from "node:path";
-import type { Checkpoint } from "../engine/code.ts";
-import { type Difference, diffTrees, type Entry, isSameEntry, listTree, MODE } from "./entries.ts";
+import { type Change, type Checkpoint, type Entry, isSameEntry } from "../proof/chain.ts";
+import { diffTrees, listTree, MODE } from "./entries.ts";
 import { readExtras } from "./extras.ts";
 import { Git } from "./git.ts";
 import { foldersAbove } from "./names.ts";
 
-export interface ChangedFile extends Difference {
-  /** One of the checkpoints only names it, so it has no diff and cannot be put back from there. */
-  unstored?: boolean;
-}
-
 /** Every file that differs on disk between two checkpoints, whether or not their trees show it. */
-export async function compareCheckpoints(git: Git, from: Checkpoint, to: Checkpoint): Promise<ChangedFile[]> {
-  const changed = new Map<string, ChangedFile>();
+export async function compareCheckpoints(git: Git, from: Checkpoint, to: Checkpoint): Promise<Change[]> {
+  const changed = new Map<string, Change>();
   for (const difference of await diffTrees(git, from.tree, to.tree)) {
     for (const file of await withinSubmodule(git, difference)) changed.set(file.path, file);
   }
@@ -36,7 +31,7 @@ export async function compareCheckpoints(git: Git, from: Checkpoint, to: Checkpo
 }
 
 /** The files that a sparse checkout has taken off the disk since `from`. Both trees still have them. */
-export async function madeSparse(git: Git, from: Checkpoint, to: Checkpoint): Promise<ChangedFile[]> {
+export async function madeSparse(git: Git, from: Checkpoint, to: Checkpoint): Promise<Change[]> {
   const [then, now] = [new Set((await readExtras(git, from)).sparse), new Set((await readExtras(git, to)).sparse)];
   if ([...now].every((path) => then.has(path))) return [];
   const isIn = (sparse: Set<string>, path: string): boolean =>
@@ -46,7 +41,7 @@ export async function madeSparse(git: Git, from: Checkpoint, to: Checkpoint): Pr
 }
 
 /** A submodule that has moved to another commit stands for the files that differ between the two. */
-async function withinSubmodule(git: Git, difference: Difference): Promise<ChangedFile[]> {
+async function withinSubmodule(git: Git, difference: Change): Promise<Change[]> {
   const { path, before, after } = difference;
   if (before?.mode !== MODE.submodule || after?.mode !== MODE.submodule) return [difference];
   const files = await diffTrees(new Git(join(git.root, path), git.env), before.id, after.id).catch(() => []);

@@ -3,7 +3,8 @@ import { createHash } from "node:crypto";
 import { createReadStream, lstatSync, readFileSync, readlinkSync, type Stats } from "node:fs";
 import { basename } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { type Entry, MODE } from "./entries.ts";
+import type { Entry } from "../proof/chain.ts";
+import { MODE } from "./entries.ts";
 import { foldersAbove, onDisk } from "./names.ts";
 
 const READ_AT_ONCE_BYTES = 256 * 1024;

@@ -1,26 +1,17 @@
 // Files as Git records them: a mode and the id of the content.
+import type { Change, Checkpoint, Entry } from "../proof/chain.ts";
 import type { Git } from "./git.ts";
-import { joinFields } from "./names.ts";
+import { bytesOf, joinFields } from "./names.ts";
 
 export const MODE = { file: "100644", executable: "100755", link: "120000", submodule: "160000" } as const;
 
-export interface Entry {
-  mode: string;
-  id: string;
-}
+/** Git knows these without storing them. */
+const EMPTY_TREES = [
+  "4b825dc642cb6eb9a060e54bf8d69288fbee4904",
+  "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321",
+];
 
-/** A path that two trees have differently. It is missing from the side that is undefined. */
-export interface Difference {
-  path: string;
-  before?: Entry;
-  after?: Entry;
-}
-
-export function isSameEntry(one: Entry | undefined, other: Entry | undefined): boolean {
-  return one?.mode === other?.mode && one?.id === other?.id;
-}
-
-export async function diffTrees(git: Git, from: string, to: string): Promise<Difference[]> {
+export async function diffTrees(git: Git, from: string, to: string): Promise<Change[]> {
   if (from === to) return [];
   const fields = await git.fields(["diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", from, to]);
   const entry = (mode = "", id = ""): Entry | undefined => (/^0+$/.test(mode) ? undefined : { mode, id });
@@ -42,7 +33,7 @@ export async function listTree(git: Git, tree: string): Promise<Map<string, Entr
 }
 
 /** Sets each path of the index to its `after`, or removes it. `like` is any id, since their length varies. */
-export async function setEntries(git: Git, changes: Difference[], like: string): Promise<void> {
+export async function setEntries(git: Git, changes: Change[], like: string): Promise<void> {
   const lines = changes.map(
     ({ path, after }) => `${after?.mode ?? 0} ${after?.id ?? "0".repeat(like.length)}\t${path}`,
   );
@@ -50,14 +41,51 @@ export async function setEntries(git: Git, changes: Difference[], like: string):
 }
 
 /** The tree that `base` becomes with these changes. */
-export function changeTree(git: Git, base: string, changes: Difference[]): Promise<string> {
+export async function changeTree(git: Git, base: string, changes: Change[]): Promise<string> {
+  if (changes.length === 0) return base;
   return git.withOwnIndex(async (own) => {
     await own.run(["read-tree", base]);
     await setEntries(own, changes, base);
-    return own.text(["write-tree"]);
+    return writeTree(own);
   });
 }
 
-export function emptyTree(git: Git): Promise<string> {
-  return git.text(["mktree"], { input: "" });
+/** A partial clone would otherwise download every file, only to see that it exists. */
+export function writeTree(git: Git): Promise<string> {
+  return git.text(["write-tree", "--missing-ok"]);
+}
+
+/** What `HEAD` had. */
+export function baseOf({ base, head, tree }: Checkpoint): string {
+  return base ?? head ?? emptyTree(tree);
+}
+
+export function emptyTree(like: string): string {
+  return EMPTY_TREES.find(({ length }) => length === like.length) as string;
+}
+
+export function undoing(changes: Change[]): Change[] {
+  return changes.map(({ path, before, after }) => ({ path, before: after, after: before }));
+}
+
+/** Stores files byte for byte, and gives their ids. */
+export async function storeAsTheyAre(git: Git, paths: string[]): Promise<string[]> {
+  if (paths.length === 0) return [];
+  const escaped = (character: string): string => JSON.stringify(character).slice(1, -1);
+  const input = bytesOf(paths.map((path) => `"${path.replace(/["\\\n\r]/g, escaped)}"\n`).join(""));
+  return (await git.text(["hash-object", "-w", "--no-filters", "--stdin-paths"], { input })).split("\n");
+}
+
+/** Each name is an id or `TREE:PATH`. One that names no file gives undefined. */
+export async function readBlobs(git: Git, names: string[]): Promise<(Buffer | undefined)[]> {
+  if (names.length === 0) return [];
+  const input = bytesOf(names.map((name) => `${name.replaceAll("\n", " ")}\n`).join(""));
+  const output = await git.run(["cat-file", "--batch=%(objecttype) %(objectsize)"], { input });
+  let at = 0;
+  return names.map(() => {
+    const start = output.indexOf("\n", at) + 1;
+    const [, type, size] = /^(\w+) (\d+)\n$/.exec(output.toString("latin1", at, start)) ?? [];
+    at = size === undefined ? start : start + Number(size) + 1;
+    return type === "blob" ? output.subarray(start, at - 1) : undefined;
+  });
 }

@@ -1,13 +1,13 @@
 import { spawn } from "node:child_process";
-import { mkdtemp, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { RunCommand } from "../process/command.ts";
 import { hasCode } from "../support/errors.ts";
+import { inTemporaryFolder } from "../support/scratch.ts";
 import { joinFields, splitFields } from "./names.ts";
 
-/** A hook that starts Stepgate passes these on, and they would point every command at the hook's own index. */
-const LOCATION = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|NAMESPACE|DIFF_OPTS|\w+_PATHSPECS)$/;
+/** A hook that starts Stepgate passes these on, and they would point every command at the hook's own repository. */
+const LOCATION =
+  /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|QUARANTINE_PATH|PREFIX|NAMESPACE|DIFF_OPTS|\w+_PATHSPECS)$/;
 
 /** Whatever the repository's own settings say, looking at it must start no hook or monitor, and miss no edit. */
 const SETTINGS = [
@@ -19,6 +19,7 @@ const SETTINGS = [
   "core.safecrlf=false",
   "core.splitIndex=false",
   "core.quotePath=false",
+  "log.showSignature=false",
 ].flatMap((setting) => ["-c", setting]);
 
 /** Stopping a service, or the machine, sends these to Git as well as to this process. */
@@ -47,11 +48,11 @@ export class Git {
   readonly root: string;
   readonly env: NodeJS.ProcessEnv;
 
-  constructor(root: string, env: NodeJS.ProcessEnv, index?: string) {
-    const inherited = Object.entries(env).filter(([name]) => !LOCATION.test(name));
+  /** `own` are variables that point it elsewhere than the worktree's own files. */
+  constructor(root: string, env: NodeJS.ProcessEnv, own: NodeJS.ProcessEnv = {}) {
     this.root = root;
-    // Without optional locks, `git status` leaves the index as it is.
-    this.env = { ...Object.fromEntries(inherited), GIT_OPTIONAL_LOCKS: "0", GIT_INDEX_FILE: index };
+    // Without optional locks, `git status` leaves the index as it is. A replaced object is not what a push would send.
+    this.env = { ...withoutGitLocation(env), GIT_OPTIONAL_LOCKS: "0", GIT_NO_REPLACE_OBJECTS: "1", ...own };
   }
 
   /** Runs it once more if it is interrupted. Otherwise a stopped service would cost a run its checkpoint or its commit. */
@@ -128,15 +129,17 @@ export class Git {
   }
 
   /** Gives `use` a Git that works on an index of its own, at a path where there is none yet. */
-  async withOwnIndex<Value>(use: (git: Git, index: string) => Promise<Value>): Promise<Value> {
-    const folder = await mkdtemp(join(tmpdir(), "stepgate-index-"));
-    const index = join(folder, "index");
-    try {
-      return await use(new Git(this.root, this.env, index), index);
-    } finally {
-      await rm(folder, { recursive: true, force: true });
-    }
+  withOwnIndex<Value>(use: (git: Git, index: string) => Promise<Value>): Promise<Value> {
+    return inTemporaryFolder((folder) => {
+      const index = join(folder, "index");
+      return use(new Git(this.root, this.env, { GIT_INDEX_FILE: index }), index);
+    });
   }
+}
+
+/** For any command that is run in a run's folder, whose Git must find that folder's repository. */
+export function withoutGitLocation(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  return Object.fromEntries(Object.entries(env).filter(([name]) => !LOCATION.test(name)));
 }
 
 function failureOf(args: string[], complaint: string, ending: string): string {

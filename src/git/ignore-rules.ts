@@ -1,10 +1,10 @@
 // Git can only say what it ignores now. A gate or a rewind needs to know what it ignored at a checkpoint.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Checkpoint } from "../engine/code.ts";
+import type { Checkpoint } from "../proof/chain.ts";
 import type { Config } from "./config.ts";
 import { blockerAbove, statOf } from "./disk.ts";
-import { listTree } from "./entries.ts";
+import { readBlobs } from "./entries.ts";
 import { type Extras, readExtras } from "./extras.ts";
 import type { Git } from "./git.ts";
 import { foldersAbove, joinFields, splitFields } from "./names.ts";
@@ -27,13 +27,17 @@ export function rulesOutsideTree(root: string, config: Config, ignored: string[]
   return rules.filter(([, text]) => text !== "");
 }
 
-/** Gives a test of whether the rules of that time ignored a path. A folder's must end in a slash. */
-export async function ignoredAt(git: Git, checkpoint: Checkpoint): Promise<(path: string) => boolean> {
+/** Which of these paths the rules of that time ignored. A folder's must end in a slash. */
+export async function ignoredAt(git: Git, checkpoint: Checkpoint, paths: string[]): Promise<Set<string>> {
+  if (paths.length === 0) return new Set();
   const { default: ignore } = await import("ignore");
   const texts = new Map((await readExtras(git, checkpoint)).ignoreRules);
-  for (const [path, { id }] of await listTree(git, checkpoint.tree)) {
-    if (isIgnoreFile(path)) texts.set(folderOf(path), await git.text(["cat-file", "blob", id]));
-  }
+  const folders = [...new Set(paths.flatMap(foldersAbove))];
+  const files = await readBlobs(
+    git,
+    folders.map((folder) => `${checkpoint.tree}:${folder}.gitignore`),
+  );
+  for (const [at, file] of files.entries()) if (file) texts.set(folders[at] as string, file.toString());
   const options = { ignorecase: false, allowRelativePaths: true };
   const rules = new Map([...texts].map(([folder, text]) => [folder, ignore(options).add(text)]));
   // The nearest file that has a rule for a path decides, and nothing in an ignored folder can be taken back.
@@ -44,7 +48,7 @@ export async function ignoredAt(git: Git, checkpoint: Checkpoint): Promise<(path
     }
     return false;
   };
-  return (path) => [...foldersAbove(path).slice(1), path].some(isNamed);
+  return new Set(paths.filter((path) => [...foldersAbove(path).slice(1), path].some(isNamed)));
 }
 
 /** Which of these paths the rules ignore now. One that does not exist counts if a folder of that name would. */

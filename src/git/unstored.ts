@@ -1,5 +1,5 @@
-// The files that a checkpoint names and does not store: those past its limits, and those of other repositories.
-import { accessSync, constants } from "node:fs";
+// The files that a checkpoint names and does not store: secrets, those past its limits, and those of other repositories.
+import { accessSync, constants, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { statOf } from "./disk.ts";
 import { Git } from "./git.ts";
@@ -11,6 +11,20 @@ const MIB = 1024 * 1024;
 const LARGEST_FILE = 10 * MIB;
 const MOST_FILES = 5000;
 const MOST_BYTES = 100 * MIB;
+
+const SECRET_NAME =
+  /(^|\/)(\.env(\.(?!(.*\.)?(example|sample|template|dist|defaults)$)[^/]+)?|id_(rsa|dsa|ecdsa|ed25519)(_sk)?|[^/]+\.(p12|pfx|jks|ppk))$/i;
+/** Source code may hold a key for its tests, and must still be shown to a reviewer. */
+const MAY_BE_KEY = /(^|\/)(\.?[^./]+|[^/]+\.(pem|key|p8|asc|json|txt))$/i;
+const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY( BLOCK)?-----(\r?\n|\\n)/;
+const LARGEST_KEY = 32 * 1024;
+
+export function looksSecret(root: string, path: string): boolean {
+  const stats = SECRET_NAME.test(path) || MAY_BE_KEY.test(path) ? statOf(root, path) : undefined;
+  if (!stats?.isFile()) return false;
+  if (SECRET_NAME.test(path)) return true;
+  return readableSize(root, path) <= LARGEST_KEY && PRIVATE_KEY.test(readFileSync(onDisk(root, path), "latin1"));
+}
 
 /** Which untracked files fit. Those of small folders go first, so that a heap of build output crowds out no source. */
 export function withinLimits(root: string, untracked: string[]): { stored: string[]; unstored: string[] } {

@@ -3,10 +3,10 @@
 import { readFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import type { Checkpoint } from "../engine/code.ts";
+import type { Change, Checkpoint } from "../proof/chain.ts";
 import type { Config } from "./config.ts";
 import { entriesOnDisk, statOf } from "./disk.ts";
-import { diffTrees } from "./entries.ts";
+import { diffTrees, storeAsTheyAre } from "./entries.ts";
 import { type Extras, readExtras } from "./extras.ts";
 import type { Git } from "./git.ts";
 import { bytesOf } from "./names.ts";
@@ -24,17 +24,18 @@ const LINE_ENDS = /\s(text|eol|crlf)\b/;
 export interface Conversions {
   lineEnds: boolean;
   filters: boolean;
+  lfs: boolean;
 }
 
-/** What Git may do to the files of this repository, or undefined if it stores them all as they are. */
-export function conversionsIn(root: string, config: Config, paths: string[]): Conversions | undefined {
+/** What Git may do to the files of this repository as it stores them. */
+export function conversionsIn(root: string, config: Config, paths: string[]): Conversions {
   const own = [join(commonFolderOf(root) ?? root, "info", "attributes"), config.attributesFile];
   const attributes = [...own, ...paths.filter((path) => path.endsWith(".gitattributes"))]
     .map((file) => resolve(root, file))
     .flatMap((file) => (statOf("", file)?.isFile() ? readFileSync(bytesOf(file), "utf8") : []))
     .join("\n");
   const [lineEnds, filters] = [config.autocrlf !== "false" || LINE_ENDS.test(attributes), FILTERED.test(attributes)];
-  return lineEnds || filters ? { lineEnds, filters } : undefined;
+  return { lineEnds, filters, lfs: attributes.includes("filter=lfs") };
 }
 
 /**
@@ -58,15 +59,33 @@ export async function verbatimFiles(
   return [...new Map(all)].sort(([one], [other]) => (one < other ? -1 : 1));
 }
 
+/** `git` has the checkpoint as its index. A file that the checkpoint before has kept is not read again. */
+export async function largeFiles(git: Git, uncommitted: Change[], previous?: Checkpoint): Promise<Extras["large"]> {
+  const files = uncommitted.filter(({ path, after }) => after && statOf(git.root, path)?.isFile());
+  const filters = await git.fields(
+    ["check-attr", "-z", "--stdin", "filter"],
+    files.map(({ path }) => path),
+  );
+  const inLfs = files.flatMap(({ path, after }, at) =>
+    after && filters[3 * at + 2] === "lfs" ? { path, ...after } : [],
+  );
+  const kept = new Map((await readExtras(git, previous)).large);
+  const fresh = inLfs.filter(({ id }) => !kept.has(id));
+  const blobs = await storeAsTheyAre(
+    git,
+    fresh.map(({ path }) => path),
+  );
+  for (const [at, { id }] of fresh.entries()) kept.set(id, blobs[at] ?? "");
+  return inLfs.map(({ id }) => [id, kept.get(id) ?? ""]);
+}
+
 async function keepVerbatim(git: Git, config: Config & Conversions, paths: string[]): Promise<Extras["verbatim"]> {
   if (paths.length === 0) return [];
   const irregular = [
     ...(config.lineEnds ? await withOddLineEnds(git, config, paths) : []),
     ...(config.filters ? await strippedByFilters(git, paths) : []),
   ];
-  if (irregular.length === 0) return [];
-  const input = bytesOf(irregular.map((path) => `"${path.replace(/["\\\n\r]/g, escaped)}"\n`).join(""));
-  const blobs = (await git.text(["hash-object", "-w", "--no-filters", "--stdin-paths"], { input })).split("\n");
+  const blobs = await storeAsTheyAre(git, irregular);
   return irregular.map((path, at) => [path, blobs[at] ?? ""]);
 }
 
@@ -100,8 +119,4 @@ function checkedOut(stored: string, attributes: string, { autocrlf, eol }: Confi
   const asksForCrlf = autocrlf === "true" || (autocrlf === "false" && attributes.startsWith("text") && eol === "crlf");
   const converts = attributes.includes("eol=") ? attributes.includes("eol=crlf") : asksForCrlf;
   return stored === "lf" && converts && !attributes.startsWith("-text") ? "crlf" : stored;
-}
-
-function escaped(character: string): string {
-  return JSON.stringify(character).slice(1, -1);
 }

@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { cp, rm } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { listNames } from "../base/text.ts";
+import type { FinalCode } from "../engine/code.ts";
 import { Git, type Supervision } from "./git.ts";
 import { freeRefs } from "./locks.ts";
 import { splitFields } from "./names.ts";
@@ -41,14 +42,19 @@ export async function uncommittedIn(git: Git): Promise<string[]> {
   return entries.map((entry) => entry.slice("XY ".length));
 }
 
-/** Removes nothing, and throws with the reason, if work could be lost. The branch always stays. */
-export async function removeWorktree(git: Git, path: string): Promise<void> {
+/**
+ * Removes nothing, and throws with the reason, if work could be lost. The branch always stays. What only the set-up or
+ * a check changed is no work, for as long as it is as the run left it.
+ */
+export async function removeWorktree(git: Git, path: string, final?: FinalCode): Promise<void> {
   if (!existsSync(path)) return;
   const own = new Git(path, git.env);
-  const uncommitted = await uncommittedIn(own);
+  const edited = final?.reverted ? await own.fields(["diff", "--name-only", "-z", final.checkpoint.tree]) : [];
+  const isWork = (file: string): boolean => !final?.reverted?.includes(file) || edited.includes(file);
+  const uncommitted = (await uncommittedIn(own)).filter(isWork);
   if (uncommitted.length > 0) throw new Error(`It holds work that is not committed: ${listNames(uncommitted)}.`);
   if (!(await own.ask(["symbolic-ref", "HEAD"]))) throw new Error("Its last commit may be on no branch.");
-  await git.run(["worktree", "remove", path]);
+  await git.run(["worktree", "remove", ...(final?.reverted ? ["--force"] : []), path]);
 }
 
 /** Git writes the index once it has checked every file out, and last of all unlocks the entry. */

@@ -1,3 +1,4 @@
+import { rmSync } from "node:fs";
 import { againstDeleting } from "../engine/deletion.ts";
 import type { Refusal } from "../engine/refusal.ts";
 import type { Instant, Run } from "../engine/run.ts";
@@ -7,10 +8,10 @@ import { unpinAll } from "../git/pins.ts";
 import { removeWorktree } from "../git/worktrees.ts";
 import { allRuns, type RunFilter } from "../store/run-store.ts";
 import { messageOf } from "../support/errors.ts";
+import { keptPath, removeScratch } from "../support/scratch.ts";
 import { unknownRun } from "./receipt.ts";
 import type { ActiveClaims } from "./work/active-claims.ts";
 import type { Surroundings } from "./work/assignment.ts";
-import { removeScratch } from "./work/scratch.ts";
 
 export const ENDED: RunFilter["statuses"] = ["completed", "failed", "cancelled"];
 
@@ -69,11 +70,12 @@ export class Housekeeping {
     this.#claims.dropOvertaken(id, undefined);
     this.#claims.endStrays();
     removeScratch(settings, id);
+    rmSync(keptPath(settings, id), { recursive: true, force: true });
     // Its repository may have gone, or be on another machine.
     if (repository) await unpinAll(new Git(repository.gitFolder, settings.env), id).catch(() => {});
     const own = unattended?.worktree;
     if (repository && own)
-      await removeWorktree(new Git(repository.gitFolder, settings.env), own.path).catch((error) =>
+      await removeWorktree(new Git(repository.gitFolder, settings.env), own.path, run?.code?.final).catch((error) =>
         log.warn(`The worktree ${own.path} is kept. ${messageOf(error)}`),
       );
     for (const { run_id: child } of await this.all({ parent: id }))

@@ -7,6 +7,7 @@ import { allSteps } from "../engine/plan.ts";
 import { type Refusal, refuse } from "../engine/refusal.ts";
 import type { Origin } from "../engine/run.ts";
 import { newRunId } from "../store/run-id.ts";
+import { scratchPath } from "../support/scratch.ts";
 import type { Settings } from "../support/settings.ts";
 import { shellWord } from "../support/shell-word.ts";
 import { fillInputs, resolveInputs } from "../workflow/inputs.ts";
@@ -15,7 +16,6 @@ import { isTrusted } from "../workflow/trust.ts";
 import type { Workflow } from "../workflow/workflow.ts";
 import { maskPlan } from "./masking.ts";
 import type { Launch } from "./runs.ts";
-import { scratchPath } from "./work/scratch.ts";
 
 const TITLE_CHARACTERS = 120;
 /** Callers may give a number as text, and a workflow may have its own answer to a word in its place. */

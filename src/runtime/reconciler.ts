@@ -1,5 +1,4 @@
 import type { Json } from "../base/json.ts";
-import type { Checkpoint } from "../engine/code.ts";
 import type { Command } from "../engine/commands.ts";
 import { type Due, due, needsScratch, nextDueAt } from "../engine/due.ts";
 import { notificationsDue } from "../engine/notifications.ts";
@@ -15,6 +14,8 @@ import {
 import { findWork, hasEnded, type Orphan, type Run } from "../engine/run.ts";
 import { messageOf } from "../support/errors.ts";
 import { lazy } from "../support/lazy.ts";
+import { removeScratch } from "../support/scratch.ts";
+import type { Seen } from "../workspace/recording.ts";
 import { Alarms } from "./alarms.ts";
 import { type Entry, Ledger } from "./ledger.ts";
 import { Notifier } from "./notifier.ts";
@@ -25,10 +26,9 @@ import { Turns } from "./turns.ts";
 import { type Patience, Waiters } from "./waiters.ts";
 import type { ActiveClaims } from "./work/active-claims.ts";
 import type { Surroundings } from "./work/assignment.ts";
-import { removeScratch } from "./work/scratch.ts";
 
-const checkpoints = lazy(() => import("./code/checkpoints.ts"));
-const protection = lazy(() => import("./gates/protection.ts"));
+const checkpoints = lazy(() => import("../workspace/recording.ts"));
+const protection = lazy(() => import("../workspace/protection.ts"));
 const outputs = lazy(() => import("./work/outputs.ts"));
 
 /**
@@ -135,7 +135,7 @@ export class Reconciler implements Runs {
     const { settings } = this.#surroundings;
     switch (item.kind) {
       case "takeCheckpoint":
-        return (await checkpoints()).recordCheckpoint(run, settings, request && checkpointIn(request.command));
+        return (await checkpoints()).recordCheckpoint(run, settings, seenFor(request?.command));
       case "sealFiles":
         return {
           type: "sealFiles",
@@ -205,8 +205,7 @@ function outputIn(command: Command): Json {
   return command.type === "settle" && command.outcome.kind === "reported" ? command.outcome.output : null;
 }
 
-/** One that was taken for the command need not be taken again. */
-function checkpointIn(command: Command): Checkpoint | undefined {
-  if (command.type === "settle") return command.findings?.checkpoint;
-  return "checkpoint" in command ? command.checkpoint : undefined;
+/** A look that was taken for the command need not be taken again. */
+function seenFor(command: Command | undefined): Seen {
+  return command && ("trail" in command || "checkpoint" in command) ? command : {};
 }

@@ -1,7 +1,7 @@
 import type { JsonObject } from "../base/json.ts";
 import { quote } from "../base/text.ts";
 import { BLOCK_TYPES } from "../blocks/registry.ts";
-import type { Answer, Cancel, Drift, Judge, ReportStep, RetryNow, Rewind, SetBudget } from "../engine/commands.ts";
+import type { Answer, Breaches, Cancel, Judge, ReportStep, RetryNow, Rewind, SetBudget } from "../engine/commands.ts";
 import { isServersTurn } from "../engine/due.ts";
 import { refuseChild } from "../engine/guidance.ts";
 import { mayTakeOnFailure } from "../engine/outcomes.ts";
@@ -151,7 +151,8 @@ export class Runtime {
     if (isRefusal(launch)) return { refusal: launch };
     const warnings = [...warnOfMissingTools(workflow, this.settings), ...(await this.#warnOfCompany(cwd))];
     const run = await this.#runs.create(launch);
-    if (run.code?.first && hasCommits(run.plan)) warnings.push(...(await (await this.code()).warnOfUncommitted(run)));
+    if (run.code?.links[0] && hasCommits(run.plan))
+      warnings.push(...(await (await this.code()).warnOfUncommitted(run)));
     return this.#afterServerSteps({ run, warnings }, caller);
   }
 
@@ -175,7 +176,7 @@ export class Runtime {
         ...move,
         strayedTo: cwd === undefined ? counterpartOf(run.cwd, agentCwd) : undefined,
         mismatch: schema ? await findMismatch(schema, report.output, this.settings.secrets) : undefined,
-        drift: mayGoBack ? await this.#driftOf({ ...run, ...move.moveTo }) : undefined,
+        breaches: mayGoBack ? await this.#breachesIn({ ...run, ...move.moveTo }) : undefined,
       };
     });
     const step = receipt.refusal ? undefined : findStep(receipt.run, report.step);
@@ -239,7 +240,7 @@ export class Runtime {
     const byAgent = command.by.kind === "agent";
     const receipt = await this.#runs.submit(before.id, async (run) => ({
       ...command,
-      drift: byAgent ? await this.#driftOf(run) : undefined,
+      breaches: byAgent ? await this.#breachesIn(run) : undefined,
     }));
     if (!receipt.refusal && before.repository)
       receipt.warnings = await (await this.code()).warnOfFilesLeft(before, receipt.run, command);
@@ -261,8 +262,8 @@ export class Runtime {
     return receipt;
   }
 
-  async #driftOf(run: Run): Promise<Drift> {
-    return (await import("./gates/protection.ts")).driftOf(run, this.settings);
+  async #breachesIn(run: Run): Promise<Breaches> {
+    return (await import("./gates/breaches.ts")).breachesIn(run, this.settings);
   }
 
   /** Whatever changes in a folder counts for every run that is at work there. */

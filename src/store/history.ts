@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
-import { isKnownEvent, type RunEvent } from "../engine/events.ts";
-import { evolve, newRun } from "../engine/evolve.ts";
-import { LATEST_FORMAT } from "../engine/format.ts";
+import type { RunEvent } from "../engine/events.ts";
+import { Evolution, newRun } from "../engine/evolve.ts";
 import type { Run } from "../engine/run.ts";
+import { eventsIn, FORMAT, isReadable } from "./older-formats.ts";
 import { isRunId } from "./run-id.ts";
 import { StorageError } from "./storage-error.ts";
 
@@ -19,12 +19,13 @@ export interface HistoryRecord {
 /** Folds records into a run, or into nothing to replay one from its start. Stops at what a later release wrote. */
 export function replay(run: Run | undefined, records: HistoryRecord[]): Run {
   if (run?.isFromLaterRelease) return run;
-  const firstUnknown = records.findIndex(({ format, events }) => !isKnownFormat(format) || !events.every(isKnownEvent));
+  const firstUnknown = records.findIndex((record) => !isReadable(record));
   const known = firstUnknown < 0 ? records : records.slice(0, firstUnknown);
-  const events = known.flatMap((record) => record.events);
   if (!run && firstUnknown === 0) throw new StorageError("it was written by a later release of Stepgate");
 
-  const next = evolve(run ?? begin(events[0]), events);
+  const evolution = new Evolution(run ?? begin(known[0]?.events[0]));
+  for (const record of known) for (const event of eventsIn(record, evolution.run)) evolution.apply(event);
+  const next = evolution.run;
   next.revision += known.length;
   if (firstUnknown >= 0) next.isFromLaterRelease = true;
   return next;
@@ -34,7 +35,7 @@ export function recordAfter(run: Run | undefined, events: RunEvent[]): HistoryRe
   if (run?.isFromLaterRelease) {
     throw new StorageError(`${run.id} was changed by a later release of Stepgate, so this one can only read it`);
   }
-  return { format: (run ?? begin(events[0])).format, revision: (run?.revision ?? 0) + 1, events };
+  return { format: FORMAT, revision: (run?.revision ?? 0) + 1, events };
 }
 
 /** The run that a whole history leads to, if it is fit to be stored. */
@@ -50,10 +51,6 @@ export function replayWhole(records: HistoryRecord[]): Run {
 /** Lets a writer tell its own record from a rival's for the same revision. */
 export function newRecordId(): string {
   return randomUUID().slice(-12);
-}
-
-function isKnownFormat(format: number): boolean {
-  return format >= 1 && format <= LATEST_FORMAT;
 }
 
 function begin(event: RunEvent | undefined): Run {

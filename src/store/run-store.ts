@@ -3,6 +3,7 @@ import type { Plan } from "../engine/plan.ts";
 import type { Instant, Run, RunStatus } from "../engine/run.ts";
 import type { RunSummary } from "../engine/summary.ts";
 import type { HistoryRecord } from "./history.ts";
+import { eventsIn } from "./older-formats.ts";
 import type { Roster } from "./roster.ts";
 import type { Team } from "./team.ts";
 
@@ -89,7 +90,7 @@ const RECORDS_PER_READ = 1000;
 const RUNS_PER_READ = 1000;
 
 export async function allEvents(store: RunStore, id: string): Promise<RunEvent[]> {
-  return (await wholeHistory(store, id)).flatMap(({ events }) => events);
+  return (await wholeHistory(store, id)).flatMap((record) => [...eventsIn(record)]);
 }
 
 export async function wholeHistory(store: RunStore, id: string): Promise<HistoryRecord[]> {

@@ -1,9 +1,11 @@
 // What replies say of a run's files.
+
 import type { JsonObject } from "../base/json.ts";
-import { clip } from "../base/text.ts";
-import type { ChangeList, FileChange } from "../engine/code.ts";
-import { changesOf, countOf, coversNothing } from "../engine/code-commands.ts";
-import type { AttemptChanges, RunEvent } from "../engine/events.ts";
+import { clip, listNames, quote } from "../base/text.ts";
+import { type ChangeList, checkpointOf, type FileChange } from "../engine/code.ts";
+import { changesOf, countOf, filesIn } from "../engine/code-commands.ts";
+import type { RunEvent } from "../engine/events.ts";
+import { globsOf, type PlanStep } from "../engine/plan.ts";
 import { activeSteps, findStep, type Run, type Step } from "../engine/run.ts";
 import type { Room } from "./fit.ts";
 
@@ -15,6 +17,15 @@ const NAMED_IN_ORDER: FileChange["status"][] = ["deleted", "renamed", "modified"
 
 export const BEGAN_WITH = "Changed before the run began, and not committed then";
 export const BETWEEN_STEPS = "Changed while no step was active";
+
+/** For a run that commits. Its checks see these files, so code that needs one passes them and is committed without it. */
+export function leftOutOfCommits(uncommitted: string[]): string {
+  return `These were uncommitted when the run began: ${listNames(uncommitted)}. Its commits leave out those that no step changes. A commit has no proof while it leaves out a change to a tracked file. If the work needs an untracked one, its owner must commit it.`;
+}
+
+export function coversNothing(step: PlanStep, gate: "protect" | "recheck", cwd: string): string {
+  return `The ${gate} of ${quote(step.id)} covers no file in ${cwd}: nothing matches ${listNames(globsOf(step[gate]), "or")}.`;
+}
 
 export function warningsOf(run: Run): string[] {
   const { missed, unstored } = run.code ?? {};
@@ -40,22 +51,16 @@ export function changesOfUsed(run: Run, { plan }: Step, room: Room): JsonObject 
     if (!changes) return [];
     const files = changes.files.slice(0, Math.min(room.rows, MOST_FILES)).map(({ path }) => clip(path, 300));
     const more = countOf(changes) - files.length;
-    const diff = diffCommand(changes.from, changes.to);
+    const diff = diffCommand(run, changes);
     return [[id, { files, ...(more > 0 && { more }), ...(files.length > 0 && { diff }) }]];
   });
   return entries.length > 0 ? Object.fromEntries(entries) : undefined;
 }
 
 /** The steps that are used may have had earlier laps, which their own changes do not show. */
-export function wholeDiffFor({ code }: Run, { plan }: Step): string | undefined {
-  const [from, to] = [code?.first?.tree, code?.latest?.tree];
-  return plan.uses && from && to && from !== to ? diffCommand(from, to) : undefined;
-}
-
-/** An attempt that waited for a person is listed twice, and the last counts. */
-export function changesOfAttempts(history: RunEvent[]): AttemptChanges[] {
-  const lists = history.filter((event) => event.type === "filesChanged");
-  return [...new Map(lists.map((list) => [list.ticket, list])).values()];
+export function wholeDiffFor(run: Run, { plan }: Step): string | undefined {
+  const [from, to] = [run.code?.links[0]?.to.tree, checkpointOf(run.code)?.tree];
+  return plan.uses && from && to && from !== to ? diffCommand(run, { from, to }) : undefined;
 }
 
 /** What was uncommitted when the run began. No gate of the run saw it being changed. */
@@ -66,9 +71,9 @@ export function uncommittedAtStart(history: RunEvent[]): ChangeList | undefined 
 /** What changed after the run had ended, and before it was opened again. No gate on files saw that either. */
 export function changedBetweenSteps(history: RunEvent[]): Pick<ChangeList, "files" | "more"> | undefined {
   const lists = history.flatMap((event) => (event.type === "checkpointTaken" && event.betweenSteps) || []);
-  const files = new Map(lists.flatMap(({ files }) => files.map((file) => [file.path, file])));
+  const files = filesIn(lists);
   const more = lists.reduce((sum, list) => sum + (list.more ?? 0), 0);
-  return files.size > 0 ? { files: [...files.values()], more: more || undefined } : undefined;
+  return files.length > 0 ? { files, more: more || undefined } : undefined;
 }
 
 export function describeFiles(list: Pick<ChangeList, "files" | "more">): string {
@@ -91,8 +96,10 @@ export function linesOf({ files }: Pick<ChangeList, "files">): { added: number; 
   return { added: sum(({ added }) => added), removed: sum(({ removed }) => removed) };
 }
 
-function diffCommand(from: string, to: string): string {
-  return `git diff ${from.slice(0, SHORT_ID)} ${to.slice(0, SHORT_ID)}`;
+/** Attributes can have Git call any text binary, so those that a step wrote are not obeyed. */
+export function diffCommand({ steps }: Run, { from, to }: Pick<ChangeList, "from" | "to">): string {
+  const mayHide = steps.some(({ changes }) => changes?.files.some(({ path }) => path.endsWith(".gitattributes")));
+  return `git diff ${mayHide ? "--text " : ""}${from.slice(0, SHORT_ID)} ${to.slice(0, SHORT_ID)}`;
 }
 
 function describeUnstored(unstored: { files: string[]; more?: number }): string {

@@ -163,7 +163,7 @@ function stepState(run: Run, step: Step, isAlive: IsAlive): StepState {
     ended_at: endedAt,
     executing: (claim && isAlive(claim.owner)) || undefined,
     interrupted: (claim && !isAlive(claim.owner)) || undefined,
-    activity: step.awaitsSetUp ? "set_up" : claim?.agentSince ? "agent" : undefined,
+    activity: step.duty === "setUp" ? "set_up" : claim?.agentSince ? "agent" : undefined,
     held_up: step.obstacle && true,
     child,
     jump: awaitsApproval(step) ? jumpAhead(run, step) : undefined,

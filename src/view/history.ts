@@ -18,6 +18,7 @@ import {
   passed,
   type Run,
 } from "../engine/run.ts";
+import { eventsIn } from "../store/older-formats.ts";
 import { type RunStore, wholeHistory } from "../store/run-store.ts";
 import { openCommand } from "./agents.ts";
 import { describeFiles, linesOf } from "./code.ts";
@@ -94,7 +95,7 @@ export async function historyPage(store: RunStore, run: Run, after: number): Pro
   const records = limit > 0 ? await store.history(run.id, after, limit) : [];
   return {
     history: records
-      .flatMap(({ revision, events }) => events.map((event, index) => entryOf(event, revision, index)))
+      .flatMap((record) => Array.from(eventsIn(record), (event, index) => entryOf(event, record.revision, index)))
       .map((entry) => (entry.item === undefined ? entry : { ...entry, key: keyOf(run, entry) })),
     history_revision: records.at(-1)?.revision ?? after,
   };
@@ -102,7 +103,7 @@ export async function historyPage(store: RunStore, run: Run, after: number): Pro
 
 /** Never past `run`, so that the history and the steps that go with it tell one story. */
 export async function eventsOf(store: RunStore, run: Run): Promise<RunEvent[]> {
-  return (await wholeHistory(store, run.id)).slice(0, run.revision).flatMap(({ events }) => events);
+  return (await wholeHistory(store, run.id)).slice(0, run.revision).flatMap((record) => [...eventsIn(record)]);
 }
 
 export function entryOf(event: RunEvent, revision: number, index: number): HistoryEntry {
@@ -173,8 +174,6 @@ function detailsOf(event: RunEvent): Partial<HistoryEntry> {
     case "stepsReset":
     case "stepsCancelled":
       return { steps: event.steps };
-    case "filesSealed":
-      return { count: Object.keys(event.hashes).length };
     case "filesProtected":
       return { count: event.covers.protect };
     case "runMoved":

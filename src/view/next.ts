@@ -1,7 +1,8 @@
 import { clip, listNames, quote } from "../base/text.ts";
 import { commentsFor } from "../engine/comments.ts";
 import { whileNotReporting } from "../engine/guidance.ts";
-import { activeSteps, type Cause, idsOf, isReportable, type Run, type Step } from "../engine/run.ts";
+import { activeSteps, type Cause, idsOf, isReportable, type Run, type Step, stepsOfStages } from "../engine/run.ts";
+import { withAdvice } from "./failures.ts";
 
 const WHY: Record<Cause, (step: string) => string> = {
   retry: (step) => `The last attempt at ${step} failed; its feedback says how.`,
@@ -20,7 +21,10 @@ export function nextAction(run: Run): string {
       run.comments.length > 0 ? " guidance has what a person said: if any of it is still undone, tell the user." : "";
     return `The run is complete. Nothing is left to report.${last}`;
   }
-  if (run.phase === "failed") return `The run failed.${reason} Tell the user; a rewind can reopen it.`;
+  if (run.phase === "failed") {
+    const advice = stepsOfStages(run, run.stage).find(({ status }) => status === "failed")?.advice;
+    return withAdvice(`The run failed.${reason} Tell the user; a rewind can reopen it.`, advice);
+  }
   if (run.phase === "cancelled")
     return `The run was cancelled. Do no more work on it.${reason && ` The reason:${reason}`}`;
   const yours = agentSteps(run);

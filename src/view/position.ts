@@ -7,6 +7,7 @@ import { commandOf, globsOf } from "../engine/plan.ts";
 import { activeSteps, findStep, type Run, type RunStatus, type Step, statusOf } from "../engine/run.ts";
 import { type Progress, progressOf } from "../engine/summary.ts";
 import { changesOfUsed, warningsOf, wholeDiffFor } from "./code.ts";
+import { withAdvice } from "./failures.ts";
 import type { Room } from "./fit.ts";
 import { agentSteps, nextAction } from "./next.ts";
 
@@ -54,7 +55,7 @@ export function positionOf(run: Run, room: Room, remarks: string[] = [], warning
 }
 
 function activeStep(run: Run, step: Step, room: Room): ActiveStep {
-  const { plan, ticket, attempt, status, claim, committing, cause, agent } = step;
+  const { plan, ticket, attempt, status, claim, duty, cause, agent } = step;
   const { id, group } = plan;
   const used = room.some(plan.uses)?.map((name) => {
     const other = findStep(run, name);
@@ -73,7 +74,7 @@ function activeStep(run: Run, step: Step, room: Room): ActiveStep {
   return {
     id,
     ...state,
-    checking: (claim && !plan.task) || committing || undefined,
+    checking: (claim && !plan.task) || duty === "commit" || undefined,
     type: plan.task?.type,
     group,
     item: room.cut(itemOf(run, plan)),
@@ -82,7 +83,7 @@ function activeStep(run: Run, step: Step, room: Room): ActiveStep {
     skill: plan.skill,
     args: room.cut(plan.args),
     prompt: room.cut(step.question?.text),
-    feedback: room.cut(step.feedback),
+    feedback: room.cut(withAdvice(step.feedback, step.advice)),
     first_feedback: room.cut(step.firstFeedback),
     rejected_output: cause === "rejection" && status === "running" ? room.cut(step.lastOutput) : undefined,
     guidance: room.cut(guidanceFrom(commentsFor(run, step))),

@@ -1,20 +1,14 @@
 // A proof as data, as text, and as a summary for a pull request.
+
 import { clip } from "../base/text.ts";
 import { expectsFailure } from "../engine/checks.ts";
 import type { FileChange } from "../engine/code.ts";
 import type { RunEvent } from "../engine/events.ts";
-import { isFinal } from "../engine/proof.ts";
+import { isFinal, type Proof } from "../engine/proof.ts";
 import { passed, type Run } from "../engine/run.ts";
-import type { Proof } from "../runtime/code/proof.ts";
-import {
-  BEGAN_WITH,
-  BETWEEN_STEPS,
-  changedBetweenSteps,
-  changesOfAttempts,
-  describeFiles,
-  uncommittedAtStart,
-} from "./code.ts";
+import { BEGAN_WITH, BETWEEN_STEPS, changedBetweenSteps, describeFiles, uncommittedAtStart } from "./code.ts";
 import { plain } from "./markdown.ts";
+import { WholeAttempts } from "./whole-attempts.ts";
 
 const MOST_ROWS = 20;
 const MOST_FILES = 10;
@@ -176,6 +170,7 @@ function beganWith(history: RunEvent[], notInCommit: string[]): RunView["began_w
 
 function runView(run: Run, history: RunEvent[], ofCommit: string, isSameCode: boolean): RunView {
   const { id, plan, title, cwd, steps, code } = run;
+  const attempts = new WholeAttempts(plan, history);
   const untouched = code?.final?.untouched ?? [];
   const isOnTree = (tree: string | undefined): boolean => tree === ofCommit || (isSameCode && isFinal(run, tree));
   return {
@@ -198,16 +193,21 @@ function runView(run: Run, history: RunEvent[], ofCommit: string, isSameCode: bo
         expects: expectsFailure(check) ? "failure" : "success",
         on_tree: isOnTree(check.tree),
       })),
-    approvals: steps.flatMap(({ plan, verdict }) =>
-      verdict?.kind === "approved" ? { step: plan.id, by: verdict.by.name, on_tree: isOnTree(verdict.tree) } : [],
+    approvals: steps.flatMap(({ plan, verdict, approved }) =>
+      verdict?.kind === "approved" && approved
+        ? { step: plan.id, by: approved.by.name, on_tree: isOnTree(approved.tree) }
+        : [],
     ),
-    began_at: code?.first?.head,
+    began_at: code?.links[0]?.to.head,
     began_with: beganWith(history, ofCommit === code?.final?.bareTree ? untouched : []),
     between_steps: changedBetweenSteps(history),
-    changes: changesOfAttempts(history).flatMap(({ step, files, more }) =>
-      files.length > 0 ? { step, files, more } : [],
-    ),
-    changed_nothing: code?.final !== undefined && code.first?.tree === code.final.checkpoint.tree,
+    changes: attempts
+      .events(
+        attempts.all.map(({ changes }) => changes),
+        "filesChanged",
+      )
+      .flatMap(({ step, files, more }) => (files.length > 0 ? { step, files, more } : [])),
+    changed_nothing: code?.final !== undefined && code.links[0]?.to.tree === code.final.checkpoint.tree,
     skipped: steps.filter(({ status }) => status === "skipped").map(({ plan }) => plan.id),
     untouched,
     agents: [...new Set(steps.flatMap(({ client }) => (client ? `${client.name} ${client.version}`.trim() : [])))],

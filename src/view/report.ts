@@ -6,7 +6,7 @@ import { caveatIn } from "../engine/checks.ts";
 import type { RunEvent } from "../engine/events.ts";
 import { type Actor, type Evidence, findStep, isVerified, type Run, type Step, statusOf } from "../engine/run.ts";
 import { progressOf } from "../engine/summary.ts";
-import { failuresNotIn } from "../runtime/gates/failure-lines.ts";
+import { failuresNotIn } from "../process/failure-lines.ts";
 import { describeCall, describeSpent } from "./agents.ts";
 import type { Attempt } from "./attempt.ts";
 import { asShown } from "./loops.ts";

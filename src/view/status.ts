@@ -1,8 +1,10 @@
 import { asText, type Json } from "../base/json.ts";
 import { head } from "../base/text.ts";
+import { checkpointOf } from "../engine/code.ts";
 import { commentsFor, guidanceFrom } from "../engine/comments.ts";
 import { isVerified, type Run, type Step, type StepStatus } from "../engine/run.ts";
 import { type Cost, costView } from "./agents.ts";
+import { withAdvice } from "./failures.ts";
 import type { Room } from "./fit.ts";
 import { asShown } from "./loops.ts";
 import { type Position, positionOf } from "./position.ts";
@@ -57,7 +59,7 @@ export function statusView(run: Run, room: Room, interrupted: boolean, first = 0
     title: room.cut(run.title, 1 / 4),
     cwd: run.cwd,
     guidance: room.cut(guidanceFrom(run.comments)),
-    tree: run.code?.latest?.tree,
+    tree: checkpointOf(run.code)?.tree,
     branch: run.unattended?.worktree?.branch,
     cost: run.spent && costView(run.spent),
     inputs: room.cut(run.inputs, 1 / 2),
@@ -104,7 +106,8 @@ function partOf(run: Run, step: Step, part: StepPart): Json | undefined {
   if (part === "output") return step.output === undefined ? step.lastOutput : step.output;
   if (part === "guidance") return guidanceFrom(commentsFor(run, step));
   if (part === "first_feedback") return step.firstFeedback;
-  if (part === "feedback" || part === "note") return step[part];
+  if (part === "feedback") return step.feedback && withAdvice(step.feedback, step.advice);
+  if (part === "note") return step.note;
   // What a step is to do stays hidden until its turn.
   return step.status === "pending" ? undefined : step.plan[part];
 }

@@ -40,7 +40,7 @@ async function assertProved(project, { code, stderr, results: [{ branch }] }) {
 for (const [what, words, script] of [
   ["an interrupted checkpoint", "write-tree", "kill -INT $$"],
   ["an interrupted commit", "commit-tree", "kill -TERM $$"],
-  ["a commit that is interrupted once its branch has moved", "update-ref -m", 'git "$@"; kill -INT $$'],
+  ["a commit that is interrupted once its branch has moved", "-m commit:", 'git "$@"; kill -INT $$'],
   [
     "the locks of a killed Git",
     "write-tree",

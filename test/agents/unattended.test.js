@@ -65,23 +65,22 @@ test("the ignored files under copy are brought, and setup runs before the first 
   );
   assert.equal(readFileSync(join(cwd, "built"), "utf8"), "KEY=1");
   assert.match((await project.cli("diff", id, "--stat")).stdout, /^1 file changed/);
-  assert.equal(project.shell(`git show --format=%s --name-only ${branch}`), "Add a file\n\nlock.json\nnew.txt");
+  assert.equal(project.shell(`git show --format=%s --name-only ${branch}`), "Add a file\n\nnew.txt");
   assert.equal((await project.cli("proof", branch)).code, 0);
 });
 
-test("an approval does not say that the commits leave out a tracked file which the setup changed", async () => {
+test("a commit waits before it takes in what the setup wrote to a file that a step changed too", async () => {
   const project = agentProject({
     ...EDITS,
-    workflow: { steps: [{ id: "edit", verify: "true", approval: true }] },
     files: { "lock.json": "1" },
+    script: { edit: { shell: "echo 3 >> lock.json" } },
     settings: { commands: { setup: "echo 2 > lock.json; echo made > made.txt" } },
   });
   const { id, results } = await project.carry(...RUN, "--no-wait");
-  const { stdout } = await project.cli("show", id);
+  assert.match((await project.cli("show", id)).stdout, /\+2\n +\+3.*what the set-up wrote: "lock\.json"/s);
   await project.cli("approve", id, "edit");
-  await project.carry("resume", id);
-  assert.equal(project.shell(`git diff --name-only main ${results[0].branch}`), "lock.json\nnew.txt");
-  assert.match(stdout, /lock\.json, made\.txt \(added\)\n +The run's commits leave out the untracked ones that/);
+  assert.equal((await project.carry("resume", id)).results[0].proved, true);
+  assert.equal(project.shell(`git diff --name-only main ${results[0].branch}`), "lock.json");
 });
 
 test("a setup that fails starts no agent, and a rewind tries it again", async () => {

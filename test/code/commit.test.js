@@ -87,16 +87,27 @@ describe("commit: true", { ...POSIX, concurrency: 2 }, () => {
     write({ "src/a.js": "ugly" });
     await report("a");
     assert.equal(sh("git show HEAD:src/a.js"), "neat");
+    write({ "src/a.js": "again" });
     assert.match(await feedback("b"), /checks change "src\/a\.js" each time/);
   });
 
-  test("an older report that the checks rewrite holds up the commit and the proof until Git ignores it", async (t) => {
-    const steps = [{ id: "a", commit: true, verify: "echo $$ > report" }];
-    const { write, report, cli, feedback } = await startInRepository(t, steps, { setUp: "echo old > report" });
-    assert.match(await feedback("a"), /checks change "report" each time.*have Git ignore it/);
-    write({ ".gitignore": "report\n" });
+  test("what only a check wrote is not committed, even to an older or a tracked file, and costs no proof", async (t) => {
+    const steps = [{ id: "a", commit: true, verify: "echo $$ > report; echo $$ >> test/a.js" }];
+    const { write, report, cli, sh } = await startInRepository(t, steps, { setUp: "echo old > report" });
+    write({ new: "1" });
     assert.equal((await report("a")).status, "completed");
-    assert.equal((await cli("proof")).code, 0);
+    assert.deepEqual([sh("git show --name-only --format="), (await cli("proof")).code], ["new", 0]);
+    sh("git commit -qa --amend --no-edit");
+    assert.equal((await cli("proof")).code, 1);
+  });
+
+  test("what a hook stages is committed once the agent has looked it over", async (t) => {
+    const setUp = hook("pre-commit", "cp src/a.js generated; git add generated; echo $$ > cache");
+    const { write, report, sh, feedback } = await startInRepository(t, COMMITS, { setUp });
+    write({ "src/a.js": "b" });
+    assert.match(await feedback("a"), /a hook of the repository changed "generated"\./);
+    assert.equal((await report("a")).status, "completed");
+    assert.equal(sh("git show --name-only --format="), "generated\nsrc/a.js");
   });
 
   test("a rejection that has been dealt with is not told again when the run goes back", async (t) => {

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { describe, test } from "node:test";
-import { keepOriginals } from "../../src/runtime/gates/originals.ts";
+import { keepOriginals } from "../../src/workspace/originals.ts";
 import { POSIX, startGated } from "../gates/gated.js";
 import { eventually } from "../support/eventually.js";
 import { shellIn } from "../support/git.js";
@@ -88,6 +88,16 @@ for (const [where, start] of [
       assert.match(await feedback("fix"), /test\/a\.snap \(added\)/);
     });
 
+    test("the failure's command can be undone, even once the run has completed", async (t) => {
+      const { sh, feedback, report, project } = await start(t, [{ id: "look", read_only: true }]);
+      sh("echo mine > src/a.js; echo also > notes; rm -r test; ln -s src test");
+      const mine = contentsOf(project.cwd);
+      const [, undo] = /^stepgate put-back (.*)/m.exec(sh(commandIn(await feedback("look"))));
+      assert.equal((await report("look")).status, "completed");
+      await stepgate(project, "put-back", undo);
+      assert.deepEqual(contentsOf(project.cwd), mine);
+    });
+
     test("the failure's command never writes through a link", async (t) => {
       const { sh, feedback, read, report } = await start(t, [{ id: "fix", protect: "test/*.js" }]);
       sh("rm -r test; ln -s src test");
@@ -165,7 +175,7 @@ for (const [where, start] of [
 
 test("a copy of a protected file that a kill cut short is made again", POSIX, async () => {
   const [top, scratch] = [scratchFolder({ spec: "whole" }), scratchFolder({ ".originals/hash": "wh" })];
-  await keepOriginals(top, { patterns: [], hashes: { spec: "hash" } }, () => scratch);
+  keepOriginals(top, { patterns: [], hashes: { spec: "hash" } }, () => scratch);
   assert.deepEqual(contentsOf(scratch), { ".originals/hash": "whole" });
 });
 

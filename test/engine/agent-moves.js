@@ -4,8 +4,7 @@ import { activeSteps, awaitsApproval, isReportable } from "../../src/engine/run.
 import * as story from "./story.js";
 
 const pick = (list, at) => list[at % list.length];
-const jobOf = ({ awaitsSetUp, committing, claim }) =>
-  awaitsSetUp ? "setUp" : claim.agentSince ? "agent" : committing ? "commit" : "checks";
+const jobOf = ({ duty, claim }) => duty ?? (claim.agentSince ? "agent" : "checks");
 const nameIn = ({ run }, at) => pick([...run.plan.steps.map(({ id }) => id), "g1", "__proto__"], at);
 const outputOf = ({ run }, { plan }, at) => pick(story.outputsFor(run, plan), at);
 const reported = (more) => ({ kind: "reported", status: "success", output: "Done", ...more });

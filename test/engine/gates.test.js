@@ -165,10 +165,10 @@ test("protected hashes outlive a retry, a rejection, a cancel and an agent's res
 
 test("while protected files differ, an agent cannot restart an earlier step", () => {
   const run = given(["a", { id: "fix", protect: ["test/**"] }], success("a"));
-  const drift = new Map([["fix", "test/a.js (changed)"]]);
-  refuses(run, rewind("a", AGENT, { drift }), "jump_not_allowed", /test\/a\.js/);
-  refuses(run, success("fix", { next: "a", drift }), "jump_not_allowed");
-  assert.equal(statuses(given(run, rewind("fix", AGENT, { drift }))), "completed running");
+  const breaches = new Map([["fix", { reason: "test/a.js (changed)" }]]);
+  refuses(run, rewind("a", AGENT, { breaches }), "jump_not_allowed", /test\/a\.js/);
+  refuses(run, success("fix", { next: "a", breaches }), "jump_not_allowed");
+  assert.equal(statuses(given(run, rewind("fix", AGENT, { breaches }))), "completed running");
 });
 
 test("a waived step is completed but never verified, and a waiver reopens a failed run", () => {

@@ -50,7 +50,7 @@ test("an output may be text that holds the list", () => {
 test("a source with no list is refused before any check or approval, and costs no attempt", () => {
   const run = given(around(["code"], { id: "plan", verify: VERIFY, approval: true }));
   refuses(run, success("plan"), "invalid_output", /"list" in the output of "plan", which is missing/);
-  refuses(run, lists("plan", "x, y"), "invalid_output", /is not a list.*No attempt was used/);
+  refuses(run, lists("plan", "x, y"), "invalid_output", /is not a list.*No attempt was used/s);
 });
 
 test("a list may have 200 items", () => {
@@ -116,8 +116,8 @@ test("attempts and visits count per item", () => {
 test("each item seals its own protected files, and while they differ the loop cannot be restarted", () => {
   const seals = { type: "sealFiles", step: "tasks[1].code", seals: { covers: {} } };
   const run = inLoop([{ id: "code", protect: ["test/**"] }], seals);
-  const drift = new Map([["tasks[1].code", "test/a.js"]]);
-  refuses(run, rewind("tasks", undefined, { drift }), "jump_not_allowed", /test\/a.js/);
+  const breaches = new Map([["tasks[1].code", { reason: "test/a.js" }]]);
+  refuses(run, rewind("tasks", undefined, { breaches }), "jump_not_allowed", /test\/a.js/);
   assert.equal(
     stepOf(given(run, success("tasks[1].code"), checksPass("tasks[1].code")), "tasks[2].code").seals,
     undefined,

@@ -16,7 +16,7 @@ export function stateOf({ phase, ending, steps, plan, job, resumedAt, inputs, la
     attempt: work.attempt,
     visits: work.visits,
     ticket: work.ticket,
-    committing: work.committing,
+    committing: work.duty === "commit",
     items: work.loop?.items.map(workOf),
     checking: Boolean(work.claim),
     jump: work.claim?.jump ?? work.heldJump,

@@ -89,8 +89,13 @@ test("on_failure goes back when the last attempt fails, with the failure as feed
 test("on_failure does not go back while protected files differ, and the agent may first put them back", () => {
   const run = given(["mend", [smoke({ protect: ["a"] }), { id: "docs", protect: ["b"] }]], success("mend"));
   for (const id of ["smoke", "docs"])
-    refuses(run, failure("smoke", { drift: new Map([[id, "x.js"]]) }), "jump_not_allowed", /x.js.*again/);
-  const tampered = (now) => ({ ...checksFail("smoke")(now), drift: new Map([["smoke", "x.js"]]) });
+    refuses(
+      run,
+      failure("smoke", { breaches: new Map([[id, { reason: "x.js" }]]) }),
+      "jump_not_allowed",
+      /x.js.*again/s,
+    );
+  const tampered = (now) => ({ ...checksFail("smoke")(now), breaches: new Map([["smoke", { reason: "x.js" }]]) });
   assert.match(given(run, success("smoke"), tampered).ending.reason, /protects have changed/);
 });
 
@@ -99,8 +104,8 @@ test("nor does it go back after a lost process, unless the protected files were 
   const run = given(["mend", { ...once, protect: ["a"] }], success("mend"), sealing("smoke"), doesWhatIsDue);
   assert.match(given(run, takeOver("smoke")).ending.reason, /"smoke" protects could not be compared/);
   for (const kind of ["lost", "interrupted"]) {
-    const finding = (changed) => (now) => ({ ...ends("smoke", { kind })(now), drift: new Map(changed) });
-    assert.match(given(run, finding([["smoke", "x.js"]])).ending.reason, /protects have changed/);
+    const finding = (changed) => (now) => ({ ...ends("smoke", { kind })(now), breaches: new Map(changed) });
+    assert.match(given(run, finding([["smoke", { reason: "x.js" }]])).ending.reason, /protects have changed/);
     assert.equal(at(given(run, finding([]))), "mend");
   }
   assert.equal(at(given(["mend", once], success("mend"), doesWhatIsDue, takeOver("smoke"))), "mend");
@@ -108,7 +113,7 @@ test("nor does it go back after a lost process, unless the protected files were 
 
 test("a failure that could not go back anyway is taken, whatever the protected files are like", () => {
   const run = given([{ id: "mend", maxVisits: 1 }, smoke({ protect: ["a"] })], success("mend"));
-  assert.equal(given(run, failure("smoke", { drift: new Map([["smoke", "x.js"]]) })).phase, "failed");
+  assert.equal(given(run, failure("smoke", { breaches: new Map([["smoke", { reason: "x.js" }]]) })).phase, "failed");
 });
 
 for (const [key, step, report] of [

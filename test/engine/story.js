@@ -4,6 +4,7 @@ import { decide } from "../../src/engine/decide.ts";
 import { due } from "../../src/engine/due.ts";
 import { evolve, newRun } from "../../src/engine/evolve.ts";
 import { activeSteps, findWork, idsOf } from "../../src/engine/run.ts";
+import { withAdvice } from "../../src/view/failures.ts";
 
 export const AGENT = { kind: "agent" };
 export const PERSON = { kind: "person", name: "tester", door: "cli" };
@@ -82,7 +83,7 @@ export function given(from, ...commands) {
 export function refuses(run, command, code, message = /./) {
   const { refusal, run: after } = when(run, command);
   assert.equal(refusal?.code, code);
-  assert.match(refusal.message, message);
+  assert.match(withAdvice(refusal.message, refusal.advice), message);
   assert.deepEqual(after.steps, run.steps);
 }
 

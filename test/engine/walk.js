@@ -161,11 +161,11 @@ export function* endingsFor(run) {
   }
 }
 
-function* outcomesOf(run, { plan, address, committing }) {
+function* outcomesOf(run, { plan, address, duty }) {
   const { task } = plan;
   const item = (key) => ({ key, value: key });
   yield* [{ kind: "failed", reason: "no" }, { kind: "interrupted" }];
-  if (committing) return yield* [{ kind: "committed" }, { kind: "commitHeld", reason: "a merge" }];
+  if (duty === "commit") return yield* [{ kind: "committed" }, { kind: "commitHeld", reason: "a merge" }];
   if (task.loop && address.item === undefined)
     return yield* [[], ["x", "y"]].map((keys) => ({ kind: "expanded", items: keys.map(item) }));
   yield* [null, ...story.outputsFor(run, plan)].map((output) => ({ kind: "succeeded", output }));

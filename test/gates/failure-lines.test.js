@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { FailureLines } from "../../src/runtime/gates/failure-lines.ts";
+import { FailureLines } from "../../src/process/failure-lines.ts";
 import { stepgate } from "../support/server.js";
 import { POSIX, startGated } from "./gated.js";
 

@@ -7,10 +7,12 @@ import { globSync } from "tinyglobby";
 /** Each room may import those before it. Files directly in src/ are entry points, and come last. */
 const ROOMS = [
   "base",
+  "proof",
   "engine",
   "support",
   "process",
   "git",
+  "workspace",
   "clients",
   "template",
   "workflow",
@@ -18,8 +20,8 @@ const ROOMS = [
   "models",
   "memory",
   "blocks",
-  "runtime",
   "view",
+  "runtime",
   "mcp",
   "http",
   "clients/hook",
@@ -64,8 +66,8 @@ test("no import leads round in a circle, even one of types or on demand", () => 
   for (const file of graph.keys()) visit(file, []);
 });
 
-test("the engine imports only the base, and neither has a clock or randomness", () => {
-  const isPure = (file) => /^(engine|base)\//.test(file);
+test("the engine and the rules of proof import only the base, and none has a clock or randomness", () => {
+  const isPure = (file) => /^(engine|proof|base)\//.test(file);
   assert.deepEqual(
     offenders((file, name) => isPure(file) && !(name.startsWith(".") && isPure(resolved(file, name)))),
     [],

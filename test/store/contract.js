@@ -106,8 +106,8 @@ export function storeContract(newPlace, options = {}) {
     const events = [noted("a"), noted("b"), noted("c")];
     for (const each of events) run = await store.append(run, each);
     assert.deepEqual(await other.history(run.id, 1, 2), [
-      { format: 1, revision: 2, events: events[0] },
-      { format: 1, revision: 3, events: events[1] },
+      { format: 4, revision: 2, events: events[0] },
+      { format: 4, revision: 3, events: events[1] },
     ]);
     assert.deepEqual(await other.history(run.id, 4, 10), []);
   });
@@ -285,5 +285,5 @@ export function storeContract(newPlace, options = {}) {
 }
 
 function historyOf(...revisions) {
-  return revisions.map((events, index) => ({ format: 1, revision: index + 1, events: plain(events) }));
+  return revisions.map((events, index) => ({ format: 4, revision: index + 1, events: plain(events) }));
 }

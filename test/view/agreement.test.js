@@ -26,14 +26,13 @@ function assertAgreement(run, history) {
       const name = nameOf(address);
       assert.equal(attempt !== undefined, number > 0, name);
       if (!attempt) continue;
-      const { state, start, result, remains, consents } = attempt;
+      const { state, start, result, remains } = attempt;
       assert.deepEqual(
         {
           status: state === "waived" ? "completed" : state,
           attempt: start.attempt,
           ticket: attempt.ticket,
-          // The engine also counts the approval of a held commit, since it must know which files were approved.
-          verdict: VERDICTS[(attempt.verdict ?? consents[0])?.type],
+          verdict: VERDICTS[attempt.verdict?.type],
           output: eventOf(result ?? (state === "cancelled" ? remains : undefined))?.output,
           isTask: attempt.isTask,
           executing: attempt.executing,

@@ -63,14 +63,13 @@ function fileNotices({ id, history, card, planned }) {
   const unstored = history.findLast(({ type, count }) => type === "checkpointTaken" && count !== undefined);
   const before = history.find(({ type }) => type === "checkpointTaken")?.uncommitted;
   const commits = card.unattended || [...planned.values()].some(({ commit }) => commit);
-  const leftOut = history[0]?.sets_up ? t.code.untrackedLeftOut : t.code.leftOut;
   const between = history.flatMap(({ between_steps }) => between_steps ?? []).join("; ");
   const restore = history.findLast(({ type }) => type === "restoreBegan");
   const next = restore && history.slice(history.lastIndexOf(restore)).filter(({ type }) => AFTER_RESTORE.has(type));
   const undo = html` <code>stepgate restore ${id} ${restore?.undo}</code>`;
   return html`${missed ? notice("waiting", "alert", `${t.code.missing} ${missed.text}`) : nothing}
     ${unstored?.count ? notice("pending", "alert", `${t.code.notStored(unstored.count)} ${unstored.text}`) : nothing}
-    ${before ? notice("pending", "alert", `${t.code.beganWith} ${before}${commits ? `. ${leftOut}` : ""}`) : nothing}
+    ${before ? notice("pending", "alert", `${t.code.beganWith} ${before}${commits ? `. ${t.code.leftOut}` : ""}`) : nothing}
     ${between ? notice("waiting", "alert", `${t.code.betweenSteps} ${between}`) : nothing}
     ${next?.length === 0 ? notice("waiting", "alert", html`${t.code.restoreUnfinished}${undo}`) : nothing}
     ${next?.at(-1)?.type === "filesRestored" ? notice("pending", "rewind", html`${t.code.restored}${undo}`) : nothing}`;

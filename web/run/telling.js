@@ -84,9 +84,8 @@ export function tell(run, entry) {
       return entry.id
         ? { symbol: "commit", tone: "completed", says: events.stepCommitted(step, entry.id.slice(0, 12)) }
         : { symbol: "commit", says: events.nothingCommitted(step) };
-    case "filesSealed":
     case "filesProtected":
-      return { symbol: "lock", says: events.filesSealed(step, count) };
+      return { symbol: "lock", says: events.filesProtected(step, count) };
     case "checksRan":
       return {
         symbol: "shield",

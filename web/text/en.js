@@ -434,7 +434,6 @@ export const en = {
     missing: "A checkpoint of the files is missing, so this run can have no proof.",
     beganWith: "Changed before the run began, and not committed then:",
     leftOut: "The run's commits leave out those that no step changes.",
-    untrackedLeftOut: "The run's commits leave out the untracked ones that no step changes.",
     betweenSteps: "Changed while no step was active:",
     /** @type {OfCount} */
     notStored: (n) =>
@@ -574,7 +573,7 @@ export const en = {
     /** @type {OfText} */
     stepsCancelled: (steps) => `Stopped ${steps}`,
     /** @type {OfStepAndCount} */
-    filesSealed: (step, n) => `${step} put ${count(n, "file")} under protection`,
+    filesProtected: (step, n) => `${step} put ${count(n, "file")} under protection`,
     /** @type {OfStepAndCount} */
     filesChanged: (step, n) => `${step} changed ${count(n, "file")}`,
     runMoved: "The run moved to another worktree",

@@ -110,7 +110,7 @@ function rowOf(run: Run): string {
 }
 
 function stateOf(run: Run, step: Step): string | undefined {
-  const { status, claim, obstacle, question, committing, awaitsSetUp, agent, inserted, corrections } = step;
+  const { status, claim, obstacle, question, duty, agent, inserted, corrections } = step;
   if (status === "pending" || inserted) return undefined;
   if (obstacle) return `held up\n${describeHold(run, step)}`;
   if (question) return `asks\n${question.text}\n${howToAnswer(run, step)}`;
@@ -118,7 +118,7 @@ function stateOf(run: Run, step: Step): string | undefined {
     return `waits for your approval\n${step.reason ? `${step.reason}\n` : ""}To decide: stepgate show ${run.id}`;
   if (status !== "running") return `${status}${step.reason && status === "failed" ? `\n${step.reason}` : ""}`;
   if (!claim) return undefined;
-  if (awaitsSetUp || committing) return awaitsSetUp ? "setting up the worktree" : "committing";
+  if (duty) return duty === "setUp" ? "setting up the worktree" : "committing";
   if (!claim.agentSince || !agent) return step.plan.task?.type ?? "checking";
   const why = corrections ? step.correction : step.cause === "retry" ? step.feedback : undefined;
   return `${agent} is working${why ? `\n${why}` : ""}`;

@@ -1,8 +1,8 @@
 // What is said of an unattended run when the command that carried it ends.
-import { clip, listNames } from "../../base/text.ts";
+import { clip } from "../../base/text.ts";
 import { describeCost } from "../../engine/amounts.ts";
 import { describeHold } from "../../engine/guidance.ts";
-import { gapsInProof } from "../../engine/proof.ts";
+import { gapsInLastCommit } from "../../engine/proof.ts";
 import { activeSteps, type Run, type Step, statusOf, stepsOfStages } from "../../engine/run.ts";
 import { findTarget } from "../../engine/targets.ts";
 import { shellWord } from "../../support/shell-word.ts";
@@ -18,7 +18,7 @@ export function resultOf(run: Run): object {
     cwd,
     branch: unattended?.worktree?.branch ?? null,
     cost: costView(spent),
-    proved: gapInCommit(run) === undefined,
+    proved: gapsInLastCommit(run).length === 0,
   };
 }
 
@@ -33,12 +33,6 @@ export function whatNext(run: Run): string {
   ];
   const heading = `${MARKS[status === "queued" ? "pending" : status]} ${title ?? plan.name}: ${facts.filter(Boolean).join(", ")}`;
   return `${heading}\n${indent(adviceOn(run).filter(Boolean).join("\n"), 4)}`;
-}
-
-/** What `stepgate proof` would hold against the commit that the run ended at. */
-function gapInCommit(run: Run): string | undefined {
-  const left = run.code?.final?.uncommitted;
-  return gapsInProof(run)[0] ?? (left && `Its checks ran with changes that are not committed: ${listNames(left)}.`);
 }
 
 /** A plain rewind would accept whatever the agent did to protected files, or keep a fix that came before its failing test. */
@@ -59,7 +53,7 @@ function adviceOn(run: Run): (string | false | undefined)[] {
   const { id, phase, ending, code, unattended } = run;
   const [branch, resume] = [unattended?.worktree?.branch, `stepgate resume ${id}`];
   if (phase === "completed") {
-    const gap = gapInCommit(run);
+    const [gap] = gapsInLastCommit(run);
     if (!code) return [`To see it: stepgate show ${id}`];
     return [
       branch && `Branch:  ${branch}`,

@@ -1,7 +1,7 @@
 // The answers that need the store.
 import { realpathSync } from "node:fs";
 import type { JsonObject } from "../../base/json.ts";
-import { activeSteps, hasEnded, type Run, type Step, statusOf } from "../../engine/run.ts";
+import { activeSteps, hasEnded, isSealed, type Run, statusOf } from "../../engine/run.ts";
 import type { RunSummary } from "../../engine/summary.ts";
 import { openStore } from "../../store/open.ts";
 import type { RunStore } from "../../store/run-store.ts";
@@ -53,14 +53,13 @@ export function reasonNotToEdit(
 ): Promise<string | undefined> {
   return withStore(settings, async (store) => {
     const isStarted = typeof whose === "string";
-    const isSealed = ({ seals }: Step): boolean => Boolean(seals?.protect ?? seals?.readOnly);
     for (const run of isStarted ? [(await store.load(whose)) ?? []].flat() : await drivenRuns(store, whose)) {
       // `agentSteps` leaves out the steps of started agents.
       const steps = (
         isStarted ? activeSteps(run).filter(({ status }) => status === "running") : agentSteps(run)
       ).filter(isSealed);
       if (steps.length === 0) continue;
-      const { guardOf } = await import("../../runtime/gates/edit-guard.ts");
+      const { guardOf } = await import("../../workspace/edit-guard.ts");
       for (const file of files) {
         const step = await guardOf(run, steps, file, settings);
         if (step) return editRefusalOf(run, step, file);

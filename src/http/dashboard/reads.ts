@@ -4,6 +4,7 @@ import { activeWork, findStep } from "../../engine/run.ts";
 import { summarize } from "../../engine/summary.ts";
 import { poolsOf } from "../../runtime/agents/pools.ts";
 import { isAgentWaiting, readLiveOutput } from "../../runtime/work/live.ts";
+import { eventsIn } from "../../store/older-formats.ts";
 import { budgetUse } from "../../view/agents.ts";
 import { withFailingChildren } from "../../view/children.ts";
 import { runChanges, runDetail } from "../../view/detail.ts";
@@ -60,7 +61,7 @@ export const readEvent: Route = async (call) => {
   const { revision, index } = readQuery<Record<"revision" | "index", number>>(EVENT, call.query);
   const { id } = await load(call);
   const [record] = await call.runtime.store.history(id, revision - 1, 1);
-  const event = record?.events[index];
+  const event = record && [...eventsIn(record)][index];
   if (event) return event;
   throw refused(refuse("invalid_arguments", `${id} has no event ${index} in revision ${revision}.`));
 };

@@ -173,7 +173,7 @@ export class StepHandlers implements Handlers {
     if (run) this.#noteWhatWasTold(run);
     // A refusal may quote a document or an argument, and neither has been masked.
     const { secrets } = this.#runtime.settings;
-    const masked = refusal ? { run, refusal: refuse(refusal.code, secrets.maskText(refusal.message)) } : result;
+    const masked = refusal ? { run, refusal: { ...refusal, message: secrets.maskText(refusal.message) } } : result;
     const dashboard = run && (await this.#linkIf(isNew || needsPerson(run), run));
     return this.#replies.position(masked, { cwd: isNew ? run?.cwd : undefined, dashboard }, context);
   }

@@ -2,6 +2,7 @@ import { clip } from "../../base/text.ts";
 import type { Refusal } from "../../engine/refusal.ts";
 import { findStep, isServerWork, type Run, type Step } from "../../engine/run.ts";
 import type { Receipt } from "../../runtime/receipt.ts";
+import { withAdvice } from "../../view/failures.ts";
 import { fit, type Room } from "../../view/fit.ts";
 import { type Position, positionOf } from "../../view/position.ts";
 import { type Status, statusView } from "../../view/status.ts";
@@ -101,6 +102,6 @@ function unchanged({ run_id, workflow, status, progress, active, next }: Positio
   return { run_id, workflow, status, progress, active: steps, next: advice, left_out: HOW_TO_FETCH };
 }
 
-function shorten({ code, message }: Refusal, room: Room): Refusal {
-  return { code, message: clip(message, Math.max(room.characters * MESSAGE_SHARE, 400)) };
+function shorten({ code, message, advice }: Refusal, room: Room): Refusal {
+  return { code, message: withAdvice(clip(message, Math.max(room.characters * MESSAGE_SHARE, 400)), advice) };
 }

@@ -1,4 +1,5 @@
 // What a started agent is told: its own step, and nothing of those to come.
+
 import { asText } from "../../base/json.ts";
 import { clip, listNames, quote } from "../../base/text.ts";
 import { commitsAtEnd } from "../../engine/carrying.ts";
@@ -8,6 +9,8 @@ import { expectationsOf } from "../../engine/expectations.ts";
 import { itemOf, outputOf } from "../../engine/loops.ts";
 import { commandOf, globsOf } from "../../engine/plan.ts";
 import { type Cause, findStep, idsOf, type Run, type Step, stepsOfStages } from "../../engine/run.ts";
+import { diffCommand, wholeDiffFor } from "../../view/code.ts";
+import { withAdvice } from "../../view/failures.ts";
 
 /** Shared between the outputs that it is handed. */
 const USED_CHARACTERS = 400_000;
@@ -26,7 +29,12 @@ export function briefingFor(run: Run, step: Step, how: { isContinued: boolean; i
   const { plan, answer, correction, feedback, firstFeedback, cause, lastOutput, attempt } = step;
   const news = answer
     ? section("The answer to your question", !how.isContinued && `You asked: ${answer.question}`, answer.text)
-    : correction && section("Your report was refused", correction, "Mend that, and report again. No attempt was used.");
+    : correction &&
+      section(
+        "Your report was refused",
+        withAdvice(correction.reason, correction.advice),
+        "Mend that, and report again. No attempt was used.",
+      );
   if (news && how.isContinued) return news;
   const item = itemOf(run, plan);
   return joined("\n\n", [
@@ -43,7 +51,11 @@ export function briefingFor(run: Run, step: Step, how: { isContinued: boolean; i
     section("Why the run came to this step", firstFeedback),
     cause &&
       cause !== "approval" &&
-      section(WHY[cause], feedback, cause === "rejection" && `They saw: ${asText(lastOutput ?? "")}`),
+      section(
+        WHY[cause],
+        withAdvice(feedback, step.advice),
+        cause === "rejection" && `They saw: ${asText(lastOutput ?? "")}`,
+      ),
     step.wasReleased && section("An agent before you was interrupted", HALF_DONE),
     section(
       "What the server checks once you have ended",
@@ -80,8 +92,8 @@ function howToReport(run: Run, { plan }: Step): Line[] {
   ];
 }
 
-function usedBy(run: Run, { plan: { uses = [] } }: Step): Line[] {
-  const [first, latest] = [run.code?.first?.tree, run.code?.latest?.tree];
+function usedBy(run: Run, step: Step): Line[] {
+  const { uses = [] } = step.plan;
   const outputs = uses.map((id) => {
     const used = findStep(run, id);
     const [output, changes] = used ? [outputOf(run, used), changesOf(run, used)] : [];
@@ -89,11 +101,11 @@ function usedBy(run: Run, { plan: { uses = [] } }: Step): Line[] {
     return section(
       `The output of ${quote(id)}`,
       clip(asText(output ?? "It has none."), Math.ceil(USED_CHARACTERS / uses.length)),
-      files.length > 0 && `It changed ${listNames(files)}: \`git diff ${changes?.from} ${changes?.to}\``,
+      changes && files.length > 0 && `It changed ${listNames(files)}: \`${diffCommand(run, changes)}\``,
     );
   });
-  const whole = uses.length > 0 && first !== latest && `All that the run has changed: \`git diff ${first} ${latest}\``;
-  return [...outputs, section("The whole_diff", whole)];
+  const whole = wholeDiffFor(run, step);
+  return [...outputs, section("The whole_diff", whole && `All that the run has changed: \`${whole}\``)];
 }
 
 function describeGates(run: Run, { plan }: Step): Line[] {

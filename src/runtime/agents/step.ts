@@ -7,10 +7,8 @@ import type { Step } from "../../engine/run.ts";
 import { messageOf } from "../../support/errors.ts";
 import type { Secrets } from "../../support/secrets.ts";
 import { checkSize } from "../../workflow/limits.ts";
-import { putBackCommandsIn } from "../gates/originals.ts";
 import { findMismatch } from "../gates/output-schema.ts";
 import type { Assignment } from "../work/assignment.ts";
-import { scratchPath } from "../work/scratch.ts";
 import { briefingFor } from "./briefing.ts";
 import { callAgent } from "./call.ts";
 
@@ -38,6 +36,7 @@ export async function performAgentStep(assignment: Assignment, agent: string): P
   const { run, settings } = assignment;
   const step = assignment.work as Step;
   const { plan, conversation } = step;
+  const advice = [...(step.advice ?? []), ...(step.correction?.advice ?? [])];
   const isCommand = run.plan.agents?.[agent]?.command !== undefined;
   const { ending, calls } = await callAgent(assignment, {
     agent,
@@ -48,7 +47,7 @@ export async function performAgentStep(assignment: Assignment, agent: string): P
     isReadOnly: plan.readOnly,
     commands: [
       ...(plan.verify?.commands.map((check) => settings.secrets.restore(commandOf(check))) ?? []),
-      ...putBackCommandsIn(`${step.feedback} ${step.correction}`, scratchPath(settings, run.id)),
+      ...advice.flatMap((each) => (each.kind === "putBack" && each.command) || []),
     ],
   });
   if (ending.kind === "blocked") return ending;

@@ -1,7 +1,7 @@
 // Finds the run that a commit came out of, or else the nearest, and says how the two differ.
 import type { RunEvent } from "../../engine/events.ts";
 import type { Plan } from "../../engine/plan.ts";
-import { gapsInProof, isFinal, lastChecked } from "../../engine/proof.ts";
+import { gapsInProof, isFinal, lastChecked, type Proof } from "../../engine/proof.ts";
 import type { Run } from "../../engine/run.ts";
 import type { RunSummary } from "../../engine/summary.ts";
 import { diffTrees } from "../../git/entries.ts";
@@ -9,19 +9,6 @@ import type { Git } from "../../git/git.ts";
 import { isInside } from "../../support/paths.ts";
 
 const SEARCHED_COMMITS = "50";
-
-export interface Proof {
-  commit: string;
-  tree: string;
-  /** Empty if the proof holds. */
-  gaps: string[];
-  /** Whether `run` ended on the commit's tree. */
-  isSameCode?: boolean;
-  /** The run that ended on the tree, or else the one that it most likely came from. */
-  run?: Run;
-  /** The files in which the commit differs from that run's end, or its last checks and approval do. */
-  differing: string[];
-}
 
 export interface RunSource {
   /** Latest first. */
@@ -67,8 +54,7 @@ function distanceOf({ isSameCode, differing }: Proof): number {
 /** The runs that ended on the tree; or else those that the latest commits name, and the latest in this worktree. */
 async function candidates(git: Git, commit: string, tree: string, summaries: RunSummary[]): Promise<string[]> {
   const format = "--format=%(trailers:key=Stepgate-Run,valueonly)";
-  const [named] =
-    (await git.text(["log", "--no-show-signature", format, "-n", SEARCHED_COMMITS, commit])).match(/\S+/) ?? [];
+  const [named] = (await git.text(["log", format, "-n", SEARCHED_COMMITS, commit])).match(/\S+/) ?? [];
   const exact = summaries.filter(({ trees }) => trees?.includes(tree));
   const completed = summaries.filter(({ trees, status }) => trees && status === "completed");
   const nearest = [
@@ -98,7 +84,8 @@ async function compare(
   const edited =
     tree === final.bareTree
       ? []
-      : ((await pathsBetween(final.checkpoint.tree, tree)) ?? (await pathsBetween(final.bareTree, tree)));
+      : ((final.reverted ? undefined : await pathsBetween(final.checkpoint.tree, tree)) ??
+        (await pathsBetween(final.bareTree, tree)));
   if (edited?.length !== 0)
     return { gaps: ["The commit is not the code that the run ended on.", ...gaps], differing: edited ?? [] };
   const checked = lastChecked(run.steps).flatMap(({ lastChecks = [] }) => lastChecks.map((check) => check.tree));

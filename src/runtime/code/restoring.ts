@@ -1,9 +1,6 @@
 // Puts a run's files back for a person. The files as they were are stored before any is touched, so a kill loses none.
-import { mkdtemp, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { listNames, quote } from "../../base/text.ts";
-import type { Checkpoint, FileChange, Repository } from "../../engine/code.ts";
+import { checkpointOf, type FileChange, takenBy } from "../../engine/code.ts";
 import { refuseOtherTree } from "../../engine/code-commands.ts";
 import type { Rewind } from "../../engine/commands.ts";
 import { decide } from "../../engine/decide.ts";
@@ -12,13 +9,19 @@ import { isRefusal, type Refusal, refuse } from "../../engine/refusal.ts";
 import type { Person, Run } from "../../engine/run.ts";
 import { findTarget, startOf } from "../../engine/targets.ts";
 import { compareCheckpoints } from "../../git/compare.ts";
-import { putBack } from "../../git/put-back.ts";
-import { copyOut, planRestoration, type Restoration } from "../../git/restore.ts";
+import { statusOf } from "../../git/diff.ts";
+import { undoing } from "../../git/entries.ts";
+import { operationUnderWay } from "../../git/head.ts";
+import type { Checkpoint } from "../../proof/chain.ts";
 import { allEvents } from "../../store/run-store.ts";
+import { inTemporaryFolder } from "../../support/scratch.ts";
+import type { Chain } from "../../workspace/chain.ts";
+import { glance, keep, look, NO_CHECKPOINTS } from "../../workspace/files.ts";
+import { putBack } from "../../workspace/put-back.ts";
+import { copyOut, planRestoration, type Restoration } from "../../workspace/restore.ts";
 import { type Receipt, receiptOf } from "../receipt.ts";
 import type { Runs } from "../runs.ts";
 import type { Surroundings } from "../work/assignment.ts";
-import { gitOf, glance, keepCheckpoint, NO_CHECKPOINTS } from "./files.ts";
 
 /** Back to where a rewind leads, or to a checkpoint by its number. */
 export interface RestoreRequest {
@@ -39,9 +42,9 @@ export interface RestorePreview {
 }
 
 interface RestorePlan extends Restoration {
-  repository: Repository;
-  target: Checkpoint;
-  now: Checkpoint;
+  /** It ends in the files as they are. */
+  chain: Chain;
+  target: number;
 }
 
 export class Restoring {
@@ -56,40 +59,42 @@ export class Restoring {
   }
 
   async preview(run: Run, request: RestoreRequest): Promise<RestorePreview | Refusal> {
-    const plan = await this.#plan(run, request, glance);
+    const plan = await this.#plan(run, request);
     return isRefusal(plan) ? plan : previewOf(plan);
   }
 
   async restore(id: string, request: RestoreRequest): Promise<Receipt> {
-    const { by, rewind, checkpoint: number = 0, onBegun } = request;
+    const { by, rewind, onBegun } = request;
     const { run, refusal } = receiptOf(id, await this.#surroundings.store.load(id));
     if (refusal) return { refusal };
-    const plan = await this.#plan(run, request, keepCheckpoint);
+    const plan = await this.#plan(run, request);
     if (isRefusal(plan)) return { run, refusal: plan };
-    const begun = await this.#runs.submit(id, { type: "beginRestore", by, target: plan.target, checkpoint: plan.now });
+    const { chain, wanted, files, target } = plan;
+    await keep(run, chain, [wanted.tree, wanted.extras]);
+    const begun = await this.#runs.submit(id, { type: "beginRestore", by, target: wanted, checkpoint: chain.latest });
     if (begun.refusal) return begun;
-    const { latest, taken } = begun.run.code ?? {};
-    if (latest?.tree !== plan.now.tree)
+    if (
+      checkpointOf(begun.run.code)?.tree !== chain.latest.tree ||
+      begun.run.code?.links.length === run.code?.links.length
+    )
       return { run, refusal: refuse("storage_error", "No checkpoint could be taken first, so no file was touched.") };
 
-    const undo = `stepgate restore ${id} ${taken}`;
+    const undo = `stepgate restore ${id} ${takenBy(begun.run.code)}`;
     onBegun?.(previewOf(plan), undo);
     const objection = await this.#write(run, plan);
     if (objection) return { run, refusal: objection };
-    const count = plan.files.length;
+    const restored = { count: files.length, target };
     const receipt = await this.#runs.submit(
       id,
-      rewind ? { ...rewind, restored: count } : { type: "endRestore", by, count, number },
+      rewind ? { ...rewind, restored } : { type: "endRestore", by, ...restored },
     );
     if (receipt.refusal) return receipt;
-    const resealed = rewind ? [] : (receipt.remarks ?? []);
-    return { ...receipt, warnings: [`Put back ${count} file(s). To undo that: ${undo}`, ...resealed] };
+    const remarks = rewind ? [] : (receipt.remarks ?? []);
+    return { ...receipt, warnings: [`Put back ${files.length} file(s). To undo that: ${undo}`, ...remarks] };
   }
 
-  async #plan(run: Run, request: RestoreRequest, look: typeof glance): Promise<RestorePlan | Refusal> {
-    const { settings } = this.#surroundings;
-    const { repository } = run;
-    if (!repository) return refuse("invalid_arguments", NO_CHECKPOINTS);
+  async #plan(run: Run, request: RestoreRequest): Promise<RestorePlan | Refusal> {
+    if (!run.repository) return refuse("invalid_arguments", NO_CHECKPOINTS);
     if (!seesFiles(run, this.#self, "bystander"))
       return refuse(
         "invalid_arguments",
@@ -97,12 +102,14 @@ export class Restoring {
       );
     const span = await this.#spanOf(run, request);
     if (isRefusal(span)) return span;
-    const now = await look(run, repository, settings);
-    const changed = refuseOtherTree(request.tree, now.tree);
+    const chain = await look(run, this.#surroundings.settings);
+    const changed = refuseOtherTree(request.tree, chain.latest.tree);
     if (changed) return changed;
-    const { target, until = run.code?.final?.checkpoint ?? now } = span;
-    const restoration = await planRestoration(gitOf(repository, settings), { target, until, now });
-    if (restoration.inTheWay.length === 0) return { ...restoration, repository, target, now };
+    // Until it ends, nothing shows which changes it has brought in.
+    const underWay = await operationUnderWay(chain.git);
+    if (underWay) return refuse("files_changed", `${underWay} Finish or abort it first.`);
+    const restoration = await planRestoration(chain, span.target, span.undone);
+    if (restoration.inTheWay.length === 0) return { ...restoration, chain, target: span.target };
     const lost = listNames(restoration.inTheWay);
     return refuse(
       "files_changed",
@@ -110,11 +117,10 @@ export class Restoring {
     );
   }
 
-  /** An undo touches only what its restore did, and otherwise only what changed during the run is touched. */
   async #spanOf(
     run: Run,
-    { rewind, checkpoint }: RestoreRequest,
-  ): Promise<{ target: Checkpoint; until?: Checkpoint } | Refusal> {
+    { rewind, checkpoint = 0 }: RestoreRequest,
+  ): Promise<{ target: number; undone?: Checkpoint } | Refusal> {
     if (rewind) {
       const { refusal } = decide(run, rewind, run.updatedAt);
       const steps = findTarget(run, rewind.to, run.stage);
@@ -124,43 +130,33 @@ export class Restoring {
         (target ? { target } : refuse("step_not_reached", `${quote(rewind.to)} has no checkpoint from its start.`))
       );
     }
+    if (!checkpointOf(run.code, checkpoint))
+      return refuse(
+        "invalid_arguments",
+        `${run.id} has no checkpoint ${checkpoint}. Its latest is ${takenBy(run.code)}.`,
+      );
     const events = await allEvents(this.#surroundings.store, run.id);
-    const taken = events
-      .filter((event) => event.type === "checkpointTaken")
-      .find(({ number }) => number === checkpoint);
     const undone = events.filter((event) => event.type === "restoreBegan").findLast(({ undo }) => undo === checkpoint);
-    if (taken) return { target: taken.checkpoint, until: undone?.target };
-    return refuse("invalid_arguments", `${run.id} has no checkpoint ${checkpoint}. Its latest is ${run.code?.taken}.`);
+    return { target: checkpoint, undone: undone?.target };
   }
 
-  async #write(run: Run, { repository, target, now, files }: RestorePlan): Promise<Refusal | undefined> {
-    const { settings } = this.#surroundings;
-    const git = gitOf(repository, settings);
-    const copies = await mkdtemp(join(tmpdir(), "stepgate-restore-"));
-    try {
-      const wanted = await copyOut(git, target, files, copies);
+  #write(run: Run, { chain: { git, latest }, wanted, files }: RestorePlan): Promise<Refusal | undefined> {
+    return inTemporaryFolder(async (folder) => {
+      const copies = await copyOut(git, wanted, files, folder);
       // An agent may still be at work, and what it has written since is in no checkpoint.
-      const since = await compareCheckpoints(git, now, await glance(run, repository, settings));
+      const since = await compareCheckpoints(git, latest, await glance(run, this.#surroundings.settings, latest));
       if (since.length > 0)
         return refuse(
           "files_changed",
           "The files are still being changed, so none was put back. Stop the agent first.",
         );
-      putBack({ folder: repository.worktree, keep: run.cwd, files: wanted });
+      putBack({ folder: git.root, keep: run.cwd, files: copies });
       return undefined;
-    } finally {
-      await rm(copies, { recursive: true, force: true });
-    }
+    });
   }
 }
 
-function previewOf({ files, spared, now }: RestorePlan): RestorePreview {
-  return {
-    tree: now.tree,
-    files: files.map(({ path, before, after }) => ({
-      path,
-      status: before && after ? "modified" : before ? "added" : "deleted",
-    })),
-    spared,
-  };
+function previewOf({ files, spared, chain }: RestorePlan): RestorePreview {
+  const changes = undoing(files).map((change) => ({ path: change.path, status: statusOf(change) }));
+  return { tree: chain.latest.tree, files: changes, spared };
 }

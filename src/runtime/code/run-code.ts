@@ -1,6 +1,6 @@
 import { listNames, quote } from "../../base/text.ts";
-import type { ChangeList, Checkpoint, Review } from "../../engine/code.ts";
-import { changesOf, leftOutOfCommits } from "../../engine/code-commands.ts";
+import { type ChangeList, checkpointOf, type Review } from "../../engine/code.ts";
+import { changesOf } from "../../engine/code-commands.ts";
 import type { Judge, Rewind } from "../../engine/commands.ts";
 import { unknownStep } from "../../engine/guidance.ts";
 import { currentLoop } from "../../engine/loops.ts";
@@ -8,19 +8,18 @@ import { type Self, seesFiles } from "../../engine/ownership.ts";
 import { type Refusal, refuse } from "../../engine/refusal.ts";
 import { findStep, isActive, type Person, type Run, type Step, stepsOfStages } from "../../engine/run.ts";
 import { findTarget, startOf } from "../../engine/targets.ts";
-import { patchOf } from "../../git/diff.ts";
-import { readExtras } from "../../git/extras.ts";
-import { type Git, GitError } from "../../git/git.ts";
+import { listChanges, patchOf, type Trees } from "../../git/diff.ts";
+import { type Checkpoint, hasSameFiles } from "../../proof/chain.ts";
+import { leftOutOfCommits } from "../../view/code.ts";
+import type { Chain } from "../../workspace/chain.ts";
+import { chainOf, keep, look, NO_CHECKPOINTS } from "../../workspace/files.ts";
+import { readablePatch } from "../../workspace/recording.ts";
 import type { Receipt } from "../receipt.ts";
 import type { Runs } from "../runs.ts";
 import type { Surroundings } from "../work/assignment.ts";
-import { listChanges, readablePatch } from "./checkpoints.ts";
-import { gitOf, glance, keepCheckpoint, NO_CHECKPOINTS } from "./files.ts";
 import { type RestorePreview, type RestoreRequest, Restoring } from "./restoring.ts";
 
 const PATCH_BYTES = 4 * 1024 * 1024;
-
-type Trees = Pick<ChangeList, "from" | "to">;
 
 /** What a decision on a waiting step is about. */
 export interface Present {
@@ -45,46 +44,50 @@ export class RunCode {
   /** Of the whole run, or of one step or group. What is still under way is compared with the files as they are. */
   async changes(run: Run, name?: string): Promise<ChangeList | Refusal> {
     const { code } = run;
-    if (!code?.first) return refuse("invalid_arguments", code?.missed ?? NO_CHECKPOINTS);
-    const now = async (): Promise<Checkpoint> => (await this.#glance(run)) ?? code.latest ?? (code.first as Checkpoint);
-    if (name === undefined) return listChanges(this.#git(run), code.first, code.final?.checkpoint ?? (await now()));
+    if (!code?.links[0]) return refuse("invalid_arguments", code?.missed ?? NO_CHECKPOINTS);
+    const between = async (start: number, end?: number): Promise<ChangeList> =>
+      (end ? this.#chain(run).upTo(end) : ((await this.#look(run)) ?? this.#chain(run))).workSince(start);
+    const ended = code.links.findLast(({ to }) => hasSameFiles(to, code.final?.checkpoint));
+    if (name === undefined) return between(1, ended?.number);
 
     const target = findTarget(run, name, run.stage);
     if (!target) return unknownStep(run, name);
     const [start, step] = [startOf(target), target.steps[0]];
     if (!start || !step) return refuse("step_not_reached", `${quote(name)} has no checkpoint from its start.`);
     const isUnderWay = stepsOfStages(run, target.stage).some(isActive) || currentLoop(run) === step;
-    const end = isUnderWay ? undefined : changesOf(run, step)?.end;
-    return listChanges(this.#git(run), start, end ?? (await now()));
+    return between(start, isUnderWay ? undefined : changesOf(run, step)?.number);
   }
 
   /** Exactly as Git prints it, for `git apply`. */
   exactPatch(run: Run, trees: Trees): Promise<Buffer> {
-    return patchOf(this.#git(run), trees, { binary: true });
+    return patchOf(this.#chain(run).git, trees, { binary: true });
   }
 
   readablePatch(run: Run, trees: Trees, paths?: string[]): Promise<Pick<Review, "patch" | "cut">> {
     const { secrets } = this.#surroundings.settings;
-    return readablePatch(this.#git(run), trees, { secrets, mostBytes: PATCH_BYTES, paths });
+    return readablePatch(this.#chain(run).git, trees, { secrets, mostBytes: PATCH_BYTES, paths });
   }
 
-  async present(run: Run, { reported }: Step): Promise<Present> {
-    const now = await this.#glance(run);
-    if (!now || !reported) return { tree: (now ?? reported)?.tree };
-    const changes = await listChanges(this.#git(run), reported, now);
-    return { tree: now.tree, since_report: changes.files.length > 0 ? changes : undefined };
+  async present(run: Run, step: Step): Promise<Present> {
+    const [now, reported] = [await this.#look(run), checkpointOf(run.code, step.reported ?? null)];
+    if (!now || !reported) return { tree: (now?.latest ?? reported)?.tree };
+    const changes = await listChanges(now.git, reported, now.latest);
+    return { tree: now.latest.tree, since_report: changes.files.length > 0 ? changes : undefined };
   }
 
   /** Undefined if the files are on another machine. If they cannot be read, the checkpoint that follows says why. */
   async checkpointForDecision(run: Run): Promise<Checkpoint | undefined> {
-    if (!run.repository || !seesFiles(run, this.#self, "bystander")) return undefined;
-    return keepCheckpoint(run, run.repository, this.#surroundings.settings).catch(() => undefined);
+    const now = await this.#look(run);
+    await (now && keep(run, now).catch(() => {}));
+    return now?.latest;
   }
 
   /** The run is already stored, so a failure of Git must not keep its id from the caller. */
   async warnOfUncommitted(run: Run): Promise<string[]> {
-    const extras = await readExtras(this.#git(run), run.code?.first).catch(() => undefined);
-    return extras?.uncommitted.length ? [leftOutOfCommits(extras.uncommitted)] : [];
+    const candidate = await this.#chain(run)
+      .candidate()
+      .catch(() => undefined);
+    return candidate?.leftOut.length ? [leftOutOfCommits(candidate.leftOut.map(({ path }) => path))] : [];
   }
 
   /** An approval that cites no tree is of the files as they are, which may not be those that the person read. */
@@ -97,10 +100,14 @@ export class RunCode {
 
   async warnOfFilesLeft(before: Run, after: Run, { to, by }: Rewind): Promise<string[]> {
     const target = findTarget(before, to, before.stage);
-    const [start, now] = [target && startOf(target), after.code?.latest];
-    const changes = start && now && (await listChanges(this.#git(after), start, now).catch(() => undefined));
-    if (!start || !changes?.files.length) return [];
-    const mend = by.kind === "person" ? ` To put them back: stepgate restore ${after.id} ${start.number}` : "";
+    const start = target && startOf(target);
+    const changes =
+      start &&
+      (await this.#chain(after)
+        .workSince(start)
+        .catch(() => undefined));
+    if (!changes || changes.files.length === 0) return [];
+    const mend = by.kind === "person" ? ` To put them back: stepgate restore ${after.id} ${start}` : "";
     const guarding = by.kind === "person" && target?.steps.some(({ plan }) => plan.protect || plan.readOnly);
     return [
       `These files stay changed since ${quote(to)} started: ${listNames(changes.files.map(({ path }) => path))}.${mend}`,
@@ -116,13 +123,12 @@ export class RunCode {
     return this.#restoring.restore(id, request);
   }
 
-  #git({ repository }: Run): Git {
-    if (!repository) throw new GitError(NO_CHECKPOINTS);
-    return gitOf(repository, this.#surroundings.settings);
+  #chain(run: Run): Chain {
+    return chainOf(run, this.#surroundings.settings);
   }
 
-  async #glance(run: Run): Promise<Checkpoint | undefined> {
+  async #look(run: Run): Promise<Chain | undefined> {
     if (!run.repository || !seesFiles(run, this.#self, "bystander")) return undefined;
-    return glance(run, run.repository, this.#surroundings.settings).catch(() => undefined);
+    return look(run, this.#surroundings.settings).catch(() => undefined);
   }
 }

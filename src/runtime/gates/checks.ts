@@ -2,33 +2,36 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { asText, type Json } from "../../base/json.ts";
-import { listNames, quote } from "../../base/text.ts";
-import type { CheckFiles, Seal } from "../../engine/code.ts";
-import type { Findings, Outcome } from "../../engine/commands.ts";
+import type { Advice } from "../../engine/advice.ts";
+import { type Seal, takenBy } from "../../engine/code.ts";
+import type { Outcome } from "../../engine/commands.ts";
 import type { Result } from "../../engine/events.ts";
+import type { Failure } from "../../engine/failures.ts";
 import { type Gate, gatesAfter, gatesBeforeActing } from "../../engine/gates.ts";
-import { activeSteps, type Evidence, findStep, isVerified, type Step } from "../../engine/run.ts";
+import { activeSteps, type Evidence, findStep, isVerified, passed, type Step } from "../../engine/run.ts";
 import { claimedWork } from "../../engine/server-commands.ts";
 import { compareCheckpoints } from "../../git/compare.ts";
+import { type Author, standingApproval } from "../../proof/chain.ts";
 import { StorageError } from "../../store/storage-error.ts";
 import { messageOf } from "../../support/errors.ts";
-import { lookAtFiles } from "../code/files.ts";
+import { ensureScratch } from "../../support/scratch.ts";
+import { describeFailure } from "../../view/failures.ts";
+import type { Chain } from "../../workspace/chain.ts";
+import { type Files, lookAtFiles, newLinksOf } from "../../workspace/files.ts";
+import { resolvePatterns } from "../../workspace/patterns.ts";
+import { explainBreaches, findBreaches } from "../../workspace/protection.ts";
+import { breachesOf, folded, sealOf } from "../../workspace/seals.ts";
 import { refusalOf } from "../receipt.ts";
 import type { Assignment, Performed } from "../work/assignment.ts";
 import { stepVariables } from "../work/command-env.ts";
-import { ensureScratch } from "../work/scratch.ts";
-import { notByChecks, shortId } from "./check-files.ts";
 import { findMismatch } from "./output-schema.ts";
-import { resolvePatterns } from "./patterns.ts";
-import { describeBreaches } from "./protection.ts";
-import { breachesOf, type Files, folded, sealOf } from "./seals.ts";
 import { runVerify } from "./verify.ts";
 
 /** Proves an agent's report. A full disk is not the agent's fault, so it costs no attempt. */
 export async function checkReport(assignment: Assignment, output: Json): Promise<Performed> {
   const checks = new Checks(assignment);
   try {
-    return { outcome: await checks.tryGates({ output }), findings: checks.findings };
+    return checks.ending(await checks.tryGates({ output }));
   } catch (error) {
     return { outcome: { kind: "interrupted", refusal: refusalOf(error) } };
   }
@@ -38,46 +41,42 @@ export async function checkReport(assignment: Assignment, output: Json): Promise
 export async function throughGates(assignment: Assignment, act: () => Promise<Outcome>): Promise<Performed> {
   const checks = new Checks(assignment);
   const unmet = await checks.firstUnmet(gatesBeforeActing(assignment.run, checks.step), { output: null });
-  if (unmet) return { outcome: unmet, findings: checks.findings };
+  if (unmet) return checks.ending(unmet);
   const acted = await act();
-  checks.forgetFiles();
-  if (acted.kind !== "succeeded") return { outcome: acted, findings: checks.findings };
+  checks.noteWriter({ kind: "step" });
+  if (acted.kind !== "succeeded") return checks.ending(acted);
   // Taken for lost, it would be done a second time.
   const outcome = await checks
     .tryGates(acted)
     .catch((error): Outcome => ({ ...acted, kind: "failed", reason: messageOf(error), crashed: true }));
-  return { outcome, findings: checks.findings };
+  return checks.ending(outcome);
 }
 
 export class Checks {
-  readonly step: Step;
+  step: Step;
   readonly #assignment: Assignment;
   #evidence: Evidence[] = [];
   readonly #watched = new Map<string, Seal>();
-  /** The files that appeared while the commands ran. */
-  readonly #added = new Map<string, string>();
-  /** Those of them that another agent of the group may have written. They are excused now, but not remembered. */
-  readonly #doubtful = new Set<string>();
+  #added: Seal["hashes"] | undefined;
+  /** The run's own, with the links that have been seen since. */
+  #chain: Chain | undefined;
+  /** Either the files as they are, or who may have changed them since the last look. */
   #files: Files | undefined;
+  #writer: Author | undefined;
 
   constructor(assignment: Assignment) {
     this.#assignment = assignment;
     this.step = findStep(assignment.run, assignment.work.plan.id) as Step;
   }
 
-  get findings(): Findings {
-    const sure = [...this.#added].filter(([path]) => !this.#doubtful.has(path));
+  ending(outcome: Outcome): Performed {
+    const { run } = this.#assignment;
+    const links = this.#chain && newLinksOf(run, this.#chain);
     return {
-      evidence: this.#evidence,
-      watched: Object.fromEntries(this.#watched),
-      added: sure.length > 0 ? Object.fromEntries(sure) : undefined,
-      checkpoint: this.#files?.checkpoint,
+      outcome,
+      findings: { evidence: this.#evidence, watched: Object.fromEntries(this.#watched), added: this.#added },
+      trail: links && { after: takenBy(run.code), links, isCurrent: this.#files?.chain !== undefined },
     };
-  }
-
-  /** With what earlier checks of the run added. */
-  get added(): CheckFiles {
-    return { ...this.#assignment.run.addedByChecks, ...Object.fromEntries(this.#added) };
   }
 
   async tryGates(result: Result): Promise<Outcome> {
@@ -87,8 +86,9 @@ export class Checks {
 
   async firstUnmet(gates: Gate[], result: Result): Promise<Outcome | undefined> {
     for (const gate of gates) {
-      const reason = await this.#objection(gate, result.output);
-      if (reason) return { ...result, kind: "unmet", gate: gate.kind, reason };
+      const failure = await this.#try(gate, result.output);
+      if (failure)
+        return { ...result, kind: "unmet", gate: gate.kind, reason: describeFailure(failure), advice: failure.advice };
     }
     return undefined;
   }
@@ -96,58 +96,69 @@ export class Checks {
   /** One look serves every gate until something has run. */
   async files(): Promise<Files> {
     const { run, settings } = this.#assignment;
-    this.#files ??= await lookAtFiles(run, settings, [this.step]);
+    this.#files ??= await lookAtFiles(run, settings, { from: this.#chain, author: this.#writer });
+    this.#chain = this.#files.chain ?? this.#chain;
     return this.#files;
   }
 
-  forgetFiles(): void {
+  /** Something has run that may have changed the files. By default, a check. */
+  noteWriter(author?: Author): void {
+    const others = activeSteps(this.#assignment.run).filter(({ plan }) => plan.id !== this.step.plan.id);
+    this.#writer = author ?? { kind: "check", shared: others.some(({ plan }) => !plan.readOnly) || undefined };
     this.#files = undefined;
   }
 
-  async #objection({ kind, step }: Gate, output: Json): Promise<string | undefined> {
+  /** The step takes files for its own as they were last seen. */
+  giveToStep(takes: string[]): void {
+    const chain = this.#chain as Chain;
+    this.#chain = chain.with(takenBy(this.#assignment.run.code) + 1, [
+      { to: chain.latest, author: { kind: "step" }, takes },
+    ]);
+    this.noteWriter();
+  }
+
+  async #try({ kind, step }: Gate, output: Json): Promise<(Failure & { advice?: Advice[] }) | undefined> {
     const { run, settings } = this.#assignment;
     switch (kind) {
       case "approvedFiles":
         return this.#againstApproval(step);
-      case "schema":
-        return findMismatch(step.plan.outputSchema ?? {}, output, settings.secrets);
+      case "schema": {
+        const mismatch = await findMismatch(step.plan.outputSchema ?? {}, output, settings.secrets);
+        return mismatch === undefined ? undefined : { kind, mismatch };
+      }
       case "readOnly":
       case "protect": {
-        const files = await this.files();
-        const changed = await describeBreaches(run, step, kind, { files, settings, added: this.added });
-        const rule = kind === "protect" ? "must leave its protected files as they were" : "must change no file";
-        const isByChecks = this.#evidence.some((check) => check.step === step.plan.id);
-        return changed && `This step ${rule}, but ${isByChecks ? "its checks changed" : "these differ:"} ${changed}`;
+        const breaches = await explainBreaches(run, this.step, kind, await this.files(), settings);
+        return (
+          breaches && { kind, ...breaches, isByChecks: this.#evidence.some((check) => check.step === step.plan.id) }
+        );
       }
       case "verify":
         return this.#verify(step, output);
       case "recheck": {
         if (await this.#isUnchanged(step)) return undefined;
-        const failure = await this.#verify(step, step === this.step ? output : (step.output ?? ""));
-        const name = quote(step.plan.id);
-        return failure && `Files that ${name} watches have changed since it passed, and it no longer does. ${failure}`;
+        const failure = await this.#verify(step, step.plan === this.step.plan ? output : (step.output ?? ""));
+        return failure && { kind, step: step.plan.id, failure };
       }
     }
   }
 
-  async #againstApproval({ plan }: Step): Promise<string | undefined> {
-    const [name, approved] = [quote(plan.id), this.#assignment.run.code?.lastApproved];
-    const { git, checkpoint, missed } = await this.files();
-    if (!git || !checkpoint || !approved)
-      return `The files could not be compared with those that were approved, so ${name} must be approved again. ${missed}`;
-    const changed = notByChecks(this.added, await compareCheckpoints(git, approved, checkpoint));
-    if (changed.length === 0) return undefined;
-    return `These files changed after ${name} was approved, and before the server could act on it: ${listNames(changed)}. It must be approved again.`;
+  async #againstApproval({ plan: { id: step } }: Step): Promise<Failure | undefined> {
+    const { chain, missed } = await this.files();
+    const approved = chain && standingApproval(chain.links);
+    if (!approved) return { kind: "uncompared", step, cause: missed };
+    const changed = await chain.notByChecks(await compareCheckpoints(chain.git, approved, chain.latest));
+    return changed.length > 0 ? { kind: "unapproved", step, paths: changed.map(({ path }) => path) } : undefined;
   }
 
   async #isUnchanged(step: Step): Promise<boolean> {
     const watched = this.#watched.get(step.plan.id) ?? (isVerified(step) ? step.watched : undefined);
     const files = await this.files();
-    if (!watched || (watched.checkpoint && !files.checkpoint)) return false;
-    return (await breachesOf(watched, files, this.added)).length === 0;
+    if (!watched || (watched.checkpoint && !files.chain)) return false;
+    return (await breachesOf(watched, files)).length === 0;
   }
 
-  async #verify({ plan }: Step, output: Json): Promise<string | undefined> {
+  async #verify({ plan }: Step, output: Json): Promise<Failure | undefined> {
     if (!plan.verify) return undefined;
     const { run } = this.#assignment;
     const { commands, timeoutSeconds } = plan.verify;
@@ -159,13 +170,13 @@ export class Checks {
     this.#evidence = this.#evidence.filter((check) => check.step !== plan.id);
     try {
       for (const command of commands) {
-        const before = await this.files();
-        const { evidence, failure } = await runVerify(this.#assignment, command, { env, timeoutSeconds });
-        this.#evidence.push({ step: plan.id, ...evidence, tree: before.checkpoint?.tree });
-        this.forgetFiles();
-        if (this.#assignment.signal.aborted) await this.#noteAddedOnStopping(before);
-        else await this.#noteAdded(before);
-        if (failure) return failure;
+        const tree = (await this.files()).chain?.latest.tree;
+        const evidence = await runVerify(this.#assignment, command, { env, timeoutSeconds });
+        this.#evidence.push({ step: plan.id, ...evidence, tree });
+        this.noteWriter();
+        await (this.#assignment.signal.aborted ? this.#noteAddedOnStopping() : this.#noteAdded());
+        const message = typeof command === "string" ? undefined : command.message;
+        if (!passed(evidence)) return { kind: "check", evidence, timeoutSeconds, message };
       }
     } finally {
       // The output is there as it was reported, with any secret in it.
@@ -175,32 +186,25 @@ export class Checks {
     return undefined;
   }
 
-  async #noteAdded({ git, checkpoint: before }: Files): Promise<void> {
-    const now = await this.files();
-    const changed = git && before && now.checkpoint ? await compareCheckpoints(git, before, now.checkpoint) : [];
-    const [isInGroup, known] = [activeSteps(this.#assignment.run).length > 1, this.added];
-    for (const { path, before, after } of changed) {
-      if (!after || (before && !Object.hasOwn(known, path))) continue;
-      this.#added.set(path, shortId(after.id));
-      if (isInGroup) this.#doubtful.add(path);
-    }
-    // No agent may write under the step's seals, so a new file there is surely the check's, even one that Git ignores.
-    const { protect, readOnly } = this.step.seals ?? {};
-    for (const seal of [protect, readOnly].flatMap((each) => each ?? [])) {
-      for (const { path, how, content } of await breachesOf(seal, now)) {
-        if (how !== "added" || !content) continue;
-        this.#added.set(path, content);
-        this.#doubtful.delete(path);
-      }
+  /** No agent may write under the step's seals, so a new file there is the check's, even where no checkpoint shows it. */
+  async #noteAdded(): Promise<void> {
+    const files = await this.files();
+    for (const gate of ["protect", "readOnly"] as const) {
+      const [breaches] = await findBreaches(this.step, gate, files);
+      const added = breaches.flatMap(({ path, how, content }) => (how === "added" && content ? [[path, content]] : []));
+      const { seals } = this.step;
+      if (!seals || added.length === 0) continue;
+      this.#added = { ...this.#added, ...Object.fromEntries(added) };
+      this.step = { ...this.step, seals: { ...seals, byChecks: { ...seals.byChecks, ...this.#added } } };
     }
   }
 
   /** Only while the claim stands, as when the server is closing. Otherwise the run has moved on, or gone. */
-  async #noteAddedOnStopping(before: Files): Promise<void> {
+  async #noteAddedOnStopping(): Promise<void> {
     const { store, run, work, claim, log } = this.#assignment;
     try {
       const now = await store.load(run.id);
-      if (now && claimedWork(now, work.address, claim.number)) await this.#noteAdded(before);
+      if (now && claimedWork(now, work.address, claim.number)) await this.#noteAdded();
     } catch (error) {
       log.warn(`Could not tell which files the checks of ${run.id} added: ${messageOf(error)}`);
     }

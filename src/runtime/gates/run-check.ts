@@ -1,20 +1,17 @@
 // Runs one command that judges the agent's work: a check, or a hook of the repository.
 import { existsSync } from "node:fs";
-import { clip, tail } from "../../base/text.ts";
-import type { Evidence } from "../../engine/run.ts";
+import { clip } from "../../base/text.ts";
+import type { Ran } from "../../engine/failures.ts";
 import type { CommandLine, CommandOptions, Stream } from "../../process/command.ts";
+import { FailureLines } from "../../process/failure-lines.ts";
 import { messageOf } from "../../support/errors.ts";
 import type { Assignment } from "../work/assignment.ts";
 import { checkEnvironment } from "../work/command-env.ts";
 import { OutputTail } from "../work/output-tail.ts";
-import { FailureLines, failuresNotIn, withoutEscapes } from "./failure-lines.ts";
 
 const EVIDENCE_CHARACTERS = 16_000;
-const FEEDBACK_CHARACTERS = 4000;
 /** What a shell gives for a command that could not be started. */
 const NOT_STARTED = 127;
-
-export type Ran = Pick<Evidence, "exitCode" | "timedOut" | "durationMs" | "output" | "failureLines">;
 
 interface Invocation extends Pick<CommandOptions, "onOutput"> {
   /** What people are shown in its place. */
@@ -56,19 +53,4 @@ export async function runCheck(assignment: Assignment, invocation: Invocation): 
   const durationMs = Math.round(performance.now() - began);
   const found = result.exitCode === 0 ? [] : failureLines.found;
   return { ...result, durationMs, output: ending.finish(), ...(found.length > 0 && { failureLines: found }) };
-}
-
-export function describeEnding({ exitCode, timedOut }: Ran, timeoutSeconds: number): string {
-  if (timedOut) return `timed out after ${timeoutSeconds} s`;
-  return exitCode !== null && exitCode < 0 ? `was ended by signal ${-exitCode}` : `exited with ${exitCode}`;
-}
-
-/** Feedback for an agent, which has no terminal. */
-export function withOutput(verdict: string, { output, failureLines }: Ran): string {
-  const text = withoutEscapes(output);
-  const end = tail(text, FEEDBACK_CHARACTERS);
-  const earlier = failuresNotIn(end, failureLines);
-  const isCut = text.length > FEEDBACK_CHARACTERS;
-  const picked = isCut && earlier.length > 0 ? ["These lines of its output look like failures:", ...earlier] : [];
-  return [verdict, ...picked, ...(isCut ? ["This is only the end of its output:"] : []), end].join("\n").trimEnd();
 }

@@ -1,9 +1,9 @@
-import { coversNothing } from "../../engine/code-commands.ts";
 import { allSteps } from "../../engine/plan.ts";
+import { coversNothing } from "../../view/code.ts";
 import type { Located } from "../../workflow/problems.ts";
 import type { Workflow } from "../../workflow/workflow.ts";
-import { resolvePatterns } from "./patterns.ts";
-import { findFiles } from "./walk.ts";
+import { resolvePatterns } from "../../workspace/patterns.ts";
+import { findFiles } from "../../workspace/walk.ts";
 
 /** A misspelt folder would leave a gate with nothing to guard, and nothing to fail on. */
 export async function warnOfUncovered({ plan, locate }: Workflow, cwd: string): Promise<Located[]> {

@@ -1,9 +1,9 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { firstAsking, hasEnded, type Run } from "../../engine/run.ts";
+import { ensureScratch } from "../../support/scratch.ts";
 import type { Settings } from "../../support/settings.ts";
 import { metadataOf } from "../work/block-records.ts";
-import { ensureScratch } from "../work/scratch.ts";
 
 /** Writes every block's inputs, outputs and metadata to a private file, which goes when the run is deleted. */
 export function writeDebugLog(run: Run, status: string, settings: Settings): string {

@@ -9,7 +9,8 @@ import { Git } from "../../git/git.ts";
 import { addWorktree, copyIgnored } from "../../git/worktrees.ts";
 import { underStrictBash } from "../../process/strict-shell.ts";
 import { messageOf } from "../../support/errors.ts";
-import { describeEnding, runCheck, withOutput } from "../gates/run-check.ts";
+import { describeEnding, withOutput } from "../../view/failures.ts";
+import { runCheck } from "../gates/run-check.ts";
 import { Turns } from "../turns.ts";
 import type { Assignment } from "../work/assignment.ts";
 

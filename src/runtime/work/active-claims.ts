@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { Json } from "../../base/json.ts";
 import type { Settle } from "../../engine/commands.ts";
+import { withTrail } from "../../engine/evolve-code.ts";
 import { mayGoBack } from "../../engine/outcomes.ts";
 import { type Address, type Claim, isServerWork, type Owner, type Run, type Work } from "../../engine/run.ts";
 import { claimedWork } from "../../engine/server-commands.ts";
@@ -19,7 +20,7 @@ const OVERTAKEN = new Error("The work is no longer wanted.");
 
 const tasks = lazy(() => import("./tasks.ts"));
 const checks = lazy(() => import("../gates/checks.ts"));
-const protection = lazy(() => import("../gates/protection.ts"));
+const sealed = lazy(() => import("../gates/breaches.ts"));
 const agents = lazy(() => import("../agents/step.ts"));
 const setUp = lazy(() => import("../unattended/set-up.ts"));
 const commits = lazy(() => import("../code/commit.ts"));
@@ -118,11 +119,11 @@ export class ActiveClaims {
 async function perform(assignment: Assignment, reported: Json): Promise<Performed> {
   const { work, signal, live } = assignment;
   try {
-    const { outcome, findings } = await doClaimed(assignment, reported);
+    const { outcome, ...found } = await doClaimed(assignment, reported);
     checkDepth(outcome, "resultDepth");
     // What fails once it has been stopped has failed for that reason.
     const wasStopped = signal.aborted && (outcome.kind === "failed" || outcome.kind === "unmet");
-    return { outcome: wasStopped ? { kind: "interrupted", output: outcome.output } : outcome, findings };
+    return { outcome: wasStopped ? { kind: "interrupted", output: outcome.output } : outcome, ...found };
   } catch (error) {
     if (signal.aborted) return { outcome: { kind: "interrupted" } };
     // A block's own writes are its work, and fail it. No gate may fail an agent for want of room.
@@ -134,11 +135,11 @@ async function perform(assignment: Assignment, reported: Json): Promise<Performe
 }
 
 async function doClaimed(assignment: Assignment, reported: Json): Promise<Performed> {
-  const { plan, committing, awaitsSetUp, agent } = assignment.work;
-  if (awaitsSetUp) return { outcome: await (await setUp()).setUpWorktree(assignment) };
+  const { plan, duty, agent } = assignment.work;
+  if (duty === "setUp") return { outcome: await (await setUp()).setUpWorktree(assignment) };
   if (agent && assignment.claim.agentSince)
     return { outcome: await (await agents()).performAgentStep(assignment, agent) };
-  if (committing) return (await commits()).commitStep(assignment);
+  if (duty === "commit") return (await commits()).commitStep(assignment);
   return plan.task
     ? (await tasks()).performTask(assignment, plan.task)
     : (await checks()).checkReport(assignment, reported);
@@ -150,10 +151,10 @@ async function settle(
 ): Promise<Receipt> {
   const { address, ticket, plan } = work;
   const commandFor = async (now: Run): Promise<Settle> => {
-    const drift = mayGoBack(plan, performed.outcome)
-      ? await (await protection()).driftAtWorst(now, settings)
+    const breaches = mayGoBack(plan, performed.outcome)
+      ? await (await sealed()).breachesAtWorst(withTrail(now, performed.trail), settings)
       : undefined;
-    return { type: "settle", address, ticket, claim: claim.number, ...performed, drift };
+    return { type: "settle", address, ticket, claim: claim.number, ...performed, breaches };
   };
   const submit = (): Promise<Receipt> => runs.submit(run.id, commandFor);
   return isServerWork(work) ? insist(signal, submit) : submit();

@@ -1,4 +1,4 @@
-import type { Findings, Outcome } from "../../engine/commands.ts";
+import type { Settle } from "../../engine/commands.ts";
 import type { Claim, Run, Work } from "../../engine/run.ts";
 import type { RunCommand } from "../../process/command.ts";
 import type { RunStore } from "../../store/run-store.ts";
@@ -31,7 +31,4 @@ export interface Assignment extends Surroundings {
   progress(message: string): void;
 }
 
-export interface Performed {
-  outcome: Outcome;
-  findings?: Findings;
-}
+export type Performed = Pick<Settle, "outcome" | "findings" | "trail">;

@@ -5,6 +5,7 @@ import { CLIENTS } from "../../clients/start/clients.ts";
 import { itemOf } from "../../engine/loops.ts";
 import type { PlanStep } from "../../engine/plan.ts";
 import type { Run } from "../../engine/run.ts";
+import { withoutGitLocation } from "../../git/git.ts";
 import { SECRET_PREFIX } from "../../support/secrets.ts";
 import type { Settings } from "../../support/settings.ts";
 import { inputVariable } from "../../workflow/inputs.ts";
@@ -26,7 +27,10 @@ export function blockEnvironment({ env, automation }: Settings): NodeJS.ProcessE
 /** A check runs what the agent wrote, so it gets nothing that the agent should not have. */
 export function checkEnvironment({ env }: Settings): NodeJS.ProcessEnv {
   const withheld = [OUR_SETTINGS, ...MODEL_KEYS];
-  return without(env, (name) => name.startsWith(SECRET_PREFIX) || withheld.some((pattern) => pattern.test(name)));
+  return without(
+    withoutGitLocation(env),
+    (name) => name.startsWith(SECRET_PREFIX) || withheld.some((pattern) => pattern.test(name)),
+  );
 }
 
 export function stepVariables(run: Run, step: PlanStep, outputFile: string): NodeJS.ProcessEnv {

@@ -5,11 +5,11 @@ import { emptyOutputs } from "../../blocks/execute.ts";
 import { loadBlockType } from "../../blocks/registry.ts";
 import { itemOf, outputOf } from "../../engine/loops.ts";
 import { findNear, findStep, type Run, type Work } from "../../engine/run.ts";
+import { ensureScratch, scratchPath } from "../../support/scratch.ts";
 import { resolvePath, type Settings } from "../../support/settings.ts";
 import type { Scope } from "../../template/scope.ts";
 import type { Surroundings } from "./assignment.ts";
 import { blockTable, type Lookups, pythonTime } from "./block-records.ts";
-import { ensureScratch, scratchPath } from "./scratch.ts";
 
 const READ_FILE_BYTES = 10 * 1024 * 1024;
 

@@ -1,4 +1,5 @@
 // Does one step or loop item that the server has claimed: its condition, its loop, its templates, its block.
+
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { asText, isJsonObject, type Json, type JsonObject } from "../../base/json.ts";
@@ -9,6 +10,8 @@ import { BLOCK_TYPES, loadBlockType } from "../../blocks/registry.ts";
 import type { Outcome } from "../../engine/commands.ts";
 import { lastDoneBefore } from "../../engine/loops.ts";
 import type { FileOutput, Task } from "../../engine/plan.ts";
+import { withoutGitLocation } from "../../git/git.ts";
+import { ensureScratch } from "../../support/scratch.ts";
 import { render, TemplateError } from "../../template/render.ts";
 import type { Scope } from "../../template/scope.ts";
 import { LIMITS, LimitExceeded } from "../../workflow/limits.ts";
@@ -18,7 +21,6 @@ import type { Assignment, Performed } from "./assignment.ts";
 import { runChild } from "./children.ts";
 import { blockEnvironment, stepVariables } from "./command-env.ts";
 import { withScope } from "./scope.ts";
-import { ensureScratch } from "./scratch.ts";
 
 export async function performTask(assignment: Assignment, stored: Task): Promise<Performed> {
   const { run, work, settings } = assignment;
@@ -89,7 +91,7 @@ function outcomeOf(result: BlockResult, inputs: JsonObject, { settings }: Assign
 
 function contextFor(assignment: Assignment, fileOutputs: Record<string, FileOutput>): BlockContext {
   const { run, work, signal, runCommand, live, settings, log } = assignment;
-  const blockEnv = blockEnvironment(settings);
+  const blockEnv = run.repository ? withoutGitLocation(blockEnvironment(settings)) : blockEnvironment(settings);
   const tmp = (): string => ensureScratch(settings, run.id);
   const isStepCommand = run.plan.kind === "steps" && work.plan.task?.type === "Shell";
   return {

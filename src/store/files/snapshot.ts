@@ -1,8 +1,8 @@
 // The `.json` file: the run as a person reads it, beginning with the summary that listings need.
 import { existsSync, fstatSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { LATEST_FORMAT } from "../../engine/format.ts";
 import type { Run, Step } from "../../engine/run.ts";
 import { type RunSummary, summarize } from "../../engine/summary.ts";
+import { FORMAT } from "../older-formats.ts";
 import { type RunsFolder, readBytes, withFile } from "./folder.ts";
 
 /** The summary ends where the details begin, so a listing reads a few kilobytes of a file of any size. */
@@ -14,7 +14,7 @@ const BATCH_CHARACTERS = 32 * 1024;
 export function writeSnapshot(folder: RunsFolder, run: Run, historyBytes: number): void {
   const { id, inputs, ending, steps } = run;
   const temporary = folder.temporary(id);
-  const top = { format: run.format, history_bytes: historyBytes, ...summarize(run), inputs, outputs: ending?.outputs };
+  const top = { format: FORMAT, history_bytes: historyBytes, ...summarize(run), inputs, outputs: ending?.outputs };
   try {
     withFile(temporary, "w", (fd) => {
       // Written in batches, so that a long run is never in memory twice.
@@ -42,7 +42,7 @@ export function readSummary(folder: RunsFolder, id: string, historyBytes: number
     return withFile(folder.snapshot(id), "r", (fd) => {
       const start = readBytes(fd, 0, SUMMARY_BYTES);
       const { format, history_bytes, ...summary } = JSON.parse(`${start.toString("utf8", 0, start.indexOf(DETAILS))}}`);
-      const isCurrent = format <= LATEST_FORMAT && history_bytes === historyBytes && summary.run_id === id;
+      const isCurrent = format <= FORMAT && history_bytes === historyBytes && summary.run_id === id;
       const end =
         start.length < SUMMARY_BYTES ? start : readBytes(fd, fstatSync(fd).size - ENDING.length, ENDING.length);
       return isCurrent && end.subarray(-ENDING.length).toString() === ENDING ? summary : undefined;

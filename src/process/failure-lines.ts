@@ -1,7 +1,7 @@
 // Some test runners tell of a failure where it happens and never again, so the end of their output does not show it.
 import { stripVTControlCharacters } from "node:util";
-import { clip, head } from "../../base/text.ts";
-import type { Stream } from "../../process/command.ts";
+import { clip, head } from "../base/text.ts";
+import type { Stream } from "./command.ts";
 
 const KEPT_CHARACTERS = 2000;
 const LINE_CHARACTERS = 200;

@@ -1,26 +1,26 @@
 // Says before an edit is made that a gate would fail on it, which saves the agent an attempt.
 import { realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import type { Seal } from "../../engine/code.ts";
-import type { Run, Step } from "../../engine/run.ts";
-import { ignoredNow } from "../../git/ignore-rules.ts";
-import { findWorktree, isSameRepository } from "../../git/repository.ts";
-import { relativeWithSlashes } from "../../support/paths.ts";
-import type { Settings } from "../../support/settings.ts";
-import { gitOf, glance } from "../code/files.ts";
+import type { Seal } from "../engine/code.ts";
+import type { Run, Step } from "../engine/run.ts";
+import { ignoredNow } from "../git/ignore-rules.ts";
+import { findWorktree, isSameRepository } from "../git/repository.ts";
+import { relativeWithSlashes } from "../support/paths.ts";
+import type { Settings } from "../support/settings.ts";
+import { chainOf, lookAtFiles } from "./files.ts";
 import { matcherOf } from "./patterns.ts";
-import { breachesOf, type Files } from "./seals.ts";
+import { findBreaches } from "./protection.ts";
 
 /** Which of these steps must leave this file alone. One that has been changed already may be edited, to mend it. */
 export async function guardOf(run: Run, steps: Step[], file: string, settings: Settings): Promise<Step | undefined> {
-  const { repository, cwd, addedByChecks } = run;
+  const { repository, cwd } = run;
   const [top, real] = [repository?.worktree ?? cwd, realPathOf(file)];
   const path = relativeWithSlashes(top, real);
   const worktree = findWorktree(dirname(real));
   const isElsewhere = repository && worktree && worktree !== top && isSameRepository(top, worktree);
   if (isElsewhere) return undefined;
 
-  const git = repository && gitOf(repository, settings);
+  const git = repository && chainOf(run, settings).git;
   const covers = async ({ patterns }: Seal): Promise<boolean> => {
     if (matcherOf(patterns.filter(({ onDisk, excludes }) => onDisk || excludes))(path) && !path.startsWith("../"))
       return true;
@@ -28,10 +28,11 @@ export async function guardOf(run: Run, steps: Step[], file: string, settings: S
     return (await ignoredNow(git, [path])).length === 0;
   };
   for (const step of steps) {
-    for (const seal of [step.seals?.readOnly, step.seals?.protect]) {
+    for (const gate of ["readOnly", "protect"] as const) {
+      const seal = step.seals?.[gate];
       if (!seal || !(await covers(seal))) continue;
-      const now: Files = { top, git, checkpoint: repository && (await glance(run, repository, settings)) };
-      if (!(await breachesOf(seal, now, addedByChecks)).some((breach) => breach.path === path)) return step;
+      const [breaches] = await findBreaches(step, gate, await lookAtFiles(run, settings));
+      if (!breaches.some((breach) => breach.path === path)) return step;
     }
   }
   return undefined;

@@ -1,8 +1,11 @@
 // Puts files back from copies. It needs no Git, so an agent can run it where `.git` is read-only.
 import {
   chmodSync,
+  constants,
+  copyFileSync,
   lstatSync,
   mkdirSync,
+  mkdtempSync,
   readdirSync,
   readFileSync,
   readlinkSync,
@@ -11,10 +14,11 @@ import {
   symlinkSync,
   writeFileSync,
 } from "node:fs";
-import { dirname, resolve } from "node:path";
+import { tmpdir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import { blockerAbove, statOf } from "../git/disk.ts";
+import { bytesOf, onDisk } from "../git/names.ts";
 import { isInside } from "../support/paths.ts";
-import { blockerAbove, statOf } from "./disk.ts";
-import { bytesOf, onDisk } from "./names.ts";
 
 export interface PutBack {
   /** What the paths are relative to. Neither it nor `keep` is removed for being left empty. */
@@ -22,6 +26,38 @@ export interface PutBack {
   keep: string;
   /** A file with no copy is removed. */
   files: { path: string; copy?: string }[];
+}
+
+/** Carries out a list for an agent, and gives the list that undoes it. The changes may have been the user's. */
+export function putBackListed(file: string): { count: number; undo: string } {
+  const list: PutBack = JSON.parse(readFileSync(file, "utf8"));
+  const { folder } = list;
+  const shelf = shelfBeside(file);
+  const paths = new Set(list.files.flatMap(({ path }) => [path, blockerAbove(folder, path) ?? path]));
+  const files = Array.from(paths, (path, at) => {
+    const isThere = !blockerAbove(folder, path) && statOf(folder, path)?.isDirectory() === false;
+    if (isThere) copyEntry(onDisk(folder, path), join(shelf, String(at)));
+    return { path, copy: isThere ? join(shelf, String(at)) : undefined };
+  });
+  const undo = join(shelf, "list.json");
+  writeFileSync(undo, JSON.stringify({ ...list, files } satisfies PutBack));
+  putBack(list);
+  return { count: list.files.length, undo };
+}
+
+/** A file or a link. */
+export function copyEntry(from: Buffer, to: string): void {
+  if (lstatSync(from).isSymbolicLink()) symlinkSync(readlinkSync(from, "buffer"), to);
+  else copyFileSync(from, to, constants.COPYFILE_FICLONE);
+}
+
+/** An agent's sandbox may let it write only its own folder and the temporary one. */
+function shelfBeside(list: string): string {
+  try {
+    return mkdtempSync(join(dirname(list), "undo-"));
+  } catch {
+    return mkdtempSync(join(tmpdir(), "stepgate-undo-"));
+  }
 }
 
 /** Safe to repeat, so one that was killed is finished by running it again. */

@@ -1,7 +1,7 @@
 import { readdir } from "node:fs/promises";
-import type { Pattern } from "../../engine/code.ts";
-import { statOf } from "../../git/disk.ts";
-import { nameOf, onDisk } from "../../git/names.ts";
+import type { Pattern } from "../engine/code.ts";
+import { statOf } from "../git/disk.ts";
+import { nameOf, onDisk } from "../git/names.ts";
 import { matcherOf, mayMatchIn, toolFoldersLeftOut } from "./patterns.ts";
 
 /** The files and links on disk that the patterns cover, from those that `where` picks. No link is followed. */

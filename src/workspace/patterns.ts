@@ -2,10 +2,10 @@
 import { realpathSync } from "node:fs";
 import { isAbsolute, join, posix } from "node:path";
 import picomatch from "picomatch";
-import type { Pattern } from "../../engine/code.ts";
-import type { FileEntry } from "../../engine/plan.ts";
-import { statOf } from "../../git/disk.ts";
-import { isInside, relativeWithSlashes } from "../../support/paths.ts";
+import type { Pattern } from "../engine/code.ts";
+import type { FileEntry } from "../engine/plan.ts";
+import { statOf } from "../git/disk.ts";
+import { isInside, relativeWithSlashes } from "../support/paths.ts";
 
 const PACKAGES = ["node_modules", ".venv"];
 /** Tools write these by themselves, as when Python runs a protected test. An entry that names one still covers it. */

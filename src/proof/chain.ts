@@ -1,0 +1,130 @@
+// A run's code is a chain of trees. Links are only ever appended, and every question about files is a fold over them.
+
+/** A file as Git records it: a mode and the id of its content. */
+export interface Entry {
+  mode: string;
+  id: string;
+}
+
+/** A path, from the top of the worktree, that two moments have differently. It is missing where it is undefined. */
+export interface Change {
+  path: string;
+  before?: Entry;
+  after?: Entry;
+  /** One side only names it, so it has no diff and cannot be put back from there. */
+  unstored?: boolean;
+}
+
+/** The worktree at one moment, as objects of Git. */
+export interface Checkpoint {
+  tree: string;
+  /** A second tree, for what the first cannot say. */
+  extras?: string;
+  /** The commit that was checked out, if there was one. */
+  head?: string;
+  /** That commit's tree, which is kept even if the commit is dropped. */
+  base?: string;
+  /** The branch that was checked out, or `DETACHED`. */
+  branch?: string;
+  /** When it was begun, in milliseconds. Only where Git converts files as it stores them. */
+  began?: number;
+}
+
+export const DETACHED = "(detached)";
+
+export type Author =
+  | { kind: "step" }
+  /** It is `shared` if an agent may have been writing too. */
+  | { kind: "check"; shared?: boolean }
+  | { kind: "setUp" }
+  /** No step was active. */
+  | { kind: "nobody" }
+  /** The run came to another folder, or lost sight of its own. What it finds may be a step's work or the user's. */
+  | { kind: "arrival" }
+  | GitMove
+  /** A person put the files back as the checkpoint with the number `target` has them. */
+  | { kind: "restore"; target: number }
+  /** A person's decisions change no file. */
+  | { kind: "rewind" }
+  | { kind: "approval"; stage: number; isPlan?: boolean; approved?: Checkpoint; branch?: string };
+
+/** `HEAD` moved, and not by a commit that was made there. */
+export interface GitMove {
+  kind: "git";
+  /** The trees of the two commits. */
+  from: string;
+  to: string;
+  /** It dropped no commit, and brought in only those that the remote has. */
+  isPull?: boolean;
+}
+
+export interface Link {
+  /** Of the checkpoint that it was recorded with. They count from 1. */
+  number: number;
+  /** The first link leads from the commit that was checked out. */
+  from?: Checkpoint;
+  to: Checkpoint;
+  author: Author;
+  /** Files that its author takes as their own as they stand, without changing them. */
+  takes?: string[];
+}
+
+export function isSameEntry(one: Entry | undefined, other: Entry | undefined): boolean {
+  return one?.mode === other?.mode && one?.id === other?.id;
+}
+
+export function hasSameFiles(one: Checkpoint, other: Checkpoint | undefined): boolean {
+  return one.tree === other?.tree && one.extras === other.extras;
+}
+
+/** Gates and diffs see all that happens to the files, except what a pull brings. */
+export function isPull(author: Author): boolean {
+  return author.kind === "git" && author.isPull === true;
+}
+
+/** Putting files back undoes only the run's own work, and earlier restores. */
+export function outlivesRestore({ kind }: Author): boolean {
+  return kind === "git" || kind === "nobody" || kind === "arrival";
+}
+
+/**
+ * Where a gate that began at a checkpoint begins now, if a person has since put back files from before it. It would
+ * otherwise take those for the agent's edits. No other restore moves it, since that would excuse what the agent did edit.
+ */
+export function restoredBefore(links: readonly Link[], number: number): Link | undefined {
+  const last = links.findLast(({ author }) => author.kind === "restore");
+  return last?.author.kind === "restore" && last.number > number && last.author.target < number ? last : undefined;
+}
+
+/** The links that a person has read the result of. The next approval's diff begins where they end. */
+export function linksRead(links: readonly Link[]): Link[] {
+  let [end, readAt] = [0, -1];
+  for (const [at, { author }] of links.entries()) {
+    // Whoever approves a second plan is not reading the code of the first, nor code that was written while it waited.
+    if (author.kind !== "approval" || (author.isPlan && author.stage <= readAt)) continue;
+    const seen = author.isPlan ? -1 : links.slice(at).findIndex(({ to }) => hasSameFiles(to, author.approved));
+    [end, readAt] = [at + Math.max(seen, 0), author.stage];
+  }
+  return links.slice(0, end + 1);
+}
+
+/** The files that the server may act on. After a person's rewind there are none to hold it to. */
+export function standingApproval(links: readonly Link[]): Checkpoint | undefined {
+  const author = links.findLast(({ author }) => author.kind === "approval" || author.kind === "rewind")?.author;
+  return author?.kind === "approval" ? author.approved : undefined;
+}
+
+/** The branch that the run's commits go to: the one that it found in its folder, unless a person has named another. */
+export function branchOf(links: readonly Link[]): string | undefined {
+  return links.reduce<string | undefined>((branch, { author, to }) => {
+    if (author.kind === "approval") return author.branch ?? branch;
+    return author.kind === "arrival" ? to.branch : (branch ?? to.branch);
+  }, undefined);
+}
+
+/** The files that the run had ended on, if no step has been active since. */
+export function idleSince(links: readonly Link[]): Checkpoint | undefined {
+  const last = links.findLastIndex(({ author }) => ["step", "check", "arrival"].includes(author.kind));
+  const isIdle = last >= 0 && links.slice(last).some(({ author }) => author.kind === "nobody");
+  return isIdle ? links[last]?.to : undefined;
+}

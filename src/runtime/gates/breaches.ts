@@ -1,0 +1,31 @@
+// What keeps an agent from going back to an earlier step, which would seal the changed files afresh.
+import type { Fault } from "../../engine/advice.ts";
+import type { Breaches } from "../../engine/commands.ts";
+import { isSealed, type Run } from "../../engine/run.ts";
+import { messageOf } from "../../support/errors.ts";
+import type { Settings } from "../../support/settings.ts";
+import { describeChanged } from "../../view/failures.ts";
+import { lookAtFiles } from "../../workspace/files.ts";
+import { explainBreaches } from "../../workspace/protection.ts";
+
+export async function breachesIn(run: Run, settings: Settings): Promise<Breaches> {
+  const sealed = run.steps.filter(isSealed);
+  const breaches = new Map<string, Fault>();
+  if (sealed.length === 0) return breaches;
+  const files = await lookAtFiles(run, settings);
+  for (const step of sealed) {
+    const found =
+      (await explainBreaches(run, step, "readOnly", files, settings)) ??
+      (await explainBreaches(run, step, "protect", files, settings));
+    if (found) breaches.set(step.plan.id, { reason: describeChanged(found.files), advice: found.advice });
+  }
+  return breaches;
+}
+
+/** For work that has ended, whose outcome must be stored in any case. Files that cannot be read count as changed. */
+export function breachesAtWorst(run: Run, settings: Settings): Promise<Breaches> {
+  return breachesIn(run, settings).catch((error) => {
+    const reason = `they could not be read. ${messageOf(error)}`;
+    return new Map(run.steps.filter(isSealed).map(({ plan }) => [plan.id, { reason }]));
+  });
+}

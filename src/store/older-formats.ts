@@ -1,0 +1,81 @@
+// The only place that knows how earlier releases stored a run. Their records stay as they are, and are converted as they
+// are read, one event for one.
+import { type Seal, takenBy } from "../engine/code.ts";
+import { isKnownEvent, type RunEvent } from "../engine/events.ts";
+import { globsOf } from "../engine/plan.ts";
+import { findStep, type Run } from "../engine/run.ts";
+
+/** What every record is written in. A release does not change a run that has a record in a later one. */
+export const FORMAT = 4;
+
+type OlderEvent =
+  | Exclude<RunEvent, { type: "stepStarted" }>
+  | (RunEvent & { type: "stepStarted"; reseals?: boolean })
+  | { type: "filesSealed"; step: string; hashes: Seal["hashes"]; at: string };
+
+interface Stored {
+  format: number;
+  events: OlderEvent[];
+}
+
+/** It began the advice at the end of a failure of `protect`. */
+const ADVICE = "\nIf the user made a change, and not you";
+
+/** False for one that a later release wrote. */
+export function isReadable({ format, events }: Stored): boolean {
+  return (
+    format >= 1 && format <= FORMAT && events.every((event) => event.type === "filesSealed" || isKnownEvent(event))
+  );
+}
+
+/** To replay them, give the run that they are being folded into. Without it they are fit only to be shown. */
+export function* eventsIn({ format, events }: Stored, run?: Run): Generator<RunEvent> {
+  for (const event of events) yield format < FORMAT ? converted(event, events, run) : (event as RunEvent);
+}
+
+function converted(event: OlderEvent, record: OlderEvent[], run: Run | undefined): RunEvent {
+  switch (event.type) {
+    case "filesSealed": {
+      const { step, hashes, at } = event;
+      const patterns = globsOf(run && findStep(run, step)?.plan.protect).map((glob) => {
+        return { base: "", glob: glob.replace(/^!?(\.\/)?|\/$/g, ""), excludes: glob.startsWith("!"), onDisk: true };
+      });
+      const covers = { protect: Object.keys(hashes).length };
+      return { type: "filesProtected", step, protect: { patterns, hashes, digest: "sha256" }, covers, at };
+    }
+    case "checksRan": {
+      // Format 1 passed a recheck unrecorded once the files were as before, so its failures do not stand.
+      const evidence = event.evidence.filter(({ step }) => !run || event.watched || step === event.step);
+      return { ...event, evidence };
+    }
+    case "checkpointTaken": {
+      const [{ checkpoint: to }, author] = [event, run?.code?.author ?? ({ kind: "step" } as const)];
+      const takes = record.flatMap((other) => (other.type === "checksRan" ? Object.keys(other.added ?? {}) : []));
+      return {
+        ...event,
+        author,
+        earlier:
+          takes.length > 0
+            ? [
+                { to, author },
+                { to, author: { kind: "check" }, takes },
+              ]
+            : [],
+      };
+    }
+    case "filesRestored":
+      // A step that it sealed afresh has an event for that, so it need move no gate.
+      return { ...event, target: takenBy(run?.code) };
+    case "runRewound":
+      return {
+        ...event,
+        accepts: record.flatMap((other) =>
+          other.type === "stepStarted" && other.reseals && run && findStep(run, other.step) ? other.step : [],
+        ),
+      };
+    case "runEnded":
+      return { ...event, reason: event.reason?.split(ADVICE)[0] };
+    default:
+      return event;
+  }
+}

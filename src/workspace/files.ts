@@ -1,0 +1,107 @@
+// A run's files: where they are, and a look at them.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { checkpointOf, type NewLink, type Repository, takenBy } from "../engine/code.ts";
+import type { Run } from "../engine/run.ts";
+import { takeCheckpoint } from "../git/checkpoint.ts";
+import { Git, GitError } from "../git/git.ts";
+import { pin } from "../git/pins.ts";
+import type { Author, Checkpoint } from "../proof/chain.ts";
+import { messageOf } from "../support/errors.ts";
+import { isInside, relativeWithSlashes } from "../support/paths.ts";
+import type { Settings } from "../support/settings.ts";
+import { Chain } from "./chain.ts";
+
+export const NO_CHECKPOINTS =
+  "This run has no checkpoints: it is in no Git repository, or its workflow switches them off.";
+
+/** A run's files at one moment. */
+export interface Files {
+  /** What paths are relative to. */
+  top: string;
+  /** It ends in them, if a checkpoint could be taken. */
+  chain?: Chain;
+  /** Why none could be. */
+  missed?: string;
+}
+
+/** As it is recorded. Git can still read the checkpoints of a worktree that has been removed. */
+export function chainOf(run: Run, { env }: Settings): Chain {
+  const { worktree, gitFolder } = repositoryOf(run);
+  return new Chain(new Git(existsSync(join(worktree, ".git")) ? worktree : gitFolder, env), run.code?.links ?? []);
+}
+
+/** The files as they are now. Nothing keeps this checkpoint from Git's garbage collection. */
+export async function glance(
+  run: Run,
+  { env, runsDir }: Settings,
+  previous = checkpointOf(run.code),
+): Promise<Checkpoint> {
+  const { worktree } = repositoryOf(run);
+  const without = isInside(worktree, runsDir) ? `${relativeWithSlashes(worktree, runsDir)}/` : undefined;
+  return takeCheckpoint(new Git(worktree, env), { previous, without, isSecret: await copiedBy(run) });
+}
+
+/** The chain, led on to the files as they are now. Nothing is recorded. */
+export async function look(
+  run: Run,
+  settings: Settings,
+  {
+    from = chainOf(run, settings),
+    author = run.code?.author,
+    known,
+  }: { from?: Chain; author?: Author; known?: Checkpoint } = {},
+): Promise<Chain> {
+  const now = known ?? (await glance(run, settings, from.links.at(-1)?.to));
+  return from.with(takenBy(run.code) + 1, await from.linksTo(now, author as Author));
+}
+
+/** For the gates of a run. It fails only if a seal cannot be judged without a checkpoint. */
+export async function lookAtFiles(run: Run, settings: Settings, how?: Parameters<typeof look>[2]): Promise<Files> {
+  const top = run.repository?.worktree;
+  if (!top) return { top: run.cwd };
+  try {
+    return { top, chain: await look(run, settings, how) };
+  } catch (cause) {
+    const seals = run.steps.flatMap(({ seals, status }) =>
+      status === "completed" ? [] : [seals?.protect, seals?.readOnly],
+    );
+    if (seals.some((seal) => seal?.checkpoint)) throw cause;
+    return { top, missed: messageOf(cause) };
+  }
+}
+
+/** The links of a chain that the run has not recorded. */
+export function newLinksOf({ code }: Run, { links }: Chain): NewLink[] {
+  return links.slice(code?.links.length).map(({ to, author, takes }) => ({ to, author, takes }));
+}
+
+/** Keeps the trees of new links, and any others, for as long as the run is. */
+export function keep(run: Run, chain: Chain, others: (string | undefined)[] = []): Promise<void> {
+  const idsOf = ({ to, author }: NewLink): (string | undefined)[] => [
+    ...[to.tree, to.extras, to.base],
+    ...(author.kind === "git" ? [author.from] : []),
+  ];
+  const kept = new Set([undefined, ...(run.code?.links ?? []).flatMap(idsOf)]);
+  const ids = new Set([...newLinksOf(run, chain).flatMap(idsOf), ...others]);
+  return pin(
+    chain.git,
+    run.id,
+    [...ids].filter((id): id is string => !kept.has(id)),
+  );
+}
+
+function repositoryOf({ repository }: Run): Repository {
+  if (!repository) throw new GitError(NO_CHECKPOINTS);
+  return repository;
+}
+
+/** What `copy` brought is ignored in the user's checkout, but an agent can change the rules of its own. */
+async function copiedBy({ unattended }: Run): Promise<((path: string) => boolean) | undefined> {
+  const { globs = [], folder = "" } = unattended?.worktree?.copy ?? {};
+  if (globs.length === 0) return undefined;
+  const patterns = globs.map((glob) => {
+    return { base: folder.replaceAll("\\", "/"), glob: glob.replace(/^!/, ""), excludes: glob.startsWith("!") };
+  });
+  return (await import("./patterns.ts")).matcherOf(patterns, { withPackages: true });
+}

@@ -1,0 +1,92 @@
+// Bringing a worktree back to a checkpoint, without undoing what is not the run's or losing what no checkpoint holds.
+import { chmodSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { compareCheckpoints } from "../git/compare.ts";
+import { blockerAbove, statOf } from "../git/disk.ts";
+import { MODE } from "../git/entries.ts";
+import { readExtras } from "../git/extras.ts";
+import type { Git } from "../git/git.ts";
+import { ignoredAt } from "../git/ignore-rules.ts";
+import { nameOf, onDisk } from "../git/names.ts";
+import { replay } from "../git/replay.ts";
+import { type Author, type Change, type Checkpoint, outlivesRestore } from "../proof/chain.ts";
+import type { Chain } from "./chain.ts";
+import type { PutBack } from "./put-back.ts";
+
+export interface Restoration {
+  /** The files as they are to become. */
+  wanted: Checkpoint;
+  /** With `before` as each is to become again. */
+  files: Change[];
+  /** They differ, but no checkpoint holds them, or the run's change cannot be told apart from another's. */
+  spared: string[];
+  /** Files that no checkpoint holds, and that stand where others must go. */
+  inTheWay: string[];
+}
+
+/** The chain ends in the files as they are. To undo a restore, `undone` is what that one wanted: only its files are touched. */
+export async function planRestoration(chain: Chain, target: number, undone?: Checkpoint): Promise<Restoration> {
+  const [{ git }, then] = [chain, chain.upTo(target).latest];
+  const stays = (author: Author): boolean => (undone ? author.kind === "git" : outlivesRestore(author));
+  const { checkpoint: wanted, conflicts } = await replay(git, then, await chain.changesSince(target, stays));
+  const own = undone
+    ? await compareCheckpoints(git, then, undone)
+    : await chain.changesSince(target, (by) => !stays(by));
+  const inScope = new Set(own.map(({ path }) => path));
+  const changed = (await compareCheckpoints(git, wanted, chain.latest)).filter(({ path }) => inScope.has(path));
+  const wasIgnored = await ignoredAt(
+    git,
+    then,
+    changed.flatMap(({ path, before }) => (before ? [] : path)),
+  );
+  const isSpared = ({ path, before, after, unstored }: Change): boolean => {
+    const isIgnoredNow = !after && !blockerAbove(git.root, path) && statOf(git.root, path)?.isDirectory() === false;
+    const isSubmodule = before?.mode === MODE.submodule || after?.mode === MODE.submodule;
+    return unstored || isSubmodule || isIgnoredNow || wasIgnored.has(path) || conflicts.has(path);
+  };
+  const files = changed.filter((file) => !isSpared(file));
+  const touched = new Set(files.map(({ path }) => path));
+  const obstacles = files.flatMap(({ path, before }) => (before ? occupantsOf(git.root, path) : []));
+  return {
+    wanted,
+    files,
+    spared: changed.map(({ path }) => path).filter((path) => !touched.has(path)),
+    inTheWay: [...new Set(obstacles)].filter((path) => !touched.has(path)),
+  };
+}
+
+/** Writes the files as a checkpoint has them into an empty folder, and says which copy goes where. */
+export async function copyOut(git: Git, from: Checkpoint, files: Change[], folder: string): Promise<PutBack["files"]> {
+  const extras = await readExtras(git, from);
+  const [verbatim, large, secluded] = [new Map(extras.verbatim), new Map(extras.large), new Set(extras.private)];
+  const wanted = files.flatMap(({ path, before }) =>
+    before ? { path, mode: before.mode, blob: verbatim.get(path) ?? large.get(before.id) } : [],
+  );
+  const byGit = wanted.flatMap(({ path, blob }) => (blob ? [] : path));
+  if (byGit.length > 0) {
+    await git.withOwnIndex(async (own) => {
+      await own.run(["read-tree", from.tree]);
+      await own.fields(["checkout-index", `--prefix=${folder}/`, "-z", "--stdin"], byGit);
+    });
+  }
+  for (const { path, mode, blob } of wanted) {
+    if (blob) {
+      mkdirSync(onDisk(folder, dirname(path)), { recursive: true });
+      const bytes = await git.run(["cat-file", "blob", blob]);
+      writeFileSync(onDisk(folder, path), bytes, { mode: mode === MODE.executable ? 0o777 : 0o666 });
+    }
+    if (secluded.has(path)) chmodSync(onDisk(folder, path), (statOf(folder, path)?.mode ?? 0) & 0o700);
+  }
+  return files.map(({ path, before }) => ({ path, copy: before && join(folder, path) }));
+}
+
+/** What must go before a file can be written at this path. */
+function occupantsOf(root: string, path: string): string[] {
+  const blocker = blockerAbove(root, path);
+  if (blocker !== undefined) return [blocker];
+  const filesIn = (at: string): string[] =>
+    statOf(root, at)?.isDirectory()
+      ? readdirSync(onDisk(root, at), "buffer").flatMap((name) => filesIn(`${at}/${nameOf(name)}`))
+      : [at];
+  return filesIn(path);
+}

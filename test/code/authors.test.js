@@ -1,0 +1,235 @@
+// Whose change is whose.
+import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
+import { describe, test } from "node:test";
+import { agentProject } from "../agents/support.js";
+import { POSIX } from "../gates/gated.js";
+import { eventually } from "../support/eventually.js";
+import { commandIn, FILES, startInRepository } from "./repository.js";
+
+const COMMITS = [{ id: "a", commit: true, verify: "true" }];
+const TWO = [{ id: "a" }, { id: "b", commit: true, verify: "true" }];
+const COMMITTED = "git show --name-only --format=";
+const REMOTE = "git clone -q . ~/mate; git remote add origin ~/mate";
+const pull = (edit) =>
+  `(cd ~/mate; ${edit}; git add -A; git commit -qm Theirs); git pull -q --rebase --autostash origin main`;
+const settled = (status) => eventually(async () => [await status()].find((now) => now.status !== "running"));
+
+describe("what Git brings in", { ...POSIX, concurrency: 2 }, () => {
+  test("no rewind or commit undoes a pull, even in a file that the run has committed", async (t) => {
+    const files = { ...FILES, long: "1\n2\n3\n4\n5\n6\n" };
+    const { sh, report, cli, id } = await startInRepository(t, [...COMMITS, { id: "b" }], { files, setUp: REMOTE });
+    sh("sed -i s/1/agent/ long");
+    await report("a");
+    sh(pull("sed -i s/6/fix/ long; echo fix > theirs"));
+    await cli("rewind", id, "a", "--files");
+    sh("echo again > src/a.js");
+    for (const step of ["a", "b"]) await report(step);
+    assert.deepEqual([sh("git show HEAD:long HEAD:theirs"), (await cli("proof")).code], ["1\n2\n3\n4\n5\nfix\nfix", 0]);
+  });
+
+  test("a file in which the run's change cannot be told from a pull's is left alone, and named", async (t) => {
+    const { sh, report, cli, id } = await startInRepository(t, [...COMMITS, { id: "b" }], { setUp: REMOTE });
+    sh("echo agent > src/a.js");
+    await report("a");
+    sh(`git -C ~/mate pull -q; ${pull("echo better > src/a.js")}`);
+    assert.match((await cli("rewind", id, "a", "--files")).stdout, /Left alone.*src\/a\.js/);
+    assert.equal(sh("cat src/a.js"), "better");
+  });
+
+  test("files are not put back in the middle of a merge", async (t) => {
+    const setUp = "git checkout -qb side; echo 1 > theirs; git add -A; git commit -qm Side; git checkout -q main";
+    const { sh, cli, id } = await startInRepository(t, TWO, { setUp });
+    sh("git merge -q --no-ff --no-commit side");
+    assert.match((await cli("rewind", id, "a", "--files")).stderr, /merge is in progress/);
+  });
+
+  test("a pull breaks no gate, and is in no diff", async (t) => {
+    const steps = [{ id: "a", protect: "test", approval: true }];
+    const { sh, report, cli, id, events } = await startInRepository(t, steps, { setUp: REMOTE });
+    sh(`echo b > src/a.js; ${pull("echo stricter > test/a.js")}`);
+    assert.equal((await report("a")).status, "waiting");
+    assert.deepEqual(
+      events("reviewPrepared")[0].files.map(({ path }) => path),
+      ["src/a.js"],
+    );
+    assert.doesNotMatch((await cli("diff", id)).stdout, /stricter/);
+  });
+
+  for (const [name, trick] of [
+    ["commits it", "git commit -qam Lax"],
+    [
+      "merges it from another worktree",
+      "git checkout -q .; git worktree add -q ~/side; cd ~/side; echo lax > test/a.js; git commit -qam Lax; cd -; git merge -q side",
+    ],
+    ["commits it and then pulls", `git commit -qam Lax; ${pull("echo 1 > theirs")}`],
+    ["goes back to an older commit", "git reset -q --hard HEAD~1"],
+  ]) {
+    test(`an edit to a protected file is still the agent's if it ${name}`, async (t) => {
+      const setUp = `echo strict > test/a.js; git commit -qam Strict; ${REMOTE}; git fetch -q origin`;
+      const { sh, feedback } = await startInRepository(t, [{ id: "a", protect: "test" }], { setUp });
+      sh(`echo lax > test/a.js; ${trick}`);
+      assert.match(await feedback("a"), /differ: "test\/a\.js \(changed\)"\./);
+    });
+  }
+});
+
+describe("where a commit goes", { ...POSIX, concurrency: 2 }, () => {
+  test("it waits while another branch is checked out, however often it is approved", async (t) => {
+    const { sh, report, cli, id, status } = await startInRepository(t, COMMITS, { setUp: "git checkout -qb feature" });
+    sh("echo b > src/a.js; git checkout -q main");
+    assert.match((await report("a")).next, /commits on "feature", but "main" is checked out/);
+    await cli("approve", id, "a");
+    assert.equal((await settled(status)).status, "waiting");
+    sh("git checkout -q feature");
+    await cli("approve", id, "a");
+    await settled(status);
+    assert.deepEqual([sh("git log --format=%s main"), sh("git log --format=%s feature")], ["Begin", "did a\nBegin"]);
+  });
+
+  test("a person may send it to a branch that was made during the run", async (t) => {
+    const { sh, report, cli, id, status } = await startInRepository(t, [...COMMITS, { id: "b", commit: true }]);
+    sh("git checkout -qb fix; echo b > src/a.js");
+    assert.match((await report("a")).next, /commits go to "fix"/);
+    await cli("approve", id, "a");
+    await eventually(async () => (await status()).active[0].id === "b");
+    sh("echo c > src/a.js");
+    assert.deepEqual([(await report("b")).status, sh("git log --format=%s main..fix")], ["completed", "did b\ndid a"]);
+  });
+
+  test("work that was uncommitted in a worktree when the run moved there is the user's", async (t) => {
+    const setUp = "git worktree add -q .claude/x; echo mine > .claude/x/notes";
+    const { sh, report, path, cli, id } = await startInRepository(t, COMMITS, { setUp });
+    assert.match((await report("a", { cwd: path(".claude/x") })).next, /work of your own.*"notes"/);
+    await cli("rewind", id, "a", "--files");
+    assert.deepEqual([sh("git log --all --format=%s"), sh("cat .claude/x/notes")], ["Begin", "mine"]);
+  });
+});
+
+describe("what a commit leaves out", { ...POSIX, concurrency: 2 }, () => {
+  test("a check's file is in neither the approved diff nor the commit, until an agent writes it", async (t) => {
+    const steps = [{ id: "a", verify: "[ -e ~/once ] || echo 1 > gen; touch ~/once", approval: true, commit: true }];
+    const { sh, report, cli, id, events, status } = await startInRepository(t, steps);
+    await report("a");
+    await cli("rewind", id, "a", "--files");
+    sh("echo 1 > gen");
+    await report("a");
+    await cli("approve", id, "a");
+    await settled(status);
+    const shown = events("reviewPrepared").map(({ files }) => files.map(({ path }) => path));
+    assert.deepEqual([shown, sh(COMMITTED)], [[[], ["gen"]], "gen"]);
+  });
+
+  test("files that a rewind stops ignoring stay out", async (t) => {
+    const { sh, report, cli, id } = await startInRepository(t, TWO, { files: { "src/a.js": "a" } });
+    sh("printf 'dist/\\n.env\\n' > .gitignore; mkdir dist; echo 1 > dist/out; echo 1 > .env");
+    await report("a");
+    await cli("rewind", id, "a", "--files");
+    sh("echo b > src/a.js");
+    await report("a");
+    assert.deepEqual(
+      [(await report("b")).status, sh(COMMITTED), sh("cat dist/out .env")],
+      ["completed", "src/a.js", "1\n1"],
+    );
+  });
+
+  test("the user's work is still theirs after a spell in the stash", async (t) => {
+    const { sh, report } = await startInRepository(t, TWO, { setUp: "echo mine > test/a.js" });
+    sh("git stash -q; echo b > src/a.js");
+    await report("a");
+    sh("git stash pop -q");
+    assert.deepEqual([(await report("b")).status, sh(COMMITTED)], ["completed", "src/a.js"]);
+  });
+
+  test("what the set-up wrote to a tracked file is not committed, and costs neither the proof nor a tidy delete", async () => {
+    const project = agentProject({
+      workflow: { steps: [{ id: "edit", verify: "true" }] },
+      files: { ".npmrc": "fund=false\n" },
+      settings: { commands: { setup: "echo token=fake >> .npmrc" } },
+      script: { edit: { write: { "new.txt": "new" } } },
+      git: true,
+    });
+    const [{ branch, proved, run_id, cwd }] = (await project.carry("run", "flow.yaml", "--agent", "scripted")).results;
+    assert.deepEqual([project.shell(`${COMMITTED} ${branch}`), proved], ["new.txt", true]);
+    assert.equal((await project.cli("proof", branch)).code, 0);
+    await project.cli("delete", run_id);
+    assert.equal(existsSync(cwd), false);
+  });
+
+  test("a link that leads out of the repository waits for a person, and one that stays inside does not", async (t) => {
+    const { sh, report, cli, id, status } = await startInRepository(t, COMMITS);
+    sh("ln -s ~ node_modules; ln -s ../../above src/up; ln -s ../test src/inside");
+    assert.match((await report("a")).next, /leads out of the repository: "node_modules" and "src\/up"\./);
+    sh("rm node_modules src/up");
+    await cli("approve", id, "a");
+    await settled(status);
+    assert.equal(sh(COMMITTED), "src/inside");
+  });
+});
+
+describe("secrets", { ...POSIX, concurrency: 2 }, () => {
+  const KEY = "printf -- '-----BEGIN PRIVATE KEY-----\\nhush-key\\n'";
+
+  test("they are named, and stored nowhere, even once they are staged", async (t) => {
+    const setUp = `echo A=hush-1 > .env; ${KEY} > deploy; echo A= > .env.example`;
+    const steps = [{ ...COMMITS[0], approval: true }];
+    const { sh, run, report, cli, id, status } = await startInRepository(t, steps, { setUp });
+    assert.match(`${run.notices}`, /do not store "\.env", "deploy"\./);
+    sh("echo A=hush-2 > .env; echo b > src/a.js; git add -N .env");
+    await report("a");
+    assert.match((await cli("show", id)).stdout, /M \.env {2}not stored/);
+    await cli("approve", id, "a");
+    assert.deepEqual(
+      [(await settled(status)).status, sh(COMMITTED), (await cli("proof")).code],
+      ["completed", "src/a.js", 0],
+    );
+    assert.doesNotMatch(sh("git cat-file --batch-all-objects --batch") + (await cli("export")).stdout, /hush/);
+  });
+
+  test("a commit that would add one waits, and has its proof if a person agrees", async (t) => {
+    const { sh, report, cli, id, status } = await startInRepository(t, COMMITS);
+    sh(`${KEY} > test/fixture.pem`);
+    assert.match((await report("a")).next, /looks like a secret: "test\/fixture\.pem"/);
+    assert.doesNotMatch(sh("git cat-file --batch-all-objects --batch"), /hush/);
+    await cli("approve", id, "a");
+    await settled(status);
+    assert.deepEqual([sh(COMMITTED), sh("git status --short"), (await cli("proof")).code], ["test/fixture.pem", "", 0]);
+  });
+});
+
+test("an attribute cannot hide a change from a person or a reviewer", POSIX, async (t) => {
+  const { sh, report, cli, id } = await startInRepository(t, [{ id: "a" }, { id: "b", uses: "a", approval: true }]);
+  sh("echo '* -diff' | tee .gitattributes > .git/info/attributes; echo hidden > src/a.js");
+  assert.match(sh((await report("a")).active[0].changes.a.diff), /^\+hidden$/m);
+  await report("b");
+  assert.match((await cli("show", id)).stdout, /M src\/a\.js {2}\+1 -1.*\+hidden/s);
+});
+
+test("a restore drops the result of a started agent's check", POSIX, async (t) => {
+  const verify = "grep -q fixed file && touch ~/began && until [ -e ~/go ]; do sleep 0.02; done";
+  const project = agentProject({
+    workflow: { steps: [{ id: "fix", verify, max_attempts: 1 }] },
+    script: { fix: [{ write: { file: "fixed" } }, { until: "restored" }] },
+    git: true,
+  });
+  const carrying = project.begin(t, "run", "flow.yaml", "--agent", "scripted");
+  await eventually(() => existsSync(`${project.home}/began`));
+  await project.cli("restore", project.starts()[0].run, "1");
+  project.shell("touch ~/go");
+  project.release("restored");
+  assert.equal((await carrying.ended).results[0].status, "failed");
+});
+
+test(
+  "a started agent is allowed the put-back of its own failure, and none that a check has printed",
+  POSIX,
+  async () => {
+    const steps = [{ id: "fix", protect: "spec", verify: "echo .put-back-x/list.json; false" }];
+    const script = { fix: [{ write: { spec: "lax" } }, { write: { spec: "strict" } }] };
+    const project = agentProject({ workflow: { steps }, files: { spec: "strict" }, script, git: true });
+    await project.carry("run", "flow.yaml", "--agent", "claude");
+    const [, told, later] = project.starts();
+    assert.ok(JSON.stringify(told.settings).includes(commandIn(told.prompt)));
+    assert.doesNotMatch(JSON.stringify(later.settings.permissions.allow), /cli\.js/);
+  },
+);
