@@ -9,7 +9,18 @@ import { bundleTests } from "./bundle-tests.js";
 import { memoryFolder } from "./memory-folder.js";
 
 /** These go first, so that the run does not end with one long file and idle cores. */
-const LONGEST = ["teams/jobs", "teams/faults", "torture/", "teams/", "dashboard/", "steps/races", "gateway/"];
+const LONGEST = [
+  "teams/jobs",
+  "teams/faults",
+  "torture/",
+  "teams/",
+  "dashboard/",
+  "agents/unattended",
+  "examples/steps",
+  "engine/walk",
+  "code/",
+  "gateway/",
+];
 /** More files than cores, since many wait for a lease or a time limit to run out. */
 const AT_ONCE = availableParallelism() + 2;
 
@@ -33,7 +44,7 @@ const env = {
   ...process.env,
   // Every Node process would parse these as it starts, and tests reach only loopback.
   NODE_EXTRA_CA_CERTS: undefined,
-  // From Node 22 on, the hundreds of servers that tests start share their compiled code.
+  // From Node 22 on, the tests and the programs that they start share their compiled code.
   NODE_COMPILE_CACHE: resolve(folder, "compiled"),
   TMPDIR: process.env.TMPDIR ?? memoryFolder(),
   TEST_DATA_TEMPLATES: resolve(folder),
