@@ -11,4 +11,6 @@ if (!existsSync("node_modules/esbuild")) run("npm ci --include=dev");
 const sources = ["src", "scripts"].flatMap((folder) =>
   readdirSync(folder, { recursive: true }).map((file) => join(folder, file)),
 );
-if (sources.some((file) => changedAt(file) > changedAt("dist/server.js"))) run("npm run build");
+// The bytecode is named for the Node that made it.
+const isForThisNode = () => readdirSync("dist").some((file) => file.includes(`${process.version}-`));
+if (sources.some((file) => changedAt(file) > changedAt("dist/server.js")) || !isForThisNode()) run("npm run build");
