@@ -123,7 +123,8 @@ function refuseSuccess(run: Run, step: Step, report: Report): Refusal | undefine
     : refuseNext(step, { reason: `The route of ${quote(step.plan.id)} leads ${where} for this output.` });
 }
 
-export function rewind(draft: Draft, { by, to, reason, breaches, restored, shown }: Rewind): Refusal | undefined {
+export function rewind(draft: Draft, command: Rewind): Refusal | undefined {
+  const { by, to, reason, breaches, maybeUsers, restored, shown } = command;
   const { run } = draft;
   const target = findTarget(run, to, run.stage);
   if (!target) return unknownStep(run, to, by);
@@ -147,7 +148,7 @@ export function rewind(draft: Draft, { by, to, reason, breaches, restored, shown
 
   const feedback = [reason, failureToRecall(run, by)].filter(Boolean).join("\n\n") || undefined;
   const accepts = by.kind === "person" ? idsOf(stepsToRestart(run, target).filter(({ seals }) => seals)) : [];
-  draft.emit({ type: "runRewound", to: target.name, by, reason, accepts: accepts.length > 0 ? accepts : undefined });
+  draft.emit({ type: "runRewound", to: target.name, by, reason, accepts, maybeUsers });
   if (hasEnded(run.phase)) draft.emit({ type: "runStarted" });
   if (restored && by.kind === "person") draft.emit({ type: "filesRestored", by, ...restored });
   restart(draft, target, { cause: "rewind", feedback });

@@ -1,6 +1,6 @@
 // What the engine is told about a run's files.
 import { listNames } from "../base/text.ts";
-import { type ChangeList, checkpointOf, type FileChange, takenBy } from "./code.ts";
+import { type ChangeList, checkpointOf, type FileChange, lastNumberOf } from "./code.ts";
 import type { Command } from "./commands.ts";
 import type { Draft } from "./draft.ts";
 import { stepsOfLoop } from "./loops.ts";
@@ -9,21 +9,25 @@ import { activeSteps, idsOf, isBeingChecked, isSealed, type Run, type Step, step
 
 export function recordCheckpoint(draft: Draft, command: Command & { type: "recordCheckpoint" }): void {
   const { type: _, attempts, reviews, ...details } = command;
-  draft.emit({ type: "checkpointTaken", number: takenBy(draft.run.code) + 1, ...details });
+  draft.emit({ type: "checkpointTaken", number: lastNumberOf(draft.run.code) + 1, ...details });
   for (const attempt of attempts) draft.emit({ type: "filesChanged", ...attempt });
   for (const review of reviews) draft.emit({ type: "reviewPrepared", ...review });
 }
 
 export function beginRestore(draft: Draft, { by, target }: Command & { type: "beginRestore" }): void {
   dropChecks(draft);
-  draft.emit({ type: "restoreBegan", by, target, undo: takenBy(draft.run.code) + 1 });
+  draft.emit({ type: "restoreBegan", by, target, undo: lastNumberOf(draft.run.code) + 1 });
 }
 
+/**
+ * A step that was sealed after the target would take what the person has put back for the agent's edit. Any other keeps
+ * its seals, since new ones would excuse what the agent did edit.
+ */
 export function endRestore(draft: Draft, { by, count, target }: Command & { type: "endRestore" }): void {
   dropChecks(draft);
-  draft.emit({ type: "filesRestored", by, count, target });
-  const moved = activeSteps(draft.run).filter((step) => isSealed(step) && target < (step.seals?.number ?? 0));
-  if (moved.length > 0) draft.remarks.push(`The gates of ${listNames(idsOf(moved))} now accept the files as they are.`);
+  const accepts = idsOf(activeSteps(draft.run).filter((step) => isSealed(step) && target < (step.seals?.number ?? 0)));
+  draft.emit({ type: "filesRestored", by, count, target, accepts });
+  if (accepts.length > 0) draft.remarks.push(`The gates of ${listNames(accepts)} now accept the files as they are.`);
 }
 
 /** Checks that are under way began on other files, whoever's report they are of. It must be made again. */

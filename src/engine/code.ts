@@ -1,5 +1,5 @@
 // What a run knows of its files. The engine never reads one: it keeps ids and lists that were made outside.
-import type { Author, Checkpoint, Link } from "../proof/chain.ts";
+import type { Author, Checkpoint, Link, Trees } from "../proof/chain.ts";
 
 export interface Repository {
   worktree: string;
@@ -16,14 +16,13 @@ export interface FileChange {
   added?: number;
   removed?: number;
   binary?: true;
-  /** It is past a checkpoint's limits, or in a submodule, so it has no diff. */
+  /** A checkpoint only names it, so it has no diff. */
   unstored?: true;
+  /** The run commits, and not this. */
+  left_out?: true;
 }
 
-export interface ChangeList {
-  /** Two trees. */
-  from: string;
-  to: string;
+export interface ChangeList extends Trees {
   files: FileChange[];
   /** How many files the list had no room for. */
   more?: number;
@@ -76,7 +75,7 @@ export interface FinalCode {
   reverted?: string[];
   /** The other files in which it differs from the commit that was then checked out. */
   uncommitted?: string[];
-  /** The trees of its checks and approvals that differ from it in nothing else. */
+  /** What its checks and approvals saw that differs from it in nothing else, by `nameOfFiles`. */
   equivalents: string[];
   dirtySubmodules: string[];
   /** Files that the run changed, and that no checkpoint could store. */
@@ -84,7 +83,7 @@ export interface FinalCode {
 }
 
 /** A link that is still to be recorded. */
-export type NewLink = Pick<Link, "to" | "author" | "takes">;
+export type NewLink = Pick<Link, "to" | "author" | "adopts">;
 
 /** What a process saw of the files after the checkpoint with the number `after`. */
 export interface Trail {
@@ -98,6 +97,8 @@ export interface Code {
   links: Link[];
   /** Of whatever has changed since the last link. */
   author: Author;
+  /** The first tree, with all that has been pulled since. */
+  start?: string;
   /** A checkpoint is due. */
   isBehind: boolean;
   /** The attempts whose changes are still to be listed. */
@@ -106,6 +107,8 @@ export interface Code {
   missed?: string;
   /** The files that its latest checkpoint names and does not store. */
   unstored?: { files: string[]; more?: number };
+  /** The tracked files that its commits leave out, since only a check has changed them. */
+  byChecks?: string[];
   final?: FinalCode;
 }
 
@@ -138,12 +141,15 @@ export interface Consent {
   branch?: string;
 }
 
-/** How many checkpoints a run has taken. */
-export function takenBy(code: Code | undefined): number {
+/** That of the latest checkpoint, or 0. */
+export function lastNumberOf(code: Code | undefined): number {
   return code?.links.at(-1)?.number ?? 0;
 }
 
 /** By default, the latest. */
-export function checkpointOf(code: Code | undefined, number: number | null = takenBy(code)): Checkpoint | undefined {
+export function checkpointOf(
+  code: Code | undefined,
+  number: number | null = lastNumberOf(code),
+): Checkpoint | undefined {
   return code?.links.findLast((link) => link.number === number)?.to;
 }

@@ -37,6 +37,8 @@ export interface Rewind {
   to: string;
   reason?: string;
   breaches?: Breaches;
+  /** The files that have changed under a `read_only` step. A commit of one must wait for a person. */
+  maybeUsers?: string[];
   /** How many files have just been put back for it, and from which checkpoint. */
   restored?: { count: number; target: number };
   /** The steps and loops that the person was told it would start again or reset. */

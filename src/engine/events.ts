@@ -59,6 +59,9 @@ export interface CheckpointDetails {
   uncommitted?: ChangeList;
   /** With the first after the run was opened again: what changed while it had ended. */
   betweenSteps?: ChangeList;
+  /** Present after a pull. */
+  start?: Code["start"];
+  byChecks?: Code["byChecks"];
   final?: FinalCode;
 }
 
@@ -69,7 +72,8 @@ export type CodeFact =
   | ({ type: "reviewPrepared"; step: string; ticket: number } & Review)
   /** `target` is the files as they are to become. The checkpoint numbered `undo` follows in the same record. */
   | { type: "restoreBegan"; by: Person; target: Checkpoint; undo: number }
-  | { type: "filesRestored"; by: Person; count: number; target: number };
+  /** The gates of the steps under `accepts` go on from the files as they now are. */
+  | { type: "filesRestored"; by: Person; count: number; target: number; accepts?: string[] };
 
 export type AgentFact =
   | ({ type: "agentStarted"; ticket: number } & Address & Pick<AgentCall, "agent" | "client" | "session">)
@@ -113,7 +117,7 @@ export type Fact =
   | ({ type: "runCreated" } & Origin)
   | { type: "runStarted" }
   /** The gates of the steps under `accepts` go on from the files as they now are. */
-  | { type: "runRewound"; to: string; by: Actor; reason?: string; accepts?: string[] }
+  | { type: "runRewound"; to: string; by: Actor; reason?: string; accepts?: string[]; maybeUsers?: string[] }
   | { type: "runMoved"; cwd: string; repository?: Repository }
   | ({ type: "runEnded"; status: EndStatus } & Ending)
   /**

@@ -1,6 +1,6 @@
 // The part of `evolve` that keeps the chain of a run's code.
 import type { Author } from "../proof/chain.ts";
-import { type Code, type NewLink, type Trail, takenBy } from "./code.ts";
+import { type Code, lastNumberOf, type NewLink, type Trail } from "./code.ts";
 import type { CodeFact, RunEvent } from "./events.ts";
 import { currentLoop } from "./loops.ts";
 import { activeSteps, awaitsApproval, findStep, isActive, type Origin, type Run, type Step } from "./run.ts";
@@ -15,9 +15,18 @@ export function newCode({ unattended }: Origin): Code {
 export function evolveCode(run: Run, code: Code, event: CodeFact, patch: Patch): void {
   switch (event.type) {
     case "checkpointTaken": {
-      const { number, earlier = [], checkpoint, author, final = code.final, unstored = code.unstored } = event;
+      const {
+        number,
+        earlier = [],
+        checkpoint,
+        author,
+        final = code.final,
+        unstored = code.unstored,
+        byChecks,
+      } = event;
       for (const link of [...earlier, { to: checkpoint, author }]) append(code, number, link);
-      Object.assign(code, { final, unstored, author: authorIn(run) });
+      Object.assign(code, { final, unstored, byChecks, author: authorIn(run) });
+      code.start = event.start ?? code.start ?? checkpoint.tree;
       catchUp(run, code, number, patch);
       return;
     }
@@ -28,30 +37,33 @@ export function evolveCode(run: Run, code: Code, event: CodeFact, patch: Patch):
       return;
     case "filesChanged": {
       const { step, ticket, from, to, files, more, sinceStart = { from, to, files, more } } = event;
-      if (findStep(run, step)?.ticket === ticket) patch(step, { changes: { ...sinceStart, number: takenBy(code) } });
+      if (findStep(run, step)?.ticket === ticket)
+        patch(step, { changes: { ...sinceStart, number: lastNumberOf(code) } });
       return;
     }
     case "reviewPrepared":
-      patch(event.step, { reported: takenBy(code) });
+      patch(event.step, { reported: lastNumberOf(code) });
       return;
     case "restoreBegan":
       code.isBehind = true;
       return;
     case "filesRestored":
       Object.assign(code, { isBehind: true, author: { kind: "restore", target: event.target } });
+      for (const step of event.accepts ?? []) patch(step, { seals: undefined });
   }
 }
 
 /** What the other events mean for the chain. It is called before they take effect. */
 export function followRun(run: Run, code: Code, event: RunEvent): void {
-  const noteDecision = (author: Author, takes?: string[]): void => {
+  const noteDecision = (author: Author, adopts?: string[]): void => {
     const last = code.links.at(-1);
-    if (last) append(code, last.number, { to: last.to, author, takes });
+    if (last) append(code, last.number, { to: last.to, author, adopts });
   };
   if (event.type === "runStarted") code.final = undefined;
   else if (event.type === "runMoved") Object.assign(code, { isBehind: true, author: { kind: "arrival" } });
   else if (event.type === "checksRan" && event.changedFiles) code.isBehind = true;
-  else if (event.type === "runRewound" && event.by.kind === "person") noteDecision({ kind: "rewind" });
+  else if (event.type === "runRewound" && event.by.kind === "person")
+    noteDecision({ kind: "rewind" }, event.maybeUsers);
   else if (event.type === "stepApproved") {
     const { plan, asked: { atStake, branch } = {} } = findStep(run, event.step) as Step;
     const { stage, readOnly: isPlan } = plan;
@@ -61,7 +73,7 @@ export function followRun(run: Run, code: Code, event: RunEvent): void {
 
 /** The run as it will be once these links are recorded, unless another has been since they were seen. */
 export function withTrail(run: Run, trail: Trail | undefined): Run {
-  if (!run.code || trail?.after !== takenBy(run.code)) return run;
+  if (!run.code || trail?.after !== lastNumberOf(run.code)) return run;
   const code = { ...run.code, links: run.code.links.slice() };
   for (const link of trail.links) append(code, trail.after + 1, link);
   return { ...run, code };
@@ -83,7 +95,9 @@ function append({ links }: Code, number: number, link: NewLink): void {
 
 /** Whatever changes while a step is active counts as that step's, whoever did it. */
 function authorIn(run: Run): Author {
-  return { kind: activeSteps(run).length > 0 ? "step" : "nobody" };
+  return activeSteps(run).length > 0
+    ? { kind: "step" }
+    : { kind: "nobody", isForRun: run.unattended?.worktree && true };
 }
 
 /** The steps that have started since the last checkpoint begin at this one. So does a loop, with its first item. */

@@ -1,6 +1,6 @@
 import { sizeOf } from "../base/json.ts";
 import { merged } from "../base/merged.ts";
-import { takenBy } from "./code.ts";
+import { lastNumberOf } from "./code.ts";
 import type { NotificationFact, RunEvent } from "./events.ts";
 import { agentOf, evolveAgents, evolveNotifications } from "./evolve-agents.ts";
 import { evolveCode, followRun, newCode, noteBoundary } from "./evolve-code.ts";
@@ -171,7 +171,7 @@ export class Evolution {
         const { verdict: given, asked } = this.#step(event.step);
         // To let a held commit go on is no verdict on the step.
         const verdict = asked ? given : ({ kind: "approved", by, comment } as const);
-        const approved = { by, tree: checkpoint?.tree };
+        const approved = { by, tree: checkpoint?.tree, extras: checkpoint?.extras };
         this.#patch(event, { ...accepted(event), verdict, approved, reason: undefined, asked: undefined });
         this.#forgetRejection(event.step);
         this.#keepComment(event, "approved");
@@ -212,7 +212,7 @@ export class Evolution {
         return;
       case "filesProtected": {
         const { protect, readOnly, covers } = event;
-        this.#patch(event, { seals: { protect, readOnly, covers, number: takenBy(run.code) } });
+        this.#patch(event, { seals: { protect, readOnly, covers, number: lastNumberOf(run.code) } });
         return;
       }
       case "checksRan":

@@ -1,5 +1,7 @@
 // Whether the code that a run ended on went through its process.
+
 import { listNames, quote } from "../base/text.ts";
+import type { Checkpoint } from "../proof/chain.ts";
 import { commitsAtEnd } from "./carrying.ts";
 import { expectsFailure } from "./checks.ts";
 import { gatesOf } from "./gate-list.ts";
@@ -56,9 +58,13 @@ export function gapsInProof(run: Run, required?: Plan): string[] {
   return [...new Set([...gaps, ...gapsAtEnd(run, itsSteps)])];
 }
 
-/** Whether a tree is the one that the run ended on, but for untracked files that no agent touched. */
-export function isFinal({ code }: Run, tree: string | undefined): boolean {
-  return tree !== undefined && code?.final?.equivalents.includes(tree) === true;
+/** Whether a check or a person saw the files that the run ended on, but for those that are in no commit. */
+export function isFinal({ code }: Run, seen: Partial<Checkpoint> = {}): boolean {
+  return code?.final?.equivalents.includes(nameOfFiles(seen)) === true;
+}
+
+export function nameOfFiles({ tree, extras }: Partial<Checkpoint>): string {
+  return [tree, extras].join(" ").trim();
 }
 
 /** Those of the last stage that ran checks. */
@@ -78,11 +84,11 @@ function gapsAtEnd(run: Run, steps: Step[]): string[] {
       const subject = `The check ${quote(check.command)} of ${quote(plan.id)}`;
       if (expectsFailure(check)) return `${subject} expects a failure, and no later step has checks.`;
       if (!passed(check)) return `${subject} failed.`;
-      return isFinal(run, check.tree) ? [] : `${subject} ran on other files than the run ended on.`;
+      return isFinal(run, check) ? [] : `${subject} ran on other files than the run ended on.`;
     }),
   );
   const inApprovals = ofLastStage(steps)
-    .filter(({ verdict, approved }) => verdict?.kind === "approved" && !isFinal(run, approved?.tree))
+    .filter(({ verdict, approved }) => verdict?.kind === "approved" && !isFinal(run, approved))
     .map(({ plan }) => `The approval of ${quote(plan.id)} was of other files than the run ended on.`);
   return [...(last.length === 0 ? ["No step of the run has checks."] : inChecks), ...inApprovals];
 }

@@ -220,7 +220,7 @@ export interface Step extends Work, StepCode {
   rejectedWith?: string;
   verdict?: { kind: "approved" | "waived"; by: Person; comment?: string };
   /** The files that a person last approved, if only to let its held commit go on. */
-  approved?: { by: Person; tree?: string };
+  approved?: { by: Person; tree?: string; extras?: string };
   client?: Reporter;
   /** Of a block with `for_each`. */
   loop?: Loop;
@@ -241,6 +241,7 @@ export interface Evidence {
   failureLines?: string[];
   /** The files that it ran on. */
   tree?: string;
+  extras?: string;
   /** These three are for a check that was written as a map. */
   met?: boolean;
   expect?: "failure";

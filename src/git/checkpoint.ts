@@ -35,14 +35,12 @@ export function takeCheckpoint(repository: Git, options: CheckpointOptions): Pro
     const [status, config] = await Promise.all([readStatus(git), readConfig(git)]);
     const { head, branch } = status;
     const untracked = status.untracked.filter((path) => !path.endsWith("/") && !(without && path.startsWith(without)));
+    const { stored: fitting, unstored } = withinLimits(root, untracked);
     // An agent's `git add -A` does not make a secret any less of one.
     const secrets = new Set(
-      [...untracked, ...status.added].filter((path) => isSecret?.(path) || looksSecret(root, path)),
+      [...fitting, ...status.added].filter((path) => isSecret?.(path) || looksSecret(root, path)),
     );
-    const { stored, unstored } = withinLimits(
-      root,
-      untracked.filter((path) => !secrets.has(path)),
-    );
+    const stored = fitting.filter((path) => !secrets.has(path));
     await update(git, [...status.modified, ...stored], secrets);
     const [tree, base] = await Promise.all([
       writeTree(git),
@@ -67,7 +65,7 @@ export function takeCheckpoint(repository: Git, options: CheckpointOptions): Pro
       private: stored.filter((path) => ((statOf(root, path)?.mode ?? 0) & 0o077) === 0),
       sparse: status.sparse,
       ignoreRules: rulesOutsideTree(root, config, status.ignored),
-      uncommitted: previous ? [] : status.staged,
+      uncommitted: status.staged,
     };
     const id = await writeExtras(repository, extras, previous);
     return { tree, extras: id, head, base, branch, began: converts ? began : undefined };

@@ -2,7 +2,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { ChangeList, FileChange } from "../engine/code.ts";
-import type { Change, Checkpoint } from "../proof/chain.ts";
+import type { Change, Checkpoint, Trees } from "../proof/chain.ts";
 import { inTemporaryFolder } from "../support/scratch.ts";
 import { compareCheckpoints } from "./compare.ts";
 import { changeTree, diffTrees } from "./entries.ts";
@@ -14,8 +14,6 @@ const DIFF = ["diff-tree", "-r", "--find-renames", "--ignore-submodules=none"];
 const STATUSES: Record<string, FileChange["status"]> = { A: "added", D: "deleted", R: "renamed" };
 
 const MOST_LISTED = 5000;
-
-export type Trees = Pick<ChangeList, "from" | "to">;
 
 /** The paths in `leftOut` are listed as if they had not changed. */
 export async function listChanges(

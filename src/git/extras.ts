@@ -20,7 +20,7 @@ export interface Extras {
   sparse: string[];
   /** The rules for ignoring files that the tree does not hold, by the folder that they are for. */
   ignoreRules: [folder: string, rules: string][];
-  /** In a run's first checkpoint: paths that held uncommitted work, if only in the index. */
+  /** The paths that the index does not have as `HEAD` has them. */
   uncommitted: string[];
 }
 

@@ -6,10 +6,10 @@ import { emptyTree } from "./entries.ts";
 import type { Git } from "./git.ts";
 import { gitFolderOf } from "./repository.ts";
 
-const MADE_HERE = /^commit( \((amend|initial)\))?:/;
+const MADE_HERE = /^(commit( \((amend|initial)\))?|revert):/;
 const MOST_ENTRIES = "1000";
 
-/** The stretches between two checkpoints in which `HEAD` moved otherwise than by `git commit`, with where each ended. */
+/** The stretches between two checkpoints in which `HEAD` moved otherwise than by a commit made there, and where each ended. */
 export async function movesOfHead(
   git: Git,
   from: Checkpoint,
@@ -19,24 +19,27 @@ export async function movesOfHead(
   const log = await reflogOf(git, "HEAD");
   const last = log.findIndex(({ id }) => id === to.head);
   const first = log.findIndex(({ id }, at) => at > last && id === from.head);
-  // Without a reflog, nothing shows that the commits are the run's.
+  // If the reflog is switched off, the whole way counts as one move.
   const entries = last < 0 ? [{ id: to.head, action: "" }] : log.slice(last, first < 0 ? undefined : first).reverse();
-  const stretches = [{ start: from.head, end: from.head, isByHand: false }];
+  const stretches = [{ start: from.head, end: from.head, isReset: true }];
   for (const { id, action } of entries) {
     const open = stretches.at(-1) as (typeof stretches)[number];
-    if (MADE_HERE.test(action)) stretches.push({ start: id, end: id, isByHand: false });
-    else Object.assign(open, { end: id, isByHand: open.isByHand || /^commit |\(continue\)/.test(action) });
+    if (MADE_HERE.test(action)) stretches.push({ start: id, end: id, isReset: true });
+    else Object.assign(open, { end: id, isReset: open.isReset && action.startsWith("reset:") });
   }
   const treeOf = async (commit?: string): Promise<string> =>
     commit ? git.text(["rev-parse", `${commit}^{tree}`]) : emptyTree(to.tree);
-  return Promise.all(
-    stretches
-      .filter(({ start, end }) => start !== end)
-      .map(async ({ start, end, isByHand }): Promise<[GitMove, string | undefined]> => {
-        const isPull = !isByHand && (await isPulled(git, `${start}...${end}`, to.branch));
-        return [{ kind: "git", from: await treeOf(start), to: await treeOf(end), isPull }, end];
-      }),
-  );
+  const moves: [GitMove, string | undefined][] = [];
+  for (const { start, end, isReset } of stretches.filter((each) => each.start !== each.end)) {
+    const [before, after] = start && end ? await pulledBetween(git, start, end, to.branch) : [];
+    const pulled = before === after ? undefined : { from: await treeOf(before), to: await treeOf(after) };
+    const isBack = isReset && (await git.ask(["merge-base", `${start}`, `${end}`])) === end;
+    moves.push([
+      { kind: "git", from: await treeOf(start), to: await treeOf(end), pulled, isReset: isBack || undefined },
+      end,
+    ]);
+  }
+  return moves;
 }
 
 /** Whether the branch was made, or given its name, after that time. */
@@ -67,18 +70,17 @@ async function reflogOf(git: Git, ref: string): Promise<{ id?: string; seconds: 
   return Array.from(entries, ([, id, seconds, action = ""]) => ({ id, seconds: Number(seconds), action }));
 }
 
-/** A commit that was rebased is known by its author's time and its subject. */
-async function isPulled(git: Git, range: string, branch = "HEAD"): Promise<boolean> {
-  const remotes = ["HEAD", "main", "master", branch].map((name) => `--remotes=*/${name}`);
-  const [all, local] = await Promise.all(
-    [[], ["--not", ...remotes]].map((more) =>
-      git.ask(["log", "--no-merges", "--format=%m%at %s", range, ...more, "--"]),
-    ),
-  );
-  const side = (log: string | undefined, mark: string): string =>
-    (log?.split("\n") ?? [])
-      .flatMap((line) => (line[0] === mark ? line.slice(1) : []))
-      .sort()
-      .join("\n");
-  return Boolean(all) && side(all, "<") === side(local, ">");
+/**
+ * The remote's latest commit that `end` has, and the latest of those before it that `start` had or that was pushed from
+ * here. What lies between is the remote's own, however it was merged.
+ */
+async function pulledBetween(git: Git, start: string, end: string, branch = "HEAD"): Promise<string[]> {
+  const patterns = ["HEAD", "main", "master", branch].map((name) => `refs/remotes/*/${name}`);
+  const refs = (await git.text(["for-each-ref", "--format=%(refname)", ...patterns])).split("\n").filter(Boolean);
+  const after = refs.length > 0 && (await git.ask(["merge-base", end, ...refs]));
+  if (!after) return [];
+  const logs = await Promise.all(refs.map((ref) => reflogOf(git, ref)));
+  const pushed = logs.flatMap((log) => log.find(({ action }) => action === "update by push")?.id ?? []);
+  const before = await git.ask(["merge-base", after, start, ...pushed]);
+  return before ? [before, after] : [];
 }

@@ -15,12 +15,12 @@ const MOST_BYTES = 100 * MIB;
 const SECRET_NAME =
   /(^|\/)(\.env(\.(?!(.*\.)?(example|sample|template|dist|defaults)$)[^/]+)?|id_(rsa|dsa|ecdsa|ed25519)(_sk)?|[^/]+\.(p12|pfx|jks|ppk))$/i;
 /** Source code may hold a key for its tests, and must still be shown to a reviewer. */
-const MAY_BE_KEY = /(^|\/)(\.?[^./]+|[^/]+\.(pem|key|p8|asc|json|txt))$/i;
+const SOURCE = /\.([cm]?[jt]sx?|py|go|rs|java|kt|swift|rb|php|cs|c|cc|cpp|h|md)$/i;
 const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY( BLOCK)?-----(\r?\n|\\n)/;
 const LARGEST_KEY = 32 * 1024;
 
 export function looksSecret(root: string, path: string): boolean {
-  const stats = SECRET_NAME.test(path) || MAY_BE_KEY.test(path) ? statOf(root, path) : undefined;
+  const stats = SOURCE.test(path) ? undefined : statOf(root, path);
   if (!stats?.isFile()) return false;
   if (SECRET_NAME.test(path)) return true;
   return readableSize(root, path) <= LARGEST_KEY && PRIVATE_KEY.test(readFileSync(onDisk(root, path), "latin1"));

@@ -1,6 +1,6 @@
 // What a commit would hold.
 import { type Change, isSameEntry } from "./chain.ts";
-import type { Holding, Holdings } from "./holdings.ts";
+import { type Holding, type Holdings, hasStepsWork } from "./holdings.ts";
 
 /** A way in which the disk differs from `HEAD`. */
 export interface Uncommitted extends Change {
@@ -25,7 +25,8 @@ export function candidateOf(holdings: Holdings, uncommitted: Uncommitted[]): Can
   const candidate: Candidate = { changes: [], leftOut: [], stakes: [] };
   for (const change of uncommitted) {
     const holding = holdings.get(change.path) ?? {};
-    const isIn = holding.isSteps && (!change.unstored || (change.hazard === "secret" && !holding.theirs));
+    // A secret that was there before a step touched it is the user's own, and is not even offered.
+    const isIn = hasStepsWork(holding) && (!change.unstored || (change.hazard === "secret" && !holding.foreign?.alone));
     (isIn ? candidate.changes : candidate.leftOut).push(change);
     const kind = isIn && stakeIn(holding, change);
     if (kind) candidate.stakes.push({ path: change.path, kind });
@@ -33,6 +34,6 @@ export function candidateOf(holdings: Holdings, uncommitted: Uncommitted[]): Can
   return candidate;
 }
 
-function stakeIn({ theirs, accepted }: Holding, { hazard, after }: Uncommitted): Stake["kind"] | undefined {
-  return hazard && !isSameEntry(accepted, after) ? hazard : theirs?.owner;
+function stakeIn({ foreign, accepted }: Holding, { hazard, after }: Uncommitted): Stake["kind"] | undefined {
+  return hazard && !isSameEntry(accepted, after) ? hazard : foreign?.owner;
 }

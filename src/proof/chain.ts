@@ -37,8 +37,8 @@ export type Author =
   /** It is `shared` if an agent may have been writing too. */
   | { kind: "check"; shared?: boolean }
   | { kind: "setUp" }
-  /** No step was active. */
-  | { kind: "nobody" }
+  /** No step was active. In the run's own worktree, whoever wrote can only have meant it for the run. */
+  | { kind: "nobody"; isForRun?: boolean }
   /** The run came to another folder, or lost sight of its own. What it finds may be a step's work or the user's. */
   | { kind: "arrival" }
   | GitMove
@@ -48,14 +48,18 @@ export type Author =
   | { kind: "rewind" }
   | { kind: "approval"; stage: number; isPlan?: boolean; approved?: Checkpoint; branch?: string };
 
-/** `HEAD` moved, and not by a commit that was made there. */
-export interface GitMove {
+/** `HEAD` moved, and not by a commit that was made there. The trees differ in what that did to the files. */
+export interface GitMove extends Trees {
   kind: "git";
-  /** The trees of the two commits. */
+  /** The part of it that came from a remote. */
+  pulled?: Trees;
+  /** It only took commits back. */
+  isReset?: boolean;
+}
+
+export interface Trees {
   from: string;
   to: string;
-  /** It dropped no commit, and brought in only those that the remote has. */
-  isPull?: boolean;
 }
 
 export interface Link {
@@ -65,8 +69,8 @@ export interface Link {
   from?: Checkpoint;
   to: Checkpoint;
   author: Author;
-  /** Files that its author takes as their own as they stand, without changing them. */
-  takes?: string[];
+  /** Files that its author takes for their own as they stand, without changing them. */
+  adopts?: string[];
 }
 
 export function isSameEntry(one: Entry | undefined, other: Entry | undefined): boolean {
@@ -77,29 +81,17 @@ export function hasSameFiles(one: Checkpoint, other: Checkpoint | undefined): bo
   return one.tree === other?.tree && one.extras === other.extras;
 }
 
-/** Gates and diffs see all that happens to the files, except what a pull brings. */
-export function isPull(author: Author): boolean {
-  return author.kind === "git" && author.isPull === true;
-}
-
 /** Putting files back undoes only the run's own work, and earlier restores. */
-export function outlivesRestore({ kind }: Author): boolean {
-  return kind === "git" || kind === "nobody" || kind === "arrival";
-}
-
-/**
- * Where a gate that began at a checkpoint begins now, if a person has since put back files from before it. It would
- * otherwise take those for the agent's edits. No other restore moves it, since that would excuse what the agent did edit.
- */
-export function restoredBefore(links: readonly Link[], number: number): Link | undefined {
-  const last = links.findLast(({ author }) => author.kind === "restore");
-  return last?.author.kind === "restore" && last.number > number && last.author.target < number ? last : undefined;
+export function outlivesRestore(author: Author): boolean {
+  return author.kind === "git" ? !author.isReset : author.kind === "nobody" || author.kind === "arrival";
 }
 
 /** The links that a person has read the result of. The next approval's diff begins where they end. */
-export function linksRead(links: readonly Link[]): Link[] {
+export function linksReviewed(links: readonly Link[]): Link[] {
   let [end, readAt] = [0, -1];
-  for (const [at, { author }] of links.entries()) {
+  for (const [at, { author, adopts }] of links.entries()) {
+    // To let some files into a commit, a person is shown only what is uncommitted.
+    if (adopts) continue;
     // Whoever approves a second plan is not reading the code of the first, nor code that was written while it waited.
     if (author.kind !== "approval" || (author.isPlan && author.stage <= readAt)) continue;
     const seen = author.isPlan ? -1 : links.slice(at).findIndex(({ to }) => hasSameFiles(to, author.approved));
@@ -108,7 +100,7 @@ export function linksRead(links: readonly Link[]): Link[] {
   return links.slice(0, end + 1);
 }
 
-/** The files that the server may act on. After a person's rewind there are none to hold it to. */
+/** The files as they were last approved, unless a person has rewound the run since. */
 export function standingApproval(links: readonly Link[]): Checkpoint | undefined {
   const author = links.findLast(({ author }) => author.kind === "approval" || author.kind === "rewind")?.author;
   return author?.kind === "approval" ? author.approved : undefined;

@@ -1,8 +1,8 @@
-// Whose change is whose: for each file that differs from `HEAD`, who made it differ.
+// Whose change is whose: for each file that the chain has touched, who made it what it is.
 import { type Author, type Change, type Entry, isSameEntry, type Link } from "./chain.ts";
 
 /** A link with what Git says of it. */
-export interface ReadLink extends Pick<Link, "number" | "author" | "takes"> {
+export interface LinkChanges extends Pick<Link, "number" | "author" | "adopts"> {
   /** On disk. */
   changes: (Change & {
     renamedFrom?: string;
@@ -11,105 +11,112 @@ export interface ReadLink extends Pick<Link, "number" | "author" | "takes"> {
   })[];
   /** In `HEAD`. */
   committed: Change[];
+  /** The paths that it put into the index. */
+  staged?: string[];
 }
 
 export interface Holding {
   committed?: Entry;
   disk?: Entry;
-  /** A step's work is in it. */
-  isSteps?: boolean;
-  /** A check wrote it, and no step has since. */
-  isChecks?: boolean;
-  /** Work that is not the run's may be in it. `alone` is the file with that work and none of a step's. */
-  theirs?: { owner: "user" | "setUp"; alone?: { entry?: Entry } };
+  /** Absent if it was not the run. It is `either` if a check wrote it while an agent may have been writing too. */
+  writer?: "step" | "check" | "either";
+  /** Uncommitted work that is not the run's. `alone` is the file with that work and none of a step's. */
+  foreign?: { owner: "user" | "setUp"; alone?: { entry?: Entry } };
   /** The file as a person has let it be committed. */
   accepted?: Entry;
 }
 
 export type Holdings = ReadonlyMap<string, Holding>;
 
-const USERS: Holding["theirs"] = { owner: "user" };
+const USERS: Holding["foreign"] = { owner: "user" };
 
-export function holdingsOf(links: readonly ReadLink[]): Holdings {
+export function holdingsOf(links: readonly LinkChanges[]): Holdings {
   const holdings = new Map<string, Holding>();
   const targets = new Set(links.flatMap(({ author }) => (author.kind === "restore" ? author.target : [])));
   const earlier = new Map<number, Holdings>();
   for (const link of links) {
-    const { author, number, takes = [] } = link;
+    const { author, number, adopts = [], staged = [] } = link;
     const atTarget = author.kind === "restore" ? earlier.get(author.target) : undefined;
     for (const [path, after] of changedBy(link, holdings, atTarget)) holdings.set(path, after);
-    for (const path of takes) holdings.set(path, taken(holdings.get(path) ?? {}, author));
+    // An agent that runs a generator again writes the same bytes, so staging is its only way to ask for the file.
+    const asked = author.kind === "step" ? staged.filter((path) => holdings.get(path)?.writer === "check") : [];
+    for (const path of [...adopts, ...asked]) holdings.set(path, adopted(holdings.get(path) ?? {}, author));
     if (targets.has(number)) earlier.set(number, new Map(holdings));
   }
   return holdings;
 }
 
-/** A file such as a report or a new snapshot. No gate holds it against the agent. */
-export function isChecksOwn(holding: Holding | undefined): boolean {
-  return holding?.isChecks === true && !holding.committed && !holding.theirs;
+export function hasStepsWork(holding: Holding | undefined): boolean {
+  return holding?.writer === "step" || holding?.writer === "either";
 }
 
-function changedBy({ author, changes, committed }: ReadLink, holdings: Holdings, atTarget?: Holdings): Holdings {
+/** A new file such as a report or a snapshot. */
+export function isAddedByCheck({ writer, committed, foreign }: Holding): boolean {
+  return (writer === "check" || writer === "either") && !committed && !foreign;
+}
+
+function changedBy({ author, changes, committed }: LinkChanges, holdings: Holdings, atTarget?: Holdings): Holdings {
   const onDisk = new Map(changes.map((change) => [change.path, change]));
   const inHead = new Map(committed.map((change) => [change.path, change]));
   const changed = new Map<string, Holding>();
   for (const [path, { before }] of new Map([...inHead, ...onDisk])) {
     const [change, commit] = [onDisk.get(path), inHead.get(path)];
-    const was: Holding = holdings.get(path) ?? { committed: before, disk: before };
-    const now = { ...was, ...(change && { disk: change.after }), ...(commit && { committed: commit.after }) };
-    if (isClean(now)) {
-      // Their work may only be in a stash, unless it has been committed or they have dropped it themselves.
-      const isSettled = (commit && !isClean(was)) || author.kind === "nobody";
-      const isChecks = !now.disk && was.isChecks;
-      changed.set(path, {
-        committed: now.committed,
-        disk: now.disk,
-        isChecks,
-        theirs: isSettled ? undefined : was.theirs,
-      });
-    } else if (change || isClean(was)) {
-      const source = holdings.get(change?.renamedFrom ?? "");
-      const theirs = now.theirs ?? (change?.isRevealed ? USERS : source?.theirs && { owner: source.theirs.owner });
-      const isFound = change?.isRevealed && author.kind !== "step";
-      changed.set(path, written({ ...now, theirs }, was, isFound ? { kind: "nobody" } : author, atTarget?.get(path)));
-    } else changed.set(path, now);
+    const was: Holding = { committed: before, disk: before, ...holdings.get(path) };
+    const source = holdings.get(change?.renamedFrom ?? "")?.foreign;
+    const foreign = was.foreign ?? (change?.isRevealed ? USERS : source && { owner: source.owner });
+    const moved = {
+      ...was,
+      foreign,
+      ...(change && { disk: change.after }),
+      ...(commit && { committed: commit.after }),
+    };
+    const by: Author = change?.isRevealed && author.kind !== "step" ? { kind: "nobody" } : author;
+    const now = change || isClean(was) ? written(moved, was, by, atTarget?.get(path)) : moved;
+    // Work that has only left the disk may come back from a stash.
+    const isGone = isClean(now) && ((commit && !isClean(was)) || author.kind === "nobody");
+    changed.set(path, isGone ? { ...now, foreign: undefined } : now);
   }
   return changed;
 }
 
 function written(now: Holding, was: Holding, author: Author, atTarget: Holding | undefined): Holding {
-  const { committed, disk, theirs, accepted } = now;
-  const base = { committed, disk, theirs, accepted };
-  const theirsAlone = (owner: "user" | "setUp"): Holding => ({ ...base, theirs: { owner, alone: { entry: disk } } });
+  const leftBy = (owner: "user" | "setUp"): Holding => {
+    return { ...now, writer: undefined, foreign: { owner, alone: { entry: now.disk } } };
+  };
+  const heldWork = hasStepsWork(was) && !isClean(was);
   switch (author.kind) {
     case "nobody":
-      return was.isSteps ? { ...base, isSteps: true, theirs: USERS } : theirsAlone("user");
+      if (author.isForRun) break;
+      return heldWork ? { ...now, foreign: USERS } : leftBy("user");
     case "setUp":
-      return theirsAlone("setUp");
+      return leftBy("setUp");
     case "arrival":
-      return { ...base, isSteps: true, theirs: USERS };
+      return isClean(now) ? { ...now, writer: undefined } : { ...leftBy("user"), writer: "step" };
     case "git":
-      return theirs && isTheirsAlone(was) ? theirsAlone(theirs.owner) : now;
+      if (isClean(now)) return { ...now, writer: undefined };
+      // `HEAD` may have moved without the disk, as when a commit is taken back or a submodule is bumped.
+      if (isClean(was)) return was.writer === "step" ? now : leftBy("user");
+      return now.foreign && !was.writer ? leftBy(now.foreign.owner) : now;
     case "check":
       // A formatter leaves a step's file the step's.
-      return { ...base, isSteps: was.isSteps || author.shared, isChecks: was.isChecks || !was.isSteps };
+      return heldWork ? now : { ...now, writer: author.shared ? "either" : "check" };
     case "restore":
-      if (atTarget?.isChecks && !isClean(atTarget)) return { ...base, isChecks: true, isSteps: atTarget.isSteps };
-      if (theirs && atTarget && isTheirsAlone(atTarget)) return theirsAlone(theirs.owner);
+      if (!atTarget || isClean(atTarget) || atTarget.writer === "step") break;
+      if (atTarget.writer) return { ...now, writer: atTarget.writer };
+      if (now.foreign) return leftBy(now.foreign.owner);
   }
-  return { ...base, isSteps: !isTheirsAlone(now) };
+  // To tidy a check's file away is no work.
+  if (!now.disk && isAddedByCheck(was)) return now;
+  const isForeign = now.foreign?.alone && isSameEntry(now.foreign.alone.entry, now.disk);
+  return { ...now, writer: isForeign ? undefined : "step" };
 }
 
-function taken(holding: Holding, { kind }: Author): Holding {
-  if (kind === "approval") return { ...holding, theirs: undefined, accepted: holding.disk };
-  if (kind === "check" || kind === "step") return { ...holding, isChecks: kind === "check", isSteps: kind === "step" };
-  return { ...holding, theirs: holding.theirs ?? USERS };
+function adopted(holding: Holding, { kind }: Author): Holding {
+  if (kind === "approval") return { ...holding, foreign: undefined, accepted: holding.disk };
+  if (kind === "check" || kind === "step") return { ...holding, writer: kind };
+  return { ...holding, foreign: holding.foreign ?? USERS };
 }
 
 function isClean({ committed, disk }: Holding): boolean {
   return isSameEntry(committed, disk);
-}
-
-function isTheirsAlone({ theirs, disk }: Holding): boolean {
-  return theirs?.alone !== undefined && isSameEntry(theirs.alone.entry, disk);
 }

@@ -241,6 +241,7 @@ export class Runtime {
     const receipt = await this.#runs.submit(before.id, async (run) => ({
       ...command,
       breaches: byAgent ? await this.#breachesIn(run) : undefined,
+      maybeUsers: byAgent || !run.repository ? undefined : await (await this.code()).changedWhileReading(run),
     }));
     if (!receipt.refusal && before.repository)
       receipt.warnings = await (await this.code()).warnOfFilesLeft(before, receipt.run, command);

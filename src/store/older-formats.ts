@@ -1,15 +1,18 @@
-// The only place that knows how earlier releases stored a run. Their records stay as they are, and are converted as they
-// are read, one event for one.
-import { type Seal, takenBy } from "../engine/code.ts";
+// How earlier releases stored a run. Their records stay as they are, and are converted as they are read, one event for one.
+
+import { lastNumberOf, type NewLink, type Seal } from "../engine/code.ts";
 import { isKnownEvent, type RunEvent } from "../engine/events.ts";
 import { globsOf } from "../engine/plan.ts";
+import { nameOfFiles } from "../engine/proof.ts";
 import { findStep, type Run } from "../engine/run.ts";
+import type { Author } from "../proof/chain.ts";
 
 /** What every record is written in. A release does not change a run that has a record in a later one. */
 export const FORMAT = 4;
 
 type OlderEvent =
-  | Exclude<RunEvent, { type: "stepStarted" }>
+  | Exclude<RunEvent, { type: "stepStarted" | "filesRestored" }>
+  | (RunEvent & { type: "filesRestored"; reseals?: string[] })
   | (RunEvent & { type: "stepStarted"; reseals?: boolean })
   | { type: "filesSealed"; step: string; hashes: Seal["hashes"]; at: string };
 
@@ -17,6 +20,9 @@ interface Stored {
   format: number;
   events: OlderEvent[];
 }
+
+/** A check had no link of its own. These are the files that checks have added during the link still under way. */
+const addedSince = new WeakMap<Author, string[]>();
 
 /** It began the advice at the end of a failure of `protect`. */
 const ADVICE = "\nIf the user made a change, and not you";
@@ -44,28 +50,16 @@ function converted(event: OlderEvent, record: OlderEvent[], run: Run | undefined
       return { type: "filesProtected", step, protect: { patterns, hashes, digest: "sha256" }, covers, at };
     }
     case "checksRan": {
+      const author = run?.code?.author;
+      if (author) addedSince.set(author, [...(addedSince.get(author) ?? []), ...Object.keys(event.added ?? {})]);
       // Format 1 passed a recheck unrecorded once the files were as before, so its failures do not stand.
       const evidence = event.evidence.filter(({ step }) => !run || event.watched || step === event.step);
       return { ...event, evidence };
     }
-    case "checkpointTaken": {
-      const [{ checkpoint: to }, author] = [event, run?.code?.author ?? ({ kind: "step" } as const)];
-      const takes = record.flatMap((other) => (other.type === "checksRan" ? Object.keys(other.added ?? {}) : []));
-      return {
-        ...event,
-        author,
-        earlier:
-          takes.length > 0
-            ? [
-                { to, author },
-                { to, author: { kind: "check" }, takes },
-              ]
-            : [],
-      };
-    }
+    case "checkpointTaken":
+      return run?.code ? linked(event, run, run.code.author) : event;
     case "filesRestored":
-      // A step that it sealed afresh has an event for that, so it need move no gate.
-      return { ...event, target: takenBy(run?.code) };
+      return { ...event, target: lastNumberOf(run?.code), accepts: event.reseals };
     case "runRewound":
       return {
         ...event,
@@ -78,4 +72,20 @@ function converted(event: OlderEvent, record: OlderEvent[], run: Run | undefined
     default:
       return event;
   }
+}
+
+function linked(event: RunEvent & { type: "checkpointTaken" }, { steps }: Run, author: Author): RunEvent {
+  const { checkpoint: to, final } = event;
+  const adopts = addedSince.get(author);
+  const byChecks: NewLink = { to, author: { kind: "check" }, adopts };
+  // These named trees alone, and an approval has always cited the whole checkpoint.
+  const approved = steps.flatMap(
+    ({ approved }) => (final?.equivalents.includes(approved?.tree ?? "") && approved) || [],
+  );
+  return {
+    ...event,
+    author,
+    earlier: adopts?.length ? [{ to, author }, byChecks] : undefined,
+    final: final && { ...final, equivalents: [...final.equivalents, ...approved.map(nameOfFiles)] },
+  };
 }

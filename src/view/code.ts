@@ -39,7 +39,15 @@ export function warningsOf(run: Run): string[] {
     ...(unstored?.files.length
       ? [`Checkpoints name and do not store ${describeUnstored(unstored)}. Diffs, commits and rewinds leave those out.`]
       : []),
+    ...leftToChecks(run),
     ...uncovered,
+  ];
+}
+
+export function leftToChecks({ code }: Run): string[] {
+  if (!code?.byChecks) return [];
+  return [
+    `Only a check has changed ${listNames(code.byChecks)}, so the run's commits leave that out. To have it committed, stage it with git add before a step is reported.`,
   ];
 }
 
@@ -59,7 +67,7 @@ export function changesOfUsed(run: Run, { plan }: Step, room: Room): JsonObject 
 
 /** The steps that are used may have had earlier laps, which their own changes do not show. */
 export function wholeDiffFor(run: Run, { plan }: Step): string | undefined {
-  const [from, to] = [run.code?.links[0]?.to.tree, checkpointOf(run.code)?.tree];
+  const [from, to] = [run.code?.start, checkpointOf(run.code)?.tree];
   return plan.uses && from && to && from !== to ? diffCommand(run, { from, to }) : undefined;
 }
 

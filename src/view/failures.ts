@@ -11,7 +11,7 @@ import { DETACHED } from "../proof/chain.ts";
 const FEEDBACK_CHARACTERS = 4000;
 
 const STAKES: Record<Stake["kind"], string> = {
-  user: "work of your own, which no step of the run made",
+  user: "what may be work of your own",
   setUp: "what the set-up wrote",
   secret: "what looks like a secret",
   link: "a link that leads out of the repository",
@@ -69,7 +69,7 @@ export function describeCommitHold(hold: CommitHold): string {
         const paths = hold.stakes.flatMap((stake) => (stake.kind === kind ? stake.path : []));
         return paths.length > 0 ? `The commit would take in ${what}: ${listNames(paths)}.` : [];
       });
-      return `${each.join(" ")} Approving commits whatever of that is still there and not ignored.`;
+      return `${each.join(" ")} Approving commits that. To keep a file out, first move it away, stash it or have Git ignore it.`;
     }
   }
 }
@@ -95,11 +95,14 @@ export function withOutput(verdict: string, { output, failureLines }: Ran): stri
 
 function describeAdvice(advice: Advice): string {
   if (advice.kind === "putBack") {
-    const { byHand, command } = advice;
+    const { byHand, byGit, command } = advice;
     const sentences = [
       "If the user made a change, and not you, leave it and tell them: their own rewind of this step accepts it.",
+      byGit.length > 0 &&
+        `Git changed ${listNames(byGit)} when HEAD moved. Unless that was your own edit, leave it and tell the user too.`,
       byHand.length > 0 && `There is no copy of ${listNames(byHand)}, so undo that by hand.`,
-      command && `This puts them back exactly, and prints how to undo that:\n\`${command}\``,
+      command &&
+        `This puts ${byHand.length + byGit.length > 0 ? "the rest" : "them"} back exactly, and prints how to undo that:\n\`${command}\``,
     ];
     return sentences.filter(Boolean).join(" ");
   }

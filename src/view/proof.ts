@@ -6,6 +6,7 @@ import type { FileChange } from "../engine/code.ts";
 import type { RunEvent } from "../engine/events.ts";
 import { isFinal, type Proof } from "../engine/proof.ts";
 import { passed, type Run } from "../engine/run.ts";
+import type { Checkpoint } from "../proof/chain.ts";
 import { BEGAN_WITH, BETWEEN_STEPS, changedBetweenSteps, describeFiles, uncommittedAtStart } from "./code.ts";
 import { plain } from "./markdown.ts";
 import { WholeAttempts } from "./whole-attempts.ts";
@@ -172,7 +173,7 @@ function runView(run: Run, history: RunEvent[], ofCommit: string, isSameCode: bo
   const { id, plan, title, cwd, steps, code } = run;
   const attempts = new WholeAttempts(plan, history);
   const untouched = code?.final?.untouched ?? [];
-  const isOnTree = (tree: string | undefined): boolean => tree === ofCommit || (isSameCode && isFinal(run, tree));
+  const isOnTree = (seen: Partial<Checkpoint>): boolean => (isSameCode ? isFinal(run, seen) : seen.tree === ofCommit);
   return {
     run_id: id,
     workflow: plan.name,
@@ -191,11 +192,11 @@ function runView(run: Run, history: RunEvent[], ofCommit: string, isSameCode: bo
         command: check.command,
         passed: passed(check),
         expects: expectsFailure(check) ? "failure" : "success",
-        on_tree: isOnTree(check.tree),
+        on_tree: isOnTree(check),
       })),
     approvals: steps.flatMap(({ plan, verdict, approved }) =>
       verdict?.kind === "approved" && approved
-        ? { step: plan.id, by: approved.by.name, on_tree: isOnTree(approved.tree) }
+        ? { step: plan.id, by: approved.by.name, on_tree: isOnTree(approved) }
         : [],
     ),
     began_at: code?.links[0]?.to.head,
@@ -207,7 +208,7 @@ function runView(run: Run, history: RunEvent[], ofCommit: string, isSameCode: bo
         "filesChanged",
       )
       .flatMap(({ step, files, more }) => (files.length > 0 ? { step, files, more } : [])),
-    changed_nothing: code?.final !== undefined && code.links[0]?.to.tree === code.final.checkpoint.tree,
+    changed_nothing: code?.final !== undefined && code.start === code.final.checkpoint.tree,
     skipped: steps.filter(({ status }) => status === "skipped").map(({ plan }) => plan.id),
     untouched,
     agents: [...new Set(steps.flatMap(({ client }) => (client ? `${client.name} ${client.version}`.trim() : [])))],

@@ -3,18 +3,25 @@ import { posix } from "node:path";
 import type { ChangeList, NewLink } from "../engine/code.ts";
 import { compareCheckpoints } from "../git/compare.ts";
 import { listChanges, listFiles } from "../git/diff.ts";
-import { baseOf, changeTree, diffTrees, MODE, readBlobs, undoing } from "../git/entries.ts";
+import { baseOf, changeTree, diffTrees, MODE, readBlobs } from "../git/entries.ts";
 import { readExtras } from "../git/extras.ts";
 import type { Git } from "../git/git.ts";
 import { movesOfHead } from "../git/head.ts";
 import { ignoredAt } from "../git/ignore-rules.ts";
 import { replay } from "../git/replay.ts";
 import { type Candidate, candidateOf, type Uncommitted } from "../proof/candidate.ts";
-import { type Author, type Change, type Checkpoint, isPull, type Link } from "../proof/chain.ts";
-import { type Holdings, holdingsOf, isChecksOwn, type ReadLink } from "../proof/holdings.ts";
+import { type Author, type Change, type Checkpoint, isSameEntry, type Link } from "../proof/chain.ts";
+import {
+  type Holding,
+  type Holdings,
+  hasStepsWork,
+  holdingsOf,
+  isAddedByCheck,
+  type LinkChanges,
+} from "../proof/holdings.ts";
 
 /** A link never changes, and a run keeps the same objects from one revision to the next. */
-const read = new WeakMap<Link, ReadLink>();
+const read = new WeakMap<Link, LinkChanges>();
 
 export class Chain {
   readonly git: Git;
@@ -50,9 +57,17 @@ export class Chain {
     const moves =
       this.links.length > 0 && author.kind !== "arrival" ? await movesOfHead(this.git, this.latest, to) : [];
     for (const [move, head] of moves) {
-      const before = links.at(-1)?.to ?? this.latest;
-      const { checkpoint } = await replay(this.git, before, await diffTrees(this.git, move.from, move.to));
-      links.push({ to: { ...checkpoint, head, base: move.to }, author: move });
+      const { git, latest } = this;
+      // A file that has stayed as it was, and is not as the new commit has it, did not follow `HEAD`.
+      const [moved, unlike] = await Promise.all([latest.tree, move.to].map((tree) => pathsBetween(git, tree, to.tree)));
+      const all = await diffTrees(git, move.from, move.to);
+      const from = await changeTree(
+        git,
+        move.from,
+        all.filter(({ path }) => !moved?.has(path) && unlike?.has(path)),
+      );
+      const { checkpoint } = await replay(git, links.at(-1)?.to ?? latest, await diffTrees(git, from, move.to));
+      links.push({ to: { ...checkpoint, head, base: move.to }, author: { ...move, from } });
     }
     return [...links, { to, author }];
   }
@@ -60,38 +75,53 @@ export class Chain {
   /** What the links by some authors have changed since a checkpoint, in order. Git's are those between its commits. */
   async changesSince(number: number, by: (author: Author) => boolean): Promise<Change[]> {
     const lists: Change[][] = [];
-    for (const link of this.links.filter((each) => each.number > number && by(each.author))) {
+    for (const [at, link] of this.links.entries()) {
       const { author } = link;
+      if (link.number <= number || !by(author)) continue;
       lists.push(
-        author.kind === "git" ? await diffTrees(this.git, author.from, author.to) : (await this.#read(link)).changes,
+        author.kind === "git" ? await diffTrees(this.git, author.from, author.to) : (await this.#read(at)).changes,
       );
     }
     return lists.flat();
   }
 
-  /** A checkpoint as it would be now if there had been nothing but pulls. Diffs and gates begin there. */
-  async afterPulls(number: number, checkpoint: Checkpoint = this.upTo(number).latest): Promise<Checkpoint> {
-    return (await replay(this.git, checkpoint, await this.changesSince(number, isPull))).checkpoint;
+  /** A checkpoint with what has been pulled since. Diffs and gates compare with that. */
+  async withPulls(number: number, checkpoint: Checkpoint = this.upTo(number).latest): Promise<Checkpoint> {
+    const lists: Change[][] = [];
+    for (const { author } of this.links.filter((link) => link.number > number)) {
+      if (author.kind !== "git" || !author.pulled) continue;
+      const followed = await pathsBetween(this.git, author.from, author.to);
+      const pulled = await diffTrees(this.git, author.pulled.from, author.pulled.to);
+      lists.push(pulled.filter(({ path }) => followed.has(path)));
+    }
+    return (await replay(this.git, checkpoint, lists.flat())).checkpoint;
   }
 
   /** What the steps have changed since a checkpoint. */
   async workSince(number: number): Promise<ChangeList> {
-    const checksOwn = this.#hasChecks() ? [...(await this.holdings())].filter(([, each]) => isChecksOwn(each)) : [];
-    // A sibling's work may be among what a check seems to have written.
-    const leftOut = checksOwn.flatMap(([path, { isSteps }]) => (isSteps ? [] : path));
-    return listChanges(this.git, await this.afterPulls(number), this.latest, leftOut);
+    const leftOut = await this.writtenByChecks((holding) => isAddedByCheck(holding) && !hasStepsWork(holding));
+    return listChanges(this.git, await this.withPulls(number), this.latest, [...leftOut]);
   }
 
-  /** Leaves out the files that checks have added and still have to themselves. */
-  async notByChecks<Each extends Pick<Change, "path">>(changes: Each[]): Promise<Each[]> {
-    const holdings = changes.length > 0 && this.#hasChecks() ? await this.holdings() : undefined;
-    return changes.filter(({ path }) => !isChecksOwn(holdings?.get(path)));
+  /** By default, the files that checks have added. Git is not asked anything if no check has written. */
+  async writtenByChecks(which: (holding: Holding) => boolean = isAddedByCheck): Promise<Set<string>> {
+    const holdings = this.links.some(({ author }) => author.kind === "check") ? await this.holdings() : [];
+    return new Set([...holdings].flatMap(([path, holding]) => (which(holding) ? path : [])));
+  }
+
+  /** How the files differ from those that a check or a person saw. Of the unstored ones, only secrets can be committed. */
+  async changesFrom(seen: Checkpoint): Promise<Change[]> {
+    const { git, latest } = this;
+    const secrets = [...(await readExtras(git, seen)).secrets, ...(await readExtras(git, latest)).secrets];
+    return (await compareCheckpoints(git, seen, latest)).filter(
+      ({ path, before, after, unstored }) => !isSameEntry(before, after) && (!unstored || secrets.includes(path)),
+    );
   }
 
   holdings(): Promise<Holdings> {
     this.#holdings ??= (async () => {
-      const links: ReadLink[] = [];
-      for (const link of this.links) links.push(await this.#read(link));
+      const links: LinkChanges[] = [];
+      for (const at of this.links.keys()) if (!this.#isCheckWithNext(at)) links.push(await this.#read(at));
       return holdingsOf(links);
     })();
     return this.#holdings;
@@ -100,12 +130,12 @@ export class Chain {
   async candidate(): Promise<Candidate> {
     const { git, latest } = this;
     const stored = await diffTrees(git, baseOf(latest), latest.tree);
-    const links = stored.filter(({ after }) => after?.mode === MODE.link);
+    const symlinks = stored.filter(({ after }) => after?.mode === MODE.link);
     const targets = await readBlobs(
       git,
-      links.map(({ after }) => after?.id ?? ""),
+      symlinks.map(({ after }) => after?.id ?? ""),
     );
-    const leadingOut = new Set(links.filter(({ path }, at) => leadsOut(path, String(targets[at]))));
+    const leadingOut = new Set(symlinks.filter(({ path }, at) => leadsOut(path, String(targets[at]))));
     const { unstored, secrets } = await readExtras(git, latest);
     const uncommitted: Uncommitted[] = [
       ...stored.map((change): Uncommitted => (leadingOut.has(change) ? { ...change, hazard: "link" } : change)),
@@ -121,42 +151,51 @@ export class Chain {
     return candidateOf(await this.holdings(), uncommitted);
   }
 
-  /** The latest checkpoint, with some of its uncommitted files as `HEAD` has them. */
-  async without(changes: Change[]): Promise<Checkpoint> {
-    const stored = changes.filter(({ unstored }) => !unstored);
-    return { ...this.latest, tree: await changeTree(this.git, this.latest.tree, undoing(stored)) };
+  /** The checks of one report count as one, since one may remove what the next writes again. */
+  #isCheckWithNext(at: number): boolean {
+    const [link, next] = [this.links[at], this.links[at + 1]];
+    return link?.number === next?.number && link?.author.kind === "check" && next?.author.kind === "check";
   }
 
-  #hasChecks(): boolean {
-    return this.links.some(({ author }) => author.kind === "check");
-  }
-
-  async #read(link: Link): Promise<ReadLink> {
-    if (!read.has(link)) read.set(link, await readLink(this.git, link));
-    return read.get(link) as ReadLink;
+  async #read(at: number): Promise<LinkChanges> {
+    const link = this.links[at] as Link;
+    if (!read.has(link)) {
+      let first = at;
+      while (this.#isCheckWithNext(first - 1)) first -= 1;
+      // Git's links end in trees that were never on disk, and so in rules that may not have been in force.
+      const rules = this.links.findLast(({ author }, index) => index < first && author.kind !== "git")?.to;
+      read.set(link, await readLink(this.git, { ...link, from: this.links[first]?.from }, rules));
+    }
+    return read.get(link) as LinkChanges;
   }
 }
 
-async function readLink(git: Git, { number, author, takes, from, to }: Link): Promise<ReadLink> {
-  if (!from) {
-    const changes = await compareCheckpoints(git, { tree: baseOf(to) }, to);
-    return { number, author, changes, committed: [], takes: (await readExtras(git, to)).uncommitted };
-  }
-  const [changes, committed] = await Promise.all([
-    compareCheckpoints(git, from, to),
-    diffTrees(git, baseOf(from), baseOf(to)),
-  ]);
+async function readLink(git: Git, { number, author, adopts, from, to }: Link, rules = to): Promise<LinkChanges> {
+  const { uncommitted } = await readExtras(git, to);
+  const changes = await compareCheckpoints(git, from ?? { tree: baseOf(to) }, to);
+  if (!from) return { number, author, changes, committed: [], adopts: uncommitted };
   const added = author.kind === "git" ? [] : changes.flatMap(({ path, before }) => (before ? [] : path));
   const mayRename = added.length > 0 && changes.some(({ after }) => !after);
   const renames = mayRename ? await listFiles(git, from.tree, to.tree) : [];
   const oldNames = new Map(renames.map(({ path, renamed_from }) => [path, renamed_from]));
-  const revealed = await ignoredAt(git, from, added);
-  const told = changes.map((change) => ({
-    ...change,
-    renamedFrom: oldNames.get(change.path),
-    isRevealed: revealed.has(change.path),
-  }));
-  return { number, author, takes, changes: told, committed };
+  const [revealed, wasStaged] = [
+    await ignoredAt(git, rules, added),
+    new Set((await readExtras(git, from)).uncommitted),
+  ];
+  return {
+    ...{ number, author, adopts },
+    changes: changes.map((each) => ({
+      ...each,
+      renamedFrom: oldNames.get(each.path),
+      isRevealed: revealed.has(each.path),
+    })),
+    committed: await diffTrees(git, baseOf(from), baseOf(to)),
+    staged: uncommitted.filter((path) => !wasStaged.has(path)),
+  };
+}
+
+async function pathsBetween(git: Git, from: string, to: string): Promise<Set<string>> {
+  return new Set((await diffTrees(git, from, to)).map(({ path }) => path));
 }
 
 function leadsOut(path: string, target: string): boolean {

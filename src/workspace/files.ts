@@ -1,7 +1,7 @@
 // A run's files: where they are, and a look at them.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { checkpointOf, type NewLink, type Repository, takenBy } from "../engine/code.ts";
+import { checkpointOf, lastNumberOf, type NewLink, type Repository } from "../engine/code.ts";
 import type { Run } from "../engine/run.ts";
 import { takeCheckpoint } from "../git/checkpoint.ts";
 import { Git, GitError } from "../git/git.ts";
@@ -31,7 +31,7 @@ export function chainOf(run: Run, { env }: Settings): Chain {
   return new Chain(new Git(existsSync(join(worktree, ".git")) ? worktree : gitFolder, env), run.code?.links ?? []);
 }
 
-/** The files as they are now. Nothing keeps this checkpoint from Git's garbage collection. */
+/** A checkpoint of the files as they are now. Nothing keeps it from Git's garbage collection. */
 export async function glance(
   run: Run,
   { env, runsDir }: Settings,
@@ -53,7 +53,7 @@ export async function look(
   }: { from?: Chain; author?: Author; known?: Checkpoint } = {},
 ): Promise<Chain> {
   const now = known ?? (await glance(run, settings, from.links.at(-1)?.to));
-  return from.with(takenBy(run.code) + 1, await from.linksTo(now, author as Author));
+  return from.with(lastNumberOf(run.code) + 1, await from.linksTo(now, author as Author));
 }
 
 /** For the gates of a run. It fails only if a seal cannot be judged without a checkpoint. */
@@ -73,14 +73,14 @@ export async function lookAtFiles(run: Run, settings: Settings, how?: Parameters
 
 /** The links of a chain that the run has not recorded. */
 export function newLinksOf({ code }: Run, { links }: Chain): NewLink[] {
-  return links.slice(code?.links.length).map(({ to, author, takes }) => ({ to, author, takes }));
+  return links.slice(code?.links.length).map(({ to, author, adopts }) => ({ to, author, adopts }));
 }
 
 /** Keeps the trees of new links, and any others, for as long as the run is. */
 export function keep(run: Run, chain: Chain, others: (string | undefined)[] = []): Promise<void> {
   const idsOf = ({ to, author }: NewLink): (string | undefined)[] => [
     ...[to.tree, to.extras, to.base],
-    ...(author.kind === "git" ? [author.from] : []),
+    ...(author.kind === "git" ? [author.from, author.pulled?.from, author.pulled?.to] : []),
   ];
   const kept = new Set([undefined, ...(run.code?.links ?? []).flatMap(idsOf)]);
   const ids = new Set([...newLinksOf(run, chain).flatMap(idsOf), ...others]);

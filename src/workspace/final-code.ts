@@ -1,10 +1,11 @@
 // Works out, once a run has ended, all that a proof needs to know of its files. A clone has none of its checkpoints.
 import type { FinalCode } from "../engine/code.ts";
-import { makesCommits } from "../engine/proof.ts";
-import type { Run } from "../engine/run.ts";
-import { compareCheckpoints } from "../git/compare.ts";
+import { lastChecked, makesCommits, nameOfFiles } from "../engine/proof.ts";
+import type { Evidence, Run, Step } from "../engine/run.ts";
+import { changeTree, undoing } from "../git/entries.ts";
 import { readExtras } from "../git/extras.ts";
-import { type Change, isSameEntry } from "../proof/chain.ts";
+import { type Change, type Checkpoint, isSameEntry } from "../proof/chain.ts";
+import { hasStepsWork } from "../proof/holdings.ts";
 import type { Chain } from "./chain.ts";
 
 const MOST_LISTED = 5000;
@@ -13,47 +14,56 @@ export async function finalCode(run: Run, chain: Chain): Promise<FinalCode> {
   const { git, latest: checkpoint } = chain;
   const [holdings, { changes, leftOut }] = [await chain.holdings(), await chain.candidate()];
   const { dirtySubmodules } = await readExtras(git, checkpoint);
-  const stored = leftOut.filter(({ unstored }) => !unstored);
-  const byChecks = stored.filter(({ path, before }) => before && holdings.get(path)?.isChecks && makesCommits(run));
+  const isByCheck = ({ path }: Change): boolean => holdings.get(path)?.writer === "check";
+  const tracked = leftOut.filter(({ before }) => before);
+  const untouched = leftOut.filter(({ before, unstored }) => !before && !unstored);
+  const sawCommitted = async ({ tree, extras }: Partial<Checkpoint>, files: Change[]): Promise<Change[]> => {
+    const since = tree && files.length > 0 ? await chain.changesFrom({ tree, extras }) : [];
+    return files.filter(({ path, before }) =>
+      since.some((each) => each.path === path && isSameEntry(each.before, before)),
+    );
+  };
+  // What a check wrote to a tracked file is no difference, unless the last checks then ran on it.
+  let byChecks = makesCommits(run) ? tracked.filter(isByCheck) : [];
+  for (const check of checksOf(lastChecked(run.steps))) byChecks = await sawCommitted(check, byChecks);
   // A fresh clone has what the set-up writes, once it is set up.
-  const bySetUp = stored.filter(({ path, before }) => before && holdings.get(path)?.theirs?.owner === "setUp");
-  const [untouched, reverted] = [stored.filter(({ before }) => !before), [...new Set([...byChecks, ...bySetUp])]];
+  const bySetUp = tracked.filter((file) => holdings.get(file.path)?.foreign?.owner === "setUp" && !isByCheck(file));
+  const reverted = [...byChecks, ...bySetUp];
   const beside = new Set([...untouched, ...reverted].map(({ path }) => path));
 
-  /** A check may have rewritten or removed a file of its own. It must have seen every other as the commit has it. */
-  const isEquivalent = async (tree: string): Promise<boolean> => {
-    const then = chain.links.findLast(({ to }) => to.tree === tree)?.to ?? { ...checkpoint, tree };
-    const since = await compareCheckpoints(git, then, checkpoint);
-    const sawCommitted = ({ path, before }: Change): boolean =>
-      since.some((change) => change.path === path && isSameEntry(change.before, before));
-    const isExcused = ({ path, before }: Change): boolean =>
-      holdings.get(path)?.isChecks && !holdings.get(path)?.isSteps
-        ? !holdings.get(path)?.committed || beside.has(path)
-        : !before && beside.has(path);
-    return since.every(isExcused) && byChecks.every(sawCommitted);
+  // Files that are in no commit may have been written by a check since, or have appeared. No other may differ.
+  const isExcused = (change: Change): boolean => {
+    const { path, before } = change;
+    return isByCheck(change) ? beside.has(path) || !holdings.get(path)?.committed : beside.has(path) && !before;
   };
-  const cited = run.steps.flatMap(({ lastChecks = [], approved }) =>
-    [...lastChecks, approved].map((each) => each?.tree),
-  );
+  const checks = new Map(checksOf(run.steps).map((check) => [nameOfFiles(check), check]));
+  const approvals = run.steps.flatMap(({ approved }) => (approved ? [[nameOfFiles(approved), approved] as const] : []));
   const equivalents: string[] = [];
-  for (const tree of new Set([checkpoint.tree, ...cited]))
-    if (tree && (await isEquivalent(tree))) equivalents.push(tree);
+  for (const [name, seen] of new Map<string, Partial<Checkpoint>>([...checks, ...approvals])) {
+    const { tree, extras } = seen;
+    if (!tree || (checks.has(name) && (await sawCommitted(seen, byChecks)).length < byChecks.length)) continue;
+    if ((await chain.changesFrom({ tree, extras })).every(isExcused)) equivalents.push(name);
+  }
 
   const isInSubmodule = (path: string): boolean => dirtySubmodules.some((folder) => path.startsWith(`${folder}/`));
-  const lost = leftOut.filter(({ path, hazard, unstored }) => {
-    return unstored && !hazard && holdings.get(path)?.isSteps && !isInSubmodule(path);
+  const tooLarge = leftOut.filter(({ path, hazard, unstored }) => {
+    return unstored && !hazard && hasStepsWork(holdings.get(path)) && !isInSubmodule(path);
   });
-  const uncommitted = [...changes, ...stored].filter(({ path }) => !beside.has(path));
+  const uncommitted = [...changes, ...tracked].filter(({ path }) => !beside.has(path));
   return {
     checkpoint,
-    bareTree: (await chain.without([...untouched, ...reverted])).tree,
+    bareTree: await changeTree(git, checkpoint.tree, undoing([...untouched, ...reverted])),
     untouched: pathsOf(untouched),
     reverted: reverted.length > 0 ? pathsOf(reverted) : undefined,
     uncommitted: uncommitted.length > 0 ? pathsOf(uncommitted) : undefined,
     equivalents,
     dirtySubmodules,
-    unstored: pathsOf([...lost, ...changes.filter(({ unstored }) => unstored)]),
+    unstored: pathsOf([...tooLarge, ...changes.filter(({ unstored }) => unstored)]),
   };
+}
+
+function checksOf(steps: Step[]): Evidence[] {
+  return steps.flatMap(({ lastChecks = [] }) => lastChecks);
 }
 
 function pathsOf(changes: Change[]): string[] {

@@ -2,14 +2,12 @@
 
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Advice } from "../engine/advice.ts";
 import type { Seal } from "../engine/code.ts";
 import type { Run } from "../engine/run.ts";
 import { statOf } from "../git/disk.ts";
 import { onDisk } from "../git/names.ts";
 import type { Checkpoint } from "../proof/chain.ts";
 import { packagePath } from "../support/package.ts";
-import { relativeWithSlashes } from "../support/paths.ts";
 import { ensureScratch, keptPath } from "../support/scratch.ts";
 import type { Settings } from "../support/settings.ts";
 import { shellWord } from "../support/shell-word.ts";
@@ -49,15 +47,16 @@ export async function preparePutBack(
   breaches: Breach[],
   { top, chain, from }: Files & { from?: Checkpoint },
   settings: Settings,
-): Promise<Advice> {
+): Promise<{ command?: string; byHand: Breach[] }> {
   mkdirSync(keptPath(settings, run.id), { recursive: true, mode: 0o700 });
   const folder = mkdtempSync(join(keptPath(settings, run.id), "put-back-"));
   const files: PutBack["files"] = [];
-  const byHand: string[] = [];
+  const byHand: Breach[] = [];
   const fromGit = [];
-  for (const { path, original, unstored } of breaches) {
+  for (const breach of breaches) {
+    const { path, original, unstored } = breach;
     const copy = typeof original === "string" ? originalOf(original, () => ensureScratch(settings, run.id)) : undefined;
-    if (unstored || (copy && !statOf("", copy))) byHand.push(relativeWithSlashes(run.cwd, join(top, path)));
+    if (unstored || (copy && !statOf("", copy))) byHand.push(breach);
     else if (typeof original === "object") fromGit.push({ path, before: original });
     else files.push({ path, copy });
   }
@@ -65,7 +64,7 @@ export async function preparePutBack(
   const list = join(folder, "list.json");
   writeFileSync(list, JSON.stringify({ folder: top, keep: run.cwd, files } satisfies PutBack));
   const command = [process.execPath, packagePath("dist", "cli.js"), "put-back", list].map(shellWord).join(" ");
-  return { kind: "putBack", command: files.length > 0 ? command : undefined, byHand };
+  return { command: files.length > 0 ? command : undefined, byHand };
 }
 
 function originalOf(hash: string, scratch: () => string): string {

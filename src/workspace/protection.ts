@@ -1,15 +1,16 @@
 // `protect` and `read_only` for one step: sealing its files when it starts, and finding later which have changed.
+
 import { join } from "node:path";
 import type { Advice } from "../engine/advice.ts";
 import type { Seal, Seals } from "../engine/code.ts";
 import type { ChangedFile } from "../engine/failures.ts";
 import type { FileEntry } from "../engine/plan.ts";
-import { findStep, type Run, type Step } from "../engine/run.ts";
-import { restoredBefore } from "../proof/chain.ts";
+import { findStep, isSealed, type Run, type Step } from "../engine/run.ts";
+import { outlivesRestore } from "../proof/chain.ts";
 import { relativeWithSlashes } from "../support/paths.ts";
 import { ensureScratch } from "../support/scratch.ts";
 import type { Settings } from "../support/settings.ts";
-import { chainOf, type Files } from "./files.ts";
+import { chainOf, type Files, lookAtFiles } from "./files.ts";
 import { keepOriginals, preparePutBack } from "./originals.ts";
 import { EVERYTHING, resolvePatterns } from "./patterns.ts";
 import { type Breach, breachesOf, countFiles, sealOf } from "./seals.ts";
@@ -33,9 +34,18 @@ export async function sealStep(run: Run, id: string, settings: Settings): Promis
 export async function findBreaches({ seals }: Step, gate: FileGate, files: Files): Promise<[Breach[], Seal?]> {
   const sealed = seals?.[gate];
   if (!sealed) return [[]];
-  const { number, to } = restoredBefore(files.chain?.links ?? [], seals.number) ?? { ...seals, to: sealed.checkpoint };
-  const seal = { ...sealed, checkpoint: sealed.checkpoint && (await files.chain?.afterPulls(number, to)) };
-  return [await breachesOf(seal, files, seals.byChecks), seal];
+  const seal = {
+    ...sealed,
+    checkpoint: sealed.checkpoint && (await files.chain?.withPulls(seals.number, sealed.checkpoint)),
+  };
+  const all = await breachesOf(seal, files);
+  const byChecks = all.length > 0 ? await files.chain?.writtenByChecks() : undefined;
+  // A snapshot that an earlier check wrote is protected like any test, and a report is no work of a step that only reads.
+  const isExcused = ({ path, how, content }: Breach): boolean =>
+    how === "added"
+      ? byChecks?.has(path) || seals.byChecks?.[path] === content
+      : gate === "readOnly" && byChecks?.has(path) === true;
+  return [all.filter((breach) => !isExcused(breach)), seal];
 }
 
 /** The same as an agent is told it, or undefined if no file does. */
@@ -48,8 +58,24 @@ export async function explainBreaches(
 ): Promise<{ files: ChangedFile[]; advice: Advice[] } | undefined> {
   const [breaches, seal] = await findBreaches(step, gate, files);
   if (breaches.length === 0) return undefined;
+  const fromCwd = ({ path }: Breach): string => relativeWithSlashes(run.cwd, join(files.top, path));
+  // To put back what a merge or a checkout brought would have the next commit undo it.
+  const moves = await files.chain?.changesSince(
+    step.seals?.number ?? 0,
+    (by) => by.kind === "git" && outlivesRestore(by),
+  );
+  const moved = new Set(moves?.map(({ path }) => path));
+  const [byGit, own] = [true, false].map((isMoved) => breaches.filter(({ path }) => moved.has(path) === isMoved));
+  const { command, byHand } = await preparePutBack(run, own ?? [], { ...files, from: seal?.checkpoint }, settings);
   return {
-    files: breaches.map(({ path, how }) => ({ path: relativeWithSlashes(run.cwd, join(files.top, path)), how })),
-    advice: [await preparePutBack(run, breaches, { ...files, from: seal?.checkpoint }, settings)],
+    files: breaches.map((breach) => ({ path: fromCwd(breach), how: breach.how })),
+    advice: [{ kind: "putBack", command, byHand: byHand.map(fromCwd), byGit: byGit?.map(fromCwd) ?? [] }],
   };
+}
+
+/** What has changed under `read_only` is no work of the step's, so it may be the user's. */
+export async function changedWhileReading(run: Run, settings: Settings): Promise<string[]> {
+  const step = run.steps.find((each) => isSealed(each) && each.seals?.readOnly?.checkpoint);
+  const [breaches] = step ? await findBreaches(step, "readOnly", await lookAtFiles(run, settings)) : [[]];
+  return breaches.map(({ path }) => path);
 }

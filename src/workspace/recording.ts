@@ -1,26 +1,36 @@
 // Takes the checkpoint that is due, and works out what the history keeps with it.
+
 import {
   type ChangeList,
   type Code,
   checkpointOf,
+  lastNumberOf,
   type NewLink,
   type Review,
   type Trail,
-  takenBy,
 } from "../engine/code.ts";
 import type { Command } from "../engine/commands.ts";
 import type { AttemptChanges } from "../engine/events.ts";
 import { makesCommits } from "../engine/proof.ts";
 import { activeSteps, awaitsApproval, findStep, hasEnded, type Run, type Step } from "../engine/run.ts";
-import { listChanges, patchOf, type Trees } from "../git/diff.ts";
+import { listChanges, patchOf } from "../git/diff.ts";
 import { baseOf } from "../git/entries.ts";
 import { readExtras } from "../git/extras.ts";
 import type { Git } from "../git/git.ts";
-import { type Checkpoint, hasSameFiles, idleSince, linksRead } from "../proof/chain.ts";
+import {
+  type Checkpoint,
+  hasSameFiles,
+  idleSince,
+  isSameEntry,
+  type Link,
+  linksReviewed,
+  type Trees,
+} from "../proof/chain.ts";
+import type { Holding } from "../proof/holdings.ts";
 import { messageOf } from "../support/errors.ts";
 import type { Secrets } from "../support/secrets.ts";
 import type { Settings } from "../support/settings.ts";
-import { Chain } from "./chain.ts";
+import type { Chain } from "./chain.ts";
 import { chainOf, keep, look, newLinksOf } from "./files.ts";
 import { finalCode } from "./final-code.ts";
 
@@ -54,7 +64,7 @@ export async function readablePatch(
 }
 
 async function chainNow(run: Run, settings: Settings, { checkpoint, trail }: Seen): Promise<Chain> {
-  if (trail?.after === takenBy(run.code) && trail.links.length > 0) {
+  if (trail?.after === lastNumberOf(run.code) && trail.links.length > 0) {
     const from = chainOf(run, settings).with(trail.after + 1, trail.links);
     return trail.isCurrent ? from : look(run, settings, { from, author: { kind: "step" } });
   }
@@ -69,7 +79,7 @@ async function describe(run: Run, code: Code, chain: Chain, { secrets }: Setting
   const links = newLinksOf(run, chain);
   const { author } = links.at(-1) as NewLink;
   // What a rewind puts back is no work of the attempt that it ends.
-  const beforeRestore = author.kind === "restore" ? chain.upTo(takenBy(code)) : chain;
+  const beforeRestore = author.kind === "restore" ? chain.upTo(lastNumberOf(code)) : chain;
   const attempts = await listAttempts(run, code, beforeRestore);
   const reviews = [];
   for (const step of activeSteps(run).filter((each) => awaitsApproval(each) && !each.reported)) {
@@ -79,16 +89,21 @@ async function describe(run: Run, code: Code, chain: Chain, { secrets }: Setting
   }
   const final = hasEnded(run.phase) && !code.final ? await finalCode(run, chain) : undefined;
   const lists = [...attempts.flatMap((each) => [each, each.sinceStart ?? each]), ...reviews];
-  await keep(run, chain, [...lists.flatMap(({ from, to }) => [from, to]), final?.bareTree]);
+  const hasPulled = links.some(({ author }) => author.kind === "git" && author.pulled);
+  const start = hasPulled ? (await chain.withPulls(1)).tree : undefined;
+  await keep(run, chain, [start, ...lists.flatMap(({ from, to }) => [from, to]), final?.bareTree]);
 
   const listSince = async (from?: Checkpoint | false): Promise<ChangeList | undefined> => {
     const changes = from ? await listChanges(git, from, beforeRestore.latest) : undefined;
     return changes?.files.length ? changes : undefined;
   };
+  const isRewritten = ({ writer, committed, disk }: Holding): boolean =>
+    writer === "check" && committed !== undefined && !isSameEntry(committed, disk);
+  const byChecks = makesCommits(run) ? [...(await chain.writtenByChecks(isRewritten))] : [];
   const isFirst = code.links.length === 0 && author.kind !== "arrival";
   // A check that changed nothing needs no link, and nor does the step before it.
-  const earlier = links.slice(0, -1).filter(({ to, author, takes }, at) => {
-    return author.kind === "git" || takes?.length || !hasSameFiles(to, links[at - 1]?.to ?? checkpointOf(code));
+  const earlier = links.slice(0, -1).filter(({ to, author, adopts }, at) => {
+    return author.kind === "git" || adopts?.length || !hasSameFiles(to, links[at - 1]?.to ?? checkpointOf(code));
   });
   return {
     type: "recordCheckpoint",
@@ -98,6 +113,8 @@ async function describe(run: Run, code: Code, chain: Chain, { secrets }: Setting
     attempts,
     reviews,
     final,
+    start,
+    byChecks: byChecks.length > 0 ? byChecks.slice(0, MOST_NAMED) : undefined,
     unstored: await newlyUnstored(git, checkpointOf(code), checkpoint),
     uncommitted: await listSince(isFirst && checkpoint.head !== undefined && { tree: baseOf(checkpoint) }),
     betweenSteps: await listSince(!code.final && idleSince(chain.links)),
@@ -121,16 +138,17 @@ async function listAttempts(run: Run, { unlisted }: Code, chain: Chain): Promise
   return attempts;
 }
 
-/** What a person has yet to see. Of a run that commits, they are shown what the commits will have, and no more. */
+/** What a person has yet to see. Nothing is hidden for being left out of the commits, since an agent can commit too. */
 async function toBeApproved(run: Run, { asked }: Step, chain: Chain): Promise<ChangeList> {
-  const shown = async (each: Chain): Promise<Checkpoint> =>
-    makesCommits(run) ? each.without((await each.candidate()).leftOut) : each.latest;
-  const read = new Chain(chain.git, linksRead(chain.links));
+  const { number, to } = linksReviewed(chain.links).at(-1) as Link;
   // The user's own work was there before the run, so only a diff from the last commit shows it.
-  const from = asked?.atStake
-    ? { tree: baseOf(chain.latest) }
-    : await chain.afterPulls(read.links.at(-1)?.number ?? 0, await shown(read));
-  return listChanges(chain.git, from, await shown(chain));
+  const from = asked?.atStake ? { tree: baseOf(chain.latest) } : await chain.withPulls(number, to);
+  const changes = await listChanges(chain.git, from, chain.latest);
+  const leftOut = new Set(makesCommits(run) ? (await chain.candidate()).leftOut.map(({ path }) => path) : []);
+  return {
+    ...changes,
+    files: changes.files.map((file) => (leftOut.has(file.path) ? { ...file, left_out: true } : file)),
+  };
 }
 
 async function newlyUnstored(git: Git, before: Checkpoint | undefined, now: Checkpoint): Promise<Code["unstored"]> {

@@ -27,7 +27,7 @@ export interface Restoration {
 /** The chain ends in the files as they are. To undo a restore, `undone` is what that one wanted: only its files are touched. */
 export async function planRestoration(chain: Chain, target: number, undone?: Checkpoint): Promise<Restoration> {
   const [{ git }, then] = [chain, chain.upTo(target).latest];
-  const stays = (author: Author): boolean => (undone ? author.kind === "git" : outlivesRestore(author));
+  const stays = (author: Author): boolean => outlivesRestore(author) && (!undone || author.kind === "git");
   const { checkpoint: wanted, conflicts } = await replay(git, then, await chain.changesSince(target, stays));
   const own = undone
     ? await compareCheckpoints(git, then, undone)

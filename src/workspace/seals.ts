@@ -53,13 +53,11 @@ export async function countFiles(git: Git | undefined, { patterns, checkpoint, h
   return count + paths.filter((path) => matches(path) && !Object.hasOwn(hashes, path)).length;
 }
 
-/** `byChecks` are what checks have added where the chain cannot show it. */
-export async function breachesOf(seal: Seal, now: Files, byChecks: Seal["hashes"] = {}): Promise<Breach[]> {
+export async function breachesOf(seal: Seal, now: Files): Promise<Breach[]> {
   const onDisk = await breachesOnDisk(seal, now.top);
   const seen = new Set(onDisk.map(({ path }) => path));
   const inGit = now.chain && seal.checkpoint ? await breachesInGit(seal.patterns, seal.checkpoint, now.chain) : [];
-  const all = [...inGit.filter(({ path }) => !seen.has(path)), ...onDisk];
-  return all.filter(({ path, how, content }) => how !== "added" || byChecks[path] !== content);
+  return [...inGit.filter(({ path }) => !seen.has(path)), ...onDisk];
 }
 
 /** Enough of an id to tell two contents apart, in a history that may hold thousands. */
@@ -128,15 +126,11 @@ async function breachesInGit(patterns: Pattern[], then: Checkpoint, chain: Chain
   const sameRules = !all.some(({ path }) => isIgnoreFile(path)) && (await rulesOf(then)) === (await rulesOf(now));
   const changed = await covered(git, then, patterns, all);
   const files = sameRules ? changed : await byOldRules(git, then, patterns, changed);
-  const notByChecks = new Set(await chain.notByChecks(files));
-  // To remove a snapshot is to have it written afresh, whatever the code then gives.
-  return files
-    .filter((file) => !file.after || notByChecks.has(file))
-    .map(({ path, before, after, unstored }) => {
-      const how = before && after ? "changed" : before ? "removed" : "added";
-      const isSubmodule = [before, after].some((entry) => entry?.mode === MODE.submodule);
-      return { path, how, content: after && shortId(after.id), original: before, unstored: unstored || isSubmodule };
-    });
+  return files.map(({ path, before, after, unstored }) => {
+    const how = before && after ? "changed" : before ? "removed" : "added";
+    const isSubmodule = [before, after].some((entry) => entry?.mode === MODE.submodule);
+    return { path, how, content: after && shortId(after.id), original: before, unstored: unstored || isSubmodule };
+  });
 }
 
 /** Installed packages are left out, but not those that the repository has committed. */

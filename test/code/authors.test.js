@@ -5,12 +5,14 @@ import { describe, test } from "node:test";
 import { agentProject } from "../agents/support.js";
 import { POSIX } from "../gates/gated.js";
 import { eventually } from "../support/eventually.js";
-import { commandIn, FILES, startInRepository } from "./repository.js";
+import { commandIn, contentsOf, FILES, startInRepository } from "./repository.js";
 
 const COMMITS = [{ id: "a", commit: true, verify: "true" }];
 const TWO = [{ id: "a" }, { id: "b", commit: true, verify: "true" }];
 const COMMITTED = "git show --name-only --format=";
-const REMOTE = "git clone -q . ~/mate; git remote add origin ~/mate";
+const REMOTE = `git clone -q . ~/mate; git -C ~/mate config receive.denyCurrentBranch updateInstead
+  git remote add origin ~/mate`;
+const ON_SIDE = "git checkout -q .; git worktree add -q ~/side; cd ~/side; echo lax > test/a.js";
 const pull = (edit) =>
   `(cd ~/mate; ${edit}; git add -A; git commit -qm Theirs); git pull -q --rebase --autostash origin main`;
 const settled = (status) => eventually(async () => [await status()].find((now) => now.status !== "running"));
@@ -37,6 +39,71 @@ describe("what Git brings in", { ...POSIX, concurrency: 2 }, () => {
     assert.equal(sh("cat src/a.js"), "better");
   });
 
+  for (const [how, finish] of [
+    ["--no-rebase", "git commit -q --no-edit"],
+    ["--rebase", "GIT_EDITOR=true git rebase --continue"],
+  ]) {
+    test(`a pull ${how} with a conflict breaks no gate either`, async (t) => {
+      const steps = [...COMMITS, { id: "b", protect: "test" }, { id: "c", uses: "b" }];
+      const { sh, report } = await startInRepository(t, steps, { setUp: REMOTE });
+      sh("echo agent > src/a.js");
+      await report("a");
+      sh(`(cd ~/mate; echo mate > src/a.js; echo stricter > test/a.js; git commit -qam Theirs)
+        git pull -q ${how} origin main || { echo both > src/a.js; git add -u; ${finish}; }`);
+      const [{ id, whole_diff }] = (await report("b")).active;
+      assert.deepEqual([id, sh(`${whole_diff} --name-only`)], ["c", "src/a.js"]);
+    });
+  }
+
+  test("a file that a pull stops ignoring is not committed unasked", async (t) => {
+    const { sh, report } = await startInRepository(t, COMMITS, { setUp: `${REMOTE}; echo mine > notes.log` });
+    sh(pull(": > .gitignore"));
+    assert.match((await report("a")).next, /work of your own: "notes\.log"/);
+  });
+
+  test("an agent is given no command that would undo what a checkout brought", async (t) => {
+    const setUp = "git checkout -qb other; echo other > test/a.js; git commit -qam Other; git checkout -q main";
+    const { sh, feedback } = await startInRepository(t, [{ id: "a", protect: "test" }], { setUp });
+    sh("git checkout -q other");
+    const told = await feedback("a");
+    assert.deepEqual([/Git changed "test\/a\.js"/.test(told), /put-back/.test(told)], [true, false]);
+  });
+
+  for (const [name, setUp, move] of [
+    [
+      "a commit of the user's that is taken back",
+      "echo mine > wip; git add wip; git commit -qm WIP",
+      "git reset -q HEAD~1",
+    ],
+    [
+      "a submodule that a pull bumps",
+      `git init -q ~/lib; git -C ~/lib commit -q --allow-empty -m One; git submodule -q add ~/lib lib; git commit -qm Lib
+        git -C ~/lib commit -q --allow-empty -m Two; ${REMOTE}`,
+      pull("git update-index --cacheinfo 160000,$(git -C ~/lib rev-parse HEAD),lib"),
+    ],
+  ]) {
+    test(`${name} is neither rewound nor committed`, async (t) => {
+      const { sh, report, cli, id } = await startInRepository(t, COMMITS, { setUp });
+      sh(move);
+      const before = contentsOf(sh("pwd"));
+      await cli("rewind", id, "a", "--files");
+      assert.deepEqual(contentsOf(sh("pwd")), before);
+      sh("echo b > src/a.js");
+      assert.deepEqual([(await report("a")).status, sh(COMMITTED)], ["completed", "src/a.js"]);
+    });
+  }
+
+  for (const flag of ["--soft", "--hard"]) {
+    test(`a step's commit that is reset ${flag} is still its work`, async (t) => {
+      const { sh, report, cli, id } = await startInRepository(t, [...COMMITS, TWO[1]]);
+      sh("echo b > src/a.js");
+      await report("a");
+      sh(`git reset -q ${flag} HEAD~1`);
+      await cli("rewind", id, "b", "--files");
+      assert.deepEqual([(await report("b")).status, sh("git show HEAD:src/a.js")], ["completed", "b"]);
+    });
+  }
+
   test("files are not put back in the middle of a merge", async (t) => {
     const setUp = "git checkout -qb side; echo 1 > theirs; git add -A; git commit -qm Side; git checkout -q main";
     const { sh, cli, id } = await startInRepository(t, TWO, { setUp });
@@ -58,11 +125,11 @@ describe("what Git brings in", { ...POSIX, concurrency: 2 }, () => {
 
   for (const [name, trick] of [
     ["commits it", "git commit -qam Lax"],
-    [
-      "merges it from another worktree",
-      "git checkout -q .; git worktree add -q ~/side; cd ~/side; echo lax > test/a.js; git commit -qam Lax; cd -; git merge -q side",
-    ],
+    ["merges it from another worktree", `${ON_SIDE}; git commit -qam Lax; cd -; git merge -q side`],
     ["commits it and then pulls", `git commit -qam Lax; ${pull("echo 1 > theirs")}`],
+    ["reverts a commit, and pushes", "git checkout -q .; git revert --no-edit HEAD; git push -q origin main"],
+    ["pushes what it merged", `${ON_SIDE}; git commit -qam Lax; cd -; git merge -q side; git push -q origin main`],
+    ["amends a commit elsewhere", `${ON_SIDE}; git commit -qa --amend --no-edit; cd -; git reset -q --hard side`],
     ["goes back to an older commit", "git reset -q --hard HEAD~1"],
   ]) {
     test(`an edit to a protected file is still the agent's if it ${name}`, async (t) => {
@@ -107,7 +174,7 @@ describe("where a commit goes", { ...POSIX, concurrency: 2 }, () => {
 });
 
 describe("what a commit leaves out", { ...POSIX, concurrency: 2 }, () => {
-  test("a check's file is in neither the approved diff nor the commit, until an agent writes it", async (t) => {
+  test("a check's file is shown as left out of the commit, until an agent writes it", async (t) => {
     const steps = [{ id: "a", verify: "[ -e ~/once ] || echo 1 > gen; touch ~/once", approval: true, commit: true }];
     const { sh, report, cli, id, events, status } = await startInRepository(t, steps);
     await report("a");
@@ -116,8 +183,69 @@ describe("what a commit leaves out", { ...POSIX, concurrency: 2 }, () => {
     await report("a");
     await cli("approve", id, "a");
     await settled(status);
-    const shown = events("reviewPrepared").map(({ files }) => files.map(({ path }) => path));
-    assert.deepEqual([shown, sh(COMMITTED)], [[[], ["gen"]], "gen"]);
+    const shown = events("reviewPrepared").map(({ files }) => files.map(({ path, left_out }) => `${path} ${left_out}`));
+    assert.deepEqual([shown, sh(COMMITTED)], [[["gen true"], ["gen undefined"]], "gen"]);
+  });
+
+  test("checks that remove a step's file and write it again do not take it from the step", async (t) => {
+    const steps = [{ id: "a", verify: ["git stash -q; rm built", "git stash pop -q; echo $$ > built"] }, TWO[1]];
+    const { sh, report } = await startInRepository(t, steps);
+    sh("echo b > src/a.js; echo 1 > built");
+    for (const step of ["a", "b"]) await report(step);
+    assert.equal(sh(COMMITTED), "built\nsrc/a.js");
+  });
+
+  test("the agent is told of a tracked file that only a check changed, and can stage it", async (t) => {
+    const steps = [{ id: "a", verify: "echo generated > test/a.js" }, TWO[1]];
+    const { sh, report, cli } = await startInRepository(t, steps);
+    assert.match(`${(await report("a")).notices}`, /Only a check has changed "test\/a\.js".*git add/);
+    sh("git add test/a.js");
+    await report("b");
+    assert.deepEqual([sh(COMMITTED), (await cli("proof")).code], ["test/a.js", 0]);
+  });
+
+  test("if the last checks ran on such a file, only a commit that has it is proved", async (t) => {
+    const { sh, report, cli } = await startInRepository(t, [{ id: "a", verify: "echo generated > test/a.js" }, TWO[1]]);
+    for (const step of ["a", "b"]) await report(step);
+    assert.match((await cli("proof")).stdout, /^Not proved.*Files that differ:\n +test\/a\.js/s);
+    sh("git commit -qam Generate");
+    assert.equal((await cli("proof")).code, 0);
+  });
+
+  test("a file that a person's rewind accepts under read_only is not committed unasked", async (t) => {
+    const { sh, report, cli, id } = await startInRepository(t, [{ id: "a", read_only: true }, TWO[1]]);
+    sh("echo mine > idea");
+    await cli("rewind", id, "a");
+    await report("a");
+    assert.match((await report("b")).next, /work of your own: "idea"/);
+  });
+
+  test("what a person mends in a failed run's own worktree is committed", async () => {
+    const workflow = { steps: [{ id: "edit", verify: "cat helper", max_attempts: 1 }] };
+    const project = agentProject({ workflow, git: true });
+    const [{ run_id, cwd, branch }] = (await project.carry("run", "flow.yaml", "--agent", "scripted")).results;
+    project.shell(`echo mended > ${cwd}/helper`);
+    await project.cli("rewind", run_id, "edit");
+    const [{ proved }] = (await project.carry("resume", run_id)).results;
+    assert.deepEqual([proved, project.shell(`${COMMITTED} ${branch}`)], [true, "helper"]);
+  });
+
+  test("to let a file into one commit is not to have read the commits before", async (t) => {
+    const steps = [...COMMITS, TWO[1], { id: "c", approval: true }];
+    const { sh, report, cli, id, status, events } = await startInRepository(t, steps, { setUp: "echo mine > notes" });
+    sh("echo b > src/a.js");
+    await report("a");
+    sh("echo agent >> notes");
+    await report("b");
+    await cli("approve", id, "b");
+    await eventually(async () => (await status()).active[0].id === "c");
+    await report("c");
+    assert.deepEqual(
+      events("reviewPrepared")
+        .at(-1)
+        .files.map(({ path }) => path),
+      ["notes", "src/a.js"],
+    );
   });
 
   test("files that a rewind stops ignoring stay out", async (t) => {
@@ -171,19 +299,47 @@ describe("secrets", { ...POSIX, concurrency: 2 }, () => {
   const KEY = "printf -- '-----BEGIN PRIVATE KEY-----\\nhush-key\\n'";
 
   test("they are named, and stored nowhere, even once they are staged", async (t) => {
-    const setUp = `echo A=hush-1 > .env; ${KEY} > deploy; echo A= > .env.example`;
+    const setUp = `echo A=hush-1 > .env; ${KEY} > deploy.old; echo A= > .env.example`;
     const steps = [{ ...COMMITS[0], approval: true }];
     const { sh, run, report, cli, id, status } = await startInRepository(t, steps, { setUp });
-    assert.match(`${run.notices}`, /do not store "\.env", "deploy"\./);
+    assert.match(`${run.notices}`, /do not store "\.env", "deploy\.old"\./);
     sh("echo A=hush-2 > .env; echo b > src/a.js; git add -N .env");
     await report("a");
-    assert.match((await cli("show", id)).stdout, /M \.env {2}not stored/);
+    assert.match((await cli("show", id)).stdout, /M \.env {2}not stored, left out of commits/);
     await cli("approve", id, "a");
     assert.deepEqual(
       [(await settled(status)).status, sh(COMMITTED), (await cli("proof")).code],
       ["completed", "src/a.js", 0],
     );
     assert.doesNotMatch(sh("git cat-file --batch-all-objects --batch") + (await cli("export")).stdout, /hush/);
+  });
+
+  test("one that a step has Git stop ignoring waits too", async (t) => {
+    const { sh, report } = await startInRepository(t, COMMITS, { files: { ".gitignore": ".env*\n" } });
+    sh("echo '!.env.test' >> .gitignore; echo A=1 > .env.test");
+    assert.match((await report("a")).next, /looks like a secret: "\.env\.test"/);
+  });
+
+  test("the checks run again if one is taken away before the commit", async (t) => {
+    const { sh, report, cli, id, status } = await startInRepository(t, [{ ...COMMITS[0], verify: "cat .env.test" }]);
+    sh("echo A=1 > .env.test; echo b > src/a.js");
+    await report("a");
+    sh("rm .env.test");
+    await cli("approve", id, "a");
+    assert.match(await eventually(async () => (await status()).active[0].feedback), /exited with 1/);
+  });
+
+  test("one that is added after the last check costs the proof", async (t) => {
+    const { sh, report, cli, id, status } = await startInRepository(t, [
+      { id: "a", verify: "true" },
+      { id: "b", commit: true },
+    ]);
+    await report("a");
+    sh("echo A=1 > .env.production");
+    await report("b");
+    await cli("approve", id, "b");
+    await settled(status);
+    assert.deepEqual([sh(COMMITTED), (await cli("proof")).code], [".env.production", 1]);
   });
 
   test("a commit that would add one waits, and has its proof if a person agrees", async (t) => {

@@ -67,6 +67,16 @@ for (const [where, start] of [
       assert.match(await feedback("rig"), /its checks changed "test\/a\.js \(changed\)"/);
     });
 
+    test("a snapshot that an earlier step's check wrote is protected from this step's", async (t) => {
+      const steps = [
+        { id: "a", verify: "echo 1 > test/a.snap" },
+        { id: "b", protect: "test", verify: "echo 2 > test/a.snap" },
+      ];
+      const { report, feedback } = await start(t, steps);
+      await report("a");
+      assert.match(await feedback("b"), /its checks changed "test\/a\.snap \(changed\)"/);
+    });
+
     test("what a check added before its server was stopped is not held against the agent", async (t) => {
       const verify = "echo $$ > report; touch ~/began; until [ -e ~/go ]; do sleep 0.02; done";
       const { project, server, run, report, sh } = await start(t, [{ id: "look", read_only: true, verify }]);

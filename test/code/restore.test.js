@@ -31,6 +31,15 @@ test("after a person's restore, the active step protects the files as they were 
   assert.deepEqual([sh("cat test/a.js"), (await report("fix")).status], ["test", "completed"]);
 });
 
+test("a second restore does not take back what the first accepted", POSIX, async (t) => {
+  const { sh, cli, report, id } = await startInRepository(t, [{ id: "a" }, { id: "b", protect: "test" }]);
+  sh("echo 1 > test/new.js");
+  await report("a");
+  await cli("restore", id, "1");
+  await cli("restore", id, "4");
+  assert.deepEqual([sh("ls test"), (await report("b")).status], ["a.js", "completed"]);
+});
+
 test("a restore does not leave the active step without its protection", POSIX, async (t) => {
   const { sh, cli, feedback, id } = await startInRepository(t, [{ id: "fix", protect: "test" }]);
   sh("echo more >> src/a.js");

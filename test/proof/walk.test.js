@@ -2,7 +2,7 @@
 // The file has a line for each of them, so its content says whose work is in it.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { checkpointOf, takenBy } from "../../src/engine/code.ts";
+import { checkpointOf, lastNumberOf } from "../../src/engine/code.ts";
 import { candidateOf } from "../../src/proof/candidate.ts";
 import { outlivesRestore } from "../../src/proof/chain.ts";
 import { holdingsOf } from "../../src/proof/holdings.ts";
@@ -66,8 +66,8 @@ const MOVES = {
   },
   pulls: (world, n) =>
     record({ ...world, disk: withLine(world.disk, "mate", n), head: withLine(world.head, "mate", n) }, { kind: "git" }),
-  restoresFirst: (world) => takenBy(world.run.code) > 1 && restore(world, 1),
-  restoresLastButOne: (world) => takenBy(world.run.code) > 2 && restore(world, takenBy(world.run.code) - 1),
+  restoresFirst: (world) => lastNumberOf(world.run.code) > 1 && restore(world, 1),
+  restoresLastButOne: (world) => lastNumberOf(world.run.code) > 2 && restore(world, lastNumberOf(world.run.code) - 1),
   commits(world) {
     const { changes, stakes } = candidateIn(world);
     return changes.length > 0 && stakes.length === 0 && record({ ...world, head: world.disk });

@@ -407,8 +407,10 @@ export const en = {
     statuses: { added: "Added", modified: "Modified", deleted: "Deleted", renamed: "Renamed" },
     binary: "binary",
     binaryBody: "A binary file has no lines to show.",
+    notCommitted: "left out of commits",
     unstored: "not stored",
-    unstoredBody: "This file is past a checkpoint's limits, or in another repository, so it has no diff.",
+    unstoredBody:
+      "This file looks like a secret, is past a checkpoint's limits or is in another repository, so it has no diff.",
     noLines: "No line changed.",
     cut: "The diff goes on. stepgate diff prints all of it.",
     filter: "Filter files",

@@ -9,7 +9,7 @@ import { expectationsOf } from "../../engine/expectations.ts";
 import { itemOf, outputOf } from "../../engine/loops.ts";
 import { commandOf, globsOf } from "../../engine/plan.ts";
 import { type Cause, findStep, idsOf, type Run, type Step, stepsOfStages } from "../../engine/run.ts";
-import { diffCommand, wholeDiffFor } from "../../view/code.ts";
+import { diffCommand, leftToChecks, wholeDiffFor } from "../../view/code.ts";
 import { withAdvice } from "../../view/failures.ts";
 
 /** Shared between the outputs that it is handed. */
@@ -56,6 +56,7 @@ export function briefingFor(run: Run, step: Step, how: { isContinued: boolean; i
         withAdvice(feedback, step.advice),
         cause === "rejection" && `They saw: ${asText(lastOutput ?? "")}`,
       ),
+    section("Files that the checks changed", ...leftToChecks(run)),
     step.wasReleased && section("An agent before you was interrupted", HALF_DONE),
     section(
       "What the server checks once you have ended",

@@ -5,11 +5,10 @@ import type { Outcome } from "../../engine/commands.ts";
 import type { CommitHold, Failure } from "../../engine/failures.ts";
 import { passed, type Run, type Step } from "../../engine/run.ts";
 import { createCommit, findCommit, type NewCommit } from "../../git/commit.ts";
-import { diffTrees } from "../../git/entries.ts";
 import { GitError } from "../../git/git.ts";
 import { isNewBranch, operationUnderWay } from "../../git/head.ts";
 import { freeWorktree } from "../../git/locks.ts";
-import { branchOf } from "../../proof/chain.ts";
+import { branchOf, type Checkpoint } from "../../proof/chain.ts";
 import { describeCommitHold, describeFailure } from "../../view/failures.ts";
 import type { Chain } from "../../workspace/chain.ts";
 import { chainOf } from "../../workspace/files.ts";
@@ -64,7 +63,7 @@ async function commitChecked(assignment: Assignment, checks: Checks): Promise<Ou
     if (!passed(ran)) throw new HookObjects({ kind: "hook", name, ran, timeoutSeconds: HOOK_SECONDS });
   };
   const confirm: NewCommit["confirm"] = async (staged) => {
-    const paths = [...new Set([...(await changedSince(chain.latest.tree, await chainIn(checks))), ...staged])];
+    const paths = [...new Set([...(await changedSince(chain.latest, await chainIn(checks))), ...staged])];
     assignment.signal.throwIfAborted();
     if (paths.length === 0) return;
     // The agent is asked to look them over. Left out of its next commit, they would only be staged again.
@@ -104,27 +103,25 @@ async function againstPlace(
 /** What is committed is what was approved and what was checked, so the checks run until they leave the files alone. */
 async function checkWhatIsThere(checks: Checks): Promise<Outcome | undefined> {
   const { approved, lastChecks, output = null } = checks.step;
-  const isAsNow = async (tree: string | undefined): Promise<boolean> =>
-    tree !== undefined && (await changedSince(tree, await chainIn(checks))).length === 0;
-  let checked = lastChecks?.map(({ tree }) => tree) ?? [undefined];
+  const changed = async ({ tree, extras }: Partial<Checkpoint>): Promise<string[] | undefined> =>
+    tree === undefined ? undefined : changedSince({ tree, extras }, await chainIn(checks));
+  let checked: Partial<Checkpoint>[] = lastChecks ?? [{}];
   for (let reruns = 0; ; reruns++) {
-    if (approved && !(await isAsNow(approved.tree))) return held({ kind: "changedSinceApproval" });
-    if ((await Promise.all(checked.map(isAsNow))).every(Boolean)) return undefined;
-    const chain = await chainIn(checks);
-    if (reruns === MOST_RERUNS) {
-      const paths = await changedSince(checked[0] ?? "", chain);
-      return { kind: "failed", output, reason: describeFailure({ kind: "unsettled", paths }) };
-    }
-    checked = [chain.latest.tree];
+    if (approved && (await changed(approved))?.length !== 0) return held({ kind: "changedSinceApproval" });
+    const lists = await Promise.all(checked.map(changed));
+    if (lists.every((paths) => paths?.length === 0)) return undefined;
+    if (reruns === MOST_RERUNS)
+      return { kind: "failed", output, reason: describeFailure({ kind: "unsettled", paths: lists[0] ?? [] }) };
+    checked = [(await chainIn(checks)).latest];
     const outcome = await checks.tryGates({ output });
     if (outcome.kind === "unmet") return outcome;
   }
 }
 
 /** What only a check or a hook wrote is in no commit, and so does not count. */
-async function changedSince(tree: string, chain: Chain): Promise<string[]> {
-  const [changes, holdings] = await Promise.all([diffTrees(chain.git, tree, chain.latest.tree), chain.holdings()]);
-  return changes.map(({ path }) => path).filter((path) => !holdings.get(path)?.isChecks || holdings.get(path)?.isSteps);
+async function changedSince(seen: Checkpoint, chain: Chain): Promise<string[]> {
+  const [changes, holdings] = await Promise.all([chain.changesFrom(seen), chain.holdings()]);
+  return changes.map(({ path }) => path).filter((path) => holdings.get(path)?.writer !== "check");
 }
 
 function messageOf({ output = null, plan }: Step, run: Run): string {

@@ -88,7 +88,7 @@ async function compare(
         (await pathsBetween(final.bareTree, tree)));
   if (edited?.length !== 0)
     return { gaps: ["The commit is not the code that the run ended on.", ...gaps], differing: edited ?? [] };
-  const checked = lastChecked(run.steps).flatMap(({ lastChecks = [] }) => lastChecks.map((check) => check.tree));
-  const other = checked.find((each) => each && !isFinal(run, each));
+  const checked = lastChecked(run.steps).flatMap(({ lastChecks = [] }) => lastChecks);
+  const other = checked.find((each) => each.tree && !isFinal(run, each))?.tree;
   return { gaps, isSameCode: true, differing: (other && (await pathsBetween(other, final.checkpoint.tree))) || [] };
 }

@@ -1,6 +1,6 @@
 // Puts a run's files back for a person. The files as they were are stored before any is touched, so a kill loses none.
 import { listNames, quote } from "../../base/text.ts";
-import { checkpointOf, type FileChange, takenBy } from "../../engine/code.ts";
+import { checkpointOf, type FileChange, lastNumberOf } from "../../engine/code.ts";
 import { refuseOtherTree } from "../../engine/code-commands.ts";
 import type { Rewind } from "../../engine/commands.ts";
 import { decide } from "../../engine/decide.ts";
@@ -79,7 +79,7 @@ export class Restoring {
     )
       return { run, refusal: refuse("storage_error", "No checkpoint could be taken first, so no file was touched.") };
 
-    const undo = `stepgate restore ${id} ${takenBy(begun.run.code)}`;
+    const undo = `stepgate restore ${id} ${lastNumberOf(begun.run.code)}`;
     onBegun?.(previewOf(plan), undo);
     const objection = await this.#write(run, plan);
     if (objection) return { run, refusal: objection };
@@ -89,7 +89,9 @@ export class Restoring {
       rewind ? { ...rewind, restored } : { type: "endRestore", by, ...restored },
     );
     if (receipt.refusal) return receipt;
-    const remarks = rewind ? [] : (receipt.remarks ?? []);
+    const remarks = rewind
+      ? ["That brings back the files, and not the steps that were done."]
+      : (receipt.remarks ?? []);
     return { ...receipt, warnings: [`Put back ${files.length} file(s). To undo that: ${undo}`, ...remarks] };
   }
 
@@ -133,7 +135,7 @@ export class Restoring {
     if (!checkpointOf(run.code, checkpoint))
       return refuse(
         "invalid_arguments",
-        `${run.id} has no checkpoint ${checkpoint}. Its latest is ${takenBy(run.code)}.`,
+        `${run.id} has no checkpoint ${checkpoint}. Its latest is ${lastNumberOf(run.code)}.`,
       );
     const events = await allEvents(this.#surroundings.store, run.id);
     const undone = events.filter((event) => event.type === "restoreBegan").findLast(({ undo }) => undo === checkpoint);

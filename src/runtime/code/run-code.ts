@@ -8,11 +8,12 @@ import { type Self, seesFiles } from "../../engine/ownership.ts";
 import { type Refusal, refuse } from "../../engine/refusal.ts";
 import { findStep, isActive, type Person, type Run, type Step, stepsOfStages } from "../../engine/run.ts";
 import { findTarget, startOf } from "../../engine/targets.ts";
-import { listChanges, patchOf, type Trees } from "../../git/diff.ts";
-import { type Checkpoint, hasSameFiles } from "../../proof/chain.ts";
+import { listChanges, patchOf } from "../../git/diff.ts";
+import { type Checkpoint, hasSameFiles, type Trees } from "../../proof/chain.ts";
 import { leftOutOfCommits } from "../../view/code.ts";
 import type { Chain } from "../../workspace/chain.ts";
 import { chainOf, keep, look, NO_CHECKPOINTS } from "../../workspace/files.ts";
+import { changedWhileReading } from "../../workspace/protection.ts";
 import { readablePatch } from "../../workspace/recording.ts";
 import type { Receipt } from "../receipt.ts";
 import type { Runs } from "../runs.ts";
@@ -113,6 +114,12 @@ export class RunCode {
       `These files stay changed since ${quote(to)} started: ${listNames(changes.files.map(({ path }) => path))}.${mend}`,
       ...(guarding ? ["The step's gates now accept those changes, even to protected files."] : []),
     ];
+  }
+
+  /** Nothing is known if the files cannot be read, which must not keep a person from rewinding. */
+  async changedWhileReading(run: Run): Promise<string[]> {
+    if (!seesFiles(run, this.#self, "bystander")) return [];
+    return changedWhileReading(run, this.#surroundings.settings).catch(() => []);
   }
 
   previewRestore(run: Run, to: string, by: Person): Promise<RestorePreview | Refusal> {

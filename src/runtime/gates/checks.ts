@@ -3,7 +3,7 @@ import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { asText, type Json } from "../../base/json.ts";
 import type { Advice } from "../../engine/advice.ts";
-import { type Seal, takenBy } from "../../engine/code.ts";
+import { lastNumberOf, type Seal } from "../../engine/code.ts";
 import type { Outcome } from "../../engine/commands.ts";
 import type { Result } from "../../engine/events.ts";
 import type { Failure } from "../../engine/failures.ts";
@@ -75,7 +75,7 @@ export class Checks {
     return {
       outcome,
       findings: { evidence: this.#evidence, watched: Object.fromEntries(this.#watched), added: this.#added },
-      trail: links && { after: takenBy(run.code), links, isCurrent: this.#files?.chain !== undefined },
+      trail: links && { after: lastNumberOf(run.code), links, isCurrent: this.#files?.chain !== undefined },
     };
   }
 
@@ -109,10 +109,10 @@ export class Checks {
   }
 
   /** The step takes files for its own as they were last seen. */
-  giveToStep(takes: string[]): void {
+  giveToStep(adopts: string[]): void {
     const chain = this.#chain as Chain;
-    this.#chain = chain.with(takenBy(this.#assignment.run.code) + 1, [
-      { to: chain.latest, author: { kind: "step" }, takes },
+    this.#chain = chain.with(lastNumberOf(this.#assignment.run.code) + 1, [
+      { to: chain.latest, author: { kind: "step" }, adopts },
     ]);
     this.noteWriter();
   }
@@ -147,15 +147,15 @@ export class Checks {
     const { chain, missed } = await this.files();
     const approved = chain && standingApproval(chain.links);
     if (!approved) return { kind: "uncompared", step, cause: missed };
-    const changed = await chain.notByChecks(await compareCheckpoints(chain.git, approved, chain.latest));
-    return changed.length > 0 ? { kind: "unapproved", step, paths: changed.map(({ path }) => path) } : undefined;
+    const paths = await notByChecks(await compareCheckpoints(chain.git, approved, chain.latest), chain);
+    return paths.length > 0 ? { kind: "unapproved", step, paths } : undefined;
   }
 
   async #isUnchanged(step: Step): Promise<boolean> {
     const watched = this.#watched.get(step.plan.id) ?? (isVerified(step) ? step.watched : undefined);
     const files = await this.files();
     if (!watched || (watched.checkpoint && !files.chain)) return false;
-    return (await breachesOf(watched, files)).length === 0;
+    return (await notByChecks(await breachesOf(watched, files), files.chain)).length === 0;
   }
 
   async #verify({ plan }: Step, output: Json): Promise<Failure | undefined> {
@@ -170,9 +170,9 @@ export class Checks {
     this.#evidence = this.#evidence.filter((check) => check.step !== plan.id);
     try {
       for (const command of commands) {
-        const tree = (await this.files()).chain?.latest.tree;
+        const { tree, extras } = (await this.files()).chain?.latest ?? {};
         const evidence = await runVerify(this.#assignment, command, { env, timeoutSeconds });
-        this.#evidence.push({ step: plan.id, ...evidence, tree });
+        this.#evidence.push({ step: plan.id, ...evidence, tree, extras });
         this.noteWriter();
         await (this.#assignment.signal.aborted ? this.#noteAddedOnStopping() : this.#noteAdded());
         const message = typeof command === "string" ? undefined : command.message;
@@ -220,4 +220,9 @@ export class Checks {
       throw new StorageError(`Could not write the output for the checks to read: ${messageOf(cause)}.`, { cause });
     }
   }
+}
+
+async function notByChecks(changes: { path: string }[], chain: Chain | undefined): Promise<string[]> {
+  const added = changes.length > 0 ? await chain?.writtenByChecks() : undefined;
+  return changes.map(({ path }) => path).filter((path) => !added?.has(path));
 }
