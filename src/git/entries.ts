@@ -21,6 +21,10 @@ export async function diffTrees(git: Git, from: string, to: string): Promise<Cha
   });
 }
 
+export async function pathsBetween(git: Git, from: string, to: string): Promise<Set<string>> {
+  return new Set((await diffTrees(git, from, to)).map(({ path }) => path));
+}
+
 export async function listTree(git: Git, tree: string): Promise<Map<string, Entry>> {
   const lines = await git.fields(["ls-tree", "-r", "-z", tree]);
   return new Map(

@@ -81,6 +81,10 @@ export function hasSameFiles(one: Checkpoint, other: Checkpoint | undefined): bo
   return one.tree === other?.tree && one.extras === other.extras;
 }
 
+export function changesAnything({ from, to, author, adopts }: Link): boolean {
+  return author.kind === "git" || adopts !== undefined || !hasSameFiles(to, from) || to.head !== from?.head;
+}
+
 /** Putting files back undoes only the run's own work, and earlier restores. */
 export function outlivesRestore(author: Author): boolean {
   return author.kind === "git" ? !author.isReset : author.kind === "nobody" || author.kind === "arrival";

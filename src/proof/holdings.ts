@@ -55,6 +55,10 @@ export function isAddedByCheck({ writer, committed, foreign }: Holding): boolean
   return (writer === "check" || writer === "either") && !committed && !foreign;
 }
 
+export function isRewrittenByCheck(holding: Holding): boolean {
+  return holding.writer === "check" && holding.committed !== undefined && !isClean(holding);
+}
+
 function changedBy({ author, changes, committed }: LinkChanges, holdings: Holdings, atTarget?: Holdings): Holdings {
   const onDisk = new Map(changes.map((change) => [change.path, change]));
   const inHead = new Map(committed.map((change) => [change.path, change]));

@@ -1,16 +1,13 @@
 // A run's chain, with the Git that can read it. The rules are those of proof/.
-import { posix } from "node:path";
 import type { ChangeList, NewLink } from "../engine/code.ts";
 import { compareCheckpoints } from "../git/compare.ts";
-import { listChanges, listFiles } from "../git/diff.ts";
-import { baseOf, changeTree, diffTrees, MODE, readBlobs } from "../git/entries.ts";
+import { listChanges } from "../git/diff.ts";
+import { diffTrees, pathsBetween } from "../git/entries.ts";
 import { readExtras } from "../git/extras.ts";
 import type { Git } from "../git/git.ts";
-import { movesOfHead } from "../git/head.ts";
-import { ignoredAt } from "../git/ignore-rules.ts";
 import { replay } from "../git/replay.ts";
-import { type Candidate, candidateOf, type Uncommitted } from "../proof/candidate.ts";
-import { type Author, type Change, type Checkpoint, isSameEntry, type Link } from "../proof/chain.ts";
+import { type Candidate, candidateOf } from "../proof/candidate.ts";
+import { type Author, type Change, type Checkpoint, changesAnything, isSameEntry, type Link } from "../proof/chain.ts";
 import {
   type Holding,
   type Holdings,
@@ -19,6 +16,7 @@ import {
   isAddedByCheck,
   type LinkChanges,
 } from "../proof/holdings.ts";
+import { readLink, uncommittedAt } from "./links.ts";
 
 /** A link never changes, and a run keeps the same objects from one revision to the next. */
 const read = new WeakMap<Link, LinkChanges>();
@@ -49,27 +47,6 @@ export class Chain {
     const links = [...this.links];
     for (const link of added) links.push({ ...link, number, from: links.at(-1)?.to });
     return new Chain(this.git, links);
-  }
-
-  /** The links that lead on to a new checkpoint. What Git has brought in on the way is not its author's. */
-  async linksTo(to: Checkpoint, author: Author): Promise<NewLink[]> {
-    const links: NewLink[] = [];
-    const moves =
-      this.links.length > 0 && author.kind !== "arrival" ? await movesOfHead(this.git, this.latest, to) : [];
-    for (const [move, head] of moves) {
-      const { git, latest } = this;
-      // A file that has stayed as it was, and is not as the new commit has it, did not follow `HEAD`.
-      const [moved, unlike] = await Promise.all([latest.tree, move.to].map((tree) => pathsBetween(git, tree, to.tree)));
-      const all = await diffTrees(git, move.from, move.to);
-      const from = await changeTree(
-        git,
-        move.from,
-        all.filter(({ path }) => !moved?.has(path) && unlike?.has(path)),
-      );
-      const { checkpoint } = await replay(git, links.at(-1)?.to ?? latest, await diffTrees(git, from, move.to));
-      links.push({ to: { ...checkpoint, head, base: move.to }, author: { ...move, from } });
-    }
-    return [...links, { to, author }];
   }
 
   /** What the links by some authors have changed since a checkpoint, in order. Git's are those between its commits. */
@@ -105,7 +82,8 @@ export class Chain {
 
   /** By default, the files that checks have added. Git is not asked anything if no check has written. */
   async writtenByChecks(which: (holding: Holding) => boolean = isAddedByCheck): Promise<Set<string>> {
-    const holdings = this.links.some(({ author }) => author.kind === "check") ? await this.holdings() : [];
+    const hasWritten = this.links.some((link) => link.author.kind === "check" && changesAnything(link));
+    const holdings = hasWritten ? await this.holdings() : [];
     return new Set([...holdings].flatMap(([path, holding]) => (which(holding) ? path : [])));
   }
 
@@ -128,27 +106,7 @@ export class Chain {
   }
 
   async candidate(): Promise<Candidate> {
-    const { git, latest } = this;
-    const stored = await diffTrees(git, baseOf(latest), latest.tree);
-    const symlinks = stored.filter(({ after }) => after?.mode === MODE.link);
-    const targets = await readBlobs(
-      git,
-      symlinks.map(({ after }) => after?.id ?? ""),
-    );
-    const leadingOut = new Set(symlinks.filter(({ path }, at) => leadsOut(path, String(targets[at]))));
-    const { unstored, secrets } = await readExtras(git, latest);
-    const uncommitted: Uncommitted[] = [
-      ...stored.map((change): Uncommitted => (leadingOut.has(change) ? { ...change, hazard: "link" } : change)),
-      ...unstored.map(([path, entry]): Uncommitted => {
-        return {
-          path,
-          after: entry ?? undefined,
-          unstored: true,
-          hazard: secrets.includes(path) ? "secret" : undefined,
-        };
-      }),
-    ];
-    return candidateOf(await this.holdings(), uncommitted);
+    return candidateOf(await this.holdings(), await uncommittedAt(this.git, this.latest));
   }
 
   /** The checks of one report count as one, since one may remove what the next writes again. */
@@ -168,37 +126,4 @@ export class Chain {
     }
     return read.get(link) as LinkChanges;
   }
-}
-
-async function readLink(git: Git, { number, author, adopts, from, to }: Link, rules = to): Promise<LinkChanges> {
-  const { uncommitted } = await readExtras(git, to);
-  const changes = await compareCheckpoints(git, from ?? { tree: baseOf(to) }, to);
-  if (!from) return { number, author, changes, committed: [], adopts: uncommitted };
-  const added = author.kind === "git" ? [] : changes.flatMap(({ path, before }) => (before ? [] : path));
-  const mayRename = added.length > 0 && changes.some(({ after }) => !after);
-  const renames = mayRename ? await listFiles(git, from.tree, to.tree) : [];
-  const oldNames = new Map(renames.map(({ path, renamed_from }) => [path, renamed_from]));
-  const [revealed, wasStaged] = [
-    await ignoredAt(git, rules, added),
-    new Set((await readExtras(git, from)).uncommitted),
-  ];
-  return {
-    ...{ number, author, adopts },
-    changes: changes.map((each) => ({
-      ...each,
-      renamedFrom: oldNames.get(each.path),
-      isRevealed: revealed.has(each.path),
-    })),
-    committed: await diffTrees(git, baseOf(from), baseOf(to)),
-    staged: uncommitted.filter((path) => !wasStaged.has(path)),
-  };
-}
-
-async function pathsBetween(git: Git, from: string, to: string): Promise<Set<string>> {
-  return new Set((await diffTrees(git, from, to)).map(({ path }) => path));
-}
-
-function leadsOut(path: string, target: string): boolean {
-  const route = target.replaceAll("\\", "/");
-  return /^(\/|\w:)/.test(route) || /^\.\.(\/|$)/.test(posix.join(posix.dirname(path), route));
 }

@@ -1,16 +1,18 @@
 // A run's files: where they are, and a look at them.
+
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { checkpointOf, lastNumberOf, type NewLink, type Repository } from "../engine/code.ts";
+import { type Code, checkpointOf, lastNumberOf, type NewLink, type Repository } from "../engine/code.ts";
 import type { Run } from "../engine/run.ts";
 import { takeCheckpoint } from "../git/checkpoint.ts";
 import { Git, GitError } from "../git/git.ts";
 import { pin } from "../git/pins.ts";
-import type { Author, Checkpoint } from "../proof/chain.ts";
+import type { Author, Checkpoint, Link } from "../proof/chain.ts";
 import { messageOf } from "../support/errors.ts";
 import { isInside, relativeWithSlashes } from "../support/paths.ts";
 import type { Settings } from "../support/settings.ts";
 import { Chain } from "./chain.ts";
+import { linksByGit } from "./links.ts";
 
 export const NO_CHECKPOINTS =
   "This run has no checkpoints: it is in no Git repository, or its workflow switches them off.";
@@ -42,22 +44,24 @@ export async function glance(
   return takeCheckpoint(new Git(worktree, env), { previous, without, isSecret: await copiedBy(run) });
 }
 
+/** By default it begins at the recorded chain, takes a checkpoint, and gives the link to the author that the run expects. */
+interface Looking {
+  from?: Chain;
+  known?: Checkpoint;
+  author?: Author;
+}
+
 /** The chain, led on to the files as they are now. Nothing is recorded. */
-export async function look(
-  run: Run,
-  settings: Settings,
-  {
-    from = chainOf(run, settings),
-    author = run.code?.author,
-    known,
-  }: { from?: Chain; author?: Author; known?: Checkpoint } = {},
-): Promise<Chain> {
-  const now = known ?? (await glance(run, settings, from.links.at(-1)?.to));
-  return from.with(lastNumberOf(run.code) + 1, await from.linksTo(now, author as Author));
+export async function look(run: Run, settings: Settings, how: Looking = {}): Promise<Chain> {
+  const { from = chainOf(run, settings), author = (run.code as Code).author } = how;
+  const last = from.links.at(-1)?.to;
+  const to = how.known ?? (await glance(run, settings, last));
+  const byGit = last && author.kind !== "arrival" ? await linksByGit(from.git, last, to) : [];
+  return from.with(lastNumberOf(run.code) + 1, [...byGit, { to, author }]);
 }
 
 /** For the gates of a run. It fails only if a seal cannot be judged without a checkpoint. */
-export async function lookAtFiles(run: Run, settings: Settings, how?: Parameters<typeof look>[2]): Promise<Files> {
+export async function lookAtFiles(run: Run, settings: Settings, how?: Looking): Promise<Files> {
   const top = run.repository?.worktree;
   if (!top) return { top: run.cwd };
   try {
@@ -73,7 +77,11 @@ export async function lookAtFiles(run: Run, settings: Settings, how?: Parameters
 
 /** The links of a chain that the run has not recorded. */
 export function newLinksOf({ code }: Run, { links }: Chain): NewLink[] {
-  return links.slice(code?.links.length).map(({ to, author, adopts }) => ({ to, author, adopts }));
+  return links.slice(code?.links.length).map(asNew);
+}
+
+export function asNew({ to, author, adopts }: Link): NewLink {
+  return { to, author, adopts };
 }
 
 /** Keeps the trees of new links, and any others, for as long as the run is. */

@@ -65,11 +65,12 @@ export async function explainBreaches(
     (by) => by.kind === "git" && outlivesRestore(by),
   );
   const moved = new Set(moves?.map(({ path }) => path));
-  const [byGit, own] = [true, false].map((isMoved) => breaches.filter(({ path }) => moved.has(path) === isMoved));
-  const { command, byHand } = await preparePutBack(run, own ?? [], { ...files, from: seal?.checkpoint }, settings);
+  const own = breaches.filter(({ path }) => !moved.has(path));
+  const byGit = breaches.filter(({ path }) => moved.has(path)).map(fromCwd);
+  const { command, byHand } = await preparePutBack(run, own, { ...files, from: seal?.checkpoint }, settings);
   return {
     files: breaches.map((breach) => ({ path: fromCwd(breach), how: breach.how })),
-    advice: [{ kind: "putBack", command, byHand: byHand.map(fromCwd), byGit: byGit?.map(fromCwd) ?? [] }],
+    advice: [{ kind: "putBack", command, byHand: byHand.map(fromCwd), byGit }],
   };
 }
 

@@ -1,14 +1,6 @@
 // Takes the checkpoint that is due, and works out what the history keeps with it.
 
-import {
-  type ChangeList,
-  type Code,
-  checkpointOf,
-  lastNumberOf,
-  type NewLink,
-  type Review,
-  type Trail,
-} from "../engine/code.ts";
+import { type ChangeList, type Code, checkpointOf, lastNumberOf, type Review, type Trail } from "../engine/code.ts";
 import type { Command } from "../engine/commands.ts";
 import type { AttemptChanges } from "../engine/events.ts";
 import { makesCommits } from "../engine/proof.ts";
@@ -17,21 +9,13 @@ import { listChanges, patchOf } from "../git/diff.ts";
 import { baseOf } from "../git/entries.ts";
 import { readExtras } from "../git/extras.ts";
 import type { Git } from "../git/git.ts";
-import {
-  type Checkpoint,
-  hasSameFiles,
-  idleSince,
-  isSameEntry,
-  type Link,
-  linksReviewed,
-  type Trees,
-} from "../proof/chain.ts";
-import type { Holding } from "../proof/holdings.ts";
+import { type Checkpoint, changesAnything, idleSince, type Link, linksReviewed, type Trees } from "../proof/chain.ts";
+import { isRewrittenByCheck } from "../proof/holdings.ts";
 import { messageOf } from "../support/errors.ts";
 import type { Secrets } from "../support/secrets.ts";
 import type { Settings } from "../support/settings.ts";
 import type { Chain } from "./chain.ts";
-import { chainOf, keep, look, newLinksOf } from "./files.ts";
+import { asNew, chainOf, keep, look } from "./files.ts";
 import { finalCode } from "./final-code.ts";
 
 const MOST_NAMED = 200;
@@ -76,10 +60,14 @@ async function chainNow(run: Run, settings: Settings, { checkpoint, trail }: See
 
 async function describe(run: Run, code: Code, chain: Chain, { secrets }: Settings): Promise<Command> {
   const { git, latest: checkpoint } = chain;
-  const links = newLinksOf(run, chain);
-  const { author } = links.at(-1) as NewLink;
+  const links = chain.links.slice(code.links.length);
+  const { author } = links.at(-1) as Link;
   // What a rewind puts back is no work of the attempt that it ends.
   const beforeRestore = author.kind === "restore" ? chain.upTo(lastNumberOf(code)) : chain;
+  const listSince = async (from?: Checkpoint | false): Promise<ChangeList | undefined> => {
+    const changes = from ? await listChanges(git, from, beforeRestore.latest) : undefined;
+    return changes?.files.length ? changes : undefined;
+  };
   const attempts = await listAttempts(run, code, beforeRestore);
   const reviews = [];
   for (const step of activeSteps(run).filter((each) => awaitsApproval(each) && !each.reported)) {
@@ -88,35 +76,19 @@ async function describe(run: Run, code: Code, chain: Chain, { secrets }: Setting
     reviews.push({ step: step.plan.id, ticket: step.ticket, ...changes, ...patch });
   }
   const final = hasEnded(run.phase) && !code.final ? await finalCode(run, chain) : undefined;
-  const lists = [...attempts.flatMap((each) => [each, each.sinceStart ?? each]), ...reviews];
-  const hasPulled = links.some(({ author }) => author.kind === "git" && author.pulled);
-  const start = hasPulled ? (await chain.withPulls(1)).tree : undefined;
-  await keep(run, chain, [start, ...lists.flatMap(({ from, to }) => [from, to]), final?.bareTree]);
+  const start = links.some(({ author }) => author.kind === "git") ? (await chain.withPulls(1)).tree : undefined;
+  const lists = [...attempts, ...attempts.flatMap(({ sinceStart }) => sinceStart ?? []), ...reviews];
+  await keep(run, chain, [start, final?.bareTree, ...lists.flatMap(({ from, to }) => [from, to])]);
 
-  const listSince = async (from?: Checkpoint | false): Promise<ChangeList | undefined> => {
-    const changes = from ? await listChanges(git, from, beforeRestore.latest) : undefined;
-    return changes?.files.length ? changes : undefined;
-  };
-  const isRewritten = ({ writer, committed, disk }: Holding): boolean =>
-    writer === "check" && committed !== undefined && !isSameEntry(committed, disk);
-  const byChecks = makesCommits(run) ? [...(await chain.writtenByChecks(isRewritten))] : [];
-  const isFirst = code.links.length === 0 && author.kind !== "arrival";
-  // A check that changed nothing needs no link, and nor does the step before it.
-  const earlier = links.slice(0, -1).filter(({ to, author, adopts }, at) => {
-    return author.kind === "git" || adopts?.length || !hasSameFiles(to, links[at - 1]?.to ?? checkpointOf(code));
-  });
+  const earlier = links.slice(0, -1).filter(changesAnything).map(asNew);
+  const byChecks = makesCommits(run) ? [...(await chain.writtenByChecks(isRewrittenByCheck))] : [];
+  const isFirst = code.links.length === 0 && author.kind !== "arrival" && checkpoint.head !== undefined;
   return {
-    type: "recordCheckpoint",
-    checkpoint,
-    author,
+    ...{ type: "recordCheckpoint", checkpoint, author, attempts, reviews, final, start },
     earlier: earlier.length > 0 ? earlier : undefined,
-    attempts,
-    reviews,
-    final,
-    start,
     byChecks: byChecks.length > 0 ? byChecks.slice(0, MOST_NAMED) : undefined,
     unstored: await newlyUnstored(git, checkpointOf(code), checkpoint),
-    uncommitted: await listSince(isFirst && checkpoint.head !== undefined && { tree: baseOf(checkpoint) }),
+    uncommitted: await listSince(isFirst && { tree: baseOf(checkpoint) }),
     betweenSteps: await listSince(!code.final && idleSince(chain.links)),
   };
 }
