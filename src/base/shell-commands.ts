@@ -19,6 +19,8 @@ export interface ShellCommand {
   input: string[];
   /** It stands inside `$(...)` or backticks. */
   isSubstituted: boolean;
+  /** A bracket ends its words, as in `bash <(...)` or a pattern of `case`, so they are not a whole command. */
+  isCut?: boolean;
 }
 
 const BLANK = /(?:[ \t\r]|[\\`]\r?\n)+|#.*/y;
@@ -83,6 +85,7 @@ class Reader {
     const command = isOver ? this.#newCommand(before.isSubstituted) : before;
     const joint = this.#take(JOINT).replace("|&", "|");
     if (joint) command.joint ??= joint;
+    else if (isOver) before.isCut = true;
     if (joint === "|" && isOver) command.pipedFrom = before;
     if (joint === "\n") this.#readDocuments();
     if (joint || this.#take(/./sy) !== "(") return command;
@@ -96,7 +99,11 @@ class Reader {
     return command;
   }
 
-  #readTarget(redirection: string, command: ShellCommand, closer?: string): void {
+  #readTarget(redirection: string, current: ShellCommand, closer?: string): void {
+    // One that follows a closing bracket is the group's.
+    const isGroups =
+      current.words.length === 0 && /\)[ \t]*$/.test(this.#script.slice(0, this.#at - redirection.length));
+    const command = (isGroups && this.commands.findLast(({ words }) => words.length > 0)) || current;
     const { text, start, end } = this.#readWord(closer);
     command.redirections.push(redirection.trimEnd());
     if (redirection.includes("<<<")) command.input.push(text);

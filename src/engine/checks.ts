@@ -9,8 +9,8 @@ const SEARCH = /^((git\s+)?[ef]?grep|rg|test|\[\[?)\s/;
 const CONDITION = /^(if|elif|while|until|test|\[\[?)$/;
 /** The `;` before one of these is grammar, and ends no command of its own. */
 const CONTINUATION = /^(then|do|else|elif|fi|done|esac|\})$/;
-/** As in `bash -ec '...'`. It captures the script. */
-const SHELL_WITH_SCRIPT = /^(?:\S*\/)?(?:ba|da|z)?sh (?:-\S+ |pipefail )*?-[a-z]*c (.*)/s;
+/** As in `timeout 60 bash -ec '...'`. It captures the script. */
+const SHELL_WITH_SCRIPT = /(?:^|[ /])(?:ba|da|z)?sh (?:-\S+ |pipefail )*?-[a-z]*c (.*)/s;
 const LAST_SIGNAL = 64;
 
 /** It ran, and it was the command itself that said no. A shell gives 126 and 127 for no program, and more for a signal. */

@@ -153,6 +153,7 @@ function fatesOf(attempts: WholeAttempts, attempt: Attempt): string[] {
 }
 
 function outcomeOf({ state, result, held, end }: Attempt): string {
+  if (state === "skipped") return state;
   if (!result) return end ? "cut short" : "under way";
   return state === "failed" ? "failed" : state === "waiting" && !held ? "awaits approval" : "succeeded";
 }

@@ -66,9 +66,14 @@ function checkVerify({ step }: Written): Fault[] {
   return faultsAmong([
     ["recheck", step.recheck && checks.length === 0 && "recheck needs a verify to run again."],
     ["verify", isUnclear && "A check needs either run or use, and not both."],
+    ["verify", commands.some(hasOnlyComments) && "A check has only comments, and so would always pass."],
     // YAML reads `[ -f file ]` as a list that holds `-f file`.
     ["verify", commands.some((command) => command.startsWith("-")) && needsQuotes("[")],
   ]);
+}
+
+function hasOnlyComments(command: string): boolean {
+  return command.includes("#") && command.split("\n").every((line) => /^\s*(#|$)/.test(line));
 }
 
 function checkRoute({ step: { route } }: Written): Fault[] {

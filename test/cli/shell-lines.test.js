@@ -14,6 +14,10 @@ test("a line is taken apart only where the shell would, and the end of a pipe ta
     "a |\n (sh)": ["a *", "sh"],
     "a `b`\nc": ["a `b` *", "c *"],
     "if a; then b; fi": [],
+    "bash <(cat check.sh)": [],
+    "cat x | tee >(sh)": [],
+    "case $x in py) a;; node) npm test;; esac": [],
+    "langs=(node); ./t.sh": [],
     "sh <<END\nrm x\nEND\nb": ["b *"],
   })) {
     const rules = rulesToRun(line).filter((rule) => rule.startsWith("Bash("));
@@ -41,9 +45,14 @@ test("a failure is known to be expected through brackets, redirections and anoth
     "(npm test) && exit 1 || exit 0",
     "npm test >log 2>&1 && exit 1 || exit 0",
     "bash -ec 'npm test && exit 1 || exit 0'",
+    "CI=1 timeout 60 /bin/sh -c 'npm test && exit 1 || exit 0'",
   ]) {
     assert.equal(expectsFailure({ command }), true, command);
     assert.match(caveatOf(command), /^This check/, command);
   }
   assert.equal(expectsFailure({ command: "grep x log 2>&1 && exit 1 || exit 0" }), false);
+});
+
+test("a redirection after a bracket is the group's", () => {
+  assert.match(caveatOf("(npm test) &> /dev/null"), /sh reads &> as the end of a command/);
 });

@@ -72,3 +72,8 @@ test("a block workflow is refused an empty limit, and warned of an empty conditi
     { line: 6, column: 3, message: "condition is left empty, so this block always runs." },
   ]);
 });
+
+test("a check that is only a comment is as good as empty", async () => {
+  for (const check of ["'# TODO'", "[make, {run: '# a\n\n    # b'}]"])
+    await assert.rejects(load(`name: x\nsteps:\n- id: a\n  verify: ${check}\n`), /only comments/);
+});

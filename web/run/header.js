@@ -57,6 +57,6 @@ function menu(run) {
       ${canResume ? html`<button type="button" @click=${() => copyResumePrompt(run)}>${icon("copy")}${t.copyResume}</button>` : nothing}
       <a href="${exported}markdown" download>${icon("download")}${t.exportMarkdown}</a>
       <a href="${exported}json" download>${icon("download")}${t.exportJson}</a>
-      ${run.card.parent ? nothing : html`<button type="button" class="danger" @click=${() => askToDelete([run.card])}>${icon("trash")}${t.deleteRun}</button>`}
+      <button type="button" class="danger" @click=${() => askToDelete([run.card])}>${icon("trash")}${t.deleteRun}</button>
     </div>`;
 }

@@ -9,7 +9,9 @@ const GRAMMAR = /^(!|\{|\}|if|then|elif|else|fi|for|while|until|do|done|case|esa
 export function rulesToRun(line: string): string[] {
   // In any other rule a star would stand for anything.
   const exactly = (text: string): string[] => (text.includes("*") ? [] : [text]);
-  const ofCommands = outerCommandsIn(line).flatMap(({ words, joint, redirections }) => {
+  const commands = outerCommandsIn(line);
+  // With a star, what is left of such a line could be any command.
+  const ofCommands = (commands.some(({ isCut }) => isCut) ? [] : commands).flatMap(({ words, joint, redirections }) => {
     const text = asWritten(line, words);
     if (GRAMMAR.test(text) || redirections.some((operator) => operator.includes("<<"))) return [];
     // More arguments to the end of a pipe, such as `sh` or `xargs`, could make it any command.

@@ -16,8 +16,9 @@ const TAKES_TEXT =
 /** After one of these even such a program runs the rest, as in `git bisect run` and `kubectl exec`. */
 const RUNS_REST = /^(?:git bisect run|git submodule foreach|kubectl .*\bexec)\b/;
 const NAMES_PACKAGES = /^(?:npm|pnpm|yarn|bun) (?:i|install|add|uninstall|remove) /;
-/** The next word is a package of the project, as in `pnpm --filter stepgate run build`. */
-const PICKS_PACKAGE = /^(?:npm|pnpm|yarn|bun) (?:--(?:prefix|filter|workspace|cwd|dir)|-[wCF]|workspace)$/;
+/** The word after these is a package or a folder, as in `pnpm --filter stepgate run build`. */
+const PICKS_PACKAGE =
+  /(?:^| )(?:npm|pnpm|yarn|bun|uv|poetry|cargo|(?:docker|podman)[ -]compose) (?:--(?:prefix|filter|workspace|cwd|dir|directory|project|project-name)|-[CFp]|workspace)$|(?:^| )npm -w$/;
 /** It takes a script after a flag, and otherwise may read one. */
 const SHELL = programs("(?:ba|da|k|z|fi)?sh pwsh powershell cmd su script");
 const SCRIPT_FLAG = /^(?:-[a-z]{0,3}c[a-z]{0,3}|-command|--call|\/c)$/i;
@@ -53,7 +54,7 @@ function runsPersonCommand(words: string[], command: ShellCommand, place: Place)
   for (const [at, word] of words.entries()) {
     const args = words.slice(at + 1);
     const opening = words.slice(at, at + 6).join(" ");
-    if (PICKS_PACKAGE.test(`${words[0]} ${words[at - 1]}`) && args[0] === "run") continue;
+    if (word.startsWith("-") || PICKS_PACKAGE.test(words.slice(Math.max(0, at - 3), at).join(" "))) continue;
     if (isStepgate(word, place) && isForPerson(args)) return true;
     if (EVALUATES.test(word)) return [args.join(" "), ...inputOf(command)].some(acts);
     if (scriptsGiven(word, args, command).some(acts)) return true;

@@ -129,7 +129,6 @@ export class PostgresStore implements RunStore {
     return this.#database.attempt("change the admin token", () => writeSetting(this.#database.query, TOKEN_LOCK, text));
   }
 
-  /** A crash leaves no part of a run behind here, so there is nothing to name: only old notes to drop. */
   async missingParents(): Promise<string[]> {
     const text = `
       select distinct parent from stepgate.runs as child
@@ -140,6 +139,7 @@ export class PostgresStore implements RunStore {
     return rows.map(({ parent }) => parent);
   }
 
+  /** A crash leaves no part of a run behind here, so there is nothing to name: only old notes to drop. */
   async sweep(dryRun: boolean): Promise<string[]> {
     const text = `
       delete from stepgate.deletions where deleted_at < now() - interval '1 day';
