@@ -49,9 +49,11 @@ const DRAIN_MS = 200;
 const WINDOWS = process.platform === "win32";
 /**
  * Comes before the command, so that there is no moment at which a kill would leave it running and unnoted.
- * If the owner has died by then, its notes may have been read already, so the command does not start.
+ * If the owner has died by then, its notes may have been read already, so the command does not start. A limit on the
+ * size of files must cost only the note, and not end the shell.
  */
-const noteOwnGroup = (ownerPid: number): string => `echo +$$ >&3 2>/dev/null; exec 3>&-; kill -0 ${ownerPid} || exit; `;
+const noteOwnGroup = (ownerPid: number): string =>
+  `trap '' XFSZ; echo +$$ >&3 2>/dev/null; trap - XFSZ; exec 3>&-; kill -0 ${ownerPid} || exit; `;
 
 /** Runs a command in a process group of its own. */
 export function runCommand(

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { readdirSync, readFileSync } from "node:fs";
+import { appendFileSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { eventually } from "../support/eventually.js";
@@ -224,4 +224,16 @@ test("a map may look at any exit code itself, wherever bash would go on", POSIX,
   const verify = ["set +e; sh -c 'exit 128'; test $? = 128", 'test "$(no-such-program; echo on)" = on'];
   const { report } = await startGated(t, [{ id: "a", verify: verify.map((run) => ({ run })) }]);
   assert.equal((await report("a")).status, "completed");
+});
+
+test("a check still runs when its process group cannot be noted", LINUX, async (t) => {
+  const { project, server, report } = await startGated(t, [
+    { id: "a", verify: "true" },
+    { id: "b", verify: "true" },
+  ]);
+  await report("a");
+  const notes = join(project.runsDir, ".groups");
+  for (const name of readdirSync(notes)) appendFileSync(join(notes, name), "\n".repeat(200_000));
+  execFileSync("prlimit", [`--pid=${server.pid}`, "--fsize=100000:"]);
+  assert.equal((await report("b")).status, "completed");
 });
