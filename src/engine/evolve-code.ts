@@ -1,6 +1,6 @@
 // The part of `evolve` that keeps the chain of a run's code.
-import type { Author } from "../proof/chain.ts";
-import { type Code, lastNumberOf, type NewLink, type Trail } from "./code.ts";
+import { type Author, hasSameFiles } from "../proof/chain.ts";
+import { type Code, checkpointOf, lastNumberOf, type NewLink, type Trail } from "./code.ts";
 import type { CodeFact, RunEvent } from "./events.ts";
 import { currentLoop } from "./loops.ts";
 import { activeSteps, awaitsApproval, findStep, isActive, type Origin, type Run, type Step } from "./run.ts";
@@ -66,8 +66,13 @@ export function followRun(run: Run, code: Code, event: RunEvent): void {
     noteDecision({ kind: "rewind" }, event.maybeUsers);
   else if (event.type === "stepApproved") {
     const { plan, asked: { atStake, branch } = {} } = findStep(run, event.step) as Step;
+    // A person who has changed the files first, perhaps to keep one out, is asked again about whatever is still at stake.
+    const isAsAsked = !event.checkpoint || hasSameFiles(event.checkpoint, checkpointOf(code));
     const { stage, readOnly: isPlan } = plan;
-    noteDecision({ kind: "approval", stage, isPlan, approved: event.checkpoint, branch }, atStake);
+    noteDecision(
+      { kind: "approval", stage, isPlan, approved: event.checkpoint, branch },
+      atStake && (isAsAsked ? atStake : []),
+    );
   }
 }
 

@@ -7,7 +7,7 @@ import type { Checkpoint } from "../proof/chain.ts";
 import { hasCode } from "../support/errors.ts";
 import { readConfig } from "./config.ts";
 import { blockerAbove, entriesOnDisk, statOf } from "./disk.ts";
-import { diffTrees, emptyTree, writeTree } from "./entries.ts";
+import { diffTrees, emptyTree, hashFiles, writeTree } from "./entries.ts";
 import { type Extras, writeExtras } from "./extras.ts";
 import { type Git, GitError } from "./git.ts";
 import { rulesOutsideTree } from "./ignore-rules.ts";
@@ -49,11 +49,15 @@ export function takeCheckpoint(repository: Git, options: CheckpointOptions): Pro
 
     const named = [...secrets, ...unstored, ...(await filesOfInnerRepositories(git, status))].sort();
     const entries = await entriesOnDisk(root, named, tree);
-    const paths = [...status.tracked, ...stored];
+    const paths = [...status.tracked.filter((path) => !secrets.has(path)), ...stored];
     const conversions = conversionsIn(root, config, paths);
     const converts = conversions.lineEnds || conversions.filters;
     // Asked about the line ends of files that are not there, a partial clone would download them.
     if (converts) await update(git, [], new Set(status.absent));
+    // A secret may yet be committed, so its id must be the one that Git would give it.
+    const converted = converts ? [...secrets].filter((path) => statOf(root, path)?.isFile()) : [];
+    for (const [at, id] of (await hashFiles(git, converted)).entries())
+      Object.assign(entries.get(converted[at] as string) ?? {}, { id });
     const extras: Extras = {
       unstored: named.map((path) => [path, entries.get(path) ?? null]),
       secrets: [...secrets].sort(),

@@ -6,7 +6,7 @@ import { join, resolve } from "node:path";
 import type { CommandLine } from "../process/command.ts";
 import type { Change } from "../proof/chain.ts";
 import { copyIndex } from "./checkpoint.ts";
-import { diffTrees, setEntries, storeAsTheyAre, writeTree } from "./entries.ts";
+import { diffTrees, hashFiles, setEntries, writeTree } from "./entries.ts";
 import { type Git, GitError } from "./git.ts";
 
 const SEARCHED_COMMITS = "200";
@@ -35,9 +35,10 @@ export async function findCommit(git: Git, trailers: string[]): Promise<string |
 export async function createCommit(git: Git, commit: NewCommit): Promise<string> {
   const { parent, changes } = commit;
   const unstored = changes.filter((change) => change.unstored);
-  const ids = await storeAsTheyAre(
+  const ids = await hashFiles(
     git,
     unstored.map(({ path }) => path),
+    ["-w"],
   );
   if (unstored.some(({ after }, at) => after?.id !== ids[at])) throw new GitError("The files are still being changed.");
   const [hooks, configured] = await Promise.all([

@@ -72,12 +72,12 @@ export function undoing(changes: Change[]): Change[] {
   return changes.map(({ path, before, after }) => ({ path, before: after, after: before }));
 }
 
-/** Stores files byte for byte, and gives their ids. */
-export async function storeAsTheyAre(git: Git, paths: string[]): Promise<string[]> {
+/** Gives the ids of files. `flags` are those of `git hash-object`. */
+export async function hashFiles(git: Git, paths: string[], flags: string[] = []): Promise<string[]> {
   if (paths.length === 0) return [];
   const escaped = (character: string): string => JSON.stringify(character).slice(1, -1);
   const input = bytesOf(paths.map((path) => `"${path.replace(/["\\\n\r]/g, escaped)}"\n`).join(""));
-  return (await git.text(["hash-object", "-w", "--no-filters", "--stdin-paths"], { input })).split("\n");
+  return (await git.text(["hash-object", ...flags, "--stdin-paths"], { input })).split("\n");
 }
 
 /** Each name is an id or `TREE:PATH`. One that names no file gives undefined. */

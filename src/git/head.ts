@@ -1,19 +1,26 @@
 // Where `HEAD` has been, and what moved it.
+
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Checkpoint, GitMove } from "../proof/chain.ts";
 import { emptyTree } from "./entries.ts";
 import type { Git } from "./git.ts";
+import { splitFields } from "./names.ts";
 import { gitFolderOf } from "./repository.ts";
 
 const MADE_HERE = /^(commit( \((amend|initial)\))?|revert):/;
 const MOST_ENTRIES = "1000";
+const MOST_COMMITS = 100;
 
-/** The stretches between two checkpoints in which `HEAD` moved otherwise than by a commit made there, and where each ended. */
+/**
+ * The stretches between two checkpoints in which `HEAD` moved otherwise than by a commit made there, and where each
+ * ended. `since` is when the run began.
+ */
 export async function movesOfHead(
   git: Git,
   from: Checkpoint,
   to: Checkpoint,
+  since: string,
 ): Promise<[GitMove, string | undefined][]> {
   if (from.head === to.head) return [];
   const log = await reflogOf(git, "HEAD");
@@ -31,9 +38,11 @@ export async function movesOfHead(
     commit ? git.text(["rev-parse", `${commit}^{tree}`]) : emptyTree(to.tree);
   const moves: [GitMove, string | undefined][] = [];
   for (const { start, end, isReset } of stretches.filter((each) => each.start !== each.end)) {
-    const [before, after] = start && end ? await pulledBetween(git, start, end, to.branch) : [];
-    const pulled = before === after ? undefined : { from: await treeOf(before), to: await treeOf(after) };
-    const isBack = isReset && (await git.ask(["merge-base", `${start}`, `${end}`])) === end;
+    const [before, commit] = start && end ? await pulledBetween(git, start, end, to.branch) : [];
+    const pulled = commit
+      ? { from: await treeOf(before), to: await treeOf(commit), commit, local: await madeSince(git, since) }
+      : undefined;
+    const isBack = isReset && (await isAncestor(git, end, start));
     moves.push([
       { kind: "git", from: await treeOf(start), to: await treeOf(end), pulled, isReset: isBack || undefined },
       end,
@@ -44,9 +53,21 @@ export async function movesOfHead(
 
 /** Whether the branch was made, or given its name, after that time. */
 export async function isNewBranch(git: Git, branch: string, since: string): Promise<boolean> {
-  const isRecent = (seconds: number): boolean => (seconds + 1) * 1000 > Date.parse(since);
-  const log = await reflogOf(git, `refs/heads/${branch}`);
-  return log.some(({ action, seconds }) => /^branch: (created|renamed)/i.test(action) && isRecent(seconds));
+  const log = await reflogOf(git, `refs/heads/${branch}`, since);
+  return log.some(({ action }) => /^branch: (created|renamed)/i.test(action));
+}
+
+/** The paths that these commits changed, leaving out the commits that `head` has. */
+export async function changedByCommits(git: Git, commits: string[], head: string | undefined): Promise<Set<string>> {
+  if (commits.length === 0) return new Set();
+  const later = await git.text(["rev-list", "--ignore-missing", ...commits, ...(head ? [`^${head}`] : [])]);
+  const input = commits.flatMap((commit) => (later.includes(commit) ? `${commit}\n` : [])).join("");
+  const listing = ["diff-tree", "--stdin", "-r", "-z", "--root", "--name-only", "--no-commit-id"];
+  return new Set(splitFields(await git.run(listing, { input })));
+}
+
+export async function isAncestor(git: Git, commit: string | undefined, of: string | undefined): Promise<boolean> {
+  return Boolean(commit && of) && (await git.ask(["merge-base", "--is-ancestor", `${commit}`, `${of}`])) !== undefined;
 }
 
 /** A sentence, if a merge or its like has been begun and not finished. */
@@ -64,23 +85,25 @@ export async function operationUnderWay(git: Git): Promise<string | undefined> {
 }
 
 /** Latest first. */
-async function reflogOf(git: Git, ref: string): Promise<{ id?: string; seconds: number; action: string }[]> {
+async function reflogOf(git: Git, ref: string, since?: string): Promise<{ id?: string; action: string }[]> {
   const log = await git.ask(["log", "-g", "--date=unix", "--format=%H %gd %gs", "-n", MOST_ENTRIES, ref, "--"]);
-  const entries = log?.matchAll(/^(\w+) \S*\{(\d+)\} (.*)$/gm) ?? [];
-  return Array.from(entries, ([, id, seconds, action = ""]) => ({ id, seconds: Number(seconds), action }));
+  const entries = [...(log?.matchAll(/^(\w+) \S*\{(\d+)\} (.*)$/gm) ?? [])];
+  return entries
+    .filter(([, , seconds]) => !since || (Number(seconds) + 1) * 1000 > Date.parse(since))
+    .map(([, id, , action = ""]) => ({ id, action }));
 }
 
-/**
- * The remote's latest commit that `end` has, and the latest of those before it that `start` had or that was pushed from
- * here. What lies between is the remote's own, however it was merged.
- */
+/** In any worktree of the repository. */
+async function madeSince(git: Git, since: string): Promise<string[]> {
+  const log = await reflogOf(git, "--all", since);
+  return [...new Set(log.flatMap(({ id, action }) => (id && MADE_HERE.test(action) ? id : [])))].slice(0, MOST_COMMITS);
+}
+
+/** The remote's latest commits that `start` and `end` have, if `end` has more. How they were merged does not matter. */
 async function pulledBetween(git: Git, start: string, end: string, branch = "HEAD"): Promise<string[]> {
   const patterns = ["HEAD", "main", "master", branch].map((name) => `refs/remotes/*/${name}`);
   const refs = (await git.text(["for-each-ref", "--format=%(refname)", ...patterns])).split("\n").filter(Boolean);
   const after = refs.length > 0 && (await git.ask(["merge-base", end, ...refs]));
-  if (!after) return [];
-  const logs = await Promise.all(refs.map((ref) => reflogOf(git, ref)));
-  const pushed = logs.flatMap((log) => log.find(({ action }) => action === "update by push")?.id ?? []);
-  const before = await git.ask(["merge-base", after, start, ...pushed]);
-  return before ? [before, after] : [];
+  const before = after && (await git.ask(["merge-base", after, start]));
+  return after && before && before !== after ? [before, after] : [];
 }

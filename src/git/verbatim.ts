@@ -6,7 +6,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Change, Checkpoint } from "../proof/chain.ts";
 import type { Config } from "./config.ts";
 import { entriesOnDisk, statOf } from "./disk.ts";
-import { diffTrees, storeAsTheyAre } from "./entries.ts";
+import { diffTrees, hashFiles } from "./entries.ts";
 import { type Extras, readExtras } from "./extras.ts";
 import type { Git } from "./git.ts";
 import { bytesOf } from "./names.ts";
@@ -17,6 +17,7 @@ const MOST_NAMED = 100;
 /** A file system's clock may be this coarse. */
 const CLOCK_SLACK_MS = 2000;
 const FILES_PER_TURN = 2000;
+const AS_THEY_ARE = ["-w", "--no-filters"];
 /** Git LFS always gives back what it was given, and its files are too large to try that on. */
 const FILTERED = /\s(filter=(?!lfs\b)|ident\b|working-tree-encoding=)/;
 const LINE_ENDS = /\s(text|eol|crlf)\b/;
@@ -71,9 +72,10 @@ export async function largeFiles(git: Git, uncommitted: Change[], previous?: Che
   );
   const kept = new Map((await readExtras(git, previous)).large);
   const fresh = inLfs.filter(({ id }) => !kept.has(id));
-  const blobs = await storeAsTheyAre(
+  const blobs = await hashFiles(
     git,
     fresh.map(({ path }) => path),
+    AS_THEY_ARE,
   );
   for (const [at, { id }] of fresh.entries()) kept.set(id, blobs[at] ?? "");
   return inLfs.map(({ id }) => [id, kept.get(id) ?? ""]);
@@ -85,7 +87,7 @@ async function keepVerbatim(git: Git, config: Config & Conversions, paths: strin
     ...(config.lineEnds ? await withOddLineEnds(git, config, paths) : []),
     ...(config.filters ? await strippedByFilters(git, paths) : []),
   ];
-  const blobs = await storeAsTheyAre(git, irregular);
+  const blobs = await hashFiles(git, irregular, AS_THEY_ARE);
   return irregular.map((path, at) => [path, blobs[at] ?? ""]);
 }
 

@@ -51,8 +51,13 @@ export type Author =
 /** `HEAD` moved, and not by a commit that was made there. The trees differ in what that did to the files. */
 export interface GitMove extends Trees {
   kind: "git";
-  /** The part of it that came from a remote. */
-  pulled?: Trees;
+  /** What it brought from a remote. */
+  pulled?: Trees & {
+    /** The last of those commits. */
+    commit: string;
+    /** The commits that had been made here during the run, whose changes may have come back among them. */
+    local: string[];
+  };
   /** It only took commits back. */
   isReset?: boolean;
 }

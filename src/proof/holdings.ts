@@ -95,9 +95,9 @@ function written(now: Holding, was: Holding, author: Author, atTarget: Holding |
     case "setUp":
       return leftBy("setUp");
     case "arrival":
-      return isClean(now) ? { ...now, writer: undefined } : { ...leftBy("user"), writer: "step" };
+      return isClean(now) ? { ...now, writer: undefined, foreign: undefined } : { ...leftBy("user"), writer: "step" };
     case "git":
-      if (isClean(now)) return { ...now, writer: undefined };
+      if (isClean(now)) return now;
       // `HEAD` may have moved without the disk, as when a commit is taken back or a submodule is bumped.
       if (isClean(was)) return was.writer === "step" ? now : leftBy("user");
       return now.foreign && !was.writer ? leftBy(now.foreign.owner) : now;

@@ -1,10 +1,12 @@
 // A run's chain, with the Git that can read it. The rules are those of proof/.
+
 import type { ChangeList, NewLink } from "../engine/code.ts";
 import { compareCheckpoints } from "../git/compare.ts";
 import { listChanges } from "../git/diff.ts";
 import { diffTrees, pathsBetween } from "../git/entries.ts";
 import { readExtras } from "../git/extras.ts";
 import type { Git } from "../git/git.ts";
+import { changedByCommits, isAncestor } from "../git/head.ts";
 import { replay } from "../git/replay.ts";
 import { type Candidate, candidateOf } from "../proof/candidate.ts";
 import { type Author, type Change, type Checkpoint, changesAnything, isSameEntry, type Link } from "../proof/chain.ts";
@@ -62,16 +64,18 @@ export class Chain {
     return lists.flat();
   }
 
-  /** A checkpoint with what has been pulled since. Diffs and gates compare with that. */
+  /** A checkpoint with what has been pulled since, and is still in `HEAD`. Diffs and gates compare with that. */
   async withPulls(number: number, checkpoint: Checkpoint = this.upTo(number).latest): Promise<Checkpoint> {
-    const lists: Change[][] = [];
+    const [{ git, latest }, lists] = [this, [] as Change[][]];
     for (const { author } of this.links.filter((link) => link.number > number)) {
-      if (author.kind !== "git" || !author.pulled) continue;
-      const followed = await pathsBetween(this.git, author.from, author.to);
-      const pulled = await diffTrees(this.git, author.pulled.from, author.pulled.to);
-      lists.push(pulled.filter(({ path }) => followed.has(path)));
+      if (author.kind !== "git" || !author.pulled || !(await isAncestor(git, author.pulled.commit, latest.head)))
+        continue;
+      const followed = await pathsBetween(git, author.from, author.to);
+      const own = await changedByCommits(git, author.pulled.local, checkpoint.head);
+      const pulled = await diffTrees(git, author.pulled.from, author.pulled.to);
+      lists.push(pulled.filter(({ path }) => followed.has(path) && !own.has(path)));
     }
-    return (await replay(this.git, checkpoint, lists.flat())).checkpoint;
+    return (await replay(git, checkpoint, lists.flat())).checkpoint;
   }
 
   /** What the steps have changed since a checkpoint. */

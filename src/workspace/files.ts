@@ -56,7 +56,7 @@ export async function look(run: Run, settings: Settings, how: Looking = {}): Pro
   const { from = chainOf(run, settings), author = (run.code as Code).author } = how;
   const last = from.links.at(-1)?.to;
   const to = how.known ?? (await glance(run, settings, last));
-  const byGit = last && author.kind !== "arrival" ? await linksByGit(from.git, last, to) : [];
+  const byGit = last && author.kind !== "arrival" ? await linksByGit(from.git, last, to, run.createdAt) : [];
   return from.with(lastNumberOf(run.code) + 1, [...byGit, { to, author }]);
 }
 

@@ -19,9 +19,10 @@ export async function finalCode(run: Run, chain: Chain): Promise<FinalCode> {
   const untouched = leftOut.filter(({ before, unstored }) => !before && !unstored);
   const sawCommitted = async ({ tree, extras }: Partial<Checkpoint>, files: Change[]): Promise<Change[]> => {
     const since = tree && files.length > 0 ? await chain.changesFrom({ tree, extras }) : [];
-    return files.filter(({ path, before }) =>
-      since.some((each) => each.path === path && isSameEntry(each.before, before)),
-    );
+    return files.filter(({ path, before }) => {
+      const [seen, { foreign } = {}] = [since.find((each) => each.path === path), holdings.get(path)];
+      return seen && isSameEntry(seen.before, foreign?.owner === "setUp" ? foreign.alone?.entry : before);
+    });
   };
   // What a check wrote to a tracked file is no difference, unless the last checks then ran on it.
   let byChecks = makesCommits(run) ? tracked.filter(isByCheck) : [];

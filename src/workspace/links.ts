@@ -14,9 +14,9 @@ import type { Checkpoint, Link } from "../proof/chain.ts";
 import type { LinkChanges } from "../proof/holdings.ts";
 
 /** What Git has brought in between two checkpoints. What is left of the difference is another author's. */
-export async function linksByGit(git: Git, then: Checkpoint, now: Checkpoint): Promise<NewLink[]> {
+export async function linksByGit(git: Git, then: Checkpoint, now: Checkpoint, since: string): Promise<NewLink[]> {
   const links: NewLink[] = [];
-  for (const [move, head] of await movesOfHead(git, then, now)) {
+  for (const [move, head] of await movesOfHead(git, then, now, since)) {
     const [changed, unlikeHead] = [
       await pathsBetween(git, then.tree, now.tree),
       await pathsBetween(git, move.to, now.tree),

@@ -27,7 +27,11 @@ export interface Restoration {
 /** The chain ends in the files as they are. To undo a restore, `undone` is what that one wanted: only its files are touched. */
 export async function planRestoration(chain: Chain, target: number, undone?: Checkpoint): Promise<Restoration> {
   const [{ git }, then] = [chain, chain.upTo(target).latest];
-  const stays = (author: Author): boolean => outlivesRestore(author) && (!undone || author.kind === "git");
+  // A reset may have taken back just what an earlier move brought, so after such a move it stays too.
+  const hasMoved = chain.links.some(
+    ({ number, author }) => number > target && author.kind === "git" && outlivesRestore(author),
+  );
+  const stays = (author: Author): boolean => (author.kind === "git" ? hasMoved : !undone && outlivesRestore(author));
   const { checkpoint: wanted, conflicts } = await replay(git, then, await chain.changesSince(target, stays));
   const own = undone
     ? await compareCheckpoints(git, then, undone)

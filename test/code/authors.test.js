@@ -61,6 +61,41 @@ describe("what Git brings in", { ...POSIX, concurrency: 2 }, () => {
     assert.match((await report("a")).next, /work of your own: "notes\.log"/);
   });
 
+  test("nor does one that is followed by a push, or that is left again", async (t) => {
+    const steps = [...COMMITS, { id: "b", protect: "test" }, { id: "c", protect: "test", commit: true }];
+    const { sh, report, cli, id, status } = await startInRepository(t, steps, { setUp: REMOTE });
+    sh("echo b > src/a.js");
+    await report("a");
+    sh(`${pull("echo stricter > test/a.js")}; git push -q origin main`);
+    assert.equal((await report("b")).active[0].id, "c");
+    sh("(cd ~/mate; echo strictest > test/a.js; git commit -qam More); git fetch -q; git checkout -q origin/main");
+    assert.equal((await report("c")).status, "waiting");
+    sh("git checkout -q main");
+    await cli("approve", id, "c");
+    assert.equal((await settled(status)).status, "completed");
+  });
+
+  test("a rewind does not bring back a pull that was dropped", async (t) => {
+    const { sh, report, cli, id } = await startInRepository(t, TWO, { setUp: REMOTE });
+    sh(pull("echo 1 > theirs"));
+    await report("a");
+    sh("git reset -q --hard HEAD~1");
+    await cli("rewind", id, "a", "--files");
+    assert.equal(sh("git status --short"), "");
+  });
+
+  test("a step's work is still committed after a pull into its file and a squash", async (t) => {
+    const files = { long: "1\n2\n3\n4\n5\n6\n" };
+    const { sh, report } = await startInRepository(t, [...COMMITS, { id: "more" }, TWO[1]], { files, setUp: REMOTE });
+    sh("sed -i s/1/agent/ long");
+    await report("a");
+    sh(pull("sed -i s/6/fix/ long"));
+    await report("more");
+    sh("git reset -q --soft origin/main");
+    await report("b");
+    assert.equal(sh("git show HEAD:long"), "agent\n2\n3\n4\n5\nfix");
+  });
+
   test("an agent is given no command that would undo what a checkout brought", async (t) => {
     const setUp = "git checkout -qb other; echo other > test/a.js; git commit -qam Other; git checkout -q main";
     const { sh, feedback } = await startInRepository(t, [{ id: "a", protect: "test" }], { setUp });
@@ -129,6 +164,10 @@ describe("what Git brings in", { ...POSIX, concurrency: 2 }, () => {
     ["commits it and then pulls", `git commit -qam Lax; ${pull("echo 1 > theirs")}`],
     ["reverts a commit, and pushes", "git checkout -q .; git revert --no-edit HEAD; git push -q origin main"],
     ["pushes what it merged", `${ON_SIDE}; git commit -qam Lax; cd -; git merge -q side; git push -q origin main`],
+    [
+      "has the remote squash it, and pulls that",
+      `git checkout -qb fix; git commit -qam Lax; git push -q origin fix; git checkout -q main; ${pull("git merge -q --squash fix")}`,
+    ],
     ["amends a commit elsewhere", `${ON_SIDE}; git commit -qa --amend --no-edit; cd -; git reset -q --hard side`],
     ["goes back to an older commit", "git reset -q --hard HEAD~1"],
   ]) {
@@ -271,9 +310,9 @@ describe("what a commit leaves out", { ...POSIX, concurrency: 2 }, () => {
 
   test("what the set-up wrote to a tracked file is not committed, and costs neither the proof nor a tidy delete", async () => {
     const project = agentProject({
-      workflow: { steps: [{ id: "edit", verify: "true" }] },
-      files: { ".npmrc": "fund=false\n" },
-      settings: { commands: { setup: "echo token=fake >> .npmrc" } },
+      workflow: { steps: [{ id: "edit", verify: "echo checked >> stamp" }] },
+      files: { stamp: "", ".npmrc": "fund=false\n" },
+      settings: { commands: { setup: "echo token=fake >> .npmrc; echo set >> stamp" } },
       script: { edit: { write: { "new.txt": "new" } } },
       git: true,
     });
@@ -312,6 +351,29 @@ describe("secrets", { ...POSIX, concurrency: 2 }, () => {
       ["completed", "src/a.js", 0],
     );
     assert.doesNotMatch(sh("git cat-file --batch-all-objects --batch") + (await cli("export")).stdout, /hush/);
+  });
+
+  test("one that is kept out of a commit is asked about again when it comes back", async (t) => {
+    const { sh, report, cli, id, status } = await startInRepository(t, [...COMMITS, TWO[1]]);
+    sh("echo A=1 > .env; echo b > src/a.js");
+    await report("a");
+    sh("mv .env ~");
+    await cli("approve", id, "a");
+    await eventually(async () => (await status()).active[0].id === "b");
+    sh("mv ~/.env .");
+    assert.match((await report("b")).next, /looks like a secret: "\.env"/);
+  });
+
+  test("one that a filter encrypts is committed encrypted, and never stored in the clear", async (t) => {
+    const setUp = `for way in clean smudge; do git config filter.crypt.$way 'tr a-z n-za-m'; done
+      echo '.env* filter=crypt' > .git/info/attributes`;
+    const { sh, report, cli, id, status } = await startInRepository(t, COMMITS, { setUp });
+    sh("echo A=hush > .env.production; git add .env.production");
+    await report("a");
+    await cli("approve", id, "a");
+    await settled(status);
+    assert.deepEqual([sh("git cat-file blob HEAD:.env.production"), (await cli("proof")).code], ["A=uhfu", 0]);
+    assert.doesNotMatch(sh("git cat-file --batch-all-objects --batch"), /hush/);
   });
 
   test("one that a step has Git stop ignoring waits too", async (t) => {
