@@ -13,6 +13,7 @@ const ROOMS = [
   "process",
   "git",
   "workspace",
+  "checks",
   "clients",
   "template",
   "workflow",
