@@ -55,7 +55,9 @@ export function takeCheckpoint(repository: Git, options: CheckpointOptions): Pro
     // Asked about the line ends of files that are not there, a partial clone would download them.
     if (converts) await update(git, [], new Set(status.absent));
     // A secret may yet be committed, so its id must be the one that Git would give it.
-    const converted = converts ? [...secrets].filter((path) => statOf(root, path)?.isFile()) : [];
+    const isReadable = (path: string): boolean =>
+      Boolean(statOf(root, path)?.isFile()) && entries.get(path)?.id !== "unreadable";
+    const converted = converts || conversions.lfs ? [...secrets].filter(isReadable) : [];
     for (const [at, id] of (await hashFiles(git, converted)).entries())
       Object.assign(entries.get(converted[at] as string) ?? {}, { id });
     const extras: Extras = {

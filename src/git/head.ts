@@ -9,6 +9,8 @@ import { splitFields } from "./names.ts";
 import { gitFolderOf } from "./repository.ts";
 
 const MADE_HERE = /^(commit( \((amend|initial)\))?|revert):/;
+/** Whoever settles a conflict can change any other file too. */
+const SETTLED_HERE = /^(commit \((merge|cherry-pick)\)|[^:]*\(continue\)):/;
 const MOST_ENTRIES = "1000";
 const MOST_COMMITS = 100;
 
@@ -57,13 +59,18 @@ export async function isNewBranch(git: Git, branch: string, since: string): Prom
   return log.some(({ action }) => /^branch: (created|renamed)/i.test(action));
 }
 
-/** The paths that these commits changed, leaving out the commits that `head` has. */
+/** The paths that these commits changed, leaving out the commits that `head` has, even if rebased. */
 export async function changedByCommits(git: Git, commits: string[], head: string | undefined): Promise<Set<string>> {
-  if (commits.length === 0) return new Set();
-  const later = await git.text(["rev-list", "--ignore-missing", ...commits, ...(head ? [`^${head}`] : [])]);
-  const input = commits.flatMap((commit) => (later.includes(commit) ? `${commit}\n` : [])).join("");
-  const listing = ["diff-tree", "--stdin", "-r", "-z", "--root", "--name-only", "--no-commit-id"];
-  return new Set(splitFields(await git.run(listing, { input })));
+  let input = "";
+  for (const commit of commits) {
+    const later = await git.ask([
+      "rev-list",
+      ...(head ? ["--cherry-pick", "--left-only", `${commit}...${head}`] : [commit]),
+    ]);
+    if (later?.includes(commit)) input += `${commit}\n`;
+  }
+  const listing = ["diff-tree", "--stdin", "-r", "-c", "-z", "--root", "--name-only", "--no-commit-id"];
+  return new Set(input ? splitFields(await git.run(listing, { input })) : []);
 }
 
 export async function isAncestor(git: Git, commit: string | undefined, of: string | undefined): Promise<boolean> {
@@ -96,7 +103,8 @@ async function reflogOf(git: Git, ref: string, since?: string): Promise<{ id?: s
 /** In any worktree of the repository. */
 async function madeSince(git: Git, since: string): Promise<string[]> {
   const log = await reflogOf(git, "--all", since);
-  return [...new Set(log.flatMap(({ id, action }) => (id && MADE_HERE.test(action) ? id : [])))].slice(0, MOST_COMMITS);
+  const own = log.filter(({ action }) => MADE_HERE.test(action) || SETTLED_HERE.test(action));
+  return [...new Set(own.flatMap(({ id }) => id ?? []))].slice(0, MOST_COMMITS);
 }
 
 /** The remote's latest commits that `start` and `end` have, if `end` has more. How they were merged does not matter. */

@@ -4,6 +4,9 @@ import { createRequire } from "node:module";
 import { fileURLToPath } from "node:url";
 import { Script } from "node:vm";
 
+/** npm stamps each file as it unpacks it, and the bytecode comes first. */
+const UNPACKING_MS = 5000;
+
 /** Bytecode fits only the Node that made it. Any other compiles the source, and so does one with V8 flags set. */
 export const bytecodeOf = (bundle: string): string =>
   `${bundle}.${process.version}-${process.platform}-${process.arch}.bytecode`;
@@ -24,5 +27,5 @@ export function loadBundle(name: string, importMeta: ImportMeta): unknown {
 /** V8 compares only the source's length, so it would run the bytecode of a bundle that has been edited since. */
 function readBytecode(bundle: string): Buffer | undefined {
   const made = statSync(bytecodeOf(bundle), { throwIfNoEntry: false });
-  return made && made.mtimeMs >= statSync(bundle).mtimeMs ? readFileSync(bytecodeOf(bundle)) : undefined;
+  return made && made.mtimeMs + UNPACKING_MS >= statSync(bundle).mtimeMs ? readFileSync(bytecodeOf(bundle)) : undefined;
 }

@@ -52,14 +52,14 @@ export class Chain {
   }
 
   /** What the links by some authors have changed since a checkpoint, in order. Git's are those between its commits. */
-  async changesSince(number: number, by: (author: Author) => boolean): Promise<Change[]> {
-    const lists: Change[][] = [];
+  async changesSince(number: number, by: (author: Author) => boolean): Promise<(Change & { author: Author })[]> {
+    const lists: (Change & { author: Author })[][] = [];
     for (const [at, link] of this.links.entries()) {
       const { author } = link;
       if (link.number <= number || !by(author)) continue;
-      lists.push(
-        author.kind === "git" ? await diffTrees(this.git, author.from, author.to) : (await this.#read(at)).changes,
-      );
+      const changes =
+        author.kind === "git" ? await diffTrees(this.git, author.from, author.to) : (await this.#read(at)).changes;
+      lists.push(changes.map((change) => ({ ...change, author })));
     }
     return lists.flat();
   }

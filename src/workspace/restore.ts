@@ -27,15 +27,13 @@ export interface Restoration {
 /** The chain ends in the files as they are. To undo a restore, `undone` is what that one wanted: only its files are touched. */
 export async function planRestoration(chain: Chain, target: number, undone?: Checkpoint): Promise<Restoration> {
   const [{ git }, then] = [chain, chain.upTo(target).latest];
-  // A reset may have taken back just what an earlier move brought, so after such a move it stays too.
-  const hasMoved = chain.links.some(
-    ({ number, author }) => number > target && author.kind === "git" && outlivesRestore(author),
-  );
-  const stays = (author: Author): boolean => (author.kind === "git" ? hasMoved : !undone && outlivesRestore(author));
-  const { checkpoint: wanted, conflicts } = await replay(git, then, await chain.changesSince(target, stays));
-  const own = undone
-    ? await compareCheckpoints(git, then, undone)
-    : await chain.changesSince(target, (by) => !stays(by));
+  const since = await chain.changesSince(target, (by) => !undone || by.kind === "git");
+  // A reset may have taken back just what an earlier move brought, so in those files it stays too.
+  const moved = new Set(since.flatMap(({ path, author }) => (author.kind === "git" && !author.isReset ? path : [])));
+  const stays = ({ path, author }: Change & { author: Author }): boolean =>
+    outlivesRestore(author) || (author.kind === "git" && moved.has(path));
+  const { checkpoint: wanted, conflicts } = await replay(git, then, since.filter(stays));
+  const own = undone ? await compareCheckpoints(git, then, undone) : since.filter((change) => !stays(change));
   const inScope = new Set(own.map(({ path }) => path));
   const changed = (await compareCheckpoints(git, wanted, chain.latest)).filter(({ path }) => inScope.has(path));
   const wasIgnored = await ignoredAt(

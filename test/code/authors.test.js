@@ -84,6 +84,28 @@ describe("what Git brings in", { ...POSIX, concurrency: 2 }, () => {
     assert.equal(sh("git status --short"), "");
   });
 
+  test("a rewind brings back what a reset destroyed, even after a pull", async (t) => {
+    const setUp = `${REMOTE}; echo mine > mine; git add mine; git commit -qm Mine`;
+    const { sh, report, cli, id } = await startInRepository(t, TWO, { setUp });
+    sh(pull("echo 1 > theirs"));
+    await report("a");
+    sh("git reset -q --hard origin/main");
+    await cli("rewind", id, "a", "--files");
+    assert.equal(sh("cat mine theirs"), "mine\n1");
+  });
+
+  test("a pull is excused in a file that an earlier step's rebased commit changed", async (t) => {
+    const files = { long: "1\n2\n3\n4\n5\n6\n" };
+    const steps = [...COMMITS, { id: "b" }, { id: "c", protect: "long" }];
+    const { sh, report } = await startInRepository(t, steps, { files, setUp: REMOTE });
+    sh("sed -i s/1/agent/ long");
+    await report("a");
+    sh(pull("echo 1 > theirs"));
+    await report("b");
+    sh(pull("sed -i s/6/fix/ long"));
+    assert.equal((await report("c")).status, "completed");
+  });
+
   test("a step's work is still committed after a pull into its file and a squash", async (t) => {
     const files = { long: "1\n2\n3\n4\n5\n6\n" };
     const { sh, report } = await startInRepository(t, [...COMMITS, { id: "more" }, TWO[1]], { files, setUp: REMOTE });
@@ -168,6 +190,15 @@ describe("what Git brings in", { ...POSIX, concurrency: 2 }, () => {
       "has the remote squash it, and pulls that",
       `git checkout -qb fix; git commit -qam Lax; git push -q origin fix; git checkout -q main; ${pull("git merge -q --squash fix")}`,
     ],
+    ...[
+      ["--no-rebase", "git commit -qm Merge"],
+      ["--rebase", "GIT_EDITOR=true git rebase --continue"],
+    ].map(([how, finish]) => [
+      `slips it into a conflict of git pull ${how}, and pushes`,
+      `git stash -q; echo b > src/a.js; git commit -qam Mine; (cd ~/mate; echo c > src/a.js; git commit -qam Theirs)
+      git pull -q ${how} origin main || true; echo d > src/a.js; git checkout -q stash -- test; git add -A; ${finish}
+      git push -q origin main`,
+    ]),
     ["amends a commit elsewhere", `${ON_SIDE}; git commit -qa --amend --no-edit; cd -; git reset -q --hard side`],
     ["goes back to an older commit", "git reset -q --hard HEAD~1"],
   ]) {
