@@ -1,7 +1,7 @@
 // The worktrees that unattended runs have to themselves.
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { cp, rm } from "node:fs/promises";
-import { basename, join } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { listNames } from "../base/text.ts";
 import type { FinalCode } from "../engine/code.ts";
 import { Git, type Supervision } from "./git.ts";
@@ -26,15 +26,33 @@ export async function addWorktree(
   await git.runAsCommand(["worktree", "add", "--quiet", "--force", "--force", path, branch], supervision);
 }
 
-/** Copies the ignored files that match, which no checkout brings. */
-export async function copyIgnored(git: Git, globs: string[], to: string): Promise<void> {
-  if (!globs.some((glob) => !glob.startsWith("!"))) return;
+export async function listIgnored(git: Git, globs: string[]): Promise<string[]> {
+  if (!globs.some((glob) => !glob.startsWith("!"))) return [];
   const pathspecs = globs.map((glob) => (glob.startsWith("!") ? `:(glob,exclude)${glob.slice(1)}` : `:(glob)${glob}`));
   const listing = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", ...pathspecs];
-  for (const path of splitFields(await git.run(listing, { asUser: true }))) {
+  return splitFields(await git.run(listing, { asUser: true }));
+}
+
+/** Copies the ignored files that match, which no checkout brings. */
+export async function copyIgnored(git: Git, globs: string[], to: string): Promise<void> {
+  for (const path of await listIgnored(git, globs)) {
     await rm(join(to, path), { recursive: true, force: true });
     await cp(join(git.root, path), join(to, path), { recursive: true, verbatimSymlinks: true });
   }
+}
+
+/** The tops of all of a repository's worktrees, as its Git folder names them. */
+export function worktreesOf(gitFolder: string): string[] {
+  const linked = linkedFoldersOf(gitFolder)
+    .filter((folder) => existsSync(join(folder, "gitdir")))
+    .map((folder) => resolve(folder, readFileSync(join(folder, "gitdir"), "utf8").trimEnd()));
+  return [gitFolder, ...linked].flatMap((entry) => (basename(entry) === ".git" ? dirname(entry) : []));
+}
+
+/** The own Git folders of the linked worktrees. */
+export function linkedFoldersOf(gitFolder: string): string[] {
+  const folder = join(gitFolder, "worktrees");
+  return existsSync(folder) ? readdirSync(folder).map((name) => join(folder, name)) : [];
 }
 
 export async function uncommittedIn(git: Git): Promise<string[]> {

@@ -1,4 +1,4 @@
-import { homedir } from "node:os";
+import { homedir, tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { listNames, quote } from "../base/text.ts";
 import { LOG_LEVELS, type LogLevel } from "./log.ts";
@@ -15,6 +15,8 @@ export interface Settings {
   env: NodeJS.ProcessEnv;
   secrets: Secrets;
   runsDir: string;
+  /** Clean checkouts go in a private folder under this one. */
+  workDir: string;
   databaseUrl: string | undefined;
   templatePaths: string[];
   tools: ToolSetName[];
@@ -75,6 +77,8 @@ export class SettingError extends Error {}
 
 const ACTOR_VARIABLES = ["WORKFLOWS_USER_ID", "WORKFLOWS_USER", "MCP_USER_ID", "USER", "USERNAME", "LOGNAME"];
 export const HOST_AND_PORT = /^([\w.-]+|\[[\da-f:.]+\])(?::\d+)?$/i;
+/** Some programs refuse to serve or to test the files under one. */
+export const HIDDEN_FOLDER = /[\\/]\./;
 const YES = ["1", "true", "yes", "on"];
 const NO = ["0", "false", "no", "off"];
 
@@ -139,6 +143,8 @@ export function readSettings(env: NodeJS.ProcessEnv = process.env, cwd: string =
   }
   const tools = list("WORKFLOWS_TOOLS").map((name) => oneOf("WORKFLOWS_TOOLS", TOOL_SETS, name));
   const logLevel = (text("WORKFLOWS_LOG_LEVEL") ?? "INFO").replace(/^warn$/i, "WARNING");
+  const given = text("TMPDIR") ?? tmpdir();
+  const temporary = HIDDEN_FOLDER.test(given) && process.platform !== "win32" ? "/tmp" : given;
 
   return {
     cwd,
@@ -146,6 +152,7 @@ export function readSettings(env: NodeJS.ProcessEnv = process.env, cwd: string =
     env: { ...env },
     secrets: new Secrets(env),
     runsDir: path("WORKFLOWS_RUNS_DIR", ".workflow-runs"),
+    workDir: resolvePath(text("WORKFLOWS_WORK_DIR") ?? temporary, { cwd, home }),
     databaseUrl,
     templatePaths: list("WORKFLOWS_TEMPLATE_PATHS").map((folder) => resolvePath(folder, { cwd, home })),
     tools: tools.length > 0 ? tools : [...TOOL_SETS],

@@ -1,0 +1,134 @@
+// The files that a command sees under bubblewrap: the system read-only, less what is private, and a few folders to write.
+import { existsSync, mkdirSync, readlinkSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { statOf } from "../git/disk.ts";
+import { resolvePath } from "../support/settings.ts";
+import { findProgram, foldersOnPath } from "./clean-env.ts";
+import { workFolderOf } from "./folders.ts";
+import { namesIn } from "./inventory.ts";
+import { type CleanPlace, foreignFoldersOf, realPathOf } from "./place.ts";
+import { type Cache, cachesIn, privatePlacesIn, registryTokensIn, TOOL_HOMES } from "./sandbox-places.ts";
+
+/** The sandbox has its own of each. */
+const REPLACED = ["/tmp", "/dev/shm"];
+
+export interface Access {
+  read: string[];
+  write: string[];
+  network: boolean;
+  isSetup: boolean;
+  /** Stands in for each private file. */
+  emptyFile: string;
+}
+
+/** Of two rules for a file the deeper wins, and of two for one path the later. */
+type Rule = { path: string; how: "hide" | "read" | "write" | "replace" | "link" };
+
+/** As arguments of `bwrap`. */
+export function mountsFor(place: CleanPlace, env: NodeJS.ProcessEnv, access: Access): string[] {
+  const { settings } = place;
+  const home = realPathOf(settings.home);
+  const { sqliteFile, scopesFile } = settings.memory;
+  const hidden = real([
+    "/run",
+    ...foreignFoldersOf(place),
+    ...[workFolderOf(settings), settings.runsDir, settings.automation.llmConfigFile, scopesFile],
+    ...["", "-wal", "-shm"].map((ending) => sqliteFile + ending),
+    ...privatePlacesIn(home, settings.env),
+    ...(access.isSetup ? [] : registryTokensIn(home, settings.env)),
+  ]);
+  const rules = [...rulesFor("replace", real(REPLACED)), ...homeRules(home, hidden), ...rulesFor("hide", hidden)];
+  const isCovered = (path: string): boolean => ["hide", "replace"].includes(ruleAt(rules, path)?.how ?? "");
+  const isBarred = (path: string): boolean => rules.some((rule) => rule.path === path && rule.how !== "read");
+
+  const tools = [...toolChainsIn(env, isCovered, isBarred), ...(access.network ? real(["/etc/resolv.conf"]) : [])];
+  const caches = cachesIn(home, env).filter((cache) => isUsed(cache, env));
+  // A test that could write a downloaded package would reach every later check, and the user's own builds.
+  const isWritable = ({ isForBuilds }: Cache): boolean => isForBuilds || access.isSetup || access.network;
+  const given = (paths: string[]): string[] => paths.map((path) => resolvePath(path, { cwd: place.checkout, home }));
+  const readable = [...tools, ...real(caches.map(({ path }) => path))].filter((path) => isCovered(path));
+  const writable = [...caches.filter(isWritable).map(({ path }) => path), ...given(access.write)];
+  for (const path of writable) makeIfMissing(path);
+  const allowed = [
+    ...rulesFor("read", [...readable, ...real(given(access.read))]),
+    ...rulesFor("write", real(writable)),
+  ];
+  return asArguments([...rules, ...allowed], access.emptyFile);
+}
+
+/**
+ * The home is put together from its entries. A file that is only covered would come to light as soon as its program
+ * replaced it, and so would one that is made while the check runs.
+ */
+function homeRules(home: string, hidden: string[]): Rule[] {
+  if (["/", ...REPLACED, ...hidden].includes(home)) return [];
+  const entries = namesIn(home, "")
+    .map((name) => join(home, name))
+    .filter((path) => !hidden.includes(path) && path.isWellFormed());
+  const howOf = (path: string): Rule["how"] => (statOf("", path)?.isSymbolicLink() ? "link" : "read");
+  return [{ path: home, how: "hide" }, ...entries.map((path) => ({ path, how: howOf(path) }))];
+}
+
+/** The programs on PATH that would be out of sight, with the libraries beside them. */
+function toolChainsIn(
+  env: NodeJS.ProcessEnv,
+  isCovered: (path: string) => boolean,
+  isBarred: (path: string) => boolean,
+): string[] {
+  const named = [...foldersOnPath(env), ...TOOL_HOMES.flatMap((name) => env[name] || [])]
+    .map((folder) => resolve(folder))
+    .filter((folder) => existsSync(folder));
+  const folders = [...named, ...real(named)].filter(isCovered);
+  const programs = real(folders.flatMap((folder) => namesIn(folder, "").map((name) => join(folder, name))));
+  const whole = (folder: string): string =>
+    /^(\.?bin|sbin|shims)$/.test(basename(folder)) && !isBarred(dirname(folder)) ? dirname(folder) : folder;
+  return [...new Set([...folders, ...programs.map(dirname)])].map(whole).filter((folder) => !isBarred(folder));
+}
+
+function asArguments(rules: Rule[], emptyFile: string): string[] {
+  const applied: Rule[] = [];
+  const [mounts, locks]: [string[], string[]] = [[], []];
+  const byPath = new Map(rules.map((rule) => [rule.path, rule]));
+  for (const rule of [...byPath.values()].sort((one, other) => one.path.length - other.path.length)) {
+    const { path, how } = rule;
+    const around = ruleAt(applied, path)?.how ?? "read";
+    if (how === around || (how === "hide" && around === "replace" && !statOf("", path)?.isDirectory())) continue;
+    applied.push(rule);
+    if (how === "link") mounts.push("--symlink", readlinkSync(path), path);
+    else if (how === "read") mounts.push("--ro-bind-try", path, path);
+    else if (how === "write") mounts.push("--bind", path, path);
+    else if (!statOf("", path)?.isDirectory()) mounts.push("--ro-bind", emptyFile, path);
+    else {
+      mounts.push("--tmpfs", path);
+      // Last, since what is bound under it needs a folder made for it.
+      if (how === "hide") locks.push("--remount-ro", path);
+    }
+  }
+  return [...mounts, ...locks];
+}
+
+function ruleAt(rules: Rule[], path: string): Rule | undefined {
+  const above = rules.filter((rule) => `${path}/`.startsWith(`${rule.path}/`));
+  return above.sort((one, other) => one.path.length - other.path.length).at(-1);
+}
+
+function rulesFor(how: Rule["how"], paths: string[]): Rule[] {
+  return paths.map((path) => ({ path, how }));
+}
+
+/** No folder is made for a tool that the user does not have. */
+function isUsed({ path, program }: Cache, env: NodeJS.ProcessEnv): boolean {
+  return existsSync(path) || findProgram(program, env) !== undefined;
+}
+
+function makeIfMissing(folder: string): void {
+  try {
+    if (!existsSync(folder)) mkdirSync(folder, { recursive: true });
+  } catch {
+    // The command could not have made it without the sandbox either.
+  }
+}
+
+function real(paths: string[]): string[] {
+  return paths.filter((path) => existsSync(path)).map(realPathOf);
+}
