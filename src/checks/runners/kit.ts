@@ -1,0 +1,119 @@
+// Code that runs inside the project's processes. It gets there as the source text of its functions, so each of them
+// may use only its arguments and Node's globals.
+import type { RawResult } from "./runner.ts";
+
+/** Holds the scratch folder until a runner begins. The runner removes it, so that one which a test starts is not read. */
+export const OUTERMOST = "STEPGATE_READING";
+
+export type Kit = ReturnType<typeof makeKit>;
+export type Injected = (kit: Kit) => unknown;
+
+/** One line of a journal. Each runner's process keeps one. */
+export interface Entry {
+  /** The file or folder that has failed, unless the journal also says `ended`. */
+  began?: string;
+  /** Why it might not end. */
+  reason?: string;
+  ended?: true;
+  test?: RawResult;
+  leftOut?: true;
+}
+
+export interface KitSettings {
+  scratch: string;
+  variable: string;
+  /** Absolute paths. */
+  only?: string[];
+}
+
+export function makeKit(load: NodeJS.Require, { scratch, variable, only }: KitSettings) {
+  // A copy, since tests may mock the module.
+  const fs = { ...load("node:fs") } as typeof import("node:fs");
+  const path: typeof import("node:path") = load("node:path");
+  const { inspect }: typeof import("node:util") = load("node:util");
+  const wanted = only && new Set(only);
+  let journal: number | undefined;
+
+  /** The names sort by time. */
+  const newFile = (folder: string): string =>
+    path.join(scratch, folder, `${Date.now()}-${process.pid}-${Math.random().toString(36).slice(2)}`);
+
+  const note = (entry: Entry): void => {
+    journal ??= fs.openSync(newFile("journals"), "a");
+    fs.writeSync(journal, `${JSON.stringify(entry)}\n`);
+  };
+
+  const begin = (file: string): void => {
+    delete process.env[variable];
+    note({ began: file });
+  };
+
+  const realPath = (file: string): string => {
+    try {
+      return fs.realpathSync(load.resolve(path.resolve(file)));
+    } catch {
+      return file;
+    }
+  };
+
+  const messageOf = (error: unknown): string => {
+    if (typeof error === "string") return error;
+    const { name = "Error", message, stack } = Object(error);
+    if (typeof message !== "string") return inspect(error);
+    return typeof stack === "string" && stack.includes(message) ? stack : `${name}: ${message}\n${stack ?? ""}`;
+  };
+
+  return {
+    load,
+    fs,
+    path,
+    scratch,
+    newFile,
+    note,
+    begin,
+    messageOf,
+    /** The script that this process runs, with slashes. */
+    program: process.argv[1] ? realPath(process.argv[1]).replaceAll(path.sep, "/") : "",
+    hasOnly: wanted !== undefined,
+    isOutermost: (): boolean => process.env[variable] === scratch,
+
+    /** Asking about a file that is not wanted marks the run as partial. */
+    keeps(file: string): boolean {
+      if (!wanted || wanted.has(path.resolve(file))) return true;
+      note({ leftOut: true });
+      return false;
+    },
+
+    /** Drops the options that match, and adds others where they cannot swallow a file's name. */
+    changeOptions(dropped: RegExp, added: string[]): void {
+      const end = process.argv.includes("--") ? process.argv.indexOf("--") : process.argv.length;
+      const kept = process.argv
+        .slice(2, end)
+        .join("\0")
+        .replace(/(?<=^|\0)(--bail|-b)\0(\d+|true|false)(?=\0|$)/g, "$1")
+        .split("\0")
+        .filter((word) => word && !dropped.test(word));
+      process.argv = process.argv.slice(0, 2).concat(kept, added, process.argv.slice(end));
+    },
+
+    /** Begins a run of the whole folder. If that is cut short, its last words say why. Finding no tests is an end. */
+    beginFolder(): void {
+      begin(process.cwd());
+      const last = { stdout: "", stderr: "" };
+      for (const name of ["stdout", "stderr"] as const) {
+        const { write } = process[name];
+        process[name].write = function (this: unknown, ...args: unknown[]) {
+          last[name] = (last[name] + String(args[0])).slice(-4000);
+          return Reflect.apply(write, this, args);
+        };
+      }
+      process.on("uncaughtExceptionMonitor", (error) => {
+        last.stderr = messageOf(error);
+      });
+      process.on("exit", () => {
+        const foundNone = /^\W*(\d+m\W*)*(Error: )?No test(s| files) found/m.test(`${last.stdout}\n${last.stderr}`);
+        note(foundNone ? { ended: true } : { reason: last.stderr });
+      });
+    },
+  };
+}

@@ -1,0 +1,110 @@
+// node:test, read in each test file's own process. A reporter would clash with one that the script names, and would
+// hear of a test too late if the process were cut short.
+import type { Kit } from "./kit.ts";
+import type { Runner } from "./runner.ts";
+
+interface TestEvent {
+  name: string;
+  nesting: number;
+  file?: string;
+  skip?: unknown;
+  todo?: unknown;
+  expectFailure?: unknown;
+  details?: { type?: string; error?: { failureType?: string; cause?: unknown } };
+}
+
+export const nodeTest: Runner = { preload };
+
+function preload(kit: Kit): void {
+  const WHOLE_FILE = "(the whole file)";
+  const hasOption = (pattern: RegExp): boolean => pattern.test(` ${process.execArgv.join(" ")} `);
+  const isChild = process.env.NODE_TEST_CONTEXT !== undefined;
+  const holdsAllFiles = !isChild && hasOption(/ --test /) && hasOption(/test-isolation[= ]none /);
+  const file = holdsAllFiles ? process.cwd() : kit.program;
+  const names: string[] = [];
+  let state: "waiting" | "parent" | "running" | "finished" = "waiting";
+  let stream: unknown;
+  let hasFailed = false;
+  let isDrained = false;
+  let thrown: unknown;
+
+  if (isChild) {
+    if (!kit.keeps(file)) process.exit(0);
+    begin();
+  }
+
+  // Every event of a run is emitted by a readable stream, however node:test was loaded.
+  const { prototype } = kit.load("node:stream").Readable;
+  const inherited = Object.getPrototypeOf(prototype);
+  prototype.emit = function (this: unknown, ...args: [unknown, TestEvent]) {
+    if (typeof args[0] === "string" && args[0].startsWith("test:")) hear(this, args[0], args[1]);
+    return Reflect.apply(inherited.emit, this, args);
+  };
+
+  function begin(): void {
+    kit.begin(file);
+    process.on("uncaughtExceptionMonitor", (error) => {
+      thrown ??= error;
+      kit.note({ reason: kit.messageOf(thrown) });
+    });
+    process.on("beforeExit", () => {
+      isDrained = true;
+    });
+    process.on("exit", end);
+  }
+
+  function hear(source: unknown, type: string, event: TestEvent): void {
+    if (state === "waiting" && type === "test:enqueue") {
+      // The tests of `--test` and of `run()` are files, which speak for themselves.
+      const runsFiles = hasOption(/ --test /) || !event.file || event.file === kit.path.resolve(event.name);
+      const isDirect = kit.isOutermost() && (holdsAllFiles || !runsFiles);
+      if (isDirect) begin();
+      state = isChild || isDirect ? "running" : "parent";
+      stream = source;
+    }
+    // The delay lets the reporter print its summary.
+    if (state === "parent" && type === "test:watch:drained") setTimeout(() => process.exit(), 100);
+    if (state === "parent" || source !== stream) return;
+    if (type === "test:start") names.splice(event.nesting, names.length, event.name);
+    if (type === "test:plan" && event.nesting === 0) state = "finished";
+    if (type === "test:pass" || type === "test:fail") record(type === "test:pass", event);
+  }
+
+  function record(hasPassed: boolean, event: TestEvent): void {
+    const { type, error } = event.details ?? {};
+    if (type === "suite" && (hasPassed || error?.failureType === "subtestsFailed")) return;
+    const isSkipped = [event.skip, event.todo, event.expectFailure].some(
+      (mark) => mark !== undefined && mark !== false,
+    );
+    const status = isSkipped ? "skipped" : hasPassed ? "passed" : "failed";
+    hasFailed ||= status === "failed";
+    // A hook of the whole file is reported under the file's path.
+    const name =
+      error?.failureType === "hookFailed" && event.name === event.file
+        ? ""
+        : [...names.slice(0, event.nesting), event.name].join(" > ");
+    const message = error && kit.messageOf(error.cause ?? error);
+    kit.note({ test: { file: (holdsAllFiles && event.file) || file, name, status, message } });
+  }
+
+  function end(exitCode: number): void {
+    const code = Number(process.exitCode ?? exitCode);
+    if (state === "finished" && (code === 0 || hasFailed)) kit.note({ ended: true });
+    if (state === "finished" && thrown === undefined) kit.note({ reason: `The file exited with ${code}.` });
+    if (state !== "waiting" || cannotLoad() || (usesNodeTest() && !isDrained)) return;
+    const message = thrown === undefined ? `The file exited with ${code}.` : kit.messageOf(thrown);
+    kit.note({ test: { file, name: WHOLE_FILE, status: code === 0 ? "passed" : "failed", message }, ended: true });
+  }
+
+  function cannotLoad(): boolean {
+    const { name, code, message } = Object(thrown);
+    if (name === "SyntaxError") return !/JSON/.test(message);
+    return name === "TransformError" || /MODULE|^ERR_(UNKNOWN_FILE|REQUIRE|PACKAGE|UNSUPPORTED)/.test(code);
+  }
+
+  /** The file may have been cut short before the line that loads it. */
+  function usesNodeTest(): boolean {
+    if (Reflect.get(process, "moduleLoadList").includes("NativeModule test")) return true;
+    return kit.fs.existsSync(file) && /["']node:test["']/.test(kit.fs.readFileSync(file, "utf8"));
+  }
+}
