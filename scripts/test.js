@@ -21,12 +21,15 @@ const LONGEST = [
   "code/",
   "gateway/",
 ];
+/** These need other languages' tools, and run only when an argument names their folder. */
+const SLOW = "test/runners/slow/**";
 /** More files than cores, since many wait for a lease or a time limit to run out. */
 const AT_ONCE = availableParallelism() + 2;
 
 const rankOf = (file) => [...LONGEST, ""].findIndex((start) => file.startsWith(`test/${start}`));
 const filters = process.argv.slice(2);
-const files = globSync("test/**/*.test.js")
+const ignore = filters.some((filter) => filter.includes("runners/slow")) ? [] : [SLOW];
+const files = globSync("test/**/*.test.js", { ignore })
   .filter((file) => filters.length === 0 || filters.some((filter) => file.includes(filter)))
   .sort((one, other) => rankOf(one) - rankOf(other) || one.localeCompare(other));
 if (files.length === 0) {

@@ -1,5 +1,8 @@
 import assert from "node:assert/strict";
+import { chmodSync } from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
+import { scratchFolder } from "../support/scratch.js";
 import { manifest, PROJECTS, read } from "./projects.js";
 
 const HEAD = 'const { test, describe, it, before, after } = require("node:test"), assert = require("node:assert");\n';
@@ -65,6 +68,28 @@ test("a file that cannot load, or is cut short, has failed", async () => {
   ]);
   assert.match(messageOf("import.test.mjs"), /Cannot find module 'missing.js'/);
   assert.match(messageOf("stray.test.js"), /later/);
+});
+
+test("a file that is run without --test has failed if it never reaches its tests", async () => {
+  const files = {
+    "a.js": `require("./missing.js");\n${passing("a")}`,
+    "b.js": `${HEAD}process.exit(0);`,
+    "tool.js": "throw 1;",
+  };
+  const { lines, messageOf } = await read(files, "node a.js || node tool.js || node b.js");
+  assert.deepEqual(lines, ["failed a.js:", "failed b.js:"]);
+  assert.match(messageOf("a.js"), /Cannot find module/);
+});
+
+test("a version manager that hands over to the next node on PATH causes no loop", {
+  skip: process.platform === "win32",
+}, async () => {
+  const manager = scratchFolder({
+    node: '#!/bin/sh\nPATH=$(echo "$PATH" | sed "s|$(dirname "$0"):||")\nexec node "$@"\n',
+  });
+  chmodSync(join(manager, "node"), 0o755);
+  const { lines } = await read(PROJECTS.node.files, "node --test", { env: { PATH: `${manager}:${process.env.PATH}` } });
+  assert.deepEqual(lines, ADDS);
 });
 
 test("a file without node:test is one test", async () => {

@@ -116,7 +116,7 @@ export async function read(files, command, { env, folder = "", ...request } = {}
   const { exitCode, timedOut } = await runCommand(command, {
     cwd: join(top, folder),
     env: reading.env,
-    timeoutMs: 120_000,
+    timeoutMs: 300_000,
     signal: new AbortController().signal,
     onOutput(chunk, stream) {
       output += chunk;

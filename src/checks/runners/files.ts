@@ -1,5 +1,5 @@
 // Reading what a command left behind, which may be anything: a link that leads out, a FIFO, a file without end.
-import { closeSync, constants, fstatSync, openSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { closeSync, constants, existsSync, fstatSync, openSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { globSync } from "tinyglobby";
 import { isInside } from "../../support/paths.ts";
 
@@ -31,6 +31,7 @@ export function isFileWithin(root: string, file: string): boolean {
 /** Absolute and sorted. */
 export function filesIn(folder: string, globs: string[]): string[] {
   const ignore = ["**/node_modules/**", "**/.git/**"];
+  if (!existsSync(folder)) return [];
   const options = { cwd: folder, ignore, absolute: true, dot: true, followSymbolicLinks: false };
   return globSync(globs, { ...options, expandDirectories: false }).sort();
 }

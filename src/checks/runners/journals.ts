@@ -3,9 +3,7 @@ import { join } from "node:path";
 import { isJsonObject, type Json } from "../../base/json.ts";
 import { parseJson } from "../../base/parse-json.ts";
 import { filesIn, readWithin } from "./files.ts";
-import { failureOf, type RawResult } from "./runner.ts";
-
-export const CUT_SHORT = "The run ended before its tests had finished.";
+import { CUT_SHORT, failureOf, type RawResult } from "./runner.ts";
 
 export function readJournals(scratch: string): { results: RawResult[]; isPartial: boolean } {
   const results: RawResult[] = [];

@@ -43,8 +43,13 @@ export function makeKit(load: NodeJS.Require, { scratch, variable, only }: KitSe
     fs.writeSync(journal, `${JSON.stringify(entry)}\n`);
   };
 
-  const begin = (file: string): void => {
+  /** From here on, a runner that this process starts is a test's. */
+  const claim = (): void => {
     delete process.env[variable];
+  };
+
+  const begin = (file: string): void => {
+    claim();
     note({ began: file });
   };
 
@@ -70,6 +75,7 @@ export function makeKit(load: NodeJS.Require, { scratch, variable, only }: KitSe
     scratch,
     newFile,
     note,
+    claim,
     begin,
     messageOf,
     /** The script that this process runs, with slashes. */
@@ -87,12 +93,10 @@ export function makeKit(load: NodeJS.Require, { scratch, variable, only }: KitSe
     /** Drops the options that match, and adds others where they cannot swallow a file's name. */
     changeOptions(dropped: RegExp, added: string[]): void {
       const end = process.argv.includes("--") ? process.argv.indexOf("--") : process.argv.length;
-      const kept = process.argv
-        .slice(2, end)
-        .join("\0")
-        .replace(/(?<=^|\0)(--bail|-b)\0(\d+|true|false)(?=\0|$)/g, "$1")
-        .split("\0")
-        .filter((word) => word && !dropped.test(word));
+      const kept = process.argv.slice(2, end).filter((word, at, words) => {
+        const isValue = /^(\d+|true|false)$/.test(word) && /^[^=]+$/.test(words[at - 1] ?? "");
+        return !dropped.test(isValue ? (words[at - 1] ?? "") : word);
+      });
       process.argv = process.argv.slice(0, 2).concat(kept, added, process.argv.slice(end));
     },
 

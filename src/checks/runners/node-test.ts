@@ -28,10 +28,17 @@ function preload(kit: Kit): void {
   let isDrained = false;
   let thrown: unknown;
 
-  if (isChild) {
-    if (!kit.keeps(file)) process.exit(0);
-    begin();
-  }
+  if (isChild && !kit.keeps(file)) process.exit(0);
+  if (isChild) kit.begin(file);
+  process.on("uncaughtExceptionMonitor", (error) => {
+    thrown ??= error;
+    // Not every crash reaches the exit event.
+    if (isChild || state === "running") kit.note({ reason: kit.messageOf(thrown) });
+  });
+  process.on("beforeExit", () => {
+    isDrained = true;
+  });
+  process.on("exit", end);
 
   // Every event of a run is emitted by a readable stream, however node:test was loaded.
   const { prototype } = kit.load("node:stream").Readable;
@@ -41,24 +48,12 @@ function preload(kit: Kit): void {
     return Reflect.apply(inherited.emit, this, args);
   };
 
-  function begin(): void {
-    kit.begin(file);
-    process.on("uncaughtExceptionMonitor", (error) => {
-      thrown ??= error;
-      kit.note({ reason: kit.messageOf(thrown) });
-    });
-    process.on("beforeExit", () => {
-      isDrained = true;
-    });
-    process.on("exit", end);
-  }
-
   function hear(source: unknown, type: string, event: TestEvent): void {
     if (state === "waiting" && type === "test:enqueue") {
       // The tests of `--test` and of `run()` are files, which speak for themselves.
       const runsFiles = hasOption(/ --test /) || !event.file || event.file === kit.path.resolve(event.name);
       const isDirect = kit.isOutermost() && (holdsAllFiles || !runsFiles);
-      if (isDirect) begin();
+      if (isDirect) kit.begin(file);
       state = isChild || isDirect ? "running" : "parent";
       stream = source;
     }
@@ -89,11 +84,17 @@ function preload(kit: Kit): void {
 
   function end(exitCode: number): void {
     const code = Number(process.exitCode ?? exitCode);
-    if (state === "finished" && (code === 0 || hasFailed)) kit.note({ ended: true });
-    if (state === "finished" && thrown === undefined) kit.note({ reason: `The file exited with ${code}.` });
-    if (state !== "waiting" || cannotLoad() || (usesNodeTest() && !isDrained)) return;
-    const message = thrown === undefined ? `The file exited with ${code}.` : kit.messageOf(thrown);
-    kit.note({ test: { file, name: WHOLE_FILE, status: code === 0 ? "passed" : "failed", message }, ended: true });
+    const reason = thrown === undefined ? `The file exited with ${code}.` : kit.messageOf(thrown);
+    if (state === "finished") kit.note(code === 0 || hasFailed ? { ended: true } : { reason });
+    if (state !== "waiting") return;
+    const isTestFile = isChild || (kit.isOutermost() && !hasOption(/ --test /) && !file.includes("/node_modules/"));
+    if (!isTestFile) return;
+    if ((isChild && cannotLoad()) || (!isDrained && usesNodeTest())) {
+      kit.note({ began: file, reason: `${reason}\nNo test had begun.` });
+    } else if (isChild) {
+      const status = code === 0 ? "passed" : "failed";
+      kit.note({ test: { file, name: WHOLE_FILE, status, message: reason }, ended: true });
+    }
   }
 
   function cannotLoad(): boolean {
@@ -105,6 +106,8 @@ function preload(kit: Kit): void {
   /** The file may have been cut short before the line that loads it. */
   function usesNodeTest(): boolean {
     if (Reflect.get(process, "moduleLoadList").includes("NativeModule test")) return true;
-    return kit.fs.existsSync(file) && /["']node:test["']/.test(kit.fs.readFileSync(file, "utf8"));
+    return (
+      kit.fs.existsSync(file) && /\b(require|from|import)[ (]+["']node:test["']/.test(kit.fs.readFileSync(file, "utf8"))
+    );
   }
 }

@@ -3,13 +3,17 @@ import type { Stream } from "../../process/command.ts";
 import type { TestResult } from "../../proof/results.ts";
 import { inject } from "./inject.ts";
 import { readJournals } from "./journals.ts";
+import { watchJunit } from "./junit.ts";
 import { OUTERMOST } from "./kit.ts";
 import { RUNNERS } from "./registry.ts";
 import type { ReadingRequest } from "./runner.ts";
 import { keepInVariable } from "./shims.ts";
+import { readTap } from "./tap.ts";
 import { tidier } from "./tidy.ts";
 
 export type { ReadingRequest };
+
+const KEPT_CHARACTERS = 64 * 1024 * 1024;
 
 export interface Reading {
   /** The whole environment to run the command with. */
@@ -26,13 +30,26 @@ export function startReading(given: ReadingRequest): Reading {
   const value = inject(request, RUNNERS);
   keepInVariable(request, { variable: "NODE_OPTIONS", value, separator: " ", programs: ["node"] });
   for (const runner of RUNNERS) runner.prepare?.(request);
+  const readJunit = watchJunit(request);
+  let output = "";
   return {
     env: request.env,
-    onOutput() {},
+    onOutput(chunk, stream) {
+      if (stream === "stdout" && output.length < KEPT_CHARACTERS) output += chunk;
+    },
     async finish() {
       const { results, isPartial } = readJournals(request.scratch);
       const known = results.concat((await Promise.all(RUNNERS.map((runner) => runner.read?.(request) ?? []))).flat());
-      return { tests: known.map(tidier(request)), isPartial };
+      const tests = known.concat(await readJunit(known));
+      // node:test prints TAP of its own, even for the files that it left out.
+      const found = tests.length > 0 || isPartial ? tests : await readTap(output, request);
+      return { tests: withEachFileFailedOnce(found.map(tidier(request))), isPartial };
     },
   };
+}
+
+/** A runner may tell of a broken file for each way in which it tried to load it. */
+function withEachFileFailedOnce(tests: TestResult[]): TestResult[] {
+  const failed = new Set<string>();
+  return tests.filter(({ file, name }) => name !== "" || (!failed.has(file) && failed.add(file)));
 }

@@ -31,6 +31,8 @@ export interface Runner {
   read?(request: ReadingRequest): RawResult[] | Promise<RawResult[]>;
 }
 
+export const CUT_SHORT = "The run ended before its tests had finished.";
+
 export function failureOf(file: string, message: string): RawResult {
   return { file, name: "", status: "failed", message };
 }

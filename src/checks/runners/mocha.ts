@@ -1,0 +1,49 @@
+// Mocha, by listening to its runner. It has room for one reporter, and that stays the project's.
+import type { Kit } from "./kit.ts";
+import type { Runner } from "./runner.ts";
+
+/** A test, a hook or a suite. */
+interface Runnable {
+  type?: string;
+  file?: string;
+  parent?: Runnable;
+  titlePath?(): string[];
+}
+
+export const mocha: Runner = { preload, modules: { "mocha-listener.cjs": listener } };
+
+/** Given options for Node, Mocha starts itself again. As an argument, the listener reaches whichever runs the tests. */
+function preload(kit: Kit): void {
+  if (!/\/mocha\/bin\/_?mocha(\.js)?$/.test(kit.program)) return;
+  kit.changeOptions(/^(-[bw]|--(bail|watch)(=.*)?)$/, ["--no-bail", "--no-watch"]);
+  process.argv.splice(2, 0, `--require=${kit.path.join(kit.scratch, "mocha-listener.cjs")}`);
+}
+
+function listener(kit: Kit): object {
+  if (!kit.isOutermost()) return {};
+  kit.beginFolder();
+
+  const record = (test: Runnable, status: "passed" | "failed" | "skipped", error?: unknown): void => {
+    // A hook's own title names whichever test came next, so its suite stands for it.
+    const titles = test.titlePath?.() ?? [];
+    const name = (test.type === "test" || status !== "failed" ? titles : titles.slice(0, -1)).join(" > ");
+    const file = test.file ?? test.parent?.file ?? process.cwd();
+    kit.note({ test: { file, name, status, message: error === undefined ? undefined : kit.messageOf(error) } });
+  };
+
+  const { prototype } = kit.load(kit.program.replace(/\/(bin|lib\/cli)\/[^/]+$/, "")).Runner;
+  const { emit } = prototype;
+  let outermost: unknown;
+  prototype.emit = function (this: unknown, ...args: [string, Runnable, unknown]) {
+    const [event, test, error] = args;
+    if (event === "start") outermost ??= this;
+    if (this === outermost) {
+      if (event === "pass") record(test, "passed");
+      if (event === "pending") record(test, "skipped");
+      if (event === "fail") record(test, "failed", error);
+      if (event === "end") kit.note({ ended: true });
+    }
+    return Reflect.apply(emit, this, args);
+  };
+  return {};
+}

@@ -1,0 +1,42 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { manifest, needs, PROJECTS, read } from "../projects.js";
+
+for (const [runner, { tool, files, command, code, test: id }] of Object.entries(PROJECTS)) {
+  test(`${runner}'s test passes, and fails with a message once the code is wrong`, needs(tool), async () => {
+    const right = await read(files, command);
+    assert.deepEqual([right.tests, right.exitCode], [[{ ...id, status: "passed" }], 0], right.output);
+    const wrong = await read({ ...files, [code]: files[code].replace("a + b", "a - b") }, command);
+    assert.deepEqual(wrong.lines, [`failed ${id.file}: ${id.name}`]);
+    assert.match(wrong.messageOf(id.name), /^.*(assert|-1|strictly)/i);
+    assert.doesNotMatch(wrong.messageOf(id.name), /the top|node_modules/);
+    assert.match(wrong.output, new RegExp(id.name));
+    assert.notEqual(wrong.exitCode, 0);
+  });
+}
+
+test("in a pnpm workspace, one package's crash is not hidden by another's red test", needs("pnpm"), async () => {
+  const files = { "pnpm-workspace.yaml": "packages: [packages/*]\n" };
+  for (const name of ["jest", "mocha", "node", "vitest"]) {
+    for (const [file, text] of Object.entries(PROJECTS[name].files)) files[`packages/${name}/${file}`] = text;
+    const script = JSON.parse(PROJECTS[name].files["package.json"]).scripts.test;
+    files[`packages/${name}/package.json`] = manifest(`node -v && ${script}`, { name });
+  }
+  files["packages/jest/src/add.js"] = "exports.add = () => 0;";
+  files["packages/mocha/src/add.js"] = "process.exit(0);";
+  assert.deepEqual((await read(files, "pnpm -r --no-bail test")).lines, [
+    "failed packages/jest/test/add.test.js: adds",
+    "failed packages/mocha:",
+    "passed packages/node/test/add.test.js: adds",
+    "passed packages/vitest/test/add.test.js: adds",
+  ]);
+});
+
+test("tsx's tests are read", async () => {
+  const files = {
+    "a.test.ts": 'import { test } from "node:test"; test("typed", (): void => {});',
+    "b.test.ts": "let 1",
+  };
+  const { lines } = await read(files, "tsx --test a.test.ts b.test.ts");
+  assert.deepEqual(lines, ["failed b.test.ts:", "passed a.test.ts: typed"]);
+});
