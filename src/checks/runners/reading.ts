@@ -1,0 +1,55 @@
+// Reads each test's result from one run of a project's command, with no change to the project.
+import type { Stream } from "../../process/command.ts";
+import type { TestResult } from "../../proof/results.ts";
+import { inject } from "./inject.ts";
+import { readJournals } from "./journals.ts";
+import { watchJunit } from "./junit.ts";
+import { OUTERMOST } from "./kit.ts";
+import { RUNNERS } from "./registry.ts";
+import type { ReadingRequest } from "./runner.ts";
+import { keepInVariable } from "./shims.ts";
+import { readTap } from "./tap.ts";
+import { tidier } from "./tidy.ts";
+
+export type { ReadingRequest };
+
+const KEPT_CHARACTERS = 64 * 1024 * 1024;
+
+export interface Reading {
+  /** The whole environment to run the command with. */
+  env: NodeJS.ProcessEnv;
+  onOutput(chunk: string, stream: Stream): void;
+  /** `isPartial` says that a runner left files out, as `only` asked. */
+  finish(): Promise<{ tests: TestResult[]; isPartial: boolean }>;
+}
+
+export function startReading(given: ReadingRequest): Reading {
+  // Under a test of node:test's, the context would make each Node process take itself for a test file.
+  const { NODE_TEST_CONTEXT: _, ...env } = given.env;
+  const request = { ...given, env: { ...env, [OUTERMOST]: given.scratch } };
+  const value = inject(request, RUNNERS);
+  keepInVariable(request, { variable: "NODE_OPTIONS", value, separator: " ", programs: ["node"] });
+  for (const runner of RUNNERS) runner.prepare?.(request);
+  const readJunit = watchJunit(request);
+  let output = "";
+  return {
+    env: request.env,
+    onOutput(chunk, stream) {
+      if (stream === "stdout" && output.length < KEPT_CHARACTERS) output += chunk;
+    },
+    async finish() {
+      const { results, isPartial } = readJournals(request.scratch);
+      const known = results.concat((await Promise.all(RUNNERS.map((runner) => runner.read?.(request) ?? []))).flat());
+      const tests = known.concat(await readJunit(known));
+      // node:test prints TAP of its own, even for the files that it left out.
+      const found = tests.length > 0 || isPartial ? tests : await readTap(output, request);
+      return { tests: withEachFileFailedOnce(found.map(tidier(request))), isPartial };
+    },
+  };
+}
+
+/** A runner may tell of a broken file for each way in which it tried to load it. */
+function withEachFileFailedOnce(tests: TestResult[]): TestResult[] {
+  const failed = new Set<string>();
+  return tests.filter(({ file, name }) => name !== "" || (!failed.has(file) && failed.add(file)));
+}
