@@ -1,5 +1,5 @@
 # Nothing is built until you have approved the plan, and the result is held against that plan.
-# `test` comes from stepgate.yaml, or else from the kind of project that this is.
+# How the tests are run comes from stepgate.yaml, or else from the kind of project that this is.
 name: build-feature
 description: Agree what a feature must do, have its plan approved, then build it and check it against the plan
 jumps: back
@@ -32,8 +32,9 @@ steps:
     instruction: |
       Carry out the plan, with its tests and docs. Save a progress note after each part.
       If the plan proves wrong in a way that the user would care about, rewind to plan and say why.
+      If an old test fails, either it or the code may be wrong. Mend the one that is, and say which and why.
       Report what you built, and each departure from the plan.
-    verify: { use: test }
+    tests: green
     max_visits: 3
 
   - id: review
@@ -47,5 +48,7 @@ steps:
 
   - id: hand-over
     uses: [plan, build, review]
-    instruction: Report a pull request's description, with what changed, why, how it was tested and what was left out.
-    verify: { use: test }
+    instruction: |
+      Report a pull request's description, with what changed, why, how it was tested and what was left out.
+      If an old test was changed or removed, say which and why: a person decides from your words.
+    tests: green

@@ -1,4 +1,5 @@
 // The ignored files that `copy` brings from the user's checkout.
+
 import { createHash } from "node:crypto";
 import { existsSync, statSync } from "node:fs";
 import { copyFile, mkdir, readFile } from "node:fs/promises";
@@ -7,6 +8,7 @@ import { blockerAbove, statOf } from "../git/disk.ts";
 import { Git } from "../git/git.ts";
 import { onDisk } from "../git/names.ts";
 import { listIgnored } from "../git/worktrees.ts";
+import type { CleanSetup } from "../proof/suite.ts";
 import type { CleanPlace } from "./place.ts";
 
 const ENV_FILE = /(^|\/)(\.env(\.[^/]*)?|[^/]*\.env)$/;
@@ -20,7 +22,11 @@ interface Copied {
   values: string[];
 }
 
-export async function copiedBy({ checkout, setup: { copy }, settings }: CleanPlace): Promise<Copied> {
+export async function copiedBy({
+  checkout,
+  setup: { copy },
+  settings,
+}: Pick<CleanPlace, "checkout" | "settings"> & { setup: Pick<CleanSetup, "copy"> }): Promise<Copied> {
   const from = join(checkout, copy.folder);
   const isThere = existsSync(from) && existsSync(join(checkout, ".git"));
   const listed = isThere ? await listIgnored(new Git(from, settings.env), copy.globs) : [];

@@ -1,8 +1,8 @@
 // What a person is shown before deciding, by `stepgate show` and by the question that `stepgate run` asks.
 import { stripVTControlCharacters } from "node:util";
 import { clip, listNames, tail } from "../base/text.ts";
+import { makesCommits } from "../engine/carrying.ts";
 import { type JumpAhead, jumpAhead } from "../engine/foresight.ts";
-import { makesCommits } from "../engine/proof.ts";
 import type { Evidence, Run, Step } from "../engine/run.ts";
 import { failuresNotIn } from "../process/failure-lines.ts";
 import type { RunCode } from "../runtime/code/run-code.ts";
@@ -24,11 +24,13 @@ export function wholeTextOf({ question, output = "" }: Step): string {
   return question?.text ?? (typeof output === "string" ? output : JSON.stringify(output, null, 2));
 }
 
-/** Any error meets such a check, so only its output tells a person whether it was the right one. */
-export function expectedFailuresOf({ evidence = [] }: Step): string[] {
+/** What a `tests` gate saw, and each expected failure. Any error meets those, so a person must see which it was. */
+export function findingsOf({ evidence = [] }: Step): string[] {
   return evidence
-    .filter(({ expect, met }) => expect && met)
-    .map((check) => `$ ${check.command} failed, as expected:\n${indent(excerptOf(check), 2)}`);
+    .filter(({ expect, tests, met }) => (expect || tests) && met)
+    .map((check) =>
+      check.tests ? check.output : `$ ${check.command} failed, as expected:\n${indent(excerptOf(check), 2)}`,
+    );
 }
 
 /** What a person must know besides the step's output: why it was done again, its files, and any jump. */

@@ -30,14 +30,30 @@ export function addCodeCommands(program: Command, settings: Settings): void {
 
   program
     .command("proof")
-    .description("say whether exactly the code of a commit came out of a run")
+    .description("say whether a commit's change came out of a run, and holds in a clean checkout")
     .argument("[commit]", "any name of a commit", "HEAD")
+    .option("--base <ref>", "judge the change from here, and not from where its branch left the default one")
     .option("--workflow <name>", "also require the gates of this workflow")
-    .option("--from <export>", "read the runs from a file that `stepgate export` wrote")
+    .option("--from <file>", "read a record or an export in place of the store, and run the checks afresh")
+    .option("--no-run", "run nothing, and use only the evidence that is kept")
+    .addOption(new Option("--fresh", "make all the evidence again").conflicts("run"))
     .option("--json", "print JSON")
     .addOption(new Option("--markdown", "print a summary for a pull request").conflicts("json"))
+    .addOption(new Option("--record", "print the proof's record, for --from").conflicts(["json", "markdown"]))
     .action((commit: string, options) =>
       withRuntime(settings, async (runtime) => (await import("./proof.ts")).printProof(runtime, commit, options)),
+    );
+
+  program
+    .command("tests")
+    .description("say which tests a change shows, breaks, changes and loses")
+    .argument("[base]", "by default, where the branch left the default one")
+    .argument("[commit]", "by default, the working tree")
+    .option("--fresh", "make all the evidence again")
+    .option("--json", "print JSON")
+    .addOption(new Option("--markdown", "print a summary for a pull request").conflicts("json"))
+    .action((base: string | undefined, commit: string | undefined, options) =>
+      withRuntime(settings, async () => (await import("./tests.ts")).printTests(settings, { base, commit }, options)),
     );
 
   program

@@ -1,5 +1,5 @@
 import { Command, CommanderError } from "commander";
-import { personCommandIn } from "../clients/whose-commands.ts";
+import { needsTrustIn, personCommandIn } from "../clients/whose-commands.ts";
 import { CommandFailed, messageOf } from "../support/errors.ts";
 import { VERSION } from "../support/package.ts";
 import { readSettings, resolvePath, type Settings } from "../support/settings.ts";
@@ -29,7 +29,7 @@ export function programFor(settings: Settings): Command {
     .description("Holds a coding agent to a process.")
     .version(VERSION)
     .exitOverride()
-    .hook("preSubcommand", ({ args }) => refuseStartedAgent(settings, args));
+    .hook("preSubcommand", ({ args }) => refuseAgentsAndChecks(settings, args));
 
   program
     .command("mcp")
@@ -61,13 +61,18 @@ export function programFor(settings: Settings): Command {
   return program;
 }
 
-/** An agent that Stepgate started knows its run's id, and must not use it as a person would. */
-function refuseStartedAgent({ startedFor }: Settings, args: string[]): void {
-  const command = startedFor && personCommandIn(args);
-  if (command)
-    throw new CommandFailed(
-      `\`stepgate ${command}\` is a person's command, and you are the agent that was started for ${startedFor}. If you need a person, report a question.`,
-    );
+/** An agent that Stepgate started knows its run's id, and must not use it as a person would. Nor must the tests that it writes. */
+async function refuseAgentsAndChecks(settings: Settings, args: string[]): Promise<void> {
+  const { startedFor, isInCheck } = settings;
+  if (!startedFor && !isInCheck) return;
+  const isUntrusted =
+    needsTrustIn(args) &&
+    (isInCheck || !(await (await import("../workflow/suite-trust.ts")).areTestsTrusted(settings)));
+  const command = isUntrusted ? args[0] : personCommandIn(args);
+  const who = isInCheck
+    ? "this is a check that Stepgate runs."
+    : `you are the agent that was started for ${startedFor}. If you need a person, report a question.`;
+  if (command) throw new CommandFailed(`\`stepgate ${command}\` is a person's command, and ${who}`);
 }
 
 function movedTo(folder: string, settings: Settings): Settings {

@@ -18,7 +18,7 @@ import { statusView } from "../view/status.ts";
 import { type Decision, decisionsOn } from "../view/verdicts.ts";
 import { attemptsOf, type WholeAttempts } from "../view/whole-attempts.ts";
 import { howToAnswer, howToResume } from "./advice.ts";
-import { approvalOf, expectedFailuresOf, wholeTextOf } from "./approval.ts";
+import { approvalOf, findingsOf, wholeTextOf } from "./approval.ts";
 import { printAttempts, restoreNotes } from "./changes.ts";
 import { duration, indent, MARKS, print, printJson } from "./terminal.ts";
 import { accepted } from "./with-runtime.ts";
@@ -82,7 +82,7 @@ async function printResult({ store }: Runtime, step: Step, decisions: Decision[]
     step.status === "waiting"
       ? [wholeTextOf(step)]
       : [step.reason ?? "", asText(step.output ?? step.note ?? "")].map((text) => clip(text, SHOWN_CHARACTERS));
-  for (const part of new Set([...texts, ...expectedFailuresOf(step)])) if (part) print(indent(part, 4));
+  for (const part of new Set([...texts, ...findingsOf(step)])) if (part) print(indent(part, 4));
   for (const { by, comment } of decisions) if (comment) print(indent(`${by.name}: ${comment}`, 4));
   for (const child of await failingChildren(store, step))
     print(`    A block failed in its child run: stepgate show ${child}`);

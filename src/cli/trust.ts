@@ -1,8 +1,10 @@
 // `stepgate trust`, and how a person is shown what they would grant.
+
 import { listNames, quote } from "../base/text.ts";
 import type { Profile } from "../engine/agents.ts";
 import { caveatOf, demandsOf } from "../engine/checks.ts";
 import { type Check, commandOf, globsOf, type PlanStep } from "../engine/plan.ts";
+import type { Suite } from "../proof/suite.ts";
 import { resolveRunFolder } from "../runtime/run-folder.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import { CommandFailed } from "../support/errors.ts";
@@ -42,7 +44,11 @@ export async function trustAll({ library, settings }: Runtime): Promise<void> {
 }
 
 export function printGrant({ plan }: Workflow): void {
-  const lines = [...plan.steps.flatMap(describeStep), ...Object.entries(plan.agents ?? {}).flatMap(describeAgent)];
+  const lines = [
+    ...plan.steps.flatMap(describeStep),
+    ...describeSuite(plan.suite),
+    ...Object.entries(plan.agents ?? {}).flatMap(describeAgent),
+  ];
   print(`${quote(plan.name)} has the server run:\n${indent(lines.join("\n"), 2)}`);
 }
 
@@ -86,8 +92,30 @@ function describeAgent([name, profile]: [string, Profile]): string[] {
   return [`the agent ${quote(name)}`, indent(lines.filter(Boolean).join("\n"), 2)];
 }
 
-function describeGates({ readOnly, protect, recheck, outputSchema, approval, route, onFailure }: PlanStep): string[] {
+function describeSuite(suite: Suite | undefined): string[] {
+  if (!suite) return [];
+  const { setup, test, copy, sandbox, tests } = suite;
+  const lines = [
+    ...[setup ?? [], test].flat().map(({ run }) => `$ ${run}`),
+    `takes for tests ${tests[0]?.globs.join(" ")}`,
+    ...(copy.globs.length > 0 ? [`with copies of ${copy.globs.join(" ")}`] : []),
+    `with sandbox: ${typeof sandbox === "string" ? sandbox : JSON.stringify(sandbox)}`,
+  ];
+  return ["the tests, in a clean checkout", indent(lines.join("\n"), 2)];
+}
+
+function describeGates({
+  tests,
+  readOnly,
+  protect,
+  recheck,
+  outputSchema,
+  approval,
+  route,
+  onFailure,
+}: PlanStep): string[] {
   return [
+    tests && (tests === "red" ? "needs a new test that fails" : "needs the tests to pass"),
     readOnly && "changes no file",
     protect && `protects ${globsOf(protect).join(" ")}`,
     recheck && `checks again after a change to ${globsOf(recheck).join(" ")}`,

@@ -1,6 +1,6 @@
 // Which `stepgate` commands an agent may run. The hook, the rules that init writes and the command line all ask here.
 
-export const WHOSE_COMMAND: Record<string, "person" | "anyone"> = {
+export const WHOSE_COMMAND: Record<string, "person" | "trusted" | "anyone"> = {
   // They decide about a run.
   approve: "person",
   reject: "person",
@@ -28,6 +28,11 @@ export const WHOSE_COMMAND: Record<string, "person" | "anyone"> = {
   viewer: "person",
   demo: "person",
 
+  // It runs the project's `setup` and `test`, so it is a person's until those are trusted.
+  tests: "trusted",
+  // It runs only what a run was trusted with, or what the base says.
+  proof: "anyone",
+
   // They only read.
   workflows: "anyone",
   validate: "anyone",
@@ -35,7 +40,6 @@ export const WHOSE_COMMAND: Record<string, "person" | "anyone"> = {
   show: "anyone",
   stats: "anyone",
   diff: "anyone",
-  proof: "anyone",
   export: "anyone",
   doctor: "anyone",
   "memory search": "anyone",
@@ -58,4 +62,8 @@ export const FOR_A_PERSON = "This command is for a person. Ask the user to run i
 export function personCommandIn(args: string[]): string | undefined {
   const words = args.filter((word) => word !== "--");
   return PERSON_COMMANDS.find((command) => command.every((word, at) => word === words[at]))?.join(" ");
+}
+
+export function needsTrustIn(args: string[]): boolean {
+  return WHOSE_COMMAND[args.find((word) => word !== "--") ?? ""] === "trusted";
 }

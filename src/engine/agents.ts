@@ -50,7 +50,7 @@ export interface Conversation {
 /** What keeps an agent from working, through no fault of its own. */
 export interface Obstacle {
   /** Only a `rate_limit` passes by itself. */
-  cause: "rate_limit" | "sign_in" | "cannot_start" | "budget";
+  cause: "rate_limit" | "sign_in" | "cannot_start" | "cannot_test" | "budget";
   reason: string;
   until?: Instant;
   shortfall?: Shortfall;

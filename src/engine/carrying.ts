@@ -1,4 +1,5 @@
 // The rules of the one process that carries an unattended run.
+import { hasCommits } from "./plan.ts";
 import type { Run, RunStatus } from "./run.ts";
 import type { Batch } from "./unattended.ts";
 
@@ -9,6 +10,15 @@ export function awaitsCarrier({ unattended, carrier, isAttended }: Run): boolean
 
 export function commitsAtEnd({ unattended, repository }: Run): boolean {
   return unattended !== undefined && repository !== undefined;
+}
+
+export function makesCommits(run: Run): boolean {
+  return commitsAtEnd(run) || hasCommits(run.plan);
+}
+
+/** No agent is started until its worktree is set up, and its tests are known to run. */
+export function needsPreparing({ unattended, plan }: Pick<Run, "unattended" | "plan">): boolean {
+  return unattended !== undefined && (unattended.worktree !== undefined || plan.suite !== undefined);
 }
 
 /** One of a carrier's runs. */

@@ -11,19 +11,6 @@ const CONDITION = /^(if|elif|while|until|test|\[\[?)$/;
 const CONTINUATION = /^(then|do|else|elif|fi|done|esac|\})$/;
 /** As in `timeout 60 bash -ec '...'`. It captures the script. */
 const SHELL_WITH_SCRIPT = /(?:^|[ /])(?:ba|da|z)?sh (?:-\S+ |pipefail )*?-[a-z]*c (.*)/s;
-const LAST_SIGNAL = 64;
-
-/** It ran, and it was the command itself that said no. A shell gives 126 and 127 for no program, and more for a signal. */
-export function hasFailedItself({ exitCode, timedOut }: Pick<Evidence, "exitCode" | "timedOut">): boolean {
-  return !timedOut && exitCode !== null && exitCode > 0 && (exitCode < 126 || exitCode > 128 + LAST_SIGNAL);
-}
-
-/** Whether a check was met by a failure of the code, which proves nothing of a result. */
-export function expectsFailure({ command, expect }: Pick<Evidence, "command" | "expect">): boolean {
-  // Any part of a list or a pipe may be the one that fails.
-  const failing = expect ? outerCommandsIn(command).map(({ words }) => asWritten(command, words)) : invertedIn(command);
-  return failing.some(isNoSearch);
-}
 
 /** What a check asks beyond an exit with 0 in the run's folder, as the end of a sentence. */
 export function demandsOf({ folder, expect, contains }: Check): string | undefined {
@@ -55,7 +42,7 @@ function caveatOfText(command: string, parts: ShellCommand[]): string | undefine
     const map = mapOf(inverted, ", expect: failure");
     const isAlone = command.replace(/^\s*!?\s*/, "").startsWith(inverted.trim());
     const advice = isAlone ? `Write ${map} instead.` : `Give the part that is to fail a check of its own, like ${map}.`;
-    return `This check also passes when its program is missing or is killed. ${advice}`;
+    return `This check also passes when its program is missing or is killed, and a proof needs it to pass on the final code. ${advice}`;
   }
   const hiding = howShHides(parts);
   return hiding && `This check can hide a failure, since ${hiding}. Write ${mapOf(command)} instead.`;
@@ -89,7 +76,7 @@ function escapesStrictBash(parts: ShellCommand[]): boolean {
     .some(({ program, joints }) => program === "!" || joints.includes("&&"));
 }
 
-/** What is to fail, in the usual ways of turning a failure into a pass: `! command` and `command && exit 1`. */
+/** Only for a warning. What is to fail, in the usual ways of turning a failure into a pass: `! command` and `command && exit 1`. */
 function invertedIn(script: string): string[] {
   return outerCommandsIn(script).flatMap((part, at, parts) => {
     const words = programOf(part) === "{" ? part.words.slice(1) : part.words;

@@ -1,5 +1,8 @@
 // What a run knows of its files. The engine never reads one: it keeps ids and lists that were made outside.
+
 import type { Author, Checkpoint, Link, Trees } from "../proof/chain.ts";
+import type { Person } from "./run.ts";
+import type { Testing } from "./tests.ts";
 
 export interface Repository {
   worktree: string;
@@ -73,13 +76,29 @@ export interface FinalCode {
   untouched: string[];
   /** Tracked files that only the set-up or a check changed. */
   reverted?: string[];
-  /** The other files in which it differs from the commit that was then checked out. */
-  uncommitted?: string[];
-  /** What its checks and approvals saw that differs from it in nothing else, by `nameOfFiles`. */
+  /** What its approvers and reviewers saw that differs from it in nothing else, by `nameOfFiles`. */
   equivalents: string[];
   dirtySubmodules: string[];
   /** Files that the run changed, and that no checkpoint could store. */
   unstored: string[];
+  /** The rest is for a completed run with checks. This is the tree with only the steps' changes. */
+  candidate?: string;
+  began?: string;
+  /** Ids that the change keeps through a rebase. */
+  patches?: string[];
+  /** Edits to sealed files that a waiver let by, and that no person has accepted. */
+  editsUnderWaiver?: { step: string; files: string[] }[];
+  /** The files of accepted tests that have changed since. */
+  editedSinceAccepted?: string[];
+}
+
+export interface Waiver extends Pick<StepCode, "seals"> {
+  step: string;
+  by: Person;
+  comment?: string;
+  /** Where the chain then ended: the number of its checkpoint, and how many links it had. */
+  number: number;
+  links: number;
 }
 
 /** A link that is still to be recorded. */
@@ -109,6 +128,9 @@ export interface Code {
   unstored?: { files: string[]; more?: number };
   /** The tracked files that its commits leave out, since only a check has changed them. */
   byChecks?: string[];
+  testings: Testing[];
+  /** No redo takes one back. */
+  waivers: Waiver[];
   final?: FinalCode;
 }
 

@@ -1,5 +1,6 @@
 import type { Json, JsonObject } from "../base/json.ts";
 import type { Checkpoint } from "../proof/chain.ts";
+import type { Suite } from "../proof/suite.ts";
 import type { Fault } from "./advice.ts";
 import type { AgentCall, Obstacle } from "./agents.ts";
 import type { Amounts, BudgetScope } from "./amounts.ts";
@@ -77,6 +78,8 @@ export interface RetryNow {
   type: "retry";
   /** Absent when a parent hands it down. */
   by?: Person;
+  /** As the project now has it, if the tests could not run. */
+  suite?: Suite;
 }
 
 /** A unit that it leaves out keeps its limit. */
@@ -139,6 +142,8 @@ export type Command =
   | { type: "claimNotification"; key: string; owner: Owner }
   | { type: "endNotification"; key: string; reason?: string }
   | { type: "start" }
+  /** It was found out beside the agent's work. */
+  | { type: "holdSteps"; obstacle: Obstacle }
   | { type: "claimTasks"; tasks: Address[]; owner: Owner }
   | { type: "takeOver"; address: Address; claim: number }
   | { type: "sealFiles"; step: string; seals: Seals }

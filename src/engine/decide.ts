@@ -4,7 +4,7 @@ import { beginRestore, endRestore, recordCheckpoint } from "./code-commands.ts";
 import type { Command } from "./commands.ts";
 import { Draft } from "./draft.ts";
 import type { RunEvent } from "./events.ts";
-import { retry, setBudget } from "./holds.ts";
+import { holdSteps, retry, setBudget } from "./holds.ts";
 import { forgetOrphans, noteOrphans } from "./orphans.ts";
 import { judge } from "./person-commands.ts";
 import type { Refusal } from "./refusal.ts";
@@ -81,6 +81,9 @@ function obey(draft: Draft, command: Command): Refusal | undefined {
       return startChild(draft, command);
     case "start":
       start(draft);
+      break;
+    case "holdSteps":
+      holdSteps(draft, command.obstacle);
       break;
     case "claimTasks":
       claimTasks(draft, command);

@@ -1,5 +1,6 @@
 import type { Json, JsonObject } from "../base/json.ts";
 import type { Author, Checkpoint } from "../proof/chain.ts";
+import type { Suite } from "../proof/suite.ts";
 import type { Advice, Fault } from "./advice.ts";
 import type { AgentCall, Obstacle } from "./agents.ts";
 import type { Amounts, BudgetScope } from "./amounts.ts";
@@ -119,6 +120,7 @@ export type Fact =
   /** The gates of the steps under `accepts` go on from the files as they now are. */
   | { type: "runRewound"; to: string; by: Actor; reason?: string; accepts?: string[]; maybeUsers?: string[] }
   | { type: "runMoved"; cwd: string; repository?: Repository }
+  | { type: "suiteChanged"; suite: Suite }
   | ({ type: "runEnded"; status: EndStatus } & Ending)
   /**
    * `to` is empty when the jump was dropped. `laps` are the routes that it counts against. When several steps asked for
@@ -185,6 +187,7 @@ const EVENT_TYPES: Record<RunEvent["type"], true> = {
   stepsCancelled: true,
   filesProtected: true,
   runMoved: true,
+  suiteChanged: true,
   checkpointTaken: true,
   checkpointMissed: true,
   filesChanged: true,

@@ -39,6 +39,7 @@ export function evolveAgents(run: Run, event: AgentFact & { at: Instant }, patch
     case "holdLifted":
       run.resumedAt = event.at;
       patch(event, { status: "running", obstacle: undefined, retry: undefined, delays: undefined });
+      if (run.isUnprepared) patch(event, { duty: "setUp" });
       return;
     case "budgetSet":
       if (event.scope === "run") run.budget = { ...run.budget, ...event.budget };

@@ -1,14 +1,17 @@
 // The part of `evolve` that keeps the chain of a run's code.
+
 import { type Author, hasSameFiles } from "../proof/chain.ts";
 import { type Code, checkpointOf, lastNumberOf, type NewLink, type Trail } from "./code.ts";
 import type { CodeFact, RunEvent } from "./events.ts";
 import { currentLoop } from "./loops.ts";
 import { activeSteps, awaitsApproval, findStep, isActive, type Origin, type Run, type Step } from "./run.ts";
+import { testsSeenBy } from "./tests.ts";
 
 type Patch = (step: string, fields: Partial<Step>) => void;
 
 export function newCode({ unattended }: Origin): Code {
-  return { links: [], author: { kind: unattended?.worktree ? "setUp" : "nobody" }, isBehind: false, unlisted: [] };
+  const author: Author = { kind: unattended?.worktree ? "setUp" : "nobody" };
+  return { links: [], author, isBehind: false, unlisted: [], testings: [], waivers: [] };
 }
 
 /** `code` is the run's own, and a copy that may be changed. */
@@ -49,6 +52,8 @@ export function evolveCode(run: Run, code: Code, event: CodeFact, patch: Patch):
       return;
     case "filesRestored":
       Object.assign(code, { isBehind: true, author: { kind: "restore", target: event.target } });
+      // What steps showed since then has gone with their files, by a person's choice.
+      code.testings = code.testings.map((each) => (each.number < event.target ? each : { ...each, shown: [] }));
       for (const step of event.accepts ?? []) patch(step, { seals: undefined });
   }
 }
@@ -59,8 +64,19 @@ export function followRun(run: Run, code: Code, event: RunEvent): void {
     const last = code.links.at(-1);
     if (last) append(code, last.number, { to: last.to, author, adopts });
   };
+  const number = lastNumberOf(code);
+  if (event.type === "runRewound" && run.phase === "completed" && code.final) {
+    const ended = { ...run, steps: run.steps.slice(), code: { ...code, links: code.links.slice() } };
+    run.completions = [...(run.completions ?? []), { ...ended, completions: undefined }];
+  }
   if (event.type === "runStarted") code.final = undefined;
-  else if (event.type === "runMoved") Object.assign(code, { isBehind: true, author: { kind: "arrival" } });
+  else if (event.type === "stepSucceeded") {
+    const seen = testsSeenBy(findStep(run, event.step) as Step);
+    if (seen) code.testings = [...code.testings, { ...seen, step: event.step, number }];
+  } else if (event.type === "stepWaived") {
+    const [{ step, by, comment }, { seals }] = [event, findStep(run, event.step) as Step];
+    code.waivers = [...code.waivers, { step, by, comment, seals, number, links: code.links.length }];
+  } else if (event.type === "runMoved") Object.assign(code, { isBehind: true, author: { kind: "arrival" } });
   else if (event.type === "checksRan" && event.changedFiles) code.isBehind = true;
   else if (event.type === "runRewound" && event.by.kind === "person")
     noteDecision({ kind: "rewind" }, event.maybeUsers);

@@ -1,5 +1,6 @@
 import { sizeOf } from "../base/json.ts";
 import { merged } from "../base/merged.ts";
+import { needsPreparing } from "./carrying.ts";
 import { lastNumberOf } from "./code.ts";
 import type { NotificationFact, RunEvent } from "./events.ts";
 import { agentOf, evolveAgents, evolveNotifications } from "./evolve-agents.ts";
@@ -23,6 +24,7 @@ import {
   type StepStatus,
   type Work,
 } from "./run.ts";
+import { awaitsAcceptance, testsSeenBy } from "./tests.ts";
 
 /** The run before anything has happened to it. */
 export function newRun(origin: Origin, at: Instant): Run {
@@ -44,7 +46,7 @@ export function newRun(origin: Origin, at: Instant): Run {
     comments: [],
     budget: origin.plan.budget,
     batchBudget: origin.unattended?.batch?.budget,
-    isUnprepared: origin.unattended?.worktree !== undefined,
+    isUnprepared: needsPreparing(origin),
     tickets: 0,
     claims: 0,
     refusals: 0,
@@ -105,6 +107,13 @@ export class Evolution {
         run.cwd = event.cwd;
         run.repository = event.repository;
         return;
+      case "suiteChanged": {
+        const [{ suite }, { unattended }] = [event, run];
+        run.plan = { ...run.plan, suite };
+        if (unattended?.worktree)
+          run.unattended = { ...unattended, worktree: { ...unattended.worktree, copy: suite.copy } };
+        return;
+      }
       case "checkpointTaken":
       case "checkpointMissed":
       case "filesChanged":
@@ -168,7 +177,9 @@ export class Evolution {
       }
       case "stepApproved": {
         const { by, comment, checkpoint } = event;
-        const { verdict: given, asked } = this.#step(event.step);
+        const step = this.#step(event.step);
+        const { verdict: given, asked } = step;
+        if (!asked && awaitsAcceptance(step)) this.#patch(event, { acceptedTests: testsSeenBy(step) });
         // To let a held commit go on is no verdict on the step.
         const verdict = asked ? given : ({ kind: "approved", by, comment } as const);
         const approved = { by, tree: checkpoint?.tree, extras: checkpoint?.extras };

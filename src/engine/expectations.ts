@@ -3,8 +3,15 @@ import { demandsOf } from "./checks.ts";
 import { commandOf, layoutOf, type PlanStep } from "./plan.ts";
 import type { Run } from "./run.ts";
 
+const OF_TESTS = {
+  red: (command: string) =>
+    `A test that you add or change must fail under \`${command}\`, with the code as this step found it. The server tries that in a clean checkout.`,
+  green: (command: string) =>
+    `\`${command}\` runs in a clean checkout, which has no ignored file. No test may fail that did not before, and those that were written to fail must now pass. A person decides about any old test that you change, skip or remove.`,
+};
+
 /** What the server will hold a step to, that its other keys do not show. */
-export function expectationsOf(run: Run, { id, verify }: PlanStep): string[] {
+export function expectationsOf(run: Run, { id, verify, tests }: PlanStep): string[] {
   const ofChecks = (verify?.commands ?? []).flatMap((check) => {
     const demands = typeof check !== "string" && demandsOf(check);
     return demands ? `\`${commandOf(check)}\` ${demands}` : [];
@@ -13,5 +20,5 @@ export function expectationsOf(run: Run, { id, verify }: PlanStep): string[] {
     const key = forEach?.list.keys.join(".");
     return key ? `The output must be a JSON map with a list under ${quote(key)}.` : "The output must be a JSON list.";
   });
-  return [...new Set([...ofChecks, ...ofLoops])];
+  return [...new Set([...(tests ? [OF_TESTS[tests](run.plan.suite?.test.run ?? "")] : []), ...ofChecks, ...ofLoops])];
 }

@@ -1,18 +1,24 @@
 // How a gate can be unmet, and why a commit can wait. view/failures.ts words them.
+
 import type { Stake } from "../proof/candidate.ts";
+import type { Ran } from "../proof/lab.ts";
+import type { TestsUnmet } from "../proof/test-gates.ts";
 import type { Evidence } from "./run.ts";
+import type { TestsSeen } from "./tests.ts";
 
 export interface ChangedFile {
   path: string;
   how: "added" | "changed" | "removed";
 }
 
-export type Ran = Pick<Evidence, "exitCode" | "timedOut" | "durationMs" | "output" | "failureLines">;
+export type { Ran };
 
 export type Failure =
   | { kind: "schema"; mismatch: string }
   | { kind: "protect" | "readOnly"; files: ChangedFile[]; isByChecks: boolean }
   | { kind: "check"; evidence: Omit<Evidence, "step">; timeoutSeconds: number; message?: string }
+  /** `leftOut` is the user's uncommitted work that the tree lacks. */
+  | { kind: "tests"; unmet: TestsUnmet; seen: TestsSeen; command: string; leftOut: string[] }
   | { kind: "recheck"; step: string; failure: Failure }
   | { kind: "unapproved"; step: string; paths: string[] }
   | { kind: "uncompared"; step: string; cause?: string }

@@ -9,8 +9,11 @@ export function gatesOf(step: PlanStep, options = { withFolders: true }): Record
     entries?.map((entry) => (typeof entry === "string" ? entry : [entry.globs, place(entry.folder)]));
   const gates = {
     verify: verify?.commands.map((check) =>
-      typeof check === "string" ? check : [check.run, place(check.folder), check.expect, check.contains],
+      typeof check === "string"
+        ? check
+        : [check.run, place(check.folder), check.expect, check.contains, ...(check.lasting === false ? [false] : [])],
     ),
+    tests: step.tests,
     protect: entriesOf(protect),
     recheck: entriesOf(recheck),
     commit,

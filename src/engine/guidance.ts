@@ -15,8 +15,10 @@ import {
   type Run,
   type Work,
 } from "./run.ts";
+import { awaitsAcceptance } from "./tests.ts";
 
 const WAIT = "call get_run_status with wait_seconds";
+const OLD_TESTS = "Tests that used to pass are changed or lost, which is for a person to accept.";
 
 export function whatToDo(run: Run, by?: Actor): string {
   const forPerson = by?.kind === "person";
@@ -44,7 +46,7 @@ export function whileNotReporting(run: Run): string {
   if (stuck && held.length === 0)
     return `${describeHold(run, stuck)} Tell the user. You may then end your turn, or ${WAIT}.`;
   if (held.length === 0) return `The server is working on ${listNames(idsOf(active))}. To wait, ${WAIT}.`;
-  const why = held.flatMap(({ reason }) => reason ?? []).join(" ");
+  const why = held.flatMap((step) => step.reason ?? (awaitsAcceptance(step) ? OLD_TESTS : [])).join(" ");
   return `${why && `${why} `}A person must approve ${listNames(idsOf(held))}, and you must not. Give the user the dashboard link, or \`stepgate show ${run.id}\`. You may then end your turn, or ${WAIT}.`;
 }
 
@@ -52,7 +54,9 @@ export function whileNotReporting(run: Run): string {
 export function describeHold({ id }: Run, { plan, obstacle, retry }: Work): string {
   const why = `${quote(plan.id)} is held up. ${obstacle?.reason}`;
   if (retry) return `${why} It tries again at ${retry.at}.`;
-  return obstacle?.cause === "budget" ? why : `${why} Once that is mended, a person runs \`stepgate retry ${id}\`.`;
+  return obstacle?.cause === "budget"
+    ? why
+    : `${why}${why.includes("\n") ? "\n" : " "}Once that is mended, a person runs \`stepgate retry ${id}\`.`;
 }
 
 export function unknownStep(run: Run, id: string, by?: Actor): Refusal {

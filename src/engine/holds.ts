@@ -1,18 +1,26 @@
 // What a person can do about an agent that cannot work.
+import type { Obstacle } from "./agents.ts";
 import { againstMoney } from "./budget.ts";
 import type { RetryNow, SetBudget } from "./commands.ts";
 import type { Draft } from "./draft.ts";
 import { runEnded, whatToDo } from "./guidance.ts";
 import { type Refusal, refuse } from "./refusal.ts";
-import { activeWork, hasEnded, type Person, type Work } from "./run.ts";
+import { activeWork, hasEnded, isReportable, type Person, type Work } from "./run.ts";
 
-export function retry(draft: Draft, { by }: RetryNow): Refusal | undefined {
+export function retry(draft: Draft, { by, suite }: RetryNow): Refusal | undefined {
   const { run } = draft;
   if (hasEnded(run.phase)) return runEnded(run, by);
   const held = activeWork(run).filter(({ obstacle }) => obstacle);
   if (held.length === 0) return refuse("step_not_active", `No agent of this run is held up. ${whatToDo(run, by)}`);
+  if (suite) draft.emit({ type: "suiteChanged", suite });
   lift(draft, held, by);
   return undefined;
+}
+
+/** A step that is being checked, or that waits already, is left to meet the obstacle by itself. */
+export function holdSteps(draft: Draft, obstacle: Obstacle): void {
+  for (const { address } of activeWork(draft.run).filter(isReportable))
+    draft.emit({ type: "workHeld", ...address, obstacle });
 }
 
 /** An agent that still has too little is held again as it starts. */

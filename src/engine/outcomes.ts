@@ -11,9 +11,10 @@ import { againstLap } from "./jumps.ts";
 import { faultInList } from "./loops.ts";
 import type { PlanStep } from "./plan.ts";
 import { routeOf } from "./routes.ts";
-import { findStep, type Instant, labelOfItem, type Retry, type Run, type Work } from "./run.ts";
+import { findStep, type Instant, labelOfItem, type Retry, type Run, type Step, type Work } from "./run.ts";
 import { abandonItems, startAttempt } from "./starting.ts";
 import { findRouted } from "./targets.ts";
+import { awaitsAcceptance } from "./tests.ts";
 import { later } from "./time.ts";
 
 /** A process holds a run's outputs in memory. Short ones are always taken, so that a run at the limit can still end. */
@@ -59,11 +60,12 @@ export function succeed(draft: Draft, work: Work, result: Result & { breaches?: 
     fail(draft, work, { ...result, reason }, false);
     return;
   }
-  const gates = { verified: plan.verify && true, awaitsApproval: plan.approval, awaitsCommit: plan.commit };
+  const awaitsApproval = plan.approval || (plan.tests && awaitsAcceptance(findStep(draft.run, plan.id) as Step));
+  const gates = { verified: (plan.verify ?? plan.tests) && true, awaitsApproval, awaitsCommit: plan.commit };
   draft.emit({ type: "stepSucceeded", ...address, output, inputs, client, heldJump: next, ...gates });
   if (address.item !== undefined) continueLoop(draft, plan.id);
-  else if (!plan.approval && !plan.commit) moveOn(draft, plan.id);
-  else if (next !== undefined && plan.approval)
+  else if (!awaitsApproval && !plan.commit) moveOn(draft, plan.id);
+  else if (next !== undefined && awaitsApproval)
     draft.remarks.push(`The jump to ${quote(next)} waits for the approval.`);
 }
 

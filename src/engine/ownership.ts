@@ -19,7 +19,14 @@ import { later } from "./time.ts";
 /** How long after its time a retry is still left to the process that made the attempt before. */
 const KEPT_SECONDS = 5;
 /** These note something, and move no run on. */
-const BOOKKEEPING: Command["type"][] = ["forgetOrphans", "noteSession", "recordCall", "chargeChild", "endNotification"];
+const BOOKKEEPING: Command["type"][] = [
+  "forgetOrphans",
+  "holdSteps",
+  "noteSession",
+  "recordCall",
+  "chargeChild",
+  "endNotification",
+];
 
 /** What a process knows of itself. */
 export interface Self {

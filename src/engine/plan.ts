@@ -1,4 +1,5 @@
 import type { Json, JsonObject } from "../base/json.ts";
+import type { Suite } from "../proof/suite.ts";
 import type { Profile } from "./agents.ts";
 import type { Amounts } from "./amounts.ts";
 
@@ -24,6 +25,8 @@ export interface Plan {
   /** The agents that it may start, by name. They are filled in when the run starts. */
   agents?: Record<string, Profile>;
   budget?: Amounts;
+  /** What its `tests` gates run. It is filled in when the run starts. */
+  suite?: Suite;
 }
 
 export interface PlanStep extends Gates {
@@ -71,6 +74,9 @@ interface Gates {
   /** If the project has no such profile, `agent` is dropped when the run starts, as this always is. */
   isAgentOptional?: boolean;
   verify?: { commands: (string | Check)[]; timeoutSeconds: number };
+  tests?: "red" | "green";
+  /** In place of the project's. */
+  testsTimeoutSeconds?: number;
   protect?: FileEntry[];
   recheck?: FileEntry[];
   readOnly?: boolean;
@@ -93,6 +99,8 @@ export interface Check {
   expect?: "failure";
   contains?: string;
   message?: string;
+  /** It is true only for a while, so no proof asks for it. */
+  lasting?: false;
 }
 
 /** A glob, or the project's list of that name. Those are filled in when the run starts, with their folder. */
@@ -120,7 +128,7 @@ export interface FileOutput {
 export function isGated(step: PlanStep): boolean {
   const { verify, protect, readOnly, commit, outputSchema, approval, route, onFailure, task, forEach } = step;
   const gates = [verify, protect, readOnly, commit, outputSchema, approval, route, onFailure, task, forEach];
-  return step.agent !== undefined || gates.some(Boolean);
+  return step.agent !== undefined || step.tests !== undefined || gates.some(Boolean);
 }
 
 /** The profile that a step or an `Agent` block names. A block's may be a template. */

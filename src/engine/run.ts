@@ -1,9 +1,11 @@
 import type { Json, JsonObject } from "../base/json.ts";
+import type { Ran } from "../proof/lab.ts";
 import type { Advice } from "./advice.ts";
 import type { AgentWork } from "./agents.ts";
 import type { Amounts } from "./amounts.ts";
 import type { Code, Repository, StepCode } from "./code.ts";
 import { layoutOf, type Plan, type PlanStep } from "./plan.ts";
+import type { TestsSeen } from "./tests.ts";
 import type { Instant } from "./time.ts";
 import type { Unattended } from "./unattended.ts";
 
@@ -104,6 +106,8 @@ export interface Run extends Origin {
   orphans: Orphan[];
   /** Present with `repository`. */
   code?: Code;
+  /** The run as it was each time that it had completed, and was then opened again. What it proved stays proved. */
+  completions?: Run[];
   /** How often each `route` and `on_failure` has sent it back. */
   laps: Record<string, number>;
   /** The latest on each step. */
@@ -117,7 +121,7 @@ export interface Run extends Origin {
   carrier?: Owner;
   /** It was unattended until a person's own agent reported a step. */
   isAttended?: boolean;
-  /** Its own worktree is still to be made and set up. */
+  /** See `needsPreparing`. */
   isUnprepared?: boolean;
   /** Its steps are done, and the last is active again for the commit of what they left. */
   isWrappingUp?: boolean;
@@ -219,6 +223,8 @@ export interface Step extends Work, StepCode {
   /** What a person said on rejecting it. Retries keep this, until it is accepted. */
   rejectedWith?: string;
   verdict?: { kind: "approved" | "waived"; by: Person; comment?: string };
+  /** The changed and lost tests that its approval was of. */
+  acceptedTests?: TestsSeen;
   /** The files that a person last approved, if only to let its held commit go on. */
   approved?: { by: Person; tree?: string; extras?: string };
   client?: Reporter;
@@ -228,17 +234,12 @@ export interface Step extends Work, StepCode {
   inserted?: { list: Json[]; steps: number };
 }
 
-export interface Evidence {
+export interface Evidence extends Ran {
   /** Whose check it is: an earlier step's, in a recheck. */
   step: string;
   command: string;
-  /** Null for a check that was cut short. */
-  exitCode: number | null;
-  timedOut: boolean;
-  durationMs: number;
-  output: string;
-  /** If it did not exit with 0: the first failures in all of its output, of which `output` is only the end. */
-  failureLines?: string[];
+  /** Present if it is that of a `tests` gate. Its `output` is then the same in words. */
+  tests?: TestsSeen;
   /** The files that it ran on. */
   tree?: string;
   extras?: string;

@@ -6,6 +6,7 @@ import { currentLoop } from "./loops.ts";
 import { ownersOf } from "./ownership.ts";
 import type { Plan } from "./plan.ts";
 import { hasEnded, type Instant, needsPerson, type Owner, type Run, type RunStatus, statusOf } from "./run.ts";
+import { endingsOf, treesOf } from "./testimony.ts";
 
 const LONGEST_LABEL = 300;
 
@@ -34,8 +35,9 @@ export interface RunSummary {
   /** A run is a job if it was queued, or once it has paused. */
   job?: { queued: boolean; timeout_seconds?: number };
   parent?: string;
-  /** The files that it ended on: with, and without, the untracked ones that no agent touched. */
+  /** The code that it ended on, each time that it did. */
   trees?: string[];
+  patches?: string[];
   read_only?: boolean;
   spent?: Amounts;
   /** When each of its agents that is at work began. */
@@ -67,7 +69,7 @@ export function folderOf({ branch, server, cwd }: RunSummary): string {
 }
 
 export function summarize(run: Run): RunSummary {
-  const final = run.code?.final;
+  const finals = endingsOf(run).flatMap(({ code }) => code?.final ?? []);
   const since = agentsSince(run);
   const isJob = run.plan.kind === "blocks" && (run.job || run.hasPaused);
   return {
@@ -90,7 +92,8 @@ export function summarize(run: Run): RunSummary {
     server: run.server,
     job: isJob ? { queued: Boolean(run.job), timeout_seconds: run.job?.timeoutSeconds } : undefined,
     parent: run.parent?.run,
-    trees: final && [final.checkpoint.tree, final.bareTree],
+    trees: finals.length > 0 ? finals.flatMap(treesOf) : undefined,
+    patches: finals.some(({ patches }) => patches) ? finals.flatMap(({ patches = [] }) => patches) : undefined,
     read_only: run.isFromLaterRelease,
     spent: run.spent,
     agents_since: since.length > 0 ? since : undefined,

@@ -80,6 +80,10 @@ export async function hashFiles(git: Git, paths: string[], flags: string[] = [])
   return (await git.text(["hash-object", ...flags, "--stdin-paths"], { input })).split("\n");
 }
 
+export function writeBlob(git: Git, input: Buffer): Promise<string> {
+  return git.text(["hash-object", "-w", "--stdin"], { input });
+}
+
 /** Each name is an id or `TREE:PATH`. One that names no file gives undefined. */
 export async function readBlobs(git: Git, names: string[]): Promise<(Buffer | undefined)[]> {
   if (names.length === 0) return [];

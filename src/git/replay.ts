@@ -3,7 +3,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Change, type Checkpoint, type Entry, isSameEntry } from "../proof/chain.ts";
 import { inTemporaryFolder } from "../support/scratch.ts";
-import { changeTree, listTree, MODE, readBlobs } from "./entries.ts";
+import { changeTree, listTree, MODE, readBlobs, writeBlob } from "./entries.ts";
 import { readExtras, writeExtras } from "./extras.ts";
 import type { Git } from "./git.ts";
 
@@ -42,6 +42,6 @@ async function merge(git: Git, ...sides: (Entry | undefined)[]): Promise<{ entry
     for (const [at, file] of files.entries()) writeFileSync(file, texts[at] ?? "");
     const input = await git.run(["merge-file", "--stdout", ...files]).catch(() => undefined);
     const mode = own.mode === base.mode ? other.mode : own.mode;
-    return input && { entry: { mode, id: await git.text(["hash-object", "-w", "--stdin"], { input }) } };
+    return input && { entry: { mode, id: await writeBlob(git, input) } };
   });
 }

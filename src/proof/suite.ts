@@ -21,3 +21,17 @@ export interface CleanSetup {
   /** How many of the repository's clean checks may run at once. */
   parallel: number;
 }
+
+/** What a `tests` gate runs, and how it tells a tree's two sides apart. */
+export interface Suite extends CleanSetup {
+  test: FolderCommand;
+  timeoutSeconds: number;
+  /** A file is on the tests' side if one of these has it. */
+  tests: Globs[];
+  /** Manifests and runner settings, which are code. */
+  settings: Globs[];
+  /** What the control goes without. */
+  code?: Globs;
+  /** JUnit XML, from the folder of `test`. */
+  results?: string[];
+}

@@ -33,7 +33,7 @@ export class Housekeeping {
     return (await this.#remove(id, run)) ? undefined : unknownRun(id).refusal;
   }
 
-  /** Deletes the ended runs that last changed before a time, and what crashes left behind. */
+  /** Deletes the ended runs that last changed before a time, what crashes left behind, and what clean checks keep. */
   async prune(before: Instant, dryRun: boolean): Promise<{ runs: RunSummary[]; leftovers: string[] }> {
     // No listing shows the children of a parent that was deleted by hand, or by a process that then died.
     const parents = [undefined, ...(await this.#surroundings.store.missingParents())];
@@ -41,9 +41,18 @@ export class Housekeeping {
       parents.map((parent) => this.all({ parent, statuses: ENDED, updatedBefore: before })),
     );
     const runs = old.flat().filter((run) => !run.read_only);
+    const { store, settings } = this.#surroundings;
+    const [{ clearCleanCheckouts }, { clearEvidence }] = [
+      await import("../checks/folders.ts"),
+      await import("../checks/evidence.ts"),
+    ];
     return {
       runs: dryRun ? runs : await this.deleteUnchanged(runs),
-      leftovers: await this.#surroundings.store.sweep(dryRun),
+      leftovers: [
+        ...(await store.sweep(dryRun)),
+        ...(await clearCleanCheckouts(settings, dryRun)),
+        ...(await clearEvidence(settings, before, dryRun)),
+      ],
     };
   }
 
@@ -66,6 +75,7 @@ export class Housekeeping {
   async #remove(id: string, run: Run | undefined): Promise<boolean> {
     const { store, settings, log } = this.#surroundings;
     const { repository, unattended } = run ?? {};
+    if (run?.code) (await import("./proof/sources.ts")).keepTestimony(run, settings);
     if (!(await store.delete(id))) return false;
     this.#claims.dropOvertaken(id, undefined);
     this.#claims.endStrays();

@@ -1,4 +1,5 @@
 // Turns a loaded workflow into a run that is ready to be stored.
+
 import { hostname } from "node:os";
 import { asText, type JsonObject } from "../base/json.ts";
 import { headlineOf, quote } from "../base/text.ts";
@@ -12,6 +13,7 @@ import type { Settings } from "../support/settings.ts";
 import { shellWord } from "../support/shell-word.ts";
 import { fillInputs, resolveInputs } from "../workflow/inputs.ts";
 import { checkSize } from "../workflow/limits.ts";
+import { withTestsByExitCode } from "../workflow/suite.ts";
 import { isTrusted } from "../workflow/trust.ts";
 import type { Workflow } from "../workflow/workflow.ts";
 import { maskPlan } from "./masking.ts";
@@ -49,7 +51,8 @@ export function launchSteps(
     return refuse("invalid_arguments", `${problems.join("\n")}\nStart it again with the right inputs.`);
   // The defaults come from the document, and have not been masked yet.
   const masked = settings.secrets.mask(inputs);
-  const plan = fillInputs(workflow, masked);
+  const filled = fillInputs(workflow, masked);
+  const plan = details.repository ? filled : withTestsByExitCode(filled, details.cwd ?? settings.cwd, settings);
   const unfit = plan.steps
     .map((step) => step.forEach?.list.from === "input" && insertionFrom(undefined, step, masked))
     .find((insertion) => typeof insertion === "string");

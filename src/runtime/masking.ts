@@ -3,7 +3,10 @@ import { merged } from "../base/merged.ts";
 import type { Profile } from "../engine/agents.ts";
 import type { Command, Outcome } from "../engine/commands.ts";
 import { mapSteps, type Plan, type PlanStep, type Task } from "../engine/plan.ts";
+import type { Run } from "../engine/run.ts";
+import type { FolderCommand, Suite } from "../proof/suite.ts";
 import type { Secrets } from "../support/secrets.ts";
+import type { Settings } from "../support/settings.ts";
 
 const FREE_TEXT = [
   "output",
@@ -49,7 +52,27 @@ export function maskPlan(plan: Plan, secrets: Secrets): Plan {
     { ...output, value: refer(output.value), description: mask(output.description) },
   ]);
   const masked = { description: mask(plan.description), steps, outputs: plan.outputs && Object.fromEntries(outputs) };
-  return { ...plan, ...masked, ...(plan.agents && { agents: refer(plan.agents as never) }) };
+  const { agents, suite } = plan;
+  return {
+    ...plan,
+    ...masked,
+    ...(agents && { agents: refer(agents as never) }),
+    ...(suite && { suite: maskSuite(suite, secrets) }),
+  };
+}
+
+export function maskSuite(suite: Suite, secrets: Secrets): Suite {
+  const refer = (command: FolderCommand): FolderCommand => ({ ...command, run: secrets.toReferences(command.run) });
+  return { ...suite, test: refer(suite.test), setup: suite.setup && refer(suite.setup) };
+}
+
+/** What is masked in whatever a run's checks and agents print: also the values in any `.env` that it copies. */
+export async function credentialsOf({ unattended, plan, repository }: Run, settings: Settings): Promise<Secrets> {
+  const copy = unattended?.worktree?.copy ?? plan.suite?.copy;
+  const checkout = unattended?.worktree?.checkout ?? repository?.worktree;
+  if (!checkout || !copy?.globs.length) return settings.secrets.withCredentials();
+  const { copiedBy } = await import("../checks/copied.ts");
+  return settings.secrets.withCredentials((await copiedBy({ checkout, setup: { copy }, settings })).values);
 }
 
 export function restoreProfile(profile: Profile, secrets: Secrets): Profile {

@@ -25,6 +25,7 @@ import { findMismatch } from "./gates/output-schema.ts";
 import { Housekeeping } from "./housekeeping.ts";
 import type { Jobs } from "./jobs/jobs.ts";
 import { launchSteps, untrusted, warnOfMissingTools } from "./launch.ts";
+import { credentialsOf } from "./masking.ts";
 import { Patrol } from "./patrol.ts";
 import { type Receipt, receiptOf } from "./receipt.ts";
 import { Reconciler } from "./reconciler.ts";
@@ -151,6 +152,7 @@ export class Runtime {
     if (isRefusal(launch)) return { refusal: launch };
     const warnings = [...warnOfMissingTools(workflow, this.settings), ...(await this.#warnOfCompany(cwd))];
     const run = await this.#runs.create(launch);
+    if (run.plan.suite) this.#claims.tryBase(run, this.#runs);
     if (run.code?.links[0] && hasCommits(run.plan))
       warnings.push(...(await (await this.code()).warnOfUncommitted(run)));
     return this.#afterServerSteps({ run, warnings }, caller);
@@ -173,6 +175,7 @@ export class Runtime {
         by: { kind: "agent" },
         owner: this.#self.owner,
         ...report,
+        output: (await credentialsOf(run, this.settings)).mask(report.output),
         ...move,
         strayedTo: cwd === undefined ? counterpartOf(run.cwd, agentCwd) : undefined,
         mismatch: schema ? await findMismatch(schema, report.output, this.settings.secrets) : undefined,
@@ -194,6 +197,8 @@ export class Runtime {
     const refusal = refuseChild(run) ?? (agentRewinds ? await this.#refuseUntrusted(run) : undefined);
     if (refusal) return { run, refusal };
     if (command.type === "rewind") return this.#rewind(run, command, caller);
+    if (command.type === "retry" && run.plan.suite)
+      return (await import("./proof/retrying.ts")).retryTests(run, command, this.#runs, this.settings);
     if (command.type === "setBudget" && command.scope === "batch") return this.#setBatchBudget(run, command);
     if (!isJudge(command) || !run.repository) return this.#runs.submit(id, command);
     const code = await this.code();

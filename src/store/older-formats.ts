@@ -3,8 +3,8 @@
 import { lastNumberOf, type NewLink, type Seal } from "../engine/code.ts";
 import { isKnownEvent, type RunEvent } from "../engine/events.ts";
 import { globsOf } from "../engine/plan.ts";
-import { nameOfFiles } from "../engine/proof.ts";
 import { findStep, type Run } from "../engine/run.ts";
+import { nameOfFiles } from "../engine/testimony.ts";
 import type { Author } from "../proof/chain.ts";
 
 /** What every record is written in. A release does not change a run that has a record in a later one. */

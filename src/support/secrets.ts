@@ -8,6 +8,9 @@ const MARKER = "***SECRET:";
 const REFERENCE = /\*\*\*SECRET:(\w*)(?::(\d+))?\*\*\*/g;
 /** Masking anything shorter would blot out ordinary words and numbers. */
 const SHORTEST_MASKED = 8;
+const CREDENTIAL = /_TOKEN$|_SECRET|_KEY$|PASSWORD/i;
+/** A word such as `postgres` or `development`, which masking would blot out of every sentence. */
+const ORDINARY = /^[a-z]{0,11}$/;
 
 /** The values of the `WORKFLOW_SECRET_*` variables, and the means to keep them out of what is stored or shown. */
 export class Secrets {
@@ -16,13 +19,30 @@ export class Secrets {
   readonly #spellings: string[];
   readonly #pattern: RegExp | undefined;
 
-  constructor(env: NodeJS.ProcessEnv) {
+  readonly #env: NodeJS.ProcessEnv;
+  #withCredentials: Secrets | undefined;
+
+  /** `others` are only masked, and have no name to be referred to by. */
+  constructor(env: NodeJS.ProcessEnv, others: string[] = []) {
+    this.#env = env;
     for (const [variable, value] of Object.entries(env)) {
       if (variable.startsWith(SECRET_PREFIX) && value) this.#values.set(variable.slice(SECRET_PREFIX.length), value);
     }
-    const masked = [...this.#values.values()].filter((value) => value.length >= SHORTEST_MASKED);
+    const masked = [...this.#values.values(), ...others].filter((value) => value.length >= SHORTEST_MASKED);
     this.#spellings = [...new Set(masked.flatMap(spellingsOf))].sort((a, b) => b.length - a.length);
     this.#pattern = this.#spellings.length > 0 ? anyOf(this.#spellings) : undefined;
+  }
+
+  /** For what checks and agents print: also masks these values, and those of variables that are named like credentials. */
+  withCredentials(values: string[] = []): Secrets {
+    if (values.length === 0 && this.#withCredentials) return this.#withCredentials;
+    const named = Object.entries(this.#env).flatMap(([name, value]) => (CREDENTIAL.test(name) && value) || []);
+    const secrets = new Secrets(
+      this.#env,
+      [...named, ...values].filter((value) => !ORDINARY.test(value)),
+    );
+    if (values.length === 0) this.#withCredentials = secrets;
+    return secrets;
   }
 
   /** A missing secret is the empty string. */

@@ -31,6 +31,8 @@ export interface Settings {
   gatewayUrl: string;
   /** In an agent that Stepgate started: its run and step. */
   startedFor: string | undefined;
+  /** This process was started by a check. */
+  isInCheck: boolean;
 }
 
 export interface HttpSettings {
@@ -183,6 +185,7 @@ export function readSettings(env: NodeJS.ProcessEnv = process.env, cwd: string =
     },
     notify: { url: webAddress("WORKFLOWS_NOTIFY_URL"), command: text("WORKFLOWS_NOTIFY_COMMAND") },
     gatewayUrl: webAddress("WORKFLOWS_GATEWAY_URL")?.replace(/\/+$/, "") ?? "http://127.0.0.1:7878",
+    isInCheck: text("STEPGATE_CHECK") !== undefined,
     startedFor: text("STEPGATE_AGENT"),
     memory: {
       sqliteFile: path("MEMORY_DB_PATH", ".workflows", "memory.db"),

@@ -1,14 +1,13 @@
 // Failures, held commits and advice, in words.
-import { clip, headlineOf, listNames, quote, tail } from "../base/text.ts";
+import { clip, headlineOf, listNames, quote } from "../base/text.ts";
 import type { Advice } from "../engine/advice.ts";
-import { hasFailedItself } from "../engine/checks.ts";
-import type { ChangedFile, CommitHold, Failure, Ran } from "../engine/failures.ts";
+import type { ChangedFile, CommitHold, Failure } from "../engine/failures.ts";
 import { passed } from "../engine/run.ts";
-import { failuresNotIn, withoutEscapes } from "../process/failure-lines.ts";
 import type { Stake } from "../proof/candidate.ts";
 import { DETACHED } from "../proof/chain.ts";
-
-const FEEDBACK_CHARACTERS = 4000;
+import { hasFailedItself } from "../proof/lab.ts";
+import { describeEnding, withOutput } from "./endings.ts";
+import { describeUnmetTests } from "./tests.ts";
 
 const STAKES: Record<Stake["kind"], string> = {
   user: "what may be work of your own",
@@ -30,6 +29,8 @@ export function describeFailure(failure: Failure): string {
     }
     case "check":
       return describeCheck(failure);
+    case "tests":
+      return describeUnmetTests(failure);
     case "recheck":
       return `Files that ${quote(failure.step)} watches have changed since it passed, and it no longer does. ${describeFailure(failure.failure)}`;
     case "unapproved":
@@ -76,21 +77,6 @@ export function describeCommitHold(hold: CommitHold): string {
 
 export function withAdvice<Text extends string | undefined>(text: Text, advice: Advice[] = []): string | Text {
   return advice.length > 0 ? [text, ...advice.map(describeAdvice)].join("\n") : text;
-}
-
-export function describeEnding({ exitCode, timedOut }: Ran, timeoutSeconds: number): string {
-  if (timedOut) return `timed out after ${timeoutSeconds} s`;
-  return exitCode !== null && exitCode < 0 ? `was ended by signal ${-exitCode}` : `exited with ${exitCode}`;
-}
-
-/** Feedback for an agent, which has no terminal. */
-export function withOutput(verdict: string, { output, failureLines }: Ran): string {
-  const text = withoutEscapes(output);
-  const end = tail(text, FEEDBACK_CHARACTERS);
-  const earlier = failuresNotIn(end, failureLines);
-  const isCut = text.length > FEEDBACK_CHARACTERS;
-  const picked = isCut && earlier.length > 0 ? ["These lines of its output look like failures:", ...earlier] : [];
-  return [verdict, ...picked, ...(isCut ? ["This is only the end of its output:"] : []), end].join("\n").trimEnd();
 }
 
 function describeAdvice(advice: Advice): string {

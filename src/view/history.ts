@@ -4,6 +4,7 @@ import { asText } from "../base/json.ts";
 import { clip } from "../base/text.ts";
 import type { AgentCall, Obstacle } from "../engine/agents.ts";
 import type { Amounts, BudgetScope } from "../engine/amounts.ts";
+import { needsPreparing } from "../engine/carrying.ts";
 import { caveatIn } from "../engine/checks.ts";
 import { countOf } from "../engine/code-commands.ts";
 import type { RunEvent } from "../engine/events.ts";
@@ -124,7 +125,7 @@ function keyOf(run: Run, { step: id = "", item = 0, at }: HistoryEntry): string 
 function detailsOf(event: RunEvent): Partial<HistoryEntry> {
   switch (event.type) {
     case "runCreated":
-      return { sets_up: event.unattended?.worktree && true };
+      return { sets_up: needsPreparing(event) || undefined };
     case "workClaimed":
       return { starts_agent: event.claim.agentSince ? true : undefined };
     case "agentStarted": {

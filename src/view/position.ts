@@ -92,6 +92,7 @@ function activeStep(run: Run, step: Step, room: Room): ActiveStep {
     changes: changesOfUsed(run, step, room),
     whole_diff: wholeDiffFor(run, step),
     verify: room.cutList(plan.verify?.commands.map(commandOf)),
+    tests: plan.tests,
     expects: room.cutList(expects.length > 0 ? expects : undefined),
     protect: room.cutList(plan.protect && globsOf(plan.protect)),
     recheck: room.cutList(plan.recheck && globsOf(plan.recheck)),

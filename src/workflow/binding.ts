@@ -1,6 +1,6 @@
 // Fills in each `use` and each agent of a workflow from the project, once, so that editing the project never changes a run under way.
-import { dirname, join, relative } from "node:path";
-import { didYouMean, quote } from "../base/text.ts";
+import { dirname } from "node:path";
+import { quote } from "../base/text.ts";
 import type { Profile } from "../engine/agents.ts";
 import {
   agentNamedBy,
@@ -11,26 +11,15 @@ import {
   mapSteps,
   type PlanStep,
 } from "../engine/plan.ts";
-import { isSameRepository } from "../git/repository.ts";
-import { messageOf } from "../support/errors.ts";
+import { hasTestsGate } from "../engine/tests.ts";
 import { relativeWithSlashes } from "../support/paths.ts";
 import type { Settings } from "../support/settings.ts";
 import { bindAgents } from "./bind-agents.ts";
-import { ordinaryNames } from "./ordinary-projects.ts";
-import { UnboundName } from "./problems.ts";
+import { adviceOn, giversFor, unbound } from "./givers.ts";
 import { withClients } from "./profiles.ts";
-import { findProjectFile, type Names, PROJECT_FILE, type Project, readProjectFile } from "./project-file.ts";
-import { foldersUp, projectTop } from "./project-folders.ts";
+import { findProjectFile, type Names } from "./project-file.ts";
+import { suiteOf } from "./suite.ts";
 import type { Workflow } from "./workflow.ts";
-
-const EXAMPLES = { commands: "make test", files: '["tests/**"]' };
-
-/** Names, and the folder that they belong to. */
-export interface Giver extends Names, Partial<Pick<Project, "copy" | "agents">> {
-  folder: string;
-  /** Its `test` names a script that is still to be written. */
-  lacksTests?: boolean;
-}
 
 /** For a run in `cwd`. Throws `UnboundName`, saying what to write where. */
 export async function bindToProject(
@@ -39,7 +28,9 @@ export async function bindToProject(
   cwd = folderOf(workflow, settings),
   standIn?: string,
 ): Promise<Workflow> {
-  const bound = await bindNames(workflow, settings, cwd);
+  const named = await bindNames(workflow, settings, cwd);
+  const suite = hasTestsGate(named.plan) ? await suiteOf(named.plan, cwd, settings) : undefined;
+  const bound = suite ? { ...named, plan: { ...named.plan, suite } } : named;
   if (standIn === undefined && !allSteps(bound.plan).some(agentNamedBy)) return bound;
   return { ...bound, plan: bindAgents(bound.plan, await profilesFor(cwd, settings), standIn) };
 }
@@ -100,13 +91,7 @@ async function bindNames(workflow: Workflow, settings: Settings, cwd: string): P
     recheck: recheck?.map(bindFiles),
   }));
   if (missing.size === 0) return { ...workflow, plan: { ...workflow.plan, steps } };
-  const file = findProjectFile(settings) ?? join(projectTop(settings.cwd, settings.home) ?? settings.cwd, PROJECT_FILE);
-  throw new UnboundName(
-    [
-      `${quote(workflow.plan.name)} uses names that this project does not give. Write them in ${file}.`,
-      ...missing,
-    ].join("\n"),
-  );
+  throw unbound(quote(workflow.plan.name), missing, settings);
 }
 
 export async function hasTests(settings: Settings): Promise<boolean> {
@@ -118,43 +103,6 @@ export function folderOf({ folder }: Workflow, { cwd }: Settings): string {
   return folder ?? cwd;
 }
 
-/** The nearest ordinary project among these folders. */
-export function ordinaryProject(candidates: string[], home: string): Giver | undefined {
-  for (const folder of candidates) {
-    const names = ordinaryNames(foldersUp(folder, home));
-    if (names) return { ...names, folder };
-  }
-  return undefined;
-}
-
-/** The first that has a name gives it. Their folders are in the run's worktree, which may not be the server's. */
-async function giversFor(cwd: string, settings: Settings): Promise<Giver[]> {
-  const { home } = settings;
-  const file = findProjectFile(settings);
-  const names = file && (await readProjectFile(file).catch((error) => rethrowFor(file, error)));
-  const [own, other] = [projectTop(settings.cwd, home), projectTop(cwd, home)];
-  const isElsewhere = own && other && isSameRepository(own, other);
-  const written = names
-    ? [{ ...names, folder: isElsewhere ? join(other, relative(own, dirname(file))) : dirname(file) }]
-    : [];
-  const ordinary = ordinaryProject(
-    [...written.map(({ folder }) => folder), ...foldersUp(cwd, home), settings.cwd],
-    home,
-  );
-  // In a project of no known kind, only its own file says how the tests are run.
-  const fallback = written.map(({ folder }) => ({ folder, commands: {}, files: { "test-setup": [PROJECT_FILE] } }));
-  return [...written, ...(ordinary ? [ordinary] : fallback)];
-}
-
-function rethrowFor(file: string, error: unknown): never {
-  throw new UnboundName(`${file} does not load:\n${messageOf(error)}`);
-}
-
 function namesAnything(step: PlanStep): boolean {
   return gateEntriesOf(step).some((entry) => typeof entry !== "string" && entry.use);
-}
-
-function adviceOn(kind: keyof Names, name: string, givers: Giver[]): string {
-  const known = givers.flatMap((giver) => Object.keys(giver[kind]));
-  return `For ${quote(name)}, something like \`${kind}: { ${name}: ${EXAMPLES[kind]} }\`.${didYouMean(name, known)}`;
 }

@@ -13,6 +13,7 @@ interface Place {
   /** The empty text for a file that is not there. */
   read(file: string): string;
   has(file: string): boolean;
+  hasFolder(name: string): boolean;
   /** A workspace keeps one lock file at its top. */
   hasAbove(file: string): boolean;
 }
@@ -36,7 +37,7 @@ const NODE: Omit<Kind, "isIn"> = {
     const tool = isUsed("pnpm", "pnpm-lock.yaml") ? "pnpm" : isUsed("yarn", "yarn.lock") ? "yarn" : "npm";
     return {
       setup: tool === "npm" ? npmSetup(place) : `${tool} install`,
-      test: `${tool} test`,
+      test: (!hasTestScript(place) && testOfPackages(place, tool)) || `${tool} test`,
       lint: inPackage(place, "scripts", "lint") !== undefined && `${tool} run lint`,
     };
   },
@@ -50,10 +51,14 @@ const NODE: Omit<Kind, "isIn"> = {
 
 /** The first that fits is taken. A package.json without tests may be there only for a tool, so that comes last. */
 const KINDS: Kind[] = [
-  { ...NODE, isIn: (place) => !/^undefined$|no test specified/.test(String(inPackage(place, "scripts", "test"))) },
+  { ...NODE, isIn: hasTestScript },
   {
     isIn: ({ has }) => has("Cargo.toml"),
-    commands: () => ({ setup: "cargo fetch", test: "cargo test", lint: "cargo clippy -- -D warnings" }),
+    commands: ({ read }) => ({
+      setup: "cargo fetch",
+      test: `cargo test${/^\[workspace\b/m.test(read("Cargo.toml")) ? " --workspace" : ""} --no-fail-fast`,
+      lint: "cargo clippy -- -D warnings",
+    }),
     tests: ["**/tests/**", "**/tests.rs", "**/*_{test,tests}.rs"],
     sources: ["**/*.rs"],
     setup: ["**/Cargo.toml", ".cargo/config", ".cargo/config.toml"],
@@ -80,6 +85,7 @@ const KINDS: Kind[] = [
     sources: ["src/**"],
     setup: ["Makefile", "makefile", "GNUmakefile"],
   },
+  { ...NODE, isIn: (place) => place.has("pnpm-workspace.yaml") || inPackage(place, "workspaces") !== undefined },
   { ...NODE, isIn: ({ has }) => has("package.json"), lacksTests: true },
 ];
 
@@ -89,6 +95,7 @@ export function ordinaryNames(folders: string[]): (Names & Pick<Kind, "lacksTest
   const has = (file: string): boolean => statSync(join(folder, file), { throwIfNoEntry: false })?.isFile() === true;
   const place: Place = {
     has,
+    hasFolder: (name) => statSync(join(folder, name), { throwIfNoEntry: false })?.isDirectory() === true,
     read: (file) => (has(file) ? new TextDecoder().decode(readFileSync(join(folder, file))) : ""),
     hasAbove: (file) => folders.some((each) => existsSync(join(each, file))),
   };
@@ -115,16 +122,28 @@ function npmSetup({ has, hasAbove }: Place): string {
   return locks.some((lock) => hasAbove(lock)) ? "npm install" : "npm install --no-package-lock";
 }
 
+function hasTestScript(place: Place): boolean {
+  return !/^undefined$|no test specified/.test(String(inPackage(place, "scripts", "test")));
+}
+
+/** Of a workspace. It goes on past a package that fails. */
+function testOfPackages(place: Place, tool: string): string | false {
+  if (place.has("pnpm-workspace.yaml")) return "pnpm --recursive --no-bail test";
+  return tool !== "pnpm" && inPackage(place, "workspaces") !== undefined && "npm test --workspaces --if-present";
+}
+
 function inPackage({ read }: Place, ...keys: string[]): unknown {
   return valueAt(parseJson(read("package.json")), keys);
 }
 
-function pythonCommands({ has, hasAbove, read }: Place): Record<string, string | false> {
+function pythonCommands({ has, hasAbove, hasFolder, read }: Place): Record<string, string | false> {
   const manager = hasAbove("uv.lock") ? "uv" : hasAbove("poetry.lock") ? "poetry" : undefined;
   const program = (name: string): string =>
     manager ? `${manager} run ${name}` : has(`.venv/bin/${name}`) ? `.venv/bin/${name}` : name;
   // `python -m pytest` would also find the project's modules, but exits with 1 when pytest is missing, as a failing test does.
-  const path = manager || process.platform === "win32" ? "" : "PYTHONPATH=. ";
+  // The tree comes first on the path, before any copy of the package that is installed from another checkout.
+  const path =
+    manager || process.platform === "win32" ? "" : `PYTHONPATH=${hasFolder("src") ? "src:" : ""}.:$PYTHONPATH `;
   return {
     setup: manager === "uv" ? "uv sync" : manager === "poetry" && "poetry install",
     test: path + program("pytest"),

@@ -1,9 +1,11 @@
 // stepgate.yaml: what a project's commands, files and agents are called in workflows.
+
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Profile } from "../engine/agents.ts";
+import type { Sandbox } from "../proof/suite.ts";
 import { coerce } from "../support/coerce.ts";
-import { findProblems, type Schema } from "../support/schema.ts";
+import { findProblems, type Problem, type Schema } from "../support/schema.ts";
 import type { Settings } from "../support/settings.ts";
 import { readDocument } from "./load.ts";
 import { checkProfiles, PROFILE_SCHEMA, type ProfileDocument, withClients } from "./profiles.ts";
@@ -12,6 +14,7 @@ import { closedMap, listOf, needsValue, type OneOrMore, oneOrMore, text } from "
 import { AS_TYPED, YamlDocument } from "./yaml.ts";
 
 export const PROJECT_FILE = "stepgate.yaml";
+export const PROJECT_DEFAULTS = { sandbox: "auto", parallelChecks: 1, testTimeoutSeconds: 600 } as const;
 
 /** What `use` can name. */
 export interface Names {
@@ -21,6 +24,10 @@ export interface Names {
 
 export interface Project extends Names {
   copy: string[];
+  results?: string[];
+  sandbox: Sandbox;
+  parallelChecks: number;
+  testTimeoutSeconds: number;
   agents: Record<string, Profile>;
   /** Those that the file itself defines. Each client is an agent without that. */
   ownAgents?: string[];
@@ -30,6 +37,10 @@ interface ProjectDocument {
   commands?: Names["commands"];
   files?: Record<string, OneOrMore>;
   copy?: OneOrMore;
+  results?: OneOrMore;
+  sandbox?: "auto" | "off" | { network?: boolean; read?: OneOrMore; write?: OneOrMore; command?: string[] };
+  parallel_checks?: number;
+  test_timeout?: number;
   agents?: Record<string, ProfileDocument>;
 }
 
@@ -47,7 +58,35 @@ export const PROJECT_SCHEMA: Schema = closedMap([], {
     }),
     description: "What { use: NAME } stands for in protect and recheck.",
   },
-  copy: oneOrMore("Ignored files that a run's own worktree needs."),
+  copy: oneOrMore("Ignored files that a run's own worktree and a clean checkout need."),
+  results: needsValue(oneOrMore("The JUnit XML that test writes, for a runner that Stepgate does not know.")),
+  sandbox: needsValue({
+    ...closedMap([], {
+      network: needsValue({ type: "boolean", description: "Lets a clean check use the network." }),
+      read: needsValue(oneOrMore("More paths that it may read.")),
+      write: needsValue(oneOrMore("More paths that it may write.")),
+      command: needsValue({
+        type: "array",
+        items: { type: "string" },
+        minItems: 1,
+        description: "A wrapper to use in place of bubblewrap, which is given the check's command line.",
+      }),
+    }),
+    type: ["string", "object"],
+    description: "What holds a clean check: auto, off, or a map.",
+  }),
+  parallel_checks: needsValue({
+    type: "integer",
+    minimum: 1,
+    maximum: 64,
+    description: "How many clean checks may run at once. 1 by default.",
+  }),
+  test_timeout: needsValue({
+    type: "number",
+    exclusiveMinimum: 0,
+    maximum: 86_400,
+    description: "Seconds for one clean run of test. 600 by default.",
+  }),
   agents: {
     type: "object",
     additionalProperties: PROFILE_SCHEMA,
@@ -70,14 +109,28 @@ export async function readProjectFile(file: string): Promise<Project> {
     ...yaml.droppedNegations,
   ];
   if (problems.length > 0) throw yaml.invalid(problems);
-  const { commands = {}, files = {}, copy, agents = {} } = value as ProjectDocument;
-  const faults = checkProfiles(agents).map((problem) => yaml.locate(problem));
+  const document = value as ProjectDocument;
+  const { commands = {}, files = {}, copy, agents = {}, sandbox = "auto" } = document;
+  const faults = [...checkProfiles(agents), ...checkSandbox(sandbox)].map((problem) => yaml.locate(problem));
   if (faults.length > 0) throw yaml.invalid(faults);
   return {
     commands,
     copy: listOf(copy) ?? [],
+    results: listOf(document.results),
+    sandbox:
+      typeof sandbox === "string" ? sandbox : { ...sandbox, read: listOf(sandbox.read), write: listOf(sandbox.write) },
+    parallelChecks: document.parallel_checks ?? PROJECT_DEFAULTS.parallelChecks,
+    testTimeoutSeconds: document.test_timeout ?? PROJECT_DEFAULTS.testTimeoutSeconds,
     agents: withClients(agents),
     ownAgents: Object.keys(agents),
     files: Object.fromEntries(Object.entries(files).map(([name, globs]) => [name, listOf(globs) ?? []])),
   };
+}
+
+function checkSandbox(sandbox: NonNullable<ProjectDocument["sandbox"]>): Problem[] {
+  const message =
+    typeof sandbox === "string"
+      ? !["auto", "off"].includes(sandbox) && "sandbox must be auto, off, or a map such as { network: true }."
+      : sandbox.command && Object.keys(sandbox).length > 1 && "A sandbox with a command takes no other key.";
+  return message ? [{ path: ["sandbox"], message }] : [];
 }

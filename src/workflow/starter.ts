@@ -8,7 +8,7 @@ ${dump({ commands, files }, { lineWidth: -1 })}`;
 }
 
 export function starterFor(hasTests: boolean): string {
-  const verify = hasTests ? "verify: { use: test }" : "# verify: { run: make test }";
+  const gate = hasTests ? "tests: green" : "# tests: green";
   return `# Yours to change. Check it with \`stepgate validate\`, and after changing a command run \`stepgate trust starter\`.
 name: starter
 description: Plan a change, have the plan approved, and build it
@@ -23,8 +23,10 @@ steps:
     approval: true # The run waits until you approve, on the dashboard or with \`stepgate approve\`.
   - id: build
     uses: plan
-    instruction: Make the planned change, with tests. Report what you changed.
-    ${verify} # The server runs this itself, and the step is done only when it passes.
+    instruction: |
+      Make the planned change, with tests. Report what you changed.
+      If an old test fails, either it or the code may be wrong. Mend the one that is, and say which and why.
+    ${gate} # The server runs the project's tests in a clean checkout, and none may break.
   - id: sum-up
     instruction: Report what changed and anything left undone, as you would tell a reviewer.
 `;

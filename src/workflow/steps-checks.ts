@@ -64,6 +64,10 @@ function checkVerify({ step }: Written): Fault[] {
     (check) => typeof check !== "string" && (check.run === undefined) === (check.use === undefined),
   );
   return faultsAmong([
+    [
+      "tests",
+      step.tests === "red" && step.read_only && "A read_only step cannot write the test that tests: red asks for.",
+    ],
     ["recheck", step.recheck && checks.length === 0 && "recheck needs a verify to run again."],
     ["verify", isUnclear && "A check needs either run or use, and not both."],
     ["verify", commands.some(hasOnlyComments) && "A check has only comments, and so would always pass."],

@@ -67,7 +67,7 @@ function planStep(step: StepDocument, stage: number): PlanStep {
   return {
     id,
     stage,
-    maxAttempts: step.max_attempts ?? (commands || protect || step.read_only || step.commit ? 3 : 1),
+    maxAttempts: step.max_attempts ?? (commands || step.tests || protect || step.read_only || step.commit ? 3 : 1),
     group: step.group || undefined,
     description,
     instruction,
@@ -76,6 +76,7 @@ function planStep(step: StepDocument, stage: number): PlanStep {
     interactive: step.interactive ?? (skill === undefined ? undefined : true),
     uses: listOf(step.uses),
     verify: commands && { commands, timeoutSeconds: step.verify_timeout ?? 600 },
+    ...(step.tests && { tests: step.tests, testsTimeoutSeconds: step.verify_timeout }),
     protect,
     recheck: listOf(step.recheck)?.map(planFiles),
     readOnly: step.read_only || undefined,
@@ -97,8 +98,15 @@ function planStep(step: StepDocument, stage: number): PlanStep {
 
 function planCheck(check: string | CheckDocument): string | Check {
   if (typeof check === "string") return check;
-  const { run = "", use, expect, contains, message } = check;
-  return { run, use, expect: expect === "failure" ? expect : undefined, contains, message };
+  const { run = "", use, expect, contains, message, lasting } = check;
+  return {
+    run,
+    use,
+    expect: expect === "failure" ? expect : undefined,
+    contains,
+    message,
+    ...(lasting === false && { lasting }),
+  };
 }
 
 function planFiles(entry: string | { use: string }): FileEntry {

@@ -32,6 +32,7 @@ export interface StepDocument {
   agent?: string | { use: string; optional?: boolean };
   max_attempts?: number;
   verify?: OneOrMore<string | CheckDocument>;
+  tests?: "red" | "green";
   verify_timeout?: number;
   protect?: OneOrMore<string | { use: string }>;
   recheck?: OneOrMore<string | { use: string }>;
@@ -61,6 +62,7 @@ export interface CheckDocument {
   expect?: "success" | "failure";
   contains?: string;
   message?: string;
+  lasting?: boolean;
 }
 
 const label = (description: string): Schema => ({ ...text(description), minLength: 1, maxLength: 1000 });
@@ -81,6 +83,7 @@ const CHECK = closedMap([], {
   expect: needsValue({ type: "string", enum: ["success", "failure"], description: "What the command must end in." }),
   contains: { ...text("Text that its output must hold."), minLength: 1, needsValue: true },
   message: text("What the agent is told first when the check is not met."),
+  lasting: needsValue(flag("False for a check that is true only for a while, which a proof then does not ask for.")),
 });
 const NAMED_FILES = closedMap(["use"], { use: label("The name of a list of globs in stepgate.yaml.") });
 
@@ -111,9 +114,14 @@ const STEP_KEYS: Record<string, Schema> = {
     description: "A fresh agent that the server starts for the step.",
   }),
   max_attempts: needsValue(
-    count("How often it may fail before the run does. 1, or 3 with verify, protect, read_only or commit."),
+    count("How often it may fail before the run does. 1, or 3 with verify, tests, protect, read_only or commit."),
   ),
   verify: needsValue(entries(CHECK, "Commands that the server runs on a success report.")),
+  tests: needsValue({
+    type: "string",
+    enum: ["red", "green"],
+    description: "red: a new or changed test must fail. green: such tests must now pass, and no other may break.",
+  }),
   verify_timeout: needsValue({
     type: "number",
     exclusiveMinimum: 0,

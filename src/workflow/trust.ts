@@ -1,16 +1,18 @@
 // Clients run the step tools unasked, so those tools start only what a person has seen.
+
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, realpathSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { gatesOf } from "../engine/gate-list.ts";
 import { allSteps, type Plan } from "../engine/plan.ts";
+import type { Suite } from "../proof/suite.ts";
 import { isInside } from "../support/paths.ts";
 import type { Settings } from "../support/settings.ts";
 import { projectId } from "./project-folders.ts";
 import type { Workflow } from "./workflow.ts";
 
 export function needsTrust(plan: Plan): boolean {
-  return allSteps(plan).some(({ verify, task, commit, agent }) => verify || task || commit || agent);
+  return allSteps(plan).some(({ verify, tests, task, commit, agent }) => verify || tests || task || commit || agent);
 }
 
 /** What a grant covers: the steps, their order, and all that they run and are held to. Not their wording. */
@@ -25,7 +27,13 @@ export function trustDigest(plan: Plan): string {
     { ...profile, folder: undefined },
   ]);
   const agents = profiles.length > 0 ? [profiles, plan.budget] : [];
-  return sha256(JSON.stringify([steps, plan.jumps, plan.checkpoints, plan.outputs, ...agents]));
+  const suite = plan.suite ? [suiteDigest(plan.suite)] : [];
+  return sha256(JSON.stringify([steps, plan.jumps, plan.checkpoints, plan.outputs, ...agents, ...suite]));
+}
+
+/** It is, once a workflow with a `tests` gate has been trusted with it. */
+export function isSuiteTrusted(suite: Suite, settings: Settings): boolean {
+  return existsSync(recordOf(suiteDigest(suite), settings));
 }
 
 /** Of a workflow that has been bound to its project. */
@@ -34,19 +42,26 @@ export function isTrusted(workflow: Pick<Workflow, "plan" | "file" | "includedFi
   if (!needsTrust(plan)) return true;
   const folders = settings.templatePaths.filter(existsSync).map((folder) => realpathSync(folder));
   const isVouchedFor = (path: string | undefined): boolean => folders.some((folder) => path && isInside(folder, path));
-  return [file, ...includedFiles].every(isVouchedFor) || existsSync(recordOf(plan, settings));
+  return [file, ...includedFiles].every(isVouchedFor) || existsSync(recordOf(trustDigest(plan), settings));
 }
 
 /** One file per grant, outside the project, so that a clone cannot bring its own trust and no two writers clash. */
 export function recordTrust({ plan, file }: Workflow, settings: Settings): void {
-  const record = recordOf(plan, settings);
   const grant = { format: 2, project: settings.cwd, workflow: plan.name, file, trusted_at: new Date().toISOString() };
-  mkdirSync(dirname(record), { recursive: true, mode: 0o700 });
-  writeFileSync(record, `${JSON.stringify(grant, null, 2)}\n`, { mode: 0o600 });
+  for (const digest of [trustDigest(plan), ...(plan.suite ? [suiteDigest(plan.suite)] : [])]) {
+    const record = recordOf(digest, settings);
+    mkdirSync(dirname(record), { recursive: true, mode: 0o700 });
+    writeFileSync(record, `${JSON.stringify(grant, null, 2)}\n`, { mode: 0o600 });
+  }
 }
 
-function recordOf(plan: Plan, { home, cwd }: Settings): string {
-  return join(home, ".workflows", "trust", `${sha256(`${projectId(cwd, home)}\n${trustDigest(plan)}`)}.json`);
+/** How long it may take, and how many may run at once, decide nothing about a change. */
+function suiteDigest({ timeoutSeconds: _, parallel: __, ...suite }: Suite): string {
+  return sha256(JSON.stringify(suite));
+}
+
+function recordOf(digest: string, { home, cwd }: Settings): string {
+  return join(home, ".workflows", "trust", `${sha256(`${projectId(cwd, home)}\n${digest}`)}.json`);
 }
 
 function sha256(text: string): string {

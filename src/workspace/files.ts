@@ -34,14 +34,15 @@ export function chainOf(run: Run, { env }: Settings): Chain {
 }
 
 /** A checkpoint of the files as they are now. Nothing keeps it from Git's garbage collection. */
-export async function glance(
-  run: Run,
-  { env, runsDir }: Settings,
-  previous = checkpointOf(run.code),
-): Promise<Checkpoint> {
+export async function glance(run: Run, settings: Settings, previous = checkpointOf(run.code)): Promise<Checkpoint> {
   const { worktree } = repositoryOf(run);
-  const without = isInside(worktree, runsDir) ? `${relativeWithSlashes(worktree, runsDir)}/` : undefined;
-  return takeCheckpoint(new Git(worktree, env), { previous, without, isSecret: await copiedBy(run) });
+  const options = { previous, without: runsFolderIn(worktree, settings), isSecret: await copiedBy(run) };
+  return takeCheckpoint(new Git(worktree, settings.env), options);
+}
+
+/** No checkpoint holds the runs, if they are kept in the worktree. */
+export function runsFolderIn(worktree: string, { runsDir }: Settings): string | undefined {
+  return isInside(worktree, runsDir) ? `${relativeWithSlashes(worktree, runsDir)}/` : undefined;
 }
 
 /** By default it begins at the recorded chain, takes a checkpoint, and gives the link to the author that the run expects. */
@@ -106,10 +107,8 @@ function repositoryOf({ repository }: Run): Repository {
 
 /** What `copy` brought is ignored in the user's checkout, but an agent can change the rules of its own. */
 async function copiedBy({ unattended }: Run): Promise<((path: string) => boolean) | undefined> {
-  const { globs = [], folder = "" } = unattended?.worktree?.copy ?? {};
-  if (globs.length === 0) return undefined;
-  const patterns = globs.map((glob) => {
-    return { base: folder.replaceAll("\\", "/"), glob: glob.replace(/^!/, ""), excludes: glob.startsWith("!") };
-  });
-  return (await import("./patterns.ts")).matcherOf(patterns, { withPackages: true });
+  const copy = unattended?.worktree?.copy;
+  return copy?.globs.length
+    ? (await import("./patterns.ts")).matcherOfGlobs([copy], { withPackages: true })
+    : undefined;
 }

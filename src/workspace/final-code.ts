@@ -1,12 +1,16 @@
 // Works out, once a run has ended, all that a proof needs to know of its files. A clone has none of its checkpoints.
-import type { FinalCode } from "../engine/code.ts";
-import { lastChecked, makesCommits, nameOfFiles } from "../engine/proof.ts";
-import type { Evidence, Run, Step } from "../engine/run.ts";
-import { changeTree, undoing } from "../git/entries.ts";
+import { makesCommits } from "../engine/carrying.ts";
+import type { FinalCode, Waiver } from "../engine/code.ts";
+import type { Run } from "../engine/run.ts";
+import { nameOfFiles, reviewedBy, reviewsIn } from "../engine/testimony.ts";
+import { patchIdOf } from "../git/changes.ts";
+import { changeTree, pathsBetween, undoing } from "../git/entries.ts";
 import { readExtras } from "../git/extras.ts";
-import { type Change, type Checkpoint, isSameEntry } from "../proof/chain.ts";
+import type { Change } from "../proof/chain.ts";
 import { hasStepsWork } from "../proof/holdings.ts";
 import type { Chain } from "./chain.ts";
+import { findBreaches } from "./protection.ts";
+import { baseCommitOf, beganAt, candidateTree, treeOfCommit } from "./trees.ts";
 
 const MOST_LISTED = 5000;
 
@@ -15,21 +19,11 @@ export async function finalCode(run: Run, chain: Chain): Promise<FinalCode> {
   const [holdings, { changes, leftOut }] = [await chain.holdings(), await chain.candidate()];
   const { dirtySubmodules } = await readExtras(git, checkpoint);
   const isByCheck = ({ path }: Change): boolean => holdings.get(path)?.writer === "check";
-  const tracked = leftOut.filter(({ before }) => before);
   const untouched = leftOut.filter(({ before, unstored }) => !before && !unstored);
-  const sawCommitted = async ({ tree, extras }: Partial<Checkpoint>, files: Change[]): Promise<Change[]> => {
-    const since = tree && files.length > 0 ? await chain.changesFrom({ tree, extras }) : [];
-    return files.filter(({ path, before }) => {
-      const [seen, { foreign } = {}] = [since.find((each) => each.path === path), holdings.get(path)];
-      return seen && isSameEntry(seen.before, foreign?.owner === "setUp" ? foreign.alone?.entry : before);
-    });
-  };
-  // What a check wrote to a tracked file is no difference, unless the last checks then ran on it.
-  let byChecks = makesCommits(run) ? tracked.filter(isByCheck) : [];
-  for (const check of checksOf(lastChecked(run.steps))) byChecks = await sawCommitted(check, byChecks);
-  // A fresh clone has what the set-up writes, once it is set up.
-  const bySetUp = tracked.filter((file) => holdings.get(file.path)?.foreign?.owner === "setUp" && !isByCheck(file));
-  const reverted = [...byChecks, ...bySetUp];
+  const reverted = leftOut.filter(
+    (file) =>
+      file.before && (isByCheck(file) ? makesCommits(run) : holdings.get(file.path)?.foreign?.owner === "setUp"),
+  );
   const beside = new Set([...untouched, ...reverted].map(({ path }) => path));
 
   // Files that are in no commit may have been written by a check since, or have appeared. No other may differ.
@@ -37,34 +31,66 @@ export async function finalCode(run: Run, chain: Chain): Promise<FinalCode> {
     const { path, before } = change;
     return isByCheck(change) ? beside.has(path) || !holdings.get(path)?.committed : beside.has(path) && !before;
   };
-  const checks = new Map(checksOf(run.steps).map((check) => [nameOfFiles(check), check]));
-  const approvals = run.steps.flatMap(({ approved }) => (approved ? [[nameOfFiles(approved), approved] as const] : []));
+  const seen = [...run.steps.map(({ approved }) => approved), ...reviewsIn(run).map((step) => reviewedBy(run, step))];
   const equivalents: string[] = [];
-  for (const [name, seen] of new Map<string, Partial<Checkpoint>>([...checks, ...approvals])) {
-    const { tree, extras } = seen;
-    if (!tree || (checks.has(name) && (await sawCommitted(seen, byChecks)).length < byChecks.length)) continue;
-    if ((await chain.changesFrom({ tree, extras })).every(isExcused)) equivalents.push(name);
-  }
+  for (const [name, { tree, extras } = {}] of new Map(seen.map((each) => [nameOfFiles(each ?? {}), each])))
+    if (tree && (await chain.changesFrom({ tree, extras })).every(isExcused)) equivalents.push(name);
 
   const isInSubmodule = (path: string): boolean => dirtySubmodules.some((folder) => path.startsWith(`${folder}/`));
   const tooLarge = leftOut.filter(({ path, hazard, unstored }) => {
     return unstored && !hazard && hasStepsWork(holdings.get(path)) && !isInSubmodule(path);
   });
-  const uncommitted = [...changes, ...tracked].filter(({ path }) => !beside.has(path));
+  const bareTree = await changeTree(git, checkpoint.tree, undoing([...untouched, ...reverted]));
+  const hasChecks = run.phase === "completed" && run.steps.some(({ plan }) => plan.verify || plan.tests);
   return {
     checkpoint,
-    bareTree: await changeTree(git, checkpoint.tree, undoing([...untouched, ...reverted])),
+    bareTree,
     untouched: pathsOf(untouched),
     reverted: reverted.length > 0 ? pathsOf(reverted) : undefined,
-    uncommitted: uncommitted.length > 0 ? pathsOf(uncommitted) : undefined,
     equivalents,
     dirtySubmodules,
     unstored: pathsOf([...tooLarge, ...changes.filter(({ unstored }) => unstored)]),
+    ...(hasChecks && (await asChange(run, chain, bareTree))),
   };
 }
 
-function checksOf(steps: Step[]): Evidence[] {
-  return steps.flatMap(({ lastChecks = [] }) => lastChecks);
+/** Only a run that can have a proof pays for these. */
+async function asChange(run: Run, chain: Chain, bareTree: string): Promise<Partial<FinalCode>> {
+  const [candidate, began, base] = await Promise.all([candidateTree(chain), beganAt(chain), baseCommitOf(chain)]);
+  const patches: (string | undefined)[] = [];
+  for (const commit of new Set([began, base]))
+    for (const tree of new Set([candidate, bareTree, chain.latest.tree]))
+      patches.push(await patchIdOf(chain.git, await treeOfCommit(chain, commit), tree));
+
+  const editsUnderWaiver = [];
+  for (const waiver of run.code?.waivers ?? []) {
+    const files = await editsUnder(waiver, run, chain);
+    if (files.length > 0) editsUnderWaiver.push({ step: waiver.step, files });
+  }
+  const editedSinceAccepted = [];
+  for (const { acceptedTests, approved } of run.steps) {
+    if (!acceptedTests || !approved?.tree) continue;
+    const files = new Set([...acceptedTests.changed, ...acceptedTests.lost].map(({ file }) => file));
+    for (const path of await pathsBetween(chain.git, approved.tree, chain.latest.tree))
+      if (files.has(path)) editedSinceAccepted.push(path);
+  }
+  return { candidate, began, patches: patches.filter((id) => id !== undefined), editsUnderWaiver, editedSinceAccepted };
+}
+
+/** What broke a step's seals when it was waived, and still would. A person's later approval or rewind accepts it. */
+async function editsUnder({ step, seals, number, links }: Waiver, run: Run, chain: Chain): Promise<string[]> {
+  const stands = run.steps.some(({ plan, verdict }) => plan.id === step && verdict?.kind === "waived");
+  const isAccepted = chain.links
+    .slice(links)
+    .some(({ author, adopts }) => author.kind === "rewind" || (author.kind === "approval" && !adopts));
+  if (stands || isAccepted) return [];
+  const breachesIn = async (files: Chain): Promise<string[]> => {
+    const at = { top: chain.git.root, chain: files };
+    const found = [await findBreaches({ seals }, "protect", at), await findBreaches({ seals }, "readOnly", at)];
+    return found.flatMap(([breaches]) => breaches.map(({ path }) => path));
+  };
+  const then = new Set(await breachesIn(chain.upTo(number + 1)));
+  return (await breachesIn(chain)).filter((path) => then.has(path)).slice(0, MOST_LISTED);
 }
 
 function pathsOf(changes: Change[]): string[] {

@@ -1,10 +1,12 @@
 // The entries of `protect` and `recheck`: what each means, and which paths it covers.
+
 import { realpathSync } from "node:fs";
 import { isAbsolute, join, posix } from "node:path";
 import picomatch from "picomatch";
 import type { Pattern } from "../engine/code.ts";
 import type { FileEntry } from "../engine/plan.ts";
 import { statOf } from "../git/disk.ts";
+import type { Globs } from "../proof/suite.ts";
 import { isInside, relativeWithSlashes } from "../support/paths.ts";
 
 const PACKAGES = ["node_modules", ".venv"];
@@ -66,6 +68,20 @@ export function matcherOf(patterns: Pattern[], { withPackages = false } = {}): (
   const isLeftOut = (path: string, of: string | undefined): boolean =>
     excluded.some(({ list = of, test }) => list === of && test(path));
   return (path) => included.some(({ list, test }) => test(path) && !isLeftOut(path, list)) && !madeByTools?.test(path);
+}
+
+/** For the paths of a tree, so the disk is not asked. */
+export function matcherOfGlobs(lists: Globs[], options?: { withPackages: boolean }): (path: string) => boolean {
+  const patterns = lists.flatMap(({ globs, folder }, list) =>
+    globs.map((entry) => {
+      const excludes = /^!(?!\()/.test(entry);
+      const parts = posix.normalize(`./${entry.slice(excludes ? 1 : 0)}`).split("/");
+      const base = posix.join(folder.replaceAll("\\", "/"), ...parts.filter((part) => part === ".."));
+      const glob = parts.filter((part) => !/^\.{0,2}$/.test(part)).join("/");
+      return { base: base === "." ? "" : base, glob, excludes, list: String(list) };
+    }),
+  );
+  return matcherOf(patterns, options);
 }
 
 export function toolFoldersLeftOut(patterns: Pattern[]): string[] {

@@ -31,7 +31,11 @@ export async function sealStep(run: Run, id: string, settings: Settings): Promis
 }
 
 /** Which files break one of a step's seals, and the seal as they were compared with it. */
-export async function findBreaches({ seals }: Step, gate: FileGate, files: Files): Promise<[Breach[], Seal?]> {
+export async function findBreaches(
+  { seals }: Pick<Step, "seals">,
+  gate: FileGate,
+  files: Files,
+): Promise<[Breach[], Seal?]> {
   const sealed = seals?.[gate];
   if (!sealed) return [[]];
   const seal = {

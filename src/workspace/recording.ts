@@ -1,9 +1,9 @@
 // Takes the checkpoint that is due, and works out what the history keeps with it.
 
+import { makesCommits } from "../engine/carrying.ts";
 import { type ChangeList, type Code, checkpointOf, lastNumberOf, type Review, type Trail } from "../engine/code.ts";
 import type { Command } from "../engine/commands.ts";
 import type { AttemptChanges } from "../engine/events.ts";
-import { makesCommits } from "../engine/proof.ts";
 import { activeSteps, awaitsApproval, findStep, hasEnded, type Run, type Step } from "../engine/run.ts";
 import { listChanges, patchOf } from "../git/diff.ts";
 import { baseOf } from "../git/entries.ts";
@@ -78,7 +78,7 @@ async function describe(run: Run, code: Code, chain: Chain, { secrets }: Setting
   const final = hasEnded(run.phase) && !code.final ? await finalCode(run, chain) : undefined;
   const start = links.some(({ author }) => author.kind === "git") ? (await chain.withPulls(1)).tree : undefined;
   const lists = [...attempts, ...attempts.flatMap(({ sinceStart }) => sinceStart ?? []), ...reviews];
-  await keep(run, chain, [start, final?.bareTree, ...lists.flatMap(({ from, to }) => [from, to])]);
+  await keep(run, chain, [start, final?.bareTree, final?.candidate, ...lists.flatMap(({ from, to }) => [from, to])]);
 
   const earlier = links.slice(0, -1).filter(changesAnything).map(asNew);
   const byChecks = makesCommits(run) ? [...(await chain.writtenByChecks(isRewrittenByCheck))] : [];

@@ -57,6 +57,7 @@ export function definition(run, plan, { covers, commit }) {
     [facts.loop, code(task?.loop && textOf(task.loop.over).replace(/\s+/g, " ").slice(0, 300))],
     [facts.loop, code(plan.forEach && sourceOf(plan.forEach))],
     [facts.verify, verify?.commands.map(check)],
+    [facts.tests, plan.tests ? [t.gates[plan.tests]] : []],
     [facts.protect, [...files(plan.protect), ...covered(covers?.protect)]],
     [facts.recheck, [...files(plan.recheck), ...covered(covers?.recheck)]],
     [facts.files, plan.readOnly ? [t.gates.readOnly] : []],

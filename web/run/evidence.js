@@ -31,7 +31,9 @@ export function evidence(run, { checks, step }, where) {
 }
 
 /** @param {Evidence} check */
-function printed({ output, failureLines }) {
+function printed({ output, failureLines, tests }) {
+  // It begins with what matters most, and a terminal shows its end.
+  if (tests && output) return html`<pre class="tests-seen">${output}</pre>`;
   if (!output.trim()) return html`<p class="quiet">${t.printedNothing}</p>`;
   if (!failureLines || output.split("\n").length <= LINES_IN_SIGHT) return terminal(asPrinted(output));
   return html`<p class="quiet">${t.looksLikeFailure}</p>${terminal(asPrinted(failureLines.join("\n")))}
@@ -43,13 +45,14 @@ function printed({ output, failureLines }) {
  * @param {boolean} passed
  * @param {string} reported  The step whose report was being checked.
  */
-function summary({ step, command, exitCode, timedOut, durationMs, expect, contains }, passed, reported) {
+function summary({ step, command, exitCode, timedOut, durationMs, expect, contains, tests }, passed, reported) {
   const facts = [
     step !== reported && t.recheckOf(step),
-    timedOut ? t.timedOut : exitCode === null ? t.cutShort : t.exitCode(exitCode),
+    !tests && (timedOut ? t.timedOut : exitCode === null ? t.cutShort : t.exitCode(exitCode)),
     duration(durationMs),
   ];
   const demands = [
+    tests && t.gates[tests.gate],
     expect && (passed ? t.check.failedAsExpected : t.check.hadToFail),
     contains && (passed ? t.check.printed : t.check.hadToPrint)(contains),
   ].filter(Boolean);

@@ -289,6 +289,8 @@ export const en = {
   gates: {
     agent: "Done by a fresh agent that the server starts",
     verify: "Checked by commands",
+    red: "A new or changed test must fail with the old code",
+    green: "The tests must pass in a clean checkout, with none broken",
     protect: "Protects files",
     readOnly: "May change no file",
     commit: "Commits once its gates are passed",
@@ -308,6 +310,7 @@ export const en = {
     condition: "Only if",
     loop: "For each",
     verify: "Checks",
+    tests: "Tests",
     protect: "Protects",
     recheck: "Watches",
     files: "Files",
@@ -473,6 +476,8 @@ export const en = {
       sign_in: (steps) => `The agent for ${steps} is not signed in`,
       /** @type {OfText} */
       cannot_start: (steps) => `The agent for ${steps} cannot work`,
+      /** @type {OfText} */
+      cannot_test: (steps) => `The tests cannot run, which holds up ${steps}`,
       /** @type {OfText} */
       budget: (steps) => `The budget is spent, at ${steps}`,
     },

@@ -5,7 +5,7 @@ import { describeAmount, type Shortfall } from "../../engine/amounts.ts";
 import type { Person, Run, Step } from "../../engine/run.ts";
 import type { Request, Runtime } from "../../runtime/runtime.ts";
 import { attemptsOf } from "../../view/whole-attempts.ts";
-import { approvalOf, expectedFailuresOf, type Shown, wholeTextOf } from "../approval.ts";
+import { approvalOf, findingsOf, type Shown, wholeTextOf } from "../approval.ts";
 import { indent, printNote } from "../terminal.ts";
 import { personAtTerminal } from "../with-runtime.ts";
 
@@ -58,7 +58,7 @@ async function describe(runtime: Runtime, run: Run, step: Step): Promise<Shown> 
   const asked = step.obstacle?.reason ?? step.question?.text;
   if (asked !== undefined) return { parts: [asked] };
   const { parts, tree } = await approvalOf(runtime, run, step, await attemptsOf(runtime.store, run));
-  return { parts: [wholeTextOf(step), ...expectedFailuresOf(step), ...parts], tree };
+  return { parts: [wholeTextOf(step), ...findingsOf(step), ...parts], tree };
 }
 
 async function askForBudget(ask: Ask, by: Person, { scope, unit, spent }: Shortfall): Promise<Request | undefined> {

@@ -1,16 +1,18 @@
 // What is said of an unattended run when the command that carried it ends.
-import { clip } from "../../base/text.ts";
+
+import { clip, headlineOf } from "../../base/text.ts";
 import { describeCost } from "../../engine/amounts.ts";
 import { describeHold } from "../../engine/guidance.ts";
-import { gapsInLastCommit } from "../../engine/proof.ts";
 import { activeSteps, type Run, type Step, statusOf, stepsOfStages } from "../../engine/run.ts";
 import { findTarget } from "../../engine/targets.ts";
 import { shellWord } from "../../support/shell-word.ts";
 import { costView } from "../../view/agents.ts";
+import type { ProofView } from "../../view/proof.ts";
+import { nameOfTest } from "../../view/tests.ts";
 import { duration, indent, MARKS } from "../terminal.ts";
 
 /** For a program. */
-export function resultOf(run: Run): object {
+export function resultOf(run: Run, proof: ProofView | undefined): object {
   const { id, cwd, unattended, spent } = run;
   return {
     run_id: id,
@@ -18,12 +20,12 @@ export function resultOf(run: Run): object {
     cwd,
     branch: unattended?.worktree?.branch ?? null,
     cost: costView(spent),
-    proved: gapsInLastCommit(run).length === 0,
+    proved: proof?.proved ?? false,
   };
 }
 
 /** For a person. */
-export function whatNext(run: Run): string {
+export function whatNext(run: Run, proof: ProofView | undefined): string {
   const { title, plan, startedAt, ending, spent } = run;
   const status = statusOf(run);
   const facts = [
@@ -32,7 +34,7 @@ export function whatNext(run: Run): string {
     describeCost(spent),
   ];
   const heading = `${MARKS[status === "queued" ? "pending" : status]} ${title ?? plan.name}: ${facts.filter(Boolean).join(", ")}`;
-  return `${heading}\n${indent(adviceOn(run).filter(Boolean).join("\n"), 4)}`;
+  return `${heading}\n${indent(adviceOn(run, proof).filter(Boolean).join("\n"), 4)}`;
 }
 
 /** A plain rewind would accept whatever the agent did to protected files, or keep a fix that came before its failing test. */
@@ -49,16 +51,18 @@ function rewindOf(run: Run, { plan, start }: Step, unfinished: Step[]): string {
   return `stepgate rewind ${run.id} ${shellWord(group?.stage === plan.stage ? group.name : plan.id)} --files`;
 }
 
-function adviceOn(run: Run): (string | false | undefined)[] {
+function adviceOn(run: Run, proof: ProofView | undefined): (string | false | undefined)[] {
   const { id, phase, ending, code, unattended } = run;
   const [branch, resume] = [unattended?.worktree?.branch, `stepgate resume ${id}`];
   if (phase === "completed") {
-    const [gap] = gapsInLastCommit(run);
+    const [gap] = proof?.missing ?? ["Its commit could not be judged."];
     if (!code) return [`To see it: stepgate show ${id}`];
     return [
       branch && `Branch:  ${branch}`,
       `Changes: stepgate diff ${id}`,
-      gap ? `It has no proof. ${gap}` : `Proof:   stepgate proof ${branch ?? "HEAD"}`,
+      ...(proof?.tests?.shown.slice(0, 3).map((test) => `Shown:   ${nameOfTest(test)}`) ?? []),
+      gap && `It has no proof. ${headlineOf(gap, 1000)}`,
+      `Proof:   stepgate proof ${branch ?? "HEAD"}`,
     ];
   }
   if (ending) {

@@ -1,8 +1,12 @@
 // Stays with unattended runs until they have ended, and then says what became of each.
+
 import { isatty } from "node:tty";
 import { activeSteps, findStep, hasEnded, type Run, type Step, statusOf } from "../../engine/run.ts";
+import { proveTipOf } from "../../runtime/proof/prove.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 import { messageOf } from "../../support/errors.ts";
+import { type ProofView, proofView } from "../../view/proof.ts";
+import { withBench } from "../bench.ts";
 import { EXIT } from "../main.ts";
 import { printNote } from "../terminal.ts";
 import { Board } from "./board.ts";
@@ -23,14 +27,29 @@ export async function watchRuns(runtime: Runtime, begin: () => Promise<Run[]>, w
     : undefined;
   try {
     const runs = await watch.follow(await begin(), dashboard?.url);
-    printNote(`\n${runs.map(whatNext).join("\n")}`);
-    for (const run of runs) console.log(JSON.stringify(resultOf(run)));
+    const proofs = await proofsOf(runtime, runs);
+    printNote(`\n${runs.map((run) => whatNext(run, proofs.get(run))).join("\n")}`);
+    for (const run of runs) console.log(JSON.stringify(resultOf(run, proofs.get(run))));
     const statuses = runs.map(statusOf);
     if (!waits && statuses.includes("waiting")) process.exitCode = EXIT.waiting;
     else if (statuses.some((status) => status !== "completed")) process.exitCode = EXIT.refused;
   } finally {
     await dashboard?.close();
   }
+}
+
+/** Each run has made its evidence, so this only reads. */
+async function proofsOf({ settings, log }: Runtime, runs: Run[]): Promise<Map<Run, ProofView>> {
+  const proofs = new Map<Run, ProofView>();
+  for (const run of runs.filter(({ phase, repository }) => phase === "completed" && repository)) {
+    try {
+      const proof = await withBench(settings, "kept", (bench) => proveTipOf(run, bench));
+      proofs.set(run, proofView({ ...proof, run: undefined }, []));
+    } catch (error) {
+      log.warn(`Could not judge the commit of ${run.id}: ${messageOf(error)}`);
+    }
+  }
+  return proofs;
 }
 
 class Watch {

@@ -1,6 +1,7 @@
 import { accessSync, constants, existsSync } from "node:fs";
 import { quote } from "../../base/text.ts";
 import { BLOCK_TYPES } from "../../blocks/registry.ts";
+import { sandboxIn } from "../../checks/sandbox.ts";
 import { diagnoseMemory } from "../../memory/diagnose.ts";
 import { openStore } from "../../store/open.ts";
 import { readTokenState, TOKEN_STATES } from "../../store/token-state.ts";
@@ -8,10 +9,12 @@ import { messageOf } from "../../support/errors.ts";
 import { createLog } from "../../support/log.ts";
 import { nearestExisting } from "../../support/paths.ts";
 import type { Settings } from "../../support/settings.ts";
+import { describeSandbox } from "../../view/tests.ts";
 import { Library } from "../../workflow/library.ts";
 import { listWorkflows } from "../../workflow/listing.ts";
-import { findProjectFile, readProjectFile } from "../../workflow/project-file.ts";
+import { findProjectFile, PROJECT_DEFAULTS, readProjectFile } from "../../workflow/project-file.ts";
 import { projectOf } from "../../workflow/project-folders.ts";
+import { cleanSetupFor } from "../../workflow/suite.ts";
 import { SETUP_NAMES, type SetupName } from "../setup/names.ts";
 import { SETUPS } from "../setup/setups.ts";
 import { checkAgents, checkNotifications } from "./agent-checks.ts";
@@ -43,6 +46,7 @@ export async function diagnose(settings: Settings, client?: SetupName): Promise<
     ...(await examine("Runs", checkStore(settings))),
     ...(await examine("Dashboard", checkAdminToken(settings))),
     ...(await examine("Workflows", checkWorkflows(settings))),
+    ...(await examine("Clean checks", checkSandbox(settings))),
     ...(await examine("Agents", checkAgents(settings))),
     ...(await examine("Notifications", checkNotifications(settings))),
     ...(await examine("Memory", checkMemory(settings, usesMemory))),
@@ -65,6 +69,14 @@ async function* checkStore(settings: Settings): AsyncIterable<Note> {
   } finally {
     await store.close();
   }
+}
+
+/** A project file that does not load is told of with the workflows. */
+async function* checkSandbox(settings: Settings): AsyncIterable<Note> {
+  const { sandbox } = await cleanSetupFor(settings.cwd, settings).catch(() => PROJECT_DEFAULTS);
+  const used = await sandboxIn(sandbox, settings);
+  const canBeMended = used.kind === "none" && (used.why === "missing" || used.why === "broken");
+  yield (canBeMended ? warning : ok)(`Sandbox: ${describeSandbox(used)}.`);
 }
 
 async function* checkAdminToken(settings: Settings): AsyncIterable<Note> {

@@ -6,6 +6,7 @@ import { resolvePath, type Settings } from "../../support/settings.ts";
 import { personCommandIn } from "../whose-commands.ts";
 
 type Place = Pick<Settings, "cwd" | "home">;
+type Picks = (args: string[]) => string | boolean | undefined;
 
 /** By name, by path, with a version as npx takes it, or as `$(which stepgate)` gives it. */
 const STEPGATE = /(?:^|[\\/]|^(?:\$\(|`).* )stepgate(?:@[\w.^~-]+|\.cmd|\.ps1|[\\/]dist[\\/]cli\.js)?[)`]?$/;
@@ -31,7 +32,8 @@ function programs(names: string): RegExp {
   return new RegExp(String.raw`(?:^|[\\/])(?:${names.split(/\s+/).join("|")})(?:\.exe)?$`, "i");
 }
 
-export function actsAsPerson(script: string, start: Place): boolean {
+/** `picks` is given the arguments of each `stepgate` command. */
+export function actsAsPerson(script: string, start: Place, picks: Picks = personCommandIn): boolean {
   const place = { ...start };
   const variables = new Map([["HOME", start.home]]);
   const expand = (word: string, at: number): string[] => {
@@ -44,18 +46,18 @@ export function actsAsPerson(script: string, start: Place): boolean {
     for (const [, name = "", value = ""] of words.map((word) => ASSIGNMENT.exec(word) ?? []))
       variables.set(name, value);
     if (words[0] === "cd") place.cwd = resolvePath(words[1] ?? "~", place);
-    return runsPersonCommand(words, command, place);
+    return runsPersonCommand(words, command, place, picks);
   });
 }
 
 /** Each word may be the program that those before it start, up to one that starts none. */
-function runsPersonCommand(words: string[], command: ShellCommand, place: Place): boolean {
-  const acts = (script: string): boolean => actsAsPerson(script, place);
+function runsPersonCommand(words: string[], command: ShellCommand, place: Place, picks: Picks): boolean {
+  const acts = (script: string): boolean => actsAsPerson(script, place, picks);
   for (const [at, word] of words.entries()) {
     const args = words.slice(at + 1);
     const opening = words.slice(at, at + 6).join(" ");
     if (word.startsWith("-") || PICKS_PACKAGE.test(words.slice(Math.max(0, at - 3), at).join(" "))) continue;
-    if (isStepgate(word, place) && isForPerson(args)) return true;
+    if (isStepgate(word, place) && !asksForHelp(args) && picks(args)) return true;
     if (EVALUATES.test(word)) return [args.join(" "), ...inputOf(command)].some(acts);
     if (scriptsGiven(word, args, command).some(acts)) return true;
     const isUser = /^(?:-u|--user)$/.test(words[at - 1] ?? "");
@@ -89,8 +91,7 @@ function isStepgate(word: string, place: Place): boolean {
   return existsSync(file) && realpathSync(file) === packagePath("dist", "cli.js");
 }
 
-function isForPerson(args: string[]): boolean {
-  // After an option, it may be that option's value.
-  const asksForHelp = /^(?:--help|-h)$/.test(args.slice(1).find((word) => word.startsWith("-")) ?? "");
-  return !asksForHelp && personCommandIn(args) !== undefined;
+/** After an option, it may be that option's value. */
+function asksForHelp(args: string[]): boolean {
+  return /^(?:--help|-h)$/.test(args.slice(1).find((word) => word.startsWith("-")) ?? "");
 }

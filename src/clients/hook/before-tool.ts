@@ -5,7 +5,7 @@ import { isJsonObject, type JsonObject } from "../../base/json.ts";
 import { commonFolderOf, findWorktree } from "../../git/repository.ts";
 import type { Settings } from "../../support/settings.ts";
 import { CHANGING_TOOLS, EDIT_TOOLS, PLACED_TOOLS, SHELL_TOOLS } from "../watched.ts";
-import { FOR_A_PERSON } from "../whose-commands.ts";
+import { FOR_A_PERSON, needsTrustIn } from "../whose-commands.ts";
 import type { Ties } from "./ties.ts";
 
 const PATCHED_FILE = /^\s*\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\s*$/gm;
@@ -38,7 +38,12 @@ export async function beforeTool(event: JsonObject, ties: Ties, settings: Settin
 async function beforeShell(script: string, settings: Settings): Promise<JsonObject | undefined> {
   // The agent waits for this before every command, and nearly all of them need no reading.
   if (!/stepgate|cli\.js/.test(script)) return undefined;
-  return (await import("./acts-as-person.ts")).actsAsPerson(script, settings) ? denial(FOR_A_PERSON) : undefined;
+  const { actsAsPerson } = await import("./acts-as-person.ts");
+  if (actsAsPerson(script, settings)) return denial(FOR_A_PERSON);
+  if (!actsAsPerson(script, settings, needsTrustIn)) return undefined;
+  return (await (await import("../../workflow/suite-trust.ts")).areTestsTrusted(settings))
+    ? undefined
+    : denial(FOR_A_PERSON);
 }
 
 function denial(reason: string): JsonObject {

@@ -11,7 +11,7 @@ export const HOW_TO_FETCH = "Text sent before. get_run_status with only run_id h
 const TEXTS = [
   ...["item", "description", "instruction", "args", "prompt", "feedback", "first_feedback", "rejected_output"],
   ...["guidance", "note", "uses", "changes", "whole_diff"],
-  ...["verify", "expects", "protect", "recheck", "output_schema", "route"],
+  ...["verify", "tests", "expects", "protect", "recheck", "output_schema", "route"],
 ];
 
 export interface BriefPosition extends Position {

@@ -1,4 +1,5 @@
 // Has a fresh agent do a step, and reads its last message as its report.
+
 import { asText, isJsonObject, type Json, type JsonObject } from "../../base/json.ts";
 import { readJson } from "../../base/parse-json.ts";
 import type { Outcome } from "../../engine/commands.ts";
@@ -8,6 +9,7 @@ import { messageOf } from "../../support/errors.ts";
 import type { Secrets } from "../../support/secrets.ts";
 import { checkSize } from "../../workflow/limits.ts";
 import { findMismatch } from "../gates/output-schema.ts";
+import { credentialsOf } from "../masking.ts";
 import type { Assignment } from "../work/assignment.ts";
 import { briefingFor } from "./briefing.ts";
 import { callAgent } from "./call.ts";
@@ -47,6 +49,7 @@ export async function performAgentStep(assignment: Assignment, agent: string): P
     isReadOnly: plan.readOnly,
     commands: [
       ...(plan.verify?.commands.map((check) => settings.secrets.restore(commandOf(check))) ?? []),
+      ...(plan.tests && run.plan.suite ? [settings.secrets.restore(run.plan.suite.test.run)] : []),
       ...advice.flatMap((each) => (each.kind === "putBack" && each.command) || []),
     ],
   });
@@ -55,12 +58,13 @@ export async function performAgentStep(assignment: Assignment, agent: string): P
   const client = { name: last?.client ?? agent, version: last?.model ?? "" };
   if (ending.kind === "failed") return { kind: "failed", output: ending.output ?? null, reason: ending.reason, client };
 
+  const reply = overLimit(ending.reply) ? ending.reply : (await credentialsOf(run, settings)).mask(ending.reply);
   const report: Report | string = isCommand
-    ? { status: "success", output: asText(ending.reply).trimEnd() }
-    : readReport(ending.reply);
+    ? { status: "success", output: asText(reply).trimEnd() }
+    : readReport(reply);
   const fault = typeof report === "string" ? report : overLimit(report.output);
   if (typeof report === "string" || fault)
-    return { kind: "reported", status: "failure", output: overLimit(ending.reply) ? null : ending.reply, fault };
+    return { kind: "reported", status: "failure", output: overLimit(reply) ? null : reply, fault };
   if (report.status === "question") return { kind: "paused", question: { text: asText(report.output) } };
   const fitted = report.status === "success" ? await fit(plan, report.output, settings.secrets) : undefined;
   // It is free text until the engine has found the step, and a refusal quotes it.

@@ -13,7 +13,7 @@ import { describeCommitHold, describeFailure } from "../../view/failures.ts";
 import type { Chain } from "../../workspace/chain.ts";
 import { chainOf } from "../../workspace/files.ts";
 import { Checks } from "../gates/checks.ts";
-import { runCheck } from "../gates/run-check.ts";
+import { runInFolder } from "../gates/run-check.ts";
 import type { Assignment, Performed } from "../work/assignment.ts";
 
 const HOOK_SECONDS = 600;
@@ -34,6 +34,8 @@ export async function commitStep(assignment: Assignment): Promise<Performed> {
     if (error instanceof GitError) return held({ kind: "git", cause: error.message });
     throw error;
   });
+  if (outcome.kind === "committed" && assignment.run.isWrappingUp)
+    await checks.makeEvidence(checks.step.output ?? null);
   // If this look fails, so does the checkpoint that follows, which says why.
   await checks.files().catch(() => {});
   return checks.ending(outcome);
@@ -59,7 +61,7 @@ async function commitChecked(assignment: Assignment, checks: Checks): Promise<Ou
 
   const runHook: NewCommit["runHook"] = async (name, line, env) => {
     checks.noteWriter();
-    const ran = await runCheck(assignment, { label: name, line, cwd: git.root, env, timeoutSeconds: HOOK_SECONDS });
+    const ran = await runInFolder(assignment, { label: name, line, cwd: git.root, env, timeoutSeconds: HOOK_SECONDS });
     if (!passed(ran)) throw new HookObjects({ kind: "hook", name, ran, timeoutSeconds: HOOK_SECONDS });
   };
   const confirm: NewCommit["confirm"] = async (staged) => {
@@ -115,6 +117,7 @@ async function checkWhatIsThere(checks: Checks): Promise<Outcome | undefined> {
     checked = [(await chainIn(checks)).latest];
     const outcome = await checks.tryGates({ output });
     if (outcome.kind === "unmet") return outcome;
+    if (outcome.kind === "blocked") return { kind: "commitHeld", reason: outcome.obstacle.reason };
   }
 }
 

@@ -1,19 +1,23 @@
 // Tries the gates that the engine lists. What an unmet one costs is the engine's to say.
+
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { asText, type Json } from "../../base/json.ts";
 import type { Advice } from "../../engine/advice.ts";
+import type { Obstacle } from "../../engine/agents.ts";
 import { lastNumberOf, type Seal } from "../../engine/code.ts";
 import type { Outcome } from "../../engine/commands.ts";
 import type { Result } from "../../engine/events.ts";
 import type { Failure } from "../../engine/failures.ts";
-import { type Gate, gatesAfter, gatesBeforeActing } from "../../engine/gates.ts";
+import { type Gate, gatesAfter, gatesBeforeActing, owesEvidence } from "../../engine/gates.ts";
 import { activeSteps, type Evidence, findStep, isVerified, passed, type Step } from "../../engine/run.ts";
 import { claimedWork } from "../../engine/server-commands.ts";
 import { compareCheckpoints } from "../../git/compare.ts";
+import { GitError } from "../../git/git.ts";
 import { type Author, standingApproval } from "../../proof/chain.ts";
 import { StorageError } from "../../store/storage-error.ts";
 import { messageOf } from "../../support/errors.ts";
+import { lazy } from "../../support/lazy.ts";
 import { ensureScratch } from "../../support/scratch.ts";
 import { describeFailure } from "../../view/failures.ts";
 import type { Chain } from "../../workspace/chain.ts";
@@ -23,9 +27,12 @@ import { explainBreaches, findBreaches } from "../../workspace/protection.ts";
 import { breachesOf, folded, sealOf } from "../../workspace/seals.ts";
 import { refusalOf } from "../receipt.ts";
 import type { Assignment, Performed } from "../work/assignment.ts";
-import { stepVariables } from "../work/command-env.ts";
+import { variablesOf } from "../work/command-env.ts";
 import { findMismatch } from "./output-schema.ts";
 import { runVerify } from "./verify.ts";
+
+const testsGate = lazy(() => import("./tests.ts"));
+const ownEvidence = lazy(() => import("../proof/own-evidence.ts"));
 
 /** Proves an agent's report. A full disk is not the agent's fault, so it costs no attempt. */
 export async function checkReport(assignment: Assignment, output: Json): Promise<Performed> {
@@ -80,8 +87,19 @@ export class Checks {
   }
 
   async tryGates(result: Result): Promise<Outcome> {
-    const unmet = await this.firstUnmet(gatesAfter(this.#assignment.run, this.step), result);
+    const { run } = this.#assignment;
+    const obstacle = this.step.plan.tests && (await this.#obstacleToTests());
+    if (obstacle) return { kind: "blocked", obstacle };
+    const unmet = await this.firstUnmet(gatesAfter(run, this.step), result);
+    if (!unmet && owesEvidence(run, this.step)) await this.makeEvidence(result.output);
     return unmet ?? { ...result, kind: "succeeded" };
+  }
+
+  /** For the run's proof. */
+  async makeEvidence(output: Json): Promise<void> {
+    const { chain } = await this.files();
+    if (chain) await (await ownEvidence()).makeEvidence(this.#assignment, chain, output);
+    this.#lookAgain();
   }
 
   async firstUnmet(gates: Gate[], result: Result): Promise<Outcome | undefined> {
@@ -130,17 +148,43 @@ export class Checks {
       case "protect": {
         const breaches = await explainBreaches(run, this.step, kind, await this.files(), settings);
         return (
-          breaches && { kind, ...breaches, isByChecks: this.#evidence.some((check) => check.step === step.plan.id) }
+          breaches && {
+            kind,
+            ...breaches,
+            isByChecks: this.#evidence.some((check) => check.step === step.plan.id && !check.tests),
+          }
         );
       }
       case "verify":
         return this.#verify(step, output);
+      case "tests":
+        return this.#tests();
       case "recheck": {
         if (await this.#isUnchanged(step)) return undefined;
         const failure = await this.#verify(step, step.plan === this.step.plan ? output : (step.output ?? ""));
         return failure && { kind, step: step.plan.id, failure };
       }
     }
+  }
+
+  async #obstacleToTests(): Promise<Obstacle | undefined> {
+    // A block has acted by now, and would act again once the hold was lifted.
+    if (this.step.plan.task) return undefined;
+    return (await ownEvidence()).obstacleToTests(this.#assignment.run, this.#assignment);
+  }
+
+  async #tests(): Promise<Failure | undefined> {
+    const { chain, missed } = await this.files();
+    if (!chain) throw new GitError(missed);
+    const { evidence, failure } = await (await testsGate()).tryTests(this.#assignment, this.step, chain);
+    this.#evidence = [...this.#evidence.filter(({ tests }) => !tests), evidence];
+    this.#lookAgain();
+    return failure;
+  }
+
+  /** A clean check writes nothing here, so whatever has changed while it ran is the step's. */
+  #lookAgain(): void {
+    this.noteWriter({ kind: "step" });
   }
 
   async #againstApproval({ plan: { id: step } }: Step): Promise<Failure | undefined> {
@@ -166,8 +210,8 @@ export class Checks {
     const files = await this.files();
     const watched = plan.recheck && folded(await sealOf(files, resolvePatterns(plan.recheck, run.cwd, files.top)));
     const outputFile = this.#writeOutput(output);
-    const env = stepVariables(run, plan, outputFile);
-    this.#evidence = this.#evidence.filter((check) => check.step !== plan.id);
+    const env = variablesOf(run, plan, outputFile);
+    this.#evidence = this.#evidence.filter((check) => check.step !== plan.id || check.tests);
     try {
       for (const command of commands) {
         const { tree, extras } = (await this.files()).chain?.latest ?? {};

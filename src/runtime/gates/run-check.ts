@@ -1,12 +1,16 @@
 // Runs one command that judges the agent's work: a check, or a hook of the repository.
+
 import { existsSync } from "node:fs";
 import { clip } from "../../base/text.ts";
 import type { Ran } from "../../engine/failures.ts";
 import type { CommandLine, CommandOptions, Stream } from "../../process/command.ts";
 import { FailureLines } from "../../process/failure-lines.ts";
 import { messageOf } from "../../support/errors.ts";
+import type { Secrets } from "../../support/secrets.ts";
+import { credentialsOf } from "../masking.ts";
 import type { Assignment } from "../work/assignment.ts";
-import { checkEnvironment } from "../work/command-env.ts";
+import { environmentOfChecks } from "../work/command-env.ts";
+import type { LiveOutput } from "../work/live.ts";
 import { OutputTail } from "../work/output-tail.ts";
 
 const EVIDENCE_CHARACTERS = 16_000;
@@ -22,14 +26,26 @@ interface Invocation extends Pick<CommandOptions, "onOutput"> {
   timeoutSeconds: number;
 }
 
-export async function runCheck(assignment: Assignment, invocation: Invocation): Promise<Ran> {
-  const { label, line, cwd, env, timeoutSeconds } = invocation;
-  const { signal, runCommand, live, progress, settings } = assignment;
-  const ending = new OutputTail(settings.secrets, EVIDENCE_CHARACTERS);
+export interface CheckRunner extends Pick<Assignment, "signal" | "runCommand" | "progress" | "settings"> {
+  live: Pick<LiveOutput, "add">;
+}
+
+/** In the run's own folder. `env` is what it gets besides the environment of any check. */
+export async function runInFolder(assignment: Assignment, invocation: Invocation): Promise<Ran> {
+  const { run, settings } = assignment;
+  const env = { ...environmentOfChecks(settings), ...invocation.env };
+  return runCheck(assignment, { ...invocation, env, secrets: await credentialsOf(run, settings) });
+}
+
+export async function runCheck(runner: CheckRunner, invocation: Invocation & { secrets: Secrets }): Promise<Ran> {
+  const { label, line, cwd, env, timeoutSeconds, secrets } = invocation;
+  const { signal, runCommand, live, progress } = runner;
+  const ending = new OutputTail(secrets, EVIDENCE_CHARACTERS);
   const failureLines = new FailureLines();
   const onOutput = (chunk: string, stream: Stream): void => {
-    failureLines.add(ending.add(chunk, stream), stream);
-    live.add(chunk, stream);
+    const masked = ending.add(chunk, stream);
+    failureLines.add(masked, stream);
+    live.add(masked, stream);
     invocation.onOutput?.(chunk, stream);
   };
   progress(`Running ${clip(label, 200)}`);
@@ -37,7 +53,7 @@ export async function runCheck(assignment: Assignment, invocation: Invocation): 
   const began = performance.now();
   const result = await runCommand(line, {
     cwd,
-    env: { ...checkEnvironment(settings), ...env },
+    env,
     timeoutMs: timeoutSeconds * 1000,
     signal,
     onOutput,

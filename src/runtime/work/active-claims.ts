@@ -5,6 +5,7 @@ import { withTrail } from "../../engine/evolve-code.ts";
 import { mayGoBack } from "../../engine/outcomes.ts";
 import { type Address, type Claim, isServerWork, type Owner, type Run, type Work } from "../../engine/run.ts";
 import { claimedWork } from "../../engine/server-commands.ts";
+import type { RunCommand } from "../../process/command.ts";
 import { Spawner } from "../../process/spawner.ts";
 import { StorageError } from "../../store/storage-error.ts";
 import { isDiskFull, messageOf } from "../../support/errors.ts";
@@ -23,6 +24,7 @@ const checks = lazy(() => import("../gates/checks.ts"));
 const sealed = lazy(() => import("../gates/breaches.ts"));
 const agents = lazy(() => import("../agents/step.ts"));
 const setUp = lazy(() => import("../unattended/set-up.ts"));
+const ownEvidence = lazy(() => import("../proof/own-evidence.ts"));
 const commits = lazy(() => import("../code/commit.ts"));
 
 export interface ActiveClaim {
@@ -38,6 +40,8 @@ export class ActiveClaims {
   readonly #surroundings: Surroundings;
   readonly #spawner: Spawner;
   readonly #byRun = new Map<string, Map<number, ActiveClaim>>();
+  /** The runs whose base is being tried beside their agent's work. */
+  readonly #trials = new Map<string, { controller: AbortController; settled: Promise<unknown> }>();
   #unwatch: (() => void) | undefined;
   #isClosed = false;
 
@@ -82,8 +86,27 @@ export class ActiveClaims {
     this.#byRun.set(run.id, ofRun.set(claim.number, active));
   }
 
+  /** It needs no claim, since a `tests` gate finds out the same if this process does not live to. */
+  tryBase(run: Run, runs: Runs): void {
+    const { store, settings, log } = this.#surroundings;
+    if (this.#isClosed) return;
+    this.#unwatch ??= store.watch((id) => this.#lookAgain(id));
+    const controller = new AbortController();
+    const runCommand: RunCommand = (command, options) => this.#spawner.run(command, options);
+    const runner = { settings, runCommand, signal: controller.signal, progress() {}, live: { add() {} } };
+    const settled = ownEvidence()
+      .then(({ obstacleToTests }) => obstacleToTests(run, runner))
+      .then((obstacle) => obstacle && runs.submit(run.id, { type: "holdSteps", obstacle }))
+      .catch(
+        (error) => controller.signal.aborted || log.warn(`Could not try the tests of ${run.id}: ${messageOf(error)}`),
+      )
+      .finally(() => this.#trials.delete(run.id));
+    this.#trials.set(run.id, { controller, settled });
+  }
+
   /** Ends whatever the run no longer wants. A claim that has gone never comes back, so an old copy of the run is safe. */
   dropOvertaken(id: string, run: Run | undefined): void {
+    if (run?.phase !== "running") this.#trials.get(id)?.controller.abort(OVERTAKEN);
     for (const [claim, { address, controller }] of this.#byRun.get(id) ?? []) {
       if (!run || (run.claims >= claim && !claimedWork(run, address, claim))) controller.abort(OVERTAKEN);
     }
@@ -98,7 +121,7 @@ export class ActiveClaims {
   async close(): Promise<void> {
     this.#isClosed = true;
     this.#unwatch?.();
-    const all = [...this.#byRun.values()].flatMap((ofRun) => [...ofRun.values()]);
+    const all = [...this.#byRun.values(), this.#trials].flatMap((each) => [...each.values()]);
     for (const { controller } of all) controller.abort(OVERTAKEN);
     this.#spawner.close();
     await Promise.allSettled(all.map(({ settled }) => settled));
@@ -107,7 +130,7 @@ export class ActiveClaims {
   /** Another process may have cancelled, rewound or deleted a run whose command is running here. */
   #lookAgain(id: string): void {
     const { store, log } = this.#surroundings;
-    if (!this.#byRun.has(id)) return;
+    if (!this.#byRun.has(id) && !this.#trials.has(id)) return;
     store.load(id).then(
       (run) => this.dropOvertaken(id, run),
       (error) => log.warn(messageOf(error)),
@@ -136,7 +159,7 @@ async function perform(assignment: Assignment, reported: Json): Promise<Performe
 
 async function doClaimed(assignment: Assignment, reported: Json): Promise<Performed> {
   const { plan, duty, agent } = assignment.work;
-  if (duty === "setUp") return { outcome: await (await setUp()).setUpWorktree(assignment) };
+  if (duty === "setUp") return { outcome: await (await setUp()).prepareRun(assignment) };
   if (agent && assignment.claim.agentSince)
     return { outcome: await (await agents()).performAgentStep(assignment, agent) };
   if (duty === "commit") return (await commits()).commitStep(assignment);

@@ -1,6 +1,6 @@
 // What commands inherit. Values reach a command only as variables, so users' text stays text.
 
-import { asText } from "../../base/json.ts";
+import { asText, type Json, type JsonObject } from "../../base/json.ts";
 import { CLIENTS } from "../../clients/start/clients.ts";
 import { itemOf } from "../../engine/loops.ts";
 import type { PlanStep } from "../../engine/plan.ts";
@@ -24,8 +24,12 @@ export function blockEnvironment({ env, automation }: Settings): NodeJS.ProcessE
     : without(env, (name) => name.startsWith(SECRET_PREFIX) || OUR_CREDENTIALS.test(name));
 }
 
-/** A check runs what the agent wrote, so it gets nothing that the agent should not have. */
-export function checkEnvironment({ env }: Settings): NodeJS.ProcessEnv {
+/** A check runs what an agent wrote, so a person's commands refuse it too. */
+export function environmentOfChecks(settings: Settings): NodeJS.ProcessEnv {
+  return { ...environmentOfAgents(settings), STEPGATE_CHECK: "1" };
+}
+
+export function environmentOfAgents({ env }: Settings): NodeJS.ProcessEnv {
   const withheld = [OUR_SETTINGS, ...MODEL_KEYS];
   return without(
     withoutGitLocation(env),
@@ -33,16 +37,25 @@ export function checkEnvironment({ env }: Settings): NodeJS.ProcessEnv {
   );
 }
 
-export function stepVariables(run: Run, step: PlanStep, outputFile: string): NodeJS.ProcessEnv {
-  const inputs = Object.entries(step.with ?? run.inputs).map(([name, value]) => [inputVariable(name), asText(value)]);
-  const item = itemOf(run, step);
+/** All but `STEP_OUTPUT_FILE`, whose place depends on where the command runs. */
+export function stepVariables(given: {
+  run: string;
+  step: string;
+  inputs: JsonObject;
+  item?: Json;
+}): Record<string, string> {
+  const inputs = Object.entries(given.inputs).map(([name, value]) => [inputVariable(name), asText(value)]);
   return {
     ...Object.fromEntries(inputs),
-    ...(item !== undefined && { ITEM: asText(item) }),
-    RUN_ID: run.id,
-    STEP_ID: step.id,
-    STEP_OUTPUT_FILE: outputFile,
+    ...(given.item !== undefined && { ITEM: asText(given.item) }),
+    RUN_ID: given.run,
+    STEP_ID: given.step,
   };
+}
+
+export function variablesOf(run: Run, step: PlanStep, outputFile: string): NodeJS.ProcessEnv {
+  const given = { run: run.id, step: step.id, inputs: step.with ?? run.inputs, item: itemOf(run, step) };
+  return { ...stepVariables(given), STEP_OUTPUT_FILE: outputFile };
 }
 
 function without(env: NodeJS.ProcessEnv, isWithheld: (name: string) => boolean): NodeJS.ProcessEnv {

@@ -19,7 +19,7 @@ import { throughGates } from "../gates/checks.ts";
 import { restoreTask } from "../masking.ts";
 import type { Assignment, Performed } from "./assignment.ts";
 import { runChild } from "./children.ts";
-import { blockEnvironment, stepVariables } from "./command-env.ts";
+import { blockEnvironment, variablesOf } from "./command-env.ts";
 import { withScope } from "./scope.ts";
 
 export async function performTask(assignment: Assignment, stored: Task): Promise<Performed> {
@@ -97,7 +97,7 @@ function contextFor(assignment: Assignment, fileOutputs: Record<string, FileOutp
   return {
     cwd: run.cwd,
     env: isStepCommand
-      ? { ...blockEnv, ...stepVariables(run, work.plan, writePreviousOutput(assignment, tmp())) }
+      ? { ...blockEnv, ...variablesOf(run, work.plan, writePreviousOutput(assignment, tmp())) }
       : blockEnv,
     tmp,
     settings,

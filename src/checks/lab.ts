@@ -1,0 +1,212 @@
+// Gives a judgement the evidence that it asks for: what is kept, or else what a clean check now makes.
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { readBlobs } from "../git/entries.ts";
+import { Git, type Supervision } from "../git/git.ts";
+import type { Stream } from "../process/command.ts";
+import { TextSearch } from "../process/text-search.ts";
+import type { CleanRun, Lab, LastingCheck, Mix, Ran, Sides, SuiteRun, Wish } from "../proof/lab.ts";
+import { isCutShort } from "../proof/lab.ts";
+import type { Suite } from "../proof/suite.ts";
+import { lazy } from "../support/lazy.ts";
+import type { Secrets } from "../support/secrets.ts";
+import { type CleanCheckout, type Execute, inCleanCheckout } from "./clean-room.ts";
+import { copiedBy } from "./copied.ts";
+import { EvidenceStore, type Kept } from "./evidence.ts";
+import type { CleanPlace } from "./place.ts";
+import { startReading } from "./runners/reading.ts";
+import { sandboxIn } from "./sandbox.ts";
+import { TreeSides } from "./sides.ts";
+
+type Listener = (chunk: string, stream: Stream) => void;
+type Found = ReadonlySet<string>;
+
+export interface Workbench extends Supervision {
+  /** What a check may inherit. */
+  env: NodeJS.ProcessEnv;
+  execute(invocation: Parameters<Execute>[0] & { secrets: Secrets; onOutput?: Listener }): Promise<Ran>;
+  progress(message: string): void;
+  /** By default it makes what is missing. */
+  evidence?: "kept" | "fresh";
+}
+
+/** Thrown where only kept evidence may be used. */
+export class NoEvidence extends Error {}
+
+export class CleanLab implements Lab {
+  readonly #place: CleanPlace;
+  readonly #bench: Workbench;
+  readonly #git: Git;
+  readonly #store: EvidenceStore;
+  readonly #given: Suite | undefined;
+  readonly #copied = lazy(() => copiedBy(this.#place));
+  #sides: TreeSides | undefined;
+  /** What is not fit to keep is still not made twice for one judgement. */
+  readonly #unkept = new Map<string, Kept<CleanRun>[]>();
+  #isSetUpAfresh = false;
+
+  /** Without a `suite` it can only `check`. */
+  constructor(place: CleanPlace, suite: Suite | undefined, bench: Workbench) {
+    const { setup, settings, gitFolder } = place;
+    const restored = setup.setup && { ...setup.setup, run: settings.secrets.restore(setup.setup.run) };
+    this.#place = { ...place, setup: { ...setup, setup: restored } };
+    this.#bench = bench;
+    this.#given = suite;
+    this.#git = new Git(gitFolder, settings.env);
+    this.#store = new EvidenceStore(gitFolder, settings);
+  }
+
+  get command(): string {
+    return this.#suite.test.run;
+  }
+
+  async runs(tree: string, { occasion, only, isFailureExpected }: Wish): Promise<SuiteRun[]> {
+    const { test, results, timeoutSeconds } = this.#suite;
+    const covers = ({ only: ran }: SuiteRun): boolean => !ran || (only?.every((file) => ran.includes(file)) ?? false);
+    const kept = await this.#evidence<SuiteRun>(tree, [test, results], {
+      occasion,
+      suffices: covers,
+      keepsFailedSetup: isFailureExpected,
+      failed: { tests: [] },
+      make: async (checkout, listen, secrets) => {
+        const { top, scratch } = checkout;
+        const wanted = only?.length ? only : undefined;
+        const request = { top, scratch, folder: test.folder, env: checkout.env, only: wanted, junit: results };
+        const reading = startReading(request);
+        listen(reading.onOutput);
+        const run = secrets.restore(test.run);
+        const ran = await checkout.run({ ...test, run, isStrict: true, env: reading.env, timeoutSeconds });
+        const { tests, isPartial } = await reading.finish();
+        for (const result of tests) {
+          result.name = secrets.maskText(result.name);
+          result.message &&= secrets.maskText(result.message);
+        }
+        return { ...ran, tests, only: isPartial ? wanted : undefined };
+      },
+    });
+    return kept.map(({ run }) => run);
+  }
+
+  async check(tree: string, check: LastingCheck, occasion: string): Promise<CleanRun & { isMet: boolean }> {
+    const { step: _, timeoutSeconds, ...subject } = check;
+    const { folder, isStrict, contains, variables, output } = subject;
+    const own = this.#given?.test;
+    if (check.run === own?.run && folder === own.folder && !variables && contains === undefined) {
+      const whole = (await this.runs(tree, { occasion })).filter(({ only }) => !only);
+      const { tests: _, ...run } = (whole.find(hasPassed) ?? whole.at(-1)) as SuiteRun;
+      return { ...run, isMet: hasPassed(run) };
+    }
+    const kept = await this.#evidence<CleanRun & { isMet: boolean }>(tree, subject, {
+      occasion,
+      failed: { isMet: false },
+      make: async (checkout, listen, secrets) => {
+        const search = contains === undefined ? undefined : new TextSearch(secrets.restore(contains));
+        const file = join(checkout.scratch, "output");
+        writeFileSync(file, output ?? "");
+        listen((chunk, stream) => search?.add(chunk, stream));
+        const env = { ...checkout.env, ...(variables && { ...variables, STEP_OUTPUT_FILE: file }) };
+        const ran = await checkout.run({ run: secrets.restore(check.run), folder, isStrict, env, timeoutSeconds });
+        return { ...ran, isMet: hasPassed(ran) && (search?.found ?? true) };
+      },
+    });
+    return (kept.findLast((each) => each.occasion === occasion) as (typeof kept)[number]).run;
+  }
+
+  /** For results that may be the machine's fault, so that whoever mends that gets new ones. */
+  async forget(tree: string): Promise<void> {
+    const { test, results } = this.#suite;
+    await this.#store.forget(await this.#subjectOf(tree, [test, results]));
+  }
+
+  sides(from: string, to: string, found: Found): Promise<Sides> {
+    return this.#trees.sides(from, to, found);
+  }
+
+  mix(mix: Mix, found: Found): Promise<string> {
+    return this.#trees.mix(mix, found);
+  }
+
+  withoutCode(tree: string, found: Found): Promise<string> {
+    return this.#trees.withoutCode(tree, found);
+  }
+
+  hasTestFiles(tree: string): Promise<boolean> {
+    return this.#trees.hasTestFiles(tree);
+  }
+
+  async text(tree: string, file: string): Promise<string | undefined> {
+    return (await readBlobs(this.#git, [`${tree}:${file}`]))[0]?.toString();
+  }
+
+  get #suite(): Suite {
+    if (!this.#given) throw new Error("There is no suite to run.");
+    return this.#given;
+  }
+
+  get #trees(): TreeSides {
+    this.#sides ??= new TreeSides(this.#git, this.#suite);
+    return this.#sides;
+  }
+
+  /** All that a command can see. */
+  async #subjectOf(tree: string, command: unknown): Promise<unknown> {
+    const { setup, settings } = this.#place;
+    const { kind } = await sandboxIn(setup.sandbox, settings);
+    return [tree, command, setup.setup, (await this.#copied()).digest, kind, kind === "none" || setup.sandbox];
+  }
+
+  /** Every run of one command on one tree, after making the one that is wanted if it is not among them. */
+  async #evidence<Run extends CleanRun>(tree: string, command: unknown, wanted: Wanted<Run>): Promise<Kept<Run>[]> {
+    const [{ occasion, suffices = () => true }, bench] = [wanted, this.#bench];
+    const subject = await this.#subjectOf(tree, command);
+    const key = JSON.stringify(subject);
+    if (!this.#unkept.has(key) && bench.evidence === "fresh") await this.#store.forget(subject);
+    const unkept = (this.#unkept.get(key) ?? []) as Kept<Run>[];
+    this.#unkept.set(key, unkept);
+    const all = async (): Promise<Kept<Run>[]> => [...(await this.#store.all<Run>(subject)), ...unkept];
+    const known = async (): Promise<Kept<Run>[] | undefined> => {
+      const runs = await all();
+      return runs.some((each) => each.occasion === occasion && suffices(each.run)) ? runs : undefined;
+    };
+    const found = await known();
+    if (found) return found;
+    if (bench.evidence === "kept") throw new NoEvidence();
+
+    const secrets = this.#place.settings.secrets.withCredentials((await this.#copied()).values);
+    let onOutput: Listener | undefined;
+    const execute: Execute = (invocation) =>
+      bench.execute({ ...invocation, label: secrets.maskText(invocation.label), secrets, onOutput });
+    const fresh = bench.evidence === "fresh" && !this.#isSetUpAfresh;
+    const onWait = (): void => bench.progress("Waiting for another clean check of this repository");
+    const how = { env: bench.env, execute, supervision: bench, fresh, onWait, instead: known };
+    return inCleanCheckout(this.#place, tree, how, async (checkout) => {
+      this.#isSetUpAfresh = true;
+      const listen = (listener: Listener): void => {
+        onOutput = listener;
+      };
+      const { failedSetup } = checkout;
+      const run = failedSetup
+        ? ({ ...failedSetup, ...wanted.failed, isSetup: true } as Run)
+        : await wanted.make(checkout, listen, secrets);
+      bench.signal.throwIfAborted();
+      const isFit = !isCutShort({ ...run, isSetup: wanted.keepsFailedSetup ? undefined : run.isSetup });
+      const earlier = await all();
+      if (isFit) await this.#store.add(subject, { occasion, run });
+      else unkept.push({ occasion, run });
+      return [...earlier, { occasion, run }];
+    });
+  }
+}
+
+interface Wanted<Run> {
+  occasion: string;
+  suffices?(run: Run): boolean;
+  keepsFailedSetup?: boolean;
+  /** The rest of a run whose set-up failed. */
+  failed: Omit<Run, keyof CleanRun>;
+  make(checkout: CleanCheckout, listen: (listener: Listener) => void, secrets: Secrets): Promise<Run>;
+}
+
+function hasPassed({ exitCode, timedOut, isSetup }: CleanRun): boolean {
+  return exitCode === 0 && !timedOut && !isSetup;
+}

@@ -1,0 +1,81 @@
+// The two sides of a tree, and the trees that are made of one side of each of two.
+import { changeTree, diffTrees, listTree, MODE, readBlobs, writeBlob } from "../git/entries.ts";
+import type { Git } from "../git/git.ts";
+import type { Change } from "../proof/chain.ts";
+import type { Mix, Sides } from "../proof/lab.ts";
+import { joinRust, splitRust } from "../proof/rust-tests.ts";
+import type { Suite } from "../proof/suite.ts";
+import { matcherOfGlobs } from "../workspace/patterns.ts";
+
+type Found = ReadonlySet<string>;
+type Matcher = (path: string) => boolean;
+
+export class TreeSides {
+  readonly #git: Git;
+  readonly #isTest: Matcher;
+  readonly #isSetting: Matcher;
+  readonly #isCode: Matcher;
+
+  constructor(git: Git, { tests, settings, code }: Suite) {
+    this.#git = git;
+    this.#isTest = matcherOfGlobs(tests);
+    this.#isSetting = matcherOfGlobs(settings);
+    this.#isCode = matcherOfGlobs(code ? [code] : []);
+  }
+
+  async sides(from: string, to: string, found: Found): Promise<Sides> {
+    const sides: Sides = { tests: [], settings: [] };
+    for (const change of await diffTrees(this.#git, from, to)) {
+      const side = this.#sideOf(change.path, found);
+      if (side !== "code") sides[side].push(change.path);
+      else if (isRust(change)) {
+        const [before, after] = await this.#halvesOf(change);
+        if (before.tests !== after.tests) sides.tests.push(change.path);
+      }
+    }
+    return sides;
+  }
+
+  async mix({ code, tests, settings = code }: Mix, found: Found): Promise<string> {
+    const changes = (await diffTrees(this.#git, code, settings)).filter(
+      ({ path }) => this.#sideOf(path, found) === "settings",
+    );
+    for (const change of await diffTrees(this.#git, code, tests)) {
+      const { path, before } = change;
+      if (this.#sideOf(path, found) === "tests") changes.push(change);
+      else if (before && isRust(change)) {
+        const [own, other] = await this.#halvesOf(change);
+        const bytes = Buffer.from(joinRust(own.code, other.tests), "latin1");
+        if (own.tests !== other.tests)
+          changes.push({ path, after: { ...before, id: await writeBlob(this.#git, bytes) } });
+      }
+    }
+    return changeTree(this.#git, code, changes);
+  }
+
+  /** If the project's `code` names no file, all but the tests and the settings go. */
+  async withoutCode(tree: string, found: Found): Promise<string> {
+    const others = [...(await listTree(this.#git, tree)).keys()].filter((path) => this.#sideOf(path, found) === "code");
+    const named = others.filter(this.#isCode);
+    const removals = (named.length > 0 ? named : others).map((path) => ({ path }));
+    return changeTree(this.#git, tree, removals);
+  }
+
+  async hasTestFiles(tree: string): Promise<boolean> {
+    return [...(await listTree(this.#git, tree)).keys()].some((path) => this.#isTest(path) || path.endsWith(".rs"));
+  }
+
+  #sideOf(path: string, found: Found): "tests" | "settings" | "code" {
+    return found.has(path) || this.#isTest(path) ? "tests" : this.#isSetting(path) ? "settings" : "code";
+  }
+
+  async #halvesOf({ before, after }: Change): Promise<[ReturnType<typeof splitRust>, ReturnType<typeof splitRust>]> {
+    const blobs = await readBlobs(this.#git, [before?.id ?? "", after?.id ?? ""]);
+    const [one = "", other = ""] = blobs.map((blob) => blob?.toString("latin1"));
+    return [splitRust(one), splitRust(other)];
+  }
+}
+
+function isRust({ path, before, after }: Change): boolean {
+  return path.endsWith(".rs") && ![before?.mode, after?.mode].includes(MODE.link);
+}

@@ -1,0 +1,155 @@
+// What a run says for the code that it ended on, and what its workflow asks of that code.
+import { asText } from "../base/json.ts";
+import { clip } from "../base/text.ts";
+import type { Checkpoint } from "../proof/chain.ts";
+import type { Gap } from "../proof/gaps.ts";
+import type { Outline } from "../proof/outline.ts";
+import type { Acceptance, StepTestimony, Testimony } from "../proof/testimony.ts";
+import { checkpointOf, type FinalCode } from "./code.ts";
+import { gatesOf } from "./gate-list.ts";
+import { itemOf } from "./loops.ts";
+import { allSteps, isGated, type Plan, type PlanStep } from "./plan.ts";
+import { idsOf, type Run, type Step, statusOf } from "./run.ts";
+import { showingsOf } from "./tests.ts";
+
+const LONGEST_REASONS = 4000;
+
+/** The run as it was each time that it ended, latest first. Only the last of them need not have completed. */
+export function endingsOf(run: Run): Run[] {
+  return [run, ...(run.completions ?? []).toReversed()];
+}
+
+/** The trees that count as the code that it ended on. */
+export function treesOf({ checkpoint, bareTree, candidate }: FinalCode): string[] {
+  return [...new Set([candidate ?? bareTree, bareTree, checkpoint.tree])];
+}
+
+/** `folder` is the run's own, from the top of its repository. */
+export function testimonyOf(run: Run, folder: string): Testimony {
+  const { id, plan, title, steps, code } = run;
+  const final = code?.final;
+  const isAuthors = ({ plan: own }: Step): boolean => !own.agent || own.agent === run.unattended?.agent;
+  return {
+    run_id: id,
+    workflow: plan.name,
+    title,
+    folder,
+    trees: final ? treesOf(final) : [],
+    patches: final?.patches ?? [],
+    began: final?.began ?? code?.links[0]?.to.head,
+    gaps: gapsOf(run),
+    outline: outlineOf(plan),
+    steps: steps.map((step) => stepTestimonyOf(run, step)),
+    showings: showingsOf(run),
+    accepted: steps.flatMap((step) => acceptanceOf(step) ?? []).at(-1),
+    waivers: (code?.waivers ?? []).map(({ step, by, comment }) => ({ step, by: by.name, comment })),
+    approvals: steps.flatMap(({ plan, verdict, approved }) =>
+      verdict?.kind === "approved" && approved
+        ? { step: plan.id, by: approved.by.name, comment: verdict.comment, on_tree: isFinal(run, approved) }
+        : [],
+    ),
+    reviews: reviewsIn(run).map((step) => ({
+      step: step.plan.id,
+      by: step.agent ?? step.client?.name ?? "the agent",
+      is_author: isAuthors(step),
+      on_tree: isFinal(run, reviewedBy(run, step)),
+    })),
+    agents: [...new Set(steps.flatMap(({ client }) => (client ? `${client.name} ${client.version}`.trim() : [])))],
+  };
+}
+
+export function stepTestimonyOf(run: Run, step: Step): StepTestimony {
+  const { plan, status, verdict, commit, changes, output } = step;
+  const hasOwnChecks = plan.verify?.commands.some((check) => typeof check === "string" || !check.use);
+  return {
+    id: plan.id,
+    status,
+    written: plan.ofItem && { loop: plan.ofItem.loop, id: plan.ofItem.plainId },
+    waived: verdict?.kind === "waived" || undefined,
+    commit,
+    changed_files: Boolean(changes?.files.length) || undefined,
+    given: hasOwnChecks ? { inputs: plan.with ?? run.inputs, item: itemOf(run, plan), output } : undefined,
+  };
+}
+
+export function outlineOf(plan: Plan): Outline {
+  const own = plan.steps.filter(({ ofItem }) => !ofItem);
+  const top = new Set(own);
+  const asTexts = (step: PlanStep): Record<string, string> =>
+    Object.fromEntries(Object.entries(gatesOf(step)).map(([name, gate]) => [name, JSON.stringify(gate)]));
+  const steps = allSteps({ steps: own }).map((step) => ({
+    id: step.id,
+    stage: step.stage,
+    isInLoop: !top.has(step) || undefined,
+    gates: top.has(step) && isGated(step) ? asTexts(step) : undefined,
+    group: step.group,
+    jumps: (step.next || step.route) && JSON.stringify([step.next, step.route]),
+  }));
+  return { name: plan.name, steps };
+}
+
+/** The steps of the last stage that judged changed code: with a verdict, or as a started agent that only reads. */
+export function reviewsIn({ steps }: Run): Step[] {
+  const afterChange = steps.slice(steps.findIndex(({ changes }) => changes?.files.length) + 1 || steps.length);
+  return ofLastStage(
+    afterChange.filter(
+      ({ plan: { agent, readOnly, route }, status }) =>
+        status === "completed" && (agent ? readOnly || route : readOnly && route),
+    ),
+  );
+}
+
+export function reviewedBy({ code }: Run, { changes }: Step): Checkpoint | undefined {
+  return checkpointOf(code, changes?.number ?? null);
+}
+
+export function nameOfFiles({ tree, extras }: Partial<Checkpoint>): string {
+  return [tree, extras].join(" ").trim();
+}
+
+function gapsOf(run: Run): Gap[] {
+  const { id, code, phase, steps } = run;
+  if (phase !== "completed") return [{ kind: "unfinished", status: statusOf(run) }];
+  if (code?.missed || !code?.final) return [{ kind: "noCheckpoint", cause: code?.missed }];
+  const { final } = code;
+  const waived = idsOf(steps.filter(({ verdict }) => verdict?.kind === "waived"));
+  const approvals = ofLastStage(steps).filter(({ verdict }) => verdict?.kind === "approved");
+  const reviews = reviewsIn(run).filter(({ plan }) => plan.agent);
+  return [
+    ...(waived.length > 0 ? [{ kind: "waived", steps: waived } as const] : []),
+    ...(final.editsUnderWaiver ?? []).map((edits) => ({ kind: "editsUnderWaiver", run: id, ...edits }) as const),
+    ...(["dirtySubmodules", "unstored", "editedSinceAccepted"] as const).flatMap((kind) => {
+      const files = final[kind] ?? [];
+      return files.length > 0 ? { kind, files } : [];
+    }),
+    ...idsOf(approvals.filter(({ approved }) => !isFinal(run, approved))).map(
+      (step) => ({ kind: "approvedOther", step }) as const,
+    ),
+    ...idsOf(reviews.filter((step) => !isFinal(run, reviewedBy(run, step)))).map(
+      (step) => ({ kind: "reviewedOther", step }) as const,
+    ),
+  ];
+}
+
+function acceptanceOf({ plan, verdict, acceptedTests, output }: Step): Acceptance | undefined {
+  if (verdict?.kind !== "approved" || !acceptedTests) return undefined;
+  const { changed, lost, more, base = "", tree } = acceptedTests;
+  return {
+    step: plan.id,
+    by: verdict.by.name,
+    comment: verdict.comment,
+    tests: [...changed, ...lost].map(({ file, name }) => ({ file, name })),
+    between: more?.changed || more?.lost ? [base, tree] : undefined,
+    reasons: clip(asText(output ?? ""), LONGEST_REASONS),
+  };
+}
+
+/** Whether a person or a reviewer saw the files that the run ended on, but for those that are in no commit. */
+function isFinal({ code }: Run, seen: Partial<Checkpoint> = {}): boolean {
+  const final = code?.final;
+  return final !== undefined && [nameOfFiles(final.checkpoint), ...final.equivalents].includes(nameOfFiles(seen));
+}
+
+function ofLastStage(steps: Step[]): Step[] {
+  return steps.filter(({ plan }) => plan.stage === steps.at(-1)?.plan.stage);
+}

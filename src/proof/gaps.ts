@@ -1,0 +1,27 @@
+// What can keep a commit from being proved. view/gaps.ts words them.
+import type { ListedTest } from "./comparing.ts";
+import type { SuiteFault } from "./comparison.ts";
+import type { CleanRun } from "./lab.ts";
+
+export type Gap =
+  // Of the run.
+  | { kind: "noRun" | "otherCode" | "noChecks" }
+  | { kind: "unfinished"; status: string }
+  | { kind: "noCheckpoint"; cause?: string }
+  | { kind: "waived"; steps: string[] }
+  | { kind: "editsUnderWaiver"; run: string; step: string; files: string[] }
+  | { kind: "dirtySubmodules" | "unstored" | "editedSinceAccepted"; files: string[] }
+  | { kind: "approvedOther" | "reviewedOther"; step: string }
+  // Against a workflow that is required.
+  | { kind: "noWorkflow"; workflow: string; cause: string }
+  | { kind: "noStep" | "skipped"; workflow: string; step: string }
+  | { kind: "otherGates"; workflow: string; step: string; gates: string[] }
+  | { kind: "otherOrder"; workflow: string; step: string; after: string }
+  | { kind: "changedAfter"; workflow: string; step: string }
+  // In the evidence.
+  | { kind: "noEvidence" }
+  | { kind: "noCheckout"; cause: string }
+  | { kind: "check"; step: string; command: string; contains?: string; run: CleanRun }
+  | { kind: "suite"; fault: SuiteFault }
+  | { kind: "broken" | "unaccepted"; tests: ListedTest[] }
+  | { kind: "nothingShown" };

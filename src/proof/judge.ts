@@ -1,0 +1,81 @@
+// Whether a tree is proved. It asks the lab for the evidence that it needs, and for no more.
+import { Comparing, type ListedTest } from "./comparing.ts";
+import { type Comparison, compare } from "./comparison.ts";
+import type { Gap } from "./gaps.ts";
+import type { Lab, LastingCheck } from "./lab.ts";
+import { missingGates, type Outline } from "./outline.ts";
+import { keyOf } from "./tallies.ts";
+import type { Testimony } from "./testimony.ts";
+
+/** What a workflow asks of a tree, given the steps that a run did. */
+export interface Demands {
+  checks: LastingCheck[];
+  /** The strongest of its `tests` gates. After a red one, a test must be shown. */
+  tests?: "red" | "green";
+  required?: Outline;
+}
+
+export interface Trees {
+  base: string;
+  /** What the run's own change was made on. Earlier commits of its branch lie between the base and this. */
+  start: string;
+  tree: string;
+}
+
+export interface Judgement {
+  /** Empty if it is proved. */
+  gaps: Gap[];
+  checks: { step: string; command: string; passed: boolean }[];
+  comparison?: Comparison;
+}
+
+export async function judge(lab: Lab, trees: Trees, testimony: Testimony, demands: Demands): Promise<Judgement> {
+  const { gaps: own, outline, steps } = testimony;
+  const { checks, tests, required } = demands;
+  const gaps = [...own, ...(required ? missingGates(outline, steps, required) : [])];
+  if (own.length === 0 && checks.length === 0 && !tests) gaps.push({ kind: "noChecks" });
+  return gaps.length > 0 ? { gaps, checks: [] } : weighEvidence(lab, trees, testimony, demands);
+}
+
+/** The part that needs no run to have ended. */
+export async function weighEvidence(
+  lab: Lab,
+  trees: Trees,
+  testimony: Pick<Testimony, "showings" | "accepted">,
+  demands: Demands,
+): Promise<Judgement> {
+  const judgement: Judgement = demands.tests
+    ? { ...(await weighTests(lab, trees, testimony, demands.tests === "red")), checks: [] }
+    : { gaps: [], checks: [] };
+  for (const check of demands.checks) {
+    const { step, run: command, contains } = check;
+    let { isMet, ...run } = await lab.check(trees.tree, check, "first");
+    if (!isMet && !run.timedOut) ({ isMet, ...run } = await lab.check(trees.tree, check, "again"));
+    judgement.checks.push({ step, command, passed: isMet });
+    if (!isMet) judgement.gaps.push({ kind: "check", step, command, contains, run });
+    if (run.isSetup) break;
+  }
+  return judgement;
+}
+
+async function weighTests(
+  lab: Lab,
+  { base, start, tree }: Trees,
+  { showings, accepted }: Pick<Testimony, "showings" | "accepted">,
+  mustShow: boolean,
+): Promise<Pick<Judgement, "gaps" | "comparison">> {
+  const comparison = await compare(lab, base, tree, showings);
+  const { fault, broken, changed, lost } = comparison;
+  // The bug may have come with an earlier commit of the branch.
+  if (mustShow && !fault && comparison.shown.length === 0 && start !== base)
+    comparison.shown = await (await Comparing.of(lab, start, tree)).shown();
+  const agreed = new Set(accepted?.tests.map(keyOf));
+  const areAllAgreed = accepted?.between?.join() === [base, tree].join();
+  const unaccepted = changed.concat(lost).filter((test: ListedTest) => !areAllAgreed && !agreed.has(keyOf(test)));
+  const gaps: Gap[] = [];
+  if (fault) gaps.push({ kind: "suite", fault });
+  if (broken.length > 0 && fault?.kind !== "unrunnable") gaps.push({ kind: "broken", tests: broken });
+  if (unaccepted.length > 0) gaps.push({ kind: "unaccepted", tests: unaccepted });
+  if (mustShow && gaps.length === 0 && comparison.shown.length === 0) gaps.push({ kind: "nothingShown" });
+  return { gaps, comparison };
+}

@@ -1,0 +1,89 @@
+// The evidence that a judgement may ask for. Whoever implements this runs the commands, so that every rule stays pure.
+import type { TestResult } from "./results.ts";
+
+/** How a command ended. */
+export interface Ran {
+  /** Null if it was cut short. */
+  exitCode: number | null;
+  timedOut: boolean;
+  durationMs: number;
+  output: string;
+  /** If it did not exit with 0: the first failures in all of its output, of which `output` is only the end. */
+  failureLines?: string[];
+}
+
+export interface CleanRun extends Ran {
+  /** It was the set-up that ended so, and the command did not run. */
+  isSetup?: true;
+}
+
+export interface SuiteRun extends CleanRun {
+  tests: TestResult[];
+  /** Present if the runner left other files out. */
+  only?: string[];
+}
+
+export interface Wish {
+  /** Two wishes with the same occasion are met by one run. */
+  occasion: string;
+  /** These test files are enough. */
+  only?: string[];
+  /** Even a failed set-up is then evidence. */
+  isFailureExpected?: true;
+}
+
+/** An entry of `verify` that must hold of the final tree. */
+export interface LastingCheck {
+  step: string;
+  run: string;
+  /** From the top of the repository. */
+  folder: string;
+  /** It was written as a map, and so runs under a strict bash. */
+  isStrict: boolean;
+  contains?: string;
+  timeoutSeconds: number;
+  /** Absent for a project's command, which is the same whichever step names it. */
+  variables?: Record<string, string>;
+  output?: string;
+}
+
+/** The trees that each part of a new one comes from. */
+export interface Mix {
+  code: string;
+  tests: string;
+  /** By default they go with the code. */
+  settings?: string;
+}
+
+/** Paths that differ between two trees. A Rust file may differ on both sides. */
+export interface Sides {
+  tests: string[];
+  settings: string[];
+}
+
+export interface Lab {
+  /** The project's `test`. */
+  readonly command: string;
+  /** Every run of the suite on a tree, among them one that meets the wish. */
+  runs(tree: string, wish: Wish): Promise<SuiteRun[]>;
+  check(tree: string, check: LastingCheck, occasion: string): Promise<CleanRun & { isMet: boolean }>;
+  /** `found` are files in which a runner found tests, which are on that side whatever they are called. */
+  sides(from: string, to: string, found: ReadonlySet<string>): Promise<Sides>;
+  mix(mix: Mix, found: ReadonlySet<string>): Promise<string>;
+  withoutCode(tree: string, found: ReadonlySet<string>): Promise<string>;
+  hasTestFiles(tree: string): Promise<boolean>;
+  /** Undefined if there is no such file, or the repository lacks the tree. */
+  text(tree: string, file: string): Promise<string | undefined>;
+}
+
+const LAST_SIGNAL = 64;
+
+/** It ran, and it was the command itself that said no. A shell gives 126 and 127 for no program, and more for a signal. */
+export function hasFailedItself({ exitCode, timedOut }: Pick<Ran, "exitCode" | "timedOut">): boolean {
+  return !timedOut && exitCode !== null && exitCode > 0 && (exitCode < 126 || exitCode > 128 + LAST_SIGNAL);
+}
+
+/** It says nothing of a test, since it never began or never ended. */
+export function isCutShort({ isSetup, timedOut, exitCode }: CleanRun): boolean {
+  return isSetup === true || timedOut || exitCode === null || exitCode < 0 || exitCode > 128;
+}

@@ -1,0 +1,102 @@
+// When `tests: red` and `tests: green` are met.
+import { Comparing, type ListedTest, standingOf, whyUnrunnable } from "./comparing.ts";
+import { type Comparison, compare, countsOf, NO_TESTS, type Showing, type SuiteFault } from "./comparison.ts";
+import { type CleanRun, isCutShort, type Lab } from "./lab.ts";
+import { keyOf, type Tallies } from "./tallies.ts";
+
+export type TestsUnmet =
+  | SuiteFault
+  | { kind: "noTestChanged" | "nothingFails" | "broken" | "nothingShown" }
+  | { kind: "stillFailing"; tests: ListedTest[] };
+
+export interface Verdict extends Comparison {
+  /** Of a red step: the tests that fail, and that the green one must make pass. */
+  failing: ListedTest[];
+  /** All that fail were failing already, so the green step may mend any of them. */
+  areKnown?: boolean;
+  /** The run of the suite that it rests on. */
+  run?: CleanRun;
+  unmet?: TestsUnmet;
+}
+
+/** What a red step saw. */
+export interface Red {
+  /** The tree that it began with, and the one that it left. */
+  found: string;
+  tree: string;
+  failing: ListedTest[];
+}
+
+interface Trees {
+  /** What the run began with. A test that fails there is no fault of the agent's. */
+  start: string;
+  tree: string;
+}
+
+export async function tryRed(lab: Lab, { start, tree, found }: Trees & { found: string }): Promise<Verdict> {
+  const comparing = await Comparing.of(lab, found, tree, start);
+  const { base, sides } = comparing;
+  const known = base.where(({ failed }) => failed > 0).map(({ file, name }) => ({ file, name }));
+  const nothing = { ...NO_TESTS, known, failing: [], passed: 0, isByExitCode: false, settings: sides.settings };
+  if (sides.tests.length === 0) return { ...nothing, unmet: { kind: "noTestChanged" } };
+  const { tests, areKnown, old } = await comparing.failing();
+  const verdict = { ...nothing, flaky: comparing.flaky, isByExitCode: !old.hasResults && !base.hasResults };
+  const run = runOf(old);
+  // Without a result of its own, a missing program must not pass for a test that cannot load.
+  if (isCutShort(run) || (!old.hasResults && whyUnrunnable(old)))
+    return { ...verdict, run, unmet: { kind: "unrunnable", on: "candidate", run } };
+  return { ...verdict, run, failing: tests, areKnown, unmet: tests.length > 0 ? undefined : { kind: "nothingFails" } };
+}
+
+export async function tryGreen(lab: Lab, { start, tree }: Trees, reds: Red[]): Promise<Verdict> {
+  const comparing = await Comparing.of(lab, start, tree);
+  const broken = await comparing.broken();
+  const awaited = reds.flatMap(({ failing }) => failing).filter(({ name }) => name);
+  const findMissing = (now: Tallies): ListedTest[] =>
+    awaited.flatMap(({ file, name }) => {
+      const here = now.of({ file, name });
+      return here.passed > 0 || here.isFlaky || now.isExit(here)
+        ? []
+        : { file, name, message: here.message, now: standingOf(here) };
+    });
+  let now = await comparing.candidate();
+  if (findMissing(now).length > 0) now = await comparing.confirmCandidate();
+  const verdict = { ...(await countsOf(comparing)), broken, failing: [], run: runOf(now) };
+  const [missing, run] = [findMissing(now), whyUnrunnable(now)];
+  if (run && (isCutShort(run) || broken.length === 0))
+    return { ...verdict, unmet: { kind: "unrunnable", on: "candidate", run } };
+  if (missing.length > 0) return { ...verdict, unmet: { kind: "stillFailing", tests: missing } };
+  if (broken.length > 0) return { ...verdict, unmet: { kind: "broken" } };
+  if (verdict.passed === 0) return { ...verdict, unmet: { kind: "nothingPasses" } };
+  const [first] = reds;
+  if (!first) return verdict;
+
+  const againstFound = await Comparing.of(lab, first.found, tree, start);
+  const edited = new Set<string>();
+  for (const red of reds) for (const file of (await lab.sides(red.tree, tree, now.files)).tests) edited.add(file);
+  const wasSeen = new Set(reds.flatMap(({ failing }) => failing.map(keyOf)));
+  const shown = (await againstFound.shown()).map((test) =>
+    edited.has(test.file) && (test.unloaded || wasSeen.has(keyOf(test))) ? { ...test, edited: true as const } : test,
+  );
+  return {
+    ...verdict,
+    shown,
+    flaky: againstFound.flaky,
+    unmet: shown.length > 0 ? undefined : { kind: "nothingShown" },
+  };
+}
+
+/** The last green step also looks at the whole change. What that finds is a person's to decide, and fails no attempt. */
+export async function withWholeChange(
+  lab: Lab,
+  green: Verdict,
+  { base, tree, earlier }: { base: string; tree: string; earlier: Showing[] },
+): Promise<Verdict> {
+  const whole = await compare(lab, base, tree, [...earlier, { tree, tests: green.shown }]);
+  return { ...green, ...whole, shown: whole.shown.length > 0 ? whole.shown : green.shown };
+}
+
+function runOf({ last }: Tallies): CleanRun {
+  const { tests: _, only: __, ...run } = last;
+  return run;
+}

@@ -1,0 +1,77 @@
+// Tries a `tests` gate on the files as they are.
+import { makesCommits } from "../../engine/carrying.ts";
+import type { Failure } from "../../engine/failures.ts";
+import type { Evidence, Step } from "../../engine/run.ts";
+import { isLastGreen, lastTestingOf, redsBefore, seenIn, showingsOf, type TestsSeen } from "../../engine/tests.ts";
+import type { Lab } from "../../proof/lab.ts";
+import type { Suite } from "../../proof/suite.ts";
+import { tryGreen, tryRed, type Verdict, withWholeChange } from "../../proof/test-gates.ts";
+import { describeSeen } from "../../view/tests.ts";
+import type { Chain } from "../../workspace/chain.ts";
+import { keep } from "../../workspace/files.ts";
+import { readablePatch } from "../../workspace/recording.ts";
+import { baseCommitOf, treeAt, treeOfCommit, treeToCheck } from "../../workspace/trees.ts";
+import { labAt, placeOf } from "../proof/labs.ts";
+import type { Assignment } from "../work/assignment.ts";
+
+const PATCH_BYTES = 32 * 1024;
+const MOST_PATCHED_FILES = 50;
+
+interface Trees {
+  start: string;
+  tree: string;
+}
+
+type Tried = [Verdict, Pick<TestsSeen, "found" | "base">];
+
+export async function tryTests(
+  assignment: Assignment,
+  step: Step,
+  chain: Chain,
+): Promise<{ evidence: Evidence; failure?: Failure }> {
+  const { run, settings } = assignment;
+  const [suite, gate, began] = [run.plan.suite as Suite, step.plan.tests ?? "green", performance.now()];
+  const lab = labAt(placeOf(run), suite, assignment);
+  const trees = { start: await treeAt(chain, 1, makesCommits(run)), tree: await treeToCheck(chain, makesCommits(run)) };
+  const [verdict, compared] = await (gate === "red" ? red : green)(lab, trees, assignment, step, chain);
+  const { unmet } = verdict;
+  // A database may have been down. The agent can then report the same files again, once that is mended.
+  if (unmet && gate === "green" && unmet.kind !== "nothingShown") await lab.forget(trees.tree);
+  if (!unmet) await keep(run, chain, [trees.tree, compared.found]);
+
+  const seen = seenIn(verdict, { gate, tree: trees.tree, ...compared });
+  const files = [...new Set([...seen.changed, ...seen.lost].flatMap(({ file }) => file || []))];
+  if (seen.base && seen.changed.length + seen.lost.length > 0) {
+    const paths = [...files, ...seen.settings].slice(0, MOST_PATCHED_FILES);
+    const how = { secrets: settings.secrets, mostBytes: PATCH_BYTES, paths: paths.length > 0 ? paths : undefined };
+    seen.patch = (await readablePatch(chain.git, { from: seen.base, to: trees.tree }, how)).patch;
+  }
+  const [{ tree, extras }, command] = [chain.latest, suite.test.run];
+  const evidence = {
+    ...{ step: step.plan.id, command, tree, extras, tests: seen, met: !unmet },
+    exitCode: verdict.run?.exitCode ?? null,
+    timedOut: verdict.run?.timedOut ?? false,
+    durationMs: Math.round(performance.now() - began),
+    output: describeSeen(seen),
+  };
+  const { leftOut = [] } = unmet && makesCommits(run) ? await chain.candidate() : {};
+  return {
+    evidence,
+    failure: unmet && { kind: "tests", unmet, seen, command, leftOut: leftOut.map(({ path }) => path) },
+  };
+}
+
+/** A step that the run has come back to may find the fix there already, so the code that it first found will do too. */
+async function red(lab: Lab, trees: Trees, { run }: Assignment, step: Step, chain: Chain): Promise<Tried> {
+  const found = step.start ? await treeAt(chain, step.start, makesCommits(run)) : trees.start;
+  const [verdict, before] = [await tryRed(lab, { ...trees, found }), lastTestingOf(run, step)?.found];
+  const withEarlier = verdict.unmet && before && (await tryRed(lab, { ...trees, found: before }));
+  return withEarlier && !withEarlier.unmet ? [withEarlier, { found: before }] : [verdict, { found }];
+}
+
+async function green(lab: Lab, trees: Trees, { run }: Assignment, step: Step, chain: Chain): Promise<Tried> {
+  const verdict = await tryGreen(lab, trees, redsBefore(run, step));
+  if (verdict.unmet || !isLastGreen(run, step)) return [verdict, {}];
+  const base = await treeOfCommit(chain, await baseCommitOf(chain));
+  return [await withWholeChange(lab, verdict, { base, tree: trees.tree, earlier: showingsOf(run) }), { base }];
+}

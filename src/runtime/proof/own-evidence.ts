@@ -1,0 +1,80 @@
+// The clean checks that a run makes for itself: of its base as it begins, and of its code as it ends.
+import { join } from "node:path";
+import type { Json } from "../../base/json.ts";
+import type { Obstacle } from "../../engine/agents.ts";
+import { makesCommits } from "../../engine/carrying.ts";
+import { allSteps } from "../../engine/plan.ts";
+import type { Run } from "../../engine/run.ts";
+import { stepTestimonyOf } from "../../engine/testimony.ts";
+import { showingsOf } from "../../engine/tests.ts";
+import { commitNamed, treeOf } from "../../git/changes.ts";
+import { Git, GitError } from "../../git/git.ts";
+import { weighEvidence } from "../../proof/judge.ts";
+import type { CleanSetup, Suite } from "../../proof/suite.ts";
+import { messageOf } from "../../support/errors.ts";
+import { relativeWithSlashes } from "../../support/paths.ts";
+import type { Settings } from "../../support/settings.ts";
+import { describeBaseFault } from "../../view/tests.ts";
+import { cleanSetupFor } from "../../workflow/suite.ts";
+import type { Chain } from "../../workspace/chain.ts";
+import { baseCommitOf, beganAt, treeOfCommit, treeToCheck } from "../../workspace/trees.ts";
+import type { Assignment } from "../work/assignment.ts";
+import { demandsOf } from "./demands.ts";
+import { type Bench, faultOfBase, labAt, placeOf } from "./labs.ts";
+
+/** Why no agent could meet the run's `tests` gates, if none could. Its branch may have mended what the base lacks. */
+export async function obstacleToTests(run: Run, bench: Bench): Promise<Obstacle | undefined> {
+  const { plan, code, unattended } = run;
+  if (!plan.suite) return undefined;
+  const place = placeOf(run);
+  const git = new Git(place.checkout, bench.settings.env);
+  const needsRed = allSteps(plan).some(({ tests }) => tests === "red");
+  const given = unattended?.worktree?.base ?? (code?.links[0] ? code.links[0].to.head : "HEAD");
+  const began = given && (await commitNamed(git, given).catch(() => undefined));
+  if (!began) return undefined;
+  const held = (reason: string): Obstacle => ({ cause: "cannot_test", reason });
+  try {
+    const fault = await faultOfBase(place, plan.suite, bench, { tree: await treeOf(git, began), needsRed });
+    const then = `${unattended ? "" : "After a change to stepgate.yaml, trust the workflow again. "}A mend that needs a commit also needs a new run.`;
+    return fault && held(`${describeBaseFault(fault, plan.suite, began)}\n${then}`);
+  } catch (error) {
+    if (!(error instanceof GitError) || bench.signal.aborted) throw error;
+    return held(`A clean checkout for the tests could not be made. ${error.message}`);
+  }
+}
+
+/**
+ * Makes what the proof will ask for, as if the active step had completed with this output. What that finds is the
+ * proof's to tell, and so is whatever keeps it from being made.
+ */
+export async function makeEvidence(assignment: Assignment, chain: Chain, output: Json): Promise<void> {
+  const { run, work, settings, signal, log } = assignment;
+  const steps = run.steps.map((step) =>
+    stepTestimonyOf(run, step.plan.id === work.plan.id ? { ...step, status: "completed", output } : step),
+  );
+  const demands = demandsOf(run.plan, { run_id: run.id, folder: folderOf(run), steps });
+  if (demands.checks.length === 0 && !demands.tests) return;
+  try {
+    const trees = {
+      base: await treeOfCommit(chain, demands.tests && (await baseCommitOf(chain))),
+      start: await treeOfCommit(chain, await beganAt(chain)),
+      tree: await treeToCheck(chain, makesCommits(run)),
+    };
+    const place = placeOf(run);
+    const setup = await setupOf(run.plan.suite, join(place.checkout, folderOf(run)), settings);
+    await weighEvidence(labAt(place, setup, assignment), trees, { showings: showingsOf(run) }, demands);
+  } catch (error) {
+    signal.throwIfAborted();
+    log.warn(`Could not make the evidence for ${run.id}: ${messageOf(error)}`);
+  }
+}
+
+/** A run without a `tests` gate has read no set-up of its own, so the project's present one is taken. */
+export async function setupOf(suite: Suite | undefined, cwd: string, settings: Settings): Promise<CleanSetup | Suite> {
+  return suite ?? cleanSetupFor(cwd, { ...settings, cwd });
+}
+
+/** From the top of its repository. */
+export function folderOf({ repository, cwd }: Run): string {
+  return relativeWithSlashes(repository?.worktree ?? cwd, cwd);
+}

@@ -1,0 +1,75 @@
+// What keeps a commit from being proved, in words. The first line of each also stands alone.
+import { clip, listNames, quote } from "../base/text.ts";
+import type { Gap } from "../proof/gaps.ts";
+import { shellWord } from "../support/shell-word.ts";
+import { describeEnding, withOutput } from "./endings.ts";
+import { countTests, describeSuiteFault, nameOfTest } from "./tests.ts";
+
+export function describeGap(gap: Gap): string {
+  const subject = "workflow" in gap && "step" in gap ? `${quote(gap.step)} of ${quote(gap.workflow)}` : "";
+  switch (gap.kind) {
+    case "noRun":
+      return "No completed run made this commit's change.";
+    case "otherCode":
+      return "The commit is not the code that the run ended on.";
+    case "noChecks":
+      return "No step of the run has checks that must pass on the final code.";
+    case "unfinished":
+      return `The run is ${gap.status}, not completed.`;
+    case "noCheckpoint":
+      return gap.cause
+        ? `A checkpoint of the run is missing.\n${gap.cause}`
+        : "The run has no checkpoint from its end.";
+    case "waived":
+      return `A person waived ${listNames(gap.steps)}.`;
+    case "editsUnderWaiver":
+      return `${quote(gap.step)} changed ${listNames(gap.files)} under a waiver, and no person has accepted that.\nTo accept it, and have the step reported again: stepgate rewind ${gap.run} ${shellWord(gap.step)}`;
+    case "dirtySubmodules":
+      return `The submodule ${listNames(gap.files)} held uncommitted changes.`;
+    case "unstored":
+      return `The run changed ${listNames(gap.files)}, which Git neither tracks nor ignores, and no checkpoint holds.`;
+    case "editedSinceAccepted":
+      return `${listNames(gap.files)} changed after a person accepted the tests there.`;
+    case "approvedOther":
+    case "reviewedOther":
+      return `The ${gap.kind === "approvedOther" ? "approval" : "review"} of ${quote(gap.step)} was of other files than the run ended on.`;
+    case "noWorkflow":
+      return `The base does not say what ${quote(gap.workflow)} requires.\n${gap.cause}`;
+    case "noStep":
+      return `The run had no step ${subject}.`;
+    case "otherGates":
+      return `The run did not have the ${gap.gates.join(" and ")} of ${subject}.`;
+    case "otherOrder":
+      return `The run did not have ${subject} after ${quote(gap.after)}.`;
+    case "skipped":
+      return `The run skipped ${subject} by a jump that the workflow does not have.`;
+    case "changedAfter":
+      return `${quote(gap.step)} changed files after the last step of ${quote(gap.workflow)}.`;
+    case "noEvidence":
+      return "Some clean checks have not been run on this tree. Without --no-run, stepgate proof runs them.";
+    case "noCheckout":
+      return `A clean checkout could not be made.\n${gap.cause}`;
+    case "check":
+      return describeFailedCheck(gap);
+    case "suite":
+      return describeSuiteFault(gap.fault);
+    case "broken":
+      return `The change breaks ${countTests(gap.tests.length)}: ${listNames(gap.tests.map(nameOfTest))}.`;
+    case "unaccepted":
+      return `No person has accepted what the change does to ${countTests(gap.tests.length)} that used to pass: ${listNames(gap.tests.map(nameOfTest))}.\nA run's last green step asks for that.`;
+    case "nothingShown":
+      return "No test shows the change: each one that passes with it also passes without it.";
+  }
+}
+
+function describeFailedCheck({ step, command, contains, run }: Gap & { kind: "check" }): string {
+  const ending = describeEnding(run, Math.floor(run.durationMs / 1000));
+  const how = run.isSetup
+    ? `the set-up ${ending}`
+    : run.exitCode === 0
+      ? `it did not print ${quote(contains ?? "")}`
+      : `it ${ending}`;
+  const advice = `A clean checkout has only the commit's files, those that \`copy\` names and what \`setup\` makes, under the \`sandbox\` of stepgate.yaml. A check that is true only for a while needs \`lasting: false\`. After mending the machine, give --fresh.`;
+  const verdict = `The check ${quote(clip(command, 200))} of ${quote(step)} does not pass in a clean checkout: ${how}.`;
+  return `${withOutput(verdict, run)}\n${advice}`;
+}

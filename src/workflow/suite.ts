@@ -1,0 +1,116 @@
+// How a project's clean checks are run, and what its `tests` gates compare.
+
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { quote } from "../base/text.ts";
+import { allSteps, type Check, mapSteps, type Plan } from "../engine/plan.ts";
+import type { CleanSetup, FolderCommand, Globs, Suite } from "../proof/suite.ts";
+import { isInside, relativeWithSlashes } from "../support/paths.ts";
+import type { Settings } from "../support/settings.ts";
+import { adviceOn, type Giver, giversFor, unbound } from "./givers.ts";
+import { PROJECT_DEFAULTS, PROJECT_FILE } from "./project-file.ts";
+import { projectTop } from "./project-folders.ts";
+
+/** For a project that gives no `tests`. */
+const USUAL_TESTS = ["**/{test,tests,spec,__tests__}/**", "**/*{.,_,-}{test,spec}.*", "**/test{,[-_]*}.*"];
+/** Whatever `tests` says, these are on that side. */
+const SNAPSHOTS = ["**/*.snap", "**/{__snapshots__,__mocks__,__fixtures__}/**"];
+/** And these are not, though `protect: { use: tests }` covers them. */
+const RUNNER_SETTINGS = ["{jest,vitest,vite}.config.*", ".mocharc*", "pytest.ini"];
+const MANIFESTS = [
+  PROJECT_FILE,
+  "**/package.json",
+  "**/*{.lock,-lock.*}",
+  "**/go.sum",
+  "**/{jest,vitest,vite}.config.*",
+];
+const JUNIT: Record<string, string> = {
+  "pom.xml": "**/target/{surefire,failsafe}-reports/TEST-*.xml",
+  "build.gradle": "**/build/test-results/**/*.xml",
+  "build.gradle.kts": "**/build/test-results/**/*.xml",
+};
+
+export async function cleanSetupFor(cwd: string, settings: Settings): Promise<CleanSetup> {
+  return (await Given.at(cwd, settings)).cleanSetup;
+}
+
+/** A run has one suite, so the longest time that any of its steps allows is taken. */
+export async function suiteOf(plan: Plan, cwd: string, settings: Settings): Promise<Suite> {
+  const suite = await suiteFor(cwd, settings, quote(plan.name));
+  const limits = allSteps(plan).flatMap(({ testsTimeoutSeconds }) => testsTimeoutSeconds ?? []);
+  return limits.length > 0 ? { ...suite, timeoutSeconds: Math.max(...limits) } : suite;
+}
+
+/** Throws `UnboundName` if the project has no `test`. `subject` is what needs it. */
+export async function suiteFor(cwd: string, settings: Settings, subject: string): Promise<Suite> {
+  const given = await Given.at(cwd, settings);
+  const [test, [own]] = [given.command("test"), given.givers];
+  if (!test) throw unbound(subject, [adviceOn("commands", "test", given.givers)], settings);
+  const { folder } = test;
+  const tests = given.files("tests") ?? { globs: USUAL_TESTS, folder };
+  const junit = Object.keys(JUNIT).find((file) => existsSync(join(given.top, folder, file)));
+  return {
+    ...given.cleanSetup,
+    test,
+    timeoutSeconds: own?.testTimeoutSeconds ?? PROJECT_DEFAULTS.testTimeoutSeconds,
+    tests: [
+      { ...tests, globs: [...tests.globs, ...RUNNER_SETTINGS.map((glob) => `!${glob}`)] },
+      { globs: SNAPSHOTS, folder: "" },
+    ],
+    settings: [given.files("test-setup") ?? [], { globs: [...RUNNER_SETTINGS, ...MANIFESTS], folder }].flat(),
+    code: given.files("code"),
+    results: own?.results ?? (junit ? [JUNIT[junit] as string] : undefined),
+  };
+}
+
+/** For a run that takes no checkpoints, and so has no trees to compare. */
+export function withTestsByExitCode({ suite, ...plan }: Plan, cwd: string, { home }: Settings): Plan {
+  if (!suite) return plan;
+  const folder = relativeWithSlashes(cwd, join(projectTop(cwd, home) ?? cwd, suite.test.folder)) || undefined;
+  const steps = mapSteps(plan.steps, ({ tests, ...step }) => {
+    const { commands = [], timeoutSeconds = suite.timeoutSeconds } = step.verify ?? {};
+    const check: Check = { run: suite.test.run, use: "test", folder, expect: tests === "red" ? "failure" : undefined };
+    return tests ? { ...step, verify: { commands: [...commands, check], timeoutSeconds } } : step;
+  });
+  return { ...plan, steps };
+}
+
+/** A project's names, with their folders from the top of its repository. */
+class Given {
+  readonly givers: Giver[];
+  readonly top: string;
+
+  private constructor(givers: Giver[], top: string) {
+    [this.givers, this.top] = [givers, top];
+  }
+
+  static async at(cwd: string, settings: Settings): Promise<Given> {
+    return new Given(await giversFor(cwd, settings), projectTop(cwd, settings.home) ?? cwd);
+  }
+
+  get cleanSetup(): CleanSetup {
+    const [own] = this.givers;
+    return {
+      setup: this.command("setup"),
+      copy: { globs: own?.copy ?? [], folder: own ? this.#folderOf(own) : "" },
+      sandbox: own?.sandbox ?? PROJECT_DEFAULTS.sandbox,
+      parallel: own?.parallelChecks ?? PROJECT_DEFAULTS.parallelChecks,
+    };
+  }
+
+  command(name: string): FolderCommand | undefined {
+    const giver = this.givers.find(({ commands }) => commands[name]);
+    return giver && { run: giver.commands[name] as string, folder: this.#folderOf(giver) };
+  }
+
+  files(name: string): Globs | undefined {
+    const giver = this.givers.find(({ files }) => files[name]);
+    return giver && { globs: giver.files[name] as string[], folder: this.#folderOf(giver) };
+  }
+
+  /** Outside Git there is no top, and the project's folder may lie above the run's. */
+  #folderOf({ folder }: Giver): string {
+    const isInRepository = existsSync(join(this.top, ".git"));
+    return isInRepository && !isInside(this.top, folder) ? "" : relativeWithSlashes(this.top, folder);
+  }
+}

@@ -1,0 +1,49 @@
+// The trees that a run's clean checks are of.
+import { defaultBranchOf, forkOf, treeOf } from "../git/changes.ts";
+import { baseOf, changeTree, emptyTree, undoing } from "../git/entries.ts";
+import { isAncestor } from "../git/head.ts";
+import { hasStepsWork, isAddedByCheck } from "../proof/holdings.ts";
+import type { Chain } from "./chain.ts";
+
+/** The tree that the server's commit would have. */
+export async function candidateTree(chain: Chain): Promise<string> {
+  const { changes } = await chain.candidate();
+  const stored = changes.filter(({ unstored }) => !unstored);
+  return changeTree(chain.git, baseOf(chain.latest), stored);
+}
+
+/** Where the user commits, it is the one that they would get by adding all but what the checks left. */
+export async function treeToCheck(chain: Chain, serverCommits: boolean): Promise<string> {
+  if (serverCommits) return candidateTree(chain);
+  const left = await chain.writtenByChecks((holding) => isAddedByCheck(holding) && !hasStepsWork(holding));
+  const { leftOut = [] } = left.size > 0 ? await chain.candidate() : {};
+  return changeTree(chain.git, chain.latest.tree, undoing(leftOut.filter(({ path }) => left.has(path))));
+}
+
+/** The same as it was at a checkpoint, with what has been pulled since. */
+export async function treeAt(chain: Chain, number: number, serverCommits: boolean): Promise<string> {
+  const then = chain.upTo(number);
+  return (await chain.withPulls(number, { ...then.latest, tree: await treeToCheck(then, serverCommits) })).tree;
+}
+
+/** The commit that was checked out when the run came to its folder, or else the last that it has pulled. */
+export async function beganAt({ git, links, latest }: Chain): Promise<string | undefined> {
+  for (const { author, to } of links.toReversed()) {
+    if (author.kind === "arrival" && to.branch !== links[0]?.to.branch) return to.head;
+    const pulled = author.kind === "git" ? author.pulled?.commit : undefined;
+    if (await isAncestor(git, pulled, latest.head)) return pulled;
+  }
+  return links[0]?.to.head;
+}
+
+/** Where the run's branch left the default one. On the default branch itself, where the run began. */
+export async function baseCommitOf(chain: Chain): Promise<string | undefined> {
+  const [{ head, branch }, main] = [chain.latest, await defaultBranchOf(chain.git)];
+  const fork = head && branch !== main?.name ? await forkOf(chain.git, head, main?.refs) : undefined;
+  return fork ?? beganAt(chain);
+}
+
+/** A repository may have no commit yet. */
+export async function treeOfCommit({ git, latest }: Chain, commit: string | undefined): Promise<string> {
+  return commit ? treeOf(git, commit) : emptyTree(latest.tree);
+}
