@@ -2,6 +2,7 @@
 import { existsSync, mkdirSync, readlinkSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { statOf } from "../git/disk.ts";
+import { isInside } from "../support/paths.ts";
 import { resolvePath } from "../support/settings.ts";
 import { findProgram, foldersOnPath } from "./clean-env.ts";
 import { workFolderOf } from "./folders.ts";
@@ -38,15 +39,15 @@ export function mountsFor(place: CleanPlace, env: NodeJS.ProcessEnv, access: Acc
     ...(access.isSetup ? [] : registryTokensIn(home, settings.env)),
   ]);
   const rules = [...rulesFor("replace", real(REPLACED)), ...homeRules(home, hidden), ...rulesFor("hide", hidden)];
-  const isCovered = (path: string): boolean => ["hide", "replace"].includes(ruleAt(rules, path)?.how ?? "");
-  const isBarred = (path: string): boolean => rules.some((rule) => rule.path === path && rule.how !== "read");
 
-  const tools = [...toolChainsIn(env, isCovered, isBarred), ...(access.network ? real(["/etc/resolv.conf"]) : [])];
+  const tools = toolChainsIn(env, rules, workFolderOf(settings));
+  const resolver = access.network ? ["/etc/resolv.conf"] : [];
   const caches = cachesIn(home, env).filter((cache) => isUsed(cache, env));
   // A test that could write a downloaded package would reach every later check, and the user's own builds.
   const isWritable = ({ isForBuilds }: Cache): boolean => isForBuilds || access.isSetup || access.network;
   const given = (paths: string[]): string[] => paths.map((path) => resolvePath(path, { cwd: place.checkout, home }));
-  const readable = [...tools, ...real(caches.map(({ path }) => path))].filter((path) => isCovered(path));
+  const needed = [...tools, ...real([...resolver, ...caches.map(({ path }) => path)])];
+  const readable = needed.filter((path) => isCovered(rules, path));
   const writable = [...caches.filter(isWritable).map(({ path }) => path), ...given(access.write)];
   for (const path of writable) makeIfMissing(path);
   const allowed = [
@@ -70,19 +71,24 @@ function homeRules(home: string, hidden: string[]): Rule[] {
 }
 
 /** The programs on PATH that would be out of sight, with the libraries beside them. */
-function toolChainsIn(
-  env: NodeJS.ProcessEnv,
-  isCovered: (path: string) => boolean,
-  isBarred: (path: string) => boolean,
-): string[] {
+function toolChainsIn(env: NodeJS.ProcessEnv, rules: Rule[], work: string): string[] {
   const named = [...foldersOnPath(env), ...TOOL_HOMES.flatMap((name) => env[name] || [])]
     .map((folder) => resolve(folder))
-    .filter((folder) => existsSync(folder));
-  const folders = [...named, ...real(named)].filter(isCovered);
-  const programs = real(folders.flatMap((folder) => namesIn(folder, "").map((name) => join(folder, name))));
+    // What a set-up has installed is in sight already, and may be a link to anywhere.
+    .filter((folder) => existsSync(folder) && !isInside(work, folder));
+  const folders = [...new Set([...named, ...real(named)])].filter((folder) => isCovered(rules, folder));
+  // A link may lead on to a temporary folder, but opens nothing private.
+  const linked = real(folders.flatMap((folder) => namesIn(folder, "").map((name) => join(folder, name))))
+    .map(dirname)
+    .filter((folder) => ruleAt(rules, folder)?.how === "replace");
+  const isBarred = (path: string): boolean => rules.some((rule) => rule.path === path && rule.how !== "read");
   const whole = (folder: string): string =>
     /^(\.?bin|sbin|shims)$/.test(basename(folder)) && !isBarred(dirname(folder)) ? dirname(folder) : folder;
-  return [...new Set([...folders, ...programs.map(dirname)])].map(whole).filter((folder) => !isBarred(folder));
+  return [...folders, ...linked].map(whole).filter((folder) => !isBarred(folder));
+}
+
+function isCovered(rules: Rule[], path: string): boolean {
+  return ["hide", "replace"].includes(ruleAt(rules, path)?.how ?? "");
 }
 
 function asArguments(rules: Rule[], emptyFile: string): string[] {

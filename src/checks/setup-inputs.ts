@@ -66,12 +66,17 @@ export function onlyInstalled(made: string[]): boolean {
 export function affectsSetup(changes: Change[], inputs: Inputs, top: string): boolean {
   if (inputs === "all") return changes.length > 0;
   const read = new Set(inputs);
-  // Where it read a source file, it would probably have read a new one. Every file is under the top, so there only a sibling counts.
-  const sources = inputs.filter((path) => !MANIFEST.test(path) && !/(^|\/)\.git\w+$/.test(path));
+  // Where it read a source file, it would probably have read a new one. At the top only a sibling counts.
+  const sources = inputs.filter(
+    (path) => !MANIFEST.test(path) && !/(^|\/)\.git(ignore|attributes|modules)$/.test(path),
+  );
   const searched = new Set(sources.flatMap((path) => (path.includes("/") ? parentsOf(path).slice(1) : "")));
   const homeOf = (path: string): string => parentsOf(path).findLast((folder) => statOf(top, folder)) ?? "";
+  // An empty file can be copied without being read, so it is taken for a new one.
+  const isEmpty = (path: string): boolean => statOf(top, path)?.size === 0;
   return changes.some(
-    ({ path, before }) => MANIFEST.test(path) || (before ? read.has(path) : searched.has(homeOf(path))),
+    ({ path, before }) =>
+      MANIFEST.test(path) || read.has(path) || ((!before || isEmpty(path)) && searched.has(homeOf(path))),
   );
 }
 

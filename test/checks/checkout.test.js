@@ -85,7 +85,10 @@ test("submodules come from the user's copies, or else from their address, or are
   const published = tree();
   const local = tree("echo local > lib/src/a.js; git -C lib commit -qam Local");
   assert.equal(await check("cat lib/src/a.js lib/in/inner.txt; rm -r lib/src; git status >/dev/null"), "local\ninner");
-  assert.equal(await check("cat lib/src/a.js; git submodule -q update --init; git status --short"), "local");
+  assert.equal(
+    await check("cat lib/src/a.js; git submodule update --init >/dev/null 2>&1; git status --short"),
+    "local",
+  );
 
   sh("git submodule -q deinit -f lib; rm -rf .git/modules");
   assert.equal(await check("cat lib/src/a.js", { tree: published }), "a");

@@ -55,7 +55,8 @@ test("a set-up that builds runs again for what it read, and for a new file besid
   assert.equal(setups(), 1);
   assert.equal(await built("echo b > src/a.js"), "b");
   assert.equal(await built("mkdir src/new; echo c > src/new/c.js"), "b c");
-  assert.equal(await built("rm src/a.js"), "c");
+  assert.equal(await built("rm src/a.js; touch src/empty.js"), "c");
+  assert.equal(await built("echo e > src/empty.js"), "e c");
 });
 
 test("where reads cannot be seen, only a set-up that just installs is kept", async () => {
