@@ -1,6 +1,6 @@
 // Code that runs inside the project's processes. It gets there as the source text of its functions, so each of them
 // may use only its arguments and Node's globals.
-import type { RawResult } from "./runner.ts";
+import type { TestResult } from "../../proof/results.ts";
 
 /** Holds the scratch folder until a runner begins. The runner removes it, so that one which a test starts is not read. */
 export const OUTERMOST = "STEPGATE_READING";
@@ -15,7 +15,8 @@ export interface Entry {
   /** Why it might not end. */
   reason?: string;
   ended?: true;
-  test?: RawResult;
+  /** Its `file` is absolute. */
+  test?: TestResult;
   leftOut?: true;
 }
 

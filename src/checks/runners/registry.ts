@@ -6,5 +6,6 @@ import { nodeTest } from "./node-test.ts";
 import { pytest } from "./pytest.ts";
 import type { Runner } from "./runner.ts";
 import { vitest } from "./vitest.ts";
+import { yarn } from "./yarn.ts";
 
-export const RUNNERS: Runner[] = [nodeTest, jest, vitest, mocha, pytest, go, cargo];
+export const RUNNERS: Runner[] = [nodeTest, jest, vitest, mocha, pytest, go, cargo, yarn];

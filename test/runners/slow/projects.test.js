@@ -32,6 +32,15 @@ test("in a pnpm workspace, one package's crash is not hidden by another's red te
   ]);
 });
 
+test("a Yarn workspace's script may set NODE_OPTIONS anew", needs("yarn"), async () => {
+  const files = {
+    "package.json": manifest("", { private: true, workspaces: ["a"] }),
+    "a/package.json": manifest("NODE_OPTIONS=--no-warnings jest", { name: "a" }),
+    "a/a.test.js": 'it("holds", () => {});',
+  };
+  assert.deepEqual((await read(files, "yarn --offline workspaces run test")).lines, ["passed a/a.test.js: holds"]);
+});
+
 test("tsx's tests are read", async () => {
   const files = {
     "a.test.ts": 'import { test } from "node:test"; test("typed", (): void => {});',
