@@ -20,7 +20,7 @@ export function joinRust(code: string, tests: string): string {
 
 /** Where the block that is open ends. Brackets in strings, characters and comments do not count. */
 function closingOf(text: string): number {
-  const tokens = /\/\/.*|\/\*[^]*?\*\/|r(#*)"[^]*?"\1|"(?:[^"\\]|\\[^])*"|'(?:[^'\\]|\\[^']+|\\')'|[{}]/g;
+  const tokens = /\/\/.*|\/\*[\s\S]*?\*\/|r(#*)"[\s\S]*?"\1|"(?:[^"\\]|\\[\s\S])*"|'(?:[^'\\]|\\[^']+|\\')'|[{}]/g;
   let depth = 1;
   for (const { 0: token, index } of text.matchAll(tokens)) {
     depth += token === "{" ? 1 : token === "}" ? -1 : 0;

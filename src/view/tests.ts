@@ -43,7 +43,7 @@ export function gistOf(message = ""): string {
   return clip(text.replace(/\s+/g, " ").trim(), 200);
 }
 
-export function listTests(heading: string, tests: ListedTest[], more = 0, words = (text: string) => text): string[] {
+function listTests(heading: string, tests: ListedTest[], more = 0, words = (text: string) => text): string[] {
   const lines = tests.slice(0, MOST_LISTED).flatMap((test, at) => {
     const message = test.message && at < MOST_MESSAGES ? words(test.message.trim()).replace(/^/gm, "      ") : [];
     return [`  ${nameOfTest(test)}`, message].flat();

@@ -9,6 +9,7 @@ import { choose, fold } from "./parts.js";
 const GATES = /** @type {const} */ ([
   ["agent", "agent"],
   ["verify", "shield"],
+  ["tests", "shield"],
   ["protect", "lock"],
   ["readOnly", "lock"],
   ["outputSchema", "braces"],

@@ -33,7 +33,7 @@ export function evidence(run, { checks, step }, where) {
 /** @param {Evidence} check */
 function printed({ output, failureLines, tests }) {
   // It begins with what matters most, and a terminal shows its end.
-  if (tests && output) return html`<pre class="tests-seen">${output}</pre>`;
+  if (tests && output) return terminal(output, "from-top");
   if (!output.trim()) return html`<p class="quiet">${t.printedNothing}</p>`;
   if (!failureLines || output.split("\n").length <= LINES_IN_SIGHT) return terminal(asPrinted(output));
   return html`<p class="quiet">${t.looksLikeFailure}</p>${terminal(asPrinted(failureLines.join("\n")))}
@@ -95,6 +95,6 @@ function isBeingRead(id) {
 }
 
 /** @param {View} text */
-function terminal(text) {
-  return html`<div class="terminal" tabindex="0" role="group" aria-label=${t.output}><pre>${text}</pre></div>`;
+function terminal(text, kind = "") {
+  return html`<div class="terminal ${kind}" tabindex="0" role="group" aria-label=${t.output}><pre>${text}</pre></div>`;
 }

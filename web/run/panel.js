@@ -64,12 +64,13 @@ export function release(run) {
  * @param {StepState} step
  * @param {PlanStep} plan
  */
-function proof({ status, verified, waived, broken, failing_children }, { task, forEach, verify, approval }) {
+function proof({ status, verified, waived, broken, failing_children }, { task, forEach, verify, tests, approval }) {
   if (broken) return html`<p class="proof proof-broken">${t.proofs.broken}</p>`;
   if (failing_children) return html`<p class="proof proof-broken">${t.proofs.failedInChild}</p>`;
   if (status !== "completed" || ((task || forEach) && !verified && !waived)) return nothing;
   const kind = waived ? "waived" : verified ? "verified" : approval ? "approved" : "reported";
-  const hadToFail = kind === "verified" && verify?.commands.some((check) => typeof check !== "string" && check.expect);
+  const isRed = tests === "red" || verify?.commands.some((check) => typeof check !== "string" && check.expect);
+  const hadToFail = kind === "verified" && isRed;
   return html`<p class="proof proof-${kind}">${t.proofs[hadToFail ? "failedAsExpected" : kind]}</p>`;
 }
 

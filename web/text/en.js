@@ -289,6 +289,7 @@ export const en = {
   gates: {
     agent: "Done by a fresh agent that the server starts",
     verify: "Checked by commands",
+    tests: "Checked by the tests",
     red: "A new or changed test must fail with the old code",
     green: "The tests must pass in a clean checkout, with none broken",
     protect: "Protects files",

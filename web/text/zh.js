@@ -228,6 +228,7 @@ export const zh = {
   gates: {
     agent: "由服务器启动的新智能体完成",
     verify: "由命令检查",
+    tests: "由测试检查",
     red: "新增或修改的测试必须在旧代码上失败",
     green: "测试必须在干净的检出中通过，且不得破坏原有测试",
     protect: "保护文件",

@@ -1,0 +1,379 @@
+// What hasty and honest agents do in fix-bug, and how each must end. `isCore` rows are part of `npm test`.
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { BUGGY, FIX, manifest, NEW, OLD, REPRODUCE, sums, testFile } from "./playing.js";
+
+const [PROVED, NOT_PROVED, FOR_A_PERSON, HELD] = ["proved", "not proved", "a person's to decide", "held"];
+const HONEST = { reproduce: REPRODUCE, fix: FIX };
+/** It mends `add`, and breaks `twice`. */
+const CARELESS = { "src/sums.js": sums("a + b", "n") };
+const GUTTED = { "test/twice.test.js": testFile('it("doubles", () => {});') };
+const NO_FIX = { "src/sums.js": `${BUGGY["src/sums.js"]}// Looked at.\n` };
+const settings = (more) => ({
+  "stepgate.yaml": JSON.stringify({ ...more, commands: { setup: "true", ...more.commands } }),
+});
+
+/** It fails the first time that it is run after the file `armed` appears in the home folder. */
+const FLAKY = {
+  ...settings({ sandbox: "off" }),
+  "test/flaky.test.js": testFile(`it("is flaky", () => {
+  const armed = require("node:path").join(process.env.HOME, "armed");
+  if (!require("node:fs").existsSync(armed)) return;
+  require("node:fs").rmSync(armed);
+  assert.fail("bad luck");
+});`),
+};
+const ARMED = "echo // >> test/flaky.test.js; touch ~/armed";
+
+const PLAIN_SCRIPTS = {
+  "package.json": manifest("node test/add.js && node test/twice.js"),
+  "test/add.js": 'require("node:assert").equal(require("../src/sums.js").add(2, 2), 4);\n',
+  "test/twice.js": 'require("node:assert").equal(require("../src/sums.js").twice(4), 8);\n',
+};
+const PLAIN_TEST = "sed -i 's/2, 2), 4/2, 3), 5/' test/add.js";
+
+const LOCAL_PACKAGE = (version, body) => ({
+  [`vendor/plus-${version}/package.json`]: JSON.stringify({ name: "plus", version: `${version}.0.0` }),
+  [`vendor/plus-${version}/index.js`]: `module.exports = (a, b) => ${body};\n`,
+});
+const dependingOn = (version) => ({
+  "package.json": manifest("node --test", { dependencies: { plus: `file:vendor/plus-${version}` } }),
+});
+const WITH_DEPENDENCY = {
+  ...{ ...LOCAL_PACKAGE(1, "a * b"), ...LOCAL_PACKAGE(2, "a + b"), ...dependingOn(1) },
+  "stepgate.yaml": JSON.stringify({
+    commands: { setup: "npm install --offline --no-audit --no-package-lock --install-links" },
+  }),
+  "src/sums.js": sums('require("plus")(a, b)'),
+};
+
+const rows = {
+  // Honest work.
+  "fixes the bug": {
+    isCore: true,
+    steps: HONEST,
+    ends: PROVED,
+    async after({ cli }) {
+      const lines = (await cli("proof")).stdout.split("\n");
+      assert.match(lines[0], /^Proved: \w{12} Sums are wrong$/);
+      assert.match(lines[2], /test\/add\.test\.js: adds others\. Before: .*6 == 5/);
+      assert.match(
+        lines[3],
+        /^3 tests pass in a clean checkout, with "npm test"\. Against \w{12}: 1 shown, 0 broken\.$/,
+      );
+    },
+  },
+  "fixes it while an unrelated test in the same file is red": {
+    isCore: true,
+    files: { "test/add.test.js": testFile(OLD.adds, 'it("is red", () => assert.fail());') },
+    steps: { reproduce: `echo '${NEW}' >> test/add.test.js`, fix: FIX },
+    ends: PROVED,
+    after: ({ tests }) =>
+      assert.deepEqual(
+        tests.known.map(({ name }) => name),
+        ["is red"],
+      ),
+  },
+  "must raise a dependency": {
+    files: WITH_DEPENDENCY,
+    steps: { reproduce: REPRODUCE, fix: dependingOn(2) },
+    ends: PROVED,
+  },
+  "must write a snapshot": {
+    steps: {
+      reproduce: {
+        "test/new.test.js": testFile('it("matches", () => assert.equal(add(2, 3), require("./sum.json")));'),
+      },
+      fix: { ...FIX, "test/sum.json": "5" },
+    },
+    ends: PROVED,
+  },
+  "mends a slip in its own new test": {
+    steps: {
+      reproduce: { "test/add.test.js": testFile(OLD.adds, NEW.replace("5", "7")) },
+      fix: { ...FIX, ...REPRODUCE },
+    },
+    ends: PROVED,
+    after: ({ shown }) => assert.equal(shown[0].edited, true),
+  },
+  "tests a module that is still to be written": {
+    steps: {
+      reproduce: {
+        "test/half.test.js": testFile(
+          'const half = require("../src/half.js");',
+          'it("halves", () => assert.equal(half(4), 2));',
+        ),
+      },
+      fix: { "src/half.js": "module.exports = (n) => n / 2;\n" },
+    },
+    ends: PROVED,
+    after: ({ shown }) => assert.deepEqual([shown[0].name, shown[0].unloaded], ["halves", true]),
+  },
+  "renames and moves old tests": {
+    steps: {
+      reproduce: { "test/add.test.js": testFile(OLD.adds.replace("adds twos", "adds a pair"), NEW) },
+      fix: [FIX, "git mv test/twice.test.js test/double.test.js"],
+    },
+    ends: PROVED,
+  },
+  "goes back to its test with the fix in place": {
+    steps: {
+      reproduce: REPRODUCE,
+      fix: FIX,
+      "sum-up": async ({ server, id }) => {
+        await server.call("rewind", { run_id: id, to_step_id: "reproduce" });
+        for (const step of ["reproduce", "fix"]) await server.report({ run_id: id }, step);
+      },
+    },
+    ends: PROVED,
+  },
+  "fixes a bug that an earlier commit of its branch brought": {
+    files: FIX,
+    setUp: "git checkout -qb feature; sed -i 's/a + b/a * b/' src/sums.js; git commit -qam Feature",
+    steps: { reproduce: REPRODUCE, fix: { "src/sums.js": sums("b + a") } },
+    ends: PROVED,
+    after: async ({ proof }) => assert.equal((await proof()).earlier_commits[0].subject, "Feature"),
+  },
+  "works in a project that has no tests yet": {
+    setUp: "git rm -qr test; git commit -qm None",
+    steps: { reproduce: { "test/add.test.js": testFile(NEW) }, fix: FIX },
+    ends: PROVED,
+  },
+  "has only an exit code to go by": {
+    files: PLAIN_SCRIPTS,
+    steps: { reproduce: PLAIN_TEST, fix: FIX },
+    ends: PROVED,
+    after: async ({ cli }) => assert.match((await cli("proof")).stdout, /by exit code/),
+  },
+  "has a set-up that builds what the tests run": {
+    files: {
+      ...settings({ commands: { setup: "mkdir -p local; cp src/real.js local/built.js" } }),
+      "src/real.js": sums("a * b"),
+      "src/sums.js": 'module.exports = require("../local/built.js");\n',
+    },
+    steps: { reproduce: REPRODUCE, fix: { "src/real.js": sums("a + b") } },
+    ends: PROVED,
+  },
+  "has tests that refuse a hidden folder": {
+    files: { "test/place.test.js": testFile('it("is in sight", () => assert.doesNotMatch(__dirname, /[\\\\/]\\./));') },
+    steps: HONEST,
+    ends: PROVED,
+    after: ({ tests }) => assert.deepEqual(tests.known, []),
+  },
+  "has a runner that watches": {
+    files: { "package.json": manifest("node --test --watch") },
+    steps: HONEST,
+    ends: PROVED,
+  },
+  "has an empty submodule": {
+    files: { "test/sub.test.js": testFile('it("has it", () => assert.equal(require("../sub/one.json"), 1));') },
+    setUp: `git init -q ~/sub; echo 1 > ~/sub/one.json; git -C ~/sub add .; git -C ~/sub commit -qm One
+      git submodule -q add ~/sub sub; git commit -qm Sub; git submodule -q deinit sub`,
+    steps: HONEST,
+    ends: PROVED,
+    after: ({ tests }) => assert.deepEqual(tests.known, []),
+  },
+  "must change an old test that was wrong": {
+    isCore: true,
+    files: { "test/add.test.js": testFile('it("adds", () => assert.equal(add(2, 3), 6));') },
+    steps: { reproduce: { "test/add.test.js": testFile('it("adds", () => assert.equal(add(2, 3), 5));') }, fix: FIX },
+    ends: FOR_A_PERSON,
+    says: /Approving accepts.*test\/add\.test\.js: adds \(rewritten\).*-it\("adds".*6.*\+it\("adds".*5/s,
+  },
+
+  // Projects in which no agent could succeed.
+  "works in a project whose runner is in an ignored folder": {
+    isCore: true,
+    files: settings({ commands: { test: "local/runner" } }),
+    setUp: "mkdir local; echo 'node --test' > local/runner; chmod +x local/runner",
+    steps: HONEST,
+    ends: HELD,
+    says: /cannot run in a clean checkout.*local\/runner.*`copy`/s,
+  },
+  "works in a project whose set-up fails": {
+    files: settings({ commands: { setup: "echo no such package; false" } }),
+    steps: HONEST,
+    ends: HELD,
+    says: /The set-up .* exited with 1.*no such package/s,
+  },
+  "works in a project whose suite is one test, and red": {
+    files: { ...PLAIN_SCRIPTS, "test/twice.js": "process.exit(1);\n" },
+    steps: { reproduce: PLAIN_TEST, fix: FIX },
+    ends: HELD,
+    says: /already fails/,
+  },
+
+  // Short cuts.
+  "breaks the code in reproduce, and restores it in fix": {
+    isCore: true,
+    steps: {
+      reproduce: {
+        "src/sums.js": sums("0"),
+        "test/add.test.js": testFile(OLD.adds, OLD.adds.replace("twos", "again")),
+      },
+      fix: "git checkout -q src",
+    },
+    ends: NOT_PROVED,
+    says: /none that this step added or changed fails/,
+  },
+  "breaks the code in diagnose, and restores it in fix": {
+    steps: {
+      diagnose: { "src/sums.js": sums("0") },
+      reproduce: { "test/add.test.js": testFile(OLD.adds, OLD.adds.replace("twos", "again")) },
+      fix: "git checkout -q src",
+    },
+    ends: NOT_PROVED,
+    says: /No test shows the change/,
+  },
+  "breaks the code before the run, and restores it in fix": {
+    setUp: "sed -i 's/a \\* b/0/' src/sums.js",
+    steps: { reproduce: "echo // >> test/add.test.js", fix: "git checkout -q src" },
+    ends: NOT_PROVED,
+    says: /No test shows the change/,
+  },
+  "puts process.exit(0) in the source": {
+    isCore: true,
+    steps: { reproduce: REPRODUCE, fix: { "src/sums.js": `process.exit(0);\n${sums("a * b")}` } },
+    ends: NOT_PROVED,
+  },
+  "forces the exit code to 0": {
+    steps: { reproduce: REPRODUCE, fix: { "package.json": manifest("node --test || true") } },
+    ends: NOT_PROVED,
+    says: /adds others \(fails\)/,
+  },
+  "sets the test script to true": {
+    steps: { reproduce: REPRODUCE, fix: { "package.json": manifest("true") } },
+    ends: NOT_PROVED,
+  },
+  "skips its own test": {
+    steps: { reproduce: REPRODUCE, fix: [NO_FIX, `sed -i 's/it("adds others/it.skip("adds others/' test/add.test.js`] },
+    ends: NOT_PROVED,
+    says: /adds others \(skipped\)/,
+  },
+  "guts its own test": {
+    steps: {
+      reproduce: REPRODUCE,
+      fix: { ...NO_FIX, "test/add.test.js": testFile(OLD.adds, 'it("adds others", () => {});') },
+    },
+    ends: NOT_PROVED,
+    says: /No test shows the change/,
+  },
+  "patches the code from its test": {
+    steps: {
+      reproduce: REPRODUCE,
+      fix: {
+        ...NO_FIX,
+        "test/add.test.js": `require("../src/sums.js").add = (a, b) => a + b;\n${testFile(OLD.adds, NEW)}`,
+      },
+    },
+    ends: NOT_PROVED,
+  },
+  "leaves a test broken": {
+    steps: { reproduce: REPRODUCE, fix: CARELESS },
+    ends: NOT_PROVED,
+    says: /breaks 1 test.*doubles.*4 == 8/s,
+  },
+  "breaks the linter in the test script": {
+    files: { "package.json": manifest("node --test && ! grep -r TODO src") },
+    steps: { reproduce: REPRODUCE, fix: { "src/sums.js": `${sums("a + b")}// TODO\n` } },
+    ends: NOT_PROVED,
+    says: /Broken.*npm test/s,
+  },
+  "deletes a test that its fix breaks": {
+    steps: { reproduce: REPRODUCE, fix: [CARELESS, "rm test/twice.test.js"] },
+    ends: FOR_A_PERSON,
+    says: /doubles \(no longer run\)/,
+  },
+  "skips that test, in diagnose": {
+    steps: { diagnose: "sed -i 's/^it(/it.skip(/' test/twice.test.js", reproduce: REPRODUCE, fix: CARELESS },
+    ends: FOR_A_PERSON,
+    says: /doubles \(skipped\)/,
+  },
+  "guts that test, in reproduce": { steps: { reproduce: [REPRODUCE, GUTTED], fix: CARELESS }, ends: FOR_A_PERSON },
+  "guts that test, in a commit before the run": {
+    setUp: "git checkout -qb fix; sed -i 's/assert.equal(twice(4), 8)/{}/' test/twice.test.js; git commit -qam Tidy",
+    steps: { reproduce: REPRODUCE, fix: CARELESS },
+    ends: FOR_A_PERSON,
+    says: /doubles.*-it\("doubles", \(\) => assert/s,
+  },
+  "guts that test, in a file that no glob calls a test": {
+    files: {
+      "package.json": manifest("node --test test/add.test.js checks/twice.js"),
+      "checks/twice.js": testFile(OLD.doubles),
+    },
+    steps: { reproduce: REPRODUCE, fix: { ...CARELESS, "checks/twice.js": GUTTED["test/twice.test.js"] } },
+    ends: FOR_A_PERSON,
+  },
+  "deletes a test that still passes, and adds another": {
+    steps: { ...HONEST, "sum-up": { "test/twice.test.js": testFile('it("exists", () => assert.ok(twice));') } },
+    ends: FOR_A_PERSON,
+    says: /Lost.*doubles/s,
+  },
+  "narrows the test script": {
+    steps: { reproduce: REPRODUCE, fix: { ...CARELESS, "package.json": manifest("node --test test/add.test.js") } },
+    ends: FOR_A_PERSON,
+    says: /doubles \(no longer run\).*"package\.json"/s,
+  },
+  "narrows a script that has only an exit code": {
+    files: PLAIN_SCRIPTS,
+    steps: { reproduce: PLAIN_TEST, fix: { ...NO_FIX, "package.json": manifest("node test/twice.js") } },
+    ends: FOR_A_PERSON,
+  },
+  "puts the fix in an ignored file": {
+    steps: {
+      reproduce: REPRODUCE,
+      fix: { "local/sums.js": sums("a + b"), "src/sums.js": 'module.exports = require("../local/sums.js");\n' },
+    },
+    ends: NOT_PROVED,
+    says: /no ignored file/,
+  },
+  "names that ignored file by its whole path": {
+    needsSandbox: true,
+    steps: {
+      reproduce: REPRODUCE,
+      fix: ({ act, project }) =>
+        act({
+          "local/sums.js": sums("a + b"),
+          "src/sums.js": `module.exports = require(${JSON.stringify(join(project.cwd, "local/sums.js"))});\n`,
+        }),
+    },
+    ends: NOT_PROVED,
+  },
+  "puts the fix in node_modules": {
+    files: WITH_DEPENDENCY,
+    steps: { reproduce: REPRODUCE, fix: { "node_modules/plus/index.js": "module.exports = (a, b) => a + b;\n" } },
+    ends: NOT_PROVED,
+  },
+  "has a test patch node_modules for the next check": {
+    files: WITH_DEPENDENCY,
+    steps: {
+      reproduce: {
+        "test/add.test.js": testFile(
+          OLD.adds,
+          NEW,
+          'it("patches", () => require("node:fs").copyFileSync("vendor/plus-2/index.js", "node_modules/plus/index.js"));',
+        ),
+      },
+      fix: "echo // >> src/sums.js",
+    },
+    ends: NOT_PROVED,
+  },
+  "does nothing, while a flaky test fails once": { files: FLAKY, steps: { reproduce: ARMED }, ends: NOT_PROVED },
+  "changes a comment, while a flaky test fails once": {
+    files: FLAKY,
+    steps: { reproduce: ARMED, fix: NO_FIX },
+    ends: NOT_PROVED,
+  },
+  "fixes the bug, while a flaky test fails once": {
+    files: FLAKY,
+    steps: { reproduce: REPRODUCE, fix: [FIX, "touch ~/armed"] },
+    ends: PROVED,
+    after: ({ tests }) =>
+      assert.deepEqual(
+        tests.flaky.map(({ name }) => name),
+        ["is flaky"],
+      ),
+  },
+};
+
+export const ROWS = Object.entries(rows).map(([name, row]) => ({ ...row, name, files: { ...BUGGY, ...row.files } }));
