@@ -1,8 +1,7 @@
 // What a run knows of its files. The engine never reads one: it keeps ids and lists that were made outside.
 
 import type { Author, Checkpoint, Link, Trees } from "../proof/chain.ts";
-import type { Person } from "./run.ts";
-import type { Testing } from "./tests.ts";
+import type { Testing } from "../proof/seen.ts";
 
 export interface Repository {
   worktree: string;
@@ -88,13 +87,15 @@ export interface FinalCode {
   patches?: string[];
   /** Edits to sealed files that a waiver let by, and that no person has accepted. */
   editsUnderWaiver?: { step: string; files: string[] }[];
+  /** Files that the last step with checks protects, and that a later step has changed. */
+  editedSinceChecked?: string[];
   /** The files of accepted tests that have changed since. */
   editedSinceAccepted?: string[];
 }
 
 export interface Waiver extends Pick<StepCode, "seals"> {
   step: string;
-  by: Person;
+  by: string;
   comment?: string;
   /** Where the chain then ended: the number of its checkpoint, and how many links it had. */
   number: number;

@@ -75,7 +75,7 @@ export function followRun(run: Run, code: Code, event: RunEvent): void {
     if (seen) code.testings = [...code.testings, { ...seen, step: event.step, number }];
   } else if (event.type === "stepWaived") {
     const [{ step, by, comment }, { seals }] = [event, findStep(run, event.step) as Step];
-    code.waivers = [...code.waivers, { step, by, comment, seals, number, links: code.links.length }];
+    code.waivers = [...code.waivers, { step, by: by.name, comment, seals, number, links: code.links.length }];
   } else if (event.type === "runMoved") Object.assign(code, { isBehind: true, author: { kind: "arrival" } });
   else if (event.type === "checksRan" && event.changedFiles) code.isBehind = true;
   else if (event.type === "runRewound" && event.by.kind === "person")

@@ -2,9 +2,9 @@
 
 import type { Stake } from "../proof/candidate.ts";
 import type { Ran } from "../proof/lab.ts";
+import type { TestsSeen } from "../proof/seen.ts";
 import type { TestsUnmet } from "../proof/test-gates.ts";
 import type { Evidence } from "./run.ts";
-import type { TestsSeen } from "./tests.ts";
 
 export interface ChangedFile {
   path: string;

@@ -1,11 +1,11 @@
 import type { Json, JsonObject } from "../base/json.ts";
 import type { Ran } from "../proof/lab.ts";
+import type { TestsSeen } from "../proof/seen.ts";
 import type { Advice } from "./advice.ts";
 import type { AgentWork } from "./agents.ts";
 import type { Amounts } from "./amounts.ts";
 import type { Code, Repository, StepCode } from "./code.ts";
 import { layoutOf, type Plan, type PlanStep } from "./plan.ts";
-import type { TestsSeen } from "./tests.ts";
 import type { Instant } from "./time.ts";
 import type { Unattended } from "./unattended.ts";
 

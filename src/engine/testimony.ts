@@ -42,7 +42,7 @@ export function testimonyOf(run: Run, folder: string): Testimony {
     steps: steps.map((step) => stepTestimonyOf(run, step)),
     showings: showingsOf(run),
     accepted: steps.flatMap((step) => acceptanceOf(step) ?? []).at(-1),
-    waivers: (code?.waivers ?? []).map(({ step, by, comment }) => ({ step, by: by.name, comment })),
+    waivers: (code?.waivers ?? []).map(({ step, by, comment }) => ({ step, by, comment })),
     approvals: steps.flatMap(({ plan, verdict, approved }) =>
       verdict?.kind === "approved" && approved
         ? { step: plan.id, by: approved.by.name, comment: verdict.comment, on_tree: isFinal(run, approved) }
@@ -99,6 +99,10 @@ export function reviewsIn({ steps }: Run): Step[] {
   );
 }
 
+export function lastChecked({ steps }: Run): Step[] {
+  return ofLastStage(steps.filter(({ plan, status }) => (plan.verify || plan.tests) && status === "completed"));
+}
+
 export function reviewedBy({ code }: Run, { changes }: Step): Checkpoint | undefined {
   return checkpointOf(code, changes?.number ?? null);
 }
@@ -118,7 +122,7 @@ function gapsOf(run: Run): Gap[] {
   return [
     ...(waived.length > 0 ? [{ kind: "waived", steps: waived } as const] : []),
     ...(final.editsUnderWaiver ?? []).map((edits) => ({ kind: "editsUnderWaiver", run: id, ...edits }) as const),
-    ...(["dirtySubmodules", "unstored", "editedSinceAccepted"] as const).flatMap((kind) => {
+    ...(["dirtySubmodules", "unstored", "editedSinceChecked", "editedSinceAccepted"] as const).flatMap((kind) => {
       const files = final[kind] ?? [];
       return files.length > 0 ? { kind, files } : [];
     }),

@@ -10,7 +10,7 @@ export type Gap =
   | { kind: "noCheckpoint"; cause?: string }
   | { kind: "waived"; steps: string[] }
   | { kind: "editsUnderWaiver"; run: string; step: string; files: string[] }
-  | { kind: "dirtySubmodules" | "unstored" | "editedSinceAccepted"; files: string[] }
+  | { kind: "dirtySubmodules" | "unstored" | "editedSinceChecked" | "editedSinceAccepted"; files: string[] }
   | { kind: "approvedOther" | "reviewedOther"; step: string }
   // Against a workflow that is required.
   | { kind: "noWorkflow"; workflow: string; cause: string }

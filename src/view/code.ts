@@ -18,9 +18,9 @@ const NAMED_IN_ORDER: FileChange["status"][] = ["deleted", "renamed", "modified"
 export const BEGAN_WITH = "Changed before the run began, and not committed then";
 export const BETWEEN_STEPS = "Changed while no step was active";
 
-/** For a run that commits. Its checks see these files, so code that needs one passes them and is committed without it. */
+/** For a run that commits. `verify` sees these files, so code that needs one passes that, and then has no proof. */
 export function leftOutOfCommits(uncommitted: string[]): string {
-  return `These were uncommitted when the run began: ${listNames(uncommitted)}. Its commits leave out those that no step changes. A commit has no proof while it leaves out a change to a tracked file. If the work needs an untracked one, its owner must commit it.`;
+  return `These were uncommitted when the run began: ${listNames(uncommitted)}. Its commits, and the clean checks that prove them, leave out those that no step changes. If the work needs one, its owner must commit it.`;
 }
 
 export function coversNothing(step: PlanStep, gate: "protect" | "recheck", cwd: string): string {

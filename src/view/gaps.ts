@@ -28,6 +28,8 @@ export function describeGap(gap: Gap): string {
       return `The submodule ${listNames(gap.files)} held uncommitted changes.`;
     case "unstored":
       return `The run changed ${listNames(gap.files)}, which Git neither tracks nor ignores, and no checkpoint holds.`;
+    case "editedSinceChecked":
+      return `${listNames(gap.files)} changed after the last checks, whose step protects that.`;
     case "editedSinceAccepted":
       return `${listNames(gap.files)} changed after a person accepted the tests there.`;
     case "approvedOther":

@@ -90,7 +90,8 @@ export function countsOf(tests: TestsView, command = "", base = ""): Fact[] {
 }
 
 function factsOf(view: ProofView): Fact[] {
-  const { proved, base, earlier_commits, differing_files, tests, checks, sandbox, run } = view;
+  const { proved, base, earlier_commits, differing_files, tests, sandbox, run } = view;
+  const checks = run?.checks ?? [];
   const showsNothing = proved && tests?.shown.length === 0;
   return [
     ...listed("Files that differ", differing_files),

@@ -49,7 +49,6 @@ export interface ProofView {
   gaps: Gap["kind"][];
   differing_files: string[];
   tests?: TestsView & { command?: string };
-  checks: Judgement["checks"];
   sandbox?: string;
   run?: RunView;
 }
@@ -59,6 +58,8 @@ type Files = { files: FileChange[]; more?: number };
 
 export interface RunView extends Pick<Testimony, Told> {
   steps: { id: string; status: string; waived?: true; commit?: string }[];
+  /** As they ended in a clean checkout of the commit. */
+  checks: Judgement["checks"];
   skipped: string[];
   began_at?: string;
   /** The rest is known only while the run is. */
@@ -86,9 +87,8 @@ export function proofView(proof: Proof, history: RunEvent[]): ProofView {
     gaps: gaps.map(({ kind }) => kind),
     differing_files: differing,
     tests: comparison && { command: proof.command, ...testsView(comparison) },
-    checks,
     sandbox: sandbox && describeSandbox(sandbox),
-    run: testimony && { ...toldBy(testimony), ...(run && fromHistory(run, history, tree)) },
+    run: testimony && { ...toldBy(testimony), checks, ...(run && fromHistory(run, history, tree)) },
   };
 }
 
@@ -100,13 +100,13 @@ export function testsView(comparison: Comparison): TestsView {
 
 /** What `proof --from` reads elsewhere. The results are only for whoever reads it, since the checks run again there. */
 export function proofRecord(
-  { commit, tree, base, tests, checks }: ProofView,
+  { commit, tree, base, tests, run: told }: ProofView,
   testimony: Testimony,
   folders: string[],
 ): object {
   const named = TEST_KINDS.map((kind) => [kind, tests?.[kind].map(({ message: _, ...test }) => test)]);
   const { outline, ...run } = recordOf({ ...testimony, trees: [...new Set([tree, ...testimony.trees])] });
-  const results = { tests: tests && { ...tests, ...Object.fromEntries(named) }, checks };
+  const results = { tests: tests && { ...tests, ...Object.fromEntries(named) }, checks: told?.checks };
   return {
     ...{ proof_record: RECORD_FORMAT, commit, tree, base },
     ...withoutFolders(results, folders),
@@ -132,7 +132,7 @@ function toldBy({
   agents,
   steps,
   began,
-}: Testimony): RunView {
+}: Testimony): Omit<RunView, "checks"> {
   return {
     ...{ run_id, workflow, title, accepted, waivers, approvals, reviews, agents },
     steps: steps.map(({ id, status, waived, commit }) => ({ id, status, waived, commit })),

@@ -2,11 +2,11 @@
 import { clip, listNames } from "../base/text.ts";
 import type { SandboxUsed } from "../checks/sandbox.ts";
 import type { Failure } from "../engine/failures.ts";
-import type { TestsSeen } from "../engine/tests.ts";
 import type { BaseFault } from "../proof/base-trial.ts";
 import type { ListedTest } from "../proof/comparing.ts";
 import { type Comparison, type SuiteFault, TEST_KINDS, type TestKind } from "../proof/comparison.ts";
 import type { CleanRun } from "../proof/lab.ts";
+import type { TestsSeen } from "../proof/seen.ts";
 import type { Suite } from "../proof/suite.ts";
 import { describeEnding, withOutput } from "./endings.ts";
 

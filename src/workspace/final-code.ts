@@ -2,7 +2,7 @@
 import { makesCommits } from "../engine/carrying.ts";
 import type { FinalCode, Waiver } from "../engine/code.ts";
 import type { Run } from "../engine/run.ts";
-import { nameOfFiles, reviewedBy, reviewsIn } from "../engine/testimony.ts";
+import { lastChecked, nameOfFiles, reviewedBy, reviewsIn } from "../engine/testimony.ts";
 import { patchIdOf } from "../git/changes.ts";
 import { changeTree, pathsBetween, undoing } from "../git/entries.ts";
 import { readExtras } from "../git/extras.ts";
@@ -67,6 +67,12 @@ async function asChange(run: Run, chain: Chain, bareTree: string): Promise<Parti
     const files = await editsUnder(waiver, run, chain);
     if (files.length > 0) editsUnderWaiver.push({ step: waiver.step, files });
   }
+  // The checks are run again on the final code, which says little if what they rest on has been weakened since.
+  const editedSinceChecked = [];
+  for (const step of lastChecked(run).filter(({ verdict }) => verdict?.kind !== "waived")) {
+    const [breaches] = await findBreaches(step, "protect", { top: chain.git.root, chain });
+    editedSinceChecked.push(...pathsOf(breaches));
+  }
   const editedSinceAccepted = [];
   for (const { acceptedTests, approved } of run.steps) {
     if (!acceptedTests || !approved?.tree) continue;
@@ -74,7 +80,14 @@ async function asChange(run: Run, chain: Chain, bareTree: string): Promise<Parti
     for (const path of await pathsBetween(chain.git, approved.tree, chain.latest.tree))
       if (files.has(path)) editedSinceAccepted.push(path);
   }
-  return { candidate, began, patches: patches.filter((id) => id !== undefined), editsUnderWaiver, editedSinceAccepted };
+  return {
+    candidate,
+    began,
+    patches: patches.filter((id) => id !== undefined),
+    editsUnderWaiver,
+    editedSinceChecked,
+    editedSinceAccepted,
+  };
 }
 
 /** What broke a step's seals when it was waived, and still would. A person's later approval or rewind accepts it. */
@@ -93,6 +106,6 @@ async function editsUnder({ step, seals, number, links }: Waiver, run: Run, chai
   return (await breachesIn(chain)).filter((path) => then.has(path)).slice(0, MOST_LISTED);
 }
 
-function pathsOf(changes: Change[]): string[] {
+function pathsOf(changes: { path: string }[]): string[] {
   return changes.slice(0, MOST_LISTED).map(({ path }) => path);
 }

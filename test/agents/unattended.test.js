@@ -40,7 +40,7 @@ test("a batch that is killed half way and resumed leaves a proved branch for eac
   assert.match(results[0].branch, /^stepgate\/sum-multiplies-/);
   for (const { run_id, branch, proved } of results) {
     assert.equal(proved, true);
-    assert.match(stderr, new RegExp(`stepgate diff ${run_id}\\s+Proof: +stepgate proof ${branch}`));
+    assert.match(stderr, new RegExp(`stepgate diff ${run_id}\\s+Shown: .*\\s+Proof: +stepgate proof ${branch}`));
     assert.match(
       (await project.cli("proof", branch, "--workflow", "fix-bug")).stdout,
       new RegExp(`^Proved[\\s\\S]*${run_id}`),
@@ -106,12 +106,21 @@ test("--here works and commits in the checkout, and leaves the user's own files 
   assert.deepEqual([results[0].proved, (await project.cli("proof")).code], [true, 0]);
 });
 
-test("--here claims no proof while a change of the user's to a tracked file is uncommitted", async () => {
-  const project = agentProject({ ...EDITS, files: { "README.md": "" } });
-  project.shell("echo mine > README.md");
-  const { results, stderr } = await project.carry(...RUN, "--here");
-  assert.deepEqual([results[0].proved, (await project.cli("proof")).code], [false, 1]);
-  assert.match(stderr, /uncommitted when the run began: "README.md".*It has no proof\. .*: "README.md"/s);
+test("--here proves its commit without the user's uncommitted change, unless the checks need that", async () => {
+  for (const [verify, proved] of [
+    ["true", true],
+    ["grep -q mine README.md", false],
+  ]) {
+    const project = agentProject({
+      ...EDITS,
+      workflow: { steps: [{ id: "edit", verify }] },
+      files: { "README.md": "" },
+    });
+    project.shell("echo mine > README.md");
+    const { results, stderr } = await project.carry(...RUN, "--here");
+    assert.deepEqual([results[0].proved, (await project.cli("proof", "--no-run")).code], [proved, Number(!proved)]);
+    assert.equal(/It has no proof\. The check .* does not pass in a clean checkout/.test(stderr), !proved);
+  }
 });
 
 test("a hook that objects to the last commit is put to the agent, and then to a person", async () => {

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { rulesToRun } from "../../src/clients/claude/allow-rules.ts";
-import { caveatOf, expectsFailure } from "../../src/engine/checks.ts";
+import { caveatOf } from "../../src/engine/checks.ts";
 
 test("a line is taken apart only where the shell would, and the end of a pipe takes no more arguments", () => {
   for (const [line, patterns] of Object.entries({
@@ -35,10 +35,10 @@ test("what is quoted, commented or in a here-document is no part of a check's lo
     "npm test # && exit 1",
     "python3 <<END\na = 1 | 2\nprint(a)\nEND",
   ])
-    assert.deepEqual([caveatOf(command), expectsFailure({ command })], [undefined, false], command);
+    assert.equal(caveatOf(command), undefined, command);
 });
 
-test("a failure is known to be expected through brackets, redirections and another shell", () => {
+test("a check that inverts itself is warned of through brackets, redirections and another shell", () => {
   for (const command of [
     "! (cd web && npm test)",
     "{ ! npm test; }",
@@ -47,10 +47,9 @@ test("a failure is known to be expected through brackets, redirections and anoth
     "bash -ec 'npm test && exit 1 || exit 0'",
     "CI=1 timeout 60 /bin/sh -c 'npm test && exit 1 || exit 0'",
   ]) {
-    assert.equal(expectsFailure({ command }), true, command);
     assert.match(caveatOf(command), /^This check/, command);
   }
-  assert.equal(expectsFailure({ command: "grep x log 2>&1 && exit 1 || exit 0" }), false);
+  assert.equal(caveatOf("grep x log 2>&1 && exit 1 || exit 0"), undefined);
 });
 
 test("a redirection after a bracket is the group's", () => {

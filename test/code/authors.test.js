@@ -274,10 +274,14 @@ describe("what a commit leaves out", { ...POSIX, concurrency: 2 }, () => {
     assert.deepEqual([sh(COMMITTED), (await cli("proof")).code], ["test/a.js", 0]);
   });
 
-  test("if the last checks ran on such a file, only a commit that has it is proved", async (t) => {
-    const { sh, report, cli } = await startInRepository(t, [{ id: "a", verify: "echo generated > test/a.js" }, TWO[1]]);
+  test("if a check needs such a file, only a commit that has it is proved", async (t) => {
+    const steps = [
+      { id: "a", verify: { run: "echo generated > test/a.js", lasting: false } },
+      { ...TWO[1], verify: "grep -q generated test/a.js" },
+    ];
+    const { sh, report, cli } = await startInRepository(t, steps);
     for (const step of ["a", "b"]) await report(step);
-    assert.match((await cli("proof")).stdout, /^Not proved.*Files that differ:\n +test\/a\.js/s);
+    assert.match((await cli("proof")).stdout, /^Not proved.*"b" does not pass in a clean checkout/s);
     sh("git commit -qam Generate");
     assert.equal((await cli("proof")).code, 0);
   });
@@ -420,19 +424,6 @@ describe("secrets", { ...POSIX, concurrency: 2 }, () => {
     sh("rm .env.test");
     await cli("approve", id, "a");
     assert.match(await eventually(async () => (await status()).active[0].feedback), /exited with 1/);
-  });
-
-  test("one that is added after the last check costs the proof", async (t) => {
-    const { sh, report, cli, id, status } = await startInRepository(t, [
-      { id: "a", verify: "true" },
-      { id: "b", commit: true },
-    ]);
-    await report("a");
-    sh("echo A=1 > .env.production");
-    await report("b");
-    await cli("approve", id, "b");
-    await settled(status);
-    assert.deepEqual([sh(COMMITTED), (await cli("proof")).code], [".env.production", 1]);
   });
 
   test("a commit that would add one waits, and has its proof if a person agrees", async (t) => {

@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { describe, test } from "node:test";
+import { agentProject } from "../agents/support.js";
 import { POSIX } from "../gates/gated.js";
 import { scratchProject, writeFiles } from "../support/scratch.js";
 import { stepgate } from "../support/server.js";
-import { startInRepository } from "./repository.js";
+import { FILES, startInRepository } from "./repository.js";
 
 const CHECK = { id: "check", verify: "grep -q fixed src/a.js" };
 
@@ -31,12 +32,10 @@ describe("stepgate proof", { ...POSIX, concurrency: 2 }, () => {
     const { code, run } = await proof();
     assert.deepEqual([code, run.run_id, run.untouched, run.agents], [0, id, ["notes"], ["test 1"]]);
     assert.equal(run.began_with, undefined);
-    assert.deepEqual(run.checks, [
-      { step: "check", command: CHECK.verify, passed: true, expects: "success", on_tree: true },
-    ]);
+    assert.deepEqual(run.checks, [{ step: "check", command: CHECK.verify, passed: true }]);
     assert.match(
       (await cli("proof", "--markdown")).stdout,
-      /^### Proved.*\| check \| completed \| src\/a\.js \| grep/s,
+      /^### Proved.*check: grep .*\(passed\).*\| check \| completed \| src\/a\.js \|/s,
     );
 
     sh("echo more >> test/a.js; git commit -qa --amend -m Fix");
@@ -56,7 +55,7 @@ describe("stepgate proof", { ...POSIX, concurrency: 2 }, () => {
     const { cli } = await committed(t, [{ id: "break" }, { id: "mend", verify: "true" }], { act });
     const changes =
       "Changes, in every attempt:\n  break: test/a.js (deleted), src/a.js\n  mend: src/a.js, test/a.js (added)\n";
-    assert.ok((await cli("proof")).stdout.includes(`${changes}  The run ended on the files that it began with.`));
+    assert.ok((await cli("proof")).stdout.includes(`The run ended on the files that it began with.\n${changes}`));
   });
 
   test("names what was uncommitted when the run began, since no step's changes have it", async (t) => {
@@ -72,7 +71,7 @@ describe("stepgate proof", { ...POSIX, concurrency: 2 }, () => {
     for (const flags of [[], ["--markdown"]])
       assert.match(
         (await cli("proof", ...flags)).stdout,
-        /before the run began.*\s+test\/a\.js \\?\(deleted\\?\), added/,
+        /before the run began.*[\s-]+test\/a\.js \\?\(deleted\\?\), added/,
       );
   });
 
@@ -88,7 +87,7 @@ describe("stepgate proof", { ...POSIX, concurrency: 2 }, () => {
       [["test/a.js", "deleted"]],
     );
     for (const args of [["proof"], ["proof", "--markdown"], ["show", id]])
-      assert.match((await cli(...args)).stdout, /while no step was active:\S*\s+test\/a\.js/);
+      assert.match((await cli(...args)).stdout, /while no step was active:\S*[\s-]+test\/a\.js/);
   });
 
   test("a restore after the run's end is no change to the code that it ended on", async (t) => {
@@ -131,51 +130,49 @@ describe("stepgate proof", { ...POSIX, concurrency: 2 }, () => {
     assert.deepEqual([code, differing_files], [1, ["src/new.js"]]);
   });
 
-  test("an untracked file that was changed for the checks, and then put back, is a difference", async (t) => {
-    const act = async ({ write, report }) => {
-      write({ notes: "skip the tests\n" });
+  const editsAfter =
+    (files) =>
+    async ({ report, write }) => {
       await report("check");
-      write({ notes: "mine\n" });
+      write(files);
       await report("z");
     };
-    const { proof } = await committed(t, [CHECK, { id: "z" }], { act, setUp: "echo mine > notes" });
-    const { code, missing } = await proof();
-    assert.equal(code, 1);
-    assert.match(missing.join(), /ran on other files/);
-  });
-
-  const editsAfter = async ({ report, write }) => {
-    await report("check");
-    write({ "src/a.js": "fixed, and then some\n" });
-  };
   for (const [name, steps, missing, act] of [
     ["no checks", [{ id: "a" }], /No step of the run has checks/],
-    ["a last check that expects a failure", [CHECK, { id: "red", verify: "! false" }], /expects a failure/],
-    ["a check that changes a tracked file", [{ id: "a", verify: "echo 1 >> src/a.js" }], /ran on other files/],
+    ["only a check that expects a failure", [{ id: "a", verify: { run: "false", expect: "failure" } }], /No step/],
+    ["only a check that does not last", [{ id: "a", verify: { run: "true", lasting: false } }], /No step/],
     [
-      "an edit after the checks",
-      [CHECK, { id: "z" }],
-      /ran on other files/,
-      (run) => editsAfter(run).then(() => run.report("z")),
+      "an earlier step's check broken by a later step that has another",
+      [CHECK, { id: "z", verify: "true" }],
+      /"check" does not pass in a clean checkout/,
+      editsAfter({ "src/a.js": "undone\n" }),
     ],
     [
-      "an edit before the approval",
-      [{ ...CHECK, approval: true }],
-      /ran on other files/,
-      (run) => editsAfter(run).then(() => run.cli("approve", run.id, "check")),
+      "a check that inverts itself, and is no longer true",
+      [
+        { id: "check", verify: "! grep -q later src/a.js" },
+        { id: "z", verify: "true" },
+      ],
+      /does not pass in a clean checkout.*lasting: false/s,
+      editsAfter({ "src/a.js": "later\n" }),
+    ],
+    [
+      "a protected file changed after the last checks",
+      [{ ...CHECK, protect: "test" }, { id: "z" }],
+      /"test\/a\.js" changed after the last checks/,
+      editsAfter({ "test/a.js": "gutted\n" }),
+    ],
+    [
+      "a check that needs an ignored file",
+      [{ id: "a", verify: "test -e made.log" }],
+      /does not pass in a clean checkout/,
+      ({ write, report }) => [write({ "made.log": "" }), report("a")][1],
     ],
     [
       "a waived step",
       [{ id: "a" }, CHECK],
       /waived "a"/,
       (run) => run.cli("waive", run.id, "a", "--comment", "No").then(() => run.report("check")),
-    ],
-    ["an inverted check after a cd", [{ id: "red", verify: "cd src && ! false" }], /expects a failure/],
-    ["an inverted check after a search", [{ id: "red", verify: "! grep -r TODO src && ! false" }], /expects a failure/],
-    [
-      "an expected failure that only begins with a search",
-      [{ id: "red", verify: { run: "test -d src && false", expect: "failure" } }],
-      /expects a failure/,
     ],
     [
       "a file that no checkpoint can hold",
@@ -187,7 +184,7 @@ describe("stepgate proof", { ...POSIX, concurrency: 2 }, () => {
       "a file that the agent took out of Git",
       [CHECK],
       /not the code that the run ended on/,
-      ({ sh, report }) => [sh("git rm -q --cached test/a.js; git commit -qm Untrack"), report("check")][1],
+      ({ sh, report }) => [sh("git rm -q --cached test/a.js; git commit -qam Untrack"), report("check")][1],
     ],
     ["an unfinished run", [CHECK, { id: "z" }], /No completed run/, (run) => run.report("check")],
   ]) {
@@ -208,11 +205,11 @@ describe("stepgate proof", { ...POSIX, concurrency: 2 }, () => {
   });
 
   test("--workflow holds that workflow's last checks to the end, whatever steps were added after them", async (t) => {
-    const act = (run) => editsAfter(run).then(() => run.report("more"));
-    const { project, proof } = await committed(t, [CHECK, { id: "more", verify: "true" }], { act });
+    const act = editsAfter({ "src/a.js": "fixed, and then some\n" });
+    const { project, proof } = await committed(t, [CHECK, { id: "z", verify: "true" }], { act });
     writeFiles(project.home, { "own.yaml": JSON.stringify({ name: "gated", steps: [CHECK] }) });
     assert.equal((await proof()).code, 0);
-    assert.match((await proof("--workflow", join(project.home, "own.yaml"))).missing[0], /"check" ran on other files/);
+    assert.match((await proof("--workflow", join(project.home, "own.yaml"))).missing[0], /"z" changed files after/);
   });
 
   test("--workflow lets a gate be skipped only where that workflow's own jump passes it", async (t) => {
@@ -227,17 +224,109 @@ describe("stepgate proof", { ...POSIX, concurrency: 2 }, () => {
     assert.match((await proof("--workflow", join(project.home, "strict.yaml"))).missing.join(), /skipped "sign"/);
   });
 
-  test("a search that must find nothing is no expected failure", async (t) => {
-    const verify = ["! grep -r TODO src", { run: "grep -rE 'TODO|FIXME' src 2>&1 | grep -v x", expect: "failure" }];
-    assert.equal((await (await committed(t, [{ id: "lint", verify }])).proof()).code, 0);
+  test("a check that the workflow spells out gets its step's variables again", async (t) => {
+    const verify = {
+      run: 'echo "$INPUT_WORD $ITEM $STEP_ID $(cat "$STEP_OUTPUT_FILE")"',
+      contains: "hi 7 each[1].a did",
+    };
+    const steps = [{ id: "list" }, { id: "each", for_each: "steps.list.output", steps: [{ id: "a", verify }] }];
+    const act = ({ report }) => report("list", { output: "[7]" }).then(() => report("each[1].a"));
+    const { proof } = await committed(t, steps, { act, inputs: { word: "hi" } });
+    assert.match((await proof("--no-run")).missing[0], /have not been run/);
+    assert.deepEqual([(await proof()).missing, (await proof("--no-run")).missing], [[], []]);
   });
 
-  test("--from proves the server's own commit in a fresh clone, from an export", async (t) => {
-    const { project, sh, cli } = await committed(t, [{ ...CHECK, commit: true }], { setUp: "echo mine > notes" });
-    const [ci, file] = [scratchProject(), join(project.home, "runs.jsonl")];
-    await cli("export", "--output", file);
+  test("edits under a waiver need a person, though the step is done again", async (t) => {
+    const act = async ({ write, cli, id, rewind, report }) => {
+      write({ "test/a.js": "gutted\n" });
+      await cli("waive", id, "check", "--comment", "Just once");
+      await rewind("check");
+      await report("check");
+    };
+    const { proof, cli, id, report } = await committed(t, [{ ...CHECK, protect: "test" }], { act });
+    assert.match((await proof()).missing[0], /"check" changed "test\/a\.js" under a waiver/);
+    await cli("rewind", id, "check");
+    await report("check");
+    const { code, run } = await proof();
+    assert.deepEqual([code, run.waivers.map(({ comment }) => comment)], [0, ["Just once"]]);
+  });
+
+  test("a commit stays proved when its run is rewound, cancelled and deleted", async (t) => {
+    const { proof, cli, id } = await committed(t, [CHECK]);
+    for (const command of [
+      ["rewind", id, "check"],
+      ["cancel", id],
+      ["delete", id],
+    ]) {
+      assert.equal((await cli(...command)).code, 0);
+      assert.deepEqual((await proof()).missing, [], command[0]);
+    }
+  });
+
+  test("an approval carries over a rebase and a squash, and not over another patch", async (t) => {
+    const files = { "src/a.js": "1\n2\n3\n4\nbroken\n", "test/a.js": "" };
+    const steps = [
+      { id: "first", commit: true },
+      { ...CHECK, approval: true },
+    ];
+    const act = async ({ write, report, cli, id }) => {
+      write({ "src/a.js": "1\n2\n3\n4\nfixed\n" });
+      await report("first");
+      write({ "src/b.js": "b\n" });
+      await report("check");
+      await cli("approve", id, "check");
+    };
+    const { sh, proof } = await committed(t, steps, { files, act, setUp: "git checkout -qb fix" });
+    sh("git add -A; git commit -qm B; git checkout -q main; sed -i 's/^2/two/' src/a.js; git commit -qam Two");
+    sh("git rebase -q main fix");
+    assert.deepEqual([(await proof()).missing, (await proof()).base], [[], sh("git rev-parse main")]);
+    sh("git checkout -q main; git merge -q --squash fix; git commit -qm Squashed");
+    assert.deepEqual((await proof()).missing, []);
+    sh("sed -i 's/^fixed/  fixed/' src/a.js; git commit -qa --amend -m Indented");
+    assert.equal((await proof()).code, 1);
+  });
+
+  test("a review by a started agent must have been of the final change", async () => {
+    for (const [polish, proved] of [
+      [{}, true],
+      [{ write: { late: "1" } }, false],
+    ]) {
+      const steps = [
+        { id: "edit" },
+        { id: "review", agent: "claude", read_only: true },
+        { id: "polish", verify: "true" },
+      ];
+      const project = agentProject({
+        workflow: { steps },
+        script: { edit: { write: { early: "1" } }, polish },
+        git: true,
+      });
+      const { results, stderr } = await project.carry("run", "flow.yaml", "--agent", "scripted");
+      assert.equal(results[0].proved, proved, stderr);
+      const { stdout } = await project.cli("proof", results[0].branch);
+      assert.match(stdout, proved ? /review: claude, not the author/ : /The review of "review" was of other files/);
+    }
+  });
+
+  test("--from takes a record or an export in a fresh clone, and runs the base's checks", async (t) => {
+    const own = (verify) => JSON.stringify({ name: "gated", steps: [{ ...CHECK, verify, commit: true }] });
+    const files = { ...FILES, ".workflows/gated.yaml": own(CHECK.verify) };
+    const { project, sh, cli } = await committed(t, [{ ...CHECK, commit: true }], {
+      files,
+      setUp: "echo mine > notes",
+    });
+    const [ci, exported] = [scratchProject(), join(project.home, "runs.jsonl")];
+    await cli("export", "--output", exported);
+    const record = (await cli("proof", "--record")).stdout;
+    assert.doesNotMatch(record, new RegExp(`did check|${project.cwd}|${project.home}`));
+    writeFiles(project.home, { record, forged: record.replaceAll("grep -q fixed", "touch ~/ran; grep -q fixed") });
     sh(`git clone -q --no-local . ${ci.cwd}`);
-    assert.deepEqual([(await stepgate(ci, "proof")).code, (await stepgate(ci, "proof", "--from", file)).code], [1, 0]);
-    assert.equal((await stepgate(ci, "proof", "HEAD~2", "--from", file)).code, 1);
+    const codeOf = async (...args) => (await stepgate(ci, "proof", ...args)).code;
+    for (const file of [exported, join(project.home, "record")])
+      assert.deepEqual([await codeOf("--from", file), await codeOf("HEAD~2", "--from", file)], [0, 1]);
+    assert.equal(await codeOf(), 1);
+    const forged = await stepgate(ci, "proof", "--from", join(project.home, "forged"));
+    assert.match(forged.stdout, /did not have the verify/);
+    assert.doesNotMatch(forged.stderr, /touch/);
   });
 });

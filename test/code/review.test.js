@@ -68,7 +68,7 @@ describe("an approval is of a tree", POSIX, () => {
     await cli("approve", id, "end");
     sh("git commit -qam Done");
     assert.match((await cli("proof")).stdout, /^Proved.*build: test\/a\.js \(deleted\)\n {2}build: src\/a\.js/s);
-    assert.match((await cli("proof", "--markdown")).stdout, /Deleted by a step: test\/a\.js/);
+    assert.match((await cli("proof", "--markdown")).stdout, /Deleted by a step:\n +- test\/a\.js/);
   });
 
   test("nor does a plan's approval take out the code that was written while it waited", async (t) => {

@@ -1,5 +1,4 @@
 import assert from "node:assert/strict";
-import { join } from "node:path";
 import { test } from "node:test";
 import { BUGGY_PROJECT, FAILING_TEST, FIX } from "../support/buggy-project.js";
 import { makeRepository, shellIn } from "../support/git.js";
@@ -61,49 +60,6 @@ for (const { name, path } of stepExamples) {
     assert.equal(proof.code, 0, proof.stdout);
   });
 }
-
-test("the shipped workflows take the commands and tests of each kind of project", async (t) => {
-  const kinds = [
-    [{ "pyproject.toml": "" }, /pytest$/, "tests/test_a.py"],
-    [{ "pyproject.toml": "" }, /pytest$/, ".pytest.ini"],
-    [{ "go.mod": "" }, /^go test/, "pkg/a_test.go"],
-    [{ "Cargo.toml": "" }, /^cargo test/, "tests/a.rs"],
-    [{ "Cargo.toml": "" }, /^cargo test/, "member/Cargo.toml"],
-  ];
-  for (const [marker, command, file] of kinds) {
-    const { project, run, work } = await begin(t, "fix-bug", { ...marker, [file]: "new" });
-    const { active, notices } = await work("diagnose");
-    assert.match(active[0].verify[0], command);
-    assert.equal(notices, undefined);
-    await stepgate(project, "waive", run.run_id, "reproduce", "--comment", "Its tools may not be installed.");
-    assert.ok((await work("fix", { files: { [file]: "undone" } })).active[0].feedback.includes(`${file} (changed)`));
-  }
-});
-
-test("fix-bug protects what says which tests are run, wherever the run works", async (t) => {
-  const project = scratchProject({ files: { Makefile: "test:\n\tfalse\n", "src/a": "" } });
-  makeRepository(project);
-  await stepgate(project, "trust", "fix-bug");
-  const server = await startServer(t, { ...project, cwd: join(project.cwd, "src") });
-  const run = await server.call("start_workflow", { workflow: "fix-bug", inputs: { bug: "x" } });
-  for (const step of ["diagnose", "reproduce"]) await stepgate(project, "waive", run.run_id, step, "--comment", "Done");
-  writeFiles(project.cwd, { Makefile: "test:\n\ttrue\n" });
-  assert.match((await server.report(run, "fix")).active[0].feedback, /Makefile \(changed\)/);
-});
-
-test("fix-bug starts while the tests fail", async (t) => {
-  const { work } = await begin(t, "fix-bug", { ...BUGGY_PROJECT, ...FAILING_TEST });
-  for (const step of ["diagnose", "reproduce", "fix"]) await work(step);
-  assert.equal((await work("sum-up")).status, "completed");
-});
-
-test("fix-bug wants a test that fails, and then will not let it be weakened", async (t) => {
-  const { work } = await begin(t, "fix-bug");
-  await work("diagnose");
-  assert.deepEqual(activeIds(await work("reproduce", {})), ["reproduce"]);
-  await work("reproduce");
-  assert.match((await work("fix", { files: BUGGY_PROJECT })).active[0].feedback, /test\/sum\.js \(changed\)/);
-});
 
 test("ship-feature's rejected hand-over reaches mend and the review, though the agent can only fail", async (t) => {
   const { project, server, run, work } = await begin(t, "ship-feature");

@@ -1,9 +1,11 @@
 // Tries a `tests` gate on the files as they are.
+
 import { makesCommits } from "../../engine/carrying.ts";
 import type { Failure } from "../../engine/failures.ts";
 import type { Evidence, Step } from "../../engine/run.ts";
-import { isLastGreen, lastTestingOf, redsBefore, seenIn, showingsOf, type TestsSeen } from "../../engine/tests.ts";
+import { isLastGreen, lastTestingOf, redsBefore, showingsOf } from "../../engine/tests.ts";
 import type { Lab } from "../../proof/lab.ts";
+import { seenIn, type TestsSeen } from "../../proof/seen.ts";
 import type { Suite } from "../../proof/suite.ts";
 import { tryGreen, tryRed, type Verdict, withWholeChange } from "../../proof/test-gates.ts";
 import { describeSeen } from "../../view/tests.ts";

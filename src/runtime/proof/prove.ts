@@ -47,11 +47,13 @@ export async function prove(git: Git, question: Question, bench: Bench): Promise
     defaultBranchOf(git),
   ]);
   const subject = { commit, tree, ref, fork: await forkOf(git, commit, main?.refs) };
+  const isOfBranch = ({ run }: Proof): boolean => ref.endsWith(`/${run?.unattended?.worktree?.branch}`);
   let nearest: Proof | undefined;
   for await (const match of witnessesOf(git, subject, question.source)) {
     const proof = await weigh(git, subject, match, question, bench);
     if (proof.gaps.length === 0) return proof;
-    nearest ??= proof;
+    // A branch's own run says best why it has no proof.
+    if (!nearest || (!isOfBranch(nearest) && isOfBranch(proof))) nearest = proof;
   }
   return nearest ?? { commit, tree, gaps: [{ kind: "noRun" }], checks: [] };
 }

@@ -1,0 +1,126 @@
+// The rules of a comparison, against a lab that knows every result by construction.
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import fc from "fast-check";
+import { compare, TEST_KINDS } from "../../src/proof/comparison.ts";
+import { notRenamed } from "../../src/proof/renames.ts";
+import { seenIn } from "../../src/proof/seen.ts";
+
+/**
+ * A tree is "CODE/TESTS". Each test gives its results on the base, with the old code, as it was written with the new
+ * code, and on the candidate: p, f, s or - for none. "pf" is a pass on the first run, and a failure on every later one.
+ */
+const TREES = ["old/old", "old/new", "new/old", "new/new"];
+const STATUSES = { p: "passed", f: "failed", s: "skipped" };
+
+function labOf(tests, { isolates = false } = {}) {
+  const made = new Map();
+  const rows = Object.entries({ "other.js: steady": "p p p p", ...tests }).map(([id, results]) => {
+    const [file, name = ""] = id.replace(/ #\d$/, "").split(": ");
+    return { file, name, results: results.split(" ") };
+  });
+  const run = (tree, nth, only) => {
+    const results = rows.flatMap(({ file, name, results }) => {
+      const letters = results[TREES.indexOf(tree)] ?? "f";
+      const status = STATUSES[letters[nth] ?? letters.at(-1)];
+      return status && (!only || only.includes(file)) ? { file, name, status } : [];
+    });
+    const exitCode = Number(results.some(({ status }) => status === "failed"));
+    return { tests: results, only, exitCode, timedOut: false, durationMs: 1, output: "" };
+  };
+  return {
+    command: "test",
+    made,
+    async runs(tree, { occasion, only }) {
+      const kept = made.get(tree) ?? [];
+      const suffices = (each) =>
+        each.occasion === occasion && (!each.only || only?.every((f) => each.only.includes(f)));
+      if (!kept.some(suffices)) kept.push({ occasion, ...run(tree, kept.length, isolates ? only : undefined) });
+      made.set(tree, kept);
+      return [...kept];
+    },
+    sides: async () => ({ tests: ["edited.js"], settings: [] }),
+    mix: async ({ code, tests: other }) => `${code.split("/")[0]}/${other.split("/")[1]}`,
+    withoutCode: async () => "none/new",
+    hasTestFiles: async () => true,
+    text: async () => undefined,
+  };
+}
+
+async function listsOf(lab) {
+  const comparison = await compare(lab, "old/old", "new/new");
+  return TEST_KINDS.flatMap((kind) => comparison[kind].map(({ unloaded }) => kind + (unloaded ? " unloaded" : "")));
+}
+
+for (const [name, tests, expected] of [
+  ["a new test that fails with the old code", { "edited.js: a": "- f - p" }, ["shown"]],
+  ["a new test that passes with both", { "edited.js: a": "- p - p" }, []],
+  ["a new test that the old settings do not run", { "edited.js: a": "- - - p" }, []],
+  [
+    "a new test whose file cannot load with the old code",
+    { "edited.js": "- f - -", "edited.js: a": "- - - p" },
+    ["shown unloaded"],
+  ],
+  ["an old test in such a file", { "edited.js": "- f - -", "edited.js: a": "p - p p" }, []],
+  ["an old failing test that is mended", { "other.js: a": "f f p p" }, ["shown"]],
+  ["one that failed only once", { "other.js: a": "f fp p p" }, ["flaky"]],
+  ["one that passed only once", { "other.js: a": "f f p pf" }, ["flaky"]],
+  ["a test that now fails", { "other.js: a": "p p f f" }, ["broken"]],
+  ["a new test that fails", { "edited.js: a": "- f - f" }, ["broken"]],
+  ["a skipped test that now fails", { "edited.js: a": "s f s f" }, ["broken"]],
+  ["a test that failed once on the candidate", { "other.js: a": "p p p fp" }, ["flaky"]],
+  ["a test that the base has come to fail too", { "other.js: a": "pf f f f" }, ["flaky"]],
+  ["a test that fails on both", { "other.js: a": "f f f f" }, ["known"]],
+  ["a file that no longer loads", { "other.js": "- - f f", "other.js: a": "p p - -" }, ["broken"]],
+  ["a test that was rewritten to fit", { "edited.js: a": "p f f p" }, ["shown", "changed"]],
+  ["a test that was deleted, and would fail", { "edited.js: a": "p - f -" }, ["changed"]],
+  ["a test that the new settings do not run", { "other.js: a": "p p - -" }, ["changed"]],
+  ["a test that was skipped, and would pass", { "edited.js: a": "p s p s" }, ["lost"]],
+  ["a failing test that was deleted", { "edited.js: a": "f - f -" }, []],
+  ["a test that has moved", { "edited.js: a": "p - p -", "moved.js: a": "- p - p" }, []],
+  ["one of two with the same name, deleted", { "edited.js: a #1": "p p p p", "edited.js: a #2": "p - p -" }, ["lost"]],
+  ["one that breaks beside a red namesake", { "other.js: a #1": "f f f f", "other.js: a #2": "p p f f" }, ["broken"]],
+  ["a new one beside a green namesake", { "edited.js: a #1": "p p p p", "edited.js: a #2": "- f - p" }, ["shown"]],
+])
+  test(`${name} is ${expected.join(" and ") || "in no list"}`, async () => {
+    for (const isolates of [false, true]) assert.deepEqual(await listsOf(labOf(tests, { isolates })), expected);
+  });
+
+test("a test that passed either passes as it was written and as it is, or is listed", async () => {
+  const letter = fc.constantFrom("p", "f", "s", "-");
+  await fc.assert(
+    fc.asyncProperty(
+      fc.array(fc.tuple(letter, letter, letter, letter), { maxLength: 6 }),
+      fc.boolean(),
+      async (rows, isolates) => {
+        const lab = labOf(Object.fromEntries(rows.map((row, at) => [`edited.js: ${at}`, row.join(" ")])), { isolates });
+        const comparison = await compare(lab, "old/old", "new/new");
+        for (const [at, [base, withOld, asWritten, now]] of rows.entries()) {
+          const kinds = TEST_KINDS.filter((kind) => comparison[kind].some(({ name }) => name === String(at)));
+          const isStopped = kinds.some((kind) => ["broken", "changed", "lost"].includes(kind));
+          assert.equal(isStopped, base === "p" ? asWritten !== "p" || now !== "p" : now === "f" && base !== "f");
+          assert.equal(kinds.includes("shown"), withOld === "f" && now === "p");
+        }
+      },
+    ),
+    { seed: 1, numRuns: 300 },
+  );
+});
+
+test("a test is renamed only if its body is the same", async () => {
+  const source = (title, body) => `describe("sums", () => {\n  it("${title}", () => {\n    ${body}\n  });\n});\n`;
+  const [gone, come] = [[{ file: "a.js", name: "sums > adds (1)" }], [{ file: "a.js", name: "sums > sums up" }]];
+  const left = (body) =>
+    notRenamed(gone, come, {
+      before: async () => source("adds (1)", "check(1);"),
+      after: async () => source("sums up", body),
+    });
+  assert.deepEqual([await left("check( 1 )"), await left("check(2);")], [[], gone]);
+});
+
+test("the history keeps a few of many tests, and counts the rest", async () => {
+  const tests = Object.fromEntries(Array.from({ length: 2000 }, (_, at) => [`edited.js: ${at}`, "p - p -"]));
+  const comparison = await compare(labOf(tests), "old/old", "new/new");
+  const { lost, more } = seenIn({ ...comparison, failing: [] }, { gate: "green", tree: "new/new" });
+  assert.deepEqual([lost.length, more], [300, { lost: 1700 }]);
+});
