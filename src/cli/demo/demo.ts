@@ -49,13 +49,13 @@ class Play {
   }
 
   async perform(): Promise<void> {
-    print("A scripted agent builds a feature in a scratch repository: a plan, a loop over its tasks, and an approval.");
+    print("A scripted agent builds a feature in a scratch repository: a plan, each task test first, and an approval.");
     if (this.#page) print(`Watch it at ${this.#page}`);
     await this.#pause(this.#isWatched ? OPENING_PAUSES : 0);
     const id = await this.#runUntilKilled();
     const { status, branch } = await this.#resume(id);
     if (status !== "completed") return print(`\nThe run is ${status}, so its branch has no proof.`);
-    print("\nThe proof ties the branch's exact files to the checks and the approval that they passed.");
+    print("\nThe proof names the tests that fail without the change and pass with it, in a clean checkout.");
     await this.#show("proof", branch);
   }
 

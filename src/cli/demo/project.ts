@@ -1,9 +1,11 @@
 // The repository that the demo works in, as it is before the run.
 
 export const WORKFLOW_FILE = "retry-uploads.yaml";
+export const CODE_FILE = "retry.mjs";
+export const TEST_FILE = "retry.test.mjs";
 
 const WORKFLOW = `name: retry-uploads
-description: Plan, build and commit each task, and have a person approve the change
+description: Plan, build and commit each task test first, and have a person approve the change
 inputs:
   feature: { type: str }
 steps:
@@ -14,14 +16,16 @@ steps:
   - id: tasks
     for_each: steps.plan.output.tasks
     steps:
+      - id: test
+        instruction: Write a failing test of {{item}}.
+        tests: red
       - id: code
-        instruction: Make the test of {{item}} pass. Report a commit message.
-        verify: node test.mjs
-        protect: test.mjs
+        instruction: Make that test pass. Report a commit message.
+        tests: green
         commit: true
   - id: hand-over
     instruction: Say what has changed.
-    verify: node test.mjs
+    tests: green
     read_only: true
     approval: true
 `;
@@ -35,22 +39,22 @@ export function delayMs(attempt) {
 }
 `;
 
-const TEST = `import assert from "node:assert/strict";
+const TEST = `import assert from "node:assert";
+import { test } from "node:test";
 import { delayMs, shouldRetry } from "./retry.mjs";
 
-const tests = {
-  shouldRetry: () => assert.deepEqual([404, 429, 503].map(shouldRetry), [false, true, true]),
-  delayMs: () => assert.deepEqual([1, 2, 3].map(delayMs), [500, 1000, 2000]),
-};
-for (const name of process.env.ITEM ? [process.env.ITEM] : Object.keys(tests)) tests[name]();
+test("gives up on a 404", () => assert.equal(shouldRetry(404), false));
 `;
 
-/** `agent` is the command that starts the scripted agent. */
+/** `agent` is the command that starts the scripted agent. With no `setup`, nothing needs the network. */
 export function filesOfProject(agent: string[]): Record<string, string> {
-  return {
-    [WORKFLOW_FILE]: WORKFLOW,
-    "stepgate.yaml": `agents:\n  scripted: { command: ${JSON.stringify(agent)} }\n`,
-    "retry.mjs": CODE,
-    "test.mjs": TEST,
-  };
+  const settings = `commands:
+  test: node --test
+files:
+  tests: "*.test.mjs"
+  code: retry.mjs
+agents:
+  scripted: { command: ${JSON.stringify(agent)} }
+`;
+  return { [WORKFLOW_FILE]: WORKFLOW, "stepgate.yaml": settings, [CODE_FILE]: CODE, [TEST_FILE]: TEST };
 }

@@ -54,7 +54,7 @@ export class Stage {
     const files = filesOfProject([process.execPath, ...entryArguments("demo-agent")]);
     for (const [name, content] of Object.entries(files)) writeFileSync(join(this.#cwd, name), content);
     const git = new Git(this.#cwd, this.#env);
-    for (const args of [["init"], ["add", "."], ["commit", "-m", "Add the tests"]]) await git.run(args);
+    for (const args of [["init"], ["add", "."], ["commit", "-m", "Add the uploader"]]) await git.run(args);
   }
 
   releaseAgent(): void {
