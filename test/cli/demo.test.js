@@ -34,7 +34,7 @@ test("the demo shows a loop, a refused short cut, a kill, a diff and a proof, an
   assert.deepEqual([code, stderr], [0, ""]);
   assert.match(
     stdout,
-    /http:\/\/127\.0\.0\.1:\d+.*tasks\[1\].*refused.*test\.mjs.*tasks\[2\].*SIGKILL.*\+ +return 500 \*.*stepgate approve.*Proved/s,
+    /http:\/\/127\.0\.0\.1:\d+.*tasks\[1\].*refused.*No test shows the change.*tasks\[2\].*SIGKILL.*\+ +return 500 \*.*stepgate approve.*Proved.*retries a 503\. Before.*2 shown, 0 broken/s,
   );
   assert.deepEqual(
     folders.map((folder) => readdirSync(folder)),

@@ -11,7 +11,8 @@ const blocksIn = (language) =>
 
 export const [INSTALLATION] = blocksIn("sh");
 const [WORKFLOW] = blocksIn("yaml");
-const [DIFF] = blocksIn("text");
+const [SHOWN, PROOF] = blocksIn("text");
+const withoutIds = (text) => text.replace(/\b[\da-f]{12}\b/g, "ID");
 
 export const AGENT_SCRIPT = {
   reproduce: {
@@ -25,9 +26,10 @@ export const AGENT_SCRIPT = {
 export function followTutorial({ cwd, env }) {
   const cart = join(cwd, "cart");
   const names = {};
+  const options = { env: { ...env, WORKFLOWS_USER: "you" }, encoding: "utf8" };
   const type = (block, { folder = cart, exit = 0 } = {}) => {
     const script = block.replace(/\b(RUN|BRANCH)\b/g, (name) => names[name]);
-    const { status, stdout, stderr } = spawnSync("sh", ["-ec", script], { cwd: folder, env, encoding: "utf8" });
+    const { status, stdout, stderr } = spawnSync("sh", ["-ec", script], { ...options, cwd: folder });
     assert.equal(status, exit, `${script}\n${stdout}\n${stderr}`);
     return stdout;
   };
@@ -40,10 +42,12 @@ export function followTutorial({ cwd, env }) {
   const { run_id, branch } = JSON.parse(type(run, { exit: 3 }));
   Object.assign(names, { RUN: run_id, BRANCH: branch });
   const shown = type(show);
-  for (const line of DIFF.split("\n")) assert.ok(shown.includes(line), shown);
+  for (const line of SHOWN.split("\n")) assert.ok(shown.includes(line), shown);
   type(approve);
   assert.equal(type("git status --porcelain"), "");
-  assert.doesNotMatch(type(prove), /Untracked/);
+  const proof = withoutIds(type(prove));
+  assert.equal(proof.slice(0, proof.indexOf("Sandbox:")), withoutIds(PROOF));
+  assert.doesNotMatch(proof, /Untracked/);
   type(merge);
   assert.equal(type("git log -1 --format=%s"), "Count each item's quantity\n");
   assert.match(type(slip), /src\/cart\.js.*No proof\n$/s);
