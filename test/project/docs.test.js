@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { chmodSync, existsSync, readFileSync, rmSync } from "node:fs";
+import { chmodSync, existsSync, readFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { test } from "node:test";
 import { CORE_SCHEMA, load, mergeTag } from "js-yaml";
@@ -19,18 +19,23 @@ const modelConfig = examples.find(({ yaml }) => yaml.startsWith("providers:")).y
 
 const OUTPUT = JSON.stringify({ verdict: "approve", findings: [], tasks: [{ title: "One" }] });
 
-/** A project with all that the examples call on. Its tests fail while the file `red` exists. */
+/** It passes once the code has come as far as that number. */
+const testOf = (number) =>
+  `require("node:test")("has part ${number}", () => require("node:assert").ok(require("../src/a.js") >= ${number}));\n`;
+
+/** A project with all that the examples call on. */
 async function startInProject(t) {
   const model = await mockServer(t, () => completion('{"urgency": "low"}'));
   const project = projectWith([], { WORKFLOWS_LLM_CONFIG: "llm.yml", WORKFLOW_SECRET_OFFICE_KEY: "key", TEAM: "blue" });
   writeFiles(project.cwd, {
     "README.md": "A project\n",
-    "src/a.js": "",
-    "test/a.js": "",
+    "src/a.js": "module.exports = 0;\n",
+    "test/0.js": testOf(0),
+    "stepgate.yaml": JSON.stringify({ commands: { setup: "true", test: "node --test", lint: "true" } }),
+    "NOTES.md": "Some notes\n",
     "package.json": "{}",
-    ".gitignore": "red\n",
     "llm.yml": modelConfig.replace("https://models.example.com", model.url),
-    "bin/npm": '#!/bin/sh\n[ "$1" != test ] || [ ! -e red ]\n',
+    "bin/npm": "#!/bin/sh\n",
     "bin/notify-send": "#!/bin/sh\n",
   });
   for (const program of ["npm", "notify-send"]) chmodSync(join(project.cwd, "bin", program), 0o755);
@@ -45,11 +50,12 @@ async function workThrough({ project, call, report, status }, yaml) {
   await stepgate(project, "trust", "example.yaml");
   const inputs = Object.fromEntries(Object.keys(load(yaml).inputs ?? {}).map((name) => [name, "1"]));
   const run = await call("start_workflow", { path: "example.yaml", inputs });
+  let parts = 0;
   for (let now = run; now.status !== "completed"; now = await status(run)) {
     assert.match(now.status ?? now.refused.message, /^(running|waiting)$/, now.next);
     const [step] = now.active;
-    if (/must fail/.test(step.expects)) writeFiles(project.cwd, { red: "" });
-    else rmSync(join(project.cwd, "red"), { force: true });
+    if (step.tests === "red") writeFiles(project.cwd, { [`test/${++parts}.js`]: testOf(parts) });
+    if (step.tests === "green") writeFiles(project.cwd, { "src/a.js": `module.exports = ${parts};\n` });
     if (step.status === "waiting") await stepgate(project, "approve", run.run_id, step.id);
     else if (step.type || step.checking) await status(run, { wait_seconds: 1 });
     else assert.equal((await report(run, step.id, { output: OUTPUT })).refused, undefined);
