@@ -49,7 +49,7 @@ test(
     const project = withoutClients();
     const demo = begin(t, project, "0.5", [AT_A_TERMINAL]);
     // One wait for the whole play would run out on a busy machine.
-    for (const scene of [/tasks\[1\]/, /tasks\[2\]/, /SIGKILL/]) await demo.says(scene);
+    for (const scene of [/tasks\[1\]/, /attempt 2/, /tasks\[2\]/, /SIGKILL/, /hand-over/]) await demo.says(scene);
     const [, page, id] = await demo.says(/Approve or reject it at (\S+)\/#\/runs\/(\w+)/);
     const response = await fetch(`${page}/api/runs/${id}/approve`, {
       method: "POST",
