@@ -34,7 +34,7 @@ test("the demo shows a loop, a refused short cut, a kill, a diff and a proof, an
   assert.deepEqual([code, stderr], [0, ""]);
   assert.match(
     stdout,
-    /http:\/\/127\.0\.0\.1:\d+.*tasks\[1\].*refused.*test\.mjs.*tasks\[2\].*SIGKILL.*\+ +return 500 \*.*stepgate approve.*Proved/s,
+    /http:\/\/127\.0\.0\.1:\d+.*tasks\[1\].*refused.*No test shows the change.*tasks\[2\].*SIGKILL.*\+ +return 500 \*.*stepgate approve.*Proved.*retries a 503\. Before.*2 shown, 0 broken/s,
   );
   assert.deepEqual(
     folders.map((folder) => readdirSync(folder)),
@@ -49,7 +49,7 @@ test(
     const project = withoutClients();
     const demo = begin(t, project, "0.5", [AT_A_TERMINAL]);
     // One wait for the whole play would run out on a busy machine.
-    for (const scene of [/tasks\[1\]/, /tasks\[2\]/, /SIGKILL/]) await demo.says(scene);
+    for (const scene of [/tasks\[1\]/, /attempt 2/, /tasks\[2\]/, /SIGKILL/, /hand-over/]) await demo.says(scene);
     const [, page, id] = await demo.says(/Approve or reject it at (\S+)\/#\/runs\/(\w+)/);
     const response = await fetch(`${page}/api/runs/${id}/approve`, {
       method: "POST",
