@@ -30,7 +30,7 @@ export const WHOSE_COMMAND: Record<string, "person" | "trusted" | "anyone"> = {
 
   // It runs the project's `setup` and `test`, so it is a person's until those are trusted.
   tests: "trusted",
-  // It runs only what a run was trusted with, or what the base says.
+  // It runs only the checks of a run or of the base, in a clean checkout.
   proof: "anyone",
 
   // They only read.

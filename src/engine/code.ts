@@ -83,6 +83,8 @@ export interface FinalCode {
   /** The rest is for a completed run with checks. This is the tree with only the steps' changes. */
   candidate?: string;
   began?: string;
+  /** The steps whose checks last, if not all do. */
+  lasting?: string[];
   /** Ids that the change keeps through a rebase. */
   patches?: string[];
   /** Edits to sealed files that a waiver let by, and that no person has accepted. */

@@ -67,6 +67,7 @@ export function stepTestimonyOf(run: Run, step: Step): StepTestimony {
     written: plan.ofItem && { loop: plan.ofItem.loop, id: plan.ofItem.plainId },
     waived: verdict?.kind === "waived" || undefined,
     commit,
+    lapsed: run.code?.final?.lasting?.includes(plan.id) === false || undefined,
     changed_files: Boolean(changes?.files.length) || undefined,
     given: hasOwnChecks ? { inputs: plan.with ?? run.inputs, item: itemOf(run, plan), output } : undefined,
   };

@@ -39,6 +39,8 @@ export interface StepTestimony {
   waived?: true;
   commit?: string;
   changed_files?: true;
+  /** None of its checks lasts. */
+  lapsed?: true;
   /** What the checks that the workflow spells out are given. */
   given?: { inputs: JsonObject; item?: Json; output?: Json };
 }

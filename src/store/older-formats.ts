@@ -3,8 +3,8 @@
 import { lastNumberOf, type NewLink, type Seal } from "../engine/code.ts";
 import { isKnownEvent, type RunEvent } from "../engine/events.ts";
 import { globsOf } from "../engine/plan.ts";
-import { findStep, type Run } from "../engine/run.ts";
-import { nameOfFiles } from "../engine/testimony.ts";
+import { findStep, idsOf, type Run } from "../engine/run.ts";
+import { lastChecked, nameOfFiles } from "../engine/testimony.ts";
 import type { Author } from "../proof/chain.ts";
 
 /** What every record is written in. A release does not change a run that has a record in a later one. */
@@ -74,18 +74,23 @@ function converted(event: OlderEvent, record: OlderEvent[], run: Run | undefined
   }
 }
 
-function linked(event: RunEvent & { type: "checkpointTaken" }, { steps }: Run, author: Author): RunEvent {
+function linked(event: RunEvent & { type: "checkpointTaken" }, run: Run, author: Author): RunEvent {
   const { checkpoint: to, final } = event;
   const adopts = addedSince.get(author);
   const byChecks: NewLink = { to, author: { kind: "check" }, adopts };
   // These named trees alone, and an approval has always cited the whole checkpoint.
-  const approved = steps.flatMap(
+  const approved = run.steps.flatMap(
     ({ approved }) => (final?.equivalents.includes(approved?.tree ?? "") && approved) || [],
   );
   return {
     ...event,
     author,
     earlier: adopts?.length ? [{ to, author }, byChecks] : undefined,
-    final: final && { ...final, equivalents: [...final.equivalents, ...approved.map(nameOfFiles)] },
+    final: final && {
+      ...final,
+      equivalents: [...final.equivalents, ...approved.map(nameOfFiles)],
+      // A proof rested on the last checks alone, so no workflow had to say which were true only for a while.
+      lasting: idsOf(lastChecked(run)),
+    },
   };
 }

@@ -86,7 +86,7 @@ export const en = {
   deleteRun: "Delete run",
   /** @type {OfCount} */
   deleteTitle: (n) => (n === 1 ? "Delete this run?" : `Delete ${n} runs?`),
-  deleteBody: "The history, every output and any proof go too. This cannot be undone.",
+  deleteBody: "The history and every output go too, and that cannot be undone. A commit that was proved stays proved.",
   deleteWorktree:
     "A run's worktree is removed with its ignored files, unless it has uncommitted work. Its branch stays.",
   deleteUnfinished: "Unfinished work is stopped.",

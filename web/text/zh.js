@@ -69,7 +69,7 @@ export const zh = {
   delete: "删除",
   deleteRun: "删除运行",
   deleteTitle: (n) => `删除 ${n} 个运行？`,
-  deleteBody: "历史、所有输出和证明将一并删除，且无法撤销。",
+  deleteBody: "历史和所有输出将一并删除，且无法撤销。已证明的提交仍保持已证明。",
   deleteWorktree: "运行的工作树会连同其中被忽略的文件一并移除，除非其中有未提交的改动。分支会保留。",
   deleteUnfinished: "未完成的工作将被终止。",
   deleted: (n) => `已删除 ${n} 个运行`,

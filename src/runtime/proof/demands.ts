@@ -15,7 +15,7 @@ export function demandsOf(
   const planOf = ({ id, written: inLoop }: StepTestimony): PlanStep | undefined =>
     inLoop ? written.get(inLoop.loop)?.forEach?.steps.find((step) => step.id === inLoop.id) : written.get(id);
   const [checks, gates] = [new Map<string, LastingCheck>(), new Set<string | undefined>()];
-  for (const done of steps.filter(({ status }) => status === "completed")) {
+  for (const done of steps.filter(({ status, lapsed }) => status === "completed" && !lapsed)) {
     const { verify, tests } = planOf(done) ?? {};
     gates.add(tests);
     for (const entry of verify?.commands ?? []) {
