@@ -176,7 +176,7 @@ describe("started agents on the page", needsChromium, () => {
 
     await press(page, "More actions");
     await press(page, "Delete run");
-    await shows(dialog, /any proof.*worktree is removed.*branch stays/s);
+    await shows(dialog, /stays proved.*worktree is removed.*branch stays/s);
   });
 
   test("the queued runs of a killed process are interrupted too", async (t) => {
