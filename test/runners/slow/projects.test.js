@@ -32,6 +32,19 @@ test("in a pnpm workspace, one package's crash is not hidden by another's red te
   ]);
 });
 
+test("pnpm goes on past a package that fails, and still fails", needs("pnpm"), async () => {
+  const files = {
+    "pnpm-workspace.yaml": "packages: [a, b]\n",
+    "a/package.json": JSON.stringify({ name: "a", scripts: { test: "pnpm run lint -r", lint: "false" } }),
+    "b/package.json": manifest("node --test", { name: "b", dependencies: { a: "workspace:*" } }),
+    "b/b.test.js": 'require("node:test").it("holds", () => {});',
+  };
+  for (const command of ["pnpm -r --bail test", "pnpm run --filter '*' test"]) {
+    const { lines, exitCode, output } = await read(files, command);
+    assert.deepEqual([lines, exitCode], [["passed b/b.test.js: holds"], 1], output);
+  }
+});
+
 test("a Yarn workspace's script may set NODE_OPTIONS anew", needs("yarn"), async () => {
   const files = {
     "package.json": manifest("", { private: true, workspaces: ["a"] }),
