@@ -93,15 +93,15 @@ export async function playRow(t, { ends, says, steps, after, ...row }) {
   if (status === "waiting") table.told.push((await table.cli("show", table.id)).stdout);
   const waitsFor = status === "waiting" && (/is held up/.test(next) ? "held" : "a person's to decide");
   if (!waitsFor) table.commit();
-  const proof = waitsFor ? undefined : await table.proof(...(status === "completed" ? ["--no-run"] : []));
+  let proof = waitsFor ? undefined : await table.proof(...(status === "completed" ? ["--no-run"] : []));
   const told = [...table.told, ...(proof?.missing ?? [])].join("\n");
-  assert.equal(waitsFor || (proof.proved ? "proved" : "not proved"), ends, told);
+  assert.equal(waitsFor || (proof.proved ? "proved" : "not proved"), ends, `${told}\n${JSON.stringify(proof?.tests)}`);
   if (says) assert.match(told, says);
   if (ends === "a person's to decide") {
     assert.equal((await table.cli("approve", table.id, active[0].id, "--comment", "It was wrong")).code, 0);
     table.commit();
-    const accepted = await table.proof("--no-run");
-    assert.deepEqual([accepted.missing, accepted.run.accepted.comment], [[], "It was wrong"]);
+    proof = await table.proof("--no-run");
+    assert.deepEqual([proof.missing, proof.run.accepted.comment], [[], "It was wrong"]);
   }
-  await after?.({ ...table, shown: proof?.tests?.shown, tests: proof?.tests });
+  await after?.({ ...table, shown: proof?.tests?.shown, tests: proof?.tests, sandbox: proof?.sandbox });
 }

@@ -1,10 +1,8 @@
-import { spawnSync } from "node:child_process";
 import { describe, test } from "node:test";
 import { POSIX } from "../../gates/gated.js";
 import { playRow } from "../../proof/playing.js";
 import { ROWS } from "../../proof/short-cuts.js";
-
-const hasSandbox = spawnSync("bwrap", ["--ro-bind", "/", "/", "--unshare-all", "true"]).status === 0;
+import { hasSandbox } from "../rows.js";
 
 describe("an agent that", { ...POSIX, concurrency: 3 }, () => {
   for (const row of ROWS.filter(({ isCore }) => !isCore))
