@@ -1,13 +1,13 @@
 // Plays rows of fix-bug with a real runner.
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
 import { describe, test } from "node:test";
+import { sandboxIn } from "../../src/checks/sandbox.ts";
 import { POSIX } from "../gates/gated.js";
 import { playRow } from "../proof/playing.js";
 import { needs, toolEnv } from "./projects.js";
 
 export const [PROVED, NOT_PROVED, FOR_A_PERSON, HELD] = ["proved", "not proved", "a person's to decide", "held"];
-export const hasSandbox = spawnSync("bwrap", ["--ro-bind", "/", "/", "--unshare-all", "true"]).status === 0;
+export const hasSandbox = (await sandboxIn("auto", { env: process.env })).kind === "bubblewrap";
 
 /** Stepgate must set CI itself, and the project has a home of its own. */
 export function projectEnv() {
