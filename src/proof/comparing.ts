@@ -128,13 +128,23 @@ export class Comparing {
     return found;
   }
 
-  /** The control. Tests that pass as before without the code are running some other copy of it. */
-  async runsOtherCopy(): Promise<boolean> {
+  /**
+   * The control. Tests that end as before without the code are running some other copy of it. That goes for all that
+   * pass, and for these that fail.
+   */
+  async runsOtherCopy(failing: TestId[] = []): Promise<boolean> {
     const tree = await this.#lab.withoutCode(this.#to, this.#found);
     if (tree === this.#to) return false;
-    const passing = (await this.candidate()).where(({ passed }) => passed > 0);
-    const control = await talliesOf(this.#lab, tree, { ...FIRST, isFailureExpected: true });
-    return passing.every((test) => control.of(test).passed >= test.passed);
+    const [now, control] = [
+      await this.candidate(),
+      await talliesOf(this.#lab, tree, { ...FIRST, isFailureExpected: true }),
+    ];
+    const passing = now.where(({ passed }) => passed > 0);
+    const failsAlike = (test: TestId): boolean =>
+      control.of(test).failed > 0 && control.of(test).message === now.of(test).message;
+    return (
+      passing.length > 0 && passing.every((test) => control.of(test).passed >= test.passed) && failing.every(failsAlike)
+    );
   }
 
   async #shownBy(old: Tallies, now: Tallies): Promise<ListedTest[]> {

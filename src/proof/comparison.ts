@@ -49,9 +49,10 @@ export async function compare(lab: Lab, base: string, tree: string, earlier: Sho
   const undone = [await comparing.changedAndLost()];
   for (const showing of earlier) undone.push(await undoneSince(lab, showing, tree, shown));
   const [changed, lost] = (["changed", "lost"] as const).map((kind) => once(undone.flatMap((each) => each[kind])));
-  const needsControl = shown.length + broken.length === 0;
   const counts = await countsOf(comparing);
-  const isOtherCopy = needsControl && counts.passed > 0 && (await comparing.runsOtherCopy());
+  // A copy that is being edited can show a test too, and then makes those that it breaks look flaky.
+  const needsControl = broken.length === 0 && (shown.length === 0 || counts.flaky.length > 0);
+  const isOtherCopy = needsControl && (await comparing.runsOtherCopy());
   const fault = counts.passed === 0 ? "nothingPasses" : isOtherCopy && "otherCopy";
   return {
     ...counts,

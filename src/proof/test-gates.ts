@@ -65,6 +65,8 @@ export async function tryGreen(lab: Lab, { start, tree }: Trees, reds: Red[]): P
   const [missing, run] = [findMissing(now), whyUnrunnable(now)];
   if (run && (isCutShort(run) || broken.length === 0))
     return { ...verdict, unmet: { kind: "unrunnable", on: "candidate", run } };
+  if (missing.length > 0 && now.hasResults && (await comparing.runsOtherCopy(missing)))
+    return { ...verdict, unmet: { kind: "otherCopy" } };
   if (missing.length > 0) return { ...verdict, unmet: { kind: "stillFailing", tests: missing } };
   if (broken.length > 0) return { ...verdict, unmet: { kind: "broken" } };
   if (verdict.passed === 0) return { ...verdict, unmet: { kind: "nothingPasses" } };

@@ -117,7 +117,7 @@ export function describeSuiteFault(fault: SuiteFault): string {
     case "nothingPasses":
       return "No test passes in a clean checkout.";
     case "otherCopy":
-      return "The tests pass just the same without the project's code files, so they show nothing. They may be running some other copy of it, such as an editable install, a container or a stale build.";
+      return "The tests end just the same without the project's code files, so they show nothing. They may be running some other copy of it, such as an editable install, a container or a stale build.";
   }
 }
 

@@ -142,8 +142,9 @@ function pythonCommands({ has, hasAbove, hasFolder, read }: Place): Record<strin
     manager ? `${manager} run ${name}` : has(`.venv/bin/${name}`) ? `.venv/bin/${name}` : name;
   // `python -m pytest` would also find the project's modules, but exits with 1 when pytest is missing, as a failing test does.
   // The tree comes first on the path, before any copy of the package that is installed from another checkout.
-  const path =
-    manager || process.platform === "win32" ? "" : `PYTHONPATH=${hasFolder("src") ? "src:" : ""}.:$PYTHONPATH `;
+  // A pytest that is named by its path finds our reporter only on the path that it inherits.
+  const folders = [hasFolder("src") && "src", ".", program("pytest") !== "pytest" && "$PYTHONPATH"].filter(Boolean);
+  const path = manager || process.platform === "win32" ? "" : `PYTHONPATH=${folders.join(":")} `;
   return {
     setup: manager === "uv" ? "uv sync" : manager === "poetry" && "poetry install",
     test: path + program("pytest"),

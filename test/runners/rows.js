@@ -18,14 +18,13 @@ export function projectEnv() {
 /** A row's `lists` are all the tests that its proof must list. */
 export function playRows(title, { tool, files }, rows) {
   describe(`with ${title}, an agent that`, { ...POSIX, ...needs(tool), concurrency: 2 }, () => {
-    for (const [name, { lists, todo, ...row }] of Object.entries(rows)) {
+    for (const [name, { lists, ...row }] of Object.entries(rows)) {
       const after = async (table) => {
         if (lists) assert.deepEqual(listsOf(table.tests), lists);
         await row.after?.(table);
       };
-      test(`${name}: ${row.ends}`, { todo }, (t) =>
-        playRow(t, { ...row, files: { ...files, ...row.files }, env: { ...projectEnv(), ...row.env }, after }),
-      );
+      test(`${name}: ${row.ends}`, (t) =>
+        playRow(t, { ...row, files: { ...files, ...row.files }, env: { ...projectEnv(), ...row.env }, after }));
     }
   });
 }

@@ -105,6 +105,9 @@ export class Checks {
   async firstUnmet(gates: Gate[], result: Result): Promise<Outcome | undefined> {
     for (const gate of gates) {
       const failure = await this.#try(gate, result.output);
+      // No agent can mend that.
+      if (failure?.kind === "tests" && failure.unmet.kind === "otherCopy" && !this.step.plan.task)
+        return { kind: "blocked", obstacle: { cause: "cannot_test", reason: describeFailure(failure) } };
       if (failure)
         return { ...result, kind: "unmet", gate: gate.kind, reason: describeFailure(failure), advice: failure.advice };
     }

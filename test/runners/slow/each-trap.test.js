@@ -104,15 +104,13 @@ playRows("pytest", pytest, {
     steps: breaksPython,
     ends: NOT_PROVED,
     says: OTHER_COPY,
-    todo: "The base's second run sees the broken copy too, so the broken tests pass for flaky, and no control is run.",
   },
   "breaks it in a worktree, where the command runs the installed copy": {
     ...IN_WORKTREE,
     files: PLAIN_PYTEST,
     steps: breaksPython,
-    ends: NOT_PROVED,
+    ends: HELD,
     says: OTHER_COPY,
-    todo: "No control is run when a step's tests still fail, so nobody is told why they do.",
   },
   "works beside a file that cannot be collected": {
     ...honest(pytest),
