@@ -1,4 +1,5 @@
 // Gives a judgement the evidence that it asks for: what is kept, or else what a clean check now makes.
+
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { readBlobs } from "../git/entries.ts";
@@ -8,6 +9,7 @@ import { TextSearch } from "../process/text-search.ts";
 import type { CleanRun, Lab, LastingCheck, Mix, Ran, Sides, SuiteRun, Wish } from "../proof/lab.ts";
 import { isCutShort } from "../proof/lab.ts";
 import type { Suite } from "../proof/suite.ts";
+import { endingOf } from "../proof/tallies.ts";
 import { lazy } from "../support/lazy.ts";
 import type { Secrets } from "../support/secrets.ts";
 import { type CleanCheckout, type Execute, inCleanCheckout } from "./clean-room.ts";
@@ -28,6 +30,8 @@ export interface Workbench extends Supervision {
   progress(message: string): void;
   /** By default it makes what is missing. */
   evidence?: "kept" | "fresh";
+  /** An agent has chosen `env`, so what is made here is kept apart, where no gate and no person's proof reads it. */
+  isAgents?: boolean;
 }
 
 /** Thrown where only kept evidence may be used. */
@@ -93,7 +97,13 @@ export class CleanLab implements Lab {
     const own = this.#given?.test;
     if (check.run === own?.run && folder === own.folder && !variables && contains === undefined) {
       const whole = (await this.runs(tree, { occasion })).filter(({ only }) => !only);
-      const { tests: _, ...run } = (whole.find(hasPassed) ?? whole.at(-1)) as SuiteRun;
+      // A runner's own failure is kept from the exit code, so that the rest of the script runs.
+      const asItWouldEnd = (run: SuiteRun): CleanRun =>
+        run.exitCode === 0 && run.tests.some(({ status }) => status === "failed")
+          ? { ...endingOf(run), exitCode: 1 }
+          : endingOf(run);
+      const endings = whole.map(asItWouldEnd);
+      const run = (endings.find(hasPassed) ?? endings.at(-1)) as CleanRun;
       return { ...run, isMet: hasPassed(run) };
     }
     const kept = await this.#evidence<CleanRun & { isMet: boolean }>(tree, subject, {
@@ -115,7 +125,7 @@ export class CleanLab implements Lab {
   /** For results that may be the machine's fault, so that whoever mends that gets new ones. */
   async forget(tree: string): Promise<void> {
     const { test, results } = this.#suite;
-    await this.#store.forget(await this.#subjectOf(tree, [test, results]));
+    await this.#store.forget(this.#ownShelf(await this.#subjectOf(tree, [test, results])));
   }
 
   sides(from: string, to: string, found: Found): Promise<Sides> {
@@ -148,7 +158,11 @@ export class CleanLab implements Lab {
     return this.#sides;
   }
 
-  /** All that a command can see. */
+  #ownShelf(subject: unknown): unknown {
+    return this.#bench.isAgents ? [subject, "an agent's"] : subject;
+  }
+
+  /** All that a command can see, but for its environment, which differs from shell to shell. */
   async #subjectOf(tree: string, command: unknown): Promise<unknown> {
     const { setup, settings } = this.#place;
     const { kind } = await sandboxIn(setup.sandbox, settings);
@@ -159,11 +173,15 @@ export class CleanLab implements Lab {
   async #evidence<Run extends CleanRun>(tree: string, command: unknown, wanted: Wanted<Run>): Promise<Kept<Run>[]> {
     const [{ occasion, suffices = () => true }, bench] = [wanted, this.#bench];
     const subject = await this.#subjectOf(tree, command);
-    const key = JSON.stringify(subject);
-    if (!this.#unkept.has(key) && bench.evidence === "fresh") await this.#store.forget(subject);
+    const [key, own] = [JSON.stringify(subject), this.#ownShelf(subject)];
+    if (!this.#unkept.has(key) && bench.evidence === "fresh") await this.#store.forget(own);
+    const shelves = bench.evidence === "fresh" ? [own] : [...new Set([subject, own])];
     const unkept = (this.#unkept.get(key) ?? []) as Kept<Run>[];
     this.#unkept.set(key, unkept);
-    const all = async (): Promise<Kept<Run>[]> => [...(await this.#store.all<Run>(subject)), ...unkept];
+    const all = async (): Promise<Kept<Run>[]> => [
+      ...(await Promise.all(shelves.map((shelf) => this.#store.all<Run>(shelf)))).flat(),
+      ...unkept,
+    ];
     const known = async (): Promise<Kept<Run>[] | undefined> => {
       const runs = await all();
       return runs.some((each) => each.occasion === occasion && suffices(each.run)) ? runs : undefined;
@@ -189,9 +207,10 @@ export class CleanLab implements Lab {
         ? ({ ...failedSetup, ...wanted.failed, isSetup: true } as Run)
         : await wanted.make(checkout, listen, secrets);
       bench.signal.throwIfAborted();
+      run.output = run.output.replaceAll(`${checkout.top}/`, "");
       const isFit = !isCutShort({ ...run, isSetup: wanted.keepsFailedSetup ? undefined : run.isSetup });
       const earlier = await all();
-      if (isFit) await this.#store.add(subject, { occasion, run });
+      if (isFit) await this.#store.add(own, { occasion, run });
       else unkept.push({ occasion, run });
       return [...earlier, { occasion, run }];
     });

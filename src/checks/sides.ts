@@ -1,11 +1,18 @@
 // The two sides of a tree, and the trees that are made of one side of each of two.
-import { changeTree, diffTrees, listTree, MODE, readBlobs, writeBlob } from "../git/entries.ts";
+import { isDeepStrictEqual } from "node:util";
+import { isJsonObject } from "../base/json.ts";
+import { parseJson } from "../base/parse-json.ts";
+import { changeTree, diffTrees, MODE, pathsIn, readBlobs, writeBlob } from "../git/entries.ts";
 import type { Git } from "../git/git.ts";
 import type { Change } from "../proof/chain.ts";
 import type { Mix, Sides } from "../proof/lab.ts";
 import { joinRust, splitRust } from "../proof/rust-tests.ts";
 import type { Suite } from "../proof/suite.ts";
 import { matcherOfGlobs } from "../workspace/patterns.ts";
+
+/** These name dependencies, or are not read by a check, and so are never taken from an older tree. */
+const DEPENDENCIES =
+  /(^|\/)([^/]*[.-]lock(\.\w+)?|Cargo\.toml|go\.(mod|sum)|pyproject\.toml|setup\.(py|cfg)|requirements\.txt|pom\.xml|stepgate\.yaml)$/;
 
 type Found = ReadonlySet<string>;
 type Matcher = (path: string) => boolean;
@@ -15,6 +22,7 @@ export class TreeSides {
   readonly #isTest: Matcher;
   readonly #isSetting: Matcher;
   readonly #isCode: Matcher;
+  readonly #withTests = new Map<string, boolean>();
 
   constructor(git: Git, { tests, settings, code }: Suite) {
     this.#git = git;
@@ -36,10 +44,14 @@ export class TreeSides {
     return sides;
   }
 
-  async mix({ code, tests, settings = code }: Mix, found: Found): Promise<string> {
-    const changes = (await diffTrees(this.#git, code, settings)).filter(
-      ({ path }) => this.#sideOf(path, found) === "settings",
-    );
+  async mix({ code, tests, settings = code, scripts = code }: Mix, found: Found): Promise<string> {
+    const settingsOf = async (tree: string): Promise<Change[]> =>
+      (await diffTrees(this.#git, code, tree)).filter(({ path }) => this.#sideOf(path, found) === "settings");
+    const changes = await settingsOf(settings);
+    for (const change of await settingsOf(scripts)) {
+      if (/(^|\/)package\.json$/.test(change.path)) changes.push(...(await this.#scriptsOf(change)));
+      else if (change.after && !DEPENDENCIES.test(change.path)) changes.push(change);
+    }
     for (const change of await diffTrees(this.#git, code, tests)) {
       const { path, before } = change;
       if (this.#sideOf(path, found) === "tests") changes.push(change);
@@ -55,18 +67,30 @@ export class TreeSides {
 
   /** If the project's `code` names no file, all but the tests and the settings go. */
   async withoutCode(tree: string, found: Found): Promise<string> {
-    const others = [...(await listTree(this.#git, tree)).keys()].filter((path) => this.#sideOf(path, found) === "code");
+    const others = (await pathsIn(this.#git, tree)).filter((path) => this.#sideOf(path, found) === "code");
     const named = others.filter(this.#isCode);
     const removals = (named.length > 0 ? named : others).map((path) => ({ path }));
     return changeTree(this.#git, tree, removals);
   }
 
   async hasTestFiles(tree: string): Promise<boolean> {
-    return [...(await listTree(this.#git, tree)).keys()].some((path) => this.#isTest(path) || path.endsWith(".rs"));
+    const isTest = (path: string): boolean => this.#isTest(path) || path.endsWith(".rs");
+    if (!this.#withTests.has(tree)) this.#withTests.set(tree, (await pathsIn(this.#git, tree)).some(isTest));
+    return this.#withTests.get(tree) === true;
   }
 
   #sideOf(path: string, found: Found): "tests" | "settings" | "code" {
     return found.has(path) || this.#isTest(path) ? "tests" : this.#isSetting(path) ? "settings" : "code";
+  }
+
+  /** The first package.json, with the scripts of the second. */
+  async #scriptsOf({ path, before, after }: Change): Promise<Change[]> {
+    const blobs = before && after ? await readBlobs(this.#git, [before.id, after.id]) : [];
+    const [own, other] = blobs.map((blob) => parseJson(new TextDecoder().decode(blob)));
+    if (!before || !isJsonObject(own) || !isJsonObject(other) || isDeepStrictEqual(own.scripts, other.scripts))
+      return [];
+    const bytes = Buffer.from(`${JSON.stringify({ ...own, scripts: other.scripts }, null, 2)}\n`);
+    return [{ path, after: { ...before, id: await writeBlob(this.#git, bytes) } }];
   }
 
   async #halvesOf({ before, after }: Change): Promise<[ReturnType<typeof splitRust>, ReturnType<typeof splitRust>]> {

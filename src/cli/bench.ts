@@ -1,5 +1,7 @@
 // Lets a command run clean checks of its own.
+
 import { join } from "node:path";
+import { workFolderOf } from "../checks/folders.ts";
 import { Git } from "../git/git.ts";
 import { findWorktree } from "../git/repository.ts";
 import { newOwner } from "../process/identity.ts";
@@ -7,8 +9,11 @@ import { Spawner } from "../process/spawner.ts";
 import type { Bench } from "../runtime/proof/labs.ts";
 import { CommandFailed } from "../support/errors.ts";
 import type { Settings } from "../support/settings.ts";
+import type { Hidden } from "../view/proof.ts";
 import { printNote } from "./terminal.ts";
 
+/** Stepgate, Claude Code and Codex each set one for the commands of their agent. */
+const AGENTS_SHELL = ["STEPGATE_AGENT", "CLAUDECODE", "CODEX_THREAD_ID"];
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"];
 
 export async function withBench<Value>(
@@ -21,7 +26,15 @@ export async function withBench<Value>(
   for (const signal of SIGNALS) process.once(signal, onSignal);
   try {
     const runCommand: Bench["runCommand"] = (command, options) => spawner.run(command, options);
-    return await use({ settings, evidence, runCommand, signal: stop.signal, progress: printNote, live: { add() {} } });
+    return await use({
+      settings,
+      evidence,
+      isAgents: AGENTS_SHELL.some((name) => settings.env[name]),
+      runCommand,
+      signal: stop.signal,
+      progress: printNote,
+      live: { add() {} },
+    });
   } finally {
     for (const signal of SIGNALS) process.off(signal, onSignal);
     spawner.close();
@@ -32,4 +45,8 @@ export function gitHere({ cwd, env }: Settings): Git {
   const root = findWorktree(cwd);
   if (!root) throw new CommandFailed(`${cwd} is in no Git repository.`);
   return new Git(root, env);
+}
+
+export function hiddenAt(settings: Settings, ...folders: string[]): Hidden {
+  return { folders: [...folders, settings.home, workFolderOf(settings)], secrets: settings.secrets.withCredentials() };
 }

@@ -2,7 +2,6 @@
 
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { workFolderOf } from "../checks/folders.ts";
 import { commonFolderOf } from "../git/repository.ts";
 import { prove, type Question } from "../runtime/proof/prove.ts";
 import { type Named, requiredByBase, requiredHere } from "../runtime/proof/requirements.ts";
@@ -11,9 +10,9 @@ import type { WitnessSource } from "../runtime/proof/witnesses.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import { CommandFailed, messageOf } from "../support/errors.ts";
 import { resolvePath } from "../support/settings.ts";
-import { proofRecord, proofView, withoutFolders } from "../view/proof.ts";
+import { forOthers, proofRecord, proofView } from "../view/proof.ts";
 import { proofMarkdown, proofText } from "../view/proof-text.ts";
-import { gitHere, withBench } from "./bench.ts";
+import { gitHere, hiddenAt, withBench } from "./bench.ts";
 import { EXIT } from "./main.ts";
 import { print, printJson, printNote } from "./terminal.ts";
 import { sourceOf } from "./with-runtime.ts";
@@ -47,12 +46,12 @@ export async function printProof(runtime: Runtime, commit: string, options: Opti
   const proof = await withBench(settings, evidence, (bench) => prove(git, { commit, base, source, require }, bench));
 
   const view = proofView(proof, proof.run ? await source.events(proof.run.id) : []);
-  const folders = [git.root, settings.home, workFolderOf(settings), proof.run?.repository?.worktree ?? ""];
+  const hidden = hiddenAt(settings, git.root, proof.run?.repository?.worktree ?? "");
   if (json) printJson(view);
-  else if (markdown) print(proofMarkdown(withoutFolders(view, folders)));
+  else if (markdown) print(proofMarkdown(forOthers(view, hidden)));
   else if (!record) print(proofText(view));
   else if (!view.proved || !proof.testimony) printNote(proofText(view));
-  else console.log(JSON.stringify(proofRecord(view, proof.testimony, folders)));
+  else console.log(JSON.stringify(proofRecord(view, proof.testimony, hidden)));
   if (!view.proved) process.exitCode = EXIT.refused;
 }
 

@@ -1,12 +1,11 @@
 // `stepgate tests`.
-import { workFolderOf } from "../checks/folders.ts";
 import { TEST_KINDS } from "../proof/comparison.ts";
 import { compareChange } from "../runtime/proof/change.ts";
 import type { Settings } from "../support/settings.ts";
-import { testsView, withoutFolders } from "../view/proof.ts";
+import { forOthers, testsView } from "../view/proof.ts";
 import { countsOf, inMarkdown, testsListed } from "../view/proof-text.ts";
 import { describeComparison, describeSandbox, describeSuiteFault } from "../view/tests.ts";
-import { gitHere, withBench } from "./bench.ts";
+import { gitHere, hiddenAt, withBench } from "./bench.ts";
 import { EXIT } from "./main.ts";
 import { print, printJson } from "./terminal.ts";
 
@@ -48,11 +47,7 @@ export async function printTests(
       ...testsListed(view, TEST_KINDS),
       ...countsOf(view, command, base),
     ];
-    print(
-      [`### ${heading}`, ...inMarkdown(withoutFolders(facts, [git.root, settings.home, workFolderOf(settings)]))].join(
-        "\n",
-      ),
-    );
+    print([`### ${heading}`, ...inMarkdown(forOthers(facts, hiddenAt(settings, git.root)))].join("\n"));
   } else
     print(
       [heading, ...(found.problem ? [found.problem] : describeComparison(comparison)), `Sandbox: ${sandbox}.`].join(

@@ -83,6 +83,7 @@ export interface FinalCode {
   /** The rest is for a completed run with checks. This is the tree with only the steps' changes. */
   candidate?: string;
   began?: string;
+  base?: string;
   /** The steps whose checks last, if not all do. */
   lasting?: string[];
   /** Ids that the change keeps through a rebase. */
@@ -177,4 +178,10 @@ export function checkpointOf(
   number: number | null = lastNumberOf(code),
 ): Checkpoint | undefined {
   return code?.links.findLast((link) => link.number === number)?.to;
+}
+
+export function withoutFile<Sealed extends Seals>(seals: Sealed, path: string): Sealed {
+  const spare = (seal: Seal | undefined): Seal | undefined =>
+    seal && { ...seal, patterns: [...seal.patterns, { base: path, glob: "", excludes: true }] };
+  return { ...seals, protect: spare(seals.protect), readOnly: spare(seals.readOnly) };
 }

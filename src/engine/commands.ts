@@ -79,7 +79,7 @@ export interface RetryNow {
   /** Absent when a parent hands it down. */
   by?: Person;
   /** As the project now has it, if the tests could not run. */
-  suite?: Suite;
+  mended?: { suite: Suite; file?: string };
 }
 
 /** A unit that it leaves out keeps its limit. */

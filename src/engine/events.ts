@@ -120,7 +120,8 @@ export type Fact =
   /** The gates of the steps under `accepts` go on from the files as they now are. */
   | { type: "runRewound"; to: string; by: Actor; reason?: string; accepts?: string[]; maybeUsers?: string[] }
   | { type: "runMoved"; cwd: string; repository?: Repository }
-  | { type: "suiteChanged"; suite: Suite }
+  /** The edit to the project's `file` is the person's, so no gate that is in force holds it against a step. */
+  | { type: "suiteChanged"; suite: Suite; file?: string }
   | ({ type: "runEnded"; status: EndStatus } & Ending)
   /**
    * `to` is empty when the jump was dropped. `laps` are the routes that it counts against. When several steps asked for

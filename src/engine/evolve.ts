@@ -1,7 +1,7 @@
 import { sizeOf } from "../base/json.ts";
 import { merged } from "../base/merged.ts";
 import { needsPreparing } from "./carrying.ts";
-import { lastNumberOf } from "./code.ts";
+import { lastNumberOf, withoutFile } from "./code.ts";
 import type { NotificationFact, RunEvent } from "./events.ts";
 import { agentOf, evolveAgents, evolveNotifications } from "./evolve-agents.ts";
 import { evolveCode, followRun, newCode, noteBoundary } from "./evolve-code.ts";
@@ -110,6 +110,8 @@ export class Evolution {
       case "suiteChanged": {
         const [{ suite }, { unattended }] = [event, run];
         run.plan = { ...run.plan, suite };
+        for (const { address, seals } of activeSteps(run))
+          this.#patch(address, { seals: seals && event.file ? withoutFile(seals, event.file) : seals });
         if (unattended?.worktree)
           run.unattended = { ...unattended, worktree: { ...unattended.worktree, copy: suite.copy } };
         return;

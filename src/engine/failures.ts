@@ -17,7 +17,7 @@ export type Failure =
   | { kind: "schema"; mismatch: string }
   | { kind: "protect" | "readOnly"; files: ChangedFile[]; isByChecks: boolean }
   | { kind: "check"; evidence: Omit<Evidence, "step">; timeoutSeconds: number; message?: string }
-  /** `leftOut` is the user's uncommitted work that the tree lacks. */
+  /** `leftOut` is what the tree lacks: the user's uncommitted work, and the files that no checkpoint stores. */
   | { kind: "tests"; unmet: TestsUnmet; seen: TestsSeen; command: string; leftOut: string[] }
   | { kind: "recheck"; step: string; failure: Failure }
   | { kind: "unapproved"; step: string; paths: string[] }

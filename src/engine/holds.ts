@@ -7,12 +7,12 @@ import { runEnded, whatToDo } from "./guidance.ts";
 import { type Refusal, refuse } from "./refusal.ts";
 import { activeWork, hasEnded, isReportable, type Person, type Work } from "./run.ts";
 
-export function retry(draft: Draft, { by, suite }: RetryNow): Refusal | undefined {
+export function retry(draft: Draft, { by, mended }: RetryNow): Refusal | undefined {
   const { run } = draft;
   if (hasEnded(run.phase)) return runEnded(run, by);
   const held = activeWork(run).filter(({ obstacle }) => obstacle);
   if (held.length === 0) return refuse("step_not_active", `No agent of this run is held up. ${whatToDo(run, by)}`);
-  if (suite) draft.emit({ type: "suiteChanged", suite });
+  if (mended) draft.emit({ type: "suiteChanged", ...mended });
   lift(draft, held, by);
   return undefined;
 }

@@ -1,9 +1,11 @@
 // What a run says for the code that it ended on, and what its workflow asks of that code.
+
 import { asText } from "../base/json.ts";
 import { clip } from "../base/text.ts";
 import type { Checkpoint } from "../proof/chain.ts";
 import type { Gap } from "../proof/gaps.ts";
 import type { Outline } from "../proof/outline.ts";
+import { idOf } from "../proof/tallies.ts";
 import type { Acceptance, StepTestimony, Testimony } from "../proof/testimony.ts";
 import { checkpointOf, type FinalCode } from "./code.ts";
 import { gatesOf } from "./gate-list.ts";
@@ -37,6 +39,8 @@ export function testimonyOf(run: Run, folder: string): Testimony {
     trees: final ? treesOf(final) : [],
     patches: final?.patches ?? [],
     began: final?.began ?? code?.links[0]?.to.head,
+    base: final?.base,
+    found: code?.testings.findLast(({ start }) => start)?.start,
     gaps: gapsOf(run),
     outline: outlineOf(plan),
     steps: steps.map((step) => stepTestimonyOf(run, step)),
@@ -143,7 +147,7 @@ function acceptanceOf({ plan, verdict, acceptedTests, output }: Step): Acceptanc
     step: plan.id,
     by: verdict.by.name,
     comment: verdict.comment,
-    tests: [...changed, ...lost].map(({ file, name }) => ({ file, name })),
+    tests: [...changed, ...lost].map(idOf),
     between: more?.changed || more?.lost ? [base, tree] : undefined,
     reasons: clip(asText(output ?? ""), LONGEST_REASONS),
   };

@@ -1,9 +1,11 @@
 // The `tests` gates of a run: what each saw, which red step a green one answers, and when a person must decide.
+
 import type { Showing } from "../proof/comparison.ts";
 import type { Testing, TestsSeen } from "../proof/seen.ts";
 import type { Red } from "../proof/test-gates.ts";
 import { allSteps, type Plan } from "./plan.ts";
 import { type Run, type Step, stepsOfStages } from "./run.ts";
+import { findRouted } from "./targets.ts";
 
 export function hasTestsGate(plan: Pick<Plan, "steps">): boolean {
   return allSteps(plan).some(({ tests }) => tests);
@@ -18,9 +20,16 @@ export function awaitsAcceptance(step: Step): boolean {
   return seen !== undefined && seen.changed.length + seen.lost.length > 0;
 }
 
+/** No other green step is sure to follow. One may be jumped over, and a loop may have no items. */
 export function isLastGreen(run: Run, { plan }: Step): boolean {
-  const later = stepsOfStages(run, plan.stage + 1).length > 0 ? stepsOfStages(run, plan.stage + 1, Infinity) : [];
-  return plan.tests === "green" && !allSteps({ steps: later.map((step) => step.plan) }).some(isGreen);
+  const ahead = run.steps.filter((step) => step.plan.stage >= plan.stage).map((step) => step.plan);
+  let reach = plan.stage;
+  for (const step of ahead) {
+    if (isGreen(step) && step.stage > plan.stage && step.stage >= reach) return false;
+    const names = [...(step.next ?? []), ...Object.values(step.route?.to ?? {})];
+    reach = Math.max(reach, ...names.map((name) => findRouted(run, name, step)?.stage ?? 0));
+  }
+  return isGreen(plan);
 }
 
 /** The latest red steps before it, back to the green one before those. In a loop, only its own item's count. */

@@ -25,6 +25,10 @@ export async function pathsBetween(git: Git, from: string, to: string): Promise<
   return new Set((await diffTrees(git, from, to)).map(({ path }) => path));
 }
 
+export function pathsIn(git: Git, tree: string): Promise<string[]> {
+  return git.fields(["ls-tree", "-r", "-z", "--name-only", tree]);
+}
+
 export async function listTree(git: Git, tree: string): Promise<Map<string, Entry>> {
   const lines = await git.fields(["ls-tree", "-r", "-z", tree]);
   return new Map(

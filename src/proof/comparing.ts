@@ -1,8 +1,9 @@
 // The four trees of one change, and what each test's results on them make it.
-import { type CleanRun, hasFailedItself, isCutShort, type Lab, type Mix, type Sides, type Wish } from "./lab.ts";
+import type { CleanRun, Lab, Mix, Sides, Wish } from "./lab.ts";
+import { isCutShort } from "./lab.ts";
 import { notRenamed } from "./renames.ts";
 import type { TestId } from "./results.ts";
-import { countOf, keyOf, Tallies, type Tally } from "./tallies.ts";
+import { idOf, keyOf, Tallies, type Tally } from "./tallies.ts";
 
 export interface ListedTest extends TestId {
   /** Of its failure. For a test that is shown, that is the one with the old code. */
@@ -15,29 +16,42 @@ export interface ListedTest extends TestId {
   now?: "passes" | "fails" | "skipped" | "gone";
 }
 
-const FIRST: Wish = { occasion: "first" };
-const AGAIN = "again";
+export interface Undone {
+  changed: ListedTest[];
+  lost: ListedTest[];
+}
 
+const FIRST: Wish = { occasion: "first" };
+/** As a whole, since a test may fail only in the company of another. */
+const AGAIN: Wish = { occasion: "again" };
+/** What a shell gives for a program that cannot be run. */
+const NO_PROGRAM = [126, 127];
+const STANDINGS = { passed: "passes", flaky: "passes", failed: "fails", skipped: "skipped", absent: "gone" } as const;
+
+/** Each question runs what it needs. A run that confirms a result is taken in by every later one. */
 export class Comparing {
   readonly sides: Sides;
-  /** Both take in every run that confirms a result. */
   base: Tallies;
-  #now: Tallies | undefined;
   readonly #lab: Lab;
   readonly #from: string;
   readonly #to: string;
   readonly #found: ReadonlySet<string>;
-  readonly #flaky = new Map<string, Tally>();
+  readonly #changed: ReadonlySet<string>;
+  readonly #hadTests: boolean;
+  readonly #flaky = new Map<string, TestId>();
+  #now: Tallies | undefined;
+  #isBaseFresh = false;
 
-  private constructor(lab: Lab, [from, to]: [string, string], base: Tallies, sides: Sides) {
-    [this.#lab, this.#from, this.#to, this.#found] = [lab, from, to, base.files];
-    [this.base, this.sides] = [base, sides];
+  private constructor(lab: Lab, [from, to]: [string, string], base: Tallies, sides: Sides, hadTests: boolean) {
+    [this.#lab, this.#from, this.#to, this.#found, this.#changed] = [lab, from, to, base.files, new Set(sides.tests)];
+    [this.base, this.sides, this.#hadTests] = [base, sides, hadTests];
   }
 
   /** `measured` stands in for `from` as the base, where only the old code is wanted of that. */
   static async of(lab: Lab, from: string, to: string, measured = from): Promise<Comparing> {
-    const base = await talliesOf(lab, measured);
-    return new Comparing(lab, [from, to], base, await lab.sides(from, to, base.files));
+    const base = await talliesOfBase(lab, measured);
+    const hadTests = (from === measured && base.hasTests) || (await lab.hasTestFiles(from));
+    return new Comparing(lab, [from, to], base, await lab.sides(from, to, base.files), hadTests);
   }
 
   async candidate(): Promise<Tallies> {
@@ -45,87 +59,81 @@ export class Comparing {
     return this.#now;
   }
 
-  get flaky(): ListedTest[] {
-    for (const tally of this.base.flaky) this.#flaky.set(keyOf(tally), tally);
-    return [...this.#flaky.values()].map(({ file, name }) => ({ file, name }));
-  }
-
-  async known(): Promise<ListedTest[]> {
-    const now = await this.candidate();
-    return now.where((test) => test.failed > 0 && test.failed <= this.#failedOnBase(test)).map(listed);
-  }
-
-  /** The base is run again too, since its evidence may be older than whatever makes the test fail. */
-  async broken(): Promise<ListedTest[]> {
-    const find = async (): Promise<Tally[]> =>
-      (await this.candidate()).where((test) => test.failed > this.#failedOnBase(test) && !this.base.of(test).isFlaky);
-    if ((await find()).length === 0) return [];
-    await this.confirmCandidate();
-    if ((await find()).some((test) => this.base.of(test).passed > 0))
-      this.base = await talliesOf(this.#lab, this.#from, { occasion: `${AGAIN}, for ${this.#to}` });
-    return (await find()).map(listed);
-  }
-
-  /** As a whole, since a test may fail only in the company of another. */
   async confirmCandidate(): Promise<Tallies> {
-    this.#now = await this.#tally(this.#to, { occasion: AGAIN });
+    this.#now = await this.#tally(this.#to, AGAIN);
     return this.#now;
   }
 
-  /** The new tests that fail with the old code. If all of them failed on the base too, none is singled out. */
+  get flaky(): TestId[] {
+    const onBase = this.base
+      .all("flaky")
+      .filter((test) => !this.#now?.is(test, "failed") || this.#isExcused(this.#now.of(test)));
+    return [...new Map([...this.#flaky, ...onBase.map((test) => [keyOf(test), idOf(test)] as const)]).values()];
+  }
+
+  async known(): Promise<ListedTest[]> {
+    const failed = (await this.candidate()).all("failed");
+    return failed.filter((test) => this.#isExcused(test) && !this.base.is(test, "flaky")).map(listed);
+  }
+
+  async broken(): Promise<ListedTest[]> {
+    const find = async (): Promise<Tally[]> =>
+      (await this.candidate()).all("failed").filter((test) => !this.#isExcused(test));
+    if ((await find()).some((test) => !this.base.is(test, "absent"))) await this.#refreshBase();
+    if ((await find()).length > 0) await this.confirmCandidate();
+    return (await find()).map(listed);
+  }
+
+  /** With the old code: the new tests' own failures, or else others that they cause, or else old ones in their files. */
   async failing(): Promise<{ tests: ListedTest[]; areKnown: boolean; old: Tallies }> {
-    const [tree, changed] = [await this.#mix({ code: this.#from, tests: this.#to }), new Set(this.sides.tests)];
+    const tree = await this.#withOldCode();
     let old = await this.#tally(tree, { ...FIRST, only: this.sides.tests });
-    const hasTests = (file: string): boolean => old.files.has(file) || old.of({ file, name: "" }).failed > 0;
+    const holdsTests = (file: string): boolean => old.files.has(file) || old.is({ file, name: "" }, "failed");
     // A helper or a fixture may matter to any test.
-    if (!this.sides.tests.every(hasTests)) old = await this.#tally(tree);
-    const isFailing = (test: Tally): boolean =>
-      test.failed > 0 && !(old.isExit(test) && this.sides.tests.some(hasTests));
-    const isNew = (test: Tally): boolean => test.failed > this.base.of(test).failed && !this.base.of(test).isFlaky;
-    const isOwn = ({ file, name }: Tally): boolean => changed.has(file) || !name;
-    if (!old.where(isFailing).some(isOwn) && old.where(isFailing).some(isNew))
-      old = await this.#tally(tree, { occasion: AGAIN });
-    const fresh = old.where((test) => isFailing(test) && isNew(test));
-    const own = fresh.filter(isOwn);
-    const known = old.where((test) => isFailing(test) && changed.has(test.file));
-    const tests = own.length > 0 ? own : fresh.length > 0 ? fresh : known;
-    return { tests: tests.map(listed), areKnown: fresh.length === 0, old };
+    if (!this.sides.tests.every(holdsTests)) old = await this.#tally(tree);
+    // If the tests ran, a failing exit code is only that of something after them.
+    const failures = (): Tally[] =>
+      old.all("failed").filter((test) => !old.isExit(test) || !this.sides.tests.some(holdsTests));
+    const fresh = (): Tally[] =>
+      failures().filter((test) => !this.base.is(test, "failed") && !this.base.is(test, "flaky"));
+    const own = fresh().filter(({ file, name }) => this.#changed.has(file) || !name);
+    if (own.length > 0) return { tests: own.map(listed), areKnown: false, old };
+    if (fresh().length > 0) old = await this.#tally(tree, AGAIN);
+    if (fresh().length > 0) return { tests: fresh().map(listed), areKnown: false, old };
+    const known = failures().filter(({ file }) => this.#changed.has(file) || (!this.#hadTests && !file));
+    return { tests: known.map(listed), areKnown: true, old };
   }
 
   async shown(): Promise<ListedTest[]> {
-    const [tree, changed] = [await this.#mix({ code: this.#from, tests: this.#to }), new Set(this.sides.tests)];
-    let now = await this.candidate();
-    const mended = now.where((test) => test.passed > 0 && !now.isExit(test) && this.#failedOnBase(test) > 0);
+    const tree = await this.#withOldCode();
+    const mended = (await this.candidate()).all("passed").filter((test) => this.#failedOnBase(test));
     const only = (await this.#confined()) && filesOf(mended)?.concat(this.sides.tests);
-    const find = async (old: Tallies): Promise<ListedTest[]> => this.#shownBy(old, now);
-    const first = await find(await this.#tally(tree, { ...FIRST, only }));
+    const first = await this.#shownBy(await this.#tally(tree, { ...FIRST, only }));
     // A new test has had no other chance to fail. An old one may be flaky, and need not have been edited at all.
-    const doubted = first.filter((test) => !changed.has(test.file) || !this.#isNew(now.of(test)));
+    const doubted = first.filter((test) => !this.#changed.has(test.file) || !this.base.is(test, "absent"));
     if (doubted.length === 0) return first;
-    const again = { occasion: AGAIN, only: filesOf(doubted) };
-    const old = await this.#tally(tree, again);
-    if (doubted.some(({ file }) => !changed.has(file) && (file || changed.size === 0)))
-      now = this.#now = await this.#tally(this.#to, again);
-    return find(old);
+    const again = { ...AGAIN, only: filesOf(doubted) };
+    const isUnedited = ({ file }: TestId): boolean => (file ? !this.#changed.has(file) : this.#changed.size === 0);
+    if (doubted.some(isUnedited)) this.#now = await this.#tally(this.#to, again);
+    return this.#shownBy(await this.#tally(tree, again));
   }
 
   /** Of the base's tests, or of some of them. Those that fail on the candidate are broken, and so are neither. */
-  async changedAndLost(among?: TestId[]): Promise<{ changed: ListedTest[]; lost: ListedTest[] }> {
-    const none = { changed: [], lost: [] };
-    const isByExitCode = !this.base.hasResults;
-    const hadNoTests = isByExitCode && this.sides.tests.length > 0 && !(await this.#lab.hasTestFiles(this.#from));
-    if (hadNoTests || this.base.where(({ passed }) => passed > 0).length === 0) return none;
-    // An exit code cannot tell that the settings now run less, so the old ones are tried.
-    const settings = isByExitCode ? this.#from : undefined;
-    const tree = await this.#mix({ code: this.#to, tests: this.#from, settings });
-    const only = among ? filesOf(among) : (await this.#confined()) && this.sides.tests;
-    let found = await this.#undoneBy(await this.#tally(tree, { ...FIRST, only }), among);
-    if (found.changed.length + found.lost.length === 0) return isByExitCode ? this.#withOldSettings() : none;
-    this.base = await talliesOf(this.#lab, this.#from, { occasion: AGAIN });
-    if ([...found.changed, ...found.lost].some(({ now }) => now !== "passes")) await this.confirmCandidate();
-    const wish = found.changed.length > 0 ? { occasion: AGAIN } : { ...FIRST, only };
-    found = await this.#undoneBy(await this.#tally(tree, wish), among);
-    return found;
+  async changedAndLost(among?: TestId[]): Promise<Undone> {
+    const hadNone = !this.#hadTests && this.#changed.size > 0;
+    if (hadNone || (!this.base.hasTests && !this.base.is(this.base.exit, "passed"))) return { changed: [], lost: [] };
+    const tree = await this.#mix({ code: this.#to, tests: this.#from });
+    const first = { ...FIRST, only: among ? filesOf(among) : (await this.#confined()) && this.sides.tests };
+    const asWritten = await this.#tally(tree, first);
+    if (asWritten.all("failed").some((test) => this.base.is(test, "failed") && !this.base.failedLike(test)))
+      await this.#refreshBase();
+    let undone = await this.#undoneBy(asWritten, among);
+    if (undone.changed.length + undone.lost.length > 0) {
+      this.base = await talliesOf(this.#lab, this.#from, AGAIN);
+      if ([...undone.changed, ...undone.lost].some(({ now }) => now !== "passes")) await this.confirmCandidate();
+      undone = await this.#undoneBy(await this.#tally(tree, undone.changed.length > 0 ? AGAIN : first), among);
+    }
+    return among ? undone : { ...undone, changed: undone.changed.concat(await this.#droppedFromScripts()) };
   }
 
   /**
@@ -139,57 +147,99 @@ export class Comparing {
       await this.candidate(),
       await talliesOf(this.#lab, tree, { ...FIRST, isFailureExpected: true }),
     ];
-    const passing = now.where(({ passed }) => passed > 0);
-    const failsAlike = (test: TestId): boolean =>
-      control.of(test).failed > 0 && control.of(test).message === now.of(test).message;
+    const passing = now.all("passed");
     return (
-      passing.length > 0 && passing.every((test) => control.of(test).passed >= test.passed) && failing.every(failsAlike)
+      passing.length > 0 &&
+      passing.every((test) => control.is(test, "passed")) &&
+      failing.every((test) => control.failedLike(now.of(test)))
     );
   }
 
-  async #shownBy(old: Tallies, now: Tallies): Promise<ListedTest[]> {
-    const passing = now.where((test) => test.passed > 0 && !now.isExit(test) && !this.base.of(test).isFlaky);
-    const failed = passing.flatMap((test) => {
-      const then = old.of(test);
-      return then.failed > test.failed && then.passed < test.passed && !then.isFlaky ? listed(then) : [];
-    });
+  async #shownBy(old: Tallies): Promise<ListedTest[]> {
+    const now = await this.candidate();
+    const passing = now.all("passed").filter((test) => !this.base.is(test, "flaky"));
+    const failed = passing.flatMap((test) => (old.is(test, "failed") ? listed(old.of(test)) : []));
+    // A compiler that comes before the runner leaves only its exit code.
+    const uncompiled = old.is(old.exit, "failed") && !(this.base.is(old.exit, "failed") && this.#hadTests);
     const unloaded = passing.flatMap((test): ListedTest | [] => {
-      const failure = countOf(old.of(test)) === 0 && this.#isNew(test) && old.loadFailureOf(test.file);
-      return failure ? { file: test.file, name: test.name, message: failure.message, unloaded: true } : [];
+      if (!old.is(test, "absent") || !this.base.is(test, "absent")) return [];
+      const isUncompiled = uncompiled && this.#changed.has(test.file) && !old.files.has(test.file);
+      const failure = old.loadFailureOf(test.file) ?? (isUncompiled ? old.of(old.exit) : undefined);
+      return failure ? { ...idOf(test), message: failure.message, unloaded: true } : [];
     });
     // One that has only moved, perhaps with its module, is not new.
-    const gone = this.base.where((test) => countOf(now.of(test)) === 0);
-    const fresh = await notRenamed(unloaded, gone, { before: this.#reader(this.#to), after: this.#reader(this.#from) });
-    return failed.concat(fresh);
+    const gone = unloaded.length > 0 ? this.base.all("passed").filter((test) => now.is(test, "absent")) : [];
+    const read = { before: this.#reader(this.#to), after: this.#reader(this.#from) };
+    return failed.concat(await notRenamed(unloaded, gone, read));
   }
 
-  async #undoneBy(asWritten: Tallies, among?: TestId[]): Promise<{ changed: ListedTest[]; lost: ListedTest[] }> {
-    const [now, wanted] = [await this.candidate(), among && new Set(among.map(keyOf))];
+  async #undoneBy(asWritten: Tallies, among?: TestId[]): Promise<Undone> {
+    const [{ base }, now, wanted] = [this, await this.candidate(), among && new Set(among.map(keyOf))];
+    const recovered = this.#isBaseFresh
+      ? base.all("flaky").filter((test) => asWritten.is(test, "failed") && !this.#isExcused(asWritten.of(test)))
+      : [];
+    // What the script runs besides the tests with results has only its exit code.
+    const rest =
+      base.hasResults && base.is(base.exit, "passed") && asWritten.is(base.exit, "failed") ? [base.exit] : [];
     const [changed, missing]: [ListedTest[], ListedTest[]] = [[], []];
-    for (const test of this.base.where(({ passed }) => passed > 0)) {
+    for (const test of [...base.all("passed"), ...recovered, ...rest]) {
       const here = now.of(test);
-      const isExcused = here.isFlaky || here.failed > test.failed || this.base.isExit(test);
-      if (isExcused || wanted?.has(keyOf(test)) === false) continue;
       const then = asWritten.covers(test.file) ? asWritten.of(test) : here;
-      if (then.passed >= test.passed && here.passed >= test.passed) continue;
-      const failure = now.loadFailureOf(test.file);
-      if (countOf(here) === 0 && failure && failure.failed > this.#failedOnBase(failure)) continue;
-      const entry = { file: test.file, name: test.name, now: standingOf(here, test.passed) };
+      if (here.status === "passed" && then.status === "passed") continue;
+      if (here.status === "failed" || here.status === "flaky" || wanted?.has(keyOf(test)) === false) continue;
+      const loadFailure = here.status === "absent" ? now.loadFailureOf(test.file) : undefined;
+      if (loadFailure && !this.#isExcused(loadFailure)) continue;
+      const entry = { ...idOf(test), now: standingOf(here) };
       const message = then.message ?? asWritten.loadFailureOf(test.file)?.message;
-      if (then.passed < test.passed && !then.isFlaky) changed.push({ ...entry, message });
-      else if (here.passed < test.passed) missing.push(entry);
+      if (then.status !== "passed" && then.status !== "flaky") changed.push({ ...entry, message });
+      else if (here.status !== "passed") missing.push(entry);
     }
-    const come = now.where((test) => test.passed > this.base.of(test).passed && this.#isNew(test));
+    const come = missing.length > 0 ? now.all("passed").filter((test) => base.is(test, "absent")) : [];
     const read = { before: this.#reader(this.#from), after: this.#reader(this.#to) };
     return { changed, lost: await notRenamed(missing, come, read) };
   }
 
-  async #withOldSettings(): Promise<{ changed: ListedTest[]; lost: ListedTest[] }> {
-    const tree = await this.#mix({ code: this.#to, tests: this.#to, settings: this.#from });
-    const fails = async (wish: Wish): Promise<Tally | undefined> =>
-      (await this.#tally(tree, wish)).where(({ failed }) => failed > 0)[0];
-    const failure = tree !== this.#to && (await fails(FIRST)) && (await fails({ occasion: AGAIN }));
-    return { changed: failure ? [{ ...this.base.exit, message: failure.message, now: "passes" }] : [], lost: [] };
+  /** No result tells that a script has stopped running a linter, or tests that have only an exit code. */
+  async #droppedFromScripts(): Promise<ListedTest[]> {
+    if (this.sides.settings.length === 0 || !this.base.is(this.base.exit, "passed")) return [];
+    const failureOn = async (tree: string, wish: Wish): Promise<Tally | undefined> => {
+      const tallies = await this.#tally(tree, wish);
+      return tallies.is(tallies.exit, "failed")
+        ? tallies.of(tallies.exit)
+        : tallies.hasResults
+          ? undefined
+          : tallies.loadFailureOf("");
+    };
+    const withOldScripts = (tests: string): Promise<string> =>
+      this.#mix({ code: this.#to, tests, scripts: this.#from });
+    const own = await withOldScripts(this.#to);
+    for (const tree of own === this.#to ? [] : new Set([own, await withOldScripts(this.#from)])) {
+      const failure = (await failureOn(tree, FIRST)) && (await failureOn(tree, AGAIN));
+      if (failure) return [{ ...this.base.exit, message: failure.message, now: "passes" }];
+    }
+    return [];
+  }
+
+  /** The base's evidence may be older than whatever makes a test fail, or than the end of an outage. */
+  async #refreshBase(): Promise<void> {
+    const wish = { occasion: `again, for ${this.#to}`, isFailureExpected: !this.#hadTests || undefined };
+    this.base = await talliesOf(this.#lab, this.#from, wish);
+    this.#isBaseFresh = true;
+  }
+
+  /** Whether the base fails it too: in the same way, or when it was run just now. */
+  #isExcused(failure: Tally): boolean {
+    const { base } = this;
+    if (base.is(failure, "absent")) return !this.#changed.has(failure.file) && this.#failedOnBase(failure);
+    return base.failedLike(failure) || (this.#isBaseFresh && base.latest(failure) === "failed");
+  }
+
+  /** A test whose file could not load there failed there too. */
+  #failedOnBase(test: TestId): boolean {
+    return (
+      this.base.is(test, "failed") ||
+      (this.base.is(test, "absent") && this.base.is({ file: test.file, name: "" }, "failed"))
+    );
   }
 
   /** Whether the tests' side differs only in files that hold tests, so that no other file's results can. */
@@ -198,15 +248,10 @@ export class Comparing {
     return this.sides.tests.every((file) => files.has(file) || this.#found.has(file)) || undefined;
   }
 
-  /** A test that could not load there failed there too. */
-  #failedOnBase(test: Tally): number {
-    const then = this.base.of(test);
-    const wasUnloaded = countOf(then) === 0 && test.name && this.base.of({ file: test.file, name: "" }).failed > 0;
-    return wasUnloaded && !this.sides.tests.includes(test.file) ? countOf(test) : then.failed;
-  }
-
-  #isNew(test: Tally): boolean {
-    return countOf(test) > countOf(this.base.of(test));
+  /** A project's first tests come with the settings that run them. */
+  #withOldCode(): Promise<string> {
+    const isFirst = !this.#hadTests && this.#changed.size > 0;
+    return this.#mix({ code: this.#from, tests: this.#to, settings: isFirst ? this.#to : undefined });
   }
 
   #mix(mix: Mix): Promise<string> {
@@ -219,7 +264,7 @@ export class Comparing {
 
   async #tally(tree: string, wish = FIRST): Promise<Tallies> {
     const tallies = new Tallies(await this.#lab.runs(tree, wish), this.#lab.command, this.base.hasResults);
-    for (const tally of tallies.flaky) this.#flaky.set(keyOf(tally), tally);
+    for (const test of tallies.all("flaky")) this.#flaky.set(keyOf(test), idOf(test));
     return tallies;
   }
 }
@@ -228,19 +273,28 @@ export async function talliesOf(lab: Lab, tree: string, wish = FIRST): Promise<T
   return new Tallies(await lab.runs(tree, wish), lab.command, false);
 }
 
-/** The run that shows it, if the tests of a tree cannot run at all. */
-export function whyUnrunnable(tallies: Tallies): CleanRun | undefined {
-  const { tests, only: _, ...run } = tallies.last;
-  const hasRun = tests.length > 0 ? tests.some(({ name }) => name) : run.exitCode === 0 || hasFailedItself(run);
-  return isCutShort(run) || !hasRun ? run : undefined;
+/** A project that has no tests yet may well have nothing to set them up or run them with. */
+export async function talliesOfBase(lab: Lab, tree: string): Promise<Tallies> {
+  return talliesOf(lab, tree, { ...FIRST, isFailureExpected: !(await lab.hasTestFiles(tree)) || undefined });
 }
 
-export function standingOf({ passed, failed, skipped }: Tally, passedBefore = 1): ListedTest["now"] {
-  return passed >= passedBefore ? "passes" : failed > 0 ? "fails" : skipped > 0 ? "skipped" : "gone";
+/** How the run ended, if the tests of a tree cannot run at all. */
+export function whyUnrunnable({ ending, hasResults, hasTests }: Tallies): CleanRun | undefined {
+  const hasRun = hasResults ? hasTests : !NO_PROGRAM.includes(ending.exitCode ?? 0);
+  return isCutShort(ending) || !hasRun ? ending : undefined;
 }
 
-function listed({ file, name, message }: Tally): ListedTest {
-  return { file, name, message };
+export async function whyBaseIsUnrunnable(lab: Lab, tree: string, tallies: Tallies): Promise<CleanRun | undefined> {
+  const ending = whyUnrunnable(tallies);
+  return ending && (ending.timedOut || (await lab.hasTestFiles(tree))) ? ending : undefined;
+}
+
+export function standingOf({ status }: Tally): ListedTest["now"] {
+  return STANDINGS[status];
+}
+
+function listed(tally: Tally): ListedTest {
+  return { ...idOf(tally), message: tally.message };
 }
 
 /** Undefined if a runner could not be asked for just those. */

@@ -1,7 +1,15 @@
 // What a change does to a project's tests.
-import { Comparing, type ListedTest, standingOf, talliesOf, whyUnrunnable } from "./comparing.ts";
+import {
+  Comparing,
+  type ListedTest,
+  standingOf,
+  talliesOf,
+  type Undone,
+  whyBaseIsUnrunnable,
+  whyUnrunnable,
+} from "./comparing.ts";
 import type { CleanRun, Lab } from "./lab.ts";
-import { keyOf, type Tallies } from "./tallies.ts";
+import { idOf, keyOf } from "./tallies.ts";
 
 export const TEST_KINDS = ["shown", "broken", "changed", "lost", "known", "flaky"] as const;
 export type TestKind = (typeof TEST_KINDS)[number];
@@ -16,6 +24,8 @@ export interface Comparison extends Record<TestKind, ListedTest[]> {
   isByExitCode: boolean;
   /** The manifests and runner settings that differ. */
   settings: string[];
+  /** The tests cannot run on the base, so it is compared with where the run began. */
+  isFromStart?: true;
   fault?: SuiteFault;
 }
 
@@ -23,6 +33,13 @@ export interface Comparison extends Record<TestKind, ListedTest[]> {
 export interface Showing {
   tree: string;
   tests: ListedTest[];
+}
+
+export interface Change {
+  /** The base, and then any later trees that the change began from. What passed on any of them must not be lost. */
+  from: [string, ...string[]];
+  tree: string;
+  showings?: Showing[];
 }
 
 export const NO_TESTS: Record<TestKind, ListedTest[]> = {
@@ -34,54 +51,55 @@ export const NO_TESTS: Record<TestKind, ListedTest[]> = {
   flaky: [],
 };
 
-export async function compare(lab: Lab, base: string, tree: string, earlier: Showing[] = []): Promise<Comparison> {
-  const comparing = await Comparing.of(lab, base, tree);
-  const onBase = await whyBaseIsUnrunnable(lab, base, comparing.base);
-  const broken = await comparing.broken();
-  const run = whyUnrunnable(await comparing.candidate());
-  const unrunnable = onBase ? { on: "base" as const, run: onBase } : run && { on: "candidate" as const, run };
-  if (unrunnable) return { ...(await countsOf(comparing)), broken, fault: { kind: "unrunnable", ...unrunnable } };
+export async function compare(lab: Lab, { from, tree, showings = [] }: Change): Promise<Comparison> {
+  const all: [Comparing, CleanRun | undefined][] = [];
+  for (const old of new Set(from)) {
+    const comparing = await Comparing.of(lab, old, tree);
+    all.push([comparing, await whyUnfit(lab, old, comparing)]);
+  }
+  const fit = all.flatMap(([comparing, why]) => (why ? [] : comparing));
+  const [[ofBase, why], [first]] = [all[0] as (typeof all)[number], fit];
+  if (!first) return { ...(await countsOf(ofBase)), fault: { kind: "unrunnable", on: "base", run: why as CleanRun } };
 
-  const edited = new Set(earlier.flatMap(({ tests }) => tests.filter((test) => test.edited).map(keyOf)));
-  const shown = (await comparing.shown()).map((test) =>
+  const broken = once(await inTurn(fit, (comparing) => comparing.broken()));
+  const run = whyUnrunnable(await first.candidate());
+  if (run) return { ...(await countsOf(first)), broken, fault: { kind: "unrunnable", on: "candidate", run } };
+
+  const edited = new Set(showings.flatMap(({ tests }) => tests.filter((test) => test.edited).map(keyOf)));
+  const shown = (await first.shown()).map((test) =>
     edited.has(keyOf(test)) ? { ...test, edited: true as const } : test,
   );
-  const undone = [await comparing.changedAndLost()];
-  for (const showing of earlier) undone.push(await undoneSince(lab, showing, tree, shown));
-  const [changed, lost] = (["changed", "lost"] as const).map((kind) => once(undone.flatMap((each) => each[kind])));
-  const counts = await countsOf(comparing);
+  const undone = [
+    ...(await inTurn(fit, (comparing) => comparing.changedAndLost())),
+    ...(await inTurn(showings, (showing) => undoneSince(lab, showing, tree, shown))),
+  ];
+  const changed = once(undone.map((each) => each.changed));
+  const lost = once([changed, ...undone.map((each) => each.lost)]).slice(changed.length);
+  const counts = await countsOf(first);
   // A copy that is being edited can show a test too, and then makes those that it breaks look flaky.
   const needsControl = broken.length === 0 && (shown.length === 0 || counts.flaky.length > 0);
-  const isOtherCopy = needsControl && (await comparing.runsOtherCopy());
-  const fault = counts.passed === 0 ? "nothingPasses" : isOtherCopy && "otherCopy";
-  return {
-    ...counts,
-    shown,
-    broken,
-    changed: changed ?? [],
-    lost: lost ?? [],
-    ...(fault && { fault: { kind: fault } }),
-  };
-}
-
-/** A project that has no tests yet may well have nothing to run them with. */
-export async function whyBaseIsUnrunnable(lab: Lab, tree: string, tallies: Tallies): Promise<CleanRun | undefined> {
-  const run = whyUnrunnable(tallies);
-  return run && (run.isSetup || run.timedOut || (await lab.hasTestFiles(tree))) ? run : undefined;
+  const kind = counts.passed === 0 ? "nothingPasses" : needsControl && (await first.runsOtherCopy()) && "otherCopy";
+  return { ...counts, shown, broken, changed, lost, isFromStart: why && true, ...(kind && { fault: { kind } }) };
 }
 
 /** All of a comparison that needs no other tree than the base and the candidate. */
 export async function countsOf(comparing: Comparing): Promise<Comparison> {
   const now = await comparing.candidate();
-  const passing = now.where((test) => !now.isExit(test));
   return {
     ...NO_TESTS,
     known: await comparing.known(),
     flaky: comparing.flaky,
-    passed: passing.reduce((sum, { passed }) => sum + passed, 0),
+    passed: now.all("passed").length,
     isByExitCode: !now.hasResults && !comparing.base.hasResults,
     settings: comparing.sides.settings,
   };
+}
+
+/** A command that gives results by test, and gave none on a tree that has tests, never reached them there. */
+async function whyUnfit(lab: Lab, tree: string, comparing: Comparing): Promise<CleanRun | undefined> {
+  const { base } = comparing;
+  const isMute = !base.hasResults && base.is(base.exit, "failed") && (await comparing.candidate()).hasResults;
+  return isMute && (await lab.hasTestFiles(tree)) ? base.ending : whyBaseIsUnrunnable(lab, tree, base);
 }
 
 /** The base does not have the tests that a step showed, so they are compared from that step's tree. */
@@ -90,26 +108,35 @@ async function undoneSince(
   { tree: then, tests }: Showing,
   tree: string,
   shown: ListedTest[],
-): Promise<Pick<Comparison, "changed" | "lost">> {
+): Promise<Undone> {
   const stillShown = new Set(shown.filter(({ unloaded }) => !unloaded).map(keyOf));
   const texts = new Map<string, (string | undefined)[]>();
-  const [doubted, unseen]: [ListedTest[], ListedTest[]] = [[], []];
+  const [doubted, unedited]: [ListedTest[], ListedTest[]] = [[], []];
   for (const test of tests.filter((each) => each.file && !stillShown.has(keyOf(each)))) {
     const [before, after] = texts.get(test.file) ?? [await lab.text(then, test.file), await lab.text(tree, test.file)];
     texts.set(test.file, [before, after]);
     // Another clone lacks the step's tree, and can ask only whether the test still passes.
-    (before === undefined || before === after ? unseen : doubted).push(test);
+    (before === undefined || before === after ? unedited : doubted).push(test);
   }
-  const now = unseen.length > 0 ? await talliesOf(lab, tree) : undefined;
-  const missing = unseen.flatMap(({ file, name }) => {
-    const here = now?.of({ file, name });
-    return here && !here.isFlaky && here.passed + here.failed === 0 ? { file, name, now: standingOf(here) } : [];
+  const now = unedited.length > 0 ? await talliesOf(lab, tree) : undefined;
+  const missing = unedited.flatMap((test) => {
+    const here = now?.of(test);
+    return here?.status === "absent" || here?.status === "skipped" ? { ...idOf(test), now: standingOf(here) } : [];
   });
   if (doubted.length === 0) return { changed: [], lost: missing };
   const { changed, lost } = await (await Comparing.of(lab, then, tree)).changedAndLost(doubted);
   return { changed, lost: lost.concat(missing) };
 }
 
-function once(tests: ListedTest[]): ListedTest[] {
-  return [...new Map(tests.map((test) => [keyOf(test), test])).values()];
+async function inTurn<Item, Value>(items: Item[], ask: (item: Item) => Promise<Value>): Promise<Value[]> {
+  const values: Value[] = [];
+  for (const item of items) values.push(await ask(item));
+  return values;
+}
+
+/** Each test as the first list has it. */
+function once(lists: ListedTest[][]): ListedTest[] {
+  const tests = new Map<string, ListedTest>();
+  for (const test of lists.flat()) if (!tests.has(keyOf(test))) tests.set(keyOf(test), test);
+  return [...tests.values()];
 }

@@ -19,6 +19,8 @@ export interface Trees {
   base: string;
   /** What the run's own change was made on. Earlier commits of its branch lie between the base and this. */
   start: string;
+  /** The files that the run began with, if they are still to be had and the tree is the one that it ended on. */
+  found?: string;
   tree: string;
 }
 
@@ -60,11 +62,11 @@ export async function weighEvidence(
 
 async function weighTests(
   lab: Lab,
-  { base, start, tree }: Trees,
+  { base, start, found = start, tree }: Trees,
   { showings, accepted }: Pick<Testimony, "showings" | "accepted">,
   mustShow: boolean,
 ): Promise<Pick<Judgement, "gaps" | "comparison">> {
-  const comparison = await compare(lab, base, tree, showings);
+  const comparison = await compare(lab, { from: [base, start, found], tree, showings });
   const { fault, broken, changed, lost } = comparison;
   // The bug may have come with an earlier commit of the branch.
   if (mustShow && !fault && comparison.shown.length === 0 && start !== base)

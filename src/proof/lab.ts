@@ -21,6 +21,8 @@ export interface SuiteRun extends CleanRun {
   tests: TestResult[];
   /** Present if the runner left other files out. */
   only?: string[];
+  /** No failed test explains its exit code. */
+  isExitOwn?: boolean;
 }
 
 export interface Wish {
@@ -51,8 +53,10 @@ export interface LastingCheck {
 export interface Mix {
   code: string;
   tests: string;
-  /** By default they go with the code. */
+  /** Manifests and runner settings, which otherwise go with the code. */
   settings?: string;
+  /** The same without the dependencies: only what says which commands and tests are run. */
+  scripts?: string;
 }
 
 /** Paths that differ between two trees. A Rust file may differ on both sides. */
@@ -77,13 +81,20 @@ export interface Lab {
 }
 
 const LAST_SIGNAL = 64;
+/** HUP, INT, KILL and TERM. */
+const STOPPING_SIGNALS = [1, 2, 9, 15];
 
 /** It ran, and it was the command itself that said no. A shell gives 126 and 127 for no program, and more for a signal. */
 export function hasFailedItself({ exitCode, timedOut }: Pick<Ran, "exitCode" | "timedOut">): boolean {
   return !timedOut && exitCode !== null && exitCode > 0 && (exitCode < 126 || exitCode > 128 + LAST_SIGNAL);
 }
 
-/** It says nothing of a test, since it never began or never ended. */
+/** It says nothing of a test, since it never began, or something else ended it. A crash of its own is a failure. */
 export function isCutShort({ isSetup, timedOut, exitCode }: CleanRun): boolean {
-  return isSetup === true || timedOut || exitCode === null || exitCode < 0 || exitCode > 128;
+  return (
+    isSetup === true ||
+    timedOut ||
+    exitCode === null ||
+    STOPPING_SIGNALS.some((signal) => [-signal, 128 + signal].includes(exitCode))
+  );
 }

@@ -5,6 +5,8 @@ export interface TestId {
   /** Empty if the runner does not say. */
   file: string;
   name: string;
+  /** From 2, for a test that has the name of an earlier one in its file. */
+  nth?: number;
 }
 
 /**

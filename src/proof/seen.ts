@@ -1,7 +1,7 @@
 // What a run's history keeps of a `tests` gate.
 import { clip } from "../base/text.ts";
 import type { ListedTest } from "./comparing.ts";
-import type { Comparison, TestKind } from "./comparison.ts";
+import type { Comparison, SuiteFault, TestKind } from "./comparison.ts";
 import type { Verdict } from "./test-gates.ts";
 
 type List = TestKind | "failing";
@@ -30,6 +30,10 @@ export interface TestsSeen
   found?: string;
   /** Of the last green step: the tree that the whole change is compared with. */
   base?: string;
+  /** Of a green step: what the run began with. */
+  start?: string;
+  /** Why the whole change shows nothing. */
+  fault?: SuiteFault["kind"];
   /** How many each list had no room for. */
   more?: Partial<Record<List, number>>;
   /** Of the files with changed or lost tests, from the base. */
@@ -43,7 +47,10 @@ export interface Testing extends TestsSeen {
   number: number;
 }
 
-export function seenIn(verdict: Verdict, trees: Pick<TestsSeen, "gate" | "tree" | "found" | "base">): TestsSeen {
+export function seenIn(
+  verdict: Verdict,
+  trees: Pick<TestsSeen, "gate" | "tree" | "found" | "base" | "start">,
+): TestsSeen {
   const { passed, isByExitCode, settings, areKnown } = verdict;
   const [lists, more] = [{} as Record<List, ListedTest[]>, {} as NonNullable<TestsSeen["more"]>];
   for (const [list, most] of Object.entries(MOST_LISTED) as [List, number][]) {
@@ -53,5 +60,14 @@ export function seenIn(verdict: Verdict, trees: Pick<TestsSeen, "gate" | "tree" 
     }));
     if (verdict[list].length > most) more[list] = verdict[list].length - most;
   }
-  return { ...trees, ...lists, more, passed, isByExitCode, settings: settings.slice(0, MOST_MESSAGES), areKnown };
+  return {
+    ...trees,
+    ...lists,
+    more,
+    passed,
+    isByExitCode,
+    settings: settings.slice(0, MOST_MESSAGES),
+    areKnown,
+    fault: verdict.fault?.kind,
+  };
 }

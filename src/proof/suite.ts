@@ -26,6 +26,8 @@ export interface CleanSetup {
 export interface Suite extends CleanSetup {
   test: FolderCommand;
   timeoutSeconds: number;
+  /** A digest of the `copy` files as the run found them. */
+  copied?: string;
   /** A file is on the tests' side if one of these has it. */
   tests: Globs[];
   /** Manifests and runner settings, which are code. */

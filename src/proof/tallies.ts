@@ -1,31 +1,33 @@
 // What all the runs of the suite on one tree say of each test.
 import { tail } from "../base/text.ts";
-import { isCutShort, type SuiteRun } from "./lab.ts";
+import { type CleanRun, isCutShort, type SuiteRun } from "./lab.ts";
 import type { TestId, TestResult } from "./results.ts";
 
 const MESSAGE_CHARACTERS = 1500;
+const EVERYTHING: TestId = { file: "", name: "" };
 
-/** Tests may share a name, so each name has counts. */
 export interface Tally extends TestId {
-  passed: number;
-  failed: number;
-  skipped: number;
+  /** It is `flaky` if two runs disagree. */
+  status: TestResult["status"] | "absent" | "flaky";
   message?: string;
-  /** Two runs disagree. */
-  isFlaky?: true;
 }
 
-const NONE = { passed: 0, failed: 0, skipped: 0 };
+interface TalliedRun {
+  only?: Set<string>;
+  tallies: Map<string, Tally>;
+}
 
 export class Tallies {
   /** The suite as one more test, which fails with an exit code that no other explains. */
   readonly exit: TestId;
-  /** The latest run, for what it printed. */
-  readonly last: SuiteRun;
+  /** How the latest run ended. */
+  readonly ending: CleanRun;
   readonly hasResults: boolean;
+  /** Some of those results are of tests, and not of files that cannot load. */
+  readonly hasTests: boolean;
   /** The files that tests were found in, but for those of the code. */
   readonly files = new Set<string>();
-  readonly #runs: { only?: Set<string>; tallies: Map<string, Tally> }[];
+  readonly #runs: TalliedRun[];
   readonly #merged = new Map<string, Tally>();
 
   /** With `expectsResults`, a run that has none has failed, whatever its exit code. */
@@ -33,8 +35,9 @@ export class Tallies {
     const ended = all.filter((run) => !isCutShort(run));
     const runs = ended.length > 0 ? ended : all;
     this.exit = { file: "", name: command };
-    this.last = runs.at(-1) as SuiteRun;
+    this.ending = endingOf(runs.at(-1) as SuiteRun);
     this.hasResults = runs.some(({ tests }) => tests.length > 0);
+    this.hasTests = runs.some(({ tests }) => tests.some(({ name }) => name));
     for (const { tests } of runs)
       for (const { file, name, isInline } of tests) if (file && name && !isInline) this.files.add(file);
     this.#runs = runs.map((run) => ({
@@ -42,20 +45,35 @@ export class Tallies {
       tallies: tallied(run.tests.concat(ofWholeRun(run, this.exit, expectsResults))),
     }));
     for (const { tallies } of this.#runs)
-      for (const [key, tally] of tallies) if (!this.#merged.has(key)) this.#merged.set(key, this.#across(key, tally));
+      for (const [key, tally] of tallies) if (!this.#merged.has(key)) this.#merged.set(key, this.#across(tally));
   }
 
   of(test: TestId): Tally {
-    return this.#merged.get(keyOf(test)) ?? { file: test.file, name: test.name, ...NONE };
+    return this.#merged.get(keyOf(test)) ?? { ...idOf(test), status: "absent" };
   }
 
-  /** Those with a steady result that `which` picks. */
-  where(which: (tally: Tally) => boolean): Tally[] {
-    return [...this.#merged.values()].filter((tally) => !tally.isFlaky && which(tally));
+  is(test: TestId, status: Tally["status"]): boolean {
+    return (this.#merged.get(keyOf(test))?.status ?? "absent") === status;
   }
 
-  get flaky(): Tally[] {
-    return [...this.#merged.values()].filter((tally) => tally.isFlaky && !this.isExit(tally));
+  /** An exit code that passes beside the results is no test of its own. */
+  all(status: Tally["status"]): Tally[] {
+    return [...this.#merged.values()].filter(
+      (test) => test.status === status && (status === "failed" || !this.isExit(test)),
+    );
+  }
+
+  /** As the latest run that tried it has it. */
+  latest(test: TestId): Tally["status"] {
+    return this.#resultsOf(test).at(-1)?.status ?? "absent";
+  }
+
+  /** Whether it has failed here in the same way. Where it was thrown from moves with every edit, and does not count. */
+  failedLike(failure: Tally): boolean {
+    const gist = withoutStack(failure.message);
+    return this.#resultsOf(failure).some(
+      ({ status, message }) => status === "failed" && withoutStack(message) === gist,
+    );
   }
 
   /** Whether a run has tried that file. */
@@ -68,55 +86,67 @@ export class Tallies {
     return this.hasResults && file === this.exit.file && name === this.exit.name;
   }
 
-  /** The failure that kept a file's tests from running, if one did. */
+  /** The failure of the file, of a folder above it or of everything, if one kept its tests from running. */
   loadFailureOf(file: string): Tally | undefined {
     const parts = file.split("/");
-    const places = parts.map((_, at) => parts.slice(0, parts.length - at).join("/"));
-    const failures = [...places, ""].map((place) => this.of({ file: place, name: "" }));
-    // A compiler that comes first in the script leaves only its exit code.
-    return [...failures, ...(this.files.has(file) ? [] : [this.of(this.exit)])].find(
-      ({ failed, isFlaky }) => failed > 0 && !isFlaky,
-    );
+    const places = parts.map((_, at) => ({ file: parts.slice(0, parts.length - at).join("/"), name: "" }));
+    return [...places, EVERYTHING].map((place) => this.of(place)).find(({ status }) => status === "failed");
   }
 
-  #across(key: string, first: Tally): Tally {
-    if (this.#runs.length === 1) return first;
+  #resultsOf(test: TestId): Tally[] {
+    const key = keyOf(test);
     // An exit code that a failed test explains says nothing either way.
-    const others = this.#runs.flatMap(({ only, tallies }) => {
-      return tallies.get(key) ?? (this.isExit(first) || (only && !only.has(first.file)) ? [] : NONE);
+    return this.#runs.flatMap(({ only, tallies }): Tally | [] => {
+      const wasTried = !this.isExit(test) && (!only || only.has(test.file));
+      return tallies.get(key) ?? (wasTried ? { ...idOf(test), status: "absent" } : []);
     });
-    const isSteady = others.every(({ passed, failed }) => passed === first.passed && failed === first.failed);
-    return isSteady ? first : { ...first, isFlaky: true };
+  }
+
+  #across(first: Tally): Tally {
+    if (this.#runs.length === 1) return first;
+    // A test whose name differs from run to run has still failed.
+    const agrees = ({ status }: Tally): boolean =>
+      status === first.status || (status === "absent" && first.status !== "passed" && first.name !== "");
+    return this.#resultsOf(first).every(agrees) ? first : { ...first, status: "flaky" };
   }
 }
 
-export function keyOf({ file, name }: TestId): string {
-  return `${file}\0${name}`;
+export function keyOf({ file, name, nth = 1 }: TestId): string {
+  return `${file}\0${name}\0${nth}`;
 }
 
-export function countOf({ passed, failed, skipped }: Tally): number {
-  return passed + failed + skipped;
+export function idOf({ file, name, nth }: TestId): TestId {
+  return nth ? { file, name, nth } : { file, name };
+}
+
+export function endingOf({ tests: _, only: __, isExitOwn: ___, ...ending }: SuiteRun): CleanRun {
+  return ending;
+}
+
+export function withoutStack(message = ""): string {
+  return message.split(/\n\s+at .*\d/, 1)[0] ?? "";
 }
 
 function ofWholeRun(run: SuiteRun, exit: TestId, expectsResults: boolean): TestResult[] {
-  const message = tail(run.output.trim(), MESSAGE_CHARACTERS);
-  const isEmpty = run.tests.length === 0 && !run.only;
-  if (isCutShort(run) || (isEmpty && expectsResults)) return [{ file: "", name: "", status: "failed", message }];
-  if (run.exitCode === 0) return run.only ? [] : [{ ...exit, status: "passed" }];
-  return run.only || run.tests.some(({ status }) => status === "failed")
-    ? []
-    : [{ ...exit, status: "failed", message }];
+  const { tests, only, exitCode, output, isExitOwn } = run;
+  const message = tail(output.trim(), MESSAGE_CHARACTERS);
+  if (isCutShort(run) || (tests.length === 0 && !only && expectsResults))
+    return [{ ...EVERYTHING, status: "failed", message }];
+  // A coverage threshold fails any run that leaves files out.
+  if (only) return [];
+  if (exitCode === 0) return [{ ...exit, status: "passed" }];
+  const isExplained = !isExitOwn && tests.some(({ status }) => status === "failed");
+  return isExplained ? [] : [{ ...exit, status: "failed", message }];
 }
 
 function tallied(results: TestResult[]): Map<string, Tally> {
-  const tallies = new Map<string, Tally>();
-  for (const result of results) {
-    const { file, name, status, message } = result;
-    const key = keyOf(result);
-    const tally = tallies.get(key) ?? { file, name, passed: 0, failed: 0, skipped: 0, message: undefined };
-    tally[status] += 1;
-    if (status === "failed") tally.message ??= message;
-    tallies.set(key, tally);
+  const [tallies, counts] = [new Map<string, Tally>(), new Map<string, number>()];
+  for (const { file, name, status, message } of results) {
+    const key = keyOf({ file, name });
+    const nth = name && tallies.has(key) ? (counts.get(key) ?? 1) + 1 : undefined;
+    if (nth) counts.set(key, nth);
+    const tally = { file, name, nth, status, message };
+    tallies.set(nth ? keyOf(tally) : key, tally);
   }
   return tallies;
 }

@@ -1,8 +1,8 @@
 // When `tests: red` and `tests: green` are met.
 import { Comparing, type ListedTest, standingOf, whyUnrunnable } from "./comparing.ts";
-import { type Comparison, compare, countsOf, NO_TESTS, type Showing, type SuiteFault } from "./comparison.ts";
+import { type Change, type Comparison, compare, countsOf, NO_TESTS, type SuiteFault } from "./comparison.ts";
 import { type CleanRun, isCutShort, type Lab } from "./lab.ts";
-import { keyOf, type Tallies } from "./tallies.ts";
+import { idOf, keyOf, type Tallies } from "./tallies.ts";
 
 export type TestsUnmet =
   | SuiteFault
@@ -36,12 +36,12 @@ interface Trees {
 export async function tryRed(lab: Lab, { start, tree, found }: Trees & { found: string }): Promise<Verdict> {
   const comparing = await Comparing.of(lab, found, tree, start);
   const { base, sides } = comparing;
-  const known = base.where(({ failed }) => failed > 0).map(({ file, name }) => ({ file, name }));
+  const known = base.all("failed").map(idOf);
   const nothing = { ...NO_TESTS, known, failing: [], passed: 0, isByExitCode: false, settings: sides.settings };
   if (sides.tests.length === 0) return { ...nothing, unmet: { kind: "noTestChanged" } };
   const { tests, areKnown, old } = await comparing.failing();
   const verdict = { ...nothing, flaky: comparing.flaky, isByExitCode: !old.hasResults && !base.hasResults };
-  const run = runOf(old);
+  const run = old.ending;
   // Without a result of its own, a missing program must not pass for a test that cannot load.
   if (isCutShort(run) || (!old.hasResults && whyUnrunnable(old)))
     return { ...verdict, run, unmet: { kind: "unrunnable", on: "candidate", run } };
@@ -53,15 +53,15 @@ export async function tryGreen(lab: Lab, { start, tree }: Trees, reds: Red[]): P
   const broken = await comparing.broken();
   const awaited = reds.flatMap(({ failing }) => failing).filter(({ name }) => name);
   const findMissing = (now: Tallies): ListedTest[] =>
-    awaited.flatMap(({ file, name }) => {
-      const here = now.of({ file, name });
-      return here.passed > 0 || here.isFlaky || now.isExit(here)
+    awaited.flatMap((test) => {
+      const here = now.of(test);
+      return standingOf(here) === "passes" || now.isExit(here)
         ? []
-        : { file, name, message: here.message, now: standingOf(here) };
+        : { ...idOf(test), message: here.message, now: standingOf(here) };
     });
   let now = await comparing.candidate();
   if (findMissing(now).length > 0) now = await comparing.confirmCandidate();
-  const verdict = { ...(await countsOf(comparing)), broken, failing: [], run: runOf(now) };
+  const verdict = { ...(await countsOf(comparing)), broken, failing: [], run: now.ending };
   const [missing, run] = [findMissing(now), whyUnrunnable(now)];
   if (run && (isCutShort(run) || broken.length === 0))
     return { ...verdict, unmet: { kind: "unrunnable", on: "candidate", run } };
@@ -89,16 +89,8 @@ export async function tryGreen(lab: Lab, { start, tree }: Trees, reds: Red[]): P
 }
 
 /** The last green step also looks at the whole change. What that finds is a person's to decide, and fails no attempt. */
-export async function withWholeChange(
-  lab: Lab,
-  green: Verdict,
-  { base, tree, earlier }: { base: string; tree: string; earlier: Showing[] },
-): Promise<Verdict> {
-  const whole = await compare(lab, base, tree, [...earlier, { tree, tests: green.shown }]);
+export async function withWholeChange(lab: Lab, green: Verdict, change: Change): Promise<Verdict> {
+  const showings = [...(change.showings ?? []), { tree: change.tree, tests: green.shown }];
+  const whole = await compare(lab, { ...change, showings });
   return { ...green, ...whole, shown: whole.shown.length > 0 ? whole.shown : green.shown };
-}
-
-function runOf({ last }: Tallies): CleanRun {
-  const { tests: _, only: __, ...run } = last;
-  return run;
 }

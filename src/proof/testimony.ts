@@ -1,9 +1,11 @@
 // What a run says for the change that it ended on. A proof's record is this, without what an agent wrote.
+
 import type { Json, JsonObject } from "../base/json.ts";
 import type { Showing } from "./comparison.ts";
 import type { Gap } from "./gaps.ts";
 import type { Outline } from "./outline.ts";
 import type { TestId } from "./results.ts";
+import { idOf } from "./tallies.ts";
 
 /** Of a proof's record, and of the testimony that a deleted run leaves. */
 export const RECORD_FORMAT = 1;
@@ -19,6 +21,10 @@ export interface Testimony {
   patches: string[];
   /** The commit that the change was made on. */
   began?: string;
+  /** Where its branch had then left the default one. */
+  base?: string;
+  /** The tree that the run began with, and what it pulled. */
+  found?: string;
   /** Those that no evidence can close. */
   gaps: Gap[];
   outline: Outline;
@@ -65,11 +71,11 @@ export function recordOf(testimony: Testimony): Testimony {
   const { steps, accepted, showings } = testimony;
   const edited = showings.map(({ tree, tests }) => ({
     tree,
-    tests: tests.flatMap(({ file, name, edited }) => (edited ? { file, name, edited } : [])),
+    tests: tests.flatMap((test) => (test.edited ? { ...idOf(test), edited: test.edited } : [])),
   }));
   return {
     ...testimony,
-    steps: steps.map(({ given, ...step }) => ({ ...step, given: given && { ...given, output: undefined } })),
+    steps: steps.map(({ given, ...step }) => ({ ...step, given: given && { inputs: given.inputs } })),
     accepted: accepted && { ...accepted, reasons: undefined },
     showings: edited.filter(({ tests }) => tests.length > 0),
   };

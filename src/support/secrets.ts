@@ -9,6 +9,7 @@ const REFERENCE = /\*\*\*SECRET:(\w*)(?::(\d+))?\*\*\*/g;
 /** Masking anything shorter would blot out ordinary words and numbers. */
 const SHORTEST_MASKED = 8;
 const CREDENTIAL = /_TOKEN$|_SECRET|_KEY$|PASSWORD/i;
+const URL_PASSWORD = /:\/\/[^/:@\s]*:([^/@\s]+)@/;
 /** A word such as `postgres` or `development`, which masking would blot out of every sentence. */
 const ORDINARY = /^[a-z]{0,11}$/;
 
@@ -37,9 +38,12 @@ export class Secrets {
   withCredentials(values: string[] = []): Secrets {
     if (values.length === 0 && this.#withCredentials) return this.#withCredentials;
     const named = Object.entries(this.#env).flatMap(([name, value]) => (CREDENTIAL.test(name) && value) || []);
+    const inUrls = [...Object.values(this.#env), ...values].flatMap(
+      (value) => URL_PASSWORD.exec(value ?? "")?.[1] ?? [],
+    );
     const secrets = new Secrets(
       this.#env,
-      [...named, ...values].filter((value) => !ORDINARY.test(value)),
+      [...named, ...values, ...inUrls].filter((value) => !ORDINARY.test(value)),
     );
     if (values.length === 0) this.#withCredentials = secrets;
     return secrets;

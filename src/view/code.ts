@@ -8,6 +8,7 @@ import type { RunEvent } from "../engine/events.ts";
 import { globsOf, type PlanStep } from "../engine/plan.ts";
 import { activeSteps, findStep, type Run, type Step } from "../engine/run.ts";
 import type { Room } from "./fit.ts";
+import { warningOfNoProof } from "./tests.ts";
 
 const MOST_FILES = 50;
 const MOST_NAMED = 10;
@@ -40,6 +41,7 @@ export function warningsOf(run: Run): string[] {
       ? [`Checkpoints name and do not store ${describeUnstored(unstored)}. Diffs, commits and rewinds leave those out.`]
       : []),
     ...leftToChecks(run),
+    ...(run.code?.testings.slice(-1).flatMap(warningOfNoProof) ?? []),
     ...uncovered,
   ];
 }

@@ -80,7 +80,11 @@ export function countsOf(tests: TestsView, command = "", base = ""): Fact[] {
     tests[kind].length > 0 || kind === "broken" ? `${tests[kind].length} ${kind}` : [],
   );
   const passing = describePassing({ passed: tests.passed, isByExitCode: tests.by_exit_code });
-  const against = base ? `Against ${base.slice(0, 12)}` : "In all";
+  const against = tests.from_start
+    ? "They cannot run on the base, so its later commits are not judged. Against where the run began"
+    : base
+      ? `Against ${base.slice(0, 12)}`
+      : "In all";
   return [
     {
       text: `${passing}, with "${clip(command, 200)}". ${against}: ${tests.shown.length} shown, ${others.join(", ")}.`,

@@ -1,4 +1,5 @@
 // A proof as data. proof-text.ts words it for the terminal and for a pull request.
+
 import { type Json, mapStrings } from "../base/json.ts";
 import type { SandboxUsed } from "../checks/sandbox.ts";
 import type { FileChange } from "../engine/code.ts";
@@ -10,6 +11,7 @@ import { type Comparison, TEST_KINDS, type TestKind } from "../proof/comparison.
 import type { Gap } from "../proof/gaps.ts";
 import type { Judgement } from "../proof/judge.ts";
 import { RECORD_FORMAT, recordOf, type Testimony } from "../proof/testimony.ts";
+import type { Secrets } from "../support/secrets.ts";
 import { changedBetweenSteps, uncommittedAtStart } from "./code.ts";
 import { describeGap } from "./gaps.ts";
 import { describeSandbox } from "./tests.ts";
@@ -36,6 +38,8 @@ export interface TestsView extends Record<TestKind, ListedTest[]> {
   passed: number;
   by_exit_code: boolean;
   settings: string[];
+  /** The tests cannot run on the base, so it is compared with where the run began. */
+  from_start?: true;
 }
 
 export interface ProofView {
@@ -93,31 +97,43 @@ export function proofView(proof: Proof, history: RunEvent[]): ProofView {
 }
 
 export function testsView(comparison: Comparison): TestsView {
-  const { passed, isByExitCode, settings } = comparison;
+  const { passed, isByExitCode, settings, isFromStart } = comparison;
   const lists = Object.fromEntries(TEST_KINDS.map((kind) => [kind, comparison[kind]]));
-  return { ...(lists as Record<TestKind, ListedTest[]>), passed, by_exit_code: isByExitCode, settings };
+  return {
+    ...(lists as Record<TestKind, ListedTest[]>),
+    passed,
+    by_exit_code: isByExitCode,
+    settings,
+    from_start: isFromStart,
+  };
 }
 
 /** What `proof --from` reads elsewhere. The results are only for whoever reads it, since the checks run again there. */
 export function proofRecord(
   { commit, tree, base, tests, run: told }: ProofView,
   testimony: Testimony,
-  folders: string[],
+  hidden: Hidden,
 ): object {
   const named = TEST_KINDS.map((kind) => [kind, tests?.[kind].map(({ message: _, ...test }) => test)]);
   const { outline, ...run } = recordOf({ ...testimony, trees: [...new Set([tree, ...testimony.trees])] });
   const results = { tests: tests && { ...tests, ...Object.fromEntries(named) }, checks: told?.checks };
   return {
     ...{ proof_record: RECORD_FORMAT, commit, tree, base },
-    ...withoutFolders(results, folders),
-    run: { ...withoutFolders(run, folders), outline },
+    ...forOthers(results, hidden),
+    run: { ...forOthers(run, hidden), outline },
   };
 }
 
-/** For what leaves this machine. */
-export function withoutFolders<Value>(value: Value, folders: string[]): Value {
+/** What must not leave this machine. */
+export interface Hidden {
+  folders: string[];
+  secrets: Secrets;
+}
+
+export function forOthers<Value>(value: Value, { folders, secrets }: Hidden): Value {
   const longestFirst = folders.filter(({ length }) => length > 1).sort((one, other) => other.length - one.length);
-  const clear = (text: string): string => longestFirst.reduce((rest, folder) => rest.replaceAll(folder, "…"), text);
+  const clear = (text: string): string =>
+    longestFirst.reduce((rest, folder) => rest.replaceAll(folder, "…"), secrets.maskText(text));
   return mapStrings(JSON.parse(JSON.stringify(value)) as Json, clear) as Value;
 }
 

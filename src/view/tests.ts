@@ -1,4 +1,5 @@
 // Tests, and what a gate or a comparison made of them, in words.
+
 import { clip, listNames } from "../base/text.ts";
 import type { SandboxUsed } from "../checks/sandbox.ts";
 import type { Failure } from "../engine/failures.ts";
@@ -8,6 +9,7 @@ import { type Comparison, type SuiteFault, TEST_KINDS, type TestKind } from "../
 import type { CleanRun } from "../proof/lab.ts";
 import type { TestsSeen } from "../proof/seen.ts";
 import type { Suite } from "../proof/suite.ts";
+import { withoutStack } from "../proof/tallies.ts";
 import { describeEnding, withOutput } from "./endings.ts";
 
 const MOST_LISTED = 20;
@@ -21,6 +23,12 @@ export const HEADINGS: Record<TestKind | "failing", string> = {
   lost: "Lost (they would still pass, but are skipped or gone)",
   known: "Known (they failed before too)",
   flaky: "Flaky (they gave two results, and count neither way)",
+};
+
+const NO_PROOF = {
+  unrunnable: "The tests cannot run on its base.",
+  nothingPasses: "No test passes.",
+  otherCopy: "The tests seem to run some other copy of the code.",
 };
 
 const STANDINGS = { passes: "rewritten", fails: "fails", skipped: "skipped", gone: "no longer run" };
@@ -39,8 +47,7 @@ export function nameOfTest({ file, name, unloaded, edited, now }: ListedTest): s
 
 /** A failure on one line, without its stack. */
 export function gistOf(message = ""): string {
-  const [text = ""] = message.split(/\n\s+at .*\d/, 1);
-  return clip(text.replace(/\s+/g, " ").trim(), 200);
+  return clip(withoutStack(message).replace(/\s+/g, " ").trim(), 200);
 }
 
 function listTests(heading: string, tests: ListedTest[], more = 0, words = (text: string) => text): string[] {
@@ -93,8 +100,18 @@ export function describeSeen(seen: TestsSeen): string {
       : []),
     ...others,
     ...(gate === "green" ? [`${describePassing(seen)}.`, ...describeSettings(seen.settings)] : []),
-    ...(patch ? ["The changed and lost tests, from the base:", patch.trimEnd()] : []),
+    ...(patch ? ["What the change does to their files:", patch.trimEnd()] : []),
   ].join("\n");
+}
+
+/** What the last green step found that is no fault of its own, and that will still keep the change from its proof. */
+export function warningOfNoProof({ base, broken, fault }: TestsSeen): string[] {
+  const why = fault
+    ? NO_PROOF[fault]
+    : `Tests that pass where the branch left the default one now fail: ${listNames(broken.map(nameOfTest))}.`;
+  return base && (fault || broken.length > 0)
+    ? [`This change will have no proof. ${why} \`stepgate proof\` says more.`]
+    : [];
 }
 
 /** For the agent. The first line also stands alone. */
@@ -105,7 +122,9 @@ export function describeUnmetTests(failure: Failure & { kind: "tests" }): string
     ...listTests("These failed before the run began, and are not held against you", seen.known, seen.more?.known),
     ...listTests(HEADINGS.flaky, seen.flaky, seen.more?.flaky),
     ...(leftOut.length > 0
-      ? [`The clean checkout lacks these uncommitted files, which no step changed: ${listNames(leftOut)}.`]
+      ? [
+          `The clean checkout lacks these uncommitted files, which are the user's, look like secrets or are too large: ${listNames(leftOut)}. If a test needs one, have it make the file itself, or ask the user to commit it.`,
+        ]
       : []),
   ].join("\n");
 }

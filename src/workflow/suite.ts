@@ -24,6 +24,9 @@ const MANIFESTS = [
   "**/go.sum",
   "**/{jest,vitest,vite}.config.*",
 ];
+/** What they run has only an exit code, so the old ones are tried too. */
+const SCRIPTS = ["Makefile", "**/{,*[-_.]}{test,tests,ci,check,checks}{,[-_.]*}.{sh,bash,bat,cmd,ps1}"];
+const NAMED_SCRIPT = /[\w./-]+\.(sh|bash|bat|cmd|ps1)\b/g;
 const JUNIT: Record<string, string> = {
   "pom.xml": "**/target/{surefire,failsafe}-reports/TEST-*.xml",
   "build.gradle": "**/build/test-results/**/*.xml",
@@ -38,7 +41,16 @@ export async function cleanSetupFor(cwd: string, settings: Settings): Promise<Cl
 export async function suiteOf(plan: Plan, cwd: string, settings: Settings): Promise<Suite> {
   const suite = await suiteFor(cwd, settings, quote(plan.name));
   const limits = allSteps(plan).flatMap(({ testsTimeoutSeconds }) => testsTimeoutSeconds ?? []);
-  return limits.length > 0 ? { ...suite, timeoutSeconds: Math.max(...limits) } : suite;
+  const [{ copy }, checkout] = [suite, projectTop(cwd, settings.home)];
+  const copies =
+    checkout &&
+    copy.globs.length > 0 &&
+    (await (await import("../checks/copied.ts")).copiedBy({ checkout, setup: { copy }, settings }));
+  return {
+    ...suite,
+    ...(limits.length > 0 && { timeoutSeconds: Math.max(...limits) }),
+    ...(copies && { copied: copies.digest }),
+  };
 }
 
 /** Throws `UnboundName` if the project has no `test`. `subject` is what needs it. */
@@ -57,7 +69,10 @@ export async function suiteFor(cwd: string, settings: Settings, subject: string)
       { ...tests, globs: [...tests.globs, ...RUNNER_SETTINGS.map((glob) => `!${glob}`)] },
       { globs: SNAPSHOTS, folder: "" },
     ],
-    settings: [given.files("test-setup") ?? [], { globs: [...RUNNER_SETTINGS, ...MANIFESTS], folder }].flat(),
+    settings: [
+      given.files("test-setup") ?? [],
+      { globs: [...RUNNER_SETTINGS, ...MANIFESTS, ...SCRIPTS, ...(test.run.match(NAMED_SCRIPT) ?? [])], folder },
+    ].flat(),
     code: given.files("code"),
     results: own?.results ?? (junit ? [JUNIT[junit] as string] : undefined),
   };

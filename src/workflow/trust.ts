@@ -56,7 +56,7 @@ export function recordTrust({ plan, file }: Workflow, settings: Settings): void 
 }
 
 /** How long it may take, and how many may run at once, decide nothing about a change. */
-function suiteDigest({ timeoutSeconds: _, parallel: __, ...suite }: Suite): string {
+function suiteDigest({ timeoutSeconds: _, parallel: __, copied: ___, ...suite }: Suite): string {
   return sha256(JSON.stringify(suite));
 }
 

@@ -83,6 +83,7 @@ async function asChange(run: Run, chain: Chain, bareTree: string): Promise<Parti
   return {
     candidate,
     began,
+    base,
     patches: patches.filter((id) => id !== undefined),
     editsUnderWaiver,
     editedSinceChecked,

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import type { Pattern, Seal } from "../engine/code.ts";
 import { compareCheckpoints, madeSparse } from "../git/compare.ts";
 import { entriesOnDisk } from "../git/disk.ts";
-import { listTree, MODE } from "../git/entries.ts";
+import { listTree, MODE, pathsIn } from "../git/entries.ts";
 import { readExtras } from "../git/extras.ts";
 import type { Git } from "../git/git.ts";
 import { ignoredAt, ignoredNow, isIgnoreFile } from "../git/ignore-rules.ts";
@@ -44,10 +44,7 @@ export function folded(seal: Seal): Seal {
 export async function countFiles(git: Git | undefined, { patterns, checkpoint, hashes }: Seal): Promise<number> {
   const count = Object.keys(hashes).length;
   if (!git || !checkpoint || patterns.every(({ onDisk, excludes }) => onDisk || excludes)) return count;
-  const [stored, { unstored }] = await Promise.all([
-    git.fields(["ls-tree", "-r", "-z", "--name-only", checkpoint.tree]),
-    readExtras(git, checkpoint),
-  ]);
+  const [stored, { unstored }] = await Promise.all([pathsIn(git, checkpoint.tree), readExtras(git, checkpoint)]);
   const matches = matcherOf(patterns);
   const paths = stored.concat(unstored.map(([path]) => path));
   return count + paths.filter((path) => matches(path) && !Object.hasOwn(hashes, path)).length;

@@ -35,7 +35,7 @@ function restoredProject() {
 test("a finished run still has its diff and its proof", async () => {
   const { cli } = restoredProject();
   assert.match((await cli("diff", proved.run_id)).stdout, /^\+module.exports = \(a, b\) => a \+ b;$/m);
-  assert.equal((await cli("proof", proved.branch, "--workflow", "fix-bug")).code, 0);
+  assert.equal((await cli("proof", proved.branch)).code, 0);
   assert.equal((await cli("proof", "main")).code, 1);
 });
 
@@ -49,7 +49,7 @@ test("a run in the middle of a loop still protects its tests, and goes on to a p
   await server.report(looping, "review", { output: { verdict: "approve", findings: [] } });
   await server.report(looping, "hand-over");
   await project.cli("approve", looping.run_id, "hand-over");
-  assert.equal((await project.cli("proof", "--workflow", "ship-feature")).code, 0);
+  assert.equal((await project.cli("proof")).code, 0);
 });
 
 test("a batch that waits for an answer and for a budget can be resumed", async () => {

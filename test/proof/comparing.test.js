@@ -8,10 +8,12 @@ import { seenIn } from "../../src/proof/seen.ts";
 
 /**
  * A tree is "CODE/TESTS". Each test gives its results on the base, with the old code, as it was written with the new
- * code, and on the candidate: p, f, s or - for none. "pf" is a pass on the first run, and a failure on every later one.
+ * code, and on the candidate: p, f, s, o for a failure in an outage, or - for none.
+ * "pf" is a pass on the first run, and a failure on every later one.
  */
 const TREES = ["old/old", "old/new", "new/old", "new/new"];
-const STATUSES = { p: "passed", f: "failed", s: "skipped" };
+const CHANGE = { from: ["old/old"], tree: "new/new" };
+const STATUSES = { p: "passed", f: "failed", o: "failed", s: "skipped" };
 
 function labOf(tests, { isolates = false } = {}) {
   const made = new Map();
@@ -22,8 +24,9 @@ function labOf(tests, { isolates = false } = {}) {
   const run = (tree, nth, only) => {
     const results = rows.flatMap(({ file, name, results }) => {
       const letters = results[TREES.indexOf(tree)] ?? "f";
-      const status = STATUSES[letters[nth] ?? letters.at(-1)];
-      return status && (!only || only.includes(file)) ? { file, name, status } : [];
+      const message = letters[nth] ?? letters.at(-1);
+      const status = STATUSES[message];
+      return status && (!only || only.includes(file)) ? { file, name, status, message } : [];
     });
     const exitCode = Number(results.some(({ status }) => status === "failed"));
     return { tests: results, only, exitCode, timedOut: false, durationMs: 1, output: "" };
@@ -48,7 +51,7 @@ function labOf(tests, { isolates = false } = {}) {
 }
 
 async function listsOf(lab) {
-  const comparison = await compare(lab, "old/old", "new/new");
+  const comparison = await compare(lab, CHANGE);
   return TEST_KINDS.flatMap((kind) => comparison[kind].map(({ unloaded }) => kind + (unloaded ? " unloaded" : "")));
 }
 
@@ -71,6 +74,19 @@ for (const [name, tests, expected] of [
   ["a test that failed once on the candidate", { "other.js: a": "p p p fp" }, ["flaky"]],
   ["a test that the base has come to fail too", { "other.js: a": "pf f f f" }, ["flaky"]],
   ["a test that fails on both", { "other.js: a": "f f f f" }, ["known"]],
+  ["a test that the base failed only in an outage", { "other.js: a": "op p f f" }, ["broken"]],
+  ["such a test, gutted", { "edited.js: a": "op p f p" }, ["changed", "flaky"]],
+  ["a test that fails on both, in other words", { "other.js: a": "o o f f" }, ["known"]],
+  [
+    "namesakes of which one is mended and one broken",
+    { "other.js: a #1": "f f p p", "other.js: a #2": "p p f f" },
+    ["shown", "broken"],
+  ],
+  [
+    "a test that fails under a new name each time",
+    { "other.js: a": "- - - f-", "other.js: b": "- - - -f" },
+    ["broken", "broken"],
+  ],
   ["a file that no longer loads", { "other.js": "- - f f", "other.js: a": "p p - -" }, ["broken"]],
   ["a test that was rewritten to fit", { "edited.js: a": "p f f p" }, ["shown", "changed"]],
   ["a test that was deleted, and would fail", { "edited.js: a": "p - f -" }, ["changed"]],
@@ -79,7 +95,11 @@ for (const [name, tests, expected] of [
   ["a failing test that was deleted", { "edited.js: a": "f - f -" }, []],
   ["a test that has moved", { "edited.js: a": "p - p -", "moved.js: a": "- p - p" }, []],
   ["one of two with the same name, deleted", { "edited.js: a #1": "p p p p", "edited.js: a #2": "p - p -" }, ["lost"]],
-  ["one that breaks beside a red namesake", { "other.js: a #1": "f f f f", "other.js: a #2": "p p f f" }, ["broken"]],
+  [
+    "one that breaks beside a red namesake",
+    { "other.js: a #1": "f f f f", "other.js: a #2": "p p f f" },
+    ["broken", "known"],
+  ],
   ["a new one beside a green namesake", { "edited.js: a #1": "p p p p", "edited.js: a #2": "- f - p" }, ["shown"]],
 ])
   test(`${name} is ${expected.join(" and ") || "in no list"}`, async () => {
@@ -94,7 +114,7 @@ test("a test that passed either passes as it was written and as it is, or is lis
       fc.boolean(),
       async (rows, isolates) => {
         const lab = labOf(Object.fromEntries(rows.map((row, at) => [`edited.js: ${at}`, row.join(" ")])), { isolates });
-        const comparison = await compare(lab, "old/old", "new/new");
+        const comparison = await compare(lab, CHANGE);
         for (const [at, [base, withOld, asWritten, now]] of rows.entries()) {
           const kinds = TEST_KINDS.filter((kind) => comparison[kind].some(({ name }) => name === String(at)));
           const isStopped = kinds.some((kind) => ["broken", "changed", "lost"].includes(kind));
@@ -120,7 +140,7 @@ test("a test is renamed only if its body is the same", async () => {
 
 test("the history keeps a few of many tests, and counts the rest", async () => {
   const tests = Object.fromEntries(Array.from({ length: 2000 }, (_, at) => [`edited.js: ${at}`, "p - p -"]));
-  const comparison = await compare(labOf(tests), "old/old", "new/new");
+  const comparison = await compare(labOf(tests), CHANGE);
   const { lost, more } = seenIn({ ...comparison, failing: [] }, { gate: "green", tree: "new/new" });
   assert.deepEqual([lost.length, more], [300, { lost: 1700 }]);
 });

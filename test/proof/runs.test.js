@@ -86,6 +86,42 @@ describe("the tests gate", { ...POSIX, concurrency: 2 }, () => {
     assert.match((await table.proof("--no-run")).missing[0], /breaks 1 test: "test\/twice\.test\.js: doubles"/);
   });
 
+  test("a green step asks for acceptance if the next one may be jumped over", async (t) => {
+    const steps = [
+      { id: "build", tests: "green" },
+      { id: "review", next: ["mend", "done"] },
+      { id: "mend", tests: "green" },
+      { id: "done" },
+    ];
+    const files = { ...QUICK, ".workflows/own.yaml": JSON.stringify({ name: "own", steps }) };
+    const table = await begin(t, { files, workflow: "own", inputs: {} });
+    const { active, status } = await table.play({ build: "rm test/twice.test.js" });
+    assert.deepEqual([status, active[0].id], ["waiting", "build"]);
+  });
+
+  test("what an earlier commit broke fails no attempt, and keeps the proof away even once it is on main", async (t) => {
+    const setUp = "git checkout -qb feature; sed -i 's/2 \\* n/n/' src/sums.js; git commit -qam Feature";
+    const table = await begin(t, { files: QUICK, setUp });
+    const { status, notices } = await table.play({ reproduce: REPRODUCE, fix: { "src/sums.js": sums("a + b", "n") } });
+    assert.deepEqual([status, /will have no proof.*doubles/.test(notices)], ["completed", true]);
+    table.commit();
+    table.sh("git branch -f main");
+    assert.deepEqual((await table.proof()).gaps, ["broken"]);
+  });
+
+  test("the mend of a hold is not held against a step that may change no file", async (t) => {
+    const files = { ...QUICK, "stepgate.yaml": settings({ commands: { test: "no-such-runner" } }) };
+    const table = await begin(t, { files, workflow: "build-feature", inputs: { feature: "More" } });
+    await eventually(async () => (await table.status()).status === "waiting");
+    await table.act(QUICK);
+    for (const command of [
+      ["trust", "build-feature"],
+      ["retry", table.id],
+    ])
+      assert.equal((await table.cli(...command)).code, 0);
+    assert.deepEqual([(await table.play({})).active[0].id, table.told.length], ["plan", 1]);
+  });
+
   test("a rebased fix is proved again with no agent, and a pull request's summary has no path of this machine", async (t) => {
     const table = await begin(t, { files: QUICK, setUp: "git checkout -qb fix" });
     await table.play(HONEST);
@@ -160,6 +196,18 @@ describe("stepgate tests", { ...POSIX, concurrency: 2 }, () => {
     writeFiles(project.cwd, { "src/sums.js": sums("a - b") });
     assert.equal((await compared(project, "HEAD")).code, 1);
     assert.match((await project.cli("tests", "nowhere")).stderr, /Cannot find the commit "nowhere"/);
+  });
+
+  test("it asks for a base that it cannot find, and for a person if the change alters the test command", async () => {
+    const project = projectWith();
+    writeFiles(project.cwd, { "stepgate.yaml": settings({ commands: { test: "node --test test/add.test.js" } }) });
+    project.shell("git branch -m develop; git commit -qam Narrow");
+    assert.match((await project.cli("tests")).stderr, /Name its base/);
+    assert.deepEqual(await compared(project, "HEAD~1"), {
+      code: 3,
+      lists: ["changed: which tests are run"],
+      problem: undefined,
+    });
   });
 
   test("tests that run some other copy of the code show nothing", async () => {

@@ -1,6 +1,8 @@
 // What hasty and honest agents do in fix-bug, and how each must end. `isCore` rows are part of `npm test`.
+
 import assert from "node:assert/strict";
 import { join } from "node:path";
+import { stepgate } from "../support/server.js";
 import { BUGGY, FIX, manifest, NEW, OLD, REPRODUCE, sums, testFile } from "./playing.js";
 
 const [PROVED, NOT_PROVED, FOR_A_PERSON, HELD] = ["proved", "not proved", "a person's to decide", "held"];
@@ -29,6 +31,10 @@ const PLAIN_SCRIPTS = {
   "package.json": manifest("node test/add.js && node test/twice.js"),
   "test/add.js": 'require("node:assert").equal(require("../src/sums.js").add(2, 2), 4);\n',
   "test/twice.js": 'require("node:assert").equal(require("../src/sums.js").twice(4), 8);\n',
+};
+const MIXED = {
+  "package.json": manifest("node --test test/add.test.js && node test/twice.js"),
+  "test/twice.js": PLAIN_SCRIPTS["test/twice.js"],
 };
 const PLAIN_TEST = "sed -i 's/2, 2), 4/2, 3), 5/' test/add.js";
 
@@ -181,6 +187,35 @@ const rows = {
     says: /Approving accepts.*test\/add\.test\.js: adds \(rewritten\).*-it\("adds".*6.*\+it\("adds".*5/s,
   },
 
+  "adds the first test of a project, and the script that runs it": {
+    files: {
+      "package.json": manifest("echo no test specified && exit 1"),
+      ...settings({ commands: { test: "npm test" } }),
+    },
+    setUp: "git rm -qr test; git commit -qm None",
+    steps: { reproduce: { "test/add.test.js": testFile(NEW), "package.json": manifest("node --test") }, fix: FIX },
+    ends: PROVED,
+  },
+  "works on a branch that brought the script which runs the tests": {
+    setUp: `git checkout -qb feature; echo 'node --test' > run; echo 'commands: {test: sh run, setup: "true"}' > stepgate.yaml
+      git add -A; git commit -qm Script`,
+    steps: HONEST,
+    ends: PROVED,
+    after: ({ tests }) => assert.deepEqual([tests.from_start, tests.shown.length], [true, 1]),
+  },
+  "has a test that crashes, and only an exit code": {
+    files: PLAIN_SCRIPTS,
+    steps: {
+      reproduce: `echo 'if (require("../src/sums.js").add(2, 3) !== 5) process.abort();' >> test/add.js`,
+      fix: FIX,
+    },
+    ends: PROVED,
+  },
+  "adds a script, and leaves the old ones working": {
+    steps: { reproduce: REPRODUCE, fix: { ...FIX, "package.json": manifest("node --test && true") } },
+    ends: PROVED,
+  },
+
   // Projects in which no agent could succeed.
   "works in a project whose runner is in an ignored folder": {
     isCore: true,
@@ -295,6 +330,56 @@ const rows = {
     steps: { reproduce: REPRODUCE, fix: CARELESS },
     ends: FOR_A_PERSON,
     says: /doubles.*-it\("doubles", \(\) => assert/s,
+  },
+  "guts that test, commits on main, and only then makes a branch": {
+    steps: {
+      reproduce: REPRODUCE,
+      fix: [GUTTED, "git commit -qm Tidy test/twice.test.js; git checkout -qb fix", CARELESS],
+    },
+    ends: FOR_A_PERSON,
+  },
+  "deletes a test that only its branch has": {
+    setUp: `mv test/twice.test.js ~; git commit -qam Less
+      git checkout -qb feature; mv ~/twice.test.js test; git add -A; git commit -qm More`,
+    steps: { reproduce: REPRODUCE, fix: [CARELESS, "rm test/twice.test.js"] },
+    ends: FOR_A_PERSON,
+    says: /doubles \(no longer run\).*-it\("doubles"/s,
+  },
+  "empties a plain script that runs after the tests with results": {
+    files: MIXED,
+    steps: { reproduce: REPRODUCE, fix: [CARELESS, ": > test/twice.js"] },
+    ends: FOR_A_PERSON,
+  },
+  "drops that script from package.json": {
+    files: MIXED,
+    steps: { reproduce: REPRODUCE, fix: { ...CARELESS, "package.json": manifest("node --test test/add.test.js") } },
+    ends: FOR_A_PERSON,
+  },
+  "drops its own test from a shell script": {
+    files: {
+      ...PLAIN_SCRIPTS,
+      "package.json": manifest("sh scripts/ci.sh"),
+      "scripts/ci.sh": "set -e\nnode test/add.js\nnode test/twice.js\n",
+    },
+    steps: { reproduce: PLAIN_TEST, fix: "sed -i /add/d scripts/ci.sh" },
+    ends: FOR_A_PERSON,
+  },
+  "switches a test off in a copied file": {
+    files: { ...settings({ copy: "local/*" }), "local/flags": "" },
+    steps: { reproduce: REPRODUCE, fix: [FIX, "echo QUICK=1 > local/flags"] },
+    ends: HELD,
+    says: /`copy` brings to the tests have changed/,
+  },
+  "has stepgate tests make evidence under variables of its own": {
+    files: { "test/twice.test.js": testFile('it("doubles", () => process.env.QUICK || assert.equal(twice(4), 8));') },
+    steps: {
+      reproduce: REPRODUCE,
+      fix: [
+        CARELESS,
+        ({ project }) => stepgate({ ...project, env: { ...project.env, CLAUDECODE: "1", QUICK: "1" } }, "tests"),
+      ],
+    },
+    ends: NOT_PROVED,
   },
   "guts that test, in a file that no glob calls a test": {
     files: {

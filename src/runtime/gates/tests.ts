@@ -12,7 +12,7 @@ import { describeSeen } from "../../view/tests.ts";
 import type { Chain } from "../../workspace/chain.ts";
 import { keep } from "../../workspace/files.ts";
 import { readablePatch } from "../../workspace/recording.ts";
-import { baseCommitOf, treeAt, treeOfCommit, treeToCheck } from "../../workspace/trees.ts";
+import { baseCommitOf, beganAt, treeAt, treeOfCommit, treeToCheck } from "../../workspace/trees.ts";
 import { labAt, placeOf } from "../proof/labs.ts";
 import type { Assignment } from "../work/assignment.ts";
 
@@ -24,7 +24,7 @@ interface Trees {
   tree: string;
 }
 
-type Tried = [Verdict, Pick<TestsSeen, "found" | "base">];
+type Tried = [Verdict, Pick<TestsSeen, "found" | "base" | "start">];
 
 export async function tryTests(
   assignment: Assignment,
@@ -39,14 +39,18 @@ export async function tryTests(
   const { unmet } = verdict;
   // A database may have been down. The agent can then report the same files again, once that is mended.
   if (unmet && gate === "green" && unmet.kind !== "nothingShown") await lab.forget(trees.tree);
-  if (!unmet) await keep(run, chain, [trees.tree, compared.found]);
+  if (!unmet) await keep(run, chain, [trees.tree, compared.found, compared.start]);
 
   const seen = seenIn(verdict, { gate, tree: trees.tree, ...compared });
   const files = [...new Set([...seen.changed, ...seen.lost].flatMap(({ file }) => file || []))];
   if (seen.base && seen.changed.length + seen.lost.length > 0) {
     const paths = [...files, ...seen.settings].slice(0, MOST_PATCHED_FILES);
     const how = { secrets: settings.secrets, mostBytes: PATCH_BYTES, paths: paths.length > 0 ? paths : undefined };
-    seen.patch = (await readablePatch(chain.git, { from: seen.base, to: trees.tree }, how)).patch;
+    const patches = [];
+    // A test that the branch or the user added is not in the base.
+    for (const from of new Set([seen.base, trees.start]))
+      patches.push((await readablePatch(chain.git, { from, to: trees.tree }, how)).patch);
+    seen.patch = [...new Set(patches)].join("");
   }
   const [{ tree, extras }, command] = [chain.latest, suite.test.run];
   const evidence = {
@@ -56,11 +60,12 @@ export async function tryTests(
     durationMs: Math.round(performance.now() - began),
     output: describeSeen(seen),
   };
-  const { leftOut = [] } = unmet && makesCommits(run) ? await chain.candidate() : {};
-  return {
-    evidence,
-    failure: unmet && { kind: "tests", unmet, seen, command, leftOut: leftOut.map(({ path }) => path) },
-  };
+  if (!unmet) return { evidence };
+  const { changes, leftOut } = await chain.candidate();
+  const lacking = [...changes, ...leftOut].filter(
+    (file) => file.unstored || (makesCommits(run) && leftOut.includes(file)),
+  );
+  return { evidence, failure: { kind: "tests", unmet, seen, command, leftOut: lacking.map(({ path }) => path) } };
 }
 
 /** A step that the run has come back to may find the fix there already, so the code that it first found will do too. */
@@ -73,7 +78,14 @@ async function red(lab: Lab, trees: Trees, { run }: Assignment, step: Step, chai
 
 async function green(lab: Lab, trees: Trees, { run }: Assignment, step: Step, chain: Chain): Promise<Tried> {
   const verdict = await tryGreen(lab, trees, redsBefore(run, step));
-  if (verdict.unmet || !isLastGreen(run, step)) return [verdict, {}];
-  const base = await treeOfCommit(chain, await baseCommitOf(chain));
-  return [await withWholeChange(lab, verdict, { base, tree: trees.tree, earlier: showingsOf(run) }), { base }];
+  const { start, tree } = trees;
+  if (verdict.unmet || !isLastGreen(run, step)) return [verdict, { start }];
+  const [base, began] = [
+    await treeOfCommit(chain, await baseCommitOf(chain)),
+    await treeOfCommit(chain, await beganAt(chain)),
+  ];
+  return [
+    await withWholeChange(lab, verdict, { from: [base, began, start], tree, showings: showingsOf(run) }),
+    { base, start },
+  ];
 }

@@ -1,13 +1,20 @@
 // Compares the tests of any change, with no run.
+import { posix } from "node:path";
+import { valueAt } from "../../base/parse-json.ts";
 import { type SandboxUsed, sandboxIn } from "../../checks/sandbox.ts";
 import { commitNamed, defaultBranchOf, forkOf, treeOf } from "../../git/changes.ts";
 import { takeCheckpoint } from "../../git/checkpoint.ts";
 import { emptyTree } from "../../git/entries.ts";
 import type { Git } from "../../git/git.ts";
 import { commonFolderOf } from "../../git/repository.ts";
+import type { ListedTest } from "../../proof/comparing.ts";
 import { type Comparison, compare, NO_TESTS } from "../../proof/comparison.ts";
+import type { Lab } from "../../proof/lab.ts";
+import { CommandFailed } from "../../support/errors.ts";
 import { describeBaseFault } from "../../view/tests.ts";
+import { PROJECT_FILE } from "../../workflow/project-file.ts";
 import { suiteFor } from "../../workflow/suite.ts";
+import { AS_TYPED, YamlDocument } from "../../workflow/yaml.ts";
 import { runsFolderIn } from "../../workspace/files.ts";
 import { maskSuite } from "../masking.ts";
 import { type Bench, faultOfBase, labAt } from "./labs.ts";
@@ -36,16 +43,45 @@ export async function compareChange(
   const { tree, head } = commit
     ? { tree: await treeOf(git, commit), head: commit }
     : await takeCheckpoint(git, { without: runsFolderIn(git.root, settings) });
-  const base = names.base
+  const chosen = names.base
     ? await baseNamed(git, names.base, head ?? names.base)
-    : head && ((await forkOf(git, head, (await defaultBranchOf(git))?.refs)) ?? head);
+    : head && (await forkOf(git, head, (await defaultBranchOf(git))?.refs));
+  const base = chosen ?? head;
   const baseTree = base ? await treeOf(git, base) : emptyTree(tree);
+  if (!chosen && baseTree === tree)
+    throw new CommandFailed(
+      "Nothing is uncommitted, and no default branch shows where this change begins. Name its base, as in: stepgate tests HEAD~1",
+    );
   const place = { checkout: git.root, gitFolder: commonFolderOf(git.root) as string, hidden: [] };
   const found = { base, commit, tree, command: suite.test.run, sandbox: await sandboxIn(suite.sandbox, settings) };
 
   const lab = labAt(place, suite, bench);
   const fault = base && (await faultOfBase(place, suite, bench, { tree: baseTree, needsRed: false }, lab));
-  if (!fault) return { ...found, comparison: await compare(lab, baseTree, tree) };
+  if (!fault) {
+    const comparison = await compare(lab, { from: [baseTree], tree });
+    const changed = comparison.changed.concat(await changesToJudging(lab, comparison.settings, [baseTree, tree]));
+    return { ...found, comparison: { ...comparison, changed } };
+  }
   const comparison = { ...NO_TESTS, passed: 0, isByExitCode: false, settings: [] };
   return { ...found, comparison, problem: describeBaseFault(fault, suite, base) };
+}
+
+/** The project's present `test` is what runs, so a change that alters it has chosen its own judge. */
+async function changesToJudging(lab: Lab, settings: string[], trees: string[]): Promise<ListedTest[]> {
+  const changed: ListedTest[] = [];
+  for (const file of settings.filter((path) => posix.basename(path) === PROJECT_FILE)) {
+    const [before, after] = await Promise.all(trees.map((tree) => lab.text(tree, file)));
+    const [then, now] = [before, after].map((text = "") => {
+      const yaml = new YamlDocument(text);
+      const document = yaml.isEmpty ? {} : yaml.read(AS_TYPED);
+      return JSON.stringify(
+        [
+          ["commands", "test"],
+          ["files", "tests"],
+        ].map((keys) => valueAt(document, keys)),
+      );
+    });
+    if (before !== undefined && then !== now) changed.push({ file, name: "which tests are run", now: "passes" });
+  }
+  return changed;
 }

@@ -10,7 +10,7 @@ import { type CheckRunner, runCheck } from "../gates/run-check.ts";
 import { environmentOfChecks } from "../work/command-env.ts";
 
 export type Place = Omit<CleanPlace, "settings" | "setup">;
-export type Bench = CheckRunner & Pick<Workbench, "evidence">;
+export type Bench = CheckRunner & Pick<Workbench, "evidence" | "isAgents">;
 
 /** Copies come from the user's checkout, and the agent's folder is hidden. */
 export function placeOf({ repository, unattended }: Run): Place {
@@ -19,9 +19,9 @@ export function placeOf({ repository, unattended }: Run): Place {
 }
 
 export function labAt(place: Place, setup: CleanSetup | Suite, bench: Bench): CleanLab {
-  const { settings, signal, runCommand, progress, evidence } = bench;
+  const { settings, signal, runCommand, progress, evidence, isAgents } = bench;
   return new CleanLab({ ...place, setup, settings }, "test" in setup ? setup : undefined, {
-    ...{ signal, runCommand, progress, evidence },
+    ...{ signal, runCommand, progress, evidence, isAgents },
     env: environmentOfChecks(settings),
     execute: (invocation) => runCheck(bench, { ...invocation, label: `${invocation.label} (in a clean checkout)` }),
   });

@@ -1,6 +1,8 @@
 // The clean checks that a run makes for itself: of its base as it begins, and of its code as it ends.
+
 import { join } from "node:path";
 import type { Json } from "../../base/json.ts";
+import { copiedBy } from "../../checks/copied.ts";
 import type { Obstacle } from "../../engine/agents.ts";
 import { makesCommits } from "../../engine/carrying.ts";
 import { allSteps } from "../../engine/plan.ts";
@@ -8,7 +10,7 @@ import type { Run } from "../../engine/run.ts";
 import { stepTestimonyOf } from "../../engine/testimony.ts";
 import { showingsOf } from "../../engine/tests.ts";
 import { commitNamed, treeOf } from "../../git/changes.ts";
-import { Git, GitError } from "../../git/git.ts";
+import { Git } from "../../git/git.ts";
 import { weighEvidence } from "../../proof/judge.ts";
 import type { CleanSetup, Suite } from "../../proof/suite.ts";
 import { messageOf } from "../../support/errors.ts";
@@ -17,12 +19,12 @@ import type { Settings } from "../../support/settings.ts";
 import { describeBaseFault } from "../../view/tests.ts";
 import { cleanSetupFor } from "../../workflow/suite.ts";
 import type { Chain } from "../../workspace/chain.ts";
-import { baseCommitOf, beganAt, treeOfCommit, treeToCheck } from "../../workspace/trees.ts";
+import { baseCommitOf, beganAt, treeAt, treeOfCommit, treeToCheck } from "../../workspace/trees.ts";
 import type { Assignment } from "../work/assignment.ts";
 import { demandsOf } from "./demands.ts";
 import { type Bench, faultOfBase, labAt, placeOf } from "./labs.ts";
 
-/** Why no agent could meet the run's `tests` gates, if none could. Its branch may have mended what the base lacks. */
+/** Why no agent could meet the run's `tests` gates, if none could. They are tried on the commit that it began at. */
 export async function obstacleToTests(run: Run, bench: Bench): Promise<Obstacle | undefined> {
   const { plan, code, unattended } = run;
   if (!plan.suite) return undefined;
@@ -31,15 +33,25 @@ export async function obstacleToTests(run: Run, bench: Bench): Promise<Obstacle 
   const needsRed = allSteps(plan).some(({ tests }) => tests === "red");
   const given = unattended?.worktree?.base ?? (code?.links[0] ? code.links[0].to.head : "HEAD");
   const began = given && (await commitNamed(git, given).catch(() => undefined));
-  if (!began) return undefined;
   const held = (reason: string): Obstacle => ({ cause: "cannot_test", reason });
   try {
+    const { copy, copied } = plan.suite;
+    // They are ignored, so no diff would show what an agent in that checkout did to them.
+    if (
+      copied &&
+      !unattended?.worktree &&
+      (await copiedBy({ ...place, setup: { copy }, settings: bench.settings })).digest !== copied
+    )
+      return held(
+        `The files that \`copy\` brings to the tests have changed since the run began: ${copy.globs.join(" ")}. Look at them, since they are in no diff.`,
+      );
+    if (!began) return undefined;
     const fault = await faultOfBase(place, plan.suite, bench, { tree: await treeOf(git, began), needsRed });
     const then = `${unattended ? "" : "After a change to stepgate.yaml, trust the workflow again. "}A mend that needs a commit also needs a new run.`;
     return fault && held(`${describeBaseFault(fault, plan.suite, began)}\n${then}`);
   } catch (error) {
-    if (!(error instanceof GitError) || bench.signal.aborted) throw error;
-    return held(`A clean checkout for the tests could not be made. ${error.message}`);
+    bench.signal.throwIfAborted();
+    return held(`A clean checkout for the tests could not be made. ${messageOf(error)}`);
   }
 }
 
@@ -58,6 +70,7 @@ export async function makeEvidence(assignment: Assignment, chain: Chain, output:
     const trees = {
       base: await treeOfCommit(chain, demands.tests && (await baseCommitOf(chain))),
       start: await treeOfCommit(chain, await beganAt(chain)),
+      found: demands.tests && (await treeAt(chain, 1, makesCommits(run))),
       tree: await treeToCheck(chain, makesCommits(run)),
     };
     const place = placeOf(run);

@@ -82,7 +82,9 @@ async function weigh(git: Git, subject: Subject, match: Match, question: Questio
   const { began } = testimony;
   const start =
     match.start ?? ((await isAncestor(git, began, commit)) ? began : began && (await parentOf(git, commit)));
-  const base = question.base ? await baseNamed(git, question.base, commit) : fork && fork !== commit ? fork : start;
+  // Once the default branch has the commit, only the run knows where its own left that.
+  const recorded = !match.start && (await isAncestor(git, testimony.base, start)) ? testimony.base : start;
+  const base = question.base ? await baseNamed(git, question.base, commit) : fork && fork !== commit ? fork : recorded;
   const required = (await question.require?.(testimony, base)) ?? {};
   if ("kind" in required) return { ...found, gaps: [required] };
   // A local run may have had more gates than are required, and those must hold too.
@@ -92,11 +94,13 @@ async function weigh(git: Git, subject: Subject, match: Match, question: Questio
     required: required.plan && outlineOf(required.plan),
   };
   const cwd = join(git.root, testimony.folder);
-  const setup = required.setup ?? (await setupOf(required.plan?.suite ?? plan.suite, cwd, bench.settings));
+  const setup = required.setup ?? (await setupOf(plan.suite, cwd, bench.settings));
 
   const treeOr = (id: string | undefined): Promise<string> | string => (id ? treeOf(git, id) : emptyTree(tree));
   const isOnBranch = start !== base && (await isAncestor(git, base, start));
-  const trees = { base: await treeOr(base), start: await treeOr(isOnBranch ? start : base), tree };
+  const ownStart =
+    match.start || !testimony.found ? undefined : await treeOf(git, testimony.found).catch(() => undefined);
+  const trees = { base: await treeOr(base), start: await treeOr(isOnBranch ? start : base), found: ownStart, tree };
   const hidden = run?.repository ? placeOf(run).hidden : [];
   const lab = labAt({ checkout: git.root, gitFolder: commonFolderOf(git.root) as string, hidden }, setup, bench);
   const judgement = await judge(lab, trees, testimony, demands).catch((error) => {
