@@ -7,7 +7,7 @@ import { sandboxIn } from "../src/checks/sandbox.ts";
 import { checksOf } from "../test/checks/clean.js";
 import { compare, report, sandbox, timed } from "./harness.js";
 
-const ROUNDS = 7;
+const ROUNDS = 5;
 const BATCH = 10;
 const ALLOWANCE_MS = 300;
 /** As a test runner does, it leaves a cache among the packages and a report among the sources. */
@@ -30,7 +30,9 @@ async function measure(tracked, installed) {
   const { sh, check, place } = checks;
   const first = checks.tree("git init -q; printf 'node_modules/\\ncoverage/\\n' > .gitignore");
   sh("git -c user.name=bench -c user.email=bench@example.com -c gc.auto=0 commit -qm Begin");
-  const batch = Array.from({ length: BATCH }, (_, n) => checks.tree(`echo change ${n} > src/d0/d0/f${n}.js`));
+  const isLarge = installed === 0;
+  const change = (file) => sh(`echo change > ${file}; git update-index ${file}; git write-tree`);
+  const batch = Array.from({ length: isLarge ? ROUNDS : BATCH }, (_, n) => change(`src/d0/d0/f${n}.js`));
   const cold = await timed(() => check(":", { tree: first }));
   const [bare, status, same, moved] = await compare(
     ROUNDS,
@@ -39,7 +41,6 @@ async function measure(tracked, installed) {
     (round) => check(COMMAND, { tree: batch[round - 1] ?? first }),
     (round) => check(COMMAND, { tree: batch[round] }),
   );
-  const isLarge = installed === 0;
   const floor = 1.1 * bare + ALLOWANCE_MS + (isLarge ? 4 * status : 0);
   const { kind } = await sandboxIn("auto", place.settings);
   console.log(`  ${tracked} tracked and ${installed} installed files, sandbox: ${kind}`);

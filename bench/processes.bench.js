@@ -1,7 +1,7 @@
 // A long loop, and what each shipped workflow's replies cost an agent that is right first time.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { writeFileSync } from "node:fs";
+import { appendFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fromRoot, median, report, sandbox, timed } from "./harness.js";
 import { connectStdio } from "./rpc.js";
@@ -51,10 +51,12 @@ async function replies(name, mode) {
   const box = sandbox({ WORKFLOWS_REPLIES: mode });
   const run = (program, ...args) => execFileSync(program, args, { ...box, stdio: "ignore" });
   const stepgate = (...args) => run(process.execPath, fromRoot("dist/cli.js"), ...args);
-  const write = (file, content) => writeFileSync(join(box.cwd, file), content);
+  const write = (file, line) => appendFileSync(join(box.cwd, file), `${line}\n`);
   writeFileSync(join(box.home, ".gitconfig"), "[user]\nname = bench\nemail = bench@example.com\n");
-  write("package.json", '{"scripts": {"test": "sh a.test.sh"}}');
-  write("a.test.sh", "true");
+  write("package.json", '{"scripts": {"test": "node --test"}}');
+  write("stepgate.yaml", 'commands: { setup: "true" }');
+  write("code.test.js", 'const { it } = require("node:test");\nit("loads", () => require("./code.js"));');
+  write("code.js", "");
   for (const args of ["init", "add .", "commit -m Begin"]) run("git", ...args.split(" "));
   stepgate("trust", name);
 
@@ -74,15 +76,17 @@ async function replies(name, mode) {
     inputs: Object.fromEntries(declared.map((input) => [input, text(60)])),
   });
   for (const { run_id } = now; now.status !== "completed"; ) {
-    const [{ id, ticket, status, expects, verify }] = now.active;
+    const [{ id, ticket, status }] = now.active;
     if (status === "waiting") {
       sizes.idle = JSON.stringify(await server.call("get_run_status", { run_id, wait_seconds: 0.01 })).length;
       stepgate("approve", run_id, id);
       now = await call("get_run_status", { run_id, wait_seconds: 60 });
       continue;
     }
-    if (verify && expects) write("a.test.sh", `grep -q '^${ticket}$' code`);
-    else if (/fix|code/.test(id) && verify) write("code", `${ticket - 1}\n`);
+    assert.equal(now.active[0].feedback, undefined);
+    if (/^reproduce$|\.test$/.test(id))
+      write("code.test.js", `it("has f${ticket}", () => require("./code.js").f${ticket}());`);
+    else if (/^fix$|\.code$/.test(id)) write("code.js", `exports.f${ticket - 1} = () => {};`);
     now = await call("report_step_result", {
       run_id,
       step_id: id,
