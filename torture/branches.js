@@ -14,7 +14,7 @@ export function checkoutOf(project) {
 export async function branchOf(project, { unattended }) {
   const { path, branch, base } = unattended.worktree;
   const shell = shellIn({ ...project, cwd: path });
-  const proof = await stepgate(project, "proof", branch, "--workflow", "overnight");
+  const proof = await stepgate(project, "proof", branch, "--workflow", "overnight", "--no-run");
   const files = shell(`git grep -e '' ${branch} -- '*.txt' || true`).split("\n");
   return {
     commits: shell(`git rev-list --reverse ${base}..${branch}`).split("\n"),

@@ -2,6 +2,7 @@
 import { existsSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { gunzipSync } from "node:zlib";
 
 export function historiesOf({ runsDir }, postgres, database) {
   return database ? historiesInDatabase((sql) => postgres.query(sql, database.name)) : historiesInFolder(runsDir);
@@ -40,6 +41,35 @@ export function commandsIn(file) {
   return lines
     .map((line) => line.split(" "))
     .map(([kind, tag, step, token, code, item]) => ({ kind, tag, step, token, code, item }));
+}
+
+/** The tickets in the queue for clean checks, and the claims to a turn. */
+export function turnsOf(project) {
+  return recordsOf(project, "turns").map(({ name }) => ({
+    name,
+    pid: Number(name.split("_")[2]),
+    isHeld: !name.endsWith(".ticket"),
+  }));
+}
+
+/** Adds to a map, by name, what clean checks have kept since the last look. One that is damaged has no `run`. */
+export function collectEvidence(project, kept) {
+  for (const { name, path } of recordsOf(project, "evidence")) {
+    if (kept.has(name) || name.startsWith("draft.")) continue;
+    try {
+      kept.set(name, JSON.parse(gunzipSync(readFileSync(path))));
+    } catch ({ code }) {
+      if (code !== "ENOENT") kept.set(name, {});
+    }
+  }
+}
+
+function recordsOf({ home }, kind) {
+  const namesIn = (folder) => (existsSync(folder) ? readdirSync(folder) : []);
+  const top = join(home, ".workflows", "checks");
+  return namesIn(top).flatMap((id) =>
+    namesIn(join(top, id, kind)).map((name) => ({ name, path: join(top, id, kind, name) })),
+  );
 }
 
 /** Ends and lists the processes that run in a campaign's own scratch folders, which only its servers' commands do. */

@@ -7,6 +7,7 @@ const PROJECT = fileURLToPath(new URL("project", import.meta.url));
 const SETTINGS = {
   agents: { scripted: { command: ["sh", join(PROJECT, "agent.sh")] } },
   copy: "local",
+  sandbox: { read: [PROJECT] },
   commands: { setup: 'sh "$PROJECT/linger.sh" set-up && cp local built' },
 };
 

@@ -1,4 +1,4 @@
-// npm run torture -- [--seed N] [--kills N] [--only walk,files,postgres,unattended-files,unattended-postgres] [--short]
+// npm run torture -- [--seed N] [--kills N] [--only PART,...] [--short]
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
@@ -6,6 +6,7 @@ import { PROCESS_FAMILIES } from "../test/engine/process-plans.js";
 import { blockPlansOf, JUMP_LIMITS, plansOf, RETRIES_AND_GATES, SERVER_STEPS, walk } from "../test/engine/walk.js";
 import { needsPostgres, startPostgres } from "../test/support/postgres.js";
 import { campaign } from "./campaign.js";
+import { checkCampaign } from "./check-campaign.js";
 import { unattendedCampaign } from "./unattended-campaign.js";
 
 const { values } = parseArgs({
@@ -21,6 +22,8 @@ const { seed, short } = values;
 const kills = Number(values.kills ?? (short ? 20 : 1000));
 /** A campaign's checker holds everything in memory, so a long one is run in pieces. */
 const KILLS_A_PIECE = 100;
+/** A kill in a clean check takes far longer to come by than the others. */
+const SHORT_CHECK_KILLS = 4;
 const PLANS_A_LINE = 250;
 const SHOWN_FAULTS = 20;
 
@@ -30,6 +33,8 @@ const PARTS = {
   postgres: (name) => onPostgres(name, campaign),
   "unattended-files": (name) => runCampaigns(name, unattendedCampaign),
   "unattended-postgres": (name) => onPostgres(name, unattendedCampaign),
+  "checks-files": (name) => runCampaigns(name, inAndOutOfSandbox),
+  "checks-postgres": (name) => onPostgres(name, inAndOutOfSandbox),
 };
 
 const parts = values.only?.split(",") ?? Object.keys(PARTS).filter((part) => !short || part !== "walk");
@@ -57,6 +62,25 @@ function walkAll() {
       }
     }
   }
+}
+
+/** Half of the kills go to each. A short run has time for only one on each store. */
+async function inAndOutOfSandbox(options) {
+  if (short && !values.kills)
+    return checkCampaign({ ...options, kills: SHORT_CHECK_KILLS, isSandboxed: Boolean(options.postgres) });
+  const total = { counts: {}, faults: [] };
+  for (const isSandboxed of [false, true]) {
+    const kills = (isSandboxed ? Math.floor : Math.ceil)(options.kills / 2);
+    const { counts, faults } = await checkCampaign({
+      ...options,
+      seed: `${options.seed} ${isSandboxed}`,
+      kills,
+      isSandboxed,
+    });
+    add(total.counts, counts);
+    total.faults.push(...faults);
+  }
+  return total;
 }
 
 async function onPostgres(part, run) {

@@ -39,7 +39,7 @@ export async function unattendedCampaign({ seed, kills, postgres, keepIn, batch 
     await Promise.all(night.carriers.map((carrier) => carrier.kill()));
   }
 
-  const leftovers = await endLeftovers(project.home, project.cwd);
+  const leftovers = await endLeftovers(project.home, project.cwd, project.env.TMPDIR);
   const histories = await historiesOf(project, postgres, database);
   const branches = {};
   for (const [id, events] of histories) if (isCompleted(events)) branches[id] = await branchOf(project, events[0]);

@@ -1,6 +1,7 @@
 // Loaded ahead of the real server, to break one of its promises on purpose.
 import childProcess from "node:child_process";
 import { syncBuiltinESMExports } from "node:module";
+import zlib from "node:zlib";
 
 function intercept(owner, name, change) {
   const real = owner[name].bind(owner);
@@ -20,6 +21,8 @@ const FAULTS = {
   "goes on where a route leads back": () =>
     intercept(JSON, "parse", (text) => String(text).replace(/^\{"verdict":"changes"/, '{"verdict":"approve"')),
   "leaves a command's children running": () => intercept(process, "kill", Math.abs),
+  "keeps evidence with a test misnamed": () =>
+    intercept(zlib, "gzipSync", (text) => text.replace('"name":"keeps twos"', '"name":"keeps"')),
 };
 
 FAULTS[process.env.PLANTED_FAULT]();
