@@ -1,12 +1,8 @@
 // How often a proof runs a project's tests, and what a large suite costs. clean.bench.js has the cost of one check.
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
-import { statSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { begin } from "../test/proof/playing.js";
-import { makeRepository, shellIn } from "../test/support/git.js";
-import { scratchProject } from "../test/support/scratch.js";
-import { stepgate } from "../test/support/server.js";
 import { fromRoot, report } from "./harness.js";
 import { fixBugs, RUNNERS, shipFeature } from "./suite-runs.js";
 
@@ -15,6 +11,8 @@ const [FEW, SMALL, LARGE] = [10, 10_000, 100_000];
 const REPRODUCE = `echo 'it("adds", () => require("assert").equal(require("../src/add.js")(2, 3), 5));' >test/add.test.js`;
 const FIX = "echo 'module.exports = (a, b) => a + b;' >src/add.js";
 const CHANGES = { kept: FIX, lost: `${FIX}; rm test/many.test.js` };
+const CLI = `node --import "${fromRoot("bench/own-cpu.js")}" "${fromRoot("dist/cli.js")}"`;
+const MEASURE = `${CLI} trust fix-bug; ${CLI} tests --json >~/printed 2>~/said || [ $? = 3 ]`;
 
 const closers = [];
 const t = { after: (close) => closers.push(close) };
@@ -42,29 +40,23 @@ async function withResults(count) {
   };
   const costs = {};
   for (const [name, change] of Object.entries(CHANGES)) {
-    const project = scratchProject({ files });
-    makeRepository(project, `git checkout -qb change; ${REPRODUCE}; ${change}`);
-    await stepgate(project, "trust", "fix-bug");
-    const args = ["--require", fromRoot("bench/own-cpu.cjs"), fromRoot("dist/cli.js"), "tests", "--json"];
-    const { stdout, stderr } = spawnSync(process.execPath, args, { ...project, encoding: "utf8", maxBuffer: 2 ** 28 });
-    const { shown, lost } = JSON.parse(stdout);
+    // The comparison comes first, and has to make all the evidence. The run then finds it there.
+    const setUp = `git checkout -qb change; ${REPRODUCE}; ${change}; ${MEASURE}; git checkout -qf main; git clean -qfd`;
+    const table = await begin(t, { files, setUp });
+    const read = (file) => readFileSync(join(table.project.home, file), "utf8");
+    const { shown, lost } = JSON.parse(read("printed"));
     assert.deepEqual([shown.length, lost.length], [1, name === "lost" ? count : 0]);
-    shellIn(project)("git checkout -qf main; git clean -qfd");
-    const history = count === FEW ? undefined : await historyBytes(project, name, change);
-    costs[name] = { cpu: Number(stderr.split("\n").at(-1)), history };
+    const { status } = await table.play({ reproduce: REPRODUCE, fix: change });
+    assert.equal(status, name === "lost" ? "waiting" : "completed");
+    if (name === "lost") assert.equal((await table.cli("approve", table.id, "sum-up")).code, 0);
+    table.commit();
+    const proof = await table.cli("proof", "--no-run");
+    assert.equal(proof.code, 0, proof.stdout + proof.stderr);
+    const history = statSync(join(table.project.runsDir, `${table.id}.jsonl`)).size;
+    costs[name] = { cpu: Number(read("said").split("\n").at(-1)), history };
+    await table.server.close();
   }
   return costs;
-}
-
-/** In the same project, so that the evidence is there already. */
-async function historyBytes(project, name, change) {
-  const table = await begin(t, { prepare: (own) => Object.assign(own, project) });
-  const { status } = await table.play({ reproduce: REPRODUCE, fix: change });
-  assert.equal(status, name === "lost" ? "waiting" : "completed");
-  if (name === "lost") assert.equal((await table.cli("approve", table.id, "sum-up")).code, 0);
-  table.commit();
-  assert.deepEqual((await table.proof("--no-run")).missing, []);
-  return statSync(join(project.runsDir, `${table.id}.jsonl`)).size;
 }
 
 try {
