@@ -1,7 +1,6 @@
 // Brings a slot's folder to a tree: by undoing the last check and writing what differs, or else from nothing.
 import { mkdirSync, readFileSync, rmdirSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import type { Ran } from "../engine/failures.ts";
 import { blockerAbove, statOf } from "../git/disk.ts";
 import { MODE } from "../git/entries.ts";
 import type { Supervision } from "../git/git.ts";
@@ -9,6 +8,7 @@ import { onDisk } from "../git/names.ts";
 import { PrivateClone } from "../git/private-clone.ts";
 import { checkOutWhole, type Part } from "../git/submodules.ts";
 import type { Change } from "../proof/chain.ts";
+import type { Ran } from "../proof/lab.ts";
 import { bringCopies } from "./copied.ts";
 import type { Slot } from "./folders.ts";
 import { Inventory, isUnder, namesIn, parentsOf, removeAll } from "./inventory.ts";

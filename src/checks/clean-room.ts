@@ -1,12 +1,12 @@
 // Runs commands on exactly one tree, in a folder of Stepgate's own. docs/clean-checks.md has the promises.
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Ran } from "../engine/failures.ts";
 import type { Supervision } from "../git/git.ts";
 import type { CommandLine } from "../process/command.ts";
 import { endMarked, MARK } from "../process/marks.ts";
 import { withRealPipes } from "../process/real-pipes.ts";
 import { underStrictBash } from "../process/strict-shell.ts";
+import type { Ran } from "../proof/lab.ts";
 import { resolvePath } from "../support/settings.ts";
 import { cleanEnv, findProgram } from "./clean-env.ts";
 import { CleanFolder } from "./clean-folder.ts";
@@ -96,7 +96,7 @@ async function checkOut(
   const { top, scratch, cargoTarget } = slot;
   const [used, copied] = await Promise.all([sandboxIn(sandbox, settings), copiedBy(place)]);
   const allowed = typeof sandbox === "string" ? {} : sandbox;
-  const env = { ...cleanEnv(how.env, place), CARGO_TARGET_DIR: cargoTarget };
+  const env = { ...cleanEnv(how.env, place), CARGO_TARGET_DIR: cargoTarget, npm_config_logs_dir: join(scratch, "npm") };
   const folder = new CleanFolder(place, slot, { ...settings.env, [MARK]: mark });
 
   function lineOf(command: CleanCommand, cwd: string, isSetup: boolean): CommandLine {
@@ -146,7 +146,7 @@ async function checkOut(
   }
 
   const runtimes = RUNTIMES.flatMap((name) => findProgram(name, env) ?? []).map(realPathOf);
-  const key = JSON.stringify([copied.digest, setup && [setup, sandbox, used.kind, runtimes]]);
+  const key = JSON.stringify([copied.digest, setup && [setup, allowed.command, runtimes]]);
   const setUp = setup && {
     run: () => run({ ...setup, isStrict: true, env, timeoutSeconds: SETUP_SECONDS }, true),
     // A container may see the folder through a file system of its own.

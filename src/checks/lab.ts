@@ -191,9 +191,10 @@ export class CleanLab implements Lab {
     if (bench.evidence === "kept") throw new NoEvidence();
 
     const secrets = this.#place.settings.secrets.withCredentials((await this.#copied()).values);
+    const where = `in a clean checkout of the tree ${tree.slice(0, 7)}${this.#place.setup.sandbox === "off" ? ", with no sandbox" : ""}`;
     let onOutput: Listener | undefined;
     const execute: Execute = (invocation) =>
-      bench.execute({ ...invocation, label: secrets.maskText(invocation.label), secrets, onOutput });
+      bench.execute({ ...invocation, label: `${secrets.maskText(invocation.label)} (${where})`, secrets, onOutput });
     const fresh = bench.evidence === "fresh" && !this.#isSetUpAfresh;
     const onWait = (): void => bench.progress("Waiting for another clean check of this repository");
     const how = { env: bench.env, execute, supervision: bench, fresh, onWait, instead: known };

@@ -1,6 +1,6 @@
 // The files that a command sees under bubblewrap: the system read-only, less what is private, and a few folders to write.
 import { existsSync, mkdirSync, readlinkSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, dirname, extname, join, resolve } from "node:path";
 import { statOf } from "../git/disk.ts";
 import { isInside } from "../support/paths.ts";
 import { resolvePath } from "../support/settings.ts";
@@ -49,7 +49,8 @@ export function mountsFor(place: CleanPlace, env: NodeJS.ProcessEnv, access: Acc
   const needed = [...tools, ...real([...resolver, ...caches.map(({ path }) => path)])];
   const readable = needed.filter((path) => isCovered(rules, path));
   const writable = [...caches.filter(isWritable).map(({ path }) => path), ...given(access.write)];
-  for (const path of writable) makeIfMissing(path);
+  // A folder in the place of a file that is still to come would break whatever makes that.
+  for (const path of writable.filter((each) => !extname(each))) makeIfMissing(path);
   const allowed = [
     ...rulesFor("read", [...readable, ...real(given(access.read))]),
     ...rulesFor("write", real(writable)),

@@ -1,8 +1,8 @@
 // Which sandbox a clean check gets, and the line that starts a command in it.
 import { execFile } from "node:child_process";
 import { constants } from "node:os";
-import type { Ran } from "../engine/failures.ts";
 import type { CommandLine } from "../process/command.ts";
+import type { Ran } from "../proof/lab.ts";
 import type { Sandbox } from "../proof/suite.ts";
 import type { Settings } from "../support/settings.ts";
 import { shellWord } from "../support/shell-word.ts";

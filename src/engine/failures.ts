@@ -11,8 +11,6 @@ export interface ChangedFile {
   how: "added" | "changed" | "removed";
 }
 
-export type { Ran };
-
 export type Failure =
   | { kind: "schema"; mismatch: string }
   | { kind: "protect" | "readOnly"; files: ChangedFile[]; isByChecks: boolean }

@@ -142,7 +142,7 @@ export function describeSuiteFault(fault: SuiteFault): string {
 
 export function describeBaseFault(fault: BaseFault, suite: Suite, commit: string): string {
   const where = ` of ${commit.slice(0, 12)}`;
-  const mend = `A clean checkout has only committed files, those that \`copy\` names and what \`setup\` makes${suite.setup ? "" : ", and this project has no `setup`"}. Mend that or \`test\` in stepgate.yaml.`;
+  const mend = `A clean checkout has only committed files, those that \`copy\` names and what \`setup\` makes${suite.setup ? "" : ", and this project has no `setup`"}. They are set in stepgate.yaml, as in \`commands: { setup: COMMAND, test: COMMAND }\` and \`copy: [.env]\`.`;
   switch (fault.kind) {
     case "unrunnable":
       return `${describeUnrunnable(fault.run, where, suite)}\n${mend}`;

@@ -71,7 +71,15 @@ export async function suiteFor(cwd: string, settings: Settings, subject: string)
     ],
     settings: [
       given.files("test-setup") ?? [],
-      { globs: [...RUNNER_SETTINGS, ...MANIFESTS, ...SCRIPTS, ...(test.run.match(NAMED_SCRIPT) ?? [])], folder },
+      {
+        globs: [
+          ...RUNNER_SETTINGS,
+          ...MANIFESTS,
+          ...SCRIPTS,
+          ...(`${test.run} ${given.cleanSetup.setup?.run}`.match(NAMED_SCRIPT) ?? []),
+        ],
+        folder,
+      },
     ].flat(),
     code: given.files("code"),
     results: own?.results ?? (junit ? [JUNIT[junit] as string] : undefined),

@@ -97,7 +97,7 @@ test("a check writes only its own folders, and only the set-up writes downloads"
 });
 
 test("read and write allow more", { skip }, async () => {
-  const { home, check, sh } = sandboxed({ sandbox: { read: ["~/.aws", "dist"], write: ["~/out"] } });
+  const { home, check, sh } = sandboxed({ sandbox: { read: ["~/.aws", "dist"], write: ["~/out", "~/later.json"] } });
   writeFiles(home, { ".aws/config": "region\n" });
   const data = sh("mkdir dist; echo data > dist/data; echo $PWD/dist/data");
   assert.equal(await check(`cat ~/.aws/config ${data}; echo written > ~/out/file`), "region\ndata");

@@ -129,7 +129,7 @@ describe("the tests gate", { ...POSIX, concurrency: 2 }, () => {
     table.sh("git checkout -q main; git rm -q test/twice.test.js; git commit -qm Less; git rebase -q main fix");
     const { missing, stderr } = await table.proof();
     assert.deepEqual(missing, []);
-    assert.match(stderr, /Running node --test \(in a clean checkout\)/);
+    assert.match(stderr, /Running node --test \(in a clean checkout/);
     const { stdout } = await table.cli("proof", "--markdown");
     assert.match(stdout.split("\n")[2], /adds others\. Before: /);
     assert.ok(![table.project.cwd, table.project.home, table.project.env.TMPDIR].some((path) => stdout.includes(path)));

@@ -2,9 +2,9 @@
 
 import { existsSync } from "node:fs";
 import { clip } from "../../base/text.ts";
-import type { Ran } from "../../engine/failures.ts";
 import type { CommandLine, CommandOptions, Stream } from "../../process/command.ts";
 import { FailureLines } from "../../process/failure-lines.ts";
+import type { Ran } from "../../proof/lab.ts";
 import { messageOf } from "../../support/errors.ts";
 import type { Secrets } from "../../support/secrets.ts";
 import { credentialsOf } from "../masking.ts";

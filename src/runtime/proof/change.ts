@@ -43,9 +43,10 @@ export async function compareChange(
   const { tree, head } = commit
     ? { tree: await treeOf(git, commit), head: commit }
     : await takeCheckpoint(git, { without: runsFolderIn(git.root, settings) });
+  const main = await defaultBranchOf(git);
   const chosen = names.base
     ? await baseNamed(git, names.base, head ?? names.base)
-    : head && (await forkOf(git, head, (await defaultBranchOf(git))?.refs));
+    : head && (await forkOf(git, head, main?.refs));
   const base = chosen ?? head;
   const baseTree = base ? await treeOf(git, base) : emptyTree(tree);
   if (!chosen && baseTree === tree)
@@ -55,8 +56,10 @@ export async function compareChange(
   const place = { checkout: git.root, gitFolder: commonFolderOf(git.root) as string, hidden: [] };
   const found = { base, commit, tree, command: suite.test.run, sandbox: await sandboxIn(suite.sandbox, settings) };
 
+  // Any other base may be a stranger's, as in a pull request of several commits.
+  const isUsers = base !== undefined && (await forkOf(git, base, main?.refs)) === base;
   const lab = labAt(place, suite, bench);
-  const fault = base && (await faultOfBase(place, suite, bench, { tree: baseTree, needsRed: false }, lab));
+  const fault = base && (await faultOfBase(place, suite, bench, { tree: baseTree, needsRed: false, isUsers }, lab));
   if (!fault) {
     const comparison = await compare(lab, { from: [baseTree], tree });
     const changed = comparison.changed.concat(await changesToJudging(lab, comparison.settings, [baseTree, tree]));

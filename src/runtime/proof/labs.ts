@@ -23,20 +23,21 @@ export function labAt(place: Place, setup: CleanSetup | Suite, bench: Bench): Cl
   return new CleanLab({ ...place, setup, settings }, "test" in setup ? setup : undefined, {
     ...{ signal, runCommand, progress, evidence, isAgents },
     env: environmentOfChecks(settings),
-    execute: (invocation) => runCheck(bench, { ...invocation, label: `${invocation.label} (in a clean checkout)` }),
+    execute: (invocation) => runCheck(bench, invocation),
   });
 }
 
-/** Results that led to a fault are forgotten, since whoever mends it will want new ones. */
+/** Only a tree that `isUsers` is ever tried outside the sandbox. Results that led to a fault are forgotten, since whoever mends it will want new ones. */
 export async function faultOfBase(
   place: Place,
   suite: Suite,
   bench: Bench,
-  { tree, needsRed }: { tree: string; needsRed: boolean },
+  { tree, needsRed, isUsers }: { tree: string; needsRed: boolean; isUsers: boolean },
   lab = labAt(place, suite, bench),
 ): Promise<BaseFault | undefined> {
   const under = (sandbox: Sandbox): CleanLab => labAt(place, { ...suite, sandbox }, bench);
-  const isOurChoice = suite.sandbox === "auto" && (await sandboxIn("auto", bench.settings)).kind === "bubblewrap";
+  const isOurChoice =
+    isUsers && suite.sandbox === "auto" && (await sandboxIn("auto", bench.settings)).kind === "bubblewrap";
   const freer = isOurChoice ? { withNetwork: under({ network: true }), unconfined: under("off") } : undefined;
   const fault = await tryBase(lab, tree, needsRed, freer);
   if (fault) for (const each of [lab, ...Object.values(freer ?? {})]) await each.forget(tree);

@@ -46,7 +46,11 @@ export async function obstacleToTests(run: Run, bench: Bench): Promise<Obstacle 
         `The files that \`copy\` brings to the tests have changed since the run began: ${copy.globs.join(" ")}. Look at them, since they are in no diff.`,
       );
     if (!began) return undefined;
-    const fault = await faultOfBase(place, plan.suite, bench, { tree: await treeOf(git, began), needsRed });
+    const fault = await faultOfBase(place, plan.suite, bench, {
+      tree: await treeOf(git, began),
+      needsRed,
+      isUsers: true,
+    });
     const then = `${unattended ? "" : "After a change to stepgate.yaml, trust the workflow again. "}A mend that needs a commit also needs a new run.`;
     return fault && held(`${describeBaseFault(fault, plan.suite, began)}\n${then}`);
   } catch (error) {
