@@ -76,7 +76,7 @@ test("a file that is run without --test has failed if it never reaches its tests
     "b.js": `${HEAD}process.exit(0);`,
     "tool.js": "throw 1;",
   };
-  const { lines, messageOf } = await read(files, "node a.js || node tool.js || node b.js");
+  const { lines, messageOf } = await read(files, "node a.js && node tool.js || node b.js");
   assert.deepEqual(lines, ["failed a.js:", "failed b.js:"]);
   assert.match(messageOf("a.js"), /Cannot find module/);
 });
@@ -143,6 +143,40 @@ test("only the wanted files of a workspace's chained scripts are run", async () 
   };
   const { lines, isPartial, exitCode } = await read(files, "npm test", { only: ["b/y.test.js"] });
   assert.deepEqual([lines, isPartial, exitCode], [["passed b/y.test.js: y"], true, 0]);
+});
+
+const RED = `${HEAD}test("red", () => assert.fail());`;
+const STRAY = `${HEAD}test("leaves", () => { setTimeout(() => { throw new Error("later"); }, 20); });`;
+
+for (const [command, what, text, goesOn] of [
+  ["node --test", "a red test", RED, true],
+  ["node --test --watch", "a red test", RED, true],
+  ["node --test", "a file that cannot load", `${HEAD}require("./missing.js");`, true],
+  ["node --test", "a file that throws between its tests", `${passing("first")} missing();`, true],
+  ["node --test", "a red file without node:test", "process.exitCode = 1;", true],
+  ["node --test", "an error outside any test", STRAY, false],
+  ["node --test", "a signal", `${RED} test("stops", (_, done) => process.kill(process.ppid));`, false],
+  ["node", "a red test", RED, true],
+  ["node", "a file that cannot load", `${HEAD}require("./missing.js");`, true],
+  ["node", "an error outside any test", STRAY, false],
+  ["node", "an early exit", `${RED} test("stops", () => process.exit(3));`, false],
+]) {
+  test(`a script ${goesOn ? "goes on" : "stops"} after ${what} under ${command}`, async () => {
+    const files = { "a.js": text, "b.js": passing("next") };
+    const { lines, exitCode, isExitOwn } = await read(files, `${command} a.js && node --test b.js`);
+    assert.match(lines[0], /^failed a\.js:/);
+    assert.deepEqual([lines.includes("passed b.js: next"), exitCode === 0, isExitOwn], [goesOn, goesOn, goesOn]);
+  });
+}
+
+test("a failure that nothing recorded keeps its exit code", async () => {
+  const files = { "a.js": RED, "b.js": `${passing("b")} process.on("exit", () => { process.exitCode = 1; });` };
+  const { lines, exitCode, isExitOwn } = await read(files, "node --test a.js && node --test b.js");
+  assert.deepEqual([lines, exitCode, isExitOwn], [["failed a.js: red", "passed b.js: b"], 1, true]);
+});
+
+test("a failure in TAP may explain the exit code", async () => {
+  assert.equal((await read({}, "echo 1..1 && echo not ok 1 && exit 1")).isExitOwn, false);
 });
 
 test("a run that leaves nothing out is not partial", async () => {

@@ -31,6 +31,7 @@ function adapt(given: string[]): Adapted | undefined {
   return {
     args: [...kept(given.slice(0, command + 1)), ...added, ...kept(given.slice(command + 1))],
     env: { CARGO_TERM_QUIET: "false", RUST_TEST_NOCAPTURE: "0" },
+    failure: /^(test result: FAILED|error: could not compile)/,
     show: (line) => (line.startsWith('{"reason":') ? "" : `${line}\n`),
   };
 }

@@ -44,6 +44,7 @@ function adapt(given: string[]): Adapted | undefined {
   const held = new Map<string, string>();
   return {
     args: [...start, "-json", "-count=1", "-failfast=false", ...rest],
+    failure: /^\{.*"Action":"fail",.*"Test":|(^|"Output":")FAIL(\t|\\t)\S+ \[\w+ failed\]/,
     show(line) {
       if (wantsJson || !/^\{".*\}\r?$/.test(line)) return `${line}\n`;
       const { Action, Package, Test, Output = "" } = JSON.parse(line);

@@ -33,6 +33,7 @@ export function inject(request: ReadingRequest, runners: Runner[]): string {
   }
   const preload = `${PRELUDE}
 if (process.env.${OUTERMOST} === ${JSON.stringify(scratch)} && require("node:worker_threads").isMainThread) {
+  require("./kit.cjs").watchExit();
   for (const preload of [${runners.flatMap(({ preload }) => preload ?? [])}]) preload(require("./kit.cjs"));
 }
 `;

@@ -71,6 +71,7 @@ function reporter(kit: Kit) {
 
     onRunComplete(): void {
       kit.note({ ended: true });
+      kit.excuse();
     }
   };
 }

@@ -6,9 +6,12 @@ import { filesIn, readWithin } from "./files.ts";
 import { CUT_SHORT, failureOf, type RawResult } from "./runner.ts";
 
 export function readJournals(scratch: string): { results: RawResult[]; isPartial: boolean } {
-  const results: RawResult[] = [];
+  const runs: { results: RawResult[]; owner: Json }[] = [];
+  const excused = new Set<Json>();
   let isPartial = false;
   for (const journal of filesIn(join(scratch, "journals"), ["*"])) {
+    const results: RawResult[] = [];
+    let owner: Json = null;
     let unfinished: string | undefined;
     let reason = "";
     for (const line of readWithin(scratch, journal).split("\n")) {
@@ -18,11 +21,15 @@ export function readJournals(scratch: string): { results: RawResult[]; isPartial
       if (typeof entry.reason === "string") reason = entry.reason.trim();
       if (entry.ended) unfinished = undefined;
       if (entry.leftOut) isPartial = true;
+      if (entry.excused) excused.add(entry.excused);
+      owner = entry.parent ?? entry.excused ?? owner;
       const result = resultOf(entry.test ?? null);
       if (result) results.push(result);
     }
     if (unfinished !== undefined) results.push(failureOf(unfinished, reason || CUT_SHORT));
+    runs.push({ results, owner });
   }
+  const results = runs.flatMap((run) => run.results.map((each) => ({ ...each, isExcused: excused.has(run.owner) })));
   return { results, isPartial };
 }
 

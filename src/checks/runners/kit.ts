@@ -18,6 +18,10 @@ export interface Entry {
   /** Its `file` is absolute. */
   test?: TestResult;
   leftOut?: true;
+  /** The id of the process whose exit code stands for this one's. */
+  parent?: number;
+  /** The id of this process, once its failing exit code has been made 0. */
+  excused?: number;
 }
 
 export interface KitSettings {
@@ -34,12 +38,15 @@ export function makeKit(load: NodeJS.Require, { scratch, variable, only }: KitSe
   const { inspect }: typeof import("node:util") = load("node:util");
   const wanted = only && new Set(only);
   let journal: number | undefined;
+  let hasFailed = false;
+  let isExcused = false;
 
   /** The names sort by time. */
   const newFile = (folder: string): string =>
     path.join(scratch, folder, `${Date.now()}-${process.pid}-${Math.random().toString(36).slice(2)}`);
 
   const note = (entry: Entry): void => {
+    hasFailed ||= entry.test?.status === "failed";
     journal ??= fs.openSync(newFile("journals"), "a");
     fs.writeSync(journal, `${JSON.stringify(entry)}\n`);
   };
@@ -83,6 +90,28 @@ export function makeKit(load: NodeJS.Require, { scratch, variable, only }: KitSe
     program: process.argv[1] ? realPath(process.argv[1]).replaceAll(path.sep, "/") : "",
     hasOnly: wanted !== undefined,
     isOutermost: (): boolean => process.env[variable] === scratch,
+
+    /** For a runner that has finished. If a recorded failure explains its exit code, that will be 0, and `a && b` goes on. */
+    excuse(isExplained = hasFailed): void {
+      isExcused = isExplained;
+    },
+
+    /** Runners set their exit code in listeners of their own, and this has to come after them all. */
+    watchExit(): void {
+      const { emit } = process;
+      let isSignalled = false;
+      process.emit = function (this: unknown, ...args: unknown[]) {
+        // Only a real signal comes with its name twice.
+        isSignalled ||= /^SIG(INT|TERM|HUP)$/.test(String(args[0])) && args[1] === args[0];
+        if (args[0] === "uncaughtExceptionMonitor") isExcused = false;
+        const result = Reflect.apply(emit, this, args);
+        if (args[0] === "exit" && isExcused && !isSignalled && Number(process.exitCode)) {
+          note({ excused: process.pid });
+          process.exitCode = 0;
+        }
+        return result;
+      } as typeof emit;
+    },
 
     /** Asking about a file that is not wanted marks the run as partial. */
     keeps(file: string): boolean {

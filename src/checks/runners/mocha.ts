@@ -41,7 +41,10 @@ function listener(kit: Kit): object {
       if (event === "pass") record(test, "passed");
       if (event === "pending") record(test, "skipped");
       if (event === "fail") record(test, "failed", error);
-      if (event === "end") kit.note({ ended: true });
+      if (event === "end") {
+        kit.note({ ended: true });
+        kit.excuse();
+      }
     }
     return Reflect.apply(emit, this, args);
   };

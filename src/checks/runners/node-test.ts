@@ -27,13 +27,20 @@ function preload(kit: Kit): void {
   let hasFailed = false;
   let isDrained = false;
   let thrown: unknown;
+  /** A file leaves this for its parent, which also sees failures that nothing has recorded. */
+  const mark = kit.path.join(kit.scratch, `failed-under-${isChild ? process.ppid : process.pid}`);
 
   if (isChild && !kit.keeps(file)) process.exit(0);
-  if (isChild) kit.begin(file);
+  if (isChild) {
+    kit.begin(file);
+    kit.note({ parent: process.ppid });
+  }
   process.on("uncaughtExceptionMonitor", (error) => {
     thrown ??= error;
     // Not every crash reaches the exit event.
     if (isChild || state === "running") kit.note({ reason: kit.messageOf(thrown) });
+    // It threw while it was declaring its tests.
+    if (isChild && names.length === 0 && usesNodeTest()) fail();
   });
   process.on("beforeExit", () => {
     isDrained = true;
@@ -59,9 +66,12 @@ function preload(kit: Kit): void {
     }
     // The delay lets the reporter print its summary.
     if (state === "parent" && type === "test:watch:drained") setTimeout(() => process.exit(), 100);
-    if (state === "parent" || source !== stream) return;
+    if (source !== stream) return;
+    const isLast = (type === "test:plan" && event.nesting === 0) || type === "test:watch:drained";
+    if (isLast && !isChild) kit.excuse(hasFailed || kit.fs.existsSync(mark));
+    if (state === "parent") return;
     if (type === "test:start") names.splice(event.nesting, names.length, event.name);
-    if (type === "test:plan" && event.nesting === 0) state = "finished";
+    if (isLast) state = "finished";
     if (type === "test:pass" || type === "test:fail") record(type === "test:pass", event);
   }
 
@@ -72,7 +82,7 @@ function preload(kit: Kit): void {
       (mark) => mark !== undefined && mark !== false,
     );
     const status = isSkipped ? "skipped" : hasPassed ? "passed" : "failed";
-    hasFailed ||= status === "failed";
+    if (status === "failed") fail();
     // A hook of the whole file is reported under the file's path.
     const name =
       error?.failureType === "hookFailed" && event.name === event.file
@@ -80,6 +90,11 @@ function preload(kit: Kit): void {
         : [...names.slice(0, event.nesting), event.name].join(" > ");
     const message = error && kit.messageOf(error.cause ?? error);
     kit.note({ test: { file: (holdsAllFiles && event.file) || file, name, status, message } });
+  }
+
+  function fail(): void {
+    hasFailed = true;
+    if (isChild) kit.fs.writeFileSync(mark, "");
   }
 
   function end(exitCode: number): void {
@@ -91,9 +106,13 @@ function preload(kit: Kit): void {
     if (!isTestFile) return;
     if ((isChild && cannotLoad()) || (!isDrained && usesNodeTest())) {
       kit.note({ began: file, reason: `${reason}\nNo test had begun.` });
+      // It cannot load, where one that threw nothing was cut short.
+      if (thrown !== undefined) fail();
+      if (!isChild) kit.excuse(hasFailed);
     } else if (isChild) {
       const status = code === 0 ? "passed" : "failed";
       kit.note({ test: { file, name: WHOLE_FILE, status, message: reason }, ended: true });
+      if (code !== 0) fail();
     }
   }
 

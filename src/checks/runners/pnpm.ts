@@ -1,4 +1,4 @@
-// pnpm stops at the first package that fails, which would hide the tests of the rest.
+// pnpm stops at the first package whose runner crashes or whose linter fails, which would hide the tests of the rest.
 import type { Kit } from "./kit.ts";
 import type { Runner } from "./runner.ts";
 

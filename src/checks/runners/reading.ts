@@ -6,7 +6,7 @@ import { readJournals } from "./journals.ts";
 import { watchJunit } from "./junit.ts";
 import { OUTERMOST } from "./kit.ts";
 import { RUNNERS } from "./registry.ts";
-import type { ReadingRequest } from "./runner.ts";
+import type { RawResult, ReadingRequest } from "./runner.ts";
 import { keepInVariable } from "./shims.ts";
 import { readTap } from "./tap.ts";
 import { tidier } from "./tidy.ts";
@@ -19,8 +19,11 @@ export interface Reading {
   /** The whole environment to run the command with. */
   env: NodeJS.ProcessEnv;
   onOutput(chunk: string, stream: Stream): void;
-  /** `isPartial` says that a runner left files out, as `only` asked. */
-  finish(): Promise<{ tests: TestResult[]; isPartial: boolean }>;
+  /**
+   * `isPartial` says that a runner left files out, as `only` asked. `isExitOwn` says that no failure among `tests` can
+   * explain a failing exit code of the command, since the runner of each was made to exit with 0.
+   */
+  finish(): Promise<{ tests: TestResult[]; isPartial: boolean; isExitOwn: boolean }>;
 }
 
 export function startReading(given: ReadingRequest): Reading {
@@ -42,8 +45,9 @@ export function startReading(given: ReadingRequest): Reading {
       const known = results.concat((await Promise.all(RUNNERS.map((runner) => runner.read?.(request) ?? []))).flat());
       const tests = known.concat(await readJunit(known));
       // node:test prints TAP of its own, even for the files that it left out.
-      const found = tests.length > 0 || isPartial ? tests : await readTap(output, request);
-      return { tests: withEachFileFailedOnce(found.map(tidier(request))), isPartial };
+      const found: RawResult[] = tests.length > 0 || isPartial ? tests : await readTap(output, request);
+      const isExitOwn = found.every(({ status, isExcused }) => status !== "failed" || isExcused);
+      return { tests: withEachFileFailedOnce(found.map(tidier(request))), isPartial, isExitOwn };
     },
   };
 }

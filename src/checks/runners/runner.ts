@@ -18,7 +18,10 @@ export interface ReadingRequest {
 }
 
 /** A result as a runner gave it: its `file` is absolute, and its name and message are not yet tidied. */
-export type RawResult = TestResult;
+export interface RawResult extends TestResult {
+  /** Its runner's failing exit code was made 0. */
+  isExcused?: boolean;
+}
 
 export interface Runner {
   /** Runs at the start of each Node process that no test started. */

@@ -56,6 +56,8 @@ function reporter(kit: Kit) {
       if (isUnfinished(task)) kit.note({ test: { file, name: "", status: "failed", message: messageOf(errors) } });
     }
     if (!files.some(isUnfinished)) {
+      // Before the unhandled errors, which excuse nothing.
+      kit.excuse();
       for (const error of errors) {
         const file = error.VITEST_TEST_PATH ?? process.cwd();
         kit.note({ test: { file, name: "", status: "failed", message: kit.messageOf(error) } });

@@ -20,6 +20,8 @@ export interface Wrapping {
 export interface Adapted {
   args: string[];
   env?: NodeJS.ProcessEnv;
+  /** A line that tells of a failed test, or of code that does not compile. The script may then go on. */
+  failure: RegExp;
   /** What to print for a line of the output. */
   show(line: string): string;
 }
@@ -41,12 +43,16 @@ export function wrapped({ program, adapt, parse }: Wrapping): Required<Pick<Runn
         const lines = stripVTControlCharacters(readWithin(scratch, log)).trimEnd().split(/\r?\n/);
         const cwd = valueAt(parseJson(lines.shift() ?? ""), ["cwd"]);
         if (typeof cwd !== "string") return [];
-        const exitCode = valueAt(parseJson(lines.at(-1) ?? ""), ["exitCode"]);
+        const ending = parseJson(lines.at(-1) ?? "");
+        const exitCode = valueAt(ending, ["exitCode"]);
+        const isExcused = valueAt(ending, ["isExcused"]) === true;
         if (exitCode !== undefined) lines.pop();
         const results = parse(lines, top, cwd);
-        if (exitCode === 0 || (exitCode && results.some(({ status }) => status === "failed"))) return results;
-        const lastWords = tail(lines.filter((line) => !line.startsWith("{")).join("\n"), 1400).trim();
-        return results.concat(failureOf(cwd, lastWords || CUT_SHORT));
+        if (exitCode !== 0 && !(exitCode && results.some(({ status }) => status === "failed"))) {
+          const lastWords = tail(lines.filter((line) => !line.startsWith("{")).join("\n"), 1400).trim();
+          results.push(failureOf(cwd, lastWords || CUT_SHORT));
+        }
+        return results.map((result) => ({ ...result, isExcused }));
       });
     },
   };
@@ -55,6 +61,7 @@ export function wrapped({ program, adapt, parse }: Wrapping): Required<Pick<Runn
 function shim(kit: Kit, program: string, real: string, adapt: Wrapping["adapt"]): void {
   const { spawn }: typeof import("node:child_process") = kit.load("node:child_process");
   const { StringDecoder }: typeof import("node:string_decoder") = kit.load("node:string_decoder");
+  const { stripVTControlCharacters: plain }: typeof import("node:util") = kit.load("node:util");
   const { fs, path } = kit;
   // A version manager may hand over to the first program of this name on PATH.
   const folders = (process.env.PATH ?? "").split(path.delimiter);
@@ -72,6 +79,7 @@ function shim(kit: Kit, program: string, real: string, adapt: Wrapping["adapt"])
   const log = fs.openSync(kit.newFile(program), "a+");
   let position = fs.writeSync(log, `${JSON.stringify({ cwd: process.cwd() })}\n`);
   let unfinished = "";
+  let hasFailed = false;
   const [buffer, decoder] = [Buffer.alloc(1 << 16), new StringDecoder()];
   const relay = (): void => {
     for (;;) {
@@ -80,6 +88,7 @@ function shim(kit: Kit, program: string, real: string, adapt: Wrapping["adapt"])
       position += length;
       const lines = (unfinished + decoder.write(buffer.subarray(0, length))).split("\n");
       unfinished = lines.pop() ?? "";
+      hasFailed ||= lines.some((line) => adapted.failure.test(plain(line)));
       process.stdout.write(lines.map(adapted.show).join(""));
     }
   };
@@ -91,7 +100,8 @@ function shim(kit: Kit, program: string, real: string, adapt: Wrapping["adapt"])
     clearInterval(timer);
     relay();
     process.stdout.write(unfinished);
-    fs.writeSync(log, `\n${JSON.stringify({ exitCode })}\n`);
-    process.exitCode = exitCode ?? 1;
+    const isExcused = hasFailed && Boolean(exitCode);
+    fs.writeSync(log, `\n${JSON.stringify({ exitCode, isExcused })}\n`);
+    process.exitCode = isExcused ? 0 : (exitCode ?? 1);
   });
 }

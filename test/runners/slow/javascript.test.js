@@ -54,11 +54,29 @@ for (const options of ["--watch -b", "--parallel --jobs 2", "--no-warnings --rep
       "a.test.js": `${SHARED} it("retried", flaky).retries(1); require("./shared.js")();`,
       "b.test.js": `describe("hooked", () => { beforeEach(${THROW}); it("waits", () => {}); });`,
     };
-    const { lines, output } = await read(files, `${COMMANDS.mocha} ${options}`);
+    const { lines, output, exitCode } = await read(files, `${COMMANDS.mocha} ${options}`);
+    assert.equal(exitCode, 0);
     assert.deepEqual(lines, withShared("failed b.test.js: hooked", "passed a.test.js: shared"));
     assert.match(output, /3 passing/);
   });
 }
+
+test("Jest keeps the exit code of a threshold of coverage", async () => {
+  const files = {
+    "jest.config.js": "module.exports = { coverageThreshold: { global: { functions: 100 } } };",
+    "code.js": "exports.unused = () => {};",
+    "a.test.js": 'it("loads", () => { require("./code.js"); });',
+  };
+  const { lines, exitCode, isExitOwn } = await read(files, "jest --coverage");
+  assert.deepEqual([lines, exitCode, isExitOwn], [["passed a.test.js: loads"], 1, true]);
+});
+
+test("Vitest keeps the exit code of an unhandled error", async () => {
+  const text =
+    'it("leaves", async () => { Promise.reject(new Error("stray")); await new Promise((go) => setTimeout(go, 50)); });';
+  const { exitCode, isExitOwn } = await read({ "a.test.js": text }, COMMANDS.vitest);
+  assert.deepEqual([exitCode, isExitOwn], [1, false]);
+});
 
 test("a file that Mocha cannot load fails the folder, and says why", async () => {
   const { lines, tests } = await read({ "app/a.test.js": 'require("./missing");' }, COMMANDS.mocha, { folder: "app" });
@@ -70,7 +88,8 @@ for (const [runner, command] of Object.entries(COMMANDS)) {
   test(`${runner} keeps what had finished when it is cut short`, async () => {
     const exit = runner === "vitest" ? 'process.kill(process.pid, "SIGKILL")' : "process.exit(0)";
     const text = `it("first", () => {}); it("second", async () => { await new Promise((go) => setTimeout(go, 500)); ${exit}; });`;
-    const { lines } = await read({ "a.test.js": text }, command);
+    const { lines, isExitOwn } = await read({ "a.test.js": text }, command);
+    assert.equal(isExitOwn, false);
     const failure = runner === "vitest" ? "failed a.test.js:" : "failed :";
     assert.deepEqual(
       lines.filter((line) => !line.startsWith("skipped")),

@@ -6,12 +6,25 @@ for (const [runner, { tool, files, command, code, test: id }] of Object.entries(
   test(`${runner}'s test passes, and fails with a message once the code is wrong`, needs(tool), async () => {
     const right = await read(files, command);
     assert.deepEqual([right.tests, right.exitCode], [[{ ...id, status: "passed" }], 0], right.output);
-    const wrong = await read({ ...files, [code]: files[code].replace("a + b", "a - b") }, command);
+    const wrong = await read({ ...files, [code]: files[code].replace("a + b", "a - b") }, `${command} && exit 9`);
     assert.deepEqual(wrong.lines, [`failed ${id.file}: ${id.name}`]);
     assert.match(wrong.messageOf(id.name), /^.*(assert|-1|strictly)/i);
     assert.doesNotMatch(wrong.messageOf(id.name), /the top|node_modules/);
     assert.match(wrong.output, new RegExp(id.name));
-    assert.notEqual(wrong.exitCode, 0);
+    assert.deepEqual([wrong.exitCode, wrong.isExitOwn], [9, true]);
+  });
+
+  // Mocha gives up at such a file.
+  const goesOn = runner !== "mocha";
+  test(`a script ${goesOn ? "goes on" : "stops"} after code that ${runner} cannot load`, needs(tool), async () => {
+    const { lines, exitCode, isExitOwn } = await read({ ...files, [code]: `${files[code]})(` }, `${command} && exit 9`);
+    assert.match(lines.join("\n"), /^failed \S*:$/);
+    assert.deepEqual([exitCode === 9, isExitOwn], [goesOn, goesOn]);
+  });
+
+  test(`${runner} keeps the exit code of a bad flag`, needs(tool), async () => {
+    const flag = `${command === "npm test" ? "-- " : ""}${runner === "mocha" ? "--ui=wrong" : "--wrong"}`;
+    assert.notEqual((await read(files, `${command} ${flag}`)).exitCode, 0);
   });
 }
 
@@ -54,11 +67,22 @@ test("a Yarn workspace's script may set NODE_OPTIONS anew", needs("yarn"), async
   assert.deepEqual((await read(files, "yarn --offline workspaces run test")).lines, ["passed a/a.test.js: holds"]);
 });
 
+test("Yarn goes on past a package with a red test", needs("yarn"), async () => {
+  const files = { "package.json": manifest("", { private: true, workspaces: ["a", "b"] }) };
+  for (const name of ["a", "b"]) {
+    files[`${name}/package.json`] = manifest("node --test", { name });
+    files[`${name}/x.test.js`] = 'require("node:test").it("red", () => { throw 1; });';
+  }
+  const { lines } = await read(files, "yarn --offline workspaces run test");
+  assert.deepEqual(lines, ["failed a/x.test.js: red", "failed b/x.test.js: red"]);
+});
+
 test("tsx's tests are read", async () => {
   const files = {
     "a.test.ts": 'import { test } from "node:test"; test("typed", (): void => {});',
     "b.test.ts": "let 1",
   };
-  const { lines } = await read(files, "tsx --test a.test.ts b.test.ts");
+  const { lines, exitCode } = await read(files, "tsx --test a.test.ts b.test.ts");
+  assert.equal(exitCode, 0);
   assert.deepEqual(lines, ["failed b.test.ts:", "passed a.test.ts: typed"]);
 });
