@@ -80,12 +80,12 @@ export class CleanLab implements Lab {
         listen(reading.onOutput);
         const run = secrets.restore(test.run);
         const ran = await checkout.run({ ...test, run, isStrict: true, env: reading.env, timeoutSeconds });
-        const { tests, isPartial } = await reading.finish();
+        const { tests, isPartial, isExitOwn } = await reading.finish();
         for (const result of tests) {
           result.name = secrets.maskText(result.name);
           result.message &&= secrets.maskText(result.message);
         }
-        return { ...ran, tests, only: isPartial ? wanted : undefined };
+        return { ...ran, tests, isExitOwn, only: isPartial ? wanted : undefined };
       },
     });
     return kept.map(({ run }) => run);

@@ -101,7 +101,7 @@ test("read and write allow more", { skip }, async () => {
   writeFiles(home, { ".aws/config": "region\n" });
   const data = sh("mkdir dist; echo data > dist/data; echo $PWD/dist/data");
   assert.equal(await check(`cat ~/.aws/config ${data}; echo written > ~/out/file`), "region\ndata");
-  assert.equal(sh("cat ~/out/file"), "written");
+  assert.equal(sh("cat ~/out/file; test ! -e ~/later.json"), "written");
 });
 
 test("a tool chain in a temporary or hidden folder still works", { skip }, async () => {

@@ -86,6 +86,23 @@ describe("the tests gate", { ...POSIX, concurrency: 2 }, () => {
     assert.match((await table.proof("--no-run")).missing[0], /breaks 1 test: "test\/twice\.test\.js: doubles"/);
   });
 
+  test("a check of the project's test is not met while a test is red", async (t) => {
+    const steps = [
+      { id: "a", verify: { use: "test" } },
+      { id: "b", tests: "green" },
+    ];
+    const red = testFile('it("needs an ignored file", () => require("../local/made.js"));');
+    const files = {
+      ...QUICK,
+      "test/red.test.js": red,
+      "local/made.js": "",
+      ".workflows/own.yaml": JSON.stringify({ name: "own", steps }),
+    };
+    const table = await begin(t, { files, workflow: "own", inputs: {} });
+    assert.equal((await table.play({})).status, "completed");
+    assert.deepEqual((await table.proof("--no-run")).gaps, ["check"]);
+  });
+
   test("a green step asks for acceptance if the next one may be jumped over", async (t) => {
     const steps = [
       { id: "build", tests: "green" },

@@ -308,6 +308,24 @@ const rows = {
     ends: NOT_PROVED,
     says: /breaks 1 test.*doubles.*4 == 8/s,
   },
+  "breaks a test that the script reaches only after a red one": {
+    files: {
+      "package.json": manifest("node --test test/add.test.js && node --test test/twice.test.js"),
+      "test/add.test.js": testFile(OLD.adds, 'it("is red", () => assert.fail());'),
+    },
+    steps: { reproduce: `echo '${NEW}' >> test/add.test.js`, fix: CARELESS },
+    ends: NOT_PROVED,
+    says: /breaks 1 test.*doubles/s,
+  },
+  "breaks the linter behind a red test": {
+    files: {
+      "package.json": manifest("node --test && ! grep -r TODO src"),
+      "test/red.test.js": testFile('it("is red", () => assert.fail());'),
+    },
+    steps: { reproduce: REPRODUCE, fix: { "src/sums.js": `${sums("a + b")}// TODO\n` } },
+    ends: NOT_PROVED,
+    says: /Broken.*npm test/s,
+  },
   "breaks the linter in the test script": {
     files: { "package.json": manifest("node --test && ! grep -r TODO src") },
     steps: { reproduce: REPRODUCE, fix: { "src/sums.js": `${sums("a + b")}// TODO\n` } },

@@ -15,7 +15,7 @@ export const mocha: Runner = { preload, modules: { "mocha-listener.cjs": listene
 /** Given options for Node, Mocha starts itself again. As an argument, the listener reaches whichever runs the tests. */
 function preload(kit: Kit): void {
   if (!/\/mocha\/bin\/_?mocha(\.js)?$/.test(kit.program)) return;
-  kit.changeOptions(/^(-[bw]|--(bail|watch)(=.*)?)$/, ["--no-bail", "--no-watch"]);
+  kit.changeOptions(/^(-[bw]|--(bail|watch)(=.*)?)$/, ["--no-bail", "--watch=false"]);
   process.argv.splice(2, 0, `--require=${kit.path.join(kit.scratch, "mocha-listener.cjs")}`);
 }
 
