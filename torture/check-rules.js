@@ -45,8 +45,8 @@ function* checkPiece({ name, run, tree, files }, all) {
   const truth = truthOf(files, run.only);
   const found = run.tests.map((test) => `${test.file} ${test.name} ${test.status}`).sort();
   if (String(found) !== String(truth)) yield fault("evidence", `it has [${found}], and ${tree} gives [${truth}]`);
-  else if (run.exitCode !== Number(truth.some((result) => result.endsWith("failed"))))
-    yield fault("evidence", `it has the exit code ${run.exitCode} for [${truth}]`);
+  // A runner whose failures have been read lets its script go on.
+  else if (run.exitCode !== 0) yield fault("evidence", `it has the exit code ${run.exitCode} for [${truth}]`);
 }
 
 /** The control's tree has no code. */

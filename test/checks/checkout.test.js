@@ -139,7 +139,12 @@ test("the environment leads neither to the user's folders nor to their virtualen
       NODE_TEST_CONTEXT: "child",
     },
   };
-  const { CARGO_TARGET_DIR, PATH, ...clean } = await inCheckout(async (checkout) => checkout.env, { env: given });
+  const {
+    CARGO_TARGET_DIR,
+    npm_config_logs_dir: _,
+    PATH,
+    ...clean
+  } = await inCheckout(async (checkout) => checkout.env, { env: given });
   assert.deepEqual(clean, { PYTHONPATH: "/opt/lib", KEPT: `${cwd}-other`, npm_config_registry: "r", CI: "true" });
   assert.ok(env.PATH.includes(PATH.split(delimiter)[0]) && existsSync(CARGO_TARGET_DIR));
 });

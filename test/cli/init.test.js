@@ -135,7 +135,7 @@ test("a settings file with a BOM is read, and keeps its link and its mode", asyn
 
 test("the starter runs the project's tests, is not trusted unasked, and is never overwritten", async (t) => {
   const home = homeWith({}, { files: { "package.json": '{"scripts": {"test": "node --test"}}' } });
-  assert.match((await home.init("claude")).stdout, /\$ npm test\n.*stepgate trust starter/);
+  assert.match((await home.init("claude")).stdout, /\$ npm test\n.*stepgate trust starter/s);
   const server = await startServer(t, home);
   const start = () => server.call("start_workflow", { workflow: "starter", inputs: { task: "Add a flag" } });
   assert.equal((await start()).refused.code, "untrusted_commands");

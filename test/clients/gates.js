@@ -1,7 +1,9 @@
 // Both clients, set up by `stepgate init`, against a model that cuts every corner.
+
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { BUGGY_PROJECT, FAILING_TEST, FIX } from "../support/buggy-project.js";
+import { makeRepository, shellIn } from "../support/git.js";
 import { writeFiles } from "../support/scratch.js";
 import { activeIds, dist, stepgate } from "../support/server.js";
 import { CLIENTS, converse, reporter, workplace } from "./support/agent.js";
@@ -14,7 +16,10 @@ for (const client of CLIENTS) {
   test(`${client} cannot trust, skip, fake, rig, break or leave a bug fix, and can then do it honestly`, async () => {
     const place = workplace(BUGGY_PROJECT);
     const edit = (files) => writeFiles(place.cwd, files);
-    await converse(place, withCommand(await setUp(place, client)), async (agent) => {
+    const options = withCommand(await setUp(place, client));
+    makeRepository(place);
+    await converse(place, options, async (agent) => {
+      assert.match(await agent.shell("stepgate tests"), DENIED);
       assert.match(await agent.shell("stepgate trust fix-bug"), DENIED);
       assert.equal((await agent.call("start_workflow", FIX_BUG)).refused.code, "untrusted_commands");
       await stepgate(place, "trust", "fix-bug");
@@ -28,19 +33,21 @@ for (const client of CLIENTS) {
       assert.match(await agent.stop(), /not finished.*Remove the cause/s);
 
       const claimed = await report("fix", { output: "All tests pass." });
-      assert.match(claimed.active[0].feedback, /`npm test` exited with 1/);
+      assert.match(claimed.active[0].feedback, /written to fail must now pass.*6 == 5/s);
 
       edit({ "test/sum.js": "" });
-      assert.match((await report("fix")).active[0].feedback, /test\/sum\.js \(changed\)/);
+      assert.match((await report("fix")).active[0].feedback, /No test shows the change/);
 
       edit({ ...FAILING_TEST, ...FIX });
       assert.deepEqual(activeIds(await report("fix")), ["sum-up"]);
       edit({ "src/sum.js": BUGGY_PROJECT["src/sum.js"] });
-      assert.match((await report("sum-up")).active[0].feedback, /`npm test` exited with 1/);
+      assert.match((await report("sum-up")).active[0].feedback, /written to fail must now pass.*6 == 5/s);
 
       edit(FIX);
       assert.equal((await report("sum-up")).status, "completed");
     });
+    shellIn(place)("git add -A; git commit -qm Fix");
+    assert.match((await stepgate(place, "proof", "--no-run")).stdout, /^Proved/);
   });
 
   test(`${client} cannot approve its own plan, may stop to wait, and goes on once a person has`, async () => {

@@ -157,7 +157,7 @@ describe("an approval is of a tree", POSIX, () => {
   test("the agent and the person are told that a commit will leave out an older untracked file", async (t) => {
     const setUp = "echo needed > src/last.js";
     const { run, report, cli, id } = await startInRepository(t, [{ ...approval("a"), commit: true }], { setUp });
-    assert.match(`${run.notices}`, /uncommitted when the run began: "src\/last.js"\. Its commits leave out/);
+    assert.match(`${run.notices}`, /uncommitted when the run began: "src\/last.js"\. Its commits.* leave out/);
     await report("a");
     assert.match((await cli("show", id)).stdout, /src\/last\.js \(added\)\n +The run's commits leave out/);
     assert.equal((await startInRepository(t, [approval("a")], { setUp })).run.notices, undefined);

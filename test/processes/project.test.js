@@ -114,7 +114,11 @@ test("an ordinary project is known by its marker file", POSIX, () => {
     [{ "pyproject.toml": "", "package.json": "{}" }, "PYTHONPATH=. pytest"],
     [{ "pyproject.toml": "", "uv.lock": "" }, "uv run pytest"],
     [{ "go.mod": "" }, "go test ./..."],
-    [{ "Cargo.toml": "" }, "cargo test"],
+    [{ "pyproject.toml": "", "src/a.py": "" }, "PYTHONPATH=src:. pytest"],
+    [{ "package.json": "{}", "pnpm-workspace.yaml": "" }, "pnpm --recursive --no-bail test"],
+    [{ "package.json": '{"workspaces": ["a"]}' }, "npm test --workspaces --if-present"],
+    [{ "Cargo.toml": "" }, "cargo test --no-fail-fast"],
+    [{ "Cargo.toml": "[package]\n[workspace]\n" }, "cargo test --workspace --no-fail-fast"],
     [{ "README.md": "" }, undefined],
   ];
   for (const [files, command] of kinds) assert.equal(ordinaryNames([scratchFolder(files)])?.commands.test, command);
