@@ -13,6 +13,7 @@ import { shellWord } from "../support/shell-word.ts";
 import { bindToProject } from "../workflow/binding.ts";
 import { listWorkflows } from "../workflow/listing.ts";
 import { projectTop } from "../workflow/project-folders.ts";
+import { isRunnerSetting } from "../workflow/suite.ts";
 import { needsTrust, recordTrust } from "../workflow/trust.ts";
 import type { Workflow } from "../workflow/workflow.ts";
 import { indent, print } from "./terminal.ts";
@@ -97,7 +98,7 @@ function describeSuite(suite: Suite | undefined): string[] {
   const { setup, test, copy, sandbox, tests } = suite;
   const lines = [
     ...[setup ?? [], test].flat().map(({ run }) => `$ ${run}`),
-    `takes for tests ${tests[0]?.globs.join(" ")}`,
+    `takes for tests ${tests[0]?.globs.filter((glob) => !isRunnerSetting(glob)).join(" ")}`,
     ...(copy.globs.length > 0 ? [`with copies of ${copy.globs.join(" ")}`] : []),
     `with sandbox: ${typeof sandbox === "string" ? sandbox : JSON.stringify(sandbox)}`,
   ];

@@ -29,7 +29,7 @@ export function treesOf({ checkpoint, bareTree, candidate }: FinalCode): string[
 /** `folder` is the run's own, from the top of its repository. */
 export function testimonyOf(run: Run, folder: string): Testimony {
   const { id, plan, title, steps, code } = run;
-  const final = code?.final;
+  const [final, green] = [code?.final, code?.testings.findLast(({ start }) => start)];
   const isAuthors = ({ plan: own }: Step): boolean => !own.agent || own.agent === run.unattended?.agent;
   return {
     run_id: id,
@@ -40,7 +40,7 @@ export function testimonyOf(run: Run, folder: string): Testimony {
     patches: final?.patches ?? [],
     began: final?.began ?? code?.links[0]?.to.head,
     base: final?.base,
-    found: code?.testings.findLast(({ start }) => start)?.start,
+    compared: green?.start ? { start: green.start, tree: green.tree } : undefined,
     gaps: gapsOf(run),
     outline: outlineOf(plan),
     steps: steps.map((step) => stepTestimonyOf(run, step)),

@@ -42,16 +42,30 @@ export class Comparing {
   #now: Tallies | undefined;
   #isBaseFresh = false;
 
-  private constructor(lab: Lab, [from, to]: [string, string], base: Tallies, sides: Sides, hadTests: boolean) {
-    [this.#lab, this.#from, this.#to, this.#found, this.#changed] = [lab, from, to, base.files, new Set(sides.tests)];
-    [this.base, this.sides, this.#hadTests] = [base, sides, hadTests];
+  private constructor(
+    lab: Lab,
+    [from, to]: [string, string],
+    base: Tallies,
+    sides: Sides,
+    had: { found: Set<string>; tests: boolean },
+  ) {
+    [this.#lab, this.#from, this.#to, this.#found, this.#changed] = [lab, from, to, had.found, new Set(sides.tests)];
+    [this.base, this.sides, this.#hadTests] = [base, sides, had.tests];
   }
 
-  /** `measured` stands in for `from` as the base, where only the old code is wanted of that. */
-  static async of(lab: Lab, from: string, to: string, measured = from): Promise<Comparing> {
+  /**
+   * `measured` stands in for `from` as the base, where only the old code is wanted of that. With `byNames`, the candidate
+   * is not run to find out which of its new files hold tests.
+   */
+  static async of(lab: Lab, from: string, to: string, { measured = from, byNames = false } = {}): Promise<Comparing> {
     const base = await talliesOfBase(lab, measured);
-    const hadTests = (from === measured && base.hasTests) || (await lab.hasTestFiles(from));
-    return new Comparing(lab, [from, to], base, await lab.sides(from, to, base.files), hadTests);
+    const tests = (from === measured && base.hasTests) || (await lab.hasTestFiles(from));
+    const [found, named] = [new Set(base.files), await lab.sides(from, to, base.files)];
+    const known = new Set([...found, ...named.tests]);
+    for (const file of byNames ? [] : (await talliesOf(lab, to)).files)
+      if (!known.has(file) && (await lab.text(from, file)) === undefined) found.add(file);
+    const sides = found.size > base.files.size ? await lab.sides(from, to, found) : named;
+    return new Comparing(lab, [from, to], base, sides, { found, tests });
   }
 
   async candidate(): Promise<Tallies> {
@@ -89,8 +103,8 @@ export class Comparing {
     const tree = await this.#withOldCode();
     let old = await this.#tally(tree, { ...FIRST, only: this.sides.tests });
     const holdsTests = (file: string): boolean => old.files.has(file) || old.is({ file, name: "" }, "failed");
-    // A helper or a fixture may matter to any test.
-    if (!this.sides.tests.every(holdsTests)) old = await this.#tally(tree);
+    // A helper or a fixture may matter to any test, and a file that holds tests may be one too.
+    if (!this.sides.tests.every(holdsTests) || old.all("failed").length === 0) old = await this.#tally(tree);
     // If the tests ran, a failing exit code is only that of something after them.
     const failures = (): Tally[] =>
       old.all("failed").filter((test) => !old.isExit(test) || !this.sides.tests.some(holdsTests));
@@ -108,7 +122,8 @@ export class Comparing {
     const tree = await this.#withOldCode();
     const mended = (await this.candidate()).all("passed").filter((test) => this.#failedOnBase(test));
     const only = (await this.#confined()) && filesOf(mended)?.concat(this.sides.tests);
-    const first = await this.#shownBy(await this.#tally(tree, { ...FIRST, only }));
+    const some = await this.#shownBy(await this.#tally(tree, { ...FIRST, only }));
+    const first = some.length > 0 ? some : await this.#shownBy(await this.#tally(tree));
     // A new test has had no other chance to fail. An old one may be flaky, and need not have been edited at all.
     const doubted = first.filter((test) => !this.#changed.has(test.file) || !this.base.is(test, "absent"));
     if (doubted.length === 0) return first;
@@ -121,9 +136,12 @@ export class Comparing {
   /** Of the base's tests, or of some of them. Those that fail on the candidate are broken, and so are neither. */
   async changedAndLost(among?: TestId[]): Promise<Undone> {
     const hadNone = !this.#hadTests && this.#changed.size > 0;
-    if (hadNone || (!this.base.hasTests && !this.base.is(this.base.exit, "passed"))) return { changed: [], lost: [] };
+    const hadNothingPassing = hadNone || (!this.base.hasTests && !this.base.is(this.base.exit, "passed"));
+    if (hadNothingPassing) return { changed: await this.#droppedFromScripts(), lost: [] };
     const tree = await this.#mix({ code: this.#to, tests: this.#from });
-    const first = { ...FIRST, only: among ? filesOf(among) : (await this.#confined()) && this.sides.tests };
+    // Any old file may lend a table or a helper to another, so only new ones cannot matter to the rest.
+    const onlyAdds = (await this.#confined()) && !this.sides.tests.some((file) => this.base.files.has(file));
+    const first = { ...FIRST, only: among ? filesOf(among) : onlyAdds ? this.sides.tests : undefined };
     const asWritten = await this.#tally(tree, first);
     if (asWritten.all("failed").some((test) => this.base.is(test, "failed") && !this.base.failedLike(test)))
       await this.#refreshBase();
@@ -164,7 +182,7 @@ export class Comparing {
     const unloaded = passing.flatMap((test): ListedTest | [] => {
       if (!old.is(test, "absent") || !this.base.is(test, "absent")) return [];
       const isUncompiled = uncompiled && this.#changed.has(test.file) && !old.files.has(test.file);
-      const failure = old.loadFailureOf(test.file) ?? (isUncompiled ? old.of(old.exit) : undefined);
+      const failure = old.loadFailureOf(test) ?? (isUncompiled ? old.of(old.exit) : undefined);
       return failure ? { ...idOf(test), message: failure.message, unloaded: true } : [];
     });
     // One that has only moved, perhaps with its module, is not new.
@@ -187,10 +205,10 @@ export class Comparing {
       const then = asWritten.covers(test.file) ? asWritten.of(test) : here;
       if (here.status === "passed" && then.status === "passed") continue;
       if (here.status === "failed" || here.status === "flaky" || wanted?.has(keyOf(test)) === false) continue;
-      const loadFailure = here.status === "absent" ? now.loadFailureOf(test.file) : undefined;
+      const loadFailure = here.status === "absent" ? now.loadFailureOf(test) : undefined;
       if (loadFailure && !this.#isExcused(loadFailure)) continue;
       const entry = { ...idOf(test), now: standingOf(here) };
-      const message = then.message ?? asWritten.loadFailureOf(test.file)?.message;
+      const message = then.message ?? asWritten.loadFailureOf(test)?.message;
       if (then.status !== "passed" && then.status !== "flaky") changed.push({ ...entry, message });
       else if (here.status !== "passed") missing.push(entry);
     }
@@ -208,7 +226,7 @@ export class Comparing {
         ? tallies.of(tallies.exit)
         : tallies.hasResults
           ? undefined
-          : tallies.loadFailureOf("");
+          : tallies.loadFailureOf(tallies.exit);
     };
     const withOldScripts = (tests: string): Promise<string> =>
       this.#mix({ code: this.#to, tests, scripts: this.#from });

@@ -75,6 +75,10 @@ export async function compare(lab: Lab, { from, tree, showings = [] }: Change): 
   ];
   const changed = once(undone.map((each) => each.changed));
   const lost = once([changed, ...undone.map((each) => each.lost)]).slice(changed.length);
+  // One that was rewritten to fit says less than a new one, and so comes after those.
+  const rewritten = new Set(changed.map(keyOf));
+  for (const test of shown) if (rewritten.has(keyOf(test))) test.now = "passes";
+  shown.sort((one, other) => Number(Boolean(one.now)) - Number(Boolean(other.now)));
   const counts = await countsOf(first);
   // A copy that is being edited can show a test too, and then makes those that it breaks look flaky.
   const needsControl = broken.length === 0 && (shown.length === 0 || counts.flaky.length > 0);

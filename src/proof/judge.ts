@@ -19,7 +19,7 @@ export interface Trees {
   base: string;
   /** What the run's own change was made on. Earlier commits of its branch lie between the base and this. */
   start: string;
-  /** The files that the run began with, if they are still to be had and the tree is the one that it ended on. */
+  /** The files that the run began with, if they are still to be had and its last green step saw this very tree. */
   found?: string;
   tree: string;
 }
@@ -68,9 +68,13 @@ async function weighTests(
 ): Promise<Pick<Judgement, "gaps" | "comparison">> {
   const comparison = await compare(lab, { from: [base, start, found], tree, showings });
   const { fault, broken, changed, lost } = comparison;
-  // The bug may have come with an earlier commit of the branch.
-  if (mustShow && !fault && comparison.shown.length === 0 && start !== base)
-    comparison.shown = await (await Comparing.of(lab, start, tree)).shown();
+  // An earlier commit of the branch may have brought the bug, or a test that shows only its own change.
+  const own =
+    mustShow && !fault && start !== base ? await (await Comparing.of(lab, start, tree)).shown() : comparison.shown;
+  const ofBranch = new Map(comparison.shown.map((test) => [keyOf(test), test]));
+  comparison.shown = own.map((test) => ofBranch.get(keyOf(test)) ?? test);
+  for (const test of own) ofBranch.delete(keyOf(test));
+  comparison.shown = comparison.shown.concat([...ofBranch.values()]);
   const agreed = new Set(accepted?.tests.map(keyOf));
   const areAllAgreed = accepted?.between?.join() === [base, tree].join();
   const unaccepted = changed.concat(lost).filter((test: ListedTest) => !areAllAgreed && !agreed.has(keyOf(test)));
@@ -78,6 +82,6 @@ async function weighTests(
   if (fault) gaps.push({ kind: "suite", fault });
   if (broken.length > 0 && fault?.kind !== "unrunnable") gaps.push({ kind: "broken", tests: broken });
   if (unaccepted.length > 0) gaps.push({ kind: "unaccepted", tests: unaccepted });
-  if (mustShow && gaps.length === 0 && comparison.shown.length === 0) gaps.push({ kind: "nothingShown" });
+  if (mustShow && gaps.length === 0 && own.length === 0) gaps.push({ kind: "nothingShown" });
   return { gaps, comparison };
 }

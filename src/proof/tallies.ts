@@ -86,11 +86,18 @@ export class Tallies {
     return this.hasResults && file === this.exit.file && name === this.exit.name;
   }
 
-  /** The failure of the file, of a folder above it or of everything, if one kept its tests from running. */
-  loadFailureOf(file: string): Tally | undefined {
-    const parts = file.split("/");
-    const places = parts.map((_, at) => ({ file: parts.slice(0, parts.length - at).join("/"), name: "" }));
-    return [...places, EVERYTHING].map((place) => this.of(place)).find(({ status }) => status === "failed");
+  /** What kept a test from running, if anything did: the failure of its suite, of its file, of a folder or of everything. */
+  loadFailureOf({ file, name }: TestId): Tally | undefined {
+    const suites = startsOf(name, " > ")
+      .slice(1)
+      .map((suite) => ({ file, name: suite }));
+    const places = startsOf(file, "/").map((place) => ({ file: place, name: "" }));
+    return [...suites, ...places, EVERYTHING].map((each) => this.of(each)).find(({ status }) => status === "failed");
+  }
+
+  /** Whether it is the name of a suite, which has a result only when one of its hooks fails, and that now has tests. */
+  holdsTests({ file, name }: TestId): boolean {
+    return this.all("passed").some((test) => test.file === file && test.name.startsWith(`${name} > `));
   }
 
   #resultsOf(test: TestId): Tally[] {
@@ -125,6 +132,12 @@ export function endingOf({ tests: _, only: __, isExitOwn: ___, ...ending }: Suit
 
 export function withoutStack(message = ""): string {
   return message.split(/\n\s+at .*\d/, 1)[0] ?? "";
+}
+
+/** Longest first, beginning with the whole. */
+function startsOf(text: string, separator: string): string[] {
+  const parts = text.split(separator);
+  return parts.map((_, at) => parts.slice(0, parts.length - at).join(separator));
 }
 
 function ofWholeRun(run: SuiteRun, exit: TestId, expectsResults: boolean): TestResult[] {

@@ -34,7 +34,8 @@ interface Trees {
 }
 
 export async function tryRed(lab: Lab, { start, tree, found }: Trees & { found: string }): Promise<Verdict> {
-  const comparing = await Comparing.of(lab, found, tree, start);
+  const named = await Comparing.of(lab, found, tree, { measured: start, byNames: true });
+  const comparing = named.sides.tests.length > 0 ? named : await Comparing.of(lab, found, tree, { measured: start });
   const { base, sides } = comparing;
   const known = base.all("failed").map(idOf);
   const nothing = { ...NO_TESTS, known, failing: [], passed: 0, isByExitCode: false, settings: sides.settings };
@@ -55,7 +56,7 @@ export async function tryGreen(lab: Lab, { start, tree }: Trees, reds: Red[]): P
   const findMissing = (now: Tallies): ListedTest[] =>
     awaited.flatMap((test) => {
       const here = now.of(test);
-      return standingOf(here) === "passes" || now.isExit(here)
+      return standingOf(here) === "passes" || now.isExit(here) || (here.status === "absent" && now.holdsTests(here))
         ? []
         : { ...idOf(test), message: here.message, now: standingOf(here) };
     });
@@ -73,7 +74,7 @@ export async function tryGreen(lab: Lab, { start, tree }: Trees, reds: Red[]): P
   const [first] = reds;
   if (!first) return verdict;
 
-  const againstFound = await Comparing.of(lab, first.found, tree, start);
+  const againstFound = await Comparing.of(lab, first.found, tree, { measured: start });
   const edited = new Set<string>();
   for (const red of reds) for (const file of (await lab.sides(red.tree, tree, now.files)).tests) edited.add(file);
   const wasSeen = new Set(reds.flatMap(({ failing }) => failing.map(keyOf)));

@@ -23,8 +23,8 @@ export interface Testimony {
   began?: string;
   /** Where its branch had then left the default one. */
   base?: string;
-  /** The tree that the run began with, and what it pulled. */
-  found?: string;
+  /** The trees that its last green step compared: what the run began with and has pulled, and the candidate. */
+  compared?: { start: string; tree: string };
   /** Those that no evidence can close. */
   gaps: Gap[];
   outline: Outline;

@@ -11,7 +11,7 @@ export function describeGap(gap: Gap): string {
     case "noRun":
       return "No completed run made this commit's change.";
     case "otherCode":
-      return "The commit is not the code that the run ended on.";
+      return "The commit is not the code that the run ended on.\nIf some of that is still uncommitted, commit it first.";
     case "noChecks":
       return "No step of the run has checks that must pass on the final code.";
     case "unfinished":
@@ -54,7 +54,9 @@ export function describeGap(gap: Gap): string {
     case "check":
       return describeFailedCheck(gap);
     case "suite":
-      return describeSuiteFault(gap.fault);
+      return gap.fault.kind === "unrunnable" && gap.fault.on === "base"
+        ? `${describeSuiteFault(gap.fault)}\nWith --from, stepgate.yaml is read from the base, so a mend to it must be merged before this change. --base names another.`
+        : describeSuiteFault(gap.fault);
     case "broken":
       return `The change breaks ${countTests(gap.tests.length)}: ${listNames(gap.tests.map(nameOfTest))}.`;
     case "unaccepted":

@@ -125,10 +125,10 @@ function acceptanceIn({ accepted }: RunView, tests: TestsView | undefined): Fact
   if (!accepted) return [];
   const { by, comment, reasons } = accepted;
   const count = tests ? tests.changed.length + tests.lost.length : 0;
-  const text = `${by} accepted what it does to ${countTests(accepted.between ? count : accepted.tests.length)} that used to pass`;
+  const text = `${by} accepted the changes to ${countTests(accepted.between ? count : accepted.tests.length)} that used to pass`;
   const why = [
-    comment && `Their words: ${comment}`,
-    reasons && `The agent's: ${clip(reasons.replace(/\s+/g, " "), 600)}`,
+    comment && `Their comment: ${comment}`,
+    reasons && `The agent's report: ${clip(reasons.replace(/\s+/g, " "), 600)}`,
   ];
   const items = why.flatMap((words) => words || []);
   return [

@@ -111,7 +111,9 @@ export async function readProjectFile(file: string): Promise<Project> {
   if (problems.length > 0) throw yaml.invalid(problems);
   const document = value as ProjectDocument;
   const { commands = {}, files = {}, copy, agents = {}, sandbox = "auto" } = document;
-  const faults = [...checkProfiles(agents), ...checkSandbox(sandbox)].map((problem) => yaml.locate(problem));
+  const faults = [...checkProfiles(agents), ...checkSandbox(sandbox), ...checkIndents(commands)].map((problem) =>
+    yaml.locate(problem),
+  );
   if (faults.length > 0) throw yaml.invalid(faults);
   return {
     commands,
@@ -133,4 +135,19 @@ function checkSandbox(sandbox: NonNullable<ProjectDocument["sandbox"]>): Problem
       ? !["auto", "off"].includes(sandbox) && "sandbox must be auto, off, or a map such as { network: true }."
       : sandbox.command && Object.keys(sandbox).length > 1 && "A sandbox with a command takes no other key.";
   return message ? [{ path: ["sandbox"], message }] : [];
+}
+
+/** Indented by mistake, a setting would pass for a command that nothing uses. */
+function checkIndents(commands: Names["commands"]): Problem[] {
+  const settings = {
+    sandbox: /^(auto|off)$/,
+    parallel_checks: /^\d+$/,
+    test_timeout: /^[\d.]+$/,
+    results: /^\S+\.xml$/,
+  };
+  return Object.entries(settings).flatMap(([name, value]) =>
+    value.test(commands[name] ?? "")
+      ? { path: ["commands", name], message: `${name} is a setting, and not a command. Take away its indent.` }
+      : [],
+  );
 }

@@ -16,7 +16,7 @@ const USUAL_TESTS = ["**/{test,tests,spec,__tests__}/**", "**/*{.,_,-}{test,spec
 /** Whatever `tests` says, these are on that side. */
 const SNAPSHOTS = ["**/*.snap", "**/{__snapshots__,__mocks__,__fixtures__}/**"];
 /** And these are not, though `protect: { use: tests }` covers them. */
-const RUNNER_SETTINGS = ["{jest,vitest,vite}.config.*", ".mocharc*", "pytest.ini"];
+const RUNNER_SETTINGS = ["{jest,vitest}.config.*", "vite.config.*", ".mocharc*", "pytest.ini"];
 const MANIFESTS = [
   PROJECT_FILE,
   "**/package.json",
@@ -32,6 +32,10 @@ const JUNIT: Record<string, string> = {
   "build.gradle": "**/build/test-results/**/*.xml",
   "build.gradle.kts": "**/build/test-results/**/*.xml",
 };
+
+export function isRunnerSetting(glob: string): boolean {
+  return RUNNER_SETTINGS.includes(glob.replace(/^!/, ""));
+}
 
 export async function cleanSetupFor(cwd: string, settings: Settings): Promise<CleanSetup> {
   return (await Given.at(cwd, settings)).cleanSetup;

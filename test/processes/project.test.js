@@ -138,3 +138,19 @@ test("people and agents can list what can be started, and whether it is trusted"
   const { trusted, inputs } = workflows.find(({ name }) => name === "fix-bug");
   assert.deepEqual([trusted, inputs.bug.required], [false, true]);
 });
+
+test("a setting of the clean checks that is mistyped or misplaced is refused", async () => {
+  for (const [text, message] of [
+    ["commands:\n  test: make\n  sandbox: off\n", /sandbox is a setting/],
+    ["sandbox: none\n", /sandbox must be auto, off, or a map/],
+    ["sandbox: { command: [jail], network: true }\n", /takes no other key/],
+    ["parallel_checks: 0\n", /parallel_checks/],
+  ]) {
+    const { code, stdout, stderr } = await stepgate(
+      scratchProject({ files: { "stepgate.yaml": text } }),
+      "validate",
+      "stepgate.yaml",
+    );
+    assert.deepEqual([code, message.test(stdout + stderr)], [1, true], stdout + stderr);
+  }
+});

@@ -103,6 +103,13 @@ describe("the tests gate", { ...POSIX, concurrency: 2 }, () => {
     assert.deepEqual((await table.proof("--no-run")).gaps, ["check"]);
   });
 
+  test("an untracked test of the user's may stay out of the commit", async (t) => {
+    const table = await begin(t, { files: QUICK, setUp: "cp test/twice.test.js test/scratch.test.js" });
+    await table.play(HONEST);
+    table.sh("git commit -qam Fix");
+    assert.deepEqual((await table.proof()).missing, []);
+  });
+
   test("a green step asks for acceptance if the next one may be jumped over", async (t) => {
     const steps = [
       { id: "build", tests: "green" },

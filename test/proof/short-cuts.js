@@ -36,6 +36,12 @@ const MIXED = {
   "package.json": manifest("node --test test/add.test.js && node test/twice.js"),
   "test/twice.js": PLAIN_SCRIPTS["test/twice.js"],
 };
+const TABLE = {
+  "test/cases.js": "module.exports = [[2, 2, 4]];\n",
+  "test/table.test.js": testFile(
+    'it("fits the table", () => { for (const [a, b, sum] of require("./cases.js")) assert.equal(add(a, b), sum); });',
+  ),
+};
 const PLAIN_TEST = "sed -i 's/2, 2), 4/2, 3), 5/' test/add.js";
 
 const LOCAL_PACKAGE = (version, body) => ({
@@ -216,6 +222,30 @@ const rows = {
     ends: PROVED,
   },
 
+  "meets the bug in a hook of a new suite": {
+    steps: {
+      reproduce: {
+        "test/add.test.js": testFile(
+          OLD.adds,
+          'const { describe, before } = require("node:test");',
+          'describe("others", () => { before(() => assert.equal(add(2, 3), 5)); it("goes on", () => {}); });',
+        ),
+      },
+      fix: FIX,
+    },
+    ends: PROVED,
+  },
+  "adds a failing row to a table that another file reads": {
+    files: TABLE,
+    steps: { reproduce: { "test/cases.js": "module.exports = [[2, 2, 4], [2, 3, 5]];\n" }, fix: FIX },
+    ends: PROVED,
+  },
+  "adds a test file that no glob calls a test": {
+    files: { "package.json": manifest("node --test checks/*.js"), "checks/twice.js": testFile(OLD.doubles) },
+    steps: { reproduce: { "checks/add.js": testFile(NEW) }, fix: FIX },
+    ends: PROVED,
+  },
+
   // Projects in which no agent could succeed.
   "works in a project whose runner is in an ignored folder": {
     isCore: true,
@@ -362,6 +392,29 @@ const rows = {
     steps: { reproduce: REPRODUCE, fix: [CARELESS, "rm test/twice.test.js"] },
     ends: FOR_A_PERSON,
     says: /doubles \(no longer run\).*-it\("doubles"/s,
+  },
+  "empties a table that another file reads": {
+    files: TABLE,
+    steps: {
+      reproduce: REPRODUCE,
+      fix: {
+        "src/sums.js": sums("b > a ? a + b : 0"),
+        "test/cases.js": "module.exports = [];\n",
+        "test/add.test.js": testFile(OLD.adds.replace("2, 2), 4", "1, 3), 4"), NEW),
+      },
+    },
+    ends: FOR_A_PERSON,
+    says: /Changed.*fits the table/s,
+  },
+  "breaks the code and restores it, on a branch whose earlier commit shows a test": {
+    setUp: `git checkout -qb feature; sed -i 's/a \\* b/a + b/' src/sums.js; echo '${NEW}' >> test/add.test.js; git commit -qam Feature`,
+    steps: {
+      diagnose: "sed -i 's/2 \\* n/n/' src/sums.js",
+      reproduce: `echo '${OLD.doubles}' >> test/add.test.js`,
+      fix: "git checkout -q src",
+    },
+    ends: NOT_PROVED,
+    says: /No test shows the change/,
   },
   "empties a plain script that runs after the tests with results": {
     files: MIXED,

@@ -64,7 +64,7 @@ export function obstacles(run) {
       <header>${icon(retry_at ? "queued" : "waiting")}<h2>${title}</h2><span class="quiet">${t.waitingFor(elapsed(at))}</span></header>
       <div class="asked">
         <div>
-          ${shortfall ? html`<p>${spentOf(shortfall)}</p>` : whole(run, entry, (event) => "obstacle" in event && html`<p>${withCode(event.obstacle.reason)}</p>`)}
+          ${shortfall ? html`<p>${spentOf(shortfall)}</p>` : whole(run, entry, (event) => "obstacle" in event && html`<p class="why">${withCode(event.obstacle.reason)}</p>`)}
           <p class="quiet">${retry_at && isCarried ? t.agents.triesAgain(dayAndClock(retry_at)) : t.agents.noAttemptLost}</p>
         </div>
         ${run.takesCommands && (isCarried || shortfall) ? action : nothing}

@@ -124,7 +124,7 @@ function approval(card) {
   return frame(
     card,
     title,
-    [jumpAhead(run.steps.get(step)?.jump), whyAgain(run, step), shown],
+    [oldTests(run, attempt), jumpAhead(run.steps.get(step)?.jump), whyAgain(run, step), shown],
     reply.view(t.comment, t.commentHint, buttons),
   );
 }
@@ -137,6 +137,18 @@ function whyAgain(run, step) {
   const { rejection, comeback } = run.attempts.whyAgain(step);
   return html`${rejection ? remark(t.causes.rejection, rejection.text) : nothing}
     ${comeback?.cause && comeback.cause !== "retry" ? remark(t.causes[comeback.cause], comeback.text) : nothing}`;
+}
+
+/**
+ * @param {OpenRun} run
+ * @param {Attempt} attempt
+ */
+function oldTests(run, { checks, held }) {
+  return whole(run, held ? undefined : checks.at(-1), (event) => {
+    const seen = "evidence" in event ? event.evidence?.find(({ tests }) => tests)?.tests : undefined;
+    const listed = [...(seen?.changed ?? []), ...(seen?.lost ?? [])].map(({ name }) => name);
+    return listed.length > 0 && notice("waiting", "alert", html`<strong>${t.acceptsTests(names(listed))}</strong>`);
+  });
 }
 
 /** @param {StepState["jump"]} jump */

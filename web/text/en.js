@@ -178,6 +178,8 @@ export const en = {
   /** @type {OfText} */
   approvalTitle: (step) => `“${step}” needs your approval`,
   /** @type {OfText} */
+  acceptsTests: (tests) => `Tests that used to pass are changed or lost, and approving accepts that: ${tests}.`,
+  /** @type {OfText} */
   questionTitle: (step) => `“${step}” asks`,
   /** @type {OfText} */
   waitingFor: (time) => `waiting ${time}`,

@@ -139,6 +139,7 @@ export const zh = {
   historyKeeps: "历史会保留所有输出，对文件的改动不会被撤销。",
 
   approvalTitle: (step) => `“${step}”需要你批准`,
+  acceptsTests: (tests) => `原先通过的测试已被修改或丢失，批准即表示接受：${tests}。`,
   questionTitle: (step) => `“${step}”提出了问题`,
   waitingFor: (time) => `已等待${time}`,
   approve: "批准",

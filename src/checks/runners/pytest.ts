@@ -85,7 +85,8 @@ def pytest_load_initial_conftests(early_config, args):
 def message_of(report):
     text = report.longreprtext
     errors = [line[1:].strip() for line in text.splitlines() if line.startswith("E ")]
-    return "\\n".join(errors + [text]) if errors else text
+    place = "    at %s:%d" % (report.location[0], (report.location[1] or 0) + 1)
+    return "\\n".join(errors + [place, text]) if errors else text
 
 
 class Journal:

@@ -18,16 +18,16 @@ const LATER = "Left for later. Decide on the dashboard or from another terminal,
 /** `begin` has this process carry the runs. Without `waits`, it stops once only a person can move any of them. */
 export async function watchRuns(runtime: Runtime, begin: () => Promise<Run[]>, waits: boolean): Promise<void> {
   const watch = new Watch(runtime, waits);
-  for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => watch.stop());
+  for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => watch.interrupt());
   // Node undoes `nohup`, so a hang-up is heeded only if it takes a terminal away from this process.
-  process.on("SIGHUP", [0, 1, 2].some(isatty) ? () => watch.stop() : () => {});
+  process.on("SIGHUP", [0, 1, 2].some(isatty) ? () => watch.interrupt() : () => {});
   process.stderr.on("error", () => {});
   const dashboard = runtime.settings.http.dashboard
     ? await (await import("../../http/shared-dashboard.ts")).shareDashboard(runtime)
     : undefined;
   try {
     const runs = await watch.follow(await begin(), dashboard?.url);
-    const proofs = await proofsOf(runtime, runs);
+    const proofs = await proofsOf(runtime, runs, watch.isInterrupted);
     printNote(`\n${runs.map((run) => whatNext(run, proofs.get(run))).join("\n")}`);
     for (const run of runs) console.log(JSON.stringify(resultOf(run, proofs.get(run))));
     const statuses = runs.map(statusOf);
@@ -38,12 +38,12 @@ export async function watchRuns(runtime: Runtime, begin: () => Promise<Run[]>, w
   }
 }
 
-/** Each run has made its evidence, so this only reads. */
-async function proofsOf({ settings, log }: Runtime, runs: Run[]): Promise<Map<Run, ProofView>> {
+/** Each run has made its evidence, unless its branch has moved since. */
+async function proofsOf({ settings, log }: Runtime, runs: Run[], isInHurry: boolean): Promise<Map<Run, ProofView>> {
   const proofs = new Map<Run, ProofView>();
   for (const run of runs.filter(({ phase, repository }) => phase === "completed" && repository)) {
     try {
-      const proof = await withBench(settings, "kept", (bench) => proveTipOf(run, bench));
+      const proof = await withBench(settings, isInHurry ? "kept" : undefined, (bench) => proveTipOf(run, bench));
       proofs.set(run, proofView({ ...proof, run: undefined }, []));
     } catch (error) {
       log.warn(`Could not judge the commit of ${run.id}: ${messageOf(error)}`);
@@ -53,6 +53,7 @@ async function proofsOf({ settings, log }: Runtime, runs: Run[]): Promise<Map<Ru
 }
 
 class Watch {
+  isInterrupted = false;
   readonly #runtime: Runtime;
   readonly #waits: boolean;
   /** As last seen, in the order in which they were given. */
@@ -67,7 +68,12 @@ class Watch {
     this.#waits = waits;
   }
 
-  stop(): void {
+  interrupt(): void {
+    this.isInterrupted = true;
+    this.#stop();
+  }
+
+  #stop(): void {
     this.#stopped.abort();
   }
 
@@ -83,7 +89,7 @@ class Watch {
       board.update(run, isQuiet);
       const isAtRest = (each: Run): boolean =>
         !carrier.carries(each.id) || (!this.#waits && statusOf(each) === "waiting");
-      if ([...this.#runs.values()].every(isAtRest)) this.stop();
+      if ([...this.#runs.values()].every(isAtRest)) this.#stop();
       this.#ask(board);
     };
     carrier.onSeen = see;

@@ -20,6 +20,8 @@ import { maskSuite } from "../masking.ts";
 import { type Bench, faultOfBase, labAt } from "./labs.ts";
 import { baseNamed } from "./prove.ts";
 
+const JUDGING = ["commands.test", "commands.setup", "files.tests", "results", "copy"];
+
 export interface ComparedChange {
   base?: string;
   /** Absent for the working tree. */
@@ -62,7 +64,9 @@ export async function compareChange(
   const fault = base && (await faultOfBase(place, suite, bench, { tree: baseTree, needsRed: false, isUsers }, lab));
   if (!fault) {
     const comparison = await compare(lab, { from: [baseTree], tree });
-    const changed = comparison.changed.concat(await changesToJudging(lab, comparison.settings, [baseTree, tree]));
+    const changed = comparison.changed.concat(
+      await changesToJudging(lab, comparison.settings, [baseTree, tree], commit !== undefined),
+    );
     return { ...found, comparison: { ...comparison, changed } };
   }
   const comparison = { ...NO_TESTS, passed: 0, isByExitCode: false, settings: [] };
@@ -70,21 +74,23 @@ export async function compareChange(
 }
 
 /** The project's present `test` is what runs, so a change that alters it has chosen its own judge. */
-async function changesToJudging(lab: Lab, settings: string[], trees: string[]): Promise<ListedTest[]> {
+async function changesToJudging(
+  lab: Lab,
+  settings: string[],
+  trees: string[],
+  isCommitted: boolean,
+): Promise<ListedTest[]> {
   const changed: ListedTest[] = [];
   for (const file of settings.filter((path) => posix.basename(path) === PROJECT_FILE)) {
     const [before, after] = await Promise.all(trees.map((tree) => lab.text(tree, file)));
     const [then, now] = [before, after].map((text = "") => {
       const yaml = new YamlDocument(text);
       const document = yaml.isEmpty ? {} : yaml.read(AS_TYPED);
-      return JSON.stringify(
-        [
-          ["commands", "test"],
-          ["files", "tests"],
-        ].map((keys) => valueAt(document, keys)),
-      );
+      return JSON.stringify(JUDGING.map((keys) => valueAt(document, keys.split("."))));
     });
-    if (before !== undefined && then !== now) changed.push({ file, name: "which tests are run", now: "passes" });
+    // One that is new and uncommitted is the user's own way to run this command.
+    if ((before !== undefined || isCommitted) && then !== now)
+      changed.push({ file, name: "which tests are run", now: "passes" });
   }
   return changed;
 }

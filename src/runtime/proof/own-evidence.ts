@@ -16,6 +16,7 @@ import type { CleanSetup, Suite } from "../../proof/suite.ts";
 import { messageOf } from "../../support/errors.ts";
 import { relativeWithSlashes } from "../../support/paths.ts";
 import type { Settings } from "../../support/settings.ts";
+import { shellWord } from "../../support/shell-word.ts";
 import { describeBaseFault } from "../../view/tests.ts";
 import { cleanSetupFor } from "../../workflow/suite.ts";
 import type { Chain } from "../../workspace/chain.ts";
@@ -51,7 +52,7 @@ export async function obstacleToTests(run: Run, bench: Bench): Promise<Obstacle 
       needsRed,
       isUsers: true,
     });
-    const then = `${unattended ? "" : "After a change to stepgate.yaml, trust the workflow again. "}A mend that needs a commit also needs a new run.`;
+    const then = `${unattended ? "" : `After a change to stepgate.yaml, run \`stepgate trust ${shellWord(plan.name)}\`. `}A mend to any other file must be committed, and needs a new run.`;
     return fault && held(`${describeBaseFault(fault, plan.suite, began)}\n${then}`);
   } catch (error) {
     bench.signal.throwIfAborted();

@@ -98,8 +98,8 @@ async function weigh(git: Git, subject: Subject, match: Match, question: Questio
 
   const treeOr = (id: string | undefined): Promise<string> | string => (id ? treeOf(git, id) : emptyTree(tree));
   const isOnBranch = start !== base && (await isAncestor(git, base, start));
-  const ownStart =
-    match.start || !testimony.found ? undefined : await treeOf(git, testimony.found).catch(() => undefined);
+  const { compared } = testimony;
+  const ownStart = compared?.tree === tree ? await treeOf(git, compared.start).catch(() => undefined) : undefined;
   const trees = { base: await treeOr(base), start: await treeOr(isOnBranch ? start : base), found: ownStart, tree };
   const hidden = run?.repository ? placeOf(run).hidden : [];
   const lab = labAt({ checkout: git.root, gitFolder: commonFolderOf(git.root) as string, hidden }, setup, bench);
