@@ -66,8 +66,7 @@ async function refuseAgentsAndChecks(settings: Settings, args: string[]): Promis
   const { startedFor, isInCheck } = settings;
   if (!startedFor && !isInCheck) return;
   const isUntrusted =
-    needsTrustIn(args) &&
-    (isInCheck || !(await (await import("../workflow/suite-trust.ts")).areTestsTrusted(settings)));
+    needsTrustIn(args) && (isInCheck || !(await (await import("../workflow/trust.ts")).areTestsTrusted(settings)));
   const command = isUntrusted ? args[0] : personCommandIn(args);
   const who = isInCheck
     ? "this is a check that Stepgate runs."

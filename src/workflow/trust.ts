@@ -9,6 +9,7 @@ import type { Suite } from "../proof/suite.ts";
 import { isInside } from "../support/paths.ts";
 import type { Settings } from "../support/settings.ts";
 import { projectId } from "./project-folders.ts";
+import { suiteFor } from "./suite.ts";
 import type { Workflow } from "./workflow.ts";
 
 export function needsTrust(plan: Plan): boolean {
@@ -34,6 +35,14 @@ export function trustDigest(plan: Plan): string {
 /** It is, once a workflow with a `tests` gate has been trusted with it. */
 export function isSuiteTrusted(suite: Suite, settings: Settings): boolean {
   return existsSync(recordOf(suiteDigest(suite), settings));
+}
+
+/** Whether an agent may have the project's tests run, outside any workflow. */
+export function areTestsTrusted(settings: Settings): Promise<boolean> {
+  return suiteFor(settings.cwd, settings, "It").then(
+    (suite) => isSuiteTrusted(suite, settings),
+    () => false,
+  );
 }
 
 /** Of a workflow that has been bound to its project. */

@@ -40,10 +40,18 @@ async function beforeShell(script: string, settings: Settings): Promise<JsonObje
   if (!/stepgate|cli\.js/.test(script)) return undefined;
   const { actsAsPerson } = await import("./acts-as-person.ts");
   if (actsAsPerson(script, settings)) return denial(FOR_A_PERSON);
-  if (!actsAsPerson(script, settings, needsTrustIn)) return undefined;
-  return (await (await import("../../workflow/suite-trust.ts")).areTestsTrusted(settings))
-    ? undefined
-    : denial(FOR_A_PERSON);
+  const isUntrusted = actsAsPerson(script, settings, needsTrustIn) && !(await mayAgentTest(settings));
+  return isUntrusted ? denial(FOR_A_PERSON) : undefined;
+}
+
+/** The command line is asked as a started agent would ask it. Reading the project here would double the hook's size. */
+async function mayAgentTest({ cwd, env }: Settings): Promise<boolean> {
+  const [{ spawnSync }, { packagePath }] = [
+    await import("node:child_process"),
+    await import("../../support/package.ts"),
+  ];
+  const how = { cwd, env: { ...env, STEPGATE_AGENT: "hook" }, stdio: "ignore" } as const;
+  return spawnSync(process.execPath, [packagePath("dist", "cli.js"), "tests", "--help"], how).status === 0;
 }
 
 function denial(reason: string): JsonObject {
