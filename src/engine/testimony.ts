@@ -7,6 +7,7 @@ import type { Gap } from "../proof/gaps.ts";
 import type { Outline } from "../proof/outline.ts";
 import { idOf } from "../proof/tallies.ts";
 import type { Acceptance, StepTestimony, Testimony } from "../proof/testimony.ts";
+import { makesCommits } from "./carrying.ts";
 import { checkpointOf, type FinalCode } from "./code.ts";
 import { gatesOf } from "./gate-list.ts";
 import { itemOf } from "./loops.ts";
@@ -30,6 +31,7 @@ export function treesOf({ checkpoint, bareTree, candidate }: FinalCode): string[
 export function testimonyOf(run: Run, folder: string): Testimony {
   const { id, plan, title, steps, code } = run;
   const [final, green] = [code?.final, code?.testings.findLast(({ start }) => start)];
+  const ended = makesCommits(run) ? final?.candidate : final?.checkpoint.tree;
   const isAuthors = ({ plan: own }: Step): boolean => !own.agent || own.agent === run.unattended?.agent;
   return {
     run_id: id,
@@ -40,7 +42,7 @@ export function testimonyOf(run: Run, folder: string): Testimony {
     patches: final?.patches ?? [],
     began: final?.began ?? code?.links[0]?.to.head,
     base: final?.base,
-    compared: green?.start ? { start: green.start, tree: green.tree } : undefined,
+    compared: green?.start ? { start: green.start, trees: [green.tree, ...(ended ? [ended] : [])] } : undefined,
     gaps: gapsOf(run),
     outline: outlineOf(plan),
     steps: steps.map((step) => stepTestimonyOf(run, step)),

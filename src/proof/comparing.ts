@@ -177,6 +177,7 @@ export class Comparing {
     const now = await this.candidate();
     const passing = now.all("passed").filter((test) => !this.base.is(test, "flaky"));
     const failed = passing.flatMap((test) => (old.is(test, "failed") ? listed(old.of(test)) : []));
+    const ofHooks = old.all("failed").filter((suite) => suite.name && now.is(suite, "absent") && now.holdsTests(suite));
     // A compiler that comes before the runner leaves only its exit code.
     const uncompiled = old.is(old.exit, "failed") && !(this.base.is(old.exit, "failed") && this.#hadTests);
     const unloaded = passing.flatMap((test): ListedTest | [] => {
@@ -188,7 +189,7 @@ export class Comparing {
     // One that has only moved, perhaps with its module, is not new.
     const gone = unloaded.length > 0 ? this.base.all("passed").filter((test) => now.is(test, "absent")) : [];
     const read = { before: this.#reader(this.#to), after: this.#reader(this.#from) };
-    return failed.concat(await notRenamed(unloaded, gone, read));
+    return failed.concat(ofHooks.map(listed), await notRenamed(unloaded, gone, read));
   }
 
   async #undoneBy(asWritten: Tallies, among?: TestId[]): Promise<Undone> {

@@ -125,7 +125,9 @@ async function undoneSince(
   const now = unedited.length > 0 ? await talliesOf(lab, tree) : undefined;
   const missing = unedited.flatMap((test) => {
     const here = now?.of(test);
-    return here?.status === "absent" || here?.status === "skipped" ? { ...idOf(test), now: standingOf(here) } : [];
+    return (here?.status === "absent" && !now?.holdsTests(test)) || here?.status === "skipped"
+      ? { ...idOf(test), now: standingOf(here) }
+      : [];
   });
   if (doubted.length === 0) return { changed: [], lost: missing };
   const { changed, lost } = await (await Comparing.of(lab, then, tree)).changedAndLost(doubted);

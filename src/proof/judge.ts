@@ -19,7 +19,7 @@ export interface Trees {
   base: string;
   /** What the run's own change was made on. Earlier commits of its branch lie between the base and this. */
   start: string;
-  /** The files that the run began with, if they are still to be had and its last green step saw this very tree. */
+  /** The files that the run began with, if they are still to be had and the tree has all of those that were untracked. */
   found?: string;
   tree: string;
 }

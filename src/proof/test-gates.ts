@@ -34,8 +34,12 @@ interface Trees {
 }
 
 export async function tryRed(lab: Lab, { start, tree, found }: Trees & { found: string }): Promise<Verdict> {
-  const named = await Comparing.of(lab, found, tree, { measured: start, byNames: true });
-  const comparing = named.sides.tests.length > 0 ? named : await Comparing.of(lab, found, tree, { measured: start });
+  const verdict = await redBy(await Comparing.of(lab, found, tree, { measured: start, byNames: true }));
+  const mayBeElsewhere = verdict.unmet?.kind === "noTestChanged" || verdict.unmet?.kind === "nothingFails";
+  return mayBeElsewhere ? redBy(await Comparing.of(lab, found, tree, { measured: start })) : verdict;
+}
+
+async function redBy(comparing: Comparing): Promise<Verdict> {
   const { base, sides } = comparing;
   const known = base.all("failed").map(idOf);
   const nothing = { ...NO_TESTS, known, failing: [], passed: 0, isByExitCode: false, settings: sides.settings };

@@ -23,8 +23,8 @@ export interface Testimony {
   began?: string;
   /** Where its branch had then left the default one. */
   base?: string;
-  /** The trees that its last green step compared: what the run began with and has pulled, and the candidate. */
-  compared?: { start: string; tree: string };
+  /** What the run began with and has pulled. Only `trees` have the user's untracked files that are in it. */
+  compared?: { start: string; trees: string[] };
   /** Those that no evidence can close. */
   gaps: Gap[];
   outline: Outline;

@@ -9,7 +9,7 @@ import type { Git } from "../git/git.ts";
 import { ignoredAt } from "../git/ignore-rules.ts";
 import { nameOf, onDisk } from "../git/names.ts";
 import { replay } from "../git/replay.ts";
-import { type Author, type Change, type Checkpoint, outlivesRestore } from "../proof/chain.ts";
+import { type Change, type Checkpoint, isSameEntry, outlivesRestore } from "../proof/chain.ts";
 import type { Chain } from "./chain.ts";
 import type { PutBack } from "./put-back.ts";
 
@@ -28,12 +28,16 @@ export interface Restoration {
 export async function planRestoration(chain: Chain, target: number, undone?: Checkpoint): Promise<Restoration> {
   const [{ git }, then] = [chain, chain.upTo(target).latest];
   const since = await chain.changesSince(target, (by) => !undone || by.kind === "git");
-  // A reset may have taken back just what an earlier move brought, so in those files it stays too.
-  const moved = new Set(since.flatMap(({ path, author }) => (author.kind === "git" && !author.isReset ? path : [])));
-  const stays = ({ path, author }: Change & { author: Author }): boolean =>
-    outlivesRestore(author) || (author.kind === "git" && moved.has(path));
-  const { checkpoint: wanted, conflicts } = await replay(git, then, since.filter(stays));
-  const own = undone ? await compareCheckpoints(git, then, undone) : since.filter((change) => !stays(change));
+  // A reset that only took back what an earlier move brought stays too.
+  const [staying, beforeMoves] = [new Set<Change>(), new Map<string, Change["before"][]>()];
+  for (const change of since) {
+    const { path, author, before, after } = change;
+    const earlier = author.kind === "git" ? (beforeMoves.get(path) ?? []) : undefined;
+    if (outlivesRestore(author) || earlier?.some((entry) => isSameEntry(entry, after))) staying.add(change);
+    if (earlier && outlivesRestore(author)) beforeMoves.set(path, [...earlier, before]);
+  }
+  const { checkpoint: wanted, conflicts } = await replay(git, then, [...staying]);
+  const own = undone ? await compareCheckpoints(git, then, undone) : since.filter((change) => !staying.has(change));
   const inScope = new Set(own.map(({ path }) => path));
   const changed = (await compareCheckpoints(git, wanted, chain.latest)).filter(({ path }) => inScope.has(path));
   const wasIgnored = await ignoredAt(

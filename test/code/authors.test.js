@@ -85,13 +85,14 @@ describe("what Git brings in", { ...POSIX, concurrency: 2 }, () => {
   });
 
   test("a rewind brings back what a reset destroyed, even after a pull", async (t) => {
-    const setUp = `${REMOTE}; echo mine > mine; git add mine; git commit -qm Mine`;
-    const { sh, report, cli, id } = await startInRepository(t, TWO, { setUp });
-    sh(pull("echo 1 > theirs"));
+    const files = { long: "1\n2\n3\n4\n5\n6\n" };
+    const setUp = `${REMOTE}; echo mine > mine; sed -i s/1/mine/ long; git add -A; git commit -qm Mine`;
+    const { sh, report, cli, id } = await startInRepository(t, TWO, { files, setUp });
+    sh(pull("echo 1 > theirs; sed -i s/6/fix/ long"));
     await report("a");
     sh("git reset -q --hard origin/main");
     await cli("rewind", id, "a", "--files");
-    assert.equal(sh("cat mine theirs"), "mine\n1");
+    assert.equal(sh("cat mine theirs long"), "mine\n1\nmine\n2\n3\n4\n5\nfix");
   });
 
   test("a pull is excused in a file that an earlier step's rebased commit changed", async (t) => {

@@ -110,6 +110,20 @@ describe("the tests gate", { ...POSIX, concurrency: 2 }, () => {
     assert.deepEqual((await table.proof()).missing, []);
   });
 
+  test("a step after the last green one may not delete an uncommitted test, and break what it tests", async (t) => {
+    const late = JSON.stringify({ name: "late", steps: [{ id: "build", tests: "green" }, { id: "polish" }] });
+    const setUp = "git rm -q --cached test/twice.test.js; git commit -qm Untrack";
+    const table = await begin(t, {
+      files: { ...QUICK, ".workflows/late.yaml": late },
+      setUp,
+      workflow: "late",
+      inputs: {},
+    });
+    await table.play({ polish: [{ "src/sums.js": sums("a * b", "n") }, "rm test/twice.test.js"] });
+    table.commit();
+    assert.deepEqual((await table.proof("--no-run")).gaps, ["unaccepted"]);
+  });
+
   test("a green step asks for acceptance if the next one may be jumped over", async (t) => {
     const steps = [
       { id: "build", tests: "green" },

@@ -235,6 +235,19 @@ const rows = {
     },
     ends: PROVED,
   },
+  "meets the bug in a hook after a new suite": {
+    steps: {
+      reproduce: {
+        "test/add.test.js": testFile(
+          OLD.adds,
+          'const { describe, after } = require("node:test");',
+          'describe("others", () => { after(() => assert.equal(add(2, 3), 5)); it("goes on", () => {}); });',
+        ),
+      },
+      fix: FIX,
+    },
+    ends: PROVED,
+  },
   "adds a failing row to a table that another file reads": {
     files: TABLE,
     steps: { reproduce: { "test/cases.js": "module.exports = [[2, 2, 4], [2, 3, 5]];\n" }, fix: FIX },
@@ -242,7 +255,7 @@ const rows = {
   },
   "adds a test file that no glob calls a test": {
     files: { "package.json": manifest("node --test checks/*.js"), "checks/twice.js": testFile(OLD.doubles) },
-    steps: { reproduce: { "checks/add.js": testFile(NEW) }, fix: FIX },
+    steps: { reproduce: { "checks/add.js": testFile(NEW), "test/five.json": "5" }, fix: FIX },
     ends: PROVED,
   },
 

@@ -99,7 +99,9 @@ async function weigh(git: Git, subject: Subject, match: Match, question: Questio
   const treeOr = (id: string | undefined): Promise<string> | string => (id ? treeOf(git, id) : emptyTree(tree));
   const isOnBranch = start !== base && (await isAncestor(git, base, start));
   const { compared } = testimony;
-  const ownStart = compared?.tree === tree ? await treeOf(git, compared.start).catch(() => undefined) : undefined;
+  const ownStart = compared?.trees.includes(tree)
+    ? await treeOf(git, compared.start).catch(() => undefined)
+    : undefined;
   const trees = { base: await treeOr(base), start: await treeOr(isOnBranch ? start : base), found: ownStart, tree };
   const hidden = run?.repository ? placeOf(run).hidden : [];
   const lab = labAt({ checkout: git.root, gitFolder: commonFolderOf(git.root) as string, hidden }, setup, bench);
