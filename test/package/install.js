@@ -17,7 +17,7 @@ const checkout = new URL("../..", import.meta.url);
 
 // To build from git, npm installs optional packages whatever it is told, and better-sqlite3 can take minutes to
 // compile. With no headers it fails at once, as on a machine with no compiler, where step workflows must still work.
-const NO_COMPILER = { npm_config_build_from_source: "true", npm_config_nodedir: scratchFolder() };
+const NO_COMPILER = { npm_config_build_from_source: "better-sqlite3", npm_config_nodedir: scratchFolder() };
 
 const npm = (cwd, ...args) =>
   execFileSync("npm", args, { cwd, env: { ...process.env, ...NO_COMPILER }, stdio: "pipe" });
