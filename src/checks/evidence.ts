@@ -4,7 +4,7 @@ import { mkdir, readdir, readFile, rename, rm, stat, writeFile } from "node:fs/p
 import { join } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
 import type { Settings } from "../support/settings.ts";
-import { recordsFolderOf } from "./folders.ts";
+import { allRecordsOf, recordsFolderOf } from "./folders.ts";
 
 const MOST_BYTES = 256 * 1024 * 1024;
 const MOST_FILES = 5000;
@@ -67,8 +67,8 @@ export class EvidenceStore {
 }
 
 /** For `prune`: the evidence of every repository that was made before a time. */
-export async function clearEvidence({ home }: Settings, before: string, dryRun: boolean): Promise<string[]> {
-  const top = join(home, ".workflows", "checks");
+export async function clearEvidence(settings: Settings, before: string, dryRun: boolean): Promise<string[]> {
+  const top = allRecordsOf(settings);
   const folders = (await readdir(top).catch(() => [])).map((name) => join(top, name, "evidence"));
   const old = (await Promise.all(folders.map(filesIn))).flat().filter(({ made }) => made < Date.parse(before));
   if (!dryRun) for (const { path } of old) await rm(path, { force: true });

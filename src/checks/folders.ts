@@ -123,8 +123,13 @@ function nameOf(gitFolder: string): string {
   return folder.replace(/^\.+/, "") || "project";
 }
 
-function recordsOf(id: string, { home }: Settings): string {
-  return join(home, ".workflows", "checks", id);
+/** Holds the records of every repository. */
+export function allRecordsOf({ home }: Settings): string {
+  return join(home, ".workflows", "checks");
+}
+
+function recordsOf(id: string, settings: Settings): string {
+  return join(allRecordsOf(settings), id);
 }
 
 function homeIdOf({ home }: Settings): string {

@@ -1,7 +1,9 @@
 // Where a change begins, and whether two commits make the same one.
+
 import { createHash } from "node:crypto";
 import { quote } from "../base/text.ts";
 import { messageOf } from "../support/errors.ts";
+import { emptyTree } from "./entries.ts";
 import { type Git, GitError } from "./git.ts";
 
 export interface DefaultBranch {
@@ -43,6 +45,11 @@ export function refNamed(git: Git, name: string): Promise<string> {
 
 export function treeOf(git: Git, commit: string): Promise<string> {
   return git.text(["rev-parse", "--verify", "--end-of-options", `${commit}^{tree}`]);
+}
+
+/** A repository may have no commit yet. `like` is any id, since their length varies. */
+export async function treeOrEmpty(git: Git, commit: string | undefined, like: string): Promise<string> {
+  return commit ? treeOf(git, commit) : emptyTree(like);
 }
 
 export interface Commit {

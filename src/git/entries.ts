@@ -84,7 +84,7 @@ export async function hashFiles(git: Git, paths: string[], flags: string[] = [])
   return (await git.text(["hash-object", ...flags, "--stdin-paths"], { input })).split("\n");
 }
 
-export function writeBlob(git: Git, input: Buffer): Promise<string> {
+export function writeBlob(git: Git, input: Buffer | string): Promise<string> {
   return git.text(["hash-object", "-w", "--stdin"], { input });
 }
 

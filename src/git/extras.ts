@@ -1,5 +1,7 @@
 // What a checkpoint knows beyond its tree. It is kept in Git too, so that the history needs only its id.
+
 import type { Checkpoint, Entry } from "../proof/chain.ts";
+import { writeBlob } from "./entries.ts";
 import type { Git } from "./git.ts";
 
 const MOST_REMEMBERED = 32;
@@ -43,7 +45,7 @@ export async function writeExtras(git: Git, extras: Extras, previous?: Checkpoin
   const text = JSON.stringify({ ...NONE, ...extras });
   if (Object.values(extras).every((list) => list.length === 0)) return undefined;
   if (text === JSON.stringify(await readExtras(git, previous))) return previous?.extras;
-  const json = await git.text(["hash-object", "-w", "--stdin"], { input: text });
+  const json = await writeBlob(git, text);
   const blobs = [...new Set([...extras.verbatim, ...extras.large].map(([, blob]) => blob))].map(
     (blob) => `100644 blob ${blob}\t${blob}\n`,
   );

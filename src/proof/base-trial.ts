@@ -1,6 +1,6 @@
 // Whether a project's tests can run on its base. If not, no agent could meet a `tests` gate, and none is to blame.
 import { type ListedTest, talliesOf, talliesOfBase, whyBaseIsUnrunnable } from "./comparing.ts";
-import type { CleanRun, Lab } from "./lab.ts";
+import { AGAIN, type CleanRun, type Lab } from "./lab.ts";
 import type { Tallies, Tally } from "./tallies.ts";
 
 export type BaseFault =
@@ -14,8 +14,6 @@ export interface Freer {
   withNetwork: Lab;
   unconfined: Lab;
 }
-
-const AGAIN = { occasion: "again" };
 
 export async function tryBase(
   lab: Lab,

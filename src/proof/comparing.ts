@@ -1,6 +1,6 @@
 // The four trees of one change, and what each test's results on them make it.
 import type { CleanRun, Lab, Mix, Sides, Wish } from "./lab.ts";
-import { isCutShort } from "./lab.ts";
+import { AGAIN, FIRST, isCutShort } from "./lab.ts";
 import { notRenamed } from "./renames.ts";
 import type { TestId } from "./results.ts";
 import { idOf, keyOf, Tallies, type Tally } from "./tallies.ts";
@@ -21,9 +21,6 @@ export interface Undone {
   lost: ListedTest[];
 }
 
-const FIRST: Wish = { occasion: "first" };
-/** As a whole, since a test may fail only in the company of another. */
-const AGAIN: Wish = { occasion: "again" };
 /** What a shell gives for a program that cannot be run. */
 const NO_PROGRAM = [126, 127];
 const STANDINGS = { passed: "passes", flaky: "passes", failed: "fails", skipped: "skipped", absent: "gone" } as const;

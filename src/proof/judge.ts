@@ -2,7 +2,7 @@
 import { Comparing, type ListedTest } from "./comparing.ts";
 import { type Comparison, compare } from "./comparison.ts";
 import type { Gap } from "./gaps.ts";
-import type { Lab, LastingCheck } from "./lab.ts";
+import { AGAIN, FIRST, type Lab, type LastingCheck } from "./lab.ts";
 import { missingGates, type Outline } from "./outline.ts";
 import { keyOf } from "./tallies.ts";
 import type { Testimony } from "./testimony.ts";
@@ -51,8 +51,8 @@ export async function weighEvidence(
     : { gaps: [], checks: [] };
   for (const check of demands.checks) {
     const { step, run: command, contains } = check;
-    let { isMet, ...run } = await lab.check(trees.tree, check, "first");
-    if (!isMet && !run.timedOut) ({ isMet, ...run } = await lab.check(trees.tree, check, "again"));
+    let { isMet, ...run } = await lab.check(trees.tree, check, FIRST.occasion);
+    if (!isMet && !run.timedOut) ({ isMet, ...run } = await lab.check(trees.tree, check, AGAIN.occasion));
     judgement.checks.push({ step, command, passed: isMet });
     if (!isMet) judgement.gaps.push({ kind: "check", step, command, contains, run });
     if (run.isSetup) break;

@@ -34,6 +34,10 @@ export interface Wish {
   isFailureExpected?: true;
 }
 
+export const FIRST: Wish = { occasion: "first" };
+/** As a whole, since a test may fail only in the company of another. */
+export const AGAIN: Wish = { occasion: "again" };
+
 /** An entry of `verify` that must hold of the final tree. */
 export interface LastingCheck {
   step: string;

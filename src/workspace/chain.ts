@@ -27,6 +27,7 @@ export class Chain {
   readonly git: Git;
   readonly links: readonly Link[];
   #holdings: Promise<Holdings> | undefined;
+  #candidate: Promise<Candidate> | undefined;
 
   constructor(git: Git, links: readonly Link[]) {
     this.git = git;
@@ -80,7 +81,7 @@ export class Chain {
 
   /** What the steps have changed since a checkpoint. */
   async workSince(number: number): Promise<ChangeList> {
-    const leftOut = await this.writtenByChecks((holding) => isAddedByCheck(holding) && !hasStepsWork(holding));
+    const leftOut = await this.leftByChecks();
     return listChanges(this.git, await this.withPulls(number), this.latest, [...leftOut]);
   }
 
@@ -89,6 +90,11 @@ export class Chain {
     const hasWritten = this.links.some((link) => link.author.kind === "check" && changesAnything(link));
     const holdings = hasWritten ? await this.holdings() : [];
     return new Set([...holdings].flatMap(([path, holding]) => (which(holding) ? path : [])));
+  }
+
+  /** The files that checks have added, and that no step can have written. */
+  leftByChecks(): Promise<Set<string>> {
+    return this.writtenByChecks((holding) => isAddedByCheck(holding) && !hasStepsWork(holding));
   }
 
   /** How the files differ from those that a check or a person saw. Of the unstored ones, only secrets can be committed. */
@@ -109,8 +115,11 @@ export class Chain {
     return this.#holdings;
   }
 
-  async candidate(): Promise<Candidate> {
-    return candidateOf(await this.holdings(), await uncommittedAt(this.git, this.latest));
+  candidate(): Promise<Candidate> {
+    this.#candidate ??= this.holdings().then(async (holdings) =>
+      candidateOf(holdings, await uncommittedAt(this.git, this.latest)),
+    );
+    return this.#candidate;
   }
 
   /** The checks of one report count as one, since one may remove what the next writes again. */

@@ -1,8 +1,7 @@
 // The trees that a run's clean checks are of.
-import { defaultBranchOf, forkOf, treeOf } from "../git/changes.ts";
-import { baseOf, changeTree, emptyTree, undoing } from "../git/entries.ts";
+import { defaultBranchOf, forkOf, treeOrEmpty } from "../git/changes.ts";
+import { baseOf, changeTree, undoing } from "../git/entries.ts";
 import { isAncestor } from "../git/head.ts";
-import { hasStepsWork, isAddedByCheck } from "../proof/holdings.ts";
 import type { Chain } from "./chain.ts";
 
 /** The tree that the server's commit would have. */
@@ -15,7 +14,7 @@ export async function candidateTree(chain: Chain): Promise<string> {
 /** Where the user commits, it is the one that they would get by adding all but what the checks left. */
 export async function treeToCheck(chain: Chain, serverCommits: boolean): Promise<string> {
   if (serverCommits) return candidateTree(chain);
-  const left = await chain.writtenByChecks((holding) => isAddedByCheck(holding) && !hasStepsWork(holding));
+  const left = await chain.leftByChecks();
   const { leftOut = [] } = left.size > 0 ? await chain.candidate() : {};
   return changeTree(chain.git, chain.latest.tree, undoing(leftOut.filter(({ path }) => left.has(path))));
 }
@@ -43,7 +42,6 @@ export async function baseCommitOf(chain: Chain): Promise<string | undefined> {
   return fork ?? beganAt(chain);
 }
 
-/** A repository may have no commit yet. */
-export async function treeOfCommit({ git, latest }: Chain, commit: string | undefined): Promise<string> {
-  return commit ? treeOf(git, commit) : emptyTree(latest.tree);
+export function treeOfCommit({ git, latest }: Chain, commit: string | undefined): Promise<string> {
+  return treeOrEmpty(git, commit, latest.tree);
 }

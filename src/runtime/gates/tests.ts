@@ -62,9 +62,10 @@ export async function tryTests(
   };
   if (!unmet) return { evidence };
   const { changes, leftOut } = await chain.candidate();
-  const lacking = [...changes, ...leftOut].filter(
-    (file) => file.unstored || (makesCommits(run) && leftOut.includes(file)),
-  );
+  const lacking = [
+    ...changes.filter(({ unstored }) => unstored),
+    ...leftOut.filter(({ unstored }) => unstored || makesCommits(run)),
+  ];
   return { evidence, failure: { kind: "tests", unmet, seen, command, leftOut: lacking.map(({ path }) => path) } };
 }
 

@@ -2,9 +2,8 @@
 import { posix } from "node:path";
 import { valueAt } from "../../base/parse-json.ts";
 import { type SandboxUsed, sandboxIn } from "../../checks/sandbox.ts";
-import { commitNamed, defaultBranchOf, forkOf, treeOf } from "../../git/changes.ts";
+import { commitNamed, defaultBranchOf, forkOf, treeOf, treeOrEmpty } from "../../git/changes.ts";
 import { takeCheckpoint } from "../../git/checkpoint.ts";
-import { emptyTree } from "../../git/entries.ts";
 import type { Git } from "../../git/git.ts";
 import { commonFolderOf } from "../../git/repository.ts";
 import type { ListedTest } from "../../proof/comparing.ts";
@@ -50,7 +49,7 @@ export async function compareChange(
     ? await baseNamed(git, names.base, head ?? names.base)
     : head && (await forkOf(git, head, main?.refs));
   const base = chosen ?? head;
-  const baseTree = base ? await treeOf(git, base) : emptyTree(tree);
+  const baseTree = await treeOrEmpty(git, base, tree);
   if (!chosen && baseTree === tree)
     throw new CommandFailed(
       "Nothing is uncommitted, and no default branch shows where this change begins. Name its base, as in: stepgate tests HEAD~1",

@@ -69,7 +69,7 @@ export async function makeEvidence(assignment: Assignment, chain: Chain, output:
   const steps = run.steps.map((step) =>
     stepTestimonyOf(run, step.plan.id === work.plan.id ? { ...step, status: "completed", output } : step),
   );
-  const demands = demandsOf(run.plan, { run_id: run.id, folder: folderOf(run), steps });
+  const demands = demandsOf(run.plan, { run_id: run.id, folder: folderFromTop(run), steps });
   if (demands.checks.length === 0 && !demands.tests) return;
   try {
     const trees = {
@@ -79,7 +79,7 @@ export async function makeEvidence(assignment: Assignment, chain: Chain, output:
       tree: await treeToCheck(chain, makesCommits(run)),
     };
     const place = placeOf(run);
-    const setup = await setupOf(run.plan.suite, join(place.checkout, folderOf(run)), settings);
+    const setup = await setupOf(run.plan.suite, join(place.checkout, folderFromTop(run)), settings);
     await weighEvidence(labAt(place, setup, assignment), trees, { showings: showingsOf(run) }, demands);
   } catch (error) {
     signal.throwIfAborted();
@@ -92,7 +92,6 @@ export async function setupOf(suite: Suite | undefined, cwd: string, settings: S
   return suite ?? cleanSetupFor(cwd, { ...settings, cwd });
 }
 
-/** From the top of its repository. */
-export function folderOf({ repository, cwd }: Run): string {
+export function folderFromTop({ repository, cwd }: Run): string {
   return relativeWithSlashes(repository?.worktree ?? cwd, cwd);
 }

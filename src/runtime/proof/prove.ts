@@ -7,8 +7,7 @@ import type { Plan } from "../../engine/plan.ts";
 import type { Run } from "../../engine/run.ts";
 import { summarize } from "../../engine/summary.ts";
 import { outlineOf } from "../../engine/testimony.ts";
-import { commitNamed, commitsUpTo, defaultBranchOf, forkOf, refNamed, treeOf } from "../../git/changes.ts";
-import { emptyTree } from "../../git/entries.ts";
+import { commitNamed, commitsUpTo, defaultBranchOf, forkOf, refNamed, treeOf, treeOrEmpty } from "../../git/changes.ts";
 import { Git, GitError } from "../../git/git.ts";
 import { isAncestor } from "../../git/head.ts";
 import { commonFolderOf } from "../../git/repository.ts";
@@ -96,13 +95,17 @@ async function weigh(git: Git, subject: Subject, match: Match, question: Questio
   const cwd = join(git.root, testimony.folder);
   const setup = required.setup ?? (await setupOf(plan.suite, cwd, bench.settings));
 
-  const treeOr = (id: string | undefined): Promise<string> | string => (id ? treeOf(git, id) : emptyTree(tree));
   const isOnBranch = start !== base && (await isAncestor(git, base, start));
   const { compared } = testimony;
   const ownStart = compared?.trees.includes(tree)
     ? await treeOf(git, compared.start).catch(() => undefined)
     : undefined;
-  const trees = { base: await treeOr(base), start: await treeOr(isOnBranch ? start : base), found: ownStart, tree };
+  const trees = {
+    base: await treeOrEmpty(git, base, tree),
+    start: await treeOrEmpty(git, isOnBranch ? start : base, tree),
+    found: ownStart,
+    tree,
+  };
   const hidden = run?.repository ? placeOf(run).hidden : [];
   const lab = labAt({ checkout: git.root, gitFolder: commonFolderOf(git.root) as string, hidden }, setup, bench);
   const judgement = await judge(lab, trees, testimony, demands).catch((error) => {

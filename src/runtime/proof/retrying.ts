@@ -16,12 +16,12 @@ import { maskSuite } from "../masking.ts";
 import type { Receipt } from "../receipt.ts";
 import type { Runs } from "../runs.ts";
 import { placeOf } from "./labs.ts";
-import { folderOf } from "./own-evidence.ts";
+import { folderFromTop } from "./own-evidence.ts";
 
 export async function retryTests(run: Run, command: RetryNow, runs: Runs, settings: Settings): Promise<Receipt> {
   const isHeld = activeWork(run).some(({ obstacle }) => obstacle?.cause === "cannot_test");
   const { checkout } = placeOf(run);
-  const cwd = join(checkout, folderOf(run));
+  const cwd = join(checkout, folderFromTop(run));
   if (!isHeld || !existsSync(cwd)) return runs.submit(run.id, command);
   const there = { ...settings, cwd };
   const now = await suiteOf(run.plan, cwd, there);

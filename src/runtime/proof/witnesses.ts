@@ -9,7 +9,7 @@ import { diffTrees } from "../../git/entries.ts";
 import type { Git } from "../../git/git.ts";
 import type { Testimony } from "../../proof/testimony.ts";
 import { isInside } from "../../support/paths.ts";
-import { folderOf } from "./own-evidence.ts";
+import { folderFromTop } from "./own-evidence.ts";
 
 const SEARCHED_COMMITS = 50;
 
@@ -92,7 +92,7 @@ export async function* witnessesOf(git: Git, subject: Subject, source: WitnessSo
 }
 
 export function witnessOf(run: Run): Witness {
-  return { testimony: testimonyOf(run, folderOf(run)), plan: run.plan, run };
+  return { testimony: testimonyOf(run, folderFromTop(run)), plan: run.plan, run };
 }
 
 /** A branch's change begins on the branch, or where it left the default one. */
