@@ -15,6 +15,8 @@ export interface OwnWorktree {
   branch: string;
   /** The commit that the branch begins at. */
   base: string;
+  /** The branch that was checked out then, which the run lands on. */
+  from?: string;
   /** The top of the user's own worktree. */
   checkout: string;
   /** The ignored files that are brought from there: globs, and the folder in it that they begin at. */

@@ -53,6 +53,15 @@ export async function movesOfHead(
   return moves;
 }
 
+/** A new repository has no commit, and a detached `HEAD` no branch. */
+export async function headOf(git: Git): Promise<{ commit?: string; branch?: string }> {
+  const [commit, ref] = await Promise.all([
+    git.ask(["rev-parse", "--verify", "HEAD^{commit}"]),
+    git.ask(["symbolic-ref", "HEAD"]),
+  ]);
+  return { commit, branch: ref?.replace(/^refs\/heads\//, "") };
+}
+
 /** Whether the branch was made, or given its name, after that time. */
 export async function isNewBranch(git: Git, branch: string, since: string): Promise<boolean> {
   const log = await reflogOf(git, `refs/heads/${branch}`, since);

@@ -11,6 +11,7 @@ import { isRefusal, type Refusal, refuse } from "../../engine/refusal.ts";
 import type { Origin } from "../../engine/run.ts";
 import type { OwnWorktree } from "../../engine/unattended.ts";
 import { Git } from "../../git/git.ts";
+import { headOf } from "../../git/head.ts";
 import { uncommittedIn } from "../../git/worktrees.ts";
 import { newRunId } from "../../store/run-id.ts";
 import type { Settings } from "../../support/settings.ts";
@@ -99,10 +100,10 @@ async function worktreesOf(
   settings: Settings,
 ): Promise<((id: string, title: string) => Place) | Refusal> {
   const checkout = repository.worktree;
-  const base = await new Git(checkout, settings.env).ask(["rev-parse", "--verify", "HEAD^{commit}"]);
+  const { commit: base, branch: from } = await headOf(new Git(checkout, settings.env));
   if (!base)
     return refuse("invalid_arguments", `${checkout} has no commit to branch from. Commit first, or use --here.`);
-  const { copy: globs, from, setup: written } = await setUpFor(cwd, settings);
+  const { copy: globs, from: folder, setup: written } = await setUpFor(cwd, settings);
   const setup = written && { ...written, run: settings.secrets.toReferences(written.run) };
   const shelf = join(settings.home, ".workflows", "worktrees");
   mkdirSync(shelf, { recursive: true, mode: 0o700 });
@@ -110,7 +111,8 @@ async function worktreesOf(
     const tag = id.slice("run_".length);
     const path = join(realpathSync(shelf), `${basename(checkout)}-${tag}`);
     const branch = `stepgate/${[...slugOf(title), tag.slice(0, 6)].join("-")}`;
-    const worktree = { path, branch, base, checkout, copy: { globs, folder: relative(checkout, from) }, setup };
+    const copy = { globs, folder: relative(checkout, folder) };
+    const worktree = { path, branch, base, from, checkout, copy, setup };
     return { cwd: join(path, relative(checkout, cwd)), repository: { ...repository, worktree: path }, worktree };
   };
 }
