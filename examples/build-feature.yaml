@@ -15,6 +15,7 @@ steps:
       Ask the user only what the code cannot tell you and would change the design.
       Report numbered acceptance criteria that a test could check, and what is out of scope.
     read_only: true
+    may_end: true
 
   - id: plan
     uses: clarify

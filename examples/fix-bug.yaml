@@ -13,6 +13,7 @@ steps:
       Change nothing yet. Trace it to its cause, and look for other places with the same mistake.
       Report the cause with its file and line, the smallest input that shows it, and what should happen instead.
     max_attempts: 3
+    may_end: true
 
   - id: reproduce
     uses: diagnose

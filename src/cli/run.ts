@@ -3,7 +3,7 @@ import { createInterface } from "node:readline/promises";
 import type { JsonObject } from "../base/json.ts";
 import { quote } from "../base/text.ts";
 import { isTolerated } from "../engine/flow.ts";
-import { firstAsking, type Run, type Step, statusOf } from "../engine/run.ts";
+import { firstAsking, hasEnded, type Run, type Step, statusOf } from "../engine/run.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import { CommandFailed } from "../support/errors.ts";
 import { printable } from "../support/printable.ts";
@@ -53,7 +53,7 @@ async function carryThrough(runtime: Runtime, workflow: Workflow, inputs: JsonOb
     run = accepted(await jobs.follow(run.id, watcher));
   }
   // Left as it is, the next server in this folder would carry on with it.
-  if (stop.signal.aborted)
+  if (stop.signal.aborted && !hasEnded(run.phase))
     return (await runtime.send(run.id, { type: "cancel", by, reason: "Stopped at the terminal." })).run ?? run;
   if (statusOf(run) === "waiting" && firstAsking(run))
     printNote("The run is paused, with no terminal to ask at. Answer on the dashboard, or with resume_workflow.");

@@ -1,8 +1,9 @@
 // `stepgate show`.
 import { asText } from "../base/json.ts";
 import { clip } from "../base/text.ts";
+import { standingOf } from "../engine/declining.ts";
 import { describeHold } from "../engine/guidance.ts";
-import { awaitsApproval, isVerified, labelOfItem, type Run, type Step, statusOf, type Work } from "../engine/run.ts";
+import { awaitsApproval, isVerified, labelOfItem, type Run, type Step, type Work } from "../engine/run.ts";
 import { progressOf, summarize } from "../engine/summary.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import { shellWord } from "../support/shell-word.ts";
@@ -42,14 +43,15 @@ async function printRun(runtime: Runtime, run: Run, interrupted: boolean): Promi
   const { history } = attempts;
   const { done, total } = progressOf(run);
   print(`${run.plan.name}${run.title ? `: ${run.title}` : ""}`);
-  print(`${run.id}, ${interrupted ? "interrupted" : statusOf(run)}, ${done} of ${total} steps, in ${run.cwd}`);
+  print(`${run.id}, ${interrupted ? "interrupted" : standingOf(run)}, ${done} of ${total} steps, in ${run.cwd}`);
   if (run.ending?.reason) print(run.ending.reason);
   for (const note of [...warningsOf(run), ...restoreNotes(run, history)]) print(note);
   const between = changedBetweenSteps(history);
   if (between) print(`${BETWEEN_STEPS}: ${describeFiles(between)}`);
   const standstill = whyItStands(run, (owner) => runtime.isAlive(owner));
   if (standstill) print(standstill);
-  if (run.unattended?.worktree) print(`Branch: ${run.unattended.worktree.branch}`);
+  if (run.issue) print(`Issue: ${run.issue.url ?? `#${run.issue.number}`}`);
+  if (run.unattended?.worktree && !run.ending?.declined) print(`Branch: ${run.unattended.worktree.branch}`);
   if (run.spent)
     print(`Its agents have spent ${describeSpent(run.spent)}${run.budget ? `, of ${describeSpent(run.budget)}` : ""}.`);
   print("");

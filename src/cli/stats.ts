@@ -7,7 +7,18 @@ import { allEvents } from "../store/run-store.ts";
 import { Statistics, type StepStats } from "../view/stats.ts";
 import { duration, print, printJson, printTable } from "./terminal.ts";
 
-const HEADINGS = ["STEP", "RAN", "FIRST TIME", "REJECTED", "WAIVED", "AT WORK", "WAITING", "COST", "FAILED MOST"];
+const HEADINGS = [
+  "STEP",
+  "RAN",
+  "FIRST TIME",
+  "REJECTED",
+  "WAIVED",
+  "DECLINED",
+  "AT WORK",
+  "WAITING",
+  "COST",
+  "FAILED MOST",
+];
 
 export async function printStats(
   { housekeeping, store }: Runtime,
@@ -28,10 +39,10 @@ export async function printStats(
 }
 
 function rowOf(step: StepStats): string[] {
-  const { id, loop, runs, passed_first_time, rejected, waived, most_failed_check: worst } = step;
+  const { id, loop, runs, passed_first_time, rejected, waived, declined, most_failed_check: worst } = step;
   return [
     loop ? `${loop}[].${id}` : id,
-    ...[runs, passed_first_time, rejected, waived].map(String),
+    ...[runs, passed_first_time, rejected, waived, declined].map(String),
     ...[step.median_work_ms, step.median_wait_ms].map((ms) => (ms === null ? "-" : duration(ms))),
     step.cost_usd === null ? "-" : describeAmount("usd", step.cost_usd),
     worst ? `${clip(worst.command, 60)} (${worst.failures})` : "-",

@@ -4,6 +4,7 @@ import { asText } from "../base/json.ts";
 import { quote } from "../base/text.ts";
 import { awaitsCarrier } from "./carrying.ts";
 import type { Answer, Cancel, ReportStep, Rewind } from "./commands.ts";
+import { decline, refuseDecline } from "./declining.ts";
 import type { Draft } from "./draft.ts";
 import { advance } from "./flow.ts";
 import { needsChecking } from "./gates.ts";
@@ -44,7 +45,11 @@ export function reportStep(draft: Draft, report: ReportStep): Refusal | undefine
 export function takeReport(draft: Draft, step: Step, report: Report): Refusal | undefined {
   const { run } = draft;
   const { status, output, next, client, moveTo, breaches } = report;
-  const refusal = (status === "success" ? refuseSuccess : refuseFailure)(run, step, report);
+  const refusal = (status === "success" ? refuseSuccess : status === "declined" ? refuseDecline : refuseFailure)(
+    run,
+    step,
+    report,
+  );
   if (refusal) return refusal;
   if (!hasRoomFor(run, report)) return refuse("limit_exceeded", `${RUN_IS_FULL} Report a short summary instead.`);
 
@@ -54,6 +59,7 @@ export function takeReport(draft: Draft, step: Step, report: Report): Refusal | 
     draft.remarks.push("next_step_id was ignored: only a success can jump.");
   if (status === "progress") draft.emit({ type: "stepNoted", step: step.plan.id, note: output, client });
   else if (status === "failure") fail(draft, step, { output, client, breaches });
+  else if (status === "declined") decline(draft, step, report);
   else acceptSuccess(draft, step, report);
   return undefined;
 }
@@ -166,9 +172,13 @@ function failureToRecall({ unattended, phase, ending, steps }: Run, by: Rewind["
   return `The run had failed. ${ending.reason}${since}`;
 }
 
+/** A failed run waits to be rewound, until a person gives it up. An agent must not put its failure out of their sight. */
 export function cancel(draft: Draft, { by, reason }: Cancel): Refusal | undefined {
-  if (hasEnded(draft.run.phase)) return runEnded(draft.run, by);
-  endRun(draft, "cancelled", { by, reason });
+  const { phase, ending } = draft.run;
+  const givesUp = phase === "failed" && by.kind === "person";
+  if (hasEnded(phase) && !givesUp) return runEnded(draft.run, by);
+  const failure = ending?.reason && `It had failed. ${ending.reason}`;
+  endRun(draft, "cancelled", { by, reason: [reason, failure].filter(Boolean).join("\n") || undefined });
   return undefined;
 }
 

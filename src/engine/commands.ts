@@ -17,7 +17,7 @@ export interface ReportStep {
   type: "reportStep";
   by: Actor;
   step: string;
-  status: "success" | "failure" | "progress";
+  status: "success" | "failure" | "progress" | "declined";
   output: Json;
   next?: string;
   ticket?: number;
@@ -95,7 +95,7 @@ export type Outcome =
   | ({ kind: "succeeded" } & Result)
   | ({ kind: "failed"; reason: string; crashed?: boolean } & Result)
   /** A started agent's last message. With a `fault` it was no report at all. */
-  | ({ kind: "reported"; status: "success" | "failure"; fault?: string } & Result &
+  | ({ kind: "reported"; status: "success" | "failure" | "declined"; fault?: string } & Result &
       Pick<ReportStep, "next" | "mismatch">)
   | { kind: "blocked"; obstacle: Obstacle }
   | { kind: "prepared" }

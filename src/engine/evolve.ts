@@ -136,12 +136,14 @@ export class Evolution {
       case "wrapUpBegan":
         evolveAgents(run, event, (address, fields) => this.#patch(address, fields));
         return;
-      case "runEnded":
-        run.phase = event.status;
+      case "runEnded": {
+        const { status, reason, by, outputs, fatal, declined, step } = event;
+        run.phase = status;
         // Its carrier lets it go, so one that is reopened needs another.
         run.carrier &&= undefined;
-        run.ending = { at, reason: event.reason, by: event.by, outputs: event.outputs, fatal: event.fatal };
+        run.ending = { at, reason, by, outputs, fatal, declined, step };
         return;
+      }
       case "jumpTaken":
         for (const step of event.from) this.#patch({ step }, { heldJump: undefined });
         for (const lap of event.laps ?? []) run.laps = { ...run.laps, [lap]: (run.laps[lap] ?? 0) + 1 };
@@ -196,6 +198,7 @@ export class Evolution {
         return;
       }
       case "stepCommitted":
+        if (event.commit) run.hasCommitted = true;
         this.#patch(event, { ...ended("completed", at), commit: event.commit ?? this.#step(event.step).commit });
         this.#forgetRejection(event.step);
         return;

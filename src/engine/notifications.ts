@@ -15,7 +15,7 @@ export interface Notification {
   /** The same in every process. */
   key: string;
   channel: Channel;
-  event: "waiting" | "failed" | "completed";
+  event: "waiting" | "failed" | "completed" | "declined";
   at: Instant;
   work?: Work;
 }
@@ -23,10 +23,11 @@ export interface Notification {
 /** Those that the run calls for as it stands. A child's parent speaks for it. */
 export function notificationsOf(run: Run): Notification[] {
   const { phase, ending, unattended, parent } = run;
-  const isNews = phase === "failed" || (phase === "completed" && unattended !== undefined);
+  const fate = ending?.declined ? "declined" : phase;
+  const isNews = fate === "failed" || ((fate === "completed" || fate === "declined") && unattended !== undefined);
   const occasions: Omit<Notification, "key" | "channel">[] =
     isNews && ending
-      ? [{ event: phase, at: ending.at }]
+      ? [{ event: fate, at: ending.at }]
       : activeWork(run).flatMap((work) =>
           work.status === "waiting" && work.waitingSince ? { event: "waiting", at: work.waitingSince, work } : [],
         );

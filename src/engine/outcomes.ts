@@ -42,9 +42,9 @@ export function mayTakeOnFailure({ onFailure, route, task }: PlanStep, isSuccess
   return onFailure !== undefined && (!isSuccess || route !== undefined || task !== undefined);
 }
 
-/** The same for any outcome. A started agent's report may also ask for a way back. */
+/** The same for any outcome. A started agent's report may also ask for a way back, or decline. */
 export function mayGoBack(plan: PlanStep, outcome: Outcome): boolean {
-  if (outcome.kind === "reported" && outcome.next !== undefined) return true;
+  if (outcome.kind === "reported" && (outcome.next !== undefined || outcome.status === "declined")) return true;
   return mayTakeOnFailure(plan, outcome.kind === "succeeded");
 }
 

@@ -39,6 +39,8 @@ export interface PlanStep extends Gates {
   skill?: string;
   args?: string;
   interactive?: boolean;
+  /** Its agent may decline the run's task. This is no gate: such a run proves nothing, so no trust or proof covers it. */
+  mayEnd?: boolean;
   uses?: string[];
   needs?: { step: string; required: boolean }[];
   /** Present when the server does the step. */

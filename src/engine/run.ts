@@ -60,6 +60,7 @@ export interface Origin {
   plan: Plan;
   inputs: JsonObject;
   title?: string;
+  issue?: Issue;
   /** Where its checks and tasks run. */
   cwd: string;
   /** Present when it takes checkpoints. */
@@ -72,6 +73,12 @@ export interface Origin {
   debug?: boolean;
   parent?: Parent;
   unattended?: Unattended;
+}
+
+/** Where a tracker keeps the run's task. */
+export interface Issue {
+  number?: number;
+  url?: string;
 }
 
 export interface Parent extends Address {
@@ -125,6 +132,8 @@ export interface Run extends Origin {
   isUnprepared?: boolean;
   /** Its steps are done, and the last is active again for the commit of what they left. */
   isWrappingUp?: boolean;
+  /** The server has made a commit for it, which no rewind takes back. */
+  hasCommitted?: boolean;
   /** By key: the process that is sending a notification, or null once that is over. */
   senders?: Record<string, Owner | null>;
   tickets: number;
@@ -154,6 +163,9 @@ export interface Ending {
   outputs?: JsonObject;
   /** The failure also fails the run's parent, and so on to the top. */
   fatal?: boolean;
+  /** It is cancelled because the agent of `step` found that the task should not be done. */
+  declined?: true;
+  step?: string;
 }
 
 /** What steps and loop items have in common. */

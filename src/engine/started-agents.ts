@@ -57,13 +57,13 @@ export function hold(draft: Draft, { address, claim, delays = 0 }: Work, obstacl
 /** It has no tools, so a failure that names a step is its way to rewind. */
 function obey(draft: Draft, step: Step, owner: Owner, report: Report, breaches?: Breaches): Refusal | undefined {
   const { status, output, next, mismatch, client } = report;
-  if (status === "success" || next === undefined)
+  if (status !== "failure" || next === undefined)
     return takeReport(draft, step, { status, output, next, mismatch, client, owner, breaches });
   return rewind(draft, { type: "rewind", by: AGENT, to: next, reason: asText(output), breaches });
 }
 
 function againstWay({ run }: Draft, { plan }: Step, { status, next }: Report): string | undefined {
-  if (next === undefined) return undefined;
+  if (next === undefined || status === "declined") return undefined;
   const target = findTarget(run, next, plan.stage);
   const advice = "Report again with next_step_id null.";
   if (!target) return `There is no step ${quote(next)}. ${advice}`;

@@ -5,7 +5,16 @@ import { needsServer } from "./due.ts";
 import { currentLoop } from "./loops.ts";
 import { ownersOf } from "./ownership.ts";
 import type { Plan } from "./plan.ts";
-import { hasEnded, type Instant, needsPerson, type Owner, type Run, type RunStatus, statusOf } from "./run.ts";
+import {
+  hasEnded,
+  type Instant,
+  type Issue,
+  needsPerson,
+  type Owner,
+  type Run,
+  type RunStatus,
+  statusOf,
+} from "./run.ts";
 import { endingsOf, treesOf } from "./testimony.ts";
 
 const LONGEST_LABEL = 300;
@@ -16,6 +25,7 @@ export interface RunSummary {
   kind: Plan["kind"];
   workflow: string;
   title?: string;
+  issue?: Issue;
   status: RunStatus;
   progress: Progress;
   cwd: string;
@@ -24,6 +34,8 @@ export interface RunSummary {
   started_at?: Instant;
   ended_at?: Instant;
   reason?: string;
+  /** It is cancelled because its agent found that the task should not be done. */
+  declined?: true;
   revision: number;
   /** Something waits for a person, though other steps may be running. */
   needs_person: boolean;
@@ -77,6 +89,7 @@ export function summarize(run: Run): RunSummary {
     kind: run.plan.kind,
     workflow: clip(run.plan.name, LONGEST_LABEL),
     title: run.title && clip(run.title, LONGEST_LABEL),
+    issue: run.issue,
     status: statusOf(run),
     progress: progressOf(run),
     cwd: run.cwd,
@@ -85,6 +98,7 @@ export function summarize(run: Run): RunSummary {
     started_at: run.startedAt,
     ended_at: run.ending?.at,
     reason: run.ending?.reason && clip(run.ending.reason, LONGEST_LABEL),
+    declined: run.ending?.declined,
     revision: run.revision,
     needs_person: needsPerson(run),
     needs_server: needsServer(run),

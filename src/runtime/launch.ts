@@ -24,7 +24,7 @@ const TITLE_CHARACTERS = 120;
 const PLAIN_WORD = /^ *[\w.+-]* *$/;
 
 type Launched = Pick<Workflow, "plan" | "inputs" | "bareInputs" | "folder">;
-type Details = Partial<Pick<Origin, "id" | "title" | "cwd" | "repository" | "job" | "debug" | "parent" | "unattended">>;
+type Details = Partial<Omit<Origin, "plan" | "inputs" | "server">>;
 
 /** The workflow must have been bound to its project. */
 export function launchSteps(

@@ -170,6 +170,7 @@ export class Runtime {
       const schema = isSuccess && plan?.outputSchema;
       const mayGoBack =
         report.status !== "progress" && (report.next !== undefined || (plan && mayTakeOnFailure(plan, isSuccess)));
+      const needsBreaches = mayGoBack || report.status === "declined";
       return {
         type: "reportStep",
         by: { kind: "agent" },
@@ -179,7 +180,7 @@ export class Runtime {
         ...move,
         strayedTo: cwd === undefined ? counterpartOf(run.cwd, agentCwd) : undefined,
         mismatch: schema ? await findMismatch(schema, report.output, this.settings.secrets) : undefined,
-        breaches: mayGoBack ? await this.#breachesIn({ ...run, ...move.moveTo }) : undefined,
+        breaches: needsBreaches ? await this.#breachesIn({ ...run, ...move.moveTo }) : undefined,
       };
     });
     const step = receipt.refusal ? undefined : findStep(receipt.run, report.step);

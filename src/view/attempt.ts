@@ -38,6 +38,8 @@ export class Attempt {
   isReset = false;
   /** It sent the run to a step that was already done. */
   hasSentBack = false;
+  /** Its agent declined the run's task. */
+  hasDeclined = false;
 
   note?: HistoryEntry;
   result?: HistoryEntry;
@@ -189,6 +191,9 @@ export class Attempt {
         break;
       case "stepNoted":
         this.note = entry;
+        break;
+      case "runEnded":
+        this.hasDeclined = entry.declined === true;
         break;
       case "childStarted":
         this.child = entry.child;

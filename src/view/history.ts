@@ -53,6 +53,7 @@ export interface HistoryEntry {
   attempt?: number;
   cause?: Cause;
   status?: EndStatus;
+  declined?: true;
   verified?: boolean;
   awaits_approval?: boolean;
   checks?: { command: string; passed: boolean; duration_ms: number; expect?: "failure"; caveat?: string }[];
@@ -149,7 +150,7 @@ function detailsOf(event: RunEvent): Partial<HistoryEntry> {
     case "runRewound":
       return { to: [event.to], text: event.reason };
     case "runEnded":
-      return { status: event.status, text: event.reason };
+      return { status: event.status, declined: event.declined, text: event.reason };
     case "jumpTaken": {
       const { from: steps, to, granted } = event;
       const all = to.slice(0, 1).flatMap((first) => steps.map((from) => ({ from, to: first })));

@@ -1,5 +1,6 @@
 import { clip, listNames, quote } from "../base/text.ts";
 import { commentsFor } from "../engine/comments.ts";
+import { leavesChanges, mayDecline, WHEN_TO_DECLINE } from "../engine/declining.ts";
 import { whileNotReporting } from "../engine/guidance.ts";
 import { activeSteps, type Cause, idsOf, isReportable, type Run, type Step, stepsOfStages } from "../engine/run.ts";
 import { withAdvice } from "./failures.ts";
@@ -25,6 +26,12 @@ export function nextAction(run: Run): string {
     const advice = stepsOfStages(run, run.stage).find(({ status }) => status === "failed")?.advice;
     return withAdvice(`The run failed.${reason} Tell the user; a rewind can reopen it.`, advice);
   }
+  if (run.ending?.declined) {
+    const left = leavesChanges(run)
+      ? " Files have changed since it began, so tell the user of any edits of yours."
+      : "";
+    return `The task was declined, and the run has ended with no proof.${left} Tell the user why:${reason}`;
+  }
   if (run.phase === "cancelled")
     return `The run was cancelled. Do no more work on it.${reason && ` The reason:${reason}`}`;
   const yours = agentSteps(run);
@@ -41,11 +48,14 @@ function instruct(run: Run, steps: Step[]): string {
   const why = explained?.cause ? `${WHY[explained.cause](quote(explained.plan.id))} ` : "";
   const heed = steps.some((step) => commentsFor(run, step).length > 0) ? " Follow the person's guidance." : "";
   const [only, second] = steps;
+  const wayOut = steps.some((step) => mayDecline(run, step))
+    ? ` With may_end, report status "declined" and the reason if ${WHEN_TO_DECLINE}.`
+    : "";
   if (!only || second) {
     const skills = steps.some(({ plan }) => plan.skill) ? " Invoke the skill of each that has one." : "";
-    return `${why}Do ${listNames(idsOf(steps))}, in any order. They may be delegated to subagents in parallel, but you drive the run, so you call report_step_result for each.${skills}${heed}`;
+    return `${why}Do ${listNames(idsOf(steps))}, in any order. They may be delegated to subagents in parallel, but you drive the run, so you call report_step_result for each.${skills}${heed}${wayOut}`;
   }
   const { id, skill, args } = only.plan;
   const invocation = skill ? ` by invoking /${skill.replace(/^\//, "")}${args ? ` ${clip(args, 500)}` : ""}` : "";
-  return `${why}Do ${clip(id, 200)}${invocation}, then call report_step_result.${heed}`;
+  return `${why}Do ${clip(id, 200)}${invocation}, then call report_step_result.${heed}${wayOut}`;
 }

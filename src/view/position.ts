@@ -1,6 +1,7 @@
 import type { Json } from "../base/json.ts";
 import { clip } from "../base/text.ts";
 import { commentsFor, guidanceFrom } from "../engine/comments.ts";
+import { mayDecline } from "../engine/declining.ts";
 import { expectationsOf } from "../engine/expectations.ts";
 import { itemOf, outputOf } from "../engine/loops.ts";
 import { commandOf, globsOf } from "../engine/plan.ts";
@@ -18,6 +19,7 @@ export interface Position {
   run_id: string;
   workflow: string;
   status: RunStatus;
+  declined?: true;
   progress: Progress;
   active: ActiveStep[];
   /** How many more steps are active than there is room to show. They appear as others are reported. */
@@ -45,6 +47,7 @@ export function positionOf(run: Run, room: Room, remarks: string[] = [], warning
     run_id: run.id,
     workflow: clip(run.plan.name, 300),
     status: statusOf(run),
+    declined: run.ending?.declined,
     progress: progressOf(run),
     active: active.slice(0, room.rows).map((step) => activeStep(run, step, room)),
     more_active: active.length > room.rows ? active.length - room.rows : undefined,
@@ -102,6 +105,7 @@ function activeStep(run: Run, step: Step, room: Room): ActiveStep {
     route: room.cut(plan.route),
     on_failure: plan.onFailure,
     approval: plan.approval || undefined,
+    may_end: mayDecline(run, step) || undefined,
     may_jump_to: plan.route ? undefined : room.cutList(plan.next),
   };
 }

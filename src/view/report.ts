@@ -190,7 +190,10 @@ function tell(event: RunEvent, isConsent: boolean): string | undefined {
     case "runRewound":
       return `${who(event.by)} rewound to ${plain(event.to)}${because(event.reason)}`;
     case "runEnded":
-      return event.by && `${who(event.by)} cancelled the run${because(event.reason)}`;
+      return (
+        event.by &&
+        `${who(event.by)} ${event.declined ? "declined the task" : "cancelled the run"}${because(event.reason)}`
+      );
     case "jumpTaken":
       if (event.to.length === 0) return undefined;
       return `${plain((event.granted?.map(({ from }) => from) ?? event.from).join(", "))} jumped to ${plain(event.to.join(", "))}`;

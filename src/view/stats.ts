@@ -14,6 +14,7 @@ export interface StepStats {
   passed_first_time: number;
   rejected: number;
   waived: number;
+  declined: number;
   most_failed_check: { command: string; failures: number } | null;
   median_work_ms: number | null;
   median_wait_ms: number | null;
@@ -33,6 +34,7 @@ interface Visit {
   waitMs?: number;
   hasPassedFirstTime: boolean;
   isWaived: boolean;
+  isDeclined: boolean;
   rejections: number;
   failedChecks: string[];
   usd?: number;
@@ -99,7 +101,7 @@ function visitsIn(attempts: WholeAttempts): [Attempt, Visit][] {
 
 /** The run's last commit falls to a step that has ended. It is no part of that step's work, unless it fails. */
 function figuresOf(attempts: Begun["attempts"]): Omit<Visit, "failedChecks"> {
-  const { state, wrapUp, hasSentBack } = attempts.at(-1) ?? attempts[0];
+  const { state, wrapUp, hasSentBack, hasDeclined } = attempts.at(-1) ?? attempts[0];
   const verdicts = attempts.flatMap((attempt) => attempt.verdicts.map(({ type }) => type));
   const work: number[] = [];
   const waits: number[] = [];
@@ -113,10 +115,11 @@ function figuresOf(attempts: Begun["attempts"]): Omit<Visit, "failedChecks"> {
   const isWaived = verdicts.includes("stepWaived");
   const calls = attempts.flatMap((attempt) => [attempt, ...attempt.items]).flatMap(({ calls }) => calls);
   return {
-    workMs: isAccepted || state === "failed" || state === "waived" ? totalOf(work) : undefined,
+    workMs: isAccepted || hasDeclined || state === "failed" || state === "waived" ? totalOf(work) : undefined,
     waitMs: waits.length > 0 ? totalOf(waits) : undefined,
     hasPassedFirstTime: isAccepted && attempts.length === 1 && !isWaived && !hasSentBack,
     isWaived,
+    isDeclined: hasDeclined,
     rejections: verdicts.filter((type) => type === "stepRejected").length,
     usd: sum(calls.map(({ call }) => ({ usd: call?.usd }))).usd,
   };
@@ -138,6 +141,7 @@ function statsOf({ visits, ...names }: Tally): StepStats {
     passed_first_time: visits.filter(({ hasPassedFirstTime }) => hasPassedFirstTime).length,
     rejected: totalOf(visits.map(({ rejections }) => rejections)),
     waived: visits.filter(({ isWaived }) => isWaived).length,
+    declined: visits.filter(({ isDeclined }) => isDeclined).length,
     most_failed_check: worst ? { command: worst[0], failures: worst[1] } : null,
     median_work_ms: medianOf(visits.flatMap(({ workMs }) => workMs ?? [])),
     median_wait_ms: medianOf(visits.flatMap(({ waitMs }) => waitMs ?? [])),

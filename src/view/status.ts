@@ -2,7 +2,7 @@ import { asText, type Json } from "../base/json.ts";
 import { head } from "../base/text.ts";
 import { checkpointOf } from "../engine/code.ts";
 import { commentsFor, guidanceFrom } from "../engine/comments.ts";
-import { isVerified, type Run, type Step, type StepStatus } from "../engine/run.ts";
+import { type Issue, isVerified, type Run, type Step, type StepStatus } from "../engine/run.ts";
 import { type Cost, costView } from "./agents.ts";
 import { withAdvice } from "./failures.ts";
 import type { Room } from "./fit.ts";
@@ -23,6 +23,7 @@ export type StepPart = (typeof STEP_PARTS)[number];
 
 export interface Status extends Position {
   title?: string;
+  issue?: Issue;
   cwd: string;
   /** The latest checkpoint. */
   tree?: string;
@@ -57,6 +58,7 @@ export function statusView(run: Run, room: Room, interrupted: boolean, first = 0
     ...positionOf(run, room),
     interrupted: interrupted || undefined,
     title: room.cut(run.title, 1 / 4),
+    issue: run.issue,
     cwd: run.cwd,
     guidance: room.cut(guidanceFrom(run.comments)),
     tree: checkpointOf(run.code)?.tree,

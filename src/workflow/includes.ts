@@ -130,7 +130,9 @@ class Including {
     });
     const filled = mapSteps(included.plan.steps, (each): Traced => {
       const own = this.#filler.fill(each, lookup);
-      return { ...own, with: own.with ?? inputs, written: step.written };
+      // To end the run is to pass the steps around it too, so their workflow must allow it.
+      const mayEnd = own.mayEnd && step.mayEnd;
+      return { ...own, mayEnd, with: own.with ?? inputs, written: step.written };
     });
     return underPrefix(filled, `${step.id}.`);
   }

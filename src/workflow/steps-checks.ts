@@ -12,7 +12,7 @@ import { allWritten, type Written } from "./written-steps.ts";
 import { needsQuotes } from "./yaml-errors.ts";
 
 const LOOP_KEYS = ["id", "description", "for_each", "max_visits"];
-const INCLUDE_KEYS = ["id", "description", "include", "with"];
+const INCLUDE_KEYS = ["id", "description", "include", "with", "may_end"];
 
 /** A problem at one key of a step. */
 type Fault = [key: string, message: string];
@@ -24,6 +24,7 @@ export async function checkSteps(document: Json, steps: Written[], blockTypes: r
     list.flatMap((written, at) =>
       [
         ...checkKind(written, list !== steps),
+        ...checkMayEnd(written, list !== steps),
         ...checkVerify(written),
         ...checkRoute(written),
         ...checkTask(written, blockTypes),
@@ -55,6 +56,17 @@ function checkKind({ step, body }: Written, isInLoop: boolean): Fault[] {
   if (step.include !== undefined)
     return others(INCLUDE_KEYS, "cannot stand on an include, which has no work of its own.");
   return step.with ? [["with", "with is for a step with include."]] : [];
+}
+
+function checkMayEnd({ step }: Written, isInLoop: boolean): Fault[] {
+  if (!step.may_end) return [];
+  return faultsAmong([
+    [
+      "may_end",
+      isInLoop && "may_end ends the whole run, so it cannot stand in a loop, whose other items would be dropped.",
+    ],
+    ["may_end", step.type !== undefined && "may_end is for a step that an agent does."],
+  ]);
 }
 
 function checkVerify({ step }: Written): Fault[] {

@@ -91,6 +91,7 @@ function planStep(step: StepDocument, stage: number): PlanStep {
         : { type, inputs: step.inputs ?? {}, retryDelaySeconds: step.retry_delay, rerun: step.rerun },
     ...(agent && (typeof agent === "string" ? { agent } : { agent: agent.use, isAgentOptional: agent.optional })),
     ...(route && { route: { key: route.key, pass: listOf(route.pass) ?? [], to: route.to ?? {} } }),
+    ...(step.may_end && { mayEnd: true }),
     ...(step.on_failure && { onFailure: step.on_failure }),
     ...(list && { forEach: { list, steps: planSteps(step.steps ?? []) } }),
   };

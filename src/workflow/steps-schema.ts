@@ -43,6 +43,7 @@ export interface StepDocument {
   next?: OneOrMore;
   max_visits?: number;
   interactive?: boolean;
+  may_end?: boolean;
   uses?: OneOrMore;
   type?: string;
   inputs?: JsonObject;
@@ -140,6 +141,9 @@ const STEP_KEYS: Record<string, Schema> = {
   next: needsValue({ ...oneOrMore("The only steps or groups that it may jump to."), minItems: 0 }),
   max_visits: needsValue(count("How often it may start in all, retries not counted.")),
   interactive: flag("It talks with the user, so the agent may pause on it. True by default with skill."),
+  may_end: needsValue(
+    flag("Its agent may decline the task, which ends the run. On an include: its steps keep theirs."),
+  ),
   uses: oneOrMore("Earlier steps whose outputs are handed over with it."),
   type: needsValue(label("A block type. The server then does the step.")),
   inputs: { type: "object", description: "The block's inputs." },

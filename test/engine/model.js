@@ -109,7 +109,8 @@ export class Model {
   }
 
   cancel({ by }) {
-    if (this.state.phase !== "running") return "run_ended";
+    const givesUp = this.state.phase === "failed" && by.kind === "person";
+    if (this.state.phase !== "running" && !givesUp) return "run_ended";
     this.end("cancelled");
     this.state.endedByPerson = by.kind === "person";
   }

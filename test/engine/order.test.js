@@ -170,7 +170,7 @@ test("a refusal is no change, and the history records a run's first 100", () => 
 test("a person is told where the run is, not what an agent should do", () => {
   refuses(given(LINE), rewind("c", PERSON), "step_not_reached", /The run is at "a"\.$/);
   refuses(given(LINE), approve("z"), "unknown_step", /The run is at "a"\.$/);
-  refuses(given(LINE, failure("a")), cancel(PERSON), "run_ended", /it is failed\. A rewind can reopen it\.$/);
+  refuses(given(LINE, failure("a")), approve("a"), "run_ended", /it is failed\. A rewind can reopen it\.$/);
 });
 
 test("a long reason is not stored whole for each step of a large group", () => {

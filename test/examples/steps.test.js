@@ -12,6 +12,7 @@ const finding = { file: "src/sum.js", line: 1, severity: "blocker", problem: "It
 const WORK = {
   "fix-bug/reproduce": { files: FAILING_TEST },
   "fix-bug/fix": { files: FIX },
+  "small-change/change": { files: { "README.md": "Adds two numbers.\n" } },
   "build-feature/build": { files: { ...FAILING_TEST, ...FIX } },
   "ship-feature/plan": { output: { approach: "Add.", tasks: [{ title: "Add", test: "2 + 3", change: "src/sum.js" }] } },
   "ship-feature/tasks[1].test": { files: FAILING_TEST },
@@ -24,7 +25,7 @@ const WORK = {
   "review-change/confirm": { output: { verdict: "request-changes", findings: [finding] } },
 };
 
-const PROVED = ["fix-bug", "build-feature", "ship-feature"];
+const PROVED = ["fix-bug", "build-feature", "ship-feature", "small-change"];
 
 async function begin(t, name, files = BUGGY_PROJECT) {
   const project = scratchProject({ files });
@@ -55,7 +56,7 @@ for (const { name, path } of stepExamples) {
       else assert.equal((await work(id)).refused, undefined);
     }
     if (!PROVED.includes(name)) return;
-    shellIn(project)("git diff --quiet || git commit -qam Done");
+    shellIn(project)("git add -A; git diff --quiet HEAD || git commit -qm Done");
     const proof = await stepgate(project, "proof", "--workflow", name);
     assert.equal(proof.code, 0, proof.stdout);
   });

@@ -2,6 +2,7 @@
 
 import { clip, headlineOf } from "../../base/text.ts";
 import { describeCost } from "../../engine/amounts.ts";
+import { leavesChanges, standingOf } from "../../engine/declining.ts";
 import { describeHold } from "../../engine/guidance.ts";
 import { activeSteps, type Run, type Step, statusOf, stepsOfStages } from "../../engine/run.ts";
 import { findTarget } from "../../engine/targets.ts";
@@ -13,15 +14,23 @@ import { duration, indent, MARKS } from "../terminal.ts";
 
 /** For a program. */
 export function resultOf(run: Run, proof: ProofView | undefined): object {
-  const { id, cwd, unattended, spent } = run;
+  const { id, cwd, unattended, spent, ending, issue } = run;
   return {
     run_id: id,
     status: statusOf(run),
+    declined: ending?.declined,
+    reason: ending?.reason,
+    issue,
     cwd,
-    branch: unattended?.worktree?.branch ?? null,
+    branch: (!ending?.declined && unattended?.worktree?.branch) || null,
     cost: costView(spent),
     proved: proof?.proved ?? false,
   };
+}
+
+/** What lets the command exit with 0. A script that goes on to commit must not take up what a declined run left. */
+export function hasEndedWell(run: Run): boolean {
+  return run.phase === "completed" || (run.ending?.declined === true && !leavesChanges(run));
 }
 
 /** For a person. */
@@ -29,7 +38,7 @@ export function whatNext(run: Run, proof: ProofView | undefined): string {
   const { title, plan, startedAt, ending, spent } = run;
   const status = statusOf(run);
   const facts = [
-    status === "running" ? "stopped" : status,
+    status === "running" ? "stopped" : standingOf(run),
     startedAt && ending && duration(Date.parse(ending.at) - Date.parse(startedAt)),
     describeCost(spent),
   ];
@@ -65,6 +74,12 @@ function adviceOn(run: Run, proof: ProofView | undefined): (string | false | und
       `Proof:   stepgate proof ${branch ?? "HEAD"}`,
     ];
   }
+  if (ending?.declined)
+    return [
+      clip(ending.reason ?? "", 1500),
+      leavesChanges(run) && `It left changes that are not proved: stepgate diff ${id}`,
+      `To see it: stepgate show ${id}`,
+    ];
   if (ending) {
     const unfinished = stepsOfStages(run, run.stage).filter(({ status }) => status !== "completed");
     const [step] = unfinished;

@@ -11,7 +11,7 @@ import { EXIT } from "../main.ts";
 import { printNote } from "../terminal.ts";
 import { Board } from "./board.ts";
 import { askForDecision } from "./decisions.ts";
-import { resultOf, whatNext } from "./ending.ts";
+import { hasEndedWell, resultOf, whatNext } from "./ending.ts";
 
 const LATER = "Left for later. Decide on the dashboard or from another terminal, and the run goes on here.";
 
@@ -30,9 +30,8 @@ export async function watchRuns(runtime: Runtime, begin: () => Promise<Run[]>, w
     const proofs = await proofsOf(runtime, runs, watch.isInterrupted);
     printNote(`\n${runs.map((run) => whatNext(run, proofs.get(run))).join("\n")}`);
     for (const run of runs) console.log(JSON.stringify(resultOf(run, proofs.get(run))));
-    const statuses = runs.map(statusOf);
-    if (!waits && statuses.includes("waiting")) process.exitCode = EXIT.waiting;
-    else if (statuses.some((status) => status !== "completed")) process.exitCode = EXIT.refused;
+    if (!waits && runs.some((run) => statusOf(run) === "waiting")) process.exitCode = EXIT.waiting;
+    else if (!runs.every(hasEndedWell)) process.exitCode = EXIT.refused;
   } finally {
     await dashboard?.close();
   }

@@ -1,6 +1,7 @@
 // Any other agent: a program that reads the prompt and prints its reply.
 import { quote } from "../../base/text.ts";
 import type { Profile } from "../../engine/agents.ts";
+import { DECLINING_EXIT_CODE } from "../../engine/declining.ts";
 import type { Client, Fault } from "./client.ts";
 import { exitReason } from "./output.ts";
 
@@ -33,10 +34,12 @@ export const command: Client = {
       },
       readErrors: (chunk) => watcher.show(chunk),
       facts: () => ({}),
-      ending: (exitCode, errors) =>
-        exitCode === 0
-          ? { kind: "replied", reply: output }
-          : { kind: "failed", reason: exitReason(quote(programOf(profile)), exitCode, errors, output), output },
+      ending(exitCode, errors) {
+        if (exitCode === 0) return { kind: "replied", reply: output };
+        const reason = exitReason(quote(programOf(profile)), exitCode, errors, output);
+        const declined = exitCode === DECLINING_EXIT_CODE && { declined: output.trim() || reason };
+        return { kind: "failed", reason, output, ...declined };
+      },
     };
   },
 };

@@ -28,8 +28,8 @@ export interface AgentRequest {
 export type AgentEnding =
   /** Its last message: JSON where the client has read it as that, and otherwise text, which may be empty. */
   | { kind: "replied"; reply: Json }
-  /** `output` is what a `command` had printed. */
-  | { kind: "failed"; reason: string; output?: string }
+  /** `output` is what a `command` had printed. If it exited with the code for declining, `declined` is why. */
+  | { kind: "failed"; reason: string; output?: string; declined?: string }
   | { kind: "blocked"; obstacle: Obstacle }
   /** The client stopped at `mostUsd`. */
   | { kind: "outOfMoney" }

@@ -36,9 +36,9 @@ export const STEP_TOOLS = {
       output: { description: "What you did or found: text or any JSON" },
       status: {
         type: "string",
-        enum: ["success", "failure", "progress"],
+        enum: ["success", "failure", "progress", "declined"],
         default: "success",
-        description: "failure uses up an attempt; progress only saves output as a note",
+        description: "failure uses up an attempt; progress only saves output as a note; declined needs may_end",
       },
       next_step_id: text("Jump to this step or group instead of going on in order"),
       ticket: { type: "integer", description: "The active step's ticket, so that no report counts twice" },

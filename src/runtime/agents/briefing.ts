@@ -5,6 +5,7 @@ import { clip, listNames, quote } from "../../base/text.ts";
 import { commitsAtEnd } from "../../engine/carrying.ts";
 import { changesOf } from "../../engine/code-commands.ts";
 import { commentsFor, guidanceFrom } from "../../engine/comments.ts";
+import { DECLINING_EXIT_CODE, mayDecline, WHEN_TO_DECLINE } from "../../engine/declining.ts";
 import { expectationsOf } from "../../engine/expectations.ts";
 import { itemOf, outputOf } from "../../engine/loops.ts";
 import { commandOf, globsOf } from "../../engine/plan.ts";
@@ -65,7 +66,10 @@ export function briefingFor(run: Run, step: Step, how: { isContinued: boolean; i
         describeGates(run, step).map((gate) => gate && `- ${gate}`),
       ),
     ),
-    section("Your report", ...(how.isCommand ? [BY_PRINTING] : howToReport(run, step))),
+    section(
+      "Your report",
+      ...(how.isCommand ? [BY_PRINTING, mayDecline(run, step) && BY_EXITING] : howToReport(run, step)),
+    ),
     news,
   ]);
 }
@@ -73,8 +77,10 @@ export function briefingFor(run: Run, step: Step, how: { isContinued: boolean; i
 const HALF_DONE = "Some or all of this step's work may be in the files already. Look at them before you begin.";
 const BY_PRINTING =
   "Print the step's output, and nothing else. If it could not be done, print why, and exit with a code other than 0. Do the same where the step would have you rewind or ask a person, since you can do neither.";
+const BY_EXITING = `If ${WHEN_TO_DECLINE}, print why, and exit with ${DECLINING_EXIT_CODE}. That ends the run.`;
 
-function howToReport(run: Run, { plan }: Step): Line[] {
+function howToReport(run: Run, step: Step): Line[] {
+  const { plan } = step;
   const earlier = stepsOfStages(run, 0, plan.stage).filter(({ status }) => status === "completed");
   const mayGoBack = run.plan.jumps !== "none" && earlier.length > 0;
   return [
@@ -83,6 +89,8 @@ function howToReport(run: Run, { plan }: Step): Line[] {
       '- status "success": output is what the step asks you to report. If it must be JSON and only text is allowed, write the JSON as that text.',
       '- status "failure": output says why the step could not be done. Never report a success that is not one.',
       '- status "question": output is a question that only a person can answer. It may wait for hours, so decide what you can yourself.',
+      mayDecline(run, step) &&
+        `- status "declined": ${WHEN_TO_DECLINE}. output says why, and how you know. That ends the run, and a person reads your words.`,
       "- next_step_id is normally null.",
       !plan.route && plan.next?.length
         ? `  With a success it may be ${listNames(plan.next, "or")}, to jump there.`

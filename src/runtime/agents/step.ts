@@ -3,6 +3,7 @@
 import { asText, isJsonObject, type Json, type JsonObject } from "../../base/json.ts";
 import { readJson } from "../../base/parse-json.ts";
 import type { Outcome } from "../../engine/commands.ts";
+import { mayDecline } from "../../engine/declining.ts";
 import { commandOf, type PlanStep } from "../../engine/plan.ts";
 import type { Step } from "../../engine/run.ts";
 import { messageOf } from "../../support/errors.ts";
@@ -14,7 +15,7 @@ import type { Assignment } from "../work/assignment.ts";
 import { briefingFor } from "./briefing.ts";
 import { callAgent } from "./call.ts";
 
-const STATUSES = ["success", "failure", "question"] as const;
+const STATUSES = ["success", "failure", "question", "declined"] as const;
 const NO_REPORT = "Your last message was not a report: a JSON map with status, output and next_step_id.";
 
 interface Report {
@@ -23,13 +24,13 @@ interface Report {
   next?: string;
 }
 
-const shapeWith = (output: JsonObject): JsonObject => ({
+const shapeWith = (output: JsonObject, offersDecline: boolean): JsonObject => ({
   type: "object",
   additionalProperties: false,
   required: ["status", "output", "next_step_id"],
   properties: {
-    status: { type: "string", enum: [...STATUSES] },
-    output: { ...output, description: "The step's output, why it failed, or the question." },
+    status: { type: "string", enum: STATUSES.filter((status) => offersDecline || status !== "declined") },
+    output: { ...output, description: "The step's output, why it failed or is declined, or the question." },
     next_step_id: { type: ["string", "null"], description: "Null, unless the run is to go to another step." },
   },
 });
@@ -40,12 +41,13 @@ export async function performAgentStep(assignment: Assignment, agent: string): P
   const { plan, conversation } = step;
   const advice = [...(step.advice ?? []), ...(step.correction?.advice ?? [])];
   const isCommand = run.plan.agents?.[agent]?.command !== undefined;
+  const offersDecline = mayDecline(run, step);
   const { ending, calls } = await callAgent(assignment, {
     agent,
     conversation,
     prompt: (isContinued) => briefingFor(run, step, { isContinued, isCommand }),
-    shape: { ...shapeWith({}), required: ["status", "output"] },
-    strictShape: shapeWith({ type: "string" }),
+    shape: { ...shapeWith({}, offersDecline), required: ["status", "output"] },
+    strictShape: shapeWith({ type: "string" }, offersDecline),
     isReadOnly: plan.readOnly,
     commands: [
       ...(plan.verify?.commands.map((check) => settings.secrets.restore(commandOf(check))) ?? []),
@@ -56,11 +58,13 @@ export async function performAgentStep(assignment: Assignment, agent: string): P
   if (ending.kind === "blocked") return ending;
   const last = calls.at(-1);
   const client = { name: last?.client ?? agent, version: last?.model ?? "" };
-  if (ending.kind === "failed") return { kind: "failed", output: ending.output ?? null, reason: ending.reason, client };
+  if (ending.kind === "failed" && !(offersDecline && ending.declined))
+    return { kind: "failed", output: ending.output ?? null, reason: ending.reason, client };
 
-  const reply = overLimit(ending.reply) ? ending.reply : (await credentialsOf(run, settings)).mask(ending.reply);
+  const said = ending.kind === "replied" ? ending.reply : (ending.declined ?? null);
+  const reply = overLimit(said) ? said : (await credentialsOf(run, settings)).mask(said);
   const report: Report | string = isCommand
-    ? { status: "success", output: asText(reply).trimEnd() }
+    ? { status: ending.kind === "replied" ? "success" : "declined", output: asText(reply).trimEnd() }
     : readReport(reply);
   const fault = typeof report === "string" ? report : overLimit(report.output);
   if (typeof report === "string" || fault)

@@ -1,7 +1,6 @@
 // Turns `stepgate run` of a step workflow into runs that are ready to be stored.
 import { mkdirSync, realpathSync } from "node:fs";
 import { basename, join, relative } from "node:path";
-import type { JsonObject } from "../../base/json.ts";
 import { listNames, quote } from "../../base/text.ts";
 import type { Amounts } from "../../engine/amounts.ts";
 import { againstMoney, againstTokens } from "../../engine/budget.ts";
@@ -27,7 +26,7 @@ export interface UnattendedRequest {
   workflow: Workflow;
   agent?: string;
   /** One run for each. `where` names it in a refusal. */
-  runs: { inputs: JsonObject; where?: string }[];
+  runs: (Pick<Origin, "inputs" | "title" | "issue"> & { where?: string })[];
   /** Present for a batch. */
   parallel?: number;
   here: boolean;
@@ -63,11 +62,14 @@ export async function draftRuns(
   if (isRefusal(place)) return place;
 
   const [batchId, origins] = [newRunId().replace("run", "batch"), [] as Origin[]];
-  for (const [at, { inputs, where }] of runs.entries()) {
+  for (const [at, { inputs, where, ...names }] of runs.entries()) {
     const id = newRunId();
-    const { worktree, ...folders } = place(id, titleFrom(settings.secrets.mask(inputs)) ?? workflow.plan.name);
+    const title =
+      titleFrom(settings.secrets.mask({ title: names.title ?? null })) ?? titleFrom(settings.secrets.mask(inputs));
+    const { worktree, ...folders } = place(id, title ?? workflow.plan.name);
     const batch = parallel === undefined ? undefined : { id: batchId, number: at + 1, parallel, budget };
-    const launch = launchSteps(workflow, inputs, { id, ...folders, unattended: { agent, worktree, batch } }, settings);
+    const details = { id, title, issue: names.issue, ...folders, unattended: { agent, worktree, batch } };
+    const launch = launchSteps(workflow, inputs, details, settings);
     if (isRefusal(launch)) return where ? refuse(launch.code, `${where}: ${launch.message}`) : launch;
     origins.push(launch.origin);
   }
