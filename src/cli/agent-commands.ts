@@ -17,12 +17,14 @@ export function addAgentCommands(program: Command, settings: Settings): void {
     .argument("<file or name>")
     .option("-i, --input <name=value>", "one of its inputs; may be repeated", addInput)
     .option("--agent <name>", "does every step that names no agent: claude, codex, or one of stepgate.yaml")
-    .option("--each <file>", "start a run for each line: the one required input, or a JSON map of inputs")
+    .option("--each <file>", "start a run for each task of a list: lines, JSON, Markdown or CSV; - is standard input")
+    .option("--dry-run", "print the tasks of --each, and start nothing")
     .option("--parallel <count>", "how many of those runs work at once (default: 1)", wholeNumber)
     .option("--here", "work and commit in this checkout, and not in a new worktree")
     .option("--no-wait", NO_WAIT)
     .action(async (given: string, options) => {
       if (options.parallel !== undefined && options.each === undefined) run.error("error: --parallel needs --each");
+      if (options.dryRun && options.each === undefined) run.error("error: --dry-run needs --each");
       const budget = budgetOf({ usd: options.budgetUsd, tokens: options.budgetTokens, minutes: options.budgetMinutes });
       await (await import("./run.ts")).runWorkflow(settings, given, options.input ?? [], { ...options, budget });
     });

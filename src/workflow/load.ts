@@ -27,9 +27,13 @@ export async function readDocument(path: string): Promise<string> {
     if (stats.size <= LIMITS.documentBytes)
       return new TextDecoder("utf-8", { fatal: true }).decode(await readFile(path));
   } catch (error) {
-    const notText = hasCode(error, "ERR_ENCODING_INVALID_ENCODED_DATA") && "it is not UTF-8 text. Save it as UTF-8";
-    const reason = hasCode(error, "ENOENT") ? "there is no such file" : notText || messageOf(error);
-    throw new UnreadableFile(`Cannot read ${path}: ${reason}.`);
+    throw unreadable(path, error);
   }
   throw new LimitExceeded("documentBytes");
+}
+
+export function unreadable(path: string, error: unknown): UnreadableFile {
+  const notText = hasCode(error, "ERR_ENCODING_INVALID_ENCODED_DATA") && "it is not UTF-8 text. Save it as UTF-8";
+  const reason = hasCode(error, "ENOENT") ? "there is no such file" : notText || messageOf(error);
+  return new UnreadableFile(`Cannot read ${path}: ${reason}.`);
 }

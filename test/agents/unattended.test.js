@@ -287,7 +287,7 @@ test("one bad line starts nothing, and is named", async () => {
     ['ok\n\n{"bgu": "x"}', /Line 3 of .*"bgu" is not an input/],
     ['ok\n{"bug": "x"', /Line 2 of .* is not valid JSON/],
     ["\r\n \n", /only blank lines/],
-    ["x\n".repeat(1001), /the limit is 1,000/],
+    [Array.from({ length: 1001 }, (_, at) => `${at}\n`).join(""), /the limit is 1,000/],
   ]) {
     writeFiles(project.cwd, { "lines.txt": lines });
     const { code, stderr } = await project.cli(...RUN, "--each", "lines.txt");

@@ -1,40 +1,42 @@
-// The file of `--each`: one run for each line.
-import { isJsonObject, type JsonObject } from "../../base/json.ts";
-import { parseJson } from "../../base/parse-json.ts";
-import { listNames, quote } from "../../base/text.ts";
+// The list of `--each`, from a file or from standard input.
+import { createReadStream } from "node:fs";
+import type { JsonObject } from "../../base/json.ts";
 import { CommandFailed } from "../../support/errors.ts";
-import { readDocument } from "../../workflow/load.ts";
+import { resolvePath, type Settings } from "../../support/settings.ts";
+import { unreadable } from "../../workflow/load.ts";
+import { type ListedTask, readTasks } from "../../workflow/task-lists/tasks.ts";
 import type { Workflow } from "../../workflow/workflow.ts";
+import { printNote } from "../terminal.ts";
 
-const MOST_RUNS = 1000;
+const MOST_BYTES = 16 * 1024 * 1024;
+const MOST_NAMED = 20;
 
-/** `shared` are the inputs of every run, unless its line says otherwise. */
+/** Says what it leaves out. */
 export async function readEachFile(
-  file: string,
+  given: string,
   workflow: Workflow,
   shared: JsonObject,
-): Promise<{ inputs: JsonObject; where: string }[]> {
-  const lines = (await readDocument(file))
-    .split(/\r\n?|\n/)
-    .map((line, at) => ({ text: line.trim(), where: `Line ${at + 1} of ${file}` }))
-    .filter(({ text }) => text !== "");
-  if (lines.length === 0) throw new CommandFailed(`${file} has only blank lines, so there is nothing to run.`);
-  if (lines.length > MOST_RUNS) throw new CommandFailed(`${file} has ${lines.length} lines, and the limit is 1,000.`);
-  return lines.map(({ text, where }) => ({ inputs: { ...shared, ...inputsIn(text, where, workflow, shared) }, where }));
+  settings: Settings,
+): Promise<ListedTask[]> {
+  const name = given === "-" ? "standard input" : resolvePath(given, settings);
+  const text = await textOf(given === "-" ? process.stdin : createReadStream(name)).catch((error) => {
+    throw unreadable(name, error);
+  });
+  const { tasks, leftOut } = readTasks(text, name, workflow, shared);
+  for (const { place, as } of leftOut.slice(0, MOST_NAMED)) printNote(`${place} is left out: it is ${as}.`);
+  if (leftOut.length > MOST_NAMED) printNote(`${leftOut.length - MOST_NAMED} more are left out.`);
+  return tasks;
 }
 
-function inputsIn(line: string, where: string, { inputs: declared, plan }: Workflow, shared: JsonObject): JsonObject {
-  const left = Object.entries(declared).filter(([name]) => !Object.hasOwn(shared, name));
-  const open = left.filter(([, input]) => input.required && input.default === undefined);
-  const [only] = [open, left].find((inputs) => inputs.length === 1) ?? [];
-  const value = parseJson(line);
-  if (isJsonObject(value)) {
-    const isValue = only?.[1].type === "dict" && !Object.hasOwn(value, only[0]);
-    return isValue ? { [only[0]]: value } : value;
+async function textOf(stream: AsyncIterable<Buffer>): Promise<string> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of stream) {
+    size += chunk.length;
+    if (size > MOST_BYTES) throw new CommandFailed("it is over the limit of 16 MiB");
+    chunks.push(chunk);
   }
-  if (/^\{\s*"/.test(line)) throw new CommandFailed(`${where} begins as a JSON map, but is not valid JSON.`);
-  if (only) return { [only[0]]: line };
-  const has =
-    open.length === 0 ? "no required input left" : `the required inputs ${listNames(open.map(([name]) => name))}`;
-  throw new CommandFailed(`${where} must be a JSON map of inputs, since ${quote(plan.name)} has ${has}.`);
+  const bytes = Buffer.concat(chunks);
+  // Windows PowerShell's `>` writes UTF-16, and marks it so.
+  return new TextDecoder(bytes[0] === 0xff ? "utf-16le" : "utf-8", { fatal: true }).decode(bytes);
 }

@@ -3,14 +3,15 @@ import type { JsonObject } from "../../base/json.ts";
 import type { Amounts } from "../../engine/amounts.ts";
 import { isRefusal } from "../../engine/refusal.ts";
 import { activeWork, type Owner, type Run } from "../../engine/run.ts";
+import { titleFrom } from "../../runtime/launch.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 import { draftRuns } from "../../runtime/unattended/drafts.ts";
 import { CommandFailed } from "../../support/errors.ts";
-import { resolvePath } from "../../support/settings.ts";
+import type { Settings } from "../../support/settings.ts";
+import type { ListedTask } from "../../workflow/task-lists/tasks.ts";
 import type { Workflow } from "../../workflow/workflow.ts";
 import { printNote } from "../terminal.ts";
 import { accepted, personAtTerminal, refused } from "../with-runtime.ts";
-import { readEachFile } from "./each-file.ts";
 import { watchRuns } from "./watch.ts";
 
 export interface Flags {
@@ -18,6 +19,7 @@ export interface Flags {
   each?: string;
   parallel?: number;
   here?: boolean;
+  dryRun?: boolean;
   wait: boolean;
   budget?: Amounts;
 }
@@ -30,12 +32,25 @@ export async function runUnattended(
 ): Promise<void> {
   const { settings, carrier } = runtime;
   const { agent, each, parallel = 1, here = false, wait, budget } = flags;
-  const runs = each === undefined ? [{ inputs }] : await readEachFile(resolvePath(each, settings), workflow, inputs);
+  const runs =
+    each === undefined
+      ? [{ inputs }]
+      : await (await import("./each-file.ts")).readEachFile(each, workflow, inputs, settings);
+  if (runs.length === 0) return printNote("The list has no open task, so there is nothing to run.");
+  if (flags.dryRun) return printTasks(runs, settings);
   const request = { workflow, agent, runs, here, budget, parallel: each === undefined ? undefined : parallel };
   const drafts = await draftRuns(request, settings);
   if (isRefusal(drafts)) throw refused(drafts);
   for (const warning of drafts.warnings) printNote(warning);
   await watchRuns(runtime, () => carrier.start(drafts.origins), wait);
+}
+
+function printTasks(tasks: ListedTask[], { secrets }: Settings): void {
+  for (const { title, issue, inputs } of tasks) {
+    const masked = secrets.mask(inputs);
+    const named = titleFrom(title ? { title: secrets.maskText(title) } : masked);
+    console.log(JSON.stringify({ title: named ?? null, issue, inputs: masked }));
+  }
 }
 
 /** With no `ids`, every unattended run of this machine that no process carries. */

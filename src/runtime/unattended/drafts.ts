@@ -16,6 +16,7 @@ import { newRunId } from "../../store/run-id.ts";
 import type { Settings } from "../../support/settings.ts";
 import { leftOutOfCommits } from "../../view/code.ts";
 import { bindToProject, folderOf, setUpFor } from "../../workflow/binding.ts";
+import type { ListedTask } from "../../workflow/task-lists/tasks.ts";
 import { type Workflow, withBudget } from "../../workflow/workflow.ts";
 import { launchSteps, titleFrom } from "../launch.ts";
 import { repositoryAt } from "../run-folder.ts";
@@ -25,8 +26,8 @@ const SLUG_CHARACTERS = 40;
 export interface UnattendedRequest {
   workflow: Workflow;
   agent?: string;
-  /** One run for each. `where` names it in a refusal. */
-  runs: (Pick<Origin, "inputs" | "title" | "issue"> & { where?: string })[];
+  /** One run for each. */
+  runs: ListedTask[];
   /** Present for a batch. */
   parallel?: number;
   here: boolean;
@@ -64,8 +65,7 @@ export async function draftRuns(
   const [batchId, origins] = [newRunId().replace("run", "batch"), [] as Origin[]];
   for (const [at, { inputs, where, ...names }] of runs.entries()) {
     const id = newRunId();
-    const title =
-      titleFrom(settings.secrets.mask({ title: names.title ?? null })) ?? titleFrom(settings.secrets.mask(inputs));
+    const title = titleFrom(settings.secrets.mask(names.title ? { title: names.title } : inputs));
     const { worktree, ...folders } = place(id, title ?? workflow.plan.name);
     const batch = parallel === undefined ? undefined : { id: batchId, number: at + 1, parallel, budget };
     const details = { id, title, issue: names.issue, ...folders, unattended: { agent, worktree, batch } };
