@@ -28,20 +28,23 @@ describe("a run's code on the page", needsChromium, () => {
 
   test("what was uncommitted at the start is named, and so is a failure far up in a check's output", async (t) => {
     const verify = [{ run: "echo not ok $((2 + 3)); seq 9000; exit 1", expect: "failure" }];
-    const { page, card, report } = await given(t, [{ ...REVIEW[0], verify }], { setUp: "rm old.md" });
+    const setUp = `rm old.md; touch ${numbered(12, "mine").join(" ")}`;
+    const { page, card, report } = await given(t, [{ ...REVIEW[0], verify }], { setUp });
     await report("build");
-    await shows(page.locator(".notices"), /Changed before the run began.*: old\.md \(deleted\)/);
+    await shows(page.locator(".notices"), /Changed before the run began.*: old\.md \(deleted\).* and 3 more/);
+    await page.getByText("Show the files").click();
+    await shows(page.locator(".notices .diff"), /mine1\s.*mine9.*old\.md/s);
     await shows(card, /look like failures:\s+not ok 5\s+The end of its output:.*9000/s);
   });
 
   test("a card says why its step was done again, and the page what changed while the run had ended", async (t) => {
     const { page, card, report, sh, agent, run } = await given(t, REVIEW);
     await report("build");
-    await card.getByLabel("Comment").fill("Add a test");
+    await card.getByLabel("Comment").fill(`Add a test${", and another".repeat(50)}. That is all.`);
     await press(card, "Reject");
     await lists(card, []);
     await report("build");
-    await shows(card, /Redone after this comment\s+Add a test/i);
+    await shows(card, /Redone after this comment\s+Add a test.*That is all/i);
     await press(card, "Approve");
     await shows(page.locator(".run-title"), /Completed/);
     sh("rm old.md");
@@ -115,15 +118,28 @@ describe("a run's code on the page", needsChromium, () => {
   });
 
   test("a filter that hides files says so, and is still in its box after a look at another run", async (t) => {
-    const { page, card, report, write, agent } = await given(t, REVIEW);
-    write(Object.fromEntries(numbered(20, "file").map((name) => [name, "new\n"])));
+    const { page, card, report, write, agent, sh } = await given(t, REVIEW);
+    write(Object.fromEntries(numbered(19, "file2").map((name) => [name, "new\n"])));
+    sh("mv old.md file20");
     await report("build");
+    await card.getByLabel("Filter files").fill("old");
+    await lists(card.locator(".file .path"), ["old.md → file20"]);
     await card.getByLabel("Filter files").fill("file20");
     await goToRun(page, await agent.start({ name: "other", steps: [{ id: "a" }] }));
     await lists(page.locator("h1"), ["other"]);
     await page.goBack();
     await shows(card, /file20.*The filter hides 19 files/s);
     assert.equal(await card.getByLabel("Filter files").inputValue(), "file20");
+  });
+
+  test("lines keep their numbers when Git is set to print blank ones bare", async (t) => {
+    const setUp =
+      "git config diff.suppressBlankEmpty true; printf 'a\\n\\n\\nb\\n' > gaps; git add gaps; git commit -qm Gaps";
+    const { card, report, write } = await given(t, REVIEW, { setUp });
+    write({ gaps: "a\n\n\nc\n" });
+    await report("build");
+    await lists(card.locator(".line code"), ["a", "", "", "b", "c"]);
+    assert.equal(await card.locator(".added i").last().getAttribute("data-number"), "4");
   });
 
   test("a step that was redone with the same report says that its files differ", async (t) => {

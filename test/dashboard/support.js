@@ -7,6 +7,11 @@ import { launchBrowser, openTab } from "../support/browser.js";
 import { eventually } from "../support/eventually.js";
 
 const WINDOW = { width: 1440, height: 900 };
+const SCREENS = [
+  { width: 1280, height: 800 },
+  { width: 375, height: 667 },
+  { width: 667, height: 375 },
+];
 
 function projectOf(documents, env) {
   const texts = documents.map((document) => (typeof document === "string" ? document : JSON.stringify(document)));
@@ -141,6 +146,25 @@ export async function audit(page) {
     }, theme);
     assert.deepEqual(found, [], theme);
   }
+}
+
+/** Fails unless the open dialog's title and buttons are in sight without scrolling, on a laptop and on a phone. */
+export async function fitsEveryScreen(page) {
+  const before = page.viewportSize();
+  for (const screen of SCREENS) {
+    await page.setViewportSize(screen);
+    const hidden = await page.locator("dialog").evaluate((dialog) => {
+      const isInSight = (part) => {
+        const { left, right, top, bottom } = part.getBoundingClientRect();
+        return [top + 1, bottom - 1].every((y) => part.contains(document.elementFromPoint((left + right) / 2, y)));
+      };
+      const wide = [dialog, ...dialog.querySelectorAll("div")].filter((box) => box.scrollWidth > box.clientWidth);
+      const parts = [...dialog.querySelectorAll("h2, .buttons button")];
+      return [...wide, ...parts.filter((part) => !isInSight(part))].map(({ textContent }) => textContent);
+    });
+    assert.deepEqual(hidden, [], JSON.stringify(screen));
+  }
+  await page.setViewportSize(before);
 }
 
 /** Leaves the page's requests to these URLs unanswered until the result is called. Each then goes on as it was sent. */

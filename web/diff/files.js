@@ -29,7 +29,9 @@ export function changedFiles(run, key, changes) {
   const { reading } = run;
   const { files, more = 0 } = changes;
   const filter = reading.get(`${key} filter`, "");
-  const matching = files.filter(({ path }) => path.toLowerCase().includes(filter.trim().toLowerCase()));
+  const matching = files.filter(({ path, renamed_from = "" }) =>
+    [path, renamed_from].some((name) => name.toLowerCase().includes(filter.trim().toLowerCase())),
+  );
   const hidden = files.length - matching.length;
   const shown = matching.slice(0, reading.get(`${key} shown`, FILES_A_PAGE));
   const opening = openAtFirst(files);

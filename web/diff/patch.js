@@ -33,8 +33,9 @@ export function linesOf(patch) {
   /** @type {Line[]} */
   const lines = [];
   let [before, after, inHunk] = [0, 0, false];
-  for (const line of patch.split("\n")) {
-    const [sign, text, hunk] = [line[0], line.slice(1), HUNK.exec(line)];
+  for (const line of patch.replace(/\n$/, "").split("\n")) {
+    // With diff.suppressBlankEmpty, an empty line that stays has no sign.
+    const [sign, text, hunk] = [line[0] ?? " ", line.slice(1), HUNK.exec(line)];
     if (hunk) {
       [before, after, inHunk] = [Number(hunk[1]), Number(hunk[2]), true];
       if (Math.max(before, after) > 1) lines.push({ kind: "hunk", text: hunk[3] ?? "" });

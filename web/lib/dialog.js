@@ -63,7 +63,7 @@ function form(question) {
   };
   return html`<form @submit=${submit}>
     <h2 id="dialog-title">${title}</h2>
-    ${body()}
+    <div class="dialog-body">${body()}</div>
     ${field ? html`<label class="field">${field.label}${input(field)}</label>` : nothing}
     ${error ? html`<p class="error" role="alert">${error}</p>` : nothing}
     <div class="buttons">

@@ -30,12 +30,12 @@ export function askToDelete(runs, onDone) {
   ask({
     title: t.deleteTitle(runs.length),
     body: () => html`<p>${t.deleteBody}</p>
-      <ul class="listed" tabindex="0">
-        ${left().map(({ run_id, title, workflow }) => html`<li><span>${title || workflow}</span><code>${run_id}</code></li>`)}
-      </ul>
       ${left().every(({ ended_at }) => ended_at) ? nothing : html`<p>${t.deleteUnfinished}</p>`}
       ${left().some(({ branch }) => branch) ? html`<p>${t.deleteWorktree}</p>` : nothing}
-      ${deleted.size > 0 ? html`<p role="status">${meter(deleted.size, runs.length)} ${t.deletedOf(deleted.size, runs.length)}</p>` : nothing}`,
+      ${deleted.size > 0 ? html`<p role="status">${meter(deleted.size, runs.length)} ${t.deletedOf(deleted.size, runs.length)}</p>` : nothing}
+      <ul class="listed" tabindex="0">
+        ${left().map(({ run_id, title, workflow }) => html`<li><span>${title || workflow}</span><code>${run_id}</code></li>`)}
+      </ul>`,
     action: t.delete,
     destructive: true,
     async confirm(_, isOpen) {

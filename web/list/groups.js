@@ -5,11 +5,14 @@ import { ago, folderName, number } from "../lib/format.js";
 import { mark } from "../lib/icons.js";
 import { html, nothing, repeat } from "../lib/lit.js";
 import { linkToRun, place } from "../lib/place.js";
+import { redraw } from "../lib/redraw.js";
 import { t } from "../text/text.js";
 import { clearFilters, isFiltered } from "./filters.js";
 import { selectionBox } from "./selection.js";
 
 /** @typedef {ReturnType<typeof shownGroups>[number]} Group */
+
+let focusedRun = "";
 
 export function shownGroups() {
   return SHELF_NAMES.filter((name) => (place.state || name) === name)
@@ -20,31 +23,48 @@ export function shownGroups() {
 /** @param {Group[]} groups */
 export function runGroups(groups) {
   const noMatch = runList.loaded && groups.length === 0 && isFiltered();
+  const ids = groups.flatMap(({ runs }) => runs.map(({ run_id }) => run_id));
+  const entrance = [focusedRun, place.run].find((id) => ids.includes(id)) ?? ids[0];
   return html`<div class="groups" @keydown=${moveWithArrows}>
     ${runList.error && !connection.lost ? failure(runList.error, () => runList.reload()) : nothing}
-    ${repeat(groups, ({ name }) => name, section)}
+    ${repeat(
+      groups,
+      ({ name }) => name,
+      (group) => section(group, entrance),
+    )}
     ${noMatch ? html`<div class="no-match"><p>${t.noMatch}</p><button type="button" class="button small" @click=${clearFilters}>${t.clearFilters}</button></div>` : nothing}
     ${runList.isEmpty && !isFiltered() ? html`<p class="no-match no-runs">${t.noRuns}</p>` : nothing}
     ${runList.unreadable.length > 0 ? unreadable() : nothing}
   </div>`;
 }
 
-/** @param {Group} group */
-function section({ name, runs, total, hasMore }) {
+/**
+ * @param {Group} group
+ * @param {string | undefined} entrance  The run of the one row that Tab stops at.
+ */
+function section({ name, runs, total, hasMore }, entrance) {
   return html`<section class="group group-${name}" aria-label=${t.states[name]}>
     <h2>${t.states[name]} <span class="count">${number(total)}</span></h2>
-    <ul>${repeat(runs, ({ run_id }) => run_id, row)}</ul>
+    <ul>${repeat(
+      runs,
+      ({ run_id }) => run_id,
+      (run) => row(run, run.run_id === entrance),
+    )}</ul>
     ${hasMore ? html`<button type="button" class="link-button more" @click=${() => runList.showMore(name)}>${t.showMore}</button>` : nothing}
   </section>`;
 }
 
-/** @param {RunCard} run */
-function row(run) {
+/**
+ * @param {RunCard} run
+ * @param {boolean} isEntrance
+ */
+function row(run, isEntrance) {
   const { run_id, title, workflow, folder, progress, updated_at, interrupted } = run;
   const state = stateOf(run);
   return html`<li>
     ${selectionBox(run)}
-    <a class="row tone-${state}" data-stop href=${linkToRun(run_id)} aria-current=${run_id === place.run ? "page" : nothing}>
+    <a class="row tone-${state}" data-stop href=${linkToRun(run_id)} aria-current=${run_id === place.run ? "page" : nothing}
+      tabindex=${isEntrance ? 0 : -1} @focus=${() => noteFocus(run_id)} @blur=${() => noteFocus("")}>
       ${mark(state)}
       <span class="name" title=${title || workflow}>${title || workflow}</span>
       <span class="when">${ago(updated_at, interrupted)}</span>
@@ -52,6 +72,12 @@ function row(run) {
       <span class="progress">${state === "completed" ? nothing : meter(progress.done, progress.total)}${progress.done}/${progress.total}</span>
     </a>
   </li>`;
+}
+
+/** @param {string} id */
+function noteFocus(id) {
+  focusedRun = id;
+  redraw();
 }
 
 function unreadable() {

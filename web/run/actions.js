@@ -56,26 +56,32 @@ export function askToCancel(run) {
 export function askToWaive(run, { id, ticket }) {
   const look = () => ({
     revision: run.revision,
+    ticket: run.steps.get(id)?.ticket ?? ticket,
     found: /** @type {Fetched<Preview>} */ (foresee(run, "waive", { step_id: id })),
   });
   let latest = look();
-  let preview = latest.found;
+  let shown = latest;
   const consequences = () => {
     if (latest.found.value || latest.found.error) {
-      preview = latest.found;
-      // Another step of its group may meanwhile ask for a jump, which the waiver would set off.
+      shown = latest;
+      // The step may meanwhile be tried again, or another of its group ask for a jump that the waiver would set off.
       if (latest.revision !== run.revision) latest = look();
     }
+    const preview = shown.found;
     const hasNews = preview.error || Object.values(preview.value ?? {}).flat().length > 0;
     return hasNews ? html`<div class="consequences" role="status">${stepConsequences(run, preview)}</div>` : nothing;
   };
+  const again = () =>
+    shown.ticket !== ticket && shown.found.value
+      ? html`<p role="status"><strong>${t.waivesLater(id)}</strong></p>`
+      : nothing;
   const costs = [run.planned.get(id)?.commit && t.code.waivesCommit, run.hasCheckpoints && t.code.waivesProof];
   ask({
     title: t.waiveTitle(id),
-    body: () => html`<p>${[t.waiveBody, ...costs].filter(Boolean).join(" ")}</p>${consequences()}`,
-    isReady: () => preview.value !== undefined,
+    body: () => html`<p>${[t.waiveBody, ...costs].filter(Boolean).join(" ")}</p>${again()}${consequences()}`,
+    isReady: () => shown.found.value !== undefined,
     field: { label: t.reason, required: true },
     action: t.waive,
-    confirm: (comment) => act(run, "waive", { step_id: id, ticket, comment }),
+    confirm: (comment) => act(run, "waive", { step_id: id, ticket: shown.ticket, comment }),
   });
 }

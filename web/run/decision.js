@@ -135,8 +135,8 @@ function approval(card) {
  */
 function whyAgain(run, step) {
   const { rejection, comeback } = run.attempts.whyAgain(step);
-  return html`${rejection ? remark(t.causes.rejection, rejection.text) : nothing}
-    ${comeback?.cause && comeback.cause !== "retry" ? remark(t.causes[comeback.cause], comeback.text) : nothing}`;
+  return html`${whole(run, rejection, (event) => "comment" in event && remark(t.causes.rejection, event.comment))}
+    ${whole(run, comeback, (event) => "cause" in event && event.cause && event.cause !== "retry" && remark(t.causes[event.cause], event.feedback))}`;
 }
 
 /**

@@ -1,5 +1,6 @@
 // What a person should know about a run as a whole, above all when it will not move without them.
 import { awaitsTurn, lacksCarrier, unservedFolder } from "../data/live.js";
+import { changedFiles } from "../diff/files.js";
 import { copyable, notice } from "../lib/controls.js";
 import { duration } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
@@ -7,7 +8,7 @@ import { html, nothing } from "../lib/lit.js";
 import { go, linkToRun, place } from "../lib/place.js";
 import { t } from "../text/text.js";
 import { copyResumePrompt } from "./actions.js";
-import { headline, names } from "./parts.js";
+import { fold, headline, listed, names, whole } from "./parts.js";
 
 const REPORTS = new Set(["stepNoted", "workClaimed", "stepSucceeded", "stepFailed"]);
 const AFTER_RESTORE = new Set(["filesRestored", "stepSucceeded", "stepFailed"]);
@@ -58,21 +59,38 @@ function waivers(run) {
 }
 
 /** @param {OpenRun} run */
-function fileNotices({ id, history, card, planned }) {
+function fileNotices(run) {
+  const { id, history, card, planned } = run;
   const missed = history.findLast(({ type }) => type === "checkpointMissed");
   const unstored = history.findLast(({ type, count }) => type === "checkpointTaken" && count !== undefined);
-  const before = history.find(({ type }) => type === "checkpointTaken")?.uncommitted;
+  const first = history.find(({ type }) => type === "checkpointTaken");
   const commits = card.unattended || [...planned.values()].some(({ commit }) => commit);
-  const between = history.flatMap(({ between_steps }) => between_steps ?? []).join("; ");
+  const between = history.filter(({ between_steps }) => between_steps);
   const restore = history.findLast(({ type }) => type === "restoreBegan");
   const next = restore && history.slice(history.lastIndexOf(restore)).filter(({ type }) => AFTER_RESTORE.has(type));
   const undo = html` <code>stepgate restore ${id} ${restore?.undo}</code>`;
   return html`${missed ? notice("waiting", "alert", `${t.code.missing} ${missed.text}`) : nothing}
-    ${unstored?.count ? notice("pending", "alert", `${t.code.notStored(unstored.count)} ${unstored.text}`) : nothing}
-    ${before ? notice("pending", "alert", `${t.code.beganWith} ${before}${commits ? `. ${t.code.leftOut}` : ""}`) : nothing}
-    ${between ? notice("waiting", "alert", `${t.code.betweenSteps} ${between}`) : nothing}
+    ${unstored?.count ? notice("pending", "alert", `${t.code.notStored(unstored.count)} ${unstored.text}`, filesOf(run, unstored, "unstored")) : nothing}
+    ${first?.uncommitted ? notice("pending", "alert", `${t.code.beganWith} ${first.uncommitted}${commits ? `. ${t.code.leftOut}` : ""}`, filesOf(run, first, "uncommitted")) : nothing}
+    ${between.map((entry) => notice("waiting", "alert", `${t.code.betweenSteps} ${entry.between_steps}`, filesOf(run, entry, "betweenSteps")))}
     ${next?.length === 0 ? notice("waiting", "alert", html`${t.code.restoreUnfinished}${undo}`) : nothing}
     ${next?.at(-1)?.type === "filesRestored" ? notice("pending", "rewind", html`${t.code.restored}${undo}`) : nothing}`;
+}
+
+/**
+ * A notice names only the first few files.
+ * @param {OpenRun} run
+ * @param {HistoryEntry} checkpoint
+ * @param {"unstored" | "uncommitted" | "betweenSteps"} which
+ */
+function filesOf(run, checkpoint, which) {
+  const key = `${which} ${checkpoint.revision}`;
+  return fold(run, { key, kind: "plain", open: false }, t.code.showFiles, () =>
+    whole(run, checkpoint, (event) => {
+      const list = event.type === "checkpointTaken" && event[which];
+      return list && ("to" in list ? changedFiles(run, key, list) : listed(run, t.code.unstored, "chips", list.files));
+    }),
+  );
 }
 
 /**

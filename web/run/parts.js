@@ -11,6 +11,7 @@ import { t } from "../text/text.js";
 /** @typedef {import("../lib/icons.js").State | "reported"} Tone */
 
 const NAMED_STEPS = 6;
+const LISTED_AT_FIRST = 60;
 /** @type {Tone[]} */
 const WEAKEST_FIRST = [
   "waiting",
@@ -102,6 +103,23 @@ export function headline(reason) {
 export function names(ids = [], most = NAMED_STEPS) {
   const more = ids.length > most ? [t.andMore(ids.length - most)] : [];
   return [...ids.slice(0, most).map(t.quote), ...more].join(t.comma);
+}
+
+/**
+ * A list under a heading. The end of a long one is drawn when it is asked for.
+ * @param {OpenRun} run
+ * @param {string} heading
+ * @param {string} kind
+ * @param {View[]} items
+ */
+export function listed({ reading }, heading, kind, items) {
+  if (items.length === 0) return nothing;
+  const key = `listed ${heading}`;
+  const shown = reading.get(key, false) ? items : items.slice(0, LISTED_AT_FIRST);
+  const more = html`<button type="button" class="link-button more" @click=${() => reading.set(key, true)}>${t.showRest(items.length - shown.length)}</button>`;
+  return html`<h3>${heading}</h3>
+    <ul class=${kind} aria-label=${heading}>${shown.map((item) => html`<li>${item}</li>`)}</ul>
+    ${shown.length < items.length ? more : nothing}`;
 }
 
 /** @param {HistoryEntry} entry */

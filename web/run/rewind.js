@@ -6,8 +6,8 @@ import { html, nothing } from "../lib/lit.js";
 import { redraw } from "../lib/redraw.js";
 import { t } from "../text/text.js";
 import { act } from "./actions.js";
-import { foresee, listed, stepConsequences } from "./consequences.js";
-import { names } from "./parts.js";
+import { foresee, stepConsequences } from "./consequences.js";
+import { listed, names } from "./parts.js";
 
 /** @typedef {{ id: string, steps: Fetched<Preview>, files: Fetched<RestorePreview> }} Target */
 
@@ -37,10 +37,10 @@ export function askToRewind(run, first) {
       </label>
       ${run.hasCheckpoints ? html`<label class="tick"><input type="checkbox" @change=${toggle} />${t.code.alsoFiles}</label>` : nothing}
       <div class="consequences" aria-live="polite">
-        ${stepConsequences(run, target.steps)}
-        ${run.hasCheckpoints ? fileConsequences(target.files, withFiles) : nothing}
         ${withFiles ? nothing : protectionReset(run, target)}
-        <p class="quiet">${withFiles ? t.code.canBeUndone : t.historyKeeps}</p>
+        <p>${t.rewindIsFinal} ${withFiles ? t.code.filesAreKept : t.filesStay}</p>
+        ${stepConsequences(run, target.steps)}
+        ${run.hasCheckpoints ? fileConsequences(run, target.files, withFiles) : nothing}
       </div>`,
     field: { label: t.rewindReason },
     action: t.rewind,
@@ -102,14 +102,15 @@ function protectionReset(run, { steps, files }) {
 }
 
 /**
+ * @param {OpenRun} run
  * @param {Target["files"]} files
  * @param {boolean} withFiles
  */
-function fileConsequences({ value, error }, withFiles) {
+function fileConsequences(run, { value, error }, withFiles) {
   if (error) return withFiles ? html`<p class="error">${error}</p>` : nothing;
   if (!value) return html`<p class="quiet">${t.loading}</p>`;
   const { files, spared } = value;
   if (files.length + spared.length === 0) return html`<p class="quiet">${t.code.noneChanged}</p>`;
-  if (!withFiles) return listed(t.code.stayChanged, "chips", [...files.map(({ path }) => path), ...spared]);
-  return html`${listed(t.code.willBePutBack, "restored", files.map(fileName))}${listed(t.code.spared, "chips", spared)}`;
+  if (!withFiles) return listed(run, t.code.stayChanged, "chips", [...files.map(({ path }) => path), ...spared]);
+  return html`${listed(run, t.code.willBePutBack, "restored", files.map(fileName))}${listed(run, t.code.spared, "chips", spared)}`;
 }

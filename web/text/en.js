@@ -38,6 +38,8 @@ export const en = {
   comma: ", ",
   /** @type {OfCount} */
   andMore: (n) => `${n} more`,
+  /** @type {OfCount} */
+  showRest: (n) => `Show ${n} more`,
   /** @type {(by: Actor) => string} */
   actor: (by) =>
     by.kind === "agent" ? "The agent" : `${by.name} (${by.door === "cli" ? "command line" : "dashboard"})`,
@@ -158,6 +160,8 @@ export const en = {
   waiveTitle: (step) => `Waive “${step}”?`,
   waiveBody: "The run goes on as if the step had passed. It is shown as waived, never as verified.",
   /** @type {OfText} */
+  waivesLater: (step) => `“${step}” has begun again since you opened this. You would waive its latest attempt.`,
+  /** @type {OfText} */
   waivedSteps: (steps) => `A person waived ${steps}.`,
   rewind: "Rewind",
   rewindHere: "Rewind to here",
@@ -173,7 +177,9 @@ export const en = {
   willDrop: (loop, n) => `“${loop}” drops its ${count(n, "item")}, and reads its list again.`,
   /** @type {OfText} */
   acceptsProtected: (steps) => `This accepts any change made so far to the files protected by ${steps}.`,
-  historyKeeps: "The history keeps every output. Changes to files are not undone.",
+  rewindIsFinal:
+    "A rewind cannot be undone: these steps must be done, checked and approved again. The history keeps every output.",
+  filesStay: "Changes to files stay.",
 
   /** @type {OfText} */
   approvalTitle: (step) => `“${step}” needs your approval`,
@@ -443,6 +449,7 @@ export const en = {
     beganWith: "Changed before the run began, and not committed then:",
     leftOut: "The run's commits leave out those that no step changes.",
     betweenSteps: "Changed while no step was active:",
+    showFiles: "Show the files",
     /** @type {OfCount} */
     notStored: (n) =>
       `Checkpoints name ${count(n, "file")} that they do not store. Diffs, commits and rewinds leave out:`,
@@ -450,7 +457,7 @@ export const en = {
     willBePutBack: "Files to put back",
     stayChanged: "Files that stay changed",
     spared: "Left alone, being ignored or not stored",
-    canBeUndone: "The history keeps every output. The files as they are now are kept too, so this can be undone.",
+    filesAreKept: "Only the files as they are now can be brought back. Commits stay.",
     restored: "Files were put back. To undo that:",
     restoreUnfinished: "Putting files back was begun and has not finished. To undo it:",
   },
