@@ -5,14 +5,12 @@ import { ago, folderName, number } from "../lib/format.js";
 import { mark } from "../lib/icons.js";
 import { html, nothing, repeat } from "../lib/lit.js";
 import { linkToRun, place } from "../lib/place.js";
-import { redraw } from "../lib/redraw.js";
+import { redrawNow } from "../lib/redraw.js";
 import { t } from "../text/text.js";
 import { clearFilters, isFiltered } from "./filters.js";
 import { selectionBox } from "./selection.js";
 
 /** @typedef {ReturnType<typeof shownGroups>[number]} Group */
-
-let focusedRun = "";
 
 export function shownGroups() {
   return SHELF_NAMES.filter((name) => (place.state || name) === name)
@@ -24,8 +22,9 @@ export function shownGroups() {
 export function runGroups(groups) {
   const noMatch = runList.loaded && groups.length === 0 && isFiltered();
   const ids = groups.flatMap(({ runs }) => runs.map(({ run_id }) => run_id));
-  const entrance = [focusedRun, place.run].find((id) => ids.includes(id)) ?? ids[0];
-  return html`<div class="groups" @keydown=${moveWithArrows}>
+  const focused = document.activeElement?.getAttribute("data-run");
+  const entrance = [focused, place.run].find((id) => id && ids.includes(id)) ?? ids[0];
+  return html`<div class="groups" @keydown=${moveAmongRows}>
     ${runList.error && !connection.lost ? failure(runList.error, () => runList.reload()) : nothing}
     ${repeat(
       groups,
@@ -64,7 +63,7 @@ function row(run, isEntrance) {
   return html`<li>
     ${selectionBox(run)}
     <a class="row tone-${state}" data-stop href=${linkToRun(run_id)} aria-current=${run_id === place.run ? "page" : nothing}
-      tabindex=${isEntrance ? 0 : -1} @focus=${() => noteFocus(run_id)} @blur=${() => noteFocus("")}>
+      tabindex=${isEntrance ? 0 : -1} data-run=${run_id}>
       ${mark(state)}
       <span class="name" title=${title || workflow}>${title || workflow}</span>
       <span class="when">${ago(updated_at, interrupted)}</span>
@@ -74,10 +73,11 @@ function row(run, isEntrance) {
   </li>`;
 }
 
-/** @param {string} id */
-function noteFocus(id) {
-  focusedRun = id;
-  redraw();
+/** @param {Parameters<typeof moveWithArrows>[0]} event */
+function moveAmongRows(event) {
+  // The focused row must be the entrance before Tab acts, or Tab would stop at that too.
+  if (event.key === "Tab") redrawNow();
+  else moveWithArrows(event);
 }
 
 function unreadable() {
