@@ -1,7 +1,6 @@
 // Lets a command run clean checks of its own.
 
 import { join } from "node:path";
-import { workFolderOf } from "../checks/folders.ts";
 import { Git } from "../git/git.ts";
 import { findWorktree } from "../git/repository.ts";
 import { newOwner } from "../process/identity.ts";
@@ -9,7 +8,6 @@ import { Spawner } from "../process/spawner.ts";
 import type { Bench } from "../runtime/proof/labs.ts";
 import { CommandFailed } from "../support/errors.ts";
 import type { Settings } from "../support/settings.ts";
-import type { Hidden } from "../view/proof.ts";
 import { printNote } from "./terminal.ts";
 
 /** Stepgate, Claude Code and Codex each set one for the commands of their agent. */
@@ -45,8 +43,4 @@ export function gitHere({ cwd, env }: Settings): Git {
   const root = findWorktree(cwd);
   if (!root) throw new CommandFailed(`${cwd} is in no Git repository.`);
   return new Git(root, env);
-}
-
-export function hiddenAt(settings: Settings, ...folders: string[]): Hidden {
-  return { folders: [...folders, settings.home, workFolderOf(settings)], secrets: settings.secrets.withCredentials() };
 }

@@ -33,7 +33,7 @@ export function addCodeCommands(program: Command, settings: Settings): void {
     .description("say whether a commit's change came out of a run, and holds in a clean checkout")
     .argument("[commit]", "any name of a commit", "HEAD")
     .option("--base <ref>", "judge the change from here, and not from where its branch left the default one")
-    .option("--workflow <name>", "also require the gates of this workflow")
+    .option("--workflow <name>", "also require the gates of this workflow; if repeated, any one will do", another)
     .option("--from <file>", "read a record or an export in place of the store, and run the checks afresh")
     .option("--no-run", "run nothing, and use only the evidence that is kept")
     .addOption(new Option("--fresh", "make all the evidence again").conflicts("run"))
@@ -42,6 +42,15 @@ export function addCodeCommands(program: Command, settings: Settings): void {
     .addOption(new Option("--record", "print the proof's record, for --from").conflicts(["json", "markdown"]))
     .action((commit: string, options) =>
       withRuntime(settings, async (runtime) => (await import("./proof.ts")).printProof(runtime, commit, options)),
+    );
+
+  program
+    .command("pre-push")
+    .description("refuse a push that has no proof; the hook of `init --git-hook` runs this")
+    .argument("<remote>")
+    .argument("[hook...]", "the command that runs the repository's own hook afterwards")
+    .action((remote: string, hook: string[]) =>
+      withRuntime(settings, async (runtime) => (await import("./pre-push.ts")).prePush(runtime, remote, hook)),
     );
 
   program
@@ -70,4 +79,8 @@ export function addCodeCommands(program: Command, settings: Settings): void {
         throw new CommandFailed(`Could not put the files back: ${messageOf(error)}`);
       }
     });
+}
+
+function another(name: string, earlier: string[] = []): string[] {
+  return [...earlier, name];
 }

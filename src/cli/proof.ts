@@ -1,24 +1,24 @@
 // `stepgate proof`.
 
 import { readFile } from "node:fs/promises";
-import { join } from "node:path";
 import { commonFolderOf } from "../git/repository.ts";
-import { prove, type Question } from "../runtime/proof/prove.ts";
-import { type Named, requiredByBase, requiredHere } from "../runtime/proof/requirements.ts";
+import type { Named } from "../runtime/proof/base-project.ts";
+import { hiddenAt } from "../runtime/proof/notes.ts";
+import { prove } from "../runtime/proof/prove.ts";
 import { storedWitnesses, witnessesIn } from "../runtime/proof/sources.ts";
 import type { WitnessSource } from "../runtime/proof/witnesses.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import { CommandFailed, messageOf } from "../support/errors.ts";
 import { resolvePath } from "../support/settings.ts";
-import { forOthers, proofRecord, proofView } from "../view/proof.ts";
+import { forOthers, proofView, recordsOf } from "../view/proof.ts";
 import { proofMarkdown, proofText } from "../view/proof-text.ts";
-import { gitHere, hiddenAt, withBench } from "./bench.ts";
+import { gitHere, withBench } from "./bench.ts";
 import { EXIT } from "./main.ts";
 import { print, printJson, printNote } from "./terminal.ts";
 import { sourceOf } from "./with-runtime.ts";
 
 interface Options {
-  workflow?: string;
+  workflow?: string[];
   from?: string;
   base?: string;
   run: boolean;
@@ -28,30 +28,24 @@ interface Options {
   record?: boolean;
 }
 
-export async function printProof(runtime: Runtime, commit: string, options: Options): Promise<void> {
-  const { settings, store } = runtime;
+export async function printProof({ settings, store }: Runtime, commit: string, options: Options): Promise<void> {
   const { workflow, from, base, json, markdown, record } = options;
-  const git = gitHere(settings);
-  const asked = workflow === undefined ? undefined : (sourceOf(workflow, settings) as Named);
-  const required = asked && from === undefined ? await runtime.load(asked) : undefined;
-  const source =
-    from === undefined
-      ? await storedWitnesses(store, commonFolderOf(git.root) as string, settings)
-      : await witnessesInFile(resolvePath(from, settings));
-  const require: Question["require"] =
-    from === undefined
-      ? required && (({ folder }) => requiredHere(required, join(git.root, folder), settings))
-      : (testimony, ofBase) => requiredByBase(git, ofBase, { testimony, asked }, settings);
-  const evidence = !options.run ? "kept" : options.fresh || from !== undefined ? "fresh" : undefined;
-  const proof = await withBench(settings, evidence, (bench) => prove(git, { commit, base, source, require }, bench));
+  const [git, isFromElsewhere] = [gitHere(settings), from !== undefined];
+  const source = isFromElsewhere
+    ? await witnessesInFile(resolvePath(from as string, settings))
+    : await storedWitnesses(store, commonFolderOf(git.root) as string, settings);
+  const workflows = workflow?.map((given) => sourceOf(given, settings) as Named);
+  const evidence = !options.run ? "kept" : options.fresh || isFromElsewhere ? "fresh" : undefined;
+  const question = { commit, base, source, workflows, isFromElsewhere };
+  const proof = await withBench(settings, evidence, (bench) => prove(git, question, bench));
 
   const view = proofView(proof, proof.run ? await source.events(proof.run.id) : []);
   const hidden = hiddenAt(settings, git.root, proof.run?.repository?.worktree ?? "");
   if (json) printJson(view);
   else if (markdown) print(proofMarkdown(forOthers(view, hidden)));
   else if (!record) print(proofText(view));
-  else if (!view.proved || !proof.testimony) printNote(proofText(view));
-  else console.log(JSON.stringify(proofRecord(view, proof.testimony, hidden)));
+  else if (!view.proved) printNote(proofText(view));
+  else for (const line of recordsOf(proof, hidden)) console.log(line);
   if (!view.proved) process.exitCode = EXIT.refused;
 }
 

@@ -1,11 +1,12 @@
 // `stepgate tests`.
 import { TEST_KINDS } from "../proof/comparison.ts";
 import { compareChange } from "../runtime/proof/change.ts";
+import { hiddenAt } from "../runtime/proof/notes.ts";
 import type { Settings } from "../support/settings.ts";
 import { forOthers, testsView } from "../view/proof.ts";
 import { countsOf, inMarkdown, testsListed } from "../view/proof-text.ts";
 import { describeComparison, describeSandbox, describeSuiteFault } from "../view/tests.ts";
-import { gitHere, hiddenAt, withBench } from "./bench.ts";
+import { gitHere, withBench } from "./bench.ts";
 import { EXIT } from "./main.ts";
 import { print, printJson } from "./terminal.ts";
 

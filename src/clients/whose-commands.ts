@@ -30,8 +30,9 @@ export const WHOSE_COMMAND: Record<string, "person" | "trusted" | "anyone"> = {
 
   // It runs the project's `setup` and `test`, so it is a person's until those are trusted.
   tests: "trusted",
-  // It runs only the checks of a run or of the base, in a clean checkout.
+  // They run only the checks of a run, or trusted ones, in a clean checkout.
   proof: "anyone",
+  "pre-push": "anyone",
 
   // They only read.
   workflows: "anyone",

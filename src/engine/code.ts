@@ -88,6 +88,8 @@ export interface FinalCode {
   lasting?: string[];
   /** Ids that the change keeps through a rebase. */
   patches?: string[];
+  /** Those of them that also take in the branch's earlier commits. */
+  squashes?: string[];
   /** Edits to sealed files that a waiver let by, and that no person has accepted. */
   editsUnderWaiver?: { step: string; files: string[] }[];
   /** Files that the last step with checks protects, and that a later step has changed. */

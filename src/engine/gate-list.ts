@@ -1,17 +1,22 @@
 // A step's gates without their wording, which is what a trust covers and a proof compares.
-import type { PlanStep } from "./plan.ts";
+import type { Check, PlanStep } from "./plan.ts";
 
-/** By the names that they have in a workflow. Only those that the step has. */
-export function gatesOf(step: PlanStep, options = { withFolders: true }): Record<string, unknown> {
+/**
+ * By the names that they have in a workflow. Only those that the step has. A trust holds in any folder. An outline
+ * has a project's command by its name, since the proof runs whatever that stands for by then.
+ */
+export function gatesOf(step: PlanStep, purpose: "trust" | "outline"): Record<string, unknown> {
   const { verify, protect, recheck, commit, approval, route, forEach, task } = step;
-  const place = (folder: string | undefined): string | undefined => (options.withFolders ? folder : undefined);
+  const place = (folder: string | undefined): string | undefined => (purpose === "outline" ? folder : undefined);
+  const commandIn = ({ use, run, folder }: Check): unknown[] =>
+    use && purpose === "outline" ? [{ use }] : [run, place(folder)];
   const entriesOf = (entries: PlanStep["protect"]): unknown[] | undefined =>
     entries?.map((entry) => (typeof entry === "string" ? entry : [entry.globs, place(entry.folder)]));
   const gates = {
     verify: verify?.commands.map((check) =>
       typeof check === "string"
         ? check
-        : [check.run, place(check.folder), check.expect, check.contains, ...(check.lasting === false ? [false] : [])],
+        : [...commandIn(check), check.expect, check.contains, ...(check.lasting === false ? [false] : [])],
     ),
     tests: step.tests,
     protect: entriesOf(protect),
@@ -27,7 +32,7 @@ export function gatesOf(step: PlanStep, options = { withFolders: true }): Record
     on_failure: step.onFailure,
     for_each: forEach && [
       forEach.list,
-      forEach.steps.map((each) => [each.id, each.stage, each.next, gatesOf(each, options)]),
+      forEach.steps.map((each) => [each.id, each.stage, each.next, gatesOf(each, purpose)]),
     ],
   };
   return Object.fromEntries(Object.entries(gates).filter(([, gate]) => gate));

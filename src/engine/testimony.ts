@@ -40,6 +40,7 @@ export function testimonyOf(run: Run, folder: string): Testimony {
     folder,
     trees: final ? treesOf(final) : [],
     patches: final?.patches ?? [],
+    squashes: final?.squashes,
     began: final?.began ?? code?.links[0]?.to.head,
     base: final?.base,
     compared: green?.start ? { start: green.start, trees: [green.tree, ...(ended ? [ended] : [])] } : undefined,
@@ -83,7 +84,7 @@ export function outlineOf(plan: Plan): Outline {
   const own = plan.steps.filter(({ ofItem }) => !ofItem);
   const top = new Set(own);
   const asTexts = (step: PlanStep): Record<string, string> =>
-    Object.fromEntries(Object.entries(gatesOf(step)).map(([name, gate]) => [name, JSON.stringify(gate)]));
+    Object.fromEntries(Object.entries(gatesOf(step, "outline")).map(([name, gate]) => [name, JSON.stringify(gate)]));
   const steps = allSteps({ steps: own }).map((step) => ({
     id: step.id,
     stage: step.stage,

@@ -88,11 +88,11 @@ export function writeBlob(git: Git, input: Buffer | string): Promise<string> {
   return git.text(["hash-object", "-w", "--stdin"], { input });
 }
 
-/** Each name is an id or `TREE:PATH`. One that names no file gives undefined. */
-export async function readBlobs(git: Git, names: string[]): Promise<(Buffer | undefined)[]> {
+/** Each name is an id or `TREE:PATH`. One that names no file gives undefined. `flags` are those of `git cat-file`. */
+export async function readBlobs(git: Git, names: string[], flags: string[] = []): Promise<(Buffer | undefined)[]> {
   if (names.length === 0) return [];
   const input = bytesOf(names.map((name) => `${name.replaceAll("\n", " ")}\n`).join(""));
-  const output = await git.run(["cat-file", "--batch=%(objecttype) %(objectsize)"], { input });
+  const output = await git.run(["cat-file", "--batch=%(objecttype) %(objectsize)", ...flags], { input });
   let at = 0;
   return names.map(() => {
     const start = output.indexOf("\n", at) + 1;

@@ -12,14 +12,20 @@ export type Gap =
   | { kind: "editsUnderWaiver"; run: string; step: string; files: string[] }
   | { kind: "dirtySubmodules" | "unstored" | "editedSinceChecked" | "editedSinceAccepted"; files: string[] }
   | { kind: "approvedOther" | "reviewedOther"; step: string }
+  // Against the repository's policy.
+  | { kind: "noPolicy"; file: string; cause: string }
+  | { kind: "moreThanRun"; base?: string }
+  | { kind: "unprovedEarlier"; commit: string; gaps: Gap[] }
+  | { kind: "otherProject"; file: string; folder: string }
   // Against a workflow that is required.
+  | { kind: "otherWorkflow"; workflow: string; allowed: string[] }
   | { kind: "noWorkflow"; workflow: string; cause: string }
   | { kind: "noStep" | "skipped"; workflow: string; step: string }
   | { kind: "otherGates"; workflow: string; step: string; gates: string[] }
   | { kind: "otherOrder"; workflow: string; step: string; after: string }
   | { kind: "changedAfter"; workflow: string; step: string }
   // In the evidence.
-  | { kind: "noEvidence" }
+  | { kind: "noEvidence" | "untrusted" }
   | { kind: "noCheckout"; cause: string }
   | { kind: "check"; step: string; command: string; contains?: string; run: CleanRun }
   | { kind: "suite"; fault: SuiteFault }

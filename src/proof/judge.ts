@@ -3,7 +3,6 @@ import { Comparing, type ListedTest } from "./comparing.ts";
 import { type Comparison, compare } from "./comparison.ts";
 import type { Gap } from "./gaps.ts";
 import { AGAIN, FIRST, type Lab, type LastingCheck } from "./lab.ts";
-import { missingGates, type Outline } from "./outline.ts";
 import { keyOf } from "./tallies.ts";
 import type { Testimony } from "./testimony.ts";
 
@@ -12,7 +11,6 @@ export interface Demands {
   checks: LastingCheck[];
   /** The strongest of its `tests` gates. After a red one, a test must be shown. */
   tests?: "red" | "green";
-  required?: Outline;
 }
 
 export interface Trees {
@@ -32,10 +30,8 @@ export interface Judgement {
 }
 
 export async function judge(lab: Lab, trees: Trees, testimony: Testimony, demands: Demands): Promise<Judgement> {
-  const { gaps: own, outline, steps } = testimony;
-  const { checks, tests, required } = demands;
-  const gaps = [...own, ...(required ? missingGates(outline, steps, required) : [])];
-  if (own.length === 0 && checks.length === 0 && !tests) gaps.push({ kind: "noChecks" });
+  const gaps = [...testimony.gaps];
+  if (gaps.length === 0 && demands.checks.length === 0 && !demands.tests) gaps.push({ kind: "noChecks" });
   return gaps.length > 0 ? { gaps, checks: [] } : weighEvidence(lab, trees, testimony, demands);
 }
 

@@ -19,6 +19,8 @@ export interface Testimony {
   /** A commit is the run's change if it has one of these trees, or one of these patches. */
   trees: string[];
   patches: string[];
+  /** Those of `patches` that also take in the commits between `base` and `began`. */
+  squashes?: string[];
   /** The commit that the change was made on. */
   began?: string;
   /** Where its branch had then left the default one. */
@@ -75,6 +77,8 @@ export function recordOf(testimony: Testimony): Testimony {
   }));
   return {
     ...testimony,
+    // Those commits were judged before the record was made, and no clone has them once they are squashed.
+    squashes: undefined,
     steps: steps.map(({ given, ...step }) => ({ ...step, given: given && { inputs: given.inputs } })),
     accepted: accepted && { ...accepted, reasons: undefined },
     showings: edited.filter(({ tests }) => tests.length > 0),

@@ -35,6 +35,19 @@ export function describeGap(gap: Gap): string {
     case "approvedOther":
     case "reviewedOther":
       return `The ${gap.kind === "approvedOther" ? "approval" : "review"} of ${quote(gap.step)} was of other files than the run ended on.`;
+    case "noPolicy":
+      return `The base's ${gap.file} does not load, so its policy is unknown.\n${gap.cause}\nMend it on the base. That commit can have no proof.`;
+    case "moreThanRun":
+      return `The commit has the files that the run ended on, but ${gap.base ? `on top of ${gap.base.slice(0, 12)} ` : ""}its change is not the run's.\nIt undoes or takes in other commits, and needs a run of its own.`;
+    case "unprovedEarlier":
+      return [
+        `The policy asks for a proof of the earlier commit ${gap.commit.slice(0, 12)} too, and that has none.`,
+        ...gap.gaps.map(describeGap),
+      ].join("\n");
+    case "otherProject":
+      return `The run worked in ${quote(gap.folder)}, and changed files that ${gap.file} has the policy for.`;
+    case "otherWorkflow":
+      return `The run was of ${quote(gap.workflow)}, and did not have the gates of ${gap.allowed.map(quote).join(" or ")}.`;
     case "noWorkflow":
       return `The base does not say what ${quote(gap.workflow)} requires.\n${gap.cause}`;
     case "noStep":
@@ -49,13 +62,15 @@ export function describeGap(gap: Gap): string {
       return `${quote(gap.step)} changed files after the last step of ${quote(gap.workflow)}.`;
     case "noEvidence":
       return "Some clean checks have not been run on this tree. Without --no-run, stepgate proof runs them.";
+    case "untrusted":
+      return "The proof needs commands that the run did not begin with, and nobody has trusted them.\nAsk the user to run stepgate proof, or to stepgate trust the workflow.";
     case "noCheckout":
       return `A clean checkout could not be made.\n${gap.cause}`;
     case "check":
       return describeFailedCheck(gap);
     case "suite":
       return gap.fault.kind === "unrunnable" && gap.fault.on === "base"
-        ? `${describeSuiteFault(gap.fault)}\nWith --from, stepgate.yaml is read from the base, so a mend to it must be merged before this change. --base names another.`
+        ? `${describeSuiteFault(gap.fault)}\nWith --from or a policy, stepgate.yaml is read from the base, so a mend to it must be merged before this change. --base names another.`
         : describeSuiteFault(gap.fault);
     case "broken":
       return `The change breaks ${countTests(gap.tests.length)}: ${listNames(gap.tests.map(nameOfTest))}.`;

@@ -99,6 +99,7 @@ function factsOf(view: ProofView): Fact[] {
   const showsNothing = proved && tests?.shown.length === 0;
   return [
     ...listed("Files that differ", differing_files),
+    ...listed("Changed with no run, as the policy allows", view.exempt_files),
     ...(tests ? testsListed(tests, ["shown", "broken"]) : []),
     ...(showsNothing
       ? [{ text: "No test shows the change: all that pass with it also pass without it.", isStressed: true }]
@@ -112,9 +113,9 @@ function factsOf(view: ProofView): Fact[] {
       checks.map(({ step, command, passed }) => `${step}: ${clip(command, 200)} (${passed ? "passed" : "not met"})`),
     ),
     ...listed(
-      "Earlier commits of the branch, which no step made",
+      `Earlier commits of the branch, ${view.earlier_proved ? "which are proved too" : "which no step made"}`,
       earlier_commits.map(({ id, subject }) => `${id.slice(0, 12)} ${clip(subject, 100)}`),
-      true,
+      !view.earlier_proved,
     ),
     ...(sandbox && (tests || checks.length > 0) ? [{ text: `Sandbox: ${sandbox}.` }] : []),
     ...(run ? aboutRun(run, proved) : []),

@@ -21,8 +21,14 @@ export interface Proof extends Judgement {
   commit: string;
   tree: string;
   base?: string;
+  /** The commit that the run's own change, or the exempt one, was made on. */
+  start?: string;
   /** The commits of its branch that came before the run's own. */
   earlier?: Commit[];
+  /** Under a policy, the proofs of those. */
+  rests?: Proof[];
+  /** The files that were changed with no run, as the policy allows. */
+  exempt?: string[];
   /** Of the run that made the change, or else of the nearest. */
   testimony?: Testimony;
   /** Absent if it has been deleted, or only its record was read. */
@@ -48,6 +54,9 @@ export interface ProofView {
   tree: string;
   base?: string;
   earlier_commits: Omit<Commit, "run">[];
+  /** Under a policy, they have proofs of their own. */
+  earlier_proved?: true;
+  exempt_files: string[];
   /** The same gaps, in words and by kind. */
   missing: string[];
   gaps: Gap["kind"][];
@@ -87,6 +96,8 @@ export function proofView(proof: Proof, history: RunEvent[]): ProofView {
     tree,
     base,
     earlier_commits: earlier.map(({ id, subject }) => ({ id, subject })),
+    earlier_proved: (Boolean(proof.rests?.length) && proof.rests?.every(({ gaps }) => gaps.length === 0)) || undefined,
+    exempt_files: proof.exempt ?? [],
     missing: gaps.map(describeGap),
     gaps: gaps.map(({ kind }) => kind),
     differing_files: differing,
@@ -108,8 +119,20 @@ export function testsView(comparison: Comparison): TestsView {
   };
 }
 
-/** What `proof --from` reads elsewhere. The results are only for whoever reads it, since the checks run again there. */
-export function proofRecord(
+/** What `proof --from` reads elsewhere: a line for each run that the proof rests on, the latest first. */
+export function recordsOf(proof: Proof, hidden: Hidden): string[] {
+  const { testimony, exempt, run, rests = [] } = proof;
+  const own = { ...hidden, folders: [...hidden.folders, run?.repository?.worktree ?? ""] };
+  return [
+    ...(testimony && !exempt
+      ? [JSON.stringify(proofRecord(proofView({ ...proof, run: undefined }, []), testimony, own))]
+      : []),
+    ...rests.flatMap((each) => recordsOf(each, hidden)),
+  ];
+}
+
+/** The results are only for whoever reads it, since the checks run again there. */
+function proofRecord(
   { commit, tree, base, tests, run: told }: ProofView,
   testimony: Testimony,
   hidden: Hidden,

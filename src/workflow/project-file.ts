@@ -22,7 +22,15 @@ export interface Names {
   files: Record<string, string[]>;
 }
 
+/** What a repository asks of a change. */
+export interface Policy {
+  /** Any one will do. Without them, so will any workflow at all. */
+  workflows?: string[];
+  exempt: string[];
+}
+
 export interface Project extends Names {
+  proof?: Policy;
   copy: string[];
   results?: string[];
   sandbox: Sandbox;
@@ -42,6 +50,7 @@ interface ProjectDocument {
   parallel_checks?: number;
   test_timeout?: number;
   agents?: Record<string, ProfileDocument>;
+  proof?: { workflows?: OneOrMore; exempt?: OneOrMore };
 }
 
 export const PROJECT_SCHEMA: Schema = closedMap([], {
@@ -92,6 +101,13 @@ export const PROJECT_SCHEMA: Schema = closedMap([], {
     additionalProperties: PROFILE_SCHEMA,
     description: "Agents that the server can start, by name.",
   },
+  proof: needsValue({
+    ...closedMap([], {
+      workflows: needsValue(oneOrMore("The workflows that a change may come out of. Any one will do.")),
+      exempt: oneOrMore("Globs, from the folder of this file. A change to these alone needs no run."),
+    }),
+    description: "What stepgate proof asks of a change. It is read from the base, so no change relaxes its own rule.",
+  }),
 });
 
 export function findProjectFile({ cwd, home }: Settings): string | undefined {
@@ -102,7 +118,11 @@ export function findProjectFile({ cwd, home }: Settings): string | undefined {
 
 /** Throws `InvalidDocument` with every problem found. */
 export async function readProjectFile(file: string): Promise<Project> {
-  const yaml = new YamlDocument(await readDocument(file));
+  return parseProjectFile(await readDocument(file));
+}
+
+export function parseProjectFile(text: string): Project {
+  const yaml = new YamlDocument(text);
   const value = coerce(PROJECT_SCHEMA, yaml.isEmpty ? {} : yaml.read(AS_TYPED));
   const problems = [
     ...findProblems(PROJECT_SCHEMA, value, "The document").map((problem) => yaml.locate(problem)),
@@ -110,13 +130,14 @@ export async function readProjectFile(file: string): Promise<Project> {
   ];
   if (problems.length > 0) throw yaml.invalid(problems);
   const document = value as ProjectDocument;
-  const { commands = {}, files = {}, copy, agents = {}, sandbox = "auto" } = document;
+  const { commands = {}, files = {}, copy, agents = {}, sandbox = "auto", proof } = document;
   const faults = [...checkProfiles(agents), ...checkSandbox(sandbox), ...checkIndents(commands)].map((problem) =>
     yaml.locate(problem),
   );
   if (faults.length > 0) throw yaml.invalid(faults);
   return {
     commands,
+    proof: proof && { workflows: listOf(proof.workflows), exempt: listOf(proof.exempt) ?? [] },
     copy: listOf(copy) ?? [],
     results: listOf(document.results),
     sandbox:

@@ -21,7 +21,7 @@ export function trustDigest(plan: Plan): string {
   // A grant holds in every folder of its repository, and each has its own way to the project's folder.
   const steps = allSteps(plan).map((step) => {
     const { id, stage, group, needs, next, verify, task } = step;
-    return [id, stage, group, needs, next, gatesOf(step, { withFolders: false }), (verify || task) && step.with];
+    return [id, stage, group, needs, next, gatesOf(step, "trust"), (verify || task) && step.with];
   });
   const profiles = Object.entries(plan.agents ?? {}).map(([name, profile]) => [
     name,

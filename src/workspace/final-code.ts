@@ -57,10 +57,13 @@ export async function finalCode(run: Run, chain: Chain): Promise<FinalCode> {
 /** Only a run that can have a proof pays for these. */
 async function asChange(run: Run, chain: Chain, bareTree: string): Promise<Partial<FinalCode>> {
   const [candidate, began, base] = await Promise.all([candidateTree(chain), beganAt(chain), baseCommitOf(chain)]);
-  const patches: (string | undefined)[] = [];
-  for (const commit of new Set([began, base]))
-    for (const tree of new Set([candidate, bareTree, chain.latest.tree]))
-      patches.push(await patchIdOf(chain.git, await treeOfCommit(chain, commit), tree));
+  const patchesOn = async (commit: string | undefined): Promise<string[]> => {
+    const [from, trees] = [await treeOfCommit(chain, commit), new Set([candidate, bareTree, chain.latest.tree])];
+    const ids = await Promise.all([...trees].map((tree) => patchIdOf(chain.git, from, tree)));
+    return ids.filter((id) => id !== undefined);
+  };
+  const own = await patchesOn(began);
+  const squashes = base === began ? undefined : (await patchesOn(base)).filter((id) => !own.includes(id));
 
   const editsUnderWaiver = [];
   for (const waiver of run.code?.waivers ?? []) {
@@ -84,7 +87,8 @@ async function asChange(run: Run, chain: Chain, bareTree: string): Promise<Parti
     candidate,
     began,
     base,
-    patches: patches.filter((id) => id !== undefined),
+    patches: own.concat(squashes ?? []),
+    squashes,
     editsUnderWaiver,
     editedSinceChecked,
     editedSinceAccepted,

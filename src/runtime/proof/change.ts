@@ -2,7 +2,7 @@
 import { posix } from "node:path";
 import { valueAt } from "../../base/parse-json.ts";
 import { type SandboxUsed, sandboxIn } from "../../checks/sandbox.ts";
-import { commitNamed, defaultBranchOf, forkOf, treeOf, treeOrEmpty } from "../../git/changes.ts";
+import { commitNamed, treeOf, treeOrEmpty } from "../../git/changes.ts";
 import { takeCheckpoint } from "../../git/checkpoint.ts";
 import type { Git } from "../../git/git.ts";
 import { commonFolderOf } from "../../git/repository.ts";
@@ -16,8 +16,8 @@ import { suiteFor } from "../../workflow/suite.ts";
 import { AS_TYPED, YamlDocument } from "../../workflow/yaml.ts";
 import { runsFolderIn } from "../../workspace/files.ts";
 import { maskSuite } from "../masking.ts";
+import { partingOf } from "./bases.ts";
 import { type Bench, faultOfBase, labAt } from "./labs.ts";
-import { baseNamed } from "./prove.ts";
 
 const JUDGING = ["commands.test", "commands.setup", "files.tests", "results", "copy"];
 
@@ -44,10 +44,8 @@ export async function compareChange(
   const { tree, head } = commit
     ? { tree: await treeOf(git, commit), head: commit }
     : await takeCheckpoint(git, { without: runsFolderIn(git.root, settings) });
-  const main = await defaultBranchOf(git);
-  const chosen = names.base
-    ? await baseNamed(git, names.base, head ?? names.base)
-    : head && (await forkOf(git, head, main?.refs));
+  const from = head ?? names.base;
+  const chosen = from && (await partingOf(git, from, names.base)).base;
   const base = chosen ?? head;
   const baseTree = await treeOrEmpty(git, base, tree);
   if (!chosen && baseTree === tree)
@@ -58,7 +56,7 @@ export async function compareChange(
   const found = { base, commit, tree, command: suite.test.run, sandbox: await sandboxIn(suite.sandbox, settings) };
 
   // Any other base may be a stranger's, as in a pull request of several commits.
-  const isUsers = base !== undefined && (await forkOf(git, base, main?.refs)) === base;
+  const isUsers = base !== undefined && (await partingOf(git, base)).base === base;
   const lab = labAt(place, suite, bench);
   const fault = base && (await faultOfBase(place, suite, bench, { tree: baseTree, needsRed: false, isUsers }, lab));
   if (!fault) {

@@ -1,60 +1,67 @@
 // Judges a commit: finds its run, its base and what is required, and has the judge weigh them.
 
-import { join } from "node:path";
+import { BLOCK_TYPES } from "../../blocks/registry.ts";
 import { NoEvidence } from "../../checks/lab.ts";
 import { sandboxIn } from "../../checks/sandbox.ts";
 import type { Plan } from "../../engine/plan.ts";
 import type { Run } from "../../engine/run.ts";
 import { summarize } from "../../engine/summary.ts";
-import { outlineOf } from "../../engine/testimony.ts";
-import { commitNamed, commitsUpTo, defaultBranchOf, forkOf, refNamed, treeOf, treeOrEmpty } from "../../git/changes.ts";
+import { commitNamed, commitsUpTo, forkOf, refNamed, treeOf, treeOrEmpty } from "../../git/changes.ts";
 import { Git, GitError } from "../../git/git.ts";
 import { isAncestor } from "../../git/head.ts";
 import { commonFolderOf } from "../../git/repository.ts";
 import type { Gap } from "../../proof/gaps.ts";
-import { type Demands, judge } from "../../proof/judge.ts";
+import { judge } from "../../proof/judge.ts";
 import type { Suite } from "../../proof/suite.ts";
-import type { Testimony } from "../../proof/testimony.ts";
 import type { Proof } from "../../view/proof.ts";
-import { demandsOf } from "./demands.ts";
+import { Library } from "../../workflow/library.ts";
+import type { Workflow } from "../../workflow/workflow.ts";
+import { loadNamed, type Named } from "./base-project.ts";
+import { exactStart, likelyStart, MOST_EARLIER, type Parting, parentOf, partingOf, rulingCommit } from "./bases.ts";
 import { type Bench, labAt, placeOf } from "./labs.ts";
-import { setupOf } from "./own-evidence.ts";
+import { NO_RULES, type Rules, rulesOver } from "./policies.ts";
+import { type Requirement, requiredByBase, requiredHere } from "./requirements.ts";
 import { type Match, type Subject, type WitnessSource, witnessesOf } from "./witnesses.ts";
 
-const MOST_EARLIER = 50;
-
-/** What stands in for the run's own word on what is to be checked, and how. */
-export interface Requirement {
-  plan?: Plan;
-  demands?: Demands;
-  setup?: Awaited<ReturnType<typeof setupOf>>;
-}
-
 export interface Question {
-  /** Any name of the commit, and of its base. */
+  /** Any name of the commit, and of the branch that it is to join. */
   commit: string;
   base?: string;
+  /**
+   * In place of `base`, for commits that go onto a branch one change at a time. Only the last change is judged, against
+   * the commit that it was made on, which may not lie before this one.
+   */
+  since?: string;
   source: WitnessSource;
-  require?(testimony: Testimony, base: string | undefined): Promise<Requirement | Gap>;
+  /** The source is a file, which has no say in what is run. */
+  isFromElsewhere?: boolean;
+  /** Besides the policy, the run must have had the gates of one of these. */
+  workflows?: Named[];
+}
+
+/** One question, and those about earlier commits that it leads to. */
+interface Inquiry extends Question {
+  git: Git;
+  bench: Bench;
+  asked: Workflow[];
+  earlier: Map<string, Proof>;
+}
+
+/** What a change is judged against. */
+interface Ground {
+  base?: string;
+  start?: string;
+  ruling?: string;
+  rules: Rules;
+  /** The commits that need proofs of their own. */
+  rests: string[];
 }
 
 export async function prove(git: Git, question: Question, bench: Bench): Promise<Proof> {
-  const commit = await commitNamed(git, question.commit);
-  const [tree, ref, main] = await Promise.all([
-    treeOf(git, commit),
-    refNamed(git, question.commit),
-    defaultBranchOf(git),
-  ]);
-  const subject = { commit, tree, ref, fork: await forkOf(git, commit, main?.refs) };
-  const isOfBranch = ({ run }: Proof): boolean => ref.endsWith(`/${run?.unattended?.worktree?.branch}`);
-  let nearest: Proof | undefined;
-  for await (const match of witnessesOf(git, subject, question.source)) {
-    const proof = await weigh(git, subject, match, question, bench);
-    if (proof.gaps.length === 0) return proof;
-    // A branch's own run says best why it has no proof.
-    if (!nearest || (!isOfBranch(nearest) && isOfBranch(proof))) nearest = proof;
-  }
-  return nearest ?? { commit, tree, gaps: [{ kind: "noRun" }], checks: [] };
+  const { settings } = bench;
+  const named = question.isFromElsewhere ? [] : (question.workflows ?? []);
+  const asked = await Promise.all(named.map((each) => loadNamed(each, new Library(settings, BLOCK_TYPES), settings)));
+  return inquire({ ...question, git, bench, asked, earlier: new Map() });
 }
 
 /** The tip of the run's own branch, or else what is checked out where it worked. */
@@ -65,65 +72,169 @@ export function proveTipOf(run: Run, bench: Bench): Promise<Proof> {
   return prove(git, { commit: branch ? `refs/heads/${branch}` : "HEAD", source }, bench);
 }
 
-/** As a pull request does, it compares with where the two parted. */
-export async function baseNamed(git: Git, name: string, commit: string): Promise<string> {
-  const given = await commitNamed(git, name);
-  const fork = await forkOf(git, commit, [given]);
-  return fork && fork !== commit ? fork : given;
+async function inquire(inquiry: Inquiry): Promise<Proof> {
+  const { git, source, since } = inquiry;
+  const commit = await commitNamed(git, inquiry.commit);
+  const [tree, ref, parting] = await Promise.all([
+    treeOf(git, commit),
+    refNamed(git, inquiry.commit),
+    partingOf(git, commit, since ?? inquiry.base),
+  ]);
+  const subject = { commit, tree, ref, fork: parting.fork };
+  const isOfBranch = ({ run }: Proof): boolean => ref.endsWith(`/${run?.unattended?.worktree?.branch}`);
+  let nearest: Proof | undefined;
+  for await (const match of witnessesOf(git, subject, source)) {
+    const proof = await weigh(inquiry, subject, parting, match);
+    if (proof.gaps.length === 0) return proof;
+    // A branch's own run says best why it has no proof.
+    if (!nearest || (!isOfBranch(nearest) && isOfBranch(proof))) nearest = proof;
+  }
+  return withoutRun(inquiry, parting, nearest ?? { commit, tree, gaps: [{ kind: "noRun" }], checks: [] });
 }
 
-async function weigh(git: Git, subject: Subject, match: Match, question: Question, bench: Bench): Promise<Proof> {
-  const { commit, tree, fork } = subject;
-  const { testimony, run, differing } = match;
-  const found = { commit, tree, testimony, run, differing, checks: [] };
-  if (differing) return { ...found, gaps: [{ kind: "otherCode" }, ...testimony.gaps] };
+/** The policy may exempt the whole change, or its last commit if the rest is proved. */
+async function withoutRun(inquiry: Inquiry, parting: Parting, unproved: Proof): Promise<Proof> {
+  const [{ git, since }, { commit, tree }] = [inquiry, unproved];
+  const parent = await parentOf(git, commit);
+  const isOnFloor = since ? await isAncestor(git, since, parent) : !parting.fork || parting.fork === commit;
+  const base = isOnFloor ? parent : parting.fork;
+  if (!base) return unproved;
+  const ruling = since ? base : await rulingCommit(git, parting, base, commit);
+  const exemptSince = async ({ exempt }: Rules, start: string): Promise<string[] | undefined> => {
+    // With no run to speak for it, a change must not rest on a policy that only this clone has.
+    const shared = parting.tips.find((tip) => tip.startsWith("refs/remotes/"));
+    if (!exempt || !shared || (await isAncestor(git, commit, shared))) return exempt;
+    const theirs = await rulesOver(git, shared, start, commit);
+    return theirs.policies.length > 0 ? theirs.exempt : exempt;
+  };
+  const rules = await rulesOver(git, ruling, base, commit);
+  const whole = await exemptSince(rules, base);
+  if (whole) return { commit, tree, base, start: base, exempt: whole, gaps: [], checks: [] };
+  if (rules.gaps.length > 0) return { ...unproved, gaps: rules.gaps };
 
-  const { began } = testimony;
-  const start =
-    match.start ?? ((await isAncestor(git, began, commit)) ? began : began && (await parentOf(git, commit)));
+  const hasMore = rules.policies.length > 0 && parent && parent !== base && (await isAncestor(git, base, parent));
+  const last = hasMore && (await exemptSince(await rulesOver(git, ruling, parent, commit), parent));
+  if (!last) return unproved;
+  const rest = await proveEarlier(inquiry, parent, ruling);
+  const exempt = [...new Set([...(rest.exempt ?? []), ...last])];
+  return rest.gaps.length > 0 && unproved.testimony && !unproved.differing
+    ? unproved
+    : { ...rest, commit, tree, exempt, rests: [rest] };
+}
+
+async function proveEarlier(inquiry: Inquiry, commit: string, base: string | undefined): Promise<Proof> {
+  const { earlier } = inquiry;
+  if (!earlier.has(commit)) {
+    // Two runs may each rest on the other's commit.
+    earlier.set(commit, { commit, tree: "", gaps: [{ kind: "noRun" }], checks: [] });
+    const proof = await inquire({ ...inquiry, commit, base, since: undefined }).catch((error) => {
+      if (inquiry.bench.signal.aborted || !(error instanceof GitError)) throw error;
+      return { commit, tree: "", gaps: [{ kind: "noCheckout", cause: error.message } as const], checks: [] };
+    });
+    earlier.set(commit, proof);
+  }
+  return earlier.get(commit) as Proof;
+}
+
+async function groundOf(
+  { git, since, base: named }: Inquiry,
+  commit: string,
+  parting: Parting,
+  match: Match,
+): Promise<Ground | Gap> {
+  const { testimony } = match;
+  const start = match.start ?? (await likelyStart(git, commit, testimony));
   // Once the default branch has the commit, only the run knows where its own left that.
   const recorded = !match.start && (await isAncestor(git, testimony.base, start)) ? testimony.base : start;
-  const base = question.base ? await baseNamed(git, question.base, commit) : fork && fork !== commit ? fork : recorded;
-  const required = (await question.require?.(testimony, base)) ?? {};
-  if ("kind" in required) return { ...found, gaps: [required] };
-  // A local run may have had more gates than are required, and those must hold too.
-  const plan = match.plan as Plan;
-  const demands = {
-    ...(required.demands ?? demandsOf(plan, testimony)),
-    required: required.plan && outlineOf(required.plan),
+  const fork = parting.fork === commit ? undefined : parting.fork;
+  const base = named ? parting.base : (fork ?? recorded);
+  const lowest = fork ?? (recorded === commit ? await parentOf(git, commit) : recorded);
+  if (!lowest) return { base, start, rules: NO_RULES, rests: [] };
+
+  const own = since ? await exactStart(git, commit, lowest, testimony) : undefined;
+  if (since && !own) return { kind: "moreThanRun", base: lowest };
+  const ruling = own?.start ?? (await rulingCommit(git, parting, lowest, commit));
+  const floor = own?.start ?? (fork || ruling === lowest ? lowest : ((await forkOf(git, commit, [ruling])) ?? lowest));
+  const rules = await rulesOver(git, ruling, floor, commit);
+  if (rules.policies.length === 0 && !own) return { base, start, rules, rests: [] };
+
+  const exact = own ?? (await exactStart(git, commit, floor, testimony));
+  if (!exact) return { kind: "moreThanRun", base: floor };
+  const { began } = testimony;
+  const isAfterOthers = exact.start !== floor && (await treeOf(git, exact.start)) !== (await treeOf(git, floor));
+  const squashed = exact.isSquash && began && !(await isAncestor(git, began, ruling)) ? [began] : [];
+  return {
+    base: floor,
+    start: exact.start,
+    ruling,
+    rules,
+    rests: [...(isAfterOthers ? [exact.start] : []), ...squashed],
   };
-  const cwd = join(git.root, testimony.folder);
-  const setup = required.setup ?? (await setupOf(plan.suite, cwd, bench.settings));
+}
+
+async function weigh(inquiry: Inquiry, { commit, tree }: Subject, parting: Parting, match: Match): Promise<Proof> {
+  const { git, bench } = inquiry;
+  const { testimony, run, differing } = match;
+  const found = { commit, tree, testimony, run, differing, checks: [] };
+  const lacking = (...gaps: Gap[]): Proof => ({ ...found, gaps: [...gaps, ...testimony.gaps] });
+  if (differing) return lacking({ kind: "otherCode" });
+
+  const ground = await groundOf(inquiry, commit, parting, match);
+  if ("kind" in ground) return lacking(ground);
+  const { base, start, ruling, rules } = ground;
+  if (rules.gaps.length > 0) return lacking(...rules.gaps);
+  const of = { git, settings: bench.settings, testimony, base, ruling, policies: rules.policies };
+  const required = inquiry.isFromElsewhere
+    ? await requiredByBase(of, inquiry.workflows ?? [])
+    : await requiredHere(of, match.plan as Plan, inquiry.asked);
+  if (Array.isArray(required)) return { ...lacking(...required), base };
 
   const isOnBranch = start !== base && (await isAncestor(git, base, start));
-  const { compared } = testimony;
-  const ownStart = compared?.trees.includes(tree)
-    ? await treeOf(git, compared.start).catch(() => undefined)
-    : undefined;
+  const earlier = isOnBranch && start ? await commitsUpTo(git, start, MOST_EARLIER, base) : [];
+  const rests: Proof[] = [];
+  for (const each of ground.rests) rests.push(await proveEarlier(inquiry, each, ruling));
+  const placed = { base, start, earlier, rests };
+  const unproved = rests.find(({ gaps }) => gaps.length > 0);
+  if (unproved) return { ...lacking(...gapsOfEarlier(unproved)), ...placed };
+  const judged = await judgeOn(inquiry, match, required, { base, start: isOnBranch ? start : base, tree });
+  return { ...found, ...placed, ...judged };
+}
+
+/** Evidence that is only missing stays that, so that whoever asked knows to have it made. */
+function gapsOfEarlier({ commit, gaps }: Proof): Gap[] {
+  const isPassedOn = gaps.every(({ kind }) => ["noEvidence", "untrusted", "unprovedEarlier"].includes(kind));
+  return isPassedOn ? gaps : [{ kind: "unprovedEarlier", commit, gaps }];
+}
+
+async function judgeOn(
+  { git, bench }: Inquiry,
+  { testimony, run }: Match,
+  required: Requirement,
+  { base, start, tree }: { base?: string; start?: string; tree: string },
+): Promise<Pick<Proof, "gaps" | "checks" | "comparison" | "command" | "sandbox">> {
+  const [{ compared }, { setup, demands }] = [testimony, required];
   const trees = {
     base: await treeOrEmpty(git, base, tree),
-    start: await treeOrEmpty(git, isOnBranch ? start : base, tree),
-    found: ownStart,
+    start: await treeOrEmpty(git, start, tree),
+    found: compared?.trees.includes(tree) ? await treeOf(git, compared.start).catch(() => undefined) : undefined,
     tree,
   };
+  // An agent can make any commit the base.
+  const isHeldBack = bench.isAgents && !required.isTrusted();
   const hidden = run?.repository ? placeOf(run).hidden : [];
-  const lab = labAt({ checkout: git.root, gitFolder: commonFolderOf(git.root) as string, hidden }, setup, bench);
+  const place = { checkout: git.root, gitFolder: commonFolderOf(git.root) as string, hidden };
+  const lab = labAt(place, setup, isHeldBack ? { ...bench, evidence: "kept" } : bench);
   const judgement = await judge(lab, trees, testimony, demands).catch((error) => {
     if (bench.signal.aborted || !(error instanceof NoEvidence || error instanceof GitError)) throw error;
     const gap: Gap =
-      error instanceof NoEvidence ? { kind: "noEvidence" } : { kind: "noCheckout", cause: error.message };
+      error instanceof NoEvidence
+        ? { kind: isHeldBack ? "untrusted" : "noEvidence" }
+        : { kind: "noCheckout", cause: error.message };
     return { gaps: [gap], checks: [] };
   });
   return {
-    ...found,
     ...judgement,
-    base,
-    earlier: isOnBranch && start ? await commitsUpTo(git, start, MOST_EARLIER, base) : [],
     command: "test" in setup ? (setup as Suite).test.run : undefined,
     sandbox: await sandboxIn(setup.sandbox, bench.settings),
   };
-}
-
-async function parentOf(git: Git, commit: string): Promise<string | undefined> {
-  return (await commitsUpTo(git, commit, 2))[1]?.id;
 }

@@ -1,101 +1,212 @@
-// What a proof is held to besides the run's own word: a named workflow, as this project has it or as the base does.
-import { existsSync, realpathSync } from "node:fs";
-import { mkdir, writeFile } from "node:fs/promises";
-import { dirname, join, posix } from "node:path";
-import { BLOCK_TYPES } from "../../blocks/registry.ts";
-import { listTree, MODE, readBlobs } from "../../git/entries.ts";
+// What a run is held to besides its own word: the workflows that are required, and the commands of the base.
+import { join, posix } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { allSteps, commandOf, mapSteps, type Plan } from "../../engine/plan.ts";
+import { outlineOf } from "../../engine/testimony.ts";
+import { pathsBetween } from "../../git/entries.ts";
 import type { Git } from "../../git/git.ts";
+import { isAncestor } from "../../git/head.ts";
 import type { Gap } from "../../proof/gaps.ts";
+import type { Demands } from "../../proof/judge.ts";
+import { missingGates } from "../../proof/outline.ts";
+import type { CleanSetup, Suite } from "../../proof/suite.ts";
 import type { Testimony } from "../../proof/testimony.ts";
 import { messageOf } from "../../support/errors.ts";
-import { isInside, relativeWithSlashes } from "../../support/paths.ts";
-import { inTemporaryFolder } from "../../support/scratch.ts";
-import { resolvePath, type Settings } from "../../support/settings.ts";
-import { bindToProject } from "../../workflow/binding.ts";
-import { Library } from "../../workflow/library.ts";
-import { loadWorkflowFile } from "../../workflow/load.ts";
-import { suiteFor } from "../../workflow/suite.ts";
+import type { Settings } from "../../support/settings.ts";
+import { PROJECT_FILE } from "../../workflow/project-file.ts";
+import { isSuiteTrusted, isTrusted } from "../../workflow/trust.ts";
 import type { Workflow } from "../../workflow/workflow.ts";
-import { maskPlan } from "../masking.ts";
+import { BaseProject, type Commands, foldersAbove, type Named, planFor } from "./base-project.ts";
 import { demandsOf } from "./demands.ts";
 import { setupOf } from "./own-evidence.ts";
-import type { Requirement } from "./prove.ts";
+import type { FolderPolicy } from "./policies.ts";
 
-export type Named = { name: string } | { path: string };
+/** What the base may say anew. The run keeps its `sandbox` and `copy`, so no commit can open those. */
+const JUDGING = ["test", "setup", "tests", "results", "settings", "code"] as const;
 
-export async function requiredHere(workflow: Workflow, cwd: string, settings: Settings): Promise<Requirement> {
-  return { plan: maskPlan((await bindToProject(workflow, settings, cwd)).plan, settings.secrets) };
+export interface Case {
+  git: Git;
+  settings: Settings;
+  testimony: Testimony;
+  base?: string;
+  policies: FolderPolicy[];
+  /** The commit that they were read from. */
+  ruling?: string;
+}
+
+export interface Requirement {
+  demands: Demands;
+  setup: CleanSetup | Suite;
+  /** Whether a person has seen each of its commands, or the run began with it. */
+  isTrusted(): boolean;
+}
+
+/** A workflow that would do, or why it cannot be read. */
+type Choice = Plan | (Gap & { kind: "noWorkflow" });
+
+/** For a run of this machine. It keeps its own gates, which may be more than are required. */
+export async function requiredHere(of: Case, own: Plan, asked: Workflow[]): Promise<Requirement | Gap[]> {
+  const { git, settings, testimony, policies } = of;
+  const cwd = join(git.root, testimony.folder);
+  const named = await Promise.all(asked.map((workflow) => planFor(workflow, cwd, settings)));
+  const { met, gaps } = chooseAmong([...(await choicesOfPolicies(of)), named], of);
+  if (gaps.length > 0) return gaps;
+
+  const base = await newsOfBase(of, policies.length > 0);
+  const commands = { ...commandsOf(met.filter((plan) => named.includes(plan))), ...base.commands };
+  const suite = own.suite && { ...own.suite, ...base.judging };
+  const plan = { ...withCommands(own, commands), suite };
+  const setup = await setupOf(suite, cwd, settings);
+  const isVouchedFor = (): boolean => {
+    const trusted = [...met, { ...plan, suite: own.suite && base.suite }].filter((plan) =>
+      isTrusted({ plan }, settings),
+    );
+    const suites = [base.suite ?? []].flat().filter((each) => isSuiteTrusted(each, settings));
+    const seen = new Set([own, ...trusted, ...suites.map((suite) => ({ steps: [], suite }))].flatMap(linesOf));
+    return linesOf(plan).every((line) => seen.has(line));
+  };
+  return { demands: demandsOf(plan, testimony), setup, isTrusted: isVouchedFor };
 }
 
 /**
- * A file from elsewhere, and the change itself, must not choose what is run. So the workflow and the project's commands
- * are the base's. If it has no workflow of the run's name, and none is asked for, the project's tests stand in.
+ * A file from elsewhere must not choose what is run. So the workflow and the project's commands are the base's. If
+ * nothing names a workflow and the base has none of the run's name, the project's tests stand in.
  */
-export function requiredByBase(
-  git: Git,
-  base: string | undefined,
-  { testimony, asked }: { testimony: Testimony; asked?: Named },
-  settings: Settings,
-): Promise<Requirement | Gap> {
-  return inTemporaryFolder(async (folder) => {
-    const top = realpathSync(folder);
-    const cwd = join(top, testimony.folder);
-    await mkdir(cwd, { recursive: true });
-    if (base) await writeSettings(git, base, testimony.folder, top);
-    const there = { ...settings, cwd };
-    const library = new Library(there, BLOCK_TYPES);
-    const find = async (named: Named): Promise<Workflow> => {
-      if ("name" in named) return library.find(named.name);
-      const path = resolvePath(named.path, settings);
-      const file = isInside(git.root, path)
-        ? await writeFromBase(git, base, relativeWithSlashes(git.root, path), top)
-        : path;
-      return library.withIncludes(await loadWorkflowFile(file, BLOCK_TYPES));
-    };
-    try {
-      if (!asked && !(await library.catalogue()).workflows.has(testimony.workflow))
-        return { demands: { checks: [], tests: "green" }, setup: await suiteFor(cwd, there, "The proof") };
-      const { plan } = (await requiredHere(
-        await find(asked ?? { name: testimony.workflow }),
-        cwd,
-        there,
-      )) as Required<Requirement>;
-      return { plan, demands: demandsOf(plan, testimony), setup: await setupOf(plan.suite, cwd, there) };
-    } catch (error) {
-      const workflow = asked ? Object.values(asked).join() : testimony.workflow;
-      return { kind: "noWorkflow", workflow, cause: messageOf(error).replaceAll(`${top}/`, "") };
-    }
-  });
+export async function requiredByBase(of: Case, asked: Named[]): Promise<Requirement | Gap[]> {
+  const { git, settings, testimony, base } = of;
+  const ofPolicies = await choicesOfPolicies(of);
+  return BaseProject.read(git, { commit: base, folder: testimony.folder }, settings, async (project) => {
+    const goesByOwnName = asked.length + ofPolicies.length === 0 && (await project.has(testimony.workflow));
+    const named = (goesByOwnName ? [{ name: testimony.workflow }] : asked).map((each) =>
+      project.plan(each).catch(unreadable(Object.values(each).join())),
+    );
+    const { met, gaps } = chooseAmong([...ofPolicies, await Promise.all(named)], of);
+    if (gaps.length > 0) return gaps;
+
+    const commands = await project.commands();
+    const all = met.map((plan) => demandsOf(withCommands(plan, commands), testimony));
+    const gates = met.length > 0 ? all.map(({ tests }) => tests) : ["green"];
+    const tests = (["red", "green"] as const).find((gate) => gates.includes(gate));
+    const limits = met.flatMap(({ suite }) => suite?.timeoutSeconds ?? []);
+    const suite =
+      tests || limits.length > 0
+        ? { ...(await project.neededSuite()), ...(limits.length > 0 && { timeoutSeconds: Math.max(...limits) }) }
+        : undefined;
+    const setup = suite ?? (await project.cleanSetup());
+    const isVouchedFor = (): boolean =>
+      met.every((plan) => isTrusted({ plan: withCommands(plan, commands) }, settings)) &&
+      (suite ? isSuiteTrusted(suite, settings) : !setup.setup && setup.sandbox === "auto");
+    return { demands: { checks: all.flatMap(({ checks }) => checks), tests }, setup, isTrusted: isVouchedFor };
+  }).catch((error) => [unreadable(testimony.workflow)(error)]);
 }
 
-/** The files that say what kind of project it is lie in the run's folder and those above it. Folders tell too. */
-async function writeSettings(git: Git, base: string, folder: string, top: string): Promise<void> {
-  const isAbove = (path: string): boolean => path === "." || `${folder}/`.startsWith(`${path}/`);
-  const wanted: [string, string][] = [];
-  const folders = new Set<string>();
-  for (const [path, { mode, id }] of await listTree(git, base)) {
-    const [, shelf] = /^(?:(.*)\/)?\.workflows\//.exec(path)?.map((part) => part ?? ".") ?? [];
-    const isFile = mode === MODE.file || mode === MODE.executable;
-    if (isFile && isAbove(shelf ?? posix.dirname(path))) wanted.push([path, id]);
-    else if (path.startsWith(posix.join(folder, "src/"))) folders.add(posix.join(folder, "src"));
-  }
-  const blobs = await readBlobs(
-    git,
-    wanted.map(([, id]) => id),
+function choicesOfPolicies({ git, settings, testimony, policies, ruling }: Case): Promise<Choice[][]> | [] {
+  const naming = policies.filter(({ workflows }) => workflows);
+  if (naming.length === 0) return [];
+  const wanted = { commit: ruling, folder: testimony.folder, shelves: naming.map(({ folder }) => folder) };
+  return BaseProject.read(git, wanted, settings, (project) =>
+    Promise.all(
+      naming.map(({ workflows = [], folder }) =>
+        Promise.all(workflows.map((name) => project.planOfPolicy(name, folder).catch(unreadable(name)))),
+      ),
+    ),
   );
-  for (const [at, [path]] of wanted.entries()) await write(join(top, path), blobs[at]);
-  for (const path of folders) await mkdir(join(top, path), { recursive: true });
-  // It marks the top of the project.
-  await write(join(top, ".git", "HEAD"));
 }
 
-async function writeFromBase(git: Git, base: string | undefined, path: string, top: string): Promise<string> {
-  const [file, [bytes]] = [join(top, path), await readBlobs(git, [`${base}:${path}`])];
-  if (bytes && !existsSync(file)) await write(file, bytes);
-  return file;
+/** The run must have had the gates of one workflow from each list. */
+function chooseAmong(lists: Choice[][], { testimony, policies }: Case): { met: Plan[]; gaps: Gap[] } {
+  const { workflow, outline, steps, folder } = testimony;
+  const met: Plan[] = [];
+  // Its tests would be those of another project.
+  const gaps: Gap[] = policies.flatMap(({ folder: theirs, workflows }) =>
+    !workflows || foldersAbove(folder).includes(theirs) || foldersAbove(theirs).includes(folder)
+      ? []
+      : { kind: "otherProject", file: posix.join(theirs, PROJECT_FILE), folder },
+  );
+  for (const list of lists.filter(({ length }) => length > 0)) {
+    const tried = list.map((choice) =>
+      "steps" in choice
+        ? { name: choice.name, plan: choice, lacks: missingGates(outline, steps, outlineOf(choice)) }
+        : { name: choice.workflow, lacks: [choice] },
+    );
+    const meant = tried.length === 1 ? tried[0] : tried.find(({ name }) => name === workflow);
+    const fit = [meant ?? [], tried].flat().find(({ lacks }) => lacks.length === 0)?.plan;
+    if (fit) met.push(fit);
+    else if (meant) gaps.push(...meant.lacks);
+    else
+      gaps.push(
+        { kind: "otherWorkflow", workflow, allowed: tried.map(({ name }) => name) },
+        ...tried.flatMap(({ plan, lacks }) => (plan ? [] : lacks)),
+      );
+  }
+  return { met, gaps };
 }
 
-async function write(file: string, bytes: Buffer | string = ""): Promise<void> {
-  await mkdir(dirname(file), { recursive: true });
-  await writeFile(file, bytes);
+/**
+ * What the base says anew since the run left it. The rest stays as the run found it, even if that was uncommitted.
+ * But with `takesAll`, as under a policy, the run has no say.
+ */
+async function newsOfBase(
+  { git, settings, testimony, base }: Case,
+  takesAll: boolean,
+): Promise<{ commands?: Commands; judging?: Partial<Suite>; suite?: Suite }> {
+  const { folder, base: left = testimony.began } = testimony;
+  if (!base || !(takesAll || (await mayHaveNews(git, left, base, folder)))) return {};
+  const readAt = (commit: string | undefined): Promise<{ commands?: Commands; suite?: Suite }> =>
+    BaseProject.read(git, { commit, folder }, settings, async (project) => ({
+      commands: await project.commands(),
+      suite: await project.suite(),
+    }));
+  // The file that the run left behind may be one that did not load.
+  const [now, then] = await Promise.all([readAt(base), takesAll ? undefined : readAt(left).catch(() => undefined)]);
+  const commands = Object.entries(now.commands ?? {}).filter(
+    ([name, command]) => !isDeepStrictEqual(command, then?.commands?.[name]),
+  );
+  const { suite } = now;
+  const keys = JUDGING.filter((key) => suite && !(then?.suite && isDeepStrictEqual(suite[key], then.suite[key])));
+  return {
+    commands: Object.fromEntries(commands),
+    judging: Object.fromEntries(keys.map((key) => [key, suite?.[key]])),
+    suite,
+  };
+}
+
+/** A project's settings lie directly in the run's folder, or in one above it. */
+async function mayHaveNews(git: Git, left: string | undefined, base: string, folder: string): Promise<boolean> {
+  if (!left || left === base || (await isAncestor(git, base, left))) return false;
+  const above = foldersAbove(folder).map((each) => each || ".");
+  const paths = await pathsBetween(git, left, base).catch(() => []);
+  return [...paths].some((path) => above.includes(posix.dirname(path)));
+}
+
+function withCommands(plan: Plan, commands: Commands): Plan {
+  const steps = mapSteps(plan.steps, ({ verify, ...step }) => ({
+    ...step,
+    verify: verify && {
+      ...verify,
+      commands: verify.commands.map((check) =>
+        typeof check !== "string" && check.use ? { ...check, ...commands[check.use] } : check,
+      ),
+    },
+  }));
+  return { ...plan, steps };
+}
+
+function commandsOf(plans: Plan[]): Commands {
+  const checks = plans.flatMap(allSteps).flatMap(({ verify }) => verify?.commands ?? []);
+  return Object.fromEntries(
+    checks.flatMap((check) =>
+      typeof check !== "string" && check.use ? [[check.use, { run: check.run, folder: check.folder }]] : [],
+    ),
+  );
+}
+
+/** All that a proof would run. */
+function linesOf({ steps, suite }: Pick<Plan, "steps" | "suite">): string[] {
+  const checks = allSteps({ steps }).flatMap(({ verify }) => verify?.commands ?? []);
+  return [...checks, suite?.test ?? [], suite?.setup ?? []].flat().map(commandOf);
+}
+
+function unreadable(workflow: string): (error: unknown) => Gap & { kind: "noWorkflow" } {
+  return (error) => ({ kind: "noWorkflow", workflow, cause: messageOf(error) });
 }

@@ -1,0 +1,41 @@
+// `stepgate pre-push`, which is all that the Git hook runs.
+import { spawnSync } from "node:child_process";
+import { buffer } from "node:stream/consumers";
+import { CHECKED } from "../clients/setup/git-hook.ts";
+import { pushNotes } from "../git/notes.ts";
+import { commonFolderOf } from "../git/repository.ts";
+import { judgePush, updatesIn } from "../runtime/proof/pushes.ts";
+import { storedWitnesses } from "../runtime/proof/sources.ts";
+import type { Runtime } from "../runtime/runtime.ts";
+import { CommandFailed } from "../support/errors.ts";
+import { proofView } from "../view/proof.ts";
+import { proofText } from "../view/proof-text.ts";
+import { gitHere, withBench } from "./bench.ts";
+import { EXIT } from "./main.ts";
+import { printNote } from "./terminal.ts";
+
+/** `hook` is the repository's own. It runs once the push is proved, and reads the same input. */
+export async function prePush({ settings, store }: Runtime, remote: string, hook: string[]): Promise<void> {
+  if (process.stdin.isTTY) throw new CommandFailed("Git's pre-push hook runs this. Try stepgate proof.");
+  const [git, input] = [gitHere(settings), await buffer(process.stdin)];
+  const source = await storedWitnesses(store, commonFolderOf(git.root) as string, settings);
+  const push = { remote, updates: updatesIn(input.toString()) };
+  const { refused, notes } = await withBench(settings, undefined, (bench) => judgePush(git, push, source, bench));
+  for (const { proof } of refused) printNote(proofText(proofView({ ...proof, run: undefined }, [])));
+  if (refused.length > 0)
+    throw new CommandFailed(
+      `Stepgate refuses this push: a change on ${refused.map(({ branch }) => branch).join(" and on ")} has no proof.`,
+    );
+
+  if (hook.length > 0) {
+    // Through the shell, as Git starts a hook, so that it needs no first line and works on Windows.
+    const { status } = spawnSync("sh", ["-c", '"$@"', "sh", ...hook], {
+      input,
+      env: { ...settings.env, [CHECKED]: "1" },
+      stdio: ["pipe", "inherit", "inherit"],
+    });
+    process.exitCode = status ?? EXIT.refused;
+    if (status !== 0) return;
+  }
+  if (notes.length > 0) await pushNotes(git, remote, notes);
+}

@@ -1,0 +1,68 @@
+// Where a change begins, and which commit's policy it is held to.
+import { commitNamed, commitsUpTo, defaultBranchOf, forkOf, patchIdOf } from "../../git/changes.ts";
+import type { Git } from "../../git/git.ts";
+import { isAncestor } from "../../git/head.ts";
+import type { Testimony } from "../../proof/testimony.ts";
+
+export const MOST_EARLIER = 50;
+
+/** A commit and the branch that it is to join: the one that is named, or else the default one. */
+export interface Parting {
+  /** The latest commit that they share. It is the commit itself once the branch has that. */
+  fork?: string;
+  /** The fork, as in a pull request. But a named commit that has the change already stands for itself. */
+  base?: string;
+  /** Where the branch may be by now: here, and then on `origin`. */
+  tips: string[];
+}
+
+export async function partingOf(git: Git, commit: string, name?: string): Promise<Parting> {
+  const given = name && (await commitNamed(git, name));
+  const refs = given ? [given] : ((await defaultBranchOf(git))?.refs ?? []);
+  const fork = await forkOf(git, commit, refs);
+  if (given) return { fork, base: fork && fork !== commit ? fork : given, tips: [given] };
+  return { fork, base: fork, tips: refs.filter((ref) => /^refs\/(heads|remotes\/origin)\//.test(ref)) };
+}
+
+/**
+ * The latest commit of the branch that has `since` and lacks the change. Its policy counts, so that a change neither
+ * brings its own nor escapes a new one by beginning at an old commit.
+ */
+export async function rulingCommit(git: Git, { tips }: Parting, since: string, commit: string): Promise<string> {
+  let ruling = since;
+  for (const tip of tips)
+    if (tip !== ruling && (await isAncestor(git, ruling, tip)) && !(await isAncestor(git, commit, tip))) ruling = tip;
+  return ruling;
+}
+
+/** Where the run's change begins, as far as the run itself knows. */
+export async function likelyStart(git: Git, commit: string, { began }: Testimony): Promise<string | undefined> {
+  return (await isAncestor(git, began, commit)) ? began : began && parentOf(git, commit);
+}
+
+/**
+ * The commit, at `floor` or after it, from which nothing but the run's change leads to this one. To have the run's files
+ * is not enough: so has a revert of whatever came later, and a squash with commits that no run made.
+ */
+export async function exactStart(
+  git: Git,
+  commit: string,
+  floor: string,
+  { began, patches, squashes = [] }: Testimony,
+): Promise<{ start: string; isSquash: boolean } | undefined> {
+  if (began === commit) return undefined;
+  const earlier = (await commitsUpTo(git, commit, MOST_EARLIER, floor)).slice(1).map(({ id }) => id);
+  const isAbove = (start: string): Promise<boolean> | true => start === floor || isAncestor(git, floor, start);
+  const asItRan = began && (await isAncestor(git, began, commit)) && (await isAbove(began)) ? [began] : [];
+  for (const start of new Set([...asItRan, ...earlier, floor])) {
+    const patch = await patchIdOf(git, start, commit);
+    if (patch && patches.includes(patch) && (await isAbove(start)))
+      return { start, isSquash: squashes.includes(patch) };
+  }
+  // No patch is kept for each choice among the user's untracked files.
+  return asItRan.map((start) => ({ start, isSquash: false }))[0];
+}
+
+export async function parentOf(git: Git, commit: string): Promise<string | undefined> {
+  return (await commitsUpTo(git, commit, 2))[1]?.id;
+}

@@ -1,0 +1,99 @@
+// What a push must prove.
+import { parseJson, valueAt } from "../../base/parse-json.ts";
+import { commitNamed, defaultBranchOf, forkOf, treeOf } from "../../git/changes.ts";
+import type { Git } from "../../git/git.ts";
+import { isAncestor } from "../../git/head.ts";
+import { noteRefOf, readNote } from "../../git/notes.ts";
+import { CommandFailed } from "../../support/errors.ts";
+import type { Proof } from "../../view/proof.ts";
+import { parentOf } from "./bases.ts";
+import type { Bench } from "./labs.ts";
+import { attachRecord } from "./notes.ts";
+import { prove } from "./prove.ts";
+import type { WitnessSource } from "./witnesses.ts";
+
+/** One line of what Git tells a pre-push hook. A commit is undefined where there is none, as for a deletion. */
+export interface Update {
+  ref: string;
+  commit?: string;
+  theirs?: string;
+}
+
+export interface Verdict {
+  refused: { branch: string; proof: Proof }[];
+  /** The refs of the records that must go with the push. */
+  notes: string[];
+}
+
+export function updatesIn(text: string): Update[] {
+  const commitOf = (id = ""): string | undefined => (/^0*$/.test(id) ? undefined : id);
+  return text
+    .split(/\r?\n/)
+    .filter(Boolean)
+    .map((line) => line.split(" ").slice(-3))
+    .map(([commit, ref = "", theirs]) => ({ ref, commit: commitOf(commit), theirs: commitOf(theirs) }));
+}
+
+export async function judgePush(
+  git: Git,
+  { remote, updates }: { remote: string; updates: Update[] },
+  source: WitnessSource,
+  bench: Bench,
+): Promise<Verdict> {
+  const main = await defaultBranchOf(git);
+  const published = [remote, "origin"]
+    .map((name) => `refs/remotes/${name}/${main?.name}`)
+    .filter((ref) => main?.refs.includes(ref));
+  const verdict: Verdict = { refused: [], notes: [] };
+  for (const { ref, commit, theirs } of updates) {
+    const [, branch] = /^refs\/heads\/(.+)/.exec(ref) ?? [];
+    if (!branch || !commit) continue;
+    if (branch === main?.name) {
+      const since = await forkOf(git, commit, [...(theirs ? [await fetched(git, theirs, branch)] : []), ...published]);
+      // The first push of a repository has no base, and its first commit can have no proof.
+      if (!since && theirs) throw new CommandFailed(`This push would replace the whole history of ${branch}.`);
+      const proof = since && (await firstUnproved(git, commit, since, source, bench));
+      if (proof) verdict.refused.push({ branch, proof });
+    } else if ((await forkOf(git, commit, published)) !== commit) {
+      const hasNote = updates.some((update) => update.commit && update.ref === noteRefOf(commit));
+      const base = (hasNote ? await baseInNote(git, commit) : undefined) ?? published[0];
+      const proof = await prove(git, { commit, base, source }, bench);
+      if (proof.gaps.length > 0) verdict.refused.push({ branch, proof });
+      else if (!hasNote) verdict.notes.push(...[(await attachRecord(git, proof, bench.settings)) ?? []].flat());
+    }
+  }
+  return verdict;
+}
+
+/** Each change is held to the policy of the commit that it was made on, as it was when it landed. */
+async function firstUnproved(
+  git: Git,
+  tip: string,
+  since: string,
+  source: WitnessSource,
+  bench: Bench,
+): Promise<Proof | undefined> {
+  for (let commit: string | undefined = tip; commit && commit !== since; ) {
+    const parent: string | undefined = await parentOf(git, commit);
+    const isEmpty = parent && (await treeOf(git, parent)) === (await treeOf(git, commit));
+    if (isEmpty && (await isAncestor(git, since, parent))) commit = parent;
+    else {
+      const proof: Proof = await prove(git, { commit, since, source }, bench);
+      if (proof.gaps.length > 0) return proof;
+      commit = proof.start;
+    }
+  }
+  return undefined;
+}
+
+function fetched(git: Git, commit: string, branch: string): Promise<string> {
+  return commitNamed(git, commit).catch(() => {
+    throw new CommandFailed(`The remote's ${branch} has commits that this clone lacks. Run git pull --rebase first.`);
+  });
+}
+
+/** Whoever pushes the note too knows which branch the change is for. */
+async function baseInNote(git: Git, commit: string): Promise<string | undefined> {
+  const base = valueAt(parseJson((await readNote(git, commit))?.split("\n")[0] ?? ""), ["base"]);
+  return typeof base === "string" && /^\w+$/.test(base) && (await isAncestor(git, base, commit)) ? base : undefined;
+}
