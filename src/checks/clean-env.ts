@@ -13,20 +13,31 @@ const OF_PARENT_NPM = /^npm_(?!config_(registry|(https_|no)?proxy|cafile|cache|u
 const HOME = /^(HOME|USERPROFILE)$/;
 
 export function cleanEnv(given: NodeJS.ProcessEnv, place: CleanPlace): NodeJS.ProcessEnv {
-  // A set-up would install into the active virtualenv. Without one, the tests have nowhere else to get their packages.
-  const virtualenv = place.setup.setup && given.VIRTUAL_ENV ? [given.VIRTUAL_ENV] : [];
-  const foreign = [...foreignFoldersOf(place), ...virtualenv];
+  const foreign = foreignFoldersOf(place);
   const isUnderNpm = given.npm_execpath !== undefined;
   const leadsBack = (text: string): boolean =>
     foreign.some((folder) => (isAbsolute(text) ? isAt(folder, text) : text.includes(folder + sep))) ||
     (isUnderNpm && text.endsWith(join(sep, "node_modules", ".bin")));
-  const entries = Object.entries(withoutGitLocation(given)).flatMap(([name, value]) => {
-    if (value === undefined || DROPPED.test(name) || (isUnderNpm && OF_PARENT_NPM.test(name))) return [];
-    const parts = /(PATH|DIRS|LIB)$/i.test(name) ? value.split(delimiter) : [value];
-    const kept = parts.filter((part) => HOME.test(name) || !leadsBack(part));
-    return kept.length > 0 ? [[name, kept.join(delimiter)]] : [];
-  });
+  const entries = Object.entries(withoutGitLocation(place.setup.setup ? withoutVirtualenv(given) : given)).flatMap(
+    ([name, value]) => {
+      if (value === undefined || DROPPED.test(name) || (isUnderNpm && OF_PARENT_NPM.test(name))) return [];
+      const kept = partsOf(name, value).filter((part) => HOME.test(name) || !leadsBack(part));
+      return kept.length > 0 ? [[name, kept.join(delimiter)]] : [];
+    },
+  );
   return { ...Object.fromEntries(entries), CI: "true" };
+}
+
+/** For where there is a set-up, which would install into the active one. Without one, tests have nowhere else to get their packages. */
+export function withoutVirtualenv(given: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  const { VIRTUAL_ENV: active, CONDA_PREFIX, UV_PROJECT_ENVIRONMENT, ...env } = given;
+  const leadsThere = (text: string): boolean => Boolean(active) && isAbsolute(text) && isAt(active as string, text);
+  return Object.fromEntries(
+    Object.entries(env).flatMap(([name, value = ""]) => {
+      const kept = partsOf(name, value).filter((part) => !leadsThere(part));
+      return kept.length > 0 ? [[name, kept.join(delimiter)]] : [];
+    }),
+  );
 }
 
 export function foldersOnPath(env: NodeJS.ProcessEnv): string[] {
@@ -38,6 +49,10 @@ export function findProgram(name: string, env: NodeJS.ProcessEnv): string | unde
   return foldersOnPath(env)
     .map((folder) => join(folder, file))
     .find(existsSync);
+}
+
+function partsOf(name: string, value: string): string[] {
+  return /(PATH|DIRS|LIB)$/i.test(name) ? value.split(delimiter) : [value];
 }
 
 function isAt(folder: string, path: string): boolean {

@@ -33,7 +33,7 @@ export function mountsFor(place: CleanPlace, env: NodeJS.ProcessEnv, access: Acc
   const hidden = real([
     "/run",
     ...foreignFoldersOf(place),
-    ...[workFolderOf(settings), settings.runsDir, settings.automation.llmConfigFile, scopesFile],
+    ...[workFolderOf(settings), settings.clonesDir, settings.runsDir, settings.automation.llmConfigFile, scopesFile],
     ...["", "-wal", "-shm"].map((ending) => sqliteFile + ending),
     ...privatePlacesIn(home, settings.env),
     ...(access.isSetup ? [] : registryTokensIn(home, settings.env)),

@@ -77,6 +77,8 @@ export function followRun(run: Run, code: Code, event: RunEvent): void {
     const [{ step, by, comment }, { seals }] = [event, findStep(run, event.step) as Step];
     code.waivers = [...code.waivers, { step, by: by.name, comment, seals, number, links: code.links.length }];
   } else if (event.type === "runMoved") Object.assign(code, { isBehind: true, author: { kind: "arrival" } });
+  // It ends no attempt, but may leave the run's branch needless.
+  else if (event.type === "runEnded" && run.phase === "failed" && run.unattended?.worktree) code.isBehind = true;
   else if (event.type === "checksRan" && event.changedFiles) code.isBehind = true;
   else if (event.type === "runRewound" && event.by.kind === "person")
     noteDecision({ kind: "rewind" }, event.maybeUsers);

@@ -10,6 +10,7 @@ import { blockerAbove, entriesOnDisk, statOf } from "./disk.ts";
 import { diffTrees, emptyTree, hashFiles, writeTree } from "./entries.ts";
 import { type Extras, writeExtras } from "./extras.ts";
 import { type Git, GitError } from "./git.ts";
+import { handOverObjects } from "./hand-over.ts";
 import { rulesOutsideTree } from "./ignore-rules.ts";
 import { gitFolderOf } from "./repository.ts";
 import { readStatus } from "./status.ts";
@@ -74,6 +75,7 @@ export function takeCheckpoint(repository: Git, options: CheckpointOptions): Pro
       uncommitted: status.staged,
     };
     const id = await writeExtras(repository, extras, previous);
+    await handOverObjects(repository);
     return { tree, extras: id, head, base, branch, began: converts ? began : undefined };
   });
 }

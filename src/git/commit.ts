@@ -7,9 +7,11 @@ import type { CommandLine } from "../process/command.ts";
 import type { Change } from "../proof/chain.ts";
 import { copyIndex } from "./checkpoint.ts";
 import { diffTrees, hashFiles, setEntries, writeTree } from "./entries.ts";
-import { type Git, GitError } from "./git.ts";
+import { type Git, GitError, type Supervision, TimedOut } from "./git.ts";
 
 const SEARCHED_COMMITS = "200";
+/** Time enough to touch a key or type a passphrase, for a person who is there. */
+const SIGNER_MS = 30_000;
 
 export interface NewCommit {
   /** Undefined for the first commit. */
@@ -32,7 +34,7 @@ export async function findCommit(git: Git, trailers: string[]): Promise<string |
 }
 
 /** Throws a `GitError` for whatever a person must mend first. */
-export async function createCommit(git: Git, commit: NewCommit): Promise<string> {
+export async function createCommit(git: Git, commit: NewCommit, supervision: Supervision): Promise<string> {
   const { parent, changes } = commit;
   const unstored = changes.filter((change) => change.unstored);
   const ids = await hashFiles(
@@ -74,8 +76,13 @@ export async function createCommit(git: Git, commit: NewCommit): Promise<string>
     await commit.confirm((await diffTrees(git, tree, await writeTree(own))).map(({ path }) => path));
     const message = await git.text(["stripspace"], { input: await readFile(file) });
     const signs = (await git.ask(["config", "--type=bool", "commit.gpgSign"])) === "true";
-    const args = ["commit-tree", ...(signs ? ["-S"] : []), ...(parent ? ["-p", parent] : []), tree];
-    return { id: await git.text(args, { input: `${message}\n` }), tree, subject: message.split("\n", 1)[0] };
+    await writeFile(file, `${message}\n`);
+    const args = ["commit-tree", "-F", file, ...(parent ? ["-p", parent] : []), tree];
+    return {
+      id: await (signs ? signed(git, args, supervision) : git.text(args)),
+      tree,
+      subject: message.split("\n", 1)[0],
+    };
   });
 
   // The index goes first. If this process is then killed, the files are merely staged, and the next one commits them.
@@ -87,6 +94,16 @@ export async function createCommit(git: Git, commit: NewCommit): Promise<string>
   });
   await runHook("post-commit", {}).catch(() => {}); // As in Git, it has no say.
   return id;
+}
+
+/** The signer may wait for ever, so it is ended with the claim, or after a while. */
+function signed(git: Git, commitTree: string[], supervision: Supervision): Promise<string> {
+  return git.runAsCommand([...commitTree, "-S"], supervision, SIGNER_MS).catch((error) => {
+    if (!(error instanceof TimedOut)) throw error;
+    throw new GitError(
+      `It was not signed within ${SIGNER_MS / 1000} s. If your key waits for a passphrase, unlock it.`,
+    );
+  });
 }
 
 /** An alias with a `;` runs in the shell that Git runs hooks in, which on Windows is not on PATH. */

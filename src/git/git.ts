@@ -1,13 +1,14 @@
 import { spawn } from "node:child_process";
-import { join } from "node:path";
+import { delimiter, join } from "node:path";
 import type { RunCommand } from "../process/command.ts";
 import { hasCode } from "../support/errors.ts";
 import { inTemporaryFolder } from "../support/scratch.ts";
 import { joinFields, splitFields } from "./names.ts";
+import { lenderOf } from "./repository.ts";
 
 /** A hook that starts Stepgate passes these on, and they would point every command at the hook's own repository. */
 const LOCATION =
-  /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|QUARANTINE_PATH|PREFIX|NAMESPACE|DIFF_OPTS|\w+_PATHSPECS)$/;
+  /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|QUARANTINE_PATH|PREFIX|NAMESPACE|DIFF_OPTS|\w+_PATHSPECS)$/;
 
 /** Whatever the repository's own settings say, looking at it must start no hook or monitor, and miss no edit. */
 const SETTINGS = [
@@ -28,6 +29,7 @@ const INTERRUPTIONS = ["SIGINT", "SIGHUP", "SIGTERM"];
 const LONGEST_COMMAND_MS = 3_600_000;
 
 export class GitError extends Error {}
+export class TimedOut extends GitError {}
 class Interrupted extends GitError {}
 
 interface Options {
@@ -47,12 +49,21 @@ export interface Supervision {
 export class Git {
   readonly root: string;
   readonly env: NodeJS.ProcessEnv;
+  /** In a run's clone, the user's repository. */
+  readonly lender: Git | undefined;
 
   /** `own` are variables that point it elsewhere than the worktree's own files. */
   constructor(root: string, env: NodeJS.ProcessEnv, own: NodeJS.ProcessEnv = {}) {
+    const lender = own.GIT_DIR ? undefined : lenderOf(root);
+    // Whatever is written in a run's clone goes to the user's repository, so it outlasts the folder and any check can read it.
+    const stores = lender && {
+      GIT_OBJECT_DIRECTORY: join(lender, "objects"),
+      GIT_ALTERNATE_OBJECT_DIRECTORIES: quotedIfNeeded(join(root, ".git", "objects")),
+    };
     this.root = root;
+    this.lender = lender ? new Git(lender, env, { GIT_DIR: lender }) : undefined;
     // Without optional locks, `git status` leaves the index as it is. A replaced object is not what a push would send.
-    this.env = { ...withoutGitLocation(env), GIT_OPTIONAL_LOCKS: "0", GIT_NO_REPLACE_OBJECTS: "1", ...own };
+    this.env = { ...withoutGitLocation(env), GIT_OPTIONAL_LOCKS: "0", GIT_NO_REPLACE_OBJECTS: "1", ...stores, ...own };
   }
 
   /** Runs it once more if it is interrupted. Otherwise a stopped service would cost a run its checkpoint or its commit. */
@@ -63,18 +74,24 @@ export class Git {
   }
 
   /** For long work, which must end with the claim that it is done under and not go on beside the next try. */
-  async runAsCommand(args: string[], { runCommand, signal }: Supervision): Promise<void> {
-    let complaint = "";
-    const { exitCode } = await runCommand(["git", ...SETTINGS, ...args], {
+  async runAsCommand(
+    args: string[],
+    { runCommand, signal }: Supervision,
+    timeoutMs = LONGEST_COMMAND_MS,
+  ): Promise<string> {
+    const printed = { stdout: "", stderr: "" };
+    const { exitCode, timedOut } = await runCommand(["git", ...SETTINGS, ...args], {
       cwd: this.root,
       env: this.env,
       signal,
-      timeoutMs: LONGEST_COMMAND_MS,
-      onOutput(chunk) {
-        complaint += chunk;
+      timeoutMs,
+      onOutput(chunk, stream) {
+        printed[stream] += chunk;
       },
     });
-    if (exitCode !== 0) throw new GitError(failureOf(args, complaint, `exit code ${exitCode}`));
+    if (timedOut) throw new TimedOut(failureOf(args, "", `it took over ${timeoutMs / 1000} s`));
+    if (exitCode !== 0) throw new GitError(failureOf(args, printed.stderr, `exit code ${exitCode}`));
+    return printed.stdout.trimEnd();
   }
 
   #runOnce(args: string[], { input, mostBytes = Infinity, asUser }: Options): Promise<Buffer> {
@@ -142,6 +159,10 @@ export function withoutGitLocation(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   return Object.fromEntries(Object.entries(env).filter(([name]) => !LOCATION.test(name)));
 }
 
+function quotedIfNeeded(path: string): string {
+  return path.includes(delimiter) ? JSON.stringify(path) : path;
+}
+
 function failureOf(args: string[], complaint: string, ending: string): string {
-  return `git ${args[0]} failed: ${complaint.trim().slice(-1000) || ending}`;
+  return `git ${args.find((arg, at) => arg !== "-c" && args[at - 1] !== "-c")} failed: ${complaint.trim().slice(-1000) || ending}`;
 }

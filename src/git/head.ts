@@ -3,6 +3,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Checkpoint, GitMove } from "../proof/chain.ts";
+import { defaultBranchOf } from "./changes.ts";
 import { emptyTree } from "./entries.ts";
 import type { Git } from "./git.ts";
 import { splitFields } from "./names.ts";
@@ -60,6 +61,10 @@ export async function headOf(git: Git): Promise<{ commit?: string; branch?: stri
     git.ask(["symbolic-ref", "HEAD"]),
   ]);
   return { commit, branch: ref?.replace(/^refs\/heads\//, "") };
+}
+
+export function tipOf(git: Git, branch: string): Promise<string | undefined> {
+  return git.ask(["show-ref", "--verify", "--hash", `refs/heads/${branch}`]);
 }
 
 /** Whether the branch was made, or given its name, after that time. */
@@ -120,6 +125,9 @@ async function madeSince(git: Git, since: string): Promise<string[]> {
 async function pulledBetween(git: Git, start: string, end: string, branch = "HEAD"): Promise<string[]> {
   const patterns = ["HEAD", "main", "master", branch].map((name) => `refs/remotes/*/${name}`);
   const refs = (await git.text(["for-each-ref", "--format=%(refname)", ...patterns])).split("\n").filter(Boolean);
+  // To a run's clone, the user's own default branch is as good as a remote's.
+  const upstream = git.lender && (await defaultBranchOf(git.lender));
+  if (git.lender && upstream) refs.push(...(await git.lender.text(["rev-parse", ...upstream.refs])).split("\n"));
   const after = refs.length > 0 && (await git.ask(["merge-base", end, ...refs]));
   const before = after && (await git.ask(["merge-base", after, start]));
   return after && before && before !== after ? [before, after] : [];

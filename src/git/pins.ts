@@ -1,20 +1,20 @@
-// Refs that keep a run's checkpoints from Git's garbage collection. They point at trees, so no log shows them and no
-// clone takes them.
+// Refs that keep a run's checkpoints from Git's garbage collection. No clone takes them. They point at trees, which no
+// log shows, and at the commits of a run that has a clone of its own.
 import type { Git } from "./git.ts";
 import { freeRefs } from "./locks.ts";
 
-const folderOf = (run: string): string => `refs/stepgate/${run}/`;
+export const pinsOf = (run: string): string => `refs/stepgate/${run}/`;
 
 export async function pin(git: Git, run: string, ids: string[]): Promise<void> {
   await freeRefs(
     git,
-    ids.map((id) => folderOf(run) + id),
+    ids.map((id) => pinsOf(run) + id),
   );
-  const input = ids.map((id) => `update ${folderOf(run)}${id} ${id}\n`).join("");
+  const input = ids.map((id) => `update ${pinsOf(run)}${id} ${id}\n`).join("");
   if (input) await git.run(["-c", "core.logAllRefUpdates=false", "update-ref", "--stdin"], { input });
 }
 
 export async function unpinAll(git: Git, run: string): Promise<void> {
-  const input = await git.run(["for-each-ref", "--format=delete %(refname)", folderOf(run)]);
+  const input = await git.run(["for-each-ref", "--format=delete %(refname)", pinsOf(run)]);
   if (input.length > 0) await git.run(["update-ref", "--stdin"], { input });
 }

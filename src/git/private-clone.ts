@@ -3,6 +3,7 @@
 import { appendFileSync, cpSync, existsSync, mkdirSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Change } from "../proof/chain.ts";
+import { asConfig, borrow, initBorrower, type Setting } from "./borrowing.ts";
 import { statOf } from "./disk.ts";
 import { diffTrees, setEntries } from "./entries.ts";
 import { Git, type Supervision } from "./git.ts";
@@ -27,8 +28,6 @@ const LFS: Setting[] = [
 const KEPT = ["config", "hooks"];
 const NOBODY = "Stepgate <stepgate@localhost> 946684800 +0000";
 
-export type Setting = [key: string, value: string];
-
 export interface Origin {
   /** Git folders whose objects are borrowed. */
   gitFolders: string[];
@@ -50,16 +49,13 @@ export class PrivateClone {
 
   /** `like` is any id of the repository. */
   async create({ gitFolders, settings }: Origin, like: string): Promise<void> {
-    mkdirSync(this.#home, { recursive: true });
-    const formats = { GIT_DEFAULT_HASH: like.length > 40 ? "sha256" : "sha1", GIT_DEFAULT_REF_FORMAT: "files" };
-    await new Git(this.#home, this.git.env, formats).run(["init", "--quiet", "--template="]);
+    await initBorrower(this.#home, gitFolders, like, this.git.env);
     const config = join(this.#gitFolder, "config");
     const hasLfs = settings.some(([key]) => key.startsWith("filter.lfs."));
     appendFileSync(config, asConfig([...SHARED, ...(hasLfs ? LFS : [])]));
     // A remote's address may hold a token, so the commands get the settings without it.
     cpSync(config, join(this.#home, "config"));
     appendFileSync(config, asConfig(settings.filter(([key]) => FOR_FETCHING.test(key))));
-    borrow(this.#gitFolder, gitFolders);
   }
 
   /** Into an empty folder. */
@@ -121,33 +117,8 @@ export class PrivateClone {
   }
 }
 
-/** Those of the user's own as well as the repository's. */
-export async function settingsOf(gitFolder: string, env: NodeJS.ProcessEnv): Promise<Setting[]> {
-  const entries = await new Git(gitFolder, env, { GIT_DIR: gitFolder }).fields(["config", "--list", "-z"]);
-  return entries.map((entry) => {
-    const [key = "", ...lines] = entry.split("\n");
-    return [key, lines.length > 0 ? lines.join("\n") : "true"];
-  });
-}
-
-/** Git LFS follows this list too. */
-function borrow(gitFolder: string, lenders: string[]): void {
-  const info = join(gitFolder, "objects", "info");
-  mkdirSync(info, { recursive: true });
-  writeFileSync(join(info, "alternates"), lenders.map((lender) => `${join(lender, "objects")}\n`).join(""));
-}
-
 /** A link could lead to a file that the commands may not read. */
 function copyKept(from: string, to: string): void {
   const isPlain = (path: string): boolean => Boolean(statOf("", path)?.isFile() || statOf("", path)?.isDirectory());
   for (const name of KEPT) cpSync(join(from, name), join(to, name), { recursive: true, filter: isPlain });
-}
-
-function asConfig(settings: Setting[]): string {
-  const quoted = (text: string): string => `"${text.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
-  const entries = settings.map(([key, value]) => {
-    const [, section, subsection, name] = /^([^.]+)(?:\.(.*))?\.([^.]+)$/.exec(key) ?? [];
-    return `[${section}${subsection === undefined ? "" : ` ${quoted(subsection)}`}]\n\t${name} = ${quoted(value)}\n`;
-  });
-  return entries.join("");
 }

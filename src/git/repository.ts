@@ -33,7 +33,23 @@ export function commonFolderOf(root: string): string | undefined {
   }
 }
 
+/** A file that Stepgate keeps in a run's clone. */
+export function noteOf(root: string, name: string): string {
+  return join(root, ".git", "stepgate", name);
+}
+
+/** In a run's clone, the user's Git folder, whose objects it borrows. */
+export function lenderOf(root: string): string | undefined {
+  const note = noteOf(root, "lender");
+  return existsSync(note) ? readFileSync(note, "utf8") : undefined;
+}
+
+/** The Git folder by which a repository is known. It is the same for its worktrees, and for its runs' clones. */
+export function usersFolderOf(root: string): string | undefined {
+  return lenderOf(root) ?? commonFolderOf(root);
+}
+
 export function isSameRepository(root: string, otherRoot: string): boolean {
-  const common = commonFolderOf(root);
-  return common !== undefined && common === commonFolderOf(otherRoot);
+  const folder = usersFolderOf(root);
+  return folder !== undefined && folder === usersFolderOf(otherRoot);
 }

@@ -2,9 +2,11 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../support/errors.ts";
+import { isInside } from "../support/paths.ts";
+import { asSetting, lookUp, type Setting, settingsOf } from "./borrowing.ts";
 import { listTree, MODE } from "./entries.ts";
 import { Git, GitError, type Supervision } from "./git.ts";
-import { type Origin, PrivateClone, type Setting, settingsOf } from "./private-clone.ts";
+import { type Origin, PrivateClone } from "./private-clone.ts";
 import { commonFolderOf } from "./repository.ts";
 import { linkedFoldersOf } from "./worktrees.ts";
 
@@ -63,10 +65,26 @@ export async function checkOutWhole(request: Request, tree: string): Promise<Par
   return parts;
 }
 
-async function submodulesIn(git: Git, tree: string): Promise<Record<"name" | "path" | "commit" | "url", string>[]> {
+/** Those of a worktree that are there, each as a Git of its own. */
+export async function checkedOutSubmodules(git: Git): Promise<Git[]> {
+  if (!existsSync(join(git.root, ".gitmodules"))) return [];
+  const entries = await git
+    .fields(["config", "--no-includes", "--file", ".gitmodules", "--list", "-z"])
+    .catch(() => []);
+  return entries
+    .map(asSetting)
+    .flatMap(([key, path]) => (/^submodule\..+\.path$/.test(key) ? join(git.root, path) : []))
+    .filter((top) => !isInside(top, git.root) && isInside(git.root, top) && existsSync(join(top, ".git")))
+    .map((top) => new Git(top, git.env));
+}
+
+export async function submodulesIn(
+  git: Git,
+  tree: string,
+): Promise<Record<"name" | "path" | "commit" | "url", string>[]> {
   if (!existsSync(join(git.root, ".gitmodules"))) return [];
   const entries = await git.fields(["config", "--no-includes", "--blob", `${tree}:.gitmodules`, "--list", "-z"]);
-  const settings = entries.map((entry) => entry.split("\n") as Setting);
+  const settings = entries.map(asSetting);
   const files = await listTree(git, tree);
   return settings.flatMap(([key, path]) => {
     const name = /^submodule\.(.+)\.path$/.exec(key)?.[1];
@@ -83,7 +101,7 @@ async function fetchIfMissing(own: Git, prefix: string, commit: string, supervis
   // An agent may have written the address, so only the protocols that Git allows to any submodule will do.
   const git = new Git(own.root, {}, { ...own.env, GIT_PROTOCOL_FROM_USER: "0" });
   const isThere = async (): Promise<boolean> => (await git.ask(["cat-file", "-t", commit])) === "commit";
-  const fetch = (...args: string[]): Promise<void> =>
+  const fetch = (...args: string[]): Promise<string> =>
     git.runAsCommand(["fetch", "--quiet", "--no-recurse-submodules", ...args], supervision);
   if (await isThere()) return;
   const cause = await fetch("--depth=1", "origin", commit)
@@ -93,10 +111,6 @@ async function fetchIfMissing(own: Git, prefix: string, commit: string, supervis
   supervision.signal.throwIfAborted();
   if (await isThere()) return;
   throw new GitError(`The submodule ${prefix.slice(0, -1)} needs commit ${commit}, which no local copy has. ${cause}`);
-}
-
-function lookUp(settings: Setting[], wanted: string): string | undefined {
-  return settings.findLast(([key]) => key === wanted)?.[1];
 }
 
 /** One that begins with a dot is relative to its parent's address, which may be of the form `host:path`. */

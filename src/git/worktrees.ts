@@ -1,35 +1,19 @@
-// The worktrees that unattended runs have to themselves.
+// A repository's worktrees, and the files in one that no commit has.
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { cp, rm } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
-import { listNames } from "../base/text.ts";
-import type { FinalCode } from "../engine/code.ts";
-import { Git, type Supervision } from "./git.ts";
-import { freeRefs } from "./locks.ts";
+import { type Git, GitError } from "./git.ts";
 import { splitFields } from "./names.ts";
-import { commonFolderOf, gitFolderOf } from "./repository.ts";
+import { gitFolderOf } from "./repository.ts";
 
-/** Safe to repeat after a crash. One that was made whole is left as it is. */
-export async function addWorktree(
-  git: Git,
-  { path, branch, base }: { path: string; branch: string; base: string },
-  supervision: Supervision,
-): Promise<void> {
-  if (await isWhole(path, git)) return;
-  await rm(path, { recursive: true, force: true, maxRetries: 3 });
-  await freeRefs(git, [`refs/heads/${branch}`]);
-  const exists = await git.ask(["rev-parse", "--verify", `refs/heads/${branch}`]);
-  if (!exists) await git.runAsCommand(["branch", branch, base], supervision);
-  // A killed attempt leaves its entry. Forced twice, Git replaces a locked one, but not one that was cut short.
-  const common = commonFolderOf(git.root);
-  if (exists && common) await rm(join(common, "worktrees", basename(path)), { recursive: true, force: true });
-  await git.runAsCommand(["worktree", "add", "--quiet", "--force", "--force", path, branch], supervision);
+export function listIgnored(git: Git, globs: string[]): Promise<string[]> {
+  return listUntracked(git, globs, ["--ignored"]);
 }
 
-export async function listIgnored(git: Git, globs: string[]): Promise<string[]> {
+export async function listUntracked(git: Git, globs: string[], flags: string[] = []): Promise<string[]> {
   if (!globs.some((glob) => !glob.startsWith("!"))) return [];
   const pathspecs = globs.map((glob) => (glob.startsWith("!") ? `:(glob,exclude)${glob.slice(1)}` : `:(glob)${glob}`));
-  const listing = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", ...pathspecs];
+  const listing = ["ls-files", "-z", "--others", ...flags, "--exclude-standard", "--", ...pathspecs];
   return splitFields(await git.run(listing, { asUser: true }));
 }
 
@@ -55,29 +39,29 @@ export function linkedFoldersOf(gitFolder: string): string[] {
   return existsSync(folder) ? readdirSync(folder).map((name) => join(folder, name)) : [];
 }
 
+/** Throws a `GitError` if one is in the middle of rebasing it, since that could not be finished once it had moved. */
+export async function checkoutOf(git: Git, branch: string): Promise<string | undefined> {
+  const ref = `refs/heads/${branch}`;
+  const isRebasing = (top: string): boolean =>
+    ["rebase-merge", "rebase-apply"]
+      .map((folder) => join(gitFolderOf(top), folder, "head-name"))
+      .some((file) => existsSync(file) && readFileSync(file, "utf8").trim() === ref);
+  let top = "";
+  for (const field of await git.fields(["worktree", "list", "--porcelain", "-z"])) {
+    if (field.startsWith("worktree ")) top = field.slice("worktree ".length);
+    if (!existsSync(join(top, ".git"))) continue;
+    if (field === `branch ${ref}`) return top;
+    if (field === "detached" && isRebasing(top)) throw new GitError(`${branch} is being rebased in ${top}.`);
+  }
+  return undefined;
+}
+
+/** Until it is told, Git takes a linked worktree's branch to be checked out, even once the folder has gone. */
+export function forgetWorktree(gitFolder: string, top: string): Promise<void> {
+  return rm(join(gitFolder, "worktrees", basename(top)), { recursive: true, force: true });
+}
+
 export async function uncommittedIn(git: Git): Promise<string[]> {
   const entries = await git.fields(["status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal"]);
   return entries.map((entry) => entry.slice("XY ".length));
-}
-
-/**
- * Removes nothing, and throws with the reason, if work could be lost. The branch always stays. What only the set-up or
- * a check changed is no work, for as long as it is as the run left it.
- */
-export async function removeWorktree(git: Git, path: string, final?: FinalCode): Promise<void> {
-  if (!existsSync(path)) return;
-  const own = new Git(path, git.env);
-  const edited = final?.reverted ? await own.fields(["diff", "--name-only", "-z", final.checkpoint.tree]) : [];
-  const isWork = (file: string): boolean => !final?.reverted?.includes(file) || edited.includes(file);
-  const uncommitted = (await uncommittedIn(own)).filter(isWork);
-  if (uncommitted.length > 0) throw new Error(`It holds work that is not committed: ${listNames(uncommitted)}.`);
-  if (!(await own.ask(["symbolic-ref", "HEAD"]))) throw new Error("Its last commit may be on no branch.");
-  await git.run(["worktree", "remove", ...(final?.reverted ? ["--force"] : []), path]);
-}
-
-/** Git writes the index once it has checked every file out, and last of all unlocks the entry. */
-async function isWhole(path: string, { env }: Git): Promise<boolean> {
-  const isThere = existsSync(join(path, ".git")) && (await new Git(path, env).ask(["rev-parse", "HEAD"]));
-  const has = (name: string): boolean => existsSync(join(gitFolderOf(path), name));
-  return Boolean(isThere) && has("index") && !has("locked");
 }

@@ -34,8 +34,8 @@ export const DETACHED = "(detached)";
 
 export type Author =
   | { kind: "step" }
-  /** It is `shared` if an agent may have been writing too. */
-  | { kind: "check"; shared?: boolean }
+  /** It is `shared` if an agent may have been writing too. A hook changed only the layout of the files in `reformatted`. */
+  | { kind: "check"; shared?: boolean; reformatted?: string[] }
   | { kind: "setUp" }
   /** No step was active. In the run's own worktree, whoever wrote can only have meant it for the run. */
   | { kind: "nobody"; isForRun?: boolean }

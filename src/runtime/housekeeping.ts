@@ -1,11 +1,10 @@
-import { rmSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { againstDeleting } from "../engine/deletion.ts";
 import type { Refusal } from "../engine/refusal.ts";
 import type { Instant, Run } from "../engine/run.ts";
 import type { RunSummary } from "../engine/summary.ts";
 import { Git } from "../git/git.ts";
 import { unpinAll } from "../git/pins.ts";
-import { removeWorktree } from "../git/worktrees.ts";
 import { allRuns, type RunFilter } from "../store/run-store.ts";
 import { messageOf } from "../support/errors.ts";
 import { keptPath, removeScratch } from "../support/scratch.ts";
@@ -15,7 +14,7 @@ import type { Surroundings } from "./work/assignment.ts";
 
 export const ENDED: RunFilter["statuses"] = ["completed", "failed", "cancelled"];
 
-/** Deleting runs, with their children, scratch folders and worktrees. */
+/** Deleting runs, with their children, scratch folders and clones. */
 export class Housekeeping {
   readonly #surroundings: Surroundings;
   readonly #claims: ActiveClaims;
@@ -81,13 +80,14 @@ export class Housekeeping {
     this.#claims.endStrays();
     removeScratch(settings, id);
     rmSync(keptPath(settings, id), { recursive: true, force: true });
-    // Its repository may have gone, or be on another machine.
-    if (repository) await unpinAll(new Git(repository.gitFolder, settings.env), id).catch(() => {});
     const own = unattended?.worktree;
-    if (repository && own)
-      await removeWorktree(new Git(repository.gitFolder, settings.env), own.path, run?.code?.final).catch((error) =>
-        log.warn(`The worktree ${own.path} is kept. ${messageOf(error)}`),
-      );
+    if (run && own)
+      await (await import("../workspace/own-folder.ts"))
+        .removeOwnFolder(run, own, settings)
+        .catch((error) => log.warn(`The folder ${own.path} is kept. ${messageOf(error)}`));
+    // A folder that is kept still borrows the pinned objects. The repository may have gone, or be on another machine.
+    if (repository && !(own && existsSync(own.path)))
+      await unpinAll(new Git(repository.gitFolder, settings.env), id).catch(() => {});
     for (const { run_id: child } of await this.all({ parent: id }))
       await this.#remove(child, await this.#loadIfWhole(child));
     return true;

@@ -7,7 +7,7 @@ import type { ReportStep } from "../engine/commands.ts";
 import { type Refusal, refuse } from "../engine/refusal.ts";
 import type { Run } from "../engine/run.ts";
 import { Git } from "../git/git.ts";
-import { commonFolderOf, findWorktree, isSameRepository } from "../git/repository.ts";
+import { findWorktree, isSameRepository, usersFolderOf } from "../git/repository.ts";
 import { isInside } from "../support/paths.ts";
 import { resolvePath, type Settings } from "../support/settings.ts";
 import { projectTop } from "../workflow/project-folders.ts";
@@ -45,7 +45,7 @@ export async function liesUnder(folders: string[], path: string): Promise<boolea
 /** The repository in which a run in this folder takes checkpoints. */
 export async function repositoryAt(cwd: string, { home, env }: Settings): Promise<Repository | undefined> {
   const worktree = projectTop(cwd, home);
-  const gitFolder = worktree && commonFolderOf(worktree);
+  const gitFolder = worktree && usersFolderOf(worktree);
   if (!worktree || !gitFolder) return undefined;
   if (cwd === worktree) return { worktree, gitFolder };
   const { ignoredNow } = await import("../git/ignore-rules.ts");
@@ -71,7 +71,7 @@ export async function resolveMove(
   const worktree = findWorktree(place);
   if (place === cwd || (worktree && worktree === (repository?.worktree ?? findWorktree(cwd)))) return {};
   // The run's own worktree may have been removed by now.
-  const isKin = worktree && repository && commonFolderOf(worktree) === repository.gitFolder;
+  const isKin = worktree && repository && usersFolderOf(worktree) === repository.gitFolder;
   const moved = isKin ? join(worktree, relative(repository.worktree, cwd)) : counterpartOf(cwd, place);
   if (!worktree || !moved || (roots && !(await liesUnder(roots, moved))))
     return refuse("invalid_arguments", `cwd ${quote(given)} is not another worktree of the repository of ${cwd}.`);

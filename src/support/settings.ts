@@ -17,6 +17,8 @@ export interface Settings {
   runsDir: string;
   /** Clean checkouts go in a private folder under this one. */
   workDir: string;
+  /** Holds the clones of unattended runs. It outlasts a restart, and is not hidden, since some tests fail in such a folder. */
+  clonesDir: string;
   databaseUrl: string | undefined;
   templatePaths: string[];
   tools: ToolSetName[];
@@ -155,6 +157,7 @@ export function readSettings(env: NodeJS.ProcessEnv = process.env, cwd: string =
     secrets: new Secrets(env),
     runsDir: path("WORKFLOWS_RUNS_DIR", ".workflow-runs"),
     workDir: resolvePath(text("WORKFLOWS_WORK_DIR") ?? temporary, { cwd, home }),
+    clonesDir: join(resolvePath(text("WORKFLOWS_WORK_DIR") ?? home, { cwd, home }), "stepgate-clones"),
     databaseUrl,
     templatePaths: list("WORKFLOWS_TEMPLATE_PATHS").map((folder) => resolvePath(folder, { cwd, home })),
     tools: tools.length > 0 ? tools : [...TOOL_SETS],

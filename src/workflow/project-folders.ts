@@ -1,7 +1,7 @@
 // Where a project begins and ends.
 import { realpathSync } from "node:fs";
 import { dirname } from "node:path";
-import { commonFolderOf, findWorktree } from "../git/repository.ts";
+import { findWorktree, usersFolderOf } from "../git/repository.ts";
 
 /** The top of the worktree that a folder lies in. A home folder under Git holds far more than a project. */
 export function projectTop(folder: string, home: string): string | undefined {
@@ -19,7 +19,7 @@ export function foldersUp(folder: string, home: string): string[] {
 /** The same for every folder and worktree of one repository. Outside Git it is the folder itself. */
 export function projectId(folder: string, home: string): string {
   const top = projectTop(folder, home);
-  return (top && commonFolderOf(top)) ?? realpathSync(folder);
+  return (top && usersFolderOf(top)) ?? realpathSync(folder);
 }
 
 /** The folder in which a project keeps its clients' settings. The home folder's are the account's. */

@@ -79,6 +79,19 @@ export class Chain {
     return (await replay(git, checkpoint, lists.flat())).checkpoint;
   }
 
+  /** A checkpoint as hooks have reformatted it since. Whoever saw or sealed it has as good as seen that. */
+  async withReformatting(seen: Checkpoint): Promise<Checkpoint> {
+    const changes: Change[] = [];
+    for (const { author, from, to } of this.links.slice(
+      this.links.findLastIndex(({ to }) => to.tree === seen.tree) + 1,
+    )) {
+      const paths = new Set(author.kind === "check" ? author.reformatted : []);
+      if (from && paths.size > 0)
+        changes.push(...(await diffTrees(this.git, from.tree, to.tree)).filter(({ path }) => paths.has(path)));
+    }
+    return (await replay(this.git, seen, changes)).checkpoint;
+  }
+
   /** What the steps have changed since a checkpoint. */
   async workSince(number: number): Promise<ChangeList> {
     const leftOut = await this.leftByChecks();
@@ -101,7 +114,7 @@ export class Chain {
   async changesFrom(seen: Checkpoint): Promise<Change[]> {
     const { git, latest } = this;
     const secrets = [...(await readExtras(git, seen)).secrets, ...(await readExtras(git, latest)).secrets];
-    return (await compareCheckpoints(git, seen, latest)).filter(
+    return (await compareCheckpoints(git, await this.withReformatting(seen), latest)).filter(
       ({ path, before, after, unstored }) => !isSameEntry(before, after) && (!unstored || secrets.includes(path)),
     );
   }

@@ -4,6 +4,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { type Code, checkpointOf, lastNumberOf, type NewLink, type Repository } from "../engine/code.ts";
 import type { Run } from "../engine/run.ts";
+import type { OwnWorktree } from "../engine/unattended.ts";
 import { takeCheckpoint } from "../git/checkpoint.ts";
 import { Git, GitError } from "../git/git.ts";
 import { pin } from "../git/pins.ts";
@@ -33,8 +34,20 @@ export function chainOf(run: Run, { env }: Settings): Chain {
   return new Chain(new Git(existsSync(join(worktree, ".git")) ? worktree : gitFolder, env), run.code?.links ?? []);
 }
 
+/** The folder that the run has to itself, unless it has been moved to another. */
+export function ownFolderOf({ unattended, repository }: Run): OwnWorktree | undefined {
+  return unattended?.worktree?.path === repository?.worktree ? unattended?.worktree : undefined;
+}
+
+export function isFolderGone(run: Run): boolean {
+  const own = ownFolderOf(run);
+  return own !== undefined && !existsSync(join(own.path, ".git"));
+}
+
 /** A checkpoint of the files as they are now. Nothing keeps it from Git's garbage collection. */
 export async function glance(run: Run, settings: Settings, previous = checkpointOf(run.code)): Promise<Checkpoint> {
+  // It will be made again just so.
+  if (previous && isFolderGone(run)) return previous;
   const { worktree } = repositoryOf(run);
   const options = { previous, without: runsFolderIn(worktree, settings), isSecret: await copiedBy(run) };
   return takeCheckpoint(new Git(worktree, settings.env), options);
@@ -88,13 +101,13 @@ export function asNew({ to, author, adopts }: Link): NewLink {
 /** Keeps the trees of new links, and any others, for as long as the run is. */
 export function keep(run: Run, chain: Chain, others: (string | undefined)[] = []): Promise<void> {
   const idsOf = ({ to, author }: NewLink): (string | undefined)[] => [
-    ...[to.tree, to.extras, to.base],
+    ...[to.tree, to.extras, to.base, run.unattended?.worktree && to.head],
     ...(author.kind === "git" ? [author.from, author.pulled?.from, author.pulled?.to] : []),
   ];
   const kept = new Set([undefined, ...(run.code?.links ?? []).flatMap(idsOf)]);
   const ids = new Set([...newLinksOf(run, chain).flatMap(idsOf), ...others]);
   return pin(
-    chain.git,
+    chain.git.lender ?? chain.git,
     run.id,
     [...ids].filter((id): id is string => !kept.has(id)),
   );

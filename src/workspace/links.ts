@@ -12,6 +12,7 @@ import { replay } from "../git/replay.ts";
 import type { Uncommitted } from "../proof/candidate.ts";
 import type { Checkpoint, Link } from "../proof/chain.ts";
 import type { LinkChanges } from "../proof/holdings.ts";
+import { isReformatting } from "../proof/reformatting.ts";
 
 /** What Git has brought in between two checkpoints. What is left of the difference is another author's. */
 export async function linksByGit(git: Git, then: Checkpoint, now: Checkpoint, since: string): Promise<NewLink[]> {
@@ -55,6 +56,21 @@ export async function readLink(git: Git, { number, author, adopts, from, to }: L
     committed: await diffTrees(git, baseOf(from), baseOf(to)),
     staged: uncommitted.filter((path) => !wasStaged.has(path)),
   };
+}
+
+/** The files of which only the layout differs between two trees. */
+export async function reformattedBetween(git: Git, from: string, to: string): Promise<string[]> {
+  const edits = (await diffTrees(git, from, to)).flatMap(({ path, before, after }) =>
+    before && before.mode === after?.mode && before.mode !== MODE.link ? { path, ids: [before.id, after.id] } : [],
+  );
+  const texts = await readBlobs(
+    git,
+    edits.flatMap(({ ids }) => ids),
+  );
+  return edits.flatMap(({ path }, at) => {
+    const [before, after] = [texts[2 * at], texts[2 * at + 1]];
+    return before && after && isReformatting(before.toString("latin1"), after.toString("latin1")) ? path : [];
+  });
 }
 
 export async function uncommittedAt(git: Git, checkpoint: Checkpoint): Promise<Uncommitted[]> {

@@ -10,7 +10,7 @@ import { outlivesRestore } from "../proof/chain.ts";
 import { relativeWithSlashes } from "../support/paths.ts";
 import { ensureScratch } from "../support/scratch.ts";
 import type { Settings } from "../support/settings.ts";
-import { chainOf, type Files, lookAtFiles } from "./files.ts";
+import { chainOf, type Files, isFolderGone, lookAtFiles } from "./files.ts";
 import { keepOriginals, preparePutBack } from "./originals.ts";
 import { EVERYTHING, resolvePatterns } from "./patterns.ts";
 import { type Breach, breachesOf, countFiles, sealOf } from "./seals.ts";
@@ -19,6 +19,8 @@ export type FileGate = "protect" | "readOnly";
 
 export async function sealStep(run: Run, id: string, settings: Settings): Promise<Seals> {
   const { plan, attemptStart } = findStep(run, id) as Step;
+  // If it cannot be made, the step's work is held, which says why.
+  if (isFolderGone(run)) await (await import("./own-folder.ts")).ensureFolder(run, settings).catch(() => {});
   const files = { top: run.repository?.worktree ?? run.cwd, chain: attemptStart ? chainOf(run, settings) : undefined };
   const seal = (entries: FileEntry[] | undefined): Promise<Seal> | undefined =>
     entries && sealOf(files, resolvePatterns(entries, run.cwd, files.top));
@@ -40,7 +42,9 @@ export async function findBreaches(
   if (!sealed) return [[]];
   const seal = {
     ...sealed,
-    checkpoint: sealed.checkpoint && (await files.chain?.withPulls(seals.number, sealed.checkpoint)),
+    checkpoint:
+      sealed.checkpoint &&
+      (await files.chain?.withPulls(seals.number, await files.chain.withReformatting(sealed.checkpoint))),
   };
   const all = await breachesOf(seal, files);
   const byChecks = all.length > 0 ? await files.chain?.writtenByChecks() : undefined;

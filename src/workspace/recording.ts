@@ -17,6 +17,7 @@ import type { Settings } from "../support/settings.ts";
 import type { Chain } from "./chain.ts";
 import { asNew, chainOf, keep, look } from "./files.ts";
 import { finalCode } from "./final-code.ts";
+import { publish } from "./own-branch.ts";
 
 const MOST_NAMED = 200;
 const REVIEW_BYTES = 512 * 1024;
@@ -58,8 +59,8 @@ async function chainNow(run: Run, settings: Settings, { checkpoint, trail }: See
   return look(run, settings, { known: checkpoint, author });
 }
 
-async function describe(run: Run, code: Code, chain: Chain, { secrets }: Settings): Promise<Command> {
-  const { git, latest: checkpoint } = chain;
+async function describe(run: Run, code: Code, chain: Chain, settings: Settings): Promise<Command> {
+  const [{ git, latest: checkpoint }, { secrets }] = [chain, settings];
   const links = chain.links.slice(code.links.length);
   const { author } = links.at(-1) as Link;
   // What a rewind puts back is no work of the attempt that it ends.
@@ -79,6 +80,8 @@ async function describe(run: Run, code: Code, chain: Chain, { secrets }: Setting
   const start = links.some(({ author }) => author.kind === "git") ? (await chain.withPulls(1)).tree : undefined;
   const lists = [...attempts, ...attempts.flatMap(({ sinceStart }) => sinceStart ?? []), ...reviews];
   await keep(run, chain, [start, final?.bareTree, final?.candidate, ...lists.flatMap(({ from, to }) => [from, to])]);
+  // Whatever is in the way holds the run's next commit, which says why.
+  await publish(run, settings, checkpoint).catch(() => {});
 
   const earlier = links.slice(0, -1).filter(changesAnything).map(asNew);
   const byChecks = makesCommits(run) ? [...(await chain.writtenByChecks(isRewrittenByCheck))] : [];

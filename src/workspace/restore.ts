@@ -10,8 +10,9 @@ import { ignoredAt } from "../git/ignore-rules.ts";
 import { nameOf, onDisk } from "../git/names.ts";
 import { replay } from "../git/replay.ts";
 import { type Change, type Checkpoint, isSameEntry, outlivesRestore } from "../proof/chain.ts";
+import { inTemporaryFolder } from "../support/scratch.ts";
 import type { Chain } from "./chain.ts";
-import type { PutBack } from "./put-back.ts";
+import { type PutBack, putBack } from "./put-back.ts";
 
 export interface Restoration {
   /** The files as they are to become. */
@@ -45,10 +46,10 @@ export async function planRestoration(chain: Chain, target: number, undone?: Che
     then,
     changed.flatMap(({ path, before }) => (before ? [] : path)),
   );
-  const isSpared = ({ path, before, after, unstored }: Change): boolean => {
+  const isSpared = (file: Change): boolean => {
+    const { path, after } = file;
     const isIgnoredNow = !after && !blockerAbove(git.root, path) && statOf(git.root, path)?.isDirectory() === false;
-    const isSubmodule = before?.mode === MODE.submodule || after?.mode === MODE.submodule;
-    return unstored || isSubmodule || isIgnoredNow || wasIgnored.has(path) || conflicts.has(path);
+    return !isStored(file) || isIgnoredNow || wasIgnored.has(path) || conflicts.has(path);
   };
   const files = changed.filter((file) => !isSpared(file));
   const touched = new Set(files.map(({ path }) => path));
@@ -59,6 +60,14 @@ export async function planRestoration(chain: Chain, target: number, undone?: Che
     spared: changed.map(({ path }) => path).filter((path) => !touched.has(path)),
     inTheWay: [...new Set(obstacles)].filter((path) => !touched.has(path)),
   };
+}
+
+/** Only for a folder that is the run's own, since it spares nothing that a checkpoint can hold. */
+export async function setFiles(git: Git, now: Checkpoint, wanted: Checkpoint): Promise<void> {
+  const files = (await compareCheckpoints(git, wanted, now)).filter(isStored);
+  await inTemporaryFolder(async (folder) =>
+    putBack({ folder: git.root, keep: git.root, files: await copyOut(git, wanted, files, folder) }),
+  );
 }
 
 /** Writes the files as a checkpoint has them into an empty folder, and says which copy goes where. */
@@ -84,6 +93,10 @@ export async function copyOut(git: Git, from: Checkpoint, files: Change[], folde
     if (secluded.has(path)) chmodSync(onDisk(folder, path), (statOf(folder, path)?.mode ?? 0) & 0o700);
   }
   return files.map(({ path, before }) => ({ path, copy: before && join(folder, path) }));
+}
+
+function isStored({ before, after, unstored }: Change): boolean {
+  return !unstored && before?.mode !== MODE.submodule && after?.mode !== MODE.submodule;
 }
 
 /** What must go before a file can be written at this path. */

@@ -37,8 +37,10 @@ export async function beganAt({ git, links, latest }: Chain): Promise<string | u
 
 /** Where the run's branch left the default one. On the default branch itself, where the run began. */
 export async function baseCommitOf(chain: Chain): Promise<string | undefined> {
-  const [{ head, branch }, main] = [chain.latest, await defaultBranchOf(chain.git)];
-  const fork = head && branch !== main?.name ? await forkOf(chain.git, head, main?.refs) : undefined;
+  // A clone's copy of the default branch may be old, or an agent may have moved it.
+  const users = chain.git.lender ?? chain.git;
+  const [{ head, branch }, main] = [chain.latest, await defaultBranchOf(users)];
+  const fork = head && branch !== main?.name ? await forkOf(users, head, main?.refs) : undefined;
   return fork ?? beganAt(chain);
 }
 

@@ -1,6 +1,6 @@
 // What an unattended run makes of a Git that was interrupted or killed along with it.
 import assert from "node:assert/strict";
-import { chmodSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { eventually } from "../support/eventually.js";
@@ -62,14 +62,12 @@ test("Ctrl-C during a checkpoint starts no agent, and releases the claim that ca
   await assertProved(project, await project.carry("resume", id));
 });
 
-test("a checkout that outlives its killed carrier is ended, and the half-made worktree is made again", async (t) => {
-  const halfMake = `for word; do path=$branch; branch=$word; done
-    git "$@"; entry=.git/worktrees/\${path##*/}; : >"$entry/commondir"; : >"$entry/locked"; lock ".git/refs/heads/$branch"`;
-  const project = projectWhereGit("worktree add", `${halfMake}; echo $$ >"$HOME/pid"; sleep 600`);
+test("a checkout that outlives its killed carrier is ended, and the half-made clone is made again", async (t) => {
+  const project = projectWhereGit("read-tree --reset -u", `git "$@"; echo $$ >"$HOME/pid"; sleep 600`);
   const carrying = project.begin(t, ...RUN);
   const pid = await eventually(() => Number(readFileSync(join(project.home, "pid"), "utf8")) || undefined);
   await carrying.kill();
   await assertProved(project, await project.carry("resume", "--all", "--no-wait"));
   await allEnded([pid]);
-  assert.doesNotMatch(project.shell("git worktree list --porcelain"), /locked|prunable/);
+  assert.equal(readdirSync(join(project.home, "stepgate-clones")).length, 1);
 });

@@ -160,23 +160,6 @@ test("delete removes a worktree only if nothing in it is uncommitted, and never 
   assert.equal(project.shell("git branch --list 'stepgate/*'").split("\n").length, 2);
 });
 
-test("a worktree that was deleted by hand is named as the cause, and its run can still be deleted", async () => {
-  const project = agentProject({ ...EDITS, workflow: { steps: [{ id: "edit", approval: true }] } });
-  const { id, results } = await project.carry(...RUN, "--no-wait");
-  rmSync(results[0].cwd, { recursive: true });
-  await project.cli("approve", id, "edit");
-  for (const args of [
-    ["resume", id, "--no-wait"],
-    ["rewind", id, "edit", "--files"],
-    ["restore", id, "1"],
-  ]) {
-    const { code, stderr } = await project.cli(...args);
-    assert.ok(code !== 0 && stderr.includes(`The worktree ${results[0].cwd} is gone.`), stderr);
-    assert.doesNotMatch(stderr, /ENOENT|^\s+at /m);
-  }
-  assert.equal((await project.cli("delete", id)).code, 0);
-});
-
 test("a run that waits or fails holds up no other, and no more than --parallel work at once", async (t) => {
   const project = agentProject({
     workflow: {

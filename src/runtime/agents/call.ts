@@ -9,7 +9,7 @@ import { messageOf } from "../../support/errors.ts";
 import { ensureScratch } from "../../support/scratch.ts";
 import { restoreProfile } from "../masking.ts";
 import type { Assignment } from "../work/assignment.ts";
-import { environmentOfAgents } from "../work/command-env.ts";
+import { environmentOfAgents, inFolderOf } from "../work/command-env.ts";
 import { insist } from "../work/insist.ts";
 import { againstServers, serversOf } from "./gateway.ts";
 import { poolsOf } from "./pools.ts";
@@ -87,7 +87,7 @@ function requestOf(
     commands: [...new Set([...(profile.commands ?? []), ...commands])],
     servers: serversOf(profile, settings),
     cwd: run.cwd,
-    env: { ...environmentOfAgents(settings), ...names },
+    env: { ...inFolderOf(run, environmentOfAgents(settings)), ...names },
     scratch: () => ensureScratch(settings, run.id),
   };
 }

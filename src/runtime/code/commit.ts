@@ -11,24 +11,30 @@ import { freeWorktree } from "../../git/locks.ts";
 import { branchOf, type Checkpoint } from "../../proof/chain.ts";
 import { describeCommitHold, describeFailure } from "../../view/failures.ts";
 import type { Chain } from "../../workspace/chain.ts";
-import { chainOf } from "../../workspace/files.ts";
+import { chainOf, ownFolderOf } from "../../workspace/files.ts";
+import { reformattedBetween } from "../../workspace/links.ts";
+import { publish } from "../../workspace/own-branch.ts";
 import { Checks } from "../gates/checks.ts";
 import { runInFolder } from "../gates/run-check.ts";
 import type { Assignment, Performed } from "../work/assignment.ts";
 
 const HOOK_SECONDS = 600;
-/** A formatter among the checks changes the files once, and then no more. */
+/** A formatter among the checks or the hooks changes the files once, and then no more. */
 const MOST_RERUNS = 2;
 
 class HookObjects extends Error {
-  constructor(failure: Failure) {
+  /** The commit is then tried again, and nobody need look. */
+  readonly hasOnlyReformatted: boolean;
+
+  constructor(failure: Failure, hasOnlyReformatted: boolean) {
     super(describeFailure(failure));
+    this.hasOnlyReformatted = hasOnlyReformatted;
   }
 }
 
 export async function commitStep(assignment: Assignment): Promise<Performed> {
   const checks = new Checks(assignment);
-  const outcome = await commitChecked(assignment, checks).catch((error): Outcome => {
+  const outcome = await commitAndPublish(assignment, checks).catch((error): Outcome => {
     if (error instanceof HookObjects)
       return { kind: "failed", output: checks.step.output ?? null, reason: error.message };
     if (error instanceof GitError) return held({ kind: "git", cause: error.message });
@@ -41,39 +47,67 @@ export async function commitStep(assignment: Assignment): Promise<Performed> {
   return checks.ending(outcome);
 }
 
+async function commitAndPublish(assignment: Assignment, checks: Checks): Promise<Outcome> {
+  const { run, settings } = assignment;
+  const outcome = await commitChecked(assignment, checks);
+  if (outcome.kind === "committed" && ownFolderOf(run)) await publish(run, settings, (await chainIn(checks)).latest);
+  return outcome;
+}
+
 async function commitChecked(assignment: Assignment, checks: Checks): Promise<Outcome> {
   const { run, settings } = assignment;
-  const [{ git }, { step }, own] = [chainOf(run, settings), checks, run.unattended?.worktree];
-  if (git.root === own?.path) await freeWorktree(git, own.branch);
+  const [{ git }, { step }, own] = [chainOf(run, settings), checks, ownFolderOf(run)];
+  if (own) await freeWorktree(git, own.branch);
   const trailers = [`Stepgate-Run: ${run.id}`, `Stepgate-Ticket: ${step.ticket}`];
   const madeBeforeCrash = await findCommit(git, trailers);
   // The run's last commit has the same trailers as its last step's own, which is recorded and so no sign of a crash.
   if (madeBeforeCrash && madeBeforeCrash !== step.commit) return { kind: "committed", commit: madeBeforeCrash };
 
-  // The run's last commit comes after every gate, and the proof tells whether they saw these files.
-  const objection =
-    (await againstPlace(run, await chainIn(checks))) ?? (run.isWrappingUp ? undefined : await checkWhatIsThere(checks));
-  if (objection) return objection;
+  for (let reruns = 0; ; reruns++) {
+    // The run's last commit comes after every gate, and the proof tells whether they saw these files.
+    const objection =
+      (await againstPlace(run, await chainIn(checks))) ??
+      (run.isWrappingUp ? undefined : await checkWhatIsThere(checks, reruns > 0));
+    if (objection) return objection;
+    try {
+      return await commitCandidate(assignment, checks, trailers);
+    } catch (error) {
+      if (!(error instanceof HookObjects && error.hasOnlyReformatted) || reruns === MOST_RERUNS) throw error;
+    }
+  }
+}
+
+async function commitCandidate(assignment: Assignment, checks: Checks, trailers: string[]): Promise<Outcome> {
   const chain = await chainIn(checks);
-  const { changes, stakes } = await chain.candidate();
+  const [{ git, latest }, { changes, stakes }] = [chain, await chain.candidate()];
   if (changes.length === 0) return { kind: "committed" };
   if (stakes.length > 0) return { ...held({ kind: "stakes", stakes }), atStake: stakes.map(({ path }) => path) };
 
+  /** What the hooks have changed of the commit. Some formatters fail whenever they change a file, and others stage it. */
+  const lookAfterHooks = async (staged: string[]): Promise<{ paths: string[]; hasOnlyReformatted: boolean }> => {
+    const now = await chainIn(checks);
+    const paths = [...new Set([...(await changedSince(latest, now)), ...staged])];
+    const reformatted = await reformattedBetween(git, latest.tree, now.latest.tree);
+    assignment.signal.throwIfAborted();
+    if (reformatted.length > 0) checks.noteReformatted(reformatted);
+    return { paths, hasOnlyReformatted: paths.length > 0 && paths.every((path) => reformatted.includes(path)) };
+  };
   const runHook: NewCommit["runHook"] = async (name, line, env) => {
     checks.noteWriter();
     const ran = await runInFolder(assignment, { label: name, line, cwd: git.root, env, timeoutSeconds: HOOK_SECONDS });
-    if (!passed(ran)) throw new HookObjects({ kind: "hook", name, ran, timeoutSeconds: HOOK_SECONDS });
+    if (passed(ran)) return;
+    const hasOnlyReformatted = name === "pre-commit" && (await lookAfterHooks([])).hasOnlyReformatted;
+    throw new HookObjects({ kind: "hook", name, ran, timeoutSeconds: HOOK_SECONDS }, hasOnlyReformatted);
   };
   const confirm: NewCommit["confirm"] = async (staged) => {
-    const paths = [...new Set([...(await changedSince(chain.latest, await chainIn(checks))), ...staged])];
-    assignment.signal.throwIfAborted();
+    const { paths, hasOnlyReformatted } = await lookAfterHooks(staged);
     if (paths.length === 0) return;
-    // The agent is asked to look them over. Left out of its next commit, they would only be staged again.
+    // Left out of the next commit, they would only be staged again.
     checks.giveToStep(staged);
-    throw new HookObjects({ kind: "hookChanged", paths });
+    throw new HookObjects({ kind: "hookChanged", paths }, hasOnlyReformatted);
   };
-  const [parent, message] = [chain.latest.head, messageOf(step, run)];
-  const commit = await createCommit(git, { parent, changes, message, trailers, runHook, confirm });
+  const [parent, message] = [latest.head, messageOf(checks.step, assignment.run)];
+  const commit = await createCommit(git, { parent, changes, message, trailers, runHook, confirm }, assignment);
   checks.noteWriter();
   return { kind: "committed", commit };
 }
@@ -89,25 +123,22 @@ async function chainIn(checks: Checks): Promise<Chain> {
 }
 
 /** A step may have been told to make a branch. One that was there before has other work on it, and is never offered. */
-async function againstPlace(
-  { unattended, createdAt }: Run,
-  { git, links, latest }: Chain,
-): Promise<Outcome | undefined> {
+async function againstPlace(run: Run, { git, links, latest }: Chain): Promise<Outcome | undefined> {
   const cause = await operationUnderWay(git);
   if (cause) return held({ kind: "git", cause });
-  const fixed = git.root === unattended?.worktree?.path ? unattended.worktree.branch : undefined;
+  const fixed = ownFolderOf(run)?.branch;
   const [own, current] = [fixed ?? branchOf(links), latest.branch];
   if (!own || !current || own === current) return undefined;
-  const isOffered = !fixed && (await isNewBranch(git, current, createdAt));
+  const isOffered = !fixed && (await isNewBranch(git, current, run.createdAt));
   return { ...held({ kind: "otherBranch", own, current, isOffered }), branch: isOffered ? current : undefined };
 }
 
 /** What is committed is what was approved and what was checked, so the checks run until they leave the files alone. */
-async function checkWhatIsThere(checks: Checks): Promise<Outcome | undefined> {
+async function checkWhatIsThere(checks: Checks, wasReformatted: boolean): Promise<Outcome | undefined> {
   const { approved, lastChecks, output = null } = checks.step;
   const changed = async ({ tree, extras }: Partial<Checkpoint>): Promise<string[] | undefined> =>
     tree === undefined ? undefined : changedSince({ tree, extras }, await chainIn(checks));
-  let checked: Partial<Checkpoint>[] = lastChecks ?? [{}];
+  let checked: Partial<Checkpoint>[] = (!wasReformatted && lastChecks) || [{}];
   for (let reruns = 0; ; reruns++) {
     if (approved && (await changed(approved))?.length !== 0) return held({ kind: "changedSinceApproval" });
     const lists = await Promise.all(checked.map(changed));

@@ -17,6 +17,7 @@ import { allEvents } from "../../store/run-store.ts";
 import { inTemporaryFolder } from "../../support/scratch.ts";
 import type { Chain } from "../../workspace/chain.ts";
 import { glance, keep, look, NO_CHECKPOINTS } from "../../workspace/files.ts";
+import { ensureFolder } from "../../workspace/own-folder.ts";
 import { putBack } from "../../workspace/put-back.ts";
 import { copyOut, planRestoration, type Restoration } from "../../workspace/restore.ts";
 import { type Receipt, receiptOf } from "../receipt.ts";
@@ -104,6 +105,7 @@ export class Restoring {
       );
     const span = await this.#spanOf(run, request);
     if (isRefusal(span)) return span;
+    await ensureFolder(run, this.#surroundings.settings);
     const chain = await look(run, this.#surroundings.settings);
     const changed = refuseOtherTree(request.tree, chain.latest.tree);
     if (changed) return changed;

@@ -14,13 +14,13 @@ import { activeSteps, type Evidence, findStep, isVerified, passed, type Step } f
 import { claimedWork } from "../../engine/server-commands.ts";
 import { compareCheckpoints } from "../../git/compare.ts";
 import { GitError } from "../../git/git.ts";
-import { type Author, standingApproval } from "../../proof/chain.ts";
+import { type Author, type Link, standingApproval } from "../../proof/chain.ts";
 import { StorageError } from "../../store/storage-error.ts";
 import { messageOf } from "../../support/errors.ts";
 import { lazy } from "../../support/lazy.ts";
 import { ensureScratch } from "../../support/scratch.ts";
 import { describeFailure } from "../../view/failures.ts";
-import type { Chain } from "../../workspace/chain.ts";
+import { Chain } from "../../workspace/chain.ts";
 import { type Files, lookAtFiles, newLinksOf } from "../../workspace/files.ts";
 import { resolvePatterns } from "../../workspace/patterns.ts";
 import { explainBreaches, findBreaches } from "../../workspace/protection.ts";
@@ -129,6 +129,13 @@ export class Checks {
     this.#files = undefined;
   }
 
+  /** Says of the last look, which followed a hook, that only the layout of these files had changed. */
+  noteReformatted(reformatted: string[]): void {
+    const { git, links } = this.#chain as Chain;
+    this.#chain = new Chain(git, links.with(-1, { ...(links.at(-1) as Link), author: { kind: "check", reformatted } }));
+    this.noteWriter();
+  }
+
   /** The step takes files for its own as they were last seen. */
   giveToStep(adopts: string[]): void {
     const chain = this.#chain as Chain;
@@ -194,7 +201,10 @@ export class Checks {
     const { chain, missed } = await this.files();
     const approved = chain && standingApproval(chain.links);
     if (!approved) return { kind: "uncompared", step, cause: missed };
-    const paths = await notByChecks(await compareCheckpoints(chain.git, approved, chain.latest), chain);
+    const paths = await notByChecks(
+      await compareCheckpoints(chain.git, await chain.withReformatting(approved), chain.latest),
+      chain,
+    );
     return paths.length > 0 ? { kind: "unapproved", step, paths } : undefined;
   }
 

@@ -9,7 +9,7 @@ import { messageOf } from "../../support/errors.ts";
 import type { Secrets } from "../../support/secrets.ts";
 import { credentialsOf } from "../masking.ts";
 import type { Assignment } from "../work/assignment.ts";
-import { environmentOfChecks } from "../work/command-env.ts";
+import { environmentOfChecks, inFolderOf } from "../work/command-env.ts";
 import type { LiveOutput } from "../work/live.ts";
 import { OutputTail } from "../work/output-tail.ts";
 
@@ -33,7 +33,7 @@ export interface CheckRunner extends Pick<Assignment, "signal" | "runCommand" | 
 /** In the run's own folder. `env` is what it gets besides the environment of any check. */
 export async function runInFolder(assignment: Assignment, invocation: Invocation): Promise<Ran> {
   const { run, settings } = assignment;
-  const env = { ...environmentOfChecks(settings), ...invocation.env };
+  const env = { ...inFolderOf(run, environmentOfChecks(settings)), ...invocation.env };
   return runCheck(assignment, { ...invocation, env, secrets: await credentialsOf(run, settings) });
 }
 

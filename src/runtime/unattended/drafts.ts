@@ -1,7 +1,8 @@
 // Turns `stepgate run` of a step workflow into runs that are ready to be stored.
-import { mkdirSync, realpathSync } from "node:fs";
+import { realpathSync } from "node:fs";
 import { basename, join, relative } from "node:path";
 import { listNames, quote } from "../../base/text.ts";
+import { realPathOf } from "../../checks/place.ts";
 import type { Amounts } from "../../engine/amounts.ts";
 import { againstMoney, againstTokens } from "../../engine/budget.ts";
 import type { Repository } from "../../engine/code.ts";
@@ -11,13 +12,16 @@ import type { Origin } from "../../engine/run.ts";
 import type { OwnWorktree } from "../../engine/unattended.ts";
 import { Git } from "../../git/git.ts";
 import { headOf } from "../../git/head.ts";
+import { branchNamer } from "../../git/run-branch.ts";
 import { uncommittedIn } from "../../git/worktrees.ts";
 import { newRunId } from "../../store/run-id.ts";
+import { isInside, relativeWithSlashes } from "../../support/paths.ts";
 import type { Settings } from "../../support/settings.ts";
 import { leftOutOfCommits } from "../../view/code.ts";
 import { bindToProject, folderOf, setUpFor } from "../../workflow/binding.ts";
 import type { ListedTask } from "../../workflow/task-lists/tasks.ts";
 import { type Workflow, withBudget } from "../../workflow/workflow.ts";
+import { notBrought } from "../../workspace/brought.ts";
 import { launchSteps, titleFrom } from "../launch.ts";
 import { repositoryAt } from "../run-folder.ts";
 
@@ -59,7 +63,7 @@ export async function draftRuns(
       "Runs in one checkout would take each other's changes for their own. Leave out --here.",
     );
   const place =
-    repository && !here ? await worktreesOf({ cwd, repository }, settings) : (): Place => ({ cwd, repository });
+    repository && !here ? await clonesOf({ cwd, repository }, settings) : (): Place => ({ cwd, repository });
   if (isRefusal(place)) return place;
 
   const [batchId, origins] = [newRunId().replace("run", "batch"), [] as Origin[]];
@@ -76,7 +80,11 @@ export async function draftRuns(
   const uncommitted = repository ? await uncommittedIn(new Git(repository.worktree, settings.env)) : [];
   const hasTokens = (budget?.tokens ?? workflow.plan.budget?.tokens) !== undefined;
   const subfolder = found && relative(found.worktree, cwd);
+  const own = origins[0]?.unattended?.worktree;
   const warnings = [
+    ...(own
+      ? await notBrought(new Git(own.checkout, settings.env), relativeWithSlashes(own.checkout, cwd), own.base)
+      : []),
     uncommitted.length > 0 &&
       (here
         ? leftOutOfCommits(uncommitted)
@@ -97,22 +105,27 @@ function againstRequest(plan: Plan, { agent }: UnattendedRequest): string | unde
 }
 
 /** Gives the place of each run. Nothing is made there until the run starts. */
-async function worktreesOf(
+async function clonesOf(
   { cwd, repository }: { cwd: string; repository: Repository },
   settings: Settings,
 ): Promise<((id: string, title: string) => Place) | Refusal> {
   const checkout = repository.worktree;
-  const { commit: base, branch: from } = await headOf(new Git(checkout, settings.env));
+  const git = new Git(checkout, settings.env);
+  const { commit: base, branch: from } = await headOf(git);
   if (!base)
     return refuse("invalid_arguments", `${checkout} has no commit to branch from. Commit first, or use --here.`);
   const { copy: globs, from: folder, setup: written } = await setUpFor(cwd, settings);
   const setup = written && { ...written, run: settings.secrets.toReferences(written.run) };
-  const shelf = join(settings.home, ".workflows", "worktrees");
-  mkdirSync(shelf, { recursive: true, mode: 0o700 });
+  const [shelf, freeName] = [realPathOf(settings.clonesDir), await branchNamer(git)];
+  if (isInside(checkout, shelf))
+    return refuse(
+      "invalid_arguments",
+      `Runs cannot work in ${shelf}, which lies in the project. Set WORKFLOWS_WORK_DIR to another folder.`,
+    );
   return (id, title) => {
     const tag = id.slice("run_".length);
-    const path = join(realpathSync(shelf), `${basename(checkout)}-${tag}`);
-    const branch = `stepgate/${[...slugOf(title), tag.slice(0, 6)].join("-")}`;
+    const path = join(shelf, `${basename(checkout)}-${tag}`);
+    const branch = freeName(`stepgate/${[...slugOf(title), tag.slice(0, 6)].join("-")}`);
     const copy = { globs, folder: relative(checkout, folder) };
     const worktree = { path, branch, base, from, checkout, copy, setup };
     return { cwd: join(path, relative(checkout, cwd)), repository: { ...repository, worktree: path }, worktree };

@@ -1,22 +1,25 @@
-// Gets an unattended run ready for its first agent: finds out whether its tests can run, and makes its worktree.
+// Gets an unattended run ready for its first agent, and its folder ready for each piece of work after that.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { clip } from "../../base/text.ts";
 import type { Outcome } from "../../engine/commands.ts";
-import { passed } from "../../engine/run.ts";
+import { activeSteps, passed } from "../../engine/run.ts";
 import type { OwnWorktree } from "../../engine/unattended.ts";
 import { Git } from "../../git/git.ts";
-import { addWorktree, copyIgnored } from "../../git/worktrees.ts";
+import { refreshClone } from "../../git/run-clone.ts";
 import { underStrictBash } from "../../process/strict-shell.ts";
 import { messageOf } from "../../support/errors.ts";
 import { describeEnding, withOutput } from "../../view/endings.ts";
+import { isFolderGone, ownFolderOf } from "../../workspace/files.ts";
+import { returnToBranch } from "../../workspace/own-branch.ts";
+import { aroundSetUp, awaitsSetUp, ensureFolder, sourceOf } from "../../workspace/own-folder.ts";
 import { runInFolder } from "../gates/run-check.ts";
 import { Turns } from "../turns.ts";
-import type { Assignment } from "../work/assignment.ts";
+import type { Assignment, Performed } from "../work/assignment.ts";
 
 const SETUP_SECONDS = 3600;
-/** Git can fail on the half-made entry of a worktree that another of its commands is adding. */
-const additions = new Turns();
+/** The steps of a group begin together, in one folder. */
+const folders = new Turns();
 
 /** No agent can mend what goes wrong here, so it fails the run and not an attempt. A rewind tries again. */
 export async function prepareRun(assignment: Assignment): Promise<Outcome> {
@@ -24,21 +27,47 @@ export async function prepareRun(assignment: Assignment): Promise<Outcome> {
   const obstacle =
     run.plan.suite && (await (await import("../proof/own-evidence.ts")).obstacleToTests(run, assignment));
   if (obstacle) return { kind: "blocked", obstacle };
-  const fault = run.unattended?.worktree && (await prepare(assignment, run.unattended.worktree).catch(messageOf));
-  assignment.signal.throwIfAborted();
-  return fault
-    ? { kind: "failedRun", reason: `The run's worktree could not be set up. ${fault}` }
-    : { kind: "prepared" };
+  const reason = await faultOfFolder(assignment);
+  return reason ? { kind: "failedRun", reason } : { kind: "prepared" };
 }
 
-async function prepare(assignment: Assignment, worktree: OwnWorktree): Promise<string | undefined> {
+/** Does a claim's work with the run's own folder there, set up and on its branch. */
+export async function inOwnFolder(assignment: Assignment, perform: () => Promise<Performed>): Promise<Performed> {
+  const { run, work, claim } = assignment;
+  const reason = await faultOfFolder(assignment);
+  if (reason && work.duty === "commit") return { outcome: { kind: "commitHeld", reason } };
+  if (reason) return { outcome: { kind: "blocked", obstacle: { cause: "cannot_start", reason } } };
+  const performed = await perform();
+  if (!claim.agentSince) return performed;
+  // The agent's work has gone with the folder, whatever it reported.
+  if (isFolderGone(run)) return { outcome: { kind: "lost" } };
+  await faultOfFolder(assignment);
+  return performed;
+}
+
+async function faultOfFolder(assignment: Assignment): Promise<string | undefined> {
+  const own = ownFolderOf(assignment.run);
+  const fault = own && (await folders.take(own.path, () => makeReady(assignment, own)).then(() => "", messageOf));
+  if (fault) assignment.signal.throwIfAborted();
+  return fault && `The run's folder could not be set up. ${fault}`;
+}
+
+async function makeReady(assignment: Assignment, own: OwnWorktree): Promise<void> {
+  const { run, work, settings } = assignment;
+  await ensureFolder(run, settings, assignment);
+  const git = new Git(own.path, settings.env);
+  // Another agent of the group may have checked something out for a moment.
+  const isAlone = activeSteps(run).every(({ plan, claim }) => !claim || plan.id === work.plan.id);
+  if (isAlone) await returnToBranch(run, own, settings);
+  if (git.lender) await refreshClone(git, sourceOf(run, own, settings), own.branch);
+  if (run.isUnprepared || awaitsSetUp(own)) await aroundSetUp(run, settings, () => runSetUp(assignment, own));
+}
+
+async function runSetUp(assignment: Assignment, own: OwnWorktree): Promise<void> {
   const { run, settings } = assignment;
-  const { path, checkout, copy } = worktree;
-  const [setup, from] = run.plan.suite ? [run.plan.suite.setup, path] : [worktree.setup, run.cwd];
-  await additions.take(checkout, () => addWorktree(new Git(checkout, settings.env), worktree, assignment));
-  await copyIgnored(new Git(join(checkout, copy.folder), settings.env), copy.globs, join(path, copy.folder));
-  if (!existsSync(run.cwd)) return `The folder ${run.cwd} is not in the commit that it was made from.`;
-  if (!setup) return undefined;
+  const [setup, from] = run.plan.suite ? [run.plan.suite.setup, own.path] : [own.setup, run.cwd];
+  if (!existsSync(run.cwd)) throw new Error(`The folder ${run.cwd} is not in the commit that it was made from.`);
+  if (!setup) return;
   const ran = await runInFolder(assignment, {
     label: setup.run,
     line: underStrictBash(settings.secrets.restore(setup.run), settings.env),
@@ -46,7 +75,6 @@ async function prepare(assignment: Assignment, worktree: OwnWorktree): Promise<s
     env: { RUN_ID: run.id },
     timeoutSeconds: SETUP_SECONDS,
   });
-  return passed(ran)
-    ? undefined
-    : withOutput(`\`${clip(setup.run, 500)}\` ${describeEnding(ran, SETUP_SECONDS)}.`, ran);
+  if (!passed(ran))
+    throw new Error(withOutput(`\`${clip(setup.run, 500)}\` ${describeEnding(ran, SETUP_SECONDS)}.`, ran));
 }

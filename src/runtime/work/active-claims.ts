@@ -158,8 +158,14 @@ async function perform(assignment: Assignment, reported: Json): Promise<Performe
 }
 
 async function doClaimed(assignment: Assignment, reported: Json): Promise<Performed> {
+  const { run, work } = assignment;
+  if (work.duty === "setUp") return { outcome: await (await setUp()).prepareRun(assignment) };
+  const perform = (): Promise<Performed> => doWork(assignment, reported);
+  return run.unattended?.worktree ? (await setUp()).inOwnFolder(assignment, perform) : perform();
+}
+
+async function doWork(assignment: Assignment, reported: Json): Promise<Performed> {
   const { plan, duty, agent } = assignment.work;
-  if (duty === "setUp") return { outcome: await (await setUp()).prepareRun(assignment) };
   if (agent && assignment.claim.agentSince)
     return { outcome: await (await agents()).performAgentStep(assignment, agent) };
   if (duty === "commit") return (await commits()).commitStep(assignment);

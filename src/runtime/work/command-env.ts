@@ -1,6 +1,7 @@
 // What commands inherit. Values reach a command only as variables, so users' text stays text.
 
 import { asText, type Json, type JsonObject } from "../../base/json.ts";
+import { withoutVirtualenv } from "../../checks/clean-env.ts";
 import { CLIENTS } from "../../clients/start/clients.ts";
 import { itemOf } from "../../engine/loops.ts";
 import type { PlanStep } from "../../engine/plan.ts";
@@ -35,6 +36,12 @@ export function environmentOfAgents({ env }: Settings): NodeJS.ProcessEnv {
     withoutGitLocation(env),
     (name) => name.startsWith(SECRET_PREFIX) || withheld.some((pattern) => pattern.test(name)),
   );
+}
+
+/** What is installed in a run's own folder must not reach the user's virtualenv, nor their Python in its place. */
+export function inFolderOf({ unattended, plan }: Run, env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  const hasSetUp = unattended?.worktree && (plan.suite ?? unattended.worktree).setup;
+  return hasSetUp ? { ...withoutVirtualenv(env), ...(env.VIRTUAL_ENV && { PIP_REQUIRE_VIRTUALENV: "1" }) } : env;
 }
 
 /** All but `STEP_OUTPUT_FILE`, whose place depends on where the command runs. */

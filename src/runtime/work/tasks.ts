@@ -19,7 +19,7 @@ import { throughGates } from "../gates/checks.ts";
 import { restoreTask } from "../masking.ts";
 import type { Assignment, Performed } from "./assignment.ts";
 import { runChild } from "./children.ts";
-import { blockEnvironment, variablesOf } from "./command-env.ts";
+import { blockEnvironment, inFolderOf, variablesOf } from "./command-env.ts";
 import { withScope } from "./scope.ts";
 
 export async function performTask(assignment: Assignment, stored: Task): Promise<Performed> {
@@ -91,7 +91,9 @@ function outcomeOf(result: BlockResult, inputs: JsonObject, { settings }: Assign
 
 function contextFor(assignment: Assignment, fileOutputs: Record<string, FileOutput>): BlockContext {
   const { run, work, signal, runCommand, live, settings, log } = assignment;
-  const blockEnv = run.repository ? withoutGitLocation(blockEnvironment(settings)) : blockEnvironment(settings);
+  const blockEnv = run.repository
+    ? inFolderOf(run, withoutGitLocation(blockEnvironment(settings)))
+    : blockEnvironment(settings);
   const tmp = (): string => ensureScratch(settings, run.id);
   const isStepCommand = run.plan.kind === "steps" && work.plan.task?.type === "Shell";
   return {

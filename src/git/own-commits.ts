@@ -1,0 +1,38 @@
+// What an agent has done with the refs of a run's clone.
+import type { Git } from "./git.ts";
+import { broughtRefs } from "./run-clone.ts";
+
+/** The last commit under `head`, along first parents, that `tip` or any ref of the user's has. */
+export async function leftFrom(users: Git, head: string, tip: string): Promise<string> {
+  const others = ["--not", tip, "--branches", "--remotes", "--tags"];
+  const count = await users.text(["rev-list", "--first-parent", "--count", head, ...others]);
+  return users.text(["rev-parse", `${head}~${count}`]);
+}
+
+/** Moves the branch to a commit, and checks it out there with nothing staged. No file is touched. */
+export async function standOn(git: Git, branch: string, commit: string): Promise<void> {
+  const why = ["-m", "checkout: the run's branch"];
+  await git.run(["update-ref", ...why, `refs/heads/${branch}`, commit]);
+  await git.run(["symbolic-ref", ...why, "HEAD", `refs/heads/${branch}`]);
+  await git.run(["reset", "--quiet"]);
+}
+
+/** The names under which a repository holds commits that are nowhere else: not in `users`, under `kept` or on a remote. */
+export async function refsWithOwnCommits(git: Git, users: Git | undefined, kept: string[]): Promise<string[]> {
+  const tipsIn = async (each: Git): Promise<string[][]> => {
+    const refs = ["refs/heads", "refs/remotes", "refs/tags", "refs/stash"];
+    const listing = await each.text(["for-each-ref", "--format=%(objectname) %(refname)", ...refs]);
+    const lines = [...listing.split("\n").filter(Boolean), `${await each.text(["rev-parse", "HEAD"])} HEAD`];
+    return lines.map((line) => line.split(" "));
+  };
+  const theirs = users ? (await tipsIn(users)).map(([id]) => id) : [];
+  const safe = new Set([...kept, ...broughtRefs(git.root).values(), ...theirs]);
+  const input = Array.from(safe, (id) => `^${id}\n`).join("");
+  const names: string[] = [];
+  for (const [id = "", name = ""] of await tipsIn(git)) {
+    if (safe.has(id) || name.startsWith("refs/remotes/")) continue;
+    if (await git.text(["rev-list", "--ignore-missing", "-n", "1", "--stdin", id, "--not", "--remotes"], { input }))
+      names.push(name.replace(/^refs\/(\w+\/)?/, ""));
+  }
+  return names;
+}

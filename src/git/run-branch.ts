@@ -1,0 +1,102 @@
+// A run's branch in the user's repository. The run commits in its clone, and this one follows.
+import { Git, GitError } from "./git.ts";
+import { isAncestor } from "./head.ts";
+import { freeRefs } from "./locks.ts";
+import { pinsOf } from "./pins.ts";
+import { checkoutOf } from "./worktrees.ts";
+
+const WHY = "stepgate: the run's branch";
+
+export interface RunBranch {
+  run: string;
+  branch: string;
+}
+
+export interface Standing {
+  tip?: string;
+  /** Where the run last left it. */
+  published?: string;
+  /** The last tip that somebody else gave it, which it must go on having. There is none if the run made the branch. */
+  found?: string;
+}
+
+/** Gives a function that makes any wanted name into one that a new branch can have, and never gives one twice. */
+export async function branchNamer(git: Git): Promise<(wanted: string) => string> {
+  const listing = await git.text(["for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads"]);
+  // A ref is a file, so its name cannot be a folder too, and some file systems ignore case.
+  const [files, folders] = [new Set<string>(), new Set<string>()];
+  const above = (name: string): string[] => Array.from(name.matchAll(/\//g), ({ index }) => name.slice(0, index));
+  const take = (name: string): void => {
+    files.add(name);
+    for (const folder of above(name)) folders.add(folder);
+  };
+  for (const name of listing.toLowerCase().split("\n")) take(name);
+  return (wanted) => {
+    const stem = above(wanted.toLowerCase()).some((folder) => files.has(folder)) ? wanted.replaceAll("/", "-") : wanted;
+    let name = stem;
+    for (let count = 2; files.has(name.toLowerCase()) || folders.has(name.toLowerCase()); count++)
+      name = `${stem}-${count}`;
+    take(name.toLowerCase());
+    return name;
+  };
+}
+
+export async function standingOf(users: Git, own: RunBranch): Promise<Standing> {
+  const names = refsOf(own);
+  const listing = await users.text(["for-each-ref", "--format=%(refname) %(objectname)", ...Object.values(names)]);
+  const ids = new Map(listing.split("\n").map((line) => line.split(" ") as [string, string]));
+  const [tip, published] = [ids.get(names.tip), ids.get(names.published)];
+  return { tip, published, found: tip && tip !== published ? tip : ids.get(names.found) };
+}
+
+/** Throws a `GitError`, and moves nothing, if that would drop somebody's commits or touch their uncommitted work. */
+export async function publishBranch(users: Git, own: RunBranch, commit: string): Promise<void> {
+  const [{ tip, published, found }, names] = [await standingOf(users, own), refsOf(own)];
+  if (tip === commit && published === commit) return;
+  if (tip && found && !(await isAncestor(users, found, commit)))
+    throw new GitError(
+      `Somebody else has put commits on ${own.branch}, which conflict with the run's work. Run \`git merge ${found}\` in the run's folder and settle that, or rename their branch.`,
+    );
+  await freeRefs(users, Object.values(names));
+  const note = (ref: string, id: string): Promise<unknown> =>
+    users.run(["-c", "core.logAllRefUpdates=false", "update-ref", ref, id]);
+  // In this order, a kill never makes the run's own branch look like the user's, nor the other way round.
+  if (!tip) await note(names.published, commit);
+  else if (found === tip) await note(names.found, tip);
+  if (tip !== commit) await move(users, own.branch, tip, commit);
+  if (tip) await note(names.published, commit);
+}
+
+/** Only one that the run made, that is still at `base`, and that nobody has checked out. */
+export async function withdrawBranch(users: Git, own: RunBranch, base: string): Promise<void> {
+  const { tip, found } = await standingOf(users, own);
+  if (tip === base && !found && !(await checkoutOf(users, own.branch)))
+    await users.run(["update-ref", "-d", refsOf(own).tip, base]);
+}
+
+async function move(users: Git, branch: string, from: string | undefined, to: string): Promise<void> {
+  const checkout = from && (await checkoutOf(users, branch));
+  if (!checkout)
+    return void (await users.run(["update-ref", "--create-reflog", "-m", WHY, `refs/heads/${branch}`, to, from ?? ""]));
+  const plain = [
+    "merge.autoStash=false",
+    "merge.verifySignatures=false",
+    "maintenance.auto=false",
+    `branch.${branch}.mergeOptions=`,
+  ];
+  const merge = [
+    ...plain.flatMap((setting) => ["-c", setting]),
+    "merge",
+    "--ff-only",
+    "--no-overwrite-ignore",
+    "--quiet",
+    to,
+  ];
+  await new Git(checkout, users.env).run(merge).catch((error) => {
+    throw new GitError(`${branch} is checked out in ${checkout}, where it cannot be moved forward. ${error.message}`);
+  });
+}
+
+function refsOf({ run, branch }: RunBranch): Record<keyof Standing, string> {
+  return { tip: `refs/heads/${branch}`, published: `${pinsOf(run)}published`, found: `${pinsOf(run)}found` };
+}

@@ -1,0 +1,184 @@
+// The repository that an unattended run has to itself. It borrows the user's objects, and has copies of all else.
+// The user's repository is none of its remotes, so no command there leads back to it.
+import {
+  appendFileSync,
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { asConfig, asSetting, initBorrower, type Setting, settingsOf } from "./borrowing.ts";
+import { Git, type Supervision } from "./git.ts";
+import { commonFolderOf, gitFolderOf, noteOf } from "./repository.ts";
+import { submodulesIn } from "./submodules.ts";
+
+/** They describe one Git folder, or are in the list already with what they include. */
+const NOT_BROUGHT =
+  /^(core\.(repositoryformatversion|bare|worktree)|(extensions|include|includeif)\..+|remote\..+\.mirror)$/;
+/** They go with the files as they were checked out, so a later change of the user's must not reach them. */
+const OF_CHECKOUT = /^(core\.(sparsecheckout(cone)?|autocrlf|eol)|index\.sparse)$/;
+const OWN: Setting[] = [
+  ["gc.auto", "0"],
+  ["maintenance.auto", "false"],
+];
+
+/** The user's side. */
+export interface Source {
+  /** The top of their worktree, which may have gone. */
+  checkout: string;
+  gitFolder: string;
+  env: NodeJS.ProcessEnv;
+}
+
+interface Wanted {
+  top: string;
+  commit: string;
+  /** Without one, `HEAD` is detached. */
+  branch?: string;
+  /** The tree that says at which commits the submodules are. */
+  tree?: string;
+}
+
+/** Into a folder that does not exist. It has each submodule whose commit the user's checkout has. */
+export async function makeClone(source: Source, wanted: Wanted, supervision?: Supervision): Promise<void> {
+  const [{ gitFolder, env }, { top, commit, branch, tree = commit }] = [source, wanted];
+  const [settings, { refs, links }] = await Promise.all([
+    settingsOf(ownFolderOf(source), env),
+    refsIn(new Git(gitFolder, env), branch),
+    initBorrower(top, [gitFolder], commit, env),
+  ]);
+  const write = (name: string, text: string): void => put(join(top, ".git", name), text);
+  put(noteOf(top, "lender"), gitFolder);
+  put(noteOf(top, "refs"), asLines(refs));
+  write("packed-refs", asLines(refs));
+  for (const [name, target] of links) write(name, `ref: ${target}\n`);
+  write("HEAD", branch ? `ref: refs/heads/${branch}\n` : `${commit}\n`);
+  if (branch) write(`refs/heads/${branch}`, `${commit}\n`);
+  for (const name of ["shallow", "info/exclude", "info/attributes", "info/sparse-checkout"]) {
+    const file = join(name.endsWith("checkout") ? ownFolderOf(source) : gitFolder, name);
+    if (existsSync(file)) write(name, readFileSync(file, "utf8"));
+  }
+  // The include comes first, so that whatever is set in the clone wins.
+  const config = join(top, ".git", "config");
+  write("config", asConfig([["include.path", "stepgate/config"]]) + readFileSync(config, "utf8"));
+  appendFileSync(config, asConfig([...OWN, ...settings.filter(([key]) => OF_CHECKOUT.test(key))]));
+  const git = new Git(top, env);
+  await bringSettings(git, settings, source);
+  bringHooks(top, gitFolder);
+
+  const checkOut = ["-c", "checkout.workers=0", "read-tree", "--reset", "-u", "--no-recurse-submodules", commit];
+  await (supervision ? git.runAsCommand(checkOut, supervision) : git.run(checkOut));
+  for (const submodule of await submodulesIn(git, tree)) {
+    const inner = await sourceOfSubmodule(source, submodule);
+    if (inner) await makeClone(inner, { top: join(top, submodule.path), commit: submodule.commit }, supervision);
+  }
+}
+
+/** Brings what the user has changed since in their settings, hooks and refs. So a hold can be mended in their own checkout. */
+export async function refreshClone(git: Git, source: Source, branch: string): Promise<void> {
+  bringHooks(git.root, source.gitFolder);
+  await Promise.all([
+    settingsOf(ownFolderOf(source), source.env).then((settings) => bringSettings(git, settings, source)),
+    // No run needs them, so an agent's branch that is in the way of one must not stop it.
+    followRefs(git, new Git(source.gitFolder, source.env), branch).catch(() => {}),
+  ]);
+}
+
+/** The user's refs as they were last brought, by name. */
+export function broughtRefs(top: string): Map<string, string> {
+  return new Map(linesOfNote(top, "refs").map((line) => line.split(" ").reverse() as [string, string]));
+}
+
+/** Undefined if the user's checkout does not have the submodule, or that commit of it. */
+export async function sourceOfSubmodule(
+  { checkout, env }: Pick<Source, "checkout" | "env">,
+  { path, commit }: { path: string; commit: string },
+): Promise<Source | undefined> {
+  const gitFolder = commonFolderOf(join(checkout, path));
+  const type = gitFolder && (await new Git(join(checkout, path), env).ask(["cat-file", "-t", commit]));
+  return gitFolder && type ? { checkout: join(checkout, path), gitFolder, env } : undefined;
+}
+
+/** Only those that the clone would not have from the user's account, so an `includeIf` gives the same in both places. */
+async function bringSettings(git: Git, users: Setting[], { gitFolder }: Source): Promise<void> {
+  const fields = await git.fields(["config", "--list", "-z", "--show-scope"]);
+  const anyway = fields.filter((_, at) => at % 2 === 1 && fields[at - 1] !== "local").map(asSetting);
+  const valuesIn = (settings: Setting[], wanted: string): string => settings.filter(([key]) => key === wanted).join();
+  const known = new Set(anyway.map(([key]) => key));
+  const brought = users
+    .filter(([key]) => !NOT_BROUGHT.test(key) && !OF_CHECKOUT.test(key))
+    .filter(([key]) => !known.has(key) || valuesIn(anyway, key) !== valuesIn(users, key));
+  const storage = users
+    .filter(([key]) => key === "lfs.storage")
+    .map(([key, path]): Setting => [key, resolve(gitFolder, path)]);
+  put(noteOf(git.root, "config"), asConfig([...brought, ...storage]));
+}
+
+/** They are copies, since a set-up may install its own over them. One is brought again only once the user's has changed. */
+function bringHooks(top: string, gitFolder: string): void {
+  const [from, to] = [join(gitFolder, "hooks"), join(top, ".git", "hooks")];
+  const stamps = (existsSync(from) ? readdirSync(from) : []).flatMap((name) => {
+    const stats = name.endsWith(".sample") ? undefined : statSync(join(from, name), { throwIfNoEntry: false });
+    return stats ? `${name}/${stats.mtimeMs} ${stats.mode}` : [];
+  });
+  const [known, nameIn] = [linesOfNote(top, "hooks"), (stamp: string): string => dirname(stamp)];
+  mkdirSync(to, { recursive: true });
+  for (const stamp of known)
+    if (!stamps.includes(stamp)) rmSync(join(to, nameIn(stamp)), { recursive: true, force: true });
+  for (const stamp of stamps)
+    if (!known.includes(stamp))
+      cpSync(join(from, nameIn(stamp)), join(to, nameIn(stamp)), { recursive: true, dereference: true });
+  put(noteOf(top, "hooks"), stamps.join("\n"));
+}
+
+/** A ref that was moved in the clone, or is checked out there, stays. One that the user has deleted may soon lose its commits. */
+async function followRefs(git: Git, users: Git, branch: string): Promise<void> {
+  const [then, { refs: now }] = [broughtRefs(git.root), await refsIn(users, branch)];
+  const changed = [...new Set([...then.keys(), ...now.keys()])].filter((name) => then.get(name) !== now.get(name));
+  if (changed.length === 0) return;
+  const [{ refs: own }, head] = await Promise.all([refsIn(git, branch), git.ask(["symbolic-ref", "HEAD"])]);
+  const untouched = changed.filter((name) => own.get(name) === then.get(name) && name !== head);
+  // Git cannot delete `a` and make `a/b` in one go.
+  for (const lines of [
+    untouched.flatMap((name) => (now.has(name) ? [] : `delete ${name}\n`)),
+    untouched.flatMap((name) => (now.has(name) ? `update ${name} ${now.get(name)}\n` : [])),
+  ])
+    if (lines.length > 0) await git.run(["update-ref", "--stdin"], { input: lines.join("") });
+  put(noteOf(git.root, "refs"), asLines(now));
+}
+
+/** `links` are the symbolic ones, such as `origin/HEAD`. */
+async function refsIn(git: Git, but?: string): Promise<Record<"refs" | "links", Map<string, string>>> {
+  const format = "--format=%(refname) %(objectname) %(symref)";
+  const listing = await git.text(["for-each-ref", format, "refs/heads", "refs/remotes", "refs/tags"]);
+  const [refs, links] = [new Map<string, string>(), new Map<string, string>()];
+  for (const [name, id = "", target] of listing.split("\n").map((line) => line.split(" ")))
+    if (name && name !== `refs/heads/${but}`) (target ? links : refs).set(name, target || id);
+  return { refs, links };
+}
+
+function asLines(refs: Map<string, string>): string {
+  return Array.from(refs, ([name, id]) => `${id} ${name}\n`).join("");
+}
+
+/** A linked worktree has settings of its own. */
+function ownFolderOf({ checkout, gitFolder }: Source): string {
+  return commonFolderOf(checkout) === gitFolder ? gitFolderOf(checkout) : gitFolder;
+}
+
+function linesOfNote(top: string, name: string): string[] {
+  return existsSync(noteOf(top, name)) ? readFileSync(noteOf(top, name), "utf8").split("\n").filter(Boolean) : [];
+}
+
+/** In one step, since an agent's Git may be reading it. */
+function put(file: string, text: string): void {
+  mkdirSync(dirname(file), { recursive: true });
+  writeFileSync(`${file}.new`, text);
+  renameSync(`${file}.new`, file);
+}

@@ -1,0 +1,52 @@
+// What a run's clone needs of the user's checkout, besides a commit.
+import { isAbsolute, posix } from "node:path";
+import { listNames } from "../base/text.ts";
+import type { Git } from "../git/git.ts";
+import { foldersAbove } from "../git/names.ts";
+import { sourceOfSubmodule } from "../git/run-clone.ts";
+import { submodulesIn } from "../git/submodules.ts";
+import { listUntracked } from "../git/worktrees.ts";
+
+const OF_CLIENTS = [
+  ".claude/**",
+  ".codex/**",
+  ".agents/**",
+  ".mcp.json",
+  "CLAUDE.md",
+  "CLAUDE.local.md",
+  "AGENTS.md",
+  "AGENTS.override.md",
+];
+
+/** The clients' project settings, at the top and in each folder down to the run's, and a folder of hooks such as husky's. */
+export async function toolingGlobs(checkout: Git, folder: string): Promise<string[]> {
+  const folders = foldersAbove(posix.join(folder, "-"));
+  const hooks = posix.normalize((await checkout.ask(["config", "--type=path", "core.hooksPath"])) || ".");
+  const isInside = !isAbsolute(hooks) && !/^(\.\.?|\.git)(\/|$)/.test(hooks);
+  return [
+    ...folders.flatMap((each) => [
+      ...OF_CLIENTS.map((glob) => literal(each) + glob),
+      `!${literal(each)}.claude/worktrees/**`,
+    ]),
+    ...(isInside ? [posix.join(literal(hooks), "**")] : []),
+  ];
+}
+
+/** A warning for each kind of thing that a run from this commit will lack. */
+export async function notBrought(checkout: Git, folder: string, commit: string): Promise<string[]> {
+  const files = await listUntracked(checkout, await toolingGlobs(checkout, folder));
+  const submodules: string[] = [];
+  for (const submodule of await submodulesIn(checkout, commit).catch(() => []))
+    if (!(await sourceOfSubmodule({ checkout: checkout.root, env: checkout.env }, submodule)))
+      submodules.push(submodule.path);
+  return [
+    files.length > 0 &&
+      `Runs do not have these hooks or settings, which are neither committed nor ignored: ${listNames(files)}.`,
+    submodules.length > 0 &&
+      `Unless their set-up fetches them, runs do not have these submodules, which your checkout lacks: ${listNames(submodules)}.`,
+  ].filter((warning) => typeof warning === "string");
+}
+
+function literal(path: string): string {
+  return path.replace(/[*?[\\!]/g, "\\$&");
+}

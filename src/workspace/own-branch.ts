@@ -1,0 +1,71 @@
+// Keeps a run's clone on the run's branch, and that branch the same there and in the user's repository.
+import type { Run } from "../engine/run.ts";
+import type { OwnWorktree } from "../engine/unattended.ts";
+import { treeOf } from "../git/changes.ts";
+import { diffTrees } from "../git/entries.ts";
+import { Git } from "../git/git.ts";
+import { handOverObjects } from "../git/hand-over.ts";
+import { headOf, isAncestor, operationUnderWay, tipOf } from "../git/head.ts";
+import { freeWorktree } from "../git/locks.ts";
+import { leftFrom, standOn } from "../git/own-commits.ts";
+import { replay } from "../git/replay.ts";
+import { publishBranch, standingOf, withdrawBranch } from "../git/run-branch.ts";
+import type { Checkpoint } from "../proof/chain.ts";
+import type { Settings } from "../support/settings.ts";
+import { glance, ownFolderOf } from "./files.ts";
+import { setFiles } from "./restore.ts";
+
+/** Gives the user's branch the commit that the run is at. A run that is cancelled before it has one takes its branch away. */
+export async function publish(run: Run, { env }: Settings, at: Pick<Checkpoint, "head" | "branch">): Promise<void> {
+  const own = ownFolderOf(run);
+  if (!own || !run.repository) return;
+  const [users, { branch, base }] = [new Git(run.repository.gitFolder, env), own];
+  const commit = at.branch === branch ? at.head : undefined;
+  if (run.phase === "cancelled" && (commit ?? base) === base)
+    await withdrawBranch(users, { run: run.id, branch }, base);
+  else if (commit) await publishBranch(users, { run: run.id, branch }, commit);
+}
+
+/**
+ * Brings an agent's work back from wherever it has checked out, and takes in what others have put on the branch. After a
+ * conflict all stays as it is, and the next commit waits for a person.
+ */
+export async function returnToBranch(run: Run, { path, branch, base }: OwnWorktree, settings: Settings): Promise<void> {
+  const git = new Git(path, settings.env);
+  const users = git.lender;
+  if (!users) return;
+  const [head, { tip: theirs, published = base, found }] = await Promise.all([
+    headOf(git),
+    standingOf(users, { run: run.id, branch }),
+  ]);
+  const hasFound = async (commit?: string): Promise<boolean> =>
+    !found || found === commit || isAncestor(git, found, commit);
+  if ((head.branch === branch && (await hasFound(head.commit))) || !head.commit || (await operationUnderWay(git)))
+    return;
+  await Promise.all([handOverObjects(git), freeWorktree(git, branch)]);
+
+  /** Moves to a commit, with all that the files have changed since another. */
+  const carry = async (since: string, to: string): Promise<boolean> => {
+    const now = await glance(run, settings);
+    const onto = { ...now, tree: await treeOf(git, to) };
+    const { checkpoint, conflicts } = await replay(git, onto, await diffTrees(git, since, now.tree));
+    if (conflicts.size > 0) return false;
+    await setFiles(git, now, checkpoint);
+    await standOn(git, branch, to);
+    return true;
+  };
+
+  let tip = head.commit;
+  if (head.branch !== branch) {
+    const left = (await tipOf(git, branch)) ?? published;
+    const fork = await leftFrom(users, head.commit, left);
+    // Commits that were made on top of the branch stay as they are. Any others bring only their changes.
+    if (fork === left) await standOn(git, branch, tip);
+    else if (await carry(fork, left)) tip = left;
+    else return;
+  }
+  if (await hasFound(tip)) return;
+  // Either the user's branch has moved, or the agent has rewritten commits that were not the run's.
+  if (theirs && theirs !== published) await carry(published, theirs);
+  else await standOn(git, branch, published);
+}
