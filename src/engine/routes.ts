@@ -9,11 +9,16 @@ const MOST_LAPS = 3;
 
 export type Router = "route" | "on_failure";
 
+/** What an output has under the key of a route. */
+export function verdictIn(output: Json, key: string): Json | undefined {
+  return valueAt(output, [key]) ?? valueAt(output, key.split("."));
+}
+
 /** Where a step's route leads for this output: to a `target`, or with neither that nor a `fault`, onwards. */
 export function routeOf({ route }: PlanStep, output: Json): { target?: string; fault?: string } {
   if (!route) return {};
   const { key, pass, to } = route;
-  const found = valueAt(output, [key]) ?? valueAt(output, key.split("."));
+  const found = verdictIn(output, key);
   const value = found === undefined ? undefined : asText(found);
   if (value !== undefined && Object.hasOwn(to, value)) return { target: to[value] };
   if (value !== undefined && pass.includes(value)) return {};

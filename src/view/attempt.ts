@@ -41,7 +41,7 @@ export class Attempt {
   /** Its agent declined the run's task. */
   hasDeclined = false;
 
-  note?: HistoryEntry;
+  readonly notes: HistoryEntry[] = [];
   result?: HistoryEntry;
   /** What it had produced when it was cut short. */
   remains?: HistoryEntry;
@@ -97,6 +97,10 @@ export class Attempt {
 
   get verdict(): HistoryEntry | undefined {
     return this.verdicts.at(-1);
+  }
+
+  get note(): HistoryEntry | undefined {
+    return this.notes.at(-1);
   }
 
   get question(): HistoryEntry | undefined {
@@ -190,7 +194,7 @@ export class Attempt {
         this.review = entry;
         break;
       case "stepNoted":
-        this.note = entry;
+        this.notes.push(entry);
         break;
       case "runEnded":
         this.hasDeclined = entry.declined === true;

@@ -3,8 +3,10 @@
 import type { Plan, PlanStep } from "../engine/plan.ts";
 import { Attempt, type ItemList } from "./attempt.ts";
 import type { HistoryEntry } from "./history.ts";
+import { isEarlier } from "./story.ts";
 import { Waits } from "./waits.ts";
 
+export { storyOf } from "./story.ts";
 export { idOf } from "./waits.ts";
 
 const ITEM_STEP = /^\[(\d+)\]\.(.*)$/s;
@@ -23,6 +25,7 @@ export class Attempts {
   /** By loop. */
   readonly #lists = new Map<string, ItemList>();
   readonly #planned: Map<string, PlanStep>;
+  readonly #checkpoints: HistoryEntry[] = [];
   #isSettingUp = false;
 
   /** Any plan that the run has had will do, since an item's step is looked up in its loop's body. */
@@ -60,6 +63,14 @@ export class Attempts {
     };
   }
 
+  /** The checkpoints of the files that a person rejected, and of those that the step now asks them to approve. */
+  sinceRejection(step: string): [rejected: HistoryEntry, reported: HistoryEntry] | undefined {
+    const [{ rejection }, review] = [this.whyAgain(step), this.current(step)?.review];
+    const rejected = rejection && this.#checkpoints.find((each) => isEarlier(rejection, each));
+    const reported = review && this.#checkpoints.findLast((each) => isEarlier(each, review));
+    return rejected && reported && [rejected, reported];
+  }
+
   /** Marks all work under way as lost, and gives it. A process that is killed records nothing. */
   loseWork(): Attempt[] {
     const lost = this.all.flatMap((attempt) => [attempt, ...attempt.items]).filter(({ executing }) => executing);
@@ -89,6 +100,9 @@ export class Attempts {
         if (!attempt) break;
         attempt.list = { loop: step, entry, ticket: attempt.ticket, labels: entry.labels ?? [], attempts: [] };
         this.#lists.set(step, attempt.list);
+        break;
+      case "checkpointTaken":
+        this.#checkpoints.push(entry);
         break;
       case "stepsRemoved":
         this.#dropList(step);

@@ -96,7 +96,7 @@ export function describeFiles(list: Pick<ChangeList, "files" | "more">): string 
   return named.join(", ") + (others > 0 ? ` and ${others} more` : "");
 }
 
-function describeFile({ path, status, renamed_from }: FileChange): string {
+export function describeFile({ path, status, renamed_from }: FileChange): string {
   return status === "modified" ? path : `${path} (${status}${renamed_from ? ` from ${renamed_from}` : ""})`;
 }
 

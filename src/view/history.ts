@@ -8,6 +8,7 @@ import { needsPreparing } from "../engine/carrying.ts";
 import { caveatIn } from "../engine/checks.ts";
 import { countOf } from "../engine/code-commands.ts";
 import type { RunEvent } from "../engine/events.ts";
+import { verdictIn } from "../engine/routes.ts";
 import {
   type Actor,
   type Cause,
@@ -68,6 +69,10 @@ export interface HistoryEntry {
   lines?: { added: number; removed: number };
   /** A tree, or a commit. */
   id?: string;
+  /** The number of a checkpoint. */
+  number?: number;
+  /** Of a success: what its output has under the key of its route. */
+  routed?: { key: string; verdict: string };
   /** The checkpoint that undoes a restore. */
   undo?: number;
   awaits_commit?: boolean;
@@ -96,9 +101,12 @@ export async function historyPage(store: RunStore, run: Run, after: number): Pro
   const limit = Math.min(RECORDS_PER_PAGE, run.revision - after);
   const records = limit > 0 ? await store.history(run.id, after, limit) : [];
   return {
-    history: records
-      .flatMap((record) => Array.from(eventsIn(record), (event, index) => entryOf(event, record.revision, index)))
-      .map((entry) => (entry.item === undefined ? entry : { ...entry, key: keyOf(run, entry) })),
+    history: records.flatMap((record) =>
+      Array.from(eventsIn(record), (event, index) => {
+        const entry = entryOf(event, record.revision, index);
+        return { ...entry, key: keyOf(run, entry), routed: routedBy(run, event) };
+      }),
+    ),
     history_revision: records.at(-1)?.revision ?? after,
   };
 }
@@ -117,10 +125,18 @@ export function entryOf(event: RunEvent, revision: number, index: number): Histo
   return { revision, index, at, type, step, item, by, text: text && clip(text, LONGEST_TEXT), ...details };
 }
 
-function keyOf(run: Run, { step: id = "", item = 0, at }: HistoryEntry): string | undefined {
+function keyOf(run: Run, { step: id = "", item, at }: HistoryEntry): string | undefined {
+  if (item === undefined) return undefined;
   const step = findStep(run, id);
   const found = step?.startedAt && step.startedAt <= at ? step.loop?.items[item] : undefined;
   return found && clip(labelOfItem(found), LONGEST_KEY);
+}
+
+function routedBy(run: Run, event: RunEvent): HistoryEntry["routed"] {
+  if (event.type !== "stepSucceeded") return undefined;
+  const key = findStep(run, event.step)?.plan.route?.key;
+  const verdict = key === undefined ? undefined : verdictIn(event.output, key);
+  return key === undefined || verdict === undefined ? undefined : { key, verdict: clip(asText(verdict), LONGEST_KEY) };
 }
 
 function detailsOf(event: RunEvent): Partial<HistoryEntry> {
@@ -183,6 +199,7 @@ function detailsOf(event: RunEvent): Partial<HistoryEntry> {
     case "checkpointTaken":
       return {
         id: event.checkpoint.tree,
+        number: event.number,
         count: event.unstored && countOf(event.unstored),
         text: event.unstored?.files.join(", "),
         uncommitted: event.uncommitted && describeFiles(event.uncommitted),

@@ -3,12 +3,14 @@
 import { asText } from "../base/json.ts";
 import { clip } from "../base/text.ts";
 import { caveatIn } from "../engine/checks.ts";
+import type { ChangeList, FileChange } from "../engine/code.ts";
 import type { RunEvent } from "../engine/events.ts";
 import { type Actor, type Evidence, findStep, isVerified, type Run, type Step, statusOf } from "../engine/run.ts";
 import { progressOf } from "../engine/summary.ts";
 import { failuresNotIn } from "../process/failure-lines.ts";
 import { describeCall, describeSpent } from "./agents.ts";
 import type { Attempt } from "./attempt.ts";
+import { describeFile } from "./code.ts";
 import { asShown } from "./loops.ts";
 import { fenced, plain } from "./markdown.ts";
 import { decisionsOn, VERBS } from "./verdicts.ts";
@@ -96,7 +98,7 @@ function stepSection(attempts: WholeAttempts, step: Step, ofStep: Attempt[] = []
 
 function attemptSections(attempts: WholeAttempts, ofWork: Attempt[]): string[] {
   return ofWork.flatMap((attempt, at) => {
-    const { start, questions, result, remains, child, checks, corrections } = attempt;
+    const { start, notes, changes, questions, result, remains, child, checks, corrections } = attempt;
     const after = start.cause && start.cause !== "approval" ? `, after a ${start.cause}` : "";
     const [fate, ...later] = fatesOf(attempts, attempt);
     const texts = [
@@ -109,17 +111,28 @@ function attemptSections(attempts: WholeAttempts, ofWork: Attempt[]): string[] {
     return [
       `**Attempt ${at + 1} of ${ofWork.length}${after}:** ${fate}`,
       ...later.map((each) => `Then ${each}`),
+      ...attempts.events(notes, "stepNoted").flatMap(({ at, note }) => [`Progress note, ${at}:`, fenced(note)]),
+      ...(notes.length > 0 && (result ?? remains) ? ["Its report:"] : []),
       ...texts.flatMap((value) => (value === undefined || value === null ? [] : fenced(value))),
       ...(child ? [`Its steps are in the run \`${child}\`, which has a report of its own.`] : []),
       ...attempts
         .events(checks, "checksRan", "workCutShort")
         .flatMap(({ evidence = [] }) => evidence.flatMap(checkSection)),
+      ...attempts.events([changes], "filesChanged").flatMap(changesSection),
       ...attempts
         .events(corrections, "agentCorrected")
         .flatMap(({ reason, output }) => [`An earlier report was handed back${because(reason)}`, fenced(output)]),
       ...itemSections(attempts, attempt),
     ];
   });
+}
+
+function changesSection({ files, more }: ChangeList): string[] {
+  const sizeOf = ({ added, removed }: FileChange): string => (added === undefined ? "" : `, +${added} -${removed}`);
+  const lines = files.map((file) => `- ${plain(describeFile(file))}${sizeOf(file)}`);
+  return files.length > 0
+    ? ["It changed these files:", [...lines, ...(more ? [`- and ${more} more`] : [])].join("\n")]
+    : [];
 }
 
 function itemSections(attempts: WholeAttempts, { expansion, items, itemSkips }: Attempt): string[] {

@@ -7,7 +7,7 @@ import { ask } from "../http/support.js";
 import { needsChromium } from "../support/browser.js";
 import { eventually } from "../support/eventually.js";
 import { writeFiles } from "../support/scratch.js";
-import { audit, goToRun, lists, node, press, shows, useBrowser, useViewer } from "./support.js";
+import { audit, fitsEveryScreen, goToRun, lists, node, press, shows, useBrowser, useViewer } from "./support.js";
 
 describe("started agents on the page", needsChromium, () => {
   const [start, open] = [useViewer(), useBrowser()];
@@ -61,6 +61,22 @@ describe("started agents on the page", needsChromium, () => {
     assert.doesNotMatch(await page.locator(".history").innerText(), /[a-z][A-Z]/);
   });
 
+  test("the history tells each thing once and in order, with a route's verdict, and the export has the files", async (t) => {
+    const route = { key: "verdict", pass: "fine", to: { redo: "fix" } };
+    const { page, carrying, viewer, run_id } = await watch(t, {
+      workflow: { steps: [{ id: "fix" }, { id: "review", route }, { id: "ship", commit: true }] },
+      script: { fix: { write: { "fix.txt": "Fixed\n" } }, review: { output: { verdict: "fine" } } },
+      git: true,
+    });
+    await carrying.ended;
+    await press(page, "History");
+    const history = page.locator(".history");
+    await shows(history, /“fix” changed 1 file.*“review” started.*verdict: fine.*committed as.*The run completed/s);
+    assert.doesNotMatch(await history.innerText(), /nothing to commit|checked|interrupted/);
+    const { body } = await ask(`${viewer.url}/api/runs/${run_id}/export?format=markdown`);
+    assert.match(body, /It changed these files:\s+- fix\.txt \(added\), \+1 -0/);
+  });
+
   test("each reason to wait is named, with the action that mends it", async (t) => {
     const script = { a: [{ error: 429, resetsIn: 3000 }, { error: 401 }, { usd: 1.5 }] };
     const { page, carrying } = await watch(
@@ -80,6 +96,7 @@ describe("started agents on the page", needsChromium, () => {
     await shows(card, /budget is spent, at “b”[\s\S]*used \$1.50, and its budget is \$1.00/);
     await press(card, "Raise the budget");
     const dialog = page.locator("dialog");
+    await fitsEveryScreen(page);
     await dialog.getByLabel("New limit").fill("1.2");
     await press(dialog, "Raise the budget");
     await shows(dialog, /Give more than the \$1.50/);

@@ -1,7 +1,10 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { Attempts } from "../../src/view/attempts.ts";
+import { entryOf } from "../../src/view/history.ts";
 import { markdownReport } from "../../src/view/report.ts";
 import { Statistics } from "../../src/view/stats.ts";
+import { storyOf } from "../../src/view/story.ts";
 import { WholeAttempts } from "../../src/view/whole-attempts.ts";
 import * as story from "../engine/story.js";
 
@@ -115,6 +118,46 @@ test("the rejection of a dropped item is not held against the item that takes it
     attempts.of(item).map(({ ofItem, visit }) => [ofItem.label, visit]),
     [["Docs", 1]],
   );
+});
+
+test("a story tells a step's changes before its end, and says nothing of a last commit that was empty", () => {
+  const plan = story.planOf(["a", "b"]);
+  const files = [{ path: "x" }];
+  const records = [
+    [{ type: "stepStarted", step: "a", ticket: 1, attempt: 1 }],
+    [
+      { type: "stepSucceeded", step: "a" },
+      { type: "stepStarted", step: "b", ticket: 2, attempt: 1 },
+      { type: "filesChanged", step: "a", ticket: 1, files },
+    ],
+    [
+      { type: "stepCommitted", step: "b", commit: "c" },
+      { type: "wrapUpBegan", step: "b" },
+    ],
+    [{ type: "stepCommitted", step: "b" }],
+  ];
+  const attempts = new Attempts(plan);
+  const history = records.flatMap((events, at) => events.map((event, index) => entryOf(event, at + 1, index)));
+  for (const entry of history) attempts.add(entry);
+  assert.deepEqual(
+    storyOf(history, plan, attempts.ofEntry).map(({ type, step }) => `${step} ${type}`),
+    ["a stepStarted", "a filesChanged", "a stepSucceeded", "b stepStarted", "b stepCommitted"],
+  );
+});
+
+test("the report has every progress note, and the files that each attempt changed", () => {
+  const { run, events } = story.begin(story.planOf(["a"]));
+  const files = [
+    { path: "src/*.js", status: "modified", added: 2, removed: 1 },
+    { path: "new", status: "renamed", renamed_from: "old" },
+  ];
+  const report = markdownReport(run, [
+    ...events,
+    ...["Read it", "Half way"].map((note) => ({ type: "stepNoted", step: "a", note, at: "noon" })),
+    { type: "filesChanged", step: "a", ticket: run.steps[0].ticket, files, more: 3 },
+  ]);
+  assert.match(report, /Progress note, noon:\s+```text\nRead it.*Half way/s);
+  assert.ok(report.includes("- src/\\*.js, +2 -1\n- new (renamed from old)\n- and 3 more"), report);
 });
 
 test("what was handed back, and what arrives after the next start, stay with their own attempt", () => {

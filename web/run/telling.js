@@ -18,7 +18,6 @@ export function tell(run, entry) {
   const step = t.quote(itemName(entry));
   const who = t.actor(entry.by ?? { kind: "agent" });
   const attempt = run.attempts.ofEntry.get(entry);
-  const isTask = attempt?.isTask;
   switch (type) {
     case "runCreated":
       return { symbol: "start", says: events.runCreated(t.quote(run.plan.name)) };
@@ -46,13 +45,7 @@ export function tell(run, entry) {
     case "stepNoted":
       return { symbol: "note", says: events.stepNoted(step), adds };
     case "stepSucceeded":
-      if (entry.awaits_approval) return { symbol: "waiting", tone: "waiting", says: events.stepWaits(step) };
-      if (entry.verified) return { symbol: "verified", tone: "verified", says: events.stepVerified(step) };
-      return {
-        symbol: "completed",
-        tone: isTask ? "completed" : "reported",
-        says: (isTask ? events.stepDone : events.stepReported)(step),
-      };
+      return { ...success(entry, step, attempt), adds: entry.routed && `${entry.routed.key}: ${entry.routed.verdict}` };
     case "stepFailed":
       return { symbol: "failed", tone: "failed", says: events.stepFailed(step), adds: adds && headline(adds) };
     case "stepApproved":
@@ -89,7 +82,7 @@ export function tell(run, entry) {
     case "checksRan":
       return {
         symbol: "shield",
-        says: checks.length > 0 ? events.checksRan(step) : events.checksInterrupted(step),
+        says: events.checksRan(step),
         adds: checks.map(checkLine).join("\n"),
       };
     case "loopExpanded":
@@ -111,6 +104,20 @@ export function tell(run, entry) {
     default:
       return ofAgents(entry, step, who);
   }
+}
+
+/**
+ * @param {HistoryEntry} entry
+ * @param {string} step
+ * @param {Attempt | undefined} attempt
+ * @returns {Telling}
+ */
+function success({ awaits_approval, verified }, step, attempt) {
+  const { events } = t;
+  if (awaits_approval) return { symbol: "waiting", tone: "waiting", says: events.stepWaits(step) };
+  if (verified) return { symbol: "verified", tone: "verified", says: events.stepVerified(step) };
+  if (attempt?.isTask) return { symbol: "completed", tone: "completed", says: events.stepDone(step) };
+  return { symbol: "completed", tone: "reported", says: events.stepReported(step) };
 }
 
 /**
