@@ -80,6 +80,12 @@ export function folderOf({ branch, server, cwd }: RunSummary): string {
   return branch === undefined ? cwd : server.cwd;
 }
 
+/** What a search looks through, in lower case. Nobody types the separator, so no match spans two of its parts. */
+export function searchTextOf(summary: RunSummary): string {
+  const { run_id, workflow, title, cwd, branch } = summary;
+  return [run_id, workflow, title, cwd, ...(branch ? [folderOf(summary), branch] : [])].join("\x1f").toLowerCase();
+}
+
 export function summarize(run: Run): RunSummary {
   const finals = endingsOf(run).flatMap(({ code }) => code?.final ?? []);
   const since = agentsSince(run);

@@ -4,34 +4,33 @@ import type { Runtime } from "../runtime/runtime.ts";
 import type { AdminToken } from "../store/admin-token.ts";
 import type { TokenLock } from "../store/token-lock.ts";
 import { packagePath } from "../support/package.ts";
-import { Admissions } from "./admissions.ts";
 import { type Handler, HttpError, isRead, readJsonBody, sendJson, sendText, wantsHtml } from "./exchange.ts";
-import { cookieWith, grantPass, isAdmin, isSignedIn, passOf, unauthorized } from "./tokens.ts";
+import { cookieWith, expiryOf, grantPass, isAdmin, isSignedIn, type SignOuts, unauthorized } from "./tokens.ts";
 
 const BODY_BYTES = 8192;
+const RECHECK_MS = 1000;
 /** The sign-in page's own files, and those that give it the dashboard's theme and language. */
 const OPEN_FILE = /^\/((sign-in|styles|text)\/[\w-]+\.(js|css)|theme\.js|icon\.svg)$/;
 const PAGE_FILE = /\.(m?js|css|svg)$/;
 
 /** Lets only an admin through to the handlers that follow it, and offers a browser the page for signing in. */
 export function requireAdmin(runtime: () => Promise<Runtime>): Handler {
-  const admissions = new Admissions();
   return async (request, response, url) => {
     if (isRead(request) && OPEN_FILE.test(url.pathname)) return false;
-    const { adminToken } = await runtime();
+    const { adminToken, store } = await runtime();
     const route = `${request.method} ${url.pathname}`;
+    const [lock, signOuts] = [await lockOn(url, adminToken), signOutsOn(url, store)];
+    const admits = async (by?: TokenLock): Promise<boolean> => !by || isAdmin(request, url, by, signOuts);
     if (route === "POST /api/sign-out") {
-      admissions.endAllOf(passOf(request, url));
+      const expiry = lock && expiryOf(request, url, lock);
+      if (expiry) await store.signOut(expiry);
       sendJson(response.setHeader("Set-Cookie", cookieWith(undefined, request, url)), 200, { signed_in: false });
-      return true;
-    }
-    const lock = await lockOn(url, adminToken);
-    if (route === "GET /api/session") {
-      sendJson(response, 200, { signed_in: lock !== undefined && isSignedIn(request, url, lock) });
+    } else if (route === "GET /api/session") {
+      sendJson(response, 200, { signed_in: lock !== undefined && (await isSignedIn(request, url, lock, signOuts)) });
     } else if (route === "POST /sign-in") {
       await signIn(request, response, url, lock);
-    } else if (await admits(request, url, lock)) {
-      admissions.add(response, passOf(request, url), async () => admits(request, url, await adminToken.lock()));
+    } else if (await admits(lock)) {
+      keepChecking(response, async () => admits(await adminToken.lock()));
       return false;
     } else {
       await refuse(request, response, url);
@@ -46,8 +45,22 @@ async function lockOn({ pathname }: URL, adminToken: AdminToken): Promise<TokenL
   return PAGE_FILE.test(pathname) ? adminToken.lastLock : adminToken.lock().catch(() => undefined);
 }
 
-async function admits(request: IncomingMessage, url: URL, lock: TokenLock | undefined): Promise<boolean> {
-  return lock === undefined || isAdmin(request, url, lock);
+/** As with `lockOn`, only the API depends on the store. */
+function signOutsOn({ pathname }: URL, store: SignOuts): SignOuts {
+  if (pathname.startsWith("/api/")) return store;
+  return { isSignedOut: async (expiry) => !PAGE_FILE.test(pathname) && store.isSignedOut(expiry).catch(() => false) };
+}
+
+/** A stream outlasts the check that let it begin. */
+function keepChecking(response: ServerResponse, isStillAdmitted: () => Promise<boolean>): void {
+  if (response.closed) return;
+  const recheck = async (): Promise<void> => {
+    // A store that fails has nothing to tell a stream either.
+    if (!(await isStillAdmitted().catch(() => true))) response.destroy();
+    else if (!response.closed) timer.refresh();
+  };
+  const timer = setTimeout(recheck, RECHECK_MS).unref();
+  response.on("close", () => clearTimeout(timer));
 }
 
 /** The token may have been removed since the page was shown, and then there is nothing to sign in to. */

@@ -1,4 +1,5 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
+import type { RunStore } from "../store/run-store.ts";
 import type { TokenLock } from "../store/token-lock.ts";
 import { isSameSecret } from "../support/same-secret.ts";
 import { HttpError } from "./exchange.ts";
@@ -14,15 +15,29 @@ export function unauthorized(response: ServerResponse, variable: string): HttpEr
   return new HttpError(401, "unauthorized", `Send the value of ${variable} as "Authorization: Bearer <token>".`);
 }
 
+export type SignOuts = Pick<RunStore, "isSignedOut">;
+
 /** Whether the request holds the admin token, or a sign-in that was made with it. */
-export async function isAdmin(request: IncomingMessage, url: URL, lock: TokenLock): Promise<boolean> {
+export async function isAdmin(request: IncomingMessage, url: URL, lock: TokenLock, ended: SignOuts): Promise<boolean> {
   const token = bearerOf(request);
-  return isSignedIn(request, url, lock) || (token !== undefined && lock.opensTo(token));
+  return (await isSignedIn(request, url, lock, ended)) || (token !== undefined && lock.opensTo(token));
 }
 
-export function isSignedIn(request: IncomingMessage, url: URL, lock: TokenLock): boolean {
-  const [expiry, signature = ""] = passOf(request, url)?.split(".") ?? [];
-  return Number(expiry) > Date.now() && lock.hasSigned(claimUntil(Number(expiry)), signature);
+export async function isSignedIn(
+  request: IncomingMessage,
+  url: URL,
+  lock: TokenLock,
+  ended: SignOuts,
+): Promise<boolean> {
+  const expiry = expiryOf(request, url, lock);
+  return expiry !== undefined && !(await ended.isSignedOut(expiry));
+}
+
+/** Undefined unless the request has a pass that this lock signed, and that has yet to expire. */
+export function expiryOf(request: IncomingMessage, url: URL, lock: TokenLock): number | undefined {
+  const [digits, signature = ""] = passOf(request, url)?.split(".") ?? [];
+  const expiry = Number(digits);
+  return expiry > Date.now() && lock.hasSigned(claimUntil(expiry), signature) ? expiry : undefined;
 }
 
 export function passOf(request: IncomingMessage, url: URL): string | undefined {
@@ -31,7 +46,7 @@ export function passOf(request: IncomingMessage, url: URL): string | undefined {
 
 /**
  * Gives undefined for a wrong token. A pass is signed rather than stored, so it holds in whichever process takes the
- * port over, until the token changes.
+ * port over, until it is signed out or the token changes.
  */
 export async function grantPass(token: string, lock: TokenLock): Promise<string | undefined> {
   const expiry = Date.now() + SIGNED_IN_SECONDS * 1000;

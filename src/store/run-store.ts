@@ -42,6 +42,9 @@ export interface RunStore {
   /** The text of the `TokenLock` that guards these runs, if one does. */
   getTokenLock(): Promise<string | undefined>;
   setTokenLock(text: string | undefined): Promise<void>;
+  /** A sign-in is known by the time at which it expires, in milliseconds. Its end is kept until then. */
+  signOut(expiry: number): Promise<void>;
+  isSignedOut(expiry: number): Promise<boolean>;
   /** The ids of the runs that have gone and left children behind. */
   missingParents(): Promise<string[]>;
   /** Removes what crashes and deletions by hand have left behind, and names it. */
@@ -55,7 +58,7 @@ export interface RunFilter {
   parent?: string;
   kind?: Plan["kind"];
   statuses?: RunStatus[];
-  /** Part of the id, workflow, title or folder, in any case. */
+  /** Part of one of the texts that `searchTextOf` joins, in any case. */
   query?: string;
   workflow?: string;
   cwd?: string;

@@ -149,6 +149,13 @@ describe("started agents on the page", needsChromium, () => {
     await lists(page.getByLabel("Folder").locator("option"), ["Folder", basename(project.cwd)]);
     await page.getByLabel("Folder").selectOption(project.cwd);
     const [first, second] = (await ask(`${viewer.url}/api/runs?folder=${project.cwd}`)).body.runs;
+    for (const [words, count] of [
+      [first.branch, 1],
+      [`flow ${basename(project.cwd)}`, 2],
+    ]) {
+      await page.getByLabel("Search runs").fill(words);
+      await eventually(async () => (await page.locator(".row").count()) === count);
+    }
     await project.cli("answer", first.run_id, "a", "This");
     await project.started(3);
     await project.cli("answer", second.run_id, "a", "That");

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { grantPass, isSignedIn } from "../../src/http/tokens.ts";
+import { expiryOf, grantPass } from "../../src/http/tokens.ts";
 import { TokenLock } from "../../src/store/token-lock.ts";
 import { launchBrowser, needsChromium } from "../support/browser.js";
 import { eventually } from "../support/eventually.js";
@@ -38,13 +38,15 @@ test("a browser signs in and lands on its run, with the token in no URL, cookie 
   assert.deepEqual(await session(), { signed_in: true });
   await page.request.post(`${viewer.url}/api/sign-out`);
   assert.deepEqual(await page.context().cookies(), []);
+  await page.context().addCookies([cookie]);
+  assert.equal((await page.reload()).status(), 401);
 });
 
 test("a sign-in holds until it expires or the token changes, and cannot be extended", async (t) => {
   const lock = await TokenLock.of("one");
   const pass = await grantPass("one", lock);
   const admits = (text, by = new TokenLock(lock.text)) =>
-    isSignedIn({ headers: { cookie: `other=1; stepgate1=${text}` } }, new URL("http://127.0.0.1:1/"), by);
+    expiryOf({ headers: { cookie: `other=1; stepgate1=${text}` } }, new URL("http://127.0.0.1:1/"), by) !== undefined;
   assert.equal(admits(pass), true);
   assert.equal(admits(pass, await TokenLock.of("one", lock)), true);
   assert.equal(admits(pass, await TokenLock.of("two", lock)), false);
@@ -68,8 +70,9 @@ test("a sign-in that expires loses its event stream, and a bearer of the token d
   await eventually(() => lasting.heard().includes(run_id));
 });
 
-test("signing out drops the cookie and ends that browser's stream", async (t) => {
-  const viewer = await startListener(t, scratchProject({ env: TOKENS }), ["viewer.js"]);
+test("signing out ends that sign-in and its stream, in the next server too, and no other", async (t) => {
+  const project = scratchProject({ env: TOKENS });
+  const viewer = await startListener(t, project, ["viewer.js"]);
   const headers = await signIn(viewer);
   const isIn = async (headers) => (await ask(`${viewer.url}/api/session`, { headers })).body.signed_in;
   assert.deepEqual([await isIn(headers), await isIn({}), await isIn(bearer("admin-token"))], [true, false, false]);
@@ -77,6 +80,11 @@ test("signing out drops the cookie and ends that browser's stream", async (t) =>
   const answer = await ask(`${viewer.url}/api/sign-out`, { method: "POST", headers });
   assert.match(answer.headers["set-cookie"][0], /^stepgate\d+=; Max-Age=0;/);
   await eventually(events.hasEnded);
+  const another = await signIn(viewer);
+  await viewer.stop();
+  await startListener(t, project, ["viewer.js"], { WORKFLOWS_PORT: viewer.port });
+  const statusWith = async (headers) => (await ask(`${viewer.url}/api/runs`, { headers })).status;
+  assert.deepEqual([await statusWith(headers), await statusWith(another)], [401, 200]);
 });
 
 test("behind a TLS proxy the cookie is Secure", async (t) => {

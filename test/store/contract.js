@@ -101,6 +101,12 @@ export function storeContract(newPlace, options = {}) {
     assert.deepEqual(await Promise.all(["/after", "/before", "c bc", "abcd"].map(totalOf)), [1, 0, 1, 0]);
   });
 
+  promise("a run with a branch is found by that, and by the folder that it was started in", async (store, other) => {
+    await store.create(creation({ cwd: "/cache", unattended: { worktree: { branch: "stepgate/Fix-1" } } }));
+    const totalOf = async (query) => (await other.list({ query }, ALL)).total;
+    assert.deepEqual(await Promise.all(["/project", "gate/fix-1", "/cache", "fix-2"].map(totalOf)), [1, 1, 1, 0]);
+  });
+
   promise("a history is read in pages, oldest first", async (store, other) => {
     let run = await store.create(creation());
     const events = [noted("a"), noted("b"), noted("c")];
@@ -248,6 +254,17 @@ export function storeContract(newPlace, options = {}) {
       assert.deepEqual([await other.sweep(false), (await other.list({}, ALL)).unreadable], [[], []]);
       assert.equal(await other.getTokenLock(), text);
     }
+  });
+
+  promise("a sign-out is shared, and is forgotten once its sign-in has expired", async (store, other) => {
+    const [past, soon, later] = [-1000, 60_000, 120_000].map((ms) => Date.now() + ms);
+    for (const expiry of [past, soon, soon]) await store.signOut(expiry);
+    assert.deepEqual(await Promise.all([past, soon, later].map((each) => other.isSignedOut(each))), [
+      false,
+      true,
+      false,
+    ]);
+    assert.deepEqual([await other.sweep(false), (await other.list({}, ALL)).unreadable], [[], []]);
   });
 
   promise("live notes are shared, replaced and removed", async (store, other) => {

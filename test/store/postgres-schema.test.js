@@ -66,6 +66,17 @@ test("a search counts exactly, whether few runs match or thousands", needsPostgr
   assert.deepEqual(await Promise.all(["Ticket", "ticket 24", "t 2500", "99"].map(totalOf)), [2500, 111, 1, 43]);
 });
 
+test("a run that an earlier release stored is found by its branch and folder", needsPostgres, async (t) => {
+  const { sql, open } = await given(t);
+  await open().create(creation({ cwd: "/cache", unattended: { worktree: { branch: "stepgate/Fix-1" } } }));
+  await sql(`
+    update stepgate.runs set search = id;
+    drop table stepgate.sign_outs;
+    delete from stepgate.migrations where version = 4`);
+  const store = open();
+  for (const query of ["/project", "gate/fix-1"]) assert.equal((await store.list({ query }, { limit: 1 })).total, 1);
+});
+
 test("totals stay exact while many writers move runs between statuses", needsPostgres, async (t) => {
   const { open } = await given(t);
   const stores = [open(), open()];

@@ -189,9 +189,9 @@ class RunList {
   }
 
   /** @param {RunCard} run */
-  #matches({ run_id, workflow, title, cwd, folder }) {
+  #matches({ run_id, workflow, title, cwd, folder, branch }) {
     const filter = this.#filter;
-    const text = [run_id, workflow, title, cwd].join(" ").toLowerCase();
+    const text = [run_id, workflow, title, cwd, folder, branch].join(" ").toLowerCase();
     const words = filter.query.toLowerCase().split(/\s+/);
     const found = words.every((word) => text.includes(word));
     return found && (filter.workflow || workflow) === workflow && (filter.folder || folder) === folder;

@@ -1,6 +1,6 @@
 // The routes that read many runs.
 import type { RunStatus } from "../../engine/run.ts";
-import { folderOf, type RunSummary } from "../../engine/summary.ts";
+import { folderOf, type RunSummary, searchTextOf } from "../../engine/summary.ts";
 import { CURSOR_PATTERN, cursorOf, type Listing, type Page, type RunFilter } from "../../store/run-store.ts";
 import { runCard } from "../../view/detail.ts";
 import { INCOMPLETE, interruptedRuns, isInterrupted, runList } from "../../view/listing.ts";
@@ -68,8 +68,8 @@ async function search(call: Call, wanted: RunFilter & { interrupted?: boolean },
   return pageOf({ ...some, runs: some.runs.filter(fits), total: some.total - leftOut }, page);
 }
 
-function holdsAll({ run_id, workflow, title, cwd }: RunSummary, words: string[]): boolean {
-  const text = [run_id, workflow, title, cwd].join(" ").toLowerCase();
+function holdsAll(run: RunSummary, words: string[]): boolean {
+  const text = searchTextOf(run);
   return words.every((word) => text.includes(word));
 }
 

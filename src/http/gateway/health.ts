@@ -16,7 +16,7 @@ export function healthRoutes(settings: HttpSettings, catalogue: Catalogue, runti
   const isFromAdmin = async (request: IncomingMessage, url: URL): Promise<boolean> => {
     // A load balancer brings nothing to check, and must not wait for a silent store twice.
     const lock = (request.headers.authorization || passOf(request, url)) && (await (await runtime()).adminToken.lock());
-    return lock ? isAdmin(request, url, lock) : false;
+    return lock ? isAdmin(request, url, lock, (await runtime()).store) : false;
   };
 
   return async (request, response, url) => {

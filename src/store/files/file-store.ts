@@ -17,7 +17,7 @@ import { Journal } from "./journal.ts";
 import { RunIndex } from "./run-index.ts";
 import { readSummary, writeSnapshot } from "./snapshot.ts";
 import { removeRemains, sweepFolder } from "./sweep.ts";
-import { readTokenFile, writeTokenFile } from "./token-file.ts";
+import { hasSignOut, noteSignOut, readTokenFile, writeTokenFile } from "./token-file.ts";
 import { markUnfinished } from "./unfinished.ts";
 
 const SNAPSHOT_DELAY_MS = 900;
@@ -122,6 +122,14 @@ export class FileStore implements RunStore {
 
   setTokenLock(text: string | undefined): Promise<void> {
     return this.#attempt("change the admin token", () => writeTokenFile(this.#folder, text));
+  }
+
+  signOut(expiry: number): Promise<void> {
+    return this.#attempt("sign out", () => noteSignOut(this.#folder, expiry));
+  }
+
+  isSignedOut(expiry: number): Promise<boolean> {
+    return this.#attempt("check a sign-in", () => hasSignOut(this.#folder, expiry));
   }
 
   missingParents(): Promise<string[]> {

@@ -1,4 +1,4 @@
-import { folderOf, type RunSummary } from "../../engine/summary.ts";
+import { folderOf, type RunSummary, searchTextOf } from "../../engine/summary.ts";
 import { cursorOf, type Listing, type Page, type RunFilter } from "../run-store.ts";
 
 /** Summaries in memory, latest change first. */
@@ -58,5 +58,5 @@ function matcherFor(filter: RunFilter): (run: RunSummary) => boolean {
     fits(filter.queued, run.job?.queued === true) &&
     (filter.statuses?.includes(run.status) ?? true) &&
     (filter.updatedBefore === undefined || run.updated_at < filter.updatedBefore) &&
-    (!query || [run.run_id, run.workflow, run.title, run.cwd].some((text) => text?.toLowerCase().includes(query)));
+    (!query || searchTextOf(run).includes(query));
 }

@@ -1,4 +1,4 @@
-import type { RunSummary } from "../../engine/summary.ts";
+import { type RunSummary, searchTextOf } from "../../engine/summary.ts";
 import { cursorOf, type Listing, type Page, type RunFilter } from "../run-store.ts";
 import type { Query } from "./query.ts";
 import { candidatesFor } from "./search.ts";
@@ -32,8 +32,6 @@ export const FIXED_COLUMNS = "parent, kind, workflow, server_cwd, created_at";
 /** The columns that every record sets. */
 export function changingColumns(summary: RunSummary): unknown[] {
   const { revision, updated_at, status, needs_person, needs_server, owners, job, cwd } = summary;
-  // Lowered here rather than by the database, whose idea of case depends on its locale.
-  const search = [summary.run_id, summary.workflow, summary.title ?? "", cwd].join("\x1f").toLowerCase();
   const busy = needs_server || owners.length > 0;
   return [
     revision,
@@ -45,7 +43,8 @@ export function changingColumns(summary: RunSummary): unknown[] {
     !!job?.queued,
     JSON.stringify(summary),
     storable(cwd),
-    storable(search),
+    // Lowered here rather than by the database, whose idea of case depends on its locale.
+    storable(searchTextOf(summary)),
   ];
 }
 export const CHANGING_COLUMNS = "revision, updated_at, status, needs_person, busy, job, queued, summary, cwd, search";

@@ -101,4 +101,12 @@ export const MIGRATIONS = [
   );
   `,
   ADD_SEARCH_INDEX,
+  `
+  create table stepgate.sign_outs (expiry bigint primary key);
+
+  -- A run with a branch of its own is also found by that, and by the folder that it was started in.
+  update stepgate.runs
+  set search = search || chr(31) || lower(server_cwd || chr(31) || substring(summary from ',"branch":"([^"]*)"'))
+  where strpos(summary, ',"branch":"') > 0;
+  `,
 ];

@@ -13,6 +13,7 @@ import { Listener } from "./listener.ts";
 import { listRuns } from "./listing.ts";
 import { appendRow, deleteRun, insertRun, type Row, readRows, toRecord, toRow } from "./records.ts";
 import { readSetting, writeSetting } from "./settings.ts";
+import { hasSignOut, noteSignOut } from "./sign-outs.ts";
 
 const ROWS_PER_READ = 1000;
 const TOKEN_LOCK = "admin_token";
@@ -127,6 +128,14 @@ export class PostgresStore implements RunStore {
 
   setTokenLock(text: string | undefined): Promise<void> {
     return this.#database.attempt("change the admin token", () => writeSetting(this.#database.query, TOKEN_LOCK, text));
+  }
+
+  signOut(expiry: number): Promise<void> {
+    return this.#database.attempt("sign out", () => noteSignOut(this.#database.query, expiry));
+  }
+
+  isSignedOut(expiry: number): Promise<boolean> {
+    return this.#database.attempt("check a sign-in", () => hasSignOut(this.#database.query, expiry));
   }
 
   async missingParents(): Promise<string[]> {
