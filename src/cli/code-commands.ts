@@ -48,9 +48,12 @@ export function addCodeCommands(program: Command, settings: Settings): void {
     .command("pre-push")
     .description("refuse a push that has no proof; the hook of `init --git-hook` runs this")
     .argument("<remote>")
-    .argument("[hook...]", "the command that runs the repository's own hook afterwards")
-    .action((remote: string, hook: string[]) =>
-      withRuntime(settings, async (runtime) => (await import("./pre-push.ts")).prePush(runtime, remote, hook)),
+    .argument("[url]")
+    .option("--then-hook", "then run the rest of the repository's hook, with the same input")
+    .action((remote: string, url: string | undefined, options) =>
+      withRuntime(settings, async (runtime) =>
+        (await import("./pre-push.ts")).prePush(runtime, { remote, url, ...options }),
+      ),
     );
 
   program

@@ -1,7 +1,10 @@
 // `stepgate pre-push`, which is all that the Git hook runs.
 import { spawnSync } from "node:child_process";
+import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
-import { CHECKED } from "../clients/setup/git-hook.ts";
+import { CHECKED, HOOK } from "../clients/setup/git-hook.ts";
+import { forShell } from "../clients/setup/launch.ts";
+import { hooksFolderOf } from "../git/hooks.ts";
 import { pushNotes } from "../git/notes.ts";
 import { commonFolderOf } from "../git/repository.ts";
 import { judgePush, updatesIn } from "../runtime/proof/pushes.ts";
@@ -14,8 +17,16 @@ import { gitHere, withBench } from "./bench.ts";
 import { EXIT } from "./main.ts";
 import { printNote } from "./terminal.ts";
 
-/** `hook` is the repository's own. It runs once the push is proved, and reads the same input. */
-export async function prePush({ settings, store }: Runtime, remote: string, hook: string[]): Promise<void> {
+interface Options {
+  remote: string;
+  url?: string;
+  thenHook?: boolean;
+}
+
+export async function prePush(
+  { settings, store }: Runtime,
+  { remote, url = remote, thenHook }: Options,
+): Promise<void> {
   if (process.stdin.isTTY) throw new CommandFailed("Git's pre-push hook runs this. Try stepgate proof.");
   const [git, input] = [gitHere(settings), await buffer(process.stdin)];
   const source = await storedWitnesses(store, commonFolderOf(git.root) as string, settings);
@@ -27,9 +38,11 @@ export async function prePush({ settings, store }: Runtime, remote: string, hook
       `Stepgate refuses this push: a change on ${refused.map(({ branch }) => branch).join(" and on ")} has no proof.`,
     );
 
-  if (hook.length > 0) {
+  if (thenHook) {
+    const hook = join(await hooksFolderOf(git), HOOK);
     // Through the shell, as Git starts a hook, so that it needs no first line and works on Windows.
-    const { status } = spawnSync("sh", ["-c", '"$@"', "sh", ...hook], {
+    const { status } = spawnSync("sh", ["-c", '"$@"', "sh", forShell(hook), remote, url], {
+      cwd: git.root,
       input,
       env: { ...settings.env, [CHECKED]: "1" },
       stdio: ["pipe", "inherit", "inherit"],

@@ -13,9 +13,13 @@ export function addSetupCommands(program: Command, settings: Settings): void {
     .addOption(client("the client to set up"))
     .option("--project", "write the project's own settings, to commit; without --client, for claude and codex")
     .option("--tools <sets>", `any of ${TOOL_SETS.join(",")}; at first, steps alone`, toolSets)
+    .option("--git-hook", "with --project, also refuse a push that has no proof")
+    .addOption(new Option("--ci <service>", "with --project, also write a job that checks proofs").choices(["github"]))
     .option("--dry-run", "only show what would change")
-    .option("--remove", "take Stepgate out of the client's settings")
+    .option("--remove", "take Stepgate out of the client's settings, or only the hook or job that is named")
     .action(async (options, command: Command) => {
+      if ((options.gitHook || options.ci) && !options.project)
+        command.error("error: --git-hook and --ci need --project");
       if (!options.client && !options.project) command.error("error: give --client <name>, or --project");
       await (await import("./init.ts")).init(options, settings);
     });

@@ -12,6 +12,7 @@ import type { Settings } from "../support/settings.ts";
 import { shellWord } from "../support/shell-word.ts";
 import { bindToProject } from "../workflow/binding.ts";
 import { listWorkflows } from "../workflow/listing.ts";
+import { workflowsOfPolicy } from "../workflow/project-file.ts";
 import { projectTop } from "../workflow/project-folders.ts";
 import { isRunnerSetting } from "../workflow/suite.ts";
 import { needsTrust, recordTrust } from "../workflow/trust.ts";
@@ -30,16 +31,19 @@ export async function trustOne(runtime: Runtime, given: string, folder: string |
 
 export async function trustAll({ library, settings }: Runtime): Promise<void> {
   const { listed, broken } = await listWorkflows(library, settings);
-  const own = listed.filter(({ workflow }) => workflow.shelf === "project");
+  const named = await workflowsOfPolicy(settings);
+  const own = listed.filter(({ workflow }) => workflow.shelf === "project" || named.includes(workflow.plan.name));
+  const absent = named.filter((name) => !own.some(({ workflow }) => workflow.plan.name === name));
   const ready = own.flatMap(({ workflow, problem }) => (!problem && needsTrust(workflow.plan) ? workflow : []));
   if (ready.length > 0) grant(ready, settings);
   else
     print(
-      "No workflow in this project's .workflows folders needs trust. Trust any other by its name, as in: stepgate trust fix-bug",
+      "No workflow in this project's .workflows folders or its policy needs trust. Trust any other by its name, as in: stepgate trust fix-bug",
     );
   const left = [
     ...own.flatMap(({ problem }) => problem ?? []),
     ...broken.flatMap(({ file, reason, shelf }) => (shelf === "project" ? `${file} does not load:\n${reason}` : [])),
+    ...absent.map((name) => `The policy names ${quote(name)}, and no workflow of that name loads.`),
   ];
   if (left.length > 0) throw new CommandFailed(`These were not trusted.\n${left.join("\n")}`);
 }

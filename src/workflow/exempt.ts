@@ -2,7 +2,7 @@
 import { posix } from "node:path";
 import picomatch from "picomatch";
 
-const CI_JOB_FILE = ".github/workflows/stepgate-proof.yml";
+export const CI_JOB_FILE = ".github/workflows/stepgate-proof.yml";
 
 /** They say what a proof needs, so no glob exempts them. Some file systems ignore case. */
 const RULES = ["**/stepgate.yaml", "**/.workflows", "**/.workflows/**", CI_JOB_FILE];

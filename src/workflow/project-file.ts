@@ -5,6 +5,7 @@ import { join } from "node:path";
 import type { Profile } from "../engine/agents.ts";
 import type { Sandbox } from "../proof/suite.ts";
 import { coerce } from "../support/coerce.ts";
+import { CommandFailed, messageOf } from "../support/errors.ts";
 import { findProblems, type Problem, type Schema } from "../support/schema.ts";
 import type { Settings } from "../support/settings.ts";
 import { readDocument } from "./load.ts";
@@ -114,6 +115,18 @@ export function findProjectFile({ cwd, home }: Settings): string | undefined {
   return foldersUp(cwd, home)
     .map((folder) => join(folder, PROJECT_FILE))
     .find(existsSync);
+}
+
+/** Those that the nearest policy names, as the checkout has it. */
+export async function workflowsOfPolicy({ cwd, home }: Settings): Promise<string[]> {
+  const files = foldersUp(cwd, home).map((folder) => join(folder, PROJECT_FILE));
+  for (const file of files.filter(existsSync)) {
+    const { proof } = await readProjectFile(file).catch((error) => {
+      throw new CommandFailed(`${file} does not load:\n${messageOf(error)}`);
+    });
+    if (proof) return proof.workflows ?? [];
+  }
+  return [];
 }
 
 /** Throws `InvalidDocument` with every problem found. */
