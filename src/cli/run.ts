@@ -2,7 +2,7 @@
 import { createInterface } from "node:readline/promises";
 import type { JsonObject } from "../base/json.ts";
 import { quote } from "../base/text.ts";
-import { isTolerated } from "../engine/flow.ts";
+import { isUnexpectedFailure } from "../engine/flow.ts";
 import { firstAsking, hasEnded, type Run, type Step, statusOf } from "../engine/run.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import { CommandFailed } from "../support/errors.ts";
@@ -86,7 +86,7 @@ function readInputs({ inputs: declared }: Workflow, pairs: [string, string][]): 
 
 /** Unlike the tools, CI must notice a failed block, unless an optional dependency shows that the failure was expected. */
 function isClean(run: Run): boolean {
-  const surprise = run.steps.some((step) => step.status === "failed" && !isTolerated(run, step));
+  const surprise = run.steps.some((step) => isUnexpectedFailure(run, step));
   return run.phase === "completed" && !surprise && run.ending?.outputs?._error === undefined;
 }
 

@@ -29,9 +29,7 @@ export function advance(draft: Draft): void {
   const { run } = draft;
   while (run.phase === "running" && activeSteps(run).length === 0) {
     const stage = stepsOfStages(run, run.stage);
-    const failed = run.plan.strict
-      ? stage.find((step) => step.status === "failed" && !isTolerated(run, step))
-      : undefined;
+    const failed = run.plan.strict ? stage.find((step) => isUnexpectedFailure(run, step)) : undefined;
     if (failed) endRun(draft, "failed", { reason: `${quote(failed.plan.id)} failed: ${failed.reason}` });
     else if (run.isWrappingUp) finish(draft);
     else if (stage.some((step) => step.heldJump !== undefined)) takeHeldJumps(draft, stage);
@@ -85,8 +83,8 @@ export function giveUp(draft: Draft, id: string, reason: string, breaches?: Brea
 }
 
 /** An optional dependency on a block says that the workflow expects it to fail sometimes. */
-export function isTolerated(run: Run, { plan }: Step): boolean {
-  return layoutOf(run.plan).tolerated.has(plan.id);
+export function isUnexpectedFailure(run: Run, { plan, status }: Step): boolean {
+  return status === "failed" && !layoutOf(run.plan).tolerated.has(plan.id);
 }
 
 function heldBy(run: Run, steps: Step[]): Jump[] {

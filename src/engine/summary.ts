@@ -2,6 +2,7 @@ import { clip } from "../base/text.ts";
 import type { Amounts } from "./amounts.ts";
 import { agentsSince } from "./budget.ts";
 import { needsServer } from "./due.ts";
+import { isUnexpectedFailure } from "./flow.ts";
 import { currentLoop } from "./loops.ts";
 import { ownersOf } from "./ownership.ts";
 import type { Plan } from "./plan.ts";
@@ -28,6 +29,8 @@ export interface RunSummary {
   issue?: Issue;
   status: RunStatus;
   progress: Progress;
+  /** How many blocks have failed, and were not expected to. The run goes on, and completes, all the same. */
+  failed_blocks?: number;
   cwd: string;
   created_at: Instant;
   updated_at: Instant;
@@ -89,6 +92,7 @@ export function searchTextOf(summary: RunSummary): string {
 export function summarize(run: Run): RunSummary {
   const finals = endingsOf(run).flatMap(({ code }) => code?.final ?? []);
   const since = agentsSince(run);
+  const failed = run.plan.kind === "blocks" ? run.steps.filter((step) => isUnexpectedFailure(run, step)) : [];
   const isJob = run.plan.kind === "blocks" && (run.job || run.hasPaused);
   return {
     run_id: run.id,
@@ -98,6 +102,7 @@ export function summarize(run: Run): RunSummary {
     issue: run.issue,
     status: statusOf(run),
     progress: progressOf(run),
+    failed_blocks: failed.length || undefined,
     cwd: run.cwd,
     created_at: run.createdAt,
     updated_at: run.updatedAt,
