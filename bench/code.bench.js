@@ -5,6 +5,7 @@ import { mkdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
+import { makeClone } from "../src/git/run-clone.ts";
 import { compare, fromRoot, report, sandbox } from "./harness.js";
 import { connectStdio } from "./rpc.js";
 
@@ -28,6 +29,19 @@ for (const count of [1000, 100_000]) {
   // Git reads again every file that is no older than the index.
   await sleep(2100);
   for (const command of ["init -q", "add -A", "commit -qm Begin"]) git(...command.split(" "));
+
+  const source = { checkout: box.cwd, gitFolder: join(box.cwd, ".git"), env: box.env };
+  const commit = String(git("rev-parse", "HEAD")).trim();
+  const [clone, linked] = await compare(
+    count > 1000 ? 3 : ROUNDS,
+    (round) => makeClone(source, { top: join(box.home, `clone-${round}`), branch: "run", commit }),
+    (round) => promisify(execFile)("git", ["worktree", "add", "-q", join(box.home, `linked-${round}`)], box),
+  );
+  report(`${count.toLocaleString("en")} files: a run's clone, against a linked worktree`, {
+    value: clone,
+    floor: linked,
+    atMost: 1.5,
+  });
 
   const server = await connectStdio(fromRoot("dist/server.js"), box);
   let edits = 0;

@@ -28,8 +28,8 @@ function countingProject(runner) {
   const log = join(folder, "log");
   const header = `${imports}const assert = require("node:assert");\nconst sums = require("../src/sums.js");\n`;
   const settings = {
-    // An agent's worktree, where .git is a file, is set up too.
-    commands: { setup: `[ -f .git ] || echo setups >>${log}`, test: "sh test.sh" },
+    // A run's own clone is set up too.
+    commands: { setup: `[ -d .git/stepgate ] || echo setups >>${log}`, test: "sh test.sh" },
     sandbox: { read: [fromRoot("node_modules")], write: [folder] },
     agents: { scripted: { command: ["sh", "-c", AGENT] } },
   };

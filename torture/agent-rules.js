@@ -47,7 +47,7 @@ export function* checkUnattended(events, branch) {
   }
   if (branch.unproved) yield fault("proof", branch.unproved);
   if (branch.uncommitted) yield fault("commit", `it left uncommitted ${branch.uncommitted}`);
-  if (!branch.isSetUp) yield fault("order", "its worktree was not set up");
+  if (!branch.isSetUp) yield fault("order", "its clone was not set up");
   const recorded = events.flatMap(({ type, commit }) => (type === "stepCommitted" ? (commit ?? "none") : []));
   if (String(recorded) !== String(branch.commits))
     yield fault("commit", `it recorded the commits [${recorded}], and its branch has [${branch.commits}]`);

@@ -1,4 +1,4 @@
-// Batches of unattended runs in worktrees, whose carriers are killed and replaced. Linux only.
+// Batches of unattended runs in clones, whose carriers are killed and replaced. Linux only.
 import { chmodSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -14,7 +14,7 @@ import { randomFrom } from "./random.js";
 const RESUMERS = [[["resume", "--all"]], [["resume", "--all"]], [["worker"]], [["resume", "--all"], ["worker"]]];
 /** What a kill waits to see in the trace, which Git, the set-up and the hook all write to. */
 const MOMENTS = [
-  /git (branch|worktree|reset)/,
+  /git (init|read-tree --reset -u)/,
   /^set-up/m,
   /^hook/m,
   /git commit-tree/,

@@ -6,7 +6,7 @@ import { CHECKED, HOOK } from "../clients/setup/git-hook.ts";
 import { forShell } from "../clients/setup/launch.ts";
 import { hooksFolderOf } from "../git/hooks.ts";
 import { pushNotes } from "../git/notes.ts";
-import { commonFolderOf } from "../git/repository.ts";
+import { usersFolderOf } from "../git/repository.ts";
 import { judgePush, updatesIn } from "../runtime/proof/pushes.ts";
 import { storedWitnesses } from "../runtime/proof/sources.ts";
 import type { Runtime } from "../runtime/runtime.ts";
@@ -29,7 +29,7 @@ export async function prePush(
 ): Promise<void> {
   if (process.stdin.isTTY) throw new CommandFailed("Git's pre-push hook runs this. Try stepgate proof.");
   const [git, input] = [gitHere(settings), await buffer(process.stdin)];
-  const source = await storedWitnesses(store, commonFolderOf(git.root) as string, settings);
+  const source = await storedWitnesses(store, usersFolderOf(git.root) as string, settings);
   const push = { remote, updates: updatesIn(input.toString()) };
   const { refused, notes } = await withBench(settings, undefined, (bench) => judgePush(git, push, source, bench));
   for (const { proof } of refused) printNote(proofText(proofView({ ...proof, run: undefined }, [])));

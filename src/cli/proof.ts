@@ -1,7 +1,7 @@
 // `stepgate proof`.
 
 import { readFile } from "node:fs/promises";
-import { commonFolderOf } from "../git/repository.ts";
+import { usersFolderOf } from "../git/repository.ts";
 import type { Named } from "../runtime/proof/base-project.ts";
 import { hiddenAt } from "../runtime/proof/notes.ts";
 import { prove } from "../runtime/proof/prove.ts";
@@ -33,7 +33,7 @@ export async function printProof({ settings, store }: Runtime, commit: string, o
   const [git, isFromElsewhere] = [gitHere(settings), from !== undefined];
   const source = isFromElsewhere
     ? await witnessesInFile(resolvePath(from as string, settings))
-    : await storedWitnesses(store, commonFolderOf(git.root) as string, settings);
+    : await storedWitnesses(store, usersFolderOf(git.root) as string, settings);
   const workflows = workflow?.map((given) => sourceOf(given, settings) as Named);
   const evidence = !options.run ? "kept" : options.fresh || isFromElsewhere ? "fresh" : undefined;
   const question = { commit, base, source, workflows, isFromElsewhere };

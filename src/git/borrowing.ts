@@ -27,7 +27,8 @@ export function borrow(gitFolder: string, lenders: string[]): void {
 
 /** Those of the user's own as well as the repository's. */
 export async function settingsOf(gitFolder: string, env: NodeJS.ProcessEnv): Promise<Setting[]> {
-  return (await new Git(gitFolder, env, { GIT_DIR: gitFolder }).fields(["config", "--list", "-z"])).map(asSetting);
+  const git = new Git(gitFolder, env, { GIT_DIR: gitFolder });
+  return (await git.fields(["config", "--list", "-z"], undefined, { asUser: true })).map(asSetting);
 }
 
 /** From an entry of `git config -z`. */

@@ -136,8 +136,8 @@ export class Git {
   }
 
   /** For a command with `-z`, which reads and prints such fields. */
-  async fields(args: string[], input?: string[]): Promise<string[]> {
-    return splitFields(await this.run(args, { input: input && joinFields(input) }));
+  async fields(args: string[], input?: string[], options?: Options): Promise<string[]> {
+    return splitFields(await this.run(args, { ...options, input: input && joinFields(input) }));
   }
 
   /** For a question that Git answers by failing. */

@@ -4,6 +4,7 @@ import {
   appendFileSync,
   cpSync,
   existsSync,
+  lstatSync,
   mkdirSync,
   readdirSync,
   readFileSync,
@@ -13,7 +14,8 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { asConfig, asSetting, initBorrower, type Setting, settingsOf } from "./borrowing.ts";
+import { shellWord } from "../support/shell-word.ts";
+import { asConfig, asSetting, initBorrower, lookUp, type Setting, settingsOf } from "./borrowing.ts";
 import { Git, type Supervision } from "./git.ts";
 import { commonFolderOf, gitFolderOf, noteOf } from "./repository.ts";
 import { submodulesIn } from "./submodules.ts";
@@ -106,18 +108,22 @@ export async function sourceOfSubmodule(
 }
 
 /** Only those that the clone would not have from the user's account, so an `includeIf` gives the same in both places. */
-async function bringSettings(git: Git, users: Setting[], { gitFolder }: Source): Promise<void> {
-  const fields = await git.fields(["config", "--list", "-z", "--show-scope"]);
+async function bringSettings(git: Git, users: Setting[], { checkout, gitFolder }: Source): Promise<void> {
+  const fields = await git.fields(["config", "--list", "-z", "--show-scope"], undefined, { asUser: true });
   const anyway = fields.filter((_, at) => at % 2 === 1 && fields[at - 1] !== "local").map(asSetting);
   const valuesIn = (settings: Setting[], wanted: string): string => settings.filter(([key]) => key === wanted).join();
   const known = new Set(anyway.map(([key]) => key));
   const brought = users
     .filter(([key]) => !NOT_BROUGHT.test(key) && !OF_CHECKOUT.test(key))
     .filter(([key]) => !known.has(key) || valuesIn(anyway, key) !== valuesIn(users, key));
-  const storage = users
-    .filter(([key]) => key === "lfs.storage")
-    .map(([key, path]): Setting => [key, resolve(gitFolder, path)]);
-  put(noteOf(git.root, "config"), asConfig([...brought, ...storage]));
+  // From the clone, these paths would lead somewhere else.
+  const anchored = users.flatMap(([key, path]): Setting[] => {
+    if (key === "lfs.storage") return [[key, resolve(gitFolder, path)]];
+    return key === "core.hookspath" && path === lookUp(users, key) && path.startsWith("..")
+      ? [[key, resolve(checkout, path)]]
+      : [];
+  });
+  put(noteOf(git.root, "config"), asConfig([...brought, ...anchored]));
 }
 
 /** They are copies, since a set-up may install its own over them. One is brought again only once the user's has changed. */
@@ -131,10 +137,17 @@ function bringHooks(top: string, gitFolder: string): void {
   mkdirSync(to, { recursive: true });
   for (const stamp of known)
     if (!stamps.includes(stamp)) rmSync(join(to, nameIn(stamp)), { recursive: true, force: true });
-  for (const stamp of stamps)
-    if (!known.includes(stamp))
-      cpSync(join(from, nameIn(stamp)), join(to, nameIn(stamp)), { recursive: true, dereference: true });
+  for (const stamp of stamps) if (!known.includes(stamp)) copyHook(join(from, nameIn(stamp)), join(to, nameIn(stamp)));
   put(noteOf(top, "hooks"), stamps.join("\n"));
+}
+
+/** A linked script may look for its helpers beside itself, and a set-up would write through a link to it. */
+function copyHook(from: string, to: string): void {
+  const stats = statSync(from);
+  rmSync(to, { recursive: true, force: true });
+  if (lstatSync(from).isSymbolicLink() && stats.isFile() && stats.mode & 0o100)
+    writeFileSync(to, `#!/bin/sh\nexec ${shellWord(from)} "$@"\n`, { mode: 0o755 });
+  else cpSync(from, to, { recursive: true, dereference: true });
 }
 
 /** A ref that was moved in the clone, or is checked out there, stays. One that the user has deleted may soon lose its commits. */

@@ -21,7 +21,7 @@ const OF_CLIENTS = [
 /** The clients' project settings, at the top and in each folder down to the run's, and a folder of hooks such as husky's. */
 export async function toolingGlobs(checkout: Git, folder: string): Promise<string[]> {
   const folders = foldersAbove(posix.join(folder, "-"));
-  const hooks = posix.normalize((await checkout.ask(["config", "--type=path", "core.hooksPath"])) || ".");
+  const hooks = posix.normalize(await checkout.text(["rev-parse", "--git-path", "hooks"], { asUser: true }));
   const isInside = !isAbsolute(hooks) && !/^(\.\.?|\.git)(\/|$)/.test(hooks);
   return [
     ...folders.flatMap((each) => [

@@ -1,19 +1,15 @@
 // Repositories that are set up in less usual ways behave as they do under plain Git.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { delimiter } from "node:path";
 import { describe, test } from "node:test";
 import { POSIX } from "../gates/gated.js";
 import { findProgram, needs } from "../support/programs.js";
 import { scratchFolder } from "../support/scratch.js";
-import { FILES, startInRepository } from "./repository.js";
+import { WITH_NEW_GIT as env, FILES, NEW_GIT, startInRepository } from "./repository.js";
 
 const COMMITS = [{ id: "a", commit: true, verify: "true" }];
 const LOG = "git log --format=%s";
 
-const env = { PATH: [process.env.TEST_NEW_GIT ?? [], process.env.PATH].flat().join(delimiter) };
-const [major, minor] = execFileSync("git", ["--version"], { env, encoding: "utf8" }).match(/\d+/g).map(Number);
-const NEW_GIT = { skip: major === 2 && minor < 54 && "it needs Git 2.54, on PATH or in the folder TEST_NEW_GIT" };
 const LFS = needs("git-lfs", findProgram(["git-lfs"]));
 
 describe("less usual repositories", { ...POSIX, concurrency: 2 }, () => {

@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { delimiter } from "node:path";
 import { startGated } from "../gates/gated.js";
 import { makeRepository, shellIn } from "../support/git.js";
 import { stepgate } from "../support/server.js";
@@ -42,3 +44,11 @@ export function contentsOf(folder, from = Buffer.from(folder)) {
 }
 
 export const commandIn = (feedback) => /`([^`]*put-back[^`]*)`/.exec(feedback)[1];
+
+export const WITH_NEW_GIT = { PATH: [process.env.TEST_NEW_GIT ?? [], process.env.PATH].flat().join(delimiter) };
+const [major, minor] = execFileSync("git", ["--version"], { env: WITH_NEW_GIT, encoding: "utf8" })
+  .match(/\d+/g)
+  .map(Number);
+export const NEW_GIT = {
+  skip: major === 2 && minor < 54 && "it needs Git 2.54, on PATH or in the folder TEST_NEW_GIT",
+};

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { before, describe, test } from "node:test";
-import { buildFirstRelease, needsFirstRelease } from "../support/first-release.js";
+import { buildRelease, FIRST_RELEASE, needsRelease } from "../support/releases.js";
 import { writeFiles } from "../support/scratch.js";
 import { stepgate } from "../support/server.js";
 import { JOINED } from "./joined.js";
@@ -10,10 +10,10 @@ import { onBothStores, SCOPE } from "./stores.js";
 
 const TEXTS = [...Array.from({ length: 600 }, (_, n) => `plain note ${n}`), "the", ...Object.keys(JOINED)];
 
-describe("a store that the first release filled", needsFirstRelease, () => {
+describe("a store that the first release filled", needsRelease(FIRST_RELEASE), () => {
   let dist;
   before(() => {
-    dist = buildFirstRelease();
+    dist = buildRelease(FIRST_RELEASE);
   });
   const firstRelease = ({ cwd, env }, ...args) =>
     spawnSync(process.execPath, [join(dist, "cli.js"), "memory", ...args], { cwd, env, encoding: "utf8" });

@@ -4,9 +4,9 @@ import { before, describe, test } from "node:test";
 import { newDatabase } from "../store/database.js";
 import { blocksDocument, child, projectWith, prompt, shell, startAutomation } from "../support/automation.js";
 import { eventually } from "../support/eventually.js";
-import { buildFirstRelease, needsFirstRelease } from "../support/first-release.js";
 import { makeRepository } from "../support/git.js";
 import { needsPostgres } from "../support/postgres.js";
+import { buildRelease, FIRST_RELEASE, needsRelease } from "../support/releases.js";
 import { writeFiles } from "../support/scratch.js";
 import { activeIds, stepgate } from "../support/server.js";
 
@@ -73,10 +73,10 @@ async function leaveWork(t, project) {
   return { runs, jobs };
 }
 
-describe("work that the first release left", needsFirstRelease, () => {
+describe("work that the first release left", needsRelease(FIRST_RELEASE), () => {
   let release;
   before(() => {
-    release = buildFirstRelease();
+    release = buildRelease(FIRST_RELEASE);
   });
 
   for (const [store, options, envOf] of [

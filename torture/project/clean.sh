@@ -1,6 +1,6 @@
 # The set-up or the tests of a clean check. It notes its start and its end. It also holds a lock, and so does a child that
 # it leaves in a session of its own, so whatever is left of an earlier check shows.
-[ -d .git ] || exit 0 # The set-up of an agent's worktree takes no turn.
+[ ! -d .git/stepgate ] || exit 0 # The set-up of a run's own clone takes no turn.
 read -r execution </proc/sys/kernel/random/uuid
 note() { echo "$1 - $phase $execution" >>"$CHECKS_LOG"; }
 phase=$1

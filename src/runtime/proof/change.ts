@@ -5,7 +5,7 @@ import { type SandboxUsed, sandboxIn } from "../../checks/sandbox.ts";
 import { commitNamed, treeOf, treeOrEmpty } from "../../git/changes.ts";
 import { takeCheckpoint } from "../../git/checkpoint.ts";
 import type { Git } from "../../git/git.ts";
-import { commonFolderOf } from "../../git/repository.ts";
+import { usersFolderOf } from "../../git/repository.ts";
 import type { ListedTest } from "../../proof/comparing.ts";
 import { type Comparison, compare, NO_TESTS } from "../../proof/comparison.ts";
 import type { Lab } from "../../proof/lab.ts";
@@ -52,7 +52,7 @@ export async function compareChange(
     throw new CommandFailed(
       "Nothing is uncommitted, and no default branch shows where this change begins. Name its base, as in: stepgate tests HEAD~1",
     );
-  const place = { checkout: git.root, gitFolder: commonFolderOf(git.root) as string, hidden: [] };
+  const place = { checkout: git.root, gitFolder: usersFolderOf(git.root) as string, hidden: [] };
   const found = { base, commit, tree, command: suite.test.run, sandbox: await sandboxIn(suite.sandbox, settings) };
 
   // Any other base may be a stranger's, as in a pull request of several commits.

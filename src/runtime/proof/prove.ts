@@ -9,7 +9,7 @@ import { summarize } from "../../engine/summary.ts";
 import { commitNamed, commitsUpTo, forkOf, refNamed, treeOf, treeOrEmpty } from "../../git/changes.ts";
 import { Git, GitError } from "../../git/git.ts";
 import { isAncestor } from "../../git/head.ts";
-import { commonFolderOf } from "../../git/repository.ts";
+import { usersFolderOf } from "../../git/repository.ts";
 import type { Gap } from "../../proof/gaps.ts";
 import { judge } from "../../proof/judge.ts";
 import type { Suite } from "../../proof/suite.ts";
@@ -222,7 +222,7 @@ async function judgeOn(
   // An agent can make any commit the base.
   const isHeldBack = bench.isAgents && !required.isTrusted();
   const hidden = run?.repository ? placeOf(run).hidden : [];
-  const place = { checkout: git.root, gitFolder: commonFolderOf(git.root) as string, hidden };
+  const place = { checkout: git.root, gitFolder: usersFolderOf(git.root) as string, hidden };
   const lab = labAt(place, setup, isHeldBack ? { ...bench, evidence: "kept" } : bench);
   const judgement = await judge(lab, trees, testimony, demands).catch((error) => {
     if (bench.signal.aborted || !(error instanceof NoEvidence || error instanceof GitError)) throw error;

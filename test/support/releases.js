@@ -3,17 +3,18 @@ import { symlinkSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { scratchFolder } from "./scratch.js";
 
-const COMMIT = "e8dae08";
+/** They wrote the formats 1 and 3. */
+export const [FIRST_RELEASE, SECOND_RELEASE] = ["e8dae08", "509702d"];
 
 /** A copy of the project without its Git history cannot build an older release. */
-export const needsFirstRelease = {
-  skip: spawnSync("git", ["cat-file", "-e", COMMIT]).status !== 0 && `the commit ${COMMIT} is not in this checkout`,
-};
+export const needsRelease = (commit) => ({
+  skip: spawnSync("git", ["cat-file", "-e", commit]).status !== 0 && `the commit ${commit} is not in this checkout`,
+});
 
-/** Builds the release that wrote format 1, and gives its `dist` folder. */
-export function buildFirstRelease() {
+/** Gives its `dist` folder. */
+export function buildRelease(commit) {
   const cwd = scratchFolder();
-  const input = execFileSync("git", ["archive", COMMIT], { maxBuffer: Infinity });
+  const input = execFileSync("git", ["archive", commit], { maxBuffer: Infinity });
   execFileSync("tar", ["-x"], { cwd, input });
   symlinkSync(resolve("node_modules"), join(cwd, "node_modules"), "junction");
   execFileSync(process.execPath, ["scripts/build.js"], { cwd });

@@ -1,0 +1,98 @@
+// Hooks that reformat, and a signer that waits, in unattended runs.
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, test } from "node:test";
+import { isReformatting } from "../../src/proof/reformatting.ts";
+import { allEnded } from "../agents/support.js";
+import { POSIX } from "../gates/gated.js";
+import { BUGGY_PROJECT, FAILING_TEST, FIX } from "../support/buggy-project.js";
+import { eventually } from "../support/eventually.js";
+import { hook, projectWith, proved, RUN } from "./own-clone.js";
+
+const FORMAT = 'sed -i "s/, /,/g" $(git diff --cached --name-only)';
+/** As lint-staged does, it keeps a backup on the stash while it works. */
+const STAGES = `git stash store -m backup $(git stash create); ${FORMAT}; git add -u; git stash drop -q`;
+/** As pre-commit does. */
+const FAILS = `${FORMAT}; git diff --quiet`;
+const TEST_FIRST = (fix) => ({
+  workflow: {
+    inputs: { n: { default: "1" } },
+    steps: [
+      { id: "reproduce", tests: "red" },
+      { id: "fix", tests: "green", protect: "test", verify: "cat src/sum.js >> ~/checked", max_attempts: 1, ...fix },
+    ],
+  },
+  files: { ...BUGGY_PROJECT, lines: '{"n":"1"}\n{"n":"2"}\n{"n":"3"}\n{"n":"4"}\n{"n":"5"}\n' },
+  settings: { commands: { setup: "true", test: "node test/sum.js" }, sandbox: "off" },
+  script: { reproduce: { write: FAILING_TEST }, fix: { write: FIX } },
+});
+
+test("a reformatting changes layout and the order of imports, and nothing else", () => {
+  const before = "import {b, a} from 'x'\nimport c from 'c'\ntype T = A | B\nif (a) run(x => x+1, 'a')\n";
+  const after = `import c from "c";\nimport {\n  a,\n  b,\n} from "x";\n\ntype T =\n  | A\n  | B;\nif (a) {\r\n  run((x) => x + 1, "a");\n}\n`;
+  assert.ok(isReformatting(before, after));
+  for (const [from, to] of [
+    ["+", "-"],
+    ["if (a)", "if (!a)"],
+    ["run", "// run"],
+    ['"c";', '"c"; exit();'],
+    ["x + 1", "1 + x"],
+  ])
+    assert.ok(!isReformatting(before, after.replace(from, to)), to);
+});
+
+describe("the hooks and the signer of an unattended run", { ...POSIX, concurrency: 2 }, () => {
+  test("a signer that waits ends with Ctrl-C, and otherwise holds the commit", async (t) => {
+    const project = projectWith({
+      setUp: `${hook('echo $$ > "$HOME/pid"; sleep 600', "~/signer")}; git config gpg.program ~/signer; git config commit.gpgSign true`,
+    });
+    const carrying = project.begin(t, ...RUN);
+    const pid = await eventually(() => Number(readFileSync(join(project.home, "pid"), "utf8")) || undefined);
+    const { id } = await carrying.kill("SIGINT");
+    await allEnded([pid]);
+    assert.equal((await project.begin(t, "resume", id, "--no-wait").ended).code, 3);
+    assert.match((await project.cli("show", id)).stdout, /not signed within 30 s/);
+
+    project.shell(hook('cat >/dev/null; printf "\\n[GNUPG:] SIG_CREATED " >&2; echo signature', "~/signer"));
+    await project.cli("approve", id, "edit");
+    const { branch } = await proved(project, "resume", id, "--no-wait");
+    assert.deepEqual(
+      [/^gpgsig signature/m.test(project.shell(`git cat-file -p ${branch}`)), project.starts().length],
+      [true, 1],
+    );
+  });
+
+  test("five runs at once are proved as a hook reformats their protected test, and leave no stash", async () => {
+    const project = projectWith({ ...TEST_FIRST(), setUp: hook(STAGES) });
+    const { results, stderr } = await project.carry(...RUN, "--each", "lines", "--parallel", "5");
+    assert.deepEqual([results.filter((each) => each.proved).length, project.starts().length], [5, 10], stderr);
+    assert.match(project.shell(`git show ${results[0].branch}:test/sum.js`), /\(2,3\),5/);
+    assert.equal(project.shell("git stash list"), "");
+  });
+
+  for (const [kind, script, commit] of [
+    ["stages", STAGES, true],
+    ["fails", FAILS, true],
+    ["fails", FAILS, false],
+  ]) {
+    test(`an approval stands if a hook reformats ${commit ? "a step's" : "the last"} commit and ${kind}`, async () => {
+      const project = projectWith({ ...TEST_FIRST({ approval: true, commit }), setUp: hook(script) });
+      const { id } = await project.carry(...RUN);
+      await project.cli("approve", id, "fix");
+      const { branch } = await proved(project, "resume", id, "--no-wait");
+      assert.deepEqual([project.starts().length, project.shell(`git rev-list --count main..${branch}`)], [2, "1"]);
+      assert.match(project.shell("cat ~/checked"), /\(a,b\) => a \+ b;$/);
+    });
+  }
+
+  test("a hook that changes what a protected test says is no formatter", async () => {
+    const project = projectWith({
+      ...TEST_FIRST({ commit: true, max_attempts: 2 }),
+      setUp: hook("sed -i s/equal/ok/ test/sum.js; git add -u"),
+    });
+    const { code, results, stderr } = await project.carry(...RUN);
+    assert.deepEqual([code, results[0].proved], [1, false]);
+    assert.match(stderr, /must leave its protected files as they were/);
+  });
+});
