@@ -16,6 +16,7 @@ const SAME_TWO = {
   "old-mac.txt": "One\rTwo, too\r",
   "maps.jsonl": '{"bug": "One"}\n{}\n{"title": "Two, too"}\n{"bug":"One"}',
   "texts.json": '[\n  "One",\n  "",\n  null,\n  "Two, too"\n]\n',
+  "pasted.json": '```json\n// From the tracker\n["One", "Two, too"]\n```\n',
   "two pages": '[{"title":"One"}]\n[{"title":"Two, too","body":null}]\n[]',
   "marked.txt": "To do:\n- One\n- [X] Done\n\n* * *\n\n1) Two, too",
   "list.md":
@@ -56,7 +57,7 @@ test("what is left out is named, with why", () => {
   const { leftOut } = read("bugs.txt", "# of rows is wrong\nOne\n[x] Done\nOne\n7\tCLOSED\tOld\t\t2020");
   assert.deepEqual(
     leftOut.map(({ place, as }) => `${place}: ${as}`),
-    ["Line 1: a heading", "Line 3: done", "Line 4: the same as line 2", "Line 5: closed"],
+    ["Line 1: a heading or a comment", "Line 3: done", "Line 4: the same as line 2", "Line 5: closed"],
   );
   assert.deepEqual(bugs("issues.json", "[]"), []);
 });
@@ -110,6 +111,7 @@ test("a record may give the workflow's own inputs, whatever they are called", ()
 test("a list that is broken, or could be read in two ways, is refused with the place and the cause", () => {
   for (const [name, text, said] of [
     ["a.txt", "- sign is dropped\nAnother bug", /Line 1 of a.txt is an item of a list, and line 2 is not/],
+    ["a.txt", "One\n```\nat line 3\n```", /Line 2 of a.txt begins a block of code/],
     ["a.md", "## One\nSome words", /No line of a.md is an item/],
     ["a.json", '[\n  {"title": "One"},\n', /Line 1 of a.json begins as JSON, but is not valid/],
     ["a.json", '[{"number": 1}]', /Item 1 .* has no title and no body.*--json number,title,body,url/],

@@ -4,7 +4,7 @@ import { parseJson } from "../../base/parse-json.ts";
 import { type Entry, itemEntry, lineAt, UnclearList } from "./entry.ts";
 import { isListItem, markdownEntries } from "./markdown.ts";
 
-const HEADING = /^#{1,6}(\s|$)/;
+const HEADING = /^(#{1,6}|\/\/)(\s|$)/;
 /** A rule, or what a spreadsheet makes of an empty row. */
 const NOTHING = /^(?:[\s,;]*|[-*_=][-*_=\s]*)$/;
 const BEGINS_AS_JSON = /^(?:\{\s*(?:"|$)|\[\s*(?:["{]|$))/;
@@ -31,11 +31,13 @@ export function untypedEntries(text: string, takesList: boolean): Entry[] {
 
 function lineEntries(lines: string[], at: number, takesList: boolean): Entry[] {
   const [line, place] = [lines[at]?.trim() ?? "", lineAt(at)];
-  if (isDecoration(lines, at)) return NOTHING.test(line) ? [] : [{ place, leftOutAs: "a heading" }];
+  if (isDecoration(lines, at)) return NOTHING.test(line) ? [] : [{ place, leftOutAs: "a heading or a comment" }];
   const value = GH_ROW.exec(line)?.groups ?? parseJson(line);
   if (isJsonObject(value)) return [{ place, value }];
   if (Array.isArray(value)) return takesList ? [{ place, value }] : itemsOf(value, ` on line ${at + 1}`);
   if (BEGINS_AS_JSON.test(line)) throw new UnclearList(place, "begins as JSON, but is not valid JSON.");
+  if (line.startsWith("```"))
+    throw new UnclearList(place, "begins a block of code. A task of several lines needs a Markdown list, or JSON.");
   return itemEntry(place, line.replace(/^•\s*/, ""));
 }
 

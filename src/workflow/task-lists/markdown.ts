@@ -21,7 +21,7 @@ export function isListItem(line: string): boolean {
 
 export function markdownEntries(text: string): Entry[] {
   const source = text.replace(FRONT_MATTER, (matter) => matter.replace(/.+/g, ""));
-  const lines = source.split("\n");
+  const lines = source.split("\n").map((line) => line.trimEnd());
   const parser = new MarkdownIt({ html: true }).disable("inline");
 
   const textOf = ({ from, to }: Block): string => {

@@ -13,6 +13,8 @@ import { isListItem, markdownEntries } from "./markdown.ts";
 import { beginsWithHeader, tableEntries } from "./table.ts";
 
 const MOST_TASKS = 1000;
+/** As when it was pasted from a chat. */
+const FENCED_WHOLE = /^```\w*\n([^`]*)```\s*$/;
 
 export type ListedTask = Pick<Origin, "inputs" | "title" | "issue"> & {
   /** Names it in a refusal. */
@@ -71,8 +73,9 @@ function needsOf(workflow: Workflow, shared: JsonObject): Needs {
   return { workflow, open: open.map(([name]) => name), only: only?.[0] };
 }
 
-function entriesOf(text: string, name: string, { workflow, only = "" }: Needs): Entry[] {
+function entriesOf(given: string, name: string, { workflow, only = "" }: Needs): Entry[] {
   const inputs = Object.keys(workflow.inputs);
+  const text = given.replace(FENCED_WHOLE, "\n$1");
   if (/\.[ct]sv$/i.test(name)) return tableEntries(text, inputs);
   if (/\.(md|markdown)$/i.test(name)) {
     if (text.split("\n").some(isListItem)) return markdownEntries(text);
