@@ -26,7 +26,13 @@ export async function watchRuns(runtime: Runtime, begin: () => Promise<Run[]>, w
     ? await (await import("../../http/shared-dashboard.ts")).shareDashboard(runtime)
     : undefined;
   try {
-    const runs = await watch.follow(await begin(), dashboard?.url);
+    const followed = await watch.follow(withoutTaken(runtime, await begin()), dashboard?.url);
+    // A run that went on meanwhile would make its line untrue.
+    await runtime.carrier.stop();
+    const remaining = await asTheyStand(runtime, followed);
+    if (remaining.length < followed.length) process.exitCode = EXIT.refused;
+    const runs = withoutTaken(runtime, remaining);
+    if (runs.length === 0) return;
     const proofs = await proofsOf(runtime, runs, watch.isInterrupted);
     printNote(`\n${runs.map((run) => whatNext(run, proofs.get(run))).join("\n")}`);
     for (const run of runs) console.log(JSON.stringify(resultOf(run, proofs.get(run))));
@@ -35,6 +41,24 @@ export async function watchRuns(runtime: Runtime, begin: () => Promise<Run[]>, w
   } finally {
     await dashboard?.close();
   }
+}
+
+/** Of two commands that resume a run at once, one carries it, and that one tells how it ends. */
+function withoutTaken({ carrier }: Runtime, runs: Run[]): Run[] {
+  const taken = new Set(runs.filter((run) => carrier.isTaken(run)));
+  for (const run of taken) printNote(`${run.id} is carried by process ${run.carrier?.pid}.`);
+  return runs.filter((run) => !taken.has(run));
+}
+
+/** A run that was deleted is told of only if it was seen to end. */
+async function asTheyStand({ store }: Runtime, seen: Run[]): Promise<Run[]> {
+  const runs: Run[] = [];
+  for (const last of seen) {
+    const run = await store.load(last.id).catch(() => last);
+    if (run || hasEnded(last.phase)) runs.push(run ?? last);
+    else printNote(`${last.id} was deleted.`);
+  }
+  return runs;
 }
 
 /** Each run has made its evidence, unless its branch has moved since. */
@@ -77,6 +101,7 @@ class Watch {
   }
 
   async follow(runs: Run[], dashboard: string | undefined): Promise<Run[]> {
+    if (runs.length === 0) return [];
     const { carrier } = this.#runtime;
     const { signal } = this.#stopped;
     const board = new Board(this.#runs);

@@ -9,6 +9,8 @@ import type { ThisProcess } from "../this-process.ts";
 
 const AGAIN_MS = 1000;
 
+type Closable = Runs & { close(): Promise<void> };
+
 /**
  * Keeps bringing the reconciler the unattended runs that this process carries, and gives each its turn. The work itself
  * is what falls due, as in any run.
@@ -17,12 +19,12 @@ export class Carrier {
   /** Hears of each run as it is seen, and once more when it is no longer carried. */
   onSeen: (run: Run) => void = () => {};
   readonly #self: ThisProcess;
-  readonly #runs: Runs;
+  readonly #runs: Closable;
   readonly #log: Log;
   /** As last seen. */
   readonly #carried = new Map<string, Run>();
 
-  constructor(self: ThisProcess, runs: Runs, log: Log) {
+  constructor(self: ThisProcess, runs: Closable, log: Log) {
     this.#self = self;
     this.#runs = runs;
     this.#log = log;
@@ -58,6 +60,16 @@ export class Carrier {
 
   carries(id: string): boolean {
     return this.#carried.has(id);
+  }
+
+  /** Ends this process's work for good. Once it resolves, no run moves on here. */
+  stop(): Promise<void> {
+    return this.#runs.close();
+  }
+
+  /** Another process carries it. */
+  isTaken({ carrier }: Run): boolean {
+    return carrier !== undefined && !isSameOwner(carrier, this.#self.owner) && this.#self.isAlive(carrier);
   }
 
   /** They are taken on together, so that the turns go to those that are first in line. */
