@@ -2,10 +2,10 @@
 // fixed cost counts. The figures are processor time, which other work on the machine hardly moves. Linux only.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { newRunId } from "../src/store/run-id.ts";
-import { fromRoot, report, sandbox } from "./harness.js";
+import { copyRun, fromRoot, report, sandbox } from "./harness.js";
 import { connectStdio } from "./rpc.js";
 
 const TICK_MS = 10;
@@ -98,5 +98,29 @@ await growth("Stored runs: import, export, prune", 200, async (box, size) => {
     stepgate(["import", "-"], { ...elsewhere, input });
     stepgate(["export", "--output", "runs.jsonl"], elsewhere);
     assert.match(String(stepgate(["prune", "--older-than", "0d"], elsewhere)), new RegExp(`Deleted ${size} ended`));
+  };
+});
+
+await growth("Runs of a repository, pruned", 100, async (box, size) => {
+  const { cwd, env, runsDir } = box;
+  const run = (program, args, input) => String(execFileSync(program, args, { cwd, env, input, stdio: "pipe" }));
+  run("git", ["init", "--quiet"]);
+  run("git", ["-c", "user.name=Bench", "-c", "user.email=bench@example.com", "commit", "--allow-empty", "-m", "Start"]);
+  const id = await drive(box, 1);
+  // A folder of their own, which the server is not watching.
+  const elsewhere = sandbox();
+  cpSync(runsDir, elsewhere.runsDir, { recursive: true });
+  copyRun(elsewhere.runsDir, id, size);
+  const pins = run("git", ["for-each-ref", "--format=create %(refname) %(objectname)", "refs/stepgate"]);
+  const copies = times(size - 1, (n) => pins.replaceAll(id, `run_${String(n + 1).padStart(12, "0")}`));
+  run("git", ["update-ref", "--stdin"], copies.join(""));
+  run("git", ["pack-refs", "--all"]);
+  return () => {
+    const prune = [fromRoot("dist/cli.js"), "prune", "--older-than", "0d"];
+    assert.match(
+      String(execFileSync(process.execPath, prune, { cwd, env: elsewhere.env })),
+      new RegExp(`Deleted ${size} ended`),
+    );
+    assert.equal(run("git", ["for-each-ref", "refs/stepgate"]), "");
   };
 });

@@ -17,12 +17,13 @@ export function agentsSince(run: Run): Instant[] {
   return activeWork(run).flatMap(({ claim }) => claim?.agentSince ?? []);
 }
 
-export function poolOf(run: Run): Pool | undefined {
-  const { id, budget, spent = {} } = run;
-  return budget && { scope: "run", run: id, budget, spent: [spent], working: agentsSince(run) };
+export type Use = Pick<Pool, "spent" | "working">;
+
+export function poolOf({ id, budget, spent = {} }: Run, unrecorded: Use): Pool | undefined {
+  return budget && { scope: "run", run: id, budget, spent: [spent, ...unrecorded.spent], working: unrecorded.working };
 }
 
-export function spentIn({ spent, working }: Pick<Pool, "spent" | "working">, now: Instant): Amounts {
+export function spentIn({ spent, working }: Use, now: Instant): Amounts {
   return sum([...spent, ...working.map((since) => ({ minutes: (Date.parse(now) - Date.parse(since)) / 60_000 }))]);
 }
 

@@ -14,7 +14,8 @@ export async function pin(git: Git, run: string, ids: string[]): Promise<void> {
   if (input) await git.run(["-c", "core.logAllRefUpdates=false", "update-ref", "--stdin"], { input });
 }
 
-export async function unpinAll(git: Git, run: string): Promise<void> {
-  const input = await git.run(["for-each-ref", "--format=delete %(refname)", pinsOf(run)]);
+/** With no pattern, Git would list every ref, so `runs` cannot be empty. */
+export async function unpinAll(git: Git, runs: [string, ...string[]]): Promise<void> {
+  const input = await git.run(["for-each-ref", "--format=delete %(refname)", ...runs.map(pinsOf)]);
   if (input.length > 0) await git.run(["update-ref", "--stdin"], { input });
 }

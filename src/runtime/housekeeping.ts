@@ -8,11 +8,16 @@ import { unpinAll } from "../git/pins.ts";
 import { allRuns, type RunFilter } from "../store/run-store.ts";
 import { messageOf } from "../support/errors.ts";
 import { keptPath, removeScratch } from "../support/scratch.ts";
+import { forgetBatches } from "./agents/batch-spending.ts";
 import { unknownRun } from "./receipt.ts";
 import type { ActiveClaims } from "./work/active-claims.ts";
 import type { Surroundings } from "./work/assignment.ts";
 
 export const ENDED: RunFilter["statuses"] = ["completed", "failed", "cancelled"];
+const UNPINNED_TOGETHER = 100;
+
+/** By Git folder: the deleted runs that still have pins there. */
+type Pinned = Map<string, [string, ...string[]]>;
 
 /** Deleting runs, with their children, scratch folders and clones. */
 export class Housekeeping {
@@ -25,11 +30,8 @@ export class Housekeeping {
   }
 
   /** With `seenAt`, a run that has changed since is spared. */
-  async delete(id: string, seenAt?: Instant): Promise<Refusal | undefined> {
-    const run = await this.#loadIfWhole(id);
-    const refusal = run && againstDeleting(run, { ancestors: await this.#ancestorsOf(run), seenAt });
-    if (refusal) return refusal;
-    return (await this.#remove(id, run)) ? undefined : unknownRun(id).refusal;
+  delete(id: string, seenAt?: Instant): Promise<Refusal | undefined> {
+    return this.#unpinningAfter((pinned) => this.#delete(id, seenAt, pinned));
   }
 
   /** Deletes the ended runs that last changed before a time, what crashes left behind, and what clean checks keep. */
@@ -45,8 +47,10 @@ export class Housekeeping {
       await import("../checks/folders.ts"),
       await import("../checks/evidence.ts"),
     ];
+    const deleted = dryRun ? runs : await this.deleteUnchanged(runs);
+    if (!dryRun) await forgetBatches(store, settings);
     return {
-      runs: dryRun ? runs : await this.deleteUnchanged(runs),
+      runs: deleted,
       leftovers: [
         ...(await store.sweep(dryRun)),
         ...(await clearCleanCheckouts(settings, dryRun)),
@@ -58,10 +62,14 @@ export class Housekeeping {
   /** A run that was reopened after it was listed is spared. */
   async deleteUnchanged(runs: RunSummary[]): Promise<RunSummary[]> {
     const deleted: RunSummary[] = [];
-    for (const summary of runs) {
-      const run = await this.#surroundings.store.load(summary.run_id);
-      const isSpared = !run || run.isFromLaterRelease || (await this.delete(run.id, summary.updated_at));
-      if (!isSpared) deleted.push(summary);
+    for (let at = 0; at < runs.length; at += UNPINNED_TOGETHER) {
+      await this.#unpinningAfter(async (pinned) => {
+        for (const summary of runs.slice(at, at + UNPINNED_TOGETHER)) {
+          const run = await this.#surroundings.store.load(summary.run_id);
+          const isSpared = !run || run.isFromLaterRelease || (await this.#delete(run.id, summary.updated_at, pinned));
+          if (!isSpared) deleted.push(summary);
+        }
+      });
     }
     return deleted;
   }
@@ -70,8 +78,27 @@ export class Housekeeping {
     return allRuns(this.#surroundings.store, filter);
   }
 
+  /** Git rewrites all its packed refs to delete one, so the pins of many runs go together. */
+  async #unpinningAfter<Value>(remove: (pinned: Pinned) => Promise<Value>): Promise<Value> {
+    const pinned: Pinned = new Map();
+    try {
+      return await remove(pinned);
+    } finally {
+      // The repository may have gone, or be on another machine.
+      for (const [gitFolder, ids] of pinned)
+        await unpinAll(new Git(gitFolder, this.#surroundings.settings.env), ids).catch(() => {});
+    }
+  }
+
+  async #delete(id: string, seenAt: Instant | undefined, pinned: Pinned): Promise<Refusal | undefined> {
+    const run = await this.#loadIfWhole(id);
+    const refusal = run && againstDeleting(run, { ancestors: await this.#ancestorsOf(run), seenAt });
+    if (refusal) return refusal;
+    return (await this.#remove(id, run, pinned)) ? undefined : unknownRun(id).refusal;
+  }
+
   /** Whatever command the run has going is ended, here at once and elsewhere as soon as that process hears. */
-  async #remove(id: string, run: Run | undefined): Promise<boolean> {
+  async #remove(id: string, run: Run | undefined, pinned: Pinned): Promise<boolean> {
     const { store, settings, log } = this.#surroundings;
     const { repository, unattended } = run ?? {};
     if (run?.code) (await import("./proof/sources.ts")).keepTestimony(run, settings);
@@ -85,11 +112,11 @@ export class Housekeeping {
       await (await import("../workspace/own-folder.ts"))
         .removeOwnFolder(run, own, settings)
         .catch((error) => log.warn(`The folder ${own.path} is kept. ${messageOf(error)}`));
-    // A folder that is kept still borrows the pinned objects. The repository may have gone, or be on another machine.
+    // A folder that is kept still borrows the pinned objects.
     if (repository && !(own && existsSync(own.path)))
-      await unpinAll(new Git(repository.gitFolder, settings.env), id).catch(() => {});
+      pinned.set(repository.gitFolder, [id, ...(pinned.get(repository.gitFolder) ?? [])]);
     for (const { run_id: child } of await this.all({ parent: id }))
-      await this.#remove(child, await this.#loadIfWhole(child));
+      await this.#remove(child, await this.#loadIfWhole(child), pinned);
     return true;
   }
 

@@ -11,11 +11,13 @@ import {
   shareOf,
   takesTasks,
 } from "../engine/ownership.ts";
-import { findWork, hasEnded, type Orphan, type Run } from "../engine/run.ts";
+import { findWork, hasEnded, type Orphan, type Run, type Work } from "../engine/run.ts";
 import { messageOf } from "../support/errors.ts";
 import { lazy } from "../support/lazy.ts";
 import { removeScratch } from "../support/scratch.ts";
 import type { Seen } from "../workspace/recording.ts";
+import { keepSpending } from "./agents/batch-spending.ts";
+import { lostCallOf } from "./agents/meter.ts";
 import { Alarms } from "./alarms.ts";
 import { type Entry, Ledger } from "./ledger.ts";
 import { Notifier } from "./notifier.ts";
@@ -107,7 +109,7 @@ export class Reconciler implements Runs {
 
   /** Frees what was abandoned, decides the command, and adds what is then due. */
   async #drawUp(entry: Entry, intent: Intent | undefined, errand: Errand): Promise<void> {
-    this.#takeOver(entry, errand);
+    await this.#takeOver(entry, errand);
     const command = typeof intent === "function" ? await intent(entry.run) : intent;
     if (command) entry.request = { command, ...entry.decide(command) };
     const { run, now } = entry;
@@ -120,15 +122,26 @@ export class Reconciler implements Runs {
     for (const notification of notificationsDue(entry.run, this.#self, now)) entry.decide(notification);
   }
 
-  #takeOver(entry: Entry, errand: Errand): void {
+  async #takeOver(entry: Entry, errand: Errand): Promise<void> {
     if (hasLostCarrier(entry.run, this.#self)) entry.decide({ type: "carry" });
     const { run } = entry;
     const abandoned = abandonedWork(run, this.#self, (claim) => this.#claims.find(run.id, claim) !== undefined);
     if (abandoned.length > 0) this.#claims.endStrays(abandoned.flatMap(({ claim }) => claim?.owner ?? []));
     for (const work of abandoned) {
+      await this.#chargeLostCall(entry, work);
       if (work.claim && mayRelease(run, work, this.#self, errand))
         entry.decide({ type: "takeOver", address: work.address, claim: work.claim.number });
     }
+  }
+
+  /** What a killed agent had used stays spent. */
+  async #chargeLostCall(entry: Entry, { address, ticket, claim }: Work): Promise<void> {
+    const { id, parent } = entry.run;
+    const call = await lostCallOf(this.#surroundings.store, id, claim);
+    if (!call) return;
+    entry.decide({ type: "recordCall", address, ticket, call });
+    if (parent)
+      entry.followUps.push(async () => void (await this.submit(parent.root, { type: "chargeChild", child: id, call })));
   }
 
   async #carryOut(item: Exclude<Due, { kind: "cancelOrphans" }>, { run, request }: Entry): Promise<Command> {
@@ -170,6 +183,8 @@ export class Reconciler implements Runs {
     this.#setAlarm(entry, errandIn(entry, errand));
     if (events.length === 0) return;
     if (!needsScratch(run)) this.#inBackground(run.id, async () => removeScratch(this.#surroundings.settings, run.id));
+    if (run.unattended?.batch && events.some((event) => "call" in event))
+      this.#inBackground(run.id, async () => keepSpending(run, this.#surroundings.settings));
     this.#waiters.announce(run);
     for (const listener of this.#listeners) listener(run);
   }

@@ -127,7 +127,9 @@ export class Attempt {
       case "agentStarted":
       case "agentRan":
         // What is known of a call at its end takes the place of what was known at its start.
-        if (entry.type === "agentRan" && this.calls.at(-1)?.type === "agentStarted") this.calls.pop();
+        // A call that was killed ends with no session, so its start stays to name the conversation.
+        if (entry.type === "agentRan" && entry.call?.session && this.calls.at(-1)?.type === "agentStarted")
+          this.calls.pop();
         this.calls.push(entry);
         break;
       case "agentCorrected":

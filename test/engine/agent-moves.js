@@ -1,5 +1,5 @@
 // What started agents, their processes, a person and that person's own agent can do to a `World`.
-import { exhausted, poolOf } from "../../src/engine/budget.ts";
+import { agentsSince, exhausted, poolOf } from "../../src/engine/budget.ts";
 import { activeSteps, awaitsApproval, isReportable } from "../../src/engine/run.ts";
 import * as story from "./story.js";
 
@@ -16,7 +16,7 @@ const settles = (outcomes) => (world, first, second) => {
   const step = pick(activeSteps(world.run).filter(isOurs), first);
   if (!step) return;
   const [{ address, ticket, claim }, job] = [step, jobOf(step)];
-  const pool = poolOf(world.run);
+  const pool = poolOf(world.run, { spent: [], working: agentsSince(world.run) });
   const obstacle = job === "agent" && pool && exhausted([pool], world.now);
   const outcome = obstacle ? { kind: "blocked", obstacle } : outcomes[job](world, step, second);
   const call = { agent: step.agent, session: `s${ticket}`, tokens: 1, durationMs: 1 };

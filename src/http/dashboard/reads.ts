@@ -80,7 +80,7 @@ export const readLive: Route = async (call) => {
     abandoned_at: claims.length > 0 && !claims.some(({ owner }) => call.isAlive(owner)) ? run.revision : undefined,
     lacks_carrier: lacksCarrier(summarize(run), call.isAlive),
     awaits_turn: awaitsTurn(run, call.isAlive),
-    budgets: step_id === undefined ? (await poolsOf(store, run)).map(budgetUse) : undefined,
+    budgets: step_id === undefined ? (await poolsOf(call.runtime, run)).map(budgetUse) : undefined,
     output: claim && (await readLiveOutput(store, run.id, claim)),
   };
 };

@@ -12,6 +12,7 @@ import type { Assignment } from "../work/assignment.ts";
 import { environmentOfAgents, inFolderOf } from "../work/command-env.ts";
 import { insist } from "../work/insist.ts";
 import { againstServers, serversOf } from "./gateway.ts";
+import { noteUse } from "./meter.ts";
 import { poolsOf } from "./pools.ts";
 import { withOwnScript } from "./scripts.ts";
 
@@ -34,7 +35,7 @@ export interface Called {
 
 /** Throws once the assignment's signal has stopped it. */
 export async function callAgent(assignment: Assignment, commission: Commission): Promise<Called> {
-  const { run, work, store, settings, signal } = assignment;
+  const { run, work, settings, signal } = assignment;
   const { agent } = commission;
   const calls: AgentCall[] = [];
   const failed = (reason: string): Called => ({ ending: { kind: "failed", reason }, calls });
@@ -49,7 +50,7 @@ export async function callAgent(assignment: Assignment, commission: Commission):
   let { conversation } = commission;
   let prompt = commission.prompt(conversation !== undefined);
   while (prompt !== undefined) {
-    const pools = await poolsOf(store, run);
+    const pools = await poolsOf(assignment, run);
     const [spent, mostUsd] = [exhausted(pools, new Date().toISOString()), shareOfMoney(pools)];
     const uncosted = mostUsd !== undefined && againstMoney({ ...run.plan, steps: [] }, agent);
     if (spent) return blocked(spent);
@@ -94,12 +95,13 @@ function requestOf(
 
 /** One call, which is stopped once it has used up the tokens or the minutes. */
 async function metered(
-  { run, work, store, runs, settings, log, signal, runCommand, live, progress }: Assignment,
+  assignment: Assignment,
   agent: string,
   request: AgentRequest,
   pools: Pool[],
   timeoutMs: number,
 ): Promise<{ ending: AgentEnding; call: AgentCall }> {
+  const { run, work, claim, store, runs, settings, log, signal, runCommand, live, progress } = assignment;
   const { address, ticket } = work;
   const warn = (error: unknown): void => log.warn(messageOf(error));
   const stop = new AbortController();
@@ -115,11 +117,16 @@ async function metered(
     },
   };
   const measure = async (): Promise<void> => {
-    if (exhausted(await poolsOf(store, run), new Date().toISOString(), { tokens })) stop.abort();
+    // A full disk must not keep a budget from stopping the agent.
+    noteUse(store, run.id, claim, { agent, client: request.profile.client, tokens: tokens || undefined }).catch(
+      () => {},
+    );
+    if (pools.length > 0 && exhausted(await poolsOf(assignment, run), new Date().toISOString(), { tokens }))
+      stop.abort();
   };
-  const meter = pools.length > 0 ? setInterval(() => measure().catch(warn), METER_EVERY_MS) : undefined;
   const onAbort = (): void => stop.abort();
   signal.throwIfAborted();
+  const meter = setInterval(() => measure().catch(warn), METER_EVERY_MS);
   signal.addEventListener("abort", onAbort);
   progress(`Running ${work.plan.id} in ${agent}`);
   try {

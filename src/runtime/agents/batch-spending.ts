@@ -1,0 +1,41 @@
+// What each run of a batch has spent, kept apart from the run so that deleting it gives no money back.
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { parseJson } from "../../base/parse-json.ts";
+import type { Amounts } from "../../engine/amounts.ts";
+import type { Run } from "../../engine/run.ts";
+import { isRunId } from "../../store/run-id.ts";
+import { allRuns, type RunStore } from "../../store/run-store.ts";
+import { OWN_NUMBER } from "../../support/paths.ts";
+import type { Settings } from "../../support/settings.ts";
+
+const shelfOf = ({ runsDir }: Settings): string => join(runsDir, ".batches");
+/** An imported run may have any text for its batch. */
+const folderOf = (batch: string, settings: Settings): string => join(shelfOf(settings), nameOf(batch));
+const nameOf = (batch: string): string => batch.replace(/\W/g, "_");
+const namesIn = (folder: string): string[] => (existsSync(folder) ? readdirSync(folder) : []);
+
+export function keepSpending({ id, unattended, spent }: Run, settings: Settings): void {
+  if (!unattended?.batch) return;
+  const folder = folderOf(unattended.batch.id, settings);
+  const [file, draft] = [join(folder, id), join(folder, `${id}.${OWN_NUMBER}`)];
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  writeFileSync(draft, JSON.stringify(spent), { mode: 0o600 });
+  renameSync(draft, file);
+}
+
+/** Of the batch's runs that are not among those `stored`. */
+export function spentByDeleted(batch: string, stored: Set<string>, settings: Settings): Amounts[] {
+  const folder = folderOf(batch, settings);
+  return namesIn(folder)
+    .filter((id) => isRunId(id) && !stored.has(id))
+    .map((id) => (parseJson(readFileSync(join(folder, id), "utf8")) ?? {}) as Amounts);
+}
+
+/** Those of which no run is left. */
+export async function forgetBatches(store: RunStore, settings: Settings): Promise<void> {
+  const kept = namesIn(shelfOf(settings));
+  const runs = kept.length > 0 ? await allRuns(store, { kind: "steps" }) : [];
+  const living = new Set(runs.map(({ batch = "" }) => nameOf(batch)));
+  for (const name of kept) if (!living.has(name)) rmSync(folderOf(name, settings), { recursive: true, force: true });
+}

@@ -1,0 +1,28 @@
+// What an agent has used so far. A call is recorded only when it ends, which it never does if its process is killed.
+import { parseJson } from "../../base/parse-json.ts";
+import type { AgentCall } from "../../engine/agents.ts";
+import type { Claim } from "../../engine/run.ts";
+import type { RunStore } from "../../store/run-store.ts";
+
+type Reading = Pick<AgentCall, "agent" | "client" | "tokens">;
+
+const keyOf = ({ number }: Claim): string => `meter-${number}`;
+
+export function noteUse(store: RunStore, id: string, claim: Claim, reading: Reading): Promise<void> {
+  return store.setLive(id, keyOf(claim), JSON.stringify({ ...reading, at: Date.now() }));
+}
+
+/** The call of a claim that was abandoned, up to its last sign of life. Recording it moves `agentSince` past that. */
+export async function lostCallOf(
+  store: RunStore,
+  id: string,
+  claim: Claim | undefined,
+): Promise<AgentCall | undefined> {
+  if (!claim?.agentSince) return undefined;
+  // A power cut may leave half of the note.
+  const note = parseJson((await store.getLive(id, keyOf(claim))) ?? "") as (Reading & { at: number }) | undefined;
+  if (!note) return undefined;
+  const { at, ...reading } = note;
+  const durationMs = at - Date.parse(claim.agentSince);
+  return durationMs > 0 ? { ...reading, durationMs } : undefined;
+}
