@@ -7,7 +7,8 @@ import type { Evidence, Run, Step } from "../engine/run.ts";
 import { failuresNotIn } from "../process/failure-lines.ts";
 import type { RunCode } from "../runtime/code/run-code.ts";
 import type { Runtime } from "../runtime/runtime.ts";
-import { BEGAN_WITH, describeFiles, uncommittedAtStart } from "../view/code.ts";
+import type { SinceRejection } from "../view/attempts.ts";
+import { BEGAN_WITH, describeFiles, uncommittedAtStart, warningOfForbidden } from "../view/code.ts";
 import type { WholeAttempts } from "../view/whole-attempts.ts";
 import { describeChanges } from "./changes.ts";
 import { indent } from "./terminal.ts";
@@ -60,16 +61,27 @@ function excerptOf({ output, failureLines }: Evidence): string {
 
 async function filesOf(code: RunCode, run: Run, step: Step, attempts: WholeAttempts): Promise<Shown> {
   const [review] = attempts.events([attempts.current(step.plan.id)?.review], "reviewPrepared");
-  const { tree, since_report: since } = await code.present(run, step);
+  const { tree, since_report: since, forbidden } = await code.present(run, step);
   const before = uncommittedAtStart(attempts.history);
   const parts = [
     before && `${BEGAN_WITH}: ${describeFiles(before)}`,
     before && makesCommits(run) && "The run's commits leave out those that no step changes.",
     review && `To be approved: ${describeChanges(review)}\n${review.patch}`,
     review?.cut && `The diff goes on. For all of it: git diff ${review.from} ${review.to}`,
+    await sinceRejection(code, run, attempts.sinceRejection(step.plan.id)),
     since && `SINCE THE REPORT: ${describeChanges(since)}\n${(await code.readablePatch(run, since)).patch}`,
+    forbidden && warningOfForbidden(step.plan.id, forbidden),
   ];
   return { parts: parts.flatMap((part) => part || []), tree };
+}
+
+/** On another machine only the ids of the trees are known. */
+async function sinceRejection(code: RunCode, run: Run, span: SinceRejection | undefined): Promise<string | undefined> {
+  if (!span) return undefined;
+  const changes = span.isSame
+    ? { files: [] }
+    : await code.changesBetween(run, span.from, span.to).catch(() => undefined);
+  return changes && `SINCE THE REJECTION: ${describeChanges(changes)}`;
 }
 
 function describeJump({ to, skipped, reset }: JumpAhead): string {

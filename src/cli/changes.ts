@@ -38,9 +38,19 @@ export function printRestoration({ files, spared }: RestorePreview, undo: string
     print(`  Left alone, since it is ignored, is not stored or has a change that is not the run's: ${nameOf(path)}`);
 }
 
-function fileLine({ path, status, renamed_from, added, removed, binary, unstored, left_out }: FileChange): string {
+function fileLine({
+  path,
+  status,
+  renamed_from,
+  added,
+  removed,
+  binary,
+  unstored,
+  left_out,
+  by_check,
+}: FileChange): string {
   const size = binary ? "binary" : unstored ? "not stored" : added === undefined ? "" : `+${added} -${removed}`;
-  return `  ${LETTERS[status]} ${renamed_from ? `${nameOf(renamed_from)} → ` : ""}${nameOf(path)}  ${size}${left_out ? ", left out of commits" : ""}`.trimEnd();
+  return `  ${LETTERS[status]} ${renamed_from ? `${nameOf(renamed_from)} → ` : ""}${nameOf(path)}  ${size}${by_check ? ", written by a check" : ""}${left_out ? ", left out of commits" : ""}`.trimEnd();
 }
 
 /** A name with a line break in it must not pass for two files. */

@@ -22,6 +22,8 @@ export interface FileChange {
   unstored?: true;
   /** The run commits, and not this. */
   left_out?: true;
+  /** A check wrote it, and no step did. */
+  by_check?: true;
 }
 
 export interface ChangeList extends Trees {

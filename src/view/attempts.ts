@@ -11,6 +11,13 @@ export { idOf } from "./waits.ts";
 
 const ITEM_STEP = /^\[(\d+)\]\.(.*)$/s;
 
+/** The numbers of the checkpoints of the files that a person rejected, and of those that they are now to approve. */
+export interface SinceRejection {
+  from: number;
+  to: number;
+  isSame: boolean;
+}
+
 export class Attempts {
   /** Those of every step, even one that a loop has dropped, oldest first. */
   readonly all: Attempt[] = [];
@@ -63,12 +70,12 @@ export class Attempts {
     };
   }
 
-  /** The checkpoints of the files that a person rejected, and of those that the step now asks them to approve. */
-  sinceRejection(step: string): [rejected: HistoryEntry, reported: HistoryEntry] | undefined {
+  sinceRejection(step: string): SinceRejection | undefined {
     const [{ rejection }, review] = [this.whyAgain(step), this.current(step)?.review];
     const rejected = rejection && this.#checkpoints.find((each) => isEarlier(rejection, each));
     const reported = review && this.#checkpoints.findLast((each) => isEarlier(each, review));
-    return rejected && reported && [rejected, reported];
+    if (!rejected?.number || !reported?.number) return undefined;
+    return { from: rejected.number, to: reported.number, isSame: rejected.id === reported.id };
   }
 
   /** Marks all work under way as lost, and gives it. A process that is killed records nothing. */

@@ -24,6 +24,10 @@ export function leftOutOfCommits(uncommitted: string[]): string {
   return `These were uncommitted when the run began: ${listNames(uncommitted)}. Its commits, and the clean checks that prove them, leave out those that no step changes. If the work needs one, its owner must commit it.`;
 }
 
+export function warningOfForbidden(step: string, paths: string[]): string {
+  return `${quote(step)} must leave ${listNames(paths)} alone, so an approval fails its attempt. A person's rewind to it accepts such a change.`;
+}
+
 export function coversNothing(step: PlanStep, gate: "protect" | "recheck", cwd: string): string {
   return `The ${gate} of ${quote(step.id)} covers no file in ${cwd}: nothing matches ${listNames(globsOf(step[gate]), "or")}.`;
 }

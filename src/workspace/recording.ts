@@ -120,9 +120,14 @@ async function toBeApproved(run: Run, { asked }: Step, chain: Chain): Promise<Ch
   const from = asked?.atStake ? { tree: baseOf(chain.latest) } : await chain.withPulls(number, to);
   const changes = await listChanges(chain.git, from, chain.latest);
   const leftOut = new Set(makesCommits(run) ? (await chain.candidate()).leftOut.map(({ path }) => path) : []);
+  const byChecks = await chain.writtenByChecks(({ writer }) => writer === "check");
   return {
     ...changes,
-    files: changes.files.map((file) => (leftOut.has(file.path) ? { ...file, left_out: true } : file)),
+    files: changes.files.map((file) => ({
+      ...file,
+      left_out: leftOut.has(file.path) || undefined,
+      by_check: byChecks.has(file.path) || undefined,
+    })),
   };
 }
 

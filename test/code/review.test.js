@@ -50,6 +50,26 @@ describe("an approval is of a tree", POSIX, () => {
     assert.match((await cli("approve", id, "b")).stdout, /also approved what changed after the report.*src\/a\.js/);
   });
 
+  test("show says what changed since a rejection, which file is a check's, and when an approval would fail", async (t) => {
+    const step = { ...approval("a"), commit: true, protect: "src/a.js", verify: "date +%N$$ > stamp" };
+    const { write, report, cli, id } = await startInRepository(t, [step]);
+    const shownAfter = async (files) => {
+      await cli("reject", id, "a", "--comment", "Again");
+      write(files);
+      await report("a");
+      return (await cli("show", id)).stdout;
+    };
+    await report("a");
+    assert.match(await shownAfter({}), /stamp .*written by a check.*SINCE THE REJECTION: no file changed/s);
+    assert.match(await shownAfter({ more: "work\n" }), /SINCE THE REJECTION: 1 file changed, \+1 -0\s+A more/);
+    write({ "src/a.js": "slipped in\n" });
+    for (const command of [
+      ["show", id],
+      ["approve", id, "a"],
+    ])
+      assert.match((await cli(...command)).stdout, /"a" must leave "src\/a\.js" alone, so an approval fails/);
+  });
+
   test("a second plan's approval does not take the first plan's code out of the last diff or the proof", async (t) => {
     const steps = [{ ...approval("plan"), read_only: true }, { id: "build" }, { ...approval("end"), verify: "true" }];
     const { sh, write, report, cli, id, events } = await startInRepository(t, steps);

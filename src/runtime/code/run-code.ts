@@ -2,6 +2,7 @@ import { listNames, quote } from "../../base/text.ts";
 import { type ChangeList, checkpointOf, type Review } from "../../engine/code.ts";
 import { changesOf } from "../../engine/code-commands.ts";
 import type { Judge, Rewind } from "../../engine/commands.ts";
+import { needsChecking } from "../../engine/gates.ts";
 import { unknownStep } from "../../engine/guidance.ts";
 import { currentLoop } from "../../engine/loops.ts";
 import { type Self, seesFiles } from "../../engine/ownership.ts";
@@ -10,10 +11,10 @@ import { findStep, isActive, type Person, type Run, type Step, stepsOfStages } f
 import { findTarget, startOf } from "../../engine/targets.ts";
 import { listChanges, patchOf } from "../../git/diff.ts";
 import { type Checkpoint, hasSameFiles, type Trees } from "../../proof/chain.ts";
-import { leftOutOfCommits } from "../../view/code.ts";
+import { leftOutOfCommits, warningOfForbidden } from "../../view/code.ts";
 import type { Chain } from "../../workspace/chain.ts";
 import { chainOf, keep, look, NO_CHECKPOINTS } from "../../workspace/files.ts";
-import { changedWhileReading } from "../../workspace/protection.ts";
+import { changedWhileReading, findBreaches } from "../../workspace/protection.ts";
 import { readablePatch } from "../../workspace/recording.ts";
 import type { Receipt } from "../receipt.ts";
 import type { Runs } from "../runs.ts";
@@ -28,6 +29,10 @@ export interface Present {
   tree?: string;
   /** Present if the files have changed since the report. */
   since_report?: ChangeList;
+  /** An approval does not accept those changes, but has the step's gates tried on them before its commit. */
+  checks_again?: true;
+  /** The changed files that the step must leave alone. An approval would fail its attempt. */
+  forbidden?: string[];
 }
 
 /** A run's files, for the people who look at them and decide on them. */
@@ -59,6 +64,11 @@ export class RunCode {
     return between(start, isUnderWay ? undefined : changesOf(run, step)?.number);
   }
 
+  /** What the steps changed between the checkpoints with these numbers. */
+  changesBetween(run: Run, start: number, end: number): Promise<ChangeList> {
+    return this.#chain(run).upTo(end).workSince(start);
+  }
+
   /** Exactly as Git prints it, for `git apply`. */
   exactPatch(run: Run, trees: Trees): Promise<Buffer> {
     return patchOf(this.#chain(run).git, trees, { binary: true });
@@ -73,7 +83,13 @@ export class RunCode {
     const [now, reported] = [await this.#look(run), checkpointOf(run.code, step.reported ?? null)];
     if (!now || !reported) return { tree: (now?.latest ?? reported)?.tree };
     const changes = await listChanges(now.git, reported, now.latest);
-    return { tree: now.latest.tree, since_report: changes.files.length > 0 ? changes : undefined };
+    const { tree } = now.latest;
+    if (changes.files.length === 0) return { tree };
+    if (!step.plan.commit || run.isWrappingUp || !needsChecking(run, step)) return { tree, since_report: changes };
+    const files = { top: now.git.root, chain: now };
+    const found = [await findBreaches(step, "readOnly", files), await findBreaches(step, "protect", files)];
+    const forbidden = [...new Set(found.flatMap(([breaches]) => breaches.map(({ path }) => path)))];
+    return { tree, since_report: changes, checks_again: true, forbidden: forbidden.length > 0 ? forbidden : undefined };
   }
 
   /** Undefined if the files are on another machine. If they cannot be read, the checkpoint that follows says why. */
@@ -96,6 +112,7 @@ export class RunCode {
     const step = type === "approve" && tree === undefined ? findStep(run, id) : undefined;
     const present = step && (await this.present(run, step).catch(() => undefined));
     const paths = present?.since_report?.files.map(({ path }) => path);
+    if (present?.forbidden) return [warningOfForbidden(id, present.forbidden)];
     return paths ? [`You have also approved what changed after the report and its checks: ${listNames(paths)}.`] : [];
   }
 
