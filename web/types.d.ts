@@ -27,11 +27,16 @@ type ChangeList = import("../src/engine/code.ts").ChangeList;
 type FileChange = import("../src/engine/code.ts").FileChange;
 type Review = import("../src/engine/code.ts").Review;
 type Present = import("../src/runtime/code/run-code.ts").Present;
+type Standing = import("../src/view/standing.ts").Standing;
+type LineComment = import("../src/view/line-comments.ts").LineComment;
+type ListedTest = import("../src/proof/comparing.ts").ListedTest;
+type TestsSeen = import("../src/proof/seen.ts").TestsSeen;
 type RestorePreview = import("../src/runtime/code/restoring.ts").RestorePreview;
 
 /** Both are undefined until the request is answered. */
 type Fetched<Value> = { value?: Value; error?: string };
 type OpenRun = import("./data/open-run.js").OpenRun;
+type LineComments = import("./diff/comments.js").LineComments;
 type LoopItem = import("./data/loops.js").LoopItem;
 /** Whatever a template may hold. */
 type View = unknown;

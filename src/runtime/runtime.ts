@@ -14,6 +14,7 @@ import type { RunStore } from "../store/run-store.ts";
 import { lazy } from "../support/lazy.ts";
 import type { Log } from "../support/log.ts";
 import { resolvePath, type Settings } from "../support/settings.ts";
+import type { Standing } from "../view/standing.ts";
 import { bindToProject, folderOf } from "../workflow/binding.ts";
 import { Library } from "../workflow/library.ts";
 import { checkSize } from "../workflow/limits.ts";
@@ -214,6 +215,11 @@ export class Runtime {
   /** Changes nothing. */
   async read(id: string): Promise<Receipt> {
     return receiptOf(id, await this.store.load(id));
+  }
+
+  /** Where the run stands with its proof, by kept evidence alone. */
+  async standingOf(run: Run): Promise<Standing> {
+    return (await import("./proof/standing.ts")).readStanding(run, this.settings, this.#self);
   }
 
   /** For an agent that is about to carry on with a run, and so must not be shown a dead server's claims. */

@@ -17,6 +17,7 @@ import {
   type StepStatus,
 } from "../engine/run.ts";
 import { folderOf, type RunSummary, summarize } from "../engine/summary.ts";
+import { hasSameFiles } from "../proof/chain.ts";
 import { Room } from "./fit.ts";
 import type { HistoryPage } from "./history.ts";
 import { type IsAlive, type RunRow, runRow } from "./listing.ts";
@@ -73,6 +74,8 @@ export interface StepState extends StepRow {
   covers?: Seals["covers"];
   /** It passed its checks, and has failed them since. */
   broken?: true;
+  /** Its checks saw other files than were approved, or than the run ended on. The page unsays this while a proof holds. */
+  outdated?: boolean;
   /** `done` are the items that ran to their end, with those that failed. */
   loop?: { done: number; failed: number; skipped: number; total: number };
 }
@@ -149,6 +152,9 @@ export function runChanges(run: Run, page: HistoryPage, isAlive: IsAlive): RunCh
     for (const { plan } of activeSteps(run)) touched.add(plan.id);
   // A recheck is recorded with the step that was reported, and changes how an earlier one is shown.
   if (page.history.some(({ checks }) => checks)) for (const id of layoutOf(run.plan).rechecked) touched.add(id);
+  // Once a run has ended, its steps' checks are weighed against the files that it ended on.
+  if (page.history.some(({ type }) => type === "runRewound") || (run.code?.final && page.history.length > 0))
+    for (const { plan, verified } of run.steps) if (verified) touched.add(plan.id);
   const steps = [...touched].flatMap((id) => findStep(run, id) ?? []).map(stateOf);
   return { ...card, steps, ...page };
 }
@@ -170,8 +176,18 @@ function stepState(run: Run, step: Step, isAlive: IsAlive): StepState {
     held: step.status === "waiting" ? step.reason : undefined,
     covers: step.seals?.covers,
     broken: (step.verified && !isVerified(step)) || undefined,
+    outdated: isOutdated(run, step) || undefined,
     loop: loop && loopProgress(loop),
   };
+}
+
+/** What only a check or the set-up wrote is not the run's code. */
+function isOutdated({ code }: Run, step: Step): boolean {
+  const [checked, last] = [step.lastChecks?.at(-1)?.tree, code?.final?.checkpoint.tree ?? step.approved?.tree];
+  if (!code || !checked || !last || checked === last || !isVerified(step)) return false;
+  const linksUpTo = (tree: string): number => code.links.findLastIndex(({ to }) => to.tree === tree) + 1;
+  const since = code.links.slice(linksUpTo(checked), linksUpTo(last)).filter(({ from, to }) => !hasSameFiles(to, from));
+  return since.length === 0 || since.some(({ author }) => author.kind !== "check" && author.kind !== "setUp");
 }
 
 function loopProgress({ items }: Loop): StepState["loop"] {

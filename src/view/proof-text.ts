@@ -93,7 +93,7 @@ export function countsOf(tests: TestsView, command = "", base = ""): Fact[] {
   ];
 }
 
-function factsOf(view: ProofView): Fact[] {
+export function factsOf(view: ProofView): Fact[] {
   const { proved, base, earlier_commits, differing_files, tests, sandbox, run } = view;
   const checks = run?.checks ?? [];
   const showsNothing = proved && tests?.shown.length === 0;

@@ -7,6 +7,7 @@ import { connection } from "./connection.js";
 const OUTPUT_EVERY_MS = 300;
 const ATTENDANCE_EVERY_MS = 1500;
 const FILES_EVERY_MS = 2000;
+const PROOF_EVERY_MS = 3000;
 
 /**
  * @typedef {object} Live
@@ -98,6 +99,18 @@ export function presentFiles(run, { step, spans }) {
  */
 export function runChanges(run) {
   return poll(run, `/${run.id}/diff`, {}, FILES_EVERY_MS);
+}
+
+/**
+ * A proof changes when a branch moves or evidence is made. One that can no longer be read is not left standing.
+ * @param {string} id  Of a completed run.
+ * @param {object} ending  Any object that is replaced if the run ends again.
+ * @returns {Standing | undefined}
+ */
+export function standingOf(id, ending, everyMs = PROOF_EVERY_MS) {
+  /** @type {Fetched<Standing>} */
+  const { value, error } = poll(ending, `/${id}/proof`, {}, everyMs);
+  return error && !connection.lost ? { state: "unreadable", cause: error } : value;
 }
 
 /**

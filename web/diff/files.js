@@ -24,8 +24,9 @@ const storedPatches = new WeakMap();
  * @param {OpenRun} run
  * @param {string} key  Tells this list from the others of the run.
  * @param {Changes} changes
+ * @param {LineComments} [comments]  With these, the reader can write on its lines.
  */
-export function changedFiles(run, key, changes) {
+export function changedFiles(run, key, changes, comments) {
   const { reading } = run;
   const { files, more = 0 } = changes;
   const filter = reading.get(`${key} filter`, "");
@@ -46,12 +47,13 @@ export function changedFiles(run, key, changes) {
     <div class="diff-bar">
       <strong>${t.code.filesChanged(files.length + more)}</strong>
       ${lineCounts({ added: sum("added"), removed: sum("removed") })}
+      ${comments ? html`<span class="hint">${t.lines.hint}</span>` : nothing}
       ${filter || files.length > FILTER_FROM ? html`<input type="search" aria-label=${t.code.filter} placeholder=${t.code.filter} .value=${live(filter)} @input=${(/** @type {Event} */ event) => reading.set(`${key} filter`, typed(event))} />` : nothing}
       ${files.length > 1 ? html`<button type="button" class="link-button" @click=${foldAll}>${anyOpen ? t.code.foldAll : t.code.unfoldAll}</button>` : nothing}
     </div>
     ${repeat(shown, keyOf, (file) =>
       fold(run, { key: keyOf(file), kind: "file", open: opening.has(file) }, heading(file), () =>
-        contents(run, keyOf(file), changes, file),
+        contents(run, keyOf(file), changes, file, comments),
       ),
     )}
     ${matching.length > shown.length ? html`<button type="button" class="link-button more" @click=${showMore}>${t.code.moreFiles(matching.length - shown.length)}</button>` : nothing}
@@ -83,17 +85,19 @@ function heading(file) {
  * @param {string} key
  * @param {Changes} changes
  * @param {FileChange} file
+ * @param {LineComments} [comments]
  */
-function contents(run, key, changes, file) {
+function contents(run, key, changes, file, comments) {
   const { path, renamed_from, binary, unstored } = file;
   if (binary || unstored) return html`<p class="quiet">${binary ? t.code.binaryBody : t.code.unstoredBody}</p>`;
+  const writing = comments && { comments, file };
   const stored = storedPatchOf(changes, file);
-  if (stored !== undefined) return changedLines(run, key, stored);
+  if (stored !== undefined) return changedLines(run, key, stored, writing);
   /** @type {Fetched<Pick<Review, "patch" | "cut">>} */
   const { value, error } = run.fetched("patch", { from: changes.from, to: changes.to, path, renamed_from });
   if (error) return failure(error, () => run.forgetFailures());
   if (!value) return html`<p class="quiet">${t.loading}</p>`;
-  return html`${changedLines(run, key, value.patch)}${value.cut ? html`<p class="quiet">${t.code.cut}</p>` : nothing}`;
+  return html`${changedLines(run, key, value.patch, writing)}${value.cut ? html`<p class="quiet">${t.code.cut}</p>` : nothing}`;
 }
 
 /**

@@ -29,8 +29,8 @@ export function attemptMark(run, attempt) {
  */
 function attemptState(run, { step, ofItem, state, result, spans }) {
   if (state === "running" && spans.at(-1)?.kind === "lost") return /** @type {const} */ ("interrupted");
-  const isBroken = !ofItem?.list.isDropped && run.steps.get(step)?.broken;
-  return state === "completed" && result?.verified && !isBroken ? /** @type {const} */ ("verified") : state;
+  const { broken, outdated } = (!ofItem?.list.isDropped && run.steps.get(step)) || {};
+  return state === "completed" && result?.verified && !broken && !outdated ? /** @type {const} */ ("verified") : state;
 }
 
 /** @param {Attempt} attempt */

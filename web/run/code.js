@@ -65,7 +65,8 @@ export class ReviewedFiles {
     return hasDiff && this.shown !== undefined && this.tree === this.latest?.tree;
   }
 
-  view() {
+  /** @param {LineComments} [comments] */
+  view(comments) {
     const { run, review, key, shown, latest, error } = this;
     const since = shown?.since_report;
     const refresh = html`<button type="button" class="button small" @click=${() => run.reading.set(key, latest)}>${t.code.showLatest}</button>`;
@@ -75,13 +76,13 @@ export class ReviewedFiles {
     /** @param {RunEvent} event */
     const diff = (event) =>
       event.type === "reviewPrepared" && event.files.length > 0
-        ? changedFiles(run, key, event)
+        ? changedFiles(run, key, event, comments)
         : this.isBeforeWork
           ? html`<p class="quiet">${t.code.noneChanged}</p>`
           : warning(isFirst ? t.code.noneSinceStart : t.code.noneSinceApproval);
     return html`${!shown && error ? warning(`${t.code.unread} ${error}`) : nothing}
       ${this.tree === latest?.tree ? nothing : warning(t.code.changedMeanwhile, refresh)}
-      ${since ? html`<div class="since-report">${warning(t.code.changedSinceReport)}${changedFiles(run, `${key} ${since.to}`, since)}</div>` : nothing}
+      ${since ? html`<div class="since-report">${warning(t.code.changedSinceReport)}${changedFiles(run, `${key} ${since.to}`, since, comments)}</div>` : nothing}
       <h3 class="label">${this.isFromCommit ? t.code.sinceCommit : isFirst ? t.code.sinceStart : t.code.sinceApproval}</h3>
       ${review ? whole(run, review, diff) : warning(t.code.noCheckpoint)}`;
   }

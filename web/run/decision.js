@@ -13,6 +13,7 @@ import { output, prose } from "./output.js";
 import { decidedElsewhere, redone } from "./overtaken.js";
 import { itemName, names, whole } from "./parts.js";
 import { addressOf, repliesIn } from "./reply.js";
+import { ReviewedTests } from "./tests.js";
 
 /** A click that comes this soon after the cards have moved was meant for what was there before. */
 const SETTLING_MS = 400;
@@ -37,6 +38,7 @@ export function decisions(run) {
   const hasSettled = settle([run.id, told.length, ...[...waiting.values()].map(({ ticket }) => ticket)].join());
   /** @param {string} dismissed */
   const dismiss = (dismissed) => {
+    replies.get(dismissed)?.lines.clear();
     for (const [address, reply] of gone) if (address === dismissed || !reply.isBegun) replies.delete(address);
     redraw();
   };
@@ -85,7 +87,7 @@ function settle(key) {
  */
 function sender({ run, reply }, action, body, ifEmpty) {
   return (/** @type {Click} */ { currentTarget }) => {
-    const isLacking = ifEmpty !== undefined && reply.text.trim() === "";
+    const isLacking = ifEmpty !== undefined && !reply.hasWords;
     // The button is about to go, and the keyboard stays by the cards.
     const next = isLacking
       ? currentTarget.closest(".reply")?.querySelector("textarea")
@@ -101,14 +103,15 @@ function approval(card) {
   const { run, attempt, reply, isReady } = card;
   const { result, checks, step, ticket, held } = attempt;
   const files = new ReviewedFiles(run, attempt);
+  const tests = new ReviewedTests(run, attempt);
   // A step that was waived before any report can still have a commit to wait for.
-  const isShown = (!result || run.event(result).event) && files.isShownAndCurrent;
-  const body = () => ({ comment: reply.text, tree: files.tree });
+  const isShown = (!result || run.event(result).event) && files.isShownAndCurrent && tests.isLoaded;
+  const body = () => ({ comment: reply.text, lines: reply.lines.written, tree: files.tree });
   const buttons = html`<button type="button" class="button danger" ?disabled=${!isReady} @click=${sender(card, "reject", body, t.rejectNeedsComment)}>
       ${icon("rejected")}${t.reject}
     </button>
     <button type="button" class="button approve" ?disabled=${!isReady || !isShown} @click=${sender(card, "approve", body)}>
-      ${icon("check")}${t.approve}
+      ${icon("check")}${tests.accepts > 0 ? t.tests.approve(tests.accepts) : t.approve}
     </button>`;
   const report = html`<div>${whole(run, result, (event) => "output" in event && output(run, `decision ${ticket}`, t.output, event.output, "document"))}</div>
     <div>
@@ -118,13 +121,13 @@ function approval(card) {
   const why = whole(run, held, (event) => "reason" in event && html`<p class="held">${event.reason}</p>`);
   const again = held && !files.isFromCommit ? html`<p class="held quiet">${t.code.commitsAgain}</p>` : nothing;
   const shown = run.hasCheckpoints
-    ? html`${why}${again}<div class="beside with-diff ${files.isEmpty ? "unchanged" : ""}"><div class="report">${report}</div><div>${files.view()}</div></div>`
+    ? html`${why}${again}<div class="beside with-diff ${files.isEmpty ? "unchanged" : ""}"><div class="report">${report}</div><div>${files.view(run.takesCommands ? reply.lines : undefined)}</div></div>`
     : html`<div class="beside">${report}</div>`;
   const title = held ? t.code.commitWaits(step) : t.approvalTitle(step);
   return frame(
     card,
     title,
-    [oldTests(run, attempt), jumpAhead(run.steps.get(step)?.jump), whyAgain(run, step), shown],
+    [jumpAhead(run.steps.get(step)?.jump), whyAgain(run, step), tests.view(), shown],
     reply.view(t.comment, t.commentHint, buttons),
   );
 }
@@ -137,18 +140,6 @@ function whyAgain(run, step) {
   const { rejection, comeback } = run.attempts.whyAgain(step);
   return html`${whole(run, rejection, (event) => "comment" in event && remark(t.causes.rejection, event.comment))}
     ${whole(run, comeback, (event) => "cause" in event && event.cause && event.cause !== "retry" && remark(t.causes[event.cause], event.feedback))}`;
-}
-
-/**
- * @param {OpenRun} run
- * @param {Attempt} attempt
- */
-function oldTests(run, { checks, held }) {
-  return whole(run, held ? undefined : checks.at(-1), (event) => {
-    const seen = "evidence" in event ? event.evidence?.find(({ tests }) => tests)?.tests : undefined;
-    const listed = [...(seen?.changed ?? []), ...(seen?.lost ?? [])].map(({ name }) => name);
-    return listed.length > 0 && notice("waiting", "alert", html`<strong>${t.acceptsTests(names(listed))}</strong>`);
-  });
 }
 
 /** @param {StepState["jump"]} jump */

@@ -15,14 +15,16 @@ const LINES_IN_SIGHT = 15;
  * @param {"decision" | "panel"} where  A check that passed is open only where somebody must weigh it.
  */
 export function evidence(run, { checks, step }, where) {
+  const isOutdated = Boolean(run.steps.get(step)?.outdated);
   // An earlier round failed and was mended, or the step would not be waiting.
   return checks.slice(where === "decision" ? -1 : 0).map((entry) =>
     whole(run, entry, (event) =>
       (("evidence" in event && event.evidence) || []).map((check, at) => {
         const { passed = false, caveat } = entry.checks?.[at] ?? {};
         const key = `check ${where} ${entry.revision} ${at}`;
-        const open = !passed || where === "decision";
-        return html`${fold(run, { key, kind: "check", open }, summary(check, passed, step), () =>
+        // A decision has the tests in lists of its own.
+        const open = !passed || (where === "decision" && !check.tests);
+        return html`${fold(run, { key, kind: "check", open }, summary(check, passed, step, isOutdated), () =>
           printed(check),
         )}${caveat ? warning(caveat) : nothing}`;
       }),
@@ -44,8 +46,14 @@ function printed({ output, failureLines, tests }) {
  * @param {Evidence} check
  * @param {boolean} passed
  * @param {string} reported  The step whose report was being checked.
+ * @param {boolean} isOutdated  The files have changed since.
  */
-function summary({ step, command, exitCode, timedOut, durationMs, expect, contains, tests }, passed, reported) {
+function summary(
+  { step, command, exitCode, timedOut, durationMs, expect, contains, tests },
+  passed,
+  reported,
+  isOutdated,
+) {
   const facts = [
     step !== reported && t.recheckOf(step),
     !tests && (timedOut ? t.timedOut : exitCode === null ? t.cutShort : t.exitCode(exitCode)),
@@ -56,7 +64,7 @@ function summary({ step, command, exitCode, timedOut, durationMs, expect, contai
     expect && (passed ? t.check.failedAsExpected : t.check.hadToFail),
     contains && (passed ? t.check.printed : t.check.hadToPrint)(contains),
   ].filter(Boolean);
-  return html`${mark(passed ? "verified" : "failed")}
+  return html`${passed && isOutdated ? mark("completed", "reported") : mark(passed ? "verified" : "failed")}
     <span class="command"><code>${command}</code>${demands.length > 0 ? html`<small>${demands.join(" · ")}</small>` : nothing}</span>
     <span class="aside">${facts.filter(Boolean).join(" · ")}</span>`;
 }

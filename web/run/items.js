@@ -65,7 +65,7 @@ export function itemList(run, loop) {
     const states = statesOf(run, item.steps);
     const ticking = states.some(({ started_at, ended_at }) => started_at && !ended_at) && Date.now();
     return guard(
-      [run.revision, ticking],
+      [run.revision, ticking, ...states.map(({ outdated }) => outdated)],
       () =>
         html`<li><button type="button" class="item-row" @click=${() => choose(mostTelling(states)?.id ?? loop)}>${itemSummary(run, item)}</button></li>`,
     );

@@ -22,7 +22,7 @@ export function decidedElsewhere(run, reply, dismiss) {
   </div>`;
   return html`<div class="notice overtaken tone-waived" role="status">
     ${icon("person")}
-    <div>${whatHappened(run, reply)}${reply.text.trim() ? kept : nothing}</div>
+    <div>${whatHappened(run, reply)}${reply.text.trim() ? kept : nothing}${reply.lines.list(t.lines.unsent(reply.lines.written.length))}</div>
     <button type="button" class="button small" @click=${dismiss}>${t.dismiss}</button>
   </div>`;
 }
@@ -50,7 +50,7 @@ export function redone(run, reply, attempt, acknowledge) {
     <div>
       <p><strong>${(isRedone ? t.redone : t.waitsAgain)(step)}</strong></p>
       ${whatHappened(run, reply)}${isRedone ? [changes(), fileChanges(run, ticket, attempt)] : nothing}
-      ${reply.text.trim() ? html`<p>${t.textIsOlder}</p>` : nothing}
+      ${reply.hasWords ? html`<p>${t.textIsOlder}</p>` : nothing}
     </div>
     ${acknowledge}
   </div>`;

@@ -15,6 +15,7 @@ import { historyView } from "./history.js";
 import { notices } from "./notices.js";
 import { panel } from "./panel.js";
 import { shownInView } from "./parts.js";
+import { proofCard } from "./proof.js";
 import { timeline } from "./timeline.js";
 import { values } from "./values.js";
 
@@ -37,7 +38,7 @@ function body(run) {
   const names = NAMES.filter((name) => name !== "changes" || run.hasCheckpoints);
   const view = names.find((name) => name === place.view) ?? "plan";
   const step = shownStep(run);
-  return html`${header(run)}${notices(run)}${run.hasHistory ? obstacles(run) : nothing}${decisions(run)}
+  return html`${header(run)}${notices(run)}${proofCard(run)}${run.hasHistory ? obstacles(run) : nothing}${decisions(run)}
     <div class="work on-${view}">
       <section class="views">
         <div class="tabs">

@@ -64,10 +64,14 @@ export function release(run) {
  * @param {StepState} step
  * @param {PlanStep} plan
  */
-function proof({ status, verified, waived, broken, failing_children }, { task, forEach, verify, tests, approval }) {
+function proof(
+  { status, verified, waived, broken, outdated, failing_children },
+  { task, forEach, verify, tests, approval },
+) {
   if (broken) return html`<p class="proof proof-broken">${t.proofs.broken}</p>`;
   if (failing_children) return html`<p class="proof proof-broken">${t.proofs.failedInChild}</p>`;
   if (status !== "completed" || ((task || forEach) && !verified && !waived)) return nothing;
+  if (outdated) return html`<p class="proof">${t.proofs.outdated}</p>`;
   const kind = waived ? "waived" : verified ? "verified" : approval ? "approved" : "reported";
   const isRed = tests === "red" || verify?.commands.some((check) => typeof check !== "string" && check.expect);
   const hadToFail = kind === "verified" && isRed;

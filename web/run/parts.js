@@ -32,9 +32,9 @@ const WEAKEST_FIRST = [
  * @param {StepState} step
  * @returns {import("../lib/icons.js").State}
  */
-export function stepState({ status, waived, verified, interrupted }) {
+export function stepState({ status, waived, verified, outdated, interrupted }) {
   if (interrupted) return "interrupted";
-  return status !== "completed" ? status : waived ? "waived" : verified ? "verified" : status;
+  return status !== "completed" ? status : waived ? "waived" : verified && !outdated ? "verified" : status;
 }
 
 /**
@@ -50,6 +50,7 @@ export function stepLabel(step, plan) {
   if (state !== "completed") return t.states[state];
   if (step.broken) return t.noLongerPasses;
   if (step.failing_children) return t.failedInChild;
+  if (step.outdated) return t.checkedEarlier;
   return plan.approval ? t.approved : plan.task || plan.forEach ? t.states.completed : t.reported;
 }
 
@@ -67,7 +68,7 @@ export function stepTone(run, step, plan) {
     return tone === "verified" ? state : tone;
   }
   if (state === "completed" && (step.broken || step.failing_children)) return "failed";
-  return state === "completed" && !plan.task && !plan.approval ? "reported" : state;
+  return state === "completed" && (step.outdated || (!plan.task && !plan.approval)) ? "reported" : state;
 }
 
 /**

@@ -1,6 +1,7 @@
 // A person's reply to something that waits for them. It is about the wait that they were shown, and outlives it.
 import { idOf } from "/view/attempts.js";
 import { Refused } from "../data/api.js";
+import { LineComments } from "../diff/comments.js";
 import { typed } from "../lib/controls.js";
 import { messageOf } from "../lib/format.js";
 import { html, live, nothing } from "../lib/lit.js";
@@ -15,18 +16,26 @@ export class Reply {
   /** @type {"unsent" | "sending" | "sent" | "refused"} */
   state = "unsent";
 
-  /** @param {Attempt} attempt */
-  constructor(attempt) {
+  /**
+   * @param {OpenRun} run
+   * @param {Attempt} attempt
+   */
+  constructor(run, attempt) {
     this.seen = waitOf(attempt);
+    this.lines = new LineComments(`${run.id} ${addressOf(attempt)}`);
   }
 
   get isSent() {
     return this.state === "sending" || this.state === "sent";
   }
 
+  get hasWords() {
+    return this.text.trim() !== "" || this.lines.written.length > 0;
+  }
+
   /** The person had begun to decide. */
   get isBegun() {
-    return this.state === "refused" || this.text.trim() !== "";
+    return this.state === "refused" || this.hasWords;
   }
 
   /** @param {Attempt} attempt */
@@ -59,6 +68,7 @@ export class Reply {
     try {
       await act(run, action, { step_id: step, ticket, ...body });
       this.state = "sent";
+      if ("lines" in body) this.lines.clear();
       toast(t.sent[action](step));
     } catch (error) {
       this.state = error instanceof Refused ? "refused" : "unsent";
@@ -78,6 +88,7 @@ export class Reply {
       this.setError("");
     };
     return html`<div class="reply">
+      ${this.lines.list(t.lines.toSend(this.lines.written.length))}
       <textarea rows="1" aria-label=${label} placeholder=${placeholder} .value=${live(this.text)} @input=${keep}></textarea>
       <div class="buttons">${buttons}</div>
       ${this.error ? html`<p class="error" role="alert">${this.error}</p>` : nothing}
@@ -95,7 +106,7 @@ export function repliesIn(run) {
     if (isOwnDoing(run, run.attempts.waits.endOf(reply.seen.wait))) replies.delete(address);
   for (const attempt of run.attempts.waits.open) {
     const address = addressOf(attempt);
-    if (!replies.has(address)) replies.set(address, new Reply(attempt));
+    if (!replies.has(address)) replies.set(address, new Reply(run, attempt));
   }
   return replies;
 }

@@ -53,7 +53,16 @@ export function timeline(run, shown) {
           const isDropped = attempt.ofItem?.list.isDropped;
           const isShown = attempt.step === shown && !isDropped;
           return guard(
-            [attempt.end ?? now, attempt.state, skipsWaits, isShown, isDropped, at === 0, attempt === entrance],
+            [
+              attempt.end ?? now,
+              attempt.state,
+              run.steps.get(attempt.step)?.outdated,
+              skipsWaits,
+              isShown,
+              isDropped,
+              at === 0,
+              attempt === entrance,
+            ],
             () => [heading(attempt, rows[at - 1]), row(run, attempt, { position, now }, isShown, attempt === entrance)],
           );
         },

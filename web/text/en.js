@@ -241,6 +241,7 @@ export const en = {
   reported: "Reported",
   failedInChild: "Failure in child run",
   noLongerPasses: "No longer passes",
+  checkedEarlier: "Checked earlier",
   /** @type {OfCount} */
   attempt: (n) => `Attempt ${n}`,
   /** @type {OfCounts} */
@@ -292,6 +293,7 @@ export const en = {
     reported: "The agent says that this is done. No command checked it.",
     failedInChild: "A block failed in its child run. A child completes even so, unless its workflow says strict: true.",
     broken: "This step's checks passed then, and have failed since on the files as they became.",
+    outdated: "This step's checks passed on earlier files. Nothing shows that they pass on the code as it became.",
     waived: "A person let this step pass. It was not proved.",
   },
   gates: {
@@ -460,6 +462,117 @@ export const en = {
     filesAreKept: "Only the files as they are now can be brought back. Commits stay.",
     restored: "Files were put back. To undo that:",
     restoreUnfinished: "Putting files back was begun and has not finished. To undo it:",
+  },
+
+  proof: {
+    title: "Proof",
+    states: {
+      proved: "Proved",
+      provedOnceCommitted: "Proved once committed",
+      unchecked: "Not proved yet",
+      unproved: "Not proved",
+      unprovable: "No proof",
+      noRepository: "No proof",
+      unfinished: "No proof yet",
+      elsewhere: "Proof unknown",
+      gone: "Proof unknown",
+      unreadable: "Proof unknown",
+    },
+    /** @type {OfText} */
+    provedAs: (commit) => `Proved as ${commit}`,
+    /** @type {OfTexts} */
+    atTip: (commit, branch) => `${branch} is at ${commit}, which has this run's change.`,
+    /** @type {OfText} */
+    inCommit: (commit) => `This run's change is the commit ${commit}.`,
+    /** @type {OfTexts} */
+    movedOn: (branch, commit) => `${branch} is now at ${commit}, which this run does not prove.`,
+    commitIt: "Commit the files that the run ended on, as they are, and that commit is proved.",
+    uncommitted: "The files that the run ended on are not committed yet.",
+    inNoCommit: "No commit was found with the code that the run ended on.",
+    /** @type {OfText} */
+    changedSince: (files) => `In its folder, ${files} changed after the end.`,
+    unprovable: "No step has a check that must pass on the final code. Give one a `tests` gate or `verify`.",
+    noRepository: "A proof is of a commit. This run is in no Git repository, or its workflow switches checkpoints off.",
+    unjudged: {
+      /** @type {OfText} */
+      elsewhere: (host) => `Its repository and its evidence are on ${host}. Run stepgate proof there.`,
+      /** @type {OfText} */
+      gone: (folder) => `Its repository is no longer at ${folder}. If it has moved, run stepgate proof there.`,
+      /** @type {OfText} */
+      unreadable: (cause) => `It could not be judged. ${cause}`,
+    },
+    mends: {
+      rewind: "To mend that, rewind the run, so that its checks and approvals are of the code that it ends on.",
+      newRun: "This run cannot be mended. Make the change again in a new one.",
+      recover: "Take the later changes out, or rewind the run to have them checked. Its own change is kept:",
+      prove: "Its clean checks have no kept result, and this page runs none. In the repository, run:",
+      commitAndProve: "Its clean checks have no kept result, and this page runs none. Commit the files, and run:",
+    },
+    more: "Checks, approvals and sandbox",
+  },
+
+  tests: {
+    kinds: {
+      shown: "Shown",
+      failing: "Failing",
+      broken: "Broken",
+      changed: "Changed",
+      lost: "Lost",
+      known: "Known",
+      flaky: "Flaky",
+    },
+    meanings: {
+      shown: "They fail without the change, and pass with it.",
+      failing: "They fail with the old code, as they must.",
+      broken: "They fail, and did not before.",
+      changed: "As they were written, they do not pass with the new code.",
+      lost: "They would still pass, but are skipped or gone.",
+      known: "They failed before too.",
+      flaky: "They gave two results, and count neither way.",
+    },
+    now: { passes: "rewritten", fails: "fails", skipped: "skipped", gone: "no longer run" },
+    before: "Before:",
+    edited: "Its file was edited after it was seen to fail",
+    unloaded: "new, and could not load with the old code",
+    wholeSuite: "The whole suite",
+    wholeChange: "What the change does to its file:",
+    sinceRed: "The edit since it was seen to fail:",
+    sameFile: "Its file has not changed.",
+    noFile: "The runner does not say which file it is in.",
+    byExitCode: "The suite was judged in a clean checkout, by its exit code.",
+    /** @type {OfCount} */
+    passing: (n) => `${n === 1 ? "1 test passes" : `${n} tests pass`} in a clean checkout.`,
+    /** @type {OfText} */
+    settings: (files) => `The change touches manifests or runner settings: ${files}.`,
+    /** @type {OfText} */
+    asSeenBy: (step) => `The tests as “${step}” left them:`,
+    /** @type {OfCount} */
+    approve: (n) => `Approve and accept ${count(n, "test")}`,
+    /** @type {OfCount} */
+    more: (n) => `Show more (${count(n, "test")} left)`,
+    /** @type {OfCount} */
+    unlisted: (n) => `The list leaves out ${count(n, "test")}.`,
+  },
+
+  lines: {
+    hint: "Press a line's number to write on it.",
+    write: {
+      /** @type {OfCount} */
+      new: (n) => `Write on line ${n}`,
+      /** @type {OfCount} */
+      old: (n) => `Write on removed line ${n}`,
+    },
+    /** @type {OfText} */
+    removed: (place) => `${place} (removed)`,
+    /** @type {OfText} */
+    commentOn: (place) => `Comment on ${place}`,
+    /** @type {OfText} */
+    remove: (place) => `Delete what you wrote on ${place}`,
+    placeholder: "What should change here?",
+    /** @type {OfCount} */
+    toSend: (n) => `${count(n, "line comment")} will be sent`,
+    /** @type {OfCount} */
+    unsent: (n) => `${count(n, "line comment")} that you did not send`,
   },
 
   agents: {

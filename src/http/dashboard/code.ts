@@ -23,6 +23,8 @@ export const readReview: Route = async (call) => {
   return (await call.runtime.code()).present(run, step);
 };
 
+export const readProof: Route = async (call) => call.runtime.standingOf(await load(call));
+
 export const readRestore: Route = async (call) => {
   const { runtime, query } = call;
   const { to_step_id } = readQuery<{ to_step_id: string }>(fields({ to_step_id: TEXT }, "to_step_id"), query);

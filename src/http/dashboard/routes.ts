@@ -1,7 +1,7 @@
 import type { ServerResponse } from "node:http";
 import type { Runtime } from "../../runtime/runtime.ts";
 import { type Handler, sendJson, sendText } from "../exchange.ts";
-import { readDiff, readPatch, readRestore, readReview } from "./code.ts";
+import { readDiff, readPatch, readProof, readRestore, readReview } from "./code.ts";
 import { EventStream } from "./events.ts";
 import { serveFile } from "./files.ts";
 import { listRuns, readChoices } from "./list.ts";
@@ -21,6 +21,7 @@ const ROUTES: Record<string, Route> = {
   "GET /api/runs/:id/diff": readDiff,
   "GET /api/runs/:id/patch": readPatch,
   "GET /api/runs/:id/review": readReview,
+  "GET /api/runs/:id/proof": readProof,
   "GET /api/runs/:id/restore": readRestore,
   "GET /api/runs/:id/export": exportRun,
   "POST /api/runs/:id/rewind": rewind,

@@ -6,9 +6,11 @@ import type { Request } from "../../runtime/runtime.ts";
 import { isAgentWaiting } from "../../runtime/work/live.ts";
 import type { Schema } from "../../support/schema.ts";
 import { Room } from "../../view/fit.ts";
+import { withLineComments } from "../../view/line-comments.ts";
 import { positionOf } from "../../view/position.ts";
 import { BUDGET } from "../../workflow/budget-schema.ts";
 import { readJsonBody, refused } from "../exchange.ts";
+import { FEEDBACK, type Feedback } from "./feedback.ts";
 import { type Call, checked, fields, personAtDashboard, type Route, readQuery, runOf, TEXT, TREE } from "./route.ts";
 
 const TICKET = { type: "integer" };
@@ -50,15 +52,15 @@ export const setBudget = command<{ budget: Amounts; batch?: boolean }>(
 );
 
 export function judge(type: Judge["type"]): Route {
-  return command<AboutStep & { comment?: string; tree?: string }>(
-    fields({ step_id: TEXT, ticket: TICKET, comment: TEXT, tree: TREE }, "step_id"),
-    ({ step_id, ticket, comment, tree }, by) => ({
+  return command<AboutStep & Feedback & { tree?: string }>(
+    fields({ step_id: TEXT, ticket: TICKET, tree: TREE, ...FEEDBACK }, "step_id"),
+    ({ step_id, ticket, tree, comment, lines }, by) => ({
       type,
       by,
       step: step_id,
       ticket,
       tree,
-      comment: comment || undefined,
+      comment: withLineComments(comment, lines) || undefined,
     }),
   );
 }

@@ -1,0 +1,37 @@
+// Finds the commit that may hold a change, or makes one to stand in for it.
+import type { Git } from "./git.ts";
+
+const MOST_SEARCHED = "2000";
+const NOBODY = "Stepgate <stepgate@localhost> 0 +0000";
+
+/** The commits of `HEAD` and the local branches that `after` lacks, oldest first. With `paths`, those that change one. */
+export async function commitsSince(
+  git: Git,
+  after: string | undefined,
+  paths: string[] = [],
+): Promise<{ id: string; tree: string }[]> {
+  const range = ["--ignore-missing", "--branches", "HEAD", ...(after ? [`^${after}`] : [])];
+  const log = await git.fields([
+    "log",
+    "-z",
+    "--format=%H %T",
+    "--reverse",
+    "-n",
+    MOST_SEARCHED,
+    ...range,
+    "--",
+    ...paths,
+  ]);
+  return log.map((entry) => {
+    const [id = "", tree = ""] = entry.split(" ");
+    return { id, tree };
+  });
+}
+
+/** No ref leads to it, and asking again gives the same one, so the repository gains a single loose object. */
+export function standInCommit(git: Git, tree: string, parent: string | undefined): Promise<string> {
+  const headers = [`tree ${tree}`, ...(parent ? [`parent ${parent}`] : []), `author ${NOBODY}`, `committer ${NOBODY}`];
+  return git.text(["hash-object", "-t", "commit", "-w", "--stdin"], {
+    input: `${headers.join("\n")}\n\nUncommitted\n`,
+  });
+}
