@@ -76,6 +76,15 @@ test("Ctrl-D leaves a decision for later, and another door can then make it", WI
   assert.doesNotMatch(screen, /aborted|> /);
 });
 
+test("nothing is asked when the tasks came on standard input", WITH_TERMINAL, async (t) => {
+  const project = agentProject({ workflow: { ...APPROVAL.workflow, inputs: { bug: {} } } });
+  const terminal = atTerminal(t, project, `echo One | stepgate ${RUN.join(" ")} --each -`);
+  await terminal.shows("To decide: stepgate show");
+  await project.cli("approve", project.starts()[0].run, "a");
+  const { code, screen } = await terminal.ended;
+  assert.deepEqual([code, screen.includes("[a]pprove")], [0, false]);
+});
+
 test("nothing is asked when the question would go to a log", WITH_TERMINAL, async (t) => {
   const project = agentProject(APPROVAL);
   const terminal = atTerminal(t, project, `stepgate ${RUN.join(" ")} 2>log`);
