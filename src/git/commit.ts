@@ -1,13 +1,11 @@
-// Commits made from a checkpoint. `git commit` would take files from the disk, and could not be stopped once a hook had
-// changed one. So its steps are taken here one by one, and the branch moves last.
-import { accessSync, constants } from "node:fs";
 import { readFile, writeFile } from "node:fs/promises";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import type { CommandLine } from "../process/command.ts";
 import type { Change } from "../proof/chain.ts";
 import { copyIndex } from "./checkpoint.ts";
 import { diffTrees, hashFiles, setEntries, writeTree } from "./entries.ts";
 import { type Git, GitError, type Supervision, TimedOut } from "./git.ts";
+import { hooksFolderOf, isExecutable } from "./hooks.ts";
 
 const SEARCHED_COMMITS = "200";
 /** Time enough to touch a key or type a passphrase, for a person who is there. */
@@ -44,11 +42,11 @@ export async function createCommit(git: Git, commit: NewCommit, supervision: Sup
   );
   if (unstored.some(({ after }, at) => after?.id !== ids[at])) throw new GitError("The files are still being changed.");
   const [hooks, configured] = await Promise.all([
-    git.text(["rev-parse", "--git-path", "hooks"], { asUser: true }),
+    hooksFolderOf(git),
     git.ask(["config", "--get-regexp", "^hook\\..*\\.event$"]),
   ]);
   const runHook = async (name: string, env: NodeJS.ProcessEnv, ...args: string[]): Promise<void> => {
-    const file = join(resolve(git.root, hooks), name);
+    const file = join(hooks, name);
     // Any Git that reads hooks from its config has `git hook run`, which runs the file too. An older one may lack it.
     if (configured?.split(/\s/).includes(name))
       await commit.runHook(name, ["git", "hook", "run", "--ignore-missing", name, "--", ...args], env);
@@ -109,13 +107,4 @@ function signed(git: Git, commitTree: string[], supervision: Supervision): Promi
 /** An alias with a `;` runs in the shell that Git runs hooks in, which on Windows is not on PATH. */
 function inGitsShell(program: string, args: string[]): CommandLine {
   return ["git", "-c", "alias.stepgate-hook=!:; exec", "stepgate-hook", program, ...args];
-}
-
-function isExecutable(file: string): boolean {
-  try {
-    accessSync(file, constants.X_OK);
-    return true;
-  } catch {
-    return false;
-  }
 }

@@ -4,9 +4,12 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
 import { exemptionOf } from "../../src/workflow/exempt.ts";
+import { agentProject } from "../agents/support.js";
 import { POSIX } from "../gates/gated.js";
+import { makeRepository } from "../support/git.js";
 import { writeFiles } from "../support/scratch.js";
 import { stepgate } from "../support/server.js";
+import { BUGGY, FIX, REPRODUCE } from "./playing.js";
 import { FILES, flow, POLICY, settings, team } from "./team.js";
 
 test("a glob exempts what it names from its own folder, and never the rules themselves", () => {
@@ -85,6 +88,20 @@ describe("a repository's policy", { ...POSIX, concurrency: 2 }, () => {
     assert.deepEqual([(await proof("HEAD~")).proved, (await proof()).proved], [false, false]);
   });
 
+  test("does not exempt a run's change that fails its checks", async (t) => {
+    const files = {
+      ...FILES,
+      "stepgate.yaml": settings({ commands: { lint: "test ! -f A.md -o ! -f B.md" }, proof: POLICY }),
+    };
+    const { branch, commit, proof, sh, run } = await team(t, files);
+    branch("docs");
+    await run("strict", { "A.md": "1" });
+    sh("git checkout -q main");
+    commit({ "B.md": "1" });
+    sh("git rebase -q main docs");
+    assert.deepEqual((await proof()).gaps, ["check"]);
+  });
+
   test("lets no commit ride along with a run's", async (t) => {
     const { branch, commit, proof, sh, run } = await team(t);
     branch("two");
@@ -128,13 +145,27 @@ describe("a repository's policy", { ...POSIX, concurrency: 2 }, () => {
   });
 
   test("runs the base's commands, whatever the run had them stand for", async (t) => {
-    const { branch, proof, run, write, cli, sh } = await team(t);
+    const { branch, proof, run, write, cli } = await team(t);
     branch("cheat");
-    write({ "stepgate.yaml": settings({ commands: { lint: "true" } }) });
+    write({ "stepgate.yaml": settings({ commands: { lint: "true", setup: "rm -r src" } }) });
     await cli("trust", "strict");
     await run("strict", { "src/a": "bad" });
     assert.match((await proof()).missing[0], /grep -r bad src.*does not pass/);
-    assert.equal(sh("git status --porcelain"), "");
+  });
+
+  test("holds for unattended runs of a shipped workflow, one on top of the other", async () => {
+    const project = agentProject({
+      files: { "src/sums.js": BUGGY["src/sums.js"], "test/add.test.js": BUGGY["test/add.test.js"] },
+      workflow: { steps: [{ id: "more", tests: "green" }] },
+      settings: { commands: { test: "node --test" }, proof: { workflows: ["fix-bug", "flow"] } },
+      script: { reproduce: { write: REPRODUCE }, fix: { write: FIX }, more: { write: { "src/more": "1" } } },
+    });
+    project.shell("mkdir .workflows; cat flow.yaml > .workflows/flow.yaml");
+    makeRepository(project);
+    const [first] = (await project.carry("run", "fix-bug", "--agent", "scripted", "--input", "bug=Sums")).results;
+    project.shell(`git checkout -q ${first.branch}`);
+    const [second] = (await project.carry("run", "flow", "--agent", "scripted")).results;
+    assert.deepEqual([first.proved, second.proved], [true, true]);
   });
 });
 

@@ -62,11 +62,15 @@ async function asTheyStand({ store }: Runtime, seen: Run[]): Promise<Run[]> {
 }
 
 /** Each run has made its evidence, unless its branch has moved since. */
-async function proofsOf({ settings, log }: Runtime, runs: Run[], isInHurry: boolean): Promise<Map<Run, ProofView>> {
+async function proofsOf(
+  { settings, store, log }: Runtime,
+  runs: Run[],
+  isInHurry: boolean,
+): Promise<Map<Run, ProofView>> {
   const proofs = new Map<Run, ProofView>();
   for (const run of runs.filter(({ phase, repository }) => phase === "completed" && repository)) {
     try {
-      const proof = await withBench(settings, isInHurry ? "kept" : undefined, (bench) => proveTipOf(run, bench));
+      const proof = await withBench(settings, isInHurry ? "kept" : undefined, (bench) => proveTipOf(run, store, bench));
       proofs.set(run, proofView({ ...proof, run: undefined }, []));
     } catch (error) {
       log.warn(`Could not judge the commit of ${run.id}: ${messageOf(error)}`);

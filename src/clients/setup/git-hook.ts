@@ -10,12 +10,11 @@ import {
   renameSync,
   rmdirSync,
   rmSync,
-  statSync,
   symlinkSync,
 } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Git } from "../../git/git.ts";
-import { hooksFolderOf } from "../../git/hooks.ts";
+import { hooksFolderOf, isExecutable } from "../../git/hooks.ts";
 import { commonFolderOf } from "../../git/repository.ts";
 import { CommandFailed } from "../../support/errors.ts";
 import { isInside } from "../../support/paths.ts";
@@ -141,8 +140,4 @@ async function bringBack({ from, to }: { from: string; to: string }): Promise<vo
 
 function isThere(file: string): boolean {
   return lstatSync(file, { throwIfNoEntry: false }) !== undefined;
-}
-
-function isExecutable(file: string): boolean {
-  return process.platform === "win32" || ((statSync(file, { throwIfNoEntry: false })?.mode ?? 0) & 0o111) !== 0;
 }

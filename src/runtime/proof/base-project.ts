@@ -27,8 +27,8 @@ export type Commands = Record<string, Pick<Check, "run" | "folder">>;
 const INSTALLED = [".venv/bin/pytest", ".venv/bin/ruff"];
 
 /** A folder and each one above it, nearest first. The top is the empty text. */
-export function foldersAbove(folder: string): string[] {
-  return folder === "" || folder === "." ? [""] : [folder, ...foldersAbove(posix.dirname(folder))];
+export function folderAndAbove(folder: string): string[] {
+  return folder === "" || folder === "." ? [""] : [folder, ...folderAndAbove(posix.dirname(folder))];
 }
 
 export function loadNamed(named: Named, library: Library, settings: Settings): Promise<Workflow> {
@@ -138,7 +138,7 @@ export class BaseProject {
 
 /** The files that say what kind of project it is lie in the run's folder and those above it. Folders tell too. */
 async function writeSettings(git: Git, { commit, folder, shelves = [] }: Wanted, top: string): Promise<void> {
-  const above = new Set([folder, ...shelves].flatMap(foldersAbove));
+  const above = new Set([folder, ...shelves].flatMap(folderAndAbove));
   const paths: string[] = [];
   const folders = new Set([folder, ...shelves]);
   for (const [path, { mode }] of commit ? await listTree(git, commit) : []) {

@@ -6,7 +6,7 @@ import type { Gap } from "../../proof/gaps.ts";
 import { messageOf } from "../../support/errors.ts";
 import { exemptionOf } from "../../workflow/exempt.ts";
 import { type Policy, PROJECT_FILE, parseProjectFile } from "../../workflow/project-file.ts";
-import { foldersAbove } from "./base-project.ts";
+import { folderAndAbove } from "./base-project.ts";
 
 export interface FolderPolicy extends Policy {
   /** From the top of the repository. */
@@ -27,7 +27,7 @@ export const NO_RULES: Rules = { policies: [], gaps: [] };
 /** `ruling` is the commit whose files are read. A rename counts under both of its names. */
 export async function rulesOver(git: Git, ruling: string, from: string, to: string): Promise<Rules> {
   const paths = [...(await pathsBetween(git, from, to))];
-  const folders = [...new Set(["", ...paths.flatMap((path) => foldersAbove(posix.dirname(path)))])];
+  const folders = [...new Set(["", ...paths.flatMap((path) => folderAndAbove(posix.dirname(path)))])];
   const written = await projectFilesIn(git, ruling, folders);
   const [found, gaps] = [new Map<string, FolderPolicy>(), [] as Gap[]];
   for (const [folder, bytes] of written) {
@@ -49,7 +49,7 @@ export async function rulesOver(git: Git, ruling: string, from: string, to: stri
     new Set<string | undefined>(),
   ];
   for (const path of paths) {
-    const folder = foldersAbove(posix.dirname(path)).find((each) => found.has(each));
+    const folder = folderAndAbove(posix.dirname(path)).find((each) => found.has(each));
     touched.add(folder);
     if (folder === undefined || isEdited(folder) || !exemptions.get(folder)?.(path)) needRuns.add(folder);
   }

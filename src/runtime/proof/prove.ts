@@ -6,22 +6,24 @@ import { sandboxIn } from "../../checks/sandbox.ts";
 import type { Plan } from "../../engine/plan.ts";
 import type { Run } from "../../engine/run.ts";
 import { summarize } from "../../engine/summary.ts";
-import { commitNamed, commitsUpTo, forkOf, refNamed, treeOf, treeOrEmpty } from "../../git/changes.ts";
+import { commitNamed, commitsUpTo, refNamed, treeOf, treeOrEmpty } from "../../git/changes.ts";
 import { Git, GitError } from "../../git/git.ts";
 import { isAncestor } from "../../git/head.ts";
 import { usersFolderOf } from "../../git/repository.ts";
 import type { Gap } from "../../proof/gaps.ts";
 import { judge } from "../../proof/judge.ts";
 import type { Suite } from "../../proof/suite.ts";
+import type { RunStore } from "../../store/run-store.ts";
 import type { Proof } from "../../view/proof.ts";
 import { Library } from "../../workflow/library.ts";
 import type { Workflow } from "../../workflow/workflow.ts";
 import { loadNamed, type Named } from "./base-project.ts";
-import { exactStart, likelyStart, MOST_EARLIER, type Parting, parentOf, partingOf, rulingCommit } from "./bases.ts";
+import { MOST_EARLIER, partingOf } from "./bases.ts";
+import { groundOfExemption, groundOfRun, type Standing } from "./ground.ts";
 import { type Bench, labAt, placeOf } from "./labs.ts";
-import { NO_RULES, type Rules, rulesOver } from "./policies.ts";
 import { type Requirement, requiredByBase, requiredHere } from "./requirements.ts";
-import { type Match, type Subject, type WitnessSource, witnessesOf } from "./witnesses.ts";
+import { storedWitnesses } from "./sources.ts";
+import { type Match, type WitnessSource, witnessesOf } from "./witnesses.ts";
 
 export interface Question {
   /** Any name of the commit, and of the branch that it is to join. */
@@ -47,16 +49,6 @@ interface Inquiry extends Question {
   earlier: Map<string, Proof>;
 }
 
-/** What a change is judged against. */
-interface Ground {
-  base?: string;
-  start?: string;
-  ruling?: string;
-  rules: Rules;
-  /** The commits that need proofs of their own. */
-  rests: string[];
-}
-
 export async function prove(git: Git, question: Question, bench: Bench): Promise<Proof> {
   const { settings } = bench;
   const named = question.isFromElsewhere ? [] : (question.workflows ?? []);
@@ -65,11 +57,14 @@ export async function prove(git: Git, question: Question, bench: Bench): Promise
 }
 
 /** The tip of the run's own branch, or else what is checked out where it worked. */
-export function proveTipOf(run: Run, bench: Bench): Promise<Proof> {
-  const branch = run.unattended?.worktree?.branch;
+export async function proveTipOf(run: Run, store: RunStore, bench: Bench): Promise<Proof> {
+  const [branch, { checkout, gitFolder }] = [run.unattended?.worktree?.branch, placeOf(run)];
+  const [git, commit] = [new Git(checkout, bench.settings.env), branch ? `refs/heads/${branch}` : "HEAD"];
   const source = { summaries: [summarize(run)], load: async () => run, events: async () => [], others: [] };
-  const git = new Git(placeOf(run).checkout, bench.settings.env);
-  return prove(git, { commit: branch ? `refs/heads/${branch}` : "HEAD", source }, bench);
+  const proof = await prove(git, { commit, source }, bench);
+  // Only a commit that rests on other runs pays for a look at them.
+  if (!proof.gaps.some(({ kind }) => kind === "unprovedEarlier")) return proof;
+  return prove(git, { commit, source: await storedWitnesses(store, gitFolder, bench.settings) }, bench);
 }
 
 async function inquire(inquiry: Inquiry): Promise<Proof> {
@@ -81,45 +76,29 @@ async function inquire(inquiry: Inquiry): Promise<Proof> {
     partingOf(git, commit, since ?? inquiry.base),
   ]);
   const subject = { commit, tree, ref, fork: parting.fork };
+  const standing = { git, commit, parting, isNamed: Boolean(inquiry.base), isLastOnly: Boolean(since) };
   const isOfBranch = ({ run }: Proof): boolean => ref.endsWith(`/${run?.unattended?.worktree?.branch}`);
   let nearest: Proof | undefined;
   for await (const match of witnessesOf(git, subject, source)) {
-    const proof = await weigh(inquiry, subject, parting, match);
+    const proof = await weigh(inquiry, standing, tree, match);
     if (proof.gaps.length === 0) return proof;
     // A branch's own run says best why it has no proof.
     if (!nearest || (!isOfBranch(nearest) && isOfBranch(proof))) nearest = proof;
   }
-  return withoutRun(inquiry, parting, nearest ?? { commit, tree, gaps: [{ kind: "noRun" }], checks: [] });
+  return withoutRun(inquiry, standing, nearest ?? { commit, tree, gaps: [{ kind: "noRun" }], checks: [] });
 }
 
-/** The policy may exempt the whole change, or its last commit if the rest is proved. */
-async function withoutRun(inquiry: Inquiry, parting: Parting, unproved: Proof): Promise<Proof> {
-  const [{ git, since }, { commit, tree }] = [inquiry, unproved];
-  const parent = await parentOf(git, commit);
-  const isOnFloor = since ? await isAncestor(git, since, parent) : !parting.fork || parting.fork === commit;
-  const base = isOnFloor ? parent : parting.fork;
-  if (!base) return unproved;
-  const ruling = since ? base : await rulingCommit(git, parting, base, commit);
-  const exemptSince = async ({ exempt }: Rules, start: string): Promise<string[] | undefined> => {
-    // With no run to speak for it, a change must not rest on a policy that only this clone has.
-    const shared = parting.tips.find((tip) => tip.startsWith("refs/remotes/"));
-    if (!exempt || !shared || (await isAncestor(git, commit, shared))) return exempt;
-    const theirs = await rulesOver(git, shared, start, commit);
-    return theirs.policies.length > 0 ? theirs.exempt : exempt;
-  };
-  const rules = await rulesOver(git, ruling, base, commit);
-  const whole = await exemptSince(rules, base);
-  if (whole) return { commit, tree, base, start: base, exempt: whole, gaps: [], checks: [] };
+/** The policy may exempt the change, or its last commit. That spares it a run, but not what a run of it has to show. */
+async function withoutRun(inquiry: Inquiry, standing: Standing, unproved: Proof): Promise<Proof> {
+  if (unproved.gaps.some(({ kind }) => ["broken", "check", "noEvidence"].includes(kind))) return unproved;
+  const { commit, tree } = unproved;
+  const { base, start, ruling, rules, rests } = await groundOfExemption(standing);
   if (rules.gaps.length > 0) return { ...unproved, gaps: rules.gaps };
-
-  const hasMore = rules.policies.length > 0 && parent && parent !== base && (await isAncestor(git, base, parent));
-  const last = hasMore && (await exemptSince(await rulesOver(git, ruling, parent, commit), parent));
-  if (!last) return unproved;
-  const rest = await proveEarlier(inquiry, parent, ruling);
-  const exempt = [...new Set([...(rest.exempt ?? []), ...last])];
-  return rest.gaps.length > 0 && unproved.testimony && !unproved.differing
-    ? unproved
-    : { ...rest, commit, tree, exempt, rests: [rest] };
+  if (!rules.exempt) return unproved;
+  if (!rests[0]) return { commit, tree, base, start, exempt: rules.exempt, gaps: [], checks: [] };
+  const rest = await proveEarlier(inquiry, rests[0], ruling);
+  if (rest.gaps.length > 0 && unproved.testimony && !unproved.differing) return unproved;
+  return { ...rest, commit, tree, exempt: [...new Set([...(rest.exempt ?? []), ...rules.exempt])], rests: [rest] };
 }
 
 async function proveEarlier(inquiry: Inquiry, commit: string, base: string | undefined): Promise<Proof> {
@@ -136,50 +115,14 @@ async function proveEarlier(inquiry: Inquiry, commit: string, base: string | und
   return earlier.get(commit) as Proof;
 }
 
-async function groundOf(
-  { git, since, base: named }: Inquiry,
-  commit: string,
-  parting: Parting,
-  match: Match,
-): Promise<Ground | Gap> {
-  const { testimony } = match;
-  const start = match.start ?? (await likelyStart(git, commit, testimony));
-  // Once the default branch has the commit, only the run knows where its own left that.
-  const recorded = !match.start && (await isAncestor(git, testimony.base, start)) ? testimony.base : start;
-  const fork = parting.fork === commit ? undefined : parting.fork;
-  const base = named ? parting.base : (fork ?? recorded);
-  const lowest = fork ?? (recorded === commit ? await parentOf(git, commit) : recorded);
-  if (!lowest) return { base, start, rules: NO_RULES, rests: [] };
-
-  const own = since ? await exactStart(git, commit, lowest, testimony) : undefined;
-  if (since && !own) return { kind: "moreThanRun", base: lowest };
-  const ruling = own?.start ?? (await rulingCommit(git, parting, lowest, commit));
-  const floor = own?.start ?? (fork || ruling === lowest ? lowest : ((await forkOf(git, commit, [ruling])) ?? lowest));
-  const rules = await rulesOver(git, ruling, floor, commit);
-  if (rules.policies.length === 0 && !own) return { base, start, rules, rests: [] };
-
-  const exact = own ?? (await exactStart(git, commit, floor, testimony));
-  if (!exact) return { kind: "moreThanRun", base: floor };
-  const { began } = testimony;
-  const isAfterOthers = exact.start !== floor && (await treeOf(git, exact.start)) !== (await treeOf(git, floor));
-  const squashed = exact.isSquash && began && !(await isAncestor(git, began, ruling)) ? [began] : [];
-  return {
-    base: floor,
-    start: exact.start,
-    ruling,
-    rules,
-    rests: [...(isAfterOthers ? [exact.start] : []), ...squashed],
-  };
-}
-
-async function weigh(inquiry: Inquiry, { commit, tree }: Subject, parting: Parting, match: Match): Promise<Proof> {
-  const { git, bench } = inquiry;
+async function weigh(inquiry: Inquiry, standing: Standing, tree: string, match: Match): Promise<Proof> {
+  const [{ git, bench }, { commit }] = [inquiry, standing];
   const { testimony, run, differing } = match;
   const found = { commit, tree, testimony, run, differing, checks: [] };
   const lacking = (...gaps: Gap[]): Proof => ({ ...found, gaps: [...gaps, ...testimony.gaps] });
   if (differing) return lacking({ kind: "otherCode" });
 
-  const ground = await groundOf(inquiry, commit, parting, match);
+  const ground = await groundOfRun(standing, match);
   if ("kind" in ground) return lacking(ground);
   const { base, start, ruling, rules } = ground;
   if (rules.gaps.length > 0) return lacking(...rules.gaps);

@@ -16,7 +16,7 @@ import type { Settings } from "../../support/settings.ts";
 import { PROJECT_FILE } from "../../workflow/project-file.ts";
 import { isSuiteTrusted, isTrusted } from "../../workflow/trust.ts";
 import type { Workflow } from "../../workflow/workflow.ts";
-import { BaseProject, type Commands, foldersAbove, type Named, planFor } from "./base-project.ts";
+import { BaseProject, type Commands, folderAndAbove, type Named, planFor } from "./base-project.ts";
 import { demandsOf } from "./demands.ts";
 import { setupOf } from "./own-evidence.ts";
 import type { FolderPolicy } from "./policies.ts";
@@ -41,6 +41,13 @@ export interface Requirement {
   isTrusted(): boolean;
 }
 
+/** What one commit says of the project. */
+interface Said {
+  commands: Commands;
+  suite?: Suite;
+  setup: CleanSetup;
+}
+
 /** A workflow that would do, or why it cannot be read. */
 type Choice = Plan | (Gap & { kind: "noWorkflow" });
 
@@ -56,14 +63,16 @@ export async function requiredHere(of: Case, own: Plan, asked: Workflow[]): Prom
   const commands = { ...commandsOf(met.filter((plan) => named.includes(plan))), ...base.commands };
   const suite = own.suite && { ...own.suite, ...base.judging };
   const plan = { ...withCommands(own, commands), suite };
-  const setup = await setupOf(suite, cwd, settings);
+  const present = await setupOf(own.suite, cwd, settings);
+  const setup = suite ?? (policies.length > 0 ? { ...present, setup: base.setup?.setup } : present);
   const isVouchedFor = (): boolean => {
     const trusted = [...met, { ...plan, suite: own.suite && base.suite }].filter((plan) =>
       isTrusted({ plan }, settings),
     );
-    const suites = [base.suite ?? []].flat().filter((each) => isSuiteTrusted(each, settings));
-    const seen = new Set([own, ...trusted, ...suites.map((suite) => ({ steps: [], suite }))].flatMap(linesOf));
-    return linesOf(plan).every((line) => seen.has(line));
+    const ofBase = base.suite && isSuiteTrusted(base.suite, settings) ? linesOf([], base.suite) : [];
+    const ofPlans = trusted.flatMap(({ steps, suite }) => linesOf(steps, suite));
+    const seen = new Set([...linesOf(own.steps, present), ...ofPlans, ...ofBase]);
+    return linesOf(plan.steps, setup).every((line) => seen.has(line));
   };
   return { demands: demandsOf(plan, testimony), setup, isTrusted: isVouchedFor };
 }
@@ -119,7 +128,7 @@ function chooseAmong(lists: Choice[][], { testimony, policies }: Case): { met: P
   const met: Plan[] = [];
   // Its tests would be those of another project.
   const gaps: Gap[] = policies.flatMap(({ folder: theirs, workflows }) =>
-    !workflows || foldersAbove(folder).includes(theirs) || foldersAbove(theirs).includes(folder)
+    !workflows || folderAndAbove(folder).includes(theirs) || folderAndAbove(theirs).includes(folder)
       ? []
       : { kind: "otherProject", file: posix.join(theirs, PROJECT_FILE), folder },
   );
@@ -149,32 +158,33 @@ function chooseAmong(lists: Choice[][], { testimony, policies }: Case): { met: P
 async function newsOfBase(
   { git, settings, testimony, base }: Case,
   takesAll: boolean,
-): Promise<{ commands?: Commands; judging?: Partial<Suite>; suite?: Suite }> {
+): Promise<Partial<Said> & { judging?: Partial<Suite> }> {
   const { folder, base: left = testimony.began } = testimony;
   if (!base || !(takesAll || (await mayHaveNews(git, left, base, folder)))) return {};
-  const readAt = (commit: string | undefined): Promise<{ commands?: Commands; suite?: Suite }> =>
+  const readAt = (commit: string | undefined): Promise<Said> =>
     BaseProject.read(git, { commit, folder }, settings, async (project) => ({
       commands: await project.commands(),
       suite: await project.suite(),
+      setup: await project.cleanSetup(),
     }));
   // The file that the run left behind may be one that did not load.
   const [now, then] = await Promise.all([readAt(base), takesAll ? undefined : readAt(left).catch(() => undefined)]);
-  const commands = Object.entries(now.commands ?? {}).filter(
-    ([name, command]) => !isDeepStrictEqual(command, then?.commands?.[name]),
+  const commands = Object.entries(now.commands).filter(
+    ([name, command]) => !isDeepStrictEqual(command, then?.commands[name]),
   );
   const { suite } = now;
   const keys = JUDGING.filter((key) => suite && !(then?.suite && isDeepStrictEqual(suite[key], then.suite[key])));
   return {
+    ...now,
     commands: Object.fromEntries(commands),
     judging: Object.fromEntries(keys.map((key) => [key, suite?.[key]])),
-    suite,
   };
 }
 
 /** A project's settings lie directly in the run's folder, or in one above it. */
 async function mayHaveNews(git: Git, left: string | undefined, base: string, folder: string): Promise<boolean> {
   if (!left || left === base || (await isAncestor(git, base, left))) return false;
-  const above = foldersAbove(folder).map((each) => each || ".");
+  const above = folderAndAbove(folder).map((each) => each || ".");
   const paths = await pathsBetween(git, left, base).catch(() => []);
   return [...paths].some((path) => above.includes(posix.dirname(path)));
 }
@@ -202,7 +212,7 @@ function commandsOf(plans: Plan[]): Commands {
 }
 
 /** All that a proof would run. */
-function linesOf({ steps, suite }: Pick<Plan, "steps" | "suite">): string[] {
+function linesOf(steps: Plan["steps"], suite: Partial<Suite> | undefined): string[] {
   const checks = allSteps({ steps }).flatMap(({ verify }) => verify?.commands ?? []);
   return [...checks, suite?.test ?? [], suite?.setup ?? []].flat().map(commandOf);
 }
