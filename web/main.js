@@ -1,18 +1,18 @@
 import { noteAttention, recountAttention, setTitle } from "./data/attention.js";
 import { noteChoices, readChoices } from "./data/choices.js";
-import { connect, connection } from "./data/connection.js";
+import { connect } from "./data/connection.js";
 import { RunReader } from "./data/open-run.js";
 import { runList } from "./data/run-list.js";
 import { readSession } from "./data/session.js";
 import { dropSecondClick } from "./lib/controls.js";
 import { closeDialog, dialogView } from "./lib/dialog.js";
 import { rescueFocus } from "./lib/focus.js";
-import { icon } from "./lib/icons.js";
-import { html, keyed, nothing, render } from "./lib/lit.js";
+import { html, keyed, render } from "./lib/lit.js";
 import { place, whenMoved } from "./lib/place.js";
 import { drawWith, redraw } from "./lib/redraw.js";
 import { toastView } from "./lib/toast.js";
 import { enterList } from "./list/keys.js";
+import { offline } from "./list/offline.js";
 import { sidebar } from "./list/sidebar.js";
 import { welcome } from "./list/welcome.js";
 import { runPage } from "./run/page.js";
@@ -35,9 +35,7 @@ function draw() {
 function page() {
   return html`<div class="app ${reader ? "on-run" : "on-list"}">
         <button type="button" class="button skip" @click=${() => document.querySelector("main")?.focus()}>${t.skip}</button>
-        <div class="offline" role="status">
-          ${connection.lost ? html`<p>${icon("alert")}<strong>${t.connectionLost}</strong> ${connection.lost === "silent" ? t.serverSilent : t.reconnecting}</p>` : nothing}
-        </div>
+        ${offline()}
         ${sidebar(catchUp)}
         ${keyed(reader, html`<main tabindex="-1">${reader ? runPage(reader) : welcome()}</main>`)}
       </div>

@@ -2,8 +2,15 @@ import type { Runtime } from "../runtime/runtime.ts";
 import { lazy } from "../support/lazy.ts";
 import type { Handler } from "./exchange.ts";
 
+export interface LazyDashboard {
+  handle: Handler;
+  hasBeenVisited(): Promise<boolean>;
+  takeLeave(): Promise<void>;
+  close(): Promise<void>;
+}
+
 /** The dashboard's routes, which are loaded when a request first reaches them. */
-export function lazyDashboard(runtime: () => Promise<Runtime>): { handle: Handler; close(): Promise<void> } {
+export function lazyDashboard(runtime: () => Promise<Runtime>): LazyDashboard {
   const dashboard = lazy(async () => (await import("./dashboard/routes.ts")).createDashboard(await runtime()));
   return {
     async handle(request, response, url) {
@@ -11,6 +18,8 @@ export function lazyDashboard(runtime: () => Promise<Runtime>): { handle: Handle
       // A client that left meanwhile will send no "close" for a stream to end on.
       return response.closed || handle(request, response, url);
     },
-    close: async () => (await dashboard.ifStarted())?.close(),
+    hasBeenVisited: async () => (await dashboard.ifStarted()) !== undefined,
+    takeLeave: async () => (await dashboard.ifStarted())?.events.takeLeave(),
+    close: async () => (await dashboard.ifStarted())?.events.close(),
   };
 }

@@ -5,7 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Runtime } from "../runtime/runtime.ts";
 import { hasCode, messageOf } from "../support/errors.ts";
 import { OWN_NUMBER } from "../support/paths.ts";
-import { lazyDashboard } from "./lazy-dashboard.ts";
+import { type LazyDashboard, lazyDashboard } from "./lazy-dashboard.ts";
 import { answerPeers, askHolder, fingerprint, type Holder } from "./peers.ts";
 import { createHttpServer, listen, stopServer, urlOf } from "./server.ts";
 import { requireAdmin } from "./sign-in.ts";
@@ -42,7 +42,7 @@ export class SharedDashboard {
   /** Called when `url` is set on the word of the port file, while the port's holder has yet to answer. */
   onLikelyUrl: (() => void) | undefined;
   readonly #runtime: Runtime;
-  readonly #routes: ReturnType<typeof lazyDashboard>;
+  readonly #routes: LazyDashboard;
   readonly #portFile: string;
   #runs = "";
   #own: { server: Server; port: number } | undefined;
@@ -63,12 +63,18 @@ export class SharedDashboard {
     await this.#search(settings.http.port);
   }
 
+  /** Somebody has opened the page that this very process serves. */
+  hasBeenVisited(): Promise<boolean> {
+    return this.#routes.hasBeenVisited();
+  }
+
   async close(): Promise<void> {
     this.#closed = true;
     this.#asking?.abort();
     if (!this.#own) return;
     // The file goes before the port does, since whoever takes the port over writes it anew.
     if (await this.#isNoted(this.#own.port)) await rm(this.#portFile).catch(() => {});
+    await this.#routes.takeLeave();
     stopServer(this.#own.server);
     await this.#routes.close();
   }

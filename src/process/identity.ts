@@ -51,6 +51,10 @@ export function seesPidOf(owner: Pick<Owner, "pidSpace">): boolean {
   return owner.pidSpace === pidSpace();
 }
 
+export function isThisProcess(owner: Owner): boolean {
+  return owner.pid === process.pid && seesPidOf(owner) && isRunning(owner);
+}
+
 /** Only for an owner whose pid this process sees. */
 export function isRunning({ pid, started }: Pick<Owner, "pid" | "started">): boolean {
   const now = startOf(pid);

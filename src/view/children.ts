@@ -1,7 +1,10 @@
 // A child run completes even if its blocks fail, so its parent's step says nothing of them.
-import { findStep, type Run, type Step } from "../engine/run.ts";
+import { findStep, type Run, type Step, type Work } from "../engine/run.ts";
 import type { RunStore } from "../store/run-store.ts";
 import type { StepState } from "./detail.ts";
+
+/** A loop is looked at after each of its items, and a child that has completed never changes. */
+const hidesFailure = new WeakMap<Work, boolean>();
 
 export async function withFailingChildren<View extends { steps: StepState[] }>(
   store: RunStore,
@@ -17,11 +20,13 @@ export async function withFailingChildren<View extends { steps: StepState[] }>(
   return { ...view, steps };
 }
 
-/** Those of a completed step in which a block failed, however deep down. */
+/** The completed children of a step, or of its items, in which a block failed, however deep down. */
 export async function failingChildren(store: RunStore, step: Step): Promise<string[]> {
   const failing: string[] = [];
-  for (const { child } of step.status === "completed" ? (step.loop?.items ?? [step]) : []) {
-    if (child && (await holdsFailure(store, child))) failing.push(child);
+  for (const work of step.loop?.items ?? [step]) {
+    if (!work.child || work.status !== "completed") continue;
+    if (!hidesFailure.has(work)) hidesFailure.set(work, await holdsFailure(store, work.child));
+    if (hidesFailure.get(work)) failing.push(work.child);
   }
   return failing;
 }

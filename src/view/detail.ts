@@ -17,10 +17,11 @@ import {
   type StepStatus,
 } from "../engine/run.ts";
 import { folderOf, type RunSummary, summarize } from "../engine/summary.ts";
+import { isThisProcess } from "../process/identity.ts";
 import { hasSameFiles } from "../proof/chain.ts";
 import { Room } from "./fit.ts";
 import type { HistoryPage } from "./history.ts";
-import { type IsAlive, type RunRow, runRow } from "./listing.ts";
+import { type IsAlive, type Revival, type RunRow, revivalOf, runRow } from "./listing.ts";
 import { asShown } from "./loops.ts";
 import { type ShownPlan, shownPlan } from "./plan.ts";
 import { type Status, type StepRow, statusView, stepRow } from "./status.ts";
@@ -43,11 +44,16 @@ export interface RunCard
       | "read_only"
       | "spent"
       | "branch"
+      | "failed_blocks"
     > {
   /** Its `cwd`, unless that is a worktree of its own. */
   folder: string;
   /** No person's agent drives it. */
   unattended?: true;
+  /** It stands still until a person runs `stepgate` with this command. */
+  revival?: Revival;
+  /** The process that gives this answer is its carrier, so the run stops if that does. */
+  carried_here?: true;
 }
 
 export interface StepState extends StepRow {
@@ -102,6 +108,7 @@ export interface RunNews {
 
 export function runCard(summary: RunSummary, isAlive: IsAlive): RunCard {
   const { kind, revision, needs_person, created_at, ended_at, reason, parent, read_only, spent, branch } = summary;
+  const carrier = summary.unattended?.carrier;
   return {
     ...runRow(summary, isAlive),
     kind,
@@ -115,7 +122,10 @@ export function runCard(summary: RunSummary, isAlive: IsAlive): RunCard {
     spent,
     branch,
     folder: folderOf(summary),
+    failed_blocks: summary.failed_blocks,
     unattended: summary.unattended && true,
+    revival: revivalOf(summary, isAlive),
+    carried_here: (carrier && !ended_at && isThisProcess(carrier)) || undefined,
   };
 }
 

@@ -14,6 +14,8 @@ export const INCOMPLETE: RunStatus[] = ["queued", "running", "waiting", "failed"
 
 export type IsAlive = (owner: Owner) => boolean;
 
+export type Revival = "resume" | "worker";
+
 export interface RunRow
   extends Pick<RunSummary, "run_id" | "workflow" | "title" | "status" | "progress" | "cwd" | "updated_at"> {
   interrupted?: true;
@@ -27,13 +29,21 @@ export interface RunList {
   more_unreadable?: number;
 }
 
-/** Nothing is executing, and its carrier has gone or nobody has touched it for ten minutes. It can simply go on. */
+/** Nothing is executing, and whoever should move it on has gone or is long silent. It can simply go on. */
 export function isInterrupted(summary: RunSummary, isAlive: IsAlive): boolean {
-  const { status, updated_at, owners, unattended } = summary;
+  const { status, kind, updated_at, owners, unattended } = summary;
+  // An agent may think for minutes, but only a server moves blocks on.
+  const patienceMs = kind === "blocks" ? UNSERVED_AFTER_MS : INTERRUPTED_AFTER_MS;
   const isIdle = unattended
     ? status !== "waiting" && lacksCarrier(summary, isAlive)
-    : status === "running" && Date.now() - Date.parse(updated_at) > INTERRUPTED_AFTER_MS;
+    : status === "running" && Date.now() - Date.parse(updated_at) >= patienceMs;
   return isIdle && !owners.some(isAlive);
+}
+
+/** The command that moves an interrupted run on, if it is not an agent's to. Somebody must run it, so the run needs them. */
+export function revivalOf(summary: RunSummary, isAlive: IsAlive): Revival | undefined {
+  if (!isInterrupted(summary, isAlive)) return undefined;
+  return summary.unattended ? "resume" : summary.kind === "blocks" ? "worker" : undefined;
 }
 
 /** A queued job is never among them, so a long queue is not read. */

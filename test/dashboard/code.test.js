@@ -81,6 +81,35 @@ describe("a run's code on the page", needsChromium, () => {
     await shows(page.locator(".history"), /“build” changed 4 files/);
   });
 
+  test("a card says what changed since a rejection, which file is a check's, and what an approval would do", async (t) => {
+    const step = { ...REVIEW[0], commit: true, protect: "*.md", verify: "echo $$ > stamp" };
+    const { card, report, write, sh } = await given(t, [step]);
+    const redo = async (files) => {
+      await card.getByLabel("Comment").fill("Add it up");
+      await press(card, "Reject");
+      await lists(card, []);
+      write(files);
+      await report("build", { output: "Fixed" });
+    };
+    write({ first: "try\n" });
+    await report("build");
+    await shows(card, /stamp\s+written by a check/);
+    await redo({});
+    await shows(card, /No file changed since your rejection.*first/s);
+    await redo({ "src/sum.js": "a + b\n" });
+    await lists(card.locator(".since-rejection .path"), ["src/sum.js"]);
+
+    write({ "old.md": "weakened\n" });
+    await press(card, "Show them");
+    await shows(card.locator(".since-report"), /did not see that\. This step may not change “old\.md”/);
+    assert.equal(await card.getByRole("button", { name: "Approve" }).isEnabled(), false);
+    sh("git checkout old.md; echo more >> first");
+    await press(card, "Show them");
+    await shows(card.locator(".since-report"), /Approving has them checked/);
+    await press(card, "Approve");
+    await eventually(() => sh("git show HEAD:first") === "try\nmore");
+  });
+
   test("files that change under the reader must be shown before they can be approved", async (t) => {
     const { card, report, write, agent, run } = await given(t, REVIEW);
     await report("build");
@@ -90,7 +119,7 @@ describe("a run's code on the page", needsChromium, () => {
     await shows(card, /changed while you were looking/);
     assert.equal(await approve.isEnabled(), false);
     await press(card, "Show them");
-    await shows(card, /changed since the report.*slipped in/s);
+    await shows(card, /changed since the report.*accepts them too.*slipped in/s);
     const [request] = await Promise.all([card.page().waitForRequest(/approve$/), approve.click()]);
     await eventually(async () => (await agent.status(run)).status === "completed");
     assert.equal(request.postDataJSON().tree, (await agent.status(run)).tree);

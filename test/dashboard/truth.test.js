@@ -7,6 +7,7 @@ import { eventually } from "../support/eventually.js";
 import { writeFiles } from "../support/scratch.js";
 import { stepgate } from "../support/server.js";
 import {
+  goToRun,
   lists,
   node,
   numbered,
@@ -78,8 +79,8 @@ describe("what the page says is true", needsChromium, () => {
     const page = await open(t, dashboard, job);
     await page.getByLabel("Your answer").fill("Yes");
     await press(page, "Send answer");
-    await lists(page.locator(".notices code"), [project.cwd]);
-    await shows(page.locator(".run-title"), /No server/);
+    await lists(page.locator(".notices code"), ["stepgate worker", project.cwd]);
+    await shows(page.locator(".run-title"), /Interrupted/);
     assert.match((await stepgate(project, "show", job.job_id)).stdout, /No server has taken this run up/);
     await startAutomation(t, project);
     await shows(page.locator(".run-title"), /Completed/);
@@ -138,10 +139,32 @@ describe("what the page says is true", needsChromium, () => {
     ]);
     const job = await dashboard.agent.run([child("call", "middle", {}), shell("fine", "true")]);
     const page = await open(t, dashboard, job);
-    await shows(page.locator(".notices"), /“call” completed, but a block failed in its child run/);
+    await shows(page.locator(".notices"), /A block failed in a child run of “call”/);
     await shows(page.locator(".node.tone-failed"), /^call\s.*Failure in child run/s);
     assert.equal(await page.locator(".node.tone-failed").count(), 1);
     assert.match((await stepgate(dashboard.project, "show", job.job_id)).stdout, /A block failed in its child run/);
+  });
+
+  test("a failure comes first in a long loop and beside a question, and its run is not green", async (t) => {
+    const inputs = { n: { type: "str", description: "Its number" } };
+    const dashboard = await start(t, [
+      blocksDocument([shell("try", "test {{inputs.n}} != n7")], { name: "one", inputs }),
+    ]);
+    const job = await dashboard.agent.run([
+      child("each", "one", { n: "{{each.value}}" }, { for_each: numbered(70, "n") }),
+      prompt("ask", "Go on?"),
+    ]);
+    const page = await open(t, dashboard, job);
+    await shows(page.locator(".notices"), /A block failed in a child run of “each”/);
+    await shows(page.locator(".panel"), /^each\s.*70 of 70 items\s+Item n7\s.*Open the child run.*Show earlier/s);
+
+    const broken = await dashboard.agent.run([shell("a", "false"), shell("b", "false"), prompt("ask", "Go on?")]);
+    await goToRun(page, broken);
+    await shows(page.locator(".notices"), /^2 blocks failed/);
+    await lists(page.locator(".panel h2"), ["a"]);
+    await dashboard.agent.resume(broken, "Yes");
+    await shows(page.locator(".run-title .tone-failed"), /Completed with failures/);
+    await shows(page.locator(".row:has(.mark.tone-failed)"), /2 failed\s*3\/3/);
   });
 
   test("a block whose server was killed is shown as interrupted, and run again", async (t) => {

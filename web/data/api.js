@@ -3,7 +3,7 @@ import { t } from "../text/text.js";
 const PATIENCE_MS = 20_000;
 /** For the requests that have Git look at a whole worktree. */
 const PATIENCE_WITH_FILES_MS = 120_000;
-const READS_FILES = /\/(diff|patch|proof|review|restore)$/;
+const READS_FILES = /\/(diff|work|patch|proof|review|restore)$/;
 
 export class Refused extends Error {
   /** @param {{ code: string, message: string }} refusal */

@@ -12,6 +12,8 @@ let subject = "";
 
 export const canNotify = isSecureContext && "Notification" in globalThis;
 
+export const countNeedy = () => needy.size;
+
 export function isNotifying() {
   return canNotify && Notification.permission === "granted" && localStorage.getItem("notify") === "on";
 }
@@ -50,20 +52,27 @@ export async function recountAttention() {
 async function readNeedy() {
   /** @type {Map<string, RunCard>} */
   const found = new Map();
-  /** @type {string | undefined} */
-  let cursor;
-  do {
-    /** @type {RunPage} */
-    const page = await get("", { needs_person: true, limit: 200, cursor });
-    for (const run of page.runs) found.set(run.run_id, run);
-    cursor = page.next_cursor;
-  } while (cursor);
+  for (const filter of [{ needs_person: true }, { interrupted: true }]) {
+    /** @type {string | undefined} */
+    let cursor;
+    do {
+      /** @type {RunPage} */
+      const page = await get("", { ...filter, limit: 200, cursor });
+      for (const run of page.runs.filter(isNeedy)) found.set(run.run_id, run);
+      cursor = page.next_cursor;
+    } while (cursor);
+  }
   return found;
+}
+
+/** @param {RunCard} run */
+function isNeedy({ needs_person, revival, parent }) {
+  return (needs_person || revival !== undefined) && !parent;
 }
 
 /** @param {RunNews} news */
 function count({ run_id, run }) {
-  if (run?.needs_person && !run.parent) needy.set(run_id, run);
+  if (run && isNeedy(run)) needy.set(run_id, run);
   else needy.delete(run_id);
 }
 
@@ -78,9 +87,12 @@ export function noteAttention(news) {
 }
 
 /** @param {RunCard} run */
-function notify({ run_id, revision, title, workflow }) {
-  // Every tab does this, and the tag makes them one.
-  const notification = new Notification(t.states.waiting, { body: title ?? workflow, tag: `${run_id}/${revision}` });
+function notify({ run_id, revision, title, workflow, revival }) {
+  // Every tab does this, and the tag makes them one. So it does all the runs that one process has left.
+  const notification = new Notification(t.states.waiting, {
+    body: title ?? workflow,
+    tag: revival ?? `${run_id}/${revision}`,
+  });
   notification.onclick = () => {
     location.hash = `#/runs/${run_id}`;
     focus();

@@ -6,6 +6,14 @@ import { readStream } from "./stream.js";
 export const connection = { lost: false };
 
 /**
+ * The process that served this page carried the run too, and has gone. No server is left to say so.
+ * @param {RunCard} run
+ */
+export function wentWithServer({ carried_here }) {
+  return carried_here === true && (connection.lost === "closed" || connection.lost === "ended");
+}
+
+/**
  * `catchUp` is called each time that the stream opens, since nothing that happened before then is sent on it.
  * @param {{ hear(news: RunNews): void, catchUp(): void }} listener
  */
@@ -17,7 +25,8 @@ export function connect({ hear, catchUp }) {
   };
   /** @param {import("./stream.js").StreamState} state */
   const noteState = ({ lost }) => {
-    connection.lost = lost;
+    // A server that has ended goes on refusing connections, which says less.
+    if (lost !== "closed" || connection.lost !== "ended") connection.lost = lost;
     // The worker's word may be older than this tab's sign-in. A request finds out, and leads to the sign-in page if not.
     if (lost === "signedOut") get("", { limit: 1 }).catch(() => {});
     if (!lost) catchUp();

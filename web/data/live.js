@@ -2,7 +2,7 @@
 import { messageOf } from "../lib/format.js";
 import { redraw } from "../lib/redraw.js";
 import { get } from "./api.js";
-import { connection } from "./connection.js";
+import { connection, wentWithServer } from "./connection.js";
 
 const OUTPUT_EVERY_MS = 300;
 const ATTENDANCE_EVERY_MS = 1500;
@@ -64,7 +64,8 @@ export function unservedFolder(run) {
  * @param {OpenRun} run
  */
 export function noticeAbandonedWork(run) {
-  if (run.card.status !== "running" || attendance(run).abandoned_at !== run.revision) return;
+  if (wentWithServer(run.card)) run.isGuessed = true;
+  else if (run.card.status !== "running" || attendance(run).abandoned_at !== run.revision) return;
   const lost = run.attempts.loseWork();
   for (const { step: id } of lost) {
     const step = run.steps.get(id);
@@ -80,7 +81,7 @@ export function awaitsTurn(run) {
 
 /** @param {OpenRun} run */
 export function lacksCarrier(run) {
-  return run.card.unattended && !run.card.ended_at && attendance(run).lacks_carrier;
+  return run.card.unattended && !run.card.ended_at && (wentWithServer(run.card) || attendance(run).lacks_carrier);
 }
 
 /**

@@ -70,7 +70,7 @@ export function mostTelling(states) {
   const steps = states.filter(({ items }) => !items);
   return (
     steps.find(({ status, executing, loop }) => executing || (loop && status === "running")) ??
-    steps.find(({ status }) => status === "failed") ??
+    steps.find(({ status, failing_children, loop }) => status === "failed" || failing_children || loop?.failed) ??
     steps.find(({ status }) => status === "running") ??
     steps.findLast(({ status }) => status !== "pending" && status !== "skipped") ??
     states[0]

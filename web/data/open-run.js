@@ -51,6 +51,8 @@ export class OpenRun {
   revision = 0;
   /** The history has been read to its end at least once. */
   hasHistory = false;
+  /** Its work was taken for lost while no server could be asked, so it must be read afresh. */
+  isGuessed = false;
   /** @type {Map<string, Fetched<unknown>>} */
   #fetched = new Map();
   /** @type {Map<string, Lead[]>} By the step that they lead from. */
@@ -122,7 +124,7 @@ export class OpenRun {
   /**
    * The answer of a route that always gives the same. Asking starts the request, and its arrival redraws.
    * @template Value
-   * @param {"event" | "patch"} route
+   * @param {"event" | "patch" | "work"} route
    * @param {Parameters<typeof get>[1]} query
    */
   fetched(route, query) {
@@ -148,6 +150,8 @@ export class RunReader {
   run;
   error = "";
   gone = false;
+  /** @type {RunCard | undefined} As the stream last had it. */
+  heard;
   #due = false;
   #reading = false;
   #closed = false;
@@ -161,6 +165,7 @@ export class RunReader {
   /** @param {RunNews} news */
   hear({ run_id, run }) {
     if (run_id !== this.id) return;
+    this.heard = run;
     const isKnown =
       run && this.run && run.revision <= this.run.revision && run.interrupted === this.run.card.interrupted;
     if (!isKnown || run.read_only) this.catchUp();
@@ -189,7 +194,7 @@ export class RunReader {
   }
 
   async #readOn() {
-    if (this.run) this.run.apply(await get(`/${this.id}/changes`, { after: this.run.revision }));
+    if (this.run && !this.run.isGuessed) this.run.apply(await get(`/${this.id}/changes`, { after: this.run.revision }));
     else this.run = new OpenRun(await get(`/${this.id}`));
     this.#due ||= this.run.revision < this.run.card.revision;
   }

@@ -2,6 +2,7 @@
 import { messageOf } from "../lib/format.js";
 import { redraw } from "../lib/redraw.js";
 import { get } from "./api.js";
+import { wentWithServer } from "./connection.js";
 
 const PAGE = 25;
 const LARGEST_PAGE = 200;
@@ -23,8 +24,21 @@ export const SHELF_NAMES = /** @type {Shelf[]} */ (Object.keys(SHELVES));
 /** @typedef {{ query: string, workflow: string, folder: string }} Filter */
 
 /** @param {RunCard} run */
-export function stateOf({ needs_person, interrupted, status }) {
-  return needs_person ? "waiting" : interrupted ? "interrupted" : status;
+export function stateOf(run) {
+  return run.needs_person ? "waiting" : run.interrupted || wentWithServer(run) ? "interrupted" : run.status;
+}
+
+/**
+ * When its clocks stop: at its end, or at the last sign of its life.
+ * @param {RunCard} run
+ */
+export function stoppedAt(run) {
+  return run.ended_at ?? (stateOf(run) === "interrupted" ? run.updated_at : undefined);
+}
+
+/** @param {RunCard} run */
+export function revivalOf(run) {
+  return wentWithServer(run) ? "resume" : run.revival;
 }
 
 /**

@@ -3,7 +3,7 @@ const RECONNECT_MS = 1000;
 const LONGEST_SILENCE_MS = 7000;
 
 /**
- * @typedef {"closed" | "silent" | "signedOut"} Loss
+ * @typedef {"closed" | "ended" | "silent" | "signedOut"} Loss  It has `ended` if the server said so before it went.
  * @typedef {{ lost: Loss | false }} StreamState
  * @typedef {StreamState | RunNews} StreamMessage
  */
@@ -48,5 +48,6 @@ async function listen(tell, signal, onHeard) {
     const lines = (unfinished + value).split("\n");
     unfinished = lines.pop() ?? "";
     for (const line of lines) if (line.startsWith("data:")) tell(JSON.parse(line.slice("data:".length)));
+    if (lines.includes(": ended")) return "ended";
   }
 }

@@ -76,8 +76,8 @@ export function fileName({ path, status, renamed_from }) {
 
 /** @param {FileChange} file */
 function heading(file) {
-  const { binary, unstored, left_out } = file;
-  return html`${fileName(file)}<span class="aside">${left_out ? `${t.code.notCommitted} · ` : ""}${binary ? t.code.binary : unstored ? t.code.unstored : lineCounts(file)}</span>`;
+  const { binary, unstored, left_out, by_check } = file;
+  return html`${fileName(file)}<span class="aside">${by_check ? `${t.code.byCheck} · ` : ""}${left_out ? `${t.code.notCommitted} · ` : ""}${binary ? t.code.binary : unstored ? t.code.unstored : lineCounts(file)}</span>`;
 }
 
 /**

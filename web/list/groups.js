@@ -1,6 +1,6 @@
 import { connection } from "../data/connection.js";
 import { runList, SHELF_NAMES, stateOf } from "../data/run-list.js";
-import { failure, meter, moveWithArrows } from "../lib/controls.js";
+import { copyable, failure, meter, moveWithArrows } from "../lib/controls.js";
 import { ago, folderName, number } from "../lib/format.js";
 import { mark } from "../lib/icons.js";
 import { html, nothing, repeat } from "../lib/lit.js";
@@ -44,6 +44,7 @@ export function runGroups(groups) {
 function section({ name, runs, total, hasMore }, entrance) {
   return html`<section class="group group-${name}" aria-label=${t.states[name]}>
     <h2>${t.states[name]} <span class="count">${number(total)}</span></h2>
+    ${name === "interrupted" && !connection.lost && runs.some(({ revival }) => revival === "resume") ? html`<p class="advice">${t.toResumeUnattended} ${copyable("stepgate resume --all")}</p>` : nothing}
     <ul>${repeat(
       runs,
       ({ run_id }) => run_id,
@@ -58,19 +59,25 @@ function section({ name, runs, total, hasMore }, entrance) {
  * @param {boolean} isEntrance
  */
 function row(run, isEntrance) {
-  const { run_id, title, workflow, folder, progress, updated_at, interrupted } = run;
+  const { run_id, title, workflow, folder, progress, updated_at, interrupted, failed_blocks } = run;
   const state = stateOf(run);
   return html`<li>
     ${selectionBox(run)}
     <a class="row tone-${state}" data-stop href=${linkToRun(run_id)} aria-current=${run_id === place.run ? "page" : nothing}
       tabindex=${isEntrance ? 0 : -1} data-run=${run_id}>
-      ${mark(state)}
+      ${runMark(run)}
       <span class="name" title=${title || workflow}>${title || workflow}</span>
       <span class="when">${ago(updated_at, interrupted)}</span>
       <span class="where" title=${folder}>${title ? `${workflow} · ` : ""}${folderName(folder)}</span>
-      <span class="progress">${state === "completed" ? nothing : meter(progress.done, progress.total)}${progress.done}/${progress.total}</span>
+      <span class="progress">${failed_blocks ? html`<b class="tone-failed">${t.countFailed(failed_blocks)}</b>` : state === "completed" ? nothing : meter(progress.done, progress.total)}${progress.done}/${progress.total}</span>
     </a>
   </li>`;
+}
+
+/** @param {RunCard} run */
+export function runMark(run) {
+  const state = stateOf(run);
+  return mark(state, state === "completed" && run.failed_blocks ? "failed" : state);
 }
 
 /** @param {Parameters<typeof moveWithArrows>[0]} event */

@@ -1,13 +1,14 @@
 // What the right-hand side shows while no run is open.
-import { runList, stateOf } from "../data/run-list.js";
-import { copy, iconButton, moveWithArrows } from "../lib/controls.js";
+import { countNeedy } from "../data/attention.js";
+import { revivalOf, runList } from "../data/run-list.js";
+import { copy, copyable, iconButton, moveWithArrows, notice } from "../lib/controls.js";
 import { ago } from "../lib/format.js";
-import { icon, mark } from "../lib/icons.js";
+import { icon } from "../lib/icons.js";
 import { html, nothing } from "../lib/lit.js";
 import { linkToRun } from "../lib/place.js";
 import { t } from "../text/text.js";
 import { isFiltered } from "./filters.js";
-import { shownGroups } from "./groups.js";
+import { runMark, shownGroups } from "./groups.js";
 
 const SUGGESTED_RUNS = 5;
 
@@ -38,16 +39,20 @@ function snippet(text) {
 
 function overview() {
   const groups = shownGroups();
-  const [first] = groups;
-  const waiting = first?.name === "waiting" ? first : undefined;
-  const runs = waiting?.runs ?? groups.flatMap((group) => group.runs);
+  const all = groups.flatMap((group) => group.runs);
+  const waiting = groups.find(({ name }) => name === "waiting");
+  const left = all.filter((run) => !run.needs_person && revivalOf(run));
+  // The list may hold only the first of those that were left.
+  const needy = Math.max((waiting?.total ?? 0) + left.length, isFiltered() ? 0 : countNeedy());
+  const runs = needy > 0 ? [...(waiting?.runs ?? []), ...left] : all;
   return html`<div class="welcome">
-    <h1>${waiting ? t.runsNeedYou(waiting.total) : isFiltered() ? t.runs : t.nothingNeedsYou}</h1>
+    <h1>${needy > 0 ? t.runsNeedYou(needy) : isFiltered() ? t.runs : t.nothingNeedsYou}</h1>
     <p class="lead">${t.chooseRun}</p>
+    ${left.some((run) => revivalOf(run) === "resume") ? notice("interrupted", "interrupted", t.agents.noCarriers, copyable("stepgate resume --all")) : nothing}
     <ul class="suggested" @keydown=${moveWithArrows}>
       ${runs.slice(0, SUGGESTED_RUNS).map(
         (run) => html`<li><a data-stop href=${linkToRun(run.run_id)}>
-          ${mark(stateOf(run))}<span class="name">${run.title || run.workflow}</span>${ago(run.updated_at)}${icon("chevron")}
+          ${runMark(run)}<span class="name">${run.title || run.workflow}</span>${ago(run.updated_at)}${icon("chevron")}
         </a></li>`,
       )}
     </ul>

@@ -1,4 +1,5 @@
 // One attempt in the step panel: why it began, what it produced, what proved it, and who decided on it.
+import { stateOf } from "../data/run-list.js";
 import { typed, withCode } from "../lib/controls.js";
 import { clock, elapsed } from "../lib/format.js";
 import { icon, mark } from "../lib/icons.js";
@@ -48,8 +49,10 @@ export function attemptName({ start: { attempt = 1, item, key }, visit }) {
 export function attemptView(run, attempt, open, place = "") {
   const { start, end, ofItem } = attempt;
   const state = attemptState(run, attempt);
+  // Nobody noted when a process died.
+  const time = !end && stateOf(run.card) === "interrupted" ? "" : ` · ${elapsed(start.at, end?.at)}`;
   const summary = html`${attemptMark(run, attempt)}<span class="name">${ofItem?.list.isDropped ? `${ofItem.plainId} · ` : ""}${attemptName(attempt)}</span>
-    <span class="aside">${state === "completed" ? "" : `${attempt.obstacle ? t.agents.isHeldUp : t.states[state]} · `}${clock(start.at)} · ${elapsed(start.at, end?.at)}</span>`;
+    <span class="aside">${state === "completed" ? "" : `${attempt.obstacle ? t.agents.isHeldUp : t.states[state]} · `}${clock(start.at)}${time}</span>`;
   return fold(run, { key: attemptKey(attempt) + place, kind: "attempt", open }, summary, () => contents(run, attempt));
 }
 

@@ -16,7 +16,7 @@ const WATCHED_ITEMS = 3;
 export function blockItems(run, { id, loop }) {
   if (!loop) return nothing;
   const all = run.attempts.latest({ step: id })?.items ?? [];
-  const failed = failedItems(all).slice(0, SHOWN_ITEMS);
+  const failed = failedItems(run, all).slice(0, SHOWN_ITEMS);
   const watched = all.filter(({ executing }) => executing).slice(0, WATCHED_ITEMS);
   const first = new Set([...failed, ...watched]);
   const rest = all.filter((item) => !first.has(item));
@@ -35,10 +35,12 @@ export function blockItems(run, { id, loop }) {
 }
 
 /**
- * The last attempt of each item that no retry has mended.
+ * The last attempt of each item that no retry has mended, or whose child run completed with a failure in it.
+ * @param {OpenRun} run
  * @param {Attempt[]} attempts
  */
-export function failedItems(attempts) {
+export function failedItems(run, attempts) {
+  const failing = new Set(run.steps.get(attempts[0]?.step ?? "")?.failing_children);
   const latest = new Map(attempts.map((attempt) => [attempt.start.item, attempt]));
-  return [...latest.values()].filter(({ state }) => state === "failed");
+  return [...latest.values()].filter(({ state, child = "" }) => state === "failed" || failing.has(child));
 }

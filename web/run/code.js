@@ -4,7 +4,7 @@ import { changedFiles, lineCounts } from "../diff/files.js";
 import { icon } from "../lib/icons.js";
 import { html, nothing } from "../lib/lit.js";
 import { t } from "../text/text.js";
-import { fold, whole } from "./parts.js";
+import { fold, names, whole } from "./parts.js";
 
 /**
  * @param {OpenRun} run
@@ -40,6 +40,7 @@ export class ReviewedFiles {
   constructor(run, attempt) {
     this.run = run;
     this.review = attempt.review;
+    this.sinceRejection = run.attempts.sinceRejection(attempt.step);
     const stage = run.planned.get(attempt.step)?.stage ?? 0;
     /** No step so far was to change a file, as when a plan is approved. */
     this.isBeforeWork = run.plan.steps.every((step) => step.readOnly || step.stage > stage);
@@ -60,9 +61,9 @@ export class ReviewedFiles {
     return this.review?.count === 0 && !this.shown?.since_report;
   }
 
-  get isShownAndCurrent() {
+  get mayBeApproved() {
     const hasDiff = !this.review || this.run.event(this.review).event !== undefined;
-    return hasDiff && this.shown !== undefined && this.tree === this.latest?.tree;
+    return hasDiff && this.shown !== undefined && !this.shown.forbidden && this.tree === this.latest?.tree;
   }
 
   /** @param {LineComments} [comments] */
@@ -82,10 +83,32 @@ export class ReviewedFiles {
           : warning(isFirst ? t.code.noneSinceStart : t.code.noneSinceApproval);
     return html`${!shown && error ? warning(`${t.code.unread} ${error}`) : nothing}
       ${this.tree === latest?.tree ? nothing : warning(t.code.changedMeanwhile, refresh)}
-      ${since ? html`<div class="since-report">${warning(t.code.changedSinceReport)}${changedFiles(run, `${key} ${since.to}`, since, comments)}</div>` : nothing}
+      ${since ? html`<div class="since-report">${warning(`${t.code.changedSinceReport} ${effectOfApproval(shown)}`)}${changedFiles(run, `${key} ${since.to}`, since, comments)}</div>` : nothing}
+      ${this.#viewSinceRejection(comments)}
       <h3 class="label">${this.isFromCommit ? t.code.sinceCommit : isFirst ? t.code.sinceStart : t.code.sinceApproval}</h3>
       ${review ? whole(run, review, diff) : warning(t.code.noCheckpoint)}`;
   }
+
+  /**
+   * The whole diff looks just the same whether or not the agent did as it was told.
+   * @param {LineComments} [comments]
+   */
+  #viewSinceRejection(comments) {
+    if (!this.sinceRejection || this.isBeforeWork) return nothing;
+    const { from, to, isSame } = this.sinceRejection;
+    /** @type {Fetched<ChangeList>} */
+    const { value, error } = isSame ? {} : this.run.fetched("work", { from, to });
+    if (isSame || value?.files.length === 0) return warning(t.code.noneSinceRejection);
+    return html`<div class="since-rejection">
+      <h3 class="label">${t.code.sinceRejection}</h3>
+      ${value ? changedFiles(this.run, `${this.key} rejected`, value, comments) : html`<p class="quiet">${error ?? t.loading}</p>`}
+    </div>`;
+  }
+}
+
+/** @param {Present} present */
+function effectOfApproval({ forbidden, checks_again }) {
+  return forbidden ? t.code.forbids(names(forbidden)) : checks_again ? t.code.checksThem : t.code.acceptsThem;
 }
 
 /**

@@ -105,7 +105,7 @@ function approval(card) {
   const files = new ReviewedFiles(run, attempt);
   const tests = new ReviewedTests(run, attempt);
   // A step that was waived before any report can still have a commit to wait for.
-  const isShown = (!result || run.event(result).event) && files.isShownAndCurrent && tests.isLoaded;
+  const isShown = (!result || run.event(result).event) && files.mayBeApproved && tests.isLoaded;
   const body = () => ({ comment: reply.text, lines: reply.lines.written, tree: files.tree });
   const buttons = html`<button type="button" class="button danger" ?disabled=${!isReady} @click=${sender(card, "reject", body, t.rejectNeedsComment)}>
       ${icon("rejected")}${t.reject}

@@ -1,5 +1,5 @@
 import { awaitsTurn, unservedFolder } from "../data/live.js";
-import { stateOf } from "../data/run-list.js";
+import { stateOf, stoppedAt } from "../data/run-list.js";
 import { copyable, meter } from "../lib/controls.js";
 import { ago, elapsed, folderName } from "../lib/format.js";
 import { badge, icon } from "../lib/icons.js";
@@ -28,7 +28,7 @@ export function header(run) {
       ${title ? html`<li>${workflow}</li>` : nothing}
       <li title=${cwd}>${icon("folder")}${folderName(folder)}</li>
       <li>${meter(progress.done, progress.total)}${t.stepsDone(progress.done, progress.total)}</li>
-      <li>${icon("queued")}${elapsed(created_at, ended_at)}${ended_at ? html` · ${ago(ended_at)}` : nothing}</li>
+      <li>${icon("queued")}${elapsed(created_at, stoppedAt(run.card))}${ended_at ? html` · ${ago(ended_at)}` : nothing}</li>
       ${spending(run)}
       ${branch ? html`<li>${icon("commit")}${copyable(branch)}</li>` : nothing}
       <li>${copyable(run_id, t.copyId)}</li>
@@ -38,15 +38,17 @@ export function header(run) {
 
 /** @param {OpenRun} run */
 function state(run) {
-  if (unservedFolder(run)) return badge("interrupted", t.noServer);
   const state = stateOf(run.card);
+  if (state === "running" && unservedFolder(run)) return badge("interrupted", t.noServer);
+  const hasFailure = run.card.failed_blocks || [...run.steps.values()].some(({ failing_children }) => failing_children);
+  if (state === "completed" && hasFailure) return badge(state, t.completedWithFailures, "failed");
   return badge(state === "running" && awaitsTurn(run) ? "queued" : state);
 }
 
 /** @param {OpenRun} run */
 function menu(run) {
   const exported = `/api/runs/${run.id}/export?format=`;
-  const canResume = run.takesCommands && run.card.status !== "completed" && run.card.status !== "cancelled";
+  const canResume = run.takesCommands && !run.card.revival && !["completed", "cancelled"].includes(run.card.status);
   /** @param {ToggleEvent & { target: HTMLElement }} event */
   const placeUnderButton = ({ target }) => {
     const { bottom = 0, right = 0 } = target.previousElementSibling?.getBoundingClientRect() ?? {};

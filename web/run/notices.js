@@ -1,7 +1,7 @@
 // What a person should know about a run as a whole, above all when it will not move without them.
 import { awaitsTurn, lacksCarrier, unservedFolder } from "../data/live.js";
 import { changedFiles } from "../diff/files.js";
-import { copyable, notice } from "../lib/controls.js";
+import { copyable, notice, withCode } from "../lib/controls.js";
 import { duration } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { html, nothing } from "../lib/lit.js";
@@ -15,7 +15,7 @@ const AFTER_RESTORE = new Set(["filesRestored", "stepSucceeded", "stepFailed"]);
 
 /** @param {OpenRun} run */
 export function notices(run) {
-  const { status, reason, interrupted, updated_at, parent, read_only, unattended } = run.card;
+  const { status, reason, interrupted, updated_at, parent, read_only, unattended, revival } = run.card;
   const failed = [...run.steps.values()].filter((step) => step.status === "failed" && !step.items);
   const [first] = failed;
   const resume = html`<button type="button" class="button small" @click=${() => copyResumePrompt(run)}>${icon("copy")}${t.copyResume}</button>`;
@@ -30,13 +30,13 @@ export function notices(run) {
     ${read_only ? notice("pending", "lock", t.readOnly) : nothing}
     ${fileNotices(run)}${waivers(run)}
     ${status === "failed" ? notice("failed", "failed", headline(reason ?? t.states.failed), showFailed) : nothing}
-    ${status === "completed" && first ? notice("failed", "failed", t.blocksFailed(failed.length), showFailed) : nothing}
+    ${status !== "failed" && first && run.plan.kind === "blocks" ? notice("failed", "failed", (status === "completed" ? t.blocksFailed : t.blocksHaveFailed)(failed.length), showFailed) : nothing}
     ${aboveFailure ? notice("failed", "failed", t.childFailed(aboveFailure.id), showStep(aboveFailure)) : nothing}
     ${status === "cancelled" && reason ? notice("cancelled", "cancelled", t.cancelledBecause(reason)) : nothing}
-    ${unserved ? notice("interrupted", "interrupted", html`${t.startServer} <code>${unserved}</code>`) : nothing}
+    ${unserved ? notice("interrupted", "interrupted", html`${withCode(t.startServer)} <code>${unserved}</code>`) : nothing}
     ${lacksCarrier(run) ? notice("interrupted", "interrupted", t.agents.noCarrier, copyable(`stepgate resume ${run.id}`)) : nothing}
     ${awaitsTurn(run) ? notice("queued", "queued", t.agents.awaitsTurn) : nothing}
-    ${interrupted && !parent && !unserved && !unattended ? notice("interrupted", "interrupted", t.interruptedFor(idle), resume) : nothing}
+    ${interrupted && !parent && !unserved && !revival ? notice("interrupted", "interrupted", t.interruptedFor(idle), resume) : nothing}
     ${!interrupted && !unattended && agentIsUnaware(run) ? notice("running", "note", t.tellAgent, resume) : nothing}
   </div>`;
 }

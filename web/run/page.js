@@ -1,7 +1,8 @@
 import { connection } from "../data/connection.js";
 import { noticeAbandonedWork } from "../data/live.js";
 import { mostTelling } from "../data/loops.js";
-import { failure, iconButton } from "../lib/controls.js";
+import { runList } from "../data/run-list.js";
+import { failure, iconButton, withCode } from "../lib/controls.js";
 import { icon } from "../lib/icons.js";
 import { html, keyed, nothing } from "../lib/lit.js";
 import { go, linkToRun, place } from "../lib/place.js";
@@ -26,7 +27,8 @@ const NAMES = /** @type {(keyof typeof VIEWS)[]} */ (Object.keys(VIEWS));
 /** @param {import("../data/open-run.js").RunReader} reader */
 export function runPage(reader) {
   const { run, gone, error } = reader;
-  if (gone) return missing(reader.id);
+  if (gone) return instead(t.noSuchRun, t.noSuchRunBody(reader.id));
+  if (connection.lost && (!run || (reader.heard?.ended_at && !run.card.ended_at))) return outOfReach(reader.id);
   const problem = error && !connection.lost ? failure(error, () => reader.catchUp()) : nothing;
   const back = html`<a class="back" href=${linkToRun("")}>${icon("back")}${t.runs}</a>`;
   return html`<div class="run">${back}${problem}${run ? body(run) : nothing}</div>`;
@@ -68,11 +70,23 @@ function locate() {
   shownInView()?.focus();
 }
 
-/** @param {string} id */
-function missing(id) {
+/**
+ * The list knows of the run, or of its end, and the server went before the rest was read.
+ * @param {string} id
+ */
+function outOfReach(id) {
+  const { title, workflow = id } = runList.find(id) ?? {};
+  return instead(title || workflow, withCode(t.outOfReach));
+}
+
+/**
+ * @param {string} heading
+ * @param {View} text
+ */
+function instead(heading, text) {
   return html`<div class="welcome">
-    <h1>${t.noSuchRun}</h1>
-    <p class="lead">${t.noSuchRunBody(id)}</p>
+    <h1>${heading}</h1>
+    <p class="lead">${text}</p>
     <a class="button" href=${linkToRun("")}>${icon("back")}${t.runs}</a>
   </div>`;
 }

@@ -85,8 +85,8 @@ export function jointState(run, steps) {
 }
 
 /** @param {StepState} step */
-export function stepTime({ started_at, ended_at }) {
-  return started_at ? elapsed(started_at, ended_at) : "";
+export function stepTime({ started_at, ended_at, interrupted }) {
+  return started_at && !interrupted ? elapsed(started_at, ended_at) : "";
 }
 
 /**

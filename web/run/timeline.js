@@ -1,3 +1,4 @@
+import { stoppedAt } from "../data/run-list.js";
 import { moveWithArrows } from "../lib/controls.js";
 import { duration } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
@@ -25,13 +26,13 @@ export function timeline(run, shown) {
   const { shown: attempts, earlier } = tail(run, "timeline", all, SHOWN_ROWS);
   const unfolded = run.attempts.latest({ step: shown });
   const ofItems = unfolded?.items ?? [];
-  const failed = failedItems(ofItems).slice(0, SHOWN_ITEMS);
+  const failed = failedItems(run, ofItems).slice(0, SHOWN_ITEMS);
   const items = [...new Set([...failed, ...ofItems.slice(-SHOWN_ITEMS)])];
   const rows = attempts.flatMap((attempt) => (attempt === unfolded ? [attempt, ...items] : attempt));
   const entrance = unfolded && rows.includes(unfolded) ? unfolded : rows[0];
 
   const created = Date.parse(run.card.created_at);
-  const now = run.card.ended_at ? Date.parse(run.card.ended_at) : Date.now();
+  const now = Date.parse(stoppedAt(run.card) ?? "") || Date.now();
   const skipsWaits = run.reading.get("skip waits", false);
   const position = skipsWaits ? busyClock(all, now) : (/** @type {number} */ time) => time - created;
   const from = earlier === nothing ? 0 : position(attempts[0]?.spans[0]?.from ?? created);

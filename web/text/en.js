@@ -59,6 +59,12 @@ export const en = {
     "The server has stopped answering, so runs that need you may be missing. If it was suspended (Ctrl-Z), resume or end it.",
   connectionLost: "Connection lost.",
   reconnecting: "What you see may be out of date. Reconnecting…",
+  commandEnded: "The command that served this page has ended.",
+  commandLost: "The command that carried your runs has been stopped, or cannot be reached.",
+  toResume: "To continue, run:",
+  toResumeUnattended: "To continue the unattended ones:",
+  toReadOn: "To read its runs, run:",
+  outOfReach: "This run can be read once a server is back, such as `stepgate viewer`.",
 
   runs: "Runs",
   search: "Search runs",
@@ -139,10 +145,15 @@ export const en = {
   readOnly: "A later release of Stepgate has changed this run, so this one can only show part of it.",
   /** @type {OfCount} */
   blocksFailed: (n) => `The run completed, but ${count(n, "block")} failed.`,
+  /** @type {OfCount} */
+  blocksHaveFailed: (n) => `${count(n, "block")} failed.`,
+  /** @type {OfCount} */
+  countFailed: (n) => `${n} failed`,
+  completedWithFailures: "Completed with failures",
   /** @type {OfText} */
-  childFailed: (step) => `“${step}” completed, but a block failed in its child run.`,
+  childFailed: (step) => `A block failed in a child run of “${step}”.`,
   noServer: "No server",
-  startServer: "No server has taken this run up. It goes on once your agent is started in",
+  startServer: "No server has taken this run up. It goes on once `stepgate worker`, or your agent, is started in",
   /** @type {OfText} */
   cancelledBecause: (reason) => `Cancelled: ${reason}`,
   /** @type {OfText} */
@@ -412,8 +423,15 @@ export const en = {
     noneSinceStart: "No file has changed since the run began.",
     noneSinceApproval: "No file has changed since the last approval.",
     noCheckpoint: "There is no checkpoint of the files for this report, so no diff can be shown.",
-    changedSinceReport:
-      "These files have changed since the report, and its checks did not see that. Approving accepts them too.",
+    sinceRejection: "Changes since your rejection",
+    noneSinceRejection: "No file changed since your rejection.",
+    changedSinceReport: "These files have changed since the report, and its checks did not see that.",
+    acceptsThem: "Approving accepts them too.",
+    checksThem: "Approving has them checked, and the attempt fails if they do not pass.",
+    /** @type {OfText} */
+    forbids: (files) =>
+      `This step may not change ${files}. Put that back, reject the step, or rewind to accept the change.`,
+    byCheck: "written by a check",
     unread: "Approve waits until the files can be compared with the report.",
     changedMeanwhile: "Files have changed while you were looking.",
     differFromSeen: "The files are not those that you saw. Read the diff again.",
@@ -614,6 +632,7 @@ export const en = {
     /** @type {OfText} */
     limitTooLow: (spent) => `Give more than the ${spent} that it has used.`,
     noCarrier: "No process is carrying this run on. No attempt is lost. To continue, run:",
+    noCarriers: "Unattended runs have lost their process. No attempt is lost. To continue them, run:",
     awaitsTurn: "This run waits for its turn, behind other runs of its batch.",
     notStarted: "Nothing is at work on it yet.",
     goesOn: "The run goes on by itself once you decide.",
@@ -717,8 +736,6 @@ export const en = {
     nothingCommitted: (step) => `${step} had nothing to commit`,
     /** @type {OfText} */
     checksRan: (step) => `The server checked ${step}`,
-    /** @type {OfText} */
-    checksInterrupted: (step) => `The checks of ${step} were interrupted`,
     /** @type {OfStepAndCount} */
     loopExpanded: (step, n) => `${step} began a loop over ${count(n, "item")}`,
     /** @type {OfText} */

@@ -8,6 +8,16 @@ export const readDiff: Route = async (call) => {
   return accepted(await (await call.runtime.code()).changes(await load(call), step_id));
 };
 
+const NUMBER = { type: "integer", minimum: 1 };
+
+export const readWork: Route = async (call) => {
+  const { from, to } = readQuery<Record<"from" | "to", number>>(
+    fields({ from: NUMBER, to: NUMBER }, "from", "to"),
+    call.query,
+  );
+  return (await call.runtime.code()).changesBetween(await load(call), from, to);
+};
+
 const PATCH = fields({ from: TREE, to: TREE, path: TEXT, renamed_from: TEXT }, "from", "to");
 type PatchQuery = Record<"from" | "to", string> & Partial<Record<"path" | "renamed_from", string>>;
 

@@ -1,5 +1,5 @@
 import type { ServerResponse } from "node:http";
-import { setTimeout as sleep } from "node:timers/promises";
+import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import { summarize } from "../../engine/summary.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 import { type RunNews, runCard } from "../../view/detail.ts";
@@ -12,6 +12,10 @@ const KEEP_ALIVE_MS = 2000;
 const LOOK_FOR_INTERRUPTED_MS = 2000;
 const RECONNECT_MS = 1000;
 const REMEMBERED_RUNS = 1000;
+/** The store tells of a change a moment after it. */
+const LAST_NEWS_MS = 100;
+/** How long a page is given to read the run that it has just heard of. */
+const LAST_READS_MS = 1000;
 
 /** Server-sent events: one for each change to a run. The store is watched only while somebody listens. */
 export class EventStream {
@@ -21,7 +25,8 @@ export class EventStream {
   /** A store may tell of one change twice. */
   readonly #announced = new Map<string, string>();
   readonly #due = new Set<string>();
-  #announcing = false;
+  #announcing: Promise<void> | undefined;
+  #announcedAt = 0;
   #stop: (() => void) | undefined;
 
   constructor(runtime: Runtime) {
@@ -37,6 +42,17 @@ export class EventStream {
     });
     response.writeHead(200, { "Content-Type": "text/event-stream", "Cache-Control": "no-store" });
     response.write(`retry: ${RECONNECT_MS}\n\n`);
+  }
+
+  /** For a server that is about to go for good: lets its readers catch up, and then tells them so. */
+  async takeLeave(): Promise<void> {
+    if (this.#readers.size === 0) return;
+    await sleep(LAST_NEWS_MS);
+    await this.#announcing;
+    await sleep(Math.max(0, this.#announcedAt + LAST_READS_MS - Date.now()));
+    this.#send(": ended\n\n");
+    this.close();
+    await nextTurn(); // Lets that leave.
   }
 
   close(): void {
@@ -76,18 +92,19 @@ export class EventStream {
 
   #announce(id: string): void {
     this.#due.add(id);
-    if (!this.#announcing) void this.#announceDue();
+    this.#announcing ??= this.#announceDue();
   }
 
   /** One at a time, so that older news never follows newer. */
   async #announceDue(): Promise<void> {
-    this.#announcing = true;
     for (const id of this.#due) {
       this.#due.delete(id);
       const news = await this.#newsOf(id).catch(() => ({ run_id: id }));
-      if (news) this.#send(`data: ${JSON.stringify(news)}\n\n`);
+      if (!news) continue;
+      this.#send(`data: ${JSON.stringify(news)}\n\n`);
+      this.#announcedAt = Date.now();
     }
-    this.#announcing = false;
+    this.#announcing = undefined;
   }
 
   async #newsOf(id: string): Promise<RunNews | undefined> {

@@ -1,7 +1,7 @@
 import type { ServerResponse } from "node:http";
 import type { Runtime } from "../../runtime/runtime.ts";
 import { type Handler, sendJson, sendText } from "../exchange.ts";
-import { readDiff, readPatch, readProof, readRestore, readReview } from "./code.ts";
+import { readDiff, readPatch, readProof, readRestore, readReview, readWork } from "./code.ts";
 import { EventStream } from "./events.ts";
 import { serveFile } from "./files.ts";
 import { listRuns, readChoices } from "./list.ts";
@@ -19,6 +19,7 @@ const ROUTES: Record<string, Route> = {
   "GET /api/runs/:id/rewind": readRewind,
   "GET /api/runs/:id/waive": readWaiver,
   "GET /api/runs/:id/diff": readDiff,
+  "GET /api/runs/:id/work": readWork,
   "GET /api/runs/:id/patch": readPatch,
   "GET /api/runs/:id/review": readReview,
   "GET /api/runs/:id/proof": readProof,
@@ -38,7 +39,7 @@ const ROUTES: Record<string, Route> = {
 const RUN_ID = /(?<=^\/api\/runs\/)[^/]+/;
 
 /** The page, its API and its event stream. Whoever mounts it guards it. */
-export function createDashboard(runtime: Runtime): { handle: Handler; close(): void } {
+export function createDashboard(runtime: Runtime): { handle: Handler; events: EventStream } {
   const events = new EventStream(runtime);
   const isAlive: Call["isAlive"] = (owner) => runtime.isAlive(owner);
 
@@ -51,7 +52,7 @@ export function createDashboard(runtime: Runtime): { handle: Handler; close(): v
     else return serveFile(request, response, url);
     return true;
   };
-  return { handle, close: () => events.close() };
+  return { handle, events };
 }
 
 function send(response: ServerResponse, reply: object): void {
