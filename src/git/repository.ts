@@ -2,6 +2,9 @@
 import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 
+/** A run's clone ignores any folder of this name. */
+export const CACHE_FOLDER = ".stepgate-cache";
+
 /** The top of the worktree that a folder lies in. */
 export function findWorktree(folder: string): string | undefined {
   const entry = join(folder, ".git");

@@ -17,7 +17,7 @@ import { dirname, join, resolve } from "node:path";
 import { shellWord } from "../support/shell-word.ts";
 import { asConfig, asSetting, initBorrower, lookUp, type Setting, settingsOf } from "./borrowing.ts";
 import { Git, type Supervision } from "./git.ts";
-import { commonFolderOf, gitFolderOf, noteOf } from "./repository.ts";
+import { CACHE_FOLDER, commonFolderOf, gitFolderOf, noteOf } from "./repository.ts";
 import { submodulesIn } from "./submodules.ts";
 
 /** They describe one Git folder, or are in the list already with what they include. */
@@ -66,6 +66,8 @@ export async function makeClone(source: Source, wanted: Wanted, supervision?: Su
     const file = join(name.endsWith("checkout") ? ownFolderOf(source) : gitFolder, name);
     if (existsSync(file)) write(name, readFileSync(file, "utf8"));
   }
+  mkdirSync(join(top, ".git", "info"), { recursive: true });
+  appendFileSync(join(top, ".git", "info", "exclude"), `\n${CACHE_FOLDER}/\n`);
   // The include comes first, so that whatever is set in the clone wins.
   const config = join(top, ".git", "config");
   write("config", asConfig([["include.path", "stepgate/config"]]) + readFileSync(config, "utf8"));

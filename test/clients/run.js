@@ -1,7 +1,7 @@
 // `npm run test:clients` drives the real Claude Code and Codex, with a scripted model and no network but loopback.
 // It needs Linux, with unshare and ip.
 //
-//   npm run test:clients -- [--harness FILE] [--client claude|codex] [part of a scenario file's name ...]
+//   npm run test:clients -- [--harness FILE] [--client claude|codex] [--programs FOLDER] [part of a scenario file's name ...]
 //
 // The binaries come from CLAUDE_BIN and CODEX_BIN, or else are installed into a cache folder.
 //

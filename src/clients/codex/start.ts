@@ -5,6 +5,7 @@ import type { Call, Client, Facts, Fault, Host } from "../start/client.ts";
 import { cannotStart, causeOf, notSignedIn, rateLimited } from "../start/endings.ts";
 import { eventReader, exitReason } from "../start/output.ts";
 import type { AgentEnding, AgentRequest } from "../start/request.ts";
+import { trustOfClone } from "./trust.ts";
 
 const NAME = "Codex";
 const REMEDY = "Run `codex login`, or give Stepgate a CODEX_API_KEY that has credit.";
@@ -79,6 +80,7 @@ function argumentsFor(request: AgentRequest, { hand }: Host): string[] {
     ...(args.some((arg) => CHOOSES_SANDBOX.test(arg)) ? [] : ["--sandbox", sandbox]),
     // The user's settings may keep Codex's environment from its commands.
     ...(env.STEPGATE_AGENT ? setting("shell_environment_policy.set.STEPGATE_AGENT", env.STEPGATE_AGENT) : []),
+    ...trustOfClone(request.cwd, env),
     ...(profile.model ? ["--model", profile.model] : []),
     ...(strictShape ? ["--output-schema", hand("shape.json", JSON.stringify(strictShape))] : []),
     ...request.servers.flatMap(serverSettings),

@@ -9,7 +9,7 @@ import { messageOf } from "../../support/errors.ts";
 import { ensureScratch } from "../../support/scratch.ts";
 import { restoreProfile } from "../masking.ts";
 import type { Assignment } from "../work/assignment.ts";
-import { environmentOfAgents, inFolderOf } from "../work/command-env.ts";
+import { cachesOfAgent, environmentOfAgents, inFolderOf } from "../work/command-env.ts";
 import { insist } from "../work/insist.ts";
 import { againstServers, serversOf } from "./gateway.ts";
 import { noteUse } from "./meter.ts";
@@ -88,7 +88,7 @@ function requestOf(
     commands: [...new Set([...(profile.commands ?? []), ...commands])],
     servers: serversOf(profile, settings),
     cwd: run.cwd,
-    env: { ...inFolderOf(run, environmentOfAgents(settings)), ...names },
+    env: { ...cachesOfAgent(run), ...inFolderOf(run, environmentOfAgents(settings)), ...names },
     scratch: () => ensureScratch(settings, run.id),
   };
 }

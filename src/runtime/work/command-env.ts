@@ -1,5 +1,6 @@
 // What commands inherit. Values reach a command only as variables, so users' text stays text.
 
+import { join } from "node:path";
 import { asText, type Json, type JsonObject } from "../../base/json.ts";
 import { withoutVirtualenv } from "../../checks/clean-env.ts";
 import { CLIENTS } from "../../clients/start/clients.ts";
@@ -7,6 +8,7 @@ import { itemOf } from "../../engine/loops.ts";
 import type { PlanStep } from "../../engine/plan.ts";
 import type { Run } from "../../engine/run.ts";
 import { withoutGitLocation } from "../../git/git.ts";
+import { CACHE_FOLDER, lenderOf } from "../../git/repository.ts";
 import { SECRET_PREFIX } from "../../support/secrets.ts";
 import type { Settings } from "../../support/settings.ts";
 import { inputVariable } from "../../workflow/inputs.ts";
@@ -42,6 +44,13 @@ export function environmentOfAgents({ env }: Settings): NodeJS.ProcessEnv {
 export function inFolderOf({ unattended, plan }: Run, env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   const hasSetUp = unattended?.worktree && (plan.suite ?? unattended.worktree).setup;
   return hasSetUp ? { ...withoutVirtualenv(env), ...(env.VIRTUAL_ENV && { PIP_REQUIRE_VIRTUALENV: "1" }) } : env;
+}
+
+/** These tools cannot run tests without writing their cache, and a client's sandbox lets them write only the run's folder. */
+export function cachesOfAgent({ repository, cwd }: Run): NodeJS.ProcessEnv {
+  if (!repository || !lenderOf(repository.worktree)) return {};
+  const at = (name: string): string => join(cwd, CACHE_FOLDER, name);
+  return { GOCACHE: at("go"), UV_CACHE_DIR: at("uv"), CCACHE_DIR: at("ccache") };
 }
 
 /** All but `STEP_OUTPUT_FILE`, whose place depends on where the command runs. */
