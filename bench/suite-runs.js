@@ -21,8 +21,15 @@ fix) echo "exports.add = (a, b) => a + b; // $RUN_ID" >src/sums.js ;;
 esac
 echo "did $STEP_ID"`;
 
+const LANDER = `cat >/dev/null
+case $STEP_ID in
+reproduce) echo "$HEADER it('has $RUN_ID', () => assert.ok(require('node:fs').existsSync('src/$RUN_ID.js')));" >test/$RUN_ID.test.js ;;
+fix) touch src/$RUN_ID.js ;;
+esac
+echo "did $STEP_ID"`;
+
 /** No agent touches the bystander's file, so only a run of the whole suite loads it. */
-function countingProject(runner) {
+function countingProject(runner, agent = AGENT) {
   const { command, imports } = RUNNERS[runner];
   const folder = scratchFolder({ log: "" });
   const log = join(folder, "log");
@@ -31,7 +38,7 @@ function countingProject(runner) {
     // A run's own clone is set up too.
     commands: { setup: `[ -d .git/stepgate ] || echo setups >>${log}`, test: "sh test.sh" },
     sandbox: { read: [fromRoot("node_modules")], write: [folder] },
-    agents: { scripted: { command: ["sh", "-c", AGENT] } },
+    agents: { scripted: { command: ["sh", "-c", agent] } },
   };
   const files = {
     "stepgate.yaml": JSON.stringify(settings),
@@ -77,6 +84,27 @@ export async function fixBugs(runner, bugs) {
   let forProof = 0;
   for (const branch of branches) forProof += await costOfProof(project, take, base, branch);
   return { ...once, starts: starts / bugs, whole: whole / bugs, forProof };
+}
+
+/** Lands three changes from one base, each to files of its own. A person commits to main before the third. */
+export async function landChanges(runner) {
+  const { files, header, take } = countingProject(runner, LANDER);
+  const project = scratchProject({ files, env: { HEADER: header } });
+  makeRepository(project);
+  const list = join(project.home, "bugs.txt");
+  writeFileSync(list, TASKS.join("\n"));
+  const { stdout } = await stepgate(project, "run", "fix-bug", "--agent", "scripted", "--each", list);
+  const [first, second, third] = stdout.split("\n", TASKS.length).map((line) => JSON.parse(line).run_id);
+  async function land(id) {
+    take("none");
+    const { code, stderr } = await stepgate(project, "land", id);
+    assert.equal(code, 0, stderr);
+    const { starts, whole } = take("none");
+    return { starts, whole };
+  }
+  const costs = { unmoved: await land(first), afterLanding: await land(second) };
+  shellIn(project)("echo '// More' >>src/sums.js; git commit -qam Meanwhile");
+  return { ...costs, afterCommit: await land(third) };
 }
 
 /** An attended run of three tasks. `t.after` closes its server. */

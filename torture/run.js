@@ -7,6 +7,7 @@ import { blockPlansOf, JUMP_LIMITS, plansOf, RETRIES_AND_GATES, SERVER_STEPS, wa
 import { needsPostgres, startPostgres } from "../test/support/postgres.js";
 import { campaign } from "./campaign.js";
 import { checkCampaign } from "./check-campaign.js";
+import { landingCampaign } from "./landing-campaign.js";
 import { unattendedCampaign } from "./unattended-campaign.js";
 
 const { values } = parseArgs({
@@ -22,7 +23,7 @@ const { seed, short } = values;
 const kills = Number(values.kills ?? (short ? 20 : 1000));
 /** A campaign's checker holds everything in memory, so a long one is run in pieces. */
 const KILLS_A_PIECE = 100;
-/** A kill in a clean check takes far longer to come by than the others. */
+/** A kill in a clean check or a landing takes far longer to come by than the others. */
 const SHORT_CHECK_KILLS = 4;
 const PLANS_A_LINE = 250;
 const SHOWN_FAULTS = 20;
@@ -35,6 +36,8 @@ const PARTS = {
   "unattended-postgres": (name) => onPostgres(name, unattendedCampaign),
   "checks-files": (name) => runCampaigns(name, inAndOutOfSandbox),
   "checks-postgres": (name) => onPostgres(name, inAndOutOfSandbox),
+  "landing-files": (name) => runCampaigns(name, landings),
+  "landing-postgres": (name) => onPostgres(name, landings),
 };
 
 const parts = values.only?.split(",") ?? Object.keys(PARTS).filter((part) => !short || part !== "walk");
@@ -81,6 +84,10 @@ async function inAndOutOfSandbox(options) {
     total.faults.push(...faults);
   }
   return total;
+}
+
+function landings(options) {
+  return landingCampaign(short && !values.kills ? { ...options, kills: SHORT_CHECK_KILLS } : options);
 }
 
 async function onPostgres(part, run) {

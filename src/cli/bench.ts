@@ -1,10 +1,8 @@
 // Lets a command run clean checks of its own.
 
-import { join } from "node:path";
 import { Git } from "../git/git.ts";
 import { findWorktree } from "../git/repository.ts";
-import { newOwner } from "../process/identity.ts";
-import { Spawner } from "../process/spawner.ts";
+import { atBench } from "../runtime/proof/bench.ts";
 import type { Bench } from "../runtime/proof/labs.ts";
 import { CommandFailed } from "../support/errors.ts";
 import type { Settings } from "../support/settings.ts";
@@ -14,28 +12,23 @@ import { printNote } from "./terminal.ts";
 const AGENTS_SHELL = ["STEPGATE_AGENT", "CLAUDECODE", "CODEX_THREAD_ID"];
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"];
 
-export async function withBench<Value>(
+export function withBench<Value>(
   settings: Settings,
   evidence: Bench["evidence"],
   use: (bench: Bench) => Promise<Value>,
 ): Promise<Value> {
-  const [spawner, stop] = [new Spawner(join(settings.runsDir, ".groups"), newOwner()), new AbortController()];
+  const isAgents = AGENTS_SHELL.some((name) => settings.env[name]);
+  return untilInterrupted((signal) => atBench(settings, { evidence, isAgents, signal, progress: printNote }, use));
+}
+
+export async function untilInterrupted<Value>(use: (signal: AbortSignal) => Promise<Value>): Promise<Value> {
+  const stop = new AbortController();
   const onSignal = (): void => stop.abort(new CommandFailed("Interrupted."));
   for (const signal of SIGNALS) process.once(signal, onSignal);
   try {
-    const runCommand: Bench["runCommand"] = (command, options) => spawner.run(command, options);
-    return await use({
-      settings,
-      evidence,
-      isAgents: AGENTS_SHELL.some((name) => settings.env[name]),
-      runCommand,
-      signal: stop.signal,
-      progress: printNote,
-      live: { add() {} },
-    });
+    return await use(stop.signal);
   } finally {
     for (const signal of SIGNALS) process.off(signal, onSignal);
-    spawner.close();
   }
 }
 

@@ -6,6 +6,7 @@ import { readSettings, resolvePath, type Settings } from "../support/settings.ts
 import { addAgentCommands } from "./agent-commands.ts";
 import { addCodeCommands } from "./code-commands.ts";
 import { addHttpCommands } from "./http-commands.ts";
+import { addLandingCommands } from "./landing-commands.ts";
 import { EXIT } from "./main.ts";
 import { addMemoryCommands } from "./memory.ts";
 import { addRunCommands } from "./run-commands.ts";
@@ -42,6 +43,7 @@ export function programFor(settings: Settings): Command {
   addAgentCommands(program, settings);
   addRunCommands(program, settings);
   addCodeCommands(program, settings);
+  addLandingCommands(program, settings);
   program
     .command("worker")
     .description("carry on this machine's unattended runs, and run the async jobs of a team")

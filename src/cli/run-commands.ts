@@ -5,10 +5,8 @@ import type { Instant } from "../engine/run.ts";
 import type { RestoreRequest } from "../runtime/code/restoring.ts";
 import { CommandFailed } from "../support/errors.ts";
 import type { Settings } from "../support/settings.ts";
-import { INCOMPLETE, runList } from "../view/listing.ts";
 import { act } from "./acting.ts";
 import { printRestoration } from "./changes.ts";
-import { printRuns } from "./runs.ts";
 import { print, printJson } from "./terminal.ts";
 import { wholeNumber } from "./whole-numbers.ts";
 import { personAtTerminal, refused, withRuntime } from "./with-runtime.ts";
@@ -32,16 +30,14 @@ export function addRunCommands(program: Command, settings: Settings): void {
 
   program
     .command("runs")
-    .description("list runs, latest change first")
+    .description("list this repository's runs, latest change first, with what each needs")
     .argument("[query]", "part of an id, workflow, title or folder")
+    .option("--all", "also those of every other folder")
     .option("--incomplete", "leave out completed and cancelled runs")
     .option("--limit <count>", "how many to show", wholeNumber, 50)
     .option("--json", "print JSON")
-    .action((query: string | undefined, { incomplete, limit, json }) =>
-      withRuntime(settings, async (runtime) => {
-        const listing = await runtime.store.list({ query, statuses: incomplete ? INCOMPLETE : undefined }, { limit });
-        (json ? printJson : printRuns)(runList(listing, (owner) => runtime.isAlive(owner)));
-      }),
+    .action((query: string | undefined, options) =>
+      withRuntime(settings, async (runtime) => (await import("./runs.ts")).listRuns(runtime, query, options)),
     );
 
   program

@@ -20,6 +20,10 @@ export const WHOSE_COMMAND: Record<string, "person" | "trusted" | "anyone"> = {
   run: "person",
   resume: "person",
   worker: "person",
+  revise: "person",
+  // They move the user's branches, or publish.
+  land: "person",
+  pr: "person",
   // They change what holds an agent, or open a dashboard on their own terms.
   trust: "person",
   init: "person",

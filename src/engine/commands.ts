@@ -7,6 +7,7 @@ import type { Amounts, BudgetScope } from "./amounts.ts";
 import type { Consent, Repository, Review, Seals, Trail } from "./code.ts";
 import type { AttemptChanges, CheckpointDetails, Findings, Result } from "./events.ts";
 import type { Gate } from "./gates.ts";
+import type { LandingCommand } from "./landing.ts";
 import type { Refusal } from "./refusal.ts";
 import type { Actor, Address, Owner, Person, Question, Reporter } from "./run.ts";
 
@@ -133,6 +134,7 @@ export type Command =
   | RetryNow
   | SetBudget
   | Settle
+  | LandingCommand
   /** Without a `carrier`, the one that the run has is dead. */
   | { type: "carry"; carrier?: Owner }
   | ({ type: "noteSession"; address: Address; ticket: number } & Pick<AgentCall, "agent" | "client" | "session">)

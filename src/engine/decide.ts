@@ -5,6 +5,7 @@ import type { Command } from "./commands.ts";
 import { Draft } from "./draft.ts";
 import type { RunEvent } from "./events.ts";
 import { holdSteps, retry, setBudget } from "./holds.ts";
+import { decideLanding } from "./landing.ts";
 import { forgetOrphans, noteOrphans } from "./orphans.ts";
 import { judge } from "./person-commands.ts";
 import type { Refusal } from "./refusal.ts";
@@ -52,7 +53,8 @@ function requestOf(command: Command, { code }: Refusal): { command: string; step
   if (command.type === "settle" && command.outcome.kind === "unmet" && code === "check_failed") {
     return { command: "reportStep", step: command.address.step, by: AGENT };
   }
-  if (!("by" in command && command.by)) return undefined;
+  // To wait for another landing is no fault.
+  if (!("by" in command && command.by) || command.type === "claimLanding") return undefined;
   const step = "step" in command ? command.step : "to" in command ? command.to : undefined;
   return { command: command.type, step, by: command.by };
 }
@@ -77,6 +79,9 @@ function obey(draft: Draft, command: Command): Refusal | undefined {
       return setBudget(draft, command);
     case "settle":
       return settle(draft, command);
+    case "claimLanding":
+    case "endLanding":
+      return decideLanding(draft, command);
     case "startChild":
       return startChild(draft, command);
     case "start":

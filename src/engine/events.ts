@@ -5,6 +5,7 @@ import type { Advice, Fault } from "./advice.ts";
 import type { AgentCall, Obstacle } from "./agents.ts";
 import type { Amounts, BudgetScope } from "./amounts.ts";
 import type { ChangeList, Code, Consent, FinalCode, NewLink, Repository, Review, Seal, Seals } from "./code.ts";
+import type { LandingFact } from "./landing.ts";
 import type { PlanStep } from "./plan.ts";
 import type { Refusal } from "./refusal.ts";
 import type {
@@ -115,6 +116,7 @@ export type Fact =
   | CodeFact
   | AgentFact
   | NotificationFact
+  | LandingFact
   | ({ type: "runCreated" } & Origin)
   | { type: "runStarted" }
   /** The gates of the steps under `accepts` go on from the files as they now are. */
@@ -222,6 +224,8 @@ const EVENT_TYPES: Record<RunEvent["type"], true> = {
   wrapUpBegan: true,
   noticeClaimed: true,
   noticeEnded: true,
+  landingClaimed: true,
+  landingEnded: true,
 };
 
 /** False for an event that a later release wrote. */

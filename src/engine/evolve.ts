@@ -6,6 +6,7 @@ import type { NotificationFact, RunEvent } from "./events.ts";
 import { agentOf, evolveAgents, evolveNotifications } from "./evolve-agents.ts";
 import { evolveCode, followRun, newCode, noteBoundary } from "./evolve-code.ts";
 import { splice } from "./evolve-loops.ts";
+import { evolveLanding, reopened } from "./landing.ts";
 import { layoutOf, type PlanStep } from "./plan.ts";
 import {
   type Address,
@@ -96,6 +97,11 @@ export class Evolution {
       case "runRewound":
         for (const step of event.accepts ?? []) this.#patch({ step }, { seals: undefined });
         run.resumedAt = at;
+        run.landing &&= reopened(run.landing);
+        return;
+      case "landingClaimed":
+      case "landingEnded":
+        run.landing = evolveLanding(run.landing, event);
         return;
       case "runStarted":
         run.phase = "running";

@@ -26,6 +26,7 @@ const BOOKKEEPING: Command["type"][] = [
   "recordCall",
   "chargeChild",
   "endNotification",
+  "endLanding",
 ];
 
 /** What a process knows of itself. */
@@ -132,10 +133,10 @@ export function mayRelease(run: Run, work: Work, self: Self, errand: Errand): bo
   return !isServerWork(work) || (claim && isSameOwner(claim.owner, self.owner)) || takesTasks(run, self, errand);
 }
 
-/** The processes that are at work on a run, waiting to make its next attempt, or telling a person of it. */
+/** The processes that are at work on a run, waiting to make its next attempt, telling a person of it, or landing it. */
 export function ownersOf(run: Run): Owner[] {
   const owners = activeWork(run).flatMap(({ claim, retry }) => claim?.owner ?? retry?.owner ?? []);
-  owners.push(...sendersOf(run));
+  owners.push(...sendersOf(run), ...[run.landing?.claim?.owner ?? []].flat());
   return [...new Map(owners.map((owner) => [owner.worker, owner])).values()];
 }
 

@@ -5,6 +5,8 @@ import type { Advice } from "./advice.ts";
 import type { AgentWork } from "./agents.ts";
 import type { Amounts } from "./amounts.ts";
 import type { Code, Repository, StepCode } from "./code.ts";
+import type { FollowUp } from "./follow-up.ts";
+import type { Landing } from "./landing.ts";
 import { layoutOf, type Plan, type PlanStep } from "./plan.ts";
 import type { Instant } from "./time.ts";
 import type { Unattended } from "./unattended.ts";
@@ -73,6 +75,7 @@ export interface Origin {
   debug?: boolean;
   parent?: Parent;
   unattended?: Unattended;
+  follows?: FollowUp;
 }
 
 /** Where a tracker keeps the run's task. */
@@ -136,6 +139,7 @@ export interface Run extends Origin {
   hasCommitted?: boolean;
   /** By key: the process that is sending a notification, or null once that is over. */
   senders?: Record<string, Owner | null>;
+  landing?: Landing;
   tickets: number;
   claims: number;
   refusals: number;

@@ -61,6 +61,10 @@ export interface RunSummary {
   unattended?: { carrier?: Owner };
   batch?: string;
   branch?: string;
+  git_folder?: string;
+  /** The first run of the change that it follows up. */
+  follows?: string;
+  landed?: true;
 }
 
 export interface Progress {
@@ -124,6 +128,9 @@ export function summarize(run: Run): RunSummary {
     agents_since: since.length > 0 ? since : undefined,
     unattended: run.unattended && !run.isAttended ? { carrier: run.carrier } : undefined,
     batch: run.unattended?.batch?.id,
+    git_folder: run.repository?.gitFolder,
+    follows: run.follows?.first,
+    landed: run.landing?.last?.kind === "landed" || undefined,
     branch: run.unattended?.worktree?.branch,
   };
 }

@@ -9,6 +9,7 @@ import { idOf } from "../proof/tallies.ts";
 import type { Acceptance, StepTestimony, Testimony } from "../proof/testimony.ts";
 import { makesCommits } from "./carrying.ts";
 import { checkpointOf, type FinalCode } from "./code.ts";
+import { followedUp } from "./follow-up.ts";
 import { gatesOf } from "./gate-list.ts";
 import { itemOf } from "./loops.ts";
 import { allSteps, isGated, type Plan, type PlanStep } from "./plan.ts";
@@ -29,6 +30,11 @@ export function treesOf({ checkpoint, bareTree, candidate }: FinalCode): string[
 
 /** `folder` is the run's own, from the top of its repository. */
 export function testimonyOf(run: Run, folder: string): Testimony {
+  const own = ownTestimonyOf(run, folder);
+  return run.follows ? followedUp(run.follows, own) : own;
+}
+
+function ownTestimonyOf(run: Run, folder: string): Testimony {
   const { id, plan, title, steps, code } = run;
   const [final, green] = [code?.final, code?.testings.findLast(({ start }) => start)];
   const ended = makesCommits(run) ? final?.candidate : final?.checkpoint.tree;

@@ -2,6 +2,7 @@ import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { CommandLine } from "../process/command.ts";
 import type { Change } from "../proof/chain.ts";
+import { inTemporaryFolder } from "../support/scratch.ts";
 import { copyIndex } from "./checkpoint.ts";
 import { diffTrees, hashFiles, setEntries, writeTree } from "./entries.ts";
 import { type Git, GitError, type Supervision, TimedOut } from "./git.ts";
@@ -73,11 +74,8 @@ export async function createCommit(git: Git, commit: NewCommit, supervision: Sup
     await runHook("commit-msg", env, file);
     await commit.confirm((await diffTrees(git, tree, await writeTree(own))).map(({ path }) => path));
     const message = await git.text(["stripspace"], { input: await readFile(file) });
-    const signs = (await git.ask(["config", "--type=bool", "commit.gpgSign"])) === "true";
-    await writeFile(file, `${message}\n`);
-    const args = ["commit-tree", "-F", file, ...(parent ? ["-p", parent] : []), tree];
     return {
-      id: await (signs ? signed(git, args, supervision) : git.text(args)),
+      id: await commitTree(git, { tree, parent, message }, supervision),
       tree,
       subject: message.split("\n", 1)[0],
     };
@@ -94,9 +92,19 @@ export async function createCommit(git: Git, commit: NewCommit, supervision: Sup
   return id;
 }
 
-/** The signer may wait for ever, so it is ended with the claim, or after a while. */
-function signed(git: Git, commitTree: string[], supervision: Supervision): Promise<string> {
-  return git.runAsCommand([...commitTree, "-S"], supervision, SIGNER_MS).catch((error) => {
+/** Signs it if the user's settings say so. The signer may wait for ever, so it is ended with the claim, or after a while. */
+export async function commitTree(
+  git: Git,
+  { tree, parent, message }: { tree: string; parent?: string; message: string },
+  supervision: Supervision,
+): Promise<string> {
+  const [args, input] = [["commit-tree", ...(parent ? ["-p", parent] : []), tree], `${message}\n`];
+  if ((await git.ask(["config", "--type=bool", "commit.gpgSign"])) !== "true") return git.text(args, { input });
+  const signing = inTemporaryFolder(async (folder) => {
+    await writeFile(join(folder, "message"), input);
+    return git.runAsCommand([...args, "-S", "-F", join(folder, "message")], supervision, SIGNER_MS);
+  });
+  return signing.catch((error) => {
     if (!(error instanceof TimedOut)) throw error;
     throw new GitError(
       `It was not signed within ${SIGNER_MS / 1000} s. If your key waits for a passphrase, unlock it.`,

@@ -1,4 +1,5 @@
 // A run's branch in the user's repository. The run commits in its clone, and this one follows.
+import { mergeForward } from "./fast-forward.ts";
 import { Git, GitError } from "./git.ts";
 import { isAncestor } from "./head.ts";
 import { freeRefs } from "./locks.ts";
@@ -74,25 +75,17 @@ export async function withdrawBranch(users: Git, own: RunBranch, base: string): 
     await users.run(["update-ref", "-d", refsOf(own).tip, base]);
 }
 
+/** For a change that was rebased. The branch stays where it is if it has moved since, or is checked out. */
+export async function replaceTip(users: Git, branch: string, from: string, to: string): Promise<void> {
+  const isInUse = await checkoutOf(users, branch).catch(() => true);
+  if (!isInUse) await users.ask(["update-ref", "-m", "stepgate: rebased", `refs/heads/${branch}`, to, from]);
+}
+
 async function move(users: Git, branch: string, from: string | undefined, to: string): Promise<void> {
   const checkout = from && (await checkoutOf(users, branch));
   if (!checkout)
     return void (await users.run(["update-ref", "--create-reflog", "-m", WHY, `refs/heads/${branch}`, to, from ?? ""]));
-  const plain = [
-    "merge.autoStash=false",
-    "merge.verifySignatures=false",
-    "maintenance.auto=false",
-    `branch.${branch}.mergeOptions=`,
-  ];
-  const merge = [
-    ...plain.flatMap((setting) => ["-c", setting]),
-    "merge",
-    "--ff-only",
-    "--no-overwrite-ignore",
-    "--quiet",
-    to,
-  ];
-  await new Git(checkout, users.env).run(merge).catch((error) => {
+  await mergeForward(new Git(checkout, users.env), branch, to).catch((error) => {
     throw new GitError(`${branch} is checked out in ${checkout}, where it cannot be moved forward. ${error.message}`);
   });
 }

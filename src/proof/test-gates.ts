@@ -1,13 +1,23 @@
 // When `tests: red` and `tests: green` are met.
-import { Comparing, type ListedTest, standingOf, whyUnrunnable } from "./comparing.ts";
-import { type Change, type Comparison, compare, countsOf, NO_TESTS, type SuiteFault } from "./comparison.ts";
+
+import { Comparing, type ListedTest, standingOf, talliesOf, whyUnrunnable } from "./comparing.ts";
+import {
+  type Change,
+  type Comparison,
+  compare,
+  countsOf,
+  NO_TESTS,
+  type Showing,
+  type SuiteFault,
+} from "./comparison.ts";
 import { type CleanRun, isCutShort, type Lab } from "./lab.ts";
+import { notRenamed } from "./renames.ts";
 import { idOf, keyOf, type Tallies } from "./tallies.ts";
 
 export type TestsUnmet =
   | SuiteFault
   | { kind: "noTestChanged" | "nothingFails" | "broken" | "nothingShown" }
-  | { kind: "stillFailing"; tests: ListedTest[] };
+  | { kind: "stillFailing" | "noLongerShown"; tests: ListedTest[] };
 
 export interface Verdict extends Comparison {
   /** Of a red step: the tests that fail, and that the green one must make pass. */
@@ -89,6 +99,41 @@ export async function tryGreen(lab: Lab, { start, tree }: Trees, reds: Red[]): P
     ...verdict,
     shown,
     flaky: againstFound.flaky,
+    unmet: shown.length > 0 ? undefined : { kind: "nothingShown" },
+  };
+}
+
+/** A follow-up must also go on showing what its change has shown, against the tree that the whole change is made on. */
+export async function withEarlierShowing(
+  lab: Lab,
+  green: Verdict,
+  { start, tree }: Trees,
+  earlier: Showing,
+): Promise<Verdict> {
+  if (green.unmet || earlier.tests.length === 0) return green;
+  const comparing = await Comparing.of(lab, start, tree);
+  const [shown, now] = [await comparing.shown(), await comparing.candidate()];
+  const without = (tests: ListedTest[], others: ListedTest[]): ListedTest[] => {
+    const keys = new Set(others.map(keyOf));
+    return tests.filter((test) => !keys.has(keyOf(test)));
+  };
+  const read = {
+    before: (file: string) => lab.text(earlier.tree, file),
+    after: (file: string) => lab.text(tree, file),
+  };
+  const doubted = await notRenamed(without(earlier.tests, shown), without(shown, earlier.tests), read);
+  const tests: ListedTest[] = [];
+  for (const test of doubted) {
+    // Another change may have brought part of the fix. Then the test passes without this one even as it was written.
+    const asWritten = await talliesOf(lab, await lab.mix({ code: start, tests: earlier.tree }, now.files));
+    if (!asWritten.is(test, "passed") || !now.is(test, "passed")) tests.push(idOf(test));
+  }
+  if (tests.length > 0) return { ...green, unmet: { kind: "noLongerShown", tests } };
+  const edited = new Set((await lab.sides(earlier.tree, tree, now.files)).tests);
+  const wasEdited = new Map(earlier.tests.map((test) => [keyOf(test), test.edited || edited.has(test.file)]));
+  return {
+    ...green,
+    shown: shown.map((test) => (wasEdited.get(keyOf(test)) ? { ...test, edited: true } : test)),
     unmet: shown.length > 0 ? undefined : { kind: "nothingShown" },
   };
 }

@@ -37,6 +37,8 @@ export interface Testimony {
   approvals: (Decision & { on_tree: boolean })[];
   reviews: { step: string; by: string; is_author: boolean; on_tree: boolean }[];
   agents: string[];
+  /** Present if later runs have revised or mended the change. `outline` and `steps` are then those of the first, which each `follows`. */
+  follow_ups?: { run_id: string; follows: string; kind: "revision" | "mend"; by: string; comment?: string }[];
 }
 
 export interface StepTestimony {

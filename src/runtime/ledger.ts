@@ -87,7 +87,8 @@ export class Ledger {
   /** Others must be able to tell that this process is alive before they can see a claim of its own. */
   async #enlistFor({ events }: Entry): Promise<void> {
     const isClaim = (event: RunEvent): boolean =>
-      event.type === "workClaimed" || event.type === "noticeClaimed" || ("carrier" in event && Boolean(event.carrier));
+      ["workClaimed", "noticeClaimed", "landingClaimed"].includes(event.type) ||
+      ("carrier" in event && Boolean(event.carrier));
     if (events.some(isClaim)) await this.#store.roster.enlist(this.#owner);
   }
 }

@@ -1,6 +1,7 @@
 import type { Json } from "../base/json.ts";
 import type { Command } from "../engine/commands.ts";
 import { type Due, due, needsScratch, nextDueAt } from "../engine/due.ts";
+import { abandonedLanding } from "../engine/landing.ts";
 import { notificationsDue } from "../engine/notifications.ts";
 import {
   abandonedWork,
@@ -124,6 +125,8 @@ export class Reconciler implements Runs {
 
   async #takeOver(entry: Entry, errand: Errand): Promise<void> {
     if (hasLostCarrier(entry.run, this.#self)) entry.decide({ type: "carry" });
+    const lostLanding = abandonedLanding(entry.run, (owner) => this.#self.isAlive(owner));
+    if (lostLanding) entry.decide(lostLanding);
     const { run } = entry;
     const abandoned = abandonedWork(run, this.#self, (claim) => this.#claims.find(run.id, claim) !== undefined);
     if (abandoned.length > 0) this.#claims.endStrays(abandoned.flatMap(({ claim }) => claim?.owner ?? []));

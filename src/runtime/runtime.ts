@@ -25,6 +25,7 @@ import type { RunCode } from "./code/run-code.ts";
 import { findMismatch } from "./gates/output-schema.ts";
 import { Housekeeping } from "./housekeeping.ts";
 import type { Jobs } from "./jobs/jobs.ts";
+import type { Landings } from "./landing/landings.ts";
 import { launchSteps, untrusted, warnOfMissingTools } from "./launch.ts";
 import { credentialsOf } from "./masking.ts";
 import { Patrol } from "./patrol.ts";
@@ -80,6 +81,7 @@ export class Runtime {
   readonly housekeeping: Housekeeping;
   readonly jobs: () => Promise<Jobs>;
   readonly code: () => Promise<RunCode>;
+  readonly landings: () => Promise<Landings>;
   readonly carrier: Carrier;
   readonly #self: ThisProcess;
   readonly #claims: ActiveClaims;
@@ -104,6 +106,10 @@ export class Runtime {
     this.code = lazy(
       async () => new (await import("./code/run-code.ts")).RunCode(surroundings, this.#self, this.#runs),
     );
+    this.landings = lazy(async () => {
+      const { Landings } = await import("./landing/landings.ts");
+      return new Landings(surroundings, this.#self, this.#runs, this.carrier);
+    });
     if (role === "server" || isWorker)
       this.#patrol = new Patrol(
         surroundings,
@@ -219,7 +225,7 @@ export class Runtime {
 
   /** Where the run stands with its proof, by kept evidence alone. */
   async standingOf(run: Run): Promise<Standing> {
-    return (await import("./proof/standing.ts")).readStanding(run, this.settings, this.#self);
+    return (await this.landings()).standingOf(run);
   }
 
   /** For an agent that is about to carry on with a run, and so must not be shown a dead server's claims. */

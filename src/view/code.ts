@@ -73,7 +73,7 @@ export function changesOfUsed(run: Run, { plan }: Step, room: Room): JsonObject 
 
 /** The steps that are used may have had earlier laps, which their own changes do not show. */
 export function wholeDiffFor(run: Run, { plan }: Step): string | undefined {
-  const [from, to] = [run.code?.start, checkpointOf(run.code)?.tree];
+  const [from, to] = [run.follows?.began ?? run.code?.start, checkpointOf(run.code)?.tree];
   return plan.uses && from && to && from !== to ? diffCommand(run, { from, to }) : undefined;
 }
 

@@ -24,6 +24,7 @@ import { eventsIn } from "../store/older-formats.ts";
 import { type RunStore, wholeHistory } from "../store/run-store.ts";
 import { openCommand } from "./agents.ts";
 import { describeFiles, linesOf } from "./code.ts";
+import { describeOutcome } from "./landing.ts";
 
 const RECORDS_PER_PAGE = 500;
 const LONGEST_TEXT = 400;
@@ -163,6 +164,10 @@ function detailsOf(event: RunEvent): Partial<HistoryEntry> {
       return { carried: event.carrier !== undefined };
     case "noticeEnded":
       return { text: event.reason };
+    case "landingClaimed":
+      return { command: event.goal };
+    case "landingEnded":
+      return { command: event.goal, text: describeOutcome(event.outcome) };
     case "runRewound":
       return { to: [event.to], text: event.reason };
     case "runEnded":

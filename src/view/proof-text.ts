@@ -137,9 +137,15 @@ function acceptanceIn({ accepted }: RunView, tests: TestsView | undefined): Fact
   ];
 }
 
-function decisionsIn({ waivers, approvals, reviews }: RunView): Fact[] {
+function decisionsIn({ waivers, approvals, reviews, follow_ups = [] }: RunView): Fact[] {
   const onTree = (isSame: boolean): string => (isSame ? "this change" : "an earlier state of the files");
   return [
+    ...listed(
+      "Follow-ups",
+      follow_ups.map(({ run_id, by, comment }) =>
+        comment ? `${run_id}, for ${by}: ${headlineOf(comment)}` : `${run_id}, for ${by}: mended to fit a newer base`,
+      ),
+    ),
     ...listed(
       "Waivers",
       waivers.map(({ step, by, comment }) => `${step}, waived by ${by}: ${comment}`),

@@ -66,7 +66,8 @@ export interface ProofView {
   run?: RunView;
 }
 
-type Told = "run_id" | "workflow" | "title" | "accepted" | "waivers" | "approvals" | "reviews" | "agents";
+type Told =
+  "run_id" | "workflow" | "title" | "accepted" | "waivers" | "approvals" | "reviews" | "agents" | "follow_ups";
 type Files = { files: FileChange[]; more?: number };
 
 export interface RunView extends Pick<Testimony, Told> {
@@ -169,11 +170,12 @@ function toldBy({
   approvals,
   reviews,
   agents,
+  follow_ups,
   steps,
   began,
 }: Testimony): Omit<RunView, "checks"> {
   return {
-    ...{ run_id, workflow, title, accepted, waivers, approvals, reviews, agents },
+    ...{ run_id, workflow, title, accepted, waivers, approvals, reviews, agents, follow_ups },
     steps: steps.map(({ id, status, waived, commit }) => ({ id, status, waived, commit })),
     skipped: steps.flatMap(({ id, status }) => (status === "skipped" ? id : [])),
     began_at: began,

@@ -6,7 +6,7 @@ import type { HistoryEntry } from "./history.ts";
 /** The server's own bookkeeping. */
 const UNTOLD = new Set<HistoryEntry["type"]>([
   ...(["workClaimed", "workCutShort", "childrenOrphaned", "orphansCancelled", "checkpointTaken"] as const),
-  ...(["reviewPrepared", "agentStarted", "childAgentRan", "noticeClaimed", "wrapUpBegan"] as const),
+  ...(["reviewPrepared", "agentStarted", "childAgentRan", "noticeClaimed", "wrapUpBegan", "landingClaimed"] as const),
 ]);
 
 type AttemptOf = WeakMap<HistoryEntry, Attempt>;

@@ -211,6 +211,11 @@ function whyUnmet({ unmet, seen, command }: Failure & { kind: "tests" }): string
         inClean,
       ];
     }
+    case "noLongerShown":
+      return [
+        ...listTests("The tests that showed the change must still show it, but these do not", unmet.tests),
+        "Each must pass with the change, and fail without it. If what you were asked leaves no way to do that, decline.",
+      ];
     case "broken":
       return [
         `The change breaks ${countTests(seen.broken.length + (seen.more?.broken ?? 0))}.`,

@@ -50,7 +50,7 @@ export async function setUpFor(
 }
 
 /** Every agent that can be started here. */
-async function profilesFor(cwd: string, settings: Settings): Promise<Record<string, Profile>> {
+export async function profilesFor(cwd: string, settings: Settings): Promise<Record<string, Profile>> {
   const givers = await giversFor(cwd, settings);
   const commands = Object.values<string>(Object.assign({}, ...givers.toReversed().map((giver) => giver.commands)));
   const file = findProjectFile(settings);

@@ -56,7 +56,11 @@ export async function finalCode(run: Run, chain: Chain): Promise<FinalCode> {
 
 /** Only a run that can have a proof pays for these. */
 async function asChange(run: Run, chain: Chain, bareTree: string): Promise<Partial<FinalCode>> {
-  const [candidate, began, base] = await Promise.all([candidateTree(chain), beganAt(chain), baseCommitOf(chain)]);
+  const [candidate, began, base] = await Promise.all([
+    candidateTree(chain),
+    beganAt(chain, run),
+    baseCommitOf(chain, run),
+  ]);
   const patchesOn = async (commit: string | undefined): Promise<string[]> => {
     const [from, trees] = [await treeOfCommit(chain, commit), new Set([candidate, bareTree, chain.latest.tree])];
     const ids = await Promise.all([...trees].map((tree) => patchIdOf(chain.git, from, tree)));

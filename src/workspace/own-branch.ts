@@ -18,7 +18,9 @@ import { setFiles } from "./restore.ts";
 /** Gives the user's branch the commit that the run is at. A run that is cancelled before it has one takes its branch away. */
 export async function publish(run: Run, { env }: Settings, at: Pick<Checkpoint, "head" | "branch">): Promise<void> {
   const own = ownFolderOf(run);
-  if (!own || !run.repository) return;
+  // Whatever a revision's agent commits, the branch keeps its proved tip until the revision is through its gates.
+  const isEarly = run.follows?.kind === "revision" && !run.isWrappingUp && run.phase !== "completed";
+  if (!own || !run.repository || isEarly) return;
   const [users, { branch, base }] = [new Git(run.repository.gitFolder, env), own];
   const commit = at.branch === branch ? at.head : undefined;
   if (run.phase === "cancelled" && (commit ?? base) === base)

@@ -1,4 +1,5 @@
 // The trees that a run's clean checks are of.
+import type { Run } from "../engine/run.ts";
 import { defaultBranchOf, forkOf, treeOrEmpty } from "../git/changes.ts";
 import { baseOf, changeTree, undoing } from "../git/entries.ts";
 import { isAncestor } from "../git/head.ts";
@@ -25,23 +26,23 @@ export async function treeAt(chain: Chain, number: number, serverCommits: boolea
   return (await chain.withPulls(number, { ...then.latest, tree: await treeToCheck(then, serverCommits) })).tree;
 }
 
-/** The commit that was checked out when the run came to its folder, or else the last that it has pulled. */
-export async function beganAt({ git, links, latest }: Chain): Promise<string | undefined> {
+/** The commit that was checked out when the run came to its folder, or else the last that it has pulled. A follow-up's is that of the whole change. */
+export async function beganAt({ git, links, latest }: Chain, { follows }: Run): Promise<string | undefined> {
   for (const { author, to } of links.toReversed()) {
     if (author.kind === "arrival" && to.branch !== links[0]?.to.branch) return to.head;
     const pulled = author.kind === "git" ? author.pulled?.commit : undefined;
     if (await isAncestor(git, pulled, latest.head)) return pulled;
   }
-  return links[0]?.to.head;
+  return follows?.began ?? links[0]?.to.head;
 }
 
 /** Where the run's branch left the default one. On the default branch itself, where the run began. */
-export async function baseCommitOf(chain: Chain): Promise<string | undefined> {
+export async function baseCommitOf(chain: Chain, run: Run): Promise<string | undefined> {
   // A clone's copy of the default branch may be old, or an agent may have moved it.
   const users = chain.git.lender ?? chain.git;
   const [{ head, branch }, main] = [chain.latest, await defaultBranchOf(users)];
   const fork = head && branch !== main?.name ? await forkOf(users, head, main?.refs) : undefined;
-  return fork ?? beganAt(chain);
+  return fork ?? beganAt(chain, run);
 }
 
 export function treeOfCommit({ git, latest }: Chain, commit: string | undefined): Promise<string> {

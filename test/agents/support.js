@@ -79,7 +79,12 @@ export function agentProject({ workflow, script = {}, files, settings, env, git 
         return ended;
       };
       t.after(() => kill());
-      return { ended, kill, says: (pattern) => eventually(() => pattern.exec(printed.stderr) ?? undefined) };
+      return {
+        pid: child.pid,
+        ended,
+        kill,
+        says: (pattern) => eventually(() => pattern.exec(printed.stderr) ?? undefined),
+      };
     },
   };
 }

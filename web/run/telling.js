@@ -153,6 +153,8 @@ function ofAgents(entry, step, who) {
       return { symbol: "person", tone: "waived", says: events.attended };
     case "folderPrepared":
       return { symbol: "folder", says: events.prepared };
+    case "landingEnded":
+      return { symbol: "folder", says: entry.text ?? "" };
     case "noticeEnded":
       return { symbol: "bell", tone: "refused", says: events.undelivered, adds };
     default:

@@ -2,6 +2,7 @@
 
 import { isatty } from "node:tty";
 import { activeSteps, findStep, hasEnded, type Run, type Step, statusOf } from "../../engine/run.ts";
+import type { SharedDashboard } from "../../http/shared-dashboard.ts";
 import { proveTipOf } from "../../runtime/proof/prove.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 import { messageOf } from "../../support/errors.ts";
@@ -22,9 +23,7 @@ export async function watchRuns(runtime: Runtime, begin: () => Promise<Run[]>, w
   // Node undoes `nohup`, so a hang-up is heeded only if it takes a terminal away from this process.
   process.on("SIGHUP", [0, 1, 2].some(isatty) ? () => watch.interrupt() : () => {});
   process.stderr.on("error", () => {});
-  const dashboard = runtime.settings.http.dashboard
-    ? await (await import("../../http/shared-dashboard.ts")).shareDashboard(runtime)
-    : undefined;
+  const dashboard = await dashboardOf(runtime);
   try {
     const followed = await watch.follow(withoutTaken(runtime, await begin()), dashboard?.url);
     // A run that went on meanwhile would make its line untrue.
@@ -41,6 +40,23 @@ export async function watchRuns(runtime: Runtime, begin: () => Promise<Run[]>, w
   } finally {
     await dashboard?.close();
   }
+}
+
+/** For a command that has more to do once this run, which it carries, has ended. */
+export async function stayWith(runtime: Runtime, run: Run, waits: boolean, signal: AbortSignal): Promise<Run> {
+  const [watch, dashboard] = [new Watch(runtime, waits), await dashboardOf(runtime)];
+  signal.addEventListener("abort", () => watch.interrupt());
+  if (signal.aborted) watch.interrupt();
+  try {
+    return (await watch.follow(await asTheyStand(runtime, [run]), dashboard?.url))[0] ?? run;
+  } finally {
+    await dashboard?.close();
+  }
+}
+
+async function dashboardOf(runtime: Runtime): Promise<SharedDashboard | undefined> {
+  if (!runtime.settings.http.dashboard) return undefined;
+  return (await import("../../http/shared-dashboard.ts")).shareDashboard(runtime);
 }
 
 /** Of two commands that resume a run at once, one carries it, and that one tells how it ends. */

@@ -7,7 +7,7 @@ import { isLastGreen, lastTestingOf, redsBefore, showingsOf } from "../../engine
 import type { Lab } from "../../proof/lab.ts";
 import { seenIn, type TestsSeen } from "../../proof/seen.ts";
 import type { Suite } from "../../proof/suite.ts";
-import { tryGreen, tryRed, type Verdict, withWholeChange } from "../../proof/test-gates.ts";
+import { tryGreen, tryRed, type Verdict, withEarlierShowing, withWholeChange } from "../../proof/test-gates.ts";
 import { describeSeen } from "../../view/tests.ts";
 import type { Chain } from "../../workspace/chain.ts";
 import { keep } from "../../workspace/files.ts";
@@ -78,12 +78,14 @@ async function red(lab: Lab, trees: Trees, { run }: Assignment, step: Step, chai
 }
 
 async function green(lab: Lab, trees: Trees, { run }: Assignment, step: Step, chain: Chain): Promise<Tried> {
-  const verdict = await tryGreen(lab, trees, redsBefore(run, step));
-  const { start, tree } = trees;
+  const [{ start, tree }, { follows }] = [trees, run];
+  const own = await tryGreen(lab, trees, redsBefore(run, step));
+  const whole = follows && { start: await treeOfCommit(chain, await beganAt(chain, run)), tree };
+  const verdict = whole ? await withEarlierShowing(lab, own, whole, follows.showing) : own;
   if (verdict.unmet || !isLastGreen(run, step)) return [verdict, { start }];
   const [base, began] = [
-    await treeOfCommit(chain, await baseCommitOf(chain)),
-    await treeOfCommit(chain, await beganAt(chain)),
+    await treeOfCommit(chain, await baseCommitOf(chain, run)),
+    await treeOfCommit(chain, await beganAt(chain, run)),
   ];
   return [
     await withWholeChange(lab, verdict, { from: [base, began, start], tree, showings: showingsOf(run) }),

@@ -69,12 +69,13 @@ export async function makeEvidence(assignment: Assignment, chain: Chain, output:
   const steps = run.steps.map((step) =>
     stepTestimonyOf(run, step.plan.id === work.plan.id ? { ...step, status: "completed", output } : step),
   );
-  const demands = demandsOf(run.plan, { run_id: run.id, folder: folderFromTop(run), steps });
+  const { plan = run.plan, testimony } = run.follows?.earlier ?? {};
+  const demands = demandsOf(plan, { run_id: run.id, folder: folderFromTop(run), steps: testimony?.steps ?? steps });
   if (demands.checks.length === 0 && !demands.tests) return;
   try {
     const trees = {
-      base: await treeOfCommit(chain, demands.tests && (await baseCommitOf(chain))),
-      start: await treeOfCommit(chain, await beganAt(chain)),
+      base: await treeOfCommit(chain, demands.tests && (await baseCommitOf(chain, run))),
+      start: await treeOfCommit(chain, await beganAt(chain, run)),
       found: demands.tests && (await treeAt(chain, 1, makesCommits(run))),
       tree: await treeToCheck(chain, makesCommits(run)),
     };

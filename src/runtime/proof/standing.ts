@@ -12,12 +12,14 @@ import { commitsSince, standInCommit } from "../../git/finding.ts";
 import { Git, GitError } from "../../git/git.ts";
 import { commonFolderOf } from "../../git/repository.ts";
 import { hasSameFiles } from "../../proof/chain.ts";
+import type { RunStore } from "../../store/run-store.ts";
 import { messageOf } from "../../support/errors.ts";
 import type { Settings } from "../../support/settings.ts";
 import type { Proof } from "../../view/proof.ts";
 import { type Standing, standingOf, type Whereabouts } from "../../view/standing.ts";
 import { chainOf, glance } from "../../workspace/files.ts";
 import { treeToCheck } from "../../workspace/trees.ts";
+import type { Surroundings } from "../work/assignment.ts";
 import { type Bench, placeOf } from "./labs.ts";
 import { prove, proveTipOf } from "./prove.ts";
 
@@ -25,7 +27,7 @@ import { prove, proveTipOf } from "./prove.ts";
 const MOST_TRIED = 5;
 const MOST_PATHS = 20;
 
-export async function readStanding(run: Run, settings: Settings, self: Self): Promise<Standing> {
+export async function readStanding(run: Run, { store, settings }: Surroundings, self: Self): Promise<Standing> {
   const { phase, repository, code, server } = run;
   if (phase !== "completed") return { state: "unfinished" };
   if (!repository) return { state: "noRepository" };
@@ -37,13 +39,19 @@ export async function readStanding(run: Run, settings: Settings, self: Self): Pr
   if (!top) return { state: "gone", cause: checkout };
   try {
     const git = new Git(top, settings.env);
-    return standingOf(...(await judgeWhereItIs(git, run, code.final, readingBench(settings))));
+    return standingOf(...(await judgeWhereItIs(git, run, code.final, store, readingBench(settings))));
   } catch (error) {
     return { state: "unreadable", cause: messageOf(error) };
   }
 }
 
-async function judgeWhereItIs(git: Git, run: Run, final: FinalCode, bench: Bench): Promise<[Proof, Whereabouts]> {
+async function judgeWhereItIs(
+  git: Git,
+  run: Run,
+  final: FinalCode,
+  store: RunStore,
+  bench: Bench,
+): Promise<[Proof, Whereabouts]> {
   const trees = treesOf(final);
   // A run that was opened again also speaks for the code of its earlier ends, which is not what the reader sees.
   const isOfFinal = ({ tree, testimony, differing }: Proof): boolean =>
@@ -51,7 +59,7 @@ async function judgeWhereItIs(git: Git, run: Run, final: FinalCode, bench: Bench
   const source = { summaries: [summarize(run)], load: async () => run, events: async () => [], others: [] };
   const judge = (commit: string, base?: string): Promise<Proof> => prove(git, { commit, base, source }, bench);
 
-  const tip = await proveTipOf(run, bench).catch((error) =>
+  const tip = await proveTipOf(run, store, bench).catch((error) =>
     error instanceof GitError ? undefined : Promise.reject(error),
   );
   if (tip && isOfFinal(tip)) return [tip, { at: "tip" }];

@@ -92,7 +92,7 @@ export async function* witnessesOf(git: Git, subject: Subject, source: WitnessSo
 }
 
 export function witnessOf(run: Run): Witness {
-  return { testimony: testimonyOf(run, folderFromTop(run)), plan: run.plan, run };
+  return { testimony: testimonyOf(run, folderFromTop(run)), plan: run.follows?.earlier.plan ?? run.plan, run };
 }
 
 /** A branch's change begins on the branch, or where it left the default one. */

@@ -1,0 +1,113 @@
+// Moves one of the user's branches forward, with the files of a checkout that has it. Only one process may do so at a time.
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { parseJson } from "../base/parse-json.ts";
+import { listNames } from "../base/text.ts";
+import type { Change } from "../proof/chain.ts";
+import { statOf } from "./disk.ts";
+import { diffTrees, MODE } from "./entries.ts";
+import { Git, GitError } from "./git.ts";
+import { operationUnderWay, tipOf } from "./head.ts";
+import { commonFolderOf, gitFolderOf } from "./repository.ts";
+import { checkoutOf, uncommittedIn } from "./worktrees.ts";
+
+/** Git takes its locks as it begins. One that is younger than this is somebody else's. */
+const LOCKED_WITHIN_MS = 60_000;
+const AS_PLAIN_MERGE = ["merge.autoStash=false", "maintenance.auto=false", "merge.verifySignatures=false"];
+
+export interface Move {
+  branch: string;
+  from: string;
+  to: string;
+}
+
+/** It is written before the move, and is there until the move has been made or undone. */
+interface Note extends Move {
+  checkout?: string;
+  at: number;
+}
+
+/** False if the branch is no longer at `from`. Throws a `GitError`, and moves nothing, if the user's work is in the way. */
+export async function fastForward(git: Git, move: Move, why: string): Promise<boolean> {
+  const { branch, from, to } = move;
+  const checkout = await checkoutOf(git, branch);
+  const there = new Git(checkout ?? git.root, { ...git.env, GIT_REFLOG_ACTION: why });
+  if ((await tipOf(git, branch)) !== from) return false;
+  if (checkout) await refuseWorkInTheWay(there, move);
+  writeFileSync(noteOf(git), JSON.stringify({ ...move, checkout, at: Date.now() } satisfies Note), { flush: true });
+  try {
+    await (checkout
+      ? mergeForward(there, branch, to)
+      : there.run(["update-ref", "-m", why, `refs/heads/${branch}`, to, from]));
+  } catch (error) {
+    const now = await tipOf(git, branch);
+    if (now !== from) return now === to;
+    await undoFiles(git, { ...move, checkout });
+    throw error;
+  } finally {
+    rmSync(noteOf(git), { force: true });
+  }
+  return true;
+}
+
+/** In a checkout that has the branch. None of the user's settings may make it anything but a fast-forward. */
+export function mergeForward(git: Git, branch: string, to: string): Promise<unknown> {
+  const settings = [...AS_PLAIN_MERGE, `branch.${branch}.mergeOptions=`].flatMap((setting) => ["-c", setting]);
+  return git.run([...settings, "merge", "--ff-only", "--no-overwrite-ignore", "--quiet", to]);
+}
+
+/** Puts back whatever a fast-forward that was killed has left half done. Its Git must have ended. */
+export async function recoverFastForward(git: Git): Promise<void> {
+  if (!existsSync(noteOf(git))) return;
+  const note = parseJson(readFileSync(noteOf(git), "utf8")) as Note | undefined;
+  if (note) {
+    const { branch, from, at } = note;
+    const checkout = note.checkout && existsSync(note.checkout) ? note.checkout : undefined;
+    const locked = [
+      join(commonFolderOf(git.root) as string, "refs", "heads", branch),
+      ...(checkout ? ["index", "HEAD", "ORIG_HEAD"].map((name) => join(gitFolderOf(checkout), name)) : []),
+    ];
+    for (const lock of locked.map((file) => `${file}.lock`))
+      if (Math.abs((statOf("", lock)?.mtimeMs ?? 0) - at) < LOCKED_WITHIN_MS) rmSync(lock);
+    if ((await tipOf(git, branch)) === from && (await checkoutOf(git, branch)) === checkout)
+      await undoFiles(git, { ...note, checkout });
+  }
+  rmSync(noteOf(git));
+}
+
+/** Git itself would bring a deleted file back. Knowing that all these files were clean also makes them safe to undo. */
+async function refuseWorkInTheWay(git: Git, { from, to }: Move): Promise<void> {
+  const operation = await operationUnderWay(git);
+  if (operation) throw new GitError(operation);
+  const uncommitted = new Set(await uncommittedIn(git));
+  const isInTheWay = ({ path, before }: Change): boolean =>
+    before ? uncommitted.has(path) : statOf(git.root, path)?.isDirectory() === false;
+  const paths = (await diffTrees(git, from, to)).filter(isInTheWay).map(({ path }) => path);
+  if (paths.length > 0)
+    throw new GitError(`Your uncommitted work in ${git.root} is in the way: ${listNames(paths)}. Commit or stash it.`);
+}
+
+/** Only a file that is gone, or that holds what Git was writing or the start of it. The user may have edited any other since. */
+async function undoFiles({ env }: Git, { checkout, from, to }: Omit<Note, "at">): Promise<void> {
+  if (!checkout) return;
+  const git = new Git(checkout, env);
+  const isGits = async ({ path, after }: Change): Promise<boolean> => {
+    const stats = statOf(checkout, path);
+    if (!stats?.isFile()) return !stats || (stats.isSymbolicLink() && after?.mode === MODE.link);
+    const whole = after && (await git.run(["cat-file", "--filters", `--path=${path}`, after.id]).catch(() => {}));
+    const written = readFileSync(join(checkout, path));
+    return written.equals(whole?.subarray(0, written.length) ?? Buffer.alloc(0));
+  };
+  const changes: Change[] = [];
+  for (const change of await diffTrees(git, from, to)) if (await isGits(change)) changes.push(change);
+  if (changes.length === 0) return;
+  const paths = changes.map(({ path }) => path);
+  await git.fields(["reset", "--quiet", from, "--pathspec-from-file=-", "--pathspec-file-nul"], paths);
+  for (const path of paths) rmSync(join(checkout, path), { force: true });
+  const kept = changes.flatMap(({ path, before }) => (before ? path : []));
+  await git.fields(["checkout-index", "--force", "--index", "-z", "--stdin"], kept);
+}
+
+function noteOf({ root }: Git): string {
+  return join(commonFolderOf(root) as string, "stepgate-fast-forward.json");
+}

@@ -1,0 +1,123 @@
+// Puts a change on another commit, with no folder and no index. No branch moves here.
+import { commitsUpTo, patchIdOf, treeOf } from "./changes.ts";
+import { commitTree } from "./commit.ts";
+import { pathsBetween } from "./entries.ts";
+import { Git, GitError, type Supervision } from "./git.ts";
+import { splitFields } from "./names.ts";
+
+const MOST_COMMITS = 1000;
+const MOST_SEARCHED = "200";
+const NOBODY = ["AUTHOR", "COMMITTER"].flatMap((role) => [
+  [`GIT_${role}_NAME`, "Stepgate"],
+  [`GIT_${role}_EMAIL`, ""],
+]);
+
+/** The commits after `start`, up to `tip`. */
+export interface Span {
+  start: string;
+  tip: string;
+}
+
+export interface Merge {
+  /** A file that conflicts is in it with Git's markers. */
+  tree: string;
+  conflicts: string[];
+  /** The lines that open and close each of those conflicts. */
+  markers: [string, string];
+}
+
+export async function mergeOnto(git: Git, { start, tip }: Span, onto: string): Promise<Merge> {
+  // Git finds the merge base by itself, so `onto` is stood in for by a child of `start`.
+  const anonymous = new Git(git.root, { ...git.env, ...Object.fromEntries(NOBODY) });
+  const ours = await anonymous.text(["commit-tree", "-p", start, "-m", "onto", await treeOf(git, onto)]);
+  const output = await git
+    .run(["merge-tree", "--stdin", "--name-only", "--no-messages"], { input: `${ours} ${tip}\n` })
+    .catch(({ message }) => Promise.reject(new GitError(`To rebase takes Git 2.39 or later. ${message}`)));
+  const [isClean, tree = "", ...paths] = splitFields(output);
+  return {
+    tree,
+    conflicts: isClean === "1" ? [] : [...new Set(paths.filter(Boolean))],
+    markers: [`<<<<<<< ${ours}`, `>>>>>>> ${tip}`],
+  };
+}
+
+/** Gives the last of the new commits, whose tree is `merged`. They become one if they do not lead there one by one. */
+export async function rebase(
+  git: Git,
+  span: Span,
+  onto: string,
+  merged: string,
+  supervision: Supervision,
+): Promise<string> {
+  if (span.start === onto) return span.tip;
+  const commits = await commitsOf(git, span);
+  let [start, tip] = [span.start, onto];
+  for (const commit of commits.length > 1 ? commits : []) {
+    const { tree, conflicts } = await mergeOnto(git, { start, tip: commit }, tip);
+    if (conflicts.length > 0) break;
+    if (tree !== (await treeOf(git, tip))) tip = await copyOf(git, [commit], tree, tip, supervision);
+    start = commit;
+  }
+  return (await treeOf(git, tip)) === merged ? tip : copyOf(git, commits, merged, onto, supervision);
+}
+
+/** The commit of `branch` that has made this change, rebased or squashed. Later ones may have undone it. */
+export async function commitWithChange(git: Git, span: Span, branch: string): Promise<string | undefined> {
+  const { start, tip } = span;
+  const input = [branch, `^${start}`, "--", ...(await pathsBetween(git, start, tip))].join("\n");
+  const listed = await git.text(["rev-list", "--stdin", "--no-merges", "--parents", "-n", MOST_SEARCHED], { input });
+  const byPatch = new Map<string | undefined, string>();
+  for (const [commit = "", parent] of listed.split("\n").map((line) => line.split(" ")))
+    if (parent) byPatch.set(await patchIdOf(git, `${commit}^`, commit), commit);
+  if (byPatch.size === 0) return undefined;
+  const squashed = byPatch.get(await patchIdOf(git, start, tip));
+  if (squashed) return squashed;
+  const copies = [];
+  for (const commit of await commitsOf(git, span)) copies.push(byPatch.get(await patchIdOf(git, `${commit}^`, commit)));
+  return copies.every(Boolean) ? copies.at(-1) : undefined;
+}
+
+/** Oldest first. */
+export async function messagesOf(git: Git, span: Span): Promise<string[]> {
+  return Promise.all((await commitsOf(git, span)).map(async (commit) => (await readCommit(git, commit)).message));
+}
+
+/** A shell line that gives a folder and its index exactly these files, and leaves `HEAD` where it is. */
+export function lineToCheckOut(tree: string): string {
+  return `git read-tree -u --reset ${tree}`;
+}
+
+/** A shell line that succeeds if any file still has one of these markers. */
+export function lineToFindMarkers({ markers }: Merge): string {
+  return `git grep --name-only -F ${markers.map((marker) => `-e "${marker}"`).join(" ")} -- :/`;
+}
+
+async function commitsOf(git: Git, { start, tip }: Span): Promise<string[]> {
+  return (await commitsUpTo(git, tip, MOST_COMMITS, start)).map(({ id }) => id).reverse();
+}
+
+/** It has the author of the first of them, and the messages of all. */
+async function copyOf(
+  git: Git,
+  commits: string[],
+  tree: string,
+  parent: string,
+  supervision: Supervision,
+): Promise<string> {
+  const originals = await Promise.all(commits.map((commit) => readCommit(git, commit)));
+  const asAuthor = new Git(git.root, { ...git.env, ...originals[0]?.author });
+  return commitTree(
+    asAuthor,
+    { tree, parent, message: originals.map(({ message }) => message).join("\n\n") },
+    supervision,
+  );
+}
+
+async function readCommit(git: Git, commit: string): Promise<{ author: NodeJS.ProcessEnv; message: string }> {
+  const format = "--format=%an%x00%ae%x00%ad%x00%B";
+  const [name, email, date, message = ""] = (await git.text(["log", "-1", "--date=raw", format, commit])).split("\0");
+  return {
+    author: { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email, GIT_AUTHOR_DATE: date },
+    message: message.trimEnd(),
+  };
+}

@@ -1,0 +1,149 @@
+// Does some work on changes, each under a claim in its first run. A repository's landings also take turns.
+import { join } from "node:path";
+import { recordsFolderOf } from "../../checks/folders.ts";
+import { Turn } from "../../checks/turns.ts";
+import { holdsLanding, INTERRUPTED, type LandingGoal, type LandingOutcome } from "../../engine/landing.ts";
+import { isSameMachine } from "../../engine/ownership.ts";
+import { type Person, type Run, statusOf } from "../../engine/run.ts";
+import { Git } from "../../git/git.ts";
+import { MARK } from "../../process/marks.ts";
+import { messageOf } from "../../support/errors.ts";
+import { atBench } from "../proof/bench.ts";
+import { placeOf } from "../proof/labs.ts";
+import { storedWitnesses } from "../proof/sources.ts";
+import type { Runs } from "../runs.ts";
+import type { ThisProcess } from "../this-process.ts";
+import type { Surroundings } from "../work/assignment.ts";
+import { insist } from "../work/insist.ts";
+import type { Errand } from "./fitting.ts";
+import { type Lineage, lineageOf, usersGit } from "./lineage.ts";
+
+const LANDING_PROGRESS = "landing";
+
+export interface Asker {
+  by: Person;
+  signal?: AbortSignal;
+  onProgress?(first: Run, text: string): void;
+  onOutcome?(first: Run, outcome: LandingOutcome): void;
+}
+
+type Work = (errand: Errand) => Promise<LandingOutcome>;
+
+export class LandingClaims {
+  readonly #surroundings: Surroundings;
+  readonly #self: ThisProcess;
+  readonly #runs: Runs;
+
+  constructor(surroundings: Surroundings, self: ThisProcess, runs: Runs) {
+    this.#surroundings = surroundings;
+    this.#self = self;
+    this.#runs = runs;
+  }
+
+  /** All are claimed before the first is begun. Those that another process has come last, so two never wait for each other. */
+  async each(goal: LandingGoal, firsts: Run[], asker: Asker, work: Work): Promise<Map<string, LandingOutcome>> {
+    const signal = AbortSignal.any([this.#self.closing, ...(asker.signal ? [asker.signal] : [])]);
+    const outcomes = new Map<string, LandingOutcome>();
+    const end = (first: Run, outcome: LandingOutcome): void => {
+      outcomes.set(first.id, outcome);
+      asker.onOutcome?.(first, outcome);
+    };
+    const claim = { type: "claimLanding", goal, by: asker.by, owner: this.#self.owner } as const;
+    for (let left = [...new Map(firsts.map((first) => [first.id, first])).values()]; left.length > 0; ) {
+      const [claimed, busy]: [Run[], Run[]] = [[], []];
+      for (const first of left) {
+        const objection = signal.aborted ? INTERRUPTED.reason : againstClaiming(goal, first, this.#self);
+        const refusal = objection ? undefined : (await this.#runs.submit(first.id, claim)).refusal;
+        const reason = objection ?? refusal?.message;
+        if (refusal?.code === "check_running") busy.push(first);
+        else if (reason) end(first, { kind: "setAside", reason });
+        else claimed.push(first);
+      }
+      for (const first of claimed) end(first, await this.#settle(goal, first, { ...asker, signal }, work));
+      for (const first of busy) {
+        asker.onProgress?.(first, "Waiting for another process that has it");
+        await this.#runs.attend(first.id, "bystander", ({ landing }) => !landing?.claim, { signal });
+      }
+      left = busy;
+    }
+    return outcomes;
+  }
+
+  async #settle(
+    goal: LandingGoal,
+    first: Run,
+    asker: Asker & { signal: AbortSignal },
+    work: Work,
+  ): Promise<LandingOutcome> {
+    const [{ store, settings }, { owner }, { signal }] = [this.#surroundings, this.#self, asker];
+    let published = Promise.resolve();
+    const publish = (text?: string): Promise<void> => {
+      published = published.then(() => store.setLive(first.id, LANDING_PROGRESS, text)).catch(() => {});
+      return published;
+    };
+    const progress = (text: string): void => {
+      asker.onProgress?.(first, text);
+      void publish(text);
+    };
+    const found = await this.#inTurn(goal, first, { signal, progress }, work).catch(
+      (error): LandingOutcome => (signal.aborted ? INTERRUPTED : { kind: "setAside", reason: messageOf(error) }),
+    );
+    const outcome =
+      "reason" in found && found.reason
+        ? { ...found, reason: settings.secrets.withCredentials().maskText(found.reason) }
+        : found;
+    await publish();
+    await insist(signal, () => this.#runs.submit(first.id, { type: "endLanding", owner, outcome }));
+    return outcome;
+  }
+
+  async #inTurn(
+    goal: LandingGoal,
+    first: Run,
+    { signal, progress }: Pick<Errand["bench"], "signal" | "progress">,
+    work: Work,
+  ): Promise<LandingOutcome> {
+    const [{ store, settings }, { gitFolder }] = [this.#surroundings, placeOf(first)];
+    // A person may rewind or delete the run at any time, and an agent's follow-up may be opened again.
+    const confirm = async (): Promise<Lineage> => {
+      signal.throwIfAborted();
+      const now = await store.load(first.id);
+      if (!now || !holdsLanding(now, this.#self.owner)) throw new Error("The run was rewound or deleted meanwhile.");
+      const lineage = await lineageOf(store, now);
+      const objection = againstLineage(goal, lineage);
+      if (objection) throw new Error(objection);
+      return lineage;
+    };
+    const turn = new Turn(join(recordsFolderOf(gitFolder, settings), "landings"));
+    try {
+      if (goal === "land") await turn.wait(1, signal, () => progress("Waiting for another landing"));
+      const lineage = await confirm();
+      // If this process is killed, whoever has the next turn ends its Git before they tidy up after it.
+      const git = new Git(usersGit(first, settings).root, { ...settings.env, [MARK]: turn.mark });
+      const source = await storedWitnesses(store, gitFolder, settings);
+      return await atBench(settings, { signal, progress }, (bench) => work({ git, lineage, source, bench, confirm }));
+    } finally {
+      turn.end();
+    }
+  }
+}
+
+function againstClaiming(
+  goal: LandingGoal,
+  { id, repository, unattended, server }: Run,
+  self: ThisProcess,
+): string | undefined {
+  if (!repository) return `${id} has no code in Git.`;
+  if (!isSameMachine(server, self)) return `${id} has its repository on ${server.host}.`;
+  if (goal === "land" || unattended?.worktree) return undefined;
+  const advice = goal === "pr" ? "Push that yourself" : "Rewind the run, or start another";
+  return `${id} worked in your checkout, so its branch is yours. ${advice}.`;
+}
+
+function againstLineage(goal: LandingGoal, { first, underWay }: Lineage): string | undefined {
+  if (underWay) return `Its follow-up ${underWay.id} is ${statusOf(underWay)}. Finish or cancel that first.`;
+  const last = first.landing?.last;
+  return goal === "revise" && last?.kind === "landed"
+    ? `It has landed on ${last.onto}, so start a new run.`
+    : undefined;
+}

@@ -1,0 +1,138 @@
+// Carries out a person's `land`, `pr` and `revise`, and says what there is to land.
+import type { LandingOutcome } from "../../engine/landing.ts";
+import { isRefusal, type Refusal, refuse } from "../../engine/refusal.ts";
+import { type Run, statusOf } from "../../engine/run.ts";
+import type { RunSummary } from "../../engine/summary.ts";
+import { defaultBranchOf } from "../../git/changes.ts";
+import { GitError } from "../../git/git.ts";
+import { tipOf } from "../../git/head.ts";
+import type { RunFilter } from "../../store/run-store.ts";
+import { describeOutcome } from "../../view/landing.ts";
+import { type MorningRow, whyUnproved } from "../../view/morning.ts";
+import type { Standing } from "../../view/standing.ts";
+import { checkSize } from "../../workflow/limits.ts";
+import { readStanding } from "../proof/standing.ts";
+import type { Runs } from "../runs.ts";
+import type { ThisProcess } from "../this-process.ts";
+import type { Carrier } from "../unattended/carrier.ts";
+import type { Surroundings } from "../work/assignment.ts";
+import { type Asker, LandingClaims } from "./claims.ts";
+import { draftFollowUp, type FollowUpRequest } from "./follow-ups.ts";
+import { branchOfRun, lineageOf, usersGit } from "./lineage.ts";
+import { morningRows, notLanded, runsOfRepository } from "./morning.ts";
+import { landOnto } from "./onto-branch.ts";
+import { proposeTo } from "./pull-request.ts";
+
+export interface LandingRequest extends Asker {
+  /** By default, the branch that each run came from. */
+  onto?: string;
+}
+
+interface Mender {
+  agent: string;
+  /** Stays with a mend for as long as the person will wait, and gives it as it then is. */
+  carry(mend: Run): Promise<Run>;
+}
+
+export class Landings {
+  readonly #surroundings: Surroundings;
+  readonly #self: ThisProcess;
+  readonly #claims: LandingClaims;
+  readonly #carrier: Carrier;
+
+  constructor(surroundings: Surroundings, self: ThisProcess, runs: Runs, carrier: Carrier) {
+    this.#surroundings = surroundings;
+    this.#self = self;
+    this.#claims = new LandingClaims(surroundings, self, runs);
+    this.#carrier = carrier;
+  }
+
+  runsIn(gitFolder: string, filter: RunFilter): Promise<RunSummary[]> {
+    return runsOfRepository(this.#surroundings.store, gitFolder, filter);
+  }
+
+  async standingOf(run: Run): Promise<Standing> {
+    const { latest } = await lineageOf(this.#surroundings.store, run);
+    return readStanding(run.phase === "completed" ? latest : run, this.#surroundings, this.#self);
+  }
+
+  rowsOf(ids: string[]): Promise<MorningRow[]> {
+    return morningRows(ids, this.#surroundings, this.#self);
+  }
+
+  /** Those that have not landed, and whose branch is still there. Where only evidence is missing, landing makes it. */
+  async candidatesAmong(runs: RunSummary[]): Promise<{ proved: Run[]; unproved: { run: Run; reason: string }[] }> {
+    const { store, settings } = this.#surroundings;
+    const [proved, unproved] = [[] as Run[], [] as { run: Run; reason: string }[]];
+    for (const run of await notLanded(store, runs)) {
+      const { latest } = await lineageOf(store, run);
+      if (!(await tipOf(usersGit(run, settings), branchOfRun(latest) ?? ""))) continue;
+      const standing = await readStanding(latest, this.#surroundings, this.#self);
+      if (standing.state === "proved" || standing.state === "unchecked") proved.push(run);
+      else unproved.push({ run, reason: `It has no proof. ${whyUnproved(standing)}` });
+    }
+    return { proved, unproved };
+  }
+
+  /** Gives an outcome for each run, in order. The runs of one change share theirs. */
+  async land(goal: "land" | "pr", runs: Run[], request: LandingRequest): Promise<LandingOutcome[]> {
+    const firsts = await this.#firstsOf(runs);
+    const outcomes = await this.#claims.each(goal, firsts, request, async (errand) => {
+      const { git, lineage } = errand;
+      const onto = request.onto ?? lineage.first.unattended?.worktree?.from ?? (await defaultBranchOf(git))?.name;
+      if (!onto) throw new GitError("The run came from no branch. Name one with --onto.");
+      return (goal === "land" ? landOnto : proposeTo)(errand, onto);
+    });
+    return firsts.map(({ id }) => outcomes.get(id) as LandingOutcome);
+  }
+
+  /** The rest go first. Each mend is then made on the branch as they, and the mends before it, have left it. */
+  async landAndMend(
+    goal: "land" | "pr",
+    runs: Run[],
+    request: LandingRequest,
+    mender: Mender,
+  ): Promise<LandingOutcome[]> {
+    const [firsts, outcomes] = [await this.#firstsOf(runs), await this.land(goal, runs, request)];
+    const landOne = async (run: Run, asker = request): Promise<LandingOutcome> =>
+      (await this.land(goal, [run], asker))[0] as LandingOutcome;
+    const mend = async (run: Run): Promise<LandingOutcome> => {
+      const now = await landOne(run, { ...request, onOutcome: undefined });
+      if (now.kind !== "setAside" || !now.misfit) return now;
+      const misfit = { ...now.misfit, reason: now.reason };
+      const started = await this.followUp(run, { ...request, agent: mender.agent, misfit });
+      if (isRefusal(started)) return { kind: "setAside", reason: `${now.reason}\n${started.message}` };
+      const ended = await mender.carry(started);
+      if (ended.phase === "completed") return landOne(run);
+      const how = ended.ending?.declined ? "declined" : statusOf(ended);
+      return {
+        kind: "setAside",
+        reason: `${now.reason}\nIts mend ${ended.id} is ${how}. ${ended.ending?.reason ?? ""}`.trim(),
+      };
+    };
+    const mended = new Map<string, LandingOutcome>();
+    for (const [at, first] of firsts.entries())
+      if ("misfit" in (outcomes[at] ?? {}) && !mended.has(first.id)) mended.set(first.id, await mend(first));
+    return firsts.map(({ id }, at) => mended.get(id) ?? (outcomes[at] as LandingOutcome));
+  }
+
+  /** Starts a follow-up, which this process then carries. */
+  async followUp(run: Run, request: FollowUpRequest & Asker): Promise<Run | Refusal> {
+    checkSize(request.comment ?? "", "inputBytes");
+    if (!request.misfit && !request.comment?.trim())
+      return refuse("invalid_arguments", "Say in the comment what is to change.");
+    let started: Run | undefined;
+    const outcomes = await this.#claims.each("revise", await this.#firstsOf([run]), request, async (errand) => {
+      const origin = await draftFollowUp(errand, request);
+      if (isRefusal(origin)) return { kind: "setAside", reason: origin.message };
+      await errand.confirm();
+      [started] = await this.#carrier.start([origin]);
+      return { kind: "followedUp", run: origin.id };
+    });
+    return started ?? refuse("invalid_arguments", [...outcomes.values()].map(describeOutcome).join());
+  }
+
+  #firstsOf(runs: Run[]): Promise<Run[]> {
+    return Promise.all(runs.map(async (run) => (await lineageOf(this.#surroundings.store, run)).first));
+  }
+}

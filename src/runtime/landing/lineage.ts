@@ -1,0 +1,50 @@
+// The runs of one change: the first, and its follow-ups.
+import { existsSync } from "node:fs";
+import { hasEnded, type Run } from "../../engine/run.ts";
+import { folderOf, summarize } from "../../engine/summary.ts";
+import { Git } from "../../git/git.ts";
+import { worktreesOf } from "../../git/worktrees.ts";
+import { branchOf } from "../../proof/chain.ts";
+import { allRuns, type RunStore } from "../../store/run-store.ts";
+import type { Settings } from "../../support/settings.ts";
+import { placeOf } from "../proof/labs.ts";
+
+export interface Lineage {
+  /** Oldest first. */
+  runs: Run[];
+  /** It keeps the change's landing, and its branch is the one that is pushed. */
+  first: Run;
+  /** The last that has completed. Its branch has the change as it now is. */
+  latest: Run;
+  underWay?: Run;
+}
+
+export async function lineageOf(store: RunStore, run: Run): Promise<Lineage> {
+  const firstId = run.follows?.first ?? run.id;
+  const near = run.unattended?.worktree
+    ? await allRuns(store, { kind: "steps", folder: folderOf(summarize(run)) })
+    : [];
+  const others = near.filter(({ run_id, follows }) => run_id !== run.id && (follows ?? run_id) === firstId);
+  const loaded = await Promise.all(others.map(({ run_id }) => store.load(run_id)));
+  const runs = [run, ...loaded.flatMap((each) => each ?? [])].sort(
+    (one, other) => Date.parse(one.createdAt) - Date.parse(other.createdAt),
+  );
+  const [first = run] = runs;
+  return {
+    runs,
+    first,
+    latest: runs.findLast(({ phase }) => phase === "completed") ?? first,
+    underWay: runs.find(({ phase }) => !hasEnded(phase)),
+  };
+}
+
+/** A run that worked in the user's checkout has the branch that was checked out there. */
+export function branchOfRun({ unattended, code }: Run): string | undefined {
+  return unattended?.worktree?.branch ?? branchOf(code?.links ?? []);
+}
+
+/** In the checkout that the run came from, or else in any other of its repository. */
+export function usersGit(run: Run, { env }: Settings): Git {
+  const { checkout, gitFolder } = placeOf(run);
+  return new Git([checkout, ...worktreesOf(gitFolder)].find((top) => existsSync(top)) ?? checkout, env);
+}

@@ -1,0 +1,29 @@
+// What became of a request to land a change, for a program and for a person.
+import type { LandingOutcome } from "../engine/landing.ts";
+import type { Run } from "../engine/run.ts";
+
+/** Nothing went wrong, though something may be left for a person to do. */
+export function hasArrived(outcome: LandingOutcome): boolean {
+  return outcome.kind === "landed" || (outcome.kind === "pushed" && !outcome.hasFailed);
+}
+
+export function landingResult(goal: "land" | "pr", { id }: Run, outcome: LandingOutcome): object {
+  const commit = "commit" in outcome ? outcome.commit : null;
+  const reason = "reason" in outcome || "wasThere" in outcome ? describeOutcome(outcome) : null;
+  if (goal === "land") return { run_id: id, landed: outcome.kind === "landed", commit, reason };
+  const { branch = null, url = null } = outcome.kind === "pushed" ? outcome : {};
+  return { run_id: id, pushed: outcome.kind === "pushed", branch, commit, url, reason };
+}
+
+export function describeOutcome(outcome: LandingOutcome): string {
+  switch (outcome.kind) {
+    case "landed":
+      return `${outcome.wasThere ? "Its change is already" : "Landed"} on ${outcome.onto}, as ${outcome.commit.slice(0, 12)}.`;
+    case "pushed":
+      return outcome.reason ?? `Pushed ${outcome.branch}: ${outcome.url}`;
+    case "setAside":
+      return outcome.reason;
+    case "followedUp":
+      return `Followed up by ${outcome.run}.`;
+  }
+}

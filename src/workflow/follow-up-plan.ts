@@ -1,0 +1,144 @@
+// The plan of a follow-up: one step of work under the completed run's lasting checks, then that run's last review and approval.
+import { asText } from "../base/json.ts";
+import { clip, quote } from "../base/text.ts";
+import { outputOf } from "../engine/loops.ts";
+import type { Check, Plan, PlanStep } from "../engine/plan.ts";
+import { findStep, type Run, type Step } from "../engine/run.ts";
+import { findRouted } from "../engine/targets.ts";
+import { lastChecked, reviewsIn } from "../engine/testimony.ts";
+
+const WORK = "revise";
+const LONGEST_QUOTATION = 60_000;
+
+/** The change so far, as its next agent is told of it. */
+export interface Story {
+  patch: string;
+  messages: string[];
+}
+
+export interface Misfit {
+  onto: string;
+  reason: string;
+  /** Shell lines: one that puts the rebased files in place, and one that finds the conflicts that are left. */
+  checkOut: string;
+  findMarkers?: string;
+}
+
+export function revisionPlan(run: Run, story: Story, comment: string): Plan {
+  const instruction = [
+    "A reviewer has read a finished change, which is committed here, and asks for this:",
+    comment,
+    "Do what they ask, and no more. The tests that show the change must still fail without it.",
+    "Report a commit message for what you add.",
+    ...retold(run, story),
+  ];
+  return planWith(run, [], { instruction: instruction.join("\n\n") });
+}
+
+export function mendPlan(run: Run, story: Story, { onto, reason, checkOut, findMarkers }: Misfit): Plan {
+  const instruction = [
+    `A finished change no longer fits ${onto}, which has moved on. It has been applied here, uncommitted, and this is what is wrong:`,
+    reason,
+    `Make it fit. Keep what both sides meant, and the tests of both. Resolve any conflict that is marked in the files.`,
+    "Report a commit message for the whole change. Keep the old one, as far as it is still true.",
+    ...retold(run, story),
+  ];
+  const rebase = {
+    ...{ id: "rebase", stage: 0, maxAttempts: 1, description: `Apply the change to ${onto}` },
+    task: { type: "Shell", inputs: { command: checkOut } },
+  };
+  const message = "No conflict may be left marked in the files.";
+  const checks: Check[] = findMarkers ? [{ run: findMarkers, expect: "failure", message }] : [];
+  return planWith(run, [rebase], { instruction: instruction.join("\n\n"), checks });
+}
+
+function planWith(run: Run, before: PlanStep[], own: { instruction: string; checks?: Check[] }): Plan {
+  const { name, description, agents, budget, suite } = run.plan;
+  const { closing, needsApproval } = run.follows ? closingOfFollowUp(run) : closingOf(run);
+  const commands = [...(own.checks ?? []), ...lastingChecksOf(run)];
+  const timeoutSeconds = Math.max(600, ...run.steps.map(({ plan }) => plan.verify?.timeoutSeconds ?? 0));
+  const work: PlanStep = {
+    ...{ id: WORK, stage: before.length, maxAttempts: 3, instruction: own.instruction, mayEnd: true },
+    tests: suite && "green",
+    testsTimeoutSeconds: run.steps.findLast(({ plan }) => plan.testsTimeoutSeconds)?.plan.testsTimeoutSeconds,
+    verify: commands.length > 0 ? { commands, timeoutSeconds } : undefined,
+    approval: needsApproval && !closing.some(({ approval }) => approval) ? true : undefined,
+  };
+  const stages = [...new Set(closing.map(({ stage }) => stage))];
+  const after = closing.map((step) => ({ ...step, stage: work.stage + 1 + stages.indexOf(step.stage) }));
+  return { kind: "steps", name, description, jumps: "back", steps: [...before, work, ...after], agents, budget, suite };
+}
+
+interface Closing {
+  closing: PlanStep[];
+  needsApproval: boolean;
+}
+
+/** A reviewer may well ask for a protected file to change, such as a test. So a person's approval stands in for `protect`. */
+function closingOf(run: Run): Closing {
+  const done = run.steps.filter(({ status }) => status === "completed");
+  const sinceCode = done.slice(done.findIndex(({ changes }) => changes?.files.length));
+  const handOvers = sinceCode.filter(({ plan }) => plan.approval && plan.readOnly).slice(-1);
+  const kept = new Set([...reviewsIn(run), ...handOvers]);
+  return {
+    closing: done.filter((step) => kept.has(step)).map((step) => standingAlone(run, step)),
+    needsApproval: sinceCode.some(({ plan }) => plan.approval) || lastChecked(run).some(({ plan }) => plan.protect),
+  };
+}
+
+function closingOfFollowUp({ plan: { steps } }: Run): Closing {
+  const at = steps.findIndex(({ id }) => id === WORK);
+  return { closing: steps.slice(at + 1), needsApproval: steps[at]?.approval === true };
+}
+
+/** The steps that it named are not in this plan. Their outputs go into its instruction, and its ways back lead to the work. */
+function standingAlone(run: Run, { plan }: Step): PlanStep {
+  const { ofItem, prefixes: _, uses = [], route, next, onFailure, ...step } = plan;
+  const outputs = uses.flatMap((id) => {
+    const used = findStep(run, id);
+    return used ? quoted(`The output of ${quote(id)}, before this revision`, asText(outputOf(run, used) ?? "")) : [];
+  });
+  const isBack = (name: string): boolean => (findRouted(run, name, plan)?.stage ?? 0) <= plan.stage;
+  const ways = Object.entries(route?.to ?? {});
+  const id = ofItem?.plainId ?? step.id;
+  return {
+    ...step,
+    id: id === WORK || id === "rebase" ? `${id}-again` : id,
+    instruction: [step.instruction, `To have the code changed, go back to ${quote(WORK)}.`, ...outputs].join("\n\n"),
+    uses: [WORK],
+    mayEnd: undefined,
+    next: next && [WORK],
+    onFailure: onFailure && WORK,
+    route: route && {
+      key: route.key,
+      pass: [...route.pass, ...ways.flatMap(([verdict, name]) => (isBack(name) ? [] : verdict))],
+      to: Object.fromEntries(ways.flatMap(([verdict, name]) => (isBack(name) ? [[verdict, WORK]] : []))),
+    },
+  };
+}
+
+/** They only steer the agent. Those that read an item or an include's inputs are left to the proof, which has them. */
+function lastingChecksOf({ steps }: Run): (string | Check)[] {
+  const checks = steps.flatMap(({ status, plan: { verify, ofItem, with: inputs } }) =>
+    (status === "completed" ? (verify?.commands ?? []) : []).filter((check) => {
+      const { use, expect, lasting }: Partial<Check> = typeof check === "string" ? {} : check;
+      return !expect && lasting !== false && (use !== undefined || (!ofItem && !inputs));
+    }),
+  );
+  return [...new Map(checks.map((check) => [JSON.stringify(check), check])).values()];
+}
+
+function retold({ inputs, follows }: Run, { patch, messages }: Story): string[] {
+  const requests = follows?.earlier.testimony.follow_ups ?? [];
+  const asked = [...requests, follows].flatMap((each) => each?.comment ?? []);
+  return [
+    ...Object.entries(inputs).flatMap(([name, value]) => quoted(`The task's ${name}`, asText(value))),
+    ...quoted("What reviewers have asked for already", asked.join("\n\n")),
+    ...quoted("The messages of its commits", messages.join("\n\n").replace(/^Stepgate-\w+: .*$/gm, "")),
+    ...quoted("Its diff", patch),
+  ];
+}
+
+function quoted(heading: string, text: string): string[] {
+  return text.trim() ? [`### ${heading}\n\n${clip(text.trimEnd(), LONGEST_QUOTATION)}`] : [];
+}
