@@ -24,6 +24,8 @@ const SAME_TWO = {
   "one column.csv": "Bug\nOne\n\nTwo, too\n",
   "quoted.CSV": 'bug\n"One"\n"Two, too"',
   "excel.csv": "sep=;\r\nSprint 4;;\r\n;;\r\nID;Summary;Owner;\r\n1;One;Ann;\r\n;;;\r\n2;Two, too;Bo;\r\nTotal;;2",
+  "tracker.csv": 'Task,Status\nOne,Open\nOld,Done\n"Two, too",',
+  "dry run": '{"title":"One","inputs":{"bug":"One"}}\n{"title":"Two","issue":{"number":2},"inputs":{"bug":"Two, too"}}',
   "spaced.csv": 'id, title \n1, One\nid, title\n2, "Two, too"',
   "tabs.tsv": "title\towner\nOne\tAnn\nTwo, too",
 };
@@ -40,6 +42,7 @@ test("a title may begin like a mark", () => {
     "{{x}} stays",
     "1.5 rounds down",
     "42",
+    "Sort by date, title, number",
     '"Save" is grey',
   ];
   for (const title of titles) assert.deepEqual(bugs("bugs.txt", title), [title]);
@@ -59,6 +62,10 @@ test("what is left out is named, with why", () => {
     leftOut.map(({ place, as }) => `${place}: ${as}`),
     ["Line 1: a heading or a comment", "Line 3: done", "Line 4: the same as line 2", "Line 5: closed"],
   );
+  assert.deepEqual(read("a.csv", "title,Steps\nOne,Click").leftOut, [
+    { place: 'What is under "Steps"', as: "for no input" },
+  ]);
+  assert.deepEqual(bugs("issues.json", '[{"body":"a,title,url,b"}]'), ["a,title,url,b"]);
   assert.deepEqual(bugs("issues.json", "[]"), []);
 });
 
@@ -93,6 +100,7 @@ test("a record may give the workflow's own inputs, whatever they are called", ()
   const inputsOf = (...args) => whole(...args).map(({ inputs }) => inputs);
   const two = { bug: TEXT, area: TEXT };
   assert.deepEqual(inputsOf("a.csv", "Area,Bug,Notes\ncart,One,x", two), [{ area: "cart", bug: "One" }]);
+  assert.deepEqual(inputsOf("a.csv", "bug,description\nOne,More"), [{ bug: "One\n\nMore" }]);
   assert.deepEqual(inputsOf("a.csv", "area,title\ncart,One", two), [{ area: "cart", bug: "One" }]);
   assert.deepEqual(Object.values(inputsOf("a", "One", two, { area: "cart" })[0]), ["One", "cart"]);
   assert.deepEqual(inputsOf("a", '{"title":"A","body":"B"}', { title: TEXT }), [{ title: "A\n\nB" }]);
@@ -112,6 +120,7 @@ test("a list that is broken, or could be read in two ways, is refused with the p
   for (const [name, text, said] of [
     ["a.txt", "- sign is dropped\nAnother bug", /Line 1 of a.txt is an item of a list, and line 2 is not/],
     ["a.txt", "One\n```\nat line 3\n```", /Line 2 of a.txt begins a block of code/],
+    ["a.md", "- One\n".repeat(100_001), /over the limit of 100,000 lines/],
     ["a.md", "## One\nSome words", /No line of a.md is an item/],
     ["a.json", '[\n  {"title": "One"},\n', /Line 1 of a.json begins as JSON, but is not valid/],
     ["a.json", '[{"number": 1}]', /Item 1 .* has no title and no body.*--json number,title,body,url/],

@@ -10,7 +10,7 @@ const FIELDS = {
   body: ["body", "description"],
   number: ["number", "issue_number"],
   url: ["html_url", "web_url", "url"],
-  state: ["state"],
+  state: ["state", "status"],
 };
 
 export const FIELD_NAMES = Object.values(FIELDS).flat();
@@ -20,9 +20,14 @@ export function fieldOf(record: JsonObject, field: keyof typeof FIELDS): string 
   return FIELDS[field].map((name) => asText(record[name] ?? "").trim()).find(Boolean);
 }
 
-export function textOfIssue(record: JsonObject): string {
-  const parts = [fieldOf(record, "title"), fieldOf(record, "body")];
-  return parts.filter(Boolean).join("\n\n").replace(/\r\n?/g, "\n");
+export function isClosed(record: JsonObject): boolean {
+  return /^(closed|done|fixed|resolved|completed)$/i.test(fieldOf(record, "state") ?? "");
+}
+
+/** `given` is what the record has for the input itself, such as a column "bug" beside "description". */
+export function textOfIssue(record: JsonObject, given?: string): string {
+  const parts = new Set([fieldOf(record, "title"), given, fieldOf(record, "body")]);
+  return [...parts].filter(Boolean).join("\n\n").replace(/\r\n?/g, "\n");
 }
 
 /** Both end up in links and in a pull request's text, so neither may be anything else. */

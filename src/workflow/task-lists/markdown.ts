@@ -3,7 +3,7 @@ import MarkdownIt, { type Token } from "markdown-it";
 import { type Entry, hasBox, itemEntry, lineAt } from "./entry.ts";
 
 const MARKER = /^\s*(?:[-*+]|\d{1,9}[.)])(?:[ \t]+|$)/;
-const FRONT_MATTER = /^---\n\w[\w-]*:.*\n[\s\S]*?^---$/my;
+const FRONT_MATTER = /^---\n\w[\w-]*:[\s\S]*?\n---\n/;
 /** What stands outside the lists and is worth naming. Headings, rules and comments are plainly no tasks. */
 const PROSE = ["paragraph_open", "table_open", "blockquote_open", "fence", "code_block"];
 

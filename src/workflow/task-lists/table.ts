@@ -29,7 +29,9 @@ export function tableEntries(text: string, inputs: string[]): Entry[] {
   const twice = names.find((name, at) => name && names.indexOf(name) < at);
   if (twice) throw new UnclearList(lineAt(header.index), `has two columns called ${quote(twice)}.`);
 
-  return rowsOf(text, header.delimiter).flatMap(({ index, cells }): Entry | [] => {
+  const others = header.cells.filter((cell, at) => cell && !names[at]);
+  const ignored = others.length > 0 ? [{ place: `What is under ${listNames(others)}`, leftOutAs: "for no input" }] : [];
+  const rows = rowsOf(text, header.delimiter).flatMap(({ index, cells }): Entry | [] => {
     const place = lineAt(index);
     if (index < header.index) return { place, leftOutAs: "above the header" };
     if (cells.join() === header.cells.join()) return [];
@@ -41,10 +43,13 @@ export function tableEntries(text: string, inputs: string[]): Entry[] {
     const filled = names.flatMap((name, at) => (name && cells[at] ? [[name, cells[at]]] : []));
     return filled.length > 0 ? { place, value: Object.fromEntries(filled) } : { place, leftOutAs: "without a task" };
   });
+  return [...ignored, ...rows];
 }
 
 export function beginsWithHeader(text: string, inputs: string[]): boolean {
-  const [header] = headersIn(text.trimStart().split("\n", 1).join(), inputs);
+  const [line = ""] = text.trimStart().split("\n", 1);
+  // JSON and sentences have commas too.
+  const [header] = /^[[{]|, /.test(line) ? [] : headersIn(line, inputs);
   return header !== undefined && header.cells.filter((cell) => nameOf(cell, inputs)).length > 1;
 }
 

@@ -7,12 +7,13 @@ import { resolveInputs } from "../inputs.ts";
 import { checkDepth } from "../limits.ts";
 import type { Workflow } from "../workflow.ts";
 import { type Entry, UnclearList } from "./entry.ts";
-import { FIELD_NAMES, fieldOf, issueIn, TEXT_FIELDS, textOfIssue } from "./issue.ts";
+import { FIELD_NAMES, fieldOf, isClosed, issueIn, textOfIssue } from "./issue.ts";
 import { untypedEntries } from "./lines.ts";
 import { isListItem, markdownEntries } from "./markdown.ts";
 import { beginsWithHeader, tableEntries } from "./table.ts";
 
 const MOST_TASKS = 1000;
+const MOST_LINES = 100_000;
 /** As when it was pasted from a chat. */
 const FENCED_WHOLE = /^```\w*\n([^`]*)```\s*$/;
 
@@ -40,6 +41,8 @@ interface Needs {
 export function readTasks(text: string, name: string, workflow: Workflow, shared: JsonObject): TaskList {
   if (text.trim() === "") throw new CommandFailed(`${name} has only blank lines, so there is nothing to run.`);
   if (text.includes("\0")) throw new CommandFailed(`${name} is not UTF-8 text. Save it as UTF-8.`);
+  if (text.split(/\r\n?|\n/, MOST_LINES + 2).length > MOST_LINES + 1)
+    throw new CommandFailed(`${name} is over the limit of 100,000 lines.`);
   const needs = needsOf(workflow, shared);
   const list: TaskList = { tasks: [], leftOut: [] };
   const firstPlaces = new Map<string, string>();
@@ -104,16 +107,24 @@ function taskOfRecord(record: JsonObject, place: string, needs: Needs): ListedTa
     const isIssue = title !== undefined && /^https?:.*\/issues\/\d+$/.test(fieldOf(record, "url") ?? "");
     return { inputs: { [only]: record }, ...(isIssue && { title, issue: issueIn(record, place) }) };
   }
-  const fields = Object.keys(record).filter((name) => FIELD_NAMES.includes(name) && !isInput(name));
-  if (fields.length === 0) return { inputs: record };
-  if (fields.includes("state") && fieldOf(record, "state")?.toLowerCase() === "closed") return "closed";
+  // What `--dry-run` prints can be filtered and given back.
+  if (isJsonObject(record.inputs) && !isInput("inputs"))
+    return {
+      inputs: record.inputs,
+      title,
+      issue: isJsonObject(record.issue) ? issueIn(record.issue, place) : undefined,
+    };
 
-  const inputs = Object.fromEntries(Object.entries(record).filter(([name]) => isInput(name)));
+  const pick = (isWanted: (name: string) => boolean): JsonObject =>
+    Object.fromEntries(Object.entries(record).filter(([name]) => isWanted(name)));
+  const [inputs, fields] = [pick(isInput), pick((name) => FIELD_NAMES.includes(name) && !isInput(name))];
+  if (Object.keys(fields).length === 0) return { inputs: record };
+  if (isClosed(fields)) return "closed";
+
   const lacking = open.filter((name) => !Object.hasOwn(inputs, name));
-  // An input that happens to be called "title" must not lose the body.
-  const isForText = TEXT_FIELDS.includes(only) || !Object.hasOwn(inputs, only);
-  const target = lacking.length === 1 ? lacking[0] : only && isForText ? only : undefined;
-  const text = textOfIssue(record);
+  const target = (lacking.length === 1 ? lacking[0] : only) ?? "";
+  const given = inputs[target] ?? "";
+  const text = typeof given === "string" && textOfIssue(fields, given);
   if (target && text) inputs[target] = text;
   else if (Object.keys(inputs).length === 0) {
     onlyInput(place, needs);
