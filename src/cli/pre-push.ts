@@ -35,7 +35,7 @@ export async function prePush(
   for (const { proof } of refused) printNote(proofText(proofView({ ...proof, run: undefined }, [])));
   if (refused.length > 0)
     throw new CommandFailed(
-      `Stepgate refuses this push: a change on ${refused.map(({ branch }) => branch).join(" and on ")} has no proof.`,
+      `This push is refused: a change on ${refused.map(({ branch }) => branch).join(" and on ")} has no proof.`,
     );
 
   if (thenHook) {

@@ -70,7 +70,7 @@ describe("a guarded repository", { ...POSIX, concurrency: 2 }, () => {
     assert.deepEqual(push(`two:again refs/notes/stepgate/${tip}`).output, [null, "", ""]);
 
     commit({ "src/more": "1" });
-    assert.match(push("two").stderr, /Not proved.*refuses this push: a change on two/s);
+    assert.match(push("two").stderr, /Not proved.*push is refused: a change on two/s);
     assert.equal(push("--no-verify two").status, 0);
     assert.match(runJob(table, "two"), /^1 ### Not proved/);
     sh("git tag v1");
@@ -160,7 +160,7 @@ process.exit(+fs.existsSync(process.env.HOME + "/objects"));`;
       push("README.md");
       writeFiles(project.home, { objects: "" });
       assert.throws(() => push("README.md"), /failed to push/);
-      assert.throws(() => push("src/first"), /Stepgate refuses this push/);
+      assert.throws(() => push("src/first"), /This push is refused/);
       assert.equal(readFileSync(join(project.home, "ran"), "utf8"), "pre-push origin refs/heads/main\n".repeat(2));
 
       assert.match((await cli(...HOOK, "--remove")).stdout, /Removed the check/);
@@ -198,7 +198,7 @@ describe("init --ci github", POSIX, () => {
     const project = scratchProject();
     makeRepository(project);
     for (const [files, install] of [
-      [{}, /vendor\/stepgate/],
+      [{}, /\.github\/stepgate/],
       [DEPENDS, /npm install --no-package-lock/],
       [{ "package-lock.json": "{}" }, /npm ci/],
       [{ "yarn.lock": "" }, /yarn install/],

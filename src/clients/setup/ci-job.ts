@@ -11,7 +11,8 @@ const INSTALLS = {
   npmUnlocked: ["npm install --no-package-lock", "npx --no stepgate"],
   pnpm: ["corepack enable && pnpm install", "pnpm exec stepgate"],
   yarn: ["corepack enable && yarn install", "yarn run stepgate"],
-  vendored: ["npm install --global ./vendor/stepgate-*.tgz", "stepgate"],
+  // Not in vendor/, which Go would take for its own.
+  packed: ["npm install --global ./.github/stepgate-*.tgz", "stepgate"],
 };
 const LOCKS = {
   "pnpm-lock.yaml": INSTALLS.pnpm,
@@ -36,14 +37,14 @@ export function planCiJob(project: string, file: string, remove: boolean): Edit 
 }
 
 export function whyJobLacksStepgate(project: string): string | undefined {
-  const vendor = join(project, "vendor");
-  const isVendored = existsSync(vendor) && readdirSync(vendor).some((name) => /^stepgate-.*\.tgz$/.test(name));
-  if (isVendored || installIn(project) !== INSTALLS.vendored) return undefined;
-  return `Run \`npm pack\` in Stepgate's clone, and commit that file in ${vendor}.`;
+  const folder = join(project, ".github");
+  const isPacked = existsSync(folder) && readdirSync(folder).some((name) => /^stepgate-.*\.tgz$/.test(name));
+  if (isPacked || installIn(project) !== INSTALLS.packed) return undefined;
+  return `Run \`npm pack\` in Stepgate's clone, and commit that file in ${folder}.`;
 }
 
 function installIn(project: string): string[] {
-  if (installationFor(project) !== "dependency") return INSTALLS.vendored;
+  if (installationFor(project) !== "dependency") return INSTALLS.packed;
   return Object.entries(LOCKS).find(([lock]) => existsSync(join(project, lock)))?.[1] ?? INSTALLS.npmUnlocked;
 }
 
