@@ -2,10 +2,12 @@
 import { isAbsolute, posix } from "node:path";
 import { listNames } from "../base/text.ts";
 import type { Git } from "../git/git.ts";
+import { hooksFolderOf } from "../git/hooks.ts";
 import { foldersAbove } from "../git/names.ts";
 import { sourceOfSubmodule } from "../git/run-clone.ts";
 import { submodulesIn } from "../git/submodules.ts";
 import { listUntracked } from "../git/worktrees.ts";
+import { relativeWithSlashes } from "../support/paths.ts";
 
 const OF_CLIENTS = [
   ".claude/**",
@@ -21,7 +23,7 @@ const OF_CLIENTS = [
 /** The clients' project settings, at the top and in each folder down to the run's, and a folder of hooks such as husky's. */
 export async function toolingGlobs(checkout: Git, folder: string): Promise<string[]> {
   const folders = foldersAbove(posix.join(folder, "-"));
-  const hooks = posix.normalize(await checkout.text(["rev-parse", "--git-path", "hooks"], { asUser: true }));
+  const hooks = relativeWithSlashes(checkout.root, await hooksFolderOf(checkout)) || ".";
   const isInside = !isAbsolute(hooks) && !/^(\.\.?|\.git)(\/|$)/.test(hooks);
   return [
     ...folders.flatMap((each) => [

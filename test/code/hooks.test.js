@@ -86,6 +86,23 @@ describe("the hooks and the signer of an unattended run", { ...POSIX, concurrenc
     });
   }
 
+  for (const [moment, commit] of [
+    ["pre-commit", true],
+    ["post-commit", false],
+  ]) {
+    test(`what a hook has reformatted is no edit of the agent's after a kill in ${moment}`, async (t) => {
+      const waits = '[ -e "$HOME/waits" ] || { touch "$HOME/waits"; sleep 600; }';
+      const setUp = `${hook(STAGES)}; echo '${waits}' >> .git/hooks/${moment}; chmod +x .git/hooks/*`;
+      const project = projectWith({ ...TEST_FIRST({ commit }), setUp });
+      const carrying = project.begin(t, ...RUN);
+      await eventually(() => readFileSync(join(project.home, "waits")));
+      await carrying.kill();
+      await proved(project, "resume", "--all", "--no-wait");
+      assert.equal(project.starts().length, 2);
+      assert.match(project.shell("cat ~/checked"), /\(a,b\) => a \+ b;$/);
+    });
+  }
+
   test("a hook that changes what a protected test says is no formatter", async () => {
     const project = projectWith({
       ...TEST_FIRST({ commit: true, max_attempts: 2 }),

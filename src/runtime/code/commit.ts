@@ -17,6 +17,7 @@ import { publish } from "../../workspace/own-branch.ts";
 import { Checks } from "../gates/checks.ts";
 import { runInFolder } from "../gates/run-check.ts";
 import type { Assignment, Performed } from "../work/assignment.ts";
+import { chainBeforeKill, noteBeforeHooks } from "./before-hooks.ts";
 
 const HOOK_SECONDS = 600;
 /** A formatter among the checks or the hooks changes the files once, and then no more. */
@@ -33,7 +34,7 @@ class HookObjects extends Error {
 }
 
 export async function commitStep(assignment: Assignment): Promise<Performed> {
-  const checks = new Checks(assignment);
+  const checks = new Checks(assignment, await chainBeforeKill(assignment).catch(() => undefined));
   const outcome = await commitAndPublish(assignment, checks).catch((error): Outcome => {
     if (error instanceof HookObjects)
       return { kind: "failed", output: checks.step.output ?? null, reason: error.message };
@@ -67,7 +68,7 @@ async function commitChecked(assignment: Assignment, checks: Checks): Promise<Ou
     // The run's last commit comes after every gate, and the proof tells whether they saw these files.
     const objection =
       (await againstPlace(run, await chainIn(checks))) ??
-      (run.isWrappingUp ? undefined : await checkWhatIsThere(checks, reruns > 0));
+      (run.isWrappingUp ? undefined : await checkWhatIsThere(checks));
     if (objection) return objection;
     try {
       return await commitCandidate(assignment, checks, trailers);
@@ -93,6 +94,7 @@ async function commitCandidate(assignment: Assignment, checks: Checks, trailers:
     return { paths, hasOnlyReformatted: paths.length > 0 && paths.every((path) => reformatted.includes(path)) };
   };
   const runHook: NewCommit["runHook"] = async (name, line, env) => {
+    if (name === "pre-commit") await noteBeforeHooks(assignment, chain);
     checks.noteWriter();
     const ran = await runInFolder(assignment, { label: name, line, cwd: git.root, env, timeoutSeconds: HOOK_SECONDS });
     if (passed(ran)) return;
@@ -134,11 +136,15 @@ async function againstPlace(run: Run, { git, links, latest }: Chain): Promise<Ou
 }
 
 /** What is committed is what was approved and what was checked, so the checks run until they leave the files alone. */
-async function checkWhatIsThere(checks: Checks, wasReformatted: boolean): Promise<Outcome | undefined> {
+async function checkWhatIsThere(checks: Checks): Promise<Outcome | undefined> {
   const { approved, lastChecks, output = null } = checks.step;
   const changed = async ({ tree, extras }: Partial<Checkpoint>): Promise<string[] | undefined> =>
     tree === undefined ? undefined : changedSince({ tree, extras }, await chainIn(checks));
-  let checked: Partial<Checkpoint>[] = (!wasReformatted && lastChecks) || [{}];
+  // Reformatted files count as the same, which will do for a person and not for a check.
+  const isAsChecked = async ({ tree }: Partial<Checkpoint>): Promise<boolean> =>
+    tree !== undefined && (await (await chainIn(checks)).withReformatting({ tree })).tree === tree;
+  let checked: Partial<Checkpoint>[] = lastChecks ?? [{}];
+  if ((await Promise.all(checked.map(isAsChecked))).includes(false)) checked = [{}];
   for (let reruns = 0; ; reruns++) {
     if (approved && (await changed(approved))?.length !== 0) return held({ kind: "changedSinceApproval" });
     const lists = await Promise.all(checked.map(changed));

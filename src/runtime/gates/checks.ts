@@ -71,7 +71,9 @@ export class Checks {
   #files: Files | undefined;
   #writer: Author | undefined;
 
-  constructor(assignment: Assignment) {
+  /** `chain` has links that were seen under an earlier claim. */
+  constructor(assignment: Assignment, chain?: Chain) {
+    this.#chain = chain;
     this.#assignment = assignment;
     this.step = findStep(assignment.run, assignment.work.plan.id) as Step;
   }
