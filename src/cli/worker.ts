@@ -9,7 +9,7 @@ export async function runWorker(settings: Settings): Promise<void> {
   const runtime = await openRuntime(settings, log, { role: "worker" });
   if (!settings.databaseUrl)
     log.warn(
-      "WORKFLOWS_DATABASE_URL is not set, so this worker takes no team's jobs, only this machine's unattended runs.",
+      "WORKFLOWS_DATABASE_URL is not set, so this worker takes no team's jobs, only this machine's unattended runs and this folder's blocks.",
     );
   exitCleanly(log, () => runtime.close(), SERVICE_DEADLINE_MS);
   // The runtime's own timers never keep a process alive.
