@@ -7,9 +7,9 @@ import type { Amounts, BudgetScope } from "./amounts.ts";
 import type { Consent, Repository, Review, Seals, Trail } from "./code.ts";
 import type { AttemptChanges, CheckpointDetails, Findings, Result } from "./events.ts";
 import type { Gate } from "./gates.ts";
-import type { LandingCommand } from "./landing.ts";
+import type { LandingOutcome } from "./landing.ts";
 import type { Refusal } from "./refusal.ts";
-import type { Actor, Address, Owner, Person, Question, Reporter } from "./run.ts";
+import type { Actor, Address, LandingClaim, Owner, Person, Question, Reporter } from "./run.ts";
 
 /** For each unfinished step whose protected files have changed: which they are, and how to put them back. */
 export type Breaches = ReadonlyMap<string, Fault>;
@@ -123,6 +123,9 @@ export interface Settle {
   /** Only where `mayGoBack` says so. */
   breaches?: Breaches;
 }
+
+export type LandingCommand =
+  ({ type: "claimLanding" } & LandingClaim) | { type: "endLanding"; owner: Owner; outcome: LandingOutcome };
 
 /** Whatever touches the world happens outside the engine, and comes back in as one of these. */
 export type Command =

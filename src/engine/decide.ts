@@ -5,7 +5,7 @@ import type { Command } from "./commands.ts";
 import { Draft } from "./draft.ts";
 import type { RunEvent } from "./events.ts";
 import { holdSteps, retry, setBudget } from "./holds.ts";
-import { decideLanding } from "./landing.ts";
+import { decideLanding } from "./landing-claims.ts";
 import { forgetOrphans, noteOrphans } from "./orphans.ts";
 import { judge } from "./person-commands.ts";
 import type { Refusal } from "./refusal.ts";
@@ -80,8 +80,12 @@ function obey(draft: Draft, command: Command): Refusal | undefined {
     case "settle":
       return settle(draft, command);
     case "claimLanding":
-    case "endLanding":
-      return decideLanding(draft, command);
+    case "endLanding": {
+      const facts = decideLanding(draft.run, command);
+      if (!Array.isArray(facts)) return facts;
+      for (const fact of facts) draft.emit(fact);
+      break;
+    }
     case "startChild":
       return startChild(draft, command);
     case "start":

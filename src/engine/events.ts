@@ -5,7 +5,7 @@ import type { Advice, Fault } from "./advice.ts";
 import type { AgentCall, Obstacle } from "./agents.ts";
 import type { Amounts, BudgetScope } from "./amounts.ts";
 import type { ChangeList, Code, Consent, FinalCode, NewLink, Repository, Review, Seal, Seals } from "./code.ts";
-import type { LandingFact } from "./landing.ts";
+import type { LandingGoal, LandingOutcome } from "./landing.ts";
 import type { PlanStep } from "./plan.ts";
 import type { Refusal } from "./refusal.ts";
 import type {
@@ -17,6 +17,7 @@ import type {
   EndStatus,
   Evidence,
   Instant,
+  LandingClaim,
   Origin,
   Orphan,
   Owner,
@@ -94,6 +95,9 @@ export type AgentFact =
 /** A notification that was never delivered ends with a `reason`. */
 export type NotificationFact =
   { type: "noticeClaimed"; key: string; owner: Owner } | { type: "noticeEnded"; key: string; reason?: string };
+
+export type LandingFact =
+  ({ type: "landingClaimed" } & LandingClaim) | { type: "landingEnded"; goal: LandingGoal; outcome: LandingOutcome };
 
 interface Verdict {
   step: string;

@@ -6,7 +6,7 @@ import type { NotificationFact, RunEvent } from "./events.ts";
 import { agentOf, evolveAgents, evolveNotifications } from "./evolve-agents.ts";
 import { evolveCode, followRun, newCode, noteBoundary } from "./evolve-code.ts";
 import { splice } from "./evolve-loops.ts";
-import { evolveLanding, reopened } from "./landing.ts";
+import { evolveLanding, reopened } from "./landing-claims.ts";
 import { layoutOf, type PlanStep } from "./plan.ts";
 import {
   type Address,

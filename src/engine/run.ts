@@ -6,7 +6,7 @@ import type { AgentWork } from "./agents.ts";
 import type { Amounts } from "./amounts.ts";
 import type { Code, Repository, StepCode } from "./code.ts";
 import type { FollowUp } from "./follow-up.ts";
-import type { Landing } from "./landing.ts";
+import type { LandingGoal, LandingOutcome } from "./landing.ts";
 import { layoutOf, type Plan, type PlanStep } from "./plan.ts";
 import type { Instant } from "./time.ts";
 import type { Unattended } from "./unattended.ts";
@@ -143,6 +143,20 @@ export interface Run extends Origin {
   tickets: number;
   claims: number;
   refusals: number;
+}
+
+/** What has become of a completed run's change. The first run keeps it for all its follow-ups. */
+export interface Landing {
+  claim?: LandingClaim;
+  last?: LandingOutcome & { goal: LandingGoal };
+  /** Of its pull request. */
+  url?: string;
+}
+
+export interface LandingClaim {
+  goal: LandingGoal;
+  by: Person;
+  owner: Owner;
 }
 
 /** What a person said on deciding about a step. */

@@ -1,7 +1,7 @@
 import type { Json } from "../base/json.ts";
 import type { Command } from "../engine/commands.ts";
 import { type Due, due, needsScratch, nextDueAt } from "../engine/due.ts";
-import { abandonedLanding } from "../engine/landing.ts";
+import { abandonedLanding } from "../engine/landing-claims.ts";
 import { notificationsDue } from "../engine/notifications.ts";
 import {
   abandonedWork,

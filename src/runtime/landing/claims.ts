@@ -2,7 +2,8 @@
 import { join } from "node:path";
 import { recordsFolderOf } from "../../checks/folders.ts";
 import { Turn } from "../../checks/turns.ts";
-import { holdsLanding, INTERRUPTED, type LandingGoal, type LandingOutcome } from "../../engine/landing.ts";
+import type { LandingGoal, LandingOutcome } from "../../engine/landing.ts";
+import { holdsLanding, INTERRUPTED } from "../../engine/landing-claims.ts";
 import { isSameMachine } from "../../engine/ownership.ts";
 import { type Person, type Run, statusOf } from "../../engine/run.ts";
 import { Git } from "../../git/git.ts";
