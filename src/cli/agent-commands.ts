@@ -20,7 +20,7 @@ export function addAgentCommands(program: Command, settings: Settings): void {
     .option("--each <file>", "start a run for each task of a list: lines, JSON, Markdown or CSV; - is standard input")
     .option("--dry-run", "print the tasks of --each, and start nothing")
     .option("--parallel <count>", "how many of those runs work at once (default: 1)", wholeNumber)
-    .option("--here", "work and commit in this checkout, and not in a new worktree")
+    .option("--here", "work and commit in this checkout, and not in a clone")
     .option("--no-wait", NO_WAIT)
     .action(async (given: string, options) => {
       if (options.parallel !== undefined && options.each === undefined) run.error("error: --parallel needs --each");

@@ -5,7 +5,7 @@ import type { Check } from "./plan.ts";
 export interface Unattended {
   /** The stand-in's profile. */
   agent?: string;
-  /** Present when the run has a worktree of its own, which is made as it starts. */
+  /** Present when the run has a clone of its own, which is made as it starts. */
   worktree?: OwnWorktree;
   batch?: Batch;
 }

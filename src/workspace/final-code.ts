@@ -84,7 +84,8 @@ async function asChange(run: Run, chain: Chain, bareTree: string): Promise<Parti
   for (const { acceptedTests, approved } of run.steps) {
     if (!acceptedTests || !approved?.tree) continue;
     const files = new Set([...acceptedTests.changed, ...acceptedTests.lost].map(({ file }) => file));
-    for (const path of await pathsBetween(chain.git, approved.tree, chain.latest.tree))
+    const seen = await chain.withReformatting({ tree: approved.tree });
+    for (const path of await pathsBetween(chain.git, seen.tree, chain.latest.tree))
       if (files.has(path)) editedSinceAccepted.push(path);
   }
   return {

@@ -57,7 +57,7 @@ describe("started agents on the page", needsChromium, () => {
     await lists(page.locator(".notice"), []);
     await audit(page);
     await press(page, "History");
-    await shows(page.locator(".history"), /worktree was set up[\s\S]*“claude” worked on “plan”[\s\S]*asked again/);
+    await shows(page.locator(".history"), /clone was set up[\s\S]*“claude” worked on “plan”[\s\S]*asked again/);
     assert.doesNotMatch(await page.locator(".history").innerText(), /[a-z][A-Z]/);
   });
 
@@ -200,7 +200,7 @@ describe("started agents on the page", needsChromium, () => {
 
     await press(page, "More actions");
     await press(page, "Delete run");
-    await shows(dialog, /stays proved.*worktree is removed.*branch stays/s);
+    await shows(dialog, /stays proved.*clone is removed.*branch stays/s);
   });
 
   test("the queued runs of a killed process are interrupted too", async (t) => {

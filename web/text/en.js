@@ -96,7 +96,7 @@ export const en = {
   deleteTitle: (n) => (n === 1 ? "Delete this run?" : `Delete ${n} runs?`),
   deleteBody: "The history and every output go too, and that cannot be undone. A commit that was proved stays proved.",
   deleteWorktree:
-    "A run's worktree is removed with its ignored files, unless it has uncommitted work. Its branch stays.",
+    "A run's clone is removed with its ignored files, unless work would be lost. Its branch stays.",
   deleteUnfinished: "Unfinished work is stopped.",
   /** @type {OfCount} */
   deleted: (n) => `Deleted ${count(n, "run")}`,
@@ -637,7 +637,7 @@ export const en = {
     notStarted: "Nothing is at work on it yet.",
     goesOn: "The run goes on by itself once you decide.",
     activities: { agent: "Agent at work", set_up: "Setting up" },
-    underWay: { agent: "The agent is at work.", set_up: "The server is setting up the run's worktree." },
+    underWay: { agent: "The agent is at work.", set_up: "The server is setting up the run's clone." },
     toOpen: "To open its conversation, in the run's folder:",
     denied: "Its client denied",
     corrected: "A report was refused, at no cost",
@@ -657,7 +657,7 @@ export const en = {
       resumed: "A process took the run up again",
       carrierLost: "The process that carried the run had stopped",
       attended: "A person's own agent took the run over",
-      prepared: "The run's worktree was set up",
+      prepared: "The run's clone was set up",
       undelivered: "A notice could not be delivered",
     },
   },

@@ -118,7 +118,7 @@ function stateOf(run: Run, step: Step): string | undefined {
     return `waits for your approval\n${step.reason ? `${step.reason}\n` : ""}To decide: stepgate show ${run.id}`;
   if (status !== "running") return `${status}${step.reason && status === "failed" ? `\n${step.reason}` : ""}`;
   if (!claim) return undefined;
-  if (duty) return duty === "setUp" ? "setting up the worktree" : "committing";
+  if (duty) return duty === "setUp" ? "setting up its folder" : "committing";
   if (!claim.agentSince || !agent) return step.plan.task?.type ?? "checking";
   const why = corrections ? step.correction : step.cause === "retry" ? step.feedback : undefined;
   return `${agent} is working${why ? `\n${why}` : ""}`;
