@@ -59,13 +59,23 @@ export async function publishBranch(users: Git, own: RunBranch, commit: string):
       `Somebody else has put commits on ${own.branch}, which conflict with the run's work. Run \`git merge ${found}\` in the run's folder and settle that, or rename their branch.`,
     );
   await freeRefs(users, Object.values(names));
-  const note = (ref: string, id: string): Promise<unknown> =>
-    users.run(["-c", "core.logAllRefUpdates=false", "update-ref", ref, id]);
-  // In this order, a kill never makes the run's own branch look like the user's, nor the other way round.
-  if (!tip) await note(names.published, commit);
-  else if (found === tip) await note(names.found, tip);
-  if (tip !== commit) await move(users, own.branch, tip, commit);
-  if (tip) await note(names.published, commit);
+  const update = (...lines: string[]): Promise<unknown> =>
+    users.run(["-c", "core.logAllRefUpdates=true", "update-ref", "-m", WHY, "--stdin"], {
+      input: `${lines.join("\n")}\n`,
+    });
+  const noteIt = `update ${names.published} ${commit}`;
+  if (!tip) return void (await update(noteIt, `create ${names.tip} ${commit}`));
+  // First, so that no kill makes somebody else's commits look like the run's.
+  if (found === tip) await update(`update ${names.found} ${tip}`);
+  const checkout = tip !== commit && (await checkoutOf(users, own.branch));
+  if (checkout)
+    await mergeForward(new Git(checkout, users.env), own.branch, commit).catch((error) => {
+      throw new GitError(
+        `${own.branch} is checked out in ${checkout}, where it cannot be moved forward. ${error.message}`,
+      );
+    });
+  else if (tip !== commit) await update(`update ${names.tip} ${commit} ${tip}`);
+  await update(noteIt);
 }
 
 /** Only one that the run made, that is still at `base`, and that nobody has checked out. */
@@ -79,15 +89,6 @@ export async function withdrawBranch(users: Git, own: RunBranch, base: string): 
 export async function replaceTip(users: Git, branch: string, from: string, to: string): Promise<void> {
   const isInUse = await checkoutOf(users, branch).catch(() => true);
   if (!isInUse) await users.ask(["update-ref", "-m", "stepgate: rebased", `refs/heads/${branch}`, to, from]);
-}
-
-async function move(users: Git, branch: string, from: string | undefined, to: string): Promise<void> {
-  const checkout = from && (await checkoutOf(users, branch));
-  if (!checkout)
-    return void (await users.run(["update-ref", "--create-reflog", "-m", WHY, `refs/heads/${branch}`, to, from ?? ""]));
-  await mergeForward(new Git(checkout, users.env), branch, to).catch((error) => {
-    throw new GitError(`${branch} is checked out in ${checkout}, where it cannot be moved forward. ${error.message}`);
-  });
 }
 
 function refsOf({ run, branch }: RunBranch): Record<keyof Standing, string> {

@@ -113,6 +113,14 @@ describe("a run's branch", { ...POSIX, concurrency: 2 }, () => {
     assert.equal(shell("git rev-parse old"), base);
   });
 
+  test("if it cannot be made, the commit waits, and deleting the run keeps the folder that has the work", async () => {
+    const project = projectWith({ settings: { commands: { setup: 'git -C "$USERS" branch stepgate' } } });
+    project.env.USERS = project.cwd;
+    const { code, id } = await project.carry(...RUN);
+    assert.equal(code, 3);
+    assert.match((await project.cli("delete", id)).stderr, /is kept. Some commits are only in/);
+  });
+
   test("it gets a name that can be made, even beside a branch named stepgate", async () => {
     const project = projectWith({ setUp: "git branch stepgate; git branch a/b" });
     assert.match((await proved(project)).branch, /^stepgate-flow-/);

@@ -95,8 +95,7 @@ export const en = {
   /** @type {OfCount} */
   deleteTitle: (n) => (n === 1 ? "Delete this run?" : `Delete ${n} runs?`),
   deleteBody: "The history and every output go too, and that cannot be undone. A commit that was proved stays proved.",
-  deleteWorktree:
-    "A run's clone is removed with its ignored files, unless work would be lost. Its branch stays.",
+  deleteWorktree: "A run's clone is removed with its ignored files, unless work would be lost. Its branch stays.",
   deleteUnfinished: "Unfinished work is stopped.",
   /** @type {OfCount} */
   deleted: (n) => `Deleted ${count(n, "run")}`,
