@@ -9,22 +9,13 @@ export async function commitsSince(
   git: Git,
   after: string | undefined,
   paths: string[] = [],
-): Promise<{ id: string; tree: string }[]> {
+): Promise<{ id: string; tree: string; run?: string }[]> {
+  const format = "--format=%H%n%T%n%(trailers:key=Stepgate-Run,valueonly)";
   const range = ["--ignore-missing", "--branches", "HEAD", ...(after ? [`^${after}`] : [])];
-  const log = await git.fields([
-    "log",
-    "-z",
-    "--format=%H %T",
-    "--reverse",
-    "-n",
-    MOST_SEARCHED,
-    ...range,
-    "--",
-    ...paths,
-  ]);
+  const log = await git.fields(["log", "-z", format, "--reverse", "-n", MOST_SEARCHED, ...range, "--", ...paths]);
   return log.map((entry) => {
-    const [id = "", tree = ""] = entry.split(" ");
-    return { id, tree };
+    const [id = "", tree = "", run] = entry.split("\n");
+    return { id, tree, run };
   });
 }
 

@@ -11,7 +11,7 @@ import { eventually } from "../support/eventually.js";
 import { makeRepository, shellIn } from "../support/git.js";
 import { writeFiles } from "../support/scratch.js";
 import { stepgate } from "../support/server.js";
-import { audit, goToRun, lists, node, press, shows, startDashboard, useBrowser } from "./support.js";
+import { audit, goToRun, lists, node, press, reopen, shows, startDashboard, useBrowser } from "./support.js";
 
 test("a repository on another machine is not looked for on this one", async () => {
   const run = { phase: "completed", repository: {}, code: { final: {} }, server: { host: "ci-7" } };
@@ -24,8 +24,8 @@ describe("tests and proof on the page", { skip: POSIX.skip || needsChromium.skip
   const proofOn = (page) => page.getByRole("region", { name: "Proof" });
   const says = (page, pattern) => shows(proofOn(page), pattern);
 
-  async function played(t, steps, files = BUGGY) {
-    const table = await begin(t, { files, env: { WORKFLOWS_DASHBOARD: "on" } });
+  async function played(t, steps, options) {
+    const table = await begin(t, { ...options, env: { WORKFLOWS_DASHBOARD: "on" } });
     await table.play(steps);
     const viewer = { url: new URL((await table.status()).dashboard).origin };
     return { ...table, page: await open(t, { viewer }, { run_id: table.id }) };
@@ -33,7 +33,16 @@ describe("tests and proof on the page", { skip: POSIX.skip || needsChromium.skip
 
   test("an approval lists the tests with their diffs, and the proof then follows the run's code about", async (t) => {
     const halves = (result) => testFile(`it("<b>halves</b>", () => assert.equal(add(1, 3), ${result}));`);
-    const { page, status, sh, act, commit, proof, project } = await played(
+    const {
+      page,
+      id: run_id,
+      status,
+      sh,
+      act,
+      commit,
+      proof,
+      project,
+    } = await played(
       t,
       {
         reproduce: REPRODUCE,
@@ -42,7 +51,13 @@ describe("tests and proof on the page", { skip: POSIX.skip || needsChromium.skip
           "rm test/twice.test.js",
         ],
       },
-      { ...BUGGY, "test/odd.test.js": halves(3), "test/red.test.js": testFile('it("is red", () => assert.fail());') },
+      {
+        files: {
+          ...BUGGY,
+          "test/odd.test.js": halves(3),
+          "test/red.test.js": testFile('it("is red", () => assert.fail());'),
+        },
+      },
     );
     const row = (kind, name) => page.locator(`.tests-${kind} .test`, { hasText: name });
     await shows(page.locator(".decision .notice"), /changed or lost, and approving accepts that: .*halves.*doubles/);
@@ -82,13 +97,15 @@ describe("tests and proof on the page", { skip: POSIX.skip || needsChromium.skip
     await shows(node(page, "reproduce"), /Verified/);
     await audit(page);
     await page.evaluate(() => document.querySelector("main").scrollTo(0, 0));
+    // The page would notice each of these by itself, as it does when HEAD moves on, but only after some seconds.
+    const saysAfresh = (pattern) => reopen(page, { run_id }).then(() => says(page, pattern));
     await act({ "src/sums.js": sums("0") });
-    await says(page, /^Not proved\s.*“src\/sums\.js” changed after the end/s);
+    await saysAfresh(/^Not proved\s.*“src\/sums\.js” changed after the end/s);
     await act(FIX);
     commit();
     const { proved, commit: id, run } = await proof("--no-run");
     assert.deepEqual([proved, run.accepted.tests.length], [true, 2]);
-    await says(page, new RegExp(`^Proved\\s+HEAD is at ${id.slice(0, 7)}`));
+    await saysAfresh(new RegExp(`^Proved\\s+HEAD is at ${id.slice(0, 7)}`));
     sh("echo more > notes; git add -A; git commit -q -m Later");
     await says(
       page,
@@ -98,14 +115,43 @@ describe("tests and proof on the page", { skip: POSIX.skip || needsChromium.skip
     // Rebased, and built on again. No check has seen that tree, and reading the page runs none.
     sh(`git reset -q --hard ${id}~; echo 1 > one; git add -A; git commit -q -m One; git cherry-pick ${id}`);
     sh("git commit -q --allow-empty -m Empty; echo 2 > two; git add -A; git commit -q -m Two");
-    await says(page, /^Not proved yet.*stepgate proof \w{12}/s);
+    await saysAfresh(/^Not proved yet.*stepgate proof \w{12}/s);
     const rebased = (await proofOn(page).locator(".copyable").innerText()).split(" ")[2];
     assert.deepEqual((await proof(rebased, "--no-run")).gaps, ["noEvidence"]);
     assert.equal((await proof(rebased)).proved, true);
-    await says(page, new RegExp(`^Proved as ${rebased.slice(0, 7)}`));
+    await saysAfresh(new RegExp(`^Proved as ${rebased.slice(0, 7)}`));
 
     renameSync(`${project.cwd}/.git`, `${project.cwd}/moved`);
-    await says(page, /^Proof unknown\s+Its repository is no longer at/);
+    await saysAfresh(/^Proof unknown\s+Its repository is no longer at/);
+  });
+
+  test("a later approval has the last gate's tests, and a run that ends again is judged by its new code", async (t) => {
+    const steps = [
+      { id: "fix", tests: "green" },
+      { id: "ship", approval: true },
+    ];
+    const files = {
+      ...BUGGY,
+      "stepgate.yaml": JSON.stringify({ commands: { setup: "true" }, proof: { workflows: ["flow"] } }),
+      ".workflows/flow.yaml": JSON.stringify({ name: "flow", steps }),
+    };
+    const { page, play, commit, cli, id } = await played(
+      t,
+      { fix: [REPRODUCE, FIX] },
+      { files, workflow: "flow", inputs: {} },
+    );
+    await shows(page.locator(".reviewed-tests"), /as “fix” left them.*Shown 1.*adds others/s);
+    await press(page, "Approve");
+    await says(page, /^Proved once committed/);
+    commit();
+    await says(page, /^Proved\s+HEAD/);
+
+    await cli("rewind", id, "ship");
+    await lists(proofOn(page), []);
+    await play({ ship: { "src/sums.js": sums("0") } });
+    await press(page, "Approve");
+    await says(page, /^Not proved.*not committed yet/s);
+    await shows(node(page, "fix"), /Checked earlier/);
   });
 
   test("code that was broken while its approval waited is neither proved nor verified", async (t) => {

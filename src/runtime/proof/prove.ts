@@ -57,14 +57,25 @@ export async function prove(git: Git, question: Question, bench: Bench): Promise
 }
 
 /** The tip of the run's own branch, or else what is checked out where it worked. */
-export async function proveTipOf(run: Run, store: RunStore, bench: Bench): Promise<Proof> {
-  const [branch, { checkout, gitFolder }] = [run.unattended?.worktree?.branch, placeOf(run)];
-  const [git, commit] = [new Git(checkout, bench.settings.env), branch ? `refs/heads/${branch}` : "HEAD"];
+export function proveTipOf(run: Run, store: RunStore, bench: Bench): Promise<Proof> {
+  const branch = run.unattended?.worktree?.branch;
+  const git = new Git(placeOf(run).checkout, bench.settings.env);
+  return proveByRun(git, { commit: branch ? `refs/heads/${branch}` : "HEAD" }, run, store, bench);
+}
+
+/** For a commit that is thought to be this run's. */
+export async function proveByRun(
+  git: Git,
+  about: Pick<Question, "commit" | "base">,
+  run: Run,
+  store: RunStore,
+  bench: Bench,
+): Promise<Proof> {
   const source = { summaries: [summarize(run)], load: async () => run, events: async () => [], others: [] };
-  const proof = await prove(git, { commit, source }, bench);
+  const proof = await prove(git, { ...about, source }, bench);
   // Only a commit that rests on other runs pays for a look at them.
   if (!proof.gaps.some(({ kind }) => kind === "unprovedEarlier")) return proof;
-  return prove(git, { commit, source: await storedWitnesses(store, gitFolder, bench.settings) }, bench);
+  return prove(git, { ...about, source: await storedWitnesses(store, placeOf(run).gitFolder, bench.settings) }, bench);
 }
 
 async function inquire(inquiry: Inquiry): Promise<Proof> {

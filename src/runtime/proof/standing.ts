@@ -4,7 +4,6 @@ import { makesCommits } from "../../engine/carrying.ts";
 import type { FinalCode } from "../../engine/code.ts";
 import { isSameMachine, type Self } from "../../engine/ownership.ts";
 import type { Run } from "../../engine/run.ts";
-import { summarize } from "../../engine/summary.ts";
 import { treesOf } from "../../engine/testimony.ts";
 import { defaultBranchOf, treeOrEmpty } from "../../git/changes.ts";
 import { pathsBetween } from "../../git/entries.ts";
@@ -21,7 +20,7 @@ import { chainOf, glance } from "../../workspace/files.ts";
 import { treeToCheck } from "../../workspace/trees.ts";
 import type { Surroundings } from "../work/assignment.ts";
 import { type Bench, placeOf } from "./labs.ts";
-import { prove, proveTipOf } from "./prove.ts";
+import { proveByRun, proveTipOf } from "./prove.ts";
 
 /** Each costs a judgement, and a few paths are enough to find them by. */
 const MOST_TRIED = 5;
@@ -31,7 +30,8 @@ export async function readStanding(run: Run, { store, settings }: Surroundings, 
   const { phase, repository, code, server } = run;
   if (phase !== "completed") return { state: "unfinished" };
   if (!repository) return { state: "noRepository" };
-  if (!code?.final) return code?.missed ? { state: "unreadable", cause: code.missed } : { state: "unfinished" };
+  // Its last checkpoint follows its end.
+  if (!code?.final) return code?.missed ? withoutCheckpoint(code.missed) : { state: "unfinished" };
   if (!isSameMachine(server, self)) return { state: "elsewhere", cause: server.host };
   // A worktree is often removed once its branch is merged.
   const { checkout, gitFolder } = placeOf(run);
@@ -45,6 +45,11 @@ export async function readStanding(run: Run, { store, settings }: Surroundings, 
   }
 }
 
+function withoutCheckpoint(cause: string): Standing {
+  const proof: Proof = { commit: "", tree: "", gaps: [{ kind: "noCheckpoint", cause }], checks: [] };
+  return standingOf(proof, { at: "checkpoint", differing: [] });
+}
+
 async function judgeWhereItIs(
   git: Git,
   run: Run,
@@ -56,8 +61,7 @@ async function judgeWhereItIs(
   // A run that was opened again also speaks for the code of its earlier ends, which is not what the reader sees.
   const isOfFinal = ({ tree, testimony, differing }: Proof): boolean =>
     trees.includes(tree) || (!differing && testimony?.trees.some((each) => trees.includes(each)) === true);
-  const source = { summaries: [summarize(run)], load: async () => run, events: async () => [], others: [] };
-  const judge = (commit: string, base?: string): Promise<Proof> => prove(git, { commit, base, source }, bench);
+  const judge = (commit: string, base?: string): Promise<Proof> => proveByRun(git, { commit, base }, run, store, bench);
 
   const tip = await proveTipOf(run, store, bench).catch((error) =>
     error instanceof GitError ? undefined : Promise.reject(error),
@@ -66,7 +70,7 @@ async function judgeWhereItIs(
 
   const chain = chainOf(run, bench.settings);
   const ended = chain.upTo(chain.links.findLast(({ to }) => hasSameFiles(to, final.checkpoint))?.number ?? Infinity);
-  for (const commit of await likelyCommits(git, final, ended.links[0]?.to.head)) {
+  for (const commit of await likelyCommits(git, run, final)) {
     const proof = await judge(commit);
     if (isOfFinal(proof)) return [proof, { at: "commit", tip: tip?.commit }];
   }
@@ -81,15 +85,17 @@ async function judgeWhereItIs(
 }
 
 /** Those with the run's files, or else those that may make its patch on another base. */
-async function likelyCommits(git: Git, final: FinalCode, first: string | undefined): Promise<string[]> {
-  const [began, trees] = [final.began ?? first, treesOf(final)];
-  const same = (await commitsSince(git, began)).find(({ tree }) => trees.includes(tree));
+async function likelyCommits(git: Git, { id, code }: Run, final: FinalCode): Promise<string[]> {
+  const [began, trees] = [final.began ?? code?.links[0]?.to.head, treesOf(final)];
+  const all = await commitsSince(git, began);
+  const same = all.find(({ tree }) => trees.includes(tree));
   if (same) return [same.id];
   const changed = await pathsBetween(git, await treeOrEmpty(git, began, final.bareTree), trees[0] as string);
   // A run that changed nothing ended on the commit that it began at.
   if (changed.size === 0) return began ? [began] : [];
   const touching = final.patches ? await commitsSince(git, began, [...changed].slice(0, MOST_PATHS)) : [];
-  return touching.slice(0, MOST_TRIED).map(({ id }) => id);
+  const named = all.findLast(({ run }) => run === id);
+  return [...new Set([named ?? [], touching].flat().map((commit) => commit.id))].slice(0, MOST_TRIED);
 }
 
 async function whereUncommitted(git: Git, run: Run, final: FinalCode, settings: Settings): Promise<Whereabouts> {
