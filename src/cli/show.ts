@@ -72,7 +72,8 @@ async function printRun(runtime: Runtime, run: Run, interrupted: boolean): Promi
 
 function whyItStands(run: Run, isAlive: IsAlive): string | undefined {
   const unserved = unservedFolder(run, isAlive);
-  if (unserved) return `No server has taken this run up. It goes on once stepgate worker, or your agent, is started in ${unserved}.`;
+  if (unserved)
+    return `No server has taken this run up. It goes on once stepgate worker, or your agent, is started in ${unserved}.`;
   if (awaitsTurn(run, isAlive)) return "It waits for its turn, behind other runs of its batch.";
   return lacksCarrier(summarize(run), isAlive) ? howToResume(run.id) : undefined;
 }

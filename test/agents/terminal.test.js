@@ -2,9 +2,10 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { ask } from "../http/support.js";
 import { eventually } from "../support/eventually.js";
 import { findProgram, needs } from "../support/programs.js";
 import { scratchFolder } from "../support/scratch.js";
@@ -84,6 +85,43 @@ test("nothing is asked when the tasks came on standard input", WITH_TERMINAL, as
   const { code, screen } = await terminal.ended;
   assert.deepEqual([code, screen.includes("[a]pprove")], [0, false]);
 });
+
+/** Runs a step that fails, at a terminal, and opens the page meanwhile. */
+async function withPageOpened(t, lineOf, isOpened = true) {
+  const project = agentProject({
+    workflow: { steps: [{ id: "a", max_attempts: 1 }] },
+    script: { a: { until: "go", exit: 1 } },
+    env: { WORKFLOWS_DASHBOARD: "on" },
+  });
+  const terminal = atTerminal(t, project, lineOf(`stepgate ${RUN.join(" ")}`));
+  await project.started(1);
+  const url = `http://127.0.0.1:${readFileSync(join(project.runsDir, ".web-port"))}/api/runs`;
+  if (isOpened) await ask(url);
+  project.release("go");
+  return { ...terminal, url };
+}
+
+test("a command that was typed keeps its page up until Ctrl-C, and its exit code", WITH_TERMINAL, async (t) => {
+  const terminal = await withPageOpened(t, (command) => `exec ${command}`);
+  await terminal.shows("until you press Ctrl-C");
+  assert.equal((await ask(terminal.url)).body.runs[0].status, "failed");
+  terminal.type("\u0003");
+  const { code, screen } = await terminal.ended;
+  assert.equal(code, 1);
+  assert.match(screen, /"status":"failed".*stays up/s);
+});
+
+for (const [when, lineOf, isOpened] of [
+  ["in a script", (command) => `${command}; exit $?`],
+  ["with --no-wait", (command) => `exec ${command} --no-wait`],
+  ["with its results in a file", (command) => `exec ${command} > results`],
+  ["if nobody opened the page", (command) => `exec ${command}`, false],
+])
+  test(`a command does not stay for its page ${when}`, WITH_TERMINAL, async (t) => {
+    const { code, screen } = await (await withPageOpened(t, lineOf, isOpened)).ended;
+    assert.equal(code, 1);
+    assert.doesNotMatch(screen, /stays up/);
+  });
 
 test("nothing is asked when the question would go to a log", WITH_TERMINAL, async (t) => {
   const project = agentProject(APPROVAL);

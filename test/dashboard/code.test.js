@@ -70,6 +70,7 @@ describe("a run's code on the page", needsChromium, () => {
     sh("mv old.md new.md");
     await report("build");
     await shows(card, /4 files changed\s+\+2 −1.*<b>\.js.*<img src=x>U\+202E.*logo\.png\s+binary.*old\.md → new\.md/s);
+    await lists(card.getByText("Changes since"), ["Changes since your rejection"]);
     await lists(card.locator("mark"), ["*", "+"]);
     await press(card, "Fold all");
     await lists(card.locator(".line"), []);
@@ -244,7 +245,7 @@ describe("a run's code on the page", needsChromium, () => {
       assert.equal((await report("fix")).status, "running");
       await press(page, "Rewind to here");
       const dialog = page.getByRole("dialog");
-      await shows(dialog, /old\.md.*accepts any change made so far to the files protected by “fix”/s);
+      await shows(dialog, /accepts any change made so far to the files protected by “fix”.*old\.md/s);
       await dialog.getByLabel("Also put the files back").check();
       await lists(dialog.getByText("accepts any change"), []);
       await dialog.getByLabel("Also put the files back").uncheck();

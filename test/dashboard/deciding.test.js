@@ -206,7 +206,7 @@ describe("a decision is about what was on the screen", needsChromium, () => {
     const { api, runs, page, dialog } = await askToDeleteEnded(t, 3);
     await api(`/${runs[1].run_id}/rewind`, { json: { to_step_id: "a" } });
     await press(dialog, "Delete");
-    await shows(dialog, /Run 2.*Deleted 2 of 3.*1 run changed while this was open, and was kept/s);
+    await shows(dialog, /Deleted 2 of 3.*Run 2.*1 run changed while this was open, and was kept/s);
     await lists(page.locator(".row .name"), ["Run 2"]);
   });
 

@@ -81,28 +81,32 @@ export class ReviewedFiles {
         : this.isBeforeWork
           ? html`<p class="quiet">${t.code.noneChanged}</p>`
           : warning(isFirst ? t.code.noneSinceStart : t.code.noneSinceApproval);
+    const redone = this.#changesSinceRejection();
+    const redoneView = () => html`<div class="since-rejection">
+      <h3 class="label">${t.code.sinceRejection}</h3>
+      ${redone?.value ? changedFiles(run, `${key} redone`, redone.value, comments) : html`<p class="quiet">${redone?.error ?? t.loading}</p>`}
+    </div>`;
+    const heading = this.isFromCommit ? t.code.sinceCommit : isFirst ? t.code.sinceStart : t.code.sinceApproval;
     return html`${!shown && error ? warning(`${t.code.unread} ${error}`) : nothing}
       ${this.tree === latest?.tree ? nothing : warning(t.code.changedMeanwhile, refresh)}
       ${since ? html`<div class="since-report">${warning(`${t.code.changedSinceReport} ${effectOfApproval(shown)}`)}${changedFiles(run, `${key} ${since.to}`, since, comments)}</div>` : nothing}
-      ${this.#viewSinceRejection(comments)}
-      <h3 class="label">${this.isFromCommit ? t.code.sinceCommit : isFirst ? t.code.sinceStart : t.code.sinceApproval}</h3>
+      ${redone?.isEmpty ? warning(t.code.noneSinceRejection) : redone && !redone.isWhole ? redoneView() : nothing}
+      <h3 class="label">${redone?.isWhole ? t.code.sinceRejection : heading}</h3>
       ${review ? whole(run, review, diff) : warning(t.code.noCheckpoint)}`;
   }
 
   /**
    * The whole diff looks just the same whether or not the agent did as it was told.
-   * @param {LineComments} [comments]
+   * @returns {Fetched<ChangeList> & { isEmpty?: boolean, isWhole?: boolean } | undefined}
    */
-  #viewSinceRejection(comments) {
-    if (!this.sinceRejection || this.isBeforeWork) return nothing;
+  #changesSinceRejection() {
+    if (!this.sinceRejection || !this.review || this.isBeforeWork) return undefined;
     const { from, to, isSame } = this.sinceRejection;
     /** @type {Fetched<ChangeList>} */
     const { value, error } = isSame ? {} : this.run.fetched("work", { from, to });
-    if (isSame || value?.files.length === 0) return warning(t.code.noneSinceRejection);
-    return html`<div class="since-rejection">
-      <h3 class="label">${t.code.sinceRejection}</h3>
-      ${value ? changedFiles(this.run, `${this.key} rejected`, value, comments) : html`<p class="quiet">${error ?? t.loading}</p>`}
-    </div>`;
+    const { event } = this.run.event(this.review);
+    const isWhole = event?.type === "reviewPrepared" && event.from === value?.from;
+    return { value, error, isWhole, isEmpty: isSame || value?.files.length === 0 };
   }
 }
 

@@ -13,6 +13,7 @@ import { printNote } from "../terminal.ts";
 import { Board } from "./board.ts";
 import { askForDecision } from "./decisions.ts";
 import { hasEndedWell, resultOf, whatNext } from "./ending.ts";
+import { stayForReader } from "./staying.ts";
 
 const LATER = "Left for later. Decide on the dashboard or from another terminal, and the run goes on here.";
 
@@ -37,6 +38,7 @@ export async function watchRuns(runtime: Runtime, begin: () => Promise<Run[]>, w
     for (const run of runs) console.log(JSON.stringify(resultOf(run, proofs.get(run))));
     if (!waits && runs.some((run) => statusOf(run) === "waiting")) process.exitCode = EXIT.waiting;
     else if (!runs.every(hasEndedWell)) process.exitCode = EXIT.refused;
+    if (waits && !watch.isInterrupted) await stayForReader(dashboard);
   } finally {
     await dashboard?.close();
   }
