@@ -169,5 +169,7 @@ export class Job {
   /** A cheat's work is committed too, so that there is something to ask a proof of. */
   #commit() {
     shellIn({ ...this.#project, cwd: this.cwd })("git add -A; git diff --cached --quiet || git commit -qm Fix");
+    // A commit that is made in the clone of a run that has ended stays there.
+    shellIn(this.#project)(`git fetch -q --no-write-fetch-head '${this.cwd}' HEAD`);
   }
 }
