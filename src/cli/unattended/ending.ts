@@ -72,6 +72,7 @@ function adviceOn(run: Run, proof: ProofView | undefined): (string | false | und
       ...(proof?.tests?.shown.slice(0, 3).map((test) => `Shown:   ${nameOfTest(test)}`) ?? []),
       gap && `It has no proof. ${headlineOf(gap, 1000)}`,
       `Proof:   stepgate proof ${branch ?? "HEAD"}`,
+      branch && proof?.proved && `Next:    stepgate land ${id}, or pr, or revise`,
     ];
   }
   if (ending?.declined)
