@@ -4,9 +4,12 @@ import { isatty } from "node:tty";
 import type { SharedDashboard } from "../../http/shared-dashboard.ts";
 import { printNote } from "../terminal.ts";
 
-/** Returns at once unless a person has typed this command and opened its page. */
+/** A person has typed this command, and has opened its page. */
+export async function hasReader(dashboard: SharedDashboard | undefined): Promise<boolean> {
+  return [0, 1, 2].every(isatty) && leadsProcessGroup() && (await dashboard?.hasBeenVisited()) === true;
+}
+
 export async function stayForReader(dashboard: SharedDashboard | undefined): Promise<void> {
-  if (![0, 1, 2].every(isatty) || !leadsProcessGroup() || !(await dashboard?.hasBeenVisited())) return;
   const hasLeft = Promise.race(["SIGINT", "SIGTERM", "SIGHUP"].map((signal) => once(process, signal)));
   printNote(`\nThe dashboard stays up at ${dashboard?.url} until you press Ctrl-C.`);
   await hasLeft;

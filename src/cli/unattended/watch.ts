@@ -13,7 +13,7 @@ import { printNote } from "../terminal.ts";
 import { Board } from "./board.ts";
 import { askForDecision } from "./decisions.ts";
 import { hasEndedWell, resultOf, whatNext } from "./ending.ts";
-import { stayForReader } from "./staying.ts";
+import { hasReader, stayForReader } from "./staying.ts";
 
 const LATER = "Left for later. Decide on the dashboard or from another terminal, and the run goes on here.";
 
@@ -27,8 +27,9 @@ export async function watchRuns(runtime: Runtime, begin: () => Promise<Run[]>, w
   const dashboard = await dashboardOf(runtime);
   try {
     const followed = await watch.follow(withoutTaken(runtime, await begin()), dashboard?.url);
-    // A run that went on meanwhile would make its line untrue.
-    await runtime.carrier.stop();
+    const stays = waits && !watch.isInterrupted && (await hasReader(dashboard));
+    // A run that went on meanwhile would make its line untrue. If it stays, none is left, and the page may start more work.
+    if (!stays) await runtime.carrier.stop();
     const remaining = await asTheyStand(runtime, followed);
     if (remaining.length < followed.length) process.exitCode = EXIT.refused;
     const runs = withoutTaken(runtime, remaining);
@@ -38,7 +39,7 @@ export async function watchRuns(runtime: Runtime, begin: () => Promise<Run[]>, w
     for (const run of runs) console.log(JSON.stringify(resultOf(run, proofs.get(run))));
     if (!waits && runs.some((run) => statusOf(run) === "waiting")) process.exitCode = EXIT.waiting;
     else if (!runs.every(hasEndedWell)) process.exitCode = EXIT.refused;
-    if (waits && !watch.isInterrupted) await stayForReader(dashboard);
+    if (stays && !watch.isInterrupted) await stayForReader(dashboard);
   } finally {
     await dashboard?.close();
   }
