@@ -36,7 +36,7 @@ export function describeGap(gap: Gap): string {
     case "reviewedOther":
       return `The ${gap.kind === "approvedOther" ? "approval" : "review"} of ${quote(gap.step)} was of other files than the run ended on.`;
     case "noPolicy":
-      return `The base's ${gap.file} does not load, so its policy is unknown.\n${gap.cause}\nMend it on the base. That commit can have no proof.`;
+      return `The base's ${gap.file} does not load, so its policy is unknown.\n${gap.cause}\nMend it on the base, and push that mend with --no-verify.`;
     case "moreThanRun":
       return `The commit has the files that the run ended on, but ${gap.base ? `on top of ${gap.base.slice(0, 12)} ` : ""}its change is not the run's.\nIt undoes or takes in other commits, and needs a run of its own.`;
     case "unprovedEarlier":

@@ -5,6 +5,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
 import { load } from "js-yaml";
+import { agentProject } from "../agents/support.js";
 import { POSIX } from "../gates/gated.js";
 import { FILES, flow, POLICY, settings, team } from "../proof/team.js";
 import { makeRepository, shellIn } from "../support/git.js";
@@ -100,6 +101,33 @@ describe("a guarded repository", { ...POSIX, concurrency: 2 }, () => {
       sh("git revert --no-edit HEAD");
       assert.match(push("main").stderr, /Not proved/);
     });
+});
+
+test("the hook passes what pr and land have proved, and runs nothing for it", POSIX, async () => {
+  const names = ["a", "b", "c"];
+  const flows = names.map((name) => [
+    `.workflows/${name}.yaml`,
+    JSON.stringify({ name, steps: [{ id: name, verify: "test -d src" }] }),
+  ]);
+  const project = agentProject({
+    files: Object.fromEntries(flows),
+    settings: { proof: { workflows: names, exempt: "*.md" } },
+    script: Object.fromEntries(names.map((name) => [name, { write: { [`src/${name}`]: "1" } }])),
+    git: true,
+  });
+  const [{ cli, carry, shell: sh }, remote] = [project, scratchFolder()];
+  await cli(...HOOK);
+  sh(`git init -q --bare "${remote}"; git remote add origin "${remote}"; git add -A; git commit -qm Guard`);
+  sh("git push -q origin main");
+  const runs = [];
+  for (const name of names) runs.push((await carry("run", name, "--agent", "scripted")).results[0]);
+  sh("echo 1 > README.md; git add -A; git commit -qm Docs; git push -q origin main");
+
+  const opened = await cli("pr", runs[0].run_id);
+  assert.equal(opened.code, 0, opened.stdout + opened.stderr);
+  assert.match(sh("git ls-remote origin"), new RegExp(`heads/${runs[0].branch}.*notes/stepgate/`, "s"));
+  assert.equal((await cli("land", runs[1].run_id, runs[2].run_id)).code, 0);
+  assert.equal(sh("git push -q origin main 2>&1; git ls-tree --name-only origin/main:src"), "b\nc");
 });
 
 describe("init --git-hook", { ...POSIX, concurrency: 2 }, () => {

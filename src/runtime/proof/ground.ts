@@ -7,7 +7,8 @@ import { exactStart, likelyStart, type Parting, parentOf, rulingCommit } from ".
 import { NO_RULES, type Rules, rulesOver } from "./policies.ts";
 import type { Match } from "./witnesses.ts";
 
-export interface Standing {
+/** A commit on its way to a branch. */
+export interface Joining {
   git: Git;
   commit: string;
   parting: Parting;
@@ -28,8 +29,8 @@ export interface Ground {
   rests: string[];
 }
 
-export async function groundOfRun(standing: Standing, match: Match): Promise<Ground | Gap> {
-  const [{ git, commit, parting, isNamed, isLastOnly }, { testimony }] = [standing, match];
+export async function groundOfRun(joining: Joining, match: Match): Promise<Ground | Gap> {
+  const [{ git, commit, parting, isNamed, isLastOnly }, { testimony }] = [joining, match];
   const start = match.start ?? (await likelyStart(git, commit, testimony));
   // Once the default branch has the commit, only the run knows where its own left that.
   const recorded = !match.start && (await isAncestor(git, testimony.base, start)) ? testimony.base : start;
@@ -64,21 +65,21 @@ export async function groundOfRun(standing: Standing, match: Match): Promise<Gro
 }
 
 /** For the whole change, or else for its last commit, which then rests on the one before. `rules` say if either is exempt. */
-export async function groundOfExemption(standing: Standing): Promise<Ground> {
-  const { git, commit, parting, isLastOnly } = standing;
+export async function groundOfExemption(joining: Joining): Promise<Ground> {
+  const { git, commit, parting, isLastOnly } = joining;
   const [{ fork }, parent] = [parting, await parentOf(git, commit)];
   const isAfterFork = await isAncestor(git, fork, parent);
   const base = !fork || fork === commit || (isLastOnly && isAfterFork) ? parent : fork;
   if (!base) return { rules: NO_RULES, rests: [] };
   const ruling = isLastOnly ? base : await rulingCommit(git, parting, base, commit);
-  const whole = await rulesWithoutRun(standing, ruling, base);
+  const whole = await rulesWithoutRun(joining, ruling, base);
   if (whole.exempt || whole.policies.length === 0 || !parent || parent === base || !isAfterFork)
     return { base, start: base, ruling, rules: whole, rests: [] };
-  return { base, start: parent, ruling, rules: await rulesWithoutRun(standing, ruling, parent), rests: [parent] };
+  return { base, start: parent, ruling, rules: await rulesWithoutRun(joining, ruling, parent), rests: [parent] };
 }
 
 /** With no run to speak for it, a change must not rest on a policy that only this clone has. */
-async function rulesWithoutRun({ git, commit, parting }: Standing, ruling: string, from: string): Promise<Rules> {
+async function rulesWithoutRun({ git, commit, parting }: Joining, ruling: string, from: string): Promise<Rules> {
   const rules = await rulesOver(git, ruling, from, commit);
   const shared = parting.tips.find((tip) => tip.startsWith("refs/remotes/"));
   if (!rules.exempt || !shared || (await isAncestor(git, commit, shared))) return rules;

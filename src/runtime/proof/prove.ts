@@ -19,7 +19,7 @@ import { Library } from "../../workflow/library.ts";
 import type { Workflow } from "../../workflow/workflow.ts";
 import { loadNamed, type Named } from "./base-project.ts";
 import { MOST_EARLIER, partingOf } from "./bases.ts";
-import { groundOfExemption, groundOfRun, type Standing } from "./ground.ts";
+import { groundOfExemption, groundOfRun, type Joining } from "./ground.ts";
 import { type Bench, labAt, placeOf } from "./labs.ts";
 import { type Requirement, requiredByBase, requiredHere } from "./requirements.ts";
 import { storedWitnesses } from "./sources.ts";
@@ -87,23 +87,23 @@ async function inquire(inquiry: Inquiry): Promise<Proof> {
     partingOf(git, commit, since ?? inquiry.base),
   ]);
   const subject = { commit, tree, ref, fork: parting.fork };
-  const standing = { git, commit, parting, isNamed: Boolean(inquiry.base), isLastOnly: Boolean(since) };
+  const joining = { git, commit, parting, isNamed: Boolean(inquiry.base), isLastOnly: Boolean(since) };
   const isOfBranch = ({ run }: Proof): boolean => ref.endsWith(`/${run?.unattended?.worktree?.branch}`);
   let nearest: Proof | undefined;
   for await (const match of witnessesOf(git, subject, source)) {
-    const proof = await weigh(inquiry, standing, tree, match);
+    const proof = await weigh(inquiry, joining, tree, match);
     if (proof.gaps.length === 0) return proof;
     // A branch's own run says best why it has no proof.
     if (!nearest || (!isOfBranch(nearest) && isOfBranch(proof))) nearest = proof;
   }
-  return withoutRun(inquiry, standing, nearest ?? { commit, tree, gaps: [{ kind: "noRun" }], checks: [] });
+  return withoutRun(inquiry, joining, nearest ?? { commit, tree, gaps: [{ kind: "noRun" }], checks: [] });
 }
 
 /** The policy may exempt the change, or its last commit. That spares it a run, but not what a run of it has to show. */
-async function withoutRun(inquiry: Inquiry, standing: Standing, unproved: Proof): Promise<Proof> {
+async function withoutRun(inquiry: Inquiry, joining: Joining, unproved: Proof): Promise<Proof> {
   if (unproved.gaps.some(({ kind }) => ["broken", "check", "noEvidence"].includes(kind))) return unproved;
   const { commit, tree } = unproved;
-  const { base, start, ruling, rules, rests } = await groundOfExemption(standing);
+  const { base, start, ruling, rules, rests } = await groundOfExemption(joining);
   if (rules.gaps.length > 0) return { ...unproved, gaps: rules.gaps };
   if (!rules.exempt) return unproved;
   if (!rests[0]) return { commit, tree, base, start, exempt: rules.exempt, gaps: [], checks: [] };
@@ -126,14 +126,14 @@ async function proveEarlier(inquiry: Inquiry, commit: string, base: string | und
   return earlier.get(commit) as Proof;
 }
 
-async function weigh(inquiry: Inquiry, standing: Standing, tree: string, match: Match): Promise<Proof> {
-  const [{ git, bench }, { commit }] = [inquiry, standing];
+async function weigh(inquiry: Inquiry, joining: Joining, tree: string, match: Match): Promise<Proof> {
+  const [{ git, bench }, { commit }] = [inquiry, joining];
   const { testimony, run, differing } = match;
   const found = { commit, tree, testimony, run, differing, checks: [] };
   const lacking = (...gaps: Gap[]): Proof => ({ ...found, gaps: [...gaps, ...testimony.gaps] });
   if (differing) return lacking({ kind: "otherCode" });
 
-  const ground = await groundOfRun(standing, match);
+  const ground = await groundOfRun(joining, match);
   if ("kind" in ground) return lacking(ground);
   const { base, start, ruling, rules } = ground;
   if (rules.gaps.length > 0) return lacking(...rules.gaps);
