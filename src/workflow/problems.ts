@@ -1,4 +1,6 @@
 const MOST_SHOWN = 50;
+/** The list is long, and the same for each step. */
+const KNOWN_KEYS = / Known keys: .*$/;
 
 export interface Located {
   line: number;
@@ -12,7 +14,13 @@ export class InvalidDocument extends Error {
 
   constructor(problems: Located[]) {
     const sorted = problems.toSorted((a, b) => a.line - b.line || a.column - b.column);
-    const lines = sorted.slice(0, MOST_SHOWN).map(describe);
+    const listed = new Set<string>();
+    const once = (keys: string): string => {
+      if (listed.has(keys)) return "";
+      listed.add(keys);
+      return keys;
+    };
+    const lines = sorted.slice(0, MOST_SHOWN).map((problem) => describe(problem).replace(KNOWN_KEYS, once));
     if (sorted.length > MOST_SHOWN) lines.push(`And ${sorted.length - MOST_SHOWN} more.`);
     super(lines.join("\n"));
     this.problems = sorted;

@@ -22,6 +22,7 @@ test("a command agent declines by exiting with 77, which is told everywhere and 
     project.starts().map(({ prompt }) => /exit with 77/.test(prompt)),
     [true],
   );
+  assert.equal(project.shell("git branch --list 'stepgate*'"), "");
   assert.match(stderr, /flow: declined.*\n +It is by design\./);
   assert.match((await project.cli("show", id)).stdout, /, declined, .*\nIt is by design\./);
   assert.match((await project.cli("show", id, "--markdown")).stdout, /the agent declined the task: It is by design/);
