@@ -7,6 +7,8 @@ export const startServer = () => main(async (settings) => (await import("./mcp.t
 
 export const startViewer = () => main(async (settings) => (await import("./viewer.ts")).serveViewer(settings));
 
+export const startDeputy = () => main(async (settings) => (await import("./deputy.ts")).serveOrder(settings));
+
 export const startProgram = () => main(async (settings) => (await import("./program.ts")).runProgram(settings));
 
 /** A gateway inside another program, on a free loopback port. */

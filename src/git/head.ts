@@ -67,6 +67,12 @@ export function tipOf(git: Git, branch: string): Promise<string | undefined> {
   return git.ask(["show-ref", "--verify", "--hash", `refs/heads/${branch}`]);
 }
 
+/** By branch. */
+export async function allTips(git: Git): Promise<Map<string, string>> {
+  const listing = await git.text(["for-each-ref", "--format=%(refname:lstrip=2) %(objectname)", "refs/heads"]);
+  return new Map(listing.split("\n").map((line) => line.split(" ") as [string, string]));
+}
+
 /** Whether the branch was made, or given its name, after that time. */
 export async function isNewBranch(git: Git, branch: string, since: string): Promise<boolean> {
   const log = await reflogOf(git, `refs/heads/${branch}`, since);

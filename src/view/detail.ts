@@ -45,6 +45,10 @@ export interface RunCard
       | "spent"
       | "branch"
       | "failed_blocks"
+      | "declined"
+      | "batch"
+      | "follows"
+      | "landed"
     > {
   /** Its `cwd`, unless that is a worktree of its own. */
   folder: string;
@@ -108,6 +112,7 @@ export interface RunNews {
 
 export function runCard(summary: RunSummary, isAlive: IsAlive): RunCard {
   const { kind, revision, needs_person, created_at, ended_at, reason, parent, read_only, spent, branch } = summary;
+  const { declined, batch, follows, landed } = summary;
   const carrier = summary.unattended?.carrier;
   return {
     ...runRow(summary, isAlive),
@@ -121,6 +126,7 @@ export function runCard(summary: RunSummary, isAlive: IsAlive): RunCard {
     read_only,
     spent,
     branch,
+    ...{ declined, batch, follows, landed },
     folder: folderOf(summary),
     failed_blocks: summary.failed_blocks,
     unattended: summary.unattended && true,

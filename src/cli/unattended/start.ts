@@ -2,16 +2,15 @@
 import type { JsonObject } from "../../base/json.ts";
 import type { Amounts } from "../../engine/amounts.ts";
 import { isRefusal } from "../../engine/refusal.ts";
-import { activeWork, type Owner, type Run } from "../../engine/run.ts";
 import { titleFrom } from "../../runtime/launch.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 import { draftRuns } from "../../runtime/unattended/drafts.ts";
-import { CommandFailed } from "../../support/errors.ts";
+import { leftToResume, namedToResume, resume } from "../../runtime/unattended/resuming.ts";
 import type { Settings } from "../../support/settings.ts";
 import type { ListedTask } from "../../workflow/task-lists/tasks.ts";
 import type { Workflow } from "../../workflow/workflow.ts";
 import { printNote } from "../terminal.ts";
-import { accepted, personAtTerminal, refused } from "../with-runtime.ts";
+import { personAtTerminal, refused } from "../with-runtime.ts";
 import { watchRuns } from "./watch.ts";
 
 export interface Flags {
@@ -55,47 +54,8 @@ function printTasks(tasks: ListedTask[], { secrets }: Settings): void {
 
 /** With no `ids`, every unattended run of this machine that no process carries. */
 export async function resumeRuns(runtime: Runtime, ids: string[], { wait }: Pick<Flags, "wait">): Promise<void> {
-  const runs = await (ids.length > 0 ? named(runtime, ids) : left(runtime));
+  const runs = await (ids.length > 0 ? namedToResume(runtime, ids) : leftToResume(runtime));
+  if (isRefusal(runs)) throw refused(runs);
   if (runs.length === 0) return printNote("No unattended run is left to resume.");
-  // A person who resumes has usually just mended the sign-in, or knows that the limit has passed.
-  for (const run of runs) {
-    if (activeWork(run).some(({ obstacle }) => obstacle && obstacle.cause !== "budget"))
-      await runtime.send(run.id, { type: "retry", by: personAtTerminal(runtime.settings) });
-  }
-  const adopt = (): Promise<Run[]> =>
-    runtime.carrier.adopt(
-      runs.map(({ id }) => id),
-      { evenIfAttended: true },
-    );
-  await watchRuns(runtime, adopt, wait);
-}
-
-async function named(runtime: Runtime, ids: string[]): Promise<Run[]> {
-  const runs = await Promise.all([...new Set(ids)].map(async (id) => accepted(await runtime.read(id))));
-  await runtime.store.roster.settleDoubts(carriersOf(runs));
-  for (const run of runs) {
-    const objection = runtime.carrier.againstAdopting(run);
-    if (objection) throw new CommandFailed(objection);
-  }
-  return runs;
-}
-
-async function left({ housekeeping, store, carrier }: Runtime): Promise<Run[]> {
-  const unfinished = await housekeeping.all({ kind: "steps", statuses: ["queued", "running", "waiting"] });
-  const loaded = await Promise.all(
-    unfinished.flatMap(({ unattended, run_id }) => (unattended ? store.load(run_id) : [])),
-  );
-  const runs = loaded.flatMap((run) => run ?? []);
-  await store.roster.settleDoubts(carriersOf(runs));
-  return runs
-    .filter((run) => !carrier.againstAdopting(run))
-    .sort((one, other) => one.createdAt.localeCompare(other.createdAt) || numberOf(one) - numberOf(other));
-}
-
-function carriersOf(runs: Run[]): Owner[] {
-  return runs.flatMap(({ carrier }) => carrier ?? []);
-}
-
-function numberOf({ unattended }: Run): number {
-  return unattended?.batch?.number ?? 0;
+  await watchRuns(runtime, () => resume(runtime, runs, personAtTerminal(runtime.settings)), wait);
 }

@@ -14,7 +14,7 @@ export interface Call {
   runtime: Runtime;
   request: IncomingMessage;
   query: URLSearchParams;
-  /** The run that the path names, or nothing under /api/runs itself. */
+  /** The run or the batch that the path names, if it names one. */
   id: string;
   isAlive: IsAlive;
 }

@@ -4,6 +4,7 @@ import { type Handler, sendJson, sendText } from "../exchange.ts";
 import { readDiff, readPatch, readProof, readRestore, readReview, readWork } from "./code.ts";
 import { EventStream } from "./events.ts";
 import { serveFile } from "./files.ts";
+import { order, readBatch, readTask, resume, revise } from "./landing.ts";
 import { listRuns, readChoices } from "./list.ts";
 import { exportRun, readChanges, readEvent, readLive, readRewind, readRun, readWaiver } from "./reads.ts";
 import { type Call, Download, type Route } from "./route.ts";
@@ -25,6 +26,12 @@ const ROUTES: Record<string, Route> = {
   "GET /api/runs/:id/proof": readProof,
   "GET /api/runs/:id/restore": readRestore,
   "GET /api/runs/:id/export": exportRun,
+  "GET /api/runs/:id/task": readTask,
+  "GET /api/batches/:id": readBatch,
+  "POST /api/land": order("land"),
+  "POST /api/pr": order("pr"),
+  "POST /api/revise": revise,
+  "POST /api/resume": resume,
   "POST /api/runs/:id/rewind": rewind,
   "POST /api/runs/:id/approve": judge("approve"),
   "POST /api/runs/:id/reject": judge("reject"),
@@ -36,7 +43,7 @@ const ROUTES: Record<string, Route> = {
   "DELETE /api/runs/:id": deleteRun,
 };
 
-const RUN_ID = /(?<=^\/api\/runs\/)[^/]+/;
+const ID = /(?<=^\/api\/(?:runs|batches)\/)[^/]+/;
 
 /** The page, its API and its event stream. Whoever mounts it guards it. */
 export function createDashboard(runtime: Runtime): { handle: Handler; events: EventStream } {
@@ -44,9 +51,9 @@ export function createDashboard(runtime: Runtime): { handle: Handler; events: Ev
   const isAlive: Call["isAlive"] = (owner) => runtime.isAlive(owner);
 
   const handle: Handler = async (request, response, url) => {
-    const name = `${request.method} ${url.pathname.replace(RUN_ID, ":id")}`;
+    const name = `${request.method} ${url.pathname.replace(ID, ":id")}`;
     const route = ROUTES[name];
-    const id = RUN_ID.exec(url.pathname)?.[0] ?? "";
+    const id = ID.exec(url.pathname)?.[0] ?? "";
     if (name === "GET /api/events") events.add(response);
     else if (route) send(response, await route({ runtime, request, query: url.searchParams, id, isAlive }));
     else return serveFile(request, response, url);

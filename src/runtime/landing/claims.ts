@@ -5,10 +5,13 @@ import { Turn } from "../../checks/turns.ts";
 import type { LandingGoal, LandingOutcome } from "../../engine/landing.ts";
 import { holdsLanding, INTERRUPTED } from "../../engine/landing-claims.ts";
 import { isSameMachine } from "../../engine/ownership.ts";
+import { type Refusal, refuse } from "../../engine/refusal.ts";
 import { type Person, type Run, statusOf } from "../../engine/run.ts";
 import { Git } from "../../git/git.ts";
+import { tipOf } from "../../git/head.ts";
 import { MARK } from "../../process/marks.ts";
 import { messageOf } from "../../support/errors.ts";
+import { NOT_AS_SEEN, type Seen } from "../../view/batch.ts";
 import { atBench } from "../proof/bench.ts";
 import { placeOf } from "../proof/labs.ts";
 import { storedWitnesses } from "../proof/sources.ts";
@@ -17,13 +20,17 @@ import type { ThisProcess } from "../this-process.ts";
 import type { Surroundings } from "../work/assignment.ts";
 import { insist } from "../work/insist.ts";
 import type { Errand } from "./fitting.ts";
-import { type Lineage, lineageOf, usersGit } from "./lineage.ts";
+import { branchOfRun, type Lineage, lineageOf, usersGit } from "./lineage.ts";
 
-const LANDING_PROGRESS = "landing";
+export const LANDING_PROGRESS = "landing";
 
 export interface Asker {
   by: Person;
   signal?: AbortSignal;
+  /** What the person was shown. A change that is no longer that is refused, so a request that comes twice is done once. */
+  seen?: Seen[];
+  /** Whatever becomes of these from now on is stored. The others have been refused, or are waited for. */
+  onClaimed?(firsts: Run[]): void;
   onProgress?(first: Run, text: string): void;
   onOutcome?(first: Run, outcome: LandingOutcome): void;
 }
@@ -49,17 +56,17 @@ export class LandingClaims {
       outcomes.set(first.id, outcome);
       asker.onOutcome?.(first, outcome);
     };
-    const claim = { type: "claimLanding", goal, by: asker.by, owner: this.#self.owner } as const;
     for (let left = [...new Map(firsts.map((first) => [first.id, first])).values()]; left.length > 0; ) {
       const [claimed, busy]: [Run[], Run[]] = [[], []];
       for (const first of left) {
         const objection = signal.aborted ? INTERRUPTED.reason : againstClaiming(goal, first, this.#self);
-        const refusal = objection ? undefined : (await this.#runs.submit(first.id, claim)).refusal;
+        const refusal = objection ? undefined : await this.#claim(goal, first, asker);
         const reason = objection ?? refusal?.message;
         if (refusal?.code === "check_running") busy.push(first);
         else if (reason) end(first, { kind: "setAside", reason });
         else claimed.push(first);
       }
+      asker.onClaimed?.(claimed);
       for (const first of claimed) end(first, await this.#settle(goal, first, { ...asker, signal }, work));
       for (const first of busy) {
         asker.onProgress?.(first, "Waiting for another process that has it");
@@ -68,6 +75,16 @@ export class LandingClaims {
       left = busy;
     }
     return outcomes;
+  }
+
+  async #claim(goal: LandingGoal, first: Run, asker: Asker): Promise<Refusal | undefined> {
+    const seen = seenOf(first, asker);
+    let isStale = false;
+    const { refusal } = await this.#runs.submit(first.id, async ({ revision }) => {
+      isStale = seen !== undefined && seen.revision !== revision;
+      return isStale ? undefined : { type: "claimLanding", goal, by: asker.by, owner: this.#self.owner };
+    });
+    return isStale ? refuse("stale_ticket", NOT_AS_SEEN) : refusal;
   }
 
   async #settle(
@@ -86,7 +103,7 @@ export class LandingClaims {
       asker.onProgress?.(first, text);
       void publish(text);
     };
-    const found = await this.#inTurn(goal, first, { signal, progress }, work).catch(
+    const found = await this.#inTurn(goal, first, { signal, progress, seen: seenOf(first, asker) }, work).catch(
       (error): LandingOutcome => (signal.aborted ? INTERRUPTED : { kind: "setAside", reason: messageOf(error) }),
     );
     const outcome =
@@ -101,7 +118,7 @@ export class LandingClaims {
   async #inTurn(
     goal: LandingGoal,
     first: Run,
-    { signal, progress }: Pick<Errand["bench"], "signal" | "progress">,
+    { signal, progress, seen }: Pick<Errand["bench"], "signal" | "progress"> & { seen?: Seen },
     work: Work,
   ): Promise<LandingOutcome> {
     const [{ store, settings }, { gitFolder }] = [this.#surroundings, placeOf(first)];
@@ -113,6 +130,8 @@ export class LandingClaims {
       const lineage = await lineageOf(store, now);
       const objection = againstLineage(goal, lineage);
       if (objection) throw new Error(objection);
+      if (seen && seen.commit !== (await tipOf(usersGit(now, settings), branchOfRun(lineage.latest) ?? "")))
+        throw new Error(NOT_AS_SEEN);
       return lineage;
     };
     const turn = new Turn(join(recordsFolderOf(gitFolder, settings), "landings"));
@@ -127,6 +146,10 @@ export class LandingClaims {
       turn.end();
     }
   }
+}
+
+function seenOf({ id }: Run, { seen }: Asker): Seen | undefined {
+  return seen?.find(({ run_id }) => run_id === id);
 }
 
 function againstClaiming(

@@ -39,7 +39,7 @@ export type Fit =
 export const NOT_AS_LEFT = "Its branch is not as the run left it, so it has no proof.";
 
 /** Throws a `GitError` if its branch has gone. */
-export async function findChange({ git, lineage, source }: Errand): Promise<Found> {
+export async function findChange({ git, lineage, source }: Pick<Errand, "git" | "lineage" | "source">): Promise<Found> {
   const branch = branchOfRun(lineage.latest);
   const tip = branch && (await tipOf(git, branch));
   if (!tip) throw new GitError(`${git.root} has no branch ${branch ?? "of the run"}.`);

@@ -22,6 +22,7 @@ import { branchOfRun, lineageOf, usersGit } from "./lineage.ts";
 import { morningRows, notLanded, runsOfRepository } from "./morning.ts";
 import { landOnto } from "./onto-branch.ts";
 import { proposeTo } from "./pull-request.ts";
+import { Tasks } from "./tasks.ts";
 
 export interface LandingRequest extends Asker {
   /** By default, the branch that each run came from. */
@@ -35,6 +36,7 @@ interface Mender {
 }
 
 export class Landings {
+  readonly tasks: Tasks;
   readonly #surroundings: Surroundings;
   readonly #self: ThisProcess;
   readonly #claims: LandingClaims;
@@ -45,6 +47,7 @@ export class Landings {
     this.#self = self;
     this.#claims = new LandingClaims(surroundings, self, runs);
     this.#carrier = carrier;
+    this.tasks = new Tasks(surroundings, self);
   }
 
   runsIn(gitFolder: string, filter: RunFilter): Promise<RunSummary[]> {

@@ -26,9 +26,14 @@ export async function lineageOf(store: RunStore, run: Run): Promise<Lineage> {
     : [];
   const others = near.filter(({ run_id, follows }) => run_id !== run.id && (follows ?? run_id) === firstId);
   const loaded = await Promise.all(others.map(({ run_id }) => store.load(run_id)));
-  const runs = [run, ...loaded.flatMap((each) => each ?? [])].sort(
-    (one, other) => Date.parse(one.createdAt) - Date.parse(other.createdAt),
+  return lineageFrom(
+    run,
+    loaded.flatMap((each) => each ?? []),
   );
+}
+
+export function lineageFrom(run: Run, others: Run[]): Lineage {
+  const runs = [run, ...others].sort((one, other) => Date.parse(one.createdAt) - Date.parse(other.createdAt));
   const [first = run] = runs;
   return {
     runs,

@@ -1,0 +1,3 @@
+import { startDeputy } from "./cli/starts.ts";
+
+await startDeputy();

@@ -1,0 +1,51 @@
+// A person has this process carry on with unattended runs whose own has gone.
+import { type Refusal, refuse } from "../../engine/refusal.ts";
+import { activeWork, type Owner, type Person, type Run } from "../../engine/run.ts";
+import type { Runtime } from "../runtime.ts";
+
+/** It is refused unless this process may carry them all. */
+export async function namedToResume(runtime: Runtime, ids: string[]): Promise<Run[] | Refusal> {
+  const runs: Run[] = [];
+  for (const id of new Set(ids)) {
+    const { run, refusal } = await runtime.read(id);
+    if (refusal) return refusal;
+    runs.push(run);
+  }
+  await runtime.store.roster.settleDoubts(carriersOf(runs));
+  const objection = runs.map((run) => runtime.carrier.againstAdopting(run)).find(Boolean);
+  return objection ? refuse("invalid_arguments", objection) : runs;
+}
+
+/** Every unattended run of this machine that no process carries, oldest first. */
+export async function leftToResume({ housekeeping, store, carrier }: Runtime): Promise<Run[]> {
+  const unfinished = await housekeeping.all({ kind: "steps", statuses: ["queued", "running", "waiting"] });
+  const loaded = await Promise.all(
+    unfinished.flatMap(({ unattended, run_id }) => (unattended ? store.load(run_id) : [])),
+  );
+  const runs = loaded.flatMap((run) => run ?? []);
+  await store.roster.settleDoubts(carriersOf(runs));
+  return runs
+    .filter((run) => !carrier.againstAdopting(run))
+    .sort((one, other) => one.createdAt.localeCompare(other.createdAt) || numberOf(one) - numberOf(other));
+}
+
+/** Gives them as they then are. Another process may have been quicker to take one. */
+export async function resume(runtime: Runtime, runs: Run[], by: Person): Promise<Run[]> {
+  // A person who resumes has usually just mended the sign-in, or knows that the limit has passed.
+  for (const run of runs) {
+    if (activeWork(run).some(({ obstacle }) => obstacle && obstacle.cause !== "budget"))
+      await runtime.send(run.id, { type: "retry", by });
+  }
+  return runtime.carrier.adopt(
+    runs.map(({ id }) => id),
+    { evenIfAttended: true },
+  );
+}
+
+function carriersOf(runs: Run[]): Owner[] {
+  return runs.flatMap(({ carrier }) => carrier ?? []);
+}
+
+function numberOf({ unattended }: Run): number {
+  return unattended?.batch?.number ?? 0;
+}

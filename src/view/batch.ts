@@ -1,0 +1,141 @@
+// A batch as one view. A task is an unattended run with its follow-ups.
+import { type Amounts, sum } from "../engine/amounts.ts";
+import type { ChangeList } from "../engine/code.ts";
+import type { LandingGoal } from "../engine/landing.ts";
+import { INTERRUPTED } from "../engine/landing-claims.ts";
+import type { Run } from "../engine/run.ts";
+import { summarize } from "../engine/summary.ts";
+import { costView } from "./agents.ts";
+import { type RunCard, runCard } from "./detail.ts";
+import { type IsAlive, lacksCarrier } from "./listing.ts";
+import { type MorningRow, morningRow, type Need } from "./morning.ts";
+import type { Standing } from "./standing.ts";
+
+/** A change as a person was shown it: its first run at a revision, and the tip of its branch. */
+export interface Seen {
+  run_id: string;
+  revision: number;
+  commit: string;
+}
+
+export const NOT_AS_SEEN = "The run or its branch has changed since you saw it. Look at it again.";
+
+export type Offer = LandingGoal | "resume";
+
+export interface Lines {
+  added: number;
+  removed: number;
+}
+
+export interface TaskRow extends MorningRow {
+  /** Its place in its batch. */
+  number?: number;
+  /** The first run, and then its follow-ups. `cost` and `spent` are of them all. */
+  runs: RunCard[];
+  spent: Amounts;
+  /** With the run that has the need. */
+  needs: (Need & { run_id: string }) | null;
+  /** Its proof and its lines are still being read. */
+  judging?: true;
+  lines?: Lines;
+  /** The branch that it lands on, if it came from one, and the agent that revises it. */
+  onto?: string;
+  agent?: string;
+  /** What its `landing` is doing now. */
+  doing?: string;
+  /** Why the last request came to nothing, or what it left undone. */
+  setback?: { goal: LandingGoal; reason: string };
+  /** The machine that has its files, if that is not this one. */
+  elsewhere?: string;
+  offers: Offer[];
+  /** A request cites this. */
+  seen?: Seen;
+}
+
+export interface BatchView {
+  tasks: TaskRow[];
+  totals: { proved: number; landed: number; tests_shown: number; lines: Lines; spent: Amounts };
+}
+
+/** What takes Git to find out. */
+export interface Judgement {
+  standing: Standing;
+  /** The whole change, as its branch has it, or else as its last run left it. */
+  changes?: ChangeList;
+  /** Its branch is as a run left it. */
+  isAsLeft?: boolean;
+}
+
+export interface Task {
+  /** As `Lineage` has them. */
+  runs: Run[];
+  first: Run;
+  underWay?: Run;
+  isHere: boolean;
+  tip?: string;
+  judgement?: Judgement;
+  doing?: string;
+}
+
+const UNFINISHED: Standing = { state: "unfinished" };
+
+export function taskRow(task: Task, isAlive: IsAlive): TaskRow {
+  const { runs, first, underWay, isHere, tip, judgement, doing } = task;
+  const rowOf = (run: Run, standing: Standing): MorningRow => morningRow({ run, first, underWay, standing }, isAlive);
+  const row = rowOf(first, judgement?.standing ?? UNFINISHED);
+  const needy = underWay ?? failedFollowUp(task) ?? first;
+  const { needs } = needy === first ? row : rowOf(needy, UNFINISHED);
+  const spent = sum(runs.map((run) => run.spent));
+  const { agent, batch, worktree } = first.unattended ?? {};
+  return {
+    ...row,
+    ...{ number: batch?.number, onto: worktree?.from, agent, spent, cost: costView(spent) },
+    runs: runs.map((run) => runCard(summarize(run), isAlive)),
+    needs: needs && { ...needs, run_id: needy.id },
+    judging: (first.phase === "completed" && !judgement) || undefined,
+    lines: judgement?.changes && addUp(judgement.changes.files),
+    doing: row.landing && doing,
+    setback: row.landing || row.landed ? undefined : setbackOf(first),
+    elsewhere: isHere ? undefined : first.server.host,
+    offers: isHere ? offersOf(task, row, isAlive) : [],
+    seen: tip ? { run_id: first.id, revision: first.revision, commit: tip } : undefined,
+  };
+}
+
+export function batchView(rows: TaskRow[]): BatchView {
+  const tasks = rows.toSorted((one, other) => (one.number ?? 0) - (other.number ?? 0));
+  const totals = {
+    proved: tasks.filter(({ proved }) => proved).length,
+    landed: tasks.filter(({ landed }) => landed).length,
+    tests_shown: tasks.reduce((total, { tests_shown }) => total + tests_shown, 0),
+    lines: addUp(tasks.flatMap(({ lines }) => lines ?? [])),
+    spent: sum(tasks.map(({ spent }) => spent)),
+  };
+  return { tasks, totals };
+}
+
+/** It is no news once the person has gone on to ask for something else. */
+function failedFollowUp({ runs, first }: Task): Run | undefined {
+  const last = first.landing?.last;
+  return runs.find(({ id, phase }) => phase === "failed" && last?.kind === "followedUp" && last.run === id);
+}
+
+/** A claim that no living process holds was cut short. */
+function setbackOf({ landing: { claim, last } = {} }: Run): TaskRow["setback"] {
+  if (claim) return { goal: claim.goal, reason: INTERRUPTED.reason };
+  return last && "reason" in last && last.reason ? { goal: last.goal, reason: last.reason } : undefined;
+}
+
+function offersOf({ first, underWay, judgement }: Task, row: MorningRow, isAlive: IsAlive): Offer[] {
+  if (first.isFromLaterRelease) return [];
+  if (underWay) return lacksCarrier(summarize(underWay), isAlive) ? ["resume"] : [];
+  if (row.landing || row.landed || !judgement?.isAsLeft || !judgement.changes?.files.length) return [];
+  // Where only evidence is missing, landing makes it.
+  const mayLand = row.proof === "proved" || row.proof === "unchecked";
+  return [...(mayLand ? (["land", "pr"] as const) : []), ...(first.unattended?.agent ? (["revise"] as const) : [])];
+}
+
+function addUp(all: Partial<Lines>[]): Lines {
+  const total = (side: keyof Lines): number => all.reduce((sum, each) => sum + (each[side] ?? 0), 0);
+  return { added: total("added"), removed: total("removed") };
+}
