@@ -3,7 +3,7 @@ import { clip } from "../base/text.ts";
 import { describeCost } from "../engine/amounts.ts";
 import { commonFolderOf, findWorktree } from "../git/repository.ts";
 import type { Runtime } from "../runtime/runtime.ts";
-import { INCOMPLETE, runList } from "../view/listing.ts";
+import { INCOMPLETE, type RunRow, runList } from "../view/listing.ts";
 import type { MorningRow, Need } from "../view/morning.ts";
 import { duration, print, printJson, printTable } from "./terminal.ts";
 
@@ -13,6 +13,8 @@ interface Options {
   limit: number;
   json?: boolean;
 }
+
+type Row = RunRow & Partial<MorningRow>;
 
 const PROOFS: Partial<Record<NonNullable<MorningRow["proof"]>, string>> = {
   proved: "proved",
@@ -24,7 +26,7 @@ const PROOFS: Partial<Record<NonNullable<MorningRow["proof"]>, string>> = {
 const COMMANDS: Partial<Record<Need["to"], string>> = { mend: "land --agent", prove: "proof" };
 
 /** A column is left out if no row has anything in it. */
-const COLUMNS: Record<string, (row: MorningRow) => string | undefined> = {
+const COLUMNS: Record<string, (row: Row) => string | undefined> = {
   RUN: ({ run_id }) => run_id,
   STATUS: ({ status, interrupted, declined, landed, landing }) =>
     (landing && "landing") ||
@@ -37,8 +39,8 @@ const COLUMNS: Record<string, (row: MorningRow) => string | undefined> = {
   WORKFLOW: ({ workflow }) => clip(workflow, 40),
   TITLE: ({ title = "" }) => clip(title, 60),
   PROOF: ({ proof }) => proof && PROOFS[proof],
-  SHOWN: ({ tests_shown }) => (tests_shown > 0 ? String(tests_shown) : undefined),
-  COST: ({ cost }) => describeCost({ usd: cost.usd ?? undefined, tokens: cost.tokens ?? undefined }),
+  SHOWN: ({ tests_shown }) => (tests_shown ? String(tests_shown) : undefined),
+  COST: ({ cost }) => describeCost({ usd: cost?.usd ?? undefined, tokens: cost?.tokens ?? undefined }),
   BRANCH: ({ branch }) => branch ?? undefined,
   NEEDS({ needs, declined, reason }) {
     if (!needs) return declined && `nothing: ${reason}`;
@@ -53,9 +55,14 @@ export async function listRuns(runtime: Runtime, query: string | undefined, opti
   const here = all || json ? undefined : commonFolderOf(findWorktree(settings.cwd) ?? settings.cwd);
   const everywhere = await store.list(filter, { limit });
   const ofHere = here === undefined ? undefined : await landings.runsIn(here, filter);
-  const runs = await landings.rowsOf((ofHere?.slice(0, limit) ?? everywhere.runs).map(({ run_id }) => run_id));
-  const list = { ...runList(everywhere, (owner) => runtime.isAlive(owner)), runs };
-  if (json) return printJson(list);
+  const list = runList({ ...everywhere, runs: ofHere?.slice(0, limit) ?? everywhere.runs }, (owner) =>
+    runtime.isAlive(owner),
+  );
+  const judged = new Map(
+    (await landings.rowsOf(list.runs.map(({ run_id }) => run_id))).map((row) => [row.run_id, row]),
+  );
+  const runs = list.runs.map((row): Row => judged.get(row.run_id) ?? row);
+  if (json) return printJson({ ...list, runs });
 
   const total = ofHere?.length ?? list.total;
   const columns = Object.entries(COLUMNS).filter(([, cell]) => runs.some(cell));

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { makeRepository } from "../support/git.js";
 import { scratchProject } from "../support/scratch.js";
 import { activeIds, startServer, stepgate } from "../support/server.js";
 
@@ -20,7 +21,10 @@ test("runs lists and filters, with users' text kept harmless", async (t) => {
   const { run_id } = await server.start(DOCUMENT, { title: "Two\nlines \u001b[2J" });
   const { stdout } = await cli("runs", "--incomplete");
   assert.match(stdout, new RegExp(`^RUN .*\n${run_id} +running +0/2 .* feature +Two lines \\\\u001b\\[2J\n$`));
-  assert.deepEqual(await json("runs", "dropped"), await server.call("list_runs", { query: "dropped" }));
+  const { runs, total } = await server.call("list_runs", { query: "dropped" });
+  const cost = { usd: null, tokens: null, minutes: 0 };
+  const more = { reason: "no", branch: null, proved: false, tests_shown: 0, cost, needs: null };
+  assert.deepEqual(await json("runs", "dropped"), { runs: [{ ...runs[0], ...more }], total });
 });
 
 test("show gives a waiting output whole, with the command that approves exactly it", async (t) => {
@@ -62,6 +66,15 @@ test("what a person cancels stays cancelled until a person rewinds it", async (t
   await cli("rewind", run.run_id, "plan", "--reason", "Right branch now");
   const status = await server.status(run);
   assert.deepEqual([activeIds(status), status.active[0].feedback], [["plan"], "Right branch now"]);
+});
+
+test("runs lists only this repository's, unless it is given --all or --json", async (t) => {
+  const [project, repository] = [scratchProject(), scratchProject()];
+  await (await startServer(t, project)).start(DOCUMENT, { title: "Outside" });
+  const inside = (...args) => stepgate({ ...project, cwd: repository.cwd }, "runs", ...args);
+  makeRepository(repository);
+  assert.equal((await inside()).stdout, "No runs in this repository.\n1 elsewhere. Give --all to see them.\n");
+  for (const flag of ["--all", "--json"]) assert.match((await inside(flag)).stdout, /Outside/);
 });
 
 test("prune deletes only ended runs that are old enough, and delete any run", async (t) => {

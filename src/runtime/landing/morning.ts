@@ -22,11 +22,11 @@ export async function runsOfRepository(store: RunStore, gitFolder: string, filte
   return (await allRuns(store, filter)).filter((run) => (run.git_folder ?? repositoryAt(folderOf(run))) === gitFolder);
 }
 
-/** A run that has gone since it was listed has none. */
+/** A run that has gone since it was listed has none, nor has one whose history is damaged. */
 export async function morningRows(ids: string[], surroundings: Surroundings, self: Self): Promise<MorningRow[]> {
   const { store } = surroundings;
   const rowOf = async (id: string): Promise<MorningRow | []> => {
-    const run = await store.load(id);
+    const run = await store.load(id).catch(() => undefined);
     if (!run) return [];
     const { first, latest, underWay } = await lineageOf(store, run);
     const standing = await readStanding(run.phase === "completed" ? latest : run, surroundings, self);
