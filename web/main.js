@@ -1,3 +1,4 @@
+import { batchPage } from "./batch/page.js";
 import { noteAttention, recountAttention, setTitle } from "./data/attention.js";
 import { noteChoices, readChoices } from "./data/choices.js";
 import { connect } from "./data/connection.js";
@@ -24,6 +25,8 @@ const TICK_MS = 1000;
 
 /** @type {RunReader | undefined} */
 let reader;
+/** @type {{ id: string } | undefined} */
+let batch;
 
 function draw() {
   const card = reader?.gone ? undefined : reader?.run?.card;
@@ -33,22 +36,23 @@ function draw() {
 }
 
 function page() {
-  return html`<div class="app ${reader ? "on-run" : "on-list"}">
+  return html`<div class="app ${reader || batch ? "on-run" : "on-list"}">
         <button type="button" class="button skip" @click=${() => document.querySelector("main")?.focus()}>${t.skip}</button>
         ${offline()}
         ${sidebar(catchUp)}
-        ${keyed(reader, html`<main tabindex="-1">${reader ? runPage(reader) : welcome()}</main>`)}
+        ${keyed(reader ?? batch, html`<main tabindex="-1">${reader ? runPage(reader) : batch ? batchPage(batch) : welcome()}</main>`)}
       </div>
       ${dialogView()}${toastView()}`;
 }
 
 function followPlace() {
   runList.filterBy({ query: place.q.trim(), workflow: place.workflow, folder: place.folder });
-  if (place.run !== (reader?.id ?? "")) {
-    // A dialog is about the run that was on show when it opened.
+  if (place.run !== (reader?.id ?? "") || place.batch !== (batch?.id ?? "")) {
+    // A dialog is about what was on show when it opened.
     closeDialog();
     reader?.close();
     reader = place.run ? new RunReader(place.run) : undefined;
+    batch = place.batch ? { id: place.batch } : undefined;
   }
   redraw();
 }

@@ -3,7 +3,7 @@ import { t } from "../text/text.js";
 const PATIENCE_MS = 20_000;
 /** For the requests that have Git look at a whole worktree. */
 const PATIENCE_WITH_FILES_MS = 120_000;
-const READS_FILES = /\/(diff|work|patch|proof|review|restore)$/;
+const READS_FILES = /\/(diff|work|patch|proof|task|review|restore)$/;
 
 export class Refused extends Error {
   /** @param {{ code: string, message: string }} refusal */
@@ -32,8 +32,22 @@ export function get(path, query = {}) {
  * @returns {Promise<Position & { agent_waiting: boolean, revision: number }>}
  */
 export function post(id, action, body) {
-  const options = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
-  return request(`/runs/${id}/${action}`, options, "files" in body ? PATIENCE_WITH_FILES_MS : PATIENCE_MS);
+  return request(`/runs/${id}/${action}`, posting(body), "files" in body ? PATIENCE_WITH_FILES_MS : PATIENCE_MS);
+}
+
+/**
+ * It is answered once the work has begun.
+ * @param {Offer} to
+ * @param {object} body
+ * @returns {Promise<import("../../src/runtime/deputy/orders.ts").Begun>}
+ */
+export function order(to, body) {
+  return request(`/${to}`, posting(body), PATIENCE_WITH_FILES_MS);
+}
+
+/** @param {object} body */
+function posting(body) {
+  return { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
 }
 
 /**

@@ -1,13 +1,14 @@
 // Facts that change without an event, and so are polled. Each is polled only while it is being drawn.
 import { messageOf } from "../lib/format.js";
 import { redraw } from "../lib/redraw.js";
-import { get } from "./api.js";
+import { get, request } from "./api.js";
 import { connection, wentWithServer } from "./connection.js";
 
 const OUTPUT_EVERY_MS = 300;
 const ATTENDANCE_EVERY_MS = 1500;
 const FILES_EVERY_MS = 2000;
 const PROOF_EVERY_MS = 3000;
+const TASKS_EVERY_MS = 1500;
 
 /**
  * @typedef {object} Live
@@ -20,8 +21,10 @@ const PROOF_EVERY_MS = 3000;
  * @property {string} [output]
  */
 
-/** @type {WeakMap<object, Map<string, Fetched<unknown> & { asking?: boolean }>>} */
+/** @type {WeakMap<object, Map<string, Fetched<unknown> & { asking?: object }>>} */
 const known = new WeakMap();
+/** @type {{ asking?: object }} What is known of the tasks that were last drawn. */
+let tasksOnShow = {};
 /** @type {WeakMap<Attempt, { activity: Attempt["activity"], output: string }>} */
 const printed = new WeakMap();
 
@@ -115,6 +118,32 @@ export function standingOf(id, ending, everyMs = PROOF_EVERY_MS) {
 }
 
 /**
+ * @param {OpenRun} run
+ * @returns {Fetched<TaskRow & { changes?: ChangeList }> | undefined} Nothing, unless the run has completed on a branch of its own.
+ */
+export function taskOf(run) {
+  const { status, branch, follows } = run.card;
+  if (status !== "completed" || !branch || follows) return undefined;
+  tasksOnShow = poll(run, `/${run.id}/task`, {}, TASKS_EVERY_MS);
+  return /** @type {Fetched<TaskRow>} */ (tasksOnShow);
+}
+
+/**
+ * @param {{ id: string }} batch
+ * @returns {Fetched<BatchView>}
+ */
+export function batchNamed(batch) {
+  tasksOnShow = keepAsking(batch, "", () => request(`/batches/${batch.id}`), TASKS_EVERY_MS);
+  return /** @type {Fetched<BatchView>} */ (tasksOnShow);
+}
+
+/** Has them read again at once. An answer that is on its way is out of date, and is dropped. */
+export function hurryTasks() {
+  tasksOnShow.asking = undefined;
+  redraw();
+}
+
+/**
  * @template Value
  * @param {object} subject  What is known goes when this does.
  * @param {string} path
@@ -122,24 +151,33 @@ export function standingOf(id, ending, everyMs = PROOF_EVERY_MS) {
  * @param {number} everyMs
  */
 function poll(subject, path, query, everyMs) {
+  return keepAsking(subject, path, () => /** @type {Promise<Value>} */ (get(path, query)), everyMs);
+}
+
+/**
+ * @template Value
+ * @param {object} subject
+ * @param {string} key
+ * @param {() => Promise<Value>} ask
+ * @param {number} everyMs
+ */
+function keepAsking(subject, key, ask, everyMs) {
   const states = known.get(subject) ?? new Map();
-  /** @type {Fetched<Value> & { asking?: boolean }} */
-  const state = states.get(path) ?? {};
-  known.set(subject, states.set(path, state));
+  /** @type {Fetched<Value> & { asking?: object }} */
+  const state = states.get(key) ?? {};
+  known.set(subject, states.set(key, state));
   if (state.asking) return state;
-  state.asking = true;
-  const began = Date.now();
-  get(path, query)
-    .then((value) => Object.assign(state, { value, error: undefined }))
-    .catch((error) => Object.assign(state, { error: messageOf(error) }))
-    .finally(() => {
-      redraw();
-      const askAgain = () => {
-        state.asking = false;
-        redraw();
-      };
-      // What takes long to answer, such as a look at a huge repository, is asked for less often.
-      setTimeout(askAgain, Math.max(everyMs, 4 * (Date.now() - began)));
-    });
+  const asking = { began: Date.now() };
+  state.asking = asking;
+  /** @param {typeof state} news */
+  const note = (news) => {
+    if (state.asking === asking) Object.assign(state, news);
+    redraw();
+  };
+  ask()
+    .then((value) => note({ value, error: undefined }))
+    .catch((error) => note({ error: messageOf(error) }))
+    // What takes long to answer, such as a look at a huge repository, is asked for less often.
+    .finally(() => setTimeout(note, Math.max(everyMs, 4 * (Date.now() - asking.began)), { asking: undefined }));
   return state;
 }

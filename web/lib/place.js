@@ -1,7 +1,7 @@
-// Where the reader is: the run, its step and view, and the list's filters. It is all in the URL, after the #.
+// Where the reader is: the batch, or the run with its step and view, and the list's filters. It is all in the URL, after the #.
 const KEYS = /** @type {const} */ (["step", "view", "q", "state", "workflow", "folder"]);
 
-/** @typedef {Record<typeof KEYS[number] | "run", string>} Place  What is unset is "". */
+/** @typedef {Record<typeof KEYS[number] | "run" | "batch", string>} Place  What is unset is "". */
 
 /** @type {Place} */
 export let place = read();
@@ -17,12 +17,23 @@ export function whenMoved(listener) {
 function linkTo(changes) {
   const next = { ...place, ...changes };
   const query = String(new URLSearchParams(KEYS.flatMap((key) => (next[key] ? [[key, next[key]]] : []))));
-  return `#/${next.run && `runs/${next.run}`}${query && `?${query}`}`;
+  const path = next.run ? `runs/${next.run}` : next.batch && `batches/${next.batch}`;
+  return `#/${path}${query && `?${query}`}`;
 }
 
 /** @param {string} run */
 export function linkToRun(run, step = "") {
-  return linkTo({ run, step });
+  return linkTo({ run, step, batch: "" });
+}
+
+/** @param {string} run */
+export function linkToChanges(run) {
+  return linkTo({ run, step: "", view: "changes" });
+}
+
+/** @param {string} batch */
+export function linkToBatch(batch) {
+  return linkTo({ batch, run: "", step: "", view: "" });
 }
 
 /**
@@ -41,7 +52,8 @@ function arrive() {
 
 /** @returns {Place} */
 function read() {
-  const [, run = "", query] = /^#\/(?:runs\/([\w-]+)\/?)?(?:\?(.*))?$/.exec(location.hash) ?? [];
+  const [, run = "", batch = "", query] =
+    /^#\/(?:runs\/([\w-]+)\/?|batches\/([\w-]+)\/?)?(?:\?(.*))?$/.exec(location.hash) ?? [];
   const given = new URLSearchParams(query);
-  return /** @type {Place} */ ({ run, ...Object.fromEntries(KEYS.map((key) => [key, given.get(key) ?? ""])) });
+  return /** @type {Place} */ ({ run, batch, ...Object.fromEntries(KEYS.map((key) => [key, given.get(key) ?? ""])) });
 }

@@ -7,6 +7,7 @@ import { html, nothing, repeat } from "../lib/lit.js";
 import { linkToRun, place } from "../lib/place.js";
 import { redrawNow } from "../lib/redraw.js";
 import { t } from "../text/text.js";
+import { batchLinks } from "./batches.js";
 import { clearFilters, isFiltered } from "./filters.js";
 import { selectionBox } from "./selection.js";
 
@@ -21,15 +22,18 @@ export function shownGroups() {
 /** @param {Group[]} groups */
 export function runGroups(groups) {
   const noMatch = runList.loaded && groups.length === 0 && isFiltered();
-  const ids = groups.flatMap(({ runs }) => runs.map(({ run_id }) => run_id));
+  const listed = groups.flatMap(({ runs }) => runs);
+  const ids = listed.map(({ run_id }) => run_id);
+  const revised = new Set(listed.flatMap(({ follows, status }) => (status === "completed" && follows) || []));
   const focused = document.activeElement?.getAttribute("data-run");
   const entrance = [focused, place.run].find((id) => id && ids.includes(id)) ?? ids[0];
   return html`<div class="groups" @keydown=${moveAmongRows}>
     ${runList.error && !connection.lost ? failure(runList.error, () => runList.reload()) : nothing}
+    ${batchLinks(listed)}
     ${repeat(
       groups,
       ({ name }) => name,
-      (group) => section(group, entrance),
+      (group) => section(group, entrance, revised),
     )}
     ${noMatch ? html`<div class="no-match"><p>${t.noMatch}</p><button type="button" class="button small" @click=${clearFilters}>${t.clearFilters}</button></div>` : nothing}
     ${runList.isEmpty && !isFiltered() ? html`<p class="no-match no-runs">${t.noRuns}</p>` : nothing}
@@ -40,15 +44,16 @@ export function runGroups(groups) {
 /**
  * @param {Group} group
  * @param {string | undefined} entrance  The run of the one row that Tab stops at.
+ * @param {Set<string>} revised
  */
-function section({ name, runs, total, hasMore }, entrance) {
+function section({ name, runs, total, hasMore }, entrance, revised) {
   return html`<section class="group group-${name}" aria-label=${t.states[name]}>
     <h2>${t.states[name]} <span class="count">${number(total)}</span></h2>
     ${name === "interrupted" && !connection.lost && runs.some(({ revival }) => revival === "resume") ? html`<p class="advice">${t.toResumeUnattended} ${copyable("stepgate resume --all")}</p>` : nothing}
     <ul>${repeat(
       runs,
       ({ run_id }) => run_id,
-      (run) => row(run, run.run_id === entrance),
+      (run) => row(run, run.run_id === entrance, revised.has(run.run_id)),
     )}</ul>
     ${hasMore ? html`<button type="button" class="link-button more" @click=${() => runList.showMore(name)}>${t.showMore}</button>` : nothing}
   </section>`;
@@ -57,10 +62,12 @@ function section({ name, runs, total, hasMore }, entrance) {
 /**
  * @param {RunCard} run
  * @param {boolean} isEntrance
+ * @param {boolean} isRevised
  */
-function row(run, isEntrance) {
+function row(run, isEntrance, isRevised) {
   const { run_id, title, workflow, folder, progress, updated_at, interrupted, failed_blocks } = run;
   const state = stateOf(run);
+  const fate = run.landed ? t.batch.landed : isRevised && t.batch.revised;
   return html`<li>
     ${selectionBox(run)}
     <a class="row tone-${state}" data-stop href=${linkToRun(run_id)} aria-current=${run_id === place.run ? "page" : nothing}
@@ -69,7 +76,7 @@ function row(run, isEntrance) {
       <span class="name" title=${title || workflow}>${title || workflow}</span>
       <span class="when">${ago(updated_at, interrupted)}</span>
       <span class="where" title=${folder}>${title ? `${workflow} · ` : ""}${folderName(folder)}</span>
-      <span class="progress">${failed_blocks ? html`<b class="tone-failed">${t.countFailed(failed_blocks)}</b>` : state === "completed" ? nothing : meter(progress.done, progress.total)}${progress.done}/${progress.total}</span>
+      <span class="progress">${failed_blocks ? html`<b class="tone-failed">${t.countFailed(failed_blocks)}</b>` : state === "completed" ? (fate ? html`<b>${fate}</b>` : nothing) : meter(progress.done, progress.total)}${progress.done}/${progress.total}</span>
     </a>
   </li>`;
 }

@@ -10,7 +10,7 @@ export async function enterList(event) {
   const { key, altKey, ctrlKey, metaKey, isComposing } = event;
   const target = /** @type {Element} */ (event.target);
   if (altKey || ctrlKey || metaKey || isComposing) return;
-  const isAtStart = target.id === "search" || (!place.run && target.matches("body, main"));
+  const isAtStart = target.id === "search" || (!place.run && !place.batch && target.matches("body, main"));
   if (isAtStart && ["ArrowDown", "ArrowUp", "Enter"].includes(key)) {
     event.preventDefault();
     if (!(await runList.applyFilter())) return;

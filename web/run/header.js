@@ -4,6 +4,7 @@ import { copyable, meter } from "../lib/controls.js";
 import { ago, elapsed, folderName } from "../lib/format.js";
 import { badge, icon } from "../lib/icons.js";
 import { html, nothing } from "../lib/lit.js";
+import { linkToBatch } from "../lib/place.js";
 import { askToDelete } from "../list/deletion.js";
 import { t } from "../text/text.js";
 import { askToCancel, copyResumePrompt } from "./actions.js";
@@ -12,7 +13,7 @@ import { askToRewind } from "./rewind.js";
 
 /** @param {OpenRun} run */
 export function header(run) {
-  const { run_id, title, workflow, cwd, folder, progress, created_at, ended_at, branch } = run.card;
+  const { run_id, title, workflow, cwd, folder, progress, created_at, ended_at, branch, batch } = run.card;
   const reached = [...run.steps.values()].findLast(({ status }) => status !== "pending");
   return html`<header class="run-header">
     <div class="run-title">
@@ -26,6 +27,7 @@ export function header(run) {
     </div>
     <ul class="run-facts">
       ${title ? html`<li>${workflow}</li>` : nothing}
+      ${batch ? html`<li>${icon("batch")}<a class="link-button" href=${linkToBatch(batch)}>${t.batch.itsBatch}</a></li>` : nothing}
       <li title=${cwd}>${icon("folder")}${folderName(folder)}</li>
       <li>${meter(progress.done, progress.total)}${t.stepsDone(progress.done, progress.total)}</li>
       <li>${icon("queued")}${elapsed(created_at, stoppedAt(run.card))}${ended_at ? html` · ${ago(ended_at)}` : nothing}</li>

@@ -1,4 +1,6 @@
 // What a person should know about a run as a whole, above all when it will not move without them.
+import { resumeButton } from "../batch/orders.js";
+import { connection } from "../data/connection.js";
 import { awaitsTurn, lacksCarrier, unservedFolder } from "../data/live.js";
 import { changedFiles } from "../diff/files.js";
 import { copyable, notice, withCode } from "../lib/controls.js";
@@ -34,7 +36,7 @@ export function notices(run) {
     ${aboveFailure ? notice("failed", "failed", t.childFailed(aboveFailure.id), showStep(aboveFailure)) : nothing}
     ${status === "cancelled" && reason ? notice("cancelled", "cancelled", t.cancelledBecause(reason)) : nothing}
     ${unserved ? notice("interrupted", "interrupted", html`${withCode(t.startServer)} <code>${unserved}</code>`) : nothing}
-    ${lacksCarrier(run) ? notice("interrupted", "interrupted", t.agents.noCarrier, copyable(`stepgate resume ${run.id}`)) : nothing}
+    ${lacksCarrier(run) ? notice("interrupted", "interrupted", html`${t.agents.noCarrier} ${copyable(`stepgate resume ${run.id}`)}`, connection.lost ? nothing : resumeButton([run.card], t.batch.orders.resume, "small")) : nothing}
     ${awaitsTurn(run) ? notice("queued", "queued", t.agents.awaitsTurn) : nothing}
     ${interrupted && !parent && !unserved && !revival ? notice("interrupted", "interrupted", t.interruptedFor(idle), resume) : nothing}
     ${!interrupted && !unattended && agentIsUnaware(run) ? notice("running", "note", t.tellAgent, resume) : nothing}

@@ -8,11 +8,11 @@ import { html, keyed, nothing } from "../lib/lit.js";
 import { go, linkToRun, place } from "../lib/place.js";
 import { t } from "../text/text.js";
 import { obstacles } from "./agents.js";
-import { allChanges } from "./code.js";
 import { decisions } from "./decision.js";
 import { graph } from "./graph.js";
 import { header } from "./header.js";
 import { historyView } from "./history.js";
+import { landingCard, wholeChange } from "./landing.js";
 import { notices } from "./notices.js";
 import { panel } from "./panel.js";
 import { shownInView } from "./parts.js";
@@ -21,7 +21,7 @@ import { timeline } from "./timeline.js";
 import { values } from "./values.js";
 
 const STEPS_IN_SIGHT = 8;
-const VIEWS = { plan: graph, changes: allChanges, timeline, history: historyView, values };
+const VIEWS = { plan: graph, changes: wholeChange, timeline, history: historyView, values };
 const NAMES = /** @type {(keyof typeof VIEWS)[]} */ (Object.keys(VIEWS));
 
 /** @param {import("../data/open-run.js").RunReader} reader */
@@ -40,7 +40,7 @@ function body(run) {
   const names = NAMES.filter((name) => name !== "changes" || run.hasCheckpoints);
   const view = names.find((name) => name === place.view) ?? "plan";
   const step = shownStep(run);
-  return html`${header(run)}${notices(run)}${proofCard(run)}${run.hasHistory ? obstacles(run) : nothing}${decisions(run)}
+  return html`${header(run)}${notices(run)}${landingCard(run)}${proofCard(run)}${run.hasHistory ? obstacles(run) : nothing}${decisions(run)}
     <div class="work on-${view}">
       <section class="views">
         <div class="tabs">

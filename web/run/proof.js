@@ -22,12 +22,12 @@ const SHORT_ID = 7;
 
 /**
  * The proof in a few words. It needs no open run, so a row of a list can show it.
- * @param {Standing} standing
+ * @param {Pick<Standing, "state"> & { commit?: string }} standing
  */
-function proofBadge(standing) {
+export function proofBadge(standing) {
   const [tone, symbol] = looksOf(standing);
-  const label =
-    standing.state === "provedEarlier" ? t.proof.provedAs(short(standing.commit)) : t.proof.states[standing.state];
+  const { state, commit } = standing;
+  const label = state === "provedEarlier" && commit ? t.proof.provedAs(short(commit)) : t.proof.states[state];
   return html`<span class="badge tone-${tone}">${icon(symbol)}${label}</span>`;
 }
 
@@ -58,7 +58,7 @@ function confirmSteps({ steps, reading }, confirmed) {
   }
 }
 
-/** @param {Standing} standing */
+/** @param {Pick<Standing, "state">} standing */
 function looksOf({ state }) {
   return state in LOOKS
     ? LOOKS[/** @type {keyof typeof LOOKS} */ (state)]

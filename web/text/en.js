@@ -485,6 +485,7 @@ export const en = {
     title: "Proof",
     states: {
       proved: "Proved",
+      provedEarlier: "Proved earlier",
       provedOnceCommitted: "Proved once committed",
       unchecked: "Not proved yet",
       unproved: "Not proved",
@@ -590,6 +591,89 @@ export const en = {
     toSend: (n) => `${count(n, "line comment")} will be sent`,
     /** @type {OfCount} */
     unsent: (n) => `${count(n, "line comment")} that you did not send`,
+  },
+
+  batch: {
+    batches: "Batches",
+    /** @type {OfText} */
+    of: (workflow) => `Batch of ${workflow}`,
+    /** @type {OfStepAndCount} */
+    title: (workflow, n) => `${count(n, "task")} of ${workflow}`,
+    itsBatch: "Its batch",
+    totals: {
+      needy: "Need you",
+      proved: "Proved",
+      landed: "Landed",
+      shown: "Tests shown",
+      lines: "Lines changed",
+      cost: "Cost",
+    },
+    /** @type {OfCount} */
+    stillJudging: (n) => `Still reading ${count(n, "proof")}`,
+    /** @type {OfCount} */
+    testsShown: (n) => `${count(n, "test")} shown`,
+    landing: "Landing",
+    landed: "Landed",
+    revised: "Revised",
+    wasRevised: "Revised.",
+    /** @type {OfTexts} */
+    landedOn: (branch, commit) => `Landed on ${branch} as ${commit}`,
+    /** @type {OfText} */
+    declined: (reason) => `Its agent declined: ${reason}`,
+    /** @type {OfText} */
+    elsewhere: (host) => `Its files are on ${host}. Open the dashboard there to take it further.`,
+    followUps: "Follow-ups",
+    itsFollowUp: "Its follow-up:",
+    isFollowUp: "This run follows up another. The whole change is read and landed there.",
+    openTask: "Open the first run",
+    /** @type {Record<import("../../src/view/morning.ts").Need["to"], OfText>} */
+    needs: {
+      approve: (step) => `Waits for your approval of “${step}”`,
+      answer: (step) => `Waits for your answer in “${step}”`,
+      retry: (cause) => `Is held up. ${cause}`,
+      budget: (cause) => `Needs a larger budget. ${cause}`,
+      rewind: (cause) => `Failed. ${cause}`,
+      resume: () => "Has lost its process.",
+      prove: () => "Landing will run the checks that its proof lacks.",
+      land: () => "Ready to land.",
+      merge: () => "Merge its pull request:",
+      mend: (cause) => cause,
+      look: (cause) => cause,
+    },
+    doing: { land: "Landing.", pr: "Opening its pull request.", revise: "Starting its revision." },
+    inLine: "It is in line.",
+    setbacks: { land: "Not landed.", pr: "Pull request not done.", revise: "Not revised." },
+    toMend: "To have an agent mend it, run:",
+    orders: { land: "Land", pr: "Open pull request", revise: "Revise", resume: "Resume" },
+    updatePr: "Update pull request",
+    landAll: "Land all",
+    prAll: "Open pull requests",
+    resumeAll: "Resume all",
+    defaultBranch: "the default branch",
+    titles: {
+      /** @type {OfStepAndCount} */
+      land: (branch, n) => `Land ${count(n, "task")} on ${branch}?`,
+      /** @type {OfStepAndCount} */
+      pr: (branch, n) => `Propose ${count(n, "task")} for ${branch}?`,
+      /** @type {OfCount} */
+      resume: (n) => `Resume ${count(n, "run")}?`,
+    },
+    bodies: {
+      /** @type {OfText} */
+      land: (branch) =>
+        `Each is rebased and proved again before ${branch} moves to it. One that no longer fits is set aside. Nothing is pushed.`,
+      /** @type {OfText} */
+      pr: (branch) =>
+        `Each is rebased onto the remote's ${branch} and proved again. Its branch is then pushed, and gh opens or updates its pull request.`,
+      resume: "Each goes on where it stopped, with its own agent and budget.",
+    },
+    deputy: "The work gets the environment of this page's server, and goes on if that stops.",
+    /** @type {OfCounts} */
+    partlyBegun: (begun, rest) => `Begun: ${begun}. Left out: ${rest}.`,
+    whatToChange: "What should change?",
+    /** @type {OfText} */
+    sendTo: (agent) => `Have ${agent} revise it`,
+    revisionSent: "The revision has begun",
   },
 
   agents: {

@@ -1,0 +1,100 @@
+// The buttons that take tasks further, and the dialogs that confirm them. A dialog cites its tasks as they were when it opened.
+import { order } from "../data/api.js";
+import { connection } from "../data/connection.js";
+import { hurryTasks } from "../data/live.js";
+import { lineCounts } from "../diff/files.js";
+import { ask } from "../lib/dialog.js";
+import { icon } from "../lib/icons.js";
+import { html, nothing } from "../lib/lit.js";
+import { linkToChanges } from "../lib/place.js";
+import { t } from "../text/text.js";
+
+/**
+ * @param {TaskRow} task
+ * @param {Offer} offer
+ */
+export function offers(task, offer) {
+  return !connection.lost && task.offers.includes(offer);
+}
+
+/**
+ * @param {TaskRow} task
+ * @param {() => void} [onRevise]
+ */
+export function taskButtons(task, onRevise) {
+  const { needs, pull_request, run_id } = task;
+  const [pr, land] = [pull_request ? t.batch.updatePr : t.batch.orders.pr, t.batch.orders.land];
+  return html`${offers(task, "resume") ? resumeButton(task.runs, t.batch.orders.resume, "small") : nothing}
+    ${offers(task, "revise") ? html`<a class="button small" href=${linkToChanges(run_id)} @click=${onRevise}>${icon("note")}${t.batch.orders.revise}</a>` : nothing}
+    ${offers(task, "pr") ? html`<button type="button" class="button small" @click=${() => askToLand("pr", [task], pr)}>${icon("open")}${pr}</button>` : nothing}
+    ${offers(task, "land") ? html`<button type="button" class="button small ${needs?.to === "land" ? "ready" : ""}" @click=${() => askToLand("land", [task], land)}>${icon("commit")}${land}</button>` : nothing}`;
+}
+
+/** @param {TaskRow[]} tasks */
+export function batchButtons(tasks) {
+  const [left, landable] = [
+    tasks.filter((task) => offers(task, "resume")),
+    tasks.filter((task) => offers(task, "land")),
+  ];
+  const unopened = landable.filter(({ pull_request }) => !pull_request);
+  // "All" would leave out those that are still being judged.
+  const isEarly = tasks.some(({ judging }) => judging);
+  const { resumeAll, prAll, landAll } = t.batch;
+  return html`${
+    left.length > 0
+      ? resumeButton(
+          left.flatMap(({ runs }) => runs),
+          resumeAll,
+        )
+      : nothing
+  }
+    ${unopened.length > 0 ? html`<button type="button" class="button" ?disabled=${isEarly} @click=${() => askToLand("pr", unopened, prAll)}>${icon("open")}${prAll}</button>` : nothing}
+    ${landable.length > 0 ? html`<button type="button" class="button primary" ?disabled=${isEarly} @click=${() => askToLand("land", landable, landAll)}>${icon("commit")}${landAll}</button>` : nothing}`;
+}
+
+/**
+ * @param {RunCard[]} runs  Those that have ended are left out.
+ * @param {string} label
+ */
+export function resumeButton(runs, label, size = "") {
+  const left = runs.filter(({ ended_at }) => !ended_at);
+  const askToResume = () =>
+    ask({
+      title: t.batch.titles.resume(left.length),
+      body: () => html`<p>${t.batch.bodies.resume} ${t.batch.deputy}</p>
+        <ul class="listed">${left.map(({ title, workflow }) => html`<li>${title || workflow}</li>`)}</ul>`,
+      action: label,
+      confirm: () => give("resume", { runs: left.map(({ run_id }) => run_id) }),
+    });
+  return html`<button type="button" class="button ${size}" @click=${askToResume}>${icon("start")}${label}</button>`;
+}
+
+/**
+ * @param {"land" | "pr"} to
+ * @param {TaskRow[]} tasks
+ * @param {string} action
+ */
+function askToLand(to, tasks, action) {
+  const onto = tasks[0]?.onto ?? t.batch.defaultBranch;
+  /** @param {TaskRow} task */
+  const item = ({ title, workflow, lines, seen }) =>
+    html`<li><span>${title || workflow} ${lineCounts(lines ?? {})}</span><code>${seen?.commit.slice(0, 7)}</code></li>`;
+  ask({
+    title: t.batch.titles[to](onto, tasks.length),
+    body: () => html`<p>${t.batch.bodies[to](onto)} ${t.batch.deputy}</p><ul class="listed">${tasks.map(item)}</ul>`,
+    action,
+    confirm: () => give(to, { seen: tasks.map(({ seen }) => seen) }),
+  });
+}
+
+/**
+ * Throws if any run was left out, since nothing else would tell of that.
+ * @param {Offer} to
+ * @param {object} body
+ */
+export async function give(to, body) {
+  const { begun, left_out } = await order(to, body).finally(hurryTasks);
+  if (left_out.length === 0) return;
+  const reasons = left_out.map(({ run_id, reason }) => `${run_id}: ${reason}`);
+  throw new Error([t.batch.partlyBegun(begun.length, left_out.length), ...reasons].join(" "));
+}

@@ -1,0 +1,74 @@
+// What a reader asks to have changed in a task. The tab keeps it until a follow-up has done it, so one that fails loses no word.
+import { LineComments } from "../diff/comments.js";
+import { typed } from "../lib/controls.js";
+import { messageOf } from "../lib/format.js";
+import { html, live, nothing } from "../lib/lit.js";
+import { redraw } from "../lib/redraw.js";
+import { toast } from "../lib/toast.js";
+import { t } from "../text/text.js";
+import { give } from "./orders.js";
+
+export class Revision {
+  #key;
+  /** @type {{ text: string, sentAfter?: number }} `sentAfter` is how many of the task's runs had completed then. */
+  #draft;
+  #isSending = false;
+  #error = "";
+
+  /** @param {string} id  Of the task's first run. */
+  constructor(id) {
+    this.#key = `revision ${id}`;
+    this.#draft = JSON.parse(sessionStorage.getItem(this.#key) ?? '{"text": ""}');
+    this.lines = new LineComments(this.#key);
+  }
+
+  /** @param {TaskRow} task */
+  forgetIfDone(task) {
+    if (completedIn(task) <= (this.#draft.sentAfter ?? Infinity)) return;
+    this.lines.clear();
+    this.#keep({ text: "" });
+  }
+
+  /** @param {TaskRow} task */
+  view(task) {
+    const [{ text }, { written }] = [this.#draft, this.lines];
+    const edit = (/** @type {Event} */ event) => this.#keep({ text: typed(event) });
+    const isReady = !this.#isSending && (text.trim() !== "" || written.length > 0);
+    return html`<div class="reply revision">
+      ${this.lines.list(t.lines.toSend(written.length))}
+      <textarea id="revision" rows="1" aria-label=${t.batch.whatToChange} placeholder=${t.batch.whatToChange} .value=${live(text)} @input=${edit}></textarea>
+      <div class="buttons"><button type="button" class="button primary" ?disabled=${!isReady} @click=${() => this.#send(task)}>${t.batch.sendTo(task.agent ?? "")}</button></div>
+      ${this.#error ? html`<p class="error" role="alert">${this.#error}</p>` : nothing}
+    </div>`;
+  }
+
+  /** @param {TaskRow} task */
+  async #send(task) {
+    if (this.#isSending) return;
+    const { text } = this.#draft;
+    this.#isSending = true;
+    this.#keep({ text });
+    try {
+      await give("revise", { seen: task.seen, comment: text, lines: this.lines.written });
+      this.#keep({ text, sentAfter: completedIn(task) });
+      toast(t.batch.revisionSent);
+    } catch (error) {
+      this.#error = messageOf(error);
+    }
+    this.#isSending = false;
+    redraw();
+  }
+
+  /** @param {{ text: string, sentAfter?: number }} draft */
+  #keep(draft) {
+    this.#draft = draft;
+    this.#error = "";
+    sessionStorage.setItem(this.#key, JSON.stringify(draft));
+    redraw();
+  }
+}
+
+/** @param {TaskRow} task */
+function completedIn({ runs }) {
+  return runs.filter(({ status }) => status === "completed").length;
+}
