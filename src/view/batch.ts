@@ -129,10 +129,11 @@ function setbackOf({ landing: { claim, last } = {} }: Run): TaskRow["setback"] {
 function offersOf({ first, underWay, judgement }: Task, row: MorningRow, isAlive: IsAlive): Offer[] {
   if (first.isFromLaterRelease) return [];
   if (underWay) return lacksCarrier(summarize(underWay), isAlive) ? ["resume"] : [];
-  if (row.landing || row.landed || !judgement?.isAsLeft || !judgement.changes?.files.length) return [];
+  if (row.landing || row.landed || !judgement?.isAsLeft) return [];
   // Where only evidence is missing, landing makes it.
   const mayLand = row.proof === "proved" || row.proof === "unchecked";
-  return [...(mayLand ? (["land", "pr"] as const) : []), ...(first.unattended?.agent ? (["revise"] as const) : [])];
+  const mayRevise = first.unattended?.agent && judgement.changes?.files.length;
+  return [...(mayLand ? (["land", "pr"] as const) : []), ...(mayRevise ? (["revise"] as const) : [])];
 }
 
 function addUp(all: Partial<Lines>[]): Lines {

@@ -113,6 +113,7 @@ describe("a batch in the morning", needsChromium, () => {
   test("on a phone, sends comments on lines with a revision, and keeps them if that fails", async (t) => {
     const page = await openBatch(t, PHONE);
     await follow(rowOf(page, "task-one"), "Revise");
+    await page.waitForFunction(() => document.querySelector(".diff")?.getBoundingClientRect().top < innerHeight / 2);
     await page
       .locator(".fold.file", { hasText: "exports.one" })
       .getByRole("button", { name: "Write on line 1" })
@@ -168,11 +169,11 @@ describe("a batch in the morning", needsChromium, () => {
   });
 });
 
-describe("Resume on the page", needsChromium, () => {
+describe("runs that the page has carried on", needsChromium, () => {
   const open = useBrowser();
   const carrierOf = async (project, id) => (await project.history(id)).findLast(({ carrier }) => carrier).carrier.pid;
 
-  test("takes only what is asked for, in a process that outlives the viewer and ends with its runs", async (t) => {
+  test("Resume takes only what is asked for, in a process that outlives the viewer and ends with its runs", async (t) => {
     const project = agentProject({
       workflow: { inputs: { task: { type: "str" } }, steps: [{ id: "a" }] },
       script: { a: { until: "go" } },
@@ -202,7 +203,37 @@ describe("Resume on the page", needsChromium, () => {
     );
   });
 
-  test("needs the token, and makes way for a terminal if the server's PATH lacks the agent", async (t) => {
+  test("a lone run's revision waits for the same approval, and a landing that is killed says so", async (t) => {
+    const workflow = { steps: [{ id: "work", verify: "sh check.sh", approval: true }] };
+    const [files, plays] = [{ "check.sh": "true" }, { "": { work: set("one", 1) }, more: { revise: set("two", 1) } }];
+    const p = library({ workflow, files, plays });
+    const viewer = await startListener(t, p, ["viewer.js"]);
+    const { id } = await p.carry("run", "flow.yaml", "--agent", "player", "--no-wait");
+    await p.cli("approve", id, "work");
+    const page = await open(t, { viewer }, { run_id: id });
+    await confirm(page, page.locator(".notices"), "Resume");
+    const card = page.getByRole("region", { name: "Landing" });
+    await comesToSay(card, "Ready to land.");
+    await follow(card, "Revise");
+    await page.getByLabel("What should change?").fill("task-more");
+    await press(page, "Have player revise it");
+    await comesToSay(card, "Its follow-up: Waits for your approval");
+    await lists(card.getByRole("button"), []);
+    await follow(card, /Waits for your approval/);
+    await press(page, "Approve");
+    await follow(page, "Open the first run");
+    await comesToSay(card, "Revised. Ready to land.");
+
+    p.shell("echo 'sleep 5' > check.sh; git commit -qam Slow");
+    await confirm(page, card, "Land");
+    process.kill(ofType(await p.history(id), "landingClaimed").at(-1).owner.pid, "SIGKILL");
+    await comesToSay(card, "Not landed. It was interrupted.");
+    p.shell("git reset -q --hard HEAD~1");
+    await confirm(page, card, "Land");
+    await comesToSay(card, "Landed on main");
+  });
+
+  test("Resume needs the token, and makes way for a terminal if the server's PATH lacks the agent", async (t) => {
     const project = agentProject({ workflow: { steps: [{ id: "a" }] }, claude: false });
     const { id } = await project.carry("run", "flow.yaml", "--agent", "claude", "--no-wait");
     const viewer = await startListener(t, project, ["viewer.js"], { WORKFLOWS_ADMIN_TOKEN: "admin-token" });

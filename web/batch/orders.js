@@ -1,13 +1,12 @@
 // The buttons that take tasks further, and the dialogs that confirm them. A dialog cites its tasks as they were when it opened.
-import { order } from "../data/api.js";
 import { connection } from "../data/connection.js";
-import { hurryTasks } from "../data/live.js";
+import { give } from "../data/orders.js";
 import { lineCounts } from "../diff/files.js";
 import { ask } from "../lib/dialog.js";
 import { icon } from "../lib/icons.js";
 import { html, nothing } from "../lib/lit.js";
-import { linkToChanges } from "../lib/place.js";
 import { t } from "../text/text.js";
+import { reviseLink } from "./revision.js";
 
 /**
  * @param {TaskRow} task
@@ -17,15 +16,12 @@ export function offers(task, offer) {
   return !connection.lost && task.offers.includes(offer);
 }
 
-/**
- * @param {TaskRow} task
- * @param {() => void} [onRevise]
- */
-export function taskButtons(task, onRevise) {
+/** @param {TaskRow} task */
+export function taskButtons(task) {
   const { needs, pull_request, run_id } = task;
   const [pr, land] = [pull_request ? t.batch.updatePr : t.batch.orders.pr, t.batch.orders.land];
   return html`${offers(task, "resume") ? resumeButton(task.runs, t.batch.orders.resume, "small") : nothing}
-    ${offers(task, "revise") ? html`<a class="button small" href=${linkToChanges(run_id)} @click=${onRevise}>${icon("note")}${t.batch.orders.revise}</a>` : nothing}
+    ${offers(task, "revise") ? reviseLink(run_id) : nothing}
     ${offers(task, "pr") ? html`<button type="button" class="button small" @click=${() => askToLand("pr", [task], pr)}>${icon("open")}${pr}</button>` : nothing}
     ${offers(task, "land") ? html`<button type="button" class="button small ${needs?.to === "land" ? "ready" : ""}" @click=${() => askToLand("land", [task], land)}>${icon("commit")}${land}</button>` : nothing}`;
 }
@@ -85,16 +81,4 @@ function askToLand(to, tasks, action) {
     action,
     confirm: () => give(to, { seen: tasks.map(({ seen }) => seen) }),
   });
-}
-
-/**
- * Throws if any run was left out, since nothing else would tell of that.
- * @param {Offer} to
- * @param {object} body
- */
-export async function give(to, body) {
-  const { begun, left_out } = await order(to, body).finally(hurryTasks);
-  if (left_out.length === 0) return;
-  const reasons = left_out.map(({ run_id, reason }) => `${run_id}: ${reason}`);
-  throw new Error([t.batch.partlyBegun(begun.length, left_out.length), ...reasons].join(" "));
 }

@@ -1,12 +1,26 @@
 // What a reader asks to have changed in a task. The tab keeps it until a follow-up has done it, so one that fails loses no word.
+import { give } from "../data/orders.js";
 import { LineComments } from "../diff/comments.js";
 import { typed } from "../lib/controls.js";
 import { messageOf } from "../lib/format.js";
+import { icon } from "../lib/icons.js";
 import { html, live, nothing } from "../lib/lit.js";
+import { linkToChanges } from "../lib/place.js";
 import { redraw } from "../lib/redraw.js";
 import { toast } from "../lib/toast.js";
 import { t } from "../text/text.js";
-import { give } from "./orders.js";
+
+/** The run whose form the reader is on their way to. */
+let awaited = "";
+
+/** @param {string} id  Of a task's first run. */
+export function reviseLink(id) {
+  const setOut = () => {
+    awaited = id;
+    redraw();
+  };
+  return html`<a class="button small" href=${linkToChanges(id)} @click=${setOut}>${icon("note")}${t.batch.orders.revise}</a>`;
+}
 
 export class Revision {
   #key;
@@ -32,6 +46,7 @@ export class Revision {
   /** @param {TaskRow} task */
   view(task) {
     const [{ text }, { written }] = [this.#draft, this.lines];
+    if (awaited === task.run_id) requestAnimationFrame(arrive);
     const edit = (/** @type {Event} */ event) => this.#keep({ text: typed(event) });
     const isReady = !this.#isSending && (text.trim() !== "" || written.length > 0);
     return html`<div class="reply revision">
@@ -66,6 +81,13 @@ export class Revision {
     sessionStorage.setItem(this.#key, JSON.stringify(draft));
     redraw();
   }
+}
+
+function arrive() {
+  awaited = "";
+  document.querySelector(".views")?.scrollIntoView();
+  // A phone's keyboard would cover the diff.
+  if (matchMedia("(hover: hover)").matches) document.getElementById("revision")?.focus({ preventScroll: true });
 }
 
 /** @param {TaskRow} task */

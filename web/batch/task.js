@@ -20,9 +20,11 @@ export function needsPerson({ needs, setback }) {
  * The state of whichever of its runs is at work or in need.
  * @param {TaskRow} task
  */
-export function stateOfTask({ runs, needs, landing }) {
+export function stateOfTask(task) {
+  const { runs, needs, landing } = task;
   const telling = runs.find(({ run_id, ended_at }) => !ended_at || run_id === needs?.run_id) ?? runs[0];
-  return landing || !telling ? "running" : stateOf(telling);
+  const state = landing || !telling ? "running" : stateOf(telling);
+  return state === "completed" && needsPerson(task) ? "waiting" : state;
 }
 
 /** @param {TaskRow} task */

@@ -7,8 +7,7 @@ import { hurryTasks, taskOf } from "../data/live.js";
 import { changedFiles } from "../diff/files.js";
 import { failure, notice } from "../lib/controls.js";
 import { html, nothing } from "../lib/lit.js";
-import { go, linkToRun } from "../lib/place.js";
-import { redrawNow } from "../lib/redraw.js";
+import { linkToRun } from "../lib/place.js";
 import { t } from "../text/text.js";
 import { allChanges } from "./code.js";
 
@@ -22,15 +21,9 @@ export function landingCard(run) {
   const { value: task, error } = taskOf(run) ?? {};
   if (error && !connection.lost) return failure(error, hurryTasks);
   if (!task) return nothing;
-  const startWriting = () => {
-    go({ view: "changes" });
-    redrawNow();
-    document.querySelector(".views")?.scrollIntoView();
-    document.getElementById("revision")?.focus({ preventScroll: true });
-  };
   return html`<section class="landing-card" aria-label=${t.batch.landing}>
     <div class="story">${taskStatus(task)}${followUps(task)}</div>
-    <div class="buttons">${taskButtons(task, startWriting)}</div>
+    <div class="buttons">${taskButtons(task)}</div>
   </section>`;
 }
 

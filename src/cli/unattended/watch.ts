@@ -130,7 +130,7 @@ class Watch {
     const board = new Board(this.#runs);
     for (const run of runs) this.#runs.set(run.id, run);
     for (const run of runs) board.note(headingOf(run, runs.length > 1));
-    if (dashboard) board.note(`Watch at ${dashboard}${runs.length === 1 ? `/#/runs/${runs[0]?.id}` : ""}`);
+    if (dashboard) board.note(`Watch at ${dashboard}${pageOf(runs)}`);
     const see = (run: Run, isQuiet = false): void => {
       this.#runs.set(run.id, run);
       board.update(run, isQuiet);
@@ -194,6 +194,12 @@ function canAsk(): boolean {
 
 function keyOf(run: string, { ticket, waitingSince }: Step): string {
   return `${run} ${ticket} ${waitingSince}`;
+}
+
+function pageOf([first, ...rest]: Run[]): string {
+  if (rest.length === 0) return `/#/runs/${first?.id}`;
+  const batch = first?.unattended?.batch?.id;
+  return batch && rest.every(({ unattended }) => unattended?.batch?.id === batch) ? `/#/batches/${batch}` : "";
 }
 
 function headingOf({ id, title, plan, unattended }: Run, isOneOfMany: boolean): string {

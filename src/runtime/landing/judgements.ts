@@ -22,6 +22,8 @@ const FRESH_MS = { proved: 600_000, other: 60_000 };
 interface Kept {
   /** What it is a judgement of. */
   subject: string;
+  /** A process that has let go of the change may have made evidence. */
+  handling: string;
   /** While it is made afresh, this is the one before. */
   value?: Judgement;
   staleAt: number;
@@ -54,10 +56,11 @@ export class Judgements {
   #keptFor(lineage: Lineage, tip: string | undefined): Kept {
     const { first, latest } = lineage;
     const subject = [latest.id, latest.ending?.at, latest.code?.final?.bareTree, tip].join();
+    const handling = [latest.carrier?.worker, first.landing?.last?.kind].join();
     const before = this.#kept.get(first.id);
-    if (before?.subject === subject && Date.now() < before.staleAt) return before;
+    if (before?.subject === subject && before.handling === handling && Date.now() < before.staleAt) return before;
     const kept: Kept = {
-      subject,
+      ...{ subject, handling },
       value: before?.subject === subject ? before.value : undefined,
       staleAt: Infinity,
       make: lazy(async () => {
