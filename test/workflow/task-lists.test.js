@@ -67,6 +67,11 @@ test("what is left out is named, with why", () => {
   ]);
   assert.deepEqual(bugs("issues.json", '[{"body":"a,title,url,b"}]'), ["a,title,url,b"]);
   assert.deepEqual(bugs("issues.json", "[]"), []);
+  assert.deepEqual(read("a.md", "- One\n\n<details>\n- Two\n</details>\n\n<!--\n- Three\n-->").leftOut, [
+    { place: "Line 3", as: "not in a list" },
+  ]);
+  const closed = JSON.stringify({ title: "Old", url: url(1), state: "CLOSED" });
+  assert.deepEqual(read("-", closed, { issue: { ...TEXT, type: "dict" } }).tasks, []);
 });
 
 test("an issue is its title and body, and keeps its number and address", () => {
@@ -128,6 +133,8 @@ test("a list that is broken, or could be read in two ways, is refused with the p
     ["a.json", '{"title": "A", "url": "javascript:alert(1)"}', /is no web address/],
     ["a.json", '{"title": "A", "number": "1, closes #2"}', /is no issue's number/],
     ["a.csv", "One,Ann\nTwo,Bo", /no header.*"bug" or "title"/],
+    ["a.csv", "Name,Type\nOne,Bug\nTwo,Chore", /no header/],
+    ["a.csv", "One,bug\nTwo,bug\nThree,chore", /no header/],
     ["a.csv", 'id,title\n1,"One\nmore"\n2,Two, too', /Line 4 of a.csv has more cells than the header/],
     ["a.csv", 'id,title\n1,"One\n2,Two', /Line 2 of a.csv is not valid CSV/],
     ["a.csv", "title,Title\nOne,Two", /two columns called "title"/],

@@ -41,7 +41,12 @@ export function markdownEntries(text: string): Entry[] {
 
   return treeOf(parser.parse(source, {})).flatMap((block) => {
     if (isList(block)) return block.inner.flatMap(entriesOf);
-    return PROSE.includes(block.type) ? { place: lineAt(block.from), leftOutAs: "not in a list" } : [];
+    // HTML takes in every line up to an empty one.
+    const hidesItems =
+      block.type === "html_block" &&
+      !lines[block.from]?.includes("<!--") &&
+      lines.slice(block.from, block.to).some(isListItem);
+    return hidesItems || PROSE.includes(block.type) ? { place: lineAt(block.from), leftOutAs: "not in a list" } : [];
   });
 }
 

@@ -58,9 +58,20 @@ function headersIn(text: string, inputs: string[]): Header[] {
   const namesTask = (cell: string): boolean => [...inputs, ...TEXT_FIELDS].includes(nameOf(cell, inputs) ?? "");
   const top = text.split("\n", LINES_TO_HEADER).join("\n");
   return DELIMITERS.flatMap((delimiter) => {
-    const row = rowsOf(top, delimiter, { isLenient: true }).find(({ cells }) => cells.some(namesTask));
-    return row ? { ...row, delimiter } : [];
+    const rows = rowsOf(top, delimiter, { isLenient: true });
+    const row = rows.find(({ cells }) => cells.some(namesTask));
+    return row && !isData(row, rows, namesTask) ? { ...row, delimiter } : [];
   }).sort((one, other) => one.index - other.index || other.cells.length - one.cells.length);
+}
+
+/** "Bug" and "Task" are also kinds of issue. Then a row as full stands above, or a different one has that word too. */
+function isData({ index, cells }: Row, rows: Row[], namesTask: (cell: string) => boolean): boolean {
+  const [column, filled] = [cells.findIndex(namesTask), cells.filter(Boolean).length];
+  return rows.some((other) =>
+    other.index < index
+      ? other.cells.filter(Boolean).length >= Math.max(filled, 2)
+      : other.cells[column] === cells[column] && other.cells.join() !== cells.join(),
+  );
 }
 
 /** The input or the issue's field that a column holds. Other columns are the list's own business. */

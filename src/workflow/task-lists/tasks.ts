@@ -105,6 +105,7 @@ function taskOfRecord(record: JsonObject, place: string, needs: Needs): ListedTa
   if (workflow.inputs[only]?.type === "dict" && !Object.hasOwn(record, only)) {
     // Any map will do as the value, so its `number` need not be an issue's.
     const isIssue = title !== undefined && /^https?:.*\/issues\/\d+$/.test(fieldOf(record, "url") ?? "");
+    if (isIssue && isClosed(record)) return "closed";
     return { inputs: { [only]: record }, ...(isIssue && { title, issue: issueIn(record, place) }) };
   }
   // What `--dry-run` prints can be filtered and given back.
