@@ -1,7 +1,7 @@
 // A proof's record travels as a Git note, under a ref of the commit's own, so that no two pushes clash.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { writeBlob } from "./entries.ts";
+import { readBlobs, writeBlob } from "./entries.ts";
 import { type Git, GitError } from "./git.ts";
 
 const NOTES = "refs/notes/stepgate";
@@ -18,6 +18,20 @@ export async function writeNote(git: Git, commit: string, text: string): Promise
   if ((await readNote(git, commit)) === text) return;
   const blob = await writeBlob(git, `${text}\n`);
   await git.run(["notes", "--ref", noteRefOf(commit), "add", "--force", "--reuse-message", blob, commit]);
+}
+
+/** The text of each note that the remote has. No ref is made, since one here says that its commit was pushed from here. */
+export async function fetchNotes(git: Git, remote: string): Promise<string[]> {
+  const listing = await git.text(["ls-remote", "--", remote, `${NOTES}/*`]);
+  const notes = [...listing.matchAll(/^(\w+)\t(\S+\/(\w+))$/gm)];
+  if (notes.length === 0) return [];
+  const options = ["--quiet", "--stdin", "--no-tags", "--no-write-fetch-head", "--refmap=", "--recurse-submodules=no"];
+  await git.run(["fetch", ...options, "--", remote], { input: notes.map(([, , ref]) => `${ref}\n`).join("") });
+  const texts = await readBlobs(
+    git,
+    notes.map(([, note, , commit]) => `${note}:${commit}`),
+  );
+  return texts.flatMap((text) => text?.toString() ?? []);
 }
 
 /** From within a hook, so it starts none. It keeps the terminal, where Git may ask for a password. */

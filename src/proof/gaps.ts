@@ -16,7 +16,7 @@ export type Gap =
   | { kind: "noPolicy"; file: string; cause: string }
   | { kind: "moreThanRun"; base?: string }
   | { kind: "unprovedEarlier"; commit: string; gaps: Gap[] }
-  | { kind: "otherProject"; file: string; folder: string }
+  | { kind: "otherProject"; folder: string; files: string[] }
   // Against a workflow that is required.
   | { kind: "otherWorkflow"; workflow: string; allowed: string[] }
   | { kind: "noWorkflow"; workflow: string; cause: string }

@@ -71,15 +71,16 @@ export interface Acceptance extends Decision {
 }
 
 /** What may leave the machine. A clone lacks the trees of the run's steps, so what they showed stays behind too. */
-export function recordOf(testimony: Testimony): Testimony {
-  const { steps, accepted, showings } = testimony;
+export function recordOf(testimony: Testimony, isSquash = false): Testimony {
+  const { steps, accepted, showings, patches, squashes = [] } = testimony;
   const edited = showings.map(({ tree, tests }) => ({
     tree,
     tests: tests.flatMap((test) => (test.edited ? { ...idOf(test), edited: test.edited } : [])),
   }));
   return {
     ...testimony,
-    // Those commits were judged before the record was made, and no clone has them once they are squashed.
+    // No clone can judge the commits that are squashed in, so the record speaks for them only if its proof has.
+    patches: patches.filter((patch) => isSquash || !squashes.includes(patch)),
     squashes: undefined,
     steps: steps.map(({ given, ...step }) => ({ ...step, given: given && { inputs: given.inputs } })),
     accepted: accepted && { ...accepted, reasons: undefined },

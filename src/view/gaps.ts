@@ -41,11 +41,11 @@ export function describeGap(gap: Gap): string {
       return `The commit has the files that the run ended on, but ${gap.base ? `on top of ${gap.base.slice(0, 12)} ` : ""}its change is not the run's.\nIt undoes or takes in other commits, and needs a run of its own.`;
     case "unprovedEarlier":
       return [
-        `The policy asks for a proof of the earlier commit ${gap.commit.slice(0, 12)} too, and that has none.`,
+        `It needs a proof of the earlier commit ${gap.commit.slice(0, 12)} too, and that has none.`,
         ...gap.gaps.map(describeGap),
       ].join("\n");
     case "otherProject":
-      return `The run worked in ${quote(gap.folder)}, and changed files that ${gap.file} has the policy for.`;
+      return `The run's checks are those of ${quote(gap.folder)}, but it also changed ${listNames(gap.files)}.\nThe policy asks for a run in a folder that holds the whole change.`;
     case "otherWorkflow":
       return `The run was of ${quote(gap.workflow)}, and did not have the gates of ${gap.allowed.map(quote).join(" or ")}.`;
     case "noWorkflow":

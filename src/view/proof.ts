@@ -4,6 +4,7 @@ import { type Json, mapStrings } from "../base/json.ts";
 import type { SandboxUsed } from "../checks/sandbox.ts";
 import type { FileChange } from "../engine/code.ts";
 import type { RunEvent } from "../engine/events.ts";
+import type { Plan } from "../engine/plan.ts";
 import type { Run } from "../engine/run.ts";
 import type { Commit } from "../git/changes.ts";
 import type { ListedTest } from "../proof/comparing.ts";
@@ -27,12 +28,16 @@ export interface Proof extends Judgement {
   earlier?: Commit[];
   /** Under a policy, the proofs of those. */
   rests?: Proof[];
+  /** They are squashed into this commit. */
+  isSquash?: boolean;
   /** The files that were changed with no run, as the policy allows. */
   exempt?: string[];
   /** Of the run that made the change, or else of the nearest. */
   testimony?: Testimony;
   /** Absent if it has been deleted, or only its record was read. */
   run?: Run;
+  /** Absent if only its record was read. */
+  plan?: Plan;
   /** The files in which the commit differs from the nearest run's end. */
   differing?: string[];
   /** The project's `test`. */
@@ -122,11 +127,11 @@ export function testsView(comparison: Comparison): TestsView {
 
 /** What `proof --from` reads elsewhere: a line for each run that the proof rests on, the latest first. */
 export function recordsOf(proof: Proof, hidden: Hidden): string[] {
-  const { testimony, exempt, run, rests = [] } = proof;
+  const { testimony, exempt, run, rests = [], isSquash } = proof;
   const own = { ...hidden, folders: [...hidden.folders, run?.repository?.worktree ?? ""] };
   return [
     ...(testimony && !exempt
-      ? [JSON.stringify(proofRecord(proofView({ ...proof, run: undefined }, []), testimony, own))]
+      ? [JSON.stringify(proofRecord(proofView({ ...proof, run: undefined }, []), recordOf(testimony, isSquash), own))]
       : []),
     ...rests.flatMap((each) => recordsOf(each, hidden)),
   ];
@@ -139,7 +144,7 @@ function proofRecord(
   hidden: Hidden,
 ): object {
   const named = TEST_KINDS.map((kind) => [kind, tests?.[kind].map(({ message: _, ...test }) => test)]);
-  const { outline, ...run } = recordOf({ ...testimony, trees: [...new Set([tree, ...testimony.trees])] });
+  const { outline, ...run } = { ...testimony, trees: [...new Set([tree, ...testimony.trees])] };
   const results = { tests: tests && { ...tests, ...Object.fromEntries(named) }, checks: told?.checks };
   return {
     ...{ proof_record: RECORD_FORMAT, commit, tree, base },

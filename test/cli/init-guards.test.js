@@ -78,6 +78,47 @@ describe("a guarded repository", { ...POSIX, concurrency: 2 }, () => {
     assert.equal(push(":two v1 main:same").status, 0);
   });
 
+  test("lets a teammate add to a branch, and GitHub merge main into it", async (t) => {
+    const table = await guarded(t);
+    const { branch, run, commit, push, sh, remote, project } = table;
+    branch("shared");
+    await run("strict", { "src/a": "1" });
+    push("shared");
+    const mate = shellIn(scratchProject({ env: { PATH: project.env.PATH } }));
+    mate(`git clone -q -b shared -c user.name=Mate -c user.email=mate@example.com "${remote}" .`);
+    const add = (file) => mate(`echo 1 > ${file}; git add ${file}; git commit -qm More; git push -q origin shared`);
+    mate(`stepgate ${HOOK.join(" ")}`);
+    add("README.md");
+    assert.throws(() => add("src/rider"), /This push is refused/);
+    assert.doesNotMatch(mate("git for-each-ref"), new RegExp(`notes/stepgate/${sh("git rev-parse shared")}`));
+
+    sh("git checkout -q main");
+    commit({ "docs/more": "1" });
+    sh("git checkout -q shared; git pull -q origin shared; git merge -q --no-edit main");
+    push("--no-verify main shared");
+    assert.match(runJob(table, "shared"), /^0 ### Proved/);
+  });
+
+  test("has a record speak for squashed commits only if its proof judged them", async (t) => {
+    const table = await guarded(t);
+    const { branch, run, commit, push, sh } = table;
+    branch("before");
+    const rider = commit({ "src/rider": "1" });
+    const made = await run("strict", { "src/a": "1" });
+    branch("alone");
+    sh(`git cherry-pick ${made}`);
+    assert.equal(push("alone").status, 0);
+    sh(`git cherry-pick ${rider}`);
+    push("--no-verify alone");
+    assert.match(runJob(table, "alone"), /^1 ### Not proved/);
+
+    branch("squashed");
+    for (const name of ["b", "c"]) await run("strict", { [`src/${name}`]: "1" });
+    sh("git reset -q --soft main; git commit -qm Both");
+    push("squashed");
+    assert.match(runJob(table, "squashed"), /^0 ### Proved/);
+  });
+
   for (const [what, proof] of [
     ["a policy", POLICY],
     ["no policy", undefined],

@@ -144,6 +144,42 @@ describe("a repository's policy", { ...POSIX, concurrency: 2 }, () => {
     assert.match((await proof("try")).missing[0], /app\/stepgate\.yaml does not load.*workflows/s);
   });
 
+  test("takes a subfolder's checks only for that folder's files", async (t) => {
+    const files = { ...FILES, "lib/stepgate.yaml": settings({ commands: { lint: "true" } }) };
+    const { branch, proof, run, project } = await team(t, files);
+    const gapsOf = async (files, folder) => {
+      branch("try");
+      await run("strict", files, { cwd: join(project.cwd, folder) });
+      return (await proof()).gaps;
+    };
+    assert.deepEqual(await gapsOf({ "lib/a": "1", "src/a": "1" }, "lib"), ["otherProject"]);
+    assert.deepEqual(await gapsOf({ "lib/a": "1", "README.md": "1" }, "lib"), []);
+    // This folder has no commands but the top's.
+    assert.deepEqual(await gapsOf({ "src/b": "1" }, "docs"), []);
+  });
+
+  test("takes a merge of the base for a rebase, unless it alters the work or fails a check", async (t) => {
+    const files = {
+      ...FILES,
+      "stepgate.yaml": settings({ commands: { lint: "test ! -f src/a -o ! -f src/clash" }, proof: POLICY }),
+    };
+    const { branch, commit, proof, run, sh } = await team(t, files);
+    branch("work");
+    await run("strict", { "src/a": "1" });
+    commit({ "docs/a": "1" });
+    const gapsAfter = async (files, more) => {
+      sh("git checkout -q main");
+      commit(files);
+      branch("merged", "work");
+      sh("git merge -q --no-commit main");
+      commit(more);
+      return (await proof()).gaps;
+    };
+    assert.deepEqual(await gapsAfter({ "src/b": "1" }), []);
+    assert.deepEqual(await gapsAfter({ "src/c": "1" }, { "src/sly": "1" }), ["otherCode"]);
+    assert.deepEqual(await gapsAfter({ "src/clash": "1" }), ["check"]);
+  });
+
   test("runs the base's commands, whatever the run had them stand for", async (t) => {
     const { branch, proof, run, write, cli } = await team(t);
     branch("cheat");
@@ -167,6 +203,16 @@ describe("a repository's policy", { ...POSIX, concurrency: 2 }, () => {
     const [second] = (await project.carry("run", "flow", "--agent", "scripted")).results;
     assert.deepEqual([first.proved, second.proved], [true, true]);
   });
+});
+
+test("a merge from main does not lend main's runs to a branch that had none", POSIX, async (t) => {
+  const { branch, commit, proof, run, sh } = await team(t, { ...FILES, "stepgate.yaml": settings({}) });
+  branch("by-hand");
+  commit({ "src/by-hand": "1" });
+  sh("git checkout -q main");
+  await run("strict", { "src/a": "1" });
+  sh("git checkout -q by-hand; git merge -q --no-edit main");
+  assert.equal((await proof()).proved, false);
 });
 
 describe("a new test command on main", { ...POSIX, concurrency: 2 }, () => {

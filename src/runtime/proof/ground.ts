@@ -27,6 +27,8 @@ export interface Ground {
   rules: Rules;
   /** The commits that need proofs of their own. */
   rests: string[];
+  /** The commit also takes in those that the run began on. */
+  isSquash?: boolean;
 }
 
 export async function groundOfRun(joining: Joining, match: Match): Promise<Ground | Gap> {
@@ -60,7 +62,7 @@ export async function groundOfRun(joining: Joining, match: Match): Promise<Groun
     const { began } = testimony;
     const before = start !== base && (await treeOf(git, start)) !== (await treeOf(git, base)) ? [start] : [];
     const squashed = isSquash && began && !(await isAncestor(git, began, ruling)) ? [began] : [];
-    return { base, start, ruling, rules, rests: [...before, ...squashed] };
+    return { base, start, ruling, rules, rests: [...before, ...squashed], isSquash };
   }
 }
 

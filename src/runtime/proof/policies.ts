@@ -18,11 +18,13 @@ export interface Rules {
   policies: FolderPolicy[];
   /** The files that it changes, if there are some and all of them are exempt. */
   exempt?: string[];
+  /** The files that a policy has, and does not exempt. */
+  guarded: string[];
   /** For files that do not load, which may hold a policy. */
   gaps: Gap[];
 }
 
-export const NO_RULES: Rules = { policies: [], gaps: [] };
+export const NO_RULES: Rules = { policies: [], guarded: [], gaps: [] };
 
 /** `ruling` is the commit whose files are read. A rename counts under both of its names. */
 export async function rulesOver(git: Git, ruling: string, from: string, to: string): Promise<Rules> {
@@ -38,28 +40,27 @@ export async function rulesOver(git: Git, ruling: string, from: string, to: stri
       gaps.push({ kind: "noPolicy", file: posix.join(folder, PROJECT_FILE), cause: messageOf(error) });
     }
   }
-  if (found.size === 0 || gaps.length > 0) return { policies: [], gaps };
+  if (found.size === 0 || gaps.length > 0) return { ...NO_RULES, gaps };
 
   // A policy that is a link can be edited under another name.
   const [before, after] = await Promise.all([from, to].map((commit) => projectFilesIn(git, commit, [...found.keys()])));
   const isEdited = (folder: string): boolean => String(before?.get(folder)) !== String(after?.get(folder));
   const exemptions = new Map([...found].map(([folder, { exempt }]) => [folder, exemptionOf(exempt, folder)]));
-  const [touched, needRuns] = [
-    new Set<string | undefined>(paths.length > 0 ? [] : [""]),
-    new Set<string | undefined>(),
-  ];
-  for (const path of paths) {
-    const folder = folderAndAbove(posix.dirname(path)).find((each) => found.has(each));
-    touched.add(folder);
-    if (folder === undefined || isEdited(folder) || !exemptions.get(folder)?.(path)) needRuns.add(folder);
-  }
-  const isExempt = paths.length > 0 && needRuns.size === 0;
+  const ownerOf = (path: string): string | undefined =>
+    folderAndAbove(posix.dirname(path)).find((each) => found.has(each));
+  const unexempt = paths.filter((path) => {
+    const folder = ownerOf(path);
+    return folder === undefined || isEdited(folder) || !exemptions.get(folder)?.(path);
+  });
+  const [touched, needRuns] = [new Set(paths.length > 0 ? paths.map(ownerOf) : [""]), new Set(unexempt.map(ownerOf))];
+  const guarded = unexempt.filter((path) => ownerOf(path) !== undefined);
+  const isExempt = paths.length > 0 && unexempt.length === 0;
   const policies = [...found.values()]
     .filter(({ folder }) => touched.has(folder))
     .map((policy) =>
       needRuns.size === 0 || needRuns.has(policy.folder) ? policy : { ...policy, workflows: undefined },
     );
-  return { policies, exempt: isExempt ? paths : undefined, gaps };
+  return { policies, exempt: isExempt ? paths : undefined, guarded, gaps };
 }
 
 async function projectFilesIn(git: Git, commit: string, folders: string[]): Promise<Map<string, Buffer>> {

@@ -3,10 +3,10 @@
 import { BLOCK_TYPES } from "../../blocks/registry.ts";
 import { NoEvidence } from "../../checks/lab.ts";
 import { sandboxIn } from "../../checks/sandbox.ts";
-import type { Plan } from "../../engine/plan.ts";
 import type { Run } from "../../engine/run.ts";
 import { summarize } from "../../engine/summary.ts";
-import { commitNamed, commitsUpTo, refNamed, treeOf, treeOrEmpty } from "../../git/changes.ts";
+import { commitNamed, commitsUpTo, refNamed, treeOf, treeOrEmpty, workMergedWith } from "../../git/changes.ts";
+import { pathsBetween } from "../../git/entries.ts";
 import { Git, GitError } from "../../git/git.ts";
 import { isAncestor } from "../../git/head.ts";
 import { usersFolderOf } from "../../git/repository.ts";
@@ -18,10 +18,10 @@ import type { Proof } from "../../view/proof.ts";
 import { Library } from "../../workflow/library.ts";
 import type { Workflow } from "../../workflow/workflow.ts";
 import { loadNamed, type Named } from "./base-project.ts";
-import { MOST_EARLIER, partingOf } from "./bases.ts";
+import { MOST_EARLIER, partingOf, rulingCommit } from "./bases.ts";
 import { groundOfExemption, groundOfRun, type Joining } from "./ground.ts";
 import { type Bench, labAt, placeOf } from "./labs.ts";
-import { type Requirement, requiredByBase, requiredHere } from "./requirements.ts";
+import { gapOfReach, type Requirement, requiredByBase, requiredHere } from "./requirements.ts";
 import { storedWitnesses } from "./sources.ts";
 import { type Match, type WitnessSource, witnessesOf } from "./witnesses.ts";
 
@@ -96,7 +96,23 @@ async function inquire(inquiry: Inquiry): Promise<Proof> {
     // A branch's own run says best why it has no proof.
     if (!nearest || (!isOfBranch(nearest) && isOfBranch(proof))) nearest = proof;
   }
+  const merged = await asMerge(inquiry, joining, tree);
+  if (merged?.gaps.length === 0) return merged;
+  if (merged && (!nearest || nearest.differing)) nearest = merged;
   return withoutRun(inquiry, joining, nearest ?? { commit, tree, gaps: [{ kind: "noRun" }], checks: [] });
+}
+
+/** A merge of proved work with its base counts as a rebase of it: the last run's checks must pass on the new tree. */
+async function asMerge(inquiry: Inquiry, joining: Joining, tree: string): Promise<Proof | undefined> {
+  const [{ git, commit, parting }, start] = [joining, joining.parting.fork];
+  const work = start && (await workMergedWith(git, commit, start));
+  if (!work) return undefined;
+  const before = await proveEarlier(inquiry, work.tip, await rulingCommit(git, parting, start, commit));
+  const { testimony, run, plan, gaps, earlier, rests, exempt } = before;
+  if (gaps.length > 0) return { commit, tree, gaps: gapsOfEarlier(before), checks: [] };
+  if (!testimony) return undefined;
+  const whole = { ...testimony, patches: [work.patch], squashes: undefined };
+  return { ...(await weigh(inquiry, joining, tree, { testimony: whole, run, plan, start })), earlier, rests, exempt };
 }
 
 /** The policy may exempt the change, or its last commit. That spares it a run, but not what a run of it has to show. */
@@ -128,26 +144,33 @@ async function proveEarlier(inquiry: Inquiry, commit: string, base: string | und
 
 async function weigh(inquiry: Inquiry, joining: Joining, tree: string, match: Match): Promise<Proof> {
   const [{ git, bench }, { commit }] = [inquiry, joining];
-  const { testimony, run, differing } = match;
-  const found = { commit, tree, testimony, run, differing, checks: [] };
+  const { testimony, run, plan, differing } = match;
+  const found = { commit, tree, testimony, run, plan, differing, checks: [] };
   const lacking = (...gaps: Gap[]): Proof => ({ ...found, gaps: [...gaps, ...testimony.gaps] });
   if (differing) return lacking({ kind: "otherCode" });
 
   const ground = await groundOfRun(joining, match);
   if ("kind" in ground) return lacking(ground);
-  const { base, start, ruling, rules } = ground;
+  const { base, start, ruling, rules, isSquash } = ground;
   if (rules.gaps.length > 0) return lacking(...rules.gaps);
   const of = { git, settings: bench.settings, testimony, base, ruling, policies: rules.policies };
-  const required = inquiry.isFromElsewhere
-    ? await requiredByBase(of, inquiry.workflows ?? [])
-    : await requiredHere(of, match.plan as Plan, inquiry.asked);
+  const required =
+    plan && !inquiry.isFromElsewhere
+      ? await requiredHere(of, plan, inquiry.asked)
+      : await requiredByBase(of, inquiry.workflows ?? []);
   if (Array.isArray(required)) return { ...lacking(...required), base };
+  const own = start && rules.guarded.length > 0 ? await pathsBetween(git, start, commit) : undefined;
+  const unreached = gapOfReach(
+    required,
+    rules.guarded.filter((file) => own?.has(file)),
+  );
+  if (unreached) return { ...lacking(unreached), base };
 
   const isOnBranch = start !== base && (await isAncestor(git, base, start));
   const earlier = isOnBranch && start ? await commitsUpTo(git, start, MOST_EARLIER, base) : [];
   const rests: Proof[] = [];
   for (const each of ground.rests) rests.push(await proveEarlier(inquiry, each, ruling));
-  const placed = { base, start, earlier, rests };
+  const placed = { base, start, earlier, rests, isSquash };
   const unproved = rests.find(({ gaps }) => gaps.length > 0);
   if (unproved) return { ...lacking(...gapsOfEarlier(unproved)), ...placed };
   const judged = await judgeOn(inquiry, match, required, { base, start: isOnBranch ? start : base, tree });

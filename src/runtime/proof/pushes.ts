@@ -3,20 +3,26 @@ import { parseJson, valueAt } from "../../base/parse-json.ts";
 import { commitNamed, defaultBranchOf, forkOf, treeOf } from "../../git/changes.ts";
 import type { Git } from "../../git/git.ts";
 import { isAncestor } from "../../git/head.ts";
-import { noteRefOf, readNote } from "../../git/notes.ts";
+import { fetchNotes, noteRefOf, readNote } from "../../git/notes.ts";
 import { CommandFailed } from "../../support/errors.ts";
 import type { Proof } from "../../view/proof.ts";
 import { parentOf } from "./bases.ts";
 import type { Bench } from "./labs.ts";
 import { attachRecord } from "./notes.ts";
 import { prove } from "./prove.ts";
-import type { WitnessSource } from "./witnesses.ts";
+import { witnessesIn } from "./sources.ts";
+import type { Witness, WitnessSource } from "./witnesses.ts";
 
 /** One line of what Git tells a pre-push hook. A commit is undefined where there is none, as for a deletion. */
 export interface Update {
   ref: string;
   commit?: string;
   theirs?: string;
+}
+
+interface Push {
+  remote: string;
+  updates: Update[];
 }
 
 export interface Verdict {
@@ -34,9 +40,29 @@ export function updatesIn(text: string): Update[] {
     .map(([commit, ref = "", theirs]) => ({ ref, commit: commitOf(commit), theirs: commitOf(theirs) }));
 }
 
-export async function judgePush(
+/** A push may rest on a teammate's runs. Only one that would be refused pays for fetching their records. */
+export async function judgePush(git: Git, push: Push, source: WitnessSource, bench: Bench): Promise<Verdict> {
+  const verdict = await judgeUpdates(git, push, source, bench);
+  if (verdict.refused.length === 0) return verdict;
+  const here = new Set(source.summaries.map(({ run_id }) => run_id));
+  const notes = await fetchNotes(git, push.remote).catch(() => []);
+  const theirs = notes.flatMap(recordsIn).filter(({ testimony }) => !here.has(testimony.run_id));
+  if (theirs.length === 0) return verdict;
+  return judgeUpdates(git, push, { ...source, others: [...source.others, ...theirs] }, bench);
+}
+
+/** A note that cannot be read, as from a later release, is no reason to stop another branch. */
+function recordsIn(note: string): Witness[] {
+  try {
+    return witnessesIn(note).others;
+  } catch {
+    return [];
+  }
+}
+
+async function judgeUpdates(
   git: Git,
-  { remote, updates }: { remote: string; updates: Update[] },
+  { remote, updates }: Push,
   source: WitnessSource,
   bench: Bench,
 ): Promise<Verdict> {

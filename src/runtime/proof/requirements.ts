@@ -13,7 +13,6 @@ import type { CleanSetup, Suite } from "../../proof/suite.ts";
 import type { Testimony } from "../../proof/testimony.ts";
 import { messageOf } from "../../support/errors.ts";
 import type { Settings } from "../../support/settings.ts";
-import { PROJECT_FILE } from "../../workflow/project-file.ts";
 import { isSuiteTrusted, isTrusted } from "../../workflow/trust.ts";
 import type { Workflow } from "../../workflow/workflow.ts";
 import { BaseProject, type Commands, folderAndAbove, type Named, planFor } from "./base-project.ts";
@@ -56,7 +55,7 @@ export async function requiredHere(of: Case, own: Plan, asked: Workflow[]): Prom
   const { git, settings, testimony, policies } = of;
   const cwd = join(git.root, testimony.folder);
   const named = await Promise.all(asked.map((workflow) => planFor(workflow, cwd, settings)));
-  const { met, gaps } = chooseAmong([...(await choicesOfPolicies(of)), named], of);
+  const { met, gaps } = chooseAmong([...(await choicesOfPolicies(of)), named], testimony);
   if (gaps.length > 0) return gaps;
 
   const base = await newsOfBase(of, policies.length > 0);
@@ -89,7 +88,7 @@ export async function requiredByBase(of: Case, asked: Named[]): Promise<Requirem
     const named = (goesByOwnName ? [{ name: testimony.workflow }] : asked).map((each) =>
       project.plan(each).catch(unreadable(Object.values(each).join())),
     );
-    const { met, gaps } = chooseAmong([...ofPolicies, await Promise.all(named)], of);
+    const { met, gaps } = chooseAmong([...ofPolicies, await Promise.all(named)], testimony);
     if (gaps.length > 0) return gaps;
 
     const commands = await project.commands();
@@ -109,6 +108,16 @@ export async function requiredByBase(of: Case, asked: Named[]): Promise<Requirem
   }).catch((error) => [unreadable(testimony.workflow)(error)]);
 }
 
+/** A check says nothing of the files outside the folder that it runs in. */
+export function gapOfReach({ demands, setup }: Requirement, files: string[]): Gap | undefined {
+  const suites = demands.tests && "test" in setup ? [setup.test] : [];
+  for (const { folder } of [...suites, ...demands.checks]) {
+    const outside = folder ? files.filter((file) => !file.startsWith(`${folder}/`)) : [];
+    if (outside.length > 0) return { kind: "otherProject", folder, files: outside };
+  }
+  return undefined;
+}
+
 function choicesOfPolicies({ git, settings, testimony, policies, ruling }: Case): Promise<Choice[][]> | [] {
   const naming = policies.filter(({ workflows }) => workflows);
   if (naming.length === 0) return [];
@@ -123,15 +132,8 @@ function choicesOfPolicies({ git, settings, testimony, policies, ruling }: Case)
 }
 
 /** The run must have had the gates of one workflow from each list. */
-function chooseAmong(lists: Choice[][], { testimony, policies }: Case): { met: Plan[]; gaps: Gap[] } {
-  const { workflow, outline, steps, folder } = testimony;
-  const met: Plan[] = [];
-  // Its tests would be those of another project.
-  const gaps: Gap[] = policies.flatMap(({ folder: theirs, workflows }) =>
-    !workflows || folderAndAbove(folder).includes(theirs) || folderAndAbove(theirs).includes(folder)
-      ? []
-      : { kind: "otherProject", file: posix.join(theirs, PROJECT_FILE), folder },
-  );
+function chooseAmong(lists: Choice[][], { workflow, outline, steps }: Testimony): { met: Plan[]; gaps: Gap[] } {
+  const [met, gaps] = [[] as Plan[], [] as Gap[]];
   for (const list of lists.filter(({ length }) => length > 0)) {
     const tried = list.map((choice) =>
       "steps" in choice

@@ -7,6 +7,7 @@ import { endingsOf, testimonyOf } from "../../engine/testimony.ts";
 import { type Commit, commitsUpTo, patchIdOf } from "../../git/changes.ts";
 import { diffTrees } from "../../git/entries.ts";
 import type { Git } from "../../git/git.ts";
+import { isAncestor } from "../../git/head.ts";
 import type { Testimony } from "../../proof/testimony.ts";
 import { isInside } from "../../support/paths.ts";
 import { folderFromTop } from "./own-evidence.ts";
@@ -46,7 +47,7 @@ export interface Match extends Witness {
 
 /** Those that made the change come first, the likeliest of them foremost. Then comes the nearest other, if there is one. */
 export async function* witnessesOf(git: Git, subject: Subject, source: WitnessSource): AsyncGenerator<Match> {
-  const { commit, tree, ref } = subject;
+  const { commit, tree, ref, fork } = subject;
   const { summaries, others } = source;
   const history = await commitsUpTo(git, commit, SEARCHED_COMMITS);
   const named = [
@@ -81,6 +82,8 @@ export async function* witnessesOf(git: Git, subject: Subject, source: WitnessSo
   for (const start of known.size > 0 ? startsOf(history, subject) : []) {
     const patch = await patchIdOf(git, start, commit);
     if (!patch || !known.has(patch)) continue;
+    // Seen from before a merge of the base, the base's own changes would pass for the branch's.
+    if (fork && fork !== commit && !(await isAncestor(git, fork, start))) continue;
     for (const witness of [...(await loaded(({ patches }) => patches?.includes(patch))), ...others])
       if (witness.testimony.patches.includes(patch) && !hasTree(witness.testimony)) yield { ...witness, start };
   }
