@@ -1,7 +1,7 @@
 // `stepgate show`.
 import { asText } from "../base/json.ts";
 import { clip } from "../base/text.ts";
-import { standingOf } from "../engine/declining.ts";
+import { statusAsTold } from "../engine/declining.ts";
 import { describeHold } from "../engine/guidance.ts";
 import { awaitsApproval, isVerified, labelOfItem, type Run, type Step, type Work } from "../engine/run.ts";
 import { progressOf, summarize } from "../engine/summary.ts";
@@ -43,7 +43,7 @@ async function printRun(runtime: Runtime, run: Run, interrupted: boolean): Promi
   const { history } = attempts;
   const { done, total } = progressOf(run);
   print(`${run.plan.name}${run.title ? `: ${run.title}` : ""}`);
-  print(`${run.id}, ${interrupted ? "interrupted" : standingOf(run)}, ${done} of ${total} steps, in ${run.cwd}`);
+  print(`${run.id}, ${interrupted ? "interrupted" : statusAsTold(run)}, ${done} of ${total} steps, in ${run.cwd}`);
   if (run.ending?.reason) print(run.ending.reason);
   for (const note of [...warningsOf(run), ...restoreNotes(run, history)]) print(note);
   const between = changedBetweenSteps(history);

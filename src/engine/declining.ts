@@ -40,8 +40,7 @@ export function decline(draft: Draft, { plan }: Step, { output }: Report): void 
   endRun(draft, "cancelled", { by: AGENT, declined: true, step: plan.id, reason: asText(output).trim() });
 }
 
-/** Its status, as a person is told it. */
-export function standingOf(run: Run): RunStatus | "declined" {
+export function statusAsTold(run: Run): RunStatus | "declined" {
   return run.ending?.declined ? "declined" : statusOf(run);
 }
 

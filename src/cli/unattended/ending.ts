@@ -2,7 +2,7 @@
 
 import { clip, headlineOf } from "../../base/text.ts";
 import { describeCost } from "../../engine/amounts.ts";
-import { leavesChanges, standingOf } from "../../engine/declining.ts";
+import { leavesChanges, statusAsTold } from "../../engine/declining.ts";
 import { describeHold } from "../../engine/guidance.ts";
 import { activeSteps, type Run, type Step, statusOf, stepsOfStages } from "../../engine/run.ts";
 import { findTarget } from "../../engine/targets.ts";
@@ -38,7 +38,7 @@ export function whatNext(run: Run, proof: ProofView | undefined): string {
   const { title, plan, startedAt, ending, spent } = run;
   const status = statusOf(run);
   const facts = [
-    status === "running" ? "stopped" : standingOf(run),
+    status === "running" ? "stopped" : statusAsTold(run),
     startedAt && ending && duration(Date.parse(ending.at) - Date.parse(startedAt)),
     describeCost(spent),
   ];
