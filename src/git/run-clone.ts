@@ -66,8 +66,7 @@ export async function makeClone(source: Source, wanted: Wanted, supervision?: Su
     const file = join(name.endsWith("checkout") ? ownFolderOf(source) : gitFolder, name);
     if (existsSync(file)) write(name, readFileSync(file, "utf8"));
   }
-  mkdirSync(join(top, ".git", "info"), { recursive: true });
-  appendFileSync(join(top, ".git", "info", "exclude"), `\n${CACHE_FOLDER}/\n`);
+  exclude(top, [`${CACHE_FOLDER}/`]);
   // The include comes first, so that whatever is set in the clone wins.
   const config = join(top, ".git", "config");
   write("config", asConfig([["include.path", "stepgate/config"]]) + readFileSync(config, "utf8"));
@@ -92,6 +91,12 @@ export async function refreshClone(git: Git, source: Source, branch: string): Pr
     // No run needs them, so an agent's branch that is in the way of one must not stop it.
     followRefs(git, new Git(source.gitFolder, source.env), branch).catch(() => {}),
   ]);
+}
+
+/** Has a clone ignore more than its user's repository does. */
+export function exclude(top: string, patterns: string[]): void {
+  mkdirSync(join(top, ".git", "info"), { recursive: true });
+  appendFileSync(join(top, ".git", "info", "exclude"), patterns.map((pattern) => `\n${pattern}\n`).join(""));
 }
 
 /** The user's refs as they were last brought, by name. */

@@ -17,12 +17,14 @@ export async function listUntracked(git: Git, globs: string[], flags: string[] =
   return splitFields(await git.run(listing, { asUser: true }));
 }
 
-/** Copies the ignored files that match, which no checkout brings. */
-export async function copyIgnored(git: Git, globs: string[], to: string): Promise<void> {
-  for (const path of await listIgnored(git, globs)) {
+/** Copies the ignored files that match, which no checkout brings, and gives their paths. */
+export async function copyIgnored(git: Git, globs: string[], to: string): Promise<string[]> {
+  const paths = await listIgnored(git, globs);
+  for (const path of paths) {
     await rm(join(to, path), { recursive: true, force: true });
     await cp(join(git.root, path), join(to, path), { recursive: true, verbatimSymlinks: true });
   }
+  return paths;
 }
 
 /** The tops of all of a repository's worktrees, as its Git folder names them. */

@@ -3,16 +3,17 @@ import { isAbsolute, posix } from "node:path";
 import { listNames } from "../base/text.ts";
 import type { Git } from "../git/git.ts";
 import { hooksFolderOf } from "../git/hooks.ts";
+import { ignoredNow } from "../git/ignore-rules.ts";
 import { foldersAbove } from "../git/names.ts";
-import { sourceOfSubmodule } from "../git/run-clone.ts";
+import { exclude, sourceOfSubmodule } from "../git/run-clone.ts";
 import { submodulesIn } from "../git/submodules.ts";
-import { listUntracked } from "../git/worktrees.ts";
+import { copyIgnored, listUntracked } from "../git/worktrees.ts";
 import { relativeWithSlashes } from "../support/paths.ts";
 
 const OF_CLIENTS = [
-  ".claude/**",
-  ".codex/**",
-  ".agents/**",
+  ".claude",
+  ".codex",
+  ".agents",
   ".mcp.json",
   "CLAUDE.md",
   "CLAUDE.local.md",
@@ -20,8 +21,18 @@ const OF_CLIENTS = [
   "AGENTS.override.md",
 ];
 
+/** They may hold keys, and the rule that ignores them need not be in the clone's commit. */
+export async function bringTooling(checkout: Git, folder: string, clone: Git): Promise<void> {
+  const paths = await copyIgnored(checkout, await toolingGlobs(checkout, folder), clone.root);
+  const ignored = new Set(paths.length > 0 ? await ignoredNow(clone, paths) : []);
+  exclude(
+    clone.root,
+    paths.flatMap((path) => (ignored.has(path) ? [] : `/${literal(path)}`)),
+  );
+}
+
 /** The clients' project settings, at the top and in each folder down to the run's, and a folder of hooks such as husky's. */
-export async function toolingGlobs(checkout: Git, folder: string): Promise<string[]> {
+async function toolingGlobs(checkout: Git, folder: string): Promise<string[]> {
   const folders = foldersAbove(posix.join(folder, "-"));
   const hooks = relativeWithSlashes(checkout.root, await hooksFolderOf(checkout)) || ".";
   const isInside = !isAbsolute(hooks) && !/^(\.\.?|\.git)(\/|$)/.test(hooks);

@@ -26,7 +26,7 @@ import { checkedOutSubmodules } from "../git/submodules.ts";
 import { copyIgnored, forgetWorktree, uncommittedIn, worktreesOf } from "../git/worktrees.ts";
 import { relativeWithSlashes } from "../support/paths.ts";
 import type { Settings } from "../support/settings.ts";
-import { toolingGlobs } from "./brought.ts";
+import { bringTooling } from "./brought.ts";
 import { glance, ownFolderOf } from "./files.ts";
 import { setFiles } from "./restore.ts";
 
@@ -42,14 +42,16 @@ export async function ensureFolder(run: Run, settings: Settings, supervision?: S
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   const top = mkdtempSync(draftsOf(path));
   try {
-    await makeClone(source, { top, branch, commit: last?.head ?? base, tree: last?.tree }, supervision);
+    // The branch must not take on a commit that an agent had only checked out.
+    const isOnBranch = (last?.branch ?? branch) === branch;
+    await makeClone(
+      source,
+      { top, branch: isOnBranch ? branch : undefined, commit: last?.head ?? base, tree: last?.tree },
+      supervision,
+    );
     if (last) await setFiles(new Git(top, env), await takeCheckpoint(new Git(top, env), {}), last);
     if (existsSync(checkout)) {
-      await copyIgnored(
-        new Git(checkout, env),
-        await toolingGlobs(new Git(checkout, env), relativeWithSlashes(path, run.cwd)),
-        top,
-      );
+      await bringTooling(new Git(checkout, env), relativeWithSlashes(path, run.cwd), new Git(top, env));
       await copyIgnored(new Git(join(checkout, copy.folder), env), copy.globs, join(top, copy.folder));
     }
     writeFileSync(noteOf(top, UNPREPARED), "");

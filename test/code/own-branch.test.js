@@ -40,6 +40,16 @@ describe("a run's branch", { ...POSIX, concurrency: 2 }, () => {
     });
   }
 
+  test("work that conflicts with it waits where it is, even once the folder has been made again", async () => {
+    const project = projectWith({ workflow: TWO_COMMITS, shell: "git checkout main; echo other > first.txt" });
+    const { id, code, results } = await project.carry(...RUN);
+    const [{ cwd, branch }] = results;
+    project.shell(`rm -rf '${cwd}'`);
+    await project.cli("approve", id, "edit");
+    assert.deepEqual([code, (await project.carry("resume", id, "--no-wait")).code], [3, 3]);
+    assert.deepEqual([logOf(project, branch), project.shell(`cat '${cwd}/first.txt'`)], ["First", "other"]);
+  });
+
   test("a checkout that has it is moved forward, unless the user's work is in the way", async () => {
     const project = await waiting();
     project.shell(`git checkout -q ${project.branch}; echo mine > new.txt; echo mine >> first.txt`);

@@ -45,8 +45,8 @@ describe("a run's clone", { ...POSIX, concurrency: 2 }, () => {
 
   test("ignored hooks and client settings are brought, and those that cannot be are named", async () => {
     const project = projectWith({
-      files: { ".gitignore": ".claude/\n" },
-      setUp: `mkdir -p .husky/_ .claude/worktrees/x; echo '*' > .husky/_/.gitignore; git config core.hooksPath .husky/_
+      shell: "echo new > new.txt; git add -A",
+      setUp: `echo .claude > .gitignore; mkdir -p .husky/_ .claude/worktrees/x; echo '*' > .husky/_/.gitignore; git config core.hooksPath .husky/_
         ${hook('echo Hooked: yes >> "$1"', ".husky/_/commit-msg")}
         touch .claude/settings.local.json .claude/worktrees/x/big AGENTS.md`,
     });
@@ -56,6 +56,7 @@ describe("a run's clone", { ...POSIX, concurrency: 2 }, () => {
       [readdirSync(join(cwd, ".claude")), filesOn(project, branch)],
       [["settings.local.json"], "new.txt"],
     );
+    assert.equal(project.shell(`git -C '${cwd}' status --short`), "");
     assert.match(stderr, /^Runs do not have .* neither committed nor ignored: "AGENTS.md"/m);
   });
 
