@@ -76,6 +76,7 @@ async function landBatch(random, counts, kills, database) {
   return {
     ...{ results, errors, own: own.filter(Boolean), tasks: Object.keys(PLAYS) },
     tips: await tipsOf(project),
+    files: shell("git ls-tree -r --name-only main").split("\n"),
     subjects: shell("git log --format=%s main").split("\n"),
     status: shell("git status --porcelain; git stash list; cat notes.txt untracked.txt"),
     leftovers: await endLeftovers(project.home, project.cwd, project.env.TMPDIR),

@@ -2,7 +2,7 @@
 import type { LandingCommand } from "./commands.ts";
 import type { LandingFact } from "./events.ts";
 import { type Refusal, refuse } from "./refusal.ts";
-import { type Landing, type Owner, type Run, statusOf } from "./run.ts";
+import { type Instant, type Landing, type Owner, type Run, statusOf } from "./run.ts";
 
 export const INTERRUPTED = { kind: "setAside", reason: "It was interrupted. Run the command again." } as const;
 
@@ -18,16 +18,16 @@ export function decideLanding(run: Run, command: LandingCommand): LandingFact[] 
   return [{ ...command, type: "landingClaimed" }];
 }
 
-export function evolveLanding(landing: Landing | undefined, event: LandingFact): Landing {
+export function evolveLanding(landing: Landing | undefined, event: LandingFact & { at: Instant }): Landing {
   if (event.type === "landingClaimed") {
     const { goal, by, owner } = event;
     return { ...landing, claim: { goal, by, owner } };
   }
-  const { goal, outcome } = event;
+  const { goal, outcome, at } = event;
   const url = (outcome.kind === "pushed" && outcome.url) || landing?.url;
-  // A later request that came to nothing does not take a landing back.
-  const stands = landing?.last?.kind === "landed" && outcome.kind !== "landed";
-  return { url, last: stands ? landing.last : { ...outcome, goal } };
+  // Only another landing can find that the change is not there after all.
+  const stands = landing?.last?.kind === "landed" && goal !== "land";
+  return { url, last: stands ? landing.last : { ...outcome, goal, at } };
 }
 
 /** A run that is opened again has another change to land, and its claim has gone. */

@@ -103,6 +103,8 @@ export interface Check {
   message?: string;
   /** It is true only for a while, so no proof asks for it. */
   lasting?: false;
+  /** In a follow-up: the output of the step that it comes from, which it reads in place of its own step's. */
+  output?: string;
 }
 
 /** A glob, or the project's list of that name. Those are filled in when the run starts, with their folder. */

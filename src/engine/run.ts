@@ -148,7 +148,7 @@ export interface Run extends Origin {
 /** What has become of a completed run's change. The first run keeps it for all its follow-ups. */
 export interface Landing {
   claim?: LandingClaim;
-  last?: LandingOutcome & { goal: LandingGoal };
+  last?: LandingOutcome & { goal: LandingGoal; at: Instant };
   /** Of its pull request. */
   url?: string;
 }

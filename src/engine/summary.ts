@@ -64,7 +64,7 @@ export interface RunSummary {
   git_folder?: string;
   /** The first run of the change that it follows up. */
   follows?: string;
-  landed?: true;
+  landed_at?: Instant;
 }
 
 export interface Progress {
@@ -130,7 +130,7 @@ export function summarize(run: Run): RunSummary {
     batch: run.unattended?.batch?.id,
     git_folder: run.repository?.gitFolder,
     follows: run.follows?.first,
-    landed: run.landing?.last?.kind === "landed" || undefined,
+    landed_at: run.landing?.last?.kind === "landed" ? run.landing.last.at : undefined,
     branch: run.unattended?.worktree?.branch,
   };
 }

@@ -7,7 +7,7 @@ import type { Change } from "../proof/chain.ts";
 import { statOf } from "./disk.ts";
 import { diffTrees, MODE } from "./entries.ts";
 import { Git, GitError } from "./git.ts";
-import { operationUnderWay, tipOf } from "./head.ts";
+import { headOf, isAncestor, operationUnderWay, tipOf } from "./head.ts";
 import { commonFolderOf, gitFolderOf } from "./repository.ts";
 import { checkoutOf, uncommittedIn } from "./worktrees.ts";
 
@@ -36,6 +36,7 @@ export async function fastForward(git: Git, move: Move, why: string): Promise<bo
   if (checkout) await refuseWorkInTheWay(there, move);
   writeFileSync(noteOf(git), JSON.stringify({ ...move, checkout, at: Date.now() } satisfies Note), { flush: true });
   try {
+    if (checkout && (await headOf(there)).branch !== branch) return false;
     await (checkout
       ? mergeForward(there, branch, to)
       : there.run(["update-ref", "-m", why, `refs/heads/${branch}`, to, from]));
@@ -47,7 +48,8 @@ export async function fastForward(git: Git, move: Move, why: string): Promise<bo
   } finally {
     rmSync(noteOf(git), { force: true });
   }
-  return true;
+  if (await isAncestor(git, to, `refs/heads/${branch}`)) return true;
+  throw new GitError(`${checkout} was switched to another branch just as ${branch} was to move, so that one has moved instead, from ${from.slice(0, 12)}.`);
 }
 
 /** In a checkout that has the branch. None of the user's settings may make it anything but a fast-forward. */

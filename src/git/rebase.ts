@@ -1,7 +1,7 @@
 // Puts a change on another commit, with no folder and no index. No branch moves here.
-import { commitsUpTo, patchIdOf, treeOf } from "./changes.ts";
+import { commitsUpTo, treeOf } from "./changes.ts";
 import { commitTree } from "./commit.ts";
-import { pathsBetween } from "./entries.ts";
+import { diffTrees, MODE, pathsBetween } from "./entries.ts";
 import { Git, GitError, type Supervision } from "./git.ts";
 import { splitFields } from "./names.ts";
 
@@ -61,20 +61,16 @@ export async function rebase(
   return (await treeOf(git, tip)) === merged ? tip : copyOf(git, commits, merged, onto, supervision);
 }
 
-/** The commit of `branch` that has made this change, rebased or squashed. Later ones may have undone it. */
+/** The first commit of `branch` to which this change adds nothing, however it came there. Later ones may have undone it. */
 export async function commitWithChange(git: Git, span: Span, branch: string): Promise<string | undefined> {
-  const { start, tip } = span;
-  const input = [branch, `^${start}`, "--", ...(await pathsBetween(git, start, tip))].join("\n");
-  const listed = await git.text(["rev-list", "--stdin", "--no-merges", "--parents", "-n", MOST_SEARCHED], { input });
-  const byPatch = new Map<string | undefined, string>();
-  for (const [commit = "", parent] of listed.split("\n").map((line) => line.split(" ")))
-    if (parent) byPatch.set(await patchIdOf(git, `${commit}^`, commit), commit);
-  if (byPatch.size === 0) return undefined;
-  const squashed = byPatch.get(await patchIdOf(git, start, tip));
-  if (squashed) return squashed;
-  const copies = [];
-  for (const commit of await commitsOf(git, span)) copies.push(byPatch.get(await patchIdOf(git, `${commit}^`, commit)));
-  return copies.every(Boolean) ? copies.at(-1) : undefined;
+  const paths = await pathsBetween(git, span.start, span.tip);
+  const input = [branch, `^${span.start}`, "--", ...paths].join("\n");
+  const listed = paths.size > 0 ? await git.text(["log", "--stdin", "--reverse", "--format=%H %T", "-n", MOST_SEARCHED], { input }) : "";
+  for (const [commit = "", own] of listed.split("\n").filter(Boolean).map((line) => line.split(" "))) {
+    const { tree, conflicts } = await mergeOnto(git, span, commit);
+    if (tree === own && conflicts.length === 0) return commit;
+  }
+  return undefined;
 }
 
 /** Oldest first. */
@@ -83,8 +79,9 @@ export async function messagesOf(git: Git, span: Span): Promise<string[]> {
 }
 
 /** A shell line that gives a folder and its index exactly these files, and leaves `HEAD` where it is. */
-export function lineToCheckOut(tree: string): string {
-  return `git read-tree -u --reset ${tree}`;
+export async function lineToCheckOut(git: Git, head: string, tree: string): Promise<string> {
+  const movesSubmodule = (await diffTrees(git, head, tree)).some(({ after }) => after?.mode === MODE.submodule);
+  return `git read-tree -u --reset ${tree}${movesSubmodule ? " && git submodule update --init --recursive --checkout" : ""}`;
 }
 
 /** A shell line that succeeds if any file still has one of these markers. */

@@ -2,30 +2,40 @@
 import { listNames } from "../base/text.ts";
 import { Git, GitError } from "./git.ts";
 
-/** The one that the branch follows, or else `origin`, or else the only one. */
-export async function remoteOf(git: Git, branch: string): Promise<{ name: string; url: string }> {
-  const all = (await git.text(["remote"])).split("\n").filter(Boolean);
-  const followed = await git.ask(["config", `branch.${branch}.remote`]);
-  const name = [followed, "origin"].find((each) => each && all.includes(each)) ?? (all.length === 1 && all[0]);
-  if (name) return { name, url: await git.text(["remote", "get-url", name]) };
-  throw new GitError(
-    all.length === 0
-      ? "The repository has no remote. Add one with git remote add."
-      : `${branch} follows none of the remotes ${listNames(all)}. Choose one with git branch --set-upstream-to.`,
-  );
+const ON_HOST = /^(?:\w+:\/\/[^/]+\/|[^/:]{2,}:)([\w.-]+\/[\w.-]+?)(?:\.git)?\/?$/;
+
+export interface Remote {
+  name: string;
+  /** As `OWNER/NAME`, if it is on a host. */
+  repository?: string;
 }
 
-/** Gives the remote's tip of each of these branches that it has. */
-export async function fetchBranches(git: Git, remote: string, branches: string[]): Promise<Map<string, string>> {
-  const listing = await unprompted(git).text(["ls-remote", remote, ...branches.map((name) => `refs/heads/${name}`)]);
-  const there = branches.filter((name) => listing.split("\n").some((line) => line.endsWith(`\trefs/heads/${name}`)));
-  const copyOf = (name: string): string => `refs/remotes/${remote}/${name}`;
-  const refspecs = there.map((name) => `+refs/heads/${name}:${copyOf(name)}`);
-  if (there.length > 0)
-    await unprompted(git).run(["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", remote, ...refspecs]);
-  const tips = new Map<string, string>();
-  for (const name of there) tips.set(name, await git.text(["rev-parse", "--verify", copyOf(name)]));
-  return tips;
+/** The remote that has the branch, and the one that the user pushes to, which may be their fork. */
+export async function remotesOf(git: Git, branch: string): Promise<{ upstream: Remote; own: Remote }> {
+  const all = (await git.text(["remote"])).split("\n").filter(Boolean);
+  const named = async (...keys: string[]): Promise<string | undefined> =>
+    (await Promise.all(keys.map((key) => git.ask(["config", key])))).find((name) => name && all.includes(name));
+  const upstream = (await named(`branch.${branch}.remote`)) ?? all.find((name) => name === "origin" || all.length === 1);
+  if (!upstream)
+    throw new GitError(
+      all.length === 0
+        ? "The repository has no remote. Add one with git remote add."
+        : `${branch} follows none of the remotes ${listNames(all)}. Choose one with git branch --set-upstream-to.`,
+    );
+  const own = (await named(`branch.${branch}.pushRemote`, "remote.pushDefault")) ?? upstream;
+  const described = async (name: string): Promise<Remote> => ({
+    name,
+    repository: ON_HOST.exec((await git.ask(["config", `remote.${name}.url`])) ?? "")?.[1],
+  });
+  return { upstream: await described(upstream), own: await described(own) };
+}
+
+/** Gives its tip, or undefined if the remote has no such branch. */
+export async function fetchBranch(git: Git, remote: string, branch: string): Promise<string | undefined> {
+  const [ref, copy] = [`refs/heads/${branch}`, `refs/remotes/${remote}/${branch}`];
+  if (!(await unprompted(git).text(["ls-remote", remote, ref]))) return undefined;
+  await unprompted(git).run(["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", remote, `+${ref}:${copy}`]);
+  return git.text(["rev-parse", "--verify", copy]);
 }
 
 export interface Push {

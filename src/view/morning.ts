@@ -42,6 +42,7 @@ export function morningRow(morning: Morning, isAlive: IsAlive): MorningRow {
   const { declined, reason, issue, follows, branch } = summary;
   const { claim, last, url } = (run.phase === "completed" && first.landing) || {};
   const landing = claim && isAlive(claim.owner) ? claim.goal : undefined;
+  const isOvertaken = run.phase === "failed" && first.landing?.last?.kind === "landed";
   return {
     ...runRow(summary, isAlive),
     ...{ declined, reason, issue, follows, landing, pull_request: url },
@@ -50,7 +51,7 @@ export function morningRow(morning: Morning, isAlive: IsAlive): MorningRow {
     proof: standing.state === "unfinished" ? undefined : standing.state,
     tests_shown: ("tests" in standing && standing.tests?.shown.length) || 0,
     cost: costView(run.spent),
-    needs: (!landing && (needOfRun(run, summary, isAlive) ?? needOfChange(morning))) || null,
+    needs: (!landing && !isOvertaken && (needOfRun(run, summary, isAlive) ?? needOfChange(morning))) || null,
     landed: last?.kind === "landed" ? { onto: last.onto, commit: last.commit } : undefined,
   };
 }
@@ -69,7 +70,7 @@ function needOfWork({ plan, question, obstacle }: Work): Need {
 
 /** Only the first run of a change says what the change needs. */
 function needOfChange({ run, first, underWay, standing }: Morning): Need | undefined {
-  const last = run.landing?.last;
+  const last = first.landing?.last;
   if (run.id !== first.id || underWay || !run.unattended?.worktree || last?.kind === "landed") return undefined;
   if (!("missing" in standing)) return undefined;
   if (last?.kind === "setAside" && last.goal !== "revise")

@@ -10,13 +10,13 @@ const [BEGIN, END] = ["<!-- stepgate -->", "<!-- /stepgate -->"];
 /** Together they stay under GitHub's 65,536 characters. */
 const [LONGEST_DESCRIPTION, LONGEST_PROOF] = [20_000, 40_000];
 
-/** `runs` are the first and its follow-ups. */
-export function pullRequestBody(runs: Run[], proof: ProofView, remoteUrl: string, hidden: Hidden): string {
+/** `runs` are the first and its follow-ups. `repository` is the pull request's, if it is known. */
+export function pullRequestBody(runs: Run[], proof: ProofView, repository: string | undefined, hidden: Hidden): string {
   const told = runs
     .filter(({ phase, follows }, at) => phase === "completed" && (at === 0 || follows?.comment))
     .map((run) => [run.follows?.comment && `**Revised for:** ${plain(run.follows.comment)}`, descriptionBy(run)]);
   const parts = [
-    closing(runs[0]?.issue, remoteUrl),
+    closing(runs[0]?.issue, repository),
     // The proof goes before an agent's words, which could leave a comment or a fence open and hide it.
     clip(proofMarkdown(forOthers(proof, hidden)), LONGEST_PROOF),
     "### Description",
@@ -41,9 +41,8 @@ function descriptionBy({ steps }: Run): string {
 }
 
 /** A bare number would close an issue of the pull request's own repository, which need not be the one that was meant. */
-function closing({ number, url = "" }: Origin["issue"] = {}, remoteUrl: string): string {
+function closing({ number, url = "" }: Origin["issue"] = {}, own?: string): string {
   const [, repository = "", inUrl] = /^https?:\/\/[^/]+\/([\w.-]+\/[\w.-]+)\/issues\/(\d+)$/.exec(url) ?? [];
-  const [, own] = /^(?:\w+:\/\/[^/]+\/|[^/:]{2,}:)([\w.-]+\/[\w.-]+?)(?:\.git)?\/?$/.exec(remoteUrl) ?? [];
   const where = own && own.toLowerCase() !== repository.toLowerCase() ? repository : "";
   return (number ?? inUrl) === undefined ? "" : `Closes ${where}#${number ?? inUrl}`;
 }

@@ -2,10 +2,11 @@
 import { asText } from "../base/json.ts";
 import { clip, quote } from "../base/text.ts";
 import { outputOf } from "../engine/loops.ts";
-import type { Check, Plan, PlanStep } from "../engine/plan.ts";
+import { type Check, isGated, type Plan, type PlanStep } from "../engine/plan.ts";
 import { findStep, type Run, type Step } from "../engine/run.ts";
 import { findRouted } from "../engine/targets.ts";
 import { lastChecked, reviewsIn } from "../engine/testimony.ts";
+import { shellWord } from "../support/shell-word.ts";
 
 const WORK = "revise";
 const LONGEST_QUOTATION = 60_000;
@@ -74,15 +75,18 @@ interface Closing {
   needsApproval: boolean;
 }
 
-/** A reviewer may well ask for a protected file to change, such as a test. So a person's approval stands in for `protect`. */
+/**
+ * A person's approval stands in for `protect`, since a reviewer may well ask for a test to change. It also stands in for
+ * any gate that the run jumped over, since the follow-up's review may call for that one.
+ */
 function closingOf(run: Run): Closing {
-  const done = run.steps.filter(({ status }) => status === "completed");
-  const sinceCode = done.slice(done.findIndex(({ changes }) => changes?.files.length));
+  const ahead = run.steps.slice(run.steps.findIndex(({ changes }) => changes?.files.length));
+  const sinceCode = ahead.filter(({ status }) => status === "completed");
   const handOvers = sinceCode.filter(({ plan }) => plan.approval && plan.readOnly).slice(-1);
   const kept = new Set([...reviewsIn(run), ...handOvers]);
   return {
-    closing: done.filter((step) => kept.has(step)).map((step) => standingAlone(run, step)),
-    needsApproval: sinceCode.some(({ plan }) => plan.approval) || lastChecked(run).some(({ plan }) => plan.protect),
+    closing: sinceCode.filter((step) => kept.has(step)).map((step) => standingAlone(run, step)),
+    needsApproval: ahead.some(({ plan, status }) => (status === "skipped" ? isGated(plan) : plan.approval)) || lastChecked(run).some(({ plan }) => plan.protect),
   };
 }
 
@@ -117,12 +121,14 @@ function standingAlone(run: Run, { plan }: Step): PlanStep {
   };
 }
 
-/** They only steer the agent. Those that read an item or an include's inputs are left to the proof, which has them. */
-function lastingChecksOf({ steps }: Run): (string | Check)[] {
-  const checks = steps.flatMap(({ status, plan: { verify, ofItem, with: inputs } }) =>
-    (status === "completed" ? (verify?.commands ?? []) : []).filter((check) => {
-      const { use, expect, lasting }: Partial<Check> = typeof check === "string" ? {} : check;
-      return !expect && lasting !== false && (use !== undefined || (!ofItem && !inputs));
+/** They steer the agent, each with the output of its own step. Those that read an item or an include's inputs are left to the proof. */
+function lastingChecksOf({ steps }: Run): Check[] {
+  const checks = steps.flatMap(({ status, output, plan: { verify, ofItem, with: inputs } }) =>
+    (status === "completed" ? (verify?.commands ?? []) : []).flatMap((entry): Check | [] => {
+      const check: Check = typeof entry === "string" ? { run: `sh -c ${shellWord(entry)}` } : entry;
+      if (check.expect || check.lasting === false) return [];
+      if (check.use) return check;
+      return ofItem || inputs ? [] : { output: asText(output ?? ""), ...check };
     }),
   );
   return [...new Map(checks.map((check) => [JSON.stringify(check), check])).values()];

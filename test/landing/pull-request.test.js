@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
+import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
 import { pullRequestBody, withBody } from "../../src/view/pull-request.ts";
 import { writeFiles } from "../support/scratch.js";
-import { fixOf, library } from "./support.js";
+import { changeOf, fixOf, library } from "./support.js";
 
 describe("stepgate pr", { concurrency: 2 }, () => {
   test("pushes the change proved on the remote's main, opens its pull request, and updates that after a revision", async () => {
@@ -53,6 +54,25 @@ stepgate proof --from ../record --base origin/main --workflow fix-bug`;
     assert.deepEqual((await p.carry("pr", "--all")).results, []);
   });
 
+  test("pushes to a fork, publishes no branch that is only local, and keeps what a person does to the request", async () => {
+    const p = library({ plays: { one: changeOf("one") } });
+    const [remote, gh] = [p.addRemote(), p.installGh()];
+    p.shell(`git init -q --bare ~/fork.git; git remote add fork git@github.example:me/lib.git
+git config url."$HOME/fork.git".insteadOf git@github.example:me/lib.git; git config remote.pushDefault fork
+git checkout -qb wip; echo Private > private.txt; git add -A; git commit -qm Private`);
+    const { one } = await p.fix(["one"], "small-change");
+    assert.match((await p.carry("pr", one.run_id)).results[0].reason, /origin has no branch wip/);
+    assert.equal((await p.carry("pr", one.run_id, "--onto", "main")).code, 0);
+    assert.equal(p.shell(`git -C ~/fork.git log --format=%s ${one.branch}`), "Set one\nBegin");
+    assert.deepEqual([gh.read()[0].head, p.shell(`git -C '${remote}' branch`)], [`me:${one.branch}`, "* main"]);
+
+    p.shell("git push -q origin wip");
+    writeFiles(p.cwd, { ".git/hooks/pre-push": `#!/bin/sh\nsed -i 's/"body":"/&Mine /' '${gh.file}'\n` });
+    chmodSync(join(p.cwd, ".git/hooks/pre-push"), 0o755);
+    assert.equal((await p.carry("pr", one.run_id)).code, 0);
+    assert.deepEqual([gh.read()[0].base, gh.read()[0].body.slice(0, 5)], ["main", "Mine "]);
+  });
+
   test("says what is wrong without a remote, without gh, and when gh fails or the request is closed", async () => {
     const p = library({ plays: { one: fixOf("one") } });
     const { one } = await p.fix(["one"]);
@@ -79,10 +99,9 @@ test("a pull request closes an issue of another repository by its full name, and
   const hidden = { folders: [], secrets: { maskText: (text) => text } };
   const steps = [{ status: "completed", plan: {}, output: "Done <!-- /stepgate -->" }];
   const issue = { number: 7, url: "https://github.example/acme/lib/issues/7" };
-  const bodyFor = (remote) => pullRequestBody([{ phase: "completed", issue, steps }], proof, remote, hidden);
-  for (const remote of ["git@github.example:acme/lib.git", "https://github.example/Acme/lib/", "/srv/git/lib.git"])
-    assert.match(bodyFor(remote), /^Closes #7$/m);
-  const body = bodyFor("ssh://git@github.example/acme/app");
+  const bodyFor = (own) => pullRequestBody([{ phase: "completed", issue, steps }], proof, own, hidden);
+  for (const repository of ["Acme/lib", undefined]) assert.match(bodyFor(repository), /^Closes #7$/m);
+  const body = bodyFor("acme/app");
   assert.match(body, /^Closes acme\/lib#7$/m);
   assert.equal(withBody(`Above\n${body}\nBelow`, "New"), "Above\nNew\nBelow");
   assert.equal(withBody("Mine", "New"), "Mine\n\nNew");

@@ -100,6 +100,28 @@ describe("stepgate revise", { concurrency: 2 }, () => {
     );
   });
 
+  test("gives a check its own step's output, and asks a person in place of a gate that the first run jumped over", async () => {
+    const workflow = {
+      inputs: { job: { type: "str" } },
+      steps: [
+        { id: "build", instruction: "{{inputs.job}}", verify: 'grep -q Risks "$STEP_OUTPUT_FILE"' },
+        { id: "review", agent: "player", read_only: true, route: { key: "is", to: { good: "done", risky: "sign" } } },
+        { id: "sign", read_only: true, approval: true },
+        { id: "done", read_only: true },
+      ],
+    };
+    const plays = {
+      one: { build: `${set("one", 1)}echo Risks`, review: `echo '{"is":"good"}'` },
+      two: { revise: `${set("two", 1)}echo Set two`, review: `echo '{"is":"risky"}'` },
+    };
+    const p = library({ workflow, plays });
+    const { one } = await p.fix(["one"], "flow.yaml");
+    const { code, id, stderr } = await p.carry("revise", one.run_id, "--comment", "task-two", "--no-wait");
+    assert.deepEqual([one.proved, code], [true, 3], stderr);
+    await p.cli("approve", id, "revise");
+    assert.equal((await p.carry("resume", id)).results[0].proved, true);
+  });
+
   test("does not give a proof to a run that had a step waived", async () => {
     const plays = {
       one: { ...fixOf("one"), reproduce: "echo No test" },

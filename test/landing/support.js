@@ -25,6 +25,9 @@ export const fixOf = (name, { claim = `lib.${name} === 1`, value = 1, file = nam
   fix: `${set(name, value)}echo Fixed`,
 });
 
+/** The step of `small-change`. */
+export const changeOf = (name) => ({ change: `${set(name, 1)}echo Set ${name}` });
+
 export function library({ plays = {}, files, settings, workflow = { steps: [{ id: "work" }] }, env } = {}) {
   const folder = scratchFolder();
   const play = (more) =>
@@ -86,7 +89,7 @@ export function library({ plays = {}, files, settings, workflow = { steps: [{ id
       writeFileSync(join(bin, "gh"), `#!/bin/sh\nGH_STATE='${ghFile}' exec node '${GH}' "$@"\n`);
       chmodSync(join(bin, "gh"), 0o755);
       const read = () => (existsSync(ghFile) ? JSON.parse(readFileSync(ghFile, "utf8")) : []);
-      return { read, change: (edit) => writeFileSync(ghFile, JSON.stringify(read().map(edit))) };
+      return { file: ghFile, read, change: (edit) => writeFileSync(ghFile, JSON.stringify(read().map(edit))) };
     },
   };
 }

@@ -10,6 +10,7 @@ import type { Outcome } from "../../engine/commands.ts";
 import type { Result } from "../../engine/events.ts";
 import type { Failure } from "../../engine/failures.ts";
 import { type Gate, gatesAfter, gatesBeforeActing, owesEvidence } from "../../engine/gates.ts";
+import type { Check } from "../../engine/plan.ts";
 import { activeSteps, type Evidence, findStep, isVerified, passed, type Step } from "../../engine/run.ts";
 import { claimedWork } from "../../engine/server-commands.ts";
 import { compareCheckpoints } from "../../git/compare.ts";
@@ -224,22 +225,18 @@ export class Checks {
     // Sealed before the commands run, so that a change made meanwhile is checked next time.
     const files = await this.files();
     const watched = plan.recheck && folded(await sealOf(files, resolvePatterns(plan.recheck, run.cwd, files.top)));
-    const outputFile = this.#writeOutput(output);
-    const env = variablesOf(run, plan, outputFile);
     this.#evidence = this.#evidence.filter((check) => check.step !== plan.id || check.tests);
-    try {
-      for (const command of commands) {
-        const { tree, extras } = (await this.files()).chain?.latest ?? {};
-        const evidence = await runVerify(this.#assignment, command, { env, timeoutSeconds });
-        this.#evidence.push({ step: plan.id, ...evidence, tree, extras });
-        this.noteWriter();
-        await (this.#assignment.signal.aborted ? this.#noteAddedOnStopping() : this.#noteAdded());
-        const message = typeof command === "string" ? undefined : command.message;
-        if (!passed(evidence)) return { kind: "check", evidence, timeoutSeconds, message };
-      }
-    } finally {
+    for (const command of commands) {
+      const own: Partial<Check> = typeof command === "string" ? {} : command;
+      const { tree, extras } = (await this.files()).chain?.latest ?? {};
+      const outputFile = this.#writeOutput(own.output ?? output);
+      const env = variablesOf(run, plan, outputFile);
       // The output is there as it was reported, with any secret in it.
-      rmSync(outputFile, { force: true });
+      const evidence = await runVerify(this.#assignment, command, { env, timeoutSeconds }).finally(() => rmSync(outputFile, { force: true }));
+      this.#evidence.push({ step: plan.id, ...evidence, tree, extras });
+      this.noteWriter();
+      await (this.#assignment.signal.aborted ? this.#noteAddedOnStopping() : this.#noteAdded());
+      if (!passed(evidence)) return { kind: "check", evidence, timeoutSeconds, message: own.message };
     }
     if (watched) this.#watched.set(plan.id, watched);
     return undefined;

@@ -1,6 +1,9 @@
 // Fits a run's change to a commit: rebases it, and has the judge weigh the result. Nothing moves here.
 import { listNames } from "../../base/text.ts";
 import type { LandingOutcome } from "../../engine/landing.ts";
+import type { Run } from "../../engine/run.ts";
+import { standInCommit } from "../../git/finding.ts";
+import { replaceTip } from "../../git/run-branch.ts";
 import { treeOf } from "../../git/changes.ts";
 import { type Git, GitError } from "../../git/git.ts";
 import { isAncestor, tipOf } from "../../git/head.ts";
@@ -8,10 +11,10 @@ import { commitWithChange, mergeOnto, rebase, type Span } from "../../git/rebase
 import type { Gap } from "../../proof/gaps.ts";
 import { describeGap } from "../../view/gaps.ts";
 import type { Proof } from "../../view/proof.ts";
-import { likelyStart, partingOf } from "../proof/bases.ts";
+import { partingOf, startOfChange } from "../proof/bases.ts";
 import type { Bench } from "../proof/labs.ts";
 import { prove } from "../proof/prove.ts";
-import { type Witness, type WitnessSource, witnessesOf } from "../proof/witnesses.ts";
+import { type Witness, type WitnessSource, witnessesOf, witnessOf } from "../proof/witnesses.ts";
 import { branchOfRun, type Lineage } from "./lineage.ts";
 
 /** Those that depend on the commit that a change is made on. Any other is the run's own, and no rebase closes it. */
@@ -51,7 +54,8 @@ export async function findChange({ git, lineage, source }: Pick<Errand, "git" | 
     // A follow-up that has been deleted still speaks for its commit.
     if (differing || !(ids.has(testimony.run_id) || testimony.follow_ups?.some(({ follows }) => ids.has(follows))))
       continue;
-    const start = witness.start ?? (await likelyStart(git, tip, testimony)) ?? tip;
+    const start = witness.start ?? (await startOfChange(git, tip, testimony));
+    if (!start) continue;
     if (testimony.gaps.length === 0) return { tip, start, witness };
     if (!found.witness) found = { tip, start, witness };
   }
@@ -59,12 +63,15 @@ export async function findChange({ git, lineage, source }: Pick<Errand, "git" | 
 }
 
 export async function fitOnto(errand: Errand, onto: string, target: string): Promise<Fit> {
-  const { git, source, bench } = errand;
-  const found = await findChange(errand);
+  const { git, lineage, source, bench } = errand;
   const there = (commit: string): Fit => ({ kind: "landed", onto, commit, wasThere: true });
-  if (await isAncestor(git, found.tip, target)) return there(found.tip);
-  if (!found.witness) return { kind: "setAside", reason: NOT_AS_LEFT };
-  const made = await commitWithChange(git, found, target);
+  const found = await findChange(errand).catch((error) => (error instanceof GitError ? error : Promise.reject(error)));
+  if (found instanceof GitError || !found.witness) {
+    // The branch may have been merged, and then deleted or put to other use.
+    const made = await commitWithChange(git, await asItEnded(git, lineage.latest), target);
+    return made ? there(made) : { kind: "setAside", reason: found instanceof GitError ? found.message : NOT_AS_LEFT };
+  }
+  const made = (await isAncestor(git, found.tip, target)) ? found.tip : await commitWithChange(git, found, target);
   if (made) return there(made);
   const { gaps } = found.witness.testimony;
   if (gaps.length > 0) return { kind: "setAside", reason: `It has no proof. ${inWords(gaps)}` };
@@ -82,6 +89,21 @@ export async function fitOnto(errand: Errand, onto: string, target: string): Pro
   const why = isAltered ? `Merging it with ${onto} has altered its patch.` : inWords(proof.gaps);
   const isMendable = isAltered || proof.gaps.every(({ kind }) => OF_EVIDENCE.includes(kind));
   return { kind: "setAside", reason: `It is not proved on ${onto}. ${why}`, ...(isMendable && { misfit }) };
+}
+
+/** The change's own branches go with it, so that Git takes them for merged and a revision begins from there. */
+export async function followRebase({ git, lineage }: Errand, tip: string, rebased: string): Promise<void> {
+  const [first, latest] = [lineage.first, lineage.latest].map(({ unattended }) => unattended?.worktree?.branch);
+  if (latest) await replaceTip(git, latest, tip, rebased);
+  // A mend has a branch of its own. The first is left alone if anything has been put on it that no run took over.
+  const takenOver = lineage.runs.flatMap(({ follows, phase }) => (phase === "completed" && follows?.tip) || []);
+  if (first && first !== latest) for (const from of [tip, ...takenOver]) await replaceTip(git, first, from, rebased);
+}
+
+async function asItEnded(git: Git, run: Run): Promise<Span> {
+  const { began: start, trees: [tree] } = witnessOf(run).testimony;
+  if (!start || !tree) throw new GitError(`${run.id} has no checkpoint of its change.`);
+  return { start, tip: await standInCommit(git, tree, start) };
 }
 
 function inWords(gaps: Gap[]): string {

@@ -16,7 +16,7 @@ import { suiteOf } from "../../workflow/suite.ts";
 import { readablePatch } from "../../workspace/recording.ts";
 import { maskPlan } from "../masking.ts";
 import { folderFromTop } from "../proof/own-evidence.ts";
-import { prove } from "../proof/prove.ts";
+import { treeOf } from "../../git/changes.ts";
 import type { Witness } from "../proof/witnesses.ts";
 import { type Errand, type Found, findChange, NOT_AS_LEFT } from "./fitting.ts";
 
@@ -33,7 +33,7 @@ export interface FollowUpRequest {
 }
 
 export async function draftFollowUp(errand: Errand, request: FollowUpRequest): Promise<Origin | Refusal> {
-  const { git, lineage, source, bench } = errand;
+  const { git, lineage, bench } = errand;
   const [{ settings }, { by, misfit }, { first, latest }] = [bench, request, lineage];
   const found = await findChange(errand);
   const objection = againstFollowing(found, latest, request);
@@ -41,13 +41,13 @@ export async function draftFollowUp(errand: Errand, request: FollowUpRequest): P
 
   const [id, run, own] = [newRunId(), found.witness?.run ?? latest, latest.unattended?.worktree as OwnWorktree];
   const comment = request.comment && settings.secrets.maskText(request.comment);
-  const { tree, comparison } = await prove(git, { commit: found.tip, base: found.start, source }, bench);
+  const tree = await treeOf(git, found.tip);
   const { testimony, plan: firstPlan } = found.witness as Witness;
   const follows: FollowUp = {
     ...{ kind: misfit ? "mend" : "revision", first: first.follows?.first ?? first.id, by: by.name, comment },
     tip: found.tip,
     began: misfit?.target ?? found.start,
-    showing: { tree, tests: (comparison?.shown ?? []).map(({ message: _, ...test }) => test) },
+    showing: { tree, tests: testimony.showings.at(-1)?.tests ?? [] },
     earlier: { testimony, plan: firstPlan as Plan },
   };
   await pin(git, id, [tree]);
@@ -91,5 +91,5 @@ async function planFor(
   const merge = await mergeOnto(git, found, misfit.target);
   await pin(git, id, [merge.tree]);
   const findMarkers = merge.conflicts.length > 0 ? lineToFindMarkers(merge) : undefined;
-  return mendPlan(run, story, { ...misfit, checkOut: lineToCheckOut(merge.tree), findMarkers });
+  return mendPlan(run, story, { ...misfit, checkOut: await lineToCheckOut(git, misfit.target, merge.tree), findMarkers });
 }

@@ -84,7 +84,7 @@ export class Landings {
       const { git, lineage } = errand;
       const onto = request.onto ?? lineage.first.unattended?.worktree?.from ?? (await defaultBranchOf(git))?.name;
       if (!onto) throw new GitError("The run came from no branch. Name one with --onto.");
-      return (goal === "land" ? landOnto : proposeTo)(errand, onto);
+      return goal === "land" ? landOnto(errand, onto) : proposeTo(errand, onto, request.onto !== undefined);
     });
     return firsts.map(({ id }) => outcomes.get(id) as LandingOutcome);
   }
@@ -106,8 +106,8 @@ export class Landings {
       const started = await this.followUp(run, { ...request, agent: mender.agent, misfit });
       if (isRefusal(started)) return { kind: "setAside", reason: `${now.reason}\n${started.message}` };
       const ended = await mender.carry(started);
-      if (ended.phase === "completed") return landOne(run);
-      const how = ended.ending?.declined ? "declined" : statusOf(ended);
+      if ((await lineageOf(this.#surroundings.store, run)).latest.id === ended.id) return landOne(run);
+      const how = ended.ending?.declined ? "declined" : ended.phase === "completed" ? "empty" : statusOf(ended);
       return {
         kind: "setAside",
         reason: `${now.reason}\nIts mend ${ended.id} is ${how}. ${ended.ending?.reason ?? ""}`.trim(),

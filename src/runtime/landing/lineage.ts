@@ -12,9 +12,9 @@ import { placeOf } from "../proof/labs.ts";
 export interface Lineage {
   /** Oldest first. */
   runs: Run[];
-  /** It keeps the change's landing, and its branch is the one that is pushed. */
+  /** Its branch is the one that is pushed. It keeps the change's landing, here without an outcome from before `latest`. */
   first: Run;
-  /** The last that has completed. Its branch has the change as it now is. */
+  /** The one that completed last. Its branch has the change as it now is. */
   latest: Run;
   underWay?: Run;
 }
@@ -35,12 +35,21 @@ export async function lineageOf(store: RunStore, run: Run): Promise<Lineage> {
 export function lineageFrom(run: Run, others: Run[]): Lineage {
   const runs = [run, ...others].sort((one, other) => Date.parse(one.createdAt) - Date.parse(other.createdAt));
   const [first = run] = runs;
+  const endOf = ({ ending }: Run): string => ending?.at ?? "";
+  const latest = runs.filter(hasChange).sort((one, other) => endOf(one).localeCompare(endOf(other))).at(-1) ?? first;
+  const { landing } = first;
+  const isOfLatest = !landing?.last || landing.last.at >= endOf(latest);
   return {
     runs,
-    first,
-    latest: runs.findLast(({ phase }) => phase === "completed") ?? first,
+    first: isOfLatest ? first : { ...first, landing: { ...landing, last: undefined } },
+    latest,
     underWay: runs.find(({ phase }) => !hasEnded(phase)),
   };
+}
+
+/** A mend whose agent has dropped all of the change has mended nothing. */
+function hasChange({ phase, follows, code }: Run): boolean {
+  return phase === "completed" && (follows?.kind !== "mend" || Boolean(code?.final?.patches?.length));
 }
 
 /** A run that worked in the user's checkout has the branch that was checked out there. */

@@ -41,8 +41,9 @@ export async function morningRows(ids: string[], surroundings: Surroundings, sel
 /** Of these runs, the completed ones that have a branch of their own and have not landed, oldest first. */
 export async function notLanded(store: RunStore, summaries: RunSummary[]): Promise<Run[]> {
   const completed = summaries.filter(({ status }) => status === "completed");
-  const landed = new Set(completed.flatMap(({ landed, follows, run_id }) => (landed ? (follows ?? run_id) : [])));
-  const open = completed.filter(({ branch, follows, run_id }) => branch && !landed.has(follows ?? run_id));
+  const changeOf = ({ follows, run_id }: RunSummary): string => follows ?? run_id;
+  const landedAt = new Map(completed.flatMap((run) => (run.landed_at ? [[changeOf(run), run.landed_at]] : [])));
+  const open = completed.filter((run) => run.branch && (run.ended_at ?? "") > (landedAt.get(changeOf(run)) ?? ""));
   const runs = (await Promise.all(open.map(({ run_id }) => store.load(run_id)))).flatMap((run) => run ?? []);
   const numberOf = ({ unattended }: Run): number => unattended?.batch?.number ?? 0;
   return runs.sort((one, other) => one.createdAt.localeCompare(other.createdAt) || numberOf(one) - numberOf(other));

@@ -3,8 +3,7 @@ import type { LandingOutcome } from "../../engine/landing.ts";
 import { fastForward, recoverFastForward } from "../../git/fast-forward.ts";
 import { GitError } from "../../git/git.ts";
 import { tipOf } from "../../git/head.ts";
-import { replaceTip } from "../../git/run-branch.ts";
-import { type Errand, fitOnto } from "./fitting.ts";
+import { type Errand, fitOnto, followRebase } from "./fitting.ts";
 
 const MOST_TRIES = 5;
 
@@ -23,13 +22,4 @@ export async function landOnto(errand: Errand, onto: string): Promise<LandingOut
     return { kind: "landed", onto, commit: fit.commit };
   }
   return { kind: "setAside", reason: `${onto} moved each time that the change had been proved on it.` };
-}
-
-/** The change's own branches go with it, so that Git takes them for merged and a revision begins from there. */
-export async function followRebase({ git, lineage }: Errand, tip: string, rebased: string): Promise<void> {
-  const [first, latest] = [lineage.first, lineage.latest].map(({ unattended }) => unattended?.worktree?.branch);
-  if (latest) await replaceTip(git, latest, tip, rebased);
-  // A mend has a branch of its own. The first is left alone if anything has been put on it that no run took over.
-  const takenOver = lineage.runs.flatMap(({ follows, phase }) => (phase === "completed" && follows?.tip) || []);
-  if (first && first !== latest) for (const from of [tip, ...takenOver]) await replaceTip(git, first, from, rebased);
 }

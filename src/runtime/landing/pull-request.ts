@@ -3,16 +3,15 @@ import { parseJson } from "../../base/parse-json.ts";
 import { clip } from "../../base/text.ts";
 import type { LandingOutcome } from "../../engine/landing.ts";
 import { GitError } from "../../git/git.ts";
-import { isAncestor, tipOf } from "../../git/head.ts";
+import { isAncestor } from "../../git/head.ts";
 import { readNote } from "../../git/notes.ts";
-import { fetchBranches, pushBranch, remoteOf } from "../../git/remote.ts";
+import { fetchBranch, pushBranch, remotesOf } from "../../git/remote.ts";
 import { hasCode } from "../../support/errors.ts";
 import { shellWord } from "../../support/shell-word.ts";
 import { forOthers, proofView } from "../../view/proof.ts";
 import { pullRequestBody, withBody } from "../../view/pull-request.ts";
 import { attachRecord, hiddenAt } from "../proof/notes.ts";
-import { type Errand, fitOnto } from "./fitting.ts";
-import { followRebase } from "./onto-branch.ts";
+import { type Errand, fitOnto, followRebase } from "./fitting.ts";
 
 const GH_TIMEOUT_MS = 120_000;
 const NO_PROGRAM = 127;
@@ -23,56 +22,53 @@ interface PullRequest {
   body?: string;
 }
 
-export async function proposeTo(errand: Errand, onto: string): Promise<LandingOutcome> {
+/** A person may have given an open pull request another base, which stands unless `isChosen`. */
+export async function proposeTo(errand: Errand, onto: string, isChosen: boolean): Promise<LandingOutcome> {
   const { git, lineage, source, bench, confirm } = errand;
   const { first, runs } = lineage;
   const branch = first.unattended?.worktree?.branch as string;
-  const remote = await remoteOf(git, onto);
-  bench.progress(`Fetching from ${remote.name}`);
-  const tips = await fetchBranches(git, remote.name, [onto, branch]);
+  const { upstream, own } = await remotesOf(git, onto);
+  bench.progress(`Fetching from ${upstream.name}`);
   // The local branch may be behind the remote's, or have commits that are not to be published.
-  const target = tips.get(onto) ?? (await tipOf(git, onto));
-  if (!target) throw new GitError(`Neither ${remote.name} nor ${git.root} has a branch ${onto}. Name one with --onto.`);
-  const fit = await fitOnto(errand, tips.has(onto) ? `${remote.name}/${onto}` : onto, target);
+  const target = await fetchBranch(git, upstream.name, onto);
+  if (!target) throw new GitError(`${upstream.name} has no branch ${onto}. Push it, or name another with --onto.`);
+  const fit = await fitOnto(errand, `${upstream.name}/${onto}`, target);
   if (fit.kind !== "fits") return fit;
 
   const { commit, proof, found } = fit;
-  const replaces = tips.get(branch);
+  const replaces = await fetchBranch(git, own.name, branch);
   // A commit that has a record here is one that was pushed from here.
   if (replaces && !(await isAncestor(git, replaces, found.tip)) && !(await readNote(git, replaces)))
-    throw new GitError(`${remote.name}/${branch} has commits that no run made, and a push would drop them.`);
-  const viewed = await gh(errand, ["pr", "view", branch, "--json", "url,state,body"]);
-  const open = viewed.exitCode === 0 ? (parseJson(viewed.stdout) as PullRequest | undefined) : undefined;
-  if (open?.url && open.state !== "OPEN")
-    return { kind: "setAside", reason: `Its pull request is ${open.state.toLowerCase()}: ${open.url}` };
+    throw new GitError(`${own.name}/${branch} has commits that no run made, and a push would drop them.`);
+  const head = own.repository && own.repository !== upstream.repository ? `${own.repository.split("/")[0]}:${branch}` : branch;
+  const { url, state = "OPEN" } = (await pullRequestOf(errand, head)) ?? {};
+  if (state !== "OPEN") return { kind: "setAside", reason: `Its pull request is ${state.toLowerCase()}: ${url}` };
 
   await confirm();
   bench.progress(`Pushing ${branch}`);
-  const hidden = hiddenAt(bench.settings, git.root, ...runs.map(({ repository }) => repository?.worktree ?? ""));
-  const note = await attachRecord(git, proof, bench.settings);
-  await pushBranch(git, remote.name, { branch, commit, replaces, note });
+  await pushBranch(git, own.name, { branch, commit, replaces, note: await attachRecord(git, proof, bench.settings) });
   await followRebase(errand, found.tip, commit);
 
-  const pushed = { kind: "pushed", onto, commit, branch } as const;
-  if (viewed.exitCode === NO_PROGRAM) {
-    const text = `\`stepgate proof ${shellWord(branch)} --markdown\` prints its proof`;
-    return {
-      ...pushed,
-      reason: `gh is not installed, so open the pull request from ${branch} into ${onto} yourself. ${text}.`,
-    };
-  }
+  const hidden = hiddenAt(bench.settings, git.root, ...runs.map(({ repository }) => repository?.worktree ?? ""));
   const view = proofView(proof, proof.run ? await source.events(proof.run.id) : []);
-  const body = pullRequestBody(runs, view, remote.url, hidden);
+  const body = pullRequestBody(runs, view, upstream.repository, hidden);
   const title = clip(forOthers(first.title ?? first.plan.name, hidden), 250);
-  const sent = open?.url
-    ? await gh(errand, ["pr", "edit", branch, "--base", onto, "--body-file", "-"], withBody(open.body, body))
-    : await gh(errand, ["pr", "create", "--head", branch, "--base", onto, "--title", title, "--body-file", "-"], body);
-  if (sent.exitCode === 0) return { ...pushed, url: open?.url ?? sent.stdout.trim().split("\n").at(-1) };
-  return {
-    ...pushed,
-    hasFailed: true,
-    reason: `${branch} is pushed, but gh failed: ${clip(sent.stderr.trim(), 1000)}`,
-  };
+  // It is read again, since a person may have edited it during the push.
+  const open = url && (await pullRequestOf(errand, head));
+  const sent = open
+    ? await gh(errand, ["edit", head, ...(isChosen ? ["--base", onto] : []), "--body-file", "-"], withBody(open.body, body))
+    : await gh(errand, ["create", "--head", head, "--base", onto, "--title", title, "--body-file", "-"], body);
+  const pushed = { kind: "pushed", onto, commit, branch } as const;
+  if (sent.exitCode === 0) return { ...pushed, url: url ?? sent.stdout.trim().split("\n").at(-1) };
+  if (sent.exitCode !== NO_PROGRAM)
+    return { ...pushed, hasFailed: true, reason: `${branch} is pushed, but gh failed: ${clip(sent.stderr.trim(), 1000)}` };
+  const left = `open the pull request from ${branch} into ${onto} yourself`;
+  return { ...pushed, reason: `gh is not installed, so ${left}. \`stepgate proof ${shellWord(branch)} --markdown\` prints its proof.` };
+}
+
+async function pullRequestOf(errand: Errand, head: string): Promise<PullRequest | undefined> {
+  const { exitCode, stdout } = await gh(errand, ["view", head, "--json", "url,state,body"]);
+  return exitCode === 0 ? (parseJson(stdout) as PullRequest | undefined) : undefined;
 }
 
 async function gh(
@@ -82,7 +78,7 @@ async function gh(
 ): Promise<{ exitCode: number; stdout: string; stderr: string }> {
   const output = { stdout: "", stderr: "" };
   const { exitCode } = await bench
-    .runCommand(["gh", ...args], {
+    .runCommand(["gh", "pr", ...args], {
       ...{ cwd: git.root, input, signal: bench.signal, timeoutMs: GH_TIMEOUT_MS },
       env: { ...bench.settings.env, GH_PROMPT_DISABLED: "1", GH_FORCE_TTY: undefined, CLICOLOR_FORCE: undefined },
       onOutput(chunk, stream) {

@@ -12,6 +12,7 @@ import { Git, GitError } from "../../git/git.ts";
 import { commonFolderOf } from "../../git/repository.ts";
 import { hasSameFiles } from "../../proof/chain.ts";
 import type { RunStore } from "../../store/run-store.ts";
+import type { Testimony } from "../../proof/testimony.ts";
 import { messageOf } from "../../support/errors.ts";
 import type { Settings } from "../../support/settings.ts";
 import type { Proof } from "../../view/proof.ts";
@@ -58,9 +59,11 @@ async function judgeWhereItIs(
   bench: Bench,
 ): Promise<[Proof, Whereabouts]> {
   const trees = treesOf(final);
+  const isFollowUp = ({ run_id, follow_ups = [] }: Partial<Testimony> = {}): boolean =>
+    run_id !== run.id && follow_ups.some(({ follows }) => follows === (run.follows?.first ?? run.id));
   // A run that was opened again also speaks for the code of its earlier ends, which is not what the reader sees.
   const isOfFinal = ({ tree, testimony, differing }: Proof): boolean =>
-    trees.includes(tree) || (!differing && testimony?.trees.some((each) => trees.includes(each)) === true);
+    trees.includes(tree) || (!differing && (testimony?.trees.some((each) => trees.includes(each)) || isFollowUp(testimony)));
   const judge = (commit: string, base?: string): Promise<Proof> => proveByRun(git, { commit, base }, run, store, bench);
 
   const tip = await proveTipOf(run, store, bench).catch((error) =>
