@@ -13,8 +13,7 @@ export function checkLandings({ tasks, results, tips, files, subjects, own, stat
   }
   if (new Set(subjects).size < subjects.length) fault("once", `a change is on main twice: ${subjects}`);
   for (const [at, task] of tasks.entries())
-    if (results[at]?.landed !== isThere(task))
-      fault("true", `of ${task} it said ${JSON.stringify(results[at])}`);
+    if (results[at]?.landed !== isThere(task)) fault("true", `of ${task} it said ${JSON.stringify(results[at])}`);
   for (const rivals of RIVALS)
     if (rivals.filter(isThere).length !== 1)
       fault("landed", `not exactly one of ${rivals} has landed: ${JSON.stringify(results)}`);

@@ -38,7 +38,9 @@ export async function landRuns(runtime: Runtime, goal: "land" | "pr", ids: strin
   for (const [at, run] of runs.entries())
     console.log(JSON.stringify(landingResult(goal, run, outcomes[at] as LandingOutcome)));
 
-  const misfits = runs.filter((run, at) => run.unattended?.worktree && !run.follows && "misfit" in (outcomes[at] ?? {}));
+  const misfits = runs.filter(
+    (run, at) => run.unattended?.worktree && !run.follows && "misfit" in (outcomes[at] ?? {}),
+  );
   const again = ["stepgate", goal, ...misfits.map(({ id }) => id), ...(onto ? ["--onto", shellWord(onto)] : [])];
   if (misfits.length > 0 && agent === undefined)
     printNote(

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { CHECKED, HOOK } from "../clients/setup/git-hook.ts";
 import { forShell } from "../clients/setup/launch.ts";
+import { commitsUpTo } from "../git/changes.ts";
 import { hooksFolderOf } from "../git/hooks.ts";
 import { pushNotes } from "../git/notes.ts";
 import { usersFolderOf } from "../git/repository.ts";
@@ -11,7 +12,7 @@ import { judgePush, updatesIn } from "../runtime/proof/pushes.ts";
 import { storedWitnesses } from "../runtime/proof/sources.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import { CommandFailed } from "../support/errors.ts";
-import { proofView } from "../view/proof.ts";
+import { type Proof, proofView } from "../view/proof.ts";
 import { proofText } from "../view/proof-text.ts";
 import { gitHere, withBench } from "./bench.ts";
 import { EXIT } from "./main.ts";
@@ -32,7 +33,14 @@ export async function prePush(
   const source = await storedWitnesses(store, usersFolderOf(git.root) as string, settings);
   const push = { remote, updates: updatesIn(input.toString()) };
   const { refused, notes } = await withBench(settings, undefined, (bench) => judgePush(git, push, source, bench));
-  for (const { proof } of refused) printNote(proofText(proofView({ ...proof, run: undefined }, [])));
+  for (const { proof } of refused) {
+    const { commit, tree, differing } = proof;
+    // The nearest run need have nothing to do with a commit that is being pushed.
+    const told: Proof = differing
+      ? { commit, tree, gaps: [{ kind: "noRun" }], checks: [] }
+      : { ...proof, run: undefined };
+    printNote(`${(await commitsUpTo(git, commit, 1))[0]?.subject}\n${proofText(proofView(told, []))}`);
+  }
   if (refused.length > 0)
     throw new CommandFailed(
       `This push is refused: a change on ${refused.map(({ branch }) => branch).join(" and on ")} has no proof.`,

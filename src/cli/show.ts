@@ -12,6 +12,7 @@ import { failingChildren } from "../view/children.ts";
 import { BETWEEN_STEPS, changedBetweenSteps, describeFiles, warningsOf } from "../view/code.ts";
 import { Room } from "../view/fit.ts";
 import { eventsOf } from "../view/history.ts";
+import { describeOutcome } from "../view/landing.ts";
 import { awaitsTurn, type IsAlive, isInterrupted, lacksCarrier, unservedFolder } from "../view/listing.ts";
 import { asShown, itemHeading } from "../view/loops.ts";
 import { markdownReport } from "../view/report.ts";
@@ -52,6 +53,8 @@ async function printRun(runtime: Runtime, run: Run, interrupted: boolean): Promi
   if (standstill) print(standstill);
   if (run.issue) print(`Issue: ${run.issue.url ?? `#${run.issue.number}`}`);
   if (run.unattended?.worktree && !run.ending?.declined) print(`Branch: ${run.unattended.worktree.branch}`);
+  if (run.follows) print(`It follows up ${run.follows.first}.`);
+  if (run.landing?.last) print(describeOutcome(run.landing.last));
   if (run.spent)
     print(`Its agents have spent ${describeSpent(run.spent)}${run.budget ? `, of ${describeSpent(run.budget)}` : ""}.`);
   print("");

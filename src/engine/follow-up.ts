@@ -1,6 +1,7 @@
 // A follow-up is a run that changes a completed run's change, and is held to the gates that came last in that one.
 import type { Showing } from "../proof/comparison.ts";
 import type { Testimony } from "../proof/testimony.ts";
+import type { FileChange } from "./code.ts";
 import type { Plan } from "./plan.ts";
 
 export interface FollowUp {
@@ -17,7 +18,7 @@ export interface FollowUp {
   /** Its tests must stay shown. */
   showing: Showing;
   /** What the runs before it say for the change, and the plan of the first. They may be deleted before it is. */
-  earlier: { testimony: Testimony; plan: Plan };
+  earlier: { testimony: Testimony; plan: Plan; changes: { step: string; files: FileChange[]; more?: number }[] };
 }
 
 /** The process is the first run's, with all that kept it from a proof. The code, and the last word on it, are the follow-up's. */

@@ -2,7 +2,7 @@
 import type { LandingCommand } from "./commands.ts";
 import type { LandingFact } from "./events.ts";
 import { type Refusal, refuse } from "./refusal.ts";
-import { type Instant, type Landing, type Owner, type Run, statusOf } from "./run.ts";
+import type { Instant, Landing, Owner, Run } from "./run.ts";
 
 export const INTERRUPTED = { kind: "setAside", reason: "It was interrupted. Run the command again." } as const;
 
@@ -13,7 +13,11 @@ export function decideLanding(run: Run, command: LandingCommand): LandingFact[] 
     const { owner, outcome } = command;
     return claim && holdsLanding(run, owner) ? [{ type: "landingEnded", goal: claim.goal, outcome }] : [];
   }
-  if (run.phase !== "completed") return refuse("invalid_arguments", `${run.id} is ${statusOf(run)}, not completed.`);
+  if (run.phase !== "completed")
+    return refuse(
+      "invalid_arguments",
+      `${run.id} is ${run.ending?.declined ? "declined" : statusOf(run)}, not completed.`,
+    );
   if (claim) return refuse("check_running", `Process ${claim.owner.pid} is landing ${run.id}.`);
   return [{ ...command, type: "landingClaimed" }];
 }

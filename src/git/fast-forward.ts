@@ -49,7 +49,9 @@ export async function fastForward(git: Git, move: Move, why: string): Promise<bo
     rmSync(noteOf(git), { force: true });
   }
   if (await isAncestor(git, to, `refs/heads/${branch}`)) return true;
-  throw new GitError(`${checkout} was switched to another branch just as ${branch} was to move, so that one has moved instead, from ${from.slice(0, 12)}.`);
+  throw new GitError(
+    `${checkout} was switched to another branch just as ${branch} was to move, so that one has moved instead, from ${from.slice(0, 12)}.`,
+  );
 }
 
 /** In a checkout that has the branch. None of the user's settings may make it anything but a fast-forward. */

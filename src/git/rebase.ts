@@ -65,8 +65,14 @@ export async function rebase(
 export async function commitWithChange(git: Git, span: Span, branch: string): Promise<string | undefined> {
   const paths = await pathsBetween(git, span.start, span.tip);
   const input = [branch, `^${span.start}`, "--", ...paths].join("\n");
-  const listed = paths.size > 0 ? await git.text(["log", "--stdin", "--reverse", "--format=%H %T", "-n", MOST_SEARCHED], { input }) : "";
-  for (const [commit = "", own] of listed.split("\n").filter(Boolean).map((line) => line.split(" "))) {
+  const listed =
+    paths.size > 0
+      ? await git.text(["log", "--stdin", "--reverse", "--format=%H %T", "-n", MOST_SEARCHED], { input })
+      : "";
+  for (const [commit = "", own] of listed
+    .split("\n")
+    .filter(Boolean)
+    .map((line) => line.split(" "))) {
     const { tree, conflicts } = await mergeOnto(git, span, commit);
     if (tree === own && conflicts.length === 0) return commit;
   }

@@ -15,7 +15,8 @@ export async function remotesOf(git: Git, branch: string): Promise<{ upstream: R
   const all = (await git.text(["remote"])).split("\n").filter(Boolean);
   const named = async (...keys: string[]): Promise<string | undefined> =>
     (await Promise.all(keys.map((key) => git.ask(["config", key])))).find((name) => name && all.includes(name));
-  const upstream = (await named(`branch.${branch}.remote`)) ?? all.find((name) => name === "origin" || all.length === 1);
+  const upstream =
+    (await named(`branch.${branch}.remote`)) ?? all.find((name) => name === "origin" || all.length === 1);
   if (!upstream)
     throw new GitError(
       all.length === 0

@@ -48,7 +48,7 @@ export interface RunCard
       | "declined"
       | "batch"
       | "follows"
-      | "landed"
+      | "landed_at"
     > {
   /** Its `cwd`, unless that is a worktree of its own. */
   folder: string;
@@ -112,7 +112,7 @@ export interface RunNews {
 
 export function runCard(summary: RunSummary, isAlive: IsAlive): RunCard {
   const { kind, revision, needs_person, created_at, ended_at, reason, parent, read_only, spent, branch } = summary;
-  const { declined, batch, follows, landed } = summary;
+  const { declined, batch, follows, landed_at } = summary;
   const carrier = summary.unattended?.carrier;
   return {
     ...runRow(summary, isAlive),
@@ -126,7 +126,7 @@ export function runCard(summary: RunSummary, isAlive: IsAlive): RunCard {
     read_only,
     spent,
     branch,
-    ...{ declined, batch, follows, landed },
+    ...{ declined, batch, follows, landed_at },
     folder: folderOf(summary),
     failed_blocks: summary.failed_blocks,
     unattended: summary.unattended && true,

@@ -9,7 +9,19 @@ import type { Standing } from "./standing.ts";
 
 export interface Need {
   /** `mend` is `land --agent`, `merge` is its pull request's, and `look` is at something that no one command mends. */
-  to: "approve" | "answer" | "retry" | "budget" | "resume" | "rewind" | "prove" | "land" | "mend" | "merge" | "look";
+  to:
+    | "approve"
+    | "answer"
+    | "retry"
+    | "budget"
+    | "resume"
+    | "rewind"
+    | "prove"
+    | "land"
+    | "pr"
+    | "mend"
+    | "merge"
+    | "look";
   /** The step, the reason or the address that goes with it. */
   detail?: string;
 }
@@ -77,7 +89,7 @@ function needOfChange({ run, first, underWay, standing }: Morning): Need | undef
     return { to: last.misfit ? "mend" : "look", detail: headlineOf(last.reason) };
   if (last?.kind === "pushed")
     return last.url ? { to: "merge", detail: last.url } : { to: "look", detail: last.reason };
-  if (standing.state === "proved") return { to: "land" };
+  if (standing.state === "proved") return { to: first.landing?.url ? "pr" : "land" };
   if (standing.state === "unchecked") return { to: "prove" };
   return { to: "look", detail: headlineOf(whyUnproved(standing)) };
 }

@@ -141,7 +141,7 @@ function decisionsIn({ waivers, approvals, reviews, follow_ups = [] }: RunView):
   const onTree = (isSame: boolean): string => (isSame ? "this change" : "an earlier state of the files");
   return [
     ...listed(
-      "Follow-ups",
+      `Follow-ups of ${follow_ups[0]?.follows}`,
       follow_ups.map(({ run_id, by, comment }) =>
         comment ? `${run_id}, for ${by}: ${headlineOf(comment)}` : `${run_id}, for ${by}: mended to fit a newer base`,
       ),

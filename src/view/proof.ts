@@ -187,7 +187,11 @@ function toldBy({
   };
 }
 
-function fromHistory({ plan, cwd, code, phase, ending }: Run, whole: RunEvent[], ofCommit: string): Partial<RunView> {
+function fromHistory(
+  { plan, cwd, code, phase, ending, follows }: Run,
+  whole: RunEvent[],
+  ofCommit: string,
+): Partial<RunView> {
   // It may have been opened again since.
   const end = whole.findIndex((event) => event.type === "runEnded" && event.at === ending?.at);
   const reopened = whole.findIndex((event, at) => at > end && event.type === "runRewound");
@@ -205,7 +209,9 @@ function fromHistory({ plan, cwd, code, phase, ending }: Run, whole: RunEvent[],
     cwd,
     began_with: files.length > 0 || more ? { files, more } : undefined,
     between_steps: changedBetweenSteps(history),
-    changes: lists.flatMap(({ step, files, more }) => (files.length > 0 ? { step, files, more } : [])),
+    changes: [...(follows?.earlier.changes ?? []), ...lists].flatMap(({ step, files, more }) =>
+      files.length > 0 ? { step, files, more } : [],
+    ),
     changed_nothing: code?.final !== undefined && code.start === code.final.checkpoint.tree,
     untouched,
   };

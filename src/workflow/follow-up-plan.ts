@@ -40,7 +40,7 @@ export function mendPlan(run: Run, story: Story, { onto, reason, checkOut, findM
   const instruction = [
     `A finished change no longer fits ${onto}, which has moved on. It has been applied here, uncommitted, and this is what is wrong:`,
     reason,
-    `Make it fit. Keep what both sides meant, and the tests of both. Resolve any conflict that is marked in the files.`,
+    `Make it fit. Keep what both sides meant, and the tests of both. \`git diff HEAD\` shows it as it stands. Where a conflict is marked, the upper side is ${onto}'s and the lower the change's.`,
     "Report a commit message for the whole change. Keep the old one, as far as it is still true.",
     ...retold(run, story),
   ];
@@ -86,7 +86,9 @@ function closingOf(run: Run): Closing {
   const kept = new Set([...reviewsIn(run), ...handOvers]);
   return {
     closing: sinceCode.filter((step) => kept.has(step)).map((step) => standingAlone(run, step)),
-    needsApproval: ahead.some(({ plan, status }) => (status === "skipped" ? isGated(plan) : plan.approval)) || lastChecked(run).some(({ plan }) => plan.protect),
+    needsApproval:
+      ahead.some(({ plan, status }) => (status === "skipped" ? isGated(plan) : plan.approval)) ||
+      lastChecked(run).some(({ plan }) => plan.protect),
   };
 }
 

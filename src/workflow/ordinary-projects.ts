@@ -1,6 +1,7 @@
 // The commands and files of ordinary projects, for the names that no stepgate.yaml gives.
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
+import ignore from "ignore";
 import { parseJson, valueAt } from "../base/parse-json.ts";
 import type { Names } from "./project-file.ts";
 
@@ -115,9 +116,9 @@ export function ordinaryNames(folders: string[]): (Names & Pick<Kind, "lacksTest
   };
 }
 
-/** A lock file that the set-up wrote would be left uncommitted in each run's worktree. */
-function npmSetup({ has, hasAbove }: Place): string {
-  const locks = ["package-lock.json", "npm-shrinkwrap.json"];
+/** A lock file that the set-up wrote would be left uncommitted in each run's clone. One that Git ignores is in no clean checkout. */
+function npmSetup({ has, hasAbove, read }: Place): string {
+  const locks = ignore().add(read(".gitignore")).filter(["package-lock.json", "npm-shrinkwrap.json"]);
   if (locks.some((lock) => has(lock))) return "npm ci";
   return locks.some((lock) => hasAbove(lock)) ? "npm install" : "npm install --no-package-lock";
 }

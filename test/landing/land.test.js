@@ -139,7 +139,7 @@ touch "$PLAYS/tried"; echo Set two`;
     const named = await p.carry("land", one.run_id, two.run_id);
     assert.deepEqual([named.code, landedOf(named), p.tip()], [1, [true, false], before]);
     assert.equal(named.results[0].commit, p.tip("main~1"));
-    assert.match(named.results[1].reason, /no proof/);
+    assert.match(named.results[1].reason, /not as the run left it/);
     const all = await p.carry("land", "--all");
     assert.deepEqual([all.code, all.results], [0, []]);
     assert.match(all.stderr, new RegExp(`${two.run_id}.*no proof`));

@@ -14,7 +14,10 @@ describe("a landing is told truly", { concurrency: 2 }, () => {
     const { one, two } = await p.fix(["one", "two"], "small-change");
     const tip = p.tip(two.branch);
     p.shell(`git branch -f ${two.branch} main`);
-    assert.deepEqual((await p.carry("land", one.run_id, two.run_id)).results.map(({ landed }) => landed), [true, false]);
+    assert.deepEqual(
+      (await p.carry("land", one.run_id, two.run_id)).results.map(({ landed }) => landed),
+      [true, false],
+    );
     p.shell(`git branch -f ${two.branch} ${tip}; git branch -D ${one.branch}`);
     assert.equal((await p.carry("land", one.run_id, two.run_id)).code, 0);
     assert.equal(p.shell("grep -c trunc twins.js; git rev-list --count main"), "2\n3");

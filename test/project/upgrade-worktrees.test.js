@@ -37,3 +37,20 @@ test(
     assert.deepEqual([worktrees(), left.some(({ cwd }) => existsSync(cwd))], [0, false]);
   },
 );
+
+test(
+  "a run that it completed is landed on a main that has moved, and is proved there",
+  needsRelease(SECOND_RELEASE),
+  async () => {
+    const project = projectWith({
+      workflow: { steps: [{ id: "add", verify: "grep -q Added added.txt" }] },
+      script: { add: { write: { "added.txt": "Added\n" } } },
+    });
+    const old = [join(buildRelease(SECOND_RELEASE), "cli.js"), ...RUN];
+    spawnSync(process.execPath, old, { cwd: project.cwd, env: project.env });
+    project.shell("echo Later > later.txt; git add -A; git commit -qm Later");
+    const { results, stderr } = await project.carry("land", "--all");
+    assert.equal(results[0]?.landed, true, stderr);
+    assert.equal((await project.cli("proof")).code, 0);
+  },
+);

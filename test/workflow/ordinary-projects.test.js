@@ -13,3 +13,8 @@ for (const [lock, setup] of [
     assert.equal(ordinaryNames([folder]).commands.setup, setup);
   });
 }
+
+test("a lock file that Git ignores is not relied on, since no clean checkout has it", () => {
+  const files = { "package.json": "{}", "package-lock.json": "{}", ".gitignore": "package-lock.json\r\n" };
+  assert.equal(ordinaryNames([scratchFolder(files)]).commands.setup, "npm install --no-package-lock");
+});

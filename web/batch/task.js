@@ -13,7 +13,7 @@ const ON_ITS_PAGE = ["approve", "answer", "retry", "budget", "rewind"];
 
 /** @param {TaskRow} task */
 export function needsPerson({ needs, setback }) {
-  return setback !== undefined || (needs !== null && !["land", "prove", "merge"].includes(needs.to));
+  return setback !== undefined || (needs !== null && !["land", "pr", "prove", "merge"].includes(needs.to));
 }
 
 /**

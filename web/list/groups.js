@@ -67,7 +67,7 @@ function section({ name, runs, total, hasMore }, entrance, revised) {
 function row(run, isEntrance, isRevised) {
   const { run_id, title, workflow, folder, progress, updated_at, interrupted, failed_blocks } = run;
   const state = stateOf(run);
-  const fate = run.landed ? t.batch.landed : isRevised && t.batch.revised;
+  const fate = run.landed_at ? t.batch.landed : isRevised && t.batch.revised;
   return html`<li>
     ${selectionBox(run)}
     <a class="row tone-${state}" data-stop href=${linkToRun(run_id)} aria-current=${run_id === place.run ? "page" : nothing}

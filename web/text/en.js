@@ -636,6 +636,7 @@ export const en = {
       resume: () => "Has lost its process.",
       prove: () => "Landing will run the checks that its proof lacks.",
       land: () => "Ready to land.",
+      pr: () => "Ready to update its pull request.",
       merge: () => "Merge its pull request:",
       mend: (cause) => cause,
       look: (cause) => cause,

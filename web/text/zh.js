@@ -512,6 +512,7 @@ export const zh = {
       resume: () => "推进它的进程已退出。",
       prove: () => "合入时会补做证明所缺的检查。",
       land: () => "可以合入。",
+      pr: () => "可以更新它的拉取请求。",
       merge: () => "请合并它的拉取请求：",
       mend: (cause) => cause,
       look: (cause) => cause,

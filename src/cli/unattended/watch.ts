@@ -36,6 +36,8 @@ export async function watchRuns(runtime: Runtime, begin: () => Promise<Run[]>, w
     if (runs.length === 0) return;
     const proofs = await proofsOf(runtime, runs, watch.isInterrupted);
     printNote(`\n${runs.map((run) => whatNext(run, proofs.get(run))).join("\n")}`);
+    if (runs.filter(({ phase }) => !hasEnded(phase)).length > 1)
+      printNote("To carry on with them all, which also retries any that is held up: stepgate resume --all");
     for (const run of runs) console.log(JSON.stringify(resultOf(run, proofs.get(run))));
     if (!waits && runs.some((run) => statusOf(run) === "waiting")) process.exitCode = EXIT.waiting;
     else if (!runs.every(hasEndedWell)) process.exitCode = EXIT.refused;

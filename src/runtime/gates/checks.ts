@@ -232,7 +232,9 @@ export class Checks {
       const outputFile = this.#writeOutput(own.output ?? output);
       const env = variablesOf(run, plan, outputFile);
       // The output is there as it was reported, with any secret in it.
-      const evidence = await runVerify(this.#assignment, command, { env, timeoutSeconds }).finally(() => rmSync(outputFile, { force: true }));
+      const evidence = await runVerify(this.#assignment, command, { env, timeoutSeconds }).finally(() =>
+        rmSync(outputFile, { force: true }),
+      );
       this.#evidence.push({ step: plan.id, ...evidence, tree, extras });
       this.noteWriter();
       await (this.#assignment.signal.aborted ? this.#noteAddedOnStopping() : this.#noteAdded());

@@ -2,12 +2,12 @@
 import { listNames } from "../../base/text.ts";
 import type { LandingOutcome } from "../../engine/landing.ts";
 import type { Run } from "../../engine/run.ts";
-import { standInCommit } from "../../git/finding.ts";
-import { replaceTip } from "../../git/run-branch.ts";
 import { treeOf } from "../../git/changes.ts";
+import { standInCommit } from "../../git/finding.ts";
 import { type Git, GitError } from "../../git/git.ts";
 import { isAncestor, tipOf } from "../../git/head.ts";
 import { commitWithChange, mergeOnto, rebase, type Span } from "../../git/rebase.ts";
+import { replaceTip } from "../../git/run-branch.ts";
 import type { Gap } from "../../proof/gaps.ts";
 import { describeGap } from "../../view/gaps.ts";
 import type { Proof } from "../../view/proof.ts";
@@ -39,7 +39,7 @@ export interface Found extends Span {
 export type Fit =
   { kind: "fits"; commit: string; proof: Proof; found: Found } | (LandingOutcome & { kind: "landed" | "setAside" });
 
-export const NOT_AS_LEFT = "Its branch is not as the run left it, so it has no proof.";
+export const NOT_AS_LEFT = "Its branch is not as the run left it. Put the branch back, or merge it yourself.";
 
 /** Throws a `GitError` if its branch has gone. */
 export async function findChange({ git, lineage, source }: Pick<Errand, "git" | "lineage" | "source">): Promise<Found> {
@@ -101,7 +101,10 @@ export async function followRebase({ git, lineage }: Errand, tip: string, rebase
 }
 
 async function asItEnded(git: Git, run: Run): Promise<Span> {
-  const { began: start, trees: [tree] } = witnessOf(run).testimony;
+  const {
+    began: start,
+    trees: [tree],
+  } = witnessOf(run).testimony;
   if (!start || !tree) throw new GitError(`${run.id} has no checkpoint of its change.`);
   return { start, tip: await standInCommit(git, tree, start) };
 }

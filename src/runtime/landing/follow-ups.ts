@@ -6,6 +6,7 @@ import type { Plan } from "../../engine/plan.ts";
 import { type Refusal, refuse } from "../../engine/refusal.ts";
 import type { Origin, Person, Run } from "../../engine/run.ts";
 import type { OwnWorktree } from "../../engine/unattended.ts";
+import { treeOf } from "../../git/changes.ts";
 import { pin } from "../../git/pins.ts";
 import { lineToCheckOut, lineToFindMarkers, mergeOnto, messagesOf } from "../../git/rebase.ts";
 import { newRunId } from "../../store/run-id.ts";
@@ -16,7 +17,6 @@ import { suiteOf } from "../../workflow/suite.ts";
 import { readablePatch } from "../../workspace/recording.ts";
 import { maskPlan } from "../masking.ts";
 import { folderFromTop } from "../proof/own-evidence.ts";
-import { treeOf } from "../../git/changes.ts";
 import type { Witness } from "../proof/witnesses.ts";
 import { type Errand, type Found, findChange, NOT_AS_LEFT } from "./fitting.ts";
 
@@ -48,7 +48,7 @@ export async function draftFollowUp(errand: Errand, request: FollowUpRequest): P
     tip: found.tip,
     began: misfit?.target ?? found.start,
     showing: { tree, tests: testimony.showings.at(-1)?.tests ?? [] },
-    earlier: { testimony, plan: firstPlan as Plan },
+    earlier: { testimony, plan: firstPlan as Plan, changes: changesIn(run) },
   };
   await pin(git, id, [tree]);
   const there = { ...settings, cwd: join(git.root, folderFromTop(run)) };
@@ -72,6 +72,13 @@ export async function draftFollowUp(errand: Errand, request: FollowUpRequest): P
   };
 }
 
+function changesIn({ follows, steps }: Run): FollowUp["earlier"]["changes"] {
+  const own = steps.flatMap(({ plan, changes }) =>
+    changes?.files.length ? { step: plan.id, files: changes.files, more: changes.more } : [],
+  );
+  return [...(follows?.earlier.changes ?? []), ...own];
+}
+
 function againstFollowing({ witness, start, tip }: Found, latest: Run, { agent }: FollowUpRequest): string | undefined {
   // Otherwise whatever else is on the branch would be passed off as the run's work.
   if (!witness) return NOT_AS_LEFT;
@@ -91,5 +98,9 @@ async function planFor(
   const merge = await mergeOnto(git, found, misfit.target);
   await pin(git, id, [merge.tree]);
   const findMarkers = merge.conflicts.length > 0 ? lineToFindMarkers(merge) : undefined;
-  return mendPlan(run, story, { ...misfit, checkOut: await lineToCheckOut(git, misfit.target, merge.tree), findMarkers });
+  return mendPlan(run, story, {
+    ...misfit,
+    checkOut: await lineToCheckOut(git, misfit.target, merge.tree),
+    findMarkers,
+  });
 }

@@ -36,7 +36,11 @@ export function lineageFrom(run: Run, others: Run[]): Lineage {
   const runs = [run, ...others].sort((one, other) => Date.parse(one.createdAt) - Date.parse(other.createdAt));
   const [first = run] = runs;
   const endOf = ({ ending }: Run): string => ending?.at ?? "";
-  const latest = runs.filter(hasChange).sort((one, other) => endOf(one).localeCompare(endOf(other))).at(-1) ?? first;
+  const latest =
+    runs
+      .filter(hasChange)
+      .sort((one, other) => endOf(one).localeCompare(endOf(other)))
+      .at(-1) ?? first;
   const { landing } = first;
   const isOfLatest = !landing?.last || landing.last.at >= endOf(latest);
   return {

@@ -1,4 +1,6 @@
 // `pr`: pushes a run's change, proved on the remote's branch, and opens or updates its pull request with the user's `gh`.
+import { mkdir, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
 import { parseJson } from "../../base/parse-json.ts";
 import { clip } from "../../base/text.ts";
 import type { LandingOutcome } from "../../engine/landing.ts";
@@ -7,7 +9,7 @@ import { isAncestor } from "../../git/head.ts";
 import { readNote } from "../../git/notes.ts";
 import { fetchBranch, pushBranch, remotesOf } from "../../git/remote.ts";
 import { hasCode } from "../../support/errors.ts";
-import { shellWord } from "../../support/shell-word.ts";
+import { keptPath } from "../../support/scratch.ts";
 import { forOthers, proofView } from "../../view/proof.ts";
 import { pullRequestBody, withBody } from "../../view/pull-request.ts";
 import { attachRecord, hiddenAt } from "../proof/notes.ts";
@@ -40,7 +42,8 @@ export async function proposeTo(errand: Errand, onto: string, isChosen: boolean)
   // A commit that has a record here is one that was pushed from here.
   if (replaces && !(await isAncestor(git, replaces, found.tip)) && !(await readNote(git, replaces)))
     throw new GitError(`${own.name}/${branch} has commits that no run made, and a push would drop them.`);
-  const head = own.repository && own.repository !== upstream.repository ? `${own.repository.split("/")[0]}:${branch}` : branch;
+  const head =
+    own.repository && own.repository !== upstream.repository ? `${own.repository.split("/")[0]}:${branch}` : branch;
   const { url, state = "OPEN" } = (await pullRequestOf(errand, head)) ?? {};
   if (state !== "OPEN") return { kind: "setAside", reason: `Its pull request is ${state.toLowerCase()}: ${url}` };
 
@@ -56,14 +59,27 @@ export async function proposeTo(errand: Errand, onto: string, isChosen: boolean)
   // It is read again, since a person may have edited it during the push.
   const open = url && (await pullRequestOf(errand, head));
   const sent = open
-    ? await gh(errand, ["edit", head, ...(isChosen ? ["--base", onto] : []), "--body-file", "-"], withBody(open.body, body))
+    ? await gh(
+        errand,
+        ["edit", head, ...(isChosen ? ["--base", onto] : []), "--body-file", "-"],
+        withBody(open.body, body),
+      )
     : await gh(errand, ["create", "--head", head, "--base", onto, "--title", title, "--body-file", "-"], body);
   const pushed = { kind: "pushed", onto, commit, branch } as const;
   if (sent.exitCode === 0) return { ...pushed, url: url ?? sent.stdout.trim().split("\n").at(-1) };
   if (sent.exitCode !== NO_PROGRAM)
-    return { ...pushed, hasFailed: true, reason: `${branch} is pushed, but gh failed: ${clip(sent.stderr.trim(), 1000)}` };
-  const left = `open the pull request from ${branch} into ${onto} yourself`;
-  return { ...pushed, reason: `gh is not installed, so ${left}. \`stepgate proof ${shellWord(branch)} --markdown\` prints its proof.` };
+    return {
+      ...pushed,
+      hasFailed: true,
+      reason: `${branch} is pushed, but gh failed: ${clip(sent.stderr.trim(), 1000)}`,
+    };
+  const file = join(keptPath(bench.settings, first.id), "pull-request.md");
+  await mkdir(dirname(file), { recursive: true, mode: 0o700 });
+  await writeFile(file, body);
+  return {
+    ...pushed,
+    reason: `gh is not installed, so open the pull request from ${branch} into ${onto} yourself. Its text is in ${file}`,
+  };
 }
 
 async function pullRequestOf(errand: Errand, head: string): Promise<PullRequest | undefined> {

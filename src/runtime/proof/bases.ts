@@ -35,9 +35,21 @@ export async function rulingCommit(git: Git, { tips }: Parting, since: string, c
   return ruling;
 }
 
-/** Where the run's change begins, as far as the run itself knows. */
-export async function likelyStart(git: Git, commit: string, { began }: Testimony): Promise<string | undefined> {
-  return (await isAncestor(git, began, commit)) ? began : began && parentOf(git, commit);
+/** For a commit that has the run's files: the one that its change was made on, or else the one that it makes the run's patch on. */
+export async function startOfChange(
+  git: Git,
+  commit: string,
+  { began, patches }: Testimony,
+): Promise<string | undefined> {
+  if (await isAncestor(git, began, commit)) return began;
+  for (const { id } of began ? (await commitsUpTo(git, commit, MOST_EARLIER)).slice(1) : [])
+    if (patches.includes((await patchIdOf(git, id, commit)) ?? "")) return id;
+  return undefined;
+}
+
+/** The same, or else a guess. */
+export async function likelyStart(git: Git, commit: string, testimony: Testimony): Promise<string | undefined> {
+  return (await startOfChange(git, commit, testimony)) ?? (testimony.began && parentOf(git, commit));
 }
 
 /**

@@ -73,8 +73,9 @@ export async function proveByRun(
 ): Promise<Proof> {
   const source = { summaries: [summarize(run)], load: async () => run, events: async () => [], others: [] };
   const proof = await prove(git, { ...about, source }, bench);
-  // Only a commit that rests on other runs pays for a look at them.
-  if (!proof.gaps.some(({ kind }) => kind === "unprovedEarlier")) return proof;
+  // Only a commit that rests on other runs, or that a follow-up may have made, pays for a look at them.
+  const mayBeOthers = run.unattended?.worktree !== undefined && proof.differing !== undefined;
+  if (!mayBeOthers && !proof.gaps.some(({ kind }) => kind === "unprovedEarlier")) return proof;
   return prove(git, { ...about, source: await storedWitnesses(store, placeOf(run).gitFolder, bench.settings) }, bench);
 }
 

@@ -11,8 +11,8 @@ import { commitsSince, standInCommit } from "../../git/finding.ts";
 import { Git, GitError } from "../../git/git.ts";
 import { commonFolderOf } from "../../git/repository.ts";
 import { hasSameFiles } from "../../proof/chain.ts";
-import type { RunStore } from "../../store/run-store.ts";
 import type { Testimony } from "../../proof/testimony.ts";
+import type { RunStore } from "../../store/run-store.ts";
 import { messageOf } from "../../support/errors.ts";
 import type { Settings } from "../../support/settings.ts";
 import type { Proof } from "../../view/proof.ts";
@@ -63,7 +63,8 @@ async function judgeWhereItIs(
     run_id !== run.id && follow_ups.some(({ follows }) => follows === (run.follows?.first ?? run.id));
   // A run that was opened again also speaks for the code of its earlier ends, which is not what the reader sees.
   const isOfFinal = ({ tree, testimony, differing }: Proof): boolean =>
-    trees.includes(tree) || (!differing && (testimony?.trees.some((each) => trees.includes(each)) || isFollowUp(testimony)));
+    trees.includes(tree) ||
+    (!differing && (testimony?.trees.some((each) => trees.includes(each)) || isFollowUp(testimony)));
   const judge = (commit: string, base?: string): Promise<Proof> => proveByRun(git, { commit, base }, run, store, bench);
 
   const tip = await proveTipOf(run, store, bench).catch((error) =>

@@ -76,15 +76,16 @@ export async function* witnessesOf(git: Git, subject: Subject, source: WitnessSo
     else if (!hasTree(witness.testimony)) near.push({ ...witness, differing: differing ?? [] });
   }
 
+  const unlisted = [...others, ...(await withPatches(git, near))];
   const known = new Set(
-    [...summaries, ...others.map(({ testimony }) => testimony)].flatMap(({ patches = [] }) => patches),
+    [...summaries, ...unlisted.map(({ testimony }) => testimony)].flatMap(({ patches = [] }) => patches),
   );
   for (const start of known.size > 0 ? startsOf(history, subject) : []) {
     const patch = await patchIdOf(git, start, commit);
     if (!patch || !known.has(patch)) continue;
     // Seen from before a merge of the base, the base's own changes would pass for the branch's.
     if (fork && fork !== commit && !(await isAncestor(git, fork, start))) continue;
-    for (const witness of [...(await loaded(({ patches }) => patches?.includes(patch))), ...others])
+    for (const witness of [...(await loaded(({ patches }) => patches?.includes(patch))), ...unlisted])
       if (witness.testimony.patches.includes(patch) && !hasTree(witness.testimony)) yield { ...witness, start };
   }
 
@@ -96,6 +97,18 @@ export async function* witnessesOf(git: Git, subject: Subject, source: WitnessSo
 
 export function witnessOf(run: Run): Witness {
   return { testimony: testimonyOf(run, folderFromTop(run)), plan: run.follows?.earlier.plan ?? run.plan, run };
+}
+
+/** Those of these runs that ended before format 4, which kept no patch. It is worked out from their checkpoints. */
+async function withPatches(git: Git, matches: Match[]): Promise<Witness[]> {
+  const witnesses: Witness[] = [];
+  for (const { testimony, plan, run } of matches) {
+    const [{ began, patches }, final] = [testimony, run?.code?.final];
+    const patch =
+      began && final && patches.length === 0 && (await patchIdOf(git, began, final.bareTree).catch(() => undefined));
+    if (patch) witnesses.push({ testimony: { ...testimony, patches: [patch] }, plan, run });
+  }
+  return witnesses;
 }
 
 /** A branch's change begins on the branch, or where it left the default one. */
