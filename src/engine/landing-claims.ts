@@ -2,7 +2,7 @@
 import type { LandingCommand } from "./commands.ts";
 import type { LandingFact } from "./events.ts";
 import { type Refusal, refuse } from "./refusal.ts";
-import type { Instant, Landing, Owner, Run } from "./run.ts";
+import { type Instant, type Landing, type Owner, type Run, statusOf } from "./run.ts";
 
 export const INTERRUPTED = { kind: "setAside", reason: "It was interrupted. Run the command again." } as const;
 

@@ -21,10 +21,11 @@ const SAME_TWO = {
   "marked.txt": "To do:\n- One\n- [X] Done\n\n* * *\n\n1) Two, too",
   "list.md":
     "---\ntags:\n  - notes\n---\n# Bugs\nSome words.\n\n<!--\n- Hidden\n-->\n```\n- Code\n```\n> - Quoted\n\n1. One\n2. ~~Struck~~\n3.\n\n***\n- Cart\n  - [x] Done\n  - [ ] Two, too\n",
+  "board.md": "## Doing\n- One\n\n## Done ✓\n- Old\n\nNext\n----\n- Two, too\n",
   "one column.csv": "Bug\nOne\n\nTwo, too\n",
   "quoted.CSV": 'bug\n"One"\n"Two, too"',
   "excel.csv": "sep=;\r\nSprint 4;;\r\n;;\r\nID;Summary;Owner;\r\n1;One;Ann;\r\n;;;\r\n2;Two, too;Bo;\r\nTotal;;2",
-  "tracker.csv": 'Task,Status\nOne,Open\nOld,Done\n"Two, too",',
+  "tracker.csv": 'Task,Status\nOne,Open\nOld,Done\nNo,Won’t Do\n"Two, too",',
   "dry run": '{"title":"One","inputs":{"bug":"One"}}\n{"title":"Two","issue":{"number":2},"inputs":{"bug":"Two, too"}}',
   "spaced.csv": 'id, title \n1, One\nid, title\n2, "Two, too"',
   "tabs.tsv": "title\towner\nOne\tAnn\nTwo, too",

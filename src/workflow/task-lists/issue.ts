@@ -21,7 +21,12 @@ export function fieldOf(record: JsonObject, field: keyof typeof FIELDS): string 
 }
 
 export function isClosed(record: JsonObject): boolean {
-  return /^(closed|done|fixed|resolved|completed)$/i.test(fieldOf(record, "state") ?? "");
+  return meansClosed(fieldOf(record, "state") ?? "");
+}
+
+/** Of a state, or of the heading above some items. */
+export function meansClosed(words: string): boolean {
+  return /^(closed|done|fixed|resolved|completed|cancell?ed|duplicate|won['’]?t ?(do|fix))$/i.test(words);
 }
 
 /** `given` is what the record has for the input itself, such as a column "bug" beside "description". */

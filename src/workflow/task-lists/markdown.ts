@@ -1,6 +1,7 @@
 // A Markdown list. Each item is a task, with all that is nested in it.
 import MarkdownIt, { type Token } from "markdown-it";
 import { type Entry, hasBox, itemEntry, lineAt } from "./entry.ts";
+import { meansClosed } from "./issue.ts";
 
 const MARKER = /^\s*(?:[-*+]|\d{1,9}[.)])(?:[ \t]+|$)/;
 const FRONT_MATTER = /^---\n\w[\w-]*:[\s\S]*?\n---\n/;
@@ -39,7 +40,10 @@ export function markdownEntries(text: string): Entry[] {
       ? [{ place: lineAt(item.from), leftOutAs: "a heading" }, ...itemsIn(item.inner).flatMap(entriesOf)]
       : itemEntry(lineAt(item.from), textOf(item));
 
+  let heading = "";
   return treeOf(parser.parse(source, {})).flatMap((block) => {
+    if (block.type === "heading_open") heading = lines[block.from]?.replace(/^\W+|\W+$/g, "") ?? "";
+    if (isList(block) && meansClosed(heading)) return { place: lineAt(block.from), leftOutAs: `under "${heading}"` };
     if (isList(block)) return block.inner.flatMap(entriesOf);
     // HTML takes in every line up to an empty one.
     const hidesItems =
