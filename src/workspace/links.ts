@@ -69,7 +69,7 @@ export async function reformattedBetween(git: Git, from: string, to: string): Pr
   );
   return edits.flatMap(({ path }, at) => {
     const [before, after] = [texts[2 * at], texts[2 * at + 1]];
-    return before && after && isReformatting(before.toString("latin1"), after.toString("latin1")) ? path : [];
+    return before && after && isReformatting(path, before.toString("latin1"), after.toString("latin1")) ? path : [];
   });
 }
 

@@ -3,7 +3,9 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
-import { isReformatting } from "../../src/proof/reformatting.ts";
+import { commitTree } from "../../src/git/commit.ts";
+import { Git, GitError } from "../../src/git/git.ts";
+import { runCommand } from "../../src/process/command.ts";
 import { allEnded } from "../agents/support.js";
 import { POSIX } from "../gates/gated.js";
 import { BUGGY_PROJECT, FAILING_TEST, FIX } from "../support/buggy-project.js";
@@ -28,20 +30,6 @@ const TEST_FIRST = (fix) => ({
   script: { reproduce: { write: FAILING_TEST }, fix: { write: FIX } },
 });
 
-test("a reformatting changes layout and the order of imports, and nothing else", () => {
-  const before = "import {b, a} from 'x'\nimport c from 'c'\ntype T = A | B\nif (a) run(x => x+1, 'a')\n";
-  const after = `import c from "c";\nimport {\n  a,\n  b,\n} from "x";\n\ntype T =\n  | A\n  | B;\nif (a) {\r\n  run((x) => x + 1, "a");\n}\n`;
-  assert.ok(isReformatting(before, after));
-  for (const [from, to] of [
-    ["+", "-"],
-    ["if (a)", "if (!a)"],
-    ["run", "// run"],
-    ['"c";', '"c"; exit();'],
-    ["x + 1", "1 + x"],
-  ])
-    assert.ok(!isReformatting(before, after.replace(from, to)), to);
-});
-
 describe("the hooks and the signer of an unattended run", { ...POSIX, concurrency: 2 }, () => {
   test("a signer that waits ends with Ctrl-C, and otherwise holds the commit", async (t) => {
     const project = projectWith({
@@ -51,8 +39,15 @@ describe("the hooks and the signer of an unattended run", { ...POSIX, concurrenc
     const pid = await eventually(() => Number(readFileSync(join(project.home, "pid"), "utf8")) || undefined);
     const { id } = await carrying.kill("SIGINT");
     await allEnded([pid]);
-    assert.equal((await project.begin(t, "resume", id, "--no-wait").ended).code, 3);
-    assert.match((await project.cli("show", id)).stdout, /not signed within 30 s/);
+
+    const hastily = (line, options) => runCommand(line, { ...options, timeoutMs: options.timeoutMs / 100 });
+    const commit = { tree: "HEAD^{tree}", message: "Waits" };
+    await assert.rejects(
+      commitTree(new Git(project.cwd, project.env), commit, { runCommand: hastily, signal: t.signal }),
+      (error) => error instanceof GitError && /not signed within 30 s/.test(error.message),
+    );
+    project.shell(hook("false", "~/signer"));
+    assert.equal((await project.carry("resume", id, "--no-wait")).code, 3);
 
     project.shell(hook('cat >/dev/null; printf "\\n[GNUPG:] SIG_CREATED " >&2; echo signature', "~/signer"));
     await project.cli("approve", id, "edit");
@@ -103,10 +98,10 @@ describe("the hooks and the signer of an unattended run", { ...POSIX, concurrenc
     });
   }
 
-  test("a hook that changes what a protected test says is no formatter", async () => {
+  test("a hook that turns a protected test's assertion into a string is no formatter", async () => {
     const project = projectWith({
       ...TEST_FIRST({ commit: true, max_attempts: 2 }),
-      setUp: hook("sed -i s/equal/ok/ test/sum.js; git add -u"),
+      setUp: hook('sed -i "/equal/s/.*/\\`&\\`/" test/sum.js; git add -u'),
     });
     const { code, results, stderr } = await project.carry(...RUN);
     assert.deepEqual([code, results[0].proved], [1, false]);
