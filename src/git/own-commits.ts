@@ -2,11 +2,21 @@
 import type { Git } from "./git.ts";
 import { broughtRefs } from "./run-clone.ts";
 
-/** The last commit under `head`, along first parents, that `tip` or any ref of the user's has. */
-export async function leftFrom(users: Git, head: string, tip: string): Promise<string> {
+/** The last commit under `head`, along first parents, that `tip` or any ref of the user's has, if there is one. */
+export async function leftFrom(users: Git, head: string, tip: string): Promise<string | undefined> {
   const others = ["--not", tip, "--branches", "--remotes", "--tags"];
   const count = await users.text(["rev-list", "--first-parent", "--count", head, ...others]);
-  return users.text(["rev-parse", `${head}~${count}`]);
+  return users.ask(["rev-parse", "--verify", `${head}~${count}`]);
+}
+
+/** The commit under `base` to which an amend or a reset has taken the branch back. A rebase onto newer commits gives none. */
+export async function wentBackTo(git: Git, branch: string, base: string): Promise<string | undefined> {
+  const ref = `refs/heads/${branch}`;
+  const fork = await git.ask(["merge-base", base, ref]);
+  if (!fork || fork === base) return undefined;
+  const count = (...others: string[]): Promise<string> =>
+    git.text(["rev-list", "--count", ref, "--not", base, ...others]);
+  return (await count()) === (await count(`--exclude=${branch}`, "--branches", "--remotes")) ? fork : undefined;
 }
 
 /** Moves the branch to a commit, and checks it out there with nothing staged. No file is touched. */

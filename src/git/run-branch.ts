@@ -13,7 +13,7 @@ export interface RunBranch {
   branch: string;
 }
 
-export interface Standing {
+interface BranchTips {
   tip?: string;
   /** Where the run last left it. */
   published?: string;
@@ -42,7 +42,7 @@ export async function branchNamer(git: Git): Promise<(wanted: string) => string>
   };
 }
 
-export async function standingOf(users: Git, own: RunBranch): Promise<Standing> {
+export async function branchTipsOf(users: Git, own: RunBranch): Promise<BranchTips> {
   const names = refsOf(own);
   const listing = await users.text(["for-each-ref", "--format=%(refname) %(objectname)", ...Object.values(names)]);
   const ids = new Map(listing.split("\n").map((line) => line.split(" ") as [string, string]));
@@ -52,7 +52,7 @@ export async function standingOf(users: Git, own: RunBranch): Promise<Standing> 
 
 /** Throws a `GitError`, and moves nothing, if that would drop somebody's commits or touch their uncommitted work. */
 export async function publishBranch(users: Git, own: RunBranch, commit: string): Promise<void> {
-  const [{ tip, published, found }, names] = [await standingOf(users, own), refsOf(own)];
+  const [{ tip, published, found }, names] = [await branchTipsOf(users, own), refsOf(own)];
   if (tip === commit && published === commit) return;
   if (tip && found && !(await isAncestor(users, found, commit)))
     throw new GitError(
@@ -80,7 +80,7 @@ export async function publishBranch(users: Git, own: RunBranch, commit: string):
 
 /** Only one that the run made, that is still at `base`, and that nobody has checked out. */
 export async function withdrawBranch(users: Git, own: RunBranch, base: string): Promise<void> {
-  const { tip, found } = await standingOf(users, own);
+  const { tip, found } = await branchTipsOf(users, own);
   if (tip === base && !found && !(await checkoutOf(users, own.branch)))
     await users.run(["update-ref", "-d", refsOf(own).tip, base]);
 }
@@ -91,6 +91,6 @@ export async function replaceTip(users: Git, branch: string, from: string, to: s
   if (!isInUse) await users.ask(["update-ref", "-m", "stepgate: rebased", `refs/heads/${branch}`, to, from]);
 }
 
-function refsOf({ run, branch }: RunBranch): Record<keyof Standing, string> {
+function refsOf({ run, branch }: RunBranch): Record<keyof BranchTips, string> {
   return { tip: `refs/heads/${branch}`, published: `${pinsOf(run)}published`, found: `${pinsOf(run)}found` };
 }

@@ -13,7 +13,8 @@ import {
   statSync,
   writeFileSync,
 } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { dirname, isAbsolute, join, resolve } from "node:path";
+import { isInside, relativeWithSlashes } from "../support/paths.ts";
 import { shellWord } from "../support/shell-word.ts";
 import { asConfig, asSetting, initBorrower, lookUp, type Setting, settingsOf } from "./borrowing.ts";
 import { Git, type Supervision } from "./git.ts";
@@ -115,7 +116,7 @@ export async function sourceOfSubmodule(
 }
 
 /** Only those that the clone would not have from the user's account, so an `includeIf` gives the same in both places. */
-async function bringSettings(git: Git, users: Setting[], { checkout, gitFolder }: Source): Promise<void> {
+async function bringSettings(git: Git, users: Setting[], source: Source): Promise<void> {
   const fields = await git.fields(["config", "--list", "-z", "--show-scope"], undefined, { asUser: true });
   const anyway = fields.filter((_, at) => at % 2 === 1 && fields[at - 1] !== "local").map(asSetting);
   const valuesIn = (settings: Setting[], wanted: string): string => settings.filter(([key]) => key === wanted).join();
@@ -123,14 +124,19 @@ async function bringSettings(git: Git, users: Setting[], { checkout, gitFolder }
   const brought = users
     .filter(([key]) => !NOT_BROUGHT.test(key) && !OF_CHECKOUT.test(key))
     .filter(([key]) => !known.has(key) || valuesIn(anyway, key) !== valuesIn(users, key));
-  // From the clone, these paths would lead somewhere else.
-  const anchored = users.flatMap(([key, path]): Setting[] => {
-    if (key === "lfs.storage") return [[key, resolve(gitFolder, path)]];
-    return key === "core.hookspath" && path === lookUp(users, key) && path.startsWith("..")
-      ? [[key, resolve(checkout, path)]]
-      : [];
-  });
-  put(noteOf(git.root, "config"), asConfig([...brought, ...anchored]));
+  const [store, hooks] = [lookUp(users, "lfs.storage"), lookUp(users, "core.hookspath")];
+  if (store) brought.push(["lfs.storage", resolve(source.gitFolder, store)]);
+  if (hooks && (isAbsolute(hooks) || hooks.startsWith("..")))
+    brought.push(["core.hookspath", hooksInClone(resolve(source.checkout, hooks), source)]);
+  put(noteOf(git.root, "config"), asConfig(brought));
+}
+
+/** Those in the user's repository give way to the clone's copies, since a set-up may install its own over them. */
+function hooksInClone(folder: string, { checkout, gitFolder }: Source): string {
+  if (folder === join(gitFolder, "hooks")) return ".git/hooks";
+  return isInside(checkout, folder) && !isInside(gitFolder, folder)
+    ? `./${relativeWithSlashes(checkout, folder)}`
+    : folder;
 }
 
 /** They are copies, since a set-up may install its own over them. One is brought again only once the user's has changed. */

@@ -29,10 +29,14 @@ export async function copyIgnored(git: Git, globs: string[], to: string): Promis
 
 /** The tops of all of a repository's worktrees, as its Git folder names them. */
 export function worktreesOf(gitFolder: string): string[] {
-  const linked = linkedFoldersOf(gitFolder)
-    .filter((folder) => existsSync(join(folder, "gitdir")))
-    .map((folder) => resolve(folder, readFileSync(join(folder, "gitdir"), "utf8").trimEnd()));
-  return [gitFolder, ...linked].flatMap((entry) => (basename(entry) === ".git" ? dirname(entry) : []));
+  const entries = [gitFolder, ...linkedFoldersOf(gitFolder).flatMap((folder) => entryOf(folder) ?? [])];
+  return entries.flatMap((entry) => (basename(entry) === ".git" ? dirname(entry) : []));
+}
+
+/** The `.git` of the linked worktree whose own Git folder this is. */
+function entryOf(folder: string): string | undefined {
+  const pointer = join(folder, "gitdir");
+  return existsSync(pointer) ? resolve(folder, readFileSync(pointer, "utf8").trimEnd()) : undefined;
 }
 
 /** The own Git folders of the linked worktrees. */
@@ -59,11 +63,13 @@ export async function checkoutOf(git: Git, branch: string): Promise<string | und
 }
 
 /** Until it is told, Git takes a linked worktree's branch to be checked out, even once the folder has gone. */
-export function forgetWorktree(gitFolder: string, top: string): Promise<void> {
-  return rm(join(gitFolder, "worktrees", basename(top)), { recursive: true, force: true });
+export async function forgetWorktree(gitFolder: string, top: string): Promise<void> {
+  for (const folder of linkedFoldersOf(gitFolder))
+    if (entryOf(folder) === join(top, ".git")) await rm(folder, { recursive: true, force: true });
 }
 
 export async function uncommittedIn(git: Git): Promise<string[]> {
-  const entries = await git.fields(["status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal"]);
+  const everything = ["--untracked-files=normal", "--ignore-submodules=none"];
+  const entries = await git.fields(["status", "--porcelain", "-z", "--no-renames", ...everything]);
   return entries.map((entry) => entry.slice("XY ".length));
 }

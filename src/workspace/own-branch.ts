@@ -7,9 +7,9 @@ import { Git } from "../git/git.ts";
 import { handOverObjects } from "../git/hand-over.ts";
 import { headOf, isAncestor, operationUnderWay, tipOf } from "../git/head.ts";
 import { freeWorktree } from "../git/locks.ts";
-import { leftFrom, standOn } from "../git/own-commits.ts";
+import { leftFrom, standOn, wentBackTo } from "../git/own-commits.ts";
 import { replay } from "../git/replay.ts";
-import { publishBranch, standingOf, withdrawBranch } from "../git/run-branch.ts";
+import { branchTipsOf, publishBranch, withdrawBranch } from "../git/run-branch.ts";
 import type { Checkpoint } from "../proof/chain.ts";
 import type { Settings } from "../support/settings.ts";
 import { glance, ownFolderOf } from "./files.ts";
@@ -38,12 +38,13 @@ export async function returnToBranch(run: Run, { path, branch, base }: OwnWorktr
   if (!users) return;
   const [head, { tip: theirs, published = base, found }] = await Promise.all([
     headOf(git),
-    standingOf(users, { run: run.id, branch }),
+    branchTipsOf(users, { run: run.id, branch }),
   ]);
-  const hasFound = async (commit?: string): Promise<boolean> =>
-    !found || found === commit || isAncestor(git, found, commit);
-  if ((head.branch === branch && (await hasFound(head.commit))) || !head.commit || (await operationUnderWay(git)))
-    return;
+  const lacksFound = async (): Promise<boolean> =>
+    Boolean(found) && !(await isAncestor(git, found, `refs/heads/${branch}`));
+  const underBase = found ? undefined : await wentBackTo(git, branch, base);
+  const isInPlace = head.branch === branch && !underBase && !(await lacksFound());
+  if (isInPlace || !head.commit || (await operationUnderWay(git))) return;
   await Promise.all([handOverObjects(git), freeWorktree(git, branch)]);
 
   /** Moves to a commit, with all that the files have changed since another. */
@@ -57,16 +58,16 @@ export async function returnToBranch(run: Run, { path, branch, base }: OwnWorktr
     return true;
   };
 
-  let tip = head.commit;
   if (head.branch !== branch) {
     const left = (await tipOf(git, branch)) ?? published;
     const fork = await leftFrom(users, head.commit, left);
     // Commits that were made on top of the branch stay as they are. Any others bring only their changes.
-    if (fork === left) await standOn(git, branch, tip);
-    else if (await carry(fork, left)) tip = left;
-    else return;
+    if (fork === left) await standOn(git, branch, head.commit);
+    else if (!(await carry(fork ?? left, left))) return;
   }
-  if (await hasFound(tip)) return;
+  // What the user had committed comes back. A conflict shows that the agent has edited those very lines.
+  if (underBase && !(await carry(underBase, base))) await standOn(git, branch, base);
+  if (!(await lacksFound())) return;
   // Either the user's branch has moved, or the agent has rewritten commits that were not the run's.
   if (theirs && theirs !== published) await carry(published, theirs);
   else await standOn(git, branch, published);

@@ -20,7 +20,7 @@ import { takeCheckpoint } from "../git/checkpoint.ts";
 import { Git, type Supervision } from "../git/git.ts";
 import { refsWithOwnCommits } from "../git/own-commits.ts";
 import { lenderOf, noteOf } from "../git/repository.ts";
-import { standingOf } from "../git/run-branch.ts";
+import { branchTipsOf } from "../git/run-branch.ts";
 import { makeClone, type Source } from "../git/run-clone.ts";
 import { checkedOutSubmodules } from "../git/submodules.ts";
 import { copyIgnored, forgetWorktree, uncommittedIn, worktreesOf } from "../git/worktrees.ts";
@@ -105,7 +105,7 @@ export async function removeOwnFolder(run: Run, own: OwnWorktree, settings: Sett
     const isWork = (file: string): boolean => !final?.reverted?.includes(file) || edited.includes(file);
     const uncommitted = (await uncommittedIn(git)).filter(isWork);
     if (uncommitted.length > 0) throw new Error(`It holds work that is not committed: ${listNames(uncommitted)}.`);
-    const { published = base } = await standingOf(users, { run: run.id, branch });
+    const { published = base } = await branchTipsOf(users, { run: run.id, branch });
     await refuseOwnCommits(git, users, [base, published]);
     const linked = worktreesOf(join(path, ".git")).filter((top) => top !== path && existsSync(top));
     if (linked.length > 0) throw new Error(`It has other worktrees: ${listNames(linked)}.`);

@@ -26,6 +26,7 @@ describe("a run's branch", { ...POSIX, concurrency: 2 }, () => {
     [`git checkout -b mine; ${COMMIT}`, "First Own"],
     [`git checkout --detach; ${COMMIT}`, "First Own"],
     [`git branch -m mine; ${NEW}`, "First Edit"],
+    [`git checkout --orphan mine; ${COMMIT}`, "First Edit"],
     [`${NEW}; git add -A; git commit --amend -m Both`, "Both"],
   ]) {
     test(`it has the work of an agent that runs: ${shell}`, async () => {
@@ -37,6 +38,24 @@ describe("a run's branch", { ...POSIX, concurrency: 2 }, () => {
       const { branch } = await proved(project);
       assert.deepEqual([filesOn(project, branch), logOf(project, branch)], ["first.txt new.txt", log]);
       assert.equal(project.shell("git log --format=%s main"), "Begin");
+    });
+  }
+
+  for (const [shell, log, files = "new.txt"] of [
+    [`${NEW}; git add -A; git commit --amend -m Both`, "Edit"],
+    [`git reset --soft HEAD~; ${NEW}`, "Edit"],
+    [`git reset --hard HEAD~; ${NEW}`, "Edit"],
+    [`echo agent > users; ${NEW}; git commit -a --amend -m Both`, "Edit", "new.txt users"],
+    [`git rebase other; ${NEW}`, "Theirs Users Edit", "new.txt theirs"],
+  ]) {
+    test(`the user's last commit stays on it if an agent runs: ${shell}`, async () => {
+      const project = projectWith({
+        setUp: `git checkout -qb other; touch theirs; git add -A; git commit -qm Theirs; git checkout -q main
+          echo user > users; git add -A; git commit -qm Users`,
+        shell,
+      });
+      const { branch } = await proved(project);
+      assert.deepEqual([logOf(project, branch), filesOn(project, branch)], [log, files]);
     });
   }
 

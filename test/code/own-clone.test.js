@@ -1,7 +1,7 @@
 // An unattended run works in a clone, which has all that the user's repository has and can change none of it.
 import assert from "node:assert/strict";
 import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
-import { delimiter, dirname, join } from "node:path";
+import { basename, delimiter, dirname, join } from "node:path";
 import { describe, test } from "node:test";
 import { POSIX } from "../gates/gated.js";
 import { BUGGY_PROJECT, FAILING_TEST, FIX } from "../support/buggy-project.js";
@@ -71,6 +71,18 @@ describe("a run's clone", { ...POSIX, concurrency: 2 }, () => {
     });
   }
 
+  for (const folder of [".git/hooks", "hooks"]) {
+    test(`a set-up leaves the user's hooks alone if an absolute path names ${folder}`, async () => {
+      const project = projectWith({
+        setUp: `mkdir -p ${folder}; echo /hooks > .git/info/exclude; git config core.hooksPath "$PWD/${folder}"
+          ${hook('echo Hooked: yes >> "$1"', `${folder}/commit-msg`)}`,
+        settings: { commands: { setup: "touch $(git rev-parse --git-path hooks)/post-merge" } },
+      });
+      assert.match(project.shell(`git log -1 ${(await proved(project)).branch}`), /Hooked: yes/);
+      assert.equal(existsSync(join(project.cwd, folder, "post-merge")), false);
+    });
+  }
+
   test("a hook or a setting that the user mends in their own checkout lets a held commit go on", async () => {
     const project = projectWith({
       workflow: { steps: [{ id: "edit", verify: "true", max_attempts: 1 }] },
@@ -118,6 +130,27 @@ describe("a run's clone", { ...POSIX, concurrency: 2 }, () => {
     assert.match((await project.cli("delete", run_id)).stderr, /is kept.*lib, under "own"/);
     project.shell("git submodule -q deinit lib");
     assert.match((await project.carry(...RUN)).stderr, /do not have these submodules.*"lib"/);
+  });
+
+  test("delete keeps it for an edit in a submodule, even one that Git is told to overlook", async () => {
+    const project = projectWith({
+      setUp: `git init -q ~/lib; echo lib > ~/lib/a; git -C ~/lib add a; git -C ~/lib commit -qm Lib
+        git submodule -q add ~/lib lib; git config -f .gitmodules submodule.lib.ignore dirty; git commit -qam Sub`,
+    });
+    const { cwd, run_id } = await proved(project);
+    project.shell(`echo work > '${cwd}/lib/a'`);
+    assert.match((await project.cli("delete", run_id)).stderr, /is kept.*not committed: "lib"/);
+  });
+
+  test("delete leaves a worktree of the user's that has the same name", async () => {
+    const project = projectWith();
+    const { cwd, branch, run_id } = await proved(project);
+    project.shell(`git worktree add -q ~/${basename(cwd)} ${branch}`);
+    await project.cli("delete", run_id);
+    assert.deepEqual(
+      [existsSync(cwd), project.shell(`git -C ~/${basename(cwd)} branch --show-current`)],
+      [false, branch],
+    );
   });
 
   test("files in LFS are there, and new ones reach the user's store", LFS, async () => {
