@@ -243,6 +243,7 @@ describe("a run's code on the page", needsChromium, () => {
       const { page, report, write } = await given(t, [{ id: "fix", ...gate }]);
       write({ "old.md": "weakened\n" });
       assert.equal((await report("fix")).status, "running");
+      await shows(node(page, "fix"), /Attempt 2/);
       await press(page, "Rewind to here");
       const dialog = page.getByRole("dialog");
       await shows(dialog, /accepts any change made so far to the files protected by “fix”.*old\.md/s);

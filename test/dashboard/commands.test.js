@@ -79,7 +79,7 @@ describe("the page when a command goes", needsChromium, () => {
     for (const look of [() => {}, () => page.reload()]) {
       await look();
       await shows(page.locator("main"), /3 runs need you.*stepgate resume --all/s);
-      await shows(page.locator(".group"), /^Interrupted\s+3.*stepgate resume --all/s);
+      await shows(page.getByRole("region", { name: "Interrupted" }), /^Interrupted\s+3.*stepgate resume --all/s);
       await eventually(async () => (await page.title()) === "(3) Stepgate");
     }
     batch.release("go");
