@@ -31,6 +31,8 @@ export function cleanEnv(given: NodeJS.ProcessEnv, place: CleanPlace): NodeJS.Pr
 /** For where there is a set-up, which would install into the active one. Without one, tests have nowhere else to get their packages. */
 export function withoutVirtualenv(given: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   const { VIRTUAL_ENV: active, CONDA_PREFIX, UV_PROJECT_ENVIRONMENT, ...env } = given;
+  // Otherwise pip would install into the next Python on the path, or into the conda environment that stays there.
+  if (active || CONDA_PREFIX) env.PIP_REQUIRE_VIRTUALENV = "1";
   const leadsThere = (text: string): boolean => Boolean(active) && isAbsolute(text) && isAt(active as string, text);
   return Object.fromEntries(
     Object.entries(env).flatMap(([name, value = ""]) => {

@@ -43,7 +43,7 @@ export function environmentOfAgents({ env }: Settings): NodeJS.ProcessEnv {
 /** What is installed in a run's own folder must not reach the user's virtualenv, nor their Python in its place. */
 export function inFolderOf({ unattended, plan }: Run, env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   const hasSetUp = unattended?.worktree && (plan.suite ?? unattended.worktree).setup;
-  return hasSetUp ? { ...withoutVirtualenv(env), ...(env.VIRTUAL_ENV && { PIP_REQUIRE_VIRTUALENV: "1" }) } : env;
+  return hasSetUp ? withoutVirtualenv(env) : env;
 }
 
 /** These tools cannot run tests without writing their cache, and a client's sandbox lets them write only the run's folder. */
