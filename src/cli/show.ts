@@ -3,11 +3,12 @@ import { asText } from "../base/json.ts";
 import { clip } from "../base/text.ts";
 import { statusAsTold } from "../engine/declining.ts";
 import { describeHold } from "../engine/guidance.ts";
-import { awaitsApproval, isVerified, labelOfItem, type Run, type Step, type Work } from "../engine/run.ts";
+import { awaitsApproval, labelOfItem, type Run, type Step, type Work } from "../engine/run.ts";
 import { progressOf, summarize } from "../engine/summary.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import { shellWord } from "../support/shell-word.ts";
 import { describeCall, describeSpent } from "../view/agents.ts";
+import { CHECKED_IN_WORDS, type Checked, checkedOf } from "../view/checked.ts";
 import { failingChildren } from "../view/children.ts";
 import { BETWEEN_STEPS, changedBetweenSteps, describeFiles, warningsOf } from "../view/code.ts";
 import { Room } from "../view/fit.ts";
@@ -35,13 +36,15 @@ export async function showRun(
   const run = accepted(await runtime.read(id));
   const interrupted = isInterrupted(summarize(run), (owner) => runtime.isAlive(owner));
   if (options.json) printJson(statusView(run, new Room(Infinity, Infinity), interrupted));
-  else if (options.markdown) print(markdownReport(run, await eventsOf(runtime.store, run)).trimEnd());
+  else if (options.markdown)
+    print(markdownReport(run, await eventsOf(runtime.store, run), await runtime.confirmedIn(run)).trimEnd());
   else await printRun(runtime, run, interrupted);
 }
 
 async function printRun(runtime: Runtime, run: Run, interrupted: boolean): Promise<void> {
   const attempts = await attemptsOf(runtime.store, run);
   const { history } = attempts;
+  const confirmed = await runtime.confirmedIn(run);
   const { done, total } = progressOf(run);
   print(`${run.plan.name}${run.title ? `: ${run.title}` : ""}`);
   print(`${run.id}, ${interrupted ? "interrupted" : statusAsTold(run)}, ${done} of ${total} steps, in ${run.cwd}`);
@@ -61,7 +64,8 @@ async function printRun(runtime: Runtime, run: Run, interrupted: boolean): Promi
   for (const [at, step] of run.steps.map((each) => asShown(run, each)).entries()) {
     const heading = itemHeading(run, at);
     if (heading) print(`  Item ${heading}`);
-    await printResult(runtime, step, decisionsOn(attempts, attempts.current(step.plan.id)));
+    const decisions = decisionsOn(attempts, attempts.current(step.plan.id));
+    await printResult(runtime, step, decisions, checkedOf(run, step, confirmed));
     const ofStep = attempts.of(step.plan.id);
     const calls = ofStep.flatMap((attempt) => [attempt, ...attempt.items]).flatMap(({ calls }) => calls);
     for (const { call } of attempts.events(calls, "agentRan")) print(indent(`Agent: ${describeCall(call)}`, 4));
@@ -81,8 +85,9 @@ function whyItStands(run: Run, isAlive: IsAlive): string | undefined {
   return lacksCarrier(summarize(run), isAlive) ? howToResume(run.id) : undefined;
 }
 
-async function printResult({ store }: Runtime, step: Step, decisions: Decision[]): Promise<void> {
-  print(`${step.plan.ofItem ? "  " : ""}${MARKS[step.status]} ${step.plan.id}  ${factsOf(step, decisions).join(", ")}`);
+async function printResult({ store }: Runtime, step: Step, decisions: Decision[], checked?: Checked): Promise<void> {
+  const facts = factsOf(step, decisions, checked).join(", ");
+  print(`${step.plan.ofItem ? "  " : ""}${MARKS[step.status]} ${step.plan.id}  ${facts}`);
   // Whoever is to approve an output must see all of it.
   const texts =
     step.status === "waiting"
@@ -117,14 +122,14 @@ async function printApproval(runtime: Runtime, run: Run, step: Step, attempts: W
   print(`    To approve: stepgate approve ${run.id} ${shellWord(step.plan.id)} ${cited}`);
 }
 
-function factsOf(step: Step, decisions: Decision[]): string[] {
-  const { status, plan, attempt, verified, commit, inserted, startedAt, endedAt } = step;
+function factsOf(step: Step, decisions: Decision[], checked?: Checked): string[] {
+  const { status, plan, attempt, commit, inserted, startedAt, endedAt } = step;
   return [
     status,
     inserted && `${inserted.list.length} ${inserted.list.length === 1 ? "item" : "items"}`,
     plan.group && `group ${plan.group}`,
     attempt > 0 && plan.maxAttempts > 1 && `attempt ${attempt} of ${plan.maxAttempts}`,
-    verified && (isVerified(step) ? "verified" : "its checks have since failed"),
+    checked && CHECKED_IN_WORDS[checked],
     commit && `commit ${commit.slice(0, 12)}`,
     ...new Set(decisions.map(({ what, by }) => `${what} by ${by.name}`)),
     startedAt && endedAt && duration(Date.parse(endedAt) - Date.parse(startedAt)),

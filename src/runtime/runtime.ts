@@ -14,6 +14,7 @@ import type { RunStore } from "../store/run-store.ts";
 import { lazy } from "../support/lazy.ts";
 import type { Log } from "../support/log.ts";
 import { resolvePath, type Settings } from "../support/settings.ts";
+import { checkedOf } from "../view/checked.ts";
 import type { Standing } from "../view/standing.ts";
 import { bindToProject, folderOf } from "../workflow/binding.ts";
 import { Library } from "../workflow/library.ts";
@@ -226,6 +227,13 @@ export class Runtime {
   /** Where the run stands with its proof, by kept evidence alone. */
   async standingOf(run: Run): Promise<Standing> {
     return (await this.landings()).standingOf(run);
+  }
+
+  /** The steps that its proof confirms. That takes Git to read, so it is read only if some step's checks are outdated. */
+  async confirmedIn(run: Run): Promise<string[]> {
+    if (!run.steps.some((step) => checkedOf(run, step) === "outdated")) return [];
+    const standing = await this.standingOf(run);
+    return "confirmed" in standing ? standing.confirmed : [];
   }
 
   /** For an agent that is about to carry on with a run, and so must not be shown a dead server's claims. */

@@ -5,11 +5,12 @@ import { clip } from "../base/text.ts";
 import { caveatIn } from "../engine/checks.ts";
 import type { ChangeList, FileChange } from "../engine/code.ts";
 import type { RunEvent } from "../engine/events.ts";
-import { type Actor, type Evidence, findStep, isVerified, type Run, type Step, statusOf } from "../engine/run.ts";
+import { type Actor, type Evidence, findStep, type Run, type Step, statusOf } from "../engine/run.ts";
 import { progressOf } from "../engine/summary.ts";
 import { failuresNotIn } from "../process/failure-lines.ts";
 import { describeCall, describeSpent } from "./agents.ts";
 import type { Attempt } from "./attempt.ts";
+import { CHECKED_IN_WORDS, type Checked, checkedOf } from "./checked.ts";
 import { describeFile } from "./code.ts";
 import { asShown } from "./loops.ts";
 import { fenced, plain } from "./markdown.ts";
@@ -18,11 +19,13 @@ import { WholeAttempts } from "./whole-attempts.ts";
 
 const LABEL_CHARACTERS = 200;
 
-export function markdownReport(run: Run, history: RunEvent[]): string {
+/** `confirmed` is as `checkedOf` takes it. */
+export function markdownReport(run: Run, history: RunEvent[], confirmed: string[] = []): string {
   const { done, total } = progressOf(run);
   const { ending } = run;
   const steps = run.steps.map((step) => asShown(run, step));
   const attempts = new WholeAttempts(run.plan, history);
+  const proofOf = (step: Step): string => whoVouches(attempts, step, checkedOf(run, step, confirmed));
   const byStep = groupBy(attempts.all, ({ step }) => step);
   const consents = new Set<RunEvent>(
     attempts.events(
@@ -49,12 +52,12 @@ export function markdownReport(run: Run, history: RunEvent[]): string {
     [
       "| Step | State | Proof | Attempt | Visits |",
       "|---|---|---|---|---|",
-      ...steps.map((step) => tableRow(attempts, step)),
+      ...steps.map((step) => tableRow(step, proofOf(step))),
     ].join("\n"),
     ...(Object.keys(run.inputs).length > 0 ? ["## Inputs", fenced(run.inputs)] : []),
     ...(Object.keys(ending?.outputs ?? {}).length > 0 ? ["## Outputs", fenced(ending?.outputs ?? null)] : []),
     "## Steps",
-    ...steps.flatMap((step) => stepSection(attempts, step, byStep.get(step.plan.id))),
+    ...steps.flatMap((step) => stepSection(attempts, step, proofOf(step), byStep.get(step.plan.id))),
     // The steps that a loop inserted and then dropped, and that the plan has nothing in place of.
     ...[...byStep].flatMap(([id, ofStep]) =>
       findStep(run, id)
@@ -66,27 +69,25 @@ export function markdownReport(run: Run, history: RunEvent[]): string {
   return `${blocks.join("\n\n")}\n`;
 }
 
-function tableRow(attempts: WholeAttempts, step: Step): string {
-  const cells = [plain(step.plan.id), step.status, proofOf(attempts, step), step.attempt || "", step.visits || ""];
+function tableRow(step: Step, proof: string): string {
+  const cells = [plain(step.plan.id), step.status, proof, step.attempt || "", step.visits || ""];
   return `| ${cells.join(" | ")} |`;
 }
 
-function proofOf(attempts: WholeAttempts, step: Step): string {
-  const { status, plan, verified } = step;
+function whoVouches(attempts: WholeAttempts, { status, plan }: Step, checked: Checked | undefined): string {
   const attempt = attempts.current(plan.id);
-  const isHearsay = status === "completed" && !verified && !attempt?.verdict && !plan.forEach;
+  const isHearsay = status === "completed" && !checked && !attempt?.verdict && !plan.forEach;
   return [
-    ...(verified ? [isVerified(step) ? "verified by the server" : "its checks have since failed"] : []),
+    ...(checked ? [checked === "verified" ? "verified by the server" : CHECKED_IN_WORDS[checked]] : []),
     ...(isHearsay ? [plan.task ? "run by the server" : "reported by the agent"] : []),
     ...new Set(decisionsOn(attempts, attempt).map(({ what, by }) => `${what} by ${plain(by.name)}`)),
   ].join(", ");
 }
 
-function stepSection(attempts: WholeAttempts, step: Step, ofStep: Attempt[] = []): string[] {
+function stepSection(attempts: WholeAttempts, step: Step, proof: string, ofStep: Attempt[] = []): string[] {
   const { plan, status, reason, loop, inserted } = step;
   if (status === "pending" && ofStep.length === 0) return [];
   const items = loop?.items ?? inserted?.list;
-  const proof = proofOf(attempts, step);
   const [failure] = attempts.events([ofStep.at(-1)?.result], "stepFailed");
   return [
     `### ${plain(plan.id)}`,

@@ -13,6 +13,13 @@ import { writeFiles } from "../support/scratch.js";
 import { stepgate } from "../support/server.js";
 import { audit, goToRun, lists, node, press, reopen, shows, startDashboard, useBrowser } from "./support.js";
 
+/** A run as `stepgate show`, its Markdown and the page's export tell it. */
+const textsOf = async ({ project, viewer }, { run_id }) => [
+  (await stepgate(project, "show", run_id)).stdout,
+  (await stepgate(project, "show", run_id, "--markdown")).stdout,
+  (await ask(`${viewer.url}/api/runs/${run_id}/export?format=markdown`)).body,
+];
+
 test("a repository on another machine is not looked for on this one", async () => {
   const run = { phase: "completed", repository: {}, code: { final: {} }, server: { host: "ci-7" } };
   const standing = await readStanding(run, {}, { inTeam: true, owner: { host: "laptop" } });
@@ -190,6 +197,19 @@ describe("tests and proof on the page", { skip: POSIX.skip || needsChromium.skip
     );
     await lists(page.locator(".run .tone-verified, .proof-verified"), []);
     await audit(page);
+    for (const text of await textsOf(dashboard, run)) {
+      assert.match(text, /build.*checked on earlier files/);
+      assert.doesNotMatch(text, /verified/);
+    }
+  });
+
+  test("checks that saw earlier files are verified in every text once the proof has run them again", async (t) => {
+    const steps = [{ id: "build", verify: "grep -q good code" }, { id: "notes" }];
+    const script = { build: { write: { code: "good\n" } }, notes: { write: { notes: "Notes\n" } } };
+    const project = agentProject({ workflow: { steps }, script, git: true });
+    const { results } = await project.carry("run", "flow.yaml", "--agent", "scripted");
+    const viewer = await startListener(t, project, ["viewer.js"]);
+    for (const text of await textsOf({ project, viewer }, results[0])) assert.match(text, /build.*verified/);
   });
 
   test("an unattended run is proved at its branch's tip, and without that branch only once it is merged", async (t) => {

@@ -105,7 +105,10 @@ export const exportRun: Route = async (call) => {
   const { format } = readQuery<{ format: "json" | "markdown" }>(EXPORT, call.query);
   const run = await load(call);
   const history = await eventsOf(call.runtime.store, run);
-  if (format === "markdown") return new Download(`${run.id}.md`, "text/markdown", markdownReport(run, history));
+  if (format === "markdown") {
+    const report = markdownReport(run, history, await call.runtime.confirmedIn(run));
+    return new Download(`${run.id}.md`, "text/markdown", report);
+  }
   const status = statusView(run, new Room(Infinity, Infinity), isInterrupted(summarize(run), call.isAlive));
   return new Download(`${run.id}.json`, "application/json", JSON.stringify({ ...status, history }, null, 2));
 };

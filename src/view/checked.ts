@@ -1,0 +1,28 @@
+// What a step's passed checks are still worth. The page, `stepgate show` and the Markdown report all go by this.
+import { isVerified, type Run, type Step } from "../engine/run.ts";
+import { hasSameFiles } from "../proof/chain.ts";
+
+/** `broken` checks have failed since. `outdated` ones saw other files than were approved, or than the run ended on. */
+export type Checked = "verified" | "broken" | "outdated";
+
+export const CHECKED_IN_WORDS: Record<Checked, string> = {
+  verified: "verified",
+  broken: "its checks have since failed",
+  outdated: "checked on earlier files",
+};
+
+/** `confirmed` are the steps whose checks the run's proof has seen pass on the final code. */
+export function checkedOf(run: Run, step: Step, confirmed: string[] = []): Checked | undefined {
+  if (!step.verified) return undefined;
+  if (!isVerified(step)) return "broken";
+  return isOutdated(run, step) && !confirmed.includes(step.plan.id) ? "outdated" : "verified";
+}
+
+/** What only a check or the set-up wrote is not the run's code. */
+function isOutdated({ code }: Run, step: Step): boolean {
+  const [checked, last] = [step.lastChecks?.at(-1)?.tree, code?.final?.checkpoint.tree ?? step.approved?.tree];
+  if (!code || !checked || !last || checked === last) return false;
+  const linksUpTo = (tree: string): number => code.links.findLastIndex(({ to }) => to.tree === tree) + 1;
+  const since = code.links.slice(linksUpTo(checked), linksUpTo(last)).filter(({ from, to }) => !hasSameFiles(to, from));
+  return since.length === 0 || since.some(({ author }) => author.kind !== "check" && author.kind !== "setUp");
+}
