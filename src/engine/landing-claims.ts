@@ -4,7 +4,7 @@ import type { LandingFact } from "./events.ts";
 import { type Refusal, refuse } from "./refusal.ts";
 import { type Instant, type Landing, type Owner, type Run, statusOf } from "./run.ts";
 
-export const INTERRUPTED = { kind: "setAside", reason: "It was interrupted. Run the command again." } as const;
+export const INTERRUPTED = { kind: "setAside", reason: "It was interrupted. Try again." } as const;
 
 /** Gives the events, or the refusal. */
 export function decideLanding(run: Run, command: LandingCommand): LandingFact[] | Refusal {

@@ -10,7 +10,6 @@ import {
   awaitsApproval,
   findStep,
   type Instant,
-  isVerified,
   type Loop,
   type Run,
   type Step,
@@ -18,10 +17,10 @@ import {
 } from "../engine/run.ts";
 import { folderOf, type RunSummary, summarize } from "../engine/summary.ts";
 import { isThisProcess } from "../process/identity.ts";
-import { hasSameFiles } from "../proof/chain.ts";
+import { checkedOf } from "./checked.ts";
 import { Room } from "./fit.ts";
 import type { HistoryPage } from "./history.ts";
-import { type IsAlive, type Revival, type RunRow, revivalOf, runRow } from "./listing.ts";
+import { type IsAlive, lacksCarrier, type Revival, type RunRow, revivalOf, runRow } from "./listing.ts";
 import { asShown } from "./loops.ts";
 import { type ShownPlan, shownPlan } from "./plan.ts";
 import { type Status, type StepRow, statusView, stepRow } from "./status.ts";
@@ -164,7 +163,7 @@ export function runChanges(run: Run, page: HistoryPage, isAlive: IsAlive): RunCh
   if (loop) touched.add(loop.plan.id);
   // Another step of the group may have asked for a jump, which an approval would let go.
   for (const { plan } of activeSteps(run).filter(awaitsApproval)) touched.add(plan.id);
-  if (page.history.some(({ type }) => type === "folderPrepared"))
+  if (page.history.some(({ type }) => type === "folderPrepared" || type === "carrierChanged"))
     for (const { plan } of activeSteps(run)) touched.add(plan.id);
   // A recheck is recorded with the step that was reported, and changes how an earlier one is shown.
   if (page.history.some(({ checks }) => checks)) for (const id of layoutOf(run.plan).rechecked) touched.add(id);
@@ -177,6 +176,8 @@ export function runChanges(run: Run, page: HistoryPage, isAlive: IsAlive): RunCh
 
 function stepState(run: Run, step: Step, isAlive: IsAlive): StepState {
   const { ticket, visits, startedAt, endedAt, claim, child, loop } = step;
+  const checked = checkedOf(run, step);
+  const isLeft = claim ? !isAlive(claim.owner) : step.status === "running" && lacksCarrier(summarize(run), isAlive);
   return {
     ...stepRow(step),
     ticket,
@@ -184,26 +185,17 @@ function stepState(run: Run, step: Step, isAlive: IsAlive): StepState {
     started_at: startedAt,
     ended_at: endedAt,
     executing: (claim && isAlive(claim.owner)) || undefined,
-    interrupted: (claim && !isAlive(claim.owner)) || undefined,
+    interrupted: isLeft || undefined,
     activity: step.duty === "setUp" ? "set_up" : claim?.agentSince ? "agent" : undefined,
     held_up: step.obstacle && true,
     child,
     jump: awaitsApproval(step) ? jumpAhead(run, step) : undefined,
     held: step.status === "waiting" ? step.reason : undefined,
     covers: step.seals?.covers,
-    broken: (step.verified && !isVerified(step)) || undefined,
-    outdated: isOutdated(run, step) || undefined,
+    broken: checked === "broken" || undefined,
+    outdated: checked === "outdated" || undefined,
     loop: loop && loopProgress(loop),
   };
-}
-
-/** What only a check or the set-up wrote is not the run's code. */
-function isOutdated({ code }: Run, step: Step): boolean {
-  const [checked, last] = [step.lastChecks?.at(-1)?.tree, code?.final?.checkpoint.tree ?? step.approved?.tree];
-  if (!code || !checked || !last || checked === last || !isVerified(step)) return false;
-  const linksUpTo = (tree: string): number => code.links.findLastIndex(({ to }) => to.tree === tree) + 1;
-  const since = code.links.slice(linksUpTo(checked), linksUpTo(last)).filter(({ from, to }) => !hasSameFiles(to, from));
-  return since.length === 0 || since.some(({ author }) => author.kind !== "check" && author.kind !== "setUp");
 }
 
 function loopProgress({ items }: Loop): StepState["loop"] {

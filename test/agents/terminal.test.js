@@ -121,6 +121,7 @@ for (const [when, lineOf, isOpened] of [
     const { code, screen } = await (await withPageOpened(t, lineOf, isOpened)).ended;
     assert.equal(code, 1);
     assert.doesNotMatch(screen, /stays up/);
+    assert.match(screen, /stepgate viewer/);
   });
 
 test("nothing is asked when the question would go to a log", WITH_TERMINAL, async (t) => {

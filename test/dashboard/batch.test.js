@@ -8,7 +8,7 @@ import { ask, bearer, startListener } from "../http/support.js";
 import { fixOf, library, set, testOf } from "../landing/support.js";
 import { needsChromium } from "../support/browser.js";
 import { scratchFolder } from "../support/scratch.js";
-import { audit, fitsEveryScreen, lists, numbered, press, shows, useBrowser } from "./support.js";
+import { audit, fitsEveryScreen, goToRun, lists, node, numbered, press, shows, useBrowser } from "./support.js";
 
 const PHONE = { viewport: { width: 375, height: 667 }, hasTouch: true };
 const SLOW = { timeout: 120_000 };
@@ -147,7 +147,7 @@ describe("a batch in the morning", needsChromium, () => {
     await shows(page.locator(`.row[data-run=${runs.one.run_id}]`), /Revised/);
   });
 
-  test("lands one from its own page and then all, and says why one is set aside", async (t) => {
+  test("lands one from its own page, then all but the pull request's, and says why one is set aside", async (t) => {
     const page = await open(t, { viewer }, runs.two);
     const card = page.getByRole("region", { name: "Landing" });
     await confirm(page, card, "Land");
@@ -157,6 +157,9 @@ describe("a batch in the morning", needsChromium, () => {
 
     await follow(page, "Its batch");
     await confirm(page, page.locator(".run-actions"), "Land all");
+    await comesToSay(rowOf(page, "task-clash"), "Not landed.");
+    await shows(rowOf(page, "task-three"), /Merge its pull request/);
+    await confirm(page, rowOf(page, "task-three"), "Land");
     await comesToSay(rowOf(page, "task-three"), "Landing.");
     await comesToSay(page.locator(".totals"), /Need you\s*1\s*Proved\s*4 \/ 4\s*Landed\s*3 \/ 4\s*Tests shown\s*4/);
     await shows(
@@ -231,6 +234,37 @@ describe("runs that the page has carried on", needsChromium, () => {
     p.shell("git reset -q --hard HEAD~1");
     await confirm(page, card, "Land");
     await comesToSay(card, "Landed on main");
+  });
+
+  test("on a phone, an approval that nothing carries on leads to Resume, and its step is not at work", async (t) => {
+    const plays = { "": { work: "node -p '\"line\\n\".repeat(80)' > notes.txt" } };
+    const p = library({ workflow: { steps: [{ id: "work", approval: true }, { id: "more" }] }, plays });
+    const viewer = await startListener(t, p, ["viewer.js"]);
+    const { id } = await p.carry("run", "flow.yaml", "--agent", "player", "--no-wait");
+    const page = await open(t, { viewer }, { run_id: id }, PHONE);
+    const resume = page.getByRole("button", { name: "Resume", exact: true });
+    await resume.waitFor();
+    await page.getByRole("button", { name: "Write on line 80" }).scrollIntoViewIfNeeded();
+    await press(page, "Approve");
+    await shows(node(page, "more"), /Interrupted/);
+    assert.ok((await resume.boundingBox()).y > 0);
+    await confirm(page, page.locator(".notices"), "Resume");
+    await comesToSay(node(page, "more"), "Reported");
+  });
+
+  test("a declined task is called that, and a failed one needs you until you give it up", async (t) => {
+    const plays = { nobug: { work: "echo It is meant; exit 77" }, hard: { work: "exit 1" } };
+    const work = { id: "work", instruction: "{{inputs.task}}", may_end: true, max_attempts: 1 };
+    const p = library({ workflow: { inputs: { task: { type: "str" } }, steps: [work] }, plays });
+    const { nobug, hard } = await p.fix(["nobug", "hard"], "flow.yaml");
+    const page = await open(t, { viewer: await startListener(t, p, ["viewer.js"]) }, hard);
+    await confirm(page, page.locator(".run-actions"), "Cancel run");
+    await follow(page, "Its batch");
+    await shows(page.locator(".totals"), /Need you\s+0/);
+
+    await goToRun(page, nobug, "?view=history");
+    await shows(page.locator(".run"), /Declined.*Its agent declined: It is meant.*The agent declined the task/s);
+    await shows(page.locator(".row[aria-current]"), /Declined/);
   });
 
   test("Resume needs the token, and makes way for a terminal if the server's PATH lacks the agent", async (t) => {

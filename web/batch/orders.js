@@ -28,24 +28,15 @@ export function taskButtons(task) {
 
 /** @param {TaskRow[]} tasks */
 export function batchButtons(tasks) {
-  const [left, landable] = [
-    tasks.filter((task) => offers(task, "resume")),
-    tasks.filter((task) => offers(task, "land")),
-  ];
-  const unopened = landable.filter(({ pull_request }) => !pull_request);
+  const left = tasks.filter((task) => offers(task, "resume")).flatMap(({ runs }) => runs);
+  // One that has a pull request is its reviewers' to merge.
+  const ready = tasks.filter((task) => offers(task, "land") && !task.pull_request);
   // "All" would leave out those that are still being judged.
   const isEarly = tasks.some(({ judging }) => judging);
   const { resumeAll, prAll, landAll } = t.batch;
-  return html`${
-    left.length > 0
-      ? resumeButton(
-          left.flatMap(({ runs }) => runs),
-          resumeAll,
-        )
-      : nothing
-  }
-    ${unopened.length > 0 ? html`<button type="button" class="button" ?disabled=${isEarly} @click=${() => askToLand("pr", unopened, prAll)}>${icon("open")}${prAll}</button>` : nothing}
-    ${landable.length > 0 ? html`<button type="button" class="button primary" ?disabled=${isEarly} @click=${() => askToLand("land", landable, landAll)}>${icon("commit")}${landAll}</button>` : nothing}`;
+  const both = html`<button type="button" class="button" ?disabled=${isEarly} @click=${() => askToLand("pr", ready, prAll)}>${icon("open")}${prAll}</button>
+    <button type="button" class="button primary" ?disabled=${isEarly} @click=${() => askToLand("land", ready, landAll)}>${icon("commit")}${landAll}</button>`;
+  return html`${left.length > 0 ? resumeButton(left, resumeAll) : nothing} ${ready.length > 0 ? both : nothing}`;
 }
 
 /**

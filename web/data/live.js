@@ -111,9 +111,9 @@ export function runChanges(run) {
  * @param {object} ending  Any object that is replaced if the run ends again.
  * @returns {Standing | undefined}
  */
-export function standingOf(id, ending, everyMs = PROOF_EVERY_MS) {
+export function standingOf(id, ending) {
   /** @type {Fetched<Standing>} */
-  const { value, error } = poll(ending, `/${id}/proof`, {}, everyMs);
+  const { value, error } = poll(ending, `/${id}/proof`, {}, PROOF_EVERY_MS);
   return error && !connection.lost ? { state: "unreadable", cause: error } : value;
 }
 

@@ -76,7 +76,7 @@ function row(run, isEntrance, isRevised) {
       <span class="name" title=${title || workflow}>${title || workflow}</span>
       <span class="when">${ago(updated_at, interrupted)}</span>
       <span class="where" title=${folder}>${title ? `${workflow} · ` : ""}${folderName(folder)}</span>
-      <span class="progress">${failed_blocks ? html`<b class="tone-failed">${t.countFailed(failed_blocks)}</b>` : state === "completed" ? (fate ? html`<b>${fate}</b>` : nothing) : meter(progress.done, progress.total)}${progress.done}/${progress.total}</span>
+      <span class="progress">${failed_blocks ? html`<b class="tone-failed">${t.countFailed(failed_blocks)}</b>` : run.declined ? html`<b>${t.declined}</b>` : state === "completed" ? (fate ? html`<b>${fate}</b>` : nothing) : meter(progress.done, progress.total)}${progress.done}/${progress.total}</span>
     </a>
   </li>`;
 }

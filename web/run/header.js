@@ -22,7 +22,7 @@ export function header(run) {
     </div>
     <div class="run-actions">
       ${run.takesCommands && reached ? html`<button type="button" class="button" @click=${() => askToRewind(run, reached.id)}>${icon("rewind")}${t.rewind}</button>` : nothing}
-      ${run.takesCommands && !ended_at ? html`<button type="button" class="button" @click=${() => askToCancel(run)}>${icon("cancelled")}${t.cancelRun}</button>` : nothing}
+      ${isOpen(run) ? html`<button type="button" class="button" @click=${() => askToCancel(run)}>${icon("cancelled")}${t.cancelRun}</button>` : nothing}
       ${menu(run)}
     </div>
     <ul class="run-facts">
@@ -38,9 +38,18 @@ export function header(run) {
   </header>`;
 }
 
+/**
+ * A failed run is open too, until a person rewinds it or gives it up.
+ * @param {OpenRun} run
+ */
+function isOpen({ takesCommands, card }) {
+  return takesCommands && !["completed", "cancelled"].includes(card.status);
+}
+
 /** @param {OpenRun} run */
 function state(run) {
   const state = stateOf(run.card);
+  if (run.card.declined) return badge(state, t.declined);
   if (state === "running" && unservedFolder(run)) return badge("interrupted", t.noServer);
   const hasFailure = run.card.failed_blocks || [...run.steps.values()].some(({ failing_children }) => failing_children);
   if (state === "completed" && hasFailure) return badge(state, t.completedWithFailures, "failed");
@@ -50,7 +59,7 @@ function state(run) {
 /** @param {OpenRun} run */
 function menu(run) {
   const exported = `/api/runs/${run.id}/export?format=`;
-  const canResume = run.takesCommands && !run.card.revival && !["completed", "cancelled"].includes(run.card.status);
+  const canResume = isOpen(run) && !run.card.revival;
   /** @param {ToggleEvent & { target: HTMLElement }} event */
   const placeUnderButton = ({ target }) => {
     const { bottom = 0, right = 0 } = target.previousElementSibling?.getBoundingClientRect() ?? {};

@@ -17,7 +17,7 @@ const AFTER_RESTORE = new Set(["filesRestored", "stepSucceeded", "stepFailed"]);
 
 /** @param {OpenRun} run */
 export function notices(run) {
-  const { status, reason, interrupted, updated_at, parent, read_only, unattended, revival } = run.card;
+  const { status, reason, declined, interrupted, updated_at, parent, read_only, unattended, revival } = run.card;
   const failed = [...run.steps.values()].filter((step) => step.status === "failed" && !step.items);
   const [first] = failed;
   const resume = html`<button type="button" class="button small" @click=${() => copyResumePrompt(run)}>${icon("copy")}${t.copyResume}</button>`;
@@ -34,7 +34,7 @@ export function notices(run) {
     ${status === "failed" ? notice("failed", "failed", headline(reason ?? t.states.failed), showFailed) : nothing}
     ${status !== "failed" && first && run.plan.kind === "blocks" ? notice("failed", "failed", (status === "completed" ? t.blocksFailed : t.blocksHaveFailed)(failed.length), showFailed) : nothing}
     ${aboveFailure ? notice("failed", "failed", t.childFailed(aboveFailure.id), showStep(aboveFailure)) : nothing}
-    ${status === "cancelled" && reason ? notice("cancelled", "cancelled", t.cancelledBecause(reason)) : nothing}
+    ${status === "cancelled" && reason ? notice("cancelled", "cancelled", (declined ? t.batch.declined : t.cancelledBecause)(reason)) : nothing}
     ${unserved ? notice("interrupted", "interrupted", html`${withCode(t.startServer)} <code>${unserved}</code>`) : nothing}
     ${lacksCarrier(run) ? notice("interrupted", "interrupted", html`${t.agents.noCarrier} ${copyable(`stepgate resume ${run.id}`)}`, connection.lost ? nothing : resumeButton([run.card], t.batch.orders.resume, "small")) : nothing}
     ${awaitsTurn(run) ? notice("queued", "queued", t.agents.awaitsTurn) : nothing}

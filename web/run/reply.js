@@ -1,6 +1,7 @@
 // A person's reply to something that waits for them. It is about the wait that they were shown, and outlives it.
 import { idOf } from "/view/attempts.js";
 import { Refused } from "../data/api.js";
+import { lacksCarrier } from "../data/live.js";
 import { LineComments } from "../diff/comments.js";
 import { typed } from "../lib/controls.js";
 import { messageOf } from "../lib/format.js";
@@ -70,6 +71,8 @@ export class Reply {
       this.state = "sent";
       if ("lines" in body) this.lines.clear();
       toast(t.sent[action](step));
+      // Nothing comes of it until Resume is pressed, which is above the diff that was just read.
+      if (lacksCarrier(run)) document.querySelector(".notices")?.scrollIntoView({ block: "center" });
     } catch (error) {
       this.state = error instanceof Refused ? "refused" : "unsent";
       this.setError(messageOf(error));

@@ -29,7 +29,7 @@ export function tell(run, entry) {
       return {
         symbol: status,
         tone: status,
-        says: entry.by ? events.runCancelled(who) : events.runEnded[status],
+        says: entry.by ? (entry.declined ? events.runDeclined : events.runCancelled)(who) : events.runEnded[status],
         adds,
       };
     case "jumpTaken":

@@ -159,6 +159,7 @@ export const en = {
   interruptedFor: (time) => `Nothing has happened for ${time}. No work is lost, and any agent can carry on.`,
   tellAgent: "No agent was waiting for that. Tell the agent to continue.",
   showStep: "Show the step",
+  declined: "Declined",
   cancelRun: "Cancel run",
   cancelTitle: "Cancel this run?",
   cancelBody:
@@ -769,6 +770,8 @@ export const en = {
     },
     /** @type {OfText} */
     runCancelled: (who) => `${who} cancelled the run`,
+    /** @type {OfText} */
+    runDeclined: (who) => `${who} declined the task`,
     /** @type {OfTexts} */
     runRewound: (who, step) => `${who} rewound to ${step}`,
     /** @type {OfTexts} */

@@ -42,6 +42,8 @@ export async function watchRuns(runtime: Runtime, begin: () => Promise<Run[]>, w
     if (!waits && runs.some((run) => statusOf(run) === "waiting")) process.exitCode = EXIT.waiting;
     else if (!runs.every(hasEndedWell)) process.exitCode = EXIT.refused;
     if (stays && !watch.isInterrupted) await stayForReader(dashboard);
+    // Whoever comes to this terminal in the morning may find that the link above is dead.
+    else if (dashboard && process.stderr.isTTY) printNote("\nTo open the dashboard later: stepgate viewer");
   } finally {
     await dashboard?.close();
   }
