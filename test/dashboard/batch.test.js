@@ -252,6 +252,23 @@ describe("runs that the page has carried on", needsChromium, () => {
     await comesToSay(node(page, "more"), "Reported");
   });
 
+  test("comments that were written after a revision came to nothing outlast a later one", async (t) => {
+    const plays = { "": { work: set("one", 1) }, no: { revise: "echo No; exit 77" }, more: { revise: set("two", 1) } };
+    const p = library({ workflow: { steps: [{ id: "work", verify: "true" }] }, plays });
+    const { id } = await p.carry("run", "flow.yaml", "--agent", "player");
+    const page = await open(t, { viewer: await startListener(t, p, ["viewer.js"]) }, { run_id: id });
+    await follow(page, "Revise");
+    await page.getByLabel("What should change?").fill("task-no {{inputs.none}}");
+    await press(page, "Have player revise it");
+    await comesToSay(page.locator(".follow-ups"), "Its agent declined");
+    assert.match(p.prompt("no", "revise"), /task-no \{\{inputs.none\}\}/);
+    await press(page, "Write on line 1");
+    await page.getByLabel("Comment on lib.js:1").fill("Never sent");
+    await p.carry("revise", id, "--comment", "task-more");
+    await comesToSay(page.locator(".landing-card"), "Revised. Ready to land.");
+    await shows(page.locator(".revision"), /1 line comment will be sent/);
+  });
+
   test("a declined task is called that, and a failed one needs you until you give it up", async (t) => {
     const plays = { nobug: { work: "echo It is meant; exit 77" }, hard: { work: "exit 1" } };
     const work = { id: "work", instruction: "{{inputs.task}}", may_end: true, max_attempts: 1 };

@@ -10,6 +10,12 @@ import { redraw } from "../lib/redraw.js";
 import { toast } from "../lib/toast.js";
 import { t } from "../text/text.js";
 
+/**
+ * @typedef {object} Draft
+ * @property {string} text
+ * @property {{ words: string, after: number }} [sent]  What was last sent, and how many of the task's runs had completed then.
+ */
+
 /** The run whose form the reader is on their way to. */
 let awaited = "";
 
@@ -24,7 +30,7 @@ export function reviseLink(id) {
 
 export class Revision {
   #key;
-  /** @type {{ text: string, sentAfter?: number }} `sentAfter` is how many of the task's runs had completed then. */
+  /** @type {Draft} */
   #draft;
   #isSending = false;
   #error = "";
@@ -36,9 +42,14 @@ export class Revision {
     this.lines = new LineComments(this.#key);
   }
 
+  get #words() {
+    return JSON.stringify([this.#draft.text, this.lines.written]);
+  }
+
   /** @param {TaskRow} task */
   forgetIfDone(task) {
-    if (completedIn(task) <= (this.#draft.sentAfter ?? Infinity)) return;
+    const { sent } = this.#draft;
+    if (!sent || completedIn(task) <= sent.after || sent.words !== this.#words) return;
     this.lines.clear();
     this.#keep({ text: "" });
   }
@@ -60,12 +71,12 @@ export class Revision {
   /** @param {TaskRow} task */
   async #send(task) {
     if (this.#isSending) return;
-    const { text } = this.#draft;
+    const [{ text }, words] = [this.#draft, this.#words];
     this.#isSending = true;
     this.#keep({ text });
     try {
       await give("revise", { seen: task.seen, comment: text, lines: this.lines.written });
-      this.#keep({ text, sentAfter: completedIn(task) });
+      this.#keep({ text: this.#draft.text, sent: { words, after: completedIn(task) } });
       toast(t.batch.revisionSent);
     } catch (error) {
       this.#error = messageOf(error);
@@ -74,7 +85,7 @@ export class Revision {
     redraw();
   }
 
-  /** @param {{ text: string, sentAfter?: number }} draft */
+  /** @param {Draft} draft */
   #keep(draft) {
     this.#draft = draft;
     this.#error = "";
