@@ -32,17 +32,17 @@ export function forkOf(git: Git, commit: string, others: string[] = []): Promise
   return others.length > 0 ? git.ask(["merge-base", commit, ...others]) : Promise.resolve(undefined);
 }
 
-/** If the commit merges `base` with other work and alters none of that work: its last commit, and its patch. */
+/** If the commit merges `base` with other work and alters none of that work: where it begins and ends, and its patch. */
 export async function workMergedWith(
   git: Git,
   commit: string,
   base: string,
-): Promise<{ tip: string; patch: string } | undefined> {
+): Promise<{ start: string; tip: string; patch: string } | undefined> {
   const parents = (await git.text(["rev-parse", `${commit}^@`])).split("\n");
   const tip = parents.length === 2 && parents.includes(base) ? parents.find((each) => each !== base) : undefined;
   const start = tip && (await forkOf(git, tip, [base]));
   const patch = start && (await patchIdOf(git, start, tip));
-  return patch && patch === (await patchIdOf(git, base, commit)) ? { tip, patch } : undefined;
+  return patch && patch === (await patchIdOf(git, base, commit)) ? { start, tip, patch } : undefined;
 }
 
 export function commitNamed(git: Git, name: string): Promise<string> {

@@ -19,3 +19,7 @@ export async function unpinAll(git: Git, runs: [string, ...string[]]): Promise<v
   const input = await git.run(["for-each-ref", "--format=delete %(refname)", ...runs.map(pinsOf)]);
   if (input.length > 0) await git.run(["update-ref", "--stdin"], { input });
 }
+
+export async function isPinned(git: Git, runs: string[], id: string): Promise<boolean> {
+  return (await git.text(["for-each-ref", ...runs.map((run) => pinsOf(run) + id)])) !== "";
+}

@@ -61,21 +61,18 @@ export async function rebase(
   return (await treeOf(git, tip)) === merged ? tip : copyOf(git, commits, merged, onto, supervision);
 }
 
-/** The first commit of `branch` to which this change adds nothing, however it came there. Later ones may have undone it. */
+/** The first commit of `branch` that brought this change in, however it came there. Later ones may have undone it. */
 export async function commitWithChange(git: Git, span: Span, branch: string): Promise<string | undefined> {
+  const hasIt = async (commit: string): Promise<boolean> => {
+    const { tree, conflicts } = await mergeOnto(git, span, commit);
+    return conflicts.length === 0 && tree === (await treeOf(git, commit));
+  };
   const paths = await pathsBetween(git, span.start, span.tip);
   const input = [branch, `^${span.start}`, "--", ...paths].join("\n");
-  const listed =
-    paths.size > 0
-      ? await git.text(["log", "--stdin", "--reverse", "--format=%H %T", "-n", MOST_SEARCHED], { input })
-      : "";
-  for (const [commit = "", own] of listed
-    .split("\n")
-    .filter(Boolean)
-    .map((line) => line.split(" "))) {
-    const { tree, conflicts } = await mergeOnto(git, span, commit);
-    if (tree === own && conflicts.length === 0) return commit;
-  }
+  const listing = ["rev-list", "--stdin", "--reverse", "--min-parents=1", "-n", MOST_SEARCHED];
+  // A commit from before a bug has nothing to gain from its fix either, but nor has its parent.
+  for (const commit of paths.size > 0 ? (await git.text(listing, { input })).split("\n").filter(Boolean) : [])
+    if ((await hasIt(commit)) && !(await hasIt(`${commit}^`))) return commit;
   return undefined;
 }
 

@@ -23,6 +23,17 @@ describe("a landing is told truly", { concurrency: 2 }, () => {
     assert.equal(p.shell("grep -c trunc twins.js; git rev-list --count main"), "2\n3");
   });
 
+  test("for a fix of a recent commit, beside a merged branch that never had the bug", async () => {
+    const p = library({ plays: { one: { change: `${set("one", 0)}echo Undo` } } });
+    p.shell(
+      `git checkout -qb side; ${set("four", 4)}git commit -qam Side; git checkout -q main; ${set("one", 666)}git commit -qam Bug`,
+    );
+    const { one } = await p.fix(["one"], "small-change");
+    p.shell("git merge -q --no-edit side");
+    const { results } = await p.carry("land", one.run_id);
+    assert.deepEqual([results[0].commit, p.shell("grep one lib.js")], [p.tip(), "exports.one = 0;"]);
+  });
+
   test("for two commits whose base was reworded, and whose revision was then deleted", async () => {
     const p = library({ plays: { one: fixOf("one"), more: NOTE } });
     p.addRemote();

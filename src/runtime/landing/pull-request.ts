@@ -6,7 +6,7 @@ import { clip } from "../../base/text.ts";
 import type { LandingOutcome } from "../../engine/landing.ts";
 import { GitError } from "../../git/git.ts";
 import { isAncestor } from "../../git/head.ts";
-import { readNote } from "../../git/notes.ts";
+import { isPinned, pin } from "../../git/pins.ts";
 import { fetchBranch, pushBranch, remotesOf } from "../../git/remote.ts";
 import { hasCode } from "../../support/errors.ts";
 import { keptPath } from "../../support/scratch.ts";
@@ -39,9 +39,11 @@ export async function proposeTo(errand: Errand, onto: string, isChosen: boolean)
 
   const { commit, proof, found } = fit;
   const replaces = await fetchBranch(git, own.name, branch);
-  // A commit that has a record here is one that was pushed from here.
-  if (replaces && !(await isAncestor(git, replaces, found.tip)) && !(await readNote(git, replaces)))
-    throw new GitError(`${own.name}/${branch} has commits that no run made, and a push would drop them.`);
+  const [ids, pushedTo] = [runs.map(({ id }) => id), `${own.name}/${branch}`];
+  if (replaces && !(await isAncestor(git, replaces, found.tip)) && !(await isPinned(git, ids, replaces)))
+    throw new GitError(
+      `${pushedTo} has commits that no run made, and a push would drop them. If they only merge ${onto}, take them in: git branch -f ${branch} ${pushedTo}`,
+    );
   const head =
     own.repository && own.repository !== upstream.repository ? `${own.repository.split("/")[0]}:${branch}` : branch;
   const { url, state = "OPEN" } = (await pullRequestOf(errand, head)) ?? {};
@@ -49,6 +51,8 @@ export async function proposeTo(errand: Errand, onto: string, isChosen: boolean)
 
   await confirm();
   bench.progress(`Pushing ${branch}`);
+  // The pin says that a later push may replace it.
+  await pin(git, lineage.latest.id, [commit]);
   await pushBranch(git, own.name, { branch, commit, replaces, note: await attachRecord(git, proof, bench.settings) });
   await followRebase(errand, found.tip, commit);
 

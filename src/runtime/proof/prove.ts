@@ -13,12 +13,13 @@ import { usersFolderOf } from "../../git/repository.ts";
 import type { Gap } from "../../proof/gaps.ts";
 import { judge } from "../../proof/judge.ts";
 import type { Suite } from "../../proof/suite.ts";
+import type { Acceptance } from "../../proof/testimony.ts";
 import type { RunStore } from "../../store/run-store.ts";
 import type { Proof } from "../../view/proof.ts";
 import { Library } from "../../workflow/library.ts";
 import type { Workflow } from "../../workflow/workflow.ts";
 import { loadNamed, type Named } from "./base-project.ts";
-import { MOST_EARLIER, partingOf, rulingCommit } from "./bases.ts";
+import { MOST_EARLIER, parentOf, partingOf, rulingCommit } from "./bases.ts";
 import { groundOfExemption, groundOfRun, type Joining } from "./ground.ts";
 import { type Bench, labAt, placeOf } from "./labs.ts";
 import { gapOfReach, type Requirement, requiredByBase, requiredHere } from "./requirements.ts";
@@ -54,6 +55,22 @@ export async function prove(git: Git, question: Question, bench: Bench): Promise
   const named = question.isFromElsewhere ? [] : (question.workflows ?? []);
   const asked = await Promise.all(named.map((each) => loadNamed(each, new Library(settings, BLOCK_TYPES), settings)));
   return inquire({ ...question, git, bench, asked, earlier: new Map() });
+}
+
+/** Each change from `commit` back to `since`, as far as the first that has no proof. Each is held to the policy of the commit that it was made on. */
+export async function proveEach(git: Git, question: Question & { since: string }, bench: Bench): Promise<Proof[]> {
+  const [{ since }, proofs] = [question, [] as Proof[]];
+  for (let commit: string | undefined = question.commit; commit && commit !== since; ) {
+    const parent: string | undefined = await parentOf(git, commit);
+    const isEmpty = parent && (await treeOf(git, parent)) === (await treeOf(git, commit));
+    if (isEmpty && (await isAncestor(git, since, parent))) commit = parent;
+    else {
+      const proof: Proof = await prove(git, { ...question, commit }, bench);
+      proofs.push(proof);
+      commit = proof.gaps.length > 0 ? undefined : proof.start;
+    }
+  }
+  return proofs;
 }
 
 /** The tip of the run's own branch, or else what is checked out where it worked. */
@@ -108,12 +125,23 @@ async function asMerge(inquiry: Inquiry, joining: Joining, tree: string): Promis
   const [{ git, commit, parting }, start] = [joining, joining.parting.fork];
   const work = start && (await workMergedWith(git, commit, start));
   if (!work) return undefined;
-  const before = await proveEarlier(inquiry, work.tip, await rulingCommit(git, parting, start, commit));
-  const { testimony, run, plan, gaps, earlier, rests, exempt } = before;
-  if (gaps.length > 0) return { commit, tree, gaps: gapsOfEarlier(before), checks: [] };
+  const sides = joining.isLastOnly
+    ? await proveEach(git, { ...inquiry, commit: work.tip, since: work.start }, inquiry.bench)
+    : [await proveEarlier(inquiry, work.tip, await rulingCommit(git, parting, start, commit))];
+  const unproved = sides.find(({ gaps }) => gaps.length > 0);
+  if (unproved) return { commit, tree, gaps: gapsOfEarlier(unproved), checks: [] };
+  const { testimony, run, plan, earlier, rests, exempt } = sides.find((side) => side.testimony) ?? {};
   if (!testimony) return undefined;
-  const whole = { ...testimony, patches: [work.patch], squashes: undefined };
+  const whole = { ...testimony, patches: [work.patch], squashes: undefined, accepted: acceptedIn(sides) };
   return { ...(await weigh(inquiry, joining, tree, { testimony: whole, run, plan, start })), earlier, rests, exempt };
+}
+
+/** The merge is compared with its base as one change, so it needs all that people have accepted for its parts. */
+function acceptedIn(proofs: Proof[]): Acceptance | undefined {
+  const all = proofs.flatMap(({ testimony, rests = [] }) =>
+    [testimony?.accepted ?? [], acceptedIn(rests) ?? []].flat(),
+  );
+  return all[0] && { ...all[0], tests: all.flatMap(({ tests }) => tests) };
 }
 
 /** The policy may exempt the change, or its last commit. That spares it a run, but not what a run of it has to show. */

@@ -1,15 +1,14 @@
 // What a push must prove.
 import { parseJson, valueAt } from "../../base/parse-json.ts";
-import { commitNamed, defaultBranchOf, forkOf, treeOf } from "../../git/changes.ts";
+import { commitNamed, defaultBranchOf, forkOf } from "../../git/changes.ts";
 import type { Git } from "../../git/git.ts";
 import { isAncestor } from "../../git/head.ts";
 import { fetchNotes, noteRefOf, readNote } from "../../git/notes.ts";
 import { CommandFailed } from "../../support/errors.ts";
 import type { Proof } from "../../view/proof.ts";
-import { parentOf } from "./bases.ts";
 import type { Bench } from "./labs.ts";
 import { attachRecord } from "./notes.ts";
-import { prove } from "./prove.ts";
+import { prove, proveEach } from "./prove.ts";
 import { witnessesIn } from "./sources.ts";
 import type { Witness, WitnessSource } from "./witnesses.ts";
 
@@ -78,7 +77,8 @@ async function judgeUpdates(
       const since = await forkOf(git, commit, [...(theirs ? [await fetched(git, theirs, branch)] : []), ...published]);
       // The first push of a repository has no base, and its first commit can have no proof.
       if (!since && theirs) throw new CommandFailed(`This push would replace the whole history of ${branch}.`);
-      const proof = since && (await firstUnproved(git, commit, since, source, bench));
+      const proof =
+        since && (await proveEach(git, { commit, since, source }, bench)).find(({ gaps }) => gaps.length > 0);
       if (proof) verdict.refused.push({ branch, proof });
     } else if ((await forkOf(git, commit, published)) !== commit) {
       const hasNote = updates.some((update) => update.commit && update.ref === noteRefOf(commit));
@@ -89,27 +89,6 @@ async function judgeUpdates(
     }
   }
   return verdict;
-}
-
-/** Each change is held to the policy of the commit that it was made on, as it was when it landed. */
-async function firstUnproved(
-  git: Git,
-  tip: string,
-  since: string,
-  source: WitnessSource,
-  bench: Bench,
-): Promise<Proof | undefined> {
-  for (let commit: string | undefined = tip; commit && commit !== since; ) {
-    const parent: string | undefined = await parentOf(git, commit);
-    const isEmpty = parent && (await treeOf(git, parent)) === (await treeOf(git, commit));
-    if (isEmpty && (await isAncestor(git, since, parent))) commit = parent;
-    else {
-      const proof: Proof = await prove(git, { commit, since, source }, bench);
-      if (proof.gaps.length > 0) return proof;
-      commit = proof.start;
-    }
-  }
-  return undefined;
 }
 
 function fetched(git: Git, commit: string, branch: string): Promise<string> {
