@@ -46,7 +46,7 @@ export async function landingCampaign({ seed, kills, postgres, keepIn }) {
 }
 
 async function landBatch(random, counts, kills, database) {
-  const env = database && { WORKFLOWS_DATABASE_URL: database };
+  const env = database && { WORKFLOWS_DATABASE_URL: database.url };
   const project = library({ plays: PLAYS, env });
   const { shell } = project;
   const runs = await project.fix(Object.keys(PLAYS));
