@@ -56,11 +56,9 @@ export async function movesOfHead(
 
 /** A new repository has no commit, and a detached `HEAD` no branch. */
 export async function headOf(git: Git): Promise<{ commit?: string; branch?: string }> {
-  const [commit, ref] = await Promise.all([
-    git.ask(["rev-parse", "--verify", "HEAD^{commit}"]),
-    git.ask(["symbolic-ref", "HEAD"]),
-  ]);
-  return { commit, branch: ref?.replace(/^refs\/heads\//, "") };
+  const [commit, ref = await git.ask(["symbolic-ref", "HEAD"])] =
+    (await git.ask(["rev-parse", "HEAD^{commit}", "--symbolic-full-name", "HEAD", "--"]))?.split("\n") ?? [];
+  return { commit, branch: /^refs\/heads\/(.+)/.exec(ref ?? "")?.[1] };
 }
 
 export function tipOf(git: Git, branch: string): Promise<string | undefined> {

@@ -40,6 +40,7 @@ export async function returnToBranch(run: Run, { path, branch, base }: OwnWorktr
     headOf(git),
     branchTipsOf(users, { run: run.id, branch }),
   ]);
+  if (head.branch === branch && head.commit === base && theirs === base) return;
   const lacksFound = async (): Promise<boolean> =>
     Boolean(found) && !(await isAncestor(git, found, `refs/heads/${branch}`));
   const underBase = found ? undefined : await wentBackTo(git, branch, base);

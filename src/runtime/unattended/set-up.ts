@@ -41,26 +41,40 @@ export async function inOwnFolder(assignment: Assignment, perform: () => Promise
   if (!claim.agentSince) return performed;
   // The agent's work has gone with the folder, whatever it reported.
   if (isFolderGone(run)) return { outcome: { kind: "lost" } };
-  await faultOfFolder(assignment);
+  // Whatever goes wrong here holds up the next claim, which says why.
+  await inTurn(assignment, (own) => returnIfAlone(assignment, own));
   return performed;
 }
 
 async function faultOfFolder(assignment: Assignment): Promise<string | undefined> {
-  const own = ownFolderOf(assignment.run);
-  const fault = own && (await folders.take(own.path, () => makeReady(assignment, own)).then(() => "", messageOf));
-  if (fault) assignment.signal.throwIfAborted();
+  const fault = await inTurn(assignment, (own) => makeReady(assignment, own));
   return fault && `The run's folder could not be set up. ${fault}`;
 }
 
+/** Gives what went wrong, if anything did. */
+async function inTurn(
+  { run, signal }: Assignment,
+  work: (own: OwnWorktree) => Promise<void>,
+): Promise<string | undefined> {
+  const own = ownFolderOf(run);
+  const fault = own && (await folders.take(own.path, () => work(own)).then(() => "", messageOf));
+  if (fault) signal.throwIfAborted();
+  return fault;
+}
+
 async function makeReady(assignment: Assignment, own: OwnWorktree): Promise<void> {
-  const { run, work, settings } = assignment;
+  const { run, settings } = assignment;
   await ensureFolder(run, settings, assignment);
+  await returnIfAlone(assignment, own);
   const git = new Git(own.path, settings.env);
-  // Another agent of the group may have checked something out for a moment.
-  const isAlone = activeSteps(run).every(({ plan, claim }) => !claim || plan.id === work.plan.id);
-  if (isAlone) await returnToBranch(run, own, settings);
   if (git.lender) await refreshClone(git, sourceOf(run, own, settings), own.branch);
   if (run.isUnprepared || awaitsSetUp(own)) await aroundSetUp(run, settings, () => runSetUp(assignment, own));
+}
+
+/** Another agent of the group may have checked something out for a moment. */
+async function returnIfAlone({ run, work, settings }: Assignment, own: OwnWorktree): Promise<void> {
+  const isAlone = activeSteps(run).every(({ plan, claim }) => !claim || plan.id === work.plan.id);
+  if (isAlone) await returnToBranch(run, own, settings);
 }
 
 async function runSetUp(assignment: Assignment, own: OwnWorktree): Promise<void> {
