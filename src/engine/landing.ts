@@ -7,6 +7,6 @@ export type LandingOutcome =
   | { kind: "landed"; onto: string; commit: string; wasThere?: true }
   /** Without a `url`, the `reason` says what is left to do: `gh` is missing, or `hasFailed`. */
   | { kind: "pushed"; onto: string; commit: string; branch: string; url?: string; reason?: string; hasFailed?: true }
-  /** With `misfit`, the change no longer fits that commit of that branch, which an agent could put right. */
-  | { kind: "setAside"; reason: string; misfit?: { onto: string; target: string } }
+  /** With `misfit`, the change no longer fits that branch, which an agent could put right. */
+  | { kind: "setAside"; reason: string; misfit?: { onto: string } }
   | { kind: "followedUp"; run: string };

@@ -53,7 +53,8 @@ export async function checkoutOf(git: Git, branch: string): Promise<string | und
       .map((folder) => join(gitFolderOf(top), folder, "head-name"))
       .some((file) => existsSync(file) && readFileSync(file, "utf8").trim() === ref);
   let top = "";
-  for (const field of await git.fields(["worktree", "list", "--porcelain", "-z"])) {
+  // With -z it would take Git 2.36.
+  for (const field of (await git.text(["worktree", "list", "--porcelain"])).split("\n")) {
     if (field.startsWith("worktree ")) top = field.slice("worktree ".length);
     if (!existsSync(join(top, ".git"))) continue;
     if (field === `branch ${ref}`) return top;

@@ -20,7 +20,7 @@ export interface Seen {
 
 export const NOT_AS_SEEN = "The run or its branch has changed since you saw it. Look at it again.";
 
-export type Offer = LandingGoal | "resume";
+export type Offer = LandingGoal | "mend" | "resume";
 
 export interface Lines {
   added: number;
@@ -133,7 +133,8 @@ function offersOf({ first, underWay, judgement }: Task, row: MorningRow, isAlive
   // Where only evidence is missing, landing makes it.
   const mayLand = row.proof === "proved" || row.proof === "unchecked";
   const mayRevise = first.unattended?.agent && judgement.changes?.files.length;
-  return [...(mayLand ? (["land", "pr"] as const) : []), ...(mayRevise ? (["revise"] as const) : [])];
+  const ways: Offer[] = row.needs?.to === "mend" ? ["revise", "mend"] : ["revise"];
+  return [...(mayLand ? (["land", "pr"] as const) : []), ...(mayRevise ? ways : [])];
 }
 
 function addUp(all: Partial<Lines>[]): Lines {

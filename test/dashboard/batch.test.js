@@ -162,13 +162,24 @@ describe("a batch in the morning", needsChromium, () => {
     await confirm(page, rowOf(page, "task-three"), "Land");
     await comesToSay(rowOf(page, "task-three"), "Landing.");
     await comesToSay(page.locator(".totals"), /Need you\s*1\s*Proved\s*4 \/ 4\s*Landed\s*3 \/ 4\s*Tests shown\s*4/);
-    await shows(
-      rowOf(page, "task-clash"),
-      /Not landed. It conflicts with main in "lib.js".*land run_\w+ --agent player/s,
-    );
+    await shows(rowOf(page, "task-clash"), /Not landed. It conflicts with main in "lib.js"/);
     await shows(rowOf(page, "task-three"), /\+5\s+−1.*Landed on main/s);
     assert.equal(p.shell("git log --format=%s"), "Settle three\nAdd a test\nSettle one\nSettle two\nBegin");
     await audit(page);
+  });
+
+  test("has the run's own agent mend the one that conflicts, on a phone, and lands it only when asked", async (t) => {
+    const { reproduce, fix } = fixOf("four");
+    p.play({ clash: { revise: `git checkout -q HEAD -- lib.js\n{ ${reproduce}; ${fix}; } >&2; echo Mend the clash` } });
+    const [page, main] = [await openBatch(t, PHONE), p.tip()];
+    const { seen } = await taskOf(runs.two);
+    assert.match(JSON.stringify((await order("mend", { seen })).body), /needs no mending/);
+    await confirm(page, rowOf(page, "task-clash"), "Mend");
+    await comesToSay(rowOf(page, "task-clash"), "Ready to land.");
+    assert.equal(p.tip(), main);
+    await confirm(page, rowOf(page, "task-clash"), "Land");
+    await comesToSay(rowOf(page, "task-clash"), "Landed on main as");
+    assert.equal(p.shell("git log -1 --format=%s"), "Mend the clash");
   });
 });
 

@@ -22,6 +22,7 @@ export function taskButtons(task) {
   const [pr, land] = [pull_request ? t.batch.updatePr : t.batch.orders.pr, t.batch.orders.land];
   return html`${offers(task, "resume") ? resumeButton(task.runs, t.batch.orders.resume, "small") : nothing}
     ${offers(task, "revise") ? reviseLink(run_id) : nothing}
+    ${offers(task, "mend") ? html`<button type="button" class="button small ready" @click=${() => askToMend(task)}>${icon("start")}${t.batch.orders.mend}</button>` : nothing}
     ${offers(task, "pr") ? html`<button type="button" class="button small" @click=${() => askToLand("pr", [task], pr)}>${icon("open")}${pr}</button>` : nothing}
     ${offers(task, "land") ? html`<button type="button" class="button small ${needs?.to === "land" ? "ready" : ""}" @click=${() => askToLand("land", [task], land)}>${icon("commit")}${land}</button>` : nothing}`;
 }
@@ -71,5 +72,15 @@ function askToLand(to, tasks, action) {
     body: () => html`<p>${t.batch.bodies[to](onto)} ${t.batch.deputy}</p><ul class="listed">${tasks.map(item)}</ul>`,
     action,
     confirm: () => give(to, { seen: tasks.map(({ seen }) => seen) }),
+  });
+}
+
+/** @param {TaskRow} task */
+function askToMend({ agent = "", setback, seen }) {
+  ask({
+    title: t.batch.titles.mend(agent),
+    body: () => html`<p>${setback?.reason}</p><p>${t.batch.bodies.mend} ${t.batch.deputy}</p>`,
+    action: t.batch.orders.mend,
+    confirm: () => give("mend", { seen }),
   });
 }

@@ -1,6 +1,6 @@
 // What has become of a task, and what it needs. A batch's rows and a run's own page both draw these.
 import { stateOf } from "../data/run-list.js";
-import { copyable, withCode } from "../lib/controls.js";
+import { withCode } from "../lib/controls.js";
 import { icon, mark } from "../lib/icons.js";
 import { html, nothing } from "../lib/lit.js";
 import { linkToRun } from "../lib/place.js";
@@ -29,12 +29,10 @@ export function stateOfTask(task) {
 
 /** @param {TaskRow} task */
 export function taskStatus(task) {
-  const { setback, needs, run_id, agent } = task;
-  const mend = `stepgate ${setback?.goal} ${run_id} --agent ${agent ?? "claude"}`;
+  const { setback } = task;
   return html`<div class="task-status" role="status">
     <p>${sentence(task)} ${pullRequest(task)}</p>
     ${setback ? html`<p class="setback"><strong>${t.batch.setbacks[setback.goal]}</strong> ${withCode(spelt(setback.reason))}</p>` : nothing}
-    ${needs?.to === "mend" ? html`<p>${t.batch.toMend} ${copyable(mend)}</p>` : nothing}
     ${task.elsewhere ? html`<p>${t.batch.elsewhere(task.elsewhere)}</p>` : nothing}
   </div>`;
 }

@@ -642,11 +642,10 @@ export const en = {
       mend: (cause) => cause,
       look: (cause) => cause,
     },
-    doing: { land: "Landing.", pr: "Opening its pull request.", revise: "Starting its revision." },
+    doing: { land: "Landing.", pr: "Opening its pull request.", revise: "Starting its follow-up." },
     inLine: "It is in line.",
     setbacks: { land: "Not landed.", pr: "Pull request not done.", revise: "Not revised." },
-    toMend: "To have an agent mend it, run:",
-    orders: { land: "Land", pr: "Open pull request", revise: "Revise", resume: "Resume" },
+    orders: { land: "Land", pr: "Open pull request", revise: "Revise", mend: "Mend", resume: "Resume" },
     updatePr: "Update pull request",
     landAll: "Land all",
     prAll: "Open pull requests",
@@ -659,6 +658,8 @@ export const en = {
       pr: (branch, n) => `Propose ${count(n, "task")} for ${branch}?`,
       /** @type {OfCount} */
       resume: (n) => `Resume ${count(n, "run")}?`,
+      /** @type {OfText} */
+      mend: (agent) => `Have ${agent} mend it?`,
     },
     bodies: {
       /** @type {OfText} */
@@ -667,6 +668,7 @@ export const en = {
       /** @type {OfText} */
       pr: (branch) =>
         `Each is rebased onto the remote's ${branch} and proved again. Its branch is then pushed, and gh opens or updates its pull request.`,
+      mend: "The change is made again on the branch as it now is, under the same gates. You can then read it, and land it.",
       resume: "Each goes on where it stopped, with its own agent and budget.",
     },
     deputy: "The work gets the environment of this page's server, and goes on if that stops.",

@@ -31,6 +31,11 @@ export const revise: Route = async (call) => {
   return give(call, { to: "revise", seen: [body.seen], comment, by: personAtDashboard(call.runtime) });
 };
 
+export const mend: Route = async (call) => {
+  const { seen } = await bodyOf<{ seen: Seen }>(call, fields({ seen: SEEN }, "seen"));
+  return give(call, { to: "mend", seen: [seen], by: personAtDashboard(call.runtime) });
+};
+
 export const resume: Route = async (call) => {
   const { runs } = await bodyOf<{ runs: string[] }>(call, fields({ runs: listOf(TEXT) }, "runs"));
   return give(call, { to: "resume", runs, by: personAtDashboard(call.runtime) });

@@ -4,7 +4,7 @@ import { type Handler, sendJson, sendText } from "../exchange.ts";
 import { readDiff, readPatch, readProof, readRestore, readReview, readWork } from "./code.ts";
 import { EventStream } from "./events.ts";
 import { serveFile } from "./files.ts";
-import { order, readBatch, readTask, resume, revise } from "./landing.ts";
+import { mend, order, readBatch, readTask, resume, revise } from "./landing.ts";
 import { listRuns, readChoices } from "./list.ts";
 import { exportRun, readChanges, readEvent, readLive, readRewind, readRun, readWaiver } from "./reads.ts";
 import { type Call, Download, type Route } from "./route.ts";
@@ -30,6 +30,7 @@ const ROUTES: Record<string, Route> = {
   "GET /api/batches/:id": readBatch,
   "POST /api/land": order("land"),
   "POST /api/pr": order("pr"),
+  "POST /api/mend": mend,
   "POST /api/revise": revise,
   "POST /api/resume": resume,
   "POST /api/runs/:id/rewind": rewind,

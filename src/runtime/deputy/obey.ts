@@ -30,8 +30,15 @@ export async function obey(runtime: Runtime, order: Order, answer: Answer): Prom
     onClaimed: (claimed) => answer(answerOf(claimed, [...left_out])),
   };
   const landings = await runtime.landings();
-  if (order.to !== "revise") return void (await landings.land(order.to, runs, asker));
-  const started = await landings.followUp(runs[0] as Run, { ...asker, comment: order.comment });
+  if (order.to !== "revise" && order.to !== "mend") return void (await landings.land(order.to, runs, asker));
+  const [run] = runs as [Run];
+  const last = run.landing?.last;
+  const misfit = last?.kind === "setAside" && last.misfit ? { ...last.misfit, reason: last.reason } : undefined;
+  if (order.to === "mend" && !misfit) return answer(refuse("invalid_arguments", `${run.id} needs no mending.`));
+  const started = await landings.followUp(run, {
+    ...asker,
+    ...("comment" in order ? { comment: order.comment } : { misfit }),
+  });
   return isRefusal(started) ? answer(started) : stayWith(runtime, [started]);
 }
 

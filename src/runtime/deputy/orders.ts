@@ -11,6 +11,7 @@ import type { Seen } from "../../view/batch.ts";
 export type Order = { by: Person } & (
   | { to: "land" | "pr"; seen: Seen[] }
   | { to: "revise"; seen: [Seen]; comment: string }
+  | { to: "mend"; seen: [Seen] }
   | { to: "resume"; runs: string[] }
 );
 

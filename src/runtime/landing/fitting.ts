@@ -78,7 +78,7 @@ export async function fitOnto(errand: Errand, onto: string, target: string): Pro
 
   bench.progress(`Rebasing it onto ${onto}`);
   const { tree, conflicts } = await mergeOnto(git, found, target);
-  const misfit = { onto, target };
+  const misfit = { onto };
   if (conflicts.length > 0)
     return { kind: "setAside", reason: `It conflicts with ${onto} in ${listNames(conflicts)}.`, misfit };
   if (tree === (await treeOf(git, target))) return there(target);

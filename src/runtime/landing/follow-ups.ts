@@ -6,14 +6,13 @@ import type { Plan } from "../../engine/plan.ts";
 import { type Refusal, refuse } from "../../engine/refusal.ts";
 import type { Origin, Person, Run } from "../../engine/run.ts";
 import type { OwnWorktree } from "../../engine/unattended.ts";
-import { treeOf } from "../../git/changes.ts";
+import { commitNamed, treeOf } from "../../git/changes.ts";
 import { pin } from "../../git/pins.ts";
 import { lineToCheckOut, lineToFindMarkers, mergeOnto, messagesOf } from "../../git/rebase.ts";
 import { newRunId } from "../../store/run-id.ts";
 import { bindAgents } from "../../workflow/bind-agents.ts";
 import { profilesFor } from "../../workflow/binding.ts";
 import { mendPlan, revisionPlan, type Story } from "../../workflow/follow-up-plan.ts";
-import { suiteOf } from "../../workflow/suite.ts";
 import { readablePatch } from "../../workspace/recording.ts";
 import { maskPlan } from "../masking.ts";
 import { folderFromTop } from "../proof/own-evidence.ts";
@@ -28,8 +27,8 @@ export interface FollowUpRequest {
   agent?: string;
   /** For a revision. */
   comment?: string;
-  /** For a mend: the branch and its commit, and why the change does not fit there. */
-  misfit?: { onto: string; target: string; reason: string };
+  /** For a mend: the branch, and why the change does not fit there. */
+  misfit?: { onto: string; reason: string };
 }
 
 export async function draftFollowUp(errand: Errand, request: FollowUpRequest): Promise<Origin | Refusal> {
@@ -40,32 +39,31 @@ export async function draftFollowUp(errand: Errand, request: FollowUpRequest): P
   if (objection) return refuse("invalid_arguments", objection);
 
   const [id, run, own] = [newRunId(), found.witness?.run ?? latest, latest.unattended?.worktree as OwnWorktree];
+  const target = misfit && (await commitNamed(git, misfit.onto));
   const comment = request.comment && settings.secrets.maskText(request.comment);
   const tree = await treeOf(git, found.tip);
   const { testimony, plan: firstPlan } = found.witness as Witness;
   const follows: FollowUp = {
     ...{ kind: misfit ? "mend" : "revision", first: first.follows?.first ?? first.id, by: by.name, comment },
     tip: found.tip,
-    began: misfit?.target ?? found.start,
+    began: target ?? found.start,
     showing: { tree, tests: testimony.showings.at(-1)?.tests ?? [] },
     earlier: { testimony, plan: firstPlan as Plan, changes: changesIn(run) },
   };
   await pin(git, id, [tree]);
   const there = { ...settings, cwd: join(git.root, folderFromTop(run)) };
-  const plan = await planFor(errand, { id, run, found, request: { ...request, comment } });
+  const plan = await planFor(errand, { id, run, found, target, request: { ...request, comment } });
   const agent = request.agent ?? run.unattended?.agent;
   const profiles = { ...plan.agents, ...(request.agent && (await profilesFor(there.cwd, there))) };
-  // A mend is made on today's branch, so it takes today's commands.
-  const suite = misfit && plan.suite ? await suiteOf(plan, there.cwd, there) : plan.suite;
 
   const tag = id.slice("run_".length);
   const path = join(dirname(own.path), `${basename(git.root)}-${tag}`);
   const branch = misfit ? `${first.unattended?.worktree?.branch}-mend-${tag.slice(0, 6)}` : own.branch;
-  const worktree = { ...own, path, branch, base: misfit?.target ?? found.tip, checkout: git.root };
+  const worktree = { ...own, path, branch, base: target ?? found.tip, checkout: git.root };
   return {
     ...{ id, follows, inputs: first.inputs, issue: first.issue, server: first.server },
     title: headlineOf(comment ? `Revise: ${comment}` : `Mend: ${first.title ?? first.plan.name}`, 120),
-    plan: maskPlan(bindAgents({ ...plan, suite }, profiles, agent), settings.secrets),
+    plan: maskPlan(bindAgents(plan, profiles, agent), settings.secrets),
     cwd: join(path, folderFromTop(run)),
     repository: { worktree: path, gitFolder: run.repository?.gitFolder as string },
     unattended: { agent, worktree },
@@ -88,19 +86,25 @@ function againstFollowing({ witness, start, tip }: Found, latest: Run, { agent }
 
 async function planFor(
   { git, bench }: Errand,
-  { id, run, found, request }: { id: string; run: Run; found: Found; request: FollowUpRequest },
+  {
+    id,
+    run,
+    found,
+    target,
+    request,
+  }: { id: string; run: Run; found: Found; target?: string; request: FollowUpRequest },
 ): Promise<Plan> {
   const { secrets } = bench.settings;
   const { patch } = await readablePatch(git, { from: found.start, to: found.tip }, { secrets, mostBytes: PATCH_BYTES });
   const story: Story = { patch, messages: await messagesOf(git, found) };
   const { misfit, comment = "" } = request;
-  if (!misfit) return revisionPlan(run, story, comment);
-  const merge = await mergeOnto(git, found, misfit.target);
+  if (!misfit || !target) return revisionPlan(run, story, comment);
+  const merge = await mergeOnto(git, found, target);
   await pin(git, id, [merge.tree]);
   const findMarkers = merge.conflicts.length > 0 ? lineToFindMarkers(merge) : undefined;
   return mendPlan(run, story, {
     ...misfit,
-    checkOut: await lineToCheckOut(git, misfit.target, merge.tree),
+    checkOut: await lineToCheckOut(git, target, merge.tree),
     findMarkers,
   });
 }
