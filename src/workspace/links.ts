@@ -12,7 +12,7 @@ import { replay } from "../git/replay.ts";
 import type { Uncommitted } from "../proof/candidate.ts";
 import type { Checkpoint, Link } from "../proof/chain.ts";
 import type { LinkChanges } from "../proof/holdings.ts";
-import { isReformatting } from "../proof/reformatting.ts";
+import { isReformatting } from "./reformatting/reformatting.ts";
 
 /** What Git has brought in between two checkpoints. What is left of the difference is another author's. */
 export async function linksByGit(git: Git, then: Checkpoint, now: Checkpoint, since: string): Promise<NewLink[]> {
