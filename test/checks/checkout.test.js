@@ -145,7 +145,13 @@ test("the environment leads neither to the user's folders nor to their virtualen
     PATH,
     ...clean
   } = await inCheckout(async (checkout) => checkout.env, { env: given });
-  assert.deepEqual(clean, { PYTHONPATH: "/opt/lib", KEPT: `${cwd}-other`, npm_config_registry: "r", CI: "true" });
+  assert.deepEqual(clean, {
+    PYTHONPATH: "/opt/lib",
+    KEPT: `${cwd}-other`,
+    npm_config_registry: "r",
+    CI: "true",
+    PIP_REQUIRE_VIRTUALENV: "1",
+  });
   assert.ok(env.PATH.includes(PATH.split(delimiter)[0]) && existsSync(CARGO_TARGET_DIR));
 });
 

@@ -1,7 +1,7 @@
 // Which changes by a hook count as no change at all. What is let through is as Prettier, Black, gofmt and rustfmt write it.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { isReformatting } from "../../src/proof/reformatting.ts";
+import { isReformatting } from "../../src/workspace/reformatting/reformatting.ts";
 
 const FORMATTED = [
   ["a.ts", "import c from 'c'\nimport {b, a} from 'x'", 'import {\n  a,\n  b,\n} from "x";\n\nimport c from "c";\n'],
