@@ -58,6 +58,20 @@ export async function changeTree(git: Git, base: string, changes: Change[]): Pro
   });
 }
 
+/** Writes these files of a tree into a folder, as a checkout would give them. */
+export async function checkOutInto(git: Git, tree: string, paths: string[], folder: string): Promise<void> {
+  if (paths.length === 0) return;
+  await git.withOwnIndex(async (own) => {
+    await own.run(["read-tree", tree]);
+    await own.fields(["checkout-index", `--prefix=${folder}/`, "-z", "--stdin"], paths);
+  });
+}
+
+/** The tracked files that are not on disk as the tree has them. */
+export function editedSince(git: Git, tree: string): Promise<string[]> {
+  return git.fields(["diff", "--name-only", "-z", tree]);
+}
+
 /** A partial clone would otherwise download every file, only to see that it exists. */
 export function writeTree(git: Git): Promise<string> {
   return git.text(["write-tree", "--missing-ok"]);
@@ -86,6 +100,10 @@ export async function hashFiles(git: Git, paths: string[], flags: string[] = [])
 
 export function writeBlob(git: Git, input: Buffer | string): Promise<string> {
   return git.text(["hash-object", "-w", "--stdin"], { input });
+}
+
+export function readBlob(git: Git, id: string): Promise<Buffer> {
+  return git.run(["cat-file", "blob", id]);
 }
 
 /** Each name is an id or `TREE:PATH`. One that names no file gives undefined. `flags` are those of `git cat-file`. */

@@ -1,5 +1,5 @@
 // Git LFS prunes what no commit has. A checkpoint therefore keeps such a file as a blob too, which its size finds again.
-import { readBlobs } from "./entries.ts";
+import { readBlob, readBlobs } from "./entries.ts";
 import type { Git } from "./git.ts";
 
 const POINTER = /^version https:\/\/git-lfs.*^size (\d+)$/ms;
@@ -12,6 +12,6 @@ export async function recoverLargeFiles(git: Git, tree: string): Promise<boolean
   if (sizes.size === 0) return false;
   const objects = await git.text(["cat-file", "--batch-all-objects", "--unordered", "--batch-check"]);
   const blobs = [...objects.matchAll(/^(\w+) blob (\d+)$/gm)].filter(([, , size = ""]) => sizes.has(size));
-  for (const [, id = ""] of blobs) await git.run(["lfs", "clean"], { input: await git.run(["cat-file", "blob", id]) });
+  for (const [, id = ""] of blobs) await git.run(["lfs", "clean"], { input: await readBlob(git, id) });
   return blobs.length > 0;
 }

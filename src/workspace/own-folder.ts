@@ -17,6 +17,7 @@ import { checkpointOf } from "../engine/code.ts";
 import type { Run } from "../engine/run.ts";
 import type { OwnWorktree } from "../engine/unattended.ts";
 import { takeCheckpoint } from "../git/checkpoint.ts";
+import { editedSince } from "../git/entries.ts";
 import { Git, type Supervision } from "../git/git.ts";
 import { refsWithOwnCommits } from "../git/own-commits.ts";
 import { lenderOf, noteOf } from "../git/repository.ts";
@@ -101,7 +102,7 @@ export async function removeOwnFolder(run: Run, own: OwnWorktree, settings: Sett
   await removeDrafts(path);
   if (existsSync(path)) {
     const [git, users] = [new Git(path, env, { GIT_CEILING_DIRECTORIES: dirname(path) }), new Git(gitFolder, env)];
-    const edited = final?.reverted ? await git.fields(["diff", "--name-only", "-z", final.checkpoint.tree]) : [];
+    const edited = final?.reverted ? await editedSince(git, final.checkpoint.tree) : [];
     const isWork = (file: string): boolean => !final?.reverted?.includes(file) || edited.includes(file);
     const uncommitted = (await uncommittedIn(git)).filter(isWork);
     if (uncommitted.length > 0) throw new Error(`It holds work that is not committed: ${listNames(uncommitted)}.`);

@@ -3,7 +3,7 @@ import { chmodSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { compareCheckpoints } from "../git/compare.ts";
 import { blockerAbove, statOf } from "../git/disk.ts";
-import { MODE } from "../git/entries.ts";
+import { checkOutInto, MODE, readBlob } from "../git/entries.ts";
 import { readExtras } from "../git/extras.ts";
 import type { Git } from "../git/git.ts";
 import { ignoredAt } from "../git/ignore-rules.ts";
@@ -78,16 +78,11 @@ export async function copyOut(git: Git, from: Checkpoint, files: Change[], folde
     before ? { path, mode: before.mode, blob: verbatim.get(path) ?? large.get(before.id) } : [],
   );
   const byGit = wanted.flatMap(({ path, blob }) => (blob ? [] : path));
-  if (byGit.length > 0) {
-    await git.withOwnIndex(async (own) => {
-      await own.run(["read-tree", from.tree]);
-      await own.fields(["checkout-index", `--prefix=${folder}/`, "-z", "--stdin"], byGit);
-    });
-  }
+  await checkOutInto(git, from.tree, byGit, folder);
   for (const { path, mode, blob } of wanted) {
     if (blob) {
       mkdirSync(onDisk(folder, dirname(path)), { recursive: true });
-      const bytes = await git.run(["cat-file", "blob", blob]);
+      const bytes = await readBlob(git, blob);
       writeFileSync(onDisk(folder, path), bytes, { mode: mode === MODE.executable ? 0o777 : 0o666 });
     }
     if (secluded.has(path)) chmodSync(onDisk(folder, path), (statOf(folder, path)?.mode ?? 0) & 0o700);

@@ -82,6 +82,14 @@ test("the engine and the rules of proof import only the base, and none has a clo
   );
 });
 
+test("only the git room composes Git's commands", () => {
+  const composes = /\.(run|runAsCommand|text|fields|ask)\(\s*\["|withOwnIndex|[[(]"git",/;
+  assert.deepEqual(
+    sources.filter(({ file, text }) => !file.startsWith("git/") && composes.test(text)).map(({ file }) => file),
+    [],
+  );
+});
+
 test("only the adapter and the gateway know the MCP SDK's server", () => {
   const mayKnow = (file) => file === "mcp/adapter.ts" || file.startsWith("http/gateway/");
   assert.deepEqual(
