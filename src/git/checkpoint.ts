@@ -9,6 +9,7 @@ import { readConfig } from "./config.ts";
 import { blockerAbove, entriesOnDisk, statOf } from "./disk.ts";
 import { diffTrees, emptyTree, hashFiles, writeTree } from "./entries.ts";
 import { type Extras, writeExtras } from "./extras.ts";
+import { notingTimes, writtenSince } from "./file-times.ts";
 import { type Git, GitError } from "./git.ts";
 import { handOverObjects } from "./hand-over.ts";
 import { rulesOutsideTree } from "./ignore-rules.ts";
@@ -33,7 +34,8 @@ export function takeCheckpoint(repository: Git, options: CheckpointOptions): Pro
     if (!existsSync(join(root, ".git"))) throw new GitError(`The worktree ${root} is gone.`);
     const began = Date.now();
     await copyIndex(git);
-    const [status, config] = await Promise.all([readStatus(git), readConfig(git)]);
+    const since = previous?.began;
+    const [status, config] = await Promise.all([readStatus(since ? await notingTimes(git) : git), readConfig(git)]);
     const { head, branch } = status;
     const untracked = status.untracked.filter((path) => !path.endsWith("/") && !(without && path.startsWith(without)));
     const { stored: fitting, unstored } = withinLimits(root, untracked);
@@ -43,9 +45,10 @@ export function takeCheckpoint(repository: Git, options: CheckpointOptions): Pro
     );
     const stored = fitting.filter((path) => !secrets.has(path));
     await update(git, [...status.modified, ...stored], secrets);
-    const [tree, base] = await Promise.all([
+    const [tree, base, rewritten] = await Promise.all([
       writeTree(git),
       head && ((head === previous?.head && previous.base) || git.text(["rev-parse", `${head}^{tree}`])),
+      since ? writtenSince(git, since) : undefined,
     ]);
 
     const named = [...secrets, ...unstored, ...(await filesOfInnerRepositories(git, status))].sort();
@@ -65,7 +68,9 @@ export function takeCheckpoint(repository: Git, options: CheckpointOptions): Pro
       unstored: named.map((path) => [path, entries.get(path) ?? null]),
       secrets: [...secrets].sort(),
       dirtySubmodules: status.dirtySubmodules,
-      verbatim: converts ? await verbatimFiles(git, { ...config, ...conversions }, { tree, paths, previous }) : [],
+      verbatim: converts
+        ? await verbatimFiles(git, { ...config, ...conversions }, { tree, paths, previous, rewritten })
+        : [],
       large: conversions.lfs
         ? await largeFiles(git, await diffTrees(git, base ?? emptyTree(tree), tree), previous)
         : [],

@@ -2,7 +2,6 @@
 // would not give the same bytes back, a checkpoint keeps them too.
 import { readFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Change, Checkpoint } from "../proof/chain.ts";
 import type { Config } from "./config.ts";
 import { entriesOnDisk, statOf } from "./disk.ts";
@@ -14,9 +13,6 @@ import { commonFolderOf } from "./repository.ts";
 
 /** More than this are found by listing every file, since a command line is short on Windows. */
 const MOST_NAMED = 100;
-/** A file system's clock may be this coarse. */
-const CLOCK_SLACK_MS = 2000;
-const FILES_PER_TURN = 2000;
 const AS_THEY_ARE = ["-w", "--no-filters"];
 /** Git LFS always gives back what it was given, and its files are too large to try that on. */
 const FILTERED = /\s(filter=(?!lfs\b)|ident\b|working-tree-encoding=)/;
@@ -39,23 +35,16 @@ export function conversionsIn(root: string, config: Config, paths: string[]): Co
   return { lineEnds, filters, lfs: attributes.includes("filter=lfs") };
 }
 
-/**
- * `git` has the checkpoint as its index. Only a run's first reads every file. Git sees no change in one that was
- * rewritten only in what it leaves out, so later ones go by the files' times.
- */
+/** `git` has the checkpoint as its index. A run's first reads every file, and a later one those that are `rewritten`. */
 export async function verbatimFiles(
   git: Git,
   config: Config & Conversions,
-  { tree, paths, previous }: { tree: string; paths: string[]; previous?: Checkpoint },
+  { tree, paths, previous, rewritten }: { tree: string; paths: string[]; previous?: Checkpoint; rewritten?: string[] },
 ): Promise<Extras["verbatim"]> {
-  if (!previous?.began) return keepVerbatim(git, config, paths);
+  if (!previous || !rewritten) return keepVerbatim(git, config, paths);
   const [{ verbatim }, changed] = await Promise.all([readExtras(git, previous), diffTrees(git, previous.tree, tree)]);
   if (changed.some(({ path }) => path.endsWith(".gitattributes"))) return keepVerbatim(git, config, paths);
-  const written = new Set(changed.map(({ path }) => path));
-  for (const [at, path] of paths.entries()) {
-    if ((statOf(git.root, path)?.ctimeMs ?? 0) >= previous.began - CLOCK_SLACK_MS) written.add(path);
-    if (at % FILES_PER_TURN === 0) await nextTurn();
-  }
+  const written = new Set([...changed.map(({ path }) => path), ...rewritten]);
   const all = [...verbatim.filter(([path]) => !written.has(path)), ...(await keepVerbatim(git, config, [...written]))];
   return [...new Map(all)].sort(([one], [other]) => (one < other ? -1 : 1));
 }
