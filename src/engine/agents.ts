@@ -49,8 +49,11 @@ export interface Conversation {
 
 /** What keeps an agent from working, through no fault of its own. */
 export interface Obstacle {
-  /** Only a `rate_limit` passes by itself. */
-  cause: "rate_limit" | "sign_in" | "cannot_start" | "cannot_test" | "budget";
+  /**
+   * Only a `rate_limit` passes by itself. A `bad_request` is one that the model cannot take, though it may take others.
+   * With `no_answer`, the client has given words for a person, and no cause that a program can read.
+   */
+  cause: "rate_limit" | "sign_in" | "bad_request" | "no_answer" | "cannot_start" | "cannot_test" | "budget";
   reason: string;
   until?: Instant;
   shortfall?: Shortfall;

@@ -54,9 +54,10 @@ export function whileNotReporting(run: Run): string {
 export function describeHold({ id }: Run, { plan, obstacle, retry }: Work): string {
   const why = `${quote(plan.id)} is held up. ${obstacle?.reason}`;
   if (retry) return `${why} It tries again at ${retry.at}.`;
-  return obstacle?.cause === "budget"
-    ? why
-    : `${why}${why.includes("\n") ? "\n" : " "}Once that is mended, a person runs \`stepgate retry ${id}\`.`;
+  if (obstacle?.cause === "budget") return why;
+  const mayLast = obstacle?.cause === "bad_request" || obstacle?.cause === "no_answer";
+  const orElse = ` If the run's own prompt or profile is at fault, it keeps them: \`stepgate cancel ${id}\`, and start a new one.`;
+  return `${why}${why.includes("\n") ? "\n" : " "}Once that is mended, a person runs \`stepgate retry ${id}\`.${mayLast ? orElse : ""}`;
 }
 
 export function unknownStep(run: Run, id: string, by?: Actor): Refusal {

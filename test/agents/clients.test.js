@@ -40,9 +40,9 @@ describe("Claude Code", () => {
     ...more,
   });
   const FREE = { total_cost_usd: 0, modelUsage: {} };
-  const failure = (error, api_error_status, text) => [
+  const failure = (error, api_error_status, text, terminal_reason) => [
     { type: "assistant", error, message: { content: [{ type: "text", text }] } },
-    result({ ...FREE, is_error: true, api_error_status, result: text }),
+    result({ ...FREE, is_error: true, api_error_status, terminal_reason, result: text }),
   ];
   const DONE = { events: [INIT, result()] };
 
@@ -77,15 +77,35 @@ describe("Claude Code", () => {
       ["sign_in", "authentication_failed", 401, "Failed to authenticate."],
       ["sign_in", "authentication_failed", null, "Not logged in · Please run /login"],
       ["sign_in", "billing_error", 400, "Credit balance is too low"],
-      ["cannot_start", "model_not_found", 404, "There's an issue with the selected model."],
-      ["failed", "invalid_request", 400, "Prompt is too long"],
+      ["bad_request", "model_not_found", 404, "There's an issue with the selected model."],
+      ["bad_request", "invalid_request", 400, "Prompt is too long", "prompt_too_long"],
+      ["no_answer", "unknown", 400, "API Error: 400 Words that nobody has seen before."],
+      ["no_answer", "a_new_kind", null, "API Error: Could not load AWS credentials"],
     ]) {
       const agent = await replay(CLAUDE, { events: [INIT, ...failure(...told)], code: 1 });
-      const { reason } = agent.ending.obstacle ?? agent.ending;
+      const { reason } = agent.ending.obstacle;
       assert.equal(causeOf(agent), cause, reason);
       assert.ok(reason.includes(told[2]), reason);
       assert.equal(reason.includes("claude auth login"), cause === "sign_in");
     }
+  });
+
+  test("once the model has answered, only what the service or the account did is free", async () => {
+    for (const [cause, last] of [
+      ["no_answer", failure("unknown", 400, "You have reached your specified API usage limits.")],
+      ["failed", failure("invalid_request", 400, "Prompt is too long", "prompt_too_long")],
+      ["failed", [result({ subtype: "error_max_turns", is_error: true })]],
+      ["failed", []],
+    ])
+      assert.equal(causeOf(await replay(CLAUDE, { events: [INIT, RUNS_TESTS, ...last], code: 1 })), cause);
+  });
+
+  test("words of its own are no reply", async () => {
+    const own = { type: "assistant", message: { model: "<synthetic>", content: [{ type: "text", text: "No." }] } };
+    assert.equal(
+      causeOf(await replay(CLAUDE, { events: [INIT, own, result({ ...FREE, result: "No." })] })),
+      "no_answer",
+    );
   });
 
   test("a used-up plan says until when, also as an ordinary message", async () => {
@@ -110,7 +130,7 @@ describe("Claude Code", () => {
     assert.equal(causeOf(await replay(CLAUDE, { events, hangs: true }, { servers: SERVERS })), "cannot_start");
     assert.equal(causeOf(await replay(CLAUDE, { events })), "replied", "The user's own servers are not our affair.");
     const { ending } = await replay(CLAUDE, { events: [INIT], stderr: "Out of memory\n", code: 2 });
-    assert.deepEqual(ending, { kind: "failed", reason: "Claude Code exited with code 2: Out of memory" });
+    assert.deepEqual(ending.obstacle, { cause: "no_answer", reason: "Claude Code exited with code 2: Out of memory." });
   });
 
   test("once stopped, it gives what was known by then", async () => {
@@ -161,6 +181,8 @@ describe("Claude Code", () => {
       [{ type: "array" }, DONE],
       [{ ...SHAPE, anyOf: [SHAPE] }, DONE],
       [{ ...SHAPE, description: "x".repeat(200_000) }, DONE],
+      [{ type: "object", properties: { "first name": {} } }, DONE],
+      [{ type: "object", properties: { list: { items: { properties: { ["x".repeat(65)]: {} } } } } }, DONE],
       [SHAPE, { ...DONE, refuses }],
     ]) {
       const { ending, option } = await replay(CLAUDE, printed, { shape });
@@ -226,11 +248,26 @@ describe("Codex", () => {
       "We’re currently experiencing high demand, which may cause temporary errors.": "rate_limit",
       "Selected model is at capacity. Please try a different model.": "rate_limit",
       "unexpected status 401 Unauthorized: no": "sign_in",
-      "Quota exceeded. Check your plan and billing details.": "sign_in",
-      "Missing environment variable: `OPENAI_API_KEY`.": "sign_in",
-      '{"error":{"message":"No property named rate limit 429"}}': "failed",
+      "Access blocked by Cloudflare. (status 403 Forbidden)": "sign_in",
+      "Flex capacity unavailable.": "rate_limit",
+      "unexpected status 400 Bad Request: No property named rate limit": "no_answer",
+      "Words that nobody has seen before.": "no_answer",
     }))
       assert.equal(causeOf(await replay(CODEX, failure(message))), cause, message);
+  });
+
+  test("a failed turn is free even after an answer, and an exit is free only before one", async () => {
+    const { events } = failure("Your workspace is out of credits.");
+    assert.equal(causeOf(await replay(CODEX, { events: [says("Testing."), ...events], code: 1 })), "no_answer");
+    const warning = { type: "item.completed", item: { type: "error", message: "No metadata for the model." } };
+    const { obstacle } = (await replay(CODEX, { events: [STARTED, warning], stderr: "Bad config", code: 1 })).ending;
+    assert.deepEqual(obstacle, { cause: "no_answer", reason: "Codex exited with code 1: Bad config." });
+  });
+
+  test("a shape that its service refuses is left to the prompt", async () => {
+    const printed = { ...DONE, refuses: { flag: "--output-schema", saying: "No." } };
+    const { ending, option } = await replay(CODEX, printed, { shape: SHAPE, strictShape: SHAPE });
+    assert.deepEqual([ending.reply, option("--output-schema")], ["Done.", undefined]);
   });
 
   test("a used-up plan says until when", async () => {

@@ -703,6 +703,10 @@ export const en = {
       /** @type {OfText} */
       sign_in: (steps) => `The agent for ${steps} is not signed in`,
       /** @type {OfText} */
+      bad_request: (steps) => `The model cannot take the request of ${steps}`,
+      /** @type {OfText} */
+      no_answer: (steps) => `The model did not answer the agent for ${steps}`,
+      /** @type {OfText} */
       cannot_start: (steps) => `The agent for ${steps} cannot work`,
       /** @type {OfText} */
       cannot_test: (steps) => `The tests cannot run, which holds up ${steps}`,

@@ -561,6 +561,8 @@ export const zh = {
     heldUp: {
       rate_limit: (steps) => `${steps}因模型服务的限制而暂停`,
       sign_in: (steps) => `${steps}的智能体尚未登录`,
+      bad_request: (steps) => `模型无法接受${steps}的请求`,
+      no_answer: (steps) => `模型没有回应${steps}的智能体`,
       cannot_start: (steps) => `${steps}的智能体无法工作`,
       cannot_test: (steps) => `测试无法运行，${steps}因此暂停`,
       budget: (steps) => `预算已用完，停在${steps}`,

@@ -1,9 +1,9 @@
 // Claude Code, as `claude -p --output-format stream-json`.
-import type { Json, JsonObject } from "../../base/json.ts";
+import { isJsonObject, type Json, type JsonObject } from "../../base/json.ts";
 import { fitsVariable, headlineOf, quote } from "../../base/text.ts";
 import { shellWord } from "../../support/shell-word.ts";
 import type { Call, Client, Facts, Host } from "../start/client.ts";
-import { cannotStart, causeOf, notSignedIn, rateLimited } from "../start/endings.ts";
+import { cannotStart, causeOf, type Trouble, unanswered } from "../start/endings.ts";
 import { eventReader, exitReason } from "../start/output.ts";
 import type { AgentEnding, AgentRequest } from "../start/request.ts";
 import { rulesToRun } from "./allow-rules.ts";
@@ -16,7 +16,18 @@ const EDITING_TOOLS = ["Edit", "Write", "NotebookEdit"];
 const UNFIT_TOOLS = ["EnterWorktree", "Monitor", "ScheduleWakeup"];
 /** How long it has to exit after its result, in case it waits for something that it left running. */
 const EXIT_MS = 5000;
-const USED_UP = /\b(hit|reached) your .*limit|\blimit reached|out of .*usage/i;
+/** The API refuses a tool whose input has a property of any other name. */
+const PROPERTY_NAME = /^[a-zA-Z0-9_.-]{1,64}$/;
+/** By the client's own names for the kind of an error, and for why it ended. */
+const CAUSES = new Map<string | undefined, Trouble["cause"]>([
+  ["rate_limit", "rate_limit"],
+  ["server_error", "rate_limit"],
+  ["authentication_failed", "sign_in"],
+  ["billing_error", "sign_in"],
+  ["model_not_found", "bad_request"],
+  ["prompt_too_long", "bad_request"],
+  ["max_output_tokens", "bad_request"],
+]);
 
 interface Block {
   type: string;
@@ -40,6 +51,8 @@ interface Event {
   mcp_servers?: { name: string; status: string }[];
   message?: {
     id?: string;
+    /** "<synthetic>" in a message that the client has made. */
+    model?: string;
     content?: Block[];
     usage?: Usage;
   };
@@ -53,6 +66,7 @@ interface Event {
 interface Result extends Event {
   is_error?: boolean;
   api_error_status?: number | null;
+  terminal_reason?: string;
   result?: string;
   errors?: string[];
   structured_output?: Json;
@@ -64,9 +78,11 @@ interface Result extends Event {
   modelUsage?: Record<string, { inputTokens: number; cacheCreationInputTokens?: number; outputTokens: number }>;
 }
 
-/** What the client has said of a failure before its result. */
-interface Trouble {
-  kind?: string;
+/** What the client has told before its result. */
+interface Heard {
+  hasAnswered: boolean;
+  /** The kind of error, if its last message was one. */
+  error?: string;
   untilMs?: number;
 }
 
@@ -78,7 +94,6 @@ export const claude: Client = {
     /^CLAUDE(CODE|_PROJECT_DIR|_PID|_EFFORT|_CODE_(ENTRYPOINT|CHILD_SESSION|SESSION_(ID|ATTENDED)|SSE_PORT|MESSAGING_\w+))$/,
   howToOpen: (session) => `claude --resume ${shellWord(session)}`,
   faultsOf: ({ args = [] }) => (args.some((arg) => /^--settings(=|$)/.test(arg)) ? [["args", SETTINGS_TAKEN]] : []),
-  refusesShape: (reason) => reason.includes("--json-schema is not a valid"),
   prepare: (request, host) => ({
     args: argumentsFor(request, host),
     // It would report while they still ran, and then wait for them.
@@ -115,7 +130,13 @@ function argumentsFor(request: AgentRequest, { hand }: Host): string[] {
 function shapeArguments({ $schema, ...shape }: JsonObject): string[] {
   const text = JSON.stringify(shape);
   const isPlain = shape.type === "object" && !(shape.anyOf || shape.oneOf || shape.allOf);
-  return isPlain && fitsVariable(text) ? ["--json-schema", text] : [];
+  return isPlain && !hasRefusedName(shape) && fitsVariable(text) ? ["--json-schema", text] : [];
+}
+
+function hasRefusedName(schema: Json): boolean {
+  if (schema === null || typeof schema !== "object") return false;
+  const names = isJsonObject(schema) && isJsonObject(schema.properties) ? Object.keys(schema.properties) : [];
+  return names.some((name) => !PROPERTY_NAME.test(name)) || Object.values(schema).some(hasRefusedName);
 }
 
 function permissionsFor({ profile, commands, servers, isReadOnly }: AgentRequest): JsonObject {
@@ -133,7 +154,7 @@ function follow(request: AgentRequest, { watcher, end }: Host): Omit<Call, "args
   const { conversation, servers } = request;
   const denied: string[] = [];
   const facts: Facts = { denied };
-  const trouble: Trouble = {};
+  const heard: Heard = { hasAnswered: false };
   /** A message is printed once for each of its blocks. */
   const tokensByMessage = new Map<string | undefined, number>();
   const usesById = new Map<string | undefined, string>();
@@ -156,8 +177,9 @@ function follow(request: AgentRequest, { watcher, end }: Host): Omit<Call, "args
         end(cannotStart(`${NAME} could not connect to the gateway's server ${quote(name)}.`));
   }
 
-  function onMessage({ message: { id, content = [], usage } = {}, error }: Event): void {
-    trouble.kind = error;
+  function onMessage({ message: { id, model, content = [], usage } = {}, error }: Event): void {
+    heard.error = error;
+    heard.hasAnswered ||= !error && model !== "<synthetic>";
     for (const block of content) {
       if (block.type === "text") watcher.show(`${block.text}\n`);
       if (block.type !== "tool_use") continue;
@@ -180,7 +202,8 @@ function follow(request: AgentRequest, { watcher, end }: Host): Omit<Call, "args
     facts.usd = growthOf(result.total_cost_usd ?? 0, conversation?.usd ?? 0);
     for (const { tool_name, tool_input } of result.permission_denials ?? [])
       denied.push(headlineOf(useOf(tool_name, tool_input)));
-    const told = endingFor(result, trouble, facts.tokens === 0);
+    heard.hasAnswered ||= !result.is_error && facts.tokens !== 0;
+    const told = endingFor(result, heard);
     ending = told;
     setTimeout(() => end(told), EXIT_MS).unref();
   }
@@ -192,32 +215,29 @@ function follow(request: AgentRequest, { watcher, end }: Host): Omit<Call, "args
     if (subtype === "init") onStart(event);
     if (subtype === "permission_denied") denied.push(usesById.get(event.tool_use_id) ?? String(event.tool_name));
     if (subtype === "api_retry") watcher.show(`The model did not answer (${event.error}). Trying again.\n`);
-    if (limit?.status === "rejected" && limit.resetsAt) trouble.untilMs = limit.resetsAt * 1000;
+    if (limit?.status === "rejected" && limit.resetsAt) heard.untilMs = limit.resetsAt * 1000;
   }
 
   return {
     read: eventReader(onEvent),
     facts: () => facts,
+    hasAnswered: () => heard.hasAnswered,
     ending: (exitCode, errors) => ending ?? { kind: "failed", reason: exitReason(NAME, exitCode, errors) },
   };
 }
 
-function endingFor(result: Result, { kind, untilMs }: Trouble, spentNothing: boolean): AgentEnding {
+function endingFor(result: Result, { hasAnswered, error, untilMs }: Heard): AgentEnding {
+  const { subtype, is_error, api_error_status: status, terminal_reason } = result;
   const said = result.result ?? result.errors?.join(" ") ?? "";
-  if (result.subtype === "error_max_budget_usd") return { kind: "outOfMoney" };
-  if (!result.is_error) {
-    // Words that cost nothing are the client's own, and not the model's.
-    if (spentNothing && USED_UP.test(said)) return rateLimited(NAME, said, untilMs);
-    return { kind: "replied", reply: result.structured_output ?? said };
-  }
+  if (subtype === "error_max_budget_usd") return { kind: "outOfMoney" };
+  if (hasAnswered && !is_error) return { kind: "replied", reply: result.structured_output ?? said };
   if (said.startsWith("No conversation found")) return { kind: "conversationLost" };
-  const cause = causeOf(result.api_error_status ?? 0);
-  if (cause === "sign_in" || kind === "authentication_failed" || kind === "billing_error")
-    return notSignedIn(NAME, said, REMEDY);
-  if (cause === "rate_limit" || kind === "rate_limit" || kind === "server_error")
-    return rateLimited(NAME, said, untilMs);
-  const reason = `${NAME} failed: ${headlineOf(said || String(result.subtype), 2000)}`;
-  return kind === "model_not_found" ? cannotStart(reason) : { kind: "failed", reason };
+  // Its own limits, such as on turns, end it with no error from the service.
+  if (hasAnswered && !error && !status)
+    return { kind: "failed", reason: `${NAME} failed: ${headlineOf(said || String(subtype), 2000)}` };
+  const named = causeOf(status ?? 0) ?? CAUSES.get(error) ?? CAUSES.get(terminal_reason);
+  const cause = named ?? (untilMs ? "rate_limit" : undefined);
+  return unanswered(NAME, { said: said || String(subtype), cause, untilMs }, REMEDY);
 }
 
 function tokensIn({ input_tokens = 0, cache_creation_input_tokens = 0, output_tokens = 0 }: Usage = {}): number {

@@ -1,8 +1,8 @@
 // Codex, as `codex exec --json`.
-import { headlineOf, quote } from "../../base/text.ts";
+import { headlineOf } from "../../base/text.ts";
 import { shellWord } from "../../support/shell-word.ts";
 import type { Call, Client, Facts, Fault, Host } from "../start/client.ts";
-import { cannotStart, causeOf, notSignedIn, rateLimited } from "../start/endings.ts";
+import { causeOf, unanswered } from "../start/endings.ts";
 import { eventReader, exitReason } from "../start/output.ts";
 import type { AgentEnding, AgentRequest } from "../start/request.ts";
 import { trustOfClone } from "./trust.ts";
@@ -14,12 +14,10 @@ const MOST_WAITS_FOR_NETWORK = 3;
 /** Codex refuses to be told twice. */
 const CHOOSES_SANDBOX = /^(-s|--sandbox|--approve-for-me)/;
 
-// A failure comes only as words.
-const HTTP_STATUS = /^(?:unexpected status|exceeded retry limit, last status:) (\d{3})/;
-const NO_ACCOUNT =
-  /^(Missing environment variable|Quota exceeded|To use Codex with your ChatGPT plan|Your access token could not be refreshed)/;
+// A failure comes only as words. Whatever they are, the step is held. These say whether it can go on without a person.
+const HTTP_STATUS = /\bstatus:? ([45]\d\d)\b/;
 const PASSING =
-  /^(You.ve hit your usage limit|We.re currently experiencing high demand|Selected model is at capacity|stream disconnected|Connection failed|rate limit|request timed out)/i;
+  /\b(try again (at|in|later)|(rate|usage) limit|capacity|high demand|disconnected|connection failed|timed out)\b/i;
 
 interface Item {
   type: string;
@@ -107,12 +105,14 @@ function follow({ conversation }: AgentRequest, { watcher, end }: Host): Omit<Ca
   const denied: string[] = [];
   const facts: Facts = { denied };
   let reply = "";
+  let hasAnswered = false;
   let isComplete = false;
   let failure: string | undefined;
   let waits = 0;
 
   function onItem(item: Item, isOver: boolean): void {
     const use = useOf(item);
+    hasAnswered ||= item.type !== "error";
     if (use && !isOver) watcher.show(`${headlineOf(use)}\n`);
     if (!isOver) return;
     if (use && wasDenied(item)) denied.push(use);
@@ -122,7 +122,8 @@ function follow({ conversation }: AgentRequest, { watcher, end }: Host): Omit<Ca
 
   function onEvent({ type, thread_id, item, message = "", error, usage }: Event): void {
     waits = message.includes("waiting for network") ? waits + 1 : 0;
-    if (waits >= MOST_WAITS_FOR_NETWORK) end(rateLimited(NAME, "There is no connection."));
+    if (waits >= MOST_WAITS_FOR_NETWORK)
+      end(unanswered(NAME, { said: "There is no connection.", cause: "rate_limit" }, REMEDY));
     if (thread_id && !facts.session) {
       facts.session = thread_id;
       watcher.onSession(thread_id);
@@ -141,12 +142,11 @@ function follow({ conversation }: AgentRequest, { watcher, end }: Host): Omit<Ca
   return {
     read: eventReader(onEvent),
     facts: () => facts,
+    hasAnswered: () => hasAnswered,
     ending(exitCode, errors) {
       if (failure) return endingFor(failure);
       if (isComplete && exitCode === 0) return { kind: "replied", reply };
       if (conversation && errors.includes("no rollout found")) return { kind: "conversationLost" };
-      const [, server] = /required MCP servers failed to initialize: ([^\s:]+)/.exec(errors) ?? [];
-      if (server) return cannotStart(`${NAME} could not connect to the MCP server ${quote(server)}.`);
       return { kind: "failed", reason: exitReason(NAME, exitCode, errors) };
     },
   };
@@ -166,11 +166,10 @@ function wasDenied({ type, status, exit_code, error }: Item): boolean {
   return typeof exit_code !== "number";
 }
 
-function endingFor(failure: string): AgentEnding {
-  const cause = causeOf(Number(HTTP_STATUS.exec(failure)?.[1]));
-  if (cause === "sign_in" || NO_ACCOUNT.test(failure)) return notSignedIn(NAME, failure, REMEDY);
-  if (cause === "rate_limit" || PASSING.test(failure)) return rateLimited(NAME, failure, resetIn(failure));
-  return { kind: "failed", reason: `${NAME} failed: ${headlineOf(failure, 2000)}` };
+function endingFor(said: string): AgentEnding {
+  const [, status] = HTTP_STATUS.exec(said) ?? [];
+  const cause = status ? causeOf(Number(status)) : PASSING.test(said) ? "rate_limit" : undefined;
+  return unanswered(NAME, { said, cause, untilMs: resetIn(said) }, REMEDY);
 }
 
 /** Codex gives the local time with the seconds cut off, and the day unless it is today. */

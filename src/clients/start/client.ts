@@ -18,8 +18,6 @@ export interface Client {
   markers?: RegExp;
   /** The command with which a person opens a conversation. */
   howToOpen?(session: string): string;
-  /** Whether a call failed, before any work, because the client does not take this `shape`. */
-  refusesShape?(reason: string): boolean;
   prepare(request: AgentRequest, host: Host): Call;
 }
 
@@ -43,6 +41,8 @@ export interface Call {
   read(chunk: string): void;
   readErrors?(chunk: string): void;
   facts(): Facts;
-  /** `errors` is the end of standard error. */
+  /** Whether the model has said or done anything in this call. Words that the client makes of an error do not count. */
+  hasAnswered(): boolean;
+  /** `errors` is the end of standard error. If the model's service failed it, at any point, the ending is `unanswered`. */
   ending(exitCode: number, errors: string): AgentEnding;
 }

@@ -34,6 +34,8 @@ export const command: Client = {
       },
       readErrors: (chunk) => watcher.show(chunk),
       facts: () => ({}),
+      // It may have no model at all, and an exit code is its only way to report a failure.
+      hasAnswered: () => true,
       ending(exitCode, errors) {
         if (exitCode === 0) return { kind: "replied", reply: output };
         const reason = exitReason(quote(programOf(profile)), exitCode, errors, output);

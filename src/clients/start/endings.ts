@@ -1,27 +1,54 @@
-// The endings that cost an agent no attempt.
-import { headlineOf } from "../../base/text.ts";
+// The endings that cost an agent no attempt. An attempt is the model's, so a call that it did not answer is none.
+import { clip } from "../../base/text.ts";
+import type { Obstacle } from "../../engine/agents.ts";
 import type { AgentEnding } from "./request.ts";
 
-const sentence = (said: string): string => headlineOf(said).replace(/(?<![.!?…])$/, ".");
+const LONGEST_WORDS = 2500;
 
-export function rateLimited(who: string, said: string, untilMs = Number.NaN): AgentEnding {
-  const until = new Date(untilMs);
-  const reason = `${who} cannot use its model for now: ${sentence(said)}`;
-  const isAhead = until.getTime() > Date.now();
-  return { kind: "blocked", obstacle: { cause: "rate_limit", reason, ...(isAhead && { until: until.toISOString() }) } };
+/** What a client has told of a request that the model did not answer. Only its words are needed. */
+export interface Trouble {
+  said: string;
+  cause?: "rate_limit" | "sign_in" | "bad_request";
+  /** When a limit ends. */
+  untilMs?: number;
 }
 
-export function notSignedIn(who: string, said: string, remedy: string): AgentEnding {
-  const reason = `${who} has no account that it can use: ${sentence(said)} ${remedy}`;
-  return { kind: "blocked", obstacle: { cause: "sign_in", reason } };
+/** `remedy` says how to sign in. */
+export function unanswered(who: string, { said, cause, untilMs = Number.NaN }: Trouble, remedy: string): AgentEnding {
+  const words = sentence(said);
+  if (cause === "sign_in")
+    return blocked({ cause, reason: `${who} has no account that it can use: ${words} ${remedy}` });
+  if (cause !== "rate_limit")
+    return blocked({ cause: cause ?? "no_answer", reason: `${who} got no answer from its model: ${words}` });
+  const until = new Date(untilMs);
+  const reason = `${who} cannot use its model for now: ${words}`;
+  return blocked({ cause, reason, ...(until.getTime() > Date.now() && { until: until.toISOString() }) });
 }
 
 export function cannotStart(reason: string): AgentEnding {
-  return { kind: "blocked", obstacle: { cause: "cannot_start", reason } };
+  return blocked({ cause: "cannot_start", reason });
 }
 
-/** What an HTTP status from a model's service means, if it is no fault of the request. */
-export function causeOf(status: number): "rate_limit" | "sign_in" | undefined {
+/** The one rule for every client, whatever its words. */
+export function weighed(ending: AgentEnding, hasAnswered: boolean): AgentEnding {
+  if (ending.kind === "failed" && !hasAnswered) return blocked({ cause: "no_answer", reason: sentence(ending.reason) });
+  // The model has itself made the conversation one that it cannot take, such as by filling it.
+  const isOwnDoing = hasAnswered && ending.kind === "blocked" && ending.obstacle.cause === "bad_request";
+  return isOwnDoing ? { kind: "failed", reason: ending.obstacle.reason } : ending;
+}
+
+/** What an HTTP status from a model's service means. A 400 is given for the request and for the account alike. */
+export function causeOf(status: number): Trouble["cause"] {
   if ([401, 402, 403].includes(status)) return "sign_in";
+  if (status === 413) return "bad_request";
   return status === 408 || status === 429 || status >= 500 ? "rate_limit" : undefined;
+}
+
+function blocked(obstacle: Obstacle): AgentEnding {
+  return { kind: "blocked", obstacle };
+}
+
+/** A service's error may be JSON on many lines, or a whole page. */
+function sentence(said: string): string {
+  return clip(said.trim().replace(/\s+/g, " "), LONGEST_WORDS).replace(/(?<![.!?…])$/, ".");
 }

@@ -6,7 +6,7 @@ import type { RunCommand } from "../../process/command.ts";
 import { hasCode, messageOf } from "../../support/errors.ts";
 import type { Call, Client } from "./client.ts";
 import { CLIENTS, clientOf } from "./clients.ts";
-import { cannotStart } from "./endings.ts";
+import { cannotStart, weighed } from "./endings.ts";
 import type { AgentEnding, AgentRequest, AgentResult, AgentWatcher } from "./request.ts";
 
 const KEPT_ERRORS = 8000;
@@ -41,9 +41,10 @@ export async function startAgent(request: AgentRequest, how: How): Promise<Agent
   };
   try {
     const call = client.prepare(request, { watcher: how.watcher, hand, end: (ending) => early.abort(ending) });
-    const ending = await run(client, call, request, how, early.signal);
-    if (request.shape && ending.kind === "failed" && client.refusesShape?.(ending.reason))
-      return await startAgent({ ...request, shape: undefined }, how);
+    const ending = weighed(await run(client, call, request, how, early.signal), call.hasAnswered());
+    // The client or its service may have refused the shape. The prompt has it too, and it costs nothing to find out.
+    if (request.shape && !call.hasAnswered() && ending.kind === "blocked" && ending.obstacle.cause === "no_answer")
+      return await startAgent({ ...request, shape: undefined, strictShape: undefined }, how);
     const { denied = [], ...facts } = call.facts();
     const told = {
       client: profile.client,

@@ -62,8 +62,11 @@ export async function callAgent(assignment: Assignment, commission: Commission):
     await record(assignment, call);
     signal.throwIfAborted();
     if (ending.kind === "timedOut") return failed(`The agent timed out after ${profile.timeoutSeconds} s.`);
-    if (ending.kind === "conversationLost") {
-      [conversation, prompt] = [undefined, conversation && commission.prompt(false)];
+    const afresh = conversation && commission.prompt(false);
+    // A conversation that has grown too long would be refused for ever.
+    const isRefused = ending.kind === "blocked" && ending.obstacle.cause === "bad_request";
+    if (ending.kind === "conversationLost" || (isRefused && afresh)) {
+      [conversation, prompt] = [undefined, afresh];
     } else if (ending.kind === "stopped" || ending.kind === "outOfMoney") {
       // The next round finds the budget spent, unless it was only this agent's share of it.
       conversation = conversationAfter(conversation, call);

@@ -11,7 +11,7 @@ import type { Begun, Order } from "./orders.ts";
 type Answer = (answer: Begun | Refusal) => void;
 
 /** The deputy's own environment may be the cause, so it makes way for a `stepgate resume` that has a better one. */
-const OF_ENVIRONMENT: Obstacle["cause"][] = ["sign_in", "cannot_start", "cannot_test"];
+const OF_ENVIRONMENT: Obstacle["cause"][] = ["sign_in", "no_answer", "cannot_start", "cannot_test"];
 
 /** Answers once the runs are claimed, and returns when there is no more to do. */
 export async function obey(runtime: Runtime, order: Order, answer: Answer): Promise<void> {
