@@ -12,6 +12,7 @@ const BUNDLED = [
   "tinyglobby",
   "ignore",
   "stemmer",
+  "lru-cache",
 ];
 
 const { dependencies, optionalDependencies, devDependencies } = JSON.parse(readFileSync("package.json", "utf8"));

@@ -1,14 +1,15 @@
 // Files as they are on disk, read without Git.
+
 import { createHash } from "node:crypto";
 import { createReadStream, lstatSync, readFileSync, readlinkSync, type Stats } from "node:fs";
 import { basename } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { LRUCache } from "lru-cache";
 import type { Entry } from "../proof/chain.ts";
 import { MODE } from "./entries.ts";
 import { foldersAbove, onDisk } from "./names.ts";
 
 const READ_AT_ONCE_BYTES = 256 * 1024;
-const MOST_REMEMBERED = 200_000;
 /** A file may change again within one tick of its clock, so its id is remembered only once that tick is surely over. */
 const SETTLED_MS = 2000;
 
@@ -28,7 +29,8 @@ export function blockerAbove(root: string, path: string): string | undefined {
   return folders.find((folder) => basename(folder) !== ".." && statOf(root, folder)?.isDirectory() === false);
 }
 
-const remembered = new Map<string, { stamp: string; id: string }>();
+// Bounded by size, since `max` would allocate all its room at the start.
+const remembered = new LRUCache<string, { stamp: string; id: string }>({ maxSize: 200_000, sizeCalculation: () => 1 });
 
 /** What Git would record for a file as it is on disk, with no filter and without storing it. */
 async function entryOnDisk(folder: string, path: string, like = ""): Promise<Entry | undefined> {
@@ -40,7 +42,6 @@ async function entryOnDisk(folder: string, path: string, like = ""): Promise<Ent
   const known = remembered.get(key);
   if (known?.stamp === stamp) return { mode, id: known.id };
   const id = await blobId(onDisk(folder, path), stats, like.length > 40 ? "sha256" : "sha1").catch(() => "unreadable");
-  if (remembered.size >= MOST_REMEMBERED) remembered.clear();
   if (Date.now() - stats.ctimeMs > SETTLED_MS) remembered.set(key, { stamp, id });
   return { mode, id };
 }

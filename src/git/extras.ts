@@ -1,10 +1,9 @@
 // What a checkpoint knows beyond its tree. It is kept in Git too, so that the history needs only its id.
 
+import { LRUCache } from "lru-cache";
 import type { Checkpoint, Entry } from "../proof/chain.ts";
 import { writeBlob } from "./entries.ts";
 import type { Git } from "./git.ts";
-
-const MOST_REMEMBERED = 32;
 
 export interface Extras {
   /** Files that are not in the tree, though a gate must notice when they change. Null for one that was removed. */
@@ -31,7 +30,7 @@ const NONE: Extras = {
   ...{ private: [], sparse: [], ignoreRules: [], uncommitted: [] },
 };
 
-const remembered = new Map<string, Extras>();
+const remembered = new LRUCache<string, Extras>({ max: 32 });
 
 export async function readExtras(git: Git, checkpoint: Checkpoint | undefined): Promise<Extras> {
   const id = checkpoint?.extras;
@@ -55,7 +54,6 @@ export async function writeExtras(git: Git, extras: Extras, previous?: Checkpoin
 }
 
 function remember(id: string, extras: Extras): Extras {
-  if (remembered.size >= MOST_REMEMBERED) remembered.clear();
   remembered.set(id, extras);
   return extras;
 }

@@ -1,5 +1,6 @@
 import type { ServerResponse } from "node:http";
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
+import { LRUCache } from "lru-cache";
 import { summarize } from "../../engine/summary.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 import { type RunNews, runCard } from "../../view/detail.ts";
@@ -11,7 +12,6 @@ const MOST_UNSENT_BYTES = 1024 * 1024;
 const KEEP_ALIVE_MS = 2000;
 const LOOK_FOR_INTERRUPTED_MS = 2000;
 const RECONNECT_MS = 1000;
-const REMEMBERED_RUNS = 1000;
 /** The store tells of a change a moment after it. */
 const LAST_NEWS_MS = 100;
 /** How long a page is given to read the run that it has just heard of. */
@@ -23,7 +23,7 @@ export class EventStream {
   readonly #isAlive: IsAlive = (owner) => this.#runtime.isAlive(owner);
   readonly #readers = new Set<ServerResponse>();
   /** A store may tell of one change twice. */
-  readonly #announced = new Map<string, string>();
+  readonly #announced = new LRUCache<string, string>({ max: 1000 });
   readonly #due = new Set<string>();
   #announcing: Promise<void> | undefined;
   #announcedAt = 0;
@@ -112,7 +112,6 @@ export class EventStream {
     const card = run && runCard(summarize(run), this.#isAlive);
     const state = `${card?.revision} ${card?.interrupted}`;
     if (this.#announced.get(id) === state && !run?.isFromLaterRelease) return undefined;
-    if (this.#announced.size >= REMEMBERED_RUNS) this.#announced.clear();
     this.#announced.set(id, state);
     return card ? { run_id: id, run: card } : { run_id: id, deleted: true };
   }

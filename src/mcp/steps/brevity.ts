@@ -1,10 +1,11 @@
 // WORKFLOWS_REPLIES=brief: a connection is not sent the same text twice for one ticket, nor once for each step of a group.
+
 import { createHash } from "node:crypto";
+import { LRUCache } from "lru-cache";
 import type { Json } from "../../base/json.ts";
 import type { Run } from "../../engine/run.ts";
 import type { ActiveStep, Position } from "../../view/position.ts";
 
-const REMEMBERED = 2000;
 export const HOW_TO_FETCH = "Text sent before. get_run_status with only run_id has all.";
 
 /** The keys of an active step that can be long. The others are always sent. */
@@ -29,7 +30,7 @@ interface Known extends Heard {
 }
 
 export class Brevity {
-  readonly #known = new Map<string, Known>();
+  readonly #known = new LRUCache<string, Known>({ max: 2000 });
 
   /** How far the run had got when this connection last heard of it. */
   lastHeard(connection: string, run: string): Heard | undefined {
@@ -58,8 +59,6 @@ export class Brevity {
     const texts = active.flatMap((step) =>
       TEXTS.flatMap((text) => (step[text] === undefined ? [] : digestOf(step, text))),
     );
-    this.#known.delete(key);
-    if (this.#known.size >= REMEMBERED) this.#known.delete(this.#known.keys().next().value ?? "");
     this.#known.set(key, { changes, tickets, updatedAt, texts: new Set(texts) });
   }
 }

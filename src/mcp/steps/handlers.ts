@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import type { Json, JsonObject } from "../../base/json.ts";
 import { unknownStep } from "../../engine/guidance.ts";
 import { type Refusal, refuse } from "../../engine/refusal.ts";
@@ -17,8 +18,6 @@ import { readArguments } from "../arguments.ts";
 import type { CallContext, ToolResult } from "../tool.ts";
 import { Replies, refusalReply, reply } from "./replies.ts";
 import { STEP_TOOLS, type StepToolName } from "./tools.ts";
-
-const REMEMBERED_RUNS = 1000;
 
 interface Arguments {
   start_workflow: {
@@ -60,7 +59,7 @@ export class StepHandlers implements Handlers {
   readonly #dashboardUrl: () => Promise<string | undefined>;
   readonly #replies: Replies;
   /** The runs that an agent was told to wait on, and how far each had got. */
-  readonly #toldToWait = new Map<string, number>();
+  readonly #toldToWait = new LRUCache<string, number>({ max: 1000 });
 
   constructor(runtime: Runtime, dashboardUrl: () => Promise<string | undefined>) {
     this.#runtime = runtime;
@@ -164,7 +163,6 @@ export class StepHandlers implements Handlers {
   #noteWhatWasTold(run: Run): void {
     this.#toldToWait.delete(run.id);
     if (run.phase !== "running" || agentSteps(run).length > 0) return;
-    if (this.#toldToWait.size >= REMEMBERED_RUNS) this.#toldToWait.clear();
     this.#toldToWait.set(run.id, run.changes);
   }
 

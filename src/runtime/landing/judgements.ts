@@ -1,5 +1,6 @@
 // A page asks about its tasks every few seconds, and judging one takes several starts of Git. So judgements are kept.
 
+import { LRUCache } from "lru-cache";
 import type { Self } from "../../engine/ownership.ts";
 import { summarize } from "../../engine/summary.ts";
 import { treesOf } from "../../engine/testimony.ts";
@@ -15,7 +16,6 @@ import { findChange } from "./fitting.ts";
 import { type Lineage, usersGit } from "./lineage.ts";
 
 const AT_ONCE = 3;
-const MOST_KEPT = 5000;
 /** Evidence is made and removed with no change to a run or its branch. */
 const FRESH_MS = { proved: 600_000, other: 60_000 };
 
@@ -34,7 +34,7 @@ export class Judgements {
   readonly #surroundings: Surroundings;
   readonly #self: Self;
   /** By first run. */
-  readonly #kept = new Map<string, Kept>();
+  readonly #kept = new LRUCache<string, Kept>({ max: 5000 });
   readonly #lanes = new Turns();
   #queued = 0;
 
@@ -72,7 +72,6 @@ export class Judgements {
         return value;
       }),
     };
-    if (this.#kept.size >= MOST_KEPT) this.#kept.clear();
     this.#kept.set(first.id, kept);
     void this.#lanes.take(String(this.#queued++ % AT_ONCE), kept.make);
     return kept;

@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import type { Owner } from "../../engine/run.ts";
 import { isRunning, pidSpace } from "../../process/identity.ts";
 import type { Roster } from "../roster.ts";
@@ -7,7 +8,6 @@ import type { Database } from "./database.ts";
 const LEASE_SECONDS = 15;
 const RENEW_EVERY_MS = 3000;
 const TRUST_VERDICT_MS = 1000;
-const MOST_VERDICTS = 10_000;
 /** Nobody could renew while the database was down, so after a restart everyone gets the time to. */
 const STANDS = "greatest(expires_at, pg_postmaster_start_time() + interval '8 seconds') > now()";
 
@@ -16,7 +16,7 @@ export class Leases implements Roster, Team {
   readonly #database: Database;
   /** Off Linux only a host name sets it apart, and two machines can share one. */
   readonly #pidSpace = process.platform === "linux" ? pidSpace() : undefined;
-  readonly #verdicts = new Map<string, { alive: boolean; at: number }>();
+  readonly #verdicts = new LRUCache<string, { alive: boolean; at: number }>({ max: 10_000 });
   #holder: Owner | undefined;
   #takesJobs = false;
   #renewedAt = 0;
@@ -53,7 +53,6 @@ export class Leases implements Roster, Team {
       text: `select worker, pid_space from stepgate.leases where worker = any($1) and ${STANDS}`,
       values: [doubtful.map(({ worker }) => worker)],
     });
-    if (this.#verdicts.size > MOST_VERDICTS) this.#verdicts.clear();
     for (const owner of doubtful) {
       const lease = standing.find(({ worker }) => worker === owner.worker);
       // The death of a process that we can see need not wait for its lease to run out.
