@@ -53,7 +53,7 @@ function instruct(run: Run, steps: Step[]): string {
     : "";
   if (!only || second) {
     const skills = steps.some(({ plan }) => plan.skill) ? " Invoke the skill of each that has one." : "";
-    return `${why}Do ${listNames(idsOf(steps))}, in any order. They may be delegated to subagents in parallel, but you drive the run, so you call report_step_result for each.${skills}${heed}${wayOut}`;
+    return `${why}Do ${listNames(idsOf(steps))}, in any order. Those that no subagent has yet may be delegated, in parallel, but you drive the run, so you call report_step_result for each.${skills}${heed}${wayOut}`;
   }
   const { id, skill, args } = only.plan;
   const invocation = skill ? ` by invoking /${skill.replace(/^\//, "")}${args ? ` ${clip(args, 500)}` : ""}` : "";

@@ -175,6 +175,11 @@ test("a compacted or resumed conversation gets its position, instructions and ea
   }
 });
 
+test("a brief does not hand out again the steps that subagents may have", async () => {
+  const { driver } = await driving({ name: "group", steps: ["a", "b"].map((id) => ({ id, group: "both" })) });
+  assert.match(await driver.start("compact"), /do not start the step again.*no subagent has yet may be delegated/s);
+});
+
 test("a brief stays under 9,000 characters, and keeps the active step and the latest output", async () => {
   const steps = Array.from({ length: 150 }, (_, at) => ({
     id: `s${at}`,

@@ -23,7 +23,7 @@ export function reminderOf(runs: Run[]): string {
 
 export function briefOf(runs: Run[]): string {
   return describe(
-    'Stepgate: this conversation is driving a workflow. Here is where it stands, with the outputs so far. Carry on as "next" says.',
+    'Stepgate: this conversation is driving a workflow. Here is where it stands, with the outputs so far. Carry on as "next" says. A step that you gave to a subagent still shows as running: if that subagent is at work or has answered, use its result, and do not start the step again.',
     runs,
     (run, room) => {
       // Of a long run, the steps just done matter most.
