@@ -1,7 +1,11 @@
 // The rules of the one process that carries an unattended run.
+import type { Obstacle } from "./agents.ts";
 import { hasCommits } from "./plan.ts";
-import type { Run, RunStatus } from "./run.ts";
+import { activeWork, type Run, type RunStatus, statusOf } from "./run.ts";
 import type { Batch } from "./unattended.ts";
+
+/** These come of the account or the machine more often than of a task. */
+const MAY_MEET_ALL: Obstacle["cause"][] = ["sign_in", "no_answer", "cannot_start"];
 
 /** Its process has gone, and no person's agent has taken it over. */
 export function awaitsCarrier({ unattended, carrier, isAttended }: Run): boolean {
@@ -22,20 +26,47 @@ export function needsPreparing({ unattended, plan }: Pick<Run, "unattended" | "p
 }
 
 /** One of a carrier's runs. */
-interface Carried {
+export interface Carried {
   id: string;
   status: RunStatus;
   batch?: Batch;
+  /** What it waits for a person to mend. */
+  heldBy: Obstacle["cause"][];
   /** The carrier is at work on it. */
   hasTurn: boolean;
+}
+
+export function carriedOf(run: Run, hasTurn: boolean): Carried {
+  const heldBy = activeWork(run).flatMap(({ status, obstacle }) => (status === "waiting" && obstacle?.cause) || []);
+  return { id: run.id, status: statusOf(run), batch: run.unattended?.batch, heldBy, hasTurn };
+}
+
+/**
+ * The queued runs that must not start. No client's words say for sure whether an obstacle will meet every run of a batch,
+ * so the next run finds out: two in a row that meet the same one hold the rest.
+ */
+export function heldBack(runs: Carried[]): string[] {
+  const held = runs.filter(({ heldBy }) => heldBy.length > 0);
+  const marksOf = ({ batch, heldBy }: Carried, ahead: number): string[] =>
+    heldBy.flatMap((cause) =>
+      batch && MAY_MEET_ALL.includes(cause) ? `${batch.id} ${batch.number + ahead} ${cause}` : [],
+    );
+  const marks = new Set(held.flatMap((run) => marksOf(run, 0)));
+  const batches = new Set(
+    held.filter((run) => marksOf(run, 1).some((mark) => marks.has(mark))).map(({ batch }) => batch?.id),
+  );
+  return runs
+    .filter(({ status, batch, hasTurn }) => status === "queued" && !hasTurn && batches.has(batch?.id))
+    .map(({ id }) => id);
 }
 
 /** The runs that a carrier should be at work on. One that waits gives up its turn, and then goes before the queued. */
 export function whoseTurn(runs: Carried[]): string[] {
   const rankOf = ({ hasTurn, status }: Carried): number => (hasTurn ? 0 : status === "running" ? 1 : 2);
   const taken = new Map<string, number>();
+  const held = new Set(heldBack(runs));
   return runs
-    .filter(({ status }) => status === "running" || status === "queued")
+    .filter(({ id, status }) => status === "running" || (status === "queued" && !held.has(id)))
     .sort((one, other) => rankOf(one) - rankOf(other) || (one.batch?.number ?? 0) - (other.batch?.number ?? 0))
     .filter(({ batch }) => {
       if (batch) taken.set(batch.id, (taken.get(batch.id) ?? 0) + 1);

@@ -1,6 +1,7 @@
 // What keeps an agent from working costs no attempt.
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { heldBack } from "../../src/engine/carrying.ts";
 import { agentProject, allEnded, ofType } from "./support.js";
 
 const RUN = ["run", "flow.yaml", "--agent", "claude"];
@@ -41,6 +42,57 @@ test("a failed sign-in waits for a person, and is not an approval", async () => 
   assert.match((await project.cli("approve", id, "a")).stderr, /is not waiting for an approval/);
   assert.equal((await project.carry("resume", id)).code, 0);
   assert.equal((await project.show(id)).steps[0].attempt, 1);
+});
+
+test("an error that nobody foresaw holds two runs, and they hold the batch until a person resumes it", async () => {
+  const project = agentProject({
+    workflow: { inputs: { n: {} }, steps: [{ id: "a" }] },
+    script: { a: { error: 400, unless: "mended" } },
+    files: { "lines.txt": "1\n2\n3\n" },
+  });
+  const { code, results, stderr } = await project.carry(...RUN, "--each", "lines.txt", "--no-wait");
+  assert.deepEqual([code, ...results.map(({ status }) => status)], [3, "waiting", "waiting", "queued"]);
+  assert.match(stderr, /API Error: 400.*stepgate retry.*stepgate cancel.*the rest of the batch stays queued/s);
+  project.release("mended");
+  const resumed = await project.carry("resume", "--all");
+  assert.deepEqual([resumed.code, resumed.results.length], [0, 3]);
+});
+
+test("a held batch goes on by itself when a person cancels one of the two", async (t) => {
+  const project = agentProject({
+    workflow: { inputs: { n: {} }, steps: [{ id: "a" }] },
+    script: { a: { error: 401 } },
+    files: { "lines.txt": "1\n2\n3\n" },
+  });
+  await project.begin(t, ...RUN, "--each", "lines.txt").says(/stays queued/);
+  await project.cli("cancel", project.starts()[1].run);
+  await project.started(3);
+  assert.equal(new Set(project.starts().map(({ run }) => run)).size, 3);
+});
+
+test("only the same obstacle twice in a row holds a batch, and only that batch", () => {
+  const run = (id, number, cause) => ({
+    id: `${id}${number}`,
+    batch: { id, number },
+    status: cause ? "waiting" : "queued",
+    heldBy: cause ? [cause] : [],
+  });
+  const after = (first, second, number = 2) =>
+    heldBack([run("a", 1, first), run("a", number, second), run("a", 9), run("b", 1)]);
+  for (const cause of ["sign_in", "no_answer", "cannot_start"]) assert.deepEqual(after(cause, cause), ["a9"]);
+  assert.deepEqual(after("no_answer", "no_answer", 3), []);
+  assert.deepEqual(after("no_answer", "sign_in"), []);
+  assert.deepEqual(after("bad_request", "bad_request"), []);
+});
+
+test("a conversation that the model can no longer take is begun afresh", async () => {
+  const project = agentProject({
+    workflow: { steps: [{ id: "a", max_attempts: 2 }] },
+    script: { a: [{ status: "failure" }, { error: 413 }, {}] },
+  });
+  assert.equal((await project.carry(...RUN, "--no-wait")).code, 0);
+  const [first, second, third] = project.starts();
+  assert.deepEqual([second.resumed, third.resumed], [first.session, undefined]);
 });
 
 test("a missing program is named, and the run goes on once it is there", async (t) => {

@@ -16,7 +16,8 @@ const earlier = (existsSync(log) ? readFileSync(log, "utf8") : "")
   .flatMap((line) => (line ? JSON.parse(line) : []));
 const script = JSON.parse(readFileSync(join(folder, "script.json"), "utf8"));
 const turns = [script[step] ?? script["*"] ?? {}].flat();
-const turn = turns[Math.min(earlier.filter((each) => each.run === run && each.step === step).length, turns.length - 1)];
+const due = turns[Math.min(earlier.filter((each) => each.run === run && each.step === step).length, turns.length - 1)];
+const turn = due.unless && existsSync(join(folder, due.unless)) ? {} : due;
 
 const resumed = args.includes("--resume") ? args[args.indexOf("--resume") + 1] : undefined;
 const session = resumed ?? randomUUID();

@@ -16,6 +16,8 @@ import { hasEndedWell, resultOf, whatNext } from "./ending.ts";
 import { hasReader, stayForReader } from "./staying.ts";
 
 const LATER = "Left for later. Decide on the dashboard or from another terminal, and the run goes on here.";
+const BATCH_HELD =
+  "Two runs in a row have met the same obstacle, so the rest of the batch stays queued. It goes on once they are retried or cancelled.";
 
 /** `begin` has this process carry the runs. Without `waits`, it stops once only a person can move any of them. */
 export async function watchRuns(runtime: Runtime, begin: () => Promise<Run[]>, waits: boolean): Promise<void> {
@@ -135,11 +137,15 @@ class Watch {
     for (const run of runs) this.#runs.set(run.id, run);
     for (const run of runs) board.note(headingOf(run, runs.length > 1));
     if (dashboard) board.note(`Watch at ${dashboard}${pageOf(runs)}`);
+    let wasHeld = false;
     const see = (run: Run, isQuiet = false): void => {
       this.#runs.set(run.id, run);
       board.update(run, isQuiet);
+      const isHeld = runs.some(({ id }) => carrier.holdsBack(id));
+      if (isHeld && !wasHeld) board.note(BATCH_HELD);
+      wasHeld = isHeld;
       const isAtRest = (each: Run): boolean =>
-        !carrier.carries(each.id) || (!this.#waits && statusOf(each) === "waiting");
+        !carrier.carries(each.id) || (!this.#waits && (statusOf(each) === "waiting" || carrier.holdsBack(each.id)));
       if ([...this.#runs.values()].every(isAtRest)) this.#stop();
       this.#ask(board);
     };

@@ -72,7 +72,8 @@ function stayWith({ carrier }: Runtime, runs: Run[]): Promise<void> {
     activeWork(run).some(({ obstacle }) => obstacle && OF_ENVIRONMENT.includes(obstacle.cause));
   return new Promise((leave) => {
     const look = (): void => {
-      if ([...latest.values()].every((run) => !carrier.carries(run.id) || isHeldUp(run))) leave();
+      if ([...latest.values()].every((run) => !carrier.carries(run.id) || carrier.holdsBack(run.id) || isHeldUp(run)))
+        leave();
     };
     carrier.onSeen = (run) => {
       latest.set(run.id, run);

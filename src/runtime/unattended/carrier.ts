@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { awaitsCarrier, whoseTurn } from "../../engine/carrying.ts";
+import { awaitsCarrier, carriedOf, heldBack, whoseTurn } from "../../engine/carrying.ts";
 import { againstCarrying, isSameOwner } from "../../engine/ownership.ts";
 import { hasEnded, type Origin, type Run, statusOf } from "../../engine/run.ts";
 import { messageOf } from "../../support/errors.ts";
@@ -23,6 +23,7 @@ export class Carrier {
   readonly #log: Log;
   /** As last seen. */
   readonly #carried = new Map<string, Run>();
+  #heldBack = new Set<string>();
 
   constructor(self: ThisProcess, runs: Closable, log: Log) {
     this.#self = self;
@@ -60,6 +61,11 @@ export class Carrier {
 
   carries(id: string): boolean {
     return this.#carried.has(id);
+  }
+
+  /** It stays queued until a person has seen to the runs before it. */
+  holdsBack(id: string): boolean {
+    return this.#heldBack.has(id);
   }
 
   /** Ends this process's work for good. Once it resolves, no run moves on here. */
@@ -107,10 +113,8 @@ export class Carrier {
   #giveTurns(): void {
     const { turns, mayWork } = this.#self;
     const before = new Set(turns);
-    const carried = [...this.#carried.values()].map((run) => {
-      const { id, unattended } = run;
-      return { id, status: statusOf(run), batch: unattended?.batch, hasTurn: before.has(id) };
-    });
+    const carried = [...this.#carried.values()].map((run) => carriedOf(run, before.has(run.id)));
+    this.#heldBack = new Set(heldBack(carried));
     turns.clear();
     for (const id of mayWork ? whoseTurn(carried) : []) {
       turns.add(id);
