@@ -1,5 +1,6 @@
 // The small process that spawns a server's commands while several run at once. See process/spawner.ts.
 import { writeFileSync } from "node:fs";
+import { Readable } from "node:stream";
 import { keepHeapSmall } from "./cli/small-heap.ts";
 import { type CommandOptions, runCommand } from "./process/command.ts";
 import { GroupNotes } from "./process/group-notes.ts";
@@ -10,7 +11,7 @@ keepHeapSmall();
 
 const [folder = "", owner = "{}"] = process.argv.slice(2);
 const groups = new GroupNotes(folder, JSON.parse(owner));
-const running = new Map<number, AbortController>();
+const running = new Map<number, { controller: AbortController; input?: Readable }>();
 
 /** The write blocks while the server is behind, which in turn holds up a command that floods its output. */
 function tell(news: News): void {
@@ -26,15 +27,20 @@ function obey(order: Order): void {
   if (process.ppid !== groups.ownerPid) process.exit();
   const { id } = order;
   if ("abort" in order) {
-    running.get(id)?.abort();
+    running.get(id)?.controller.abort();
     return;
   }
+  if ("input" in order) {
+    running.get(id)?.input?.push(order.input);
+    return;
+  }
+  const input = order.hasInput ? new Readable({ read() {} }) : undefined;
   const controller = new AbortController();
   const onOutput: CommandOptions["onOutput"] = (chunk, stream) => tell({ id, chunk, stream });
-  running.set(id, controller);
+  running.set(id, { controller, input });
   runCommand(
     order.command,
-    { ...order, signal: controller.signal, onOutput: order.capture ? onOutput : undefined },
+    { ...order, input, signal: controller.signal, onOutput: order.capture ? onOutput : undefined },
     groups,
   )
     .then(

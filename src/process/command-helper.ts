@@ -1,5 +1,6 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import type { Socket } from "node:net";
+import { Readable } from "node:stream";
 import type { Owner } from "../engine/run.ts";
 import { entryArguments } from "../support/entry-points.ts";
 import type { CommandLine, CommandOptions, CommandResult } from "./command.ts";
@@ -20,7 +21,7 @@ export class CommandHelper {
   }
 
   /** As `runCommand`. */
-  run(command: CommandLine, { signal, onOutput, ...options }: CommandOptions): Promise<CommandResult> {
+  run(command: CommandLine, { signal, onOutput, input, ...options }: CommandOptions): Promise<CommandResult> {
     return new Promise((resolve, reject) => {
       signal.throwIfAborted();
       const id = ++this.#lastId;
@@ -49,12 +50,20 @@ export class CommandHelper {
       });
       this.#helper ??= this.#start();
       this.#holdProcess();
-      this.#send({ id, command, capture: onOutput !== undefined, ...options });
+      this.#send({ id, command, capture: onOutput !== undefined, hasInput: input !== undefined, ...options });
+      if (input !== undefined) this.#feed(id, typeof input === "string" ? Readable.from(input) : input);
     });
   }
 
   close(): void {
     this.#helper?.stdin?.end();
+  }
+
+  #feed(id: number, input: Readable): void {
+    input
+      .setEncoding("utf8")
+      .on("data", (piece: string) => this.#send({ id, input: piece }))
+      .on("end", () => this.#send({ id, input: null }));
   }
 
   #send(order: Order): void {

@@ -1,5 +1,6 @@
 import { spawnSync } from "node:child_process";
 import { constants } from "node:os";
+import type { Readable } from "node:stream";
 import spawn from "cross-spawn";
 import { endMarked, MARK } from "./marks.ts";
 
@@ -18,8 +19,8 @@ export interface CommandOptions {
   onOutput?: (chunk: string, stream: Stream) => void;
   /** Ends whatever the command leaves running, instead of waiting for it to close the output. */
   endChildren?: boolean;
-  /** Its standard input. Without this it has none. */
-  input?: string;
+  /** Its standard input: all of it, or a stream of text that may answer its output. Without this it has none. */
+  input?: string | Readable;
   /** It is ended with all that it started, in whatever process group, and as soon as this process dies. */
   isAgent?: boolean;
 }
@@ -82,7 +83,9 @@ export function runCommand(
     if (pid === undefined) return;
     observer?.spawned(pid, notes !== undefined);
     // A command need not read all that it is given.
-    child.stdin?.on("error", () => {}).end(input);
+    child.stdin?.on("error", () => {});
+    if (typeof input === "string") child.stdin?.end(input);
+    else if (child.stdin) input?.pipe(child.stdin);
 
     let timedOut = false;
     let failure: { error: unknown } | undefined;

@@ -2,10 +2,12 @@
 import type { CommandLine, CommandOptions, CommandResult, Stream } from "./command.ts";
 
 export type Order =
-  | ({ id: number; command: CommandLine; capture: boolean } & Pick<
+  | ({ id: number; command: CommandLine; capture: boolean; hasInput: boolean } & Pick<
       CommandOptions,
-      "cwd" | "env" | "timeoutMs" | "endChildren" | "input" | "isAgent"
+      "cwd" | "env" | "timeoutMs" | "endChildren" | "isAgent"
     >)
+  /** The next piece of its standard input, or null at the end. */
+  | { id: number; input: string | null }
   | { id: number; abort: true };
 
 export type News =

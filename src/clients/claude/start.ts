@@ -150,7 +150,7 @@ function permissionsFor({ profile, commands, servers, isReadOnly }: AgentRequest
   };
 }
 
-function follow(request: AgentRequest, { watcher, end }: Host): Omit<Call, "args"> {
+function follow(request: AgentRequest, { watcher, end }: Host): Omit<Call, "args" | "input"> {
   const { conversation, servers } = request;
   const denied: string[] = [];
   const facts: Facts = { denied };

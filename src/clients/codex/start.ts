@@ -62,7 +62,12 @@ export const codex: Client = {
 
   prepare(request, host) {
     const tokens = request.servers.flatMap(({ token }, index) => (token ? [[tokenVariable(index), token]] : []));
-    return { args: argumentsFor(request, host), env: Object.fromEntries(tokens), ...follow(request, host) };
+    return {
+      args: argumentsFor(request, host),
+      env: Object.fromEntries(tokens),
+      input: request.prompt,
+      ...follow(request, host),
+    };
   },
 };
 
@@ -101,7 +106,7 @@ function serverSettings({ name, url, token }: AgentRequest["servers"][number], i
   ];
 }
 
-function follow({ conversation }: AgentRequest, { watcher, end }: Host): Omit<Call, "args"> {
+function follow({ conversation }: AgentRequest, { watcher, end }: Host): Omit<Call, "args" | "input"> {
   const denied: string[] = [];
   const facts: Facts = { denied };
   let reply = "";

@@ -1,4 +1,5 @@
 // What the file of a client provides.
+import type { Readable } from "node:stream";
 import type { Profile } from "../../engine/agents.ts";
 import type { AgentEnding, AgentRequest, AgentResult, AgentWatcher } from "./request.ts";
 
@@ -18,7 +19,7 @@ export interface Client {
   markers?: RegExp;
   /** The command with which a person opens a conversation. */
   howToOpen?(session: string): string;
-  prepare(request: AgentRequest, host: Host): Call;
+  prepare(request: AgentRequest, host: Host): Call | Promise<Call>;
 }
 
 /** What a call can ask of whoever runs it. */
@@ -35,8 +36,8 @@ export interface Call {
   /** With those of the profile. */
   args: string[];
   env?: NodeJS.ProcessEnv;
-  /** Its standard input, if that is not just the prompt. */
-  input?: string;
+  /** Its standard input. A stream stays open, to answer what is read. */
+  input: string | Readable;
   /** Takes each piece of standard output. */
   read(chunk: string): void;
   readErrors?(chunk: string): void;
@@ -44,5 +45,5 @@ export interface Call {
   /** Whether the model has said or done anything in this call. Words that the client makes of an error do not count. */
   hasAnswered(): boolean;
   /** `errors` is the end of standard error. If the model's service failed it, at any point, the ending is `unanswered`. */
-  ending(exitCode: number, errors: string): AgentEnding;
+  ending(exitCode: number, errors: string): AgentEnding | Promise<AgentEnding>;
 }

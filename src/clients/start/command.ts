@@ -21,11 +21,12 @@ export const command: Client = {
       .map(([key]): Fault => [key, `"${key}" cannot be applied to a "command". Remove it, or name a "client".`]);
   },
 
-  prepare({ profile }, { watcher, end }) {
+  prepare({ profile, prompt }, { watcher, end }) {
     let output = "";
     let bytes = 0;
     return {
       args: [...(profile.command?.slice(1) ?? []), ...(profile.args ?? [])],
+      input: prompt,
       read(chunk) {
         bytes += Buffer.byteLength(chunk);
         if (bytes > MOST_OUTPUT_BYTES) return end({ kind: "failed", reason: TOO_MUCH });

@@ -40,7 +40,7 @@ export async function startAgent(request: AgentRequest, how: How): Promise<Agent
     return file;
   };
   try {
-    const call = client.prepare(request, { watcher: how.watcher, hand, end: (ending) => early.abort(ending) });
+    const call = await client.prepare(request, { watcher: how.watcher, hand, end: (ending) => early.abort(ending) });
     const ending = weighed(await run(client, call, request, how, early.signal), call.hasAnswered());
     // The client or its service may have refused the shape. The prompt has it too, and it costs nothing to find out.
     if (request.shape && !call.hasAnswered() && ending.kind === "blocked" && ending.obstacle.cause === "no_answer")
@@ -74,7 +74,7 @@ async function run(
     const { exitCode, timedOut } = await how.runCommand([program, ...call.args], {
       cwd,
       env: { ...environmentFor(client, request.env, how.ownEnv), ...call.env },
-      input: call.input ?? request.prompt,
+      input: call.input,
       timeoutMs: how.timeoutMs,
       signal: AbortSignal.any([how.signal, early]),
       isAgent: true,
@@ -85,7 +85,7 @@ async function run(
         call.readErrors?.(chunk);
       },
     });
-    return timedOut ? { kind: "timedOut" } : call.ending(exitCode, errors);
+    return timedOut ? { kind: "timedOut" } : await call.ending(exitCode, errors);
   } catch (error) {
     if (how.signal.aborted) return { kind: "stopped" };
     if (early.aborted) return early.reason;
