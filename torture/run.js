@@ -1,7 +1,7 @@
-// npm run torture -- [--seed N] [--kills N] [--only PART,...] [--short]
+// The fault campaign.
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { parseArgs } from "node:util";
+import { InvalidArgumentError, program } from "commander";
 import { PROCESS_FAMILIES } from "../test/engine/process-plans.js";
 import { blockPlansOf, JUMP_LIMITS, plansOf, RETRIES_AND_GATES, SERVER_STEPS, walk } from "../test/engine/walk.js";
 import { needsPostgres, startPostgres } from "../test/support/postgres.js";
@@ -10,17 +10,6 @@ import { checkCampaign } from "./check-campaign.js";
 import { landingCampaign } from "./landing-campaign.js";
 import { unattendedCampaign } from "./unattended-campaign.js";
 
-const { values } = parseArgs({
-  options: {
-    seed: { type: "string", default: "1" },
-    kills: { type: "string" },
-    only: { type: "string" },
-    short: { type: "boolean" },
-  },
-});
-const { seed, short } = values;
-/** For each part. */
-const kills = Number(values.kills ?? (short ? 20 : 1000));
 /** A campaign's checker holds everything in memory, so a long one is run in pieces. */
 const KILLS_A_PIECE = 100;
 /** A kill in a clean check or a landing takes far longer to come by than the others. */
@@ -40,12 +29,33 @@ const PARTS = {
   "landing-postgres": (name) => onPostgres(name, landings),
 };
 
-const parts = values.only?.split(",") ?? Object.keys(PARTS).filter((part) => !short || part !== "walk");
-if (!Number.isInteger(kills) || kills < 1 || !parts.every((part) => Object.hasOwn(PARTS, part))) {
-  console.error(`Usage: npm run torture -- [--seed N] [--kills N] [--only ${Object.keys(PARTS).join()}] [--short]`);
-  process.exit(2);
-}
+const flags = program
+  .name("npm run torture --")
+  .description("Kills, pauses and starves real processes, and checks what they leave.")
+  .option("--seed <seed>", "what every random choice follows from", "1")
+  .option("--kills <count>", "for each part; 1000 by default", wholeNumber)
+  .option("--only <parts>", `any of ${Object.keys(PARTS).join(", ")}, with commas between`, partsIn)
+  .option("--short", "a few kills for each part, and no walk")
+  .showHelpAfterError()
+  .exitOverride(({ exitCode }) => process.exit(exitCode && 2))
+  .parse()
+  .opts();
+const { seed, short, kills: askedKills } = flags;
+const kills = askedKills ?? (short ? 20 : 1000);
+const parts = flags.only ?? Object.keys(PARTS).filter((part) => !short || part !== "walk");
 for (const part of parts) await PARTS[part](part);
+
+function wholeNumber(text) {
+  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("Give a whole number, from 1.");
+  return Number(text);
+}
+
+function partsIn(text) {
+  const names = text.split(",");
+  const unknown = names.find((name) => !Object.hasOwn(PARTS, name));
+  if (unknown !== undefined) throw new InvalidArgumentError(`There is no part "${unknown}".`);
+  return names;
+}
 
 function walkAll() {
   const families = [
@@ -69,7 +79,7 @@ function walkAll() {
 
 /** Half of the kills go to each. A short run has time for only one on each store. */
 async function inAndOutOfSandbox(options) {
-  if (short && !values.kills)
+  if (short && !askedKills)
     return checkCampaign({ ...options, kills: SHORT_CHECK_KILLS, isSandboxed: Boolean(options.postgres) });
   const total = { counts: {}, faults: [] };
   for (const isSandboxed of [false, true]) {
@@ -87,7 +97,7 @@ async function inAndOutOfSandbox(options) {
 }
 
 function landings(options) {
-  return landingCampaign(short && !values.kills ? { ...options, kills: SHORT_CHECK_KILLS } : options);
+  return landingCampaign(short && !askedKills ? { ...options, kills: SHORT_CHECK_KILLS } : options);
 }
 
 async function onPostgres(part, run) {
