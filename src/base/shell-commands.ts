@@ -12,6 +12,8 @@ export interface ShellCommand {
   words: Word[];
   /** What joins it to the command before: `&&`, `||`, `|`, `&`, `;`, `;;` or a line end. */
   joint?: string;
+  /** Where the command before ends, without blanks or a comment, and in how many brackets the joint stands. */
+  jointPlace?: { offset: number; depth: number };
   pipedFrom?: ShellCommand;
   /** The operators alone, such as `2>`. */
   redirections: string[];
@@ -59,6 +61,7 @@ class Reader {
   readonly commands: ShellCommand[];
   readonly #script: string;
   #at = 0;
+  #depth = 0;
   /** Here-documents that begin at the next line. */
   #documents: { command: ShellCommand; delimiter: string; expands: boolean }[] = [];
 
@@ -68,28 +71,33 @@ class Reader {
   }
 
   readCommands(closer?: string, first: ShellCommand = this.#newCommand(closer !== undefined)): void {
-    let command = first;
+    let [command, readUpTo] = [first, this.#at];
     for (let next = this.#peek(); next && next !== closer; next = this.#peek()) {
-      if (this.#take(BLANK) || this.#take(ARITHMETIC)) continue;
+      if (this.#take(BLANK)) continue;
       const redirection = this.#take(REDIRECTION);
       if (redirection) this.#readTarget(redirection, command, closer);
-      else if (WORD_END.test(next)) command = this.#readBreak(command);
-      else command.words.push(this.#readWord(closer));
+      else if (!this.#take(ARITHMETIC)) {
+        if (WORD_END.test(next)) command = this.#readBreak(command, readUpTo);
+        else command.words.push(this.#readWord(closer));
+      }
+      readUpTo = this.#at;
     }
     if (this.#peek()) this.#at++;
   }
 
   /** Reads a joint or a bracket, and gives the command that follows. One with no word yet goes on, as past a line end. */
-  #readBreak(before: ShellCommand): ShellCommand {
+  #readBreak(before: ShellCommand, offset: number): ShellCommand {
     const isOver = before.words.length > 0;
     const command = isOver ? this.#newCommand(before.isSubstituted) : before;
     const joint = this.#take(JOINT).replace("|&", "|");
-    if (joint) command.joint ??= joint;
-    else if (isOver) before.isCut = true;
+    if (joint && !command.joint) Object.assign(command, { joint, jointPlace: { offset, depth: this.#depth } });
+    if (!joint && isOver) before.isCut = true;
     if (joint === "|" && isOver) command.pipedFrom = before;
     if (joint === "\n") this.#readDocuments();
     if (joint || this.#take(/./sy) !== "(") return command;
+    this.#depth++;
     this.readCommands(")", command);
+    this.#depth--;
     return this.#newCommand(before.isSubstituted);
   }
 

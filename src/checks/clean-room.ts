@@ -5,7 +5,7 @@ import type { Supervision } from "../git/git.ts";
 import type { CommandLine } from "../process/command.ts";
 import { endMarked, MARK } from "../process/marks.ts";
 import { withRealPipes } from "../process/real-pipes.ts";
-import { underStrictBash } from "../process/strict-shell.ts";
+import { underStrictShell } from "../process/strict-shell.ts";
 import type { Ran } from "../proof/lab.ts";
 import { resolvePath } from "../support/settings.ts";
 import { cleanEnv, findProgram } from "./clean-env.ts";
@@ -25,8 +25,6 @@ const RUNTIMES = ["node", "python3"];
 export interface CleanCommand {
   run: string;
   folder: string;
-  /** Under a strict bash, and not the system's shell. */
-  isStrict: boolean;
   env: NodeJS.ProcessEnv;
   timeoutSeconds: number;
 }
@@ -104,10 +102,10 @@ async function checkOut(
       const [program = "", ...args] = allowed.command ?? [];
       // The tree's own copy of a wrapper script is code under test.
       const wrapper = /[\\/]/.test(program) ? resolvePath(program, { ...settings, cwd: place.checkout }) : program;
-      return inWrapper([wrapper, ...args], command.isStrict ? underStrictBash(command.run, {}) : command.run);
+      return inWrapper([wrapper, ...args], underStrictShell(command.run, {}));
     }
     const text = withRealPipes(command.run, () => scratch);
-    const line = command.isStrict ? underStrictBash(text, command.env) : text;
+    const line = underStrictShell(text, command.env);
     if (used.kind === "none") return line;
     const emptyFile = join(slot.own, "empty");
     writeFileSync(emptyFile, "");
@@ -148,7 +146,7 @@ async function checkOut(
   const runtimes = RUNTIMES.flatMap((name) => findProgram(name, env) ?? []).map(realPathOf);
   const key = JSON.stringify([copied.digest, setup && [setup, allowed.command, runtimes]]);
   const setUp = setup && {
-    run: () => run({ ...setup, isStrict: true, env, timeoutSeconds: SETUP_SECONDS }, true),
+    run: () => run({ ...setup, env, timeoutSeconds: SETUP_SECONDS }, true),
     // A container may see the folder through a file system of its own.
     showsReads: used.kind !== "command",
   };

@@ -79,7 +79,7 @@ export class CleanLab implements Lab {
         const reading = startReading(request);
         listen(reading.onOutput);
         const run = secrets.restore(test.run);
-        const ran = await checkout.run({ ...test, run, isStrict: true, env: reading.env, timeoutSeconds });
+        const ran = await checkout.run({ ...test, run, env: reading.env, timeoutSeconds });
         const { tests, isPartial, isExitOwn } = await reading.finish();
         for (const result of tests) {
           result.name = secrets.maskText(result.name);
@@ -93,7 +93,7 @@ export class CleanLab implements Lab {
 
   async check(tree: string, check: LastingCheck, occasion: string): Promise<CleanRun & { isMet: boolean }> {
     const { step: _, timeoutSeconds, ...subject } = check;
-    const { folder, isStrict, contains, variables, output } = subject;
+    const { folder, contains, variables, output } = subject;
     const own = this.#given?.test;
     if (check.run === own?.run && folder === own.folder && !variables && contains === undefined) {
       const whole = (await this.runs(tree, { occasion })).filter(({ only }) => !only);
@@ -115,7 +115,7 @@ export class CleanLab implements Lab {
         writeFileSync(file, output ?? "");
         listen((chunk, stream) => search?.add(chunk, stream));
         const env = { ...checkout.env, ...(variables && { ...variables, STEP_OUTPUT_FILE: file }) };
-        const ran = await checkout.run({ run: secrets.restore(check.run), folder, isStrict, env, timeoutSeconds });
+        const ran = await checkout.run({ run: secrets.restore(check.run), folder, env, timeoutSeconds });
         return { ...ran, isMet: hasPassed(ran) && (search?.found ?? true) };
       },
     });

@@ -2,8 +2,8 @@
 
 import { listNames, quote } from "../base/text.ts";
 import type { Profile } from "../engine/agents.ts";
-import { caveatOf, demandsOf } from "../engine/checks.ts";
-import { type Check, commandOf, globsOf, type PlanStep } from "../engine/plan.ts";
+import { checksOf, demandsOf } from "../engine/checks.ts";
+import { type Check, globsOf, type PlanStep } from "../engine/plan.ts";
 import type { Suite } from "../proof/suite.ts";
 import { resolveRunFolder } from "../runtime/run-folder.ts";
 import type { Runtime } from "../runtime/runtime.ts";
@@ -74,7 +74,7 @@ function describeStep(step: PlanStep): string[] {
     ...describeGates(step),
     ...(given && (task || verify) && Object.keys(given).length > 0 ? [`with ${JSON.stringify(given)}`] : []),
     ...(task ? [`${task.type} ${JSON.stringify(task.inputs, null, 2)}`] : []),
-    ...(verify?.commands.flatMap(describeCheck) ?? []),
+    ...checksOf(step).flatMap(describeCheck),
     ...(commit ? ["a commit, with the repository's hooks"] : []),
     ...(forEach?.steps.flatMap(describeStep) ?? []),
   ];
@@ -131,11 +131,7 @@ function describeGates({
   ].filter((line) => typeof line === "string");
 }
 
-function describeCheck(check: string | Check): string[] {
-  const [demands, caveat] = [typeof check !== "string" && demandsOf(check), caveatOf(check)];
-  return [
-    `$ ${commandOf(check)}`,
-    ...(demands ? [`  It ${demands}`] : []),
-    ...(caveat ? [`  Warning: ${caveat}`] : []),
-  ];
+function describeCheck(check: Check): string[] {
+  const demands = demandsOf(check);
+  return [`$ ${check.run}`, ...(demands ? [`  It ${demands}`] : [])];
 }

@@ -1,6 +1,6 @@
 import { quote } from "../base/text.ts";
-import { demandsOf } from "./checks.ts";
-import { commandOf, layoutOf, type PlanStep } from "./plan.ts";
+import { checksOf, demandsOf } from "./checks.ts";
+import { layoutOf, type PlanStep } from "./plan.ts";
 import type { Run } from "./run.ts";
 
 const OF_TESTS = {
@@ -12,9 +12,9 @@ const OF_TESTS = {
 
 /** What the server will hold a step to, that its other keys do not show. */
 export function expectationsOf(run: Run, { id, verify, tests }: PlanStep): string[] {
-  const ofChecks = (verify?.commands ?? []).flatMap((check) => {
-    const demands = typeof check !== "string" && demandsOf(check);
-    return demands ? `\`${commandOf(check)}\` ${demands}` : [];
+  const ofChecks = checksOf({ verify }).flatMap((check) => {
+    const demands = demandsOf(check);
+    return demands ? `\`${check.run}\` ${demands}` : [];
   });
   const ofLoops = (layoutOf(run.plan).loopsOver.get(id) ?? []).map(({ forEach }) => {
     const key = forEach?.list.keys.join(".");

@@ -42,6 +42,6 @@ export function owesEvidence(run: Run, { plan }: Step): boolean {
 function rechecks(run: Run): Gate[] {
   return layoutOf(run.plan)
     .rechecked.flatMap((id) => findStep(run, id) ?? [])
-    .filter((step) => step.status === "completed" && step.verified)
+    .filter((step) => step.status === "completed" && step.verdict?.kind !== "waived")
     .map((step) => ({ kind: "recheck", step }));
 }

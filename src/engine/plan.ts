@@ -91,7 +91,7 @@ interface Gates {
   onFailure?: string;
 }
 
-/** An entry of `verify` that was written as a map. */
+/** An entry of `verify`. */
 export interface Check {
   /** With `use`, it is filled in when the run starts. */
   run: string;

@@ -273,7 +273,7 @@ export interface Evidence extends Ran {
   /** The files that it ran on. */
   tree?: string;
   extras?: string;
-  /** These three are for a check that was written as a map. */
+  /** Absent where the exit code says it all: for a hook, and for text that an earlier release ran. */
   met?: boolean;
   expect?: "failure";
   contains?: string;

@@ -8,6 +8,7 @@ import type { Outline } from "../proof/outline.ts";
 import { idOf } from "../proof/tallies.ts";
 import type { Acceptance, StepTestimony, Testimony } from "../proof/testimony.ts";
 import { makesCommits } from "./carrying.ts";
+import { checksOf } from "./checks.ts";
 import { checkpointOf, type FinalCode } from "./code.ts";
 import { followedUp } from "./follow-up.ts";
 import { gatesOf } from "./gate-list.ts";
@@ -73,7 +74,7 @@ function ownTestimonyOf(run: Run, folder: string): Testimony {
 
 export function stepTestimonyOf(run: Run, step: Step): StepTestimony {
   const { plan, status, verdict, commit, changes, output } = step;
-  const hasOwnChecks = plan.verify?.commands.some((check) => typeof check === "string" || !check.use);
+  const hasOwnChecks = checksOf(plan).some(({ use }) => !use);
   return {
     id: plan.id,
     status,

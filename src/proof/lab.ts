@@ -44,8 +44,6 @@ export interface LastingCheck {
   run: string;
   /** From the top of the repository. */
   folder: string;
-  /** It was written as a map, and so runs under a strict bash. */
-  isStrict: boolean;
   contains?: string;
   timeoutSeconds: number;
   /** Absent for a project's command, which is the same whichever step names it. */

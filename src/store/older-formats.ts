@@ -1,5 +1,6 @@
 // How earlier releases stored a run. Their records stay as they are, and are converted as they are read, one event for one.
 
+import { hasSeveralLines, needsBash } from "../base/shell-failures.ts";
 import { lastNumberOf, type NewLink, type Seal } from "../engine/code.ts";
 import { isKnownEvent, type RunEvent } from "../engine/events.ts";
 import { globsOf } from "../engine/plan.ts";
@@ -56,6 +57,8 @@ function converted(event: OlderEvent, record: OlderEvent[], run: Run | undefined
       const evidence = event.evidence.filter(({ step }) => !run || event.watched || step === event.step);
       return { ...event, evidence };
     }
+    case "stepSucceeded":
+      return event.verified && mayHideFailure(event.step, record) ? { ...event, verified: undefined } : event;
     case "checkpointTaken":
       return run?.code ? linked(event, run, run.code.author) : event;
     case "filesRestored":
@@ -72,6 +75,15 @@ function converted(event: OlderEvent, record: OlderEvent[], run: Run | undefined
     default:
       return event;
   }
+}
+
+/** Text ran under the system's shell, where only its last exit code counted. Only a map's evidence had `met`. */
+function mayHideFailure(id: string, record: OlderEvent[]): boolean {
+  return record
+    .flatMap((event) => (event.type === "checksRan" ? event.evidence : []))
+    .some(
+      ({ step, met, command }) => step === id && met === undefined && (needsBash(command) || hasSeveralLines(command)),
+    );
 }
 
 function linked(event: RunEvent & { type: "checkpointTaken" }, run: Run, author: Author): RunEvent {

@@ -9,6 +9,8 @@ import { hasFailedItself } from "../proof/lab.ts";
 import { describeEnding, withOutput } from "./endings.ts";
 import { describeUnmetTests } from "./tests.ts";
 
+const BROKEN_PIPE = 141;
+
 const STAKES: Record<Stake["kind"], string> = {
   user: "what may be work of your own",
   setUp: "what the set-up wrote",
@@ -110,7 +112,10 @@ function describeCheck({ evidence, timeoutSeconds, message }: Failure & { kind: 
     ? [`The text ${quote(contains)}`, "did not print it"]
     : expect
       ? ["A failure", exitedWell ? "passed" : `${ending}${cause}. That does not count as a failure`]
-      : ["A success", ending];
+      : [
+          "A success",
+          exitCode === BROKEN_PIPE ? `${ending}, as when \`head\` or \`grep -q\` cuts a pipe short` : ending,
+        ];
   // Headlines keep only the first line, which must say how the check ended.
   const named = command.trim().includes("\n") ? `${headlineOf(command, 100)} …` : clip(command, 500);
   const verdict = `${message ? `${message.trim()}\n` : ""}${expected} was expected, but the check \`${named}\` ${found}.`;

@@ -5,7 +5,6 @@ import { clip } from "../base/text.ts";
 import type { AgentCall, Obstacle } from "../engine/agents.ts";
 import type { Amounts, BudgetScope } from "../engine/amounts.ts";
 import { needsPreparing } from "../engine/carrying.ts";
-import { caveatIn } from "../engine/checks.ts";
 import { countOf } from "../engine/code-commands.ts";
 import type { RunEvent } from "../engine/events.ts";
 import { verdictIn } from "../engine/routes.ts";
@@ -58,7 +57,7 @@ export interface HistoryEntry {
   declined?: true;
   verified?: boolean;
   awaits_approval?: boolean;
-  checks?: { command: string; passed: boolean; duration_ms: number; expect?: "failure"; caveat?: string }[];
+  checks?: { command: string; passed: boolean; duration_ms: number; expect?: "failure" }[];
   count?: number;
   /** What a loop's items are called. */
   labels?: string[];
@@ -255,6 +254,5 @@ function checksOf(evidence: Evidence[]): HistoryEntry["checks"] {
     passed: passed(check),
     duration_ms: check.durationMs,
     expect: check.expect,
-    caveat: caveatIn(check),
   }));
 }

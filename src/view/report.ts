@@ -2,10 +2,9 @@
 
 import { asText } from "../base/json.ts";
 import { clip } from "../base/text.ts";
-import { caveatIn } from "../engine/checks.ts";
 import type { ChangeList, FileChange } from "../engine/code.ts";
 import type { RunEvent } from "../engine/events.ts";
-import { type Actor, type Evidence, findStep, type Run, type Step, statusOf } from "../engine/run.ts";
+import { type Actor, type Evidence, findStep, passed, type Run, type Step, statusOf } from "../engine/run.ts";
 import { progressOf } from "../engine/summary.ts";
 import { failuresNotIn } from "../process/failure-lines.ts";
 import { describeCall, describeSpent } from "./agents.ts";
@@ -179,16 +178,14 @@ function groupBy<Key>(attempts: Attempt[], keyOf: (attempt: Attempt) => Key): Ma
 }
 
 function checkSection(check: Evidence): string[] {
-  const { command, exitCode, timedOut, durationMs, output, expect, met } = check;
-  const verdict = met === undefined ? "" : `. It was ${met ? "" : "not "}met`;
+  const { command, exitCode, timedOut, durationMs, output, expect, contains } = check;
+  const verdict = expect || contains || check.tests ? `. It was ${passed(check) ? "" : "not "}met` : "";
   const ending = timedOut ? "timed out" : exitCode === null ? "was cut short" : `exited with ${exitCode}`;
-  const caveat = caveatIn(check);
   const earlier = failuresNotIn(output, check.failureLines);
   return [
     `This check${expect ? ", which had to fail," : ""} ${ending} after ${durationMs} ms${verdict}:`,
     fenced(`$ ${command}\n${output}`),
     ...(earlier.length > 0 ? ["These earlier lines look like failures:", fenced(earlier.join("\n"))] : []),
-    ...(caveat ? [plain(caveat)] : []),
   ];
 }
 

@@ -1,4 +1,5 @@
 // Where a run stands with its proof, for a reader who comes to it at any time after its end.
+import { checksOf } from "../engine/checks.ts";
 import { idsOf, type Step } from "../engine/run.ts";
 import type { Gap } from "../proof/gaps.ts";
 import { describeGap } from "./gaps.ts";
@@ -91,10 +92,8 @@ export function standingOf(proof: Proof, where: Whereabouts): Judged {
   };
 }
 
-function hasLastingChecks({ plan: { verify } }: Step): boolean {
-  return (verify?.commands ?? []).every(
-    (check) => typeof check === "string" || (!check.expect && check.lasting !== false),
-  );
+function hasLastingChecks({ plan }: Step): boolean {
+  return checksOf(plan).every(({ expect, lasting }) => !expect && lasting !== false);
 }
 
 function stateOf(gaps: Gap["kind"][], { at }: Whereabouts): Judged["state"] {

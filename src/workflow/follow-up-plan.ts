@@ -1,12 +1,13 @@
 // The plan of a follow-up: one step of work under the completed run's lasting checks, then that run's last review and approval.
+
 import { asText } from "../base/json.ts";
 import { clip, quote } from "../base/text.ts";
+import { checksOf } from "../engine/checks.ts";
 import { outputOf } from "../engine/loops.ts";
 import { type Check, isGated, type Plan, type PlanStep } from "../engine/plan.ts";
 import { findStep, type Run, type Step } from "../engine/run.ts";
 import { findRouted } from "../engine/targets.ts";
 import { lastChecked, reviewsIn } from "../engine/testimony.ts";
-import { shellWord } from "../support/shell-word.ts";
 
 const WORK = "revise";
 const LONGEST_QUOTATION = 60_000;
@@ -126,8 +127,7 @@ function standingAlone(run: Run, { plan }: Step): PlanStep {
 /** They steer the agent, each with the output of its own step. Those that read an item or an include's inputs are left to the proof. */
 function lastingChecksOf({ steps }: Run): Check[] {
   const checks = steps.flatMap(({ status, output, plan: { verify, ofItem, with: inputs } }) =>
-    (status === "completed" ? (verify?.commands ?? []) : []).flatMap((entry): Check | [] => {
-      const check: Check = typeof entry === "string" ? { run: `sh -c ${shellWord(entry)}` } : entry;
+    (status === "completed" ? checksOf({ verify }) : []).flatMap((check): Check | [] => {
       if (check.expect || check.lasting === false) return [];
       if (check.use) return check;
       return ofItem || inputs ? [] : { output: asText(output ?? ""), ...check };

@@ -1,9 +1,11 @@
 // What a schema cannot say about a step workflow.
 import { isJsonObject, type Json } from "../base/json.ts";
-import { didYouMean, listNames, quote } from "../base/text.ts";
+import { clip, didYouMean, listNames, quote } from "../base/text.ts";
+import { needsLaxShell } from "../engine/checks.ts";
 import { messageOf } from "../support/errors.ts";
 import type { Problem } from "../support/schema.ts";
 import { TOOL_SETS } from "../support/settings.ts";
+import { shellWord } from "../support/shell-word.ts";
 import { asDeclared, inputVariable } from "./inputs.ts";
 import { listOf } from "./schema-parts.ts";
 import { checkReferences } from "./steps-references.ts";
@@ -35,6 +37,7 @@ export async function checkSteps(document: Json, steps: Written[], blockTypes: r
   return [
     ...checkReferences(steps, Object.keys(isJsonObject(document.inputs) ? document.inputs : {})),
     ...inSteps,
+    ...allWritten(steps).flatMap(checkTextChecks),
     ...(await checkOutputSchemas(allWritten(steps))),
     ...checkInputs(document.inputs),
     ...checkTools(document.tools),
@@ -86,6 +89,15 @@ function checkVerify({ step }: Written): Fault[] {
     // YAML reads `[ -f file ]` as a list that holds `-f file`.
     ["verify", commands.some((command) => command.startsWith("-")) && needsQuotes("[")],
   ]);
+}
+
+function checkTextChecks({ step: { verify }, path }: Written): Problem[] {
+  return (listOf(verify) ?? []).flatMap((check, at) => {
+    if (typeof check !== "string" || !needsLaxShell(check)) return [];
+    const lax = JSON.stringify(`sh -c ${shellWord(clip(check.trim(), 1000))}`);
+    const message = `A check stops at its first failure, so the $? that this one reads is always 0. Use \`COMMAND || code=$?\`, or { run: COMMAND, expect: failure }. To have only its last exit code count, write ${lax}.`;
+    return { path: [...path, "verify", ...(Array.isArray(verify) ? [at] : [])], message };
+  });
 }
 
 function hasOnlyComments(command: string): boolean {

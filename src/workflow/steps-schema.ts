@@ -79,7 +79,7 @@ const entries = (map: Schema, description: string): Schema => ({
 });
 
 const CHECK = closedMap([], {
-  run: needsValue(text("The command. It runs under bash -eo pipefail.")),
+  run: needsValue(text("The command. It fails if any line does, or any part of a pipe.")),
   use: needsValue(label("The name of a command in stepgate.yaml.")),
   expect: needsValue({ type: "string", enum: ["success", "failure"], description: "What the command must end in." }),
   contains: { ...text("Text that its output must hold."), minLength: 1, needsValue: true },

@@ -1,5 +1,4 @@
 // What a step workflow may say, and probably does not mean.
-import { caveatOf } from "../engine/checks.ts";
 import { REFERENCE } from "../engine/placing.ts";
 import type { Problem } from "../support/schema.ts";
 import { listOf } from "./schema-parts.ts";
@@ -21,10 +20,6 @@ export function findWarnings(steps: Written[], inputs: string[], isInLoop = fals
     if (/\{\{\s*((inputs|steps|secrets)\.|item\b)/.test(JSON.stringify([commands, step.inputs?.command]))) {
       const advice = `Pass the value as an environment variable, such as $INPUT_NAME${isInLoop ? " or $ITEM" : ""}.`;
       warn(`A command is not a template. ${advice}`, step.verify ? "verify" : "inputs");
-    }
-    for (const [at, check] of checks.entries()) {
-      const caveat = caveatOf(typeof check === "string" ? check : { run: check.run ?? "" });
-      if (caveat) warn(caveat, "verify", at);
     }
     const { type, required, properties } = step.output_schema ?? {};
     if (!type && (required || properties))

@@ -41,9 +41,7 @@ export function checksOf(project, { setup, copy = [], sandbox = "off", parallel 
 
   const attempt = (run, how) =>
     inCheckout(
-      (checkout) =>
-        checkout.failedSetup ??
-        checkout.run({ run, folder: "", isStrict: true, env: checkout.env, timeoutSeconds: 60 }),
+      (checkout) => checkout.failedSetup ?? checkout.run({ run, folder: "", env: checkout.env, timeoutSeconds: 60 }),
       how,
     );
 

@@ -65,7 +65,7 @@ test("a sign-in that is replaced while a check runs stays hidden", { skip }, asy
   const { output } = await inCheckout(async ({ run, env, top }) => {
     const script =
       "touch begun; until [ -e replaced ]; do sleep 0.02; done; cat ~/.claude.json 2>/dev/null || echo hidden";
-    const running = run({ run: script, folder: "", isStrict: false, env, timeoutSeconds: 30 });
+    const running = run({ run: script, folder: "", env, timeoutSeconds: 30 });
     await eventually(() => existsSync(join(top, "begun")));
     sh(`echo fake > ~/new; mv ~/new ~/.claude.json; touch ${top}/replaced`);
     return running;
@@ -89,7 +89,7 @@ test("a check writes only its own folders, and only the set-up writes downloads"
       `${cwd}/.git/objects`,
     ];
     const script = `${those("touch $p/written", [...allowed, ...refused])}; echo $TMPDIR > /dev/stdout; grep CapEff /proc/self/status`;
-    const { output } = await run({ run: script, folder: "", isStrict: true, env, timeoutSeconds: 30 });
+    const { output } = await run({ run: script, folder: "", env, timeoutSeconds: 30 });
     assert.deepEqual(output.trimEnd().split("\n"), [...allowed, "/tmp", "CapEff:\t0000000000000000"]);
     assert.ok(existsSync(join(scratch, "written")));
   });
@@ -130,7 +130,7 @@ test("nothing outlives a check, and a signal is told from an exit code", { skip 
   await inCheckout(async ({ run, env, top }) => {
     const script =
       "env -i setsid flock held sh -c 'touch begun; sleep 60' >/dev/null 2>&1 & until [ -e begun ]; do sleep 0.02; done";
-    await run({ run: script, folder: "", isStrict: false, env, timeoutSeconds: 30 });
+    await run({ run: script, folder: "", env, timeoutSeconds: 30 });
     assert.equal(sh(`flock -w 10 ${top}/held echo free`), "free");
   });
   assert.equal((await attempt("kill -KILL $$")).exitCode, -9);

@@ -117,7 +117,7 @@ for (const [where, start] of [
     });
 
     test("a recheck notices what another step of the group changed while the checks ran", async (t) => {
-      const verify = "grep -q a src/a.js; found=$?; touch began; until [ -e go ]; do sleep 0.02; done; exit $found";
+      const verify = "grep -q a src/a.js || found=$?; touch began; until [ -e go ]; do sleep 0.02; done; exit $found";
       const steps = [{ id: "a", verify, recheck: "src" }, { id: "b" }].map((step) => ({ ...step, group: "both" }));
       const { write, report, path } = await start(t, steps);
       const checking = report("a");

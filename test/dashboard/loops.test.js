@@ -111,10 +111,10 @@ describe("loops and routes on the page", needsChromium, () => {
     await shows(node(page, "tasks"), /Completed · 1 of 1 item\b/);
   });
 
-  test("a map check is judged by what it expected, and a text check that can hide a failure is warned of", async (t) => {
+  test("a check is judged by what it expected", async (t) => {
     const verify = [
       { run: "cat $STEP_OUTPUT_FILE; grep -q green $STEP_OUTPUT_FILE", expect: "failure", contains: "red" },
-      "false | cat",
+      "true | cat",
     ];
     const { page, panel, report } = await given(t, [{ id: "test", verify }]);
     await shows(panel.locator(".facts"), /must fail\s+must print “red”/);
@@ -127,8 +127,6 @@ describe("loops and routes on the page", needsChromium, () => {
     await shows(panel.locator(".check"), /Failed, as expected · Printed “red”\s+exit 1/);
     assert.deepEqual(await verdicts(), ["Failed", "Verified", "Verified"]);
     await shows(panel.locator(".proof"), /what had to fail did/);
-    await shows(panel.getByRole("note"), /^This check can hide a failure/);
-    await lists(panel.locator(".caveat code"), ['{ run: "false | cat" }']);
     await press(page, "History");
     await shows(page.locator(".history"), /✓ cat .* · Failed, as expected/);
     await audit(page);

@@ -85,7 +85,7 @@ test(
     const steps = [
       { id: "hang", group: "all", verify: `trap '' TERM; ${HELD_CHECK}`, verify_timeout: 1 },
       { id: "endless", group: "all", verify: "yes", verify_timeout: 0.3 },
-      { id: "flood", group: "all", verify: "yes 😀😀 | head -n 2000000; echo the end; exit 1" },
+      { id: "flood", group: "all", verify: "yes 😀😀 | head -n 2000000 || :; echo the end; exit 1" },
     ];
     const { report, child, events } = await startGated(t, steps);
     await Promise.all([report("hang"), report("endless")]);

@@ -10,11 +10,15 @@ async function feedbackOn(t, checks, more) {
   return replies.map(({ active }, at) => active.find(({ id }) => id === `s${at}`)?.feedback);
 }
 
-test("a map fails on any line and in any part of a pipe, where text passes as it always did", POSIX, async (t) => {
-  const hiding = ["false 2>&1 | tail -5", "false\ntrue"];
-  const told = await feedbackOn(t, [...hiding, ...[...hiding, "false &> log"].map((run) => ({ run }))]);
-  assert.deepEqual(told.map(Boolean), [false, false, true, true, true]);
-  assert.match(told[2], /^A success was expected, but the check .* exited with 1/);
+test("text fails like a map, on any line and in any part of a pipe, unless it asks for sh", POSIX, async (t) => {
+  const hiding = ["false | tee log", "false\ntrue", "false && true\ntrue", "false &> log"];
+  const [lax, cut, ...told] = await feedbackOn(t, [
+    ...["sh -c 'false | cat'", "yes | head -1"],
+    ...hiding.flatMap((run) => [run, { run }]),
+  ]);
+  assert.equal(lax, undefined);
+  assert.match(cut, /exited with 141, as when `head` or `grep -q` cuts a pipe short/);
+  for (const each of told) assert.match(each, /^A success was expected, but the check .* exited with 1/);
 });
 
 test("only the command's own failure is an expected failure", POSIX, async (t) => {

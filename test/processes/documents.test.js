@@ -30,22 +30,19 @@ test("a loop, route or check that could not work is refused when the file loads"
   for (const [steps, message] of Object.entries(mistakes)) await assert.rejects(load(steps), message, steps);
 });
 
-test("a text check that can hide a failure is warned of, with the map to write", async () => {
-  const warn = (command) => warningsOf(load(`{id: a, verify: ${JSON.stringify(command)}}`));
-  for (const command of ["sh t.sh 2>&1 | tail -5", "failing &> log", "false\ntrue", "make; echo done"])
-    assert.ok((await warn(command)).endsWith(`Write { run: ${JSON.stringify(command)} } instead.`), command);
-  assert.match(await warn("! npm test"), /\{ run: "npm test", expect: failure \}/);
-  const sound = ["a && b", "a || b", "grep 'a|b' f", "a \\\n  b", "set -e\na\nb", "! grep TODO f", "npm test\n"];
-  for (const command of sound) assert.equal(await warn(command), "", command);
-});
-
-test("a line at which not even strict bash stops is warned of, in a map too", async () => {
-  const warn = (check) => warningsOf(load(`{id: a, verify: ${JSON.stringify(check)}}`));
-  for (const run of ["a && b\nc", "! grep x f\nc"])
-    for (const check of [run, { run }]) assert.match(await warn(check), /Make each line a check of its own/, run);
-  for (const run of ["a\nb && c\n", "a &&\n b", "a && b || exit 1\nc", "if a && b; then c; fi", "[ -e f ] && rm f\nc"])
-    assert.equal(await warn({ run }), "", run);
-  assert.match(await warn("cd web && ! npm test"), /Give the part that is to fail a check of its own/);
+test("text that needs the exit code of a failed line is refused where it stands, with what to write", async () => {
+  const loading = (check) => load(`{id: a, verify: [make, ${JSON.stringify(check)}]}`);
+  await assert.rejects(
+    loading("npm test; test $? -ne 0"),
+    /line 3, column 33: .*\$\? .*always 0.*"sh -c 'npm test; test \$\? -ne 0'"/,
+  );
+  for (const check of ["a\ncode=$?\nb\nexit $code", 'a; if [ "$?" = 0 ]; then exit 1; fi', "a\ncase $? in 1) ;; esac"])
+    await assert.rejects(loading(check), /always 0/, check);
+  for (const check of [
+    ...["sh -c 'a; test $? -ne 0'", "a || code=$?", "set +e\na\ntest $? = 1", "a; echo $?", "a; [ $? -eq 0 ]"],
+    ...["a\nif [ $? -ne 0 ]; then exit 1; fi", "if a; then b; else\ncode=$?\nfi", "a | b", "! a", "a && b\nc"],
+  ])
+    assert.equal(await warningsOf(loading(check)), "", check);
 });
 
 test("what looks like a template and is none is warned of, and still loads", async () => {

@@ -64,10 +64,7 @@ test("names belong to the folder of stepgate.yaml, and are fixed when the run st
 test("a grant holds in every worktree, and covers every gate but no wording", POSIX, async (t) => {
   const { top, api } = monorepo({ ".workflows/other.yaml": "name: other\nsteps: [{id: a, verify: 'make | tail'}]" });
   const { stdout } = await stepgate(api, "trust", "--all");
-  assert.match(
-    stdout,
-    /protects checks\/\*\*\n {4}\$ pwd >> log\n.*Warning: .*hide a failure.*Trusted "checked" and "other"/s,
-  );
+  assert.match(stdout, /protects checks\/\*\*\n {4}\$ pwd >> log\n.*\$ make \| tail\n.*Trusted "checked" and "other"/s);
   const cwd = join(scratchFolder(), "tree");
   shellIn(top)(`git worktree add -q ${cwd}`);
   const server = await startServer(t, { ...top, cwd });

@@ -14,19 +14,21 @@ const LINES_IN_SIGHT = 15;
  * @param {Attempt} attempt
  * @param {"decision" | "panel"} where  A check that passed is open only where somebody must weigh it.
  */
-export function evidence(run, { checks, step }, where) {
+export function evidence(run, { checks, step, result }, where) {
   const isOutdated = Boolean(run.steps.get(step)?.outdated);
   // An earlier round failed and was mended, or the step would not be waiting.
   return checks.slice(where === "decision" ? -1 : 0).map((entry) =>
     whole(run, entry, (event) =>
       (("evidence" in event && event.evidence) || []).map((check, at) => {
-        const { passed = false, caveat } = entry.checks?.[at] ?? {};
+        const { passed = false } = entry.checks?.[at] ?? {};
         const key = `check ${where} ${entry.revision} ${at}`;
+        // An earlier release ran it in a shell that can hide a failure.
+        const isLax = check.met === undefined && result?.type === "stepSucceeded" && !result.verified;
         // A decision has the tests in lists of its own.
         const open = !passed || (where === "decision" && !check.tests);
-        return html`${fold(run, { key, kind: "check", open }, summary(check, passed, step, isOutdated), () =>
+        return fold(run, { key, kind: "check", open }, summary(check, passed, step, isOutdated || isLax), () =>
           printed(check),
-        )}${caveat ? warning(caveat) : nothing}`;
+        );
       }),
     ),
   );
@@ -46,14 +48,9 @@ function printed({ output, failureLines, tests }) {
  * @param {Evidence} check
  * @param {boolean} passed
  * @param {string} reported  The step whose report was being checked.
- * @param {boolean} isOutdated  The files have changed since.
+ * @param {boolean} isWeak  Its pass does not vouch for the files as they are.
  */
-function summary(
-  { step, command, exitCode, timedOut, durationMs, expect, contains, tests },
-  passed,
-  reported,
-  isOutdated,
-) {
+function summary({ step, command, exitCode, timedOut, durationMs, expect, contains, tests }, passed, reported, isWeak) {
   const facts = [
     step !== reported && t.recheckOf(step),
     !tests && (timedOut ? t.timedOut : exitCode === null ? t.cutShort : t.exitCode(exitCode)),
@@ -64,18 +61,9 @@ function summary(
     expect && (passed ? t.check.failedAsExpected : t.check.hadToFail),
     contains && (passed ? t.check.printed : t.check.hadToPrint)(contains),
   ].filter(Boolean);
-  return html`${passed && isOutdated ? mark("completed", "reported") : mark(passed ? "verified" : "failed")}
+  return html`${passed && isWeak ? mark("completed", "reported") : mark(passed ? "verified" : "failed")}
     <span class="command"><code>${command}</code>${demands.length > 0 ? html`<small>${demands.join(" · ")}</small>` : nothing}</span>
     <span class="aside">${facts.filter(Boolean).join(" · ")}</span>`;
-}
-
-/**
- * The server's warning about a check, which ends with the map to write instead.
- * @param {string} caveat
- */
-function warning(caveat) {
-  const parts = caveat.split(/(\{ run: .*\})/s).map((part, at) => (at % 2 ? html`<code>${part}</code>` : part));
-  return html`<div class="caveat" role="note">${icon("alert")}<p>${parts}</p></div>`;
 }
 
 /**

@@ -5,12 +5,12 @@ import { join } from "node:path";
 import { asText, type Json } from "../../base/json.ts";
 import type { Advice } from "../../engine/advice.ts";
 import type { Obstacle } from "../../engine/agents.ts";
+import { checksOf } from "../../engine/checks.ts";
 import { lastNumberOf, type Seal } from "../../engine/code.ts";
 import type { Outcome } from "../../engine/commands.ts";
 import type { Result } from "../../engine/events.ts";
 import type { Failure } from "../../engine/failures.ts";
 import { type Gate, gatesAfter, gatesBeforeActing, owesEvidence } from "../../engine/gates.ts";
-import type { Check } from "../../engine/plan.ts";
 import { activeSteps, type Evidence, findStep, isVerified, passed, type Step } from "../../engine/run.ts";
 import { claimedWork } from "../../engine/server-commands.ts";
 import { compareCheckpoints } from "../../git/compare.ts";
@@ -221,24 +221,23 @@ export class Checks {
   async #verify({ plan }: Step, output: Json): Promise<Failure | undefined> {
     if (!plan.verify) return undefined;
     const { run } = this.#assignment;
-    const { commands, timeoutSeconds } = plan.verify;
+    const { timeoutSeconds } = plan.verify;
     // Sealed before the commands run, so that a change made meanwhile is checked next time.
     const files = await this.files();
     const watched = plan.recheck && folded(await sealOf(files, resolvePatterns(plan.recheck, run.cwd, files.top)));
     this.#evidence = this.#evidence.filter((check) => check.step !== plan.id || check.tests);
-    for (const command of commands) {
-      const own: Partial<Check> = typeof command === "string" ? {} : command;
+    for (const check of checksOf(plan)) {
       const { tree, extras } = (await this.files()).chain?.latest ?? {};
-      const outputFile = this.#writeOutput(own.output ?? output);
+      const outputFile = this.#writeOutput(check.output ?? output);
       const env = variablesOf(run, plan, outputFile);
       // The output is there as it was reported, with any secret in it.
-      const evidence = await runVerify(this.#assignment, command, { env, timeoutSeconds }).finally(() =>
+      const evidence = await runVerify(this.#assignment, check, { env, timeoutSeconds }).finally(() =>
         rmSync(outputFile, { force: true }),
       );
       this.#evidence.push({ step: plan.id, ...evidence, tree, extras });
       this.noteWriter();
       await (this.#assignment.signal.aborted ? this.#noteAddedOnStopping() : this.#noteAdded());
-      if (!passed(evidence)) return { kind: "check", evidence, timeoutSeconds, message: own.message };
+      if (!passed(evidence)) return { kind: "check", evidence, timeoutSeconds, message: check.message };
     }
     if (watched) this.#watched.set(plan.id, watched);
     return undefined;

@@ -1,10 +1,10 @@
 // Runs one entry of `verify`.
 
 import { join } from "node:path";
-import { type Check, commandOf } from "../../engine/plan.ts";
+import type { Check } from "../../engine/plan.ts";
 import { type Evidence, passed } from "../../engine/run.ts";
 import { withRealPipes } from "../../process/real-pipes.ts";
-import { underStrictBash } from "../../process/strict-shell.ts";
+import { underStrictShell } from "../../process/strict-shell.ts";
 import { TextSearch } from "../../process/text-search.ts";
 import { hasFailedItself } from "../../proof/lab.ts";
 import { ensureScratch } from "../../support/scratch.ts";
@@ -13,17 +13,15 @@ import { runInFolder } from "./run-check.ts";
 
 export async function runVerify(
   assignment: Assignment,
-  entry: string | Check,
+  { run: command, folder = "", use, expect, contains }: Check,
   { env, timeoutSeconds }: { env: NodeJS.ProcessEnv; timeoutSeconds: number },
 ): Promise<Omit<Evidence, "step" | "tree">> {
   const { run, settings } = assignment;
-  const { folder = "", use, expect, contains } = typeof entry === "string" ? ({} as Partial<Check>) : entry;
-  const command = commandOf(entry);
   const text = withRealPipes(settings.secrets.restore(command), () => ensureScratch(settings, run.id));
   const search = contains === undefined ? undefined : new TextSearch(settings.secrets.restore(contains));
   const ran = await runInFolder(assignment, {
     label: command,
-    line: typeof entry === "string" ? text : underStrictBash(text, settings.env),
+    line: underStrictShell(text, settings.env),
     cwd: join(run.cwd, folder),
     // Without it, some runners watch for changes and never end.
     env: use ? { ...env, CI: "true" } : env,
@@ -32,5 +30,5 @@ export async function runVerify(
   });
   const endedRight = expect ? hasFailedItself(ran) : passed(ran);
   const met = endedRight && (search?.found ?? true);
-  return { command, ...ran, ...(typeof entry !== "string" && { met, expect, contains }) };
+  return { command, ...ran, met, expect, contains };
 }

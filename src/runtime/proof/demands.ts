@@ -1,7 +1,8 @@
 // What a workflow asks of the final tree, given the steps that a run did.
 import { posix } from "node:path";
 import { asText } from "../../base/json.ts";
-import { type Check, commandOf, type Plan, type PlanStep } from "../../engine/plan.ts";
+import { checksOf } from "../../engine/checks.ts";
+import type { Plan, PlanStep } from "../../engine/plan.ts";
 import type { Demands } from "../../proof/judge.ts";
 import type { LastingCheck } from "../../proof/lab.ts";
 import type { StepTestimony, Testimony } from "../../proof/testimony.ts";
@@ -18,20 +19,12 @@ export function demandsOf(
   for (const done of steps.filter(({ status, lapsed }) => status === "completed" && !lapsed)) {
     const { verify, tests } = planOf(done) ?? {};
     gates.add(tests);
-    for (const entry of verify?.commands ?? []) {
-      const {
-        use,
-        expect,
-        lasting,
-        contains,
-        folder: own = "",
-      }: Partial<Check> = typeof entry === "string" ? {} : entry;
+    for (const { run, use, expect, lasting, contains, folder: own = "" } of checksOf({ verify })) {
       if (expect || lasting === false) continue;
       const { inputs = {}, item, output = "" } = done.given ?? {};
       const check = {
-        run: commandOf(entry),
+        run,
         folder: posix.join(folder, own).replace(/^\.$/, ""),
-        isStrict: typeof entry !== "string",
         contains,
         ...(!use && { variables: stepVariables({ run: run_id, step: done.id, inputs, item }), output: asText(output) }),
       };

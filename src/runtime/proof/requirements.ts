@@ -1,6 +1,7 @@
 // What a run is held to besides its own word: the workflows that are required, and the commands of the base.
 import { join, posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import { checksOf } from "../../engine/checks.ts";
 import { allSteps, commandOf, mapSteps, type Plan } from "../../engine/plan.ts";
 import { outlineOf } from "../../engine/testimony.ts";
 import { pathsBetween } from "../../git/entries.ts";
@@ -205,12 +206,8 @@ function withCommands(plan: Plan, commands: Commands): Plan {
 }
 
 function commandsOf(plans: Plan[]): Commands {
-  const checks = plans.flatMap(allSteps).flatMap(({ verify }) => verify?.commands ?? []);
-  return Object.fromEntries(
-    checks.flatMap((check) =>
-      typeof check !== "string" && check.use ? [[check.use, { run: check.run, folder: check.folder }]] : [],
-    ),
-  );
+  const checks = plans.flatMap(allSteps).flatMap(checksOf);
+  return Object.fromEntries(checks.flatMap(({ use, run, folder }) => (use ? [[use, { run, folder }]] : [])));
 }
 
 /** All that a proof would run. */

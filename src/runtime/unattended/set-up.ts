@@ -7,7 +7,7 @@ import { activeSteps, passed } from "../../engine/run.ts";
 import type { OwnWorktree } from "../../engine/unattended.ts";
 import { Git } from "../../git/git.ts";
 import { refreshClone } from "../../git/run-clone.ts";
-import { underStrictBash } from "../../process/strict-shell.ts";
+import { underStrictShell } from "../../process/strict-shell.ts";
 import { messageOf } from "../../support/errors.ts";
 import { describeEnding, withOutput } from "../../view/endings.ts";
 import { isFolderGone, ownFolderOf } from "../../workspace/files.ts";
@@ -84,7 +84,7 @@ async function runSetUp(assignment: Assignment, own: OwnWorktree): Promise<void>
   if (!setup) return;
   const ran = await runInFolder(assignment, {
     label: setup.run,
-    line: underStrictBash(settings.secrets.restore(setup.run), settings.env),
+    line: underStrictShell(settings.secrets.restore(setup.run), settings.env),
     cwd: join(from, setup.folder ?? ""),
     env: { RUN_ID: run.id },
     timeoutSeconds: SETUP_SECONDS,
