@@ -40,7 +40,9 @@ export async function init({ dryRun, ...choices }: Options, settings: Settings):
     const advice = plan.changed.map((client) => client.afterwards(target));
     if (target.project)
       advice.unshift("Commit these files. A teammate then installs Stepgate, and runs `stepgate trust --all`.");
-    print(`\n${advice.join("\n")}\n\`stepgate doctor\` checks the set-up.`);
+    print(
+      `\n${advice.join("\n")}\n\`stepgate doctor\` checks the set-up, and \`stepgate doctor --tests\` tries your tests as the gates will.`,
+    );
   }
   if (choices.gitHook && guards?.edits.length && !dryRun)
     print("No run made this set-up, so push its commit with `git push --no-verify`.");

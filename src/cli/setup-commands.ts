@@ -28,8 +28,17 @@ export function addSetupCommands(program: Command, settings: Settings): void {
     .command("doctor")
     .description("check the whole set-up, and say how to mend it")
     .addOption(client("check this client, rather than each that is set up"))
+    .addOption(
+      new Option("--tests", "instead, run the tests of HEAD in a clean checkout, as the gates will").conflicts(
+        "client",
+      ),
+    )
+    .option("--fresh", "with --tests, set up and run anew, even if results are kept")
     .option("--json", "print JSON")
-    .action(async (options) => (await import("./doctor.ts")).doctor(options, settings));
+    .action(async (options, command: Command) => {
+      if (options.fresh && !options.tests) command.error("error: --fresh needs --tests");
+      await (await import("./doctor.ts")).doctor(options, settings);
+    });
 
   program
     .command("demo")

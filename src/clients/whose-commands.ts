@@ -69,6 +69,8 @@ export function personCommandIn(args: string[]): string | undefined {
   return PERSON_COMMANDS.find((command) => command.every((word, at) => word === words[at]))?.join(" ");
 }
 
+/** With `--tests`, doctor runs the same commands as `tests`. */
 export function needsTrustIn(args: string[]): boolean {
-  return WHOSE_COMMAND[args.find((word) => word !== "--") ?? ""] === "trusted";
+  const name = args.find((word) => word !== "--") ?? "";
+  return WHOSE_COMMAND[name] === "trusted" || (name === "doctor" && args.includes("--tests"));
 }

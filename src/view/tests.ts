@@ -50,7 +50,7 @@ export function gistOf(message = ""): string {
   return clip(withoutStack(message).replace(/\s+/g, " ").trim(), 200);
 }
 
-function listTests(heading: string, tests: ListedTest[], more = 0, words = (text: string) => text): string[] {
+export function listTests(heading: string, tests: ListedTest[], more = 0, words = (text: string) => text): string[] {
   const lines = tests.slice(0, MOST_LISTED).flatMap((test, at) => {
     const message = test.message && at < MOST_MESSAGES ? words(test.message.trim()).replace(/^/gm, "      ") : [];
     return [`  ${nameOfTest(test)}`, message].flat();
@@ -180,7 +180,8 @@ export function describeSandbox(used: SandboxUsed): string {
 function describeUnrunnable(run: CleanRun, where: string, suite?: Suite): string {
   const command = (run.isSetup ? suite?.setup : suite?.test)?.run;
   const subject = `${run.isSetup ? "The set-up" : "The test command"}${command ? ` \`${clip(command, 300)}\`` : ""}`;
-  const ending = describeEnding(run, Math.floor(run.durationMs / 1000));
+  // A runner's own failure is kept from the exit code.
+  const ending = run.exitCode === 0 && !run.timedOut ? "could load no test" : describeEnding(run, Math.floor(run.durationMs / 1000));
   const hint = run.timedOut && !run.isSetup ? " A test may hang, or the runner may be watching for changes." : "";
   return withOutput(`The tests cannot run in a clean checkout${where}. ${subject} ${ending}.${hint}`, run);
 }

@@ -24,6 +24,11 @@ export async function partingOf(git: Git, commit: string, name?: string): Promis
   return { fork, base: fork, tips: refs.filter((ref) => /^refs\/(heads|remotes\/origin)\//.test(ref)) };
 }
 
+/** Any other commit may be a stranger's, as in a pull request. */
+export async function isOnDefaultBranch(git: Git, commit: string): Promise<boolean> {
+  return (await partingOf(git, commit)).base === commit;
+}
+
 /**
  * The latest commit of the branch that has `since` and lacks the change. Its policy counts, so that a change neither
  * brings its own nor escapes a new one by beginning at an old commit.

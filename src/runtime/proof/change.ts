@@ -5,7 +5,6 @@ import { type SandboxUsed, sandboxIn } from "../../checks/sandbox.ts";
 import { commitNamed, treeOf, treeOrEmpty } from "../../git/changes.ts";
 import { takeCheckpoint } from "../../git/checkpoint.ts";
 import type { Git } from "../../git/git.ts";
-import { usersFolderOf } from "../../git/repository.ts";
 import type { ListedTest } from "../../proof/comparing.ts";
 import { type Comparison, compare, NO_TESTS } from "../../proof/comparison.ts";
 import type { Lab } from "../../proof/lab.ts";
@@ -16,8 +15,8 @@ import { suiteFor } from "../../workflow/suite.ts";
 import { AS_TYPED, YamlDocument } from "../../workflow/yaml.ts";
 import { runsFolderIn } from "../../workspace/files.ts";
 import { maskSuite } from "../masking.ts";
-import { partingOf } from "./bases.ts";
-import { type Bench, faultOfBase, labAt } from "./labs.ts";
+import { isOnDefaultBranch, partingOf } from "./bases.ts";
+import { type Bench, faultOfBase, labAt, placeOfCheckout } from "./labs.ts";
 
 const JUDGING = ["commands.test", "commands.setup", "files.tests", "results", "copy"];
 
@@ -52,11 +51,10 @@ export async function compareChange(
     throw new CommandFailed(
       "Nothing is uncommitted, and no default branch shows where this change begins. Name its base, as in: stepgate tests HEAD~1",
     );
-  const place = { checkout: git.root, gitFolder: usersFolderOf(git.root) as string, hidden: [] };
+  const place = placeOfCheckout(git);
   const found = { base, commit, tree, command: suite.test.run, sandbox: await sandboxIn(suite.sandbox, settings) };
 
-  // Any other base may be a stranger's, as in a pull request of several commits.
-  const isUsers = base !== undefined && (await partingOf(git, base)).base === base;
+  const isUsers = base !== undefined && (await isOnDefaultBranch(git, base));
   const lab = labAt(place, suite, bench);
   const fault = base && (await faultOfBase(place, suite, bench, { tree: baseTree, needsRed: false, isUsers }, lab));
   if (!fault) {

@@ -4,6 +4,8 @@ import type { CleanPlace } from "../../checks/place.ts";
 import { sandboxIn } from "../../checks/sandbox.ts";
 import type { Repository } from "../../engine/code.ts";
 import type { Run } from "../../engine/run.ts";
+import type { Git } from "../../git/git.ts";
+import { usersFolderOf } from "../../git/repository.ts";
 import { type BaseFault, tryBase } from "../../proof/base-trial.ts";
 import type { CleanSetup, Sandbox, Suite } from "../../proof/suite.ts";
 import { type CheckRunner, runCheck } from "../gates/run-check.ts";
@@ -16,6 +18,10 @@ export type Bench = CheckRunner & Pick<Workbench, "evidence" | "isAgents">;
 export function placeOf({ repository, unattended }: Run): Place {
   const { worktree, gitFolder } = repository as Repository;
   return { checkout: unattended?.worktree?.checkout ?? worktree, gitFolder, hidden: [worktree] };
+}
+
+export function placeOfCheckout({ root }: Git): Place {
+  return { checkout: root, gitFolder: usersFolderOf(root) as string, hidden: [] };
 }
 
 export function labAt(place: Place, setup: CleanSetup | Suite, bench: Bench): CleanLab {
