@@ -181,7 +181,8 @@ function describeUnrunnable(run: CleanRun, where: string, suite?: Suite): string
   const command = (run.isSetup ? suite?.setup : suite?.test)?.run;
   const subject = `${run.isSetup ? "The set-up" : "The test command"}${command ? ` \`${clip(command, 300)}\`` : ""}`;
   // A runner's own failure is kept from the exit code.
-  const ending = run.exitCode === 0 && !run.timedOut ? "could load no test" : describeEnding(run, Math.floor(run.durationMs / 1000));
+  const ending =
+    run.exitCode === 0 && !run.timedOut ? "could load no test" : describeEnding(run, Math.floor(run.durationMs / 1000));
   const hint = run.timedOut && !run.isSetup ? " A test may hang, or the runner may be watching for changes." : "";
   return withOutput(`The tests cannot run in a clean checkout${where}. ${subject} ${ending}.${hint}`, run);
 }

@@ -44,7 +44,9 @@ describe("doctor --tests", { ...POSIX, concurrency: 2 }, () => {
     assert.match(text, /^warning Tests: These fail already:\n {2}test\/mixed.test.js: is wrong/m);
     assert.match(text, /^warning Trust: .*`stepgate trust fix-bug`/m);
 
-    assert.doesNotMatch((await stepgate(project, "tests", "HEAD", "HEAD")).stderr, /Running/);
+    const tree = shellIn(project)("git rev-parse --short=7 HEAD^{tree}");
+    const compared = await stepgate(project, "tests", "HEAD", "HEAD");
+    assert.deepEqual([/2 tests pass/.test(compared.stdout), compared.stderr.includes(tree)], [true, false]);
     await stepgate(project, "trust", "fix-bug");
     const again = await examine(project);
     assert.deepEqual([again.hasRun, /^ok Trust/m.test(again.text)], [false, true]);
@@ -61,7 +63,12 @@ describe("doctor --tests", { ...POSIX, concurrency: 2 }, () => {
     ["no test file loads", { "test/a.test.js": "require('absent');" }, 1, /`node --test` could load no test\./],
     ["no test is found", {}, 1, /^problem Tests: No test was found .*`files.tests`/],
     ["there is no test command", { "stepgate.yaml": "" }, 1, /^problem Tests: .*\n.*commands: \{ test:/],
-    ["no test passes", { "src/sums.js": "", "test/a.test.js": testFile('it("a", () => assert.ok(false));') }, 1, /No change is proved/],
+    [
+      "no test passes",
+      { "src/sums.js": "", "test/a.test.js": testFile('it("a", () => assert.ok(false));') },
+      1,
+      /No change is proved/,
+    ],
     [
       "there is only an exit code",
       { ...BUGGY, ...settings({ test: "true" }) },
