@@ -8,6 +8,7 @@ import type { RunCommand, Stream } from "../process/command.ts";
 import type { Log } from "../support/log.ts";
 import type { Schema } from "../support/schema.ts";
 import type { Settings } from "../support/settings.ts";
+import type { Part } from "../template/parts.ts";
 
 /** A kind of work that the server can do by itself. */
 export interface BlockType<Inputs = never> {
@@ -15,6 +16,8 @@ export interface BlockType<Inputs = never> {
   description: string;
   /** The rendered inputs are converted to this schema's types, given its defaults and checked before `run`. */
   inputs: Schema;
+  /** The inputs that are run as code. Their templates' values come apart, in `context.parts`. */
+  code?: string[];
   /** Every standard output. `empty` is its value when the block was skipped or crashed. */
   outputs: Record<string, { description: string; empty: JsonObject[string] }>;
   /** Throwing is a crash: the block's outputs are then the empty ones. */
@@ -72,6 +75,8 @@ export interface BlockContext {
   showOutput(chunk: string, stream: Stream): void;
   /** The block's own `outputs` key, with each `path` rendered. */
   fileOutputs: Record<string, FileOutput>;
+  /** The own text and the values of each input in the type's `code`. One that is absent is code as a whole. */
+  parts?: Record<string, Part[]>;
   answer: string | undefined;
   /** Runs a named workflow as this block's child, or carries on with the one that it already started. */
   runChild(workflow: string, inputs: JsonObject): Promise<BlockResult>;

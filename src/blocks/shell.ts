@@ -2,13 +2,13 @@ import { mkdir } from "node:fs/promises";
 import type { JsonObject } from "../base/json.ts";
 import { quote } from "../base/text.ts";
 import type { CommandLine, CommandOptions } from "../process/command.ts";
-import { withRealPipes } from "../process/real-pipes.ts";
 import { hasCode, messageOf } from "../support/errors.ts";
 import { printValue, spacedJson } from "../template/print.ts";
 import type { BlockContext, BlockType, Finished } from "./block.ts";
 import { absolutePath, MAX_BYTES, MAX_SIZE } from "./files/disk.ts";
 import { readFileOutputs } from "./shell/file-outputs.ts";
-import { splitWords } from "./shell/words.ts";
+import { invocationOf, withFiles } from "./shell/invocation.ts";
+import { Marked } from "./values.ts";
 
 interface Inputs {
   command: string;
@@ -33,7 +33,7 @@ export const shell: BlockType<Inputs> = {
     required: ["command"],
     additionalProperties: false,
     properties: {
-      command: { type: "string", description: "The command. Pass values into it through `| quote` or `env`." },
+      command: { type: "string", description: "The command. A template's value in it stays text." },
       working_dir: {
         type: "string",
         description: "Where it runs, created if missing. By default the server's folder.",
@@ -58,6 +58,7 @@ export const shell: BlockType<Inputs> = {
       },
     },
   },
+  code: ["command"],
   outputs: {
     exit_code: {
       description: "The exit code, or minus the number of the signal that ended it. Null if the server had to stop it.",
@@ -68,7 +69,8 @@ export const shell: BlockType<Inputs> = {
   },
 
   async run(inputs: Inputs, context: BlockContext): Promise<Finished> {
-    const command = inputs.shell ? withRealPipes(inputs.command, context.tmp) : splitWords(inputs.command);
+    const marked = new Marked(context.parts?.command ?? [{ kind: "code", text: inputs.command }]);
+    const { command, variables, files } = invocationOf(marked, inputs.shell, context.tmp);
     const cwd = await enter(inputs.working_dir, context);
     const captured: Captured = { stdout: "", stderr: "" };
     const stopped = (failure: string): Finished => ({
@@ -76,18 +78,18 @@ export const shell: BlockType<Inputs> = {
       failure,
       crashed: true,
     });
-    const ending = await context
-      .runCommand(command, {
+    const ending = await withFiles(files, () =>
+      context.runCommand(command, {
         cwd,
-        env: extend(context.env, inputs.env),
+        env: extend(context.env, { ...inputs.env, ...variables }),
         timeoutMs: inputs.timeout * 1000,
         signal: context.signal,
         onOutput: inputs.capture_output ? captureInto(captured, context) : undefined,
-      })
-      .catch((error: unknown) => {
-        if (context.signal.aborted || error instanceof TooMuchOutput) return messageOf(error);
-        throw explain(error, command);
-      });
+      }),
+    ).catch((error: unknown) => {
+      if (context.signal.aborted || error instanceof TooMuchOutput) return messageOf(error);
+      throw explain(error, command);
+    });
     if (typeof ending === "string") return stopped(ending);
     const { exitCode, timedOut } = ending;
     if (timedOut) return stopped(`The command timed out after ${inputs.timeout} s.`);

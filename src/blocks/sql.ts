@@ -1,6 +1,7 @@
 import { type BlockType, InvalidInputs } from "./block.ts";
 import { type ConnectionInputs, runStatements } from "./sql/connection.ts";
 import { ENGINES, script } from "./sql/driver.ts";
+import { type Written, withLiterals } from "./sql/literals.ts";
 import { MODEL, type Model, NAMES } from "./sql/model.ts";
 import { OPERATIONS, type Operation, planOperation } from "./sql/operations.ts";
 import type { Params } from "./sql/placeholders.ts";
@@ -47,7 +48,10 @@ export const sql: BlockType<Inputs> = {
       timeout: { ...SECONDS, default: 30, description: "Seconds for the whole block, after which the SQL is stopped." },
       init_sql: { type: "string", description: "A script to run first, on the same connection." },
       isolation_level: { type: "string", description: "Ignored. Set it in `init_sql`." },
-      sql: { type: "string", description: "A statement or a script. Give this or `model`." },
+      sql: {
+        type: "string",
+        description: "A statement or a script, in which a template's value stays text. Give this or `model`.",
+      },
       params: {
         type: ["array", "object"],
         jsonText: true,
@@ -68,6 +72,7 @@ export const sql: BlockType<Inputs> = {
       conflict: { ...NAMES, description: "upsert: the unique columns that identify the row." },
     },
   },
+  code: ["sql", "init_sql"],
   outputs: {
     rows: { description: "The rows, as maps. More than 100,000, or 10 MiB as JSON, crash the block.", empty: [] },
     columns: { description: "The names of the columns returned.", empty: [] },
@@ -81,8 +86,12 @@ export const sql: BlockType<Inputs> = {
 
   async run(inputs, context) {
     const started = performance.now();
-    const { statements, read } = planOf(inputs);
-    const setUp = inputs.init_sql?.trim() ? [script(inputs.init_sql)] : [];
+    const [first, main] = (["init_sql", "sql"] as const).map((key) => {
+      const parts = context.parts?.[key];
+      return parts ? withLiterals(parts, inputs.engine) : { text: inputs[key] ?? "", before: [] };
+    }) as [Written, Written];
+    const { statements, read } = planOf(inputs, main.text);
+    const setUp = [...first.before, first.text, ...main.before].filter((text) => text.trim()).map(script);
     const { rows, columns, affected, insertId, count } = read(
       await runStatements(inputs, [...setUp, ...statements], context),
     );
@@ -100,9 +109,9 @@ export const sql: BlockType<Inputs> = {
   },
 };
 
-function planOf(inputs: Inputs): Plan {
+function planOf(inputs: Inputs, text: string): Plan {
   const { engine, model, params } = inputs;
-  if (inputs.sql && !model) return planRaw(inputs.sql, params, engine);
-  if (model && !inputs.sql) return planOperation(model, inputs, engine);
+  if (text && !model) return planRaw(text, params, engine);
+  if (model && !text) return planOperation(model, inputs, engine);
   throw new InvalidInputs("Give exactly one of sql and model.");
 }

@@ -3,7 +3,7 @@ import { join } from "node:path";
 
 const STREAM_BY_NAME = /\/dev\/std(out|err)\b|\/(dev|proc\/self)\/fd\/[12]\b/;
 /** The block's `env` may have replaced PATH. */
-const FIND_TOOLS = "PATH=$PATH:/usr/bin:/bin;";
+export const FIND_TOOLS = "PATH=$PATH:/usr/bin:/bin;";
 
 /**
  * Node gives a command sockets for its output, and Linux cannot open a socket by name, so `> /dev/stderr` would fail.

@@ -1,7 +1,7 @@
 // Turns a loaded workflow into a run that is ready to be stored.
 
 import { hostname } from "node:os";
-import { asText, type JsonObject } from "../base/json.ts";
+import type { JsonObject } from "../base/json.ts";
 import { headlineOf, quote } from "../base/text.ts";
 import { insertionFrom } from "../engine/loops.ts";
 import { allSteps } from "../engine/plan.ts";
@@ -20,10 +20,8 @@ import { maskPlan } from "./masking.ts";
 import type { Launch } from "./runs.ts";
 
 const TITLE_CHARACTERS = 120;
-/** Callers may give a number as text, and a workflow may have its own answer to a word in its place. */
-const PLAIN_WORD = /^ *[\w.+-]* *$/;
 
-type Launched = Pick<Workflow, "plan" | "inputs" | "bareInputs" | "folder">;
+type Launched = Pick<Workflow, "plan" | "inputs" | "folder">;
 type Details = Partial<Omit<Origin, "plan" | "inputs" | "server">>;
 
 /** The workflow must have been bound to its project. */
@@ -83,10 +81,7 @@ export function launchBlocks(workflow: Launched, given: JsonObject, details: Det
     } else if (required && value === undefined) missing.push(name);
     else if (required && type === "str" && value === "") empty.push(name);
   }
-  const unsafe = (workflow.bareInputs ?? []).filter((name) => !PLAIN_WORD.test(asText(given[name] ?? "")));
   const reason = [
-    unsafe.length > 0 &&
-      `Inputs that are pasted into a command as numbers or booleans hold other text: ${unsafe.join(", ")}`,
     missing.length > 0 && `Missing required inputs: ${missing.join(", ")}`,
     empty.length > 0 && `Required string inputs cannot be empty: ${empty.join(", ")}`,
   ]

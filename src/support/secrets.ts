@@ -140,7 +140,7 @@ function anyOf(texts: string[]): RegExp {
 }
 
 /**
- * A secret as typed, and as JSON writers (once or twice over), URLs and shell quoting spell it, and trimmed.
+ * A secret as typed, and as JSON writers (once or twice over), URLs and shell quoting spell it, trimmed, and in SQL.
  * Stored references hold a position in this list, so it may only grow at its end.
  */
 function spellingsOf(secret: string): string[] {
@@ -150,5 +150,6 @@ function spellingsOf(secret: string): string[] {
   const once = [inJson(secret), asciiOnly(inJson(secret)), inJson(secret).replaceAll("/", "\\/")];
   const quoted = [encodeURIComponent(secret), secret.replaceAll("'", `'"'"'`)];
   const trimmed = secret.trim().length >= SHORTEST_MASKED ? secret.trim() : secret;
-  return [secret, ...once, ...once.map(inJson), ...quoted, trimmed];
+  const inSql = [secret, secret.replaceAll("\\", "\\\\")].map((text) => text.replaceAll("'", "''"));
+  return [secret, ...once, ...once.map(inJson), ...quoted, trimmed, ...inSql];
 }

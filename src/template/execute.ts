@@ -3,13 +3,20 @@ import { concatenate } from "./arithmetic.ts";
 import { copyOf, isTruthy } from "./coerce.ts";
 import { blame } from "./errors.ts";
 import { apply, evaluate, evaluateCall } from "./evaluate.ts";
-import type { Frame } from "./frame.ts";
+import type { Frame, Printer } from "./frame.ts";
 import { binder } from "./library/builtin.ts";
 import { nested, spend } from "./limits.ts";
 import { loopVariable } from "./loop-variable.ts";
 import { str } from "./print.ts";
 import type { Branch, Loop, Macro, Statement } from "./syntax/tree.ts";
 import { Opaque, Undefined, type Value } from "./values.ts";
+
+export const PLAIN_PRINTER: Printer = {
+  own: (text) => text,
+  output: (statement, frame) => str(evaluate(statement.value, frame)),
+  result: (value) => str(value),
+  apart: (_, work) => work(),
+};
 
 /** Runs statements and returns the text that they print. */
 export function execute(statements: Statement[], frame: Frame): string {
@@ -28,11 +35,12 @@ export function execute(statements: Statement[], frame: Frame): string {
 }
 
 function perform(statement: Statement, frame: Frame): string {
+  const { printer } = frame;
   switch (statement.kind) {
     case "text":
-      return statement.source;
+      return printer.own(statement.source);
     case "output":
-      return str(evaluate(statement.value, frame));
+      return printer.output(statement, frame);
     case "if":
       return execute(statement.branches.find((branch) => isTaken(branch, frame))?.body ?? [], frame);
     case "for":
@@ -41,10 +49,12 @@ function perform(statement: Statement, frame: Frame): string {
       frame.assign(statement.target, evaluate(statement.value, frame));
       return "";
     case "capture": {
-      let value: Value = execute(statement.body, frame.inner());
+      const { target, body } = statement;
+      const name = target && !Array.isArray(target) ? target.name : undefined;
+      let value: Value = printer.apart(name, () => execute(body, frame.inner()));
       for (const filter of statement.filters) value = apply("filter", filter, value, frame);
-      if (!statement.target) return str(value);
-      frame.assign(statement.target, value);
+      if (!target) return printer.result(value, statement);
+      frame.assign(target, value);
       return "";
     }
     case "with": {
@@ -56,7 +66,7 @@ function perform(statement: Statement, frame: Frame): string {
       frame.set(statement.name, macro(statement, frame));
       return "";
     case "call":
-      return str(evaluateCall(statement.call, frame, macro(statement, frame)));
+      return printer.result(evaluateCall(statement.call, frame, macro(statement, frame)), statement, statement.call);
   }
 }
 
@@ -82,8 +92,9 @@ function repeat(loop: Loop, collection: Value, frame: Frame, depth: number): str
   const items = condition ? all.filter((item) => isTruthy(evaluate(condition, frameFor(item)))) : all;
   if (items.length === 0) return execute(loop.otherwise, frame.inner());
 
-  const descend = loop.recursive ? (children: Value) => repeat(loop, children, frame, depth + 1) : undefined;
-  const state = { items, index: 0, depth, descend };
+  const descend = (children: Value): string =>
+    frame.printer.apart("loop", () => repeat(loop, children, frame, depth + 1));
+  const state = { items, index: 0, depth, descend: loop.recursive ? descend : undefined };
   const variable = loopVariable(state);
   let text = "";
   for (; state.index < items.length; state.index++) {
@@ -114,7 +125,7 @@ function macro({ name, parameters, body }: Macro, frame: Frame): Opaque {
         else if (fallback) inner.set(parameter, evaluate(fallback, inner));
         else inner.set(parameter, new Undefined(() => `${quote(name)} was not given ${quote(parameter)}`));
       }
-      return execute(body, inner);
+      return frame.printer.apart(name, () => execute(body, inner));
     },
   });
 }

@@ -2,24 +2,36 @@ import { quote } from "../base/text.ts";
 import { itemsOf } from "./coerce.ts";
 import { fail } from "./errors.ts";
 import type { Library } from "./library/library.ts";
-import type { Target } from "./syntax/tree.ts";
+import type { Expression, Statement, Target } from "./syntax/tree.ts";
 import { defined, Opaque, Undefined, type Value } from "./values.ts";
 
 type Lookup = (name: string) => Value | undefined;
 
+/** Is told where each piece of a template's text comes from. Each method returns the text. */
+export interface Printer {
+  own(text: string): string;
+  output(statement: Statement & { kind: "output" }, frame: Frame): string;
+  /** Prints what a statement, or an expression in it, has given. */
+  result(value: Value, statement: Statement, node?: Expression): string;
+  /** For text that is not printed where it is made, but becomes the value of a name. */
+  apart(name: string | undefined, work: () => string): string;
+}
+
 /** The variables of a template, a loop's turn or a macro's call. What is set in one does not outlive it. */
 export class Frame {
   readonly library: Library;
+  readonly printer: Printer;
   readonly #outer: Lookup;
   readonly #variables = new Map<string, Value>();
 
-  constructor(library: Library, outer: Lookup) {
+  constructor(library: Library, printer: Printer, outer: Lookup) {
     this.library = library;
+    this.printer = printer;
     this.#outer = outer;
   }
 
   inner(): Frame {
-    return new Frame(this.library, (name) => this.get(name));
+    return new Frame(this.library, this.printer, (name) => this.get(name));
   }
 
   get(name: string): Value {

@@ -1,7 +1,7 @@
 import { viewBlocks } from "./block-view.ts";
 import { asDict, asString } from "./coerce.ts";
 import { fromJson } from "./data.ts";
-import { execute } from "./execute.ts";
+import { execute, PLAIN_PRINTER } from "./execute.ts";
 import { Frame } from "./frame.ts";
 import { builtins } from "./library/builtin.ts";
 import { addedFunctions, findFunction, stockFunctions } from "./library/functions.ts";
@@ -25,7 +25,7 @@ const functions = new Map([
     },
     "render(text, vars?)": (_, text, given = null) => {
       const variables = asDict(given ?? new Dict());
-      const frame = new Frame(stockLibrary, (name) => {
+      const frame = new Frame(stockLibrary, PLAIN_PRINTER, (name) => {
         const value = variables.get(name);
         return value === undefined ? findFunction(stockFunctions, null, name) : value;
       });
@@ -36,12 +36,12 @@ const functions = new Map([
 ]);
 
 /** The frame in which a workflow's template starts. */
-export function globalFrame(scope: Scope): Frame {
+export function globalFrame(scope: Scope, printer = PLAIN_PRINTER, library = workflowLibrary): Frame {
   const globals = new Dict({
     keys: () => [],
     get: (name) => namespace(scope, name) ?? findFunction(functions, scope, name),
   });
-  return new Frame(workflowLibrary, (name) => globals.get(name));
+  return new Frame(library, printer, (name) => globals.get(name));
 }
 
 function namespace(scope: Scope, name: string): Value | undefined {

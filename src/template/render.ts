@@ -1,14 +1,17 @@
-import { type Json, mapStrings } from "../base/json.ts";
+import { type Json, type JsonObject, mapStrings } from "../base/json.ts";
 import { convertOutput, type OutputType } from "./convert.ts";
 import { toJson } from "./data.ts";
 import { blame } from "./errors.ts";
 import { evaluate } from "./evaluate.ts";
 import { execute } from "./execute.ts";
 import { globalFrame } from "./globals.ts";
+import { libraryNotingQuotes } from "./library/library.ts";
 import { metered } from "./limits.ts";
+import { type Part, PartsPrinter, textOf } from "./parts.ts";
 import { jsonText, str } from "./print.ts";
 import type { Scope } from "./scope.ts";
 import { isLoneExpression, isTemplate, parse } from "./syntax/parse.ts";
+import type { Expression } from "./syntax/tree.ts";
 import { Dict, Undefined, type Value } from "./values.ts";
 
 export { TemplateError } from "./errors.ts";
@@ -16,6 +19,26 @@ export { TemplateError } from "./errors.ts";
 /** Renders the strings of a value, at any depth. They share one work limit. Throws TemplateError. */
 export function render(value: Json, scope: Scope): Json {
   return metered(() => mapStrings(value, (text) => renderString(text, scope, toJson)));
+}
+
+/**
+ * Renders a block's inputs. Those named in `code` also come in parts, unless they are code as a whole. In `inputs`
+ * they have their values in place, which is how they are checked, stored and shown, but not how they are run.
+ */
+export function renderInputs(
+  written: JsonObject,
+  code: string[],
+  scope: Scope,
+): { inputs: JsonObject; parts: Record<string, Part[]> } {
+  const parts: Record<string, Part[]> = {};
+  const renderInput = (key: string, value: Json): Json => {
+    const found = code.includes(key) && typeof value === "string" && renderParts(value, scope);
+    if (!found) return mapStrings(value, (text) => renderString(text, scope, toJson));
+    parts[key] = found;
+    return textOf(found);
+  };
+  const entries = metered(() => Object.entries(written).map(([key, value]) => [key, renderInput(key, value)]));
+  return { inputs: Object.fromEntries(entries), parts };
 }
 
 /**
@@ -41,13 +64,31 @@ function keepingFloats(value: Value): Json {
   return typeof value === "boolean" || value instanceof Dict || Array.isArray(value) ? jsonText(value) : str(value);
 }
 
+function renderParts(text: string, scope: Scope): Part[] | undefined {
+  try {
+    if (!isTemplate(text) || loneExpressionOf(text)) return undefined;
+    const statements = parse(text);
+    const printer = new PartsPrinter(statements);
+    const library = libraryNotingQuotes((word, value) => printer.noteQuoted(word, value));
+    execute(statements, globalFrame(scope, printer, library));
+    return printer.parts;
+  } catch (error) {
+    throw blame(error, text);
+  }
+}
+
+function loneExpressionOf(text: string): Expression | undefined {
+  const trimmed = text.trim();
+  const [lone, other] = isLoneExpression(trimmed) ? parse(trimmed) : [];
+  return lone?.kind === "output" && !other ? lone.value : undefined;
+}
+
 function renderString(text: string, scope: Scope, finish: (value: Value) => Json): Json {
   if (!isTemplate(text)) return text;
   try {
-    const trimmed = text.trim();
-    const [lone, other] = isLoneExpression(trimmed) ? parse(trimmed) : [];
-    if (lone?.kind !== "output" || other) return finish(execute(parse(text), globalFrame(scope)));
-    const value = evaluate(lone.value, globalFrame(scope));
+    const lone = loneExpressionOf(text);
+    if (!lone) return finish(execute(parse(text), globalFrame(scope)));
+    const value = evaluate(lone, globalFrame(scope));
     return finish(value instanceof Undefined ? null : value);
   } catch (error) {
     throw blame(error, text);

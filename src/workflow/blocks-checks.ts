@@ -1,14 +1,12 @@
 // What a schema cannot say about a block workflow.
 import { isJsonObject, type Json } from "../base/json.ts";
-import { didYouMean, listNames, quote } from "../base/text.ts";
+import { didYouMean, quote } from "../base/text.ts";
 import type { Path, Problem } from "../support/schema.ts";
-import { alwaysGivesText, plainReferences, unquotedExpressions } from "../template/inspect.ts";
+import { alwaysGivesText, plainReferences } from "../template/inspect.ts";
 import type { BlockDocument, BlocksDocument } from "./blocks-schema.ts";
 import { typeOf } from "./workflow.ts";
 
 const NAMESPACES = ["inputs", "blocks", "each", "secrets", "metadata", "tmp", "memory"];
-const COUNTED_BY_SERVER =
-  /^((metadata\.)?(succeeded|failed|skipped|depth)|metadata\.(count(_failed|_skipped)?|duration_ms|wave|execution_order|index|exit_code))$/;
 
 export function checkBlocks({ blocks, inputs = {} }: BlocksDocument): Problem[] {
   const known = { inputs: new Set(Object.keys(inputs)), blocks: new Set(blocks.map(({ id }) => id)) };
@@ -37,32 +35,6 @@ export function findIgnoredOutputs({ blocks }: BlocksDocument): Problem[] {
           message: "Only a Shell block can read outputs from files, so these are ignored.",
         },
   );
-}
-
-/** Existing files rely on values being pasted as they are, so this is only a warning. */
-export function findUnquoted({ blocks, inputs: declared = {} }: BlocksDocument): {
-  warnings: Problem[];
-  bareInputs: string[];
-} {
-  const [byId, bareInputs] = [new Map(blocks.map((block) => [block.id, block])), new Set<string>()];
-  const needsNoQuotes = (path: string[]): boolean => {
-    const [namespace, name = "", field] = path;
-    const isScalar = namespace === "inputs" && !field && ["num", "bool"].includes(declared[name]?.type ?? "");
-    if (isScalar) bareInputs.add(name);
-    return isScalar || isHarmless(path, byId);
-  };
-  const warnings = blocks.flatMap(({ type, inputs }, at) => {
-    const key = type === "Shell" ? "command" : type === "Sql" ? "sql" : undefined;
-    const text = key && inputs[key];
-    const pasted = typeof text === "string" ? unquotedExpressions(text, needsNoQuotes) : [];
-    if (!key || pasted.length === 0) return [];
-    const advice = type === "Shell" ? "Add | quote, or pass it in env." : "Pass it in params.";
-    return {
-      path: ["blocks", at, "inputs", key],
-      message: `${listNames(pasted)} would be pasted into ${key} unquoted, where a value can act as code. ${advice}`,
-    };
-  });
-  return { warnings, bareInputs: [...bareInputs] };
 }
 
 /** Such a condition fails the run only once it is reached, so files that have one still load. */
@@ -94,18 +66,6 @@ export function findUnknownTypes({ blocks }: BlocksDocument, blockTypes: readonl
       ? []
       : { path: ["blocks", at, "type"], message: `Unknown block type ${quote(type)}.${didYouMean(type, blockTypes)}` },
   );
-}
-
-/** Our own folder, or a number or boolean that the server made. */
-function isHarmless(path: string[], blocks: Map<string, BlockDocument>): boolean {
-  const [namespace, id = "", ...rest] = path;
-  if (namespace !== "blocks") return /^(tmp|each\.(index|count)|metadata\.depth)$/.test(path.join("."));
-  const { type, outputs = {} } = blocks.get(id) ?? {};
-  // A loop's item is read as its block is.
-  const field = rest.join(".").replace(/^\[\]\./, "");
-  const output = field.replace(/^outputs\./, "");
-  const isTyped = type === "Shell" && (output === "exit_code" || ["num", "bool"].includes(outputs[output]?.type ?? ""));
-  return isTyped || COUNTED_BY_SERVER.test(field) || (type === "HttpCall" && output === "status_code");
 }
 
 function faultIn(

@@ -8,7 +8,6 @@ import {
   findIgnoredOutputs,
   findTextConditions,
   findUnknownTypes,
-  findUnquoted,
 } from "./blocks-checks.ts";
 import { BLOCKS_SCHEMA, type BlockDocument, type BlocksDocument } from "./blocks-schema.ts";
 import { LIMITS, LimitExceeded } from "./limits.ts";
@@ -48,16 +47,10 @@ export function compileBlocks(yaml: YamlDocument, blockTypes: readonly string[])
     strict,
     ...(budget && { budget }),
   };
-  const { warnings: unquoted, bareInputs } = findUnquoted(document);
-  const remarks = [
-    ...unquoted,
-    ...findIgnoredOutputs(document),
-    ...findTextConditions(document),
-    ...findEmptyConditions(raw),
-  ];
+  const remarks = [...findIgnoredOutputs(document), ...findTextConditions(document), ...findEmptyConditions(raw)];
   const warnings = [...yaml.repeatedKeys, ...locate(remarks)];
   return {
-    ...{ plan, inputs, bareInputs, version, author, tags, warnings },
+    ...{ plan, inputs, version, author, tags, warnings },
     faults: locate(findUnknownTypes(document, blockTypes)),
     locate: (at, keys, message) =>
       yaml.locate({ path: ["blocks", document.blocks.findIndex(({ id }) => id === steps[at]?.id), ...keys], message }),

@@ -9,8 +9,6 @@ import type { Located } from "./problems.ts";
 export interface Workflow {
   plan: Plan;
   inputs: Record<string, InputDeclaration>;
-  /** The `num` and `bool` inputs that a command or statement pastes unquoted, which must therefore be what they say. */
-  bareInputs?: string[];
   version?: string;
   author?: string;
   tags: string[];

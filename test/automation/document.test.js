@@ -88,14 +88,6 @@ test("only plain references in a block's inputs are checked at load", async () =
   assert.equal((await load(blocksDocument(blocks, { outputs: { x: "{{blocks.no.no}}" } }))).plan.name, "test");
 });
 
-test("a value pasted into a command or a query unquoted is warned about", async () => {
-  const query = { id: "q", type: "Sql", inputs: { sql: "select {{ inputs.id }}" } };
-  const { warnings } = await load(
-    blocksDocument([shell("a", "rm {{ inputs.path }}"), shell("b", "rm {{ inputs.path | quote }} {{ 1 }}"), query]),
-  );
-  assert.match(warnings.map(({ message }) => message).join("\n"), /^"inputs.path".*quote.*\n"inputs.id".*params\.$/);
-});
-
 test("file outputs on a block that is not a Shell are ignored, with a warning", async () => {
   const block = { id: "a", type: "Prompt", outputs: { x: { type: "str", path: "x" } } };
   const { plan, warnings } = await load(blocksDocument([block]));

@@ -46,6 +46,19 @@ test("a command gets the real secret, and nothing that is returned, stored or lo
   assertNowhere(server, result, await server.status({ run_id: result.job_id }));
 });
 
+test("a secret in a command or in SQL arrives whole, and is masked in the stored command and in errors", async (t) => {
+  const secret = "it's \\ $(x) 0123456789";
+  const server = await startAutomation(t, projectWith([], { WORKFLOW_SECRET_KEY: secret }));
+  const query = { engine: "sqlite", path: ":memory:", sql: "SELECT 1 AS a '{{secrets.key}}'" };
+  const blocks = [shell("real", "printf %s '{{secrets.key}}' > real"), { id: "bad", type: "Sql", inputs: query }];
+  const outputs = { shown: "{{ [blocks.real.inputs.command, blocks.bad.metadata.message] }}" };
+  const result = await server.run(blocks, { outputs });
+
+  assert.equal(server.project.read("real"), secret);
+  assert.deepEqual(result.outputs.shown, [`printf %s '${MASK}' > real`, `near "'${MASK}'": syntax error`]);
+  assertNowhere(server, result);
+});
+
 test("a secret handed to a child is stored by name, and works again after a restart", async (t) => {
   const inner = blocksDocument(
     [

@@ -4,9 +4,11 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { splitWords } from "../../src/blocks/shell/words.ts";
 import { shell } from "../../src/blocks/shell.ts";
+import { Marked } from "../../src/blocks/values.ts";
 import { blockBench } from "../support/blocks.js";
 
 const EMPTY = { exit_code: 0, stdout: "", stderr: "" };
+const wordsOf = (text) => splitWords(new Marked([{ kind: "code", text }]));
 const output = (type, path, more) => ({ type, path, required: true, unsafe: false, ...more });
 
 test("a command's output is kept untrimmed and shown as it comes, without making a scratch folder", async () => {
@@ -66,9 +68,9 @@ test("without a shell, words are split by quoting and nothing is expanded", asyn
   const { run } = blockBench();
   assert.equal((await run(shell, { command: "echo $HOME '*' ;", shell: false })).outputs.stdout, "$HOME * ;\n");
   assert.match((await run(shell, { command: "no-such-tool", shell: false })).failure, /"no-such-tool" was not found/);
-  assert.deepEqual(splitWords(` a 'b c'd "" "e\\"\\n" f\\ g \\\n #h\n`), ["a", "b cd", "", 'e"\\n', "f g", "#h"]);
-  assert.throws(() => splitWords("a 'b"), /never closed/);
-  assert.throws(() => splitWords("  "), /no program/);
+  assert.deepEqual(wordsOf(` a 'b c'd "" "e\\"\\n" f\\ g \\\n #h\n`), ["a", "b cd", "", 'e"\\n', "f g", "#h"]);
+  assert.throws(() => wordsOf("a 'b"), /never closed/);
+  assert.throws(() => wordsOf("  "), /no program/);
 });
 
 test("file outputs are read and converted, even after a failing command", async () => {

@@ -5,6 +5,7 @@ import { blockBench } from "../support/blocks.js";
 import { eventually } from "../support/eventually.js";
 import { needsMariadb, startMariadb } from "../support/mariadb.js";
 import { needsPostgres, startPostgres } from "../support/postgres.js";
+import { valuesStayText } from "./sql-values.js";
 
 const ENGINES = {
   sqlite: {
@@ -245,6 +246,8 @@ for (const [engine, { needs = {}, start, username, ...queries }] of Object.entri
       await run({ model: parent, op: "delete", where: { id: 1 } });
       assert.equal((await run({ model: child, op: "select", order: [odd] })).row_count, 0);
     });
+
+    valuesStayText(engine, (inputs, values) => bench.runTemplate(sql, { engine, ...target, ...inputs }, values));
 
     if (!start) return;
 

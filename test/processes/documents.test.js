@@ -3,7 +3,7 @@ import { test } from "node:test";
 import { BLOCK_TYPES } from "../../src/blocks/registry.ts";
 import { loadWorkflow } from "../../src/workflow/load.ts";
 import { POSIX } from "../gates/gated.js";
-import { blocksDocument, projectWith, shell, startAutomation } from "../support/automation.js";
+import { projectWith, shell, startAutomation } from "../support/automation.js";
 
 const load = (steps) => loadWorkflow(`name: w\ninputs: {list: {type: list}}\nsteps: [${steps}]`, BLOCK_TYPES);
 const loop = (body, more = "") => `{id: l, for_each: inputs.list, steps: [${body}]${more}}`;
@@ -54,7 +54,7 @@ test("what looks like a template and is none is warned of, and still loads", asy
   assert.match(await warningsOf(load(loop("{id: a, verify: 'test -e {{item}}'}"))), /\$ITEM/);
 });
 
-test("a block's condition that gives text is warned of, and a number needs no quotes", async () => {
+test("a block's condition that gives text is warned of", async () => {
   const warn = (block) => {
     const blocks = [
       { id: "a", type: "Shell", inputs: { command: "true" } },
@@ -63,19 +63,8 @@ test("a block's condition that gives text is warned of, and a number needs no qu
     const inputs = { dry: { type: "bool", description: "A flag" } };
     return warningsOf(loadWorkflow(JSON.stringify({ name: "w", description: "w", inputs, blocks }), BLOCK_TYPES));
   };
-  const pasting = (expression) => warn({ inputs: { command: `echo {{ ${expression} }}` } });
   assert.match(await warn({ condition: "not {{inputs.dry}}" }), /gives text, not a boolean/);
   assert.equal(await warn({ condition: "{{ not inputs.dry }}" }), "");
-  for (const number of [
-    "blocks.a.outputs.exit_code",
-    "blocks.a.succeeded",
-    "inputs.dry",
-    "inputs.dry | int",
-    "blocks.a.stdout | length",
-  ])
-    assert.equal(await pasting(number), "", number);
-  for (const text of ["blocks.a.stdout", "blocks.a.exit_code ~ blocks.a.stdout", "inputs.dry | int(blocks.a.stdout)"])
-    assert.match(await pasting(text), /quote/, text);
 });
 
 test("the block types that a workflow uses include those in its loops", async (t) => {
@@ -85,13 +74,9 @@ test("the block types that a workflow uses include those in its loops", async (t
   assert.deepEqual((await call("validate_workflow_yaml", { yaml_content })).block_types_used, ["Shell"]);
 });
 
-test("a number that is pasted unquoted cannot be given as a command", POSIX, async (t) => {
-  const { call } = await startAutomation(t, projectWith());
-  const workflow_yaml = blocksDocument([shell("say", "echo {{inputs.bare}} {{inputs.quoted | quote}}")], {
-    inputs: { bare: { type: "num", description: "Bare" }, quoted: { type: "num", description: "Quoted" } },
-    outputs: { said: "{{blocks.say.stdout | trim}}" },
-  });
-  const run = (bare) => call("execute_inline_workflow", { workflow_yaml, inputs: { bare, quoted: "1; 2" } });
-  for (const number of [-1.5, "-1.5"]) assert.deepEqual((await run(number)).outputs, { said: "-1.5 1; 2" });
-  assert.match((await run("1; echo ran")).error, /hold other text: bare$/);
+test("a value in a command stays text, even where a number was declared", POSIX, async (t) => {
+  const { run } = await startAutomation(t, projectWith());
+  const more = { inputs: { n: { type: "num", description: "A number" } }, outputs: { said: "{{blocks.say.stdout}}" } };
+  const { outputs } = await run([shell("say", "echo {{inputs.n}}")], more, { n: "1; echo it's" });
+  assert.deepEqual(outputs, { said: "1; echo it's\n" });
 });

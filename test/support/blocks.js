@@ -2,6 +2,8 @@ import { executeBlock } from "../../src/blocks/execute.ts";
 import { runCommand } from "../../src/process/command.ts";
 import { createLog } from "../../src/support/log.ts";
 import { readSettings } from "../../src/support/settings.ts";
+import { renderInputs } from "../../src/template/render.ts";
+import { scopeWith } from "../template/examples.js";
 import { scratchFolder, scratchProject } from "./scratch.js";
 
 /** A scratch project in which to run blocks one at a time, outside any workflow. */
@@ -20,5 +22,11 @@ export function blockBench(options) {
     showOutput() {},
     fileOutputs: {},
   };
-  return { ...project, tmp, run: (type, inputs, more) => executeBlock(type, inputs, { ...context, ...more }) };
+  const run = (type, inputs, more) => executeBlock(type, inputs, { ...context, ...more });
+  /** The templates read `values` as `inputs`. */
+  const runTemplate = (type, written, values, more) => {
+    const { inputs, parts } = renderInputs(written, type.code, scopeWith({ inputs: values }));
+    return run(type, inputs, { parts, ...more });
+  };
+  return { ...project, tmp, run, runTemplate };
 }

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { render, TemplateError } from "../../src/template/render.ts";
+import { render, renderInputs, TemplateError } from "../../src/template/render.ts";
 
 export function scopeWith(parts = {}) {
   return { inputs: {}, secret: () => "", tmp: () => "/scratch", readFile: (path) => `text of ${path}`, ...parts };
@@ -20,7 +20,10 @@ export function rendering(promises, scope = scopeWith()) {
     test(promise, () => {
       for (const [template, expected] of rows) {
         if (expected instanceof RegExp) assertRefused(template, expected, scope);
-        else assert.deepEqual({ template, result: render(template, scope) }, { template, result: expected });
+        else {
+          const asCode = renderInputs({ template }, ["template"], scope).inputs.template;
+          assert.deepEqual([template, render(template, scope), asCode], [template, expected, expected]);
+        }
       }
     });
   }

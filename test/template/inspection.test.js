@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { plainReferences, unquotedExpressions } from "../../src/template/inspect.ts";
+import { plainReferences } from "../../src/template/inspect.ts";
 
 test("plain references are the dotted names written without spaces", () => {
   assert.deepEqual(plainReferences("{{inputs.x}} {% if a %}{{blocks.a.stdout}}{% endif %} {{tmp}}"), [
@@ -18,21 +18,5 @@ test("nothing else is taken for a plain reference", () => {
     "{{a.b}} {% if %}",
   ]) {
     assert.deepEqual(plainReferences(text), [], text);
-  }
-});
-
-test("each expression that is pasted without quote is named once", () => {
-  const text = "{{a}} {{- a }} {% for f in l %}{{ f | quote | upper }}{% endfor %} {{ 'x' if c else b }}";
-  assert.deepEqual(unquotedExpressions(text), ["a", "f | quote | upper", "'x' if c else b"]);
-});
-
-test("constants, quoted values and broken templates draw no warning", () => {
-  for (const text of [
-    "{{ a | trim | quote }} {{ 1 + 2 }} {{ '-v' if a else '' }} {{ '-o ' ~ a | quote }}",
-    "{{ files | map('quote') | join(' ') }} {% filter quote %}{{ a }}{% endfilter %}",
-    "{% raw %}{{ a }}{% endraw %}",
-    "{{ a + }}",
-  ]) {
-    assert.deepEqual(unquotedExpressions(text), [], text);
   }
 });

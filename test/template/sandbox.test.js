@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import fc from "fast-check";
-import { plainReferences, unquotedExpressions } from "../../src/template/inspect.ts";
+import { plainReferences } from "../../src/template/inspect.ts";
 import { workflowLibrary } from "../../src/template/library/library.ts";
 import { stringMethods } from "../../src/template/library/string-methods.ts";
-import { render, TemplateError } from "../../src/template/render.ts";
+import { render, renderInputs, TemplateError } from "../../src/template/render.ts";
 import { assertRefused, rendering, scopeWith } from "./examples.js";
 
 const scope = scopeWith({ inputs: { list: [1], map: { a: 1 } } });
@@ -74,10 +74,11 @@ test("megabytes of text and ten thousand items are within the limits", () => {
 
 /** A TypeError or RangeError behind a TemplateError would be a fault of ours, not of the template. */
 function assertHandled(template) {
-  assert.ok(Array.isArray(plainReferences(template)) && Array.isArray(unquotedExpressions(template)));
+  assert.ok(Array.isArray(plainReferences(template)));
   try {
     const result = render(template, scope);
     assert.equal(typeof JSON.stringify(result), "string");
+    assert.deepEqual(renderInputs({ template }, ["template"], scope).inputs.template, result);
   } catch (error) {
     if (!(error instanceof TemplateError && [Error, SyntaxError].includes(error.cause.constructor))) throw error;
   }

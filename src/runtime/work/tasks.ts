@@ -12,7 +12,7 @@ import { lastDoneBefore } from "../../engine/loops.ts";
 import type { FileOutput, Task } from "../../engine/plan.ts";
 import { withoutGitLocation } from "../../git/git.ts";
 import { ensureScratch } from "../../support/scratch.ts";
-import { render, TemplateError } from "../../template/render.ts";
+import { render, renderInputs, TemplateError } from "../../template/render.ts";
 import type { Scope } from "../../template/scope.ts";
 import { LIMITS, LimitExceeded } from "../../workflow/limits.ts";
 import { throughGates } from "../gates/checks.ts";
@@ -68,12 +68,13 @@ async function runBlock(assignment: Assignment, task: Task): Promise<Outcome> {
   // In a step workflow a command is never a template.
   const literal = assignment.run.plan.kind === "steps" && task.type === "Shell" && { command: written.command ?? null };
   const rendered = await evaluate(assignment, (scope) => ({
-    inputs: { ...(render(literal ? { ...written, command: null } : written, scope) as JsonObject), ...literal },
+    ...renderInputs(literal ? { ...written, command: null } : written, type.code ?? [], scope),
     fileOutputs: renderPaths(task.fileOutputs ?? {}, scope),
   }));
   if (rendered instanceof TemplateError) return failed(rendered.message);
-  const { inputs, fileOutputs } = rendered;
-  return outcomeOf(await executeBlock(type, inputs, contextFor(assignment, fileOutputs)), inputs, assignment);
+  const inputs = { ...rendered.inputs, ...literal };
+  const context = { ...contextFor(assignment, rendered.fileOutputs), parts: rendered.parts };
+  return outcomeOf(await executeBlock(type, inputs, context), inputs, assignment);
 }
 
 function outcomeOf(result: BlockResult, inputs: JsonObject, { settings }: Assignment): Outcome {

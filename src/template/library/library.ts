@@ -25,6 +25,16 @@ const generalFilters = builtins({
 export const stockLibrary = createLibrary(stockJsonFilter);
 export const workflowLibrary = createLibrary(dataFilters);
 
+/** The workflows' library, with a `quote` that tells what it makes of what. */
+export function libraryNotingQuotes(note: (word: string, value: Value) => void): Library {
+  const quote: Builtin = (value, args, named) => {
+    const word = findBuiltin(dataFilters, "filter", "quote")(value, args, named);
+    note(asString(word), value);
+    return word;
+  };
+  return createLibrary(new Map([...dataFilters, ["quote", quote]]));
+}
+
 /** `target.name`. A key comes before a method, so that `order.items` can be data. */
 export function getAttribute(target: Value, name: string): Value {
   const found = findAttribute(target, name);

@@ -1,0 +1,78 @@
+// How a command and its values reach the program that runs it.
+
+import { randomUUID } from "node:crypto";
+import { rm, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { fitsVariable } from "../../base/text.ts";
+import type { CommandLine } from "../../process/command.ts";
+import { FIND_TOOLS, withRealPipes } from "../../process/real-pipes.ts";
+import { shellWord } from "../../support/shell-word.ts";
+import { MARK, type Marked, refuse } from "../values.ts";
+import { withoutLineEnds, withReferences } from "./references.ts";
+import { splitWords } from "./words.ts";
+
+export interface Invocation {
+  command: CommandLine;
+  /** To add to the environment. */
+  variables: Record<string, string>;
+  /** By path, the values that are too large for it. */
+  files: Map<string, string>;
+}
+
+const CARRIER = "STEPGATE_VALUE_";
+const NAME = "_sg";
+
+export function invocationOf(marked: Marked, inShell: boolean, tmp: () => string): Invocation {
+  const nothing = { variables: {}, files: new Map() };
+  if (!inShell) return { ...nothing, command: splitWords(marked) };
+  if (process.platform === "win32") return { ...nothing, command: forCmd(marked) };
+  const { command, ...values } = marked.text.includes(MARK) ? forSh(marked, tmp) : { ...nothing, command: marked.text };
+  return { ...values, command: withRealPipes(command, tmp) };
+}
+
+/** The shell moves each value to a variable that is not exported, so the programs that it starts inherit none. */
+function forSh(marked: Marked, tmp: () => string): Invocation & { command: string } {
+  const numbers = new Map<string, number>();
+  const script = withReferences(marked, (text) => {
+    if (!numbers.has(text)) numbers.set(text, numbers.size + 1);
+    return `\${${NAME}${numbers.get(text)}}`;
+  });
+  const variables: Invocation["variables"] = {};
+  const files: Invocation["files"] = new Map();
+  // A loop, so that the command does not grow with the number of its values. No value passes through `eval`.
+  const move = `eval "${NAME}$${NAME}=\\\${${CARRIER}$${NAME}-}"; unset ${CARRIER}$${NAME}`;
+  let start = `${NAME}=0; while [ $((${NAME} += 1)) -le ${numbers.size} ]; do ${move}; done; `;
+  for (const [text, number] of numbers) {
+    if (fitsVariable(text)) variables[CARRIER + number] = text;
+    else {
+      const [name, path] = [NAME + number, join(tmp(), `.${randomUUID()}`)];
+      // The full stop keeps the last line ends from being cut.
+      files.set(path, `${text}.`);
+      start += `${name}=$(${FIND_TOOLS} cat ${shellWord(path)} && rm ${shellWord(path)}) || exit; ${name}=\${${name}%.}; `;
+    }
+  }
+  // All on the first line, so that errors keep their line numbers.
+  return { command: start + script, variables, files };
+}
+
+/** cmd.exe parses what its variables hold, so a value goes in only if it has nothing for cmd.exe to act on. */
+export function forCmd(marked: Marked): string {
+  return marked.fill(marked.text, (part, at) => {
+    const isQuoted = /^(?:[^"^]|\^.|"[^"]*")*"[^"]*$/s.test(marked.text.slice(0, at));
+    const text = at === marked.text.length - 1 ? withoutLineEnds(part.text) : part.text;
+    if (!(isQuoted ? /["%!\r\n]/ : /["%!\r\n^&|<>()]/).test(text)) return text;
+    return refuse(
+      part,
+      "holds a character that cmd.exe would act on. Set shell: false, or have the program read it from env.",
+    );
+  });
+}
+
+export async function withFiles<Result>(files: Invocation["files"], use: () => Promise<Result>): Promise<Result> {
+  try {
+    for (const [path, text] of files) await writeFile(path, text, { mode: 0o600 });
+    return await use();
+  } finally {
+    for (const path of files.keys()) await rm(path, { force: true });
+  }
+}

@@ -1,0 +1,244 @@
+// Rewrites a command so that it reads each value from a variable. The shell never parses what a variable holds, so
+// misreading the script could give a value the wrong quotes, but could not make it run.
+
+import type { ValuePart } from "../../template/parts.ts";
+import { str } from "../../template/print.ts";
+import { MARK, type Marked, refuse } from "../values.ts";
+
+/** Gives the expansion of a variable that holds this text. */
+type Refer = (text: string) => string;
+type Quoting = "bare" | "quoted" | "arithmetic";
+
+interface HereDocument {
+  delimiter: string;
+  isQuoted: boolean;
+  stripsTabs: boolean;
+  /** Where its `<<` is among the pieces written so far. */
+  position: number;
+}
+
+const COMMENT = /#[^\n]*/y;
+const NEUTRAL = /[ \t]+|\\\n|<<</y;
+const LINE = /[^\n]*\n?/y;
+const PLAIN = /[^ \t\n;&|()<>\\'"`$\0]+/y;
+const WORD_END = /[ \t\n;&|()<>]/;
+const HERE_DOCUMENT = /<<-?[ \t]*(?:'[^']*'|"[^"]*"|\\.|[^ \t\n;&|()<>'"\\`])+/y;
+const SINGLE_QUOTED = /'[^']*'?/y;
+const ANSI_QUOTED = /\$'(?:[^'\\]|\\.)*'?/sy;
+const BACKTICKED = /`(?:[^`\\]|\\.)*`/sy;
+const PARAMETER = /\$\{[#!]?(?:\w+|[@*#?$!-])?/y;
+const REST_OF_LINE = /[ \t]*(?:\n|$)|[ \t]+(?:#|in\s)/y;
+const LEADS_TO_COMMAND = ["if", "then", "elif", "else", "while", "until", "do", "!", "{"];
+/** Arithmetic evaluates what a variable holds, and in bash a name there can run a command. */
+const NAMELESS_SUM = /^[\d\s+\-*/%()<>=!&|^~?:,.]*$/;
+const COMPARES_NUMBERS = /^-(eq|ne|[lg][te])$/;
+const BEFORE_COMPARISON = /[ \t]+-(eq|ne|[lg][te])\s/y;
+const ELEMENT_ASSIGNED = /[A-Za-z_]\w*(?=\[[^\]\n]*\]\+?=)/y;
+const HEXADECIMAL = /\b0x[\da-f]+\b/gi;
+const OWN_DELIMITER = "STEPGATE_END";
+const CURE = "If it is meant as code, end it in | safe.";
+
+export function withReferences(marked: Marked, refer: Refer): string {
+  return new Rewriter(marked.text, marked, refer).commands();
+}
+
+class Rewriter {
+  readonly #script: string;
+  readonly #marked: Marked;
+  readonly #refer: Refer;
+  #at = 0;
+  /** The values of the word that is being read, without those of a command that is substituted in it. */
+  #inWord: ValuePart[] = [];
+
+  constructor(script: string, marked: Marked, refer: Refer) {
+    this.#script = script;
+    this.#marked = marked;
+    this.#refer = refer;
+  }
+
+  /** Up to the end, or to the bracket that closes a `$(`. */
+  commands(isSubstituted = false): string {
+    const open: ("(" | "case")[] = [];
+    const documents: HereDocument[] = [];
+    const pieces: string[] = [];
+    let [startsCommand, inTest, previous] = [true, false, ""];
+    for (let next = this.#peek(); next; next = this.#peek()) {
+      if (next === "#") pieces.push(this.#marked.drop(this.#take(COMMENT)));
+      else if (this.#sees(NEUTRAL)) pieces.push(this.#take(NEUTRAL));
+      else if (this.#sees(HERE_DOCUMENT)) documents.push(this.#announce(pieces));
+      else if (this.#seesArithmetic()) pieces.push(this.#sum("(", ")"));
+      else if (WORD_END.test(next)) {
+        if (next === ")" && isSubstituted && open.length === 0) break;
+        if (next === "(") open.push("(");
+        if (next === ")" && open.at(-1) === "(") open.pop();
+        pieces.push(this.#take(/./sy));
+        if (next === "\n") for (const document of documents.splice(0)) this.#body(document, pieces);
+        startsCommand = next !== "<" && next !== ">";
+      } else {
+        const { word, values } = this.#word(startsCommand);
+        // In bash's `[[ ]]`, both sides of `-eq` are arithmetic.
+        inTest = inTest ? word !== "]]" : startsCommand && word === "[[";
+        if (inTest && (COMPARES_NUMBERS.test(previous) || this.#sees(BEFORE_COMPARISON))) values.forEach(requireSum);
+        previous = word;
+        if (startsCommand && word === "case") open.push("case");
+        if (startsCommand && word === "esac" && open.at(-1) === "case") open.pop();
+        startsCommand &&= LEADS_TO_COMMAND.includes(word);
+        pieces.push(word);
+      }
+    }
+    return pieces.join("");
+  }
+
+  #word(startsCommand: boolean): { word: string; values: ValuePart[] } {
+    const [outer, values] = [this.#inWord, []];
+    this.#inWord = values;
+    const array = startsCommand ? this.#take(ELEMENT_ASSIGNED) : "";
+    let word = array && array + this.#sum("[", "]");
+    while (this.#peek() && !WORD_END.test(this.#peek())) word += this.#take(PLAIN) || this.#piece("bare");
+    this.#inWord = outer;
+    return { word, values };
+  }
+
+  #until(closer: string, quoting: Quoting): string {
+    let text = "";
+    while (this.#peek() && this.#peek() !== closer) {
+      // Only in `"${name:-"text"}"` can a double quote open here.
+      text += closer === "}" && this.#peek() === '"' ? this.#quotes() : this.#piece(quoting);
+    }
+    return text + this.#take(/./sy);
+  }
+
+  /** A value, an expansion, something in quotes, or one character. */
+  #piece(quoting: Quoting): string {
+    // Neither may act on the `$` of the reference.
+    if (this.#take(/\$(?=\0)/y)) return "\\$";
+    if (this.#take(/\\(?=\0)/y)) return quoting === "bare" ? "" : "\\\\";
+    if (this.#take(/\0/y)) return this.#value(quoting);
+    return (quoting === "bare" && this.#quotes()) || this.#expansion(quoting) || this.#take(/\\.|\$\$|./sy);
+  }
+
+  #value(quoting: Quoting): string {
+    const part = this.#takeValue();
+    if (quoting === "arithmetic") requireSum(part);
+    if (quoting !== "bare") return this.#refer(part.text);
+    if (part.kind === "word") return `"${this.#refer(str(part.value))}"`;
+    // In `name={{ blocks.a.stdout }}`, the output's last line end is that of the line.
+    return this.#refer(this.#sees(REST_OF_LINE) ? withoutLineEnds(part.text) : part.text);
+  }
+
+  #takeValue(): ValuePart {
+    const part = this.#marked.take();
+    this.#inWord.push(part);
+    return part;
+  }
+
+  #quotes(): string {
+    if (this.#take(/"/y)) return `"${this.#until('"', "quoted")}`;
+    const ansi = this.#take(ANSI_QUOTED);
+    const quoted = (ansi || this.#take(SINGLE_QUOTED)).split(MARK);
+    return quoted.reduce((text, own) => {
+      const isEscaping = ansi && /(?<!\\)(\\\\)*\\$/.test(text);
+      const reopen = ansi && own.includes("\\") ? "$'" : "'";
+      return `${text}${isEscaping ? "\\" : ""}'"${this.#refer(this.#takeValue().text)}"${reopen}${own}`;
+    });
+  }
+
+  #expansion(quoting: Quoting): string {
+    if (this.#peek() === "`") return this.#backticks(quoting);
+    // Only bash reads `$[` as arithmetic.
+    if (this.#sees(/\$\[[^\]\n]*\]/y)) return this.#take(/\$/y) + this.#sum("[", "]");
+    if (!this.#take(/\$(?=\()/y)) return this.#parameter(quoting);
+    if (this.#seesArithmetic()) return `$${this.#sum("(", ")")}`;
+    return `$${this.#take(/\(/y)}${this.commands(true)}${this.#take(/\)/y)}`;
+  }
+
+  #parameter(quoting: Quoting): string {
+    const name = this.#take(PARAMETER);
+    if (!name) return "";
+    if (this.#peek() === MARK) refuse(this.#marked.take(), `stands in the name of a variable. ${CURE}`);
+    const head = name + (this.#peek() === "[" ? this.#sum("[", "]") : "");
+    if (this.#sees(/:[^-=?+]/y)) return head + this.#until("}", "arithmetic");
+    // Quotes count in a pattern, even within double quotes.
+    return head + this.#until("}", quoting === "quoted" && this.#sees(/[#%/]/y) ? "bare" : quoting);
+  }
+
+  /** `((` may also open two subshells, which do not close together. */
+  #seesArithmetic(): boolean {
+    if (!this.#sees(/\(\(/y)) return false;
+    let [end, depth] = [this.#at + 2, 1];
+    for (; depth > 0 && end < this.#script.length; end++) depth += { "(": 1, ")": -1 }[this.#script.charAt(end)] ?? 0;
+    return this.#script[end] === ")";
+  }
+
+  /** From an opening bracket to its match. */
+  #sum(opener: string, closer: string): string {
+    let [text, depth] = ["", 0];
+    do {
+      depth += this.#peek() === opener ? 1 : this.#peek() === closer ? -1 : 0;
+      text += this.#piece("arithmetic");
+    } while (depth > 0 && this.#peek());
+    return text;
+  }
+
+  /** They become `$(…)`, which every shell reads alike, and so lose the layer of backslashes that a shell takes off. */
+  #backticks(quoting: Quoting): string {
+    const written = this.#take(BACKTICKED);
+    if (!written.includes(MARK)) return written;
+    const inside = written.slice(1, -1).replace(quoting === "bare" ? /\\([\\`$])/g : /\\([\\`$"])/g, "$1");
+    // A last comment or here-document must not take in the bracket.
+    return `$( ${this.#inner(inside).commands()}${/[#\n]/.test(inside) ? "\n" : ""})`;
+  }
+
+  #announce(pieces: string[]): HereDocument {
+    const written = this.#take(HERE_DOCUMENT);
+    if (written.includes(MARK)) refuse(this.#marked.take(), `stands in the delimiter of a here-document. ${CURE}`);
+    const word = written.replace(/^<<-?[ \t]*/, "");
+    const delimiter = word.replace(/'([^']*)'|"([^"]*)"|\\(.)/g, "$1$2$3");
+    const position = pieces.push(written) - 1;
+    return { delimiter, isQuoted: delimiter !== word, stripsTabs: written.startsWith("<<-"), position };
+  }
+
+  #body({ delimiter, isQuoted, stripsTabs, position }: HereDocument, pieces: string[]): void {
+    const stripped = (text: string): string => (stripsTabs ? text.replace(/(?<=^|\n)\t+/g, "") : text);
+    let [body, line] = ["", this.#take(LINE)];
+    for (; line && stripped(line).replace("\n", "") !== delimiter; line = this.#take(LINE)) body += line;
+    if (!body.includes(MARK)) pieces.push(body, line);
+    else if (!isQuoted) pieces.push(this.#inner(body).#until("", "quoted"), line);
+    else {
+      // A quoted document expands nothing, so it gives way to one that expands a single variable with all its text.
+      const text = this.#marked.fill(stripped(body).replace(/\n$/, ""));
+      pieces[position] = `<<${OWN_DELIMITER}`;
+      pieces.push(`${this.#refer(text)}\n${OWN_DELIMITER}\n`);
+    }
+  }
+
+  #inner(script: string): Rewriter {
+    return new Rewriter(script, this.#marked, this.#refer);
+  }
+
+  #peek(): string {
+    return this.#script.charAt(this.#at);
+  }
+
+  #sees(pattern: RegExp): boolean {
+    pattern.lastIndex = this.#at;
+    return pattern.test(this.#script);
+  }
+
+  #take(pattern: RegExp): string {
+    const start = this.#at;
+    if (this.#sees(pattern)) this.#at = pattern.lastIndex;
+    return this.#script.slice(start, this.#at);
+  }
+}
+
+function requireSum(part: ValuePart): void {
+  if (NAMELESS_SUM.test(part.text.replace(HEXADECIMAL, "0"))) return;
+  refuse(part, `stands in arithmetic, and is not a number. ${CURE}`);
+}
+
+export function withoutLineEnds(text: string): string {
+  let end = text.length;
+  while (text[end - 1] === "\n" || text[end - 1] === "\r") end--;
+  return text.slice(0, end);
+}

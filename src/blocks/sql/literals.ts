@@ -1,0 +1,106 @@
+// Writes a template's values into SQL as constants. A parameter would not do: a script, a `CREATE`, a `SET` and an
+// `INTERVAL '…'` take none.
+
+import type { Part, ValuePart } from "../../template/parts.ts";
+import { MARK, Marked, refuse } from "../values.ts";
+import { type Around, writeBare } from "./bare-value.ts";
+import type { Engine } from "./driver.ts";
+import { textLiteral } from "./model.ts";
+import { type Token, tokenize } from "./tokens.ts";
+
+export interface Written {
+  text: string;
+  /** Statements to run first. */
+  before: string[];
+}
+
+/** A server can be set to read a backslash otherwise than `tokenize` does, and a string would then end elsewhere. */
+const USUAL_BACKSLASHES: Record<Engine, string[]> = {
+  sqlite: [],
+  postgresql: ["SET standard_conforming_strings = on"],
+  mariadb: ["SET sql_mode = REPLACE(@@sql_mode, 'NO_BACKSLASH_ESCAPES', '')"],
+};
+/** How many tokens on each side tell where a value stands. */
+const REACH = 24;
+
+export function withLiterals(parts: Part[], engine: Engine): Written {
+  const marked = new Marked(parts);
+  const text = rewrite(marked.text, marked, engine);
+  return { text, before: marked.text.includes(MARK) && text.includes("\\") ? USUAL_BACKSLASHES[engine] : [] };
+}
+
+function rewrite(sql: string, marked: Marked, engine: Engine): string {
+  const tokens = joinDoubledQuotes(tokenize(sql, engine));
+  const spelled = (from: number, to: number): string =>
+    tokens
+      .slice(Math.max(0, from), to)
+      .map(({ kind, text }) => (kind === "blank" ? " " : /^[eE]?'|^\$\w*\$/.test(text) ? "''" : text))
+      .join("")
+      .replace(/ +/g, " ");
+  const hasRunComment = tokens.some(({ kind, text }) => kind === "code" && text.startsWith("/*"));
+  const written = tokens.map(({ kind, text }, at) => {
+    if (!text.includes(MARK)) return text;
+    if (kind === "blank") return marked.drop(text);
+    const around = { before: spelled(at - REACH, at), after: spelled(at + 1, at + REACH) };
+    const filled = text === MARK ? writeBare(marked.take(), around, engine) : inQuotes(text, around, marked, engine);
+    // MariaDB skips a `/*!` comment for a later version without looking for strings in it.
+    return hasRunComment && engine === "mariadb" ? withoutCommentEnds(filled) : filled;
+  });
+  return written.join("");
+}
+
+function withoutCommentEnds(quoted: string): string {
+  if (quoted.startsWith("`") && quoted.includes("*/")) throw new Error("A name cannot hold */ beside a /*! comment.");
+  return quoted.replaceAll("*/", "*\\/");
+}
+
+function inQuotes(token: string, around: Around, marked: Marked, engine: Engine): string {
+  if (token.startsWith("$")) return inDollarQuotes(token, around, marked);
+  const mark = token.charAt(/^e/i.test(token) ? 1 : 0);
+  const fill = (text: string, escaped: (part: ValuePart) => string): string =>
+    marked.fill(text, (part) => {
+      if (/\bIN ?\( ?$/i.test(around.before) && /\bjoin\b/.test(part.source) && part.text.includes(`${mark},`)) {
+        refuse(part, "is one text, not a list. Give the list itself, as in IN ({{ names }}).");
+      }
+      return escaped(part);
+    });
+  const doubled = ({ text }: ValuePart): string => text.replaceAll(mark, mark + mark);
+  if (mark === "[") {
+    return fill(token, (part) =>
+      part.text.includes("]") ? refuse(part, "holds a ]. Put it in double quotes.") : part.text,
+    );
+  }
+  if (/^e/i.test(token) || (engine === "mariadb" && mark !== "`")) {
+    // A backslash of the author's must not escape the start of the value.
+    const own = token.replace(/\\./gs, (pair) => (pair.endsWith(MARK) ? `\\${pair}` : pair));
+    return fill(own, (part) => doubled(part).replaceAll("\\", "\\\\"));
+  }
+  const filled = fill(token, doubled);
+  // A string on the line after an E'…' would carry on with its escapes.
+  const mayEscape = engine === "postgresql" && mark === "'" && filled.includes("\\") && /'' $/.test(around.before);
+  return mayEscape ? `E${filled.replaceAll("\\", "\\\\")}` : filled;
+}
+
+/** The body of a `DO` or a function is SQL again. Either way it becomes a string, whose end no value can spell. */
+function inDollarQuotes(token: string, { before, after }: Around, marked: Marked): string {
+  const tag = token.slice(0, token.indexOf("$", 1) + 1);
+  if (!token.slice(tag.length).endsWith(tag)) throw new Error(`The SQL has a ${tag} that is never closed.`);
+  const inside = token.slice(tag.length, -tag.length);
+  const isBody = /\b(DO( LANGUAGE \S+)?|AS) ?$/i.test(before);
+  const statement = `${before.split(";").at(-1)} ${after.split(";")[0]}`;
+  if (isBody && /\bLANGUAGE (?!(plpg)?sql\b)\w/i.test(statement)) {
+    refuse(marked.take(), "stands in code of another language. Pass it as an argument, or end it in | safe.");
+  }
+  return ` ${textLiteral(isBody ? rewrite(inside, marked, "postgresql") : marked.fill(inside), "postgresql")}`;
+}
+
+/** `tokenize` reads `'it''s'` as two strings. */
+function joinDoubledQuotes(tokens: Token[]): Token[] {
+  const joined: Token[] = [];
+  for (const token of tokens) {
+    const last = joined.at(-1);
+    if (last && /^['"`]/.test(token.text) && last.text[0] === token.text[0]) last.text += token.text;
+    else joined.push({ ...token });
+  }
+  return joined;
+}

@@ -1,0 +1,46 @@
+// What commands and SQL share: a text in which each of a template's values is one mark, to be read for where it stands.
+
+import { clip } from "../base/text.ts";
+import type { Part, ValuePart } from "../template/parts.ts";
+import { InvalidInputs } from "./block.ts";
+
+/** No command or statement can hold this character, so it can stand for a value. */
+export const MARK = "\0";
+
+export class Marked {
+  readonly text: string;
+  readonly #values: ValuePart[];
+  #taken = 0;
+
+  constructor(parts: Part[]) {
+    if (parts.some(({ kind, text }) => kind === "code" && text.includes(MARK))) {
+      throw new InvalidInputs("Code cannot hold a NUL character.");
+    }
+    this.text = parts.map(({ kind, text }) => (kind === "code" ? text : MARK)).join("");
+    this.#values = parts.filter((part) => part.kind !== "code");
+  }
+
+  /** The value of the next mark. */
+  take(): ValuePart {
+    const value = this.#values[this.#taken++];
+    if (!value) throw new Error("A value was read twice.");
+    if (value.text.includes(MARK)) refuse(value, "holds a NUL character. Pass it in a file, or with | b64encode.");
+    return value;
+  }
+
+  /** Replaces the marks in the next piece of the text. */
+  fill(piece: string, write: (value: ValuePart, at: number) => string = ({ text }) => text): string {
+    return piece.replaceAll(MARK, (_, at: number) => write(this.take(), at));
+  }
+
+  /** Passes over the marks in a comment. */
+  drop(piece: string): string {
+    this.#taken += piece.split(MARK).length - 1;
+    return piece.replaceAll(MARK, "_");
+  }
+}
+
+/** Names the tag and never its value, which may be a secret. */
+export function refuse({ source }: ValuePart, why: string): never {
+  throw new InvalidInputs(`${clip(source.replace(/\s+/g, " "), 200)} ${why}`);
+}

@@ -1,0 +1,176 @@
+import assert from "node:assert/strict";
+import { readdirSync } from "node:fs";
+import { describe, test } from "node:test";
+import fc from "fast-check";
+import { forCmd } from "../../src/blocks/shell/invocation.ts";
+import { shell } from "../../src/blocks/shell.ts";
+import { Marked } from "../../src/blocks/values.ts";
+import { runCommand } from "../../src/process/command.ts";
+import { renderInputs } from "../../src/template/render.ts";
+import { blockBench } from "../support/blocks.js";
+import { findProgram, needs } from "../support/programs.js";
+import { scopeWith } from "../template/examples.js";
+
+const V = `it's "a"; touch ran; $(touch ran) \`touch ran\` $HOME \\ * \nEOF\n\ttouch ran # é`;
+const VALUES = { v: V, words: "a  'b c'; d", n: 5, op: "*", line: "7\n", none: "", files: ["a b", "c", "it's"] };
+/** `show` prints each argument in brackets. `@name` is short for `{{ inputs.name }}`. */
+const expand = (command) => command.replaceAll("show", "printf '[%s]'").replace(/@(\w+)/g, "{{ inputs.$1 }}");
+
+const PROMISES = {
+  "a value is text in quotes, substitutions and defaults": [
+    [`show "@v" '@v' "<@v"'@v>' "" '@none'`, `[${V}][${V}][<${V}${V}>][][]`],
+    [`show "$(show '@v')" "\`show "@v"\`" "\`show \\"@v\\"\`"`, `[[${V}]]`.repeat(3)],
+    [`show "\${x:-@v}" \${x:-'@v'} "\${x:-"@v"}" "\${x:-'@v'}"`, `[${V}][${V}][${V}]['${V}']`],
+    [`x="@v!"; show "\${x#'@v'}" "\${x#"@v"}"`, "[!][!]"],
+    [`show "$(case a in a) show '@v';; (b) ;; esac)" '@n'`, `[[${V}]][5]`],
+    [`show "$@n" "a\\@n" \\@n '\\@n' \\'@n a#'@n'`, "[$5][a\\5][5][\\5]['5][a#5]"],
+  ],
+  "a bare value splits into arguments, and is never syntax": [
+    ["show @words @none x@n", "[a]['b][c';][d][x5]"],
+    ['x=@v; show "$x"', `[${V}]`],
+    ['x=@line\ncase @line in 7) show "$x";; esac', "[7]"],
+    ["{{ (inputs.n > 1) | lower }} && show yes", "[yes]"],
+  ],
+  "a value is text in a here-document, and cannot end it": [
+    ["cat <<EOF\n'@v' \"$((1 + 1))\" $(show '@v')\nEOF\nshow '@n'", `'${V}' "2" [${V}]\n[5]`],
+    ["cat <<'EOF' | cat\n$HOME \\\n`@v`\nEOF\nshow '@n'", `$HOME \\\n\`${V}\`\n[5]`],
+    ['cat <<-"E F"; cat <<\\B\n\t@v\n\tE F\nit\'s @n\nB', `${V}\nit's 5\n`],
+    ["cat <<'EOF'\nit's $x\nEOF\nshow '@v'", `it's $x\n[${V}]`],
+  ],
+  "a value in a comment is dropped": [["# it's @v\nshow '@n' # @v", "[5]"]],
+  "arithmetic takes numbers and signs": [["show $((@n @op (@line + 1) << 1)) '@n'", "[80][5]"]],
+  "statements keep the author's text apart from the values": [
+    ["{% for f in inputs.files %}{% if f %}show '{{ f }}';{% endif %}{% endfor %}", "[a b][c][it's]"],
+    ["{% macro m(a) %}show '{{ a }}';{% endmacro %}{{ m(inputs.v) }}{{ m(1) }}", `[${V}][1]`],
+    ["{% macro m() %}({{ caller() }}){% endmacro %}{% call m() %}show '@v'{% endcall %}", `[${V}]`],
+    [`{% set a %}-m "@v"{% endset %}show {{ a }}`, `[-m][${V}]`],
+    ["{% set a %};{% endset %}{% for w in [';', 'x'] %}show {{ w }};{% endfor %}", "[;][x]"],
+    [`show "{{ render('{{ a }}', {'a': inputs.v}) }}"`, `[${V}]`],
+  ],
+  "quote gives one word, however it gets there": [
+    ["show {{ inputs.v | quote }} {{ inputs.none | quote }} {{ '-o ' ~ inputs.v | quote }}", `[${V}][][-o][${V}]`],
+    ["show {{ inputs.files | map('quote') | join(' ') }}", "[a b][c][it's]"],
+    ["{% set q = inputs.v | quote %}show {{ q }} {% filter quote %}@v{% endfilter %}", `[${V}][${V}]`],
+    [`sh -c "show {{ inputs.v | quote }}"; show "\`show {{ inputs.v | quote }}\`"`, `[${V}][[${V}]]`],
+    ["IFS=,; show {{ 'a,b' | quote }} {{ [1, 2] | quote }} {{ none | quote }}", "[a,b][[1, 2]][None]"],
+    [`show {{ 'b c' | quote }} @words`, "[b c][a]['b][c';][d]"],
+  ],
+  "the whole command, safe and the author's own choices are code": [
+    ["{{ 'echo ' ~ inputs.n ~ '; echo b' }}", "5\nb\n"],
+    ["{% set c = 'echo a; echo b' %}\n{% if inputs.n %}\n{{ c }}\n{% else %}echo c{% endif %}", "a\nb\n"],
+    ["echo a{{ ('; echo ' ~ inputs.n) | safe }}", "a\n5\n"],
+    ["echo a {{ '| tr a b' if inputs.n else '' }}{{ '; exit 1' if inputs.none }}", "b\n"],
+  ],
+  "no program inherits a value, and the shell starts as usual": [
+    [`show $? $# '@n'; env | grep -c -e '=5$' -e STEPGATE_VALUE; true`, "[0][0][5]0\n"],
+    ["show '@v' > /dev/stdout", `[${V}]`],
+  ],
+};
+
+const REFUSED = [
+  ["echo $((@v + 1))", /inputs\.v }} stands in arithmetic.*\| safe/],
+  ["((@v))", /arithmetic/],
+  ["if [[ -n a && '@v' -gt 1 ]]; then :; fi", /arithmetic/],
+  ['[[ 1 -eq "@v" ]]', /arithmetic/],
+  ["x[@v]=1", /arithmetic/],
+  [`echo "\${x:@v}"`, /arithmetic/],
+  [`echo \${x[@v]}`, /arithmetic/],
+  [`echo \${x@v}`, /name of a variable/],
+  ["cat <<@v\n", /delimiter/],
+  ["echo '{{ inputs.v ~ \"\\0\" }}'", /NUL.*b64encode/],
+];
+
+const PIECES = [..."'\"`\\$;&|()<>{}#*?~!= \t\n\rxé🐕\x01\x7f", "$(", "${", "\nEOF\n", "touch ran", "$HOME"];
+const noise = fc.array(fc.constantFrom(...PIECES), { maxLength: 8 }).map((pieces) => pieces.join(""));
+const around = (inner, ...forms) =>
+  fc.tuple(inner, fc.constantFrom(...forms)).map(([[source, out], form]) => form(source, out));
+/** Scripts, each with what it prints, in which `V` stands for the value. None of their outputs ends in a line end. */
+const { script } = fc.letrec((tie) => ({
+  word: fc.oneof(
+    { maxDepth: 3 },
+    fc.constantFrom(...['"@v"', "'@v'", "{{ inputs.v | quote }}", `"\${u:-@v}"`, `\${u:-'@v'}`].map((s) => [s, "V"])),
+    around(
+      tie("script"),
+      (source, out) => [`"$( ${source}\n)"`, out],
+      (source, out) => [`"\`${source.replace(/[\\`"]/g, "\\$&")}\`"`, out],
+    ),
+  ),
+  script: fc.oneof(
+    { maxDepth: 3 },
+    around(
+      tie("word"),
+      (source, out) => [`printf %s. ${source}`, `${out}.`],
+      (source, out) => [`w=${source}\\'\nprintf %s "$w"`, `${out}'`],
+    ),
+    fc.constantFrom(["cat <<EOF\n'@v\"\nEOF\nprintf .", "'V\"\n."], ["cat <<'EOF'\n$x@v\nEOF\nprintf .", "$xV\n."]),
+    around(
+      tie("script"),
+      (source, out) => [`# @v\n${source}`, out],
+      (source, out) => [`case "@v" in (*) ${source};; esac`, out],
+      (source, out) => [`( ${source} )\nprintf $((1 << 2))`, `${out}4`],
+    ),
+  ),
+}));
+
+for (const name of ["sh", "bash"]) {
+  const program = findProgram([name]);
+  describe(name, needs(name, program), () => {
+    const bench = blockBench();
+    const context = { runCommand: (line, options) => runCommand([program, "-c", line], options) };
+    const attempt = (command, values = VALUES) =>
+      bench.runTemplate(shell, { command: expand(command) }, values, context);
+    async function assertPrints(command, stdout, values) {
+      const { outputs } = await attempt(command, values);
+      assert.deepEqual({ command, ...outputs }, { command, exit_code: 0, stdout, stderr: "" });
+      assert.deepEqual(readdirSync(bench.cwd), []);
+    }
+
+    for (const [promise, rows] of Object.entries(PROMISES)) {
+      test(promise, async () => {
+        for (const [command, stdout] of rows) await assertPrints(command, stdout);
+      });
+    }
+
+    test("any value comes out as it went in, however deep it stands", async () => {
+      const property = fc.asyncProperty(script, noise, ([command, out], v) =>
+        assertPrints(command, out.split("V").join(v), { v }),
+      );
+      await fc.assert(property, { seed: Number(process.env.SEED ?? 4), numRuns: Number(process.env.RUNS ?? 80) });
+    });
+
+    test("a value that cannot be text is refused before anything runs", async () => {
+      for (const [command, cause] of REFUSED) assert.match((await attempt(`touch ran; ${command}`)).failure, cause);
+      assert.deepEqual(readdirSync(bench.cwd), []);
+    });
+
+    test("values may be larger than a variable of the environment, and many, and leave no file", async () => {
+      const big = `${V.repeat(4000)}\n\n`;
+      await assertPrints("cat <<'EOF'\n@big\nEOF\nshow '@big' '@n'", `${big}\n[${big}][5]`, { big, n: 5 });
+      await assertPrints("set -- {% for i in range(3000) %}{{ i }} {% endfor %}; show $# $1", "[3000][0]");
+      assert.deepEqual(readdirSync(bench.tmp), []);
+    });
+
+    if (name === "bash") {
+      test("a value is text in bash's own forms", () =>
+        assertPrints(
+          `show $'\\'@v\\t'; cat <<< '@v'; a=(x y); [[ $(wc -l <<< "@v") -lt @n ]] && show "\${a[@n - 4]}"`,
+          `['${V}\t]${V}\n[y]`,
+        ));
+    }
+  });
+}
+
+test("without a shell, a value is text too", async () => {
+  const command = expand(`show "@v" '@v' {{ inputs.v | quote }} @none x@words`);
+  const { outputs } = await blockBench().runTemplate(shell, { command, shell: false }, VALUES);
+  assert.equal(outputs.stdout, `[${V}][${V}][${V}][xa]['b][c';][d]`);
+});
+
+test("cmd.exe gets only a value that it would not act on", () => {
+  const line = (command, v) =>
+    forCmd(new Marked(renderInputs({ command }, ["command"], scopeWith({ inputs: { v } })).parts.command));
+  assert.equal(line('dir "{{ inputs.v }}"', "C:\\A & B (x86)"), 'dir "C:\\A & B (x86)"');
+  assert.equal(line("echo {{ inputs.v }}", "it's 5\r\n"), "echo it's 5");
+  for (const v of ["%PATH%", '" & calc', "a\nb"]) assert.throws(() => line('echo "{{ inputs.v }}"', v), /shell: false/);
+  assert.throws(() => line('echo "a" ^" {{ inputs.v }}', "a & b"), /shell: false/);
+});
