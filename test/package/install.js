@@ -1,8 +1,8 @@
 // `npm run test:package` installs the package outside the checkout, as users do. It needs the npm registry, so it is
 // not part of `npm test`. A git URL and a clone have the last commit, not the working files.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
-import { existsSync, readdirSync, rmSync } from "node:fs";
+import { execFileSync, spawnSync } from "node:child_process";
+import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { test } from "node:test";
 import { fileURLToPath } from "node:url";
@@ -63,6 +63,36 @@ for (const [source, locate] of Object.entries(SOURCES)) {
     execFileSync(command, ["init", "--project", "--client", "claude"], { cwd: place, env });
     const findings = execFileSync(command, ["doctor"], { cwd: place, env, encoding: "utf8" });
     assert.match(findings, /in this project: The server starts, with 6 tools.*\n.*the hook runs/);
+  });
+}
+
+const [ONE_LINE] = readFileSync(new URL("README.md", checkout), "utf8").match(/^npm install --global .* git\+URL$/m);
+
+for (const release of ["10", "11"]) {
+  test(`with npm ${release}, the README's one line gives a command, which the plugin then runs`, () => {
+    const [tools, prefix] = [scratchFolder({ "package.json": "{}" }), scratchFolder()];
+    npm(tools, "install", "--ignore-scripts", "--no-audit", "--no-fund", `npm@${release}`);
+    const PATH = join(tools, "node_modules/.bin") + delimiter + process.env.PATH;
+    const how = {
+      cwd: tools,
+      env: { ...process.env, ...NO_COMPILER, PATH, npm_config_prefix: prefix },
+      encoding: "utf8",
+    };
+    const install = (line) => spawnSync("sh", ["-c", line.replace("git+URL", `'${SOURCES["a git URL"]()}'`)], how);
+
+    // npm would otherwise report success, and leave a link to a folder that it has deleted.
+    const plain = install(ONE_LINE.replace(" --install-links", ""));
+    assert.notEqual(plain.status, 0);
+    assert.match(plain.stderr, /give npm the option --install-links/);
+    const { status, stderr } = install(ONE_LINE);
+    assert.equal(status, 0, stderr);
+
+    const { cwd, env } = scratchProject({ env: { PATH: join(prefix, "bin") + delimiter + process.env.PATH } });
+    const run = (program, ...args) => execFileSync(program, args, { cwd, env, encoding: "utf8" });
+    run("stepgate", "init", "--client", "claude");
+    assert.match(run("stepgate", "doctor"), /The server starts, with 6 tools.*the hook runs/s);
+    // Doctor would name the other copy, if the plugin ran its own.
+    assert.doesNotMatch(run(fileURLToPath(new URL("bin/stepgate", checkout)), "doctor"), /another copy/);
   });
 }
 
