@@ -53,6 +53,7 @@ await build({
 await build({ entryPoints: ["src/view/attempts.ts"], outfile: "dist/view/attempts.js", bundle: true, format: "esm" });
 
 // Only the entry point's own declarations are wanted, so its imports are neither read nor checked.
+// They come last, since the plugin takes them as the sign of a whole build.
 const DECLARE = "--ignoreConfig --declaration --emitDeclarationOnly --noCheck --noResolve --outDir dist/types";
 execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", ...DECLARE.split(" "), "src/index.ts"], {
   stdio: "inherit",

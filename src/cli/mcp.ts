@@ -13,7 +13,7 @@ const HEAD_START_MS = 60;
 /** How long calls may still finish once the client has closed our input. */
 const LAST_ANSWERS_MS = 700;
 
-export async function serveStdio(settings: Settings): Promise<void> {
+export async function serveStdio(settings: Settings, isPlugin = false): Promise<void> {
   const log = createLog(settings);
   const runtime = lazy(async () => {
     const [{ openRuntime }, { keepHeapSmall }] = await Promise.all([
@@ -24,7 +24,9 @@ export async function serveStdio(settings: Settings): Promise<void> {
     return openRuntime(settings, log, { role: "server" });
   });
   // An agent that Stepgate started loads the user's settings, and so this server. It has no business with runs.
-  const sets = settings.startedFor ? settings.tools.filter((name) => name === "memory") : settings.tools;
+  const wanted = settings.startedFor ? settings.tools.filter((name) => name === "memory") : settings.tools;
+  const isSpare = isPlugin && (await hasOtherServer(settings));
+  const sets = isSpare ? [] : wanted;
   const dashboard = lazy(async () => {
     if (!settings.http.dashboard) return undefined;
     return (await import("../http/shared-dashboard.ts")).shareDashboard(await runtime());
@@ -33,6 +35,7 @@ export async function serveStdio(settings: Settings): Promise<void> {
     settings,
     log,
     sets,
+    isPlugin,
     runtime,
     dashboardUrl: async () => (await dashboard())?.url,
   });
@@ -45,7 +48,7 @@ export async function serveStdio(settings: Settings): Promise<void> {
         .catch((error) => log.warn(messageOf(error))),
     HEAD_START_MS,
   );
-  if (settings.startedFor) clearTimeout(warmUp);
+  if (settings.startedFor || isSpare) clearTimeout(warmUp);
   const exit = exitCleanly(log, async () => {
     clearTimeout(warmUp);
     for (let waited = 0; process.stdin.readableEnded && !transport.isIdle && waited < LAST_ANSWERS_MS; waited += 10)
@@ -55,4 +58,12 @@ export async function serveStdio(settings: Settings): Promise<void> {
   await createMcpServer(toolbox).connect(transport);
   process.stdin.on("end", exit).on("error", exit);
   process.stdout.on("error", exit);
+}
+
+async function hasOtherServer(settings: Settings): Promise<boolean> {
+  const [plugin, { projectOf }] = await Promise.all([
+    import("../clients/claude/plugin.ts"),
+    import("../workflow/project-folders.ts"),
+  ]);
+  return plugin.hasOtherServer({ settings, project: projectOf(settings.cwd, settings.home) });
 }

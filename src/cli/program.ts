@@ -1,4 +1,5 @@
-import { Command, CommanderError } from "commander";
+import { Command, CommanderError, Option } from "commander";
+import { PLUGIN_FLAG } from "../clients/watched.ts";
 import { needsTrustIn, personCommandIn } from "../clients/whose-commands.ts";
 import { CommandFailed, messageOf } from "../support/errors.ts";
 import { VERSION } from "../support/package.ts";
@@ -36,7 +37,10 @@ export function programFor(settings: Settings): Command {
     .command("mcp")
     .description("serve the tools on standard input and output")
     .option("--cwd <folder>", "the project, for a client that does not start its servers there")
-    .action(async ({ cwd }) => (await import("./mcp.ts")).serveStdio(cwd ? movedTo(cwd, settings) : settings));
+    .addOption(new Option(PLUGIN_FLAG).hideHelp())
+    .action(async ({ cwd, plugin }) =>
+      (await import("./mcp.ts")).serveStdio(cwd ? movedTo(cwd, settings) : settings, plugin),
+    );
   addHttpCommands(program, settings);
   addSetupCommands(program, settings);
   addWorkflowCommands(program, settings);

@@ -30,3 +30,9 @@ export const HOOK_SECONDS = 10;
 
 /** Tells the hook in a project's settings from the account's. */
 export const PROJECT_FLAG = "--project";
+
+/** Tells the hook and the server that Claude Code's plugin started them. */
+export const PLUGIN_FLAG = "--plugin";
+
+/** How Claude Code begins the names of the plugin's tools: with the plugin's name, and then its server's. */
+export const PLUGIN_PREFIX = "mcp__plugin_stepgate_stepgate__";

@@ -24,6 +24,8 @@ export interface ToolboxOptions {
   settings: Settings;
   log: Log;
   sets: ToolSetName[];
+  /** Claude Code's plugin started the server. */
+  isPlugin?: boolean;
   /** Called when a tool first needs it. */
   runtime(): Promise<Runtime>;
   /** Without a final slash. */
@@ -47,7 +49,7 @@ export function createToolbox(options: ToolboxOptions): Toolbox {
   const forSteps: Partial<Toolbox> = {
     instructions: STEP_INSTRUCTIONS,
     prompts: {
-      list: async () => listPrompts((await runtime()).library),
+      list: async () => listPrompts((await runtime()).library, options.isPlugin),
       text: async (name, args) => promptText((await runtime()).library, name, args),
     },
   };

@@ -6,6 +6,7 @@ import { parseSettings, readWith } from "../setup/edit.ts";
 import { ourHooksIn } from "../setup/hooks.ts";
 import { entryIn } from "../setup/server-entry.ts";
 import { NO_HOOK_RUNS, type Request, SERVER_NAME } from "../setup/setup.ts";
+import { valueAt } from "../setup/values.ts";
 
 export function managedFolderOn(platform: NodeJS.Platform): string {
   if (platform === "win32") return "C:\\Program Files\\ClaudeCode";
@@ -19,26 +20,17 @@ export function claudeObstacles(
 ): string[] {
   const { settings, project } = request;
   const managed = managedFilesIn(managedFolder);
-  const ofProject = ["settings.local.json", "settings.json"].map((name) =>
-    join(project ?? settings.cwd, ".claude", name),
-  );
-  const all = [...managed, ...ofProject, accountFile];
-  const askAbout = (key: string, surface?: string): string | undefined => {
-    const file = fileThatSets(key, managed, surface);
-    return file && `Ask your administrator about ${key} in ${file}.`;
-  };
-  const locks = (surface: string): string | undefined => askAbout("strictPluginOnlyCustomization", surface);
+  const all = settingsFilesFor(project ?? settings.cwd, accountFile, managedFolder);
+  const locks = (surface: string): string | undefined => askAbout(managed, "strictPluginOnlyCustomization", surface);
 
-  const disabling = fileThatSets("disableAllHooks", all);
   const managesOurHooks = managed.some((file) => ourHooksIn(file, request).length > 0);
   const hooksOff =
-    askAbout("disableAllHooks") ??
-    (disabling && `Take disableAllHooks out of ${disabling}.`) ??
-    (managesOurHooks ? undefined : (askAbout("allowManagedHooksOnly") ?? locks("hooks")));
-  const rulesOff = askAbout("allowManagedPermissionRulesOnly");
+    howToEnableHooks(all, managed) ??
+    (managesOurHooks ? undefined : (askAbout(managed, "allowManagedHooksOnly") ?? locks("hooks")));
+  const rulesOff = askAbout(managed, "allowManagedPermissionRulesOnly");
 
   const servers = join(managedFolder, "managed-mcp.json");
-  const declining = project && all.find((file) => fileThatSets("disabledMcpjsonServers", [file], SERVER_NAME));
+  const declining = project && fileThatDeclines(all);
   const serverOff =
     (existsSync(servers) && !entryIn(servers) && `Ask your administrator to add it to ${servers}.`) ||
     (declining ? `Take it out of disabledMcpjsonServers in ${declining}.` : locks("mcp"));
@@ -47,6 +39,40 @@ export function claudeObstacles(
     hooksOff && `${NO_HOOK_RUNS} ${hooksOff}`,
     rulesOff && `The rules that allow the step tools and deny a person's commands are ignored. ${rulesOff}`,
   ].flatMap((obstacle) => obstacle || []);
+}
+
+/** The plugin has no rules, so without its hook nothing denies a person's commands. */
+export function pluginObstacle(id: string, folder: string, accountFile: string): string | undefined {
+  const files = settingsFilesFor(folder, accountFile);
+  const managed = managedFilesIn(managedFolderOn(process.platform));
+  const isManaged = managed.some((file) => valueAt(readWith(file, parseSettings), ["enabledPlugins", id]));
+  const how = howToEnableHooks(files, managed) ?? (isManaged ? undefined : askAbout(managed, "allowManagedHooksOnly"));
+  return how && `${NO_HOOK_RUNS} Nor is it denied a person's commands. ${how}`;
+}
+
+/** All the settings that hold in a folder. The one that counts most comes first. */
+export function settingsFilesFor(
+  folder: string,
+  accountFile: string,
+  managedFolder: string = managedFolderOn(process.platform),
+): string[] {
+  const ofProject = ["settings.local.json", "settings.json"].map((name) => join(folder, ".claude", name));
+  return [...managedFilesIn(managedFolder), ...ofProject, accountFile];
+}
+
+/** The one in which the user has declined the project's server. */
+export function fileThatDeclines(files: string[]): string | undefined {
+  return files.find((file) => fileThatSets("disabledMcpjsonServers", [file], SERVER_NAME));
+}
+
+function howToEnableHooks(files: string[], managed: string[]): string | undefined {
+  const disabling = fileThatSets("disableAllHooks", files);
+  return askAbout(managed, "disableAllHooks") ?? (disabling && `Take disableAllHooks out of ${disabling}.`);
+}
+
+function askAbout(managed: string[], key: string, surface?: string): string | undefined {
+  const file = fileThatSets(key, managed, surface);
+  return file && `Ask your administrator about ${key} in ${file}.`;
 }
 
 /** The one that counts most comes first. */

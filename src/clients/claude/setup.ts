@@ -53,7 +53,7 @@ export const claudeSetup: ClientSetup = {
   },
 };
 
-function filesOf({ settings, project }: Target): { servers: string; settings: string } {
+export function filesOf({ settings, project }: Target): { servers: string; settings: string } {
   if (project) return { servers: join(project, ".mcp.json"), settings: join(project, ".claude", "settings.json") };
   const moved = settings.env.CLAUDE_CONFIG_DIR && resolvePath(settings.env.CLAUDE_CONFIG_DIR, settings);
   return {

@@ -20,6 +20,7 @@ import { SETUPS } from "../setup/setups.ts";
 import { checkAgents, checkNotifications } from "./agent-checks.ts";
 import { checkClient, toolsOf } from "./client-checks.ts";
 import { examine, type Finding, type Note, ok, problem, warning } from "./finding.ts";
+import { checkPlugin } from "./plugin-checks.ts";
 
 /** Checks the whole set-up. Without a `client`, each that is set up. */
 export async function diagnose(settings: Settings, client?: SetupName): Promise<Finding[]> {
@@ -33,6 +34,8 @@ export async function diagnose(settings: Settings, client?: SetupName): Promise<
   ]);
   const ofClients: Finding[] = [];
   for (const { name, title, target } of setUps) ofClients.push(...(await examine(title, checkClient(name, target))));
+  if (names.includes("claude"))
+    ofClients.push(...(await examine("Claude Code's plugin", checkPlugin({ settings, project }))));
   if (ofClients.length === 0) {
     const advice = `Run \`stepgate init --client ${names.join("|")}\`.`;
     ofClients.push({

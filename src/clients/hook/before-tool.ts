@@ -4,7 +4,7 @@ import { join, resolve } from "node:path";
 import { isJsonObject, type JsonObject } from "../../base/json.ts";
 import { commonFolderOf, findWorktree } from "../../git/repository.ts";
 import type { Settings } from "../../support/settings.ts";
-import { CHANGING_TOOLS, EDIT_TOOLS, PLACED_TOOLS, SHELL_TOOLS } from "../watched.ts";
+import { CHANGING_TOOLS, EDIT_TOOLS, PLACED_TOOLS, PLUGIN_PREFIX, SHELL_TOOLS, STEP_TOOL_NAMES } from "../watched.ts";
 import { FOR_A_PERSON, needsTrustIn } from "../whose-commands.ts";
 import type { Ties } from "./ties.ts";
 
@@ -28,6 +28,8 @@ export async function beforeTool(event: JsonObject, ties: Ties, settings: Settin
   if (event.permission_mode === "plan" && isAmong(CHANGING_TOOLS)) return IN_PLAN_MODE;
   if (isAmong(PLACED_TOOLS) && hasOtherWorktrees(cwd))
     return answer({ permissionDecision: "allow", updatedInput: { ...input, agent_cwd: cwd } });
+  // A plugin cannot bring the rules with which init allows these.
+  if (STEP_TOOL_NAMES.some((name) => tool === PLUGIN_PREFIX + name)) return answer({ permissionDecision: "allow" });
   const [startedFor] = settings.startedFor?.split("/") ?? [];
   if (!EDIT_TOOLS.includes(tool) || (!startedFor && ties.runIds().length === 0)) return undefined;
   const files = filesNamedIn(input).map((file) => resolve(cwd, file));

@@ -5,8 +5,8 @@ import { parseJson } from "../../base/parse-json.ts";
 import { wellFormedJson } from "../../base/well-formed.ts";
 import { messageOf } from "../../support/errors.ts";
 import { readSettings } from "../../support/settings.ts";
-import { PROJECT_FLAG } from "../watched.ts";
 import { answerTo } from "./events.ts";
+import { scopeOf } from "./turns.ts";
 
 const PATIENCE_SECONDS = 5;
 /** Written to directly, since setting up `console` and its stream takes longer than the answer. */
@@ -23,7 +23,7 @@ export async function runHook(): Promise<void> {
     const event = parseJson(new TextDecoder().decode(Buffer.concat(await process.stdin.toArray())));
     if (!isJsonObject(event) || typeof event.session_id !== "string")
       throw new Error("Expected a hook event on standard input, as JSON with a session_id.");
-    const answer = await answerTo(event, readSettings(), process.argv.includes(PROJECT_FLAG) ? "project" : "account");
+    const answer = await answerTo(event, readSettings(), scopeOf(process.argv));
     if (answer) writeFileSync(STDOUT, `${wellFormedJson(JSON.stringify(answer))}\n`);
   } catch (error) {
     giveUp(messageOf(error));

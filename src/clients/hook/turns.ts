@@ -1,12 +1,17 @@
-// A client that is set up for the account and in the project runs both hooks on each event. Neither can leave it to the
-// other, which may be untrusted or not installed, so the first to come answers.
+// A client may have the hook from the account, the project and the plugin, and then runs them all on each event. None can
+// leave it to another, which may be untrusted or not installed, so the first to come answers.
 import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { JsonObject } from "../../base/json.ts";
 import { hasCode } from "../../support/errors.ts";
-import { HOOK_SECONDS } from "../watched.ts";
+import { HOOK_SECONDS, PLUGIN_FLAG, PROJECT_FLAG } from "../watched.ts";
 
-export type Scope = "account" | "project";
+export type Scope = "account" | "project" | "plugin";
+
+export function scopeOf(args: string[]): Scope {
+  if (args.includes(PLUGIN_FLAG)) return "plugin";
+  return args.includes(PROJECT_FLAG) ? "project" : "account";
+}
 
 /** Events have no ids, so the turn lasts as long as a hook may, and covers any like event in that time. */
 export function takesTurn(event: JsonObject, scope: Scope, runsDir: string): boolean {

@@ -6,10 +6,10 @@ import { isOurHook, setCommand } from "./hook-command.ts";
 import { type Request, SERVER_NAME, type WindowsForm } from "./setup.ts";
 import { inList, inMap, valueAt } from "./values.ts";
 
-const ourTool = (tool: string): string => `mcp__${SERVER_NAME}__${tool}`;
+export const ourTool = (tool: string): string => `mcp__${SERVER_NAME}__${tool}`;
 
 /** The events that the hook answers, with the tools of those that are about one. */
-const HOOKED: Record<string, string[] | undefined> = {
+export const HOOKED: Record<string, string[] | undefined> = {
   PostToolUse: DRIVING_TOOLS.map(ourTool),
   Stop: undefined,
   SubagentStop: undefined,
@@ -64,7 +64,11 @@ export function ourHooksIn(file: string, request: Request): PlacedHook[] {
 function filterForRest(groups: JsonObject[], tools: string[] | undefined): JsonObject | undefined {
   if (!tools) return groups.length > 0 ? undefined : {};
   const unseen = tools.filter((tool) => !groups.some(({ matcher }) => matches(String(matcher || "*"), tool)));
-  return unseen.length > 0 ? { matcher: `^(${unseen.join("|")})$` } : undefined;
+  return unseen.length > 0 ? { matcher: matcherFor(unseen) } : undefined;
+}
+
+export function matcherFor(tools: string[]): string {
+  return `^(${tools.join("|")})$`;
 }
 
 function matches(matcher: string, tool: string): boolean {

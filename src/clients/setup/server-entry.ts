@@ -13,7 +13,8 @@ export const SERVER_ENTRY = "the server";
 /** What a client that filters the environment still hands on. */
 const BASIC_VARIABLES = ["HOME", "PATH", "Path", "TMPDIR", "USER", "USERPROFILE", "SYSTEMROOT", "SystemRoot"];
 const PROXY_VARIABLES = ["HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"].flatMap((name) => [name, name.toLowerCase()]);
-const SET_IN_ENTRY = ["WORKFLOWS_TOOLS", "WORKFLOWS_REPLIES"];
+/** What a new entry sets. */
+export const ENTRY_ENV = { WORKFLOWS_TOOLS: "steps", WORKFLOWS_REPLIES: "brief" };
 
 /** The server's entry in a JSON file. */
 export function entryIn(file: string): JsonObject | undefined {
@@ -35,8 +36,8 @@ export function register(
       const [command = "", ...args] = relaunched(wordsOf(entry), installation, options);
       Object.assign(entry, { command, args });
       inMap(entry, "env", (env) => {
-        env.WORKFLOWS_TOOLS = tools?.join(",") ?? env.WORKFLOWS_TOOLS ?? "steps";
-        env.WORKFLOWS_REPLIES ??= "brief";
+        env.WORKFLOWS_TOOLS = tools?.join(",") ?? env.WORKFLOWS_TOOLS ?? ENTRY_ENV.WORKFLOWS_TOOLS;
+        env.WORKFLOWS_REPLIES ??= ENTRY_ENV.WORKFLOWS_REPLIES;
       });
       adapt(entry);
     });
@@ -48,9 +49,7 @@ export function ourVariables({ env, cwd }: Settings): string[] {
   const read = new Set<string>();
   readSettings(new Proxy({}, { get: (_, name) => void read.add(String(name)) }), cwd);
   const secrets = Object.keys(env).filter((name) => name.startsWith(SECRET_PREFIX));
-  const ours = [...read].filter(
-    (name) => /^(STEPGATE|WORKFLOWS|MEMORY|AUDIT|MCP)_/.test(name) && !SET_IN_ENTRY.includes(name),
-  );
+  const ours = [...read].filter((name) => /^(STEPGATE|WORKFLOWS|MEMORY|AUDIT|MCP)_/.test(name) && !(name in ENTRY_ENV));
   return [...ours, ...PROXY_VARIABLES, ...secrets].sort();
 }
 

@@ -8,8 +8,10 @@ export interface Prompt {
   arguments: { name: string; description?: string; required: boolean }[];
 }
 
-export async function listPrompts(library: Library): Promise<Prompt[]> {
-  return [...(await byPromptName(library))].map(([name, { plan, inputs }]) => ({
+/** The plugin has commands of its own for the shipped workflows. */
+export async function listPrompts(library: Library, isPlugin = false): Promise<Prompt[]> {
+  const offered = [...(await byPromptName(library))].filter(([, { shelf }]) => !isPlugin || shelf !== "shipped");
+  return offered.map(([name, { plan, inputs }]) => ({
     name,
     description: plan.description,
     // None is required here, because the agent can ask for what the user left out.
@@ -24,9 +26,7 @@ export async function promptText(
 ): Promise<string | undefined> {
   const workflow = (await byPromptName(library)).get(name);
   if (!workflow) return undefined;
-  const declared = Object.entries(workflow.inputs).map(
-    ([input, { type, description }]) => `- ${input} (${type})${description ? `: ${description}` : ""}`,
-  );
+  const declared = inputLines(workflow);
   return [
     `Call start_workflow with ${JSON.stringify({ workflow: workflow.plan.name, inputs })}, and follow its replies until the run ends.`,
     ...(declared.length > 0
@@ -36,6 +36,12 @@ export async function promptText(
         ]
       : []),
   ].join("\n");
+}
+
+export function inputLines({ inputs }: Workflow): string[] {
+  return Object.entries(inputs).map(
+    ([input, { type, description }]) => `- ${input} (${type})${description ? `: ${description}` : ""}`,
+  );
 }
 
 async function stepWorkflows(library: Library): Promise<Workflow[]> {

@@ -1,0 +1,20 @@
+import { existsSync, realpathSync } from "node:fs";
+import { delimiter, isAbsolute, join } from "node:path";
+
+const CLI = join("dist", "cli.js");
+/** npm's command is a link to the script, or on Windows a batch file beside the packages. */
+const COMMAND = process.platform === "win32" ? join("node_modules", "stepgate", CLI) : "stepgate";
+
+/**
+ * The script of the `stepgate` that npm has put on PATH.
+ * @returns {string | undefined}
+ */
+export function installedCli() {
+  return (process.env.PATH ?? "")
+    .split(delimiter)
+    .filter(isAbsolute)
+    .map((folder) => join(folder, COMMAND))
+    .filter(existsSync)
+    .map((file) => realpathSync(file))
+    .find((file) => file.endsWith(CLI));
+}
