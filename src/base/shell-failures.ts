@@ -32,12 +32,13 @@ export function endsOfLaxLines(script: string): number[] {
     let depth = keywordDepth + jointPlace.depth;
     const line = lines.get(depth) ?? { from: Math.max(0, at - 1) };
     const words = textsOf(part);
+    for (const deeper of lines.keys()) if (joint && deeper > depth) lines.delete(deeper);
     if (joint === "&&" || joint === "||") lines.set(depth, { ...line, operator: joint });
     else if (joint && joint !== "|") {
       const isTested = words[0] === "then" || words[0] === "do" || readsExitCode(part);
       if ([";", "\n"].includes(joint) && !isTested && isLax(line, parts.slice(line.from, at)))
         ends.push(jointPlace.offset);
-      for (const deeper of lines.keys()) if (deeper >= depth) lines.delete(deeper);
+      lines.delete(depth);
     }
     for (const word of words) {
       const nesting = OPENER.test(word) ? 1 : CLOSER.test(word) ? -1 : 0;
