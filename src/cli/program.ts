@@ -73,7 +73,9 @@ async function refuseAgentsAndChecks(settings: Settings, args: string[]): Promis
   if (!startedFor && !isInCheck) return;
   const isUntrusted =
     needsTrustIn(args) && (isInCheck || !(await (await import("../workflow/trust.ts")).areTestsTrusted(settings)));
-  const command = isUntrusted ? args[0] : personCommandIn(args);
+  const command = isUntrusted
+    ? args.filter((word, at) => at === 0 || word === "--tests").join(" ")
+    : personCommandIn(args);
   const who = isInCheck
     ? "this is a check that Stepgate runs."
     : `you are the agent that was started for ${startedFor}. If you need a person, report a question.`;

@@ -96,7 +96,7 @@ describe("doctor --tests", { ...POSIX, concurrency: 2 }, () => {
     const failing = testFile('it("is wrong", () => assert.ok(false));');
     const project = projectWith({ ...BUGGY, ...settings({}, {}), "test/wrong.test.js": failing });
     const asAgent = { ...project, env: { ...project.env, STEPGATE_AGENT: "run_a/b" } };
-    assert.match((await stepgate(asAgent, "doctor", "--tests")).stderr, /is a person's command/);
+    assert.match((await stepgate(asAgent, "doctor", "--tests")).stderr, /doctor --tests. is a person's command/);
     const { stdout, stderr } = await stepgate(project, "doctor", "--tests");
     assert.match(stdout, /Sandbox: bubblewrap, without the network.*try what failed outside the sandbox/s);
     assert.doesNotMatch(stderr, /with no sandbox/);

@@ -9,7 +9,6 @@ import { messageOf } from "../../support/errors.ts";
 import { createLog } from "../../support/log.ts";
 import { nearestExisting } from "../../support/paths.ts";
 import type { Settings } from "../../support/settings.ts";
-import { describeSandbox } from "../../view/tests.ts";
 import { Library } from "../../workflow/library.ts";
 import { listWorkflows } from "../../workflow/listing.ts";
 import { findProjectFile, PROJECT_DEFAULTS, readProjectFile } from "../../workflow/project-file.ts";
@@ -19,7 +18,7 @@ import { SETUP_NAMES, type SetupName } from "../setup/names.ts";
 import { SETUPS } from "../setup/setups.ts";
 import { checkAgents, checkNotifications } from "./agent-checks.ts";
 import { checkClient, toolsOf } from "./client-checks.ts";
-import { examine, type Finding, type Note, ok, problem, warning } from "./finding.ts";
+import { examine, type Finding, type Note, noteOnSandbox, ok, problem, warning } from "./finding.ts";
 import { checkPlugin } from "./plugin-checks.ts";
 
 /** Checks the whole set-up. Without a `client`, each that is set up. */
@@ -77,9 +76,7 @@ async function* checkStore(settings: Settings): AsyncIterable<Note> {
 /** A project file that does not load is told of with the workflows. */
 async function* checkSandbox(settings: Settings): AsyncIterable<Note> {
   const { sandbox } = await cleanSetupFor(settings.cwd, settings).catch(() => PROJECT_DEFAULTS);
-  const used = await sandboxIn(sandbox, settings);
-  const canBeMended = used.kind === "none" && (used.why === "missing" || used.why === "broken");
-  yield (canBeMended ? warning : ok)(`Sandbox: ${describeSandbox(used)}.`);
+  yield noteOnSandbox(await sandboxIn(sandbox, settings));
 }
 
 async function* checkAdminToken(settings: Settings): AsyncIterable<Note> {
