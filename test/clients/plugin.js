@@ -50,13 +50,11 @@ describe("the plugin", { skip: !CLIENTS.includes("claude") }, () => {
 
   test("is valid", () => assert.match(claude(workplace(), "plugin", "validate", marketplace), /Validation passed/));
 
-  // The client does not wait long for a server, so a first conversation may be over before the build is.
+  // The client does not wait long for a server, so the tools may come some turns late.
   test("builds itself on its first start", async () => {
     const place = install(workplace(), marketplace);
     assert.ok(!existsSync(join(marketplace, "dist")));
-    await converse(place, WITH_SHELL, (agent) =>
-      eventually(async () => assert.match(await agent.shell("stepgate --version"), /^\d+\.\d+/)),
-    );
+    await converse(place, PLUGIN_ALONE, (agent) => eventually(async () => (await agent.call("list_runs")).total === 0));
   });
 
   test("starts a workflow from a command, and holds the agent until the run completes", async () => {
