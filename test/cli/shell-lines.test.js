@@ -12,6 +12,7 @@ test("a line is taken apart only where the shell would, and the end of a pipe ta
     "(cd x && a $(b; c)) | sh": ["cd x *", "a $(b; c) *", "sh"],
     "a |\n (sh)": ["a *", "sh"],
     "a `b`\nc": ["a `b` *", "c *"],
+    "x=0; a || x=$?; x=1 b": ["x=0", "a *", "x=$?", "x=1 b *"],
     "if a; then b; fi": [],
     "bash <(cat check.sh)": [],
     "cat x | tee >(sh)": [],

@@ -17,8 +17,8 @@ export function commandsAllowedBy(line: string): AllowedCommand[] {
   const parts = (commands.some(({ isCut }) => isCut) ? [] : commands).flatMap(({ words, joint, redirections }) => {
     const text = asWritten(line, words);
     if (GRAMMAR.test(text) || redirections.some((operator) => operator.includes("<<"))) return [];
-    // So could the end of a pipe, such as `sh` or `xargs`.
-    return { text, isOpen: joint !== "|" };
+    // So could a bare assignment, and the end of a pipe, such as `sh` or `xargs`.
+    return { text, isOpen: joint !== "|" && !words.every((word) => /^\w+\+?=/.test(word.text)) };
   });
   return [{ text: line.trim(), isOpen: false }, ...parts];
 }
