@@ -43,7 +43,7 @@ function nameOf({ classname, name }: JunitCase): string {
   return classname && classname !== name ? `${classname} > ${name}` : name || "(no name)";
 }
 
-function byClassName(files: string[]): Map<string, string[]> {
+export function byClassName(files: string[]): Map<string, string[]> {
   const classes = new Map<string, string[]>();
   for (const file of files) {
     const name = basename(file).replace(/\.\w+$/, "");
@@ -60,6 +60,7 @@ function classFileOf({ classname }: JunitCase, report: string, classes: Map<stri
 }
 
 function namedFileOf({ file, classname }: JunitCase, top: string, cwd: string): string | undefined {
-  const paths = [file, classname].flatMap((path) => [resolve(cwd, path), resolve(top, path)]);
+  // Pest puts the name after the file.
+  const paths = [file.replace(/::.*/s, ""), classname].flatMap((path) => [resolve(cwd, path), resolve(top, path)]);
   return paths.find((path) => isFileWithin(top, path));
 }

@@ -33,16 +33,20 @@ export function keepInVariable(
   env[variable] = env[variable] ? env[variable] + separator + value : value;
   if (WINDOWS) return;
   const word = shellWord(value);
-  const shims = shellWord(join(request.scratch, "bin") + delimiter);
-  // A version manager may hand over to the first program of that name on PATH. The second time, that is no longer ours.
   const script = (real: string): string => `case "$${variable}" in
   *${word}*) ;;
   *) export ${variable}="\${${variable}:+$${variable}${separator}}"${word} ;;
 esac
-[ "$STEPGATE_SHIM" = "$$ $0" ] && PATH=\${PATH%%${shims}*}\${PATH#*${shims}}
+${handOver(request, real)}`;
+  for (const program of programs) writeShim(request, program, script);
+}
+
+/** The end of a shim. A version manager may hand over to the first program of that name on PATH. The second time, that is no longer ours. */
+export function handOver({ scratch }: ReadingRequest, real: string): string {
+  const shims = shellWord(join(scratch, "bin") + delimiter);
+  return `[ "$STEPGATE_SHIM" = "$$ $0" ] && PATH=\${PATH%%${shims}*}\${PATH#*${shims}}
 export STEPGATE_SHIM="$$ $0"
 exec ${shellWord(real)} "$@"`;
-  for (const program of programs) writeShim(request, program, script);
 }
 
 function isProgram(file: string): boolean {
