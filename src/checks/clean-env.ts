@@ -25,7 +25,8 @@ export function cleanEnv(given: NodeJS.ProcessEnv, place: CleanPlace): NodeJS.Pr
       return kept.length > 0 ? [[name, kept.join(delimiter)]] : [];
     },
   );
-  return { ...Object.fromEntries(entries), CI: "true" };
+  // Poetry's own place for a virtualenv is not writable in the sandbox, and would outlast the checkout.
+  return { ...Object.fromEntries(entries), CI: "true", POETRY_VIRTUALENVS_IN_PROJECT: "true" };
 }
 
 /** For where there is a set-up, which would install into the active one. Without one, tests have nowhere else to get their packages. */

@@ -2,7 +2,16 @@
 import { delimiter, isAbsolute, join } from "node:path";
 import { namesIn } from "./inventory.ts";
 
-export const TOOL_HOMES = ["RUSTUP_HOME", "CARGO_HOME", "GOROOT", "JAVA_HOME", "PYENV_ROOT", "NVM_DIR", "VOLTA_HOME"];
+export const TOOL_HOMES = [
+  "RUSTUP_HOME",
+  "CARGO_HOME",
+  "GOROOT",
+  "JAVA_HOME",
+  "PYENV_ROOT",
+  "NVM_DIR",
+  "VOLTA_HOME",
+  "DOTNET_ROOT",
+];
 
 const PRIVATE = `.workflows .workflow-runs .codex .gemini .cursor .copilot .ssh .gnupg .aws .azure .kube .docker .oci
   .netrc .git-credentials .git-credential-cache .pgpass .vault-token .terraform.d .password-store .pypirc .Xauthority
@@ -57,9 +66,10 @@ export function cachesIn(home: string, env: NodeJS.ProcessEnv): Cache[] {
     poetry: under(cache, "pypoetry/cache pypoetry/artifacts"),
     cargo: under(env.CARGO_HOME || join(home, ".cargo"), "registry git"),
     go: [env.GOMODCACHE ?? "", ...under(env.GOPATH?.split(delimiter)[0] || join(home, "go"), "pkg/mod pkg/sumdb")],
-    java: under(home, ".m2/repository .m2/wrapper"),
-    composer: under(cache, "composer"),
-    dotnet: under(home, ".nuget/packages"),
+    java: [...under(home, ".m2/repository .m2/wrapper"), join(gradle, "jdks")],
+    bundle: under(home, ".cache/bundle .bundle/cache"),
+    composer: [env.COMPOSER_CACHE_DIR || join(cache, "composer")],
+    dotnet: [env.NUGET_PACKAGES || join(home, ".nuget/packages"), join(data, "NuGet")],
   };
   const builds = {
     go: [env.GOCACHE || join(cache, "go-build")],
@@ -72,6 +82,11 @@ export function cachesIn(home: string, env: NodeJS.ProcessEnv): Cache[] {
       paths.filter((path) => isAbsolute(path)).map((path) => ({ path, program, isForBuilds: table === builds })),
     ),
   );
+}
+
+/** Their programs will not start unless they can add a file there, which need not last. */
+export function notebooksIn(home: string, env: NodeJS.ProcessEnv): Omit<Cache, "isForBuilds">[] {
+  return under(env.DOTNET_CLI_HOME || home, ".dotnet .nuget").map((path) => ({ path, program: "dotnet" }));
 }
 
 function under(folder: string, names: string): string[] {

@@ -8,7 +8,7 @@ import { findProgram, foldersOnPath } from "./clean-env.ts";
 import { workFolderOf } from "./folders.ts";
 import { namesIn } from "./inventory.ts";
 import { type CleanPlace, foreignFoldersOf, realPathOf } from "./place.ts";
-import { type Cache, cachesIn, privatePlacesIn, registryTokensIn, TOOL_HOMES } from "./sandbox-places.ts";
+import { type Cache, cachesIn, notebooksIn, privatePlacesIn, registryTokensIn, TOOL_HOMES } from "./sandbox-places.ts";
 
 /** The sandbox has its own of each. */
 const REPLACED = ["/tmp", "/dev/shm"];
@@ -50,9 +50,11 @@ export function mountsFor(place: CleanPlace, env: NodeJS.ProcessEnv, access: Acc
   const readable = needed.filter((path) => isCovered(rules, path));
   const writable = [...caches.filter(isWritable).map(({ path }) => path), ...given(access.write)];
   // A folder in the place of a file that is still to come would break whatever makes that.
-  for (const path of writable.filter((each) => !extname(each))) makeIfMissing(path);
+  const notebooks = notebooksIn(home, env).flatMap((each) => (isUsed(each, env) ? each.path : []));
+  for (const path of [...writable, ...notebooks].filter((each) => !extname(each))) makeIfMissing(path);
   const allowed = [
     ...rulesFor("read", [...readable, ...real(given(access.read))]),
+    ...real(notebooks).flatMap((path) => [...rulesFor("replace", [path]), ...entryRules(path, hidden)]),
     ...rulesFor("write", real(writable)),
   ];
   return asArguments([...rules, ...allowed], access.emptyFile);
@@ -64,11 +66,16 @@ export function mountsFor(place: CleanPlace, env: NodeJS.ProcessEnv, access: Acc
  */
 function homeRules(home: string, hidden: string[]): Rule[] {
   if (["/", ...REPLACED, ...hidden].includes(home)) return [];
-  const entries = namesIn(home, "")
-    .map((name) => join(home, name))
+  return [{ path: home, how: "hide" }, ...entryRules(home, hidden)];
+}
+
+/** They show what a folder holds, read-only. */
+function entryRules(folder: string, hidden: string[]): Rule[] {
+  const entries = namesIn(folder, "")
+    .map((name) => join(folder, name))
     .filter((path) => !hidden.includes(path) && path.isWellFormed());
   const howOf = (path: string): Rule["how"] => (statOf("", path)?.isSymbolicLink() ? "link" : "read");
-  return [{ path: home, how: "hide" }, ...entries.map((path) => ({ path, how: howOf(path) }))];
+  return entries.map((path) => ({ path, how: howOf(path) }));
 }
 
 /** The programs on PATH that would be out of sight, with the libraries beside them. */
@@ -124,7 +131,7 @@ function rulesFor(how: Rule["how"], paths: string[]): Rule[] {
 }
 
 /** No folder is made for a tool that the user does not have. */
-function isUsed({ path, program }: Cache, env: NodeJS.ProcessEnv): boolean {
+function isUsed({ path, program }: Omit<Cache, "isForBuilds">, env: NodeJS.ProcessEnv): boolean {
   return existsSync(path) || findProgram(program, env) !== undefined;
 }
 

@@ -21,7 +21,7 @@ const MANIFEST = new RegExp(
     go.mod go.sum go.work go.work.sum Cargo.toml rust-toolchain rust-toolchain.toml .cargo/config .cargo/config.toml
     pom.xml *.gradle *.gradle.kts gradle.properties gradle-wrapper.properties *.versions.toml build.sbt
     Gemfile *.gemspec .ruby-version composer.json mix.exs pubspec.yaml Package.swift Package.resolved
-    *.csproj *.fsproj *.sln Directory.*.props global.json nuget.config`)})$`,
+    *.csproj *.fsproj *.vbproj *.sln *.slnx Directory.*.props global.json nuget.config`)})$`,
 );
 const DEPENDENCIES = new RegExp(
   `(^|/)(${anyOf("node_modules .venv venv vendor deps .bundle .yarn .pnp.* .husky *.egg-info __pycache__")})(/|$)`,

@@ -96,6 +96,13 @@ test("a check writes only its own folders, and only the set-up writes downloads"
   assert.equal(sh("ls ~/.npm/_cacache"), "kept");
 });
 
+test("a check may add to .NET's own folder, but nothing lasts and nothing there can be changed", { skip }, async () => {
+  const { home, check, sh } = sandboxed();
+  writeFiles(home, { ".dotnet/dotnet": "program\n" });
+  assert.equal(await check("cd ~/.dotnet; touch note; ! rm dotnet 2>/dev/null; cat dotnet"), "program");
+  assert.equal(sh("ls ~/.dotnet"), "dotnet");
+});
+
 test("read and write allow more", { skip }, async () => {
   const { home, check, sh } = sandboxed({ sandbox: { read: ["~/.aws", "dist"], write: ["~/out", "~/later.json"] } });
   writeFiles(home, { ".aws/config": "region\n" });
