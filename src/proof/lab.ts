@@ -91,6 +91,13 @@ export function hasFailedItself({ exitCode, timedOut }: Pick<Ran, "exitCode" | "
   return !timedOut && exitCode !== null && exitCode > 0 && (exitCode < 126 || exitCode > 128 + LAST_SIGNAL);
 }
 
+/** pytest has the codes from 2 to 5 for a run that never came to its tests, and uv gives 2 if it has no pytest to start. */
+export function hasRunNoTest(command: string, { exitCode, output }: Pick<Ran, "exitCode" | "output">): boolean {
+  // If pytest has counted its tests, the code is that of another program in the line.
+  const hasCounted = /\b\d+ (passed|failed)\b.* in \d[\d.]*s/.test(output);
+  return /(^|[\s/])pytest"?($|[\s;&|)])/.test(command) && [2, 3, 4, 5].includes(exitCode ?? 0) && !hasCounted;
+}
+
 /** It says nothing of a test, since it never began, or something else ended it. A crash of its own is a failure. */
 export function isCutShort({ isSetup, timedOut, exitCode }: CleanRun): boolean {
   return (
