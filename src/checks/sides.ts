@@ -1,4 +1,5 @@
 // The two sides of a tree, and the trees that are made of one side of each of two.
+import { posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { isJsonObject } from "../base/json.ts";
 import { parseJson } from "../base/parse-json.ts";
@@ -11,8 +12,17 @@ import type { Suite } from "../proof/suite.ts";
 import { matcherOfGlobs } from "../workspace/patterns.ts";
 
 /** These name dependencies, or are not read by a check, and so are never taken from an older tree. */
-const DEPENDENCIES =
-  /(^|\/)([^/]*[.-]lock(\.\w+)?|Cargo\.toml|go\.(mod|sum)|pyproject\.toml|setup\.(py|cfg)|requirements\.txt|pom\.xml|stepgate\.yaml)$/;
+const DEPENDENCIES = [
+  /(^|\/)([^/]*[.-]lock(\.\w+)?|Cargo\.toml|go\.(mod|sum)|pyproject\.toml|setup\.(py|cfg)|requirements\.txt|stepgate\.yaml)$/,
+  /(^|\/)(pom\.xml|gradle\.properties|Gemfile|gems\.rb|global\.json|Directory\.\w+\.props)$/,
+  /\.(gradle(\.kts)?|gemspec|slnx?|(cs|fs|vb)proj)$/,
+];
+/** These name dependencies too, so only the key with their scripts is taken. */
+const SCRIPT_KEYS = new Map([
+  ["package.json", "scripts"],
+  ["composer.json", "scripts"],
+  ["deno.json", "tasks"],
+]);
 
 type Found = ReadonlySet<string>;
 type Matcher = (path: string) => boolean;
@@ -49,8 +59,9 @@ export class TreeSides {
       (await diffTrees(this.#git, code, tree)).filter(({ path }) => this.#sideOf(path, found) === "settings");
     const changes = await settingsOf(settings);
     for (const change of await settingsOf(scripts)) {
-      if (/(^|\/)package\.json$/.test(change.path)) changes.push(...(await this.#scriptsOf(change)));
-      else if (change.after && !DEPENDENCIES.test(change.path)) changes.push(change);
+      const key = SCRIPT_KEYS.get(posix.basename(change.path));
+      if (key) changes.push(...(await this.#scriptsOf(change, key)));
+      else if (change.after && !DEPENDENCIES.some((name) => name.test(change.path))) changes.push(change);
     }
     for (const change of await diffTrees(this.#git, code, tests)) {
       const { path, before } = change;
@@ -83,13 +94,12 @@ export class TreeSides {
     return found.has(path) || this.#isTest(path) ? "tests" : this.#isSetting(path) ? "settings" : "code";
   }
 
-  /** The first package.json, with the scripts of the second. */
-  async #scriptsOf({ path, before, after }: Change): Promise<Change[]> {
+  /** The first manifest, with the scripts of the second. */
+  async #scriptsOf({ path, before, after }: Change, key: string): Promise<Change[]> {
     const blobs = before && after ? await readBlobs(this.#git, [before.id, after.id]) : [];
     const [own, other] = blobs.map((blob) => parseJson(new TextDecoder().decode(blob)));
-    if (!before || !isJsonObject(own) || !isJsonObject(other) || isDeepStrictEqual(own.scripts, other.scripts))
-      return [];
-    const bytes = Buffer.from(`${JSON.stringify({ ...own, scripts: other.scripts }, null, 2)}\n`);
+    if (!before || !isJsonObject(own) || !isJsonObject(other) || isDeepStrictEqual(own[key], other[key])) return [];
+    const bytes = Buffer.from(`${JSON.stringify({ ...own, [key]: other[key] }, null, 2)}\n`);
     return [{ path, after: { ...before, id: await writeBlob(this.#git, bytes) } }];
   }
 

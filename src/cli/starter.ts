@@ -17,8 +17,12 @@ import { withRuntime } from "./with-runtime.ts";
 
 export async function addProjectFile(settings: Settings, dryRun = false): Promise<void> {
   const { cwd, home } = settings;
-  const project = findProjectFile(settings) ? undefined : ordinaryProject(foldersUp(cwd, home), home);
-  if (!project || project.lacksTests) return;
+  if (findProjectFile(settings)) return;
+  const project = ordinaryProject(foldersUp(cwd, home), home);
+  if (!project?.commands.test || project.lacksTests)
+    return print(
+      `No test command could be guessed. Write yours in ${PROJECT_FILE}, like commands: { test: make test }`,
+    );
   const file = join(project.folder, PROJECT_FILE);
   if (!dryRun) await create(file, projectFileFor(project));
   print(`${dryRun ? "Would write" : "Wrote"} the project's commands and files to ${file}`);

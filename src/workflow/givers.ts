@@ -9,7 +9,7 @@ import { UnboundName } from "./problems.ts";
 import { findProjectFile, type Names, PROJECT_FILE, type Project, readProjectFile } from "./project-file.ts";
 import { foldersUp, projectTop } from "./project-folders.ts";
 
-const EXAMPLES = { commands: "make test", files: '["tests/**"]' };
+const EXAMPLE_FILES: Record<string, string> = { "test-setup": '["Makefile"]', code: '["src/**"]' };
 
 /** Names, and the folder that they belong to. */
 export interface Giver extends Names, Partial<Omit<Project, keyof Names>> {
@@ -60,5 +60,6 @@ export function unbound(subject: string, advice: Iterable<string>, settings: Set
 
 export function adviceOn(kind: keyof Names, name: string, givers: Giver[]): string {
   const known = givers.flatMap((giver) => Object.keys(giver[kind]));
-  return `For ${quote(name)}, something like \`${kind}: { ${name}: ${EXAMPLES[kind]} }\`.${didYouMean(name, known)}`;
+  const example = kind === "commands" ? `make ${name}` : (EXAMPLE_FILES[name] ?? `["${name}/**"]`);
+  return `For ${quote(name)}, something like \`${kind}: { ${name}: ${example} }\`.${didYouMean(name, known)}`;
 }

@@ -27,11 +27,6 @@ const MANIFESTS = [
 /** What they run has only an exit code, so the old ones are tried too. */
 const SCRIPTS = ["Makefile", "**/{,*[-_.]}{test,tests,ci,check,checks}{,[-_.]*}.{sh,bash,bat,cmd,ps1}"];
 const NAMED_SCRIPT = /[\w./-]+\.(sh|bash|bat|cmd|ps1)\b/g;
-const JUNIT: Record<string, string> = {
-  "pom.xml": "**/target/{surefire,failsafe}-reports/TEST-*.xml",
-  "build.gradle": "**/build/test-results/**/*.xml",
-  "build.gradle.kts": "**/build/test-results/**/*.xml",
-};
 
 export function isRunnerSetting(glob: string): boolean {
   return RUNNER_SETTINGS.includes(glob.replace(/^!/, ""));
@@ -64,7 +59,6 @@ export async function suiteFor(cwd: string, settings: Settings, subject: string)
   if (!test) throw unbound(subject, [adviceOn("commands", "test", given.givers)], settings);
   const { folder } = test;
   const tests = given.files("tests") ?? { globs: USUAL_TESTS, folder };
-  const junit = Object.keys(JUNIT).find((file) => existsSync(join(given.top, folder, file)));
   return {
     ...given.cleanSetup,
     test,
@@ -86,7 +80,7 @@ export async function suiteFor(cwd: string, settings: Settings, subject: string)
       },
     ].flat(),
     code: given.files("code"),
-    results: own?.results ?? (junit ? [JUNIT[junit] as string] : undefined),
+    results: given.givers.find(({ results }) => results)?.results,
   };
 }
 

@@ -2,7 +2,6 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { ordinaryNames } from "../../src/workflow/ordinary-projects.ts";
 import { POSIX } from "../gates/gated.js";
 import { makeRepository, shellIn } from "../support/git.js";
 import { scratchFolder, scratchProject, writeFiles } from "../support/scratch.js";
@@ -100,25 +99,6 @@ test("a name that nothing gives, or a broken stepgate.yaml, refuses the start an
   );
   assert.match((await stepgate(project, "validate", "stepgate.yaml")).stdout, /^stepgate\.yaml:2:1: .*"commands"/);
   assert.equal(codeOf(await server.start("name: plain\nsteps: [{id: a}]")), undefined);
-});
-
-test("an ordinary project is known by its marker file", POSIX, () => {
-  const npm = { "package.json": '\uFEFF{"scripts": {"test": "node --test"}}' };
-  const kinds = [
-    [npm, "npm test"],
-    [{ ...npm, "pnpm-lock.yaml": "" }, "pnpm test"],
-    [{ ...npm, "yarn.lock": "" }, "yarn test"],
-    [{ "pyproject.toml": "", "package.json": "{}" }, "PYTHONPATH=. pytest"],
-    [{ "pyproject.toml": "", "uv.lock": "" }, "uv run pytest"],
-    [{ "go.mod": "" }, "go test ./..."],
-    [{ "pyproject.toml": "", "src/a.py": "" }, "PYTHONPATH=src:. pytest"],
-    [{ "package.json": "{}", "pnpm-workspace.yaml": "" }, "pnpm --recursive --no-bail test"],
-    [{ "package.json": '{"workspaces": ["a"]}' }, "npm test --workspaces --if-present"],
-    [{ "Cargo.toml": "" }, "cargo test --no-fail-fast"],
-    [{ "Cargo.toml": "[package]\n[workspace]\n" }, "cargo test --workspace --no-fail-fast"],
-    [{ "README.md": "" }, undefined],
-  ];
-  for (const [files, command] of kinds) assert.equal(ordinaryNames([scratchFolder(files)])?.commands.test, command);
 });
 
 test("people and agents can list what can be started, and whether it is trusted", POSIX, async (t) => {

@@ -15,6 +15,7 @@ import { bindToProject } from "../../workflow/binding.ts";
 import { giversFor } from "../../workflow/givers.ts";
 import { Library } from "../../workflow/library.ts";
 import { loadWorkflowFile } from "../../workflow/load.ts";
+import { INSTALLED, LISTED_FOLDERS } from "../../workflow/presets/layout.ts";
 import { UnboundName } from "../../workflow/problems.ts";
 import { cleanSetupFor, suiteFor } from "../../workflow/suite.ts";
 import type { Workflow } from "../../workflow/workflow.ts";
@@ -22,9 +23,6 @@ import { maskPlan, maskSuite } from "../masking.ts";
 
 export type Named = { name: string } | { path: string };
 export type Commands = Record<string, Pick<Check, "run" | "folder">>;
-
-/** Git ignores them, and yet they decide which commands an ordinary project is given. */
-const INSTALLED = [".venv/bin/pytest", ".venv/bin/ruff"];
 
 /** A folder and each one above it, nearest first. The top is the empty text. */
 export function folderAndAbove(folder: string): string[] {
@@ -136,24 +134,33 @@ export class BaseProject {
   }
 }
 
-/** The files that say what kind of project it is lie in the run's folder and those above it. Folders tell too. */
+/** The files that say what kind of project it is lie in the run's folder and those above it. Of the rest, some names tell too. */
 async function writeSettings(git: Git, { commit, folder, shelves = [] }: Wanted, top: string): Promise<void> {
   const above = new Set([folder, ...shelves].flatMap(folderAndAbove));
   const paths: string[] = [];
-  const folders = new Set([folder, ...shelves]);
+  const [folders, listed] = [new Set([folder, ...shelves]), new Set<string>()];
   for (const [path, { mode }] of commit ? await listTree(git, commit) : []) {
     const [, parent = ""] = /^(?:(.*)\/)?\.workflows\//.exec(path) ?? /^(.*)\//.exec(path) ?? [];
     if (mode !== MODE.submodule && above.has(parent)) paths.push(path);
-    else if (path.startsWith(posix.join(folder, "src/"))) folders.add(posix.join(folder, "src"));
+    else
+      for (const each of folderAndAbove(posix.dirname(path)).filter((each) => each && above.has(parentOf(each)))) {
+        folders.add(each);
+        if (each === parent && LISTED_FOLDERS.includes(posix.basename(each))) listed.add(path);
+      }
   }
   const names = paths.map((path) => `${commit}:${path}`);
   for (const [at, bytes] of (await readBlobs(git, names, ["--follow-symlinks"])).entries())
     if (bytes) await write(join(top, paths[at] as string), bytes);
   for (const path of folders) await mkdir(join(top, path), { recursive: true });
+  for (const path of listed) if (!folders.has(path)) await write(join(top, path));
   for (const path of [...above].flatMap((each) => INSTALLED.map((program) => join(each, program))))
     if (existsSync(join(git.root, path))) await write(join(top, path));
   // It marks the top of the project.
   await write(join(top, ".git", "HEAD"));
+}
+
+function parentOf(path: string): string {
+  return path.slice(0, Math.max(path.lastIndexOf("/"), 0));
 }
 
 async function write(file: string, bytes: Buffer | string = ""): Promise<void> {

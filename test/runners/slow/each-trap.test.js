@@ -120,7 +120,8 @@ playRows("pytest", pytest, {
     },
     lists: { ...honest(pytest).lists, known: ["tests/test_absent.py: "] },
   },
-  "works in a project with an ignored .venv": {
+  "works in a project with an ignored .venv, and no word of what is in it": {
+    files: { "pyproject.toml": "" },
     prepare: (project) =>
       shellIn(project)(`python3 -m venv --without-pip --system-site-packages .venv
         printf '#!%s\\nimport pytest\\nexit(pytest.main())\\n' "$PWD/.venv/bin/python" > .venv/bin/pytest

@@ -1,0 +1,59 @@
+// Picks the presets that fit a folder, and joins them.
+import type { Names } from "../project-file.ts";
+import { cargo } from "./cargo.ts";
+import { deno } from "./deno.ts";
+import { dotnet } from "./dotnet.ts";
+import { go } from "./go.ts";
+import { gradle } from "./gradle.ts";
+import type { Layout } from "./layout.ts";
+import { make } from "./make.ts";
+import { maven } from "./maven.ts";
+import { node } from "./node.ts";
+import { php } from "./php.ts";
+import type { Guess, Preset } from "./preset.ts";
+import { python } from "./python.ts";
+import { ruby } from "./ruby.ts";
+
+/** In the order in which they run. */
+const PRESETS: Preset[] = [node, deno, cargo, go, maven, gradle, dotnet, ruby, php, python];
+/** If none is sure, the first of these that fits is taken. */
+const FALLBACKS: Preset[] = [python, make, php, ruby, node];
+
+export type Guessed = Names & Pick<Guess, "lacksTests" | "results">;
+
+export function guessNames(layout: Layout): Guessed | undefined {
+  const sure = PRESETS.filter((preset) => preset(layout, false)?.isSure);
+  const picked = sure.length > 0 ? sure : FALLBACKS.filter((preset) => preset(layout, false)).slice(0, 1);
+  const guesses = picked.flatMap((preset) => preset(layout, picked.length > 1) ?? []);
+  return guesses.length > 0 ? joined(guesses, layout) : undefined;
+}
+
+function joined(guesses: Guess[], layout: Layout): Guessed {
+  const given = (name: keyof Guess["commands"]): string[] => guesses.flatMap(({ commands }) => commands[name] || []);
+  const list = (name: "tests" | "sources" | "settings" | "results"): string[] => [
+    ...new Set(guesses.flatMap((guess) => guess[name] ?? [])),
+  ];
+  const commands = {
+    setup: given("setup").join(" && "),
+    // One that passed over a kind's tests would prove what they refute.
+    test: guesses.every(({ commands: { test } }) => test && test.length > 0) ? allOf(layout, given("test")) : "",
+    lint: given("lint").join(" && "),
+  };
+  const [tests, results] = [list("tests"), list("results")];
+  return {
+    lacksTests: guesses.some(({ lacksTests }) => lacksTests),
+    commands: Object.fromEntries(Object.entries(commands).filter(([, command]) => command)),
+    files: {
+      tests,
+      "test-setup": list("settings"),
+      code: [...list("sources"), ...tests.flatMap((glob) => (glob.startsWith("!") ? [] : `!${glob}`))],
+    },
+    results: results.length > 0 ? results : undefined,
+  };
+}
+
+/** Each runs even if an earlier one fails, or one old red test would hide all the rest. cmd.exe has no way to say that. */
+function allOf({ isWindows }: Layout, commands: string[]): string {
+  if (isWindows || commands.length < 2) return commands.join(" && ");
+  return `failed=0; ${commands.map((command) => `${command} || failed=$?; `).join("")}exit $failed`;
+}
