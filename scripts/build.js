@@ -8,8 +8,9 @@ import { setFlagsFromString } from "node:v8";
 import { build } from "esbuild";
 import { bundleOptions } from "./bundle-options.js";
 
-/** The modules that are bundled apart from the entry points that import them. */
+/** The modules that are bundled apart from what imports them. Each comes before any that imports it. */
 const BUNDLES = [
+  { source: "src/clients/acp/call.ts", name: "acp.cjs" },
   { source: "src/cli/starts.ts", name: "stepgate.cjs" },
   { source: "src/clients/hook/hook.ts", name: "hook.cjs" },
 ];
@@ -33,6 +34,7 @@ for (const { source, name } of BUNDLES) {
     define: { "import.meta": "importMeta" },
     banner: { js: '(function (module, require, importMeta) { "use strict";' },
     footer: { js: "})" },
+    plugins: [{ name: "bundles-apart", setup: loadBundlesApart }],
   });
   writeFileSync(`dist/${name}`, inAscii(outputFiles[0].text));
   writeBytecode(`dist/${name}`);
@@ -77,10 +79,10 @@ function writeBytecode(bundle) {
   writeFileSync(bytecodeOf(bundle), script.createCachedData());
 }
 
-function loadBundlesApart({ onLoad }) {
+function loadBundlesApart({ onLoad, initialOptions }) {
   onLoad({ filter: /\.ts$/ }, ({ path }) => {
     const bundle = BUNDLES.find(({ source }) => resolve(source) === path);
-    if (!bundle) return undefined;
+    if (!bundle || initialOptions.entryPoints.includes(bundle.source)) return undefined;
     const names = Object.keys(loadBundle(`../dist/${bundle.name}`, import.meta));
     const contents = `import { loadBundle } from "${LOADER}";
       export const { ${names} } = loadBundle("${bundle.name}", import.meta);`;

@@ -2,6 +2,7 @@
 import { readFileSync } from "node:fs";
 
 const BUNDLED = [
+  "@agentclientprotocol/sdk",
   "@modelcontextprotocol/sdk",
   "zod",
   "ajv",

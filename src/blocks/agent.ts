@@ -20,7 +20,11 @@ export const agent: BlockType<Inputs> = {
     required: ["agent", "prompt"],
     additionalProperties: false,
     properties: {
-      agent: { type: "string", minLength: 1, description: "claude, codex, or one of the agents in stepgate.yaml." },
+      agent: {
+        type: "string",
+        minLength: 1,
+        description: "claude, codex, gemini, opencode, copilot, or one of the agents in stepgate.yaml.",
+      },
       prompt: { type: "string", minLength: 1, description: "What it is to do." },
       output_schema: { type: "object", jsonText: true, description: "A JSON Schema that the reply must fit." },
       session: {

@@ -16,7 +16,10 @@ export function addAgentCommands(program: Command, settings: Settings): void {
     .description("run a block workflow, or a step workflow with agents that Stepgate starts")
     .argument("<file or name>")
     .option("-i, --input <name=value>", "one of its inputs; may be repeated", addInput)
-    .option("--agent <name>", "does every step that names no agent: claude, codex, or one of stepgate.yaml")
+    .option(
+      "--agent <name>",
+      "does every step that names no agent: claude, codex, gemini, opencode, copilot, or one of stepgate.yaml",
+    )
     .option("--each <file>", "start a run for each task of a list: lines, JSON, Markdown or CSV; - is standard input")
     .option("--dry-run", "print the tasks of --each, and start nothing")
     .option("--parallel <count>", "how many of those runs work at once (default: 1)", wholeNumber)

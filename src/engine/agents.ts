@@ -3,7 +3,7 @@ import type { Fault } from "./advice.ts";
 import type { Amounts, Shortfall } from "./amounts.ts";
 import type { Instant } from "./time.ts";
 
-/** How to start one agent. It is resolved when the run starts, and has either a `client` or a `command`. */
+/** How to start one agent. It is resolved when the run starts, and has a `client`, a `command` or both. */
 export interface Profile {
   client?: string;
   command?: string[];
@@ -21,6 +21,8 @@ export interface Profile {
   folder?: string;
   /** Its client tells what a call has cost. */
   reportsCost?: boolean;
+  /** Its client cannot be counted on to tell a call's tokens. */
+  mayLackTokens?: true;
 }
 
 /** One start of an agent, up to its exit. */

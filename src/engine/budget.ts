@@ -60,7 +60,9 @@ export function againstMoney(plan: Plan, other?: string): string | undefined {
 /** The same for tokens, which no `command` reports. */
 export function againstTokens(plan: Plan, other?: string): string | undefined {
   const silent = findAgent(plan, other, ({ client }) => !client);
-  return silent && `${quote(silent)} reports no tokens, so only a budget in minutes binds it.`;
+  if (silent) return `${quote(silent)} reports no tokens, so only a budget in minutes binds it.`;
+  const unsure = findAgent(plan, other, ({ mayLackTokens }) => mayLackTokens === true);
+  return unsure && `${quote(unsure)} may report no tokens, and then a budget in tokens does not bind it.`;
 }
 
 function findAgent(plan: Plan, other: string | undefined, fits: (profile: Profile) => boolean): string | undefined {

@@ -56,7 +56,7 @@ export async function profilesFor(cwd: string, settings: Settings): Promise<Reco
   const file = findProjectFile(settings);
   const entries = Object.entries(givers[0]?.agents ?? withClients({})).map(([name, profile]) => [
     name,
-    profile.client ? { ...profile, commands } : { ...profile, folder: file && dirname(file) },
+    { ...profile, ...(profile.client && { commands }), ...(profile.command && { folder: file && dirname(file) }) },
   ]);
   return Object.fromEntries(entries);
 }

@@ -1,5 +1,5 @@
 // The `agents` of stepgate.yaml.
-import { CLIENT_NAMES, faultsOf, reportsCost } from "../clients/start/clients.ts";
+import { CLIENT_NAMES, clientOf, faultsOf, meteringOf, READY_PROFILES } from "../clients/start/clients.ts";
 import type { Profile } from "../engine/agents.ts";
 import type { Problem, Schema } from "../support/schema.ts";
 import { closedMap, listOf, needsValue, type OneOrMore, oneOrMore, text } from "./schema-parts.ts";
@@ -22,8 +22,15 @@ export interface ProfileDocument {
 const words = (description: string): Schema => ({ ...oneOrMore(description), items: { type: "string" } });
 
 export const PROFILE_SCHEMA: Schema = closedMap([], {
-  client: { type: "string", enum: CLIENT_NAMES, description: "The program, from PATH." },
-  command: { ...words("Any other agent: a program and its arguments. It reads the prompt as input."), minItems: 1 },
+  client: {
+    type: "string",
+    enum: CLIENT_NAMES,
+    description: "The program, from PATH, or acp for a command that speaks the Agent Client Protocol.",
+  },
+  command: {
+    ...words("Any other agent: a program and its arguments. With no client, it reads the prompt as input."),
+    minItems: 1,
+  },
   model: { ...text("The client's name for the model."), minLength: 1 },
   args: words("More arguments for the program."),
   allowed_tools: oneOrMore("Tools that it may use unasked, as the client writes them."),
@@ -38,9 +45,9 @@ export const PROFILE_SCHEMA: Schema = closedMap([], {
   }),
 });
 
-/** Each client is also a profile, which a project may define otherwise. */
+/** With the ready profiles, which a project may define otherwise. */
 export function withClients(documents: Record<string, ProfileDocument>): Record<string, Profile> {
-  const all = { ...Object.fromEntries(CLIENT_NAMES.map((name) => [name, {}])), ...documents };
+  const all = { ...Object.fromEntries(READY_PROFILES.map((name) => [name, {}])), ...documents };
   return Object.fromEntries(Object.entries(all).map(([name, document]) => [name, profileOf(name, document)]));
 }
 
@@ -54,7 +61,7 @@ export function checkProfiles(documents: Record<string, ProfileDocument>): Probl
 }
 
 function profileOf(name: string, document: ProfileDocument): Profile {
-  const { command, client = !command && CLIENT_NAMES.includes(name) ? name : undefined } = document;
+  const { command, client = !command && READY_PROFILES.includes(name) ? name : undefined } = document;
   const profile = {
     client,
     command: listOf(command),
@@ -66,15 +73,17 @@ function profileOf(name: string, document: ProfileDocument): Profile {
     readOnly: document.read_only || undefined,
     timeoutSeconds: document.timeout ?? DEFAULT_TIMEOUT_SECONDS,
   };
-  return { ...profile, reportsCost: reportsCost(profile) };
+  return { ...profile, ...meteringOf(profile) };
 }
 
 function faultsIn(profile: Profile, document: ProfileDocument): [key: string, message: string][] {
   const { client, command, mcpServers, readOnly } = profile;
-  if (!client === !command) return [["", "An agent needs either client or command, and not both."]];
+  if (!client && !command) return [["", "An agent needs either client or command."]];
+  if (client && !command !== !clientOf(profile)?.takesCommand)
+    return [["", command ? "With a command, the client must be acp or left out." : "The client acp needs a command."]];
   if (typeof document.command === "string" && /\s/.test(document.command))
     return [["command", "No shell reads command, so write it as a list, such as [node, agent.mjs]."]];
-  if (command && readOnly) return [["read_only", "Only a client has a read-only mode. Put read_only on the step."]];
+  if (!client && readOnly) return [["read_only", "Only a client has a read-only mode. Put read_only on the step."]];
   if (mcpServers?.includes("workflow"))
     return [["mcp_servers", "A started agent has no step tools, so it cannot be given the workflow server."]];
   return faultsOf(profile);

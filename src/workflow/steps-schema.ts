@@ -107,7 +107,7 @@ const STEP_KEYS: Record<string, Schema> = {
   group: { ...text("Consecutive steps of one group are active together."), maxLength: 1000 },
   agent: needsValue({
     ...closedMap(["use"], {
-      use: label("claude, codex, or one of the agents in stepgate.yaml."),
+      use: label("claude, codex, gemini, opencode, copilot, or one of the agents in stepgate.yaml."),
       optional: flag("In a project with no such agent, the step is done like any other."),
     }),
     type: ["string", "object"],

@@ -13,10 +13,15 @@ import { relativeWithSlashes } from "../support/paths.ts";
 const OF_CLIENTS = [
   ".claude",
   ".codex",
+  ".gemini",
+  ".opencode",
+  "opencode.json",
+  "opencode.jsonc",
   ".agents",
   ".mcp.json",
   "CLAUDE.md",
   "CLAUDE.local.md",
+  "GEMINI.md",
   "AGENTS.md",
   "AGENTS.override.md",
 ];

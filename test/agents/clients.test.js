@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
-import { CLIENT_NAMES, faultsOf, howToOpen, programOf, reportsCost } from "../../src/clients/start/clients.ts";
+import { faultsOf, howToOpen, meteringOf, programOf } from "../../src/clients/start/clients.ts";
 import { LIMITS } from "../../src/workflow/limits.ts";
 import { scratchFolder } from "../support/scratch.js";
 import { replay } from "./stand-in.js";
@@ -376,11 +376,14 @@ test("a limit that a client cannot enforce is a fault", () => {
 });
 
 test("each client says what it is", () => {
-  const profiles = [...CLIENT_NAMES.map((client) => ({ client })), { command: ["node", "agent.js"] }];
+  const profiles = [CLAUDE, CODEX, { command: ["node", "agent.js"] }];
   assert.deepEqual(profiles.map(programOf), ["claude", "codex", "node"]);
-  assert.deepEqual(profiles.map(reportsCost), [true, false, false]);
   assert.deepEqual(
-    [...CLIENT_NAMES, "newer"].map((client) => howToOpen(client, "s1")),
+    profiles.map((profile) => meteringOf(profile).reportsCost),
+    [true, false, false],
+  );
+  assert.deepEqual(
+    ["claude", "codex", "newer"].map((client) => howToOpen(client, "s1")),
     ["claude --resume s1", "codex resume s1", undefined],
   );
 });

@@ -42,9 +42,19 @@ test("each profile whose program or script is missing is named", POSIX, async ()
     scriptless: { command: ["node", "gone.mjs"] },
     plain: { command: ["./agent.mjs"] },
     fine: { command: ["node", "agent.mjs"] },
+    gemini: { model: "m" },
+    speaks: { client: "acp", command: ["node", "gone.mjs"] },
   };
   const said = await findings(projectWith({ settings: { agents }, files: { "agent.mjs": "" } }), "Agents");
-  assert.deepEqual(said.match(/(?<=^problem ")\w+/gm), ["codex", "reviewer", "typo", "scriptless", "plain"]);
+  assert.deepEqual(said.match(/(?<=^problem ")\w+/gm), [
+    "codex",
+    "gemini",
+    "reviewer",
+    "typo",
+    "scriptless",
+    "plain",
+    "speaks",
+  ]);
   assert.match(said, /"nod" is not on PATH.*no \S+gone\.mjs.*"\.\/agent\.mjs" is missing, or is not executable/s);
 });
 

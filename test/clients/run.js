@@ -1,9 +1,9 @@
-// `npm run test:clients` drives the real Claude Code and Codex, with a scripted model and no network but loopback.
+// `npm run test:clients` drives the real clients, with a scripted model and no network but loopback.
 // It needs Linux, with unshare and ip.
 //
-//   npm run test:clients -- [--harness FILE] [--client claude|codex] [--programs FOLDER] [part of a scenario file's name ...]
+//   npm run test:clients -- [--harness FILE] [--client NAME] [--programs FOLDER] [part of a scenario file's name ...]
 //
-// The binaries come from CLAUDE_BIN and CODEX_BIN, or else are installed into a cache folder.
+// The binaries come from CLAUDE_BIN, CODEX_BIN and the like, or else are installed into a cache folder.
 //
 // To add a scenario, put a file beside this one. Its name must not end in .test.js, since `npm test` needs no client.
 //
@@ -18,13 +18,13 @@
 //   }
 import { readdirSync } from "node:fs";
 import { provideBinaries } from "./support/binaries.js";
-import { CLIENTS, harness, wanted } from "./support/options.js";
+import { ACP_CLIENTS, CLIENTS, harness, wanted } from "./support/options.js";
 
 const files = readdirSync(new URL(".", import.meta.url))
   .filter((file) => file.endsWith(".js") && file !== "run.js")
   .filter((file) => wanted.length === 0 || wanted.some((part) => file.includes(part)));
 if (files.length === 0) throw new Error(`No scenario file matches ${wanted.join(" or ")}.`);
 
-provideBinaries(CLIENTS);
+provideBinaries([...CLIENTS, ...(files.includes("acp.js") ? ACP_CLIENTS : [])]);
 harness.isolate();
 for (const file of files) await import(`./${file}`);

@@ -4,7 +4,7 @@ import { fitsVariable, headlineOf, quote } from "../../base/text.ts";
 import { shellWord } from "../../support/shell-word.ts";
 import type { Call, Client, Facts, Host } from "../start/client.ts";
 import { cannotStart, causeOf, type Trouble, unanswered } from "../start/endings.ts";
-import { eventReader, exitReason } from "../start/output.ts";
+import { eventReader, exitReason, growthOf } from "../start/output.ts";
 import type { AgentEnding, AgentRequest } from "../start/request.ts";
 import { rulesToRun } from "./allow-rules.ts";
 
@@ -242,12 +242,6 @@ function endingFor(result: Result, { hasAnswered, error, untilMs }: Heard): Agen
 
 function tokensIn({ input_tokens = 0, cache_creation_input_tokens = 0, output_tokens = 0 }: Usage = {}): number {
   return input_tokens + cache_creation_input_tokens + output_tokens;
-}
-
-/** A total that has fallen was begun again. */
-function growthOf(usd: number, before: number): number {
-  const growth = usd < before - 1e-6 ? usd : Math.max(0, usd - before);
-  return Number(growth.toFixed(8));
 }
 
 function useOf(tool: string, input: JsonObject = {}): string {

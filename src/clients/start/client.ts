@@ -12,7 +12,10 @@ export type Facts = Omit<AgentResult["call"], "client" | "durationMs">;
 export interface Client {
   programOf(profile: Profile): string;
   faultsOf(profile: Profile): Fault[];
+  /** Its profile names the program. Any other client is a profile by itself. */
+  takesCommand?: true;
   reportsCost: boolean;
+  mayLackTokens?: true;
   /** The variables with which it signs in. */
   credentials?: RegExp;
   /** The variables with which it marks the programs that it starts. */

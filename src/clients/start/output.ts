@@ -33,3 +33,9 @@ export function exitReason(who: string, exitCode: number, ...streams: string[]):
   const said = streams.flatMap((text) => tail(text.trim(), SHOWN_ERRORS) || []).join("\n");
   return said ? `${who} ${how}: ${said}` : `${who} ${how}.`;
 }
+
+/** What a conversation has cost since `before`. A total that has fallen was begun again. */
+export function growthOf(usd: number, before: number): number {
+  const growth = usd < before - 1e-6 ? usd : Math.max(0, usd - before);
+  return Number(growth.toFixed(8));
+}

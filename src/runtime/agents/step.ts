@@ -40,7 +40,7 @@ export async function performAgentStep(assignment: Assignment, agent: string): P
   const step = assignment.work as Step;
   const { plan, conversation } = step;
   const advice = [...(step.advice ?? []), ...(step.correction?.advice ?? [])];
-  const isCommand = run.plan.agents?.[agent]?.command !== undefined;
+  const isCommand = run.plan.agents?.[agent]?.client === undefined;
   const offersDecline = mayDecline(run, step);
   const { ending, calls } = await callAgent(assignment, {
     agent,

@@ -15,11 +15,7 @@ import { inputVariable } from "../../workflow/inputs.ts";
 
 const OUR_CREDENTIALS = /^(WORKFLOWS_(TOKEN|ADMIN_TOKEN|DATABASE_URL|NOTIFY_URL)|MEMORY_DB_PASSWORD)$/;
 const OUR_SETTINGS = /^(WORKFLOWS_|MEMORY_(DB|SCHEMA|SCOPES)_|AUDIT_FAIL_CLOSED$)/;
-/** Those of every client, and of the one provider that has none. */
-const MODEL_KEYS = [
-  ...[...CLIENTS.values()].flatMap(({ credentials }) => credentials ?? []),
-  /^(GEMINI|GOOGLE)_(\w+_)?(API_KEY|(O?AUTH|ACCESS)_TOKEN)$/,
-];
+const MODEL_KEYS = [...CLIENTS.values()].flatMap(({ credentials }) => credentials ?? []);
 
 export function blockEnvironment({ env, automation }: Settings): NodeJS.ProcessEnv {
   return automation.inheritSecrets

@@ -24,7 +24,9 @@ const PATH = [dirname(process.execPath), "/usr/sbin", "/usr/bin", "/sbin", "/bin
 /** Runs the calling file again in a new network namespace and exits with its status. */
 export function isolate() {
   if (process.env.AGENT_HARNESS_ISOLATED) return;
-  const kept = [...Object.values(BIN_VARS), "TMPDIR"].filter((name) => process.env[name]);
+  const kept = [...Object.values(BIN_VARS), "GEMINI_BIN", "OPENCODE_BIN", "COPILOT_BIN", "TMPDIR"].filter(
+    (name) => process.env[name],
+  );
   const { status, error } = spawnSync(
     "unshare",
     [

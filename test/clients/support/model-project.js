@@ -27,7 +27,7 @@ export const report = (output, status = "success") => ({
 export const writes = (files) => Object.entries(files).map((write) => ({ write }));
 
 const stepOf = ({ messages }) =>
-  messages.map((message) => /^You are doing the step "(.+?)"/.exec(message.text)?.[1]).find(Boolean) ?? "outside";
+  messages.map((message) => /^You are doing the step "(.+?)"/m.exec(message.text)?.[1]).find(Boolean) ?? "outside";
 
 /**
  * `script` has the model's turns for each step, or a function that gives the next. A turn may be a function too.

@@ -1,7 +1,7 @@
-// A scripted model for the clients that Stepgate starts. One server speaks both vendors' protocols.
+// A scripted model for the clients that Stepgate starts. One server speaks every vendor's protocols.
 //
 // The script is called once for each turn of any conversation, and may take its time. It is given
-//   client     "claude" or "codex"
+//   client     "claude", "codex", "gemini" or "completions"
 //   messages   the conversation so far, as { role: "user" | "assistant" | "tool", text }
 //   prompt     what the user's side said last
 //   results    what the tools have answered since then
@@ -14,6 +14,7 @@ import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
+import { completions, google } from "./acp-vendors.js";
 
 const USUAL_TOKENS = { input: 100, output: 10, cacheRead: 0, cacheWrite: 0 };
 
@@ -119,7 +120,8 @@ const openai = {
   },
 };
 
-const VENDORS = { "/v1/messages": anthropic, "/v1/responses": openai };
+const VENDORS = { "/v1/messages": anthropic, "/v1/responses": openai, "/v1/chat/completions": completions };
+const vendorAt = (path) => (path.endsWith(":streamGenerateContent") ? google : VENDORS[path]);
 
 function turnOf(vendor, body, headers) {
   const messages = vendor.messagesIn(body);
@@ -150,7 +152,7 @@ export async function scriptedModel(t, script) {
     }
   }
   const server = createServer(async (request, response) => {
-    const vendor = request.method === "POST" && VENDORS[new URL(request.url, "http://model").pathname];
+    const vendor = request.method === "POST" && vendorAt(new URL(request.url, "http://model").pathname);
     const body = vendor && (await json(request).catch(() => undefined));
     if (!body) return response.writeHead(404).end();
     const action = await actionFor(vendor, body, request.headers);
@@ -160,7 +162,7 @@ export async function scriptedModel(t, script) {
     }
     response.writeHead(200, { "content-type": "text/event-stream", ...action.headers });
     for (const [type, data] of vendor.events(action, { ...USUAL_TOKENS, ...action.tokens }, body))
-      response.write(`event: ${type}\ndata: ${JSON.stringify({ type, ...data })}\n\n`);
+      response.write(`${type && `event: ${type}\n`}data: ${JSON.stringify({ type: type || undefined, ...data })}\n\n`);
     response.end();
   });
   await once(server.listen(0, "127.0.0.1"), "listening");

@@ -6,7 +6,12 @@ const { values, positionals } = parseArgs({
   allowPositionals: true,
 });
 
-export const CLIENTS = values.client ?? ["claude", "codex"];
+const OF_ACP = ["gemini", "opencode", "copilot"];
+const chosen = values.client ?? ["claude", "codex", ...OF_ACP];
+
+export const CLIENTS = chosen.filter((client) => !OF_ACP.includes(client));
+/** These have only the scenarios of acp.js. */
+export const ACP_CLIENTS = chosen.filter((client) => OF_ACP.includes(client));
 /** A folder in which scenarios look for test runners, besides the system's. */
 export const programs = values.programs;
 export const wanted = positionals;

@@ -1,0 +1,23 @@
+// How one agent differs from the next, where the Agent Client Protocol leaves it open.
+import type { ToolCallUpdate, Usage } from "@agentclientprotocol/sdk/unstable";
+import type { Trouble } from "../start/endings.ts";
+import type { Use } from "./use.ts";
+
+export interface Dialect {
+  name: string;
+  /** How to sign in. */
+  remedy: string;
+  /** Those of the profile follow. */
+  args: string[];
+  env?: NodeJS.ProcessEnv;
+  /** The model to choose among the session's options, if no argument names it. */
+  model?: string;
+  /** What it says of a tool call outside the usual fields. */
+  amend?(use: Use, call: ToolCallUpdate): Use;
+  /** The tokens of a call once one more turn has ended. Without this, a turn's usage holds the earlier turns'. */
+  tokensAfter?(before: number, usage: Usage): number | undefined;
+  /** The words of its own that it sends as if they were the model's. */
+  notice?: RegExp;
+  /** The failure that such a notice tells of, if it is the last thing in a turn. */
+  troubleIn?(notice: string): Trouble | undefined;
+}

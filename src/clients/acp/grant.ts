@@ -1,0 +1,31 @@
+// What a request grants, on this disk.
+import { lstatSync, realpathSync } from "node:fs";
+import { basename, dirname, isAbsolute, join, sep } from "node:path";
+import { hasCode } from "../../support/errors.ts";
+import type { AgentRequest } from "../start/request.ts";
+import type { Grant } from "./permission.ts";
+
+export function grantOf({ cwd, isReadOnly, commands, profile, servers }: AgentRequest): Grant {
+  return {
+    folder: realPlaceOf(cwd) ?? cwd,
+    isReadOnly,
+    commands,
+    allowedTools: profile.allowedTools ?? [],
+    servers: servers.map(({ name }) => name),
+    // Not joined, since that would drop a link that stands before `..`.
+    locate: (from, path) => realPlaceOf(isAbsolute(path) ? path : from + sep + path),
+  };
+}
+
+/** A file that is yet to be made lies where its folder does. A link that leads nowhere could lead anywhere. */
+function realPlaceOf(path: string): string | undefined {
+  try {
+    return realpathSync.native(path);
+  } catch (error) {
+    if (!hasCode(error, "ENOENT", "ENOTDIR", "ENAMETOOLONG") || dirname(path) === path) return undefined;
+    if (hasCode(error, "ENOENT") && lstatSync(path, { throwIfNoEntry: false })) return undefined;
+    const [folder, name] = [realPlaceOf(dirname(path)), basename(path)];
+    // Past a folder that is missing, the way back could end at a link.
+    return folder && name !== ".." ? join(folder, name) : undefined;
+  }
+}
