@@ -15,6 +15,7 @@ export interface ProfileDocument {
   denied_tools?: OneOrMore;
   mcp_servers?: OneOrMore;
   read_only?: boolean;
+  pays?: Profile["pays"];
   timeout?: number;
 }
 
@@ -37,6 +38,11 @@ export const PROFILE_SCHEMA: Schema = closedMap([], {
   denied_tools: needsValue(oneOrMore("Tools that it may not use.")),
   mcp_servers: oneOrMore("Servers of the gateway that it is given."),
   read_only: needsValue({ type: "boolean", description: "It gets the client's read-only mode in every step." }),
+  pays: needsValue({
+    type: "string",
+    enum: ["sign_in", "api_key"],
+    description: "Whether the client's sign-in or the key in the environment pays. By default, a subscription does.",
+  }),
   timeout: needsValue({
     type: "number",
     exclusiveMinimum: 0,
@@ -71,6 +77,7 @@ function profileOf(name: string, document: ProfileDocument): Profile {
     deniedTools: listOf(document.denied_tools),
     mcpServers: listOf(document.mcp_servers),
     readOnly: document.read_only || undefined,
+    pays: document.pays,
     timeoutSeconds: document.timeout ?? DEFAULT_TIMEOUT_SECONDS,
   };
   return { ...profile, ...meteringOf(profile) };
@@ -84,6 +91,8 @@ function faultsIn(profile: Profile, document: ProfileDocument): [key: string, me
   if (typeof document.command === "string" && /\s/.test(document.command))
     return [["command", "No shell reads command, so write it as a list, such as [node, agent.mjs]."]];
   if (!client && readOnly) return [["read_only", "Only a client has a read-only mode. Put read_only on the step."]];
+  if (profile.pays && !clientOf(profile)?.account)
+    return [["pays", "Stepgate can choose who pays only for claude and codex. Remove the key."]];
   if (mcpServers?.includes("workflow"))
     return [["mcp_servers", "A started agent has no step tools, so it cannot be given the workflow server."]];
   return faultsOf(profile);

@@ -8,7 +8,11 @@ import { scratchFolder } from "../support/scratch.js";
 const STAND_IN = `#!${process.execPath}
 const fs = require("node:fs");
 const args = process.argv.slice(2);
-const { stdout, stderr, code, hangs, refuses } = JSON.parse(fs.readFileSync("replay.json", "utf8"));
+const { stdout, stderr, code, hangs, refuses, status } = JSON.parse(fs.readFileSync("replay.json", "utf8"));
+if (args[1] === "status") {
+  console.log(status?.[args.at(-1)] ?? "error: unknown command");
+  process.exit();
+}
 const files = args.filter((arg) => arg.endsWith(".json")).map((file) => [file, JSON.parse(fs.readFileSync(file, "utf8"))]);
 fs.writeFileSync("given.json", JSON.stringify({ args, env: process.env, input: fs.readFileSync(0, "utf8"), files }));
 if (args.includes(refuses?.flag)) {
@@ -49,7 +53,7 @@ export async function replay(profile, { events = [], ...printed } = {}, request 
       cwd,
       scratch: () => scratch,
       ...request,
-      env: { PATH, ...request.env },
+      env: { PATH, HOME: scratch, ...request.env },
     },
     { runCommand, signal: new AbortController().signal, timeoutMs: 60_000, ownEnv: {}, watcher, ...how },
   );

@@ -22,7 +22,10 @@ export function agentProject({ workflow, script = {}, files, settings, env, git 
   const [folder, bin] = [scratchFolder({ "script.json": JSON.stringify(script) }), scratchFolder()];
   for (const tool of TOOLS) symlinkSync(tool === "node" ? process.execPath : findProgram([tool]), join(bin, tool));
   const program = (name, file) => {
-    writeFileSync(join(bin, name), `#!/bin/sh\nexec node '${file}' "$@"\n`);
+    writeFileSync(
+      join(bin, name),
+      `#!/bin/sh\n[ "$1" = auth ] && echo "$AUTH_STATUS" && exit\nexec node '${file}' "$@"\n`,
+    );
     chmodSync(join(bin, name), 0o755);
   };
   program("stepgate", dist("cli.js"));

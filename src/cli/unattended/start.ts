@@ -2,6 +2,7 @@
 import type { JsonObject } from "../../base/json.ts";
 import type { Amounts } from "../../engine/amounts.ts";
 import { isRefusal } from "../../engine/refusal.ts";
+import { payersOf } from "../../runtime/agents/payers.ts";
 import { titleFrom } from "../../runtime/launch.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 import { draftRuns } from "../../runtime/unattended/drafts.ts";
@@ -41,6 +42,7 @@ export async function runUnattended(
   const drafts = await draftRuns(request, settings);
   if (isRefusal(drafts)) throw refused(drafts);
   for (const warning of drafts.warnings) printNote(warning);
+  for (const payer of await payersOf(drafts.origins, settings)) printNote(payer);
   await watchRuns(runtime, () => carrier.start(drafts.origins), wait);
 }
 
@@ -57,5 +59,6 @@ export async function resumeRuns(runtime: Runtime, ids: string[], { wait }: Pick
   const runs = await (ids.length > 0 ? namedToResume(runtime, ids) : leftToResume(runtime));
   if (isRefusal(runs)) throw refused(runs);
   if (runs.length === 0) return printNote("No unattended run is left to resume.");
+  for (const payer of await payersOf(runs, runtime.settings)) printNote(payer);
   await watchRuns(runtime, () => resume(runtime, runs, personAtTerminal(runtime.settings)), wait);
 }

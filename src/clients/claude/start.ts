@@ -6,10 +6,11 @@ import type { Call, Client, Facts, Host } from "../start/client.ts";
 import { cannotStart, causeOf, type Trouble, unanswered } from "../start/endings.ts";
 import { eventReader, exitReason, growthOf } from "../start/output.ts";
 import type { AgentEnding, AgentRequest } from "../start/request.ts";
+import { claudeAccount } from "./account.ts";
 import { rulesToRun } from "./allow-rules.ts";
 
 const NAME = "Claude Code";
-const REMEDY = "Run `claude auth login`, or give Stepgate an ANTHROPIC_API_KEY that has credit.";
+const REMEDY = "Run `claude auth login`, or sign out and give Stepgate an ANTHROPIC_API_KEY that has credit.";
 const SETTINGS_TAKEN = `"--settings" would replace the limits that Stepgate gives ${NAME}. Use "allowed_tools" and "denied_tools", or .claude/settings.json.`;
 const EDITING_TOOLS = ["Edit", "Write", "NotebookEdit"];
 /** These would take the work out of the run's folder, or put it off until after the report. */
@@ -89,6 +90,7 @@ interface Heard {
 export const claude: Client = {
   programOf: () => "claude",
   reportsCost: true,
+  account: claudeAccount,
   credentials: /^((ANTHROPIC|CLAUDE_CODE)_(\w+_)?(API_KEY|(O?AUTH|ACCESS)_TOKEN)|AWS_BEARER_TOKEN_BEDROCK)$/,
   markers:
     /^CLAUDE(CODE|_PROJECT_DIR|_PID|_EFFORT|_CODE_(ENTRYPOINT|CHILD_SESSION|SESSION_(ID|ATTENDED)|SSE_PORT|MESSAGING_\w+))$/,

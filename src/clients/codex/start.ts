@@ -5,19 +5,21 @@ import type { Call, Client, Facts, Fault, Host } from "../start/client.ts";
 import { causeOf, unanswered } from "../start/endings.ts";
 import { eventReader, exitReason } from "../start/output.ts";
 import type { AgentEnding, AgentRequest } from "../start/request.ts";
+import { codexAccount } from "./account.ts";
 import { trustOfClone } from "./trust.ts";
 
 const NAME = "Codex";
-const REMEDY = "Run `codex login`, or give Stepgate a CODEX_API_KEY that has credit.";
+const REMEDY = "Run `codex login`, or sign out and give Stepgate a CODEX_API_KEY that has credit.";
 /** With no connection Codex waits for ever, and says so again and again. */
 const MOST_WAITS_FOR_NETWORK = 3;
 /** Codex refuses to be told twice. */
 const CHOOSES_SANDBOX = /^(-s|--sandbox|--approve-for-me)/;
 
-// A failure comes only as words. Whatever they are, the step is held. These say whether it can go on without a person.
+// A failure comes only as words. Whatever they are, the step is held. These only tell who can mend it.
 const HTTP_STATUS = /\bstatus:? ([45]\d\d)\b/;
 const PASSING =
   /\b(try again (at|in|later)|(rate|usage) limit|capacity|high demand|disconnected|connection failed|timed out)\b/i;
+const TOO_LONG = /\bcontext window\b/;
 
 interface Item {
   type: string;
@@ -46,6 +48,7 @@ interface Event {
 export const codex: Client = {
   programOf: () => "codex",
   reportsCost: false,
+  account: codexAccount,
   credentials: /^(OPENAI|AZURE_OPENAI|CODEX)_(\w+_)?(API_KEY|(O?AUTH|ACCESS)_TOKEN)$/,
   markers: /^CODEX_(SANDBOX(_\w+)?|(THREAD|SESSION|TOOL_CALL)_ID|CI)$/,
   howToOpen: (session) => `codex resume ${shellWord(session)}`,
@@ -173,7 +176,8 @@ function wasDenied({ type, status, exit_code, error }: Item): boolean {
 
 function endingFor(said: string): AgentEnding {
   const [, status] = HTTP_STATUS.exec(said) ?? [];
-  const cause = status ? causeOf(Number(status)) : PASSING.test(said) ? "rate_limit" : undefined;
+  const byWords = PASSING.test(said) ? "rate_limit" : TOO_LONG.test(said) ? "bad_request" : undefined;
+  const cause = status ? causeOf(Number(status)) : byWords;
   return unanswered(NAME, { said, cause, untilMs: resetIn(said) }, REMEDY);
 }
 

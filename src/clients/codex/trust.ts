@@ -1,11 +1,9 @@
 // Codex keeps by path which projects and hooks the user trusts. It knows a linked worktree by its repository, but not a clone.
-import { homedir } from "node:os";
-import { dirname, join, sep } from "node:path";
+import { dirname, sep } from "node:path";
 import { isJsonObject, type Json } from "../../base/json.ts";
 import { findWorktree, lenderOf } from "../../git/repository.ts";
-import { readWith } from "../setup/edit.ts";
 import { mapAt } from "../setup/values.ts";
-import { parseToml } from "./toml.ts";
+import { accountSettingsOf } from "./account.ts";
 
 const BY_PATH = [["projects"], ["hooks", "state"]];
 
@@ -14,8 +12,7 @@ export function trustOfClone(cwd: string, env: NodeJS.ProcessEnv): string[] {
   const top = findWorktree(cwd);
   const lender = top && lenderOf(top);
   if (!top || !lender) return [];
-  const folder = env.CODEX_HOME || join(env.HOME ?? homedir(), ".codex");
-  const [account, checkout] = [readWith(join(folder, "config.toml"), parseToml), dirname(lender)];
+  const [account, checkout] = [accountSettingsOf(env), dirname(lender)];
   return BY_PATH.flatMap((keys) => {
     const entries = Object.entries(mapAt(account, keys) ?? {})
       .filter(([path]) => (path + sep).startsWith(checkout + sep))

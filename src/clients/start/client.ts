@@ -1,6 +1,7 @@
 // What the file of a client provides.
 import type { Readable } from "node:stream";
 import type { Profile } from "../../engine/agents.ts";
+import type { Account } from "./payer.ts";
 import type { AgentEnding, AgentRequest, AgentResult, AgentWatcher } from "./request.ts";
 
 /** The key of a profile as it is written in YAML, and what is wrong with it. */
@@ -18,6 +19,8 @@ export interface Client {
   mayLackTokens?: true;
   /** The variables with which it signs in. */
   credentials?: RegExp;
+  /** For a client that can be paid for by a subscription or by a key. */
+  account?: Account;
   /** The variables with which it marks the programs that it starts. */
   markers?: RegExp;
   /** The command with which a person opens a conversation. */

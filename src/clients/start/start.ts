@@ -7,6 +7,7 @@ import { hasCode, messageOf } from "../../support/errors.ts";
 import type { Call, Client } from "./client.ts";
 import { CLIENTS, clientOf } from "./clients.ts";
 import { cannotStart, weighed } from "./endings.ts";
+import { type Payment, type Place, paymentFor } from "./payer.ts";
 import type { AgentEnding, AgentRequest, AgentResult, AgentWatcher } from "./request.ts";
 
 const KEPT_ERRORS = 8000;
@@ -71,9 +72,11 @@ async function run(
   const program = client.programOf(profile);
   let errors = "";
   try {
+    const { env, notice } = await paymentOf(request, how, { onlyToChoose: true });
+    if (notice) how.watcher.show(`${notice}\n`);
     const { exitCode, timedOut } = await how.runCommand([program, ...call.args], {
       cwd,
-      env: { ...environmentFor(client, request.env, how.ownEnv), ...call.env },
+      env: { ...env, ...call.env },
       input: call.input,
       timeoutMs: how.timeoutMs,
       signal: AbortSignal.any([how.signal, early]),
@@ -97,6 +100,18 @@ async function run(
         : `The program ${quote(program)} cannot be started: ${messageOf(error)}.`,
     );
   }
+}
+
+/** The environment that an agent gets, and who then pays for it. Asking its client takes a start of that program. */
+export async function paymentOf(
+  place: Place,
+  how: Pick<How, "runCommand" | "signal" | "ownEnv">,
+  { onlyToChoose = false } = {},
+): Promise<Payment> {
+  const client = clientOf(place.profile);
+  const env = client ? environmentFor(client, place.env, how.ownEnv) : place.env;
+  if (!client?.account || (onlyToChoose && !env[client.account.key])) return { env };
+  return paymentFor(client.programOf(place.profile), client.account, { ...place, env }, how);
 }
 
 /** Stepgate may itself have been started by a client. The new agent is no part of that conversation. */

@@ -1,0 +1,28 @@
+// Who pays for Codex. `codex exec` prefers CODEX_API_KEY to a sign-in, but not OPENAI_API_KEY.
+import { homedir } from "node:os";
+import { join } from "node:path";
+import type { JsonObject } from "../../base/json.ts";
+import { readWith } from "../setup/edit.ts";
+import type { Account } from "../start/payer.ts";
+import { parseToml } from "./toml.ts";
+
+const CHOOSES_PROVIDER = /^(--oss|--profile|-p)|model_provider|base_url/;
+
+export const codexAccount: Account = {
+  who: "Codex",
+  key: "CODEX_API_KEY",
+
+  async billingOf({ profile: { args = [] }, env }, ask) {
+    // `login status` tells of the sign-in even when another provider is used, whose key may be in any variable.
+    const { model_provider = "openai", openai_base_url = env.OPENAI_BASE_URL, profile } = accountSettingsOf(env);
+    if (model_provider !== "openai" || openai_base_url || profile || args.some((arg) => CHOOSES_PROVIDER.test(arg)))
+      return { payer: "the provider in its settings", outranksKey: true };
+    const status = await ask(["login", "status"], env);
+    if (/^Logged in using ChatGPT/m.test(status)) return { payer: "your ChatGPT plan", isSubscription: true };
+    return /API key/.test(status) ? { payer: "the API key that it is signed in with" } : {};
+  },
+};
+
+export function accountSettingsOf(env: NodeJS.ProcessEnv): JsonObject {
+  return readWith(join(env.CODEX_HOME || join(env.HOME ?? homedir(), ".codex"), "config.toml"), parseToml);
+}
