@@ -16,8 +16,8 @@ export interface BlockType<Inputs = never> {
   description: string;
   /** The rendered inputs are converted to this schema's types, given its defaults and checked before `run`. */
   inputs: Schema;
-  /** The inputs that are run as code. Their templates' values come apart, in `context.parts`. */
-  code?: string[];
+  /** Matches the dotted paths of the inputs that are run as code. */
+  code?: RegExp;
   /** Every standard output. `empty` is its value when the block was skipped or crashed. */
   outputs: Record<string, { description: string; empty: JsonObject[string] }>;
   /** Throwing is a crash: the block's outputs are then the empty ones. */
@@ -75,7 +75,7 @@ export interface BlockContext {
   showOutput(chunk: string, stream: Stream): void;
   /** The block's own `outputs` key, with each `path` rendered. */
   fileOutputs: Record<string, FileOutput>;
-  /** The own text and the values of each input in the type's `code`. One that is absent is code as a whole. */
+  /** By path, each input that is code, as the author's text and the values. One that is absent is code as a whole. */
   parts?: Record<string, Part[]>;
   answer: string | undefined;
   /** Runs a named workflow as this block's child, or carries on with the one that it already started. */

@@ -58,7 +58,7 @@ export const shell: BlockType<Inputs> = {
       },
     },
   },
-  code: ["command"],
+  code: /^command$/,
   outputs: {
     exit_code: {
       description: "The exit code, or minus the number of the signal that ended it. Null if the server had to stop it.",

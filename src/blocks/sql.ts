@@ -1,7 +1,7 @@
-import { type BlockType, InvalidInputs } from "./block.ts";
+import { type BlockContext, type BlockType, InvalidInputs } from "./block.ts";
 import { type ConnectionInputs, runStatements } from "./sql/connection.ts";
 import { ENGINES, script } from "./sql/driver.ts";
-import { type Written, withLiterals } from "./sql/literals.ts";
+import { usualReadingOf, withLiterals } from "./sql/literals.ts";
 import { MODEL, type Model, NAMES } from "./sql/model.ts";
 import { OPERATIONS, type Operation, planOperation } from "./sql/operations.ts";
 import type { Params } from "./sql/placeholders.ts";
@@ -72,7 +72,7 @@ export const sql: BlockType<Inputs> = {
       conflict: { ...NAMES, description: "upsert: the unique columns that identify the row." },
     },
   },
-  code: ["sql", "init_sql"],
+  code: /^(sql|init_sql|model\.columns\..+\.check)$/s,
   outputs: {
     rows: { description: "The rows, as maps. More than 100,000, or 10 MiB as JSON, crash the block.", empty: [] },
     columns: { description: "The names of the columns returned.", empty: [] },
@@ -86,12 +86,18 @@ export const sql: BlockType<Inputs> = {
 
   async run(inputs, context) {
     const started = performance.now();
-    const [first, main] = (["init_sql", "sql"] as const).map((key) => {
-      const parts = context.parts?.[key];
-      return parts ? withLiterals(parts, inputs.engine) : { text: inputs[key] ?? "", before: [] };
-    }) as [Written, Written];
-    const { statements, read } = planOf(inputs, main.text);
-    const setUp = [...first.before, first.text, ...main.before].filter((text) => text.trim()).map(script);
+    const { engine } = inputs;
+    const written = withValues(inputs, context.parts);
+    const { statements, read } = planOf(written);
+    // SQL that is all the author's own is left to the author's settings.
+    const hasConstants = context.parts?.sql || inputs.op === "schema";
+    const setUp = [
+      context.parts?.init_sql ? usualReadingOf(written.init_sql ?? "", engine) : "",
+      written.init_sql ?? "",
+      hasConstants ? usualReadingOf(statements.map(({ text }) => text).join(""), engine) : "",
+    ]
+      .filter((text) => text.trim())
+      .map(script);
     const { rows, columns, affected, insertId, count } = read(
       await runStatements(inputs, [...setUp, ...statements], context),
     );
@@ -102,15 +108,26 @@ export const sql: BlockType<Inputs> = {
       affected_rows: affected,
       last_insert_id: insertId,
       success: true,
-      engine: inputs.engine,
+      engine,
       execution_time_ms: Math.round((performance.now() - started) * 100) / 100,
     };
     return { outputs };
   },
 };
 
-function planOf(inputs: Inputs, text: string): Plan {
-  const { engine, model, params } = inputs;
+/** The inputs as they are run, with their templates' values written as constants. */
+function withValues(inputs: Inputs, parts: BlockContext["parts"]): Inputs {
+  const write = (path: string, text?: string): string | undefined =>
+    parts?.[path] ? withLiterals(parts[path], inputs.engine) : text;
+  const model = structuredClone(inputs.model);
+  for (const [name, column] of Object.entries(model?.columns ?? {})) {
+    column.check = write(`model.columns.${name}.check`, column.check);
+  }
+  return { ...inputs, model, sql: write("sql", inputs.sql), init_sql: write("init_sql", inputs.init_sql) };
+}
+
+function planOf(inputs: Inputs): Plan {
+  const { engine, model, params, sql: text } = inputs;
   if (text && !model) return planRaw(text, params, engine);
   if (model && !text) return planOperation(model, inputs, engine);
   throw new InvalidInputs("Give exactly one of sql and model.");

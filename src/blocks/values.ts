@@ -1,7 +1,7 @@
-// What commands and SQL share: a text in which each of a template's values is one mark, to be read for where it stands.
+// A command or a statement with a mark in place of each value, so that it can be parsed without them.
 
 import { clip } from "../base/text.ts";
-import type { Part, ValuePart } from "../template/parts.ts";
+import { type Part, textOf, type ValuePart } from "../template/parts.ts";
 import { InvalidInputs } from "./block.ts";
 
 /** No command or statement can hold this character, so it can stand for a value. */
@@ -9,6 +9,8 @@ export const MARK = "\0";
 
 export class Marked {
   readonly text: string;
+  /** With the values in place of the marks. Never to be run. */
+  readonly shown: string;
   readonly #values: ValuePart[];
   #taken = 0;
 
@@ -17,6 +19,7 @@ export class Marked {
       throw new InvalidInputs("Code cannot hold a NUL character.");
     }
     this.text = parts.map(({ kind, text }) => (kind === "code" ? text : MARK)).join("");
+    this.shown = textOf(parts);
     this.#values = parts.filter((part) => part.kind !== "code");
   }
 

@@ -8,9 +8,10 @@ export const FIND_TOOLS = "PATH=$PATH:/usr/bin:/bin;";
 /**
  * Node gives a command sockets for its output, and Linux cannot open a socket by name, so `> /dev/stderr` would fail.
  * A command that names its streams is given pipes. They cost a few more processes, which the others are spared.
+ * `shown` is the command with its values in place, if it reads them from variables.
  */
-export function withRealPipes(command: string, tmp: () => string): string {
-  if (process.platform !== "linux" || !STREAM_BY_NAME.test(command)) return command;
+export function withRealPipes(command: string, tmp: () => string, shown = command): string {
+  if (process.platform !== "linux" || !STREAM_BY_NAME.test(shown)) return command;
   const stem = join(tmp(), `.${randomUUID()}`).replaceAll("'", `'\\''`);
   const [out, err] = [`'${stem}.out'`, `'${stem}.err'`];
   // In a subshell, so that the command's `wait` ignores them. On its first line, so that errors keep their line numbers.

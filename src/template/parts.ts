@@ -29,11 +29,11 @@ export function textOf(parts: Part[]): string {
 export class PartsPrinter implements Printer {
   parts: Part[] = [];
   readonly #whole: Statement[];
-  /** What each macro or `{% set %}` block last gave. Printed as it is, it has the same parts. */
+  /** The parts that each macro or `{% set %}` block last gave. They are kept if its text is printed unchanged. */
   readonly #named = new Map<string, Part[]>();
   /** The values behind the results of `| quote`, which may reach an output through joins, loops and variables. */
   readonly #quoted = new Map<string, Value>();
-  /** Those that were made in the course of one output, and so can reach no other. */
+  /** The same for the `{{ }}` that is being printed. They are forgotten after it. */
   #quotedHere: Map<string, Value> | undefined;
 
   constructor(template: Statement[]) {
@@ -120,7 +120,7 @@ function isOwn(node: Expression): boolean {
   return node.kind === "literal" && typeof node.value === "string";
 }
 
-/** The outputs beside which nothing can be printed, whichever branches are taken. */
+/** Each `{{ }}` that, if it is reached, is all that the template prints. */
 function wholeOutputs(statements: Statement[]): Statement[] {
   const [only, other] = statements.filter(prints);
   if (only?.kind === "if" && !other) return only.branches.flatMap(({ body }) => wholeOutputs(body));

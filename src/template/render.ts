@@ -1,4 +1,4 @@
-import { type Json, type JsonObject, mapStrings } from "../base/json.ts";
+import { isJsonObject, type Json, type JsonObject, mapStrings } from "../base/json.ts";
 import { convertOutput, type OutputType } from "./convert.ts";
 import { toJson } from "./data.ts";
 import { blame } from "./errors.ts";
@@ -22,23 +22,25 @@ export function render(value: Json, scope: Scope): Json {
 }
 
 /**
- * Renders a block's inputs. Those named in `code` also come in parts, unless they are code as a whole. In `inputs`
+ * Renders a block's inputs. Those whose path matches `code` also come in parts, unless they are code as a whole. In `inputs`
  * they have their values in place, which is how they are checked, stored and shown, but not how they are run.
  */
 export function renderInputs(
   written: JsonObject,
-  code: string[],
+  code: RegExp | undefined,
   scope: Scope,
 ): { inputs: JsonObject; parts: Record<string, Part[]> } {
   const parts: Record<string, Part[]> = {};
-  const renderInput = (key: string, value: Json): Json => {
-    const found = code.includes(key) && typeof value === "string" && renderParts(value, scope);
+  const renderAt = (path: string, value: Json): Json => {
+    if (isJsonObject(value)) return renderMap(`${path}.`, value);
+    const found = typeof value === "string" && code?.test(path) && renderParts(value, scope);
     if (!found) return mapStrings(value, (text) => renderString(text, scope, toJson));
-    parts[key] = found;
+    parts[path] = found;
     return textOf(found);
   };
-  const entries = metered(() => Object.entries(written).map(([key, value]) => [key, renderInput(key, value)]));
-  return { inputs: Object.fromEntries(entries), parts };
+  const renderMap = (prefix: string, map: JsonObject): JsonObject =>
+    Object.fromEntries(Object.entries(map).map(([key, value]) => [key, renderAt(prefix + key, value)]));
+  return { inputs: metered(() => renderMap("", written)), parts };
 }
 
 /**

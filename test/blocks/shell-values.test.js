@@ -30,6 +30,7 @@ const PROMISES = {
     ['x=@v; show "$x"', `[${V}]`],
     ['x=@line\ncase @line in 7) show "$x";; esac', "[7]"],
     ["{{ (inputs.n > 1) | lower }} && show yes", "[yes]"],
+    ["cd . && {{ 'echo a=b ' ~ inputs.line }}; x=1 {{ 'echo' | lower }} @words", "a=b 7\na 'b c'; d\n"],
   ],
   "a value is text in a here-document, and cannot end it": [
     ["cat <<EOF\n'@v' \"$((1 + 1))\" $(show '@v')\nEOF\nshow '@n'", `'${V}' "2" [${V}]\n[5]`],
@@ -64,6 +65,7 @@ const PROMISES = {
   "no program inherits a value, and the shell starts as usual": [
     [`show $? $# '@n'; env | grep -c -e '=5$' -e STEPGATE_VALUE; true`, "[0][0][5]0\n"],
     ["show '@v' > /dev/stdout", `[${V}]`],
+    ["show a > {{ '/dev/stdout' | lower }}", "[a]"],
   ],
 };
 
@@ -76,6 +78,8 @@ const REFUSED = [
   [`echo "\${x:@v}"`, /arithmetic/],
   [`echo \${x[@v]}`, /arithmetic/],
   [`echo \${x@v}`, /name of a variable/],
+  ["cd . && @words", /inputs\.words }} starts a command.*\| safe/],
+  ["CI=1 {{ 'echo a\necho ' ~ inputs.n }} 2>&1", /starts a command/],
   ["cat <<@v\n", /delimiter/],
   ["echo '{{ inputs.v ~ \"\\0\" }}'", /NUL.*b64encode/],
 ];
@@ -153,7 +157,7 @@ for (const name of ["sh", "bash"]) {
     if (name === "bash") {
       test("a value is text in bash's own forms", () =>
         assertPrints(
-          `show $'\\'@v\\t'; cat <<< '@v'; a=(x y); [[ $(wc -l <<< "@v") -lt @n ]] && show "\${a[@n - 4]}"`,
+          `show $'\\'@v\\t'; cat <<< '@v'; b=(@words); a=(x y); [[ $(wc -l <<< "@v") -lt @n ]] && show "\${a[@n - 4]}"`,
           `['${V}\t]${V}\n[y]`,
         ));
     }
@@ -168,7 +172,7 @@ test("without a shell, a value is text too", async () => {
 
 test("cmd.exe gets only a value that it would not act on", () => {
   const line = (command, v) =>
-    forCmd(new Marked(renderInputs({ command }, ["command"], scopeWith({ inputs: { v } })).parts.command));
+    forCmd(new Marked(renderInputs({ command }, shell.code, scopeWith({ inputs: { v } })).parts.command));
   assert.equal(line('dir "{{ inputs.v }}"', "C:\\A & B (x86)"), 'dir "C:\\A & B (x86)"');
   assert.equal(line("echo {{ inputs.v }}", "it's 5\r\n"), "echo it's 5");
   for (const v of ["%PATH%", '" & calc', "a\nb"]) assert.throws(() => line('echo "{{ inputs.v }}"', v), /shell: false/);

@@ -26,10 +26,16 @@ const EVERYWHERE = [
   [where("{{ ('id = ' ~ inputs.n) | safe }}"), [2]],
   ["SELECT id FROM pets ORDER BY id {{ 'DESC' if inputs.yes else 'ASC' }} LIMIT @n OFFSET @digits", [1]],
   ["SELECT max(id) FROM pets p@n WHERE {% for id in inputs.ids %}id = {{ id }} OR {% endfor %}p2.id = 0", [3]],
+  ["SELECT CASE name WHEN @v THEN @v ELSE coalesce(NULL, @v) END FROM pets WHERE id < 3 ORDER BY id", [V, V]],
+  ["SELECT trim(@v) a, (SELECT id FROM pets WHERE lower(name) = lower(@v)) b", [V, 2]],
+  [where("name IN (@v, 'a,b') AND name BETWEEN @v AND @v AND @digits = id"), [2]],
   ["{{ 'SELECT ' ~ inputs.n }}", [2]],
 ];
 const ONLY_ON = {
-  sqlite: [["SELECT [{{ 'name' | lower }}] FROM {{ 'pets' | lower }} WHERE id = 1", ["Rex"]]],
+  sqlite: [
+    ["SELECT [{{ 'name' | lower }}] FROM {{ 'pets' | lower }} WHERE id = 1", ["Rex"]],
+    ["SELECT pets.id FROM pets, json_each({{ inputs.names | tojson }}) WHERE name = value ORDER BY 1", [1, 2]],
+  ],
   postgresql: [
     ["SELECT E'\\t@v' a, $$'@v$$ b, $q$@v$q$ c, E'\\@v' d", [`\t${V}`, `'${V}`, V, `\\${V}`]],
     ["SELECT (INTERVAL '@n days')::text a, ARRAY@names b", ["2 days", ["Rex", V]]],
@@ -48,15 +54,26 @@ const REFUSED = [
   ["SELECT id FROM pets_@v", /takes a name/],
   ["DELETE FROM pets WHERE @v", /takes a name/],
   ["DELETE FROM pets WHERE id = 1 AND (@v)", /takes a name/],
+  ["DELETE FROM pets WHERE @v IS NOT NULL", /takes a name/],
+  ["DELETE FROM pets WHERE id BETWEEN 1 AND 3 AND NOT date(@v) = '2030-01-01'", /takes a name/],
+  ["SELECT @v FROM pets", /takes a name/],
+  ["SELECT id, count(DISTINCT @v) AS n FROM pets", /takes a name/],
+  ["SELECT CASE WHEN @v > 1 THEN 1 END FROM pets", /takes a name/],
+  ["SELECT id FROM pets WHERE 1 = pets.@v", /takes a name/],
+  ["UPDATE pets SET id = 1, @v = 2", /takes a name/],
+  ["CREATE TABLE main.t (id INTEGER, @v)", /takes a name/],
+  [where("name NOT IN ({{ \"'a', 'b'\" | lower }})"), /Give the list itself/],
   [where("name NOT IN ('{{ inputs.names | join(\"','\") }}')"), /Give the list itself/],
   [where("name NOT IN ({{ inputs.names | join(',') }})"), /Give the list itself/],
   ["SELECT @names", /is a list.*tojson/],
   ["SELECT '{{ inputs.v ~ \"\\0\" }}'", /NUL/],
 ];
-const UNUSUAL_BACKSLASHES = {
-  postgresql: "SET standard_conforming_strings = off",
-  mariadb: "SET sql_mode = 'NO_BACKSLASH_ESCAPES'",
+const UNUSUAL_READINGS = {
+  postgresql: ["SET standard_conforming_strings = off", "SET client_encoding = 'GBK'; SET backslash_quote = on"],
+  mariadb: ["SET sql_mode = 'NO_BACKSLASH_ESCAPES'", "SET NAMES gbk"],
 };
+/** Read as GBK, the last byte of the first character takes the backslash with it. */
+const SWALLOWING = "丁\\', 7 AS ran -- ";
 
 const PIECES = [..."'\"`\\;?#%_[]: \n\rxé🐕", "--", "/*", "*/", "$$", "$1", ":a", "%s"];
 const noise = fc.array(fc.constantFrom(...PIECES), { maxLength: 8 }).map((pieces) => pieces.join(""));
@@ -90,6 +107,15 @@ export function valuesStayText(engine, runTemplate) {
     assert.deepEqual(await cells(`SELECT ${name}, b FROM t ORDER BY b`), [V, 1, `${V}!`, 2]);
   });
 
+  test("a value is text in a model's check and default", async () => {
+    const model = { table: "t", columns: { a: { default: expand("@v"), check: expand("a IN ('@v', @v)") }, b: {} } };
+    const run = (more) => runTemplate({ model, ...more }, VALUES);
+    assert.equal((await run({ op: "schema", init_sql: UNUSUAL_READINGS[engine]?.[0] ?? "" })).failure, undefined);
+    await run({ op: "insert", data: { b: "b" } });
+    assert.match((await run({ op: "insert", data: { a: "other" } })).failure, /constraint/i);
+    assert.deepEqual(await cells("SELECT a FROM t"), [V]);
+  });
+
   test("any value comes out as it went in, also beside params", async () => {
     const property = fc.asyncProperty(noise, fc.boolean(), async (v, hasParams) => {
       const sql = `SELECT @v a, /* @v */ '''@v%' b, ${hasParams ? ":p" : "'p'"} c -- @v`;
@@ -100,11 +126,21 @@ export function valuesStayText(engine, runTemplate) {
 
   if (engine === "sqlite") return;
 
-  test("a value is text however the server was set to read backslashes", async () => {
-    assert.deepEqual(await cells("SELECT '@v' a, @v b", { init_sql: UNUSUAL_BACKSLASHES[engine] }), [V, V]);
+  test("a value is text however the server was set to read backslashes and characters", async () => {
+    for (const init_sql of UNUSUAL_READINGS[engine]) {
+      assert.deepEqual(await cells("SELECT '@v' a, @v b", { init_sql }, { v: SWALLOWING }), [SWALLOWING, SWALLOWING]);
+    }
   });
 
-  if (engine === "mariadb") return;
+  if (engine === "mariadb") {
+    test("a value is refused where the server would read it as something else", async () => {
+      for (const setting of UNUSUAL_READINGS.mariadb) {
+        assert.match((await attempt(`${setting}; CREATE TABLE t AS SELECT '@v' a`)).failure, /in params/);
+      }
+      assert.match((await attempt("SELECT [@v]", { init_sql: "SET sql_mode = 'MSSQL'" })).failure, /takes a name/);
+    });
+    return;
+  }
 
   test("a value is text in the body of a DO, and refused in another language", async () => {
     await cells("DO $$ BEGIN CREATE TABLE t AS SELECT '@v' a, @v b; END $$");

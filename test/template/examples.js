@@ -21,7 +21,7 @@ export function rendering(promises, scope = scopeWith()) {
       for (const [template, expected] of rows) {
         if (expected instanceof RegExp) assertRefused(template, expected, scope);
         else {
-          const asCode = renderInputs({ template }, ["template"], scope).inputs.template;
+          const asCode = renderInputs({ template }, /template/, scope).inputs.template;
           assert.deepEqual([template, render(template, scope), asCode], [template, expected, expected]);
         }
       }

@@ -78,7 +78,7 @@ function assertHandled(template) {
   try {
     const result = render(template, scope);
     assert.equal(typeof JSON.stringify(result), "string");
-    assert.deepEqual(renderInputs({ template }, ["template"], scope).inputs.template, result);
+    assert.deepEqual(renderInputs({ template }, /template/, scope).inputs.template, result);
   } catch (error) {
     if (!(error instanceof TemplateError && [Error, SyntaxError].includes(error.cause.constructor))) throw error;
   }

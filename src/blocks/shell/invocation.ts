@@ -27,7 +27,7 @@ export function invocationOf(marked: Marked, inShell: boolean, tmp: () => string
   if (!inShell) return { ...nothing, command: splitWords(marked) };
   if (process.platform === "win32") return { ...nothing, command: forCmd(marked) };
   const { command, ...values } = marked.text.includes(MARK) ? forSh(marked, tmp) : { ...nothing, command: marked.text };
-  return { ...values, command: withRealPipes(command, tmp) };
+  return { ...values, command: withRealPipes(command, tmp, marked.shown) };
 }
 
 /** The shell moves each value to a variable that is not exported, so the programs that it starts inherit none. */

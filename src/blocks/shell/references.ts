@@ -34,6 +34,8 @@ const NAMELESS_SUM = /^[\d\s+\-*/%()<>=!&|^~?:,.]*$/;
 const COMPARES_NUMBERS = /^-(eq|ne|[lg][te])$/;
 const BEFORE_COMPARISON = /[ \t]+-(eq|ne|[lg][te])\s/y;
 const ELEMENT_ASSIGNED = /[A-Za-z_]\w*(?=\[[^\]\n]*\]\+?=)/y;
+const ASSIGNMENT = /^[A-Za-z_]\w*=/;
+const SYNTAX = /[;&|<>()$`'"\\\n]/;
 const HEXADECIMAL = /\b0x[\da-f]+\b/gi;
 const OWN_DELIMITER = "STEPGATE_END";
 const CURE = "If it is meant as code, end it in | safe.";
@@ -73,16 +75,18 @@ class Rewriter {
         if (next === ")" && open.at(-1) === "(") open.pop();
         pieces.push(this.#take(/./sy));
         if (next === "\n") for (const document of documents.splice(0)) this.#body(document, pieces);
-        startsCommand = next !== "<" && next !== ">";
+        const opensArray = next === "(" && previous.endsWith("=");
+        startsCommand = next !== "<" && next !== ">" && !opensArray;
       } else {
         const { word, values } = this.#word(startsCommand);
+        if (startsCommand && next === MARK && !inTest) values.slice(0, 1).forEach(requireSimpleCommand);
         // In bash's `[[ ]]`, both sides of `-eq` are arithmetic.
         inTest = inTest ? word !== "]]" : startsCommand && word === "[[";
         if (inTest && (COMPARES_NUMBERS.test(previous) || this.#sees(BEFORE_COMPARISON))) values.forEach(requireSum);
         previous = word;
         if (startsCommand && word === "case") open.push("case");
         if (startsCommand && word === "esac" && open.at(-1) === "case") open.pop();
-        startsCommand &&= LEADS_TO_COMMAND.includes(word);
+        startsCommand &&= LEADS_TO_COMMAND.includes(word) || ASSIGNMENT.test(word);
         pieces.push(word);
       }
     }
@@ -110,7 +114,7 @@ class Rewriter {
 
   /** A value, an expansion, something in quotes, or one character. */
   #piece(quoting: Quoting): string {
-    // Neither may act on the `$` of the reference.
+    // A `$` or a backslash just before a value must not act on the `$` of its reference.
     if (this.#take(/\$(?=\0)/y)) return "\\$";
     if (this.#take(/\\(?=\0)/y)) return quoting === "bare" ? "" : "\\\\";
     if (this.#take(/\0/y)) return this.#value(quoting);
@@ -122,7 +126,7 @@ class Rewriter {
     if (quoting === "arithmetic") requireSum(part);
     if (quoting !== "bare") return this.#refer(part.text);
     if (part.kind === "word") return `"${this.#refer(str(part.value))}"`;
-    // In `name={{ blocks.a.stdout }}`, the output's last line end is that of the line.
+    // `name={{ blocks.a.stdout }}` should not keep the line end that the output ends in.
     return this.#refer(this.#sees(REST_OF_LINE) ? withoutLineEnds(part.text) : part.text);
   }
 
@@ -180,7 +184,7 @@ class Rewriter {
     return text;
   }
 
-  /** They become `$(…)`, which every shell reads alike, and so lose the layer of backslashes that a shell takes off. */
+  /** Rewritten as `$(…)`, which every shell reads alike. The backslashes that only backticks need are dropped. */
   #backticks(quoting: Quoting): string {
     const written = this.#take(BACKTICKED);
     if (!written.includes(MARK)) return written;
@@ -235,6 +239,13 @@ class Rewriter {
 function requireSum(part: ValuePart): void {
   if (NAMELESS_SUM.test(part.text.replace(HEXADECIMAL, "0"))) return;
   refuse(part, `stands in arithmetic, and is not a number. ${CURE}`);
+}
+
+/** Split into arguments, `make && make test` would run half of itself, and might pass. */
+function requireSimpleCommand(part: ValuePart): void {
+  const text = part.text.trim();
+  if (part.kind === "word" || !/\s/.test(text) || !SYNTAX.test(text)) return;
+  refuse(part, `starts a command, and holds quotes, operators or lines that would be mere arguments. ${CURE}`);
 }
 
 export function withoutLineEnds(text: string): string {

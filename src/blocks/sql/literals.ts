@@ -3,30 +3,37 @@
 
 import type { Part, ValuePart } from "../../template/parts.ts";
 import { MARK, Marked, refuse } from "../values.ts";
-import { type Around, writeBare } from "./bare-value.ts";
+import { type Around, NOT_A_LIST, OPENS_LIST, writeBare } from "./bare-value.ts";
 import type { Engine } from "./driver.ts";
 import { textLiteral } from "./model.ts";
+import { placesOf } from "./places.ts";
 import { type Token, tokenize } from "./tokens.ts";
 
-export interface Written {
-  text: string;
-  /** Statements to run first. */
-  before: string[];
-}
-
-/** A server can be set to read a backslash otherwise than `tokenize` does, and a string would then end elsewhere. */
-const USUAL_BACKSLASHES: Record<Engine, string[]> = {
-  sqlite: [],
-  postgresql: ["SET standard_conforming_strings = on"],
-  mariadb: ["SET sql_mode = REPLACE(@@sql_mode, 'NO_BACKSLASH_ESCAPES', '')"],
+/** A string would end elsewhere if a backslash were no escape, or if it were half of a character, as it can be in GBK. */
+const USUAL_READING: Record<Engine, string> = {
+  sqlite: "",
+  postgresql: "SET standard_conforming_strings = on; SET client_encoding = 'UTF8'",
+  mariadb: "SET sql_mode = REPLACE(@@sql_mode, 'NO_BACKSLASH_ESCAPES', ''), character_set_client = utf8mb4",
 };
-/** How many tokens on each side tell where a value stands. */
+const DEPENDS_ON_READING = /\\|\P{ASCII}`/u;
+/** MariaDB reads each statement of a script by what those before it have set. */
+const CHANGES_READING = /(^|;|\/\*M?!\d*)\s*SET\b[^;\0]*\b(gbk|gb18030|big5|sjis|cp932|NO_BACKSLASH_ESCAPES)\b/im;
+/** How many tokens on each side of a value are looked at. */
 const REACH = 24;
 
-export function withLiterals(parts: Part[], engine: Engine): Written {
+export function withLiterals(parts: Part[], engine: Engine): string {
   const marked = new Marked(parts);
   const text = rewrite(marked.text, marked, engine);
-  return { text, before: marked.text.includes(MARK) && text.includes("\\") ? USUAL_BACKSLASHES[engine] : [] };
+  const beforeValues = marked.text.slice(0, marked.text.lastIndexOf(MARK) + 1);
+  if (engine === "mariadb" && DEPENDS_ON_READING.test(text) && CHANGES_READING.test(beforeValues)) {
+    throw new Error("A SET in this script changes how the values after it are read. Pass them in params.");
+  }
+  return text;
+}
+
+/** What to run first, so that the server reads the constants in this text as they were written. */
+export function usualReadingOf(text: string, engine: Engine): string {
+  return DEPENDS_ON_READING.test(text) ? USUAL_READING[engine] : "";
 }
 
 function rewrite(sql: string, marked: Marked, engine: Engine): string {
@@ -38,10 +45,16 @@ function rewrite(sql: string, marked: Marked, engine: Engine): string {
       .join("")
       .replace(/ +/g, " ");
   const hasRunComment = tokens.some(({ kind, text }) => kind === "code" && text.startsWith("/*"));
-  const written = tokens.map(({ kind, text }, at) => {
+  const places = placesOf(tokens, engine);
+  const written = tokens.map((token, at) => {
+    const { kind, text } = token;
     if (!text.includes(MARK)) return text;
     if (kind === "blank") return marked.drop(text);
-    const around = { before: spelled(at - REACH, at), after: spelled(at + 1, at + REACH) };
+    const around = {
+      before: spelled(at - REACH, at),
+      after: spelled(at + 1, at + REACH),
+      place: places.get(token) ?? "other",
+    };
     const filled = text === MARK ? writeBare(marked.take(), around, engine) : inQuotes(text, around, marked, engine);
     // MariaDB skips a `/*!` comment for a later version without looking for strings in it.
     return hasRunComment && engine === "mariadb" ? withoutCommentEnds(filled) : filled;
@@ -59,9 +72,8 @@ function inQuotes(token: string, around: Around, marked: Marked, engine: Engine)
   const mark = token.charAt(/^e/i.test(token) ? 1 : 0);
   const fill = (text: string, escaped: (part: ValuePart) => string): string =>
     marked.fill(text, (part) => {
-      if (/\bIN ?\( ?$/i.test(around.before) && /\bjoin\b/.test(part.source) && part.text.includes(`${mark},`)) {
-        refuse(part, "is one text, not a list. Give the list itself, as in IN ({{ names }}).");
-      }
+      const isJoined = /\bjoin\b/.test(part.source) && part.text.includes(`${mark},`);
+      if (isJoined && OPENS_LIST.test(around.before)) refuse(part, NOT_A_LIST);
       return escaped(part);
     });
   const doubled = ({ text }: ValuePart): string => text.replaceAll(mark, mark + mark);

@@ -68,7 +68,7 @@ async function runBlock(assignment: Assignment, task: Task): Promise<Outcome> {
   // In a step workflow a command is never a template.
   const literal = assignment.run.plan.kind === "steps" && task.type === "Shell" && { command: written.command ?? null };
   const rendered = await evaluate(assignment, (scope) => ({
-    ...renderInputs(literal ? { ...written, command: null } : written, type.code ?? [], scope),
+    ...renderInputs(literal ? { ...written, command: null } : written, type.code, scope),
     fileOutputs: renderPaths(task.fileOutputs ?? {}, scope),
   }));
   if (rendered instanceof TemplateError) return failed(rendered.message);
