@@ -75,7 +75,7 @@ for (const release of ["10", "11"]) {
     const PATH = join(tools, "node_modules/.bin") + delimiter + process.env.PATH;
     const how = {
       cwd: tools,
-      env: { ...process.env, ...NO_COMPILER, PATH, npm_config_prefix: prefix },
+      env: { ...process.env, ...NO_COMPILER, PATH, npm_config_prefix: prefix, npm_config_loglevel: "error" },
       encoding: "utf8",
     };
     const install = (line) => spawnSync("sh", ["-c", line.replace("git+URL", `'${SOURCES["a git URL"]()}'`)], how);
