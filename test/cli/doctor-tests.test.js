@@ -100,6 +100,9 @@ describe("doctor --tests", { ...POSIX, concurrency: 2 }, () => {
     const { stdout, stderr } = await stepgate(project, "doctor", "--tests");
     assert.match(stdout, /Sandbox: bubblewrap, without the network.*try what failed outside the sandbox/s);
     assert.doesNotMatch(stderr, /with no sandbox/);
+    const compared = await stepgate(project, "tests", "HEAD", "HEAD");
+    assert.match(compared.stdout, /is wrong/);
+    assert.doesNotMatch(compared.stderr, /with no sandbox/);
     await stepgate(project, "trust", "fix-bug");
     assert.match((await stepgate(project, "doctor", "--tests")).stderr, /with no sandbox/);
     assert.equal((await examine(asAgent)).code, 0);

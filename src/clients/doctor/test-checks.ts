@@ -60,7 +60,7 @@ export function notesOnTests(checkup: Checkup, figures: TestFigures, took: strin
     ];
   const failing = listTests("These fail already", failed, 0, gistOf);
   const lacking =
-    "If they pass for you, a clean checkout lacks what they need: see `setup` and `copy` in stepgate.yaml. `--fresh` runs them again.";
+    "If they pass for you, a clean checkout lacks what they need: see `setup`, `copy` and `sandbox` in stepgate.yaml. `--fresh` runs them again.";
   if (passed === 0)
     return [
       problem(
@@ -73,10 +73,12 @@ export function notesOnTests(checkup: Checkup, figures: TestFigures, took: strin
   return [ok(summary), ...(failed.length > 0 ? [warning(known)] : [])];
 }
 
-export function noteOnTrust({ isTrusted, tallies, suite, sandbox }: Checkup): Note {
+export function noteOnTrust({ isTrusted, tallies, suite, sandbox, hasTestFiles }: Checkup): Note {
   if (isTrusted) return ok("Agents may have these tests run.");
   const advice =
     "Agents cannot have these tests run until you trust a workflow with them, as in `stepgate trust fix-bug`.";
-  const mayBeSandbox = suite.sandbox === "auto" && sandbox.kind === "bubblewrap" && tallies.all("failed").length > 0;
-  return warning(mayBeSandbox ? `${advice} Then run this again, to try what failed outside the sandbox.` : advice);
+  const hasFailures = (tallies.hasTests || hasTestFiles) && tallies.all("failed").length > 0;
+  const mayBeSandbox = hasFailures && suite.sandbox === "auto" && sandbox.kind === "bubblewrap";
+  const again = "Then run this again on the default branch, to try what failed outside the sandbox.";
+  return warning(mayBeSandbox ? `${advice} ${again}` : advice);
 }

@@ -2,7 +2,10 @@
 import { commitNamed, commitsUpTo, defaultBranchOf, forkOf, patchIdOf } from "../../git/changes.ts";
 import type { Git } from "../../git/git.ts";
 import { isAncestor } from "../../git/head.ts";
+import type { Suite } from "../../proof/suite.ts";
 import type { Testimony } from "../../proof/testimony.ts";
+import type { Settings } from "../../support/settings.ts";
+import { isSuiteTrusted } from "../../workflow/trust.ts";
 
 export const MOST_EARLIER = 50;
 
@@ -24,9 +27,9 @@ export async function partingOf(git: Git, commit: string, name?: string): Promis
   return { fork, base: fork, tips: refs.filter((ref) => /^refs\/(heads|remotes\/origin)\//.test(ref)) };
 }
 
-/** Any other commit may be a stranger's, as in a pull request. */
-export async function isOnDefaultBranch(git: Git, commit: string): Promise<boolean> {
-  return (await partingOf(git, commit)).base === commit;
+/** Untrusted tests may be a stranger's, as in a fresh clone. So may a commit that the default branch lacks. */
+export async function isUsersOwn(git: Git, commit: string, suite: Suite, settings: Settings): Promise<boolean> {
+  return isSuiteTrusted(suite, settings) && (await partingOf(git, commit)).base === commit;
 }
 
 /**

@@ -15,7 +15,7 @@ import { suiteFor } from "../../workflow/suite.ts";
 import { AS_TYPED, YamlDocument } from "../../workflow/yaml.ts";
 import { runsFolderIn } from "../../workspace/files.ts";
 import { maskSuite } from "../masking.ts";
-import { isOnDefaultBranch, partingOf } from "./bases.ts";
+import { isUsersOwn, partingOf } from "./bases.ts";
 import { type Bench, faultOfBase, labAt, placeOfCheckout } from "./labs.ts";
 
 const JUDGING = ["commands.test", "commands.setup", "files.tests", "results", "copy"];
@@ -38,7 +38,8 @@ export async function compareChange(
   bench: Bench,
 ): Promise<ComparedChange> {
   const { settings } = bench;
-  const suite = maskSuite(await suiteFor(settings.cwd, settings, "stepgate tests"), settings.secrets);
+  const given = await suiteFor(settings.cwd, settings, "stepgate tests");
+  const suite = maskSuite(given, settings.secrets);
   const commit = names.commit && (await commitNamed(git, names.commit));
   const { tree, head } = commit
     ? { tree: await treeOf(git, commit), head: commit }
@@ -54,7 +55,7 @@ export async function compareChange(
   const place = placeOfCheckout(git);
   const found = { base, commit, tree, command: suite.test.run, sandbox: await sandboxIn(suite.sandbox, settings) };
 
-  const isUsers = base !== undefined && (await isOnDefaultBranch(git, base));
+  const isUsers = base !== undefined && (await isUsersOwn(git, base, given, settings));
   const lab = labAt(place, suite, bench);
   const fault = base && (await faultOfBase(place, suite, bench, { tree: baseTree, needsRed: false, isUsers }, lab));
   if (!fault) {

@@ -11,7 +11,7 @@ import { CommandFailed } from "../../support/errors.ts";
 import { suiteFor } from "../../workflow/suite.ts";
 import { isSuiteTrusted } from "../../workflow/trust.ts";
 import { maskSuite } from "../masking.ts";
-import { isOnDefaultBranch } from "./bases.ts";
+import { isUsersOwn } from "./bases.ts";
 import { type Bench, faultOfBase, labAt, placeOfCheckout } from "./labs.ts";
 
 export interface Checkup {
@@ -36,11 +36,10 @@ export async function checkUpOnTests(git: Git, bench: Bench): Promise<Checkup> {
   const lab = labAt(place, suite, bench);
   // Before the fault is looked for, which forgets the results that led to it.
   const tallies = await talliesOfBase(lab, tree);
-  const isTrusted = isSuiteTrusted(given, settings);
-  // This is often the first command in a fresh clone, so nothing leaves the sandbox before a person has seen it.
-  const isUsers = isTrusted && (await isOnDefaultBranch(git, commit));
+  const isUsers = await isUsersOwn(git, commit, given, settings);
   return {
-    ...{ commit, suite, tallies, isTrusted },
+    ...{ commit, suite, tallies },
+    isTrusted: isSuiteTrusted(given, settings),
     fault: await faultOfBase(place, suite, bench, { tree, needsRed: true, isUsers }, lab),
     sandbox: await sandboxIn(suite.sandbox, settings),
     hasTestFiles: await lab.hasTestFiles(tree),
