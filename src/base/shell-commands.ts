@@ -38,14 +38,19 @@ const LINE = /.*\r?\n?/y;
 
 /** In the order in which they are written, with those that are substituted. */
 export function commandsIn(script: string): ShellCommand[] {
-  const reader = new Reader(script, []);
-  reader.readCommands();
-  return reader.commands.filter(({ words }) => words.length > 0);
+  return partsOf(script).filter(({ words }) => words.length > 0);
 }
 
 /** The commands whose exit codes make up the script's own. */
 export function outerCommandsIn(script: string): ShellCommand[] {
   return commandsIn(script).filter(({ isSubstituted }) => !isSubstituted);
+}
+
+/** Every command, and a part with no words after each `&` that ends a script or a bracket. */
+export function partsOf(script: string): ShellCommand[] {
+  const reader = new Reader(script, []);
+  reader.readCommands();
+  return reader.commands.filter(({ words, joint }) => words.length > 0 || joint === "&");
 }
 
 /** Some words of a script as they are written there, quotes and all. */
@@ -60,13 +65,14 @@ export function textsOf({ words }: ShellCommand): string[] {
 class Reader {
   readonly commands: ShellCommand[];
   readonly #script: string;
-  #at = 0;
+  #at: number;
   #depth = 0;
   /** Here-documents that begin at the next line. */
   #documents: { command: ShellCommand; delimiter: string; expands: boolean }[] = [];
 
-  constructor(script: string, commands: ShellCommand[]) {
+  constructor(script: string, commands: ShellCommand[], from = 0) {
     this.#script = script;
+    this.#at = from;
     this.commands = commands;
   }
 
@@ -125,9 +131,11 @@ class Reader {
 
   #readDocuments(): void {
     for (const { command, delimiter, expands } of this.#documents.splice(0)) {
+      const from = this.#at;
       let text = "";
       for (let line = this.#take(LINE); line && line.trim() !== delimiter; line = this.#take(LINE)) text += line;
-      command.input.push(expands ? new Reader(text, this.commands).#readQuoted() : text);
+      const reader = new Reader(this.#script.slice(0, from + text.length), this.commands, from);
+      command.input.push(expands ? reader.#readQuoted() : text);
     }
   }
 

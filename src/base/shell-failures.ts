@@ -1,5 +1,5 @@
 // Where a shell would let a script's failure pass unnoticed.
-import { commandsIn, outerCommandsIn, type ShellCommand, textsOf } from "./shell-commands.ts";
+import { partsOf, type ShellCommand, textsOf } from "./shell-commands.ts";
 
 const OPENER = /^(if|while|until|for|select|case|\{)$/;
 const CLOSER = /^(fi|done|esac|\})$/;
@@ -10,49 +10,87 @@ const TEST = /^(test|\[\[?|command -v|which|type|hash)( |$)/;
 const LEAVES = /^(exit|return|break|continue)( |$)/;
 /** To stop at the failure comes to the same. */
 const ASKS_FOR_SUCCESS = /^(if \S+ \$\? (-ne|-gt|!=)|(test|\[\[?) \$\? (-eq|==?)) 0( |$)/;
-/** The `;` of `${x//;/,}` ends nothing. */
-const OPEN_EXPANSION = /\$\{[^}]*$/;
+/** In `[[ ]]`, `(( ))` and `${ }`, an operator joins no commands. */
+const EXPRESSION = /\[\[\s.*?\s\]\]|\(\((?:[^()]|\([^()]*\))*\)\)|\$\{[^{}]*\}/gs;
+const FUNCTION_NAME = /\bfunction[ \t]+[\w:-]+[ \t]+(?=\{\s)/g;
+/** These may stop reading before their input ends. */
+const EARLY_READER = /^(head|[ef]?grep|rg)$/;
 
-/** Commands that `&&`, `||` and `|` join. A bracket, a loop and their like are each one command of their line. */
+/** Commands that `&&`, `||` and `|` join. Each number is the index of a part since the line's last `||`. */
 interface Line {
-  /** The index of its first part. */
-  from: number;
-  isNegated?: boolean;
-  operator?: string;
+  /** The parts that follow an `&&`. */
+  ands: number[];
+  lastNegated?: number;
 }
 
-/** Where each line ends that `bash -e` would go past though it failed: one with `&&` or `!`, unless it is a condition. */
-export function endsOfLaxLines(script: string): number[] {
-  const parts = outerCommandsIn(script);
-  const ends: number[] = [];
+/** Where `bash -e` would go past a failure: before `&&`, and at the end of a line with `!`. Conditions are left out. */
+export function laxPlacesIn(script: string): number[] {
+  const parts = outerPartsOf(script);
+  const places: number[] = [];
+  // The line that is being read at each depth of brackets, loops and their like.
   const lines = new Map<number, Line>();
-  let keywordDepth = 0;
-  for (const [at, part] of parts.entries()) {
-    const { joint = "", jointPlace = { offset: 0, depth: 0 } } = part;
-    let depth = keywordDepth + jointPlace.depth;
-    const line = lines.get(depth) ?? { from: Math.max(0, at - 1) };
-    const words = textsOf(part);
-    for (const deeper of lines.keys()) if (joint && deeper > depth) lines.delete(deeper);
-    if (joint === "&&" || joint === "||") lines.set(depth, { ...line, operator: joint });
-    else if (joint && joint !== "|") {
-      const isTested = words[0] === "then" || words[0] === "do" || readsExitCode(part);
-      if ([";", "\n"].includes(joint) && !isTested && isLax(line, parts.slice(line.from, at)))
-        ends.push(jointPlace.offset);
+  const endLines = (from: number, end: number, hasEnd = false): void => {
+    for (const [depth, line] of lines) {
+      if (depth < from) continue;
+      places.push(...laxPlacesOf(line, parts.slice(0, end), hasEnd && depth === from ? parts[end] : undefined));
       lines.delete(depth);
     }
-    for (const word of words) {
+  };
+  let keywordDepth = 0;
+  for (const [at, part] of parts.entries()) {
+    const { joint, jointPlace } = part;
+    let depth = keywordDepth + (jointPlace?.depth ?? 0);
+    if (joint) {
+      endLines(depth + 1, at);
+      // The first part in a bracket was counted outside it.
+      const line = lines.get(depth) ?? { ands: [], lastNegated: isNegated(parts[at - 1] ?? part) ? at - 1 : undefined };
+      lines.set(depth, line);
+      if (joint === "&&") line.ands.push(at);
+      else if (joint === "||" || joint === "&" || endsCondition(part) || readsExitCode(part)) lines.delete(depth);
+      else if (joint !== "|") endLines(depth, at, true);
+    }
+    for (const word of textsOf(part)) {
+      lines.set(depth, { ands: [], ...lines.get(depth), ...(word === "!" && { lastNegated: at }) });
       const nesting = OPENER.test(word) ? 1 : CLOSER.test(word) ? -1 : 0;
-      lines.set(depth, { from: at, ...lines.get(depth), ...(word === "!" && { isNegated: true }) });
       [keywordDepth, depth] = [keywordDepth + nesting, depth + nesting];
+      if (nesting > 0) lines.set(depth, { ands: [] });
       if (!LEADER.test(word)) break;
     }
   }
-  return ends;
+  endLines(-Infinity, parts.length);
+  return places;
+}
+
+/** `parts` ends with the line. The tests that begin it only choose whether the rest runs, unless it also ends in one. */
+function laxPlacesOf({ ands, lastNegated = -1 }: Line, parts: ShellCommand[], next?: ShellCommand): number[] {
+  if (ands.length > 0 && parts.slice(ands[0]).some(leaves)) return [];
+  const isTest = (at: number): boolean => TEST.test(bodyOf(parts.at(at) as ShellCommand));
+  const conditions = isTest(-1) ? 0 : [...ands.map((at) => isTest(at - 1)), false].indexOf(false);
+  const lax = ands.slice(conditions).map((at) => parts[at]);
+  if (lastNegated >= (ands[conditions - 1] ?? 0)) lax.push(next);
+  return lax.flatMap((part) => part?.jointPlace?.offset ?? []);
+}
+
+/** Where each command begins that may cut its pipe short. */
+export function earlyReadersIn(script: string): number[] {
+  return readParts(script).flatMap(({ joint, words: [program] }) =>
+    joint === "|" && program && EARLY_READER.test(program.text) ? program.start : [],
+  );
+}
+
+/** Where each pipe ends whose failure is allowed for, as in `a | b || true`. */
+export function excusedPipesIn(script: string): number[] {
+  const parts = readParts(script);
+  return parts.flatMap(({ joint, jointPlace }, at) => {
+    if (joint !== "||" || parts[at - 1]?.joint !== "|") return [];
+    const nextLine = parts.slice(at).find(beginsLine);
+    return nextLine && endsCondition(nextLine) ? [] : (jointPlace?.offset ?? []);
+  });
 }
 
 /** Whether it may take a failure for good news, as `! a` does, and `if a | b; then exit 1; fi`. */
 export function invertsFailure(script: string): boolean {
-  const parts = outerCommandsIn(script);
+  const parts = outerPartsOf(script);
   let isInCondition = false;
   for (const [at, part] of parts.entries()) {
     const isTestedPipe = part.joint === "|" && (isInCondition || failsIfItPasses(parts.slice(at + 1)));
@@ -66,10 +104,10 @@ export function invertsFailure(script: string): boolean {
 
 /** Whether a line looks at the exit code of the one before, which a shell that stops at a failure never lets it see. */
 export function testsExitCode(script: string): boolean {
-  const parts = outerCommandsIn(script);
+  const parts = outerPartsOf(script);
   if (parts.some((part) => /^set (.* )?(\+\w*e|\+o errexit)/.test(bodyOf(part)))) return false;
   return parts.some((part, at) => {
-    const isAfterLine = at > 0 && (part.joint === ";" || part.joint === "\n");
+    const isAfterLine = at > 0 && beginsLine(part);
     const isInBranch = /^(then|else|\{)$/.test(textsOf(parts[at - 1] ?? part).at(-1) ?? "");
     return isAfterLine && !isInBranch && readsExitCode(part) && !ASKS_FOR_SUCCESS.test(textsOf(part).join(" "));
   });
@@ -77,22 +115,40 @@ export function testsExitCode(script: string): boolean {
 
 /** Whether only bash can tell all its failures, since it has a pipe, a `!` or bash's own `&>`. */
 export function needsBash(script: string): boolean {
-  return commandsIn(script).some(
+  return readParts(script).some(
     (part) => part.joint === "|" || isNegated(part) || part.redirections.some((each) => each.startsWith("&>")),
   );
 }
 
 export function hasSeveralLines(script: string): boolean {
-  return outerCommandsIn(script).some(({ joint }, at) => at > 0 && (joint === ";" || joint === "\n"));
+  return outerPartsOf(script).slice(1).some(beginsLine);
 }
 
-function isLax({ isNegated, operator }: Line, parts: ShellCommand[]): boolean {
-  const bodies = parts.map(bodyOf);
-  const [first = "", last = ""] = [bodies[0], bodies.at(-1)];
-  if (operator === "||" || OPEN_EXPANSION.test(last)) return false;
-  const following = bodies.slice(parts.findIndex(({ joint }) => joint === "&&"));
-  const isCondition = (TEST.test(first) && !TEST.test(last)) || following.some((body) => LEAVES.test(body));
-  return operator ? !isCondition : isNegated === true;
+/** An expression is read as plain words, arithmetic as a test, and a function as its body. No offset moves. */
+function readParts(script: string): ShellCommand[] {
+  const plain = script
+    .replace(FUNCTION_NAME, (found) => " ".repeat(found.length))
+    .replace(EXPRESSION, (found) =>
+      found.startsWith("((") ? "[[ ".padEnd(found.length, "_") : found.replace(/[;&|()<>\n]/g, "_"),
+    );
+  return partsOf(plain);
+}
+
+function outerPartsOf(script: string): ShellCommand[] {
+  return readParts(script).filter(({ isSubstituted }) => !isSubstituted);
+}
+
+function beginsLine({ joint }: ShellCommand): boolean {
+  return joint === ";" || joint === "\n";
+}
+
+function endsCondition({ words: [first] }: ShellCommand): boolean {
+  return first?.text === "then" || first?.text === "do";
+}
+
+/** Whether it is sure to leave, which the `exit` in `a || exit 1` or `then exit 1` is not. */
+function leaves(part: ShellCommand): boolean {
+  return part.joint !== "||" && leadersOf(part).every((word) => word === "{") && LEAVES.test(bodyOf(part));
 }
 
 /** The `!` of a condition only chooses a branch. */
@@ -102,8 +158,8 @@ function isNegated(part: ShellCommand): boolean {
 }
 
 function readsExitCode(part: ShellCommand): boolean {
-  const beginsLine = leadersOf(part).every((word) => word === "if" || word === "!");
-  return beginsLine && /^(\w+=|(test|\[\[?|case) (.* )?)\$\?( |$)/.test(bodyOf(part));
+  const isFirst = leadersOf(part).every((word) => word === "if" || word === "!");
+  return isFirst && /^(\w+=|(test|\[\[?|case) (.* )?)\$\?( |$)/.test(bodyOf(part));
 }
 
 function failsIfItPasses(after: ShellCommand[]): boolean {

@@ -1,19 +1,10 @@
 // What an entry of `verify` asks of its command.
-import { testsExitCode } from "../base/shell-failures.ts";
 import { quote } from "../base/text.ts";
 import type { Check, PlanStep } from "./plan.ts";
 
 /** Text is short for `{ run: TEXT }`. A plan keeps it as written, since trust and outlines are hashed from that. */
 export function checksOf({ verify }: Pick<PlanStep, "verify">): Check[] {
-  return (verify?.commands ?? []).map((entry) => {
-    if (typeof entry !== "string") return entry;
-    return { run: needsLaxShell(entry) ? `set +e; ${entry}` : entry };
-  });
-}
-
-/** Such text no longer loads, but a stored run may have it. It could never pass strictly, and else verifies nothing. */
-export function needsLaxShell(entry: string | Check): boolean {
-  return typeof entry === "string" && entry.includes("$?") && testsExitCode(entry);
+  return (verify?.commands ?? []).map((entry) => (typeof entry === "string" ? { run: entry } : entry));
 }
 
 /** What a check asks beyond an exit with 0 in the run's folder, as the end of a sentence. */

@@ -3,7 +3,6 @@
 import { asText, type Json, sizeOf } from "../base/json.ts";
 import { quote } from "../base/text.ts";
 import type { Fault } from "./advice.ts";
-import { needsLaxShell } from "./checks.ts";
 import type { Breaches, Outcome } from "./commands.ts";
 import type { Draft } from "./draft.ts";
 import type { Result } from "./events.ts";
@@ -62,8 +61,7 @@ export function succeed(draft: Draft, work: Work, result: Result & { breaches?: 
     return;
   }
   const awaitsApproval = plan.approval || (plan.tests && awaitsAcceptance(findStep(draft.run, plan.id) as Step));
-  const isVerified = (plan.verify ?? plan.tests) && !plan.verify?.commands.some(needsLaxShell);
-  const gates = { verified: isVerified || undefined, awaitsApproval, awaitsCommit: plan.commit };
+  const gates = { verified: (plan.verify ?? plan.tests) && true, awaitsApproval, awaitsCommit: plan.commit };
   draft.emit({ type: "stepSucceeded", ...address, output, inputs, client, heldJump: next, ...gates });
   if (address.item !== undefined) continueLoop(draft, plan.id);
   else if (!awaitsApproval && !plan.commit) moveOn(draft, plan.id);

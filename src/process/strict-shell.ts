@@ -1,7 +1,7 @@
 // How every check is run: so that it fails if any line of it does, or any part of a pipe.
 import { existsSync } from "node:fs";
 import { delimiter, isAbsolute, join } from "node:path";
-import { endsOfLaxLines, invertsFailure, needsBash } from "../base/shell-failures.ts";
+import { earlyReadersIn, excusedPipesIn, invertsFailure, laxPlacesIn, needsBash } from "../base/shell-failures.ts";
 import { shellWord } from "../support/shell-word.ts";
 import type { CommandLine } from "./command.ts";
 
@@ -13,41 +13,61 @@ const WINDOWS = process.platform === "win32";
  */
 const TELL_OF_CRASH = `set -E; trap 'for _stepgate in "\${PIPESTATUS[@]}"; do case $_stepgate:$- in 141:*) ;; 12[6-9]:*e*|1[3-8]?:*e*|19[0-2]:*e*) exit $_stepgate;; esac; done' ERR; `;
 /**
- * No ERR trap sees what `!` or `if` tests, so this looks back before each command, and as each shell ends. A missing or
- * killed program must not meet `!`, though Git's 128 may. Nor must pipefail make `! a | grep bad` pass because `a` failed.
- * It is on one line, so that errors keep their line numbers, and its last argument keeps `$_`.
+ * Two failures must not meet `!` or `if`: a missing or killed program (Git's 128 is neither), and the failure of `a` in
+ * `! a | grep bad`. No ERR trap sees those, so this looks back before each command, and as each shell ends.
+ * It is on one line, so that errors keep their line numbers. Its last argument keeps `$_`.
  */
 const WATCH_INVERSIONS = [
-  `_stepgate_watch() { local code=$1 part failed=; for part in "\${@:2:$#-2}"; do [ "$part" = 0 ] || failed=$part;`,
+  "_stepgate_watch() { case $BASH_COMMAND in _stepgate_excused=*) return 0;; esac;",
+  `local code=$1 part failed=; for part in "\${@:2:$#-2}"; do [ "$part" = 0 ] || failed=$part;`,
   'case $code:$part in 0:141) ;; 0:12[679]|0:1[3-8]?|0:19[0-2]) exit "$part";; esac; done;',
   'case $part:$failed in 0:?*) exit "$failed";; esac;',
   `[ "\${_stepgate_shell-}" = "$BASH_SUBSHELL" ] || { _stepgate_shell=$BASH_SUBSHELL; trap : EXIT; }; };`,
   `set -T; trap '_stepgate_watch "$?" "\${PIPESTATUS[@]}" "$_"' DEBUG; `,
 ].join(" ");
+/** Reads what `head` or `grep -q` leaves, so that the writer ends with its own exit code. An endless one is cut off at 100 MB. */
+const DRAIN = `_stepgate_drain() { local code=0; "$@" || code=$?; head -c 100000000 >/dev/null || :; return $code; }; `;
+/** `-e` stops at a subshell that repeats a failed exit code. Where `-e` is off, it changes nothing. */
+const STOP = "; (exit $?)";
+/** Keeps a pipe's exit code, and hides its parts from the watch. */
+const EXCUSE = " || (_stepgate_excused= exit $?)";
 /** Both cmd and sh read it. */
 const NO_BASH =
   "echo Only bash can tell whether every part of this command passed, and there is no bash on PATH. 1>&2 && exit 127";
+const SYSTEM_SHELL = WINDOWS ? "cmd" : "sh";
 
 export function underStrictShell(command: string, env: NodeJS.ProcessEnv): CommandLine {
   const bash = findBash(env);
-  if (!bash) return withoutBash(command, WINDOWS ? "cmd" : "sh");
-  const script = TELL_OF_CRASH + (invertsFailure(command) ? WATCH_INVERSIONS : "") + stoppingAtEachLine(command);
+  if (!bash) return withoutBash(command, SYSTEM_SHELL);
+  const isWatched = invertsFailure(command);
+  const body = withInserted(command, [
+    [STOP, laxPlacesIn(command)],
+    ["_stepgate_drain ", earlyReadersIn(command)],
+    [EXCUSE, isWatched ? excusedPipesIn(command) : []],
+  ]);
+  const script = TELL_OF_CRASH + DRAIN + (isWatched ? WATCH_INVERSIONS : "") + body;
   const line: CommandLine = [bash, "-eo", "pipefail", "-c", script];
   // Through the system's shell, which notes the process group before anything runs.
   return WINDOWS ? line : `exec ${line.map(shellWord).join(" ")}`;
 }
 
+export function lacksBash(command: string, env: NodeJS.ProcessEnv): boolean {
+  return !findBash(env) && withoutBash(command, SYSTEM_SHELL) === NO_BASH;
+}
+
 /** The line for the system's shell. One whose failure that shell could hide is not run. */
 export function withoutBash(command: string, shell: "sh" | "cmd"): string {
-  if (shell === "sh") return needsBash(command) ? NO_BASH : `set -e; ${stoppingAtEachLine(command)}`;
+  if (shell === "sh")
+    return needsBash(command) ? NO_BASH : `set -e; ${withInserted(command, [[STOP, laxPlacesIn(command)]])}`;
   const unquoted = command.trim().replace(/"[^"\n]*"|\^.|&&|\|\||[<>]&/g, "");
   return /[|&\n]|^!/.test(unquoted) ? NO_BASH : command;
 }
 
-/** `-e` does not stop at a failure before `&&` or after `!`. It does stop at a subshell that repeats the exit code. */
-function stoppingAtEachLine(script: string): string {
-  const cuts = [0, ...endsOfLaxLines(script)];
-  return cuts.map((from, at) => script.slice(from, cuts[at + 1])).join("; (exit $?)");
+function withInserted(script: string, additions: [text: string, offsets: number[]][]): string {
+  return additions
+    .flatMap(([text, offsets]) => offsets.map((at) => ({ text, at })))
+    .sort((a, b) => b.at - a.at)
+    .reduce((whole, { text, at }) => whole.slice(0, at) + text + whole.slice(at), script);
 }
 
 function findBash(env: NodeJS.ProcessEnv): string | undefined {

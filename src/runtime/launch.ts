@@ -3,10 +3,12 @@
 import { hostname } from "node:os";
 import type { JsonObject } from "../base/json.ts";
 import { headlineOf, quote } from "../base/text.ts";
+import { checksOf } from "../engine/checks.ts";
 import { insertionFrom } from "../engine/loops.ts";
 import { allSteps } from "../engine/plan.ts";
 import { type Refusal, refuse } from "../engine/refusal.ts";
 import type { Origin } from "../engine/run.ts";
+import { lacksBash } from "../process/strict-shell.ts";
 import { newRunId } from "../store/run-id.ts";
 import { scratchPath } from "../support/scratch.ts";
 import type { Settings } from "../support/settings.ts";
@@ -51,6 +53,15 @@ export function launchSteps(
   const masked = settings.secrets.mask(inputs);
   const filled = fillInputs(workflow, masked);
   const plan = details.repository ? filled : withTestsByExitCode(filled, details.cwd ?? settings.cwd, settings);
+  // No work of an agent's could meet it.
+  const unrunnable = allSteps(plan)
+    .flatMap(checksOf)
+    .find(({ run }) => lacksBash(run, settings.env));
+  if (unrunnable)
+    return refuse(
+      "invalid_workflow",
+      `Only bash can tell whether every part of the check ${quote(headlineOf(unrunnable.run, 100))} passed, and there is no bash on PATH. Tell the user to put one there, or to wrap the check in \`sh -c '...'\` (on Windows, \`cmd /c "..."\`).`,
+    );
   const unfit = plan.steps
     .map((step) => step.forEach?.list.from === "input" && insertionFrom(undefined, step, masked))
     .find((insertion) => typeof insertion === "string");

@@ -114,10 +114,7 @@ function describeCheck({ evidence, timeoutSeconds, message }: Failure & { kind: 
     ? [`The text ${quote(contains)}`, "did not print it"]
     : expect
       ? ["A failure", exitedWell ? "passed" : `${ending}${cause}. That does not count as a failure`]
-      : [
-          "A success",
-          exitCode === BROKEN_PIPE ? `${ending}, as when \`head\` or \`grep -q\` cuts a pipe short` : ending,
-        ];
+      : ["A success", exitCode === BROKEN_PIPE ? `${ending}, as when a pipe is cut short` : ending];
   // Headlines keep only the first line, which must say how the check ended.
   const named = command.trim().includes("\n") ? `${headlineOf(command, 100)} …` : clip(command, 500);
   const verdict = `${message ? `${message.trim()}\n` : ""}${expected} was expected, but the check \`${named}\` ${found}.`;

@@ -1,7 +1,7 @@
 // What a schema cannot say about a step workflow.
 import { isJsonObject, type Json } from "../base/json.ts";
+import { testsExitCode } from "../base/shell-failures.ts";
 import { clip, didYouMean, listNames, quote } from "../base/text.ts";
-import { needsLaxShell } from "../engine/checks.ts";
 import { messageOf } from "../support/errors.ts";
 import type { Problem } from "../support/schema.ts";
 import { TOOL_SETS } from "../support/settings.ts";
@@ -93,7 +93,7 @@ function checkVerify({ step }: Written): Fault[] {
 
 function checkTextChecks({ step: { verify }, path }: Written): Problem[] {
   return (listOf(verify) ?? []).flatMap((check, at) => {
-    if (typeof check !== "string" || !needsLaxShell(check)) return [];
+    if (typeof check !== "string" || !testsExitCode(check)) return [];
     const lax = JSON.stringify(`sh -c ${shellWord(clip(check.trim(), 1000))}`);
     const message = `A check stops at its first failure, so the $? that this one reads is always 0. Use \`COMMAND || code=$?\`, or { run: COMMAND, expect: failure }. To have only its last exit code count, write ${lax}.`;
     return { path: [...path, "verify", ...(Array.isArray(verify) ? [at] : [])], message };

@@ -1,8 +1,10 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
+import { realpathSync } from "node:fs";
 import { test } from "node:test";
 import { underStrictShell, withoutBash } from "../../src/process/strict-shell.ts";
-import { scratchProject } from "../support/scratch.js";
+import { scratchProject, writeFiles } from "../support/scratch.js";
+import { startServer, stepgate } from "../support/server.js";
 import { POSIX } from "./gated.js";
 
 const { cwd, env } = scratchProject();
@@ -24,6 +26,16 @@ test("a failure that sh would hide fails the check", POSIX, () => {
     "for x in false true; do $x && true; done": 1,
     "if true; then false && true; fi; true": 1,
     "test -e nothing && test -d .\ntrue": 1,
+    "[ -d . ] && false && true\ntrue": 1,
+    "[ -d . ] && ! true\ntrue": 1,
+    "cd . && test -e nothing && echo ok\ntrue": 1,
+    "for x in false true; do $x; done && echo ok": 1,
+    "(false; true) && echo ok": 1,
+    "f() { false; true; }\nf && echo ok": 1,
+    "case a in a) false && true;; esac\ntrue": 1,
+    "false && { true || exit 1; }\ntrue": 1,
+    "(seq 200000; exit 3) | grep -q 1": 3,
+    "(! true; true)": 1,
     "! true\ntrue": 1,
     "! (cd . && true); true": 1,
     "! no-such-program": 127,
@@ -42,6 +54,8 @@ test("pipefail turns no failure into a pass", POSIX, () => {
     `if ${PRINTS_AND_FAILS} | grep bad; then exit 1; fi`,
     "if grep -s bad - nothing <<END | grep bad; then exit 1; fi\nbad\nEND",
     `${PRINTS_AND_FAILS} | grep bad && exit 1 || exit 0`,
+    `! ${PRINTS_AND_FAILS} | grep bad || exit 1`,
+    `if ${PRINTS_AND_FAILS} | grep bad || false; then exit 1; fi`,
   ]) {
     assert.notEqual(run(script).status, 0, script);
     assert.notEqual(strictly(script).status, 0, script);
@@ -72,6 +86,20 @@ test("a sound script passes, and prints what it does under a plain bash", POSIX,
     "sleep 5 & kill $!; wait $! || true; ! false",
     "set -u; trap 'echo end' EXIT; mkdir -p made && echo $_; ! false",
     "sh -c 'false | cat; false; echo lax'",
+    "seq 200000 | grep -q 1 && seq 200000 | head -1",
+    "if seq 200000 | grep -q 1; then echo found; fi",
+    "cat <<END\n$(seq 200000 | head -1)\nEND",
+    "seq 3 | while read x; do grep -q x /dev/null || echo $x; done",
+    "! false\nfalse | cat || true\nn=$(grep x /dev/null | wc -l || true); echo $n",
+    "[ -e nothing ] && cd nothing && echo in\n! [ -d . ] && echo no\n((0)) && echo no\necho on",
+    "for ((i = 0; i < 2 && 1; i++)); do echo $i; done",
+    "case a in a) [ -e nothing ] && echo no\n echo on;; esac",
+    "false && (true; true) || false && { true; } || echo or",
+    "f() { false && echo no; }; if f; then exit 1; fi",
+    "(false && true &); false && true &",
+    "mkdir -p made && echo $_",
+    "function f { [ -e nothing ] && echo no; echo on; }; f",
+    "! case a in\n a) false;;\nesac",
   ]) {
     const { status, stdout } = strictly(script);
     assert.deepEqual([status, stdout], [0, String(spawnSync("bash", ["-c", script], { cwd, env }).stdout)], script);
@@ -90,4 +118,25 @@ test("nor does cmd", () => {
   for (const script of ["npm test\n", "a && b || c", "a >log 2>&1", 'cmd /c "a | b & c"', "echo ^|"])
     assert.ok(isRun(script), script);
   for (const script of ["a | b", "a & b", "a\r\nb", "echo 'a | b'", "! a"]) assert.ok(!isRun(script), script);
+});
+
+test("a run does not start with a check that needs the bash which its machine lacks", {
+  skip: spawnSync("bwrap", ["--ro-bind", "/", "/", "true"]).status !== 0,
+}, async (t) => {
+  const checks = { piped: "true | true", wrapped: "sh -c 'true | true'" };
+  const project = scratchProject();
+  for (const [name, verify] of Object.entries(checks))
+    writeFiles(project.cwd, { [`.workflows/${name}.yaml`]: JSON.stringify({ name, steps: [{ id: "a", verify }] }) });
+  await stepgate(project, "trust", "--all");
+  const programs = [...new Set(["/bin", "/usr/bin"].map((folder) => realpathSync(folder)))];
+  const mounts = [
+    ...programs.flatMap((folder) => ["--tmpfs", folder]),
+    ...["/bin/sh", process.execPath].flatMap((program) => ["--ro-bind", realpathSync(program), program]),
+  ];
+  const node = ["bwrap", "--die-with-parent", "--dev-bind", "/", "/", ...mounts, process.execPath];
+  const server = await startServer(t, { ...project, node }, { PATH: "/usr/bin:/bin" });
+  const { refused } = await server.call("start_workflow", { workflow: "piped" });
+  assert.match(refused.message, /"true \| true".*no bash on PATH.*sh -c/);
+  const wrapped = await server.call("start_workflow", { workflow: "wrapped" });
+  assert.equal((await server.report(wrapped, "a")).status, "completed");
 });

@@ -17,7 +17,7 @@ test("text fails like a map, on any line and in any part of a pipe, unless it as
     ...hiding.flatMap((run) => [run, { run }]),
   ]);
   assert.equal(lax, undefined);
-  assert.match(cut, /exited with 141, as when `head` or `grep -q` cuts a pipe short/);
+  assert.match(cut, /exited with 141, as when a pipe is cut short/);
   for (const each of told) assert.match(each, /^A success was expected, but the check .* exited with 1/);
 });
 

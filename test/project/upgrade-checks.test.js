@@ -13,7 +13,7 @@ const WORKFLOWS = {
     { id: "piped", verify: "false | cat" },
   ],
   watching: [{ id: "piped", verify: "cat state | cat", recheck: "state" }, { id: "last" }],
-  inverted: [{ id: "red", verify: "false; test $? = 1" }],
+  coded: [{ id: "coded", verify: "cat state; code=$?; test $code -lt 2" }],
 };
 
 for (const release of [FIRST_RELEASE, SECOND_RELEASE]) {
@@ -33,7 +33,7 @@ for (const release of [FIRST_RELEASE, SECOND_RELEASE]) {
     };
     const ended = await leave("hiding", "sound", "piped");
     const [begun, watching] = [await leave("hiding", "sound"), await leave("watching", "piped")];
-    const inverted = await leave("inverted");
+    const coded = await leave("coded");
     await old.close();
 
     const server = await startServer(t, project);
@@ -50,11 +50,12 @@ for (const release of [FIRST_RELEASE, SECOND_RELEASE]) {
       assert.deepEqual(activeIds(await server.call("start_workflow", { workflow: "hiding" })), ["sound"]);
     }
     assert.match((await server.report(begun, "piped")).active[0].feedback, /`false \| cat` exited with 1/);
-    await server.report(inverted, "red");
-    assert.deepEqual(await stateOf(inverted), ["completed"]);
+    assert.match((await server.report(coded, "coded")).active[0].feedback, /exited with 1/);
 
     assert.equal((await server.report(watching, "last")).refused.code, "check_failed");
     writeFiles(project.cwd, { state: "" });
     assert.equal((await server.report(watching, "last")).status, "completed");
+    await server.report(coded, "coded");
+    assert.deepEqual(await stateOf(coded), ["completed", "coded"]);
   });
 }
