@@ -348,7 +348,7 @@ test("what keeps a program from starting is named", async () => {
 test("an agent gets its own client's credentials, and no trace of the conversation that Stepgate is in", async () => {
   const ownEnv = { ANTHROPIC_API_KEY: "a", CLAUDE_CODE_OAUTH_TOKEN: "b", OPENAI_API_KEY: "c", WORKFLOWS_TOKEN: "d" };
   const markers = { CLAUDECODE: "1", CLAUDE_CODE_ENTRYPOINT: "cli", CODEX_SANDBOX: "seatbelt", CODEX_THREAD_ID: "t" };
-  const env = { ...markers, RUN_ID: "r", CODEX_HOME: "h" };
+  const env = { ...markers, CLAUDE_PLUGIN_ROOT: "p", RUN_ID: "r", CODEX_HOME: "h" };
   for (const [profile, credentials] of [
     [CLAUDE, ["ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN"]],
     [CODEX, ["OPENAI_API_KEY"]],

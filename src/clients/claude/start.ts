@@ -93,7 +93,7 @@ export const claude: Client = {
   account: claudeAccount,
   credentials: /^((ANTHROPIC|CLAUDE_CODE)_(\w+_)?(API_KEY|(O?AUTH|ACCESS)_TOKEN)|AWS_BEARER_TOKEN_BEDROCK)$/,
   markers:
-    /^CLAUDE(CODE|_PROJECT_DIR|_PID|_EFFORT|_CODE_(ENTRYPOINT|CHILD_SESSION|SESSION_(ID|ATTENDED)|SSE_PORT|MESSAGING_\w+))$/,
+    /^CLAUDE(CODE|_PROJECT_DIR|_PLUGIN_(ROOT|DATA)|_PID|_EFFORT|_CODE_(ENTRYPOINT|CHILD_SESSION|SESSION_(ID|ATTENDED)|SSE_PORT|MESSAGING_\w+))$/,
   howToOpen: (session) => `claude --resume ${shellWord(session)}`,
   faultsOf: ({ args = [] }) => (args.some((arg) => /^--settings(=|$)/.test(arg)) ? [["args", SETTINGS_TAKEN]] : []),
   prepare: (request, host) => ({
