@@ -240,6 +240,8 @@ export const PROJECTS = {
   "pip, behind a Node test that is red": {
     ...PYTHON,
     tool: "pytest",
+    // That test, and the exit code that it does not explain.
+    red: 2,
     files: () => ({
       "requirements.txt": "",
       "package.json": '{"scripts": {"test": "node --test red.test.js && false"}}',

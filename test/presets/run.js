@@ -29,7 +29,7 @@ async function startRegistry(t, home) {
   return `http://127.0.0.1:${server.address().port}`;
 }
 
-for (const [kind, { tool, files, home, env, prepare = ":", code, tests, id }] of Object.entries(PROJECTS)) {
+for (const [kind, { tool, files, home, env, prepare = ":", code, tests, id, red = 0 }] of Object.entries(PROJECTS)) {
   test(`${kind} needs no stepgate.yaml`, { skip: !findProgram([tool]) && `${tool} is not installed` }, async (t) => {
     const project = scratchProject();
     const registry = await startRegistry(t, project.home);
@@ -44,8 +44,9 @@ for (const [kind, { tool, files, home, env, prepare = ":", code, tests, id }] of
       writeFiles(project.cwd, { ...code("+", functions), ...tests(cases, registry) });
       const { stdout, stderr } = await stepgate(project, "tests", "HEAD", "--json");
       shellIn(project)("git commit -qam Change");
-      const { verdict, sandbox, shown, lost } = JSON.parse(stdout || "{}");
+      const { verdict, sandbox, shown, lost, known } = JSON.parse(stdout || "{}");
       assert.equal(sandbox, "bubblewrap, without the network", stdout + stderr);
+      assert.equal(known.length, red, stdout);
       const named = (list) => list.map(({ file, name }) => `${file}: ${name}`);
       return [[verdict, named(shown), named(lost)], stdout];
     }

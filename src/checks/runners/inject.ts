@@ -31,8 +31,9 @@ export function inject(request: ReadingRequest, runners: Runner[]): string {
   for (const [file, code] of runners.flatMap(({ modules = {} }) => Object.entries(modules))) {
     writeModule(request, file, code);
   }
+  // Deno loads it too, and may have no leave to read a variable.
   const preload = `${PRELUDE}
-if (process.env.${OUTERMOST} === ${JSON.stringify(scratch)} && require("node:worker_threads").isMainThread) {
+if (!globalThis.Deno && process.env.${OUTERMOST} === ${JSON.stringify(scratch)} && require("node:worker_threads").isMainThread) {
   require("./kit.cjs").watchExit();
   for (const preload of [${runners.flatMap(({ preload }) => preload ?? [])}]) preload(require("./kit.cjs"));
 }
