@@ -2,8 +2,7 @@
 import { execSync } from "node:child_process";
 import { existsSync } from "node:fs";
 
-// npm writes the second last, so an install that was cut short lacks it.
-if (!["esbuild", ".package-lock.json"].every((name) => existsSync(`node_modules/${name}`))) {
+if (!existsSync("node_modules/esbuild")) {
   // To prepare a Git URL, npm 10 and 11 run `npm install` in a temporary clone, and pass --global on to it. That installs
   // nothing in the clone. Unless told otherwise, it also leaves the command as a link to the clone, which is then deleted.
   const { _PACOTE_NO_PREPARE_: isFromGit, npm_config_global: isGlobal, npm_config_install_links: copies } = process.env;
@@ -11,7 +10,11 @@ if (!["esbuild", ".package-lock.json"].every((name) => existsSync(`node_modules/
     console.error("To install Stepgate globally from a Git URL, give npm the option --install-links.");
     process.exit(1);
   }
-  const options = "--no-global --include=dev --include=optional --ignore-scripts --no-audit --no-fund";
-  execSync(`npm ci ${options}`, { stdio: "inherit" });
+  // `npm ci` would delete what is there, such as a compiled SQLite. Only a global install may have --allow-scripts.
+  const options = "--no-save --no-global --include=dev --include=optional --ignore-scripts --no-audit --no-fund";
+  execSync(`npm install ${options}`, {
+    stdio: "inherit",
+    env: { ...process.env, npm_config_allow_scripts: undefined },
+  });
 }
 await import("./build.js");

@@ -1,3 +1,5 @@
+import { createRequire } from "node:module";
+import { dirname } from "node:path";
 import type Database from "better-sqlite3";
 import { messageOf } from "./errors.ts";
 
@@ -11,10 +13,18 @@ export async function loadSqlite(): Promise<typeof Database> {
   } catch (error) {
     throw new Error(
       `SQLite needs the optional package better-sqlite3, which did not load: ${messageOf(error).split("\n")[0]}\n` +
-        "Install Stepgate again with optional dependencies and install scripts allowed, or run " +
-        '"npm rebuild better-sqlite3" in its folder if the version of Node has changed. ' +
-        "Where npm finds no prebuilt binary, it needs Python and a C++ compiler.",
+        `${howToMend()} Where npm finds no prebuilt binary, it needs Python and a C++ compiler.`,
       { cause: error },
     );
+  }
+}
+
+/** npm 12 skips a package's install script unless it is allowed, even in `npm rebuild`. It does run one that is asked for. */
+function howToMend(): string {
+  try {
+    const folder = dirname(createRequire(import.meta.url).resolve("better-sqlite3/package.json"));
+    return `Run "npm run install" in ${folder}, which gets the binary for this Node.`;
+  } catch {
+    return "Install Stepgate again with optional dependencies.";
   }
 }

@@ -28,7 +28,10 @@ test("without better-sqlite3 the step tools work, and the memory says how to men
     env: { NODE_OPTIONS: "--require ./no-addons.cjs" },
   });
   const { call, start } = await startServer(t, project);
-  assert.match((await call("memory", QUERY)).error.message, /^MEM_STORE_UNAVAILABLE.*npm rebuild better-sqlite3/s);
+  assert.match(
+    (await call("memory", QUERY)).error.message,
+    /^MEM_STORE_UNAVAILABLE.*"npm run install" in .*better-sqlite3,/s,
+  );
   assert.equal((await start({ name: "w", steps: [{ id: "a" }] })).status, "running");
 });
 
