@@ -6,13 +6,14 @@ const CLI = join("dist", "cli.js");
 const COMMAND = process.platform === "win32" ? join("node_modules", "stepgate", CLI) : "stepgate";
 
 /**
- * The script of the `stepgate` that npm has put on PATH.
+ * The script of the `stepgate` that npm has installed globally. npx and direnv also put a project's packages on PATH,
+ * and a project must not choose the program that guards it.
  * @returns {string | undefined}
  */
 export function installedCli() {
   return (process.env.PATH ?? "")
     .split(delimiter)
-    .filter(isAbsolute)
+    .filter((folder) => isAbsolute(folder) && !folder.includes("node_modules"))
     .map((folder) => join(folder, COMMAND))
     .filter(existsSync)
     .map((file) => realpathSync(file))

@@ -3,6 +3,7 @@ import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { fileURLToPath } from "node:url";
 import { globSync } from "tinyglobby";
+import { WAIT_FLAG } from "../plugin/own-copy.js";
 import { BLOCK_TYPES } from "../src/blocks/registry.ts";
 import { HOOKED, matcherFor, ourTool } from "../src/clients/setup/hooks.ts";
 import { ENTRY_ENV } from "../src/clients/setup/server-entry.ts";
@@ -16,18 +17,19 @@ const { name, description, license } = JSON.parse(readFileSync("package.json", "
 const author = { name: "The Stepgate authors" };
 
 /** With separate arguments it needs no shell, on any system. */
-const launch = (command) => ({
+const launch = (command, ...options) => ({
   command: "node",
   // biome-ignore lint/suspicious/noTemplateCurlyInString: Claude Code fills it in.
-  args: ["${CLAUDE_PLUGIN_ROOT}/bin/stepgate", command, PLUGIN_FLAG],
+  args: ["${CLAUDE_PLUGIN_ROOT}/bin/stepgate", command, PLUGIN_FLAG, ...options],
 });
 
 /** The hook also watches a server that was registered by hand. It sees every step tool of its own, in order to allow it. */
 function groupFor(event, tools) {
   const own = STEP_TOOL_NAMES.filter((tool) => event === "PreToolUse" || tools?.includes(ourTool(tool)));
+  const options = event === "SessionStart" ? [WAIT_FLAG] : [];
   return {
     matcher: tools && matcherFor([...tools, ...own.map((tool) => PLUGIN_PREFIX + tool)]),
-    hooks: [{ type: "command", ...launch("hook"), timeout: HOOK_SECONDS }],
+    hooks: [{ type: "command", ...launch("hook", ...options), timeout: HOOK_SECONDS }],
   };
 }
 
@@ -54,7 +56,8 @@ function commandFor(workflow) {
 
 export async function pluginFiles() {
   const shipped = await Promise.all(globSync("examples/*.yaml").map((file) => loadWorkflowFile(file, BLOCK_TYPES)));
-  const commands = shipped.filter(({ plan }) => plan.kind === "steps");
+  const isServed = (tools) => tools === ENTRY_ENV.WORKFLOWS_TOOLS;
+  const commands = shipped.filter(({ plan, tools = [] }) => plan.kind === "steps" && tools.every(isServed));
   const json = (value) => JSON.stringify(value, null, 2);
   return {
     ".claude-plugin/marketplace.json": json({

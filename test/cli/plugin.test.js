@@ -31,6 +31,11 @@ test("the plugin's files are current; if not, run npm run generate", async () =>
   for (const name of readdirSync(COMMANDS)) assert.ok(files[`${COMMANDS}/${name}`], name);
 });
 
+test("it has no command for a workflow whose tools its server lacks", () => {
+  assert.match(readFileSync("examples/learn-from-the-past.yaml", "utf8"), /^tools: \[memory\]/m);
+  assert.ok(!existsSync(`${COMMANDS}/learn-from-the-past.md`));
+});
+
 test("its hook sees all that init's does, under both names of each tool", async () => {
   const project = homeWith({});
   await setUp(project, "claude");
@@ -125,8 +130,11 @@ function launcherWith(ending) {
   const start = (command, PATH = "") => {
     let child;
     const ended = new Promise((resolve) => {
-      child = execFile(process.execPath, [join(root, "bin/stepgate"), command], { env: { PATH } }, (error, out, err) =>
-        resolve(`${error?.code ?? 0} ${out}${err}`.trim()),
+      child = execFile(
+        process.execPath,
+        [join(root, "bin/stepgate"), ...command.split(" ")],
+        { env: { PATH } },
+        (error, out, err) => resolve(`${error?.code ?? 0} ${out}${err}`.trim()),
       );
     });
     return Object.assign(ended, { kill: () => child.kill("SIGKILL") && ended });
@@ -134,6 +142,7 @@ function launcherWith(ending) {
   const builds = () => (existsSync(join(root, "builds")) ? readFileSync(join(root, "builds"), "utf8").length : 0);
   return { root, start, builds, go: () => writeFiles(root, { go: "" }) };
 }
+const hookOf = (event) => manifest.hooks[event][0].hooks[0].args.slice(1).join(" ");
 const BUILDS = `fs.mkdirSync("dist/types", { recursive: true });
   fs.writeFileSync("dist/cli.js", "console.log('own', process.argv[2])");
   fs.writeFileSync("dist/types/index.d.ts", "");`;
@@ -146,7 +155,8 @@ test("servers share one build, which outlives the one that began it, and no comm
   await first.kill();
   const others = [start("mcp"), start("mcp")];
   assert.match(await start("approve"), /^1 The Stepgate plugin is not built yet/);
-  const hook = start("hook");
+  assert.equal(await start("hook"), "0");
+  const hook = start(hookOf("SessionStart"));
   go();
   assert.deepEqual(await Promise.all([...others, hook]), ["0 own mcp", "0 own mcp", "0 own hook"]);
   assert.equal(builds(), 1);
@@ -158,16 +168,41 @@ test("a failed build is told of, blocks no agent, and is tried again, even past 
   );
   go();
   assert.match(await start("mcp"), /^1 The Stepgate plugin did not build.*No network/s);
-  assert.match(await start("hook"), /^1 .*build\.log/);
+  assert.match(await start(hookOf("SessionStart")), /^1 .*build\.log/);
   writeFiles(root, { mended: "", "plugin/build.lock": "99999999" });
   assert.deepEqual([await start("mcp"), builds()], ["0 own mcp", 2]);
 });
 
-test("it runs the stepgate that npm put on PATH, past its own command", POSIX, async () => {
+test("with no server to build it, the hooks of a turn say nothing", async () => {
+  const { start } = launcherWith(BUILDS);
+  for (const event of ["PreToolUse", "PostToolUse", "Stop", "SubagentStop"])
+    assert.equal(await start(hookOf(event)), "0");
+});
+
+test("a build keeps whole packages, and not those of an install that was cut short", async () => {
+  for (const isWhole of [true, false]) {
+    const { root, start, go } = launcherWith(BUILDS);
+    go();
+    writeFiles(root, { "node_modules/esbuild/a": "", ...(isWhole && { "node_modules/.package-lock.json": "" }) });
+    assert.deepEqual([await start("mcp"), existsSync(join(root, "node_modules"))], ["0 own mcp", isWhole]);
+  }
+});
+
+test("its own copy sets no client up, since an update would leave that set-up behind", async () => {
+  const { start, go } = launcherWith(BUILDS);
+  go();
+  await start("mcp");
+  assert.match(await start("init --project --git-hook"), /^1 Init needs Stepgate installed with npm/);
+  assert.equal(await start("init --client claude --remove"), "0 own init");
+});
+
+test("it runs the stepgate that npm put on PATH, past its own command and a project's", POSIX, async () => {
   const { root, start, builds } = launcherWith(BUILDS);
   const prefix = scratchFolder({ "dist/cli.js": "console.log('installed', process.argv[2])" });
   symlinkSync(join(prefix, "dist/cli.js"), join(prefix, "stepgate"));
-  const PATH = [join(root, "bin"), prefix].join(delimiter);
+  const project = scratchFolder({ "dist/cli.js": "console.log('project')", "node_modules/.bin/other": "" });
+  symlinkSync(join(project, "dist/cli.js"), join(project, "node_modules/.bin/stepgate"));
+  const PATH = [join(root, "bin"), join(project, "node_modules/.bin"), prefix].join(delimiter);
   assert.deepEqual([await start("mcp", PATH), builds()], ["0 installed mcp", 0]);
   rmSync(join(prefix, "dist"), { recursive: true });
   assert.match(await start("runs", PATH), /not built yet/);

@@ -123,6 +123,18 @@ describe("the plugin", { skip: !CLIENTS.includes("claude") }, () => {
     assert.equal(code, 0, stdout);
   });
 
+  test("gives one set of tools to a teammate who has nothing else, in a project that names `stepgate`", async () => {
+    const place = install(workplace(), marketplace);
+    execFileSync("git", ["init", "--quiet"], { cwd: place.cwd, env: place.env });
+    await stepgate(place, "init", "--project", "--client", "claude");
+    const session = await converse(place, PLUGIN_ALONE, async (agent) => {
+      const run = await agent.call("start_workflow", { workflow: "four-steps" });
+      assert.equal(count(await agent.stop(), "Stop hook feedback"), 1);
+      await agent.call("cancel_run", { run_id: run.run_id });
+    });
+    assert.equal(ours(startOf(session).tools).length, 6);
+  });
+
   test("gives an agent that Stepgate starts no tools and no commands, and does not hold it", async (t) => {
     const script = { work: [{ shell: "stepgate approve any" }, report("Did it")] };
     const project = await unattendedProject(t, { client: "claude" }, { steps: [{ id: "work" }], script });

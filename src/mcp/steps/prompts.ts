@@ -8,7 +8,7 @@ export interface Prompt {
   arguments: { name: string; description?: string; required: boolean }[];
 }
 
-/** The plugin has commands of its own for the shipped workflows. */
+/** The plugin has commands of its own for the shipped workflows that its tools can run. */
 export async function listPrompts(library: Library, isPlugin = false): Promise<Prompt[]> {
   const offered = [...(await byPromptName(library))].filter(([, { shelf }]) => !isPlugin || shelf !== "shipped");
   return offered.map(([name, { plan, inputs }]) => ({
