@@ -85,7 +85,8 @@ export function runCommand(
     // A command need not read all that it is given.
     child.stdin?.on("error", () => {});
     if (typeof input === "string") child.stdin?.end(input);
-    else if (child.stdin) input?.pipe(child.stdin);
+    // `pipe` would touch `process.stdout`, which makes it non-blocking, and the helper's writes there must block.
+    else input?.on("data", (text) => child.stdin?.write(text)).on("end", () => child.stdin?.end());
 
     let timedOut = false;
     let failure: { error: unknown } | undefined;
