@@ -5,16 +5,26 @@ import { agentNamedBy, allSteps, mapSteps, type Plan } from "../engine/plan.ts";
 import { UnboundName } from "./problems.ts";
 import { PROJECT_FILE } from "./project-file.ts";
 
-/** Puts into a plan the profiles of the agents that it names, and that of an unattended run's stand-in. */
-export function bindAgents(plan: Plan, profiles: Record<string, Profile>, standIn?: string): Plan {
+/** Trust covers each agent that a template can choose. If this list grew with the ready profiles, a release would undo it. */
+const OPEN_TO_TEMPLATES = ["claude", "codex"];
+
+/**
+ * Puts into a plan the profiles of the agents that it names, and that of an unattended run's stand-in.
+ * `listed` has the names that the project's file gives.
+ */
+export function bindAgents(
+  plan: Plan,
+  profiles: Record<string, Profile>,
+  standIn?: string,
+  listed: string[] = [],
+): Plan {
   const isKnown = (name: string): boolean => Object.hasOwn(profiles, name);
   const steps = mapSteps(plan.steps, ({ isAgentOptional, agent, ...step }) =>
     agent === undefined || (isAgentOptional && !isKnown(agent)) ? step : { ...step, agent },
   );
-  // A block's template could give any name.
   const named = allSteps({ steps }).flatMap((step) => {
     const name = agentNamedBy(step);
-    return step.task && name && /\{[{%]/.test(name) ? Object.keys(profiles) : (name ?? []);
+    return step.task && name && /\{[{%]/.test(name) ? [...OPEN_TO_TEMPLATES, ...listed] : (name ?? []);
   });
   const names = [...new Set(standIn === undefined ? named : [...named, standIn])];
   const unknown = names.find((name) => !isKnown(name));

@@ -32,7 +32,8 @@ export async function bindToProject(
   const suite = hasTestsGate(named.plan) ? await suiteOf(named.plan, cwd, settings) : undefined;
   const bound = suite ? { ...named, plan: { ...named.plan, suite } } : named;
   if (standIn === undefined && !allSteps(bound.plan).some(agentNamedBy)) return bound;
-  return { ...bound, plan: bindAgents(bound.plan, await profilesFor(cwd, settings), standIn) };
+  const listed = (await giversFor(cwd, settings))[0]?.ownAgents;
+  return { ...bound, plan: bindAgents(bound.plan, await profilesFor(cwd, settings), standIn, listed) };
 }
 
 /** What a run's own worktree needs. The globs of `copy` are from the folder of the project's file. */
