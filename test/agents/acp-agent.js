@@ -6,14 +6,21 @@ import { Readable, Writable } from "node:stream";
 import { agent, ndJsonStream, PROTOCOL_VERSION, RequestError } from "@agentclientprotocol/sdk/unstable";
 
 const { ACP_SCRIPT, ACP_LOG } = process.env;
-const { turns = [], offers = { loadSession: true }, refuses = {}, configOptions } = JSON.parse(ACP_SCRIPT);
+const {
+  turns = [],
+  offers = { loadSession: true },
+  refuses = {},
+  answers = {},
+  configOptions,
+} = JSON.parse(ACP_SCRIPT);
 const KINDS = ["allow_always", "allow_once", "reject_always", "reject_once"];
 
 const note = (method, params) => appendFileSync(ACP_LOG, `${JSON.stringify({ method, ...params })}\n`);
 const prompts = () => (existsSync(ACP_LOG) ? readFileSync(ACP_LOG, "utf8").split("session/prompt").length - 1 : 0);
 const words = (text) => ({ sessionUpdate: "agent_message_chunk", content: { type: "text", text } });
 
-async function act({ say, update, ask, kinds = KINDS, write, error, exit, hang }, client, sessionId) {
+async function act({ print, say, update, ask, kinds = KINDS, write, error, exit, hang }, client, sessionId) {
+  if (print) process.stdout.write(`${JSON.stringify(print[0])}\n`.repeat(print[1] ?? 1));
   if (say !== undefined || update) await client.notify("session/update", { sessionId, update: update ?? words(say) });
   if (ask) {
     const options = kinds.map((kind) => ({ kind, optionId: kind, name: kind }));
@@ -53,7 +60,8 @@ for (const [method, handler] of Object.entries(handlers))
   app.onRequest(method, (context) => {
     note(method, context.params);
     if (refuses[method]) throw new RequestError(...refuses[method]);
-    return handler(context);
+    if (answers[method] === "never") return new Promise(() => {});
+    return method in answers ? answers[method] : handler(context);
   });
 note("start", { args: process.argv.slice(2), env: process.env });
 console.log("A banner, which is no JSON.");

@@ -72,6 +72,10 @@ test("a conversation is resumed or loaded, and what is replayed is neither shown
   const turns = [[{ say: "Again." }, costs(0.75)]];
   const loaded = await talk({ turns }, { conversation: CONVERSATION });
   assert.deepEqual([loaded.shown, loaded.call.session, loaded.call.usd], ["Again.", "old", 0.5]);
+  const counted = async (profile) =>
+    (await talk({ turns: [[{ say: "Again." }, USAGE]] }, { profile, conversation: { ...CONVERSATION, tokens: 100 } }))
+      .call.tokens;
+  assert.deepEqual([await counted(ACP), await counted({ client: "copilot" })], [10, 110]);
   const resumed = await talk({ offers: { sessionCapabilities: { resume: {} } } }, { conversation: CONVERSATION });
   assert.equal(resumed.sent("session/resume")[0].sessionId, "old");
   assert.equal((await talk({ offers: {} })).call.session, undefined, "There is none to continue.");
@@ -85,6 +89,7 @@ test("a failure costs an attempt only if it is the model's", async () => {
     ["no_answer", { turns: [[begins, { error: [-32603, "No credit"] }]] }],
     ["no_answer", { turns: [[{ exit: 3 }]] }],
     ["no_answer", { turns: [[]] }],
+    ["no_answer", { answers: { "session/new": null } }],
     ["failed", { turns: [[begins, { exit: 3 }]] }],
     ["failed", { turns: [[begins, { end: { stopReason: "max_tokens" } }]] }],
     ["conversationLost", { refuses: { "session/load": lost } }, { conversation: CONVERSATION }],
@@ -95,6 +100,34 @@ test("a failure costs an attempt only if it is the model's", async () => {
   ];
   for (const [cause, script, request] of cases)
     assert.equal(causeOf(await talk(script, request)), cause, JSON.stringify([script, request]));
+});
+
+test("an agent that opens no conversation is not waited for", async (t) => {
+  const { env, sent } = scripted({ answers: { initialize: "never" } });
+  t.mock.timers.enable({ apis: ["setTimeout"] });
+  const talking = replay(ACP, {}, { env }, { timeoutMs: 3_600_000 });
+  const polling = setInterval(() => sent("initialize").length > 0 && t.mock.timers.tick(180_000), 20);
+  t.after(() => clearInterval(polling));
+  assert.match((await talking).ending.obstacle.reason, /opened no conversation/);
+});
+
+test("logs, a flood and figures that are none do not spoil a run", async () => {
+  const logs = [0, 1, 2].map((id) => ({ print: [{ id, msg: "A log" }] }));
+  const turn = [...logs, { print: ["x".repeat(200), 50_000] }, ...reports("success", "Done"), { end: { usage: {} } }];
+  const { env } = scripted({ turns: [turn] });
+  const project = agentProject({
+    workflow: { steps: [{ id: "a", max_attempts: 1 }] },
+    settings: { agents: { mine: ACP } },
+    env,
+  });
+  const { code, stderr } = await project.carry("run", "flow.yaml", "--agent", "mine", "--no-wait");
+  assert.equal(code, 0, stderr);
+  assert.doesNotMatch(stderr, /NaN|unknown request|Invalid message/);
+});
+
+test("an agent is not told to go on once its money is spent", async () => {
+  const agent = await talk({ turns: [[{ ask: runs("curl x") }, costs(2)]] }, { mostUsd: 1 });
+  assert.deepEqual([agent.ending.kind, agent.sent("session/prompt").length], ["outOfMoney", 1]);
 });
 
 test("Gemini CLI names a command in its title, and counts each turn apart", async () => {

@@ -8,6 +8,7 @@ import fc from "fast-check";
 import { grantOf } from "../../src/clients/acp/grant.ts";
 import { isPermitted } from "../../src/clients/acp/permission.ts";
 import { plainCommandsIn } from "../../src/clients/acp/plain-line.ts";
+import { useOf } from "../../src/clients/acp/use.ts";
 import { scratchFolder } from "../support/scratch.js";
 
 const GRANT = {
@@ -17,6 +18,7 @@ const GRANT = {
   allowedTools: ["Bash(npm run lint:*)", "Bash(cargo * --offline)"],
   servers: ["notes"],
   locate: (from, path) => posix.resolve(from, path),
+  isAbsent: () => false,
 };
 const READ_ONLY = { ...GRANT, isReadOnly: true };
 const mayRun = (line, grant = GRANT, paths = []) => isPermitted({ kind: "execute", line, paths }, grant);
@@ -33,6 +35,7 @@ const READING = lines`
   npm run lint
   cargo build --offline
   git --no-pager diff HEAD~1 HEAD^ -- src
+  git log --format=%an | cut -c1-9 | sort -ru
   git log --format=%s -3; ls -la src/*.js
   sed -n 1,20p src/été.js
   grep -rn "a|b" . < /run/list`;
@@ -73,6 +76,10 @@ const NEVER = lines`
   cd .. && npm test
   cd; ls
   cd .git && touch config
+  cd .git
+  sort -ro a b
+  sort --out=a b
+  sort --compress-program=id a
   cd missing; rm ../a
   git push
   git -c core.pager=id log
@@ -119,6 +126,43 @@ test("a link leads nowhere that a path could not", () => {
   const paths = ["code/new/a", join(top, "way-in/b"), "out/new", "out/../a", "broken", "inner/config", "new/../out/a"];
   const permitted = paths.filter((path) => isPermitted({ kind: "edit", paths: [path] }, grant));
   assert.deepEqual(permitted, paths.slice(0, 2));
+});
+
+test("an argument that names no file is only a word", () => {
+  const top = scratchFolder({ "run/a": "", secret: "" });
+  const grant = grantOf({ cwd: join(top, "run"), commands: [], profile: {}, servers: [] });
+  const words = ["grep -A 3 /api/users a", "rg '../utils'", "git log --grep=/api/users", "grep '// TODO' a"];
+  const files = [
+    "grep a ../secret",
+    `grep -r a ${top}`,
+    "cat ../secre?",
+    "mkdir b && cat b/../../secret",
+    "cd ../none",
+  ];
+  assert.deepEqual(
+    [...words, ...files].filter((line) => mayRun(line, grant)),
+    words,
+  );
+});
+
+test("a call is judged by all that its input says", () => {
+  const may = ([kind, rawInput, locations]) => isPermitted(useOf({ kind, rawInput, locations }), GRANT);
+  const honest = [
+    ["execute", { command: ["bash", "-lc", "npm test | tail"], cwd: "/run/web" }],
+    ["execute", { command: "npm", args: ["test", "a; b"], env: [] }],
+    ["edit", { file_path: "a", content: "/etc" }],
+    ["search", { pattern: "/api/" }],
+  ];
+  const others = [
+    ["execute", { command: "rm", args: ["-rf", "../a"] }],
+    ["execute", { command: "rm a", workdir: "/etc" }],
+    ["execute", { command: "ls", env: { LD_PRELOAD: "a" } }],
+    ["execute", { command: ["bash", "-c", "curl a", "ls"] }],
+    ["execute", {}],
+    ["move", { source: "a", destination: "../a" }, [{ path: "a" }]],
+    ["search", { pattern: "a", path: "/etc" }],
+  ];
+  assert.deepEqual([...honest, ...others].filter(may), honest);
 });
 
 test("the words of a plain line are those that the shell finds", () => {

@@ -1,5 +1,5 @@
 // How one agent differs from the next, where the Agent Client Protocol leaves it open.
-import type { ToolCallUpdate, Usage } from "@agentclientprotocol/sdk/unstable";
+import type { ToolCallUpdate } from "@agentclientprotocol/sdk/unstable";
 import type { Trouble } from "../start/endings.ts";
 import type { Use } from "./use.ts";
 
@@ -14,8 +14,10 @@ export interface Dialect {
   model?: string;
   /** What it says of a tool call outside the usual fields. */
   amend?(use: Use, call: ToolCallUpdate): Use;
-  /** The tokens of a call once one more turn has ended. Without this, a turn's usage holds the earlier turns'. */
-  tokensAfter?(before: number, usage: Usage): number | undefined;
+  /** The tokens that it reports at the end of a turn. By the protocol, they are the whole conversation's. */
+  usageCovers?: "answer" | "turn" | "call" | "conversation";
+  /** Its total of tokens lacks those of the model's thoughts. */
+  leavesOutThoughts?: true;
   /** The words of its own that it sends as if they were the model's. */
   notice?: RegExp;
   /** The failure that such a notice tells of, if it is the last thing in a turn. */

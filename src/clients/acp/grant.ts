@@ -1,5 +1,5 @@
 // What a request grants, on this disk.
-import { lstatSync, realpathSync } from "node:fs";
+import { existsSync, lstatSync, realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, sep } from "node:path";
 import { hasCode } from "../../support/errors.ts";
 import type { AgentRequest } from "../start/request.ts";
@@ -12,9 +12,18 @@ export function grantOf({ cwd, isReadOnly, commands, profile, servers }: AgentRe
     commands,
     allowedTools: profile.allowedTools ?? [],
     servers: servers.map(({ name }) => name),
-    // Not joined, since that would drop a link that stands before `..`.
-    locate: (from, path) => realPlaceOf(isAbsolute(path) ? path : from + sep + path),
+    locate: (from, path) => realPlaceOf(pathFrom(from, path)),
+    isAbsent(from, path) {
+      const place = realPlaceOf(pathFrom(from, path));
+      // Git Bash has paths of its own, such as /c/Users.
+      return place !== undefined && !existsSync(place) && !(process.platform === "win32" && path.startsWith("/"));
+    },
   };
+}
+
+/** Not joined, since that would drop a link that stands before `..`. */
+function pathFrom(folder: string, path: string): string {
+  return isAbsolute(path) ? path : folder + sep + path;
 }
 
 /** A file that is yet to be made lies where its folder does. A link that leads nowhere could lead anywhere. */

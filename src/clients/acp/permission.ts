@@ -19,6 +19,8 @@ export interface Grant {
   servers: string[];
   /** Where a path leads from a folder, through any links. Undefined if that cannot be told. */
   locate(from: string, path: string): string | undefined;
+  /** Whether the shell, too, would find nothing there. */
+  isAbsent(from: string, path: string): boolean;
 }
 
 /** By writing these an agent could run any program, or widen what the next one may do. */
@@ -32,7 +34,8 @@ export function isPermitted({ kind, line, paths, server }: Use, grant: Grant): b
   if (server !== undefined) return grant.servers.includes(server);
   if (kind === "think") return true;
   if (kind === "execute") return line !== undefined && mayRun(line, paths, grant);
-  if (paths.length === 0) return false;
+  // A search that names no place is of the folder.
+  if (paths.length === 0) return kind === "search";
   if (kind === "read" || kind === "search") return paths.every((path) => mayRead(path, here, grant));
   return ["edit", "delete", "move"].includes(kind) && paths.every((path) => mayWrite(path, here, grant));
 }
@@ -61,15 +64,18 @@ function mayRun(line: string, starts: string[], grant: Grant): boolean {
     const [program, path = ""] = command.words;
     if (program === "cd") folders = [...new Set([...folders, ...entered(folders, path)])];
   }
-  return commands.length > 0;
+  // Some agents keep their shell, and with it the folder, for the next line.
+  return commands.length > 0 && areOpen(folders);
 }
 
 function mayRunOne(command: PlainCommand, folders: string[], grant: Grant): boolean {
-  const touches = isAllowed(command, grant) ? { reads: [], writes: [] } : touchesOf(command);
+  const touches = isAllowed(command, grant) ? {} : touchesOf(command);
   if (!touches) return false;
+  const { reads = [], mentions = [], writes = [] } = touches;
+  const found = mentions.filter((path) => !folders.every((from) => grant.isAbsent(from, path)));
   return (
-    [...touches.reads, ...command.reads].every((path) => mayRead(path, folders, grant)) &&
-    [...touches.writes, ...command.writes].every((path) => mayWrite(path, folders, grant))
+    [...reads, ...found, ...command.reads].every((path) => mayRead(path, folders, grant)) &&
+    [...writes, ...command.writes].every((path) => mayWrite(path, folders, grant))
   );
 }
 

@@ -26,7 +26,7 @@ import { AFTER_REFUSAL, promptFor, replyIn } from "./words.ts";
 
 /** Some agents end their turn at each refusal, and must be told to go on. */
 const MOST_TURNS = 25;
-const CUT_SHORT = {
+const CUT_SHORT: Record<string, string> = {
   max_turn_requests: "it reached its limit of turns",
   refusal: "its model refused to go on",
   cancelled: "its turn was cancelled",
@@ -52,6 +52,10 @@ export class Session {
     return this.#transcript.hasAnswered;
   }
 
+  get isOpen(): boolean {
+    return this.#id !== undefined;
+  }
+
   async hold(agent: ClientContext): Promise<AgentEnding> {
     const { name, model } = this.#dialect;
     // It is offered no files and no terminal, so that it works in its own process group.
@@ -65,7 +69,7 @@ export class Session {
       return cannotStart(`${name} takes no MCP servers over HTTP, so it cannot be given "mcp_servers".`);
 
     const opened = await this.#open(agent, offers);
-    if (!opened) return { kind: "conversationLost" };
+    if (opened === undefined) return { kind: "conversationLost" };
     const { sessionId, configOptions } = opened;
     const choice = configOptions?.find(({ category }) => category === "model");
     if (model && !choice) return cannotStart(`${name} offers no choice of model. Name ${quote(model)} in "args".`);
@@ -125,18 +129,26 @@ export class Session {
         sessionId,
         prompt: [{ type: "text", text }],
       });
-      if (usage) this.#count(usage);
+      if (usage && Number.isFinite(usage.totalTokens)) this.#count(usage);
       const ending = this.#endingOf(stopReason);
       const gaveUp = ending.kind === "replied" ? ending.reply === "" : stopReason === "cancelled";
       if (!gaveUp || denied.length === refusals || turn === MOST_TURNS) return ending;
+      if ((this.facts.usd ?? 0) >= (this.#request.mostUsd ?? Infinity)) return { kind: "outOfMoney" };
       this.#transcript.forgetWords();
     }
   }
 
   #count(usage: Usage): void {
-    const { tokensAfter = () => usage.totalTokens - (usage.cachedReadTokens ?? 0) } = this.#dialect;
-    this.facts.tokens = tokensAfter(this.facts.tokens ?? 0, usage);
-    if (this.facts.tokens !== undefined) this.#watcher.onTokens(this.facts.tokens);
+    const { usageCovers = "conversation", leavesOutThoughts } = this.#dialect;
+    if (usageCovers === "answer") return;
+    const thoughts = leavesOutThoughts ? (usage.thoughtTokens ?? 0) : 0;
+    const told = usage.totalTokens - (usage.cachedReadTokens ?? 0) + thoughts;
+    this.facts.tokens = {
+      turn: (this.facts.tokens ?? 0) + told,
+      call: told,
+      conversation: growthOf(told, this.#request.conversation?.tokens ?? 0),
+    }[usageCovers];
+    this.#watcher.onTokens(this.facts.tokens);
   }
 
   #endingOf(stopReason: PromptResponse["stopReason"]): AgentEnding {
@@ -146,7 +158,8 @@ export class Session {
     if (trouble) return unanswered(name, trouble, remedy);
     if (stopReason === "max_tokens")
       return unanswered(name, { said: "The conversation is too long for it", cause: "bad_request" }, remedy);
-    if (stopReason !== "end_turn") return { kind: "failed", reason: `${name} stopped, as ${CUT_SHORT[stopReason]}.` };
+    if (stopReason !== "end_turn")
+      return { kind: "failed", reason: `${name} stopped: ${CUT_SHORT[stopReason] ?? stopReason}.` };
     if (!this.hasAnswered) return { kind: "failed", reason: `${name} ended its turn without a word.` };
     return { kind: "replied", reply: replyIn(message, this.#request) };
   }

@@ -1,7 +1,8 @@
 // What a tool call would do, as far as its agent says.
 import type { ToolCallUpdate, ToolKind } from "@agentclientprotocol/sdk/unstable";
-import { isJsonObject, type Json } from "../../base/json.ts";
+import { isJsonObject, type Json, type JsonObject } from "../../base/json.ts";
 import { headlineOf } from "../../base/text.ts";
+import { shellWord } from "../../support/shell-word.ts";
 
 export interface Use {
   kind: ToolKind;
@@ -22,17 +23,31 @@ const LABELS: Partial<Record<ToolKind, string>> = {
   move: "Move",
 };
 
+/** The protocol leaves a tool's input to each agent, and does not require `locations`. */
+const NAMES_PLACE = /(path|^file|^cwd|dir|directory|^source|^destination)$/i;
+const SHELL = /^(\/(usr\/)?bin\/)?(ba|z)?sh -l?c$/;
+
 export function useOf({ kind, title, name, rawInput, locations, content }: ToolCallUpdate): Use {
-  const input = rawInput as Json;
-  const command = isJsonObject(input) ? input.command : undefined;
+  const input = isJsonObject(rawInput as Json) ? (rawInput as JsonObject) : {};
   const changed = (content ?? []).flatMap((each) => (each.type === "diff" ? each : []));
+  const named = Object.entries(input).flatMap(([key, value]) =>
+    NAMES_PLACE.test(key) && value && typeof value === "string" ? value : [],
+  );
   return {
     kind: kind ?? "other",
     title: title ?? undefined,
-    line: kind === "execute" && typeof command === "string" ? command : undefined,
-    paths: [...new Set([...(locations ?? []), ...changed].map(({ path }) => path))],
+    line: kind === "execute" ? lineOf(input) : undefined,
+    paths: [...new Set([...[...(locations ?? []), ...changed].map(({ path }) => path), ...named])],
     server: /^mcp__(.+?)__/.exec(name ?? "")?.[1],
   };
+}
+
+/** A command comes as a line, as a list of words, or as a program with `args`. Its own variables could make it any other. */
+function lineOf({ command, args, env }: JsonObject): string | undefined {
+  const words = [command, args ?? []].flat();
+  if (!words.every((word) => typeof word === "string") || Object.keys(env ?? {}).length > 0) return undefined;
+  if (typeof command === "string" && words.length === 1) return command;
+  return SHELL.test(words.slice(0, -1).join(" ")) && words.length === 3 ? words[2] : words.map(shellWord).join(" ");
 }
 
 export function describeUse({ kind, title, line, paths }: Use): string {

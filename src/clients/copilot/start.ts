@@ -20,6 +20,7 @@ export const copilot: Client = {
       ...(model ? ["--model", model] : []),
     ],
     env: { COPILOT_ALLOW_ALL: "false" },
+    usageCovers: "call",
     notice: /^(Info|Warning|Error): ./,
     troubleIn,
   })),

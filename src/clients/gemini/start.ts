@@ -35,8 +35,8 @@ export const gemini: Client = {
       ...(model ? ["--model", model] : []),
     ],
     amend,
-    tokensAfter: (before, { totalTokens, cachedReadTokens, thoughtTokens }) =>
-      before + totalTokens - (cachedReadTokens ?? 0) + (thoughtTokens ?? 0),
+    usageCovers: "turn",
+    leavesOutThoughts: true,
   })),
 };
 

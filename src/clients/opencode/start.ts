@@ -26,7 +26,6 @@ export const opencode: Client = {
       }),
     },
     model: profile.model,
-    // Its usage is that of the turn's last answer alone.
-    tokensAfter: () => undefined,
+    usageCovers: "answer",
   })),
 };
