@@ -7,8 +7,9 @@ test("a template chooses among claude, codex and the project's own, so a new rea
   const blocks = [{ id: "ask", type: "Agent", inputs: { agent: "{{ 'gem' ~ 'ini' }}", prompt: "Read it" } }];
   const outcomeWith = async (agents) => {
     const project = agentProject({ workflow: { description: "Blocks", blocks }, settings: { agents } });
-    const { id, stderr } = await project.carry("run", "flow.yaml", "--no-wait");
-    return stderr + (await project.cli("show", id)).stdout;
+    await project.cli("run", "flow.yaml", "--no-wait");
+    const [{ run_id }] = await project.runs();
+    return (await project.cli("show", run_id)).stdout;
   };
   assert.match(await outcomeWith({}), /no agent "gemini", only "?claude"?, "?codex"? and "?scripted/);
   assert.match(await outcomeWith({ gemini: {} }), /The program "gemini" was not found/);
