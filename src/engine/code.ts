@@ -94,6 +94,8 @@ export interface FinalCode {
   squashes?: string[];
   /** Edits to sealed files that a waiver let by, and that no person has accepted. */
   editsUnderWaiver?: { step: string; files: string[] }[];
+  /** Files that a step protects, and that changed between an end of the run and an agent's rewind. */
+  editedAfterEnd?: { step: string; files: string[] };
   /** Files that the last step with checks protects, and that a later step has changed. */
   editedSinceChecked?: string[];
   /** The files of accepted tests that have changed since. */

@@ -137,6 +137,7 @@ function gapsOf(run: Run): Gap[] {
   return [
     ...(waived.length > 0 ? [{ kind: "waived", steps: waived } as const] : []),
     ...(final.editsUnderWaiver ?? []).map((edits) => ({ kind: "editsUnderWaiver", run: id, ...edits }) as const),
+    ...(final.editedAfterEnd ? [{ kind: "editedAfterEnd", run: id, ...final.editedAfterEnd } as const] : []),
     ...(["dirtySubmodules", "unstored", "editedSinceChecked", "editedSinceAccepted"] as const).flatMap((kind) => {
       const files = final[kind] ?? [];
       return files.length > 0 ? { kind, files } : [];

@@ -24,6 +24,8 @@ export function describeGap(gap: Gap): string {
       return `A person waived ${listNames(gap.steps)}.`;
     case "editsUnderWaiver":
       return `${quote(gap.step)} changed ${listNames(gap.files)} under a waiver, and no person has accepted that.\nTo accept it, and have the step reported again: stepgate rewind ${gap.run} ${shellWord(gap.step)}`;
+    case "editedAfterEnd":
+      return `${listNames(gap.files)} changed while the run had ended, and ${quote(gap.step)} protects that.\nTo accept it, and have the step reported again: stepgate rewind ${gap.run} ${shellWord(gap.step)}`;
     case "dirtySubmodules":
       return `The submodule ${listNames(gap.files)} held uncommitted changes.`;
     case "unstored":

@@ -71,7 +71,8 @@ async function asChange(run: Run, chain: Chain, bareTree: string): Promise<Parti
 
   const editsUnderWaiver = [];
   for (const waiver of run.code?.waivers ?? []) {
-    const files = await editsUnder(waiver, run, chain);
+    const stands = run.steps.some(({ plan, verdict }) => plan.id === waiver.step && verdict?.kind === "waived");
+    const files = stands ? [] : await unacceptedEdits(waiver, chain);
     if (files.length > 0) editsUnderWaiver.push({ step: waiver.step, files });
   }
   // The checks are run again on the final code, which says little if what they rest on has been weakened since.
@@ -95,18 +96,43 @@ async function asChange(run: Run, chain: Chain, bareTree: string): Promise<Parti
     patches: own.concat(squashes ?? []),
     squashes,
     editsUnderWaiver,
+    editedAfterEnd: await editsAfterEnd(run, chain),
     editedSinceChecked,
     editedSinceAccepted,
   };
 }
 
-/** What broke a step's seals when it was waived, and still would. A person's later approval or rewind accepts it. */
-async function editsUnder({ step, seals, number, links }: Waiver, run: Run, chain: Chain): Promise<string[]> {
-  const stands = run.steps.some(({ plan, verdict }) => plan.id === step && verdict?.kind === "waived");
+/** A rewind seals a completed step's files afresh, so no `protect` sees what changed while the run had ended. */
+async function editsAfterEnd({ steps }: Run, chain: Chain): Promise<FinalCode["editedAfterEnd"]> {
+  // This gate compares with the base, and so has judged them.
+  if (steps.some(({ plan, status }) => plan.tests && status === "completed")) return undefined;
+  const begun = chain.links.find(({ author }) => author.kind === "step")?.number ?? Infinity;
+  const ends = chain.links.flatMap(({ author, number }) =>
+    author.kind === "nobody" && number > begun ? number - 1 : [],
+  );
+  for (const number of ends) {
+    const [checkpoint, links] = [chain.upTo(number).latest, chain.upTo(number - 1).links.length];
+    for (const { plan, seals } of steps) {
+      if (!seals?.protect) continue;
+      // A file that no checkpoint shows is in no commit either.
+      const patterns = seals.protect.patterns.map((pattern) => ({ ...pattern, onDisk: undefined }));
+      const atEnd = { protect: { patterns, checkpoint, hashes: {} }, covers: {}, number };
+      const files = await unacceptedEdits({ seals: atEnd, number, links }, chain);
+      if (files.length > 0) return { step: plan.id, files };
+    }
+  }
+  return undefined;
+}
+
+/** What broke these seals at the next checkpoint, and still would. A person's later approval or rewind accepts it. */
+async function unacceptedEdits(
+  { seals, number, links }: Pick<Waiver, "seals" | "number" | "links">,
+  chain: Chain,
+): Promise<string[]> {
   const isAccepted = chain.links
     .slice(links)
     .some(({ author, adopts }) => author.kind === "rewind" || (author.kind === "approval" && !adopts));
-  if (stands || isAccepted) return [];
+  if (isAccepted) return [];
   const breachesIn = async (files: Chain): Promise<string[]> => {
     const at = { top: chain.git.root, chain: files };
     const found = [await findBreaches({ seals }, "protect", at), await findBreaches({ seals }, "readOnly", at)];

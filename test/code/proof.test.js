@@ -75,19 +75,76 @@ describe("stepgate proof", { ...POSIX, concurrency: 2 }, () => {
       );
   });
 
-  test("names what changed between the run's end and a rewind, which no gate on files saw", async (t) => {
+  test("a protected file that changed between the run's end and an agent's rewind needs a person", async (t) => {
     const { sh, cli, proof, server, report, id } = await committed(t, [{ ...CHECK, protect: "test" }]);
     assert.equal((await proof()).run.between_steps, undefined);
     sh("git rm -q test/a.js; git commit -qm Less");
     await server.call("rewind", { run_id: id, to_step_id: "check" });
     await report("check");
-    const { files } = (await proof()).run.between_steps;
+    const { code, gaps, missing, run } = await proof();
+    assert.deepEqual([code, gaps], [1, ["editedAfterEnd"]]);
+    assert.match(missing[0], new RegExp(`"test/a.js" changed while the run had ended.*rewind ${id} check`, "s"));
+    const { files } = run.between_steps;
     assert.deepEqual(
       files.map(({ path, status }) => [path, status]),
       [["test/a.js", "deleted"]],
     );
     for (const args of [["proof"], ["proof", "--markdown"], ["show", id]])
       assert.match((await cli(...args)).stdout, /while no step was active:\S*[\s-]+test\/a\.js/);
+
+    await server.call("rewind", { run_id: id, to_step_id: "check" });
+    await report("check");
+    assert.equal((await proof()).code, 1);
+    await cli("rewind", id, "check");
+    await report("check");
+    assert.equal((await proof()).code, 0);
+  });
+
+  for (const [name, approval, gaps] of [
+    ["is no way round protect", false, ["editedAfterEnd"]],
+    ["does no harm if a person then approves the edit", true, []],
+  ])
+    test(`to cancel, edit and rewind ${name}`, async (t) => {
+      const act = async ({ server, sh, cli, id, rewind, report }) => {
+        await report("check");
+        await server.call("cancel_run", { run_id: id, reason: "For now" });
+        sh("rm test/a.js");
+        await rewind("check");
+        for (const step of ["check", "last"]) await report(step);
+        if (approval) await cli("approve", id, "last");
+      };
+      const steps = [
+        { ...CHECK, protect: "test" },
+        { id: "last", approval },
+      ];
+      assert.deepEqual((await (await committed(t, steps, { act })).proof()).gaps, gaps);
+    });
+
+  test("an approval from before the run's end accepts no later edit", async (t) => {
+    const act = async ({ sh, cli, id, rewind, report }) => {
+      await report("plan");
+      await cli("approve", id, "plan");
+      await report("check");
+      sh("rm test/a.js");
+      await rewind("check");
+      await report("check");
+    };
+    const steps = [
+      { id: "plan", approval: true },
+      { ...CHECK, protect: "test" },
+    ];
+    assert.deepEqual((await (await committed(t, steps, { act })).proof()).gaps, ["editedAfterEnd"]);
+  });
+
+  test("a completed run may be opened again to write tests, or after an edit that is put back", async (t) => {
+    const steps = [{ id: "write" }, { ...CHECK, protect: "test" }];
+    const { sh, proof, rewind, report } = await committed(t, steps);
+    sh("rm test/a.js; echo more >> src/a.js");
+    await rewind("write");
+    sh("git checkout -q test; echo new > test/b.js");
+    for (const { id } of steps) await report(id);
+    sh("git add -A; git commit -qm More");
+    assert.deepEqual((await proof()).missing, []);
   });
 
   test("a restore after the run's end is no change to the code that it ended on", async (t) => {
