@@ -140,7 +140,7 @@ function anyOf(texts: string[]): RegExp {
 }
 
 /**
- * A secret as typed, and as JSON writers (once or twice over), URLs and shell quoting spell it, trimmed, and in SQL.
+ * A secret as typed, and as JSON writers (once or twice over), URLs and shell quoting spell it, trimmed, in SQL and in base64.
  * Stored references hold a position in this list, so it may only grow at its end.
  */
 function spellingsOf(secret: string): string[] {
@@ -151,5 +151,18 @@ function spellingsOf(secret: string): string[] {
   const quoted = [encodeURIComponent(secret), secret.replaceAll("'", `'"'"'`)];
   const trimmed = secret.trim().length >= SHORTEST_MASKED ? secret.trim() : secret;
   const inSql = [secret, secret.replaceAll("\\", "\\\\")].map((text) => text.replaceAll("'", "''"));
-  return [secret, ...once, ...once.map(inJson), ...quoted, trimmed, ...inSql];
+  return [secret, ...once, ...once.map(inJson), ...quoted, trimmed, ...inSql, ...inBase64(secret)];
+}
+
+/**
+ * Base64 spells a secret in three ways, by how many bytes come before it. The characters at each end also depend on its
+ * neighbours, and are left out. Each way may be in the alphabet for URLs, and the `base64` command breaks its lines.
+ */
+function inBase64(secret: string): string[] {
+  const [first = "", ...shifted] = [0, 1, 2].map((before) => {
+    const bytes = Buffer.from(" ".repeat(before) + secret);
+    return bytes.toString("base64").slice(Math.ceil((before * 4) / 3), Math.floor((bytes.length * 4) / 3));
+  });
+  const forUrls = [first, ...shifted].map((text) => text.replaceAll("+", "-").replaceAll("/", "_"));
+  return [first, ...shifted, ...forUrls, first.replace(/.{76}(?=.)/g, "$&\n")];
 }

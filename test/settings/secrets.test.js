@@ -32,6 +32,23 @@ test("a secret is also masked as JSON, a URL or a shell would spell it", () => {
   }
 });
 
+test("base64 gives no secret away, whatever is encoded with it", () => {
+  const secret = fc.string({ unit: "grapheme", minLength: 8, maxLength: 90 });
+  const alphabet = fc.constantFrom("base64", "base64url");
+  const property = fc.property(fc.string(), secret, fc.string(), alphabet, (before, value, after, encoding) => {
+    const known = new Secrets({ WORKFLOW_SECRET_KEY: value });
+    const encoded = Buffer.from(before + value + after).toString(encoding);
+    const left = known.maskText(encoded).replaceAll(/\*+REDACTED\*+|=/g, "");
+    assert.ok(left.length <= Math.ceil(((before + after).length * 4) / 3) + 2, left);
+    assert.equal(known.restore(known.toReferences(encoded)), encoded);
+  });
+  fc.assert(property, { seed: 7, numRuns: 300 });
+
+  const long = "0123456789".repeat(12);
+  const lines = btoa(`${long}\n`).match(/.{1,76}/g);
+  assert.equal(new Secrets({ WORKFLOW_SECRET_KEY: long }).maskText(lines.join("\n")), "***REDACTED***Cg==");
+});
+
 test("a secret that is partly coloured is masked, and the colour still ends", () => {
   assert.equal(secrets.maskText(`key=${RED}s3c${PLAIN}ret-key!`), `key=${RED}***REDACTED***${PLAIN}!`);
   assert.equal(secrets.maskText(`${KEY}-${RED}and${PLAIN}-more`), `***REDACTED***${RED}${PLAIN}`);
