@@ -3,12 +3,15 @@ import { createInterface } from "node:readline/promises";
 import type { JsonObject } from "../base/json.ts";
 import { quote } from "../base/text.ts";
 import { isUnexpectedFailure } from "../engine/flow.ts";
-import { firstAsking, hasEnded, type Run, type Step, statusOf } from "../engine/run.ts";
+import { describeHold } from "../engine/guidance.ts";
+import { agentNamedBy, allSteps } from "../engine/plan.ts";
+import { activeWork, firstAsking, hasEnded, type Run, type Step, statusOf } from "../engine/run.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import { CommandFailed } from "../support/errors.ts";
 import { printable } from "../support/printable.ts";
 import type { Settings } from "../support/settings.ts";
 import { failedBlocks, runResult } from "../view/job.ts";
+import { bindToProject } from "../workflow/binding.ts";
 import { asDeclared } from "../workflow/inputs.ts";
 import { type Workflow, withBudget } from "../workflow/workflow.ts";
 import { EXIT } from "./main.ts";
@@ -27,6 +30,11 @@ export function runWorkflow(settings: Settings, given: string, pairs: [string, s
     const misplaced = (["agent", "each", "here"] as const).find((flag) => flags[flag] !== undefined);
     if (misplaced)
       throw new CommandFailed(`--${misplaced} is for a step workflow, and ${quote(workflow.plan.name)} has blocks.`);
+    if (allSteps(workflow.plan).some(agentNamedBy)) {
+      const { payersOf } = await import("../runtime/agents/payers.ts");
+      const { plan } = await bindToProject(workflow, settings);
+      for (const payer of await payersOf([{ plan, server: settings }], settings)) printNote(payer);
+    }
     const ended = await carryThrough(runtime, withBudget(workflow, flags.budget), inputs, flags.wait);
     printJson({ ...runResult(ended), job_id: ended.id, ...failedBlocks(ended) });
     if (ended.ending?.reason) printNote(ended.ending.reason);
@@ -57,6 +65,8 @@ async function carryThrough(runtime: Runtime, workflow: Workflow, inputs: JsonOb
     return (await runtime.send(run.id, { type: "cancel", by, reason: "Stopped at the terminal." })).run ?? run;
   if (statusOf(run) === "waiting" && firstAsking(run))
     printNote("The run is paused, with no terminal to ask at. Answer on the dashboard, or with resume_workflow.");
+  const held = activeWork(run).find(({ obstacle }) => obstacle);
+  if (held) printNote(describeHold(run, held));
   return run;
 }
 

@@ -1,7 +1,8 @@
 // Who pays for a started agent. test/clients/ asks the real clients.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { scratchFolder } from "../support/scratch.js";
+import { scratchFolder, writeFiles } from "../support/scratch.js";
+import { stepgate } from "../support/server.js";
 import { replay } from "./stand-in.js";
 import { agentProject } from "./support.js";
 
@@ -56,6 +57,27 @@ test("a run says first who pays, and a budget in dollars binds a subscription to
   const [first, second] = project.starts();
   assert.deepEqual([first.env.ANTHROPIC_API_KEY, second.env.ANTHROPIC_API_KEY], [undefined, "a-key"]);
   assert.ok(first.args.includes("--max-budget-usd"));
+});
+
+test("a project's settings are read as Claude Code reads them, also by a resume from another folder", async () => {
+  const project = agentProject({
+    workflow: { steps: [{ id: "a" }] },
+    script: { a: { error: 401 } },
+    env: { AUTH_STATUS: JSON.stringify(MAX), ANTHROPIC_API_KEY: "a-key" },
+  });
+  await project.carry("run", "flow.yaml", "--agent", "claude", "--no-wait");
+  const env = `"env": {"ANTHROPIC_BASE_URL": "${GATEWAY}"}`;
+  for (const [text, key] of [
+    [`\ufeff{${env}}`, "a-key"],
+    [Buffer.from(`\ufeff{${env}}`, "utf16le"), "a-key"],
+    [`{${env},}`, undefined],
+    [`// Ours\n{${env}}`, undefined],
+  ]) {
+    writeFiles(project.cwd, { ".claude/settings.json": text });
+    const { stderr } = await stepgate({ ...project, cwd: scratchFolder() }, "resume", "--all", "--no-wait");
+    assert.match(stderr, key ? /by ANTHROPIC_API_KEY, through gateway/ : /by your Claude max subscription/);
+    assert.equal(project.starts().at(-1).env.ANTHROPIC_API_KEY, key);
+  }
 });
 
 test("a command cannot be told who pays", async () => {

@@ -1,9 +1,9 @@
 // Who pays for Claude Code. It is asked, since only it can read its sign-in wherever that is kept.
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { isJsonObject, type JsonObject } from "../../base/json.ts";
 import { parseJson } from "../../base/parse-json.ts";
 import { findWorktree } from "../../git/repository.ts";
-import { parseSettings, readWith } from "../setup/edit.ts";
 import { mapAt } from "../setup/values.ts";
 import type { Account, Billing } from "../start/payer.ts";
 
@@ -38,8 +38,16 @@ export const claudeAccount: Account = {
 /** The one that counts most comes last. */
 function projectSettingsIn(cwd: string): JsonObject[] {
   return [...new Set([findWorktree(cwd) ?? cwd, cwd])].flatMap((folder) =>
-    ["settings.json", "settings.local.json"].map((name) => readWith(join(folder, ".claude", name), parseSettings)),
+    ["settings.json", "settings.local.json"].map((name) => settingsIn(join(folder, ".claude", name))),
   );
+}
+
+/** As Claude Code reads them: it takes a BOM or UTF-16, and passes over a file with a comment or a trailing comma. */
+function settingsIn(file: string): JsonObject {
+  if (!existsSync(file)) return {};
+  const bytes = readFileSync(file);
+  const settings = parseJson(new TextDecoder(bytes[0] === 0xff ? "utf-16le" : "utf-8").decode(bytes));
+  return isJsonObject(settings) ? settings : {};
 }
 
 function payerIn({ authMethod, apiKeySource, subscriptionType }: JsonObject, env: NodeJS.ProcessEnv): Billing {

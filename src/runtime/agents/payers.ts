@@ -7,17 +7,22 @@ import type { Settings } from "../../support/settings.ts";
 import { restoreProfile } from "../masking.ts";
 import { environmentOfAgents } from "../work/command-env.ts";
 
-/** A line for each way of paying. */
-export async function payersOf(runs: Pick<Origin, "plan" | "unattended">[], settings: Settings): Promise<string[]> {
-  const used = runs.flatMap(({ plan, unattended }) =>
-    [unattended?.agent, ...allSteps(plan).map(agentNamedBy)].flatMap((name) => (name && plan.agents?.[name]) || []),
+type Start = Pick<Origin, "plan" | "unattended"> & { server: { cwd: string } };
+
+/** A line for each way of paying. A run's own folder may not be made yet, so the one that it was started in stands for it. */
+export async function payersOf(runs: Start[], settings: Settings): Promise<string[]> {
+  const used = runs.flatMap(({ plan, unattended, server: { cwd } }) =>
+    [unattended?.agent, ...allSteps(plan).map(agentNamedBy)]
+      .flatMap((name) => (name && plan.agents?.[name]) || [])
+      .map((profile) => ({ cwd, profile })),
   );
-  const profiles = new Map(used.map((each) => [JSON.stringify([each.client, each.pays, each.args]), each]));
+  const places = new Map(used.map((place) => [JSON.stringify(place), place]));
   const how = { runCommand, signal: new AbortController().signal, ownEnv: settings.env };
-  // A run's own folder is not made yet.
-  const place = { cwd: settings.cwd, env: environmentOfAgents(settings) };
+  const env = environmentOfAgents(settings);
   const payments = await Promise.all(
-    [...profiles.values()].map((each) => paymentOf({ ...place, profile: restoreProfile(each, settings.secrets) }, how)),
+    [...places.values()].map(({ cwd, profile }) =>
+      paymentOf({ cwd, env, profile: restoreProfile(profile, settings.secrets) }, how),
+    ),
   );
   return [...new Set(payments.flatMap(({ notice }) => notice ?? []))];
 }
