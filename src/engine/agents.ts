@@ -73,7 +73,7 @@ export interface AgentWork {
   correction?: Fault;
   /** How many reports of this attempt were refused so. */
   corrections?: number;
-  /** How long its agent has worked on this attempt, since any rate limit. */
+  /** How long its agent has worked on this attempt, since any obstacle but a budget. */
   agentMs?: number;
   obstacle?: Obstacle;
   /** How many rate limits this attempt has met. */

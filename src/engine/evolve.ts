@@ -252,9 +252,9 @@ export class Evolution {
       case "workHeld": {
         const { obstacle, retry } = event;
         const delays = (findWork(run, event)?.delays ?? 0) + 1;
+        this.#patch(event, { ...(retry ? { retry, delays, claim: undefined } : waiting(at)), obstacle });
         // A client spends minutes on its own retries, which over a long outage would add up to a time-out.
-        const held = retry ? { retry, delays, claim: undefined, agentMs: undefined } : waiting(at);
-        this.#patch(event, { ...held, obstacle });
+        if (obstacle.cause !== "budget") this.#patch(event, { agentMs: undefined });
         return;
       }
       case "claimReleased": {

@@ -77,7 +77,7 @@ describe("Claude Code", () => {
       ["sign_in", "authentication_failed", 401, "Failed to authenticate."],
       ["sign_in", "authentication_failed", null, "Not logged in · Please run /login"],
       ["sign_in", "billing_error", 400, "Credit balance is too low"],
-      ["bad_request", "model_not_found", 404, "There's an issue with the selected model."],
+      ["no_answer", "model_not_found", 404, "There's an issue with the selected model."],
       ["bad_request", "invalid_request", 400, "Prompt is too long", "prompt_too_long"],
       ["no_answer", "unknown", 400, "API Error: 400 Words that nobody has seen before."],
       ["no_answer", "a_new_kind", null, "API Error: Could not load AWS credentials"],

@@ -17,7 +17,8 @@ const earlier = (existsSync(log) ? readFileSync(log, "utf8") : "")
 const script = JSON.parse(readFileSync(join(folder, "script.json"), "utf8"));
 const turns = [script[step] ?? script["*"] ?? {}].flat();
 const due = turns[Math.min(earlier.filter((each) => each.run === run && each.step === step).length, turns.length - 1)];
-const turn = due.unless && existsSync(join(folder, due.unless)) ? {} : due;
+const isSpared = (due.unless && existsSync(join(folder, due.unless))) || (due.ifResumed && !args.includes("--resume"));
+const turn = isSpared ? {} : due;
 
 const resumed = args.includes("--resume") ? args[args.indexOf("--resume") + 1] : undefined;
 const session = resumed ?? randomUUID();
@@ -64,7 +65,12 @@ else if (turn.error) {
       type: "rate_limit_event",
       rate_limit_info: { status: "rejected", resetsAt: Date.now() / 1000 + turn.resetsIn },
     });
-  tell({ type: "result", is_error: true, api_error_status: turn.error, result: `API Error: ${turn.error}` });
+  tell({
+    type: "result",
+    is_error: true,
+    api_error_status: turn.error,
+    result: `API Error: ${turn.error} ${printed ?? ""}`,
+  });
 } else {
   const reply =
     "words" in turn ? { result: turn.words } : { structured_output: { status, output, next_step_id: next } };

@@ -25,7 +25,6 @@ const CAUSES = new Map<string | undefined, Trouble["cause"]>([
   ["server_error", "rate_limit"],
   ["authentication_failed", "sign_in"],
   ["billing_error", "sign_in"],
-  ["model_not_found", "bad_request"],
   ["prompt_too_long", "bad_request"],
   ["max_output_tokens", "bad_request"],
 ]);

@@ -41,6 +41,7 @@ export type AgentEnding =
 
 export interface AgentResult {
   ending: AgentEnding;
+  hasAnswered: boolean;
   /** However it ended, with as much as was known by then. */
   call: Omit<AgentCall, "agent">;
 }

@@ -29,7 +29,7 @@ export async function startAgent(request: AgentRequest, how: How): Promise<Agent
   const client = clientOf(profile);
   if (!client) {
     const ending = cannotStart(`This release of Stepgate has no client ${quote(String(profile.client))}.`);
-    return { ending, call: { client: profile.client, durationMs: 0 } };
+    return { ending, hasAnswered: false, call: { client: profile.client, durationMs: 0 } };
   }
   const startedAt = performance.now();
   const files: string[] = [];
@@ -42,9 +42,10 @@ export async function startAgent(request: AgentRequest, how: How): Promise<Agent
   };
   try {
     const call = await client.prepare(request, { watcher: how.watcher, hand, end: (ending) => early.abort(ending) });
-    const ending = weighed(await run(client, call, request, how, early.signal), call.hasAnswered());
+    const [ended, hasAnswered] = [await run(client, call, request, how, early.signal), call.hasAnswered()];
+    const ending = weighed(ended, hasAnswered);
     // The client or its service may have refused the shape. The prompt has it too, and it costs nothing to find out.
-    if (request.shape && !call.hasAnswered() && ending.kind === "blocked" && ending.obstacle.cause === "no_answer")
+    if (request.shape && !hasAnswered && ending.kind === "blocked" && ending.obstacle.cause === "no_answer")
       return await startAgent({ ...request, shape: undefined, strictShape: undefined }, how);
     const { denied = [], ...facts } = call.facts();
     const told = {
@@ -54,7 +55,7 @@ export async function startAgent(request: AgentRequest, how: How): Promise<Agent
       denied: denied.length > 0 ? shortList(denied) : undefined,
     };
     const known = Object.fromEntries(Object.entries(told).filter(([, value]) => value !== undefined));
-    return { ending, call: { ...known, durationMs: Math.round(performance.now() - startedAt) } };
+    return { ending, hasAnswered, call: { ...known, durationMs: Math.round(performance.now() - startedAt) } };
   } finally {
     for (const file of files) rmSync(file, { force: true });
   }

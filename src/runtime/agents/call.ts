@@ -1,13 +1,15 @@
 // Starts an agent for a step or a block, within its budgets, and records what it spent.
 import { existsSync } from "node:fs";
+import type { Json } from "../../base/json.ts";
 import { listNames, quote } from "../../base/text.ts";
-import type { AgentEnding, AgentRequest, AgentWatcher } from "../../clients/start/request.ts";
+import type { AgentEnding, AgentRequest, AgentResult, AgentWatcher } from "../../clients/start/request.ts";
 import { startAgent } from "../../clients/start/start.ts";
 import { type AgentCall, conversationAfter, type Obstacle, type Profile } from "../../engine/agents.ts";
 import { againstMoney, exhausted, type Pool, shareOfMoney } from "../../engine/budget.ts";
 import { messageOf } from "../../support/errors.ts";
 import { ensureScratch } from "../../support/scratch.ts";
-import { restoreProfile } from "../masking.ts";
+import { checkSize } from "../../workflow/limits.ts";
+import { credentialsOf, restoreProfile } from "../masking.ts";
 import type { Assignment } from "../work/assignment.ts";
 import { cachesOfAgent, environmentOfAgents, inFolderOf } from "../work/command-env.ts";
 import { insist } from "../work/insist.ts";
@@ -17,6 +19,7 @@ import { poolsOf } from "./pools.ts";
 import { withOwnScript } from "./scripts.ts";
 
 const METER_EVERY_MS = 1000;
+const MAY_BE_OF_CONVERSATION = new Set<Obstacle["cause"]>(["bad_request", "no_answer"]);
 const CARRY_ON = "You were paused for a moment. Carry on, and end as you were told to.";
 
 export interface Commission extends Pick<AgentRequest, "conversation" | "shape" | "strictShape"> {
@@ -57,14 +60,20 @@ export async function callAgent(assignment: Assignment, commission: Commission):
     if (uncosted) return failed(uncosted);
     const usedMs = calls.reduce((total, { durationMs }) => total + durationMs, work.agentMs ?? 0);
     const request = requestOf(assignment, commission, { profile, prompt, conversation, mostUsd });
-    const { ending, call } = await metered(assignment, agent, request, pools, profile.timeoutSeconds * 1000 - usedMs);
+    const leftMs = profile.timeoutSeconds * 1000 - usedMs;
+    const { ending, call, hasAnswered } = await metered(assignment, agent, request, pools, leftMs);
     calls.push(call);
     await record(assignment, call);
     signal.throwIfAborted();
-    if (ending.kind === "timedOut") return failed(`The agent timed out after ${profile.timeoutSeconds} s.`);
+    if (ending.kind === "timedOut") {
+      const reason = `The agent timed out after ${profile.timeoutSeconds} s`;
+      return hasAnswered
+        ? failed(`${reason}.`)
+        : blocked({ cause: "no_answer", reason: `${reason}, with no answer from its model.` });
+    }
     const afresh = conversation && commission.prompt(false);
-    // A conversation that has grown too long would be refused for ever.
-    const isRefused = ending.kind === "blocked" && ending.obstacle.cause === "bad_request";
+    // The service may refuse this one conversation for ever, as when it is too long. A new one finds out.
+    const isRefused = !hasAnswered && ending.kind === "blocked" && MAY_BE_OF_CONVERSATION.has(ending.obstacle.cause);
     if (ending.kind === "conversationLost" || (isRefused && afresh)) {
       [conversation, prompt] = [undefined, afresh];
     } else if (ending.kind === "stopped" || ending.kind === "outOfMoney") {
@@ -103,7 +112,7 @@ async function metered(
   request: AgentRequest,
   pools: Pool[],
   timeoutMs: number,
-): Promise<{ ending: AgentEnding; call: AgentCall }> {
+): Promise<AgentResult & { call: AgentCall }> {
   const { run, work, claim, store, runs, settings, log, signal, runCommand, live, progress } = assignment;
   const { address, ticket } = work;
   const warn = (error: unknown): void => log.warn(messageOf(error));
@@ -128,17 +137,33 @@ async function metered(
       stop.abort();
   };
   const onAbort = (): void => stop.abort();
+  const credentials = await credentialsOf(run, settings);
   signal.throwIfAborted();
   const meter = setInterval(() => measure().catch(warn), METER_EVERY_MS);
   signal.addEventListener("abort", onAbort);
   progress(`Running ${work.plan.id} in ${agent}`);
   try {
     const how = { runCommand, signal: stop.signal, timeoutMs: Math.max(1, timeoutMs), watcher, ownEnv: settings.env };
-    const { ending, call } = await startAgent(request, how);
-    return { ending, call: { agent, ...call } };
+    const { ending, hasAnswered, call } = await startAgent(request, how);
+    // A conversation in which the model has not spoken must not take the place of one in which it has.
+    const { session, ...facts } = call;
+    return {
+      ending: ending.kind === "replied" && overLimit(ending.reply) ? ending : credentials.mask(ending as never),
+      hasAnswered,
+      call: { agent, ...credentials.mask(facts), ...(hasAnswered && { session }) },
+    };
   } finally {
     clearInterval(meter);
     signal.removeEventListener("abort", onAbort);
+  }
+}
+
+export function overLimit(output: Json): string | undefined {
+  try {
+    checkSize(output, "outputBytes");
+    return undefined;
+  } catch (error) {
+    return messageOf(error);
   }
 }
 

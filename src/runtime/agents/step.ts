@@ -6,14 +6,11 @@ import type { Outcome } from "../../engine/commands.ts";
 import { mayDecline } from "../../engine/declining.ts";
 import { commandOf, type PlanStep } from "../../engine/plan.ts";
 import type { Step } from "../../engine/run.ts";
-import { messageOf } from "../../support/errors.ts";
 import type { Secrets } from "../../support/secrets.ts";
-import { checkSize } from "../../workflow/limits.ts";
 import { findMismatch } from "../gates/output-schema.ts";
-import { credentialsOf } from "../masking.ts";
 import type { Assignment } from "../work/assignment.ts";
 import { briefingFor } from "./briefing.ts";
-import { callAgent } from "./call.ts";
+import { callAgent, overLimit } from "./call.ts";
 
 const STATUSES = ["success", "failure", "question", "declined"] as const;
 const NO_REPORT = "Your last message was not a report: a JSON map with status, output and next_step_id.";
@@ -61,8 +58,7 @@ export async function performAgentStep(assignment: Assignment, agent: string): P
   if (ending.kind === "failed" && !(offersDecline && ending.declined))
     return { kind: "failed", output: ending.output ?? null, reason: ending.reason, client };
 
-  const said = ending.kind === "replied" ? ending.reply : (ending.declined ?? null);
-  const reply = overLimit(said) ? said : (await credentialsOf(run, settings)).mask(said);
+  const reply = ending.kind === "replied" ? ending.reply : (ending.declined ?? null);
   const report: Report | string = isCommand
     ? { status: ending.kind === "replied" ? "success" : "declined", output: asText(reply).trimEnd() }
     : readReport(reply);
@@ -84,15 +80,6 @@ function readReport(reply: Json): Report | string {
   if (!status) return NO_REPORT;
   if (asText(output ?? "").trim() === "") return "Your report's output was empty. Say at least what you did.";
   return { status, output, next: next && next !== "null" ? asText(next) : undefined };
-}
-
-function overLimit(output: Json): string | undefined {
-  try {
-    checkSize(output, "outputBytes");
-    return undefined;
-  } catch (error) {
-    return messageOf(error);
-  }
 }
 
 /** Some agents can give only text. Where the step asks for JSON, what that text spells is the output. */

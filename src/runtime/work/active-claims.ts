@@ -71,7 +71,7 @@ export class ActiveClaims {
       runs,
       signal: controller.signal,
       runCommand: (command, options) => this.#spawner.run(command, options),
-      live: new LiveOutput(store, settings.secrets, run.id, claim),
+      live: new LiveOutput(store, settings.secrets.withCredentials(), run.id, claim),
       progress: (message) => active.onProgress?.(message),
     };
     const ofRun = this.#byRun.get(run.id) ?? new Map<number, ActiveClaim>();
