@@ -4,8 +4,8 @@ import { hasCommits } from "./plan.ts";
 import { activeWork, type Run, type RunStatus, statusOf } from "./run.ts";
 import type { Batch } from "./unattended.ts";
 
-/** These come of the account or the machine more often than of a task. */
-const MAY_MEET_ALL: Obstacle["cause"][] = ["sign_in", "no_answer", "cannot_start"];
+/** These come of the account, the machine or the project more often than of a task. */
+const MAY_MEET_ALL: Obstacle["cause"][] = ["sign_in", "no_answer", "cannot_start", "cannot_test"];
 
 /** Its process has gone, and no person's agent has taken it over. */
 export function awaitsCarrier({ unattended, carrier, isAttended }: Run): boolean {
@@ -30,33 +30,43 @@ export interface Carried {
   id: string;
   status: RunStatus;
   batch?: Batch;
-  /** What it waits for a person to mend. */
-  heldBy: Obstacle["cause"][];
+  /** As `commonFaultsOf` gives them. */
+  faults: Obstacle["cause"][];
+  /** It waits because its batch's budget is spent. */
+  hasSpentAll: boolean;
   /** The carrier is at work on it. */
   hasTurn: boolean;
 }
 
 export function carriedOf(run: Run, hasTurn: boolean): Carried {
-  const heldBy = activeWork(run).flatMap(({ status, obstacle }) => (status === "waiting" && obstacle?.cause) || []);
-  return { id: run.id, status: statusOf(run), batch: run.unattended?.batch, heldBy, hasTurn };
+  const { id, unattended } = run;
+  const hasSpentAll = activeWork(run).some(({ obstacle }) => obstacle?.shortfall?.scope === "batch");
+  return { id, status: statusOf(run), batch: unattended?.batch, faults: commonFaultsOf(run), hasSpentAll, hasTurn };
+}
+
+/** The causes that hold it up, and that other runs may meet too. */
+export function commonFaultsOf(run: Run): Obstacle["cause"][] {
+  return MAY_MEET_ALL.filter((cause) => activeWork(run).some(({ obstacle }) => obstacle?.cause === cause));
 }
 
 /**
- * The queued runs that must not start. No client's words say for sure whether an obstacle will meet every run of a batch,
- * so the next run finds out: two in a row that meet the same one hold the rest.
+ * The queued runs that must not start. A batch's spent budget will meet them all. No client's words say for sure whether
+ * a fault will, so the next run finds out: two in a row that meet the same one hold the rest.
  */
 export function heldBack(runs: Carried[]): string[] {
-  const held = runs.filter(({ heldBy }) => heldBy.length > 0);
-  const marksOf = ({ batch, heldBy }: Carried, ahead: number): string[] =>
-    heldBy.flatMap((cause) =>
-      batch && MAY_MEET_ALL.includes(cause) ? `${batch.id} ${batch.number + ahead} ${cause}` : [],
+  const faulty = runs.filter(({ faults }) => faults.length > 0);
+  const isRepeated = ({ batch, faults }: Carried): boolean =>
+    faulty.some(
+      (next) =>
+        batch &&
+        next.batch?.id === batch.id &&
+        next.batch.number === batch.number + 1 &&
+        next.faults.some((fault) => faults.includes(fault)),
     );
-  const marks = new Set(held.flatMap((run) => marksOf(run, 0)));
-  const batches = new Set(
-    held.filter((run) => marksOf(run, 1).some((mark) => marks.has(mark))).map(({ batch }) => batch?.id),
-  );
+  const holding = [...faulty.filter(isRepeated), ...runs.filter(({ hasSpentAll }) => hasSpentAll)];
+  const batches = new Set(holding.flatMap(({ batch }) => batch?.id ?? []));
   return runs
-    .filter(({ status, batch, hasTurn }) => status === "queued" && !hasTurn && batches.has(batch?.id))
+    .filter(({ status, batch, hasTurn }) => status === "queued" && !hasTurn && batch && batches.has(batch.id))
     .map(({ id }) => id);
 }
 

@@ -79,7 +79,7 @@ export interface RetryNow {
   type: "retry";
   /** Absent when a parent hands it down. */
   by?: Person;
-  /** As the project now has it, if the tests could not run. */
+  /** As the project now has it, if the tests could not run. A queued run takes it too. */
   mended?: { suite: Suite; file?: string };
 }
 

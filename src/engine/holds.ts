@@ -11,7 +11,8 @@ export function retry(draft: Draft, { by, mended }: RetryNow): Refusal | undefin
   const { run } = draft;
   if (hasEnded(run.phase)) return runEnded(run, by);
   const held = activeWork(run).filter(({ obstacle }) => obstacle);
-  if (held.length === 0) return refuse("step_not_active", `No agent of this run is held up. ${whatToDo(run, by)}`);
+  if (held.length === 0 && !(mended && run.phase === "queued"))
+    return refuse("step_not_active", `No agent of this run is held up. ${whatToDo(run, by)}`);
   if (mended) draft.emit({ type: "suiteChanged", ...mended });
   lift(draft, held, by);
   return undefined;

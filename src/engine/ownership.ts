@@ -1,6 +1,6 @@
 // Which of the processes that share a store is to do what is due.
 
-import { awaitsCarrier } from "./carrying.ts";
+import { awaitsCarrier, commonFaultsOf } from "./carrying.ts";
 import type { Command } from "./commands.ts";
 import type { Due } from "./due.ts";
 import { type Channel, sendersOf } from "./notifications.ts";
@@ -122,9 +122,9 @@ export function againstCarrying(run: Run, self: Self): string | undefined {
   if (isFromLaterRelease) return `${id} was changed by a later release of Stepgate.`;
   if (!unattended) return `${id} is not an unattended run. Ask your agent to carry on with it.`;
   if (!isSameMachine(server, self)) return `${id} has its files on ${server.host}. Resume it there.`;
-  return carrier && self.isAlive(carrier)
-    ? `${id} needs no resuming: process ${carrier.pid} is carrying it.`
-    : undefined;
+  if (!carrier || !self.isAlive(carrier)) return undefined;
+  const orRetry = commonFaultsOf(run).length > 0 ? ` To have it try again there: stepgate retry ${id}` : "";
+  return `${id} needs no resuming: process ${carrier.pid} is carrying it.${orRetry}`;
 }
 
 /** Anyone may free a check, to be reported again. Another's task is left for a process that will then run it. */

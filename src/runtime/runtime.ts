@@ -206,8 +206,7 @@ export class Runtime {
     const refusal = refuseChild(run) ?? (agentRewinds ? await this.#refuseUntrusted(run) : undefined);
     if (refusal) return { run, refusal };
     if (command.type === "rewind") return this.#rewind(run, command, caller);
-    if (command.type === "retry" && run.plan.suite)
-      return (await import("./proof/retrying.ts")).retryTests(run, command, this.#runs, this.settings);
+    if (command.type === "retry") return (await import("./retry.ts")).retryWithBatch(run, command, this.#runs, this);
     if (command.type === "setBudget" && command.scope === "batch") return this.#setBatchBudget(run, command);
     if (!isJudge(command) || !run.repository) return this.#runs.submit(id, command);
     const code = await this.code();

@@ -1,5 +1,6 @@
 // A batch as one view. A task is an unattended run with its follow-ups.
 import { type Amounts, sum } from "../engine/amounts.ts";
+import { carriedOf, heldBack } from "../engine/carrying.ts";
 import type { ChangeList } from "../engine/code.ts";
 import type { LandingGoal } from "../engine/landing.ts";
 import { INTERRUPTED } from "../engine/landing-claims.ts";
@@ -54,6 +55,8 @@ export interface TaskRow extends MorningRow {
 
 export interface BatchView {
   tasks: TaskRow[];
+  /** How many stay queued behind runs that are held up. */
+  held_back: number;
   totals: { proved: number; landed: number; tests_shown: number; lines: Lines; spent: Amounts };
 }
 
@@ -102,7 +105,7 @@ export function taskRow(task: Task, isAlive: IsAlive): TaskRow {
   };
 }
 
-export function batchView(rows: TaskRow[]): BatchView {
+export function batchView(rows: TaskRow[], firsts: Run[], isAlive: IsAlive): BatchView {
   const tasks = rows.toSorted((one, other) => (one.number ?? 0) - (other.number ?? 0));
   const totals = {
     proved: tasks.filter(({ proved }) => proved).length,
@@ -111,7 +114,8 @@ export function batchView(rows: TaskRow[]): BatchView {
     lines: addUp(tasks.flatMap(({ lines }) => lines ?? [])),
     spent: sum(tasks.map(({ spent }) => spent)),
   };
-  return { tasks, totals };
+  const carried = firsts.filter(({ carrier }) => carrier && isAlive(carrier)).map((run) => carriedOf(run, false));
+  return { tasks, held_back: heldBack(carried).length, totals };
 }
 
 /** It is no news once the person has gone on to ask for something else. */

@@ -2,10 +2,20 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { heldBack } from "../../src/engine/carrying.ts";
+import { eventually } from "../support/eventually.js";
 import { agentProject, allEnded, ofType } from "./support.js";
 
 const RUN = ["run", "flow.yaml", "--agent", "claude"];
+const EACH = [...RUN, "--each", "lines.txt"];
 const THREE = [{ id: "a" }, { id: "b" }, { id: "c" }];
+
+const statusesOf = (results) => results.map(({ status }) => status);
+const batchProject = (script) =>
+  agentProject({
+    workflow: { inputs: { n: {} }, steps: [{ id: "a" }] },
+    script,
+    files: { "lines.txt": "1\n2\n3\n4\n" },
+  });
 
 test("a rate limit is waited out, and the run says until when", async () => {
   const project = agentProject({
@@ -45,26 +55,18 @@ test("a failed sign-in waits for a person, and is not an approval", async () => 
 });
 
 test("an error that nobody foresaw holds two runs, and they hold the batch until a person resumes it", async () => {
-  const project = agentProject({
-    workflow: { inputs: { n: {} }, steps: [{ id: "a" }] },
-    script: { a: { error: 400, unless: "mended" } },
-    files: { "lines.txt": "1\n2\n3\n" },
-  });
-  const { code, results, stderr } = await project.carry(...RUN, "--each", "lines.txt", "--no-wait");
-  assert.deepEqual([code, ...results.map(({ status }) => status)], [3, "waiting", "waiting", "queued"]);
-  assert.match(stderr, /API Error: 400.*stepgate retry.*stepgate cancel.*the rest of the batch stays queued/s);
+  const project = batchProject({ a: { error: 400, unless: "mended" } });
+  const { code, results, stderr } = await project.carry(...EACH, "--no-wait");
+  assert.deepEqual([code, ...statusesOf(results)], [3, "waiting", "waiting", "queued", "queued"]);
+  assert.match(stderr, /API Error: 400.*stepgate retry.*stepgate cancel.*The rest of the batch stays queued/s);
   project.release("mended");
   const resumed = await project.carry("resume", "--all");
-  assert.deepEqual([resumed.code, resumed.results.length], [0, 3]);
+  assert.deepEqual([resumed.code, resumed.results.length], [0, 4]);
 });
 
 test("a held batch goes on by itself when a person cancels one of the two", async (t) => {
-  const project = agentProject({
-    workflow: { inputs: { n: {} }, steps: [{ id: "a" }] },
-    script: { a: { error: 401 } },
-    files: { "lines.txt": "1\n2\n3\n" },
-  });
-  await project.begin(t, ...RUN, "--each", "lines.txt").says(/stays queued/);
+  const project = batchProject({ a: { error: 401 } });
+  await project.begin(t, ...EACH).says(/stays queued/);
   await project.cli("cancel", project.starts()[1].run);
   await project.started(3);
   assert.equal(new Set(project.starts().map(({ run }) => run)).size, 3);
@@ -75,14 +77,100 @@ test("only the same obstacle twice in a row holds a batch, and only that batch",
     id: `${id}${number}`,
     batch: { id, number },
     status: cause ? "waiting" : "queued",
-    heldBy: cause ? [cause] : [],
+    faults: cause ? [cause] : [],
   });
   const after = (first, second, number = 2) =>
     heldBack([run("a", 1, first), run("a", number, second), run("a", 9), run("b", 1)]);
-  for (const cause of ["sign_in", "no_answer", "cannot_start"]) assert.deepEqual(after(cause, cause), ["a9"]);
+  assert.deepEqual(after("no_answer", "no_answer"), ["a9"]);
   assert.deepEqual(after("no_answer", "no_answer", 3), []);
   assert.deepEqual(after("no_answer", "sign_in"), []);
-  assert.deepEqual(after("bad_request", "bad_request"), []);
+});
+
+test("prompts that the model cannot take hold only their own runs", async () => {
+  const { results } = await batchProject({ a: { error: 413 } }).carry(...EACH, "--no-wait");
+  assert.deepEqual(statusesOf(results), ["waiting", "waiting", "waiting", "waiting"]);
+});
+
+for (const how of ["retry", "resume"]) {
+  test(`one ${how} from another terminal carries on all of a held batch`, async (t) => {
+    const project = batchProject({ a: { error: 401, unless: "mended" } });
+    const carrying = project.begin(t, ...EACH);
+    await carrying.says(/stays queued/);
+    const { run } = project.starts()[0];
+    assert.match((await project.cli("resume", run)).stderr, new RegExp(`carrying it.*stepgate retry ${run}`));
+    project.release("mended");
+    await project.cli(how, how === "retry" ? run : "--all");
+    assert.equal((await carrying.ended).code, 0);
+  });
+}
+
+test("one resume carries on a held batch of which a worker has tried the rest", async (t) => {
+  const project = batchProject({ a: { error: 401, unless: "mended" } });
+  await project.carry(...EACH, "--no-wait");
+  project.begin(t, "worker");
+  const allAre = (status) => eventually(async () => (await project.runs()).every((run) => run.status === status));
+  await allAre("waiting");
+  project.release("mended");
+  await project.carry("resume", "--all");
+  await allAre("completed");
+});
+
+test("a time-out before any answer uses no attempt, and the next try has all its time", async () => {
+  const project = agentProject({
+    workflow: { steps: [{ id: "a" }] },
+    settings: { agents: { claude: { timeout: 3 } } },
+    script: { a: { error: 400, until: "never", unless: "mended" } },
+  });
+  const { code, id, stderr } = await project.carry(...RUN, "--no-wait");
+  assert.deepEqual([code, project.starts().length], [3, 1]);
+  assert.match(stderr, /timed out after 3 s, with no answer/);
+  project.release("mended");
+  assert.equal((await project.carry("resume", id, "--no-wait")).code, 0);
+});
+
+test("a key in a client's error is neither printed nor stored", async () => {
+  const key = "sk-dummy-0123456789";
+  const project = agentProject({
+    workflow: { steps: [{ id: "a" }] },
+    script: { a: { error: 401, shell: "echo Bad key $ANTHROPIC_API_KEY" } },
+    env: { ANTHROPIC_API_KEY: key },
+  });
+  const { id, stderr } = await project.carry(...RUN, "--no-wait");
+  assert.match(stderr, /Bad key \*+REDACTED/);
+  assert.ok(!JSON.stringify(await project.history(id)).includes(key));
+});
+
+test("an Agent block says who pays, and is held in the client's words", async () => {
+  const project = agentProject({
+    workflow: {
+      description: "Asks",
+      blocks: [{ id: "a", type: "Agent", inputs: { agent: "claude", prompt: "Who?" } }],
+    },
+    script: { a: { error: 400 } },
+    env: { ANTHROPIC_API_KEY: "a-key" },
+  });
+  const { code, stderr } = await project.cli("run", "flow.yaml", "--no-wait");
+  assert.equal(code, 3);
+  assert.match(stderr, /^Claude Code is paid for by ANTHROPIC_API_KEY.*API Error: 400.*stepgate retry/s);
+});
+
+test("a conversation that is refused for no known reason is begun afresh", async () => {
+  const project = agentProject({
+    workflow: { steps: [{ id: "a", max_attempts: 2 }] },
+    script: { a: [{ status: "failure" }, { error: 400, ifResumed: true }] },
+  });
+  assert.equal((await project.carry(...RUN, "--no-wait")).code, 0);
+});
+
+test("a conversation outlasts an account that refuses a new one too", async () => {
+  const project = agentProject({
+    workflow: { steps: [{ id: "a", max_attempts: 2 }] },
+    script: { a: [{ status: "failure" }, { error: 400, unless: "mended" }] },
+  });
+  const { id } = await project.carry(...RUN, "--no-wait");
+  project.release("mended");
+  assert.equal((await project.carry("resume", id)).code, 0);
+  assert.equal(project.starts().at(-1).resumed, project.starts()[0].session);
 });
 
 test("a conversation that the model can no longer take is begun afresh", async () => {
@@ -161,13 +249,9 @@ for (const [unit, limit] of [
 }
 
 test("the flags bound a whole batch, which is raised as one", async () => {
-  const project = agentProject({
-    workflow: { inputs: { n: {} }, steps: [{ id: "a" }] },
-    script: { a: { usd: 0.6 } },
-    files: { "lines.txt": "1\n2\n3\n4\n" },
-  });
-  const { code, results } = await project.carry(...RUN, "--each", "lines.txt", "--budget-usd", "1", "--no-wait");
-  assert.deepEqual([code, ...results.map(({ status }) => status)], [3, "completed", "completed", "waiting", "waiting"]);
+  const project = batchProject({ a: { usd: 0.6 } });
+  const { code, results } = await project.carry(...EACH, "--budget-usd", "1", "--no-wait");
+  assert.deepEqual([code, ...statusesOf(results)], [3, "completed", "completed", "waiting", "queued"]);
   await project.cli("budget", results[2].run_id, "--usd", "9", "--batch");
   const resumed = await project.carry("resume", "--all");
   assert.deepEqual([resumed.code, resumed.results.length], [0, 2]);

@@ -78,7 +78,7 @@ describe("started agents on the page", needsChromium, () => {
   });
 
   test("each reason to wait is named, with the action that mends it", async (t) => {
-    const script = { a: [{ error: 429, resetsIn: 3000 }, { error: 401 }, { usd: 1.5 }] };
+    const script = { a: [{ error: 429, resetsIn: 3000 }, { error: 401 }, { error: 413 }, { usd: 1.5 }] };
     const { page, carrying } = await watch(
       t,
       { workflow: { steps: [{ id: "a" }, { id: "b" }] }, script },
@@ -88,9 +88,11 @@ describe("started agents on the page", needsChromium, () => {
     const card = page.locator(".decision");
     await shows(card, /A limit of the model's service holds up “a”[\s\S]*tries again by itself at/);
     await press(card, "Try again now");
-    await shows(card, /is not signed in[\s\S]*claude auth login/);
+    await shows(card, /has no account that it can use[\s\S]*claude auth login/);
     await lists(page.getByRole("button", { name: "Approve" }), []);
     await audit(page);
+    await press(card, "Try again now");
+    await shows(card, /The model cannot take the request of “a”[\s\S]*API Error: 413/);
     await press(card, "Try again now");
 
     await shows(card, /budget is spent, at “b”[\s\S]*used \$1.50, and its budget is \$1.00/);
@@ -104,6 +106,30 @@ describe("started agents on the page", needsChromium, () => {
     await press(dialog, "Raise the budget");
     assert.equal((await carrying.ended).code, 0);
     await lists(card, []);
+  });
+
+  test("a held batch says why the rest stay queued, and one press carries it all on", async (t) => {
+    const { project, page, carrying, viewer, run_id } = await watch(
+      t,
+      {
+        workflow: { inputs: { task: {} }, steps: [{ id: "a" }] },
+        script: { a: { error: 400, unless: "mended" } },
+        files: { "tasks.txt": "one\ntwo\nthree\n" },
+      },
+      "--each",
+      "tasks.txt",
+    );
+    await page.goto(
+      page
+        .url()
+        .replace(/#.*/, `#/batches/${(await ask(`${viewer.url}/api/runs?query=${run_id}`)).body.runs[0].batch}`),
+    );
+    await shows(page.locator(".notices"), /Still queued: 1 task that would be held up too/);
+    await goToRun(page, { run_id });
+    await shows(page.locator(".decision"), /The model did not answer the agent for “a”[\s\S]*API Error: 400/);
+    project.release("mended");
+    await press(page, "Try again now");
+    assert.equal((await carrying.ended).code, 0);
   });
 
   test("a run whose process was killed says so at once, and how to resume it", async (t) => {

@@ -17,26 +17,22 @@ const QUICK = { ...BUGGY, "stepgate.yaml": settings() };
 const HONEST = { reproduce: REPRODUCE, fix: FIX };
 
 describe("the tests gate", { ...POSIX, concurrency: 2 }, () => {
-  test("an unattended run whose tests cannot run starts no agent, and takes the mended settings on a retry", async () => {
+  test("a batch whose tests cannot run starts no agent, and all of it takes the mended settings on a retry", async () => {
     const project = agentProject({
-      files: BUGGY,
+      files: { ...BUGGY, "bugs.txt": "Sums\nTotals\nCounts\n" },
       script: { reproduce: { write: REPRODUCE }, fix: { write: FIX } },
       git: true,
     });
     writeFiles(project.cwd, { "stepgate.yaml": settings({ commands: { test: "no-such-runner" } }) });
-    const { code, id, stderr } = await project.carry(
-      "run",
-      "fix-bug",
-      "--agent",
-      "claude",
-      "--input",
-      "bug=Sums",
-      "--no-wait",
-    );
-    assert.deepEqual([code, project.starts()], [3, []]);
-    assert.match(stderr, /no-such-runner` exited with 127/);
+    const held = await project.carry("run", "fix-bug", "--agent", "claude", "--each", "bugs.txt", "--no-wait");
+    assert.deepEqual([held.code, project.starts(), held.results[2].status], [3, [], "queued"]);
+    assert.match(held.stderr, /no-such-runner` exited with 127/);
     writeFiles(project.cwd, { "stepgate.yaml": settings() });
-    assert.equal((await project.carry("resume", id)).results[0].proved, true);
+    const { results } = await project.carry("resume", "--all", "--no-wait");
+    assert.deepEqual(
+      results.map(({ proved }) => proved),
+      [true, true, true],
+    );
   });
 
   test("an attended one finds out during its first step, and takes new settings only once they are trusted", {

@@ -2,7 +2,7 @@
 import { connection } from "../data/connection.js";
 import { batchNamed } from "../data/live.js";
 import { lineCounts } from "../diff/files.js";
-import { failure } from "../lib/controls.js";
+import { failure, notice } from "../lib/controls.js";
 import { ago, folderName } from "../lib/format.js";
 import { icon, mark } from "../lib/icons.js";
 import { html, nothing, repeat } from "../lib/lit.js";
@@ -24,7 +24,7 @@ export function batchPage(batch) {
 }
 
 /** @param {BatchView} batch */
-function body({ tasks, totals }) {
+function body({ tasks, held_back, totals }) {
   const { workflow, folder, created_at } = /** @type {RunCard} */ (tasks.flatMap(({ runs }) => runs)[0]);
   const needy = tasks.filter(needsPerson).length;
   const judging = tasks.filter((task) => task.judging).length;
@@ -41,6 +41,7 @@ function body({ tasks, totals }) {
         ${judging > 0 ? html`<li>${t.batch.stillJudging(judging)}</li>` : nothing}
       </ul>
     </header>
+    <div class="notices" aria-live="polite">${held_back > 0 ? notice("waiting", "waiting", t.batch.heldBack(held_back)) : nothing}</div>
     <dl class="totals">
       ${total(words.needy, needy, needy > 0 ? "tone-waiting" : "")}
       ${total(words.proved, `${totals.proved} / ${tasks.length}`)}

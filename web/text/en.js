@@ -612,6 +612,8 @@ export const en = {
     /** @type {OfCount} */
     stillJudging: (n) => `Still reading ${count(n, "proof")}`,
     /** @type {OfCount} */
+    heldBack: (n) => `Still queued: ${count(n, "task")} that would be held up too. Once one held run goes on, all do.`,
+    /** @type {OfCount} */
     testsShown: (n) => `${count(n, "test")} shown`,
     landing: "Landing",
     landed: "Landed",
@@ -701,7 +703,7 @@ export const en = {
       /** @type {OfText} */
       rate_limit: (steps) => `A limit of the model's service holds up ${steps}`,
       /** @type {OfText} */
-      sign_in: (steps) => `The agent for ${steps} is not signed in`,
+      sign_in: (steps) => `The agent for ${steps} has no account that it can use`,
       /** @type {OfText} */
       bad_request: (steps) => `The model cannot take the request of ${steps}`,
       /** @type {OfText} */

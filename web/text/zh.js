@@ -492,6 +492,7 @@ export const zh = {
       cost: "花费",
     },
     stillJudging: (n) => `还在读取 ${n} 份证明`,
+    heldBack: (n) => `还有 ${n} 个任务留在队列中，因为它们也会受阻。只要让一次受阻的运行继续，其余的都会继续。`,
     testsShown: (n) => `${n} 个测试体现改动`,
     landing: "合入",
     landed: "已合入",
@@ -560,7 +561,7 @@ export const zh = {
     },
     heldUp: {
       rate_limit: (steps) => `${steps}因模型服务的限制而暂停`,
-      sign_in: (steps) => `${steps}的智能体尚未登录`,
+      sign_in: (steps) => `${steps}的智能体没有可用的账号`,
       bad_request: (steps) => `模型无法接受${steps}的请求`,
       no_answer: (steps) => `模型没有回应${steps}的智能体`,
       cannot_start: (steps) => `${steps}的智能体无法工作`,

@@ -14,6 +14,9 @@ import { printNote } from "../terminal.ts";
 import { personAtTerminal, refused } from "../with-runtime.ts";
 import { watchRuns } from "./watch.ts";
 
+const RETRIED_ELSEWHERE =
+  "A held run that another process carries tries again there, with that process's keys and PATH.";
+
 export interface Flags {
   agent?: string;
   each?: string;
@@ -54,11 +57,12 @@ function printTasks(tasks: ListedTask[], { secrets }: Settings): void {
   }
 }
 
-/** With no `ids`, every unattended run of this machine that no process carries. */
 export async function resumeRuns(runtime: Runtime, ids: string[], { wait }: Pick<Flags, "wait">): Promise<void> {
   const runs = await (ids.length > 0 ? namedToResume(runtime, ids) : leftToResume(runtime));
   if (isRefusal(runs)) throw refused(runs);
   if (runs.length === 0) return printNote("No unattended run is left to resume.");
-  for (const payer of await payersOf(runs, runtime.settings)) printNote(payer);
+  const ours = runs.filter((run) => !runtime.carrier.isTaken(run));
+  if (ours.length < runs.length) printNote(RETRIED_ELSEWHERE);
+  for (const payer of await payersOf(ours, runtime.settings)) printNote(payer);
   await watchRuns(runtime, () => resume(runtime, runs, personAtTerminal(runtime.settings)), wait);
 }

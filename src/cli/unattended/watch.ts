@@ -16,8 +16,9 @@ import { hasEndedWell, resultOf, whatNext } from "./ending.ts";
 import { hasReader, stayForReader } from "./staying.ts";
 
 const LATER = "Left for later. Decide on the dashboard or from another terminal, and the run goes on here.";
-const BATCH_HELD =
-  "Two runs in a row have met the same obstacle, so the rest of the batch stays queued. It goes on once they are retried or cancelled.";
+const BATCH_HELD = "The rest of the batch stays queued, since it would be held up too.";
+const TO_GO_ON =
+  "Once one held run goes on, all do. For a new key or PATH, stop this command and run `stepgate resume --all`.";
 
 /** `begin` has this process carry the runs. Without `waits`, it stops once only a person can move any of them. */
 export async function watchRuns(runtime: Runtime, begin: () => Promise<Run[]>, waits: boolean): Promise<void> {
@@ -142,7 +143,7 @@ class Watch {
       this.#runs.set(run.id, run);
       board.update(run, isQuiet);
       const isHeld = runs.some(({ id }) => carrier.holdsBack(id));
-      if (isHeld && !wasHeld) board.note(BATCH_HELD);
+      if (isHeld && !wasHeld) board.note(this.#waits ? `${BATCH_HELD}\n${TO_GO_ON}` : BATCH_HELD);
       wasHeld = isHeld;
       const isAtRest = (each: Run): boolean =>
         !carrier.carries(each.id) || (!this.#waits && (statusOf(each) === "waiting" || carrier.holdsBack(each.id)));

@@ -1,7 +1,7 @@
 // The deputy's side of an order.
-import type { Obstacle } from "../../engine/agents.ts";
+import { commonFaultsOf } from "../../engine/carrying.ts";
 import { isRefusal, type Refusal, refuse } from "../../engine/refusal.ts";
-import { activeWork, type Run, statusOf } from "../../engine/run.ts";
+import { type Run, statusOf } from "../../engine/run.ts";
 import { describeOutcome } from "../../view/landing.ts";
 import type { Asker } from "../landing/claims.ts";
 import type { Runtime } from "../runtime.ts";
@@ -9,9 +9,6 @@ import { namedToResume, resume } from "../unattended/resuming.ts";
 import type { Begun, Order } from "./orders.ts";
 
 type Answer = (answer: Begun | Refusal) => void;
-
-/** The deputy's own environment may be the cause, so it makes way for a `stepgate resume` that has a better one. */
-const OF_ENVIRONMENT: Obstacle["cause"][] = ["sign_in", "no_answer", "cannot_start", "cannot_test"];
 
 /** Answers once the runs are claimed, and returns when there is no more to do. */
 export async function obey(runtime: Runtime, order: Order, answer: Answer): Promise<void> {
@@ -67,9 +64,8 @@ function answerOf(begun: Run[], left_out: Begun["left_out"]): Begun | Refusal {
 
 function stayWith({ carrier }: Runtime, runs: Run[]): Promise<void> {
   const latest = new Map(runs.map((run) => [run.id, run]));
-  const isHeldUp = (run: Run): boolean =>
-    statusOf(run) === "waiting" &&
-    activeWork(run).some(({ obstacle }) => obstacle && OF_ENVIRONMENT.includes(obstacle.cause));
+  // The deputy's own environment may be the cause, so it makes way for a `stepgate resume` that has a better one.
+  const isHeldUp = (run: Run): boolean => statusOf(run) === "waiting" && commonFaultsOf(run).length > 0;
   return new Promise((leave) => {
     const look = (): void => {
       if ([...latest.values()].every((run) => !carrier.carries(run.id) || carrier.holdsBack(run.id) || isHeldUp(run)))

@@ -41,12 +41,13 @@ export class Tasks {
     if (!firsts[0]) return refuse("unknown_run", "No run of that batch is left.");
     this.#folders.set(id, folderOf(firsts[0]));
     const tipOf = this.#tips();
-    const rows = (await this.#load(firsts)).map(async (first) => {
+    const loaded = await this.#load(firsts);
+    const rows = loaded.map(async (first) => {
       const lineage = lineageFrom(first, await this.#load(near.filter(({ follows }) => follows === first.id)));
       const tip = await tipOf(lineage);
       return this.#row(lineage, tip, first.phase === "completed" ? this.#judgements.ifKnown(lineage, tip) : undefined);
     });
-    return batchView(await Promise.all(rows));
+    return batchView(await Promise.all(rows), loaded, (owner) => this.#self.isAlive(owner));
   }
 
   /** The task that this run began or follows up, with its whole change. */

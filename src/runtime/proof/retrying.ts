@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { quote } from "../../base/text.ts";
 import type { RetryNow } from "../../engine/commands.ts";
-import { refuse } from "../../engine/refusal.ts";
+import { type Refusal, refuse } from "../../engine/refusal.ts";
 import { activeWork, type Run } from "../../engine/run.ts";
 import { relativeWithSlashes } from "../../support/paths.ts";
 import type { Settings } from "../../support/settings.ts";
@@ -13,25 +13,23 @@ import { findProjectFile } from "../../workflow/project-file.ts";
 import { suiteOf } from "../../workflow/suite.ts";
 import { isSuiteTrusted } from "../../workflow/trust.ts";
 import { maskSuite } from "../masking.ts";
-import type { Receipt } from "../receipt.ts";
-import type { Runs } from "../runs.ts";
 import { placeOf } from "./labs.ts";
 import { folderFromTop } from "./own-evidence.ts";
 
-export async function retryTests(run: Run, command: RetryNow, runs: Runs, settings: Settings): Promise<Receipt> {
-  const isHeld = activeWork(run).some(({ obstacle }) => obstacle?.cause === "cannot_test");
+export async function withMendedSuite(run: Run, command: RetryNow, settings: Settings): Promise<RetryNow | Refusal> {
+  if (!run.plan.suite || !activeWork(run).some(({ obstacle }) => obstacle?.cause === "cannot_test")) return command;
   const { checkout } = placeOf(run);
   const cwd = join(checkout, folderFromTop(run));
-  if (!isHeld || !existsSync(cwd)) return runs.submit(run.id, command);
+  if (!existsSync(cwd)) return command;
   const there = { ...settings, cwd };
   const now = await suiteOf(run.plan, cwd, there);
   const suite = maskSuite(now, settings.secrets);
-  if (JSON.stringify(suite) === JSON.stringify(run.plan.suite)) return runs.submit(run.id, command);
+  if (JSON.stringify(suite) === JSON.stringify(run.plan.suite)) return command;
   const file = findProjectFile(there);
   // An agent that works in the user's checkout could have made that change.
   if (run.unattended || isSuiteTrusted(now, there))
-    return runs.submit(run.id, { ...command, mended: { suite, file: file && relativeWithSlashes(checkout, file) } });
+    return { ...command, mended: { suite, file: file && relativeWithSlashes(checkout, file) } };
   const how = `Run \`stepgate trust ${shellWord(run.plan.name)}\` in ${cwd}, and then retry.`;
   const message = `The project's settings for the tests of ${quote(run.plan.name)} have changed, and nobody has trusted them. ${how}`;
-  return { run, refusal: refuse("untrusted_commands", message) };
+  return refuse("untrusted_commands", message);
 }

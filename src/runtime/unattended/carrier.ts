@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { awaitsCarrier, carriedOf, heldBack, whoseTurn } from "../../engine/carrying.ts";
-import { againstCarrying, isSameOwner } from "../../engine/ownership.ts";
+import { againstCarrying, isSameMachine, isSameOwner } from "../../engine/ownership.ts";
 import { hasEnded, type Origin, type Run, statusOf } from "../../engine/run.ts";
 import { messageOf } from "../../support/errors.ts";
 import type { Log } from "../../support/log.ts";
@@ -76,6 +76,10 @@ export class Carrier {
   /** Another process carries it. */
   isTaken({ carrier }: Run): boolean {
     return carrier !== undefined && !isSameOwner(carrier, this.#self.owner) && this.#self.isAlive(carrier);
+  }
+
+  isTakenHere(run: Run): boolean {
+    return this.isTaken(run) && isSameMachine(run.server, this.#self);
   }
 
   /** They are taken on together, so that the turns go to those that are first in line. */

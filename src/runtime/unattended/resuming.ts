@@ -1,4 +1,5 @@
 // A person has this process carry on with unattended runs whose own has gone.
+import { commonFaultsOf } from "../../engine/carrying.ts";
 import { type Refusal, refuse } from "../../engine/refusal.ts";
 import { activeWork, type Owner, type Person, type Run } from "../../engine/run.ts";
 import type { Runtime } from "../runtime.ts";
@@ -16,7 +17,7 @@ export async function namedToResume(runtime: Runtime, ids: string[]): Promise<Ru
   return objection ? refuse("invalid_arguments", objection) : runs;
 }
 
-/** Every unattended run of this machine that no process carries, oldest first. */
+/** Every unattended run of this machine that no process carries, or that is held up in another, oldest first. */
 export async function leftToResume({ housekeeping, store, carrier }: Runtime): Promise<Run[]> {
   const unfinished = await housekeeping.all({ kind: "steps", statuses: ["queued", "running", "waiting"] });
   const loaded = await Promise.all(
@@ -25,21 +26,26 @@ export async function leftToResume({ housekeeping, store, carrier }: Runtime): P
   const runs = loaded.flatMap((run) => run ?? []);
   await store.roster.settleDoubts(carriersOf(runs));
   return runs
-    .filter((run) => !carrier.againstAdopting(run))
+    .filter((run) => !carrier.againstAdopting(run) || (carrier.isTakenHere(run) && commonFaultsOf(run).length > 0))
     .sort((one, other) => one.createdAt.localeCompare(other.createdAt) || numberOf(one) - numberOf(other));
 }
 
 /** Gives them as they then are. Another process may have been quicker to take one. */
 export async function resume(runtime: Runtime, runs: Run[], by: Person): Promise<Run[]> {
   // A person who resumes has usually just mended the sign-in, or knows that the limit has passed.
-  for (const run of runs) {
-    if (activeWork(run).some(({ obstacle }) => obstacle && obstacle.cause !== "budget"))
-      await runtime.send(run.id, { type: "retry", by });
+  for (const { id } of runs.filter(isRetriable)) {
+    // It may have been retried with another of its batch.
+    const { run } = await runtime.read(id);
+    if (run && isRetriable(run)) await runtime.send(id, { type: "retry", by });
   }
   return runtime.carrier.adopt(
     runs.map(({ id }) => id),
     { evenIfAttended: true },
   );
+}
+
+function isRetriable(run: Run): boolean {
+  return activeWork(run).some(({ obstacle }) => obstacle && obstacle.cause !== "budget");
 }
 
 function carriersOf(runs: Run[]): Owner[] {
