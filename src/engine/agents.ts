@@ -12,6 +12,8 @@ export interface Profile {
   allowedTools?: string[];
   deniedTools?: string[];
   mcpServers?: string[];
+  /** The variables with models' keys that it gets, besides its client's own. */
+  apiKeys?: string[];
   /** Without it, a subscription that the client is signed in to pays before a key. */
   pays?: "sign_in" | "api_key";
   /** It gets its client's read-only mode in every step. */

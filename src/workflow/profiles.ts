@@ -1,5 +1,6 @@
 // The `agents` of stepgate.yaml.
-import { CLIENT_NAMES, clientOf, faultsOf, meteringOf, READY_PROFILES } from "../clients/start/clients.ts";
+import { quote } from "../base/text.ts";
+import { CLIENT_NAMES, clientOf, faultsOf, isModelKey, meteringOf, READY_PROFILES } from "../clients/start/clients.ts";
 import type { Profile } from "../engine/agents.ts";
 import type { Problem, Schema } from "../support/schema.ts";
 import { closedMap, listOf, needsValue, type OneOrMore, oneOrMore, text } from "./schema-parts.ts";
@@ -14,6 +15,7 @@ export interface ProfileDocument {
   allowed_tools?: OneOrMore;
   denied_tools?: OneOrMore;
   mcp_servers?: OneOrMore;
+  api_keys?: OneOrMore;
   read_only?: boolean;
   pays?: Profile["pays"];
   timeout?: number;
@@ -37,6 +39,7 @@ export const PROFILE_SCHEMA: Schema = closedMap([], {
   allowed_tools: oneOrMore("Tools that it may use unasked, as the client writes them."),
   denied_tools: needsValue(oneOrMore("Tools that it may not use.")),
   mcp_servers: oneOrMore("Servers of the gateway that it is given."),
+  api_keys: oneOrMore("Variables with a model's key that it gets besides its client's own, such as OPENAI_API_KEY."),
   read_only: needsValue({ type: "boolean", description: "It gets the client's read-only mode in every step." }),
   pays: needsValue({
     type: "string",
@@ -76,6 +79,7 @@ function profileOf(name: string, document: ProfileDocument): Profile {
     allowedTools: listOf(document.allowed_tools),
     deniedTools: listOf(document.denied_tools),
     mcpServers: listOf(document.mcp_servers),
+    apiKeys: listOf(document.api_keys),
     readOnly: document.read_only || undefined,
     pays: document.pays,
     timeoutSeconds: document.timeout ?? DEFAULT_TIMEOUT_SECONDS,
@@ -93,6 +97,14 @@ function faultsIn(profile: Profile, document: ProfileDocument): [key: string, me
   if (!client && readOnly) return [["read_only", "Only a client has a read-only mode. Put read_only on the step."]];
   if (profile.pays && !clientOf(profile)?.account)
     return [["pays", "Stepgate can choose who pays only for claude and codex. Remove the key."]];
+  const other = profile.apiKeys?.find((name) => !isModelKey(name));
+  if (other !== undefined)
+    return [
+      [
+        "api_keys",
+        `${quote(other)} is not one of the models' keys that Stepgate withholds, such as OPENAI_API_KEY. Remove it.`,
+      ],
+    ];
   if (mcpServers?.includes("workflow"))
     return [["mcp_servers", "A started agent has no step tools, so it cannot be given the workflow server."]];
   return faultsOf(profile);

@@ -12,6 +12,7 @@ const {
   refuses = {},
   answers = {},
   configOptions,
+  settings,
 } = JSON.parse(ACP_SCRIPT);
 const KINDS = ["allow_always", "allow_once", "reject_always", "reject_once"];
 
@@ -54,6 +55,11 @@ const handlers = {
     return { stopReason: "end_turn", ...acts.at(-1)?.end };
   },
 };
+
+if (process.argv[2] === "debug") {
+  console.log(`A plugin's banner.\n${JSON.stringify(settings, null, 2)}`);
+  process.exit();
+}
 
 const app = agent();
 for (const [method, handler] of Object.entries(handlers))

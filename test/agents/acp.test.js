@@ -94,6 +94,7 @@ test("a failure costs an attempt only if it is the model's", async () => {
     ["failed", { turns: [[begins, { end: { stopReason: "max_tokens" } }]] }],
     ["conversationLost", { refuses: { "session/load": lost } }, { conversation: CONVERSATION }],
     ["sign_in", { refuses: { "session/load": lost, "session/new": signedOut } }, { conversation: CONVERSATION }],
+    ["cannot_start", {}, { profile: { client: "opencode" }, cwd: "/no/such/folder" }],
     ["cannot_start", {}, { servers: [{ name: "notes", url: "http://localhost" }] }],
     ["cannot_start", {}, { profile: { ...ACP, model: "large" } }],
     ["cannot_start", {}, { profile: { client: "acp", command: ["no-such-agent"] } }],
@@ -159,12 +160,43 @@ test("Copilot is told to go on after a refusal, and its own words are not the mo
   assert.equal(causeOf(await talk({ turns: [[{ say }]] }, { profile })), "rate_limit");
 });
 
-test("OpenCode is made to ask, and has its model chosen in the session", async () => {
+test("OpenCode is made to ask, keeps what the user denies, and uses no model but the one that was named", async () => {
+  const profile = { client: "opencode" };
   const configOptions = [{ id: "m", name: "M", category: "model", type: "select", currentValue: "a", options: [] }];
-  const agent = await talk({ configOptions }, { profile: { client: "opencode", model: "b" }, isReadOnly: true });
-  const { edit, bash } = JSON.parse(agent.started.env.OPENCODE_PERMISSION);
-  assert.deepEqual([edit, bash, agent.call.model], ["deny", "ask", "b"]);
-  assert.equal(agent.sent("session/set_config_option")[0].value, "b");
+  const permission = { "*": "allow", bash: { "rm *": "deny", "rm a": "allow" }, "web*": "deny" };
+  const settings = { model: "b", permission };
+  const agent = await talk({ configOptions, settings }, { profile, isReadOnly: true });
+  const ours = {
+    "edi?": "deny",
+    "bas?": { "*": "ask", "rm *": "deny", "rm a": "ask" },
+    "webfetc?": { "*": "deny" },
+    "websearc?": { "*": "deny" },
+    "tas?": "deny",
+  };
+  assert.equal(agent.started.env.OPENCODE_PERMISSION, JSON.stringify({ ...permission, ...ours }));
+  assert.deepEqual([agent.sent("session/set_config_option")[0].value, agent.call.model], ["b", "b"]);
+
+  const refuses = { "session/set_config_option": [-32602, "Model not found"] };
+  for (const [script, pattern] of [
+    [{}, /did not tell its settings/],
+    [{ settings: {} }, /a model of its own choice/],
+    [{ settings, refuses }, /Model not found.*api_keys/],
+  ]) {
+    const { ending, sent } = await talk({ configOptions, ...script }, { profile });
+    assert.match(ending.obstacle.reason, pattern);
+    assert.deepEqual(sent("session/prompt"), []);
+  }
+});
+
+test("an agent gets another client's key only if its profile names it", async () => {
+  const ownEnv = { OPENAI_API_KEY: "a", ANTHROPIC_API_KEY: "b", GEMINI_API_KEY: "c", OPENCODE_API_KEY: "d" };
+  const keysOf = async (profile) => {
+    const { started } = await talk({ settings: { model: "m" } }, { profile }, { ownEnv });
+    return Object.keys(ownEnv).filter((name) => name in started.env);
+  };
+  assert.deepEqual(await keysOf(ACP), []);
+  assert.deepEqual(await keysOf({ client: "opencode" }), ["OPENCODE_API_KEY"]);
+  assert.deepEqual(await keysOf({ ...ACP, apiKeys: ["OPENAI_API_KEY"] }), ["OPENAI_API_KEY"]);
 });
 
 test("an agent that is stopped goes with all that it started", async () => {
@@ -184,13 +216,17 @@ test("a report is found after a few words, fenced or not", () => {
 
 test("a profile that its client cannot honour is refused", () => {
   const faultsOf = (mine) => checkProfiles({ mine }).map(({ message }) => message);
-  assert.deepEqual(faultsOf({ ...ACP, read_only: true, model: "m", allowed_tools: "Bash(npm run *)" }), []);
+  assert.deepEqual(
+    faultsOf({ ...ACP, read_only: true, model: "m", api_keys: "OPENAI_API_KEY", allowed_tools: "Bash(npm run *)" }),
+    [],
+  );
   for (const [profile, pattern] of [
     [{ client: "acp" }, /needs a command/],
     [{ client: "gemini", command: ["x"] }, /must be acp or left out/],
     [{ client: "copilot", denied_tools: "Read" }, /cannot enforce/],
     [{ client: "opencode", allowed_tools: "Bash" }, /only commands/],
     [{ ...ACP, allowed_tools: "Bash(*)" }, /only commands/],
+    [{ ...ACP, api_keys: "WORKFLOWS_ADMIN_TOKEN" }, /not one of the models' keys/],
     [{ client: "gemini", mcp_servers: "notes" }, /--skip-trust/],
   ])
     assert.match(faultsOf(profile).join(), pattern);

@@ -145,6 +145,23 @@ for (const client of ACP_CLIENTS) {
       });
 
     if (client === "opencode")
+      test("keeps what the user's settings deny, and asks about what they allow", async (t) => {
+        const permission = { edit: "ask", "*": "allow", bash: { "touch no*": "deny" } };
+        const project = await projectFor(t, {
+          steps: [{ id: "work" }, { id: "look", read_only: true }],
+          files: { "opencode.json": JSON.stringify({ $schema: "https://opencode.ai/config.json", permission }) },
+          script: {
+            work: ["touch no", "touch yes", "touch .git/ran"].map((shell) => ({ shell })),
+            look: writes({ edited: "a" }),
+          },
+        });
+        const { code, cwd, stderr } = await project.run("flow.yaml", "--no-wait");
+        assert.equal(code, 0, stderr);
+        const made = ["no", "yes", ".git/ran", "edited"].filter((file) => existsSync(join(cwd, file)));
+        assert.deepEqual(made, ["yes"]);
+      });
+
+    if (client === "opencode")
       test("has each file of a patch judged", async (t) => {
         const patch = (...lines) => ({
           tool: ["apply_patch", { patchText: ["*** Begin Patch", ...lines, "*** End Patch"].join("\n") }],

@@ -57,7 +57,7 @@ export class Session {
   }
 
   async hold(agent: ClientContext): Promise<AgentEnding> {
-    const { name, model } = this.#dialect;
+    const { name, model, remedy } = this.#dialect;
     // It is offered no files and no terminal, so that it works in its own process group.
     const { protocolVersion, agentCapabilities: offers = {} } = await agent.request("initialize", {
       protocolVersion: PROTOCOL_VERSION,
@@ -73,8 +73,13 @@ export class Session {
     const { sessionId, configOptions } = opened;
     const choice = configOptions?.find(({ category }) => category === "model");
     if (model && !choice) return cannotStart(`${name} offers no choice of model. Name ${quote(model)} in "args".`);
-    if (model && choice)
-      await agent.request("session/set_config_option", { sessionId, configId: choice.id, value: model });
+    try {
+      if (model && choice)
+        await agent.request("session/set_config_option", { sessionId, configId: choice.id, value: model });
+    } catch (error) {
+      if (!(error instanceof RequestError)) throw error;
+      return cannotStart(`${name} cannot use the model ${quote(model ?? "")} (${error.message}). ${remedy}`);
+    }
     this.facts.model = model ?? (choice?.type === "select" ? choice.currentValue : undefined);
     if (offers.loadSession || offers.sessionCapabilities?.resume) {
       this.facts.session = sessionId;

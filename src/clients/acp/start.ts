@@ -1,13 +1,10 @@
 // Any agent that speaks the Agent Client Protocol, and what those that Stepgate knows have in common.
 import { quote } from "../../base/text.ts";
 import type { Profile } from "../../engine/agents.ts";
-import type { Client, Fault } from "../start/client.ts";
+import type { Client, Fault, Host } from "../start/client.ts";
 import type { AgentRequest } from "../start/request.ts";
 import type { Dialect } from "./dialect.ts";
 import { patternOf } from "./permission.ts";
-
-/** For an agent that can use any provider's models. */
-export const PROVIDERS_KEYS = /^(ANTHROPIC|OPENAI|AZURE_OPENAI|GEMINI|GOOGLE)_(\w+_)?API_KEY$/;
 
 const CANNOT_DENY = `This client cannot enforce "denied_tools", since it does not ask before every tool. Deny them in its own settings.`;
 
@@ -21,8 +18,10 @@ export function faultsOfTools({ allowedTools = [], deniedTools = [] }: Profile):
   return deniedTools.length > 0 ? [...faults, ["denied_tools", CANNOT_DENY]] : faults;
 }
 
-export function speaking(dialectFor: (request: AgentRequest) => Dialect | Promise<Dialect>): Client["prepare"] {
-  return async (request, host) => (await import("./call.ts")).callOf(await dialectFor(request), request, host);
+export function speaking(
+  dialectFor: (request: AgentRequest, host: Host) => Dialect | Promise<Dialect>,
+): Client["prepare"] {
+  return async (request, host) => (await import("./call.ts")).callOf(await dialectFor(request, host), request, host);
 }
 
 export const acp: Client = {
@@ -30,11 +29,10 @@ export const acp: Client = {
   takesCommand: true,
   reportsCost: false,
   mayLackTokens: true,
-  credentials: PROVIDERS_KEYS,
   faultsOf: faultsOfTools,
   prepare: speaking(({ profile: { command: [program = "", ...args] = [], model } }) => ({
     name: quote(program),
-    remedy: "Start it yourself, and sign in.",
+    remedy: 'Start it yourself and sign in, or start a run whose profile has its key under "api_keys".',
     args,
     model,
   })),

@@ -33,6 +33,8 @@ export interface Host {
   watcher: AgentWatcher;
   /** Writes a private file that lasts as long as the call, and gives its path. */
   hand(name: string, content: string): string;
+  /** Runs the program with other arguments, and gives its standard output. Undefined if it cannot be started. */
+  ask(args: string[]): Promise<string | undefined>;
   /** Ends the program without waiting for it. */
   end(ending: AgentEnding): void;
 }

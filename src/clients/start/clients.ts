@@ -26,6 +26,11 @@ export function clientOf(profile: Profile): Client | undefined {
   return profile.client === undefined ? command : CLIENTS.get(profile.client);
 }
 
+/** No check gets such a variable, and no agent but its client and one whose profile names it. */
+export function isModelKey(name: string): boolean {
+  return [...CLIENTS.values()].some(({ credentials }) => credentials?.test(name));
+}
+
 /** What its client tells of a call. */
 export function meteringOf(profile: Profile): Pick<Profile, "reportsCost" | "mayLackTokens"> {
   const { reportsCost = false, mayLackTokens } = clientOf(profile) ?? {};

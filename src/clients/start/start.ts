@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { clip, quote, tail } from "../../base/text.ts";
-import type { RunCommand } from "../../process/command.ts";
+import type { RunCommand, Stream } from "../../process/command.ts";
 import { hasCode, messageOf } from "../../support/errors.ts";
 import type { Call, Client } from "./client.ts";
 import { CLIENTS, clientOf } from "./clients.ts";
@@ -10,6 +10,8 @@ import { cannotStart, weighed } from "./endings.ts";
 import { type Payment, type Place, paymentFor } from "./payer.ts";
 import type { AgentEnding, AgentRequest, AgentResult, AgentWatcher } from "./request.ts";
 
+const ANSWER_MS = 120_000;
+const START_ERRORS = ["ENOENT", "ENOTDIR", "EACCES", "EPERM", "ENOEXEC", "E2BIG"];
 const KEPT_ERRORS = 8000;
 const MOST_DENIALS = 20;
 const LONGEST_DENIAL = 300;
@@ -19,7 +21,7 @@ interface How {
   signal: AbortSignal;
   timeoutMs: number;
   watcher: AgentWatcher;
-  /** The server's whole environment, of which the agent gets only its own client's credentials. */
+  /** The server's whole environment, of which the agent gets only its own keys. */
   ownEnv: NodeJS.ProcessEnv;
 }
 
@@ -41,7 +43,17 @@ export async function startAgent(request: AgentRequest, how: How): Promise<Agent
     return file;
   };
   try {
-    const call = await client.prepare(request, { watcher: how.watcher, hand, end: (ending) => early.abort(ending) });
+    const call = await client.prepare(request, {
+      watcher: how.watcher,
+      hand,
+      ask: (args) =>
+        outputOf(
+          [client.programOf(profile), ...args],
+          { ...request, env: environmentFor(client, request, how.ownEnv) },
+          how,
+        ),
+      end: (ending) => early.abort(ending),
+    });
     const [ended, hasAnswered] = [await run(client, call, request, how, early.signal), call.hasAnswered()];
     const ending = weighed(ended, hasAnswered);
     // The client or its service may have refused the shape. The prompt has it too, and it costs nothing to find out.
@@ -59,6 +71,22 @@ export async function startAgent(request: AgentRequest, how: How): Promise<Agent
   } finally {
     for (const file of files) rmSync(file, { force: true });
   }
+}
+
+/** Whatever keeps the program from starting is told when it is started for its work. */
+async function outputOf(
+  command: [string, ...string[]],
+  { cwd, env }: Place,
+  { runCommand, signal }: How,
+): Promise<string | undefined> {
+  let printed = "";
+  const onOutput = (chunk: string, stream: Stream): void => {
+    if (stream === "stdout") printed += chunk;
+  };
+  return runCommand(command, { cwd, env, signal, timeoutMs: ANSWER_MS, endChildren: true, onOutput }).then(
+    () => printed,
+    (error) => (signal.aborted || hasCode(error, ...START_ERRORS) ? undefined : Promise.reject(error)),
+  );
 }
 
 /** The reason of `early` is the ending that the call has chosen. */
@@ -93,7 +121,7 @@ async function run(
   } catch (error) {
     if (how.signal.aborted) return { kind: "stopped" };
     if (early.aborted) return early.reason;
-    if (!hasCode(error, "ENOENT", "ENOTDIR", "EACCES", "EPERM", "ENOEXEC", "E2BIG")) throw error;
+    if (!hasCode(error, ...START_ERRORS)) throw error;
     if (!existsSync(cwd)) return cannotStart(`The agent's folder, ${cwd}, is not there.`);
     return cannotStart(
       hasCode(error, "ENOENT")
@@ -110,15 +138,17 @@ export async function paymentOf(
   { onlyToChoose = false } = {},
 ): Promise<Payment> {
   const client = clientOf(place.profile);
-  const env = client ? environmentFor(client, place.env, how.ownEnv) : place.env;
+  const env = client ? environmentFor(client, place, how.ownEnv) : place.env;
   if (!client?.account || (onlyToChoose && !env[client.account.key])) return { env };
   return paymentFor(client.programOf(place.profile), client.account, { ...place, env }, how);
 }
 
 /** Stepgate may itself have been started by a client. The new agent is no part of that conversation. */
-function environmentFor(client: Client, env: NodeJS.ProcessEnv, ownEnv: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+function environmentFor(client: Client, { profile, env }: Place, ownEnv: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   const isMarker = (name: string): boolean => [...CLIENTS.values()].some(({ markers }) => markers?.test(name));
-  const credentials = Object.entries(ownEnv).filter(([name]) => client.credentials?.test(name));
+  const credentials = Object.entries(ownEnv).filter(
+    ([name]) => client.credentials?.test(name) || profile.apiKeys?.includes(name),
+  );
   return Object.fromEntries([...Object.entries(env), ...credentials].filter(([name]) => !isMarker(name)));
 }
 

@@ -3,7 +3,7 @@
 import { join } from "node:path";
 import { asText, type Json, type JsonObject } from "../../base/json.ts";
 import { withoutVirtualenv } from "../../checks/clean-env.ts";
-import { CLIENTS } from "../../clients/start/clients.ts";
+import { isModelKey } from "../../clients/start/clients.ts";
 import { itemOf } from "../../engine/loops.ts";
 import type { PlanStep } from "../../engine/plan.ts";
 import type { Run } from "../../engine/run.ts";
@@ -15,7 +15,6 @@ import { inputVariable } from "../../workflow/inputs.ts";
 
 const OUR_CREDENTIALS = /^(WORKFLOWS_(TOKEN|ADMIN_TOKEN|DATABASE_URL|NOTIFY_URL)|MEMORY_DB_PASSWORD)$/;
 const OUR_SETTINGS = /^(WORKFLOWS_|MEMORY_(DB|SCHEMA|SCOPES)_|AUDIT_FAIL_CLOSED$)/;
-const MODEL_KEYS = [...CLIENTS.values()].flatMap(({ credentials }) => credentials ?? []);
 
 export function blockEnvironment({ env, automation }: Settings): NodeJS.ProcessEnv {
   return automation.inheritSecrets
@@ -29,10 +28,9 @@ export function environmentOfChecks(settings: Settings): NodeJS.ProcessEnv {
 }
 
 export function environmentOfAgents({ env }: Settings): NodeJS.ProcessEnv {
-  const withheld = [OUR_SETTINGS, ...MODEL_KEYS];
   return without(
     withoutGitLocation(env),
-    (name) => name.startsWith(SECRET_PREFIX) || withheld.some((pattern) => pattern.test(name)),
+    (name) => name.startsWith(SECRET_PREFIX) || OUR_SETTINGS.test(name) || isModelKey(name),
   );
 }
 

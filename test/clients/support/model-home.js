@@ -39,7 +39,7 @@ export function projectWithClients({ url }, files) {
   });
   const provider = { name: "scripted", base_url: `${url}/v1`, env_key: "OPENAI_API_KEY", wire_api: "responses" };
   const priced = { cost: { input: 1, output: 1 }, limit: { context: 100_000, output: 1000 } };
-  const options = { baseURL: `${url}/v1`, apiKey: "{env:OPENAI_API_KEY}" };
+  const options = { baseURL: `${url}/v1`, apiKey: "dummy-opencode-key" };
   writeFiles(place.home, {
     // OpenCode would install a package for plugins.
     ".npmrc": "offline=true\n",
