@@ -21,7 +21,8 @@ const prompts = () => (existsSync(ACP_LOG) ? readFileSync(ACP_LOG, "utf8").split
 const words = (text) => ({ sessionUpdate: "agent_message_chunk", content: { type: "text", text } });
 
 async function act({ print, say, update, ask, kinds = KINDS, write, error, exit, hang }, client, sessionId) {
-  if (print) process.stdout.write(`${JSON.stringify(print[0])}\n`.repeat(print[1] ?? 1));
+  if (print)
+    await new Promise((done) => process.stdout.write(`${JSON.stringify(print[0])}\n`.repeat(print[1] ?? 1), done));
   if (say !== undefined || update) await client.notify("session/update", { sessionId, update: update ?? words(say) });
   if (ask) {
     const options = kinds.map((kind) => ({ kind, optionId: kind, name: kind }));

@@ -115,7 +115,7 @@ test("an agent that opens no conversation is not waited for", async (t) => {
 test("logs, a flood and figures that are none do not spoil a run", async () => {
   const logs = [0, 1, 2].map((id) => ({ print: [{ id, msg: "A log" }] }));
   const turn = [...logs, { print: ["x".repeat(200), 50_000] }, ...reports("success", "Done"), { end: { usage: {} } }];
-  const { env } = scripted({ turns: [turn] });
+  const { env, sent } = scripted({ turns: [turn] });
   const project = agentProject({
     workflow: { steps: [{ id: "a", max_attempts: 1 }] },
     settings: { agents: { mine: ACP } },
@@ -123,6 +123,7 @@ test("logs, a flood and figures that are none do not spoil a run", async () => {
   });
   const { code, stderr } = await project.carry("run", "flow.yaml", "--agent", "mine", "--no-wait");
   assert.equal(code, 0, stderr);
+  assert.equal(sent("start").length, 1);
   assert.doesNotMatch(stderr, /NaN|unknown request|Invalid message/);
 });
 
