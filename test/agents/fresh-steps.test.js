@@ -113,7 +113,7 @@ test("a profile's mistakes are named where they stand", async () => {
   for (const [profile, said] of [
     ["{ client: codex, allowed_tools: [Read] }", /2:\d+.*allowed_tools/],
     ["{ command: [x], denied_tools: [Bash] }", /denied_tools/],
-    ["{ client: claude, command: [x] }", /either client or command/],
+    ["{ client: claude, command: [x] }", /client must be acp or left out/],
     ["{ command: node agent.mjs }", /write it as a list/],
     ["{ client: claude, mcp_servers: [workflow] }", /no step tools/],
     ["{ client: claude, timeuot: 9 }", /Did you mean "timeout"/],

@@ -21,3 +21,17 @@ for (const command of [["resume", "--all"], ["worker"]]) {
     assert.equal(project.starts().length, 2);
   });
 }
+
+test("one retry carries on all of a held batch", needsPostgres, async (t) => {
+  const project = agentProject({
+    workflow: { inputs: { n: {} }, steps: [{ id: "a" }] },
+    script: { a: { error: 401, unless: "mended" } },
+    files: { "lines.txt": "1\n2\n3\n" },
+    env: { WORKFLOWS_DATABASE_URL: (await newDatabase()).url },
+  });
+  const carrying = project.begin(t, "run", "flow.yaml", "--agent", "claude", "--each", "lines.txt");
+  await carrying.says(/stays queued/);
+  project.release("mended");
+  await project.cli("retry", project.starts()[0].run);
+  assert.equal((await carrying.ended).code, 0);
+});
