@@ -82,21 +82,8 @@ export interface Lab {
   text(tree: string, file: string): Promise<string | undefined>;
 }
 
-const LAST_SIGNAL = 64;
 /** HUP, INT, KILL and TERM. */
 const STOPPING_SIGNALS = [1, 2, 9, 15];
-
-/** It ran, and it was the command itself that said no. A shell gives 126 and 127 for no program, and more for a signal. */
-export function hasFailedItself({ exitCode, timedOut }: Pick<Ran, "exitCode" | "timedOut">): boolean {
-  return !timedOut && exitCode !== null && exitCode > 0 && (exitCode < 126 || exitCode > 128 + LAST_SIGNAL);
-}
-
-/** pytest has the codes from 2 to 5 for a run that never came to its tests, and uv gives 2 if it has no pytest to start. */
-export function hasRunNoTest(command: string, { exitCode, output }: Pick<Ran, "exitCode" | "output">): boolean {
-  // If pytest has counted its tests, the code is that of another program in the line.
-  const hasCounted = /\b\d+ (passed|failed)\b.* in \d[\d.]*s/.test(output);
-  return /(^|[\s/])pytest"?($|[\s;&|)])/.test(command) && [2, 3, 4, 5].includes(exitCode ?? 0) && !hasCounted;
-}
 
 /** It says nothing of a test, since it never began, or something else ended it. A crash of its own is a failure. */
 export function isCutShort({ isSetup, timedOut, exitCode }: CleanRun): boolean {

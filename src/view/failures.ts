@@ -5,7 +5,7 @@ import type { ChangedFile, CommitHold, Failure } from "../engine/failures.ts";
 import { passed } from "../engine/run.ts";
 import type { Stake } from "../proof/candidate.ts";
 import { DETACHED } from "../proof/chain.ts";
-import { hasFailedItself, hasRunNoTest } from "../proof/lab.ts";
+import { hasFailedItself, whatNeverRan } from "../proof/expected-failure.ts";
 import { describeEnding, withOutput } from "./endings.ts";
 import { describeUnmetTests } from "./tests.ts";
 
@@ -107,10 +107,10 @@ function describeCheck({ evidence, timeoutSeconds, message }: Failure & { kind: 
   const { command, expect, contains = "", exitCode } = evidence;
   const ending = describeEnding(evidence, timeoutSeconds);
   const exitedWell = passed({ ...evidence, met: undefined });
-  const ranNoTest = hasRunNoTest(command, evidence);
-  const noProgram = exitCode === 126 || exitCode === 127 ? ", as a program could not be run" : "";
-  const cause = ranNoTest ? ", as pytest could not start or collect its tests" : noProgram;
-  const [expected, found] = (expect ? hasFailedItself(evidence) && !ranNoTest : exitedWell)
+  const unrun = whatNeverRan(command, evidence);
+  const causes = { program: "a program could not be run", pytest: "pytest could not start or collect its tests" };
+  const cause = unrun ? `, as ${causes[unrun]}` : "";
+  const [expected, found] = (expect ? hasFailedItself(command, evidence) : exitedWell)
     ? [`The text ${quote(contains)}`, "did not print it"]
     : expect
       ? ["A failure", exitedWell ? "passed" : `${ending}${cause}. That does not count as a failure`]

@@ -6,7 +6,7 @@ import { type Evidence, passed } from "../../engine/run.ts";
 import { withRealPipes } from "../../process/real-pipes.ts";
 import { underStrictShell } from "../../process/strict-shell.ts";
 import { TextSearch } from "../../process/text-search.ts";
-import { hasFailedItself, hasRunNoTest } from "../../proof/lab.ts";
+import { hasFailedItself } from "../../proof/expected-failure.ts";
 import { ensureScratch } from "../../support/scratch.ts";
 import type { Assignment } from "../work/assignment.ts";
 import { runInFolder } from "./run-check.ts";
@@ -28,7 +28,7 @@ export async function runVerify(
     timeoutSeconds,
     onOutput: (chunk, stream) => search?.add(chunk, stream),
   });
-  const endedRight = expect ? hasFailedItself(ran) && !hasRunNoTest(command, ran) : passed(ran);
+  const endedRight = expect ? hasFailedItself(command, ran) : passed(ran);
   const met = endedRight && (search?.found ?? true);
   return { command, ...ran, met, expect, contains };
 }
