@@ -27,6 +27,12 @@ export function ordinaryProject(candidates: string[], home: string): Giver | und
   return undefined;
 }
 
+/** What `test` would be with no stepgate.yaml. */
+export function guessedTest({ cwd, home }: Settings): string | undefined {
+  const project = ordinaryProject(foldersUp(cwd, home), home);
+  return project?.lacksTests ? undefined : project?.commands.test;
+}
+
 /** The first that has a name gives it. Their folders are in the run's worktree, which may not be the server's. */
 export async function giversFor(cwd: string, settings: Settings): Promise<Giver[]> {
   const { home } = settings;

@@ -12,7 +12,7 @@ import { isInside, relativeWithSlashes } from "../../support/paths.ts";
 import { inTemporaryFolder } from "../../support/scratch.ts";
 import { resolvePath, type Settings } from "../../support/settings.ts";
 import { bindToProject } from "../../workflow/binding.ts";
-import { giversFor } from "../../workflow/givers.ts";
+import { giversFor, guessedTest } from "../../workflow/givers.ts";
 import { Library } from "../../workflow/library.ts";
 import { loadWorkflowFile } from "../../workflow/load.ts";
 import { INSTALLED, LISTED_FOLDERS } from "../../workflow/presets/layout.ts";
@@ -99,6 +99,10 @@ export class BaseProject {
         ]),
       );
     return Object.fromEntries(entries);
+  }
+
+  guessedTest(): string | undefined {
+    return guessedTest(this.#there);
   }
 
   /** Undefined if the project has no `test`. */

@@ -9,16 +9,21 @@ import type { ListedTest } from "../../proof/comparing.ts";
 import { type Comparison, compare, NO_TESTS } from "../../proof/comparison.ts";
 import type { Lab } from "../../proof/lab.ts";
 import { CommandFailed } from "../../support/errors.ts";
+import { relativeWithSlashes } from "../../support/paths.ts";
+import type { Settings } from "../../support/settings.ts";
 import { describeBaseFault } from "../../view/tests.ts";
+import { guessedTest } from "../../workflow/givers.ts";
 import { PROJECT_FILE } from "../../workflow/project-file.ts";
 import { suiteFor } from "../../workflow/suite.ts";
 import { AS_TYPED, YamlDocument } from "../../workflow/yaml.ts";
 import { runsFolderIn } from "../../workspace/files.ts";
 import { maskSuite } from "../masking.ts";
+import { BaseProject } from "./base-project.ts";
 import { isUsersOwn, partingOf } from "./bases.ts";
 import { type Bench, faultOfBase, labAt, placeOfCheckout } from "./labs.ts";
 
 const JUDGING = ["commands.test", "commands.setup", "files.tests", "results", "copy"];
+const NEW_JUDGE = { name: "which tests are run", now: "passes" } as const;
 
 export interface ComparedChange {
   base?: string;
@@ -62,6 +67,7 @@ export async function compareChange(
     const comparison = await compare(lab, { from: [baseTree], tree });
     const changed = comparison.changed.concat(
       await changesToJudging(lab, comparison.settings, [baseTree, tree], commit !== undefined),
+      given.test.run === guessedTest(settings) ? await changeToGuess(git, [baseTree, tree], settings) : [],
     );
     return { ...found, comparison: { ...comparison, changed } };
   }
@@ -85,8 +91,17 @@ async function changesToJudging(
       return JSON.stringify(JUDGING.map((keys) => valueAt(document, keys.split("."))));
     });
     // One that is new and uncommitted is the user's own way to run this command.
-    if ((before !== undefined || isCommitted) && then !== now)
-      changed.push({ file, name: "which tests are run", now: "passes" });
+    if ((before !== undefined || isCommitted) && then !== now) changed.push({ file, ...NEW_JUDGE });
   }
   return changed;
+}
+
+/** So has one that alters the guess, as by deleting the script or the last file that showed one kind's tests. */
+async function changeToGuess(git: Git, trees: string[], settings: Settings): Promise<ListedTest[]> {
+  const folder = relativeWithSlashes(git.root, settings.cwd);
+  const [before, after] = await Promise.all(
+    trees.map((commit) => BaseProject.read(git, { commit, folder }, settings, async (each) => each.guessedTest())),
+  );
+  if (before === undefined || before === after) return [];
+  return [{ file: "", ...NEW_JUDGE, message: `The command that is guessed for the base is: ${before}` }];
 }
