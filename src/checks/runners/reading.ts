@@ -1,6 +1,7 @@
 // Reads each test's result from one run of a project's command, with no change to the project.
 import type { Stream } from "../../process/command.ts";
 import type { TestResult } from "../../proof/results.ts";
+import { compileErrorsIn } from "./compilers.ts";
 import { inject } from "./inject.ts";
 import { readJournals } from "./journals.ts";
 import { watchJunit } from "./junit.ts";
@@ -34,20 +35,21 @@ export function startReading(given: ReadingRequest): Reading {
   keepInVariable(request, { variable: "NODE_OPTIONS", value, separator: " ", programs: ["node"] });
   for (const runner of RUNNERS) runner.prepare?.(request);
   const readJunit = watchJunit(request);
-  let output = "";
+  const output = { stdout: "", stderr: "" };
   return {
     env: request.env,
     onOutput(chunk, stream) {
-      if (stream === "stdout" && output.length < KEPT_CHARACTERS) output += chunk;
+      if (output[stream].length < KEPT_CHARACTERS) output[stream] += chunk;
     },
     async finish() {
       const { results, isPartial } = readJournals(request.scratch);
       const known = results.concat((await Promise.all(RUNNERS.map((runner) => runner.read?.(request) ?? []))).flat());
       const tests = known.concat(await readJunit(known));
       // node:test prints TAP of its own, even for the files that it left out.
-      const found: RawResult[] = tests.length > 0 || isPartial ? tests : await readTap(output, request);
+      const found: RawResult[] = tests.length > 0 || isPartial ? tests : await readTap(output.stdout, request);
       const isExitOwn = found.every(({ status, isExcused }) => status !== "failed" || isExcused);
-      return { tests: withEachFileFailedOnce(found.map(tidier(request))), isPartial, isExitOwn };
+      const uncompiled = isExitOwn ? [] : compileErrorsIn(`${output.stdout}\n${output.stderr}`, request.top);
+      return { tests: withEachFileFailedOnce(found.concat(uncompiled).map(tidier(request))), isPartial, isExitOwn };
     },
   };
 }

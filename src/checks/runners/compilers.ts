@@ -1,0 +1,20 @@
+// The files that Maven, Gradle or .NET could not compile. No report has them, and beside a red test no exit code tells.
+import { isAbsolute } from "node:path";
+import { stripVTControlCharacters } from "node:util";
+import { isFileWithin } from "./files.ts";
+import { failureOf, type RawResult } from "./runner.ts";
+
+const FILE = String.raw`(\S.{0,1000}?\.(?:java|kt|cs|fs|vb))`;
+const ERRORS = [
+  String.raw`\[ERROR\] (?:file://)?${FILE}:(?:\[\d|\d| \(\d)`, // Maven
+  String.raw`${FILE}:\d+: error: `, // javac
+  String.raw`e: (?:file://)?${FILE}:`, // kotlinc
+  String.raw`${FILE}\([\d,]+\): error `, // MSBuild
+].map((start) => new RegExp(`^${start}.*`, "gm"));
+
+export function compileErrorsIn(output: string, top: string): RawResult[] {
+  const text = stripVTControlCharacters(output);
+  return ERRORS.flatMap((error) => [...text.matchAll(error)])
+    .filter(([, file = ""]) => isAbsolute(file) && isFileWithin(top, file))
+    .map(([line, file = ""]) => failureOf(file, line));
+}
