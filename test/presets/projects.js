@@ -2,6 +2,8 @@
 // What they install comes from this machine: `registry` serves Debian's Maven repository, and the home's `registry` folder.
 
 const each = (cases, write) => cases.map(([name, call, sum]) => write(name, call, sum)).join("\n");
+const within = (folder, files) =>
+  Object.fromEntries(Object.entries(files).map(([path, text]) => [`${folder}/${path}`, text]));
 
 const JAVA = {
   code: (sign, more) => ({
@@ -14,6 +16,19 @@ const JAVA = {
 };
 const plugin = (name, version) =>
   `<plugin><artifactId>maven-${name}-plugin</artifactId><version>${version}</version></plugin>`;
+const idOf = (name) => `<groupId>shop</groupId><artifactId>${name}</artifactId><version>1</version>`;
+const pom = (more, id = idOf("shop")) => `<project><modelVersion>4.0.0</modelVersion>${id}${more}</project>`;
+const moduleOf = (name, more = "") => pom(more, `<parent>${idOf("shop")}</parent>${idOf(name)}`);
+const BUILD = `<properties><maven.compiler.source>8</maven.compiler.source><maven.compiler.target>8</maven.compiler.target></properties>
+  <dependencies><dependency><groupId>junit</groupId><artifactId>junit</artifactId><version>4.x</version><scope>test</scope></dependency></dependencies>
+  <build><plugins>${plugin("resources", "3.3.0")}${plugin("compiler", "3.10.1")}${plugin("surefire", "2.22.3")}</plugins></build>`;
+const MAVEN = {
+  tool: "mvn",
+  home: (registry) => ({
+    ".m2/settings.xml": `<settings><mirrors><mirror><id>own</id><mirrorOf>*</mirrorOf><url>${registry}</url></mirror></mirrors></settings>`,
+  }),
+  env: (home) => ({ MAVEN_OPTS: `-Duser.home=${home}` }),
+};
 
 const RUBY = {
   code: (sign, more) => ({
@@ -77,20 +92,23 @@ const csproj = (properties, items = "") =>
   `<Project Sdk="Microsoft.NET.Sdk"><PropertyGroup><TargetFramework>net$(BundledNETCoreAppTargetFrameworkVersion)</TargetFramework><ImplicitUsings>enable</ImplicitUsings>${properties}</PropertyGroup><ItemGroup>${items}</ItemGroup></Project>`;
 
 export const PROJECTS = {
-  maven: {
+  maven: { ...JAVA, ...MAVEN, files: () => ({ ".gitignore": "target\n", "pom.xml": pom(BUILD) }) },
+  "maven, behind a module that is red": {
     ...JAVA,
-    tool: "mvn",
+    ...MAVEN,
+    red: 1,
     files: () => ({
       ".gitignore": "target\n",
-      "pom.xml": `<project><modelVersion>4.0.0</modelVersion><groupId>shop</groupId><artifactId>sum</artifactId><version>1</version>
-        <properties><maven.compiler.source>8</maven.compiler.source><maven.compiler.target>8</maven.compiler.target></properties>
-        <dependencies><dependency><groupId>junit</groupId><artifactId>junit</artifactId><version>4.x</version><scope>test</scope></dependency></dependencies>
-        <build><plugins>${plugin("resources", "3.3.0")}${plugin("compiler", "3.10.1")}${plugin("surefire", "2.22.3")}</plugins></build></project>`,
+      "pom.xml": pom(`<packaging>pom</packaging><modules><module>core</module><module>sum</module></modules>${BUILD}`),
+      "core/pom.xml": moduleOf("core"),
+      "core/src/main/java/Core.java": "class Core {}",
+      "core/src/test/java/CoreTest.java":
+        "public class CoreTest { @org.junit.Test public void red() { throw new Error(); } }",
+      "sum/pom.xml": moduleOf("sum", `<dependencies><dependency>${idOf("core")}</dependency></dependencies>`),
     }),
-    home: (registry) => ({
-      ".m2/settings.xml": `<settings><mirrors><mirror><id>own</id><mirrorOf>*</mirrorOf><url>${registry}</url></mirror></mirrors></settings>`,
-    }),
-    env: (home) => ({ MAVEN_OPTS: `-Duser.home=${home}` }),
+    code: (...given) => within("sum", JAVA.code(...given)),
+    tests: (cases) => within("sum", JAVA.tests(cases)),
+    id: (name) => `sum/${JAVA.id(name)}`,
   },
   gradle: {
     ...JAVA,

@@ -1,9 +1,12 @@
 import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { compileErrorsIn } from "../../src/checks/runners/compilers.ts";
 import { Git } from "../../src/git/git.ts";
-import { hasRunNoTest } from "../../src/proof/lab.ts";
+import { underStrictShell, withoutBash } from "../../src/process/strict-shell.ts";
+import { hasFailedItself } from "../../src/proof/expected-failure.ts";
 import { BaseProject } from "../../src/runtime/proof/base-project.ts";
 import { readSettings } from "../../src/support/settings.ts";
 import { ordinaryNames } from "../../src/workflow/ordinary-projects.ts";
@@ -12,7 +15,7 @@ import { suiteFor } from "../../src/workflow/suite.ts";
 import { matcherOfGlobs } from "../../src/workspace/patterns.ts";
 import { POSIX, startGated } from "../gates/gated.js";
 import { makeRepository, shellIn } from "../support/git.js";
-import { scratchFolder, scratchProject } from "../support/scratch.js";
+import { scratchFolder, scratchProject, writeFiles } from "../support/scratch.js";
 import { stepgate } from "../support/server.js";
 
 const guess = (files, more) =>
@@ -49,18 +52,32 @@ const COMMANDS = {
   Yarn: [{ ...npm(), "yarn.lock": "" }, "yarn test", "yarn install"],
   "Bun with a script": [{ ...npm(), "bun.lock": "" }, "bun run test", "bun install"],
   "Bun with none": [{ ...NO_SCRIPT, "bun.lockb": "" }, "bun test", "bun install"],
-  "a pnpm workspace": [{ ...NO_SCRIPT, "pnpm-workspace.yaml": "" }, "pnpm --recursive --no-bail test"],
+  "a pnpm workspace": [{ ...NO_SCRIPT, "pnpm-workspace.yaml": "packages: [a]" }, "pnpm --recursive --no-bail test"],
+  "pnpm's settings, with no packages": [
+    { ...NO_SCRIPT, "pnpm-lock.yaml": "", "pnpm-workspace.yaml": "a: 1" },
+    "pnpm test",
+  ],
+  "Bun with no script, beside Go": [
+    { ...NO_SCRIPT, ...empty("bun.lock", "src/a.test.ts", "go.mod") },
+    both("bun test", "go test ./..."),
+  ],
   "an npm workspace": [{ "package.json": '{"workspaces": ["a"]}' }, "npm test --workspaces --if-present"],
   Deno: [empty("deno.json"), "deno test --allow-all", /^deno install && \(deno test --no-run .*\|\| true\)$/],
   "Deno with a task": [{ "deno.jsonc": '// Ours\n{"tasks": {"test": "x",}}' }, "deno task test"],
   "a Node package that is also published for Deno": [{ ...npm(), "deno.json": "{}" }, "npm test"],
   Go: [empty("go.mod"), "go test ./...", "go mod download"],
-  Cargo: [{ "Cargo.toml": "[package]\nversion.workspace = true" }, "cargo test --no-fail-fast"],
-  "a Cargo package that is a workspace": [
-    { "Cargo.toml": "[package]\n[workspace]\n" },
-    "cargo test --workspace --no-fail-fast",
+  Cargo: [{ "Cargo.toml": "[package]\nversion.workspace = true" }, "cargo test"],
+  "a Cargo workspace": [{ "Cargo.toml": "[workspace]\n[workspace.package]" }, "cargo test"],
+  "a Cargo workspace with default members": [
+    { "Cargo.toml": "[workspace]\ndefault-members = []" },
+    "cargo test --workspace",
   ],
+  "a Cargo package that is a workspace": [{ "Cargo.toml": "[package]\n[workspace]\n" }, "cargo test --workspace"],
   Maven: [empty("pom.xml"), `mvn ${MAVEN}`, /^mvn .*--fail-never test "-Dtest=\*#none"/],
+  "Maven's modules": [
+    { "pom.xml": "<modules>" },
+    `(mvn ${MAVEN} || (mvn ${MAVEN} "-Dmaven.test.failure.ignore" && exit 1))`,
+  ],
   "Maven's wrapper, beside Gradle's": [empty("pom.xml", "mvnw", "build.gradle", "gradlew"), `./mvnw ${MAVEN}`],
   Gradle: [empty("build.gradle.kts"), `gradle ${GRADLE}`, `(gradle ${GRADLE} --tests NoSuchTest || true)`],
   "Gradle's wrapper": [empty("settings.gradle", "gradlew"), `./gradlew ${GRADLE}`],
@@ -74,6 +91,7 @@ const COMMANDS = {
     "dotnet test --solution Shop.sln",
   ],
   "a .NET test project": [{ "A.fsproj": "Microsoft.NET.Test.Sdk" }, "dotnet test A.fsproj"],
+  "Node beside a .NET project with no tests": [{ ...npm(), "A.csproj": "" }, "npm test"],
   "a C++ solution": [{ ...MAKE, "a.sln": "a.vcxproj" }, "make test"],
   RSpec: [RSPEC, "bundle exec rspec", /&& bundle install$/],
   Minitest: [MINITEST, "bundle exec rake test"],
@@ -117,7 +135,11 @@ const COMMANDS = {
     both("npm test", "uv run pytest"),
     "npm install --no-package-lock && uv sync",
   ],
-  "Node and pip": [{ ...npm(), ...empty("setup.py", "tests/test_a.py") }, both("npm test", IN_VENV), /-e \. pytest$/],
+  "Node and pip": [
+    { ...npm(), ...empty("setup.py", "tests/test_a.py") },
+    both("npm test", "PYTHONPATH=.:$PYTHONPATH PATH=.venv/bin:$PATH pytest"),
+    /-e \. pytest$/,
+  ],
   "Node with Python only for its docs": [{ ...npm(), "requirements.txt": "mkdocs", "test/a.js": "" }, "npm test"],
   "Go and a workspace": [
     { "go.mod": "", "package.json": '{"workspaces": ["a"]}' },
@@ -125,6 +147,7 @@ const COMMANDS = {
   ],
   Make: [{ GNUmakefile: "check test :\n", ...NO_SCRIPT }, "make test"],
   "Make beside Go": [{ ...MAKE, "go.mod": "" }, "go test ./..."],
+  "Make beside two solutions": [{ ...MAKE, ...SOLUTION, "B.sln": "b.csproj" }, "make test"],
   // A person is asked for these.
   "nothing known": [{ Makefile: "test := 1\n" }, undefined],
   "Composer with no tests": [{ "composer.json": "{}", ...NO_SCRIPT }, undefined],
@@ -149,7 +172,7 @@ test("Windows gets commands that both bash and cmd.exe can run", () => {
     [empty("pom.xml", "mvnw"), `mvn ${MAVEN}`],
     [empty("build.gradle", "gradlew", "gradlew.bat"), `"./gradlew.bat" ${GRADLE}`],
     [DJANGO, "python manage.py test --noinput"],
-    [{ ...npm(), ...PYTEST }, 'npm test && ".venv/Scripts/pytest"'],
+    [{ ...npm(), ...PYTEST }, '(npm test || (".venv/Scripts/pytest" && exit 1)) && ".venv/Scripts/pytest"'],
   ])
     assert.equal(guess(files, { isWindows: true }).commands.test, command);
 });
@@ -164,11 +187,38 @@ test("a module is no project of its own, and a workspace's lock holds for its pa
   assert.equal(guess(npm(), { above: ["bun.lock"] }).commands.setup, "bun install");
 });
 
-test("joined tests all run, and fail if any does", POSIX, () => {
-  const line = guess({ ...npm(), "go.mod": "" }).commands.test;
-  const run = (node, go) =>
-    shellIn(scratchProject())(`npm() { return ${node}; }; go() { echo go; return ${go}; }; (${line}) || echo $?`);
-  assert.deepEqual([run(0, 0), run(3, 0), run(0, 4)], ["go", "go\n3", "go\n4"]);
+test("joined tests each run once, and fail if any does, in every shell", POSIX, () => {
+  const files = { ...npm(), ...empty("Cargo.toml", "go.mod") };
+  const [posix, windows] = [false, true].map((isWindows) => guess(files, { isWindows }).commands.test);
+  assert.equal(withoutBash(windows, "cmd"), windows);
+  for (const line of [posix, windows])
+    for (let failing = 0; failing < 8; failing++) {
+      const tools = ["npm", "cargo", "go"].map(
+        (name, at) => `${name}() { echo ${name}; return ${(failing >> at) & 1}; }\n`,
+      );
+      const script = tools.join("") + line;
+      for (const strict of [underStrictShell(script, process.env), withoutBash(script, "sh")]) {
+        const { stdout, status } = spawnSync(strict, { shell: true, encoding: "utf8" });
+        assert.deepEqual([stdout, status], ["npm\ncargo\ngo\n", Math.sign(failing)], strict);
+      }
+    }
+});
+
+test("a change that takes one kind's tests out of the guess needs a person", POSIX, async () => {
+  const [go, tests] = [
+    "#!/bin/sh\ntest -f a.go && echo 1..1 && echo ok 1 - go\n",
+    'require("node:test").it("a", () => require("./a.js"));',
+  ];
+  const project = scratchProject({
+    files: { ...npm(), ...empty("go.mod", "a.go", "a.js"), "a.test.js": tests, "bin/go": go },
+  });
+  shellIn(project)("chmod +x bin/go; mv bin ~");
+  Object.assign(project.env, { PATH: `${project.home}/bin:${project.env.PATH}`, npm_config_offline: "true" });
+  writeFiles(project.cwd, { "stepgate.yaml": 'commands: { setup: "true" }' });
+  makeRepository(project);
+  writeFiles(project.cwd, { ...NO_SCRIPT, "a.js": "throw 1;" });
+  const { stdout } = await stepgate(project, "tests", "HEAD");
+  assert.match(stdout, /^Old tests are changed or lost.*which tests are run.*base is: failed=0; npm test/s);
 });
 
 /** The files, and paths by the list that has them. */
@@ -283,16 +333,41 @@ test("where no test command can be guessed, a person is asked for it", POSIX, as
   assert.deepEqual([code, /Write them in .*stepgate\.yaml\.\nFor "test"/.test(stderr)], [1, true], stderr);
 });
 
-test("only pytest's own codes say that it ran no test", () => {
-  for (const [command, exitCode, output, ranNone] of [
-    ["uv run pytest", 2, "error: Failed to spawn: `pytest`", true],
-    ["PYTHONPATH=. .venv/bin/pytest -q", 2, "1 error in 0.1s", true],
-    ["python -m pytest -k none", 5, "3 deselected in 0.1s", true],
-    ["pytest -qq", 1, "", false],
-    [both("npm test", "pytest"), 2, "2 failing\n3 passed in 0.1s", false],
-    ["make test-pytest", 2, "", false],
+test("a compiler's error is a failure of its file, which a red test elsewhere cannot explain", () => {
+  const top = scratchFolder(empty("a b/A.java", "B.java", "C.kt", "D.cs", "Fine.java"));
+  const output = [
+    `[ERROR] ${top}/a b/A.java:[3,4] cannot find symbol`,
+    `${top}/B.java:1: error: cannot find symbol`,
+    `e: file://${top}/C.kt:3:5 Unresolved reference`,
+    `${top}/D.cs(1,19): error CS0103: The name 'b' does not exist [${top}/D.csproj]`,
+    `[WARNING] ${top}/Fine.java:[1,1] unchecked`,
+    `${top}/Fine.java:1: warning: unchecked`,
+    "[ERROR]   Fine.java:3 expected:<1>",
+    `${top}/Made.java:1: error: by a test of a compiler`,
+  ].join("\r\n");
+  const files = compileErrorsIn(output, top).map(({ file }) => file.slice(top.length + 1));
+  assert.deepEqual(files, ["a b/A.java", "B.java", "C.kt", "D.cs"]);
+});
+
+test("a program or a pytest that never ran has not failed, also behind make", () => {
+  const made = (output, code) => `${output}\nmake[1]: *** [Makefile:2: unit] Error ${code}\nmake: *** [test] Error 2\n`;
+  for (const [command, exitCode, output, hasFailed] of [
+    ["uv run pytest", 2, "error: Failed to spawn: `pytest`", false],
+    ["PYTHONPATH=. .venv/bin/pytest -q", 2, "1 error in 0.1s", false],
+    ["python -m pytest -k none", 5, "3 deselected in 0.1s", false],
+    ["python -m pytest", 1, "/usr/bin/python: No module named pytest\n", false],
+    ["npm test", 2, "> pytest -q\n1 error in 0.1s", false],
+    ["make test", 2, made("!!! Interrupted: 1 error during collection !!!", 2), false],
+    ["make test", 2, made("error: Failed to spawn: `pytest`", 2), false],
+    ["make test", 2, made("make: jest: No such file or directory", 127), false],
+    ["make test", 2, made("pytest -qq\nF", 1), true],
+    ["make test", 2, made("2 failing", 2), true],
+    ["make test", 2, made("Assertion failed", 134), true],
+    ["make test-pytest", 2, "", true],
+    ["pytest -qq", 1, "", true],
+    [both("npm test", "pytest"), 2, "2 failing\n3 passed in 0.1s", true],
   ])
-    assert.equal(hasRunNoTest(command, { exitCode, output }), ranNone, command);
+    assert.equal(hasFailedItself(command, { exitCode, output }), hasFailed, `${command}: ${output}`);
 });
 
 test("a pytest that cannot start is not the failure that a check expects", POSIX, async (t) => {

@@ -3,13 +3,15 @@ import type { Preset } from "./preset.ts";
 
 export const cargo: Preset = (layout) => {
   if (!has(layout, "Cargo.toml")) return undefined;
-  // At a root that is also a package, Cargo would test that package alone.
-  const members = /^\s*\[\s*workspace\s*[.\]]/m.test(textOf(layout, "Cargo.toml")) ? " --workspace" : "";
+  const manifest = textOf(layout, "Cargo.toml");
+  // At the root of a workspace, Cargo would test only the root's own package, or the default members.
+  const leavesMembersOut =
+    /^\s*\[\s*workspace\s*[.\]]/m.test(manifest) && /^\s*(\[\s*package\s*\]|default-members)/m.test(manifest);
   return {
     isSure: true,
     commands: {
       setup: "cargo fetch",
-      test: `cargo test${members} --no-fail-fast`,
+      test: leavesMembersOut ? "cargo test --workspace" : "cargo test",
       lint: "cargo clippy -- -D warnings",
     },
     tests: ["**/tests/**", "**/tests.rs", "**/*_{test,tests}.rs"],

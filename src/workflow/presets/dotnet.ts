@@ -14,7 +14,7 @@ export const dotnet: Preset = (layout) => {
     ? `--${solutions.length > 0 ? "solution" : "project"} `
     : "";
   return {
-    isSure: true,
+    isSure: solutions.length > 0 || projects.some((file) => isForTests(layout, file)),
     commands: { setup: target && `dotnet restore ${target}`, test: target && `dotnet test ${flag}${target}` },
     tests: ["**/{test,tests}/**", "**/*{Test,Tests,Specs}{,.*}/**", "**/*{Test,Tests}.{cs,fs,vb}", BUILT],
     sources: ["**/*.{cs,fs,vb}"],
@@ -25,10 +25,14 @@ export const dotnet: Preset = (layout) => {
   };
 };
 
-/** Nothing, if there is a choice. `dotnet test` passes on a project that has no tests. */
+function isForTests(layout: Layout, project: string): boolean {
+  return /Test\.Sdk|MSTest|xunit|NUnit|TUnit/i.test(layout.read(project));
+}
+
+/** The only solution, or else the only test project. `dotnet test` would pass on a project that has no tests. */
 function targetAmong(layout: Layout, solutions: string[], projects: string[]): string | undefined {
   const newest = solutions.filter((file) => !solutions.includes(`${file}x`));
-  const testing = projects.filter((file) => /Test\.Sdk|MSTest|xunit|NUnit|TUnit/i.test(layout.read(file)));
+  const testing = projects.filter((file) => isForTests(layout, file));
   const [file, other] = newest.length > 0 ? newest : testing;
   // The name must stay text, in every shell.
   if (!file || other || !/^[\p{L}\p{N}][\p{L}\p{N} ._+()-]*$/u.test(file)) return undefined;

@@ -10,14 +10,14 @@ import { make } from "./make.ts";
 import { maven } from "./maven.ts";
 import { node } from "./node.ts";
 import { php } from "./php.ts";
-import type { Guess, Preset } from "./preset.ts";
+import { type Guess, type Preset, withRunAfterFailure } from "./preset.ts";
 import { python } from "./python.ts";
 import { ruby } from "./ruby.ts";
 
 /** In the order in which they run. */
 const PRESETS: Preset[] = [node, deno, cargo, go, maven, gradle, dotnet, ruby, php, python];
 /** If none is sure, the first of these that fits is taken. */
-const FALLBACKS: Preset[] = [python, make, php, ruby, node];
+const FALLBACKS: Preset[] = [python, make, dotnet, php, ruby, node];
 
 export type Guessed = Names & Pick<Guess, "lacksTests" | "results">;
 
@@ -25,7 +25,16 @@ export function guessNames(layout: Layout): Guessed | undefined {
   const sure = PRESETS.filter((preset) => preset(layout, false)?.isSure);
   const picked = sure.length > 0 ? sure : FALLBACKS.filter((preset) => preset(layout, false)).slice(0, 1);
   const guesses = picked.flatMap((preset) => preset(layout, picked.length > 1) ?? []);
-  return guesses.length > 0 ? joined(guesses, layout) : undefined;
+  if (guesses.length === 0) return undefined;
+  const ofMake = make(layout, true);
+  if (!ofMake || guesses.every(hasTest)) return joined(guesses, layout);
+  // The project's own target stands in for a command that cannot be guessed.
+  const { commands, ...lists } = joined([...guesses, ofMake], layout);
+  return { ...lists, commands: { ...commands, test: "make test" } };
+}
+
+function hasTest({ commands: { test } }: Guess): boolean {
+  return Boolean(test && test.length > 0);
 }
 
 function joined(guesses: Guess[], layout: Layout): Guessed {
@@ -35,8 +44,8 @@ function joined(guesses: Guess[], layout: Layout): Guessed {
   ];
   const commands = {
     setup: given("setup").join(" && "),
-    // One that passed over a kind's tests would prove what they refute.
-    test: guesses.every(({ commands: { test } }) => test && test.length > 0) ? allOf(layout, given("test")) : "",
+    // A command that left out one kind's tests could prove a change that breaks them.
+    test: guesses.every(hasTest) ? allOf(layout, given("test")) : "",
     lint: given("lint").join(" && "),
   };
   const [tests, results] = [list("tests"), list("results")];
@@ -52,8 +61,10 @@ function joined(guesses: Guess[], layout: Layout): Guessed {
   };
 }
 
-/** Each runs even if an earlier one fails, or one old red test would hide all the rest. cmd.exe has no way to say that. */
+/** Each runs even if an earlier one fails, or one old red test would hide all the rest. */
 function allOf({ isWindows }: Layout, commands: string[]): string {
-  if (isWindows || commands.length < 2) return commands.join(" && ");
+  if (commands.length < 2) return commands.join("");
+  // It must also run without bash, and cmd.exe cannot keep an exit code within a line.
+  if (isWindows) return commands.reduceRight((rest, first) => `${withRunAfterFailure(first, rest)} && ${rest}`);
   return `failed=0; ${commands.map((command) => `${command} || failed=$?; `).join("")}exit $failed`;
 }

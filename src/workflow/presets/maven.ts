@@ -1,5 +1,5 @@
-import { has, hasAbove } from "./layout.ts";
-import { type Preset, programAt } from "./preset.ts";
+import { has, hasAbove, textOf } from "./layout.ts";
+import { type Preset, programAt, withRunAfterFailure } from "./preset.ts";
 
 /** Not every folder called `test`, which may be a package of the code. */
 export const JVM_FILES = {
@@ -14,10 +14,15 @@ export const maven: Preset = (layout) => {
   if (!has(layout, "pom.xml") || hasAbove(layout, "pom.xml")) return undefined;
   const isWrapped = has(layout, layout.isWindows ? "mvnw.cmd" : "mvnw");
   const program = `${isWrapped ? programAt(layout, "./mvnw", "./mvnw.cmd") : "mvn"} --batch-mode`;
+  const once = `${program} --fail-at-end test`;
+  // A red test keeps the modules that need its own from being tested. The run that ignores it has no true exit code.
+  const test = /<(modules|subprojects)\b/.test(textOf(layout, "pom.xml"))
+    ? withRunAfterFailure(once, `${once} "-Dmaven.test.failure.ignore"`)
+    : once;
   return {
     ...JVM_FILES,
     isSure: true,
-    commands: { setup: `${program} --fail-never test ${NO_TEST}`, test: `${program} --fail-at-end test` },
+    commands: { setup: `${program} --fail-never test ${NO_TEST}`, test },
     settings: ["**/pom.xml", ".mvn/*.{config,xml}", "mvnw", "mvnw.cmd", "!**/target/**"],
     results: ["**/target/{surefire,failsafe}-reports/TEST-*.xml"],
   };

@@ -14,14 +14,14 @@ const WORKSPACE_CONFIGS = ["pnpm-workspace.yaml", "{lerna,nx,turbo}.json"];
 export const node: Preset = (layout) => {
   if (!has(layout, "package.json", "pnpm-workspace.yaml")) return undefined;
   const tool = toolOf(layout);
-  const isWorkspace = has(layout, "pnpm-workspace.yaml") || inPackage(layout, "workspaces") !== undefined;
   const test = hasTestScript(layout)
     ? `${tool === "bun" ? "bun run" : tool} test`
-    : isWorkspace
+    : hasPackages(layout)
       ? testOfPackages(layout, tool)
       : tool === "bun" && "bun test";
+  const showsTests = hasPackages(layout) || (tool === "bun" && has(layout, `**/*[._]{test,spec}.${SCRIPTS}`));
   return {
-    isSure: hasTestScript(layout) || (hasPackages(layout) && !hasTestTarget(layout) && !has(layout, "deno.json{,c}")),
+    isSure: hasTestScript(layout) || (showsTests && !hasTestTarget(layout) && !has(layout, "deno.json{,c}")),
     lacksTests: !test,
     commands: {
       setup: tool === "npm" ? npmSetup(layout) : `${tool} install`,
@@ -50,7 +50,10 @@ function toolOf(layout: Layout): string {
 
 /** A pnpm-workspace.yaml may hold only settings. */
 function hasPackages(layout: Layout): boolean {
-  return inPackage(layout, "workspaces") !== undefined || /^packages:/m.test(textOf(layout, "pnpm-workspace.yaml"));
+  return (
+    inPackage(layout, "workspaces") !== undefined ||
+    /^["']?packages["']? *:/m.test(textOf(layout, "pnpm-workspace.yaml"))
+  );
 }
 
 /** It goes on past a package that fails. */

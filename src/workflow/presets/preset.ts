@@ -12,7 +12,7 @@ export interface Guess {
   commands: { setup?: Commands; test?: Commands; lint?: Commands };
   /** Its `test` names a script that is still to be written. */
   lacksTests?: boolean;
-  /** An entry with `!` leaves out what running the tests puts among them. */
+  /** An entry with `!` leaves out files that a test run writes. */
   tests: string[];
   sources: string[];
   /** The files that can say which tests are run. */
@@ -27,6 +27,11 @@ export type Preset = (layout: Layout, isJoined: boolean) => Guess | undefined;
 /** On Windows, bash and cmd.exe agree only on a path with slashes, in quotes. */
 export function programAt({ isWindows }: Layout, path: string, windowsPath = path): string {
   return isWindows ? `"${windowsPath}"` : path;
+}
+
+/** Runs `next` only if `command` fails, and then fails whatever `next` gives. Both sh and cmd.exe read it. */
+export function withRunAfterFailure(command: string, next: string): string {
+  return `(${command} || (${next} && exit 1))`;
 }
 
 /** For a set-up that fetches by building. A new test may well not compile with the old code, and `test` must say so. */

@@ -46,7 +46,7 @@ export const python: Preset = (layout, isJoined) => {
 function pytestIn(layout: Layout, { program, isManaged }: Environment): string {
   if (isManaged || layout.isWindows) return program("pytest");
   // The tree comes first on the path, before any copy of the package that is installed from another checkout.
-  // A pytest that is named by its path finds our reporter only on the path that it inherits.
+  // The pytest of a .venv bypasses our shim, and so must inherit the path to our reporter.
   const folders = [hasFolder(layout, "src") && "src", ".", program("pytest") !== "pytest" && "$PYTHONPATH"];
   return `PYTHONPATH=${folders.filter(Boolean).join(":")} ${program("pytest")}`;
 }
@@ -80,8 +80,10 @@ function withPip(layout: Layout, { isPackage, pytest }: Pyproject, runner: strin
   return {
     setup: makesVenv ? `${system} -m venv .venv && ${inVenv("python")} -m pip install ${packages}` : undefined,
     program(name) {
-      if ((makesVenv && name === runner) || has(layout, `.venv/bin/${name}`)) return inVenv(name);
-      return name === "python" ? system : name;
+      const onPath = name === "python" ? system : name;
+      // No set-up runs in the user's own folder, which may have no .venv.
+      if (isJoined && name === runner && !layout.isWindows) return `PATH=.venv/bin:$PATH ${onPath}`;
+      return (makesVenv && name === runner) || has(layout, `.venv/bin/${name}`) ? inVenv(name) : onPath;
     },
   };
 }
