@@ -1,12 +1,11 @@
 // `stepgate validate`.
-import { basename } from "node:path";
 import { quote } from "../base/text.ts";
 import type { Plan } from "../engine/plan.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import { messageOf } from "../support/errors.ts";
 import { resolvePath } from "../support/settings.ts";
 import { InvalidDocument, type Located } from "../workflow/problems.ts";
-import { type Names, PROJECT_FILE, readProjectFile } from "../workflow/project-file.ts";
+import { isProjectFile, type Names, readProjectFile } from "../workflow/project-file.ts";
 import { EXIT } from "./main.ts";
 import { print, printJson } from "./terminal.ts";
 
@@ -30,7 +29,7 @@ export async function validateFiles(runtime: Runtime, files: string[], json: boo
 
 async function verdictOn(runtime: Runtime, file: string): Promise<Verdict> {
   try {
-    if (basename(file) === PROJECT_FILE && !/(^|[\\/])\.workflows[\\/]/.test(file)) {
+    if (isProjectFile(file) && !/(^|[\\/])\.workflows[\\/]/.test(file)) {
       const names = await readProjectFile(resolvePath(file, runtime.settings));
       return { file, valid: true, errors: [], warnings: [], names };
     }

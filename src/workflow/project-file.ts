@@ -1,7 +1,7 @@
 // stepgate.yaml: what a project's commands, files and agents are called in workflows.
 
 import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import type { Profile } from "../engine/agents.ts";
 import type { Sandbox } from "../proof/suite.ts";
 import { coerce } from "../support/coerce.ts";
@@ -15,6 +15,8 @@ import { closedMap, listOf, needsValue, type OneOrMore, oneOrMore, text } from "
 import { AS_TYPED, YamlDocument } from "./yaml.ts";
 
 export const PROJECT_FILE = "stepgate.yaml";
+/** It is found only to be refused, since a guess would silently run in place of its commands. */
+const MISNAMED = "stepgate.yml";
 export const PROJECT_DEFAULTS = { sandbox: "auto", parallelChecks: 1, testTimeoutSeconds: 600 } as const;
 
 /** What `use` can name. */
@@ -111,16 +113,24 @@ export const PROJECT_SCHEMA: Schema = closedMap([], {
   }),
 });
 
-export function findProjectFile({ cwd, home }: Settings): string | undefined {
-  return foldersUp(cwd, home)
-    .map((folder) => join(folder, PROJECT_FILE))
-    .find(existsSync);
+export function isProjectFile(file: string): boolean {
+  return [PROJECT_FILE, MISNAMED].includes(basename(file));
+}
+
+export function findProjectFile(settings: Settings): string | undefined {
+  return projectFilesUp(settings)[0];
+}
+
+/** Nearest first. */
+function projectFilesUp({ cwd, home }: Settings): string[] {
+  return foldersUp(cwd, home).flatMap(
+    (folder) => [PROJECT_FILE, MISNAMED].map((name) => join(folder, name)).find(existsSync) ?? [],
+  );
 }
 
 /** Those that the nearest policy names, as the checkout has it. */
-export async function workflowsOfPolicy({ cwd, home }: Settings): Promise<string[]> {
-  const files = foldersUp(cwd, home).map((folder) => join(folder, PROJECT_FILE));
-  for (const file of files.filter(existsSync)) {
+export async function workflowsOfPolicy(settings: Settings): Promise<string[]> {
+  for (const file of projectFilesUp(settings)) {
     const { proof } = await readProjectFile(file).catch((error) => {
       throw new CommandFailed(`${file} does not load:\n${messageOf(error)}`);
     });
@@ -131,6 +141,7 @@ export async function workflowsOfPolicy({ cwd, home }: Settings): Promise<string
 
 /** Throws `InvalidDocument` with every problem found. */
 export async function readProjectFile(file: string): Promise<Project> {
+  if (basename(file) === MISNAMED) throw new CommandFailed(`Rename it ${PROJECT_FILE}. No other name is read.`);
   return parseProjectFile(await readDocument(file));
 }
 

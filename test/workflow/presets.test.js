@@ -333,6 +333,15 @@ test("where no test command can be guessed, a person is asked for it", POSIX, as
   assert.deepEqual([code, /Write them in .*stepgate\.yaml\.\nFor "test"/.test(stderr)], [1, true], stderr);
 });
 
+test("a stepgate.yml is refused, where a guess would have taken its place", POSIX, async () => {
+  const project = scratchProject({ files: { ...npm(), "stepgate.yml": "commands: { test: make check }" } });
+  for (const words of ["trust fix-bug", "validate stepgate.yml"]) {
+    const { code, stdout, stderr } = await stepgate(project, ...words.split(" "));
+    assert.equal(code, 1);
+    assert.match(stdout + stderr, /stepgate\.yml.*Rename it stepgate\.yaml/s);
+  }
+});
+
 test("a compiler's error is a failure of its file, which a red test elsewhere cannot explain", () => {
   const top = scratchFolder(empty("a b/A.java", "B.java", "C.kt", "D.cs", "Fine.java"));
   const output = [

@@ -8,7 +8,7 @@ const FILE = String.raw`(\S.{0,1000}?\.(?:java|kt|cs|fs|vb))`;
 const ERRORS = [
   String.raw`\[ERROR\] (?:file://)?${FILE}:(?:\[\d|\d| \(\d)`, // Maven
   String.raw`${FILE}:\d+: error: `, // javac
-  String.raw`e: (?:file://)?${FILE}:`, // kotlinc
+  `e: (?:file://)?${FILE}:`, // kotlinc
   String.raw`${FILE}\([\d,]+\): error `, // MSBuild
 ].map((start) => new RegExp(`^${start}.*`, "gm"));
 
