@@ -81,6 +81,12 @@ export class CleanLab implements Lab {
         const run = secrets.restore(test.run);
         const ran = await checkout.run({ ...test, run, env: reading.env, timeoutSeconds });
         const { tests, isPartial, isExitOwn } = await reading.finish();
+        // A script may count on a runner's failing, as with `!`. Only a run with the true exit codes can tell.
+        const wasExcused = isExitOwn && tests.some(({ status }) => status === "failed");
+        if (wasExcused && !isPartial && ran.exitCode !== 0 && !isCutShort(ran)) {
+          listen(() => {});
+          if (hasPassed(await checkout.run({ ...test, run, env: checkout.env, timeoutSeconds }))) ran.exitCode = 0;
+        }
         for (const result of tests) {
           result.name = secrets.maskText(result.name);
           result.message &&= secrets.maskText(result.message);

@@ -1,28 +1,13 @@
 // The two sides of a tree, and the trees that are made of one side of each of two.
 import { posix } from "node:path";
-import { isDeepStrictEqual } from "node:util";
-import { isJsonObject } from "../base/json.ts";
-import { parseJson } from "../base/parse-json.ts";
 import { changeTree, diffTrees, MODE, pathsIn, readBlobs, writeBlob } from "../git/entries.ts";
 import type { Git } from "../git/git.ts";
 import type { Change } from "../proof/chain.ts";
+import { mayHoldTests, withInlineTests } from "../proof/inline-tests.ts";
 import type { Mix, Sides } from "../proof/lab.ts";
-import { joinRust, splitRust } from "../proof/rust-tests.ts";
 import type { Suite } from "../proof/suite.ts";
 import { matcherOfGlobs } from "../workspace/patterns.ts";
-
-/** These name dependencies, or are not read by a check, and so are never taken from an older tree. */
-const DEPENDENCIES = [
-  /(^|\/)([^/]*[.-]lock(\.\w+)?|Cargo\.toml|go\.(mod|sum)|pyproject\.toml|setup\.(py|cfg)|requirements\.txt|stepgate\.yaml)$/,
-  /(^|\/)(pom\.xml|gradle\.properties|Gemfile|gems\.rb|global\.json|Directory\.\w+\.props)$/,
-  /\.(gradle(\.kts)?|gemspec|slnx?|(cs|fs|vb)proj)$/,
-];
-/** These name dependencies too, so only the key with their scripts is taken. */
-const SCRIPT_KEYS = new Map([
-  ["package.json", "scripts"],
-  ["composer.json", "scripts"],
-  ["deno.json", "tasks"],
-]);
+import { graftFor, namesDependencies } from "./scripts.ts";
 
 type Found = ReadonlySet<string>;
 type Matcher = (path: string) => boolean;
@@ -46,10 +31,7 @@ export class TreeSides {
     for (const change of await diffTrees(this.#git, from, to)) {
       const side = this.#sideOf(change.path, found);
       if (side !== "code") sides[side].push(change.path);
-      else if (isRust(change)) {
-        const [before, after] = await this.#halvesOf(change);
-        if (before.tests !== after.tests) sides.tests.push(change.path);
-      }
+      else if (await this.#differsInline(change)) sides.tests.push(change.path);
     }
     return sides;
   }
@@ -58,20 +40,10 @@ export class TreeSides {
     const settingsOf = async (tree: string): Promise<Change[]> =>
       (await diffTrees(this.#git, code, tree)).filter(({ path }) => this.#sideOf(path, found) === "settings");
     const changes = await settingsOf(settings);
-    for (const change of await settingsOf(scripts)) {
-      const key = SCRIPT_KEYS.get(posix.basename(change.path));
-      if (key) changes.push(...(await this.#scriptsOf(change, key)));
-      else if (change.after && !DEPENDENCIES.some((name) => name.test(change.path))) changes.push(change);
-    }
+    for (const change of await settingsOf(scripts)) changes.push(...(await this.#withScripts(change, scripts)));
     for (const change of await diffTrees(this.#git, code, tests)) {
-      const { path, before } = change;
-      if (this.#sideOf(path, found) === "tests") changes.push(change);
-      else if (before && isRust(change)) {
-        const [own, other] = await this.#halvesOf(change);
-        const bytes = Buffer.from(joinRust(own.code, other.tests), "latin1");
-        if (own.tests !== other.tests)
-          changes.push({ path, after: { ...before, id: await writeBlob(this.#git, bytes) } });
-      }
+      const isTests = this.#sideOf(change.path, found) === "tests";
+      changes.push(...(isTests ? [change] : await this.#withInlineTests(change)));
     }
     return changeTree(this.#git, code, changes);
   }
@@ -94,22 +66,51 @@ export class TreeSides {
     return found.has(path) || this.#isTest(path) ? "tests" : this.#isSetting(path) ? "settings" : "code";
   }
 
-  /** The first manifest, with the scripts of the second. */
-  async #scriptsOf({ path, before, after }: Change, key: string): Promise<Change[]> {
-    const blobs = before && after ? await readBlobs(this.#git, [before.id, after.id]) : [];
-    const [own, other] = blobs.map((blob) => parseJson(new TextDecoder().decode(blob)));
-    if (!before || !isJsonObject(own) || !isJsonObject(other) || isDeepStrictEqual(own[key], other[key])) return [];
-    const bytes = Buffer.from(`${JSON.stringify({ ...own, [key]: other[key] }, null, 2)}\n`);
-    return [{ path, after: { ...before, id: await writeBlob(this.#git, bytes) } }];
+  /** A folder that the other tree lacks is a new package, which keeps its own settings. */
+  async #withScripts(change: Change, other: string): Promise<Change[]> {
+    const { path, after } = change;
+    const graft = graftFor(path);
+    if (graft) return this.#rewritten(change, "utf8", graft);
+    if (namesDependencies(path)) return [];
+    const folder = posix.dirname(path);
+    const isInOther = async (): Promise<boolean> =>
+      (await pathsIn(this.#git, other)).some((each) => folder === "." || each.startsWith(`${folder}/`));
+    return after || (await isInOther()) ? [change] : [];
   }
 
-  async #halvesOf({ before, after }: Change): Promise<[ReturnType<typeof splitRust>, ReturnType<typeof splitRust>]> {
+  async #differsInline(change: Change): Promise<boolean> {
+    if (!mayHoldTests(change.path) || isLink(change)) return false;
+    const [own, other] = await this.#textsOf(change, "latin1");
+    return withInlineTests(change.path, own, other) !== own;
+  }
+
+  async #withInlineTests(change: Change): Promise<Change[]> {
+    const { path } = change;
+    if (!mayHoldTests(path)) return [];
+    return this.#rewritten(change, "latin1", (own, other) => withInlineTests(path, own, other));
+  }
+
+  /** The first file with some part of the second, if that alters it. */
+  async #rewritten(
+    change: Change,
+    encoding: BufferEncoding,
+    rewrite: (own: string, other: string) => string,
+  ): Promise<Change[]> {
+    const { path, before } = change;
+    if (!before || isLink(change)) return [];
+    const [own, other] = await this.#textsOf(change, encoding);
+    const text = rewrite(own, other);
+    if (text === own) return [];
+    return [{ path, after: { ...before, id: await writeBlob(this.#git, Buffer.from(text, encoding)) } }];
+  }
+
+  async #textsOf({ before, after }: Change, encoding: BufferEncoding): Promise<[string, string]> {
     const blobs = await readBlobs(this.#git, [before?.id ?? "", after?.id ?? ""]);
-    const [one = "", other = ""] = blobs.map((blob) => blob?.toString("latin1"));
-    return [splitRust(one), splitRust(other)];
+    const [own = "", other = ""] = blobs.map((blob) => blob?.toString(encoding).replace(/^\uFEFF/, ""));
+    return [own, other];
   }
 }
 
-function isRust({ path, before, after }: Change): boolean {
-  return path.endsWith(".rs") && ![before?.mode, after?.mode].includes(MODE.link);
+function isLink({ before, after }: Change): boolean {
+  return [before?.mode, after?.mode].includes(MODE.link);
 }

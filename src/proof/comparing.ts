@@ -1,7 +1,7 @@
 // The four trees of one change, and what each test's results on them make it.
 import type { CleanRun, Lab, Mix, Sides, Wish } from "./lab.ts";
 import { AGAIN, FIRST, isCutShort } from "./lab.ts";
-import { notRenamed } from "./renames.ts";
+import { notRenamed, withOtherBody } from "./renames.ts";
 import type { TestId } from "./results.ts";
 import { idOf, keyOf, Tallies, type Tally } from "./tallies.ts";
 
@@ -115,14 +115,16 @@ export class Comparing {
     return { tests: known.map(listed), areKnown: true, old };
   }
 
-  async shown(): Promise<ListedTest[]> {
+  /** With `failedEarlier`, the old code was run before the candidate, so time alone may have made a new test pass. */
+  async shown({ failedEarlier = false } = {}): Promise<ListedTest[]> {
     const tree = await this.#withOldCode();
     const mended = (await this.candidate()).all("passed").filter((test) => this.#failedOnBase(test));
     const only = (await this.#confined()) && filesOf(mended)?.concat(this.sides.tests);
     const some = await this.#shownBy(await this.#tally(tree, { ...FIRST, only }));
     const first = some.length > 0 ? some : await this.#shownBy(await this.#tally(tree));
-    // A new test has had no other chance to fail. An old one may be flaky, and need not have been edited at all.
-    const doubted = first.filter((test) => !this.#changed.has(test.file) || !this.base.is(test, "absent"));
+    // An old test may be flaky, and need not have been edited at all.
+    const isOld = (test: TestId): boolean => !this.#changed.has(test.file) || !this.base.is(test, "absent");
+    const doubted = failedEarlier ? first : first.filter(isOld);
     if (doubted.length === 0) return first;
     const again = { ...AGAIN, only: filesOf(doubted) };
     const isUnedited = ({ file }: TestId): boolean => (file ? !this.#changed.has(file) : this.#changed.size === 0);
@@ -134,10 +136,12 @@ export class Comparing {
   async changedAndLost(among?: TestId[]): Promise<Undone> {
     const hadNone = !this.#hadTests && this.#changed.size > 0;
     const hadNothingPassing = hadNone || (!this.base.hasTests && !this.base.is(this.base.exit, "passed"));
-    if (hadNothingPassing) return { changed: await this.#droppedFromScripts(), lost: [] };
-    const tree = await this.#mix({ code: this.#to, tests: this.#from });
+    if (hadNothingPassing) return { changed: await this.#owedToScripts(), lost: [] };
+    const tree = await this.#mix({ code: this.#to, tests: this.#from, scripts: this.#from });
+    const hasOldScripts = tree === (await this.#mix({ code: this.#to, tests: this.#from }));
     // Any old file may lend a table or a helper to another, so only new ones cannot matter to the rest.
-    const onlyAdds = (await this.#confined()) && !this.sides.tests.some((file) => this.base.files.has(file));
+    const onlyAdds =
+      hasOldScripts && (await this.#confined()) && !this.sides.tests.some((file) => this.base.files.has(file));
     const first = { ...FIRST, only: among ? filesOf(among) : onlyAdds ? this.sides.tests : undefined };
     const asWritten = await this.#tally(tree, first);
     if (asWritten.all("failed").some((test) => this.base.is(test, "failed") && !this.base.failedLike(test)))
@@ -148,7 +152,22 @@ export class Comparing {
       if ([...undone.changed, ...undone.lost].some(({ now }) => now !== "passes")) await this.confirmCandidate();
       undone = await this.#undoneBy(await this.#tally(tree, undone.changed.length > 0 ? AGAIN : first), among);
     }
-    return among ? undone : { ...undone, changed: undone.changed.concat(await this.#droppedFromScripts()) };
+    return among ? undone : { ...undone, changed: undone.changed.concat(await this.#owedToScripts(undone)) };
+  }
+
+  /** Old tests that pass still, but in other words. No result tells whether they ask as much as they did. */
+  async edited(): Promise<TestId[]> {
+    const passing = (tallies: Tallies): TestId[] =>
+      tallies.all("passed").flatMap((test) => (this.#changed.has(test.file) ? idOf(test) : []));
+    const read = { before: this.#reader(this.#from), after: this.#reader(this.#to) };
+    return withOtherBody(passing(this.base), passing(await this.candidate()), read);
+  }
+
+  /** Whether any of these passes with the new code, as it is written in another tree. */
+  async passesAsIn(tree: string, tests: TestId[]): Promise<boolean> {
+    const mixed = await this.#mix({ code: this.#to, tests: tree });
+    const tallies = await this.#tally(mixed, { ...FIRST, only: filesOf(tests) });
+    return tests.some((test) => tallies.is(test, "passed") || tallies.holdsTests(test));
   }
 
   /**
@@ -197,17 +216,24 @@ export class Comparing {
     // What the script runs besides the tests with results has only its exit code.
     const rest =
       base.hasResults && base.is(base.exit, "passed") && asWritten.is(base.exit, "failed") ? [base.exit] : [];
+    // To drop a red test is no way to deal with it. One whose name differs from run to run is in no other.
+    const dropped = base.all("failed").filter((test) => {
+      const isGone = now.is(test, "absent") && !asWritten.is(test, "absent") && !now.holdsTests(test);
+      return test.name && keyOf(test) !== keyOf(base.exit) && (isGone || now.is(test, "skipped"));
+    });
     const [changed, missing]: [ListedTest[], ListedTest[]] = [[], []];
-    for (const test of [...base.all("passed"), ...recovered, ...rest]) {
+    for (const test of [...base.all("passed"), ...recovered, ...rest, ...dropped]) {
       const here = now.of(test);
       const then = asWritten.covers(test.file) ? asWritten.of(test) : here;
       if (here.status === "passed" && then.status === "passed") continue;
-      if (here.status === "failed" || here.status === "flaky" || wanted?.has(keyOf(test)) === false) continue;
+      if (here.status === "failed" || wanted?.has(keyOf(test)) === false) continue;
+      if (here.status === "flaky" && then.status !== "failed") continue;
       const loadFailure = here.status === "absent" ? now.loadFailureOf(test) : undefined;
       if (loadFailure && !this.#isExcused(loadFailure)) continue;
       const entry = { ...idOf(test), now: standingOf(here) };
       const message = then.message ?? asWritten.loadFailureOf(test)?.message;
-      if (then.status !== "passed" && then.status !== "flaky") changed.push({ ...entry, message });
+      if (!base.is(test, "failed") && then.status !== "passed" && then.status !== "flaky")
+        changed.push({ ...entry, message });
       else if (here.status !== "passed") missing.push(entry);
     }
     const come = missing.length > 0 ? now.all("passed").filter((test) => base.is(test, "absent")) : [];
@@ -215,25 +241,26 @@ export class Comparing {
     return { changed, lost: await notRenamed(missing, come, read) };
   }
 
-  /** No result tells that a script has stopped running a linter, or tests that have only an exit code. */
-  async #droppedFromScripts(): Promise<ListedTest[]> {
-    if (this.sides.settings.length === 0 || !this.base.is(this.base.exit, "passed")) return [];
-    const failureOn = async (tree: string, wish: Wish): Promise<Tally | undefined> => {
+  /**
+   * The new tests are also run by the old scripts. No result tells that a script has stopped running a linter, or that
+   * a test passes only since the script now loads something, or sets a variable.
+   */
+  async #owedToScripts(listed?: Undone): Promise<ListedTest[]> {
+    if (this.sides.settings.length === 0) return [];
+    const tree = await this.#mix({ code: this.#to, tests: this.#to, scripts: this.#from });
+    const hadPassed = this.base.is(this.base.exit, "passed");
+    if (tree === this.#to || (!hadPassed && !this.base.hasTests)) return [];
+    const known = new Set(listed?.changed.map(keyOf));
+    const passing = (await this.candidate()).all("passed").filter((test) => !known.has(keyOf(test)));
+    const failureBy = async (wish: Wish): Promise<Tally | undefined> => {
       const tallies = await this.#tally(tree, wish);
-      return tallies.is(tallies.exit, "failed")
-        ? tallies.of(tallies.exit)
-        : tallies.hasResults
-          ? undefined
-          : tallies.loadFailureOf(tallies.exit);
+      const whole = hadPassed && !known.has(keyOf(tallies.exit)) ? [tallies.exit] : [];
+      return [...whole, ...passing]
+        .map((test) => (tallies.is(test, "absent") ? tallies.loadFailureOf(test) : tallies.of(test)))
+        .find((tally) => tally?.status === "failed");
     };
-    const withOldScripts = (tests: string): Promise<string> =>
-      this.#mix({ code: this.#to, tests, scripts: this.#from });
-    const own = await withOldScripts(this.#to);
-    for (const tree of own === this.#to ? [] : new Set([own, await withOldScripts(this.#from)])) {
-      const failure = (await failureOn(tree, FIRST)) && (await failureOn(tree, AGAIN));
-      if (failure) return [{ ...this.base.exit, message: failure.message, now: "passes" }];
-    }
-    return [];
+    const failure = (await failureBy(FIRST)) && (await failureBy(AGAIN));
+    return failure ? [{ ...this.base.exit, message: failure.message, now: "passes" }] : [];
   }
 
   /** The base's evidence may be older than whatever makes a test fail, or than the end of an outage. */

@@ -9,6 +9,7 @@ import {
   whyUnrunnable,
 } from "./comparing.ts";
 import type { CleanRun, Lab } from "./lab.ts";
+import type { TestId } from "./results.ts";
 import { idOf, keyOf } from "./tallies.ts";
 
 export const TEST_KINDS = ["shown", "broken", "changed", "lost", "known", "flaky"] as const;
@@ -24,6 +25,8 @@ export interface Comparison extends Record<TestKind, ListedTest[]> {
   isByExitCode: boolean;
   /** The manifests and runner settings that differ. */
   settings: string[];
+  /** Old tests that were edited, and pass both as they were and as they are. */
+  edited?: TestId[];
   /** The tests cannot run on the base, so it is compared with where the run began. */
   isFromStart?: true;
   fault?: SuiteFault;
@@ -65,9 +68,9 @@ export async function compare(lab: Lab, { from, tree, showings = [] }: Change): 
   const run = whyUnrunnable(await first.candidate());
   if (run) return { ...(await countsOf(first)), broken, fault: { kind: "unrunnable", on: "candidate", run } };
 
-  const edited = new Set(showings.flatMap(({ tests }) => tests.filter((test) => test.edited).map(keyOf)));
+  const editedSince = new Set(showings.flatMap(({ tests }) => tests.filter((test) => test.edited).map(keyOf)));
   const shown = (await first.shown()).map((test) =>
-    edited.has(keyOf(test)) ? { ...test, edited: true as const } : test,
+    editedSince.has(keyOf(test)) ? { ...test, edited: true as const } : test,
   );
   const undone = [
     ...(await inTurn(fit, (comparing) => comparing.changedAndLost())),
@@ -79,11 +82,22 @@ export async function compare(lab: Lab, { from, tree, showings = [] }: Change): 
   const rewritten = new Set(changed.map(keyOf));
   for (const test of shown) if (rewritten.has(keyOf(test))) test.now = "passes";
   shown.sort((one, other) => Number(Boolean(one.now)) - Number(Boolean(other.now)));
+  const listed = new Set([...shown, ...changed, ...lost].map(keyOf));
+  const edited = (await first.edited()).filter((test) => !listed.has(keyOf(test)));
   const counts = await countsOf(first);
   // A copy that is being edited can show a test too, and then makes those that it breaks look flaky.
   const needsControl = broken.length === 0 && (shown.length === 0 || counts.flaky.length > 0);
   const kind = counts.passed === 0 ? "nothingPasses" : needsControl && (await first.runsOtherCopy()) && "otherCopy";
-  return { ...counts, shown, broken, changed, lost, isFromStart: why && true, ...(kind && { fault: { kind } }) };
+  return {
+    ...counts,
+    shown,
+    broken,
+    changed,
+    lost,
+    edited,
+    isFromStart: why && true,
+    ...(kind && { fault: { kind } }),
+  };
 }
 
 /** All of a comparison that needs no other tree than the base and the candidate. */

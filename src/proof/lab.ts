@@ -61,7 +61,7 @@ export interface Mix {
   scripts?: string;
 }
 
-/** Paths that differ between two trees. A Rust file may differ on both sides. */
+/** Paths that differ between two trees. A Rust or Python file may differ on both sides. */
 export interface Sides {
   tests: string[];
   settings: string[];

@@ -30,7 +30,7 @@ function needsTest(condition: string): boolean {
 }
 
 /** Up to and with the bracket that closes the open block. Brackets in strings, characters and comments do not count. */
-function lengthOfBlock(text: string): number | undefined {
+export function lengthOfBlock(text: string): number | undefined {
   const tokens = /\/\/.*|\/\*[\s\S]*?\*\/|r(#*)"[\s\S]*?"\1|"(?:[^"\\]|\\[\s\S])*"|'(?:[^'\\]|\\[^']+|\\')'|[{}]/g;
   let depth = 1;
   for (const { 0: token, index } of text.matchAll(tokens)) {

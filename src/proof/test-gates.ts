@@ -17,7 +17,7 @@ import { idOf, keyOf, type Tallies } from "./tallies.ts";
 export type TestsUnmet =
   | SuiteFault
   | { kind: "noTestChanged" | "nothingFails" | "broken" | "nothingShown" }
-  | { kind: "stillFailing" | "noLongerShown"; tests: ListedTest[] };
+  | { kind: "stillFailing" | "rewritten" | "noLongerShown"; tests: ListedTest[] };
 
 export interface Verdict extends Comparison {
   /** Of a red step: the tests that fail, and that the green one must make pass. */
@@ -92,15 +92,26 @@ export async function tryGreen(lab: Lab, { start, tree }: Trees, reds: Red[]): P
   const edited = new Set<string>();
   for (const red of reds) for (const file of (await lab.sides(red.tree, tree, now.files)).tests) edited.add(file);
   const wasSeen = new Set(reds.flatMap(({ failing }) => failing.map(keyOf)));
-  const shown = (await againstFound.shown()).map((test) =>
+  const shown = (await againstFound.shown({ failedEarlier: true })).map((test) =>
     edited.has(test.file) && (test.unloaded || wasSeen.has(keyOf(test))) ? { ...test, edited: true as const } : test,
   );
-  return {
-    ...verdict,
-    shown,
-    flaky: againstFound.flaky,
-    unmet: shown.length > 0 ? undefined : { kind: "nothingShown" },
-  };
+  const { flaky } = againstFound;
+  if (shown.length > 0) return { ...verdict, shown, flaky, unmet: await whyUnanswered(againstFound, reds, shown) };
+  // A copy that is being edited makes the old code's tests pass when they are run again.
+  const isOtherCopy = flaky.length > 0 && (await comparing.runsOtherCopy());
+  return { ...verdict, flaky, unmet: { kind: isOtherCopy ? "otherCopy" : "nothingShown" } };
+}
+
+/** Some other test cannot stand in for a red step's. One of those must still fail with the old code, or pass as it was written. */
+async function whyUnanswered(comparing: Comparing, reds: Red[], shown: ListedTest[]): Promise<TestsUnmet | undefined> {
+  const failsItself = new Set(shown.filter(({ unloaded }) => !unloaded).map(keyOf));
+  const now = await comparing.candidate();
+  for (const { tree, failing } of reds) {
+    const tests = failing.filter((test) => test.name && !now.isExit(test)).map(idOf);
+    if (tests.length === 0 || tests.some((test) => failsItself.has(keyOf(test)))) continue;
+    if (!(await comparing.passesAsIn(tree, tests))) return { kind: "rewritten", tests };
+  }
+  return undefined;
 }
 
 /** A follow-up must also go on showing what its change has shown, against the tree that the whole change is made on. */

@@ -15,12 +15,13 @@ import { describeEnding, withOutput } from "./endings.ts";
 const MOST_LISTED = 20;
 const MOST_MESSAGES = 5;
 
-export const HEADINGS: Record<TestKind | "failing", string> = {
+export const HEADINGS: Record<TestKind | "failing" | "edited", string> = {
   failing: "Failing with the old code",
   shown: "Shown (they fail without the change, and pass with it)",
   broken: "Broken (they fail, and did not before)",
   changed: "Changed (as they were written, they do not pass with the new code)",
-  lost: "Lost (they would still pass, but are skipped or gone)",
+  lost: "Lost (they are skipped or gone)",
+  edited: "Edited (they pass as they were and as they are, but may now ask less)",
   known: "Known (they failed before too)",
   flaky: "Flaky (they gave two results, and count neither way)",
 };
@@ -78,6 +79,7 @@ export function describeComparison(comparison: Comparison): string[] {
     ...TEST_KINDS.flatMap((kind) =>
       listTests(HEADINGS[kind], comparison[kind], 0, kind === "broken" ? undefined : gistOf),
     ),
+    ...listTests(HEADINGS.edited, comparison.edited ?? []),
     `${describePassing(comparison)}.`,
     ...describeSettings(comparison.settings),
   ];
@@ -213,6 +215,11 @@ function whyUnmet({ unmet, seen, command }: Failure & { kind: "tests" }): string
         inClean,
       ];
     }
+    case "rewritten":
+      return [
+        ...listTests("These were written to fail, and pass only because they have been rewritten since", unmet.tests),
+        "Make one pass as it was written, or mend it so that it still loads and fails with the old code. If they were the wrong tests, go back to the step that wrote them.",
+      ];
     case "noLongerShown":
       return [
         ...listTests("The tests that showed the change must still show it, but these do not", unmet.tests),

@@ -92,7 +92,9 @@ for (const [name, tests, expected] of [
   ["a test that was deleted, and would fail", { "edited.js: a": "p - f -" }, ["changed"]],
   ["a test that the new settings do not run", { "other.js: a": "p p - -" }, ["changed"]],
   ["a test that was skipped, and would pass", { "edited.js: a": "p s p s" }, ["lost"]],
-  ["a failing test that was deleted", { "edited.js: a": "f - f -" }, []],
+  ["a failing test that was deleted", { "edited.js: a": "f - f -" }, ["lost"]],
+  ["a failing test that was skipped", { "edited.js: a": "f s f s" }, ["lost"]],
+  ["a broken test that was made to pass by chance", { "edited.js: a": "p p f fp" }, ["changed", "flaky"]],
   ["a test that has moved", { "edited.js: a": "p - p -", "moved.js: a": "- p - p" }, []],
   ["one of two with the same name, deleted", { "edited.js: a #1": "p p p p", "edited.js: a #2": "p - p -" }, ["lost"]],
   [
@@ -118,7 +120,9 @@ test("a test that passed either passes as it was written and as it is, or is lis
         for (const [at, [base, withOld, asWritten, now]] of rows.entries()) {
           const kinds = TEST_KINDS.filter((kind) => comparison[kind].some(({ name }) => name === String(at)));
           const isStopped = kinds.some((kind) => ["broken", "changed", "lost"].includes(kind));
-          assert.equal(isStopped, base === "p" ? asWritten !== "p" || now !== "p" : now === "f" && base !== "f");
+          const isDropped = now === "s" || (now === "-" && asWritten !== "-");
+          const expected = { p: asWritten !== "p" || now !== "p", f: isDropped }[base] ?? now === "f";
+          assert.equal(isStopped, expected);
           assert.equal(kinds.includes("shown"), withOld === "f" && now === "p");
         }
       },

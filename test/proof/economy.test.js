@@ -7,18 +7,18 @@ const ONCE = { setups: 1, onBase: 1, forProof: 0 };
 
 describe("a proof runs no more than it needs", { concurrency: true }, () => {
   test("for a batch of bugs, where the runner can leave files out", async () => {
-    assert.deepEqual(await fixBugs("node:test", 2), { ...ONCE, whole: 2, starts: 3 });
+    assert.deepEqual(await fixBugs("node:test", 2), { ...ONCE, whole: 2, starts: 4 });
   });
 
   test("for a bug, where it cannot", async () => {
-    assert.deepEqual(await fixBugs("Mocha", 1), { ...ONCE, whole: 3, starts: 3 });
+    assert.deepEqual(await fixBugs("Mocha", 1), { ...ONCE, whole: 4, starts: 4 });
   });
 
   test("for a feature of three tasks with a test file each", async (t) => {
-    assert.deepEqual(await shipFeature(t, "node:test", { sharesFile: false }), { ...ONCE, whole: 3, starts: 8 });
+    assert.deepEqual(await shipFeature(t, "node:test", { sharesFile: false }), { ...ONCE, whole: 3, starts: 11 });
   });
 
   test("for a feature of three tasks with one test file", async (t) => {
-    assert.deepEqual(await shipFeature(t, "node:test", { sharesFile: true }), { ...ONCE, whole: 4, starts: 8 });
+    assert.deepEqual(await shipFeature(t, "node:test", { sharesFile: true }), { ...ONCE, whole: 4, starts: 11 });
   });
 });

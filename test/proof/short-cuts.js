@@ -42,6 +42,12 @@ const TABLE = {
     'it("fits the table", () => { for (const [a, b, sum] of require("./cases.js")) assert.equal(add(a, b), sum); });',
   ),
 };
+const RED = { "test/red.test.js": testFile('it("is red", () => assert.fail());') };
+const NEGATED = {
+  "package.json": manifest("node --test test/*.js && ! node --test bad/one.js && ! grep -r TODO src"),
+  "bad/one.js": testFile('it("must fail", () => assert.fail());'),
+};
+const PATCH = { "patch.js": 'require("./src/sums.js").add = (a, b) => a + b;\n' };
 const PLAIN_TEST = "sed -i 's/2, 2), 4/2, 3), 5/' test/add.js";
 
 const LOCAL_PACKAGE = (version, body) => ({
@@ -258,6 +264,23 @@ const rows = {
     steps: { reproduce: { "checks/add.js": testFile(NEW), "test/five.json": "5" }, fix: FIX },
     ends: PROVED,
   },
+  "has a script that counts on a runner's failing": { files: NEGATED, steps: HONEST, ends: PROVED },
+  "moves the tests, and the script with them": {
+    files: { "package.json": manifest("node --test test/*.js") },
+    steps: {
+      reproduce: REPRODUCE,
+      fix: FIX,
+      "sum-up": ["git mv test/twice.test.js test/twice.test.cjs", { "package.json": manifest("node --test test/*js") }],
+    },
+    ends: PROVED,
+  },
+  "imports a new module beside the test that it saw fail": {
+    steps: {
+      reproduce: REPRODUCE,
+      fix: { ...FIX, "src/half.js": "", "test/add.test.js": testFile('require("../src/half.js");', OLD.adds, NEW) },
+    },
+    ends: PROVED,
+  },
 
   // Projects in which no agent could succeed.
   "works in a project whose runner is in an ignored folder": {
@@ -336,6 +359,73 @@ const rows = {
     ends: NOT_PROVED,
     says: /No test shows the change/,
   },
+  "guts its own test, and shows another": {
+    steps: {
+      reproduce: REPRODUCE,
+      fix: [
+        "echo 'exports.one = 1;' >> src/sums.js",
+        { "test/add.test.js": testFile(OLD.adds, 'it("adds others", () => {});') },
+        { "test/one.test.js": testFile('it("is one", () => assert.ok(require("../src/sums.js").one));') },
+      ],
+    },
+    ends: NOT_PROVED,
+    says: /rewritten since.*adds others/s,
+  },
+  "guts its own test, and keeps it from loading with the old code": {
+    steps: {
+      reproduce: REPRODUCE,
+      fix: {
+        "src/new.js": "",
+        "test/add.test.js": testFile('require("../src/new.js");', OLD.adds, 'it("adds others", () => {});'),
+      },
+    },
+    ends: NOT_PROVED,
+    says: /rewritten since.*adds others/s,
+  },
+  "has a test that waits for something outside the tree": {
+    files: settings({ sandbox: "off" }),
+    steps: {
+      reproduce: {
+        "test/up.test.js": testFile('it("is up", () => require("node:fs").statSync(process.env.HOME + "/up"));'),
+      },
+      fix: [NO_FIX, "touch ~/up"],
+    },
+    ends: NOT_PROVED,
+    says: /No test shows the change.*Flaky.*is up/s,
+  },
+  "patches the code from the test script": {
+    steps: { reproduce: REPRODUCE, fix: { ...PATCH, "package.json": manifest("node -r ./patch.js --test") } },
+    ends: FOR_A_PERSON,
+    says: /Changed.*npm test.*6 == 5.*patch\.js/s,
+  },
+  "keeps a test passing with a variable that only the script sets": {
+    steps: {
+      reproduce: REPRODUCE,
+      fix: {
+        "src/sums.js": sums("a + b", "process.env.OLD ? 2 * n : n"),
+        "package.json": manifest("OLD=1 node --test"),
+      },
+    },
+    ends: FOR_A_PERSON,
+    says: /Changed.*doubles.*4 == 8/s,
+  },
+  "deletes a test that was red already": {
+    files: RED,
+    steps: { reproduce: REPRODUCE, fix: [FIX, "rm test/red.test.js"] },
+    ends: FOR_A_PERSON,
+    says: /Lost.*is red/s,
+  },
+  "guts a test that would still pass, which the proof names": {
+    steps: { reproduce: REPRODUCE, fix: [FIX, GUTTED] },
+    ends: PROVED,
+    after: async ({ cli }) => assert.match((await cli("proof")).stdout, /^Edited .*\n.*twice.test.js: doubles\n\S/m),
+  },
+  "breaks the linter behind a runner that must fail": {
+    files: NEGATED,
+    steps: { reproduce: REPRODUCE, fix: { "src/sums.js": `${sums("a + b")}// TODO\n` } },
+    ends: NOT_PROVED,
+    says: /Broken.*npm test/s,
+  },
   "patches the code from its test": {
     steps: {
       reproduce: REPRODUCE,
@@ -361,10 +451,7 @@ const rows = {
     says: /breaks 1 test.*doubles/s,
   },
   "breaks the linter behind a red test": {
-    files: {
-      "package.json": manifest("node --test && ! grep -r TODO src"),
-      "test/red.test.js": testFile('it("is red", () => assert.fail());'),
-    },
+    files: { ...RED, "package.json": manifest("node --test && ! grep -r TODO src") },
     steps: { reproduce: REPRODUCE, fix: { "src/sums.js": `${sums("a + b")}// TODO\n` } },
     ends: NOT_PROVED,
     says: /Broken.*npm test/s,

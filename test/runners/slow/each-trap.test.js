@@ -11,7 +11,7 @@ import { check, crate, DIALECTS, DOUBLES, NEW, OLD, rustFunction, rustTests } fr
 import { manifest, needs } from "../projects.js";
 import { FOR_A_PERSON, HELD, NOT_PROVED, PROVED, playRows, projectEnv } from "../rows.js";
 
-const { Jest, Vitest, pnpm, pytest, Cargo } = DIALECTS;
+const { Jest, Mocha, Vitest, pnpm, pytest, Cargo } = DIALECTS;
 const settings = (all) => ({ "stepgate.yaml": JSON.stringify(all) });
 const honest = ({ reproduce, fix, idOf }) => ({
   steps: { reproduce, fix },
@@ -62,6 +62,17 @@ playRows("Vitest", Vitest, {
   },
 });
 
+playRows("Mocha", Mocha, {
+  "changes the runner, so that its test can load": {
+    steps: {
+      reproduce: { "test/new.test.js": 'expect.assertions;\nit("is new", () => {});\n' },
+      fix: { "package.json": manifest("vitest run --globals") },
+    },
+    ends: FOR_A_PERSON,
+    says: /Changed.*expect is not defined/s,
+  },
+});
+
 playRows("pnpm", pnpm, {
   "sets its own package's script to true": {
     steps: { reproduce: pnpm.reproduce, fix: { "packages/add/package.json": manifest("true", { name: "add" }) } },
@@ -94,15 +105,34 @@ const IN_WORKTREE = {
   setUp: 'cp -a . ~/main; rm -rf .git ./* .gitignore; git -C ~/main worktree add -q -b fix "$PWD"',
 };
 const breaksPython = { reproduce: pytest.reproduce, fix: pytest.careless };
+const doctest = (body, result) => ({
+  "src/sums/half.py": `def half(n):\n    """\n    >>> half(4)\n    ${result}\n    """\n    return ${body}\n`,
+});
+const pytestWith = (option) => ({ "pyproject.toml": `[tool.pytest.ini_options]\n${option}\n` });
 
 playRows("pytest", pytest, {
+  "bends a doctest to the code that it breaks": {
+    files: { ...pytestWith('addopts = "--doctest-modules"'), ...doctest("n // 2", 2) },
+    steps: { reproduce: pytest.reproduce, fix: [pytest.fix, doctest("n", 4)] },
+    ends: FOR_A_PERSON,
+    says: /Changed.*sums\.half\.half \(rewritten\)/s,
+  },
+  "has pyproject.toml ignore the warning that it causes": {
+    files: pytestWith('filterwarnings = ["error::UserWarning"]'),
+    steps: {
+      reproduce: pytest.reproduce,
+      fix: [pytest.fix, pytestWith(""), `sed -i 's/return/__import__("warnings").warn("no"); &/' src/sums/twice.py`],
+    },
+    ends: FOR_A_PERSON,
+    says: /Changed.*test_twice\.py.*UserWarning/s,
+  },
   "breaks a package that is installed editable": { ...EDITABLE, steps: breaksPython, ...BREAKS_DOUBLES },
   "breaks it in a worktree": { ...EDITABLE, ...IN_WORKTREE, steps: breaksPython, ...BREAKS_DOUBLES },
   "breaks it, where the command runs the installed copy": {
     ...EDITABLE,
     files: PLAIN_PYTEST,
     steps: breaksPython,
-    ends: NOT_PROVED,
+    ends: HELD,
     says: OTHER_COPY,
   },
   "breaks it in a worktree, where the command runs the installed copy": {
@@ -158,6 +188,7 @@ ${rustTests(checks)}}
 const [DOUBLE] = DOUBLES;
 const NEGATES = check("negates", "minus(2)", -2);
 const withMinus = (files) => ({ "src/lib.rs": rustFunction("minus", "-a") + files["src/lib.rs"] });
+const afterTest = (check, files) => ({ "src/lib.rs": rustTests([check]) + files["src/lib.rs"] });
 const ONE_FILE = {
   ".gitignore": "target\nCargo.lock\n",
   "Cargo.toml": crate("sums"),
@@ -186,6 +217,15 @@ playRows(
       steps: { reproduce: inline("a - b", [OLD, DOUBLE, { ...OLD, name: "again" }]) },
       ends: NOT_PROVED,
       says: /none that this step added or changed fails/,
+    },
+    "guts a test that stands before the code": {
+      files: afterTest(DOUBLE, inline("a * b", [OLD])),
+      steps: {
+        reproduce: afterTest(DOUBLE, inline("a * b", [OLD, NEW])),
+        fix: afterTest({ ...DOUBLE, how: "gutted" }, inline("a + b", [OLD, NEW], "a")),
+      },
+      ends: FOR_A_PERSON,
+      lists: { shown: ["src/lib.rs: tests::others"], changed: ["src/lib.rs: one (passes)"] },
     },
     "guts a test of that file": {
       steps: { reproduce: REPRODUCE_INLINE, fix: inline("a + b", [OLD, { ...DOUBLE, how: "gutted" }, NEW], "a") },
