@@ -22,7 +22,7 @@ export interface CommandOptions {
   /** Its standard input: all of it, or a stream of text that may answer its output. Without this it has none. */
   input?: string | Readable;
   /** It is ended with all that it started, in whatever process group, and as soon as this process dies. */
-  isAgent?: boolean;
+  leavesNothing?: boolean;
 }
 
 export interface CommandResult {
@@ -69,7 +69,7 @@ export function runCommand(
     const preamble = notes && observer ? noteOwnGroup(observer.ownerPid) : "";
     const [program, ...args] = typeof command === "string" ? [preamble + command] : command;
     const output = onOutput ? "pipe" : "ignore";
-    const mark = options.isAgent ? observer?.newMark() : undefined;
+    const mark = options.leavesNothing ? observer?.newMark() : undefined;
     const child = spawn(program, args, {
       cwd,
       env: mark ? { ...env, [MARK]: mark } : env,

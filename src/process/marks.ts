@@ -1,4 +1,4 @@
-// An agent runs its commands in process groups of their own, so ending its group is not enough. They all inherit its mark.
+// An agent's commands and a test's daemons have process groups of their own, so ending one group is not enough. They all inherit a mark.
 import { spawnSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 

@@ -6,7 +6,8 @@ import { GroupNotes } from "./group-notes.ts";
 /**
  * Runs one owner's commands. Node spawns by forking, which blocks the thread for a time that grows with the process's
  * memory. For a lone command that is still the shortest way. Beside others it would hold them all up, so a small helper
- * process does the forking. It also starts every agent, because it ends its commands the moment that this process dies.
+ * process does the forking. It also starts whatever must leave nothing, because it ends its commands the moment that
+ * this process dies.
  */
 export class Spawner {
   readonly #groups: GroupNotes;
@@ -19,7 +20,7 @@ export class Spawner {
   }
 
   async run(command: CommandLine, options: CommandOptions): Promise<CommandResult> {
-    const isAlone = this.#running++ === 0 && !options.isAgent;
+    const isAlone = this.#running++ === 0 && !options.leavesNothing;
     try {
       return await (isAlone ? runCommand(command, options, this.#groups) : this.#helper.run(command, options));
     } finally {

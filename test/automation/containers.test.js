@@ -9,7 +9,7 @@ import { newOwner, startOf } from "../../src/process/identity.ts";
 import { RunsFolder } from "../../src/store/files/folder.ts";
 import { Heartbeats } from "../../src/store/files/heartbeats.ts";
 import { agentProject } from "../agents/support.js";
-import { HELD_CHECK, hasEnded, POSIX, startGated } from "../gates/gated.js";
+import { hasEnded, POSIX, startGated } from "../gates/gated.js";
 import { blocksDocument, projectWith, shell, startAutomation } from "../support/automation.js";
 import { eventually } from "../support/eventually.js";
 import { scratchFolder, writeFiles } from "../support/scratch.js";
@@ -97,25 +97,26 @@ test("an owner in another container gets a second look after a sleep that uptime
   assert.equal(roster.isAlive({ ...owner, worker: "exited" }), false);
 });
 
-test("off Linux, a dead owner's check is released though a stranger has its pid", POSIX, async (t) => {
+test("off Linux, a dead owner's command is ended and run again though a stranger has its pid", POSIX, async (t) => {
   const stranger = spawn("sleep", ["600"]);
   t.after(() => stranger.kill());
+  const command = "[ -e go ] || { sleep 600 & echo $! > child; wait; }";
   const preloads = scratchFolder({
     "mac.cjs": 'Object.defineProperty(process, "platform", { value: "darwin" });',
     "pid.cjs": `Object.defineProperty(process, "pid", { value: ${stranger.pid} });`,
   });
   const preloading = (...names) => ({ NODE_OPTIONS: names.map((name) => `-r ${join(preloads, name)}`).join(" ") });
-  const gated = await startGated(t, [{ id: "fix", verify: HELD_CHECK }]);
+  const gated = await startGated(t, [{ id: "fix" }, { id: "build", type: "Shell", inputs: { command } }]);
   const owner = await startServer(t, gated.project, preloading("mac.cjs", "pid.cjs"));
   await gated.server.close();
   owner.report(gated.run, "fix").catch(() => {});
   const stray = await gated.child();
   await owner.kill();
   ageHeartbeats(gated.project);
+  gated.write({ go: "" });
 
   const next = await startServer(t, gated.project, preloading("mac.cjs"));
   await hasEnded(stray);
-  gated.write({ go: "" });
-  assert.equal((await next.report(gated.run, "fix")).status, "completed");
+  await eventually(async () => (await next.status(gated.run)).status === "completed");
   assert.notEqual(startOf(stranger.pid), undefined);
 });

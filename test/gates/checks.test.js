@@ -22,6 +22,21 @@ test("a check runs once when two processes get the same report, and leaves no ch
   await hasEnded(await child());
 });
 
+test("a daemon that a check starts ends with the check, or with a killed server", POSIX, async (t) => {
+  const daemon = `const { pid } = child_process.spawn("sleep", ["60"], { detached: true, stdio: "ignore" });
+    fs.writeFileSync("child", String(pid)); process.exit()`;
+  const verify = `'${process.execPath}' -e '${daemon}'; until [ -e go ]; do sleep 0.02; done`;
+  for (const isKilled of [false, true]) {
+    const { server, report, write, child } = await startGated(t, [{ id: "fix", verify }]);
+    const reply = report("fix").catch(() => ({}));
+    const pid = await child();
+    if (isKilled) await server.kill();
+    else write({ go: "" });
+    assert.equal((await reply).status, isKilled ? undefined : "completed");
+    await hasEnded(pid);
+  }
+});
+
 test("after a kill during a check, the next server ends it and no attempt is lost", POSIX, async (t) => {
   const { project, server, run, report, write, child } = await startHeld(t);
   const unanswered = assert.rejects(report("fix"));

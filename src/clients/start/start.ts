@@ -109,7 +109,7 @@ async function run(
       input: call.input,
       timeoutMs: how.timeoutMs,
       signal: AbortSignal.any([how.signal, early]),
-      isAgent: true,
+      leavesNothing: true,
       endChildren: true,
       onOutput(chunk, stream) {
         if (stream === "stdout") return call.read(chunk);

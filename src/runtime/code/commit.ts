@@ -96,7 +96,9 @@ async function commitCandidate(assignment: Assignment, checks: Checks, trailers:
   const runHook: NewCommit["runHook"] = async (name, line, env) => {
     if (name === "pre-commit") await noteBeforeHooks(assignment, chain);
     checks.noteWriter();
-    const ran = await runInFolder(assignment, { label: name, line, cwd: git.root, env, timeoutSeconds: HOOK_SECONDS });
+    // The user's hook may start a daemon that is meant to stay.
+    const hook = { label: name, line, cwd: git.root, env, timeoutSeconds: HOOK_SECONDS, leavesNothing: false };
+    const ran = await runInFolder(assignment, hook);
     if (passed(ran)) return;
     const hasOnlyReformatted = name === "pre-commit" && (await lookAfterHooks([])).hasOnlyReformatted;
     throw new HookObjects({ kind: "hook", name, ran, timeoutSeconds: HOOK_SECONDS }, hasOnlyReformatted);

@@ -17,7 +17,7 @@ const EVIDENCE_CHARACTERS = 16_000;
 /** What a shell gives for a command that could not be started. */
 const NOT_STARTED = 127;
 
-interface Invocation extends Pick<CommandOptions, "onOutput"> {
+interface Invocation extends Pick<CommandOptions, "onOutput" | "leavesNothing"> {
   /** What people are shown in its place. */
   label: string;
   line: CommandLine;
@@ -34,7 +34,7 @@ export interface CheckRunner extends Pick<Assignment, "signal" | "runCommand" | 
 export async function runInFolder(assignment: Assignment, invocation: Invocation): Promise<Ran> {
   const { run, settings } = assignment;
   const env = { ...inFolderOf(run, environmentOfChecks(settings)), ...invocation.env };
-  return runCheck(assignment, { ...invocation, env, secrets: await credentialsOf(run, settings) });
+  return runCheck(assignment, { leavesNothing: true, ...invocation, env, secrets: await credentialsOf(run, settings) });
 }
 
 export async function runCheck(runner: CheckRunner, invocation: Invocation & { secrets: Secrets }): Promise<Ran> {
@@ -58,6 +58,7 @@ export async function runCheck(runner: CheckRunner, invocation: Invocation & { s
     signal,
     onOutput,
     endChildren: true,
+    leavesNothing: invocation.leavesNothing,
   }).catch((error) => {
     if (signal.aborted) return { exitCode: null, timedOut: false };
     ending.add(

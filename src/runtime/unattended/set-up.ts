@@ -83,6 +83,8 @@ async function runSetUp(assignment: Assignment, own: OwnWorktree): Promise<void>
   if (!existsSync(run.cwd)) throw new Error(`The folder ${run.cwd} is not in the commit that it was made from.`);
   if (!setup) return;
   const ran = await runInFolder(assignment, {
+    // It may start a database for the steps.
+    leavesNothing: false,
     label: setup.run,
     line: underStrictShell(settings.secrets.restore(setup.run), settings.env),
     cwd: join(from, setup.folder ?? ""),
