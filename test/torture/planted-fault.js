@@ -20,7 +20,13 @@ const FAULTS = {
     intercept(childProcess, "spawn", (command) => command.replace(/sh "\S+block\.sh"/, "$& >/dev/null; $&")),
   "goes on where a route leads back": () =>
     intercept(JSON, "parse", (text) => String(text).replace(/^\{"verdict":"changes"/, '{"verdict":"approve"')),
-  "leaves a command's children running": () => intercept(process, "kill", Math.abs),
+  "leaves a command's children running": () => {
+    intercept(process, "kill", Math.abs);
+    // Or a check's would be found by their mark.
+    intercept(childProcess, "spawn", (command) =>
+      command.replace(/sh "\S+check\.sh"/, "env -u STEPGATE_PROCESS_MARK $&"),
+    );
+  },
   "keeps evidence with a test misnamed": () =>
     intercept(zlib, "gzipSync", (text) => text.replace('"name":"keeps twos"', '"name":"keeps"')),
 };
