@@ -1,4 +1,3 @@
-import { linkWithKey } from "../http/page-key.ts";
 import { SharedDashboard } from "../http/shared-dashboard.ts";
 import { openRuntime } from "../runtime/runtime.ts";
 import { CommandFailed, messageOf } from "../support/errors.ts";
@@ -19,13 +18,5 @@ export async function serveViewer(settings: Settings): Promise<void> {
     throw new CommandFailed(`No dashboard: ${messageOf(error)}`);
   }
   exitCleanly(log, () => dashboard.close().then(() => runtime.close()));
-  console.log(`Dashboard: ${dashboard.url}${settings.http.adminToken ? "" : `\n${keyLine(dashboard.url, settings)}`}`);
-}
-
-function keyLine(url: string | undefined, { home }: Settings): string {
-  try {
-    return `To land, push, revise or resume from it, open this once: ${linkWithKey(url ?? "", home)}`;
-  } catch (error) {
-    return `It cannot land, push, revise or resume, since it has no key: ${messageOf(error)}`;
-  }
+  console.log(`Dashboard: ${dashboard.url}`);
 }

@@ -1,6 +1,6 @@
 // A batch as one view, and what a person does from it: under a viewer, which itself runs nothing.
 import assert from "node:assert/strict";
-import { readFileSync, statSync, writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, before, describe, test } from "node:test";
 import { agentProject, allEnded, ofType } from "../agents/support.js";
@@ -14,7 +14,6 @@ const PHONE = { viewport: { width: 375, height: 667 }, hasTouch: true };
 const SLOW = { timeout: 120_000 };
 const addTest = `echo '${testOf("one is whole", "Number.isInteger(lib.one)").trim()}' >> test/one.test.js\n`;
 
-const keyOf = ({ key }) => ({ "Stepgate-Key": key });
 const rowOf = (page, name) => page.getByRole("listitem", { name, exact: true });
 const comesToSay = (locator, text) => locator.filter({ hasText: text }).first().waitFor(SLOW);
 const follow = (within, name) => within.getByRole("link", { name }).click();
@@ -30,8 +29,7 @@ describe("a batch in the morning", needsChromium, () => {
   const trace = join(scratchFolder(), "git.log");
   let p, viewer, runs;
   const taskOf = async ({ run_id }) => (await ask(`${viewer.url}/api/runs/${run_id}/task`)).body;
-  const order = (to, json, headers) =>
-    ask(`${viewer.url}/api/${to}`, { json, headers: { ...keyOf(viewer), ...headers } });
+  const order = (to, json, headers) => ask(`${viewer.url}/api/${to}`, { json, headers });
 
   before(async () => {
     const plays = {
@@ -69,22 +67,6 @@ describe("a batch in the morning", needsChromium, () => {
     writeFileSync(trace, "");
     for (const _ of [1, 2]) await page.waitForResponse(/api.batches/);
     assert.deepEqual([...new Set(readFileSync(trace, "utf8").match(/(?<=built-in: git )\S+/g))], ["for-each-ref"]);
-  });
-
-  test("takes no order without the key, which is private and leaves the address bar", async (t) => {
-    const [{ seen }, main] = [await taskOf(runs.three), p.tip()];
-    for (const to of ["land", "pr", "revise", "mend", "resume"])
-      for (const headers of [{}, keyOf({ key: "" }), keyOf({ key: "0".repeat(32) })])
-        assert.equal((await ask(`${viewer.url}/api/${to}`, { json: { seen: [seen] }, headers })).status, 403);
-    assert.equal(statSync(join(p.env.HOME, ".workflows", "page-key")).mode & 0o077, 0);
-
-    const page = await openBatch(t);
-    assert.equal(new URL(page.url()).search, "");
-    await page.evaluate(() => localStorage.clear());
-    await press(rowOf(page, "task-three"), "Land");
-    await press(page.locator("dialog"), "Land");
-    await shows(page.locator("dialog .error"), /needs the page's key.*stepgate viewer/);
-    assert.equal(p.tip(), main);
   });
 
   test("refuses a body that chooses anything, a stranger's page, and a branch that is not as it was seen", async (t) => {
@@ -219,7 +201,7 @@ describe("runs that the page has carried on", needsChromium, () => {
     const page = await open(t, { viewer }, { run_id: first });
     await confirm(page, page.locator(".notices"), "Resume");
     assert.equal((await project.started(2)).run, first);
-    const again = await ask(`${viewer.url}/api/resume`, { json: { runs: [first] }, headers: keyOf(viewer) });
+    const again = await ask(`${viewer.url}/api/resume`, { json: { runs: [first] } });
     assert.match(again.body.refused.message, /needs no resuming/);
 
     await follow(page, "Its batch");

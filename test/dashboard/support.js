@@ -82,7 +82,7 @@ export function useBrowser() {
   }
 
   return async (t, { viewer }, run, { viewport = WINDOW, isFresh, ...options } = {}) => {
-    const url = `${viewer.url}/${viewer.key ? `?key=${viewer.key}` : ""}${run ? hashOf(run) : ""}`;
+    const url = `${viewer.url}/${run ? hashOf(run) : ""}`;
     const isShared = viewer.isShared && !isFresh && Object.keys(options).length === 0;
     const { page, problems } = (isShared && passedOn) || (await newTab(url, { viewport, ...options }));
     t.after(async () => {

@@ -25,8 +25,7 @@ export async function startListener(t, { cwd, env }, [script, ...args], moreEnv 
   const printed = await Promise.race([once(child.stdout, "data"), exited]);
   const url = /http:\S+/.exec(printed)?.[0];
   if (!url) throw new Error(`It exited with ${printed}: ${log}`);
-  const key = /key=(\w+)/.exec(printed)?.[1];
-  return { url, key, pid: child.pid, port: new URL(url).port, stop, log: () => log };
+  return { url, pid: child.pid, port: new URL(url).port, stop, log: () => log };
 }
 
 /** Unlike fetch, sends any header as it is given. A `json` body makes it a POST. */

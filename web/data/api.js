@@ -5,15 +5,6 @@ const PATIENCE_MS = 20_000;
 const PATIENCE_WITH_FILES_MS = 120_000;
 const READS_FILES = /\/(diff|work|patch|proof|task|review|restore)$/;
 
-const KEY = "stepgate-key";
-
-// The link that `stepgate viewer` prints brings the key for orders. A cookie would also go to the host's other ports.
-const linkedKey = new URLSearchParams(location.search).get("key");
-if (linkedKey) {
-  localStorage.setItem(KEY, linkedKey);
-  history.replaceState(null, "", location.pathname + location.hash);
-}
-
 export class Refused extends Error {
   /** @param {{ code: string, message: string }} refusal */
   constructor({ code, message }) {
@@ -51,12 +42,12 @@ export function post(id, action, body) {
  * @returns {Promise<import("../../src/runtime/deputy/orders.ts").Begun>}
  */
 export function order(to, body) {
-  return request(`/${to}`, posting(body, { [KEY]: localStorage.getItem(KEY) ?? "" }), PATIENCE_WITH_FILES_MS);
+  return request(`/${to}`, posting(body), PATIENCE_WITH_FILES_MS);
 }
 
 /** @param {object} body */
-function posting(body, headers = {}) {
-  return { method: "POST", headers: { "Content-Type": "application/json", ...headers }, body: JSON.stringify(body) };
+function posting(body) {
+  return { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
 }
 
 /**

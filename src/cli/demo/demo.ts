@@ -25,7 +25,7 @@ export async function demo({ pace }: { pace: number }, settings: Settings): Prom
     const page = settings.http.dashboard ? await stage.servePage() : undefined;
     const isWatched = page !== undefined && process.stdout.isTTY;
     await new Play(stage, pace, page, isWatched).perform();
-    if (isWatched) return print(`\nThe page stays up at ${stage.withKey(page)} until you press Ctrl-C.`);
+    if (isWatched) return print(`\nThe page stays up at ${page} until you press Ctrl-C.`);
   } catch (error) {
     if (stage.isClosed) return;
     await stage.close();

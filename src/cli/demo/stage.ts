@@ -8,7 +8,6 @@ import { createInterface } from "node:readline";
 import type { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { Git } from "../../git/git.ts";
-import { linkWithKey } from "../../http/page-key.ts";
 import { entryArguments } from "../../support/entry-points.ts";
 import type { Settings } from "../../support/settings.ts";
 import { filesOfProject } from "./project.ts";
@@ -68,10 +67,6 @@ export class Stage {
     stderr.pipe(process.stderr);
     for await (const line of createInterface(stdout)) return /http:\S+/.exec(line)?.[0];
     return undefined;
-  }
-
-  withKey(page: string): string {
-    return linkWithKey(page, this.#home);
   }
 
   stepgate(...args: string[]): Command {

@@ -5,14 +5,11 @@ import type { Schema } from "../../support/schema.ts";
 import type { Seen } from "../../view/batch.ts";
 import { withLineComments } from "../../view/line-comments.ts";
 import { checkSize } from "../../workflow/limits.ts";
-import { HttpError, readJsonBody, refused } from "../exchange.ts";
-import { bearsKey } from "../page-key.ts";
+import { readJsonBody, refused } from "../exchange.ts";
 import { FEEDBACK, type Feedback } from "./feedback.ts";
 import { accepted, type Call, checked, fields, load, personAtDashboard, type Route, TEXT, TREE } from "./route.ts";
 
 const SEEN = fields({ run_id: TEXT, revision: { type: "integer" }, commit: TREE }, "run_id", "revision", "commit");
-const NO_KEY =
-  "This needs the page's key. Run `stepgate viewer`, and open the link that has it, once in each browser. For `stepgate serve`, set WORKFLOWS_ADMIN_TOKEN.";
 const listOf = (items: Schema): Schema => ({ type: "array", items, minItems: 1 });
 
 export const readBatch: Route = async ({ runtime, id }) => accepted(await (await runtime.landings()).tasks.ofBatch(id));
@@ -44,10 +41,7 @@ export const resume: Route = async (call) => {
   return give(call, { to: "resume", runs, by: personAtDashboard(call.runtime) });
 };
 
-async function bodyOf<Body>({ request, runtime }: Call, schema: Schema): Promise<Body> {
-  // With an admin token, only its holder gets this far.
-  const isPerson = (await runtime.adminToken.lock()) || bearsKey(request, runtime.settings.home);
-  if (!isPerson) throw new HttpError(403, "forbidden", NO_KEY);
+async function bodyOf<Body>({ request }: Call, schema: Schema): Promise<Body> {
   return checked<Body>(schema, await readJsonBody(request), "The body");
 }
 
