@@ -151,6 +151,7 @@ test("the environment leads neither to the user's folders nor to their virtualen
     npm_config_registry: "r",
     CI: "true",
     PIP_REQUIRE_VIRTUALENV: "1",
+    POETRY_VIRTUALENVS_IN_PROJECT: "true",
   });
   assert.ok(env.PATH.includes(PATH.split(delimiter)[0]) && existsSync(CARGO_TARGET_DIR));
 });
