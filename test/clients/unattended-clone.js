@@ -25,8 +25,12 @@ const KINDS = {
     passes: /stepgate-clones.*site-packages/,
   },
   poetry: {
-    files: { "pyproject.toml": '[project]\nname = "a"\nversion = "1"\n[tool.poetry]\npackage-mode = false\n' },
-    setup: "poetry install",
+    // In the form that Poetry 1 reads too.
+    files: {
+      "pyproject.toml":
+        '[tool.poetry]\nname = "a"\nversion = "1"\ndescription = ""\nauthors = []\n[tool.poetry.dependencies]\npython = "^3.8"\n',
+    },
+    setup: "poetry install --no-root",
     test: "poetry run python -m site",
     passes: /virtualenvs.*site-packages/,
   },
