@@ -27,12 +27,12 @@ export async function defaultBranchOf(git: Git): Promise<DefaultBranch | undefin
   return undefined;
 }
 
-/** The latest commit that this one shares with any of those. */
+/** The latest ancestor that `commit` shares with any of `others`. */
 export function forkOf(git: Git, commit: string, others: string[] = []): Promise<string | undefined> {
   return others.length > 0 ? git.ask(["merge-base", commit, ...others]) : Promise.resolve(undefined);
 }
 
-/** If the commit merges `base` with other work and alters none of that work: where it begins and ends, and its patch. */
+/** For a merge of `base` and a branch, gives that branch's change. Undefined if the merge altered the change, or is no such merge. */
 export async function workMergedWith(
   git: Git,
   commit: string,
@@ -84,8 +84,8 @@ export async function commitsUpTo(git: Git, commit: string, most: number, after?
 }
 
 /**
- * The same for two changes that differ only as a rebase without conflicts makes them, and undefined for no change. Git's
- * own patch-id overlooks indentation. One line of context says where each edit is, and a rebase leaves that line alone.
+ * An id of a change that survives a rebase without conflicts. Undefined if nothing changed. `git patch-id` would not do,
+ * since it ignores indentation. One line of context ties each edit to its place, and a clean rebase keeps that line.
  */
 export async function patchIdOf(git: Git, from: string, to: string): Promise<string | undefined> {
   const options = ["-r", "-p", "-U1", "--text", "--no-renames", "--ignore-submodules=none"];

@@ -19,7 +19,7 @@ import { filesOfInnerRepositories, looksSecret, withinLimits } from "./unstored.
 import { conversionsIn, largeFiles, verbatimFiles } from "./verbatim.ts";
 
 export interface CheckpointOptions {
-  /** The run's latest, if it has had one. */
+  /** The run's latest checkpoint. */
   previous?: Checkpoint;
   /** An untracked folder to leave out, ending in a slash. */
   without?: string;
@@ -39,16 +39,16 @@ export function takeCheckpoint(repository: Git, options: CheckpointOptions): Pro
     const { head, branch } = status;
     const untracked = status.untracked.filter((path) => !path.endsWith("/") && !(without && path.startsWith(without)));
     const { stored: fitting, unstored } = withinLimits(root, untracked);
-    // An agent's `git add -A` does not make a secret any less of one.
+    // Staged files count too, since an agent's `git add -A` may have taken in a secret.
     const secrets = new Set(
       [...fitting, ...status.added].filter((path) => isSecret?.(path) || looksSecret(root, path)),
     );
     const stored = fitting.filter((path) => !secrets.has(path));
-    await update(git, [...status.modified, ...stored], secrets);
+    const dirty = [...status.modified, ...stored];
     const [tree, base, rewritten] = await Promise.all([
-      writeTree(git),
+      update(git, dirty, secrets).then(() => writeTree(git)),
       head && ((head === previous?.head && previous.base) || git.text(["rev-parse", `${head}^{tree}`])),
-      since ? writtenSince(git, since) : undefined,
+      since ? writtenSince(git, since, dirty) : undefined,
     ]);
 
     const named = [...secrets, ...unstored, ...(await filesOfInnerRepositories(git, status))].sort();
@@ -56,7 +56,7 @@ export function takeCheckpoint(repository: Git, options: CheckpointOptions): Pro
     const paths = [...status.tracked.filter((path) => !secrets.has(path)), ...stored];
     const conversions = conversionsIn(root, config, paths);
     const converts = conversions.lineEnds || conversions.filters;
-    // Asked about the line ends of files that are not there, a partial clone would download them.
+    // A partial clone would download the files outside a sparse checkout, only to report their line ends.
     if (converts) await update(git, [], new Set(status.absent));
     // A secret may yet be committed, so its id must be the one that Git would give it.
     const isReadable = (path: string): boolean =>

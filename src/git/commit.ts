@@ -21,7 +21,7 @@ export interface NewCommit {
   trailers: string[];
   /** Runs one of the repository's hooks with these variables added, and throws if it fails. */
   runHook(name: string, command: CommandLine, env: NodeJS.ProcessEnv): Promise<void>;
-  /** Throws to call the commit off, once the hooks have run and staged these paths. */
+  /** Called after the hooks, with the paths that they staged. It throws to call the commit off. */
   confirm(staged: string[]): Promise<void>;
 }
 
@@ -48,14 +48,14 @@ export async function createCommit(git: Git, commit: NewCommit, supervision: Sup
   ]);
   const runHook = async (name: string, env: NodeJS.ProcessEnv, ...args: string[]): Promise<void> => {
     const file = join(hooks, name);
-    // Any Git that reads hooks from its config has `git hook run`, which runs the file too. An older one may lack it.
+    // Only `git hook run` runs the hooks that are in the config. It is not used otherwise, since an older Git lacks it.
     if (configured?.split(/\s/).includes(name))
       await commit.runHook(name, ["git", "hook", "run", "--ignore-missing", name, "--", ...args], env);
     else if (isExecutable(file)) await commit.runHook(name, inGitsShell(file, args), env);
   };
 
   const { id, tree, subject } = await git.withOwnIndex(async (own, index) => {
-    // A copy keeps the files' times, and the marks of a sparse checkout.
+    // Starting from a copy of the index keeps the files' times and the marks of a sparse checkout.
     await copyIndex(own);
     await own.run(["read-tree", ...(parent ? ["--reset", parent] : ["--empty"])]);
     await setEntries(own, changes, changes[0]?.after?.id ?? changes[0]?.before?.id ?? "");
@@ -85,10 +85,10 @@ export async function createCommit(git: Git, commit: NewCommit, supervision: Sup
   await setEntries(git, changes, tree);
   const move = ["update-ref", "--create-reflog", "-m", `commit: ${subject}`, "HEAD", id, parent ?? ""];
   await git.run(move, { asUser: true }).catch(async (error) => {
-    // It may have been interrupted once it had moved the branch.
+    // An interrupted Git may have moved the branch already, and then its second try fails.
     if ((await git.ask(["rev-parse", "HEAD"])) !== id) throw error;
   });
-  await runHook("post-commit", {}).catch(() => {}); // As in Git, it has no say.
+  await runHook("post-commit", {}).catch(() => {}); // Git ignores this hook's failure too.
   return id;
 }
 
@@ -112,7 +112,7 @@ export async function commitTree(
   });
 }
 
-/** An alias with a `;` runs in the shell that Git runs hooks in, which on Windows is not on PATH. */
+/** Hooks need Git's own shell, which on Windows is not on PATH. Git runs an alias in it if the alias has a `;`. */
 function inGitsShell(program: string, args: string[]): CommandLine {
   return ["git", "-c", "alias.stepgate-hook=!:; exec", "stepgate-hook", program, ...args];
 }

@@ -17,7 +17,7 @@ export async function compareCheckpoints(git: Git, from: Checkpoint, to: Checkpo
   const submodules = [...new Set([...then.dirtySubmodules, ...now.dirtySubmodules])];
   const [cleanThen, cleanNow] = await Promise.all([from, to].map(({ tree }) => committedIn(git, tree, submodules)));
   for (const [path, namedThen, namedNow] of pairs(then.unstored, now.unstored)) {
-    // A checkpoint that does not name the file has it in its tree, or in a submodule's, or lacks it.
+    // Where one checkpoint does not list the file as unstored, its entry is in that tree, in a submodule's, or nowhere.
     const before =
       namedThen === undefined ? (changed.get(path)?.before ?? cleanThen?.get(path)) : (namedThen ?? undefined);
     const after = namedNow === undefined ? (changed.get(path)?.after ?? cleanNow?.get(path)) : (namedNow ?? undefined);
@@ -40,7 +40,7 @@ export async function madeSparse(git: Git, from: Checkpoint, to: Checkpoint): Pr
   return gone.map(([path, before]) => ({ path, before }));
 }
 
-/** A submodule that has moved to another commit stands for the files that differ between the two. */
+/** For a submodule that has moved to another commit, adds the files that differ between its two commits. */
 async function withinSubmodule(git: Git, difference: Change): Promise<Change[]> {
   const { path, before, after } = difference;
   if (before?.mode !== MODE.submodule || after?.mode !== MODE.submodule) return [difference];

@@ -24,7 +24,7 @@ export async function listChanges(
 ): Promise<ChangeList> {
   const [then, now] = await Promise.all([readExtras(git, from), readExtras(git, to)]);
   const unstored = new Set([...then.unstored, ...now.unstored].map(([path]) => path));
-  // A file that has only passed a limit would look as if it had been deleted.
+  // A file that has grown past a checkpoint's limits leaves the tree, and would look deleted.
   const hidden = new Set([...leftOut, ...unstored]);
   const back = hidden.size > 0 ? await diffTrees(git, to.tree, from.tree) : [];
   const tree = await changeTree(

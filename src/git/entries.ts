@@ -5,7 +5,7 @@ import { bytesOf, joinFields } from "./names.ts";
 
 export const MODE = { file: "100644", executable: "100755", link: "120000", submodule: "160000" } as const;
 
-/** Git knows these without storing them. */
+/** For SHA-1 and SHA-256. Git knows them without storing them. */
 const EMPTY_TREES = [
   "4b825dc642cb6eb9a060e54bf8d69288fbee4904",
   "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321",

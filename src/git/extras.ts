@@ -8,7 +8,7 @@ import type { Git } from "./git.ts";
 export interface Extras {
   /** Files that are not in the tree, though a gate must notice when they change. Null for one that was removed. */
   unstored: [path: string, entry: Entry | null][];
-  /** Those of them that look like secrets. */
+  /** The unstored files that look like secrets. */
   secrets: string[];
   dirtySubmodules: string[];
   /** The exact bytes of the files that a checkout would not give back as they are. */

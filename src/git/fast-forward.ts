@@ -11,7 +11,7 @@ import { headOf, isAncestor, operationUnderWay, tipOf } from "./head.ts";
 import { commonFolderOf, gitFolderOf } from "./repository.ts";
 import { checkoutOf, uncommittedIn } from "./worktrees.ts";
 
-/** Git takes its locks as it begins. One that is younger than this is somebody else's. */
+/** Git takes its locks as the move begins, so a lock from further away in time belongs to another command. */
 const LOCKED_WITHIN_MS = 60_000;
 const AS_PLAIN_MERGE = ["merge.autoStash=false", "maintenance.auto=false", "merge.verifySignatures=false"];
 
@@ -21,8 +21,8 @@ export interface Move {
   to: string;
 }
 
-/** It is written before the move, and is there until the move has been made or undone. */
-interface Note extends Move {
+/** Written before a move and removed after it, so that the next process can undo a move that was killed. */
+interface Intent extends Move {
   checkout?: string;
   at: number;
 }
@@ -34,7 +34,9 @@ export async function fastForward(git: Git, move: Move, why: string): Promise<bo
   const there = new Git(checkout ?? git.root, { ...git.env, GIT_REFLOG_ACTION: why });
   if ((await tipOf(git, branch)) !== from) return false;
   if (checkout) await refuseWorkInTheWay(there, move);
-  writeFileSync(noteOf(git), JSON.stringify({ ...move, checkout, at: Date.now() } satisfies Note), { flush: true });
+  writeFileSync(intentFileOf(git), JSON.stringify({ ...move, checkout, at: Date.now() } satisfies Intent), {
+    flush: true,
+  });
   try {
     if (checkout && (await headOf(there)).branch !== branch) return false;
     await (checkout
@@ -46,7 +48,7 @@ export async function fastForward(git: Git, move: Move, why: string): Promise<bo
     await undoFiles(git, { ...move, checkout });
     throw error;
   } finally {
-    rmSync(noteOf(git), { force: true });
+    rmSync(intentFileOf(git), { force: true });
   }
   if (await isAncestor(git, to, `refs/heads/${branch}`)) return true;
   throw new GitError(
@@ -54,19 +56,19 @@ export async function fastForward(git: Git, move: Move, why: string): Promise<bo
   );
 }
 
-/** In a checkout that has the branch. None of the user's settings may make it anything but a fast-forward. */
+/** `git` is at the checkout that has the branch. The user's merge settings are overridden, so it only fast-forwards. */
 export function mergeForward(git: Git, branch: string, to: string): Promise<unknown> {
   const settings = [...AS_PLAIN_MERGE, `branch.${branch}.mergeOptions=`].flatMap((setting) => ["-c", setting]);
   return git.run([...settings, "merge", "--ff-only", "--no-overwrite-ignore", "--quiet", to]);
 }
 
-/** Puts back whatever a fast-forward that was killed has left half done. Its Git must have ended. */
+/** Puts back whatever a fast-forward that was killed has left half done. The Git process of that move must have ended. */
 export async function recoverFastForward(git: Git): Promise<void> {
-  if (!existsSync(noteOf(git))) return;
-  const note = parseJson(readFileSync(noteOf(git), "utf8")) as Note | undefined;
-  if (note) {
-    const { branch, from, at } = note;
-    const checkout = note.checkout && existsSync(note.checkout) ? note.checkout : undefined;
+  if (!existsSync(intentFileOf(git))) return;
+  const intent = parseJson(readFileSync(intentFileOf(git), "utf8")) as Intent | undefined;
+  if (intent) {
+    const { branch, from, at } = intent;
+    const checkout = intent.checkout && existsSync(intent.checkout) ? intent.checkout : undefined;
     const locked = [
       join(commonFolderOf(git.root) as string, "refs", "heads", branch),
       ...(checkout ? ["index", "HEAD", "ORIG_HEAD"].map((name) => join(gitFolderOf(checkout), name)) : []),
@@ -74,12 +76,12 @@ export async function recoverFastForward(git: Git): Promise<void> {
     for (const lock of locked.map((file) => `${file}.lock`))
       if (Math.abs((statOf("", lock)?.mtimeMs ?? 0) - at) < LOCKED_WITHIN_MS) rmSync(lock);
     if ((await tipOf(git, branch)) === from && (await checkoutOf(git, branch)) === checkout)
-      await undoFiles(git, { ...note, checkout });
+      await undoFiles(git, { ...intent, checkout });
   }
-  rmSync(noteOf(git));
+  rmSync(intentFileOf(git));
 }
 
-/** Git itself would bring a deleted file back. Knowing that all these files were clean also makes them safe to undo. */
+/** Stricter than Git, which would restore a file that the user has deleted. Only files that were clean are safe to undo later. */
 async function refuseWorkInTheWay(git: Git, { from, to }: Move): Promise<void> {
   const operation = await operationUnderWay(git);
   if (operation) throw new GitError(operation);
@@ -91,8 +93,8 @@ async function refuseWorkInTheWay(git: Git, { from, to }: Move): Promise<void> {
     throw new GitError(`Your uncommitted work in ${git.root} is in the way: ${listNames(paths)}. Commit or stash it.`);
 }
 
-/** Only a file that is gone, or that holds what Git was writing or the start of it. The user may have edited any other since. */
-async function undoFiles({ env }: Git, { checkout, from, to }: Omit<Note, "at">): Promise<void> {
+/** Restores only the files that Git had deleted, written or half written. Any other content may be the user's later edit. */
+async function undoFiles({ env }: Git, { checkout, from, to }: Omit<Intent, "at">): Promise<void> {
   if (!checkout) return;
   const git = new Git(checkout, env);
   const isGits = async ({ path, after }: Change): Promise<boolean> => {
@@ -112,6 +114,6 @@ async function undoFiles({ env }: Git, { checkout, from, to }: Omit<Note, "at">)
   await git.fields(["checkout-index", "--force", "--index", "-z", "--stdin"], kept);
 }
 
-function noteOf({ root }: Git): string {
+function intentFileOf({ root }: Git): string {
   return join(commonFolderOf(root) as string, "stepgate-fast-forward.json");
 }

@@ -19,7 +19,7 @@ export async function commitsSince(
   });
 }
 
-/** No ref leads to it, and asking again gives the same one, so the repository gains a single loose object. */
+/** A commit for a tree that has none. Its author and date are fixed, so asking again adds no object. */
 export function standInCommit(git: Git, tree: string, parent: string | undefined): Promise<string> {
   const headers = [`tree ${tree}`, ...(parent ? [`parent ${parent}`] : []), `author ${NOBODY}`, `committer ${NOBODY}`];
   return git.text(["hash-object", "-t", "commit", "-w", "--stdin"], {

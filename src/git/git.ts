@@ -6,7 +6,7 @@ import { inTemporaryFolder } from "../support/scratch.ts";
 import { joinFields, splitFields } from "./names.ts";
 import { lenderOf } from "./repository.ts";
 
-/** A hook that starts Stepgate passes these on, and they would point every command at the hook's own repository. */
+/** Git sets these for a hook. If a hook starts Stepgate, they would point every command at that hook's repository. */
 const LOCATION =
   /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|QUARANTINE_PATH|PREFIX|NAMESPACE|DIFF_OPTS|\w+_PATHSPECS)$/;
 
@@ -73,7 +73,7 @@ export class Git {
     );
   }
 
-  /** For long work, which must end with the claim that it is done under and not go on beside the next try. */
+  /** For long work. It is ended when its claim ends, so it never runs beside the next try. */
   async runAsCommand(
     args: string[],
     { runCommand, signal }: Supervision,

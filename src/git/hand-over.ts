@@ -1,5 +1,5 @@
-// Stepgate's own Git writes a clone's objects straight into the user's repository. This brings those that an agent's or a
-// hook's Git wrote, and the files of Git LFS. Each is named by its content and never changes, so a hard link will do.
+// Stepgate's own Git writes a clone's objects straight into the user's repository. This file brings over the rest: what an
+// agent's or a hook's Git wrote, and the files of Git LFS. Each is named by its content and never changes, so a hard link will do.
 import { copyFileSync, existsSync, linkSync, mkdirSync, readdirSync, renameSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { OWN_NUMBER, relativeWithSlashes } from "../support/paths.ts";
@@ -32,7 +32,7 @@ function share(from: string, to: string): void {
   try {
     linkSync(from, to);
   } catch {
-    // They are on two file systems. Git clears away a file of this name that a kill leaves.
+    // No link crosses file systems. If a kill leaves the copy behind, `git gc` removes it by its name.
     const copy = join(dirname(to), `tmp_obj_${OWN_NUMBER}`);
     copyFileSync(from, copy);
     renameSync(copy, to);

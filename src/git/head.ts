@@ -3,21 +3,20 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Checkpoint, GitMove } from "../proof/chain.ts";
-import { defaultBranchOf } from "./changes.ts";
-import { emptyTree } from "./entries.ts";
+import { defaultBranchOf, treeOrEmpty } from "./changes.ts";
 import type { Git } from "./git.ts";
 import { splitFields } from "./names.ts";
 import { gitFolderOf } from "./repository.ts";
 
 const MADE_HERE = /^(commit( \((amend|initial)\))?|revert):/;
-/** Whoever settles a conflict can change any other file too. */
+/** These count as local work, since whoever settles a conflict can edit any other file too. */
 const SETTLED_HERE = /^(commit \((merge|cherry-pick)\)|[^:]*\(continue\)):/;
 const MOST_ENTRIES = "1000";
 const MOST_COMMITS = 100;
 
 /**
- * The stretches between two checkpoints in which `HEAD` moved otherwise than by a commit made there, and where each
- * ended. `since` is when the run began.
+ * How pulls, checkouts, resets and the like moved `HEAD` between two checkpoints, each with the commit that it ended on.
+ * A commit made in this worktree is no such move. `since` is when the run began.
  */
 export async function movesOfHead(
   git: Git,
@@ -37,8 +36,7 @@ export async function movesOfHead(
     if (MADE_HERE.test(action)) stretches.push({ start: id, end: id, isReset: true });
     else Object.assign(open, { end: id, isReset: open.isReset && action.startsWith("reset:") });
   }
-  const treeOf = async (commit?: string): Promise<string> =>
-    commit ? git.text(["rev-parse", `${commit}^{tree}`]) : emptyTree(to.tree);
+  const treeOf = (commit?: string): Promise<string> => treeOrEmpty(git, commit, to.tree);
   const moves: [GitMove, string | undefined][] = [];
   for (const { start, end, isReset } of stretches.filter((each) => each.start !== each.end)) {
     const [before, commit] = start && end ? await pulledBetween(git, start, end, to.branch) : [];
@@ -77,7 +75,7 @@ export async function isNewBranch(git: Git, branch: string, since: string): Prom
   return log.some(({ action }) => /^branch: (created|renamed)/i.test(action));
 }
 
-/** The paths that these commits changed, leaving out the commits that `head` has, even if rebased. */
+/** The paths changed by those of `commits` that `head` lacks. A rebased copy in `head` counts as the commit. */
 export async function changedByCommits(git: Git, commits: string[], head: string | undefined): Promise<Set<string>> {
   let input = "";
   for (const commit of commits) {
@@ -118,14 +116,14 @@ async function reflogOf(git: Git, ref: string, since?: string): Promise<{ id?: s
     .map(([, id, , action = ""]) => ({ id, action }));
 }
 
-/** In any worktree of the repository. */
+/** The commits made since then, in any worktree of the repository. */
 async function madeSince(git: Git, since: string): Promise<string[]> {
   const log = await reflogOf(git, "--all", since);
   const own = log.filter(({ action }) => MADE_HERE.test(action) || SETTLED_HERE.test(action));
   return [...new Set(own.flatMap(({ id }) => id ?? []))].slice(0, MOST_COMMITS);
 }
 
-/** The remote's latest commits that `start` and `end` have, if `end` has more. How they were merged does not matter. */
+/** The latest upstream commit in `start`, and the latest in `end`. Empty if they are the same, so nothing was pulled. */
 async function pulledBetween(git: Git, start: string, end: string, branch = "HEAD"): Promise<string[]> {
   const patterns = ["HEAD", "main", "master", branch].map((name) => `refs/remotes/*/${name}`);
   const refs = (await git.text(["for-each-ref", "--format=%(refname)", ...patterns])).split("\n").filter(Boolean);

@@ -53,13 +53,13 @@ export async function ignoredAt(git: Git, checkpoint: Checkpoint, paths: string[
 
 /** Which of these paths the rules ignore now. One that does not exist counts if a folder of that name would. */
 export function ignoredNow(git: Git, paths: string[]): Promise<string[]> {
-  // Asked about one path that lies behind a link, Git answers for none.
+  // One path behind a link would make Git refuse the whole question.
   const input = joinFields(
     paths
       .filter((path) => !blockerAbove(git.root, path))
       .flatMap((path) => (statOf(git.root, path) ? `./${path}` : [`./${path}`, `./${path}/`])),
   );
-  // It refuses literal pathspecs, and fails when it finds none.
+  // `check-ignore` refuses `--literal-pathspecs`, and fails if nothing is ignored.
   return git.run(["check-ignore", "--no-index", "-z", "--stdin"], { input, asUser: true }).then(
     (output) => splitFields(output).map((path) => path.slice(2).replace(/\/$/, "")),
     () => [],

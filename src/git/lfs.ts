@@ -1,10 +1,10 @@
-// Git LFS prunes what no commit has. A checkpoint therefore keeps such a file as a blob too, which its size finds again.
+// Git LFS prunes files that no commit has, so a checkpoint also keeps them as plain blobs. They are found again by size.
 import { readBlob, readBlobs } from "./entries.ts";
 import type { Git } from "./git.ts";
 
 const POINTER = /^version https:\/\/git-lfs.*^size (\d+)$/ms;
 
-/** Puts those that the tree points to into the store of `git`. Says whether it found any. */
+/** Puts the files that the tree points to into the LFS store of `git`. Says whether it found any. */
 export async function recoverLargeFiles(git: Git, tree: string): Promise<boolean> {
   const search = ["grep", "-l", "-z", "-e", "^oid sha256:", tree];
   const pointers = await readBlobs(git, await git.fields(search).catch(() => []));

@@ -20,7 +20,7 @@ export async function writeNote(git: Git, commit: string, text: string): Promise
   await git.run(["notes", "--ref", noteRefOf(commit), "add", "--force", "--reuse-message", blob, commit]);
 }
 
-/** The text of each note that the remote has. No ref is made, since one here says that its commit was pushed from here. */
+/** The text of each note that the remote has. No local ref is made, since that would mean that its commit was pushed from this repository. */
 export async function fetchNotes(git: Git, remote: string): Promise<string[]> {
   const listing = await git.text(["ls-remote", "--", remote, `${NOTES}/*`]);
   const notes = [...listing.matchAll(/^(\w+)\t(\S+\/(\w+))$/gm)];
@@ -34,7 +34,7 @@ export async function fetchNotes(git: Git, remote: string): Promise<string[]> {
   return texts.flatMap((text) => text?.toString() ?? []);
 }
 
-/** From within a hook, so it starts none. It keeps the terminal, where Git may ask for a password. */
+/** The pre-push hook calls this, so it skips hooks. It keeps the terminal, where Git may ask for a password. */
 export async function pushNotes({ root, env }: Git, remote: string, refs: string[]): Promise<void> {
   const options = ["--quiet", "--force", "--no-verify", "--no-follow-tags", "--recurse-submodules=no"];
   const child = spawn("git", ["push", ...options, "--", remote, ...refs], { cwd: root, env, stdio: ["ignore", 2, 2] });

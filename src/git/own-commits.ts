@@ -2,14 +2,14 @@
 import type { Git } from "./git.ts";
 import { broughtRefs } from "./run-clone.ts";
 
-/** The last commit under `head`, along first parents, that `tip` or any ref of the user's has, if there is one. */
+/** Where the agent's own commits begin: the latest first-parent ancestor of `head` that is in `tip` or in a ref of the user's. */
 export async function leftFrom(users: Git, head: string, tip: string): Promise<string | undefined> {
   const others = ["--not", tip, "--branches", "--remotes", "--tags"];
   const count = await users.text(["rev-list", "--first-parent", "--count", head, ...others]);
   return users.ask(["rev-parse", "--verify", `${head}~${count}`]);
 }
 
-/** The commit under `base` to which an amend or a reset has taken the branch back. A rebase onto newer commits gives none. */
+/** If an amend or a reset has dropped `base` from the branch, the ancestor of `base` that is left. Undefined after a rebase. */
 export async function wentBackTo(git: Git, branch: string, base: string): Promise<string | undefined> {
   const ref = `refs/heads/${branch}`;
   const fork = await git.ask(["merge-base", base, ref]);
@@ -27,7 +27,7 @@ export async function standOn(git: Git, branch: string, commit: string): Promise
   await git.run(["reset", "--quiet"]);
 }
 
-/** The names under which a repository holds commits that are nowhere else: not in `users`, under `kept` or on a remote. */
+/** The refs whose commits would be lost with this repository, since they are not in `users`, in `kept` or on a remote. */
 export async function refsWithOwnCommits(git: Git, users: Git | undefined, kept: string[]): Promise<string[]> {
   const tipsIn = async (each: Git): Promise<string[][]> => {
     const refs = ["refs/heads", "refs/remotes", "refs/tags", "refs/stash"];

@@ -3,7 +3,8 @@
 import { appendFileSync, cpSync, existsSync, mkdirSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Change } from "../proof/chain.ts";
-import { asConfig, borrow, initBorrower, type Setting } from "./borrowing.ts";
+import { borrow, initBorrower } from "./borrowing.ts";
+import { asConfig, type Setting } from "./config.ts";
 import { statOf } from "./disk.ts";
 import { diffTrees, setEntries } from "./entries.ts";
 import { Git, type Supervision } from "./git.ts";
@@ -87,7 +88,7 @@ export class PrivateClone {
     return this.git.text(["hash-object", "-t", "commit", "-w", "--stdin"], { input });
   }
 
-  /** Makes the commands' `.git`, where there is none. */
+  /** Makes the `.git` that the commands see. There must be none yet. */
   furnish(commit: string): void {
     const folder = join(this.git.root, ".git");
     mkdirSync(join(folder, "refs", "heads"), { recursive: true });
@@ -100,7 +101,7 @@ export class PrivateClone {
     copyKept(this.#home, folder);
   }
 
-  /** Has each later `.git` begin with the settings and hooks that this one has now. */
+  /** Saves the settings and hooks of the commands' `.git`, for each later `furnish`. */
   keepFurnishings(): void {
     if (statOf(this.git.root, ".git")?.isDirectory()) copyKept(join(this.git.root, ".git"), this.#home);
   }
@@ -117,7 +118,7 @@ export class PrivateClone {
   }
 }
 
-/** A link could lead to a file that the commands may not read. */
+/** Skips links, since one could lead to a file that the commands may not read. */
 function copyKept(from: string, to: string): void {
   const isPlain = (path: string): boolean => Boolean(statOf("", path)?.isFile() || statOf("", path)?.isDirectory());
   for (const name of KEPT) cpSync(join(from, name), join(to, name), { recursive: true, filter: isPlain });

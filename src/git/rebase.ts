@@ -27,7 +27,7 @@ export interface Merge {
 }
 
 export async function mergeOnto(git: Git, { start, tip }: Span, onto: string): Promise<Merge> {
-  // Git finds the merge base by itself, so `onto` is stood in for by a child of `start`.
+  // Git 2.39 cannot be told the merge base. A child of `start` with the tree of `onto` makes it find the right one.
   const anonymous = new Git(git.root, { ...git.env, ...Object.fromEntries(NOBODY) });
   const ours = await anonymous.text(["commit-tree", "-p", start, "-m", "onto", await treeOf(git, onto)]);
   const output = await git
@@ -41,7 +41,7 @@ export async function mergeOnto(git: Git, { start, tip }: Span, onto: string): P
   };
 }
 
-/** Gives the last of the new commits, whose tree is `merged`. They become one if they do not lead there one by one. */
+/** Gives the new tip, whose tree is `merged`. The commits are squashed if copying them one by one does not give that tree. */
 export async function rebase(
   git: Git,
   span: Span,
@@ -70,7 +70,7 @@ export async function commitWithChange(git: Git, span: Span, branch: string): Pr
   const paths = await pathsBetween(git, span.start, span.tip);
   const input = [branch, `^${span.start}`, "--", ...paths].join("\n");
   const listing = ["rev-list", "--stdin", "--reverse", "--min-parents=1", "-n", MOST_SEARCHED];
-  // A commit from before a bug has nothing to gain from its fix either, but nor has its parent.
+  // A commit from before the bug also looks as if it had the fix. The one that brought it has a parent without it.
   for (const commit of paths.size > 0 ? (await git.text(listing, { input })).split("\n").filter(Boolean) : [])
     if ((await hasIt(commit)) && !(await hasIt(`${commit}^`))) return commit;
   return undefined;
@@ -96,7 +96,7 @@ async function commitsOf(git: Git, { start, tip }: Span): Promise<string[]> {
   return (await commitsUpTo(git, tip, MOST_COMMITS, start)).map(({ id }) => id).reverse();
 }
 
-/** It has the author of the first of them, and the messages of all. */
+/** One commit with the author of the first of `commits`, and the messages of all. */
 async function copyOf(
   git: Git,
   commits: string[],

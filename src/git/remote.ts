@@ -1,4 +1,4 @@
-// Fetching from the user's remote, and pushing to it. Their settings and hooks are in force, since LFS uploads from one.
+// Fetching from the user's remote, and pushing to it. A push runs the user's hooks, since LFS uploads in one.
 import { listNames } from "../base/text.ts";
 import { Git, GitError } from "./git.ts";
 

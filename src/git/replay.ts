@@ -1,4 +1,4 @@
-// Applies some of a run's changes to one of its checkpoints, without the others that came between.
+// Applies chosen changes to an earlier checkpoint, leaving out whatever else has happened since.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Change, type Checkpoint, type Entry, isSameEntry } from "../proof/chain.ts";

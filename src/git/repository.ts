@@ -37,14 +37,14 @@ export function commonFolderOf(root: string): string | undefined {
 }
 
 /** A file that Stepgate keeps in a run's clone. */
-export function noteOf(root: string, name: string): string {
+export function cloneFileOf(root: string, name: string): string {
   return join(root, ".git", "stepgate", name);
 }
 
 /** In a run's clone, the user's Git folder, whose objects it borrows. */
 export function lenderOf(root: string): string | undefined {
-  const note = noteOf(root, "lender");
-  return existsSync(note) ? readFileSync(note, "utf8") : undefined;
+  const file = cloneFileOf(root, "lender");
+  return existsSync(file) ? readFileSync(file, "utf8") : undefined;
 }
 
 /** The Git folder by which a repository is known. It is the same for its worktrees, and for its runs' clones. */

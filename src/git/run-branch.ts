@@ -1,4 +1,4 @@
-// A run's branch in the user's repository. The run commits in its clone, and this one follows.
+// A run's branch in the user's repository. The run commits in its clone, and this branch is moved to match.
 import { mergeForward } from "./fast-forward.ts";
 import { Git, GitError } from "./git.ts";
 import { isAncestor } from "./head.ts";
@@ -17,11 +17,11 @@ interface BranchTips {
   tip?: string;
   /** Where the run last left it. */
   published?: string;
-  /** The last tip that somebody else gave it, which it must go on having. There is none if the run made the branch. */
+  /** The latest commit that somebody else put on it, which no move may drop. Undefined if all its commits are the run's. */
   found?: string;
 }
 
-/** Gives a function that makes any wanted name into one that a new branch can have, and never gives one twice. */
+/** Gives a function that turns a wanted name into a free one. It never gives the same name twice. */
 export async function branchNamer(git: Git): Promise<(wanted: string) => string> {
   const listing = await git.text(["for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads"]);
   // A ref is a file, so its name cannot be a folder too, and some file systems ignore case.
@@ -65,7 +65,7 @@ export async function publishBranch(users: Git, own: RunBranch, commit: string):
     });
   const noteIt = `update ${names.published} ${commit}`;
   if (!tip) return void (await update(noteIt, `create ${names.tip} ${commit}`));
-  // First, so that no kill makes somebody else's commits look like the run's.
+  // Recorded before the move. Otherwise, after a kill, somebody else's commits would look like the run's.
   if (found === tip) await update(`update ${names.found} ${tip}`);
   const checkout = tip !== commit && (await checkoutOf(users, own.branch));
   if (checkout)
@@ -78,7 +78,7 @@ export async function publishBranch(users: Git, own: RunBranch, commit: string):
   await update(noteIt);
 }
 
-/** Only one that the run made, that is still at `base`, and that nobody has checked out. */
+/** Deletes the branch, if the run made it, it is still at `base`, and nobody has it checked out. */
 export async function withdrawBranch(users: Git, own: RunBranch, base: string): Promise<void> {
   const { tip, found } = await branchTipsOf(users, own);
   if (tip === base && !found && !(await checkoutOf(users, own.branch)))

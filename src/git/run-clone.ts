@@ -16,15 +16,16 @@ import {
 import { dirname, isAbsolute, join, resolve } from "node:path";
 import { isInside, relativeWithSlashes } from "../support/paths.ts";
 import { shellWord } from "../support/shell-word.ts";
-import { asConfig, asSetting, initBorrower, lookUp, type Setting, settingsOf } from "./borrowing.ts";
+import { initBorrower } from "./borrowing.ts";
+import { asConfig, asSetting, lookUp, type Setting, settingsOf } from "./config.ts";
 import { Git, type Supervision } from "./git.ts";
-import { CACHE_FOLDER, commonFolderOf, gitFolderOf, noteOf } from "./repository.ts";
+import { CACHE_FOLDER, cloneFileOf, commonFolderOf, gitFolderOf } from "./repository.ts";
 import { submodulesIn } from "./submodules.ts";
 
-/** They describe one Git folder, or are in the list already with what they include. */
+/** These describe the user's own Git folder. Includes need no copy, since Git lists the settings that they bring. */
 const NOT_BROUGHT =
   /^(core\.(repositoryformatversion|bare|worktree)|(extensions|include|includeif)\..+|remote\..+\.mirror)$/;
-/** They go with the files as they were checked out, so a later change of the user's must not reach them. */
+/** These decide how the clone's files were checked out, so they are copied once and never refreshed. */
 const OF_CHECKOUT = /^(core\.(sparsecheckout(cone)?|autocrlf|eol)|index\.sparse)$/;
 const OWN: Setting[] = [
   ["gc.auto", "0"],
@@ -57,8 +58,8 @@ export async function makeClone(source: Source, wanted: Wanted, supervision?: Su
     initBorrower(top, [gitFolder], commit, env),
   ]);
   const write = (name: string, text: string): void => put(join(top, ".git", name), text);
-  put(noteOf(top, "lender"), gitFolder);
-  put(noteOf(top, "refs"), asLines(refs));
+  put(cloneFileOf(top, "lender"), gitFolder);
+  put(cloneFileOf(top, "refs"), asLines(refs));
   write("packed-refs", asLines(refs));
   for (const [name, target] of links) write(name, `ref: ${target}\n`);
   write("HEAD", branch ? `ref: refs/heads/${branch}\n` : `${commit}\n`);
@@ -84,12 +85,12 @@ export async function makeClone(source: Source, wanted: Wanted, supervision?: Su
   }
 }
 
-/** Brings what the user has changed since in their settings, hooks and refs. So a hold can be mended in their own checkout. */
+/** Copies the user's present settings, hooks and refs. That lets them mend a held run from their own checkout. */
 export async function refreshClone(git: Git, source: Source, branch: string): Promise<void> {
   bringHooks(git.root, source.gitFolder);
   await Promise.all([
     settingsOf(ownFolderOf(source), source.env).then((settings) => bringSettings(git, settings, source)),
-    // No run needs them, so an agent's branch that is in the way of one must not stop it.
+    // An agent's branch may clash with a new ref of the user's. No run needs those refs, so it goes on.
     followRefs(git, new Git(source.gitFolder, source.env), branch).catch(() => {}),
   ]);
 }
@@ -102,7 +103,7 @@ export function exclude(top: string, patterns: string[]): void {
 
 /** The user's refs as they were last brought, by name. */
 export function broughtRefs(top: string): Map<string, string> {
-  return new Map(linesOfNote(top, "refs").map((line) => line.split(" ").reverse() as [string, string]));
+  return new Map(linesOfCloneFile(top, "refs").map((line) => line.split(" ").reverse() as [string, string]));
 }
 
 /** Undefined if the user's checkout does not have the submodule, or that commit of it. */
@@ -115,7 +116,7 @@ export async function sourceOfSubmodule(
   return gitFolder && type ? { checkout: join(checkout, path), gitFolder, env } : undefined;
 }
 
-/** Only those that the clone would not have from the user's account, so an `includeIf` gives the same in both places. */
+/** Copies each setting that the clone would not get from the global config. So an `includeIf` for the user's folder applies too. */
 async function bringSettings(git: Git, users: Setting[], source: Source): Promise<void> {
   const fields = await git.fields(["config", "--list", "-z", "--show-scope"], undefined, { asUser: true });
   const anyway = fields.filter((_, at) => at % 2 === 1 && fields[at - 1] !== "local").map(asSetting);
@@ -128,10 +129,10 @@ async function bringSettings(git: Git, users: Setting[], source: Source): Promis
   if (store) brought.push(["lfs.storage", resolve(source.gitFolder, store)]);
   if (hooks && (isAbsolute(hooks) || hooks.startsWith("..")))
     brought.push(["core.hookspath", hooksInClone(resolve(source.checkout, hooks), source)]);
-  put(noteOf(git.root, "config"), asConfig(brought));
+  put(cloneFileOf(git.root, "config"), asConfig(brought));
 }
 
-/** Those in the user's repository give way to the clone's copies, since a set-up may install its own over them. */
+/** A hooks folder inside the user's repository becomes the clone's own, so that a set-up cannot overwrite the user's hooks. */
 function hooksInClone(folder: string, { checkout, gitFolder }: Source): string {
   if (folder === join(gitFolder, "hooks")) return ".git/hooks";
   return isInside(checkout, folder) && !isInside(gitFolder, folder)
@@ -139,22 +140,22 @@ function hooksInClone(folder: string, { checkout, gitFolder }: Source): string {
     : folder;
 }
 
-/** They are copies, since a set-up may install its own over them. One is brought again only once the user's has changed. */
+/** Hooks are copied, since a set-up may overwrite them. One is copied again only when the user has changed it. */
 function bringHooks(top: string, gitFolder: string): void {
   const [from, to] = [join(gitFolder, "hooks"), join(top, ".git", "hooks")];
   const stamps = (existsSync(from) ? readdirSync(from) : []).flatMap((name) => {
     const stats = name.endsWith(".sample") ? undefined : statSync(join(from, name), { throwIfNoEntry: false });
     return stats ? `${name}/${stats.mtimeMs} ${stats.mode}` : [];
   });
-  const [known, nameIn] = [linesOfNote(top, "hooks"), (stamp: string): string => dirname(stamp)];
+  const [known, nameIn] = [linesOfCloneFile(top, "hooks"), (stamp: string): string => dirname(stamp)];
   mkdirSync(to, { recursive: true });
   for (const stamp of known)
     if (!stamps.includes(stamp)) rmSync(join(to, nameIn(stamp)), { recursive: true, force: true });
   for (const stamp of stamps) if (!known.includes(stamp)) copyHook(join(from, nameIn(stamp)), join(to, nameIn(stamp)));
-  put(noteOf(top, "hooks"), stamps.join("\n"));
+  put(cloneFileOf(top, "hooks"), stamps.join("\n"));
 }
 
-/** A linked script may look for its helpers beside itself, and a set-up would write through a link to it. */
+/** A hook that is a link gets a wrapper. A copy would lose the helpers beside it, and a set-up would write through a link. */
 function copyHook(from: string, to: string): void {
   const stats = statSync(from);
   rmSync(to, { recursive: true, force: true });
@@ -163,7 +164,7 @@ function copyHook(from: string, to: string): void {
   else cpSync(from, to, { recursive: true, dereference: true });
 }
 
-/** A ref that was moved in the clone, or is checked out there, stays. One that the user has deleted may soon lose its commits. */
+/** Leaves alone a ref that was moved or checked out in the clone. Deletions are followed too, since Git may prune their commits. */
 async function followRefs(git: Git, users: Git, branch: string): Promise<void> {
   const [then, { refs: now }] = [broughtRefs(git.root), await refsIn(users, branch)];
   const changed = [...new Set([...then.keys(), ...now.keys()])].filter((name) => then.get(name) !== now.get(name));
@@ -176,7 +177,7 @@ async function followRefs(git: Git, users: Git, branch: string): Promise<void> {
     untouched.flatMap((name) => (now.has(name) ? `update ${name} ${now.get(name)}\n` : [])),
   ])
     if (lines.length > 0) await git.run(["update-ref", "--stdin"], { input: lines.join("") });
-  put(noteOf(git.root, "refs"), asLines(now));
+  put(cloneFileOf(git.root, "refs"), asLines(now));
 }
 
 /** `links` are the symbolic ones, such as `origin/HEAD`. */
@@ -198,8 +199,10 @@ function ownFolderOf({ checkout, gitFolder }: Source): string {
   return commonFolderOf(checkout) === gitFolder ? gitFolderOf(checkout) : gitFolder;
 }
 
-function linesOfNote(top: string, name: string): string[] {
-  return existsSync(noteOf(top, name)) ? readFileSync(noteOf(top, name), "utf8").split("\n").filter(Boolean) : [];
+function linesOfCloneFile(top: string, name: string): string[] {
+  return existsSync(cloneFileOf(top, name))
+    ? readFileSync(cloneFileOf(top, name), "utf8").split("\n").filter(Boolean)
+    : [];
 }
 
 /** In one step, since an agent's Git may be reading it. */

@@ -14,13 +14,13 @@ export interface Status {
   modified: string[];
   /** Tracked paths that the index does not have as `HEAD` has them. */
   staged: string[];
-  /** Those that `HEAD` lacks. */
+  /** Staged paths that `HEAD` lacks. */
   added: string[];
   /** A name that ends in a slash is a repository of its own. */
   untracked: string[];
   /** A name that ends in a slash is a folder with all that is in it. */
   ignored: string[];
-  /** Those with uncommitted work inside. */
+  /** Submodules with uncommitted work inside. */
   dirtySubmodules: string[];
   /** Every path of the index. */
   tracked: string[];
@@ -43,7 +43,7 @@ export async function readStatus(git: Git): Promise<Status> {
   return { ...(await askStatus(git)), tracked, ...missing };
 }
 
-/** Git never looks at a file marked assume-unchanged or skip-worktree. One that a sparse checkout leaves out is no edit. */
+/** Git never looks at a file marked assume-unchanged or skip-worktree. Such a file is `hidden`, unless a sparse checkout has left it out. */
 function unwatched(root: string, listed: string[]): Record<"hidden" | "sparse" | "absent", string[]> {
   const folders = new Map<string, boolean>();
   const isMissing = (folder: string): boolean => {

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../support/errors.ts";
 import { isInside } from "../support/paths.ts";
-import { asSetting, lookUp, type Setting, settingsOf } from "./borrowing.ts";
+import { asSetting, lookUp, type Setting, settingsOf } from "./config.ts";
 import { listTree, MODE } from "./entries.ts";
 import { Git, GitError, type Supervision } from "./git.ts";
 import { type Origin, PrivateClone } from "./private-clone.ts";
@@ -14,7 +14,7 @@ import { linkedFoldersOf } from "./worktrees.ts";
 export interface Part {
   /** From the top, ending in a slash. The outermost has "". */
   prefix: string;
-  /** That of its `PrivateClone`. */
+  /** The home of its `PrivateClone`. */
   home: string;
   commit: string;
 }
@@ -24,7 +24,7 @@ interface Request {
   /** An empty folder for the private clones. */
   homes: string;
   gitFolder: string;
-  /** The user's, whose submodules may have the commits. */
+  /** The user's worktrees, whose submodules may have the commits. */
   worktrees: string[];
   env: NodeJS.ProcessEnv;
   supervision: Supervision;
@@ -65,7 +65,7 @@ export async function checkOutWhole(request: Request, tree: string): Promise<Par
   return parts;
 }
 
-/** Those of a worktree that are there, each as a Git of its own. */
+/** A Git for each submodule that is checked out in this worktree. */
 export async function checkedOutSubmodules(git: Git): Promise<Git[]> {
   if (!existsSync(join(git.root, ".gitmodules"))) return [];
   const entries = await git
@@ -113,7 +113,7 @@ async function fetchIfMissing(own: Git, prefix: string, commit: string, supervis
   throw new GitError(`The submodule ${prefix.slice(0, -1)} needs commit ${commit}, which no local copy has. ${cause}`);
 }
 
-/** One that begins with a dot is relative to its parent's address, which may be of the form `host:path`. */
+/** A URL that begins with a dot is relative to the parent's, which may have the form `host:path`. */
 function resolveUrl(url: string, parent: string): string {
   const base = parent.replace(/[\\/]+$/, "");
   if (url.startsWith("./")) return `${base}${base.endsWith(":") ? "" : "/"}${url.slice(2)}`;

@@ -26,7 +26,7 @@ export function looksSecret(root: string, path: string): boolean {
   return readableSize(root, path) <= LARGEST_KEY && PRIVATE_KEY.test(readFileSync(onDisk(root, path), "latin1"));
 }
 
-/** Which untracked files fit. Those of small folders go first, so that a heap of build output crowds out no source. */
+/** Which untracked files fit. Folders with few of them go first, so that a heap of build output crowds out no source. */
 export function withinLimits(root: string, untracked: string[]): { stored: string[]; unstored: string[] } {
   const topOf = (path: string): string => path.slice(0, path.indexOf("/") + 1);
   const crowds = new Map<string, number>();

@@ -11,10 +11,10 @@ import type { Git } from "./git.ts";
 import { bytesOf } from "./names.ts";
 import { commonFolderOf } from "./repository.ts";
 
-/** More than this are found by listing every file, since a command line is short on Windows. */
+/** With more paths than this, Git is asked about every file, since a command line is short on Windows. */
 const MOST_NAMED = 100;
 const AS_THEY_ARE = ["-w", "--no-filters"];
-/** Git LFS always gives back what it was given, and its files are too large to try that on. */
+/** LFS is left out: it always gives back the same bytes, and its files are too large to test. */
 const FILTERED = /\s(filter=(?!lfs\b)|ident\b|working-tree-encoding=)/;
 const LINE_ENDS = /\s(text|eol|crlf)\b/;
 
@@ -35,7 +35,7 @@ export function conversionsIn(root: string, config: Config, paths: string[]): Co
   return { lineEnds, filters, lfs: attributes.includes("filter=lfs") };
 }
 
-/** `git` has the checkpoint as its index. A run's first reads every file, and a later one those that are `rewritten`. */
+/** `git` has the checkpoint as its index. A run's first checkpoint reads every file, and a later one only the `rewritten` ones. */
 export async function verbatimFiles(
   git: Git,
   config: Config & Conversions,
@@ -45,7 +45,13 @@ export async function verbatimFiles(
   const [{ verbatim }, changed] = await Promise.all([readExtras(git, previous), diffTrees(git, previous.tree, tree)]);
   if (changed.some(({ path }) => path.endsWith(".gitattributes"))) return keepVerbatim(git, config, paths);
   const written = new Set([...changed.map(({ path }) => path), ...rewritten]);
-  const all = [...verbatim.filter(([path]) => !written.has(path)), ...(await keepVerbatim(git, config, [...written]))];
+  // Only the checkpoint's own paths, since a file may have left it by becoming a secret.
+  const fresh = await keepVerbatim(
+    git,
+    config,
+    paths.filter((path) => written.has(path)),
+  );
+  const all = [...verbatim.filter(([path]) => !written.has(path)), ...fresh];
   return [...new Map(all)].sort(([one], [other]) => (one < other ? -1 : 1));
 }
 
@@ -89,7 +95,7 @@ async function strippedByFilters(git: Git, paths: string[]): Promise<string[]> {
   ];
   if (filtered.length === 0) return [];
   const folder = join(dirname(git.env.GIT_INDEX_FILE ?? ""), "checkout");
-  // What cannot be checked out is then missing, and so is kept.
+  // A file that fails to check out differs from the one on disk, so its bytes are kept.
   await git.fields(["checkout-index", `--prefix=${folder}/`, "-z", "--stdin"], filtered).catch(() => {});
   const [onDisk, givenBack] = [await entriesOnDisk(git.root, filtered), await entriesOnDisk(folder, filtered)];
   return filtered.filter((path) => onDisk.get(path)?.id !== givenBack.get(path)?.id);

@@ -45,7 +45,7 @@ export function linkedFoldersOf(gitFolder: string): string[] {
   return existsSync(folder) ? readdirSync(folder).map((name) => join(folder, name)) : [];
 }
 
-/** Throws a `GitError` if one is in the middle of rebasing it, since that could not be finished once it had moved. */
+/** The worktree that has the branch checked out. Throws a `GitError` if one is rebasing it, since moving the branch would break that. */
 export async function checkoutOf(git: Git, branch: string): Promise<string | undefined> {
   const ref = `refs/heads/${branch}`;
   const isRebasing = (top: string): boolean =>
@@ -63,7 +63,7 @@ export async function checkoutOf(git: Git, branch: string): Promise<string | und
   return undefined;
 }
 
-/** Until it is told, Git takes a linked worktree's branch to be checked out, even once the folder has gone. */
+/** Without this, Git treats a linked worktree's branch as checked out even after its folder has gone. */
 export async function forgetWorktree(gitFolder: string, top: string): Promise<void> {
   for (const folder of linkedFoldersOf(gitFolder))
     if (entryOf(folder) === join(top, ".git")) await rm(folder, { recursive: true, force: true });

@@ -21,7 +21,7 @@ export interface CommandOptions {
   endChildren?: boolean;
   /** Its standard input: all of it, or a stream of text that may answer its output. Without this it has none. */
   input?: string | Readable;
-  /** It is ended with all that it started, in whatever process group, and as soon as this process dies. */
+  /** Everything that the command starts ends with it, in any process group, and also if this process dies. */
   leavesNothing?: boolean;
 }
 

@@ -6,7 +6,7 @@ import type { Stream } from "./command.ts";
 const KEPT_CHARACTERS = 2000;
 const LINE_CHARACTERS = 200;
 const LINES_OF_A_FAILURE = 12;
-/** These only choose what to show, and never decide a check. */
+/** These patterns choose what to show. They never decide whether a check passed. */
 const FAILURES = [
   // TAP, Go, unittest, Jest and Node
   /^\s*(?:not ok\b(?!.*# TODO)|(?:--- )?FAIL(?:ED)?\b|ERROR:|[✖✗✕×] )/,

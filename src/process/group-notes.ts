@@ -49,7 +49,7 @@ export class GroupNotes implements GroupObserver {
   }
 
   newMark(): string {
-    // Only the file leads anyone to look for the mark, so it must exist first.
+    // After a kill, marks are found through this file, so it must exist before any is used.
     void this.fd;
     return `${markOf(this.#file)}${++this.#marks}.`;
   }
@@ -64,7 +64,7 @@ export class GroupNotes implements GroupObserver {
     this.#write(`-${pid}\n`);
   }
 
-  /** Ends the commands that dead processes left running. Off Linux a stranger may have a `lost` owner's pid. */
+  /** Ends the commands that dead processes left running. Outside Linux a reused pid looks alive, so the store names the `lost` owners. */
   endStrays(lost: Owner[]): void {
     for (const name of existsSync(this.#folder) ? readdirSync(this.#folder) : []) {
       const [pid, started = "", worker = "", pidSpace] = name.split("_");
@@ -106,12 +106,12 @@ function endGroupsIn(file: string): void {
   try {
     const lastNote = statSync(file).mtimeMs;
     const groups = new Set<number>();
-    // A note may follow one that a full disk cut short, and so not begin its line.
+    // A full disk can cut a note short, so the next need not begin a line.
     for (const [, sign, pid] of isThisBoot(lastNote) ? readFileSync(file, "utf8").matchAll(/([+-])(\d+)\n/g) : []) {
       if (sign === "+") groups.add(Number(pid));
       else groups.delete(Number(pid));
     }
-    // A pid is not reused while its group has members, and a stranger that has it now began after the last note.
+    // A process that began after the last note has only reused the pid, and is left alone.
     for (const pid of groups) if (pid > 1 && (beganAt(pid) ?? 0) <= lastNote + CLOCK_SLACK_MS) endGroup(pid);
     endMarked(markOf(file));
     rmSync(file);

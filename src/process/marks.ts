@@ -3,7 +3,7 @@ import { spawnSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 
 export const MARK = "STEPGATE_PROCESS_MARK";
-/** One may start another just before it is ended. */
+/** A process may start a child just before it is ended, so one sweep is not enough. */
 const MOST_SWEEPS = 10;
 
 /** Ends every process whose mark begins with this. On Windows, ending a process already ends its whole tree. */

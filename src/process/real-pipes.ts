@@ -7,7 +7,7 @@ export const FIND_TOOLS = "PATH=$PATH:/usr/bin:/bin;";
 
 /**
  * Node gives a command sockets for its output, and Linux cannot open a socket by name, so `> /dev/stderr` would fail.
- * A command that names its streams is given pipes. They cost a few more processes, which the others are spared.
+ * Only a command that names its streams is given pipes, since they cost a few more processes.
  * `shown` is the command with its values in place, if it reads them from variables.
  */
 export function withRealPipes(command: string, tmp: () => string, shown = command): string {

@@ -31,7 +31,7 @@ const DRAIN = `_stepgate_drain() { local code=0; "$@" || code=$?; head -c 100000
 const STOP = "; (exit $?)";
 /** Keeps a pipe's exit code, and hides its parts from the watch. */
 const EXCUSE = " || (_stepgate_excused= exit $?)";
-/** Both cmd and sh read it. */
+/** This line works in both cmd and sh. */
 const NO_BASH =
   "echo Only bash can tell whether every part of this command passed, and there is no bash on PATH. 1>&2 && exit 127";
 const SYSTEM_SHELL = WINDOWS ? "cmd" : "sh";
@@ -55,7 +55,7 @@ export function lacksBash(command: string, env: NodeJS.ProcessEnv): boolean {
   return !findBash(env) && withoutBash(command, SYSTEM_SHELL) === NO_BASH;
 }
 
-/** The line for the system's shell. One whose failure that shell could hide is not run. */
+/** The line for the system's shell. If that shell could hide a failure in the command, the line only fails, and says why. */
 export function withoutBash(command: string, shell: "sh" | "cmd"): string {
   if (shell === "sh")
     return needsBash(command) ? NO_BASH : `set -e; ${withInserted(command, [[STOP, laxPlacesIn(command)]])}`;

@@ -20,7 +20,7 @@ import { takeCheckpoint } from "../git/checkpoint.ts";
 import { editedSince } from "../git/entries.ts";
 import { Git, type Supervision } from "../git/git.ts";
 import { refsWithOwnCommits } from "../git/own-commits.ts";
-import { lenderOf, noteOf } from "../git/repository.ts";
+import { cloneFileOf, lenderOf } from "../git/repository.ts";
 import { branchTipsOf } from "../git/run-branch.ts";
 import { makeClone, type Source } from "../git/run-clone.ts";
 import { checkedOutSubmodules } from "../git/submodules.ts";
@@ -55,7 +55,7 @@ export async function ensureFolder(run: Run, settings: Settings, supervision?: S
       await bringTooling(new Git(checkout, env), relativeWithSlashes(path, run.cwd), new Git(top, env));
       await copyIgnored(new Git(join(checkout, copy.folder), env), copy.globs, join(top, copy.folder));
     }
-    writeFileSync(noteOf(top, UNPREPARED), "");
+    writeFileSync(cloneFileOf(top, UNPREPARED), "");
     if (lenderOf(path)) return;
     await forgetWorktree(source.gitFolder, path);
     // Whatever has lost its `.git` may still be somebody's work.
@@ -71,22 +71,22 @@ export async function ensureFolder(run: Run, settings: Settings, supervision?: S
 }
 
 export function awaitsSetUp({ path }: OwnWorktree): boolean {
-  return existsSync(noteOf(path, UNPREPARED));
+  return existsSync(cloneFileOf(path, UNPREPARED));
 }
 
 /** What the first set-up writes is in the run's chain. A later one must leave the files as it found them, even if it is killed. */
 export async function aroundSetUp(run: Run, settings: Settings, setUp: () => Promise<void>): Promise<void> {
   const { path } = ownFolderOf(run) as OwnWorktree;
-  const note = noteOf(path, UNPREPARED);
-  const before = run.isUnprepared ? "" : readFileSync(note, "utf8") || JSON.stringify(await glance(run, settings));
-  writeFileSync(note, before);
+  const file = cloneFileOf(path, UNPREPARED);
+  const before = run.isUnprepared ? "" : readFileSync(file, "utf8") || JSON.stringify(await glance(run, settings));
+  writeFileSync(file, before);
   try {
     await setUp();
   } finally {
     if (before) await setFiles(new Git(path, settings.env), await glance(run, settings), JSON.parse(before));
-    writeFileSync(note, "");
+    writeFileSync(file, "");
   }
-  rmSync(note);
+  rmSync(file);
 }
 
 export function sourceOf({ repository }: Run, { checkout }: OwnWorktree, { env }: Settings): Source {

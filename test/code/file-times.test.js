@@ -7,7 +7,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { takeCheckpoint } from "../../src/git/checkpoint.ts";
 import { readBlob } from "../../src/git/entries.ts";
 import { readExtras } from "../../src/git/extras.ts";
-import { writtenSince } from "../../src/git/file-times.ts";
+import { atLeast, writtenSince } from "../../src/git/file-times.ts";
 import { Git } from "../../src/git/git.ts";
 import { POSIX } from "../gates/gated.js";
 import { makeRepository, shellIn } from "../support/git.js";
@@ -43,7 +43,7 @@ describe("files that Git converts", { ...POSIX, concurrency: true }, () => {
       // Until then a file's times are too recent to vouch for it.
       await sleep(3100);
       const previous = await takeCheckpoint(git, {});
-      assert.deepEqual(await writtenSince(git, previous.began), []);
+      assert.deepEqual(await writtenSince(git, previous.began, []), []);
 
       sh(REWRITE);
       const indexes = sh("find .git -name index").split("\n");
@@ -58,5 +58,23 @@ describe("files that Git converts", { ...POSIX, concurrency: true }, () => {
         assert.deepEqual(await readBlob(git, blob), readFileSync(join(project.cwd, path)), path);
       assert.deepEqual(stamps(), before);
     });
+  }
+
+  test("a filtered file that becomes a secret is not kept", async () => {
+    const project = scratchProject({ files: FILES });
+    const [sh, git] = [shellIn(project), new Git(project.cwd, project.env)];
+    makeRepository(project, SET_UP);
+    sh("echo code > new.nb");
+    const previous = await takeCheckpoint(git, {});
+    sh("echo '-----BEGIN PRIVATE KEY-----' >> new.nb");
+    const { verbatim, secrets } = await readExtras(git, await takeCheckpoint(git, { previous }));
+    assert.deepEqual([secrets, new Map(verbatim).has("new.nb")], [["new.nb"], false]);
+  });
+});
+
+test("the pattern for recent times matches exactly the numbers that are no smaller", () => {
+  for (const least of [100, 109, 190, 555, 899, 999]) {
+    const pattern = new RegExp(`^(?:${atLeast(least)})`);
+    for (let number = 100; number < 1000; number++) assert.equal(pattern.test(String(number)), number >= least);
   }
 });
