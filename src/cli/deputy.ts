@@ -1,6 +1,8 @@
-// The process that a dashboard starts for one order. It takes that from its parent, and then needs it no more.
+// The process that a dashboard starts for one order. Once it has the order, it can outlive the dashboard.
+
 import { once } from "node:events";
 import { type Refusal, refuse } from "../engine/refusal.ts";
+import { mayActAsPerson } from "../runtime/callers.ts";
 import { obey } from "../runtime/deputy/obey.ts";
 import type { Begun, Order } from "../runtime/deputy/orders.ts";
 import { openRuntime } from "../runtime/runtime.ts";
@@ -10,8 +12,7 @@ import type { Settings } from "../support/settings.ts";
 import { exitCleanly, SERVICE_DEADLINE_MS } from "./lifetime.ts";
 
 export async function serveOrder(settings: Settings): Promise<void> {
-  if (!process.send || settings.startedFor || settings.isInCheck)
-    throw new CommandFailed("Only the dashboard starts this program.");
+  if (!process.send || !mayActAsPerson(settings)) throw new CommandFailed("Only the dashboard starts this program.");
   const [order] = (await once(process, "message")) as [Order];
   let answered: Promise<void> | undefined;
   const answer = (reply: Begun | Refusal): void => {

@@ -1,4 +1,5 @@
 // `stepgate land`, `pr` and `revise`. Progress goes to standard error, and a line of JSON for each run to standard output.
+
 import { headlineOf } from "../base/text.ts";
 import type { LandingOutcome } from "../engine/landing.ts";
 import { isRefusal } from "../engine/refusal.ts";
@@ -8,8 +9,9 @@ import type { FollowUpRequest } from "../runtime/landing/follow-ups.ts";
 import type { LandingRequest } from "../runtime/landing/landings.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import { shellWord } from "../support/shell-word.ts";
-import { describeOutcome, hasArrived, landingResult } from "../view/landing.ts";
-import { gitHere, untilInterrupted } from "./bench.ts";
+import { describeOutcome, hasArrived, isMendable, landingResult } from "../view/landing.ts";
+import { gitHere } from "./bench.ts";
+import { untilInterrupted } from "./lifetime.ts";
 import { EXIT } from "./main.ts";
 import { indent, MARKS, printNote } from "./terminal.ts";
 import { whatNext } from "./unattended/ending.ts";
@@ -38,9 +40,7 @@ export async function landRuns(runtime: Runtime, goal: "land" | "pr", ids: strin
   for (const [at, run] of runs.entries())
     console.log(JSON.stringify(landingResult(goal, run, outcomes[at] as LandingOutcome)));
 
-  const misfits = runs.filter(
-    (run, at) => run.unattended?.worktree && !run.follows && "misfit" in (outcomes[at] ?? {}),
-  );
+  const misfits = runs.filter((run, at) => isMendable(run, outcomes[at] as LandingOutcome));
   const again = ["stepgate", goal, ...misfits.map(({ id }) => id), ...(onto ? ["--onto", shellWord(onto)] : [])];
   if (misfits.length > 0 && agent === undefined)
     printNote(

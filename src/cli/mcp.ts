@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { createMcpServer } from "../mcp/adapter.ts";
 import { StdioTransport } from "../mcp/stdio-transport.ts";
 import { createToolbox } from "../mcp/toolbox.ts";
+import { toolSetsFor } from "../runtime/callers.ts";
 import { messageOf } from "../support/errors.ts";
 import { lazy } from "../support/lazy.ts";
 import { createLog } from "../support/log.ts";
@@ -23,10 +24,9 @@ export async function serveStdio(settings: Settings, isPlugin = false): Promise<
     keepHeapSmall();
     return openRuntime(settings, log, { role: "server" });
   });
-  // An agent that Stepgate started loads the user's settings, and so this server. It has no business with runs.
-  const wanted = settings.startedFor ? settings.tools.filter((name) => name === "memory") : settings.tools;
+
   const isSpare = isPlugin && (await hasOtherServer(settings));
-  const sets = isSpare ? [] : wanted;
+  const sets = isSpare ? [] : toolSetsFor(settings);
   const dashboard = lazy(async () => {
     if (!settings.http.dashboard) return undefined;
     return (await import("../http/shared-dashboard.ts")).shareDashboard(await runtime());

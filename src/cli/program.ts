@@ -1,6 +1,6 @@
 import { Command, CommanderError, Option } from "commander";
 import { PLUGIN_FLAG } from "../clients/watched.ts";
-import { needsTrustIn, personCommandIn } from "../clients/whose-commands.ts";
+import { againstCommand } from "../runtime/callers.ts";
 import { CommandFailed, messageOf } from "../support/errors.ts";
 import { VERSION } from "../support/package.ts";
 import { readSettings, resolvePath, type Settings } from "../support/settings.ts";
@@ -18,7 +18,7 @@ export async function runProgram(settings: Settings): Promise<void> {
   // `stepgate runs | head` closes the pipe early, which is no fault.
   process.stdout.on("error", () => {});
   try {
-    // Left to itself, commander would count the arguments otherwise under `node -e`, as a project's settings start it.
+    // A project's settings start this with `node -e`. Without process.argv, commander would then miscount the arguments.
     await programFor(settings).parseAsync(process.argv);
   } catch (error) {
     if (!(error instanceof CommanderError)) throw error;
@@ -31,7 +31,10 @@ export function programFor(settings: Settings): Command {
     .description("Holds a coding agent to a process.")
     .version(VERSION)
     .exitOverride()
-    .hook("preSubcommand", ({ args }) => refuseAgentsAndChecks(settings, args));
+    .hook("preSubcommand", async ({ args }) => {
+      const objection = await againstCommand(args, settings);
+      if (objection) throw new CommandFailed(objection);
+    });
 
   program
     .command("mcp")
@@ -65,21 +68,6 @@ export function programFor(settings: Settings): Command {
     .action(async (file: string) => (await import("./transfer.ts")).importRuns(settings, file));
   addMemoryCommands(program, settings);
   return program;
-}
-
-/** An agent that Stepgate started knows its run's id, and must not use it as a person would. Nor must the tests that it writes. */
-async function refuseAgentsAndChecks(settings: Settings, args: string[]): Promise<void> {
-  const { startedFor, isInCheck } = settings;
-  if (!startedFor && !isInCheck) return;
-  const isUntrusted =
-    needsTrustIn(args) && (isInCheck || !(await (await import("../workflow/trust.ts")).areTestsTrusted(settings)));
-  const command = isUntrusted
-    ? args.filter((word, at) => at === 0 || word === "--tests").join(" ")
-    : personCommandIn(args);
-  const who = isInCheck
-    ? "this is a check that Stepgate runs."
-    : `you are the agent that was started for ${startedFor}. If you need a person, report a question.`;
-  if (command) throw new CommandFailed(`\`stepgate ${command}\` is a person's command, and ${who}`);
 }
 
 function movedTo(folder: string, settings: Settings): Settings {

@@ -35,7 +35,7 @@ export async function printProof({ settings, store }: Runtime, commit: string, o
     ? await witnessesInFile(resolvePath(from as string, settings))
     : await storedWitnesses(store, usersFolderOf(git.root) as string, settings);
   const workflows = workflow?.map((given) => sourceOf(given, settings) as Named);
-  const evidence = !options.run ? "kept" : options.fresh || isFromElsewhere ? "fresh" : undefined;
+  const evidence = !options.run ? "kept" : options.fresh ? "fresh" : undefined;
   const question = { commit, base, source, workflows, isFromElsewhere };
   const proof = await withBench(settings, evidence, (bench) => prove(git, question, bench));
 

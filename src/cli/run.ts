@@ -1,8 +1,8 @@
 // `stepgate run`, at a terminal or in CI. Progress goes to stderr, and only the result to stdout.
+
 import { createInterface } from "node:readline/promises";
 import type { JsonObject } from "../base/json.ts";
 import { quote } from "../base/text.ts";
-import { isUnexpectedFailure } from "../engine/flow.ts";
 import { describeHold } from "../engine/guidance.ts";
 import { agentNamedBy, allSteps } from "../engine/plan.ts";
 import { activeWork, firstAsking, hasEnded, type Run, type Step, statusOf } from "../engine/run.ts";
@@ -14,7 +14,8 @@ import { failedBlocks, runResult } from "../view/job.ts";
 import { bindToProject } from "../workflow/binding.ts";
 import { asDeclared } from "../workflow/inputs.ts";
 import { type Workflow, withBudget } from "../workflow/workflow.ts";
-import { EXIT } from "./main.ts";
+import { setExitCode } from "./exit-code.ts";
+import { STOP_SIGNALS } from "./lifetime.ts";
 import { keepHeapSmall } from "./small-heap.ts";
 import { duration, indent, MARKS, printJson, printNote } from "./terminal.ts";
 import type { Flags } from "./unattended/start.ts";
@@ -38,8 +39,7 @@ export function runWorkflow(settings: Settings, given: string, pairs: [string, s
     const ended = await carryThrough(runtime, withBudget(workflow, flags.budget), inputs, flags.wait);
     printJson({ ...runResult(ended), job_id: ended.id, ...failedBlocks(ended) });
     if (ended.ending?.reason) printNote(ended.ending.reason);
-    if (!flags.wait && statusOf(ended) === "waiting") process.exitCode = EXIT.waiting;
-    else if (!isClean(ended)) process.exitCode = EXIT.refused;
+    setExitCode([ended], flags.wait);
   };
   return withRuntime(settings, run, "runner");
 }
@@ -48,7 +48,7 @@ async function carryThrough(runtime: Runtime, workflow: Workflow, inputs: JsonOb
   const jobs = await runtime.jobs();
   const by = personAtTerminal(runtime.settings);
   const stop = new AbortController();
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => stop.abort());
+  for (const signal of STOP_SIGNALS) process.once(signal, () => stop.abort());
   const watcher = { signal: stop.signal, onChange: progressPrinter() };
 
   let run = accepted(await jobs.execute(workflow, inputs, false, watcher));
@@ -56,11 +56,11 @@ async function carryThrough(runtime: Runtime, workflow: Workflow, inputs: JsonOb
     const asking = firstAsking(run);
     const answer = await ask(asking?.question?.text ?? "", stop);
     if (answer === undefined) break;
-    // If it was answered on the dashboard meanwhile, this one is refused and the run just goes on.
+    // If the dashboard has answered meanwhile, this answer is refused and the run goes on.
     await runtime.send(run.id, { type: "answer", by, ticket: asking?.ticket, answer });
     run = accepted(await jobs.follow(run.id, watcher));
   }
-  // Left as it is, the next server in this folder would carry on with it.
+  // Unless it is cancelled, the next server in this folder would carry on with it.
   if (stop.signal.aborted && !hasEnded(run.phase))
     return (await runtime.send(run.id, { type: "cancel", by, reason: "Stopped at the terminal." })).run ?? run;
   if (statusOf(run) === "waiting" && firstAsking(run))
@@ -92,12 +92,6 @@ function readInputs({ inputs: declared }: Workflow, pairs: [string, string][]): 
       return [name, value];
     }),
   );
-}
-
-/** Unlike the tools, CI must notice a failed block, unless an optional dependency shows that the failure was expected. */
-function isClean(run: Run): boolean {
-  const surprise = run.steps.some((step) => isUnexpectedFailure(run, step));
-  return run.phase === "completed" && !surprise && run.ending?.outputs?._error === undefined;
 }
 
 function progressPrinter(): (run: Run) => void {

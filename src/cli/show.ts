@@ -1,7 +1,9 @@
 // `stepgate show`.
+
 import { asText } from "../base/json.ts";
 import { clip } from "../base/text.ts";
 import { statusAsTold } from "../engine/declining.ts";
+import { keptBranchOf } from "../engine/ended.ts";
 import { describeHold } from "../engine/guidance.ts";
 import { awaitsApproval, labelOfItem, type Run, type Step, type Work } from "../engine/run.ts";
 import { progressOf, summarize } from "../engine/summary.ts";
@@ -55,7 +57,7 @@ async function printRun(runtime: Runtime, run: Run, interrupted: boolean): Promi
   const standstill = whyItStands(run, (owner) => runtime.isAlive(owner));
   if (standstill) print(standstill);
   if (run.issue) print(`Issue: ${run.issue.url ?? `#${run.issue.number}`}`);
-  if (run.unattended?.worktree && !run.ending?.declined) print(`Branch: ${run.unattended.worktree.branch}`);
+  if (keptBranchOf(run)) print(`Branch: ${keptBranchOf(run)}`);
   if (run.follows) print(`It follows up ${run.follows.first}.`);
   if (run.landing?.last) print(describeOutcome(run.landing.last));
   if (run.spent)

@@ -11,8 +11,8 @@ import { findProjectFile, PROJECT_FILE } from "../workflow/project-file.ts";
 import { foldersUp } from "../workflow/project-folders.ts";
 import { projectFileFor, starterFor } from "../workflow/starter.ts";
 import { isTrusted, recordTrust } from "../workflow/trust.ts";
+import { printGrant } from "./grant.ts";
 import { print } from "./terminal.ts";
-import { printGrant } from "./trust.ts";
 import { withRuntime } from "./with-runtime.ts";
 
 export async function addProjectFile(settings: Settings, dryRun = false): Promise<void> {

@@ -1,5 +1,7 @@
 // `stepgate tests`.
+
 import { TEST_KINDS } from "../proof/comparison.ts";
+import { verdictOn } from "../proof/verdict.ts";
 import { compareChange } from "../runtime/proof/change.ts";
 import { hiddenAt } from "../runtime/proof/notes.ts";
 import type { Settings } from "../support/settings.ts";
@@ -25,21 +27,10 @@ export async function printTests(
   const git = gitHere(settings);
   const found = await withBench(settings, fresh ? "fresh" : undefined, (bench) => compareChange(git, names, bench));
   const { comparison, base, commit, tree, command } = found;
-  const { fault, broken, changed, lost } = comparison;
-  const problem = found.problem ?? (fault && describeSuiteFault(fault));
-  const isBroken = broken.length > 0 && !found.problem && !(fault?.kind === "unrunnable" && fault.on === "base");
-  const verdict = isBroken
-    ? "broken"
-    : problem
-      ? "cannot_tell"
-      : changed.length + lost.length > 0
-        ? "needs_person"
-        : "ok";
-  const [view, sandbox, { words, exitCode }] = [
-    testsView(comparison),
-    describeSandbox(found.sandbox),
-    VERDICTS[verdict],
-  ];
+  const problem = found.problem ?? (comparison.fault && describeSuiteFault(comparison.fault));
+  const verdict = verdictOn(comparison, found.problem !== undefined);
+  const [view, sandbox] = [testsView(comparison), describeSandbox(found.sandbox)];
+  const { words, exitCode } = VERDICTS[verdict];
   const heading = `${words}: ${commit?.slice(0, 12) ?? "the working tree"}, against ${base?.slice(0, 12) ?? "nothing"}`;
   if (json) printJson({ verdict, problem, base, commit, tree, command, sandbox, ...view });
   else if (markdown) {

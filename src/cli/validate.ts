@@ -29,7 +29,7 @@ export async function validateFiles(runtime: Runtime, files: string[], json: boo
 
 async function verdictOn(runtime: Runtime, file: string): Promise<Verdict> {
   try {
-    if (isProjectFile(file) && !/(^|[\\/])\.workflows[\\/]/.test(file)) {
+    if (isProjectFile(file)) {
       const names = await readProjectFile(resolvePath(file, runtime.settings));
       return { file, valid: true, errors: [], warnings: [], names };
     }

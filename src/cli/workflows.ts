@@ -1,9 +1,9 @@
 // `stepgate workflows`.
+
 import { relative } from "node:path";
 import type { Runtime } from "../runtime/runtime.ts";
 import { listedInfo } from "../view/workflow-info.ts";
-import { type Listed, listWorkflows } from "../workflow/listing.ts";
-import { needsTrust } from "../workflow/trust.ts";
+import { listWorkflows, trustOf } from "../workflow/listing.ts";
 import { print, printJson, printTable } from "./terminal.ts";
 
 export async function printWorkflows({ library, settings }: Runtime, json: boolean): Promise<void> {
@@ -23,11 +23,4 @@ export async function printWorkflows({ library, settings }: Runtime, json: boole
   printTable([["NAME", "KIND", "TRUST", "FROM", "INPUTS"], ...rows]);
   for (const { problem } of listed) if (problem) print(`\n${problem}`);
   for (const { file, reason } of broken) print(`\n${file} does not load:\n${reason}`);
-}
-
-/** A block workflow is started through a tool that the client asks about, or by a person. */
-function trustOf({ workflow: { plan }, trusted, problem }: Listed): string {
-  if (problem) return "cannot start";
-  if (!needsTrust(plan) || (plan.kind === "blocks" && !trusted)) return "not needed";
-  return trusted ? "trusted" : "untrusted";
 }

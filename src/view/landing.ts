@@ -7,6 +7,11 @@ export function hasArrived(outcome: LandingOutcome): boolean {
   return outcome.kind === "landed" || (outcome.kind === "pushed" && !outcome.hasFailed);
 }
 
+/** It did not fit its target, and has a branch of its own on which an agent could mend it. */
+export function isMendable({ unattended, follows }: Run, outcome: LandingOutcome): boolean {
+  return unattended?.worktree !== undefined && !follows && "misfit" in outcome;
+}
+
 export function landingResult(goal: "land" | "pr", { id }: Run, outcome: LandingOutcome): object {
   const commit = "commit" in outcome ? outcome.commit : null;
   const reason = "reason" in outcome || "wasThere" in outcome ? describeOutcome(outcome) : null;

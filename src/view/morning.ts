@@ -1,5 +1,7 @@
 // A run as a person finds it in the morning: its branch, its proof, its cost, and what it needs of them.
+
 import { headlineOf } from "../base/text.ts";
+import { keptBranchOf } from "../engine/ended.ts";
 import type { LandingGoal } from "../engine/landing.ts";
 import { activeWork, type Run, type Work } from "../engine/run.ts";
 import { type RunSummary, summarize } from "../engine/summary.ts";
@@ -8,7 +10,7 @@ import { type IsAlive, lacksCarrier, type RunRow, runRow } from "./listing.ts";
 import type { Standing } from "./standing.ts";
 
 export interface Need {
-  /** `mend` is `land --agent`, `merge` is its pull request's, and `look` is at something that no one command mends. */
+  /** `mend` means `land --agent`, and `merge` means merging its pull request. `look` means that no one command helps. */
   to:
     | "approve"
     | "answer"
@@ -42,7 +44,7 @@ export interface MorningRow extends RunRow, Pick<RunSummary, "declined" | "reaso
 
 export interface Morning {
   run: Run;
-  /** Of the same change, as `Lineage` has them. */
+  /** The first run of the same change, and the follow-up that is at work on it. */
   first: Run;
   underWay?: Run;
   standing: Standing;
@@ -51,14 +53,14 @@ export interface Morning {
 export function morningRow(morning: Morning, isAlive: IsAlive): MorningRow {
   const { run, first, standing } = morning;
   const summary = summarize(run);
-  const { declined, reason, issue, follows, branch } = summary;
+  const { declined, reason, issue, follows } = summary;
   const { claim, last, url } = (run.phase === "completed" && first.landing) || {};
   const landing = claim && isAlive(claim.owner) ? claim.goal : undefined;
   const isOvertaken = run.phase === "failed" && first.landing?.last?.kind === "landed";
   return {
     ...runRow(summary, isAlive),
     ...{ declined, reason, issue, follows, landing, pull_request: url },
-    branch: ((!declined || follows) && branch) || null,
+    branch: keptBranchOf(run) ?? null,
     proved: standing.state === "proved",
     proof: standing.state === "unfinished" ? undefined : standing.state,
     tests_shown: ("tests" in standing && standing.tests?.shown.length) || 0,

@@ -1,8 +1,9 @@
-// A run as a Markdown document, with every attempt at each step. proof.ts has the short form.
+// A run as a Markdown document, with every attempt at each step.
 
 import { asText } from "../base/json.ts";
 import { clip } from "../base/text.ts";
 import type { ChangeList, FileChange } from "../engine/code.ts";
+import { keptBranchOf } from "../engine/ended.ts";
 import type { RunEvent } from "../engine/events.ts";
 import { type Actor, type Evidence, findStep, passed, type Run, type Step, statusOf } from "../engine/run.ts";
 import { progressOf } from "../engine/summary.ts";
@@ -18,10 +19,10 @@ import { WholeAttempts } from "./whole-attempts.ts";
 
 const LABEL_CHARACTERS = 200;
 
-/** `confirmed` is as `checkedOf` takes it. */
+/** `confirmed` are the steps whose checks the run's proof saw pass on the final code. */
 export function markdownReport(run: Run, history: RunEvent[], confirmed: string[] = []): string {
   const { done, total } = progressOf(run);
-  const { ending } = run;
+  const [{ ending }, branch] = [run, keptBranchOf(run)];
   const steps = run.steps.map((step) => asShown(run, step));
   const attempts = new WholeAttempts(run.plan, history);
   const proofOf = (step: Step): string => whoVouches(attempts, step, checkedOf(run, step, confirmed));
@@ -43,7 +44,7 @@ export function markdownReport(run: Run, history: RunEvent[], confirmed: string[
       `- Run: \`${run.id}\``,
       `- State: ${statusOf(run)}, ${done} of ${total} steps`,
       `- Folder: ${plain(run.cwd)}`,
-      ...(run.unattended?.worktree ? [`- Branch: ${plain(run.unattended.worktree.branch)}`] : []),
+      ...(branch ? [`- Branch: ${plain(branch)}`] : []),
       ...(run.spent ? [`- Its agents spent: ${describeSpent(run.spent)}`] : []),
       `- Started: ${run.createdAt}`,
       ...(ending ? [`- Ended: ${ending.at}${because(ending.reason)}`] : []),
@@ -57,7 +58,7 @@ export function markdownReport(run: Run, history: RunEvent[], confirmed: string[
     ...(Object.keys(ending?.outputs ?? {}).length > 0 ? ["## Outputs", fenced(ending?.outputs ?? null)] : []),
     "## Steps",
     ...steps.flatMap((step) => stepSection(attempts, step, proofOf(step), byStep.get(step.plan.id))),
-    // The steps that a loop inserted and then dropped, and that the plan has nothing in place of.
+    // The steps that a loop inserted and later dropped.
     ...[...byStep].flatMap(([id, ofStep]) =>
       findStep(run, id)
         ? []
@@ -189,7 +190,7 @@ function checkSection(check: Evidence): string[] {
   ];
 }
 
-/** The run's turns, in the order in which they came. */
+/** One line of "Decisions, failures and refusals", if the event is any of those. */
 function tell(event: RunEvent, isConsent: boolean): string | undefined {
   switch (event.type) {
     case "stepApproved":

@@ -2,6 +2,7 @@ import { asText, type Json } from "../base/json.ts";
 import { head } from "../base/text.ts";
 import { checkpointOf } from "../engine/code.ts";
 import { commentsFor, guidanceFrom } from "../engine/comments.ts";
+import { keptBranchOf } from "../engine/ended.ts";
 import { type Issue, isVerified, type Run, type Step, type StepStatus } from "../engine/run.ts";
 import { type Cost, costView } from "./agents.ts";
 import { withAdvice } from "./failures.ts";
@@ -62,7 +63,7 @@ export function statusView(run: Run, room: Room, interrupted: boolean, first = 0
     cwd: run.cwd,
     guidance: room.cut(guidanceFrom(run.comments)),
     tree: checkpointOf(run.code)?.tree,
-    branch: run.unattended?.worktree?.branch,
+    branch: keptBranchOf(run),
     cost: run.spent && costView(run.spent),
     inputs: room.cut(run.inputs, 1 / 2),
     outputs: room.cut(run.ending?.outputs, 1 / 2),

@@ -113,8 +113,9 @@ export const PROJECT_SCHEMA: Schema = closedMap([], {
   }),
 });
 
+/** In a .workflows folder, a file of that name is a workflow. */
 export function isProjectFile(file: string): boolean {
-  return [PROJECT_FILE, MISNAMED].includes(basename(file));
+  return [PROJECT_FILE, MISNAMED].includes(basename(file)) && !/(^|[\\/])\.workflows[\\/]/.test(file);
 }
 
 export function findProjectFile(settings: Settings): string | undefined {

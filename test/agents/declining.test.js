@@ -25,7 +25,10 @@ test("a command agent declines by exiting with 77, which is told everywhere and 
   assert.equal(project.shell("git branch --list 'stepgate*'"), "");
   assert.match(stderr, /flow: declined.*\n +It is by design\./);
   assert.match((await project.cli("show", id)).stdout, /, declined, .*\nIt is by design\./);
-  assert.match((await project.cli("show", id, "--markdown")).stdout, /the agent declined the task: It is by design/);
+  const { stdout: report } = await project.cli("show", id, "--markdown");
+  assert.match(report, /the agent declined the task: It is by design/);
+  assert.doesNotMatch(report, /Branch:/);
+  assert.equal(JSON.parse((await project.cli("show", id, "--json")).stdout).branch, undefined);
   const { steps } = JSON.parse((await project.cli("stats", "--json")).stdout);
   assert.deepEqual(
     steps.map((step) => step.declined),

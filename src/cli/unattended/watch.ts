@@ -8,11 +8,12 @@ import type { Runtime } from "../../runtime/runtime.ts";
 import { messageOf } from "../../support/errors.ts";
 import { type ProofView, proofView } from "../../view/proof.ts";
 import { withBench } from "../bench.ts";
+import { setExitCode } from "../exit-code.ts";
 import { EXIT } from "../main.ts";
 import { printNote } from "../terminal.ts";
 import { Board } from "./board.ts";
 import { askForDecision } from "./decisions.ts";
-import { hasEndedWell, resultOf, whatNext } from "./ending.ts";
+import { resultOf, whatNext } from "./ending.ts";
 import { hasReader, stayForReader } from "./staying.ts";
 
 const LATER = "Left for later. Decide on the dashboard or from another terminal, and the run goes on here.";
@@ -31,7 +32,7 @@ export async function watchRuns(runtime: Runtime, begin: () => Promise<Run[]>, w
   try {
     const followed = await watch.follow(withoutTaken(runtime, await begin()), dashboard?.url);
     const stays = waits && !watch.isInterrupted && (await hasReader(dashboard));
-    // A run that went on meanwhile would make its line untrue. If it stays, none is left, and the page may start more work.
+    // Stops the runs, so that the lines printed below stay true. A command that stays has none left, and its page may start more.
     if (!stays) await runtime.carrier.stop();
     const remaining = await asTheyStand(runtime, followed);
     if (remaining.length < followed.length) process.exitCode = EXIT.refused;
@@ -42,10 +43,9 @@ export async function watchRuns(runtime: Runtime, begin: () => Promise<Run[]>, w
     if (runs.filter(({ phase }) => !hasEnded(phase)).length > 1)
       printNote("To carry on with them all, which also retries any that is held up: stepgate resume --all");
     for (const run of runs) console.log(JSON.stringify(resultOf(run, proofs.get(run))));
-    if (!waits && runs.some((run) => statusOf(run) === "waiting")) process.exitCode = EXIT.waiting;
-    else if (!runs.every(hasEndedWell)) process.exitCode = EXIT.refused;
+    setExitCode(runs, waits);
     if (stays && !watch.isInterrupted) await stayForReader(dashboard);
-    // Whoever comes to this terminal in the morning may find that the link above is dead.
+    // The link that was printed above stops working when this command ends.
     else if (dashboard && process.stderr.isTTY) printNote("\nTo open the dashboard later: stepgate viewer");
   } finally {
     await dashboard?.close();
@@ -69,14 +69,14 @@ async function dashboardOf(runtime: Runtime): Promise<SharedDashboard | undefine
   return (await import("../../http/shared-dashboard.ts")).shareDashboard(runtime);
 }
 
-/** Of two commands that resume a run at once, one carries it, and that one tells how it ends. */
+/** If two commands resume a run at once, only the one that carries it reports on it. */
 function withoutTaken({ carrier }: Runtime, runs: Run[]): Run[] {
   const taken = new Set(runs.filter((run) => carrier.isTaken(run)));
   for (const run of taken) printNote(`${run.id} is carried by process ${run.carrier?.pid}.`);
   return runs.filter((run) => !taken.has(run));
 }
 
-/** A run that was deleted is told of only if it was seen to end. */
+/** A run that has been deleted is kept in the list only if it was seen to end. */
 async function asTheyStand({ store }: Runtime, seen: Run[]): Promise<Run[]> {
   const runs: Run[] = [];
   for (const last of seen) {
@@ -87,7 +87,7 @@ async function asTheyStand({ store }: Runtime, seen: Run[]): Promise<Run[]> {
   return runs;
 }
 
-/** Each run has made its evidence, unless its branch has moved since. */
+/** This runs no check unless a branch has moved since its run made the evidence. */
 async function proofsOf(
   { settings, store, log }: Runtime,
   runs: Run[],
@@ -159,7 +159,7 @@ class Watch {
     return [...this.#runs.values()];
   }
 
-  /** One thing at a time, and each only once. */
+  /** Asks one question at a time, and each only once. */
   #ask(board: Board): void {
     const { signal } = this.#stopped;
     if (this.#asking) {
@@ -198,7 +198,7 @@ class Watch {
   }
 }
 
-/** A question that goes to a log would take keys that were meant for something else. */
+/** If standard error goes to a log, nobody sees the question, and it would swallow what they type. */
 function canAsk(): boolean {
   return process.stdin.isTTY && process.stderr.isTTY && !process.stdin.readableEnded;
 }

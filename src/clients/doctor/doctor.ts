@@ -10,7 +10,7 @@ import { createLog } from "../../support/log.ts";
 import { nearestExisting } from "../../support/paths.ts";
 import type { Settings } from "../../support/settings.ts";
 import { Library } from "../../workflow/library.ts";
-import { listWorkflows } from "../../workflow/listing.ts";
+import { listWorkflows, trustOf } from "../../workflow/listing.ts";
 import { findProjectFile, PROJECT_DEFAULTS, readProjectFile } from "../../workflow/project-file.ts";
 import { projectOf } from "../../workflow/project-folders.ts";
 import { cleanSetupFor } from "../../workflow/suite.ts";
@@ -73,7 +73,7 @@ async function* checkStore(settings: Settings): AsyncIterable<Note> {
   }
 }
 
-/** A project file that does not load is told of with the workflows. */
+/** `checkWorkflows` reports a project file that does not load. */
 async function* checkSandbox(settings: Settings): AsyncIterable<Note> {
   const { sandbox } = await cleanSetupFor(settings.cwd, settings).catch(() => PROJECT_DEFAULTS);
   yield noteOnSandbox(await sandboxIn(sandbox, settings));
@@ -95,10 +95,10 @@ async function* checkWorkflows(settings: Settings): AsyncIterable<Note> {
   const file = findProjectFile(settings);
   const fault = file && (await readProjectFile(file).then(() => undefined, messageOf));
   if (fault) return yield problem(`${file} does not load. Mend it:\n${fault}`);
-  for (const { workflow, trusted, problem: unbound } of own) {
-    const name = quote(workflow.plan.name);
-    if (unbound) yield warning(unbound);
-    else if (workflow.plan.kind === "steps" && !trusted)
+  for (const each of own) {
+    const name = quote(each.workflow.plan.name);
+    if (each.problem) yield warning(each.problem);
+    else if (trustOf(each) === "untrusted")
       yield warning(`${name} runs commands, so agents cannot start it here until you run \`stepgate trust ${name}\`.`);
   }
 }

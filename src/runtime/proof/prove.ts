@@ -36,7 +36,7 @@ export interface Question {
    */
   since?: string;
   source: WitnessSource;
-  /** The source is a file, which has no say in what is run. */
+  /** The source is a file. It has no say in what is run, and the checks are run afresh. */
   isFromElsewhere?: boolean;
   /** Besides the policy, the run must have had the gates of one of these. */
   workflows?: Named[];
@@ -54,7 +54,8 @@ export async function prove(git: Git, question: Question, bench: Bench): Promise
   const { settings } = bench;
   const named = question.isFromElsewhere ? [] : (question.workflows ?? []);
   const asked = await Promise.all(named.map((each) => loadNamed(each, new Library(settings, BLOCK_TYPES), settings)));
-  return inquire({ ...question, git, bench, asked, earlier: new Map() });
+  const evidence = bench.evidence ?? (question.isFromElsewhere ? "fresh" : undefined);
+  return inquire({ ...question, git, bench: { ...bench, evidence }, asked, earlier: new Map() });
 }
 
 /** Each change from `commit` back to `since`, as far as the first that has no proof. Each is held to the policy of the commit that it was made on. */

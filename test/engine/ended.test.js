@@ -1,0 +1,24 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { hasEndedWell, keptBranchOf, rewindToRetry } from "../../src/engine/ended.ts";
+import { cancel, failure, given, success } from "./story.js";
+
+test("only a completed run has ended well, and one of blocks only if none failed", () => {
+  const done = given(["a"], success("a"));
+  assert.deepEqual([done, given(["a"]), given(["a"], cancel())].map(hasEndedWell), [true, false, false]);
+  const steps = done.steps.map((step) => ({ ...step, status: "failed" }));
+  assert.equal(hasEndedWell({ ...done, plan: { ...done.plan, kind: "blocks" }, steps }), false);
+});
+
+test("a declined run has no branch, unless it follows up another", () => {
+  const run = { unattended: { worktree: { branch: "b" } } };
+  const declined = { ...run, ending: { declined: true } };
+  assert.deepEqual([run, declined, { ...declined, follows: {} }].map(keptBranchOf), ["b", undefined, "b"]);
+});
+
+test("a failed step is tried again with its files put back if it guards some", () => {
+  const failed = given(["a", { id: "b", maxAttempts: 1 }], success("a"), failure("b"));
+  assert.deepEqual(rewindToRetry(failed), { to: "b", files: false });
+  const steps = failed.steps.map((step) => ({ ...step, start: 1, plan: { ...step.plan, readOnly: true } }));
+  assert.deepEqual(rewindToRetry({ ...failed, steps }), { to: "b", files: true });
+});
