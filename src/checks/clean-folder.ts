@@ -11,7 +11,7 @@ import type { Change } from "../proof/chain.ts";
 import type { Ran } from "../proof/lab.ts";
 import { bringCopies } from "./copied.ts";
 import type { Slot } from "./folders.ts";
-import { Inventory, isUnder, namesIn, parentsOf, removeAll } from "./inventory.ts";
+import { empty, Inventory, isUnder, namesIn, parentsOf, removeAll } from "./inventory.ts";
 import type { CleanPlace } from "./place.ts";
 import { affectsSetup, type Inputs, markUnread, onlyInstalled, readSinceMarked, recordsReads } from "./setup-inputs.ts";
 
@@ -183,11 +183,6 @@ function needsNewFolder({ parts, made, inputs }: State, spoilt: string[], change
 
 function gitOf({ prefix }: Part): string {
   return `${prefix}.git`;
-}
-
-async function empty(folder: string): Promise<void> {
-  await removeAll(folder, "");
-  mkdirSync(folder, { recursive: true });
 }
 
 function removeEmptyAbove(top: string, path: string): void {

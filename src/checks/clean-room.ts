@@ -2,7 +2,7 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Supervision } from "../git/git.ts";
-import type { CommandLine } from "../process/command.ts";
+import type { CommandLine, Stream } from "../process/command.ts";
 import { endMarked, MARK } from "../process/marks.ts";
 import { withRealPipes } from "../process/real-pipes.ts";
 import { underStrictShell } from "../process/strict-shell.ts";
@@ -27,6 +27,7 @@ export interface CleanCommand {
   folder: string;
   env: NodeJS.ProcessEnv;
   timeoutSeconds: number;
+  onOutput?(chunk: string, stream: Stream): void;
 }
 
 /** Runs a line, captures its output, and ends what it leaves running. */
@@ -37,6 +38,7 @@ export type Execute = (invocation: {
   env: NodeJS.ProcessEnv;
   timeoutSeconds: number;
   isSetup: boolean;
+  onOutput: CleanCommand["onOutput"];
 }) => Promise<Ran>;
 
 export interface CleanCheckout {
@@ -125,7 +127,7 @@ async function checkOut(
         durationMs: 0,
         output: `This tree has no folder ${command.folder}.`,
       };
-    const { run: label, timeoutSeconds } = command;
+    const { run: label, timeoutSeconds, onOutput } = command;
     const line = lineOf(command, cwd, isSetup);
     try {
       const ran = await how.execute({
@@ -135,6 +137,7 @@ async function checkOut(
         env: { ...command.env, [MARK]: mark },
         timeoutSeconds,
         isSetup,
+        onOutput,
       });
       return used.kind === "bubblewrap" ? asWithoutBubblewrap(ran) : ran;
     } finally {

@@ -1,7 +1,7 @@
 // Tells what has become of a folder since it was sealed. Whatever is done to a file or a folder moves its change time, which
 // no program can set back. Git would miss too much here: empty folders, permissions, pipes, and anything named `.git`.
 import { execFile } from "node:child_process";
-import { chmodSync, type Dirent, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { chmodSync, type Dirent, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
@@ -144,6 +144,11 @@ export async function removeAll(top: string, path: string): Promise<void> {
     if (statOf(top, path)?.isDirectory()) unlock(path);
     return remove();
   });
+}
+
+export async function empty(folder: string): Promise<void> {
+  await removeAll(folder, "");
+  mkdirSync(folder, { recursive: true });
 }
 
 function entriesIn(top: string, folder: string): { name: string; isFolder: boolean }[] {

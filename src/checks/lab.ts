@@ -4,29 +4,28 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { readBlobs } from "../git/entries.ts";
 import { Git, type Supervision } from "../git/git.ts";
-import type { Stream } from "../process/command.ts";
 import { TextSearch } from "../process/text-search.ts";
 import type { CleanRun, Lab, LastingCheck, Mix, Ran, Sides, SuiteRun, Wish } from "../proof/lab.ts";
 import { isCutShort } from "../proof/lab.ts";
+import type { TestId } from "../proof/results.ts";
 import type { Suite } from "../proof/suite.ts";
-import { endingOf } from "../proof/tallies.ts";
+import { endingOf, idOf, keyOf } from "../proof/tallies.ts";
 import { lazy } from "../support/lazy.ts";
 import type { Secrets } from "../support/secrets.ts";
 import { type CleanCheckout, type Execute, inCleanCheckout } from "./clean-room.ts";
 import { copiedBy } from "./copied.ts";
 import { EvidenceStore, type Kept } from "./evidence.ts";
 import type { CleanPlace } from "./place.ts";
-import { startReading } from "./runners/reading.ts";
 import { sandboxIn } from "./sandbox.ts";
 import { TreeSides } from "./sides.ts";
+import { type NarrowedRun, type Narrowing, runSuite } from "./suite-run.ts";
 
-type Listener = (chunk: string, stream: Stream) => void;
 type Found = ReadonlySet<string>;
 
 export interface Workbench extends Supervision {
   /** What a check may inherit. */
   env: NodeJS.ProcessEnv;
-  execute(invocation: Parameters<Execute>[0] & { secrets: Secrets; onOutput?: Listener }): Promise<Ran>;
+  execute(invocation: Parameters<Execute>[0] & { secrets: Secrets }): Promise<Ran>;
   progress(message: string): void;
   /** By default it makes what is missing. */
   evidence?: "kept" | "fresh";
@@ -64,37 +63,16 @@ export class CleanLab implements Lab {
     return this.#suite.test.run;
   }
 
-  async runs(tree: string, { occasion, only, isFailureExpected }: Wish): Promise<SuiteRun[]> {
-    const { test, results, timeoutSeconds } = this.#suite;
-    const covers = ({ only: ran }: SuiteRun): boolean => !ran || (only?.every((file) => ran.includes(file)) ?? false);
-    const kept = await this.#evidence<SuiteRun>(tree, [test, results], {
-      occasion,
-      suffices: covers,
-      keepsFailedSetup: isFailureExpected,
-      failed: { tests: [] },
-      make: async (checkout, listen, secrets) => {
-        const { top, scratch } = checkout;
-        const wanted = only?.length ? only : undefined;
-        const request = { top, scratch, folder: test.folder, env: checkout.env, only: wanted, junit: results };
-        const reading = startReading(request);
-        listen(reading.onOutput);
-        const run = secrets.restore(test.run);
-        const ran = await checkout.run({ ...test, run, env: reading.env, timeoutSeconds });
-        const { tests, isPartial, isExitOwn } = await reading.finish();
-        // A script may count on a runner's failing, as with `!`. Only a run with the true exit codes can tell.
-        const wasExcused = isExitOwn && tests.some(({ status }) => status === "failed");
-        if (wasExcused && !isPartial && ran.exitCode !== 0 && !isCutShort(ran)) {
-          listen(() => {});
-          if (hasPassed(await checkout.run({ ...test, run, env: checkout.env, timeoutSeconds }))) ran.exitCode = 0;
-        }
-        for (const result of tests) {
-          result.name = secrets.maskText(result.name);
-          result.message &&= secrets.maskText(result.message);
-        }
-        return { ...ran, tests, isExitOwn, only: isPartial ? wanted : undefined };
-      },
-    });
-    return kept.map(({ run }) => run);
+  async runs(tree: string, wish: Wish): Promise<SuiteRun[]> {
+    return (await this.#suiteRuns(tree, wish)).flatMap(({ run }) => (run.picked ? [] : run));
+  }
+
+  async pick(tree: string, wish: Wish, tests: TestId[]): Promise<SuiteRun | undefined> {
+    const picked = tests.map(idOf);
+    const fitting = (await this.#suiteRuns(tree, wish, picked))
+      .filter(({ occasion, run }) => occasion === wish.occasion && covers(run, { only: wish.only, picked }))
+      .map(({ run }) => run);
+    return fitting.every((run) => run.picked) ? fitting.at(-1) : undefined;
   }
 
   async check(tree: string, check: LastingCheck, occasion: string): Promise<CleanRun & { isMet: boolean }> {
@@ -115,13 +93,13 @@ export class CleanLab implements Lab {
     const kept = await this.#evidence<CleanRun & { isMet: boolean }>(tree, subject, {
       occasion,
       failed: { isMet: false },
-      make: async (checkout, listen, secrets) => {
+      make: async (checkout, secrets) => {
         const search = contains === undefined ? undefined : new TextSearch(secrets.restore(contains));
         const file = join(checkout.scratch, "output");
         writeFileSync(file, output ?? "");
-        listen((chunk, stream) => search?.add(chunk, stream));
         const env = { ...checkout.env, ...(variables && { ...variables, STEP_OUTPUT_FILE: file }) };
-        const ran = await checkout.run({ run: secrets.restore(check.run), folder, env, timeoutSeconds });
+        const onOutput = search?.add.bind(search);
+        const ran = await checkout.run({ run: secrets.restore(check.run), folder, env, timeoutSeconds, onOutput });
         return { ...ran, isMet: hasPassed(ran) && (search?.found ?? true) };
       },
     });
@@ -164,6 +142,29 @@ export class CleanLab implements Lab {
     return this.#sides;
   }
 
+  #suiteRuns(
+    tree: string,
+    { occasion, only, isFailureExpected }: Wish,
+    picked?: TestId[],
+  ): Promise<Kept<NarrowedRun>[]> {
+    const { test, results } = this.#suite;
+    return this.#evidence<NarrowedRun>(tree, [test, results], {
+      occasion,
+      suffices: (run) => covers(run, { only, picked }),
+      keepsFailedSetup: isFailureExpected,
+      failed: { tests: [] },
+      make: async (checkout, secrets) => {
+        const suite = { ...this.#suite, test: { ...test, run: secrets.restore(test.run) } };
+        const run = await runSuite(checkout, suite, { only: only?.length ? only : undefined, picked });
+        for (const result of run.tests) {
+          result.name = secrets.maskText(result.name);
+          result.message &&= secrets.maskText(result.message);
+        }
+        return run;
+      },
+    });
+  }
+
   #ownShelf(subject: unknown): unknown {
     return this.#bench.isAgents ? [subject, "an agent's"] : subject;
   }
@@ -198,21 +199,17 @@ export class CleanLab implements Lab {
 
     const secrets = this.#place.settings.secrets.withCredentials((await this.#copied()).values);
     const where = `in a clean checkout of the tree ${tree.slice(0, 7)}${this.#place.setup.sandbox === "off" ? ", with no sandbox" : ""}`;
-    let onOutput: Listener | undefined;
     const execute: Execute = (invocation) =>
-      bench.execute({ ...invocation, label: `${secrets.maskText(invocation.label)} (${where})`, secrets, onOutput });
+      bench.execute({ ...invocation, label: `${secrets.maskText(invocation.label)} (${where})`, secrets });
     const fresh = bench.evidence === "fresh" && !this.#isSetUpAfresh;
     const onWait = (): void => bench.progress("Waiting for another clean check of this repository");
     const how = { env: bench.env, execute, supervision: bench, fresh, onWait, instead: known };
     return inCleanCheckout(this.#place, tree, how, async (checkout) => {
       this.#isSetUpAfresh = true;
-      const listen = (listener: Listener): void => {
-        onOutput = listener;
-      };
       const { failedSetup } = checkout;
       const run = failedSetup
         ? ({ ...failedSetup, ...wanted.failed, isSetup: true } as Run)
-        : await wanted.make(checkout, listen, secrets);
+        : await wanted.make(checkout, secrets);
       bench.signal.throwIfAborted();
       run.output = run.output.replaceAll(`${checkout.top}/`, "");
       const isFit = !isCutShort({ ...run, isSetup: wanted.keepsFailedSetup ? undefined : run.isSetup });
@@ -230,7 +227,16 @@ interface Wanted<Run> {
   keepsFailedSetup?: boolean;
   /** The rest of a run whose set-up failed. */
   failed: Omit<Run, keyof CleanRun>;
-  make(checkout: CleanCheckout, listen: (listener: Listener) => void, secrets: Secrets): Promise<Run>;
+  make(checkout: CleanCheckout, secrets: Secrets): Promise<Run>;
+}
+
+/** Whether a run that was narrowed in one way has tried all that the other asks for. */
+function covers(ran: Narrowing, { only, picked }: Narrowing): boolean {
+  const hasAll = (had?: string[], wanted?: string[]): boolean => {
+    const all = new Set(had);
+    return !had || (wanted?.every((each) => all.has(each)) ?? false);
+  };
+  return hasAll(ran.only, only) && hasAll(ran.picked?.map(keyOf), picked?.map(keyOf));
 }
 
 function hasPassed({ exitCode, timedOut, isSetup }: CleanRun): boolean {

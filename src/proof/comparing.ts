@@ -120,8 +120,9 @@ export class Comparing {
     const tree = await this.#withOldCode();
     const mended = (await this.candidate()).all("passed").filter((test) => this.#failedOnBase(test));
     const only = (await this.#confined()) && filesOf(mended)?.concat(this.sides.tests);
-    const some = await this.#shownBy(await this.#tally(tree, { ...FIRST, only }));
-    const first = some.length > 0 ? some : await this.#shownBy(await this.#tally(tree));
+    let old = await this.#tally(tree, { ...FIRST, only });
+    if ((await this.#shownBy(old)).length === 0) old = await this.#tally(tree);
+    const first = await this.#shownBy(old);
     // An old test may be flaky, and need not have been edited at all.
     const isOld = (test: TestId): boolean => !this.#changed.has(test.file) || !this.base.is(test, "absent");
     const doubted = failedEarlier ? first : first.filter(isOld);
@@ -129,7 +130,7 @@ export class Comparing {
     const again = { ...AGAIN, only: filesOf(doubted) };
     const isUnedited = ({ file }: TestId): boolean => (file ? !this.#changed.has(file) : this.#changed.size === 0);
     if (doubted.some(isUnedited)) this.#now = await this.#tally(this.#to, again);
-    return this.#shownBy(await this.#tally(tree, again));
+    return this.#shownBy((await this.#failAlike(tree, again, doubted)) ? old : await this.#tally(tree, again));
   }
 
   /** Of the base's tests, or of some of them. Those that fail on the candidate are broken, and so are neither. */
@@ -187,6 +188,17 @@ export class Comparing {
       passing.every((test) => control.is(test, "passed")) &&
       failing.every((test) => control.failedLike(now.of(test)))
     );
+  }
+
+  /** Whether these fail by themselves as they did among the rest. Any other result may come from the lack of another test. */
+  async #failAlike(tree: string, wish: Wish, tests: ListedTest[]): Promise<boolean> {
+    const run = wish.only && (await this.#lab.pick(tree, wish, tests));
+    if (!run || isCutShort(run)) return false;
+    const alone = new Tallies([run], this.#lab.command, false);
+    return tests.every((test) => {
+      const failure = test.unloaded ? alone.loadFailureOf(test) : alone.of(test);
+      return failure !== undefined && alone.failedLike({ ...failure, message: test.message });
+    });
   }
 
   async #shownBy(old: Tallies): Promise<ListedTest[]> {

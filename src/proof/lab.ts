@@ -1,5 +1,5 @@
 // The evidence that a judgement may ask for. Whoever implements this runs the commands, so that every rule stays pure.
-import type { TestResult } from "./results.ts";
+import type { TestId, TestResult } from "./results.ts";
 
 /** How a command ended. */
 export interface Ran {
@@ -72,6 +72,11 @@ export interface Lab {
   readonly command: string;
   /** Every run of the suite on a tree, among them one that meets the wish. */
   runs(tree: string, wish: Wish): Promise<SuiteRun[]>;
+  /**
+   * A run of just these tests, by a runner whose files share a process. A test may end otherwise away from the rest, so `runs`
+   * never gives it. Undefined if an ordinary run meets the wish, as when the runner cannot pick tests.
+   */
+  pick(tree: string, wish: Wish, tests: TestId[]): Promise<SuiteRun | undefined>;
   check(tree: string, check: LastingCheck, occasion: string): Promise<CleanRun & { isMet: boolean }>;
   /** `found` are files in which a runner found tests, which are on that side whatever they are called. */
   sides(from: string, to: string, found: ReadonlySet<string>): Promise<Sides>;

@@ -42,6 +42,7 @@ function labOf(tests, { isolates = false } = {}) {
       made.set(tree, kept);
       return [...kept];
     },
+    pick: async () => undefined,
     sides: async () => ({ tests: ["edited.js"], settings: [] }),
     mix: async ({ code, tests: other }) => `${code.split("/")[0]}/${other.split("/")[1]}`,
     withoutCode: async () => "none/new",

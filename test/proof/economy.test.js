@@ -10,8 +10,8 @@ describe("a proof runs no more than it needs", { concurrency: true }, () => {
     assert.deepEqual(await fixBugs("node:test", 2), { ...ONCE, whole: 2, starts: 4 });
   });
 
-  test("for a bug, where it cannot", async () => {
-    assert.deepEqual(await fixBugs("Mocha", 1), { ...ONCE, whole: 4, starts: 4 });
+  test("for a bug, where its files share a process", async () => {
+    assert.deepEqual(await fixBugs("Mocha", 1), { ...ONCE, whole: 3, starts: 4 });
   });
 
   test("for a feature of three tasks with a test file each", async (t) => {

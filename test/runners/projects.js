@@ -124,11 +124,11 @@ export async function read(files, command, { env, folder = "", ...request } = {}
     },
   });
   if (timedOut) throw new Error(`${command} did not end:\n${output}`);
-  const { tests, isPartial, isExitOwn } = await reading.finish();
+  const { tests, ...findings } = await reading.finish();
   const lines = tests.map(
     ({ status, file, name, isInline }) => `${status} ${file}: ${name}${isInline ? " (inline)" : ""}`,
   );
   const messageOf = (wanted) =>
     tests.find(({ file, name, status }) => status === "failed" && (name || file) === wanted)?.message;
-  return { tests, isPartial, isExitOwn, exitCode, output, lines: lines.map((line) => line.trim()).sort(), messageOf };
+  return { tests, ...findings, exitCode, output, lines: lines.map((line) => line.trim()).sort(), messageOf };
 }

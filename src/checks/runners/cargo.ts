@@ -2,6 +2,7 @@
 import { basename, dirname } from "node:path";
 import { parseJson, valueAt } from "../../base/parse-json.ts";
 import { tail } from "../../base/text.ts";
+import type { TestId } from "../../proof/results.ts";
 import { CUT_SHORT, failureOf, type RawResult } from "./runner.ts";
 import { RustSources, type Target } from "./rust-sources.ts";
 import { type Adapted, wrapped } from "./wrapped.ts";
@@ -18,7 +19,7 @@ interface Section {
 
 export const cargo = wrapped({ program: "cargo", adapt, parse });
 
-function adapt(given: string[]): Adapted | undefined {
+function adapt(given: string[], picked?: TestId[]): Adapted | undefined {
   const command = given.findIndex(
     (word, at) => !/^[-+]/.test(word) && !/^(--color|--config|-[ZC])$/.test(given[at - 1] ?? ""),
   );
@@ -28,8 +29,11 @@ function adapt(given: string[]): Adapted | undefined {
   const kept = (words: string[]): string[] =>
     words.filter((word) => !/^(-q|--(quiet|no-?capture|no-fail-fast))$/.test(word));
   const added = ["--no-fail-fast", "--message-format=json-render-diagnostics"];
+  // A filter is any part of a name. With no filter, every test would run.
+  const filters = picked?.flatMap(({ name }) => /^\w\S*/.exec(name) ?? []).concat("no_such_test");
+  const picking = filters ? [...(given.includes("--") ? [] : ["--"]), ...filters] : [];
   return {
-    args: [...kept(given.slice(0, command + 1)), ...added, ...kept(given.slice(command + 1))],
+    args: [...kept(given.slice(0, command + 1)), ...added, ...kept(given.slice(command + 1)), ...picking],
     env: { CARGO_TERM_QUIET: "false", RUST_TEST_NOCAPTURE: "0" },
     failure: /^(test result: FAILED|error: could not compile)/,
     show: (line) => (line.startsWith('{"reason":') ? "" : `${line}\n`),

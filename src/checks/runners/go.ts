@@ -2,6 +2,7 @@
 import { dirname, join, posix } from "node:path";
 import { isJsonObject } from "../../base/json.ts";
 import { parseJson } from "../../base/parse-json.ts";
+import type { TestId } from "../../proof/results.ts";
 import { filesIn, readWithin } from "./files.ts";
 import { CUT_SHORT, failureOf, type RawResult, type Runner } from "./runner.ts";
 import { type Adapted, wrapped } from "./wrapped.ts";
@@ -34,16 +35,18 @@ export const go: Runner = {
   },
 };
 
-function adapt(given: string[]): Adapted | undefined {
+function adapt(given: string[], picked?: TestId[]): Adapted | undefined {
   // `-C folder` must stay first, on either side of the command.
   const start = /^(-C\0[^\0]*\0|-C=[^\0]*\0)?test(\0-C[\0=][^\0]*)?(?=\0|$)/.exec(given.join("\0"))?.[0].split("\0");
   const has = (flag: RegExp): boolean => given.some((word) => flag.test(word));
   if (!start || has(/^--?(c|n|h|help|list(=.*)?)$/)) return undefined;
   const [wantsJson, isVerbose] = [has(/^--?json$/), has(/^--?v$/)];
   const rest = given.slice(start.length).filter((word) => !/^--?failfast(=.*)?$/.test(word));
+  const names = picked?.flatMap(({ name }) => /^\p{ID_Continue}+(?=\/|$)/u.exec(name) ?? []);
+  const picking = names ? [`-run=^(${[...new Set(names)].join("|")})$`] : [];
   const held = new Map<string, string>();
   return {
-    args: [...start, "-json", "-count=1", "-failfast=false", ...rest],
+    args: [...start, "-json", "-count=1", "-failfast=false", ...picking, ...rest],
     failure: /^\{.*"Action":"fail",.*"Test":|(^|"Output":")FAIL(\t|\\t)\S+ \[\w+ failed\]/,
     show(line) {
       if (wantsJson || !/^\{".*\}\r?$/.test(line)) return `${line}\n`;

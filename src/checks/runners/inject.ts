@@ -24,8 +24,13 @@ export function writeModule(request: ReadingRequest, file: string, code: Injecte
 
 /** Gives the option that makes Node load the preload. */
 export function inject(request: ReadingRequest, runners: Runner[]): string {
-  const { top, scratch, only } = request;
-  const settings: KitSettings = { scratch, variable: OUTERMOST, only: only?.map((file) => join(top, file)) };
+  const { top, scratch, only, picked } = request;
+  const settings: KitSettings = {
+    scratch,
+    variable: OUTERMOST,
+    only: only?.map((file) => join(top, file)),
+    picked: picked?.map(({ file, name }) => ({ file: join(top, file), name })),
+  };
   mkdirSync(join(scratch, "journals"));
   writeScratch(request, "kit.cjs", `${PRELUDE}module.exports = (${makeKit})(require, ${JSON.stringify(settings)});\n`);
   for (const [file, code] of runners.flatMap(({ modules = {} }) => Object.entries(modules))) {

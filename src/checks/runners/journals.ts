@@ -5,10 +5,11 @@ import { parseJson } from "../../base/parse-json.ts";
 import { filesIn, readWithin } from "./files.ts";
 import { CUT_SHORT, failureOf, type RawResult } from "./runner.ts";
 
-export function readJournals(scratch: string): { results: RawResult[]; isPartial: boolean } {
+export function readJournals(scratch: string): { results: RawResult[]; isPartial: boolean; isPicked: boolean } {
   const runs: { results: RawResult[]; owner: Json }[] = [];
   const excused = new Set<Json>();
   let isPartial = false;
+  let isPicked = false;
   for (const journal of filesIn(join(scratch, "journals"), ["*"])) {
     const results: RawResult[] = [];
     let owner: Json = null;
@@ -21,6 +22,7 @@ export function readJournals(scratch: string): { results: RawResult[]; isPartial
       if (typeof entry.reason === "string") reason = entry.reason.trim();
       if (entry.ended) unfinished = undefined;
       if (entry.leftOut) isPartial = true;
+      if (entry.picked) isPicked = true;
       if (entry.excused) excused.add(entry.excused);
       owner = entry.parent ?? entry.excused ?? owner;
       const result = resultOf(entry.test ?? null);
@@ -30,7 +32,7 @@ export function readJournals(scratch: string): { results: RawResult[]; isPartial
     runs.push({ results, owner });
   }
   const results = runs.flatMap((run) => run.results.map((each) => ({ ...each, isExcused: excused.has(run.owner) })));
-  return { results, isPartial };
+  return { results, isPartial, isPicked };
 }
 
 function resultOf(test: Json): RawResult | undefined {

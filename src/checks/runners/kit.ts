@@ -1,6 +1,6 @@
 // Code that runs inside the project's processes. It gets there as the source text of its functions, so each of them
 // may use only its arguments and Node's globals.
-import type { TestResult } from "../../proof/results.ts";
+import type { TestId, TestResult } from "../../proof/results.ts";
 
 /** Holds the scratch folder until a runner begins. The runner removes it, so that one which a test starts is not read. */
 export const OUTERMOST = "STEPGATE_READING";
@@ -17,7 +17,10 @@ export interface Entry {
   ended?: true;
   /** Its `file` is absolute. */
   test?: TestResult;
+  /** It left out a file, as `only` asked. */
   leftOut?: true;
+  /** It left out a test, as `picked` asked. */
+  picked?: true;
   /** The id of the process whose exit code stands for this one's. */
   parent?: number;
   /** The id of this process, once its failing exit code has been made 0. */
@@ -27,11 +30,12 @@ export interface Entry {
 export interface KitSettings {
   scratch: string;
   variable: string;
-  /** Absolute paths. */
+  /** As in the request, but with absolute paths. */
   only?: string[];
+  picked?: TestId[];
 }
 
-export function makeKit(load: NodeJS.Require, { scratch, variable, only }: KitSettings) {
+export function makeKit(load: NodeJS.Require, { scratch, variable, only, picked }: KitSettings) {
   // A copy, since tests may mock the module.
   const fs = { ...load("node:fs") } as typeof import("node:fs");
   const path: typeof import("node:path") = load("node:path");
@@ -81,6 +85,7 @@ export function makeKit(load: NodeJS.Require, { scratch, variable, only }: KitSe
     fs,
     path,
     scratch,
+    picked,
     newFile,
     note,
     claim,

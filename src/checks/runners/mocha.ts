@@ -10,6 +10,11 @@ interface Runnable {
   titlePath?(): string[];
 }
 
+interface Suite {
+  tests: Runnable[];
+  suites: Suite[];
+}
+
 export const mocha: Runner = { preload, modules: { "mocha-listener.cjs": listener } };
 
 /** Given options for Node, Mocha starts itself again. As an argument, the listener reaches whichever runs the tests. */
@@ -31,13 +36,23 @@ function listener(kit: Kit): object {
     kit.note({ test: { file, name, status, message: error === undefined ? undefined : kit.messageOf(error) } });
   };
 
+  // Every file has been loaded by then, so the root hooks and whatever `--file` did are kept.
+  const wanted = kit.picked && new Set(kit.picked.map(({ file }) => file));
+  const pickIn = (suite: Suite): void => {
+    const kept = suite.tests.filter(({ file }) => !file || wanted?.has(file));
+    if (kept.length < suite.tests.length) kit.note({ picked: true });
+    suite.tests = kept;
+    suite.suites.forEach(pickIn);
+  };
+
   const { prototype } = kit.load(kit.program.replace(/\/(bin|lib\/cli)\/[^/]+$/, "")).Runner;
   const { emit } = prototype;
   let outermost: unknown;
-  prototype.emit = function (this: unknown, ...args: [string, Runnable, unknown]) {
+  prototype.emit = function (this: { suite: Suite }, ...args: [string, Runnable, unknown]) {
     const [event, test, error] = args;
     if (event === "start") outermost ??= this;
     if (this === outermost) {
+      if (event === "start" && wanted) pickIn(this.suite);
       if (event === "pass") record(test, "passed");
       if (event === "pending") record(test, "skipped");
       if (event === "fail") record(test, "failed", error);

@@ -21,7 +21,7 @@ function prepare(request: ReadingRequest): void {
   env.PYTEST_ADDOPTS = [env.PYTEST_ADDOPTS ?? "", ...quoted].join(" ").trim();
 
   // As an entry point it is simply absent when it cannot be found, where `-p` would be an error.
-  writeScratch(request, "python/stepgate_results.py", pluginFor(scratch, options));
+  writeScratch(request, "python/stepgate_results.py", pluginFor(request, options));
   writeScratch(request, "python/stepgate_results-1.dist-info/METADATA", "Name: stepgate-results\nVersion: 1\n");
   writeScratch(
     request,
@@ -59,11 +59,12 @@ function resultOf({ classname, name, status, message }: JunitCase, top: string, 
   return { file: cwd, name: classname && `${classname}::${name}`, status, message };
 }
 
-const pluginFor = (scratch: string, options: string[]): string => `import json, os, time
+const pluginFor = ({ top, scratch, picked = [] }: ReadingRequest, options: string[]): string => `import json, os, time
 import pytest
 
 SCRATCH = ${JSON.stringify(scratch)}
 ADDED_OPTIONS = ${JSON.stringify(options)}
+PICKED_FILES = set(${JSON.stringify(picked.map(({ file }) => join(top, file)))})
 
 
 @pytest.hookimpl(hookwrapper=True)
@@ -104,8 +105,18 @@ class Journal:
 
     def record(self, nodeid, **result):
         self.has_failed |= result["status"] == "failed"
-        path, _, name = nodeid.partition("::")
-        self.note(test=dict(result, file=os.path.normpath(os.path.join(self.root, path)), name=name))
+        self.note(test=dict(result, file=self.file_of(nodeid), name=nodeid.partition("::")[2]))
+
+    def file_of(self, nodeid):
+        return os.path.normpath(os.path.join(self.root, nodeid.partition("::")[0]))
+
+    # Every file and conftest has been imported by then.
+    @pytest.hookimpl(trylast=True)
+    def pytest_collection_modifyitems(self, items):
+        kept = [item for item in items if self.file_of(item.nodeid) in PICKED_FILES]
+        if PICKED_FILES and len(kept) < len(items):
+            self.note(picked=True)
+            items[:] = kept
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_configure(self, config):

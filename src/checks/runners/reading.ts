@@ -20,11 +20,17 @@ export interface Reading {
   /** The whole environment to run the command with. */
   env: NodeJS.ProcessEnv;
   onOutput(chunk: string, stream: Stream): void;
-  /**
-   * `isPartial` says that a runner left files out, as `only` asked. `isExitOwn` says that no failure among `tests` can
-   * explain a failing exit code of the command, since the runner of each was made to exit with 0.
-   */
-  finish(): Promise<{ tests: TestResult[]; isPartial: boolean; isExitOwn: boolean }>;
+  finish(): Promise<Findings>;
+}
+
+export interface Findings {
+  tests: TestResult[];
+  /** A runner left files out, as `only` asked. */
+  isPartial: boolean;
+  /** A runner left tests out, as `picked` asked. */
+  isPicked: boolean;
+  /** No failed test explains a failing exit code of the command, since the runner of each was made to exit with 0. */
+  isExitOwn: boolean;
 }
 
 export function startReading(given: ReadingRequest): Reading {
@@ -42,14 +48,15 @@ export function startReading(given: ReadingRequest): Reading {
       if (output[stream].length < KEPT_CHARACTERS) output[stream] += chunk;
     },
     async finish() {
-      const { results, isPartial } = readJournals(request.scratch);
+      const { results, isPartial, isPicked } = readJournals(request.scratch);
       const known = results.concat((await Promise.all(RUNNERS.map((runner) => runner.read?.(request) ?? []))).flat());
       const tests = known.concat(await readJunit(known));
       // node:test prints TAP of its own, even for the files that it left out.
       const found: RawResult[] = tests.length > 0 || isPartial ? tests : await readTap(output.stdout, request);
       const isExitOwn = found.every(({ status, isExcused }) => status !== "failed" || isExcused);
       const uncompiled = isExitOwn ? [] : compileErrorsIn(`${output.stdout}\n${output.stderr}`, request.top);
-      return { tests: withEachFileFailedOnce(found.concat(uncompiled).map(tidier(request))), isPartial, isExitOwn };
+      const tidied = found.concat(uncompiled).map(tidier(request));
+      return { tests: withEachFileFailedOnce(tidied), isPartial, isPicked, isExitOwn };
     },
   };
 }

@@ -1,5 +1,5 @@
 // What a runner's file provides, and what it is given.
-import type { TestResult } from "../../proof/results.ts";
+import type { TestId, TestResult } from "../../proof/results.ts";
 import type { Injected } from "./kit.ts";
 
 export interface ReadingRequest {
@@ -13,6 +13,8 @@ export interface ReadingRequest {
   env: NodeJS.ProcessEnv;
   /** A hint that just these test files, from `top`, are wanted. */
   only?: string[];
+  /** The same for tests, which even a runner whose files share a process may take. It still loads every file. */
+  picked?: TestId[];
   /** Globs of JUnit XML, from `folder`. */
   junit?: string[];
 }

@@ -10,6 +10,8 @@ import type { RawResult, ReadingRequest } from "./runner.ts";
 const MESSAGE_CHARACTERS = 1500;
 const READ_CHARACTERS = 20_000;
 const FOREIGN_FRAME = /^\s+at .*(?:\bnode:|node_modules|<anonymous>\)|\(index \d+\)|<scratch>)/;
+/** Python prints an object with its address, which differs from run to run. */
+const ADDRESS = / at 0x[0-9a-f]+>/gi;
 
 export function tidier({ top, scratch }: ReadingRequest): (result: RawResult) => TestResult {
   const spellingsOf = (folder: string): string[] => [pathToFileURL(folder).href, folder, folder.replaceAll(sep, "/")];
@@ -26,7 +28,7 @@ export function tidier({ top, scratch }: ReadingRequest): (result: RawResult) =>
   const shorten = (message: string): string => {
     const lines = plain(head(message, READ_CHARACTERS)).split(/\r?\n/);
     const kept = lines.filter((line) => !FOREIGN_FRAME.test(line));
-    return clip(kept.join("\n").trim(), MESSAGE_CHARACTERS);
+    return clip(kept.join("\n").replace(ADDRESS, ">").trim(), MESSAGE_CHARACTERS);
   };
   return ({ file, name, status, message, isInline }) => ({
     file: isAbsolute(file) && isInside(top, file) ? relativeWithSlashes(top, file) : "",

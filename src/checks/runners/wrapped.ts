@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { parseJson, valueAt } from "../../base/parse-json.ts";
 import { tail } from "../../base/text.ts";
+import type { TestId } from "../../proof/results.ts";
 import { shellWord } from "../../support/shell-word.ts";
 import { filesIn, readWithin } from "./files.ts";
 import { writeModule } from "./inject.ts";
@@ -12,8 +13,8 @@ import { writeShim } from "./shims.ts";
 
 export interface Wrapping {
   program: string;
-  /** Runs in the shim, as the kit does. It gives nothing for a command that runs no tests. */
-  adapt(args: string[]): Adapted | undefined;
+  /** Runs in the shim, as the kit does. It gives nothing for a command that runs no tests, and asks for just the `picked` ones. */
+  adapt(args: string[], picked?: TestId[]): Adapted | undefined;
   parse(lines: string[], top: string, cwd: string): RawResult[];
 }
 
@@ -67,14 +68,15 @@ function shim(kit: Kit, program: string, real: string, adapt: Wrapping["adapt"])
   const folders = (process.env.PATH ?? "").split(path.delimiter);
   process.env.PATH = folders.filter((folder) => folder !== path.join(kit.scratch, "bin")).join(path.delimiter);
 
-  const adapted = kit.isOutermost() ? adapt(process.argv.slice(2)) : undefined;
+  const adapted = kit.isOutermost() ? adapt(process.argv.slice(2), kit.picked) : undefined;
   if (!adapted) {
     spawn(real, process.argv.slice(2), { stdio: "inherit" }).on("exit", (code) => process.exit(code ?? 1));
     return;
   }
 
-  // Both streams go to one file, since two pipes would lose their order.
   kit.claim();
+  if (kit.picked) kit.note({ picked: true });
+  // Both streams go to one file, since two pipes would lose their order.
   fs.mkdirSync(path.join(kit.scratch, program), { recursive: true });
   const log = fs.openSync(kit.newFile(program), "a+");
   let position = fs.writeSync(log, `${JSON.stringify({ cwd: process.cwd() })}\n`);

@@ -1,4 +1,5 @@
 // Picks the presets that fit a folder, and joins them.
+import { joinCommands } from "../../base/joined-commands.ts";
 import type { Names } from "../project-file.ts";
 import { cargo } from "./cargo.ts";
 import { deno } from "./deno.ts";
@@ -10,7 +11,7 @@ import { make } from "./make.ts";
 import { maven } from "./maven.ts";
 import { node } from "./node.ts";
 import { php } from "./php.ts";
-import { type Guess, type Preset, withRunAfterFailure } from "./preset.ts";
+import type { Guess, Preset } from "./preset.ts";
 import { python } from "./python.ts";
 import { ruby } from "./ruby.ts";
 
@@ -45,7 +46,7 @@ function joined(guesses: Guess[], layout: Layout): Guessed {
   const commands = {
     setup: given("setup").join(" && "),
     // A command that left out one kind's tests could prove a change that breaks them.
-    test: guesses.every(hasTest) ? allOf(layout, given("test")) : "",
+    test: guesses.every(hasTest) ? joinCommands(given("test"), layout.isWindows) : "",
     lint: given("lint").join(" && "),
   };
   const [tests, results] = [list("tests"), list("results")];
@@ -59,12 +60,4 @@ function joined(guesses: Guess[], layout: Layout): Guessed {
     },
     results: results.length > 0 ? results : undefined,
   };
-}
-
-/** Each runs even if an earlier one fails, or one old red test would hide all the rest. */
-function allOf({ isWindows }: Layout, commands: string[]): string {
-  if (commands.length < 2) return commands.join("");
-  // It must also run without bash, and cmd.exe cannot keep an exit code within a line.
-  if (isWindows) return commands.reduceRight((rest, first) => `${withRunAfterFailure(first, rest)} && ${rest}`);
-  return `failed=0; ${commands.map((command) => `${command} || failed=$?; `).join("")}exit $failed`;
 }

@@ -1,5 +1,6 @@
+import { withRunAfterFailure } from "../../base/joined-commands.ts";
 import { has, hasAbove, textOf } from "./layout.ts";
-import { type Preset, programAt, withRunAfterFailure } from "./preset.ts";
+import { type Preset, programAt } from "./preset.ts";
 
 /** Not every folder called `test`, which may be a package of the code. */
 export const JVM_FILES = {

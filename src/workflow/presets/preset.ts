@@ -29,11 +29,6 @@ export function programAt({ isWindows }: Layout, path: string, windowsPath = pat
   return isWindows ? `"${windowsPath}"` : path;
 }
 
-/** Runs `next` only if `command` fails, and then fails whatever `next` gives. Both sh and cmd.exe read it. */
-export function withRunAfterFailure(command: string, next: string): string {
-  return `(${command} || (${next} && exit 1))`;
-}
-
 /** For a set-up that fetches by building. A new test may well not compile with the old code, and `test` must say so. */
 export function evenIfItFails({ isWindows }: Layout, command: string): string {
   return `(${command} || ${isWindows ? "cd ." : "true"})`;
