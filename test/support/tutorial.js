@@ -6,12 +6,13 @@ import { join } from "node:path";
 import { writeFiles } from "./scratch.js";
 
 const page = readFileSync("docs/tutorial.md", "utf8");
-const blocksIn = (language) =>
-  [...page.matchAll(new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\``, "gms"))].map(([, text]) => text);
+const blocksIn = (language, from = page) =>
+  [...from.matchAll(new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\``, "gms"))].map(([, text]) => text);
 
 export const [INSTALLATION] = blocksIn("sh");
 const [WORKFLOW] = blocksIn("yaml");
-const [SHOWN, PROOF] = blocksIn("text");
+const [SHOWN] = blocksIn("text");
+const [PROOF] = blocksIn("text", readFileSync("README.md", "utf8"));
 const withoutIds = (text) => text.replace(/\b[\da-f]{12}\b/g, "ID");
 
 export const AGENT_SCRIPT = {
