@@ -5,7 +5,7 @@ import { pipeline } from "node:stream/promises";
 import { unknownRun } from "../runtime/receipt.ts";
 import type { RunStore } from "../store/run-store.ts";
 import { StorageError } from "../store/storage-error.ts";
-import { BadLine, exportRun, importRun, listAll } from "../store/transfer.ts";
+import { BadLine, exportRun, idsToExport, importRun } from "../store/transfer.ts";
 import { CommandFailed, messageOf } from "../support/errors.ts";
 import { linesIn } from "../support/lines.ts";
 import { printable } from "../support/printable.ts";
@@ -72,10 +72,10 @@ async function rootsOf(store: RunStore, ids: string[]): Promise<Set<string>> {
 }
 
 async function everyRun(store: RunStore): Promise<string[]> {
-  const { ids, unreadable } = await listAll(store);
+  const { unreadable } = await store.list({}, { limit: 1 });
   for (const { file, reason } of unreadable.filter(({ file }) => /^run_\w+\.jsonl$/.test(file)))
     complain(`${file} was not exported: ${reason}`);
-  return ids;
+  return idsToExport(store);
 }
 
 /** A failed export must not replace last night's good one. */

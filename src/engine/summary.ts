@@ -82,6 +82,10 @@ export function isUnfinished({ status, needs_server }: Pick<RunSummary, "status"
   return !hasEnded(status) || needs_server;
 }
 
+export function isBusy({ needs_server, owners }: RunSummary): boolean {
+  return needs_server || owners.length > 0;
+}
+
 /** The folder that a person knows it by. A run with a worktree of its own belongs to the one that it was started in. */
 export function folderOf({ branch, server, cwd }: RunSummary): string {
   return branch === undefined ? cwd : server.cwd;

@@ -105,8 +105,8 @@ export async function wholeHistory(store: RunStore, id: string): Promise<History
   }
 }
 
-/** Latest change first. It pages by creation, since a run that changed meanwhile would move to a page already read. */
-export async function allRuns(store: RunStore, filter: RunFilter): Promise<RunSummary[]> {
+/** Newest first. It always pages by creation, since a run that changed meanwhile would move to a page already read. */
+export async function allRuns(store: RunStore, filter: RunFilter, orderBy?: Page["orderBy"]): Promise<RunSummary[]> {
   const runs: RunSummary[] = [];
   let cursor: string | undefined;
   do {
@@ -114,7 +114,7 @@ export async function allRuns(store: RunStore, filter: RunFilter): Promise<RunSu
     runs.push(...page.runs);
     cursor = page.nextCursor;
   } while (cursor);
-  return runs.sort((one, other) => (cursorOf(one) < cursorOf(other) ? 1 : -1));
+  return runs.sort((one, other) => (cursorOf(one, orderBy) < cursorOf(other, orderBy) ? 1 : -1));
 }
 
 /** A place in a listing that stays valid while runs come and go. Cursors sort as their runs do. */

@@ -4,10 +4,9 @@ import { isJsonObject, type Json } from "../base/json.ts";
 import { parseJson } from "../base/parse-json.ts";
 import { messageOf } from "../support/errors.ts";
 import { type HistoryRecord, replayWhole } from "./history.ts";
-import { type Listing, type RunStore, wholeHistory } from "./run-store.ts";
+import { allRuns, type RunStore, wholeHistory } from "./run-store.ts";
 
 const EXPORT_FORMAT = 1;
-const PAGE = 1000;
 const INSTANT = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z$/;
 
 /** One line cannot be imported, which says nothing of the others. */
@@ -15,21 +14,9 @@ export class BadLine extends Error {}
 
 export type Imported = "added" | "updated" | "unchanged";
 
-/** Pages by creation, since a run that changed meanwhile would slip past a cursor that went by its last change. */
-export async function listAll(
-  store: RunStore,
-  parent?: string,
-): Promise<{ ids: string[]; unreadable: Listing["unreadable"] }> {
-  const ids: string[] = [];
-  for (let cursor: string | undefined; ; ) {
-    const { runs, nextCursor, unreadable } = await store.list(
-      { parent },
-      { limit: PAGE, cursor, orderBy: "created_at" },
-    );
-    ids.push(...runs.map(({ run_id }) => run_id));
-    cursor = nextCursor;
-    if (!cursor) return { ids: ids.reverse(), unreadable };
-  }
+/** Of the top-level runs, or of one run's children. Oldest first. */
+export async function idsToExport(store: RunStore, parent?: string): Promise<string[]> {
+  return (await allRuns(store, { parent }, "created_at")).map(({ run_id }) => run_id).reverse();
 }
 
 /** Children come first, so that no server sees an imported parent without them and starts them afresh. */
@@ -37,7 +24,7 @@ export async function* exportRun(store: RunStore, id: string): AsyncGenerator<st
   const history = await wholeHistory(store, id);
   if (history.length === 0) return;
   if (history.some(({ events }) => events.some(({ type }) => type === "childStarted"))) {
-    for (const child of (await listAll(store, id)).ids) yield* exportRun(store, child);
+    for (const child of await idsToExport(store, id)) yield* exportRun(store, child);
   }
   const line = JSON.stringify({ stepgate_export: EXPORT_FORMAT, run_id: id, history });
   // JSON allows these two raw, and many readers of lines, Node's among them, would break the line there.

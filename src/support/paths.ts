@@ -1,5 +1,5 @@
 import { randomInt } from "node:crypto";
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { dirname, isAbsolute, relative, sep } from "node:path";
 
 /** Keeps this process's temporary files apart from those of others. A pid would not, between containers. */
@@ -19,4 +19,9 @@ export function relativeWithSlashes(folder: string, path: string): string {
 /** The path itself, or the nearest folder above it that exists. */
 export function nearestExisting(path: string): string {
   return existsSync(path) || dirname(path) === path ? path : nearestExisting(dirname(path));
+}
+
+/** A folder that does not exist counts as empty. */
+export function namesIn(folder: string): string[] {
+  return existsSync(folder) ? readdirSync(folder) : [];
 }

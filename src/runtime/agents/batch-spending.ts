@@ -1,19 +1,18 @@
 // What each run of a batch has spent, kept apart from the run so that deleting it gives no money back.
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseJson } from "../../base/parse-json.ts";
 import type { Amounts } from "../../engine/amounts.ts";
 import type { Run } from "../../engine/run.ts";
 import { isRunId } from "../../store/run-id.ts";
 import { allRuns, type RunStore } from "../../store/run-store.ts";
-import { OWN_NUMBER } from "../../support/paths.ts";
+import { namesIn, OWN_NUMBER } from "../../support/paths.ts";
 import type { Settings } from "../../support/settings.ts";
 
 const shelfOf = ({ runsDir }: Settings): string => join(runsDir, ".batches");
 /** An imported run may have any text for its batch. */
 const folderOf = (batch: string, settings: Settings): string => join(shelfOf(settings), nameOf(batch));
 const nameOf = (batch: string): string => batch.replace(/\W/g, "_");
-const namesIn = (folder: string): string[] => (existsSync(folder) ? readdirSync(folder) : []);
 
 export function keepSpending({ id, unattended, spent }: Run, settings: Settings): void {
   if (!unattended?.batch) return;

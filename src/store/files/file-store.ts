@@ -6,8 +6,8 @@ import { isUnfinished, type RunSummary, summarize } from "../../engine/summary.t
 import { hasCode, messageOf } from "../../support/errors.ts";
 import type { Log } from "../../support/log.ts";
 import { OWN_NUMBER } from "../../support/paths.ts";
-import { BoundedCache } from "../bounded-cache.ts";
 import { type HistoryRecord, recordAfter, replay, replayWhole } from "../history.ts";
+import { runCache } from "../run-cache.ts";
 import { isRunId } from "../run-id.ts";
 import type { Listing, Page, RunFilter, RunStore } from "../run-store.ts";
 import { StorageError } from "../storage-error.ts";
@@ -28,7 +28,7 @@ export class FileStore implements RunStore {
   readonly #folder: RunsFolder;
   readonly #log: Log;
   readonly #index: RunIndex;
-  readonly #journals = new BoundedCache<Journal>();
+  readonly #journals = runCache<Journal>();
   readonly #dueSnapshots = new Map<string, NodeJS.Timeout>();
 
   constructor(path: string, log: Log) {
@@ -181,14 +181,15 @@ export class FileStore implements RunStore {
   #open(id: string): Journal | undefined {
     const stats = this.#folder.stat(id);
     const cached = this.#journals.get(id);
+    // The cache weighs a journal only as it is put in, and this one may have grown.
+    this.#journals.delete(id);
+    if (!stats) return undefined;
     try {
-      if (stats && cached?.continues(stats) && cached.catchUp(stats)) return cached;
-      this.#journals.delete(id);
-      if (!stats) return undefined;
-      const journal = new Journal(this.#folder.history(id));
+      const journal = cached?.continues(stats) ? cached : new Journal(this.#folder.history(id));
       const run = journal.catchUp(stats);
       if (run.id !== id) throw new StorageError(`its history is that of ${run.id}`);
       this.#journals.set(id, journal);
+      if (journal === cached) return journal;
       const summary = summarize(run);
       markUnfinished(this.#folder, id, isUnfinished(summary));
       if (JSON.stringify(readSummary(this.#folder, id, journal.size)) !== JSON.stringify(summary))

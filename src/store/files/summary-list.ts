@@ -1,4 +1,4 @@
-import { folderOf, type RunSummary, searchTextOf } from "../../engine/summary.ts";
+import { folderOf, isBusy, type RunSummary, searchTextOf } from "../../engine/summary.ts";
 import { cursorOf, type Listing, type Page, type RunFilter } from "../run-store.ts";
 
 /** Summaries in memory, latest change first. */
@@ -53,7 +53,7 @@ function matcherFor(filter: RunFilter): (run: RunSummary) => boolean {
     fits(filter.serverCwd, run.server.cwd) &&
     fits(filter.folder, folderOf(run)) &&
     fits(filter.needsPerson, run.needs_person) &&
-    fits(filter.busy, run.needs_server || run.owners.length > 0) &&
+    fits(filter.busy, isBusy(run)) &&
     fits(filter.job, run.job !== undefined) &&
     fits(filter.queued, run.job?.queued === true) &&
     (filter.statuses?.includes(run.status) ?? true) &&

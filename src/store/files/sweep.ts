@@ -1,5 +1,6 @@
-import { existsSync, readdirSync, rmSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { namesIn } from "../../support/paths.ts";
 import { looksLikeOurs, type RunsFolder, runIdOf, statIfPresent } from "./folder.ts";
 
 /** Anything younger may belong to a run that another process is creating. */
@@ -8,7 +9,6 @@ const DAY_MS = 86_400_000;
 
 /** Removes a run's file whose partner has gone, abandoned temporary files, and the notes on deleted runs and dead owners. */
 export function sweepFolder(folder: RunsFolder, dryRun: boolean): string[] {
-  const namesIn = (path: string): string[] => (existsSync(path) ? readdirSync(path) : []);
   const isOld = (path: string, ageMs = GRACE_MS): boolean =>
     (statIfPresent(path)?.mtimeMs ?? Infinity) < Date.now() - ageMs;
   const leftovers = namesIn(folder.path).filter((name) => {

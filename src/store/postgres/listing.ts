@@ -1,4 +1,4 @@
-import { type RunSummary, searchTextOf } from "../../engine/summary.ts";
+import { isBusy, type RunSummary, searchTextOf } from "../../engine/summary.ts";
 import { cursorOf, type Listing, type Page, type RunFilter } from "../run-store.ts";
 import type { Query } from "./query.ts";
 import { candidatesFor } from "./search.ts";
@@ -31,14 +31,13 @@ export const FIXED_COLUMNS = "parent, kind, workflow, server_cwd, created_at";
 
 /** The columns that every record sets. */
 export function changingColumns(summary: RunSummary): unknown[] {
-  const { revision, updated_at, status, needs_person, needs_server, owners, job, cwd } = summary;
-  const busy = needs_server || owners.length > 0;
+  const { revision, updated_at, status, needs_person, job, cwd } = summary;
   return [
     revision,
     updated_at,
     status,
     needs_person,
-    busy,
+    isBusy(summary),
     !!job,
     !!job?.queued,
     JSON.stringify(summary),

@@ -1,8 +1,8 @@
 import type { RunEvent } from "../../engine/events.ts";
 import { ownersOf } from "../../engine/ownership.ts";
 import type { Run } from "../../engine/run.ts";
-import { BoundedCache } from "../bounded-cache.ts";
 import { type HistoryRecord, recordAfter, replay, replayWhole } from "../history.ts";
+import { runCache } from "../run-cache.ts";
 import { isRunId } from "../run-id.ts";
 import type { Listing, Page, RunFilter, RunStore } from "../run-store.ts";
 import { StorageError } from "../storage-error.ts";
@@ -32,7 +32,7 @@ export class PostgresStore implements RunStore {
   readonly team: Team;
   readonly #database: Database;
   readonly #listener: Listener;
-  readonly #known = new BoundedCache<Known>();
+  readonly #known = runCache<Known>();
 
   constructor(url: string) {
     this.#database = new Database(url);
