@@ -20,6 +20,11 @@ export function makesCommits(run: Run): boolean {
   return commitsAtEnd(run) || hasCommits(run.plan);
 }
 
+/** Whatever a revision's agent commits, the user's branch keeps its proved tip until the revision has met its gates. */
+export function mayMoveBranch({ follows, isWrappingUp, phase }: Run): boolean {
+  return follows?.kind !== "revision" || isWrappingUp === true || phase === "completed";
+}
+
 /** No agent is started until its worktree is set up, and its tests are known to run. */
 export function needsPreparing({ unattended, plan }: Pick<Run, "unattended" | "plan">): boolean {
   return unattended !== undefined && (unattended.worktree !== undefined || plan.suite !== undefined);

@@ -32,7 +32,7 @@ export function newRun(origin: Origin, at: Instant): Run {
   return {
     ...origin,
     revision: 0,
-    changes: 0,
+    changeCount: 0,
     phase: "queued",
     stage: 0,
     steps: origin.plan.steps.map(newStep),
@@ -78,7 +78,7 @@ export class Evolution {
       evolveNotifications(this.run, event);
       return;
     }
-    this.run.changes += 1;
+    this.run.changeCount += 1;
     this.run.updatedAt = event.at;
     if ("output" in event) this.run.outputSize += sizeOf(event.output);
     if ("inputs" in event && event.type !== "runCreated") this.run.outputSize += sizeOf(event.inputs);

@@ -1,9 +1,10 @@
 // The gates that need the world, in the one order that the agent's steps and the server's both meet them in.
 
+import type { Author } from "../proof/chain.ts";
 import { approvalToActOn } from "./approvals.ts";
 import { commitsAtEnd } from "./carrying.ts";
 import { layoutOf } from "./plan.ts";
-import { findStep, type Run, type Step, stepsOfStages } from "./run.ts";
+import { activeSteps, findStep, type Run, type Step, stepsOfStages, type Work } from "./run.ts";
 
 export interface Gate {
   kind: "approvedFiles" | "schema" | "readOnly" | "protect" | "verify" | "tests" | "recheck";
@@ -37,6 +38,12 @@ export function needsChecking(run: Run, step: Step): boolean {
 /** A run with a `tests` gate has its proof when it ends. An unattended one makes the evidence after its last commit. */
 export function owesEvidence(run: Run, { plan }: Step): boolean {
   return run.plan.suite !== undefined && !commitsAtEnd(run) && stepsOfStages(run, plan.stage + 1).length === 0;
+}
+
+/** While another step of the group may be writing, nobody can tell its edits from those of this step's checks. */
+export function authorOfChecks(run: Run, { plan: own }: Work): Author {
+  const shared = activeSteps(run).some(({ plan }) => plan.id !== own.id && !plan.readOnly);
+  return { kind: "check", shared: shared || undefined };
 }
 
 function rechecks(run: Run): Gate[] {

@@ -3,7 +3,7 @@
 import { asText, type Json, sizeOf } from "../base/json.ts";
 import { quote } from "../base/text.ts";
 import type { Fault } from "./advice.ts";
-import type { Breaches, Outcome } from "./commands.ts";
+import type { Breaches, Outcome, ReportStep } from "./commands.ts";
 import type { Draft } from "./draft.ts";
 import type { Result } from "./events.ts";
 import { advance, giveUp, moveOn } from "./flow.ts";
@@ -34,18 +34,21 @@ export function faultInOutput(run: Run, plan: PlanStep, output: Json): string | 
   return fault ? `The output of ${quote(plan.id)} chooses no route. ${fault}` : faultInList(run, plan, output);
 }
 
-/**
- * Whether a result may lead to `on_failure`, and so needs its `breaches`. Even a success may: its route can be past its
- * limit, and a block's output can lack what a route or a loop reads.
- */
-export function mayTakeOnFailure({ onFailure, route, task }: PlanStep, isSuccess: boolean): boolean {
-  return onFailure !== undefined && (!isSuccess || route !== undefined || task !== undefined);
+/** Whether a report may take the run back or end it, which protected files must allow. It then needs its `breaches`. */
+export function reportNeedsBreaches(plan: PlanStep, { status, next }: Pick<ReportStep, "status" | "next">): boolean {
+  if (status === "progress") return false;
+  return status === "declined" || next !== undefined || mayTakeOnFailure(plan, status === "success");
 }
 
-/** The same for any outcome. A started agent's report may also ask for a way back, or decline. */
-export function mayGoBack(plan: PlanStep, outcome: Outcome): boolean {
-  if (outcome.kind === "reported" && (outcome.next !== undefined || outcome.status === "declined")) return true;
-  return mayTakeOnFailure(plan, outcome.kind === "succeeded");
+/** A started agent's success can still fail its attempt, by being refused too often. */
+export function outcomeNeedsBreaches(plan: PlanStep, outcome: Outcome): boolean {
+  const isWayBack = outcome.kind === "reported" && reportNeedsBreaches(plan, outcome);
+  return isWayBack || mayTakeOnFailure(plan, outcome.kind === "succeeded");
+}
+
+/** Even a success may: its route can be past its limit, and a block's output can lack what a route or a loop reads. */
+function mayTakeOnFailure({ onFailure, route, task }: PlanStep, isSuccess: boolean): boolean {
+  return onFailure !== undefined && (!isSuccess || route !== undefined || task !== undefined);
 }
 
 /** `asked` is the jump that the agent asked for. */
@@ -69,12 +72,12 @@ export function succeed(draft: Draft, work: Work, result: Result & { breaches?: 
     draft.remarks.push(`The jump to ${quote(next)} waits for the approval.`);
 }
 
-interface Failure extends Result, Partial<Fault> {
+interface FailedResult extends Result, Partial<Fault> {
   crashed?: boolean;
   breaches?: Breaches;
 }
 
-export function fail(draft: Draft, work: Work, failure: Failure, mayRetry = true): void {
+export function fail(draft: Draft, work: Work, failure: FailedResult, mayRetry = true): void {
   const { address, plan, attempt } = work;
   const { output, inputs, client, reason, advice, crashed } = failure;
   draft.emit({ type: "stepFailed", ...address, output, inputs, client, reason, advice, crashed });

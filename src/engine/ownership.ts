@@ -116,6 +116,15 @@ export function hasLostCarrier({ carrier, isFromLaterRelease }: Run, self: Self)
   return carrier !== undefined && !isFromLaterRelease && !self.isAlive(carrier);
 }
 
+/** An unattended run of this machine that no living process carries. */
+export function isLeftHere(
+  { unattended, server }: { unattended?: Pick<Run, "carrier">; server: Run["server"] },
+  self: Self,
+): boolean {
+  if (!unattended || !isSameMachine(server, self)) return false;
+  return !unattended.carrier || !self.isAlive(unattended.carrier);
+}
+
 /** Why this process may not become a run's carrier, even if a person asks. */
 export function againstCarrying(run: Run, self: Self): string | undefined {
   const { id, unattended, server, carrier, isFromLaterRelease } = run;

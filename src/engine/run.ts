@@ -97,7 +97,7 @@ export interface Run extends Origin {
   /** A later release has written to it, so this is only the part that this one understands. */
   isFromLaterRelease?: boolean;
   /** How many events have changed it. Unlike `revision`, refusals and notifications do not count. */
-  changes: number;
+  changeCount: number;
   /** `statusOf` tells `running` from `waiting`. */
   phase: "queued" | "running" | EndStatus;
   stage: number;

@@ -4,6 +4,7 @@ import type { Showing } from "../proof/comparison.ts";
 import type { Testing, TestsSeen } from "../proof/seen.ts";
 import type { Red } from "../proof/test-gates.ts";
 import { allSteps, type Plan } from "./plan.ts";
+import { isSameItem } from "./routes.ts";
 import { type Run, type Step, stepsOfStages } from "./run.ts";
 import { findRouted } from "./targets.ts";
 
@@ -36,11 +37,7 @@ export function isLastGreen(run: Run, { plan }: Step): boolean {
 export function redsBefore(run: Run, { plan }: Step): Red[] {
   const inScope = stepsOfStages(run, 0, plan.stage).filter(
     ({ plan: other, status, verdict }) =>
-      other.tests &&
-      status === "completed" &&
-      verdict?.kind !== "waived" &&
-      other.ofItem?.loop === plan.ofItem?.loop &&
-      other.ofItem?.number === plan.ofItem?.number,
+      other.tests && status === "completed" && verdict?.kind !== "waived" && isSameItem(other, plan),
   );
   const upToLastRed = inScope.slice(0, inScope.findLastIndex((step) => !isGreen(step.plan)) + 1);
   return upToLastRed.slice(upToLastRed.findLastIndex((step) => isGreen(step.plan)) + 1).flatMap((step) => {

@@ -13,7 +13,7 @@ import { newRunId } from "../store/run-id.ts";
 import { scratchPath } from "../support/scratch.ts";
 import type { Settings } from "../support/settings.ts";
 import { shellWord } from "../support/shell-word.ts";
-import { fillInputs, resolveInputs } from "../workflow/inputs.ts";
+import { fillInputs, resolveBlockInputs, resolveInputs } from "../workflow/inputs.ts";
 import { checkSize } from "../workflow/limits.ts";
 import { withTestsByExitCode } from "../workflow/suite.ts";
 import { isTrusted } from "../workflow/trust.ts";
@@ -79,31 +79,8 @@ export function titleFrom(inputs: JsonObject): string | undefined {
 export function launchBlocks(workflow: Launched, given: JsonObject, details: Details, settings: Settings): Launch {
   checkSize(given, "inputBytes");
   const id = details.id ?? newRunId();
-  const inputs = new Map(Object.entries(given));
-  const missing: string[] = [];
-  const empty: string[] = [];
-  for (const [name, { type, required, default: fallback }] of Object.entries(workflow.inputs)) {
-    const value = inputs.get(name) ?? undefined;
-    if (value === undefined && fallback !== undefined) {
-      inputs.set(
-        name,
-        typeof fallback === "string" ? fallback.replaceAll("{{tmp}}", () => scratchPath(settings, id)) : fallback,
-      );
-    } else if (required && value === undefined) missing.push(name);
-    else if (required && type === "str" && value === "") empty.push(name);
-  }
-  const reason = [
-    missing.length > 0 && `Missing required inputs: ${missing.join(", ")}`,
-    empty.length > 0 && `Required string inputs cannot be empty: ${empty.join(", ")}`,
-  ]
-    .filter(Boolean)
-    .join("; ");
-  const origin = originOf(
-    workflow,
-    settings.secrets.toReferences(Object.fromEntries(inputs)),
-    { ...details, id },
-    settings,
-  );
+  const { inputs, reason } = resolveBlockInputs(workflow, given, scratchPath(settings, id));
+  const origin = originOf(workflow, settings.secrets.toReferences(inputs), { ...details, id }, settings);
   if (reason) return { origin, first: { type: "fail", reason } };
   return { origin, first: details.job ? undefined : { type: "start" } };
 }

@@ -11,7 +11,7 @@ import type { Secrets } from "../support/secrets.ts";
 import { maskCommand } from "./masking.ts";
 
 /** The next record of a run, while it is being drawn up. */
-export class Entry {
+export class NextRecord {
   readonly now: Instant = new Date().toISOString();
   /** With the events so far folded in. */
   run: Run;
@@ -19,7 +19,7 @@ export class Entry {
   /** What the caller asked for, and what it is to be told. */
   request?: { command: Command; events: RunEvent[]; refusal?: Refusal; remarks: string[] };
   /** What may be done only once it is stored. */
-  readonly followUps: (() => Promise<void>)[] = [];
+  readonly afterwards: (() => Promise<void>)[] = [];
   readonly #secrets: Secrets;
 
   constructor(run: Run, secrets: Secrets) {
@@ -35,7 +35,7 @@ export class Entry {
   }
 }
 
-type DrawUp = (entry: Entry) => Promise<void>;
+type DrawUp = (record: NextRecord) => Promise<void>;
 
 /** The only way a run changes: load, decide, append, and again from the start if another process got in first. */
 export class Ledger {
@@ -49,33 +49,33 @@ export class Ledger {
     this.#owner = owner;
   }
 
-  async create(origin: Origin, drawUp: DrawUp): Promise<Entry> {
+  async create(origin: Origin, drawUp: DrawUp): Promise<NextRecord> {
     const at = new Date().toISOString();
-    const entry = new Entry(newRun(origin, at), this.#secrets);
-    await drawUp(entry);
-    await this.#enlistFor(entry);
-    entry.run = await this.#store.create([{ type: "runCreated", at, ...origin }, ...entry.events]);
-    return entry;
+    const record = new NextRecord(newRun(origin, at), this.#secrets);
+    await drawUp(record);
+    await this.#enlistFor(record);
+    record.run = await this.#store.create([{ type: "runCreated", at, ...origin }, ...record.events]);
+    return record;
   }
 
-  /** Gives the entry as it was stored, or undefined if there is no such run. */
-  async change(id: string, drawUp: DrawUp): Promise<Entry | undefined> {
+  /** Gives the record as it was stored, or undefined if there is no such run. */
+  async change(id: string, drawUp: DrawUp): Promise<NextRecord | undefined> {
     for (let cached = this.#store.cached?.(id); ; cached = undefined) {
       const before = cached ?? (await this.#store.load(id));
       if (!before) return undefined;
-      const entry = new Entry(before, this.#secrets);
-      await drawUp(entry);
+      const record = new NextRecord(before, this.#secrets);
+      await drawUp(record);
       // The cached run may be out of date, and only an append would find that out. With nothing to append, load it.
-      if (cached && (entry.request?.refusal || entry.events.length === 0)) continue;
-      const after = entry.events.length > 0 ? await this.#append(before, entry) : before;
-      if (after) return Object.assign(entry, { run: after });
+      if (cached && (record.request?.refusal || record.events.length === 0)) continue;
+      const after = record.events.length > 0 ? await this.#append(before, record) : before;
+      if (after) return Object.assign(record, { run: after });
     }
   }
 
-  async #append(before: Run, entry: Entry): Promise<Run | undefined> {
-    const { run, events, request } = entry;
+  async #append(before: Run, record: NextRecord): Promise<Run | undefined> {
+    const { run, events, request } = record;
     try {
-      await this.#enlistFor(entry);
+      await this.#enlistFor(record);
       return await this.#store.append(before, events, { flushLater: mayFlushLater(run, request?.command, events) });
     } catch (error) {
       // A refusal stands whether or not the history can note it.
@@ -85,7 +85,7 @@ export class Ledger {
   }
 
   /** Others must be able to tell that this process is alive before they can see a claim of its own. */
-  async #enlistFor({ events }: Entry): Promise<void> {
+  async #enlistFor({ events }: NextRecord): Promise<void> {
     const isClaim = (event: RunEvent): boolean =>
       ["workClaimed", "noticeClaimed", "landingClaimed"].includes(event.type) ||
       ("carrier" in event && Boolean(event.carrier));

@@ -1,5 +1,5 @@
 import { needsServer } from "../engine/due.ts";
-import { isSameMachine, jobsToStart } from "../engine/ownership.ts";
+import { isLeftHere, isSameMachine, jobsToStart } from "../engine/ownership.ts";
 import type { RunSummary } from "../engine/summary.ts";
 import type { RunFilter } from "../store/run-store.ts";
 import { TeamQueue } from "./jobs/team-queue.ts";
@@ -69,11 +69,8 @@ export class Patrol {
 
   async #adoptLeftRuns(): Promise<void> {
     if (!this.#carrier) return;
-    const isLeft = ({ unattended, server }: RunSummary): boolean =>
-      unattended !== undefined &&
-      isSameMachine(server, this.#self) &&
-      !(unattended.carrier && this.#self.isAlive(unattended.carrier));
-    await this.#carrier.adopt((await this.#busy({ kind: "steps" })).filter(isLeft).map(({ run_id }) => run_id));
+    const left = (await this.#busy({ kind: "steps" })).filter((run) => isLeftHere(run, this.#self));
+    await this.#carrier.adopt(left.map(({ run_id }) => run_id));
   }
 
   /** Oldest first. */

@@ -20,7 +20,7 @@ import type { Seen } from "../workspace/recording.ts";
 import { keepSpending } from "./agents/batch-spending.ts";
 import { lostCallOf } from "./agents/meter.ts";
 import { Alarms } from "./alarms.ts";
-import { type Entry, Ledger } from "./ledger.ts";
+import { Ledger, type NextRecord } from "./ledger.ts";
 import { Notifier } from "./notifier.ts";
 import { type Receipt, unknownRun } from "./receipt.ts";
 import type { Intent, Launch, Runs } from "./runs.ts";
@@ -61,16 +61,16 @@ export class Reconciler implements Runs {
 
   create({ origin, first }: Launch): Promise<Run> {
     return this.#turns.take(origin.id, async () => {
-      const entry = await this.#ledger.create(origin, (entry) => this.#drawUp(entry, first, "driver"));
-      this.#actOn(entry, "driver");
-      return entry.run;
+      const record = await this.#ledger.create(origin, (record) => this.#drawUp(record, first, "driver"));
+      this.#actOn(record, "driver");
+      return record.run;
     });
   }
 
   async submit(id: string, intent: Intent): Promise<Receipt> {
-    const entry = await this.#change(id, intent, "bystander");
-    if (!entry) return unknownRun(id);
-    const { run, request } = entry;
+    const record = await this.#change(id, intent, "bystander");
+    if (!record) return unknownRun(id);
+    const { run, request } = record;
     return request?.refusal ? { run, refusal: request.refusal } : { run, remarks: request?.remarks };
   }
 
@@ -99,55 +99,57 @@ export class Reconciler implements Runs {
     await this.notifier.close();
   }
 
-  #change(id: string, intent: Intent | undefined, errand: Errand): Promise<Entry | undefined> {
+  #change(id: string, intent: Intent | undefined, errand: Errand): Promise<NextRecord | undefined> {
     return this.#turns.take(id, async () => {
-      const entry = await this.#ledger.change(id, (entry) => this.#drawUp(entry, intent, errand));
+      const record = await this.#ledger.change(id, (record) => this.#drawUp(record, intent, errand));
       // Still in its turn, or the next would find the new claims with nothing running, and take them for abandoned.
-      if (entry) this.#actOn(entry, errand);
-      return entry;
+      if (record) this.#actOn(record, errand);
+      return record;
     });
   }
 
   /** Frees what was abandoned, decides the command, and adds what is then due. */
-  async #drawUp(entry: Entry, intent: Intent | undefined, errand: Errand): Promise<void> {
-    await this.#takeOver(entry, errand);
-    const command = typeof intent === "function" ? await intent(entry.run) : intent;
-    if (command) entry.request = { command, ...entry.decide(command) };
-    const { run, now } = entry;
-    for (const item of shareOf(due(run, now), run, this.#self, errandIn(entry, errand), now)) {
-      if (item.kind === "cancelOrphans") entry.followUps.push(() => this.#cancelOrphans(run.id, item.orphans));
-      else entry.decide(await this.#carryOut(item, entry));
+  async #drawUp(record: NextRecord, intent: Intent | undefined, errand: Errand): Promise<void> {
+    await this.#takeOver(record, errand);
+    const command = typeof intent === "function" ? await intent(record.run) : intent;
+    if (command) record.request = { command, ...record.decide(command) };
+    const { run, now } = record;
+    for (const item of shareOf(due(run, now), run, this.#self, errandIn(record, errand), now)) {
+      if (item.kind === "cancelOrphans") record.afterwards.push(() => this.#cancelOrphans(run.id, item.orphans));
+      else record.decide(await this.#carryOut(item, record));
       // Ending the run makes more fall due, such as cancelling its children.
-      if (item.kind === "timeOut") entry.followUps.push(async () => void (await this.reconcile(run.id, errand)));
+      if (item.kind === "timeOut") record.afterwards.push(async () => void (await this.reconcile(run.id, errand)));
     }
-    for (const notification of notificationsDue(entry.run, this.#self, now)) entry.decide(notification);
+    for (const notification of notificationsDue(record.run, this.#self, now)) record.decide(notification);
   }
 
-  async #takeOver(entry: Entry, errand: Errand): Promise<void> {
-    if (hasLostCarrier(entry.run, this.#self)) entry.decide({ type: "carry" });
-    const lostLanding = abandonedLanding(entry.run, (owner) => this.#self.isAlive(owner));
-    if (lostLanding) entry.decide(lostLanding);
-    const { run } = entry;
+  async #takeOver(record: NextRecord, errand: Errand): Promise<void> {
+    if (hasLostCarrier(record.run, this.#self)) record.decide({ type: "carry" });
+    const lostLanding = abandonedLanding(record.run, (owner) => this.#self.isAlive(owner));
+    if (lostLanding) record.decide(lostLanding);
+    const { run } = record;
     const abandoned = abandonedWork(run, this.#self, (claim) => this.#claims.find(run.id, claim) !== undefined);
     if (abandoned.length > 0) this.#claims.endStrays(abandoned.flatMap(({ claim }) => claim?.owner ?? []));
     for (const work of abandoned) {
-      await this.#chargeLostCall(entry, work);
+      await this.#chargeLostCall(record, work);
       if (work.claim && mayRelease(run, work, this.#self, errand))
-        entry.decide({ type: "takeOver", address: work.address, claim: work.claim.number });
+        record.decide({ type: "takeOver", address: work.address, claim: work.claim.number });
     }
   }
 
   /** What a killed agent had used stays spent. */
-  async #chargeLostCall(entry: Entry, { address, ticket, claim }: Work): Promise<void> {
-    const { id, parent } = entry.run;
+  async #chargeLostCall(record: NextRecord, { address, ticket, claim }: Work): Promise<void> {
+    const { id, parent } = record.run;
     const call = await lostCallOf(this.#surroundings.store, id, claim);
     if (!call) return;
-    entry.decide({ type: "recordCall", address, ticket, call });
+    record.decide({ type: "recordCall", address, ticket, call });
     if (parent)
-      entry.followUps.push(async () => void (await this.submit(parent.root, { type: "chargeChild", child: id, call })));
+      record.afterwards.push(
+        async () => void (await this.submit(parent.root, { type: "chargeChild", child: id, call })),
+      );
   }
 
-  async #carryOut(item: Exclude<Due, { kind: "cancelOrphans" }>, { run, request }: Entry): Promise<Command> {
+  async #carryOut(item: Exclude<Due, { kind: "cancelOrphans" }>, { run, request }: NextRecord): Promise<Command> {
     const { settings } = this.#surroundings;
     switch (item.kind) {
       case "takeCheckpoint":
@@ -171,8 +173,8 @@ export class Reconciler implements Runs {
   }
 
   /** What follows from a record once it is stored. */
-  #actOn(entry: Entry, errand: Errand): void {
-    const { run, events, request } = entry;
+  #actOn(record: NextRecord, errand: Errand): void {
+    const { run, events, request } = record;
     this.#claims.dropOvertaken(run.id, run);
     for (const event of events) {
       if (event.type === "noticeClaimed") this.notifier.start(run, event.key);
@@ -182,8 +184,8 @@ export class Reconciler implements Runs {
       const reported = request?.events.includes(event) ? outputIn(request.command) : null;
       this.#claims.start(this.#self.placed(run), work, work.claim, reported, this);
     }
-    for (const followUp of entry.followUps) this.#inBackground(run.id, followUp);
-    this.#setAlarm(entry, errandIn(entry, errand));
+    for (const action of record.afterwards) this.#inBackground(run.id, action);
+    this.#setAlarm(record, errandIn(record, errand));
     if (events.length === 0) return;
     if (!needsScratch(run)) this.#inBackground(run.id, async () => removeScratch(this.#surroundings.settings, run.id));
     if (run.unattended?.batch && events.some((event) => "call" in event))
@@ -200,7 +202,7 @@ export class Reconciler implements Runs {
     await this.submit(id, { type: "forgetOrphans", children: orphans.map(({ child }) => child) });
   }
 
-  #setAlarm({ run, now }: Entry, errand: Errand): void {
+  #setAlarm({ run, now }: NextRecord, errand: Errand): void {
     const at = nextDueAt(run, now);
     if (at && !takesTasks(run, this.#self, errand)) return;
     this.#alarms.set(run.id, at, () => this.#inBackground(run.id, () => this.reconcile(run.id, errand)));
@@ -213,7 +215,7 @@ export class Reconciler implements Runs {
 }
 
 /** Whoever's command was accepted is moving the run on, whatever brought this process to it. */
-function errandIn({ request }: Entry, errand: Errand): Errand {
+function errandIn({ request }: NextRecord, errand: Errand): Errand {
   return request && !request.refusal ? errandOf(request.command) : errand;
 }
 

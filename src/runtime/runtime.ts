@@ -4,7 +4,7 @@ import { BLOCK_TYPES } from "../blocks/registry.ts";
 import type { Answer, Breaches, Cancel, Judge, ReportStep, RetryNow, Rewind, SetBudget } from "../engine/commands.ts";
 import { isServersTurn } from "../engine/due.ts";
 import { refuseChild } from "../engine/guidance.ts";
-import { mayTakeOnFailure } from "../engine/outcomes.ts";
+import { reportNeedsBreaches } from "../engine/outcomes.ts";
 import { hasCommits } from "../engine/plan.ts";
 import { isRefusal, type Refusal, refuse } from "../engine/refusal.ts";
 import { activeWork, findStep, isServerWork, type Owner, type Run } from "../engine/run.ts";
@@ -16,7 +16,7 @@ import type { Log } from "../support/log.ts";
 import { resolvePath, type Settings } from "../support/settings.ts";
 import { checkedOf } from "../view/checked.ts";
 import type { Standing } from "../view/standing.ts";
-import { bindToProject, folderOf } from "../workflow/binding.ts";
+import { bindToProject, defaultFolderOf } from "../workflow/binding.ts";
 import { Library } from "../workflow/library.ts";
 import { checkSize } from "../workflow/limits.ts";
 import { loadWorkflow, loadWorkflowFile } from "../workflow/load.ts";
@@ -42,6 +42,8 @@ import { whileAgentWaits } from "./work/live.ts";
 
 /** Below the five minutes after which Codex gives up on a call. */
 const LONGEST_WAIT_MS = 240_000;
+
+const holds = lazy(() => import("./holds.ts"));
 
 export interface RuntimeOptions {
   /**
@@ -150,7 +152,7 @@ export class Runtime {
       };
     }
     const written = await this.load(source);
-    const usual = counterpartOf(folderOf(written, this.settings), details.agentCwd) ?? written.folder;
+    const usual = counterpartOf(defaultFolderOf(written, this.settings), details.agentCwd) ?? written.folder;
     const cwd = await resolveRunFolder(details.cwd ?? usual, this.settings, roots);
     if (typeof cwd !== "string") return { refusal: cwd };
     const { inputs = {}, title } = details;
@@ -174,11 +176,8 @@ export class Runtime {
     if (isRefusal(move)) return { run: known, refusal: move };
     const receipt = await this.#runs.submit(id, async (run) => {
       const plan = findStep(run, report.step)?.plan;
-      const isSuccess = report.status === "success";
-      const schema = isSuccess && plan?.outputSchema;
-      const mayGoBack =
-        report.status !== "progress" && (report.next !== undefined || (plan && mayTakeOnFailure(plan, isSuccess)));
-      const needsBreaches = mayGoBack || report.status === "declined";
+      const schema = report.status === "success" && plan?.outputSchema;
+      const needsBreaches = plan && reportNeedsBreaches(plan, report);
       return {
         type: "reportStep",
         by: { kind: "agent" },
@@ -201,13 +200,12 @@ export class Runtime {
     checkSize(command, "outputBytes");
     const { run, refusal: unknown } = await this.read(id);
     if (unknown) return { refusal: unknown };
-    if (command.type === "setBudget" && run.parent) return this.#setChildBudget(id, run.parent.root, command);
+    if (command.type === "setBudget") return (await holds()).setBudget(run, command, this.#runs, this.store);
     const agentRewinds = command.type === "rewind" && command.by.kind === "agent";
     const refusal = refuseChild(run) ?? (agentRewinds ? await this.#refuseUntrusted(run) : undefined);
     if (refusal) return { run, refusal };
     if (command.type === "rewind") return this.#rewind(run, command, caller);
-    if (command.type === "retry") return (await import("./retry.ts")).retryWithBatch(run, command, this.#runs, this);
-    if (command.type === "setBudget" && command.scope === "batch") return this.#setBatchBudget(run, command);
+    if (command.type === "retry") return (await holds()).retryWithBatch(run, command, this.#runs, this);
     if (!isJudge(command) || !run.repository) return this.#runs.submit(id, command);
     const code = await this.code();
     const warnings = await code.warnOfUnseen(run, command);
@@ -241,8 +239,8 @@ export class Runtime {
   }
 
   /** For an agent, which the dashboard then shows as waiting. A refusal is no change. */
-  async awaitChange({ id, changes }: Run, patience: Patience & { timeoutMs: number }): Promise<Receipt> {
-    const waiting = this.#runs.attend(id, "reader", (now) => now.changes !== changes, patience);
+  async awaitChange({ id, changeCount }: Run, patience: Patience & { timeoutMs: number }): Promise<Receipt> {
+    const waiting = this.#runs.attend(id, "reader", (now) => now.changeCount !== changeCount, patience);
     return receiptOf(id, await whileAgentWaits(this.store, id, this.#self.owner, waiting));
   }
 
@@ -271,21 +269,6 @@ export class Runtime {
     if (!receipt.refusal && before.repository)
       receipt.warnings = await (await this.code()).warnOfFilesLeft(before, receipt.run, command);
     return byAgent ? this.#afterServerSteps(receipt, caller) : receipt;
-  }
-
-  /** A child's own budget holds up its root too, and only the root can set the child going again. */
-  async #setChildBudget(id: string, root: string, command: SetBudget): Promise<Receipt> {
-    const receipt = await this.#runs.submit(id, command);
-    if (!receipt.refusal) await this.#runs.submit(root, { type: "retry", by: command.by });
-    return receipt;
-  }
-
-  /** Each run of the batch keeps the budget. This one goes first, since it may refuse. */
-  async #setBatchBudget(run: Run, command: SetBudget): Promise<Receipt> {
-    const receipt = await this.#runs.submit(run.id, command);
-    const others = receipt.refusal ? [] : await (await import("./agents/pools.ts")).batchOf(this.store, run);
-    for (const { run_id } of others) if (run_id !== run.id) await this.#runs.submit(run_id, command);
-    return receipt;
   }
 
   async #breachesIn(run: Run): Promise<Breaches> {

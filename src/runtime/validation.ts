@@ -1,7 +1,7 @@
 // What `validate` says of a workflow beyond what loading it does, by looking at the project and the library.
 import { allSteps } from "../engine/plan.ts";
 import type { Settings } from "../support/settings.ts";
-import { bindToProject, folderOf } from "../workflow/binding.ts";
+import { bindToProject, defaultFolderOf } from "../workflow/binding.ts";
 import { type Library, notAChild } from "../workflow/library.ts";
 import { type Located, UnboundName } from "../workflow/problems.ts";
 import type { Workflow } from "../workflow/workflow.ts";
@@ -16,7 +16,7 @@ export async function validateHere(workflow: Workflow, library: Library, setting
   });
   try {
     const bound = await bindToProject(workflow, settings);
-    return withWarnings(bound, await warnOfUncovered(bound, folderOf(bound, settings)));
+    return withWarnings(bound, await warnOfUncovered(bound, defaultFolderOf(bound, settings)));
   } catch (error) {
     if (!(error instanceof UnboundName)) throw error;
     // The file may be meant for another project.

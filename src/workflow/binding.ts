@@ -25,7 +25,7 @@ import type { Workflow } from "./workflow.ts";
 export async function bindToProject(
   workflow: Workflow,
   settings: Settings,
-  cwd = folderOf(workflow, settings),
+  cwd = defaultFolderOf(workflow, settings),
   standIn?: string,
 ): Promise<Workflow> {
   const named = await bindNames(workflow, settings, cwd);
@@ -100,7 +100,7 @@ export async function hasTests(settings: Settings): Promise<boolean> {
 }
 
 /** Where a workflow's runs work unless they are told otherwise. */
-export function folderOf({ folder }: Workflow, { cwd }: Settings): string {
+export function defaultFolderOf({ folder }: Workflow, { cwd }: Settings): string {
   return folder ?? cwd;
 }
 

@@ -1,4 +1,4 @@
-// The inputs of a step workflow, which are checked against their declarations.
+// A run's inputs, checked against their declarations.
 import { asText, type Json, type JsonObject } from "../base/json.ts";
 import { clip, didYouMean, fitsVariable, quote } from "../base/text.ts";
 import { Filler, inputsLookup } from "../engine/placing.ts";
@@ -50,6 +50,31 @@ export function resolveInputs(
     } else inputs.set(name, read);
   }
   return { inputs: Object.fromEntries(inputs), problems };
+}
+
+/** A block workflow takes undeclared inputs, and values of any type. `tmp` is what `{{tmp}}` stands for in a default. */
+export function resolveBlockInputs(
+  workflow: Pick<Workflow, "inputs">,
+  given: JsonObject,
+  tmp: string,
+): { inputs: JsonObject; reason: string } {
+  const inputs = new Map(Object.entries(given));
+  const missing: string[] = [];
+  const empty: string[] = [];
+  for (const [name, { type, required, default: fallback }] of Object.entries(workflow.inputs)) {
+    const value = inputs.get(name) ?? undefined;
+    if (value === undefined && fallback !== undefined) {
+      inputs.set(name, typeof fallback === "string" ? fallback.replaceAll("{{tmp}}", () => tmp) : fallback);
+    } else if (required && value === undefined) missing.push(name);
+    else if (required && type === "str" && value === "") empty.push(name);
+  }
+  const reason = [
+    missing.length > 0 && `Missing required inputs: ${missing.join(", ")}`,
+    empty.length > 0 && `Required string inputs cannot be empty: ${empty.join(", ")}`,
+  ]
+    .filter(Boolean)
+    .join("; ");
+  return { inputs: Object.fromEntries(inputs), reason };
 }
 
 /** Replaces `{{inputs.NAME}}` in what the agent is told. */

@@ -17,7 +17,7 @@ const LOOP_KEYS = ["id", "description", "for_each", "max_visits"];
 const INCLUDE_KEYS = ["id", "description", "include", "with", "may_end"];
 
 /** A problem at one key of a step. */
-type Fault = [key: string, message: string];
+type KeyProblem = [key: string, message: string];
 
 export async function checkSteps(document: Json, steps: Written[], blockTypes: readonly string[]): Promise<Problem[]> {
   if (!isJsonObject(document)) return [];
@@ -45,9 +45,9 @@ export async function checkSteps(document: Json, steps: Written[], blockTypes: r
 }
 
 /** A gate on a loop or an include would hold nothing, and must not seem to. */
-function checkKind({ step, body }: Written, isInLoop: boolean): Fault[] {
-  const others = (allowed: string[], advice: string): Fault[] =>
-    Object.keys(step).flatMap((key): Fault[] =>
+function checkKind({ step, body }: Written, isInLoop: boolean): KeyProblem[] {
+  const others = (allowed: string[], advice: string): KeyProblem[] =>
+    Object.keys(step).flatMap((key): KeyProblem[] =>
       allowed.includes(key) || key.startsWith("x-") ? [] : [[key, `${key} ${advice}`]],
     );
   if (body || step.for_each !== undefined) {
@@ -61,7 +61,7 @@ function checkKind({ step, body }: Written, isInLoop: boolean): Fault[] {
   return step.with ? [["with", "with is for a step with include."]] : [];
 }
 
-function checkMayEnd({ step }: Written, isInLoop: boolean): Fault[] {
+function checkMayEnd({ step }: Written, isInLoop: boolean): KeyProblem[] {
   if (!step.may_end) return [];
   return faultsAmong([
     [
@@ -72,7 +72,7 @@ function checkMayEnd({ step }: Written, isInLoop: boolean): Fault[] {
   ]);
 }
 
-function checkVerify({ step }: Written): Fault[] {
+function checkVerify({ step }: Written): KeyProblem[] {
   const checks = listOf(step.verify) ?? [];
   const commands = checks.flatMap((check) => (typeof check === "string" ? check : (check.run ?? [])));
   const isUnclear = checks.some(
@@ -104,7 +104,7 @@ function hasOnlyComments(command: string): boolean {
   return command.includes("#") && command.split("\n").every((line) => /^\s*(#|$)/.test(line));
 }
 
-function checkRoute({ step: { route } }: Written): Fault[] {
+function checkRoute({ step: { route } }: Written): KeyProblem[] {
   if (!route) return [];
   const [passing, jumping] = [listOf(route.pass) ?? [], Object.keys(route.to ?? {})];
   const both = passing.filter((value) => jumping.includes(value));
@@ -114,7 +114,7 @@ function checkRoute({ step: { route } }: Written): Fault[] {
   ]);
 }
 
-function checkTask({ step }: Written, blockTypes: readonly string[]): Fault[] {
+function checkTask({ step }: Written, blockTypes: readonly string[]): KeyProblem[] {
   const { type } = step;
   if (type === undefined) {
     const given = (["inputs", "retry_delay", "rerun"] as const).filter((key) => step[key] !== undefined);
@@ -128,7 +128,11 @@ function checkTask({ step }: Written, blockTypes: readonly string[]): Fault[] {
 }
 
 /** The steps of a group work in one folder at one time, so nobody can say which of them changed a file. */
-function checkFileGates({ step }: Written, neighbours: (Written | undefined)[], withoutCheckpoints: boolean): Fault[] {
+function checkFileGates(
+  { step }: Written,
+  neighbours: (Written | undefined)[],
+  withoutCheckpoints: boolean,
+): KeyProblem[] {
   const { group = "", commit, read_only } = step;
   const isMixed =
     read_only && neighbours.some((other) => group && other?.step.group === group && !other.step.read_only);
@@ -139,8 +143,8 @@ function checkFileGates({ step }: Written, neighbours: (Written | undefined)[], 
   ]);
 }
 
-function faultsAmong(candidates: [key: string, message: string | false | undefined][]): Fault[] {
-  return candidates.filter((candidate): candidate is Fault => Boolean(candidate[1]));
+function faultsAmong(candidates: [key: string, message: string | false | undefined][]): KeyProblem[] {
+  return candidates.filter((candidate): candidate is KeyProblem => Boolean(candidate[1]));
 }
 
 async function checkOutputSchemas(steps: Written[]): Promise<Problem[]> {

@@ -16,22 +16,22 @@ export function readListPlace(text: string): ForEach["list"] | undefined {
 
 export function checkReferences(steps: Written[], inputs: string[]): Problem[] {
   const problems: Problem[] = [];
-  new Names(steps, problems, inputs).check();
+  new StepList(steps, problems, inputs).check();
   return problems;
 }
 
 /** One list of steps: the workflow's, or a loop's. */
-class Names {
+class StepList {
   readonly #steps: Written[];
   readonly #problems: Problem[];
   readonly #inputs: string[];
-  readonly #around: { names: Names; loop: Written } | undefined;
+  readonly #around: { names: StepList; loop: Written } | undefined;
   /** The stage of each id, and of the first group with each name. */
   readonly #named = new Map<string, { stage: number; isGroup: boolean }>();
   readonly #stages = new Map<Written, number>();
   readonly #containers: Written[];
 
-  constructor(steps: Written[], problems: Problem[], inputs: string[], around?: { names: Names; loop: Written }) {
+  constructor(steps: Written[], problems: Problem[], inputs: string[], around?: { names: StepList; loop: Written }) {
     [this.#steps, this.#problems, this.#inputs, this.#around] = [steps, problems, inputs, around];
     this.#containers = steps.filter(({ step, body }) => step.id !== undefined && (body || step.include));
     const stages = stagesOf(steps.map(({ step }) => step));
@@ -53,7 +53,8 @@ class Names {
       this.#checkJumps(written);
       this.#checkEarlier(written);
       this.#checkList(written);
-      if (written.body) new Names(written.body, this.#problems, this.#inputs, { names: this, loop: written }).check();
+      if (written.body)
+        new StepList(written.body, this.#problems, this.#inputs, { names: this, loop: written }).check();
     }
   }
 

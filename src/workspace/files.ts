@@ -2,7 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { type Code, checkpointOf, lastNumberOf, type NewLink, type Repository } from "../engine/code.ts";
+import { type Code, checkpointOf, lastNumberOf, type NewLink, type Repository, type Trail } from "../engine/code.ts";
 import type { Run } from "../engine/run.ts";
 import type { OwnWorktree } from "../engine/unattended.ts";
 import { takeCheckpoint } from "../git/checkpoint.ts";
@@ -49,7 +49,7 @@ export async function glance(run: Run, settings: Settings, previous = checkpoint
   // It will be made again just so.
   if (previous && isFolderGone(run)) return previous;
   const { worktree } = repositoryOf(run);
-  const options = { previous, without: runsFolderIn(worktree, settings), isSecret: await copiedBy(run) };
+  const options = { previous, without: runsFolderIn(worktree, settings), isSecret: await matcherOfCopies(run) };
   return takeCheckpoint(new Git(worktree, settings.env), options);
 }
 
@@ -90,8 +90,8 @@ export async function lookAtFiles(run: Run, settings: Settings, how?: Looking): 
 }
 
 /** The links of a chain that the run has not recorded. */
-export function newLinksOf({ code }: Run, { links }: Chain): NewLink[] {
-  return links.slice(code?.links.length).map(asNew);
+export function trailOf({ code }: Run, { links }: Chain, isCurrent = false): Trail {
+  return { after: lastNumberOf(code), links: links.slice(code?.links.length).map(asNew), isCurrent };
 }
 
 export function asNew({ to, author, adopts }: Link): NewLink {
@@ -105,7 +105,7 @@ export function keep(run: Run, chain: Chain, others: (string | undefined)[] = []
     ...(author.kind === "git" ? [author.from, author.pulled?.from, author.pulled?.to] : []),
   ];
   const kept = new Set([undefined, ...(run.code?.links ?? []).flatMap(idsOf)]);
-  const ids = new Set([...newLinksOf(run, chain).flatMap(idsOf), ...others]);
+  const ids = new Set([...trailOf(run, chain).links.flatMap(idsOf), ...others]);
   return pin(
     chain.git.lender ?? chain.git,
     run.id,
@@ -119,7 +119,7 @@ function repositoryOf({ repository }: Run): Repository {
 }
 
 /** What `copy` brought is ignored in the user's checkout, but an agent can change the rules of its own. */
-async function copiedBy({ unattended }: Run): Promise<((path: string) => boolean) | undefined> {
+async function matcherOfCopies({ unattended }: Run): Promise<((path: string) => boolean) | undefined> {
   const copy = unattended?.worktree?.copy;
   return copy?.globs.length
     ? (await import("./patterns.ts")).matcherOfGlobs([copy], { withPackages: true })

@@ -1,4 +1,5 @@
 // Keeps a run's clone on the run's branch, and that branch the same there and in the user's repository.
+import { mayMoveBranch } from "../engine/carrying.ts";
 import type { Run } from "../engine/run.ts";
 import type { OwnWorktree } from "../engine/unattended.ts";
 import { treeOf } from "../git/changes.ts";
@@ -18,9 +19,7 @@ import { setFiles } from "./restore.ts";
 /** Gives the user's branch the commit that the run is at. A run that is cancelled before it has one takes its branch away. */
 export async function publish(run: Run, { env }: Settings, at: Pick<Checkpoint, "head" | "branch">): Promise<void> {
   const own = ownFolderOf(run);
-  // Whatever a revision's agent commits, the branch keeps its proved tip until the revision is through its gates.
-  const isEarly = run.follows?.kind === "revision" && !run.isWrappingUp && run.phase !== "completed";
-  if (!own || !run.repository || isEarly) return;
+  if (!own || !run.repository || !mayMoveBranch(run)) return;
   const [users, { branch, base }] = [new Git(run.repository.gitFolder, env), own];
   const commit = at.branch === branch ? at.head : undefined;
   if (run.phase === "cancelled" && (commit ?? base) === base)

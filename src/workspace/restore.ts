@@ -1,4 +1,5 @@
 // Bringing a worktree back to a checkpoint, without undoing what is not the run's or losing what no checkpoint holds.
+
 import { chmodSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { compareCheckpoints } from "../git/compare.ts";
@@ -9,7 +10,8 @@ import type { Git } from "../git/git.ts";
 import { ignoredAt } from "../git/ignore-rules.ts";
 import { nameOf, onDisk } from "../git/names.ts";
 import { replay } from "../git/replay.ts";
-import { type Change, type Checkpoint, isSameEntry, outlivesRestore } from "../proof/chain.ts";
+import type { Change, Checkpoint } from "../proof/chain.ts";
+import { changesThatStay } from "../proof/restores.ts";
 import { inTemporaryFolder } from "../support/scratch.ts";
 import type { Chain } from "./chain.ts";
 import { type PutBack, putBack } from "./put-back.ts";
@@ -29,14 +31,7 @@ export interface Restoration {
 export async function planRestoration(chain: Chain, target: number, undone?: Checkpoint): Promise<Restoration> {
   const [{ git }, then] = [chain, chain.upTo(target).latest];
   const since = await chain.changesSince(target, (by) => !undone || by.kind === "git");
-  // A reset that only took back what an earlier move brought stays too.
-  const [staying, beforeMoves] = [new Set<Change>(), new Map<string, Change["before"][]>()];
-  for (const change of since) {
-    const { path, author, before, after } = change;
-    const earlier = author.kind === "git" ? (beforeMoves.get(path) ?? []) : undefined;
-    if (outlivesRestore(author) || earlier?.some((entry) => isSameEntry(entry, after))) staying.add(change);
-    if (earlier && outlivesRestore(author)) beforeMoves.set(path, [...earlier, before]);
-  }
+  const staying = changesThatStay(since);
   const { checkpoint: wanted, conflicts } = await replay(git, then, [...staying]);
   const own = undone ? await compareCheckpoints(git, then, undone) : since.filter((change) => !staying.has(change));
   const inScope = new Set(own.map(({ path }) => path));

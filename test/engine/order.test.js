@@ -164,7 +164,7 @@ test("a refusal is no change, and the history records a run's first 100", () => 
     assert.equal(refused.refusal.code, "step_not_active");
     [run, recorded] = [refused.run, recorded + refused.events.length];
   }
-  assert.deepEqual([recorded, run.changes, run.updatedAt], [100, first.changes, first.updatedAt]);
+  assert.deepEqual([recorded, run.changeCount, run.updatedAt], [100, first.changeCount, first.updatedAt]);
 });
 
 test("a person is told where the run is, not what an agent should do", () => {

@@ -80,11 +80,11 @@ function play(plan, place, moves) {
   const world = new World(plan, place, checkDecision);
   for (const [kind, first, second] of moves) MOVES[kind](world, first, second);
   for (let round = 0; !hasEnded(world.run.phase); round++) {
-    const { changes } = world.run;
+    const { changeCount } = world.run;
     world.adopt();
     world.submit(undefined, "reader");
     for (const move of Object.values(HONEST)) move(world, 0, 0);
-    assert.ok(world.run.changes > changes, `nothing can move the run on from ${story.at(world.run)}`);
+    assert.ok(world.run.changeCount > changeCount, `nothing can move the run on from ${story.at(world.run)}`);
     assert.ok(round < MOST_ROUNDS, "the run goes round for ever");
   }
   return world;

@@ -49,7 +49,7 @@ export function outputsFor(run, { id, route }) {
 
 /** A command may be a function of the run. The clock moves a second with each change. */
 export function when(run, command) {
-  const now = new Date((run.changes + 1) * 1000).toISOString();
+  const now = new Date((run.changeCount + 1) * 1000).toISOString();
   return carryOut(run, typeof command === "function" ? command(run) : command, now);
 }
 

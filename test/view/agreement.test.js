@@ -114,9 +114,9 @@ test("they agree too with started agents, lost processes and held commits", () =
   const property = fc.property(plans, stories, (plan, chosen) => {
     const world = new World(plan, place, () => {});
     for (const [name, first, second] of chosen) {
-      const { changes } = world.run;
+      const { changeCount } = world.run;
       moves[name](world, first, second);
-      if (world.run.changes === changes) continue;
+      if (world.run.changeCount === changeCount) continue;
       for (const { consents, verdict } of assertAgreement(world.run, world.history).all)
         if (consents.length > 0) beforeConsents.add(verdict?.type);
     }

@@ -21,7 +21,7 @@ export interface BriefPosition extends Position {
   left_out?: string;
 }
 
-type Heard = Pick<Run, "changes" | "tickets" | "updatedAt">;
+type Heard = Pick<Run, "changeCount" | "tickets" | "updatedAt">;
 
 /** What one connection knows of one run. */
 interface Known extends Heard {
@@ -54,12 +54,12 @@ export class Brevity {
   }
 
   /** `position` is as it was before it was shortened. */
-  remember(connection: string, { run_id, active }: Position, { changes, tickets, updatedAt }: Heard): void {
+  remember(connection: string, { run_id, active }: Position, { changeCount, tickets, updatedAt }: Heard): void {
     const key = `${connection} ${run_id}`;
     const texts = active.flatMap((step) =>
       TEXTS.flatMap((text) => (step[text] === undefined ? [] : digestOf(step, text))),
     );
-    this.#known.set(key, { changes, tickets, updatedAt, texts: new Set(texts) });
+    this.#known.set(key, { changeCount, tickets, updatedAt, texts: new Set(texts) });
   }
 }
 

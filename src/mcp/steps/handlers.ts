@@ -156,14 +156,14 @@ export class StepHandlers implements Handlers {
     const result = await this.#runtime.pickUp(id);
     if (result.refusal || !wait_seconds || result.run.phase === "completed") return result;
     // What the agent came to wait for may have happened while it was on its way.
-    const alreadyChanged = (this.#toldToWait.get(id) ?? Infinity) < result.run.changes;
+    const alreadyChanged = (this.#toldToWait.get(id) ?? Infinity) < result.run.changeCount;
     return alreadyChanged ? result : this.#runtime.awaitChange(result.run, { signal, timeoutMs: wait_seconds * 1000 });
   }
 
   #noteWhatWasTold(run: Run): void {
     this.#toldToWait.delete(run.id);
     if (run.phase !== "running" || agentSteps(run).length > 0) return;
-    this.#toldToWait.set(run.id, run.changes);
+    this.#toldToWait.set(run.id, run.changeCount);
   }
 
   async #position(result: Receipt, context: CallContext, isNew = false): Promise<ToolResult> {

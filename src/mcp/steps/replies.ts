@@ -58,7 +58,7 @@ export class Replies {
     const heard = asked.waited ? this.#brevity?.lastHeard(context.connection, run.id) : undefined;
     return this.#noting(run, context, view, (status) => {
       if (!this.#brevity || heard === undefined) return { ...status, ...more };
-      if (heard.changes === run.changes) return unchanged(status);
+      if (heard.changeCount === run.changeCount) return unchanged(status);
       // An agent knows what it reported itself, but not what the server or another agent has done meanwhile.
       const isNews = (step: Step): boolean =>
         step.ticket > heard.tickets || (isServerWork(step) && (step.endedAt ?? run.updatedAt) >= heard.updatedAt);

@@ -7,9 +7,9 @@ import { mayDecline } from "../../engine/declining.ts";
 import { commandOf, type PlanStep } from "../../engine/plan.ts";
 import type { Step } from "../../engine/run.ts";
 import type { Secrets } from "../../support/secrets.ts";
+import { briefingFor } from "../../view/briefing.ts";
 import { findMismatch } from "../gates/output-schema.ts";
 import type { Assignment } from "../work/assignment.ts";
-import { briefingFor } from "./briefing.ts";
 import { callAgent, overLimit } from "./call.ts";
 
 const STATUSES = ["success", "failure", "question", "declined"] as const;

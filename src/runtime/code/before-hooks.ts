@@ -6,7 +6,7 @@ import { lastNumberOf, type Trail } from "../../engine/code.ts";
 import { pathsBetween } from "../../git/entries.ts";
 import { ensureScratch, scratchPath } from "../../support/scratch.ts";
 import type { Chain } from "../../workspace/chain.ts";
-import { chainOf, glance, keep, newLinksOf } from "../../workspace/files.ts";
+import { chainOf, glance, keep, trailOf } from "../../workspace/files.ts";
 import { reformattedBetween } from "../../workspace/links.ts";
 import type { Assignment } from "../work/assignment.ts";
 
@@ -14,8 +14,7 @@ const FILE = "before-hooks.json";
 
 export async function noteBeforeHooks({ run, settings }: Assignment, chain: Chain): Promise<void> {
   await keep(run, chain);
-  const trail = { after: lastNumberOf(run.code), links: newLinksOf(run, chain) };
-  writeFileSync(join(ensureScratch(settings, run.id), FILE), JSON.stringify(trail));
+  writeFileSync(join(ensureScratch(settings, run.id), FILE), JSON.stringify(trailOf(run, chain)));
 }
 
 /** The chain that a killed commit had reached, led on to the files as they are, if only their layout has changed since. */

@@ -1,9 +1,9 @@
 // Commits a step that has passed its gates.
-import { asText, isJsonObject } from "../../base/json.ts";
-import { readJson } from "../../base/parse-json.ts";
+
 import type { Outcome } from "../../engine/commands.ts";
+import { commitMessageOf } from "../../engine/commit-message.ts";
 import type { CommitHold, Failure } from "../../engine/failures.ts";
-import { passed, type Run, type Step } from "../../engine/run.ts";
+import { passed, type Run } from "../../engine/run.ts";
 import { createCommit, findCommit, type NewCommit } from "../../git/commit.ts";
 import { GitError } from "../../git/git.ts";
 import { isNewBranch, operationUnderWay } from "../../git/head.ts";
@@ -44,14 +44,15 @@ export async function commitStep(assignment: Assignment): Promise<Performed> {
   if (outcome.kind === "committed" && assignment.run.isWrappingUp)
     await checks.makeEvidence(checks.step.output ?? null);
   // If this look fails, so does the checkpoint that follows, which says why.
-  await checks.files().catch(() => {});
+  await checks.lookout.files().catch(() => {});
   return checks.ending(outcome);
 }
 
 async function commitAndPublish(assignment: Assignment, checks: Checks): Promise<Outcome> {
   const { run, settings } = assignment;
   const outcome = await commitChecked(assignment, checks);
-  if (outcome.kind === "committed" && ownFolderOf(run)) await publish(run, settings, (await chainIn(checks)).latest);
+  if (outcome.kind === "committed" && ownFolderOf(run))
+    await publish(run, settings, (await checks.lookout.chain()).latest);
   return outcome;
 }
 
@@ -67,7 +68,7 @@ async function commitChecked(assignment: Assignment, checks: Checks): Promise<Ou
   for (let reruns = 0; ; reruns++) {
     // The run's last commit comes after every gate, and the proof tells whether they saw these files.
     const objection =
-      (await againstPlace(run, await chainIn(checks))) ??
+      (await againstPlace(run, await checks.lookout.chain())) ??
       (run.isWrappingUp ? undefined : await checkWhatIsThere(checks));
     if (objection) return objection;
     try {
@@ -79,23 +80,23 @@ async function commitChecked(assignment: Assignment, checks: Checks): Promise<Ou
 }
 
 async function commitCandidate(assignment: Assignment, checks: Checks, trailers: string[]): Promise<Outcome> {
-  const chain = await chainIn(checks);
+  const chain = await checks.lookout.chain();
   const [{ git, latest }, { changes, stakes }] = [chain, await chain.candidate()];
   if (changes.length === 0) return { kind: "committed" };
   if (stakes.length > 0) return { ...held({ kind: "stakes", stakes }), atStake: stakes.map(({ path }) => path) };
 
   /** What the hooks have changed of the commit. Some formatters fail whenever they change a file, and others stage it. */
   const lookAfterHooks = async (staged: string[]): Promise<{ paths: string[]; hasOnlyReformatted: boolean }> => {
-    const now = await chainIn(checks);
+    const now = await checks.lookout.chain();
     const paths = [...new Set([...(await changedSince(latest, now)), ...staged])];
     const reformatted = await reformattedBetween(git, latest.tree, now.latest.tree);
     assignment.signal.throwIfAborted();
-    if (reformatted.length > 0) checks.noteReformatted(reformatted);
+    if (reformatted.length > 0) checks.lookout.noteReformatted(reformatted);
     return { paths, hasOnlyReformatted: paths.length > 0 && paths.every((path) => reformatted.includes(path)) };
   };
   const runHook: NewCommit["runHook"] = async (name, line, env) => {
     if (name === "pre-commit") await noteBeforeHooks(assignment, chain);
-    checks.noteWriter();
+    checks.lookout.blameCheck();
     // The user's hook may start a daemon that is meant to stay.
     const hook = { label: name, line, cwd: git.root, env, timeoutSeconds: HOOK_SECONDS, leavesNothing: false };
     const ran = await runInFolder(assignment, hook);
@@ -107,23 +108,17 @@ async function commitCandidate(assignment: Assignment, checks: Checks, trailers:
     const { paths, hasOnlyReformatted } = await lookAfterHooks(staged);
     if (paths.length === 0) return;
     // Left out of the next commit, they would only be staged again.
-    checks.giveToStep(staged);
+    checks.lookout.giveToStep(staged);
     throw new HookObjects({ kind: "hookChanged", paths }, hasOnlyReformatted);
   };
-  const [parent, message] = [latest.head, messageOf(checks.step, assignment.run)];
+  const [parent, message] = [latest.head, commitMessageOf(assignment.run, checks.step)];
   const commit = await createCommit(git, { parent, changes, message, trailers, runHook, confirm }, assignment);
-  checks.noteWriter();
+  checks.lookout.blameCheck();
   return { kind: "committed", commit };
 }
 
 function held(hold: CommitHold): Outcome & { kind: "commitHeld" } {
   return { kind: "commitHeld", reason: describeCommitHold(hold) };
-}
-
-async function chainIn(checks: Checks): Promise<Chain> {
-  const { chain, missed } = await checks.files();
-  if (!chain) throw new GitError(missed);
-  return chain;
 }
 
 /** A step may have been told to make a branch. One that was there before has other work on it, and is never offered. */
@@ -141,10 +136,10 @@ async function againstPlace(run: Run, { git, links, latest }: Chain): Promise<Ou
 async function checkWhatIsThere(checks: Checks): Promise<Outcome | undefined> {
   const { approved, lastChecks, output = null } = checks.step;
   const changed = async ({ tree, extras }: Partial<Checkpoint>): Promise<string[] | undefined> =>
-    tree === undefined ? undefined : changedSince({ tree, extras }, await chainIn(checks));
+    tree === undefined ? undefined : changedSince({ tree, extras }, await checks.lookout.chain());
   // Reformatted files count as the same, which will do for a person and not for a check.
   const isAsChecked = async ({ tree }: Partial<Checkpoint>): Promise<boolean> =>
-    tree !== undefined && (await (await chainIn(checks)).withReformatting({ tree })).tree === tree;
+    tree !== undefined && (await (await checks.lookout.chain()).withReformatting({ tree })).tree === tree;
   let checked: Partial<Checkpoint>[] = lastChecks ?? [{}];
   if ((await Promise.all(checked.map(isAsChecked))).includes(false)) checked = [{}];
   for (let reruns = 0; ; reruns++) {
@@ -153,7 +148,7 @@ async function checkWhatIsThere(checks: Checks): Promise<Outcome | undefined> {
     if (lists.every((paths) => paths?.length === 0)) return undefined;
     if (reruns === MOST_RERUNS)
       return { kind: "failed", output, reason: describeFailure({ kind: "unsettled", paths: lists[0] ?? [] }) };
-    checked = [(await chainIn(checks)).latest];
+    checked = [(await checks.lookout.chain()).latest];
     const outcome = await checks.tryGates({ output });
     if (outcome.kind === "unmet") return outcome;
     if (outcome.kind === "blocked") return { kind: "commitHeld", reason: outcome.obstacle.reason };
@@ -164,13 +159,4 @@ async function checkWhatIsThere(checks: Checks): Promise<Outcome | undefined> {
 async function changedSince(seen: Checkpoint, chain: Chain): Promise<string[]> {
   const [changes, holdings] = await Promise.all([chain.changesFrom(seen), chain.holdings()]);
   return changes.map(({ path }) => path).filter((path) => holdings.get(path)?.writer !== "check");
-}
-
-function messageOf({ output = null, plan }: Step, run: Run): string {
-  const value = readJson(output);
-  const isMessage = !plan.task && (plan.commit || typeof value !== "object");
-  const given =
-    isJsonObject(value) && typeof value.message === "string" ? value.message : isMessage ? asText(output) : "";
-  const fallback = plan.commit ? (plan.description ?? plan.id) : (run.title ?? run.plan.name);
-  return given.replaceAll("\0", "").trim() || fallback;
 }

@@ -6,29 +6,28 @@ import { asText, type Json } from "../../base/json.ts";
 import type { Advice } from "../../engine/advice.ts";
 import type { Obstacle } from "../../engine/agents.ts";
 import { checksOf } from "../../engine/checks.ts";
-import { lastNumberOf, type Seal } from "../../engine/code.ts";
+import type { Seal } from "../../engine/code.ts";
 import type { Outcome } from "../../engine/commands.ts";
 import type { Result } from "../../engine/events.ts";
 import type { Failure } from "../../engine/failures.ts";
 import { type Gate, gatesAfter, gatesBeforeActing, owesEvidence } from "../../engine/gates.ts";
-import { activeSteps, type Evidence, findStep, isVerified, passed, type Step } from "../../engine/run.ts";
+import { type Evidence, findStep, isVerified, passed, type Step } from "../../engine/run.ts";
 import { claimedWork } from "../../engine/server-commands.ts";
 import { compareCheckpoints } from "../../git/compare.ts";
-import { GitError } from "../../git/git.ts";
-import { type Author, type Link, standingApproval } from "../../proof/chain.ts";
+import { standingApproval } from "../../proof/chain.ts";
 import { StorageError } from "../../store/storage-error.ts";
 import { messageOf } from "../../support/errors.ts";
 import { lazy } from "../../support/lazy.ts";
 import { ensureScratch } from "../../support/scratch.ts";
 import { describeFailure } from "../../view/failures.ts";
-import { Chain } from "../../workspace/chain.ts";
-import { type Files, lookAtFiles, newLinksOf } from "../../workspace/files.ts";
+import type { Chain } from "../../workspace/chain.ts";
 import { resolvePatterns } from "../../workspace/patterns.ts";
 import { explainBreaches, findBreaches } from "../../workspace/protection.ts";
 import { breachesOf, folded, sealOf } from "../../workspace/seals.ts";
 import { refusalOf } from "../receipt.ts";
 import type { Assignment, Performed } from "../work/assignment.ts";
 import { variablesOf } from "../work/command-env.ts";
+import { Lookout } from "./lookout.ts";
 import { findMismatch } from "./output-schema.ts";
 import { runVerify } from "./verify.ts";
 
@@ -51,7 +50,7 @@ export async function throughGates(assignment: Assignment, act: () => Promise<Ou
   const unmet = await checks.firstUnmet(gatesBeforeActing(assignment.run, checks.step), { output: null });
   if (unmet) return checks.ending(unmet);
   const acted = await act();
-  checks.noteWriter({ kind: "step" });
+  checks.lookout.blameStep();
   if (acted.kind !== "succeeded") return checks.ending(acted);
   // Taken for lost, it would be done a second time.
   const outcome = await checks
@@ -62,31 +61,21 @@ export async function throughGates(assignment: Assignment, act: () => Promise<Ou
 
 export class Checks {
   step: Step;
+  readonly lookout: Lookout;
   readonly #assignment: Assignment;
   #evidence: Evidence[] = [];
   readonly #watched = new Map<string, Seal>();
   #added: Seal["hashes"] | undefined;
-  /** The run's own, with the links that have been seen since. */
-  #chain: Chain | undefined;
-  /** Either the files as they are, or who may have changed them since the last look. */
-  #files: Files | undefined;
-  #writer: Author | undefined;
 
-  /** `chain` has links that were seen under an earlier claim. */
   constructor(assignment: Assignment, chain?: Chain) {
-    this.#chain = chain;
     this.#assignment = assignment;
+    this.lookout = new Lookout(assignment, chain);
     this.step = findStep(assignment.run, assignment.work.plan.id) as Step;
   }
 
   ending(outcome: Outcome): Performed {
-    const { run } = this.#assignment;
-    const links = this.#chain && newLinksOf(run, this.#chain);
-    return {
-      outcome,
-      findings: { evidence: this.#evidence, watched: Object.fromEntries(this.#watched), added: this.#added },
-      trail: links && { after: lastNumberOf(run.code), links, isCurrent: this.#files?.chain !== undefined },
-    };
+    const findings = { evidence: this.#evidence, watched: Object.fromEntries(this.#watched), added: this.#added };
+    return { outcome, findings, trail: this.lookout.trail };
   }
 
   async tryGates(result: Result): Promise<Outcome> {
@@ -100,9 +89,9 @@ export class Checks {
 
   /** For the run's proof. */
   async makeEvidence(output: Json): Promise<void> {
-    const { chain } = await this.files();
+    const { chain } = await this.lookout.files();
     if (chain) await (await ownEvidence()).makeEvidence(this.#assignment, chain, output);
-    this.#lookAgain();
+    this.lookout.blameStep();
   }
 
   async firstUnmet(gates: Gate[], result: Result): Promise<Outcome | undefined> {
@@ -117,37 +106,6 @@ export class Checks {
     return undefined;
   }
 
-  /** One look serves every gate until something has run. */
-  async files(): Promise<Files> {
-    const { run, settings } = this.#assignment;
-    this.#files ??= await lookAtFiles(run, settings, { from: this.#chain, author: this.#writer });
-    this.#chain = this.#files.chain ?? this.#chain;
-    return this.#files;
-  }
-
-  /** Something has run that may have changed the files. By default, a check. */
-  noteWriter(author?: Author): void {
-    const others = activeSteps(this.#assignment.run).filter(({ plan }) => plan.id !== this.step.plan.id);
-    this.#writer = author ?? { kind: "check", shared: others.some(({ plan }) => !plan.readOnly) || undefined };
-    this.#files = undefined;
-  }
-
-  /** Says of the last look, which followed a hook, that only the layout of these files had changed. */
-  noteReformatted(reformatted: string[]): void {
-    const { git, links } = this.#chain as Chain;
-    this.#chain = new Chain(git, links.with(-1, { ...(links.at(-1) as Link), author: { kind: "check", reformatted } }));
-    this.noteWriter();
-  }
-
-  /** The step takes files for its own as they were last seen. */
-  giveToStep(adopts: string[]): void {
-    const chain = this.#chain as Chain;
-    this.#chain = chain.with(lastNumberOf(this.#assignment.run.code) + 1, [
-      { to: chain.latest, author: { kind: "step" }, adopts },
-    ]);
-    this.noteWriter();
-  }
-
   async #try({ kind, step }: Gate, output: Json): Promise<(Failure & { advice?: Advice[] }) | undefined> {
     const { run, settings } = this.#assignment;
     switch (kind) {
@@ -159,7 +117,7 @@ export class Checks {
       }
       case "readOnly":
       case "protect": {
-        const breaches = await explainBreaches(run, this.step, kind, await this.files(), settings);
+        const breaches = await explainBreaches(run, this.step, kind, await this.lookout.files(), settings);
         return (
           breaches && {
             kind,
@@ -187,21 +145,15 @@ export class Checks {
   }
 
   async #tests(): Promise<Failure | undefined> {
-    const { chain, missed } = await this.files();
-    if (!chain) throw new GitError(missed);
+    const chain = await this.lookout.chain();
     const { evidence, failure } = await (await testsGate()).tryTests(this.#assignment, this.step, chain);
     this.#evidence = [...this.#evidence.filter(({ tests }) => !tests), evidence];
-    this.#lookAgain();
+    this.lookout.blameStep();
     return failure;
   }
 
-  /** A clean check writes nothing here, so whatever has changed while it ran is the step's. */
-  #lookAgain(): void {
-    this.noteWriter({ kind: "step" });
-  }
-
   async #againstApproval({ plan: { id: step } }: Step): Promise<Failure | undefined> {
-    const { chain, missed } = await this.files();
+    const { chain, missed } = await this.lookout.files();
     const approved = chain && standingApproval(chain.links);
     if (!approved) return { kind: "uncompared", step, cause: missed };
     const paths = await notByChecks(
@@ -213,7 +165,7 @@ export class Checks {
 
   async #isUnchanged(step: Step): Promise<boolean> {
     const watched = this.#watched.get(step.plan.id) ?? (isVerified(step) ? step.watched : undefined);
-    const files = await this.files();
+    const files = await this.lookout.files();
     if (!watched || (watched.checkpoint && !files.chain)) return false;
     return (await notByChecks(await breachesOf(watched, files), files.chain)).length === 0;
   }
@@ -223,19 +175,18 @@ export class Checks {
     const { run } = this.#assignment;
     const { timeoutSeconds } = plan.verify;
     // Sealed before the commands run, so that a change made meanwhile is checked next time.
-    const files = await this.files();
+    const files = await this.lookout.files();
     const watched = plan.recheck && folded(await sealOf(files, resolvePatterns(plan.recheck, run.cwd, files.top)));
     this.#evidence = this.#evidence.filter((check) => check.step !== plan.id || check.tests);
     for (const check of checksOf(plan)) {
-      const { tree, extras } = (await this.files()).chain?.latest ?? {};
-      const outputFile = this.#writeOutput(check.output ?? output);
+      const { tree, extras } = (await this.lookout.files()).chain?.latest ?? {};
+      const outputFile = writeOutputFile(this.#assignment, check.output ?? output);
       const env = variablesOf(run, plan, outputFile);
-      // The output is there as it was reported, with any secret in it.
       const evidence = await runVerify(this.#assignment, check, { env, timeoutSeconds }).finally(() =>
         rmSync(outputFile, { force: true }),
       );
       this.#evidence.push({ step: plan.id, ...evidence, tree, extras });
-      this.noteWriter();
+      this.lookout.blameCheck();
       await (this.#assignment.signal.aborted ? this.#noteAddedOnStopping() : this.#noteAdded());
       if (!passed(evidence)) return { kind: "check", evidence, timeoutSeconds, message: check.message };
     }
@@ -245,7 +196,7 @@ export class Checks {
 
   /** No agent may write under the step's seals, so a new file there is the check's, even where no checkpoint shows it. */
   async #noteAdded(): Promise<void> {
-    const files = await this.files();
+    const files = await this.lookout.files();
     for (const gate of ["protect", "readOnly"] as const) {
       const [breaches] = await findBreaches(this.step, gate, files);
       const added = breaches.flatMap(({ path, how, content }) => (how === "added" && content ? [[path, content]] : []));
@@ -266,16 +217,15 @@ export class Checks {
       log.warn(`Could not tell which files the checks of ${run.id} added: ${messageOf(error)}`);
     }
   }
+}
 
-  #writeOutput(output: Json): string {
-    const { run, claim, settings } = this.#assignment;
-    try {
-      const file = join(ensureScratch(settings, run.id), `output-${claim.number}`);
-      writeFileSync(file, asText(output), { mode: 0o600 });
-      return file;
-    } catch (cause) {
-      throw new StorageError(`Could not write the output for the checks to read: ${messageOf(cause)}.`, { cause });
-    }
+function writeOutputFile({ run, claim, settings }: Assignment, output: Json): string {
+  try {
+    const file = join(ensureScratch(settings, run.id), `output-${claim.number}`);
+    writeFileSync(file, asText(output), { mode: 0o600 });
+    return file;
+  } catch (cause) {
+    throw new StorageError(`Could not write the output for the checks to read: ${messageOf(cause)}.`, { cause });
   }
 }
 

@@ -18,7 +18,7 @@ import { newRunId } from "../../store/run-id.ts";
 import { isInside, relativeWithSlashes } from "../../support/paths.ts";
 import type { Settings } from "../../support/settings.ts";
 import { leftOutOfCommits } from "../../view/code.ts";
-import { bindToProject, folderOf, setUpFor } from "../../workflow/binding.ts";
+import { bindToProject, defaultFolderOf, setUpFor } from "../../workflow/binding.ts";
 import type { ListedTask } from "../../workflow/task-lists/tasks.ts";
 import { type Workflow, withBudget } from "../../workflow/workflow.ts";
 import { notBrought } from "../../workspace/brought.ts";
@@ -46,7 +46,7 @@ export async function draftRuns(
   settings: Settings,
 ): Promise<{ origins: Origin[]; warnings: string[] } | Refusal> {
   const { agent, runs, parallel, here, budget } = request;
-  const cwd = realpathSync(folderOf(request.workflow, settings));
+  const cwd = realpathSync(defaultFolderOf(request.workflow, settings));
   const written = withBudget(request.workflow, parallel === undefined ? budget : undefined);
   const workflow = await bindToProject(written, settings, cwd, agent);
   const objection =

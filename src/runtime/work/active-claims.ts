@@ -2,7 +2,7 @@ import { join } from "node:path";
 import type { Json } from "../../base/json.ts";
 import type { Settle } from "../../engine/commands.ts";
 import { withTrail } from "../../engine/evolve-code.ts";
-import { mayGoBack } from "../../engine/outcomes.ts";
+import { outcomeNeedsBreaches } from "../../engine/outcomes.ts";
 import { type Address, type Claim, isServerWork, type Owner, type Run, type Work } from "../../engine/run.ts";
 import { claimedWork } from "../../engine/server-commands.ts";
 import type { RunCommand } from "../../process/command.ts";
@@ -180,7 +180,7 @@ async function settle(
 ): Promise<Receipt> {
   const { address, ticket, plan } = work;
   const commandFor = async (now: Run): Promise<Settle> => {
-    const breaches = mayGoBack(plan, performed.outcome)
+    const breaches = outcomeNeedsBreaches(plan, performed.outcome)
       ? await (await sealed()).breachesAtWorst(withTrail(now, performed.trail), settings)
       : undefined;
     return { type: "settle", address, ticket, claim: claim.number, ...performed, breaches };

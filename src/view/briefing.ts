@@ -1,17 +1,17 @@
 // What a started agent is told: its own step, and nothing of those to come.
 
-import { asText } from "../../base/json.ts";
-import { clip, listNames, quote } from "../../base/text.ts";
-import { commitsAtEnd } from "../../engine/carrying.ts";
-import { changesOf } from "../../engine/code-commands.ts";
-import { commentsFor, guidanceFrom } from "../../engine/comments.ts";
-import { DECLINING_EXIT_CODE, mayDecline, WHEN_TO_DECLINE } from "../../engine/declining.ts";
-import { expectationsOf } from "../../engine/expectations.ts";
-import { itemOf, outputOf } from "../../engine/loops.ts";
-import { commandOf, globsOf } from "../../engine/plan.ts";
-import { type Cause, findStep, idsOf, type Run, type Step, stepsOfStages } from "../../engine/run.ts";
-import { diffCommand, leftToChecks, wholeDiffFor } from "../../view/code.ts";
-import { withAdvice } from "../../view/failures.ts";
+import { asText } from "../base/json.ts";
+import { clip, listNames, quote } from "../base/text.ts";
+import { commitsAtEnd } from "../engine/carrying.ts";
+import { changesOf } from "../engine/code-commands.ts";
+import { commentsFor, guidanceFrom } from "../engine/comments.ts";
+import { DECLINING_EXIT_CODE, mayDecline, WHEN_TO_DECLINE } from "../engine/declining.ts";
+import { expectationsOf } from "../engine/expectations.ts";
+import { itemOf, outputOf } from "../engine/loops.ts";
+import { commandOf, globsOf } from "../engine/plan.ts";
+import { type Cause, findStep, idsOf, type Run, type Step, stepsOfStages } from "../engine/run.ts";
+import { diffCommand, leftToChecks, wholeDiffFor } from "./code.ts";
+import { withAdvice } from "./failures.ts";
 
 /** Shared between the outputs that it is handed. */
 const USED_CHARACTERS = 400_000;

@@ -1,8 +1,9 @@
-// A person who has mended what holds up one run has mended it for the rest of its batch.
+// The commands that lift a hold. Each reaches the other runs that the same cause holds up: a batch, or a child's root.
 import { commonFaultsOf } from "../engine/carrying.ts";
-import type { RetryNow } from "../engine/commands.ts";
+import type { RetryNow, SetBudget } from "../engine/commands.ts";
 import { isRefusal } from "../engine/refusal.ts";
 import type { Run } from "../engine/run.ts";
+import type { RunStore } from "../store/run-store.ts";
 import { batchOf } from "./agents/pools.ts";
 import { withMendedSuite } from "./proof/retrying.ts";
 import type { Receipt } from "./receipt.ts";
@@ -26,4 +27,15 @@ export async function retryWithBatch(
   for (const { run_id, needs_person } of others.toReversed())
     if (needs_person) await runs.submit(run_id, async (other) => (isHeldAlike(other) ? command : undefined));
   return runs.submit(run.id, command);
+}
+
+export async function setBudget(run: Run, command: SetBudget, runs: Runs, store: RunStore): Promise<Receipt> {
+  const receipt = await runs.submit(run.id, command);
+  if (receipt.refusal) return receipt;
+  // Only the root can set a child going again.
+  if (run.parent) await runs.submit(run.parent.root, { type: "retry", by: command.by });
+  // Each run of a batch keeps its own copy of the batch's budget.
+  const batch = command.scope === "batch" ? await batchOf(store, run) : [];
+  for (const { run_id } of batch) if (run_id !== run.id) await runs.submit(run_id, command);
+  return receipt;
 }
