@@ -22,6 +22,7 @@ type Lead = import("../src/view/plan.ts").Lead;
 type HistoryEntry = import("../src/view/history.ts").HistoryEntry;
 type Attempt = import("../src/view/attempt.ts").Attempt;
 type RunPage = Omit<import("../src/view/listing.ts").RunList, "runs"> & { runs: RunCard[] };
+type Standstill = import("../src/view/liveness.ts").Standstill;
 type Position = import("../src/view/position.ts").Position;
 type ChangeList = import("../src/engine/code.ts").ChangeList;
 type FileChange = import("../src/engine/code.ts").FileChange;

@@ -5,7 +5,7 @@ import { summarize } from "../engine/summary.ts";
 import type { Receipt } from "../runtime/receipt.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import type { Settings } from "../support/settings.ts";
-import { lacksCarrier } from "../view/listing.ts";
+import { lacksCarrier } from "../view/liveness.ts";
 import { howToResume } from "./advice.ts";
 import { print } from "./terminal.ts";
 import { accepted, withRuntime } from "./with-runtime.ts";
@@ -19,9 +19,9 @@ export function act(settings: Settings, id: string, action: (runtime: Runtime) =
     const run = accepted(receipt);
     for (const warning of receipt.warnings ?? []) print(warning);
     print(`${id} is ${statusOf(run)}${whereIs(run)}.`);
-    if (run.unattended && !run.isAttended) {
-      if (lacksCarrier(summarize(run), (owner) => runtime.isAlive(owner))) print(howToResume(id));
-    } else if (statusOf(run) === "running" && run.plan.kind === "steps" && !wasWaiting)
+    const summary = summarize(run);
+    if (lacksCarrier(summary, (owner) => runtime.isAlive(owner))) print(howToResume(id));
+    if (!summary.unattended && summary.status === "running" && summary.kind === "steps" && !wasWaiting)
       print("No agent is waiting on it: tell yours to continue.");
   });
 }

@@ -13,13 +13,12 @@ import { describeCall, describeSpent } from "../view/agents.ts";
 import { CHECKED_IN_WORDS, type Checked, checkedOf } from "../view/checked.ts";
 import { failingChildren } from "../view/children.ts";
 import { BETWEEN_STEPS, changedBetweenSteps, describeFiles, warningsOf } from "../view/code.ts";
-import { Room } from "../view/fit.ts";
 import { eventsOf } from "../view/history.ts";
 import { describeOutcome } from "../view/landing.ts";
-import { awaitsTurn, type IsAlive, isInterrupted, lacksCarrier, unservedFolder } from "../view/listing.ts";
+import { type IsAlive, isInterrupted, standstillOf } from "../view/liveness.ts";
 import { asShown, itemHeading } from "../view/loops.ts";
 import { markdownReport } from "../view/report.ts";
-import { statusView } from "../view/status.ts";
+import { wholeStatus } from "../view/status.ts";
 import { type Decision, decisionsOn } from "../view/verdicts.ts";
 import { attemptsOf, type WholeAttempts } from "../view/whole-attempts.ts";
 import { howToAnswer, howToResume } from "./advice.ts";
@@ -36,14 +35,14 @@ export async function showRun(
   options: { json?: boolean; markdown?: boolean },
 ): Promise<void> {
   const run = accepted(await runtime.read(id));
-  const interrupted = isInterrupted(summarize(run), (owner) => runtime.isAlive(owner));
-  if (options.json) printJson(statusView(run, new Room(Infinity, Infinity), interrupted));
+  if (options.json) printJson(wholeStatus(run, (owner) => runtime.isAlive(owner)));
   else if (options.markdown)
     print(markdownReport(run, await eventsOf(runtime.store, run), await runtime.confirmedIn(run)).trimEnd());
-  else await printRun(runtime, run, interrupted);
+  else await printRun(runtime, run);
 }
 
-async function printRun(runtime: Runtime, run: Run, interrupted: boolean): Promise<void> {
+async function printRun(runtime: Runtime, run: Run): Promise<void> {
+  const interrupted = isInterrupted(summarize(run), (owner) => runtime.isAlive(owner));
   const attempts = await attemptsOf(runtime.store, run);
   const { history } = attempts;
   const confirmed = await runtime.confirmedIn(run);
@@ -80,11 +79,11 @@ async function printRun(runtime: Runtime, run: Run, interrupted: boolean): Promi
 }
 
 function whyItStands(run: Run, isAlive: IsAlive): string | undefined {
-  const unserved = unservedFolder(run, isAlive);
+  const { unserved_folder: unserved, awaits_turn, lacks_carrier } = standstillOf(run, isAlive);
   if (unserved)
     return `No server has taken this run up. It goes on once stepgate worker, or your agent, is started in ${unserved}.`;
-  if (awaitsTurn(run, isAlive)) return "It waits for its turn, behind other runs of its batch.";
-  return lacksCarrier(summarize(run), isAlive) ? howToResume(run.id) : undefined;
+  if (awaits_turn) return "It waits for its turn, behind other runs of its batch.";
+  return lacks_carrier ? howToResume(run.id) : undefined;
 }
 
 async function printResult({ store }: Runtime, step: Step, decisions: Decision[], checked?: Checked): Promise<void> {

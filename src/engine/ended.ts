@@ -19,7 +19,7 @@ export function keptBranchOf({ ending, follows, unattended }: Run): string | und
 }
 
 /** A person's rewind to such a step accepts whatever was done to the files that it guards. */
-export function guardsFiles({ protect, readOnly }: PlanStep): boolean {
+export function guardsFiles({ protect, readOnly }: Pick<PlanStep, "protect" | "readOnly">): boolean {
   return Boolean(protect || readOnly);
 }
 

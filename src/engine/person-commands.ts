@@ -8,6 +8,7 @@ import type { Draft } from "./draft.ts";
 import { advance, moveOn } from "./flow.ts";
 import { runEnded, staleTicket, unknownStep } from "./guidance.ts";
 import { type Refusal, refuse } from "./refusal.ts";
+import type { Run } from "./run.ts";
 import { awaitsApproval, findStep, hasEnded, isActive, type Step, stepsOfStages } from "./run.ts";
 import { abandonItems, startSteps } from "./starting.ts";
 
@@ -24,8 +25,7 @@ export function judge(draft: Draft, command: Judge): Refusal | undefined {
     step.status === "pending" ? undefined : staleTicket(step, command.ticket, "Look at it again before you decide.");
   // From another machine, a person sees the files as they were reported.
   const checkpoint = command.checkpoint ?? checkpointOf(run.code, step.reported ?? null);
-  const refusal =
-    stale ?? refuseState(command, step, stage === run.stage) ?? refuseOtherTree(command.tree, checkpoint?.tree);
+  const refusal = stale ?? refuseState(run, command, step) ?? refuseOtherTree(command.tree, checkpoint?.tree);
   if (refusal) return refusal;
   if (type !== "approve" && !comment?.trim()) {
     const why = type === "reject" ? "the agent is told it as feedback" : "the history keeps it as the reason";
@@ -52,7 +52,17 @@ export function judge(draft: Draft, command: Judge): Refusal | undefined {
   return undefined;
 }
 
-function refuseState({ type }: Judge, step: Step, inCurrentStage: boolean): Refusal | undefined {
+/** A failed run is open too, until a person rewinds it or gives it up. */
+export function mayCancel({ phase }: Run): boolean {
+  return phase === "failed" || !hasEnded(phase);
+}
+
+export function mayWaive(run: Run, step: Step): boolean {
+  const isOpen = isActive(step) || (step.status === "failed" && step.plan.stage === run.stage);
+  return isOpen && !step.inserted && mayCancel(run);
+}
+
+function refuseState(run: Run, { type }: Judge, step: Step): Refusal | undefined {
   if (step.inserted)
     return refuse("step_not_active", `${quote(step.plan.id)} is a loop. Name a step of one of its items.`);
   const state = `${quote(step.plan.id)} is ${step.status}`;
@@ -61,6 +71,6 @@ function refuseState({ type }: Judge, step: Step, inCurrentStage: boolean): Refu
       ? undefined
       : refuse("step_not_active", `${state}, and is not waiting for an approval.`);
   }
-  if (isActive(step) || (step.status === "failed" && inCurrentStage)) return undefined;
+  if (mayWaive(run, step)) return undefined;
   return refuse("step_not_active", `${state}. Only an active or failed step of the current stage can be waived.`);
 }

@@ -1,15 +1,18 @@
 // A run as a person sees it: unlike the agent, they are shown the steps to come and how each was proved.
 
 import type { Json } from "../base/json.ts";
+import { makesCommits } from "../engine/carrying.ts";
 import type { Seals } from "../engine/code.ts";
 import { type JumpAhead, jumpAhead } from "../engine/foresight.ts";
 import { currentLoop } from "../engine/loops.ts";
+import { mayCancel, mayWaive } from "../engine/person-commands.ts";
 import { layoutOf } from "../engine/plan.ts";
 import {
   activeSteps,
   awaitsApproval,
   findStep,
   type Instant,
+  isActive,
   type Loop,
   type Run,
   type Step,
@@ -20,7 +23,8 @@ import { isThisProcess } from "../process/identity.ts";
 import { checkedOf } from "./checked.ts";
 import { Room } from "./fit.ts";
 import type { HistoryPage } from "./history.ts";
-import { type IsAlive, lacksCarrier, type Revival, type RunRow, revivalOf, runRow } from "./listing.ts";
+import { type RunRow, runRow } from "./listing.ts";
+import { type IsAlive, lacksCarrier, type Revival, revivalOf } from "./liveness.ts";
 import { asShown } from "./loops.ts";
 import { type ShownPlan, shownPlan } from "./plan.ts";
 import { type Status, type StepRow, statusView, stepRow } from "./status.ts";
@@ -29,33 +33,20 @@ const LONGEST_TEXT = 13_000;
 /** Shared between the outputs of all the steps. Whole outputs are read one at a time. */
 const OUTPUT_CHARACTERS = 200_000;
 
-export interface RunCard
-  extends RunRow,
-    Pick<
-      RunSummary,
-      | "kind"
-      | "revision"
-      | "needs_person"
-      | "created_at"
-      | "ended_at"
-      | "reason"
-      | "parent"
-      | "read_only"
-      | "spent"
-      | "branch"
-      | "failed_blocks"
-      | "declined"
-      | "batch"
-      | "follows"
-      | "landed_at"
-    > {
+const FROM_SUMMARY = [
+  ...(["kind", "revision", "needs_person", "created_at", "ended_at", "reason", "parent", "read_only"] as const),
+  ...(["spent", "branch", "failed_blocks", "declined", "batch", "follows", "landed_at"] as const),
+];
+type FromSummary = Pick<RunSummary, (typeof FROM_SUMMARY)[number]>;
+
+export interface RunCard extends RunRow, FromSummary {
   /** Its `cwd`, unless that is a worktree of its own. */
   folder: string;
   /** No person's agent drives it. */
   unattended?: true;
   /** It stands still until a person runs `stepgate` with this command. */
   revival?: Revival;
-  /** The process that gives this answer is its carrier, so the run stops if that does. */
+  /** The dashboard's own process carries it, so the run stops when the dashboard does. */
   carried_here?: true;
 }
 
@@ -68,7 +59,7 @@ export interface StepState extends StepRow {
   executing?: true;
   /** The process that was running them has gone. */
   interrupted?: true;
-  /** What is being run, if it is neither. */
+  /** What is being run, if it is neither its checks nor its block. */
   activity?: "agent" | "set_up";
   /** Its agent cannot work. */
   held_up?: true;
@@ -81,9 +72,10 @@ export interface StepState extends StepRow {
   held?: string;
   /** How many files its gates covered when it started. */
   covers?: Seals["covers"];
+  may_waive?: true;
   /** It passed its checks, and has failed them since. */
   broken?: true;
-  /** Its checks saw other files than were approved, or than the run ended on. The page unsays this while a proof holds. */
+  /** Its checks ran on other files than those that were approved, or that the run ended on. A proof overrides this. */
   outdated?: boolean;
   /** `done` are the items that ran to their end, with those that failed. */
   loop?: { done: number; failed: number; skipped: number; total: number };
@@ -92,13 +84,16 @@ export interface StepState extends StepRow {
 export interface RunDetail extends RunCard, Omit<Status, keyof RunCard>, HistoryPage, ShownPlan {
   /** It records its files. */
   has_checkpoints: boolean;
+  makes_commits: boolean;
+  may_cancel: boolean;
   /** For a child run: the step of `parent` that started it. */
   parent_step?: string;
   steps: StepState[];
 }
 
-/** What a reader who knows the run up to some revision lacks. When a loop has inserted or dropped steps, that is the plan. */
+/** What has changed since a revision that the reader knows. It has the plan only if a loop has inserted or dropped steps. */
 export interface RunChanges extends RunCard, HistoryPage, Partial<ShownPlan> {
+  may_cancel: boolean;
   steps: StepState[];
 }
 
@@ -110,27 +105,15 @@ export interface RunNews {
 }
 
 export function runCard(summary: RunSummary, isAlive: IsAlive): RunCard {
-  const { kind, revision, needs_person, created_at, ended_at, reason, parent, read_only, spent, branch } = summary;
-  const { declined, batch, follows, landed_at } = summary;
   const carrier = summary.unattended?.carrier;
   return {
     ...runRow(summary, isAlive),
-    kind,
-    revision,
-    needs_person,
-    created_at,
-    ended_at,
-    reason,
-    parent,
-    read_only,
-    spent,
-    branch,
-    ...{ declined, batch, follows, landed_at },
+    ...(Object.fromEntries(FROM_SUMMARY.map((key) => [key, summary[key]])) as FromSummary),
     folder: folderOf(summary),
-    failed_blocks: summary.failed_blocks,
+
     unattended: summary.unattended && true,
     revival: revivalOf(summary, isAlive),
-    carried_here: (carrier && !ended_at && isThisProcess(carrier)) || undefined,
+    carried_here: (carrier && !summary.ended_at && isThisProcess(carrier)) || undefined,
   };
 }
 
@@ -143,6 +126,8 @@ export function runDetail(run: Run, page: HistoryPage, isAlive: IsAlive, first =
     parent_step: run.parent?.step,
     ...shownPlan(run),
     has_checkpoints: run.code !== undefined,
+    makes_commits: makesCommits(run),
+    may_cancel: mayCancel(run),
     steps: run.steps
       .slice(first)
       .map((step) => asShown(run, step))
@@ -153,7 +138,7 @@ export function runDetail(run: Run, page: HistoryPage, isAlive: IsAlive, first =
 }
 
 export function runChanges(run: Run, page: HistoryPage, isAlive: IsAlive): RunChanges {
-  const card = runCard(summarize(run), isAlive);
+  const card = { ...runCard(summarize(run), isAlive), may_cancel: mayCancel(run) };
   const stateOf = (step: Step): StepState => stepState(run, asShown(run, step), isAlive);
   if (page.history.some(({ type }) => type === "stepsInserted" || type === "stepsRemoved"))
     return { ...card, ...shownPlan(run), steps: run.steps.map(stateOf), ...page };
@@ -161,7 +146,7 @@ export function runChanges(run: Run, page: HistoryPage, isAlive: IsAlive): RunCh
   const touched = new Set(named.flatMap((id) => [findStep(run, id)?.plan.ofItem?.loop ?? [], id].flat()));
   const loop = currentLoop(run);
   if (loop) touched.add(loop.plan.id);
-  // Another step of the group may have asked for a jump, which an approval would let go.
+  // What an approval leads to can change when another step of the group asks for a jump.
   for (const { plan } of activeSteps(run).filter(awaitsApproval)) touched.add(plan.id);
   if (page.history.some(({ type }) => type === "folderPrepared" || type === "carrierChanged"))
     for (const { plan } of activeSteps(run)) touched.add(plan.id);
@@ -170,6 +155,9 @@ export function runChanges(run: Run, page: HistoryPage, isAlive: IsAlive): RunCh
   // Once a run has ended, its steps' checks are weighed against the files that it ended on.
   if (page.history.some(({ type }) => type === "runRewound") || (run.code?.final && page.history.length > 0))
     for (const { plan, verified } of run.steps) if (verified) touched.add(plan.id);
+  // Whether a failed step may be waived depends on how its run stands.
+  if (page.history.some(({ type }) => type === "runEnded" || type === "runStarted"))
+    for (const { plan, status } of run.steps) if (status === "failed") touched.add(plan.id);
   const steps = [...touched].flatMap((id) => findStep(run, id) ?? []).map(stateOf);
   return { ...card, steps, ...page };
 }
@@ -192,6 +180,8 @@ function stepState(run: Run, step: Step, isAlive: IsAlive): StepState {
     jump: awaitsApproval(step) ? jumpAhead(run, step) : undefined,
     held: step.status === "waiting" ? step.reason : undefined,
     covers: step.seals?.covers,
+    // A block that failed while its run goes on needs no waiver.
+    may_waive: (mayWaive(run, step) && (isActive(step) || run.phase === "failed")) || undefined,
     broken: checked === "broken" || undefined,
     outdated: checked === "outdated" || undefined,
     loop: loop && loopProgress(loop),

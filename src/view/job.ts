@@ -2,14 +2,10 @@
 import type { JsonObject } from "../base/json.ts";
 import { clip } from "../base/text.ts";
 import { describeHold } from "../engine/guidance.ts";
-import { activeWork, firstAsking, type Run, type RunStatus, statusOf } from "../engine/run.ts";
+import { activeWork, firstAsking, type Run, statusOf } from "../engine/run.ts";
 import type { RunSummary } from "../engine/summary.ts";
 
 const MOST_FAILED_BLOCKS = 50;
-
-export function jobStatusOf(status: RunStatus): string {
-  return status === "waiting" ? "paused" : status;
-}
 
 /** Programs compare the success result whole, so it has no other keys. */
 export function runResult(run: Run): JsonObject & { status: string } {
@@ -32,7 +28,7 @@ export function jobRow(summary: RunSummary): JsonObject {
   return {
     id: summary.run_id,
     workflow: summary.workflow,
-    status: jobStatusOf(summary.status),
+    status: summary.status === "waiting" ? "paused" : summary.status,
     timeout: summary.job?.timeout_seconds ?? null,
     created_at: summary.created_at,
     started_at: summary.started_at ?? null,

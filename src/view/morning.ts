@@ -6,7 +6,8 @@ import type { LandingGoal } from "../engine/landing.ts";
 import { activeWork, type Run, type Work } from "../engine/run.ts";
 import { type RunSummary, summarize } from "../engine/summary.ts";
 import { type Cost, costView } from "./agents.ts";
-import { type IsAlive, lacksCarrier, type RunRow, runRow } from "./listing.ts";
+import { type RunRow, runRow } from "./listing.ts";
+import { type IsAlive, lacksCarrier } from "./liveness.ts";
 import type { Standing } from "./standing.ts";
 
 export interface Need {

@@ -1,6 +1,8 @@
 // What a person's command would do. The engine itself is asked, so the two cannot differ.
+
 import type { Command } from "../engine/commands.ts";
 import { decide } from "../engine/decide.ts";
+import { guardsFiles } from "../engine/ended.ts";
 import { isRefusal, type Refusal } from "../engine/refusal.ts";
 import { findStep, type Person, type Run } from "../engine/run.ts";
 
@@ -10,13 +12,18 @@ export interface Preview {
   skipped: string[];
   /** The loops whose items go, with their steps. */
   dropped: string[];
+  /** The restarted steps that guard files. A rewind accepts those files as they are. */
+  guarding?: string[];
 }
 
 export function previewRewind(run: Run, to: string, by: Person): Preview | Refusal {
-  return preview(run, { type: "rewind", by, to });
+  const all = preview(run, { type: "rewind", by, to });
+  if (isRefusal(all)) return all;
+  const guarding = all.restarted.filter((id) => guardsFiles(findStep(run, id)?.plan ?? {}));
+  return guarding.length > 0 ? { ...all, guarding } : all;
 }
 
-/** What starts only because the run goes on is no news. */
+/** It leaves out the steps that would start for the first time. */
 export function previewWaiver(run: Run, step: string, by: Person): Preview | Refusal {
   const all = preview(run, { type: "waive", by, step, comment: "A preview" });
   const hasBegun = (id: string): boolean => (findStep(run, id)?.status ?? "pending") !== "pending";

@@ -4,9 +4,11 @@ import { checkpointOf } from "../engine/code.ts";
 import { commentsFor, guidanceFrom } from "../engine/comments.ts";
 import { keptBranchOf } from "../engine/ended.ts";
 import { type Issue, isVerified, type Run, type Step, type StepStatus } from "../engine/run.ts";
+import { summarize } from "../engine/summary.ts";
 import { type Cost, costView } from "./agents.ts";
 import { withAdvice } from "./failures.ts";
-import type { Room } from "./fit.ts";
+import { Room } from "./fit.ts";
+import { type IsAlive, isInterrupted } from "./liveness.ts";
 import { asShown } from "./loops.ts";
 import { type Position, positionOf } from "./position.ts";
 
@@ -74,6 +76,11 @@ export function statusView(run: Run, room: Room, interrupted: boolean, first = 0
       .map((step) => ({ ...stepRow(step), output: room.cut(step.output, 1 / 4) })),
     next_cursor: end < run.steps.length ? String(end) : undefined,
   };
+}
+
+/** With nothing cut short. */
+export function wholeStatus(run: Run, isAlive: IsAlive): Status {
+  return statusView(run, new Room(Infinity, Infinity), isInterrupted(summarize(run), isAlive));
 }
 
 export function stepRow(step: Step): StepRow {

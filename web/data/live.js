@@ -10,16 +10,7 @@ const FILES_EVERY_MS = 2000;
 const PROOF_EVERY_MS = 3000;
 const TASKS_EVERY_MS = 1500;
 
-/**
- * @typedef {object} Live
- * @property {boolean} [agent_waiting]
- * @property {string} [unserved_folder]
- * @property {number} [abandoned_at]  The revision, if every process that was at work on the run has gone.
- * @property {boolean} [lacks_carrier]
- * @property {boolean} [awaits_turn]
- * @property {BudgetUse[]} [budgets]
- * @property {string} [output]
- */
+/** @typedef {Partial<Standstill & { agent_waiting: boolean, budgets: BudgetUse[], output: string }>} Live */
 
 /** @type {WeakMap<object, Map<string, Fetched<unknown> & { asking?: object }>>} */
 const known = new WeakMap();
@@ -145,7 +136,7 @@ export function hurryTasks() {
 
 /**
  * @template Value
- * @param {object} subject  What is known goes when this does.
+ * @param {object} subject  The answer is forgotten when this object is.
  * @param {string} path
  * @param {Parameters<typeof get>[1]} query
  * @param {number} everyMs

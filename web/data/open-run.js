@@ -63,8 +63,9 @@ export class OpenRun {
     this.id = detail.run_id;
     this.reading = readings.get(this.id) ?? new Reading();
     readings.set(this.id, this.reading);
-    /** @type {RunCard} */
+    /** @type {RunCard & Pick<RunChanges, "may_cancel">} */
     this.card = detail;
+    this.makesCommits = detail.makes_commits;
     this.plan = detail.plan;
     this.hasCheckpoints = detail.has_checkpoints;
     this.parentStep = detail.parent_step;

@@ -38,12 +38,9 @@ export function header(run) {
   </header>`;
 }
 
-/**
- * A failed run is open too, until a person rewinds it or gives it up.
- * @param {OpenRun} run
- */
+/** @param {OpenRun} run */
 function isOpen({ takesCommands, card }) {
-  return takesCommands && !["completed", "cancelled"].includes(card.status);
+  return takesCommands && card.may_cancel;
 }
 
 /** @param {OpenRun} run */

@@ -62,18 +62,18 @@ function waivers(run) {
 
 /** @param {OpenRun} run */
 function fileNotices(run) {
-  const { id, history, card, planned } = run;
+  const { id, history, makesCommits } = run;
   const missed = history.findLast(({ type }) => type === "checkpointMissed");
   const unstored = history.findLast(({ type, count }) => type === "checkpointTaken" && count !== undefined);
   const first = history.find(({ type }) => type === "checkpointTaken");
-  const commits = card.unattended || [...planned.values()].some(({ commit }) => commit);
+
   const between = history.filter(({ between_steps }) => between_steps);
   const restore = history.findLast(({ type }) => type === "restoreBegan");
   const next = restore && history.slice(history.lastIndexOf(restore)).filter(({ type }) => AFTER_RESTORE.has(type));
   const undo = html` <code>stepgate restore ${id} ${restore?.undo}</code>`;
   return html`${missed ? notice("waiting", "alert", `${t.code.missing} ${missed.text}`) : nothing}
     ${unstored?.count ? notice("pending", "alert", `${t.code.notStored(unstored.count)} ${unstored.text}`, filesOf(run, unstored, "unstored")) : nothing}
-    ${first?.uncommitted ? notice("pending", "alert", `${t.code.beganWith} ${first.uncommitted}${commits ? `. ${t.code.leftOut}` : ""}`, filesOf(run, first, "uncommitted")) : nothing}
+    ${first?.uncommitted ? notice("pending", "alert", `${t.code.beganWith} ${first.uncommitted}${makesCommits ? `. ${t.code.leftOut}` : ""}`, filesOf(run, first, "uncommitted")) : nothing}
     ${between.map((entry) => notice("waiting", "alert", `${t.code.betweenSteps} ${entry.between_steps}`, filesOf(run, entry, "betweenSteps")))}
     ${next?.length === 0 ? notice("waiting", "alert", html`${t.code.restoreUnfinished}${undo}`) : nothing}
     ${next?.at(-1)?.type === "filesRestored" ? notice("pending", "rewind", html`${t.code.restored}${undo}`) : nothing}`;

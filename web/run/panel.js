@@ -105,11 +105,8 @@ function attempts(run, { id, loop }) {
  * @param {StepState} step
  */
 function actions(run, step) {
-  const isOpen =
-    ["running", "waiting"].includes(step.status) || (step.status === "failed" && run.card.status === "failed");
-  const canWaive = isOpen && step.items === undefined;
   return html`<div class="step-actions">
     <button type="button" class="button small" @click=${() => askToRewind(run, step.id)}>${icon("rewind")}${t.rewindHere}</button>
-    ${canWaive ? html`<button type="button" class="button small" @click=${() => askToWaive(run, step)}>${icon("waived")}${t.waive}</button>` : nothing}
+    ${step.may_waive ? html`<button type="button" class="button small" @click=${() => askToWaive(run, step)}>${icon("waived")}${t.waive}</button>` : nothing}
   </div>`;
 }

@@ -1,7 +1,18 @@
 // The routes that read a run's files.
+
 import { unknownStep } from "../../engine/guidance.ts";
 import { findStep } from "../../engine/run.ts";
-import { accepted, fields, load, personAtDashboard, type Route, readQuery, TEXT, TREE } from "./route.ts";
+import {
+  accepted,
+  fields,
+  load,
+  onlyParameter,
+  personAtDashboard,
+  type Route,
+  readQuery,
+  TEXT,
+  TREE,
+} from "./route.ts";
 
 export const readDiff: Route = async (call) => {
   const { step_id } = readQuery<{ step_id?: string }>(fields({ step_id: TEXT }), call.query);
@@ -27,7 +38,7 @@ export const readPatch: Route = async (call) => {
 };
 
 export const readReview: Route = async (call) => {
-  const { step_id } = readQuery<{ step_id: string }>(fields({ step_id: TEXT }, "step_id"), call.query);
+  const step_id = onlyParameter("step_id", call);
   const run = await load(call);
   const step = accepted(findStep(run, step_id) ?? unknownStep(run, step_id));
   return (await call.runtime.code()).present(run, step);
@@ -36,9 +47,6 @@ export const readReview: Route = async (call) => {
 export const readProof: Route = async (call) => call.runtime.standingOf(await load(call));
 
 export const readRestore: Route = async (call) => {
-  const { runtime, query } = call;
-  const { to_step_id } = readQuery<{ to_step_id: string }>(fields({ to_step_id: TEXT }, "to_step_id"), query);
-  return accepted(
-    await (await runtime.code()).previewRestore(await load(call), to_step_id, personAtDashboard(runtime)),
-  );
+  const [to, by] = [onlyParameter("to_step_id", call), personAtDashboard(call.runtime)];
+  return accepted(await (await call.runtime.code()).previewRestore(await load(call), to, by));
 };

@@ -4,7 +4,7 @@ import { LRUCache } from "lru-cache";
 import { summarize } from "../../engine/summary.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 import { type RunNews, runCard } from "../../view/detail.ts";
-import { type IsAlive, interruptedRuns } from "../../view/listing.ts";
+import { interruptedRuns } from "../../view/search.ts";
 
 /** A reader that is this far behind is dropped. It reads what it missed from the API when it comes back. */
 const MOST_UNSENT_BYTES = 1024 * 1024;
@@ -20,7 +20,7 @@ const LAST_READS_MS = 1000;
 /** Server-sent events: one for each change to a run. The store is watched only while somebody listens. */
 export class EventStream {
   readonly #runtime: Runtime;
-  readonly #isAlive: IsAlive = (owner) => this.#runtime.isAlive(owner);
+
   readonly #readers = new Set<ServerResponse>();
   /** A store may tell of one change twice. */
   readonly #announced = new LRUCache<string, string>({ max: 1000 });
@@ -52,7 +52,7 @@ export class EventStream {
     await sleep(Math.max(0, this.#announcedAt + LAST_READS_MS - Date.now()));
     this.#send(": ended\n\n");
     this.close();
-    await nextTurn(); // Lets that leave.
+    await nextTurn(); // Lets the last message be written.
   }
 
   close(): void {
@@ -79,7 +79,9 @@ export class EventStream {
   async #lookForInterrupted(signal: AbortSignal): Promise<void> {
     let known: Set<string> | undefined;
     while (!signal.aborted) {
-      const found = await interruptedRuns(this.#runtime.store, {}, this.#isAlive).catch(() => undefined);
+      const found = await interruptedRuns(this.#runtime.store, {}, (owner) => this.#runtime.isAlive(owner)).catch(
+        () => undefined,
+      );
       if (found && !signal.aborted) {
         const now = new Set(found.map(({ run_id }) => run_id));
         const before = known ?? now;
@@ -109,7 +111,7 @@ export class EventStream {
 
   async #newsOf(id: string): Promise<RunNews | undefined> {
     const run = await this.#runtime.store.load(id);
-    const card = run && runCard(summarize(run), this.#isAlive);
+    const card = run && runCard(summarize(run), (owner) => this.#runtime.isAlive(owner));
     const state = `${card?.revision} ${card?.interrupted}`;
     if (this.#announced.get(id) === state && !run?.isFromLaterRelease) return undefined;
     this.#announced.set(id, state);

@@ -1,23 +1,31 @@
 import { unknownStep } from "../../engine/guidance.ts";
 import { refuse } from "../../engine/refusal.ts";
 import { activeWork, findStep } from "../../engine/run.ts";
-import { summarize } from "../../engine/summary.ts";
 import { poolsOf } from "../../runtime/agents/pools.ts";
 import { isAgentWaiting, readLiveOutput } from "../../runtime/work/live.ts";
 import { eventsIn } from "../../store/older-formats.ts";
 import { budgetUse } from "../../view/agents.ts";
 import { withFailingChildren } from "../../view/children.ts";
 import { runChanges, runDetail } from "../../view/detail.ts";
-import { Room } from "../../view/fit.ts";
 import { eventsOf, historyPage } from "../../view/history.ts";
-import { awaitsTurn, isInterrupted, lacksCarrier, unservedFolder } from "../../view/listing.ts";
+import { standstillOf } from "../../view/liveness.ts";
 import { withWholeOutput } from "../../view/loops.ts";
 import { previewRewind, previewWaiver } from "../../view/previews.ts";
 import { markdownReport } from "../../view/report.ts";
-import { pageOf, STEP_PARTS, type StepPart, statusView } from "../../view/status.ts";
+import { pageOf, STEP_PARTS, type StepPart, wholeStatus } from "../../view/status.ts";
 import { refused } from "../exchange.ts";
 import { publicUrlOf } from "../server.ts";
-import { accepted, Download, fields, load, personAtDashboard, type Route, readQuery, TEXT } from "./route.ts";
+import {
+  accepted,
+  Download,
+  fields,
+  load,
+  onlyParameter,
+  personAtDashboard,
+  type Route,
+  readQuery,
+  TEXT,
+} from "./route.ts";
 
 const PAGE_CHARACTERS = 1024 * 1024;
 const COUNT = { type: "integer", minimum: 0, default: 0 };
@@ -38,7 +46,7 @@ export const readRun: Route = async (call) => {
   if (step_id !== undefined && !step) throw refused(unknownStep(run, step_id));
   const origin = publicUrlOf(call.runtime.settings.http) ?? `http://${call.request.headers.host}`;
   const { store } = call.runtime;
-  const detail = runDetail(run, await historyPage(store, run, after), call.isAlive, cursor);
+  const detail = runDetail(run, await historyPage(store, run, after), (owner) => call.runtime.isAlive(owner), cursor);
   return {
     ...(await withFailingChildren(store, run, detail)),
     dashboard: `${origin}/#/runs/${run.id}`,
@@ -52,7 +60,11 @@ export const readChanges: Route = async (call) => {
   const { after } = readQuery<{ after: number }>(CHANGES, call.query);
   const run = await load(call);
   const { store } = call.runtime;
-  return withFailingChildren(store, run, runChanges(run, await historyPage(store, run, after), call.isAlive));
+  return withFailingChildren(
+    store,
+    run,
+    runChanges(run, await historyPage(store, run, after), (owner) => call.runtime.isAlive(owner)),
+  );
 };
 
 const EVENT = fields({ revision: { type: "integer", minimum: 1 }, index: COUNT }, "revision");
@@ -72,30 +84,23 @@ export const readLive: Route = async (call) => {
   const { step_id, item } = readQuery<{ step_id?: string; item?: number }>(LIVE, call.query);
   const { store } = call.runtime;
   const run = await load(call);
-  const claims = activeWork(run).flatMap((work) => work.claim ?? []);
+
   const claim = activeWork(run).find(({ address }) => address.step === step_id && address.item === item)?.claim;
   return {
     agent_waiting: await isAgentWaiting(store, run.id),
-    unserved_folder: unservedFolder(run, call.isAlive),
-    abandoned_at: claims.length > 0 && !claims.some(({ owner }) => call.isAlive(owner)) ? run.revision : undefined,
-    lacks_carrier: lacksCarrier(summarize(run), call.isAlive),
-    awaits_turn: awaitsTurn(run, call.isAlive),
+    ...standstillOf(run, (owner) => call.runtime.isAlive(owner)),
     budgets: step_id === undefined ? (await poolsOf(call.runtime, run)).map(budgetUse) : undefined,
     output: claim && (await readLiveOutput(store, run.id, claim)),
   };
 };
 
-const REWIND = fields({ to_step_id: TEXT }, "to_step_id");
-
 export const readRewind: Route = async (call) => {
-  const { to_step_id } = readQuery<{ to_step_id: string }>(REWIND, call.query);
+  const to_step_id = onlyParameter("to_step_id", call);
   return accepted(previewRewind(await load(call), to_step_id, personAtDashboard(call.runtime)));
 };
 
-const WAIVER = fields({ step_id: TEXT }, "step_id");
-
 export const readWaiver: Route = async (call) => {
-  const { step_id } = readQuery<{ step_id: string }>(WAIVER, call.query);
+  const step_id = onlyParameter("step_id", call);
   return accepted(previewWaiver(await load(call), step_id, personAtDashboard(call.runtime)));
 };
 
@@ -109,6 +114,6 @@ export const exportRun: Route = async (call) => {
     const report = markdownReport(run, history, await call.runtime.confirmedIn(run));
     return new Download(`${run.id}.md`, "text/markdown", report);
   }
-  const status = statusView(run, new Room(Infinity, Infinity), isInterrupted(summarize(run), call.isAlive));
+  const status = wholeStatus(run, (owner) => call.runtime.isAlive(owner));
   return new Download(`${run.id}.json`, "application/json", JSON.stringify({ ...status, history }, null, 2));
 };

@@ -7,8 +7,7 @@ import type { Runtime } from "../../runtime/runtime.ts";
 import { personName } from "../../support/account.ts";
 import { coerce } from "../../support/coerce.ts";
 import { findProblems, type Schema } from "../../support/schema.ts";
-import type { IsAlive } from "../../view/listing.ts";
-import { refused } from "../exchange.ts";
+import { readJsonBody, refused } from "../exchange.ts";
 
 export interface Call {
   runtime: Runtime;
@@ -16,7 +15,6 @@ export interface Call {
   query: URLSearchParams;
   /** The run or the batch that the path names, if it names one. */
   id: string;
-  isAlive: IsAlive;
 }
 
 /** Gives what to send as JSON, or a `Download`. It refuses by throwing what `refused` makes. */
@@ -67,7 +65,16 @@ export function checked<Value>(schema: Schema, given: Json, subject: string): Va
   throw refused(refuse("invalid_arguments", problems.map(({ message }) => message).join(" ")));
 }
 
+export async function readBody<Body>(schema: Schema, { request }: Call): Promise<Body> {
+  return checked(schema, await readJsonBody(request), "The body");
+}
+
 /** A parameter that is left empty counts as left out. */
 export function readQuery<Value>(schema: Schema, query: URLSearchParams): Value {
   return checked(schema, Object.fromEntries([...query].filter(([, value]) => value !== "")), "The query");
+}
+
+/** For a query that must have this parameter and no other. */
+export function onlyParameter<Name extends string>(name: Name, { query }: Call): string {
+  return readQuery<Record<Name, string>>(fields({ [name]: TEXT }, name), query)[name];
 }

@@ -7,7 +7,7 @@ import { serveFile } from "./files.ts";
 import { mend, order, readBatch, readTask, resume, revise } from "./landing.ts";
 import { listRuns, readChoices } from "./list.ts";
 import { exportRun, readChanges, readEvent, readLive, readRewind, readRun, readWaiver } from "./reads.ts";
-import { type Call, Download, type Route } from "./route.ts";
+import { Download, type Route } from "./route.ts";
 import { answer, cancel, deleteRun, judge, retry, rewind, setBudget } from "./writes.ts";
 
 const ROUTES: Record<string, Route> = {
@@ -49,14 +49,13 @@ const ID = /(?<=^\/api\/(?:runs|batches)\/)[^/]+/;
 /** The page, its API and its event stream. Whoever mounts it guards it. */
 export function createDashboard(runtime: Runtime): { handle: Handler; events: EventStream } {
   const events = new EventStream(runtime);
-  const isAlive: Call["isAlive"] = (owner) => runtime.isAlive(owner);
 
   const handle: Handler = async (request, response, url) => {
     const name = `${request.method} ${url.pathname.replace(ID, ":id")}`;
     const route = ROUTES[name];
     const id = ID.exec(url.pathname)?.[0] ?? "";
     if (name === "GET /api/events") events.add(response);
-    else if (route) send(response, await route({ runtime, request, query: url.searchParams, id, isAlive }));
+    else if (route) send(response, await route({ runtime, request, query: url.searchParams, id }));
     else return serveFile(request, response, url);
     return true;
   };

@@ -1,16 +1,12 @@
 import type { JsonObject } from "../../base/json.ts";
-import { clip, quote } from "../../base/text.ts";
-import { statusOf } from "../../engine/run.ts";
+import { clip } from "../../base/text.ts";
 import { writeDebugLog } from "../../runtime/jobs/debug-log.ts";
-import { QUEUE_OFF } from "../../runtime/jobs/jobs.ts";
 import type { Receipt } from "../../runtime/receipt.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
-import { failedBlocks, jobStatusOf, runResult } from "../../view/job.ts";
+import { failedBlocks, runResult } from "../../view/job.ts";
 import { UnknownWorkflow } from "../../workflow/library.ts";
-import { checkSize } from "../../workflow/limits.ts";
-import type { Workflow } from "../../workflow/workflow.ts";
 import type { ToolResult } from "../tool.ts";
-import { failure, type Handler, json, withJob, workflowNames } from "./replies.ts";
+import { failure, type Handler, json, workflowNames } from "./replies.ts";
 
 interface RunArguments {
   inputs: JsonObject;
@@ -24,14 +20,14 @@ export const executeWorkflow: Handler<
   const found = await runtime.library
     .find(name)
     .catch((error) => (error instanceof UnknownWorkflow ? error : Promise.reject(error)));
-  if ("plan" in found && found.plan.kind === "steps") return refuseSteps(found);
+
   const jobs = await runtime.jobs();
   if (mode === "sync") {
     if (found instanceof UnknownWorkflow)
       return failure(found.message, { available_workflows: await workflowNames(runtime) });
     return resultReply(runtime, await jobs.execute(found, inputs, debug, context), debug);
   }
-  if (!runtime.settings.automation.jobQueue) return failure(QUEUE_OFF);
+
   const run = await (found instanceof UnknownWorkflow
     ? jobs.submitFailed(clip(name, 200), found.message, timeout)
     : jobs.submit(found, inputs, debug, timeout));
@@ -50,32 +46,19 @@ export const executeInlineWorkflow: Handler<RunArguments & { workflow_yaml: stri
   context,
 ) => {
   const workflow = await runtime.load({ yaml: workflow_yaml });
-  if (workflow.plan.kind === "steps") return refuseSteps(workflow);
+
   return resultReply(runtime, await (await runtime.jobs()).execute(workflow, inputs, debug, context), debug);
 };
 
-export const resumeWorkflow: Handler<{ job_id: string; response: string; debug: boolean }> = (
+export const resumeWorkflow: Handler<{ job_id: string; response: string; debug: boolean }> = async (
   runtime,
   { job_id, response, debug },
   context,
-) =>
-  withJob(runtime, job_id, "report_step_result", async (run) => {
-    const status = statusOf(run);
-    if (status !== "waiting")
-      return failure(`The job is not paused: it is ${jobStatusOf(status)}.`, {
-        message: "Only a paused job can be resumed.",
-      });
-    checkSize(response, "outputBytes");
-    return resultReply(runtime, await (await runtime.jobs()).resume(run, response, context), debug);
-  });
+) => resultReply(runtime, await (await runtime.jobs()).resume(job_id, response, context), debug);
 
 async function resultReply(runtime: Runtime, { run, refusal }: Receipt, debug: boolean): Promise<ToolResult> {
   if (refusal) return failure(refusal.message, { message: "Call get_job_status to see where the job stands." });
   const result = runResult(run);
   const logfile = debug ? writeDebugLog(run, result.status, runtime.settings) : undefined;
   return json({ ...result, logfile }, { job_id: run.id, ...failedBlocks(run) });
-}
-
-function refuseSteps({ plan }: Workflow): ToolResult {
-  return failure(`${quote(plan.name)} is a step workflow, which an agent works through. Start it with start_workflow.`);
 }

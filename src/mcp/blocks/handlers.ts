@@ -1,4 +1,4 @@
-import { QUEUE_OFF, QueueFull } from "../../runtime/jobs/jobs.ts";
+import { JobRefused, QueueFull } from "../../runtime/jobs/jobs.ts";
 import { refusalOf } from "../../runtime/receipt.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 import { readArguments } from "../arguments.ts";
@@ -20,15 +20,15 @@ export type AutomationToolName = keyof typeof AUTOMATION_TOOLS;
 const HANDLERS: Record<AutomationToolName, Handler<never>> = {
   execute_workflow: executeWorkflow,
   execute_inline_workflow: executeInlineWorkflow,
-  resume_workflow: needsQueue(resumeWorkflow),
+  resume_workflow: resumeWorkflow,
   list_workflows: listWorkflows,
   get_workflow_info: getWorkflowInfo,
   get_workflow_schema: getWorkflowSchema,
   validate_workflow_yaml: validateWorkflowYaml,
   reload_workflows: reloadWorkflows,
-  get_job_status: needsQueue(getJobStatus),
-  cancel_job: needsQueue(cancelJob),
-  list_jobs: needsQueue(listJobs),
+  get_job_status: getJobStatus,
+  cancel_job: cancelJob,
+  list_jobs: listJobs,
   get_queue_stats: getQueueStats,
 };
 
@@ -44,14 +44,8 @@ export async function callAutomationTool(
   try {
     return await HANDLERS[name](runtime, args as never, context);
   } catch (error) {
+    if (error instanceof JobRefused) return failure(error.message, error.details);
     if (error instanceof QueueFull) return { ...failure(error.message), isError: true };
     return failure(runtime.settings.secrets.maskText(refusalOf(error).message));
   }
-}
-
-function needsQueue<Args>(handler: Handler<Args>): Handler<Args> {
-  return async (runtime, args, context) =>
-    runtime.settings.automation.jobQueue
-      ? handler(runtime, args, context)
-      : failure(QUEUE_OFF, { message: "Set it to true, and restart the server." });
 }

@@ -5,30 +5,30 @@ import { AGENT, hasEnded, type RunStatus } from "../../engine/run.ts";
 import { summarize } from "../../engine/summary.ts";
 import { writeDebugLog } from "../../runtime/jobs/debug-log.ts";
 import { failedBlocks, jobOutcome, jobRow, runResult } from "../../view/job.ts";
-import { type Handler, json, withJob } from "./replies.ts";
+import { type Handler, json } from "./replies.ts";
 
-export const getJobStatus: Handler<{ job_id: string }> = (runtime, { job_id }) =>
-  withJob(runtime, job_id, "get_run_status", async (run) => {
-    const { databaseUrl, runsDir } = runtime.settings;
-    const result_file = databaseUrl ? null : join(runsDir, `${run.id}.json`);
-    const logfile =
-      run.debug && hasEnded(run.phase) ? writeDebugLog(run, runResult(run).status, runtime.settings) : undefined;
-    return json({ ...jobRow(summarize(run)), ...jobOutcome(run), result_file, logfile }, failedBlocks(run));
-  });
+export const getJobStatus: Handler<{ job_id: string }> = async (runtime, { job_id }) => {
+  const run = await (await runtime.jobs()).find(job_id, "get_run_status");
+  const { databaseUrl, runsDir } = runtime.settings;
+  const result_file = databaseUrl ? null : join(runsDir, `${run.id}.json`);
+  const logfile =
+    run.debug && hasEnded(run.phase) ? writeDebugLog(run, runResult(run).status, runtime.settings) : undefined;
+  return json({ ...jobRow(summarize(run)), ...jobOutcome(run), result_file, logfile }, failedBlocks(run));
+};
 
-export const cancelJob: Handler<{ job_id: string }> = (runtime, { job_id }) =>
-  withJob(runtime, job_id, "cancel_run", async (run) => {
-    if (hasEnded(run.phase)) return json({ job_id, cancelled: false, message: `The job is already ${run.phase}.` });
-    const { refusal } = await runtime.send(job_id, { type: "cancel", by: AGENT });
-    return json({ job_id, cancelled: !refusal, message: refusal?.message ?? "The job is cancelled." });
-  });
+export const cancelJob: Handler<{ job_id: string }> = async (runtime, { job_id }) => {
+  const run = await (await runtime.jobs()).find(job_id, "cancel_run");
+  if (hasEnded(run.phase)) return json({ job_id, cancelled: false, message: `The job is already ${run.phase}.` });
+  const { refusal } = await runtime.send(job_id, { type: "cancel", by: AGENT });
+  return json({ job_id, cancelled: !refusal, message: refusal?.message ?? "The job is cancelled." });
+};
 
 export const listJobs: Handler<{ status?: RunStatus | "paused"; limit: number }> = async (
   runtime,
   { status, limit },
 ) => {
   const jobs = await runtime.jobs();
-  await jobs.trimHistory();
+
   const { runs } = await jobs.list(status && [status === "paused" ? "waiting" : status], limit);
   const rows = runs.map((run) => ({
     ...jobRow(run),

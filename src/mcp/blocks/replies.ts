@@ -1,4 +1,3 @@
-import type { Run } from "../../engine/run.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 import type { CallContext, ToolResult } from "../tool.ts";
 
@@ -11,25 +10,6 @@ export function json(result: object, additions: object = {}): ToolResult {
 
 export function failure(error: string, details: object = {}): ToolResult {
   return json({ status: "failure", error, ...details });
-}
-
-/** Hands a job's run to `use`. The run of a step workflow is turned away, so that these tools are no way round a gate. */
-export async function withJob(
-  runtime: Runtime,
-  job_id: string,
-  stepTool: string,
-  use: (run: Run) => Promise<ToolResult>,
-): Promise<ToolResult> {
-  const { run } = await runtime.read(job_id);
-  if (!run) return failure("Job not found", { job_id, message: "Call list_jobs to see the jobs that there are." });
-  if (run.plan.kind === "steps")
-    return failure(`This is a run of a step workflow. Use ${stepTool}.`, {
-      job_id,
-      message: `Call ${stepTool} with it as run_id.`,
-    });
-  if (run.parent)
-    return failure("This is a child of another run.", { job_id, message: `Use the job_id ${run.parent.root}.` });
-  return use(run);
 }
 
 export async function workflowNames({ library }: Runtime): Promise<string[]> {
