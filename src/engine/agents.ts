@@ -12,13 +12,13 @@ export interface Profile {
   allowedTools?: string[];
   deniedTools?: string[];
   mcpServers?: string[];
-  /** The variables with models' keys that it gets, besides its client's own. */
+  /** Variables with a model's key that the agent gets, besides its client's own. */
   apiKeys?: string[];
-  /** Without it, a subscription that the client is signed in to pays before a key. */
+  /** By default a subscription pays, if the client is signed in to one, and otherwise a key. */
   pays?: "sign_in" | "api_key";
-  /** It gets its client's read-only mode in every step. */
+  /** The agent runs in its client's read-only mode in every step. */
   readOnly?: boolean;
-  /** The project's commands, which it may run. */
+  /** The project's commands, which the agent may run. */
   commands?: string[];
   timeoutSeconds: number;
   /** The folder of the project's file, where a script that `command` names is looked for. */
@@ -46,7 +46,7 @@ export interface AgentCall {
   denied?: string[];
 }
 
-/** A conversation that a later call can continue. Clients count some things from its beginning, so it has its totals. */
+/** A conversation that a later call can continue. It keeps its totals, since clients report some costs cumulatively. */
 export interface Conversation {
   session: string;
   tokens: number;
@@ -65,17 +65,17 @@ export interface Obstacle {
   shortfall?: Shortfall;
 }
 
-/** A step's part in that. */
+/** What a step keeps about the agent that is started for it. */
 export interface AgentWork {
   /** The profile of the agent that the server starts for it: its own, or an unattended run's stand-in. */
   agent?: string;
-  /** A retry or a rejection keeps it, and any other start begins a new one. */
+  /** A retry or a rejection continues it. Any other start of the step begins a new one. */
   conversation?: Conversation;
   /** Why its last report was refused, at no cost. */
   correction?: Fault;
-  /** How many reports of this attempt were refused so. */
+  /** How many corrections this attempt has had. */
   corrections?: number;
-  /** How long its agent has worked on this attempt, since any obstacle but a budget. */
+  /** How long its agent has worked on this attempt. Any obstacle but a spent budget resets it. */
   agentMs?: number;
   obstacle?: Obstacle;
   /** How many rate limits this attempt has met. */

@@ -3,7 +3,7 @@
 export const UNITS = ["usd", "tokens", "minutes"] as const;
 export type Unit = (typeof UNITS)[number];
 
-/** Both what may be spent and what was. A unit is absent where there is no limit, or no client has told of it. */
+/** A budget, or what was spent. A unit is absent if it has no limit, or if no client has reported it. */
 export type Amounts = Partial<Record<Unit, number>>;
 export type BudgetScope = "run" | "batch";
 
@@ -25,7 +25,7 @@ export function sum(all: (Amounts | undefined)[]): Amounts {
   return Object.fromEntries(totals);
 }
 
-/** Money if a client has told it, or else tokens. */
+/** In money if a client has reported it, or else in tokens. */
 export function describeCost({ usd, tokens }: Amounts = {}): string | undefined {
   if (usd !== undefined) return describeAmount("usd", usd);
   return tokens === undefined ? undefined : describeAmount("tokens", tokens);

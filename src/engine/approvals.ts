@@ -7,16 +7,17 @@ import type { PlanStep } from "./plan.ts";
 import { idsOf, type Run, type Step, stepsOfStages } from "./run.ts";
 
 /**
- * Why doing these steps again would reuse an approval, if it would. A way back that the workflow declares may repeat
- * what the server does after more of the agent's work, such as a test run, but not what follows straight on an approval.
+ * Says why repeating these steps would use an approval twice, if it would. A way back that the workflow declares may
+ * repeat a server's step that follows more agent work, such as a test run. It may not repeat a step that directly
+ * follows the approval.
  */
 export function reusedApproval(run: Run, repeated: Step[], isDeclared: boolean): string | undefined {
   const again = new Set(idsOf(repeated));
   const actions = repeated.filter(hasActed);
-  // Only the first two stages with an action matter: an approval that lies after both is itself being repeated.
+  // Two stages with an action are enough: any later approval is among the steps that are repeated.
   const earliest = [actions[0], actions.find(({ plan }) => plan.stage !== actions[0]?.plan.stage)];
   for (const { plan: action } of earliest.flatMap((step) => step ?? [])) {
-    // A way back that a loop declares must be as open, or as shut, for every item as for the first.
+    // Earlier items are ignored, so that a loop's way back is judged alike for every item.
     const earlier = stepsOfStages(run, 0, action.stage).filter(
       ({ plan }) => !(isDeclared && isOfOtherItem(plan, action)),
     );
@@ -32,7 +33,7 @@ export function reusedApproval(run: Run, repeated: Step[], isDeclared: boolean):
   return undefined;
 }
 
-/** Why starting these steps of one stage would have the server act straight on an approval that a jump passed over. */
+/** Says why these steps may not start, if the server would act without an approval that a jump skipped. */
 export function skippedApproval(run: Run, starting: Step[]): string | undefined {
   const action = starting.find(({ plan, status }) => status === "skipped" && beginsWithAction(plan))?.plan;
   const previous =
@@ -46,8 +47,8 @@ export function skippedApproval(run: Run, starting: Step[]): string | undefined 
 }
 
 /**
- * The approval just before a server's step, if the files must still be those that were approved. They need not be once
- * the step has begun or if it has siblings, since a change may then be the server's own. Nor after a person's rewind.
+ * The approval just before a server's step, if the files must still be as approved. They may differ after a person's
+ * rewind. They may also differ once the step has begun, or if it has siblings, since the server may have changed them.
  */
 export function approvalToActOn(run: Run, { plan, attempt, takeovers }: Step): Step | undefined {
   const isUntried = attempt === 1 && takeovers === undefined;

@@ -42,7 +42,10 @@ export function exhausted(pools: Pool[], now: Instant, unrecorded?: Amounts): Ob
   return undefined;
 }
 
-/** Money is told only when a call ends, so agents that work at once each get a share. One that uses it up asks again. */
+/**
+ * Clients report money only when a call ends, so agents at work together each get a share. One that spends it asks
+ * again.
+ */
 export function shareOfMoney(pools: Pool[]): number | undefined {
   const shares = pools.flatMap(({ budget, spent, working }) =>
     budget.usd === undefined ? [] : (budget.usd - (sum(spent).usd ?? 0)) / Math.max(1, working.length),
@@ -50,14 +53,14 @@ export function shareOfMoney(pools: Pool[]): number | undefined {
   return shares.length > 0 ? Math.min(...shares) : undefined;
 }
 
-/** Why a budget in money could not bind the agents of a plan, with one more. */
+/** Says why a budget in money cannot bind the plan's agents, or the agent named `other`. */
 export function againstMoney(plan: Plan, other?: string): string | undefined {
   const silent = findAgent(plan, other, ({ reportsCost }) => !reportsCost);
   const instead = againstTokens(plan, other) ? "minutes" : "tokens or minutes";
   return silent && `${quote(silent)} reports no cost, so a budget in usd cannot bind it. Give ${instead}.`;
 }
 
-/** The same for tokens, which no `command` reports. */
+/** As `againstMoney`, for tokens. No `command` agent reports them. */
 export function againstTokens(plan: Plan, other?: string): string | undefined {
   const silent = findAgent(plan, other, ({ client }) => !client);
   if (silent) return `${quote(silent)} reports no tokens, so only a budget in minutes binds it.`;

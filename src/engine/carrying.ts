@@ -4,7 +4,7 @@ import { hasCommits } from "./plan.ts";
 import { activeWork, type Run, type RunStatus, statusOf } from "./run.ts";
 import type { Batch } from "./unattended.ts";
 
-/** These come of the account, the machine or the project more often than of a task. */
+/** These mostly come from the account, the machine or the project, so they may stop other runs too. */
 const MAY_MEET_ALL: Obstacle["cause"][] = ["sign_in", "no_answer", "cannot_start", "cannot_test"];
 
 /** Its process has gone, and no person's agent has taken it over. */
@@ -55,8 +55,8 @@ export function commonFaultsOf(run: Run): Obstacle["cause"][] {
 }
 
 /**
- * The queued runs that must not start. A batch's spent budget will meet them all. No client's words say for sure whether
- * a fault will, so the next run finds out: two in a row that meet the same one hold the rest.
+ * The queued runs that must not start: their batch's budget is spent, or two runs in a row have met the same fault. One
+ * fault is not enough, since it may be that task's alone.
  */
 export function heldBack(runs: Carried[]): string[] {
   const faulty = runs.filter(({ faults }) => faults.length > 0);
@@ -75,7 +75,9 @@ export function heldBack(runs: Carried[]): string[] {
     .map(({ id }) => id);
 }
 
-/** The runs that a carrier should be at work on. One that waits gives up its turn, and then goes before the queued. */
+/**
+ * The runs that a carrier should work on. A run that waits gives up its turn, and gets one back before any queued run.
+ */
 export function whoseTurn(runs: Carried[]): string[] {
   const rankOf = ({ hasTurn, status }: Carried): number => (hasTurn ? 0 : status === "running" ? 1 : 2);
   const taken = new Map<string, number>();

@@ -2,13 +2,15 @@
 import { quote } from "../base/text.ts";
 import type { Check, PlanStep } from "./plan.ts";
 
-/** Text is short for `{ run: TEXT }`. A plan keeps it as written, since trust and outlines are hashed from that. */
+/**
+ * Plain text is short for `{ run: TEXT }`. The plan keeps the short form, since trust and outlines are hashed from it.
+ */
 export function checksOf({ verify }: Pick<PlanStep, "verify">): Check[] {
   return (verify?.commands ?? []).map((entry) => (typeof entry === "string" ? { run: entry } : entry));
 }
 
 /** What a check asks beyond an exit with 0 in the run's folder, as the end of a sentence. */
-export function demandsOf({ folder, expect, contains }: Check): string | undefined {
+export function describeDemands({ folder, expect, contains }: Check): string | undefined {
   const demands = [
     folder && `runs in ${quote(folder)}`,
     expect && "must fail",

@@ -4,8 +4,8 @@ import { lastDoneBefore } from "./loops.ts";
 import { type Comment, findStep, idsOf, type Run, type Step, stepsOfStages } from "./run.ts";
 
 /**
- * Those on the stage before a step, or before its loop; on a step that it uses or that jumped to it; and its own. A
- * rejection is for every step that is done again because of it.
+ * The comments that a step is told: its own, those on the stage before it or before its loop, and those on a step that
+ * it uses or that jumped to it. Every step is told of a rejection that still stands.
  */
 export function commentsFor(run: Run, { plan }: Step): Comment[] {
   if (run.comments.length === 0) return [];

@@ -53,7 +53,7 @@ function requestOf(command: Command, { code }: Refusal): { command: string; step
   if (command.type === "settle" && command.outcome.kind === "unmet" && code === "check_failed") {
     return { command: "reportStep", step: command.address.step, by: AGENT };
   }
-  // To wait for another landing is no fault.
+  // A landing that must wait for another is not worth recording.
   if (!("by" in command && command.by) || command.type === "claimLanding") return undefined;
   const step = "step" in command ? command.step : "to" in command ? command.to : undefined;
   return { command: command.type, step, by: command.by };

@@ -29,7 +29,7 @@ export function refuseDecline(run: Run, step: Step, { output, breaches }: Report
   }
   if (asText(output ?? "").trim() === "")
     return refuse("invalid_output", "To decline, give the reason as output: a person decides from your words.");
-  // Those of any unfinished step count, since all of them end here.
+  // A decline ends every unfinished step, so the breaches of each one count.
   const [breach] = breaches?.values() ?? [];
   const again = { kind: "reportAgain", step: id, how: "afterPuttingBack" } as const;
   const rule = "Protected files have changed. You may decline once they are as they were";
@@ -44,7 +44,7 @@ export function statusAsTold(run: Run): RunStatus | "declined" {
   return run.ending?.declined ? "declined" : statusOf(run);
 }
 
-/** It was declined in the user's own checkout, which now has changes that may have met no gate. */
+/** Whether a declined run left changes in the user's own checkout. They may have met no gate. */
 export function leavesChanges({ ending, unattended, code }: Run): boolean {
   return ending?.declined === true && !unattended?.worktree && checkpointOf(code)?.tree !== code?.start;
 }

@@ -3,13 +3,13 @@ import { type Refusal, refuse } from "./refusal.ts";
 import type { Instant, Run } from "./run.ts";
 
 export interface Deletion {
-  /** The runs above it that are still stored, nearest first, as far as the first that has gone. */
+  /** Its stored ancestors, nearest first. The list stops at the first one that was deleted. */
   ancestors: string[];
-  /** Its last change, as whoever deletes it saw it. */
+  /** The run's `updatedAt` when the person looked at it. */
   seenAt?: Instant;
 }
 
-/** A parent reads its child's results, so a child goes only with it. One whose parent has gone stands alone. */
+/** A parent reads its child's results, so a child is deleted only with it, unless the parent has gone. */
 export function againstDeleting(
   { id, updatedAt }: Pick<Run, "id" | "updatedAt">,
   { ancestors, seenAt = updatedAt }: Deletion,

@@ -4,7 +4,7 @@ import type { Instant, Run } from "./run.ts";
 
 /** A decision being made. Each event takes effect at once, so that the next rule sees the run as it now is. */
 export class Draft {
-  /** One object for the whole decision, which every event changes. A step taken from it stays as it was then. */
+  /** Each event changes this object. A step that was read from it earlier does not change. */
   readonly run: Run;
   readonly now: Instant;
   readonly events: RunEvent[] = [];

@@ -51,7 +51,7 @@ export function isServersTurn(run: Run): boolean {
   return needsServer(run) && activeWork(run).every((work) => work.status !== "running" || isServerWork(work));
 }
 
-/** A rewind can reopen any run, but few are reopened once they have completed, and their files would fill the disk. */
+/** A rewind can reopen a completed run, but that is rare, and keeping every scratch folder would fill the disk. */
 export function needsScratch({ phase, debug }: Run): boolean {
   return phase !== "completed" || debug === true;
 }

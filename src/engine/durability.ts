@@ -3,9 +3,9 @@ import type { RunEvent } from "./events.ts";
 import { findStep, type Run } from "./run.ts";
 
 /**
- * Whether the next blocks may begin while this record is still on its way to the disk. That is so when it only passes
- * from one block to others that can be run again: no reply waits on it, and a power cut would merely repeat them.
- * An agent's cost may wait too, since the record of its report comes straight after and flushes both.
+ * Whether work may go on before this record is flushed. It may between blocks that can be run again: no reply waits for
+ * the record, and a power cut would only repeat them. An agent's cost may wait too, since its report follows at once
+ * and flushes both.
  */
 export function mayFlushLater(run: Run, command: Command | undefined, events: RunEvent[]): boolean {
   if (command?.type === "recordCall" && events.length === 1) return true;

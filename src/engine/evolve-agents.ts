@@ -20,7 +20,7 @@ export function evolveAgents(run: Run, event: AgentFact & { at: Instant }, patch
       run.spent = sum([run.spent, costOf(call)]);
       const work = findWork(run, event);
       if (work?.ticket !== ticket) return;
-      // Its minutes so far are now among those spent.
+      // The call's minutes are now in `spent`, so the claim's clock starts again.
       const claim = work.claim?.agentSince ? { ...work.claim, agentSince: at } : work.claim;
       const conversation = conversationAfter(work.conversation, call);
       patch(event, { claim, conversation, agentMs: (work.agentMs ?? 0) + call.durationMs });
@@ -64,7 +64,7 @@ export function evolveAgents(run: Run, event: AgentFact & { at: Instant }, patch
   }
 }
 
-/** The notifications of earlier states are forgotten. */
+/** Keeps only the senders of notifications that the run still calls for. */
 export function evolveNotifications(run: Run, event: NotificationFact): void {
   const current = new Set(notificationsOf(run).map(({ key }) => key));
   const kept = Object.entries(run.senders ?? {}).filter(([key]) => current.has(key));

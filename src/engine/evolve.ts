@@ -145,7 +145,7 @@ export class Evolution {
       case "runEnded": {
         const { status, reason, by, outputs, fatal, declined, step } = event;
         run.phase = status;
-        // Its carrier lets it go, so one that is reopened needs another.
+        // The carrier drops an ended run, so a reopened one needs a new carrier.
         run.carrier &&= undefined;
         run.ending = { at, reason, by, outputs, fatal, declined, step };
         return;
@@ -160,7 +160,7 @@ export class Evolution {
       case "stepsInserted":
         splice(run, this.#step(event.step), event.steps.map(newStep));
         this.#patch(event, { inserted: { list: event.list, steps: event.steps.length } });
-        // As stored, so that a replay counts the same: keys without a value are not.
+        // Measured as JSON, so that a replay gives the same size: keys without a value are not stored.
         run.outputSize += JSON.stringify(event.steps).length;
         return;
       case "stepsRemoved":
@@ -318,7 +318,7 @@ export class Evolution {
       );
       return;
     }
-    // What a person said on waiving it was about work that is now done again.
+    // The comment on a waiver was about work that is now done again.
     this.#dropComments(id, ["waived"]);
     if (attempt === 1 && cause !== "rejection")
       this.#keepComment({ step: id, comment: before.rejectedWith }, "rejected");
@@ -393,7 +393,7 @@ function waiting(at: Instant): Partial<Work> {
   return { status: "waiting", waitingSince: at, claim: undefined, duty: undefined, obstacle: undefined };
 }
 
-/** Of work that has passed its gates. */
+/** The state of work that has passed its gates. */
 function accepted({ awaitsCommit, at }: { awaitsCommit?: boolean; at: Instant }): Partial<Work> {
   return awaitsCommit
     ? { status: "running", duty: "commit", claim: undefined, retry: undefined }

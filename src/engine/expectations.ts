@@ -1,5 +1,5 @@
 import { quote } from "../base/text.ts";
-import { checksOf, demandsOf } from "./checks.ts";
+import { checksOf, describeDemands } from "./checks.ts";
 import { layoutOf, type PlanStep } from "./plan.ts";
 import type { Run } from "./run.ts";
 
@@ -10,10 +10,10 @@ const OF_TESTS = {
     `\`${command}\` runs in a clean checkout, which has no ignored file. No test may fail that did not before, and those that were written to fail must now pass. A person decides about any old test that you change, skip or remove.`,
 };
 
-/** What the server will hold a step to, that its other keys do not show. */
+/** What the server will demand of a step, beyond what its keys plainly say. */
 export function expectationsOf(run: Run, { id, verify, tests }: PlanStep): string[] {
   const ofChecks = checksOf({ verify }).flatMap((check) => {
-    const demands = demandsOf(check);
+    const demands = describeDemands(check);
     return demands ? `\`${check.run}\` ${demands}` : [];
   });
   const ofLoops = (layoutOf(run.plan).loopsOver.get(id) ?? []).map(({ forEach }) => {

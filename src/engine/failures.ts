@@ -29,6 +29,6 @@ export type Failure =
 export type CommitHold =
   | { kind: "git"; cause: string }
   | { kind: "changedSinceApproval" }
-  /** Approving sends the commit to a branch that `isOffered`. */
+  /** With `isOffered`, an approval sends the commit to the current branch. */
   | { kind: "otherBranch"; own: string; current: string; isOffered: boolean }
   | { kind: "stakes"; stakes: Stake[] };

@@ -40,7 +40,10 @@ export function advance(draft: Draft): void {
   }
 }
 
-/** An unattended run first commits what its steps left. That is more work for the last of them, with its recovery. */
+/**
+ * An unattended run first commits what is left. The commit is a claim on its last step, so it is recovered like any
+ * work.
+ */
 function finish(draft: Draft): void {
   const { run } = draft;
   const owesCommit = commitsAtEnd(run) && !run.isWrappingUp && !run.isUnprepared;
@@ -103,7 +106,7 @@ function heldBy(run: Run, steps: Step[]): Jump[] {
   });
 }
 
-/** In a group, those still at work just carry on. */
+/** Restarts the target's finished steps. The steps of the group that are still at work carry on. */
 function jumpWithinStage(draft: Draft, jump: Jump): void {
   if (failsPastLimit(draft, jump)) return;
   const { from, target, router } = jump;
@@ -120,7 +123,7 @@ function takeHeldJumps(draft: Draft, stage: Step[]): void {
   if (routes.some((jump) => failsPastLimit(draft, jump))) return;
   const jumping = held.map(({ from }) => from);
   const asked = new Map(held.flatMap((jump) => (jump.router ? [] : [[jump.target, jump]])));
-  // The agent's jump forwards gives way to a route. One backwards does not, since the route's step is then done again.
+  // A route wins over the agent's jump forwards. A jump back is kept, since it repeats the route's step anyway.
   const allowed = [...asked.values()].filter(({ target }) =>
     target.stage > here ? routes.length === 0 : isStillAllowed(draft, target, jumping),
   );
@@ -150,7 +153,7 @@ function takeEarliest(draft: Draft, jumps: Jump[], jumping: Step[]): void {
   startSteps(draft, stepsOfStages(run, target.stage), router ? reports : handedOnBy(stage));
 }
 
-/** One of the agent's jumps stands for all that name the same target. */
+/** Which steps got the jump that they asked for. Steps that name the same target share one jump. */
 function grantedOf(jumping: Step[], taken: Jump[]): { from: string; to: string }[] {
   return jumping.flatMap((step) => {
     const jump = taken.find(({ from, router, target }) => from === step || (!router && target.name === step.heldJump));
@@ -158,7 +161,7 @@ function grantedOf(jumping: Step[], taken: Jump[]): { from: string; to: string }
   });
 }
 
-/** The run may have changed while a route waited. It is never dropped, so then its step fails. */
+/** A held route may have reached its limit while it waited. A route is never dropped, so its step then fails. */
 function failsPastLimit(draft: Draft, { from, target, router }: Jump): boolean {
   const reason = router && againstLap(draft.run, from, router, target);
   if (!reason) return false;

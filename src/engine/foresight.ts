@@ -13,7 +13,7 @@ export interface JumpAhead {
 export function jumpAhead(run: Run, { plan }: Step): JumpAhead | undefined {
   if (stepsOfStages(run, run.stage).every(({ heldJump }) => heldJump === undefined)) return undefined;
   const draft = new Draft(run, run.updatedAt);
-  // This event does no more than complete a step.
+  // `stepCommitted` is borrowed here, since it only completes the step.
   const accept = (step: string): void => draft.emit({ type: "stepCommitted", step });
   accept(plan.id);
   moveOn(draft, plan.id);

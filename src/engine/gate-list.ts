@@ -2,8 +2,8 @@
 import type { Check, PlanStep } from "./plan.ts";
 
 /**
- * By the names that they have in a workflow. Only those that the step has. A trust holds in any folder. An outline
- * has a project's command by its name, since the proof runs whatever that stands for by then.
+ * The gates that a step has, under their keys in a workflow. A trust leaves folders out, since it holds in any folder.
+ * An outline has a project's command by name, since a proof runs whatever that name then stands for.
  */
 export function gatesOf(step: PlanStep, purpose: "trust" | "outline"): Record<string, unknown> {
   const { verify, protect, recheck, commit, approval, route, forEach, task } = step;

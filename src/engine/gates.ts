@@ -1,4 +1,5 @@
-// The gates that need the world, in the one order that the agent's steps and the server's both meet them in.
+// The gates that need a command or a look at the files, in order. The order is the same for an agent's step and the
+// server's.
 
 import type { Author } from "../proof/chain.ts";
 import { approvalToActOn } from "./approvals.ts";
@@ -8,7 +9,7 @@ import { activeSteps, findStep, type Run, type Step, stepsOfStages, type Work } 
 
 export interface Gate {
   kind: "approvedFiles" | "schema" | "readOnly" | "protect" | "verify" | "tests" | "recheck";
-  /** Whose gate it is: an earlier step's, in a recheck and for approved files. */
+  /** The step that the gate belongs to. For a recheck and for approved files, it may be an earlier one. */
   step: Step;
 }
 
@@ -18,24 +19,27 @@ export function gatesAfter(run: Run, step: Step): Gate[] {
   const before = [outputSchema && "schema", readOnly && "readOnly", protect && "protect"] as const;
   const own = [...before, verify && "verify", tests && "tests"] as const;
   const gates = [...own.flatMap((kind): Gate | [] => (kind ? { kind, step } : [])), ...rechecks(run)];
-  // Another agent of the group may change what it watches while its commands run, and be done before they are.
+  // Another agent of the group may change the watched files and finish while this step's commands still run.
   if (recheck && stepsOfStages(run, stage).length > 1) gates.push({ kind: "recheck", step });
-  // The commands run what the agent wrote, and that can rewrite a test as well as the agent can.
+  // `protect` is tried again last, since the commands run the agent's code, which could rewrite a test.
   return protect && gates.at(-1)?.kind !== "protect" ? [...gates, { kind: "protect", step }] : gates;
 }
 
-/** What the server does may not be undone, so all that was proved must still hold before it acts. */
+/** The server's action may be impossible to undo, so the earlier gates must still hold before it acts. */
 export function gatesBeforeActing(run: Run, step: Step): Gate[] {
   const approval = approvalToActOn(run, step);
   return approval ? [{ kind: "approvedFiles", step: approval }, ...rechecks(run)] : rechecks(run);
 }
 
-/** The schema is held against a report as it arrives. The other gates take time, and so a claim. */
+/** The schema is checked as the report arrives. The other gates take time, so they need a claim. */
 export function needsChecking(run: Run, step: Step): boolean {
   return gatesAfter(run, step).some(({ kind }) => kind !== "schema") || owesEvidence(run, step);
 }
 
-/** A run with a `tests` gate has its proof when it ends. An unattended one makes the evidence after its last commit. */
+/**
+ * Whether this step also makes the evidence for the run's proof. An unattended run does that after its last commit
+ * instead.
+ */
 export function owesEvidence(run: Run, { plan }: Step): boolean {
   return run.plan.suite !== undefined && !commitsAtEnd(run) && stepsOfStages(run, plan.stage + 1).length === 0;
 }

@@ -18,13 +18,13 @@ export function retry(draft: Draft, { by, mended }: RetryNow): Refusal | undefin
   return undefined;
 }
 
-/** A step that is being checked, or that waits already, is left to meet the obstacle by itself. */
+/** Skips a step that is being checked or already waits: its own checks will meet the obstacle. */
 export function holdSteps(draft: Draft, obstacle: Obstacle): void {
   for (const { address } of activeWork(draft.run).filter(isReportable))
     draft.emit({ type: "workHeld", ...address, obstacle });
 }
 
-/** An agent that still has too little is held again as it starts. */
+/** Lifts every hold for a budget. If the new budget is still too small, the agent is held again as it starts. */
 export function setBudget(draft: Draft, { by, scope, budget }: SetBudget): Refusal | undefined {
   const { run } = draft;
   const objection =

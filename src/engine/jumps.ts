@@ -10,10 +10,12 @@ import { holdsRoute, isSameItem, lapLimits, type Router } from "./routes.ts";
 import { idsOf, isActive, isSealed, type Run, type Step, stepsOfStages, type Work } from "./run.ts";
 import { findRouted, stepsToReset, stepsToRestart, stepsToUndo, type Target } from "./targets.ts";
 
-/** Why the steps that a restart would do again may not be. `isDeclared` says that a step's `next` names the target. */
+/**
+ * Says why the steps from the target on may not be repeated. `isDeclared` means that a step's `next` names the target.
+ */
 export function againstRepeating(run: Run, target: Target, isDeclared: boolean): string | undefined {
   const steps = stepsToUndo(run, target);
-  // A loop that restarts drops its steps, and those of its new items have not started yet.
+  // A loop that restarts gets new steps, so the visits of its old ones do not count.
   const ids = new Set(idsOf(steps));
   const staying = steps.filter(({ plan }) => !plan.ofItem || !ids.has(plan.ofItem.loop));
   const spent = staying.find(({ visits, plan }) => visits >= (plan.maxVisits ?? Infinity));
@@ -32,7 +34,10 @@ export function againstLap(run: Run, { plan }: Work, router: Router, target: Tar
   return reason && `Its ${router} cannot send the run back to ${quote(target.name)}. ${reason}`;
 }
 
-/** Where a step's `on_failure` leads. If it may not be taken, `barred` or `breach` says why. Mending files cures the latter. */
+/**
+ * Where a step's `on_failure` leads. `barred` or `breach` says why it cannot be taken. Putting files back cures a
+ * breach.
+ */
 export function findOnFailure(
   run: Run,
   from: Step,
@@ -53,7 +58,7 @@ export function againstDroppingRoute(steps: Step[]): string | undefined {
   return holder && `${quote(holder.plan.id)} has reported, and its route is still to be taken.`;
 }
 
-/** Resetting a step would seal its protected files afresh, changed as they are. */
+/** A reset step gets new seals, which would accept the changes to its protected files. */
 function againstResealing(steps: Step[], breaches: Breaches | undefined): Fault | undefined {
   const id = idsOf(steps).find((each) => breaches?.has(each)) ?? "";
   const breach = breaches?.get(id);
@@ -61,7 +66,7 @@ function againstResealing(steps: Step[], breaches: Breaches | undefined): Fault 
   return breach && { ...breach, reason: `${rule}: ${breach.reason}` };
 }
 
-/** The process that finds another dead does not look at the files. */
+/** For a takeover, where nobody has looked at the files. */
 function againstResealingUnseen(steps: Step[]): Fault | undefined {
   const id = steps.find(isSealed)?.plan.id;
   return faultOf(id && `The files that ${quote(id)} protects could not be compared, so the run cannot go back.`);
@@ -71,14 +76,14 @@ function faultOf(reason: string | undefined): Fault | undefined {
   return reason === undefined ? undefined : { reason };
 }
 
-/** Naming a step that is still at work makes a report a plain success. */
+/** A jump to a step that is still at work counts as a plain success. */
 export function isActiveSibling(from: Step, target: Target): boolean {
   return target.steps.every((step) => step !== from && isActive(step));
 }
 
 export function refuseJump(run: Run, from: Step, target: Target, breaches: Breaches | undefined): Refusal | undefined {
   const { id, stage, next } = from.plan;
-  // Naming the stage that comes next anyway asks for nothing either.
+  // A jump to the next stage is a plain success too.
   if (isActiveSibling(from, target) || target.stage === stage + 1) return undefined;
   const finished = target.steps.filter((step) => step === from || !isActive(step));
 
@@ -140,7 +145,7 @@ function gateInTheWay(run: Run, fromStage: number, target: Target): string | und
   );
 }
 
-/** Owing a loop its list is a gate too. */
+/** A step that gives a loop its list cannot be skipped either. */
 function mustBeDone(run: Run, { plan }: Step): boolean {
   return isGated(plan) || layoutOf(run.plan).loopsOver.has(plan.id);
 }
@@ -150,7 +155,7 @@ function exhaustedGate(run: Run): string | undefined {
   return gate && `${quote(gate.plan.id)} has a gate and has used all its attempts.`;
 }
 
-/** The ways in which starting a step, or starting it again, would get round a gate. */
+/** Says how starting or restarting the target would get round a gate, if it would. */
 function againstRestart(
   run: Run,
   target: Target,

@@ -22,7 +22,7 @@ export function insertionOf(run: Run, loop: PlanStep): Insertion | string {
   return insertionFrom(source?.output, loop, run.inputs);
 }
 
-/** Why a loop could not run over this output of a step, if one could not. */
+/** Says why a loop over this step's output could not use it, if so. */
 export function faultInList(run: Run, { id }: PlanStep, output: Json): string | undefined {
   const insertions = layoutOf(run.plan)
     .loopsOver.get(id)
@@ -30,12 +30,12 @@ export function faultInList(run: Run, { id }: PlanStep, output: Json): string | 
   return insertions?.find((each) => typeof each === "string");
 }
 
-/** `output` is that of the step which the loop names, if it names one. */
+/** `output` is that of the step that gives the list, if a step gives it. */
 export function insertionFrom(output: Json | undefined, loop: PlanStep, inputs: JsonObject): Insertion | string {
   const { list: place, steps: body } = loop.forEach as ForEach;
   const { from, name, keys } = place;
   const source = from === "step" ? output : valueAt(loop.with ?? inputs, [name]);
-  // An optional input that was left out has no items. An include is handed it as empty text.
+  // An optional input that was left out has no items. An include receives it as empty text.
   const found = from === "input" && (source ?? "") === "" ? [] : valueAt(source, keys);
   const list = readJson(found ?? null);
   const where = `${keys.length > 0 ? `${quote(keys.join("."))} in ` : ""}the ${from === "step" ? "output of" : "input"} ${quote(name)}`;

@@ -20,7 +20,7 @@ export interface Notification {
   work?: Work;
 }
 
-/** Those that the run calls for as it stands. A child's parent speaks for it. */
+/** The notifications that the run calls for now. A child has none, since its parent sends them. */
 export function notificationsOf(run: Run): Notification[] {
   const { phase, ending, unattended, parent } = run;
   const fate = ending?.declined ? "declined" : phase;

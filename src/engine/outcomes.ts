@@ -56,7 +56,7 @@ export function succeed(draft: Draft, work: Work, result: Result & { breaches?: 
   const { address, plan } = work;
   const { output, inputs, client } = result;
   const next = plan.route ? routeOf(plan, output).target : asked;
-  // Known now, it spares a person an approval that could lead nowhere.
+  // A route past its limit fails now, so that nobody is asked for an approval that leads nowhere.
   const target = plan.route && next !== undefined ? findRouted(draft.run, next, plan) : undefined;
   const reason = target && againstLap(draft.run, work, "route", target);
   if (reason) {

@@ -16,7 +16,7 @@ import {
 } from "./run.ts";
 import { later } from "./time.ts";
 
-/** How long after its time a retry is still left to the process that made the attempt before. */
+/** How long a due retry stays reserved for the process that made the previous attempt. */
 const KEPT_SECONDS = 5;
 /** These note something, and move no run on. */
 const BOOKKEEPING: Command["type"][] = [
@@ -39,7 +39,7 @@ export interface Self {
   readonly inTeam: boolean;
   /** The queued jobs of its folder are its own to do. In a team they go to the workers, while there are any. */
   readonly keepsJobs: boolean;
-  /** Those of the runs that it carries which it is at work on. */
+  /** The carried runs that it is working on now. */
   readonly turns: ReadonlySet<string>;
   /** How it can tell a person. */
   readonly channels: Channel[];
@@ -80,8 +80,8 @@ export function shareOf(list: Due[], run: Run, self: Self, errand: Errand, now: 
 }
 
 /**
- * A process does the tasks that it was asked to, and those of the top-level runs that began in its own folder. An
- * unattended run is its carrier's alone. Without one, it moves only for an agent that has come to take it over.
+ * A process does the tasks that a caller sets going, and those of top-level runs that began in its folder. Only the
+ * carrier works on an unattended run. With no carrier, that run moves only for an agent that comes to take it over.
  */
 export function takesTasks(run: Run, self: Self, errand: Errand): boolean {
   if (run.carrier) return self.mayWork && isSameOwner(run.carrier, self.owner) && self.turns.has(run.id);
@@ -90,13 +90,15 @@ export function takesTasks(run: Run, self: Self, errand: Errand): boolean {
   return self.mayWork && (errand === "driver" || (isOwnFolder && !run.parent && (!run.job || self.keepsJobs)));
 }
 
-/** `jobs` are those of its folder that are queued or at work, oldest first. Each of the latter takes up a slot. */
+/** `jobs` are the folder's queued and running jobs, oldest first. Each running one takes a slot. */
 export function jobsToStart<Job extends { status: RunStatus }>(jobs: Job[], self: Self, slots: number): Job[] {
   const queued = jobs.filter(({ status }) => status === "queued");
   return self.keepsJobs ? queued.slice(0, Math.max(0, slots - (jobs.length - queued.length))) : [];
 }
 
-/** A runs folder is never shared between machines, so there another host name is this machine under its old one. */
+/**
+ * A runs folder is never shared between machines, so there a different host name means that this machine was renamed.
+ */
 export function isSameMachine({ host }: { host: string }, self: Self): boolean {
   return !self.inTeam || host === self.owner.host;
 }
@@ -136,7 +138,10 @@ export function againstCarrying(run: Run, self: Self): string | undefined {
   return `${id} needs no resuming: process ${carrier.pid} is carrying it.${orRetry}`;
 }
 
-/** Anyone may free a check, to be reported again. Another's task is left for a process that will then run it. */
+/**
+ * Any process may release a check, which is then reported again. A task is released only by its owner, or by a process
+ * that will run it.
+ */
 export function mayRelease(run: Run, work: Work, self: Self, errand: Errand): boolean {
   const { claim } = work;
   return !isServerWork(work) || (claim && isSameOwner(claim.owner, self.owner)) || takesTasks(run, self, errand);
@@ -149,7 +154,10 @@ export function ownersOf(run: Run): Owner[] {
   return [...new Map(owners.map((owner) => [owner.worker, owner])).values()];
 }
 
-/** A person may be on another machine, whose files are not the agent's. An agent may move to one, as in CI. */
+/**
+ * Whether this process has the run's files. A person's machine may not. An agent is taken to have them, even on a new
+ * machine, as in CI.
+ */
 export function seesFiles({ server }: Run, self: Self, errand: Errand): boolean {
   return errand === "driver" || isSameMachine(server, self) || (errand === "reader" && server.cwd === self.cwd);
 }

@@ -49,7 +49,10 @@ export class Filler {
   }
 }
 
-/** Renames steps, groups and includes, and whatever among them names one. Other names belong to the steps around them. */
+/**
+ * Puts the prefix on these steps, their groups and includes, and on references to them. References to outer steps stay
+ * as they are.
+ */
 export function underPrefix(steps: PlanStep[], prefix: string): PlanStep[] {
   const own = namesOf(steps);
   const rename = (name: string): string => (own.has(name) ? prefix + name : name);

@@ -39,7 +39,10 @@ export interface PlanStep extends Gates {
   skill?: string;
   args?: string;
   interactive?: boolean;
-  /** Its agent may decline the run's task. This is no gate: such a run proves nothing, so no trust or proof covers it. */
+  /**
+   * Its agent may decline the run's task. A declined run proves nothing, so this is not a gate, and no trust or proof
+   * covers it.
+   */
   mayEnd?: boolean;
   uses?: string[];
   needs?: { step: string; required: boolean }[];
@@ -73,11 +76,11 @@ export interface OfItem {
 interface Gates {
   /** The profile of the fresh agent that alone may do it. */
   agent?: string;
-  /** If the project has no such profile, `agent` is dropped when the run starts, as this always is. */
+  /** When the run starts, this is removed, and so is `agent` if the project has no such profile. */
   isAgentOptional?: boolean;
   verify?: { commands: (string | Check)[]; timeoutSeconds: number };
   tests?: "red" | "green";
-  /** In place of the project's. */
+  /** Overrides the project's `test_timeout`. */
   testsTimeoutSeconds?: number;
   protect?: FileEntry[];
   recheck?: FileEntry[];
@@ -103,11 +106,11 @@ export interface Check {
   message?: string;
   /** It is true only for a while, so no proof asks for it. */
   lasting?: false;
-  /** In a follow-up: the output of the step that it comes from, which it reads in place of its own step's. */
+  /** In a follow-up: the output of the original step, which the check reads in place of the current step's. */
   output?: string;
 }
 
-/** A glob, or the project's list of that name. Those are filled in when the run starts, with their folder. */
+/** A glob, or a list that the project names. A list's globs and folder are filled in when the run starts. */
 export type FileEntry = string | { use: string; globs: string[]; folder?: string };
 
 /** The engine never looks inside `inputs`, `condition` or `over`: they are templates, evaluated outside. */
@@ -151,7 +154,7 @@ export function gateEntriesOf({ verify, protect = [], recheck = [] }: PlanStep):
   return [...(verify?.commands ?? []), ...protect, ...recheck];
 }
 
-/** With the steps that each loop would insert. */
+/** The plan's steps, and the steps that each loop would insert. */
 export function allSteps({ steps }: Pick<Plan, "steps">): PlanStep[] {
   return steps.flatMap((step) => (step.forEach ? [step, ...step.forEach.steps] : step));
 }
@@ -168,7 +171,7 @@ export function commandOf(check: string | Pick<Check, "run">): string {
   return typeof check === "string" ? check : check.run;
 }
 
-/** As a reader is shown them: from the run's folder. */
+/** The globs from the run's folder, for showing to a reader. */
 export function globsOf(entries: FileEntry[] = []): string[] {
   return entries.flatMap((entry) => {
     if (typeof entry === "string") return entry;

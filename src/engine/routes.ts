@@ -14,7 +14,7 @@ export function verdictIn(output: Json, key: string): Json | undefined {
   return valueAt(output, [key]) ?? valueAt(output, key.split("."));
 }
 
-/** Where a step's route leads for this output: to a `target`, or with neither that nor a `fault`, onwards. */
+/** Where a step's route leads for this output. With no `target` and no `fault`, the run goes onwards. */
 export function routeOf({ route }: PlanStep, output: Json): { target?: string; fault?: string } {
   if (!route) return {};
   const { key, pass, to } = route;
@@ -26,24 +26,25 @@ export function routeOf({ route }: PlanStep, output: Json): { target?: string; f
   return { fault: value === undefined ? `${wanted}.` : `${wanted}, not ${clip(JSON.stringify(found), 200)}.` };
 }
 
-/** Its verdict is in, and the jump for it is still to be taken. Ending the run does not take a verdict back. */
+/** The step has chosen a route that is not yet taken. That stays so if the run ends meanwhile. */
 export function holdsRoute({ plan, status, heldJump, claim }: Step): boolean {
   return plan.route !== undefined && status !== "failed" && (heldJump ?? claim?.jump) !== undefined;
 }
 
-/** The counts of the run that a jump to these steps adds to, each with its limit. */
+/** The lap counters that a jump to these steps adds to, each with its limit. */
 export function lapLimits(from: PlanStep, router: Router, targets: Step[]): { lap: string; most: number }[] {
   const { id, stage, ofItem } = from;
   const to = targets.map(({ plan }) => plan);
   if (to.some((target) => target.stage > stage)) return [];
   const limited = to.filter(({ maxVisits }) => maxVisits !== undefined);
-  // Visits are a limit of their own, but those of an item are forgotten when its loop restarts.
+  // `max_visits` is the limit where it is set. An item's visits are forgotten when its loop restarts, so laps count
+  // them too.
   if (limited.length > 0) {
     return limited.flatMap((target) =>
       target.ofItem ? { lap: `${router} ${id} to ${target.id}`, most: target.maxVisits ?? MOST_LAPS } : [],
     );
   }
-  // A lap that leaves the item undoes all the items alike, so they share a count for it.
+  // A lap out of the loop undoes every item, so all items share one counter for it.
   const shared = ofItem && !isSameItem(from, to[0]) ? [`${ofItem.loop}[].${ofItem.plainId}`] : [];
   return [id, ...shared].map((name) => ({ lap: `${router} ${name}`, most: MOST_LAPS }));
 }

@@ -27,7 +27,7 @@ export interface Owner {
   pid: number;
   /** Tells the process from a later one with the same pid. */
   started: string;
-  /** The same for all processes that see one another's pids, which those of two containers do not. */
+  /** Equal for processes that can see each other's pids. Two containers have different ones. */
   pidSpace?: string;
   /** The owner's id, which is unique across hosts. */
   worker: string;
@@ -56,7 +56,7 @@ export interface Address {
   item?: number;
 }
 
-/** What a run is given when it is created. Only its place can change, by a move to another worktree. */
+/** What a run is given when it is created. Later, only a move to another worktree or a mended suite changes it. */
 export interface Origin {
   id: string;
   plan: Plan;
@@ -120,11 +120,11 @@ export interface Run extends Origin {
   completions?: Run[];
   /** How often each `route` and `on_failure` has sent it back. */
   laps: Record<string, number>;
-  /** The latest on each step. */
+  /** The latest comments on each step. */
   comments: Comment[];
   /** What its agents have spent, and those of its children. Nothing takes it back. */
   spent?: Amounts;
-  /** Both as a person has last set them. */
+  /** The run's budget and its batch's, as a person last set them. */
   budget?: Amounts;
   batchBudget?: Amounts;
   /** The process that does all the work of an unattended run. */
@@ -133,7 +133,7 @@ export interface Run extends Origin {
   isAttended?: boolean;
   /** See `needsPreparing`. */
   isUnprepared?: boolean;
-  /** Its steps are done, and the last is active again for the commit of what they left. */
+  /** All steps are done, and the last is active again while the server commits what they left. */
   isWrappingUp?: boolean;
   /** The server has made a commit for it, which no rewind takes back. */
   hasCommitted?: boolean;
@@ -149,7 +149,7 @@ export interface Run extends Origin {
 export interface Landing {
   claim?: LandingClaim;
   last?: LandingOutcome & { goal: LandingGoal; at: Instant };
-  /** Of its pull request. */
+  /** The address of its pull request. */
   url?: string;
 }
 
@@ -162,7 +162,7 @@ export interface LandingClaim {
 /** What a person said on deciding about a step. */
 export interface Comment {
   step: string;
-  /** A rejection is kept only if the run has gone back to the step or before it, and until the step is accepted. */
+  /** A rejection is listed once the run has gone back to the step or before it, until the step is accepted. */
   kind: "approved" | "waived" | "rejected";
   text: string;
   /** Where the step then jumped to. */
@@ -216,7 +216,7 @@ export interface Work extends AgentWork {
   /** When it last began to wait for a person. */
   waitingSince?: Instant;
   child?: string;
-  /** What the server owes it besides its own work: setting up the run's worktree before, or the commit after. */
+  /** The server's extra work for this step: setting up the run's folder before it, or committing after it. */
   duty?: "setUp" | "commit";
 }
 
@@ -228,7 +228,7 @@ export interface Retry {
 
 export interface Question {
   text: string;
-  /** The ticket of the child run's work that really asks, so that an answer is handed down only once. */
+  /** The ticket of the child's step that asks. It ensures that an answer is handed down only once. */
   childTicket?: number;
 }
 
@@ -240,10 +240,10 @@ export interface Step extends Work, StepCode {
   feedback?: string;
   /** On a retry: why the run had come back to it. */
   firstFeedback?: string;
-  /** On its latest failure. */
+  /** Advice on its latest failure. */
   advice?: Advice[];
   note?: Json;
-  /** Outlives a retry or a rejection. */
+  /** The previous output, kept through a retry or a rejection. */
   lastOutput?: Json;
   heldJump?: string;
   evidence?: Evidence[];
@@ -253,9 +253,9 @@ export interface Step extends Work, StepCode {
   /** What a person said on rejecting it. Retries keep this, until it is accepted. */
   rejectedWith?: string;
   verdict?: { kind: "approved" | "waived"; by: Person; comment?: string };
-  /** The changed and lost tests that its approval was of. */
+  /** The changed and lost tests that a person accepted by approving it. */
   acceptedTests?: TestsSeen;
-  /** The files that a person last approved, if only to let its held commit go on. */
+  /** The files that a person last approved. Letting a held commit go on counts too. */
   approved?: { by: Person; tree?: string; extras?: string };
   client?: Reporter;
   /** Of a block with `for_each`. */
@@ -268,7 +268,7 @@ export interface Evidence extends Ran {
   /** Whose check it is: an earlier step's, in a recheck. */
   step: string;
   command: string;
-  /** Present if it is that of a `tests` gate. Its `output` is then the same in words. */
+  /** Present for a `tests` gate. `output` then has the same in words. */
   tests?: TestsSeen;
   /** The files that it ran on. */
   tree?: string;
@@ -291,7 +291,7 @@ export interface Item extends Work {
   value: Json;
 }
 
-/** A list's keys are only its indexes, so a plain value says more. */
+/** A list's keys are just indexes, so a plain value makes a better label. */
 export function labelOfItem({ key, value, address }: Item): string {
   return key === String(address.item) && typeof value !== "object" ? String(value) : key;
 }
@@ -320,7 +320,7 @@ export function isSealed({ status, seals }: Step): boolean {
   return status !== "completed" && Boolean(seals?.protect || seals?.readOnly);
 }
 
-/** Why the run came to a step. The comment on an approval is left out, since that stays by itself. */
+/** Why the run came to a step. An approval's comment is left out, since `comments` keeps it. */
 export function firstFeedbackOf({ attempt, cause, feedback, firstFeedback }: Step): string | undefined {
   return attempt > 1 ? firstFeedback : cause === "approval" ? undefined : feedback;
 }
@@ -341,7 +341,7 @@ export function findStep(run: Run, id: string): Step | undefined {
   return run.steps[layoutOf(run.plan).positions.get(id) ?? -1];
 }
 
-/** As the step `from` means the name: a plain id is that of its own item or include, before it is any other. */
+/** Finds a step by the name that `from` uses. It looks in the item or include of `from` first. */
 export function findNear(run: Run, name: string, from: PlanStep | undefined): Step | undefined {
   return [...(from?.prefixes ?? []), ""].map((prefix) => findStep(run, prefix + name)).find(Boolean);
 }

@@ -90,7 +90,7 @@ export function settle(draft: Draft, command: Settle): Refusal | undefined {
   const { client, jump } = work.claim;
   switch (outcome.kind) {
     case "succeeded": {
-      // An agent's output was held to this when it was reported.
+      // An agent's output was checked for this when it was reported.
       const reason = work.plan.task && faultInOutput(draft.run, work.plan, outcome.output);
       if (reason) fail(draft, work, { ...outcome, reason, breaches });
       else succeed(draft, work, { ...outcome, client, breaches }, jump);
@@ -139,7 +139,7 @@ export function settle(draft: Draft, command: Settle): Refusal | undefined {
       releaseLost(draft, work, breaches);
       return isServerWork(work) ? undefined : interrupted(address);
     case "interrupted":
-      // Its checks could not run, and to start the agent again would only cost more.
+      // The checks could not run. To start the agent again would cost money and change nothing.
       if (work.agent && outcome.refusal) hold(draft, work, { cause: "cannot_start", reason: outcome.refusal.message });
       else release(draft, work, { output: outcome.output, breaches });
       // Without a refusal, the agent would take its report for accepted.
@@ -148,12 +148,18 @@ export function settle(draft: Draft, command: Settle): Refusal | undefined {
   return undefined;
 }
 
-/** The steps are all done by then, so a hook's objection must not fail the run, nor have a block act twice. */
+/**
+ * Whether the last step may retry after a hook refuses the run's last commit. If not, a person is asked: the run must
+ * not fail so late, nor a block act twice.
+ */
 function canMendCommit({ plan, attempt }: Work): boolean {
   return !plan.task && !plan.readOnly && attempt < plan.maxAttempts;
 }
 
-/** An earlier step's check is not this step's work, so the agent may mend it at no cost. The server cannot. */
+/**
+ * A failed recheck costs an agent no attempt, since the check is an earlier step's. A block cannot mend it, and so
+ * fails.
+ */
 function missGate(
   draft: Draft,
   work: Work,
@@ -181,8 +187,8 @@ function missGate(
 }
 
 /**
- * The result counts for nothing, but what the work had printed may tell a person why it had to be stopped. Work that
- * another process has taken over was not stopped, and will have a result of its own.
+ * Drops a result whose claim has gone, but keeps its output, which may show a person why the work was stopped. Work
+ * that was taken over keeps none, since it will have a new result.
  */
 function dropResult(draft: Draft, { address, ticket, outcome, findings }: Settle): Refusal {
   const work = findWork(draft.run, address);

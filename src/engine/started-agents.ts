@@ -54,7 +54,7 @@ export function hold(draft: Draft, { address, claim, delays = 0 }: Work, obstacl
   draft.emit({ type: "workHeld", ...address, obstacle, retry: { at, owner: claim?.owner } });
 }
 
-/** It has no tools, so a failure that names a step is its way to rewind. */
+/** A started agent has no rewind tool, so it rewinds by reporting a failure that names a step. */
 function obey(draft: Draft, step: Step, owner: Owner, report: Report, breaches?: Breaches): Refusal | undefined {
   const { status, output, next, mismatch, client } = report;
   if (status !== "failure" || next === undefined)

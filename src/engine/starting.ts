@@ -20,7 +20,8 @@ import { stepsToReset, stepsToRestart, type Target } from "./targets.ts";
 const STORED_FEEDBACK_CHARACTERS = 2 * 1024 * 1024;
 
 export function startAttempt(draft: Draft, { address, plan }: Work, attempt: number, why: Start = {}): void {
-  // The last commit may fall to a step that empty loops follow, and its new output may give them items.
+  // Empty loops may follow the step that makes the last commit. They are reset, since its new output may give them
+  // items.
   if (draft.run.isWrappingUp) {
     const later = stepsOfStages(draft.run, plan.stage + 1, Infinity);
     reset(
@@ -73,7 +74,7 @@ export function abandonItems(draft: Draft, { loop, plan }: Step, reason: string)
   if (items.length > 0) draft.emit({ type: "itemsSkipped", step: plan.id, items, reason });
 }
 
-/** Without a list it fails. Taken for empty, it would pass with none of its work done. */
+/** A missing list fails the run. If it counted as empty, the loop would pass with no work done. */
 function openLoop(draft: Draft, { plan, address }: Step): void {
   const insertion = insertionOf(draft.run, plan);
   if (typeof insertion === "string") {

@@ -20,7 +20,7 @@ import { endingsOf, treesOf } from "./testimony.ts";
 
 const LONGEST_LABEL = 300;
 
-/** What a listing needs to know of a run. It is stored, so its keys follow the same rule as events. */
+/** What a listing needs to know of a run. It is stored, so a key may be added but never renamed. */
 export interface RunSummary {
   run_id: string;
   kind: Plan["kind"];

@@ -9,7 +9,10 @@ export interface Target {
   steps: Step[];
 }
 
-/** Within an item or an include, a plain name means its own step. The name of either means its first stage. */
+/**
+ * Within an item or an include, a name is first looked for there. The name of an item or an include means its first
+ * stage.
+ */
 export function findTarget(run: Run, name: string, fromStage: number): Target | undefined {
   const prefixes = [...(stepsOfStages(run, fromStage)[0]?.plan.prefixes ?? []), ""];
   for (const prefix of prefixes) {
@@ -19,7 +22,10 @@ export function findTarget(run: Run, name: string, fromStage: number): Target | 
   return undefined;
 }
 
-/** The id of a step or an include wins over a group's name. One that recurs means its latest use, or else its next. */
+/**
+ * The id of a step or an include wins over a group's name. A group name that recurs means the latest such group, or
+ * else the next.
+ */
 export function findExactly(run: Run, name: string, fromStage: number): Target | undefined {
   const step = findStep(run, name);
   if (step) return { name, stage: step.plan.stage, steps: [step] };

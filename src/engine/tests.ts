@@ -21,7 +21,9 @@ export function awaitsAcceptance(step: Step): boolean {
   return seen !== undefined && seen.changed.length + seen.lost.length > 0;
 }
 
-/** No other green step is sure to follow. One may be jumped over, and a loop may have no items. */
+/**
+ * Whether this is a green step that no other is sure to follow. A later one may be jumped over, or be in an empty loop.
+ */
 export function isLastGreen(run: Run, { plan }: Step): boolean {
   const ahead = run.steps.filter((step) => step.plan.stage >= plan.stage).map((step) => step.plan);
   let reach = plan.stage;
@@ -33,7 +35,10 @@ export function isLastGreen(run: Run, { plan }: Step): boolean {
   return isGreen(plan);
 }
 
-/** The latest red steps before it, back to the green one before those. In a loop, only its own item's count. */
+/**
+ * The red steps that this step must turn green: the latest unbroken series before it. In a loop, only its own item's
+ * count.
+ */
 export function redsBefore(run: Run, { plan }: Step): Red[] {
   const inScope = stepsOfStages(run, 0, plan.stage).filter(
     ({ plan: other, status, verdict }) =>

@@ -20,7 +20,7 @@ export async function retryWithBatch(
   if (isRefusal(command)) return { run, refusal: command };
   const faults = commonFaultsOf(run);
   const others = faults.length > 0 ? (await batchOf(store, run)).filter(({ run_id }) => run_id !== run.id) : [];
-  // These go first, since they may start as soon as a hold is lifted.
+  // Queued runs get the mended suite first, since they may start as soon as a hold is lifted.
   for (const { run_id, status } of others)
     if (command.mended && status === "queued") await runs.submit(run_id, command);
   const isHeldAlike = (other: Run): boolean => commonFaultsOf(other).some((fault) => faults.includes(fault));

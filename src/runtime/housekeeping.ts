@@ -127,7 +127,7 @@ export class Housekeeping {
 
   async #ancestorsOf({ parent }: Pick<Run, "parent">): Promise<string[]> {
     if (!parent) return [];
-    // One that cannot be read is still there, though it does not say what is above it.
+    // A parent that cannot be read still counts, but the list ends there.
     const above = await this.#surroundings.store.load(parent.run).catch(() => ({ parent: undefined }));
     return above ? [parent.run, ...(await this.#ancestorsOf(above))] : [];
   }

@@ -53,7 +53,7 @@ export function launchSteps(
   const masked = settings.secrets.mask(inputs);
   const filled = fillInputs(workflow, masked);
   const plan = details.repository ? filled : withTestsByExitCode(filled, details.cwd ?? settings.cwd, settings);
-  // No work of an agent's could meet it.
+  // Refused at once, since no agent could make such a check pass.
   const unrunnable = allSteps(plan)
     .flatMap(checksOf)
     .find(({ run }) => lacksBash(run, settings.env));

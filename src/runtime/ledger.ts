@@ -18,7 +18,7 @@ export class NextRecord {
   events: RunEvent[] = [];
   /** What the caller asked for, and what it is to be told. */
   request?: { command: Command; events: RunEvent[]; refusal?: Refusal; remarks: string[] };
-  /** What may be done only once it is stored. */
+  /** Actions that must wait until the record is stored. */
   readonly afterwards: (() => Promise<void>)[] = [];
   readonly #secrets: Secrets;
 

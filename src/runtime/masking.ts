@@ -25,14 +25,14 @@ const FREE_TEXT = [
 export function maskCommand<Value extends Command | Outcome>(value: Value, secrets: Secrets): Value {
   const entries = Object.entries(value).map(([key, field]) => {
     if (key === "outcome") return [key, maskCommand(field as Outcome, secrets)];
-    // A loop's items are used again after a restart.
+    // A loop's items are needed again after a restart, so they keep references and not masks.
     if (key === "items") return [key, secrets.toReferences(field as Json)];
     return [key, FREE_TEXT.includes(key) && field !== undefined ? secrets.mask(field as Json) : field];
   });
   return Object.fromEntries(entries);
 }
 
-/** For a secret typed into the document itself. What the server runs gets it back then. Names are left as they are. */
+/** Masks secrets that were typed into the document. Commands keep a reference, which is filled in when they run. */
 export function maskPlan(plan: Plan, secrets: Secrets): Plan {
   const mask = (text: string | undefined): string | undefined => text && secrets.maskText(text);
   const refer = <Value extends Json>(value: Value): Value => secrets.toReferences(value);
@@ -66,7 +66,9 @@ export function maskSuite(suite: Suite, secrets: Secrets): Suite {
   return { ...suite, test: refer(suite.test), setup: suite.setup && refer(suite.setup) };
 }
 
-/** What is masked in whatever a run's checks and agents print: also the values in any `.env` that it copies. */
+/**
+ * The secrets to mask in what a run's checks and agents print. They include the values in any `.env` that it copies.
+ */
 export async function credentialsOf({ unattended, plan, repository }: Run, settings: Settings): Promise<Secrets> {
   const copy = unattended?.worktree?.copy ?? plan.suite?.copy;
   const checkout = unattended?.worktree?.checkout ?? repository?.worktree;

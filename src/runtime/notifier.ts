@@ -19,7 +19,7 @@ const SEND_SECONDS = 30;
 const LAST_CHANCE_MS = 5000;
 
 export class Notifier {
-  /** Without a final slash. */
+  /** It has no final slash. */
   dashboardUrl: () => string | undefined = () => undefined;
   readonly #surroundings: Surroundings;
   readonly #runs: Runs;

@@ -13,14 +13,14 @@ import type { Surroundings } from "./work/assignment.ts";
 const MOST_RUNS = 10_000;
 
 /**
- * Brings the reconciler the runs of this folder that no caller will: those of dead owners, and those that a person set
- * going from elsewhere. It also starts queued jobs while there is room, and in a worker adopts unattended runs.
+ * Reconciles this folder's runs that no caller will come to: those of dead owners, and those that a person set going
+ * from elsewhere. It also starts queued jobs while there is room. In a worker, it adopts unattended runs.
  */
 export class Patrol {
   readonly #surroundings: Surroundings;
   readonly #self: ThisProcess;
   readonly #runs: Reconciler;
-  /** Only a worker has one here. */
+  /** Present only in a worker. */
   readonly #carrier: Carrier | undefined;
   readonly #teamQueue: TeamQueue | undefined;
   readonly #rounds: Rounds;

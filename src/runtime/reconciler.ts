@@ -102,7 +102,8 @@ export class Reconciler implements Runs {
   #change(id: string, intent: Intent | undefined, errand: Errand): Promise<NextRecord | undefined> {
     return this.#turns.take(id, async () => {
       const record = await this.#ledger.change(id, (record) => this.#drawUp(record, intent, errand));
-      // Still in its turn, or the next would find the new claims with nothing running, and take them for abandoned.
+      // This must happen within the turn. The next turn would otherwise find the new claims idle, and take them for
+      // abandoned.
       if (record) this.#actOn(record, errand);
       return record;
     });
@@ -208,24 +209,24 @@ export class Reconciler implements Runs {
     this.#alarms.set(run.id, at, () => this.#inBackground(run.id, () => this.reconcile(run.id, errand)));
   }
 
-  /** It queues apart from the run's changes, and only so that `close` waits for it. */
+  /** It takes a turn under a key of its own, only so that `close` waits for it. */
   #inBackground(id: string, action: () => Promise<unknown>): void {
     this.#turns.take(`background ${id}`, action).catch((error) => this.#surroundings.log.warn(messageOf(error)));
   }
 }
 
-/** Whoever's command was accepted is moving the run on, whatever brought this process to it. */
+/** An accepted command decides the errand, whatever brought this process to the run. */
 function errandIn({ request }: NextRecord, errand: Errand): Errand {
   return request && !request.refusal ? errandOf(request.command) : errand;
 }
 
-/** What a report's checks are given. It is taken from the command, since events hold it masked. */
+/** The output that a report's checks are given. The claim's event does not hold it. */
 function outputIn(command: Command): Json {
   if (command.type === "reportStep") return command.output;
   return command.type === "settle" && command.outcome.kind === "reported" ? command.outcome.output : null;
 }
 
-/** A look that was taken for the command need not be taken again. */
+/** What the command has already seen of the files, which spares another look. */
 function seenFor(command: Command | undefined): Seen {
   return command && ("trail" in command || "checkpoint" in command) ? command : {};
 }

@@ -13,8 +13,8 @@ import { resolvePath, type Settings } from "../support/settings.ts";
 import { projectTop } from "../workflow/project-folders.ts";
 
 /**
- * Where a run's checks will run. An agent that could name any folder could point a trusted `npm test` at one where it
- * passes, so it is the server's own, one below it, or any other of the same repository; or one of `roots`.
+ * The folder where a run's checks will run. It must lie in the server's repository, or under `roots`. Otherwise an
+ * agent could point a trusted `npm test` at a folder where it passes.
  */
 export async function resolveRunFolder(
   given: string | undefined,
@@ -59,7 +59,7 @@ export function counterpartOf(folder: string, place: string | undefined): string
   return own && other && own !== other && isSameRepository(own, other) ? join(other, relative(own, folder)) : undefined;
 }
 
-/** What a report's `cwd` asks for. A run keeps its place within the repository, so only the worktree counts. */
+/** The move that a report's `cwd` asks for. Only the worktree changes: the run keeps its path within the repository. */
 export async function resolveMove(
   { cwd, repository }: Run,
   given: string,

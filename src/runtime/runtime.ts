@@ -226,7 +226,7 @@ export class Runtime {
     return (await this.landings()).standingOf(run);
   }
 
-  /** The steps that its proof confirms. That takes Git to read, so it is read only if some step's checks are outdated. */
+  /** The steps that its proof confirms. Git is asked only if some step's checks are outdated. */
   async confirmedIn(run: Run): Promise<string[]> {
     if (!run.steps.some((step) => checkedOf(run, step) === "outdated")) return [];
     const standing = await this.standingOf(run);
@@ -238,7 +238,7 @@ export class Runtime {
     return receiptOf(id, await this.#runs.reconcile(id, "reader"));
   }
 
-  /** For an agent, which the dashboard then shows as waiting. A refusal is no change. */
+  /** Waits for a change to the run, while the dashboard shows the agent as waiting. A refusal is no change. */
   async awaitChange({ id, changeCount }: Run, patience: Patience & { timeoutMs: number }): Promise<Receipt> {
     const waiting = this.#runs.attend(id, "reader", (now) => now.changeCount !== changeCount, patience);
     return receiptOf(id, await whileAgentWaits(this.store, id, this.#self.owner, waiting));
@@ -297,7 +297,7 @@ export class Runtime {
     return run ? { ...receipt, run } : receiptOf(id, run);
   }
 
-  /** A block workflow was started with the client's consent, which a rewind does not ask for again. */
+  /** The client asked before a block workflow started, but will not ask before a rewind. So a rewind needs trust. */
   async #refuseUntrusted({ plan }: Run): Promise<Refusal | undefined> {
     if (plan.kind === "steps") return undefined;
     const named = (await this.library.catalogue()).workflows.get(plan.name);

@@ -8,8 +8,8 @@ const REPLACED =
   "WORKFLOWS_ADMIN_TOKEN replaces another token that guarded these runs. A process that was started with that one demands it until it is restarted.";
 
 /**
- * The admin token that a process demands: its own if it was started with one, and otherwise the store's. Whichever
- * process serves the runs, then, none serves them without a token once one has been set.
+ * The admin token that a process demands: its own if it was started with one, and otherwise the store's. So once a
+ * token is set, no process serves the runs without one.
  */
 export class AdminToken {
   /** As `lock` last found it. */
@@ -27,7 +27,10 @@ export class AdminToken {
     this.#log = log;
   }
 
-  /** Undefined if no token guards the runs. Throws if the store fails, unless a token is known to guard them. */
+  /**
+   * Undefined if no token guards the runs. If the store fails, it gives the last known lock, and throws if there is
+   * none.
+   */
   async lock(): Promise<TokenLock | undefined> {
     const stored = await this.#store.getTokenLock().catch((error) => {
       if (this.#own === undefined && !this.lastLock) throw error;

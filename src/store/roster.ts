@@ -6,6 +6,6 @@ export interface Roster {
   enlist(owner: Owner): Promise<void>;
   /** On PostgreSQL, as of the `load` or `list` that named the owner. */
   isAlive(owner: Owner): boolean;
-  /** For a command that asks only once. It resolves when `isAlive` no longer gives these the benefit of a doubt. */
+  /** For a command that asks only once. It resolves when `isAlive` can give a final answer for these owners. */
   settleDoubts(owners: Owner[]): Promise<void>;
 }

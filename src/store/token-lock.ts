@@ -14,7 +14,7 @@ const DAMAGED =
   "What the store keeps of the admin token is damaged. Run `stepgate token set` or `stepgate token remove`.";
 
 export class TokenLock {
-  /** As it is stored. If that is damaged, the lock stays shut, and says so to whoever tries it. */
+  /** The stored form. If it is damaged, no token opens the lock, and each try says so. */
   readonly text: string;
   /** Deriving a key is slow on purpose, so the right token pays for it only once. */
   #opened: { token: string; key: KeyObject } | undefined;
@@ -23,7 +23,7 @@ export class TokenLock {
     this.text = text;
   }
 
-  /** It takes over the salt of the lock that it follows, so that one token always gives one lock, and sign-ins last. */
+  /** Reuses the previous lock's salt, so that the same token gives the same lock and sign-ins stay valid. */
   static async of(token: string, follows: TokenLock | undefined): Promise<TokenLock> {
     const salt = FORM.exec(follows?.text ?? "")?.[1] ?? randomBytes(SALT_BYTES).toString("base64url");
     const key = await deriveKey(token, salt);

@@ -16,7 +16,7 @@ import { withAdvice } from "./failures.ts";
 /** Shared between the outputs that it is handed. */
 const USED_CHARACTERS = 400_000;
 
-/** The comment on an approval is among what people have said. */
+/** An approval has no heading here, since its comment goes under "What a person said". */
 const WHY: Record<Exclude<Cause, "approval">, string> = {
   retry: "The last attempt failed",
   jump: "A report sent the run to this step",

@@ -5,7 +5,10 @@ import { agentNamedBy, allSteps, mapSteps, type Plan } from "../engine/plan.ts";
 import { UnboundName } from "./problems.ts";
 import { PROJECT_FILE } from "./project-file.ts";
 
-/** Trust covers each agent that a template can choose. If this list grew with the ready profiles, a release would undo it. */
+/**
+ * The ready agents that a template may choose. Trust covers each one, so adding to this list would void existing
+ * grants.
+ */
 const OPEN_TO_TEMPLATES = ["claude", "codex"];
 
 /**

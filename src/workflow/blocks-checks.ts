@@ -37,7 +37,7 @@ export function findIgnoredOutputs({ blocks }: BlocksDocument): Problem[] {
   );
 }
 
-/** Such a condition fails the run only once it is reached, so files that have one still load. */
+/** Only a warning, since such a condition fails the run only if it is reached. */
 export function findTextConditions({ blocks }: BlocksDocument): Problem[] {
   return blocks.flatMap(({ condition }, at) =>
     condition !== undefined && alwaysGivesText(condition)

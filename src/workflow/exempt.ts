@@ -4,7 +4,7 @@ import picomatch from "picomatch";
 
 export const CI_JOB_FILE = ".github/workflows/stepgate-proof.yml";
 
-/** They say what a proof needs, so no glob exempts them. Some file systems ignore case. */
+/** These files say what a proof needs, so no glob exempts them. They match in any case, as on some file systems. */
 const RULES = ["**/stepgate.yaml", "**/.workflows", "**/.workflows/**", CI_JOB_FILE];
 const OPTIONS = { dot: true, nonegate: true, windows: false, flags: "s" };
 

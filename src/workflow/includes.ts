@@ -148,7 +148,7 @@ class Including {
     return inputs;
   }
 
-  /** An input that is handed on must be able to stand for the one that it is given as. */
+  /** Checks that an input which is passed on fits the included workflow's declaration. */
   #checkHandedOn(included: Workflow, given: JsonObject, step: Traced): void {
     for (const [name, inner] of Object.entries(included.inputs)) {
       const [, reference = ""] = ONLY_A_REFERENCE.exec(asText(given[name] ?? "")) ?? [];

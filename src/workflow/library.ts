@@ -72,7 +72,7 @@ export class Library {
     return catalogue;
   }
 
-  /** Later ones win. */
+  /** A workflow in a later folder replaces one of the same name in an earlier folder. */
   #places(): Place[] {
     const { home, cwd, templatePaths } = this.#settings;
     const projects = foldersUp(cwd, home).filter((folder) => !isHome(folder, home));

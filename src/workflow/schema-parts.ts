@@ -17,7 +17,10 @@ export const oneOrMore = (description: string): Schema => ({
   description,
 });
 
-/** For a gate or a limit. Any other key that is left empty counts as absent, which here would drop it unseen. */
+/**
+ * Refuses an empty value, for a gate or a limit. An empty key otherwise counts as absent, which would silently drop the
+ * gate.
+ */
 export function needsValue(schema: Schema): Schema {
   const types = [schema.type].flat();
   return {

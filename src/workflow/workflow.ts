@@ -18,7 +18,7 @@ export interface Workflow {
   locate(step: number, keys: Path, message: string): Located;
   /** The tool sets that its instructions need. */
   tools?: ToolSetName[];
-  /** By the index of the step that stands for each, until the library has put their steps in. */
+  /** Its includes, by the index of their step. The library removes this once it has put their steps in. */
   includes?: Map<number, { name: string; given: JsonObject }>;
   /** What does not stop it loading, but is sure to fail a block. */
   faults?: Located[];
@@ -26,7 +26,7 @@ export interface Workflow {
   file?: string;
   /** The files of the workflows that it includes, at any depth. */
   includedFiles?: string[];
-  /** For a named one. */
+  /** Where a named workflow was found. */
   shelf?: Shelf;
   /** Where its runs work by default, if it was found above the server's folder. */
   folder?: string;

@@ -1,4 +1,5 @@
-// The steps of a document as far as they are well formed, so that all its other problems come together with those of shape.
+// The well-formed parts of a document's steps. They let the other checks run, so that all problems are reported
+// together.
 import { isJsonObject, type Json } from "../base/json.ts";
 import type { Path, Problem } from "../support/schema.ts";
 import type { StepDocument } from "./steps-schema.ts";

@@ -26,7 +26,10 @@ const OF_CLIENTS = [
   "AGENTS.override.md",
 ];
 
-/** They may hold keys, and the rule that ignores them need not be in the clone's commit. */
+/**
+ * Copies ignored settings and hooks into the clone, and keeps them ignored there. They may hold keys, and the clone's
+ * commit may lack the rule that ignores them.
+ */
 export async function bringTooling(checkout: Git, folder: string, clone: Git): Promise<void> {
   const paths = await copyIgnored(checkout, await toolingGlobs(checkout, folder), clone.root);
   const ignored = new Set(paths.length > 0 ? await ignoredNow(clone, paths) : []);

@@ -20,7 +20,7 @@ import {
 } from "../proof/holdings.ts";
 import { readLink, uncommittedAt } from "./links.ts";
 
-/** A link never changes, and a run keeps the same objects from one revision to the next. */
+/** Caches what each link changed. A link never changes, and stays the same object from one revision to the next. */
 const read = new WeakMap<Link, LinkChanges>();
 
 export class Chain {
@@ -34,7 +34,7 @@ export class Chain {
     this.links = links;
   }
 
-  /** There must be a link. */
+  /** The chain must not be empty. */
   get latest(): Checkpoint {
     return (this.links.at(-1) as Link).to;
   }
@@ -52,7 +52,10 @@ export class Chain {
     return new Chain(this.git, links);
   }
 
-  /** What the links by some authors have changed since a checkpoint, in order. Git's are those between its commits. */
+  /**
+   * What some authors have changed since a checkpoint, in order. For a link by Git, that is the difference between its
+   * commits.
+   */
   async changesSince(number: number, by: (author: Author) => boolean): Promise<(Change & { author: Author })[]> {
     const lists: (Change & { author: Author })[][] = [];
     for (const [at, link] of this.links.entries()) {
@@ -65,7 +68,7 @@ export class Chain {
     return lists.flat();
   }
 
-  /** A checkpoint with what has been pulled since, and is still in `HEAD`. Diffs and gates compare with that. */
+  /** A checkpoint plus the later pulls that are still in `HEAD`. Diffs and gates compare with this. */
   async withPulls(number: number, checkpoint: Checkpoint = this.upTo(number).latest): Promise<Checkpoint> {
     const [{ git, latest }, lists] = [this, [] as Change[][]];
     for (const { author } of this.links.filter((link) => link.number > number)) {
@@ -79,7 +82,7 @@ export class Chain {
     return (await replay(git, checkpoint, lists.flat())).checkpoint;
   }
 
-  /** A checkpoint as hooks have reformatted it since. Whoever saw or sealed it has as good as seen that. */
+  /** A checkpoint plus the hooks' later reformatting. An approval or a seal of the first counts for this too. */
   async withReformatting(seen: Checkpoint): Promise<Checkpoint> {
     const changes: Change[] = [];
     for (const { author, from, to } of this.links.slice(
@@ -110,7 +113,10 @@ export class Chain {
     return this.writtenByChecks((holding) => isAddedByCheck(holding) && !hasStepsWork(holding));
   }
 
-  /** How the files differ from those that a check or a person saw. Of the unstored ones, only secrets can be committed. */
+  /**
+   * How the files differ from those that a check or a person saw. Unstored files are left out, except secrets, which
+   * can be committed.
+   */
   async changesFrom(seen: Checkpoint): Promise<Change[]> {
     const { git, latest } = this;
     const secrets = [...(await readExtras(git, seen)).secrets, ...(await readExtras(git, latest)).secrets];
@@ -146,7 +152,8 @@ export class Chain {
     if (!read.has(link)) {
       let first = at;
       while (this.#isCheckWithNext(first - 1)) first -= 1;
-      // Git's links end in trees that were never on disk, and so in rules that may not have been in force.
+      // Take the ignore rules from the last link that is not Git's, since Git's links end in trees that were never on
+      // disk.
       const rules = this.links.findLast(({ author }, index) => index < first && author.kind !== "git")?.to;
       read.set(link, await readLink(this.git, { ...link, from: this.links[first]?.from }, rules));
     }

@@ -11,7 +11,7 @@ import { chainOf, lookAtFiles } from "./files.ts";
 import { matcherOf } from "./patterns.ts";
 import { findBreaches } from "./protection.ts";
 
-/** Which of these steps must leave this file alone. One that has been changed already may be edited, to mend it. */
+/** The step that must leave this file alone, if any. A file that has already changed may be edited, to put it back. */
 export async function guardOf(run: Run, steps: Step[], file: string, settings: Settings): Promise<Step | undefined> {
   const { repository, cwd } = run;
   const [top, real] = [repository?.worktree ?? cwd, realPathOf(file)];
@@ -38,7 +38,7 @@ export async function guardOf(run: Run, steps: Step[], file: string, settings: S
   return undefined;
 }
 
-/** Of a file that may not exist yet. */
+/** It also works for a file that does not exist yet. */
 function realPathOf(path: string): string {
   try {
     return realpathSync(path);

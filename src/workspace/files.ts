@@ -22,13 +22,13 @@ export const NO_CHECKPOINTS =
 export interface Files {
   /** What paths are relative to. */
   top: string;
-  /** It ends in them, if a checkpoint could be taken. */
+  /** The chain that ends in these files, if a checkpoint could be taken. */
   chain?: Chain;
-  /** Why none could be. */
+  /** Why no checkpoint could be taken. */
   missed?: string;
 }
 
-/** As it is recorded. Git can still read the checkpoints of a worktree that has been removed. */
+/** The run's recorded chain. It can still be read after the worktree has been removed. */
 export function chainOf(run: Run, { env }: Settings): Chain {
   const { worktree, gitFolder } = repositoryOf(run);
   return new Chain(new Git(existsSync(join(worktree, ".git")) ? worktree : gitFolder, env), run.code?.links ?? []);
@@ -46,26 +46,29 @@ export function isFolderGone(run: Run): boolean {
 
 /** A checkpoint of the files as they are now. Nothing keeps it from Git's garbage collection. */
 export async function glance(run: Run, settings: Settings, previous = checkpointOf(run.code)): Promise<Checkpoint> {
-  // It will be made again just so.
+  // A deleted clone will be made again from this checkpoint.
   if (previous && isFolderGone(run)) return previous;
   const { worktree } = repositoryOf(run);
   const options = { previous, without: runsFolderIn(worktree, settings), isSecret: await matcherOfCopies(run) };
   return takeCheckpoint(new Git(worktree, settings.env), options);
 }
 
-/** No checkpoint holds the runs, if they are kept in the worktree. */
+/** The runs folder, if it lies in the worktree. Checkpoints leave it out. */
 export function runsFolderIn(worktree: string, { runsDir }: Settings): string | undefined {
   return isInside(worktree, runsDir) ? `${relativeWithSlashes(worktree, runsDir)}/` : undefined;
 }
 
-/** By default it begins at the recorded chain, takes a checkpoint, and gives the link to the author that the run expects. */
+/**
+ * By default a look starts from the recorded chain, takes a new checkpoint, and gives it the author that the run
+ * expects.
+ */
 interface Looking {
   from?: Chain;
   known?: Checkpoint;
   author?: Author;
 }
 
-/** The chain, led on to the files as they are now. Nothing is recorded. */
+/** The chain, extended to the files as they are now. Nothing is recorded. */
 export async function look(run: Run, settings: Settings, how: Looking = {}): Promise<Chain> {
   const { from = chainOf(run, settings), author = (run.code as Code).author } = how;
   const last = from.links.at(-1)?.to;
@@ -74,7 +77,7 @@ export async function look(run: Run, settings: Settings, how: Looking = {}): Pro
   return from.with(lastNumberOf(run.code) + 1, [...byGit, { to, author }]);
 }
 
-/** For the gates of a run. It fails only if a seal cannot be judged without a checkpoint. */
+/** A look for the gates. If no checkpoint can be taken, it throws only when a seal needs one. */
 export async function lookAtFiles(run: Run, settings: Settings, how?: Looking): Promise<Files> {
   const top = run.repository?.worktree;
   if (!top) return { top: run.cwd };
@@ -98,7 +101,7 @@ export function asNew({ to, author, adopts }: Link): NewLink {
   return { to, author, adopts };
 }
 
-/** Keeps the trees of new links, and any others, for as long as the run is. */
+/** Pins the trees of the new links, and `others`, until the run is deleted. */
 export function keep(run: Run, chain: Chain, others: (string | undefined)[] = []): Promise<void> {
   const idsOf = ({ to, author }: NewLink): (string | undefined)[] => [
     ...[to.tree, to.extras, to.base, run.unattended?.worktree && to.head],
@@ -118,7 +121,7 @@ function repositoryOf({ repository }: Run): Repository {
   return repository;
 }
 
-/** What `copy` brought is ignored in the user's checkout, but an agent can change the rules of its own. */
+/** Matches the files that `copy` brought. They stay secret even if an agent changes the clone's ignore rules. */
 async function matcherOfCopies({ unattended }: Run): Promise<((path: string) => boolean) | undefined> {
   const copy = unattended?.worktree?.copy;
   return copy?.globs.length

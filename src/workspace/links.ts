@@ -14,7 +14,7 @@ import type { Checkpoint, Link } from "../proof/chain.ts";
 import type { LinkChanges } from "../proof/holdings.ts";
 import { isReformatting } from "./reformatting/reformatting.ts";
 
-/** What Git has brought in between two checkpoints. What is left of the difference is another author's. */
+/** The links for what Git brought in between two checkpoints. The rest of the difference has another author. */
 export async function linksByGit(git: Git, then: Checkpoint, now: Checkpoint, since: string): Promise<NewLink[]> {
   const links: NewLink[] = [];
   for (const [move, head] of await movesOfHead(git, then, now, since)) {
@@ -22,7 +22,7 @@ export async function linksByGit(git: Git, then: Checkpoint, now: Checkpoint, si
       await pathsBetween(git, then.tree, now.tree),
       await pathsBetween(git, move.to, now.tree),
     ];
-    // A file that has stayed as it was, and is not as the new commit has it, did not follow `HEAD`.
+    // A file did not follow `HEAD` if it is unchanged on disk and differs from the new commit.
     const stayed = (await diffTrees(git, move.from, move.to)).filter(
       ({ path }) => !changed.has(path) && unlikeHead.has(path),
     );

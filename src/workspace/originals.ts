@@ -36,12 +36,15 @@ export function keepOriginals(top: string, { hashes }: Seal, scratch: () => stri
       mkdirSync(join(copy, ".."), { recursive: true });
       copyEntry(onDisk(top, path), copy);
     } catch {
-      // It is unreadable, or the disk is full. That costs only the command that puts it back.
+      // The file is unreadable, or the disk is full. It must then be put back by hand.
     }
   }
 }
 
-/** Gets the command ready, if any file can be put back. `from` is the checkpoint that they were compared with. */
+/**
+ * Prepares the `put-back` command, if any file can be put back. `from` is the checkpoint that the files were compared
+ * with.
+ */
 export async function preparePutBack(
   run: Run,
   breaches: Breach[],

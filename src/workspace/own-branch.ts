@@ -16,7 +16,10 @@ import type { Settings } from "../support/settings.ts";
 import { glance, ownFolderOf } from "./files.ts";
 import { setFiles } from "./restore.ts";
 
-/** Gives the user's branch the commit that the run is at. A run that is cancelled before it has one takes its branch away. */
+/**
+ * Moves the branch in the user's repository to the run's commit. A run that is cancelled with no commit removes the
+ * branch.
+ */
 export async function publish(run: Run, { env }: Settings, at: Pick<Checkpoint, "head" | "branch">): Promise<void> {
   const own = ownFolderOf(run);
   if (!own || !run.repository || !mayMoveBranch(run)) return;
@@ -28,8 +31,8 @@ export async function publish(run: Run, { env }: Settings, at: Pick<Checkpoint, 
 }
 
 /**
- * Brings an agent's work back from wherever it has checked out, and takes in what others have put on the branch. After a
- * conflict all stays as it is, and the next commit waits for a person.
+ * Returns the clone to the run's branch, with the agent's work and any commits that others have added. On a conflict
+ * nothing changes, and the next commit waits for a person.
  */
 export async function returnToBranch(run: Run, { path, branch, base }: OwnWorktree, settings: Settings): Promise<void> {
   const git = new Git(path, settings.env);
@@ -47,7 +50,7 @@ export async function returnToBranch(run: Run, { path, branch, base }: OwnWorktr
   if (isInPlace || !head.commit || (await operationUnderWay(git))) return;
   await Promise.all([handOverObjects(git), freeWorktree(git, branch)]);
 
-  /** Moves to a commit, with all that the files have changed since another. */
+  /** Moves to the commit `to`, keeping what the files have changed from `since`. False on a conflict. */
   const carry = async (since: string, to: string): Promise<boolean> => {
     const now = await glance(run, settings);
     const onto = { ...now, tree: await treeOf(git, to) };
@@ -61,11 +64,11 @@ export async function returnToBranch(run: Run, { path, branch, base }: OwnWorktr
   if (head.branch !== branch) {
     const left = (await tipOf(git, branch)) ?? published;
     const fork = await leftFrom(users, head.commit, left);
-    // Commits that were made on top of the branch stay as they are. Any others bring only their changes.
+    // Commits on top of the branch are kept. From any other commit, only the changes are kept.
     if (fork === left) await standOn(git, branch, head.commit);
     else if (!(await carry(fork ?? left, left))) return;
   }
-  // What the user had committed comes back. A conflict shows that the agent has edited those very lines.
+  // The agent reset below the base, so restore the user's commits. On a conflict, the agent's lines win.
   if (underBase && !(await carry(underBase, base))) await standOn(git, branch, base);
   if (!(await lacksFound())) return;
   // Either the user's branch has moved, or the agent has rewritten commits that were not the run's.

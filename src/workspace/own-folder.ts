@@ -31,7 +31,7 @@ import { bringTooling } from "./brought.ts";
 import { glance, ownFolderOf } from "./files.ts";
 import { setFiles } from "./restore.ts";
 
-/** It is there until the set-up has run in the folder. */
+/** The name of a note that exists until the set-up has run in the folder. */
 const UNPREPARED = "unprepared";
 
 /** Makes the folder if it is not there. It appears whole or not at all, so a kill or a second process does no harm. */
@@ -43,7 +43,7 @@ export async function ensureFolder(run: Run, settings: Settings, supervision?: S
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   const top = mkdtempSync(draftsOf(path));
   try {
-    // The branch must not take on a commit that an agent had only checked out.
+    // If the agent had only checked this commit out, the branch must not move to it.
     const isOnBranch = (last?.branch ?? branch) === branch;
     await makeClone(
       source,
@@ -58,7 +58,7 @@ export async function ensureFolder(run: Run, settings: Settings, supervision?: S
     writeFileSync(cloneFileOf(top, UNPREPARED), "");
     if (lenderOf(path)) return;
     await forgetWorktree(source.gitFolder, path);
-    // Whatever has lost its `.git` may still be somebody's work.
+    // A folder that has lost its `.git` may still hold somebody's work.
     if (existsSync(path) && last) renameSync(path, `${path}-left-${Date.now()}`);
     await removeFolder(path);
     renameSync(top, path);
@@ -74,7 +74,7 @@ export function awaitsSetUp({ path }: OwnWorktree): boolean {
   return existsSync(cloneFileOf(path, UNPREPARED));
 }
 
-/** What the first set-up writes is in the run's chain. A later one must leave the files as it found them, even if it is killed. */
+/** Runs the set-up. The first one's changes go into the chain. A later one's are undone, even after a kill. */
 export async function aroundSetUp(run: Run, settings: Settings, setUp: () => Promise<void>): Promise<void> {
   const { path } = ownFolderOf(run) as OwnWorktree;
   const file = cloneFileOf(path, UNPREPARED);
@@ -94,8 +94,8 @@ export function sourceOf({ repository }: Run, { checkout }: OwnWorktree, { env }
 }
 
 /**
- * Removes nothing, and throws with the reason, if work could be lost. What only the set-up or a check changed is no
- * work, for as long as it is as the run left it.
+ * Throws, and removes nothing, if work could be lost. A file that only the set-up or a check changed is not work,
+ * unless it was edited after the run.
  */
 export async function removeOwnFolder(run: Run, own: OwnWorktree, settings: Settings): Promise<void> {
   const [{ path, branch, base }, { gitFolder, env }, final] = [own, sourceOf(run, own, settings), run.code?.final];
@@ -125,7 +125,7 @@ function draftsOf(path: string): string {
   return `${path}-draft-`;
 }
 
-/** A kill leaves one. */
+/** Removes the half-made clones that kills have left. */
 async function removeDrafts(path: string): Promise<void> {
   const names = existsSync(dirname(path)) ? readdirSync(dirname(path)) : [];
   for (const name of names)

@@ -70,7 +70,7 @@ export function matcherOf(patterns: Pattern[], { withPackages = false } = {}): (
   return (path) => included.some(({ list, test }) => test(path) && !isLeftOut(path, list)) && !madeByTools?.test(path);
 }
 
-/** For the paths of a tree, so the disk is not asked. */
+/** Matches the paths of a tree, without looking at the disk. */
 export function matcherOfGlobs(lists: Globs[], options?: { withPackages: boolean }): (path: string) => boolean {
   const patterns = lists.flatMap(({ globs, folder }, list) =>
     globs.map((entry) => {

@@ -19,7 +19,7 @@ export type FileGate = "protect" | "readOnly";
 
 export async function sealStep(run: Run, id: string, settings: Settings): Promise<Seals> {
   const { plan, attemptStart } = findStep(run, id) as Step;
-  // If it cannot be made, the step's work is held, which says why.
+  // If the folder cannot be made, the step's claim will be held with the reason.
   if (isFolderGone(run)) await (await import("./own-folder.ts")).ensureFolder(run, settings).catch(() => {});
   const files = { top: run.repository?.worktree ?? run.cwd, chain: attemptStart ? chainOf(run, settings) : undefined };
   const seal = (entries: FileEntry[] | undefined): Promise<Seal> | undefined =>
@@ -48,7 +48,8 @@ export async function findBreaches(
   };
   const all = await breachesOf(seal, files);
   const byChecks = all.length > 0 ? await files.chain?.writtenByChecks() : undefined;
-  // A snapshot that an earlier check wrote is protected like any test, and a report is no work of a step that only reads.
+  // A check may add files. Once added they are protected, as a snapshot must be. Under `read_only` a check may rewrite
+  // them too.
   const isExcused = ({ path, how, content }: Breach): boolean =>
     how === "added"
       ? byChecks?.has(path) || seals.byChecks?.[path] === content
@@ -56,7 +57,7 @@ export async function findBreaches(
   return [all.filter((breach) => !isExcused(breach)), seal];
 }
 
-/** The same as an agent is told it, or undefined if no file does. */
+/** The breaches as an agent is told them, with advice. Undefined if there are none. */
 export async function explainBreaches(
   run: Run,
   step: Step,
@@ -67,7 +68,7 @@ export async function explainBreaches(
   const [breaches, seal] = await findBreaches(step, gate, files);
   if (breaches.length === 0) return undefined;
   const fromCwd = ({ path }: Breach): string => relativeWithSlashes(run.cwd, join(files.top, path));
-  // To put back what a merge or a checkout brought would have the next commit undo it.
+  // Files that a merge or a checkout changed are not put back, since the next commit would then undo that move.
   const moves = await files.chain?.changesSince(
     step.seals?.number ?? 0,
     (by) => by.kind === "git" && outlivesRestore(by),
@@ -82,7 +83,7 @@ export async function explainBreaches(
   };
 }
 
-/** What has changed under `read_only` is no work of the step's, so it may be the user's. */
+/** The files that changed during a `read_only` step. They are not its work, so they may be the user's. */
 export async function changedWhileReading(run: Run, settings: Settings): Promise<string[]> {
   const step = run.steps.find((each) => isSealed(each) && each.seals?.readOnly?.checkpoint);
   const [breaches] = step ? await findBreaches(step, "readOnly", await lookAtFiles(run, settings)) : [[]];

@@ -21,14 +21,14 @@ import { bytesOf, onDisk } from "../git/names.ts";
 import { isInside } from "../support/paths.ts";
 
 export interface PutBack {
-  /** What the paths are relative to. Neither it nor `keep` is removed for being left empty. */
+  /** What the paths are relative to. Emptied folders are removed, except `keep` and those above it. */
   folder: string;
   keep: string;
   /** A file with no copy is removed. */
   files: { path: string; copy?: string }[];
 }
 
-/** Carries out a list for an agent, and gives the list that undoes it. The changes may have been the user's. */
+/** Puts the listed files back, and gives a list that undoes that, since the changes may have been the user's. */
 export function putBackListed(file: string): { count: number; undo: string } {
   const list: PutBack = JSON.parse(readFileSync(file, "utf8"));
   const { folder } = list;
@@ -45,7 +45,7 @@ export function putBackListed(file: string): { count: number; undo: string } {
   return { count: list.files.length, undo };
 }
 
-/** A file or a link. */
+/** Copies a file, or a link as a link. */
 export function copyEntry(from: Buffer, to: string): void {
   if (lstatSync(from).isSymbolicLink()) symlinkSync(readlinkSync(from, "buffer"), to);
   else copyFileSync(from, to, constants.COPYFILE_FICLONE);

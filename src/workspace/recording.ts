@@ -80,7 +80,7 @@ async function describe(run: Run, code: Code, chain: Chain, settings: Settings):
   const start = links.some(({ author }) => author.kind === "git") ? (await chain.withPulls(1)).tree : undefined;
   const lists = [...attempts, ...attempts.flatMap(({ sinceStart }) => sinceStart ?? []), ...reviews];
   await keep(run, chain, [start, final?.bareTree, final?.candidate, ...lists.flatMap(({ from, to }) => [from, to])]);
-  // Whatever is in the way holds the run's next commit, which says why.
+  // If this fails, the run's next commit will be held with the reason.
   await publish(run, settings, checkpoint).catch(() => {});
 
   const earlier = links.slice(0, -1).filter(changesAnything).map(asNew);
@@ -113,7 +113,9 @@ async function listAttempts(run: Run, { unlisted }: Code, chain: Chain): Promise
   return attempts;
 }
 
-/** What a person has yet to see. Nothing is hidden for being left out of the commits, since an agent can commit too. */
+/**
+ * What a person has yet to see. It includes files that the server's commits leave out, since an agent can commit them.
+ */
 async function toBeApproved(run: Run, { asked }: Step, chain: Chain): Promise<ChangeList> {
   const { number, to } = linksReviewed(chain.links).at(-1) as Link;
   // The user's own work was there before the run, so only a diff from the last commit shows it.

@@ -19,15 +19,18 @@ import { type PutBack, putBack } from "./put-back.ts";
 export interface Restoration {
   /** The files as they are to become. */
   wanted: Checkpoint;
-  /** With `before` as each is to become again. */
+  /** The files to change. `before` is what each is to become. */
   files: Change[];
-  /** They differ, but no checkpoint holds them, or the run's change cannot be told apart from another's. */
+  /** Files that differ but are left alone: no checkpoint holds them, or the run's change is mixed with another's. */
   spared: string[];
   /** Files that no checkpoint holds, and that stand where others must go. */
   inTheWay: string[];
 }
 
-/** The chain ends in the files as they are. To undo a restore, `undone` is what that one wanted: only its files are touched. */
+/**
+ * The chain must end in the current files. To undo a restore, give its target as `undone`, and only its files are
+ * touched.
+ */
 export async function planRestoration(chain: Chain, target: number, undone?: Checkpoint): Promise<Restoration> {
   const [{ git }, then] = [chain, chain.upTo(target).latest];
   const since = await chain.changesSince(target, (by) => !undone || by.kind === "git");
@@ -57,7 +60,7 @@ export async function planRestoration(chain: Chain, target: number, undone?: Che
   };
 }
 
-/** Only for a folder that is the run's own, since it spares nothing that a checkpoint can hold. */
+/** Overwrites every file that a checkpoint can hold, so it is only for the run's own folder. */
 export async function setFiles(git: Git, now: Checkpoint, wanted: Checkpoint): Promise<void> {
   const files = (await compareCheckpoints(git, wanted, now)).filter(isStored);
   await inTemporaryFolder(async (folder) =>

@@ -1,4 +1,4 @@
-// Notes files as they are, and later says which of them have changed. Those that a checkpoint holds cost only its id.
+// Notes files as they are, and later says which have changed. For files in Git, a seal keeps only the checkpoint's id.
 import { createHash } from "node:crypto";
 import { readFile, stat } from "node:fs/promises";
 import { join } from "node:path";
@@ -17,7 +17,7 @@ import { matcherOf } from "./patterns.ts";
 import { findFiles } from "./walk.ts";
 
 const MARKS: Record<string, string> = { [MODE.executable]: "x", [MODE.link]: "l" };
-/** The one key of hashes that have been folded into one. No path is empty. */
+/** The key of a folded seal's single hash. No path is empty, so it cannot clash. */
 const ALL = "";
 
 export interface Breach {
@@ -83,7 +83,7 @@ async function hashesOf(top: string, patterns: Pattern[]): Promise<Seal["hashes"
   return Object.fromEntries(entries.map(([path, { mode, id }]) => [path, shortId(id) + (MARKS[mode] ?? "")]));
 }
 
-/** By content alone, through links. */
+/** Hashes as run format 1 did: by content alone, following links. */
 async function digestsOf(top: string, digest: string, paths: string[]): Promise<Seal["hashes"]> {
   const hashes: [string, string][] = [];
   for (const path of paths) {

@@ -12,7 +12,7 @@ export async function candidateTree(chain: Chain): Promise<string> {
   return changeTree(chain.git, baseOf(chain.latest), stored);
 }
 
-/** Where the user commits, it is the one that they would get by adding all but what the checks left. */
+/** The tree for a clean check. If the user commits, it is every file except those that checks left. */
 export async function treeToCheck(chain: Chain, serverCommits: boolean): Promise<string> {
   if (serverCommits) return candidateTree(chain);
   const left = await chain.leftByChecks();
@@ -20,13 +20,16 @@ export async function treeToCheck(chain: Chain, serverCommits: boolean): Promise
   return changeTree(chain.git, chain.latest.tree, undoing(leftOut.filter(({ path }) => left.has(path))));
 }
 
-/** The same as it was at a checkpoint, with what has been pulled since. */
+/** `treeToCheck` as of an earlier checkpoint, plus what has been pulled since. */
 export async function treeAt(chain: Chain, number: number, serverCommits: boolean): Promise<string> {
   const then = chain.upTo(number);
   return (await chain.withPulls(number, { ...then.latest, tree: await treeToCheck(then, serverCommits) })).tree;
 }
 
-/** The commit that was checked out when the run came to its folder, or else the last that it has pulled. A follow-up's is that of the whole change. */
+/**
+ * The commit that the run's change begins at: the last one pulled, or else the one that it found in its folder. For a
+ * follow-up, it is where the whole change begins.
+ */
 export async function beganAt({ git, links, latest }: Chain, { follows }: Run): Promise<string | undefined> {
   for (const { author, to } of links.toReversed()) {
     if (author.kind === "arrival" && to.branch !== links[0]?.to.branch) return to.head;

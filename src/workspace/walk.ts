@@ -4,7 +4,7 @@ import { statOf } from "../git/disk.ts";
 import { nameOf, onDisk } from "../git/names.ts";
 import { matcherOf, mayMatchIn, toolFoldersLeftOut } from "./patterns.ts";
 
-/** The files and links on disk that the patterns cover, from those that `where` picks. No link is followed. */
+/** The files and links on disk that the patterns in `where` cover, less all exclusions. No link is followed. */
 export async function findFiles(top: string, patterns: Pattern[], where = patterns): Promise<string[]> {
   const leftOut = new Set(toolFoldersLeftOut(patterns));
   const found = new Set<string>();

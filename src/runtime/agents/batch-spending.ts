@@ -10,7 +10,7 @@ import { namesIn, OWN_NUMBER } from "../../support/paths.ts";
 import type { Settings } from "../../support/settings.ts";
 
 const shelfOf = ({ runsDir }: Settings): string => join(runsDir, ".batches");
-/** An imported run may have any text for its batch. */
+/** The name is cleaned, since an imported run may have any text as its batch id. */
 const folderOf = (batch: string, settings: Settings): string => join(shelfOf(settings), nameOf(batch));
 const nameOf = (batch: string): string => batch.replace(/\W/g, "_");
 
@@ -23,7 +23,7 @@ export function keepSpending({ id, unattended, spent }: Run, settings: Settings)
   renameSync(draft, file);
 }
 
-/** Of the batch's runs that are not among those `stored`. */
+/** What the batch's deleted runs had spent. `stored` are the ids of the runs that remain. */
 export function spentByDeleted(batch: string, stored: Set<string>, settings: Settings): Amounts[] {
   const folder = folderOf(batch, settings);
   return namesIn(folder)
@@ -31,7 +31,7 @@ export function spentByDeleted(batch: string, stored: Set<string>, settings: Set
     .map((id) => (parseJson(readFileSync(join(folder, id), "utf8")) ?? {}) as Amounts);
 }
 
-/** Those of which no run is left. */
+/** Removes the notes of each batch that has no run left. */
 export async function forgetBatches(store: RunStore, settings: Settings): Promise<void> {
   const kept = namesIn(shelfOf(settings));
   const runs = kept.length > 0 ? await allRuns(store, { kind: "steps" }) : [];

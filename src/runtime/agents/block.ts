@@ -19,7 +19,7 @@ export async function askAgent(
   return { ending, session: calls.findLast((call) => call.session)?.session, cost: sum(calls.map(costOf)) };
 }
 
-/** With what this run has spent on it already. */
+/** The conversation, with what this run has already spent on it. */
 async function conversationOf({ store, run }: Assignment, session: string): Promise<Conversation | undefined> {
   const events = await allEvents(store, run.id);
   return events

@@ -25,7 +25,7 @@ const CARRY_ON = "You were paused for a moment. Carry on, and end as you were to
 export interface Commission extends Pick<AgentRequest, "conversation" | "shape" | "strictShape"> {
   agent: string;
   isReadOnly?: boolean;
-  /** Besides the project's. */
+  /** Commands that it may run, besides the project's. */
   commands?: string[];
   /** Undefined if the work makes no sense outside its conversation. */
   prompt(isContinued: boolean): string | undefined;
@@ -72,12 +72,13 @@ export async function callAgent(assignment: Assignment, commission: Commission):
         : blocked({ cause: "no_answer", reason: `${reason}, with no answer from its model.` });
     }
     const afresh = conversation && commission.prompt(false);
-    // The service may refuse this one conversation for ever, as when it is too long. A new one finds out.
+    // The service may always refuse this conversation, as when it is too long. A new conversation shows whether that is
+    // the cause.
     const isRefused = !hasAnswered && ending.kind === "blocked" && MAY_BE_OF_CONVERSATION.has(ending.obstacle.cause);
     if (ending.kind === "conversationLost" || (isRefused && afresh)) {
       [conversation, prompt] = [undefined, afresh];
     } else if (ending.kind === "stopped" || ending.kind === "outOfMoney") {
-      // The next round finds the budget spent, unless it was only this agent's share of it.
+      // If the whole budget is spent, the next round blocks. If only this agent's share was, it carries on.
       conversation = conversationAfter(conversation, call);
       if (conversation) prompt = CARRY_ON;
     } else return { ending, calls };
@@ -145,7 +146,7 @@ async function metered(
   try {
     const how = { runCommand, signal: stop.signal, timeoutMs: Math.max(1, timeoutMs), watcher, ownEnv: settings.env };
     const { ending, hasAnswered, call } = await startAgent(request, how);
-    // A conversation in which the model has not spoken must not take the place of one in which it has.
+    // The session is kept only if the model answered, so that an empty conversation never replaces a useful one.
     const { session, ...facts } = call;
     return {
       ending: ending.kind === "replied" && overLimit(ending.reply) ? ending : credentials.mask(ending as never),

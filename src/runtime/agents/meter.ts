@@ -1,4 +1,5 @@
-// What an agent has used so far. A call is recorded only when it ends, which it never does if its process is killed.
+// Notes what an agent has used so far. A call is recorded only when it ends, so a killed one would otherwise cost
+// nothing.
 import { parseJson } from "../../base/parse-json.ts";
 import type { AgentCall } from "../../engine/agents.ts";
 import type { Claim } from "../../engine/run.ts";
@@ -12,7 +13,10 @@ export function noteUse(store: RunStore, id: string, claim: Claim, reading: Read
   return store.setLive(id, keyOf(claim), JSON.stringify({ ...reading, at: Date.now() }));
 }
 
-/** The call of a claim that was abandoned, up to its last sign of life. Recording it moves `agentSince` past that. */
+/**
+ * The call of an abandoned claim, up to its last note. Recording the call moves `agentSince` on, so it is charged only
+ * once.
+ */
 export async function lostCallOf(
   store: RunStore,
   id: string,

@@ -9,7 +9,10 @@ import { environmentOfAgents } from "../work/command-env.ts";
 
 type Start = Pick<Origin, "plan" | "unattended"> & { server: { cwd: string } };
 
-/** A line for each way of paying. A run's own folder may not be made yet, so the one that it was started in stands for it. */
+/**
+ * One line for each way of paying. It asks in the folder where the run was started, since the run's clone may not exist
+ * yet.
+ */
 export async function payersOf(runs: Start[], settings: Settings): Promise<string[]> {
   const used = runs.flatMap(({ plan, unattended, server: { cwd } }) =>
     [unattended?.agent, ...allSteps(plan).map(agentNamedBy)]

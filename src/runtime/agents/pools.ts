@@ -47,7 +47,10 @@ function recorded({ spent = {} }: Pick<Run, "spent">): Use {
   return { spent: [spent], working: [] };
 }
 
-/** The claims of a process that was killed stand until their runs are resumed, but its agents have stopped. */
+/**
+ * A killed process's claims stand until their runs are resumed. Its agents have stopped, so they count as spent and not
+ * as working.
+ */
 async function unrecordedIn(store: RunStore, run: Run): Promise<Use> {
   const use: Use = { spent: [], working: [] };
   for (const { claim } of activeWork(run)) {

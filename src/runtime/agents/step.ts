@@ -67,7 +67,7 @@ export async function performAgentStep(assignment: Assignment, agent: string): P
     return { kind: "reported", status: "failure", output: overLimit(reply) ? null : reply, fault };
   if (report.status === "question") return { kind: "paused", question: { text: asText(report.output) } };
   const fitted = report.status === "success" ? await fit(plan, report.output, settings.secrets) : undefined;
-  // It is free text until the engine has found the step, and a refusal quotes it.
+  // `next` is masked too: it may be any text, and a refusal quotes it.
   const next = report.next && settings.secrets.maskText(report.next);
   return { kind: "reported", ...report, status: report.status, next, ...fitted, client };
 }
@@ -82,7 +82,7 @@ function readReport(reply: Json): Report | string {
   return { status, output, next: next && next !== "null" ? asText(next) : undefined };
 }
 
-/** Some agents can give only text. Where the step asks for JSON, what that text spells is the output. */
+/** Some agents can only give text, so it is parsed where the step asks for JSON. */
 async function fit(
   { outputSchema, route }: PlanStep,
   given: Json,

@@ -1,4 +1,5 @@
-// A claim's links are recorded only when it ends. After a kill, what a hook had reformatted would count as the step's edit.
+// Saves a commit's links before its hooks run. Without them, after a kill, a hook's reformatting would count as the
+// step's edit.
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseJson } from "../../base/parse-json.ts";
@@ -17,7 +18,9 @@ export async function noteBeforeHooks({ run, settings }: Assignment, chain: Chai
   writeFileSync(join(ensureScratch(settings, run.id), FILE), JSON.stringify(trailOf(run, chain)));
 }
 
-/** The chain that a killed commit had reached, led on to the files as they are, if only their layout has changed since. */
+/**
+ * The chain that a killed commit had saved, with a link for the hook. Undefined if more than layout has changed since.
+ */
 export async function chainBeforeKill({ run, settings }: Assignment): Promise<Chain | undefined> {
   const file = join(scratchPath(settings, run.id), FILE);
   const trail = existsSync(file) ? (parseJson(readFileSync(file, "utf8")) as Trail | undefined) : undefined;

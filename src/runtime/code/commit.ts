@@ -24,7 +24,7 @@ const HOOK_SECONDS = 600;
 const MOST_RERUNS = 2;
 
 class HookObjects extends Error {
-  /** The commit is then tried again, and nobody need look. */
+  /** If so, the commit is tried again without asking anyone. */
   readonly hasOnlyReformatted: boolean;
 
   constructor(failure: Failure, hasOnlyReformatted: boolean) {
@@ -62,11 +62,12 @@ async function commitChecked(assignment: Assignment, checks: Checks): Promise<Ou
   if (own) await freeWorktree(git, own.branch);
   const trailers = [`Stepgate-Run: ${run.id}`, `Stepgate-Ticket: ${step.ticket}`];
   const madeBeforeCrash = await findCommit(git, trailers);
-  // The run's last commit has the same trailers as its last step's own, which is recorded and so no sign of a crash.
+  // The run's last commit shares its trailers with the last step's commit. That one is recorded, so it is no sign of a
+  // crash.
   if (madeBeforeCrash && madeBeforeCrash !== step.commit) return { kind: "committed", commit: madeBeforeCrash };
 
   for (let reruns = 0; ; reruns++) {
-    // The run's last commit comes after every gate, and the proof tells whether they saw these files.
+    // The run's last commit runs no gates. The proof says whether the gates saw its files.
     const objection =
       (await againstPlace(run, await checks.lookout.chain())) ??
       (run.isWrappingUp ? undefined : await checkWhatIsThere(checks));
@@ -85,7 +86,7 @@ async function commitCandidate(assignment: Assignment, checks: Checks, trailers:
   if (changes.length === 0) return { kind: "committed" };
   if (stakes.length > 0) return { ...held({ kind: "stakes", stakes }), atStake: stakes.map(({ path }) => path) };
 
-  /** What the hooks have changed of the commit. Some formatters fail whenever they change a file, and others stage it. */
+  /** The files that the hooks changed. Some formatters fail whenever they change a file, and others stage it. */
   const lookAfterHooks = async (staged: string[]): Promise<{ paths: string[]; hasOnlyReformatted: boolean }> => {
     const now = await checks.lookout.chain();
     const paths = [...new Set([...(await changedSince(latest, now)), ...staged])];
@@ -107,7 +108,7 @@ async function commitCandidate(assignment: Assignment, checks: Checks, trailers:
   const confirm: NewCommit["confirm"] = async (staged) => {
     const { paths, hasOnlyReformatted } = await lookAfterHooks(staged);
     if (paths.length === 0) return;
-    // Left out of the next commit, they would only be staged again.
+    // The hook would stage them again, so the next commit must include them.
     checks.lookout.giveToStep(staged);
     throw new HookObjects({ kind: "hookChanged", paths }, hasOnlyReformatted);
   };
@@ -121,7 +122,10 @@ function held(hold: CommitHold): Outcome & { kind: "commitHeld" } {
   return { kind: "commitHeld", reason: describeCommitHold(hold) };
 }
 
-/** A step may have been told to make a branch. One that was there before has other work on it, and is never offered. */
+/**
+ * Holds the commit during a merge or on another branch. A branch made during the run can be approved, since a step may
+ * have been told to make it. An older one has other work on it, and cannot.
+ */
 async function againstPlace(run: Run, { git, links, latest }: Chain): Promise<Outcome | undefined> {
   const cause = await operationUnderWay(git);
   if (cause) return held({ kind: "git", cause });
@@ -137,7 +141,7 @@ async function checkWhatIsThere(checks: Checks): Promise<Outcome | undefined> {
   const { approved, lastChecks, output = null } = checks.step;
   const changed = async ({ tree, extras }: Partial<Checkpoint>): Promise<string[] | undefined> =>
     tree === undefined ? undefined : changedSince({ tree, extras }, await checks.lookout.chain());
-  // Reformatted files count as the same, which will do for a person and not for a check.
+  // An approval survives reformatting, but the checks must run again.
   const isAsChecked = async ({ tree }: Partial<Checkpoint>): Promise<boolean> =>
     tree !== undefined && (await (await checks.lookout.chain()).withReformatting({ tree })).tree === tree;
   let checked: Partial<Checkpoint>[] = lastChecks ?? [{}];

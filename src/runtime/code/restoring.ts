@@ -109,7 +109,7 @@ export class Restoring {
     const chain = await look(run, this.#surroundings.settings);
     const changed = refuseOtherTree(request.tree, chain.latest.tree);
     if (changed) return changed;
-    // Until it ends, nothing shows which changes it has brought in.
+    // Until a merge or a rebase ends, its changes cannot be told from the run's.
     const underWay = await operationUnderWay(chain.git);
     if (underWay) return refuse("files_changed", `${underWay} Finish or abort it first.`);
     const restoration = await planRestoration(chain, span.target, span.undone);

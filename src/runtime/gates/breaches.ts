@@ -1,4 +1,4 @@
-// What keeps an agent from going back to an earlier step, which would seal the changed files afresh.
+// Finds the changed protected files. They keep an agent from going back, since that would seal them afresh.
 import type { Fault } from "../../engine/advice.ts";
 import type { Breaches } from "../../engine/commands.ts";
 import { isSealed, type Run } from "../../engine/run.ts";
@@ -22,7 +22,7 @@ export async function breachesIn(run: Run, settings: Settings): Promise<Breaches
   return breaches;
 }
 
-/** For work that has ended, whose outcome must be stored in any case. Files that cannot be read count as changed. */
+/** Never throws, since the outcome of finished work must be stored. Files that cannot be read count as changed. */
 export function breachesAtWorst(run: Run, settings: Settings): Promise<Breaches> {
   return breachesIn(run, settings).catch((error) => {
     const reason = `they could not be read. ${messageOf(error)}`;

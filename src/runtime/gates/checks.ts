@@ -34,7 +34,7 @@ import { runVerify } from "./verify.ts";
 const testsGate = lazy(() => import("./tests.ts"));
 const ownEvidence = lazy(() => import("../proof/own-evidence.ts"));
 
-/** Proves an agent's report. A full disk is not the agent's fault, so it costs no attempt. */
+/** Tries the gates on an agent's report. A full disk is not the agent's fault, so it costs no attempt. */
 export async function checkReport(assignment: Assignment, output: Json): Promise<Performed> {
   const checks = new Checks(assignment);
   try {
@@ -52,7 +52,7 @@ export async function throughGates(assignment: Assignment, act: () => Promise<Ou
   const acted = await act();
   checks.lookout.blameStep();
   if (acted.kind !== "succeeded") return checks.ending(acted);
-  // Taken for lost, it would be done a second time.
+  // An error fails the attempt. If the work counted as lost, the block would act a second time.
   const outcome = await checks
     .tryGates(acted)
     .catch((error): Outcome => ({ ...acted, kind: "failed", reason: messageOf(error), crashed: true }));
@@ -87,7 +87,7 @@ export class Checks {
     return unmet ?? { ...result, kind: "succeeded" };
   }
 
-  /** For the run's proof. */
+  /** Runs the clean checks that the run's proof will ask for. */
   async makeEvidence(output: Json): Promise<void> {
     const { chain } = await this.lookout.files();
     if (chain) await (await ownEvidence()).makeEvidence(this.#assignment, chain, output);
@@ -97,7 +97,7 @@ export class Checks {
   async firstUnmet(gates: Gate[], result: Result): Promise<Outcome | undefined> {
     for (const gate of gates) {
       const failure = await this.#try(gate, result.output);
-      // No agent can mend that.
+      // No agent can mend tests that load another copy of the code.
       if (failure?.kind === "tests" && failure.unmet.kind === "otherCopy" && !this.step.plan.task)
         return { kind: "blocked", obstacle: { cause: "cannot_test", reason: describeFailure(failure) } };
       if (failure)
@@ -194,7 +194,7 @@ export class Checks {
     return undefined;
   }
 
-  /** No agent may write under the step's seals, so a new file there is the check's, even where no checkpoint shows it. */
+  /** Notes new files under the step's seals as the check's. The seals held before it ran, so no agent wrote them. */
   async #noteAdded(): Promise<void> {
     const files = await this.lookout.files();
     for (const gate of ["protect", "readOnly"] as const) {
@@ -207,7 +207,7 @@ export class Checks {
     }
   }
 
-  /** Only while the claim stands, as when the server is closing. Otherwise the run has moved on, or gone. */
+  /** For stopped checks. It notes their files only if the claim still stands, as when the server is closing. */
   async #noteAddedOnStopping(): Promise<void> {
     const { store, run, work, claim, log } = this.#assignment;
     try {

@@ -37,7 +37,7 @@ export async function tryTests(
   const trees = { start: await treeAt(chain, 1, makesCommits(run)), tree: await treeToCheck(chain, makesCommits(run)) };
   const [verdict, compared] = await (gate === "red" ? red : green)(lab, trees, assignment, step, chain);
   const { unmet } = verdict;
-  // A database may have been down. The agent can then report the same files again, once that is mended.
+  // Forget the failure, which may come from an outage. The agent can then report the same files again.
   if (unmet && gate === "green" && unmet.kind !== "nothingShown") await lab.forget(trees.tree);
   if (!unmet) await keep(run, chain, [trees.tree, compared.found, compared.start]);
 
@@ -69,7 +69,10 @@ export async function tryTests(
   return { evidence, failure: { kind: "tests", unmet, seen, command, leftOut: lacking.map(({ path }) => path) } };
 }
 
-/** A step that the run has come back to may find the fix there already, so the code that it first found will do too. */
+/**
+ * If the run has come back to this step, the fix may be in place. The test may then fail on the code of its last visit
+ * instead.
+ */
 async function red(lab: Lab, trees: Trees, { run }: Assignment, step: Step, chain: Chain): Promise<Tried> {
   const found = step.start ? await treeAt(chain, step.start, makesCommits(run)) : trees.start;
   const [verdict, before] = [await tryRed(lab, { ...trees, found }), lastTestingOf(run, step)?.found];

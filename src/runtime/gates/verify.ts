@@ -23,7 +23,7 @@ export async function runVerify(
     label: command,
     line: underStrictShell(text, settings.env),
     cwd: join(run.cwd, folder),
-    // Without it, some runners watch for changes and never end.
+    // Without `CI`, some runners watch for changes and never end.
     env: use ? { ...env, CI: "true" } : env,
     timeoutSeconds,
     onOutput: (chunk, stream) => search?.add(chunk, stream),

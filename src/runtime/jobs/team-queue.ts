@@ -24,11 +24,15 @@ export class TeamQueue {
     this.#runs = runs;
   }
 
-  /** Takes all of the team's busy jobs. One is in nobody's hands once it is submitted, answered, or its owner dies. */
+  /**
+   * `jobs` are all of the team's busy jobs. It offers those with no living owner: just submitted, answered, or left by
+   * a death.
+   */
   async offer(jobs: RunSummary[]): Promise<void> {
     const queue = await this.#open();
     for (const { run_id, owners } of jobs) {
-      // A claim may have been stored though the database's answer was lost. Only its owner can tell that it is idle.
+      // A claim may have been stored although the database's answer was lost. Only its owner can tell that nothing runs
+      // under it.
       if (this.#isAmong(owners) && !this.#taken.has(run_id)) await this.#runs.reconcile(run_id, "bystander");
     }
     const isInHand = ({ owners }: RunSummary): boolean =>

@@ -86,7 +86,10 @@ export class ActiveClaims {
     this.#byRun.set(run.id, ofRun.set(claim.number, active));
   }
 
-  /** It needs no claim, since a `tests` gate finds out the same if this process does not live to. */
+  /**
+   * Tries the tests on the base while the agent works. It needs no claim: if this process dies, the `tests` gate does
+   * the same.
+   */
   tryBase(run: Run, runs: Runs): void {
     const { store, settings, log } = this.#surroundings;
     if (this.#isClosed) return;
@@ -138,18 +141,18 @@ export class ActiveClaims {
   }
 }
 
-/** Every ending becomes an outcome that can be stored. Otherwise the work would be taken for lost, and run again. */
+/** Turns every ending into an outcome that can be stored. Otherwise the work would count as lost, and be run again. */
 async function perform(assignment: Assignment, reported: Json): Promise<Performed> {
   const { work, signal, live } = assignment;
   try {
     const { outcome, ...found } = await doClaimed(assignment, reported);
     checkDepth(outcome, "resultDepth");
-    // What fails once it has been stopped has failed for that reason.
+    // A failure after a stop is put down to the stop.
     const wasStopped = signal.aborted && (outcome.kind === "failed" || outcome.kind === "unmet");
     return { outcome: wasStopped ? { kind: "interrupted", output: outcome.output } : outcome, ...found };
   } catch (error) {
     if (signal.aborted) return { outcome: { kind: "interrupted" } };
-    // A block's own writes are its work, and fail it. No gate may fail an agent for want of room.
+    // A full disk fails a block, whose work is to write. It must not cost an agent an attempt.
     if (error instanceof StorageError || (!work.plan.task && isDiskFull(error))) return { outcome: { kind: "lost" } };
     return { outcome: { kind: "failed", output: work.output ?? reported, reason: messageOf(error), crashed: true } };
   } finally {

@@ -24,7 +24,7 @@ export async function runChild(assignment: Assignment, name: string, inputs: Jso
   if (answer && activeWork(child).some(({ ticket, question }) => question && ticket === answer.childTicket)) {
     await runs.submit(child.id, { type: "answer", by: answer.by, ticket: answer.childTicket, answer: answer.text });
   }
-  // The parent was held for what held the child, so it is here again because a person has had it try.
+  // The parent shared its child's hold. It runs again only after a person's retry, so that is handed down.
   if (activeWork(child).some(({ status, obstacle }) => obstacle && status === "waiting"))
     await runs.submit(child.id, { type: "retry" });
   const settled = await runs.attend(child.id, "driver", (now) => statusOf(now) !== "running", { signal });
@@ -42,7 +42,8 @@ async function startChild(
   if (written.plan.kind !== "blocks") throw new Error(notAChild(name));
   const workflow = await bindToProject(written, settings, run.cwd);
   const root = run.parent?.root ?? run.id;
-  // Nobody was asked before a step workflow started, and an agent can write the file that a name leads to.
+  // A step workflow starts without the client asking, and an agent could write the child's file. So the child needs
+  // trust.
   if ((await store.load(root))?.plan.kind === "steps" && !isTrusted(workflow, settings)) {
     throw new Error(`${quote(name)} is not trusted. A person can run: stepgate trust ${name}`);
   }

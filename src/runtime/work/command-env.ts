@@ -22,7 +22,7 @@ export function blockEnvironment({ env, automation }: Settings): NodeJS.ProcessE
     : without(env, (name) => name.startsWith(SECRET_PREFIX) || OUR_CREDENTIALS.test(name));
 }
 
-/** A check runs what an agent wrote, so a person's commands refuse it too. */
+/** A check runs the agent's code, so `STEPGATE_CHECK` makes the commands that are only for a person refuse it. */
 export function environmentOfChecks(settings: Settings): NodeJS.ProcessEnv {
   return { ...environmentOfAgents(settings), STEPGATE_CHECK: "1" };
 }
@@ -34,7 +34,7 @@ export function environmentOfAgents({ env }: Settings): NodeJS.ProcessEnv {
   );
 }
 
-/** What is installed in a run's own folder must not reach the user's virtualenv, nor their Python in its place. */
+/** Drops the user's virtualenv if the run has a set-up, which would otherwise install into it or use its Python. */
 export function inFolderOf({ unattended, plan }: Run, env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   const hasSetUp = unattended?.worktree && (plan.suite ?? unattended.worktree).setup;
   return hasSetUp ? withoutVirtualenv(env) : env;
@@ -47,7 +47,7 @@ export function cachesOfAgent({ repository, cwd }: Run): NodeJS.ProcessEnv {
   return { GOCACHE: at("go"), UV_CACHE_DIR: at("uv"), CCACHE_DIR: at("ccache") };
 }
 
-/** All but `STEP_OUTPUT_FILE`, whose place depends on where the command runs. */
+/** A step's variables, except `STEP_OUTPUT_FILE`, whose place depends on where the command runs. */
 export function stepVariables(given: {
   run: string;
   step: string;

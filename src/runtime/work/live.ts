@@ -47,7 +47,10 @@ export function readLiveOutput(store: RunStore, id: string, claim: Claim): Promi
   return store.getLive(id, outputKey(claim));
 }
 
-/** A server that is killed or suspended cannot take its note back, so the note names it, and lapses unless renewed. */
+/**
+ * Notes that an agent is waiting. The note names its process and expires unless renewed, since a killed server cannot
+ * remove it.
+ */
 export async function whileAgentWaits<Value>(
   store: RunStore,
   id: string,

@@ -14,9 +14,8 @@ import { blockTable, type Lookups, pythonTime } from "./block-records.ts";
 const READ_FILE_BYTES = 10 * 1024 * 1024;
 
 /**
- * Evaluates templates for one piece of work, or with none for the run's outputs.
- * Templates are synchronous and child runs are not, so a template that reaches into one is evaluated again once it has
- * been loaded. Most never do, and so cost no look-up.
+ * Evaluates templates for one piece of work, or without `work` for the run's outputs. Templates are synchronous but
+ * loading a child run is not. So a template that reads a child is evaluated again once the child is loaded.
  */
 export async function withScope<Value>(
   run: Run,

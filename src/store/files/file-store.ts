@@ -157,7 +157,7 @@ export class FileStore implements RunStore {
     }
   }
 
-  /** The run comes to exist with its snapshot, by which time its history is whole. */
+  /** The snapshot is written last. A run exists only with both files, so nobody sees half a history. */
   #insert(records: HistoryRecord[], run: Run): Run {
     const history = this.#folder.history(run.id);
     const journal = new Journal(history);

@@ -37,7 +37,7 @@ export class RunsFolder {
     return join(this.path, ".unfinished", id);
   }
 
-  /** The history's status if the run exists, which it does for as long as both its files do. */
+  /** The history's `stat`, or undefined unless both of the run's files exist. */
   stat(id: string): Stats | undefined {
     return isRunId(id) && statIfPresent(this.snapshot(id)) ? statIfPresent(this.history(id)) : undefined;
   }

@@ -41,7 +41,7 @@ export class Heartbeats implements Roster {
     if (seesPid && owner.started !== "") return true;
     const lastBeat = statIfPresent(this.#folder.heartbeat(owner.worker))?.mtimeMs ?? 0;
     if (Date.now() - lastBeat < SILENT_AFTER_MS) return true;
-    // It has exited and taken its file along.
+    // It has exited and removed its file.
     if (lastBeat === 0) return false;
     // The machine has been restarted since. Uptime alone cannot tell, as a virtual machine's stands still while its host sleeps.
     if (lastBeat < Date.now() - uptime() * 1000 && !isOfThisBoot(owner)) return false;

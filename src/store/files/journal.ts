@@ -133,7 +133,7 @@ export class Journal {
     return { id: line.id, bytes: Buffer.from(`\n${JSON.stringify(line)}\n`) };
   }
 
-  /** Notes a record of our own that lies straight after what has been read, which spares reading it back. */
+  /** Notes our own record without reading it back. It must lie straight after what has been read. */
   #accept(id: string, length: number): void {
     this.#winners.push({ id, start: this.#consumed + 1, end: this.#consumed + length - 1 });
     this.size = this.#consumed += length;

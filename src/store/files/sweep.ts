@@ -32,7 +32,7 @@ export function sweepFolder(folder: RunsFolder, dryRun: boolean): string[] {
   return leftovers;
 }
 
-/** Clears the way for a run that was deleted by hand, or whose import was cut short. */
+/** Removes what is left of a run that was deleted by hand, or whose import was cut short. */
 export function removeRemains(folder: RunsFolder, id: string): void {
   if (folder.stat(id)) return;
   for (const path of [folder.history(id), folder.snapshot(id)].filter(isOurs)) rmSync(path, { force: true });

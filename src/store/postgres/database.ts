@@ -9,7 +9,10 @@ import { checkUrl, connectTimeoutMs, withRemedy } from "./url.ts";
 
 /** How long the database may say nothing. A large answer may take longer, so long as it keeps coming. */
 export const SILENCE_MS = 3000;
-/** Once it has been found silent, calls fail at once for this long rather than each wait their turn. */
+/**
+ * After the database is found silent, calls fail at once for this long, so that each need not wait for its own
+ * time-out.
+ */
 const GIVE_UP_MS = 1000;
 
 /**
@@ -73,7 +76,7 @@ export class Database {
   }
 }
 
-/** A lost connection is also reported to the statement that is using it, or to the next. */
+/** Error events are ignored, since a lost connection also fails the statement that uses it, or the next one. */
 export function openPool(config: Pg.PoolConfig): Pg.Pool {
   return new pg.Pool(config).on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
 }

@@ -39,11 +39,11 @@ export async function openJobQueue(
     if (!hasStopped) Promise.resolve(workers.gracefulShutdown()).catch(() => {});
     hasStopped = true;
   };
-  // It gives up by itself when it cannot record a completion.
+  // The library shuts down by itself when it cannot record a completion.
   events.once("pool:gracefulShutdown", () => {
     hasStopped = true;
   });
-  // It remembers a failure of its first look for ever, and would poll on in vain.
+  // If its first poll fails, the library caches that failure, so the queue must be stopped and opened again.
   events.once("worker:getJob:error", stop);
   for (const sign of ["worker:getJob:empty", "job:start"] as const)
     events.once(sign, () => events.off("worker:getJob:error", stop));

@@ -14,7 +14,7 @@ const STANDS = "greatest(expires_at, pg_postmaster_start_time() + interval '8 se
 /** A process is alive while it keeps renewing its lease. Only the database's clock is consulted. */
 export class Leases implements Roster, Team {
   readonly #database: Database;
-  /** Off Linux only a host name sets it apart, and two machines can share one. */
+  /** Only on Linux. Elsewhere a pid space is just the host name, which two machines can share. */
   readonly #pidSpace = process.platform === "linux" ? pidSpace() : undefined;
   readonly #verdicts = new LRUCache<string, { alive: boolean; at: number }>({ max: 10_000 });
   #holder: Owner | undefined;

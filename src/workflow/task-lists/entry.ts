@@ -3,7 +3,7 @@ import type { Json } from "../../base/json.ts";
 
 export type Entry = { place: string } & ({ value: Json } | { leftOutAs: string });
 
-/** The list cannot be read, or could be read in two ways. The message goes on from its place. */
+/** The list cannot be read, or could be read in two ways. The message continues a sentence that begins with `place`. */
 export class UnclearList extends Error {
   readonly place: string;
 

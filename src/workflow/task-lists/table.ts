@@ -19,7 +19,7 @@ interface Header extends Row {
 
 export function tableEntries(text: string, inputs: string[]): Entry[] {
   const headers = headersIn(text, inputs);
-  // One column tells of no delimiter, and then a comma in a row is only a comma.
+  // A header of one column shows no delimiter, so one is chosen that the text does not contain.
   const header = headers.find(({ cells, delimiter }) => cells.length > 1 || !text.includes(delimiter)) ?? headers[0];
   if (!header) {
     const columns = listNames([...new Set([...inputs, "title"])], "or");
@@ -64,7 +64,10 @@ function headersIn(text: string, inputs: string[]): Header[] {
   }).sort((one, other) => one.index - other.index || other.cells.length - one.cells.length);
 }
 
-/** "Bug" and "Task" are also kinds of issue. Then a row as full stands above, or a different one has that word too. */
+/**
+ * Whether a row that looks like a header is data, as "Bug" and "Task" are also kinds of issue. It is if an equally full
+ * row stands above it, or if another row has the same word in that column.
+ */
 function isData({ index, cells }: Row, rows: Row[], namesTask: (cell: string) => boolean): boolean {
   const [column, filled] = [cells.findIndex(namesTask), cells.filter(Boolean).length];
   return rows.some((other) =>
@@ -80,7 +83,7 @@ function nameOf(heading: string, inputs: string[]): string | undefined {
   return [...inputs, ...FIELD_NAMES].find((name) => plain(name) === plain(heading));
 }
 
-/** Without the empty ones. */
+/** Empty rows are left out. */
 function rowsOf(text: string, delimiter: string, { isLenient = false } = {}): Row[] {
   const rows: Row[] = [];
   let index = 0;

@@ -55,7 +55,7 @@ export function readTasks(text: string, name: string, workflow: Workflow, shared
       else if (first) list.leftOut.push({ place, as: `the same as ${first.toLowerCase()}` });
       else {
         firstPlaces.set(keyOf(task), place);
-        // Its own come first, since a run is named after its first input.
+        // The task's own inputs win, and also come first, since a run is named after its first input.
         const inputs = { ...task.inputs, ...shared, ...task.inputs };
         const { problems } = resolveInputs(workflow, inputs);
         if (problems.length > 0) throw new UnclearList(place, `cannot start. ${problems.join(" ")}`);

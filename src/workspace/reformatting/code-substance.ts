@@ -20,7 +20,7 @@ const TIGHTEST = BINDING.length - 1;
 
 const IMPORT =
   /(?:(?:import|from|using|#include) [^\n;{(]*(?:\{[^{}();]*\}|\([^()]*\))?[^\n;(]*;?|(?:pub )?(?:use [^;(]*|mod \w+);)\n/g;
-/** Those that follow each other at one depth. */
+/** Consecutive imports with the same indentation. */
 const IMPORTS = new RegExp(`^([ \\t]*)${IMPORT.source}(?:\\n*\\1${IMPORT.source})*`, "gm");
 
 /** The nodes around one. */
@@ -63,7 +63,7 @@ function plainGroup({ bracket, inner }: Group, beside: Beside, syntax: Syntax): 
   const isTupleOfOne =
     syntax.isIndented && bracket === "(" && !isCall(beside) && inner.indexOf(",") === inner.length - 1;
   const group = { bracket, inner: inner.at(-1) === "," && !isTupleOfOne ? inner.slice(0, -1) : inner };
-  // JSX writes a space at the end of a line so.
+  // JSX writes a space at the end of a line as `{" "}`.
   if (bracket === "{" && !syntax.isIndented && inner.length === 1 && inner[0] === '" ') return [];
   const isBody = beside.before === "=>" || beside.before === "|";
   const isNeedless =

@@ -39,7 +39,7 @@ export function treeOfCode(text: string, syntax: Syntax): { nodes: Node[]; comme
   const tokens = new RegExp(`\\\\\\n|(\\n[ \\t]*)|(${kinds.join(")|(")})`, "gis");
   const [nodes, outer, comments, indents] = [[] as Node[], [] as Node[][], [] as string[], [0]];
   let open = nodes;
-  /** Of the line, until it has had a token. */
+  /** The line's indentation, until its first token has been read. */
   let indent: number | undefined = 0;
   for (const [token, lineEnd, comment, quoted, number] of text.matchAll(tokens)) {
     if (lineEnd) indent = lineEnd.length - 1;
