@@ -1,7 +1,7 @@
 // Shows a person all that trusting a workflow would let the server run.
 import { quote } from "../base/text.ts";
 import type { Profile } from "../engine/agents.ts";
-import { checksOf, demandsOf } from "../engine/checks.ts";
+import { checksOf, describeDemands } from "../engine/checks.ts";
 import { type Check, globsOf, type PlanStep } from "../engine/plan.ts";
 import type { Suite } from "../proof/suite.ts";
 import { shellWord } from "../support/shell-word.ts";
@@ -83,6 +83,6 @@ function describeGates({
 }
 
 function describeCheck(check: Check): string[] {
-  const demands = demandsOf(check);
+  const demands = describeDemands(check);
   return [`$ ${check.run}`, ...(demands ? [`  It ${demands}`] : [])];
 }
