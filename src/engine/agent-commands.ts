@@ -130,7 +130,7 @@ function refuseSuccess(run: Run, step: Step, report: Report): Refusal | undefine
 }
 
 export function rewind(draft: Draft, command: Rewind): Refusal | undefined {
-  const { by, to, reason, breaches, maybeUsers, restored, shown } = command;
+  const { by, to, reason, breaches, acceptsEdits, maybeUsers, restored, shown } = command;
   const { run } = draft;
   const target = findTarget(run, to, run.stage);
   if (!target) return unknownStep(run, to, by);
@@ -154,7 +154,7 @@ export function rewind(draft: Draft, command: Rewind): Refusal | undefined {
 
   const feedback = [reason, failureToRecall(run, by)].filter(Boolean).join("\n\n") || undefined;
   const accepts = by.kind === "person" ? idsOf(stepsToRestart(run, target).filter(({ seals }) => seals)) : [];
-  draft.emit({ type: "runRewound", to: target.name, by, reason, accepts, maybeUsers });
+  draft.emit({ type: "runRewound", to: target.name, by, reason, accepts, acceptsEdits, maybeUsers });
   if (hasEnded(run.phase)) draft.emit({ type: "runStarted" });
   if (restored && by.kind === "person") draft.emit({ type: "filesRestored", by, ...restored });
   restart(draft, target, { cause: "rewind", feedback });

@@ -2,6 +2,7 @@
 
 import type { Author, Checkpoint, Link, Trees } from "../proof/chain.ts";
 import type { Testing } from "../proof/seen.ts";
+import type { Decision } from "../proof/testimony.ts";
 
 export interface Repository {
   worktree: string;
@@ -92,23 +93,24 @@ export interface FinalCode {
   patches?: string[];
   /** Those of them that also take in the branch's earlier commits. */
   squashes?: string[];
-  /** Edits to sealed files that a waiver let by, and that no person has accepted. */
-  editsUnderWaiver?: { step: string; files: string[] }[];
-  /** Files that a step protects, and that changed between an end of the run and an agent's rewind. */
-  editedAfterEnd?: { step: string; files: string[] };
-  /** Files that the last step with checks protects, and that a later step has changed. */
-  editedSinceChecked?: string[];
+  protectedEdits?: ProtectedEdits[];
   /** The files of accepted tests that have changed since. */
   editedSinceAccepted?: string[];
 }
 
-export interface Waiver extends Pick<StepCode, "seals"> {
+/** Files that have changed though a step protects them, and that no person has accepted. */
+export interface ProtectedEdits {
   step: string;
-  by: string;
-  comment?: string;
-  /** Where the chain then ended: the number of its checkpoint, and how many links it had. */
+  files: string[];
+}
+
+/** Seals that a step lost by a waiver, or because the run went back. */
+export interface LiftedSeals {
+  step: string;
+  seals: NonNullable<StepCode["seals"]>;
+  /** Of the last checkpoint before they were lifted. */
   number: number;
-  links: number;
+  hadCompleted?: boolean;
 }
 
 /** A link that is still to be recorded. */
@@ -140,7 +142,8 @@ export interface Code {
   byChecks?: string[];
   testings: Testing[];
   /** No redo takes one back. */
-  waivers: Waiver[];
+  waivers: Decision[];
+  lifted: LiftedSeals[];
   final?: FinalCode;
 }
 

@@ -39,6 +39,8 @@ export interface Rewind {
   to: string;
   reason?: string;
   breaches?: Breaches;
+  /** The person accepts, for the proof too, what has been done to protected files. */
+  acceptsEdits?: boolean;
   /** The files that have changed under a `read_only` step. A commit of one must wait for a person. */
   maybeUsers?: string[];
   /** How many files have just been put back for it, and from which checkpoint. */

@@ -124,7 +124,15 @@ export type Fact =
   | ({ type: "runCreated" } & Origin)
   | { type: "runStarted" }
   /** The gates of the steps under `accepts` go on from the files as they now are. */
-  | { type: "runRewound"; to: string; by: Actor; reason?: string; accepts?: string[]; maybeUsers?: string[] }
+  | {
+      type: "runRewound";
+      to: string;
+      by: Actor;
+      reason?: string;
+      accepts?: string[];
+      acceptsEdits?: boolean;
+      maybeUsers?: string[];
+    }
   | { type: "runMoved"; cwd: string; repository?: Repository }
   /** The edit to the project's `file` is the person's, so no gate that is in force holds it against a step. */
   | { type: "suiteChanged"; suite: Suite; file?: string }

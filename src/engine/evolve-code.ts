@@ -1,7 +1,7 @@
 // The part of `evolve` that keeps the chain of a run's code.
 
 import { type Author, hasSameFiles } from "../proof/chain.ts";
-import { type Code, checkpointOf, lastNumberOf, type NewLink, type Trail } from "./code.ts";
+import { type Code, checkpointOf, type LiftedSeals, lastNumberOf, type NewLink, type Trail } from "./code.ts";
 import type { CodeFact, RunEvent } from "./events.ts";
 import { currentLoop } from "./loops.ts";
 import { activeSteps, awaitsApproval, findStep, isActive, type Origin, type Run, type Step } from "./run.ts";
@@ -11,7 +11,7 @@ type Patch = (step: string, fields: Partial<Step>) => void;
 
 export function newCode({ unattended }: Origin): Code {
   const author: Author = { kind: unattended?.worktree ? "setUp" : "nobody" };
-  return { links: [], author, isBehind: false, unlisted: [], testings: [], waivers: [] };
+  return { links: [], author, isBehind: false, unlisted: [], testings: [], waivers: [], lifted: [] };
 }
 
 /** `code` is the run's own, and a copy that may be changed. */
@@ -69,19 +69,20 @@ export function followRun(run: Run, code: Code, event: RunEvent): void {
     const ended = { ...run, steps: run.steps.slice(), code: { ...code, links: code.links.slice() } };
     run.completions = [...(run.completions ?? []), { ...ended, completions: undefined }];
   }
+  const lifted = sealsLiftedBy(run, event, number);
+  if (lifted.length > 0) code.lifted = [...code.lifted, ...lifted];
   if (event.type === "runStarted") code.final = undefined;
   else if (event.type === "stepSucceeded") {
     const seen = testsSeenBy(findStep(run, event.step) as Step);
     if (seen) code.testings = [...code.testings, { ...seen, step: event.step, number }];
   } else if (event.type === "stepWaived") {
-    const [{ step, by, comment }, { seals }] = [event, findStep(run, event.step) as Step];
-    code.waivers = [...code.waivers, { step, by: by.name, comment, seals, number, links: code.links.length }];
+    code.waivers = [...code.waivers, { step: event.step, by: event.by.name, comment: event.comment }];
   } else if (event.type === "runMoved") Object.assign(code, { isBehind: true, author: { kind: "arrival" } });
   // It ends no attempt, but may leave the run's branch needless.
   else if (event.type === "runEnded" && run.phase === "failed" && run.unattended?.worktree) code.isBehind = true;
   else if (event.type === "checksRan" && event.changedFiles) code.isBehind = true;
   else if (event.type === "runRewound" && event.by.kind === "person")
-    noteDecision({ kind: "rewind" }, event.maybeUsers);
+    noteDecision({ kind: "rewind", acceptsEdits: event.acceptsEdits }, event.maybeUsers);
   else if (event.type === "stepApproved") {
     const { plan, asked: { atStake, branch } = {} } = findStep(run, event.step) as Step;
     // A person who has changed the files first, perhaps to keep one out, is asked again about whatever is still at stake.
@@ -91,6 +92,31 @@ export function followRun(run: Run, code: Code, event: RunEvent): void {
       { kind: "approval", stage, isPlan, approved: event.checkpoint, branch },
       atStake && (isAsAsked ? atStake : []),
     );
+  }
+}
+
+function sealsLiftedBy(run: Run, event: RunEvent, number: number): LiftedSeals[] {
+  return stepsUnsealedBy(run, event).flatMap((step) => {
+    const { seals, status } = findStep(run, step) ?? {};
+    // What changed under `read_only` goes through the later checks, and its commit asks a person. A waiver skips both.
+    const held = event.type === "stepWaived" ? seals : seals?.protect && { ...seals, readOnly: undefined };
+    return held ? { step, seals: held, number, hadCompleted: status === "completed" } : [];
+  });
+}
+
+function stepsUnsealedBy(run: Run, event: RunEvent): string[] {
+  switch (event.type) {
+    case "stepWaived":
+      return [event.step];
+    case "stepStarted":
+      return findStep(run, event.step)?.status === "completed" ? [event.step] : [];
+    case "stepsReset":
+      return event.steps;
+    case "runRewound":
+    case "filesRestored":
+      return event.accepts ?? [];
+    default:
+      return [];
   }
 }
 

@@ -56,7 +56,7 @@ function ownTestimonyOf(run: Run, folder: string): Testimony {
     steps: steps.map((step) => stepTestimonyOf(run, step)),
     showings: showingsOf(run),
     accepted: steps.flatMap((step) => acceptanceOf(step) ?? []).at(-1),
-    waivers: (code?.waivers ?? []).map(({ step, by, comment }) => ({ step, by, comment })),
+    waivers: code?.waivers ?? [],
     approvals: steps.flatMap(({ plan, verdict, approved }) =>
       verdict?.kind === "approved" && approved
         ? { step: plan.id, by: approved.by.name, comment: verdict.comment, on_tree: isFinal(run, approved) }
@@ -118,6 +118,12 @@ export function lastChecked({ steps }: Run): Step[] {
   return ofLastStage(steps.filter(({ plan, status }) => (plan.verify || plan.tests) && status === "completed"));
 }
 
+/** No later stage has checks, unless the run has skipped it. */
+export function isLastChecked({ steps }: Run, step: Step): boolean {
+  const last = steps.findLast(({ plan, status }) => (plan.verify || plan.tests) && status !== "skipped");
+  return Boolean(step.plan.verify || step.plan.tests) && step.plan.stage === last?.plan.stage;
+}
+
 export function reviewedBy({ code }: Run, { changes }: Step): Checkpoint | undefined {
   return checkpointOf(code, changes?.number ?? null);
 }
@@ -136,9 +142,8 @@ function gapsOf(run: Run): Gap[] {
   const reviews = reviewsIn(run).filter(({ plan }) => plan.agent);
   return [
     ...(waived.length > 0 ? [{ kind: "waived", steps: waived } as const] : []),
-    ...(final.editsUnderWaiver ?? []).map((edits) => ({ kind: "editsUnderWaiver", run: id, ...edits }) as const),
-    ...(final.editedAfterEnd ? [{ kind: "editedAfterEnd", run: id, ...final.editedAfterEnd } as const] : []),
-    ...(["dirtySubmodules", "unstored", "editedSinceChecked", "editedSinceAccepted"] as const).flatMap((kind) => {
+    ...(final.protectedEdits ?? []).map((edits) => ({ kind: "protectedEdits", run: id, ...edits }) as const),
+    ...(["dirtySubmodules", "unstored", "editedSinceAccepted"] as const).flatMap((kind) => {
       const files = final[kind] ?? [];
       return files.length > 0 ? { kind, files } : [];
     }),

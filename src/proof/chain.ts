@@ -45,7 +45,7 @@ export type Author =
   /** A person put the files back as the checkpoint with the number `target` has them. */
   | { kind: "restore"; target: number }
   /** A person's decisions change no file. */
-  | { kind: "rewind" }
+  | { kind: "rewind"; acceptsEdits?: boolean }
   | { kind: "approval"; stage: number; isPlan?: boolean; approved?: Checkpoint; branch?: string };
 
 /** `HEAD` moved, and not by a commit that was made there. The trees differ in what that did to the files. */
@@ -107,6 +107,13 @@ export function linksReviewed(links: readonly Link[]): Link[] {
     [end, readAt] = [at + Math.max(seen, 0), author.stage];
   }
   return links.slice(0, end + 1);
+}
+
+/** Whether a person has read or accepted the files, at the checkpoint with this number or later. */
+export function isAcceptedSince(links: readonly Link[], since: number): boolean {
+  const approvals = linksReviewed(links).filter(({ author, adopts }) => author.kind === "approval" && !adopts);
+  const rewinds = links.filter(({ author }) => author.kind === "rewind" && author.acceptsEdits);
+  return [...approvals, ...rewinds].some(({ number }) => number >= since);
 }
 
 /** The files as they were last approved, unless a person has rewound the run since. */

@@ -9,8 +9,8 @@ export type Gap =
   | { kind: "unfinished"; status: string }
   | { kind: "noCheckpoint"; cause?: string }
   | { kind: "waived"; steps: string[] }
-  | { kind: "editsUnderWaiver" | "editedAfterEnd"; run: string; step: string; files: string[] }
-  | { kind: "dirtySubmodules" | "unstored" | "editedSinceChecked" | "editedSinceAccepted"; files: string[] }
+  | { kind: "protectedEdits"; run: string; step: string; files: string[] }
+  | { kind: "dirtySubmodules" | "unstored" | "editedSinceAccepted"; files: string[] }
   | { kind: "approvedOther" | "reviewedOther"; step: string }
   // Against the repository's policy.
   | { kind: "noPolicy"; file: string; cause: string }

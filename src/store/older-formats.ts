@@ -66,6 +66,7 @@ function converted(event: OlderEvent, record: OlderEvent[], run: Run | undefined
     case "runRewound":
       return {
         ...event,
+        acceptsEdits: true,
         accepts: record.flatMap((other) =>
           other.type === "stepStarted" && other.reseals && run && findStep(run, other.step) ? other.step : [],
         ),

@@ -7,6 +7,7 @@ import { changesOf, countOf, filesIn } from "../engine/code-commands.ts";
 import type { RunEvent } from "../engine/events.ts";
 import { globsOf, type PlanStep } from "../engine/plan.ts";
 import { activeSteps, findStep, type Run, type Step } from "../engine/run.ts";
+import { shellWord } from "../support/shell-word.ts";
 import type { Room } from "./fit.ts";
 import { warningOfNoProof } from "./tests.ts";
 
@@ -24,8 +25,12 @@ export function leftOutOfCommits(uncommitted: string[]): string {
   return `These were uncommitted when the run began: ${listNames(uncommitted)}. Its commits, and the clean checks that prove them, leave out those that no step changes. If the work needs one, its owner must commit it.`;
 }
 
+export function warningOfUnaccepted(run: string, step: string, paths: string[]): string {
+  return `The run will have no proof with the change to ${listNames(paths)}, which is protected. To accept it: stepgate rewind ${run} ${shellWord(step)} --accept`;
+}
+
 export function warningOfForbidden(step: string, paths: string[]): string {
-  return `${quote(step)} must leave ${listNames(paths)} alone, so an approval fails its attempt. A person's rewind to it accepts such a change.`;
+  return `${quote(step)} must leave ${listNames(paths)} alone, so an approval fails its attempt. To allow such a change, rewind to it with --accept.`;
 }
 
 export function coversNothing(step: PlanStep, gate: "protect" | "recheck", cwd: string): string {

@@ -85,7 +85,7 @@ function describeAdvice(advice: Advice): string {
   if (advice.kind === "putBack") {
     const { byHand, byGit, command } = advice;
     const sentences = [
-      "If the user made a change, and not you, leave it and tell them: their own rewind of this step accepts it.",
+      "If the user made a change, and not you, leave it and tell them: their own rewind of this step, with --accept, allows it.",
       byGit.length > 0 &&
         `Git changed ${listNames(byGit)} when HEAD moved. Unless that was your own edit, leave it and tell the user too.`,
       byHand.length > 0 && `There is no copy of ${listNames(byHand)}, so undo that by hand.`,

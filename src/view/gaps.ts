@@ -22,16 +22,12 @@ export function describeGap(gap: Gap): string {
         : "The run has no checkpoint from its end.";
     case "waived":
       return `A person waived ${listNames(gap.steps)}.`;
-    case "editsUnderWaiver":
-      return `${quote(gap.step)} changed ${listNames(gap.files)} under a waiver, and no person has accepted that.\nTo accept it, and have the step reported again: stepgate rewind ${gap.run} ${shellWord(gap.step)}`;
-    case "editedAfterEnd":
-      return `${listNames(gap.files)} changed while the run had ended, and ${quote(gap.step)} protects that.\nTo accept it, and have the step reported again: stepgate rewind ${gap.run} ${shellWord(gap.step)}`;
+    case "protectedEdits":
+      return `${quote(gap.step)} protects ${listNames(gap.files)}, and no person has accepted the change there.\nTo accept it, and have the step reported again: stepgate rewind ${gap.run} ${shellWord(gap.step)} --accept`;
     case "dirtySubmodules":
       return `The submodule ${listNames(gap.files)} held uncommitted changes.`;
     case "unstored":
       return `The run changed ${listNames(gap.files)}, which Git neither tracks nor ignores, and no checkpoint holds.`;
-    case "editedSinceChecked":
-      return `${listNames(gap.files)} changed after the last checks, whose step protects that.`;
     case "editedSinceAccepted":
       return `${listNames(gap.files)} changed after a person accepted the tests there.`;
     case "approvedOther":

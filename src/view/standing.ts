@@ -64,7 +64,6 @@ const MENDS: Record<Mend, Gap["kind"][]> = {
     "changedAfter",
     "dirtySubmodules",
     "unstored",
-    "editedSinceChecked",
     "editedSinceAccepted",
     "approvedOther",
     "reviewedOther",

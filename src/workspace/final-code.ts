@@ -1,15 +1,15 @@
 // Works out, once a run has ended, all that a proof needs to know of its files. A clone has none of its checkpoints.
 import { makesCommits } from "../engine/carrying.ts";
-import type { FinalCode, Waiver } from "../engine/code.ts";
+import type { FinalCode } from "../engine/code.ts";
 import type { Run } from "../engine/run.ts";
-import { lastChecked, nameOfFiles, reviewedBy, reviewsIn } from "../engine/testimony.ts";
+import { nameOfFiles, reviewedBy, reviewsIn } from "../engine/testimony.ts";
 import { patchIdOf } from "../git/changes.ts";
 import { changeTree, pathsBetween, undoing } from "../git/entries.ts";
 import { readExtras } from "../git/extras.ts";
 import type { Change } from "../proof/chain.ts";
 import { hasStepsWork } from "../proof/holdings.ts";
 import type { Chain } from "./chain.ts";
-import { findBreaches } from "./protection.ts";
+import { protectedEditsOf } from "./protected-edits.ts";
 import { baseCommitOf, beganAt, candidateTree, treeOfCommit } from "./trees.ts";
 
 const MOST_LISTED = 5000;
@@ -69,18 +69,6 @@ async function asChange(run: Run, chain: Chain, bareTree: string): Promise<Parti
   const own = await patchesOn(began);
   const squashes = base === began ? undefined : (await patchesOn(base)).filter((id) => !own.includes(id));
 
-  const editsUnderWaiver = [];
-  for (const waiver of run.code?.waivers ?? []) {
-    const stands = run.steps.some(({ plan, verdict }) => plan.id === waiver.step && verdict?.kind === "waived");
-    const files = stands ? [] : await unacceptedEdits(waiver, chain);
-    if (files.length > 0) editsUnderWaiver.push({ step: waiver.step, files });
-  }
-  // The checks are run again on the final code, which says little if what they rest on has been weakened since.
-  const editedSinceChecked = [];
-  for (const step of lastChecked(run).filter(({ verdict }) => verdict?.kind !== "waived")) {
-    const [breaches] = await findBreaches(step, "protect", { top: chain.git.root, chain });
-    editedSinceChecked.push(...pathsOf(breaches));
-  }
   const editedSinceAccepted = [];
   for (const { acceptedTests, approved } of run.steps) {
     if (!acceptedTests || !approved?.tree) continue;
@@ -95,51 +83,9 @@ async function asChange(run: Run, chain: Chain, bareTree: string): Promise<Parti
     base,
     patches: own.concat(squashes ?? []),
     squashes,
-    editsUnderWaiver,
-    editedAfterEnd: await editsAfterEnd(run, chain),
-    editedSinceChecked,
+    protectedEdits: await protectedEditsOf(run, chain),
     editedSinceAccepted,
   };
-}
-
-/** A rewind seals a completed step's files afresh, so no `protect` sees what changed while the run had ended. */
-async function editsAfterEnd({ steps }: Run, chain: Chain): Promise<FinalCode["editedAfterEnd"]> {
-  // This gate compares with the base, and so has judged them.
-  if (steps.some(({ plan, status }) => plan.tests && status === "completed")) return undefined;
-  const begun = chain.links.find(({ author }) => author.kind === "step")?.number ?? Infinity;
-  const ends = chain.links.flatMap(({ author, number }) =>
-    author.kind === "nobody" && number > begun ? number - 1 : [],
-  );
-  for (const number of ends) {
-    const [checkpoint, links] = [chain.upTo(number).latest, chain.upTo(number - 1).links.length];
-    for (const { plan, seals } of steps) {
-      if (!seals?.protect) continue;
-      // A file that no checkpoint shows is in no commit either.
-      const patterns = seals.protect.patterns.map((pattern) => ({ ...pattern, onDisk: undefined }));
-      const atEnd = { protect: { patterns, checkpoint, hashes: {} }, covers: {}, number };
-      const files = await unacceptedEdits({ seals: atEnd, number, links }, chain);
-      if (files.length > 0) return { step: plan.id, files };
-    }
-  }
-  return undefined;
-}
-
-/** What broke these seals at the next checkpoint, and still would. A person's later approval or rewind accepts it. */
-async function unacceptedEdits(
-  { seals, number, links }: Pick<Waiver, "seals" | "number" | "links">,
-  chain: Chain,
-): Promise<string[]> {
-  const isAccepted = chain.links
-    .slice(links)
-    .some(({ author, adopts }) => author.kind === "rewind" || (author.kind === "approval" && !adopts));
-  if (isAccepted) return [];
-  const breachesIn = async (files: Chain): Promise<string[]> => {
-    const at = { top: chain.git.root, chain: files };
-    const found = [await findBreaches({ seals }, "protect", at), await findBreaches({ seals }, "readOnly", at)];
-    return found.flatMap(([breaches]) => breaches.map(({ path }) => path));
-  };
-  const then = new Set(await breachesIn(chain.upTo(number + 1)));
-  return (await breachesIn(chain)).filter((path) => then.has(path)).slice(0, MOST_LISTED);
 }
 
 function pathsOf(changes: { path: string }[]): string[] {

@@ -82,8 +82,8 @@ describe("stepgate proof", { ...POSIX, concurrency: 2 }, () => {
     await server.call("rewind", { run_id: id, to_step_id: "check" });
     await report("check");
     const { code, gaps, missing, run } = await proof();
-    assert.deepEqual([code, gaps], [1, ["editedAfterEnd"]]);
-    assert.match(missing[0], new RegExp(`"test/a.js" changed while the run had ended.*rewind ${id} check`, "s"));
+    assert.deepEqual([code, gaps], [1, ["protectedEdits"]]);
+    assert.match(missing[0], new RegExp(`"check" protects "test/a.js".*rewind ${id} check --accept`, "s"));
     const { files } = run.between_steps;
     assert.deepEqual(
       files.map(({ path, status }) => [path, status]),
@@ -95,13 +95,13 @@ describe("stepgate proof", { ...POSIX, concurrency: 2 }, () => {
     await server.call("rewind", { run_id: id, to_step_id: "check" });
     await report("check");
     assert.equal((await proof()).code, 1);
-    await cli("rewind", id, "check");
+    await cli("rewind", id, "check", "--accept");
     await report("check");
     assert.equal((await proof()).code, 0);
   });
 
   for (const [name, approval, gaps] of [
-    ["is no way round protect", false, ["editedAfterEnd"]],
+    ["is no way round protect", false, ["protectedEdits"]],
     ["does no harm if a person then approves the edit", true, []],
   ])
     test(`to cancel, edit and rewind ${name}`, async (t) => {
@@ -120,6 +120,100 @@ describe("stepgate proof", { ...POSIX, concurrency: 2 }, () => {
       assert.deepEqual((await (await committed(t, steps, { act })).proof()).gaps, gaps);
     });
 
+  describe("protected files", () => {
+    const FIX = { ...CHECK, protect: "test" };
+    const [WRITE, LATER] = [{ id: "write" }, { id: "later" }];
+    /** A move is a step to report, `$ a shell line`, `< a step` for the agent's rewind, or `> a person's command`. */
+    const play = (moves) => async (run) => {
+      for (const move of moves) {
+        const [kind, word, ...rest] = move.split(" ");
+        if (kind === "$") run.sh(move.slice(2));
+        else if (kind === ">") assert.equal((await run.cli(word, run.id, ...rest)).code, 0, move);
+        else assert.equal((await (kind === "<" ? run.rewind(word) : run.report(move))).refused, undefined, move);
+      }
+      run.sh("git add -A");
+    };
+    const [GUT, ADD] = ["$ echo gutted > test/a.js", "$ echo new > test/b.js"];
+    const ROWS = [
+      [
+        "a later step deletes one and goes back",
+        [FIX, LATER],
+        ["check", "$ rm test/a.js", "< check", "check", "later"],
+        "test/a.js",
+      ],
+      [
+        "it goes further back",
+        [WRITE, FIX, LATER],
+        ["write", "check", GUT, "< write", "write", "check", "later"],
+        "test/a.js",
+      ],
+      [
+        "Git is made to ignore a new one",
+        [WRITE, FIX],
+        [ADD, "write", "$ echo b.js >> .git/info/exclude", "check"],
+        "test/b.js",
+      ],
+      ["a person only rewinds", [FIX], [GUT, "check", "> rewind check", "check"], "test/a.js"],
+      ["a person rewinds past the step", [WRITE, FIX], ["write", GUT, "> rewind write", "write", "check"], "test/a.js"],
+      ["one is deleted before the run", [FIX], ["check"], "test/a.js", "rm test/a.js"],
+      [
+        "one is renamed and edited before the run",
+        [FIX],
+        ["check"],
+        undefined,
+        "mv test/a.js test/c.js; echo 1 > test/b.js",
+      ],
+      [
+        "the server's commit keeps one that was deleted before",
+        [{ ...FIX, commit: true }],
+        ["check", "$ git checkout test"],
+        undefined,
+        "rm test/a.js",
+      ],
+      [
+        "the agent goes back to write one",
+        [WRITE, FIX, LATER],
+        ["write", "check", "< write", GUT, "write", "check", "later"],
+      ],
+      [
+        "a later step with checks adds one",
+        [FIX, { ...LATER, verify: "true" }],
+        ["check", ADD, "< check", "check", "later"],
+      ],
+      ["a person accepts", [FIX], [GUT, "check", "> rewind check --accept", "check"]],
+      [
+        "a person approves afterwards",
+        [{ ...FIX, approval: true }],
+        [GUT, "> rewind check", "check", "> approve check"],
+      ],
+      [
+        "a person puts the files back",
+        [WRITE, FIX],
+        [ADD, "write", GUT, "> rewind write --files", GUT, "write", "$ echo fixed > src/a.js", "check"],
+      ],
+    ];
+    for (const [name, steps, moves, file, setUp] of ROWS)
+      test(`${file ? "need a person" : "are in order"} when ${name}`, async (t) => {
+        const { proof, cli, id, report } = await committed(t, steps, { act: play(moves), setUp });
+        const { missing } = await proof();
+        if (!file) return assert.deepEqual(missing, []);
+        assert.match(missing.join(), new RegExp(`^"check" protects "${file}", and`));
+        await cli("rewind", id, "check", "--accept");
+        for (const step of steps.slice(steps.indexOf(FIX))) await report(step.id);
+        assert.deepEqual((await proof()).missing, []);
+      });
+
+    test("a rewind says at once what it has not accepted", async (t) => {
+      const { sh, cli, id } = await startInRepository(t, [FIX]);
+      sh("rm test/a.js");
+      assert.match(
+        (await cli("rewind", id, "check")).stdout,
+        /no proof with the change to "test\/a\.js".*check --accept/,
+      );
+      assert.doesNotMatch((await cli("rewind", id, "check", "--accept")).stdout, /no proof/);
+    });
+  });
+
   test("an approval from before the run's end accepts no later edit", async (t) => {
     const act = async ({ sh, cli, id, rewind, report }) => {
       await report("plan");
@@ -133,7 +227,7 @@ describe("stepgate proof", { ...POSIX, concurrency: 2 }, () => {
       { id: "plan", approval: true },
       { ...CHECK, protect: "test" },
     ];
-    assert.deepEqual((await (await committed(t, steps, { act })).proof()).gaps, ["editedAfterEnd"]);
+    assert.deepEqual((await (await committed(t, steps, { act })).proof()).gaps, ["protectedEdits"]);
   });
 
   test("a completed run may be opened again to write tests, or after an edit that is put back", async (t) => {
@@ -216,7 +310,7 @@ describe("stepgate proof", { ...POSIX, concurrency: 2 }, () => {
     [
       "a protected file changed after the last checks",
       [{ ...CHECK, protect: "test" }, { id: "z" }],
-      /"test\/a\.js" changed after the last checks/,
+      /"check" protects "test\/a\.js"/,
       editsAfter({ "test/a.js": "gutted\n" }),
     ],
     [
@@ -301,8 +395,8 @@ describe("stepgate proof", { ...POSIX, concurrency: 2 }, () => {
       await report("check");
     };
     const { proof, cli, id, report } = await committed(t, [{ ...CHECK, protect: "test" }], { act });
-    assert.match((await proof()).missing[0], /"check" changed "test\/a\.js" under a waiver/);
-    await cli("rewind", id, "check");
+    assert.match((await proof()).missing[0], /"check" protects "test\/a\.js"/);
+    await cli("rewind", id, "check", "--accept");
     await report("check");
     const { code, run } = await proof();
     assert.deepEqual([code, run.waivers.map(({ comment }) => comment)], [0, ["Just once"]]);

@@ -239,20 +239,22 @@ describe("a run's code on the page", needsChromium, () => {
   });
 
   for (const gate of [{ protect: "*.md" }, { read_only: true }])
-    test(`the rewind dialog warns that it accepts what ${Object.keys(gate)} forbade, unless that is put back`, async (t) => {
-      const { page, report, write } = await given(t, [{ id: "fix", ...gate }]);
+    test(`the rewind dialog warns that it lifts ${Object.keys(gate)}, and can accept the change for the proof`, async (t) => {
+      const { page, report, write } = await given(t, [{ id: "fix", verify: "true", ...gate }]);
       write({ "old.md": "weakened\n" });
       assert.equal((await report("fix")).status, "running");
       await shows(node(page, "fix"), /Attempt 2/);
       await press(page, "Rewind to here");
       const dialog = page.getByRole("dialog");
-      await shows(dialog, /accepts any change made so far to the files protected by “fix”.*old\.md/s);
+      await shows(dialog, /gates of “fix” will go on from the files as they now are.*old\.md/s);
       await dialog.getByLabel("Also put the files back").check();
-      await lists(dialog.getByText("accepts any change"), []);
+      await lists(dialog.getByText("will go on from"), []);
       await dialog.getByLabel("Also put the files back").uncheck();
+      await dialog.getByLabel("Let the run be proved").check();
       await press(dialog, "Rewind");
       await shows(node(page, "fix"), /Visit 2/);
       assert.equal((await report("fix")).status, "completed");
+      await shows(page.locator("main"), /Not proved yet/);
     });
 
   test("a held commit asks again, and a step whose recheck fails loses its shield", async (t) => {

@@ -19,6 +19,7 @@ export function askToRewind(run, first) {
   const choices = options(run, first);
   let target = preview(run, first);
   let withFiles = false;
+  let accept = false;
   /** @param {Event} event */
   const choose = (event) => {
     target = preview(run, typed(event));
@@ -28,6 +29,9 @@ export function askToRewind(run, first) {
     withFiles = !withFiles;
     redraw();
   };
+  const toggleAccept = () => {
+    accept = !accept;
+  };
   ask({
     title: t.rewindTitle,
     body: () => html`<label class="field">${t.rewindTo}
@@ -36,6 +40,7 @@ export function askToRewind(run, first) {
         </select>
       </label>
       ${run.hasCheckpoints ? html`<label class="tick"><input type="checkbox" @change=${toggle} />${t.code.alsoFiles}</label>` : nothing}
+      ${run.hasCheckpoints && run.plan.steps.some(isGuarding) ? html`<label class="tick"><input type="checkbox" @change=${toggleAccept} />${t.acceptForProof}</label>` : nothing}
       <div class="consequences" aria-live="polite">
         ${withFiles ? nothing : protectionReset(run, target)}
         <p>${t.rewindIsFinal} ${withFiles ? t.code.filesAreKept : t.filesStay}</p>
@@ -49,7 +54,7 @@ export function askToRewind(run, first) {
       const files = withFiles && { files: true, tree: target.files.value?.tree };
       const { restarted = [], reset = [] } = target.steps.value ?? {};
       const shown = [...restarted, ...reset];
-      return act(run, "rewind", { to_step_id: target.id, reason, shown, ...files }).catch((error) => {
+      return act(run, "rewind", { to_step_id: target.id, reason, shown, accept, ...files }).catch((error) => {
         // The run or its files may have moved on, and are then listed afresh.
         target = preview(run, target.id);
         throw error;
@@ -88,14 +93,18 @@ function preview(run, id) {
   return { id, steps: foresee(run, "rewind", query), files: run.hasCheckpoints ? foresee(run, "restore", query) : {} };
 }
 
+/** @param {PlanStep | undefined} step */
+function isGuarding(step) {
+  return Boolean(step?.protect || step?.readOnly);
+}
+
 /**
- * A person's rewind accepts the protected files as they are, even if it was the agent that changed them.
+ * After a person's rewind the gates go on from the files as they are, even if it was the agent that changed them.
  * @param {OpenRun} run
  * @param {Target} target
  */
 function protectionReset(run, { steps, files }) {
-  const protects = (/** @type {string} */ id) => run.planned.get(id)?.protect || run.planned.get(id)?.readOnly;
-  const guarding = steps.value?.restarted.filter(protects) ?? [];
+  const guarding = steps.value?.restarted.filter((id) => isGuarding(run.planned.get(id))) ?? [];
   const isUnchanged = files.value?.files.length === 0 && files.value.spared.length === 0;
   if (guarding.length === 0 || isUnchanged) return nothing;
   return html`<p><strong>${t.acceptsProtected(names(guarding))}</strong></p>`;

@@ -187,7 +187,8 @@ export const en = {
   /** @type {OfStepAndCount} */
   willDrop: (loop, n) => `“${loop}” drops its ${count(n, "item")}, and reads its list again.`,
   /** @type {OfText} */
-  acceptsProtected: (steps) => `This accepts any change made so far to the files protected by ${steps}.`,
+  acceptsProtected: (steps) => `The gates of ${steps} will go on from the files as they now are.`,
+  acceptForProof: "Let the run be proved with the changes made so far to protected files",
   rewindIsFinal:
     "A rewind cannot be undone: these steps must be done, checked and approved again. The history keeps every output.",
   filesStay: "Changes to files stay.",

@@ -147,7 +147,8 @@ export const zh = {
   willSkip: "将被跳过",
   wholeLoop: (loop) => `${loop}（整个循环）`,
   willDrop: (loop, n) => `“${loop}”将丢弃现有的 ${n} 个条目，并重新读取列表。`,
-  acceptsProtected: (steps) => `这会接受${steps}所保护的文件至今的一切改动。`,
+  acceptsProtected: (steps) => `${steps}的关卡将以文件的现状为准。`,
+  acceptForProof: "接受受保护文件至今的改动，使运行仍可获得证明",
   rewindIsFinal: "回退无法撤销：这些步骤需要重新完成、检查和批准。历史会保留所有输出。",
   filesStay: "对文件的改动会保留。",
 

@@ -20,15 +20,29 @@ interface AboutStep {
   ticket?: number;
 }
 
-type RewindBody = { to_step_id: string; reason?: string; files?: boolean; tree?: string; shown?: string[] };
+type RewindBody = {
+  to_step_id: string;
+  reason?: string;
+  files?: boolean;
+  accept?: boolean;
+  tree?: string;
+  shown?: string[];
+};
 
 export const rewind = action<RewindBody>(
   fields(
-    { to_step_id: TEXT, reason: TEXT, files: { type: "boolean" }, tree: TREE, shown: { type: "array", items: TEXT } },
+    {
+      to_step_id: TEXT,
+      reason: TEXT,
+      files: { type: "boolean" },
+      accept: { type: "boolean" },
+      tree: TREE,
+      shown: { type: "array", items: TEXT },
+    },
     "to_step_id",
   ),
-  async ({ runtime, id }, { to_step_id: to, reason, files, tree, shown }, by) => {
-    const command = { type: "rewind", by, to, reason: reason || undefined, shown } as const;
+  async ({ runtime, id }, { to_step_id: to, reason, files, accept, tree, shown }, by) => {
+    const command = { type: "rewind", by, to, reason: reason || undefined, acceptsEdits: accept, shown } as const;
     return files ? (await runtime.code()).restore(id, { by, rewind: command, tree }) : runtime.send(id, command);
   },
 );

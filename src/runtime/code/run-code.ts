@@ -11,9 +11,10 @@ import { findStep, isActive, type Person, type Run, type Step, stepsOfStages } f
 import { findTarget, startOf } from "../../engine/targets.ts";
 import { listChanges, patchOf } from "../../git/diff.ts";
 import { type Checkpoint, hasSameFiles, type Trees } from "../../proof/chain.ts";
-import { leftOutOfCommits, warningOfForbidden } from "../../view/code.ts";
+import { leftOutOfCommits, warningOfForbidden, warningOfUnaccepted } from "../../view/code.ts";
 import type { Chain } from "../../workspace/chain.ts";
 import { chainOf, keep, look, NO_CHECKPOINTS } from "../../workspace/files.ts";
+import { protectedEditsOf } from "../../workspace/protected-edits.ts";
 import { changedWhileReading, findBreaches } from "../../workspace/protection.ts";
 import { readablePatch } from "../../workspace/recording.ts";
 import type { Receipt } from "../receipt.ts";
@@ -126,10 +127,10 @@ export class RunCode {
         .catch(() => undefined));
     if (!changes || changes.files.length === 0) return [];
     const mend = by.kind === "person" ? ` To put them back: stepgate restore ${after.id} ${start}` : "";
-    const guarding = by.kind === "person" && target?.steps.some(({ plan }) => plan.protect || plan.readOnly);
+    const edits = by.kind === "person" ? await protectedEditsOf(after, this.#chain(after)).catch(() => []) : [];
     return [
       `These files stay changed since ${quote(to)} started: ${listNames(changes.files.map(({ path }) => path))}.${mend}`,
-      ...(guarding ? ["The step's gates now accept those changes, even to protected files."] : []),
+      ...edits.map(({ files }) => warningOfUnaccepted(after.id, to, files)),
     ];
   }
 
