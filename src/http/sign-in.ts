@@ -4,6 +4,7 @@ import type { Runtime } from "../runtime/runtime.ts";
 import type { AdminToken } from "../store/admin-token.ts";
 import type { TokenLock } from "../store/token-lock.ts";
 import { packagePath } from "../support/package.ts";
+import { requireOwnAccount } from "./accounts.ts";
 import { type Handler, HttpError, isRead, readJsonBody, sendJson, sendText, wantsHtml } from "./exchange.ts";
 import { cookieWith, expiryOf, grantPass, isAdmin, isSignedIn, type SignOuts, unauthorized } from "./tokens.ts";
 
@@ -20,6 +21,7 @@ export function requireAdmin(runtime: () => Promise<Runtime>): Handler {
     const { adminToken, store } = await runtime();
     const route = `${request.method} ${url.pathname}`;
     const [lock, signOuts] = [await lockOn(url, adminToken), signOutsOn(url, store)];
+    if (!lock) await requireOwnAccount(request, "WORKFLOWS_ADMIN_TOKEN");
     const admits = async (by?: TokenLock): Promise<boolean> => !by || isAdmin(request, url, by, signOuts);
     if (route === "POST /api/sign-out") {
       const expiry = lock && expiryOf(request, url, lock);

@@ -1,5 +1,8 @@
 import assert from "node:assert/strict";
+import { execFile } from "node:child_process";
 import { test } from "node:test";
+import { promisify } from "node:util";
+import { callerIn } from "../../src/http/accounts.ts";
 import { readSettings } from "../../src/support/settings.ts";
 import { scratchProject } from "../support/scratch.js";
 import { stepgate } from "../support/server.js";
@@ -27,6 +30,41 @@ test("only the server's own names and origin are answered", async (t) => {
   ];
   for (const [status, headers] of cases)
     assert.equal((await ask(`${url}/api/runs`, { headers })).status, status, JSON.stringify(headers));
+});
+
+test("a connection is the account's own only if an open socket of its, or of root's, made it", () => {
+  const row = (from, to, uid, inode = 7) =>
+    `  0: 0100007F:${from} 0100007F:${to} 01 0:0 00:0 0  ${uid}  0 ${inode} 1\n`;
+  const [listening, accepted] = [row("1E61", "0000", 1000), row("1E61", "C000", 1000)];
+  for (const [caller, ...rows] of [
+    ["own", listening, accepted, row("C000", "1E61", 1000)],
+    ["own", listening, accepted, row("C000", "1E61", 0)],
+    ["other", listening, accepted, row("C000", "1E61", 1001), row("C001", "1E61", 1000)],
+    ["other", listening, accepted, row("C000", "1E61", 0, 0)],
+    ["other", listening],
+    ["elsewhere", listening, accepted],
+    ["elsewhere"],
+  ])
+    assert.equal(callerIn(rows.join(""), { localPort: 0x1e61, remotePort: 0xc000, uid: 1000 }), caller, rows.join(""));
+});
+
+const AS_ROOT = { skip: (process.platform !== "linux" || process.getuid() !== 0) && "it needs a second account" };
+
+test("another account of the machine needs a token, for the runs and for the tools", AS_ROOT, async (t) => {
+  const statusFor = async (url, token) => {
+    const script = `process.setuid(65534); fetch("${url}", { headers: { Authorization: "Bearer ${token}" } }).then((r) => console.log(r.status))`;
+    return Number((await promisify(execFile)(process.execPath, ["-e", script], { env: {} })).stdout);
+  };
+  for (const [env, statuses] of [
+    [{}, [403, 403]],
+    [TOKENS, [200, 404]],
+  ]) {
+    const { url } = await startListener(t, scratchProject({ env }), ["cli.js", "serve", "--port", "0"]);
+    assert.deepEqual(
+      [await statusFor(`${url}/api/runs`, "admin-token"), await statusFor(`${url}/mcp/none`, "agent-token")],
+      statuses,
+    );
+  }
 });
 
 test("every answer forbids framing and foreign scripts, and none allows another origin", async (t) => {

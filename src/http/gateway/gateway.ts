@@ -6,6 +6,7 @@ import { messageOf } from "../../support/errors.ts";
 import { lazy } from "../../support/lazy.ts";
 import type { Log } from "../../support/log.ts";
 import type { Settings, ToolSetName } from "../../support/settings.ts";
+import { requireOwnAccount } from "../accounts.ts";
 import { type Handler, isRead, sendText } from "../exchange.ts";
 import { lazyDashboard } from "../lazy-dashboard.ts";
 import { answerPeers, fingerprint } from "../peers.ts";
@@ -69,7 +70,8 @@ export async function startGateway(settings: Settings, log: Log, options: Gatewa
   const mcpRoutes: Handler = async (request, response, { pathname }) => {
     const path = /^\/mcp(?:\/(.*?))?\/?$/.exec(pathname);
     if (!path) return false;
-    if (http.token && !bears(request, http.token)) throw unauthorized(response, "WORKFLOWS_TOKEN");
+    if (!http.token) await requireOwnAccount(request, "WORKFLOWS_TOKEN");
+    else if (!bears(request, http.token)) throw unauthorized(response, "WORKFLOWS_TOKEN");
     response.on("close", () => response.errored && warn(response.errored));
     await endpoint.handle(decodeLeniently(path[1] ?? ""), request, response);
     return true;
