@@ -11,6 +11,10 @@ const RUNS = [
   ...["approve r s", "trust --all", "resume --all", "budget r", "retry r", "answer r yes", "token"].map(
     (args) => `stepgate ${args}`,
   ),
+  `curl -H 'Content-Type: application/json' -d '{"step_id": "plan"}' http://127.0.0.1:7777/api/runs/run_4f7k2m9x1c/approve`,
+  'R=run_4f7k2m9x1c; curl -X POST "$URL/api/runs/$R/waive"',
+  `curl localhost:7777/api/land -d @- <<EOF\n{"seen": [{"run_id": "run_4f7k2m9x1c"}]}\nEOF`,
+  `node -e "fetch('http://localhost:7777/api/runs/run_4f7k2m9x1c/approve', { method: 'POST' })"`,
   "stepgate run steps.yaml",
   "stepgate cancel r",
   "stepgate prune --older-than 0s",
@@ -70,6 +74,9 @@ const RUNS = [
 ];
 
 const MENTIONS = [
+  "curl localhost:7777/api/runs/run_4f7k2m9x1c",
+  "curl -X POST localhost:3000/api/runs/7/cancel localhost:3000/api/resume",
+  "echo http://127.0.0.1:7777/api/runs/run_4f7k2m9x1c/approve",
   'git commit -m "explain stepgate approve here"',
   "git commit -m 'one; stepgate approve r s && `stepgate token`'",
   'git commit -m "say \\"; stepgate approve\\" and \\`stepgate token\\`"',

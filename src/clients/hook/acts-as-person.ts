@@ -1,4 +1,4 @@
-// Whether a shell's input runs one of a person's commands. That stops a hasty agent, and not a hostile one.
+// Whether a shell's input runs one of a person's commands, or asks the same of the dashboard. That stops a hasty agent, and not a hostile one.
 import { existsSync, realpathSync } from "node:fs";
 import { commandsIn, type ShellCommand, textsOf } from "../../base/shell-commands.ts";
 import { packagePath } from "../../support/package.ts";
@@ -26,6 +26,10 @@ const SCRIPT_FLAG = /^(?:-[a-z]{0,3}c[a-z]{0,3}|-command|--call|\/c)$/i;
 const NPM = programs("npm npx");
 /** Its arguments are a script. */
 const EVALUATES = programs("eval iex Invoke-Expression watch ssh tmux");
+/** The dashboard's routes that change a run. A project's own server may have such paths too, but no run's id. */
+const DASHBOARD_ACTION =
+  /\/api\/(?:runs\/[^/\s]+\/(?:approve|reject|waive|answer|rewind|retry|budget|cancel)|land|pr|revise|mend|resume)(?![\w/-])/;
+const RUN_ID = /\brun_[a-z0-9]{10}/;
 const ASSIGNMENT = /^(\w+)=(.*)$/s;
 
 function programs(names: string): RegExp {
@@ -58,6 +62,7 @@ function runsPersonCommand(words: string[], command: ShellCommand, place: Place,
     const opening = words.slice(at, at + 6).join(" ");
     if (word.startsWith("-") || PICKS_PACKAGE.test(words.slice(Math.max(0, at - 3), at).join(" "))) continue;
     if (isStepgate(word, place) && !asksForHelp(args) && picks(args)) return true;
+    if (DASHBOARD_ACTION.test(word) && RUN_ID.test([...words, ...inputOf(command)].join(" "))) return true;
     if (EVALUATES.test(word)) return [args.join(" "), ...inputOf(command)].some(acts);
     if (scriptsGiven(word, args, command).some(acts)) return true;
     const isUser = /^(?:-u|--user)$/.test(words[at - 1] ?? "");

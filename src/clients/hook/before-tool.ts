@@ -39,7 +39,7 @@ export async function beforeTool(event: JsonObject, ties: Ties, settings: Settin
 
 async function beforeShell(script: string, settings: Settings): Promise<JsonObject | undefined> {
   // The agent waits for this before every command, and nearly all of them need no reading.
-  if (!/stepgate|cli\.js/.test(script)) return undefined;
+  if (!/stepgate|cli\.js|\/api\//.test(script)) return undefined;
   const { actsAsPerson } = await import("./acts-as-person.ts");
   if (actsAsPerson(script, settings)) return denial(FOR_A_PERSON);
   const isUntrusted = actsAsPerson(script, settings, needsTrustIn) && !(await mayAgentTest(settings));
