@@ -46,6 +46,19 @@ test("so does Codex's plan, unless it has another provider", async () => {
   assert.match(await payment({ client: "codex", args: ["--oss"] }, plan), /^given.*by the provider/);
 });
 
+test("a client that cannot say who pays is not given its key if it is signed in", async () => {
+  const HOME = scratchFolder({
+    ".claude.json": '{"oauthAccount": {"emailAddress": "a@example.test"}}',
+    ".codex/auth.json": '{"tokens": {"access_token": "fake"}}',
+  });
+  for (const client of ["claude", "codex"]) {
+    assert.match(await payment({ client }, {}, { HOME }), /^withheld.*pays: api_key/);
+    assert.match(await payment({ client }, {}), /^given/);
+  }
+  assert.match(await payment({ client: "claude" }, {}, { HOME, ANTHROPIC_BASE_URL: GATEWAY }), /^given.*gateway\.test/);
+  assert.match(await payment({ client: "codex" }, { status: "Not logged in" }, { HOME }), /^given/);
+});
+
 test("a run says first who pays, and a budget in dollars binds a subscription too", async () => {
   const project = agentProject({
     workflow: { steps: [{ id: "a" }, { id: "b", agent: "metered" }] },

@@ -1,5 +1,6 @@
 // Who pays for Claude Code. It is asked, since only it can read its sign-in wherever that is kept.
 import { existsSync, readFileSync } from "node:fs";
+import { homedir } from "node:os";
 import { join } from "node:path";
 import { isJsonObject, type JsonObject } from "../../base/json.ts";
 import { parseJson } from "../../base/parse-json.ts";
@@ -25,15 +26,28 @@ export const claudeAccount: Account = {
     for (const [name, value] of variables) if (CHOOSES_ACCOUNT.test(name)) env[name] = String(value);
 
     const status = parseJson(/\{.*\}/s.exec(await ask(["auth", "status", "--json"], env))?.[0] ?? "");
-    if (!isJsonObject(status)) return {};
+    if (!isJsonObject(status)) return billingByFiles(env);
     if (status.authMethod === "third_party") return { payer: `your ${status.apiProvider} account`, outranksKey: true };
     // Only the text has an address that comes from the user's or an administrator's settings.
     const [, address = env.ANTHROPIC_BASE_URL] =
       /base URL: (\S+)/.exec(await ask(["auth", "status", "--text"], env)) ?? [];
-    const host = address && (URL.canParse(address) ? new URL(address).host : "a gateway");
-    return { ...payerIn(status, env), gateway: host && host !== OWN_HOST ? host : undefined };
+    return { ...payerIn(status, env), gateway: gatewayAt(address) };
   },
 };
+
+/** When the client does not say, as an old or a slow one, its key must still not pay in place of a sign-in. */
+function billingByFiles(env: NodeJS.ProcessEnv): Billing {
+  const [moved, home] = [env.CLAUDE_CONFIG_DIR, env.HOME ?? homedir()];
+  const ofAccount = mapAt(settingsIn(join(moved || join(home, ".claude"), "settings.json")), ["env"]);
+  const isSignedIn = env.CLAUDE_CODE_OAUTH_TOKEN || settingsIn(join(moved || home, ".claude.json")).oauthAccount;
+  const gateway = gatewayAt(String(ofAccount?.ANTHROPIC_BASE_URL ?? env.ANTHROPIC_BASE_URL ?? ""));
+  return isSignedIn ? { payer: "the account that it is signed in to", isSubscription: true, gateway } : {};
+}
+
+function gatewayAt(address: string | undefined): string | undefined {
+  const host = address && (URL.canParse(address) ? new URL(address).host : "a gateway");
+  return host && host !== OWN_HOST ? host : undefined;
+}
 
 /** The one that counts most comes last. */
 function projectSettingsIn(cwd: string): JsonObject[] {

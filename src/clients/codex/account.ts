@@ -18,11 +18,21 @@ export const codexAccount: Account = {
     if (model_provider !== "openai" || openai_base_url || profile || args.some((arg) => CHOOSES_PROVIDER.test(arg)))
       return { payer: "the provider in its settings", outranksKey: true };
     const status = await ask(["login", "status"], env);
-    if (/^Logged in using ChatGPT/m.test(status)) return { payer: "your ChatGPT plan", isSubscription: true };
-    return /API key/.test(status) ? { payer: "the API key that it is signed in with" } : {};
+    if (/API key/.test(status)) return { payer: "the API key that it is signed in with" };
+    // When it does not say, as an old or a slow one, its key must still not pay in place of a plan.
+    const hasPlan = /logged in/i.test(status) ? /^Logged in using ChatGPT/m.test(status) : hasStoredPlan(env);
+    return hasPlan ? { payer: "your ChatGPT plan", isSubscription: true } : {};
   },
 };
 
 export function accountSettingsOf(env: NodeJS.ProcessEnv): JsonObject {
-  return readWith(join(env.CODEX_HOME || join(env.HOME ?? homedir(), ".codex"), "config.toml"), parseToml);
+  return readWith(join(folderOf(env), "config.toml"), parseToml);
+}
+
+function hasStoredPlan(env: NodeJS.ProcessEnv): boolean {
+  return Boolean(readWith(join(folderOf(env), "auth.json"), (text) => JSON.parse(text ?? "{}")).tokens);
+}
+
+function folderOf(env: NodeJS.ProcessEnv): string {
+  return env.CODEX_HOME || join(env.HOME ?? homedir(), ".codex");
 }
