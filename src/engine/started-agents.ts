@@ -9,7 +9,7 @@ import type { Breaches, Outcome } from "./commands.ts";
 import type { Draft } from "./draft.ts";
 import { fail } from "./outcomes.ts";
 import type { Refusal } from "./refusal.ts";
-import { AGENT, type Owner, type Step, type Work } from "./run.ts";
+import { AGENT, activeSteps, type Owner, type Step, type Work } from "./run.ts";
 import { findTarget } from "./targets.ts";
 import { later } from "./time.ts";
 
@@ -44,9 +44,12 @@ export function correct(
 }
 
 /** It costs no attempt. A rate limit is waited out, for longer each time, and anything else waits for a person. */
-export function hold(draft: Draft, { address, claim, delays = 0 }: Work, obstacle: Obstacle): void {
+export function hold(draft: Draft, work: Work, obstacle: Obstacle): void {
+  const { address, claim, duty, delays = 0 } = work;
   if (obstacle.cause !== "rate_limit") {
-    draft.emit({ type: "workHeld", ...address, obstacle });
+    // One claim sets the folder up for every step of a group, so all of them wait.
+    for (const each of duty === "setUp" ? activeSteps(draft.run) : [work])
+      draft.emit({ type: "workHeld", ...each.address, obstacle });
     return;
   }
   const told = (Date.parse(obstacle.until ?? draft.now) - Date.parse(draft.now)) / 1000;

@@ -1,6 +1,7 @@
-// An unattended run's last commit is more work for the last step that did any.
+// An unattended run's set-up is more work for its first step, and its last commit for the last step that did any.
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { statusOf } from "../../src/engine/run.ts";
 import * as story from "./story.js";
 
 const { at, ends, given, OWNER, PERSON, refuses, rewind, statuses, takeOver } = story;
@@ -36,6 +37,15 @@ test("the processes lost in the set-up, the step and the commit are counted apar
   );
   const committing = given(prepared, ...losses("plan", 9), ...does("plan", "Done"), ...losses("plan", 9));
   assert.equal(given(committing, claims("plan"), ends("plan", { kind: "committed" })).phase, "completed");
+});
+
+test("a set-up that is held holds a whole group, so that the run waits and gives up its turn", () => {
+  const obstacle = { cause: "cannot_test", reason: "There is no pytest." };
+  const begun = unattended([[PLAN, { ...PLAN, id: "read" }]], {});
+  const held = given(begun, claims("plan"), ends("plan", { kind: "blocked", obstacle }));
+  assert.equal(statusOf(held), "waiting");
+  const run = given(held, { type: "retry", by: PERSON }, claims("plan"), ends("plan", { kind: "prepared" }));
+  assert.equal(given(run, ...does("plan", "Done"), ...does("read", "Done")).isWrappingUp, true);
 });
 
 test("approving it does not turn a waiver of its step into a pass", () => {
