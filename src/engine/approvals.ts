@@ -50,8 +50,8 @@ export function skippedApproval(run: Run, starting: Step[]): string | undefined 
  * The approval just before a server's step, if the files must still be as approved. They may differ after a person's
  * rewind. They may also differ once the step has begun, or if it has siblings, since the server may have changed them.
  */
-export function approvalToActOn(run: Run, { plan, attempt, takeovers }: Step): Step | undefined {
-  const isUntried = attempt === 1 && takeovers === undefined;
+export function approvalToActOn(run: Run, { plan, attempt, wasReleased }: Step): Step | undefined {
+  const isUntried = attempt === 1 && !wasReleased;
   if (!standingApproval(run.code?.links ?? []) || !isUntried || stepsOfStages(run, plan.stage).length > 1)
     return undefined;
   const previous = lastDoneBefore(run, plan.stage);

@@ -42,10 +42,7 @@ export function exhausted(pools: Pool[], now: Instant, unrecorded?: Amounts): Ob
   return undefined;
 }
 
-/**
- * Clients report money only when a call ends, so agents at work together each get a share. One that spends it asks
- * again.
- */
+/** Cost is known only when a call ends, so agents at work together each get a share. One that spends it asks again. */
 export function shareOfMoney(pools: Pool[]): number | undefined {
   const shares = pools.flatMap(({ budget, spent, working }) =>
     budget.usd === undefined ? [] : (budget.usd - (sum(spent).usd ?? 0)) / Math.max(1, working.length),

@@ -75,9 +75,7 @@ export function heldBack(runs: Carried[]): string[] {
     .map(({ id }) => id);
 }
 
-/**
- * The runs that a carrier should work on. A run that waits gives up its turn, and gets one back before any queued run.
- */
+/** The runs to work on. A run that waits gives up its turn, and gets one back before any queued run. */
 export function whoseTurn(runs: Carried[]): string[] {
   const rankOf = ({ hasTurn, status }: Carried): number => (hasTurn ? 0 : status === "running" ? 1 : 2);
   const taken = new Map<string, number>();

@@ -2,9 +2,7 @@
 import { quote } from "../base/text.ts";
 import type { Check, PlanStep } from "./plan.ts";
 
-/**
- * Plain text is short for `{ run: TEXT }`. The plan keeps the short form, since trust and outlines are hashed from it.
- */
+/** Plain text is short for `{ run: TEXT }`. The plan keeps the short form, since trust is hashed from it. */
 export function checksOf({ verify }: Pick<PlanStep, "verify">): Check[] {
   return (verify?.commands ?? []).map((entry) => (typeof entry === "string" ? { run: entry } : entry));
 }

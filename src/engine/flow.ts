@@ -40,10 +40,7 @@ export function advance(draft: Draft): void {
   }
 }
 
-/**
- * An unattended run first commits what is left. The commit is a claim on its last step, so it is recovered like any
- * work.
- */
+/** An unattended run first commits what is left, under a claim on its last step. So it recovers like any work. */
 function finish(draft: Draft): void {
   const { run } = draft;
   const owesCommit = commitsAtEnd(run) && !run.isWrappingUp && !run.isUnprepared;

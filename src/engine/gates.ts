@@ -1,5 +1,4 @@
-// The gates that need a command or a look at the files, in order. The order is the same for an agent's step and the
-// server's.
+// The gates that run a command or read files, in one order for the agent's steps and the server's.
 
 import type { Author } from "../proof/chain.ts";
 import { approvalToActOn } from "./approvals.ts";
@@ -36,10 +35,7 @@ export function needsChecking(run: Run, step: Step): boolean {
   return gatesAfter(run, step).some(({ kind }) => kind !== "schema") || owesEvidence(run, step);
 }
 
-/**
- * Whether this step also makes the evidence for the run's proof. An unattended run does that after its last commit
- * instead.
- */
+/** Whether this step also makes the proof's evidence. An unattended run does that after its last commit. */
 export function owesEvidence(run: Run, { plan }: Step): boolean {
   return run.plan.suite !== undefined && !commitsAtEnd(run) && stepsOfStages(run, plan.stage + 1).length === 0;
 }

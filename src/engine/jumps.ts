@@ -10,9 +10,7 @@ import { holdsRoute, isSameItem, lapLimits, type Router } from "./routes.ts";
 import { idsOf, isActive, isSealed, type Run, type Step, stepsOfStages, type Work } from "./run.ts";
 import { findRouted, stepsToReset, stepsToRestart, stepsToUndo, type Target } from "./targets.ts";
 
-/**
- * Says why the steps from the target on may not be repeated. `isDeclared` means that a step's `next` names the target.
- */
+/** Why the steps from the target on may not be repeated. `isDeclared` means that a `next` names the target. */
 export function againstRepeating(run: Run, target: Target, isDeclared: boolean): string | undefined {
   const steps = stepsToUndo(run, target);
   // A loop that restarts gets new steps, so the visits of its old ones do not count.
@@ -34,10 +32,7 @@ export function againstLap(run: Run, { plan }: Work, router: Router, target: Tar
   return reason && `Its ${router} cannot send the run back to ${quote(target.name)}. ${reason}`;
 }
 
-/**
- * Where a step's `on_failure` leads. `barred` or `breach` says why it cannot be taken. Putting files back cures a
- * breach.
- */
+/** Where `on_failure` leads. `barred` or `breach` says why it cannot be taken. Putting files back cures a breach. */
 export function findOnFailure(
   run: Run,
   from: Step,

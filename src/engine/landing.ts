@@ -5,10 +5,7 @@ export type LandingGoal = "land" | "pr" | "revise";
 export type LandingOutcome =
   /** With `wasThere`, the branch had the change already. */
   | { kind: "landed"; onto: string; commit: string; wasThere?: true }
-  /**
-   * With no `url`, no pull request was opened, and `reason` says what to do. `hasFailed` means that `gh` is there but
-   * failed.
-   */
+  /** With no `url`, `reason` says why no pull request was opened: `gh` is missing, or it `hasFailed`. */
   | { kind: "pushed"; onto: string; commit: string; branch: string; url?: string; reason?: string; hasFailed?: true }
   /** With `misfit`, the change no longer fits that branch, which an agent could put right. */
   | { kind: "setAside"; reason: string; misfit?: { onto: string } }

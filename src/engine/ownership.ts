@@ -96,9 +96,7 @@ export function jobsToStart<Job extends { status: RunStatus }>(jobs: Job[], self
   return self.keepsJobs ? queued.slice(0, Math.max(0, slots - (jobs.length - queued.length))) : [];
 }
 
-/**
- * A runs folder is never shared between machines, so there a different host name means that this machine was renamed.
- */
+/** Only a team has several machines. Otherwise a different host name means that this machine was renamed. */
 export function isSameMachine({ host }: { host: string }, self: Self): boolean {
   return !self.inTeam || host === self.owner.host;
 }
@@ -138,10 +136,7 @@ export function againstCarrying(run: Run, self: Self): string | undefined {
   return `${id} needs no resuming: process ${carrier.pid} is carrying it.${orRetry}`;
 }
 
-/**
- * Any process may release a check, which is then reported again. A task is released only by its owner, or by a process
- * that will run it.
- */
+/** Any process may release a check. Only its owner, or a process that will run it, may release a task. */
 export function mayRelease(run: Run, work: Work, self: Self, errand: Errand): boolean {
   const { claim } = work;
   return !isServerWork(work) || (claim && isSameOwner(claim.owner, self.owner)) || takesTasks(run, self, errand);
@@ -154,10 +149,7 @@ export function ownersOf(run: Run): Owner[] {
   return [...new Map(owners.map((owner) => [owner.worker, owner])).values()];
 }
 
-/**
- * Whether this process has the run's files. A person's machine may not. An agent is taken to have them, even on a new
- * machine, as in CI.
- */
+/** A person may be on a machine without the run's files. An agent is taken to have them anywhere, as in CI. */
 export function seesFiles({ server }: Run, self: Self, errand: Errand): boolean {
   return errand === "driver" || isSameMachine(server, self) || (errand === "reader" && server.cwd === self.cwd);
 }

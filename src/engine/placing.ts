@@ -49,10 +49,7 @@ export class Filler {
   }
 }
 
-/**
- * Puts the prefix on these steps, their groups and includes, and on references to them. References to outer steps stay
- * as they are.
- */
+/** Prefixes these steps, their groups and includes, and references to them. References to outer steps stay. */
 export function underPrefix(steps: PlanStep[], prefix: string): PlanStep[] {
   const own = namesOf(steps);
   const rename = (name: string): string => (own.has(name) ? prefix + name : name);

@@ -39,10 +39,7 @@ export interface PlanStep extends Gates {
   skill?: string;
   args?: string;
   interactive?: boolean;
-  /**
-   * Its agent may decline the run's task. A declined run proves nothing, so this is not a gate, and no trust or proof
-   * covers it.
-   */
+  /** Its agent may decline the task. A declined run proves nothing, so no trust or proof covers this. */
   mayEnd?: boolean;
   uses?: string[];
   needs?: { step: string; required: boolean }[];

@@ -37,8 +37,7 @@ export function lapLimits(from: PlanStep, router: Router, targets: Step[]): { la
   const to = targets.map(({ plan }) => plan);
   if (to.some((target) => target.stage > stage)) return [];
   const limited = to.filter(({ maxVisits }) => maxVisits !== undefined);
-  // `max_visits` is the limit where it is set. An item's visits are forgotten when its loop restarts, so laps count
-  // them too.
+  // `max_visits` is the limit where set. A loop that restarts forgets its items' visits, so laps count those too.
   if (limited.length > 0) {
     return limited.flatMap((target) =>
       target.ofItem ? { lap: `${router} ${id} to ${target.id}`, most: target.maxVisits ?? MOST_LAPS } : [],

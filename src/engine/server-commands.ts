@@ -148,18 +148,12 @@ export function settle(draft: Draft, command: Settle): Refusal | undefined {
   return undefined;
 }
 
-/**
- * Whether the last step may retry after a hook refuses the run's last commit. If not, a person is asked: the run must
- * not fail so late, nor a block act twice.
- */
+/** If not, a refused last commit waits for a person. The run must not fail so late, nor a block act twice. */
 function canMendCommit({ plan, attempt }: Work): boolean {
   return !plan.task && !plan.readOnly && attempt < plan.maxAttempts;
 }
 
-/**
- * A failed recheck costs an agent no attempt, since the check is an earlier step's. A block cannot mend it, and so
- * fails.
- */
+/** A failed recheck costs an agent no attempt, since it is an earlier step's. A block cannot mend it, and fails. */
 function missGate(
   draft: Draft,
   work: Work,

@@ -20,8 +20,7 @@ import { stepsToReset, stepsToRestart, type Target } from "./targets.ts";
 const STORED_FEEDBACK_CHARACTERS = 2 * 1024 * 1024;
 
 export function startAttempt(draft: Draft, { address, plan }: Work, attempt: number, why: Start = {}): void {
-  // Empty loops may follow the step that makes the last commit. They are reset, since its new output may give them
-  // items.
+  // Empty loops after the step that makes the last commit are reset, since its new output may give them items.
   if (draft.run.isWrappingUp) {
     const later = stepsOfStages(draft.run, plan.stage + 1, Infinity);
     reset(

@@ -9,10 +9,7 @@ export interface Target {
   steps: Step[];
 }
 
-/**
- * Within an item or an include, a name is first looked for there. The name of an item or an include means its first
- * stage.
- */
+/** Looks in the current item or include first. The name of an item or an include means its first stage. */
 export function findTarget(run: Run, name: string, fromStage: number): Target | undefined {
   const prefixes = [...(stepsOfStages(run, fromStage)[0]?.plan.prefixes ?? []), ""];
   for (const prefix of prefixes) {
@@ -22,10 +19,7 @@ export function findTarget(run: Run, name: string, fromStage: number): Target | 
   return undefined;
 }
 
-/**
- * The id of a step or an include wins over a group's name. A group name that recurs means the latest such group, or
- * else the next.
- */
+/** An id wins over a group's name. A group name that recurs means the latest such group, or else the next. */
 export function findExactly(run: Run, name: string, fromStage: number): Target | undefined {
   const step = findStep(run, name);
   if (step) return { name, stage: step.plan.stage, steps: [step] };

@@ -21,9 +21,7 @@ export function awaitsAcceptance(step: Step): boolean {
   return seen !== undefined && seen.changed.length + seen.lost.length > 0;
 }
 
-/**
- * Whether this is a green step that no other is sure to follow. A later one may be jumped over, or be in an empty loop.
- */
+/** True unless another green step is sure to follow. A later one may be jumped over, or be in an empty loop. */
 export function isLastGreen(run: Run, { plan }: Step): boolean {
   const ahead = run.steps.filter((step) => step.plan.stage >= plan.stage).map((step) => step.plan);
   let reach = plan.stage;
@@ -35,10 +33,7 @@ export function isLastGreen(run: Run, { plan }: Step): boolean {
   return isGreen(plan);
 }
 
-/**
- * The red steps that this step must turn green: the latest unbroken series before it. In a loop, only its own item's
- * count.
- */
+/** The latest unbroken series of red steps before this one. In a loop, only those of its own item count. */
 export function redsBefore(run: Run, { plan }: Step): Red[] {
   const inScope = stepsOfStages(run, 0, plan.stage).filter(
     ({ plan: other, status, verdict }) =>

@@ -66,9 +66,7 @@ export function maskSuite(suite: Suite, secrets: Secrets): Suite {
   return { ...suite, test: refer(suite.test), setup: suite.setup && refer(suite.setup) };
 }
 
-/**
- * The secrets to mask in what a run's checks and agents print. They include the values in any `.env` that it copies.
- */
+/** What to mask in the output of a run's checks and agents, including the values in any `.env` that it copies. */
 export async function credentialsOf({ unattended, plan, repository }: Run, settings: Settings): Promise<Secrets> {
   const copy = unattended?.worktree?.copy ?? plan.suite?.copy;
   const checkout = unattended?.worktree?.checkout ?? repository?.worktree;

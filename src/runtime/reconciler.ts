@@ -16,7 +16,7 @@ import { findWork, hasEnded, type Orphan, type Run, type Work } from "../engine/
 import { messageOf } from "../support/errors.ts";
 import { lazy } from "../support/lazy.ts";
 import { removeScratch } from "../support/scratch.ts";
-import type { Seen } from "../workspace/recording.ts";
+import type { Glimpse } from "../workspace/recording.ts";
 import { keepSpending } from "./agents/batch-spending.ts";
 import { lostCallOf } from "./agents/meter.ts";
 import { Alarms } from "./alarms.ts";
@@ -102,8 +102,7 @@ export class Reconciler implements Runs {
   #change(id: string, intent: Intent | undefined, errand: Errand): Promise<NextRecord | undefined> {
     return this.#turns.take(id, async () => {
       const record = await this.#ledger.change(id, (record) => this.#drawUp(record, intent, errand));
-      // This must happen within the turn. The next turn would otherwise find the new claims idle, and take them for
-      // abandoned.
+      // Within the turn, or the next turn would find the new claims idle and take them for abandoned.
       if (record) this.#actOn(record, errand);
       return record;
     });
@@ -154,7 +153,7 @@ export class Reconciler implements Runs {
     const { settings } = this.#surroundings;
     switch (item.kind) {
       case "takeCheckpoint":
-        return (await checkpoints()).recordCheckpoint(run, settings, seenFor(request?.command));
+        return (await checkpoints()).takeDueCheckpoint(run, settings, glimpseIn(request?.command));
       case "sealFiles":
         return {
           type: "sealFiles",
@@ -227,6 +226,6 @@ function outputIn(command: Command): Json {
 }
 
 /** What the command has already seen of the files, which spares another look. */
-function seenFor(command: Command | undefined): Seen {
+function glimpseIn(command: Command | undefined): Glimpse {
   return command && ("trail" in command || "checkpoint" in command) ? command : {};
 }

@@ -27,10 +27,7 @@ export class AdminToken {
     this.#log = log;
   }
 
-  /**
-   * Undefined if no token guards the runs. If the store fails, it gives the last known lock, and throws if there is
-   * none.
-   */
+  /** Undefined if no token guards the runs. If the store fails, it gives the last known lock, or else throws. */
   async lock(): Promise<TokenLock | undefined> {
     const stored = await this.#store.getTokenLock().catch((error) => {
       if (this.#own === undefined && !this.lastLock) throw error;

@@ -5,10 +5,7 @@ import { agentNamedBy, allSteps, mapSteps, type Plan } from "../engine/plan.ts";
 import { UnboundName } from "./problems.ts";
 import { PROJECT_FILE } from "./project-file.ts";
 
-/**
- * The ready agents that a template may choose. Trust covers each one, so adding to this list would void existing
- * grants.
- */
+/** Trust covers each agent that a template may choose, so adding to this list would void existing grants. */
 const OPEN_TO_TEMPLATES = ["claude", "codex"];
 
 /**

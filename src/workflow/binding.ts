@@ -36,20 +36,6 @@ export async function bindToProject(
   return { ...bound, plan: bindAgents(bound.plan, await profilesFor(cwd, settings), standIn, listed) };
 }
 
-/** What a run's own worktree needs. The globs of `copy` are from the folder of the project's file. */
-export async function setUpFor(
-  cwd: string,
-  settings: Settings,
-): Promise<{ copy: string[]; from: string; setup?: Check }> {
-  const givers = await giversFor(cwd, settings);
-  const giver = givers.find(({ commands }) => commands.setup);
-  const setup = giver && {
-    run: giver.commands.setup ?? "",
-    folder: relativeWithSlashes(cwd, giver.folder) || undefined,
-  };
-  return { copy: givers[0]?.copy ?? [], from: givers[0]?.folder ?? cwd, setup };
-}
-
 /** Every agent that can be started here. */
 export async function profilesFor(cwd: string, settings: Settings): Promise<Record<string, Profile>> {
   const givers = await giversFor(cwd, settings);

@@ -17,10 +17,7 @@ export const oneOrMore = (description: string): Schema => ({
   description,
 });
 
-/**
- * Refuses an empty value, for a gate or a limit. An empty key otherwise counts as absent, which would silently drop the
- * gate.
- */
+/** Refuses an empty value. An empty key otherwise counts as absent, which would silently drop a gate or a limit. */
 export function needsValue(schema: Schema): Schema {
   const types = [schema.type].flat();
   return {

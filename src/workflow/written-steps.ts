@@ -1,5 +1,4 @@
-// The well-formed parts of a document's steps. They let the other checks run, so that all problems are reported
-// together.
+// The well-formed parts of a document's steps, so that its other problems are reported with those of its shape.
 import { isJsonObject, type Json } from "../base/json.ts";
 import type { Path, Problem } from "../support/schema.ts";
 import type { StepDocument } from "./steps-schema.ts";

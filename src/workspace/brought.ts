@@ -26,10 +26,7 @@ const OF_CLIENTS = [
   "AGENTS.override.md",
 ];
 
-/**
- * Copies ignored settings and hooks into the clone, and keeps them ignored there. They may hold keys, and the clone's
- * commit may lack the rule that ignores them.
- */
+/** Copies ignored settings and hooks. They may hold keys, so they stay ignored even if the clone lacks the rule. */
 export async function bringTooling(checkout: Git, folder: string, clone: Git): Promise<void> {
   const paths = await copyIgnored(checkout, await toolingGlobs(checkout, folder), clone.root);
   const ignored = new Set(paths.length > 0 ? await ignoredNow(clone, paths) : []);

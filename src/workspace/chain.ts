@@ -52,10 +52,7 @@ export class Chain {
     return new Chain(this.git, links);
   }
 
-  /**
-   * What some authors have changed since a checkpoint, in order. For a link by Git, that is the difference between its
-   * commits.
-   */
+  /** What some authors have changed since a checkpoint, in order. A link by Git gives the diff of its commits. */
   async changesSince(number: number, by: (author: Author) => boolean): Promise<(Change & { author: Author })[]> {
     const lists: (Change & { author: Author })[][] = [];
     for (const [at, link] of this.links.entries()) {
@@ -113,10 +110,7 @@ export class Chain {
     return this.writtenByChecks((holding) => isAddedByCheck(holding) && !hasStepsWork(holding));
   }
 
-  /**
-   * How the files differ from those that a check or a person saw. Unstored files are left out, except secrets, which
-   * can be committed.
-   */
+  /** How the files differ from `seen`. Unstored files are left out, except secrets, which can be committed. */
   async changesFrom(seen: Checkpoint): Promise<Change[]> {
     const { git, latest } = this;
     const secrets = [...(await readExtras(git, seen)).secrets, ...(await readExtras(git, latest)).secrets];
@@ -152,8 +146,7 @@ export class Chain {
     if (!read.has(link)) {
       let first = at;
       while (this.#isCheckWithNext(first - 1)) first -= 1;
-      // Take the ignore rules from the last link that is not Git's, since Git's links end in trees that were never on
-      // disk.
+      // Git's links end in trees that were never on disk, so the ignore rules come from the last link before them.
       const rules = this.links.findLast(({ author }, index) => index < first && author.kind !== "git")?.to;
       read.set(link, await readLink(this.git, { ...link, from: this.links[first]?.from }, rules));
     }

@@ -58,10 +58,7 @@ export function runsFolderIn(worktree: string, { runsDir }: Settings): string | 
   return isInside(worktree, runsDir) ? `${relativeWithSlashes(worktree, runsDir)}/` : undefined;
 }
 
-/**
- * By default a look starts from the recorded chain, takes a new checkpoint, and gives it the author that the run
- * expects.
- */
+/** The defaults are the recorded chain, a new checkpoint, and the author that the run expects. */
 interface Looking {
   from?: Chain;
   known?: Checkpoint;

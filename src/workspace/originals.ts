@@ -41,10 +41,7 @@ export function keepOriginals(top: string, { hashes }: Seal, scratch: () => stri
   }
 }
 
-/**
- * Prepares the `put-back` command, if any file can be put back. `from` is the checkpoint that the files were compared
- * with.
- */
+/** Prepares the `put-back` command, if any file can be put back. `from` is the checkpoint of the seal. */
 export async function preparePutBack(
   run: Run,
   breaches: Breach[],

@@ -16,10 +16,7 @@ import type { Settings } from "../support/settings.ts";
 import { glance, ownFolderOf } from "./files.ts";
 import { setFiles } from "./restore.ts";
 
-/**
- * Moves the branch in the user's repository to the run's commit. A run that is cancelled with no commit removes the
- * branch.
- */
+/** Moves the user's copy of the branch to the run's commit. A run that is cancelled with no commit removes it. */
 export async function publish(run: Run, { env }: Settings, at: Pick<Checkpoint, "head" | "branch">): Promise<void> {
   const own = ownFolderOf(run);
   if (!own || !run.repository || !mayMoveBranch(run)) return;

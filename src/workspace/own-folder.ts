@@ -1,15 +1,6 @@
 // The folder that an unattended run has to itself. It is a cache: all that counts is in the user's repository, and the
 // folder can be made again from the run's last checkpoint.
-import {
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  writeFileSync,
-} from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { listNames } from "../base/text.ts";
@@ -25,7 +16,7 @@ import { branchTipsOf } from "../git/run-branch.ts";
 import { makeClone, type Source } from "../git/run-clone.ts";
 import { checkedOutSubmodules } from "../git/submodules.ts";
 import { copyIgnored, forgetWorktree, uncommittedIn, worktreesOf } from "../git/worktrees.ts";
-import { relativeWithSlashes } from "../support/paths.ts";
+import { namesIn, relativeWithSlashes } from "../support/paths.ts";
 import type { Settings } from "../support/settings.ts";
 import { bringTooling } from "./brought.ts";
 import { glance, ownFolderOf } from "./files.ts";
@@ -56,11 +47,12 @@ export async function ensureFolder(run: Run, settings: Settings, supervision?: S
       await copyIgnored(new Git(join(checkout, copy.folder), env), copy.globs, join(top, copy.folder));
     }
     writeFileSync(cloneFileOf(top, UNPREPARED), "");
-    if (lenderOf(path)) return;
     await forgetWorktree(source.gitFolder, path);
+    // Nothing is awaited from here to the last rename, or another maker's new folder could be taken for a leftover.
+    if (lenderOf(path)) return;
     // A folder that has lost its `.git` may still hold somebody's work.
     if (existsSync(path) && last) renameSync(path, `${path}-left-${Date.now()}`);
-    await removeFolder(path);
+    rmSync(path, { recursive: true, force: true, maxRetries: 3 });
     renameSync(top, path);
   } catch (error) {
     if (!lenderOf(path)) throw error;
@@ -93,10 +85,7 @@ export function sourceOf({ repository }: Run, { checkout }: OwnWorktree, { env }
   return { checkout, gitFolder: repository?.gitFolder as string, env };
 }
 
-/**
- * Throws, and removes nothing, if work could be lost. A file that only the set-up or a check changed is not work,
- * unless it was edited after the run.
- */
+/** Throws, and removes nothing, if work could be lost. What only the set-up or a check changed is not work. */
 export async function removeOwnFolder(run: Run, own: OwnWorktree, settings: Settings): Promise<void> {
   const [{ path, branch, base }, { gitFolder, env }, final] = [own, sourceOf(run, own, settings), run.code?.final];
   await removeDrafts(path);
@@ -127,8 +116,7 @@ function draftsOf(path: string): string {
 
 /** Removes the half-made clones that kills have left. */
 async function removeDrafts(path: string): Promise<void> {
-  const names = existsSync(dirname(path)) ? readdirSync(dirname(path)) : [];
-  for (const name of names)
+  for (const name of namesIn(dirname(path)))
     if (name.startsWith(basename(draftsOf(path)))) await removeFolder(join(dirname(path), name));
 }
 

@@ -48,8 +48,7 @@ export async function findBreaches(
   };
   const all = await breachesOf(seal, files);
   const byChecks = all.length > 0 ? await files.chain?.writtenByChecks() : undefined;
-  // A check may add files. Once added they are protected, as a snapshot must be. Under `read_only` a check may rewrite
-  // them too.
+  // A check may add files, such as snapshots, which are then protected. Under `read_only` it may rewrite them too.
   const isExcused = ({ path, how, content }: Breach): boolean =>
     how === "added"
       ? byChecks?.has(path) || seals.byChecks?.[path] === content

@@ -23,12 +23,12 @@ const MOST_NAMED = 200;
 const REVIEW_BYTES = 512 * 1024;
 
 /** What was seen a moment ago, for the command that has just been decided. */
-export interface Seen {
+export interface Glimpse {
   checkpoint?: Checkpoint;
   trail?: Trail;
 }
 
-export async function recordCheckpoint(run: Run, settings: Settings, seen: Seen): Promise<Command> {
+export async function takeDueCheckpoint(run: Run, settings: Settings, seen: Glimpse): Promise<Command> {
   try {
     return await describe(run, run.code as Code, await chainNow(run, settings, seen), settings);
   } catch (error) {
@@ -48,7 +48,7 @@ export async function readablePatch(
   return { patch: masked.toString("utf8", 0, masked.lastIndexOf("\n", mostBytes - 1) + 1), cut: true };
 }
 
-async function chainNow(run: Run, settings: Settings, { checkpoint, trail }: Seen): Promise<Chain> {
+async function chainNow(run: Run, settings: Settings, { checkpoint, trail }: Glimpse): Promise<Chain> {
   if (trail?.after === lastNumberOf(run.code) && trail.links.length > 0) {
     const from = chainOf(run, settings).with(trail.after + 1, trail.links);
     return trail.isCurrent ? from : look(run, settings, { from, author: { kind: "step" } });
@@ -113,9 +113,7 @@ async function listAttempts(run: Run, { unlisted }: Code, chain: Chain): Promise
   return attempts;
 }
 
-/**
- * What a person has yet to see. It includes files that the server's commits leave out, since an agent can commit them.
- */
+/** What a person has yet to see. It has the files that the server's commits leave out, as an agent can commit too. */
 async function toBeApproved(run: Run, { asked }: Step, chain: Chain): Promise<ChangeList> {
   const { number, to } = linksReviewed(chain.links).at(-1) as Link;
   // The user's own work was there before the run, so only a diff from the last commit shows it.

@@ -27,10 +27,7 @@ export interface Restoration {
   inTheWay: string[];
 }
 
-/**
- * The chain must end in the current files. To undo a restore, give its target as `undone`, and only its files are
- * touched.
- */
+/** The chain must end in the current files. To undo a restore and touch only its files, give its target as `undone`. */
 export async function planRestoration(chain: Chain, target: number, undone?: Checkpoint): Promise<Restoration> {
   const [{ git }, then] = [chain, chain.upTo(target).latest];
   const since = await chain.changesSince(target, (by) => !undone || by.kind === "git");

@@ -72,8 +72,7 @@ export async function callAgent(assignment: Assignment, commission: Commission):
         : blocked({ cause: "no_answer", reason: `${reason}, with no answer from its model.` });
     }
     const afresh = conversation && commission.prompt(false);
-    // The service may always refuse this conversation, as when it is too long. A new conversation shows whether that is
-    // the cause.
+    // The service may refuse only this conversation, as when it is too long. A new one shows whether that is so.
     const isRefused = !hasAnswered && ending.kind === "blocked" && MAY_BE_OF_CONVERSATION.has(ending.obstacle.cause);
     if (ending.kind === "conversationLost" || (isRefused && afresh)) {
       [conversation, prompt] = [undefined, afresh];

@@ -12,9 +12,7 @@ export function serversOf({ mcpServers = [] }: Profile, { gatewayUrl, http }: Se
   return mcpServers.map((name) => ({ name, url: `${gatewayUrl}/mcp/${encodeURIComponent(name)}`, token: http.token }));
 }
 
-/**
- * Says which server cannot be reached. A client would start without it, and the agent would silently lack its tools.
- */
+/** A client starts even if it cannot reach a server, and the agent would then silently lack its tools. */
 export async function againstServers(profile: Profile, settings: Settings): Promise<string | undefined> {
   for (const { name, url, token } of serversOf(profile, settings)) {
     const { httpRequest } = await import("../../support/http-request.ts");

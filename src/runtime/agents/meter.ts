@@ -1,5 +1,4 @@
-// Notes what an agent has used so far. A call is recorded only when it ends, so a killed one would otherwise cost
-// nothing.
+// Notes what an agent has used so far. A call is recorded only when it ends, so a killed one would be free.
 import { parseJson } from "../../base/parse-json.ts";
 import type { AgentCall } from "../../engine/agents.ts";
 import type { Claim } from "../../engine/run.ts";
@@ -13,10 +12,7 @@ export function noteUse(store: RunStore, id: string, claim: Claim, reading: Read
   return store.setLive(id, keyOf(claim), JSON.stringify({ ...reading, at: Date.now() }));
 }
 
-/**
- * The call of an abandoned claim, up to its last note. Recording the call moves `agentSince` on, so it is charged only
- * once.
- */
+/** An abandoned claim's call, up to its last note. Recording it moves `agentSince` on, so it is charged once. */
 export async function lostCallOf(
   store: RunStore,
   id: string,

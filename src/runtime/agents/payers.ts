@@ -9,10 +9,7 @@ import { environmentOfAgents } from "../work/command-env.ts";
 
 type Start = Pick<Origin, "plan" | "unattended"> & { server: { cwd: string } };
 
-/**
- * One line for each way of paying. It asks in the folder where the run was started, since the run's clone may not exist
- * yet.
- */
+/** One line for each way of paying. It asks in the user's folder, since the run's clone may not exist yet. */
 export async function payersOf(runs: Start[], settings: Settings): Promise<string[]> {
   const used = runs.flatMap(({ plan, unattended, server: { cwd } }) =>
     [unattended?.agent, ...allSteps(plan).map(agentNamedBy)]

@@ -47,10 +47,7 @@ function recorded({ spent = {} }: Pick<Run, "spent">): Use {
   return { spent: [spent], working: [] };
 }
 
-/**
- * A killed process's claims stand until their runs are resumed. Its agents have stopped, so they count as spent and not
- * as working.
- */
+/** A killed process's claims stand until their runs are resumed, but its agents no longer count as working. */
 async function unrecordedIn(store: RunStore, run: Run): Promise<Use> {
   const use: Use = { spent: [], working: [] };
   for (const { claim } of activeWork(run)) {

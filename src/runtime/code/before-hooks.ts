@@ -1,5 +1,4 @@
-// Saves a commit's links before its hooks run. Without them, after a kill, a hook's reformatting would count as the
-// step's edit.
+// Saves a commit's links before its hooks run. After a kill, their reformatting would otherwise count as the step's.
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseJson } from "../../base/parse-json.ts";
@@ -18,9 +17,7 @@ export async function noteBeforeHooks({ run, settings }: Assignment, chain: Chai
   writeFileSync(join(ensureScratch(settings, run.id), FILE), JSON.stringify(trailOf(run, chain)));
 }
 
-/**
- * The chain that a killed commit had saved, with a link for the hook. Undefined if more than layout has changed since.
- */
+/** The chain that a killed commit saved, with a link for the hook. Undefined if more than layout has changed. */
 export async function chainBeforeKill({ run, settings }: Assignment): Promise<Chain | undefined> {
   const file = join(scratchPath(settings, run.id), FILE);
   const trail = existsSync(file) ? (parseJson(readFileSync(file, "utf8")) as Trail | undefined) : undefined;

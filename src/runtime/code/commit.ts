@@ -62,8 +62,7 @@ async function commitChecked(assignment: Assignment, checks: Checks): Promise<Ou
   if (own) await freeWorktree(git, own.branch);
   const trailers = [`Stepgate-Run: ${run.id}`, `Stepgate-Ticket: ${step.ticket}`];
   const madeBeforeCrash = await findCommit(git, trailers);
-  // The run's last commit shares its trailers with the last step's commit. That one is recorded, so it is no sign of a
-  // crash.
+  // The run's last commit has the trailers of the last step's commit, which is recorded and so no sign of a crash.
   if (madeBeforeCrash && madeBeforeCrash !== step.commit) return { kind: "committed", commit: madeBeforeCrash };
 
   for (let reruns = 0; ; reruns++) {

@@ -24,15 +24,11 @@ export class TeamQueue {
     this.#runs = runs;
   }
 
-  /**
-   * `jobs` are all of the team's busy jobs. It offers those with no living owner: just submitted, answered, or left by
-   * a death.
-   */
+  /** Of all the team's busy `jobs`, offers those that no living process is doing. */
   async offer(jobs: RunSummary[]): Promise<void> {
     const queue = await this.#open();
     for (const { run_id, owners } of jobs) {
-      // A claim may have been stored although the database's answer was lost. Only its owner can tell that nothing runs
-      // under it.
+      // The database may have stored a claim and lost its answer. Only the owner can tell that nothing runs under it.
       if (this.#isAmong(owners) && !this.#taken.has(run_id)) await this.#runs.reconcile(run_id, "bystander");
     }
     const isInHand = ({ owners }: RunSummary): boolean =>

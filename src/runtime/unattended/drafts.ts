@@ -1,4 +1,5 @@
 // Turns `stepgate run` of a step workflow into runs that are ready to be stored.
+
 import { realpathSync } from "node:fs";
 import { basename, join, relative } from "node:path";
 import { listNames, quote } from "../../base/text.ts";
@@ -18,7 +19,8 @@ import { newRunId } from "../../store/run-id.ts";
 import { isInside, relativeWithSlashes } from "../../support/paths.ts";
 import type { Settings } from "../../support/settings.ts";
 import { leftOutOfCommits } from "../../view/code.ts";
-import { bindToProject, defaultFolderOf, setUpFor } from "../../workflow/binding.ts";
+import { bindToProject, defaultFolderOf } from "../../workflow/binding.ts";
+import { cleanSetupFor } from "../../workflow/suite.ts";
 import type { ListedTask } from "../../workflow/task-lists/tasks.ts";
 import { type Workflow, withBudget } from "../../workflow/workflow.ts";
 import { notBrought } from "../../workspace/brought.ts";
@@ -114,8 +116,9 @@ async function clonesOf(
   const { commit: base, branch: from } = await headOf(git);
   if (!base)
     return refuse("invalid_arguments", `${checkout} has no commit to branch from. Commit first, or use --here.`);
-  const { copy: globs, from: folder, setup: written } = await setUpFor(cwd, settings);
-  const setup = written && { ...written, run: settings.secrets.toReferences(written.run) };
+  const { copy, setup: given } = await cleanSetupFor(cwd, settings);
+  const folder = (given && relativeWithSlashes(cwd, join(checkout, given.folder))) || undefined;
+  const setup = given && { run: settings.secrets.toReferences(given.run), folder };
   const [shelf, freeName] = [realPathOf(settings.clonesDir), await branchNamer(git)];
   if (isInside(checkout, shelf))
     return refuse(
@@ -126,7 +129,6 @@ async function clonesOf(
     const tag = id.slice("run_".length);
     const path = join(shelf, `${basename(checkout)}-${tag}`);
     const branch = freeName(`stepgate/${[...slugOf(title), tag.slice(0, 6)].join("-")}`);
-    const copy = { globs, folder: relative(checkout, folder) };
     const worktree = { path, branch, base, from, checkout, copy, setup };
     return { cwd: join(path, relative(checkout, cwd)), repository: { ...repository, worktree: path }, worktree };
   };

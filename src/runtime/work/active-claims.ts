@@ -86,10 +86,7 @@ export class ActiveClaims {
     this.#byRun.set(run.id, ofRun.set(claim.number, active));
   }
 
-  /**
-   * Tries the tests on the base while the agent works. It needs no claim: if this process dies, the `tests` gate does
-   * the same.
-   */
+  /** Tries the base's tests while the agent works. It needs no claim, since the `tests` gate would do the same. */
   tryBase(run: Run, runs: Runs): void {
     const { store, settings, log } = this.#surroundings;
     if (this.#isClosed) return;

@@ -42,8 +42,7 @@ async function startChild(
   if (written.plan.kind !== "blocks") throw new Error(notAChild(name));
   const workflow = await bindToProject(written, settings, run.cwd);
   const root = run.parent?.root ?? run.id;
-  // A step workflow starts without the client asking, and an agent could write the child's file. So the child needs
-  // trust.
+  // The child needs trust: a step workflow starts without the client asking, and an agent could write its file.
   if ((await store.load(root))?.plan.kind === "steps" && !isTrusted(workflow, settings)) {
     throw new Error(`${quote(name)} is not trusted. A person can run: stepgate trust ${name}`);
   }

@@ -47,10 +47,7 @@ export function readLiveOutput(store: RunStore, id: string, claim: Claim): Promi
   return store.getLive(id, outputKey(claim));
 }
 
-/**
- * Notes that an agent is waiting. The note names its process and expires unless renewed, since a killed server cannot
- * remove it.
- */
+/** The note names its process, and expires unless it is renewed, since a killed server cannot remove it. */
 export async function whileAgentWaits<Value>(
   store: RunStore,
   id: string,

@@ -9,10 +9,7 @@ import { checkUrl, connectTimeoutMs, withRemedy } from "./url.ts";
 
 /** How long the database may say nothing. A large answer may take longer, so long as it keeps coming. */
 export const SILENCE_MS = 3000;
-/**
- * After the database is found silent, calls fail at once for this long, so that each need not wait for its own
- * time-out.
- */
+/** After the database is found silent, calls fail at once for this long, and do not each wait for a time-out. */
 const GIVE_UP_MS = 1000;
 
 /**
