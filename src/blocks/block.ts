@@ -75,7 +75,9 @@ export interface BlockContext {
   showOutput(chunk: string, stream: Stream): void;
   /** The block's own `outputs` key, with each `path` rendered. */
   fileOutputs: Record<string, FileOutput>;
-  /** By path, each input that is code, as the author's text and the values. One that is absent is code as a whole. */
+  /** The inputs as the workflow has them, before their templates were rendered. */
+  written?: JsonObject;
+  /** For each `code` input, by path: the author's text and the templates' values, apart. Absent if it is all code. */
   parts?: Record<string, Part[]>;
   answer: string | undefined;
   /** Runs a named workflow as this block's child, or carries on with the one that it already started. */
@@ -84,7 +86,10 @@ export interface BlockContext {
   callAgent(question: AgentQuestion): Promise<AgentAnswer>;
 }
 
-export type { FileOutput };
+/** Only the author may name a variable of the server. If a template's value could, any caller could read its secrets. */
+export function authorWrote(text: string, { written = {} }: BlockContext): boolean {
+  return JSON.stringify(written).includes(text);
+}
 
 /** For a rule about inputs that a schema would word badly. It fails the block without counting as a crash. */
 export class InvalidInputs extends Error {}

@@ -2,7 +2,7 @@ import type { Json, JsonObject } from "../base/json.ts";
 import { parseJson } from "../base/parse-json.ts";
 import { wellFormedJson } from "../base/well-formed.ts";
 import { bodyText, httpRequest, isSuccess } from "../support/http-request.ts";
-import { type BlockType, InvalidInputs } from "./block.ts";
+import { authorWrote, type BlockType, InvalidInputs } from "./block.ts";
 
 interface Inputs {
   url: string;
@@ -49,10 +49,13 @@ export const httpCall: BlockType<Inputs> = {
     success: { description: "Whether the status is 200-299.", empty: false },
   },
 
-  async run({ url, method, headers, json, content, ...options }, { settings: { env }, signal }) {
+  async run({ url, method, headers, json, content, ...options }, context) {
+    const { env } = context.settings;
     if (json && content !== undefined) throw new InvalidInputs("Give json or content, not both.");
     const expand = (text: string): string =>
-      text.replace(/\$\{([A-Za-z_]\w*)\}/g, (_, name: string) => (Object.hasOwn(env, name) && env[name]) || "");
+      text.replace(/\$\{([A-Za-z_]\w*)\}/g, (reference, name: string) =>
+        authorWrote(reference, context) ? (Object.hasOwn(env, name) && env[name]) || "" : reference,
+      );
     const response = await httpRequest({
       url: expand(url),
       method: method.toUpperCase(),
@@ -65,7 +68,7 @@ export const httpCall: BlockType<Inputs> = {
       followRedirects: options.follow_redirects,
       verifyTls: options.verify_ssl,
       env,
-      signal,
+      signal: context.signal,
     });
     const text = bodyText(response);
     const isJson = /application\/json/i.test(response.headers["content-type"] ?? "");

@@ -1,9 +1,16 @@
 import type { JsonObject } from "../base/json.ts";
 import { chat } from "../models/chat.ts";
-import { layerOptions, type ModelOptions, PROVIDER_NAMES, RANGES, requireProfile } from "../models/config.ts";
+import {
+  layerOptions,
+  type ModelOptions,
+  PROVIDER_NAMES,
+  RANGES,
+  requireProfile,
+  withVariables,
+} from "../models/config.ts";
 import { messageOf } from "../support/errors.ts";
 import { compileUserSchema } from "../support/user-schema.ts";
-import { type BlockType, InvalidInputs } from "./block.ts";
+import { authorWrote, type BlockType, InvalidInputs } from "./block.ts";
 
 interface Inputs extends ModelOptions {
   prompt: string;
@@ -69,7 +76,8 @@ export const llmCall: BlockType<Inputs> = {
     },
   },
 
-  async run(inputs, { settings, signal }) {
+  async run(inputs, context) {
+    const { settings, signal } = context;
     const {
       prompt,
       profile: requested,
@@ -82,6 +90,7 @@ export const llmCall: BlockType<Inputs> = {
     if (!requested && !given.provider) throw new Error("LLMCall needs a profile or a provider.");
     if (response_schema) checkSchema(response_schema);
     const profile = requested ? requireProfile(requested, settings) : undefined;
+    given.extra_headers = withVariables(given.extra_headers, settings, (reference) => authorWrote(reference, context));
     const { response, metadata } = await chat(
       { prompt, system: system_instructions, schema: response_schema, correction: validation_prompt_template },
       { ...layerOptions(DEFAULTS, [profile?.options, given], settings), signal },

@@ -94,7 +94,8 @@ export function findProfile(
   const profile = name === undefined ? undefined : profiles[name];
   const provider = profile && providers[profile.provider];
   if (name === undefined || !profile || !provider) return undefined;
-  const { type, api_url, api_key_secret, extra_headers, timeout, max_retries, retry_delay } = provider;
+  const { type, api_url, api_key_secret, timeout, max_retries, retry_delay } = provider;
+  const extra_headers = withVariables(provider.extra_headers, settings);
   const { model, temperature, max_tokens } = profile;
   const api_key = api_key_secret && settings.secrets.get(api_key_secret);
   const connection = { provider: type, api_url, api_key, extra_headers, timeout, max_retries, retry_delay };
@@ -117,10 +118,18 @@ export function layerOptions<Base extends ModelOptions>(
   { env }: Settings,
 ): Base & ModelOptions & Pick<Settings, "env"> {
   const set = layers.flatMap((layer) => Object.entries(layer ?? {})).filter(([, value]) => (value ?? "") !== "");
-  const headers = layers
-    .flatMap((layer) => Object.entries(layer?.extra_headers ?? {}))
-    .map(([name, value]) => [name, value.replace(/^\{(\w+)\}$/, (_, variable: string) => env[variable] ?? "")]);
-  return { ...base, ...Object.fromEntries(set), extra_headers: Object.fromEntries(headers), env };
+  const extra_headers = Object.assign({}, ...layers.map((layer) => layer?.extra_headers));
+  return { ...base, ...Object.fromEntries(set), extra_headers, env };
+}
+
+/** Replaces each header value of the form `{NAME}` with that variable, if `mayRead` allows it. */
+export function withVariables(
+  headers: Record<string, string> = {},
+  { env }: Settings,
+  mayRead = (_reference: string): boolean => true,
+): Record<string, string> {
+  const read = (reference: string, name: string): string => (mayRead(reference) ? (env[name] ?? "") : reference);
+  return Object.fromEntries(Object.entries(headers).map(([name, value]) => [name, value.replace(/^\{(\w+)\}$/, read)]));
 }
 
 function configOf(settings: Settings): Config {

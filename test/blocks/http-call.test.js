@@ -103,3 +103,11 @@ test("a malformed request is not sent", async (t) => {
   assert.match((await call({ url: "/path" })).failure, /not an http/);
   assert.equal(requests.length, 0);
 });
+
+test("a template's value cannot name a variable of the server", async (t) => {
+  const { url, requests } = await mockServer(t, () => ({}));
+  const v = `\${COLOUR}`;
+  const written = { url: "{{ inputs.url }}", headers: { a: "a {{ inputs.v }}" } };
+  await bench.runTemplate(httpCall, written, { url: `${url}/?q=${v}`, v });
+  assert.deepEqual([requests[0].url, requests[0].headers.a], [`/?q=${v}`, `a ${v}`]);
+});

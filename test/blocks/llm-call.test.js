@@ -111,6 +111,18 @@ test("only explicit inputs override a profile, and an unknown one falls back", a
   );
 });
 
+test("a header reads the server's environment only if the author named the variable", async (t) => {
+  const { url, requests } = await mockServer(t, () => completion("Hello"));
+  const bench = configuredBench(labConfig(url, { small: { model: "tiny" } }));
+  for (const a of ["{TEAM}", "{{ inputs.a }}"]) {
+    await bench.runTemplate(llmCall, { prompt: "Hi", profile: "small", extra_headers: { a } }, { a: "{TEAM}" });
+  }
+  assert.deepEqual(
+    requests.map(({ headers }) => headers.a),
+    ["blue", "{TEAM}"],
+  );
+});
+
 test("llm-config.yml may have a BOM, CRLF and merge keys", async (t) => {
   const { url, requests } = await mockServer(t, () => completion("Hello"));
   const lines = [

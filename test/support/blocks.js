@@ -22,11 +22,11 @@ export function blockBench(options) {
     showOutput() {},
     fileOutputs: {},
   };
-  const run = (type, inputs, more) => executeBlock(type, inputs, { ...context, ...more });
+  const run = (type, inputs, more) => executeBlock(type, inputs, { ...context, written: inputs, ...more });
   /** The templates read `values` as `inputs`. */
   const runTemplate = (type, written, values, more) => {
     const { inputs, parts } = renderInputs(written, type.code, scopeWith({ inputs: values }));
-    return run(type, inputs, { parts, ...more });
+    return run(type, inputs, { written, parts, ...more });
   };
   return { ...project, tmp, run, runTemplate };
 }

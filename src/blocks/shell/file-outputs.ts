@@ -2,10 +2,11 @@ import { realpath } from "node:fs/promises";
 import { resolve } from "node:path";
 import type { Json, JsonObject } from "../../base/json.ts";
 import { quote } from "../../base/text.ts";
+import type { FileOutput } from "../../engine/plan.ts";
 import { messageOf } from "../../support/errors.ts";
 import { isInside } from "../../support/paths.ts";
 import { convertOutput } from "../../template/convert.ts";
-import type { BlockContext, FileOutput } from "../block.ts";
+import type { BlockContext } from "../block.ts";
 import { inspect, readBytes } from "../files/disk.ts";
 import { withUnixEndings } from "../files/lines.ts";
 

@@ -73,7 +73,7 @@ async function runBlock(assignment: Assignment, task: Task): Promise<Outcome> {
   }));
   if (rendered instanceof TemplateError) return failed(rendered.message);
   const inputs = { ...rendered.inputs, ...literal };
-  const context = { ...contextFor(assignment, rendered.fileOutputs), parts: rendered.parts };
+  const context = { ...contextFor(assignment, rendered.fileOutputs), written, parts: rendered.parts };
   return outcomeOf(await executeBlock(type, inputs, context), inputs, assignment);
 }
 
