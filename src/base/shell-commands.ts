@@ -1,6 +1,8 @@
 // Splits a shell's input into commands and words, far enough to tell what is run from what is only quoted.
 // It expands nothing, and refuses nothing. PowerShell's input is close enough to be read the same way.
 
+import { Scanner } from "./scanner.ts";
+
 export interface Word {
   /** Without its quotes. */
   text: string;
@@ -62,45 +64,42 @@ export function textsOf({ words }: ShellCommand): string[] {
   return words.map(({ text }) => text);
 }
 
-class Reader {
+class Reader extends Scanner {
   readonly commands: ShellCommand[];
-  readonly #script: string;
-  #at: number;
   #depth = 0;
   /** Here-documents that begin at the next line. */
   #documents: { command: ShellCommand; delimiter: string; expands: boolean }[] = [];
 
   constructor(script: string, commands: ShellCommand[], from = 0) {
-    this.#script = script;
-    this.#at = from;
+    super(script, from);
     this.commands = commands;
   }
 
   readCommands(closer?: string, first: ShellCommand = this.#newCommand(closer !== undefined)): void {
-    let [command, readUpTo] = [first, this.#at];
-    for (let next = this.#peek(); next && next !== closer; next = this.#peek()) {
-      if (this.#take(BLANK)) continue;
-      const redirection = this.#take(REDIRECTION);
+    let [command, readUpTo] = [first, this.at];
+    for (let next = this.peek(); next && next !== closer; next = this.peek()) {
+      if (this.take(BLANK)) continue;
+      const redirection = this.take(REDIRECTION);
       if (redirection) this.#readTarget(redirection, command, closer);
-      else if (!this.#take(ARITHMETIC)) {
+      else if (!this.take(ARITHMETIC)) {
         if (WORD_END.test(next)) command = this.#readBreak(command, readUpTo);
         else command.words.push(this.#readWord(closer));
       }
-      readUpTo = this.#at;
+      readUpTo = this.at;
     }
-    if (this.#peek()) this.#at++;
+    if (this.peek()) this.at++;
   }
 
   /** Reads a joint or a bracket, and gives the command that follows. One with no word yet goes on, as past a line end. */
   #readBreak(before: ShellCommand, offset: number): ShellCommand {
     const isOver = before.words.length > 0;
     const command = isOver ? this.#newCommand(before.isSubstituted) : before;
-    const joint = this.#take(JOINT).replace("|&", "|");
+    const joint = this.take(JOINT).replace("|&", "|");
     if (joint && !command.joint) Object.assign(command, { joint, jointPlace: { offset, depth: this.#depth } });
     if (!joint && isOver) before.isCut = true;
     if (joint === "|" && isOver) command.pipedFrom = before;
     if (joint === "\n") this.#readDocuments();
-    if (joint || this.#take(/./sy) !== "(") return command;
+    if (joint || this.take(/./sy) !== "(") return command;
     this.#depth++;
     this.readCommands(")", command);
     this.#depth--;
@@ -115,8 +114,7 @@ class Reader {
 
   #readTarget(redirection: string, current: ShellCommand, closer?: string): void {
     // One that follows a closing bracket is the group's.
-    const isGroups =
-      current.words.length === 0 && /\)[ \t]*$/.test(this.#script.slice(0, this.#at - redirection.length));
+    const isGroups = current.words.length === 0 && /\)[ \t]*$/.test(this.text.slice(0, this.at - redirection.length));
     const command = (isGroups && this.commands.findLast(({ words }) => words.length > 0)) || current;
     const { text, start, end } = this.#readWord(closer);
     command.redirections.push(redirection.trimEnd());
@@ -125,58 +123,47 @@ class Reader {
       this.#documents.push({
         command,
         delimiter: text.replace(/^\\/, ""),
-        expands: !/['"\\]/.test(this.#script.slice(start, end)),
+        expands: !/['"\\]/.test(this.text.slice(start, end)),
       });
   }
 
   #readDocuments(): void {
     for (const { command, delimiter, expands } of this.#documents.splice(0)) {
-      const from = this.#at;
+      const from = this.at;
       let text = "";
-      for (let line = this.#take(LINE); line && line.trim() !== delimiter; line = this.#take(LINE)) text += line;
-      const reader = new Reader(this.#script.slice(0, from + text.length), this.commands, from);
+      for (let line = this.take(LINE); line && line.trim() !== delimiter; line = this.take(LINE)) text += line;
+      const reader = new Reader(this.text.slice(0, from + text.length), this.commands, from);
       command.input.push(expands ? reader.#readQuoted() : text);
     }
   }
 
   #readWord(closer?: string): Word {
-    const start = this.#at;
+    const start = this.at;
     let text = "";
-    for (let next = this.#peek(); next && next !== closer && !WORD_END.test(next); next = this.#peek()) {
-      const quoted = this.#take(SINGLE_QUOTED);
+    for (let next = this.peek(); next && next !== closer && !WORD_END.test(next); next = this.peek()) {
+      const quoted = this.take(SINGLE_QUOTED);
       if (quoted) text += quoted.replace(/^\$?'|'$/g, "");
-      else text += this.#take(/"/y) ? this.#readQuoted('"') : this.#readPiece();
+      else text += this.take(/"/y) ? this.#readQuoted('"') : this.#readPiece();
     }
-    return { text, start, end: this.#at };
+    return { text, start, end: this.at };
   }
 
   #readQuoted(closer?: string): string {
     let text = "";
-    while (this.#peek() && this.#peek() !== closer) text += this.#readPiece();
-    this.#at++;
+    while (this.peek() && this.peek() !== closer) text += this.#readPiece();
+    this.at++;
     return text;
   }
 
   /** A character, or a command whose output takes its place. */
   #readPiece(): string {
-    const start = this.#at;
-    const escaped = this.#take(ESCAPE);
+    const start = this.at;
+    const escaped = this.take(ESCAPE);
     if (escaped) return escaped.slice(1).replace("\n", "");
-    if (this.#peek() === "$" && this.#take(ARITHMETIC)) return this.#script.slice(start, this.#at);
-    const opener = this.#take(/\$\(|`/y);
+    if (this.peek() === "$" && this.take(ARITHMETIC)) return this.text.slice(start, this.at);
+    const opener = this.take(/\$\(|`/y);
     if (opener) this.readCommands(opener === "`" ? "`" : ")");
-    else this.#at++;
-    return this.#script.slice(start, this.#at);
-  }
-
-  #peek(): string {
-    return this.#script.charAt(this.#at);
-  }
-
-  #take(pattern: RegExp): string {
-    pattern.lastIndex = this.#at;
-    const text = pattern.exec(this.#script)?.[0] ?? "";
-    this.#at += text.length;
-    return text;
+    else this.at++;
+    return this.text.slice(start, this.at);
   }
 }

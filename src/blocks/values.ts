@@ -11,7 +11,7 @@ export class Marked {
   readonly text: string;
   /** With the values in place of the marks. Never to be run. */
   readonly shown: string;
-  readonly #values: ValuePart[];
+  readonly values: ValuePart[];
   #taken = 0;
 
   constructor(parts: Part[]) {
@@ -20,12 +20,12 @@ export class Marked {
     }
     this.text = parts.map(({ kind, text }) => (kind === "code" ? text : MARK)).join("");
     this.shown = textOf(parts);
-    this.#values = parts.filter((part) => part.kind !== "code");
+    this.values = parts.filter((part) => part.kind !== "code");
   }
 
   /** The value of the next mark. */
   take(): ValuePart {
-    const value = this.#values[this.#taken++];
+    const value = this.values[this.#taken++];
     if (!value) throw new Error("A value was read twice.");
     if (value.text.includes(MARK)) refuse(value, "holds a NUL character. Pass it in a file, or with | b64encode.");
     return value;

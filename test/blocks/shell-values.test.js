@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
 import { describe, test } from "node:test";
 import fc from "fast-check";
+import { checkInnerPrograms } from "../../src/blocks/shell/inner-programs.ts";
 import { forCmd } from "../../src/blocks/shell/invocation.ts";
 import { shell } from "../../src/blocks/shell.ts";
 import { Marked } from "../../src/blocks/values.ts";
@@ -142,6 +143,17 @@ for (const name of ["sh", "bash"]) {
       await fc.assert(property, { seed: Number(process.env.SEED ?? 4), numRuns: Number(process.env.RUNS ?? 80) });
     });
 
+    test("a value that an inner shell is given runs nothing, and in quotes comes out as it went in", async () => {
+      const property = fc.asyncProperty(fc.constantFrom("@v", "'@v'", '\\"@v\\"'), noise, async (word, v) => {
+        const { outputs, failure } = await attempt(`${name} -c "show ${word} ."`, { v });
+        if (failure) assert.match(failure, /would run as code/);
+        else if (word === "'@v'") assert.equal(outputs.stdout, `[${v}][.]`);
+        else assert.match(outputs.stdout, /\[\.\]$/);
+        assert.deepEqual(readdirSync(bench.cwd), []);
+      });
+      await fc.assert(property, { seed: Number(process.env.SEED ?? 4), numRuns: Number(process.env.RUNS ?? 80) });
+    });
+
     test("a value that cannot be text is refused before anything runs", async () => {
       for (const [command, cause] of REFUSED) assert.match((await attempt(`touch ran; ${command}`)).failure, cause);
       assert.deepEqual(readdirSync(bench.cwd), []);
@@ -177,4 +189,51 @@ test("cmd.exe gets only a value that it would not act on", () => {
   assert.equal(line("echo {{ inputs.v }}", "it's 5\r\n"), "echo it's 5");
   for (const v of ["%PATH%", '" & calc', "a\nb"]) assert.throws(() => line('echo "{{ inputs.v }}"', v), /shell: false/);
   assert.throws(() => line('echo "a" ^" {{ inputs.v }}', "a & b"), /shell: false/);
+});
+
+/** A command, values that are only data in the program that it starts, and values that would be code there. */
+const INNER_PROGRAMS = [
+  ['sh -c "ls @v"', ["a b*", "a#b\n"], ["a; b", "$(a)", "a\nb", "it's", "a #b"]],
+  [`sudo /bin/bash -euo pipefail -c "ls '@v'"`, ['a; "$(b)" \\\n'], ["'; a; '"]],
+  [`find . | xargs sh -c 'ls "@v"'`, ["it's (a); 5$ \\$b"], ['"', "$(a)", "`a`", "$HOME", "a\\"]],
+  [`sh -c 'ls "$(ls '"'@v'"')"'`, ["a b"], ["'; a; '"]],
+  ["if X=1 eval ls @v; then :; fi", ["a b"], ["a && b"]],
+  ["eval ls {{ inputs.v | quote }}", ["a"], ["a; b"]],
+  ['sh -c "cd .; A=1 B=@v ls"', ["a"], ["a b"]],
+  ['sh -c "ls a=@v"', ["a b"], []],
+  ["trap 'rm @v' EXIT", ["a"], ["a; b"]],
+  ['ssh -p 22 host "ls {{ inputs.v | quote }} # a"', ["it's; $(a)"], []],
+  ["ssh host bash -s <<'EOF'\n# it's @v\nls\nEOF", ["it's; a"], ["a\nb"]],
+  [`ssh host "python3 -c \\"print('@v')\\""`, ["a (b)"], ["' + a + '"]],
+  [`python3 -c "print(1 @v 2)"`, ["+", "**", "+ (1 - 2) *"], ["+ exit() +", "\nimport a\n"]],
+  [
+    `python3 -uc "a = @v"`,
+    [1e21, 1e-7, null, "7\n", "a.b", { a: ["it's", true, '"\\'] }],
+    ["a()", "1; a", "''.a", '""" " """;a();#"', '"a'],
+  ],
+  [`python3 -c "a = '@v'"`, ['a "b" (c); {d} \\\' #'], ["'; a(); '", "a\\", "\\\\'"]],
+  [`python3 -c "a = f'{b}@v'"`, ["a()"], ["{a()}", "\\{a()}"]],
+  [`python3 -c "a = f'{b + @v}'"`, [1], ["a()"]],
+  ["cat <<'EOF' | uv run python -\n# it's\na = '''@v'''\nEOF", ['{"a": "it\'s"}\n2'], ["''' + a() + '''", "a'"]],
+  ["node <<'EOF'\nb = {{ inputs.v | tojson(indent=2) }}\nEOF", [V, { a: [V] }], []],
+  ["node -e 'a = `@v` // @v'", ['{"a": "$5"}'], ["`", `\${a()}`, "a\nb"]],
+  [`sh -c 'ls "$1"' - "@v"; python3 a.py -c "b @v"; python3 a.py <<EOF\na @v\nEOF\nyq eval "a @v"`, [V], []],
+  [`sh -c "@v"; eval "a $(b '@v')"; python3 -c "a = {{ inputs.v | tojson | safe }}"`, ["a; b()"], []],
+];
+
+test("a value in the text of another program is refused if it would be code there", async () => {
+  for (const [written, data, code] of INNER_PROGRAMS) {
+    const check = (v) => () => {
+      const { parts } = renderInputs({ command: expand(written) }, shell.code, scopeWith({ inputs: { v } }));
+      checkInnerPrograms(new Marked(parts.command));
+    };
+    for (const v of data) assert.doesNotThrow(check(v), `${written} with ${v}`);
+    for (const v of code) assert.throws(check(v), /inputs\.v.* would run as code.*env/, `${written} with ${v}`);
+  }
+  const bench = blockBench();
+  for (const inShell of [true, false]) {
+    const inputs = { command: expand('sh -c "echo @v"'), shell: inShell };
+    assert.match((await bench.runTemplate(shell, inputs, { v: "a; touch ran" })).failure, /would run as code/);
+  }
+  assert.deepEqual(readdirSync(bench.cwd), []);
 });

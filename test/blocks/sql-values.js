@@ -142,6 +142,11 @@ export function valuesStayText(engine, runTemplate) {
     return;
   }
 
+  test("a value is text on the line after another, where PostgreSQL would join the two strings", async () => {
+    const { outputs } = await attempt("SELECT @a\n'@b' a", {}, { a: "\\", b: "\\', 7 AS ran -- " });
+    assert.ok(!outputs.columns.includes("ran"));
+  });
+
   test("a value is text in the body of a DO, and refused in another language", async () => {
     await cells("DO $$ BEGIN CREATE TABLE t AS SELECT '@v' a, @v b; END $$");
     assert.deepEqual(await cells("SELECT * FROM t"), [V, V]);

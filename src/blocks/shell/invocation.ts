@@ -8,8 +8,9 @@ import type { CommandLine } from "../../process/command.ts";
 import { FIND_TOOLS, withRealPipes } from "../../process/real-pipes.ts";
 import { shellWord } from "../../support/shell-word.ts";
 import { MARK, type Marked, refuse } from "../values.ts";
-import { withoutLineEnds, withReferences } from "./references.ts";
-import { splitWords } from "./words.ts";
+import { checkInnerPrograms } from "./inner-programs.ts";
+import { withReferences } from "./references.ts";
+import { splitWords, withoutLineEnds } from "./words.ts";
 
 export interface Invocation {
   command: CommandLine;
@@ -23,6 +24,7 @@ const CARRIER = "STEPGATE_VALUE_";
 const NAME = "_sg";
 
 export function invocationOf(marked: Marked, inShell: boolean, tmp: () => string): Invocation {
+  checkInnerPrograms(marked);
   const nothing = { variables: {}, files: new Map() };
   if (!inShell) return { ...nothing, command: splitWords(marked) };
   if (process.platform === "win32") return { ...nothing, command: forCmd(marked) };

@@ -1,9 +1,11 @@
 // Rewrites a command so that it reads each value from a variable. The shell never parses what a variable holds, so
 // misreading the script could give a value the wrong quotes, but could not make it run.
 
+import { Scanner } from "../../base/scanner.ts";
 import type { ValuePart } from "../../template/parts.ts";
 import { str } from "../../template/print.ts";
 import { MARK, type Marked, refuse } from "../values.ts";
+import { withoutLineEnds } from "./words.ts";
 
 /** Gives the expansion of a variable that holds this text. */
 type Refer = (text: string) => string;
@@ -44,16 +46,14 @@ export function withReferences(marked: Marked, refer: Refer): string {
   return new Rewriter(marked.text, marked, refer).commands();
 }
 
-class Rewriter {
-  readonly #script: string;
+class Rewriter extends Scanner {
   readonly #marked: Marked;
   readonly #refer: Refer;
-  #at = 0;
   /** The values of the word that is being read, without those of a command that is substituted in it. */
   #inWord: ValuePart[] = [];
 
   constructor(script: string, marked: Marked, refer: Refer) {
-    this.#script = script;
+    super(script);
     this.#marked = marked;
     this.#refer = refer;
   }
@@ -64,16 +64,16 @@ class Rewriter {
     const documents: HereDocument[] = [];
     const pieces: string[] = [];
     let [startsCommand, inTest, previous] = [true, false, ""];
-    for (let next = this.#peek(); next; next = this.#peek()) {
-      if (next === "#") pieces.push(this.#marked.drop(this.#take(COMMENT)));
-      else if (this.#sees(NEUTRAL)) pieces.push(this.#take(NEUTRAL));
-      else if (this.#sees(HERE_DOCUMENT)) documents.push(this.#announce(pieces));
+    for (let next = this.peek(); next; next = this.peek()) {
+      if (next === "#") pieces.push(this.#marked.drop(this.take(COMMENT)));
+      else if (this.sees(NEUTRAL)) pieces.push(this.take(NEUTRAL));
+      else if (this.sees(HERE_DOCUMENT)) documents.push(this.#announce(pieces));
       else if (this.#seesArithmetic()) pieces.push(this.#sum("(", ")"));
       else if (WORD_END.test(next)) {
         if (next === ")" && isSubstituted && open.length === 0) break;
         if (next === "(") open.push("(");
         if (next === ")" && open.at(-1) === "(") open.pop();
-        pieces.push(this.#take(/./sy));
+        pieces.push(this.take(/./sy));
         if (next === "\n") for (const document of documents.splice(0)) this.#body(document, pieces);
         const opensArray = next === "(" && previous.endsWith("=");
         startsCommand = next !== "<" && next !== ">" && !opensArray;
@@ -82,7 +82,7 @@ class Rewriter {
         if (startsCommand && next === MARK && !inTest) values.slice(0, 1).forEach(requireSimpleCommand);
         // In bash's `[[ ]]`, both sides of `-eq` are arithmetic.
         inTest = inTest ? word !== "]]" : startsCommand && word === "[[";
-        if (inTest && (COMPARES_NUMBERS.test(previous) || this.#sees(BEFORE_COMPARISON))) values.forEach(requireSum);
+        if (inTest && (COMPARES_NUMBERS.test(previous) || this.sees(BEFORE_COMPARISON))) values.forEach(requireSum);
         previous = word;
         if (startsCommand && word === "case") open.push("case");
         if (startsCommand && word === "esac" && open.at(-1) === "case") open.pop();
@@ -96,29 +96,29 @@ class Rewriter {
   #word(startsCommand: boolean): { word: string; values: ValuePart[] } {
     const [outer, values] = [this.#inWord, []];
     this.#inWord = values;
-    const array = startsCommand ? this.#take(ELEMENT_ASSIGNED) : "";
+    const array = startsCommand ? this.take(ELEMENT_ASSIGNED) : "";
     let word = array && array + this.#sum("[", "]");
-    while (this.#peek() && !WORD_END.test(this.#peek())) word += this.#take(PLAIN) || this.#piece("bare");
+    while (this.peek() && !WORD_END.test(this.peek())) word += this.take(PLAIN) || this.#piece("bare");
     this.#inWord = outer;
     return { word, values };
   }
 
   #until(closer: string, quoting: Quoting): string {
     let text = "";
-    while (this.#peek() && this.#peek() !== closer) {
+    while (this.peek() && this.peek() !== closer) {
       // Only in `"${name:-"text"}"` can a double quote open here.
-      text += closer === "}" && this.#peek() === '"' ? this.#quotes() : this.#piece(quoting);
+      text += closer === "}" && this.peek() === '"' ? this.#quotes() : this.#piece(quoting);
     }
-    return text + this.#take(/./sy);
+    return text + this.take(/./sy);
   }
 
   /** A value, an expansion, something in quotes, or one character. */
   #piece(quoting: Quoting): string {
     // A `$` or a backslash just before a value must not act on the `$` of its reference.
-    if (this.#take(/\$(?=\0)/y)) return "\\$";
-    if (this.#take(/\\(?=\0)/y)) return quoting === "bare" ? "" : "\\\\";
-    if (this.#take(/\0/y)) return this.#value(quoting);
-    return (quoting === "bare" && this.#quotes()) || this.#expansion(quoting) || this.#take(/\\.|\$\$|./sy);
+    if (this.take(/\$(?=\0)/y)) return "\\$";
+    if (this.take(/\\(?=\0)/y)) return quoting === "bare" ? "" : "\\\\";
+    if (this.take(/\0/y)) return this.#value(quoting);
+    return (quoting === "bare" && this.#quotes()) || this.#expansion(quoting) || this.take(/\\.|\$\$|./sy);
   }
 
   #value(quoting: Quoting): string {
@@ -127,7 +127,7 @@ class Rewriter {
     if (quoting !== "bare") return this.#refer(part.text);
     if (part.kind === "word") return `"${this.#refer(str(part.value))}"`;
     // `name={{ blocks.a.stdout }}` should not keep the line end that the output ends in.
-    return this.#refer(this.#sees(REST_OF_LINE) ? withoutLineEnds(part.text) : part.text);
+    return this.#refer(this.sees(REST_OF_LINE) ? withoutLineEnds(part.text) : part.text);
   }
 
   #takeValue(): ValuePart {
@@ -137,9 +137,9 @@ class Rewriter {
   }
 
   #quotes(): string {
-    if (this.#take(/"/y)) return `"${this.#until('"', "quoted")}`;
-    const ansi = this.#take(ANSI_QUOTED);
-    const quoted = (ansi || this.#take(SINGLE_QUOTED)).split(MARK);
+    if (this.take(/"/y)) return `"${this.#until('"', "quoted")}`;
+    const ansi = this.take(ANSI_QUOTED);
+    const quoted = (ansi || this.take(SINGLE_QUOTED)).split(MARK);
     return quoted.reduce((text, own) => {
       const isEscaping = ansi && /(?<!\\)(\\\\)*\\$/.test(text);
       const reopen = ansi && own.includes("\\") ? "$'" : "'";
@@ -148,45 +148,45 @@ class Rewriter {
   }
 
   #expansion(quoting: Quoting): string {
-    if (this.#peek() === "`") return this.#backticks(quoting);
+    if (this.peek() === "`") return this.#backticks(quoting);
     // Only bash reads `$[` as arithmetic.
-    if (this.#sees(/\$\[[^\]\n]*\]/y)) return this.#take(/\$/y) + this.#sum("[", "]");
-    if (!this.#take(/\$(?=\()/y)) return this.#parameter(quoting);
+    if (this.sees(/\$\[[^\]\n]*\]/y)) return this.take(/\$/y) + this.#sum("[", "]");
+    if (!this.take(/\$(?=\()/y)) return this.#parameter(quoting);
     if (this.#seesArithmetic()) return `$${this.#sum("(", ")")}`;
-    return `$${this.#take(/\(/y)}${this.commands(true)}${this.#take(/\)/y)}`;
+    return `$${this.take(/\(/y)}${this.commands(true)}${this.take(/\)/y)}`;
   }
 
   #parameter(quoting: Quoting): string {
-    const name = this.#take(PARAMETER);
+    const name = this.take(PARAMETER);
     if (!name) return "";
-    if (this.#peek() === MARK) refuse(this.#marked.take(), `stands in the name of a variable. ${CURE}`);
-    const head = name + (this.#peek() === "[" ? this.#sum("[", "]") : "");
-    if (this.#sees(/:[^-=?+]/y)) return head + this.#until("}", "arithmetic");
+    if (this.peek() === MARK) refuse(this.#marked.take(), `stands in the name of a variable. ${CURE}`);
+    const head = name + (this.peek() === "[" ? this.#sum("[", "]") : "");
+    if (this.sees(/:[^-=?+]/y)) return head + this.#until("}", "arithmetic");
     // Quotes count in a pattern, even within double quotes.
-    return head + this.#until("}", quoting === "quoted" && this.#sees(/[#%/]/y) ? "bare" : quoting);
+    return head + this.#until("}", quoting === "quoted" && this.sees(/[#%/]/y) ? "bare" : quoting);
   }
 
   /** `((` may also open two subshells, which do not close together. */
   #seesArithmetic(): boolean {
-    if (!this.#sees(/\(\(/y)) return false;
-    let [end, depth] = [this.#at + 2, 1];
-    for (; depth > 0 && end < this.#script.length; end++) depth += { "(": 1, ")": -1 }[this.#script.charAt(end)] ?? 0;
-    return this.#script[end] === ")";
+    if (!this.sees(/\(\(/y)) return false;
+    let [end, depth] = [this.at + 2, 1];
+    for (; depth > 0 && end < this.text.length; end++) depth += { "(": 1, ")": -1 }[this.text.charAt(end)] ?? 0;
+    return this.text[end] === ")";
   }
 
   /** From an opening bracket to its match. */
   #sum(opener: string, closer: string): string {
     let [text, depth] = ["", 0];
     do {
-      depth += this.#peek() === opener ? 1 : this.#peek() === closer ? -1 : 0;
+      depth += this.peek() === opener ? 1 : this.peek() === closer ? -1 : 0;
       text += this.#piece("arithmetic");
-    } while (depth > 0 && this.#peek());
+    } while (depth > 0 && this.peek());
     return text;
   }
 
   /** Rewritten as `$(…)`, which every shell reads alike. The backslashes that only backticks need are dropped. */
   #backticks(quoting: Quoting): string {
-    const written = this.#take(BACKTICKED);
+    const written = this.take(BACKTICKED);
     if (!written.includes(MARK)) return written;
     const inside = written.slice(1, -1).replace(quoting === "bare" ? /\\([\\`$])/g : /\\([\\`$"])/g, "$1");
     // A last comment or here-document must not take in the bracket.
@@ -194,7 +194,7 @@ class Rewriter {
   }
 
   #announce(pieces: string[]): HereDocument {
-    const written = this.#take(HERE_DOCUMENT);
+    const written = this.take(HERE_DOCUMENT);
     if (written.includes(MARK)) refuse(this.#marked.take(), `stands in the delimiter of a here-document. ${CURE}`);
     const word = written.replace(/^<<-?[ \t]*/, "");
     const delimiter = word.replace(/'([^']*)'|"([^"]*)"|\\(.)/g, "$1$2$3");
@@ -204,8 +204,8 @@ class Rewriter {
 
   #body({ delimiter, isQuoted, stripsTabs, position }: HereDocument, pieces: string[]): void {
     const stripped = (text: string): string => (stripsTabs ? text.replace(/(?<=^|\n)\t+/g, "") : text);
-    let [body, line] = ["", this.#take(LINE)];
-    for (; line && stripped(line).replace("\n", "") !== delimiter; line = this.#take(LINE)) body += line;
+    let [body, line] = ["", this.take(LINE)];
+    for (; line && stripped(line).replace("\n", "") !== delimiter; line = this.take(LINE)) body += line;
     if (!body.includes(MARK)) pieces.push(body, line);
     else if (!isQuoted) pieces.push(this.#inner(body).#until("", "quoted"), line);
     else {
@@ -219,21 +219,6 @@ class Rewriter {
   #inner(script: string): Rewriter {
     return new Rewriter(script, this.#marked, this.#refer);
   }
-
-  #peek(): string {
-    return this.#script.charAt(this.#at);
-  }
-
-  #sees(pattern: RegExp): boolean {
-    pattern.lastIndex = this.#at;
-    return pattern.test(this.#script);
-  }
-
-  #take(pattern: RegExp): string {
-    const start = this.#at;
-    if (this.#sees(pattern)) this.#at = pattern.lastIndex;
-    return this.#script.slice(start, this.#at);
-  }
 }
 
 function requireSum(part: ValuePart): void {
@@ -246,10 +231,4 @@ function requireSimpleCommand(part: ValuePart): void {
   const text = part.text.trim();
   if (part.kind === "word" || !/\s/.test(text) || !SYNTAX.test(text)) return;
   refuse(part, `starts a command, and holds quotes, operators or lines that would be mere arguments. ${CURE}`);
-}
-
-export function withoutLineEnds(text: string): string {
-  let end = text.length;
-  while (text[end - 1] === "\n" || text[end - 1] === "\r") end--;
-  return text.slice(0, end);
 }

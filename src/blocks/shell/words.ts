@@ -1,3 +1,4 @@
+import type { ValuePart } from "../../template/parts.ts";
 import { str } from "../../template/print.ts";
 import { MARK, type Marked } from "../values.ts";
 
@@ -35,4 +36,15 @@ export function splitWords(marked: Marked): [program: string, ...args: string[]]
   const [program, ...args] = words;
   if (!program) throw new Error("The command names no program.");
   return [program, ...args];
+}
+
+/** What a shell makes of a bare `| quote`: the value itself. */
+export function unquoted(part: ValuePart): ValuePart {
+  return part.kind === "word" ? { ...part, kind: "value", text: str(part.value) } : part;
+}
+
+export function withoutLineEnds(text: string): string {
+  let end = text.length;
+  while (text[end - 1] === "\n" || text[end - 1] === "\r") end--;
+  return text.slice(0, end);
 }

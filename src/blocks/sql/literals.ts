@@ -88,8 +88,8 @@ function inQuotes(token: string, around: Around, marked: Marked, engine: Engine)
     return fill(own, (part) => doubled(part).replaceAll("\\", "\\\\"));
   }
   const filled = fill(token, doubled);
-  // A string on the line after an E'…' would carry on with its escapes.
-  const mayEscape = engine === "postgresql" && mark === "'" && filled.includes("\\") && /'' $/.test(around.before);
+  // PostgreSQL joins a string to an E'…' on the line before it, and then reads its backslashes as escapes too.
+  const mayEscape = engine === "postgresql" && mark === "'" && filled.includes("\\") && /(''|\0) $/.test(around.before);
   return mayEscape ? `E${filled.replaceAll("\\", "\\\\")}` : filled;
 }
 
