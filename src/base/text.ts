@@ -61,6 +61,8 @@ export function fitsVariable(text: string): boolean {
   return new TextEncoder().encode(text).length <= 100 * 1024 && !text.includes("\0");
 }
 
+/** The first line. If that only introduces a list, the first item too. */
 export function headlineOf(text: string, length = 300): string {
-  return clip(text.trim().split(/\r?\n/, 1)[0] ?? "", length);
+  const [first = "", item] = text.trim().split(/\r?\n/, 2);
+  return clip(first.endsWith(":") && item?.trim() ? `${first} ${item.trim()} …` : first, length);
 }
