@@ -1,6 +1,5 @@
 // The release that writes formats 2 and 3 left these runs, with the repository that holds their checkpoints.
 import assert from "node:assert/strict";
-import { createHash } from "node:crypto";
 import { join, resolve } from "node:path";
 import { test } from "node:test";
 import { agentProject } from "../agents/support.js";
@@ -12,7 +11,7 @@ import { startServer } from "../support/server.js";
 import { testFrozen } from "./frozen.js";
 
 const FOLDER = resolve("test/fixtures/format-3");
-const { frozen, expected, storeRuns } = testFrozen(FOLDER);
+const { expected, storeRuns, storeGrants } = testFrozen(FOLDER);
 const { proved, asking, spent, looping } = expected;
 
 /** The project, its runs and their worktrees, as they were. */
@@ -66,12 +65,9 @@ test("a batch that waits for an answer and for a budget can be resumed", async (
 });
 
 test("trust that a person gave still holds", async () => {
-  const { cli, cwd, home } = restoredProject();
-  for (const [digest, grant] of Object.entries(JSON.parse(frozen("trust.json")))) {
-    const record = createHash("sha256").update(`${cwd}/.git\n${digest}`).digest("hex");
-    writeFiles(home, { [`.workflows/trust/${record}.json`]: JSON.stringify(grant) });
-  }
-  const { workflows } = JSON.parse((await cli("workflows", "--json")).stdout);
+  const project = restoredProject();
+  storeGrants(project);
+  const { workflows } = JSON.parse((await project.cli("workflows", "--json")).stdout);
   assert.deepEqual(
     ["fix-bug", "reviewed", "ship-feature", "build-feature"].map(
       (name) => workflows.find((each) => each.name === name).trusted,

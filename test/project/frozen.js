@@ -1,6 +1,7 @@
 // Each folder of test/fixtures holds what a release stored and offered. None is ever edited: every later release must
 // honour it.
 import assert from "node:assert/strict";
+import { createHash } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { test } from "node:test";
 import { projectWith, startAutomation } from "../support/automation.js";
@@ -16,6 +17,13 @@ export function testFrozen(folder) {
   function storeRuns(project, move = (text) => text) {
     const files = readdirSync(`${folder}/runs`).map((name) => [name, move(frozen(`runs/${name}`))]);
     writeFiles(project.runsDir, Object.fromEntries(files));
+  }
+
+  function storeGrants({ cwd, home }) {
+    for (const [digest, grant] of Object.entries(JSON.parse(frozen("trust.json")))) {
+      const record = createHash("sha256").update(`${cwd}/.git\n${digest}`).digest("hex");
+      writeFiles(home, { [`.workflows/trust/${record}.json`]: JSON.stringify(grant) });
+    }
   }
 
   async function assertAllOpen(project) {
@@ -49,7 +57,7 @@ export function testFrozen(folder) {
     }
   });
 
-  return { frozen, expected, storeRuns };
+  return { frozen, expected, storeRuns, storeGrants };
 }
 
 /** Later releases may add keys, but not change or drop one. */
