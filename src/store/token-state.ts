@@ -1,8 +1,7 @@
 // The store is opened alone here, since a runtime would first store the token of its environment.
 import { CommandFailed } from "../support/errors.ts";
-import { createLog } from "../support/log.ts";
 import type { Settings } from "../support/settings.ts";
-import { openStore } from "./open.ts";
+import { withStore } from "./open.ts";
 import type { RunStore } from "./run-store.ts";
 import { StorageError } from "./storage-error.ts";
 import { TokenLock } from "./token-lock.ts";
@@ -30,17 +29,14 @@ export function readTokenState(settings: Settings): Promise<TokenState> {
   });
 }
 
-export async function withLock<Value>(
+export function withLock<Value>(
   settings: Settings,
   use: (lock: TokenLock | undefined, store: RunStore) => Promise<Value>,
 ): Promise<Value> {
-  const store = await openStore(settings, createLog(settings));
-  try {
+  return withStore(settings, async (store) => {
     const stored = await store.getTokenLock();
     return await use(stored === undefined ? undefined : new TokenLock(stored), store);
-  } catch (error) {
+  }).catch((error) => {
     throw error instanceof StorageError ? new CommandFailed(error.message, { cause: error }) : error;
-  } finally {
-    await store.close();
-  }
+  });
 }

@@ -2,11 +2,10 @@ import assert from "node:assert/strict";
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { test } from "node:test";
-import { StdioClient } from "../../src/clients/stdio-client.ts";
 import { makeRepository, shellIn } from "../support/git.js";
 import { commandFolder, filesIn, installIn } from "../support/init.js";
 import { scratchFolder, scratchProject, writeFiles } from "../support/scratch.js";
-import { dist, stepgate } from "../support/server.js";
+import { dist, startServer, stepgate } from "../support/server.js";
 
 const DEPENDS = { "package.json": '{"devDependencies": {"stepgate": "*"}}' };
 const WRITTEN = [
@@ -41,7 +40,7 @@ test("a project's settings name no path of this machine, touch no account, and c
   assert.deepEqual([filesIn(project.cwd), filesIn(project.home)], [theirs, {}]);
 });
 
-test("a teammate's clone works from any folder once its packages are installed, as doctor says", async () => {
+test("a teammate's clone works from any folder once its packages are installed, as doctor says", async (t) => {
   const author = scratchProject({ files: { ...DEPENDS, "api/a": "" } });
   makeRepository(author);
   assert.match(
@@ -63,10 +62,9 @@ test("a teammate's clone works from any folder once its packages are installed, 
   assert.match(stdout, /^warning +Codex, in this project: .*trust the project/m);
 
   const { command, args } = JSON.parse(read(teammate, ".mcp.json")).mcpServers.stepgate;
-  const client = new StdioClient(command, args, { cwd: join(teammate.cwd, "api"), env: teammate.env });
-  await client.connect();
+  const client = await startServer(t, { node: [command], args, cwd: join(teammate.cwd, "api"), env: teammate.env });
   const { status } = await client.call("start_workflow", { workflow: "starter", inputs: { task: "x" } });
-  await client.close();
+
   assert.equal(status, "running");
 });
 

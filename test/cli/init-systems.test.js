@@ -6,7 +6,7 @@ import { test } from "node:test";
 import { managedFolderOn } from "../../src/clients/claude/obstacles.ts";
 import { desktopFile } from "../../src/clients/claude-desktop/setup.ts";
 import { requirementsFileOn } from "../../src/clients/codex/setup.ts";
-import { hookLine, startable } from "../../src/clients/doctor/probe.ts";
+import { hookLine } from "../../src/clients/doctor/probe.ts";
 import { mergeHooks } from "../../src/clients/setup/hooks.ts";
 import { installIn } from "../support/init.js";
 import { findProgram } from "../support/programs.js";
@@ -71,12 +71,10 @@ test("PowerShell starts the account's hook and a project's, and hands them the e
   assert.match(run(stopHookOnWindows("dependency", "PowerShell"), JSON.stringify(event)), /"deny"/);
 });
 
-test("doctor starts a hook and a server as each system's clients do", () => {
+test("doctor starts a hook as each system's clients do", () => {
   assert.deepEqual(hookLine({ command: "a b" }, "win32"), ["powershell.exe", "-NoProfile", "-Command", "a b"]);
   assert.deepEqual(hookLine({ command: "a b" }, "darwin"), ["/bin/sh", "-c", "a b"]);
   assert.deepEqual(hookLine({ command: "a b", args: ["c"] }, "win32"), ["a b", "c"]);
-  assert.deepEqual(startable(["stepgate", "mcp"], "win32"), ["cmd.exe", "/d", "/c", "stepgate", "mcp"]);
-  assert.deepEqual(startable([COPY.node, "a"], "win32"), [COPY.node, "a"]);
 });
 
 test("an administrator's settings are looked for where each system keeps them", () => {

@@ -6,7 +6,7 @@ import { test } from "node:test";
 import { parseToml } from "../../src/clients/codex/toml.ts";
 import { mergeHooks } from "../../src/clients/setup/hooks.ts";
 import { thisCopy } from "../../src/clients/setup/installation.ts";
-import { StdioClient } from "../../src/clients/stdio-client.ts";
+
 import { makeRepository } from "../support/git.js";
 import { homeWith } from "../support/init.js";
 import { scratchFolder, scratchProject, writeFiles } from "../support/scratch.js";
@@ -162,16 +162,15 @@ test("init hides no starter from further up, writes none at home, and has none r
   }
 });
 
-test("Claude Desktop's server works in the project, wherever it is started", async () => {
+test("Claude Desktop's server works in the project, wherever it is started", async (t) => {
   const home = homeWith({});
   await home.init("claude-desktop");
   const { args } = home.json(DESKTOP).mcpServers.stepgate;
   const { cwd } = scratchProject();
-  const client = new StdioClient(process.execPath, args, { cwd, env: home.env });
-  await client.connect();
+  const client = await startServer(t, { args, cwd, env: home.env });
   const { run_id } = await client.call("start_workflow", { workflow: "starter", inputs: { task: "x" } });
   const status = await client.call("get_run_status", { run_id });
-  await client.close();
+
   assert.equal(status.cwd, home.cwd);
 });
 

@@ -9,12 +9,16 @@ export const dist = (file) => fileURLToPath(new URL(`../../dist/${file}`, import
 
 /**
  * The built stdio server in a scratch project, behind the SDK's client. It is closed when the test `t` ends.
- * `node` is the command line that starts Node, and `built` the `dist` folder of another release.
+ * `node` is the command line that starts Node, `built` the `dist` folder of another release, and `args` a client's own.
  */
-export async function startServer(t, { cwd, env, node = [process.execPath], built = dist("") }, moreEnv = {}) {
+export async function startServer(
+  t,
+  { cwd, env, node = [process.execPath], built = dist(""), args = [join(built, "server.js")] },
+  moreEnv = {},
+) {
   const transport = new StdioClientTransport({
     command: node[0],
-    args: [...node.slice(1), join(built, "server.js")],
+    args: [...node.slice(1), ...args],
     cwd,
     env: { ...env, ...moreEnv },
     stderr: "pipe",

@@ -1,4 +1,5 @@
 // The demo's scratch home and repository, and the `stepgate` commands that it runs there.
+
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
@@ -8,6 +9,7 @@ import { createInterface } from "node:readline";
 import type { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { Git } from "../../git/git.ts";
+import { initWithCommit } from "../../git/new-repository.ts";
 import { entryArguments } from "../../support/entry-points.ts";
 import type { Settings } from "../../support/settings.ts";
 import { filesOfProject } from "./project.ts";
@@ -18,7 +20,7 @@ const OF_THE_PAGE = /^WORKFLOWS_(HOST|PORT|TOKEN|ADMIN_TOKEN)$/;
 const GIT_CONFIG = "[user]\nname = Demo\nemail = demo@example.com\n[init]\ndefaultBranch = main\n";
 
 export interface Command {
-  /** Those of standard error, where a run's progress goes. */
+  /** The lines of standard error, where a run's progress goes. */
   progress: AsyncIterable<string>;
   /** Its standard output, once it has ended. */
   output: Promise<string>;
@@ -53,8 +55,7 @@ export class Stage {
     writeFileSync(join(this.#home, ".gitconfig"), GIT_CONFIG);
     const files = filesOfProject([process.execPath, ...entryArguments("demo-agent")]);
     for (const [name, content] of Object.entries(files)) writeFileSync(join(this.#cwd, name), content);
-    const git = new Git(this.#cwd, this.#env);
-    for (const args of [["init"], ["add", "."], ["commit", "-m", "Add the uploader"]]) await git.run(args);
+    await initWithCommit(new Git(this.#cwd, this.#env), "Add the uploader");
   }
 
   releaseAgent(): void {

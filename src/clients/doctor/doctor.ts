@@ -3,10 +3,9 @@ import { quote } from "../../base/text.ts";
 import { BLOCK_TYPES } from "../../blocks/registry.ts";
 import { sandboxIn } from "../../checks/sandbox.ts";
 import { diagnoseMemory } from "../../memory/diagnose.ts";
-import { openStore } from "../../store/open.ts";
+import { withStore } from "../../store/open.ts";
 import { readTokenState, TOKEN_STATES } from "../../store/token-state.ts";
 import { messageOf } from "../../support/errors.ts";
-import { createLog } from "../../support/log.ts";
 import { nearestExisting } from "../../support/paths.ts";
 import type { Settings } from "../../support/settings.ts";
 import { Library } from "../../workflow/library.ts";
@@ -56,10 +55,9 @@ export async function diagnose(settings: Settings, client?: SetupName): Promise<
 }
 
 async function* checkStore(settings: Settings): AsyncIterable<Note> {
-  const store = await openStore(settings, createLog(settings));
   const place = settings.databaseUrl ? "PostgreSQL" : settings.runsDir;
   try {
-    const { total, unreadable } = await store.list({}, { limit: 1 });
+    const { total, unreadable } = await withStore(settings, (store) => store.list({}, { limit: 1 }));
     // The hooks write to the folder whichever store holds the runs.
     accessSync(nearestExisting(settings.runsDir), constants.W_OK);
     yield ok(`${total} in ${place}.`);
@@ -68,8 +66,6 @@ async function* checkStore(settings: Settings): AsyncIterable<Note> {
   } catch (error) {
     const variable = settings.databaseUrl ? "WORKFLOWS_DATABASE_URL" : "WORKFLOWS_RUNS_DIR";
     yield problem(`${messageOf(error)}\nMend that, or point ${variable} elsewhere.`);
-  } finally {
-    await store.close();
   }
 }
 

@@ -3,10 +3,9 @@ import { realpathSync } from "node:fs";
 import type { JsonObject } from "../../base/json.ts";
 import { activeSteps, hasEnded, isSealed, type Run, statusOf } from "../../engine/run.ts";
 import type { RunSummary } from "../../engine/summary.ts";
-import { openStore } from "../../store/open.ts";
+import { withStore } from "../../store/open.ts";
 import type { RunStore } from "../../store/run-store.ts";
 import { messageOf } from "../../support/errors.ts";
-import { createLog } from "../../support/log.ts";
 import type { Settings } from "../../support/settings.ts";
 import { agentSteps } from "../../view/next.ts";
 import type { Ties } from "./ties.ts";
@@ -32,7 +31,7 @@ export function answerToStop({ ties, isPlanning, isBusy }: Stop, settings: Setti
   return withStore(settings, async (store): Promise<JsonObject | undefined> => {
     const unfinished = (await drivenRuns(store, ties)).filter(needsAgent);
     if (isPlanning) return unfinished.length > 0 ? { systemMessage: planModeNotice(unfinished) } : undefined;
-    // A block while it is busy does not use up the one for when that work has ended.
+    // A stop is blocked once while background work runs, and once more after that work has ended.
     const markOf = (run: Run): string => ticketsOf(run) + (isBusy ? " busy" : "");
     const held = unfinished.filter((run) => ![ticketsOf(run), markOf(run)].includes(ties.lastBlock(run.id)));
     for (const run of held) ties.noteBlock(run.id, markOf(run));
@@ -45,7 +44,7 @@ function ticketsOf(run: Run): string {
   return `${run.tickets}:${agentSteps(run).map(({ ticket }) => ticket)}`;
 }
 
-/** `whose` is a conversation's ties, or the id of the run that started the agent. */
+/** `whose` is the conversation's ties or, for a started agent, the id of its run. */
 export function reasonNotToEdit(
   files: string[],
   whose: Ties | string,
@@ -110,13 +109,4 @@ async function unfinishedIn(store: RunStore, folder: string): Promise<RunSummary
     for (const run of runs) if (!run.unattended?.carrier) found.set(run.run_id, run);
   }
   return [...found.values()];
-}
-
-async function withStore<Value>(settings: Settings, use: (store: RunStore) => Promise<Value>): Promise<Value> {
-  const store = await openStore(settings, createLog(settings));
-  try {
-    return await use(store);
-  } finally {
-    await store.close();
-  }
 }

@@ -10,6 +10,13 @@ import { type Scope, takesTurn } from "./turns.ts";
 /** Background work that ends by itself, and then wakes the agent. A shell command may be a server, which never does. */
 const AWAITED: Json[] = ["subagent", "workflow", "MCP task"];
 
+interface Hook {
+  event: JsonObject;
+  ties: Ties;
+  settings: Settings;
+  takesTurn(): boolean;
+}
+
 /** `scope` says whose settings ran this hook. */
 export async function answerTo(event: JsonObject, settings: Settings, scope: Scope): Promise<JsonObject | undefined> {
   const name = event.hook_event_name;
@@ -19,45 +26,30 @@ export async function answerTo(event: JsonObject, settings: Settings, scope: Sco
   if (event.source === "fork") ties.noteFork();
   if (typeof event.transcript_path === "string") ties.inherit(event.transcript_path, name === "Stop");
 
-  if (name === "PreToolUse") return onToolUse(event, ties, settings, scope);
-  if (name === "PostToolUse") noteWhoDrives(event, ties, settings);
-  if (name === "Stop") return onStop(event, ties, settings, scope);
-  // This event lists the whole conversation's background work, which includes the subagent that is stopping.
-  if (name === "SubagentStop")
-    return onStop({ ...event, background_tasks: [] }, subagentTies(event, settings), settings, scope);
-  return name === "SessionStart" ? onStart(event, ties, settings, scope) : undefined;
+  const hook = { event, ties, settings, takesTurn: () => takesTurn(event, scope, settings.runsDir) };
+  if (name === "PreToolUse") return onToolUse(hook);
+  if (name === "PostToolUse") noteWhoDrives(hook);
+  if (name === "Stop") return onStop(hook, event.background_tasks);
+  // Its own list of background work is the whole conversation's, and includes the subagent that is stopping.
+  if (name === "SubagentStop") return onStop({ ...hook, ties: subagentTies(event, settings) }, []);
+  return name === "SessionStart" ? onStart(hook) : undefined;
 }
 
-/** A denial may come from both of two hooks, but the user should be told a thing once. */
-async function onToolUse(
-  event: JsonObject,
-  ties: Ties,
-  settings: Settings,
-  scope: Scope,
-): Promise<JsonObject | undefined> {
+/** If two hooks run, both may deny, but only one shows the user a message. */
+async function onToolUse({ event, ties, settings, takesTurn }: Hook): Promise<JsonObject | undefined> {
   const answer = await beforeTool(event, ties, settings);
-  return answer?.systemMessage && !takesTurn(event, scope, settings.runsDir) ? undefined : answer;
+  return answer?.systemMessage && !takesTurn() ? undefined : answer;
 }
 
-async function onStop(
-  event: JsonObject,
-  ties: Ties,
-  settings: Settings,
-  scope: Scope,
-): Promise<JsonObject | undefined> {
-  const tasks = [event.background_tasks].flat().filter(isJsonObject);
+async function onStop({ event, ties, settings, takesTurn }: Hook, background?: Json): Promise<JsonObject | undefined> {
+  const tasks = [background].flat().filter(isJsonObject);
   if (tasks.some(({ type = "" }) => AWAITED.includes(type))) return undefined;
-  if (ties.runIds().length === 0 || !takesTurn(event, scope, settings.runsDir)) return undefined;
+  if (ties.runIds().length === 0 || !takesTurn()) return undefined;
   const stop = { ties, isPlanning: event.permission_mode === "plan", isBusy: tasks.length > 0 };
   return (await import("./answers.ts")).answerToStop(stop, settings);
 }
 
-async function onStart(
-  event: JsonObject,
-  ties: Ties,
-  settings: Settings,
-  scope: Scope,
-): Promise<JsonObject | undefined> {
+async function onStart({ event, ties, settings, takesTurn }: Hook): Promise<JsonObject | undefined> {
   const { source, cwd } = event;
   const conversation = {
     ties,
@@ -65,7 +57,7 @@ async function onStart(
     folder: typeof cwd === "string" ? cwd : settings.cwd,
   };
   const additionalContext = await (await import("./answers.ts")).briefing(conversation, settings);
-  if (!additionalContext || !takesTurn(event, scope, settings.runsDir)) return undefined;
+  if (!additionalContext || !takesTurn()) return undefined;
   return { hookSpecificOutput: { hookEventName: "SessionStart", additionalContext } };
 }
 
@@ -73,7 +65,7 @@ function subagentTies({ session_id, agent_id }: JsonObject, { runsDir }: Setting
   return new Ties(runsDir, String(session_id), String(agent_id));
 }
 
-function noteWhoDrives(event: JsonObject, ties: Ties, settings: Settings): void {
+function noteWhoDrives({ event, ties, settings }: Hook): void {
   const tool = DRIVING_TOOLS.find((name) => String(event.tool_name).endsWith(`__${name}`));
   const { run_id: id, status, refused } = replyIn(event.tool_response);
   if (!tool || typeof id !== "string" || refused) return;

@@ -1,7 +1,8 @@
-import { spawn } from "node:child_process";
+import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import { once } from "node:events";
 import type { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
+import spawn from "cross-spawn";
 import { clip } from "../../base/text.ts";
 import { endGroup } from "../../process/command.ts";
 import { messageOf } from "../../support/errors.ts";
@@ -32,7 +33,8 @@ export async function startChild(
   listener: Listener,
   log: (line: string) => void,
 ): Promise<Channel> {
-  const child = spawn(command, args, { cwd, env, detached: process.platform !== "win32", windowsHide: true });
+  const options = { cwd, env, detached: process.platform !== "win32", windowsHide: true };
+  const child = spawn(command, args, options) as ChildProcessWithoutNullStreams;
   await once(child, "spawn");
   const end = (): void => void (child.pid && endGroup(child.pid));
   const lastLines: string[] = [];
@@ -43,7 +45,7 @@ export async function startChild(
 
   child.stdin.on("error", () => {}); // Its exit says more.
   const hear = (line: string): void => {
-    // Which call it answers cannot be told, so none may be left waiting for it.
+    // Nobody can tell which call it answers, so the server is stopped and all its calls fail.
     if (line.length > LONGEST_MESSAGE) return void listener.onEnd("sent a message of over 128 MiB, and was stopped.");
     const message = readServerMessage(line);
     if (message) listener.onMessage(message);
@@ -56,7 +58,10 @@ export async function startChild(
     follow(child.stdout, LONGEST_MESSAGE, hear),
   ]);
   const gone = new Promise<string>((resolve) =>
-    child.on("exit", (code, signal) => resolve(signal ? `was ended by ${signal}.` : `exited with code ${code}.`)),
+    child
+      .on("exit", (code, signal) => resolve(signal ? `was ended by ${signal}.` : `exited with code ${code}.`))
+      // On Windows, a missing program is found out only after the shell has been spawned.
+      .on("error", ({ message }) => resolve(`failed: ${message}.`)),
   ).then(async (how) => {
     end();
     await Promise.race([closed, sleep(DRAIN_MS)]);
