@@ -42,7 +42,7 @@ export function askToRewind(run, first) {
       ${run.hasCheckpoints ? html`<label class="tick"><input type="checkbox" @change=${toggle} />${t.code.alsoFiles}</label>` : nothing}
       ${run.hasCheckpoints && run.plan.steps.some(isGuarding) ? html`<label class="tick"><input type="checkbox" @change=${toggleAccept} />${t.acceptForProof}</label>` : nothing}
       <div class="consequences" aria-live="polite">
-        ${withFiles ? nothing : protectionReset(run, target)}
+        ${withFiles ? nothing : protectionReset(target)}
         <p>${t.rewindIsFinal} ${withFiles ? t.code.filesAreKept : t.filesStay}</p>
         ${stepConsequences(run, target.steps)}
         ${run.hasCheckpoints ? fileConsequences(run, target.files, withFiles) : nothing}
@@ -100,11 +100,10 @@ function isGuarding(step) {
 
 /**
  * After a person's rewind the gates go on from the files as they are, even if it was the agent that changed them.
- * @param {OpenRun} run
  * @param {Target} target
  */
-function protectionReset(run, { steps, files }) {
-  const guarding = steps.value?.restarted.filter((id) => isGuarding(run.planned.get(id))) ?? [];
+function protectionReset({ steps, files }) {
+  const guarding = steps.value?.guarding ?? [];
   const isUnchanged = files.value?.files.length === 0 && files.value.spared.length === 0;
   if (guarding.length === 0 || isUnchanged) return nothing;
   return html`<p><strong>${t.acceptsProtected(names(guarding))}</strong></p>`;

@@ -7,7 +7,8 @@ import { summarize } from "../../engine/summary.ts";
 import { type Receipt, refusalOf } from "../../runtime/receipt.ts";
 import type { Report, Runtime } from "../../runtime/runtime.ts";
 import { Room } from "../../view/fit.ts";
-import { INCOMPLETE, isInterrupted, runList } from "../../view/listing.ts";
+import { INCOMPLETE, runList } from "../../view/listing.ts";
+import { isInterrupted } from "../../view/liveness.ts";
 import { withWholeOutput } from "../../view/loops.ts";
 import { agentSteps } from "../../view/next.ts";
 import { pageOf, type StepPart, statusView, stepRow } from "../../view/status.ts";
@@ -155,7 +156,7 @@ export class StepHandlers implements Handlers {
   ): Promise<Receipt> {
     const result = await this.#runtime.pickUp(id);
     if (result.refusal || !wait_seconds || result.run.phase === "completed") return result;
-    // What the agent came to wait for may have happened while it was on its way.
+    // The change may have come between the reply that told the agent to wait and this call.
     const alreadyChanged = (this.#toldToWait.get(id) ?? Infinity) < result.run.changeCount;
     return alreadyChanged ? result : this.#runtime.awaitChange(result.run, { signal, timeoutMs: wait_seconds * 1000 });
   }
