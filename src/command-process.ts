@@ -6,7 +6,6 @@ import { type CommandOptions, runCommand } from "./process/command.ts";
 import { GroupNotes } from "./process/group-notes.ts";
 import { lineReader, type News, type Order } from "./process/helper-protocol.ts";
 
-// Being small is the point of it.
 keepHeapSmall();
 
 const [folder = "", owner = "{}"] = process.argv.slice(2);
@@ -23,7 +22,7 @@ function tell(news: News): void {
 }
 
 function obey(order: Order): void {
-  // Orders outlast a killed server in the pipe, and by now another server may have carried them out.
+  // A killed server's orders stay in the pipe, and another server may have carried them out by now.
   if (process.ppid !== groups.ownerPid) process.exit();
   const { id } = order;
   if ("abort" in order) {

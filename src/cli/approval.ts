@@ -25,7 +25,7 @@ export function wholeTextOf({ question, output = "" }: Step): string {
   return question?.text ?? (typeof output === "string" ? output : JSON.stringify(output, null, 2));
 }
 
-/** What a `tests` gate saw, and each expected failure. Any error meets those, so a person must see which it was. */
+/** What a `tests` gate saw, and each failure that was expected. Any error counts as one, so a person must see which it was. */
 export function findingsOf({ evidence = [] }: Step): string[] {
   return evidence
     .filter(({ expect, tests, met }) => (expect || tests) && met)
@@ -75,7 +75,7 @@ async function filesOf(code: RunCode, run: Run, step: Step, attempts: WholeAttem
   return { parts: parts.flatMap((part) => part || []), tree };
 }
 
-/** On another machine only the ids of the trees are known. */
+/** Undefined on a machine that lacks the repository. */
 async function sinceRejection(code: RunCode, run: Run, span: SinceRejection | undefined): Promise<string | undefined> {
   if (!span) return undefined;
   const changes = span.isSame

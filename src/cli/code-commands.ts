@@ -22,7 +22,7 @@ export function addCodeCommands(program: Command, settings: Settings): void {
         if (isRefusal(changes)) throw refused(changes);
         if (stat) return print(describeChanges(changes));
         const patch = await code.exactPatch(run, changes);
-        // A program needs the very bytes. A terminal must not obey those that an agent wrote.
+        // A pipe gets the exact bytes. A terminal gets them escaped, since an agent may have written control codes.
         if (process.stdout.isTTY) print(patch.toString().trimEnd());
         else await new Promise((resolve) => process.stdout.write(patch, resolve));
       }),

@@ -12,7 +12,7 @@ type Options = Choices & GuardChoices & { dryRun?: boolean };
 export async function init({ dryRun, ...choices }: Options, settings: Settings): Promise<void> {
   const all = planSetup(choices, settings, projectOf(settings.cwd, settings.home));
   const guards = choices.gitHook || choices.ci ? await planGuards(choices, settings) : undefined;
-  // Whoever takes out the hook or the job has not asked to lose the clients' settings.
+  // Removing the hook or the job leaves the clients' settings, unless a client is named too.
   const plan = guards && choices.remove && !choices.client ? { ...all, edits: [], unchanged: [] } : all;
   const { target, remove, edits } = plan;
   if (!dryRun) {

@@ -9,7 +9,7 @@ import { createLog } from "../support/log.ts";
 import type { Settings } from "../support/settings.ts";
 import { exitCleanly } from "./lifetime.ts";
 
-/** The handshake goes first; the dashboard and the search for interrupted work follow it. */
+/** The dashboard and the search for interrupted work wait this long, so that the handshake is not held up. */
 const HEAD_START_MS = 60;
 /** How long calls may still finish once the client has closed our input. */
 const LAST_ANSWERS_MS = 700;

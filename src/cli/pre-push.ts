@@ -35,7 +35,7 @@ export async function prePush(
   const { refused, notes } = await withBench(settings, undefined, (bench) => judgePush(git, push, source, bench));
   for (const { proof } of refused) {
     const { commit, tree, differing } = proof;
-    // The nearest run need have nothing to do with a commit that is being pushed.
+    // The nearest run is not shown, since it may be unrelated to the commit.
     const told: Proof = differing
       ? { commit, tree, gaps: [{ kind: "noRun" }], checks: [] }
       : { ...proof, run: undefined };

@@ -44,7 +44,7 @@ export async function serveGateway(settings: Settings, flags: ServeFlags): Promi
   await warnIfExposed(settings, gateway, log).catch((error) => log.warn(messageOf(error)));
 }
 
-/** It opens the runtime, since the admin token may be the store's. */
+/** Opens the runtime, since the admin token may be kept in the store. */
 async function warnIfExposed({ http: { token, allowedHosts } }: Settings, gateway: Gateway, log: Log): Promise<void> {
   if (!token && allowedHosts.length > 0)
     log.warn("WORKFLOWS_TOKEN is not set, so whoever reaches the proxy can run commands on this machine.");

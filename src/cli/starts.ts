@@ -1,4 +1,4 @@
-// What the entry points start. The build makes one file of all this, so each start imports only what it needs.
+// What the entry points start. All are in one bundle, so each imports its code on demand and runs no other's.
 import { createLog } from "../support/log.ts";
 import { readSettings } from "../support/settings.ts";
 import { main } from "./main.ts";

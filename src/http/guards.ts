@@ -42,7 +42,7 @@ export function checkRequest(request: IncomingMessage, settings: HttpSettings): 
   throw new HttpError(400, "invalid_arguments", "The request's address is malformed.");
 }
 
-/** Any port will do, since a tunnel changes it. DNS rebinding needs a name, so off loopback any address will do too. */
+/** A tunnel changes the port, so that is ignored. DNS rebinding needs a name, so off loopback any IP address passes. */
 function isOwnHost(host: string, settings: HttpSettings): boolean {
   const name = HOST_AND_PORT.exec(host)?.[1]?.replace(/^\[|\]$/g, "");
   if (name === undefined) return false;

@@ -15,7 +15,7 @@ export function lazyDashboard(runtime: () => Promise<Runtime>): LazyDashboard {
   return {
     async handle(request, response, url) {
       const { handle } = await dashboard();
-      // A client that left meanwhile will send no "close" for a stream to end on.
+      // If the client left while the routes loaded, a stream would wait for ever for its "close" event.
       return response.closed || handle(request, response, url);
     },
     hasBeenVisited: async () => (await dashboard.ifStarted()) !== undefined,

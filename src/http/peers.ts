@@ -13,7 +13,7 @@ const HEADER = "stepgate-runs";
 /** A `vacant` port was taken a moment ago, by a program that has just gone. */
 export type Holder = { kind: "peer"; gone: Promise<void> } | { kind: "stranger" | "vacant" };
 
-/** The same for two processes that see the same runs. No password goes into it, so none can be guessed from it. */
+/** Equal for two processes that see the same runs. The password is left out, so that it cannot be guessed from the hash. */
 export async function fingerprint({ databaseUrl, runsDir }: Settings): Promise<string> {
   const place =
     databaseUrl?.replace(/(\/\/[^:/]*):[^/]*@/, "$1@").replace(/password=[^&]*/g, "") ??

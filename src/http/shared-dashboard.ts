@@ -21,7 +21,7 @@ const VACANT_PAUSE_MS = 25;
 /** The longest that a caller waits for a link, however many ports are silent. The search goes on behind it. */
 const PATIENCE_MS = 2000;
 
-/** Serves the dashboard, or shares the one that already serves these runs. A fault is only logged, so it fails no run. */
+/** Serves the dashboard, or shares the one that already serves these runs. A fault is only logged, and fails no run. */
 export async function shareDashboard(runtime: Runtime): Promise<SharedDashboard> {
   const dashboard = new SharedDashboard(runtime);
   runtime.linkTo(dashboard);
@@ -39,7 +39,7 @@ export async function shareDashboard(runtime: Runtime): Promise<SharedDashboard>
 export class SharedDashboard {
   /** Without a final slash. Undefined while no port is had. */
   url: string | undefined;
-  /** Called when `url` is set on the word of the port file, while the port's holder has yet to answer. */
+  /** Called when `url` has been taken from the port file, before the port's holder has confirmed it. */
   onLikelyUrl: (() => void) | undefined;
   readonly #runtime: Runtime;
   readonly #routes: LazyDashboard;

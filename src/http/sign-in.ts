@@ -41,7 +41,7 @@ export function requireAdmin(runtime: () => Promise<Runtime>): Handler {
   };
 }
 
-/** A store that fails closes the API. The page and /metrics hold no runs and must still load, since they tell of the failure. */
+/** If the store fails, the API is refused. The page and /metrics hold no runs, and must still load to show the failure. */
 async function lockOn({ pathname }: URL, adminToken: AdminToken): Promise<TokenLock | undefined> {
   if (pathname.startsWith("/api/")) return adminToken.lock();
   return PAGE_FILE.test(pathname) ? adminToken.lastLock : adminToken.lock().catch(() => undefined);
@@ -53,11 +53,11 @@ function signOutsOn({ pathname }: URL, store: SignOuts): SignOuts {
   return { isSignedOut: async (expiry) => !PAGE_FILE.test(pathname) && store.isSignedOut(expiry).catch(() => false) };
 }
 
-/** A stream outlasts the check that let it begin. */
+/** Ends a stream whose sign-in has lapsed since it began. */
 function keepChecking(response: ServerResponse, isStillAdmitted: () => Promise<boolean>): void {
   if (response.closed) return;
   const recheck = async (): Promise<void> => {
-    // A store that fails has nothing to tell a stream either.
+    // If the store fails the stream stays open, since it can then carry no runs.
     if (!(await isStillAdmitted().catch(() => true))) response.destroy();
     else if (!response.closed) timer.refresh();
   };

@@ -100,7 +100,7 @@ async function callTool(
 function resultOf({ text, structured, isError }: ToolResult): CallToolResult {
   const mended = structured && wellFormed(structured);
   return {
-    // The text repeats the structure as JSON, in which half of a pair is an escape.
+    // If the structure had a lone surrogate, so has the text, where JSON has written it as an escape.
     content: [{ type: "text", text: (mended === structured ? text : wellFormedJson(text)).toWellFormed() }],
     structuredContent: mended as CallToolResult["structuredContent"],
     isError,

@@ -5,10 +5,10 @@ import { coerce } from "../support/coerce.ts";
 import { findProblems, type Schema } from "../support/schema.ts";
 
 const MOST_PROBLEMS = 10;
-/** Text that may be a list of several, or a broken one. */
+/** Such text is not taken for a list's only item: it may be several items, or malformed JSON. */
 const LIKE_A_LIST = /^\s*($|[[{])|,/;
 
-/** The arguments of any tool, as the model meant them. What has no plain meaning is left for the tool to refuse. */
+/** Reads a tool's arguments as the model meant them. Whatever stays unclear is left for the tool to refuse. */
 export function asMeant(schema: Schema, given: Record<string, unknown>): JsonObject {
   const filled = Object.entries(given).filter(([name, value]) => value !== "" || !isOptional(schema, name));
   const args = meantMap(schema, Object.fromEntries(filled) as JsonObject);
@@ -30,9 +30,9 @@ export function readArguments(schema: Schema, given: Record<string, unknown>): {
 function meant(schema: Schema | undefined, value: Json): Json {
   if (!schema) return value;
   if (schema.enum) return meantChoice(schema.enum, value);
-  // A document may come as the map that it spells, and JSON is YAML.
+  // A model may give a YAML document as a map. Its JSON is valid YAML.
   if (schema.type === "string" && schema.jsonText && isJsonObject(value)) return JSON.stringify(value, null, 2);
-  // A fraction has lost its spelling on the way: 1.1 may have been the step "1.10".
+  // A fraction is not turned into text: 1.1 may have been meant as the step "1.10".
   if (schema.type === "string") return Number.isSafeInteger(value) || typeof value === "boolean" ? `${value}` : value;
   if (schema.type !== "object" && schema.type !== "array") return coerce(schema, value);
 

@@ -54,7 +54,7 @@ export class StdioTransport implements Transport {
     this.onclose?.();
   }
 
-  /** Of a line that is too long only the two ends are kept, since its id stands at one of them. */
+  /** Keeps only the two ends of a line that is too long. Its id is in one of them. */
   #add(part: Buffer): void {
     this.#parts.push(part);
     this.#length += part.length;

@@ -12,7 +12,7 @@ export interface Tool extends ToolDefinition {
   name: string;
   /** All that the tool takes, where `inputSchema` is only an outline. */
   wholeSchema?: Schema;
-  /** The arguments are read as meant, but unchecked: each set of tools has its own shape for a refusal. */
+  /** The arguments have been through `asMeant`, but are unchecked: each set of tools words its own refusals. */
   call(args: Record<string, unknown>, context: CallContext): Promise<ToolResult>;
 }
 
@@ -26,7 +26,7 @@ export function argumentsOf(required: string[], properties: Record<string, Schem
   return { type: "object", properties, ...(required.length > 0 && { required }), additionalProperties: false };
 }
 
-/** The key of `_meta` under which the gateway, which is its servers' only client, names the real one. */
+/** A server behind the gateway sees only the gateway, which names the real client under this key of `_meta`. */
 export const CLIENT_KEY = "stepgate/client";
 /** The same for the client's connection. */
 export const CONNECTION_KEY = "stepgate/connection";

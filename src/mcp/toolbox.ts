@@ -16,7 +16,7 @@ export interface Toolbox {
     list(): Promise<Prompt[]>;
     text(name: string, args: Record<string, string>): Promise<string | undefined>;
   };
-  /** Leaves the runtime, which is not its own, open. */
+  /** Does not close the runtime. */
   close(): Promise<void>;
 }
 

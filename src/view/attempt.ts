@@ -126,8 +126,8 @@ export class Attempt {
         break;
       case "agentStarted":
       case "agentRan":
-        // What is known of a call at its end takes the place of what was known at its start.
-        // A call that was killed ends with no session, so its start stays to name the conversation.
+        // The record of a call's end replaces that of its start.
+        // A killed call's end names no session, so its start is kept too.
         if (entry.type === "agentRan" && entry.call?.session && this.calls.at(-1)?.type === "agentStarted")
           this.calls.pop();
         this.calls.push(entry);
@@ -225,7 +225,7 @@ export class Attempt {
   #noteClaim(entry: HistoryEntry): void {
     const isOwnWork = this.isTask || this.activity !== undefined;
     this.executing = entry.type === "workClaimed";
-    // A check's claim is also given up when a recheck fails. Any other is given up only when its process goes.
+    // The release of a check's claim may only mean a failed recheck. Any other release means that the process has gone.
     if (!this.executing && (isOwnWork || entry.taken_over)) {
       this.interruptions.push(entry);
       this.lose();

@@ -11,7 +11,7 @@ export { idOf } from "./waits.ts";
 
 const ITEM_STEP = /^\[(\d+)\]\.(.*)$/s;
 
-/** The numbers of the checkpoints of the files that a person rejected, and of those that they are now to approve. */
+/** Two checkpoints by number: the files that a person rejected, and those that they are now to approve. */
 export interface SinceRejection {
   from: number;
   to: number;
@@ -35,7 +35,7 @@ export class Attempts {
   readonly #checkpoints: HistoryEntry[] = [];
   #isSettingUp = false;
 
-  /** Any plan that the run has had will do, since an item's step is looked up in its loop's body. */
+  /** Any version of the run's plan will do, since an item's step is looked up in its loop's body. */
   constructor(plan: Plan) {
     this.#planned = new Map(plan.steps.map((step) => [step.id, step]));
   }
@@ -57,8 +57,8 @@ export class Attempts {
   }
 
   /**
-   * A rejection that the step has not yet made good, and the start that tells why the run came back to it. Without them,
-   * a person may approve work that ignores their comment, or the very plan that has just failed.
+   * The last rejection, if no later attempt has been accepted, and the start that says why the run came back to the step.
+   * Without these, a person might approve work that ignores their comment, or the very plan that has just failed.
    */
   whyAgain(step: string): { rejection?: HistoryEntry; comeback?: HistoryEntry } {
     const attempts = this.of(step);

@@ -2,7 +2,7 @@
 import { isVerified, type Run, type Step } from "../engine/run.ts";
 import { hasSameFiles } from "../proof/chain.ts";
 
-/** `broken` checks have failed since. `outdated` ones saw other files than were approved, or than the run ended on. */
+/** `broken` checks have failed since. `outdated` ones did not run on the approved files, or on the final ones. */
 export type Checked = "verified" | "broken" | "outdated";
 
 export const CHECKED_IN_WORDS: Record<Checked, string> = {
@@ -18,7 +18,7 @@ export function checkedOf(run: Run, step: Step, confirmed: string[] = []): Check
   return isOutdated(run, step) && !confirmed.includes(step.plan.id) ? "outdated" : "verified";
 }
 
-/** What only a check or the set-up wrote is not the run's code. */
+/** Changes that only a check or the set-up made do not count. */
 function isOutdated({ code }: Run, step: Step): boolean {
   const [checked, last] = [step.lastChecks?.at(-1)?.tree, code?.final?.checkpoint.tree ?? step.approved?.tree];
   if (!code || !checked || !last || checked === last) return false;

@@ -3,7 +3,7 @@ import { findStep, type Run, type Step, type Work } from "../engine/run.ts";
 import type { RunStore } from "../store/run-store.ts";
 import type { StepState } from "./detail.ts";
 
-/** A loop is looked at after each of its items, and a child that has completed never changes. */
+/** A completed child never changes, and a loop is read again after each of its items. */
 const hidesFailure = new WeakMap<Work, boolean>();
 
 export async function withFailingChildren<View extends { steps: StepState[] }>(

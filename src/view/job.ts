@@ -7,7 +7,7 @@ import type { RunSummary } from "../engine/summary.ts";
 
 const MOST_FAILED_BLOCKS = 50;
 
-/** Programs compare the success result whole, so it has no other keys. */
+/** Programs compare a success with a fixed value, so it gets no other keys. */
 export function runResult(run: Run): JsonObject & { status: string } {
   const status = statusOf(run);
   if (status === "completed") return { status: "success", outputs: run.ending?.outputs ?? {} };

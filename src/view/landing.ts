@@ -2,7 +2,7 @@
 import type { LandingOutcome } from "../engine/landing.ts";
 import type { Run } from "../engine/run.ts";
 
-/** Nothing went wrong, though something may be left for a person to do. */
+/** It was landed or pushed without a fault. A person may still have to open its pull request. */
 export function hasArrived(outcome: LandingOutcome): boolean {
   return outcome.kind === "landed" || (outcome.kind === "pushed" && !outcome.hasFailed);
 }

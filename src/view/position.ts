@@ -71,7 +71,7 @@ function activeStep(run: Run, step: Step, room: Room): ActiveStep {
     max_attempts: plan.maxAttempts,
     status: status === "waiting" ? status : undefined,
   };
-  // Told what a fresh agent is to do, the one that drives the run would set about it too.
+  // The instruction for a started agent is left out, or the agent that drives the run would follow it too.
   if (agent) return { id, ...state, agent, group, prompt: room.cut(step.question?.text) };
   // If the spread came first, V8 would make some 30 new hidden classes for every reply.
   return {

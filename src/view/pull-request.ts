@@ -40,7 +40,7 @@ function descriptionBy({ steps }: Run): string {
   return texts.at(-1) ?? "";
 }
 
-/** A bare number would close an issue of the pull request's own repository, which need not be the one that was meant. */
+/** An issue of another repository is named in full, since a bare number would close the wrong one. */
 function closing({ number, url = "" }: Origin["issue"] = {}, own?: string): string {
   const [, repository = "", inUrl] = /^https?:\/\/[^/]+\/([\w.-]+\/[\w.-]+)\/issues\/(\d+)$/.exec(url) ?? [];
   const where = own && own.toLowerCase() !== repository.toLowerCase() ? repository : "";

@@ -81,7 +81,7 @@ function keyOf(workflow: string, id: string, loop?: string): string {
   return JSON.stringify([workflow, loop, id]);
 }
 
-/** Each by its first attempt. */
+/** Each visit, with its first attempt. */
 function visitsIn(attempts: WholeAttempts): [Attempt, Visit][] {
   const all: Begun[] = [];
   const latest = new Map<string, Begun>();
@@ -99,7 +99,7 @@ function visitsIn(attempts: WholeAttempts): [Attempt, Visit][] {
   return all.map(({ attempts, failedChecks }) => [attempts[0], { ...figuresOf(attempts), failedChecks }]);
 }
 
-/** The run's last commit falls to a step that has ended. It is no part of that step's work, unless it fails. */
+/** The run's final commit is recorded on a step that has ended. It counts against that step only if it fails. */
 function figuresOf(attempts: Begun["attempts"]): Omit<Visit, "failedChecks"> {
   const { state, wrapUp, hasSentBack, hasDeclined } = attempts.at(-1) ?? attempts[0];
   const verdicts = attempts.flatMap((attempt) => attempt.verdicts.map(({ type }) => type));

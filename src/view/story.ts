@@ -46,7 +46,7 @@ function isNews(entry: HistoryEntry, attempt: Attempt | undefined, isOfLoop: boo
       return Boolean(entry.checks?.length);
     case "filesProtected":
       return entry.count !== undefined;
-    // The run's last commit is recorded as its last step's, and takes only what the steps have left.
+    // The run's final commit is recorded on its last step. If it had nothing to commit, that is no news.
     case "stepCommitted":
       return entry.id !== undefined || !attempt?.wrapUp || isEarlier(entry, attempt.wrapUp);
     default:
@@ -54,7 +54,7 @@ function isNews(entry: HistoryEntry, attempt: Attempt | undefined, isOfLoop: boo
   }
 }
 
-/** They are listed at the end of the record that ends their attempt, but were made before it was reported. */
+/** Changes are recorded after their attempt's end, but are shown before it, since that is when they were made. */
 function placeOfChanges(story: HistoryEntry[], changes: HistoryEntry, attemptOf: AttemptOf): number {
   const isBefore = (entry: HistoryEntry): boolean =>
     entry.revision !== changes.revision ||

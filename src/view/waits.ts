@@ -29,7 +29,7 @@ export class Waits {
     else if (this.open.delete(attempt) && wait) this.#ends.set(idOf(wait), entry);
   }
 
-  /** For a cancel or a rewind it is the command's entry, since only that names the person. */
+  /** What ended a wait. For a cancel or a rewind it gives the command's entry, since only that names the person. */
   endOf(wait: HistoryEntry | undefined): HistoryEntry | undefined {
     const end = wait && this.#ends.get(idOf(wait));
     return end && !end.by ? (this.#commands.get(end.revision) ?? end) : end;

@@ -1,4 +1,4 @@
-// What a reader asks to have changed in a task. The tab keeps it until a follow-up has done it, so one that fails loses no word.
+// What a reader asks to have changed in a task. The tab keeps it until a follow-up has completed, so a failed one loses nothing.
 import { give } from "../data/orders.js";
 import { LineComments } from "../diff/comments.js";
 import { typed } from "../lib/controls.js";

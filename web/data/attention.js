@@ -88,7 +88,7 @@ export function noteAttention(news) {
 
 /** @param {RunCard} run */
 function notify({ run_id, revision, title, workflow, revival }) {
-  // Every tab does this, and the tag makes them one. So it does all the runs that one process has left.
+  // The tag merges the notifications of several tabs, and those of all the runs that one process has left.
   const notification = new Notification(t.states.waiting, {
     body: title ?? workflow,
     tag: revival ?? `${run_id}/${revision}`,

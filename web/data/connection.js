@@ -25,9 +25,9 @@ export function connect({ hear, catchUp }) {
   };
   /** @param {import("./stream.js").StreamState} state */
   const noteState = ({ lost }) => {
-    // A server that has ended goes on refusing connections, which says less.
+    // After "ended", every try to reconnect gives "closed", which must not replace it.
     if (lost !== "closed" || connection.lost !== "ended") connection.lost = lost;
-    // The worker's word may be older than this tab's sign-in. A request finds out, and leads to the sign-in page if not.
+    // The worker may have been refused before this tab signed in. A request finds out, and leads to the sign-in page if need be.
     if (lost === "signedOut") get("", { limit: 1 }).catch(() => {});
     if (!lost) catchUp();
     redraw();

@@ -97,7 +97,7 @@ export function runChanges(run) {
 }
 
 /**
- * A proof changes when a branch moves or evidence is made. One that can no longer be read is not left standing.
+ * A proof changes when a branch moves or evidence is made. If it cannot be read, the last answer is no longer shown.
  * @param {string} id  Of a completed run.
  * @param {object} ending  Any object that is replaced if the run ends again.
  * @returns {Standing | undefined}

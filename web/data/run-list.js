@@ -57,7 +57,7 @@ class RunList {
   #runs = new Map();
   /** @type {Map<Shelf, { total: number, cursor: string }>} The shelves that hold more than has been read. */
   #partial = new Map();
-  /** @type {RunNews[] | undefined} What is heard during a reload, which its replies may be older than. */
+  /** @type {RunNews[] | undefined} News from during a reload, to apply again after its replies. */
   #heard;
   /** @type {ReturnType<typeof setTimeout> | undefined} */
   #recount;

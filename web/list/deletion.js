@@ -20,7 +20,7 @@ export function askToDelete(runs, onDone) {
   const deleteAll = async (isOpen) => {
     for (const run of left()) {
       if (!isOpen()) return;
-      // A run that was shown at work is expected to change. Any other has come back to life if it does.
+      // A running run is expected to change. Any other that has changed has been resumed, and is spared.
       if (!(await deleteRun(run.run_id, stateOf(run) === "running" ? undefined : run.updated_at))) continue;
       deleted.add(run.run_id);
       runList.hear({ run_id: run.run_id, deleted: true });

@@ -96,7 +96,7 @@ export class ReviewedFiles {
   }
 
   /**
-   * The whole diff looks just the same whether or not the agent did as it was told.
+   * Shown apart, since the whole diff does not tell whether the agent did as it was asked.
    * @returns {Fetched<ChangeList> & { isEmpty?: boolean, isWhole?: boolean } | undefined}
    */
   #changesSinceRejection() {

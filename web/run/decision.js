@@ -33,7 +33,7 @@ export function decisions(run) {
   const replies = repliesIn(run);
   const waiting = new Map([...run.attempts.waits.open].map((each) => [addressOf(each), each]));
   const gone = [...replies].filter(([address, reply]) => !waiting.has(address) && !reply.isSent);
-  // A reply that was begun stays until it is dismissed. Of the others only the latest does, until something else waits.
+  // A begun reply stays until it is dismissed. Of the others, the latest stays while nothing else waits.
   const told = gone.filter(([, reply], at) => reply.isBegun || (waiting.size === 0 && at === gone.length - 1));
   const hasSettled = settle([run.id, told.length, ...[...waiting.values()].map(({ ticket }) => ticket)].join());
   /** @param {string} dismissed */

@@ -16,7 +16,7 @@ const LINES_IN_SIGHT = 15;
  */
 export function evidence(run, { checks, step, result }, where) {
   const isOutdated = Boolean(run.steps.get(step)?.outdated);
-  // An earlier round failed and was mended, or the step would not be waiting.
+  // A decision shows only the last round of checks, since any earlier failure has been mended.
   return checks.slice(where === "decision" ? -1 : 0).map((entry) =>
     whole(run, entry, (event) =>
       (("evidence" in event && event.evidence) || []).map((check, at) => {
@@ -36,7 +36,7 @@ export function evidence(run, { checks, step, result }, where) {
 
 /** @param {Evidence} check */
 function printed({ output, failureLines, tests }) {
-  // It begins with what matters most, and a terminal shows its end.
+  // A list of tests has what matters first, so it opens at its top.
   if (tests && output) return terminal(output, "from-top");
   if (!output.trim()) return html`<p class="quiet">${t.printedNothing}</p>`;
   if (!failureLines || output.split("\n").length <= LINES_IN_SIGHT) return terminal(asPrinted(output));

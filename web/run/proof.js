@@ -45,7 +45,7 @@ export function proofCard(run) {
 }
 
 /**
- * A step whose checks saw other files than the final ones is verified only while the proof holds, which ran them again.
+ * An outdated step counts as verified only while the proof holds, since the proof ran its checks on the final files.
  * @param {OpenRun} run
  * @param {string[]} confirmed
  */

@@ -1,4 +1,4 @@
-// What the demo's agent does on each step. It is a real program to the server, which knows nothing of its script.
+// The script of the demo's agent. The server starts it like any other program.
 import { appendFileSync, existsSync, readFileSync, writeFileSync } from "node:fs";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";

@@ -86,7 +86,7 @@ class Play {
     let decided = new AbortController();
     let deciding: Promise<void> | undefined;
     for await (const line of resumed.progress) {
-      // Any news but the details of the line before means that the step no longer waits.
+      // An indented line belongs to the one before. Any other means that the step no longer waits.
       if (!line.startsWith(" ")) {
         decided.abort();
         await deciding;

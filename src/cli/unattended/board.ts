@@ -18,7 +18,7 @@ export class Board {
   readonly #said = new Map<string, string>();
   readonly #timer: NodeJS.Timeout | undefined;
   #drawnRows = 0;
-  /** Present while a person is being asked something. */
+  /** Lines that wait until a person has answered a question. */
   #heldBack: string[] | undefined;
 
   constructor(runs: Map<string, Run>) {
@@ -26,7 +26,7 @@ export class Board {
     if (process.stderr.isTTY) this.#timer = setInterval(() => this.#write([]), REDRAW_MS);
   }
 
-  /** `isQuiet` is for what had happened before this process came to the run. */
+  /** With `isQuiet`, steps that have ended are not printed. It is for the first look at a run. */
   update(run: Run, isQuiet = false): void {
     const label = this.#runs.size > 1 ? `[${run.unattended?.batch?.number ?? run.id}] ` : "";
     const news = run.steps.flatMap((step) => {
@@ -43,7 +43,7 @@ export class Board {
     this.#write([text]);
   }
 
-  /** Keeps the screen still for as long as `use` has it. */
+  /** Prints nothing until `use` has finished. */
   async lend<Value>(use: () => Promise<Value>): Promise<Value> {
     this.#erase();
     this.#heldBack = [];
@@ -88,7 +88,7 @@ export class Board {
       [all.filter(({ phase }) => phase === "queued").length, "queued"],
       [all.filter(({ phase }) => hasEnded(phase)).length, "ended"],
     ].flatMap(([count, what]) => (count && all.length > 1 ? `${count} ${what}` : []));
-    // A row that is too long is cut by the terminal. Wrapped, it could not be erased.
+    // Switches wrapping off, since a wrapped row could not be erased.
     const unwrapped = (row: string): string =>
       `\u001b[?7l${head(printable(row.replace(/[\n\t]/g, " ")), 300)}\u001b[?7h`;
     return ["", ...shown.map(rowOf), ...(counts.length > 0 ? [counts.join(", ")] : [])].map(unwrapped);

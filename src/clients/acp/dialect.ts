@@ -14,11 +14,11 @@ export interface Dialect {
   model?: string;
   /** What it says of a tool call outside the usual fields. */
   amend?(use: Use, call: ToolCallUpdate): Use;
-  /** The tokens that it reports at the end of a turn. By the protocol, they are the whole conversation's. */
+  /** What its count of tokens at the end of a turn covers. The protocol says the whole conversation. */
   usageCovers?: "answer" | "turn" | "call" | "conversation";
   /** Its total of tokens lacks those of the model's thoughts. */
   leavesOutThoughts?: true;
-  /** The words of its own that it sends as if they were the model's. */
+  /** Matches the agent's own notices, which it sends as if the model had written them. */
   notice?: RegExp;
   /** The failure that such a notice tells of, if it is the last thing in a turn. */
   troubleIn?(notice: string): Trouble | undefined;

@@ -21,12 +21,12 @@ export function grantOf({ cwd, isReadOnly, commands, profile, servers }: AgentRe
   };
 }
 
-/** Not joined, since that would drop a link that stands before `..`. */
+/** `join` would cancel `link/..` without following the link. */
 function pathFrom(folder: string, path: string): string {
   return isAbsolute(path) ? path : folder + sep + path;
 }
 
-/** A file that is yet to be made lies where its folder does. A link that leads nowhere could lead anywhere. */
+/** A file that does not exist yet is placed by its folder. Undefined for a dangling link, whose target could be anywhere. */
 function realPlaceOf(path: string): string | undefined {
   try {
     return realpathSync.native(path);
@@ -34,7 +34,7 @@ function realPlaceOf(path: string): string | undefined {
     if (!hasCode(error, "ENOENT", "ENOTDIR", "ENAMETOOLONG") || dirname(path) === path) return undefined;
     if (hasCode(error, "ENOENT") && lstatSync(path, { throwIfNoEntry: false })) return undefined;
     const [folder, name] = [realPlaceOf(dirname(path)), basename(path)];
-    // Past a folder that is missing, the way back could end at a link.
+    // After a missing folder, `..` could lead back to a link.
     return folder && name !== ".." ? join(folder, name) : undefined;
   }
 }

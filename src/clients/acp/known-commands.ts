@@ -13,7 +13,7 @@ const READERS = ["cat", "cd", "cut", "diff", "find", "grep", "head", "ls", "nl",
 const GIT_READERS = ["blame", "diff", "grep", "log", "ls-files", "ls-tree", "rev-parse", "show", "status"];
 const WRITERS = ["cp", "mkdir", "mv", "rm", "rmdir", "touch"];
 
-/** With these a reader runs a program or writes a file. Git and sort take the beginning of an option for the whole. */
+/** With these options a reader runs a program or writes a file. Git and sort accept any prefix of an option. */
 const DOES_MORE: Record<string, RegExp> = {
   find: /^-(exec|ok|delete|fprint|fls)/,
   git: /^(--(ou|op|ext)|-\w*O)/,

@@ -96,7 +96,7 @@ export class Session {
     this.#transcript.hear(update);
   }
 
-  /** An answer that lasts would outlive the step, and the agent would stop asking. */
+  /** Answers only for this once. After "always", the agent would stop asking, even in later steps. */
   answer({ toolCall, options }: RequestPermissionRequest): RequestPermissionResponse {
     const use = this.#transcript.hearCall(toolCall, true);
     const offered = (kind: string): string | undefined => options.find((option) => option.kind === kind)?.optionId;
@@ -120,7 +120,7 @@ export class Session {
       return { ...(await agent.request(method, { ...place, sessionId })), sessionId };
     } catch (error) {
       if (!(error instanceof RequestError)) throw error;
-      // Each agent has its own error for that. If it can begin no other either, the conversation is not at fault.
+      // Agents have no common error for a lost conversation. If a new one fails too, the fault lies elsewhere and is thrown.
       await agent.request("session/new", place);
       return undefined;
     }

@@ -59,7 +59,7 @@ export class Transcript {
   #hearWords(text: string, messageId: string | null | undefined): void {
     if (messageId !== this.#messageId) this.forgetWords();
     this.#messageId = messageId;
-    // Within a message, such words are the model's.
+    // A notice can only begin a message. Further in, the same words are the model's.
     if (this.message === "" && this.#dialect.notice?.test(text)) {
       this.notice = text;
       this.showLine(text);

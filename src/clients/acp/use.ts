@@ -42,7 +42,7 @@ export function useOf({ kind, title, name, rawInput, locations, content }: ToolC
   };
 }
 
-/** A command comes as a line, as a list of words, or as a program with `args`. Its own variables could make it any other. */
+/** A command comes as a line, a list of words, or a program with `args`. Undefined if it sets its own variables. */
 function lineOf({ command, args, env }: JsonObject): string | undefined {
   const words = [command, args ?? []].flat();
   if (!words.every((word) => typeof word === "string") || Object.keys(env ?? {}).length > 0) return undefined;

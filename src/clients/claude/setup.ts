@@ -62,7 +62,7 @@ export function filesOf({ settings, project }: Target): { servers: string; setti
   };
 }
 
-/** The rules match the start of a command, so that a mention passes. The hook finds the other ways to write one. */
+/** The rules match a command's start, so one that only mentions stepgate passes. The hook catches other spellings. */
 function mergeRules(permissions: JsonObject, { remove, installation, previous }: Request): void {
   const denied = (starts: string[], uses: string[]): Json[] =>
     starts.flatMap((start) => uses.map((use) => `Bash(${start} ${use})`));

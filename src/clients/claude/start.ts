@@ -97,7 +97,7 @@ export const claude: Client = {
   faultsOf: ({ args = [] }) => (args.some((arg) => /^--settings(=|$)/.test(arg)) ? [["args", SETTINGS_TAKEN]] : []),
   prepare: (request, host) => ({
     args: argumentsFor(request, host),
-    // It would report while they still ran, and then wait for them.
+    // With background tasks, it would report while they still ran, and then wait for them.
     env: { CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1" },
     // In a prompt that is not marked as composed, "@path" reads any file, and "/name" runs a command.
     input: `${JSON.stringify({ type: "user", message: { role: "user", content: request.prompt }, client_composed: true })}\n`,
@@ -233,7 +233,7 @@ function endingFor(result: Result, { hasAnswered, error, untilMs }: Heard): Agen
   if (subtype === "error_max_budget_usd") return { kind: "outOfMoney" };
   if (hasAnswered && !is_error) return { kind: "replied", reply: result.structured_output ?? said };
   if (said.startsWith("No conversation found")) return { kind: "conversationLost" };
-  // Its own limits, such as on turns, end it with no error from the service.
+  // When it reaches a limit of its own, such as on turns, there is no error from the service.
   if (hasAnswered && !error && !status)
     return { kind: "failed", reason: `${NAME} failed: ${headlineOf(said || String(subtype), 2000)}` };
   const named = causeOf(status ?? 0) ?? CAUSES.get(error) ?? CAUSES.get(terminal_reason);

@@ -12,10 +12,10 @@ const NAME = "Codex";
 const REMEDY = "Run `codex login`, or sign out and give Stepgate a CODEX_API_KEY that has credit.";
 /** With no connection Codex waits for ever, and says so again and again. */
 const MOST_WAITS_FOR_NETWORK = 3;
-/** Codex refuses to be told twice. */
+/** Codex refuses a second choice of sandbox. */
 const CHOOSES_SANDBOX = /^(-s|--sandbox|--approve-for-me)/;
 
-// A failure comes only as words. Whatever they are, the step is held. These only tell who can mend it.
+// Codex reports a failure only as text. The step is held whatever it says, and these patterns only find the cause.
 const HTTP_STATUS = /\bstatus:? ([45]\d\d)\b/;
 const PASSING =
   /\b(try again (at|in|later)|(rate|usage) limit|capacity|high demand|disconnected|connection failed|timed out)\b/i;
@@ -167,7 +167,7 @@ function useOf({ type, command, changes = [], server, tool, query }: Item): stri
   return type === "web_search" ? `Search: ${query}` : undefined;
 }
 
-/** A command that ran has an exit code. Of one that the sandbox stopped half way, Codex says nothing. */
+/** A failed command with no exit code was denied. Codex does not report one that the sandbox stopped half way. */
 function wasDenied({ type, status, exit_code, error }: Item): boolean {
   if (status !== "failed") return status === "declined";
   if (type === "mcp_tool_call") return /approval|cancelled/.test(error?.message ?? "");

@@ -91,7 +91,7 @@ function trailOf({ text }: Statement): string {
   return text.slice(shortestStart(text, /[ \t]*(#|\r?\n)/g, (start) => start).length);
 }
 
-/** Tells a mark from the same characters inside a string: only before a real one is the text whole. */
+/** The text before the first mark that is not inside a string, found by which start parses. */
 function shortestStart(text: string, marks: RegExp, complete: (start: string) => string): string {
   const starts = [...text.matchAll(marks)].map(({ index }) => text.slice(0, index));
   return starts.find((start) => tryParse(complete(start))) ?? text;

@@ -26,7 +26,7 @@ export async function* checkClient(name: SetupName, target: Target): AsyncIterab
   if (!project) request.installation = request.previous ?? request.installation;
   const env = environmentOf(client, entry, request);
 
-  // Anybody may have written a repository's settings, so what is tried is what init would write there.
+  // Anybody may have written a repository's settings, so doctor runs what init would write there, and not what they hold.
   const words = project ? serverWords(request.installation) : wordsOf(entry);
   const missing = project && whyMissing(project, settings.env);
   const { tools, fault } = missing ? { fault: missing, tools: 0 } : await probeServer(words, { cwd: given.cwd, env });

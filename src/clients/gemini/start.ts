@@ -12,7 +12,7 @@ const NEEDS_TRUST: Fault = [
   "mcp_servers",
   `Gemini CLI connects to servers only in a folder that it trusts. Add ${TRUST} to "args".`,
 ];
-/** It refuses to be told twice. */
+/** Gemini CLI refuses a second choice of mode. */
 const CHOOSES_MODE = /^(-y$|--yolo|--approval-mode)/;
 
 export const gemini: Client = {
@@ -40,7 +40,7 @@ export const gemini: Client = {
   })),
 };
 
-/** It gives no tool's input. A command is its title, and its folder is in the words that go with it. */
+/** Gemini CLI sends no input with a tool call. The title is the command, and the description names the folder. */
 function amend(use: Use, { toolCallId, content, _meta }: ToolCallUpdate): Use {
   const server = valueAt(_meta as Json, ["gemini-cli", "mcp", "server_name"]);
   if (typeof server === "string") return { ...use, server };

@@ -54,7 +54,7 @@ export function actsAsPerson(script: string, start: Place, picks: Picks = person
   });
 }
 
-/** Each word may be the program that those before it start, up to one that starts none. */
+/** Any word may be a program that the words before it start, until one is known to start none. */
 function runsPersonCommand(words: string[], command: ShellCommand, place: Place, picks: Picks): boolean {
   const acts = (script: string): boolean => actsAsPerson(script, place, picks);
   for (const [at, word] of words.entries()) {
@@ -96,7 +96,7 @@ function isStepgate(word: string, place: Place): boolean {
   return existsSync(file) && realpathSync(file) === packagePath("dist", "cli.js");
 }
 
-/** After an option, it may be that option's value. */
+/** Only as the first option, since after another it may be that option's value. */
 function asksForHelp(args: string[]): boolean {
   return /^(?:--help|-h)$/.test(args.slice(1).find((word) => word.startsWith("-")) ?? "");
 }

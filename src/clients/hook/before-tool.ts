@@ -46,7 +46,7 @@ async function beforeShell(script: string, settings: Settings): Promise<JsonObje
   return isUntrusted ? denial(FOR_A_PERSON) : undefined;
 }
 
-/** The command line is asked as a started agent would ask it. Reading the project here would double the hook's size. */
+/** Asks the command line, as a started agent. Reading the project here would double the size of the hook's bundle. */
 async function mayAgentTest({ cwd, env }: Settings): Promise<boolean> {
   const [{ spawnSync }, { packagePath }] = [
     await import("node:child_process"),

@@ -13,7 +13,7 @@ export function scopeOf(args: string[]): Scope {
   return args.includes(PROJECT_FLAG) ? "project" : "account";
 }
 
-/** Events have no ids, so the turn lasts as long as a hook may, and covers any like event in that time. */
+/** Events have no ids, so the turn covers every event of the same kind for as long as a hook may run. */
 export function takesTurn(event: JsonObject, scope: Scope, runsDir: string): boolean {
   const folder = join(runsDir, ".answering");
   const key = [event.session_id, event.hook_event_name, event.agent_id ?? event.source].join("+");

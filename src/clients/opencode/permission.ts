@@ -14,7 +14,7 @@ export function permissionOver(own: Permission, isReadOnly: boolean): Permission
     ...ASKED.map((tool) => [tool, askingOver(own, tool)] as const),
     ...denied.map((tool) => [tool, "deny"] as const),
   ];
-  // A key that the user has too would keep their place in the order. One such as "bas?" is new, and so comes last.
+  // The last rule wins, and a key that the user also has would keep its position. So ours are new ones, like "bas?".
   return { ...own, ...Object.fromEntries(ours.map(([tool, rules]) => [`${tool.slice(0, -1)}?`, rules])) };
 }
 

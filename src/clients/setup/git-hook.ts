@@ -108,7 +108,7 @@ function withLine(text: string, line: string): string {
   return `${first}${first && !first.endsWith("\n") ? end : ""}${line}${end}${text.slice(first.length)}`;
 }
 
-/** A link's target may serve as other hooks too. */
+/** A link is never edited, since its target may serve as other hooks too. */
 function kindOf(file: string, isHusky: boolean): "none" | "shell" | "other" {
   if (!isThere(file)) return "none";
   if (isHusky) return "shell";
@@ -119,7 +119,7 @@ function kindOf(file: string, isHusky: boolean): "none" | "shell" | "other" {
   return isUtf8(bytes) && !bytes.includes(0) && isShell ? "shell" : "other";
 }
 
-/** It keeps its name, its depth and its neighbours, by all of which hooks find their work. */
+/** The hook keeps its name, its depth and links to its neighbours, since hooks find their work by all three. */
 function putAside({ from, to }: { from: string; to: string }): void {
   const [folder, other] = [dirname(from), dirname(to)];
   mkdirSync(other, { recursive: true });

@@ -72,7 +72,7 @@ function membersOf({ type, children = [] }: Node, wanted: Json, source: Source):
   return [...kept, ...Object.entries(wanted).flatMap(([key, value]) => (keys.includes(key) ? [] : { key, value }))];
 }
 
-/** An item stands where an equal one does, or else where the first that has gone did. */
+/** An item takes the place of an equal one, or else of the first that was removed. */
 function itemsOf(children: Node[], wanted: Json[], source: Source): Member[] {
   const left = children.map((node) => ({ node, value: valueOfNode(node, source) }));
   const unchanged = wanted.map((value) => {

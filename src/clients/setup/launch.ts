@@ -22,7 +22,7 @@ const SCRIPT = /(?:^|[\\/])dist[\\/](?:server|cli)\.js$/;
 const COMMAND = /(?:^|[\\/])stepgate(?:\.cmd|@[\w.^~-]+)?$/;
 /** By name, by path, or from a variable such as $NODE_BIN. */
 const NODE = /^(?:(?:[^=]*[\\/])?(?:\w+-)?node(?:js)?[-v\d.]*(?:\.exe)?|\$\{?node\w*\}?)$/i;
-/** What finds or runs Stepgate in Node's place, and so goes when Node is named. */
+/** Programs that start Stepgate in place of Node. They are dropped when the line is rewritten to name Node. */
 const OTHER_STARTER = /^(?:[^=]*[\\/])?(?:npx|npm|pnpm|pnpx|yarn|bunx?|deno|tsx)(?:\.cmd|\.exe)?$/i;
 /** The word after it is a whole line for a shell. */
 const SHELL_FLAG = /^-[a-z]*c$/;
@@ -106,7 +106,7 @@ function runsElsewhere([program = ""]: string[]): boolean {
   return ELSEWHERE.test(program);
 }
 
-/** A script of the user's may set what the server needs, such as its database. One that has gone is of no use. */
+/** The user's own script may set what the server needs, such as its database, so it is kept while it exists. */
 function runsOwnScript(words: string[]): boolean {
   const paths = words.filter((word) => isAbsolute(word) && !NODE.test(word));
   const namesStepgate = words.some((word) => SCRIPT.test(word) || COMMAND.test(word));

@@ -33,7 +33,7 @@ export function planNotes(edits: Edit[], remove: boolean, settings: Settings): E
   });
 }
 
-/** Gives a document the blanks back that it has lost along with Stepgate's settings. */
+/** Puts back the empty lists and maps that were removed along with Stepgate's settings. */
 export function restoreBlanks(document: JsonObject, before: JsonObject, blanks: Blank[]): void {
   for (const { path, text } of blanks.filter((blank) => valueAt(before, blank.path))) {
     let parent: Json = document;

@@ -73,7 +73,7 @@ async function holding<Value>(lock: string | undefined, work: () => Value): Prom
   }
 }
 
-/** Says no if somebody else wrote first. */
+/** Gives false if somebody else wrote first. */
 function write({ file, before, after, privacy }: Edit): boolean {
   const isAsRead = (): boolean => readText(file) === before;
   if (after === undefined) {

@@ -13,11 +13,11 @@ export interface AllowedCommand {
 /** The whole line, and then each command in it. */
 export function commandsAllowedBy(line: string): AllowedCommand[] {
   const commands = outerCommandsIn(line);
-  // With more arguments, what is left of such a line could be any command.
+  // If a bracket cuts a command short, as in `bash <(...)`, no part is allowed: more arguments could make it run anything.
   const parts = (commands.some(({ isCut }) => isCut) ? [] : commands).flatMap(({ words, joint, redirections }) => {
     const text = asWritten(line, words);
     if (GRAMMAR.test(text) || redirections.some((operator) => operator.includes("<<"))) return [];
-    // So could a bare assignment, and the end of a pipe, such as `sh` or `xargs`.
+    // A bare assignment gets no more arguments either, nor does the end of a pipe, such as `sh` or `xargs`.
     return { text, isOpen: joint !== "|" && !words.every((word) => /^\w+\+?=/.test(word.text)) };
   });
   return [{ text: line.trim(), isOpen: false }, ...parts];

@@ -26,7 +26,7 @@ export function clientOf(profile: Profile): Client | undefined {
   return profile.client === undefined ? command : CLIENTS.get(profile.client);
 }
 
-/** No check gets such a variable, and no agent but its client and one whose profile names it. */
+/** Checks never get such a variable. An agent gets it only if it is its client's, or its profile names it. */
 export function isModelKey(name: string): boolean {
   return [...CLIENTS.values()].some(({ credentials }) => credentials?.test(name));
 }

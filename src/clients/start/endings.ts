@@ -1,4 +1,4 @@
-// The endings that cost an agent no attempt. An attempt is the model's, so a call that it did not answer is none.
+// The endings that cost no attempt. A call counts as an attempt only if the model answered.
 import { clip } from "../../base/text.ts";
 import type { Obstacle } from "../../engine/agents.ts";
 import type { AgentEnding } from "./request.ts";
@@ -29,10 +29,10 @@ export function cannotStart(reason: string): AgentEnding {
   return blocked({ cause: "cannot_start", reason });
 }
 
-/** The one rule for every client, whatever its words. */
+/** Decides whether an ending costs an attempt, in the same way for every client. */
 export function weighed(ending: AgentEnding, hasAnswered: boolean): AgentEnding {
   if (ending.kind === "failed" && !hasAnswered) return blocked({ cause: "no_answer", reason: sentence(ending.reason) });
-  // The model has itself made the conversation one that it cannot take, such as by filling it.
+  // The model's own work has made the request a bad one, as by filling its context.
   const isOwnDoing = hasAnswered && ending.kind === "blocked" && ending.obstacle.cause === "bad_request";
   return isOwnDoing ? { kind: "failed", reason: ending.obstacle.reason } : ending;
 }

@@ -27,7 +27,7 @@ export interface Billing {
   isSubscription?: boolean;
   /** It pays so even when it has the key. */
   outranksKey?: boolean;
-  /** The host to which it turns in place of its maker's. A key is then that host's, and a sign-in is not meant for it. */
+  /** The host that it calls in place of its maker's. A key is then meant for that host, and a sign-in is not. */
   gateway?: string;
 }
 
@@ -53,7 +53,7 @@ export async function paymentFor(
     await runCommand([program, ...args], { cwd, env, signal, timeoutMs: ANSWER_MS, endChildren: true, onOutput });
     return printed;
   };
-  // Whatever keeps the client from saying, such as a missing program, is told of when it is started.
+  // A failure here, such as a missing program, is reported when the agent is started.
   const billing = await account.billingOf({ ...place, env: withoutKey }, ask).catch((): Billing => ({}));
   const { usesKey, notice } = choose(account, billing, Boolean(key), profile.pays);
   return { env: usesKey ? place.env : withoutKey, notice };

@@ -73,7 +73,7 @@ export async function startAgent(request: AgentRequest, how: How): Promise<Agent
   }
 }
 
-/** Whatever keeps the program from starting is told when it is started for its work. */
+/** Undefined if the program cannot start. That is reported when it is started for its work. */
 async function outputOf(
   command: [string, ...string[]],
   { cwd, env }: Place,

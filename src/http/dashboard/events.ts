@@ -8,7 +8,7 @@ import { interruptedRuns } from "../../view/search.ts";
 
 /** A reader that is this far behind is dropped. It reads what it missed from the API when it comes back. */
 const MOST_UNSENT_BYTES = 1024 * 1024;
-/** The page takes a stream that has missed a few of these for dead. */
+/** The page treats the stream as dead after a few of these are missed. */
 const KEEP_ALIVE_MS = 2000;
 const LOOK_FOR_INTERRUPTED_MS = 2000;
 const RECONNECT_MS = 1000;
@@ -44,7 +44,7 @@ export class EventStream {
     response.write(`retry: ${RECONNECT_MS}\n\n`);
   }
 
-  /** For a server that is about to go for good: lets its readers catch up, and then tells them so. */
+  /** Before the server exits: lets its readers catch up, and then tells them that it has ended. */
   async takeLeave(): Promise<void> {
     if (this.#readers.size === 0) return;
     await sleep(LAST_NEWS_MS);

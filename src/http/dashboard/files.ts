@@ -1,4 +1,4 @@
-// The page's own files, and the few that it takes from the server and from installed packages. A request never becomes a path.
+// Serves the page's files, and a few from the server and from packages. A request only picks from a fixed list.
 import { createHash } from "node:crypto";
 import { readdir, readFile } from "node:fs/promises";
 import { createRequire } from "node:module";

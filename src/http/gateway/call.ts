@@ -24,7 +24,7 @@ export class Call {
   readonly reply: Reply;
   /** What the server has asked the client during this call, each with the way back for its answer. */
   readonly questions = new Map<RequestId, (response: RpcResponse) => void>();
-  /** Set once the server has the request, to tell it. */
+  /** Passes a cancellation on. It is set once the server has the request. */
   onCancel: ((reason: string) => void) | undefined;
   readonly #onEnd: (ending: Ending) => void;
 

@@ -16,7 +16,7 @@ export class Catalogue {
   readonly #sources: Sources;
   readonly #log: Log;
   readonly #limits: ChildLimits;
-  /** By origin, so that one whose name is taken over goes on serving the sessions that it has. */
+  /** By origin, so that a server whose name another takes goes on serving its open sessions. */
   readonly #servers = new Map<string, SharedServer>();
 
   constructor(sources: Sources, log: Log, limits: ChildLimits) {

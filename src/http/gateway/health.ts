@@ -14,7 +14,7 @@ export function healthRoutes(settings: HttpSettings, catalogue: Catalogue, runti
   const { token, dashboard } = settings;
   const askStore = async (): Promise<unknown> => (await runtime()).store.list({ busy: true }, { limit: 1 });
   const isFromAdmin = async (request: IncomingMessage, url: URL): Promise<boolean> => {
-    // A load balancer brings nothing to check, and must not wait for a silent store twice.
+    // A request with no credentials skips the store, so that a load balancer does not wait for a silent store twice.
     const lock = (request.headers.authorization || passOf(request, url)) && (await (await runtime()).adminToken.lock());
     return lock ? isAdmin(request, url, lock, (await runtime()).store) : false;
   };

@@ -78,7 +78,7 @@ export class Instance implements Listener {
     return new Promise((settle) => this.#send({ jsonrpc: "2.0", id: ++this.#lastId, method, params }, settle));
   }
 
-  /** Any message will do for an answer, so none is waited for, and the server still counts as idle. */
+  /** Any message from the server counts as the answer. The ping is not pending, so the server stays idle. */
   ping(): void {
     this.#channel?.send({ jsonrpc: "2.0", id: ++this.#lastId, method: "ping" });
   }
@@ -155,7 +155,7 @@ export class Instance implements Listener {
     else answer(failure(RPC.methodNotFound, `The client does not support ${method}.`));
   }
 
-  /** A message that names no call is given to one only while no other client could be its cause. */
+  /** A message that names no call goes to the latest one, unless it could be meant for another client. */
   #callBehind(relatedTo: RequestId | undefined): Call | undefined {
     if (relatedTo !== undefined) return this.#pending.get(relatedTo)?.call;
     const calls = [...this.#pending.values()].flatMap(({ call }) => call ?? []);

@@ -5,7 +5,7 @@ import { drop, dropIfUnread, UNREAD_BYTES } from "./unread.ts";
 
 /** Claude Code gives up on a call that is silent for a minute, and so do many proxies. */
 const HEARTBEAT_MS = 10_000;
-/** The system takes a smaller answer whole, whether or not it is read. */
+/** A smaller answer fits the socket's buffer, whether or not the client reads it. */
 const LARGE_CHARACTERS = 16 * 1024;
 
 /** Server-sent events on one response. */
@@ -76,7 +76,7 @@ export class Reply {
     else (this.#stream ?? this.#startStream())?.end();
   }
 
-  /** Until it is read, a string is held twice over, and bytes once. */
+  /** A large answer is sent as bytes, since Node keeps two copies of an unread string. */
   #sendJson(json: string): void {
     const isLarge = json.length > LARGE_CHARACTERS;
     if (isLarge) dropIfUnread(this.#response);

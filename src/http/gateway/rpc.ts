@@ -28,8 +28,8 @@ export function failure(code: number, message: string): RpcResponse {
 }
 
 /**
- * Many servers write `null` for a member that is absent, or add members of their own. An answer that is malformed even
- * so becomes an error, since a call is waiting for it. Gives undefined for what is no message.
+ * Many servers write `null` for an absent member, or add members of their own, and both are forgiven. Any other malformed
+ * answer becomes an error, since a call is waiting for it. Gives undefined for a line that is no message.
  */
 export function readServerMessage(line: string): JSONRPCMessage | undefined {
   const strict = parseJson(line);

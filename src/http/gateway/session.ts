@@ -7,7 +7,7 @@ import { EventStream } from "./reply.ts";
 import type { RpcResponse } from "./rpc.ts";
 import type { SharedServer } from "./shared-server.ts";
 
-/** All that one client has of its own. A request without a session id gets a session that lasts as long as it does. */
+/** One client's state. A request without a session id gets a session of its own, which ends with it. */
 export class Session implements Peer {
   static #count = 0;
   /** Unlike its id, this is no credential. */
@@ -108,7 +108,7 @@ export class Sessions {
     for (const id of this.#open.keys()) this.close(id);
   }
 
-  /** Most clients leave without a word, and what they leave must not lock others out. */
+  /** Most clients never close their session, so the least recently used idle one makes way. */
   #makeRoom(): void {
     for (const [id, { session }] of this.#open) if (!session.isBusy) return void this.close(id);
     const message = `Too many sessions: all ${this.size} are in use. Try again later, or raise --max-sessions.`;

@@ -130,7 +130,7 @@ export class SharedServer {
     running.watchdog = new Watchdog(running.instance, this.#limits.frozenSeconds);
   }
 
-  /** Keeps what would otherwise be one client's setting for all. Gives false if the server must still be asked. */
+  /** Keeps each session's own log level and subscriptions. Gives false if the server must still be asked. */
   #answerHere(call: Call): boolean {
     const { session, request } = call;
     const { method, params = {} } = request;

@@ -5,7 +5,7 @@ const FEWEST_ROUNDS = 4;
 
 /**
  * Pings a child that has fallen silent, and ends one that keeps calls waiting without a word. It counts rounds rather
- * than time, so that a machine's sleep is not taken for the child's.
+ * than time, so that a suspended machine does not make a child look frozen.
  */
 export class Watchdog {
   readonly #timer: NodeJS.Timeout;

@@ -3,7 +3,7 @@ import type { CallContext, ToolResult } from "../tool.ts";
 
 export type Handler<Args> = (runtime: Runtime, args: Args, context: CallContext) => Promise<ToolResult>;
 
-/** Programs read the text, so it has exactly the promised keys. The model is shown the structure, which may add to them. */
+/** Programs read the text, so it has exactly the documented keys. Only the model, which reads the structure, gets `additions`. */
 export function json(result: object, additions: object = {}): ToolResult {
   return { text: JSON.stringify(result), structured: { ...result, ...additions } };
 }

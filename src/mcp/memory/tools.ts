@@ -33,7 +33,7 @@ const FLOWS = {
 /** The three memory tools, or none if the configured store cannot be used. The service is loaded by the first call. */
 export async function memoryTools(settings: Settings, log: Log): Promise<{ tools: Tool[]; close(): Promise<void> }> {
   const service = lazy(async () => new (await import("../../memory/service.ts")).Memory(settings, log));
-  // No memory is ever erased, and the audit trail names each place and link that is.
+  // These may run unasked: no memory is ever erased, and the audit trail keeps each deleted place and link.
   const annotations = UNASKED;
   const memory: Tool = {
     name: "memory",
@@ -73,7 +73,7 @@ async function isUsable({ memory }: Settings, log: Log): Promise<boolean> {
   }
 }
 
-/** A schema's names, types and choices. Its bounds would cost every conversation, and a refusal names them anyway. */
+/** Only a schema's names, types and choices. Its limits would cost tokens in every conversation, and a refusal names them. */
 function outline({ type, enum: choices, items, properties, required }: Schema): Schema {
   const members = Object.entries<Schema>(properties ?? {}).filter(([, member]) => !member.unlisted);
   return {

@@ -1,4 +1,4 @@
-// WORKFLOWS_REPLIES=brief: a connection is not sent the same text twice for one ticket, nor once for each step of a group.
+// With WORKFLOWS_REPLIES=brief, a connection gets each text once for a ticket, and once for all the steps of a group.
 
 import { createHash } from "node:crypto";
 import { LRUCache } from "lru-cache";

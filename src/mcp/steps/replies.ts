@@ -42,7 +42,7 @@ export class Replies {
     const view = (room: Room): Position => positionOf(run, room, remarks, warnings);
     const finish = (position: Position): object => {
       const told = this.#brevity?.shorten(context.connection, position) ?? position;
-      // The empty key only holds the first place, so that news such as a failed check is read first.
+      // `told` overwrites this `next`, which only puts the key first, so that news such as a failed check is read first.
       return { ...(remarks?.length && { next: "" }), ...told, ...more };
     };
     return this.#noting(run, context, view, finish, refusal);
