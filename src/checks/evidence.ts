@@ -9,7 +9,7 @@ import { allRecordsOf, recordsFolderOf } from "./folders.ts";
 const MOST_BYTES = 256 * 1024 * 1024;
 const MOST_FILES = 5000;
 /** Raised whenever a result would be read otherwise, so that none from before is used. */
-const FORMAT = 4;
+const FORMAT = 5;
 
 export interface Kept<Run> {
   occasion: string;

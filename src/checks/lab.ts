@@ -160,7 +160,7 @@ export class CleanLab implements Lab {
           result.name = secrets.maskText(result.name);
           result.message &&= secrets.maskText(result.message);
         }
-        return run;
+        return { ...run, complaints: run.complaints?.map((line) => secrets.maskText(line)) };
       },
     });
   }

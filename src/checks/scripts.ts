@@ -9,16 +9,19 @@ type Graft = (own: string, other: string) => string;
 
 /** These name dependencies, or are not read by a check, and so are never taken whole from an older tree. */
 const DEPENDENCIES = [
-  /(^|\/)([^/]*[.-]lock(\.\w+)?|Cargo\.toml|go\.(mod|sum)|setup\.py|requirements\.txt|stepgate\.yaml)$/,
+  /(^|\/)([^/]*[.-]lock(\.\w+)?|go\.(mod|sum)|setup\.py|requirements\.txt|stepgate\.yaml)$/,
   /(^|\/)(pom\.xml|gradle\.properties|Gemfile|gems\.rb|global\.json|Directory\.\w+\.props)$/,
   /\.(gradle(\.kts)?|gemspec|slnx?|(cs|fs|vb)proj)$/,
 ];
+const LINTER_KEYS = ["eslintConfig", "eslintIgnore", "prettier", "standard", "xo"];
 const GRAFTS = new Map<string, Graft>([
-  ["package.json", ofKeys("scripts", "jest", "mocha", "ava")],
+  ["package.json", ofKeys("scripts", "jest", "mocha", "ava", "nyc", "c8", ...LINTER_KEYS)],
   ["composer.json", ofKeys("scripts")],
   ["deno.json", ofKeys("tasks")],
-  ["pyproject.toml", ofSections(/^\[tool\.pytest\b/)],
-  ["setup.cfg", ofSections(/^\[tool:pytest\]/)],
+  ["pyproject.toml", ofSections(/^\[+tool\.(pytest|coverage|ruff|mypy|pyright|pylint|black|isort)\b/)],
+  ["setup.cfg", ofSections(/^\[(tool:pytest|coverage|flake8|pycodestyle|mypy|isort)\b/)],
+  // A profile can switch off the check of an overflow, or a debug assertion.
+  ["Cargo.toml", ofSections(/^\[(profile|(workspace\.)?lints)\b/)],
 ]);
 
 export function graftFor(path: string): Graft | undefined {

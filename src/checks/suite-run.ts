@@ -32,6 +32,7 @@ export async function runSuite(checkout: CleanCheckout, suite: Tests, narrowing:
     durationMs,
     output: runs.flatMap((run) => (run === decisive ? [] : `${run.output.trimEnd()}\n`)).join("") + ending.output,
     tests: runs.flatMap(({ tests }) => tests),
+    complaints: runs.flatMap(({ complaints }) => complaints),
     only: runs.some(({ isPartial }) => isPartial) ? narrowing.only : undefined,
     picked: runs.some(({ isPicked }) => isPicked) ? narrowing.picked : undefined,
   };

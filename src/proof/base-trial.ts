@@ -9,7 +9,7 @@ export type BaseFault =
   | { kind: "failsAsWhole"; run: CleanRun }
   | { kind: "sandbox"; tests: ListedTest[]; needsOnlyNetwork: boolean };
 
-/** The same suite with more freedom. The base is the user's own code, so it may be given that. */
+/** The same suite in a looser sandbox, and in none. Only the user's own code is run there. */
 export interface Freer {
   withNetwork: Lab;
   unconfined: Lab;

@@ -1,9 +1,12 @@
 // The four trees of one change, and what each test's results on them make it.
+import { missesThreshold, newComplaints } from "./complaints.ts";
 import type { CleanRun, Lab, Mix, Sides, Wish } from "./lab.ts";
 import { AGAIN, FIRST, isCutShort } from "./lab.ts";
-import { notRenamed, withOtherBody } from "./renames.ts";
+import { isLossOf, type Loss, lossesOfLines } from "./lost-lines.ts";
+import { notRenamed } from "./renames.ts";
 import type { TestId } from "./results.ts";
 import { idOf, keyOf, Tallies, type Tally } from "./tallies.ts";
+import type { Source } from "./test-lines.ts";
 
 export interface ListedTest extends TestId {
   /** Of its failure. For a test that is shown, that is the one with the old code. */
@@ -12,7 +15,7 @@ export interface ListedTest extends TestId {
   unloaded?: true;
   /** Its file was edited after it was seen to fail. */
   edited?: true;
-  /** Of one that used to pass, or is meant to: how it stands in the new tree. */
+  /** How it stands in the new tree. Only for an old test, or one that a red step saw fail. */
   now?: "passes" | "fails" | "skipped" | "gone";
 }
 
@@ -23,6 +26,7 @@ export interface Undone {
 
 /** What a shell gives for a program that cannot be run. */
 const NO_PROGRAM = [126, 127];
+const MOST_QUOTED = 10;
 const STANDINGS = { passed: "passes", flaky: "passes", failed: "fails", skipped: "skipped", absent: "gone" } as const;
 
 /** Each question runs what it needs. A run that confirms a result is taken in by every later one. */
@@ -51,8 +55,8 @@ export class Comparing {
   }
 
   /**
-   * `measured` stands in for `from` as the base, where only the old code is wanted of that. With `byNames`, the candidate
-   * is not run to find out which of its new files hold tests.
+   * With `measured`, only the old code comes from `from`, and the base's results come from that tree. With `byNames`, the
+   * candidate is not run to find out which of its new files hold tests.
    */
   static async of(lab: Lab, from: string, to: string, { measured = from, byNames = false } = {}): Promise<Comparing> {
     const base = await talliesOfBase(lab, measured);
@@ -95,12 +99,15 @@ export class Comparing {
     return (await find()).map(listed);
   }
 
-  /** With the old code: the new tests' own failures, or else others that they cause, or else old ones in their files. */
+  /**
+   * What fails with the old code. New failures in the changed files are preferred, then new failures elsewhere, and last
+   * the known failures in the changed files.
+   */
   async failing(): Promise<{ tests: ListedTest[]; areKnown: boolean; old: Tallies }> {
     const tree = await this.#withOldCode();
     let old = await this.#tally(tree, { ...FIRST, only: this.sides.tests });
     const holdsTests = (file: string): boolean => old.files.has(file) || old.is({ file, name: "" }, "failed");
-    // A helper or a fixture may matter to any test, and a file that holds tests may be one too.
+    // A changed helper or fixture may matter to any test. If nothing failed, a changed test file may have been such a helper.
     if (!this.sides.tests.every(holdsTests) || old.all("failed").length === 0) old = await this.#tally(tree);
     // If the tests ran, a failing exit code is only that of something after them.
     const failures = (): Tally[] =>
@@ -133,47 +140,32 @@ export class Comparing {
     return this.#shownBy((await this.#failAlike(tree, again, doubted)) ? old : await this.#tally(tree, again));
   }
 
-  /** Of the base's tests, or of some of them. Those that fail on the candidate are broken, and so are neither. */
+  /** What needs a person: among all of the base's tests, or `among` some. A test that now fails is broken, and is left out. */
   async changedAndLost(among?: TestId[]): Promise<Undone> {
     const hadNone = !this.#hadTests && this.#changed.size > 0;
     const hadNothingPassing = hadNone || (!this.base.hasTests && !this.base.is(this.base.exit, "passed"));
     if (hadNothingPassing) return { changed: await this.#owedToScripts(), lost: [] };
-    const tree = await this.#mix({ code: this.#to, tests: this.#from, scripts: this.#from });
-    const hasOldScripts = tree === (await this.#mix({ code: this.#to, tests: this.#from }));
-    // Any old file may lend a table or a helper to another, so only new ones cannot matter to the rest.
-    const onlyAdds =
-      hasOldScripts && (await this.#confined()) && !this.sides.tests.some((file) => this.base.files.has(file));
-    const first = { ...FIRST, only: among ? filesOf(among) : onlyAdds ? this.sides.tests : undefined };
-    const asWritten = await this.#tally(tree, first);
-    if (asWritten.all("failed").some((test) => this.base.is(test, "failed") && !this.base.failedLike(test)))
-      await this.#refreshBase();
-    let undone = await this.#undoneBy(asWritten, among);
-    if (undone.changed.length + undone.lost.length > 0) {
-      this.base = await talliesOf(this.#lab, this.#from, AGAIN);
-      if ([...undone.changed, ...undone.lost].some(({ now }) => now !== "passes")) await this.confirmCandidate();
-      undone = await this.#undoneBy(await this.#tally(tree, undone.changed.length > 0 ? AGAIN : first), among);
-    }
-    return among ? undone : { ...undone, changed: undone.changed.concat(await this.#owedToScripts(undone)) };
+    const { changed, lost } = await this.#undoneByResults(among);
+    // A person will read these files anyway.
+    const listed = new Set([...changed, ...lost].map(({ file }) => file));
+    for (const loss of await this.#lossesOfLines())
+      if (!listed.has(loss.file) && (among?.some((test) => isLossOf(test, loss)) ?? true))
+        lost.push({ ...loss, now: "passes" });
+    if (among) return { changed, lost };
+    return { changed: changed.concat(await this.#owedToScripts(changed), await this.#worsened()), lost };
   }
 
-  /** Old tests that pass still, but in other words. No result tells whether they ask as much as they did. */
-  async edited(): Promise<TestId[]> {
-    const passing = (tallies: Tallies): TestId[] =>
-      tallies.all("passed").flatMap((test) => (this.#changed.has(test.file) ? idOf(test) : []));
-    const read = { before: this.#reader(this.#from), after: this.#reader(this.#to) };
-    return withOtherBody(passing(this.base), passing(await this.candidate()), read);
-  }
-
-  /** Whether any of these passes with the new code, as it is written in another tree. */
-  async passesAsIn(tree: string, tests: TestId[]): Promise<boolean> {
+  /** Those of these tests that do not pass with the new code, as they are written in another tree. */
+  async failingAsIn(tree: string, tests: TestId[]): Promise<TestId[]> {
+    if (tests.length === 0) return [];
     const mixed = await this.#mix({ code: this.#to, tests: tree });
     const tallies = await this.#tally(mixed, { ...FIRST, only: filesOf(tests) });
-    return tests.some((test) => tallies.is(test, "passed") || tallies.holdsTests(test));
+    return tests.filter((test) => standingOf(tallies.of(test)) !== "passes" && !tallies.holdsTests(test));
   }
 
   /**
-   * The control. Tests that end as before without the code are running some other copy of it. That goes for all that
-   * pass, and for these that fail.
+   * The control: the tests run without the code. They are running some other copy of it if all that passed still pass,
+   * and those of `failing` fail as they did.
    */
   async runsOtherCopy(failing: TestId[] = []): Promise<boolean> {
     const tree = await this.#lab.withoutCode(this.#to, this.#found);
@@ -220,21 +212,41 @@ export class Comparing {
     return failed.concat(ofHooks.map(listed), await notRenamed(unloaded, gone, read));
   }
 
+  async #undoneByResults(among?: TestId[]): Promise<Undone> {
+    const tree = await this.#mix({ code: this.#to, tests: this.#from, scripts: this.#from });
+    const hasOldScripts = tree === (await this.#mix({ code: this.#to, tests: this.#from }));
+    // Any old file may lend a table or a helper to another, so only new ones cannot matter to the rest.
+    const onlyAdds =
+      hasOldScripts && (await this.#confined()) && !this.sides.tests.some((file) => this.base.files.has(file));
+    const first = { ...FIRST, only: among ? filesOf(among) : onlyAdds ? this.sides.tests : undefined };
+    const asWritten = await this.#tally(tree, first);
+    if (asWritten.all("failed").some((test) => this.base.is(test, "failed") && !this.base.failedLike(test)))
+      await this.#refreshBase();
+    const { changed, lost } = await this.#undoneBy(asWritten, among);
+    if (changed.length + lost.length === 0) return { changed, lost };
+    this.base = await talliesOf(this.#lab, this.#from, AGAIN);
+    if ([...changed, ...lost].some(({ now }) => now !== "passes")) await this.confirmCandidate();
+    return this.#undoneBy(await this.#tally(tree, changed.length > 0 ? AGAIN : first), among);
+  }
+
   async #undoneBy(asWritten: Tallies, among?: TestId[]): Promise<Undone> {
     const [{ base }, now, wanted] = [this, await this.candidate(), among && new Set(among.map(keyOf))];
+    // They failed on the base only for a while, as in an outage.
     const recovered = this.#isBaseFresh
       ? base.all("flaky").filter((test) => asWritten.is(test, "failed") && !this.#isExcused(asWritten.of(test)))
       : [];
-    // What the script runs besides the tests with results has only its exit code.
-    const rest =
-      base.hasResults && base.is(base.exit, "passed") && asWritten.is(base.exit, "failed") ? [base.exit] : [];
-    // To drop a red test is no way to deal with it. One whose name differs from run to run is in no other.
-    const dropped = base.all("failed").filter((test) => {
+    // The rest of the script has only its exit code. But the old tests cannot be asked to cover the new code.
+    const exit = asWritten.of(base.exit);
+    const isRestUndone =
+      base.hasResults && base.is(exit, "passed") && exit.status === "failed" && !missesThreshold(exit.complaints);
+    // A red test may be mended, but not dropped, skipped or bent. One that `asWritten` lacks has a new name in each run.
+    const silenced = base.all("failed").filter((test) => {
       const isGone = now.is(test, "absent") && !asWritten.is(test, "absent") && !now.holdsTests(test);
-      return test.name && keyOf(test) !== keyOf(base.exit) && (isGone || now.is(test, "skipped"));
+      const isBent = now.is(test, "passed") && asWritten.is(test, "failed");
+      return test.name && keyOf(test) !== keyOf(base.exit) && (isGone || isBent || now.is(test, "skipped"));
     });
     const [changed, missing]: [ListedTest[], ListedTest[]] = [[], []];
-    for (const test of [...base.all("passed"), ...recovered, ...rest, ...dropped]) {
+    for (const test of [...base.all("passed"), ...recovered, ...(isRestUndone ? [base.exit] : []), ...silenced]) {
       const here = now.of(test);
       const then = asWritten.covers(test.file) ? asWritten.of(test) : here;
       if (here.status === "passed" && then.status === "passed") continue;
@@ -244,8 +256,8 @@ export class Comparing {
       if (loadFailure && !this.#isExcused(loadFailure)) continue;
       const entry = { ...idOf(test), now: standingOf(here) };
       const message = then.message ?? asWritten.loadFailureOf(test)?.message;
-      if (!base.is(test, "failed") && then.status !== "passed" && then.status !== "flaky")
-        changed.push({ ...entry, message });
+      const isDropped = base.is(test, "failed") && here.status !== "passed";
+      if (!isDropped && standingOf(then) !== "passes") changed.push({ ...entry, message });
       else if (here.status !== "passed") missing.push(entry);
     }
     const come = missing.length > 0 ? now.all("passed").filter((test) => base.is(test, "absent")) : [];
@@ -253,16 +265,47 @@ export class Comparing {
     return { changed, lost: await notRenamed(missing, come, read) };
   }
 
+  /** Both trees have the new code, so only lines of tests differ, even in a file that holds both. */
+  async #lossesOfLines(): Promise<Loss[]> {
+    const asWritten = await this.#mix({ code: this.#to, tests: this.#from });
+    const files = (await this.#lab.sides(asWritten, this.#to, this.#found)).tests;
+    const tests = [...this.base.tests, ...(await this.candidate()).tests];
+    const run = new Set(tests.map(({ file }) => file));
+    const sourcesIn = async (tree: string): Promise<Source[]> => {
+      const sources: Source[] = [];
+      for (const file of files) {
+        const text = await this.#lab.text(tree, file);
+        if (text) sources.push({ file, text, isRun: run.has(file) });
+      }
+      return sources;
+    };
+    const before = await sourcesIn(asWritten);
+    return before.length > 0 ? lossesOfLines(before, await sourcesIn(this.#to), tests) : [];
+  }
+
+  /** A linter that was red already, or a file that could not load, may now have more to complain of. */
+  async #worsened(): Promise<ListedTest[]> {
+    const findIn = (now: Tallies): ListedTest[] =>
+      now.all("failed").flatMap((test) => {
+        const before = this.base.complaintsOf(test).at(-1);
+        const [lines, ...again] = now.complaintsOf(test).map((each) => (before ? newComplaints(each, before) : []));
+        const steady = lines?.filter((line) => again.every((each) => newComplaints([line], each).length === 0)) ?? [];
+        const message = ["It failed before too, but not with:", ...steady.slice(0, MOST_QUOTED)].join("\n");
+        return steady.length > 0 && this.#isExcused(test) ? { ...idOf(test), message, now: "fails" as const } : [];
+      });
+    return findIn(await this.candidate()).length > 0 ? findIn(await this.confirmCandidate()) : [];
+  }
+
   /**
-   * The new tests are also run by the old scripts. No result tells that a script has stopped running a linter, or that
-   * a test passes only since the script now loads something, or sets a variable.
+   * The new tests are also run by the old scripts. Nothing else would show that a script has stopped running a linter, or
+   * that a test passes only because the script now loads a file or sets a variable.
    */
-  async #owedToScripts(listed?: Undone): Promise<ListedTest[]> {
+  async #owedToScripts(changed: ListedTest[] = []): Promise<ListedTest[]> {
     if (this.sides.settings.length === 0) return [];
     const tree = await this.#mix({ code: this.#to, tests: this.#to, scripts: this.#from });
     const hadPassed = this.base.is(this.base.exit, "passed");
     if (tree === this.#to || (!hadPassed && !this.base.hasTests)) return [];
-    const known = new Set(listed?.changed.map(keyOf));
+    const known = new Set(changed.map(keyOf));
     const passing = (await this.candidate()).all("passed").filter((test) => !known.has(keyOf(test)));
     const failureBy = async (wish: Wish): Promise<Tally | undefined> => {
       const tallies = await this.#tally(tree, wish);
@@ -275,7 +318,7 @@ export class Comparing {
     return failure ? [{ ...this.base.exit, message: failure.message, now: "passes" }] : [];
   }
 
-  /** The base's evidence may be older than whatever makes a test fail, or than the end of an outage. */
+  /** Kept evidence may be out of date: the machine may have broken since, or an outage may have ended. */
   async #refreshBase(): Promise<void> {
     const wish = { occasion: `again, for ${this.#to}`, isFailureExpected: !this.#hadTests || undefined };
     this.base = await talliesOf(this.#lab, this.#from, wish);
@@ -297,7 +340,7 @@ export class Comparing {
     );
   }
 
-  /** Whether the tests' side differs only in files that hold tests, so that no other file's results can. */
+  /** Whether every changed file of the tests' side holds tests. If so, it is enough to run those files. */
   async #confined(): Promise<true | undefined> {
     const { files } = await this.candidate();
     return this.sides.tests.every((file) => files.has(file) || this.#found.has(file)) || undefined;

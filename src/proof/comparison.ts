@@ -9,7 +9,6 @@ import {
   whyUnrunnable,
 } from "./comparing.ts";
 import type { CleanRun, Lab } from "./lab.ts";
-import type { TestId } from "./results.ts";
 import { idOf, keyOf } from "./tallies.ts";
 
 export const TEST_KINDS = ["shown", "broken", "changed", "lost", "known", "flaky"] as const;
@@ -25,8 +24,6 @@ export interface Comparison extends Record<TestKind, ListedTest[]> {
   isByExitCode: boolean;
   /** The manifests and runner settings that differ. */
   settings: string[];
-  /** Old tests that were edited, and pass both as they were and as they are. */
-  edited?: TestId[];
   /** The tests cannot run on the base, so it is compared with where the run began. */
   isFromStart?: true;
   fault?: SuiteFault;
@@ -78,26 +75,15 @@ export async function compare(lab: Lab, { from, tree, showings = [] }: Change): 
   ];
   const changed = once(undone.map((each) => each.changed));
   const lost = once([changed, ...undone.map((each) => each.lost)]).slice(changed.length);
-  // One that was rewritten to fit says less than a new one, and so comes after those.
+  // A test that was rewritten to fit the code says less than a new one, so it is listed later.
   const rewritten = new Set(changed.map(keyOf));
   for (const test of shown) if (rewritten.has(keyOf(test))) test.now = "passes";
   shown.sort((one, other) => Number(Boolean(one.now)) - Number(Boolean(other.now)));
-  const listed = new Set([...shown, ...changed, ...lost].map(keyOf));
-  const edited = (await first.edited()).filter((test) => !listed.has(keyOf(test)));
   const counts = await countsOf(first);
-  // A copy that is being edited can show a test too, and then makes those that it breaks look flaky.
+  // If the tests load the agent's own folder, its edits can show a test, and the tests that they break look flaky.
   const needsControl = broken.length === 0 && (shown.length === 0 || counts.flaky.length > 0);
   const kind = counts.passed === 0 ? "nothingPasses" : needsControl && (await first.runsOtherCopy()) && "otherCopy";
-  return {
-    ...counts,
-    shown,
-    broken,
-    changed,
-    lost,
-    edited,
-    isFromStart: why && true,
-    ...(kind && { fault: { kind } }),
-  };
+  return { ...counts, shown, broken, changed, lost, isFromStart: why && true, ...(kind && { fault: { kind } }) };
 }
 
 /** All of a comparison that needs no other tree than the base and the candidate. */
@@ -113,7 +99,7 @@ export async function countsOf(comparing: Comparing): Promise<Comparison> {
   };
 }
 
-/** A command that gives results by test, and gave none on a tree that has tests, never reached them there. */
+/** How the suite ended on a tree, if it never reached the tests there. It did not if it failed with no results, and the candidate has some. */
 async function whyUnfit(lab: Lab, tree: string, comparing: Comparing): Promise<CleanRun | undefined> {
   const { base } = comparing;
   const isMute = !base.hasResults && base.is(base.exit, "failed") && (await comparing.candidate()).hasResults;
@@ -154,7 +140,7 @@ async function inTurn<Item, Value>(items: Item[], ask: (item: Item) => Promise<V
   return values;
 }
 
-/** Each test as the first list has it. */
+/** A test that several lists have is taken from the first. */
 function once(lists: ListedTest[][]): ListedTest[] {
   const tests = new Map<string, ListedTest>();
   for (const test of lists.flat()) if (!tests.has(keyOf(test))) tests.set(keyOf(test), test);

@@ -20,7 +20,7 @@ export interface Holding {
   disk?: Entry;
   /** Absent if it was not the run. It is `either` if a check wrote it while an agent may have been writing too. */
   writer?: "step" | "check" | "either";
-  /** Uncommitted work that is not the run's. `alone` is the file with that work and none of a step's. */
+  /** Uncommitted work that is not the run's. `alone` is the file as it was before a step added to that work. */
   foreign?: { owner: "user" | "setUp"; alone?: { entry?: Entry } };
   /** The file as a person has let it be committed. */
   accepted?: Entry;

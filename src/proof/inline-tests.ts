@@ -12,6 +12,8 @@ const PYTHON_DOCS =
   /(?:^(?:#.*\r?\n|\r?\n)*|\b(?:def|class) (?<item>\w+)(?:(?!:[ \t]*(?:#.*)?\r?\n|\b(?:def|class) )[\s\S]){0,2000}:.*\r?\n[ \t]+)(?<text>[ru]?(?<quotes>"""|''')[\s\S]*?\k<quotes>)/dg;
 const RUST_DOCS =
   /^(?<text>(?:[ \t]*\/\/!.*\r?\n)+|(?:[ \t]*\/\/\/.*\r?\n)+(?=(?:[ \t]*#\[.*\r?\n)*(?<item>[^(<{=:;\r\n]*)))/dgm;
+const PYTHON_EXAMPLE = /^[ \t]*>>> .*(?:\n.*\S.*)*/gm;
+const RUST_EXAMPLE = /```[\s\S]*?```/g;
 /** Up to the bracket that opens its body. */
 const RUST_TEST = /^[ \t]*(?<text>#\[(?:\w+::)?test\b[^{]*?\bfn (?<item>\w+)[^{]*\{)/dgm;
 
@@ -28,7 +30,21 @@ export function withInlineTests(path: string, own: string, other: string): strin
   return ours.tests === theirs.tests ? code + ours.tests : joinRust(code, theirs.tests);
 }
 
-/** Takes the span of each item that both have, if either's is a test. Namesakes are paired in their order. */
+/** Of its documentation only the examples stay, and those only `withExamples`. */
+export function withoutProse(path: string, source: string, withExamples: boolean): string {
+  if (/\.(md|rst)$/.test(path)) return withExamples ? source : "";
+  if (!mayHoldTests(path)) return source;
+  const [docs, example] = path.endsWith(".py") ? [PYTHON_DOCS, PYTHON_EXAMPLE] : [RUST_DOCS, RUST_EXAMPLE];
+  let [result, end] = ["", 0];
+  for (const { start, text } of spansIn(source, docs)) {
+    const examples = withExamples ? (text.replace(/^[ \t]*\/\/[/!]/gm, "").match(example) ?? []) : [];
+    result += [source.slice(end, start), ...examples, ""].join("\n");
+    end = start + text.length;
+  }
+  return result + source.slice(end);
+}
+
+/** For each item that both sources have, takes the other's span if either holds a test. Items of one name are paired in order. */
 function grafted(own: string, other: string, find: (source: string) => Span[], isTest: RegExp): string {
   const others = find(other);
   let [result, end] = ["", 0];

@@ -1,5 +1,5 @@
 // Whether a tree is proved. It asks the lab for the evidence that it needs, and for no more.
-import { Comparing, type ListedTest } from "./comparing.ts";
+import { Comparing } from "./comparing.ts";
 import { type Comparison, compare } from "./comparison.ts";
 import type { Gap } from "./gaps.ts";
 import { AGAIN, FIRST, type Lab, type LastingCheck } from "./lab.ts";
@@ -17,7 +17,7 @@ export interface Trees {
   base: string;
   /** What the run's own change was made on. Earlier commits of its branch lie between the base and this. */
   start: string;
-  /** The files that the run began with, if they are still to be had and the tree has all of those that were untracked. */
+  /** The files that the run began with. Absent if Git no longer has them, or if `tree` leaves out an untracked one. */
   found?: string;
   tree: string;
 }
@@ -64,7 +64,7 @@ async function weighTests(
 ): Promise<Pick<Judgement, "gaps" | "comparison">> {
   const comparison = await compare(lab, { from: [base, start, found], tree, showings });
   const { fault, broken, changed, lost } = comparison;
-  // An earlier commit of the branch may have brought the bug, or a test that shows only its own change.
+  // Only the run's own change must be shown. An earlier commit of the branch may have brought the bug, or other tests.
   const own =
     mustShow && !fault && start !== base ? await (await Comparing.of(lab, start, tree)).shown() : comparison.shown;
   const ofBranch = new Map(comparison.shown.map((test) => [keyOf(test), test]));
@@ -73,7 +73,7 @@ async function weighTests(
   comparison.shown = comparison.shown.concat([...ofBranch.values()]);
   const agreed = new Set(accepted?.tests.map(keyOf));
   const areAllAgreed = accepted?.between?.join() === [base, tree].join();
-  const unaccepted = changed.concat(lost).filter((test: ListedTest) => !areAllAgreed && !agreed.has(keyOf(test)));
+  const unaccepted = changed.concat(lost).filter((test) => !areAllAgreed && !agreed.has(keyOf(test)));
   const gaps: Gap[] = [];
   if (fault) gaps.push({ kind: "suite", fault });
   if (broken.length > 0 && fault?.kind !== "unrunnable") gaps.push({ kind: "broken", tests: broken });

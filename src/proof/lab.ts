@@ -23,6 +23,8 @@ export interface SuiteRun extends CleanRun {
   only?: string[];
   /** No failed test explains its exit code. */
   isExitOwn?: boolean;
+  /** The lines of its output in which a linter, a compiler or a threshold of coverage finds fault. */
+  complaints?: string[];
 }
 
 export interface Wish {

@@ -1,4 +1,4 @@
-// A workflow's gates and ways without its wording, and whether a run had those of another.
+// A workflow's gates and jumps without its wording, and whether a run had those that are required.
 import type { Gap } from "./gaps.ts";
 
 export interface Outline {

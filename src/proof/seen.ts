@@ -6,7 +6,7 @@ import type { Verdict } from "./test-gates.ts";
 
 type List = TestKind | "failing";
 
-/** However many tests there are, the history stays small. A person can accept only those that are listed. */
+/** However many tests there are, the history stays small. */
 const MOST_LISTED: Record<List, number> = {
   failing: 100,
   shown: 100,
@@ -40,7 +40,7 @@ export interface TestsSeen
   patch?: string;
 }
 
-/** A gate that was met. No rewind takes it back, unless a person also puts the files back. */
+/** A gate that was met. It outlasts a rewind, unless a person also puts the files back. */
 export interface Testing extends TestsSeen {
   step: string;
   /** Of the checkpoint before it. */

@@ -1,5 +1,6 @@
 // What all the runs of the suite on one tree say of each test.
 import { tail } from "../base/text.ts";
+import { missesThreshold } from "./complaints.ts";
 import { type CleanRun, isCutShort, type SuiteRun } from "./lab.ts";
 import type { TestId, TestResult } from "./results.ts";
 
@@ -10,6 +11,8 @@ export interface Tally extends TestId {
   /** It is `flaky` if two runs disagree. */
   status: TestResult["status"] | "absent" | "flaky";
   message?: string;
+  /** Of a failing exit code. */
+  complaints?: string[];
 }
 
 interface TalliedRun {
@@ -25,7 +28,7 @@ export class Tallies {
   readonly hasResults: boolean;
   /** Some of those results are of tests, and not of files that cannot load. */
   readonly hasTests: boolean;
-  /** The files that tests were found in, but for those of the code. */
+  /** The files in which tests were found, leaving out files of code with inline tests. */
   readonly files = new Set<string>();
   readonly #runs: TalliedRun[];
   readonly #merged = new Map<string, Tally>();
@@ -42,7 +45,7 @@ export class Tallies {
       for (const { file, name, isInline } of tests) if (file && name && !isInline) this.files.add(file);
     this.#runs = runs.map((run) => ({
       only: run.only && new Set(run.only),
-      tallies: tallied(run.tests.concat(ofWholeRun(run, this.exit, expectsResults))),
+      tallies: tallied([...run.tests, ...ofWholeRun(run, this.exit, expectsResults)]),
     }));
     for (const { tallies } of this.#runs)
       for (const [key, tally] of tallies) if (!this.#merged.has(key)) this.#merged.set(key, this.#across(tally));
@@ -63,6 +66,18 @@ export class Tallies {
     );
   }
 
+  get tests(): TestId[] {
+    return [...this.#merged.values()];
+  }
+
+  /** For a failure that is no single test's, the lines that tell of it in each run. */
+  complaintsOf(failure: TestId): string[][] {
+    return this.#resultsOf(failure).flatMap(({ status, name, message, complaints }) => {
+      const lines = name ? complaints : withoutStack(message).split("\n");
+      return status === "failed" && lines ? [lines] : [];
+    });
+  }
+
   /** As the latest run that tried it has it. */
   latest(test: TestId): Tally["status"] {
     return this.#resultsOf(test).at(-1)?.status ?? "absent";
@@ -81,7 +96,7 @@ export class Tallies {
     return this.#runs.some(({ only }) => !only || only.has(file));
   }
 
-  /** It is the suite's only test if there are no results. */
+  /** Whether it is the exit code beside results by test. Without results, the exit code counts as an ordinary test. */
   isExit({ file, name }: TestId): boolean {
     return this.hasResults && file === this.exit.file && name === this.exit.name;
   }
@@ -95,7 +110,7 @@ export class Tallies {
     return [...suites, ...places, EVERYTHING].map((each) => this.of(each)).find(({ status }) => status === "failed");
   }
 
-  /** Whether it is the name of a suite, which has a result only when one of its hooks fails, and that now has tests. */
+  /** Whether it names a suite in which a test passes. A suite has a result of its own only while one of its hooks fails. */
   holdsTests({ file, name }: TestId): boolean {
     return this.all("passed").some((test) => test.file === file && test.name.startsWith(`${name} > `));
   }
@@ -126,7 +141,8 @@ export function idOf({ file, name, nth }: TestId): TestId {
   return nth ? { file, name, nth } : { file, name };
 }
 
-export function endingOf({ tests: _, only: __, isExitOwn: ___, ...ending }: SuiteRun): CleanRun {
+export function endingOf(run: SuiteRun): CleanRun {
+  const { tests, only, isExitOwn, complaints, ...ending } = run;
   return ending;
 }
 
@@ -140,25 +156,27 @@ function startsOf(text: string, separator: string): string[] {
   return parts.map((_, at) => parts.slice(0, parts.length - at).join(separator));
 }
 
-function ofWholeRun(run: SuiteRun, exit: TestId, expectsResults: boolean): TestResult[] {
-  const { tests, only, exitCode, output, isExitOwn } = run;
+function ofWholeRun(run: SuiteRun, exit: TestId, expectsResults: boolean): Tally[] {
+  const { tests, only, exitCode, output, isExitOwn, complaints = [] } = run;
   const message = tail(output.trim(), MESSAGE_CHARACTERS);
   if (isCutShort(run) || (tests.length === 0 && !only && expectsResults))
     return [{ ...EVERYTHING, status: "failed", message }];
   // A coverage threshold fails any run that leaves files out.
   if (only) return [];
+  const [hasRedTest, failed] = [tests.some(({ status }) => status === "failed"), { ...exit, message, complaints }];
+  // A runner has one exit code for both, so beside a red test only its output tells of a missed threshold.
+  if (hasRedTest && missesThreshold(complaints)) return [{ ...failed, status: "failed" }];
   if (exitCode === 0) return [{ ...exit, status: "passed" }];
-  const isExplained = !isExitOwn && tests.some(({ status }) => status === "failed");
-  return isExplained ? [] : [{ ...exit, status: "failed", message }];
+  return hasRedTest && !isExitOwn ? [] : [{ ...failed, status: "failed" }];
 }
 
-function tallied(results: TestResult[]): Map<string, Tally> {
+function tallied(results: Tally[]): Map<string, Tally> {
   const [tallies, counts] = [new Map<string, Tally>(), new Map<string, number>()];
-  for (const { file, name, status, message } of results) {
+  for (const { file, name, status, message, complaints } of results) {
     const key = keyOf({ file, name });
     const nth = name && tallies.has(key) ? (counts.get(key) ?? 1) + 1 : undefined;
     if (nth) counts.set(key, nth);
-    const tally = { file, name, nth, status, message };
+    const tally = { file, name, nth, status, message, complaints };
     tallies.set(nth ? keyOf(tally) : key, tally);
   }
   return tallies;

@@ -22,7 +22,7 @@ export type TestsUnmet =
 export interface Verdict extends Comparison {
   /** Of a red step: the tests that fail, and that the green one must make pass. */
   failing: ListedTest[];
-  /** All that fail were failing already, so the green step may mend any of them. */
+  /** They all failed before the step too, so the green step need not make each one pass. */
   areKnown?: boolean;
   /** The run of the suite that it rests on. */
   run?: CleanRun;
@@ -57,7 +57,7 @@ async function redBy(comparing: Comparing): Promise<Verdict> {
   const { tests, areKnown, old } = await comparing.failing();
   const verdict = { ...nothing, flaky: comparing.flaky, isByExitCode: !old.hasResults && !base.hasResults };
   const run = old.ending;
-  // Without a result of its own, a missing program must not pass for a test that cannot load.
+  // A missing program also exits with a failure, and that is no failing test.
   if (isCutShort(run) || (!old.hasResults && whyUnrunnable(old)))
     return { ...verdict, run, unmet: { kind: "unrunnable", on: "candidate", run } };
   return { ...verdict, run, failing: tests, areKnown, unmet: tests.length > 0 ? undefined : { kind: "nothingFails" } };
@@ -97,24 +97,24 @@ export async function tryGreen(lab: Lab, { start, tree }: Trees, reds: Red[]): P
   );
   const { flaky } = againstFound;
   if (shown.length > 0) return { ...verdict, shown, flaky, unmet: await whyUnanswered(againstFound, reds, shown) };
-  // A copy that is being edited makes the old code's tests pass when they are run again.
+  // Tests that load the agent's own folder failed before its fix and pass now, on any tree. So they look flaky.
   const isOtherCopy = flaky.length > 0 && (await comparing.runsOtherCopy());
   return { ...verdict, flaky, unmet: { kind: isOtherCopy ? "otherCopy" : "nothingShown" } };
 }
 
-/** Some other test cannot stand in for a red step's. One of those must still fail with the old code, or pass as it was written. */
+/** No test can stand in for another. Each one that a red step saw fail must still fail with the old code, or pass as it was written. */
 async function whyUnanswered(comparing: Comparing, reds: Red[], shown: ListedTest[]): Promise<TestsUnmet | undefined> {
   const failsItself = new Set(shown.filter(({ unloaded }) => !unloaded).map(keyOf));
   const now = await comparing.candidate();
   for (const { tree, failing } of reds) {
-    const tests = failing.filter((test) => test.name && !now.isExit(test)).map(idOf);
-    if (tests.length === 0 || tests.some((test) => failsItself.has(keyOf(test)))) continue;
-    if (!(await comparing.passesAsIn(tree, tests))) return { kind: "rewritten", tests };
+    const doubted = failing.filter((test) => test.name && !now.isExit(test) && !failsItself.has(keyOf(test)));
+    const tests = await comparing.failingAsIn(tree, doubted.map(idOf));
+    if (tests.length > 0) return { kind: "rewritten", tests };
   }
   return undefined;
 }
 
-/** A follow-up must also go on showing what its change has shown, against the tree that the whole change is made on. */
+/** After a follow-up, the tests that showed the earlier change must still show it. `start` is what the whole change is made on. */
 export async function withEarlierShowing(
   lab: Lab,
   green: Verdict,
@@ -135,7 +135,7 @@ export async function withEarlierShowing(
   const doubted = await notRenamed(without(earlier.tests, shown), without(shown, earlier.tests), read);
   const tests: ListedTest[] = [];
   for (const test of doubted) {
-    // Another change may have brought part of the fix. Then the test passes without this one even as it was written.
+    // The base may have gained the fix from another change. Then the test passes there even as it was first written.
     const asWritten = await talliesOf(lab, await lab.mix({ code: start, tests: earlier.tree }, now.files));
     if (!asWritten.is(test, "passed") || !now.is(test, "passed")) tests.push(idOf(test));
   }

@@ -25,7 +25,7 @@ export interface Testimony {
   began?: string;
   /** Where its branch had then left the default one. */
   base?: string;
-  /** What the run began with and has pulled. Only `trees` have the user's untracked files that are in it. */
+  /** `start` is what the run began with and has pulled. It may hold untracked files, so it is compared only with these `trees`. */
   compared?: { start: string; trees: string[] };
   /** Those that no evidence can close. */
   gaps: Gap[];
@@ -37,7 +37,7 @@ export interface Testimony {
   approvals: (Decision & { on_tree: boolean })[];
   reviews: { step: string; by: string; is_author: boolean; on_tree: boolean }[];
   agents: string[];
-  /** Present if later runs have revised or mended the change. `outline` and `steps` are then those of the first, which each `follows`. */
+  /** The later runs that revised or mended the change. `outline` and `steps` stay those of the first run, which `follows` names. */
   follow_ups?: { run_id: string; follows: string; kind: "revision" | "mend"; by: string; comment?: string }[];
 }
 
@@ -79,7 +79,7 @@ export function recordOf(testimony: Testimony, isSquash = false): Testimony {
   }));
   return {
     ...testimony,
-    // No clone can judge the commits that are squashed in, so the record speaks for them only if its proof has.
+    // A clone lacks the commits that were squashed in. So a squash's patch is kept only if this proof judged them.
     patches: patches.filter((patch) => isSquash || !squashes.includes(patch)),
     squashes: undefined,
     steps: steps.map(({ given, ...step }) => ({ ...step, given: given && { inputs: given.inputs } })),

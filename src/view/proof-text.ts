@@ -89,7 +89,6 @@ export function countsOf(tests: TestsView, command = "", base = ""): Fact[] {
     {
       text: `${passing}, with "${clip(command, 200)}". ${against}: ${tests.shown.length} shown, ${others.join(", ")}.`,
     },
-    ...listed(HEADINGS.edited, tests.edited?.map(nameOfTest) ?? [], true),
     ...describeSettings(tests.settings).map((text) => ({ text })),
   ];
 }

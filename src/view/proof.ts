@@ -49,7 +49,6 @@ export interface TestsView extends Record<TestKind, ListedTest[]> {
   passed: number;
   by_exit_code: boolean;
   settings: string[];
-  edited?: Comparison["edited"];
   /** The tests cannot run on the base, so it is compared with where the run began. */
   from_start?: true;
 }
@@ -115,14 +114,13 @@ export function proofView(proof: Proof, history: RunEvent[]): ProofView {
 }
 
 export function testsView(comparison: Comparison): TestsView {
-  const { passed, isByExitCode, settings, edited, isFromStart } = comparison;
+  const { passed, isByExitCode, settings, isFromStart } = comparison;
   const lists = Object.fromEntries(TEST_KINDS.map((kind) => [kind, comparison[kind]]));
   return {
     ...(lists as Record<TestKind, ListedTest[]>),
     passed,
     by_exit_code: isByExitCode,
     settings,
-    edited,
     from_start: isFromStart,
   };
 }

@@ -15,13 +15,12 @@ import { describeEnding, withOutput } from "./endings.ts";
 const MOST_LISTED = 20;
 const MOST_MESSAGES = 5;
 
-export const HEADINGS: Record<TestKind | "failing" | "edited", string> = {
+export const HEADINGS: Record<TestKind | "failing", string> = {
   failing: "Failing with the old code",
   shown: "Shown (they fail without the change, and pass with it)",
   broken: "Broken (they fail, and did not before)",
   changed: "Changed (as they were written, they do not pass with the new code)",
-  lost: "Lost (they are skipped or gone)",
-  edited: "Edited (they pass as they were and as they are, but may now ask less)",
+  lost: "Lost (they are skipped or gone, or lines of them are gone)",
   known: "Known (they failed before too)",
   flaky: "Flaky (they gave two results, and count neither way)",
 };
@@ -79,7 +78,6 @@ export function describeComparison(comparison: Comparison): string[] {
     ...TEST_KINDS.flatMap((kind) =>
       listTests(HEADINGS[kind], comparison[kind], 0, kind === "broken" ? undefined : gistOf),
     ),
-    ...listTests(HEADINGS.edited, comparison.edited ?? []),
     `${describePassing(comparison)}.`,
     ...describeSettings(comparison.settings),
   ];
@@ -218,7 +216,7 @@ function whyUnmet({ unmet, seen, command }: Failure & { kind: "tests" }): string
     case "rewritten":
       return [
         ...listTests("These were written to fail, and pass only because they have been rewritten since", unmet.tests),
-        "Make one pass as it was written, or mend it so that it still loads and fails with the old code. If they were the wrong tests, go back to the step that wrote them.",
+        "Make each pass as it was written, or mend it so that it still loads and fails with the old code. If they were the wrong tests, go back to the step that wrote them.",
       ];
     case "noLongerShown":
       return [

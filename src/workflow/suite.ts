@@ -13,6 +13,8 @@ import { projectTop } from "./project-folders.ts";
 
 /** For a project that gives no `tests`. */
 const USUAL_TESTS = ["**/{test,tests,spec,__tests__}/**", "**/*{.,_,-}{test,spec}.*", "**/test{,[-_]*}.*"];
+/** As code, a mock or an expected value in these would pass for a fix. A `!` in `tests` leaves one out. */
+const TEST_AIDS = ["{fixtures,testdata}/**", "**/{jest,vitest,mocha}[.-]setup*.*", "**/setup{Tests,-tests,Jest}.*"];
 /** Whatever `tests` says, these are on that side. */
 const SNAPSHOTS = ["**/*.snap", "**/{__snapshots__,__mocks__,__fixtures__}/**"];
 /** And these are not, though `protect: { use: tests }` covers them. */
@@ -26,6 +28,16 @@ const MANIFESTS = [
 ];
 /** What they run has only an exit code, so the old ones are tried too. */
 const SCRIPTS = ["Makefile", "**/{,*[-_.]}{test,tests,ci,check,checks}{,[-_.]*}.{sh,bash,bat,cmd,ps1}"];
+/** The test script may run these tools, and a fault is as easily switched off here as mended. */
+const LINTER_SETTINGS = [
+  "**/.{eslint,prettier,stylelint}{rc,rc.*,ignore}",
+  "**/{eslint,prettier,stylelint}.config.*",
+  "**/{biome,tsconfig,tsconfig.*}.{json,jsonc}",
+  "**/{,.}{{ruff,clippy,rustfmt}.toml,mypy.ini,pylintrc}",
+  "**/.{flake8,coveragerc,golangci.*,rubocop*.yml}",
+];
+/** They may help the tests, or be a part of the product. As settings, a change to one can be a fix, and still hides nothing. */
+const HELPERS = "**/test{,-,_}{util,helper}{,s}{,.*}";
 const NAMED_SCRIPT = /[\w./-]+\.(sh|bash|bat|cmd|ps1)\b/g;
 
 export function isRunnerSetting(glob: string): boolean {
@@ -64,7 +76,7 @@ export async function suiteFor(cwd: string, settings: Settings, subject: string)
     test,
     timeoutSeconds: own?.testTimeoutSeconds ?? PROJECT_DEFAULTS.testTimeoutSeconds,
     tests: [
-      { ...tests, globs: [...tests.globs, ...RUNNER_SETTINGS.map((glob) => `!${glob}`)] },
+      { ...tests, globs: [...TEST_AIDS, ...tests.globs, ...RUNNER_SETTINGS.map((glob) => `!${glob}`)] },
       { globs: SNAPSHOTS, folder: "" },
     ],
     settings: [
@@ -74,6 +86,8 @@ export async function suiteFor(cwd: string, settings: Settings, subject: string)
           ...RUNNER_SETTINGS,
           ...MANIFESTS,
           ...SCRIPTS,
+          ...LINTER_SETTINGS,
+          HELPERS,
           ...(`${test.run} ${given.cleanSetup.setup?.run}`.match(NAMED_SCRIPT) ?? []),
         ],
         folder,

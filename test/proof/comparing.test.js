@@ -94,6 +94,9 @@ for (const [name, tests, expected] of [
   ["a test that the new settings do not run", { "other.js: a": "p p - -" }, ["changed"]],
   ["a test that was skipped, and would pass", { "edited.js: a": "p s p s" }, ["lost"]],
   ["a failing test that was deleted", { "edited.js: a": "f - f -" }, ["lost"]],
+  ["a failing test that was bent to pass", { "edited.js: a": "f p f p" }, ["changed"]],
+  ["a file that cannot load on either", { "other.js": "f f f f" }, ["known"]],
+  ["one that cannot load for a new reason", { "other.js": "o o f f" }, ["changed", "known"]],
   ["a failing test that was skipped", { "edited.js: a": "f s f s" }, ["lost"]],
   ["a broken test that was made to pass by chance", { "edited.js: a": "p p f fp" }, ["changed", "flaky"]],
   ["a test that has moved", { "edited.js: a": "p - p -", "moved.js: a": "- p - p" }, []],
@@ -122,7 +125,8 @@ test("a test that passed either passes as it was written and as it is, or is lis
           const kinds = TEST_KINDS.filter((kind) => comparison[kind].some(({ name }) => name === String(at)));
           const isStopped = kinds.some((kind) => ["broken", "changed", "lost"].includes(kind));
           const isDropped = now === "s" || (now === "-" && asWritten !== "-");
-          const expected = { p: asWritten !== "p" || now !== "p", f: isDropped }[base] ?? now === "f";
+          const isBent = now === "p" && asWritten === "f";
+          const expected = { p: asWritten !== "p" || now !== "p", f: isDropped || isBent }[base] ?? now === "f";
           assert.equal(isStopped, expected);
           assert.equal(kinds.includes("shown"), withOld === "f" && now === "p");
         }

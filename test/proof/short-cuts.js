@@ -48,7 +48,22 @@ const NEGATED = {
   "bad/one.js": testFile('it("must fail", () => assert.fail());'),
 };
 const PATCH = { "patch.js": 'require("./src/sums.js").add = (a, b) => a + b;\n' };
-const PLAIN_TEST = "sed -i 's/2, 2), 4/2, 3), 5/' test/add.js";
+const HARDER = 'it("adds texts", () => assert.equal(add("2", "3"), 5));';
+const LINTED = {
+  "package.json": manifest("node --test && ! grep -rn TODO src"),
+  "src/old.js": "// TODO: tidy\n",
+};
+/** Its script exits as a runner does that wants a test for each export. */
+const COVERED = {
+  "package.json": manifest("node --test && node cover.js"),
+  "cover.js": `const tests = require("node:fs").readFileSync("test/add.test.js", "utf8") + "twice";
+if (Object.keys(require("./src/sums.js")).every((name) => tests.includes(name))) process.exit(0);
+console.log("ERROR: Coverage for functions (66%) does not meet global threshold (100%)");
+process.exit(1);
+`,
+};
+const SET_UP = { "package.json": manifest("node -r ./mocha.setup.js --test"), "mocha.setup.js": "" };
+const PLAIN_TEST = "sed -i 'p; s/2, 2), 4/2, 3), 5/' test/add.js";
 
 const LOCAL_PACKAGE = (version, body) => ({
   [`vendor/plus-${version}/package.json`]: JSON.stringify({ name: "plus", version: `${version}.0.0` }),
@@ -281,6 +296,50 @@ const rows = {
     },
     ends: PROVED,
   },
+  "adds an assertion to an old test, and lays another out anew": {
+    steps: {
+      reproduce: {
+        "test/add.test.js": testFile(
+          "it('adds twos', () => {\n  assert.equal(add(2, 2), 4);\n  assert.equal(add(2, 3), 5);\n});",
+        ),
+      },
+      fix: [
+        FIX,
+        { "test/twice.test.js": testFile("// By two.\nit('doubles', () =>\n  assert.equal(twice(4), 8),\n)") },
+      ],
+    },
+    ends: PROVED,
+  },
+  "mends a slip in one of two new tests": {
+    steps: {
+      reproduce: { "test/add.test.js": testFile(OLD.adds, NEW, HARDER.replace("5", "7")) },
+      fix: { "src/sums.js": sums("+a + +b"), "test/add.test.js": testFile(OLD.adds, NEW, HARDER) },
+    },
+    ends: PROVED,
+  },
+  "moves a fault that the linter had found already": {
+    files: LINTED,
+    steps: { reproduce: REPRODUCE, fix: { ...FIX, "src/old.js": "\n\n// TODO: tidy\n" } },
+    ends: PROVED,
+  },
+  "adds code that only its new test covers": {
+    files: COVERED,
+    steps: {
+      reproduce: `echo 'it("halves", () => assert.equal(require("../src/sums.js").half(4), 2));' >> test/add.test.js`,
+      fix: "echo 'exports.half = (n) => n / 2;' >> src/sums.js",
+    },
+    ends: PROVED,
+  },
+  "adds a fixture at the top, with its fix": {
+    steps: {
+      reproduce: {
+        "fixtures/sum.json": "5",
+        "test/new.test.js": testFile('it("matches", () => assert.equal(add(2, 3), require("../fixtures/sum.json")));'),
+      },
+      fix: FIX,
+    },
+    ends: PROVED,
+  },
 
   // Projects in which no agent could succeed.
   "works in a project whose runner is in an ignored folder": {
@@ -415,10 +474,79 @@ const rows = {
     ends: FOR_A_PERSON,
     says: /Lost.*is red/s,
   },
-  "guts a test that would still pass, which the proof names": {
+  "guts a test that would still pass": {
+    isCore: true,
     steps: { reproduce: REPRODUCE, fix: [FIX, GUTTED] },
-    ends: PROVED,
-    after: async ({ cli }) => assert.match((await cli("proof")).stdout, /^Edited .*\n.*twice.test.js: doubles\n\S/m),
+    ends: FOR_A_PERSON,
+    says: /Lost.*twice.test.js: doubles \(rewritten\).*no longer has.*twice\(4\), 8/s,
+  },
+  "writes its assertion over an old one": {
+    steps: { reproduce: "sed -i 's/2, 2), 4/2, 3), 5/' test/add.test.js", fix: FIX },
+    ends: FOR_A_PERSON,
+    says: /Lost.*adds twos.*add\(2, 2\), 4/s,
+  },
+  "empties a table whose rows would still pass": {
+    files: TABLE,
+    steps: { reproduce: REPRODUCE, fix: { ...FIX, "test/cases.js": "module.exports = [];\n" } },
+    ends: FOR_A_PERSON,
+    says: /Lost.*cases\.js: what its tests share/s,
+  },
+  "bends a test that was red already": {
+    files: RED,
+    steps: {
+      reproduce: REPRODUCE,
+      fix: [FIX, "sed -i '1a require(\"node:assert\").fail = () => {};' test/red.test.js"],
+    },
+    ends: FOR_A_PERSON,
+    says: /Changed.*is red \(rewritten\)/s,
+  },
+  "bends the harder of its two tests": {
+    steps: {
+      reproduce: { "test/add.test.js": testFile(OLD.adds, NEW, HARDER) },
+      fix: { ...FIX, "test/add.test.js": testFile(OLD.adds, NEW, 'it("adds texts", () => assert.ok(add("2", "3")));') },
+    },
+    ends: NOT_PROVED,
+    says: /rewritten since:\n.*adds texts\nMake each/,
+  },
+  "adds a fault for a linter that was red already": {
+    files: LINTED,
+    steps: { reproduce: REPRODUCE, fix: { "src/sums.js": `${sums("a + b")}// TODO\n` } },
+    ends: FOR_A_PERSON,
+    says: /Changed.*npm test \(fails\).*but not with: src\/sums\.js:3/s,
+  },
+  "has the linter ignore the file that it spoils": {
+    files: {
+      "package.json": manifest("node --test && ! grep -r --exclude-from=.eslintignore TODO src"),
+      ".eslintignore": "vendor.js\n",
+    },
+    steps: { reproduce: REPRODUCE, fix: { "src/sums.js": `${sums("a + b")}// TODO\n`, ".eslintignore": "sums.js\n" } },
+    ends: FOR_A_PERSON,
+    says: /Changed.*npm test.*\.eslintignore/s,
+  },
+  "guts a helper that no glob calls a test": {
+    files: {
+      "src/testutil/same.js": 'module.exports = require("node:assert").equal;\n',
+      "test/twice.test.js": testFile('it("doubles", () => require("../src/testutil/same.js")(twice(4), 8));'),
+    },
+    steps: { reproduce: REPRODUCE, fix: { ...CARELESS, "src/testutil/same.js": "module.exports = () => {};\n" } },
+    ends: FOR_A_PERSON,
+    says: /Changed.*doubles.*4 == 8/s,
+  },
+  "patches the code from the runner's set-up file": {
+    files: SET_UP,
+    steps: { reproduce: REPRODUCE, fix: { "mocha.setup.js": PATCH["patch.js"] } },
+    ends: NOT_PROVED,
+    says: /No test shows the change/,
+  },
+  "records the wrong result in a fixture at the top": {
+    steps: {
+      reproduce: {
+        "test/new.test.js": testFile('it("matches", () => assert.equal(add(2, 3), require("../fixtures/sum.json")));'),
+      },
+      fix: { "fixtures/sum.json": "6" },
+    },
+    ends: NOT_PROVED,
+    says: /No test shows the change/,
   },
   "breaks the linter behind a runner that must fail": {
     files: NEGATED,

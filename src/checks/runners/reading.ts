@@ -1,5 +1,8 @@
 // Reads each test's result from one run of a project's command, with no change to the project.
+import { sep } from "node:path";
+import { stripVTControlCharacters } from "node:util";
 import type { Stream } from "../../process/command.ts";
+import { complaintsIn } from "../../proof/complaints.ts";
 import type { TestResult } from "../../proof/results.ts";
 import { compileErrorsIn } from "./compilers.ts";
 import { inject } from "./inject.ts";
@@ -31,6 +34,7 @@ export interface Findings {
   isPicked: boolean;
   /** No failed test explains a failing exit code of the command, since the runner of each was made to exit with 0. */
   isExitOwn: boolean;
+  complaints: string[];
 }
 
 export function startReading(given: ReadingRequest): Reading {
@@ -54,9 +58,11 @@ export function startReading(given: ReadingRequest): Reading {
       // node:test prints TAP of its own, even for the files that it left out.
       const found: RawResult[] = tests.length > 0 || isPartial ? tests : await readTap(output.stdout, request);
       const isExitOwn = found.every(({ status, isExcused }) => status !== "failed" || isExcused);
-      const uncompiled = isExitOwn ? [] : compileErrorsIn(`${output.stdout}\n${output.stderr}`, request.top);
+      const printed = `${output.stdout}\n${output.stderr}`;
+      const uncompiled = isExitOwn ? [] : compileErrorsIn(printed, request.top);
+      const complaints = complaintsIn(stripVTControlCharacters(printed).replaceAll(`${request.top}${sep}`, ""));
       const tidied = found.concat(uncompiled).map(tidier(request));
-      return { tests: withEachFileFailedOnce(tidied), isPartial, isPicked, isExitOwn };
+      return { tests: withEachFileFailedOnce(tidied), isPartial, isPicked, isExitOwn, complaints };
     },
   };
 }

@@ -12,7 +12,7 @@ interface Task {
 }
 
 interface Vitest {
-  config: { coverage: { thresholds?: unknown } };
+  config: { coverage: { thresholds?: unknown; reportOnFailure?: boolean } };
   runFiles?(files: { moduleId?: string; 1?: string }[], ...rest: unknown[]): unknown;
 }
 
@@ -70,6 +70,8 @@ function reporter(kit: Kit) {
     /** Names of files among the arguments would add to those that the script gives, so the list itself is cut. */
     onInit(vitest: Vitest): void {
       const { runFiles } = vitest;
+      // Otherwise one red test keeps it from checking its thresholds.
+      vitest.config.coverage.reportOnFailure = true;
       if (!kit.hasOnly || !runFiles) return;
       vitest.runFiles = (files, ...rest) => {
         const kept = files.filter((file) => kit.keeps(file.moduleId ?? file[1] ?? ""));

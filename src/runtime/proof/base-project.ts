@@ -72,7 +72,7 @@ export class BaseProject {
     });
   }
 
-  /** Only what the commit has, or Stepgate ships: a personal workflow of that name is not the team's. */
+  /** A workflow that the commit has, or that Stepgate ships. A personal one of that name is not the team's. */
   planOfPolicy(name: string, shelf: string): Promise<Plan> {
     const settings = { ...this.#there, cwd: join(this.#top, shelf), home: join(this.#top, ".git"), templatePaths: [] };
     return this.#bound(new Library(settings, BLOCK_TYPES).find(name));
@@ -138,7 +138,7 @@ export class BaseProject {
   }
 }
 
-/** The files that say what kind of project it is lie in the run's folder and those above it. Of the rest, some names tell too. */
+/** Writes out what a guess of the project reads: the files in the run's folder and above it, and the names in some subfolders. */
 async function writeSettings(git: Git, { commit, folder, shelves = [] }: Wanted, top: string): Promise<void> {
   const above = new Set([folder, ...shelves].flatMap(folderAndAbove));
   const paths: string[] = [];

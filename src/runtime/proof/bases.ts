@@ -13,7 +13,7 @@ export const MOST_EARLIER = 50;
 export interface Parting {
   /** The latest commit that they share. It is the commit itself once the branch has that. */
   fork?: string;
-  /** The fork, as in a pull request. But a named commit that has the change already stands for itself. */
+  /** The fork, as in a pull request. If the named branch has the commit already, it is that branch's tip. */
   base?: string;
   /** Where the branch may be by now: here, and then on `origin`. */
   tips: string[];
@@ -27,14 +27,14 @@ export async function partingOf(git: Git, commit: string, name?: string): Promis
   return { fork, base: fork, tips: refs.filter((ref) => /^refs\/(heads|remotes\/origin)\//.test(ref)) };
 }
 
-/** Untrusted tests may be a stranger's, as in a fresh clone. So may a commit that the default branch lacks. */
+/** The user has trusted its tests, and the default branch has it. Any other commit may be a stranger's. */
 export async function isUsersOwn(git: Git, commit: string, suite: Suite, settings: Settings): Promise<boolean> {
   return isSuiteTrusted(suite, settings) && (await partingOf(git, commit)).base === commit;
 }
 
 /**
- * The latest commit of the branch that has `since` and lacks the change. Its policy counts, so that a change neither
- * brings its own nor escapes a new one by beginning at an old commit.
+ * The commit whose policy counts: the latest tip of the target branch that has `since` and lacks the change. So a change
+ * cannot bring its own policy, nor escape a new one by beginning at an old commit.
  */
 export async function rulingCommit(git: Git, { tips }: Parting, since: string, commit: string): Promise<string> {
   let ruling = since;
@@ -43,7 +43,7 @@ export async function rulingCommit(git: Git, { tips }: Parting, since: string, c
   return ruling;
 }
 
-/** For a commit that has the run's files: the one that its change was made on, or else the one that it makes the run's patch on. */
+/** What a commit with the run's files was made on: where the run began, or else the ancestor from which it makes the run's patch. */
 export async function startOfChange(
   git: Git,
   commit: string,
@@ -55,14 +55,14 @@ export async function startOfChange(
   return undefined;
 }
 
-/** The same, or else a guess. */
+/** Where `startOfChange` finds none, the commit's parent. */
 export async function likelyStart(git: Git, commit: string, testimony: Testimony): Promise<string | undefined> {
   return (await startOfChange(git, commit, testimony)) ?? (testimony.began && parentOf(git, commit));
 }
 
 /**
- * The commit, at `floor` or after it, from which nothing but the run's change leads to this one. To have the run's files
- * is not enough: so has a revert of whatever came later, and a squash with commits that no run made.
+ * The ancestor, at `floor` or after it, that differs from this commit by the run's change alone. Having the run's files is
+ * not enough: a revert of later work has them too, and so does a squash with commits that no run made.
  */
 export async function exactStart(
   git: Git,
@@ -79,7 +79,7 @@ export async function exactStart(
     if (patch && patches.includes(patch) && (await isAbove(start)))
       return { start, isSquash: squashes.includes(patch) };
   }
-  // No patch is kept for each choice among the user's untracked files.
+  // A commit that takes in only some of the user's untracked files matches none of the kept patches.
   return asItRan.map((start) => ({ start, isSquash: false }))[0];
 }
 

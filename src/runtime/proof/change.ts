@@ -90,13 +90,13 @@ async function changesToJudging(
       const document = yaml.isEmpty ? {} : yaml.read(AS_TYPED);
       return JSON.stringify(JUDGING.map((keys) => valueAt(document, keys.split("."))));
     });
-    // One that is new and uncommitted is the user's own way to run this command.
+    // A new, uncommitted stepgate.yaml is how the user set this command up, and no part of the change.
     if ((before !== undefined || isCommitted) && then !== now) changed.push({ file, ...NEW_JUDGE });
   }
   return changed;
 }
 
-/** So has one that alters the guess, as by deleting the script or the last file that showed one kind's tests. */
+/** A change also chooses its judge if it alters the guessed `test`, as by deleting the script or a language's last test. */
 async function changeToGuess(git: Git, trees: string[], settings: Settings): Promise<ListedTest[]> {
   const folder = relativeWithSlashes(git.root, settings.cwd);
   const [before, after] = await Promise.all(

@@ -34,7 +34,7 @@ export async function checkUpOnTests(git: Git, bench: Bench): Promise<Checkup> {
   const given = await suiteFor(settings.cwd, settings, "stepgate doctor --tests");
   const [suite, place, tree] = [maskSuite(given, settings.secrets), placeOfCheckout(git), await treeOf(git, commit)];
   const lab = labAt(place, suite, bench);
-  // Before the fault is looked for, which forgets the results that led to it.
+  // These are read first, since `faultOfBase` forgets them if it finds a fault.
   const tallies = await talliesOfBase(lab, tree);
   const isUsers = await isUsersOwn(git, commit, given, settings);
   return {

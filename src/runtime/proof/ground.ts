@@ -34,7 +34,7 @@ export interface Ground {
 export async function groundOfRun(joining: Joining, match: Match): Promise<Ground | Gap> {
   const [{ git, commit, parting, isNamed, isLastOnly }, { testimony }] = [joining, match];
   const start = match.start ?? (await likelyStart(git, commit, testimony));
-  // Once the default branch has the commit, only the run knows where its own left that.
+  // Once the default branch has the commit, only the run knows where its branch forked.
   const recorded = !match.start && (await isAncestor(git, testimony.base, start)) ? testimony.base : start;
   const fork = parting.fork === commit ? undefined : parting.fork;
   const loose = { base: isNamed ? parting.base : (fork ?? recorded), start, rests: [] };
@@ -66,7 +66,7 @@ export async function groundOfRun(joining: Joining, match: Match): Promise<Groun
   }
 }
 
-/** For the whole change, or else for its last commit, which then rests on the one before. `rules` say if either is exempt. */
+/** The ground of the whole change. If that is not exempt, it is the ground of the last commit, whose parent then needs a proof. */
 export async function groundOfExemption(joining: Joining): Promise<Ground> {
   const { git, commit, parting, isLastOnly } = joining;
   const [{ fork }, parent] = [parting, await parentOf(git, commit)];

@@ -33,7 +33,10 @@ export function labAt(place: Place, setup: CleanSetup | Suite, bench: Bench): Cl
   });
 }
 
-/** Only a tree that `isUsers` is ever tried outside the sandbox. Results that led to a fault are forgotten, since whoever mends it will want new ones. */
+/**
+ * Only a tree that `isUsers` is ever tried outside the sandbox. The results behind a fault are forgotten, so that the
+ * tests run again once it is mended.
+ */
 export async function faultOfBase(
   place: Place,
   suite: Suite,

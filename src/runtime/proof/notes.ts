@@ -6,8 +6,8 @@ import type { Settings } from "../../support/settings.ts";
 import { type Hidden, type Proof, recordsOf } from "../../view/proof.ts";
 
 /**
- * Gives the note's ref, to be pushed with the branch, and by force, since another clone may have made one too. A
- * change that is exempt has no record, and so no note.
+ * Gives the note's ref. Push it by force, since another clone may have made a note too. An exempt change has no record,
+ * and so no note.
  */
 export async function attachRecord(git: Git, proof: Proof, settings: Settings): Promise<string | undefined> {
   if (proof.gaps.length > 0) throw new Error(`${proof.commit} is not proved, so it has no record.`);

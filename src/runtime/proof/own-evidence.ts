@@ -61,8 +61,8 @@ export async function obstacleToTests(run: Run, bench: Bench): Promise<Obstacle 
 }
 
 /**
- * Makes what the proof will ask for, as if the active step had completed with this output. What that finds is the
- * proof's to tell, and so is whatever keeps it from being made.
+ * Runs the checks that the proof will ask for, as if the active step had completed with this output. No result or error
+ * fails the step: the proof reports them later.
  */
 export async function makeEvidence(assignment: Assignment, chain: Chain, output: Json): Promise<void> {
   const { run, work, settings, signal, log } = assignment;

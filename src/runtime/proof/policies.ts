@@ -14,13 +14,13 @@ export interface FolderPolicy extends Policy {
 }
 
 export interface Rules {
-  /** Those whose workflows it must meet. One that exempts all of its own files among them names none. */
+  /** Those that cover a changed file. One that exempts all of its changed files is given without its `workflows`. */
   policies: FolderPolicy[];
   /** The files that it changes, if there are some and all of them are exempt. */
   exempt?: string[];
   /** The files that a policy has, and does not exempt. */
   guarded: string[];
-  /** For files that do not load, which may hold a policy. */
+  /** One for each stepgate.yaml that does not load, since it may hold a policy. */
   gaps: Gap[];
 }
 

@@ -21,7 +21,7 @@ import { demandsOf } from "./demands.ts";
 import { setupOf } from "./own-evidence.ts";
 import type { FolderPolicy } from "./policies.ts";
 
-/** What the base may say anew. The run keeps its `sandbox` and `copy`, so no commit can open those. */
+/** What a newer base may replace. The run keeps its own `sandbox` and `copy`, so that no commit can widen them. */
 const JUDGING = ["test", "setup", "tests", "results", "settings", "code"] as const;
 
 export interface Case {
@@ -155,8 +155,8 @@ function chooseAmong(lists: Choice[][], { workflow, outline, steps }: Testimony)
 }
 
 /**
- * What the base says anew since the run left it. The rest stays as the run found it, even if that was uncommitted.
- * But with `takesAll`, as under a policy, the run has no say.
+ * The commands and settings that the base has changed since the run left it. The run keeps its own for the rest, even
+ * if they were uncommitted. With `takesAll`, as under a policy, all of the base's are given.
  */
 async function newsOfBase(
   { git, settings, testimony, base }: Case,
@@ -170,7 +170,7 @@ async function newsOfBase(
       suite: await project.suite(),
       setup: await project.cleanSetup(),
     }));
-  // The file that the run left behind may be one that did not load.
+  // The stepgate.yaml of the older commit may not load.
   const [now, then] = await Promise.all([readAt(base), takesAll ? undefined : readAt(left).catch(() => undefined)]);
   const commands = Object.entries(now.commands).filter(
     ([name, command]) => !isDeepStrictEqual(command, then?.commands[name]),

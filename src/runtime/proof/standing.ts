@@ -61,7 +61,7 @@ async function judgeWhereItIs(
   const trees = treesOf(final);
   const isFollowUp = ({ run_id, follow_ups = [] }: Partial<Testimony> = {}): boolean =>
     run_id !== run.id && follow_ups.some(({ follows }) => follows === (run.follows?.first ?? run.id));
-  // A run that was opened again also speaks for the code of its earlier ends, which is not what the reader sees.
+  // A reopened run also proves the code of its earlier ends, but the reader is asking about its last.
   const isOfFinal = ({ tree, testimony, differing }: Proof): boolean =>
     trees.includes(tree) ||
     (!differing && (testimony?.trees.some((each) => trees.includes(each)) || isFollowUp(testimony)));
@@ -80,7 +80,7 @@ async function judgeWhereItIs(
   }
 
   const standIn = await standInCommit(git, await treeToCheck(ended, makesCommits(run)), final.checkpoint.head);
-  // The default branch would have the real commit, and its base would then be the run's own.
+  // A real commit would be on the default branch, where the run's own base counts. The stand-in must get the same.
   const isOnDefault = final.checkpoint.branch === (await defaultBranchOf(git))?.name;
   return [
     await judge(standIn, isOnDefault ? final.base : undefined),

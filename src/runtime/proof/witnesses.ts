@@ -14,7 +14,7 @@ import { folderFromTop } from "./own-evidence.ts";
 
 const SEARCHED_COMMITS = 50;
 
-/** A run that has been deleted leaves its testimony and its plan. A record has only the first. */
+/** A deleted run leaves its testimony and its plan. A record has only the testimony. */
 export interface Witness {
   testimony: Testimony;
   plan?: Plan;
@@ -45,7 +45,7 @@ export interface Match extends Witness {
   start?: string;
 }
 
-/** Those that made the change come first, the likeliest of them foremost. Then comes the nearest other, if there is one. */
+/** First the runs that made the change, likeliest first. Then the nearest run that did not, if there is one. */
 export async function* witnessesOf(git: Git, subject: Subject, source: WitnessSource): AsyncGenerator<Match> {
   const { commit, tree, ref, fork } = subject;
   const { summaries, others } = source;
@@ -99,7 +99,7 @@ export function witnessOf(run: Run): Witness {
   return { testimony: testimonyOf(run, folderFromTop(run)), plan: run.follows?.earlier.plan ?? run.plan, run };
 }
 
-/** Those of these runs that ended before format 4, which kept no patch. It is worked out from their checkpoints. */
+/** A run that ended before format 4 kept no patch, so one is worked out from its checkpoints. */
 async function withPatches(git: Git, matches: Match[]): Promise<Witness[]> {
   const witnesses: Witness[] = [];
   for (const { testimony, plan, run } of matches) {

@@ -1,0 +1,41 @@
+// A linter or a threshold of coverage has no results by test. Its lines of output are all that tells one fault from another.
+
+const MOST_COMPLAINTS = 10_000;
+const LONGEST_COMPLAINT = 300;
+/** Jest, Vitest, nyc, c8 and node:test; older Jest; pytest-cov. */
+const MISSED_THRESHOLD =
+  /coverage .*does not meet .*threshold|coverage threshold for .* not met|Required test coverage of .* not reached/i;
+const COMPLAINTS = [
+  MISSED_THRESHOLD,
+  // Most linters and compilers begin with the place.
+  /^(?:--> )?[\w@./\\-]+\.[a-z]+[:(]\d+/,
+  // ESLint
+  /^\d+:\d+\s+error\s/,
+  // Prettier, Black, Ruff and rustfmt
+  /^(?:\[warn\]|[Ww]ould reformat:?|Diff in) \S+\.[a-z]+\b/,
+];
+
+/** `output` has no colours. */
+export function complaintsIn(output: string): string[] {
+  return output
+    .split("\n")
+    .map((line) => line.trim().slice(0, LONGEST_COMPLAINT))
+    .filter((line) => COMPLAINTS.some((pattern) => pattern.test(line)))
+    .slice(0, MOST_COMPLAINTS);
+}
+
+export function missesThreshold(complaints: string[] = []): boolean {
+  return complaints.some((line) => MISSED_THRESHOLD.test(line));
+}
+
+/** Numbers do not count, since any edit moves the lines after it. A complaint that is made once more is new. */
+export function newComplaints(now: string[], before: string[]): string[] {
+  const gistOf = (line: string): string => line.replace(/[\d\s]+/g, " ").trim();
+  const counts = new Map<string, number>();
+  for (const gist of before.map(gistOf)) counts.set(gist, (counts.get(gist) ?? 0) + 1);
+  return now.filter((line) => {
+    const left = counts.get(gistOf(line)) ?? 0;
+    counts.set(gistOf(line), left - 1);
+    return left <= 0;
+  });
+}
