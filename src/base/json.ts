@@ -5,7 +5,7 @@ export function isJsonObject(value: unknown): value is JsonObject {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
-/** A value as a reader sees it: text as it is, anything else as JSON. */
+/** Text stays as it is, and any other value becomes JSON. */
 export function asText(value: Json): string {
   return typeof value === "string" ? value : JSON.stringify(value);
 }
@@ -20,7 +20,7 @@ export function mapStrings(value: Json, change: (text: string) => Json, changeKe
   );
 }
 
-/** Roughly the characters of a value as JSON, without the cost of writing it out. */
+/** Estimates the length of a value as JSON, without the cost of writing it out. */
 export function sizeOf(value: unknown): number {
   if (typeof value === "string") return value.length;
   if (typeof value !== "object" || value === null) return value === undefined ? 0 : 4;

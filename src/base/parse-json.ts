@@ -1,6 +1,6 @@
 import { isJsonObject, type Json, type JsonObject } from "./json.ts";
 
-/** The value that a text spells, or undefined if it is not JSON. */
+/** Gives undefined if the text is not JSON. */
 export function parseJson(text: string): Json | undefined {
   try {
     return JSON.parse(text);
@@ -9,14 +9,14 @@ export function parseJson(text: string): Json | undefined {
   }
 }
 
-/** An agent may give JSON, or text that holds JSON, with or without Markdown's fence around it. */
+/** Parses text that holds JSON, even in a Markdown fence, as agents often send it. Any other value is returned as it is. */
 export function readJson(value: Json): Json {
   const parsed =
     typeof value === "string" ? parseJson(value.trim().replace(/^```\w*\r?\n([\s\S]*)```$/, "$1")) : undefined;
   return parsed === undefined ? value : parsed;
 }
 
-/** What lies under these keys. Text on the way, such as a command's `stdout`, is read as JSON. */
+/** Follows a path of keys. Text that is met on the way, such as a command's `stdout`, is parsed as JSON. */
 export function valueAt(value: Json | undefined, keys: string[]): Json | undefined {
   return keys.reduce((outer, key) => {
     const read = readJson(outer ?? null);

@@ -1,5 +1,5 @@
-// Splits a shell's input into commands and words, far enough to tell what is run from what is only quoted.
-// It expands nothing, and refuses nothing. PowerShell's input is close enough to be read the same way.
+// Splits a script into commands and words, to tell the commands that run from text that is only quoted.
+// It expands nothing and refuses nothing. PowerShell is similar enough to be read the same way.
 
 import { Scanner } from "./scanner.ts";
 
@@ -14,7 +14,7 @@ export interface ShellCommand {
   words: Word[];
   /** What joins it to the command before: `&&`, `||`, `|`, `&`, `;`, `;;` or a line end. */
   joint?: string;
-  /** Where the command before ends, without blanks or a comment, and in how many brackets the joint stands. */
+  /** `offset` is the end of the command before, without its comment. `depth` counts the brackets around the joint. */
   jointPlace?: { offset: number; depth: number };
   pipedFrom?: ShellCommand;
   /** The operators alone, such as `2>`. */
@@ -23,7 +23,7 @@ export interface ShellCommand {
   input: string[];
   /** It stands inside `$(...)` or backticks. */
   isSubstituted: boolean;
-  /** A bracket ends its words, as in `bash <(...)` or a pattern of `case`, so they are not a whole command. */
+  /** A bracket follows its words, as in `bash <(...)` or a pattern of `case`, so they are not a whole command. */
   isCut?: boolean;
 }
 
@@ -38,17 +38,17 @@ const SINGLE_QUOTED = /\$'(?:\\.|[^'\\])*'?|'[^']*'?/sy;
 const ARITHMETIC = /\$?\(\([^()`]*<<[^()`]*\)\)/y;
 const LINE = /.*\r?\n?/y;
 
-/** In the order in which they are written, with those that are substituted. */
+/** Every command in the order written, including those in `$(...)` and backticks. */
 export function commandsIn(script: string): ShellCommand[] {
   return partsOf(script).filter(({ words }) => words.length > 0);
 }
 
-/** The commands whose exit codes make up the script's own. */
+/** The commands outside `$(...)` and backticks. Only they decide the script's exit code. */
 export function outerCommandsIn(script: string): ShellCommand[] {
   return commandsIn(script).filter(({ isSubstituted }) => !isSubstituted);
 }
 
-/** Every command, and a part with no words after each `&` that ends a script or a bracket. */
+/** Like `commandsIn`, but a trailing `&` is kept too, as the joint of a command with no words. */
 export function partsOf(script: string): ShellCommand[] {
   const reader = new Reader(script, []);
   reader.readCommands();
@@ -90,7 +90,7 @@ class Reader extends Scanner {
     if (this.peek()) this.at++;
   }
 
-  /** Reads a joint or a bracket, and gives the command that follows. One with no word yet goes on, as past a line end. */
+  /** Reads a joint or a bracket, and gives the next command. If `before` has no words yet, it is that command. */
   #readBreak(before: ShellCommand, offset: number): ShellCommand {
     const isOver = before.words.length > 0;
     const command = isOver ? this.#newCommand(before.isSubstituted) : before;
@@ -113,7 +113,7 @@ class Reader extends Scanner {
   }
 
   #readTarget(redirection: string, current: ShellCommand, closer?: string): void {
-    // One that follows a closing bracket is the group's.
+    // A redirection after `)` applies to the group, and is recorded on the group's last command.
     const isGroups = current.words.length === 0 && /\)[ \t]*$/.test(this.text.slice(0, this.at - redirection.length));
     const command = (isGroups && this.commands.findLast(({ words }) => words.length > 0)) || current;
     const { text, start, end } = this.#readWord(closer);
@@ -155,7 +155,7 @@ class Reader extends Scanner {
     return text;
   }
 
-  /** A character, or a command whose output takes its place. */
+  /** Reads one character, or a whole `$(...)` or pair of backticks. */
   #readPiece(): string {
     const start = this.at;
     const escaped = this.take(ESCAPE);

@@ -1,14 +1,14 @@
-// Where a shell would let a script's failure pass unnoticed.
+// Finds the places where a shell would let a failure in a script pass unnoticed.
 import { partsOf, type ShellCommand, textsOf } from "./shell-commands.ts";
 
 const OPENER = /^(if|while|until|for|select|case|\{)$/;
 const CLOSER = /^(fi|done|esac|\})$/;
-/** A command follows one of these, with nothing between. */
+/** Keywords that a command follows directly. */
 const LEADER = /^(!|if|while|until|\{|then|do|else|elif|time)$/;
 const CONDITION = /^(if|elif|while|until)$/;
 const TEST = /^(test|\[\[?|command -v|which|type|hash)( |$)/;
 const LEAVES = /^(exit|return|break|continue)( |$)/;
-/** To stop at the failure comes to the same. */
+/** A test that only requires `$?` to be 0. Stopping at the failure has the same effect. */
 const ASKS_FOR_SUCCESS = /^(if \S+ \$\? (-ne|-gt|!=)|(test|\[\[?) \$\? (-eq|==?)) 0( |$)/;
 /** In `[[ ]]`, `(( ))` and `${ }`, an operator joins no commands. */
 const EXPRESSION = /\[\[\s.*?\s\]\]|\(\((?:[^()]|\([^()]*\))*\)\)|\$\{[^{}]*\}/gs;
@@ -16,18 +16,18 @@ const FUNCTION_NAME = /\bfunction[ \t]+[\w:-]+[ \t]+(?=\{\s)/g;
 /** These may stop reading before their input ends. */
 const EARLY_READER = /^(head|[ef]?grep|rg)$/;
 
-/** Commands that `&&`, `||` and `|` join. Each number is the index of a part since the line's last `||`. */
+/** Commands joined by `&&`, `||` and `|`. The numbers are indexes of parts, and only those after the last `||` are kept. */
 interface Line {
   /** The parts that follow an `&&`. */
   ands: number[];
   lastNegated?: number;
 }
 
-/** Where `bash -e` would go past a failure: before `&&`, and at the end of a line with `!`. Conditions are left out. */
+/** The offsets at which `bash -e` would ignore a failure: before `&&`, and after a line with `!`. Conditions may fail. */
 export function laxPlacesIn(script: string): number[] {
   const parts = outerPartsOf(script);
   const places: number[] = [];
-  // The line that is being read at each depth of brackets, loops and their like.
+  // The current line at each depth of nesting in brackets, loops and conditions.
   const lines = new Map<number, Line>();
   const endLines = (from: number, end: number, hasEnd = false): void => {
     for (const [depth, line] of lines) {
@@ -42,7 +42,7 @@ export function laxPlacesIn(script: string): number[] {
     let depth = keywordDepth + (jointPlace?.depth ?? 0);
     if (joint) {
       endLines(depth + 1, at);
-      // The first part in a bracket was counted outside it.
+      // The first part in a bracket has no joint at this depth, so its `!` is only noticed now.
       const line = lines.get(depth) ?? { ands: [], lastNegated: isNegated(parts[at - 1] ?? part) ? at - 1 : undefined };
       lines.set(depth, line);
       if (joint === "&&") line.ands.push(at);
@@ -61,7 +61,10 @@ export function laxPlacesIn(script: string): number[] {
   return places;
 }
 
-/** `parts` ends with the line. The tests that begin it only choose whether the rest runs, unless it also ends in one. */
+/**
+ * `parts` runs up to the end of the line. In `test -f a && b` the test is only a condition, and may fail.
+ * But if the line also ends in a test, all of its tests must pass.
+ */
 function laxPlacesOf({ ands, lastNegated = -1 }: Line, parts: ShellCommand[], next?: ShellCommand): number[] {
   if (ands.length > 0 && parts.slice(ands[0]).some(leaves)) return [];
   const isTest = (at: number): boolean => TEST.test(bodyOf(parts.at(at) as ShellCommand));
@@ -71,14 +74,14 @@ function laxPlacesOf({ ands, lastNegated = -1 }: Line, parts: ShellCommand[], ne
   return lax.flatMap((part) => part?.jointPlace?.offset ?? []);
 }
 
-/** Where each command begins that may cut its pipe short. */
+/** The offset of each command, such as `head`, that may stop reading its pipe early. */
 export function earlyReadersIn(script: string): number[] {
   return readParts(script).flatMap(({ joint, words: [program] }) =>
     joint === "|" && program && EARLY_READER.test(program.text) ? program.start : [],
   );
 }
 
-/** Where each pipe ends whose failure is allowed for, as in `a | b || true`. */
+/** The end of each pipe whose failure the script handles, as in `a | b || true`. */
 export function excusedPipesIn(script: string): number[] {
   const parts = readParts(script);
   return parts.flatMap(({ joint, jointPlace }, at) => {
@@ -88,7 +91,7 @@ export function excusedPipesIn(script: string): number[] {
   });
 }
 
-/** Whether it may take a failure for good news, as `! a` does, and `if a | b; then exit 1; fi`. */
+/** Whether a command's failure may make the script pass, as in `! a` or `if a | b; then exit 1; fi`. */
 export function invertsFailure(script: string): boolean {
   const parts = outerPartsOf(script);
   let isInCondition = false;
@@ -102,7 +105,7 @@ export function invertsFailure(script: string): boolean {
   return false;
 }
 
-/** Whether a line looks at the exit code of the one before, which a shell that stops at a failure never lets it see. */
+/** Whether a line reads the `$?` of the line before. Under `-e` the shell would exit before that line sees a failure. */
 export function testsExitCode(script: string): boolean {
   const parts = outerPartsOf(script);
   if (parts.some((part) => /^set (.* )?(\+\w*e|\+o errexit)/.test(bodyOf(part)))) return false;
@@ -113,7 +116,7 @@ export function testsExitCode(script: string): boolean {
   });
 }
 
-/** Whether only bash can tell all its failures, since it has a pipe, a `!` or bash's own `&>`. */
+/** Whether it has a pipe, a `!` or a `&>`. Only bash can then report all of its failures. */
 export function needsBash(script: string): boolean {
   return readParts(script).some(
     (part) => part.joint === "|" || isNegated(part) || part.redirections.some((each) => each.startsWith("&>")),
@@ -124,7 +127,7 @@ export function hasSeveralLines(script: string): boolean {
   return outerPartsOf(script).slice(1).some(beginsLine);
 }
 
-/** An expression is read as plain words, arithmetic as a test, and a function as its body. No offset moves. */
+/** Hides operators in expressions, turns arithmetic into a test, and drops `function name`. All offsets stay the same. */
 function readParts(script: string): ShellCommand[] {
   const plain = script
     .replace(FUNCTION_NAME, (found) => " ".repeat(found.length))
@@ -146,7 +149,7 @@ function endsCondition({ words: [first] }: ShellCommand): boolean {
   return first?.text === "then" || first?.text === "do";
 }
 
-/** Whether it is sure to leave, which the `exit` in `a || exit 1` or `then exit 1` is not. */
+/** Whether it is an unconditional `exit`, `return` or the like. Those in `a || exit 1` and `then exit 1` are not. */
 function leaves(part: ShellCommand): boolean {
   return part.joint !== "||" && leadersOf(part).every((word) => word === "{") && LEAVES.test(bodyOf(part));
 }
@@ -172,7 +175,7 @@ function leadersOf(part: ShellCommand): string[] {
   return end < 0 ? words : words.slice(0, end);
 }
 
-/** Without the keywords before it. */
+/** The command without the keywords before it. */
 function bodyOf(part: ShellCommand): string {
   return textsOf(part).slice(leadersOf(part).length).join(" ");
 }

@@ -1,9 +1,9 @@
 // Half of a surrogate pair has no UTF-8 form, and strict JSON parsers refuse a whole message for one.
 
-/** `JSON.stringify` escapes a surrogate only if it stands alone. An escaped backslash is matched to pass over it. */
+/** `JSON.stringify` escapes a surrogate only if it stands alone. `\\` is matched too, so that it starts no escape. */
 const ESCAPED_HALF = /\\(?:\\|(ud[89a-f][\da-f]{2}))/g;
 
-/** What `JSON.stringify` wrote, with U+FFFD in place of each half of a pair. */
+/** Replaces each lone surrogate in the output of `JSON.stringify` with U+FFFD. */
 export function wellFormedJson(json: string): string {
   return json.includes("\\ud") ? json.replace(ESCAPED_HALF, (found, half) => (half ? "\ufffd" : found)) : json;
 }

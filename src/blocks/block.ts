@@ -91,5 +91,5 @@ export function authorWrote(text: string, { written = {} }: BlockContext): boole
   return JSON.stringify(written).includes(text);
 }
 
-/** For a rule about inputs that a schema would word badly. It fails the block without counting as a crash. */
+/** For inputs that break a rule which a schema cannot explain well. The block fails, but does not count as crashed. */
 export class InvalidInputs extends Error {}

@@ -21,7 +21,7 @@ interface Inputs {
   create_parents: boolean;
 }
 
-/** These also look like octal when written in decimal: YAML reads 0644 as 420. */
+/** YAML reads 0644 as 420. These usual modes look like octal in that decimal form, and get no warning. */
 const USUAL_MODES = [0o640, 0o644, 0o660, 0o664, 0o770, 0o777];
 
 export const createFile: BlockType<Inputs> = {

@@ -11,8 +11,9 @@ import {
   type ImageRequest,
   operationsOf,
 } from "../models/images.ts";
-import { resolvePath, type Settings } from "../support/settings.ts";
+import type { Settings } from "../support/settings.ts";
 import { type BlockType, InvalidInputs } from "./block.ts";
+import { absolutePath } from "./files/disk.ts";
 
 interface Inputs extends ImageRequest, Pick<ModelOptions, "provider" | "model" | "api_key" | "api_url"> {
   profile?: string;
@@ -77,11 +78,11 @@ export const imageGen: BlockType<Inputs> = {
     provider_metadata: { description: "`created`, in Unix seconds.", empty: {} },
   },
 
-  async run(inputs, { cwd, settings, signal }) {
-    const connection = { ...connectionOf(inputs, settings), signal };
+  async run(inputs, context) {
+    const connection = { ...connectionOf(inputs, context.settings), signal: context.signal };
     checkOperation(inputs, connection.model);
     const [image, mask, target] = [inputs.image, inputs.mask, inputs.output_file].map(
-      (path) => path && resolvePath(path, { cwd, home: settings.home }),
+      (path) => path && absolutePath(path, context),
     );
     const { created, images } = await createImages({ ...inputs, image, mask }, connection);
     const every = (key: keyof Image): string[] => images.flatMap((found) => found[key] || []);

@@ -4,6 +4,7 @@ import type { JsonObject } from "../base/json.ts";
 import { listNames } from "../base/text.ts";
 import { messageOf } from "../support/errors.ts";
 import { type BlockContext, type BlockType, type Finished, InvalidInputs } from "./block.ts";
+import { emptyOutputs } from "./execute.ts";
 import { absolutePath, inspect, readBytes } from "./files/disk.ts";
 import { decoderFor, isWide, withoutBom } from "./files/encoding.ts";
 import { findFiles } from "./files/find.ts";
@@ -29,14 +30,6 @@ type SkippedFile = { path: string; reason: "too_large" | "binary" | "error"; det
 type Reading = { file: ReadFile; structure?: JsonObject } | SkippedFile;
 
 const MEDIA = /\.(png|jpe?g|gif|webp|svg|bmp|pdf|mp3|wav|flac|aac|ogg|mp4|mov|avi|mkv|webm)$/i;
-const NO_STRUCTURE = {
-  sections: [],
-  max_depth: 0,
-  total_sections: 0,
-  frontmatter: null,
-  references: [],
-  code_blocks: [],
-};
 
 export const readFiles: BlockType<Inputs> = {
   description: `Reads one file or those that match globs, whole or as outlines, up to ${MAX_TOTAL_MIB} MiB in all.`,
@@ -75,7 +68,7 @@ export const readFiles: BlockType<Inputs> = {
       total_size_kb: files.reduce((sum, file) => sum + Math.floor(file.size_bytes / 1024), 0),
       skipped_files: skipped,
     };
-    return { outputs: { ...outputs, ...NO_STRUCTURE, ...structure } };
+    return { outputs: { ...emptyOutputs(readFiles), ...outputs, ...structure } };
   },
 };
 

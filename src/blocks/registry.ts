@@ -1,6 +1,6 @@
 import type { BlockType } from "./block.ts";
 
-/** Adding a block type is one new file and one line here. Each is loaded when first used. */
+/** Each type is loaded when it is first used. */
 const LOADERS: Record<string, () => Promise<BlockType>> = {
   Shell: async () => (await import("./shell.ts")).shell,
   Workflow: async () => (await import("./workflow.ts")).workflow,
@@ -22,9 +22,6 @@ const LOADERS: Record<string, () => Promise<BlockType>> = {
 
 export const BLOCK_TYPES: readonly string[] = Object.keys(LOADERS);
 
-const loaded = new Map<string, Promise<BlockType> | undefined>();
-
 export function loadBlockType(name: string): Promise<BlockType> | undefined {
-  if (!loaded.has(name) && BLOCK_TYPES.includes(name)) loaded.set(name, LOADERS[name]?.());
-  return loaded.get(name);
+  return BLOCK_TYPES.includes(name) ? LOADERS[name]?.() : undefined;
 }

@@ -1,6 +1,6 @@
 import { mkdir } from "node:fs/promises";
 import type { JsonObject } from "../base/json.ts";
-import { quote } from "../base/text.ts";
+import { quote, tail } from "../base/text.ts";
 import type { CommandLine, CommandOptions } from "../process/command.ts";
 import { hasCode, messageOf } from "../support/errors.ts";
 import { printValue, spacedJson } from "../template/print.ts";
@@ -23,7 +23,7 @@ type Captured = Record<"stdout" | "stderr", string>;
 
 class TooMuchOutput extends Error {}
 
-/** Empty text is refused, where other blocks read it as false: that would change how the command is run. */
+/** Other blocks read empty text as false. Here it is refused, since false changes how the command runs. */
 const SWITCH = { type: "boolean", minLength: 1 };
 
 export const shell: BlockType<Inputs> = {
@@ -104,7 +104,7 @@ export const shell: BlockType<Inputs> = {
 
 /** The last words of a command usually say why it failed. They are masked before they are cut. */
 function describeExit(exitCode: number, { stdout, stderr }: Captured, { settings }: BlockContext): string {
-  const lastWords = settings.secrets.maskText(stderr.trim() || stdout.trim()).slice(-400);
+  const lastWords = tail(settings.secrets.maskText(stderr.trim() || stdout.trim()), 400);
   return `The command exited with code ${exitCode}.${lastWords && `\n${lastWords}`}`;
 }
 

@@ -5,7 +5,7 @@ import { usualReadingOf, withLiterals } from "./sql/literals.ts";
 import { MODEL, type Model, NAMES } from "./sql/model.ts";
 import { OPERATIONS, type Operation, planOperation } from "./sql/operations.ts";
 import type { Params } from "./sql/placeholders.ts";
-import { type Plan, planRaw } from "./sql/raw.ts";
+import { planRaw, type SqlPlan } from "./sql/raw.ts";
 
 interface Inputs extends ConnectionInputs, Operation {
   init_sql?: string;
@@ -89,7 +89,7 @@ export const sql: BlockType<Inputs> = {
     const { engine } = inputs;
     const written = withValues(inputs, context.parts);
     const { statements, read } = planOf(written);
-    // SQL that is all the author's own is left to the author's settings.
+    // The server's settings are overridden only if we wrote constants into the SQL.
     const hasConstants = context.parts?.sql || inputs.op === "schema";
     const setUp = [
       context.parts?.init_sql ? usualReadingOf(written.init_sql ?? "", engine) : "",
@@ -126,7 +126,7 @@ function withValues(inputs: Inputs, parts: BlockContext["parts"]): Inputs {
   return { ...inputs, model, sql: write("sql", inputs.sql), init_sql: write("init_sql", inputs.init_sql) };
 }
 
-function planOf(inputs: Inputs): Plan {
+function planOf(inputs: Inputs): SqlPlan {
   const { engine, model, params, sql: text } = inputs;
   if (text && !model) return planRaw(text, params, engine);
   if (model && !text) return planOperation(model, inputs, engine);

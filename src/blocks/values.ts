@@ -23,7 +23,7 @@ export class Marked {
     this.values = parts.filter((part) => part.kind !== "code");
   }
 
-  /** The value of the next mark. */
+  /** Gives the value of the next mark. Marks must be taken in order. */
   take(): ValuePart {
     const value = this.values[this.#taken++];
     if (!value) throw new Error("A value was read twice.");
@@ -31,7 +31,7 @@ export class Marked {
     return value;
   }
 
-  /** Replaces the marks in the next piece of the text. */
+  /** Replaces each mark in a piece of the text with its value. Pieces must be given in order. */
   fill(piece: string, write: (value: ValuePart, at: number) => string = ({ text }) => text): string {
     return piece.replaceAll(MARK, (_, at: number) => write(this.take(), at));
   }

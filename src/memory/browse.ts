@@ -8,7 +8,7 @@ import { embedAll } from "./search/vectors.ts";
 import type { Memory } from "./service.ts";
 import { sql } from "./store/sql.ts";
 
-/** A person's look at the memory: in any part of it, the newest if there is no text, and counted as no retrieval. */
+/** A search for a person. The scope may be partial, no text gives the newest memories, and no retrieval is counted. */
 export async function browse(memory: Memory, text: string, scope: Scope, limit: number): Promise<Found[]> {
   const [embedding] = text ? await embedAll([text], memory.settings, memory.log) : [];
   const filter = standingAt({}, new Date().toISOString());

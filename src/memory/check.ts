@@ -8,7 +8,7 @@ import { FIELD } from "./schema.ts";
 import { readTime } from "./time.ts";
 
 const PROBLEMS_SHOWN = 5;
-/** PostgreSQL cannot store the first, and UTF-8 cannot spell the second. */
+/** PostgreSQL cannot store a NUL, and a lone surrogate has no UTF-8 form. */
 const NUL_OR_LONE_SURROGATE = /[\0\p{Surrogate}]/u;
 
 /** A copy of the value with its defaults filled in, aliases renamed, and ids and times in their stored form. */

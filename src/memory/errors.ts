@@ -39,7 +39,7 @@ export function failed(reason: string, prefix?: string): Refusal {
   return new Refusal("MEM_OPERATION_FAILED", reason, prefix);
 }
 
-/** The value of a field that this operation cannot do without. */
+/** Gives a field's value, or refuses the request if it is missing or empty. */
 export function required<Value extends string | unknown[]>(value: Value | undefined, field: string): Value {
   if (value === undefined) throw failed(`${field} is required.`);
   if ((typeof value === "string" ? value.trim() : value).length === 0) throw failed(`${field} must not be empty.`);

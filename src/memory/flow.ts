@@ -11,7 +11,7 @@ const VERSION = "oss-r2";
 const STEPS = ["ingest", "supersede", "archive", "maintain"] as const;
 type Step = (typeof STEPS)[number];
 
-/** All the progress there is: the caller keeps it, and the server stores none. */
+/** A flow's progress. The caller keeps it and passes it back. The server stores none. */
 interface Checkpoint {
   version: string;
   scope: JsonObject;

@@ -14,7 +14,7 @@ export function uuidOfName(name: string): string {
   return hash.toString("hex", 0, 16).replace(/(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-");
 }
 
-/** The id of something that is unique by these parts. It is the same in every store, so that exports merge. */
+/** An id derived from the parts that make a thing unique. It is the same in every store, so that exports merge. */
 export function idOf(kind: "place" | "link" | "category", ...parts: string[]): string {
   return uuidOfName(JSON.stringify([kind, ...parts]));
 }

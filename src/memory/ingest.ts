@@ -11,7 +11,7 @@ import { type FullScope, scopeId } from "./scope.ts";
 import type { Embedding } from "./search/vectors.ts";
 import { sql } from "./store/sql.ts";
 
-/** The memories that a record asks to store, once everything that needs no store has been checked. */
+/** The memories that a record asks to store. Makes all the checks that need no database. */
 export function itemsOf(record: MemoryRecord): Item[] {
   if (record.memory_tier === "derived") {
     const reason = 'record.memory_tier must be "direct". Only community_refresh makes derived memories.';
@@ -28,7 +28,7 @@ export function itemsOf(record: MemoryRecord): Item[] {
   return items;
 }
 
-/** With `once`, a memory that this very record stored before, and that has not been retired since, is not repeated. */
+/** With `once`, a memory is skipped if the same record stored it before and it has not been retired. */
 export async function ingest(
   change: Change,
   scope: FullScope,

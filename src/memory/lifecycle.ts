@@ -86,7 +86,7 @@ function standingOf({ tx }: Change, scope: Scope, ids: string[]): Promise<Standi
     where id ${among(ids)} and ${within(scope)} order by seq`);
 }
 
-/** The ids of memories whose validity may end at this time. */
+/** Gives the memories' ids, after checking that none became valid later than `validTo`. */
 function endingAt(memories: Standing[], validTo: string | undefined): string[] {
   const later = memories.find(({ valid_from }) => validTo && valid_from && valid_from > validTo);
   if (later)

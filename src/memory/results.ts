@@ -1,6 +1,6 @@
 import type { Hit } from "./memories.ts";
 import type { Operation } from "./request.ts";
-import type { ScopeReport } from "./scope.ts";
+import type { ScopeReport } from "./resolve-scope.ts";
 
 export interface Community {
   id: string;
@@ -66,7 +66,6 @@ export const NOTHING_CHANGED = {
 };
 
 export type Changes = Partial<typeof NOTHING_CHANGED>;
-/** What kind of change was made, and what came of it. */
 export type ChangeReport = Changes & {
   operation:
     | "store"

@@ -1,58 +1,11 @@
-import { quote } from "../base/text.ts";
-import type { Settings } from "../support/settings.ts";
 import { Refusal } from "./errors.ts";
 import { digestOf } from "./ids.ts";
-import { PROJECT_TOKEN, projectScope } from "./project-scope.ts";
-import type { Level, Request, Scope } from "./request.ts";
+import type { Level, Scope } from "./request.ts";
 import { LEVELS } from "./schema.ts";
-import { type NamedScopes, readScopesFile } from "./scopes-file.ts";
 import { allOf, insertIfNew, raw, type Sql, sql } from "./store/sql.ts";
 import type { Transaction } from "./store/store.ts";
 
 export type FullScope = Record<Level, string>;
-type Source = "request" | "token" | "context";
-
-/** What every result says about its scope. */
-export interface ScopeReport {
-  resolved_scope: Record<Level, string | null>;
-  scope_source: Partial<Record<Level, Source>>;
-}
-
-export interface ResolvedScope {
-  scope: Scope;
-  report: ScopeReport;
-  /** It came from the built-in token, so a text is looked for in every room of its wing. */
-  isProject: boolean;
-}
-
-export function resolveScope(request: Request, settings: Settings): ResolvedScope {
-  const { scopesFile } = settings.memory;
-  let isProject = false;
-  const named = (kind: keyof NamedScopes, field: "scope_token" | "context_id"): Scope | undefined => {
-    const name = request[field];
-    if (!name) return undefined;
-    const scopes = readScopesFile(scopesFile)[kind];
-    if (Object.hasOwn(scopes, name)) return scopes[name];
-    if (kind === "tokens" && name === PROJECT_TOKEN) {
-      isProject = true;
-      return projectScope(request.operation, settings);
-    }
-    throw new Refusal("SCOPE_UNRESOLVED", `${field} ${quote(name)} is not among the ${kind} in ${scopesFile}.`);
-  };
-  const sources: [Source, Scope | undefined][] = [
-    ["request", request.scope],
-    ["token", named("tokens", "scope_token")],
-    ["context", named("contexts", "context_id")],
-  ];
-  const scope: Scope = {};
-  const scope_source: ScopeReport["scope_source"] = {};
-  for (const level of LEVELS) {
-    const [source, found] = sources.find(([, given]) => given?.[level]) ?? [];
-    if (source) [scope[level], scope_source[level]] = [found?.[level], source];
-  }
-  const resolved_scope = { palace: null, wing: null, room: null, compartment: null, ...scope };
-  return { scope, report: { resolved_scope, scope_source }, isProject };
-}
 
 export function fullScope(scope: Scope, operation: string): FullScope {
   const missing = LEVELS.find((level) => !scope[level]);
@@ -87,8 +40,8 @@ export function within(scope: Scope): Sql {
 }
 
 /**
- * A word for the palace, then the wing and so on, as far as the scope goes. Memories are indexed under these, so a
- * search costs what its scope holds, however large the store is. No term of a text can hold a `§`.
+ * One index word for each level of the scope. Memories are indexed under these, so the cost of a search depends on
+ * the size of its scope and not of the store. They start with `§`, which no term of a text can hold.
  */
 export function labelsOf(scope: Scope): string[] {
   const values = LEVELS.map((level) => scope[level]);

@@ -14,8 +14,9 @@ import { present } from "./present.ts";
 import { answer, countRetrievals } from "./query.ts";
 import { decayScan, pruneCandidates } from "./relevance.ts";
 import { type Maintenance, type Query, type Request, readRequest, type Scope } from "./request.ts";
+import { type ResolvedScope, resolveScope, type ScopeReport } from "./resolve-scope.ts";
 import { type ChangeReport, type Changes, type FullResult, NOTHING_CHANGED, type QueryResult } from "./results.ts";
-import { fullScope, type ResolvedScope, resolveScope, type ScopeReport } from "./scope.ts";
+import { fullScope } from "./scope.ts";
 import { embedAll } from "./search/vectors.ts";
 import { openStore } from "./store/open.ts";
 import { StoreUnavailable, type Transaction } from "./store/store.ts";
@@ -25,7 +26,7 @@ export interface Failure extends Partial<ScopeReport> {
   error: { code: ErrorCode; message: string; retryable: boolean; correlation_id?: string };
 }
 
-/** `reply` is what a tool answers, and `result` is all there is to say. */
+/** `result` is complete. `reply` is the part of it that the request asked for. */
 export type Response = { ok: true; reply: object; result: FullResult } | { ok: false; reply: Failure };
 
 export interface CallOptions {
@@ -66,7 +67,7 @@ export class Memory {
     }
   }
 
-  /** What a caller is told about an error. Of an unexpected one, only the log has the details. */
+  /** The reply for an error. The details of an unexpected one go only to the log. */
   failure(cause: unknown, report?: ScopeReport): Failure {
     if (cause instanceof Refusal && cause.code === "MEM_OPERATION_FAILED") {
       return { error: { code: cause.code, message: cause.message, retryable: false }, ...report };

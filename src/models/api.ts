@@ -24,14 +24,14 @@ export interface Endpoint {
   limitMib?: number;
 }
 
-/** Besides a server's own errors, these are the statuses that OpenAI's and Anthropic's clients repeat. */
+/** OpenAI's and Anthropic's own clients retry these statuses, and every 5xx. */
 const TRANSIENT = [408, 409, 429];
 
-/** The provider answered, and said no. */
+/** The provider answered with an error status. */
 export class ApiError extends Error {
   readonly status: number;
   readonly isTransient: boolean;
-  /** How long it asked to be left alone, or 0. */
+  /** The wait that its `retry-after` header asked for, or 0. */
   readonly waitSeconds: number;
 
   constructor({ status, headers }: HttpResponse, text: string) {
@@ -45,7 +45,7 @@ export class ApiError extends Error {
   }
 }
 
-/** Whether the provider turned a request down, and named this parameter as it did. */
+/** Whether the provider refused a request with a message that names this parameter. */
 export function objectsTo(parameter: string, error: unknown): boolean {
   return error instanceof ApiError && error.status !== 429 && error.message.includes(parameter);
 }
@@ -74,7 +74,7 @@ export async function post<Reply>(
   return reply as Reply;
 }
 
-/** The vendor's own host refuses a call without a key, so the prompt is not sent there for nothing. */
+/** The vendor's own host needs a key. Without one this fails early, and the prompt is not sent. */
 export function addressOf({ provider, api_url, api_key }: ModelOptions, vendorUrl: string): string {
   if (api_url) return api_url;
   if (api_key) return vendorUrl;

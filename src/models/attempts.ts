@@ -3,7 +3,7 @@ import { messageOf } from "../support/errors.ts";
 import { HopelessRequest } from "../support/http-request.ts";
 import { ApiError, type Connection } from "./api.ts";
 
-/** A provider that asks for more has run out of quota, and a block should say so rather than hang. */
+/** A provider that asks for a longer wait has run out of quota. The block then fails instead of hanging. */
 const LONGEST_WAIT_SECONDS = 300;
 
 /** The attempts at one call: how many have been made, and the waits between them. */
@@ -20,7 +20,7 @@ export class Attempts {
     return this.count >= this.#connection.max_retries;
   }
 
-  /** Repeats a request until it is answered, the attempts run out, or it fails in a way that would only recur. */
+  /** Repeats a request until it is answered, the attempts run out, or the error is one that a retry cannot cure. */
   async untilAnswered<Reply>(request: () => Promise<Reply>): Promise<Reply> {
     const { max_retries, patience = Infinity, signal } = this.#connection;
     for (;;) {

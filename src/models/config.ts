@@ -39,7 +39,7 @@ interface Config {
   default_profile?: string;
 }
 
-/** The ranges that hold alike in the file and in a block. */
+/** The same limits apply in llm-config.yml and in a block's inputs. */
 export const RANGES = {
   timeout: { type: "number", minimum: 1, maximum: 1800 },
   max_retries: { type: "integer", minimum: 1, maximum: 10 },
@@ -55,7 +55,7 @@ const mapOf = (required: string[], properties: Record<string, Schema>): Schema =
   additionalProperties: { type: "object", required, properties },
 });
 
-// Unknown keys are let through, because files written for other releases carry them.
+// Unknown keys are ignored, since users' files have keys that we do not read, such as `version`.
 const CONFIG: Schema = {
   type: "object",
   properties: {

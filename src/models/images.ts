@@ -38,7 +38,7 @@ export function operationsOf(model: string): ImageOperation[] {
   return GPT_IMAGE.test(model) ? ["generate", "edit"] : ["generate"];
 }
 
-/** The options that a model does not refuse, with the quality in its own words. */
+/** Only the options that this model accepts, with its own name for the quality. */
 function optionsFor(model: string, { quality, style, response_format }: ImageRequest): object {
   if (model.startsWith("dall-e-2")) return { response_format };
   if (GPT_IMAGE.test(model)) return quality === "standard" ? {} : { quality: quality === "hd" ? "high" : quality };
@@ -58,7 +58,7 @@ export async function createImages(
   const payload = operation === "generate" ? fields : await formOf(fields, files);
   const { created = null, data } = await new Attempts(connection).untilAnswered(() =>
     post<{ created?: number; data?: Image[] }>(endpoint, payload, connection).catch((error: unknown) => {
-      // Unless the provider said no, the images may have been made and charged for.
+      // Only a refusal is retried. After a lost reply, the images may already have been made and charged for.
       throw error instanceof ApiError ? error : new HopelessRequest(messageOf(error));
     }),
   );

@@ -17,7 +17,7 @@ export function namedTuple(fields: Record<string, Value>): Value[] {
   return items;
 }
 
-/** `target.name`, leaving methods aside. */
+/** `target.name`. Methods are not looked up here. */
 export function findAttribute(target: Value, name: string): Value | undefined {
   if (target instanceof Undefined) fail(target.reason());
   if (target instanceof Dict) return target.attribute(name);
@@ -58,7 +58,7 @@ export function missing(target: Value, key: Value): Undefined {
   });
 }
 
-/** Where a bound of a slice falls in a sequence. */
+/** The index that a bound of a slice stands for, kept within the sequence. */
 export function position(bound: Value, length: number, fallback: number, step = 1): number {
   if (bound === null) return fallback;
   const index = asIndex(bound);

@@ -29,7 +29,7 @@ export function calculate(operator: string, left: Value, right: Value): Value {
   return fail(`"${operator}" does not work on ${kindOf(left)} and ${kindOf(right)}`);
 }
 
-/** Costs next to nothing: the engine copies the two only when the result is read, and reading is counted. */
+/** Counts no work: V8 copies the two texts only when the result is read, and reading is counted. */
 export function concatenate(left: string, right: string): string {
   checkTextLength(left.length + right.length);
   return left + right;

@@ -16,7 +16,7 @@ export function viewBlocks(table: BlockTable): Dict {
   });
 }
 
-/** One block. It is counted and walked as the dict of its loop items or child blocks, and printed as its record. */
+/** One block. `length` and `for` see its loop items or child blocks, but printing it shows its whole record. */
 class BlockView extends Dict {
   readonly #parts: Dict;
 
@@ -40,13 +40,13 @@ class BlockView extends Dict {
     return this.#parts.entries();
   }
 
-  /** With a dot, items come last and an unknown name is null. */
+  /** `block.name` looks at the block's own fields first, then at its items. An unknown name is null. */
   override attribute(name: string): Value {
     const own = this.#own(name);
     return own === undefined ? (super.get(name) ?? null) : own;
   }
 
-  /** In brackets, items come first. */
+  /** `block[name]` looks at the items first. */
   override get(key: Value): Value | undefined {
     return super.get(key) ?? (typeof key === "string" ? this.#own(key) : undefined);
   }

@@ -1,4 +1,4 @@
-// What a value must be for an operation to take it, and the error if it is not.
+// Takes a value as the type that an operation needs, or fails with an error that names both types.
 import { fail } from "./errors.ts";
 import { spendItems } from "./limits.ts";
 import { characters, countCharacters } from "./strings.ts";
@@ -72,6 +72,10 @@ export function entriesOf(value: Value): Entry[] {
     const [key, item, extra] = itemsOf(pair);
     return key === undefined || item === undefined || extra !== undefined ? fail("expected pairs") : [key, item];
   });
+}
+
+export function hasItems(value: Value): value is Value[] | Dict {
+  return Array.isArray(value) ? value.length > 0 : value instanceof Dict && !value.isEmpty;
 }
 
 export function isTruthy(value: Value): boolean {

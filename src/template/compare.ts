@@ -2,7 +2,7 @@ import { asString, isNumeric, itemsOf } from "./coerce.ts";
 import { fail } from "./errors.ts";
 import { nested, spend, spendItems, spendText } from "./limits.ts";
 import { search } from "./strings.ts";
-import { Dict, defined, isTuple, kindOf, Undefined, type Value } from "./values.ts";
+import { Dict, defined, type Entry, isTuple, kindOf, Undefined, type Value } from "./values.ts";
 
 export function equal(left: Value, right: Value): boolean {
   if (typeof left === "string" && typeof right === "string") {
@@ -29,7 +29,7 @@ function holds(dict: Dict, key: Value, item: Value): boolean {
   return found !== undefined && equal(found, item);
 }
 
-/** Negative, zero or positive; NaN where one of them is. */
+/** Negative, zero or positive, as for `sort`. NaN if either value is NaN. */
 export function order(left: Value, right: Value): number {
   spend();
   if (isNumeric(left) && isNumeric(right)) return left < right ? -1 : left > right ? 1 : left >= right ? 0 : NaN;
@@ -41,7 +41,7 @@ export function order(left: Value, right: Value): number {
   return index < 0 ? left.length - right.length : nested(() => order(left[index] ?? null, right[index] ?? null));
 }
 
-/** By code point, which `<` on strings is not. */
+/** Compares by code point. JavaScript's `<` compares UTF-16 units. */
 function orderTexts(left: string, right: string): number {
   let offset = 0;
   while (offset < left.length && left.charCodeAt(offset) === right.charCodeAt(offset)) offset++;
@@ -54,6 +54,10 @@ export function sortedBy<T>(items: readonly T[], keyOf: (item: T) => Value, reve
   const keyed = items.map((item) => ({ item, key: keyOf(item) }));
   keyed.sort((a, b) => (reverse ? order(b.key, a.key) : order(a.key, b.key)));
   return keyed.map(({ item }) => item);
+}
+
+export function sortedEntries(entries: Entry[]): Entry[] {
+  return sortedBy(entries, ([key]) => key);
 }
 
 function contains(container: Value, item: Value): boolean {

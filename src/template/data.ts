@@ -6,7 +6,7 @@ import { Dict, kindOf, Undefined, type Value } from "./values.ts";
 
 /** JSON as a template sees it. Maps are converted as they are read, and the original is never changed. */
 export function fromJson(json: Json): Value {
-  // JSON has one kind of number, so a whole one is taken for an int for as long as it prints like one.
+  // JSON has one kind of number. A whole one becomes an int, unless it is so large that it prints with an exponent.
   if (typeof json === "number") return Number.isInteger(json) && Math.abs(json) < 1e21 ? BigInt(String(json)) : json;
   if (typeof json !== "object" || json === null) return json;
   if (Array.isArray(json)) {

@@ -8,7 +8,7 @@ export class TemplateError extends Error {
   override name = "TemplateError";
 }
 
-/** Gives up with a cause. Whoever knows which expression was at fault adds that through `blame`. */
+/** Throws the cause alone. A caller adds the expression at fault with `blame`. */
 export function fail(cause: string): never {
   throw new Error(cause);
 }
@@ -20,7 +20,7 @@ export function blame(error: unknown, source: string): TemplateError {
   return new TemplateError(`Template error in ${excerpt}: ${messageOf(error)}`, { cause: error });
 }
 
-/** Data for a message: whole or not at all, because a secret that is cut short can no longer be masked. */
+/** Quotes data in a message. Long text is left out and never cut, since half a secret could not be masked. */
 export function mention(text: string): string {
   return text.length <= LONGEST_EXCERPT ? JSON.stringify(text) : `a text of ${text.length} characters`;
 }

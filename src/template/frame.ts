@@ -7,17 +7,18 @@ import { defined, Opaque, Undefined, type Value } from "./values.ts";
 
 type Lookup = (name: string) => Value | undefined;
 
-/** Is told where each piece of a template's text comes from. Each method returns the text. */
+/** Receives each piece that a template prints, by its origin. Each method returns the piece's text. */
 export interface Printer {
+  /** Text that the author wrote outside any tag. */
   own(text: string): string;
   output(statement: Statement & { kind: "output" }, frame: Frame): string;
-  /** Prints what a statement, or an expression in it, has given. */
+  /** A value that a statement prints. `node` is the expression that gave it. */
   result(value: Value, statement: Statement, node?: Expression): string;
-  /** For text that is not printed where it is made, but becomes the value of a name. */
+  /** Runs a macro or a `{% set %}` block, whose text becomes a value and is not printed yet. */
   apart(name: string | undefined, work: () => string): string;
 }
 
-/** The variables of a template, a loop's turn or a macro's call. What is set in one does not outlive it. */
+/** The variables of a template, a loop's turn or a macro's call. An assignment never changes an outer frame. */
 export class Frame {
   readonly library: Library;
   readonly printer: Printer;

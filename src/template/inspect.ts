@@ -9,14 +9,12 @@ const PLAIN_REFERENCE = /^\{\{([A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*)\}\}$/;
  * Names that the template itself sets are left out.
  */
 export function plainReferences(text: string): string[][] {
-  return inspect(text, (statements) => {
-    const all = flatten(statements);
-    const local = new Set(all.flatMap(namesSetBy));
-    return all.flatMap((statement) => {
-      if (statement.kind !== "output" || statement.value.kind === "literal") return [];
-      const path = PLAIN_REFERENCE.exec(statement.source)?.[1]?.split(".");
-      return path && !local.has(path[0] ?? "") ? [path] : [];
-    });
+  const all = statementsIn(text);
+  const local = new Set(all.flatMap(namesSetBy));
+  return all.flatMap((statement) => {
+    if (statement.kind !== "output" || statement.value.kind === "literal") return [];
+    const path = PLAIN_REFERENCE.exec(statement.source)?.[1]?.split(".");
+    return path && !local.has(path[0] ?? "") ? [path] : [];
   });
 }
 
@@ -25,10 +23,10 @@ export function alwaysGivesText(text: string): boolean {
   return !isLoneExpression(text.trim());
 }
 
-/** A template that does not parse has nothing to find: it fails, with the reason, when it is rendered. */
-function inspect<T>(text: string, find: (statements: Statement[]) => T[]): T[] {
+/** A template that does not parse has none. Its error is reported when it is rendered. */
+function statementsIn(text: string): Statement[] {
   try {
-    return isTemplate(text) ? metered(() => find(parse(text))) : [];
+    return isTemplate(text) ? metered(() => flatten(parse(text))) : [];
   } catch {
     return [];
   }

@@ -53,7 +53,7 @@ export function checkTextLength(length: number): void {
   if (meter && length > MAX_TEXT) fail(`a text passes the size limit of ${MAX_TEXT} characters`);
 }
 
-/** Counts the scanning or making of a text. Call it first wherever the text could be far larger than its sources. */
+/** Counts the scanning or making of a text. If the text could be huge, call this before making it. */
 export function spendText(length: number): void {
   checkTextLength(length);
   spend(1 + length / 32);
@@ -78,7 +78,7 @@ export function boundedInteger(value: bigint): bigint {
   return value;
 }
 
-/** One level of any recursion: over syntax, through macros or into data, which may contain itself. */
+/** Limits the depth of all recursion: over syntax, through macros, and into data, which may contain itself. */
 export function nested<T>(work: () => T, levels = 1): T {
   spend();
   if (depth >= MAX_DEPTH) fail("it passes the nesting limit of a template");

@@ -18,7 +18,7 @@ export function floatText(value: number): string {
   return Number.isInteger(value) ? `${value}.0` : String(value);
 }
 
-/** What Python's `float()` makes of a text. */
+/** Python's `float(text)`. */
 export function parseDecimal(text: string): number | undefined {
   spendText(text.length);
   const trimmed = text.trim().toLowerCase();
@@ -31,7 +31,7 @@ export function parseDecimal(text: string): number | undefined {
     : undefined;
 }
 
-/** What Python's `int()` makes of a text. Base 0 takes the base from a prefix. */
+/** Python's `int(text, base)`. Base 0 takes the base from a prefix. */
 export function parseInteger(text: string, base = 10): bigint | undefined {
   spendText(text.length);
   const [, sign, written] = /^([+-]?)(\w+)$/.exec(text.trim().toLowerCase()) ?? [];

@@ -11,7 +11,7 @@ import type { Value } from "./values.ts";
 export type Part = { kind: "code"; text: string } | ValuePart;
 
 export interface ValuePart {
-  /** A `word` is what `| quote` made of its value. */
+  /** A `word` is a result of `| quote`: `text` has the quotes, and `value` does not. */
   kind: "value" | "word";
   /** As the template prints it. */
   text: string;
@@ -29,11 +29,11 @@ export function textOf(parts: Part[]): string {
 export class PartsPrinter implements Printer {
   parts: Part[] = [];
   readonly #whole: Statement[];
-  /** The parts that each macro or `{% set %}` block last gave. They are kept if its text is printed unchanged. */
+  /** The latest parts of each macro and `{% set %}` block. Printing its text unchanged prints these parts. */
   readonly #named = new Map<string, Part[]>();
-  /** The values behind the results of `| quote`, which may reach an output through joins, loops and variables. */
+  /** The value behind each result of `| quote`. A result is recognised by its text, even after a `join` or a `set`. */
   readonly #quoted = new Map<string, Value>();
-  /** The same for the `{{ }}` that is being printed. They are forgotten after it. */
+  /** Like `#quoted`, for the results made inside the current `{{ }}`. They are forgotten after it. */
   #quotedHere: Map<string, Value> | undefined;
 
   constructor(template: Statement[]) {
@@ -112,7 +112,7 @@ export class PartsPrinter implements Printer {
   }
 }
 
-/** Whether it only chooses and joins texts that are written out in the template, quoted or marked safe. */
+/** Whether it is made only of string literals, `| quote` and `| safe`, combined with `if` and `~`. */
 function isOwn(node: Expression): boolean {
   if (node.kind === "choice") return isOwn(node.chosen) && (!node.otherwise || isOwn(node.otherwise));
   if (node.kind === "binary") return node.operator === "~" && isOwn(node.left) && isOwn(node.right);
@@ -120,7 +120,7 @@ function isOwn(node: Expression): boolean {
   return node.kind === "literal" && typeof node.value === "string";
 }
 
-/** Each `{{ }}` that, if it is reached, is all that the template prints. */
+/** The `{{ }}` tags that are the template's only output, perhaps in the branches of an `{% if %}`. */
 function wholeOutputs(statements: Statement[]): Statement[] {
   const [only, other] = statements.filter(prints);
   if (only?.kind === "if" && !other) return only.branches.flatMap(({ body }) => wholeOutputs(body));

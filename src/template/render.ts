@@ -22,8 +22,8 @@ export function render(value: Json, scope: Scope): Json {
 }
 
 /**
- * Renders a block's inputs. Those whose path matches `code` also come in parts, unless they are code as a whole. In `inputs`
- * they have their values in place, which is how they are checked, stored and shown, but not how they are run.
+ * Renders a block's inputs, as they are checked, stored and shown. A template whose path matches `code` is also given
+ * in `parts`, which the block runs instead. A lone `{{ }}` has no parts, since all of it is code.
  */
 export function renderInputs(
   written: JsonObject,
@@ -45,7 +45,7 @@ export function renderInputs(
 
 /**
  * Renders a declared output and converts it to its type. What cannot be converted is returned as it was.
- * `mask` comes between the two, since a secret that is trimmed or read as a number can no longer be recognised.
+ * `mask` runs before the conversion, since a secret that is trimmed or read as a number could not be recognised.
  */
 export function renderOutput(
   template: Json,
@@ -61,7 +61,7 @@ export function renderOutput(
   return convertOutput(value, type) ?? value;
 }
 
-/** Writes data out while `2.0` can still be told from `2`. */
+/** Turns a value into text before it becomes JSON, where `2.0` would become `2`. */
 function keepingFloats(value: Value): Json {
   return typeof value === "boolean" || value instanceof Dict || Array.isArray(value) ? jsonText(value) : str(value);
 }

@@ -17,7 +17,7 @@ export interface Scope {
   readFile(path: string): string;
 }
 
-/** Blocks that have finished or were skipped. `get` is called with any name that a template makes up. */
+/** Blocks that have finished or were skipped. `get` may be called with any name, such as `__proto__`. */
 export interface BlockTable {
   ids(): string[];
   get(id: string): BlockRecord | undefined;

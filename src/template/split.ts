@@ -20,7 +20,6 @@ export function split(text: string, separator: string, limit = -1): string[] {
   return parts;
 }
 
-/** What `pick` makes of each match of a global pattern. */
 export function matches<T>(text: string, pattern: RegExp, pick: (match: RegExpExecArray) => T): T[] {
   spendText(text.length);
   return Array.from(text.matchAll(pattern), (match, index) => {

@@ -124,7 +124,7 @@ export class Dict {
   }
 }
 
-/** A key for a JavaScript Map under which values that Python holds equal meet: 1, 1.0 and True. */
+/** A key for a JavaScript Map. Values that are equal in Python, such as 1, 1.0 and True, get the same key. */
 export function identity(key: Value): unknown {
   if (typeof key === "string") {
     spendText(key.length);
@@ -153,7 +153,7 @@ export function defined(value: Value): Value {
   return value instanceof Undefined && !value.lenient ? fail(value.reason()) : value;
 }
 
-/** The name of a value's type, for messages. An undefined value has a better message of its own, and throws it. */
+/** The name of a value's type, for messages. For an undefined value it throws that value's own, clearer message. */
 export function kindOf(value: Value): string {
   if (value instanceof Undefined) fail(value.reason());
   if (value === null) return "None";

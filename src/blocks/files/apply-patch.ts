@@ -6,10 +6,7 @@ interface Hunk {
   lines: { sign: string; text: string; unterminated?: boolean }[];
 }
 
-/**
- * Applies a unified diff exactly where it says. The `diff` package would slide a hunk to wherever it fits, and refuse
- * the miscounted headers that patches written by hand or by a model often have.
- */
+/** Applies a unified diff at the exact lines that it names. Wrong counts in a hunk's header are tolerated. */
 export function applyPatch(text: string, patch: string): string {
   const source = splitLines(text);
   const result: string[] = [];

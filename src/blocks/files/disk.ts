@@ -58,7 +58,7 @@ export async function writeBytes({ path, stats }: Target, bytes: Buffer, options
   try {
     try {
       await handle.writeFile(bytes);
-      // Only a privileged process may give a file away; any other becomes its owner.
+      // Only a privileged process can keep another user as the owner. Without that right, the file becomes ours.
       if (stats) await handle.chown(stats.uid, stats.gid).catch(() => {});
       if (mode !== undefined) await handle.chmod(mode & 0o7777);
       if (stats) await handle.datasync();

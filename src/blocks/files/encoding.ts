@@ -26,7 +26,7 @@ export function isWide(encoding: string): boolean {
 /** Gives a function that turns a file's bytes into text, keeping any BOM, and throws if they are not valid. */
 export function decoderFor(encoding: string): (bytes: Buffer, path: string) => string {
   const name = canonical(encoding);
-  // TextDecoder takes these two names to mean windows-1252.
+  // TextDecoder would read both latin1 and ascii as windows-1252.
   if (name === "latin1") return (bytes) => bytes.toString("latin1");
   const { encoding: label } = textDecoder(name === "ascii" ? "utf-8" : (UNICODE[name] ?? encoding));
   return (bytes, path) => {

@@ -53,7 +53,7 @@ function wildcard(pattern: string): RegExp {
     pieces.push(token.startsWith("*") ? "" : pieces.pop() + wildcardCharacter(token));
   }
   const [first, ...rest] = pieces;
-  // Each piece between stars is taken where it first fits and never tried again, so many stars stay cheap.
+  // Each piece between stars matches at its first fit, with no backtracking, so many stars stay cheap.
   const after = rest.map((piece, at) =>
     at === rest.length - 1 ? `.*${piece}` : `(?=(?<p${at}>.*?${piece}))\\k<p${at}>`,
   );

@@ -2,7 +2,7 @@
 
 export interface CharacterMode {
   ascii: boolean;
-  /** Spell out both cases, where only a part of the pattern ignores case. */
+  /** Writes each letter in both cases, for a pattern in which only a part ignores case. */
   bothCases: boolean;
 }
 

@@ -1,7 +1,7 @@
+// Inputs and outputs that several file blocks share.
 import type { Schema } from "../../support/schema.ts";
 import { WRITABLE_ENCODINGS } from "./encoding.ts";
 
-/** Inputs and outputs that several file blocks share. */
 export const pathInput: Schema = {
   type: "string",
   minLength: 1,

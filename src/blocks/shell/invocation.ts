@@ -16,7 +16,7 @@ export interface Invocation {
   command: CommandLine;
   /** To add to the environment. */
   variables: Record<string, string>;
-  /** By path, the values that are too large for it. */
+  /** The values that are too large for the environment, by the path of the file that carries each. */
   files: Map<string, string>;
 }
 
@@ -48,7 +48,7 @@ function forSh(marked: Marked, tmp: () => string): Invocation & { command: strin
     if (fitsVariable(text)) variables[CARRIER + number] = text;
     else {
       const [name, path] = [NAME + number, join(tmp(), `.${randomUUID()}`)];
-      // The full stop keeps the last line ends from being cut.
+      // `$(…)` strips trailing line ends, so a full stop is added here and removed by the shell.
       files.set(path, `${text}.`);
       start += `${name}=$(${FIND_TOOLS} cat ${shellWord(path)} && rm ${shellWord(path)}) || exit; ${name}=\${${name}%.}; `;
     }
@@ -57,7 +57,7 @@ function forSh(marked: Marked, tmp: () => string): Invocation & { command: strin
   return { command: start + script, variables, files };
 }
 
-/** cmd.exe parses what its variables hold, so a value goes in only if it has nothing for cmd.exe to act on. */
+/** cmd.exe parses the content of its variables. So a value is pasted in, and refused if it has a special character. */
 export function forCmd(marked: Marked): string {
   return marked.fill(marked.text, (part, at) => {
     const isQuoted = /^(?:[^"^]|\^.|"[^"]*")*"[^"]*$/s.test(marked.text.slice(0, at));

@@ -3,9 +3,8 @@
 
 import { Scanner } from "../../base/scanner.ts";
 import type { ValuePart } from "../../template/parts.ts";
-import { str } from "../../template/print.ts";
 import { MARK, type Marked, refuse } from "../values.ts";
-import { withoutLineEnds } from "./words.ts";
+import { unquoted, withoutLineEnds } from "./words.ts";
 
 /** Gives the expansion of a variable that holds this text. */
 type Refer = (text: string) => string;
@@ -31,7 +30,7 @@ const BACKTICKED = /`(?:[^`\\]|\\.)*`/sy;
 const PARAMETER = /\$\{[#!]?(?:\w+|[@*#?$!-])?/y;
 const REST_OF_LINE = /[ \t]*(?:\n|$)|[ \t]+(?:#|in\s)/y;
 const LEADS_TO_COMMAND = ["if", "then", "elif", "else", "while", "until", "do", "!", "{"];
-/** Arithmetic evaluates what a variable holds, and in bash a name there can run a command. */
+/** Arithmetic evaluates a variable's content, and in bash a name in it can run a command. So no letters are allowed. */
 const NAMELESS_SUM = /^[\d\s+\-*/%()<>=!&|^~?:,.]*$/;
 const COMPARES_NUMBERS = /^-(eq|ne|[lg][te])$/;
 const BEFORE_COMPARISON = /[ \t]+-(eq|ne|[lg][te])\s/y;
@@ -58,7 +57,7 @@ class Rewriter extends Scanner {
     this.#refer = refer;
   }
 
-  /** Up to the end, or to the bracket that closes a `$(`. */
+  /** Rewrites up to the end of the script, or to the bracket that closes a `$(`. */
   commands(isSubstituted = false): string {
     const open: ("(" | "case")[] = [];
     const documents: HereDocument[] = [];
@@ -125,7 +124,7 @@ class Rewriter extends Scanner {
     const part = this.#takeValue();
     if (quoting === "arithmetic") requireSum(part);
     if (quoting !== "bare") return this.#refer(part.text);
-    if (part.kind === "word") return `"${this.#refer(str(part.value))}"`;
+    if (part.kind === "word") return `"${this.#refer(unquoted(part).text)}"`;
     // `name={{ blocks.a.stdout }}` should not keep the line end that the output ends in.
     return this.#refer(this.sees(REST_OF_LINE) ? withoutLineEnds(part.text) : part.text);
   }
@@ -166,7 +165,7 @@ class Rewriter extends Scanner {
     return head + this.#until("}", quoting === "quoted" && this.sees(/[#%/]/y) ? "bare" : quoting);
   }
 
-  /** `((` may also open two subshells, which do not close together. */
+  /** `((` is arithmetic only if it closes with `))`. Otherwise it opens two subshells. */
   #seesArithmetic(): boolean {
     if (!this.sees(/\(\(/y)) return false;
     let [end, depth] = [this.at + 2, 1];
@@ -174,7 +173,7 @@ class Rewriter extends Scanner {
     return this.text[end] === ")";
   }
 
-  /** From an opening bracket to its match. */
+  /** Rewrites arithmetic, from an opening bracket to its match. */
   #sum(opener: string, closer: string): string {
     let [text, depth] = ["", 0];
     do {
@@ -189,7 +188,7 @@ class Rewriter extends Scanner {
     const written = this.take(BACKTICKED);
     if (!written.includes(MARK)) return written;
     const inside = written.slice(1, -1).replace(quoting === "bare" ? /\\([\\`$])/g : /\\([\\`$"])/g, "$1");
-    // A last comment or here-document must not take in the bracket.
+    // The line end keeps the bracket out of a final comment or here-document.
     return `$( ${this.#inner(inside).commands()}${/[#\n]/.test(inside) ? "\n" : ""})`;
   }
 
@@ -209,7 +208,7 @@ class Rewriter extends Scanner {
     if (!body.includes(MARK)) pieces.push(body, line);
     else if (!isQuoted) pieces.push(this.#inner(body).#until("", "quoted"), line);
     else {
-      // A quoted document expands nothing, so it gives way to one that expands a single variable with all its text.
+      // A quoted document expands no variables. It is replaced by an unquoted one, with its whole text in one variable.
       const text = this.#marked.fill(stripped(body).replace(/\n$/, ""));
       pieces[position] = `<<${OWN_DELIMITER}`;
       pieces.push(`${this.#refer(text)}\n${OWN_DELIMITER}\n`);
@@ -226,7 +225,7 @@ function requireSum(part: ValuePart): void {
   refuse(part, `stands in arithmetic, and is not a number. ${CURE}`);
 }
 
-/** Split into arguments, `make && make test` would run half of itself, and might pass. */
+/** As a value, `make && make test` would run only `make`, with the rest as its arguments, and might pass. */
 function requireSimpleCommand(part: ValuePart): void {
   const text = part.text.trim();
   if (part.kind === "word" || !/\s/.test(text) || !SYNTAX.test(text)) return;

@@ -5,8 +5,8 @@ import { str } from "../../template/print.ts";
 import { Dict, type Value } from "../../template/values.ts";
 import { refuse } from "../values.ts";
 import type { Engine } from "./driver.ts";
-import { textLiteral } from "./model.ts";
 import type { Place } from "./places.ts";
+import { textLiteral } from "./quoting.ts";
 
 /** The SQL on each side, with every string as `''` and every blank or comment as one space. */
 export interface Around {
@@ -20,7 +20,7 @@ const DIGITS = /^\d+$/;
 /** SQLite reads text as a name where only a name can stand. */
 const BEFORE_SQLITE_NAME = /\b(FROM|JOIN|INTO|UPDATE|TABLE|EXISTS) $/i;
 const JOINED_TO_NAME = /^[\p{L}\d_.'\0]/u;
-/** SQLite ranks all text above all numbers, unless a side is a column. So here a number in text is written as a number. */
+/** SQLite ranks any text above any number, unless one side is a column. So in a comparison, "2" is written as 2. */
 const BEFORE_ORDERED = /((?<![<>-])[<>]=? ?|\bBETWEEN (\S+ AND )?|\b(count|sum|length) ?\([^()]*\) ?(!?=|<>) ?)$/i;
 const AFTER_ORDERED = /^ ?[<>](?![<>])/;
 export const OPENS_LIST = /\bIN ?\( ?$/i;
@@ -78,7 +78,7 @@ function apart(constant: string, engine: Engine): string {
   return constant.startsWith("-") && engine !== "mariadb" ? ` ${constant}` : constant;
 }
 
-/** How SQL writes what is not text. */
+/** The SQL for a number, a boolean or null. Undefined for any other value. */
 function constantOf(value: Value): string | undefined {
   if (value === null) return "NULL";
   return typeof value === "bigint" || typeof value === "boolean" || Number.isFinite(value) ? str(value) : undefined;

@@ -1,8 +1,8 @@
 import { listNames, quote } from "../../base/text.ts";
 import { coerce } from "../../support/coerce.ts";
 import { withDeadline } from "../../support/deadline.ts";
-import { resolvePath } from "../../support/settings.ts";
 import { type BlockContext, InvalidInputs } from "../block.ts";
+import { absolutePath } from "../files/disk.ts";
 import type { Engine, SqlResult, Statement } from "./driver.ts";
 import { runOnServer, type ServerTarget, SSL_MODES } from "./server.ts";
 import { runOnSqlite } from "./sqlite.ts";
@@ -39,9 +39,9 @@ export function runStatements(
   });
 }
 
-function sqliteTarget({ path, sqlite_pragmas = {} }: ConnectionInputs, { cwd, settings }: BlockContext): SqliteTarget {
+function sqliteTarget({ path, sqlite_pragmas = {} }: ConnectionInputs, context: BlockContext): SqliteTarget {
   if (!path) throw new InvalidInputs("The engine sqlite needs a path.");
-  return { path: path === IN_MEMORY ? path : resolvePath(path, { cwd, home: settings.home }), pragmas: sqlite_pragmas };
+  return { path: path === IN_MEMORY ? path : absolutePath(path, context), pragmas: sqlite_pragmas };
 }
 
 function serverTarget(inputs: ConnectionInputs): ServerTarget {

@@ -25,7 +25,7 @@ export function script(text: string): Statement {
   return { text, values: [], script: true };
 }
 
-/** A server's result, where the rows are all that tells what a statement did. `verb` is its first word. */
+/** Works out a statement's result from the rows that it returned. `verb` is the statement's first word. */
 export function withRows(verb: string, columns: string[], rows: JsonObject[]): SqlResult {
   const [key] = verb === "INSERT" ? Object.values(rows.at(-1) ?? {}) : [];
   const affected = WRITING_VERBS.includes(verb) ? rows.length : 0;

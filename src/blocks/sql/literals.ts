@@ -5,18 +5,18 @@ import type { Part, ValuePart } from "../../template/parts.ts";
 import { MARK, Marked, refuse } from "../values.ts";
 import { type Around, NOT_A_LIST, OPENS_LIST, writeBare } from "./bare-value.ts";
 import type { Engine } from "./driver.ts";
-import { textLiteral } from "./model.ts";
 import { placesOf } from "./places.ts";
-import { type Token, tokenize } from "./tokens.ts";
+import { textLiteral } from "./quoting.ts";
+import { tokenize } from "./tokens.ts";
 
-/** A string would end elsewhere if a backslash were no escape, or if it were half of a character, as it can be in GBK. */
+/** Our escaping needs these settings. Others change what a backslash means, or (like GBK) make it half of a character. */
 const USUAL_READING: Record<Engine, string> = {
   sqlite: "",
   postgresql: "SET standard_conforming_strings = on; SET client_encoding = 'UTF8'",
   mariadb: "SET sql_mode = REPLACE(@@sql_mode, 'NO_BACKSLASH_ESCAPES', ''), character_set_client = utf8mb4",
 };
 const DEPENDS_ON_READING = /\\|\P{ASCII}`/u;
-/** MariaDB reads each statement of a script by what those before it have set. */
+/** In MariaDB, a `SET` in a script changes how the rest of that script is parsed. */
 const CHANGES_READING = /(^|;|\/\*M?!\d*)\s*SET\b[^;\0]*\b(gbk|gb18030|big5|sjis|cp932|NO_BACKSLASH_ESCAPES)\b/im;
 /** How many tokens on each side of a value are looked at. */
 const REACH = 24;
@@ -37,7 +37,7 @@ export function usualReadingOf(text: string, engine: Engine): string {
 }
 
 function rewrite(sql: string, marked: Marked, engine: Engine): string {
-  const tokens = joinDoubledQuotes(tokenize(sql, engine));
+  const tokens = tokenize(sql, engine);
   const spelled = (from: number, to: number): string =>
     tokens
       .slice(Math.max(0, from), to)
@@ -93,7 +93,7 @@ function inQuotes(token: string, around: Around, marked: Marked, engine: Engine)
   return mayEscape ? `E${filled.replaceAll("\\", "\\\\")}` : filled;
 }
 
-/** The body of a `DO` or a function is SQL again. Either way it becomes a string, whose end no value can spell. */
+/** Rewrites `$$…$$` as an ordinary string, so that no value can end it. The body of a `DO` or a function is read as SQL. */
 function inDollarQuotes(token: string, { before, after }: Around, marked: Marked): string {
   const tag = token.slice(0, token.indexOf("$", 1) + 1);
   if (!token.slice(tag.length).endsWith(tag)) throw new Error(`The SQL has a ${tag} that is never closed.`);
@@ -104,15 +104,4 @@ function inDollarQuotes(token: string, { before, after }: Around, marked: Marked
     refuse(marked.take(), "stands in code of another language. Pass it as an argument, or end it in | safe.");
   }
   return ` ${textLiteral(isBody ? rewrite(inside, marked, "postgresql") : marked.fill(inside), "postgresql")}`;
-}
-
-/** `tokenize` reads `'it''s'` as two strings. */
-function joinDoubledQuotes(tokens: Token[]): Token[] {
-  const joined: Token[] = [];
-  for (const token of tokens) {
-    const last = joined.at(-1);
-    if (last && /^['"`]/.test(token.text) && last.text[0] === token.text[0]) last.text += token.text;
-    else joined.push({ ...token });
-  }
-  return joined;
 }

@@ -1,6 +1,5 @@
 import type { Json } from "../../base/json.ts";
 import type { Schema } from "../../support/schema.ts";
-import type { Engine } from "./driver.ts";
 
 const COLUMN_TYPES = ["text", "integer", "real", "boolean", "json", "timestamp", "blob"] as const;
 
@@ -73,20 +72,4 @@ export const MODEL: Schema = {
 
 export function primaryKey({ columns }: Model): string[] {
   return Object.keys(columns).filter((name) => columns[name]?.primary);
-}
-
-export function identifier(name: string, engine: Engine): string {
-  const mark = engine === "mariadb" ? "`" : '"';
-  return `${mark}${name.replaceAll(mark, mark + mark)}${mark}`;
-}
-
-export function identifiers(names: string[], engine: Engine): string {
-  return names.map((name) => identifier(name, engine)).join(", ");
-}
-
-/** Text as a constant, for the places that take no parameter. */
-export function textLiteral(text: string, engine: Engine): string {
-  const quoted = `'${text.replaceAll("'", "''")}'`;
-  if (engine === "sqlite" || !text.includes("\\")) return quoted;
-  return `${engine === "postgresql" ? "E" : ""}${quoted.replaceAll("\\", "\\\\")}`;
 }

@@ -5,7 +5,7 @@ import { InvalidInputs } from "../block.ts";
 import { createTable } from "./create-table.ts";
 import { type Engine, NO_RESULT, type SqlResult } from "./driver.ts";
 import { type Column, type Model, primaryKey } from "./model.ts";
-import type { Plan } from "./raw.ts";
+import type { SqlPlan } from "./raw.ts";
 import { Writer } from "./writer.ts";
 
 /** Each operation, and the inputs that it cannot do without. */
@@ -29,7 +29,7 @@ export interface Operation {
   conflict?: string[];
 }
 
-export function planOperation(model: Model, operation: Operation, engine: Engine): Plan {
+export function planOperation(model: Model, operation: Operation, engine: Engine): SqlPlan {
   const { op } = operation;
   if (!op) throw new InvalidInputs("model needs an op.");
   for (const input of OPERATIONS[op]) {

@@ -1,10 +1,10 @@
-// Tells where a template's bare text is surely meant as a string. Anywhere else it may be meant as a name or a clause,
-// and a database would take the string without a word: `DELETE FROM t WHERE 'name' IS NOT NULL` deletes every row.
+// Finds the places where a template's bare text can only be meant as a string. Elsewhere it may be meant as a name, and
+// a string there is a silent error: `DELETE FROM t WHERE 'name' IS NOT NULL` deletes every row.
 
 import type { Engine } from "./driver.ts";
 import type { Token } from "./tokens.ts";
 
-/** `column` is where an expression starts, and `table` where a name may be followed by its columns in brackets. */
+/** Only `value` takes a string. `column` starts an expression, and `table` is a name that a list of columns may follow. */
 export type Place = "value" | "column" | "table" | "other";
 
 /** The items of a `SELECT` share a slot, because only a later `FROM` tells whether they can be columns. */
@@ -40,7 +40,7 @@ export function placesOf(tokens: Token[], engine: Engine): Map<Token, Place> {
   for (const [at, word] of words.entries()) {
     const [previous = { place: "other" }, here] = [slots[at - 1], slots[at] as Slot];
     if (openers.includes(word)) {
-      // What comes first in brackets stands where they do, or where the name before them does.
+      // The first item in brackets inherits the place of the brackets, or of the function name before them.
       const owner = here.place === "other" ? previous : here;
       outer.push(level);
       level = levelOf(owner.place === "table" ? "column" : "value");

@@ -12,7 +12,7 @@ type Parser = (text: string) => unknown;
 const asText: Parser = (text) => text;
 const TEXT_ARRAY = 1009;
 const CANCEL_REQUEST = 80877102;
-/** By the ids of a type and of its array: those that pg would turn into a class, or leave as digits. */
+/** The types that pg would turn into a class or leave as digits. Each row has the ids of the type and of its array. */
 const OWN_PARSERS: [number, number, Parser][] = [
   [20, 1016, exactNumber], // bigint
   [1700, 1231, exactNumber], // numeric
@@ -77,7 +77,7 @@ function run(client: Pg.Client, { text, values, script }: Statement): Promise<Sq
   });
 }
 
-/** The protocol's own request, which needs no login and passes through a connection pooler. */
+/** Sends the protocol's CancelRequest, which needs no login and passes through a connection pooler. */
 async function cancel(key: Record<"processID" | "secretKey", number>, { host, port }: ServerTarget): Promise<void> {
   const request = Buffer.alloc(16);
   for (const [index, number] of [request.length, CANCEL_REQUEST, key.processID, key.secretKey].entries()) {

@@ -3,12 +3,12 @@ import { assignParams, bind, type Params } from "./placeholders.ts";
 import { type Token, tokenize } from "./tokens.ts";
 
 /** What to run, and how to read what comes back. */
-export interface Plan {
+export interface SqlPlan {
   statements: Statement[];
   read(result: SqlResult): SqlResult & { count?: number };
 }
 
-export function planRaw(sql: string, params: Params | undefined, engine: Engine): Plan {
+export function planRaw(sql: string, params: Params | undefined, engine: Engine): SqlPlan {
   const tokens = tokenize(sql, engine);
   const parts = splitStatements(tokens);
   if (parts.length === 0) throw new Error("sql holds no statement.");

@@ -20,7 +20,7 @@ export class Rows {
   }
 }
 
-/** A key for each column. Of those that share a name the last keeps it, and the others become `id_1`, `id_2`... */
+/** A key for each column. If several share a name, the last keeps it and the others become `id_1`, `id_2`... */
 export function columnNames(fields: { name: string }[]): string[] {
   const names = fields.map(({ name }) => name);
   const taken = new Set(names);
@@ -33,7 +33,7 @@ export function columnNames(fields: { name: string }[]): string[] {
   });
 }
 
-/** A driver hands over whole rows only, so one enormous row has to be caught as it arrives. Returns the undo. */
+/** A driver hands over whole rows only, so a huge row is caught on the socket. Returns a function to stop watching. */
 export function watchVolume(socket: NodeJS.EventEmitter, onExcess: (error: Error) => void): () => void {
   let received = 0;
   const count = (chunk: Buffer): void => {

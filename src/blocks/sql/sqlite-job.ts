@@ -6,7 +6,7 @@ import type { Json } from "../../base/json.ts";
 import { hasCode } from "../../support/errors.ts";
 import { loadSqlite } from "../../support/sqlite.ts";
 import { NO_RESULT, type SqlResult, type Statement } from "./driver.ts";
-import { textLiteral } from "./model.ts";
+import { textLiteral } from "./quoting.ts";
 import { columnNames, exactNumber, Rows } from "./rows.ts";
 
 export const IN_MEMORY = ":memory:";
@@ -29,7 +29,7 @@ export async function runSqliteJob({ path, pragmas, statements }: SqliteJob): Pr
   if (path !== IN_MEMORY) mkdirSync(dirname(path), { recursive: true });
   const database = new Sqlite(path, { timeout: LONGEST_WAIT_MS }).defaultSafeIntegers();
   try {
-    // The author's come first, because `page_size` and the like have no effect once the journal is a WAL.
+    // The author's pragmas are set first, because `page_size` and the like have no effect once the journal is a WAL.
     const given = Object.fromEntries(Object.entries(pragmas).map(([name, value]) => [name.toLowerCase(), value]));
     for (const [name, value] of Object.entries({ ...given, ...defaultPragmas(database), ...given })) {
       await setPragma(

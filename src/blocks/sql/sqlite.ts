@@ -68,7 +68,7 @@ function forget(helper: ChildProcess): void {
   idle.delete(helper);
 }
 
-/** An abort settles only once the helper has gone, and its locks with it. */
+/** After an abort it waits for the helper to exit, so that the helper's locks are released. */
 async function ask(helper: ChildProcess, job: SqliteJob, signal: AbortSignal): Promise<Reply> {
   const kill = (): boolean => helper.kill("SIGKILL");
   const listening = new AbortController();

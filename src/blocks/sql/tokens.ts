@@ -1,6 +1,6 @@
 import type { Engine } from "./driver.ts";
 
-/** The ways to write a placeholder, in the order in which they are preferred where a text seems to mix them. */
+/** The styles of placeholder. If a text seems to mix them, the earlier one is preferred. */
 export const STYLES = ["numbered", "format", "question", "named"] as const;
 
 export interface Token {
@@ -15,10 +15,10 @@ const rule = (kind: Token["kind"], ...patterns: RegExp[]): Rule => [
   new RegExp(patterns.map(({ source }) => source).join("|"), "suy"),
 ];
 
-// A doubled quote needs no rule: it reads as two strings side by side. What is left open runs to the end.
-const SINGLE_QUOTED = /'[^']*'?/;
-const DOUBLE_QUOTED = /"[^"]*"?/;
-const BACKTICKED = /`[^`]*`?/;
+// A string or comment that is never closed runs to the end.
+const SINGLE_QUOTED = /'(?:[^']+|'')*'?/;
+const DOUBLE_QUOTED = /"(?:[^"]+|"")*"?/;
+const BACKTICKED = /`(?:[^`]+|``)*`?/;
 const BLOCK_COMMENT = /\/\*.*?(?:\*\/|$)/;
 const LINE_COMMENT = /--[^\n]*/;
 
@@ -38,7 +38,7 @@ const OWN_RULES: Record<Engine, Rule[]> = {
     // The server runs what `/*!` encloses.
     rule("code", /\/\*M?!/),
     rule("blank", /--(?=\s|$)[^\n]*/, /#[^\n]*/, BLOCK_COMMENT),
-    rule("code", /'(?:[^'\\]+|\\.)*'?/, /"(?:[^"\\]+|\\.)*"?/, BACKTICKED),
+    rule("code", /'(?:[^'\\]+|\\.|'')*'?/, /"(?:[^"\\]+|\\.|"")*"?/, BACKTICKED),
   ],
 };
 

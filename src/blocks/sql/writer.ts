@@ -1,7 +1,8 @@
 import { isJsonObject, type Json, type JsonObject } from "../../base/json.ts";
 import { quote } from "../../base/text.ts";
 import type { Engine } from "./driver.ts";
-import { identifier, identifiers, type Model } from "./model.ts";
+import type { Model } from "./model.ts";
+import { identifier, identifiers } from "./quoting.ts";
 import { storedValue } from "./stored-value.ts";
 
 const OPERATORS = ["=", "==", "!=", "<>", "<", "<=", ">", ">=", "like", "ilike", "in", "is", "not"];

@@ -17,7 +17,7 @@ interface Attachment {
   confidence: number;
 }
 
-/** A community is its summary: a derived memory, which its members point to. */
+/** A community is stored as one derived memory, its summary. Its members point to that. */
 export async function refreshCommunities(change: Change, scope: Scope): Promise<Changes> {
   const compartments = await change.tx.all<FullScope>(
     sql`select palace, wing, room, compartment from scopes where ${within(scope)}`,
@@ -89,7 +89,7 @@ function componentsOf(places: Place[], links: Link[]): Place[][] {
   return [...new Set(componentOf.values())];
 }
 
-/** Each memory joins the community to which its attachments add up highest. */
+/** Each memory joins the community in which its attachments have the highest total confidence. */
 function membersOf(communities: Place[][], attachments: Attachment[]): Map<Place[], string[]> {
   const communityOf = new Map(communities.flatMap((places) => places.map(({ id }) => [id, places] as const)));
   const pulls = new Map<string, Map<Place[], number>>();

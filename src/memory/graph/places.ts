@@ -42,7 +42,7 @@ export function linkRow(link: Link): Omit<Link, "curated" | "evidence"> & { cura
   return { ...link, curated: Number(link.curated), evidence: JSON.stringify([...new Set(link.evidence)]) };
 }
 
-/** The one place that a name means within `scope`, or a UUID within `reach`. */
+/** Finds exactly one place: by UUID within `reach`, or else by name within `scope`. */
 export async function resolvePlace(
   tx: Transaction,
   field: string,

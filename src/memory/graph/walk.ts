@@ -17,9 +17,9 @@ export interface Walk {
   reached: Map<string, { place: Place; via?: Link }>;
   links: Map<string, Link>;
   expanded: number;
-  /** Links to places that there was no room for. */
+  /** Links that were not followed because of the limit on nodes. */
   pruned: Set<string>;
-  /** What lay beyond the places admitted. */
+  /** The places that `admits` refused, and the links to them. */
   dropped: { places: Set<string>; links: Set<string> };
 }
 

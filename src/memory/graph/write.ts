@@ -10,7 +10,7 @@ import { among, insertInto, sql, update } from "../store/sql.ts";
 import type { Transaction } from "../store/store.ts";
 import { findLinks, type Link, linkRow, resolvePlace } from "./places.ts";
 
-/** Of a place or a link that someone states outright. */
+/** The confidence of a place or link that `graph_upsert` makes. */
 const STATED_CONFIDENCE = 0.8;
 
 export async function graphUpsert(change: Change, scope: Scope, graph: GraphChange): Promise<ChangeReport> {

@@ -1,5 +1,5 @@
-// Scripts in which a word does not stand alone between spaces: they have none, or attach particles and articles.
-// Text in them is filed under each of its short stretches, so that a word is found whatever it is joined to.
+// Scripts that have no spaces between words, or that attach particles and articles to them.
+// Such text is indexed under each of its short stretches, so that a word is found whatever it is joined to.
 
 interface Family {
   /** As the inside of a character class. */
@@ -9,7 +9,7 @@ interface Family {
 
 const scripts = (names: string): string => names.replace(/\s*(\w+)/g, String.raw`\p{sc=$1}`);
 
-/** With the plural and the copula, which are attached in the same way. */
+/** Includes the plural and the copula, which are attached in the same way. */
 const KOREAN_PARTICLES =
   /(?:에서|에게|한테|으로|까지|부터|보다|처럼|마다|이다|입니다|[들은는이가을를의에도와과로만]){1,3}$/;
 const ARABIC_ARTICLE = /^[وف]?(?:[بك]?ال|لل)(?=..)/;
@@ -24,7 +24,7 @@ const FAMILIES: Family[] = [
   {
     letters: scripts("Hangul"),
     termsOf(run) {
-      // A word of one syllable is in no pair that it shares with its other forms.
+      // The forms of a one-syllable word share no pair of syllables, so the bare word is indexed too.
       const bare = run.replace(KOREAN_PARTICLES, (particles, at: number) => (at === 0 ? particles.charAt(0) : ""));
       return [...(bare.length === 1 ? [bare] : []), ...stretchesOf(run, 2)];
     },

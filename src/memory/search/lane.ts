@@ -18,7 +18,7 @@ export interface Search {
   filter: Sql;
 }
 
-/** The scope's own memories, then, given a radius, those around it. */
+/** Searches the scope. With a radius, hits from the wider scope are mixed in at a lower weight. */
 export async function searchLanes(search: Search, scope: Scope, limit: number, radius?: number): Promise<Ranked[]> {
   const scoped = await searchLane(search, scope, limit);
   if (radius === undefined) return scoped;
@@ -45,7 +45,7 @@ async function rankByText({ tx, terms, filter }: Search, scope: Scope, limit: nu
   const candidates: { seq: number; id: string; terms: string }[] = [];
   const likeliest = byWeightOfTerms(holders, weights);
   for (let at = 0; at < likeliest.length && candidates.length < MOST_HITS; at += MOST_HITS) {
-    // Wrapped in `case`, the scope cannot tempt a planner to read all of it instead of these few rows.
+    // The `case` keeps the query planner from scanning the whole scope instead of these few rows.
     const batch = sql`seq ${among(likeliest.slice(at, at + MOST_HITS))}`;
     const where = allOf(batch, sql`case when ${within(scope)} then true else false end`, filter);
     candidates.push(...(await tx.all<(typeof candidates)[0]>(sql`select seq, id, terms from memories where ${where}`)));
@@ -60,7 +60,7 @@ async function rankByText({ tx, terms, filter }: Search, scope: Scope, limit: nu
   );
 }
 
-/** A first order, from the index alone: the rarest terms first, then the newest. Only its head is read and scored. */
+/** A rough ranking from the index alone: rarest terms first, then newest. Only the top of it is read and scored. */
 function byWeightOfTerms(holders: number[][], weights: number[]): number[] {
   const sums = new Map<number, number>();
   for (const [at, seqs] of holders.entries()) {

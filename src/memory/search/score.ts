@@ -4,7 +4,7 @@ const B = 0.75;
 /** About a hundred words, once the stop words are gone. */
 const PASSAGE_TERMS = 50;
 
-/** How telling a term is, when `holders` of the `total` memories in a scope have it. Always positive. */
+/** BM25's inverse document frequency, for a term in `holders` of a scope's `total` memories. Always positive. */
 export function rarity(holders: number, total: number): number {
   return Math.log(1 + (Math.max(0, total - holders) + 0.5) / (holders + 0.5));
 }
@@ -16,8 +16,8 @@ interface Match {
 }
 
 /**
- * Scores texts, given as their terms, against a query, given as the rarity of each term: BM25 of the whole text plus
- * that of its best passage, so that terms count more close together.
+ * A text's score is the BM25 of all of it plus the BM25 of its best passage, so terms that are close together count more.
+ * Each text is a list of terms, and `query` has the rarity of each of its terms.
  */
 export function scoreTexts(texts: string[][], query: Map<string, number>): number[] {
   const weights = [...query.values()];

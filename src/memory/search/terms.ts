@@ -1,4 +1,4 @@
-// Terms are stored, so any change to them takes a migration that files the memories anew. Hence `stemmer` is pinned.
+// Terms are stored, so any change to them needs a migration that indexes the memories again. That is why `stemmer` is pinned.
 import { stemmer } from "stemmer";
 import { head } from "../../base/text.ts";
 import { JOINED_LETTERS, joinedTermsOf } from "./joined.ts";

@@ -11,7 +11,7 @@ export const EMPTY: Edition = { epoch: CURRENT.epoch, version: 0 };
 /** Tables that some other program made. */
 export const FOREIGN: Edition = { epoch: 0, version: 0 };
 
-/** What opening a store of this edition takes. Throws if it must be left untouched. */
+/** What must be done to open a store of this edition. Throws if it must be left untouched. */
 export function planFor({ epoch, version }: Edition, store: string, mayReset: boolean): "use" | "upgrade" | "reset" {
   if (epoch !== CURRENT.epoch) {
     if (mayReset) return "reset";
@@ -29,7 +29,6 @@ export function planFor({ epoch, version }: Edition, store: string, mayReset: bo
   return version < CURRENT.version ? "upgrade" : "use";
 }
 
-/** What is added to the name of a store that is renamed aside. */
 export function asideSuffix({ epoch }: Edition): string {
   return `epoch${epoch}_${Date.now()}`;
 }

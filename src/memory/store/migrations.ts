@@ -4,7 +4,7 @@ import type { Transaction } from "./store.ts";
 /** A script of SQL, or work that SQL cannot do. */
 type Step = string | ((tx: Transaction) => Promise<void>);
 
-/** The little in which the two stores' tables differ. */
+/** Where the tables of SQLite and PostgreSQL differ. */
 export interface Dialect {
   serialKey: string;
   bytes: string;

@@ -7,7 +7,7 @@ export async function openStore(settings: MemorySettings, log: Log): Promise<Sto
   return (await import("./sqlite.ts")).openSqlite(settings, log);
 }
 
-/** Throws what opening the store would, and creates nothing. */
+/** Throws if the store could not be opened. Creates nothing. */
 export async function checkStore(settings: MemorySettings): Promise<void> {
   if (settings.host) return (await import("./postgres-database.ts")).checkPostgres(settings);
   return (await import("./sqlite-file.ts")).checkSqlite(settings);

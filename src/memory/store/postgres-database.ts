@@ -14,7 +14,7 @@ export const TAKE_WRITE_LOCK = `select pg_advisory_xact_lock(hashtext('${SCHEMA}
 
 const CONNECT_TIMEOUT_MS = 2000;
 const NO_SUCH_DATABASE = "3D000";
-/** The loser of a race to create a database gets one or the other, depending on how close the race was. */
+/** If two processes create the database at once, the slower one gets either of these codes. */
 const DATABASE_EXISTS = ["42P04", "23505"];
 /** Connection exceptions, exhausted resources and shutdowns. */
 const OUTAGE = /^(08|53|57P|25P03)/;
@@ -45,7 +45,7 @@ export async function prepareDatabase(settings: MemorySettings, log: Log): Promi
   });
 }
 
-/** Throws what opening would, and creates nothing. */
+/** Throws if the store could not be opened. Creates nothing. */
 export async function checkPostgres(settings: MemorySettings): Promise<void> {
   const check = (): Promise<void> =>
     withClient(settings, async (client) => {
@@ -57,7 +57,7 @@ export async function checkPostgres(settings: MemorySettings): Promise<void> {
   );
 }
 
-/** Whether the server failed to answer, as opposed to saying no. */
+/** Whether the server was unavailable, as opposed to refusing the request. */
 export function isOutage(error: unknown): boolean {
   return !(error instanceof pg.DatabaseError) || OUTAGE.test(error.code ?? "");
 }

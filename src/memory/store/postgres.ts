@@ -25,7 +25,7 @@ const BEGIN: Record<Access, string> = {
 
 export async function openPostgres(settings: MemorySettings, log: Log): Promise<Store> {
   await prepareDatabase(settings, log);
-  // Given to the pool, the time-out for connecting would also end a wait for a connection that is in use.
+  // The time-out for connecting is set on the client. On the pool, it would also cut short the wait for a free connection.
   class Client extends pg.Client {
     constructor() {
       super(connectionOptions(settings));

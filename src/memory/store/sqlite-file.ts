@@ -51,7 +51,7 @@ export async function openDatabase(settings: MemorySettings, log: Log): Promise<
   }
 }
 
-/** Throws what opening would, and creates nothing. */
+/** Throws if the store could not be opened. Creates nothing. */
 export async function checkSqlite({ sqliteFile: file, resetOnEpochMismatch }: MemorySettings): Promise<void> {
   const Sqlite = await loadDriver();
   try {

@@ -16,8 +16,8 @@ export function editionOf(userVersion: number): Edition {
 /** Whether the file is missing or says in its header that it is current. This does not load the driver. */
 export function looksUsable(file: string): boolean {
   if (!existsSync(file)) return true;
-  // A log means that the header may be stale and the file open, perhaps in this very process, whose POSIX locks
-  // would all be dropped by closing another descriptor.
+  // With a log, the header may be stale. This process may also have the file open, and closing a second descriptor
+  // would drop all its POSIX locks on it.
   if (existsSync(`${file}-wal`)) return false;
   const header = Buffer.alloc(HEADER.length);
   try {

@@ -2,7 +2,7 @@ import type { Database, Statement } from "better-sqlite3";
 import { type Sql, sql, type Value } from "./sql.ts";
 import type { Transaction } from "./store.ts";
 
-/** Values are never part of a statement's text, so there are only as many statements as the code can spell. */
+/** Needs no limit: values are never part of a statement's text, so there are few distinct statements. */
 export function statementCache(db: Database): (text: string) => Statement {
   const statements = new Map<string, Statement>();
   return (text) => {

@@ -1,4 +1,4 @@
-import type { Sql } from "./sql.ts";
+import { type Value as Cell, type Row, raw, type Sql, sql } from "./sql.ts";
 
 /**
  * - `read` sees one snapshot.
@@ -27,6 +27,19 @@ export interface Transaction {
 }
 
 export const TALLY_PATIENCE_MS = 1000;
+const PAGE = 200;
+
+/** Reads a whole table a page at a time. */
+export async function* rowsOf(tx: Transaction, tables: Sql, key: "seq" | "id"): AsyncGenerator<Row> {
+  let last: Cell | undefined = key === "seq" ? 0 : "";
+  while (last !== undefined) {
+    const page: Row[] = await tx.all(
+      sql`select * from ${tables} where ${raw(key)} > ${last} order by ${raw(key)} limit ${PAGE}`,
+    );
+    yield* page;
+    last = page.at(-1)?.[key];
+  }
+}
 
 /** The store cannot be used. The message says why, and how to mend it. */
 export class StoreUnavailable extends Error {

@@ -1,8 +1,6 @@
-import { type Row, raw, type Sql, sql, type Value } from "../store/sql.ts";
-import type { Transaction } from "../store/store.ts";
+import { type Row, sql, type Value } from "../store/sql.ts";
+import { rowsOf, type Transaction } from "../store/store.ts";
 import { HEADER } from "./format.ts";
-
-const PAGE = 200;
 
 /** Everything in the store, as lines of JSON in which each thing comes after those it refers to. */
 export async function* exportLines(tx: Transaction): AsyncGenerator<string> {
@@ -36,17 +34,6 @@ export async function* exportLines(tx: Transaction): AsyncGenerator<string> {
   }
 }
 
-async function* rowsOf(tx: Transaction, tables: Sql, key: "seq" | "id"): AsyncGenerator<Row> {
-  let last: Value | undefined = key === "seq" ? 0 : "";
-  while (last !== undefined) {
-    const page: Row[] = await tx.all(
-      sql`select * from ${tables} where ${raw(key)} > ${last} order by ${raw(key)} limit ${PAGE}`,
-    );
-    yield* page;
-    last = page.at(-1)?.[key];
-  }
-}
-
 function scoped({ scope_id, palace, wing, room, compartment, ...rest }: Row): object {
   return { scope: { palace, wing, room, compartment }, ...rest };
 }
@@ -57,6 +44,6 @@ function parsed(json: Value | undefined): unknown {
 
 function lineOf(members: object): string {
   const json = JSON.stringify(Object.fromEntries(Object.entries(members).filter(([, value]) => value !== null)));
-  // Some readers, among them Node's in later versions, end a line at these two.
+  // Some readers, such as readline from Node 24 on, end a line at these two characters.
   return `${json.replaceAll("\u2028", "\\u2028").replaceAll("\u2029", "\\u2029")}\n`;
 }

@@ -18,7 +18,7 @@ type Kind = keyof typeof LINES;
 export type Imported = Record<Kind | "present", number>;
 
 interface Import extends Change {
-  /** The id of a place or link follows from its names, so it is another one if they were edited in the file. */
+  /** From the ids in the file to the stored ones. They differ if a name was edited, since an id is derived from names. */
   renamed: Map<string, string>;
 }
 

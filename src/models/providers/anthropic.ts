@@ -24,7 +24,7 @@ export const anthropic: Provider = {
     const body = { model, max_tokens, temperature, system: system || undefined, messages: chatMessages({ prompt }) };
     const output_config = schema && { format: { type: "json_schema", schema: closed(schema) } };
     const reply = await post<Reply>(endpoint, { ...body, output_config }, connection).catch((error) => {
-      // Structured output is refused for older models and for many keywords. Any model can read a schema.
+      // Structured output is refused for older models and for many keywords. The schema then goes in the prompt.
       if (!(schema && error instanceof ApiError && error.status === 400)) throw error;
       if (temperature !== undefined && objectsTo("temperature", error)) throw error;
       const instruction = `Reply with nothing but JSON that fits this JSON Schema:\n${JSON.stringify(schema)}`;

@@ -17,7 +17,7 @@ export interface Answer {
 
 /** One vendor's chat API. */
 export interface Provider {
-  /** The schema that is both sent and checked, where the vendor cannot take the author's as it is. */
+  /** For a vendor that cannot take the author's schema as it is. The result is sent, and the reply is checked against it. */
   adaptSchema?(schema: JsonObject): JsonObject;
   ask(question: Question, connection: Connection): Promise<Answer>;
 }
@@ -26,7 +26,6 @@ export function chatMessages({ prompt, system }: Question): JsonObject[] {
   return [...(system ? [{ role: "system", content: system }] : []), { role: "user", content: prompt }];
 }
 
-/** How a reply ended. */
 interface Ending {
   /** In the vendor's words. */
   reason: string | null | undefined;

@@ -28,7 +28,7 @@ export function strictSchema(root: JsonObject): JsonObject {
     if (!isJsonObject(part)) return part;
     const pointer = onlyReference(part);
     if (pointer !== undefined) return referTo(targetOf(pointer, root), pointer.slice(pointer.lastIndexOf("/") + 1));
-    // Merging has brought a part back within itself, so it cannot be written out.
+    // After merging, this part contains itself, so it has to be a reference.
     if (enclosing.has(part)) return referTo(part, "part");
     enclosing.add(part);
     const strict = reduce(part);
@@ -56,14 +56,14 @@ export function strictSchema(root: JsonObject): JsonObject {
   return definitions.size === 0 ? strict : { ...strict, $defs: Object.fromEntries(definitions) };
 }
 
-/** Where a schema points, if it adds no properties of its own. Generators wrap a reference in an `allOf` of one. */
+/** A schema's `$ref`, if it adds no properties of its own. Generators often wrap that in an `allOf` with one item. */
 function onlyReference({ $ref, allOf, properties }: JsonObject): string | undefined {
   if (properties) return undefined;
   if (!Array.isArray(allOf)) return typeof $ref === "string" ? $ref : undefined;
   return allOf.length === 1 && isJsonObject(allOf[0]) ? onlyReference(allOf[0]) : undefined;
 }
 
-/** A schema with what it takes from `$ref` and `allOf` written out. */
+/** Copies the schemas that `$ref` and `allOf` name into this one. */
 function merged({ $ref, allOf, ...own }: JsonObject, root: JsonObject): JsonObject {
   const bases = [typeof $ref === "string" ? targetOf($ref, root) : null, allOf].flat().filter(isJsonObject);
   if (bases.length === 0) return own;
@@ -74,7 +74,7 @@ function merged({ $ref, allOf, ...own }: JsonObject, root: JsonObject): JsonObje
   return Object.assign({}, ...parts, joined);
 }
 
-/** The choices of a `oneOf`, unless they only narrow the schema that holds them. Strict mode takes each as a whole. */
+/** The choices of a `oneOf`, if each is a complete schema. Strict mode cannot take choices that only narrow their parent. */
 function kindsOf({ oneOf, properties }: JsonObject): Json | undefined {
   const isWhole = (part: Json): boolean => isJsonObject(part) && DEFINING.some((keyword) => keyword in part);
   return !properties && Array.isArray(oneOf) && oneOf.every(isWhole) ? oneOf : undefined;

@@ -12,13 +12,13 @@ export interface Notation {
   alternate: boolean;
 }
 
-/** A number as written, in the parts between which padding can go. */
+/** A printed number in two parts, so that padding can go between them. */
 export interface Numeral {
   prefix: string;
   digits: string;
 }
 
-/** `sign` is what a number that is not negative gets: `+`, a space or nothing. */
+/** `sign` goes before zero and positive numbers: `+`, a space or nothing. */
 export function integerNumeral(value: bigint, { type, precision = 0, alternate }: Notation, sign: string): Numeral {
   const radix = RADIXES[type];
   const digits = (value < 0 ? -value : value).toString(radix);

@@ -38,7 +38,7 @@ export function percentFormat(text: string, values: Value): string {
     const zeros = flags.includes("0") && !left ? width - prefix.length - digits.length : 0;
     return align(prefix + repeatText("0", zeros) + digits);
   });
-  // Python takes anything with keys or indexes, a tuple apart, for a mapping that need not be used.
+  // Python treats a dict or a list here as a mapping, which the format need not use.
   const mayGoUnused = values instanceof Dict || (Array.isArray(values) && !isTuple(values));
   if (used < queue.length && !mayGoUnused) fail("the format does not use all of its values");
   return result;

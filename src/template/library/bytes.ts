@@ -23,7 +23,7 @@ export function encode(text: string, encoding: string, errors: string): Opaque {
     ["decode", () => kept],
     ["hex", () => bytes.toString("hex")],
   ]);
-  // Buffers lie outside the heap, where only the count of steps can see them.
+  // The memory limit reads the heap and misses Buffers, so they are counted as work.
   spendText(bytes.length);
   return new Opaque("bytes", {
     attribute(method) {

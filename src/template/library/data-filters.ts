@@ -1,16 +1,17 @@
 import { isUtf8 } from "node:buffer";
 import { createHash, getHashes } from "node:crypto";
 import { asDict, asIndex, asString, isTruthy, itemsOf } from "../coerce.ts";
+import { sortedEntries } from "../compare.ts";
 import { fail, mention } from "../errors.ts";
 import { nested, repeatText, rewrite, spend } from "../limits.ts";
 import { jsonText } from "../print.ts";
 import { replace } from "../split.ts";
 import { Dict, type Value } from "../values.ts";
 import { builtins } from "./builtin.ts";
-import { sortedEntries, yamlText } from "./layout.ts";
+import { loadJson } from "./load-json.ts";
 import { valuesOf } from "./methods.ts";
-import { readJson } from "./read-json.ts";
 import { onPrinted } from "./text-filters.ts";
+import { yamlText } from "./yaml.ts";
 
 const HASH_NAMES = new Map([
   ["blake2b", "blake2b512"],
@@ -42,7 +43,7 @@ export const dataFilters = new Map([
       return jsonText(value, { indent: margin(indent), comma, colon, ascii: isTruthy(ascii), order });
     },
     prettyjson: (value) => jsonText(value, { indent: "  " }),
-    fromjson: (value) => readJson(asString(value)),
+    fromjson: (value) => loadJson(asString(value)),
     toyaml: (value) => `${yamlText(value)}\n`,
     keys: (value) => (value instanceof Dict ? value.keys() : []),
     values: (value) => (value instanceof Dict ? valuesOf(value) : []),

@@ -9,9 +9,9 @@ import { split } from "../split.ts";
 import { strip } from "../strings.ts";
 import { Dict, Opaque, Undefined, type Value } from "../values.ts";
 import { type Builtins, builtins } from "./builtin.ts";
+import { loadJson } from "./load-json.ts";
 import { dictFrom } from "./methods.ts";
 import { notNumber, toFloat } from "./number-filters.ts";
-import { readJson } from "./read-json.ts";
 
 export const stockFunctions = builtins<unknown>({
   "range(start, stop?, step?)": (_, first, stop = null, step = 1n) =>
@@ -51,7 +51,6 @@ export const addedFunctions = builtins<unknown>({
   "generate_id(prefix?)": (_, prefix = "task") => `${str(prefix)}-${unixSeconds()}-${randomBytes(3).toString("hex")}`,
 });
 
-/** A function of a table as a value that a template can hold. */
 export function findFunction<Self>(functions: Builtins<Self>, self: Self, name: string): Opaque | undefined {
   const found = functions.get(name);
   return found && new Opaque("function", { call: (args, named) => found(self, args, named) });
@@ -87,7 +86,7 @@ function cycler(items: Value[]): Opaque {
   });
 }
 
-/** Follows a path as far as it leads, giving null where it breaks off. */
+/** Follows a dotted path, and gives null if any step is missing. */
 function get(root: Value, path: Value): Value {
   let value = root;
   for (const key of typeof path === "string" ? split(path, ".") : [path]) {
@@ -106,7 +105,7 @@ function unpacked(value: Value): Value {
   if (typeof value !== "string") return value;
   const text = strip(value);
   try {
-    return readJson(text);
+    return loadJson(text);
   } catch (error) {
     if (!(error instanceof SyntaxError)) throw error;
     spend(100);

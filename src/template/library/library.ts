@@ -5,10 +5,10 @@ import { nested } from "../limits.ts";
 import { type Dict, Undefined, type Value } from "../values.ts";
 import { type Builtin, type Builtins, builtins, findBuiltin } from "./builtin.ts";
 import { dataFilters, stockJsonFilter } from "./data-filters.ts";
-import { prettyPrint } from "./layout.ts";
 import { getter, listFilters } from "./list-filters.ts";
 import { findMethod } from "./methods.ts";
 import { numberFilters } from "./number-filters.ts";
+import { prettyPrint } from "./pretty-print.ts";
 import { valueTests } from "./tests.ts";
 import { textFilters } from "./text-filters.ts";
 import { webFilters } from "./web-filters.ts";
@@ -25,7 +25,7 @@ const generalFilters = builtins({
 export const stockLibrary = createLibrary(stockJsonFilter);
 export const workflowLibrary = createLibrary(dataFilters);
 
-/** The workflows' library, with a `quote` that tells what it makes of what. */
+/** The workflows' library, with a `quote` that reports each result and the value behind it to `note`. */
 export function libraryNotingQuotes(note: (word: string, value: Value) => void): Library {
   const quote: Builtin = (value, args, named) => {
     const word = findBuiltin(dataFilters, "filter", "quote")(value, args, named);

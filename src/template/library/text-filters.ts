@@ -9,7 +9,7 @@ import type { Value } from "../values.ts";
 import { type Builtins, builtins } from "./builtin.ts";
 import { wrap } from "./wrap.ts";
 
-/** Makes filters that take a text take any value, as it would be printed. */
+/** Lets text filters take any value, by printing it first. */
 export function onPrinted(filters: Builtins<string>): Builtins {
   return new Map(
     Array.from(filters, ([name, filter]) => [

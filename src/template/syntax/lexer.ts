@@ -29,7 +29,7 @@ const INTEGER = /0b[01_]+|0o[0-7_]+|0x[\da-f_]+|\d[\d_]*/iy;
 const ESCAPE = /\\(?:([0-7]{1,3})|(x[\da-fA-F]{2}|u[\da-fA-F]{4}|U[\da-fA-F]{8})|(.))/gs;
 const ESCAPES: Record<string, string> = { a: "\x07", b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v", "\n": "" };
 
-/** Cuts a template into text and tags. Comments, raw sections and whitespace control end here. */
+/** Cuts a template into text and tags. Comments, raw sections and whitespace control are all handled here. */
 export function lex(template: string): Piece[] {
   spendText(template.length);
   const source = template.replace(/\r\n?/g, "\n").replace(/\n$/, "");

@@ -1,11 +1,13 @@
+import { LRUCache } from "lru-cache";
 import { lex } from "./lexer.ts";
 import { statements } from "./statements.ts";
 import type { Statement } from "./tree.ts";
 
-const CACHED_CHARACTERS = 1_000_000;
-
-const cache = new Map<string, Statement[]>();
-let cachedCharacters = 0;
+const cache = new LRUCache<string, Statement[]>({
+  maxSize: 1_000_000,
+  sizeCalculation: (_, template) => template.length + 1,
+  memoMethod: (template) => statements(lex(template)),
+});
 
 /** Whether a string has a tag that opens and closes. Any other string is left exactly as it is. */
 export function isTemplate(text: string): boolean {
@@ -17,17 +19,7 @@ export function isTemplate(text: string): boolean {
 }
 
 export function parse(template: string): Statement[] {
-  const known = cache.get(template);
-  if (known) return known;
-  const parsed = statements(lex(template));
-  cache.set(template, parsed);
-  cachedCharacters += template.length;
-  for (const oldest of cache.keys()) {
-    if (cachedCharacters <= CACHED_CHARACTERS) break;
-    cache.delete(oldest);
-    cachedCharacters -= oldest.length;
-  }
-  return parsed;
+  return cache.memo(template);
 }
 
 export function isLoneExpression(text: string): boolean {

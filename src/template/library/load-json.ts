@@ -11,7 +11,7 @@ const WORDS = new Map<string, Value>(Object.entries({ true: true, false: false, 
  * Python's `json.loads()`, throwing SyntaxError for text that is not JSON. `JSON.parse` would turn `2.0` into `2`,
  * round long integers and move keys that look like numbers to the front.
  */
-export function readJson(text: string): Value {
+export function loadJson(text: string): Value {
   spendText(text.length);
   let offset = 0;
 
