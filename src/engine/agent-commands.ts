@@ -41,7 +41,7 @@ export function reportStep(draft: Draft, report: ReportStep): Refusal | undefine
   return refuseBusyStep(run, step) ?? takeReport(draft, step, report);
 }
 
-/** For a step that is this agent's to report, whoever started the agent. */
+/** Takes a report from the agent that may give it, whether the server or a person started that agent. */
 export function takeReport(draft: Draft, step: Step, report: Report): Refusal | undefined {
   const { run } = draft;
   const { status, output, next, client, moveTo, breaches } = report;
@@ -93,7 +93,7 @@ function refuseBusyStep(run: Run, step: Step): Refusal | undefined {
   return claim && refuse("check_running", `${name} is reported and its checks are running. ${whatToDo(run)}`);
 }
 
-/** Going back is refused while protected files differ, and the agent can still mend that before the run fails for it. */
+/** Changed protected files would block `on_failure` and fail the run. A refusal lets the agent put them back first. */
 function refuseFailure(run: Run, step: Step, { status, breaches }: Report): Refusal | undefined {
   const { maxAttempts, id } = step.plan;
   if (status !== "failure" || step.attempt < maxAttempts) return undefined;
@@ -140,7 +140,7 @@ export function rewind(draft: Draft, command: Rewind): Refusal | undefined {
       `${quote(to)} has not started, and a rewind never moves forward. ${whatToDo(run, by)}`,
     );
   }
-  // The last commit takes the run back to its last step that did any work, which would be left unfinished.
+  // During the last commit the run stands at an earlier step. To rewind past that step would leave it unfinished.
   if (run.isWrappingUp && run.phase !== "completed" && target.stage > run.stage) {
     const advice = "Rewind to that step or an earlier one.";
     const where = `${quote(to)} comes after the step that is to make the run's last commit`;
@@ -148,7 +148,7 @@ export function rewind(draft: Draft, command: Rewind): Refusal | undefined {
   }
   const refusal = by.kind === "agent" ? refuseAgentRewind(run, target, breaches) : undefined;
   if (refusal) return refusal;
-  // Once the files are back, it is too late to keep the steps.
+  // Once the files have been put back, the steps must be rewound to match.
   const unshown = shown && restored === undefined ? refuseUnshown(run, target, shown) : undefined;
   if (unshown) return unshown;
 
@@ -162,7 +162,7 @@ export function rewind(draft: Draft, command: Rewind): Refusal | undefined {
   return undefined;
 }
 
-/** A fresh agent remembers nothing, and would do the step as it was done before. */
+/** A fresh agent must be told why the run failed, or it would repeat the mistake. */
 function failureToRecall({ unattended, phase, ending, steps }: Run, by: Rewind["by"]): string | undefined {
   if (!unattended || phase !== "failed" || !ending?.reason) return undefined;
   const wasBreach = steps.some(
@@ -172,7 +172,7 @@ function failureToRecall({ unattended, phase, ending, steps }: Run, by: Rewind["
   return `The run had failed. ${ending.reason}${since}`;
 }
 
-/** A failed run waits to be rewound, until a person gives it up. An agent must not put its failure out of their sight. */
+/** Only a person may cancel a failed run. An agent could otherwise hide its failure. */
 export function cancel(draft: Draft, { by, reason }: Cancel): Refusal | undefined {
   const { phase, ending } = draft.run;
   const givesUp = phase === "failed" && by.kind === "person";

@@ -20,8 +20,8 @@ export function beginRestore(draft: Draft, { by, target }: Command & { type: "be
 }
 
 /**
- * A step that was sealed after the target would take what the person has put back for the agent's edit. Any other keeps
- * its seals, since new ones would excuse what the agent did edit.
+ * A step that was sealed after the target is sealed again, or its gates would blame the agent for the restore. Other
+ * steps keep their seals, since new ones would excuse the agent's edits.
  */
 export function endRestore(draft: Draft, { by, count, target }: Command & { type: "endRestore" }): void {
   dropChecks(draft);
@@ -30,7 +30,7 @@ export function endRestore(draft: Draft, { by, count, target }: Command & { type
   if (accepts.length > 0) draft.remarks.push(`The gates of ${listNames(accepts)} now accept the files as they are.`);
 }
 
-/** Checks that are under way began on other files, whoever's report they are of. It must be made again. */
+/** Checks that are under way began on other files, so their steps must be reported again. */
 function dropChecks(draft: Draft): void {
   for (const { address } of activeSteps(draft.run).filter(isBeingChecked))
     draft.emit({ type: "claimReleased", ...address });
@@ -43,14 +43,14 @@ export function refuseOtherTree(cited: string | undefined, tree: string | undefi
   return refuse("files_changed", `${now} Look at it again before you decide.`);
 }
 
-/** A group has one diff, which ends with the last of its steps to end. */
+/** The steps of a group share one diff, which ends when the last of them does. */
 export function changesOf(run: Run, step: Step): Step["changes"] {
   if (step.inserted) return changesOfLoop(run, step);
   const lists = stepsOfStages(run, step.plan.stage).flatMap(({ changes }) => changes ?? []);
   return step.changes && lists.reduce((latest, other) => (other.number > latest.number ? other : latest));
 }
 
-/** It lists each file that any of its steps changed, as the last of those left it. */
+/** Each file that the loop's steps changed, as the last of them left it. */
 function changesOfLoop(run: Run, loop: Step): Step["changes"] {
   const lists = stepsOfLoop(run, loop).flatMap(({ changes }) => changes ?? []);
   const [first, last] = [lists[0], lists.at(-1)];

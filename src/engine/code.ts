@@ -21,7 +21,7 @@ export interface FileChange {
   binary?: true;
   /** A checkpoint only names it, so it has no diff. */
   unstored?: true;
-  /** The run commits, and not this. */
+  /** The run's commits leave this file out. */
   left_out?: true;
   /** A check wrote it, and no step did. */
   by_check?: true;
@@ -47,7 +47,7 @@ export interface Pattern {
   /** What lies below it. Empty for all of it. */
   glob: string;
   excludes?: boolean;
-  /** The project's list that it is from. What such a list leaves out, another entry may still cover. */
+  /** The project's list that it comes from. An exclusion in a list applies only within that list. */
   list?: string;
   /** No checkpoint shows these files, so they are read from the disk. */
   onDisk?: boolean;
@@ -73,17 +73,23 @@ export interface Seals {
 /** The files that a run ended on. */
 export interface FinalCode {
   checkpoint: Checkpoint;
-  /** The same without `untouched`, the untracked files that no step changed, and with `reverted` as `HEAD` has them. */
+  /**
+   * The checkpoint's tree without `untouched`, and with `reverted` as `HEAD` has them. `untouched` are the untracked
+   * files that no step changed.
+   */
   bareTree: string;
   untouched: string[];
   /** Tracked files that only the set-up or a check changed. */
   reverted?: string[];
-  /** What its approvers and reviewers saw that differs from it in nothing else, by `nameOfFiles`. */
+  /**
+   * Checkpoints that approvers or reviewers saw, and that differ from it only in files that no commit holds. By
+   * `nameOfFiles`.
+   */
   equivalents: string[];
   dirtySubmodules: string[];
   /** Files that the run changed, and that no checkpoint could store. */
   unstored: string[];
-  /** The rest is for a completed run with checks. This is the tree with only the steps' changes. */
+  /** The tree with only the steps' changes. This and the fields below are set only for a completed run with checks. */
   candidate?: string;
   began?: string;
   base?: string;
@@ -91,7 +97,7 @@ export interface FinalCode {
   lasting?: string[];
   /** Ids that the change keeps through a rebase. */
   patches?: string[];
-  /** Those of them that also take in the branch's earlier commits. */
+  /** The `patches` that also include the branch's earlier commits. */
   squashes?: string[];
   protectedEdits?: ProtectedEdits[];
   /** The files of accepted tests that have changed since. */
@@ -126,7 +132,7 @@ export interface Trail {
 
 export interface Code {
   links: Link[];
-  /** Of whatever has changed since the last link. */
+  /** Who gets the next link. */
   author: Author;
   /** The first tree, with all that has been pulled since. */
   start?: string;
@@ -140,8 +146,10 @@ export interface Code {
   unstored?: { files: string[]; more?: number };
   /** The tracked files that its commits leave out, since only a check has changed them. */
   byChecks?: string[];
+  /** The steps that changed files in any finished visit. A step forgets its own `changes` when it is done again. */
+  editors: string[];
   testings: Testing[];
-  /** No redo takes one back. */
+  /** A waiver stays here even if its step is done again. */
   waivers: Decision[];
   lifted: LiftedSeals[];
   final?: FinalCode;
@@ -152,14 +160,14 @@ export interface StepCode {
   attemptStart?: number | null;
   /** Outlives retries, rejections and restarts, until the step has completed. */
   start?: number | null;
-  /** When it began to wait for a person. */
+  /** The checkpoint at which it began to wait for a person. */
   reported?: number;
   /** All that changed from `start` to the end of its latest attempt. */
   changes?: ChangeList & { number: number };
   /** The files that it must leave alone, as they were when it started. */
   seals?: Seals & {
     number: number;
-    /** What checks have added where no checkpoint shows it, with the hashes that they left. */
+    /** Files that checks have added where no checkpoint shows them, with their hashes. */
     byChecks?: Record<string, string>;
   };
   /** The `recheck` files as they were when its checks last passed. */
@@ -176,12 +184,12 @@ export interface Consent {
   branch?: string;
 }
 
-/** That of the latest checkpoint, or 0. */
+/** The number of the latest checkpoint, or 0. */
 export function lastNumberOf(code: Code | undefined): number {
   return code?.links.at(-1)?.number ?? 0;
 }
 
-/** By default, the latest. */
+/** The checkpoint with this number, or by default the latest. */
 export function checkpointOf(
   code: Code | undefined,
   number: number | null = lastNumberOf(code),

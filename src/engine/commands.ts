@@ -28,7 +28,7 @@ export interface ReportStep {
   mismatch?: string;
   breaches?: Breaches;
   client?: Reporter;
-  /** The worktree that the agent is in, if that is not the run's and the report does not say which is meant. */
+  /** Set if the agent is in another worktree than the run, and its report names neither. */
   strayedTo?: string;
   moveTo?: { cwd: string; repository?: Repository };
 }
@@ -67,7 +67,7 @@ export interface Judge {
   checkpoint?: Checkpoint;
 }
 
-/** Answers the question with this ticket, or else the first, of this step or of any. */
+/** Answers the question with this ticket, or else the first one. With `step`, only that step's questions count. */
 export interface Answer {
   type: "answer";
   by: Actor;
@@ -81,7 +81,7 @@ export interface RetryNow {
   type: "retry";
   /** Absent when a parent hands it down. */
   by?: Person;
-  /** As the project now has it, if the tests could not run. A queued run takes it too. */
+  /** The suite as the project now has it, if the tests could not run. A queued run takes it too. */
   mended?: { suite: Suite; file?: string };
 }
 
@@ -97,7 +97,7 @@ export interface SetBudget {
 export type Outcome =
   | ({ kind: "succeeded" } & Result)
   | ({ kind: "failed"; reason: string; crashed?: boolean } & Result)
-  /** A started agent's last message. With a `fault` it was no report at all. */
+  /** A started agent's last message. `fault` says why it is not a valid report. */
   | ({ kind: "reported"; status: "success" | "failure" | "declined"; fault?: string } & Result &
       Pick<ReportStep, "next" | "mismatch">)
   | { kind: "blocked"; obstacle: Obstacle }
@@ -109,7 +109,7 @@ export type Outcome =
   | { kind: "paused"; question: Question }
   | ({ kind: "unmet"; gate: Gate["kind"] } & Fault & Result)
   | { kind: "failedRun"; reason: string; fatal?: boolean }
-  /** It was stopped with this `output` so far. `refusal` tells the agent whose report was being checked why. */
+  /** It was stopped, with `output` so far. `refusal` is for the agent whose report was being checked. */
   | { kind: "interrupted"; output?: Json; refusal?: Refusal }
   /** The store or the disk failed under it. */
   | { kind: "lost" };
@@ -122,7 +122,7 @@ export interface Settle {
   outcome: Outcome;
   findings?: Findings;
   trail?: Trail;
-  /** Only where `mayGoBack` says so. */
+  /** Present if `outcomeNeedsBreaches`. */
   breaches?: Breaches;
 }
 
@@ -140,7 +140,7 @@ export type Command =
   | SetBudget
   | Settle
   | LandingCommand
-  /** Without a `carrier`, the one that the run has is dead. */
+  /** With no `carrier`, it records that the run's carrier has died. */
   | { type: "carry"; carrier?: Owner }
   | ({ type: "noteSession"; address: Address; ticket: number } & Pick<AgentCall, "agent" | "client" | "session">)
   /** What an agent has spent stays spent, even if the run no longer wants its result. */
@@ -149,7 +149,7 @@ export type Command =
   | { type: "claimNotification"; key: string; owner: Owner }
   | { type: "endNotification"; key: string; reason?: string }
   | { type: "start" }
-  /** It was found out beside the agent's work. */
+  /** For an obstacle that the server found while the agent was at work. */
   | { type: "holdSteps"; obstacle: Obstacle }
   | { type: "claimTasks"; tasks: Address[]; owner: Owner }
   | { type: "takeOver"; address: Address; claim: number }

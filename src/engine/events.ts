@@ -43,7 +43,7 @@ export interface Findings {
   added?: Record<string, string>;
 }
 
-/** What one attempt changed. `sinceStart` is for its whole step, if that began earlier. */
+/** What one attempt changed. `sinceStart` is what the whole step changed, if this was not its first attempt. */
 export interface AttemptChanges extends ChangeList {
   step: string;
   ticket: number;
@@ -52,15 +52,15 @@ export interface AttemptChanges extends ChangeList {
 
 export interface CheckpointDetails {
   checkpoint: Checkpoint;
-  /** Of the link that ends in it. */
+  /** The author of the link that ends in `checkpoint`. */
   author: Author;
   /** The links before that one, if several authors have changed the files since the last checkpoint. */
   earlier?: NewLink[];
-  /** Present when they are not those of the checkpoint before. */
+  /** Present when the list differs from the previous checkpoint's. */
   unstored?: Code["unstored"];
-  /** With the first: how it differs from the commit that was checked out. No step's diff shows that. */
+  /** With the first checkpoint: how it differs from the checked-out commit. No step's diff shows that. */
   uncommitted?: ChangeList;
-  /** With the first after the run was opened again: what changed while it had ended. */
+  /** With the first checkpoint of a reopened run: what changed while the run had ended. */
   betweenSteps?: ChangeList;
   /** Present after a pull. */
   start?: Code["start"];
@@ -86,7 +86,7 @@ export type AgentFact =
   | ({ type: "agentCorrected"; step: string; output: Json } & Fault)
   | ({ type: "holdLifted"; by?: Person } & Address)
   | { type: "budgetSet"; by: Person; scope: BudgetScope; budget: Amounts }
-  /** Without a `carrier`, the one before was found dead. */
+  /** With no `carrier`, the previous one was found dead. */
   | { type: "carrierChanged"; carrier?: Owner }
   | { type: "runTakenOver" }
   | { type: "folderPrepared" }
@@ -134,7 +134,7 @@ export type Fact =
       maybeUsers?: string[];
     }
   | { type: "runMoved"; cwd: string; repository?: Repository }
-  /** The edit to the project's `file` is the person's, so no gate that is in force holds it against a step. */
+  /** A person edited the project's `file`, so the active steps' seals stop covering it. */
   | { type: "suiteChanged"; suite: Suite; file?: string }
   | ({ type: "runEnded"; status: EndStatus } & Ending)
   /**
@@ -166,7 +166,7 @@ export type Fact =
   | ({ type: "filesProtected"; step: string } & Seals)
   | ({ type: "checksRan"; step: string; changedFiles?: true } & Findings)
   | ({ type: "workClaimed"; claim: Claim } & Address)
-  /** With `retry` it goes on by itself. Without, it waits for a person. */
+  /** With `retry`, the work goes on by itself at that time. Otherwise it waits for a person. */
   | ({ type: "workHeld"; obstacle: Obstacle; retry?: Retry } & Address)
   | ({ type: "claimReleased"; takenOver?: boolean } & Address)
   /** What a check or a task had produced when the run moved on without it. */

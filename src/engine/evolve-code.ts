@@ -11,7 +11,7 @@ type Patch = (step: string, fields: Partial<Step>) => void;
 
 export function newCode({ unattended }: Origin): Code {
   const author: Author = { kind: unattended?.worktree ? "setUp" : "nobody" };
-  return { links: [], author, isBehind: false, unlisted: [], testings: [], waivers: [], lifted: [] };
+  return { links: [], author, isBehind: false, unlisted: [], editors: [], testings: [], waivers: [], lifted: [] };
 }
 
 /** `code` is the run's own, and a copy that may be changed. */
@@ -40,8 +40,11 @@ export function evolveCode(run: Run, code: Code, event: CodeFact, patch: Patch):
       return;
     case "filesChanged": {
       const { step, ticket, from, to, files, more, sinceStart = { from, to, files, more } } = event;
-      if (findStep(run, step)?.ticket === ticket)
-        patch(step, { changes: { ...sinceStart, number: lastNumberOf(code) } });
+      const [number, now] = [lastNumberOf(code), findStep(run, step)];
+      if (now?.ticket === ticket) patch(step, { changes: { ...sinceStart, number } });
+      // A retry or a rejection keeps the earlier `start`, and may still take the edits back.
+      const isVisitOver = now?.status === "completed" || (now?.start ?? number) === number;
+      if (isVisitOver && sinceStart.files.length > 0) code.editors = [...code.editors, step];
       return;
     }
     case "reviewPrepared":
@@ -52,7 +55,7 @@ export function evolveCode(run: Run, code: Code, event: CodeFact, patch: Patch):
       return;
     case "filesRestored":
       Object.assign(code, { isBehind: true, author: { kind: "restore", target: event.target } });
-      // What steps showed since then has gone with their files, by a person's choice.
+      // The person has undone the later files, so the tests shown in them no longer count.
       code.testings = code.testings.map((each) => (each.number < event.target ? each : { ...each, shown: [] }));
       for (const step of event.accepts ?? []) patch(step, { seals: undefined });
   }
@@ -78,14 +81,13 @@ export function followRun(run: Run, code: Code, event: RunEvent): void {
   } else if (event.type === "stepWaived") {
     code.waivers = [...code.waivers, { step: event.step, by: event.by.name, comment: event.comment }];
   } else if (event.type === "runMoved") Object.assign(code, { isBehind: true, author: { kind: "arrival" } });
-  // It ends no attempt, but may leave the run's branch needless.
-  else if (event.type === "runEnded" && run.phase === "failed" && run.unattended?.worktree) code.isBehind = true;
-  else if (event.type === "checksRan" && event.changedFiles) code.isBehind = true;
+  else if (needsCheckpoint(run, event)) code.isBehind = true;
   else if (event.type === "runRewound" && event.by.kind === "person")
     noteDecision({ kind: "rewind", acceptsEdits: event.acceptsEdits }, event.maybeUsers);
   else if (event.type === "stepApproved") {
     const { plan, asked: { atStake, branch } = {} } = findStep(run, event.step) as Step;
-    // A person who has changed the files first, perhaps to keep one out, is asked again about whatever is still at stake.
+    // If the person changed the files first, perhaps to keep one out, they are asked again about what is still at
+    // stake.
     const isAsAsked = !event.checkpoint || hasSameFiles(event.checkpoint, checkpointOf(code));
     const { stage, readOnly: isPlan } = plan;
     noteDecision(
@@ -120,7 +122,18 @@ function stepsUnsealedBy(run: Run, event: RunEvent): string[] {
   }
 }
 
-/** The run as it will be once these links are recorded, unless another has been since they were seen. */
+/** Some events call for a checkpoint although no attempt starts or ends. */
+function needsCheckpoint({ phase, unattended }: Run, event: RunEvent): boolean {
+  if (event.type === "checksRan") return event.changedFiles === true;
+  // The clone may be deleted while the step waits, and its agent then goes on as if its edits were still there.
+  const beginsToWait =
+    event.type === "questionAsked" || (event.type === "workHeld" && event.obstacle.cause !== "cannot_start");
+  // A failed run that is given up may have a branch to withdraw.
+  const isGivenUp = event.type === "runEnded" && phase === "failed";
+  return unattended?.worktree !== undefined && (beginsToWait || isGivenUp);
+}
+
+/** The run with the trail's links added. A trail is dropped if a checkpoint was recorded after it began. */
 export function withTrail(run: Run, trail: Trail | undefined): Run {
   if (!run.code || trail?.after !== lastNumberOf(run.code)) return run;
   const code = { ...run.code, links: run.code.links.slice() };

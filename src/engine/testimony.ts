@@ -10,16 +10,17 @@ import type { Acceptance, StepTestimony, Testimony } from "../proof/testimony.ts
 import { makesCommits } from "./carrying.ts";
 import { checksOf } from "./checks.ts";
 import { checkpointOf, type FinalCode } from "./code.ts";
+import { changesOf } from "./code-commands.ts";
 import { followedUp } from "./follow-up.ts";
 import { gatesOf } from "./gate-list.ts";
-import { itemOf } from "./loops.ts";
+import { itemOf, lastDoneBefore } from "./loops.ts";
 import { allSteps, isGated, type Plan, type PlanStep } from "./plan.ts";
 import { idsOf, type Run, type Step, statusOf } from "./run.ts";
 import { showingsOf } from "./tests.ts";
 
 const LONGEST_REASONS = 4000;
 
-/** The run as it was each time that it ended, latest first. Only the last of them need not have completed. */
+/** The run as it is now, and then as it was at each earlier completion, latest first. */
 export function endingsOf(run: Run): Run[] {
   return [run, ...(run.completions ?? []).toReversed()];
 }
@@ -73,7 +74,7 @@ function ownTestimonyOf(run: Run, folder: string): Testimony {
 }
 
 export function stepTestimonyOf(run: Run, step: Step): StepTestimony {
-  const { plan, status, verdict, commit, changes, output } = step;
+  const { plan, status, verdict, commit, output } = step;
   const hasOwnChecks = checksOf(plan).some(({ use }) => !use);
   return {
     id: plan.id,
@@ -82,7 +83,7 @@ export function stepTestimonyOf(run: Run, step: Step): StepTestimony {
     waived: verdict?.kind === "waived" || undefined,
     commit,
     lapsed: run.code?.final?.lasting?.includes(plan.id) === false || undefined,
-    changed_files: Boolean(changes?.files.length) || undefined,
+    changed_files: hasChangedFiles(run, step) || undefined,
     given: hasOwnChecks ? { inputs: plan.with ?? run.inputs, item: itemOf(run, plan), output } : undefined,
   };
 }
@@ -104,14 +105,17 @@ export function outlineOf(plan: Plan): Outline {
 }
 
 /** The steps of the last stage that judged changed code: with a verdict, or as a started agent that only reads. */
-export function reviewsIn({ steps }: Run): Step[] {
-  const afterChange = steps.slice(steps.findIndex(({ changes }) => changes?.files.length) + 1 || steps.length);
-  return ofLastStage(
-    afterChange.filter(
-      ({ plan: { agent, readOnly, route }, status }) =>
-        status === "completed" && (agent ? readOnly || route : readOnly && route),
-    ),
-  );
+export function reviewsIn(run: Run): Step[] {
+  const isReview = ({ plan: { agent, readOnly, route }, status }: Step): boolean =>
+    status === "completed" && Boolean(agent ? readOnly || route : readOnly && route);
+  return ofLastStage(fromFirstEdit(run).slice(1).filter(isReview));
+}
+
+/** The first step that has changed files, and all the steps after it. */
+export function fromFirstEdit({ steps, code }: Run): Step[] {
+  const editors = new Set(code?.editors);
+  const first = steps.findIndex(({ plan, changes }) => changes?.files.length || editors.has(plan.id));
+  return first < 0 ? [] : steps.slice(first);
 }
 
 export function lastChecked({ steps }: Run): Step[] {
@@ -156,6 +160,16 @@ function gapsOf(run: Run): Gap[] {
   ];
 }
 
+/** Since the step before it ended. That includes the edits of an earlier visit, which `changes` no longer lists. */
+function hasChangedFiles(run: Run, { plan, changes, start }: Step): boolean {
+  if (changes?.files.length) return true;
+  const previous = lastDoneBefore(run, plan.stage);
+  const end = previous && changesOf(run, previous)?.number;
+  return Boolean(
+    start && end && start > end && checkpointOf(run.code, start)?.tree !== checkpointOf(run.code, end)?.tree,
+  );
+}
+
 function acceptanceOf({ plan, verdict, acceptedTests, output }: Step): Acceptance | undefined {
   if (verdict?.kind !== "approved" || !acceptedTests) return undefined;
   const { changed, lost, more, base = "", tree } = acceptedTests;
@@ -169,7 +183,7 @@ function acceptanceOf({ plan, verdict, acceptedTests, output }: Step): Acceptanc
   };
 }
 
-/** Whether a person or a reviewer saw the files that the run ended on, but for those that are in no commit. */
+/** Whether a person or a reviewer saw the run's final files. Files that no commit holds may differ. */
 function isFinal({ code }: Run, seen: Partial<Checkpoint> = {}): boolean {
   const final = code?.final;
   return final !== undefined && [nameOfFiles(final.checkpoint), ...final.equivalents].includes(nameOfFiles(seen));

@@ -22,20 +22,25 @@ interface Stored {
   events: OlderEvent[];
 }
 
-/** A check had no link of its own. These are the files that checks have added during the link still under way. */
+/**
+ * Checks had no links. This keeps the files that they added, by the author of the next link, until its checkpoint is
+ * read.
+ */
 const addedSince = new WeakMap<Author, string[]>();
 
-/** It began the advice at the end of a failure of `protect`. */
+/** A failure of `protect` used to end in advice, which began with these words. */
 const ADVICE = "\nIf the user made a change, and not you";
 
-/** False for one that a later release wrote. */
+/** False for a record that a later release wrote. */
 export function isReadable({ format, events }: Stored): boolean {
   return (
     format >= 1 && format <= FORMAT && events.every((event) => event.type === "filesSealed" || isKnownEvent(event))
   );
 }
 
-/** To replay them, give the run that they are being folded into. Without it they are fit only to be shown. */
+/**
+ * A record's events in today's format. A replay must pass the run so far. Without `run`, they are only fit to be shown.
+ */
 export function* eventsIn({ format, events }: Stored, run?: Run): Generator<RunEvent> {
   for (const event of events) yield format < FORMAT ? converted(event, events, run) : (event as RunEvent);
 }
@@ -53,7 +58,7 @@ function converted(event: OlderEvent, record: OlderEvent[], run: Run | undefined
     case "checksRan": {
       const author = run?.code?.author;
       if (author) addedSince.set(author, [...(addedSince.get(author) ?? []), ...Object.keys(event.added ?? {})]);
-      // Format 1 passed a recheck unrecorded once the files were as before, so its failures do not stand.
+      // Format 1 did not record that a failed recheck had passed again, so its failures are dropped.
       const evidence = event.evidence.filter(({ step }) => !run || event.watched || step === event.step);
       return { ...event, evidence };
     }
@@ -78,7 +83,7 @@ function converted(event: OlderEvent, record: OlderEvent[], run: Run | undefined
   }
 }
 
-/** Text ran under the system's shell, where only its last exit code counted. Only a map's evidence had `met`. */
+/** A plain-text check used to count only its last exit code. Its evidence is the kind that has no `met`. */
 function mayHideFailure(id: string, record: OlderEvent[]): boolean {
   return record
     .flatMap((event) => (event.type === "checksRan" ? event.evidence : []))
@@ -91,7 +96,7 @@ function linked(event: RunEvent & { type: "checkpointTaken" }, run: Run, author:
   const { checkpoint: to, final } = event;
   const adopts = addedSince.get(author);
   const byChecks: NewLink = { to, author: { kind: "check" }, adopts };
-  // These named trees alone, and an approval has always cited the whole checkpoint.
+  // `equivalents` used to hold bare trees, but approvals are matched by tree and extras.
   const approved = run.steps.flatMap(
     ({ approved }) => (final?.equivalents.includes(approved?.tree ?? "") && approved) || [],
   );

@@ -1,4 +1,5 @@
-// Works out, once a run has ended, all that a proof needs to know of its files. A clone has none of its checkpoints.
+// Works out, once a run has ended, all that a proof needs to know of its files. Its checkpoints are not pushed with a
+// commit.
 import { makesCommits } from "../engine/carrying.ts";
 import type { FinalCode } from "../engine/code.ts";
 import type { Run } from "../engine/run.ts";
@@ -26,7 +27,7 @@ export async function finalCode(run: Run, chain: Chain): Promise<FinalCode> {
   );
   const beside = new Set([...untouched, ...reverted].map(({ path }) => path));
 
-  // Files that are in no commit may have been written by a check since, or have appeared. No other may differ.
+  // What a person saw may differ only in files that no commit holds: ones that a check wrote, or that appeared since.
   const isExcused = (change: Change): boolean => {
     const { path, before } = change;
     return isByCheck(change) ? beside.has(path) || !holdings.get(path)?.committed : beside.has(path) && !before;
@@ -54,7 +55,7 @@ export async function finalCode(run: Run, chain: Chain): Promise<FinalCode> {
   };
 }
 
-/** Only a run that can have a proof pays for these. */
+/** Only worked out for a run that can have a proof, since it is slow. */
 async function asChange(run: Run, chain: Chain, bareTree: string): Promise<Partial<FinalCode>> {
   const [candidate, began, base] = await Promise.all([
     candidateTree(chain),

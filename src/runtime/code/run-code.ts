@@ -30,7 +30,7 @@ export interface Present {
   tree?: string;
   /** Present if the files have changed since the report. */
   since_report?: ChangeList;
-  /** An approval does not accept those changes, but has the step's gates tried on them before its commit. */
+  /** An approval does not accept those changes: the step's gates are tried on them before its commit. */
   checks_again?: true;
   /** The changed files that the step must leave alone. An approval would fail its attempt. */
   forbidden?: string[];
@@ -93,7 +93,7 @@ export class RunCode {
     return { tree, since_report: changes, checks_again: true, forbidden: forbidden.length > 0 ? forbidden : undefined };
   }
 
-  /** Undefined if the files are on another machine. If they cannot be read, the checkpoint that follows says why. */
+  /** The files that a decision is about. Undefined if they are on another machine, or cannot be read. */
   async checkpointForDecision(run: Run): Promise<Checkpoint | undefined> {
     const now = await this.#look(run);
     await (now && keep(run, now).catch(() => {}));
@@ -134,7 +134,7 @@ export class RunCode {
     ];
   }
 
-  /** Nothing is known if the files cannot be read, which must not keep a person from rewinding. */
+  /** Gives nothing if the files cannot be read, since that must not keep a person from rewinding. */
   async changedWhileReading(run: Run): Promise<string[]> {
     if (!seesFiles(run, this.#self, "bystander")) return [];
     return changedWhileReading(run, this.#surroundings.settings).catch(() => []);

@@ -82,7 +82,7 @@ function outcomeOf(result: BlockResult, inputs: JsonObject, { settings }: Assign
   if ("obstacle" in result) return { kind: "blocked", obstacle: result.obstacle };
   const { outputs: output, failure, crashed, fatal } = result;
   if (failure === undefined) return { kind: "succeeded", output, inputs };
-  // A message may quote a value cut short, and what is left of a secret there would no longer be recognised.
+  // A message may quote a value that was cut short. Each part is masked by itself, so that half a secret is caught too.
   const reason = failure
     .split("…")
     .map((part, at, parts) => settings.secrets.maskChunks()(part, at === parts.length - 1))
