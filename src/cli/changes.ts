@@ -1,6 +1,7 @@
 // Changed files at a terminal.
+
+import { countOf } from "../engine/changes.ts";
 import type { ChangeList, FileChange } from "../engine/code.ts";
-import { countOf } from "../engine/code-commands.ts";
 import type { RunEvent } from "../engine/events.ts";
 import type { Run } from "../engine/run.ts";
 import type { RestorePreview } from "../runtime/code/restoring.ts";

@@ -1,6 +1,6 @@
 // The commands with which a person looks at runs and acts on them.
 import { type Command, InvalidArgumentError, Option } from "commander";
-import type { Cancel, Judge, Rewind } from "../engine/commands.ts";
+import type { Cancel, Rewind, Ruling } from "../engine/commands.ts";
 import type { Instant } from "../engine/run.ts";
 import type { RestoreRequest } from "../runtime/code/restoring.ts";
 import { CommandFailed } from "../support/errors.ts";
@@ -13,7 +13,7 @@ import { personAtTerminal, refused, withRuntime } from "./with-runtime.ts";
 
 const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
 
-const VERDICTS: Record<Judge["type"], string> = {
+const VERDICTS: Record<Ruling["type"], string> = {
   approve: "accept the output of a step that waits for approval",
   reject: "send a waiting step back to the agent, with a comment",
   waive: "count an active or failed step as done, giving the reason as a comment",
@@ -21,7 +21,7 @@ const VERDICTS: Record<Judge["type"], string> = {
 
 export function addRunCommands(program: Command, settings: Settings): void {
   const by = personAtTerminal(settings);
-  const send = (id: string, command: Rewind | Cancel | Judge): Promise<void> =>
+  const send = (id: string, command: Rewind | Cancel | Ruling): Promise<void> =>
     act(settings, id, (runtime) => runtime.send(id, command));
   const restore = (id: string, request: Pick<RestoreRequest, "rewind" | "checkpoint">): Promise<void> =>
     act(settings, id, async (runtime) =>
@@ -72,7 +72,7 @@ export function addRunCommands(program: Command, settings: Settings): void {
       .option("--ticket <number>", "act only if the step still has this ticket", wholeNumber)
       .option("--tree <id>", "act only if the files are still this tree", treeId)
       .action((id: string, step: string, { comment, ticket, tree }) =>
-        send(id, { type: type as Judge["type"], by, step, comment, ticket, tree }),
+        send(id, { type: type as Ruling["type"], by, step, comment, ticket, tree }),
       );
   }
 

@@ -1,11 +1,10 @@
 // What the engine is told about a run's files.
 import { listNames } from "../base/text.ts";
-import { type ChangeList, checkpointOf, type FileChange, lastNumberOf } from "./code.ts";
+import { lastNumberOf } from "./code.ts";
 import type { Command } from "./commands.ts";
 import type { Draft } from "./draft.ts";
-import { stepsOfLoop } from "./loops.ts";
 import { type Refusal, refuse } from "./refusal.ts";
-import { activeSteps, idsOf, isBeingChecked, isSealed, type Run, type Step, stepsOfStages } from "./run.ts";
+import { activeSteps, idsOf, isBeingChecked, isSealed } from "./run.ts";
 
 export function recordCheckpoint(draft: Draft, command: Command & { type: "recordCheckpoint" }): void {
   const { type: _, attempts, reviews, ...details } = command;
@@ -41,30 +40,4 @@ export function refuseOtherTree(cited: string | undefined, tree: string | undefi
   if (cited === undefined || tree?.startsWith(cited)) return undefined;
   const now = tree ? `The files have changed since you read them.` : "This run has no checkpoint of its files.";
   return refuse("files_changed", `${now} Look at it again before you decide.`);
-}
-
-/** The steps of a group share one diff, which ends when the last of them does. */
-export function changesOf(run: Run, step: Step): Step["changes"] {
-  if (step.inserted) return changesOfLoop(run, step);
-  const lists = stepsOfStages(run, step.plan.stage).flatMap(({ changes }) => changes ?? []);
-  return step.changes && lists.reduce((latest, other) => (other.number > latest.number ? other : latest));
-}
-
-/** Each file that the loop's steps changed, as the last of them left it. */
-function changesOfLoop(run: Run, loop: Step): Step["changes"] {
-  const lists = stepsOfLoop(run, loop).flatMap(({ changes }) => changes ?? []);
-  const [first, last] = [lists[0], lists.at(-1)];
-  return (
-    first &&
-    last && { ...last, from: checkpointOf(run.code, loop.start ?? null)?.tree ?? first.from, files: filesIn(lists) }
-  );
-}
-
-/** Each path once, as the last list has it. */
-export function filesIn(lists: Pick<ChangeList, "files">[]): FileChange[] {
-  return [...new Map(lists.flatMap(({ files }) => files.map((file) => [file.path, file]))).values()];
-}
-
-export function countOf({ files, more = 0 }: { files: unknown[]; more?: number }): number {
-  return files.length + more;
 }

@@ -55,7 +55,7 @@ export interface Cancel {
   reason?: string;
 }
 
-export interface Judge {
+export interface Ruling {
   type: "approve" | "reject" | "waive";
   by: Person;
   step: string;
@@ -134,7 +134,7 @@ export type Command =
   | ReportStep
   | Rewind
   | Cancel
-  | Judge
+  | Ruling
   | Answer
   | RetryNow
   | SetBudget

@@ -7,7 +7,7 @@ import type { RunEvent } from "./events.ts";
 import { holdSteps, retry, setBudget } from "./holds.ts";
 import { decideLanding } from "./landing-claims.ts";
 import { forgetOrphans, noteOrphans } from "./orphans.ts";
-import { judge } from "./person-commands.ts";
+import { takeRuling } from "./person-commands.ts";
 import type { Refusal } from "./refusal.ts";
 import { type Actor, AGENT, activeSteps, awaitsOutputs, hasEnded, type Instant, idsOf, type Run } from "./run.ts";
 import { claimTasks, settle, start, startChild, takeOver, timeOut } from "./server-commands.ts";
@@ -72,7 +72,7 @@ function obey(draft: Draft, command: Command): Refusal | undefined {
     case "approve":
     case "reject":
     case "waive":
-      return judge(draft, command);
+      return takeRuling(draft, command);
     case "retry":
       return retry(draft, command);
     case "setBudget":

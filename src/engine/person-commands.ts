@@ -3,7 +3,7 @@
 import { quote } from "../base/text.ts";
 import { checkpointOf } from "./code.ts";
 import { refuseOtherTree } from "./code-commands.ts";
-import type { Judge } from "./commands.ts";
+import type { Ruling } from "./commands.ts";
 import type { Draft } from "./draft.ts";
 import { advance, moveOn } from "./flow.ts";
 import { runEnded, staleTicket, unknownStep } from "./guidance.ts";
@@ -12,7 +12,7 @@ import type { Run } from "./run.ts";
 import { awaitsApproval, findStep, hasEnded, isActive, type Step, stepsOfStages } from "./run.ts";
 import { abandonItems, startSteps } from "./starting.ts";
 
-export function judge(draft: Draft, command: Judge): Refusal | undefined {
+export function takeRuling(draft: Draft, command: Ruling): Refusal | undefined {
   const { run } = draft;
   const { type, by, comment } = command;
   const step = findStep(run, command.step);
@@ -62,7 +62,7 @@ export function mayWaive(run: Run, step: Step): boolean {
   return isOpen && !step.inserted && mayCancel(run);
 }
 
-function refuseState(run: Run, { type }: Judge, step: Step): Refusal | undefined {
+function refuseState(run: Run, { type }: Ruling, step: Step): Refusal | undefined {
   if (step.inserted)
     return refuse("step_not_active", `${quote(step.plan.id)} is a loop. Name a step of one of its items.`);
   const state = `${quote(step.plan.id)} is ${step.status}`;

@@ -1,7 +1,7 @@
 import type { JsonObject } from "../base/json.ts";
 import { quote } from "../base/text.ts";
 import { BLOCK_TYPES } from "../blocks/registry.ts";
-import type { Answer, Breaches, Cancel, Judge, ReportStep, RetryNow, Rewind, SetBudget } from "../engine/commands.ts";
+import type { Answer, Breaches, Cancel, ReportStep, RetryNow, Rewind, Ruling, SetBudget } from "../engine/commands.ts";
 import { isServersTurn } from "../engine/due.ts";
 import { refuseChild } from "../engine/guidance.ts";
 import { reportNeedsBreaches } from "../engine/outcomes.ts";
@@ -62,7 +62,7 @@ interface Places {
   agentCwd?: string;
 }
 
-export type Request = Rewind | Cancel | Judge | Answer | RetryNow | SetBudget;
+export type Request = Rewind | Cancel | Ruling | Answer | RetryNow | SetBudget;
 export type Source = { yaml: string } | { path: string } | { name: string };
 export type Report = Pick<ReportStep, "step" | "status" | "output" | "next" | "ticket" | "client"> & Places;
 
@@ -206,7 +206,7 @@ export class Runtime {
     if (refusal) return { run, refusal };
     if (command.type === "rewind") return this.#rewind(run, command, caller);
     if (command.type === "retry") return (await holds()).retryWithBatch(run, command, this.#runs, this);
-    if (!isJudge(command) || !run.repository) return this.#runs.submit(id, command);
+    if (!isRuling(command) || !run.repository) return this.#runs.submit(id, command);
     const code = await this.code();
     const warnings = await code.warnOfUnseen(run, command);
     const receipt = await this.#runs.submit(id, async (now) => ({
@@ -307,6 +307,6 @@ export class Runtime {
   }
 }
 
-function isJudge(command: Request): command is Judge {
+function isRuling(command: Request): command is Ruling {
   return command.type === "approve" || command.type === "reject" || command.type === "waive";
 }

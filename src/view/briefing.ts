@@ -3,7 +3,7 @@
 import { asText } from "../base/json.ts";
 import { clip, listNames, quote } from "../base/text.ts";
 import { commitsAtEnd } from "../engine/carrying.ts";
-import { changesOf } from "../engine/code-commands.ts";
+import { changesOf } from "../engine/changes.ts";
 import { commentsFor, guidanceFrom } from "../engine/comments.ts";
 import { DECLINING_EXIT_CODE, mayDecline, WHEN_TO_DECLINE } from "../engine/declining.ts";
 import { expectationsOf } from "../engine/expectations.ts";

@@ -2,8 +2,8 @@
 
 import type { JsonObject } from "../base/json.ts";
 import { clip, listNames, quote } from "../base/text.ts";
+import { changesOf, countOf, filesIn } from "../engine/changes.ts";
 import { type ChangeList, checkpointOf, type FileChange } from "../engine/code.ts";
-import { changesOf, countOf, filesIn } from "../engine/code-commands.ts";
 import type { RunEvent } from "../engine/events.ts";
 import { globsOf, type PlanStep } from "../engine/plan.ts";
 import { activeSteps, findStep, type Run, type Step } from "../engine/run.ts";

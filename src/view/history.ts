@@ -5,7 +5,7 @@ import { clip } from "../base/text.ts";
 import type { AgentCall, Obstacle } from "../engine/agents.ts";
 import type { Amounts, BudgetScope } from "../engine/amounts.ts";
 import { needsPreparing } from "../engine/carrying.ts";
-import { countOf } from "../engine/code-commands.ts";
+import { countOf } from "../engine/changes.ts";
 import type { RunEvent } from "../engine/events.ts";
 import { verdictIn } from "../engine/routes.ts";
 import {

@@ -1,5 +1,6 @@
 // Works out, once a run has ended, all that a proof needs to know of its files. Its checkpoints are not pushed with a
 // commit.
+
 import { makesCommits } from "../engine/carrying.ts";
 import type { FinalCode } from "../engine/code.ts";
 import type { Run } from "../engine/run.ts";
@@ -7,8 +8,7 @@ import { nameOfFiles, reviewedBy, reviewsIn } from "../engine/testimony.ts";
 import { patchIdOf } from "../git/changes.ts";
 import { changeTree, pathsBetween, undoing } from "../git/entries.ts";
 import { readExtras } from "../git/extras.ts";
-import type { Change } from "../proof/chain.ts";
-import { hasStepsWork } from "../proof/holdings.ts";
+import { leftoversOf } from "../proof/leftovers.ts";
 import type { Chain } from "./chain.ts";
 import { protectedEditsOf } from "./protected-edits.ts";
 import { baseCommitOf, beganAt, candidateTree, treeOfCommit } from "./trees.ts";
@@ -19,28 +19,14 @@ export async function finalCode(run: Run, chain: Chain): Promise<FinalCode> {
   const { git, latest: checkpoint } = chain;
   const [holdings, { changes, leftOut }] = [await chain.holdings(), await chain.candidate()];
   const { dirtySubmodules } = await readExtras(git, checkpoint);
-  const isByCheck = ({ path }: Change): boolean => holdings.get(path)?.writer === "check";
-  const untouched = leftOut.filter(({ before, unstored }) => !before && !unstored);
-  const reverted = leftOut.filter(
-    (file) =>
-      file.before && (isByCheck(file) ? makesCommits(run) : holdings.get(file.path)?.foreign?.owner === "setUp"),
-  );
-  const beside = new Set([...untouched, ...reverted].map(({ path }) => path));
-
-  // What a person saw may differ only in files that no commit holds: ones that a check wrote, or that appeared since.
-  const isExcused = (change: Change): boolean => {
-    const { path, before } = change;
-    return isByCheck(change) ? beside.has(path) || !holdings.get(path)?.committed : beside.has(path) && !before;
-  };
+  const { untouched, reverted, tooLarge, isExcused } = leftoversOf(holdings, leftOut, makesCommits(run));
   const seen = [...run.steps.map(({ approved }) => approved), ...reviewsIn(run).map((step) => reviewedBy(run, step))];
   const equivalents: string[] = [];
   for (const [name, { tree, extras } = {}] of new Map(seen.map((each) => [nameOfFiles(each ?? {}), each])))
     if (tree && (await chain.changesFrom({ tree, extras })).every(isExcused)) equivalents.push(name);
 
   const isInSubmodule = (path: string): boolean => dirtySubmodules.some((folder) => path.startsWith(`${folder}/`));
-  const tooLarge = leftOut.filter(({ path, hazard, unstored }) => {
-    return unstored && !hazard && hasStepsWork(holdings.get(path)) && !isInSubmodule(path);
-  });
+  const unstored = [...tooLarge.filter(({ path }) => !isInSubmodule(path)), ...changes.filter((file) => file.unstored)];
   const bareTree = await changeTree(git, checkpoint.tree, undoing([...untouched, ...reverted]));
   const hasChecks = run.phase === "completed" && run.steps.some(({ plan }) => plan.verify || plan.tests);
   return {
@@ -50,7 +36,7 @@ export async function finalCode(run: Run, chain: Chain): Promise<FinalCode> {
     reverted: reverted.length > 0 ? pathsOf(reverted) : undefined,
     equivalents,
     dirtySubmodules,
-    unstored: pathsOf([...tooLarge, ...changes.filter(({ unstored }) => unstored)]),
+    unstored: pathsOf(unstored),
     ...(hasChecks && (await asChange(run, chain, bareTree))),
   };
 }

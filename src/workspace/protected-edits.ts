@@ -9,7 +9,7 @@ import { baseOf } from "../git/entries.ts";
 import { isAcceptedSince } from "../proof/chain.ts";
 import type { Chain } from "./chain.ts";
 import { matcherOf } from "./patterns.ts";
-import { findBreaches } from "./protection.ts";
+import { breachedPaths } from "./protection.ts";
 import { treeAt } from "./trees.ts";
 
 const MOST_LISTED = 5000;
@@ -63,13 +63,11 @@ function suspicionsOf(run: Run, chain: Chain): Suspicion[] {
 
 function againstSeals({ step, seals, number }: LiftedSeals): Suspicion {
   const editsIn = async (chain: Chain): Promise<string[]> => {
-    const files = { top: chain.git.root, chain };
-    const found = [await findBreaches({ seals }, "protect", files), await findBreaches({ seals }, "readOnly", files)];
     // A file that Git has been made to ignore is still on the disk, but in no commit.
     const hidden = seals.protect?.checkpoint
       ? await removedBetween(chain, seals.protect, await treeAt(chain, seals.number, false), chain.latest.tree)
       : [];
-    return [...found.flatMap(([breaches]) => breaches.map(({ path }) => path)), ...hidden];
+    return [...(await breachedPaths({ seals }, chain)), ...hidden];
   };
   return { step, number, editsIn };
 }

@@ -10,6 +10,7 @@ import { outlivesRestore } from "../proof/chain.ts";
 import { relativeWithSlashes } from "../support/paths.ts";
 import { ensureScratch } from "../support/scratch.ts";
 import type { Settings } from "../support/settings.ts";
+import type { Chain } from "./chain.ts";
 import { chainOf, type Files, isFolderGone, lookAtFiles } from "./files.ts";
 import { keepOriginals, preparePutBack } from "./originals.ts";
 import { EVERYTHING, resolvePatterns } from "./patterns.ts";
@@ -54,6 +55,13 @@ export async function findBreaches(
       ? byChecks?.has(path) || seals.byChecks?.[path] === content
       : gate === "readOnly" && byChecks?.has(path) === true;
   return [all.filter((breach) => !isExcused(breach)), seal];
+}
+
+/** The files that break either of a step's seals at the end of a chain. */
+export async function breachedPaths(step: Pick<Step, "seals">, chain: Chain): Promise<string[]> {
+  const files = { top: chain.git.root, chain };
+  const found = [await findBreaches(step, "readOnly", files), await findBreaches(step, "protect", files)];
+  return [...new Set(found.flatMap(([breaches]) => breaches.map(({ path }) => path)))];
 }
 
 /** The breaches as an agent is told them, with advice. Undefined if there are none. */

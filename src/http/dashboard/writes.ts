@@ -1,5 +1,5 @@
 import type { Amounts } from "../../engine/amounts.ts";
-import type { Judge } from "../../engine/commands.ts";
+import type { Ruling } from "../../engine/commands.ts";
 import type { Person } from "../../engine/run.ts";
 import type { Receipt } from "../../runtime/receipt.ts";
 import type { Request } from "../../runtime/runtime.ts";
@@ -65,7 +65,7 @@ export const setBudget = command<{ budget: Amounts; batch?: boolean }>(
   ({ budget, batch }, by) => ({ type: "setBudget", by, budget, scope: batch ? "batch" : "run" }),
 );
 
-export function judge(type: Judge["type"]): Route {
+export function judge(type: Ruling["type"]): Route {
   return command<AboutStep & Feedback & { tree?: string }>(
     fields({ step_id: TEXT, ticket: TICKET, tree: TREE, ...FEEDBACK }, "step_id"),
     ({ step_id, ticket, tree, comment, lines }, by) => ({

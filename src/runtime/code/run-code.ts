@@ -1,7 +1,7 @@
 import { listNames, quote } from "../../base/text.ts";
+import { changesOf } from "../../engine/changes.ts";
 import { type ChangeList, checkpointOf, type Review } from "../../engine/code.ts";
-import { changesOf } from "../../engine/code-commands.ts";
-import type { Judge, Rewind } from "../../engine/commands.ts";
+import type { Rewind, Ruling } from "../../engine/commands.ts";
 import { needsChecking } from "../../engine/gates.ts";
 import { unknownStep } from "../../engine/guidance.ts";
 import { currentLoop } from "../../engine/loops.ts";
@@ -15,7 +15,7 @@ import { leftOutOfCommits, warningOfForbidden, warningOfUnaccepted } from "../..
 import type { Chain } from "../../workspace/chain.ts";
 import { chainOf, keep, look, NO_CHECKPOINTS } from "../../workspace/files.ts";
 import { protectedEditsOf } from "../../workspace/protected-edits.ts";
-import { changedWhileReading, findBreaches } from "../../workspace/protection.ts";
+import { breachedPaths, changedWhileReading } from "../../workspace/protection.ts";
 import { readablePatch } from "../../workspace/recording.ts";
 import type { Receipt } from "../receipt.ts";
 import type { Runs } from "../runs.ts";
@@ -87,9 +87,7 @@ export class RunCode {
     const { tree } = now.latest;
     if (changes.files.length === 0) return { tree };
     if (!step.plan.commit || run.isWrappingUp || !needsChecking(run, step)) return { tree, since_report: changes };
-    const files = { top: now.git.root, chain: now };
-    const found = [await findBreaches(step, "readOnly", files), await findBreaches(step, "protect", files)];
-    const forbidden = [...new Set(found.flatMap(([breaches]) => breaches.map(({ path }) => path)))];
+    const forbidden = await breachedPaths(step, now);
     return { tree, since_report: changes, checks_again: true, forbidden: forbidden.length > 0 ? forbidden : undefined };
   }
 
@@ -109,7 +107,7 @@ export class RunCode {
   }
 
   /** An approval that cites no tree is of the files as they are, which may not be those that the person read. */
-  async warnOfUnseen(run: Run, { type, step: id, tree }: Judge): Promise<string[]> {
+  async warnOfUnseen(run: Run, { type, step: id, tree }: Ruling): Promise<string[]> {
     const step = type === "approve" && tree === undefined ? findStep(run, id) : undefined;
     const present = step && (await this.present(run, step).catch(() => undefined));
     const paths = present?.since_report?.files.map(({ path }) => path);
