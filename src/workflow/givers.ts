@@ -1,6 +1,6 @@
 // Who gives the names of a project: its stepgate.yaml, and then the kind of project that it is.
 import { dirname, join, relative } from "node:path";
-import { didYouMean, quote } from "../base/text.ts";
+import { didYouMean, listNames, quote } from "../base/text.ts";
 import { isSameRepository } from "../git/repository.ts";
 import { messageOf } from "../support/errors.ts";
 import type { Settings } from "../support/settings.ts";
@@ -16,6 +16,8 @@ export interface Giver extends Names, Partial<Omit<Project, keyof Names>> {
   folder: string;
   /** Its `test` names a script that is still to be written. */
   lacksTests?: boolean;
+  /** The subprojects whose tests a guess of `test` would leave out. */
+  leftOut?: string[];
 }
 
 /** The nearest ordinary project among these folders. */
@@ -67,5 +69,7 @@ export function unbound(subject: string, advice: Iterable<string>, settings: Set
 export function adviceOn(kind: keyof Names, name: string, givers: Giver[]): string {
   const known = givers.flatMap((giver) => Object.keys(giver[kind]));
   const example = kind === "commands" ? `make ${name}` : (EXAMPLE_FILES[name] ?? `["${name}/**"]`);
-  return `For ${quote(name)}, something like \`${kind}: { ${name}: ${example} }\`.${didYouMean(name, known)}`;
+  const leftOut = kind === "commands" && name === "test" ? givers.flatMap((giver) => giver.leftOut ?? []) : [];
+  const why = leftOut.length > 0 ? ` It must also run the tests in ${listNames(leftOut)}.` : "";
+  return `For ${quote(name)}, something like \`${kind}: { ${name}: ${example} }\`.${why}${didYouMean(name, known)}`;
 }

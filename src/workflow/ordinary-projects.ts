@@ -2,11 +2,15 @@
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { type Guessed, guessNames } from "./presets/guess.ts";
-import { INSTALLED, LISTED_FOLDERS } from "./presets/layout.ts";
+import { INSTALLED, type Layout, LISTED_FOLDERS } from "./presets/layout.ts";
 
 /** `folders` are a folder and those above it. */
-export function ordinaryNames([folder = "", ...above]: string[]): Guessed | undefined {
-  return guessNames({
+export function ordinaryNames(folders: string[]): Guessed | undefined {
+  return guessNames(layoutOf(folders), (name) => layoutOf([join(folders[0] ?? "", name)]));
+}
+
+function layoutOf([folder = "", ...above]: string[]): Layout {
+  return {
     paths: [
       ...entriesOf(folder),
       ...LISTED_FOLDERS.flatMap((name) => entriesOf(join(folder, name)).map((entry) => `${name}/${entry}`)),
@@ -15,7 +19,7 @@ export function ordinaryNames([folder = "", ...above]: string[]): Guessed | unde
     above: above.flatMap(entriesOf),
     read: (file) => new TextDecoder().decode(readFileSync(join(folder, file))),
     isWindows: process.platform === "win32",
-  });
+  };
 }
 
 /** Files and folders only, with links followed. */

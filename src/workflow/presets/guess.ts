@@ -14,24 +14,29 @@ import { php } from "./php.ts";
 import type { Guess, Preset } from "./preset.ts";
 import { python } from "./python.ts";
 import { ruby } from "./ruby.ts";
+import { type Below, subprojectsLeftOut } from "./subprojects.ts";
 
 /** In the order in which they run. */
 const PRESETS: Preset[] = [node, deno, cargo, go, maven, gradle, dotnet, ruby, php, python];
 /** If none is sure, the first of these that fits is taken. */
 const FALLBACKS: Preset[] = [python, make, dotnet, php, ruby, node];
 
-export type Guessed = Names & Pick<Guess, "lacksTests" | "results">;
+export type Guessed = Names & Pick<Guess, "lacksTests" | "results"> & { leftOut?: string[] };
 
-export function guessNames(layout: Layout): Guessed | undefined {
+export function guessNames(layout: Layout, below?: Below): Guessed | undefined {
   const sure = PRESETS.filter((preset) => preset(layout, false)?.isSure);
   const picked = sure.length > 0 ? sure : FALLBACKS.filter((preset) => preset(layout, false)).slice(0, 1);
   const guesses = picked.flatMap((preset) => preset(layout, picked.length > 1) ?? []);
   if (guesses.length === 0) return undefined;
-  const ofMake = make(layout, true);
-  if (!ofMake || guesses.every(hasTest)) return joined(guesses, layout);
+  const others = PRESETS.filter((preset) => !picked.includes(preset));
+  const [leftOut, ofMake] = [below ? subprojectsLeftOut(layout, below, others, guesses) : [], make(layout, true)];
+  if (leftOut.length === 0 && (!ofMake || guesses.every(hasTest))) return joined(guesses, layout);
+  const {
+    commands: { test: _, ...commands },
+    ...lists
+  } = joined([...guesses, ...(ofMake ? [ofMake] : [])], layout);
   // The project's own target stands in for a command that cannot be guessed.
-  const { commands, ...lists } = joined([...guesses, ofMake], layout);
-  return { ...lists, commands: { ...commands, test: "make test" } };
+  return ofMake ? { ...lists, commands: { ...commands, test: "make test" } } : { ...lists, commands, leftOut };
 }
 
 function hasTest({ commands: { test } }: Guess): boolean {

@@ -1,0 +1,30 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { ordinaryNames } from "../../src/workflow/ordinary-projects.ts";
+import { scratchFolder, scratchProject } from "../support/scratch.js";
+import { stepgate } from "../support/server.js";
+
+const npm = (scripts) => ({
+  "package.json": JSON.stringify({ scripts: { test: "node --test", ...scripts } }, null, 2),
+});
+const SERVER = { "server/go.mod": "" };
+
+test("no test command is guessed that would leave out a project of another kind", () => {
+  for (const [files, command] of [
+    [SERVER, undefined],
+    [{ ...SERVER, ...npm({ dev: "cd server && go run ." }) }, undefined],
+    [{ "services/api/pytest.ini": "", "services/api/pyproject.toml": "" }, undefined],
+    [{ ...SERVER, Makefile: "test:\n" }, "make test"],
+    [{ ...SERVER, ...npm({ test: "node --test && go test -C ./server ./..." }) }, "npm test"],
+    [{ ...SERVER, ".gitignore": "/server/\n" }, "npm test"],
+    [{ ...SERVER, "server/.git": "gitdir: ../.git/modules/server" }, "npm test"],
+    [{ "examples/go.mod": "", "android/build.gradle": "", "notes/requirements.txt": "" }, "npm test"],
+  ])
+    assert.equal(ordinaryNames([scratchFolder({ ...npm(), ...files })]).commands.test, command, JSON.stringify(files));
+});
+
+test("a person is told which tests their command must run", async () => {
+  const { code, stderr } = await stepgate(scratchProject({ files: { ...npm(), ...SERVER } }), "trust", "fix-bug");
+  assert.equal(code, 1);
+  assert.match(stderr, /For "test".* It must also run the tests in "server\/"/);
+});
