@@ -35,7 +35,7 @@ export function guessedTest({ cwd, home }: Settings): string | undefined {
   return project?.lacksTests ? undefined : project?.commands.test;
 }
 
-/** The first that has a name gives it. Their folders are in the run's worktree, which may not be the server's. */
+/** In order of precedence. Their folders are in the run's worktree, which may not be the server's. */
 export async function giversFor(cwd: string, settings: Settings): Promise<Giver[]> {
   const { home } = settings;
   const file = findProjectFile(settings);

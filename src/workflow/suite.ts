@@ -15,9 +15,9 @@ import { projectTop } from "./project-folders.ts";
 const USUAL_TESTS = ["**/{test,tests,spec,__tests__}/**", "**/*{.,_,-}{test,spec}.*", "**/test{,[-_]*}.*"];
 /** As code, a mock or an expected value in these would pass for a fix. A `!` in `tests` leaves one out. */
 const TEST_AIDS = ["{fixtures,testdata}/**", "**/{jest,vitest,mocha}[.-]setup*.*", "**/setup{Tests,-tests,Jest}.*"];
-/** Whatever `tests` says, these are on that side. */
+/** These always count as tests. */
 const SNAPSHOTS = ["**/*.snap", "**/{__snapshots__,__mocks__,__fixtures__}/**"];
-/** And these are not, though `protect: { use: tests }` covers them. */
+/** These never count as tests, though `protect: { use: tests }` covers them. */
 const RUNNER_SETTINGS = ["{jest,vitest}.config.*", "vite.config.*", ".mocharc*", "pytest.ini"];
 const MANIFESTS = [
   PROJECT_FILE,
@@ -26,7 +26,7 @@ const MANIFESTS = [
   "**/go.sum",
   "**/{jest,vitest,vite}.config.*",
 ];
-/** What they run has only an exit code, so the old ones are tried too. */
+/** Scripts that run tests. They give only an exit code, so their old versions are run too. */
 const SCRIPTS = ["Makefile", "**/{,*[-_.]}{test,tests,ci,check,checks}{,[-_.]*}.{sh,bash,bat,cmd,ps1}"];
 /** The test script may run these tools, and a fault is as easily switched off here as mended. */
 const LINTER_SETTINGS = [
