@@ -88,3 +88,16 @@ test("TAP is passed over where a known runner gave results", async () => {
   const { lines } = await read(PROJECTS.node.files, "node --test --test-reporter=tap");
   assert.deepEqual(lines, ["passed test/add.test.js: adds"]);
 });
+
+test("a known runner that a test of another one starts keeps its exit code, and gives no results", async () => {
+  const asking = `const { status } = require("node:child_process").spawnSync("node", ["red.js"]);
+    console.log("TAP version 13\\n1..1\\n" + (status === 1 ? "ok" : "not ok") + " 1 sees it fail");`;
+  const files = {
+    "red.js": 'require("node:test").it("red", () => { throw 1; });',
+    "node_modules/ava/cli.js": asking,
+    "node_modules/tape/index.js": "",
+    "own.js": `require("tape"); ${asking}`,
+  };
+  for (const command of ["node node_modules/ava/cli.js", "node own.js"])
+    assert.deepEqual((await read(files, command)).lines, ["passed : sees it fail"]);
+});

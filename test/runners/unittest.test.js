@@ -21,7 +21,10 @@ const INNER = "import unittest\nclass C(unittest.TestCase):\n    def test_inner(
 
 test("unittest's results are read, but not those of a run that a test starts", needs("python3"), async () => {
   const files = { "test_a.py": CASES, "test_b.py": "import absent", "inner.py": INNER };
-  const { lines, messageOf, exitCode, output } = await read(files, "python3 -m unittest --failfast");
+  const { lines, messageOf, exitCode, isExitOwn, output } = await read(
+    files,
+    "python3 -m unittest --failfast && exit 9",
+  );
   assert.deepEqual(
     lines,
     [
@@ -34,7 +37,10 @@ test("unittest's results are read, but not those of a run that a test starts", n
     ],
     output,
   );
-  assert.deepEqual([exitCode, messageOf("A > test_parts")], [1, "AssertionError: 2 != 1\n    at test_a.py:6"]);
+  assert.deepEqual(
+    [exitCode, isExitOwn, messageOf("A > test_parts")],
+    [9, true, "AssertionError: 2 != 1\n    at test_a.py:6"],
+  );
 });
 
 test("Python's own sitecustomize is still loaded", needs("python3"), async () => {

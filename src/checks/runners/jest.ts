@@ -16,7 +16,17 @@ interface JestFile {
   failureMessage?: string;
 }
 
-export const jest: Runner = { preload, modules: { "jest-reporter.cjs": reporter, "jest-filter.cjs": filter } };
+interface Environment {
+  handleTestEvent?(
+    event: { name: string; test?: { failing?: boolean; errors: unknown[]; status: string } },
+    state: unknown,
+  ): unknown;
+}
+
+export const jest: Runner = {
+  preload,
+  modules: { "jest-reporter.cjs": reporter, "jest-filter.cjs": filter, "jest-failing.cjs": skipFailing },
+};
 
 function preload(kit: Kit): void {
   const has = (option: RegExp): boolean => process.argv.some((word) => option.test(word));
@@ -30,6 +40,26 @@ function preload(kit: Kit): void {
   if (isFiltered) added.push(...filtering, "--coverageThreshold={}");
   kit.changeOptions(/^(-b|--(bail|watch|watchAll|watch-all)(=.*)?)$/, added);
   kit.beginFolder();
+  // Workers are started with this process's options for Node.
+  const inEach = kit.path.join(kit.scratch, "jest-failing.cjs");
+  process.execArgv.push(`--require=${inEach}`);
+  kit.load(inEach);
+}
+
+/** Before Jest 30, only a test's environment hears that it is `test.failing`, and its result says that it passed. */
+function skipFailing(kit: Kit): void {
+  kit.onLoad(/\/jest-circus\/runner\.js$/, (module) => {
+    const run = module.exports;
+    module.exports = (globalConfig: unknown, config: unknown, environment: Environment, ...rest: unknown[]) => {
+      const own = environment.handleTestEvent?.bind(environment);
+      environment.handleTestEvent = (event, state) => {
+        const { name, test } = event;
+        if (name === "test_done" && test?.failing && test.errors.length === 0) test.status = "skip";
+        return own?.(event, state);
+      };
+      return run(globalConfig, config, environment, ...rest);
+    };
+  });
 }
 
 function filter(kit: Kit) {

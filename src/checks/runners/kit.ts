@@ -118,6 +118,16 @@ export function makeKit(load: NodeJS.Require, { scratch, variable, only, picked 
       } as typeof emit;
     },
 
+    /** Listens for each CommonJS module that has loaded from a path that matches. */
+    onLoad(pattern: RegExp, listener: (module: NodeJS.Module) => void): void {
+      const { prototype } = load("node:module");
+      const { load: loadModule } = prototype;
+      prototype.load = function (this: NodeJS.Module, file: string, ...rest: unknown[]) {
+        loadModule.call(this, file, ...rest);
+        if (pattern.test(file.replaceAll(path.sep, "/"))) listener(this);
+      };
+    },
+
     /** Asking about a file that is not wanted marks the run as partial. */
     keeps(file: string): boolean {
       if (!wanted || wanted.has(path.resolve(file))) return true;

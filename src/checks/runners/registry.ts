@@ -6,6 +6,7 @@ import { go } from "./go.ts";
 import { jest } from "./jest.ts";
 import { mocha } from "./mocha.ts";
 import { nodeTest } from "./node-test.ts";
+import { others } from "./others.ts";
 import { pnpm } from "./pnpm.ts";
 import { pytest } from "./pytest.ts";
 import { ruby } from "./ruby.ts";
@@ -29,4 +30,5 @@ export const RUNNERS: Runner[] = [
   dotnet,
   pnpm,
   yarn,
+  others,
 ];

@@ -1,4 +1,4 @@
-// A runner that writes JUnit XML when it is asked to, which a shim on PATH does. It keeps its exit code.
+// A runner that writes JUnit XML when it is asked to, which a shim on PATH does.
 import { join, resolve } from "node:path";
 import { shellWord } from "../../support/shell-word.ts";
 import { filesIn, isFileWithin, readWithin } from "./files.ts";
@@ -27,7 +27,12 @@ export function reporting({ program, calls, options, identify }: Reporting): Run
     unset ${OUTERMOST}
     report=$(mktemp -d ${shellWord(join(request.scratch, `${program}-XXXXXX`))})/report.xml
     pwd -P > "$report.cwd"
-    set -- "$@" ${options} ;;
+    set -- "$@" ${options}
+    (${handOver(request, real)})
+    code=$?
+    # The failures are recorded, so the script may go on.
+    [ $code = 1 ] && grep -qs -e '<failure' -e '<error' "$report" && : > "$report.excused" && exit 0
+    exit $code ;;
 esac
 ${handOver(request, real)}`;
       writeShim(request, program, script);
@@ -37,6 +42,7 @@ ${handOver(request, real)}`;
       const results: RawResult[] = [];
       for (const report of filesIn(scratch, [`${program}-*/report.xml`])) {
         const cwd = readWithin(scratch, `${report}.cwd`).trimEnd();
+        const isExcused = isFileWithin(scratch, `${report}.excused`);
         for (const each of (await casesIn(readWithin(scratch, report))).cases) {
           const id = identify(each);
           const file = resolve(cwd, id.file);
@@ -45,6 +51,7 @@ ${handOver(request, real)}`;
             file: isFileWithin(top, file) ? file : "",
             status: each.status,
             message: each.message,
+            isExcused,
           });
         }
       }

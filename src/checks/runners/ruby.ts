@@ -18,7 +18,7 @@ function prepare(request: ReadingRequest): void {
 const LISTENER = String.raw`module StepgateResults
   SCRATCH = File.dirname(File.dirname(__FILE__))
   START = Dir.pwd
-  @journal = nil
+  @journal = @has_failed = @has_ended = @raised_before = nil
 
   class << self
     def start
@@ -26,6 +26,7 @@ const LISTENER = String.raw`module StepgateResults
       ENV.delete("${OUTERMOST}")
       @journal = File.open(File.join(SCRATCH, "journals", "#{(Time.now.to_f * 1000).to_i}-#{$$}"), "ab")
       @journal.sync = true
+      @raised_before = $!
       note(began: START)
     end
 
@@ -33,7 +34,22 @@ const LISTENER = String.raw`module StepgateResults
       @journal.write(json(entry) + "\n") if @journal
     end
 
+    # RSpec reports even while an exit from within a test is under way.
+    def finish
+      return unless $!.equal?(@raised_before)
+      @has_ended = true
+      note(ended: true)
+    end
+
+    # The failures are recorded, so the script may go on.
+    def excuse(ending)
+      return unless @journal && @has_failed && @has_ended && ending.is_a?(SystemExit) && ending.status == 1
+      note(excused: $$)
+      exit(0)
+    end
+
     def record(file, names, status, error)
+      @has_failed ||= status == "failed"
       # An object's address differs from run to run.
       name = names.join(" > ").scrub.gsub(/0x\h{8,}/, "0x")
       frames = ((error && error.backtrace) || []).reject { |frame| frame =~ %r{/gems/|/lib/ruby/|stepgate_results} }
@@ -71,7 +87,7 @@ const LISTENER = String.raw`module StepgateResults
     end
 
     def finish(*)
-      StepgateResults.note(ended: true)
+      StepgateResults.finish
       super
     end
   end
@@ -91,7 +107,7 @@ const LISTENER = String.raw`module StepgateResults
     end
 
     def report(*)
-      StepgateResults.note(ended: true)
+      StepgateResults.finish
       super
     end
   end
@@ -99,6 +115,8 @@ const LISTENER = String.raw`module StepgateResults
   LISTENERS = { "RSpec::Core::Reporter" => OfRSpec, "Minitest::CompositeReporter" => OfMinitest }
   NAME = Module.instance_method(:name)
   if ENV["${OUTERMOST}"]
+    # It is the first to be registered, and so runs last.
+    at_exit { excuse($!) }
     TracePoint.trace(:end) do |point|
       listener = LISTENERS[NAME.bind(point.self).call]
       point.self.send(:prepend, listener) if listener

@@ -123,3 +123,14 @@ for (const [runner, command] of Object.entries(COMMANDS)) {
     assert.deepEqual([lines, isPartial, exitCode], [...expected, 0]);
   });
 }
+
+test("a test that is expected to fail is skipped on a Jest whose results do not say so", async () => {
+  const files = {
+    "node_modules/jest/bin/jest.js": `const [test, environment] = [{ failing: true, errors: [], status: "done" }, {}];
+      require("jest-circus/runner")({}, {}, environment, { name: "test_done", test });
+      console.log(test.status);`,
+    "node_modules/jest-circus/runner.js":
+      "module.exports = (_, __, environment, event) => environment.handleTestEvent(event);",
+  };
+  assert.equal((await read(files, "node node_modules/jest/bin/jest.js")).output, "skip\n");
+});
