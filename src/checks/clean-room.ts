@@ -15,6 +15,7 @@ import { clearUnwanted, openSlot, recordsFolderOf, type Slot } from "./folders.t
 import { type CleanPlace, realPathOf } from "./place.ts";
 import { asWithoutBubblewrap, inBubblewrap, inWrapper, sandboxIn } from "./sandbox.ts";
 import { mountsFor } from "./sandbox-view.ts";
+import { forCheck, forSetup } from "./secret-variables.ts";
 import { Turn } from "./turns.ts";
 
 const SETUP_SECONDS = 3600;
@@ -96,7 +97,14 @@ async function checkOut(
   const { top, scratch, cargoTarget } = slot;
   const [used, copied] = await Promise.all([sandboxIn(sandbox, settings), copiedBy(place)]);
   const allowed = typeof sandbox === "string" ? {} : sandbox;
-  const env = { ...cleanEnv(how.env, place), CARGO_TARGET_DIR: cargoTarget, npm_config_logs_dir: join(scratch, "npm") };
+  const whole = {
+    ...cleanEnv(how.env, place),
+    CARGO_TARGET_DIR: cargoTarget,
+    npm_config_logs_dir: join(scratch, "npm"),
+  };
+  const passed = allowed.env ?? [];
+  const [env, setupEnv] =
+    used.kind === "bubblewrap" ? [forCheck(whole, passed, used.network), forSetup(whole, passed)] : [whole, whole];
   const folder = new CleanFolder(place, slot, { ...settings.env, [MARK]: mark });
 
   function lineOf(command: CleanCommand, cwd: string, isSetup: boolean): CommandLine {
@@ -147,9 +155,9 @@ async function checkOut(
   }
 
   const runtimes = RUNTIMES.flatMap((name) => findProgram(name, env) ?? []).map(realPathOf);
-  const key = JSON.stringify([copied.digest, setup && [setup, allowed.command, runtimes]]);
+  const key = JSON.stringify([copied.digest, setup && [setup, allowed.command, allowed.env, runtimes]]);
   const setUp = setup && {
-    run: () => run({ ...setup, env, timeoutSeconds: SETUP_SECONDS }, true),
+    run: () => run({ ...setup, env: setupEnv, timeoutSeconds: SETUP_SECONDS }, true),
     // A container may see the folder through a file system of its own.
     showsReads: used.kind !== "command",
   };

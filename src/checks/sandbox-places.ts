@@ -15,9 +15,12 @@ export const TOOL_HOMES = [
 
 const PRIVATE = `.workflows .workflow-runs .codex .gemini .cursor .copilot .ssh .gnupg .aws .azure .kube .docker .oci
   .netrc .git-credentials .git-credential-cache .pgpass .vault-token .terraform.d .password-store .pypirc .Xauthority
-  .bash_history .zsh_history .mozilla .local/share/keyrings .local/share/opencode .cache/git/credential`;
-const PRIVATE_CONFIG =
-  "gcloud gh hub glab-cli git/credentials github-copilot Claude claude opencode google-chrome chromium";
+  .bash_history .zsh_history .mozilla .local/share/keyrings .local/share/opencode .cache/git/credential
+  .my.cnf .s3cfg .boto .pki .thunderbird .cache/huggingface/token`;
+/** The secrets of the environment are often set in these. */
+const START_UP = ".profile .bashrc .bash_profile .zshrc .zshenv .zprofile .env .envrc";
+const PRIVATE_CONFIG = `gcloud gh hub glab-cli git/credentials github-copilot Claude claude opencode google-chrome chromium
+  op rclone sops fish environment.d`;
 const PRIVATE_VARIABLES = `CLAUDE_CONFIG_DIR CODEX_HOME GNUPGHOME SSH_AUTH_SOCK XDG_RUNTIME_DIR AWS_SHARED_CREDENTIALS_FILE
   AWS_CONFIG_FILE AWS_WEB_IDENTITY_TOKEN_FILE CLOUDSDK_CONFIG GOOGLE_APPLICATION_CREDENTIALS AZURE_CONFIG_DIR KUBECONFIG
   DOCKER_CONFIG GH_CONFIG_DIR NETRC`;
@@ -34,6 +37,7 @@ export function privatePlacesIn(home: string, env: NodeJS.ProcessEnv): string[] 
   const configs = [join(home, ".config"), env.XDG_CONFIG_HOME ?? ""];
   return [
     ...under(home, PRIVATE),
+    ...under(home, START_UP),
     ...namesIn(home, "").flatMap((name) => (name.startsWith(".claude") ? join(home, name) : [])),
     ...configs.flatMap((folder) => under(folder, PRIVATE_CONFIG)),
     ...PRIVATE_VARIABLES.split(/\s+/).flatMap((name) => env[name]?.split(delimiter) ?? []),

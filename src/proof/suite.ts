@@ -11,7 +11,8 @@ export interface Globs {
 }
 
 /** As `sandbox` in stepgate.yaml. A map without a `command` is bubblewrap, with more allowed. */
-export type Sandbox = "auto" | "off" | { network?: boolean; read?: string[]; write?: string[]; command?: string[] };
+export type Sandbox =
+  "auto" | "off" | { network?: boolean; read?: string[]; write?: string[]; env?: string[]; command?: string[] };
 
 export interface CleanSetup {
   setup?: FolderCommand;

@@ -49,7 +49,10 @@ interface ProjectDocument {
   files?: Record<string, OneOrMore>;
   copy?: OneOrMore;
   results?: OneOrMore;
-  sandbox?: "auto" | "off" | { network?: boolean; read?: OneOrMore; write?: OneOrMore; command?: string[] };
+  sandbox?:
+    | "auto"
+    | "off"
+    | { network?: boolean; read?: OneOrMore; write?: OneOrMore; env?: OneOrMore; command?: string[] };
   parallel_checks?: number;
   test_timeout?: number;
   agents?: Record<string, ProfileDocument>;
@@ -77,6 +80,7 @@ export const PROJECT_SCHEMA: Schema = closedMap([], {
       network: needsValue({ type: "boolean", description: "Lets a clean check use the network." }),
       read: needsValue(oneOrMore("More paths that it may read.")),
       write: needsValue(oneOrMore("More paths that it may write.")),
+      env: needsValue(oneOrMore("Variables that it gets though they look like secrets.")),
       command: needsValue({
         type: "array",
         items: { type: "string" },
@@ -166,7 +170,9 @@ export function parseProjectFile(text: string): Project {
     copy: listOf(copy) ?? [],
     results: listOf(document.results),
     sandbox:
-      typeof sandbox === "string" ? sandbox : { ...sandbox, read: listOf(sandbox.read), write: listOf(sandbox.write) },
+      typeof sandbox === "string"
+        ? sandbox
+        : { ...sandbox, read: listOf(sandbox.read), write: listOf(sandbox.write), env: listOf(sandbox.env) },
     parallelChecks: document.parallel_checks ?? PROJECT_DEFAULTS.parallelChecks,
     testTimeoutSeconds: document.test_timeout ?? PROJECT_DEFAULTS.testTimeoutSeconds,
     agents: withClients(agents),

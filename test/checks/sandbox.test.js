@@ -39,7 +39,7 @@ test("a wrapper gets the shell line as further arguments", async () => {
 
 test("a check reads nothing private, and registry tokens are for the set-up alone", { skip }, async () => {
   const names = `.ssh/id .claude.json .claude/x .codex/auth.json .aws/credentials .config/gh/hosts.yml .netrc .npmrc
-    .workflows/memory.db .workflow-runs/run.json .cargo/credentials.toml agent/file custom/auth.json .config/tool notes`.split(
+    .zshrc .workflows/memory.db .workflow-runs/run.json .cargo/credentials.toml agent/file custom/auth.json .config/tool notes`.split(
     /\s+/,
   );
   const { home, cwd, check, place } = sandboxed({ setup: "cp ~/.npmrc seen" });
@@ -57,6 +57,35 @@ test("a check reads nothing private, and registry tokens are for the set-up alon
     await check(`cat seen; git show HEAD:src/a.js; cd; ${those("grep . $p", paths)}`),
     "fake\na\n.config/tool\nnotes",
   );
+});
+
+test("secrets in the environment reach no check, and only a registry's reach the set-up", { skip }, async () => {
+  const secrets = {
+    GITHUB_TOKEN: "fake-1",
+    AWS_SECRET_ACCESS_KEY: "/fake+2",
+    PGPASSWORD: "fake-3",
+    STRIPE: "sk_fake4aBcDeFgHiJkLmNoPqRs",
+    DB: "postgres://me:fake@5@localhost/app",
+    NPM_TOKEN: "fake-6",
+    NEEDED_KEY: "fake-7",
+  };
+  const settings = {
+    GIT_AUTHOR_NAME: "Somebody",
+    TOKENIZERS_PARALLELISM: "some",
+    SKIP_AUTH: "true",
+    SSH_KEY: "/etc/one",
+    MAX_TOKENS: "4096",
+    GITHUB_SHA: "0123456789abcdef0123456789abcdef01234567",
+  };
+  const show = (names) => `echo ${Object.keys(names).map((name) => `\${${name}-none}`)}`;
+  const { check, env } = sandboxed({ sandbox: { env: ["NEEDED_KEY"] }, setup: `${show(secrets)} >seen` });
+  const script = `cat seen; ${show(secrets)}; ${show(settings)}; cat /proc/1/environ /proc/$$/environ | grep -ao 'fake.[0-9]' | uniq`;
+  assert.deepEqual((await check(script, { env: { ...env, ...secrets, ...settings } })).split("\n"), [
+    "none,none,none,none,postgres://me:withheld@localhost/app,fake-6,fake-7",
+    "withheld,withheld,withheld,withheld,postgres://me:withheld@localhost/app,withheld,fake-7",
+    Object.values(settings).join(),
+    "fake-7",
+  ]);
 });
 
 test("a sign-in that is replaced while a check runs stays hidden", { skip }, async () => {
