@@ -15,7 +15,7 @@ import { closedMap, listOf, needsValue, type OneOrMore, oneOrMore, text } from "
 import { AS_TYPED, YamlDocument } from "./yaml.ts";
 
 export const PROJECT_FILE = "stepgate.yaml";
-/** It is found only to be refused, since a guess would silently run in place of its commands. */
+/** This spelling is refused. If it were ignored, guessed commands would silently run in place of its own. */
 const MISNAMED = "stepgate.yml";
 export const PROJECT_DEFAULTS = { sandbox: "auto", parallelChecks: 1, testTimeoutSeconds: 600 } as const;
 
@@ -27,7 +27,7 @@ export interface Names {
 
 /** What a repository asks of a change. */
 export interface Policy {
-  /** Any one will do. Without them, so will any workflow at all. */
+  /** A change must come from one of these. If absent, any workflow will do. */
   workflows?: string[];
   exempt: string[];
 }
@@ -40,7 +40,7 @@ export interface Project extends Names {
   parallelChecks: number;
   testTimeoutSeconds: number;
   agents: Record<string, Profile>;
-  /** Those that the file itself defines. Each client is an agent without that. */
+  /** The agents that the file itself defines. `agents` also has a ready profile for each client. */
   ownAgents?: string[];
 }
 
@@ -133,7 +133,7 @@ function projectFilesUp({ cwd, home }: Settings): string[] {
   );
 }
 
-/** Those that the nearest policy names, as the checkout has it. */
+/** The workflows that the nearest policy in the checkout names. */
 export async function workflowsOfPolicy(settings: Settings): Promise<string[]> {
   for (const file of projectFilesUp(settings)) {
     const { proof } = await readProjectFile(file).catch((error) => {
