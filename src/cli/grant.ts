@@ -60,16 +60,8 @@ function describeSuite(suite: Suite | undefined): string[] {
   return ["the tests, in a clean checkout", indent(lines.join("\n"), 2)];
 }
 
-function describeGates({
-  tests,
-  readOnly,
-  protect,
-  recheck,
-  outputSchema,
-  approval,
-  route,
-  onFailure,
-}: PlanStep): string[] {
+function describeGates(step: PlanStep): string[] {
+  const { tests, readOnly, protect, recheck, outputSchema, approval, route, onFailure } = step;
   return [
     tests && (tests === "red" ? "needs a new test that fails" : "needs the tests to pass"),
     readOnly && "changes no file",

@@ -17,7 +17,7 @@ import { type Workflow, withBudget } from "../workflow/workflow.ts";
 import { setExitCode } from "./exit-code.ts";
 import { STOP_SIGNALS } from "./lifetime.ts";
 import { keepHeapSmall } from "./small-heap.ts";
-import { duration, indent, MARKS, printJson, printNote } from "./terminal.ts";
+import { indent, MARKS, printJson, printNote, timeTaken } from "./terminal.ts";
 import type { Flags } from "./unattended/start.ts";
 import { accepted, personAtTerminal, sourceOf, withRuntime } from "./with-runtime.ts";
 
@@ -115,7 +115,7 @@ function describe({ plan, status, attempt, loop, startedAt, endedAt, reason }: S
   const facts = [
     status === "running" && loop && `${share}% of ${loop.items.length}`,
     attempt > 1 && `attempt ${attempt}`,
-    startedAt && endedAt && duration(Date.parse(endedAt) - Date.parse(startedAt)),
+    timeTaken({ startedAt, endedAt }),
   ].filter(Boolean);
   return `${MARKS[status]} ${[plan.id, ...facts].join("  ")}${reason ? `\n${indent(reason, 4)}` : ""}`;
 }

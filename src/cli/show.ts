@@ -24,7 +24,7 @@ import { attemptsOf, type WholeAttempts } from "../view/whole-attempts.ts";
 import { howToAnswer, howToResume } from "./advice.ts";
 import { approvalOf, findingsOf, wholeTextOf } from "./approval.ts";
 import { printAttempts, restoreNotes } from "./changes.ts";
-import { duration, indent, MARKS, print, printJson } from "./terminal.ts";
+import { indent, MARKS, print, printJson, timeTaken } from "./terminal.ts";
 import { accepted } from "./with-runtime.ts";
 
 const SHOWN_CHARACTERS = 600;
@@ -124,7 +124,7 @@ async function printApproval(runtime: Runtime, run: Run, step: Step, attempts: W
 }
 
 function factsOf(step: Step, decisions: Decision[], checked?: Checked): string[] {
-  const { status, plan, attempt, commit, inserted, startedAt, endedAt } = step;
+  const { status, plan, attempt, commit, inserted } = step;
   return [
     status,
     inserted && `${inserted.list.length} ${inserted.list.length === 1 ? "item" : "items"}`,
@@ -133,6 +133,6 @@ function factsOf(step: Step, decisions: Decision[], checked?: Checked): string[]
     checked && CHECKED_IN_WORDS[checked],
     commit && `commit ${commit.slice(0, 12)}`,
     ...new Set(decisions.map(({ what, by }) => `${what} by ${by.name}`)),
-    startedAt && endedAt && duration(Date.parse(endedAt) - Date.parse(startedAt)),
+    timeTaken(step),
   ].filter((fact): fact is string => Boolean(fact));
 }

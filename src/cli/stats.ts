@@ -7,18 +7,18 @@ import { allEvents } from "../store/run-store.ts";
 import { Statistics, type StepStats } from "../view/stats.ts";
 import { duration, print, printJson, printTable } from "./terminal.ts";
 
-const HEADINGS = [
-  "STEP",
-  "RAN",
-  "FIRST TIME",
-  "REJECTED",
-  "WAIVED",
-  "DECLINED",
-  "AT WORK",
-  "WAITING",
-  "COST",
-  "FAILED MOST",
-];
+const COLUMNS: Record<string, (step: StepStats) => string | number> = {
+  STEP: ({ id, loop }) => (loop ? `${loop}[].${id}` : id),
+  RAN: ({ runs }) => runs,
+  "FIRST TIME": ({ passed_first_time }) => passed_first_time,
+  REJECTED: ({ rejected }) => rejected,
+  WAIVED: ({ waived }) => waived,
+  DECLINED: ({ declined }) => declined,
+  "AT WORK": ({ median_work_ms: ms }) => (ms === null ? "-" : duration(ms)),
+  WAITING: ({ median_wait_ms: ms }) => (ms === null ? "-" : duration(ms)),
+  COST: ({ cost_usd }) => (cost_usd === null ? "-" : describeAmount("usd", cost_usd)),
+  "FAILED MOST": ({ most_failed_check: worst }) => (worst ? `${clip(worst.command, 60)} (${worst.failures})` : "-"),
+};
 
 export async function printStats(
   { housekeeping, store }: Runtime,
@@ -34,17 +34,10 @@ export async function printStats(
   for (const [at, name] of [...new Set(steps.map((step) => step.workflow))].entries()) {
     const count = runs.filter((run) => run.workflow === name).length;
     print(`${at > 0 ? "\n" : ""}${name}: ${count} ${count === 1 ? "run" : "runs"}`);
-    printTable([HEADINGS, ...steps.filter((step) => step.workflow === name).map(rowOf)]);
+    printTable([Object.keys(COLUMNS), ...steps.filter((step) => step.workflow === name).map(rowOf)]);
   }
 }
 
 function rowOf(step: StepStats): string[] {
-  const { id, loop, runs, passed_first_time, rejected, waived, declined, most_failed_check: worst } = step;
-  return [
-    loop ? `${loop}[].${id}` : id,
-    ...[runs, passed_first_time, rejected, waived, declined].map(String),
-    ...[step.median_work_ms, step.median_wait_ms].map((ms) => (ms === null ? "-" : duration(ms))),
-    step.cost_usd === null ? "-" : describeAmount("usd", step.cost_usd),
-    worst ? `${clip(worst.command, 60)} (${worst.failures})` : "-",
-  ];
+  return Object.values(COLUMNS).map((cell) => String(cell(step)));
 }

@@ -11,6 +11,8 @@ export const MARKS: Record<StepStatus, string> = {
   cancelled: "⊘",
 };
 
+const TIME_UNITS = Object.entries({ s: 1000, min: 60_000, h: 3_600_000, d: 86_400_000 });
+
 export function print(text: string): void {
   console.log(printable(text));
 }
@@ -42,15 +44,13 @@ export function indent(text: string, spaces: number): string {
   return text.trimEnd().replace(/^|\n/g, `$&${" ".repeat(spaces)}`);
 }
 
+/** Undefined until it has both begun and ended. */
+export function timeTaken({ startedAt, endedAt }: { startedAt?: string; endedAt?: string }): string | undefined {
+  return startedAt && endedAt && duration(Date.parse(endedAt) - Date.parse(startedAt));
+}
+
 export function duration(ms: number): string {
   if (ms < 1000) return `${Math.max(0, Math.round(ms))} ms`;
-  const [unit, size] =
-    ms < 60_000
-      ? ["s", 1000]
-      : ms < 3_600_000
-        ? ["min", 60_000]
-        : ms < 86_400_000
-          ? ["h", 3_600_000]
-          : ["d", 86_400_000];
+  const [unit, size] = TIME_UNITS.findLast(([, least]) => ms >= least) ?? ["s", 1000];
   return `${Math.floor(ms / size)} ${unit}`;
 }

@@ -2,7 +2,16 @@ import { clip, listNames, quote } from "../base/text.ts";
 import { commentsFor } from "../engine/comments.ts";
 import { leavesChanges, mayDecline, WHEN_TO_DECLINE } from "../engine/declining.ts";
 import { whileNotReporting } from "../engine/guidance.ts";
-import { activeSteps, type Cause, idsOf, isReportable, type Run, type Step, stepsOfStages } from "../engine/run.ts";
+import {
+  activeSteps,
+  type Cause,
+  idsOf,
+  isReportable,
+  type Run,
+  type Step,
+  statusOf,
+  stepsOfStages,
+} from "../engine/run.ts";
 import { withAdvice } from "./failures.ts";
 
 const WHY: Record<Cause, (step: string) => string> = {
@@ -41,6 +50,13 @@ export function nextAction(run: Run): string {
 /** The steps that the agent can report now. */
 export function agentSteps(run: Run): Step[] {
   return activeSteps(run).filter(isReportable);
+}
+
+/** Whether the agent that drives it should be kept from stopping. */
+export function needsAgent(run: Run): boolean {
+  // A run that a later release has written to cannot be reported from here.
+  const canMove = run.plan.kind === "steps" && statusOf(run) === "running" && !run.isFromLaterRelease;
+  return canMove && !run.carrier && !agentSteps(run).some(({ plan }) => plan.interactive);
 }
 
 function instruct(run: Run, steps: Step[]): string {

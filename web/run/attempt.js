@@ -132,9 +132,7 @@ function comparison(run, attempt) {
         ${earlier.map((other, at) => html`<option value=${at} .selected=${at === chosen}>${attemptName(other)}</option>`)}
       </select>
     </label>
-    ${whole(run, earlier[chosen]?.result, (before) =>
-      whole(run, result, (after) => "output" in before && "output" in after && difference(before.output, after.output)),
-    )}`,
+    ${difference(run, earlier[chosen]?.result, result)}`,
   );
 }
 

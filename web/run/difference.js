@@ -3,17 +3,26 @@ import { guard, html } from "../lib/lit.js";
 import { spelt } from "../lib/unseen.js";
 import { t } from "../text/text.js";
 import { textOf } from "./output.js";
+import { whole } from "./parts.js";
 
 const CONTEXT_LINES = 2;
 const PATIENCE_MS = 500;
 const MOST_CHANGED_CHARACTERS = 200_000;
 
 /**
- * What changed between two outputs, line by line.
- * @param {Json} before
- * @param {Json} after
+ * What changed between the outputs of two results, line by line.
+ * @param {OpenRun} run
+ * @param {HistoryEntry | undefined} earlier
+ * @param {HistoryEntry | undefined} later
  */
-export function difference(before, after) {
+export function difference(run, earlier, later) {
+  return whole(run, earlier, (before) =>
+    whole(run, later, (after) => "output" in before && "output" in after && byLines(before.output, after.output)),
+  );
+}
+
+/** @type {(before: Json, after: Json) => View} */
+function byLines(before, after) {
   return guard([before, after], () => {
     const changes = diffLines(`${textOf(before).trimEnd()}\n`, `${textOf(after).trimEnd()}\n`, {
       timeout: PATIENCE_MS,

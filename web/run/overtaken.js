@@ -4,7 +4,6 @@ import { icon } from "../lib/icons.js";
 import { html, nothing } from "../lib/lit.js";
 import { t } from "../text/text.js";
 import { difference } from "./difference.js";
-import { whole } from "./parts.js";
 import { tell } from "./telling.js";
 
 /** @typedef {import("./reply.js").Reply} Reply */
@@ -37,19 +36,12 @@ export function decidedElsewhere(run, reply, dismiss) {
 export function redone(run, reply, attempt, acknowledge) {
   const { step, ticket, result: earlier } = reply.seen;
   const isRedone = ticket !== attempt.ticket;
-  const changes = () =>
-    whole(run, earlier, (before) =>
-      whole(
-        run,
-        attempt.result,
-        (after) => "output" in before && "output" in after && difference(before.output, after.output),
-      ),
-    );
+
   return html`<div class="notice overtaken tone-waived" role="status">
     ${icon("alert")}
     <div>
       <p><strong>${(isRedone ? t.redone : t.waitsAgain)(step)}</strong></p>
-      ${whatHappened(run, reply)}${isRedone ? [changes(), fileChanges(run, ticket, attempt)] : nothing}
+      ${whatHappened(run, reply)}${isRedone ? [difference(run, earlier, attempt.result), fileChanges(run, ticket, attempt)] : nothing}
       ${reply.hasWords ? html`<p>${t.textIsOlder}</p>` : nothing}
     </div>
     ${acknowledge}

@@ -1,4 +1,5 @@
 // Shows unattended runs on standard error: a line for each thing that happens, and at a terminal where each run is now.
+
 import { clearScreenDown, moveCursor } from "node:readline";
 import { clip, head } from "../../base/text.ts";
 import { describeCost } from "../../engine/amounts.ts";
@@ -7,7 +8,7 @@ import { activeSteps, hasEnded, type Run, type Step, statusOf } from "../../engi
 import { progressOf } from "../../engine/summary.ts";
 import { printable } from "../../support/printable.ts";
 import { howToAnswer } from "../advice.ts";
-import { duration, indent, MARKS } from "../terminal.ts";
+import { duration, indent, MARKS, timeTaken } from "../terminal.ts";
 
 const REDRAW_MS = 1000;
 const LONGEST_DETAIL = 1500;
@@ -130,7 +131,7 @@ function lineOf(run: Run, { plan, status, attempt, startedAt, endedAt }: Step, s
     plan.id,
     words,
     attempt > 1 && `attempt ${attempt} of ${plan.maxAttempts}`,
-    status !== "running" && startedAt && endedAt && duration(Date.parse(endedAt) - Date.parse(startedAt)),
+    status !== "running" && timeTaken({ startedAt, endedAt }),
     status !== "running" && run.spent && describeCost(run.spent)?.concat(" so far"),
   ];
   const more = detail.length > 0 ? `\n${indent(clip(detail.join("\n"), LONGEST_DETAIL), 4)}` : "";

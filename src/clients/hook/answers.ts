@@ -1,13 +1,14 @@
 // The answers that need the store.
+
 import { realpathSync } from "node:fs";
 import type { JsonObject } from "../../base/json.ts";
-import { activeSteps, hasEnded, isSealed, type Run, statusOf } from "../../engine/run.ts";
+import { activeSteps, hasEnded, isSealed, type Run } from "../../engine/run.ts";
 import type { RunSummary } from "../../engine/summary.ts";
 import { withStore } from "../../store/open.ts";
 import type { RunStore } from "../../store/run-store.ts";
 import { messageOf } from "../../support/errors.ts";
 import type { Settings } from "../../support/settings.ts";
-import { agentSteps } from "../../view/next.ts";
+import { agentSteps, needsAgent } from "../../view/next.ts";
 import type { Ties } from "./ties.ts";
 import { briefOf, editRefusalOf, MOST_RUNS, planModeNotice, reminderOf, unfinishedLines } from "./wording.ts";
 
@@ -75,12 +76,6 @@ export function briefing({ ties, continues, folder }: Conversation, settings: Se
     const unfinished = await unfinishedIn(store, realpathSync(folder));
     return unfinished.length > 0 ? unfinishedLines(unfinished) : undefined;
   });
-}
-
-function needsAgent(run: Run): boolean {
-  // A run that a later release has written to cannot be reported from here.
-  const canMove = run.plan.kind === "steps" && statusOf(run) === "running" && !run.isFromLaterRelease;
-  return canMove && !run.carrier && !agentSteps(run).some(({ plan }) => plan.interactive);
 }
 
 /** Latest change first. Ties to runs that have ended or gone are dropped on the way. */
