@@ -1,5 +1,5 @@
 // The repository that an unattended run has to itself. It borrows the user's objects, and has copies of all else.
-// The user's repository is none of its remotes, so no command there leads back to it.
+// It can fetch from the user's remotes but not push to them, and the user's own repository is none of them.
 import {
   appendFileSync,
   cpSync,
@@ -22,9 +22,11 @@ import { Git, type Supervision } from "./git.ts";
 import { CACHE_FOLDER, cloneFileOf, commonFolderOf, gitFolderOf } from "./repository.ts";
 import { submodulesIn } from "./submodules.ts";
 
-/** These describe the user's own Git folder. Includes need no copy, since Git lists the settings that they bring. */
+/** These describe the user's own Git folder, or where it pushes. Includes need no copy, since Git lists the settings that they bring. */
 const NOT_BROUGHT =
-  /^(core\.(repositoryformatversion|bare|worktree)|(extensions|include|includeif)\..+|remote\..+\.mirror)$/;
+  /^(core\.(repositoryformatversion|bare|worktree)|(extensions|include|includeif)\..+|remote\..+\.(mirror|pushurl))$/;
+/** Each remote's address for pushes. Git quotes it in its refusal, so it says what to do instead. */
+const NOWHERE = "a-run-does-not-push--its-user-will-with-stepgate-pr";
 /** These decide how the clone's files were checked out, so they are copied once and never refreshed. */
 const OF_CHECKOUT = /^(core\.(sparsecheckout(cone)?|autocrlf|eol)|index\.sparse)$/;
 const OWN: Setting[] = [
@@ -125,6 +127,7 @@ async function bringSettings(git: Git, users: Setting[], source: Source): Promis
   const brought = users
     .filter(([key]) => !NOT_BROUGHT.test(key) && !OF_CHECKOUT.test(key))
     .filter(([key]) => !known.has(key) || valuesIn(anyway, key) !== valuesIn(users, key));
+  for (const [key] of users) if (/^remote\..+\.url$/.test(key)) brought.push([key.replace(/url$/, "pushurl"), NOWHERE]);
   const [store, hooks] = [lookUp(users, "lfs.storage"), lookUp(users, "core.hookspath")];
   if (store) brought.push(["lfs.storage", resolve(source.gitFolder, store)]);
   if (hooks && (isAbsolute(hooks) || hooks.startsWith("..")))

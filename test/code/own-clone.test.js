@@ -30,6 +30,18 @@ describe("a run's clone", { ...POSIX, concurrency: 2 }, () => {
     assert.deepEqual([stateOf(project), filesOn(project, branch)], [before, "new.txt"]);
   });
 
+  test("it fetches from the user's remotes, and pushes to none", async () => {
+    const project = projectWith({
+      setUp: `git init -q --bare ~/remote.git; git remote add origin ~/remote.git; git push -q origin main:theirs
+        git remote add fork ~/remote.git; git config remote.fork.pushUrl ~/remote.git`,
+      shell: `git fetch -q fork; git branch -r --list 'fork/*' > new.txt
+        for remote in origin fork; do git push $remote HEAD:refs/heads/mine 2>&1 | grep -c stepgate-pr >> new.txt; done`,
+    });
+    const { branch } = await proved(project);
+    assert.equal(project.shell(`git show ${branch}:new.txt`).trim(), "fork/theirs\n1\n1");
+    assert.equal(project.shell("git -C ~/remote.git branch").trim(), "theirs");
+  });
+
   test("it has the user's identity, tags, remotes and rules, wherever those are set", async () => {
     const project = projectWith({
       setUp: `git tag -a -m One v1; git remote add origin "$HOME/elsewhere"; echo '*.log' >> .git/info/exclude
