@@ -27,9 +27,9 @@ export function addLandingCommands(program: Command, settings: Settings): void {
 
   program
     .command("revise")
-    .description("have an agent do what a reviewer asks of a completed run, on the same branch")
+    .description("change a completed run's branch and prove it again: by an agent, or by your own commits")
     .argument("<run>")
-    .requiredOption("--comment <text>", "what the reviewer asks")
+    .option("--comment <text>", "what the agent is to do; without it, your commits on the branch are proved")
     .option("--agent <name>", "in place of the one that did the run")
     .option("--no-wait", NO_WAIT)
     .action(async (id: string, flags) => {

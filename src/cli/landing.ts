@@ -44,7 +44,7 @@ export async function landRuns(runtime: Runtime, goal: "land" | "pr", ids: strin
   const again = ["stepgate", goal, ...misfits.map(({ id }) => id), ...(onto ? ["--onto", shellWord(onto)] : [])];
   if (misfits.length > 0 && agent === undefined)
     printNote(
-      `To have an agent mend that: ${again.join(" ")} --agent ${shellWord(misfits[0]?.unattended?.agent ?? "claude")}`,
+      `To have an agent mend that: ${again.join(" ")} --agent ${shellWord(misfits[0]?.unattended?.agent ?? "claude")}\nOr rebase its branch yourself, and prove that with: stepgate revise RUN`,
     );
   if (!outcomes.every(hasArrived)) process.exitCode ||= EXIT.refused;
 }

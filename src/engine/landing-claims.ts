@@ -16,7 +16,7 @@ export function decideLanding(run: Run, command: LandingCommand): LandingFact[] 
   if (run.phase !== "completed")
     return refuse(
       "invalid_arguments",
-      `${run.id} is ${run.ending?.declined ? "declined" : statusOf(run)}, not completed.`,
+      `${run.id} is ${run.ending?.declined ? "declined" : statusOf(run)}, not completed. To see what it needs: stepgate show ${run.id}`,
     );
   if (claim) return refuse("check_running", `Process ${claim.owner.pid} is landing ${run.id}.`);
   return [{ ...command, type: "landingClaimed" }];
@@ -29,8 +29,8 @@ export function evolveLanding(landing: Landing | undefined, event: LandingFact &
   }
   const { goal, outcome, at } = event;
   const url = (outcome.kind === "pushed" && outcome.url) || landing?.url;
-  // Only another landing can find that the change is not there after all.
-  const stands = landing?.last?.kind === "landed" && goal !== "land";
+  // A `pr` or `revise` that came to nothing is no news of a change that has landed.
+  const stands = landing?.last?.kind === "landed" && goal !== "land" && outcome.kind === "setAside";
   return { url, last: stands ? landing.last : { ...outcome, goal, at } };
 }
 

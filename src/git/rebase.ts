@@ -3,6 +3,7 @@ import { commitsUpTo, treeOf } from "./changes.ts";
 import { commitTree } from "./commit.ts";
 import { diffTrees, MODE, pathsBetween } from "./entries.ts";
 import { Git, GitError, type Supervision } from "./git.ts";
+import { isAncestor } from "./head.ts";
 import { splitFields } from "./names.ts";
 
 const MOST_COMMITS = 1000;
@@ -52,7 +53,9 @@ export async function rebase(
   if (span.start === onto) return span.tip;
   const commits = await commitsOf(git, span);
   let [start, tip] = [span.start, onto];
-  for (const commit of commits.length > 1 ? commits : []) {
+  // If `start` was merged in, the commits before that merge were made on another.
+  const isLinear = commits.length > 1 && (await isAncestor(git, start, commits[0]));
+  for (const commit of isLinear ? commits : []) {
     const { tree, conflicts } = await mergeOnto(git, { start, tip: commit }, tip);
     if (conflicts.length > 0) break;
     if (tree !== (await treeOf(git, tip))) tip = await copyOf(git, [commit], tree, tip, supervision);
@@ -76,6 +79,16 @@ export async function commitWithChange(git: Git, span: Span, branch: string): Pr
   return undefined;
 }
 
+/** The commit of `branch` that a rebase or a cherry-pick made of this one. Those keep its author, date and subject, even through a conflict. */
+export async function rebasedCopyOf(git: Git, commit: string, branch: string): Promise<string | undefined> {
+  const log = async (...range: string[]): Promise<string[][]> =>
+    ((await git.ask(["log", "--format=%H%x00%ae %at %s", ...range, "--"])) ?? "")
+      .split("\n")
+      .map((line) => line.split("\0"));
+  const [[[, mark] = []], others] = await Promise.all([log("-1", commit), log(branch, `^${commit}`)]);
+  return mark && others.find(([, other]) => other === mark)?.[0];
+}
+
 /** Oldest first. */
 export async function messagesOf(git: Git, span: Span): Promise<string[]> {
   return Promise.all((await commitsOf(git, span)).map(async (commit) => (await readCommit(git, commit)).message));
@@ -85,6 +98,11 @@ export async function messagesOf(git: Git, span: Span): Promise<string[]> {
 export async function lineToCheckOut(git: Git, head: string, tree: string): Promise<string> {
   const movesSubmodule = (await diffTrees(git, head, tree)).some(({ after }) => after?.mode === MODE.submodule);
   return `git read-tree -u --reset ${tree}${movesSubmodule ? " && git submodule update --init --recursive --checkout" : ""}`;
+}
+
+/** A shell line that lists these commits with their files. */
+export function lineToList({ start, tip }: Span): string {
+  return `git log --first-parent --stat --no-decorate ${start}..${tip}`;
 }
 
 /** A shell line that succeeds if any file still has one of these markers. */

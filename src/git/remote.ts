@@ -31,6 +31,12 @@ export async function remotesOf(git: Git, branch: string): Promise<{ upstream: R
   return { upstream: await described(upstream), own: await described(own) };
 }
 
+/** The refs of a branch, here and as it was last fetched from each remote. */
+export async function copiesOf(git: Git, branch: string): Promise<string[]> {
+  const patterns = [`refs/heads/${branch}`, `refs/remotes/*/${branch}`];
+  return (await git.text(["for-each-ref", "--format=%(refname)", ...patterns])).split("\n").filter(Boolean);
+}
+
 /** Gives its tip, or undefined if the remote has no such branch. */
 export async function fetchBranch(git: Git, remote: string, branch: string): Promise<string | undefined> {
   const [ref, copy] = [`refs/heads/${branch}`, `refs/remotes/${remote}/${branch}`];

@@ -11,7 +11,7 @@ export function describeGap(gap: Gap): string {
     case "noRun":
       return "No completed run made this commit's change.";
     case "otherCode":
-      return "The commit is not the code that the run ended on.\nIf some of that is still uncommitted, commit it first.";
+      return "The commit is not the code that the run ended on.\nIf some of that is still uncommitted, commit it first. If you or a hook changed it since, rewind the run to its last step and have that reported again.";
     case "noChecks":
       return "No step of the run has checks that must pass on the final code.";
     case "unfinished":

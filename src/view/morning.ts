@@ -94,10 +94,10 @@ function needOfChange({ run, first, underWay, standing }: Morning): Need | undef
     return last.url ? { to: "merge", detail: last.url } : { to: "look", detail: last.reason };
   if (standing.state === "proved") return { to: first.landing?.url ? "pr" : "land" };
   if (standing.state === "unchecked") return { to: "prove" };
-  return { to: "look", detail: headlineOf(whyUnproved(standing)) };
+  return { to: "look", detail: headlineOf(whyUnproved(first, standing)) };
 }
 
-export function whyUnproved(standing: Standing): string {
+export function whyUnproved({ id }: Run, standing: Standing): string {
   const [gap] = "missing" in standing ? standing.missing : "cause" in standing ? [standing.cause] : [];
-  return gap ?? "Its branch is not as the run left it.";
+  return gap ?? `Its branch has changed. To prove it as it now is: stepgate revise ${id}`;
 }

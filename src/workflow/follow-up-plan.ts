@@ -26,6 +26,9 @@ export interface Misfit {
   findMarkers?: string;
 }
 
+/** Who does the step of work, and how. */
+type Doing = Omit<PlanStep, "id" | "stage">;
+
 export function revisionPlan(run: Run, story: Story, comment: string): Plan {
   const instruction = [
     "A reviewer has read a finished change, which is committed here, and asks for this:",
@@ -34,7 +37,13 @@ export function revisionPlan(run: Run, story: Story, comment: string): Plan {
     "Report a commit message for what you add.",
     ...retold(run, story),
   ];
-  return planWith(run, [], { instruction: instruction.join("\n\n") });
+  return planWith(run, [], byAgent(instruction));
+}
+
+/** A person has done the work, so its step only lists their commits and meets the gates. */
+export function byHandPlan(run: Run, listCommits: string): Plan {
+  const task = { type: "Shell", inputs: { command: listCommits } };
+  return planWith(run, [], { task, description: "Check the commits that were made by hand", maxAttempts: 1 });
 }
 
 export function mendPlan(run: Run, story: Story, { onto, reason, checkOut, findMarkers }: Misfit): Plan {
@@ -51,16 +60,20 @@ export function mendPlan(run: Run, story: Story, { onto, reason, checkOut, findM
   };
   const message = "No conflict may be left marked in the files.";
   const checks: Check[] = findMarkers ? [{ run: findMarkers, expect: "failure", message }] : [];
-  return planWith(run, [rebase], { instruction: instruction.join("\n\n"), checks });
+  return planWith(run, [rebase], byAgent(instruction), checks);
 }
 
-function planWith(run: Run, before: PlanStep[], own: { instruction: string; checks?: Check[] }): Plan {
+function byAgent(paragraphs: string[]): Doing {
+  return { instruction: paragraphs.join("\n\n"), maxAttempts: 3, mayEnd: true };
+}
+
+function planWith(run: Run, before: PlanStep[], doing: Doing, checks: Check[] = []): Plan {
   const { name, description, agents, budget, suite } = run.plan;
   const { closing, needsApproval } = run.follows ? closingOfFollowUp(run) : closingOf(run);
-  const commands = [...(own.checks ?? []), ...lastingChecksOf(run)];
+  const commands = [...checks, ...lastingChecksOf(run)];
   const timeoutSeconds = Math.max(600, ...run.steps.map(({ plan }) => plan.verify?.timeoutSeconds ?? 0));
   const work: PlanStep = {
-    ...{ id: WORK, stage: before.length, maxAttempts: 3, instruction: own.instruction, mayEnd: true },
+    ...{ id: WORK, stage: before.length, ...doing },
     tests: suite && "green",
     testsTimeoutSeconds: run.steps.findLast(({ plan }) => plan.testsTimeoutSeconds)?.plan.testsTimeoutSeconds,
     verify: commands.length > 0 ? { commands, timeoutSeconds } : undefined,

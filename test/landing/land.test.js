@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
-import { writeFiles } from "../support/scratch.js";
-import { fixOf, HEADER, library, set, testOf, write } from "./support.js";
+import { scratchFolder, writeFiles } from "../support/scratch.js";
+import { changeOf, fixOf, HEADER, library, set, testOf, write } from "./support.js";
 
 const landedOf = ({ results }) => results.map(({ landed }) => landed);
 
@@ -94,6 +94,18 @@ touch "$PLAYS/tried"; echo Set two`;
     assert.deepEqual((await p.assertProved()).tests.shown[0].name, "two");
   });
 
+  test("runs the tests anew when a change that failed one is landed again", async () => {
+    const outage = join(scratchFolder(), "outage");
+    const claim = `lib.one === 0 || !require("node:fs").existsSync(${JSON.stringify(outage)})`;
+    const files = { "test/service.test.js": HEADER + testOf("reaches its service", claim) };
+    const p = library({ files, settings: { sandbox: "off" }, plays: { one: changeOf("one") } });
+    const { one } = await p.fix(["one"], "small-change");
+    p.shell(`touch '${outage}'; echo More >> notes.txt; git commit -qam Meanwhile`);
+    assert.match((await p.carry("land", one.run_id)).results[0].reason, /reaches its service/);
+    p.shell(`rm '${outage}'`);
+    assert.deepEqual(landedOf(await p.carry("land", "--all")), [true]);
+  });
+
   test("moves nothing while the user's work is in the way, of whatever kind", async () => {
     const p = library({ plays: { one: fixOf("one") } });
     const { one } = await p.fix(["one"]);
@@ -139,7 +151,7 @@ touch "$PLAYS/tried"; echo Set two`;
     const named = await p.carry("land", one.run_id, two.run_id);
     assert.deepEqual([named.code, landedOf(named), p.tip()], [1, [true, false], before]);
     assert.equal(named.results[0].commit, p.tip("main~1"));
-    assert.match(named.results[1].reason, /not as the run left it/);
+    assert.match(named.results[1].reason, /not as the run left it.*stepgate revise/);
     const all = await p.carry("land", "--all");
     assert.deepEqual([all.code, all.results], [0, []]);
     assert.match(all.stderr, new RegExp(`${two.run_id}.*no proof`));

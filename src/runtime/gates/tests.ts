@@ -84,7 +84,9 @@ async function green(lab: Lab, trees: Trees, { run }: Assignment, step: Step, ch
   const [{ start, tree }, { follows }] = [trees, run];
   const own = await tryGreen(lab, trees, redsBefore(run, step));
   const whole = follows && { start: await treeOfCommit(chain, await beganAt(chain, run)), tree };
-  const verdict = whole ? await withEarlierShowing(lab, own, whole, follows.showing) : own;
+  // A follow-up answers for the whole change, which a person may have added to before it began.
+  const ofWhole = whole && !own.unmet ? await tryGreen(lab, whole, []) : own;
+  const verdict = whole ? await withEarlierShowing(lab, ofWhole.unmet ? ofWhole : own, whole, follows.showing) : own;
   if (verdict.unmet || !isLastGreen(run, step)) return [verdict, { start }];
   const [base, began] = [
     await treeOfCommit(chain, await baseCommitOf(chain, run)),

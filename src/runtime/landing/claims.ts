@@ -20,6 +20,7 @@ import type { ThisProcess } from "../this-process.ts";
 import type { Surroundings } from "../work/assignment.ts";
 import { insist } from "../work/insist.ts";
 import type { Errand } from "./fitting.ts";
+import { askingGit } from "./landed.ts";
 import { branchOfRun, type Lineage, lineageOf, usersGit } from "./lineage.ts";
 
 export const LANDING_PROGRESS = "landing";
@@ -27,9 +28,9 @@ export const LANDING_PROGRESS = "landing";
 export interface Asker {
   by: Person;
   signal?: AbortSignal;
-  /** What the person was shown. A change that is no longer that is refused, so a request that comes twice is done once. */
+  /** What the person was shown. A change that has moved on since is refused, so a repeated request is done once. */
   seen?: Seen[];
-  /** Whatever becomes of these from now on is stored. The others have been refused, or are waited for. */
+  /** Told which runs are claimed. Their outcomes will be stored, so the asker need not stay. */
   onClaimed?(firsts: Run[]): void;
   onProgress?(first: Run, text: string): void;
   onOutcome?(first: Run, outcome: LandingOutcome): void;
@@ -48,7 +49,7 @@ export class LandingClaims {
     this.#runs = runs;
   }
 
-  /** All are claimed before the first is begun. Those that another process has come last, so two never wait for each other. */
+  /** Claims every free run and does them all before it waits for a busy one. So two processes never wait for each other. */
   async each(goal: LandingGoal, firsts: Run[], asker: Asker, work: Work): Promise<Map<string, LandingOutcome>> {
     const signal = AbortSignal.any([this.#self.closing, ...(asker.signal ? [asker.signal] : [])]);
     const outcomes = new Map<string, LandingOutcome>();
@@ -127,7 +128,7 @@ export class LandingClaims {
       signal.throwIfAborted();
       const now = await store.load(first.id);
       if (!now || !holdsLanding(now, this.#self.owner)) throw new Error("The run was rewound or deleted meanwhile.");
-      const lineage = await lineageOf(store, now);
+      const lineage = await askingGit(settings, this.#self)(await lineageOf(store, now));
       const objection = againstLineage(goal, lineage);
       if (objection) throw new Error(objection);
       if (seen && seen.commit !== (await tipOf(usersGit(now, settings), branchOfRun(lineage.latest) ?? "")))
@@ -165,7 +166,8 @@ function againstClaiming(
 }
 
 function againstLineage(goal: LandingGoal, { first, underWay }: Lineage): string | undefined {
-  if (underWay) return `Its follow-up ${underWay.id} is ${statusOf(underWay)}. Finish or cancel that first.`;
+  if (underWay)
+    return `Its follow-up ${underWay.id} is ${statusOf(underWay)}. Finish that with stepgate resume ${underWay.id}, or cancel it.`;
   const last = first.landing?.last;
   return goal === "revise" && last?.kind === "landed"
     ? `It has landed on ${last.onto}, so start a new run.`

@@ -2,22 +2,23 @@
 import { listNames } from "../../base/text.ts";
 import type { LandingOutcome } from "../../engine/landing.ts";
 import type { Run } from "../../engine/run.ts";
-import { treeOf } from "../../git/changes.ts";
-import { standInCommit } from "../../git/finding.ts";
+import { defaultBranchOf, forkOf, treeOf } from "../../git/changes.ts";
 import { type Git, GitError } from "../../git/git.ts";
 import { isAncestor, tipOf } from "../../git/head.ts";
 import { commitWithChange, mergeOnto, rebase, type Span } from "../../git/rebase.ts";
-import { replaceTip } from "../../git/run-branch.ts";
+import { copiesOf } from "../../git/remote.ts";
+import { branchTipsOf, replaceTip } from "../../git/run-branch.ts";
 import type { Gap } from "../../proof/gaps.ts";
 import { describeGap } from "../../view/gaps.ts";
 import type { Proof } from "../../view/proof.ts";
 import { partingOf, startOfChange } from "../proof/bases.ts";
 import type { Bench } from "../proof/labs.ts";
 import { prove } from "../proof/prove.ts";
-import { type Witness, type WitnessSource, witnessesOf, witnessOf } from "../proof/witnesses.ts";
+import { type Witness, type WitnessSource, witnessesOf } from "../proof/witnesses.ts";
+import { asItEnded } from "./landed.ts";
 import { branchOfRun, type Lineage } from "./lineage.ts";
 
-/** Those that depend on the commit that a change is made on. Any other is the run's own, and no rebase closes it. */
+/** The gaps that depend on the commit that a change is made on, so a mend may close them. */
 const OF_EVIDENCE: Gap["kind"][] = ["check", "suite", "broken", "unaccepted", "nothingShown"];
 const NOT_THE_CHANGE: Gap["kind"][] = ["noRun", "otherCode"];
 
@@ -32,6 +33,7 @@ export interface Errand {
 }
 
 export interface Found extends Span {
+  branch: string;
   /** What speaks for the change. It is absent if the branch is not as any run left it. */
   witness?: Witness;
 }
@@ -39,42 +41,48 @@ export interface Found extends Span {
 export type Fit =
   { kind: "fits"; commit: string; proof: Proof; found: Found } | (LandingOutcome & { kind: "landed" | "setAside" });
 
-export const NOT_AS_LEFT = "Its branch is not as the run left it. Put the branch back, or merge it yourself.";
-
 /** Throws a `GitError` if its branch has gone. */
 export async function findChange({ git, lineage, source }: Pick<Errand, "git" | "lineage" | "source">): Promise<Found> {
-  const branch = branchOfRun(lineage.latest);
-  const tip = branch && (await tipOf(git, branch));
-  if (!tip) throw new GitError(`${git.root} has no branch ${branch ?? "of the run"}.`);
+  const { branch, tip } = await branchOfChange(git, lineage);
   const [tree, { fork }] = await Promise.all([treeOf(git, tip), partingOf(git, tip)]);
   const ids = new Set(lineage.runs.flatMap(({ id, follows }) => [id, follows?.first]));
-  let found: Found = { tip, start: tip };
-  for await (const witness of witnessesOf(git, { commit: tip, tree, fork, ref: `refs/heads/${branch}` }, source)) {
+  let unproved: Found | undefined;
+  // Of several runs that ended on these files, it makes the latest come first.
+  const ref = `refs/heads/${branchOfRun(lineage.latest)}`;
+  for await (const witness of witnessesOf(git, { commit: tip, tree, fork, ref }, source)) {
     const { testimony, differing } = witness;
     // A follow-up that has been deleted still speaks for its commit.
     if (differing || !(ids.has(testimony.run_id) || testimony.follow_ups?.some(({ follows }) => ids.has(follows))))
       continue;
     const start = witness.start ?? (await startOfChange(git, tip, testimony));
     if (!start) continue;
-    if (testimony.gaps.length === 0) return { tip, start, witness };
-    if (!found.witness) found = { tip, start, witness };
+    if (testimony.gaps.length === 0) return { branch, tip, start, witness };
+    unproved ??= { branch, tip, start, witness };
   }
-  return found;
+  return unproved ?? { branch, tip, start: await startOfBranch(git, lineage, tip) };
 }
 
 export async function fitOnto(errand: Errand, onto: string, target: string): Promise<Fit> {
-  const { git, lineage, source, bench } = errand;
+  const { git, lineage, bench } = errand;
   const there = (commit: string): Fit => ({ kind: "landed", onto, commit, wasThere: true });
   const found = await findChange(errand).catch((error) => (error instanceof GitError ? error : Promise.reject(error)));
   if (found instanceof GitError || !found.witness) {
     // The branch may have been merged, and then deleted or put to other use.
     const made = await commitWithChange(git, await asItEnded(git, lineage.latest), target);
-    return made ? there(made) : { kind: "setAside", reason: found instanceof GitError ? found.message : NOT_AS_LEFT };
+    if (made) return there(made);
+    return {
+      kind: "setAside",
+      reason: found instanceof GitError ? found.message : await notAsLeft(git, lineage, found),
+    };
   }
   const made = (await isAncestor(git, found.tip, target)) ? found.tip : await commitWithChange(git, found, target);
   if (made) return there(made);
   const { gaps } = found.witness.testimony;
-  if (gaps.length > 0) return { kind: "setAside", reason: `It has no proof. ${inWords(gaps)}` };
+  if (gaps.length > 0)
+    return {
+      kind: "setAside",
+      reason: `It has no proof. ${inWords(gaps)}\nTo take it without one: git merge ${found.branch}`,
+    };
 
   bench.progress(`Rebasing it onto ${onto}`);
   const { tree, conflicts } = await mergeOnto(git, found, target);
@@ -83,7 +91,7 @@ export async function fitOnto(errand: Errand, onto: string, target: string): Pro
     return { kind: "setAside", reason: `It conflicts with ${onto} in ${listNames(conflicts)}.`, misfit };
   if (tree === (await treeOf(git, target))) return there(target);
   const commit = await rebase(git, found, target, tree, bench);
-  const proof = await prove(git, { commit, base: target, source }, bench);
+  const proof = await proveOn(errand, commit, target);
   if (proof.gaps.length === 0) return { kind: "fits", commit, proof, found };
   const isAltered = proof.gaps.some(({ kind }) => NOT_THE_CHANGE.includes(kind));
   const why = isAltered ? `Merging it with ${onto} has altered its patch.` : inWords(proof.gaps);
@@ -91,22 +99,54 @@ export async function fitOnto(errand: Errand, onto: string, target: string): Pro
   return { kind: "setAside", reason: `It is not proved on ${onto}. ${why}`, ...(isMendable && { misfit }) };
 }
 
-/** The change's own branches go with it, so that Git takes them for merged and a revision begins from there. */
-export async function followRebase({ git, lineage }: Errand, tip: string, rebased: string): Promise<void> {
-  const [first, latest] = [lineage.first, lineage.latest].map(({ unattended }) => unattended?.worktree?.branch);
-  if (latest) await replaceTip(git, latest, tip, rebased);
-  // A mend has a branch of its own. The first is left alone if anything has been put on it that no run took over.
-  const takenOver = lineage.runs.flatMap(({ follows, phase }) => (phase === "completed" && follows?.tip) || []);
-  if (first && first !== latest) for (const from of [tip, ...takenOver]) await replaceTip(git, first, from, rebased);
+/** A test may have failed by chance, or in an outage. So whoever tries again gets new results, not the kept ones. */
+async function proveOn({ git, lineage, source, bench }: Errand, commit: string, base: string): Promise<Proof> {
+  const proof = await prove(git, { commit, base, source }, bench);
+  const hasFailed = proof.gaps.some(({ kind }) => OF_EVIDENCE.includes(kind));
+  return hasFailed && lineage.first.landing?.last?.kind === "setAside"
+    ? prove(git, { commit, base, source }, { ...bench, evidence: "fresh" })
+    : proof;
 }
 
-async function asItEnded(git: Git, run: Run): Promise<Span> {
-  const {
-    began: start,
-    trees: [tree],
-  } = witnessOf(run).testimony;
-  if (!start || !tree) throw new GitError(`${run.id} has no checkpoint of its change.`);
-  return { start, tip: await standInCommit(git, tree, start) };
+/** The change's own branches go with it, so that Git takes them for merged and a revision begins from there. */
+export async function followRebase({ git, lineage }: Errand, tip: string, rebased: string): Promise<void> {
+  const branches = new Set(lineage.runs.flatMap(({ unattended }) => unattended?.worktree?.branch ?? []));
+  // A branch that has any other tip has commits that no run took over, so it stays.
+  const takenOver = lineage.runs.flatMap(({ follows, phase }) => (phase === "completed" && follows?.tip) || []);
+  for (const branch of branches)
+    for (const from of new Set([tip, ...takenOver])) await replaceTip(git, branch, from, rebased);
+}
+
+/** Says what a person can do about a branch that no run speaks for. */
+export async function notAsLeft(git: Git, { first, latest }: Lineage, { branch, start, tip }: Found): Promise<string> {
+  if (!latest.unattended?.worktree)
+    return `The tip of ${branch} is not the run's change. If that is uncommitted, commit it. If ${branch} has moved on, merge it yourself.`;
+  if (start === tip) return `${branch} no longer has the run's change. ${await howToPutBack(git, latest, branch)}`;
+  return `${branch} is not as the run left it. To prove it as it now is: stepgate revise ${first.id}`;
+}
+
+/** A mend works on a branch of its own. People go on with the first, once that has caught up. */
+async function branchOfChange(git: Git, { first, latest }: Lineage): Promise<{ branch: string; tip: string }> {
+  const [branch, original] = [branchOfRun(latest), first.unattended?.worktree?.branch];
+  if (!branch)
+    throw new GitError(`${latest.id} ended on no branch. Commit its change on one, and merge that yourself.`);
+  const tip = await tipOf(git, branch);
+  if (!tip)
+    throw new GitError(`${git.root} has no branch ${branch}. ${await howToPutBack(git, latest, branch)}`.trim());
+  const ahead = original && original !== branch ? await tipOf(git, original) : undefined;
+  return original && ahead && (await isAncestor(git, tip, ahead)) ? { branch: original, tip: ahead } : { branch, tip };
+}
+
+/** Where the change began, or else where a person has since rebased it or merged its target in. */
+async function startOfBranch(git: Git, { first, latest }: Lineage, tip: string): Promise<string> {
+  const { from, base } = first.unattended?.worktree ?? {};
+  const targets = from ? await copiesOf(git, from) : ((await defaultBranchOf(git))?.refs ?? []);
+  return (await forkOf(git, tip, [latest.follows?.began ?? base ?? [], targets].flat())) ?? tip;
+}
+
+async function howToPutBack(git: Git, { id }: Run, branch: string): Promise<string> {
+  const { published } = await branchTipsOf(git, { run: id, branch });
+  return published ? `To put it back: git branch -f ${branch} ${published}` : "";
 }
 
 function inWords(gaps: Gap[]): string {

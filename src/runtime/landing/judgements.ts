@@ -16,15 +16,15 @@ import { findChange } from "./fitting.ts";
 import { type Lineage, usersGit } from "./lineage.ts";
 
 const AT_ONCE = 3;
-/** Evidence is made and removed with no change to a run or its branch. */
+/** A judgement expires, since evidence can come and go while its run and branch stay the same. */
 const FRESH_MS = { proved: 600_000, other: 60_000 };
 
 interface Kept {
-  /** What it is a judgement of. */
+  /** The run and the tip that were judged. */
   subject: string;
-  /** A process that has let go of the change may have made evidence. */
+  /** It changes when a process finishes work on the change, which may have made evidence. */
   handling: string;
-  /** While it is made afresh, this is the one before. */
+  /** The previous judgement, until the new one is ready. */
   value?: Judgement;
   staleAt: number;
   make(): Promise<Judgement>;
@@ -43,12 +43,12 @@ export class Judgements {
     this.#self = self;
   }
 
-  /** Gives undefined until it has been made, in its turn. */
+  /** Queues the judgement, and gives undefined until it is ready. */
   ifKnown(lineage: Lineage, tip: string | undefined): Judgement | undefined {
     return this.#keptFor(lineage, tip).value;
   }
 
-  /** It goes before those that wait for their turn. */
+  /** Makes the judgement now, ahead of the queue. */
   of(lineage: Lineage, tip: string | undefined): Promise<Judgement> {
     return this.#keptFor(lineage, tip).make();
   }

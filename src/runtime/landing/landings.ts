@@ -18,8 +18,9 @@ import type { Carrier } from "../unattended/carrier.ts";
 import type { Surroundings } from "../work/assignment.ts";
 import { type Asker, LandingClaims } from "./claims.ts";
 import { draftFollowUp, type FollowUpRequest } from "./follow-ups.ts";
-import { branchOfRun, lineageOf, usersGit } from "./lineage.ts";
-import { morningRows, notLanded, runsOfRepository } from "./morning.ts";
+import { askingGit } from "./landed.ts";
+import { branchOfRun, changesAmong, lineageFrom, lineageOf, usersGit } from "./lineage.ts";
+import { morningRows, runsOfRepository } from "./morning.ts";
 import { landOnto } from "./onto-branch.ts";
 import { proposeTo } from "./pull-request.ts";
 import { Tasks } from "./tasks.ts";
@@ -63,16 +64,34 @@ export class Landings {
     return morningRows(ids, this.#surroundings, this.#self);
   }
 
-  /** Those that have not landed, and whose branch is still there. Where only evidence is missing, landing makes it. */
+  /** A summary remembers a landing. This takes it out where the target no longer has the change. */
+  withoutUndone(summaries: RunSummary[]): Promise<RunSummary[]> {
+    const { store, settings } = this.#surroundings;
+    const askGit = askingGit(settings, this.#self);
+    const asItIs = async (summary: RunSummary): Promise<RunSummary> => {
+      const run = summary.landed_at && (await store.load(summary.run_id).catch(() => undefined));
+      const last = run && (await askGit(lineageFrom(run, []))).first.landing?.last;
+      return last && last.kind !== "landed" ? { ...summary, landed_at: undefined } : summary;
+    };
+    return Promise.all(summaries.map(asItIs));
+  }
+
+  /** The first run of each change that still has its branch, and is not on its target. Landing makes missing evidence. */
   async candidatesAmong(runs: RunSummary[]): Promise<{ proved: Run[]; unproved: { run: Run; reason: string }[] }> {
     const { store, settings } = this.#surroundings;
     const [proved, unproved] = [[] as Run[], [] as { run: Run; reason: string }[]];
-    for (const run of await notLanded(store, runs)) {
-      const { latest } = await lineageOf(store, run);
-      if (!(await tipOf(usersGit(run, settings), branchOfRun(latest) ?? ""))) continue;
+    const askGit = askingGit(settings, this.#self);
+    for (const lineage of await changesAmong(store, runs)) {
+      const [{ first: run, latest }, last] = [lineage, (await askGit(lineage)).first.landing?.last];
+      if (last?.kind === "landed" || !(await tipOf(usersGit(run, settings), branchOfRun(latest) ?? ""))) continue;
+      // A person has taken it off its target, so only naming it puts it back.
+      if (run.landing?.last?.kind === "landed" && last) {
+        unproved.push({ run, reason: describeOutcome(last) });
+        continue;
+      }
       const standing = await readStanding(latest, this.#surroundings, this.#self);
       if (standing.state === "proved" || standing.state === "unchecked") proved.push(run);
-      else unproved.push({ run, reason: `It has no proof. ${whyUnproved(standing)}` });
+      else unproved.push({ run, reason: `It has no proof. ${whyUnproved(run, standing)}` });
     }
     return { proved, unproved };
   }
@@ -89,7 +108,7 @@ export class Landings {
     return firsts.map(({ id }) => outcomes.get(id) as LandingOutcome);
   }
 
-  /** The rest go first. Each mend is then made on the branch as they, and the mends before it, have left it. */
+  /** Those that fit land first. Each of the others is then mended on the branch as it is by then, and landed. */
   async landAndMend(
     goal: "land" | "pr",
     runs: Run[],
@@ -122,11 +141,9 @@ export class Landings {
   /** Starts a follow-up, which this process then carries. */
   async followUp(run: Run, request: FollowUpRequest & Asker): Promise<Run | Refusal> {
     checkSize(request.comment ?? "", "inputBytes");
-    if (!request.misfit && !request.comment?.trim())
-      return refuse("invalid_arguments", "Say in the comment what is to change.");
     let started: Run | undefined;
     const outcomes = await this.#claims.each("revise", await this.#firstsOf([run]), request, async (errand) => {
-      const origin = await draftFollowUp(errand, request);
+      const origin = await draftFollowUp(errand, { ...request, comment: request.comment?.trim() || undefined });
       if (isRefusal(origin)) return { kind: "setAside", reason: origin.message };
       await errand.confirm();
       [started] = await this.#carrier.start([origin]);

@@ -1,7 +1,7 @@
 // The runs of one change: the first, and its follow-ups.
 import { existsSync } from "node:fs";
 import { hasEnded, type Run } from "../../engine/run.ts";
-import { folderOf, summarize } from "../../engine/summary.ts";
+import { folderOf, type RunSummary, summarize } from "../../engine/summary.ts";
 import { Git } from "../../git/git.ts";
 import { worktreesOf } from "../../git/worktrees.ts";
 import { branchOf } from "../../proof/chain.ts";
@@ -12,7 +12,7 @@ import { placeOf } from "../proof/labs.ts";
 export interface Lineage {
   /** Oldest first. */
   runs: Run[];
-  /** Its branch is the one that is pushed. It keeps the change's landing, here without an outcome from before `latest`. */
+  /** Its branch is the one that is pushed, and it keeps the change's landing. An outcome older than `latest` is left out. */
   first: Run;
   /** The one that completed last. Its branch has the change as it now is. */
   latest: Run;
@@ -25,15 +25,33 @@ export async function lineageOf(store: RunStore, run: Run): Promise<Lineage> {
     ? await allRuns(store, { kind: "steps", folder: folderOf(summarize(run)) })
     : [];
   const others = near.filter(({ run_id, follows }) => run_id !== run.id && (follows ?? run_id) === firstId);
-  const loaded = await Promise.all(others.map(({ run_id }) => store.load(run_id)));
-  return lineageFrom(
-    run,
-    loaded.flatMap((each) => each ?? []),
-  );
+  return lineageFrom(run, await loadAll(store, others));
+}
+
+/** The completed changes among these runs that have a branch of their own, in the order in which they were begun. */
+export async function changesAmong(store: RunStore, summaries: RunSummary[]): Promise<Lineage[]> {
+  const byChange = new Map<string, Run[]>();
+  const completed = summaries.filter(({ status, branch }) => status === "completed" && branch);
+  for (const run of (await loadAll(store, completed)).sort(oldestFirst)) {
+    const change = run.follows?.first ?? run.id;
+    byChange.set(change, [...(byChange.get(change) ?? []), run]);
+  }
+  return Array.from(byChange.values(), ([first, ...others]) => lineageFrom(first as Run, others));
+}
+
+/** Without those that have gone since they were listed. */
+export async function loadAll(store: RunStore, summaries: RunSummary[]): Promise<Run[]> {
+  return (await Promise.all(summaries.map(({ run_id }) => store.load(run_id)))).flatMap((run) => run ?? []);
+}
+
+/** The runs of a batch may be made in the same instant. */
+export function oldestFirst(one: Run, other: Run): number {
+  const numberOf = ({ unattended }: Run): number => unattended?.batch?.number ?? 0;
+  return one.createdAt.localeCompare(other.createdAt) || numberOf(one) - numberOf(other);
 }
 
 export function lineageFrom(run: Run, others: Run[]): Lineage {
-  const runs = [run, ...others].sort((one, other) => Date.parse(one.createdAt) - Date.parse(other.createdAt));
+  const runs = [run, ...others].sort(oldestFirst);
   const [first = run] = runs;
   const endOf = ({ ending }: Run): string => ending?.at ?? "";
   const latest =

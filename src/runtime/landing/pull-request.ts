@@ -24,7 +24,7 @@ interface PullRequest {
   body?: string;
 }
 
-/** A person may have given an open pull request another base, which stands unless `isChosen`. */
+/** An open pull request keeps its base, which a person may have changed, unless `onto` was chosen with --onto. */
 export async function proposeTo(errand: Errand, onto: string, isChosen: boolean): Promise<LandingOutcome> {
   const { git, lineage, source, bench, confirm } = errand;
   const { first, runs } = lineage;
@@ -42,7 +42,7 @@ export async function proposeTo(errand: Errand, onto: string, isChosen: boolean)
   const [ids, pushedTo] = [runs.map(({ id }) => id), `${own.name}/${branch}`];
   if (replaces && !(await isAncestor(git, replaces, found.tip)) && !(await isPinned(git, ids, replaces)))
     throw new GitError(
-      `${pushedTo} has commits that no run made, and a push would drop them. If they only merge ${onto}, take them in: git branch -f ${branch} ${pushedTo}`,
+      `${pushedTo} has commits that no run made, and a push would drop them. Take them in, and try again: git switch ${found.branch} && git merge ${pushedTo}`,
     );
   const head =
     own.repository && own.repository !== upstream.repository ? `${own.repository.split("/")[0]}:${branch}` : branch;

@@ -3,7 +3,7 @@ import type { ChangeList } from "../../engine/code.ts";
 import { isSameMachine, type Self } from "../../engine/ownership.ts";
 import { type Refusal, refuse } from "../../engine/refusal.ts";
 import type { Run } from "../../engine/run.ts";
-import { folderOf, type RunSummary } from "../../engine/summary.ts";
+import { folderOf } from "../../engine/summary.ts";
 import { allTips } from "../../git/head.ts";
 import { allRuns } from "../../store/run-store.ts";
 import {
@@ -19,7 +19,8 @@ import { unknownRun } from "../receipt.ts";
 import type { Surroundings } from "../work/assignment.ts";
 import { LANDING_PROGRESS } from "./claims.ts";
 import { Judgements } from "./judgements.ts";
-import { type Lineage, lineageFrom, lineageOf, usersGit } from "./lineage.ts";
+import { askingGit } from "./landed.ts";
+import { type Lineage, lineageFrom, lineageOf, loadAll, usersGit } from "./lineage.ts";
 
 export class Tasks {
   readonly #surroundings: Surroundings;
@@ -36,14 +37,16 @@ export class Tasks {
 
   /** It waits for no judgement, so some rows may still be `judging`. */
   async ofBatch(id: string): Promise<BatchView | Refusal> {
-    const near = await allRuns(this.#surroundings.store, { kind: "steps", folder: this.#folders.get(id) });
+    const { store, settings } = this.#surroundings;
+    const near = await allRuns(store, { kind: "steps", folder: this.#folders.get(id) });
     const firsts = near.filter(({ batch }) => batch === id).reverse();
     if (!firsts[0]) return refuse("unknown_run", "No run of that batch is left.");
     this.#folders.set(id, folderOf(firsts[0]));
-    const tipOf = this.#tips();
-    const loaded = await this.#load(firsts);
+    const [tipOf, askGit] = [this.#tips(), askingGit(settings, this.#self)];
+    const loaded = await loadAll(store, firsts);
     const rows = loaded.map(async (first) => {
-      const lineage = lineageFrom(first, await this.#load(near.filter(({ follows }) => follows === first.id)));
+      const followUps = near.filter(({ follows }) => follows === first.id);
+      const lineage = await askGit(lineageFrom(first, await loadAll(store, followUps)));
       const tip = await tipOf(lineage);
       return this.#row(lineage, tip, first.phase === "completed" ? this.#judgements.ifKnown(lineage, tip) : undefined);
     });
@@ -52,7 +55,8 @@ export class Tasks {
 
   /** The task that this run began or follows up, with its whole change. */
   async of(run: Run): Promise<TaskRow & { changes?: ChangeList }> {
-    const lineage = await lineageOf(this.#surroundings.store, run);
+    const { store, settings } = this.#surroundings;
+    const lineage = await askingGit(settings, this.#self)(await lineageOf(store, run));
     const tip = await this.#tips()(lineage);
     const judgement = lineage.first.phase === "completed" ? await this.#judgements.of(lineage, tip) : undefined;
     return { ...(await this.#row(lineage, tip, judgement)), changes: judgement?.changes };
@@ -94,11 +98,5 @@ export class Tasks {
         );
       return (await known.get(own.checkout))?.get(own.branch);
     };
-  }
-
-  /** Without those that have gone since they were listed. */
-  async #load(summaries: RunSummary[]): Promise<Run[]> {
-    const runs = await Promise.all(summaries.map(({ run_id }) => this.#surroundings.store.load(run_id)));
-    return runs.flatMap((run) => run ?? []);
   }
 }

@@ -12,8 +12,8 @@ const AGAIN_MS = 1000;
 type Closable = Runs & { close(): Promise<void> };
 
 /**
- * Keeps bringing the reconciler the unattended runs that this process carries, and gives each its turn. The work itself
- * is what falls due, as in any run.
+ * Gives each unattended run of this process its turn, and keeps it before the reconciler. The reconciler does the work, as
+ * it does for any run.
  */
 export class Carrier {
   /** Hears of each run as it is seen, and once more when it is no longer carried. */
@@ -40,7 +40,7 @@ export class Carrier {
     return runs;
   }
 
-  /** Becomes the carrier of each run that has none. Only a person takes one back from their own agent. */
+  /** Becomes the carrier of each run that has none. With `evenIfAttended`, also of those that a person's own agent took over. */
   async adopt(ids: string[], { evenIfAttended = false } = {}): Promise<Run[]> {
     const runs: Run[] = [];
     for (const id of ids) {
@@ -109,7 +109,7 @@ export class Carrier {
     await this.#despiteFaults(() => this.#runs.attend(id, "bystander", isOver, { signal: this.#self.closing }));
     this.#carried.delete(id);
     this.#giveTurns();
-    // In a team, a machine that has slept was taken for dead.
+    // A teammate's process releases the runs of a machine that was only asleep, so take this one back.
     if (awaitsCarrier(latest) && !hasEnded(latest.phase)) await this.#despiteFaults(() => this.adopt([id]));
     this.onSeen(latest);
   }

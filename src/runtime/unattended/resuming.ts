@@ -1,10 +1,11 @@
-// A person has this process carry on with unattended runs whose own has gone.
+// `resume`: this process takes over unattended runs whose carrier has gone.
 import { commonFaultsOf } from "../../engine/carrying.ts";
 import { type Refusal, refuse } from "../../engine/refusal.ts";
 import { activeWork, type Owner, type Person, type Run } from "../../engine/run.ts";
+import { loadAll, oldestFirst } from "../landing/lineage.ts";
 import type { Runtime } from "../runtime.ts";
 
-/** It is refused unless this process may carry them all. */
+/** Refuses them all if this process may not carry one of them. */
 export async function namedToResume(runtime: Runtime, ids: string[]): Promise<Run[] | Refusal> {
   const runs: Run[] = [];
   for (const id of new Set(ids)) {
@@ -20,14 +21,14 @@ export async function namedToResume(runtime: Runtime, ids: string[]): Promise<Ru
 /** Every unattended run of this machine that no process carries, or that is held up in another, oldest first. */
 export async function leftToResume({ housekeeping, store, carrier }: Runtime): Promise<Run[]> {
   const unfinished = await housekeeping.all({ kind: "steps", statuses: ["queued", "running", "waiting"] });
-  const loaded = await Promise.all(
-    unfinished.flatMap(({ unattended, run_id }) => (unattended ? store.load(run_id) : [])),
+  const runs = await loadAll(
+    store,
+    unfinished.filter(({ unattended }) => unattended),
   );
-  const runs = loaded.flatMap((run) => run ?? []);
   await store.roster.settleDoubts(carriersOf(runs));
   return runs
     .filter((run) => !carrier.againstAdopting(run) || (carrier.isTakenHere(run) && commonFaultsOf(run).length > 0))
-    .sort((one, other) => one.createdAt.localeCompare(other.createdAt) || numberOf(one) - numberOf(other));
+    .sort(oldestFirst);
 }
 
 /** Gives them as they then are. Another process may have been quicker to take one. */
@@ -50,8 +51,4 @@ function isRetriable(run: Run): boolean {
 
 function carriersOf(runs: Run[]): Owner[] {
   return runs.flatMap(({ carrier }) => carrier ?? []);
-}
-
-function numberOf({ unattended }: Run): number {
-  return unattended?.batch?.number ?? 0;
 }

@@ -71,7 +71,7 @@ async function makeReady(assignment: Assignment, own: OwnWorktree): Promise<void
   if (run.isUnprepared || awaitsSetUp(own)) await aroundSetUp(run, settings, () => runSetUp(assignment, own));
 }
 
-/** Another agent of the group may have checked something out for a moment. */
+/** Not while another agent of the group is at work, since it may need what it has checked out. */
 async function returnIfAlone({ run, work, settings }: Assignment, own: OwnWorktree): Promise<void> {
   const isAlone = activeSteps(run).every(({ plan, claim }) => !claim || plan.id === work.plan.id);
   if (isAlone) await returnToBranch(run, own, settings);
