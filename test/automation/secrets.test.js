@@ -3,6 +3,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { blocksDocument, child, projectWith, prompt, shell, startAutomation } from "../support/automation.js";
+import { mockServer } from "../support/mock-server.js";
 
 const SECRET = 'pass"word-é-0123456789';
 const ENV = { WORKFLOW_SECRET_KEY: SECRET, WORKFLOWS_LOG_LEVEL: "DEBUG" };
@@ -139,4 +140,18 @@ test("a secret typed anywhere in a document is stored by name, and still works",
   const run = await server.start({ name: "steps", inputs: { key: { default: typed } }, steps });
   assert.equal((await server.report(run, "a", { output: typed })).refused.code, "invalid_output");
   assertNowhere(server, result, run);
+});
+
+test("a URL reads a secret from the server's environment if its author says so, and not if a caller does", async (t) => {
+  const { url, requests } = await mockServer(t, () => ({}));
+  const server = await startAutomation(t, projectWith([], { WORKFLOW_SECRET_KEY: "0123456789" }));
+  const q = `\${WORKFLOW_SECRET_KEY}`;
+  const get = (id, query, more) => ({ id, type: "HttpCall", inputs: { url: `${url}/?q=${query}` }, ...more });
+  const blocks = [get("author", q), get("caller", "{{ inputs.q }}", { depends_on: ["author"] })];
+  const workflow_yaml = blocksDocument(blocks, { inputs: { q: { type: "str", description: "A query." } } });
+  await server.call("execute_inline_workflow", { workflow_yaml, inputs: { q } });
+  assert.deepEqual(
+    requests.map((request) => request.url),
+    ["/?q=0123456789", `/?q=${q}`],
+  );
 });
