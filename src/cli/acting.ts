@@ -20,7 +20,7 @@ export function act(settings: Settings, id: string, action: (runtime: Runtime) =
     for (const warning of receipt.warnings ?? []) print(warning);
     print(`${id} is ${statusOf(run)}${whereIs(run)}.`);
     const summary = summarize(run);
-    if (lacksCarrier(summary, (owner) => runtime.isAlive(owner))) print(howToResume(id));
+    if (lacksCarrier(summary, runtime.isAlive)) print(howToResume(id));
     if (!summary.unattended && summary.status === "running" && summary.kind === "steps" && !wasWaiting)
       print("No agent is waiting on it: tell yours to continue.");
   });

@@ -39,19 +39,18 @@ export function printRestoration({ files, spared }: RestorePreview, undo: string
     print(`  Left alone, since it is ignored, is not stored or has a change that is not the run's: ${nameOf(path)}`);
 }
 
-function fileLine({
-  path,
-  status,
-  renamed_from,
-  added,
-  removed,
-  binary,
-  unstored,
-  left_out,
-  by_check,
-}: FileChange): string {
-  const size = binary ? "binary" : unstored ? "not stored" : added === undefined ? "" : `+${added} -${removed}`;
-  return `  ${LETTERS[status]} ${renamed_from ? `${nameOf(renamed_from)} → ` : ""}${nameOf(path)}  ${size}${by_check ? ", written by a check" : ""}${left_out ? ", left out of commits" : ""}`.trimEnd();
+function fileLine(file: FileChange): string {
+  const { path, status, renamed_from, added, removed } = file;
+  const name = `${renamed_from ? `${nameOf(renamed_from)} → ` : ""}${nameOf(path)}`;
+  const size = file.binary
+    ? "binary"
+    : file.unstored
+      ? "not stored"
+      : added === undefined
+        ? ""
+        : `+${added} -${removed}`;
+  const notes = `${file.by_check ? ", written by a check" : ""}${file.left_out ? ", left out of commits" : ""}`;
+  return `  ${LETTERS[status]} ${name}  ${size}${notes}`.trimEnd();
 }
 
 /** A name with a line break in it must not pass for two files. */

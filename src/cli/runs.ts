@@ -55,9 +55,7 @@ export async function listRuns(runtime: Runtime, query: string | undefined, opti
   const here = all || json ? undefined : commonFolderOf(findWorktree(settings.cwd) ?? settings.cwd);
   const everywhere = await store.list(filter, { limit });
   const ofHere = here === undefined ? undefined : await landings.runsIn(here, filter);
-  const list = runList({ ...everywhere, runs: ofHere?.slice(0, limit) ?? everywhere.runs }, (owner) =>
-    runtime.isAlive(owner),
-  );
+  const list = runList({ ...everywhere, runs: ofHere?.slice(0, limit) ?? everywhere.runs }, runtime.isAlive);
   const judged = new Map(
     (await landings.rowsOf(list.runs.map(({ run_id }) => run_id))).map((row) => [row.run_id, row]),
   );

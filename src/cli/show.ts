@@ -35,14 +35,14 @@ export async function showRun(
   options: { json?: boolean; markdown?: boolean },
 ): Promise<void> {
   const run = accepted(await runtime.read(id));
-  if (options.json) printJson(wholeStatus(run, (owner) => runtime.isAlive(owner)));
+  if (options.json) printJson(wholeStatus(run, runtime.isAlive));
   else if (options.markdown)
     print(markdownReport(run, await eventsOf(runtime.store, run), await runtime.confirmedIn(run)).trimEnd());
   else await printRun(runtime, run);
 }
 
 async function printRun(runtime: Runtime, run: Run): Promise<void> {
-  const interrupted = isInterrupted(summarize(run), (owner) => runtime.isAlive(owner));
+  const interrupted = isInterrupted(summarize(run), runtime.isAlive);
   const attempts = await attemptsOf(runtime.store, run);
   const { history } = attempts;
   const confirmed = await runtime.confirmedIn(run);
@@ -53,7 +53,7 @@ async function printRun(runtime: Runtime, run: Run): Promise<void> {
   for (const note of [...warningsOf(run), ...restoreNotes(run, history)]) print(note);
   const between = changedBetweenSteps(history);
   if (between) print(`${BETWEEN_STEPS}: ${describeFiles(between)}`);
-  const standstill = whyItStands(run, (owner) => runtime.isAlive(owner));
+  const standstill = whyItStands(run, runtime.isAlive);
   if (standstill) print(standstill);
   if (run.issue) print(`Issue: ${run.issue.url ?? `#${run.issue.number}`}`);
   if (keptBranchOf(run)) print(`Branch: ${keptBranchOf(run)}`);

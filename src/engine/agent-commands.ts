@@ -11,6 +11,7 @@ import { needsChecking } from "./gates.ts";
 import { notActive, runEnded, staleTicket, unknownStep, whatToDo } from "./guidance.ts";
 import { findOnFailure, isActiveSibling, refuseAgentRewind, refuseJump, refuseNext, refuseUnshown } from "./jumps.ts";
 import { fail, faultInOutput, hasRoomFor, RUN_IS_FULL, succeed } from "./outcomes.ts";
+import { mayCancel } from "./person-commands.ts";
 import { type Refusal, refuse } from "./refusal.ts";
 import { routeOf } from "./routes.ts";
 import { activeWork, awaitsApproval, findStep, hasEnded, idsOf, isActive, type Run, type Step } from "./run.ts";
@@ -175,8 +176,7 @@ function failureToRecall({ unattended, phase, ending, steps }: Run, by: Rewind["
 /** Only a person may cancel a failed run. An agent could otherwise hide its failure. */
 export function cancel(draft: Draft, { by, reason }: Cancel): Refusal | undefined {
   const { phase, ending } = draft.run;
-  const givesUp = phase === "failed" && by.kind === "person";
-  if (hasEnded(phase) && !givesUp) return runEnded(draft.run, by);
+  if (by.kind === "person" ? !mayCancel(draft.run) : hasEnded(phase)) return runEnded(draft.run, by);
   const failure = ending?.reason && `It had failed. ${ending.reason}`;
   endRun(draft, "cancelled", { by, reason: [reason, failure].filter(Boolean).join("\n") || undefined });
   return undefined;

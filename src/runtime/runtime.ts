@@ -249,9 +249,7 @@ export class Runtime {
     this.#runs.notifier.dashboardUrl = () => dashboard.url;
   }
 
-  isAlive(owner: Owner): boolean {
-    return this.#self.isAlive(owner);
-  }
+  readonly isAlive = (owner: Owner): boolean => this.#self.isAlive(owner);
 
   async close(): Promise<void> {
     this.adminToken.close();

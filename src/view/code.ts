@@ -14,13 +14,13 @@ import { warningOfNoProof } from "./tests.ts";
 const MOST_FILES = 50;
 const MOST_NAMED = 10;
 const SHORT_ID = 12;
-/** What may have taken a test away comes first, so that a long list hides what matters least. */
+/** Deletions and renames may have removed a test, so they come first and are never cut from a long list. */
 const NAMED_IN_ORDER: FileChange["status"][] = ["deleted", "renamed", "modified", "added"];
 
 export const BEGAN_WITH = "Changed before the run began, and not committed then";
 export const BETWEEN_STEPS = "Changed while no step was active";
 
-/** For a run that commits. `verify` sees these files, so code that needs one passes that, and then has no proof. */
+/** `verify` sees these files and the clean checks do not, so code that needs one passes its gate and has no proof. */
 export function leftOutOfCommits(uncommitted: string[]): string {
   return `These were uncommitted when the run began: ${listNames(uncommitted)}. Its commits, and the clean checks that prove them, leave out those that no step changes. If the work needs one, its owner must commit it.`;
 }
@@ -76,7 +76,7 @@ export function changesOfUsed(run: Run, { plan }: Step, room: Room): JsonObject 
   return entries.length > 0 ? Object.fromEntries(entries) : undefined;
 }
 
-/** The steps that are used may have had earlier laps, which their own changes do not show. */
+/** A step's own changes show only its last lap, so a step with `uses` is also given the whole diff. */
 export function wholeDiffFor(run: Run, { plan }: Step): string | undefined {
   const [from, to] = [run.follows?.began ?? run.code?.start, checkpointOf(run.code)?.tree];
   return plan.uses && from && to && from !== to ? diffCommand(run, { from, to }) : undefined;
@@ -109,13 +109,16 @@ export function describeFile({ path, status, renamed_from }: FileChange): string
   return status === "modified" ? path : `${path} (${status}${renamed_from ? ` from ${renamed_from}` : ""})`;
 }
 
-export function linesOf({ files }: Pick<ChangeList, "files">): { added: number; removed: number } {
-  const sum = (count: (file: FileChange) => number | undefined): number =>
-    files.reduce((total, file) => total + (count(file) ?? 0), 0);
-  return { added: sum(({ added }) => added), removed: sum(({ removed }) => removed) };
+export function linesOf({
+  files,
+}: {
+  files: Pick<FileChange, "added" | "removed">[];
+}): Record<"added" | "removed", number> {
+  const sum = (side: "added" | "removed"): number => files.reduce((total, file) => total + (file[side] ?? 0), 0);
+  return { added: sum("added"), removed: sum("removed") };
 }
 
-/** Attributes can have Git call any text binary, so those that a step wrote are not obeyed. */
+/** A step could hide a change by marking it binary in .gitattributes, which --text overrides. */
 export function diffCommand({ steps }: Run, { from, to }: Pick<ChangeList, "from" | "to">): string {
   const mayHide = steps.some(({ changes }) => changes?.files.some(({ path }) => path.endsWith(".gitattributes")));
   return `git diff ${mayHide ? "--text " : ""}${from.slice(0, SHORT_ID)} ${to.slice(0, SHORT_ID)}`;

@@ -43,7 +43,7 @@ export interface HistoryEntry {
   items?: number[];
   /** Where a jump or a rewind led. */
   to?: string[];
-  /** Of a jump: which of `steps` got what they asked for, and the first step that each led to. */
+  /** Of a jump: which of `steps` had their jump taken, and the first step that each led to. */
   granted?: { from: string; to: string }[];
   /** Of a released claim: its process had died. */
   taken_over?: boolean;
@@ -111,7 +111,7 @@ export async function historyPage(store: RunStore, run: Run, after: number): Pro
   };
 }
 
-/** Never past `run`, so that the history and the steps that go with it tell one story. */
+/** Stops at the revision of `run`, so that the history agrees with its steps. */
 export async function eventsOf(store: RunStore, run: Run): Promise<RunEvent[]> {
   return (await wholeHistory(store, run.id)).slice(0, run.revision).flatMap((record) => [...eventsIn(record)]);
 }

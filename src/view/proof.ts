@@ -85,12 +85,12 @@ export interface RunView extends Pick<Testimony, Told> {
   cwd?: string;
   /** What was uncommitted when it began. It went through the checks, but through no gate on files. */
   began_with?: Files;
-  /** The same goes for what changed between an end of the run and a rewind. */
+  /** What changed between an end of the run and a rewind. No gate on files saw that either. */
   between_steps?: Files;
   /** What each attempt changed, in order, even if the run later went back. */
   changes?: (Files & { step: string })[];
   changed_nothing?: boolean;
-  /** Untracked files that no agent touched, which are no difference. */
+  /** Untracked files that no agent touched. They do not count as a difference from the commit. */
   untouched?: string[];
 }
 
@@ -137,7 +137,7 @@ export function recordsOf(proof: Proof, hidden: Hidden): string[] {
   ];
 }
 
-/** The results are only for whoever reads it, since the checks run again there. */
+/** The results in it are only for a human reader, since `proof --from` runs the checks again. */
 function proofRecord(
   { commit, tree, base, tests, run: told }: ProofView,
   testimony: Testimony,

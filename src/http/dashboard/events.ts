@@ -79,9 +79,7 @@ export class EventStream {
   async #lookForInterrupted(signal: AbortSignal): Promise<void> {
     let known: Set<string> | undefined;
     while (!signal.aborted) {
-      const found = await interruptedRuns(this.#runtime.store, {}, (owner) => this.#runtime.isAlive(owner)).catch(
-        () => undefined,
-      );
+      const found = await interruptedRuns(this.#runtime.store, {}, this.#runtime.isAlive).catch(() => undefined);
       if (found && !signal.aborted) {
         const now = new Set(found.map(({ run_id }) => run_id));
         const before = known ?? now;
@@ -111,7 +109,7 @@ export class EventStream {
 
   async #newsOf(id: string): Promise<RunNews | undefined> {
     const run = await this.#runtime.store.load(id);
-    const card = run && runCard(summarize(run), (owner) => this.#runtime.isAlive(owner));
+    const card = run && runCard(summarize(run), this.#runtime.isAlive);
     const state = `${card?.revision} ${card?.interrupted}`;
     if (this.#announced.get(id) === state && !run?.isFromLaterRelease) return undefined;
     this.#announced.set(id, state);

@@ -46,7 +46,7 @@ export const readRun: Route = async (call) => {
   if (step_id !== undefined && !step) throw refused(unknownStep(run, step_id));
   const origin = publicUrlOf(call.runtime.settings.http) ?? `http://${call.request.headers.host}`;
   const { store } = call.runtime;
-  const detail = runDetail(run, await historyPage(store, run, after), (owner) => call.runtime.isAlive(owner), cursor);
+  const detail = runDetail(run, await historyPage(store, run, after), call.runtime.isAlive, cursor);
   return {
     ...(await withFailingChildren(store, run, detail)),
     dashboard: `${origin}/#/runs/${run.id}`,
@@ -60,11 +60,7 @@ export const readChanges: Route = async (call) => {
   const { after } = readQuery<{ after: number }>(CHANGES, call.query);
   const run = await load(call);
   const { store } = call.runtime;
-  return withFailingChildren(
-    store,
-    run,
-    runChanges(run, await historyPage(store, run, after), (owner) => call.runtime.isAlive(owner)),
-  );
+  return withFailingChildren(store, run, runChanges(run, await historyPage(store, run, after), call.runtime.isAlive));
 };
 
 const EVENT = fields({ revision: { type: "integer", minimum: 1 }, index: COUNT }, "revision");
@@ -88,7 +84,7 @@ export const readLive: Route = async (call) => {
   const claim = activeWork(run).find(({ address }) => address.step === step_id && address.item === item)?.claim;
   return {
     agent_waiting: await isAgentWaiting(store, run.id),
-    ...standstillOf(run, (owner) => call.runtime.isAlive(owner)),
+    ...standstillOf(run, call.runtime.isAlive),
     budgets: step_id === undefined ? (await poolsOf(call.runtime, run)).map(budgetUse) : undefined,
     output: claim && (await readLiveOutput(store, run.id, claim)),
   };
@@ -114,6 +110,6 @@ export const exportRun: Route = async (call) => {
     const report = markdownReport(run, history, await call.runtime.confirmedIn(run));
     return new Download(`${run.id}.md`, "text/markdown", report);
   }
-  const status = wholeStatus(run, (owner) => call.runtime.isAlive(owner));
+  const status = wholeStatus(run, call.runtime.isAlive);
   return new Download(`${run.id}.json`, "application/json", JSON.stringify({ ...status, history }, null, 2));
 };

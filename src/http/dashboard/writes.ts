@@ -9,9 +9,9 @@ import { Room } from "../../view/fit.ts";
 import { withLineComments } from "../../view/line-comments.ts";
 import { positionOf } from "../../view/position.ts";
 import { BUDGET } from "../../workflow/budget-schema.ts";
-import { readJsonBody, refused } from "../exchange.ts";
+import { refused } from "../exchange.ts";
 import { FEEDBACK, type Feedback } from "./feedback.ts";
-import { type Call, checked, fields, personAtDashboard, type Route, readQuery, runOf, TEXT, TREE } from "./route.ts";
+import { type Call, fields, personAtDashboard, type Route, readBody, readQuery, runOf, TEXT, TREE } from "./route.ts";
 
 const TICKET = { type: "integer" };
 
@@ -94,8 +94,8 @@ function command<Body>(schema: Schema, make: (body: Body, by: Person) => Request
 
 function action<Body>(schema: Schema, act: (call: Call, body: Body, by: Person) => Promise<Receipt>): Route {
   return async (call) => {
-    const { runtime, request, id } = call;
-    const body = checked<Body>(schema, await readJsonBody(request), "The body");
+    const { runtime, id } = call;
+    const body = await readBody<Body>(schema, call);
     // Asked first, since the command itself ends the agent's wait.
     const agent_waiting = await isAgentWaiting(runtime.store, id);
     const receipt = await act(call, body, personAtDashboard(runtime));

@@ -116,7 +116,7 @@ export class StepHandlers implements Handlers {
     if (args.step_id && !found) return this.#position({ run, refusal: unknownStep(run, args.step_id) }, context);
 
     const dashboard = await this.#linkIf(needsPerson(run), run);
-    const interrupted = isInterrupted(summarize(run), (owner) => this.#runtime.isAlive(owner));
+    const interrupted = isInterrupted(summarize(run), this.#runtime.isAlive);
     this.#noteWhatWasTold(run);
     const asked = { interrupted, first: Number(args.cursor ?? 0), waited: Boolean(args.wait_seconds) };
     if (!found) return this.#replies.status(run, asked, { dashboard }, context);
@@ -136,7 +136,7 @@ export class StepHandlers implements Handlers {
       { statuses: only_incomplete ? INCOMPLETE : undefined, query },
       { limit, cursor },
     );
-    return reply((room) => runList(listing, (owner) => this.#runtime.isAlive(owner), room.rows));
+    return reply((room) => runList(listing, this.#runtime.isAlive, room.rows));
   }
 
   async rewind({ run_id, to_step_id: to, reason }: Arguments["rewind"], context: CallContext): Promise<ToolResult> {
