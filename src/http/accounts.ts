@@ -1,44 +1,61 @@
 // Loopback is open to every account of a machine, while the runs are one account's alone. Only Linux tells whose a connection is.
-import { readFile } from "node:fs/promises";
+import { readFileSync } from "node:fs";
 import type { IncomingMessage } from "node:http";
 import type { Socket } from "node:net";
+import { setImmediate } from "node:timers/promises";
 import { HttpError } from "./exchange.ts";
 
-const TABLES = ["/proc/net/tcp", "/proc/net/tcp6"];
+const [IPV4, IPV6] = ["/proc/net/tcp", "/proc/net/tcp6"];
 const ROOT = 0;
 
 /** `elsewhere` is a caller with no socket in this kernel, as when Windows calls into WSL. */
 type Caller = "own" | "other" | "elsewhere";
 
 const admitted = new WeakSet<Socket>();
+const dueReadings = new Map<string, Promise<string>>();
 
 /** For a route that no token guards. `variable` is the token that would open it to others. */
 export async function requireOwnAccount({ socket }: IncomingMessage, variable: string): Promise<void> {
   if (process.platform !== "linux" || admitted.has(socket)) return;
-  const { localPort = 0, remotePort = 0 } = socket;
-  const ask = async (): Promise<Caller> => {
-    const tables = await Promise.all(TABLES.map((file) => readFile(file, "latin1").catch(() => "")));
+  const { localPort = 0, remotePort = 0, remoteAddress } = socket;
+  const ask = async (...files: string[]): Promise<Caller> => {
+    const tables = await Promise.all(files.map(readTable));
     return callerIn(tables.join(""), { localPort, remotePort, uid: process.geteuid?.() ?? ROOT });
   };
+  const isPlainlyOwn = remoteAddress === "127.0.0.1" && (await ask(IPV4)) === "own";
   // A table can skip a row if it changes while it is read.
-  if ((await ask()) !== "own" && (await ask()) === "other") {
+  if (!isPlainlyOwn && (await ask(IPV4, IPV6)) !== "own" && (await ask(IPV4, IPV6)) === "other") {
     const message = `This server answers only the account that started it. To share it, start it with ${variable}.`;
     throw new HttpError(403, "forbidden", message);
   }
   admitted.add(socket);
 }
 
+/** The kernel takes milliseconds to list its sockets, so connections that come together share a reading. */
+function readTable(file: string): Promise<string> {
+  const reading =
+    dueReadings.get(file) ??
+    setImmediate()
+      .then(() => {
+        dueReadings.delete(file);
+        return readFileSync(file, "latin1");
+      })
+      .catch(() => "");
+  dueReadings.set(file, reading);
+  return reading;
+}
+
 /** A socket that has been closed has no owner any more, so whoever hangs up early is taken for another account. */
 export function callerIn(table: string, server: { localPort: number; remotePort: number; uid: number }): Caller {
   const { localPort, remotePort, uid } = server;
-  const portOf = (address = ""): number => Number.parseInt(address.split(":")[1] ?? "", 16);
-  const rows = table.split("\n").map((line) => {
-    const [, from, to, , , , , owner, , inode] = line.trim().split(/\s+/);
-    return { from: portOf(from), to: portOf(to), isOwn: inode !== "0" && [uid, ROOT].includes(Number(owner)) };
-  });
-  const callers = rows.filter(({ from, to }) => from === remotePort && to === localPort);
-  if (callers.length > 0) return callers.every(({ isOwn }) => isOwn) ? "own" : "other";
+  const [own, caller] = [localPort, remotePort].map((port) => port.toString(16).toUpperCase().padStart(4, "0"));
+  const rowsBetween = (from = "", to = ""): string[][] =>
+    (table.match(new RegExp(`:${from} \\w+:${to} .*`, "g")) ?? []).map((row) => row.split(/ +/));
+  const callers = rowsBetween(caller, own);
+  if (callers.length > 0)
+    return callers.every(([, , , , , , owner, , inode]) => inode !== "0" && [uid, ROOT].includes(Number(owner)))
+      ? "own"
+      : "other";
   // Some kernels list no socket at all, not even the one that listens.
-  const own = rows.filter(({ from }) => from === localPort);
-  return own.length === 0 || own.some(({ to }) => to === remotePort) ? "elsewhere" : "other";
+  return rowsBetween(own, "0000").length === 0 || rowsBetween(own, caller).length > 0 ? "elsewhere" : "other";
 }
