@@ -125,9 +125,11 @@ export class RunCode {
         .catch(() => undefined));
     if (!changes || changes.files.length === 0) return [];
     const mend = by.kind === "person" ? ` To put them back: stepgate restore ${after.id} ${start}` : "";
+    const guarding = by.kind === "person" && target?.steps.some(({ plan }) => plan.protect || plan.readOnly);
     const edits = by.kind === "person" ? await protectedEditsOf(after, this.#chain(after)).catch(() => []) : [];
     return [
       `These files stay changed since ${quote(to)} started: ${listNames(changes.files.map(({ path }) => path))}.${mend}`,
+      ...(guarding ? ["The step's gates now accept those changes, even to protected files."] : []),
       ...edits.map(({ files }) => warningOfUnaccepted(after.id, to, files)),
     ];
   }
