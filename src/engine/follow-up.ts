@@ -21,7 +21,10 @@ export interface FollowUp {
   earlier: { testimony: Testimony; plan: Plan; changes: { step: string; files: FileChange[]; more?: number }[] };
 }
 
-/** The process is the first run's, with all that kept it from a proof. The code, and the last word on it, are the follow-up's. */
+/**
+ * Takes the steps, outline and gaps from the earlier runs, and the code from the follow-up. Earlier approvals and
+ * reviews are marked as being of other code.
+ */
 export function followedUp({ kind, first, by, comment, earlier: { testimony } }: FollowUp, own: Testimony): Testimony {
   const { workflow, title, outline, steps, gaps, waivers, approvals, reviews, agents, follow_ups = [] } = testimony;
   const outdated = <Word>(word: Word): Word => ({ ...word, on_tree: false });

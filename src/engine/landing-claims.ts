@@ -34,7 +34,7 @@ export function evolveLanding(landing: Landing | undefined, event: LandingFact &
   return { url, last: stands ? landing.last : { ...outcome, goal, at } };
 }
 
-/** A run that is opened again has another change to land, and its claim has gone. */
+/** A reopened run will have a new change, so it keeps only its pull request. */
 export function reopened(landing: Landing | undefined): Landing | undefined {
   return landing?.url ? { url: landing.url } : undefined;
 }

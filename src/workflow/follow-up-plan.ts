@@ -7,7 +7,7 @@ import { outputOf } from "../engine/loops.ts";
 import { type Check, isGated, type Plan, type PlanStep } from "../engine/plan.ts";
 import { findStep, type Run, type Step } from "../engine/run.ts";
 import { findRouted } from "../engine/targets.ts";
-import { lastChecked, reviewsIn } from "../engine/testimony.ts";
+import { fromFirstEdit, lastChecked, reviewsIn } from "../engine/testimony.ts";
 
 const WORK = "revise";
 const LONGEST_QUOTATION = 60_000;
@@ -90,11 +90,12 @@ interface Closing {
 }
 
 /**
- * A person's approval stands in for `protect`, since a reviewer may well ask for a test to change. It also stands in for
- * any gate that the run jumped over, since the follow-up's review may call for that one.
+ * The review and approval that end a follow-up. An approval replaces `protect`, since a reviewer may ask for a test to
+ * change. It also replaces any gate that the run jumped over, since the new review might have called for that gate.
  */
 function closingOf(run: Run): Closing {
-  const ahead = run.steps.slice(run.steps.findIndex(({ changes }) => changes?.files.length));
+  // If no step made the change, the last step still has its say.
+  const ahead = run.steps.slice(-Math.max(1, fromFirstEdit(run).length));
   const sinceCode = ahead.filter(({ status }) => status === "completed");
   const handOvers = sinceCode.filter(({ plan }) => plan.approval && plan.readOnly).slice(-1);
   const kept = new Set([...reviewsIn(run), ...handOvers]);
@@ -111,7 +112,10 @@ function closingOfFollowUp({ plan: { steps } }: Run): Closing {
   return { closing: steps.slice(at + 1), needsApproval: steps[at]?.approval === true };
 }
 
-/** The steps that it named are not in this plan. Their outputs go into its instruction, and its ways back lead to the work. */
+/**
+ * Copies a step into the follow-up, which lacks the steps that it names. Their outputs are quoted in its instruction,
+ * and its ways back lead to the work step.
+ */
 function standingAlone(run: Run, { plan }: Step): PlanStep {
   const { ofItem, prefixes: _, uses = [], route, next, onFailure, ...step } = plan;
   const outputs = uses.flatMap((id) => {
@@ -137,7 +141,10 @@ function standingAlone(run: Run, { plan }: Step): PlanStep {
   };
 }
 
-/** They steer the agent, each with the output of its own step. Those that read an item or an include's inputs are left to the proof. */
+/**
+ * The run's lasting checks, each with its own step's output. Those that read an item or an include's inputs are left to
+ * the proof.
+ */
 function lastingChecksOf({ steps }: Run): Check[] {
   const checks = steps.flatMap(({ status, output, plan: { verify, ofItem, with: inputs } }) =>
     (status === "completed" ? checksOf({ verify }) : []).flatMap((check): Check | [] => {

@@ -236,6 +236,15 @@ describe("a run's clone", { ...POSIX, concurrency: 2 }, () => {
     assert.equal(filesOn(project, (await proved(project, "resume", id, "--no-wait")).branch), "first.txt new.txt");
   });
 
+  test("once it is removed while its agent waits for an answer, the agent's work so far comes back", async () => {
+    const asks = { shell: "echo half > half.txt", status: "question", output: "Which?" };
+    const project = projectWith({ script: { edit: [asks, { write: { "new.txt": "" } }] } });
+    const { id, results } = await project.carry("run", "flow.yaml", "--agent", "claude", "--no-wait");
+    rmSync(results[0].cwd, { recursive: true });
+    await project.cli("answer", id, "edit", "That one");
+    assert.equal(filesOn(project, (await proved(project, "resume", id, "--no-wait")).branch), "half.txt new.txt");
+  });
+
   test("a step whose folder is removed under its agent is done again, and loses no attempt", async () => {
     const write = { "new.txt": "" };
     const project = projectWith({

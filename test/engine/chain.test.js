@@ -1,10 +1,12 @@
 // What the engine makes of a run's checkpoints.
+
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { checkpointOf } from "../../src/engine/code.ts";
 import { due } from "../../src/engine/due.ts";
 import { idsOf } from "../../src/engine/run.ts";
 import { reviewsIn, stepTestimonyOf } from "../../src/engine/testimony.ts";
+import { revisionPlan } from "../../src/workflow/follow-up-plan.ts";
 import * as story from "./story.js";
 
 const { checksPass, ends, given, jump, OWNER, rewind, says, stepOf, success } = story;
@@ -41,6 +43,11 @@ for (const [way, commands] of Object.entries(WAYS_TO_BUILD_TWICE)) {
     const first = given(inRepository(["plan", "build", reviewOf("build"), "sum-up"]), ...does("plan", "old"));
     const run = given(first, ...commands, ...does("build", "new"), ...reviews("ok", "new"), ...does("sum-up", "newer"));
     assert.deepEqual(idsOf(reviewsIn(run)), ["review"]);
+    const { steps } = revisionPlan(run, { patch: "", messages: [] }, "Rename it.");
+    assert.deepEqual(
+      steps.map(({ id }) => id),
+      ["revise", "review"],
+    );
   });
 }
 
