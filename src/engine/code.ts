@@ -151,6 +151,8 @@ export interface Code {
   testings: Testing[];
   /** A waiver stays here even if its step is done again. */
   waivers: Decision[];
+  /** The rewinds with which a person accepted edits to protected files. */
+  acceptedEdits?: Decision[];
   lifted: LiftedSeals[];
   final?: FinalCode;
 }

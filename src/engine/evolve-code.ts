@@ -82,9 +82,12 @@ export function followRun(run: Run, code: Code, event: RunEvent): void {
     code.waivers = [...code.waivers, { step: event.step, by: event.by.name, comment: event.comment }];
   } else if (event.type === "runMoved") Object.assign(code, { isBehind: true, author: { kind: "arrival" } });
   else if (needsCheckpoint(run, event)) code.isBehind = true;
-  else if (event.type === "runRewound" && event.by.kind === "person")
-    noteDecision({ kind: "rewind", acceptsEdits: event.acceptsEdits }, event.maybeUsers);
-  else if (event.type === "stepApproved") {
+  else if (event.type === "runRewound" && event.by.kind === "person") {
+    const { to: step, by, reason: comment, acceptsEdits } = event;
+    noteDecision({ kind: "rewind", acceptsEdits }, event.maybeUsers);
+    if (acceptsEdits && run.steps.some(({ seals }) => seals?.protect || seals?.readOnly))
+      code.acceptedEdits = [...(code.acceptedEdits ?? []), { step, by: by.name, comment }];
+  } else if (event.type === "stepApproved") {
     const { plan, asked: { atStake, branch } = {} } = findStep(run, event.step) as Step;
     // If the person changed the files first, perhaps to keep one out, they are asked again about what is still at
     // stake.

@@ -58,6 +58,7 @@ function ownTestimonyOf(run: Run, folder: string): Testimony {
     showings: showingsOf(run),
     accepted: steps.flatMap((step) => acceptanceOf(step) ?? []).at(-1),
     waivers: code?.waivers ?? [],
+    accepted_edits: acceptedEditsOf(run),
     approvals: steps.flatMap(({ plan, verdict, approved }) =>
       verdict?.kind === "approved" && approved
         ? { step: plan.id, by: approved.by.name, comment: verdict.comment, on_tree: isFinal(run, approved) }
@@ -168,6 +169,11 @@ function hasChangedFiles(run: Run, { plan, changes, start }: Step): boolean {
   return Boolean(
     start && end && start > end && checkpointOf(run.code, start)?.tree !== checkpointOf(run.code, end)?.tree,
   );
+}
+
+function acceptedEditsOf({ code, follows }: Run): Testimony["accepted_edits"] {
+  const all = [...(follows?.earlier.testimony.accepted_edits ?? []), ...(code?.acceptedEdits ?? [])];
+  return all.length > 0 ? all : undefined;
 }
 
 function acceptanceOf({ plan, verdict, acceptedTests, output }: Step): Acceptance | undefined {

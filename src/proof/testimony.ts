@@ -34,6 +34,8 @@ export interface Testimony {
   showings: Showing[];
   accepted?: Acceptance;
   waivers: Decision[];
+  /** The rewinds with which a person accepted edits to protected files. */
+  accepted_edits?: Decision[];
   approvals: (Decision & { on_tree: boolean })[];
   reviews: { step: string; by: string; is_author: boolean; on_tree: boolean }[];
   agents: string[];

@@ -137,7 +137,7 @@ function acceptanceIn({ accepted }: RunView, tests: TestsView | undefined): Fact
   ];
 }
 
-function decisionsIn({ waivers, approvals, reviews, follow_ups = [] }: RunView): Fact[] {
+function decisionsIn({ waivers, accepted_edits = [], approvals, reviews, follow_ups = [] }: RunView): Fact[] {
   const onTree = (isSame: boolean): string => (isSame ? "this change" : "an earlier state of the files");
   return [
     ...listed(
@@ -149,6 +149,13 @@ function decisionsIn({ waivers, approvals, reviews, follow_ups = [] }: RunView):
     ...listed(
       "Waivers",
       waivers.map(({ step, by, comment }) => `${step}, waived by ${by}: ${comment}`),
+      true,
+    ),
+    ...listed(
+      "Edits to protected files",
+      accepted_edits.map(
+        ({ step, by, comment }) => `accepted by ${by}, on a rewind to ${step}${comment ? `: ${comment}` : ""}`,
+      ),
       true,
     ),
     ...listed(

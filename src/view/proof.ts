@@ -72,7 +72,16 @@ export interface ProofView {
 }
 
 type Told =
-  "run_id" | "workflow" | "title" | "accepted" | "waivers" | "approvals" | "reviews" | "agents" | "follow_ups";
+  | "run_id"
+  | "workflow"
+  | "title"
+  | "accepted"
+  | "waivers"
+  | "accepted_edits"
+  | "approvals"
+  | "reviews"
+  | "agents"
+  | "follow_ups";
 type Files = { files: FileChange[]; more?: number };
 
 export interface RunView extends Pick<Testimony, Told> {
@@ -172,6 +181,7 @@ function toldBy({
   title,
   accepted,
   waivers,
+  accepted_edits,
   approvals,
   reviews,
   agents,
@@ -180,7 +190,7 @@ function toldBy({
   began,
 }: Testimony): Omit<RunView, "checks"> {
   return {
-    ...{ run_id, workflow, title, accepted, waivers, approvals, reviews, agents, follow_ups },
+    ...{ run_id, workflow, title, accepted, waivers, accepted_edits, approvals, reviews, agents, follow_ups },
     steps: steps.map(({ id, status, waived, commit }) => ({ id, status, waived, commit })),
     skipped: steps.flatMap(({ id, status }) => (status === "skipped" ? id : [])),
     began_at: began,

@@ -200,7 +200,10 @@ describe("stepgate proof", { ...POSIX, concurrency: 2 }, () => {
         assert.match(missing.join(), new RegExp(`^"check" protects "${file}", and`));
         await cli("rewind", id, "check", "--accept");
         for (const step of steps.slice(steps.indexOf(FIX))) await report(step.id);
-        assert.deepEqual((await proof()).missing, []);
+        assert.match(
+          (await cli("proof")).stdout,
+          /^Proved.*Edits to protected files:\s+accepted by .+, on a rewind to check/s,
+        );
       });
 
     test("a rewind says at once what it has not accepted", async (t) => {
