@@ -1,4 +1,5 @@
 // A batch as one view. A task is an unattended run with its follow-ups.
+
 import { type Amounts, sum } from "../engine/amounts.ts";
 import { carriedOf, heldBack } from "../engine/carrying.ts";
 import type { ChangeList } from "../engine/code.ts";
@@ -7,8 +8,9 @@ import { INTERRUPTED } from "../engine/landing-claims.ts";
 import type { Run } from "../engine/run.ts";
 import { summarize } from "../engine/summary.ts";
 import { costView } from "./agents.ts";
+import { linesOf } from "./code.ts";
 import { type RunCard, runCard } from "./detail.ts";
-import { type IsAlive, lacksCarrier } from "./listing.ts";
+import { type IsAlive, lacksCarrier } from "./liveness.ts";
 import { type MorningRow, morningRow, type Need } from "./morning.ts";
 import type { Standing } from "./standing.ts";
 
@@ -34,12 +36,12 @@ export interface TaskRow extends MorningRow {
   /** The first run, and then its follow-ups. `cost` and `spent` are of them all. */
   runs: RunCard[];
   spent: Amounts;
-  /** With the run that has the need. */
+  /** `run_id` is the one of its runs that has the need. */
   needs: (Need & { run_id: string }) | null;
   /** Its proof and its lines are still being read. */
   judging?: true;
   lines?: Lines;
-  /** The branch that it lands on, if it came from one, and the agent that revises it. */
+  /** The branch that it came from, and so lands on. */
   onto?: string;
   agent?: string;
   /** What its `landing` is doing now. */
@@ -49,6 +51,10 @@ export interface TaskRow extends MorningRow {
   /** The machine that has its files, if that is not this one. */
   elsewhere?: string;
   offers: Offer[];
+  /** A request for the whole batch takes it in. One that has a pull request is left for its reviewers to merge. */
+  goes_with_all: boolean;
+  /** It needs more than to be taken further. */
+  needs_person: boolean;
   /** A request cites this. */
   seen?: Seen;
 }
@@ -70,7 +76,7 @@ export interface Judgement {
 }
 
 export interface Task {
-  /** As `Lineage` has them. */
+  /** The first run, and then its follow-ups. */
   runs: Run[];
   first: Run;
   underWay?: Run;
@@ -80,6 +86,7 @@ export interface Task {
   doing?: string;
 }
 
+const ROUTINE: Need["to"][] = ["land", "pr", "prove", "merge"];
 const UNFINISHED: Standing = { state: "unfinished" };
 
 export function taskRow(task: Task, isAlive: IsAlive): TaskRow {
@@ -90,17 +97,21 @@ export function taskRow(task: Task, isAlive: IsAlive): TaskRow {
   const { needs } = needy === first ? row : rowOf(needy, UNFINISHED);
   const spent = sum(runs.map((run) => run.spent));
   const { agent, batch, worktree } = first.unattended ?? {};
+  const setback = row.landing || row.landed ? undefined : setbackOf(first);
+  const offers = isHere ? offersOf(task, row, isAlive) : [];
   return {
     ...row,
-    ...{ number: batch?.number, onto: worktree?.from, agent, spent, cost: costView(spent) },
+    ...{ number: batch?.number, onto: worktree?.from, agent, spent, cost: costView(spent), setback, offers },
+    goes_with_all: offers.includes("land") && !row.pull_request,
+    needs_person: setback !== undefined || (needs !== null && !ROUTINE.includes(needs.to)),
     runs: runs.map((run) => runCard(summarize(run), isAlive)),
     needs: needs && { ...needs, run_id: needy.id },
     judging: (first.phase === "completed" && !judgement) || undefined,
-    lines: judgement?.changes && addUp(judgement.changes.files),
+    lines: judgement?.changes && linesOf(judgement.changes),
     doing: row.landing && doing,
-    setback: row.landing || row.landed ? undefined : setbackOf(first),
+
     elsewhere: isHere ? undefined : first.server.host,
-    offers: isHere ? offersOf(task, row, isAlive) : [],
+
     seen: tip ? { run_id: first.id, revision: first.revision, commit: tip } : undefined,
   };
 }
@@ -111,14 +122,14 @@ export function batchView(rows: TaskRow[], firsts: Run[], isAlive: IsAlive): Bat
     proved: tasks.filter(({ proved }) => proved).length,
     landed: tasks.filter(({ landed }) => landed).length,
     tests_shown: tasks.reduce((total, { tests_shown }) => total + tests_shown, 0),
-    lines: addUp(tasks.flatMap(({ lines }) => lines ?? [])),
+    lines: linesOf({ files: tasks.flatMap(({ lines }) => lines ?? []) }),
     spent: sum(tasks.map(({ spent }) => spent)),
   };
   const carried = firsts.filter(({ carrier }) => carrier && isAlive(carrier)).map((run) => carriedOf(run, false));
   return { tasks, held_back: heldBack(carried).length, totals };
 }
 
-/** It is no news once the person has gone on to ask for something else. */
+/** Only if nothing has been asked for since that follow-up. */
 function failedFollowUp({ runs, first }: Task): Run | undefined {
   const last = first.landing?.last;
   return runs.find(({ id, phase }) => phase === "failed" && last?.kind === "followedUp" && last.run === id);
@@ -139,9 +150,4 @@ function offersOf({ first, underWay, judgement }: Task, row: MorningRow, isAlive
   const mayRevise = first.unattended?.agent && judgement.changes?.files.length;
   const ways: Offer[] = row.needs?.to === "mend" ? ["revise", "mend"] : ["revise"];
   return [...(mayLand ? (["land", "pr"] as const) : []), ...(mayRevise ? ways : [])];
-}
-
-function addUp(all: Partial<Lines>[]): Lines {
-  const total = (side: keyof Lines): number => all.reduce((sum, each) => sum + (each[side] ?? 0), 0);
-  return { added: total("added"), removed: total("removed") };
 }

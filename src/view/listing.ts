@@ -49,4 +49,3 @@ export function runList({ runs, total, nextCursor, unreadable }: Listing, isAliv
     more_unreadable: unreadable.length - named.length || undefined,
   };
 }
-export { type IsAlive, isInterrupted, lacksCarrier } from "./liveness.ts";

@@ -30,8 +30,7 @@ export function taskButtons(task) {
 /** @param {TaskRow[]} tasks */
 export function batchButtons(tasks) {
   const left = tasks.filter((task) => offers(task, "resume")).flatMap(({ runs }) => runs);
-  // One that has a pull request is its reviewers' to merge.
-  const ready = tasks.filter((task) => offers(task, "land") && !task.pull_request);
+  const ready = tasks.filter((task) => offers(task, "land") && task.goes_with_all);
   // "All" would leave out those that are still being judged.
   const isEarly = tasks.some(({ judging }) => judging);
   const { resumeAll, prAll, landAll } = t.batch;

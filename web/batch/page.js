@@ -12,7 +12,7 @@ import { amountsOf } from "../run/agents.js";
 import { proofBadge } from "../run/proof.js";
 import { t } from "../text/text.js";
 import { batchButtons, taskButtons } from "./orders.js";
-import { followUps, needsPerson, stateOfTask, taskStatus } from "./task.js";
+import { followUps, stateOfTask, taskStatus } from "./task.js";
 
 /** @param {{ id: string }} batch */
 export function batchPage(batch) {
@@ -26,7 +26,7 @@ export function batchPage(batch) {
 /** @param {BatchView} batch */
 function body({ tasks, held_back, totals }) {
   const { workflow, folder, created_at } = /** @type {RunCard} */ (tasks.flatMap(({ runs }) => runs)[0]);
-  const needy = tasks.filter(needsPerson).length;
+  const needy = tasks.filter((task) => task.needs_person).length;
   const judging = tasks.filter((task) => task.judging).length;
   const words = t.batch.totals;
   /** @type {(label: string, value: View, tone?: string) => View} */

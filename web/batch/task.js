@@ -11,11 +11,6 @@ const SHORT_ID = 7;
 /** A follow-up's own page, or the run's, is where a person does these. */
 const ON_ITS_PAGE = ["approve", "answer", "retry", "budget", "rewind"];
 
-/** @param {TaskRow} task */
-export function needsPerson({ needs, setback }) {
-  return setback !== undefined || (needs !== null && !["land", "pr", "prove", "merge"].includes(needs.to));
-}
-
 /**
  * The state of whichever of its runs is at work or in need.
  * @param {TaskRow} task
@@ -24,7 +19,7 @@ export function stateOfTask(task) {
   const { runs, needs, landing } = task;
   const telling = runs.find(({ run_id, ended_at }) => !ended_at || run_id === needs?.run_id) ?? runs[0];
   const state = landing || !telling ? "running" : stateOf(telling);
-  return state === "completed" && needsPerson(task) ? "waiting" : state;
+  return state === "completed" && task.needs_person ? "waiting" : state;
 }
 
 /** @param {TaskRow} task */

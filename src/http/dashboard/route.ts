@@ -58,7 +58,7 @@ export function fields(properties: Record<string, Schema>, ...required: string[]
   return { type: "object", properties, required, additionalProperties: false };
 }
 
-export function checked<Value>(schema: Schema, given: Json, subject: string): Value {
+function checked<Value>(schema: Schema, given: Json, subject: string): Value {
   const value = coerce(schema, given);
   const problems = findProblems(schema, value, subject).slice(0, 10);
   if (problems.length === 0) return value as Value;
