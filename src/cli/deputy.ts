@@ -1,5 +1,4 @@
 // The process that a dashboard starts for one order. Once it has the order, it can outlive the dashboard.
-
 import { once } from "node:events";
 import { type Refusal, refuse } from "../engine/refusal.ts";
 import { mayActAsPerson } from "../runtime/callers.ts";

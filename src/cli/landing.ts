@@ -1,5 +1,4 @@
 // `stepgate land`, `pr` and `revise`. Progress goes to standard error, and a line of JSON for each run to standard output.
-
 import { headlineOf } from "../base/text.ts";
 import type { LandingOutcome } from "../engine/landing.ts";
 import { isRefusal } from "../engine/refusal.ts";

@@ -24,7 +24,6 @@ export async function serveStdio(settings: Settings, isPlugin = false): Promise<
     keepHeapSmall();
     return openRuntime(settings, log, { role: "server" });
   });
-
   const isSpare = isPlugin && (await hasOtherServer(settings));
   const sets = isSpare ? [] : toolSetsFor(settings);
   const dashboard = lazy(async () => {

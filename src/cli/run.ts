@@ -1,5 +1,4 @@
 // `stepgate run`, at a terminal or in CI. Progress goes to stderr, and only the result to stdout.
-
 import { createInterface } from "node:readline/promises";
 import type { JsonObject } from "../base/json.ts";
 import { quote } from "../base/text.ts";

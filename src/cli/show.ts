@@ -1,5 +1,4 @@
 // `stepgate show`.
-
 import { asText } from "../base/json.ts";
 import { clip } from "../base/text.ts";
 import { statusAsTold } from "../engine/declining.ts";

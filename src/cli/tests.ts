@@ -1,5 +1,4 @@
 // `stepgate tests`.
-
 import { TEST_KINDS } from "../proof/comparison.ts";
 import { verdictOn } from "../proof/verdict.ts";
 import { compareChange } from "../runtime/proof/change.ts";

@@ -1,5 +1,4 @@
 // `stepgate workflows`.
-
 import { relative } from "node:path";
 import type { Runtime } from "../runtime/runtime.ts";
 import { listedInfo } from "../view/workflow-info.ts";

@@ -1,5 +1,4 @@
 // A batch as one view. A task is an unattended run with its follow-ups.
-
 import { type Amounts, sum } from "../engine/amounts.ts";
 import { carriedOf, heldBack } from "../engine/carrying.ts";
 import type { ChangeList } from "../engine/code.ts";
@@ -109,9 +108,7 @@ export function taskRow(task: Task, isAlive: IsAlive): TaskRow {
     judging: (first.phase === "completed" && !judgement) || undefined,
     lines: judgement?.changes && linesOf(judgement.changes),
     doing: row.landing && doing,
-
     elsewhere: isHere ? undefined : first.server.host,
-
     seen: tip ? { run_id: first.id, revision: first.revision, commit: tip } : undefined,
   };
 }

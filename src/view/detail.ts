@@ -110,7 +110,6 @@ export function runCard(summary: RunSummary, isAlive: IsAlive): RunCard {
     ...runRow(summary, isAlive),
     ...(Object.fromEntries(FROM_SUMMARY.map((key) => [key, summary[key]])) as FromSummary),
     folder: folderOf(summary),
-
     unattended: summary.unattended && true,
     revival: revivalOf(summary, isAlive),
     carried_here: (carrier && !summary.ended_at && isThisProcess(carrier)) || undefined,

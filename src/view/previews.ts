@@ -1,5 +1,4 @@
 // What a person's command would do. The engine itself is asked, so the two cannot differ.
-
 import type { Command } from "../engine/commands.ts";
 import { decide } from "../engine/decide.ts";
 import { guardsFiles } from "../engine/ended.ts";

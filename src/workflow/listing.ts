@@ -1,5 +1,4 @@
 // The named workflows as they stand in this project.
-
 import { quote } from "../base/text.ts";
 import type { Settings } from "../support/settings.ts";
 import { bindToProject } from "./binding.ts";

@@ -64,7 +64,6 @@ test("a teammate's clone works from any folder once its packages are installed, 
   const { command, args } = JSON.parse(read(teammate, ".mcp.json")).mcpServers.stepgate;
   const client = await startServer(t, { node: [command], args, cwd: join(teammate.cwd, "api"), env: teammate.env });
   const { status } = await client.call("start_workflow", { workflow: "starter", inputs: { task: "x" } });
-
   assert.equal(status, "running");
 });
 

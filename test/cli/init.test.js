@@ -6,7 +6,6 @@ import { test } from "node:test";
 import { parseToml } from "../../src/clients/codex/toml.ts";
 import { mergeHooks } from "../../src/clients/setup/hooks.ts";
 import { thisCopy } from "../../src/clients/setup/installation.ts";
-
 import { makeRepository } from "../support/git.js";
 import { homeWith } from "../support/init.js";
 import { scratchFolder, scratchProject, writeFiles } from "../support/scratch.js";
@@ -170,7 +169,6 @@ test("Claude Desktop's server works in the project, wherever it is started", asy
   const client = await startServer(t, { args, cwd, env: home.env });
   const { run_id } = await client.call("start_workflow", { workflow: "starter", inputs: { task: "x" } });
   const status = await client.call("get_run_status", { run_id });
-
   assert.equal(status.cwd, home.cwd);
 });
 

@@ -66,7 +66,6 @@ function fileNotices(run) {
   const missed = history.findLast(({ type }) => type === "checkpointMissed");
   const unstored = history.findLast(({ type, count }) => type === "checkpointTaken" && count !== undefined);
   const first = history.find(({ type }) => type === "checkpointTaken");
-
   const between = history.filter(({ between_steps }) => between_steps);
   const restore = history.findLast(({ type }) => type === "restoreBegan");
   const next = restore && history.slice(history.lastIndexOf(restore)).filter(({ type }) => AFTER_RESTORE.has(type));

@@ -36,7 +36,6 @@ export function decidedElsewhere(run, reply, dismiss) {
 export function redone(run, reply, attempt, acknowledge) {
   const { step, ticket, result: earlier } = reply.seen;
   const isRedone = ticket !== attempt.ticket;
-
   return html`<div class="notice overtaken tone-waived" role="status">
     ${icon("alert")}
     <div>

@@ -1,5 +1,4 @@
 // The demo's scratch home and repository, and the `stepgate` commands that it runs there.
-
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";

@@ -1,5 +1,4 @@
 // Shows unattended runs on standard error: a line for each thing that happens, and at a terminal where each run is now.
-
 import { clearScreenDown, moveCursor } from "node:readline";
 import { clip, head } from "../../base/text.ts";
 import { describeCost } from "../../engine/amounts.ts";

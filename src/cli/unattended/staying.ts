@@ -1,5 +1,4 @@
 // Keeps a command's dashboard up after its runs have ended, for a person who is reading it.
-
 import { once } from "node:events";
 import { isatty } from "node:tty";
 import type { SharedDashboard } from "../../http/shared-dashboard.ts";

@@ -11,7 +11,6 @@ import { VERSION } from "../../support/package.ts";
 import type { Settings } from "../../support/settings.ts";
 import { wordsOf } from "../setup/launch.ts";
 import { eventReader } from "../start/output.ts";
-
 import { HOOK_SECONDS } from "../watched.ts";
 
 const ANSWER_SECONDS = 20;

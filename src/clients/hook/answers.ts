@@ -1,5 +1,4 @@
 // The answers that need the store.
-
 import { realpathSync } from "node:fs";
 import type { JsonObject } from "../../base/json.ts";
 import { activeSteps, hasEnded, isSealed, type Run } from "../../engine/run.ts";

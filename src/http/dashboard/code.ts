@@ -1,5 +1,4 @@
 // The routes that read a run's files.
-
 import { unknownStep } from "../../engine/guidance.ts";
 import { findStep } from "../../engine/run.ts";
 import {

@@ -20,7 +20,6 @@ const LAST_READS_MS = 1000;
 /** Server-sent events: one for each change to a run. The store is watched only while somebody listens. */
 export class EventStream {
   readonly #runtime: Runtime;
-
   readonly #readers = new Set<ServerResponse>();
   /** A store may tell of one change twice. */
   readonly #announced = new LRUCache<string, string>({ max: 1000 });

@@ -1,5 +1,4 @@
 // The routes that read tasks, and take them further. No body can choose an agent, a command, a workflow or a branch.
-
 import { refuse } from "../../engine/refusal.ts";
 import { type Begun, giveOrder, type Order } from "../../runtime/deputy/orders.ts";
 import type { Schema } from "../../support/schema.ts";
@@ -27,7 +26,6 @@ export const revise: Route = async (call) => {
   const body = await readBody<Feedback & { seen: Seen }>(fields({ seen: SEEN, ...FEEDBACK }, "seen"), call);
   const comment = withLineComments(body.comment, body.lines);
   if (!comment) throw refused(refuse("invalid_arguments", "Say what is to change, in a comment or on a line."));
-
   return give(call, { to: "revise", seen: [body.seen], comment, by: personAtDashboard(call.runtime) });
 };
 

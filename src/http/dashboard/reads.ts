@@ -80,7 +80,6 @@ export const readLive: Route = async (call) => {
   const { step_id, item } = readQuery<{ step_id?: string; item?: number }>(LIVE, call.query);
   const { store } = call.runtime;
   const run = await load(call);
-
   const claim = activeWork(run).find(({ address }) => address.step === step_id && address.item === item)?.claim;
   return {
     agent_waiting: await isAgentWaiting(store, run.id),

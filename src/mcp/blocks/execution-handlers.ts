@@ -20,14 +20,12 @@ export const executeWorkflow: Handler<
   const found = await runtime.library
     .find(name)
     .catch((error) => (error instanceof UnknownWorkflow ? error : Promise.reject(error)));
-
   const jobs = await runtime.jobs();
   if (mode === "sync") {
     if (found instanceof UnknownWorkflow)
       return failure(found.message, { available_workflows: await workflowNames(runtime) });
     return resultReply(runtime, await jobs.execute(found, inputs, debug, context), debug);
   }
-
   const run = await (found instanceof UnknownWorkflow
     ? jobs.submitFailed(clip(name, 200), found.message, timeout)
     : jobs.submit(found, inputs, debug, timeout));
@@ -46,7 +44,6 @@ export const executeInlineWorkflow: Handler<RunArguments & { workflow_yaml: stri
   context,
 ) => {
   const workflow = await runtime.load({ yaml: workflow_yaml });
-
   return resultReply(runtime, await (await runtime.jobs()).execute(workflow, inputs, debug, context), debug);
 };
 

@@ -28,7 +28,6 @@ export const listJobs: Handler<{ status?: RunStatus | "paused"; limit: number }>
   { status, limit },
 ) => {
   const jobs = await runtime.jobs();
-
   const { runs } = await jobs.list(status && [status === "paused" ? "waiting" : status], limit);
   const rows = runs.map((run) => ({
     ...jobRow(run),

@@ -1,6 +1,5 @@
 // What a person asks for on the page is done by a deputy: a process of its own, which ends when that is done.
 // The page's server cannot do it. It may be a viewer, which runs nothing, or may be about to exit.
-
 import { spawn } from "node:child_process";
 import { type Refusal, refuse } from "../../engine/refusal.ts";
 import type { Person } from "../../engine/run.ts";

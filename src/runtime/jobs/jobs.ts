@@ -1,5 +1,4 @@
 // Block workflows as their tools and `stepgate run` use them. A job is a run; nothing here is stored anywhere else.
-
 import type { JsonObject } from "../../base/json.ts";
 import { quote } from "../../base/text.ts";
 import type { Plan } from "../../engine/plan.ts";
