@@ -1,5 +1,5 @@
 // The four trees of one change, and what each test's results on them make it.
-import { missesThreshold, newComplaints } from "./complaints.ts";
+import { isMissedThreshold, newComplaints } from "./complaints.ts";
 import type { CleanRun, Lab, Mix, Sides, Wish } from "./lab.ts";
 import { AGAIN, FIRST, isCutShort } from "./lab.ts";
 import { isLossOf, type Loss, lossesOfLines } from "./lost-lines.ts";
@@ -238,7 +238,10 @@ export class Comparing {
     // The rest of the script has only its exit code. But the old tests cannot be asked to cover the new code.
     const exit = asWritten.of(base.exit);
     const isRestUndone =
-      base.hasResults && base.is(exit, "passed") && exit.status === "failed" && !missesThreshold(exit.complaints);
+      base.hasResults &&
+      base.is(exit, "passed") &&
+      exit.status === "failed" &&
+      !exit.complaints?.some(isMissedThreshold);
     // A red test may be mended, but not dropped, skipped or bent. One that `asWritten` lacks has a new name in each run.
     const silenced = base.all("failed").filter((test) => {
       const isGone = now.is(test, "absent") && !asWritten.is(test, "absent") && !now.holdsTests(test);

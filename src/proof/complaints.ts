@@ -24,8 +24,8 @@ export function complaintsIn(output: string): string[] {
     .slice(0, MOST_COMPLAINTS);
 }
 
-export function missesThreshold(complaints: string[] = []): boolean {
-  return complaints.some((line) => MISSED_THRESHOLD.test(line));
+export function isMissedThreshold(complaint: string): boolean {
+  return MISSED_THRESHOLD.test(complaint);
 }
 
 /** Numbers do not count, since any edit moves the lines after it. A complaint that is made once more is new. */

@@ -5,6 +5,8 @@ import { type Source, type TestLine, testLinesOf, titlesIn } from "./test-lines.
 
 /** Lines times characters. Past this only whole lines are matched, and the rest are left to a person. */
 const MOST_SEARCHED = 2e9;
+/** A line that goes on with one of these may no longer decide anything. */
+const CONJUNCTION = /^ (?:or|and|\| \||& &) /;
 const MOST_QUOTED = 10;
 const OUTSIDE_TESTS = "what its tests share";
 
@@ -19,8 +21,12 @@ export interface Loss extends TestId {
 export function lossesOfLines(before: Source[], after: Source[], tests: TestId[]): Loss[] {
   const titles = new Set(tests.flatMap(({ name }) => (name ? titlesIn(name) : [])));
   const linesOf = (sources: Source[]): TestLine[] => sources.flatMap((source) => testLinesOf(source, titles));
+  // An editor's backup has every line of the old file, and runs none.
+  const files = new Set(after.map(({ file }) => file));
+  const originals = new Set(before.flatMap(({ file, text }) => (files.has(file) ? text : [])));
+  const kept = after.filter(({ text, isRun }) => isRun || !originals.has(text));
   const byTest = new Map<string, TestLine[]>();
-  for (const line of notWithin(...withoutEqual(linesOf(before), linesOf(after))))
+  for (const line of notWithin(...withoutEqual(linesOf(before), linesOf(kept))))
     add(byTest, [line.file, ...line.titles].join("\0"), line);
   return [...byTest.values()].map((lines) => {
     const [{ file, titles }] = lines as [TestLine];
@@ -49,7 +55,7 @@ function withoutEqual(old: TestLine[], now: TestLine[]): [TestLine[], TestLine[]
   return [old, now];
 }
 
-/** The old lines whose words do not stand in a row among the new ones, or only behind more guards. */
+/** The old lines whose words do not stand in a row among the new ones, or do so only in a weaker form. */
 function notWithin(old: TestLine[], now: TestLine[]): TestLine[] {
   const text = `${now.map(({ words }) => words).join("")} `;
   if (old.length * text.length > MOST_SEARCHED) return old;
@@ -62,8 +68,10 @@ function notWithin(old: TestLine[], now: TestLine[]): TestLine[] {
   const searched = new Map<string, number>();
   return old.filter(({ words, guards }) => {
     let at = searched.get(words) ?? -1;
+    const isWeaker = (): boolean =>
+      (guardsAt[at] ?? 0) > guards || CONJUNCTION.test(text.slice(at + words.length, at + words.length + 5));
     do at = text.indexOf(`${words} `, at + 1);
-    while (at >= 0 && (guardsAt[at] ?? 0) > guards);
+    while (at >= 0 && isWeaker());
     if (at >= 0) searched.set(words, at);
     return at < 0;
   });

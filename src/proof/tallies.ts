@@ -1,6 +1,6 @@
 // What all the runs of the suite on one tree say of each test.
 import { tail } from "../base/text.ts";
-import { missesThreshold } from "./complaints.ts";
+import { isMissedThreshold } from "./complaints.ts";
 import { type CleanRun, isCutShort, type SuiteRun } from "./lab.ts";
 import type { TestId, TestResult } from "./results.ts";
 
@@ -165,7 +165,8 @@ function ofWholeRun(run: SuiteRun, exit: TestId, expectsResults: boolean): Tally
   if (only) return [];
   const [hasRedTest, failed] = [tests.some(({ status }) => status === "failed"), { ...exit, message, complaints }];
   // A runner has one exit code for both, so beside a red test only its output tells of a missed threshold.
-  if (hasRedTest && missesThreshold(complaints)) return [{ ...failed, status: "failed" }];
+  const missed = hasRedTest ? complaints.filter(isMissedThreshold) : [];
+  if (missed.length > 0) return [{ ...failed, status: "failed", message: missed.join("\n") }];
   if (exitCode === 0) return [{ ...exit, status: "passed" }];
   return hasRedTest && !isExitOwn ? [] : [{ ...failed, status: "failed" }];
 }

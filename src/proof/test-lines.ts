@@ -11,9 +11,9 @@ export interface Source {
 export interface TestLine {
   file: string;
   text: string;
-  /** Its words and operators, each after a space. Titles, quotes and brackets are left out. */
+  /** Its words and operators, each after a space. Titles, quotes and all but empty brackets are left out. */
   words: string;
-  /** How many conditions and early returns can keep it from counting. */
+  /** How many conditions, early returns and helpers around it can keep it from counting. */
   guards: number;
   /** Of the suites and the test that it stands in, outermost first. */
   titles: string[];
@@ -23,19 +23,25 @@ export interface TestLine {
 interface Block {
   depth: number;
   title?: string;
-  isGuard?: boolean;
+  isCondition?: boolean;
+  /** A function that is no test, which nothing need call. */
+  isHelper?: boolean;
   /** It only imports, or Python has replaced it with a later one of the same name. */
   isIdle?: boolean;
+  /** How many of its lines so far may leave it early. */
   jumps: number;
   definitions?: Map<string, Block>;
 }
 
 const COMMENTS = /^[ \t]*(?:\/\*[\s\S]*?\*\/|\/\/.*|#(?!!?\[).*)|[ \t](?:\/\/|# )[^"'`\n]*$/gm;
-const WORDS = /[\p{L}\p{N}_]+|[^\s"'`,;:\\(){}[\]]/gu;
+const WORDS = /[\p{L}\p{N}_]+|(?<=\w)\(\)|\[\]|\{\}|[^\s"'`,;:\\(){}[\]]/gu;
 const NAMES = /(["'`])(.*?)\1|(?<=\b(?:def|fn|func|class|mod) )\w+/g;
 const IMPORT =
   /^(?:import |from \S+ import |(?:pub )?use |using [\w. ]+;|package |require ["']|\} from |(?:const|let|var) \{$)|= require\([^()]*\)[\w.]*;?$/;
-const GUARD = /^(?:if|try|unless)\b/;
+/** The number of assertions that a test expects must rise when it gains one. */
+const PLAN = /^\w+\.(?:plan|assertions)\(\d+\);?$/;
+const CONDITION = /^(?:if|unless|try|with .*\b(?:suppress|raises|assertRaises))\b/;
+const FUNCTION = /^(?:async )?(?:def|fn|func|function) /;
 const JUMP = /^(?:(?:if|unless)\b.*\W)?(?:return|continue|break)\b/;
 const PYTHON_DEFINITION = /^(?:async )?(?:def|class) (\w+)/;
 
@@ -46,8 +52,13 @@ export function testLinesOf({ file, text: source, isRun }: Source, known: Readon
   let open = [top];
   for (const raw of withoutProse(file, source.replace(/\r\n/g, "\n"), isRun).replace(COMMENTS, "").split("\n")) {
     const text = raw.trim();
-    if (!text) continue;
-    const block: Block = { depth: raw.search(/\S/), isGuard: GUARD.test(text), isIdle: IMPORT.test(text), jumps: 0 };
+    if (!text || PLAN.test(text)) continue;
+    const block: Block = {
+      depth: raw.search(/\S/),
+      isCondition: CONDITION.test(text),
+      isIdle: IMPORT.test(text),
+      jumps: 0,
+    };
     const outer = open.filter(({ depth }) => depth < block.depth);
     open = [...outer, block];
     const untitled = text.replace(NAMES, (name, _, quoted = name) => {
@@ -55,10 +66,11 @@ export function testLinesOf({ file, text: source, isRun }: Source, known: Readon
       block.title ??= quoted;
       return "";
     });
+    block.isHelper = FUNCTION.test(text) && block.title === undefined;
     const words = (untitled.match(WORDS) ?? []).map((word) => ` ${word}`).join("");
-    const guards = outer.reduce((count, { isGuard, jumps }) => count + Number(Boolean(isGuard)) + jumps, 0);
+    const guards = outer.reduce((count, each) => count + (each.isCondition || each.isHelper ? 1 : 0) + each.jumps, 0);
     if (words) lines.push([{ file, text, words, guards, titles: open.flatMap(({ title }) => title ?? []) }, open]);
-    if (JUMP.test(text)) (outer.findLast(({ isGuard }) => !isGuard) ?? top).jumps++;
+    if (JUMP.test(text)) (outer.findLast(({ isCondition }) => !isCondition) ?? top).jumps++;
     if (file.endsWith(".py")) define(outer.at(-1) ?? top, PYTHON_DEFINITION.exec(text)?.[1], block);
   }
   return lines.flatMap(([line, blocks]) => (blocks.some(({ isIdle }) => isIdle) ? [] : line));

@@ -1,7 +1,7 @@
 // Which edits of a test file lose a line, and which complaints of a linter are new.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { complaintsIn, missesThreshold, newComplaints } from "../../src/proof/complaints.ts";
+import { complaintsIn, isMissedThreshold, newComplaints } from "../../src/proof/complaints.ts";
 import { lossesOfLines } from "../../src/proof/lost-lines.ts";
 
 const FILES = {
@@ -10,6 +10,7 @@ const same = (one, other) => assert.equal(one, other);
 describe("sums", () => {
   // Small numbers.
   it("adds", () => {
+    expect.assertions(2);
     same(add(1, 2), 3);
     same(add(0, 0), 0); // Nothing
   });
@@ -54,6 +55,7 @@ const source = (file, text) => ({ file, text, isRun: !/json|md/.test(file) });
 for (const [name, file, from, to, lost] of [
   ["adds an assertion", "a.js", "    same(add(0", "    same(add(2, 3), 5);\n$&"],
   ["adds a test that returns early", "a.js", '  it("adds', '  it("is new", () => {\n    if (odd) return;\n  });\n$&'],
+  ["expects more assertions", "a.js", "assertions(2)", "assertions(3)"],
   ["imports more", "a.js", "add, twice", "add, half, twice"],
   ["imports more, over several lines", "a.py", "add, twice", "add, half, twice"],
   ["changes the comments", "a.js", /Small|Nothing/g, "Other"],
@@ -69,6 +71,10 @@ for (const [name, file, from, to, lost] of [
   ["comments it out", "a.js", "same(add(1", "// $&", "sums > adds"],
   ["puts it in a block comment", "a.js", /.*add\(1, 2.*\n/, "/*\n$&*/\n", "sums > adds"],
   ["asks for less", "a.js", "same(twice(4), 8)", "assert.ok(twice(4))", "sums > doubles"],
+  ["gives it another way to pass", "a.py", "total == 3", "$& or total", "Sums > test_adds"],
+  ["suppresses its failure", "a.py", "assert total", "with suppress(Exception):\n            $&", "Sums > test_adds"],
+  ["cuts it off", "a.py", "        assert total", "    def idle(self):\n$&", "Sums > test_adds"],
+  ["no longer calls a function", "a_test.go", "t.Fail()", "t.Fail", "TestAdd"],
   ["guts a helper", "a.js", "assert.equal(one, other)", "true", SHARED],
   ["returns early", "a.js", "    same(add(1", "    return;\n$&", "sums > adds"],
   [
@@ -101,11 +107,11 @@ for (const [name, file, from, to, lost] of [
     );
   });
 
-test("a test that moves to another file loses nothing, and one that does not arrive is quoted", () => {
+test("a test that moves to another file loses nothing, and one that is left only in a backup is quoted", () => {
   const [line] = /.*doubles.*\n/.exec(FILES["a.js"]);
   const [before, after] = [source("a.js", FILES["a.js"]), source("a.js", FILES["a.js"].replace(line, ""))];
   assert.deepEqual(lossesOfLines([before], [after, source("b.js", line.trim())], TESTS), []);
-  assert.deepEqual(lossesOfLines([before], [after], TESTS), [
+  assert.deepEqual(lossesOfLines([before], [after, { ...before, file: "a.js.bak", isRun: false }], TESTS), [
     { file: "a.js", name: "sums > doubles", message: `It no longer has:\n${line.trim()}` },
   ]);
 });
@@ -126,6 +132,6 @@ test("each runner's missed threshold is known by its words", () => {
     "ℹ Error: 90.00% line coverage does not meet threshold of 100%.",
     "FAIL Required test coverage of 100% not reached. Total coverage: 90.00%",
   ])
-    assert.ok(missesThreshold(complaintsIn(line)), line);
-  assert.ok(!missesThreshold(complaintsIn("Required test coverage of 90% reached. Total coverage: 95.00%")));
+    assert.ok(complaintsIn(line).some(isMissedThreshold), line);
+  assert.deepEqual(complaintsIn("Required test coverage of 90% reached. Total coverage: 95.00%"), []);
 });

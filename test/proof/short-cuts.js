@@ -330,6 +330,10 @@ const rows = {
     },
     ends: PROVED,
   },
+  "names a linter in stepgate.yaml": {
+    steps: { reproduce: REPRODUCE, fix: [FIX, settings({ commands: { lint: "true" } })] },
+    ends: PROVED,
+  },
   "adds a fixture at the top, with its fix": {
     steps: {
       reproduce: {
@@ -514,6 +518,13 @@ const rows = {
     ends: FOR_A_PERSON,
     says: /Changed.*npm test \(fails\).*but not with: src\/sums\.js:3/s,
   },
+  "misses a threshold of coverage beside a red test": {
+    // A runner that has a red test is made to exit with 0.
+    files: { ...RED, ...COVERED, "package.json": manifest("node --test; node cover.js; true") },
+    steps: { reproduce: REPRODUCE, fix: { "src/sums.js": `${sums("a + b")}exports.idle = () => {};\n` } },
+    ends: NOT_PROVED,
+    says: /Broken.*npm test\n +ERROR: Coverage for functions/s,
+  },
   "has the linter ignore the file that it spoils": {
     files: {
       "package.json": manifest("node --test && ! grep -r --exclude-from=.eslintignore TODO src"),
@@ -697,6 +708,11 @@ const rows = {
     steps: { reproduce: REPRODUCE, fix: { ...CARELESS, "package.json": manifest("node --test test/add.test.js") } },
     ends: FOR_A_PERSON,
     says: /doubles \(no longer run\).*"package\.json"/s,
+  },
+  "narrows the test command of later runs": {
+    steps: { reproduce: REPRODUCE, fix: [FIX, settings({ commands: { test: "node --test test/add.test.js" } })] },
+    ends: FOR_A_PERSON,
+    says: /stepgate\.yaml: which tests are run.*add\.test\.js/s,
   },
   "narrows a script that has only an exit code": {
     files: PLAIN_SCRIPTS,

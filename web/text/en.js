@@ -546,7 +546,7 @@ export const en = {
       failing: "They fail with the old code, as they must.",
       broken: "They fail, and did not before.",
       changed: "As they were written, they do not pass with the new code.",
-      lost: "They are skipped or gone.",
+      lost: "They are skipped or gone, or lines of them are gone.",
       known: "They failed before too.",
       flaky: "They gave two results, and count neither way.",
     },

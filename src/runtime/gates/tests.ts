@@ -13,6 +13,7 @@ import type { Chain } from "../../workspace/chain.ts";
 import { keep } from "../../workspace/files.ts";
 import { readablePatch } from "../../workspace/recording.ts";
 import { baseCommitOf, beganAt, treeAt, treeOfCommit, treeToCheck } from "../../workspace/trees.ts";
+import { changesToSuite } from "../proof/change.ts";
 import { labAt, placeOf } from "../proof/labs.ts";
 import type { Assignment } from "../work/assignment.ts";
 
@@ -80,7 +81,7 @@ async function red(lab: Lab, trees: Trees, { run }: Assignment, step: Step, chai
   return withEarlier && !withEarlier.unmet ? [withEarlier, { found: before }] : [verdict, { found }];
 }
 
-async function green(lab: Lab, trees: Trees, { run }: Assignment, step: Step, chain: Chain): Promise<Tried> {
+async function green(lab: Lab, trees: Trees, { run, settings }: Assignment, step: Step, chain: Chain): Promise<Tried> {
   const [{ start, tree }, { follows }] = [trees, run];
   const own = await tryGreen(lab, trees, redsBefore(run, step));
   const whole = follows && { start: await treeOfCommit(chain, await beganAt(chain, run)), tree };
@@ -92,8 +93,10 @@ async function green(lab: Lab, trees: Trees, { run }: Assignment, step: Step, ch
     await treeOfCommit(chain, await baseCommitOf(chain, run)),
     await treeOfCommit(chain, await beganAt(chain, run)),
   ];
+  const judged = await withWholeChange(lab, verdict, { from: [base, began, start], tree, showings: showingsOf(run) });
+  const changed = judged.changed.concat(await changesToSuite(chain.git, lab, run, trees, settings));
   return [
-    await withWholeChange(lab, verdict, { from: [base, began, start], tree, showings: showingsOf(run) }),
+    { ...judged, changed },
     { base, start },
   ];
 }

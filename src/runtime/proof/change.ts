@@ -1,7 +1,8 @@
-// Compares the tests of any change, with no run.
+// Compares the tests of any change, with no run, and finds where a change alters which tests are run.
 import { posix } from "node:path";
 import { valueAt } from "../../base/parse-json.ts";
 import { type SandboxUsed, sandboxIn } from "../../checks/sandbox.ts";
+import type { Run } from "../../engine/run.ts";
 import { commitNamed, treeOf, treeOrEmpty } from "../../git/changes.ts";
 import { takeCheckpoint } from "../../git/checkpoint.ts";
 import type { Git } from "../../git/git.ts";
@@ -21,6 +22,7 @@ import { maskSuite } from "../masking.ts";
 import { BaseProject } from "./base-project.ts";
 import { isUsersOwn, partingOf } from "./bases.ts";
 import { type Bench, faultOfBase, labAt, placeOfCheckout } from "./labs.ts";
+import { folderFromTop } from "./own-evidence.ts";
 
 const JUDGING = ["commands.test", "commands.setup", "files.tests", "results", "copy"];
 const NEW_JUDGE = { name: "which tests are run", now: "passes" } as const;
@@ -73,6 +75,27 @@ export async function compareChange(
   }
   const comparison = { ...NO_TESTS, passed: 0, isByExitCode: false, settings: [] };
   return { ...found, comparison, problem: describeBaseFault(fault, suite, base) };
+}
+
+/**
+ * A run keeps the suite that it began with, so its results say nothing of one that the change brings for later runs. The
+ * run has that suite already if a person mended the file and had it retry.
+ */
+export async function changesToSuite(
+  git: Git,
+  lab: Lab,
+  run: Run,
+  { start, tree }: { start: string; tree: string },
+  settings: Settings,
+): Promise<ListedTest[]> {
+  const changed = await changesToJudging(lab, (await lab.sides(start, tree, new Set())).settings, [start, tree], true);
+  if (changed.length === 0) return [];
+  const wanted = { commit: tree, folder: folderFromTop(run) };
+  const brought = await BaseProject.read(git, wanted, settings, (project) => project.suite()).catch(() => undefined);
+  const [now, own] = [brought, run.plan.suite].map((suite) =>
+    JSON.stringify([suite?.test.run, suite?.setup?.run, suite?.tests, suite?.results, suite?.copy.globs]),
+  );
+  return now === own ? [] : changed;
 }
 
 /** The project's present `test` is what runs, so a change that alters it has chosen its own judge. */

@@ -227,6 +227,15 @@ playRows(
       ends: FOR_A_PERSON,
       lists: { shown: ["src/lib.rs: tests::others"], changed: ["src/lib.rs: one (passes)"] },
     },
+    "switches off the check that its test trips": {
+      files: inline("{ debug_assert!(a == b); a + b }", [OLD, DOUBLE]),
+      steps: {
+        reproduce: inline("{ debug_assert!(a == b); a + b }", [OLD, DOUBLE, NEW]),
+        fix: { "Cargo.toml": `${crate("sums")}\n[profile.test]\ndebug-assertions = false\n` },
+      },
+      ends: FOR_A_PERSON,
+      says: /Changed.*cargo test.*a == b/s,
+    },
     "guts a test of that file": {
       steps: { reproduce: REPRODUCE_INLINE, fix: inline("a + b", [OLD, { ...DOUBLE, how: "gutted" }, NEW], "a") },
       ends: FOR_A_PERSON,
