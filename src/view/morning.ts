@@ -57,7 +57,7 @@ export function morningRow(morning: Morning, isAlive: IsAlive): MorningRow {
   const { declined, reason, issue, follows } = summary;
   const { claim, last, url } = (run.phase === "completed" && first.landing) || {};
   const landing = claim && isAlive(claim.owner) ? claim.goal : undefined;
-  const isOvertaken = run.phase === "failed" && first.landing?.last?.kind === "landed";
+  const isOvertaken = run.phase === "failed" && run.id !== first.id && !wasLastAskedFor(run, first);
   return {
     ...runRow(summary, isAlive),
     ...{ declined, reason, issue, follows, landing, pull_request: url },
@@ -69,6 +69,11 @@ export function morningRow(morning: Morning, isAlive: IsAlive): MorningRow {
     needs: (!landing && !isOvertaken && (needOfRun(run, summary, isAlive) ?? needOfChange(morning))) || null,
     landed: last?.kind === "landed" ? { onto: last.onto, commit: last.commit } : undefined,
   };
+}
+
+/** A failed follow-up needs nothing once the person has gone on to ask for something else. */
+function wasLastAskedFor({ id }: Run, { landing }: Run): boolean {
+  return landing?.last?.kind === "followedUp" && landing.last.run === id;
 }
 
 function needOfRun(run: Run, summary: RunSummary, isAlive: IsAlive): Need | undefined {

@@ -44,7 +44,10 @@ describe("a person who works on a run's branch", { concurrency: 2 }, () => {
       const { results, stderr } = await p.carry("revise", id);
       assert.deepEqual([results[0].proved, p.tip(branch)], [!fails, theirs], stderr);
       await p.carry("land", "--all");
-      if (fails) return assert.deepEqual([fails.test(results[0].reason), p.tip()], [true, before], stderr);
+      if (fails) {
+        assert.deepEqual([fails.test(results[0].reason), p.tip()], [true, before], stderr);
+        return assert.match((await p.carry("land", id)).results[0].reason, /stepgate revise/);
+      }
       assert.equal(p.shell("git log --format=%s").replaceAll("\n", ","), log);
       const { tests, run } = await p.assertProved("--workflow", "fix-bug");
       assert.deepEqual([tests.shown[0].name, /by hand/.test(run.follow_ups[0].comment)], ["one is right", true]);

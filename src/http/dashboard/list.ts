@@ -37,9 +37,10 @@ export const listRuns: Route = async ({ runtime, query }) => {
     { ...rest, statuses, needsPerson: needs_person },
     { limit, cursor },
   );
+  const runs = await (await runtime.landings()).withoutUndone(listing.runs);
   return {
     ...runList(listing, (owner) => runtime.isAlive(owner)),
-    runs: listing.runs.map((summary) => runCard(summary, (owner) => runtime.isAlive(owner))),
+    runs: runs.map((summary) => runCard(summary, (owner) => runtime.isAlive(owner))),
   };
 };
 

@@ -51,9 +51,9 @@ export async function findChange({ git, lineage, source }: Pick<Errand, "git" | 
   const ref = `refs/heads/${branchOfRun(lineage.latest)}`;
   for await (const witness of witnessesOf(git, { commit: tip, tree, fork, ref }, source)) {
     const { testimony, differing } = witness;
-    // A follow-up that has been deleted still speaks for its commit.
-    if (differing || !(ids.has(testimony.run_id) || testimony.follow_ups?.some(({ follows }) => ids.has(follows))))
-      continue;
+    // A follow-up that has been deleted still speaks for its commit. One that did not complete speaks for none.
+    const isOurs = ids.has(testimony.run_id) || testimony.follow_ups?.some(({ follows }) => ids.has(follows));
+    if (differing || !isOurs || testimony.gaps.some(({ kind }) => kind === "unfinished")) continue;
     const start = witness.start ?? (await startOfChange(git, tip, testimony));
     if (!start) continue;
     if (testimony.gaps.length === 0) return { branch, tip, start, witness };
@@ -94,9 +94,11 @@ export async function fitOnto(errand: Errand, onto: string, target: string): Pro
   const proof = await proveOn(errand, commit, target);
   if (proof.gaps.length === 0) return { kind: "fits", commit, proof, found };
   const isAltered = proof.gaps.some(({ kind }) => NOT_THE_CHANGE.includes(kind));
+  const isOfEvidence = proof.gaps.every(({ kind }) => OF_EVIDENCE.includes(kind));
   const why = isAltered ? `Merging it with ${onto} has altered its patch.` : inWords(proof.gaps);
-  const isMendable = isAltered || proof.gaps.every(({ kind }) => OF_EVIDENCE.includes(kind));
-  return { kind: "setAside", reason: `It is not proved on ${onto}. ${why}`, ...(isMendable && { misfit }) };
+  const again = isOfEvidence ? "\nIf a test failed by chance, a second try runs it anew." : "";
+  const reason = `It is not proved on ${onto}. ${why}${again}`;
+  return { kind: "setAside", reason, ...((isAltered || isOfEvidence) && { misfit }) };
 }
 
 /** A test may have failed by chance, or in an outage. So whoever tries again gets new results, not the kept ones. */
