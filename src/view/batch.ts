@@ -10,7 +10,7 @@ import { costView } from "./agents.ts";
 import { linesOf } from "./code.ts";
 import { type RunCard, runCard } from "./detail.ts";
 import { type IsAlive, lacksCarrier } from "./liveness.ts";
-import { type MorningRow, morningRow, type Need } from "./morning.ts";
+import { type MorningRow, morningRow, type Need, wasLastAskedFor } from "./morning.ts";
 import type { Standing } from "./standing.ts";
 
 /** A change as a person was shown it: its first run at a revision, and the tip of its branch. */
@@ -92,7 +92,7 @@ export function taskRow(task: Task, isAlive: IsAlive): TaskRow {
   const { runs, first, underWay, isHere, tip, judgement, doing } = task;
   const rowOf = (run: Run, standing: Standing): MorningRow => morningRow({ run, first, underWay, standing }, isAlive);
   const row = rowOf(first, judgement?.standing ?? UNFINISHED);
-  const needy = underWay ?? failedFollowUp(task) ?? first;
+  const needy = underWay ?? runs.find((run) => run.phase === "failed" && wasLastAskedFor(run, first)) ?? first;
   const { needs } = needy === first ? row : rowOf(needy, UNFINISHED);
   const spent = sum(runs.map((run) => run.spent));
   const { agent, batch, worktree } = first.unattended ?? {};
@@ -124,12 +124,6 @@ export function batchView(rows: TaskRow[], firsts: Run[], isAlive: IsAlive): Bat
   };
   const carried = firsts.filter(({ carrier }) => carrier && isAlive(carrier)).map((run) => carriedOf(run, false));
   return { tasks, held_back: heldBack(carried).length, totals };
-}
-
-/** Only if nothing has been asked for since that follow-up. */
-function failedFollowUp({ runs, first }: Task): Run | undefined {
-  const last = first.landing?.last;
-  return runs.find(({ id, phase }) => phase === "failed" && last?.kind === "followedUp" && last.run === id);
 }
 
 /** A claim that no living process holds was cut short. */

@@ -72,7 +72,7 @@ export function morningRow(morning: Morning, isAlive: IsAlive): MorningRow {
 }
 
 /** A failed follow-up needs nothing once the person has gone on to ask for something else. */
-function wasLastAskedFor({ id }: Run, { landing }: Run): boolean {
+export function wasLastAskedFor({ id }: Run, { landing }: Run): boolean {
   return landing?.last?.kind === "followedUp" && landing.last.run === id;
 }
 
