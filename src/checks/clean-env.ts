@@ -5,7 +5,7 @@ import { withoutGitLocation } from "../git/git.ts";
 import { isInside } from "../support/paths.ts";
 import { type CleanPlace, foreignFoldersOf, realPathOf } from "./place.ts";
 
-/** They describe the process that started Stepgate, or let their holder act as it or as the user. */
+/** These describe the process that started Stepgate, or are credentials of Stepgate's or the agent's. */
 const DROPPED =
   /^(INIT_CWD|PWD|OLDPWD|NODE_TEST_CONTEXT|CARGO_BUILD_(TARGET|BUILD)_DIR|UV_PROJECT_ENVIRONMENT|WORKFLOWS_((ADMIN_)?TOKEN|DATABASE_URL|NOTIFY_URL)|MEMORY_DB_PASSWORD|CLAUDE_CODE_OAUTH_TOKEN)$/;
 /** All that a parent npm sets, but for how to reach the registry. */
@@ -29,7 +29,7 @@ export function cleanEnv(given: NodeJS.ProcessEnv, place: CleanPlace): NodeJS.Pr
   return { ...Object.fromEntries(entries), CI: "true", POETRY_VIRTUALENVS_IN_PROJECT: "true" };
 }
 
-/** For where there is a set-up, which would install into the active one. Without one, tests have nowhere else to get their packages. */
+/** A set-up would install into the active virtualenv. A project without a set-up keeps it, since its packages are there. */
 export function withoutVirtualenv(given: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   const { VIRTUAL_ENV: active, CONDA_PREFIX, UV_PROJECT_ENVIRONMENT, ...env } = given;
   // Otherwise pip would install into the next Python on the path, or into the conda environment that stays there.

@@ -26,7 +26,7 @@ export interface Wanted {
   setUp?: { run(): Promise<Ran>; showsReads: boolean };
 }
 
-/** It is on disk only while the folder is as it says, but for what the inventory can tell. So a kill leaves none. */
+/** Its file is removed while the folder is being changed, so after a kill the next check starts from nothing. */
 interface State {
   tree: string;
   key: string;
@@ -60,7 +60,7 @@ export class CleanFolder {
     mkdirSync(cargoTarget, { recursive: true });
     await empty(scratch);
     for (const name of namesIn(dirname(top), "")) if (name !== basename(top)) await removeAll(dirname(top), name);
-    // Whatever keeps the folder from being reused, such as a tree that Git has since dropped, a new one does without.
+    // If reusing the folder fails, as when Git has dropped its old tree, a new one is built.
     const reused = state?.key === wanted.key && (await this.#reuse(state, wanted.tree).catch(() => undefined));
     const outcome = reused || (await this.#build(wanted, supervision));
     if ("exitCode" in outcome) return outcome;

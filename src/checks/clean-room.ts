@@ -20,7 +20,7 @@ import { Turn } from "./turns.ts";
 
 const SETUP_SECONDS = 3600;
 const NOT_FOUND = 127;
-/** What a set-up builds for one version of these may not work with another. */
+/** A change of these calls for a new set-up, since native modules are built for one version. */
 const RUNTIMES = ["node", "python3"];
 
 export interface CleanCommand {
@@ -48,7 +48,7 @@ export interface CleanCheckout {
   /** An empty folder outside `top` that commands may write, at the same path in the sandbox. */
   scratch: string;
   env: NodeJS.ProcessEnv;
-  /** If there is one, nothing should be run. */
+  /** If the set-up has failed, no command should be run. */
   failedSetup?: Ran;
   /** A command finds what earlier ones of the same checkout left. */
   run(command: CleanCommand): Promise<Ran>;
@@ -110,7 +110,7 @@ async function checkOut(
   function lineOf(command: CleanCommand, cwd: string, isSetup: boolean): CommandLine {
     if (used.kind === "command") {
       const [program = "", ...args] = allowed.command ?? [];
-      // The tree's own copy of a wrapper script is code under test.
+      // A wrapper script comes from the user's checkout, since an agent may have edited the tree's.
       const wrapper = /[\\/]/.test(program) ? resolvePath(program, { ...settings, cwd: place.checkout }) : program;
       return inWrapper([wrapper, ...args], underStrictShell(command.run, {}));
     }

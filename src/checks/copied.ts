@@ -18,7 +18,7 @@ interface Copied {
   /** From the top of the checkout. */
   paths: string[];
   digest: string;
-  /** Those in the `.env` files among them. */
+  /** The values that the `.env` files among them assign, to be masked. */
   values: string[];
 }
 
@@ -47,7 +47,7 @@ export async function copiedBy({
   return { paths, digest: hash.digest("hex"), values: [...values].filter(Boolean) };
 }
 
-/** What the tree has stays, and nothing is written through a link of the tree's. */
+/** It replaces no tracked file, and writes through no tracked link. */
 export async function bringCopies(checkout: string, paths: string[], top: string): Promise<void> {
   for (const path of paths) {
     if (statOf(top, path) || blockerAbove(top, path)) continue;

@@ -8,7 +8,7 @@ import { allRecordsOf, recordsFolderOf } from "./folders.ts";
 
 const MOST_BYTES = 256 * 1024 * 1024;
 const MOST_FILES = 5000;
-/** Raised whenever a result would be read otherwise, so that none from before is used. */
+/** Raise it when the same run would now give other results, so that older evidence is not used. */
 const FORMAT = 5;
 
 export interface Kept<Run> {
@@ -18,7 +18,7 @@ export interface Kept<Run> {
 
 export class EvidenceStore {
   readonly #folder: string;
-  /** A file never changes. */
+  /** By file name. A file is never rewritten, so this cannot go stale. */
   readonly #read = new Map<string, Kept<unknown>>();
 
   constructor(gitFolder: string, settings: Settings) {

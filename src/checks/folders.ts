@@ -10,7 +10,7 @@ import { type CleanPlace, foreignFoldersOf, realPathOf } from "./place.ts";
 import { Turn } from "./turns.ts";
 
 const UNUSED_MS = 14 * 24 * 3_600_000;
-/** In each slot. It says whose that is, and its time says when it was last used. */
+/** A file in each slot, which names its home and repository. It is rewritten at each use. */
 const LABEL = "label.json";
 /** The ids of a home and a repository, and a number. */
 const SLOT = /^(\w{8})-(\w{12})-(\d+)$/;
@@ -88,7 +88,7 @@ async function clear(
     const turn = home === ownHome ? new Turn(recordsOf(id, settings)) : undefined;
     try {
       if (turn && !(await turn.claim(Number(number)))) continue;
-      // First what vouches for the rest, in case this is cut short.
+      // The records go first, so that a half-removed checkout is never reused.
       for (const path of dryRun ? [] : ["own", ""]) await removeAll(folder, path);
       removed.push(folder);
     } finally {

@@ -20,7 +20,7 @@ export interface Differences {
 }
 
 interface Folder {
-  /** A folder that is moved into another's place brings files whose times are old. */
+  /** Its inode and mode. Times alone would miss a folder that was swapped for another, whose files are old. */
   identity: string;
   names: string[];
 }

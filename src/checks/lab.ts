@@ -44,7 +44,7 @@ export class CleanLab implements Lab {
   readonly #given: Suite | undefined;
   readonly #copied = lazy(() => copiedBy(this.#place));
   #sides: TreeSides | undefined;
-  /** What is not fit to keep is still not made twice for one judgement. */
+  /** Runs that were cut short. They are not stored, but one judgement does not make them twice. */
   readonly #unkept = new Map<string, Kept<CleanRun>[]>();
   #isSetUpAfresh = false;
 
@@ -106,7 +106,7 @@ export class CleanLab implements Lab {
     return (kept.findLast((each) => each.occasion === occasion) as (typeof kept)[number]).run;
   }
 
-  /** For results that may be the machine's fault, so that whoever mends that gets new ones. */
+  /** Drops results that may be the machine's fault, so that the tests run anew once it is mended. */
   async forget(tree: string): Promise<void> {
     const { test, results } = this.#suite;
     await this.#store.forget(this.#ownShelf(await this.#subjectOf(tree, [test, results])));
@@ -169,7 +169,7 @@ export class CleanLab implements Lab {
     return this.#bench.isAgents ? [subject, "an agent's"] : subject;
   }
 
-  /** All that a command can see, but for its environment, which differs from shell to shell. */
+  /** The key of evidence. It leaves out the environment, which differs from shell to shell. */
   async #subjectOf(tree: string, command: unknown): Promise<unknown> {
     const { setup, settings } = this.#place;
     const { kind } = await sandboxIn(setup.sandbox, settings);

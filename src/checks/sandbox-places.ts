@@ -18,7 +18,7 @@ const PRIVATE = `.workflows .workflow-runs .codex .gemini .cursor .copilot .ssh 
   .bash_history .zsh_history .mozilla .local/share/keyrings .local/share/opencode .cache/git/credential
   .my.cnf .s3cfg .boto .pki .thunderbird .cache/huggingface/token`;
 /** The secrets of the environment are often set in these. */
-const START_UP = ".profile .bashrc .bash_profile .zshrc .zshenv .zprofile .env .envrc";
+const SHELL_FILES = ".profile .bashrc .bash_profile .zshrc .zshenv .zprofile .env .envrc";
 const PRIVATE_CONFIG = `gcloud gh hub glab-cli git/credentials github-copilot Claude claude opencode google-chrome chromium
   op rclone sops fish environment.d`;
 const PRIVATE_VARIABLES = `CLAUDE_CONFIG_DIR CODEX_HOME GNUPGHOME SSH_AUTH_SOCK XDG_RUNTIME_DIR AWS_SHARED_CREDENTIALS_FILE
@@ -27,7 +27,7 @@ const PRIVATE_VARIABLES = `CLAUDE_CONFIG_DIR CODEX_HOME GNUPGHOME SSH_AUTH_SOCK 
 
 export interface Cache {
   path: string;
-  /** Whose it is. */
+  /** The program that uses it. */
   program: string;
   /** The tool cannot run tests without writing it. The others hold downloads. */
   isForBuilds: boolean;
@@ -37,7 +37,7 @@ export function privatePlacesIn(home: string, env: NodeJS.ProcessEnv): string[] 
   const configs = [join(home, ".config"), env.XDG_CONFIG_HOME ?? ""];
   return [
     ...under(home, PRIVATE),
-    ...under(home, START_UP),
+    ...under(home, SHELL_FILES),
     ...namesIn(home, "").flatMap((name) => (name.startsWith(".claude") ? join(home, name) : [])),
     ...configs.flatMap((folder) => under(folder, PRIVATE_CONFIG)),
     ...PRIVATE_VARIABLES.split(/\s+/).flatMap((name) => env[name]?.split(delimiter) ?? []),
@@ -88,8 +88,8 @@ export function cachesIn(home: string, env: NodeJS.ProcessEnv): Cache[] {
   );
 }
 
-/** Their programs will not start unless they can add a file there, which need not last. */
-export function notebooksIn(home: string, env: NodeJS.ProcessEnv): Omit<Cache, "isForBuilds">[] {
+/** Folders where a program must add a file to start. The sandbox throws such files away. */
+export function startUpFoldersIn(home: string, env: NodeJS.ProcessEnv): Omit<Cache, "isForBuilds">[] {
   return under(env.DOTNET_CLI_HOME || home, ".dotnet .nuget").map((path) => ({ path, program: "dotnet" }));
 }
 

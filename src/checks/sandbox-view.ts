@@ -8,7 +8,14 @@ import { findProgram, foldersOnPath } from "./clean-env.ts";
 import { workFolderOf } from "./folders.ts";
 import { namesIn } from "./inventory.ts";
 import { type CleanPlace, foreignFoldersOf, realPathOf } from "./place.ts";
-import { type Cache, cachesIn, notebooksIn, privatePlacesIn, registryTokensIn, TOOL_HOMES } from "./sandbox-places.ts";
+import {
+  type Cache,
+  cachesIn,
+  privatePlacesIn,
+  registryTokensIn,
+  startUpFoldersIn,
+  TOOL_HOMES,
+} from "./sandbox-places.ts";
 
 /** The sandbox has its own of each. */
 const REPLACED = ["/tmp", "/dev/shm"];
@@ -22,7 +29,7 @@ export interface Access {
   emptyFile: string;
 }
 
-/** Of two rules for a file the deeper wins, and of two for one path the later. */
+/** A rule for a deeper path wins. For the same path, the later rule does. */
 type Rule = { path: string; how: "hide" | "read" | "write" | "replace" | "link" };
 
 /** As arguments of `bwrap`. */
@@ -49,20 +56,20 @@ export function mountsFor(place: CleanPlace, env: NodeJS.ProcessEnv, access: Acc
   const needed = [...tools, ...real([...resolver, ...caches.map(({ path }) => path)])];
   const readable = needed.filter((path) => isCovered(rules, path));
   const writable = [...caches.filter(isWritable).map(({ path }) => path), ...given(access.write)];
-  // A folder in the place of a file that is still to come would break whatever makes that.
-  const notebooks = notebooksIn(home, env).flatMap((each) => (isUsed(each, env) ? each.path : []));
-  for (const path of [...writable, ...notebooks].filter((each) => !extname(each))) makeIfMissing(path);
+  const startUpFolders = startUpFoldersIn(home, env).flatMap((each) => (isUsed(each, env) ? each.path : []));
+  // A path with an extension is probably a file that is still to come, so no folder is made there.
+  for (const path of [...writable, ...startUpFolders].filter((each) => !extname(each))) makeIfMissing(path);
   const allowed = [
     ...rulesFor("read", [...readable, ...real(given(access.read))]),
-    ...real(notebooks).flatMap((path) => [...rulesFor("replace", [path]), ...entryRules(path, hidden)]),
+    ...real(startUpFolders).flatMap((path) => [...rulesFor("replace", [path]), ...entryRules(path, hidden)]),
     ...rulesFor("write", real(writable)),
   ];
   return asArguments([...rules, ...allowed], access.emptyFile);
 }
 
 /**
- * The home is put together from its entries. A file that is only covered would come to light as soon as its program
- * replaced it, and so would one that is made while the check runs.
+ * The home is an empty folder, into which each allowed entry is mounted. A mount over a private file would not do: it
+ * is lost when the file is replaced, and cannot cover one that is made while the check runs.
  */
 function homeRules(home: string, hidden: string[]): Rule[] {
   if (["/", ...REPLACED, ...hidden].includes(home)) return [];
@@ -85,7 +92,7 @@ function toolChainsIn(env: NodeJS.ProcessEnv, rules: Rule[], work: string): stri
     // What a set-up has installed is in sight already, and may be a link to anywhere.
     .filter((folder) => existsSync(folder) && !isInside(work, folder));
   const folders = [...new Set([...named, ...real(named)])].filter((folder) => isCovered(rules, folder));
-  // A link may lead on to a temporary folder, but opens nothing private.
+  // A program's link is followed into a temporary folder, but never into a private one.
   const linked = real(folders.flatMap((folder) => namesIn(folder, "").map((name) => join(folder, name))))
     .map(dirname)
     .filter((folder) => ruleAt(rules, folder)?.how === "replace");

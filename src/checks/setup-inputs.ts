@@ -10,7 +10,7 @@ import { parentsOf } from "./inventory.ts";
 const anyOf = (names: string): string =>
   names.trim().split(/\s+/).join("|").replaceAll(".", "\\.").replaceAll("*", "[^/]*");
 
-/** These count whether or not they were read, since one that is new would have been. */
+/** Any change to these calls for a new set-up. Access times say nothing of one that is new. */
 const MANIFEST = new RegExp(
   `(^|/)(${anyOf(`
     *.lock *.lockb *.lockfile *-lock.json *-lock.yaml *.lock.json .tool-versions mise.toml .mise.toml patches/*.patch
@@ -29,7 +29,7 @@ const DEPENDENCIES = new RegExp(
 const LONG_AGO = new Date("2000-01-01");
 const FILES_PER_TURN = 2000;
 
-/** The tracked files that a set-up read, or that it may have read any. */
+/** The tracked files that a set-up read. It is `all` where access times cannot tell. */
 export type Inputs = string[] | "all";
 
 export async function markUnread(top: string, files: string[]): Promise<void> {
@@ -66,7 +66,7 @@ export function onlyInstalled(made: string[]): boolean {
 export function affectsSetup(changes: Change[], inputs: Inputs, top: string): boolean {
   if (inputs === "all") return changes.length > 0;
   const read = new Set(inputs);
-  // Where it read a source file, it would probably have read a new one. At the top only a sibling counts.
+  // A new file counts if the set-up read a source file in its folder or below. For the top, only one directly in it.
   const sources = inputs.filter(
     (path) => !MANIFEST.test(path) && !/(^|\/)\.git(ignore|attributes|modules)$/.test(path),
   );

@@ -4,7 +4,8 @@ import { isCutShort, type Ran, type SuiteRun } from "../proof/lab.ts";
 import type { Suite } from "../proof/suite.ts";
 import type { CleanCheckout } from "./clean-room.ts";
 import { empty } from "./inventory.ts";
-import { type Findings, type ReadingRequest, startReading } from "./runners/reading.ts";
+import { type Findings, startReading } from "./runners/reading.ts";
+import type { ReadingRequest } from "./runners/runner.ts";
 
 type Tests = Pick<Suite, "test" | "results" | "timeoutSeconds">;
 export type Narrowing = Pick<ReadingRequest, "only" | "picked">;

@@ -79,7 +79,7 @@ function unbuilt(lines: string[], sources: RustSources, cwd: string): RawResult[
 function resultsOf({ target, isDoc, lines }: Section, sources: RustSources): RawResult[] {
   const statuses = new Map<string, RawResult["status"]>();
   const messages = new Map<string, string>();
-  /** A test may print a run of its own, which makes this 2. */
+  /** How many runs have begun and not ended. A test may print a run of its own, which is passed over. */
   let depth = 0;
   let awaited: string | undefined;
   let explained: string | undefined;

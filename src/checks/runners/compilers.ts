@@ -1,4 +1,4 @@
-// The files that Maven, Gradle or .NET could not compile. No report has them, and beside a red test no exit code tells.
+// The files that Maven, Gradle or .NET could not compile. They are in no report, and a red test would explain the exit code.
 import { isAbsolute } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { isFileWithin } from "./files.ts";

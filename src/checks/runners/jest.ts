@@ -74,7 +74,7 @@ function reporter(kit: Kit) {
     kit.note({ test: { file, name, status: result, message: failureMessages.join("\n") } });
   };
 
-  // A file's own list has one result for each test. These are for a file that never gives its list.
+  // The results so far of each file that has not ended. They are recorded only if it never does.
   const unlisted = new Map<string, JestCase[]>();
   const recordUnlisted = (file: string): void => {
     for (const test of unlisted.get(file) ?? []) record(file, test);

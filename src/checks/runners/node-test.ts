@@ -27,7 +27,7 @@ function preload(kit: Kit): void {
   let hasFailed = false;
   let isDrained = false;
   let thrown: unknown;
-  /** A file leaves this for its parent, which also sees failures that nothing has recorded. */
+  /** Tells the parent that a file has recorded a failure. Its own events do not, since they include crashes. */
   const mark = kit.path.join(kit.scratch, `failed-under-${isChild ? process.ppid : process.pid}`);
 
   if (isChild && !kit.keeps(file)) process.exit(0);
@@ -106,7 +106,7 @@ function preload(kit: Kit): void {
     if (!isTestFile) return;
     if ((isChild && cannotLoad()) || (!isDrained && usesNodeTest())) {
       kit.note({ began: file, reason: `${reason}\nNo test had begun.` });
-      // It cannot load, where one that threw nothing was cut short.
+      // A file that threw could not load. One that did not throw was cut short.
       if (thrown !== undefined) fail();
       if (!isChild) kit.excuse(hasFailed);
     } else if (isChild) {

@@ -9,7 +9,7 @@ import { OUTERMOST } from "./kit.ts";
 import type { RawResult, ReadingRequest, Runner } from "./runner.ts";
 import { keepInVariable } from "./shims.ts";
 
-/** pytest fills in the variables that are set, and only a run that a test started has this one. */
+/** The name stays as it is written, unless a test started this pytest. Then the variable is set, and the report is not read. */
 const REPORT = "$PYTEST_CURRENT_TEST.xml";
 
 export const pytest: Runner = { prepare, read };

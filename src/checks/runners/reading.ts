@@ -15,8 +15,6 @@ import { keepInVariable } from "./shims.ts";
 import { readTap } from "./tap.ts";
 import { tidier } from "./tidy.ts";
 
-export type { ReadingRequest };
-
 const KEPT_CHARACTERS = 64 * 1024 * 1024;
 
 export interface Reading {

@@ -41,7 +41,7 @@ ${handOver(request, real)}`;
   for (const program of programs) writeShim(request, program, script);
 }
 
-/** The end of a shim. A version manager may hand over to the first program of that name on PATH. The second time, that is no longer ours. */
+/** The end of a shim. A version manager may look on PATH and start the shim again, which then takes itself off PATH. */
 export function handOver({ scratch }: ReadingRequest, real: string): string {
   const shims = shellWord(join(scratch, "bin") + delimiter);
   return `[ "$STEPGATE_SHIM" = "$$ $0" ] && PATH=\${PATH%%${shims}*}\${PATH#*${shims}}

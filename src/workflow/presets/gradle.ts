@@ -6,13 +6,13 @@ const SETTINGS = "settings.gradle{,.kts}";
 
 export const gradle: Preset = (layout) => {
   const isTop = has(layout, SETTINGS) || (has(layout, "build.gradle{,.kts}") && !hasAbove(layout, SETTINGS));
-  // With both builds, the tests are the same.
+  // Where there is a pom.xml too, Maven runs the same tests.
   if (!isTop || has(layout, "pom.xml")) return undefined;
   const isWrapped = has(layout, layout.isWindows ? "gradlew.bat" : "gradlew");
   const program = isWrapped ? programAt(layout, "./gradlew", "./gradlew.bat") : "gradle";
   // A daemon would run them outside the sandbox, and the cache would answer for a run that never was.
   const test = `${program} --no-daemon --no-build-cache --continue test`;
-  // Kotlin's has a task for each platform, and `test` is none of them.
+  // Kotlin Multiplatform has a test task for each platform, and none called `test`.
   const isMultiplatform = /multiplatform|kotlin\.mpp/i.test(textOf(layout, "build.gradle{,.kts}", "gradle.properties"));
   return {
     ...JVM_FILES,

@@ -16,7 +16,7 @@ export const maven: Preset = (layout) => {
   const isWrapped = has(layout, layout.isWindows ? "mvnw.cmd" : "mvnw");
   const program = `${isWrapped ? programAt(layout, "./mvnw", "./mvnw.cmd") : "mvn"} --batch-mode`;
   const once = `${program} --fail-at-end test`;
-  // A red test keeps the modules that need its own from being tested. The run that ignores it has no true exit code.
+  // After a red test, Maven skips the modules that depend on that one. A second run tests them, but always exits with 0.
   const test = /<(modules|subprojects)\b/.test(textOf(layout, "pom.xml"))
     ? withRunAfterFailure(once, `${once} "-Dmaven.test.failure.ignore"`)
     : once;

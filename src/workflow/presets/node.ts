@@ -63,7 +63,7 @@ function testOfPackages(layout: Layout, tool: string): string {
   return tool === "pnpm" ? "pnpm test" : "npm test --workspaces --if-present";
 }
 
-/** A lock file that the set-up wrote would be left uncommitted in each run's clone. One that Git ignores is in no clean checkout. */
+/** It writes no lock file, which would be left in each run's clone. An ignored one does not count, since no clean checkout has it. */
 function npmSetup(layout: Layout): string {
   const locks = ignore().add(textOf(layout, ".gitignore")).filter(["package-lock.json", "npm-shrinkwrap.json"]);
   if (locks.some((lock) => has(layout, lock))) return "npm ci";

@@ -29,7 +29,7 @@ export function programAt({ isWindows }: Layout, path: string, windowsPath = pat
   return isWindows ? `"${windowsPath}"` : path;
 }
 
-/** For a set-up that fetches by building. A new test may well not compile with the old code, and `test` must say so. */
+/** For a set-up that fetches by building. If a new test does not compile with the old code, `test` must fail, and not `setup`. */
 export function evenIfItFails({ isWindows }: Layout, command: string): string {
   return `(${command} || ${isWindows ? "cd ." : "true"})`;
 }
