@@ -154,7 +154,7 @@ export function describeBaseFault(fault: BaseFault, suite: Suite, commit: string
       const line = fault.needsOnlyNetwork ? "sandbox: { network: true }" : "sandbox: off";
       const why = fault.needsOnlyNetwork
         ? "They need the network."
-        : "There they write only their own folder, and cannot see your checkout, from which they may be loading some other copy of the code. `sandbox: { write: [PATH], read: [PATH] }` allows single paths.";
+        : "There they write only their own folder, and cannot see your checkout, from which they may be loading some other copy of the code. `sandbox: { write: [PATH], read: [PATH] }` allows single paths, and `sandbox: { env: [NAME] }` a variable that looks like a secret.";
       const tests = listTests("They are", fault.tests, 0, gistOf);
       return [
         `Tests${where} fail only inside the sandbox. ${why}`,

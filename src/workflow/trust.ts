@@ -6,6 +6,7 @@ import { dirname, join } from "node:path";
 import { gatesOf } from "../engine/gate-list.ts";
 import { allSteps, type Plan } from "../engine/plan.ts";
 import type { Suite } from "../proof/suite.ts";
+import { CommandFailed } from "../support/errors.ts";
 import { isInside } from "../support/paths.ts";
 import type { Settings } from "../support/settings.ts";
 import { projectId } from "./project-folders.ts";
@@ -42,6 +43,17 @@ export function areTestsTrusted(settings: Settings): Promise<boolean> {
   return suiteFor(settings.cwd, settings, "It").then(
     (suite) => isSuiteTrusted(suite, settings),
     () => false,
+  );
+}
+
+/** For a person's command, which needs no trust. But a stranger's `sandbox` must not take the place of one that works. */
+export async function suiteToTry(settings: Settings, subject: string): Promise<Suite> {
+  const suite = await suiteFor(settings.cwd, settings, subject);
+  if (suite.sandbox === "auto" || isSuiteTrusted(suite, settings)) return suite;
+  const { sandboxIn } = await import("../checks/sandbox.ts");
+  if ((await sandboxIn("auto", settings)).kind === "none") return suite;
+  throw new CommandFailed(
+    `stepgate.yaml would run this project's tests with \`sandbox: ${JSON.stringify(suite.sandbox)}\`, which you have not trusted. To allow that, run \`stepgate trust fix-bug\`. To keep the usual sandbox, take the line out.`,
   );
 }
 

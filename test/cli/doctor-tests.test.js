@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { describe, test } from "node:test";
 import { POSIX } from "../gates/gated.js";
 import { BUGGY, testFile } from "../proof/playing.js";
@@ -8,7 +10,7 @@ import { scratchProject, writeFiles } from "../support/scratch.js";
 import { stepgate } from "../support/server.js";
 
 const HAS_SANDBOX = spawnSync("bwrap", ["--ro-bind", "/", "/", "--unshare-all", "true"]).status === 0;
-const settings = (commands, more = { sandbox: "off" }) => ({
+const settings = (commands, more) => ({
   "stepgate.yaml": JSON.stringify({ commands: { setup: "true", test: "node --test", ...commands }, ...more }),
 });
 
@@ -39,7 +41,7 @@ describe("doctor --tests", { ...POSIX, concurrency: 2 }, () => {
       [["test/mixed.test.js", "is wrong"]],
     );
     assert.ok(tests.duration_ms > 0);
-    assert.equal(sandbox, "none, since stepgate.yaml switches it off");
+    assert.match(sandbox, HAS_SANDBOX ? /^bubblewrap, without the network$/ : /^none, since /);
     assert.match(text, /^ok Tests: `node --test` took .* found 4 tests: 2 passed, 1 failed and 1 skipped/);
     assert.match(text, /^warning Tests: These fail already:\n {2}test\/mixed.test.js: is wrong/m);
     assert.match(text, /^warning Trust: .*`stepgate trust fix-bug`/m);
@@ -47,10 +49,10 @@ describe("doctor --tests", { ...POSIX, concurrency: 2 }, () => {
     const tree = shellIn(project)("git rev-parse --short=7 HEAD^{tree}");
     const compared = await stepgate(project, "tests", "HEAD", "HEAD");
     assert.deepEqual([/2 tests pass/.test(compared.stdout), compared.stderr.includes(tree)], [true, false]);
-    await stepgate(project, "trust", "fix-bug");
-    const again = await examine(project);
-    assert.deepEqual([again.hasRun, /^ok Trust/m.test(again.text)], [false, true]);
+    assert.equal((await examine(project)).hasRun, false);
     assert.equal((await examine(project, "--fresh")).hasRun, true);
+    await stepgate(project, "trust", "fix-bug");
+    assert.match((await examine(project)).text, /^ok Trust/m);
   });
 
   for (const [name, files, code, words] of [
@@ -90,11 +92,23 @@ describe("doctor --tests", { ...POSIX, concurrency: 2 }, () => {
     assert.match((await examine(project)).text, /^problem Tests: This repository has no commit/);
   });
 
+  test("a stranger's sandbox is not obeyed, and nothing runs until it is trusted", { skip: !HAS_SANDBOX }, async () => {
+    for (const sandbox of ["off", { write: ["~"] }, { command: ["env"] }]) {
+      const project = projectWith({ ...BUGGY, ...settings({ setup: "touch ~/ran" }, { sandbox }) });
+      assert.match((await examine(project)).text, /^problem Tests: .*sandbox: .*have not trusted/);
+      assert.match((await stepgate(project, "tests", "HEAD", "HEAD")).stderr, /have not trusted/);
+      assert.equal(existsSync(join(project.home, "ran")), false);
+      if (sandbox !== "off") continue;
+      await stepgate(project, "trust", "fix-bug");
+      assert.equal((await examine(project)).tests.sandbox, "none, since stepgate.yaml switches it off");
+    }
+  });
+
   test("until the tests are trusted, no agent may run it, and nothing leaves the sandbox", {
     skip: !HAS_SANDBOX,
   }, async () => {
     const failing = testFile('it("is wrong", () => assert.ok(false));');
-    const project = projectWith({ ...BUGGY, ...settings({}, {}), "test/wrong.test.js": failing });
+    const project = projectWith({ ...BUGGY, ...settings(), "test/wrong.test.js": failing });
     const asAgent = { ...project, env: { ...project.env, STEPGATE_AGENT: "run_a/b" } };
     assert.match((await stepgate(asAgent, "doctor", "--tests")).stderr, /doctor --tests. is a person's command/);
     const { stdout, stderr } = await stepgate(project, "doctor", "--tests");

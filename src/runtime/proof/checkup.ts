@@ -8,8 +8,7 @@ import { talliesOfBase } from "../../proof/comparing.ts";
 import type { Suite } from "../../proof/suite.ts";
 import type { Tallies } from "../../proof/tallies.ts";
 import { CommandFailed } from "../../support/errors.ts";
-import { suiteFor } from "../../workflow/suite.ts";
-import { isSuiteTrusted } from "../../workflow/trust.ts";
+import { isSuiteTrusted, suiteToTry } from "../../workflow/trust.ts";
 import { maskSuite } from "../masking.ts";
 import { isUsersOwn } from "./bases.ts";
 import { type Bench, faultOfBase, labAt, placeOfCheckout } from "./labs.ts";
@@ -31,7 +30,7 @@ export async function checkUpOnTests(git: Git, bench: Bench): Promise<Checkup> {
     throw new CommandFailed(
       "This repository has no commit, and a clean checkout has only what is committed. Make one.",
     );
-  const given = await suiteFor(settings.cwd, settings, "stepgate doctor --tests");
+  const given = await suiteToTry(settings, "stepgate doctor --tests");
   const [suite, place, tree] = [maskSuite(given, settings.secrets), placeOfCheckout(git), await treeOf(git, commit)];
   const lab = labAt(place, suite, bench);
   // These are read first, since `faultOfBase` forgets them if it finds a fault.
