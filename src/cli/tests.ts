@@ -7,7 +7,6 @@ import type { Settings } from "../support/settings.ts";
 import { forOthers, testsView } from "../view/proof.ts";
 import { countsOf, inMarkdown, testsListed } from "../view/proof-text.ts";
 import { describeComparison, describeSandbox, describeSuiteFault } from "../view/tests.ts";
-import { suiteToTry } from "../workflow/trust.ts";
 import { gitHere, withBench } from "./bench.ts";
 import { EXIT } from "./main.ts";
 import { print, printJson } from "./terminal.ts";
@@ -25,8 +24,6 @@ export async function printTests(
   { fresh, json, markdown }: { fresh?: boolean; json?: boolean; markdown?: boolean },
 ): Promise<void> {
   const git = gitHere(settings);
-  // It refuses a `sandbox` that nobody has trusted.
-  await suiteToTry(settings, "stepgate tests");
   const found = await withBench(settings, fresh ? "fresh" : undefined, (bench) => compareChange(git, names, bench));
   const { comparison, base, commit, tree, command } = found;
   const problem = found.problem ?? (comparison.fault && describeSuiteFault(comparison.fault));

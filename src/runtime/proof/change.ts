@@ -15,7 +15,7 @@ import type { Settings } from "../../support/settings.ts";
 import { describeBaseFault } from "../../view/tests.ts";
 import { guessedTest } from "../../workflow/givers.ts";
 import { PROJECT_FILE } from "../../workflow/project-file.ts";
-import { suiteFor } from "../../workflow/suite.ts";
+import { suiteToTry } from "../../workflow/trust.ts";
 import { AS_TYPED, YamlDocument } from "../../workflow/yaml.ts";
 import { runsFolderIn } from "../../workspace/files.ts";
 import { maskSuite } from "../masking.ts";
@@ -45,7 +45,7 @@ export async function compareChange(
   bench: Bench,
 ): Promise<ComparedChange> {
   const { settings } = bench;
-  const given = await suiteFor(settings.cwd, settings, "stepgate tests");
+  const given = await suiteToTry(settings, "stepgate tests");
   const suite = maskSuite(given, settings.secrets);
   const commit = names.commit && (await commitNamed(git, names.commit));
   const { tree, head } = commit
