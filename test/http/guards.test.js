@@ -46,6 +46,8 @@ test("a connection is the account's own only if an open socket of its, or of roo
     ["elsewhere"],
   ])
     assert.equal(callerIn(rows.join(""), { localPort: 0x1e61, remotePort: 0xc000, uid: 1000 }), caller, rows.join(""));
+  for (const hungUp of [{ localPort: 0x1e61 }, {}])
+    assert.equal(callerIn(listening, { ...hungUp, uid: 1000 }), "other");
 });
 
 const AS_ROOT = { skip: (process.platform !== "linux" || process.getuid() !== 0) && "it needs a second account" };
