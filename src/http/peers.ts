@@ -13,11 +13,13 @@ const HEADER = "stepgate-runs";
 /** A `vacant` port was taken a moment ago, by a program that has just gone. */
 export type Holder = { kind: "peer"; gone: Promise<void> } | { kind: "stranger" | "vacant" };
 
-/** Equal for two processes that see the same runs. The password is left out, so that it cannot be guessed from the hash. */
-export async function fingerprint({ databaseUrl, runsDir }: Settings): Promise<string> {
-  const place =
-    databaseUrl?.replace(/(\/\/[^:/]*):[^/]*@/, "$1@").replace(/password=[^&]*/g, "") ??
-    (await realpath(runsDir).catch(() => runsDir));
+/**
+ * Equal for two processes that see the same runs. The password is left out, so that it cannot be guessed from the hash.
+ * Two accounts may share a database, but one's dashboard may refuse the other.
+ */
+export async function fingerprint({ databaseUrl, runsDir }: Settings, account = process.geteuid?.()): Promise<string> {
+  const database = databaseUrl?.replace(/(\/\/[^:/]*):[^/]*@/, "$1@").replace(/password=[^&]*/g, "");
+  const place = database ? `${account} ${database}` : await realpath(runsDir).catch(() => runsDir);
   return createHash("sha256").update(place).digest("hex");
 }
 

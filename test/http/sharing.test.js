@@ -102,3 +102,8 @@ test("the same database is the same runs, and its password is no part of that", 
   assert.notEqual(await of("postgres://me:one@db/runs"), await of("postgres://me:one@db/other"));
   assert.notEqual(await of("postgres://db:5432/runs?user=a@b"), await of("postgres://db:5432/other?user=a@b"));
 });
+
+test("two accounts with one database each get a dashboard that answers them", async () => {
+  const team = { databaseUrl: "postgres://team@db/runs" };
+  assert.notEqual(await fingerprint(team, 1000), await fingerprint(team, 1001));
+});
