@@ -187,6 +187,18 @@ describe("stepgate proof", { ...POSIX, concurrency: 2 }, () => {
         [GUT, "> rewind check", "check", "> approve check"],
       ],
       [
+        "a person approves the later step that edits one",
+        [FIX, { ...LATER, approval: true }],
+        ["check", GUT, "later", "> approve later"],
+      ],
+      [
+        "a step edits one after the approval",
+        [FIX, { id: "ask", approval: true }, LATER],
+        ["check", "ask", "> approve ask", GUT, "later"],
+        "test/a.js",
+      ],
+      ["one is outside a sparse checkout", [FIX], ["check"], undefined, "git sparse-checkout set src"],
+      [
         "a person puts the files back",
         [WRITE, FIX],
         [ADD, "write", GUT, "> rewind write --files", GUT, "write", "$ echo fixed > src/a.js", "check"],
@@ -199,7 +211,10 @@ describe("stepgate proof", { ...POSIX, concurrency: 2 }, () => {
         if (!file) return assert.deepEqual(missing, []);
         assert.match(missing.join(), new RegExp(`^"check" protects "${file}", and`));
         await cli("rewind", id, "check", "--accept");
-        for (const step of steps.slice(steps.indexOf(FIX))) await report(step.id);
+        for (const step of steps.slice(steps.indexOf(FIX))) {
+          await report(step.id);
+          if (step.approval) await cli("approve", id, step.id);
+        }
         assert.match(
           (await cli("proof")).stdout,
           /^Proved.*Edits to protected files:\s+accepted by .+, on a rewind to check/s,
