@@ -3,7 +3,7 @@ import type { BlockContext, BlockType, Finished } from "./block.ts";
 import { absolutePath, inspect, MAX_SIZE } from "./files/disk.ts";
 import { queueStateChange } from "./files/io-queue.ts";
 import { createdOutput, createParentsInput, pathInput, pathOutput } from "./files/schema.ts";
-import { readState, writeState } from "./files/state.ts";
+import { changeState } from "./files/state.ts";
 
 interface Inputs {
   path: string;
@@ -36,8 +36,8 @@ export const mergeJsonState: BlockType<Inputs> = {
     return queueStateChange(context, async () => {
       const file = await inspect(path);
       const created = !file.stats && inputs.create_if_missing;
-      const merged = merge(created ? {} : await readState(file), inputs.updates);
-      await writeState(file, merged, inputs.create_parents);
+      const how = { isNew: created, createParents: inputs.create_parents };
+      const merged = await changeState(file, (state) => merge(state, inputs.updates), how);
       return { outputs: { path, created, merged_data: merged } };
     });
   },

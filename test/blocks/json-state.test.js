@@ -34,6 +34,14 @@ test("merging recurses into maps, replaces the rest and treats every key as data
   assert.equal(outputs.created, false);
 });
 
+test("a merge leaves the file's other numbers as they are spelled", async () => {
+  const members = ['"a": 1234567890123456789', '"b": 2.0', '"c": -1e400', '"d": "\\" 2.0"', '"e": 1'];
+  const { run, cwd } = blockBench({ files: { s: `{${members.slice(0, -1)}, "e": 0.10}` } });
+  const { outputs } = await run(mergeJsonState, { path: "s", updates: { e: 1 } });
+  assert.equal(readFileSync(join(cwd, "s"), "utf8"), `{\n  ${members.join(",\n  ")}\n}\n`);
+  assert.equal(outputs.merged_data.b, 2);
+});
+
 test("a file that is not a JSON object is never merged over", async () => {
   const { run, cwd } = blockBench({ files: { list: "[]", torn: '{"a": 1' } });
   assert.match((await run(mergeJsonState, { path: "list", updates: {} })).failure, /must hold a JSON object/);

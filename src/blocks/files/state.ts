@@ -1,9 +1,36 @@
+import { randomUUID } from "node:crypto";
 import { isJsonObject, type Json, type JsonObject } from "../../base/json.ts";
 import { MAX_BYTES, MAX_SIZE, readBytes, type Target, writeBytes } from "./disk.ts";
 import { decoderFor, withoutBom } from "./encoding.ts";
 
+const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
+/** Begins a text that stands for a number, whose spelling follows. */
+const SPELLED = randomUUID();
+
 export async function readState(file: Target): Promise<JsonObject> {
-  const text = withoutBom(decoderFor("utf-8")(await readBytes(file), file.path));
+  return stateIn(await textOf(file), file);
+}
+
+/** Writes the file back as `change` has it. Its other numbers keep their spelling, though a double cannot hold a long id. */
+export async function changeState(
+  file: Target,
+  change: (state: JsonObject) => JsonObject,
+  { isNew, createParents }: { isNew: boolean; createParents: boolean },
+): Promise<JsonObject> {
+  const text = isNew ? "{}" : await textOf(file);
+  const state = stateIn(text, file);
+  const spelled = text.replace(STRING_OR_NUMBER, (token) =>
+    token.startsWith('"') || String(Number(token)) === token ? token : `"${SPELLED}${token}"`,
+  );
+  await writeState(file, change(JSON.parse(spelled)), createParents);
+  return change(state);
+}
+
+async function textOf(file: Target): Promise<string> {
+  return withoutBom(decoderFor("utf-8")(await readBytes(file), file.path));
+}
+
+function stateIn(text: string, file: Target): JsonObject {
   let data: Json;
   try {
     data = JSON.parse(text);
@@ -26,6 +53,7 @@ export async function writeState(file: Target, data: JsonObject, createParents: 
 
 // JSON.stringify cannot sort: an object always lists keys such as "10" first, in numeric order.
 function sortedJson(value: Json, margin: string): string {
+  if (typeof value === "string" && value.startsWith(SPELLED)) return value.slice(SPELLED.length);
   if (typeof value !== "object" || value === null) return JSON.stringify(value);
   const inner = `${margin}  `;
   const [open, close] = Array.isArray(value) ? "[]" : "{}";
