@@ -2,6 +2,7 @@ import { mkdir } from "node:fs/promises";
 import type { JsonObject } from "../base/json.ts";
 import { quote, tail } from "../base/text.ts";
 import type { CommandLine, CommandOptions } from "../process/command.ts";
+import { namesItsStreams } from "../process/real-pipes.ts";
 import { hasCode, messageOf } from "../support/errors.ts";
 import { printValue, spacedJson } from "../template/print.ts";
 import type { BlockContext, BlockType, Finished } from "./block.ts";
@@ -84,6 +85,8 @@ export const shell: BlockType<Inputs> = {
         env: extend(context.env, { ...inputs.env, ...variables }),
         timeoutMs: inputs.timeout * 1000,
         signal: context.signal,
+        // Pipes for every block would nearly double the cost of a short one.
+        realPipes: namesItsStreams(marked.shown),
         onOutput: inputs.capture_output ? captureInto(captured, context) : undefined,
       }),
     ).catch((error: unknown) => {

@@ -4,7 +4,6 @@ import { join } from "node:path";
 import type { Supervision } from "../git/git.ts";
 import type { CommandLine, Stream } from "../process/command.ts";
 import { endMarked, MARK } from "../process/marks.ts";
-import { withRealPipes } from "../process/real-pipes.ts";
 import { underStrictShell } from "../process/strict-shell.ts";
 import type { Ran } from "../proof/lab.ts";
 import { resolvePath } from "../support/settings.ts";
@@ -114,8 +113,7 @@ async function checkOut(
       const wrapper = /[\\/]/.test(program) ? resolvePath(program, { ...settings, cwd: place.checkout }) : program;
       return inWrapper([wrapper, ...args], underStrictShell(command.run, {}));
     }
-    const text = withRealPipes(command.run, () => scratch);
-    const line = underStrictShell(text, command.env);
+    const line = underStrictShell(command.run, command.env);
     if (used.kind === "none") return line;
     const emptyFile = join(slot.own, "empty");
     writeFileSync(emptyFile, "");

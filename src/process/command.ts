@@ -1,8 +1,11 @@
-import { spawnSync } from "node:child_process";
+import { type ChildProcess, spawnSync } from "node:child_process";
+import { closeSync } from "node:fs";
+import { Socket } from "node:net";
 import { constants } from "node:os";
 import type { Readable } from "node:stream";
 import spawn from "cross-spawn";
 import { endMarked, MARK } from "./marks.ts";
+import { openPipes } from "./real-pipes.ts";
 
 /** A line for the system's shell, or a program and its arguments. */
 export type CommandLine = string | [program: string, ...args: string[]];
@@ -23,6 +26,8 @@ export interface CommandOptions {
   input?: string | Readable;
   /** Everything that the command starts ends with it, in any process group, and also if this process dies. */
   leavesNothing?: boolean;
+  /** It can open its output by name, as `/dev/stdout`. That costs one more process. */
+  realPipes?: boolean;
 }
 
 export interface CommandResult {
@@ -68,16 +73,17 @@ export function runCommand(
     const notes = typeof command === "string" && !WINDOWS ? observer?.fd : undefined;
     const preamble = notes && observer ? noteOwnGroup(observer.ownerPid) : "";
     const [program, ...args] = typeof command === "string" ? [preamble + command] : command;
-    const output = onOutput ? "pipe" : "ignore";
     const mark = options.leavesNothing ? observer?.newMark() : undefined;
-    const child = spawn(program, args, {
-      cwd,
-      env: mark ? { ...env, [MARK]: mark } : env,
-      shell: typeof command === "string",
-      stdio: [input === undefined ? "ignore" : "pipe", output, output, ...(notes ? [notes] : [])],
-      detached: !WINDOWS,
-      windowsHide: true,
-    });
+    const [child, outputs] = withOutputs(options, (stdout, stderr) =>
+      spawn(program, args, {
+        cwd,
+        env: mark ? { ...env, [MARK]: mark } : env,
+        shell: typeof command === "string",
+        stdio: [input === undefined ? "ignore" : "pipe", stdout, stderr, ...(notes ? [notes] : [])],
+        detached: !WINDOWS,
+        windowsHide: true,
+      }),
+    );
     const { pid } = child;
     child.on("error", reject);
     if (pid === undefined) return;
@@ -95,7 +101,7 @@ export function runCommand(
     const end = (): void => {
       endGroup(pid);
       draining ??= setTimeout(() => {
-        for (const stream of [child.stdout, child.stderr]) stream?.destroy();
+        for (const stream of outputs) stream?.destroy();
       }, DRAIN_MS);
     };
     const fail = (error: unknown): void => {
@@ -109,8 +115,8 @@ export function runCommand(
     }, options.timeoutMs);
     signal.addEventListener("abort", onAbort);
 
-    for (const stream of ["stdout", "stderr"] as const) {
-      child[stream]?.setEncoding("utf8").on("data", (chunk: string) => {
+    for (const [at, stream] of (["stdout", "stderr"] as const).entries()) {
+      outputs[at]?.setEncoding("utf8").on("data", (chunk: string) => {
         try {
           if (!failure) onOutput?.(chunk, stream);
         } catch (error) {
@@ -122,7 +128,10 @@ export function runCommand(
     child.on("exit", () => {
       if (options.endChildren) lingering = setTimeout(end, DRAIN_MS);
     });
-    child.on("close", (code, killedBy) => {
+    // The child's own `close` waits only for the streams that Node made.
+    const drained = Promise.all(outputs.map((stream) => stream && new Promise((done) => stream.on("close", done))));
+    child.on("close", async (code, killedBy) => {
+      await drained;
       if (options.endChildren) endGroup(pid);
       if (mark) endMarked(mark);
       clearTimeout(lingering);
@@ -134,6 +143,25 @@ export function runCommand(
       else resolve({ exitCode: code ?? -constants.signals[killedBy ?? "SIGKILL"], timedOut });
     });
   });
+}
+
+type Output = "pipe" | "ignore" | number;
+
+/** Starts a child, and gives its standard output and standard error. */
+function withOutputs(
+  { onOutput, realPipes }: CommandOptions,
+  start: (stdout: Output, stderr: Output) => ChildProcess,
+): [ChildProcess, (Readable | null)[]] {
+  const pipes = onOutput && realPipes ? openPipes() : [];
+  const streams = pipes.map(({ read }) => new Socket({ fd: read, writable: false }));
+  const usual = onOutput ? "pipe" : "ignore";
+  try {
+    const child = start(pipes[0]?.write ?? usual, pipes[1]?.write ?? usual);
+    return [child, pipes.length > 0 ? streams : [child.stdout, child.stderr]];
+  } finally {
+    // Each stream ends once the child's copies are closed too, or at once if there is no child.
+    for (const { write } of pipes) closeSync(write);
+  }
 }
 
 export function endGroup(pid: number): void {

@@ -4,7 +4,7 @@ import type { CommandLine, CommandOptions, CommandResult, Stream } from "./comma
 export type Order =
   | ({ id: number; command: CommandLine; capture: boolean; hasInput: boolean } & Pick<
       CommandOptions,
-      "cwd" | "env" | "timeoutMs" | "endChildren" | "leavesNothing"
+      "cwd" | "env" | "timeoutMs" | "endChildren" | "leavesNothing" | "realPipes"
     >)
   /** The next piece of its standard input, or null at the end. */
   | { id: number; input: string | null }

@@ -1,20 +1,42 @@
-import { randomUUID } from "node:crypto";
+// Node gives a command sockets for its output, and Linux cannot open a socket by name, so `> /dev/stderr` would fail.
+import { execFileSync } from "node:child_process";
+import { closeSync, constants, mkdtempSync, openSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 
-const STREAM_BY_NAME = /\/dev\/std(out|err)\b|\/(dev|proc\/self)\/fd\/[12]\b/;
-/** The block's `env` may have replaced PATH. */
-export const FIND_TOOLS = "PATH=$PATH:/usr/bin:/bin;";
+/** The two ends of a pipe, as open files. */
+export interface Pipe {
+  read: number;
+  write: number;
+}
 
-/**
- * Node gives a command sockets for its output, and Linux cannot open a socket by name, so `> /dev/stderr` would fail.
- * Only a command that names its streams is given pipes, since they cost a few more processes.
- * `shown` is the command with its values in place, if it reads them from variables.
- */
-export function withRealPipes(command: string, tmp: () => string, shown = command): string {
-  if (process.platform !== "linux" || !STREAM_BY_NAME.test(shown)) return command;
-  const stem = join(tmp(), `.${randomUUID()}`).replaceAll("'", `'\\''`);
-  const [out, err] = [`'${stem}.out'`, `'${stem}.err'`];
-  // In a subshell, so that the command's `wait` ignores them. On its first line, so that errors keep their line numbers.
-  const relays = `(${FIND_TOOLS} mkfifo ${out} ${err} && { cat ${out} & cat ${err} >&2 & })`;
-  return `${relays} && exec >${out} 2>${err} && (${FIND_TOOLS} rm ${out} ${err}); ${command}`;
+export function namesItsStreams(command: string): boolean {
+  return /\/dev\/std(out|err)\b|\/(dev|proc\/self)\/fd\/[12]\b/.test(command);
+}
+
+/** For standard output and standard error. Gives none where sockets will do, or have to. */
+export function openPipes(): Pipe[] {
+  if (process.platform !== "linux") return [];
+  const opened: number[] = [];
+  const open = (path: string, flags: number): number => {
+    const fd = openSync(path, flags);
+    opened.push(fd);
+    return fd;
+  };
+  let folder: string | undefined;
+  try {
+    folder = mkdtempSync(join(tmpdir(), "stepgate-pipes-"));
+    const paths = [join(folder, "out"), join(folder, "err")];
+    // Node has no call that makes a pipe.
+    execFileSync("mkfifo", paths, { env: { PATH: `/usr/bin:/bin:${process.env.PATH}` }, stdio: "ignore" });
+    return paths.map((path) => ({
+      read: open(path, constants.O_RDONLY | constants.O_NONBLOCK),
+      write: open(path, constants.O_WRONLY),
+    }));
+  } catch {
+    for (const fd of opened) closeSync(fd);
+    return [];
+  } finally {
+    if (folder) rmSync(folder, { recursive: true, force: true });
+  }
 }

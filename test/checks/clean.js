@@ -32,7 +32,7 @@ export function checksOf(project, { setup, copy = [], sandbox = "off", parallel 
     async function execute({ line, cwd, env, timeoutSeconds, isSetup }) {
       let output = "";
       if (isSetup) setups += 1;
-      const options = { cwd, env, signal, timeoutMs: timeoutSeconds * 1000, endChildren: true };
+      const options = { cwd, env, signal, timeoutMs: timeoutSeconds * 1000, endChildren: true, realPipes: true };
       const result = await runCommand(line, { ...options, onOutput: (chunk) => (output += chunk) });
       return { ...result, durationMs: 0, output };
     }

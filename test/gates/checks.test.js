@@ -216,8 +216,8 @@ test("a full disk refuses a rewind that must describe changed files, and costs n
   assert.deepEqual((await server.status(run)).active, active);
 });
 
-test("a check may write to /dev/stderr by name", POSIX, async (t) => {
-  const { report, events } = await startGated(t, [{ id: "fix", verify: "echo fine > /dev/stderr" }]);
+test("a check may write to /dev/stderr by name, also where its text does not show that", POSIX, async (t) => {
+  const { report, events } = await startGated(t, [{ id: "fix", verify: "cd /dev; sh -c 'echo fine > stderr'" }]);
   assert.equal((await report("fix")).status, "completed");
   assert.equal(events("checksRan")[0].evidence[0].output, "fine\n");
 });

@@ -5,7 +5,6 @@ import { rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { fitsVariable } from "../../base/text.ts";
 import type { CommandLine } from "../../process/command.ts";
-import { FIND_TOOLS, withRealPipes } from "../../process/real-pipes.ts";
 import { shellWord } from "../../support/shell-word.ts";
 import { MARK, type Marked, refuse } from "../values.ts";
 import { checkInnerPrograms } from "./inner-programs.ts";
@@ -22,18 +21,19 @@ export interface Invocation {
 
 const CARRIER = "STEPGATE_VALUE_";
 const NAME = "_sg";
+/** The block's `env` may have replaced PATH. */
+const FIND_TOOLS = "PATH=$PATH:/usr/bin:/bin;";
 
 export function invocationOf(marked: Marked, inShell: boolean, tmp: () => string): Invocation {
   checkInnerPrograms(marked);
   const nothing = { variables: {}, files: new Map() };
   if (!inShell) return { ...nothing, command: splitWords(marked) };
   if (process.platform === "win32") return { ...nothing, command: forCmd(marked) };
-  const { command, ...values } = marked.text.includes(MARK) ? forSh(marked, tmp) : { ...nothing, command: marked.text };
-  return { ...values, command: withRealPipes(command, tmp, marked.shown) };
+  return marked.text.includes(MARK) ? forSh(marked, tmp) : { ...nothing, command: marked.text };
 }
 
 /** The shell moves each value to a variable that is not exported, so the programs that it starts inherit none. */
-function forSh(marked: Marked, tmp: () => string): Invocation & { command: string } {
+function forSh(marked: Marked, tmp: () => string): Invocation {
   const numbers = new Map<string, number>();
   const script = withReferences(marked, (text) => {
     if (!numbers.has(text)) numbers.set(text, numbers.size + 1);

@@ -58,6 +58,7 @@ export async function runCheck(runner: CheckRunner, invocation: Invocation & { s
     signal,
     onOutput,
     endChildren: true,
+    realPipes: true,
     leavesNothing: invocation.leavesNothing,
   }).catch((error) => {
     if (signal.aborted) return { exitCode: null, timedOut: false };

@@ -3,11 +3,9 @@
 import { join } from "node:path";
 import type { Check } from "../../engine/plan.ts";
 import { type Evidence, passed } from "../../engine/run.ts";
-import { withRealPipes } from "../../process/real-pipes.ts";
 import { underStrictShell } from "../../process/strict-shell.ts";
 import { TextSearch } from "../../process/text-search.ts";
 import { hasFailedItself } from "../../proof/expected-failure.ts";
-import { ensureScratch } from "../../support/scratch.ts";
 import type { Assignment } from "../work/assignment.ts";
 import { runInFolder } from "./run-check.ts";
 
@@ -17,11 +15,10 @@ export async function runVerify(
   { env, timeoutSeconds }: { env: NodeJS.ProcessEnv; timeoutSeconds: number },
 ): Promise<Omit<Evidence, "step" | "tree">> {
   const { run, settings } = assignment;
-  const text = withRealPipes(settings.secrets.restore(command), () => ensureScratch(settings, run.id));
   const search = contains === undefined ? undefined : new TextSearch(settings.secrets.restore(contains));
   const ran = await runInFolder(assignment, {
     label: command,
-    line: underStrictShell(text, settings.env),
+    line: underStrictShell(settings.secrets.restore(command), settings.env),
     cwd: join(run.cwd, folder),
     // Without `CI`, some runners watch for changes and never end.
     env: use ? { ...env, CI: "true" } : env,
