@@ -14,13 +14,28 @@ test("no test command is guessed that would leave out a project of another kind"
     [SERVER, undefined],
     [{ ...SERVER, ...npm({ dev: "cd server && go run ." }) }, undefined],
     [{ "services/api/pytest.ini": "", "services/api/pyproject.toml": "" }, undefined],
-    [{ ...SERVER, Makefile: "test:\n" }, "make test"],
+    [{ "clients/go/go.mod": "" }, undefined],
+    // A proof sees no subproject, so it would run `npm test` where the run had `make test`.
+    [{ ...SERVER, Makefile: "test:\n" }, undefined],
+    [{ "docs-site/go.mod": "", "src/examples/go.mod": "", "lib/.git": "", "lib/a/go.mod": "" }, "npm test"],
     [{ ...SERVER, ...npm({ test: "node --test && go test -C ./server ./..." }) }, "npm test"],
     [{ ...SERVER, ".gitignore": "/server/\n" }, "npm test"],
     [{ ...SERVER, "server/.git": "gitdir: ../.git/modules/server" }, "npm test"],
     [{ "examples/go.mod": "", "android/build.gradle": "", "notes/requirements.txt": "" }, "npm test"],
   ])
     assert.equal(ordinaryNames([scratchFolder({ ...npm(), ...files })]).commands.test, command, JSON.stringify(files));
+});
+
+test("nor one that would leave out a nested module or crate", () => {
+  const crates = (top) => ({ "Cargo.toml": top, "crates/core/Cargo.toml": "[package]\n" });
+  for (const [files, command] of [
+    [{ "go.mod": "", ...SERVER }, undefined],
+    [{ "go.mod": "", "tools/go.mod": "" }, "go test ./..."],
+    [crates("[package]\n"), undefined],
+    [crates("[workspace]\n"), "cargo test"],
+    [{ Makefile: "test:\n", ...SERVER }, "make test"],
+  ])
+    assert.equal(ordinaryNames([scratchFolder(files)]).commands.test, command, JSON.stringify(files));
 });
 
 test("a person is told which tests their command must run", async () => {

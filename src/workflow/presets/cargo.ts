@@ -4,11 +4,12 @@ import type { Preset } from "./preset.ts";
 export const cargo: Preset = (layout) => {
   if (!has(layout, "Cargo.toml")) return undefined;
   const manifest = textOf(layout, "Cargo.toml");
+  const isWorkspace = /^\s*\[\s*workspace\s*[.\]]/m.test(manifest);
   // At the root of a workspace, Cargo would test only the root's own package, or the default members.
-  const leavesMembersOut =
-    /^\s*\[\s*workspace\s*[.\]]/m.test(manifest) && /^\s*(\[\s*package\s*\]|default-members)/m.test(manifest);
+  const leavesMembersOut = isWorkspace && /^\s*(\[\s*package\s*\]|default-members)/m.test(manifest);
   return {
     isSure: true,
+    skipsNested: !isWorkspace,
     commands: {
       setup: "cargo fetch",
       test: leavesMembersOut ? "cargo test --workspace" : "cargo test",

@@ -28,15 +28,18 @@ export function guessNames(layout: Layout, below?: Below): Guessed | undefined {
   const picked = sure.length > 0 ? sure : FALLBACKS.filter((preset) => preset(layout, false)).slice(0, 1);
   const guesses = picked.flatMap((preset) => preset(layout, picked.length > 1) ?? []);
   if (guesses.length === 0) return undefined;
-  const others = PRESETS.filter((preset) => !picked.includes(preset));
-  const [leftOut, ofMake] = [below ? subprojectsLeftOut(layout, below, others, guesses) : [], make(layout, true)];
-  if (leftOut.length === 0 && (!ofMake || guesses.every(hasTest))) return joined(guesses, layout);
-  const {
-    commands: { test: _, ...commands },
-    ...lists
-  } = joined([...guesses, ...(ofMake ? [ofMake] : [])], layout);
-  // The project's own target stands in for a command that cannot be guessed.
-  return ofMake ? { ...lists, commands: { ...commands, test: "make test" } } : { ...lists, commands, leftOut };
+  const ofMake = make(layout, true);
+  if (ofMake && !guesses.every(hasTest)) {
+    // The project's own target stands in for a command that cannot be guessed.
+    const { commands, ...lists } = joined([...guesses, ofMake], layout);
+    return { ...lists, commands: { ...commands, test: "make test" } };
+  }
+  const guessed = joined(guesses, layout);
+  const unreached = PRESETS.filter((preset) => !picked.includes(preset) || preset(layout, false)?.skipsNested);
+  const leftOut = below && !picked.includes(make) ? subprojectsLeftOut(layout, below, unreached, guesses) : [];
+  if (leftOut.length === 0) return guessed;
+  const { test: _, ...commands } = guessed.commands;
+  return { ...guessed, commands, leftOut };
 }
 
 function hasTest({ commands: { test } }: Guess): boolean {

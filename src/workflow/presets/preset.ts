@@ -12,6 +12,8 @@ export interface Guess {
   commands: { setup?: Commands; test?: Commands; lint?: Commands };
   /** Its `test` names a script that is still to be written. */
   lacksTests?: boolean;
+  /** Its `test` leaves out a project of the same kind in a subfolder. */
+  skipsNested?: boolean;
   /** An entry with `!` leaves out files that a test run writes. */
   tests: string[];
   sources: string[];
