@@ -2,6 +2,7 @@
 import { LRUCache } from "lru-cache";
 import { isSameMachine, type Self } from "../../engine/ownership.ts";
 import type { Landing, Run } from "../../engine/run.ts";
+import { commitNamed } from "../../git/changes.ts";
 import { standInCommit } from "../../git/finding.ts";
 import { type Git, GitError } from "../../git/git.ts";
 import { isAncestor } from "../../git/head.ts";
@@ -18,15 +19,15 @@ const answers = new LRUCache<string, { commit?: string }>({ max: 5000 });
  * one. It reads each branch once. The outcome stands if the branch or the repository is no longer there to ask.
  */
 export function askingGit(settings: Settings, self: Self): (lineage: Lineage) => Promise<Lineage> {
-  const tips = new Map<string, Promise<string | undefined>>();
+  const tips = new Map<string, Promise<string>>();
   const outcomeOf = async ({ first, latest }: Lineage): Promise<Landing["last"]> => {
     const last = first.landing?.last;
     if (!last || !("commit" in last) || !isSameMachine(first.server, self)) return last;
     const [git, { onto, goal, at }] = [usersGit(first, settings), last];
     const branch = `${git.root}:${onto}`;
-    if (!tips.has(branch)) tips.set(branch, git.ask(["rev-parse", "--verify", "--end-of-options", onto]));
-    const tip = await tips.get(branch);
-    if (!tip) return last;
+    const reading = tips.get(branch) ?? commitNamed(git, onto);
+    tips.set(branch, reading);
+    const tip = await reading;
     const question = `${last.commit} ${tip}`;
     const { commit } = answers.get(question) ?? { commit: await commitOn(git, tip, last.commit, latest) };
     answers.set(question, { commit });
