@@ -33,6 +33,8 @@ const JOINT = /&&|\|[|&]?|;;?|[&\n]/y;
 const WORD_END = /[\s;&|()<>]/;
 /** Before a letter, a backslash is more likely part of a Windows path. */
 const ESCAPE = /\\[^\w.@]/y;
+const ESCAPE_IN_QUOTES = /\\["$`\\\n]/y;
+const ESCAPE_IN_DOCUMENT = /\\[$`\\\n]/y;
 const SINGLE_QUOTED = /\$'(?:\\.|[^'\\])*'?|'[^']*'?/sy;
 /** A shift in arithmetic, whose `<<` begins no here-document. */
 const ARITHMETIC = /\$?\(\([^()`]*<<[^()`]*\)\)/y;
@@ -150,15 +152,16 @@ class Reader extends Scanner {
 
   #readQuoted(closer?: string): string {
     let text = "";
-    while (this.peek() && this.peek() !== closer) text += this.#readPiece();
+    while (this.peek() && this.peek() !== closer)
+      text += this.#readPiece(closer ? ESCAPE_IN_QUOTES : ESCAPE_IN_DOCUMENT);
     this.at++;
     return text;
   }
 
   /** Reads one character, or a whole `$(...)` or pair of backticks. */
-  #readPiece(): string {
+  #readPiece(escapes = ESCAPE): string {
     const start = this.at;
-    const escaped = this.take(ESCAPE);
+    const escaped = this.take(escapes);
     if (escaped) return escaped.slice(1).replace("\n", "");
     if (this.peek() === "$" && this.take(ARITHMETIC)) return this.text.slice(start, this.at);
     const opener = this.take(/\$\(|`/y);

@@ -19,22 +19,39 @@ const LONE_VALUE = /^\s*\0(\d+)\0\s*$/;
 const STRING = /(?:\b[rbf]{1,2})?("""|'''|["'`])(?:\\[\s\S]|[^\\])*?(?:\1|$)/i;
 /** What follows a blank in `NAME=a b` is a command. */
 const ASSIGNMENT = /(?=\w+=)(?<=(?:^|[;&|(\n]|\w=\S*\s)\s*)[^\s'"`;&|]+/;
+const HERE_DOCUMENT = /(?<!<)<<-?[ \t]*["'\\]?(?<delimiter>[\w.-]+)(?![\w.-])[\s\S]*?\n\t*\k<delimiter>(?=\n|$)/;
+/** All that follows any other `<<`. It starts at the second `<`, so it is not taken for a here-document. */
+const UNREAD = /(?<=(?<!<)<)<(?!<)[\s\S]*/;
+const IN_HERE_DOCUMENT = /^<<-?[ \t]*(["'\\]?)([\w.-]+).*\n/;
+const CLOSED_SUBSTITUTION = /\$\((?:[^()"'`\\]|'[^']*')*\)|`[^`\\]*`/g;
+const NAME_OR_ARITHMETIC = /^([\p{L}\w./+-]*|not in|is not|(?:[\d\s+\-*/%()<>=!.,&|^~]|(?<=\d)e(?=[+-]?\d))*)$/u;
+/** A slash opens one only where it could not divide. */
+const REGEXP = /\/(?<=(?:^|[(,=:[!&|?{;>]|\breturn)\s*\/)(?:\\.|\[(?:\\.|[^\]\\\n])*\]|[^/\\[\n])+\//;
 const tokensOf = (...patterns: RegExp[]): RegExp =>
   new RegExp([...patterns, VALUE].map(({ source }) => source).join("|"), "gi");
 
 const SHELL: Language = {
-  // Backticks, and all that follows a here-document, are not read further. The strictest rule applies there.
-  tokens: tokensOf(/\\[^\0]|\$?'[^']*'?|"(?:[^"\\]|\\[\s\S])*"?|`[^`]*`?|(?<!\S)#.*|<<[\s\S]*/, ASSIGNMENT),
+  tokens: tokensOf(
+    /\\[^\0]|\$?'[^']*'?|"(?:[^"\\]|\\[\s\S])*"?|`[^`]*`?|(?<!\S)#.*/,
+    HERE_DOCUMENT,
+    UNREAD,
+    ASSIGNMENT,
+  ),
   isData({ kind, text }, before) {
     if (before.startsWith("#")) return !text.includes("\n");
     if (before.startsWith("'")) return !text.includes("'");
-    if (/^"(?!.*(`|\$\())/s.test(before)) return !/["`\\]|\$[\w({]|\$$/.test(withoutEscapes(text));
+    // A substitution that is still open is not read further, so the strictest rule applies in it.
+    const isText = !/`|\$\(/.test(withoutEscapes(before).replace(CLOSED_SUBSTITUTION, ""));
+    const expands = /[`\\]|\$[\w({]|\$$/.test(withoutEscapes(text)) || (before.endsWith("$") && /^[([{]/.test(text));
+    const [, isQuoted, delimiter] = IN_HERE_DOCUMENT.exec(before) ?? [];
+    if (delimiter && (isQuoted || isText)) return !mayEnd(delimiter, text) && (Boolean(isQuoted) || !expands);
+    if (before.startsWith('"') && isText) return !expands && !withoutEscapes(text).includes('"');
     if (kind === "word") return true;
     return !(/^\w+=/.test(before) && /\s/.test(text)) && !/[;&|<>()$`'"\\\n]|(?<!\S)#/.test(text);
   },
 };
 const PYTHON: Language = { tokens: tokensOf(STRING, /#.*/), isData: isDataInScript };
-const JAVASCRIPT: Language = { tokens: tokensOf(STRING, /\/\/.*|\/\*[\s\S]*?\*\//), isData: isDataInScript };
+const JAVASCRIPT: Language = { tokens: tokensOf(STRING, /\/\/.*|\/\*[\s\S]*?\*\//, REGEXP), isData: isDataInScript };
 
 /** The program's name, its option that is followed by code, and its other options that take an argument. */
 const INTERPRETERS: [name: RegExp, runs: RegExp, takesArgument: RegExp, Language][] = [
@@ -72,8 +89,11 @@ function checkValues(program: string, { tokens, isData }: Language, values: Valu
     for (const { 0: mark, 1: number, index } of token.matchAll(VALUE)) {
       const value = values[Number(number)] as ValuePart;
       const endsLine = /^[ \t]*(\n|$)/.test(program.slice(start + index + mark.length));
-      if (isData({ ...value, text: endsLine ? withoutLineEnds(value.text) : value.text }, token.slice(0, index)))
-        continue;
+      const before = token.slice(0, index);
+      // The author's backslash escapes the value's first character.
+      const backslash = withoutEscapes(before).endsWith("\\") ? "\\" : "";
+      const text = backslash + (endsLine ? withoutLineEnds(value.text) : value.text);
+      if (isData({ ...value, text }, before)) continue;
       refuse(
         value,
         "would run as code in the program that it is part of. Pass it as an argument or in env, or end it in | safe.",
@@ -115,7 +135,8 @@ function operandsOf(args: string[], takesArgument?: RegExp): string[] {
 
 /** In Python or JavaScript. A value must not end its string or comment, and outside those it must be a literal or a name. */
 function isDataInScript({ text }: ValuePart, before: string): boolean {
-  if (/^[#/]/.test(before)) return !/[\n\r\u2028\u2029]|\*\//.test(text);
+  if (/^(#|\/[/*])/.test(before)) return !/[\n\r\u2028\u2029]|\*\//.test(text);
+  if (before.startsWith("/")) return !/^\*|[/[\\]/.test(withoutEscapes(text).replace(/\[[^\]/]*\]/g, ""));
   const [, prefix = "", mark] = /^(\w*)("""|'''|["'`])/.exec(before) ?? [];
   const opensCode = mark === "`" ? "${" : /f/i.test(prefix) ? "{" : undefined;
   const plain = withoutEscapes(text);
@@ -124,10 +145,16 @@ function isDataInScript({ text }: ValuePart, before: string): boolean {
       /""(?!")|''(?!')|"[^"\n]+"|'[^'\n]+'|\b(true|false|null|none|\d+e)\b|\d+e\d+/gi,
       "",
     );
-    return /^[\w./+-]*$|^[\d\s+\-*/%()<>=!.,]*$/.test(text.trim()) || /^[\d\s[\]{},:.+-]*$/.test(structure);
+    return NAME_OR_ARITHMETIC.test(text.trim()) || /^[\d\s[\]{},:.+-]*$/.test(structure);
   }
   const endsString = plain.includes(mark) || plain.endsWith(mark.charAt(0)) || plain.endsWith("\\");
   return !endsString && !(opensCode && text.includes(opensCode));
+}
+
+/** Whether the text could end a here-document, alone or joined to the value beside it. */
+function mayEnd(delimiter: string, text: string): boolean {
+  const lines = text.split("\n").map((line) => line.replace(/\\$/, "").trim());
+  return lines.length === 1 ? lines[0] === delimiter : lines.some((line) => line && delimiter.includes(line));
 }
 
 /** Only a backslash at the very end is left. */
