@@ -87,8 +87,8 @@ export interface BlockContext {
 }
 
 /** Only the author may name a variable of the server. If a template's value could, any caller could read its secrets. */
-export function authorWrote(text: string, { written = {} }: BlockContext): boolean {
-  return JSON.stringify(written).includes(text);
+export function authorWrote(text: string, input: string, { written }: BlockContext): boolean {
+  return JSON.stringify(written?.[input] ?? "").includes(text);
 }
 
 /** For inputs that break a rule which a schema cannot explain well. The block fails, but does not count as crashed. */

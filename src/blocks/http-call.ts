@@ -52,16 +52,16 @@ export const httpCall: BlockType<Inputs> = {
   async run({ url, method, headers, json, content, ...options }, context) {
     const { env } = context.settings;
     if (json && content !== undefined) throw new InvalidInputs("Give json or content, not both.");
-    const expand = (text: string): string =>
+    const expand = (text: string, input: string): string =>
       text.replace(/\$\{([A-Za-z_]\w*)\}/g, (reference, name: string) =>
-        authorWrote(reference, context) ? (Object.hasOwn(env, name) && env[name]) || "" : reference,
+        authorWrote(reference, input, context) ? (Object.hasOwn(env, name) && env[name]) || "" : reference,
       );
     const response = await httpRequest({
-      url: expand(url),
+      url: expand(url, "url"),
       method: method.toUpperCase(),
       headers: {
         ...(json && { "content-type": "application/json" }),
-        ...Object.fromEntries(Object.entries(headers).map(([name, value]) => [name, expand(value)])),
+        ...Object.fromEntries(Object.entries(headers).map(([name, value]) => [name, expand(value, "headers")])),
       },
       body: json ? wellFormedJson(JSON.stringify(json)) : content,
       timeoutSeconds: options.timeout,

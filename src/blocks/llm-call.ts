@@ -90,7 +90,9 @@ export const llmCall: BlockType<Inputs> = {
     if (!requested && !given.provider) throw new Error("LLMCall needs a profile or a provider.");
     if (response_schema) checkSchema(response_schema);
     const profile = requested ? requireProfile(requested, settings) : undefined;
-    given.extra_headers = withVariables(given.extra_headers, settings, (reference) => authorWrote(reference, context));
+    given.extra_headers = withVariables(given.extra_headers, settings, (reference) =>
+      authorWrote(reference, "extra_headers", context),
+    );
     const { response, metadata } = await chat(
       { prompt, system: system_instructions, schema: response_schema, correction: validation_prompt_template },
       { ...layerOptions(DEFAULTS, [profile?.options, given], settings), signal },

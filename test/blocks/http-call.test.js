@@ -111,3 +111,11 @@ test("a template's value cannot name a variable of the server", async (t) => {
   await bench.runTemplate(httpCall, written, { url: `${url}/?q=${v}`, v });
   assert.deepEqual([requests[0].url, requests[0].headers.a], [`/?q=${v}`, `a ${v}`]);
 });
+
+test("a value cannot copy a header's variable into the address", async (t) => {
+  const { url, requests } = await mockServer(t, () => ({}));
+  const v = `\${COLOUR}`;
+  await bench.runTemplate(httpCall, { url: `${url}/?q={{ inputs.v }}`, headers: { a: v } }, { v });
+  assert.equal(requests[0].url, `/?q=${v}`);
+  assert.notEqual(requests[0].headers.a, v);
+});
