@@ -54,6 +54,15 @@ export function commonFaultsOf(run: Run): Obstacle["cause"][] {
   return MAY_MEET_ALL.filter((cause) => activeWork(run).some(({ obstacle }) => obstacle?.cause === cause));
 }
 
+/** Which waits a carrier's command sits through. With `decisions`, it leaves at a fault that its own environment may cause. */
+export type StaysFor = "anything" | "decisions" | "nothing";
+
+/** Whether the command may leave a run that it still carries. */
+export function mayLeave({ status, faults }: Carried, isHeldBack: boolean, staysFor: StaysFor): boolean {
+  if (staysFor === "anything") return false;
+  return isHeldBack || (status === "waiting" && (staysFor === "nothing" || faults.length > 0));
+}
+
 /**
  * The queued runs that must not start: their batch's budget is spent, or two runs in a row have met the same fault. One
  * fault is not enough, since it may be that task's alone.

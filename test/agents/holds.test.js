@@ -1,7 +1,7 @@
 // What keeps an agent from working costs no attempt.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { heldBack } from "../../src/engine/carrying.ts";
+import { heldBack, mayLeave } from "../../src/engine/carrying.ts";
 import { eventually } from "../support/eventually.js";
 import { agentProject, allEnded, ofType } from "./support.js";
 
@@ -285,4 +285,13 @@ test("the time that a client spends on a rate limit does not add up to a time-ou
   });
   const { code, stderr } = await project.carry(...RUN);
   assert.equal(code, 0, stderr);
+});
+
+test("a deputy stays for a person's decision, and leaves at a fault or a held batch", () => {
+  const leavers = (status, faults, isHeldBack = false) =>
+    ["anything", "decisions", "nothing"].filter((staysFor) => mayLeave({ status, faults }, isHeldBack, staysFor));
+  assert.deepEqual(leavers("running", ["sign_in"]), []);
+  assert.deepEqual(leavers("waiting", []), ["nothing"]);
+  assert.deepEqual(leavers("waiting", ["sign_in"]), ["decisions", "nothing"]);
+  assert.deepEqual(leavers("queued", [], true), ["decisions", "nothing"]);
 });

@@ -1,4 +1,4 @@
-import { activeSteps, findStep, hasEnded, type Run, type Step, statusOf } from "../../engine/run.ts";
+import { activeSteps, findStep, hasEnded, type Run, type Step } from "../../engine/run.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 import { messageOf } from "../../support/errors.ts";
 import { Board } from "./board.ts";
@@ -45,9 +45,8 @@ export class Watch {
       const isHeld = runs.some(({ id }) => carrier.holdsBack(id));
       if (isHeld && !wasHeld) board.note(this.#waits ? `${BATCH_HELD}\n${TO_GO_ON}` : BATCH_HELD);
       wasHeld = isHeld;
-      const isAtRest = (each: Run): boolean =>
-        !carrier.carries(each.id) || (!this.#waits && (statusOf(each) === "waiting" || carrier.holdsBack(each.id)));
-      if ([...this.#runs.values()].every(isAtRest)) this.#stopped.abort();
+      const staysFor = this.#waits ? "anything" : "nothing";
+      if ([...this.#runs.keys()].every((id) => carrier.isAtRest(id, staysFor))) this.#stopped.abort();
       this.#ask(board);
     };
     carrier.onSeen = see;

@@ -1,5 +1,4 @@
 // The deputy's side of an order.
-import { commonFaultsOf } from "../../engine/carrying.ts";
 import { isRefusal, type Refusal, refuse } from "../../engine/refusal.ts";
 import { type Run, statusOf } from "../../engine/run.ts";
 import { describeOutcome } from "../../view/landing.ts";
@@ -62,19 +61,13 @@ function answerOf(begun: Run[], left_out: Begun["left_out"]): Begun | Refusal {
   return refuse("stale_ticket", left_out[0]?.reason ?? "Another process is at work on it.");
 }
 
+/** A deputy leaves a run that is held up, to make way for a `stepgate resume` with a better environment. */
 function stayWith({ carrier }: Runtime, runs: Run[]): Promise<void> {
-  const latest = new Map(runs.map((run) => [run.id, run]));
-  // The deputy's own environment may be the cause, so it makes way for a `stepgate resume` that has a better one.
-  const isHeldUp = (run: Run): boolean => statusOf(run) === "waiting" && commonFaultsOf(run).length > 0;
   return new Promise((leave) => {
     const look = (): void => {
-      if ([...latest.values()].every((run) => !carrier.carries(run.id) || carrier.holdsBack(run.id) || isHeldUp(run)))
-        leave();
+      if (runs.every(({ id }) => carrier.isAtRest(id, "decisions"))) leave();
     };
-    carrier.onSeen = (run) => {
-      latest.set(run.id, run);
-      look();
-    };
+    carrier.onSeen = look;
     look();
   });
 }

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { awaitsCarrier, carriedOf, heldBack, whoseTurn } from "../../engine/carrying.ts";
+import { awaitsCarrier, carriedOf, heldBack, mayLeave, type StaysFor, whoseTurn } from "../../engine/carrying.ts";
 import { againstCarrying, isSameMachine, isSameOwner } from "../../engine/ownership.ts";
 import { hasEnded, type Origin, type Run, statusOf } from "../../engine/run.ts";
 import { messageOf } from "../../support/errors.ts";
@@ -66,6 +66,12 @@ export class Carrier {
   /** It stays queued until a person has seen to the runs before it. */
   holdsBack(id: string): boolean {
     return this.#heldBack.has(id);
+  }
+
+  /** This process has no more reason to stay for it. */
+  isAtRest(id: string, staysFor: StaysFor): boolean {
+    const run = this.#carried.get(id);
+    return !run || mayLeave(carriedOf(run, false), this.holdsBack(id), staysFor);
   }
 
   /** Ends this process's work for good. Once it resolves, no run moves on here. */
