@@ -23,10 +23,10 @@ interface Flags {
   wait: boolean;
 }
 
-/** With no `ids`, every proved run of this repository that has not landed. */
+/** With no `ids`, the proved runs of this repository that are still to land. */
 export async function landRuns(runtime: Runtime, goal: "land" | "pr", ids: string[], flags: Flags): Promise<void> {
   const [{ onto, agent }, landings] = [flags, await runtime.landings()];
-  const runs = ids.length > 0 ? await named(runtime, ids) : await provedHere(runtime);
+  const runs = ids.length > 0 ? await named(runtime, ids) : await provedHere(runtime, goal);
   if (runs.length === 0) return printNote("No proved run of this repository is left to land.");
   const outcomes = await untilInterrupted(async (signal) => {
     const request = { ...toldAtTerminal(runtime), onto, signal };
@@ -67,11 +67,11 @@ function named(runtime: Runtime, ids: string[]): Promise<Run[]> {
   return Promise.all([...new Set(ids)].map(async (id) => accepted(await runtime.read(id))));
 }
 
-async function provedHere(runtime: Runtime): Promise<Run[]> {
+async function provedHere(runtime: Runtime, goal: "land" | "pr"): Promise<Run[]> {
   const gitFolder = commonFolderOf(gitHere(runtime.settings).root) as string;
   const landings = await runtime.landings();
-  const { proved, unproved } = await landings.candidatesAmong(await landings.runsIn(gitFolder, { kind: "steps" }));
-  for (const { run, reason } of unproved) printNote(`${MARKS.skipped} ${nameOf(run)}: ${headlineOf(reason, 1000)}`);
+  const { proved, leftOut } = await landings.candidatesFor(goal, await landings.runsIn(gitFolder, { kind: "steps" }));
+  for (const { run, reason } of leftOut) printNote(`${MARKS.skipped} ${nameOf(run)}: ${headlineOf(reason, 1000)}`);
   return proved;
 }
 

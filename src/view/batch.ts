@@ -9,6 +9,7 @@ import { summarize } from "../engine/summary.ts";
 import { costView } from "./agents.ts";
 import { linesOf } from "./code.ts";
 import { type RunCard, runCard } from "./detail.ts";
+import { isUnderReview } from "./landing.ts";
 import { type IsAlive, lacksCarrier } from "./liveness.ts";
 import { type MorningRow, morningRow, type Need, wasLastAskedFor } from "./morning.ts";
 import type { Standing } from "./standing.ts";
@@ -50,7 +51,7 @@ export interface TaskRow extends MorningRow {
   /** The machine that has its files, if that is not this one. */
   elsewhere?: string;
   offers: Offer[];
-  /** A request for the whole batch takes it in. One that has a pull request is left for its reviewers to merge. */
+  /** A request for the whole batch takes it in. */
   goes_with_all: boolean;
   /** It needs more than to be taken further. */
   needs_person: boolean;
@@ -101,7 +102,7 @@ export function taskRow(task: Task, isAlive: IsAlive): TaskRow {
   return {
     ...row,
     ...{ number: batch?.number, onto: worktree?.from, agent, spent, cost: costView(spent), setback, offers },
-    goes_with_all: offers.includes("land") && !row.pull_request,
+    goes_with_all: offers.includes("land") && !isUnderReview(first),
     needs_person: setback !== undefined || (needs !== null && !ROUTINE.includes(needs.to)),
     runs: runs.map((run) => runCard(summarize(run), isAlive)),
     needs: needs && { ...needs, run_id: needy.id },

@@ -7,6 +7,11 @@ export function hasArrived(outcome: LandingOutcome): boolean {
   return outcome.kind === "landed" || (outcome.kind === "pushed" && !outcome.hasFailed);
 }
 
+/** A change that has a pull request is its reviewers' to merge, so a request to land all leaves it out. */
+export function isUnderReview({ landing }: Run): boolean {
+  return landing?.url !== undefined;
+}
+
 /** It did not fit its target, and has a branch of its own on which an agent could mend it. */
 export function isMendable({ unattended, follows }: Run, outcome: LandingOutcome): boolean {
   return unattended?.worktree !== undefined && !follows && "misfit" in outcome;

@@ -30,6 +30,10 @@ describe("stepgate pr", { concurrency: 2 }, () => {
     for (const part of [/Closes #7/, /Proved by Stepgate/, /one is right/, /Settle one/]) assert.match(body, part);
     assert.ok(!body.includes(p.home) && !body.includes(p.cwd));
 
+    const all = await p.carry("land", "--all");
+    assert.deepEqual([all.code, all.results, p.tip()], [0, [], main[0]]);
+    assert.ok(all.stderr.includes(`left for its reviewers at ${url}`));
+
     gh.change((each) => ({ ...each, body: `From me\n\n${each.body}` }));
     assert.equal((await p.carry("revise", id, "--comment", "Say so, task-more")).code, 0);
     teammate("echo Again >> notes.txt; git commit -qam Again");

@@ -7,7 +7,7 @@ import { defaultBranchOf } from "../../git/changes.ts";
 import { GitError } from "../../git/git.ts";
 import { tipOf } from "../../git/head.ts";
 import type { RunFilter } from "../../store/run-store.ts";
-import { describeOutcome } from "../../view/landing.ts";
+import { describeOutcome, isUnderReview } from "../../view/landing.ts";
 import { type MorningRow, whyUnproved } from "../../view/morning.ts";
 import type { Standing } from "../../view/standing.ts";
 import { checkSize } from "../../workflow/limits.ts";
@@ -28,6 +28,11 @@ import { Tasks } from "./tasks.ts";
 export interface LandingRequest extends Asker {
   /** By default, the branch that each run came from. */
   onto?: string;
+}
+
+interface Candidates {
+  proved: Run[];
+  leftOut: { run: Run; reason: string }[];
 }
 
 interface Mender {
@@ -77,23 +82,28 @@ export class Landings {
   }
 
   /** The first run of each change that still has its branch, and is not on its target. Landing makes missing evidence. */
-  async candidatesAmong(runs: RunSummary[]): Promise<{ proved: Run[]; unproved: { run: Run; reason: string }[] }> {
+  async candidatesFor(goal: "land" | "pr", runs: RunSummary[]): Promise<Candidates> {
     const { store, settings } = this.#surroundings;
-    const [proved, unproved] = [[] as Run[], [] as { run: Run; reason: string }[]];
+    const { proved, leftOut }: Candidates = { proved: [], leftOut: [] };
     const askGit = askingGit(settings, this.#self);
     for (const lineage of await changesAmong(store, runs)) {
       const [{ first: run, latest }, last] = [lineage, (await askGit(lineage)).first.landing?.last];
       if (last?.kind === "landed" || !(await tipOf(usersGit(run, settings), branchOfRun(latest) ?? ""))) continue;
       // A person has taken it off its target, so only naming it puts it back.
       if (run.landing?.last?.kind === "landed" && last) {
-        unproved.push({ run, reason: describeOutcome(last) });
+        leftOut.push({ run, reason: describeOutcome(last) });
+        continue;
+      }
+      if (goal === "land" && isUnderReview(run)) {
+        const reason = `It is left for its reviewers at ${run.landing?.url}. To land it here: stepgate land ${run.id}`;
+        leftOut.push({ run, reason });
         continue;
       }
       const standing = await readStanding(latest, this.#surroundings, this.#self);
       if (standing.state === "proved" || standing.state === "unchecked") proved.push(run);
-      else unproved.push({ run, reason: `It has no proof. ${whyUnproved(run, standing)}` });
+      else leftOut.push({ run, reason: `It has no proof. ${whyUnproved(run, standing)}` });
     }
-    return { proved, unproved };
+    return { proved, leftOut };
   }
 
   /** Gives an outcome for each run, in order. The runs of one change share theirs. */
