@@ -2,10 +2,9 @@
 import { createWriteStream } from "node:fs";
 import { open, rename, rm } from "node:fs/promises";
 import { pipeline } from "node:stream/promises";
-import { unknownRun } from "../runtime/receipt.ts";
 import type { RunStore } from "../store/run-store.ts";
 import { StorageError } from "../store/storage-error.ts";
-import { BadLine, exportRun, idsToExport, importRun } from "../store/transfer.ts";
+import { BadLine, damagedRuns, exportRun, idsToExport, importRun, rootsOf } from "../store/transfer.ts";
 import { CommandFailed, messageOf } from "../support/errors.ts";
 import { linesIn } from "../support/lines.ts";
 import { printable } from "../support/printable.ts";
@@ -15,8 +14,10 @@ import { print, printNote } from "./terminal.ts";
 import { accepted, withRuntime } from "./with-runtime.ts";
 
 export function exportRuns(settings: Settings, named: string[], output: string | undefined): Promise<void> {
-  return withRuntime(settings, async ({ store }) => {
-    const ids = named.length > 0 ? await rootsOf(store, named) : await everyRun(store);
+  return withRuntime(settings, async (runtime) => {
+    const { store } = runtime;
+    const runs = await Promise.all(named.map(async (id) => accepted(await runtime.read(id))));
+    const ids = runs.length > 0 ? rootsOf(runs) : await everyRun(store);
     let count = 0;
     async function* lines(): AsyncGenerator<string> {
       for (const id of ids) {
@@ -61,20 +62,8 @@ export function importRuns(settings: Settings, file: string): Promise<void> {
   });
 }
 
-/** A child means nothing without its parent, so naming one exports its whole family. */
-async function rootsOf(store: RunStore, ids: string[]): Promise<Set<string>> {
-  const roots = new Set<string>();
-  for (const id of ids) {
-    const run = (await store.load(id)) ?? accepted(unknownRun(id));
-    roots.add(run.parent?.root ?? run.id);
-  }
-  return roots;
-}
-
 async function everyRun(store: RunStore): Promise<string[]> {
-  const { unreadable } = await store.list({}, { limit: 1 });
-  for (const { file, reason } of unreadable.filter(({ file }) => /^run_\w+\.jsonl$/.test(file)))
-    complain(`${file} was not exported: ${reason}`);
+  for (const { file, reason } of await damagedRuns(store)) complain(`${file} was not exported: ${reason}`);
   return idsToExport(store);
 }
 

@@ -2,9 +2,10 @@
 import { isDeepStrictEqual } from "node:util";
 import { isJsonObject, type Json } from "../base/json.ts";
 import { parseJson } from "../base/parse-json.ts";
+import type { Run } from "../engine/run.ts";
 import { messageOf } from "../support/errors.ts";
 import { type HistoryRecord, replayWhole } from "./history.ts";
-import { allRuns, type RunStore, wholeHistory } from "./run-store.ts";
+import { allRuns, type Listing, type RunStore, wholeHistory } from "./run-store.ts";
 
 const EXPORT_FORMAT = 1;
 const INSTANT = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z$/;
@@ -13,6 +14,17 @@ const INSTANT = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z$/;
 export class BadLine extends Error {}
 
 export type Imported = "added" | "updated" | "unchanged";
+
+/** A child means nothing without its parent, so naming one exports its whole family. */
+export function rootsOf(named: Run[]): string[] {
+  return [...new Set(named.map(({ id, parent }) => parent?.root ?? id))];
+}
+
+/** The histories that an export of every run must leave out. */
+export async function damagedRuns(store: RunStore): Promise<Listing["unreadable"]> {
+  const { unreadable } = await store.list({}, { limit: 1 });
+  return unreadable.filter(({ file }) => /^run_\w+\.jsonl$/.test(file));
+}
 
 /** Of the top-level runs, or of one run's children. Oldest first. */
 export async function idsToExport(store: RunStore, parent?: string): Promise<string[]> {
