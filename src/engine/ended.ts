@@ -13,9 +13,12 @@ export function hasEndedWell(run: Run): boolean {
   return phase === "completed" && !(plan.kind === "blocks" && hasFailure);
 }
 
-/** Declining deletes a run's branch. A follow-up's stays, since it holds the work of the runs before. */
-export function keptBranchOf({ ending, follows, unattended }: Run): string | undefined {
-  return ending?.declined && !follows ? undefined : unattended?.worktree?.branch;
+/** A run that is cancelled or declined with no commit loses its branch. A revision's stays, for the runs before it. */
+export function keptBranchOf({ phase, follows, unattended, code }: Run): string | undefined {
+  const { branch, base } = unattended?.worktree ?? {};
+  if (phase !== "cancelled" || follows?.kind === "revision") return branch;
+  const tip = code?.links.findLast(({ to }) => to.branch === branch)?.to.head ?? base;
+  return tip === base ? undefined : branch;
 }
 
 /** A person's rewind to such a step accepts whatever was done to the files that it guards. */

@@ -1,4 +1,4 @@
-// What a step's passed checks are still worth. The page, `stepgate show` and the Markdown report all go by this.
+// Who vouches for a step, and what its checks are still worth. The page, `stepgate show` and the report all go by this.
 import { isVerified, type Run, type Step } from "../engine/run.ts";
 import { hasSameFiles } from "../proof/chain.ts";
 
@@ -10,6 +10,16 @@ export const CHECKED_IN_WORDS: Record<Checked, string> = {
   broken: "its checks have since failed",
   outdated: "checked on earlier files",
 };
+
+/** Why a step counts as completed. The server `ran` a block or a loop, and only the agent's word is behind `reported`. */
+export type Basis = "waived" | "verified" | "approved" | "ran" | "reported";
+
+export function basisOf(step: Step): Basis | undefined {
+  const { status, verdict, plan } = step;
+  if (status !== "completed") return undefined;
+  if (isVerified(step)) return "verified";
+  return verdict?.kind ?? (plan.task || plan.forEach ? "ran" : "reported");
+}
 
 /** `confirmed` are the steps whose checks the run's proof has seen pass on the final code. */
 export function checkedOf(run: Run, step: Step, confirmed: string[] = []): Checked | undefined {

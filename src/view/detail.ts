@@ -3,6 +3,7 @@
 import type { Json } from "../base/json.ts";
 import { makesCommits } from "../engine/carrying.ts";
 import type { Seals } from "../engine/code.ts";
+import { keptBranchOf } from "../engine/ended.ts";
 import { type JumpAhead, jumpAhead } from "../engine/foresight.ts";
 import { currentLoop } from "../engine/loops.ts";
 import { mayCancel, mayWaive } from "../engine/person-commands.ts";
@@ -20,7 +21,7 @@ import {
 } from "../engine/run.ts";
 import { folderOf, type RunSummary, summarize } from "../engine/summary.ts";
 import { isThisProcess } from "../process/identity.ts";
-import { checkedOf } from "./checked.ts";
+import { type Basis, basisOf, checkedOf } from "./checked.ts";
 import { Room } from "./fit.ts";
 import type { HistoryPage } from "./history.ts";
 import { type RunRow, runRow } from "./listing.ts";
@@ -73,6 +74,7 @@ export interface StepState extends StepRow {
   /** How many files its gates covered when it started. */
   covers?: Seals["covers"];
   may_waive?: true;
+  basis?: Basis;
   /** It passed its checks, and has failed them since. */
   broken?: true;
   /** Its checks ran on other files than those that were approved, or that the run ended on. A proof overrides this. */
@@ -116,8 +118,13 @@ export function runCard(summary: RunSummary, isAlive: IsAlive): RunCard {
   };
 }
 
+/** The card of a run that is open on the page, with what its summary cannot say. */
+function openCard(run: Run, isAlive: IsAlive): RunCard & { may_cancel: boolean } {
+  return { ...runCard(summarize(run), isAlive), branch: keptBranchOf(run), may_cancel: mayCancel(run) };
+}
+
 export function runDetail(run: Run, page: HistoryPage, isAlive: IsAlive, first = 0): RunDetail {
-  const card = runCard(summarize(run), isAlive);
+  const card = openCard(run, isAlive);
   const room = new Room(Math.min(LONGEST_TEXT, OUTPUT_CHARACTERS / run.steps.length), Infinity);
   return {
     ...statusView(run, new Room(LONGEST_TEXT, 200), card.interrupted === true),
@@ -126,7 +133,6 @@ export function runDetail(run: Run, page: HistoryPage, isAlive: IsAlive, first =
     ...shownPlan(run),
     has_checkpoints: run.code !== undefined,
     makes_commits: makesCommits(run),
-    may_cancel: mayCancel(run),
     steps: run.steps
       .slice(first)
       .map((step) => asShown(run, step))
@@ -137,7 +143,7 @@ export function runDetail(run: Run, page: HistoryPage, isAlive: IsAlive, first =
 }
 
 export function runChanges(run: Run, page: HistoryPage, isAlive: IsAlive): RunChanges {
-  const card = { ...runCard(summarize(run), isAlive), may_cancel: mayCancel(run) };
+  const card = openCard(run, isAlive);
   const stateOf = (step: Step): StepState => stepState(run, asShown(run, step), isAlive);
   if (page.history.some(({ type }) => type === "stepsInserted" || type === "stepsRemoved"))
     return { ...card, ...shownPlan(run), steps: run.steps.map(stateOf), ...page };
@@ -181,6 +187,7 @@ function stepState(run: Run, step: Step, isAlive: IsAlive): StepState {
     covers: step.seals?.covers,
     // A block that failed while its run goes on needs no waiver.
     may_waive: (mayWaive(run, step) && (isActive(step) || run.phase === "failed")) || undefined,
+    basis: basisOf(step),
     broken: checked === "broken" || undefined,
     outdated: checked === "outdated" || undefined,
     loop: loop && loopProgress(loop),

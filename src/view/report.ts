@@ -10,7 +10,7 @@ import { progressOf } from "../engine/summary.ts";
 import { failuresNotIn } from "../process/failure-lines.ts";
 import { describeCall, describeSpent } from "./agents.ts";
 import type { Attempt } from "./attempt.ts";
-import { CHECKED_IN_WORDS, type Checked, checkedOf } from "./checked.ts";
+import { basisOf, CHECKED_IN_WORDS, type Checked, checkedOf } from "./checked.ts";
 import { describeFile } from "./code.ts";
 import { asShown } from "./loops.ts";
 import { fenced, plain } from "./markdown.ts";
@@ -74,12 +74,12 @@ function tableRow(step: Step, proof: string): string {
   return `| ${cells.join(" | ")} |`;
 }
 
-function whoVouches(attempts: WholeAttempts, { status, plan }: Step, checked: Checked | undefined): string {
-  const attempt = attempts.current(plan.id);
-  const isHearsay = status === "completed" && !checked && !attempt?.verdict && !plan.forEach;
+function whoVouches(attempts: WholeAttempts, step: Step, checked: Checked | undefined): string {
+  const attempt = attempts.current(step.plan.id);
+  const basis = checked || step.plan.forEach ? undefined : basisOf(step);
   return [
     ...(checked ? [checked === "verified" ? "verified by the server" : CHECKED_IN_WORDS[checked]] : []),
-    ...(isHearsay ? [plan.task ? "run by the server" : "reported by the agent"] : []),
+    ...(basis === "ran" ? ["run by the server"] : basis === "reported" ? ["reported by the agent"] : []),
     ...new Set(decisionsOn(attempts, attempt).map(({ what, by }) => `${what} by ${plain(by.name)}`)),
   ].join(", ");
 }

@@ -104,7 +104,7 @@ export function describeSeen(seen: TestsSeen): string {
   ].join("\n");
 }
 
-/** What the last green step found that is no fault of its own, and that will still keep the change from its proof. */
+/** The last green step may pass and still find something that will keep the change from being proved. */
 export function warningOfNoProof({ base, broken, fault }: TestsSeen): string[] {
   const why = fault
     ? NO_PROOF[fault]
@@ -180,7 +180,7 @@ export function describeSandbox(used: SandboxUsed): string {
 function describeUnrunnable(run: CleanRun, where: string, suite?: Suite): string {
   const command = (run.isSetup ? suite?.setup : suite?.test)?.run;
   const subject = `${run.isSetup ? "The set-up" : "The test command"}${command ? ` \`${clip(command, 300)}\`` : ""}`;
-  // A runner's own failure is kept from the exit code.
+  // Stepgate hides a runner's failure from the command, which may therefore exit with 0.
   const ending =
     run.exitCode === 0 && !run.timedOut ? "could load no test" : describeEnding(run, Math.floor(run.durationMs / 1000));
   const hint = run.timedOut && !run.isSetup ? " A test may hang, or the runner may be watching for changes." : "";

@@ -119,7 +119,7 @@ describe("a run's branch", { ...POSIX, concurrency: 2 }, () => {
     assert.deepEqual([logOf(project, branch), filesOn(project, branch)], ["Edit More", "more new.txt"]);
   });
 
-  test("a run that is cancelled leaves it only if it has a commit", async () => {
+  test("a run that is cancelled leaves it, and names it, only if it has a commit", async () => {
     for (const [steps, isLeft] of [
       [WAITS.steps, true],
       [WAITS.steps.slice(1), false],
@@ -131,6 +131,8 @@ describe("a run's branch", { ...POSIX, concurrency: 2 }, () => {
       assert.ok(isThere());
       await project.cli("cancel", id);
       assert.equal(isThere(), isLeft);
+      const { branch } = JSON.parse((await project.cli("show", id, "--json")).stdout);
+      assert.equal(branch, isLeft ? results[0].branch : undefined);
     }
   });
 

@@ -146,11 +146,7 @@ function node(run, step, plan, { nodes }, isShown) {
   const isLoop = Boolean(plan.forEach ?? plan.task?.loop);
   const items = loopProgress(run, id);
   const facts = [
-    plan.task &&
-    (status === "completed" || status === "pending") &&
-    !step.waived &&
-    !step.verified &&
-    !step.failing_children
+    plan.task && (step.basis === "ran" || status === "pending") && !step.failing_children
       ? plan.task.type
       : stepLabel(step, plan),
     items ? t.itemsDone(items) : loop ? `${loop.done}/${loop.total}` : isLoop && t.loop,
@@ -158,7 +154,7 @@ function node(run, step, plan, { nodes }, isShown) {
     visits > 1 && t.visit(visits),
   ].filter(Boolean);
   const hidden = facts[0] === plan.task?.type ? html`<span class="unseen">${t.states[status]}</span>` : nothing;
-  return html`<div class="node is-${status} tone-${stepTone(run, step, plan)} ${isLoop ? "looping" : ""}" .style=${box && placed(box)}>
+  return html`<div class="node is-${status} tone-${stepTone(run, step)} ${isLoop ? "looping" : ""}" .style=${box && placed(box)}>
     <button type="button" data-stop aria-current=${isShown} tabindex=${isShown ? 0 : -1} @click=${() => choose(id)}>
       ${icon(stepState(step))}
       <span class="name" title=${id}>${plan.ofItem?.plainId ?? id}</span>

@@ -34,7 +34,7 @@ export function panel(run, id) {
   <section class="panel ${isChosen ? "chosen" : ""}" tabindex="-1" aria-label=${t.stepNamed(id)} @pointerdown=${hold} @keydown=${hold} @wheel=${hold}>
     <header>
       <h2>${id}</h2>
-      ${badge(state, stepLabel(step, plan), stepTone(run, step, plan))}
+      ${badge(state, stepLabel(step, plan), stepTone(run, step))}
       ${isChosen ? iconButton("close", t.close, () => release(run)) : nothing}
     </header>
     <div class="panel-body">
@@ -64,18 +64,14 @@ export function release(run) {
  * @param {StepState} step
  * @param {PlanStep} plan
  */
-function proof(
-  { status, verified, waived, broken, outdated, failing_children },
-  { task, forEach, verify, tests, approval },
-) {
+function proof({ basis, broken, outdated, failing_children }, { verify, tests }) {
   if (broken) return html`<p class="proof proof-broken">${t.proofs.broken}</p>`;
   if (failing_children) return html`<p class="proof proof-broken">${t.proofs.failedInChild}</p>`;
-  if (status !== "completed" || ((task || forEach) && !verified && !waived)) return nothing;
+  if (!basis || basis === "ran") return nothing;
   if (outdated) return html`<p class="proof">${t.proofs.outdated}</p>`;
-  const kind = waived ? "waived" : verified ? "verified" : approval ? "approved" : "reported";
   const isRed = tests === "red" || verify?.commands.some((check) => typeof check !== "string" && check.expect);
-  const hadToFail = kind === "verified" && isRed;
-  return html`<p class="proof proof-${kind}">${t.proofs[hadToFail ? "failedAsExpected" : kind]}</p>`;
+  const hadToFail = basis === "verified" && isRed;
+  return html`<p class="proof proof-${basis}">${t.proofs[hadToFail ? "failedAsExpected" : basis]}</p>`;
 }
 
 /**

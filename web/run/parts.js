@@ -32,9 +32,9 @@ const WEAKEST_FIRST = [
  * @param {StepState} step
  * @returns {import("../lib/icons.js").State}
  */
-export function stepState({ status, waived, verified, outdated, interrupted }) {
+export function stepState({ status, basis, outdated, interrupted }) {
   if (interrupted) return "interrupted";
-  return status !== "completed" ? status : waived ? "waived" : verified && !outdated ? "verified" : status;
+  return basis === "waived" || (basis === "verified" && !outdated) ? basis : status;
 }
 
 /**
@@ -51,24 +51,23 @@ export function stepLabel(step, plan) {
   if (step.broken) return t.noLongerPasses;
   if (step.failing_children) return t.failedInChild;
   if (step.outdated) return t.checkedEarlier;
-  return plan.approval ? t.approved : plan.task || plan.forEach ? t.states.completed : t.reported;
+  return step.basis === "approved" ? t.approved : step.basis === "ran" ? t.states.completed : t.reported;
 }
 
 /**
  * A success that rests on the agent's word alone is not drawn in green.
  * @param {OpenRun} run
  * @param {StepState} step
- * @param {PlanStep} plan
  * @returns {Tone}
  */
-export function stepTone(run, step, plan) {
+export function stepTone(run, step) {
   const state = stepState(step);
   if (state === "completed" && step.items) {
     const { tone } = jointState(run, run.items.get(step.id)?.flatMap(({ steps }) => steps) ?? []);
     return tone === "verified" ? state : tone;
   }
   if (state === "completed" && (step.broken || step.failing_children)) return "failed";
-  return state === "completed" && (step.outdated || (!plan.task && !plan.approval)) ? "reported" : state;
+  return state === "completed" && (step.outdated || step.basis === "reported") ? "reported" : state;
 }
 
 /**
@@ -77,9 +76,7 @@ export function stepTone(run, step, plan) {
  * @param {PlanStep[]} steps
  */
 export function jointState(run, steps) {
-  const looks = steps.flatMap((plan) =>
-    statesOf(run, [plan]).map((step) => ({ state: stepState(step), tone: stepTone(run, step, plan) })),
-  );
+  const looks = statesOf(run, steps).map((step) => ({ state: stepState(step), tone: stepTone(run, step) }));
   const [weakest] = looks.sort((a, b) => WEAKEST_FIRST.indexOf(a.tone) - WEAKEST_FIRST.indexOf(b.tone));
   return weakest ?? /** @type {const} */ ({ state: "pending", tone: "pending" });
 }

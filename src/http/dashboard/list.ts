@@ -32,15 +32,11 @@ export const listRuns: Route = async ({ runtime, query }) => {
   const { only_incomplete, status, needs_person, limit, cursor, ...rest } = readQuery<ListQuery>(LIST, query);
   const named = status?.split(",") as RunStatus[] | undefined;
   const statuses = only_incomplete ? INCOMPLETE.filter((each) => named?.includes(each) ?? true) : named;
-  const listing = await searchRuns(
-    { store: runtime.store, isAlive: (owner) => runtime.isAlive(owner) },
-    { ...rest, statuses, needsPerson: needs_person },
-    { limit, cursor },
-  );
+  const listing = await searchRuns(runtime, { ...rest, statuses, needsPerson: needs_person }, { limit, cursor });
   const runs = await (await runtime.landings()).withoutUndone(listing.runs);
   return {
-    ...runList(listing, (owner) => runtime.isAlive(owner)),
-    runs: runs.map((summary) => runCard(summary, (owner) => runtime.isAlive(owner))),
+    ...runList(listing, runtime.isAlive),
+    runs: runs.map((summary) => runCard(summary, runtime.isAlive)),
   };
 };
 
