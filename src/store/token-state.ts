@@ -9,10 +9,12 @@ import { TokenLock } from "./token-lock.ts";
 /** How the store's token stands to the one in this environment. */
 type TokenState = "none" | "unstored" | "stored" | "same" | "different";
 
+/** Only on Linux can the server tell whose a connection is. */
+const ADMITTED = process.platform === "linux" ? "of your account or root's" : "on this machine";
+
 export const TOKEN_STATES: Record<TokenState, string> = {
-  none: "No admin token is set, so any program on this machine can read and decide on the dashboard.",
-  unstored:
-    "WORKFLOWS_ADMIN_TOKEN is set here but does not guard these runs yet, so a server without it shows them to anyone. Run `stepgate token set`.",
+  none: `No admin token is set, so any program ${ADMITTED} can read and decide on the dashboard.`,
+  unstored: `WORKFLOWS_ADMIN_TOKEN is set here but does not guard these runs yet, so a server without it shows them to any program ${ADMITTED}. Run \`stepgate token set\`.`,
   stored: "An admin token guards these runs on every dashboard, until you run `stepgate token remove`.",
   same: "WORKFLOWS_ADMIN_TOKEN guards these runs on every dashboard, until you run `stepgate token remove`.",
   different:
