@@ -1,5 +1,6 @@
 // What a person is shown before deciding, by `stepgate show` and by the question that `stepgate run` asks.
 import { stripVTControlCharacters } from "node:util";
+import { asText, isJsonObject } from "../base/json.ts";
 import { clip, listNames, tail } from "../base/text.ts";
 import { makesCommits } from "../engine/carrying.ts";
 import { type JumpAhead, jumpAhead } from "../engine/foresight.ts";
@@ -21,8 +22,11 @@ export interface Shown {
   tree?: string;
 }
 
-export function wholeTextOf({ question, output = "" }: Step): string {
-  return question?.text ?? (typeof output === "string" ? output : JSON.stringify(output, null, 2));
+export function wholeTextOf({ plan, question, output = "" }: Step): string {
+  if (question) return question.text;
+  if (plan.task?.type === "Shell" && isJsonObject(output))
+    return [output.stdout, output.stderr].flatMap((text) => asText(text ?? "").trimEnd() || []).join("\n");
+  return typeof output === "string" ? output : JSON.stringify(output, null, 2);
 }
 
 /** What a `tests` gate saw, and each failure that was expected. Any error counts as one, so a person must see which it was. */

@@ -40,10 +40,14 @@ export function revisionPlan(run: Run, story: Story, comment: string): Plan {
   return planWith(run, [], byAgent(instruction));
 }
 
-/** A person has done the work, so its step only lists their commits and meets the gates. */
+/**
+ * A person has done the work, so its step only lists their commits and meets the gates. A review that sends the
+ * run back ends it, since the same files would only be reviewed again until some reviewer passed them.
+ */
 export function byHandPlan(run: Run, listCommits: string): Plan {
   const task = { type: "Shell", inputs: { command: listCommits } };
-  return planWith(run, [], { task, description: "Check the commits that were made by hand", maxAttempts: 1 });
+  const description = "Check the commits that were made by hand";
+  return planWith(run, [], { task, description, maxAttempts: 1, maxVisits: 1 });
 }
 
 export function mendPlan(run: Run, story: Story, { onto, reason, checkOut, findMarkers }: Misfit): Plan {

@@ -18,6 +18,7 @@ import type { Chain } from "./chain.ts";
 import { asNew, chainOf, keep, look } from "./files.ts";
 import { finalCode } from "./final-code.ts";
 import { publish } from "./own-branch.ts";
+import { beganAt, treeOfCommit } from "./trees.ts";
 
 const MOST_NAMED = 200;
 const REVIEW_BYTES = 512 * 1024;
@@ -115,9 +116,8 @@ async function listAttempts(run: Run, { unlisted }: Code, chain: Chain): Promise
 
 /** What a person has yet to see. It has the files that the server's commits leave out, as an agent can commit too. */
 async function toBeApproved(run: Run, { asked }: Step, chain: Chain): Promise<ChangeList> {
-  const { number, to } = linksReviewed(chain.links).at(-1) as Link;
   // The user's own work was there before the run, so only a diff from the last commit shows it.
-  const from = asked?.atStake ? { tree: baseOf(chain.latest) } : await chain.withPulls(number, to);
+  const from = asked?.atStake ? { tree: baseOf(chain.latest) } : await lastSeen(run, chain);
   const changes = await listChanges(chain.git, from, chain.latest);
   const leftOut = new Set(makesCommits(run) ? (await chain.candidate()).leftOut.map(({ path }) => path) : []);
   const byChecks = await chain.writtenByChecks(({ writer }) => writer === "check");
@@ -129,6 +129,15 @@ async function toBeApproved(run: Run, { asked }: Step, chain: Chain): Promise<Ch
       by_check: byChecks.has(file.path) || undefined,
     })),
   };
+}
+
+/** Commits that were made by hand are there before a follow-up begins, so its first approval is of the whole change. */
+async function lastSeen(run: Run, chain: Chain): Promise<Checkpoint> {
+  const [{ follows }, reviewed] = [run, linksReviewed(chain.links)];
+  if (follows && reviewed.length === 1 && follows.showing.tree !== (await treeOfCommit(chain, follows.tip)))
+    return { tree: await treeOfCommit(chain, await beganAt(chain, run)) };
+  const { number, to } = reviewed.at(-1) as Link;
+  return chain.withPulls(number, to);
 }
 
 async function newlyUnstored(git: Git, before: Checkpoint | undefined, now: Checkpoint): Promise<Code["unstored"]> {

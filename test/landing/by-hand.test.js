@@ -27,6 +27,7 @@ const ON_THE_BRANCH = {
   },
 };
 
+const [inputs, instruction] = [{ job: { type: "str" } }, "{{inputs.job}}"];
 const rowOf = async (p, id) => (await p.runs()).find(({ run_id }) => run_id === id);
 /** Runs the Git command that ends a message. */
 const follow = (p, reason) => p.shell(`${/: (git .*)$/.exec(reason)?.[1] ?? assert.fail(reason)} 2>&1`);
@@ -63,6 +64,61 @@ describe("a person who works on a run's branch", { concurrency: 2 }, () => {
       follow(p, (await p.carry("land", id)).results[0].reason);
       assert.equal(p.tip(branch), tip);
     }
+  });
+
+  test("is shown their commits at the approval, and gets one review of them", async () => {
+    const route = { key: "is", pass: "good", to: { bad: "build" } };
+    const steps = [
+      { id: "build", instruction, tests: "green" },
+      { id: "review", agent: "player", uses: "build", instruction: "Judge task-one", read_only: true, route },
+      { id: "sign", read_only: true, approval: true },
+    ];
+    const says = (is) => `echo '{"is":"${is}","why":"Too terse"}'`;
+    const p = library({
+      workflow: { inputs, steps },
+      plays: { one: { build: changeOf("one").change, review: says("good") } },
+    });
+    const { run_id: id, branch } = (await p.fix(["one"], "flow.yaml")).one;
+    await p.cli("approve", id, "sign");
+    await p.carry("resume", id);
+    p.shell(`git switch -q ${branch}; ${note("Mine")}git switch -q main`);
+
+    p.play({ one: { review: `[ -e "$PLAYS/asked" ] && ${says("good")} || ${says("bad")}; touch "$PLAYS/asked"` } });
+    const [refused] = (await p.carry("revise", id, "--no-wait")).results;
+    assert.equal(refused.status, "failed");
+    assert.match((await p.cli("show", refused.run_id)).stdout, /Too terse/);
+
+    const [{ run_id }] = (await p.carry("revise", id, "--no-wait")).results;
+    assert.match((await p.cli("show", run_id)).stdout, /To be approved: 2 files.*\+exports.one = 1.*\+Mine/s);
+    await p.cli("approve", run_id, "sign");
+    await p.carry("resume", run_id);
+    await p.assertProved(branch);
+  });
+
+  test("and commits there after a mend is told that the mend lacks it", async () => {
+    const revise = `git checkout -q HEAD -- lib.js; ${set("one", 1)}echo Resolved`;
+    const p = library({
+      plays: { one: { fix: changeOf("one").change, revise } },
+      workflow: { inputs, steps: [{ id: "fix", instruction, tests: "green", approval: true }] },
+    });
+    const { run_id: id, branch } = (await p.fix(["one"], "flow.yaml")).one;
+    const approve = async (run, step) => [await p.cli("approve", run, step), await p.carry("resume", run)];
+    await approve(id, "fix");
+    p.shell(commit(set("one", 5), "Five"));
+    await p.carry("land", id, "--agent", "player", "--no-wait");
+    await approve((await p.runs()).find(({ run_id }) => run_id !== id).run_id, "revise");
+    p.shell(`git switch -q ${branch}; ${note("Mine")}git switch -q main`);
+
+    const { reason } = (await p.carry("land", id)).results[0];
+    assert.match(reason, /has commits that its mend/);
+    follow(p, reason);
+    p.shell("git switch -q main");
+    const [{ run_id }] = (await p.carry("revise", id, "--no-wait")).results;
+    const { stdout } = await p.cli("show", run_id);
+    assert.match(stdout, /^ +Mine$.*^ *\+Mine$/ms);
+    await approve(run_id, "revise");
+    await p.carry("land", id);
+    assert.equal(p.shell("git log --format=%s"), "Mine\nResolved\nFive\nBegin");
   });
 
   test("takes in a reviewer's commit on a pull request that was mended", async () => {

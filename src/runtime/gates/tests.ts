@@ -94,7 +94,7 @@ async function green(lab: Lab, trees: Trees, { run, settings }: Assignment, step
     await treeOfCommit(chain, await beganAt(chain, run)),
   ];
   const judged = await withWholeChange(lab, verdict, { from: [base, began, start], tree, showings: showingsOf(run) });
-  const changed = judged.changed.concat(await changesToSuite(chain.git, lab, run, trees, settings));
+  const changed = judged.changed.concat(await changesToSuite(chain.git, lab, run, whole ?? trees, settings));
   return [
     { ...judged, changed },
     { base, start },

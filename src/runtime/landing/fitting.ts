@@ -3,8 +3,10 @@ import { listNames } from "../../base/text.ts";
 import type { LandingOutcome } from "../../engine/landing.ts";
 import type { Run } from "../../engine/run.ts";
 import { defaultBranchOf, forkOf, treeOf } from "../../git/changes.ts";
+import { standInCommit } from "../../git/finding.ts";
 import { type Git, GitError } from "../../git/git.ts";
 import { isAncestor, tipOf } from "../../git/head.ts";
+import { isPinned } from "../../git/pins.ts";
 import { commitWithChange, mergeOnto, rebase, type Span } from "../../git/rebase.ts";
 import { copiesOf } from "../../git/remote.ts";
 import { branchTipsOf, replaceTip } from "../../git/run-branch.ts";
@@ -14,8 +16,7 @@ import type { Proof } from "../../view/proof.ts";
 import { partingOf, startOfChange } from "../proof/bases.ts";
 import type { Bench } from "../proof/labs.ts";
 import { prove } from "../proof/prove.ts";
-import { type Witness, type WitnessSource, witnessesOf } from "../proof/witnesses.ts";
-import { asItEnded } from "./landed.ts";
+import { type Witness, type WitnessSource, witnessesOf, witnessOf } from "../proof/witnesses.ts";
 import { branchOfRun, type Lineage } from "./lineage.ts";
 
 /** The gaps that depend on the commit that a change is made on, so a mend may close them. */
@@ -41,7 +42,7 @@ export interface Found extends Span {
 export type Fit =
   { kind: "fits"; commit: string; proof: Proof; found: Found } | (LandingOutcome & { kind: "landed" | "setAside" });
 
-/** Throws a `GitError` if its branch has gone. */
+/** Throws a `GitError` if its branch has gone, or if its work is split between two. */
 export async function findChange({ git, lineage, source }: Pick<Errand, "git" | "lineage" | "source">): Promise<Found> {
   const { branch, tip } = await branchOfChange(git, lineage);
   const [tree, { fork }] = await Promise.all([treeOf(git, tip), partingOf(git, tip)]);
@@ -114,9 +115,8 @@ async function proveOn({ git, lineage, source, bench }: Errand, commit: string, 
 export async function followRebase({ git, lineage }: Errand, tip: string, rebased: string): Promise<void> {
   const branches = new Set(lineage.runs.flatMap(({ unattended }) => unattended?.worktree?.branch ?? []));
   // A branch that has any other tip has commits that no run took over, so it stays.
-  const takenOver = lineage.runs.flatMap(({ follows, phase }) => (phase === "completed" && follows?.tip) || []);
   for (const branch of branches)
-    for (const from of new Set([tip, ...takenOver])) await replaceTip(git, branch, from, rebased);
+    for (const from of new Set([tip, ...tipsTakenOver(lineage)])) await replaceTip(git, branch, from, rebased);
 }
 
 /** Says what a person can do about a branch that no run speaks for. */
@@ -128,15 +128,30 @@ export async function notAsLeft(git: Git, { first, latest }: Lineage, { branch, 
 }
 
 /** A mend works on a branch of its own. People go on with the first, once that has caught up. */
-async function branchOfChange(git: Git, { first, latest }: Lineage): Promise<{ branch: string; tip: string }> {
+async function branchOfChange(git: Git, lineage: Lineage): Promise<{ branch: string; tip: string }> {
+  const { runs, first, latest } = lineage;
   const [branch, original] = [branchOfRun(latest), first.unattended?.worktree?.branch];
   if (!branch)
     throw new GitError(`${latest.id} ended on no branch. Commit its change on one, and merge that yourself.`);
   const tip = await tipOf(git, branch);
   if (!tip)
     throw new GitError(`${git.root} has no branch ${branch}. ${await howToPutBack(git, latest, branch)}`.trim());
-  const ahead = original && original !== branch ? await tipOf(git, original) : undefined;
-  return original && ahead && (await isAncestor(git, tip, ahead)) ? { branch: original, tip: ahead } : { branch, tip };
+  const other = original && original !== branch ? await tipOf(git, original) : undefined;
+  if (!original || !other) return { branch, tip };
+  if (await isAncestor(git, tip, other)) return { branch: original, tip: other };
+  const [known, ids] = [await forkOf(git, other, [tip, ...tipsTakenOver(lineage)]), runs.map(({ id }) => id)];
+  if (!known || known === other || (await isPinned(git, ids, other))) return { branch, tip };
+  throw new GitError(
+    [
+      `${original} has commits that its mend, ${branch}, lacks.`,
+      `To leave them out: git branch -f ${original} ${known}`,
+      `To take them in: git rebase --onto ${branch} ${known} ${original}`,
+    ].join("\n"),
+  );
+}
+
+function tipsTakenOver({ runs }: Lineage): string[] {
+  return runs.flatMap(({ follows, phase }) => (phase === "completed" && follows?.tip) || []);
 }
 
 /** Where the change began, or else where a person has since rebased it or merged its target in. */
@@ -149,6 +164,13 @@ async function startOfBranch(git: Git, { first, latest }: Lineage, tip: string):
 async function howToPutBack(git: Git, { id }: Run, branch: string): Promise<string> {
   const { published } = await branchTipsOf(git, { run: id, branch });
   return published ? `To put it back: git branch -f ${branch} ${published}` : "";
+}
+
+/** The run's change as its checkpoints have it, whatever has become of its branch. */
+async function asItEnded(git: Git, run: Run): Promise<Span> {
+  const { began: start, trees } = witnessOf(run).testimony;
+  if (!start || !trees[0]) throw new GitError(`${run.id} has no checkpoint of its change.`);
+  return { start, tip: await standInCommit(git, trees[0], start) };
 }
 
 function inWords(gaps: Gap[]): string {

@@ -6,6 +6,7 @@ import { summarize } from "../../engine/summary.ts";
 import { treesOf } from "../../engine/testimony.ts";
 import { treeOf } from "../../git/changes.ts";
 import { listChanges } from "../../git/diff.ts";
+import { GitError } from "../../git/git.ts";
 import { messageOf } from "../../support/errors.ts";
 import { lazy } from "../../support/lazy.ts";
 import type { Judgement } from "../../view/batch.ts";
@@ -87,7 +88,9 @@ export class Judgements {
     const summaries = runs.map(summarize).reverse();
     const load = async (id: string) => runs.find((run) => run.id === id);
     const source = { summaries, load, events: async () => [], others: [] };
-    const found = tip ? await findChange({ git, lineage, source }) : undefined;
+    const found = await findChange({ git, lineage, source }).catch((error) =>
+      error instanceof GitError ? undefined : Promise.reject(error),
+    );
     const [from, to] = found?.witness
       ? [found.start, found.tip]
       : [latest.follows?.began ?? own.base, treesOf(final)[0] as string];
