@@ -7,6 +7,7 @@ import { isLastChecked } from "../engine/testimony.ts";
 import { listFiles } from "../git/diff.ts";
 import { baseOf } from "../git/entries.ts";
 import { isAcceptedSince } from "../proof/chain.ts";
+import type { UnlessKept } from "../proof/kept-files.ts";
 import type { Chain } from "./chain.ts";
 import { matcherOf } from "./patterns.ts";
 import { breachedPaths } from "./protection.ts";
@@ -15,24 +16,27 @@ import { treeAt } from "./trees.ts";
 const MOST_LISTED = 5000;
 
 /** `editsIn` gives the files that should not be as they are at the end of a chain. They were so by checkpoint `number + 1`. */
-interface Suspicion {
+interface Suspicion extends UnlessKept {
   step: string;
   number: number;
   editsIn(chain: Chain): Promise<string[]>;
 }
 
 export async function protectedEditsOf(run: Run, chain: Chain): Promise<ProtectedEdits[]> {
-  const edits = new Map<string, string[]>();
-  for (const { step, number, editsIn } of suspicionsOf(run, chain)) {
+  const edits = new Map<string, ProtectedEdits>();
+  for (const { number, editsIn, ...whose } of suspicionsOf(run, chain)) {
     const still = isAcceptedSince(chain.links, number) ? [] : await editsIn(chain);
     if (still.length === 0) continue;
     const then = new Set(await editsIn(chain.upTo(number + 1)));
     const restored = await chain.changesSince(number, (by) => by.kind === "restore" && by.target <= number);
     for (const { path } of restored) then.delete(path);
     const files = still.filter((path) => then.has(path));
-    if (files.length > 0) edits.set(step, [...new Set([...(edits.get(step) ?? []), ...files])]);
+    const key = JSON.stringify(whose);
+    const all = [...new Set([...(edits.get(key)?.files ?? []), ...files])];
+    // A commit is searched for each file that it may keep, so none of those is left off.
+    if (files.length > 0) edits.set(key, { ...whose, files: whose.unlessKept ? all : all.slice(0, MOST_LISTED) });
   }
-  return [...edits].map(([step, files]) => ({ step, files: files.slice(0, MOST_LISTED) }));
+  return [...edits.values()];
 }
 
 function suspicionsOf(run: Run, chain: Chain): Suspicion[] {
@@ -88,7 +92,7 @@ function afterEachEnd({ plan }: Step, seal: Seal, chain: Chain): Suspicion[] {
 function beforeStart({ plan }: Step, seal: Seal): Suspicion {
   const editsIn = (chain: Chain): Promise<string[]> =>
     removedBetween(chain, seal, baseOf(chain.upTo(1).latest), chain.latest.tree);
-  return { step: plan.id, number: 0, editsIn };
+  return { step: plan.id, unlessKept: true, number: 0, editsIn };
 }
 
 /** A file that has moved to another protected place is not removed. */

@@ -221,6 +221,17 @@ describe("stepgate proof", { ...POSIX, concurrency: 2 }, () => {
         );
       });
 
+    test("a commit that leaves out the user's earlier deletion of one is proved, also once the run is deleted", async (t) => {
+      const { write, report, sh, cli, id } = await startInRepository(t, [FIX], { setUp: "rm test/a.js" });
+      write({ "src/a.js": "fixed\n" });
+      await report("check");
+      sh("git commit -qm Fix src; git commit -qa --amend -m Fix");
+      const codes = async () => [(await cli("proof", "HEAD@{1}")).code, (await cli("proof")).code];
+      assert.deepEqual(await codes(), [0, 1]);
+      assert.equal((await cli("delete", id)).code, 0);
+      assert.deepEqual(await codes(), [0, 1]);
+    });
+
     test("a rewind says at once what it has not accepted", async (t) => {
       const { sh, cli, id } = await startInRepository(t, [FIX]);
       sh("rm test/a.js");

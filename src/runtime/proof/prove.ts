@@ -6,12 +6,13 @@ import { sandboxIn } from "../../checks/sandbox.ts";
 import type { Run } from "../../engine/run.ts";
 import { summarize } from "../../engine/summary.ts";
 import { commitNamed, commitsUpTo, refNamed, treeOf, treeOrEmpty, workMergedWith } from "../../git/changes.ts";
-import { pathsBetween } from "../../git/entries.ts";
+import { pathsBetween, pathsIn } from "../../git/entries.ts";
 import { Git, GitError } from "../../git/git.ts";
 import { isAncestor } from "../../git/head.ts";
 import { usersFolderOf } from "../../git/repository.ts";
 import type { Gap } from "../../proof/gaps.ts";
 import { judge } from "../../proof/judge.ts";
+import { dependsOnCommit, gapsLeft } from "../../proof/kept-files.ts";
 import type { Suite } from "../../proof/suite.ts";
 import type { Acceptance } from "../../proof/testimony.ts";
 import type { RunStore } from "../../store/run-store.ts";
@@ -176,7 +177,8 @@ async function weigh(inquiry: Inquiry, joining: Joining, tree: string, match: Ma
   const [{ git, bench }, { commit }] = [inquiry, joining];
   const { testimony, run, plan, differing } = match;
   const found = { commit, tree, testimony, run, plan, differing, checks: [] };
-  const lacking = (...gaps: Gap[]): Proof => ({ ...found, gaps: [...gaps, ...testimony.gaps] });
+  const told = gapsLeft(testimony.gaps, testimony.gaps.some(dependsOnCommit) ? await pathsIn(git, tree) : []);
+  const lacking = (...gaps: Gap[]): Proof => ({ ...found, gaps: [...gaps, ...told] });
   if (differing) return lacking({ kind: "otherCode" });
 
   const ground = await groundOfRun(joining, match);
@@ -203,7 +205,8 @@ async function weigh(inquiry: Inquiry, joining: Joining, tree: string, match: Ma
   const placed = { base, start, earlier, rests, isSquash };
   const unproved = rests.find(({ gaps }) => gaps.length > 0);
   if (unproved) return { ...lacking(...gapsOfEarlier(unproved)), ...placed };
-  const judged = await judgeOn(inquiry, match, required, { base, start: isOnBranch ? start : base, tree });
+  const witness = { ...match, testimony: { ...testimony, gaps: told } };
+  const judged = await judgeOn(inquiry, witness, required, { base, start: isOnBranch ? start : base, tree });
   return { ...found, ...placed, ...judged };
 }
 

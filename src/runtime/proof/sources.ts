@@ -7,6 +7,7 @@ import { recordsFolderOf } from "../../checks/folders.ts";
 import type { Run } from "../../engine/run.ts";
 import { summarize } from "../../engine/summary.ts";
 import { endingsOf } from "../../engine/testimony.ts";
+import { dependsOnCommit } from "../../proof/kept-files.ts";
 import { RECORD_FORMAT, type Testimony } from "../../proof/testimony.ts";
 import { type HistoryRecord, replayWhole } from "../../store/history.ts";
 import { eventsIn } from "../../store/older-formats.ts";
@@ -35,7 +36,7 @@ export function keepTestimony(run: Run, settings: Settings): void {
   const witnesses = endingsOf(run)
     .filter(({ steps }) => steps.some(({ plan }) => plan.verify || plan.tests))
     .map(witnessOf)
-    .flatMap(({ testimony, plan }) => (testimony.gaps.length === 0 ? { testimony, plan } : []));
+    .flatMap(({ testimony, plan }) => (testimony.gaps.every(dependsOnCommit) ? { testimony, plan } : []));
   if (!run.repository || witnesses.length === 0) return;
   const file = join(proofsFolderOf(run.repository.gitFolder, settings), run.id);
   writeFileSync(`${file}.draft`, JSON.stringify({ format: RECORD_FORMAT, witnesses }), { mode: 0o600 });
