@@ -140,18 +140,20 @@ export interface Code {
   isBehind: boolean;
   /** The attempts whose changes are still to be listed. */
   unlisted: { step: string; ticket: number; from?: number | null }[];
-  /** Why a checkpoint could not be taken. From then on the run can have no proof. */
+  /** Why the last checkpoint that was due could not be taken. */
   missed?: string;
+  /** Why a checkpoint that a gate needed is missing. The run has no proof until a person accepts its files. */
+  blindSpot?: string;
   /** The files that its latest checkpoint names and does not store. */
   unstored?: { files: string[]; more?: number };
   /** The tracked files that its commits leave out, since only a check has changed them. */
   byChecks?: string[];
-  /** The steps that changed files in any finished visit. A step forgets its own `changes` when it is done again. */
+  /** The steps that changed files in any finished visit, or may have. A step that is done again forgets `changes`. */
   editors: string[];
   testings: Testing[];
   /** A waiver stays here even if its step is done again. */
   waivers: Decision[];
-  /** The rewinds with which a person accepted edits to protected files. */
+  /** The rewinds with which a person accepted edits that no gate had passed. */
   acceptedEdits?: Decision[];
   lifted: LiftedSeals[];
   final?: FinalCode;

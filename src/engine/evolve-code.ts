@@ -1,10 +1,10 @@
 // The part of `evolve` that keeps the chain of a run's code.
 
-import { type Author, hasSameFiles } from "../proof/chain.ts";
+import { type Author, type Checkpoint, hasSameFiles } from "../proof/chain.ts";
 import { type Code, checkpointOf, type LiftedSeals, lastNumberOf, type NewLink, type Trail } from "./code.ts";
 import type { CodeFact, RunEvent } from "./events.ts";
 import { currentLoop } from "./loops.ts";
-import { activeSteps, awaitsApproval, findStep, isActive, type Origin, type Run, type Step } from "./run.ts";
+import { activeSteps, awaitsApproval, findStep, idsOf, isActive, type Origin, type Run, type Step } from "./run.ts";
 import { testsSeenBy } from "./tests.ts";
 
 type Patch = (step: string, fields: Partial<Step>) => void;
@@ -27,16 +27,15 @@ export function evolveCode(run: Run, code: Code, event: CodeFact, patch: Patch):
         unstored = code.unstored,
         byChecks,
       } = event;
+      noteUnseenEdits(run, code, checkpoint);
       for (const link of [...earlier, { to: checkpoint, author }]) append(code, number, link);
-      Object.assign(code, { final, unstored, byChecks, author: authorIn(run) });
+      Object.assign(code, { final, unstored, byChecks, author: authorIn(run), missed: undefined, unlisted: [] });
       code.start = event.start ?? code.start ?? checkpoint.tree;
       catchUp(run, code, number, patch);
       return;
     }
     case "checkpointMissed":
-      code.missed = event.reason;
-      if (code.author.kind !== authorIn(run).kind) code.author = { kind: "arrival" };
-      catchUp(run, code, null, patch);
+      noteMiss(run, code, event.reason, patch);
       return;
     case "filesChanged": {
       const { step, ticket, from, to, files, more, sinceStart = { from, to, files, more } } = event;
@@ -85,8 +84,10 @@ export function followRun(run: Run, code: Code, event: RunEvent): void {
   else if (event.type === "runRewound" && event.by.kind === "person") {
     const { to: step, by, reason: comment, acceptsEdits } = event;
     noteDecision({ kind: "rewind", acceptsEdits }, event.maybeUsers);
-    if (acceptsEdits && run.steps.some(({ seals }) => seals?.protect || seals?.readOnly))
+    if (!acceptsEdits) return;
+    if (code.missed || code.blindSpot || run.steps.some(({ seals }) => seals?.protect || seals?.readOnly))
       code.acceptedEdits = [...(code.acceptedEdits ?? []), { step, by: by.name, comment }];
+    Object.assign(code, { missed: undefined, blindSpot: undefined });
   } else if (event.type === "stepApproved") {
     const { plan, asked: { atStake, branch } = {} } = findStep(run, event.step) as Step;
     // If the person changed the files first, perhaps to keep one out, they are asked again about what is still at
@@ -98,6 +99,39 @@ export function followRun(run: Run, code: Code, event: RunEvent): void {
       atStake && (isAsAsked ? atStake : []),
     );
   }
+}
+
+/** The next link then spans two attempts. That is harmless, unless a gate needed the files as they were between them. */
+function noteMiss(run: Run, code: Code, reason: string, patch: Patch): void {
+  code.missed = reason;
+  if (code.links.length === 0 || activeSteps(run).some(needsPresentFiles)) code.blindSpot = reason;
+  if (code.author.kind !== authorIn(run).kind) code.author = { kind: "arrival" };
+  code.unlisted = code.unlisted.map((attempt) => ({ ...attempt, from: null }));
+  for (const { step } of code.unlisted) {
+    // An earlier attempt's list would pass for the whole step's.
+    if (findStep(run, step)?.changes?.files.length) code.editors = [...code.editors, step];
+    patch(step, { changes: undefined });
+  }
+  catchUp(run, code, null, patch);
+}
+
+/** Its seals or its red test are to compare with the files as they are now, or a person is to be shown them. */
+function needsPresentFiles(step: Step): boolean {
+  const { plan, seals, start, reported } = step;
+  if (awaitsApproval(step)) return !reported;
+  return Boolean(((plan.protect || plan.readOnly) && !seals) || (plan.tests === "red" && !start));
+}
+
+/** Any attempt that began or ended at a missed checkpoint may have made the changes in the link that ends in `to`. */
+function noteUnseenEdits(run: Run, code: Code, to: Checkpoint): void {
+  const last = checkpointOf(code);
+  if (hasSameFiles(to, last) && to.head === last?.head) return;
+  // It may hold edits from a time when no step was active, and those are judged only by a link of their own.
+  if (code.missed && code.author.kind === "arrival") code.blindSpot = code.missed;
+  const ended = code.unlisted.flatMap(({ step, from }) => (from === null && findStep(run, step)) || []);
+  const open = activeSteps(run).filter(({ attemptStart }) => attemptStart === null);
+  const writers = [...ended, ...open].filter(({ plan }) => !plan.readOnly);
+  if (writers.length > 0) code.editors = [...code.editors, ...idsOf(writers)];
 }
 
 function sealsLiftedBy(run: Run, event: RunEvent, number: number): LiftedSeals[] {
@@ -167,7 +201,7 @@ function authorIn(run: Run): Author {
 
 /** The steps that have started since the last checkpoint begin at this one. So does a loop, with its first item. */
 function catchUp(run: Run, code: Code, number: number | null, patch: Patch): void {
-  Object.assign(code, { isBehind: false, unlisted: [] });
+  code.isBehind = false;
   for (const { plan, attemptStart = number, start = number } of [currentLoop(run) ?? [], activeSteps(run)].flat())
     patch(plan.id, { attemptStart, start });
 }

@@ -140,7 +140,9 @@ export function nameOfFiles({ tree, extras }: Partial<Checkpoint>): string {
 function gapsOf(run: Run): Gap[] {
   const { id, code, phase, steps } = run;
   if (phase !== "completed") return [{ kind: "unfinished", status: statusOf(run) }];
-  if (code?.missed || !code?.final) return [{ kind: "noCheckpoint", cause: code?.missed }];
+  const cause = code?.blindSpot ?? (code?.final ? undefined : code?.missed);
+  if (cause) return [{ kind: "missedCheckpoint", run: id, cause }];
+  if (!code?.final) return [{ kind: "noCheckpoint" }];
   const { final } = code;
   const waived = idsOf(steps.filter(({ verdict }) => verdict?.kind === "waived"));
   const approvals = ofLastStage(steps).filter(({ verdict }) => verdict?.kind === "approved");
@@ -162,13 +164,14 @@ function gapsOf(run: Run): Gap[] {
 }
 
 /** Since the step before it ended. That includes the edits of an earlier visit, which `changes` no longer lists. */
-function hasChangedFiles(run: Run, { plan, changes, start }: Step): boolean {
+function hasChangedFiles(run: Run, { plan, status, changes, start }: Step): boolean {
   if (changes?.files.length) return true;
   const previous = lastDoneBefore(run, plan.stage);
   const end = previous && changesOf(run, previous)?.number;
-  return Boolean(
-    start && end && start > end && checkpointOf(run.code, start)?.tree !== checkpointOf(run.code, end)?.tree,
-  );
+  if (start && end && changes)
+    return start > end && checkpointOf(run.code, start)?.tree !== checkpointOf(run.code, end)?.tree;
+  // A missed checkpoint has left nothing to compare.
+  return previous !== undefined && status === "completed" && run.code?.editors.includes(plan.id) === true;
 }
 
 function acceptedEditsOf({ code, follows }: Run): Testimony["accepted_edits"] {

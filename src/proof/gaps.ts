@@ -7,7 +7,8 @@ export type Gap =
   // Of the run.
   | { kind: "noRun" | "otherCode" | "noChecks" }
   | { kind: "unfinished"; status: string }
-  | { kind: "noCheckpoint"; cause?: string }
+  | { kind: "noCheckpoint" }
+  | { kind: "missedCheckpoint"; run: string; cause: string }
   | { kind: "waived"; steps: string[] }
   | { kind: "protectedEdits"; run: string; step: string; files: string[] }
   | { kind: "dirtySubmodules" | "unstored" | "editedSinceAccepted"; files: string[] }

@@ -29,6 +29,11 @@ export function warningOfUnaccepted(run: string, step: string, paths: string[]):
   return `The run will have no proof with the change to ${listNames(paths)}, which is protected. To accept it: stepgate rewind ${run} ${shellWord(step)} --accept`;
 }
 
+function warningOfBlindSpot(run: string, cause: string): string {
+  const how = `\`stepgate rewind ${run} STEP --accept\``;
+  return `A checkpoint of the files is missing, so the run has no proof until a person accepts them with ${how}. ${clip(cause, 500)}`;
+}
+
 export function warningOfForbidden(step: string, paths: string[]): string {
   return `${quote(step)} must leave ${listNames(paths)} alone, so an approval fails its attempt. To allow such a change, rewind to it with --accept.`;
 }
@@ -38,14 +43,15 @@ export function coversNothing(step: PlanStep, gate: "protect" | "recheck", cwd: 
 }
 
 export function warningsOf(run: Run): string[] {
-  const { missed, unstored } = run.code ?? {};
+  const { missed, blindSpot, unstored } = run.code ?? {};
   const uncovered = activeSteps(run).flatMap(({ plan, seals }) =>
     (["protect", "recheck"] as const).flatMap((gate) =>
       seals?.covers[gate] === 0 ? coversNothing(plan, gate, run.cwd) : [],
     ),
   );
   return [
-    ...(missed ? [`A checkpoint of the files is missing, so this run can have no proof. ${clip(missed, 500)}`] : []),
+    ...(missed && !blindSpot ? [`A checkpoint of the files is missing. ${clip(missed, 500)}`] : []),
+    ...(blindSpot ? [warningOfBlindSpot(run.id, blindSpot)] : []),
     ...(unstored?.files.length
       ? [`Checkpoints name and do not store ${describeUnstored(unstored)}. Diffs, commits and rewinds leave those out.`]
       : []),

@@ -17,9 +17,9 @@ export function describeGap(gap: Gap): string {
     case "unfinished":
       return `The run is ${gap.status}, not completed.`;
     case "noCheckpoint":
-      return gap.cause
-        ? `A checkpoint of the run is missing.\n${gap.cause}`
-        : "The run has no checkpoint from its end.";
+      return "The run has no checkpoint from its end.";
+    case "missedCheckpoint":
+      return `A checkpoint of the run is missing, so edits may have got past a gate.\n${gap.cause}\nTo accept the files as they are, and have a step reported again: stepgate rewind ${gap.run} STEP --accept`;
     case "waived":
       return `A person waived ${listNames(gap.steps)}.`;
     case "protectedEdits":

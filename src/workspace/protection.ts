@@ -22,7 +22,8 @@ export async function sealStep(run: Run, id: string, settings: Settings): Promis
   const { plan, attemptStart } = findStep(run, id) as Step;
   // If the folder cannot be made, the step's claim will be held with the reason.
   if (isFolderGone(run)) await (await import("./own-folder.ts")).ensureFolder(run, settings).catch(() => {});
-  const files = { top: run.repository?.worktree ?? run.cwd, chain: attemptStart ? chainOf(run, settings) : undefined };
+  const isRecorded = attemptStart !== undefined && !run.code?.missed;
+  const files = { top: run.repository?.worktree ?? run.cwd, chain: isRecorded ? chainOf(run, settings) : undefined };
   const seal = (entries: FileEntry[] | undefined): Promise<Seal> | undefined =>
     entries && sealOf(files, resolvePatterns(entries, run.cwd, files.top));
   const [protect, recheck] = [await seal(plan.protect), await seal(plan.recheck)];

@@ -5,7 +5,7 @@ import { test } from "node:test";
 import { checkpointOf } from "../../src/engine/code.ts";
 import { due } from "../../src/engine/due.ts";
 import { idsOf } from "../../src/engine/run.ts";
-import { reviewsIn, stepTestimonyOf } from "../../src/engine/testimony.ts";
+import { reviewsIn, stepTestimonyOf, testimonyOf } from "../../src/engine/testimony.ts";
 import { revisionPlan } from "../../src/workflow/follow-up-plan.ts";
 import * as story from "./story.js";
 
@@ -17,7 +17,8 @@ const files = (tree) => (run) => ({
   checkpoint: { tree },
   author: run.code.author,
   reviews: [],
-  attempts: run.code.unlisted.map(({ step, ticket, from: number }) => {
+  attempts: run.code.unlisted.flatMap(({ step, ticket, from: number }) => {
+    if (!number) return [];
     const from = checkpointOf(run.code, number)?.tree ?? tree;
     return { step, ticket, from, to: tree, files: from === tree ? [] : [{ path: "a.js", status: "modified" }] };
   }),
@@ -81,3 +82,50 @@ for (const [cause, outcome] of Object.entries(PAUSES)) {
     assert.deepEqual(due(run, run.updatedAt), [{ kind: "takeCheckpoint" }]);
   });
 }
+
+const MISS = { type: "missCheckpoint", reason: "Git failed." };
+const misses = (step) => [success(step), MISS];
+const personRewinds = (to, acceptsEdits) => ({ type: "rewind", by: { kind: "person", name: "Ann" }, to, acceptsEdits });
+
+test("a missed checkpoint that no gate needed is forgotten at the next one", () => {
+  const run = given(inRepository(["build", "sum-up"]), ...misses("build"), ...does("sum-up", "new"));
+  assert.deepEqual([run.code.missed, run.code.blindSpot], [undefined, undefined]);
+});
+
+for (const gate of [{ protect: ["test"] }, { readOnly: true }, { tests: "red" }]) {
+  test(`a step with ${Object.keys(gate)} that starts at a missed checkpoint needs a person's acceptance`, () => {
+    const run = given(inRepository(["build", { id: "gated", ...gate }]), ...misses("build"));
+    const after = (command, next = files("new")) => given(run, command, next).code;
+    assert.equal(after(rewind("build")).blindSpot, MISS.reason);
+    assert.equal(after(personRewinds("build")).blindSpot, MISS.reason);
+    assert.equal(after(personRewinds("gated", true), MISS).blindSpot, MISS.reason);
+    const { blindSpot, acceptedEdits } = after(personRewinds("gated", true));
+    assert.deepEqual([blindSpot, acceptedEdits.length], [undefined, 1]);
+  });
+}
+
+test("an approval that has no diff to show leaves a blind spot", () => {
+  assert.equal(given(inRepository([{ id: "a", approval: true }]), ...misses("a")).code.blindSpot, MISS.reason);
+});
+
+test("a run that missed its last checkpoint may end again by itself only on the files that were last seen", () => {
+  const ended = given(inRepository(["build", "sum-up"]), ...does("build", "new"), ...misses("sum-up"));
+  assert.deepEqual(testimonyOf(ended, "").gaps, [{ kind: "missedCheckpoint", run: ended.id, cause: MISS.reason }]);
+  assert.equal(given(ended, rewind("sum-up"), files("new")).code.blindSpot, undefined);
+  assert.equal(given(ended, rewind("sum-up"), files("newer")).code.blindSpot, MISS.reason);
+});
+
+test("a missed checkpoint hides no step's edits, and invents none", () => {
+  const judged = reviewOf("build");
+  const reviewed = (tree) =>
+    given(inRepository(["build", "tidy", judged]), ...misses("build"), ...does("tidy", tree), ...reviews("ok", tree));
+  assert.deepEqual([idsOf(reviewsIn(reviewed("new"))), reviewsIn(reviewed("old"))], [["review"], []]);
+
+  const hasChanged = (...commands) => {
+    const run = given(inRepository(["gate", "extra", "last"]), ...commands);
+    return stepTestimonyOf(run, stepOf(run, "extra")).changed_files;
+  };
+  assert.equal(hasChanged(...misses("gate"), ...does("extra", "new")), true);
+  assert.equal(hasChanged(...misses("gate"), ...does("extra", "old")), undefined);
+  assert.equal(hasChanged(...does("gate", "old"), ...misses("extra"), ...does("last", "new")), true);
+});

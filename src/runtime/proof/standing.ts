@@ -32,7 +32,8 @@ export async function readStanding(run: Run, { store, settings }: Surroundings, 
   if (phase !== "completed") return { state: "unfinished" };
   if (!repository) return { state: "noRepository" };
   // Its last checkpoint follows its end.
-  if (!code?.final) return code?.missed ? withoutCheckpoint(code.missed) : { state: "unfinished" };
+  if (!code?.final)
+    return code?.missed && !code.isBehind ? withoutCheckpoint(run.id, code.missed) : { state: "unfinished" };
   if (!isSameMachine(server, self)) return { state: "elsewhere", cause: server.host };
   // A worktree is often removed once its branch is merged.
   const { checkout, gitFolder } = placeOf(run);
@@ -46,8 +47,8 @@ export async function readStanding(run: Run, { store, settings }: Surroundings, 
   }
 }
 
-function withoutCheckpoint(cause: string): Standing {
-  const proof: Proof = { commit: "", tree: "", gaps: [{ kind: "noCheckpoint", cause }], checks: [] };
+function withoutCheckpoint(run: string, cause: string): Standing {
+  const proof: Proof = { commit: "", tree: "", gaps: [{ kind: "missedCheckpoint", run, cause }], checks: [] };
   return standingOf(proof, { at: "checkpoint", differing: [] });
 }
 
