@@ -3,9 +3,7 @@
 import { hostname } from "node:os";
 import type { JsonObject } from "../base/json.ts";
 import { headlineOf, quote } from "../base/text.ts";
-import { checksOf } from "../engine/checks.ts";
-import { insertionFrom } from "../engine/loops.ts";
-import { allSteps } from "../engine/plan.ts";
+import { refuseChecks, refuseCommits, refuseInputs, refuseLists } from "../engine/admission.ts";
 import { type Refusal, refuse } from "../engine/refusal.ts";
 import type { Origin } from "../engine/run.ts";
 import { lacksBash } from "../process/strict-shell.ts";
@@ -39,33 +37,17 @@ export function launchSteps(
   // Only a person's own command starts an unattended run.
   if (!details.unattended && !isTrusted(workflow, settings))
     return untrusted(name, workflow.file, settings, details.cwd);
-  const committing = allSteps(workflow.plan).find(({ commit }) => commit);
-  if (committing && !details.repository)
-    return refuse(
-      "invalid_workflow",
-      `${quote(committing.id)} commits, but ${details.cwd} is in no Git repository that takes checkpoints. Tell the user.`,
-    );
+  const cannotCommit = refuseCommits(workflow.plan, details);
+  if (cannotCommit) return cannotCommit;
   checkSize(given, "inputBytes");
   const { inputs, problems } = resolveInputs(workflow, settings.secrets.mask(given));
-  if (problems.length > 0)
-    return refuse("invalid_arguments", `${problems.join("\n")}\nStart it again with the right inputs.`);
+  if (problems.length > 0) return refuseInputs(problems);
   // The defaults come from the document, and have not been masked yet.
   const masked = settings.secrets.mask(inputs);
   const filled = fillInputs(workflow, masked);
   const plan = details.repository ? filled : withTestsByExitCode(filled, details.cwd ?? settings.cwd, settings);
-  // Refused at once, since no agent could make such a check pass.
-  const unrunnable = allSteps(plan)
-    .flatMap(checksOf)
-    .find(({ run }) => lacksBash(run, settings.env));
-  if (unrunnable)
-    return refuse(
-      "invalid_workflow",
-      `Only bash can tell whether every part of the check ${quote(headlineOf(unrunnable.run, 100))} passed, and there is no bash on PATH. Tell the user to put one there, or to wrap the check in \`sh -c '...'\` (on Windows, \`cmd /c "..."\`).`,
-    );
-  const unfit = plan.steps
-    .map((step) => step.forEach?.list.from === "input" && insertionFrom(undefined, step, masked))
-    .find((insertion) => typeof insertion === "string");
-  if (unfit) return refuse("invalid_arguments", `${unfit}\nStart it again with the right inputs.`);
+  const refusal = refuseChecks(plan, (command) => lacksBash(command, settings.env)) ?? refuseLists(plan, masked);
+  if (refusal) return refusal;
   const title = details.title || titleFrom(masked);
   return { origin: originOf({ ...workflow, plan }, masked, { ...details, title }, settings), first: { type: "start" } };
 }

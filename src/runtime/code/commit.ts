@@ -1,6 +1,7 @@
 // Commits a step that has passed its gates.
 
 import type { Outcome } from "../../engine/commands.ts";
+import { holdOnBranch, strayedBranch } from "../../engine/commit-branch.ts";
 import { commitMessageOf } from "../../engine/commit-message.ts";
 import type { CommitHold, Failure } from "../../engine/failures.ts";
 import { passed, type Run } from "../../engine/run.ts";
@@ -8,7 +9,7 @@ import { createCommit, findCommit, type NewCommit } from "../../git/commit.ts";
 import { GitError } from "../../git/git.ts";
 import { isNewBranch, operationUnderWay } from "../../git/head.ts";
 import { freeWorktree } from "../../git/locks.ts";
-import { branchOf, type Checkpoint } from "../../proof/chain.ts";
+import type { Checkpoint } from "../../proof/chain.ts";
 import { describeCommitHold, describeFailure } from "../../view/failures.ts";
 import type { Chain } from "../../workspace/chain.ts";
 import { chainOf, ownFolderOf } from "../../workspace/files.ts";
@@ -121,18 +122,15 @@ function held(hold: CommitHold): Outcome & { kind: "commitHeld" } {
   return { kind: "commitHeld", reason: describeCommitHold(hold) };
 }
 
-/**
- * Holds the commit during a merge or on another branch. A branch made during the run can be approved, since a step may
- * have been told to make it. An older one has other work on it, and cannot.
- */
-async function againstPlace(run: Run, { git, links, latest }: Chain): Promise<Outcome | undefined> {
+/** Holds the commit during a merge, or on another branch. */
+async function againstPlace(run: Run, { git, links }: Chain): Promise<Outcome | undefined> {
   const cause = await operationUnderWay(git);
   if (cause) return held({ kind: "git", cause });
   const fixed = ownFolderOf(run)?.branch;
-  const [own, current] = [fixed ?? branchOf(links), latest.branch];
-  if (!own || !current || own === current) return undefined;
-  const isOffered = !fixed && (await isNewBranch(git, current, run.createdAt));
-  return { ...held({ kind: "otherBranch", own, current, isOffered }), branch: isOffered ? current : undefined };
+  const strayed = strayedBranch(links, fixed);
+  if (!strayed) return undefined;
+  const hold = holdOnBranch(strayed, { fixed, isNew: await isNewBranch(git, strayed.current, run.createdAt) });
+  return { ...held(hold), branch: hold.isOffered ? hold.current : undefined };
 }
 
 /** What is committed is what was approved and what was checked, so the checks run until they leave the files alone. */
