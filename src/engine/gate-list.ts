@@ -11,7 +11,12 @@ export function gatesOf(step: PlanStep, purpose: "trust" | "outline"): Record<st
   const commandIn = ({ use, run, folder }: Check): unknown[] =>
     use && purpose === "outline" ? [{ use }] : [run, place(folder)];
   const entriesOf = (entries: PlanStep["protect"]): unknown[] | undefined =>
-    entries?.map((entry) => (typeof entry === "string" ? entry : [entry.globs, place(entry.folder)]));
+    entries?.map((entry) => {
+      if (typeof entry === "string") return entry;
+      const { use, globs, folder, guessedFor } = entry;
+      // A later release may guess other globs for the same project, and the trust must still hold.
+      return guessedFor && purpose === "trust" ? { use, guessedFor } : [globs, place(folder)];
+    });
   const gates = {
     verify: verify?.commands.map((check) =>
       typeof check === "string"

@@ -108,7 +108,15 @@ export interface Check {
 }
 
 /** A glob, or a list that the project names. A list's globs and folder are filled in when the run starts. */
-export type FileEntry = string | { use: string; globs: string[]; folder?: string };
+export type FileEntry = string | NamedFiles;
+
+interface NamedFiles {
+  use: string;
+  globs: string[];
+  folder?: string;
+  /** The kinds of project that the globs were guessed for, if the project wrote none. */
+  guessedFor?: string[];
+}
 
 /** The engine never looks inside `inputs`, `condition` or `over`: they are templates, evaluated outside. */
 export interface Task {

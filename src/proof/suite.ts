@@ -37,4 +37,9 @@ export interface Suite extends CleanSetup {
   code?: Globs;
   /** JUnit XML, from the folder of `test`. */
   results?: string[];
+  /** What the project chose for each of its lists, without the globs that Stepgate adds. */
+  chosen: Record<string, Choice | undefined>;
 }
+
+/** A list that the project wrote, or the kinds of project that one was guessed for. */
+export type Choice = Globs | { guessedFor: string[]; folder: string };

@@ -55,11 +55,15 @@ async function bindNames(workflow: Workflow, settings: Settings, cwd: string): P
   const find = <Kind extends keyof Names>(
     kind: Kind,
     name: string,
-  ): { value?: Names[Kind][string]; folder?: string } => {
+  ): { value?: Names[Kind][string]; folder?: string; kinds?: string[] } => {
     const giver = givers.find((each) => Object.hasOwn(each[kind], name));
     if (!giver) missing.add(adviceOn(kind, name, givers));
     const folder = giver && relativeWithSlashes(cwd, giver.folder);
-    return { value: giver?.[kind][name] as Names[Kind][string] | undefined, folder: folder || undefined };
+    return {
+      value: giver?.[kind][name] as Names[Kind][string] | undefined,
+      folder: folder || undefined,
+      kinds: giver?.kinds,
+    };
   };
   const bindCheck = (check: string | Check): string | Check => {
     if (typeof check === "string" || check.use === undefined) return check;
@@ -68,8 +72,8 @@ async function bindNames(workflow: Workflow, settings: Settings, cwd: string): P
   };
   const bindFiles = (entry: FileEntry): FileEntry => {
     if (typeof entry === "string") return entry;
-    const { value = [], folder } = find("files", entry.use);
-    return { ...entry, globs: value, folder };
+    const { value = [], folder, kinds } = find("files", entry.use);
+    return { ...entry, globs: value, folder, guessedFor: kinds };
   };
   const steps = mapSteps(workflow.plan.steps, ({ verify, protect, recheck, ...step }) => ({
     ...step,

@@ -14,6 +14,8 @@ const EXAMPLE_FILES: Record<string, string> = { "test-setup": '["Makefile"]', co
 /** Names, and the folder that they belong to. */
 export interface Giver extends Names, Partial<Omit<Project, keyof Names>> {
   folder: string;
+  /** The kinds of project that its names were guessed for. Absent if the project wrote them. */
+  kinds?: string[];
   /** Its `test` names a script that is still to be written. */
   lacksTests?: boolean;
   /** The subprojects whose tests a guess of `test` would leave out. */

@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { quote } from "../base/text.ts";
 import { allSteps, type Check, mapSteps, type Plan } from "../engine/plan.ts";
-import type { CleanSetup, FolderCommand, Globs, Suite } from "../proof/suite.ts";
+import type { Choice, CleanSetup, FolderCommand, Globs, Suite } from "../proof/suite.ts";
 import { isInside, relativeWithSlashes } from "../support/paths.ts";
 import type { Settings } from "../support/settings.ts";
 import { adviceOn, type Giver, giversFor, unbound } from "./givers.ts";
@@ -95,6 +95,12 @@ export async function suiteFor(cwd: string, settings: Settings, subject: string)
     ].flat(),
     code: given.files("code"),
     results: given.givers.find(({ results }) => results)?.results,
+    chosen: {
+      tests: given.choice(({ files }) => files.tests),
+      settings: given.choice(({ files }) => files["test-setup"]),
+      code: given.choice(({ files }) => files.code),
+      results: given.choice(({ results }) => results),
+    },
   };
 }
 
@@ -141,6 +147,13 @@ class Given {
   files(name: string): Globs | undefined {
     const giver = this.givers.find(({ files }) => files[name]);
     return giver && { globs: giver.files[name] as string[], folder: this.#folderOf(giver) };
+  }
+
+  choice(listOf: (giver: Giver) => string[] | undefined): Choice | undefined {
+    const giver = this.givers.find(listOf);
+    if (!giver) return undefined;
+    const folder = this.#folderOf(giver);
+    return giver.kinds ? { guessedFor: giver.kinds, folder } : { globs: listOf(giver) as string[], folder };
   }
 
   /** Outside Git there is no top, and the project's folder may lie above the run's. */

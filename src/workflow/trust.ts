@@ -4,7 +4,7 @@ import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, realpathSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { gatesOf } from "../engine/gate-list.ts";
-import { allSteps, type Plan } from "../engine/plan.ts";
+import { allSteps, type FileEntry, mapSteps, type Plan } from "../engine/plan.ts";
 import type { Suite } from "../proof/suite.ts";
 import { CommandFailed } from "../support/errors.ts";
 import { isInside } from "../support/paths.ts";
@@ -19,7 +19,7 @@ export function needsTrust(plan: Plan): boolean {
 
 /** What a grant covers: the steps, their order, and all that they run and are held to. Not their wording. */
 export function trustDigest(plan: Plan): string {
-  // A grant holds in every folder of its repository, and each has its own way to the project's folder.
+  // Folders are left out, since a grant holds in every folder of its repository.
   const steps = allSteps(plan).map((step) => {
     const { id, stage, group, needs, next, verify, task } = step;
     return [id, stage, group, needs, next, gatesOf(step, "trust"), (verify || task) && step.with];
@@ -33,7 +33,7 @@ export function trustDigest(plan: Plan): string {
   return sha256(JSON.stringify([steps, plan.jumps, plan.checkpoints, plan.outputs, ...agents, ...suite]));
 }
 
-/** It is, once a workflow with a `tests` gate has been trusted with it. */
+/** A suite is trusted once any workflow with a `tests` gate has been trusted with it. */
 export function isSuiteTrusted(suite: Suite, settings: Settings): boolean {
   return existsSync(recordOf(suiteDigest(suite), settings));
 }
@@ -57,28 +57,41 @@ export async function suiteToTry(settings: Settings, subject: string): Promise<S
   );
 }
 
-/** Of a workflow that has been bound to its project. */
+/** The workflow must have been bound to its project. */
 export function isTrusted(workflow: Pick<Workflow, "plan" | "file" | "includedFiles">, settings: Settings): boolean {
   const { plan, file, includedFiles = [] } = workflow;
   if (!needsTrust(plan)) return true;
   const folders = settings.templatePaths.filter(existsSync).map((folder) => realpathSync(folder));
   const isVouchedFor = (path: string | undefined): boolean => folders.some((folder) => path && isInside(folder, path));
-  return [file, ...includedFiles].every(isVouchedFor) || existsSync(recordOf(trustDigest(plan), settings));
+  const isGranted = (digest: string): boolean => existsSync(recordOf(digest, settings));
+  return [file, ...includedFiles].every(isVouchedFor) || digestsOf(plan).some(isGranted);
 }
 
 /** One file per grant, outside the project, so that a clone cannot bring its own trust and no two writers clash. */
 export function recordTrust({ plan, file }: Workflow, settings: Settings): void {
   const grant = { format: 2, project: settings.cwd, workflow: plan.name, file, trusted_at: new Date().toISOString() };
-  for (const digest of [trustDigest(plan), ...(plan.suite ? [suiteDigest(plan.suite)] : [])]) {
+  for (const digest of [...digestsOf(plan), ...(plan.suite ? [suiteDigest(plan.suite)] : [])]) {
     const record = recordOf(digest, settings);
     mkdirSync(dirname(record), { recursive: true, mode: 0o700 });
     writeFileSync(record, `${JSON.stringify(grant, null, 2)}\n`, { mode: 0o600 });
   }
 }
 
-/** How long it may take, and how many may run at once, decide nothing about a change. */
-function suiteDigest({ timeoutSeconds: _, parallel: __, copied: ___, ...suite }: Suite): string {
-  return sha256(JSON.stringify(suite));
+/** Grants and runs from before format 4 know a guessed list only by its globs, so a plan is also named in that way. */
+function digestsOf(plan: Plan): string[] {
+  const byGlobs = (entries: FileEntry[] | undefined): FileEntry[] | undefined =>
+    entries?.map((entry) => (typeof entry === "string" ? entry : { ...entry, guessedFor: undefined }));
+  const steps = mapSteps(plan.steps, (step) => ({
+    ...step,
+    protect: byGlobs(step.protect),
+    recheck: byGlobs(step.recheck),
+  }));
+  return [...new Set([plan, { ...plan, steps }].map(trustDigest))];
+}
+
+/** Covers what is run and what the project chose. It leaves out the limits, and the globs that a release may change. */
+function suiteDigest({ test, setup, copy, sandbox, chosen }: Suite): string {
+  return sha256(JSON.stringify([test, setup, copy, sandbox, chosen]));
 }
 
 function recordOf(digest: string, { home, cwd }: Settings): string {

@@ -16,25 +16,28 @@ import { python } from "./python.ts";
 import { ruby } from "./ruby.ts";
 import { type Below, subprojectsLeftOut } from "./subprojects.ts";
 
-/** In the order in which they run. */
-const PRESETS: Preset[] = [node, deno, cargo, go, maven, gradle, dotnet, ruby, php, python];
+/** In the order in which they run. Trust covers these names, so renaming one would void grants. */
+const KINDS = { node, deno, cargo, go, maven, gradle, dotnet, ruby, php, python };
+const PRESETS: Preset[] = Object.values(KINDS);
 /** If none is sure, the first of these that fits is taken. */
 const FALLBACKS: Preset[] = [python, make, dotnet, php, ruby, node];
 
-export type Guessed = Names & Pick<Guess, "lacksTests" | "results"> & { leftOut?: string[] };
+type Joined = Names & Pick<Guess, "lacksTests" | "results">;
+export type Guessed = Joined & { kinds: string[]; leftOut?: string[] };
 
 export function guessNames(layout: Layout, below?: Below): Guessed | undefined {
   const sure = PRESETS.filter((preset) => preset(layout, false)?.isSure);
   const picked = sure.length > 0 ? sure : FALLBACKS.filter((preset) => preset(layout, false)).slice(0, 1);
   const guesses = picked.flatMap((preset) => preset(layout, picked.length > 1) ?? []);
   if (guesses.length === 0) return undefined;
+  const kinds = Object.entries({ ...KINDS, make }).flatMap(([name, preset]) => (picked.includes(preset) ? name : []));
   const ofMake = make(layout, true);
   if (ofMake && !guesses.every(hasTest)) {
     // The project's own target stands in for a command that cannot be guessed.
     const { commands, ...lists } = joined([...guesses, ofMake], layout);
-    return { ...lists, commands: { ...commands, test: "make test" } };
+    return { ...lists, kinds, commands: { ...commands, test: "make test" } };
   }
-  const guessed = joined(guesses, layout);
+  const guessed = { ...joined(guesses, layout), kinds };
   const unreached = PRESETS.filter((preset) => !picked.includes(preset) || preset(layout, false)?.skipsNested);
   const leftOut = below && !picked.includes(make) ? subprojectsLeftOut(layout, below, unreached, guesses) : [];
   if (leftOut.length === 0) return guessed;
@@ -46,7 +49,7 @@ function hasTest({ commands: { test } }: Guess): boolean {
   return Boolean(test && test.length > 0);
 }
 
-function joined(guesses: Guess[], layout: Layout): Guessed {
+function joined(guesses: Guess[], layout: Layout): Joined {
   const given = (name: keyof Guess["commands"]): string[] => guesses.flatMap(({ commands }) => commands[name] || []);
   const list = (name: "tests" | "sources" | "settings" | "results"): string[] => [
     ...new Set(guesses.flatMap((guess) => guess[name] ?? [])),
