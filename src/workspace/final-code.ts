@@ -58,9 +58,10 @@ async function asChange(run: Run, chain: Chain, bareTree: string): Promise<Parti
 
   const editedSinceAccepted = [];
   for (const { acceptedTests, approved } of run.steps) {
-    if (!acceptedTests || !approved?.tree) continue;
+    if (!acceptedTests) continue;
     const files = new Set([...acceptedTests.changed, ...acceptedTests.lost].map(({ file }) => file));
-    const seen = await chain.withReformatting({ tree: approved.tree });
+    // An approval cites no tree if Git failed at that moment, or if it came from another machine.
+    const seen = await chain.withReformatting({ tree: approved?.tree ?? acceptedTests.tree });
     for (const path of await pathsBetween(chain.git, seen.tree, chain.latest.tree))
       if (files.has(path)) editedSinceAccepted.push(path);
   }

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
 import { POSIX } from "../gates/gated.js";
+import { BUGGY, begin, OLD, testFile } from "../proof/playing.js";
 import { startInRepository } from "./repository.js";
 
 const CHECK = { id: "check", verify: "grep -q fixed src/a.js" };
@@ -31,5 +32,19 @@ describe("a run whose Git failed for a moment", POSIX, () => {
     await cli("rewind", id, "check", "--accept");
     await report("check");
     assert.match((await cli("proof")).stdout, /^Proved.*accepted by .+, on a rewind to check/s);
+  });
+
+  test("is not proved if tests change again after an acceptance that could cite no tree", async (t) => {
+    const own = JSON.stringify({ name: "own", steps: [{ id: "build", tests: "green" }, { id: "done" }] });
+    const settings = JSON.stringify({ commands: { setup: "true", test: "node --test" } });
+    const files = { ...BUGGY, "stepgate.yaml": settings, ".workflows/own.yaml": own };
+    const { play, sh, cli, id, commit, proof } = await begin(t, { files, workflow: "own", inputs: {} });
+    assert.equal((await play({ build: { "test/twice.test.js": testFile(OLD.adds) } })).status, "waiting");
+    sh("mv .git/index .git/kept; echo damaged > .git/index");
+    assert.equal((await cli("approve", id, "build")).code, 0);
+    sh("mv .git/kept .git/index");
+    await play({ done: "echo '// more' >> test/twice.test.js" });
+    commit();
+    assert.deepEqual((await proof()).gaps, ["editedSinceAccepted"]);
   });
 });
