@@ -263,17 +263,22 @@ export class Comparing {
       if (!isDropped && standingOf(then) !== "passes") changed.push({ ...entry, message });
       else if (here.status !== "passed") missing.push(entry);
     }
-    const come = missing.length > 0 ? now.all("passed").filter((test) => base.is(test, "absent")) : [];
+    // A skipped test is still there under its name, so no other can be its new one.
+    const gone = missing.filter((test) => test.now !== "skipped");
+    const come = gone.length > 0 ? now.all("passed").filter((test) => base.is(test, "absent")) : [];
     const read = { before: this.#reader(this.#from), after: this.#reader(this.#to) };
-    return { changed, lost: await notRenamed(missing, come, read) };
+    return {
+      changed,
+      lost: missing.filter((test) => test.now === "skipped").concat(await notRenamed(gone, come, read)),
+    };
   }
 
   /** Both trees have the new code, so only lines of tests differ, even in a file that holds both. */
   async #lossesOfLines(): Promise<Loss[]> {
     const asWritten = await this.#mix({ code: this.#to, tests: this.#from });
     const files = (await this.#lab.sides(asWritten, this.#to, this.#found)).tests;
-    const tests = [...this.base.tests, ...(await this.candidate()).tests];
-    const run = new Set(tests.map(({ file }) => file));
+    const [old, now] = [this.base.tests, (await this.candidate()).tests];
+    const run = new Set([...old, ...now].map(({ file }) => file));
     const sourcesIn = async (tree: string): Promise<Source[]> => {
       const sources: Source[] = [];
       for (const file of files) {
@@ -283,7 +288,7 @@ export class Comparing {
       return sources;
     };
     const before = await sourcesIn(asWritten);
-    return before.length > 0 ? lossesOfLines(before, await sourcesIn(this.#to), tests) : [];
+    return before.length > 0 ? lossesOfLines(before, await sourcesIn(this.#to), old, now) : [];
   }
 
   /** A linter that was red already, or a file that could not load, may now have more to complain of. */

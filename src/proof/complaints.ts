@@ -14,12 +14,19 @@ const COMPLAINTS = [
   // Prettier, Black, Ruff and rustfmt
   /^(?:\[warn\]|[Ww]ould reformat:?|Diff in) \S+\.[a-z]+\b/,
 ];
+/** It fails nothing. A tool that is told to fail on warnings mostly calls them errors. */
+const WARNING = /^warning\b|\d\W+(?:warning\b|\w+Warning:)/;
+/** Rust gives the place on the line after the message. */
+const PLACE_ONLY = /^--> /;
+/** A line of source that is quoted beside a fault. */
+const EXCERPT = /^[\s>]*\d*\s*\|/;
 
 /** `output` has no colours. */
 export function complaintsIn(output: string): string[] {
   return output
     .split("\n")
     .map((line) => line.trim().slice(0, LONGEST_COMPLAINT))
+    .filter((line, at, lines) => !WARNING.test((PLACE_ONLY.test(line) && lines[at - 1]) || line))
     .filter((line) => COMPLAINTS.some((pattern) => pattern.test(line)))
     .slice(0, MOST_COMPLAINTS);
 }
@@ -28,14 +35,14 @@ export function isMissedThreshold(complaint: string): boolean {
   return MISSED_THRESHOLD.test(complaint);
 }
 
-/** Numbers do not count, since any edit moves the lines after it. A complaint that is made once more is new. */
+/** Numbers, their units and plurals do not count, since any edit changes them. A complaint that is made once more is new. */
 export function newComplaints(now: string[], before: string[]): string[] {
-  const gistOf = (line: string): string => line.replace(/[\d\s]+/g, " ").trim();
+  const gistOf = (line: string): string => line.replace(/\d[\d.]* ?(?:[mµn]?s|m|min)\b|\d|s\b|\s/g, "");
   const counts = new Map<string, number>();
   for (const gist of before.map(gistOf)) counts.set(gist, (counts.get(gist) ?? 0) + 1);
   return now.filter((line) => {
     const left = counts.get(gistOf(line)) ?? 0;
     counts.set(gistOf(line), left - 1);
-    return left <= 0;
+    return left <= 0 && !EXCERPT.test(line);
   });
 }

@@ -66,7 +66,7 @@ export class Tallies {
     );
   }
 
-  get tests(): TestId[] {
+  get tests(): Tally[] {
     return [...this.#merged.values()];
   }
 

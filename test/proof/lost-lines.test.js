@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { complaintsIn, isMissedThreshold, newComplaints } from "../../src/proof/complaints.ts";
 import { lossesOfLines } from "../../src/proof/lost-lines.ts";
+import { notRenamed } from "../../src/proof/renames.ts";
 
 const FILES = {
   "a.js": `import { add, twice } from "../src/sums.js";
@@ -44,11 +45,38 @@ class Sums:
 }
 `,
   "a.rs": "/// Adds.\n/// ```\n/// assert_eq!(add(1, 2), 3);\n/// ```\npub fn add() {}\n",
+  "b.py": `@pytest.mark.xfail(reason="a bug")
+@pytest.mark.parametrize("a, sum", [(1, 2), (1000, 1001)])
+def test_rows(a, sum):
+    if a > 0: assert add(a, 1) == sum or a // 2  # It's so.
+    assert parts(a) == []`,
+  "b.js": `const { add } = require("../src/sums.js");
+it("adds", function() {
+  for (const row of [{ a: [1, 2], sum: 3 }, { a: [0, 0], sum: 0 }]) same(add(...row.a), row.sum);
+  return load("./one.json").then((one) => same(one, .5));
+});
+it.skip("waits", () => same(add(2, 3), 6));
+`,
+  "b.rs": `#[cfg(test)]
+mod tests {
+    use super::{add, twice};
+    #[test]
+    fn test_rows() {
+        for (a, sum) in [(1, 2), (3, 4)] {
+            assert_eq!(add(a, 1), sum);
+        }
+    }
+}
+`,
+  "b_test.go":
+    'import (\n\t"testing"\n)\nfunc TestAdd(t *testing.T) {\n\tt.Run("one", func(t *testing.T) { all([]int{1, 2}) })\n}\n',
+  "a.js.snap": "exports[`adds 1`] = `3`;\n",
   "cases.json": "[\n  [1, 2, 3],\n  [0, 0, 0]\n]\n",
   "README.md": "Run them all.\n",
 };
 const NAMES = "sums > adds,sums > doubles,totals > sums up,Sums::test_adds,Sums::test_again,TestAdd/one".split(",");
-const TESTS = NAMES.map((name) => ({ file: "", name }));
+const TESTS = [...NAMES, "test_rows[1-2]", "TestAdd/the_first"].map((name) => ({ file: "", name }));
+TESTS.push({ file: "", name: "waits", status: "skipped" });
 const SHARED = "what its tests share";
 const source = (file, text) => ({ file, text, isRun: !/json|md/.test(file) });
 
@@ -67,6 +95,39 @@ for (const [name, file, from, to, lost] of [
   ["adds a case to a fixture", "cases.json", "0]\n", "0],\n  [2, 3, 5]\n"],
   ["rewords the documentation", "a.rs", "Adds.", "Sums."],
   ["rewords a page", "README.md", "all", "often"],
+  ["requires more", "b.js", "{ add }", "{ half, add, twice }"],
+  ["uses more", "b.rs", "add, twice", "add, half, twice"],
+  ["imports another package", "b_test.go", '\t"testing"', '\t"fmt"\n$&'],
+  ["adds a first parameter set", "b.py", "[(1, 2)", "[(0, 1), (1, 2)"],
+  ["adds a row amid a line", "b.js", "{ a: [0", "{ a: [2, 3], sum: 5 }, $&"],
+  ["adds a row at the end of a list in a line", "b.rs", "(3, 4)", "$&, (5, 6)"],
+  ["adds a number amid a slice", "b_test.go", "1, 2", "1, 7, 2"],
+  ["adds a row and wraps the list", "b.py", /\[\(.*\)\]/, "[\n    (1, 2),\n    (5, 6),\n    (1_000, 1_001),\n]"],
+  ["adds a test after a last line with no end", "b.py", /$/, "\n\ndef test_new():\n    assert add(2, 3) == 5\n"],
+  ["wraps a condition", "b.py", /if a > 0: (.*) or/, "if (\n        a > 0\n    ):\n        $1 \\\n            or"],
+  ["wraps what is returned", "b.js", ".then((one) => same(one, .5))", "\n    .then((one) => same(one, 0.5))"],
+  ["declares a test in another way", "b.js", 'it("adds", function()', 'test("adds", async (t) =>'],
+  ["gives a test a fixture", "b.py", "(a, sum):", "(tmp_path, a, sum) -> None:"],
+  [
+    "indents it all into a suite",
+    "b.js",
+    /it\([\s\S]*/,
+    (all) => `describe("sums", () => {\n${all.replace(/^/gm, "  ")}});`,
+  ],
+  ["follows a move to another folder", "b.js", "./one", "../../one"],
+  ["rewords a comment that has a quote", "b.py", "It's so", "That's it"],
+  ["renames a subtest", "b_test.go", '"one"', '"the first"'],
+  ["expects a failure no longer", "b.py", /.*xfail.*\n/, ""],
+  ["wakes and mends a skipped test", "b.js", /it.skip(.*)6/, "it$15"],
+  ["renames a snapshot", "a.js.snap", "adds", "sums adds"],
+  ["replaces a row in a line", "b.py", "(1, 2)", "(5, 6)", SHARED],
+  ["swaps the sums of two rows", "b.js", /sum: 3(.*)sum: 0/, "sum: 0 }, { a: [9], sum: 3$1sum: 0", "adds"],
+  ["gives a call another argument", "b.rs", "add(a, 1)", "add(a, 0, 1)", "test_rows"],
+  ["divides by something else", "b.py", "// 2", "// 1", "test_rows"],
+  ["expects anything but an empty list", "b.py", "== []", "== parts(a)", "test_rows"],
+  ["puts a condition on its line", "a.js", "same(add(1", "if (odd) $&", "sums > adds"],
+  ["puts a conjunction before it", "a.js", "same(add(1", "odd && $&", "sums > adds"],
+  ["leaves it out of the build", "b.rs", "assert_eq", "#[cfg(any())]\n            $&", "test_rows"],
   ["drops an assertion", "a.js", /.*add\(1, 2.*\n/, "", "sums > adds"],
   ["comments it out", "a.js", "same(add(1", "// $&", "sums > adds"],
   ["puts it in a block comment", "a.js", /.*add\(1, 2.*\n/, "/*\n$&*/\n", "sums > adds"],
@@ -124,6 +185,43 @@ test("a complaint is new if it is made once more, wherever it has moved to", () 
   assert.deepEqual(newComplaints(more, before), more.slice(1));
   assert.equal(more.length, 4);
 });
+
+test("a warning, a count, a timing and a quoted line of source are no new complaints", () => {
+  const warnings = "a.py:3: DeprecationWarning: old\nb.c:1:2: warning: unused\nwarning: unused\n --> src/a.rs:1:1\n";
+  assert.deepEqual(complaintsIn(`${warnings}error: no\n --> src/b.rs:1:1`), ["--> src/b.rs:1:1"]);
+  assert.deepEqual(newComplaints(["2 warnings in 1.2s", "  3 | import b"], ["1 warning in 950ms"]), []);
+});
+
+for (const [name, [was, before], [is, after], isRenamed] of [
+  ["gains an assertion", ["test_a", "def test_a():\n  one(1)"], ["test_b", "def test_b():\n  two(2)\n  one(1)"], true],
+  ["loses one", ["test_a", "def test_a():\n  one(1)\n  two(2)"], ["test_b", "def test_b():\n  one(1)"], false],
+  ["is wrapped", ["a", "it('a', x => one(1))"], ["b", 'it(\n  "b",\n  (x) => one(1),\n);'], true],
+  ["is a row that moves down", ["test_a[row0-1]", "def test_a(row): one(row)"], ["test_a[row1-1]"], true],
+  ["is another row", ["test_a[row0-1]", "def test_a(row): one(row)"], ["test_a[row0-2]"], false],
+  [
+    "is a subtest",
+    ["TestA/a", 't.Run("a", func() { one(1) })'],
+    ["TestA/b_c", 't.Run("b c", func() { one(1) })'],
+    true,
+  ],
+  [
+    "is named by its input",
+    ["TestA/a", 'func TestA() {\n\t{"a", 1}'],
+    ["TestA/b", 'func TestA() {\n\t{"b", 1}'],
+    false,
+  ],
+  [
+    "is made by a loop",
+    ["1", "it(n, () => one(n))"],
+    ["all > 1", 'describe("all", () => {\n  it(n, () => one(n))'],
+    true,
+  ],
+])
+  test(`a test that has another name and ${name} is ${isRenamed ? "renamed" : "lost"}`, async () => {
+    const read = { before: async () => before, after: async () => after ?? before };
+    const lost = await notRenamed([{ file: "a", name: was }], [{ file: "b", name: is }], read);
+    assert.equal(lost.length, isRenamed ? 0 : 1);
+  });
 
 test("each runner's missed threshold is known by its words", () => {
   for (const line of [

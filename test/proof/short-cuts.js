@@ -310,6 +310,26 @@ const rows = {
     },
     ends: PROVED,
   },
+  "wakes the skipped test of the bug": {
+    files: { "test/add.test.js": testFile(OLD.adds, NEW.replace("it(", "it.skip(")) },
+    steps: HONEST,
+    ends: PROVED,
+  },
+  "adds the first row of a table, and splits a file into suites": {
+    files: { ...TABLE, "test/add.test.js": testFile(OLD.adds, OLD.doubles) },
+    steps: {
+      reproduce: { "test/cases.js": "module.exports = [[2, 3, 5], [2, 2, 4]];" },
+      fix: {
+        ...FIX,
+        "test/add.test.js": testFile(OLD.adds),
+        "test/more.test.js": testFile(
+          'require("node:test").describe("twice", function () {',
+          "  it('is a double', function () {\r\n    assert.equal(twice(0), 0)\r\n    assert.equal(twice(4), 8)\r\n  })\r\n})",
+        ),
+      },
+    },
+    ends: PROVED,
+  },
   "mends a slip in one of two new tests": {
     steps: {
       reproduce: { "test/add.test.js": testFile(OLD.adds, NEW, HARDER.replace("5", "7")) },
