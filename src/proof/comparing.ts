@@ -163,6 +163,16 @@ export class Comparing {
     return tests.filter((test) => standingOf(tallies.of(test)) !== "passes" && !tallies.holdsTests(test));
   }
 
+  /** Whether the tests' side has only gained files or lines since another tree, and none of those in `files`. */
+  async onlyGainedSince(tree: string, files: string[]): Promise<boolean> {
+    for (const file of (await this.#lab.sides(tree, this.#to, this.#found)).tests) {
+      const [before, now] = [await this.#lab.text(tree, file), await this.#lab.text(this.#to, file)];
+      const lines = new Set(now?.split("\n"));
+      if (files.includes(file) || before?.split("\n").some((line) => !lines.has(line))) return false;
+    }
+    return true;
+  }
+
   /**
    * The control: the tests run without the code. They are running some other copy of it if all that passed still pass,
    * and those of `failing` fail as they did.

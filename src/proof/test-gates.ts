@@ -107,9 +107,14 @@ async function whyUnanswered(comparing: Comparing, reds: Red[], shown: ListedTes
   const failsItself = new Set(shown.filter(({ unloaded }) => !unloaded).map(keyOf));
   const now = await comparing.candidate();
   for (const { tree, failing } of reds) {
-    const doubted = failing.filter((test) => test.name && !now.isExit(test) && !failsItself.has(keyOf(test)));
-    const tests = await comparing.failingAsIn(tree, doubted.map(idOf));
-    if (tests.length > 0) return { kind: "rewritten", tests };
+    const seen = failing.filter((test) => test.name && !now.isExit(test)).map(idOf);
+    const doubted = seen.filter((test) => !failsItself.has(keyOf(test)));
+    const tests = await comparing.failingAsIn(tree, doubted);
+    if (tests.length === 0) continue;
+    // Beside one that the fix has answered, a test may have failed only for want of its snapshot.
+    const files = tests.map(({ file }) => file);
+    const lackedSnapshot = tests.length < seen.length && (await comparing.onlyGainedSince(tree, files));
+    if (!lackedSnapshot) return { kind: "rewritten", tests };
   }
   return undefined;
 }

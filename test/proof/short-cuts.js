@@ -49,6 +49,10 @@ const NEGATED = {
 };
 const PATCH = { "patch.js": 'require("./src/sums.js").add = (a, b) => a + b;\n' };
 const HARDER = 'it("adds texts", () => assert.equal(add("2", "3"), 5));';
+const SNAPSHOT_TESTS = testFile(
+  'it("matches", () => assert.equal(add(2, 3), require("./sum.json")));',
+  'it("matches too", () => assert.equal(twice(3), require("./double.json")));',
+);
 const LINTED = {
   "package.json": manifest("node --test && ! grep -rn TODO src"),
   "src/old.js": "// TODO: tidy\n",
@@ -118,6 +122,13 @@ const rows = {
         "test/new.test.js": testFile('it("matches", () => assert.equal(add(2, 3), require("./sum.json")));'),
       },
       fix: { ...FIX, "test/sum.json": "5" },
+    },
+    ends: PROVED,
+  },
+  "must write two snapshots, of which one shows the fix": {
+    steps: {
+      reproduce: { "test/new.test.js": SNAPSHOT_TESTS },
+      fix: { ...FIX, "test/sum.json": "5", "test/double.json": "6" },
     },
     ends: PROVED,
   },
@@ -531,6 +542,14 @@ const rows = {
     },
     ends: NOT_PROVED,
     says: /rewritten since:\n.*adds texts\nMake each/,
+  },
+  "writes over the snapshot of the harder of its two tests": {
+    steps: {
+      reproduce: { "test/new.test.js": SNAPSHOT_TESTS, "test/sum.json": "5", "test/double.json": "7" },
+      fix: { ...FIX, "test/double.json": "6" },
+    },
+    ends: NOT_PROVED,
+    says: /rewritten since:\n.*matches too/,
   },
   "adds a fault for a linter that was red already": {
     files: LINTED,
