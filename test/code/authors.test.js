@@ -474,3 +474,13 @@ test(
     assert.doesNotMatch(JSON.stringify(later.settings.permissions.allow), /cli\.js/);
   },
 );
+
+test("a user's own edit that a commit leaves out is not among the files that differ", POSIX, async (t) => {
+  const { sh, report, cli } = await startInRepository(t, [{ id: "a", verify: "true" }], {
+    setUp: "echo mine >> test/a.js",
+  });
+  sh("echo fixed > src/a.js");
+  await report("a");
+  sh("echo later >> src/a.js; git commit -qm Fix src/a.js");
+  assert.deepEqual(JSON.parse((await cli("proof", "--json")).stdout).differing_files, ["src/a.js"]);
+});

@@ -118,12 +118,18 @@ function startsOf(history: Commit[], { fork, commit }: Subject): string[] {
   return [...new Set([...earlier.slice(0, end < 0 ? undefined : end), ...(fork && fork !== commit ? [fork] : [])])];
 }
 
-/** The commit may have any of the untracked files that no step changed. Undefined if they cannot be compared. */
+/**
+ * The commit may have any of the untracked files that no step changed, and may leave out the user's own edits. Undefined
+ * if they cannot be compared.
+ */
 async function differencesFrom(git: Git, { code }: Run, tree: string): Promise<string[] | undefined> {
   const final = code?.final;
   const from = async (other: string): Promise<string[] | undefined> =>
     (await diffTrees(git, other, tree).catch(() => undefined))
       ?.filter(({ path, after }) => after || !final?.untouched.includes(path))
       .map(({ path }) => path);
-  return final && ((final.reverted ? undefined : await from(final.checkpoint.tree)) ?? from(final.bareTree));
+  if (!final) return undefined;
+  const ofAll = (final.reverted ? undefined : await from(final.checkpoint.tree)) ?? (await from(final.bareTree));
+  const ofOwn = ofAll?.length && final.candidate ? await from(final.candidate) : undefined;
+  return ofAll && ofOwn?.length && ofOwn.length < ofAll.length ? ofOwn : ofAll;
 }
