@@ -109,7 +109,8 @@ export function outlineOf(plan: Plan): Outline {
 export function reviewsIn(run: Run): Step[] {
   const isReview = ({ plan: { agent, readOnly, route }, status }: Step): boolean =>
     status === "completed" && Boolean(agent ? readOnly || route : readOnly && route);
-  return ofLastStage(fromFirstEdit(run).slice(1).filter(isReview));
+  // A follow-up's code may have been written by hand, before its first step.
+  return ofLastStage((run.follows ? run.steps : fromFirstEdit(run).slice(1)).filter(isReview));
 }
 
 /** The first step that has changed files, and all the steps after it. */

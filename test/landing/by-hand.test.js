@@ -92,7 +92,11 @@ describe("a person who works on a run's branch", { concurrency: 2 }, () => {
     assert.match((await p.cli("show", run_id)).stdout, /To be approved: 2 files.*\+exports.one = 1.*\+Mine/s);
     await p.cli("approve", run_id, "sign");
     await p.carry("resume", run_id);
-    await p.assertProved(branch);
+    const { run } = await p.assertProved(branch);
+    assert.deepEqual(
+      run.reviews.map(({ on_tree }) => on_tree),
+      [false, true],
+    );
   });
 
   test("and commits there after a mend is told that the mend lacks it", async () => {
