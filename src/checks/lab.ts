@@ -20,6 +20,9 @@ import { sandboxIn } from "./sandbox.ts";
 import { TreeSides } from "./sides.ts";
 import { type NarrowedRun, type Narrowing, runSuite } from "./suite-run.ts";
 
+/** In a key of evidence, it stands where a command would. */
+const FLAKY = "flaky tests";
+
 type Found = ReadonlySet<string>;
 
 export interface Workbench extends Supervision {
@@ -73,6 +76,15 @@ export class CleanLab implements Lab {
       .filter(({ occasion, run }) => occasion === wish.occasion && covers(run, { only: wish.only, picked }))
       .map(({ run }) => run);
     return fitting.every((run) => run.picked) ? fitting.at(-1) : undefined;
+  }
+
+  async flakyOf(base: string): Promise<TestId[]> {
+    return (await this.#store.all<TestId[]>(await this.#subjectOf(base, FLAKY))).flatMap(({ run }) => run);
+  }
+
+  async noteFlaky(base: string, tests: TestId[]): Promise<void> {
+    if (this.#bench.evidence === "kept" || this.#bench.isAgents) return;
+    await this.#store.add(await this.#subjectOf(base, FLAKY), { occasion: FLAKY, run: tests });
   }
 
   async check(tree: string, check: LastingCheck, occasion: string): Promise<CleanRun & { isMet: boolean }> {

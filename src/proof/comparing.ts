@@ -1,7 +1,7 @@
 // The four trees of one change, and what each test's results on them make it.
 import { isMissedThreshold, newComplaints } from "./complaints.ts";
 import type { CleanRun, Lab, Mix, Sides, Wish } from "./lab.ts";
-import { AGAIN, FIRST, isCutShort } from "./lab.ts";
+import { AGAIN, FIRST, FURTHER_OCCASIONS, isCutShort } from "./lab.ts";
 import { isLossOf, type Loss, lossesOfLines } from "./lost-lines.ts";
 import { notRenamed } from "./renames.ts";
 import type { TestId } from "./results.ts";
@@ -378,8 +378,21 @@ export class Comparing {
     return (file) => this.#lab.text(tree, file);
   }
 
+  /** Being known as flaky excuses no failure. It only gives a test more runs, in one of which it must pass. */
   async #tally(tree: string, wish = FIRST): Promise<Tallies> {
-    const tallies = new Tallies(await this.#lab.runs(tree, wish), this.#lab.command, this.base.hasResults);
+    const [lab, { base }] = [this.#lab, this];
+    const tallyOn = async (occasion: string): Promise<Tallies> =>
+      new Tallies(await lab.runs(tree, { ...wish, occasion }), lab.command, base.hasResults);
+    let tallies = await tallyOn(wish.occasion);
+    if (wish.occasion === AGAIN.occasion) {
+      const known = new Set([...base.all("flaky"), ...(await lab.flakyOf(this.#from))].map(keyOf));
+      const isInDoubt = (test: Tally): boolean => known.has(keyOf(test)) && !this.#isExcused(test);
+      for (const occasion of FURTHER_OCCASIONS)
+        if (tallies.all("failed").some(isInDoubt)) tallies = await tallyOn(occasion);
+      const isOld = (test: Tally): boolean => base.is(test, "passed") && !this.#changed.has(test.file);
+      const found = tallies.all("flaky").filter((test) => isOld(test) && !known.has(keyOf(test)));
+      if (found.length > 0) await lab.noteFlaky(this.#from, found.map(idOf));
+    }
     for (const test of tallies.all("flaky")) this.#flaky.set(keyOf(test), idOf(test));
     return tallies;
   }

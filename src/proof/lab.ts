@@ -40,6 +40,9 @@ export const FIRST: Wish = { occasion: "first" };
 /** As a whole, since a test may fail only in the company of another. */
 export const AGAIN: Wish = { occasion: "again" };
 
+/** A test that is known to be flaky may well fail twice. */
+export const FURTHER_OCCASIONS = ["third", "fourth", "fifth"];
+
 /** An entry of `verify` that must hold of the final tree. */
 export interface LastingCheck {
   step: string;
@@ -79,6 +82,9 @@ export interface Lab {
    * never gives it. Undefined if an ordinary run meets the wish, as when the runner cannot pick tests.
    */
   pick(tree: string, wish: Wish, tests: TestId[]): Promise<SuiteRun | undefined>;
+  /** The tests of a base that have been flaky in any change of it. */
+  flakyOf(base: string): Promise<TestId[]>;
+  noteFlaky(base: string, tests: TestId[]): Promise<void>;
   check(tree: string, check: LastingCheck, occasion: string): Promise<CleanRun & { isMet: boolean }>;
   /** `found` are files in which a runner found tests, which are on that side whatever they are called. */
   sides(from: string, to: string, found: ReadonlySet<string>): Promise<Sides>;

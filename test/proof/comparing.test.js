@@ -15,7 +15,7 @@ const TREES = ["old/old", "old/new", "new/old", "new/new"];
 const CHANGE = { from: ["old/old"], tree: "new/new" };
 const STATUSES = { p: "passed", f: "failed", o: "failed", s: "skipped" };
 
-function labOf(tests, { isolates = false } = {}) {
+function labOf(tests, { isolates = false, flaky = [] } = {}) {
   const made = new Map();
   const rows = Object.entries({ "other.js: steady": "p p p p", ...tests }).map(([id, results]) => {
     const [file, name = ""] = id.replace(/ #\d$/, "").split(": ");
@@ -42,6 +42,8 @@ function labOf(tests, { isolates = false } = {}) {
       made.set(tree, kept);
       return [...kept];
     },
+    flakyOf: async () => flaky,
+    noteFlaky: async (_, tests) => flaky.push(...tests),
     pick: async () => undefined,
     sides: async () => ({ tests: ["edited.js"], settings: [] }),
     mix: async ({ code, tests: other }) => `${code.split("/")[0]}/${other.split("/")[1]}`,
@@ -73,6 +75,7 @@ for (const [name, tests, expected] of [
   ["a new test that fails", { "edited.js: a": "- f - f" }, ["broken"]],
   ["a skipped test that now fails", { "edited.js: a": "s f s f" }, ["broken"]],
   ["a test that failed once on the candidate", { "other.js: a": "p p p fp" }, ["flaky"]],
+  ["one that is flaky on the base, and fails twice in other words", { "other.js: a": "po p ffp ffp" }, ["flaky"]],
   ["a test that the base has come to fail too", { "other.js: a": "pf f f f" }, ["flaky"]],
   ["a test that fails on both", { "other.js: a": "f f f f" }, ["known"]],
   ["a test that the base failed only in an outage", { "other.js: a": "op p f f" }, ["broken"]],
@@ -110,6 +113,26 @@ for (const [name, tests, expected] of [
 ])
   test(`${name} is ${expected.join(" and ") || "in no list"}`, async () => {
     for (const isolates of [false, true]) assert.deepEqual(await listsOf(labOf(tests, { isolates })), expected);
+  });
+
+for (const [results, unknown, known] of [
+  ["p p p ffffp", "broken", "flaky"],
+  ["p p ffp p", "changed", "flaky"],
+  ["p ffp p p", "shown", "flaky"],
+  ["p p f f", "broken", "broken"],
+  ["p p f p", "changed", "changed"],
+])
+  test(`a test that gives ${results} is ${unknown}, and ${known} if an earlier change found it flaky`, async () => {
+    const flaky = [];
+    const lists = (given) => listsOf(labOf({ "edited.js: a": given, "edited.js: b": "- p - p" }, { flaky }));
+    await lists("p p p fp");
+    assert.deepEqual(await lists(results), [unknown], "A change that edits a test says nothing of the base's.");
+    const editsNoTest = {
+      ...labOf({ "edited.js: a": "p p p fp" }, { flaky }),
+      sides: async () => ({ tests: [], settings: [] }),
+    };
+    await listsOf(editsNoTest);
+    assert.deepEqual(await lists(results), [known]);
   });
 
 test("a test that passed either passes as it was written and as it is, or is listed", async () => {
