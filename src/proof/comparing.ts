@@ -343,11 +343,12 @@ export class Comparing {
     this.#isBaseFresh = true;
   }
 
-  /** Whether the base fails it too: in the same way, or when it was run just now. */
+  /** Whether the base fails it too: always and in the same way, or when it was run just now. */
   #isExcused(failure: Tally): boolean {
     const { base } = this;
     if (base.is(failure, "absent")) return !this.#changed.has(failure.file) && this.#failedOnBase(failure);
-    return base.failedLike(failure) || (this.#isBaseFresh && base.latest(failure) === "failed");
+    const isSteady = base.is(failure, "failed") && base.failedLike(failure);
+    return isSteady || (this.#isBaseFresh && base.latest(failure) === "failed");
   }
 
   /** A test whose file could not load there failed there too. */

@@ -135,6 +135,16 @@ for (const [results, unknown, known] of [
     assert.deepEqual(await lists(results), [known]);
   });
 
+for (const [results, expected] of [
+  ["fp p f f", "broken"],
+  ["fp p fffp fffp", "flaky"],
+])
+  test(`a test that gives ${results} is ${expected}, once the base is known to have passed it`, async () => {
+    const lab = labOf({ "other.js: a": results });
+    for (const occasion of ["first", "again"]) await lab.runs("old/old", { occasion });
+    assert.deepEqual(await listsOf(lab), [expected]);
+  });
+
 test("a test that passed either passes as it was written and as it is, or is listed", async () => {
   const letter = fc.constantFrom("p", "f", "s", "-");
   await fc.assert(
