@@ -79,7 +79,7 @@ export async function commitWithChange(git: Git, span: Span, branch: string): Pr
   return undefined;
 }
 
-/** The commit of `branch` that a rebase or a cherry-pick made of this one. Those keep its author, date and subject, even through a conflict. */
+/** The copy of a commit in `branch`. A rebase or a cherry-pick keeps its author, date and subject, even through a conflict. */
 export async function rebasedCopyOf(git: Git, commit: string, branch: string): Promise<string | undefined> {
   const log = async (...range: string[]): Promise<string[][]> =>
     ((await git.ask(["log", "--format=%H%x00%ae %at %s", ...range, "--"])) ?? "")

@@ -169,5 +169,9 @@ git checkout -q ${landed} -- lib.js; ${set("one", "1 * 1")}git add -A; GIT_EDITO
     assert.equal((await p.carry("revise", id, "--comment", "task-more")).code, 0);
     assert.equal((await p.carry("land", "--all")).results.length, 1);
     assert.equal(p.shell("git log --format=%s"), "Note\nSet one\nBegin");
+
+    // A copy of its last commit alone is not the change.
+    p.shell(`last=$(git rev-parse HEAD); git reset -q --hard ${begin}; git cherry-pick $last`);
+    assert.equal((await rowOf(p, id)).landed, undefined);
   });
 });

@@ -1,7 +1,7 @@
 // A run remembers where its change was put. Whether the branch has it now is for Git to say.
 import { LRUCache } from "lru-cache";
 import { isSameMachine, type Self } from "../../engine/ownership.ts";
-import type { Landing } from "../../engine/run.ts";
+import type { Landing, Run } from "../../engine/run.ts";
 import { commitsUpTo, forkOf } from "../../git/changes.ts";
 import type { Git } from "../../git/git.ts";
 import { commitWithChange, rebasedCopyOf } from "../../git/rebase.ts";
@@ -22,7 +22,7 @@ const answers = new LRUCache<string, { commit?: string }>({ max: 5000 });
  */
 export function askingGit(settings: Settings, self: Self): (lineage: Lineage) => Promise<Lineage> {
   const histories = new Map<string, Promise<string[]>>();
-  const outcomeOf = async ({ first }: Lineage): Promise<Landing["last"]> => {
+  const outcomeOf = async ({ first, runs }: Lineage): Promise<Landing["last"]> => {
     const last = first.landing?.last;
     if (!last || !("commit" in last) || !isSameMachine(first.server, self)) return last;
     const [git, { onto, goal, at }] = [usersGit(first, settings), last];
@@ -34,7 +34,7 @@ export function askingGit(settings: Settings, self: Self): (lineage: Lineage) =>
     if (recent.includes(last.commit)) return { kind: "landed", onto, commit: last.commit, goal, at };
     const tip = recent[0] as string;
     const question = `${last.commit} ${tip}`;
-    const { commit } = answers.get(question) ?? { commit: await commitOn(git, tip, last) };
+    const { commit } = answers.get(question) ?? { commit: await commitOn(git, tip, last, runs) };
     answers.set(question, { commit });
     if (commit) return { kind: "landed", onto, commit, goal, at };
     if (last.kind === "pushed") return last;
@@ -53,10 +53,19 @@ export function askingGit(settings: Settings, self: Self): (lineage: Lineage) =>
 }
 
 /** The branch may have been rebased or squashed since it was given the commit. */
-async function commitOn(git: Git, tip: string, { kind, commit: given }: Placed): Promise<string | undefined> {
+async function commitOn(
+  git: Git,
+  tip: string,
+  { kind, commit: given }: Placed,
+  runs: Run[],
+): Promise<string | undefined> {
   const start = await forkOf(git, given, [tip]);
   if (start === given) return given;
   // Git has since pruned the commit, so only the record can say.
   if (!start) return kind === "landed" ? given : undefined;
-  return (await rebasedCopyOf(git, given, tip)) ?? commitWithChange(git, { start, tip: given }, tip);
+  const own = (await commitsUpTo(git, given, RECENT_COMMITS, start)).filter(
+    ({ id, run }) => id === given || runs.some((each) => each.id === run),
+  );
+  const copies = await Promise.all(own.map(({ id }) => rebasedCopyOf(git, id, tip)));
+  return copies.every(Boolean) ? copies[0] : commitWithChange(git, { start, tip: given }, tip);
 }
