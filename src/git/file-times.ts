@@ -23,7 +23,7 @@ export async function notingTimes(git: Git): Promise<Git> {
 
 /** The files of the index that were written since then, and those of `dirty`, whose times the index may not have yet. */
 export async function writtenSince(git: Git, instant: number, dirty: string[]): Promise<string[]> {
-  const since = Math.floor(instant / 1000) - SLACK_SECONDS;
+  const since = Math.ceil(instant / 1000) - SLACK_SECONDS;
   const listing = (await git.run(["ls-files", "--debug", "-z"])).toString("latin1");
   // Both times count, since on Windows Git's `ctime` is when the file was made.
   const recent = new RegExp(` [cm]time: (?=\\d{10}:)(?:${atLeast(since)})`, "g");

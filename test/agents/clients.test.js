@@ -346,13 +346,15 @@ test("what keeps a program from starting is named", async () => {
 });
 
 test("an agent gets its own client's credentials, and no trace of the conversation that Stepgate is in", async () => {
-  const ownEnv = { ANTHROPIC_API_KEY: "a", CLAUDE_CODE_OAUTH_TOKEN: "b", OPENAI_API_KEY: "c", WORKFLOWS_TOKEN: "d" };
+  const keys = { ANTHROPIC_API_KEY: "a", OPENAI_API_KEY: "c", WORKFLOWS_TOKEN: "d" };
+  const signedIn = { ...keys, CLAUDE_CODE_OAUTH_TOKEN: "b" };
   const markers = { CLAUDECODE: "1", CLAUDE_CODE_ENTRYPOINT: "cli", CODEX_SANDBOX: "seatbelt", CODEX_THREAD_ID: "t" };
   const env = { ...markers, CLAUDE_PLUGIN_ROOT: "p", RUN_ID: "r", CODEX_HOME: "h" };
-  for (const [profile, credentials] of [
-    [CLAUDE, ["ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN"]],
-    [CODEX, ["OPENAI_API_KEY"]],
-    [{ command: ["claude"] }, []],
+  for (const [profile, ownEnv, credentials] of [
+    [CLAUDE, keys, ["ANTHROPIC_API_KEY"]],
+    [CLAUDE, signedIn, ["CLAUDE_CODE_OAUTH_TOKEN"]],
+    [CODEX, signedIn, ["OPENAI_API_KEY"]],
+    [{ command: ["claude"] }, signedIn, []],
   ]) {
     const given = (await replay(profile, {}, { env }, { ownEnv })).env;
     const passed = Object.keys({ ...ownEnv, ...env }).filter((name) => name in given);
