@@ -21,7 +21,7 @@ export function keptBranchOf({ phase, follows, unattended, code }: Run): string 
   return tip === base ? undefined : branch;
 }
 
-/** A person's rewind to such a step accepts whatever was done to the files that it guards. */
+/** After a person's rewind to such a step, its gate compares with the files as they then are. */
 export function guardsFiles({ protect, readOnly }: Pick<PlanStep, "protect" | "readOnly">): boolean {
   return Boolean(protect || readOnly);
 }

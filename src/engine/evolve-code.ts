@@ -107,10 +107,11 @@ function noteMiss(run: Run, code: Code, reason: string, patch: Patch): void {
   if (code.links.length === 0 || activeSteps(run).some(needsPresentFiles)) code.blindSpot = reason;
   if (code.author.kind !== authorIn(run).kind) code.author = { kind: "arrival" };
   code.unlisted = code.unlisted.map((attempt) => ({ ...attempt, from: null }));
-  for (const { step } of code.unlisted) {
+  // Going back before a loop takes its items' steps out of the run.
+  for (const { plan, changes } of code.unlisted.flatMap(({ step }) => findStep(run, step) ?? [])) {
     // An earlier attempt's list would pass for the whole step's.
-    if (findStep(run, step)?.changes?.files.length) code.editors = [...code.editors, step];
-    patch(step, { changes: undefined });
+    if (changes?.files.length) code.editors = [...code.editors, plan.id];
+    patch(plan.id, { changes: undefined });
   }
   catchUp(run, code, null, patch);
 }

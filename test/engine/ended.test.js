@@ -10,10 +10,12 @@ test("only a completed run has ended well, and one of blocks only if none failed
   assert.equal(hasEndedWell({ ...done, plan: { ...done.plan, kind: "blocks" }, steps }), false);
 });
 
-test("a declined run has no branch, unless it follows up another", () => {
-  const run = { unattended: { worktree: { branch: "b" } } };
-  const declined = { ...run, ending: { declined: true } };
-  assert.deepEqual([run, declined, { ...declined, follows: {} }].map(keptBranchOf), ["b", undefined, "b"]);
+test("a cancelled run has no branch, unless it has a commit or revises another run", () => {
+  const run = { phase: "running", unattended: { worktree: { branch: "b", base: "base" } } };
+  const cancelled = { ...run, phase: "cancelled" };
+  const committed = { ...cancelled, code: { links: [{ to: { branch: "b", head: "later" } }] } };
+  const following = ["revision", "mend"].map((kind) => ({ ...cancelled, follows: { kind } }));
+  assert.deepEqual([run, cancelled, committed, ...following].map(keptBranchOf), ["b", undefined, "b", "b", undefined]);
 });
 
 test("a failed step is tried again with its files put back if it guards some", () => {

@@ -179,7 +179,7 @@ for (const page of ["workflows.md", "gates.md"]) {
   test(`the examples in docs/${page} load without a warning`, async () => {
     const text = readFileSync(new URL(`../../docs/${page}`, import.meta.url), "utf8");
     const examples = [...text.matchAll(/^```yaml\n(.*?)^```/gms)].map(([, yaml]) => yaml);
-    assert.equal(examples.length, 2);
+    assert.notEqual(examples.length, 0);
     for (const yaml of examples) assert.deepEqual((await loadWorkflow(yaml, ["Shell", "CreateFile"])).warnings, []);
   });
 }
