@@ -128,8 +128,11 @@ export class Comparing {
     const mended = (await this.candidate()).all("passed").filter((test) => this.#failedOnBase(test));
     const only = (await this.#confined()) && filesOf(mended)?.concat(this.sides.tests);
     let old = await this.#tally(tree, { ...FIRST, only });
-    if ((await this.#shownBy(old)).length === 0) old = await this.#tally(tree);
-    const first = await this.#shownBy(old);
+    let first = await this.#shownBy(old);
+    if (first.length === 0) {
+      old = await this.#tally(tree);
+      first = await this.#shownBy(old);
+    }
     // An old test may be flaky, and need not have been edited at all.
     const isOld = (test: TestId): boolean => !this.#changed.has(test.file) || !this.base.is(test, "absent");
     const doubted = failedEarlier ? first : first.filter(isOld);
