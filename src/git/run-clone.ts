@@ -6,7 +6,6 @@ import {
   existsSync,
   lstatSync,
   mkdirSync,
-  readdirSync,
   readFileSync,
   renameSync,
   rmSync,
@@ -14,7 +13,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname, isAbsolute, join, resolve } from "node:path";
-import { isInside, relativeWithSlashes } from "../support/paths.ts";
+import { isInside, namesIn, relativeWithSlashes } from "../support/paths.ts";
 import { shellWord } from "../support/shell-word.ts";
 import { initBorrower } from "./borrowing.ts";
 import { asConfig, asSetting, lookUp, type Setting, settingsOf } from "./config.ts";
@@ -146,7 +145,7 @@ function hooksInClone(folder: string, { checkout, gitFolder }: Source): string {
 /** Hooks are copied, since a set-up may overwrite them. One is copied again only when the user has changed it. */
 function bringHooks(top: string, gitFolder: string): void {
   const [from, to] = [join(gitFolder, "hooks"), join(top, ".git", "hooks")];
-  const stamps = (existsSync(from) ? readdirSync(from) : []).flatMap((name) => {
+  const stamps = namesIn(from).flatMap((name) => {
     const stats = name.endsWith(".sample") ? undefined : statSync(join(from, name), { throwIfNoEntry: false });
     return stats ? `${name}/${stats.mtimeMs} ${stats.mode}` : [];
   });

@@ -1,7 +1,8 @@
 // A repository's worktrees, and the files in one that no commit has.
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { cp, rm } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
+import { namesIn } from "../support/paths.ts";
 import { type Git, GitError } from "./git.ts";
 import { splitFields } from "./names.ts";
 import { gitFolderOf } from "./repository.ts";
@@ -42,7 +43,7 @@ function entryOf(folder: string): string | undefined {
 /** The own Git folders of the linked worktrees. */
 export function linkedFoldersOf(gitFolder: string): string[] {
   const folder = join(gitFolder, "worktrees");
-  return existsSync(folder) ? readdirSync(folder).map((name) => join(folder, name)) : [];
+  return namesIn(folder).map((name) => join(folder, name));
 }
 
 /** The worktree that has the branch checked out. Throws a `GitError` if one is rebasing it, since moving the branch would break that. */

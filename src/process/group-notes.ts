@@ -1,18 +1,8 @@
-import {
-  closeSync,
-  existsSync,
-  ftruncateSync,
-  mkdirSync,
-  openSync,
-  readdirSync,
-  readFileSync,
-  rmSync,
-  statSync,
-  writeSync,
-} from "node:fs";
+import { closeSync, ftruncateSync, mkdirSync, openSync, readFileSync, rmSync, statSync, writeSync } from "node:fs";
 import { uptime } from "node:os";
 import { basename, join } from "node:path";
 import type { Owner } from "../engine/run.ts";
+import { namesIn } from "../support/paths.ts";
 import { endGroup, type GroupObserver } from "./command.ts";
 import { beganAt, isRunning, seesPidOf } from "./identity.ts";
 import { endMarked } from "./marks.ts";
@@ -66,7 +56,7 @@ export class GroupNotes implements GroupObserver {
 
   /** Ends the commands that dead processes left running. Outside Linux a reused pid looks alive, so the store names the `lost` owners. */
   endStrays(lost: Owner[]): void {
-    for (const name of existsSync(this.#folder) ? readdirSync(this.#folder) : []) {
+    for (const name of namesIn(this.#folder)) {
       const [pid, started = "", worker = "", pidSpace] = name.split("_");
       const file = join(this.#folder, name);
       const isLost =

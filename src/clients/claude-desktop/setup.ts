@@ -1,6 +1,7 @@
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { JsonObject } from "../../base/json.ts";
+import { namesIn } from "../../support/paths.ts";
 import type { Settings } from "../../support/settings.ts";
 import { planJsonEdit } from "../setup/json-file.ts";
 import { entryIn, filtered, register, SERVER_ENTRY } from "../setup/server-entry.ts";
@@ -42,7 +43,7 @@ export function desktopFile({ home, env }: Settings, platform: NodeJS.Platform =
   // Windows shows an application from the MSIX installer a folder of its own in the place of APPDATA.
   const ordinary = inFolder(env.APPDATA || join(home, "AppData", "Roaming"));
   const packages = join(env.LOCALAPPDATA || join(home, "AppData", "Local"), "Packages");
-  const packaged = (existsSync(packages) ? readdirSync(packages) : [])
+  const packaged = namesIn(packages)
     .filter((name) => name.startsWith("Claude_"))
     .map((name) => inFolder(packages, name, "LocalCache", "Roaming"));
   return packaged.find(existsSync) ?? packaged[0] ?? ordinary;

@@ -1,7 +1,8 @@
 // The settings of Claude Code that switch off what init wrote.
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Json } from "../../base/json.ts";
+import { namesIn } from "../../support/paths.ts";
 import { parseSettings, readWith } from "../setup/edit.ts";
 import { ourHooksIn } from "../setup/hooks.ts";
 import { entryIn } from "../setup/server-entry.ts";
@@ -78,7 +79,7 @@ function askAbout(managed: string[], key: string, surface?: string): string | un
 /** The one that counts most comes first. */
 function managedFilesIn(folder: string): string[] {
   const more = join(folder, "managed-settings.d");
-  const names = existsSync(more) ? readdirSync(more).filter((name) => /^[^.].*\.json$/.test(name)) : [];
+  const names = namesIn(more).filter((name) => /^[^.].*\.json$/.test(name));
   return [join(folder, "managed-settings.json"), ...names.sort().map((name) => join(more, name))].reverse();
 }
 
