@@ -99,31 +99,45 @@ describe("a person who works on a run's branch", { concurrency: 2 }, () => {
     );
   });
 
-  test("and commits there after a mend is told that the mend lacks it", async () => {
-    const revise = `git checkout -q HEAD -- lib.js; ${set("one", 1)}echo Resolved`;
-    const p = library({
-      plays: { one: { fix: changeOf("one").change, revise } },
-      workflow: { inputs, steps: [{ id: "fix", instruction, tests: "green", approval: true }] },
-    });
-    const { run_id: id, branch } = (await p.fix(["one"], "flow.yaml")).one;
-    const approve = async (run, step) => [await p.cli("approve", run, step), await p.carry("resume", run)];
-    await approve(id, "fix");
-    p.shell(commit(set("one", 5), "Five"));
-    await p.carry("land", id, "--agent", "player", "--no-wait");
-    await approve((await p.runs()).find(({ run_id }) => run_id !== id).run_id, "revise");
-    p.shell(`git switch -q ${branch}; ${note("Mine")}git switch -q main`);
+  for (const [where, clashes] of [
+    ["there after a mend", ["Five"]],
+    ["to a mend's branch after a second mend", ["Five", "Six"]],
+  ])
+    test(`and commits ${where} is told that the change lacks it`, async () => {
+      const revise = `git checkout -q HEAD -- lib.js; ${set("one", 1)}echo Resolved`;
+      const p = library({
+        plays: { one: { fix: changeOf("one").change, revise } },
+        workflow: { inputs, steps: [{ id: "fix", instruction, tests: "green", approval: true }] },
+      });
+      const first = (await p.fix(["one"], "flow.yaml")).one;
+      const [id, branches] = [first.run_id, [first.branch]];
+      const approve = async (run, step) => [await p.cli("approve", run, step), await p.carry("resume", run)];
+      await approve(id, "fix");
+      for (const [at, subject] of clashes.entries()) {
+        p.shell(commit(set("one", 5 + at), subject));
+        await p.carry("land", id, "--agent", "player", "--no-wait");
+        const mend = (await p.runs()).find(({ status }) => status === "waiting");
+        await approve(mend.run_id, "revise");
+        branches.push(mend.branch);
+      }
+      p.shell(`git switch -q ${branches.at(-2)}; ${note("Mine")}git switch -q main`);
 
-    const { reason } = (await p.carry("land", id)).results[0];
-    assert.match(reason, /has commits that its mend/);
-    follow(p, reason);
-    p.shell("git switch -q main");
-    const [{ run_id }] = (await p.carry("revise", id, "--no-wait")).results;
-    const { stdout } = await p.cli("show", run_id);
-    assert.match(stdout, /^ +Mine$.*^ *\+Mine$/ms);
-    await approve(run_id, "revise");
-    await p.carry("land", id);
-    assert.equal(p.shell("git log --format=%s"), "Mine\nResolved\nFive\nBegin");
-  });
+      const { reason } = (await p.carry("land", id)).results[0];
+      assert.ok(reason.includes(`on ${branches.at(-1)}, which lacks some commits of ${branches.at(-2)}.`), reason);
+      follow(p, reason);
+      p.shell("git switch -q main");
+      const [{ run_id }] = (await p.carry("revise", id, "--no-wait")).results;
+      const { stdout } = await p.cli("show", run_id);
+      assert.match(stdout, /^ +Mine$.*^ *\+Mine$/ms);
+      await approve(run_id, "revise");
+      await p.carry("land", id);
+      assert.deepEqual(p.shell("git log --format=%s").split("\n"), [
+        "Mine",
+        "Resolved",
+        ...clashes.toReversed(),
+        "Begin",
+      ]);
+    });
 
   test("takes in a reviewer's commit on a pull request that was mended", async () => {
     const revise = `git checkout -q HEAD -- lib.js; ${set("one", 1)}echo Resolved`;

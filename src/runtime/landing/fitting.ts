@@ -6,7 +6,7 @@ import { defaultBranchOf, forkOf, treeOf } from "../../git/changes.ts";
 import { standInCommit } from "../../git/finding.ts";
 import { type Git, GitError } from "../../git/git.ts";
 import { isAncestor, tipOf } from "../../git/head.ts";
-import { isPinned } from "../../git/pins.ts";
+import { isPinned, pin } from "../../git/pins.ts";
 import { commitWithChange, mergeOnto, rebase, type Span } from "../../git/rebase.ts";
 import { copiesOf } from "../../git/remote.ts";
 import { branchTipsOf, replaceTip } from "../../git/run-branch.ts";
@@ -17,7 +17,7 @@ import { partingOf, startOfChange } from "../proof/bases.ts";
 import type { Bench } from "../proof/labs.ts";
 import { prove } from "../proof/prove.ts";
 import { type Witness, type WitnessSource, witnessesOf, witnessOf } from "../proof/witnesses.ts";
-import { branchOfRun, type Lineage } from "./lineage.ts";
+import { branchesOf, branchOfRun, type Lineage } from "./lineage.ts";
 
 /** The gaps that depend on the commit that a change is made on, so a mend may close them. */
 const OF_EVIDENCE: Gap["kind"][] = ["check", "suite", "broken", "unaccepted", "nothingShown"];
@@ -33,8 +33,12 @@ export interface Errand {
   confirm(): Promise<unknown>;
 }
 
-export interface Found extends Span {
+interface BranchTip {
   branch: string;
+  tip: string;
+}
+
+export interface Found extends Span, BranchTip {
   /** What speaks for the change. It is absent if the branch is not as any run left it. */
   witness?: Witness;
 }
@@ -113,9 +117,10 @@ async function proveOn({ git, lineage, source, bench }: Errand, commit: string, 
 
 /** The change's own branches go with it, so that Git takes them for merged and a revision begins from there. */
 export async function followRebase({ git, lineage }: Errand, tip: string, rebased: string): Promise<void> {
-  const branches = new Set(lineage.runs.flatMap(({ unattended }) => unattended?.worktree?.branch ?? []));
+  // A pinned tip is not taken for a person's.
+  await pin(git, lineage.first.id, [rebased]);
   // A branch that has any other tip has commits that no run took over, so it stays.
-  for (const branch of branches)
+  for (const branch of branchesOf(lineage.runs))
     for (const from of new Set([tip, ...tipsTakenOver(lineage)])) await replaceTip(git, branch, from, rebased);
 }
 
@@ -127,25 +132,39 @@ export async function notAsLeft(git: Git, { first, latest }: Lineage, { branch, 
   return `${branch} is not as the run left it. To prove it as it now is: stepgate revise ${first.id}`;
 }
 
-/** A mend works on a branch of its own. People go on with the first, once that has caught up. */
-async function branchOfChange(git: Git, lineage: Lineage): Promise<{ branch: string; tip: string }> {
+/** A mend works on a branch of its own, so a change may have several. It is on the one that is furthest ahead. */
+async function branchOfChange(git: Git, lineage: Lineage): Promise<BranchTip> {
   const { runs, first, latest } = lineage;
-  const [branch, original] = [branchOfRun(latest), first.unattended?.worktree?.branch];
+  const branch = branchOfRun(latest);
   if (!branch)
     throw new GitError(`${latest.id} ended on no branch. Commit its change on one, and merge that yourself.`);
   const tip = await tipOf(git, branch);
   if (!tip)
     throw new GitError(`${git.root} has no branch ${branch}. ${await howToPutBack(git, latest, branch)}`.trim());
-  const other = original && original !== branch ? await tipOf(git, original) : undefined;
-  if (!original || !other) return { branch, tip };
-  if (await isAncestor(git, tip, other)) return { branch: original, tip: other };
-  const [known, ids] = [await forkOf(git, other, [tip, ...tipsTakenOver(lineage)]), runs.map(({ id }) => id)];
-  if (!known || known === other || (await isPinned(git, ids, other))) return { branch, tip };
+  let found = { branch, tip };
+  const others: BranchTip[] = [];
+  for (const name of branchesOf(runs.filter((run) => run === first || run.phase === "completed"))) {
+    const other = name !== branch && (await tipOf(git, name));
+    if (other) others.push({ branch: name, tip: other });
+  }
+  // People go on with the first branch, once that has caught up.
+  for (const other of others)
+    if (other.tip === found.tip ? other.branch === branchOfRun(first) : await isAncestor(git, found.tip, other.tip))
+      found = other;
+  for (const other of others) await refuseToLeaveOut(git, lineage, other, found);
+  return found;
+}
+
+/** Throws if a person has made commits on `other` that `found` lacks. */
+async function refuseToLeaveOut(git: Git, lineage: Lineage, other: BranchTip, found: BranchTip): Promise<void> {
+  const ids = lineage.runs.map(({ id }) => id);
+  const known = await forkOf(git, other.tip, [found.tip, ...tipsTakenOver(lineage)]);
+  if (!known || known === other.tip || (await isPinned(git, ids, other.tip))) return;
   throw new GitError(
     [
-      `${original} has commits that its mend, ${branch}, lacks.`,
-      `To leave them out: git branch -f ${original} ${known}`,
-      `To take them in: git rebase --onto ${branch} ${known} ${original}`,
+      `The change is now on ${found.branch}, which lacks some commits of ${other.branch}.`,
+      `To leave them out: git branch -f ${other.branch} ${known}`,
+      `To take them in: git rebase --onto ${found.branch} ${known} ${other.branch}`,
     ].join("\n"),
   );
 }

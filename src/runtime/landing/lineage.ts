@@ -79,6 +79,11 @@ export function branchOfRun({ unattended, code }: Run): string | undefined {
   return unattended?.worktree?.branch ?? branchOf(code?.links ?? []);
 }
 
+/** The branches that these runs made for themselves. */
+export function branchesOf(runs: Run[]): Set<string> {
+  return new Set(runs.flatMap(({ unattended }) => unattended?.worktree?.branch ?? []));
+}
+
 /** In the checkout that the run came from, or else in any other of its repository. */
 export function usersGit(run: Run, { env }: Settings): Git {
   const { checkout, gitFolder } = placeOf(run);
