@@ -79,14 +79,19 @@ export async function commitWithChange(git: Git, span: Span, branch: string): Pr
   return undefined;
 }
 
-/** The copy of a commit in `branch`. A rebase or a cherry-pick keeps its author, date and subject, even through a conflict. */
-export async function rebasedCopyOf(git: Git, commit: string, branch: string): Promise<string | undefined> {
+/**
+ * The copy of each commit, if the span has one. A rebase or a cherry-pick keeps a commit's
+ * author, date and subject, even through a conflict.
+ */
+export async function rebasedCopiesOf(
+  git: Git,
+  commits: string[],
+  { start, tip }: Span,
+): Promise<(string | undefined)[]> {
   const log = async (...range: string[]): Promise<string[][]> =>
-    ((await git.ask(["log", "--format=%H%x00%ae %at %s", ...range, "--"])) ?? "")
-      .split("\n")
-      .map((line) => line.split("\0"));
-  const [[[, mark] = []], others] = await Promise.all([log("-1", commit), log(branch, `^${commit}`)]);
-  return mark && others.find(([, other]) => other === mark)?.[0];
+    (await git.text(["log", "--format=%H%x00%ae %at %s", ...range, "--"])).split("\n").map((line) => line.split("\0"));
+  const [own, others] = await Promise.all([log("--no-walk=unsorted", ...commits), log(tip, `^${start}`)]);
+  return own.map(([, mark]) => others.find(([, other]) => other === mark)?.[0]);
 }
 
 /** Oldest first. */

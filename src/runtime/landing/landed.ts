@@ -4,7 +4,7 @@ import { isSameMachine, type Self } from "../../engine/ownership.ts";
 import type { Landing, Run } from "../../engine/run.ts";
 import { commitsUpTo, forkOf } from "../../git/changes.ts";
 import type { Git } from "../../git/git.ts";
-import { commitWithChange, rebasedCopyOf } from "../../git/rebase.ts";
+import { commitWithChange, rebasedCopiesOf } from "../../git/rebase.ts";
 import type { Settings } from "../../support/settings.ts";
 import { type Lineage, usersGit } from "./lineage.ts";
 
@@ -63,9 +63,9 @@ async function commitOn(
   if (start === given) return given;
   // Git has since pruned the commit, so only the record can say.
   if (!start) return kind === "landed" ? given : undefined;
-  const own = (await commitsUpTo(git, given, RECENT_COMMITS, start)).filter(
-    ({ id, run }) => id === given || runs.some((each) => each.id === run),
+  const own = (await commitsUpTo(git, given, RECENT_COMMITS, start)).flatMap(({ id, run }) =>
+    id === given || runs.some((each) => each.id === run) ? id : [],
   );
-  const copies = await Promise.all(own.map(({ id }) => rebasedCopyOf(git, id, tip)));
+  const copies = await rebasedCopiesOf(git, own, { start, tip });
   return copies.every(Boolean) ? copies[0] : commitWithChange(git, { start, tip: given }, tip);
 }
