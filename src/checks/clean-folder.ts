@@ -11,7 +11,7 @@ import type { Change } from "../proof/chain.ts";
 import type { Ran } from "../proof/lab.ts";
 import { bringCopies } from "./copied.ts";
 import type { Slot } from "./folders.ts";
-import { empty, Inventory, isUnder, namesIn, parentsOf, removeAll } from "./inventory.ts";
+import { empty, Inventory, isUnder, parentsOf, readableNamesIn, removeAll } from "./inventory.ts";
 import type { CleanPlace } from "./place.ts";
 import { affectsSetup, type Inputs, markUnread, onlyInstalled, readSinceMarked, recordsReads } from "./setup-inputs.ts";
 
@@ -59,7 +59,8 @@ export class CleanFolder {
     if (!state) await removeAll(cargoTarget, "");
     mkdirSync(cargoTarget, { recursive: true });
     await empty(scratch);
-    for (const name of namesIn(dirname(top), "")) if (name !== basename(top)) await removeAll(dirname(top), name);
+    for (const name of readableNamesIn(dirname(top), ""))
+      if (name !== basename(top)) await removeAll(dirname(top), name);
     // If reusing the folder fails, as when Git has dropped its old tree, a new one is built.
     const reused = state?.key === wanted.key && (await this.#reuse(state, wanted.tree).catch(() => undefined));
     const outcome = reused || (await this.#build(wanted, supervision));
@@ -187,7 +188,7 @@ function gitOf({ prefix }: Part): string {
 
 function removeEmptyAbove(top: string, path: string): void {
   for (const folder of parentsOf(path).slice(1).reverse())
-    if (statOf(top, folder)?.isDirectory() && namesIn(top, folder).length === 0) rmdirSync(onDisk(top, folder));
+    if (statOf(top, folder)?.isDirectory() && readableNamesIn(top, folder).length === 0) rmdirSync(onDisk(top, folder));
 }
 
 /** Cargo runs a build script again when its package has a newer file, which a removal does not give it. */

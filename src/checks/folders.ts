@@ -5,7 +5,7 @@ import { basename, dirname, join } from "node:path";
 import { statOf } from "../git/disk.ts";
 import { isInside } from "../support/paths.ts";
 import { HIDDEN_FOLDER, SettingError, type Settings } from "../support/settings.ts";
-import { namesIn, removeAll } from "./inventory.ts";
+import { readableNamesIn, removeAll } from "./inventory.ts";
 import { type CleanPlace, foreignFoldersOf, realPathOf } from "./place.ts";
 import { Turn } from "./turns.ts";
 
@@ -79,7 +79,7 @@ async function clear(
 ): Promise<string[]> {
   const [work, ownHome] = [workFolderOf(settings), homeIdOf(settings)];
   const removed: string[] = [];
-  for (const name of isOwn(work) ? namesIn(work, "") : []) {
+  for (const name of isOwn(work) ? readableNamesIn(work, "") : []) {
     const [, home, id = "", number] = SLOT.exec(name) ?? [];
     const folder = join(work, name);
     // Another home keeps its turns elsewhere, so its folders are left for as long as it exists.

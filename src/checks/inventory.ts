@@ -72,7 +72,7 @@ export class Inventory {
       const folder = this.#folders.get(path);
       if (!folder || folder.identity !== this.#identityOf(path)) damaged.add(path);
       else {
-        const [then, now] = [new Set(folder.names), new Set(namesIn(this.#top, path))];
+        const [then, now] = [new Set(folder.names), new Set(readableNamesIn(this.#top, path))];
         for (const name of now) if (!then.has(name)) added.add(below(path, name));
         for (const name of then) if (!now.has(name)) damaged.add(below(path, name));
       }
@@ -129,7 +129,7 @@ export function isUnder(paths: Set<string>, path: string): boolean {
 }
 
 /** None if the folder cannot be read. */
-export function namesIn(top: string, folder: string): string[] {
+export function readableNamesIn(top: string, folder: string): string[] {
   return entriesIn(top, folder).map(({ name }) => name);
 }
 

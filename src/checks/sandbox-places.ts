@@ -1,6 +1,6 @@
 // Where programs on Linux keep what a check must not read, and what it may write.
 import { delimiter, isAbsolute, join } from "node:path";
-import { namesIn } from "./inventory.ts";
+import { readableNamesIn } from "./inventory.ts";
 
 export const TOOL_HOMES = [
   "RUSTUP_HOME",
@@ -38,7 +38,7 @@ export function privatePlacesIn(home: string, env: NodeJS.ProcessEnv): string[] 
   return [
     ...under(home, PRIVATE),
     ...under(home, SHELL_FILES),
-    ...namesIn(home, "").flatMap((name) => (name.startsWith(".claude") ? join(home, name) : [])),
+    ...readableNamesIn(home, "").flatMap((name) => (name.startsWith(".claude") ? join(home, name) : [])),
     ...configs.flatMap((folder) => under(folder, PRIVATE_CONFIG)),
     ...PRIVATE_VARIABLES.split(/\s+/).flatMap((name) => env[name]?.split(delimiter) ?? []),
   ].filter((path) => isAbsolute(path));

@@ -6,7 +6,7 @@ import { isInside } from "../support/paths.ts";
 import { resolvePath } from "../support/settings.ts";
 import { findProgram, foldersOnPath } from "./clean-env.ts";
 import { workFolderOf } from "./folders.ts";
-import { namesIn } from "./inventory.ts";
+import { readableNamesIn } from "./inventory.ts";
 import { type CleanPlace, foreignFoldersOf, realPathOf } from "./place.ts";
 import {
   type Cache,
@@ -78,7 +78,7 @@ function homeRules(home: string, hidden: string[]): Rule[] {
 
 /** They show what a folder holds, read-only. */
 function entryRules(folder: string, hidden: string[]): Rule[] {
-  const entries = namesIn(folder, "")
+  const entries = readableNamesIn(folder, "")
     .map((name) => join(folder, name))
     .filter((path) => !hidden.includes(path) && path.isWellFormed());
   const howOf = (path: string): Rule["how"] => (statOf("", path)?.isSymbolicLink() ? "link" : "read");
@@ -93,7 +93,7 @@ function toolChainsIn(env: NodeJS.ProcessEnv, rules: Rule[], work: string): stri
     .filter((folder) => existsSync(folder) && !isInside(work, folder));
   const folders = [...new Set([...named, ...real(named)])].filter((folder) => isCovered(rules, folder));
   // A program's link is followed into a temporary folder, but never into a private one.
-  const linked = real(folders.flatMap((folder) => namesIn(folder, "").map((name) => join(folder, name))))
+  const linked = real(folders.flatMap((folder) => readableNamesIn(folder, "").map((name) => join(folder, name))))
     .map(dirname)
     .filter((folder) => ruleAt(rules, folder)?.how === "replace");
   const isBarred = (path: string): boolean => rules.some((rule) => rule.path === path && rule.how !== "read");
