@@ -83,7 +83,7 @@ export function addRunCommands(program: Command, settings: Settings): void {
     .argument("<step>")
     .option("--reason <text>", "what the agent is told")
     .option("--files", "also put the files back as they were when it started")
-    .option("--accept", "let the run be proved with the changes made so far to protected files")
+    .option("--accept", "let the run be proved with edits that a gate has not passed, as to protected files")
     .action((id: string, to: string, { reason, files, accept }) => {
       const rewind = { type: "rewind", by, to, reason, acceptsEdits: accept } as const;
       return files ? restore(id, { rewind }) : send(id, rewind);

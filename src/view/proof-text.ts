@@ -152,7 +152,7 @@ function decisionsIn({ waivers, accepted_edits = [], approvals, reviews, follow_
       true,
     ),
     ...listed(
-      "Edits to protected files",
+      "Edits that a gate had not passed",
       accepted_edits.map(
         ({ step, by, comment }) => `accepted by ${by}, on a rewind to ${step}${comment ? `: ${comment}` : ""}`,
       ),

@@ -217,7 +217,7 @@ describe("stepgate proof", { ...POSIX, concurrency: 2 }, () => {
         }
         assert.match(
           (await cli("proof")).stdout,
-          /^Proved.*Edits to protected files:\s+accepted by .+, on a rewind to check/s,
+          /^Proved.*Edits that a gate had not passed:\s+accepted by .+, on a rewind to check/s,
         );
       });
 
