@@ -1,5 +1,5 @@
 // Failures, held commits and advice, in words.
-import { clip, headlineOf, listNames, quote } from "../base/text.ts";
+import { clip, head, listNames, quote } from "../base/text.ts";
 import type { Advice } from "../engine/advice.ts";
 import type { ChangedFile, CommitHold, Failure } from "../engine/failures.ts";
 import { passed } from "../engine/run.ts";
@@ -116,7 +116,8 @@ function describeCheck({ evidence, timeoutSeconds, message }: Failure & { kind: 
       ? ["A failure", exitedWell ? "passed" : `${ending}${cause}. That does not count as a failure`]
       : ["A success", exitCode === BROKEN_PIPE ? `${ending}, as when a pipe is cut short` : ending];
   // Headlines keep only the first line, which must say how the check ended.
-  const named = command.trim().includes("\n") ? `${headlineOf(command, 100)} …` : clip(command, 500);
+  const [line = "", ...more] = command.trim().split(/\r?\n/);
+  const named = more.length > 0 ? `${head(line, 100)} …` : clip(command, 500);
   const verdict = `${message ? `${message.trim()}\n` : ""}${expected} was expected, but the check \`${named}\` ${found}.`;
   return withOutput(verdict, evidence);
 }
