@@ -1,10 +1,9 @@
 // `stepgate show`.
 import { asText } from "../base/json.ts";
 import { clip } from "../base/text.ts";
-import { statusAsTold } from "../engine/declining.ts";
 import { keptBranchOf } from "../engine/ended.ts";
 import { describeHold } from "../engine/guidance.ts";
-import { awaitsApproval, labelOfItem, type Run, type Step, type Work } from "../engine/run.ts";
+import { awaitsApproval, labelOfItem, type Run, type Step, statusAsTold, type Work } from "../engine/run.ts";
 import { progressOf, summarize } from "../engine/summary.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import { shellWord } from "../support/shell-word.ts";

@@ -6,7 +6,7 @@ import { checkpointOf } from "./code.ts";
 import type { ReportStep } from "./commands.ts";
 import type { Draft } from "./draft.ts";
 import { type Refusal, refuse } from "./refusal.ts";
-import { AGENT, type Run, type RunStatus, type Step, statusOf } from "./run.ts";
+import { AGENT, type Run, type Step } from "./run.ts";
 import { endRun } from "./starting.ts";
 
 /** How a `command` agent declines. */
@@ -38,10 +38,6 @@ export function refuseDecline(run: Run, step: Step, { output, breaches }: Report
 
 export function decline(draft: Draft, { plan }: Step, { output }: Report): void {
   endRun(draft, "cancelled", { by: AGENT, declined: true, step: plan.id, reason: asText(output).trim() });
-}
-
-export function statusAsTold(run: Run): RunStatus | "declined" {
-  return run.ending?.declined ? "declined" : statusOf(run);
 }
 
 /** Whether a declined run left changes in the user's own checkout. They may have met no gate. */

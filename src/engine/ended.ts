@@ -1,7 +1,7 @@
 // What follows from the way in which a run has ended.
 import { leavesChanges } from "./declining.ts";
 import { isUnexpectedFailure } from "./flow.ts";
-import type { PlanStep } from "./plan.ts";
+import { guardsFiles } from "./plan.ts";
 import { type Run, type Step, stepsOfStages } from "./run.ts";
 import { findTarget } from "./targets.ts";
 
@@ -19,11 +19,6 @@ export function keptBranchOf({ phase, follows, unattended, code }: Run): string 
   if (phase !== "cancelled" || follows?.kind === "revision") return branch;
   const tip = code?.links.findLast(({ to }) => to.branch === branch)?.to.head ?? base;
   return tip === base ? undefined : branch;
-}
-
-/** After a person's rewind to such a step, its gate compares with the files as they then are. */
-export function guardsFiles({ protect, readOnly }: Pick<PlanStep, "protect" | "readOnly">): boolean {
-  return Boolean(protect || readOnly);
 }
 
 /** The rewind that tries a failed or cancelled run again, and whether it should put the files back. */

@@ -4,6 +4,7 @@ import { type Author, type Checkpoint, hasSameFiles } from "../proof/chain.ts";
 import { type Code, checkpointOf, type LiftedSeals, lastNumberOf, type NewLink, type Trail } from "./code.ts";
 import type { CodeFact, RunEvent } from "./events.ts";
 import { currentLoop } from "./loops.ts";
+import { guardsFiles } from "./plan.ts";
 import { activeSteps, awaitsApproval, findStep, idsOf, isActive, type Origin, type Run, type Step } from "./run.ts";
 import { testsSeenBy } from "./tests.ts";
 
@@ -85,7 +86,7 @@ export function followRun(run: Run, code: Code, event: RunEvent): void {
     const { to: step, by, reason: comment, acceptsEdits } = event;
     noteDecision({ kind: "rewind", acceptsEdits }, event.maybeUsers);
     if (!acceptsEdits) return;
-    if (code.missed || code.blindSpot || run.steps.some(({ seals }) => seals?.protect || seals?.readOnly))
+    if (code.missed || code.blindSpot || run.steps.some(({ seals }) => guardsFiles(seals)))
       code.acceptedEdits = [...(code.acceptedEdits ?? []), { step, by: by.name, comment }];
     Object.assign(code, { missed: undefined, blindSpot: undefined });
   } else if (event.type === "stepApproved") {
@@ -120,7 +121,7 @@ function noteMiss(run: Run, code: Code, reason: string, patch: Patch): void {
 function needsPresentFiles(step: Step): boolean {
   const { plan, seals, start, reported } = step;
   if (awaitsApproval(step)) return !reported;
-  return Boolean(((plan.protect || plan.readOnly) && !seals) || (plan.tests === "red" && !start));
+  return (guardsFiles(plan) && !seals) || (plan.tests === "red" && !start);
 }
 
 /** Any attempt that began or ended at a missed checkpoint may have made the changes in the link that ends in `to`. */

@@ -2,7 +2,7 @@
 import type { LandingCommand } from "./commands.ts";
 import type { LandingFact } from "./events.ts";
 import { type Refusal, refuse } from "./refusal.ts";
-import { type Instant, type Landing, type Owner, type Run, statusOf } from "./run.ts";
+import { type Instant, type Landing, type Owner, type Run, statusAsTold } from "./run.ts";
 
 export const INTERRUPTED = { kind: "setAside", reason: "It was interrupted. Try again." } as const;
 
@@ -16,7 +16,7 @@ export function decideLanding(run: Run, command: LandingCommand): LandingFact[] 
   if (run.phase !== "completed")
     return refuse(
       "invalid_arguments",
-      `${run.id} is ${run.ending?.declined ? "declined" : statusOf(run)}, not completed. To see what it needs: stepgate show ${run.id}`,
+      `${run.id} is ${statusAsTold(run)}, not completed. To see what it needs: stepgate show ${run.id}`,
     );
   if (claim) return refuse("check_running", `Process ${claim.owner.pid} is landing ${run.id}.`);
   return [{ ...command, type: "landingClaimed" }];

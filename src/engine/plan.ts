@@ -137,6 +137,11 @@ export interface FileOutput {
   unsafe: boolean;
 }
 
+/** Whether a step, or its seals, hold some files to what they were when it started. */
+export function guardsFiles({ protect, readOnly }: { protect?: unknown; readOnly?: unknown } = {}): boolean {
+  return Boolean(protect || readOnly);
+}
+
 export function isGated(step: PlanStep): boolean {
   const { verify, protect, readOnly, commit, outputSchema, approval, route, onFailure, task, forEach } = step;
   const gates = [verify, protect, readOnly, commit, outputSchema, approval, route, onFailure, task, forEach];

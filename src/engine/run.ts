@@ -7,7 +7,7 @@ import type { Amounts } from "./amounts.ts";
 import type { Code, Repository, StepCode } from "./code.ts";
 import type { FollowUp } from "./follow-up.ts";
 import type { LandingGoal, LandingOutcome } from "./landing.ts";
-import { layoutOf, type Plan, type PlanStep } from "./plan.ts";
+import { guardsFiles, layoutOf, type Plan, type PlanStep } from "./plan.ts";
 import type { Instant } from "./time.ts";
 import type { Unattended } from "./unattended.ts";
 
@@ -317,7 +317,7 @@ export function isBeingChecked({ claim, plan, duty }: Work): boolean {
 
 /** It is unfinished, and has files that must stay as they were when it started. */
 export function isSealed({ status, seals }: Step): boolean {
-  return status !== "completed" && Boolean(seals?.protect || seals?.readOnly);
+  return status !== "completed" && guardsFiles(seals);
 }
 
 /** Why the run came to a step. An approval's comment is left out, since `comments` keeps it. */
@@ -376,6 +376,10 @@ export function statusOf(run: Run): RunStatus {
   if (run.phase !== "running") return run.phase;
   const work = activeWork(run);
   return work.length > 0 && work.every(({ status }) => status === "waiting") ? "waiting" : "running";
+}
+
+export function statusAsTold(run: Run): RunStatus | "declined" {
+  return run.ending?.declined ? "declined" : statusOf(run);
 }
 
 /** Something waits for a person, though other steps may be running. */

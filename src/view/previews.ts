@@ -1,7 +1,7 @@
 // What a person's command would do. The engine itself is asked, so the two cannot differ.
 import type { Command } from "../engine/commands.ts";
 import { decide } from "../engine/decide.ts";
-import { guardsFiles } from "../engine/ended.ts";
+import { guardsFiles } from "../engine/plan.ts";
 import { isRefusal, type Refusal } from "../engine/refusal.ts";
 import { findStep, type Person, type Run } from "../engine/run.ts";
 

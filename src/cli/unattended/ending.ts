@@ -2,10 +2,10 @@
 
 import { clip, headlineOf } from "../../base/text.ts";
 import { describeCost } from "../../engine/amounts.ts";
-import { leavesChanges, statusAsTold } from "../../engine/declining.ts";
+import { leavesChanges } from "../../engine/declining.ts";
 import { keptBranchOf, rewindToRetry } from "../../engine/ended.ts";
 import { describeHold } from "../../engine/guidance.ts";
-import { activeSteps, type Run, statusOf } from "../../engine/run.ts";
+import { activeSteps, type Run, statusAsTold, statusOf } from "../../engine/run.ts";
 import { shellWord } from "../../support/shell-word.ts";
 import { costView } from "../../view/agents.ts";
 import type { ProofView } from "../../view/proof.ts";

@@ -6,6 +6,7 @@ import { needsChecking } from "../../engine/gates.ts";
 import { unknownStep } from "../../engine/guidance.ts";
 import { currentLoop } from "../../engine/loops.ts";
 import { type Self, seesFiles } from "../../engine/ownership.ts";
+import { guardsFiles } from "../../engine/plan.ts";
 import { type Refusal, refuse } from "../../engine/refusal.ts";
 import { findStep, isActive, type Person, type Run, type Step, stepsOfStages } from "../../engine/run.ts";
 import { findTarget, startOf } from "../../engine/targets.ts";
@@ -125,7 +126,7 @@ export class RunCode {
         .catch(() => undefined));
     if (!changes || changes.files.length === 0) return [];
     const mend = by.kind === "person" ? ` To put them back: stepgate restore ${after.id} ${start}` : "";
-    const guarding = by.kind === "person" && target?.steps.some(({ plan }) => plan.protect || plan.readOnly);
+    const guarding = by.kind === "person" && target?.steps.some(({ plan }) => guardsFiles(plan));
     const edits = by.kind === "person" ? await protectedEditsOf(after, this.#chain(after)).catch(() => []) : [];
     return [
       `These files stay changed since ${quote(to)} started: ${listNames(changes.files.map(({ path }) => path))}.${mend}`,
