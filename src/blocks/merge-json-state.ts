@@ -13,7 +13,7 @@ interface Inputs {
 }
 
 export const mergeJsonState: BlockType<Inputs> = {
-  description: `Merges a map into a JSON file of up to ${MAX_SIZE}. The merges of one server process take turns.`,
+  description: `Merges a map into a JSON file of up to ${MAX_SIZE}. Merges take turns, also between servers.`,
   inputs: {
     type: "object",
     required: ["path", "updates"],

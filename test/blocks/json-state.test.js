@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
@@ -6,6 +7,7 @@ import { ioQueueStats } from "../../src/blocks/files/io-queue.ts";
 import { mergeJsonState } from "../../src/blocks/merge-json-state.ts";
 import { readJsonState } from "../../src/blocks/read-json-state.ts";
 import { writeJsonState } from "../../src/blocks/write-json-state.ts";
+import { projectWith, startAutomation } from "../support/automation.js";
 import { blockBench } from "../support/blocks.js";
 
 test("state is written with sorted keys and read back", async () => {
@@ -62,6 +64,20 @@ test("concurrent merges lose nothing, and are counted", async () => {
     failed_operations: before.failed_operations + 1,
     queue_size: 0,
   });
+});
+
+test("two servers that merge into one file lose nothing, though a third process died in its turn", async (t) => {
+  const project = projectWith();
+  const dying = `const { inTurn } = await import("./src/blocks/files/io-queue.ts");
+    const { readSettings } = await import("./src/support/settings.ts");
+    const context = { signal: new AbortController().signal, settings: readSettings(${JSON.stringify(project.env)}, ".") };
+    await inTurn(context, () => process.exit(7));`;
+  assert.equal(spawnSync(process.execPath, ["--import", "tsx", "--input-type=module", "-e", dying]).status, 7);
+
+  const servers = await Promise.all([0, 1].map(() => startAutomation(t, project)));
+  const merge = (id) => ({ id, type: "MergeJSONState", inputs: { path: "s", updates: { [id]: true } } });
+  await Promise.all(servers.map(({ run }, at) => run(Array.from({ length: 60 }, (_, n) => merge(`s${at}_${n}`)))));
+  assert.equal(Object.keys(JSON.parse(project.read("s"))).length, 120);
 });
 
 test("with the queue turned off, writes pass it by", async () => {

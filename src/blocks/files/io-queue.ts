@@ -1,3 +1,5 @@
+import { join } from "node:path";
+import { Turn } from "../../checks/turns.ts";
 import type { BlockContext } from "../block.ts";
 
 const stats = { total_operations: 0, successful_operations: 0, failed_operations: 0, queue_size: 0 };
@@ -5,12 +7,18 @@ let last: Promise<unknown> = Promise.resolve();
 
 /**
  * Runs one change to a file after all those asked for before it, so that concurrent blocks lose no update. There is
- * one queue for all files, because links and case-insensitive disks give one file many names.
+ * one queue for all files and all the processes of a runs folder, because links and case-insensitive disks give one
+ * file many names.
  */
-export function inTurn<Result>({ signal }: BlockContext, change: () => Promise<Result>): Promise<Result> {
-  const result = last.then(() => {
-    signal.throwIfAborted();
-    return change();
+export function inTurn<Result>({ signal, settings }: BlockContext, change: () => Promise<Result>): Promise<Result> {
+  const result = last.then(async () => {
+    const turn = new Turn(join(settings.runsDir, ".editing"));
+    try {
+      await turn.wait(1, signal);
+      return await change();
+    } finally {
+      turn.end();
+    }
   });
   last = result.catch(() => {});
   return result;
