@@ -11,7 +11,7 @@ const LOCATION =
   /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|QUARANTINE_PATH|PREFIX|NAMESPACE|DIFF_OPTS|\w+_PATHSPECS)$/;
 
 /** Whatever the repository's own settings say, looking at it must start no hook or monitor, and miss no edit. */
-const SETTINGS = [
+export const SETTINGS = [
   "core.hooksPath=/dev/null",
   "core.fsmonitor=false",
   "core.ignoreStat=false",

@@ -1,12 +1,17 @@
 // The commands and files of ordinary projects, for the names that no stepgate.yaml gives.
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { trackedNamed } from "../git/tracked.ts";
 import { type Guessed, guessNames } from "./presets/guess.ts";
 import { INSTALLED, type Layout, LISTED_FOLDERS } from "./presets/layout.ts";
 
 /** `folders` are a folder and those above it. */
 export function ordinaryNames(folders: string[]): Guessed | undefined {
-  return guessNames(layoutOf(folders), (name) => layoutOf([join(folders[0] ?? "", name)]));
+  const [folder = ""] = folders;
+  return guessNames(layoutOf(folders), {
+    layoutOf: (name) => layoutOf([join(folder, name)]),
+    tracked: (name) => trackedNamed(name, folder),
+  });
 }
 
 function layoutOf([folder = "", ...above]: string[]): Layout {

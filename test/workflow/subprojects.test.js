@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { ordinaryNames } from "../../src/workflow/ordinary-projects.ts";
+import { makeRepository, shellIn } from "../support/git.js";
 import { scratchFolder, scratchProject } from "../support/scratch.js";
 import { stepgate } from "../support/server.js";
 
@@ -36,6 +37,21 @@ test("nor one that would leave out a nested module or crate", () => {
     [{ Makefile: "test:\n", ...SERVER }, "make test"],
   ])
     assert.equal(ordinaryNames([scratchFolder(files)]).commands.test, command, JSON.stringify(files));
+});
+
+test("nor one that would leave out a tracked project at any depth, unless it is a fixture or a copy", () => {
+  const asides = ["a/b/fixtures/c", "a/b/vendor/c", "a/e2e-tests/c", "a/b/template-go", "src/main/resources/c"];
+  const files = Object.fromEntries(asides.map((folder) => [`${folder}/go.mod`, ""]));
+  const project = scratchProject({ files: { ...npm(), ...files, "packages/app/package.json": "{}" } });
+  makeRepository(project);
+  assert.equal(ordinaryNames([project.cwd]).commands.test, "npm test");
+  shellIn(project)("for d in a/b/c/d packages/app/native; do mkdir -p $d; touch $d/go.mod; done; git add -A");
+  const { commands, leftOut } = ordinaryNames([project.cwd]);
+  assert.deepEqual([commands.test, leftOut], [undefined, ["a/b/c/d/", "packages/app/native/"]]);
+
+  const maven = scratchProject({ files: { "pom.xml": "", "a/b/c/pom.xml": "", "a/b/d/go.mod": "" } });
+  makeRepository(maven);
+  assert.deepEqual(ordinaryNames([maven.cwd]).leftOut, ["a/b/d/"]);
 });
 
 test("a person is told which tests their command must run", async () => {
