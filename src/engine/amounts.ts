@@ -18,9 +18,17 @@ export interface Shortfall {
 }
 
 export function sum(all: (Amounts | undefined)[]): Amounts {
+  return byUnit(all, (total, amount) => total + amount);
+}
+
+export function least(all: (Amounts | undefined)[]): Amounts {
+  return byUnit(all, (lowest, amount) => Math.min(lowest, amount));
+}
+
+function byUnit(all: (Amounts | undefined)[], join: (one: number, other: number) => number): Amounts {
   const totals = UNITS.flatMap((unit) => {
     const told = all.flatMap((amounts) => amounts?.[unit] ?? []);
-    return told.length > 0 ? [[unit, told.reduce((total, amount) => total + amount)]] : [];
+    return told.length > 0 ? [[unit, told.reduce(join)]] : [];
   });
   return Object.fromEntries(totals);
 }

@@ -1,6 +1,7 @@
 // Puts the steps of included workflows in their places. The engine never sees an include.
 import { asText, type JsonObject } from "../base/json.ts";
 import { didYouMean, quote } from "../base/text.ts";
+import { least } from "../engine/amounts.ts";
 import {
   Filler,
   inputsLookup,
@@ -50,9 +51,15 @@ class Including {
     if (this.#problems.length > 0) throw new InvalidDocument(this.#problems);
     if (this.#filler.isOverLimit) throw new LimitExceeded("expandedCharacters");
     const written = allSteps({ steps }).map((step: Traced) => step.written ?? 0);
+    // A run has one budget. If this workflow sets none, the tightest keeps each included step within its own.
+    const budget = plan.budget ?? least(this.#included.map((each) => each.plan.budget));
     return {
       ...this.#workflow,
-      plan: { ...plan, steps: mapSteps(steps, ({ written: _, ...step }: Traced) => step) },
+      plan: {
+        ...plan,
+        ...(Object.keys(budget).length > 0 && { budget }),
+        steps: mapSteps(steps, ({ written: _, ...step }: Traced) => step),
+      },
       includes: undefined,
       tools: [...new Set([...tools, ...this.#included.flatMap((each) => each.tools ?? [])])],
       includedFiles: [
@@ -119,8 +126,6 @@ class Including {
       warn(
         `${quote(name)} has jumps: ${included.plan.jumps}, but here its steps follow this workflow's jumps: ${plan.jumps}.`,
       );
-    if (included.plan.budget && !plan.budget)
-      warn(`${quote(name)} has a budget, which binds nothing here. Give this workflow one of its own.`);
 
     this.#checkHandedOn(included, given, step);
     const inputs = this.#inputsFor(included, given, step);

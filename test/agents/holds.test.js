@@ -221,6 +221,16 @@ test("a spent budget waits for a person, and a rewind gives nothing back", async
   assert.deepEqual([resumed.code, resumed.results[0].cost.usd], [0, 2.4]);
 });
 
+test("the tightest included budget binds a workflow that sets none", async () => {
+  const part = (name, usd) => [`.workflows/${name}.yaml`, JSON.stringify({ name, budget: { usd }, steps: THREE })];
+  const files = Object.fromEntries([part("loose", 9), part("tight", 1)]);
+  const steps = ["tight", "loose"].map((id) => ({ id, include: id }));
+  const carry = (more) =>
+    agentProject({ workflow: { steps, ...more }, files, script: { "*": { usd: 1.2 } } }).carry(...RUN, "--no-wait");
+  assert.match((await carry()).stderr, /budget of \$1.00 is spent.*\$1.20/);
+  assert.match((await carry({ budget: { usd: 2 } })).stderr, /budget of \$2.00 is spent.*\$2.40/);
+});
+
 test("an agent that its client stopped at the limit goes on in its conversation once that is raised", async () => {
   const project = agentProject({
     workflow: { steps: [{ id: "a" }] },

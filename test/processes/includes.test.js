@@ -87,15 +87,6 @@ test("an include's id wins over a group's name, as any step's does", async (t) =
   assert.deepEqual(activeIds(await server.report(run, "judge", { status: "failure" })), ["work.one"]);
 });
 
-test("an included budget binds nothing, which is warned of unless the workflow has its own", async () => {
-  const outer = `name: outer\nsteps: [${INCLUDING_PAIR}]`;
-  const [pair, bounded] = [PAIR, outer].map((text) => `${text}\nbudget: {tokens: 9}`);
-  const warned = async (outer) =>
-    (await stepgate(scratchProject({ files: shelf({ pair, outer }) }), "validate", ".workflows/outer.yaml")).stdout;
-  assert.match(await warned(outer), /"pair" has a budget/);
-  assert.doesNotMatch(await warned(bounded), /has a budget/);
-});
-
 test("a fault in an include names its file, and a cycle is refused", async () => {
   const including = (name, step) => `name: ${name}\nsteps:\n  - {id: it, ${step}}`;
   const faults = {
