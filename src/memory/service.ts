@@ -17,8 +17,9 @@ import { type Maintenance, type Query, type Request, readRequest, type Scope } f
 import { type ResolvedScope, resolveScope, type ScopeReport } from "./resolve-scope.ts";
 import { type ChangeReport, type Changes, type FullResult, NOTHING_CHANGED, type QueryResult } from "./results.ts";
 import { fullScope } from "./scope.ts";
-import { embedAll } from "./search/vectors.ts";
+import { embedAll, withoutVectors } from "./search/vectors.ts";
 import { openStore } from "./store/open.ts";
+import { insertInto, sql } from "./store/sql.ts";
 import { StoreUnavailable, type Transaction } from "./store/store.ts";
 import { daysBefore } from "./time.ts";
 
@@ -129,6 +130,7 @@ export class Memory {
       case "graph_delete":
         return this.write((change) => GRAPH_CHANGES[request.operation](change, scope, request.graph));
       case "maintain":
+        if (request.maintenance.mode === "community_refresh") await this.#embedMissing(scope, options);
         return {
           operation: "maintain",
           ...(await this.write((change) => maintain(change, scope, request.maintenance))),
@@ -137,6 +139,20 @@ export class Memory {
         const apply = RECORD_CHANGES[request.operation];
         return this.write((change) => apply(change, scope, request.record));
       }
+    }
+  }
+
+  /** A page at a time, so that a service that fails again undoes nothing. */
+  async #embedMissing(scope: Scope, { signal }: CallOptions): Promise<void> {
+    for (;;) {
+      const lacking = await this.read((tx) => withoutVectors(tx, scope));
+      const texts = lacking.map(({ content }) => content);
+      const embeddings = texts.length > 0 ? await embedAll(texts, this.settings, this.log, signal) : [];
+      if (embeddings.length === 0) return;
+      await this.write(async ({ tx }) => {
+        for (const [at, { seq }] of lacking.entries())
+          await tx.run(sql`${insertInto("embeddings", { seq, ...embeddings[at] })} on conflict do nothing`);
+      });
     }
   }
 }

@@ -32,6 +32,23 @@ onBothStores((open) => {
     assert.deepEqual(communities, [{ content: "Community: pets" }, { content: "Community: garage" }]);
   });
 
+  test("maintain gives a vector to each memory that was stored while embedding failed, once", async (t) => {
+    let [isDown, embedded] = [true, 0];
+    const { find, call } = await withModel(t, ({ json }, response) => {
+      if (isDown) return refuse(response, 400, "down");
+      embedded += json.input.length;
+      return { data: json.input.map((text) => ({ embedding: TOPICS.map((topic) => Number(topic.test(text))) })) };
+    });
+    const memories = [...Array(70).fill({ content: "tax" }), { content: "the car is red" }];
+    await call("ingest", { record: { format: "structured", memories } });
+    await call("maintain");
+    isDown = false;
+    await call("maintain");
+    await call("maintain");
+    assert.equal(embedded, 71);
+    assert.deepEqual(await find("automobile"), ["the car is red"]);
+  });
+
   test("a failing embedding service leaves text search working, and the log says so", async (t) => {
     const { store, find, logged } = await withModel(t, (_, response) => refuse(response, 400, "no such model"));
     await store("note");

@@ -3,6 +3,8 @@ import { configuredEmbedder } from "../../models/embeddings.ts";
 import { messageOf } from "../../support/errors.ts";
 import type { Log } from "../../support/log.ts";
 import type { Settings } from "../../support/settings.ts";
+import type { Scope } from "../request.ts";
+import { within } from "../scope.ts";
 import { type Sql, sql } from "../store/sql.ts";
 import type { Transaction } from "../store/store.ts";
 import { best, type Ranked } from "./ranking.ts";
@@ -11,6 +13,7 @@ import { best, type Ranked } from "./ranking.ts";
 const LEAST_SIMILARITY = 0.3;
 /** Embedding services refuse texts of more than about 8,000 tokens. */
 const LONGEST_EMBEDDED = 8000;
+const PAGE = 64;
 const BYTES = Float32Array.BYTES_PER_ELEMENT;
 
 /** `vector` is little-endian 32-bit floats. Only vectors of one model can be compared. */
@@ -40,6 +43,14 @@ export async function embedAll(
     log.warn(`The memory goes on without embeddings: ${messageOf(error)}`);
     return [];
   }
+}
+
+/** A community's summary needs none, since it is compared by its members' vectors. */
+export function withoutVectors(tx: Transaction, scope: Scope): Promise<{ seq: number; content: string }[]> {
+  return tx.all(sql`
+    select seq, content from memories join scopes using (scope_id) left join embeddings using (seq)
+    where ${within(scope)} and vector is null and state <> 'ARCHIVED' and authority <> 'COMMUNITY_SUMMARY'
+    order by seq limit ${PAGE}`);
 }
 
 export function comparableVectors(
