@@ -10,7 +10,7 @@ interface Language {
   /** Matches each string, each comment, and each value outside them. */
   tokens: RegExp;
   /** `before` is the part of the token that comes before the value. */
-  isData(value: ValuePart, before: string): boolean;
+  isData(value: ValuePart, before: string, token: string): boolean;
 }
 
 /** A mark with the number of its value. */
@@ -26,7 +26,16 @@ const IN_HERE_DOCUMENT = /^<<-?[ \t]*(["'\\]?)([\w.-]+).*\n/;
 const CLOSED_SUBSTITUTION = /\$\((?:[^()"'`\\]|'[^']*')*\)|`[^`\\]*`/g;
 const NAME_OR_ARITHMETIC = /^([\p{L}\w./+-]*|not in|is not|(?:[\d\s+\-*/%()<>=!.,&|^~]|(?<=\d)e(?=[+-]?\d))*)$/u;
 /** A slash opens one only where it could not divide. */
-const REGEXP = /\/(?<=(?:^|[(,=:[!&|?{;>]|\breturn)\s*\/)(?:\\.|\[(?:\\.|[^\]\\\n])*\]|[^/\\[\n])+\//;
+const REGEXP =
+  /\/(?<=(?:^|[(,=:[!&|?{};>~\n]|\b(?:return|if|unless|split))\s*\/)(?:\\.|\[(?:\\.|[^\]\\\n])*\]|[^/\\[\n])+\//;
+/** `s/a/b/g` in sed or Perl, with any delimiter but a bracket. */
+const SUBSTITUTION =
+  /(?<![a-z$@%])[sy](?<by>[^\w\s\\\0(){}[\]<>])(?:\\.|\[(?:\[:\w+:|[^\]])*\]|(?!\k<by>)[^\\[])*\k<by>(?:\\[\s\S]|(?!\k<by>)[^\\])*\k<by>\w*/;
+const SED_ADDRESS = /\/(?:\\.|\[[^\]]*\]|[^/\\[])*\/|\\(?<at>\W).*?\k<at>/;
+/** A comment, or a command that takes the rest of its line as text. A label's letters are no commands. */
+const SED_TEXT = /(?:#|(?<![:a-z] ?)[aicrw])(?:(?<=\\)\n|.)*/;
+/** Perl runs what stands in the brackets of `@{…}`, `$a[…]` and `(?{…})`, even within a string. */
+const PERL_CODE = /[$@][\w$#:>-]*[[{]|\([?*]+\{/;
 const tokensOf = (...patterns: RegExp[]): RegExp =>
   new RegExp([...patterns, VALUE].map(({ source }) => source).join("|"), "gi");
 
@@ -52,12 +61,45 @@ const SHELL: Language = {
 };
 const PYTHON: Language = { tokens: tokensOf(STRING, /#.*/), isData: isDataInScript };
 const JAVASCRIPT: Language = { tokens: tokensOf(STRING, /\/\/.*|\/\*[\s\S]*?\*\//, REGEXP), isData: isDataInScript };
+const AWK: Language = { tokens: tokensOf(STRING, /#.*/, REGEXP), isData: isDataInScript };
+const SED: Language = {
+  tokens: tokensOf(SUBSTITUTION, SED_ADDRESS, SED_TEXT),
+  isData({ text }, before, token) {
+    // The flag `e` runs what a substitution gives.
+    if (!before || /^s.*\W\w*e\w*$/s.test(token)) return /^[\d\s,$~+]*$/.test(text);
+    return staysBefore("\n", text) && staysBefore(/^(?:[sy\\]|(?=\/))(\W)/.exec(before)?.[1] ?? "\n", text);
+  },
+};
+const PERL: Language = {
+  tokens: tokensOf(STRING, SUBSTITUTION, /(?<!\$)#.*/, REGEXP),
+  isData(value, before, token) {
+    if (!before.startsWith("'") && PERL_CODE.test(withoutEscapes(value.text))) return false;
+    if (/^`|^s.*\W\w*e\w*$/s.test(token)) return /^[\w.-]*$/.test(value.text);
+    return /^[sy]/.test(before) ? staysBefore(before.charAt(1), value.text) : isDataInScript(value, before);
+  },
+};
+const SQL: Language = {
+  tokens: tokensOf(/\be'(?:\\.|''|[^'\\])*'?|'[^']*'?|"[^"]*"?|--.*/),
+  isData({ text }, before) {
+    if (before.startsWith("--")) return !/[\n\r]/.test(text);
+    if (/^e/i.test(before)) return staysBefore("'", withoutEscapes(text).replaceAll("''", "_"));
+    if (before) return !text.replaceAll(before.charAt(0).repeat(2), "").includes(before.charAt(0));
+    return /^([\p{L}\w.]*|(?:[\d\s,.+*()]|-(?!-))*)$/u.test(text.replace(/'[^'\\]*'/g, "0").trim());
+  },
+};
 
 /** The program's name, its option that is followed by code, and its other options that take an argument. */
 const INTERPRETERS: [name: RegExp, runs: RegExp, takesArgument: RegExp, Language][] = [
   [/(^|[\\/])(ba|da|k|z)?sh(\.exe)?$/, /^-[a-z]*c[a-z]*$/, /^-[a-z]*o$/i, SHELL],
   [/(^|[\\/])python[\d.]*(\.exe)?$/, /^-[A-Za-z]*c$/, /^-[WX]$/, PYTHON],
   [/(^|[\\/])node(\.exe)?$/, /^-(e|pe?|-eval|-print)$/, /^-(r|-require|-import|-input-type)$/, JAVASCRIPT],
+];
+/** These take code after each such option, wherever it stands. Without one, it is their first operand or their input. */
+const TOOLS: [name: RegExp, runs: RegExp, otherwise: "operand" | "input", Language][] = [
+  [/(^|[\\/])[gmn]?awk(\.exe)?$/, /^(-e$|--source(=|$))/, "operand", AWK],
+  [/(^|[\\/])g?sed(\.exe)?$/, /^(-[nErsuz]*e$|--expression(=|$))/, "operand", SED],
+  [/(^|[\\/])perl(\.exe)?$/, /^-[\dalnpsw]*[eE]$/, "input", PERL],
+  [/(^|[\\/])psql(\.exe)?$/, /^(-[AXqtw]*c$|--command(=|$))/, "input", SQL],
 ];
 const BEFORE_PROGRAM = /^(!|\{|if|then|elif|else|while|until|do|time|exec|sudo|\w+=.*)$/s;
 const SSH_TAKES_ARGUMENT = /^-\w*[BbcDEeFIiJLlmOoPpQRSWw]$/;
@@ -93,7 +135,7 @@ function checkValues(program: string, { tokens, isData }: Language, values: Valu
       // The author's backslash escapes the value's first character.
       const backslash = withoutEscapes(before).endsWith("\\") ? "\\" : "";
       const text = backslash + (endsLine ? withoutLineEnds(value.text) : value.text);
-      if (isData({ ...value, text }, before)) continue;
+      if (isData({ ...value, text }, before, token)) continue;
       refuse(
         value,
         "would run as code in the program that it is part of. Pass it as an argument or in env, or end it in | safe.",
@@ -115,15 +157,33 @@ function programOf(command: ShellCommand): [string | undefined, Language] | unde
   }
   // An interpreter may follow any wrapper, such as `xargs` or `docker exec`.
   for (const [at, word] of words.entries()) {
+    const rest = words.slice(at + 1);
+    const tool = TOOLS.find(([pattern]) => pattern.test(word));
+    const code = tool && codeGivenTo(tool, rest, input);
+    if (code) return [code, tool[3]];
     const [, runs, takesArgument, language] = INTERPRETERS.find(([pattern]) => pattern.test(word)) ?? [];
     if (!language) continue;
-    const rest = words.slice(at + 1);
     const operands = operandsOf(rest, takesArgument);
     if (rest.slice(0, rest.length - operands.length).some((option) => runs?.test(option)))
       return [operands[0], language];
     if (operands.length === 0 || operands[0] === "-") return [input, language];
   }
   return undefined;
+}
+
+function codeGivenTo(
+  [, runs, otherwise, language]: (typeof TOOLS)[number],
+  args: string[],
+  input?: string,
+): string | undefined {
+  const pieces = args.flatMap((arg, at) => (runs.test(arg) ? arg.replace(runs, "") || (args[at + 1] ?? "") : []));
+  if (pieces.length > 0) return pieces.filter((piece) => !LONE_VALUE.test(piece)).join("\n");
+  if (args.some((arg) => /^(-[nEr]*f$|--file)/.test(arg))) return undefined;
+  // BSD's `sed -i ''` has an empty argument.
+  const [operand] = operandsOf(args.filter(Boolean), /^-[Fv]$/);
+  if (otherwise === "operand") return operand;
+  // A Perl script's input is its data.
+  return language === PERL && operand && operand !== "-" ? undefined : input;
 }
 
 /** The arguments that follow the options. */
@@ -149,6 +209,11 @@ function isDataInScript({ text }: ValuePart, before: string): boolean {
   }
   const endsString = plain.includes(mark) || plain.endsWith(mark.charAt(0)) || plain.endsWith("\\");
   return !endsString && !(opensCode && text.includes(opensCode));
+}
+
+/** Whether the text neither holds the delimiter that ends it, nor escapes that. */
+function staysBefore(delimiter: string, text: string): boolean {
+  return !withoutEscapes(text).includes(delimiter) && !withoutEscapes(text).endsWith("\\");
 }
 
 /** Whether the text could end a here-document, alone or joined to the value beside it. */
