@@ -1,4 +1,5 @@
 import { isJsonObject, type Json, type JsonObject } from "./json.ts";
+import { isLongInteger } from "./long-integers.ts";
 
 /** Gives undefined if the text is not JSON. */
 export function parseJson(text: string): Json | undefined {
@@ -9,10 +10,26 @@ export function parseJson(text: string): Json | undefined {
   }
 }
 
+/** As `parseJson`, for a workflow's data, in which a long integer must keep its digits. */
+export function parseData(text: string): Json | undefined {
+  const parsed = parseJson(text);
+  if (parsed === undefined || !/(?<![\w."])\d{16}/.test(text)) return parsed;
+  return JSON.parse(mapNumbers(text, (number) => (isLongInteger(number) ? `"${number}"` : number)));
+}
+
+/** Rewrites each number in valid JSON. A pattern for a whole string would overflow the stack on a long one. */
+export function mapNumbers(json: string, change: (spelling: string) => string): string {
+  let isInString = false;
+  return json.replace(/\\.|"|-?\d[\d.eE+-]*/g, (token) => {
+    if (token === '"') isInString = !isInString;
+    return isInString || token === '"' ? token : change(token);
+  });
+}
+
 /** Parses text that holds JSON, even in a Markdown fence, as agents often send it. Any other value is returned as it is. */
 export function readJson(value: Json): Json {
   const parsed =
-    typeof value === "string" ? parseJson(value.trim().replace(/^```\w*\r?\n([\s\S]*)```$/, "$1")) : undefined;
+    typeof value === "string" ? parseData(value.trim().replace(/^```\w*\r?\n([\s\S]*)```$/, "$1")) : undefined;
   return parsed === undefined ? value : parsed;
 }
 

@@ -1,5 +1,5 @@
 import type { Json, JsonObject } from "../base/json.ts";
-import { parseJson } from "../base/parse-json.ts";
+import { parseData } from "../base/parse-json.ts";
 import { wellFormedJson } from "../base/well-formed.ts";
 import { bodyText, httpRequest, isSuccess } from "../support/http-request.ts";
 import { authorWrote, type BlockType, InvalidInputs } from "./block.ts";
@@ -76,7 +76,7 @@ export const httpCall: BlockType<Inputs> = {
     const outputs = {
       status_code: response.status,
       response_body: text,
-      response_json: (isJson ? parseJson(text) : null) ?? null,
+      response_json: (isJson ? parseData(text) : null) ?? null,
       headers: response.headers,
       success,
     };

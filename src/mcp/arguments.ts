@@ -1,5 +1,6 @@
 import { isJsonObject, type Json, type JsonObject } from "../base/json.ts";
-import { parseJson } from "../base/parse-json.ts";
+import { isUnsafeInteger } from "../base/long-integers.ts";
+import { parseData } from "../base/parse-json.ts";
 import { wellFormed } from "../base/well-formed.ts";
 import { coerce } from "../support/coerce.ts";
 import { findProblems, type Schema } from "../support/schema.ts";
@@ -24,7 +25,17 @@ export function asMeant(schema: Schema, given: Record<string, unknown>): JsonObj
 export function readArguments(schema: Schema, given: Record<string, unknown>): { args: Json; problem?: string } {
   const args = { ...given } as JsonObject;
   const problems = findProblems(schema, args, "The arguments").slice(0, MOST_PROBLEMS);
-  return { args, problem: problems.map(({ message }) => message).join(" ") || undefined };
+  return { args, problem: problems.map(({ message }) => message).join(" ") || roundingIn(args) };
+}
+
+/** Most clients have rounded a long id before it arrives, so no reading of the message could save its digits. */
+function roundingIn(args: JsonObject): string | undefined {
+  const values: Json[] = [args];
+  for (const value of values) {
+    if (isUnsafeInteger(value)) return `${value} is past 2^53, so its digits may have been rounded. Give it as text.`;
+    if (typeof value === "object") for (const item of Object.values(value ?? {})) values.push(item);
+  }
+  return undefined;
 }
 
 function meant(schema: Schema | undefined, value: Json): Json {
@@ -36,7 +47,7 @@ function meant(schema: Schema | undefined, value: Json): Json {
   if (schema.type === "string") return Number.isSafeInteger(value) || typeof value === "boolean" ? `${value}` : value;
   if (schema.type !== "object" && schema.type !== "array") return coerce(schema, value);
 
-  const parsed = typeof value === "string" ? parseJson(value) : undefined;
+  const parsed = typeof value === "string" ? parseData(value) : undefined;
   const read = typeof parsed === "object" ? parsed : value;
   if (schema.type === "object") return isJsonObject(read) ? meantMap(schema, read) : read;
   const list = isLoneItem(read) ? [read] : read;

@@ -1,6 +1,6 @@
 import type { FormData } from "undici";
 import { isJsonObject } from "../base/json.ts";
-import { parseJson } from "../base/parse-json.ts";
+import { parseData } from "../base/parse-json.ts";
 import { clip } from "../base/text.ts";
 import { wellFormedJson } from "../base/well-formed.ts";
 import { bodyText, HopelessRequest, type HttpResponse, httpRequest, isSuccess } from "../support/http-request.ts";
@@ -69,7 +69,7 @@ export async function post<Reply>(
   });
   const text = bodyText(response);
   if (!isSuccess(response)) throw new ApiError(response, text);
-  const reply = parseJson(text);
+  const reply = parseData(text);
   if (!isJsonObject(reply)) throw new Error(`The provider's reply is not a JSON object: ${clip(text.trim(), 200)}`);
   return reply as Reply;
 }

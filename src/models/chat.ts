@@ -1,5 +1,5 @@
 import type { Json, JsonObject } from "../base/json.ts";
-import { parseJson } from "../base/parse-json.ts";
+import { parseData } from "../base/parse-json.ts";
 import { clip } from "../base/text.ts";
 import { compileUserSchema } from "../support/user-schema.ts";
 import { type Connection, objectsTo } from "./api.ts";
@@ -74,5 +74,5 @@ function findJson(text: string, wantsMap: boolean): Json | undefined {
   const whole = wantsMap && !text.trimStart().startsWith("{") ? "" : text;
   const fenced = text.split("```", 2)[1]?.replace(/^json|^[a-z]+(?=\r?\n)/i, "") ?? "";
   const braced = text.slice(text.indexOf("{"), text.lastIndexOf("}") + 1);
-  return [whole, fenced, braced].map(parseJson).find((value) => value !== undefined);
+  return [whole, fenced, braced].map(parseData).find((value) => value !== undefined);
 }

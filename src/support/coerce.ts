@@ -1,5 +1,5 @@
 import { isJsonObject, type Json } from "../base/json.ts";
-import { parseJson } from "../base/parse-json.ts";
+import { parseData } from "../base/parse-json.ts";
 import type { Schema } from "./schema.ts";
 
 const NUMBER = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;
@@ -40,6 +40,6 @@ function fromText(schema: Schema, text: string): Json {
   if ((types.includes("number") || types.includes("integer")) && NUMBER.test(trimmed)) return Number(trimmed);
   if (types.includes("boolean") && (YES.test(trimmed) || NO.test(trimmed))) return YES.test(trimmed);
   if (!schema.jsonText) return text;
-  const parsed = parseJson(text);
+  const parsed = parseData(text);
   return typeof parsed === "object" ? coerce(schema, parsed) : text;
 }

@@ -2,7 +2,8 @@ import { createContext, Script } from "node:vm";
 import { Ajv, type Options, type ValidateFunction } from "ajv";
 import { Ajv2019 } from "ajv/dist/2019.js";
 import { Ajv2020 } from "ajv/dist/2020.js";
-import type { Json, JsonObject } from "../base/json.ts";
+import { type Json, type JsonObject, mapStrings } from "../base/json.ts";
+import { isLongInteger } from "../base/long-integers.ts";
 import { messageOf } from "./errors.ts";
 import { plainlyFits } from "./plain-fit.ts";
 import { type Problem, problemsFrom, type Schema } from "./schema.ts";
@@ -59,11 +60,20 @@ export function compileUserSchema(schema: JsonObject): (value: Json, subject: st
     return (value, subject) => {
       compiled ??= new draft(OPTIONS).compile(rules);
       const validate = compiled;
-      return withinLimit(() => problemsFrom(validate, value, subject), subject);
+      return withinLimit(() => problemsEitherWay(validate, value, subject), subject);
     };
   } catch (error) {
     throw new Error(`Not a valid JSON Schema: ${messageOf(error).replace(/\.?$/, ".")}`);
   }
+}
+
+/** A long integer is held as text, so it may fit as text or as a number. */
+function problemsEitherWay(validate: ValidateFunction, value: Json, subject: string): Problem[] {
+  const problems = problemsFrom(validate, value, subject);
+  if (problems.length === 0) return problems;
+  const counted = mapStrings(value, (text) => (isLongInteger(text) ? Number(text) : text));
+  const faulty = new Set(problemsFrom(validate, counted, subject).map(({ path }) => String(path)));
+  return problems.filter(({ path }) => faulty.has(String(path)));
 }
 
 function inspect(draft: Draft, rules: JsonObject): void {

@@ -1,4 +1,4 @@
-import { asIndex, asNumber, isNumeric } from "./coerce.ts";
+import { asCounted, asIndex, asNumber, isNumeric } from "./coerce.ts";
 import { fail } from "./errors.ts";
 import { percentFormat } from "./format/percent.ts";
 import { boundedInteger, checkDigits, checkTextLength, repeatText, spend, spendItems } from "./limits.ts";
@@ -8,7 +8,9 @@ import { isTuple, kindOf, tuple, type Value } from "./values.ts";
 /** Applies one of `+ - * / // % ** ~`. */
 export function calculate(operator: string, left: Value, right: Value): Value {
   if (operator === "~") return concatenate(str(left), str(right));
-  if (isNumeric(left) && isNumeric(right)) {
+  if (isNumeric(asCounted(left)) && isNumeric(asCounted(right))) {
+    if (operator === "+" && typeof left === "string" && typeof right === "string")
+      fail('"+" could add these long integers or join them. Convert one with | int, or join them with ~');
     const [a, b] = [asNumber(left), asNumber(right)];
     const divides = operator === "**" ? b < 0 && Number(a) === 0 : "//%".includes(operator) && Number(b) === 0;
     if (divides) fail("division by zero");

@@ -1,6 +1,8 @@
 // Takes a value as the type that an operation needs, or fails with an error that names both types.
+import { isLongInteger } from "../base/long-integers.ts";
 import { fail } from "./errors.ts";
 import { spendItems } from "./limits.ts";
+import { parseInteger } from "./numbers.ts";
 import { characters, countCharacters } from "./strings.ts";
 import { Dict, defined, type Entry, kindOf, Opaque, Undefined, type Value } from "./values.ts";
 
@@ -12,7 +14,13 @@ export function isNumeric(value: Value): value is boolean | bigint | number {
   return typeof value === "bigint" || typeof value === "number" || typeof value === "boolean";
 }
 
-export function asNumber(value: Value): bigint | number {
+/** A long integer arrives from another block as text, and still counts as its number. */
+export function asCounted(value: Value): Value {
+  return typeof value === "string" && isLongInteger(value) ? (parseInteger(value) ?? value) : value;
+}
+
+export function asNumber(given: Value): bigint | number {
+  const value = asCounted(given);
   if (!isNumeric(value)) expected("a number", value);
   return typeof value === "boolean" ? BigInt(value) : value;
 }

@@ -1,4 +1,4 @@
-import { asString, isNumeric, itemsOf } from "./coerce.ts";
+import { asCounted, asString, isNumeric, itemsOf } from "./coerce.ts";
 import { fail } from "./errors.ts";
 import { nested, spend, spendItems, spendText } from "./limits.ts";
 import { search } from "./strings.ts";
@@ -10,7 +10,8 @@ export function equal(left: Value, right: Value): boolean {
     return left === right;
   }
   spend(0.125);
-  if (isNumeric(left) && isNumeric(right)) return left <= right && left >= right;
+  const [a, b] = [asCounted(left), asCounted(right)];
+  if (isNumeric(a) && isNumeric(b)) return a <= b && a >= b;
   if (defined(left) === defined(right)) return true;
   if (Array.isArray(left) && Array.isArray(right)) {
     if (left.length !== right.length || isTuple(left) !== isTuple(right)) return false;
@@ -32,7 +33,8 @@ function holds(dict: Dict, key: Value, item: Value): boolean {
 /** Negative, zero or positive, as for `sort`. NaN if either value is NaN. */
 export function order(left: Value, right: Value): number {
   spend();
-  if (isNumeric(left) && isNumeric(right)) return left < right ? -1 : left > right ? 1 : left >= right ? 0 : NaN;
+  const [a, b] = [asCounted(left), asCounted(right)];
+  if (isNumeric(a) && isNumeric(b)) return a < b ? -1 : a > b ? 1 : a >= b ? 0 : NaN;
   if (typeof left === "string" && typeof right === "string") return orderTexts(left, right);
   if (!Array.isArray(left) || !Array.isArray(right) || isTuple(left) !== isTuple(right)) {
     fail(`${kindOf(left)} and ${kindOf(right)} cannot be compared`);
@@ -68,7 +70,8 @@ function contains(container: Value, item: Value): boolean {
   }
   const items = itemsOf(container);
   // Short strings are by far the commonest case, and the built-in search is several times faster.
-  if (typeof item !== "string" || item.length > 256) return items.some((candidate) => equal(candidate, item));
+  if (typeof item !== "string" || item.length > 256 || asCounted(item) !== item)
+    return items.some((candidate) => equal(candidate, item));
   spendItems(items.length);
   return items.includes(item);
 }

@@ -1,5 +1,6 @@
 import { isJsonObject, type Json } from "../base/json.ts";
-import { parseJson } from "../base/parse-json.ts";
+import { isLongInteger } from "../base/long-integers.ts";
+import { parseData } from "../base/parse-json.ts";
 import { parseDecimal } from "./numbers.ts";
 import { printValue, spacedJson } from "./print.ts";
 
@@ -12,11 +13,11 @@ export function convertOutput(value: Json, type: OutputType): Json | undefined {
     case "str":
       return typeof given === "string" || given === null ? printValue(given) : spacedJson(given);
     case "num":
-      return toNumber(given);
+      return typeof given === "string" && isLongInteger(given) ? given : toNumber(given);
     case "bool":
       return toBoolean(given);
     default: {
-      const data = typeof given === "string" ? parseJson(given) : given;
+      const data = typeof given === "string" ? parseData(given) : given;
       return (type === "list" ? Array.isArray(data) : isJsonObject(data)) ? data : undefined;
     }
   }

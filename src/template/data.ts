@@ -1,4 +1,5 @@
 import type { Json } from "../base/json.ts";
+import { isLongInteger } from "../base/long-integers.ts";
 import { fail } from "./errors.ts";
 import { nested, spend, spendText } from "./limits.ts";
 import { floatText } from "./numbers.ts";
@@ -24,8 +25,8 @@ export function toJson(value: Value): Json {
   else spend();
   if (typeof value === "bigint" || typeof value === "number") {
     const number = Number(value);
-    if (Number.isFinite(number)) return number;
-    return typeof value === "bigint" ? String(value) : floatText(value);
+    if (typeof value === "bigint") return isLongInteger(String(value)) ? String(value) : number;
+    return Number.isFinite(number) ? number : floatText(value);
   }
   if (typeof value !== "object" || value === null) return value;
   if (Array.isArray(value)) return nested(() => value.map(toJson));

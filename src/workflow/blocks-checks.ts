@@ -1,5 +1,6 @@
 // What a schema cannot say about a block workflow.
 import { isJsonObject, type Json } from "../base/json.ts";
+import { isLongInteger } from "../base/long-integers.ts";
 import { didYouMean, quote } from "../base/text.ts";
 import type { Path, Problem } from "../support/schema.ts";
 import { alwaysGivesText, plainReferences } from "../template/inspect.ts";
@@ -11,7 +12,9 @@ const NAMESPACES = ["inputs", "blocks", "each", "secrets", "metadata", "tmp", "m
 export function checkBlocks({ blocks, inputs = {} }: BlocksDocument): Problem[] {
   const known = { inputs: new Set(Object.keys(inputs)), blocks: new Set(blocks.map(({ id }) => id)) };
   const defaults = Object.entries(inputs).flatMap(([name, { type, default: value }]) =>
-    value === undefined || typeOf(value) === type
+    value === undefined ||
+    typeOf(value) === type ||
+    (type === "num" && typeof value === "string" && isLongInteger(value))
       ? []
       : { path: ["inputs", name, "default"], message: `The default of ${quote(name)} is not of its type, ${type}.` },
   );

@@ -18,5 +18,14 @@ const bool = defineScalarTag("tag:yaml.org,2002:bool", {
   identify: (value) => typeof value === "boolean",
 });
 
+/** One whose digits a double would change stays text. */
+const int = defineScalarTag(intYaml11Tag.tagName, {
+  ...intYaml11Tag,
+  resolve(source, ...rest) {
+    const [number, digits] = [intYaml11Tag.resolve(source, ...rest), source.replace(/^\+|_/g, "")];
+    return number === NOT_RESOLVED || Number.isSafeInteger(number) || String(number) === digits ? number : digits;
+  },
+});
+
 /** YAML 1.1 as Python reads it, which is what block workflows were written for. Dates stay text, as JSON has none. */
-export const PYTHON_YAML = FAILSAFE_SCHEMA.withTags(nullYaml11Tag, bool, intYaml11Tag, floatYaml11Tag, mergeTag);
+export const PYTHON_YAML = FAILSAFE_SCHEMA.withTags(nullYaml11Tag, bool, int, floatYaml11Tag, mergeTag);

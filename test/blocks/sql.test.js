@@ -101,6 +101,16 @@ for (const [engine, { needs = {}, start, username, ...queries }] of Object.entri
       assert.deepEqual([columns, rows], [["id_2", "id", "id_1"], [{ id_2: 1, id: 2, id_1: 7 }]]);
     });
 
+    test("a long integer keeps its digits, bound as a number or as text, and inside JSON", async () => {
+      const ids = [1234567890123456800, "1234567890123456789"];
+      await run({ sql: "CREATE TABLE t (id BIGINT, doc JSON)" });
+      for (const id of ids) await run({ sql: "INSERT INTO t VALUES (?, ?)", params: [id, `[${id}]`] });
+      for (const id of ids) {
+        const { rows } = await run({ sql: "SELECT * FROM t WHERE id = ?", params: [id] });
+        assert.deepEqual(rows, [{ id: String(id), doc: engine === "sqlite" ? `[${id}]` : [id] }]);
+      }
+    });
+
     test("a query gives rows, columns and counts", async () => {
       const { execution_time_ms, ...outputs } = await run({ init_sql: PETS, sql: "SELECT * FROM pets WHERE id = 1;" });
       const counts = { row_count: 1, affected_rows: 0, last_insert_id: null };

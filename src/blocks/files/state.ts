@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { isJsonObject, type Json, type JsonObject } from "../../base/json.ts";
+import { mapNumbers, parseData } from "../../base/parse-json.ts";
 import { MAX_BYTES, MAX_SIZE, readBytes, type Target, writeBytes } from "./disk.ts";
 import { decoderFor, withoutBom } from "./encoding.ts";
 
-const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 /** Begins a text that stands for a number, whose spelling follows. */
 const SPELLED = randomUUID();
 
@@ -19,9 +19,7 @@ export async function changeState(
 ): Promise<JsonObject> {
   const text = isNew ? "{}" : await textOf(file);
   const state = stateIn(text, file);
-  const spelled = text.replace(STRING_OR_NUMBER, (token) =>
-    token.startsWith('"') || String(Number(token)) === token ? token : `"${SPELLED}${token}"`,
-  );
+  const spelled = mapNumbers(text, (token) => (String(Number(token)) === token ? token : `"${SPELLED}${token}"`));
   await writeState(file, change(JSON.parse(spelled)), createParents);
   return change(state);
 }
@@ -33,7 +31,7 @@ async function textOf(file: Target): Promise<string> {
 function stateIn(text: string, file: Target): JsonObject {
   let data: Json;
   try {
-    data = JSON.parse(text);
+    data = parseData(text) ?? JSON.parse(text);
   } catch (error) {
     // The parser's own message quotes a few characters of the file, too few for a secret among them to be masked.
     const position = /at position \d+/.exec(String(error))?.[0];

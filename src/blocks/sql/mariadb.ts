@@ -1,6 +1,8 @@
 import { once } from "node:events";
 import { connect, isIP, type Socket } from "node:net";
 import mysql, { type Connection, type FieldPacket, type ResultSetHeader } from "mysql2";
+import { isUnsafeInteger } from "../../base/long-integers.ts";
+import { parseData } from "../../base/parse-json.ts";
 import { NO_RESULT, type SqlResult, type Statement, withRows } from "./driver.ts";
 import { columnNames, exactNumber, isoTime, Rows } from "./rows.ts";
 import { CANCEL_TIMEOUT_MS, type Connect, type ServerTarget, type Tls } from "./server.ts";
@@ -39,6 +41,7 @@ async function open(
     multipleStatements: true,
     rowsAsArray: true,
     dateStrings: true,
+    jsonStrings: true,
     supportBigNumbers: true,
   });
   await once(
@@ -53,7 +56,10 @@ function run(connection: Connection, { text, values, script }: Statement): Promi
     tokenize(text, "mariadb")
       .find(({ kind }) => kind === "code")
       ?.text.toUpperCase() ?? "";
-  const parameters = values.map((value) => (value && typeof value === "object" ? JSON.stringify(value) : value));
+  // A number is sent as a double, whose last digits past 2^53 are not those that were written.
+  const parameters = values.map((value) =>
+    (value && typeof value === "object") || isUnsafeInteger(value) ? JSON.stringify(value) : value,
+  );
   return new Promise((resolve, reject) => {
     const rows = new Rows();
     let fields: FieldPacket[] = [];
@@ -71,7 +77,7 @@ function run(connection: Connection, { text, values, script }: Statement): Promi
         else if (!script)
           rows.add(
             columns,
-            row.map((value, index) => convert(value, fields[index]?.columnType)),
+            row.map((value, index) => convert(value, fields[index])),
           );
       } catch (error) {
         reject(error);
@@ -86,10 +92,12 @@ function run(connection: Connection, { text, values, script }: Statement): Promi
   });
 }
 
-function convert(value: unknown, type: number | undefined): unknown {
+function convert(value: unknown, field: FieldPacket | undefined): unknown {
+  const type = field?.columnType;
   // A prepared statement's float arrives widened: 1.1 as 1.100000023841858.
   if (typeof value === "number" && type === FLOAT) return Number(value.toPrecision(7));
   if (typeof value !== "string") return value;
+  if (type === mysql.Types.JSON || field?.extendedFormat === "json") return parseData(value);
   if (type === LONGLONG || type === NEWDECIMAL) return exactNumber(value);
   return type === DATETIME || type === TIMESTAMP ? isoTime(value) : value;
 }

@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { connect, Socket } from "node:net";
 import { checkServerIdentity } from "node:tls";
 import type Pg from "pg";
+import { parseData } from "../../base/parse-json.ts";
 import { pg } from "../../support/pg.ts";
 import { type SqlResult, type Statement, WRITING_VERBS, withRows } from "./driver.ts";
 import { columnNames, exactNumber, isoTime, Rows } from "./rows.ts";
@@ -12,10 +13,12 @@ type Parser = (text: string) => unknown;
 const asText: Parser = (text) => text;
 const TEXT_ARRAY = 1009;
 const CANCEL_REQUEST = 80877102;
-/** The types that pg would turn into a class or leave as digits. Each row has the ids of the type and of its array. */
+/** The types that pg would turn into a class, round or leave as digits. Each row has the ids of the type and of its array. */
 const OWN_PARSERS: [number, number, Parser][] = [
   [20, 1016, exactNumber], // bigint
   [1700, 1231, exactNumber], // numeric
+  [114, 199, parseData], // json
+  [3802, 3807, parseData], // jsonb
   [1114, 1115, isoTime], // timestamp
   [1184, 1185, isoTime], // timestamptz
   [1082, 1182, asText], // date

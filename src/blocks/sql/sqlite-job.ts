@@ -3,6 +3,7 @@ import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Database } from "better-sqlite3";
 import type { Json } from "../../base/json.ts";
+import { isUnsafeInteger } from "../../base/long-integers.ts";
 import { hasCode } from "../../support/errors.ts";
 import { loadSqlite } from "../../support/sqlite.ts";
 import { NO_RESULT, type SqlResult, type Statement } from "./driver.ts";
@@ -83,5 +84,6 @@ function run(database: Database, { text, values, script }: Statement): SqlResult
 function bindable(value: Json): unknown {
   // A JavaScript number is bound as a real, which a text column would store as "5.0".
   if (typeof value === "boolean" || Number.isSafeInteger(value)) return BigInt(Number(value));
+  if (isUnsafeInteger(value) && Math.abs(value) < 2 ** 63) return BigInt(String(value));
   return value !== null && typeof value === "object" ? JSON.stringify(value) : value;
 }

@@ -1,6 +1,6 @@
 // A list whose name does not say its format: JSON, JSON Lines, a Markdown list, or a task on each line.
 import { isJsonObject, type Json } from "../../base/json.ts";
-import { parseJson } from "../../base/parse-json.ts";
+import { parseData } from "../../base/parse-json.ts";
 import { type Entry, itemEntry, lineAt, UnclearList } from "./entry.ts";
 import { isListItem, markdownEntries } from "./markdown.ts";
 
@@ -14,7 +14,7 @@ const GH_ROW = /^(?<number>\d+)\t(?<state>OPEN|CLOSED)\t(?<title>[^\t]+)\t/;
 /** With `takesList`, the input is itself a list, so a line that is one is a single task. */
 export function untypedEntries(text: string, takesList: boolean): Entry[] {
   const lines = text.split("\n");
-  const whole = text.trim().includes("\n") ? parseJson(text) : undefined;
+  const whole = text.trim().includes("\n") ? parseData(text) : undefined;
   if (Array.isArray(whole)) return itemsOf(whole, "");
   if (isJsonObject(whole)) return [{ place: lineAt(0), value: whole }];
 
@@ -32,7 +32,7 @@ export function untypedEntries(text: string, takesList: boolean): Entry[] {
 function lineEntries(lines: string[], at: number, takesList: boolean): Entry[] {
   const [line, place] = [lines[at]?.trim() ?? "", lineAt(at)];
   if (isDecoration(lines, at)) return NOTHING.test(line) ? [] : [{ place, leftOutAs: "a heading or a comment" }];
-  const value = GH_ROW.exec(line)?.groups ?? parseJson(line);
+  const value = GH_ROW.exec(line)?.groups ?? parseData(line);
   if (isJsonObject(value)) return [{ place, value }];
   if (Array.isArray(value)) return takesList ? [{ place, value }] : itemsOf(value, ` on line ${at + 1}`);
   if (BEGINS_AS_JSON.test(line)) throw new UnclearList(place, "begins as JSON, but is not valid JSON.");
