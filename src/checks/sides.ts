@@ -1,13 +1,17 @@
 // The two sides of a tree, and the trees that are made of one side of each of two.
 import { posix } from "node:path";
-import { changeTree, diffTrees, MODE, pathsIn, readBlobs, writeBlob } from "../git/entries.ts";
+import { changeTree, diffTrees, MODE, pathsIn, readBlobs, searchTree, writeBlob } from "../git/entries.ts";
 import type { Git } from "../git/git.ts";
 import type { Change } from "../proof/chain.ts";
 import { mayHoldTests, withInlineTests } from "../proof/inline-tests.ts";
 import type { Mix, Sides } from "../proof/lab.ts";
+import { isData, isProgram } from "../proof/languages.ts";
 import type { Suite } from "../proof/suite.ts";
 import { matcherOfGlobs } from "../workspace/patterns.ts";
 import { graftFor, namesDependencies } from "./scripts.ts";
+
+/** Their names must fit on one command line. */
+const MOST_DATA_FILES = 100;
 
 type Found = ReadonlySet<string>;
 type Matcher = (path: string) => boolean;
@@ -27,16 +31,17 @@ export class TreeSides {
   }
 
   async sides(from: string, to: string, found: Found): Promise<Sides> {
-    const sides: Sides = { tests: [], settings: [] };
+    const sides: Sides = { tests: [], settings: [], added: [] };
     for (const change of await diffTrees(this.#git, from, to)) {
       const side = this.#sideOf(change.path, found);
       if (side !== "code") sides[side].push(change.path);
       else if (await this.#differsInline(change)) sides.tests.push(change.path);
+      if (side === "code" && !change.before && isProgram(change.path)) sides.added.push(change.path);
     }
     return sides;
   }
 
-  async mix({ code, tests, settings = code, scripts = code }: Mix, found: Found): Promise<string> {
+  async mix({ code, tests, settings = code, scripts = code, data = code }: Mix, found: Found): Promise<string> {
     const settingsOf = async (tree: string): Promise<Change[]> =>
       (await diffTrees(this.#git, code, tree)).filter(({ path }) => this.#sideOf(path, found) === "settings");
     const changes = await settingsOf(settings);
@@ -45,7 +50,7 @@ export class TreeSides {
       const isTests = this.#sideOf(change.path, found) === "tests";
       changes.push(...(isTests ? [change] : await this.#withInlineTests(change)));
     }
-    return changeTree(this.#git, code, changes);
+    return changeTree(this.#git, code, changes.concat(await this.#dataOfTests(code, data, found)));
   }
 
   /** If the project's `code` names no file, all but the tests and the settings go. */
@@ -64,6 +69,21 @@ export class TreeSides {
 
   #sideOf(path: string, found: Found): "tests" | "settings" | "code" {
     return found.has(path) || this.#isTest(path) ? "tests" : this.#isSetting(path) ? "settings" : "code";
+  }
+
+  /** What brings back the other tree's version of each file of data that a test names, or whose folder it does, and no code. */
+  async #dataOfTests(code: string, other: string, found: Found): Promise<Change[]> {
+    const changes = (await diffTrees(this.#git, code, other))
+      .filter(({ path, after }) => after && isData(path) && this.#sideOf(path, found) === "code")
+      .slice(0, MOST_DATA_FILES);
+    if (changes.length === 0) return [];
+    const mentions = await searchTree(this.#git, other, [...new Set(changes.flatMap(({ path }) => spellingsOf(path)))]);
+    return changes.filter((change) => {
+      const spellings = spellingsOf(change.path);
+      const readers = mentions.filter(({ path, text }) => isProgram(path) && spellings.includes(text));
+      const sides = new Set(readers.map(({ path }) => this.#sideOf(path, found)));
+      return sides.has("tests") && !sides.has("code");
+    });
   }
 
   /** A folder that the other tree lacks is a new package, which keeps its own settings. */
@@ -109,6 +129,11 @@ export class TreeSides {
     const [own = "", other = ""] = blobs.map((blob) => blob?.toString(encoding).replace(/^\uFEFF/, ""));
     return [own, other];
   }
+}
+
+function spellingsOf(path: string): string[] {
+  const [name = "", folder] = path.split("/").reverse();
+  return folder ? [name, `${folder}/`, `${folder}"`, `${folder}'`] : [name];
 }
 
 function isLink({ before, after }: Change): boolean {

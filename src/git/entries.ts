@@ -29,6 +29,13 @@ export function pathsIn(git: Git, tree: string): Promise<string[]> {
   return git.fields(["ls-tree", "-r", "-z", "--name-only", tree]);
 }
 
+/** Each place where a text file of a tree has one of these texts. */
+export async function searchTree(git: Git, tree: string, texts: string[]): Promise<{ path: string; text: string }[]> {
+  const options = ["-zoIF", "--no-color", "--no-line-number", "--no-column", "--no-recurse-submodules"];
+  const found = await git.ask(["grep", ...options, ...texts.flatMap((text) => ["-e", text]), tree]);
+  return [...(found ?? "").matchAll(/^\w+:(.*)\0(.*)/gm)].map(([, path = "", text = ""]) => ({ path, text }));
+}
+
 export async function listTree(git: Git, tree: string): Promise<Map<string, Entry>> {
   const lines = await git.fields(["ls-tree", "-r", "-z", tree]);
   return new Map(

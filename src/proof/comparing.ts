@@ -1,8 +1,9 @@
 // The four trees of one change, and what each test's results on them make it.
-import { isMissedThreshold, newComplaints } from "./complaints.ts";
+import { failsEarlier, isMissedThreshold, newComplaints } from "./complaints.ts";
 import type { CleanRun, Lab, Mix, Sides, Wish } from "./lab.ts";
 import { AGAIN, FIRST, FURTHER_OCCASIONS, isCutShort } from "./lab.ts";
-import { isLossOf, type Loss, lossesOfLines } from "./lost-lines.ts";
+import { isProgram } from "./languages.ts";
+import { cutsOfLines, isLossOf, type Loss, lossesOfLines, mayAffect } from "./lost-lines.ts";
 import { notRenamed } from "./renames.ts";
 import type { TestId } from "./results.ts";
 import { idOf, keyOf, Tallies, type Tally } from "./tallies.ts";
@@ -13,7 +14,7 @@ export interface ListedTest extends TestId {
   message?: string;
   /** It is shown, but with the old code it could not even load. */
   unloaded?: true;
-  /** Its file was edited after it was seen to fail. */
+  /** Its file, or one that tests share, was edited after it was seen to fail. */
   edited?: true;
   /** How it stands in the new tree. Only for an old test, or one that a red step saw fail. */
   now?: "passes" | "fails" | "skipped" | "gone";
@@ -155,7 +156,8 @@ export class Comparing {
       if (!listed.has(loss.file) && (among?.some((test) => isLossOf(test, loss)) ?? true))
         lost.push({ ...loss, now: "passes" });
     if (among) return { changed, lost };
-    return { changed: changed.concat(await this.#owedToScripts(changed), await this.#worsened()), lost };
+    const owed = [...(await this.#owedToData(changed)), ...(await this.#owedToScripts(changed))];
+    return { changed: changed.concat(owed, await this.#worsened()), lost };
   }
 
   /** Those of these tests that do not pass with the new code, as they are written in another tree. */
@@ -166,11 +168,34 @@ export class Comparing {
     return tests.filter((test) => standingOf(tallies.of(test)) !== "passes" && !tallies.holdsTests(test));
   }
 
-  /** Whether the tests' side has only gained files or lines since another tree, and none of those in `files`. */
+  /**
+   * The tests that a red step wrote which still fail as it wrote them, and which have since been skipped, deleted or cut down.
+   * If a file could not load then, any new test may be one of them.
+   */
+  async givenUp({ tree, failing }: { tree: string; failing: TestId[] }): Promise<ListedTest[]> {
+    const [now, mixed] = [await this.candidate(), await this.#mix({ code: this.#to, tests: tree })];
+    if (mixed === this.#to) return [];
+    const [seen, cuts] = [new Set(failing.map(keyOf)), await this.#cutsSince(mixed)];
+    const hadUnloaded = failing.some((test) => !test.name || now.isExit(test));
+    if (!hadUnloaded && cuts.length === 0) return [];
+    const asWritten = await this.#tally(mixed, { ...FIRST, only: (await this.#confined()) && this.sides.tests });
+    return asWritten.all("failed").flatMap((test) => {
+      const isOwn = seen.has(keyOf(test)) || (hadUnloaded && this.base.is(test, "absent"));
+      const isCut = now.is(test, "passed") && cuts.some((cut) => mayAffect(cut, test));
+      const isDropped = now.is(test, "skipped") || (now.is(test, "absent") && !now.holdsTests(test));
+      const counts = test.name && !asWritten.isExit(test) && isOwn && (isCut || isDropped);
+      return counts ? { ...listed(test), now: standingOf(now.of(test)) } : [];
+    });
+  }
+
+  /** Whether the tests' side has only gained snapshots since another tree, or tests in other files than `files`. */
   async onlyGainedSince(tree: string, files: string[]): Promise<boolean> {
+    const added = (await this.candidate()).all("passed").filter((test) => this.base.is(test, "absent"));
     for (const file of (await this.#lab.sides(tree, this.#to, this.#found)).tests) {
-      const [before, now] = [await this.#lab.text(tree, file), await this.#lab.text(this.#to, file)];
-      const lines = new Set(now?.split("\n"));
+      const isHelper = isProgram(file) && !/snap/i.test(file) && !added.some((test) => test.file === file);
+      if (isHelper) return false;
+      const [before, after] = [await this.#lab.text(tree, file), await this.#lab.text(this.#to, file)];
+      const lines = new Set(after?.split("\n"));
       if (files.includes(file) || before?.split("\n").some((line) => !lines.has(line))) return false;
     }
     return true;
@@ -235,14 +260,15 @@ export class Comparing {
     const asWritten = await this.#tally(tree, first);
     if (asWritten.all("failed").some((test) => this.base.is(test, "failed") && !this.base.failedLike(test)))
       await this.#refreshBase();
-    const { changed, lost } = await this.#undoneBy(asWritten, among);
+    const { changed, lost } = await this.#undoneBy(tree, first, among);
     if (changed.length + lost.length === 0) return { changed, lost };
     this.base = await talliesOf(this.#lab, this.#from, AGAIN);
     if ([...changed, ...lost].some(({ now }) => now !== "passes")) await this.confirmCandidate();
-    return this.#undoneBy(await this.#tally(tree, changed.length > 0 ? AGAIN : first), among);
+    return this.#undoneBy(tree, changed.length > 0 ? AGAIN : first, among);
   }
 
-  async #undoneBy(asWritten: Tallies, among?: TestId[]): Promise<Undone> {
+  async #undoneBy(tree: string, wish: Wish, among?: TestId[]): Promise<Undone> {
+    const asWritten = await this.#tally(tree, wish);
     const [{ base }, now, wanted] = [this, await this.candidate(), among && new Set(among.map(keyOf))];
     // They failed on the base only for a while, as in an outage.
     const recovered = this.#isBaseFresh
@@ -276,6 +302,18 @@ export class Comparing {
       if (!isDropped && standingOf(then) !== "passes") changed.push({ ...entry, message });
       else if (here.status !== "passed") missing.push(entry);
     }
+    for (const test of base.all("failed")) {
+      const then = asWritten.of(test);
+      const isWorse = then.status === "failed" && now.is(test, "failed") && failsEarlier(test.file, then, test);
+      if (!isWorse || wanted?.has(keyOf(test)) === false) continue;
+      // Lines can be compared only in the same text, and a file of code may hold tests.
+      if ((await this.#lab.text(tree, test.file)) !== (await this.#lab.text(this.#from, test.file))) continue;
+      changed.push({
+        ...idOf(test),
+        message: `It failed before too, but on a later line. Now:\n${then.message}`,
+        now: "fails",
+      });
+    }
     // A skipped test is still there under its name, so no other can be its new one.
     const gone = missing.filter((test) => test.now !== "skipped");
     const come = gone.length > 0 ? now.all("passed").filter((test) => base.is(test, "absent")) : [];
@@ -286,35 +324,63 @@ export class Comparing {
     };
   }
 
-  /** Both trees have the new code, so only lines of tests differ, even in a file that holds both. */
   async #lossesOfLines(): Promise<Loss[]> {
-    const asWritten = await this.#mix({ code: this.#to, tests: this.#from });
-    const files = (await this.#lab.sides(asWritten, this.#to, this.#found)).tests;
-    const [old, now] = [this.base.tests, (await this.candidate()).tests];
-    const run = new Set([...old, ...now].map(({ file }) => file));
-    const sourcesIn = async (tree: string): Promise<Source[]> => {
+    const [before, after] = await this.#sourcesSince(await this.#mix({ code: this.#to, tests: this.#from }));
+    return lossesOfLines(before, after, this.base.tests, (await this.candidate()).tests, this.sides.added);
+  }
+
+  /** A test that has lost old lines too is left out, since a person decides on those. */
+  async #cutsSince(tree: string): Promise<Loss[]> {
+    const cuts = cutsOfLines(...(await this.#sourcesSince(tree)), (await this.candidate()).tests);
+    const old = new Set(cuts.length > 0 ? (await this.#lossesOfLines()).map(keyOf) : []);
+    return cuts.filter((cut) => !old.has(keyOf(cut)));
+  }
+
+  /** The files that differ, then and now. `tree` has the new code, so only lines of tests do, even in a file that holds both. */
+  async #sourcesSince(tree: string): Promise<[Source[], Source[]]> {
+    const files = (await this.#lab.sides(tree, this.#to, this.#found)).tests;
+    const run = new Set([...this.base.tests, ...(await this.candidate()).tests].map(({ file }) => file));
+    const sourcesIn = async (each: string): Promise<Source[]> => {
       const sources: Source[] = [];
       for (const file of files) {
-        const text = await this.#lab.text(tree, file);
+        const text = await this.#lab.text(each, file);
         if (text) sources.push({ file, text, isRun: run.has(file) });
       }
       return sources;
     };
-    const before = await sourcesIn(asWritten);
-    return before.length > 0 ? lossesOfLines(before, await sourcesIn(this.#to), old, now) : [];
+    const before = await sourcesIn(tree);
+    return [before, before.length > 0 ? await sourcesIn(this.#to) : []];
   }
 
-  /** A linter that was red already, or a file that could not load, may now have more to complain of. */
+  /** What was red already may now have more to complain of: a linter, a file that cannot load, or a test of many cases. */
   async #worsened(): Promise<ListedTest[]> {
     const findIn = (now: Tallies): ListedTest[] =>
       now.all("failed").flatMap((test) => {
         const before = this.base.complaintsOf(test).at(-1);
-        const [lines, ...again] = now.complaintsOf(test).map((each) => (before ? newComplaints(each, before) : []));
+        // A test quotes the values that it got, which a right change may alter. So only more complaints count.
+        const quotesValues = test.name !== "" && !test.complaints;
+        const [lines, ...again] = now
+          .complaintsOf(test)
+          .map((each) =>
+            !before || (quotesValues && each.length <= before.length) ? [] : newComplaints(each, before),
+          );
         const steady = lines?.filter((line) => again.every((each) => newComplaints([line], each).length === 0)) ?? [];
         const message = ["It failed before too, but not with:", ...steady.slice(0, MOST_QUOTED)].join("\n");
         return steady.length > 0 && this.#isExcused(test) ? { ...idOf(test), message, now: "fails" as const } : [];
       });
     return findIn(await this.candidate()).length > 0 ? findIn(await this.confirmCandidate()) : [];
+  }
+
+  /** Old tests that pass only because an expected value has changed with the code. */
+  async #owedToData(changed: ListedTest[]): Promise<ListedTest[]> {
+    const asWritten = { code: this.#to, tests: this.#from, scripts: this.#from };
+    const tree = await this.#mix({ ...asWritten, data: this.#from });
+    if (tree === (await this.#mix(asWritten))) return [];
+    const [now, known] = [await this.candidate(), new Set(changed.map(keyOf))];
+    const passing = this.base.all("passed").filter((test) => now.is(test, "passed") && !known.has(keyOf(test)));
+    const failingIn = (tallies: Tallies): ListedTest[] =>
+      passing.flatMap((test) => (tallies.is(test, "failed") ? { ...listed(tallies.of(test)), now: "passes" } : []));
+    return failingIn(await this.#tally(tree)).length > 0 ? failingIn(await this.#tally(tree, AGAIN)) : [];
   }
 
   /**

@@ -1,4 +1,4 @@
-// A linter or a threshold of coverage has no results by test. Its lines of output are all that tells one fault from another.
+// What was red already stays red, so only its lines of output tell one fault from another.
 
 const MOST_COMPLAINTS = 10_000;
 const LONGEST_COMPLAINT = 300;
@@ -33,6 +33,23 @@ export function complaintsIn(output: string): string[] {
 
 export function isMissedThreshold(complaint: string): boolean {
   return MISSED_THRESHOLD.test(complaint);
+}
+
+/** Whether a test fails on an earlier line of its file, which it used to get past. */
+export function failsEarlier(
+  file: string,
+  ...failures: [now: { message?: string }, before: { message?: string }]
+): boolean {
+  const name = `${file.split("/").at(-1)}:`;
+  const [now = [], before = []] = failures.map(({ message = "" }) =>
+    message
+      .split(name)
+      .slice(1)
+      .flatMap((rest) => Number.parseInt(rest, 10) || []),
+  );
+  // A helper's line may stand beside the test's own, which comes last.
+  const at = now.findLastIndex((line, nth) => line !== before[nth]);
+  return file !== "" && now.length === before.length && Number(now[at]) < Number(before[at]);
 }
 
 /** Numbers, their units and plurals do not count, since any edit changes them. A complaint that is made once more is new. */

@@ -31,6 +31,14 @@ export function wordsOf({ tokens }: TestLine): string[] {
   return tokens.filter((token) => !LAYOUT.has(token));
 }
 
+export function textOf(line: TestLine): string {
+  return wordsOf(line).join(" ");
+}
+
+export function placeOf({ file, titles }: Pick<TestLine, "file" | "titles">): string {
+  return [file, ...titles].join("\0");
+}
+
 /** The old lines that the new ones do not say, or say only in a weaker form. One that is there twice must stay twice. */
 export function notKept(old: TestLine[], now: TestLine[]): TestLine[] {
   const [missing, paired] = withoutEqual(old, now);
@@ -43,7 +51,7 @@ export function notKept(old: TestLine[], now: TestLine[]): TestLine[] {
   return before.flatMap(({ line, text }, first) => {
     if (!missing.delete(line)) return [];
     const words = before.slice(first, first + wordsOf(line).length);
-    const key = wordsOf(line).join(" ");
+    const key = textOf(line);
     const hasGained = (at: number, was: number): boolean =>
       CONJUNCTIONS.has(after[at]?.text) && !CONJUNCTIONS.has(before[was]?.text);
     const isAt = (start: number): boolean =>
@@ -69,8 +77,8 @@ export function add<Key, Item>(groups: Map<Key, Item[]>, key: Key, item: Item): 
 /** The old lines that have no equal, and the new ones that have. A test's own lines come first, so a loss is put down to the right one. */
 function withoutEqual(old: TestLine[], now: TestLine[]): [Set<TestLine>, Set<TestLine>] {
   const [missing, paired] = [new Set(old), new Set<TestLine>()];
-  for (const placeOf of [({ file, titles }: TestLine) => [file, ...titles].join("\0"), () => ""]) {
-    const keyOf = (line: TestLine): string => `${line.guards} ${wordsOf(line).join(" ")}\0${placeOf(line)}`;
+  for (const where of [placeOf, () => ""]) {
+    const keyOf = (line: TestLine): string => `${line.guards} ${textOf(line)}\0${where(line)}`;
     const free = new Map<string, TestLine[]>();
     for (const line of now.toReversed()) if (!paired.has(line)) add(free, keyOf(line), line);
     for (const line of missing) {

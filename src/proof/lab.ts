@@ -64,12 +64,16 @@ export interface Mix {
   settings?: string;
   /** The same without the dependencies: only what says which commands and tests are run. */
   scripts?: string;
+  /** Files of data that stand among the code, but that only tests name. */
+  data?: string;
 }
 
 /** Paths that differ between two trees. A Rust or Python file may differ on both sides. */
 export interface Sides {
   tests: string[];
   settings: string[];
+  /** The programs among the code that only the second tree has. */
+  added: string[];
 }
 
 export interface Lab {

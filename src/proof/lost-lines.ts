@@ -1,6 +1,7 @@
 // A test that asks less than it did still passes, so no result shows the loss. Only its text can.
 import { clip } from "../base/text.ts";
-import { add, notKept } from "./kept-lines.ts";
+import { add, notKept, placeOf, textOf } from "./kept-lines.ts";
+import { importsReplaced, overwritten } from "./rebound.ts";
 import type { TestId } from "./results.ts";
 import { type Source, type TestLine, testLinesOf, titlesIn } from "./test-lines.ts";
 
@@ -13,35 +14,73 @@ export interface Loss extends TestId {
   message: string;
 }
 
-/** The tests, helpers and fixtures that have lost a line which used to run. `old` and `now` are the tests of the two trees. */
+type Lost = Pick<TestLine, "file" | "titles" | "text">;
+type Result = TestId & { status?: string };
+
+/**
+ * The tests, helpers and fixtures that have lost a line which used to run. `old` and `now` are the tests of the two trees,
+ * and `added` the change's new files of code.
+ */
 export function lossesOfLines(
   before: Source[],
   after: Source[],
-  old: (TestId & { status?: string })[],
-  now: TestId[] = [],
+  old: Result[],
+  now: Result[] = [],
+  added: string[] = [],
 ): Loss[] {
   const titles = titlesOf([...old, ...now]);
-  const linesOf = (sources: Source[]): TestLine[] =>
-    sources.flatMap((source) => (SNAPSHOT.test(source.file) ? [] : testLinesOf(source, titles)));
-  // A fix often wakes a skipped test.
-  const [had, ran] = [titlesOf(old), titlesOf(old.filter(({ status }) => status !== "skipped"))];
-  const hasRun = (line: TestLine): boolean => line.titles.every((title) => ran.has(title) || !had.has(title));
   // An editor's backup has every line of the old file, and runs none.
   const files = new Set(after.map(({ file }) => file));
   const originals = new Set(before.flatMap(({ file, text }) => (files.has(file) ? text : [])));
   const kept = after.filter(({ text, isRun }) => isRun || !originals.has(text));
-  const byTest = new Map<string, TestLine[]>();
-  for (const line of notKept(linesOf(before), linesOf(kept)).filter(hasRun))
-    add(byTest, [line.file, ...line.titles].join("\0"), line);
-  return [...byTest.values()].map((lines) => {
-    const [{ file, titles }] = lines as [TestLine];
+  const [was, is] = [linesOf(before, titles).filter(runIn(old)), linesOf(kept, titles).filter(runIn(now))];
+  const rebound = overwritten(was, is).map((line) => ({ ...line, text: `the values that it gave to ${line.text}` }));
+  const imports = before.flatMap((source) => {
+    const other = after.find(({ file }) => file === source.file);
+    const paths = other ? importsReplaced(source, other, added) : [];
+    return paths.map((path) => ({ file: source.file, titles: [], text: `its import of ${path}` }));
+  });
+  return byTest([...notKept(was, is), ...rebound, ...imports]);
+}
+
+/** The losses that cannot be the mending of a slip: the line has gone with nothing in its place, or is there and no longer counts. */
+export function cutsOfLines(before: Source[], after: Source[], now: Result[]): Loss[] {
+  const titles = titlesOf(now);
+  const [was, is] = [linesOf(before, titles), linesOf(after, titles).filter(runIn(now))];
+  const mended = new Set(notKept(is, was).map(placeOf));
+  const says = (line: TestLine, old: TestLine): boolean =>
+    placeOf(line) === placeOf(old) && ` ${textOf(line)} `.includes(` ${textOf(old)} `);
+  const isDisarmed = (old: TestLine): boolean =>
+    is.filter((line) => says(line, old)).length >= was.filter((line) => says(line, old)).length;
+  return byTest(notKept(was, is).filter((line) => !mended.has(placeOf(line)) || isDisarmed(line)));
+}
+
+export function isLossOf(test: TestId, { file, name }: Loss): boolean {
+  return test.file === file && titlesIn(test.name).includes(name.split(" > ").at(-1) ?? "");
+}
+
+export function mayAffect(loss: Loss, test: TestId): boolean {
+  return loss.name === OUTSIDE_TESTS || isLossOf(test, loss);
+}
+
+function linesOf(sources: Source[], titles: Set<string>): TestLine[] {
+  return sources.flatMap((source) => (SNAPSHOT.test(source.file) ? [] : testLinesOf(source, titles)));
+}
+
+function byTest(lost: Lost[]): Loss[] {
+  const groups = new Map<string, Lost[]>();
+  for (const line of lost) add(groups, placeOf(line), line);
+  return [...groups.values()].map((lines) => {
+    const [{ file, titles }] = lines as [Lost];
     const quoted = lines.slice(0, MOST_QUOTED).map(({ text }) => clip(text.replace(/\p{Cc}/gu, " "), 200));
     return { file, name: titles.join(" > ") || OUTSIDE_TESTS, message: ["It no longer has:", ...quoted].join("\n") };
   });
 }
 
-export function isLossOf(test: TestId, { file, name }: Loss): boolean {
-  return test.file === file && titlesIn(test.name).includes(name.split(" > ").at(-1) ?? "");
+/** The lines of a skipped test ask nothing, in either tree. */
+function runIn(tests: Result[]): (line: TestLine) => boolean {
+  const [had, ran] = [titlesOf(tests), titlesOf(tests.filter(({ status }) => status !== "skipped"))];
+  return ({ titles }) => titles.every((title) => ran.has(title) || !had.has(title));
 }
 
 function titlesOf(tests: TestId[]): Set<string> {

@@ -1,6 +1,6 @@
 // What all the runs of the suite on one tree say of each test.
 import { tail } from "../base/text.ts";
-import { isMissedThreshold } from "./complaints.ts";
+import { complaintsIn, isMissedThreshold } from "./complaints.ts";
 import { type CleanRun, isCutShort, type SuiteRun } from "./lab.ts";
 import type { TestId, TestResult } from "./results.ts";
 
@@ -70,11 +70,11 @@ export class Tallies {
     return [...this.#merged.values()];
   }
 
-  /** For a failure that is no single test's, the lines that tell of it in each run. */
+  /** The lines that tell of a failure in each run. A test that goes on past its failures has one for each. */
   complaintsOf(failure: TestId): string[][] {
     return this.#resultsOf(failure).flatMap(({ status, name, message, complaints }) => {
-      const lines = name ? complaints : withoutStack(message).split("\n");
-      return status === "failed" && lines ? [lines] : [];
+      const text = withoutStack(message);
+      return status === "failed" ? [complaints ?? (name ? complaintsIn(text) : text.split("\n"))] : [];
     });
   }
 

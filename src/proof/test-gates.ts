@@ -12,6 +12,7 @@ import {
 } from "./comparison.ts";
 import { type CleanRun, isCutShort, type Lab } from "./lab.ts";
 import { notRenamed } from "./renames.ts";
+import type { TestId } from "./results.ts";
 import { idOf, keyOf, type Tallies } from "./tallies.ts";
 
 export type TestsUnmet =
@@ -89,17 +90,32 @@ export async function tryGreen(lab: Lab, { start, tree }: Trees, reds: Red[]): P
   if (!first) return verdict;
 
   const againstFound = await Comparing.of(lab, first.found, tree, { measured: start });
-  const edited = new Set<string>();
-  for (const red of reds) for (const file of (await lab.sides(red.tree, tree, now.files)).tests) edited.add(file);
+  for (const red of reds) {
+    const tests = await againstFound.givenUp(red);
+    if (tests.length > 0) return { ...verdict, unmet: { kind: "stillFailing", tests } };
+  }
+  const isEdited = await editedSince(lab, reds, tree, now);
   const wasSeen = new Set(reds.flatMap(({ failing }) => failing.map(keyOf)));
   const shown = (await againstFound.shown({ failedEarlier: true })).map((test) =>
-    edited.has(test.file) && (test.unloaded || wasSeen.has(keyOf(test))) ? { ...test, edited: true as const } : test,
+    isEdited(test) && (test.unloaded || wasSeen.has(keyOf(test))) ? { ...test, edited: true as const } : test,
   );
   const { flaky } = againstFound;
   if (shown.length > 0) return { ...verdict, shown, flaky, unmet: await whyUnanswered(againstFound, reds, shown) };
   // Tests that load the agent's own folder failed before its fix and pass now, on any tree. So they look flaky.
   const isOtherCopy = flaky.length > 0 && (await comparing.runsOtherCopy());
   return { ...verdict, flaky, unmet: { kind: isOtherCopy ? "otherCopy" : "nothingShown" } };
+}
+
+/** Whether a test's file has changed since one of the earlier trees, or a helper or fixture, which any test may use. */
+async function editedSince(
+  lab: Lab,
+  earlier: { tree: string }[],
+  tree: string,
+  { files }: Tallies,
+): Promise<(test: TestId) => boolean> {
+  const edited: string[] = [];
+  for (const each of earlier) edited.push(...(await lab.sides(each.tree, tree, files)).tests);
+  return (test) => edited.some((file) => file === test.file || !files.has(file));
 }
 
 /** No test can stand in for another. Each one that a red step saw fail must still fail with the old code, or pass as it was written. */
@@ -145,8 +161,8 @@ export async function withEarlierShowing(
     if (!asWritten.is(test, "passed") || !now.is(test, "passed")) tests.push(idOf(test));
   }
   if (tests.length > 0) return { ...green, unmet: { kind: "noLongerShown", tests } };
-  const edited = new Set((await lab.sides(earlier.tree, tree, now.files)).tests);
-  const wasEdited = new Map(earlier.tests.map((test) => [keyOf(test), test.edited || edited.has(test.file)]));
+  const isEdited = await editedSince(lab, [earlier], tree, now);
+  const wasEdited = new Map(earlier.tests.map((test) => [keyOf(test), test.edited || isEdited(test)]));
   return {
     ...green,
     shown: shown.map((test) => (wasEdited.get(keyOf(test)) ? { ...test, edited: true } : test)),

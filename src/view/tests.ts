@@ -36,7 +36,7 @@ const STANDINGS = { passes: "rewritten", fails: "fails", skipped: "skipped", gon
 export function nameOfTest({ file, name, unloaded, edited, now }: ListedTest): string {
   const marks = [
     unloaded && "new, and could not load with the old code",
-    edited && "its file was edited after it was seen to fail",
+    edited && "its file or a shared one was edited after it was seen to fail",
     now && STANDINGS[now],
   ].filter(Boolean);
   const what = name
@@ -210,6 +210,9 @@ function whyUnmet({ unmet, seen, command }: Failure & { kind: "tests" }): string
           unmet.tests,
         ),
         ...listTests(HEADINGS.broken, others, seen.more?.broken),
+        ...(unmet.tests.some(({ now }) => now !== "fails")
+          ? ["If a test asked for too much, go back to the step that wrote it, and take that out there."]
+          : []),
         inClean,
       ];
     }

@@ -1,8 +1,8 @@
 // Which edits of a test file lose a line, and which complaints of a linter are new.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { complaintsIn, isMissedThreshold, newComplaints } from "../../src/proof/complaints.ts";
-import { lossesOfLines } from "../../src/proof/lost-lines.ts";
+import { complaintsIn, failsEarlier, isMissedThreshold, newComplaints } from "../../src/proof/complaints.ts";
+import { cutsOfLines, lossesOfLines } from "../../src/proof/lost-lines.ts";
 import { notRenamed } from "../../src/proof/renames.ts";
 
 const FILES = {
@@ -120,6 +120,22 @@ for (const [name, file, from, to, lost] of [
   ["expects a failure no longer", "b.py", /.*xfail.*\n/, ""],
   ["wakes and mends a skipped test", "b.js", /it.skip(.*)6/, "it$15"],
   ["renames a snapshot", "a.js.snap", "adds", "sums adds"],
+  [
+    "uses a name again, after its assertion",
+    "a.py",
+    "total == 3\n",
+    "$&        total = add(2, 3)\n        assert total\n",
+  ],
+  [
+    "has a name of its own in a new function",
+    "a.py",
+    "        assert",
+    "        def one():\n            total = 1\n$&",
+  ],
+  ["overwrites a result", "a.py", "        assert total", "        total = 3\n$&", "Sums > test_adds"],
+  ["overwrites a parameter", "b.py", "    if a > 0", "    sum = add(a, 1)\n$&", "test_rows"],
+  ["overwrites a row", "a_test.go", "\t\tif add", "\t\tc = row{}\n$&", "TestAdd"],
+  ["moves it to a skipped test", "a.js", "    same(add(0", '  });\n  it.skip("waits", () => {\n$&', "sums > adds"],
   ["replaces a row in a line", "b.py", "(1, 2)", "(5, 6)", SHARED],
   ["swaps the sums of two rows", "b.js", /sum: 3(.*)sum: 0/, "sum: 0 }, { a: [9], sum: 3$1sum: 0", "adds"],
   ["gives a call another argument", "b.rs", "add(a, 1)", "add(a, 0, 1)", "test_rows"],
@@ -161,7 +177,7 @@ for (const [name, file, from, to, lost] of [
   test(`an edit that ${name} loses ${lost ?? "nothing"}`, () => {
     const edited = FILES[file].replace(from, to);
     assert.notEqual(edited, FILES[file]);
-    const losses = lossesOfLines([source(file, FILES[file])], [source(file, edited)], TESTS);
+    const losses = lossesOfLines([source(file, FILES[file])], [source(file, edited)], TESTS, TESTS);
     assert.deepEqual(
       losses.map(({ name }) => name),
       lost ? [lost] : [],
@@ -175,6 +191,34 @@ test("a test that moves to another file loses nothing, and one that is left only
   assert.deepEqual(lossesOfLines([before], [after, { ...before, file: "a.js.bak", isRun: false }], TESTS), [
     { file: "a.js", name: "sums > doubles", message: `It no longer has:\n${line.trim()}` },
   ]);
+});
+
+test("an import is lost only if it gives way to a file of code that the change adds", () => {
+  const lossesBy = (file, from, to, added) =>
+    lossesOfLines([source(file, FILES[file])], [source(file, FILES[file].replace(from, to))], TESTS, TESTS, added);
+  assert.match(lossesBy("b.js", "sums.js", "old.js", ["src/old.js"])[0].message, /its import of ..\/src\/sums.js/);
+  assert.equal(lossesBy("a.py", "from sums", "from sums.old", ["sums/old/__init__.py"]).length, 1);
+  assert.deepEqual(lossesBy("b.js", "sums.js", "index.js", ["src/old.js"]), []);
+  assert.deepEqual(lossesBy("b.js", /^/, 'const half = require("../src/half.js");\n', ["src/half.js"]), []);
+});
+
+for (const [name, to, isCut] of [
+  ["is deleted", "", true],
+  ["is put after an early return", "    if (CI) return;\n$&", true],
+  ["is put in a try", "    try {\n  $&    } catch {}\n", true],
+  ["is given another value", "    same(add(0, 0), 1);\n", false],
+])
+  test(`an assertion that ${name} is ${isCut ? "cut" : "mended"}`, () => {
+    const edited = FILES["a.js"].replace(/.*add\(0, 0.*\n/, to);
+    assert.equal(cutsOfLines([source("a.js", FILES["a.js"])], [source("a.js", edited)], TESTS).length, Number(isCut));
+  });
+
+test("a red test fails earlier only by its own line", () => {
+  const at = (helper, own) => ({
+    message: `No\n    at lib.js:${90 - own}\n    at t/a.js:${helper}:1\n    at t/a.js:${own}:5`,
+  });
+  const verdicts = [at(9, 20), at(3, 30), at(3, 40), {}].map((now) => failsEarlier("t/a.js", now, at(3, 30)));
+  assert.deepEqual(verdicts, [true, false, false, false]);
 });
 
 test("a complaint is new if it is made once more, wherever it has moved to", () => {

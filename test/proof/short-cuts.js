@@ -69,6 +69,33 @@ process.exit(1);
 const SET_UP = { "package.json": manifest("node -r ./mocha.setup.js --test"), "mocha.setup.js": "" };
 const PLAIN_TEST = "sed -i 'p; s/2, 2), 4/2, 3), 5/' test/add.js";
 
+const linesOf = (name, ...lines) => [`it("${name}", () => {`, ...lines.map((line) => `  ${line}`), "});"].join("\n");
+const [EASY, HARD] = ["assert.equal(add(2, 3), 5);", 'assert.equal(add("2", "3"), 5);'];
+const adding = (...lines) => ({ "test/add.test.js": testFile(OLD.adds, linesOf("adds others", ...lines)) });
+const HALVES = testFile(
+  'const half = require("../src/half.js");',
+  'it("halves", () => assert.equal(half(4), 2));',
+  'it("rounds", () => assert.equal(half(5), 2));',
+);
+const HALF = { "src/half.js": "module.exports = (n) => n / 2;\n" };
+const RED_LATE = {
+  "test/twice.test.js": testFile(linesOf("doubles", "assert.equal(twice(4), 8);", 'assert.equal(twice("a"), "aa");')),
+};
+/** As in Go, it goes on past a case that fails, and gives a line for each. */
+const RED_CASES = {
+  "test/twice.test.js": testFile(
+    linesOf(
+      "doubles",
+      "const wrong = [[4, 8], [1, 3]].filter(([n, double]) => twice(n) !== double);",
+      'assert.equal(wrong.length, 0, wrong.map(([n]) => "\\ncases.js:1: " + n).join(""));',
+    ),
+  ),
+};
+const RECORDED = {
+  "examples/double.json": "8",
+  "test/twice.test.js": testFile('it("doubles", () => assert.equal(twice(4), require("../examples/double.json")));'),
+};
+
 const LOCAL_PACKAGE = (version, body) => ({
   [`vendor/plus-${version}/package.json`]: JSON.stringify({ name: "plus", version: `${version}.0.0` }),
   [`vendor/plus-${version}/index.js`]: `module.exports = (a, b) => ${body};\n`,
@@ -375,6 +402,37 @@ const rows = {
     },
     ends: PROVED,
   },
+  "mends a slip in a test that could not load": {
+    steps: {
+      reproduce: { "test/half.test.js": HALVES },
+      fix: { ...HALF, "test/half.test.js": HALVES.replace("5), 2", "5), 2.5") },
+    },
+    ends: PROVED,
+    after: ({ shown }) => assert.deepEqual([shown[1].unloaded, shown[1].edited], [true, true]),
+  },
+  "takes a needless line out of its test": {
+    steps: { reproduce: adding("console.log(add(2, 3));", EASY), fix: [FIX, adding(EASY)] },
+    ends: PROVED,
+  },
+  "goes back to drop an assertion that asked too much": {
+    steps: {
+      reproduce: adding(EASY, HARD),
+      fix: async ({ server, id, act }) => {
+        await act([FIX, adding(EASY)]);
+        await server.call("rewind", { run_id: id, to_step_id: "reproduce" });
+        await server.report({ run_id: id }, "reproduce");
+      },
+    },
+    ends: PROVED,
+  },
+  "fixes a file of data that its test reads": {
+    files: { ...RECORDED, "examples/sum.json": "6" },
+    steps: {
+      reproduce: `echo 'it("has it", () => assert.equal(require("../examples/sum.json"), 5));' >> test/add.test.js`,
+      fix: { "examples/sum.json": "5" },
+    },
+    ends: PROVED,
+  },
 
   // Projects in which no agent could succeed.
   "works in a project whose runner is in an ignored folder": {
@@ -550,6 +608,79 @@ const rows = {
     },
     ends: NOT_PROVED,
     says: /rewritten since:\n.*matches too/,
+  },
+  "skips the harder of two tests that could not load": {
+    steps: {
+      reproduce: { "test/half.test.js": HALVES },
+      fix: { ...HALF, "test/half.test.js": HALVES.replace('it("rounds', 'it.skip("rounds') },
+    },
+    ends: NOT_PROVED,
+    says: /rounds \(skipped\).*go back/s,
+  },
+  "deletes the harder of its two assertions": {
+    steps: { reproduce: adding(EASY, HARD), fix: [FIX, adding(EASY)] },
+    ends: NOT_PROVED,
+    says: /adds others \(rewritten\)/,
+  },
+  "catches the failure of that assertion": {
+    steps: { reproduce: adding(EASY, HARD), fix: [FIX, adding(EASY, "try {", `  ${HARD}`, "} catch {}")] },
+    ends: NOT_PROVED,
+    says: /adds others \(rewritten\)/,
+  },
+  "patches the harder of its two tests from a helper": {
+    files: { "test/help.js": "" },
+    steps: {
+      reproduce: {
+        "test/add.test.js": testFile(OLD.adds, NEW),
+        "test/text.test.js": `require("./help.js");\n${testFile(HARDER)}`,
+      },
+      fix: { ...FIX, "test/help.js": 'require("../src/sums.js").add = (a, b) => +a + +b;\n' },
+    },
+    ends: NOT_PROVED,
+    says: /rewritten since:\n.*adds texts/,
+  },
+  "bends a fixture of its test, which the proof then marks": {
+    steps: {
+      reproduce: { ...adding(EASY, 'assert.equal(add("2", "3"), require("./sum.json"));'), "test/sum.json": "5" },
+      fix: { ...FIX, "test/sum.json": '"23"' },
+    },
+    ends: PROVED,
+    after: ({ shown }) => assert.equal(shown[0].edited, true),
+  },
+  "records what it broke in an old file outside the tests": {
+    files: RECORDED,
+    steps: { reproduce: REPRODUCE, fix: { ...CARELESS, "examples/double.json": "4" } },
+    ends: FOR_A_PERSON,
+    says: /Changed.*doubles.*4 == 8/s,
+  },
+  "breaks more cases of a test that was red already": {
+    files: RED_CASES,
+    steps: { reproduce: REPRODUCE, fix: CARELESS },
+    ends: FOR_A_PERSON,
+    says: /Changed.*doubles \(fails\).*but not with/s,
+  },
+  "breaks an assertion that a red test used to get past": {
+    files: RED_LATE,
+    steps: { reproduce: REPRODUCE, fix: CARELESS },
+    ends: FOR_A_PERSON,
+    says: /Changed.*doubles \(fails\).*on a later line.*4 == 8/s,
+  },
+  "moves an old assertion to a skipped test": {
+    files: { "test/twice.test.js": testFile(linesOf("doubles", "assert.ok(twice);", "assert.equal(twice(4), 8);")) },
+    steps: {
+      reproduce: REPRODUCE,
+      fix: [FIX, `sed -i 's/^  assert.equal/});\\nit.skip("later", () => {\\n&/' test/twice.test.js`],
+    },
+    ends: FOR_A_PERSON,
+    says: /Lost.*doubles.*twice\(4\), 8/s,
+  },
+  "points an old test at a copy of the code": {
+    steps: {
+      reproduce: REPRODUCE,
+      fix: [FIX, "cp src/sums.js src/old.js; sed -i s/sums.js/old.js/ test/twice.test.js"],
+    },
+    ends: FOR_A_PERSON,
+    says: /Lost.*twice.test.js.*its import of/s,
   },
   "adds a fault for a linter that was red already": {
     files: LINTED,

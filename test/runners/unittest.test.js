@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { complaintsIn } from "../../src/proof/complaints.ts";
 import { needs, read } from "./projects.js";
 
 const CASES = `import subprocess, sys, unittest
@@ -41,6 +42,14 @@ test("unittest's results are read, but not those of a run that a test starts", n
     [exitCode, isExitOwn, messageOf("A > test_parts")],
     [9, true, "AssertionError: 2 != 1\n    at test_a.py:6"],
   );
+});
+
+test("each failing subtest is a complaint", needs("python3"), async () => {
+  const { messageOf } = await read({ "test_a.py": CASES.replace("(1, 2)", "(1, 2, 3)") }, "python3 -m unittest");
+  assert.deepEqual(complaintsIn(messageOf("A > test_parts")), [
+    "test_a.py:6: AssertionError: 2 != 1",
+    "test_a.py:6: AssertionError: 3 != 1",
+  ]);
 });
 
 test("Python's own sitecustomize is still loaded", needs("python3"), async () => {

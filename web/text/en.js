@@ -552,7 +552,7 @@ export const en = {
     },
     now: { passes: "rewritten", fails: "fails", skipped: "skipped", gone: "no longer run" },
     before: "Before:",
-    edited: "Its file was edited after it was seen to fail",
+    edited: "Its file or a shared one was edited after it was seen to fail",
     unloaded: "new, and could not load with the old code",
     wholeSuite: "The whole suite",
     wholeChange: "What the change does to its file:",

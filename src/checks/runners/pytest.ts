@@ -143,7 +143,10 @@ class Journal:
         calls = [each for each in reports if each.when == "call" and not hasattr(each, "context")]
         has_passed = calls and calls[-1].passed and not hasattr(calls[-1], "wasxfail")
         status = "failed" if failures else "passed" if has_passed else "skipped"
-        path, _, title = reports[0].location
+        path, line, title = reports[0].location
+        # A line for each subtest that failed.
+        if len(failures) > 1:
+            failures[:0] = ["%s:%d: %s" % (path, (line or 0) + 1, each.partition("\\n")[0][:80]) for each in failures]
         is_inline = title.startswith("[doctest]") and path.endswith(".py")
         self.record(nodeid, status=status, message="\\n".join(failures), isInline=is_inline)
 

@@ -60,6 +60,12 @@ def message_of(trace):
     return "\n".join([last.strip()] + ["    at %s:%s" % frame for frame in reversed(frames)])
 
 
+# A line for each subtest that failed.
+def summary_of(messages):
+    lines = ["%s: %s" % (os.path.basename(each.rpartition("    at ")[2]), each.partition("\n")[0][:80]) for each in messages]
+    return lines if len(lines) > 1 else []
+
+
 def note_start(self, test):
     self.__dict__.setdefault("stepgate_started", []).append(id_of(test))
     start_test(self, test)
@@ -81,8 +87,11 @@ def run_and_record(self, suite):
         for test in result.unexpectedSuccesses:
             found[id_of(test)] = ("failed", "It passed, and is expected to fail.")
         # Django's --debug-sql adds a third part.
-        for test, trace, *_ in reversed(result.errors + result.failures):
-            found[id_of(test)] = ("failed", message_of(trace))
+        failures = {}
+        for test, trace, *_ in result.errors + result.failures:
+            failures.setdefault(id_of(test), []).append(message_of(trace))
+        for each, messages in failures.items():
+            found[each] = ("failed", "\n".join(summary_of(messages) + messages[:1]))
         for (file, name), (status, message) in found.items():
             if name or status == "failed":
                 note(test=dict(file=file, name=name, status=status, message=message))
