@@ -111,11 +111,12 @@ async function editedSince(
   lab: Lab,
   earlier: { tree: string }[],
   tree: string,
-  { files }: Tallies,
+  now: Tallies,
 ): Promise<(test: TestId) => boolean> {
   const edited: string[] = [];
-  for (const each of earlier) edited.push(...(await lab.sides(each.tree, tree, files)).tests);
-  return (test) => edited.some((file) => file === test.file || !files.has(file));
+  for (const each of earlier) edited.push(...(await lab.sides(each.tree, tree, now.files)).tests);
+  const holdingTests = new Set(now.tests.map(({ file }) => file));
+  return (test) => edited.some((file) => file === test.file || !holdingTests.has(file));
 }
 
 /** No test can stand in for another. Each one that a red step saw fail must still fail with the old code, or pass as it was written. */
