@@ -27,13 +27,16 @@ const CLOSED_SUBSTITUTION = /\$\((?:[^()"'`\\]|'[^']*')*\)|`[^`\\]*`/g;
 const NAME_OR_ARITHMETIC = /^([\p{L}\w./+-]*|not in|is not|(?:[\d\s+\-*/%()<>=!.,&|^~]|(?<=\d)e(?=[+-]?\d))*)$/u;
 /** A slash opens one only where it could not divide. */
 const REGEXP =
-  /\/(?<=(?:^|[(,=:[!&|?{};>~\n]|\b(?:return|if|unless|split))\s*\/)(?:\\.|\[(?:\\.|[^\]\\\n])*\]|[^/\\[\n])+\//;
+  /\/(?<=(?:^|[(,=:[!&|?{};>~\n]|\b(?:return|case|if|unless|while|and|or|not|grep|split))\s*\/)(?:\\.|\[(?:\\.|[^\]\\\n])*\]|[^/\\[\n])+\//;
 /** `s/a/b/g` in sed or Perl, with any delimiter but a bracket. */
 const SUBSTITUTION =
-  /(?<![a-z$@%])[sy](?<by>[^\w\s\\\0(){}[\]<>])(?:\\.|\[(?:\[:\w+:|[^\]])*\]|(?!\k<by>)[^\\[])*\k<by>(?:\\[\s\S]|(?!\k<by>)[^\\])*\k<by>\w*/;
+  /(?<![a-z])[sy](?<by>[^\w\s\\\0(){}[\]<>])(?:\\.|\[(?:\[:\w+:|[^\]])*\]|(?!\k<by>)[^\\[])*\k<by>(?:\\[\s\S]|(?!\k<by>)[^\\])*\k<by>[^\Ww]*/;
 const SED_ADDRESS = /\/(?:\\.|\[[^\]]*\]|[^/\\[])*\/|\\(?<at>\W).*?\k<at>/;
 /** A comment, or a command that takes the rest of its line as text. A label's letters are no commands. */
 const SED_TEXT = /(?:#|(?<![:a-z] ?)[aicrw])(?:(?<=\\)\n|.)*/;
+/** `m/a/` or `qq|a|`. */
+const PERL_QUOTE = /\b(?:m|q[qr]?)(?<quote>[/|!#])(?:\\.|(?!\k<quote>)[^\\])*\k<quote>/;
+const PERL_VARIABLE = /[$@%]#?\w+/;
 /** Perl runs what stands in the brackets of `@{…}`, `$a[…]` and `(?{…})`, even within a string. */
 const PERL_CODE = /[$@][\w$#:>-]*[[{]|\([?*]+\{/;
 const tokensOf = (...patterns: RegExp[]): RegExp =>
@@ -71,11 +74,12 @@ const SED: Language = {
   },
 };
 const PERL: Language = {
-  tokens: tokensOf(STRING, SUBSTITUTION, /(?<!\$)#.*/, REGEXP),
+  tokens: tokensOf(STRING, PERL_VARIABLE, SUBSTITUTION, PERL_QUOTE, /(?<!\$)#.*/, REGEXP),
   isData(value, before, token) {
     if (!before.startsWith("'") && PERL_CODE.test(withoutEscapes(value.text))) return false;
     if (/^`|^s.*\W\w*e\w*$/s.test(token)) return /^[\w.-]*$/.test(value.text);
-    return /^[sy]/.test(before) ? staysBefore(before.charAt(1), value.text) : isDataInScript(value, before);
+    const delimiter = /^(?:[msy]|q[qr]?)(\W)/.exec(before)?.[1];
+    return delimiter ? staysBefore(delimiter, value.text) : isDataInScript(value, before);
   },
 };
 const SQL: Language = {
@@ -84,7 +88,7 @@ const SQL: Language = {
     if (before.startsWith("--")) return !/[\n\r]/.test(text);
     if (/^e/i.test(before)) return staysBefore("'", withoutEscapes(text).replaceAll("''", "_"));
     if (before) return !text.replaceAll(before.charAt(0).repeat(2), "").includes(before.charAt(0));
-    return /^([\p{L}\w.]*|(?:[\d\s,.+*()]|-(?!-))*)$/u.test(text.replace(/'[^'\\]*'/g, "0").trim());
+    return /^(?!.*--)([\p{L}\w./-]*|[\d\s,.+*()-]*)$/su.test(text.replace(/'[^'\\]*'/g, "0").trim());
   },
 };
 
@@ -97,7 +101,7 @@ const INTERPRETERS: [name: RegExp, runs: RegExp, takesArgument: RegExp, Language
 /** These take code after each such option, wherever it stands. Without one, it is their first operand or their input. */
 const TOOLS: [name: RegExp, runs: RegExp, otherwise: "operand" | "input", Language][] = [
   [/(^|[\\/])[gmn]?awk(\.exe)?$/, /^(-e$|--source(=|$))/, "operand", AWK],
-  [/(^|[\\/])g?sed(\.exe)?$/, /^(-[nErsuz]*e$|--expression(=|$))/, "operand", SED],
+  [/(^|[\\/])g?sed(\.exe)?$/, /^(-[nErsuz]*e(?![a-z]{2})|--expression(=|$))/, "operand", SED],
   [/(^|[\\/])perl(\.exe)?$/, /^-[\dalnpsw]*[eE]$/, "input", PERL],
   [/(^|[\\/])psql(\.exe)?$/, /^(-[AXqtw]*c$|--command(=|$))/, "input", SQL],
 ];
@@ -180,7 +184,7 @@ function codeGivenTo(
   if (pieces.length > 0) return pieces.filter((piece) => !LONE_VALUE.test(piece)).join("\n");
   if (args.some((arg) => /^(-[nEr]*f$|--file)/.test(arg))) return undefined;
   // BSD's `sed -i ''` has an empty argument.
-  const [operand] = operandsOf(args.filter(Boolean), /^-[Fv]$/);
+  const [operand] = language === AWK ? operandsOf(args, /^(-[Fiv]|--assign)$/) : operandsOf(args.filter(Boolean));
   if (otherwise === "operand") return operand;
   // A Perl script's input is its data.
   return language === PERL && operand && operand !== "-" ? undefined : input;
