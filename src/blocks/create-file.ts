@@ -56,7 +56,7 @@ export const createFile: BlockType<Inputs> = {
     const path = absolutePath(inputs.path, context);
     const mode = permissions(inputs.mode, context);
     const bytes = encode(inputs.content, inputs.encoding);
-    return inTurn(context, async () => {
+    return inTurn(path, context, async () => {
       const file = await inspect(path);
       if (file.stats && !inputs.overwrite) throw new Error(`${path} already exists, and overwrite is false.`);
       await writeBytes(file, bytes, { mode, createParents: inputs.create_parents });

@@ -59,12 +59,13 @@ export const editFile: BlockType<Inputs> = {
   },
 
   run(inputs: Inputs, context: BlockContext): Promise<Finished> {
-    return inTurn(context, () => edit(inputs, context));
+    const path = absolutePath(inputs.path, context);
+    return inTurn(path, context, () => edit(path, inputs, context));
   },
 };
 
-async function edit(inputs: Inputs, context: BlockContext): Promise<Finished> {
-  const file = await inspect(absolutePath(inputs.path, context));
+async function edit(path: string, inputs: Inputs, context: BlockContext): Promise<Finished> {
+  const file = await inspect(path);
   const original = !file.stats && inputs.create_if_missing ? Buffer.alloc(0) : await readBytes(file);
   const before = decoderFor(inputs.encoding)(original, file.path);
   const { after, errors } = await applyAll(before, inputs, context.signal);

@@ -33,7 +33,7 @@ export const mergeJsonState: BlockType<Inputs> = {
 
   run(inputs: Inputs, context: BlockContext): Promise<Finished> {
     const path = absolutePath(inputs.path, context);
-    return queueStateChange(context, async () => {
+    return queueStateChange(path, context, async () => {
       const file = await inspect(path);
       const created = !file.stats && inputs.create_if_missing;
       const how = { isNew: created, createParents: inputs.create_parents };

@@ -27,7 +27,7 @@ export const writeJsonState: BlockType<Inputs> = {
 
   run(inputs: Inputs, context: BlockContext): Promise<Finished> {
     const path = absolutePath(inputs.path, context);
-    return queueStateChange(context, async () => {
+    return queueStateChange(path, context, async () => {
       const size = await writeState(await inspect(path), inputs.data, inputs.create_parents);
       return { outputs: { path, size_bytes: size } };
     });

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
@@ -66,13 +67,38 @@ test("concurrent merges lose nothing, and are counted", async () => {
   });
 });
 
+/** Node's arguments for a process that does something in its turn at the file `s`. */
+function holder({ env }, deed) {
+  const script = `const { inTurn } = await import("./src/blocks/files/io-queue.ts");
+    const { readSettings } = await import("./src/support/settings.ts");
+    const context = { signal: new AbortController().signal, settings: readSettings(${JSON.stringify(env)}, ".") };
+    await inTurn("s", context, () => { ${deed} });`;
+  return ["--import", "tsx", "--input-type=module", "-e", script];
+}
+
+test("a process that is stuck in its turn holds up only that file, and not for ever", async (t) => {
+  const bench = blockBench();
+  const stuck = spawn(
+    process.execPath,
+    holder(bench, "console.log(); return new Promise(() => process.stdin.resume())"),
+  );
+  t.after(() => stuck.kill());
+  await once(stuck.stdout, "data");
+  assert.equal((await bench.run(writeJsonState, { path: "other", data: {} })).failure, undefined);
+  const { timeout } = AbortSignal;
+  t.mock.method(AbortSignal, "timeout", () => timeout.call(AbortSignal, 1));
+  assert.match((await bench.run(writeJsonState, { path: "S", data: {} })).failure, /another Stepgate process/);
+});
+
+test("a file block needs no runs folder", async () => {
+  const bench = blockBench({ env: { WORKFLOWS_RUNS_DIR: join(process.execPath, "runs") } });
+  await bench.run(mergeJsonState, { path: "s", updates: { a: 1 } });
+  assert.deepEqual(JSON.parse(readFileSync(join(bench.cwd, "s"), "utf8")), { a: 1 });
+});
+
 test("two servers that merge into one file lose nothing, though a third process died in its turn", async (t) => {
   const project = projectWith();
-  const dying = `const { inTurn } = await import("./src/blocks/files/io-queue.ts");
-    const { readSettings } = await import("./src/support/settings.ts");
-    const context = { signal: new AbortController().signal, settings: readSettings(${JSON.stringify(project.env)}, ".") };
-    await inTurn(context, () => process.exit(7));`;
-  assert.equal(spawnSync(process.execPath, ["--import", "tsx", "--input-type=module", "-e", dying]).status, 7);
+  assert.equal(spawnSync(process.execPath, holder(project, "process.exit(7)")).status, 7);
 
   const servers = await Promise.all([0, 1].map(() => startAutomation(t, project)));
   const merge = (id) => ({ id, type: "MergeJSONState", inputs: { path: "s", updates: { [id]: true } } });
