@@ -1,5 +1,5 @@
 import { isJsonObject, type Json, type JsonObject } from "./json.ts";
-import { isLongInteger } from "./long-integers.ts";
+import { wouldBeRounded } from "./long-integers.ts";
 
 /** Gives undefined if the text is not JSON. */
 export function parseJson(text: string): Json | undefined {
@@ -14,7 +14,7 @@ export function parseJson(text: string): Json | undefined {
 export function parseData(text: string): Json | undefined {
   const parsed = parseJson(text);
   if (parsed === undefined || !/(?<![\w."])\d{16}/.test(text)) return parsed;
-  return JSON.parse(mapNumbers(text, (number) => (isLongInteger(number) ? `"${number}"` : number)));
+  return JSON.parse(mapNumbers(text, (number) => (wouldBeRounded(number) ? `"${number}"` : number)));
 }
 
 /** Rewrites each number in valid JSON. A pattern for a whole string would overflow the stack on a long one. */

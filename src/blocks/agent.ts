@@ -1,7 +1,7 @@
 import { asText, type Json, type JsonObject } from "../base/json.ts";
 import { readJson } from "../base/parse-json.ts";
 import { sum } from "../engine/amounts.ts";
-import { compileUserSchema } from "../support/user-schema.ts";
+import { compileUserSchema, withNumericBounds } from "../support/user-schema.ts";
 import type { BlockType } from "./block.ts";
 
 const MOST_CORRECTIONS = 2;
@@ -39,7 +39,8 @@ export const agent: BlockType<Inputs> = {
     session: { description: "The client's id for the conversation.", empty: "" },
     cost: { description: "usd, tokens and minutes. What the client does not report is null.", empty: {} },
   },
-  async run({ agent: name, prompt, output_schema: shape, session: given }, { callAgent }) {
+  async run({ agent: name, prompt, output_schema, session: given }, { callAgent }) {
+    const shape = output_schema && withNumericBounds(output_schema);
     const validate = shape && compileUserSchema(shape);
     const task = shape
       ? `${prompt}\n\nReply with only JSON that fits this JSON Schema: ${JSON.stringify(shape)}`

@@ -9,7 +9,7 @@ import {
   withVariables,
 } from "../models/config.ts";
 import { messageOf } from "../support/errors.ts";
-import { compileUserSchema } from "../support/user-schema.ts";
+import { compileUserSchema, withNumericBounds } from "../support/user-schema.ts";
 import { authorWrote, type BlockType, InvalidInputs } from "./block.ts";
 
 interface Inputs extends ModelOptions {
@@ -88,13 +88,14 @@ export const llmCall: BlockType<Inputs> = {
     } = inputs;
     if (requested && given.provider) throw new InvalidInputs("Give profile or provider, not both.");
     if (!requested && !given.provider) throw new Error("LLMCall needs a profile or a provider.");
-    if (response_schema) checkSchema(response_schema);
+    const schema = response_schema && withNumericBounds(response_schema);
+    if (schema) checkSchema(schema);
     const profile = requested ? requireProfile(requested, settings) : undefined;
     given.extra_headers = withVariables(given.extra_headers, settings, (reference) =>
       authorWrote(reference, "extra_headers", context),
     );
     const { response, metadata } = await chat(
-      { prompt, system: system_instructions, schema: response_schema, correction: validation_prompt_template },
+      { prompt, system: system_instructions, schema, correction: validation_prompt_template },
       { ...layerOptions(DEFAULTS, [profile?.options, given], settings), signal },
     );
     if (requested && profile && profile.name !== requested) {

@@ -67,6 +67,15 @@ export function compileUserSchema(schema: JsonObject): (value: Json, subject: st
   }
 }
 
+/** A block gets a bound such as 2^63 - 1 as text, which no validator or provider takes. */
+export function withNumericBounds(schema: JsonObject): JsonObject {
+  return JSON.parse(JSON.stringify(schema), (key, value) =>
+    /^(exclusive)?(min|max)imum$/i.test(key) && typeof value === "string" && isLongInteger(value)
+      ? Number(value)
+      : value,
+  );
+}
+
 /** A long integer is held as text, so it may fit as text or as a number. */
 function problemsEitherWay(validate: ValidateFunction, value: Json, subject: string): Problem[] {
   const problems = problemsFrom(validate, value, subject);

@@ -1,5 +1,5 @@
 import { isJsonObject, type Json } from "../base/json.ts";
-import { isLongInteger } from "../base/long-integers.ts";
+import { wouldBeRounded } from "../base/long-integers.ts";
 import { parseData } from "../base/parse-json.ts";
 import { parseDecimal } from "./numbers.ts";
 import { printValue, spacedJson } from "./print.ts";
@@ -13,7 +13,7 @@ export function convertOutput(value: Json, type: OutputType): Json | undefined {
     case "str":
       return typeof given === "string" || given === null ? printValue(given) : spacedJson(given);
     case "num":
-      return typeof given === "string" && isLongInteger(given) ? given : toNumber(given);
+      return typeof given === "string" && wouldBeRounded(given) ? given : toNumber(given);
     case "bool":
       return toBoolean(given);
     default: {

@@ -1,5 +1,5 @@
 import type { Json } from "../base/json.ts";
-import { isLongInteger } from "../base/long-integers.ts";
+import { wouldBeRounded } from "../base/long-integers.ts";
 import { fail } from "./errors.ts";
 import { nested, spend, spendText } from "./limits.ts";
 import { floatText } from "./numbers.ts";
@@ -25,7 +25,7 @@ export function toJson(value: Value): Json {
   else spend();
   if (typeof value === "bigint" || typeof value === "number") {
     const number = Number(value);
-    if (typeof value === "bigint") return isLongInteger(String(value)) ? String(value) : number;
+    if (typeof value === "bigint") return wouldBeRounded(String(value)) ? String(value) : number;
     return Number.isFinite(number) ? number : floatText(value);
   }
   if (typeof value !== "object" || value === null) return value;

@@ -1,6 +1,6 @@
 // A run's inputs, checked against their declarations.
 import { asText, type Json, type JsonObject } from "../base/json.ts";
-import { isLongInteger } from "../base/long-integers.ts";
+import { wouldBeRounded } from "../base/long-integers.ts";
 import { clip, didYouMean, fitsVariable, quote } from "../base/text.ts";
 import { Filler, inputsLookup } from "../engine/placing.ts";
 import { allSteps, mapSteps, type Plan, runsCommands, type ValueType } from "../engine/plan.ts";
@@ -23,7 +23,7 @@ export function inputVariable(name: string): string {
 /** The value as its declared type, or undefined. Prompts and command lines give only text, so text is read. */
 export function asDeclared(value: Json, type: ValueType): Json | undefined {
   if (type === "str" && typeof value === "number") return String(value);
-  if (type === "num" && typeof value === "string" && isLongInteger(value.trim())) return value.trim();
+  if (type === "num" && typeof value === "string" && wouldBeRounded(value.trim())) return value.trim();
   const read = coerce({ type: JSON_TYPES[type], jsonText: true }, value);
   return typeOf(read) === type ? read : undefined;
 }

@@ -46,13 +46,14 @@ test("only an integer whose digits would change is read as text", () => {
 });
 
 test("it still counts as a number in a template", () => {
-  const scope = scopeWith({ inputs: { a: ID, b: "999999999999999999" } });
-  const value = (expression) => render(`{{ ${expression.replace(/\b[ab]\b/g, "inputs.$&")} }}`, scope);
+  const scope = scopeWith({ inputs: { a: ID, b: "999999999999999999", c: "1700000000000000000" } });
+  const value = (expression) => render(`{{ ${expression.replace(/\b[abc]\b/g, "inputs.$&")} }}`, scope);
   assert.deepEqual(value("[a // 10 ** 9, a % 10, a * 2, a - b, -a, '%d' % a]"), [
     ...[1234567890, 9],
     ...["2469135780246913578", "234567890123456790", `-${ID}`, ID],
   ]);
   assert.equal(value(`a == ${ID} and a in [${ID}] and a != ${ID} + 1 and a > b and a > 0`), true);
+  assert.deepEqual(value("[c // 10 ** 9, c > a, c > b]"), [1700000000, true, true]);
   assert.equal(value("'#' + a"), `#${ID}`);
   assert.throws(() => value("a + b"), /add these long integers or join them/);
 });
@@ -60,5 +61,27 @@ test("it still counts as a number in a template", () => {
 test("a schema takes it as an integer or as text", () => {
   const check = compileUserSchema({ properties: { id: { type: "integer" }, name: { type: "string" }, no: false } });
   assert.deepEqual(check({ id: ID, name: ID }, "It"), []);
+  // A tool refuses this as a number, though a double has its digits.
+  assert.deepEqual(check({ id: "1700000000000000000" }, "It"), []);
+  assert.equal(check({ id: "1700000000000000" }, "It").length, 1);
   assert.equal(check({ id: "7", no: ID }, "It").length, 2);
+});
+
+test("a model's schema may have the bounds of a 64-bit integer", async (t) => {
+  const { url } = await mockServer(t, (_, response) => {
+    const choices = [{ message: { content: `{"id": ${ID}}` } }];
+    response.setHeader("content-type", "application/json").end(JSON.stringify({ choices }));
+  });
+  const { call } = await startAutomation(t);
+  const workflow_yaml = `name: ids
+description: A test
+blocks:
+  - id: ask
+    type: LLMCall
+    inputs:
+      {provider: openai, model: m, api_key: fake, api_url: "${url}", prompt: Which?,
+       response_schema: {type: object, properties: {id: {type: integer, maximum: 9223372036854775807}}}}
+outputs: {id: {value: "{{ blocks.ask.response.id }}"}}`;
+  const { error, outputs } = await call("execute_inline_workflow", { workflow_yaml });
+  assert.deepEqual([error, outputs], [undefined, { id: ID }]);
 });
