@@ -6,6 +6,7 @@ import {
   mergeTag,
   NOT_RESOLVED,
   nullYaml11Tag,
+  type ScalarTagDefinition,
 } from "js-yaml";
 
 const YES = /^(yes|Yes|YES|true|True|TRUE|on|On|ON)$/;
@@ -18,14 +19,24 @@ const bool = defineScalarTag("tag:yaml.org,2002:bool", {
   identify: (value) => typeof value === "boolean",
 });
 
-/** One whose digits a double would change stays text. */
-const int = defineScalarTag(intYaml11Tag.tagName, {
-  ...intYaml11Tag,
-  resolve(source, ...rest) {
-    const [number, digits] = [intYaml11Tag.resolve(source, ...rest), source.replace(/^\+|_/g, "")];
-    return number === NOT_RESOLVED || Number.isSafeInteger(number) || String(number) === digits ? number : digits;
-  },
-});
+/** An integer whose digits a double would change stays text. */
+export function keepingDigits(int: ScalarTagDefinition<number>): ScalarTagDefinition<number | string> {
+  return defineScalarTag<number | string>(int.tagName, {
+    ...int,
+    resolve(source, ...rest) {
+      const number = int.resolve(source, ...rest);
+      const digits = source.replace(/^\+|_/g, "");
+      if (number === NOT_RESOLVED) return NOT_RESOLVED;
+      return Number.isSafeInteger(number) || String(number) === digits ? number : digits;
+    },
+  });
+}
 
 /** YAML 1.1 as Python reads it, which is what block workflows were written for. Dates stay text, as JSON has none. */
-export const PYTHON_YAML = FAILSAFE_SCHEMA.withTags(nullYaml11Tag, bool, int, floatYaml11Tag, mergeTag);
+export const PYTHON_YAML = FAILSAFE_SCHEMA.withTags(
+  nullYaml11Tag,
+  bool,
+  keepingDigits(intYaml11Tag),
+  floatYaml11Tag,
+  mergeTag,
+);

@@ -1,9 +1,10 @@
-import { CORE_SCHEMA, mergeTag } from "js-yaml";
+import { CORE_SCHEMA, intCoreTag, mergeTag, type Schema } from "js-yaml";
 import { isJsonObject, type Json, type JsonObject } from "../base/json.ts";
 import type { Check, FileEntry, PlanStep } from "../engine/plan.ts";
 import { coerce } from "../support/coerce.ts";
 import { findProblems, type Path } from "../support/schema.ts";
 import { LIMITS, LimitExceeded } from "./limits.ts";
+import { keepingDigits } from "./python-yaml.ts";
 import { listOf } from "./schema-parts.ts";
 import { checkSteps } from "./steps-checks.ts";
 import { readListPlace } from "./steps-references.ts";
@@ -14,14 +15,12 @@ import { allWritten, stagesOf, stepsIn, writtenSteps } from "./written-steps.ts"
 import { AS_TYPED, type YamlDocument } from "./yaml.ts";
 
 const WITH_TYPES = CORE_SCHEMA.withTags(mergeTag);
+const AS_DATA = WITH_TYPES.withTags(keepingDigits(intCoreTag));
 
 export async function compileSteps(yaml: YamlDocument, blockTypes: readonly string[]): Promise<Workflow> {
   const raw = yaml.read(AS_TYPED);
   if (stepsIn(raw).flatMap((step) => [step, ...stepsIn(step)]).length > LIMITS.steps) throw new LimitExceeded("steps");
-  const value = coerce(
-    STEPS_SCHEMA,
-    withFreeFormTypes(raw, () => yaml.read(WITH_TYPES)),
-  );
+  const value = coerce(STEPS_SCHEMA, withFreeFormTypes(raw, yaml));
   const shapeProblems = findProblems(STEPS_SCHEMA, value, "The document");
   const written = writtenSteps(value, shapeProblems);
   const problems = [...shapeProblems, ...(await checkSteps(value, written, blockTypes))];
@@ -115,13 +114,17 @@ function planFiles(entry: string | { use: string }): FileEntry {
 }
 
 /** Where our schema cannot say what a scalar is, YAML's own typing decides. */
-function withFreeFormTypes(raw: Json, readTyped: () => Json): Json {
+function withFreeFormTypes(raw: Json, yaml: YamlDocument): Json {
   if (!isJsonObject(raw)) return raw;
-  let typed: Json | undefined;
-  const typedAt = (...path: Path): Json => {
-    typed ??= readTyped();
-    return path.reduce<Json>((value, key) => (value as JsonObject | null)?.[key] ?? null, typed);
+  const readerOf = (dialect: Schema): ((...path: Path) => Json) => {
+    let typed: Json | undefined;
+    return (...path) => {
+      typed ??= yaml.read(dialect);
+      return path.reduce<Json>((value, key) => (value as JsonObject | null)?.[key] ?? null, typed);
+    };
   };
+  // A JSON Schema's numbers must stay numbers, however long.
+  const [typedAt, schemaAt] = [readerOf(AS_DATA), readerOf(WITH_TYPES)];
   /** A lone scalar stays as typed, until it is read as its input's type. */
   const inputAt = (value: Json | undefined, ...path: Path): Json =>
     typeof value === "string" ? value : typedAt(...path);
@@ -133,7 +136,7 @@ function withFreeFormTypes(raw: Json, readTyped: () => Json): Json {
   };
   const typedStep = (given: JsonObject, at: Path): JsonObject => {
     const step = { ...typedSteps(given, at) };
-    if (step.output_schema) step.output_schema = typedAt(...at, "output_schema");
+    if (step.output_schema) step.output_schema = schemaAt(...at, "output_schema");
     if (isJsonObject(step.with))
       step.with = Object.fromEntries(
         Object.entries(step.with).map(([name, value]) => [name, inputAt(value, ...at, "with", name)]),

@@ -1,8 +1,11 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { parseData } from "../../src/base/parse-json.ts";
+import { findMismatch } from "../../src/runtime/gates/output-schema.ts";
 import { compileUserSchema } from "../../src/support/user-schema.ts";
 import { render } from "../../src/template/render.ts";
+import { compileSteps } from "../../src/workflow/steps-document.ts";
+import { YamlDocument } from "../../src/workflow/yaml.ts";
 import { startAutomation } from "../support/automation.js";
 import { mockServer } from "../support/mock-server.js";
 import { scopeWith } from "../template/examples.js";
@@ -84,4 +87,14 @@ blocks:
 outputs: {id: {value: "{{ blocks.ask.response.id }}"}}`;
   const { error, outputs } = await call("execute_inline_workflow", { workflow_yaml });
   assert.deepEqual([error, outputs], [undefined, { id: ID }]);
+});
+
+test("a step workflow keeps the digits that it is written with, and its schema's bounds", async () => {
+  const ids = `name: ids
+steps:
+  - {id: save, type: WriteJSONState, inputs: {path: s, data: {ids: [${ID}, 0x10]}}}
+  - {id: tell, output_schema: {type: integer, maximum: 9223372036854775807}}`;
+  const [save, tell] = (await compileSteps(new YamlDocument(ids), ["WriteJSONState"])).plan.steps;
+  assert.deepEqual(save.task.inputs.data, { ids: [ID, 16] });
+  assert.equal(await findMismatch(tell.outputSchema, ID), undefined);
 });
