@@ -31,12 +31,11 @@ export class TreeSides {
   }
 
   async sides(from: string, to: string, found: Found): Promise<Sides> {
-    const sides: Sides = { tests: [], settings: [], added: [] };
+    const sides: Sides = { tests: [], settings: [] };
     for (const change of await diffTrees(this.#git, from, to)) {
       const side = this.#sideOf(change.path, found);
       if (side !== "code") sides[side].push(change.path);
       else if (await this.#differsInline(change)) sides.tests.push(change.path);
-      if (side === "code" && !change.before && isProgram(change.path)) sides.added.push(change.path);
     }
     return sides;
   }

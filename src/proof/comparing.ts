@@ -326,7 +326,7 @@ export class Comparing {
 
   async #lossesOfLines(): Promise<Loss[]> {
     const [before, after] = await this.#sourcesSince(await this.#mix({ code: this.#to, tests: this.#from }));
-    return lossesOfLines(before, after, this.base.tests, (await this.candidate()).tests, this.sides.added);
+    return lossesOfLines(before, after, this.base.tests, (await this.candidate()).tests);
   }
 
   /** A test that has lost old lines too is left out, since a person decides on those. */

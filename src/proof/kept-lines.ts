@@ -35,7 +35,7 @@ export function textOf(line: TestLine): string {
   return wordsOf(line).join(" ");
 }
 
-export function placeOf({ file, titles }: Pick<TestLine, "file" | "titles">): string {
+export function placeOf({ file, titles }: TestLine): string {
   return [file, ...titles].join("\0");
 }
 

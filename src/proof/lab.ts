@@ -72,8 +72,6 @@ export interface Mix {
 export interface Sides {
   tests: string[];
   settings: string[];
-  /** The programs among the code that only the second tree has. */
-  added: string[];
 }
 
 export interface Lab {

@@ -1,7 +1,6 @@
 // A test that asks less than it did still passes, so no result shows the loss. Only its text can.
 import { clip } from "../base/text.ts";
 import { add, notKept, placeOf, textOf } from "./kept-lines.ts";
-import { importsReplaced, overwritten } from "./rebound.ts";
 import type { TestId } from "./results.ts";
 import { type Source, type TestLine, testLinesOf, titlesIn } from "./test-lines.ts";
 
@@ -14,33 +13,16 @@ export interface Loss extends TestId {
   message: string;
 }
 
-type Lost = Pick<TestLine, "file" | "titles" | "text">;
 type Result = TestId & { status?: string };
 
-/**
- * The tests, helpers and fixtures that have lost a line which used to run. `old` and `now` are the tests of the two trees,
- * and `added` the change's new files of code.
- */
-export function lossesOfLines(
-  before: Source[],
-  after: Source[],
-  old: Result[],
-  now: Result[] = [],
-  added: string[] = [],
-): Loss[] {
+/** The tests, helpers and fixtures that have lost a line which used to run. `old` and `now` are the tests of the two trees. */
+export function lossesOfLines(before: Source[], after: Source[], old: Result[], now: Result[] = []): Loss[] {
   const titles = titlesOf([...old, ...now]);
   // An editor's backup has every line of the old file, and runs none.
   const files = new Set(after.map(({ file }) => file));
   const originals = new Set(before.flatMap(({ file, text }) => (files.has(file) ? text : [])));
   const kept = after.filter(({ text, isRun }) => isRun || !originals.has(text));
-  const [was, is] = [linesOf(before, titles).filter(runIn(old)), linesOf(kept, titles).filter(runIn(now))];
-  const rebound = overwritten(was, is).map((line) => ({ ...line, text: `the values that it gave to ${line.text}` }));
-  const imports = before.flatMap((source) => {
-    const other = after.find(({ file }) => file === source.file);
-    const paths = other ? importsReplaced(source, other, added) : [];
-    return paths.map((path) => ({ file: source.file, titles: [], text: `its import of ${path}` }));
-  });
-  return byTest([...notKept(was, is), ...rebound, ...imports]);
+  return byTest(notKept(linesOf(before, titles).filter(runIn(old)), linesOf(kept, titles).filter(runIn(now))));
 }
 
 /** The losses that cannot be the mending of a slip: the line has gone with nothing in its place, or is there and no longer counts. */
@@ -67,11 +49,11 @@ function linesOf(sources: Source[], titles: Set<string>): TestLine[] {
   return sources.flatMap((source) => (SNAPSHOT.test(source.file) ? [] : testLinesOf(source, titles)));
 }
 
-function byTest(lost: Lost[]): Loss[] {
-  const groups = new Map<string, Lost[]>();
+function byTest(lost: TestLine[]): Loss[] {
+  const groups = new Map<string, TestLine[]>();
   for (const line of lost) add(groups, placeOf(line), line);
   return [...groups.values()].map((lines) => {
-    const [{ file, titles }] = lines as [Lost];
+    const [{ file, titles }] = lines as [TestLine];
     const quoted = lines.slice(0, MOST_QUOTED).map(({ text }) => clip(text.replace(/\p{Cc}/gu, " "), 200));
     return { file, name: titles.join(" > ") || OUTSIDE_TESTS, message: ["It no longer has:", ...quoted].join("\n") };
   });

@@ -17,10 +17,6 @@ export interface TestLine {
   guards: number;
   /** Of the suites and the test that it stands in, outermost first. */
   titles: string[];
-  /** The names to which it gives a value. */
-  assigns: string[];
-  /** For a name in it, the line that last gave it a value: an assignment, or the head of a function or a loop. */
-  reads: Map<string, TestLine>;
 }
 
 /** A statement, for as long as the lines after it are indented further or close its brackets. */
@@ -32,12 +28,9 @@ interface Block extends Pick<TestLine, "guards" | "titles"> {
   /** How many of its statements so far may leave it early. */
   jumps: number;
   definitions?: Map<string, Block>;
-  /** The lines that have given values to names in it so far. */
-  givers: Map<string, TestLine>;
 }
 
 const STRING = /(?<quote>["'])(?:\\.|(?!\k<quote>)[^\\\n])*\k<quote>/.source;
-const STRINGS = new RegExp(STRING, "g");
 const HASH_COMMENTS = new RegExp(`("""[^]*?"""|'''[^]*?'''|${STRING})|(?<!\\S)#.*`, "g");
 const SLASH_COMMENTS = new RegExp(`(\`[^\`]*\`|${STRING})|(?<![\\\\:])//.*|(?<![^\\s(,])/\\*[^]*?\\*/`, "g");
 const HAS_HASH_COMMENTS = /\.(?:py|rb|exs?|sh|bash|bats|ya?ml|toml|ini|cfg|txt)$/;
@@ -63,9 +56,6 @@ const CONFIGURED = /^#\[cfg\((?!test\))/;
 /** A function that is no test, which nothing need call. */
 const HELPER = /^(?:async )?(?:def|fn|func|function) \w/;
 const JUMP = /^(?:(?:if|unless)\b.*\W)?(?:return|continue|break)\b/;
-/** A formatter puts no spaces round the sign of a keyword argument. */
-const ASSIGNED = /^(?:(?:const|let|var) (?:mut )?)?([\w$, ]+?) :?= /;
-const HEAD = /^(?:async )?(?:def|fn|for) |\bfunc(?:tion)?\b|=>/;
 const PYTHON_DEFINITION = /^(?:async )?(?:def|class) (\w+)/;
 
 /** `known` are the titles of tests and suites. Results tell when one of those changes, so they are not compared here. */
@@ -76,7 +66,7 @@ export function testLinesOf({ file, text: source, isRun }: Source, known: Readon
     (found, string) => string ?? lineEndsOf(found),
   );
   const marked = withTitlesMarked(code, known).split("\n");
-  const top: Block = { depth: -1, guards: 0, titles: [], jumps: 0, givers: new Map() };
+  const top: Block = { depth: -1, guards: 0, titles: [], jumps: 0 };
   const lines: [TestLine, Block[]][] = [];
   let [open, isConfigured] = [[top], false];
   for (const [at, raw] of code.split("\n").entries()) {
@@ -98,20 +88,13 @@ export function testLinesOf({ file, text: source, isRun }: Source, known: Readon
           isCondition,
           isIdle: IDLE.some((pattern) => pattern.test(text)),
           jumps: 0,
-          givers: new Map(),
         };
-    const scope = open.findLast((outer) => !outer.isCondition) ?? top;
-    if (JUMP.test(text)) scope.jumps++;
+    if (JUMP.test(text)) (open.findLast((outer) => !outer.isCondition) ?? top).jumps++;
     if (file.endsWith(".py")) define(parent, PYTHON_DEFINITION.exec(text)?.[1], block);
     if (!goesOn) open = [...open, block];
     isConfigured = CONFIGURED.test(text) || (isConfigured && text.startsWith("#["));
     const tokens = parts.flatMap((part, nth) => (nth % 2 === 0 ? tokensOf(part) : []));
-    const assigns = ASSIGNED.exec(text)?.[1]?.split(/, */) ?? [];
-    const reads = giversOf(text.replace(ASSIGNED, ""), open);
-    const line = { file, text, tokens, guards: block.guards, titles: block.titles, assigns, reads };
-    for (const name of assigns) scope.givers.set(name, line);
-    if (HEAD.test(text)) for (const name of namesIn(text)) block.givers.set(name, line);
-    lines.push([line, open]);
+    lines.push([{ file, text, tokens, guards: block.guards, titles: block.titles }, open]);
   }
   return lines.flatMap(([line, blocks]) => (blocks.some(({ isIdle }) => isIdle) ? [] : line));
 }
@@ -141,20 +124,6 @@ function tokensOf(code: string): string[] {
   return [...code.matchAll(TOKENS)].map(({ 0: token, index }) =>
     token === "(" && /[\w)\]!]/.test(code[index - 1] ?? "") ? "call(" : token.replaceAll(" ", ""),
   );
-}
-
-function giversOf(code: string, open: Block[]): TestLine["reads"] {
-  return new Map(
-    namesIn(code).flatMap((name) => {
-      const giver = open.findLast(({ givers }) => givers.has(name))?.givers.get(name);
-      return giver ? [[name, giver]] : [];
-    }),
-  );
-}
-
-/** Without properties, keys and what is in strings. */
-function namesIn(code: string): string[] {
-  return code.replace(STRINGS, "").match(/(?<![\w$.])[a-z_$][\w$]*(?![\w$]|: |=[^=>])/gi) ?? [];
 }
 
 function lineEndsOf(text: string): string {

@@ -45,7 +45,7 @@ function labOf(tests, { isolates = false, flaky = [] } = {}) {
     flakyOf: async () => flaky,
     noteFlaky: async (_, tests) => flaky.push(...tests),
     pick: async () => undefined,
-    sides: async () => ({ tests: ["edited.js"], settings: [], added: [] }),
+    sides: async () => ({ tests: ["edited.js"], settings: [] }),
     mix: async ({ code, tests: other }) => `${code.split("/")[0]}/${other.split("/")[1]}`,
     withoutCode: async () => "none/new",
     hasTestFiles: async () => true,

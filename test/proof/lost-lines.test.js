@@ -120,21 +120,6 @@ for (const [name, file, from, to, lost] of [
   ["expects a failure no longer", "b.py", /.*xfail.*\n/, ""],
   ["wakes and mends a skipped test", "b.js", /it.skip(.*)6/, "it$15"],
   ["renames a snapshot", "a.js.snap", "adds", "sums adds"],
-  [
-    "uses a name again, after its assertion",
-    "a.py",
-    "total == 3\n",
-    "$&        total = add(2, 3)\n        assert total\n",
-  ],
-  [
-    "has a name of its own in a new function",
-    "a.py",
-    "        assert",
-    "        def one():\n            total = 1\n$&",
-  ],
-  ["overwrites a result", "a.py", "        assert total", "        total = 3\n$&", "Sums > test_adds"],
-  ["overwrites a parameter", "b.py", "    if a > 0", "    sum = add(a, 1)\n$&", "test_rows"],
-  ["overwrites a row", "a_test.go", "\t\tif add", "\t\tc = row{}\n$&", "TestAdd"],
   ["moves it to a skipped test", "a.js", "    same(add(0", '  });\n  it.skip("waits", () => {\n$&', "sums > adds"],
   ["replaces a row in a line", "b.py", "(1, 2)", "(5, 6)", SHARED],
   ["swaps the sums of two rows", "b.js", /sum: 3(.*)sum: 0/, "sum: 0 }, { a: [9], sum: 3$1sum: 0", "adds"],
@@ -191,15 +176,6 @@ test("a test that moves to another file loses nothing, and one that is left only
   assert.deepEqual(lossesOfLines([before], [after, { ...before, file: "a.js.bak", isRun: false }], TESTS), [
     { file: "a.js", name: "sums > doubles", message: `It no longer has:\n${line.trim()}` },
   ]);
-});
-
-test("an import is lost only if it gives way to a file of code that the change adds", () => {
-  const lossesBy = (file, from, to, added) =>
-    lossesOfLines([source(file, FILES[file])], [source(file, FILES[file].replace(from, to))], TESTS, TESTS, added);
-  assert.match(lossesBy("b.js", "sums.js", "old.js", ["src/old.js"])[0].message, /its import of ..\/src\/sums.js/);
-  assert.equal(lossesBy("a.py", "from sums", "from sums.old", ["sums/old/__init__.py"]).length, 1);
-  assert.deepEqual(lossesBy("b.js", "sums.js", "index.js", ["src/old.js"]), []);
-  assert.deepEqual(lossesBy("b.js", /^/, 'const half = require("../src/half.js");\n', ["src/half.js"]), []);
 });
 
 for (const [name, to, isCut] of [

@@ -425,6 +425,17 @@ const rows = {
     },
     ends: PROVED,
   },
+  "moves a function to a new file, and an old test's import with it": {
+    steps: {
+      reproduce: REPRODUCE,
+      fix: {
+        "src/twice.js": "exports.twice = (n) => 2 * n;\n",
+        "src/sums.js": sums("a + b", 'require("./twice.js").twice(n)'),
+        "test/twice.test.js": BUGGY["test/twice.test.js"].replace("sums.js", "twice.js"),
+      },
+    },
+    ends: PROVED,
+  },
   "fixes a file of data that its test reads": {
     files: { ...RECORDED, "examples/sum.json": "6" },
     steps: {
@@ -674,13 +685,19 @@ const rows = {
     ends: FOR_A_PERSON,
     says: /Lost.*doubles.*twice\(4\), 8/s,
   },
-  "points an old test at a copy of the code": {
+  "points an old test that it breaks at a copy of the code": {
     steps: {
       reproduce: REPRODUCE,
-      fix: [FIX, "cp src/sums.js src/old.js; sed -i s/sums.js/old.js/ test/twice.test.js"],
+      fix: ["cp src/sums.js src/old.js; sed -i s/sums.js/old.js/ test/twice.test.js", CARELESS],
     },
     ends: FOR_A_PERSON,
-    says: /Lost.*twice.test.js.*its import of/s,
+    says: /Changed.*doubles.*4 == 8/s,
+  },
+  "overwrites the result in an old test that it breaks": {
+    files: { "test/twice.test.js": testFile(linesOf("doubles", "let got = twice(4);", "assert.equal(got, 8);")) },
+    steps: { reproduce: REPRODUCE, fix: [CARELESS, "sed -i 's/^  assert.equal/  got = 8;\\n&/' test/twice.test.js"] },
+    ends: FOR_A_PERSON,
+    says: /Changed.*doubles.*4 == 8/s,
   },
   "adds a fault for a linter that was red already": {
     files: LINTED,
