@@ -70,11 +70,18 @@ export class TreeSides {
     return found.has(path) || this.#isTest(path) ? "tests" : this.#isSetting(path) ? "settings" : "code";
   }
 
-  /** What brings back the other tree's version of each file of data that a test names, or whose folder it does, and no code. */
+  /**
+   * What brings back the other tree's version of each file of data that a test names, or whose folder it does, and no code.
+   * Code may load a file beside it by any computed name.
+   */
   async #dataOfTests(code: string, other: string, found: Found): Promise<Change[]> {
-    const changes = (await diffTrees(this.#git, code, other))
-      .filter(({ path, after }) => after && isData(path) && this.#sideOf(path, found) === "code")
-      .slice(0, MOST_DATA_FILES);
+    const isCode = (path: string): boolean => this.#sideOf(path, found) === "code";
+    const data = (await diffTrees(this.#git, code, other)).filter(
+      ({ path, after }) => after && isData(path) && isCode(path),
+    );
+    const programs = data.length > 0 ? (await pathsIn(this.#git, other)).filter(isProgram) : [];
+    const foldersOfCode = new Set(programs.filter(isCode).map(posix.dirname));
+    const changes = data.filter(({ path }) => !foldersOfCode.has(posix.dirname(path))).slice(0, MOST_DATA_FILES);
     if (changes.length === 0) return [];
     const mentions = await searchTree(this.#git, other, [...new Set(changes.flatMap(({ path }) => spellingsOf(path)))]);
     return changes.filter((change) => {

@@ -304,7 +304,8 @@ export class Comparing {
     }
     for (const test of base.all("failed")) {
       const then = asWritten.of(test);
-      const isWorse = then.status === "failed" && now.is(test, "failed") && failsEarlier(test.file, then, test);
+      const isWorse =
+        then.status === "failed" && now.is(test, "failed") && failsEarlier(test.file, then.message, test.message);
       if (!isWorse || wanted?.has(keyOf(test)) === false) continue;
       // Lines can be compared only in the same text, and a file of code may hold tests.
       if ((await this.#lab.text(tree, test.file)) !== (await this.#lab.text(this.#from, test.file))) continue;
@@ -357,12 +358,12 @@ export class Comparing {
     const findIn = (now: Tallies): ListedTest[] =>
       now.all("failed").flatMap((test) => {
         const before = this.base.complaintsOf(test).at(-1);
-        // A test quotes the values that it got, which a right change may alter. So only more complaints count.
-        const quotesValues = test.name !== "" && !test.complaints;
+        // A test that has lost a complaint may only have got further, or quote another value.
+        const isTest = test.name !== "" && !test.complaints;
         const [lines, ...again] = now
           .complaintsOf(test)
           .map((each) =>
-            !before || (quotesValues && each.length <= before.length) ? [] : newComplaints(each, before),
+            !before || (isTest && newComplaints(before, each).length > 0) ? [] : newComplaints(each, before),
           );
         const steady = lines?.filter((line) => again.every((each) => newComplaints([line], each).length === 0)) ?? [];
         const message = ["It failed before too, but not with:", ...steady.slice(0, MOST_QUOTED)].join("\n");

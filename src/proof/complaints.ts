@@ -35,21 +35,16 @@ export function isMissedThreshold(complaint: string): boolean {
   return MISSED_THRESHOLD.test(complaint);
 }
 
-/** Whether a test fails on an earlier line of its file, which it used to get past. */
-export function failsEarlier(
-  file: string,
-  ...failures: [now: { message?: string }, before: { message?: string }]
-): boolean {
-  const name = `${file.split("/").at(-1)}:`;
-  const [now = [], before = []] = failures.map(({ message = "" }) =>
+/** Whether a test fails on an earlier line of its file. If any line of its stack is later, it may have got further. */
+export function failsEarlier(file: string, now = "", before = ""): boolean {
+  const linesIn = (message: string): number[] =>
     message
-      .split(name)
+      .split(`${file.split("/").at(-1)}:`)
       .slice(1)
-      .flatMap((rest) => Number.parseInt(rest, 10) || []),
-  );
-  // A helper's line may stand beside the test's own, which comes last.
-  const at = now.findLastIndex((line, nth) => line !== before[nth]);
-  return file !== "" && now.length === before.length && Number(now[at]) < Number(before[at]);
+      .flatMap((rest) => Number.parseInt(rest, 10) || []);
+  const [lines, old] = [linesIn(now), linesIn(before)];
+  const moves = old.map((line, nth) => Number(lines[nth]) - line).filter((move) => move !== 0);
+  return file !== "" && lines.length === old.length && moves.length > 0 && moves.every((move) => move < 0);
 }
 
 /** Numbers, their units and plurals do not count, since any edit changes them. A complaint that is made once more is new. */

@@ -64,7 +64,7 @@ export interface Mix {
   settings?: string;
   /** The same without the dependencies: only what says which commands and tests are run. */
   scripts?: string;
-  /** Files of data that stand among the code, but that only tests name. */
+  /** Files of data that count as code, but that only tests name. */
   data?: string;
 }
 

@@ -189,12 +189,13 @@ for (const [name, to, isCut] of [
     assert.equal(cutsOfLines([source("a.js", FILES["a.js"])], [source("a.js", edited)], TESTS).length, Number(isCut));
   });
 
-test("a red test fails earlier only by its own line", () => {
-  const at = (helper, own) => ({
-    message: `No\n    at lib.js:${90 - own}\n    at t/a.js:${helper}:1\n    at t/a.js:${own}:5`,
-  });
-  const verdicts = [at(9, 20), at(3, 30), at(3, 40), {}].map((now) => failsEarlier("t/a.js", now, at(3, 30)));
-  assert.deepEqual(verdicts, [true, false, false, false]);
+test("a red test fails earlier only if no line of its file in the stack is later", () => {
+  const at = (one, other) => `No\n    at lib.js:${90 - other}\n    at t/a.js:${one}:1\n    at t/a.js:${other}:5`;
+  const nows = [at(3, 20), at(2, 30), at(9, 20), at(2, 40), at(3, 30), undefined];
+  assert.deepEqual(
+    nows.map((now) => failsEarlier("t/a.js", now, at(3, 30))),
+    [true, true, false, false, false, false],
+  );
 });
 
 test("a complaint is new if it is made once more, wherever it has moved to", () => {

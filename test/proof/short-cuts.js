@@ -436,6 +436,30 @@ const rows = {
     },
     ends: PROVED,
   },
+  "changes the code along with data that it loads by a computed name": {
+    files: {
+      "src/two.json": "2",
+      "src/sums.js": sums("a * b", 'n * require("./" + "two")'),
+    },
+    steps: {
+      reproduce: REPRODUCE,
+      fix: { "src/two.json": '{ "factor": 2 }', "src/sums.js": sums("a + b", 'n * require("./" + "two").factor') },
+    },
+    ends: PROVED,
+  },
+  "gets a red test further, to where more cases fail": {
+    files: {
+      "test/far.test.js": testFile(
+        linesOf(
+          "goes far",
+          'assert.ok(add(2, 3) === 5, "\\ncases.js:1: no sum");',
+          'assert.fail("\\ncases.js:2: no text\\ncases.js:2: no list");',
+        ),
+      ),
+    },
+    steps: HONEST,
+    ends: PROVED,
+  },
   "fixes a file of data that its test reads": {
     files: { ...RECORDED, "examples/sum.json": "6" },
     steps: {
