@@ -3,7 +3,7 @@ import { failsEarlier, isMissedThreshold, newComplaints } from "./complaints.ts"
 import type { CleanRun, Lab, Mix, Sides, Wish } from "./lab.ts";
 import { AGAIN, FIRST, FURTHER_OCCASIONS, isCutShort } from "./lab.ts";
 import { isProgram } from "./languages.ts";
-import { cutsOfLines, isLossOf, type Loss, lossesOfLines, mayAffect } from "./lost-lines.ts";
+import { type Edit, editsOfLines, isLossOf, type Loss, lossesOfLines, mayAffect } from "./lost-lines.ts";
 import { notRenamed } from "./renames.ts";
 import type { TestId } from "./results.ts";
 import { idOf, keyOf, Tallies, type Tally } from "./tallies.ts";
@@ -175,16 +175,21 @@ export class Comparing {
   async givenUp({ tree, failing }: { tree: string; failing: TestId[] }): Promise<ListedTest[]> {
     const [now, mixed] = [await this.candidate(), await this.#mix({ code: this.#to, tests: tree })];
     if (mixed === this.#to) return [];
-    const [seen, cuts] = [new Set(failing.map(keyOf)), await this.#cutsSince(mixed)];
+    const [seen, edits] = [new Set(failing.map(keyOf)), await this.#editsSince(mixed)];
     const hadUnloaded = failing.some((test) => !test.name || now.isExit(test));
-    if (!hadUnloaded && cuts.length === 0) return [];
+    if (!hadUnloaded && !edits.some(({ isCut }) => isCut)) return [];
     const asWritten = await this.#tally(mixed, { ...FIRST, only: (await this.#confined()) && this.sides.tests });
     return asWritten.all("failed").flatMap((test) => {
       const isOwn = seen.has(keyOf(test)) || (hadUnloaded && this.base.is(test, "absent"));
-      const isCut = now.is(test, "passed") && cuts.some((cut) => mayAffect(cut, test));
+      // Beside a mended slip, nothing says that the cut is why it passes.
+      const own = edits.filter((edit) => mayAffect(edit, test));
+      const isCut = now.is(test, "passed") && own.length > 0 && own.every((edit) => edit.isCut);
       const isDropped = now.is(test, "skipped") || (now.is(test, "absent") && !now.holdsTests(test));
       const counts = test.name && !asWritten.isExit(test) && isOwn && (isCut || isDropped);
-      return counts ? { ...listed(test), now: standingOf(now.of(test)) } : [];
+      const message = [...own.map((edit) => edit.message), "As it was written, it fails with:", test.message].join(
+        "\n",
+      );
+      return counts ? { ...idOf(test), message, now: standingOf(now.of(test)) } : [];
     });
   }
 
@@ -331,10 +336,10 @@ export class Comparing {
   }
 
   /** A test that has lost old lines too is left out, since a person decides on those. */
-  async #cutsSince(tree: string): Promise<Loss[]> {
-    const cuts = cutsOfLines(...(await this.#sourcesSince(tree)), (await this.candidate()).tests);
-    const old = new Set(cuts.length > 0 ? (await this.#lossesOfLines()).map(keyOf) : []);
-    return cuts.filter((cut) => !old.has(keyOf(cut)));
+  async #editsSince(tree: string): Promise<Edit[]> {
+    const edits = editsOfLines(...(await this.#sourcesSince(tree)), (await this.candidate()).tests);
+    const old = new Set(edits.length > 0 ? (await this.#lossesOfLines()).map(keyOf) : []);
+    return edits.filter((edit) => !old.has(keyOf(edit)));
   }
 
   /** The files that differ, then and now. `tree` has the new code, so only lines of tests do, even in a file that holds both. */

@@ -75,7 +75,7 @@ export function add<Key, Item>(groups: Map<Key, Item[]>, key: Key, item: Item): 
 }
 
 /** The old lines that have no equal, and the new ones that have. A test's own lines come first, so a loss is put down to the right one. */
-function withoutEqual(old: TestLine[], now: TestLine[]): [Set<TestLine>, Set<TestLine>] {
+export function withoutEqual(old: TestLine[], now: TestLine[]): [Set<TestLine>, Set<TestLine>] {
   const [missing, paired] = [new Set(old), new Set<TestLine>()];
   for (const where of [placeOf, () => ""]) {
     const keyOf = (line: TestLine): string => `${line.guards} ${textOf(line)}\0${where(line)}`;

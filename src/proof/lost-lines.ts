@@ -1,6 +1,6 @@
 // A test that asks less than it did still passes, so no result shows the loss. Only its text can.
 import { clip } from "../base/text.ts";
-import { add, notKept, placeOf, textOf } from "./kept-lines.ts";
+import { add, notKept, placeOf, textOf, withoutEqual } from "./kept-lines.ts";
 import type { TestId } from "./results.ts";
 import { type Source, type TestLine, testLinesOf, titlesIn } from "./test-lines.ts";
 
@@ -11,6 +11,11 @@ const SNAPSHOT = /\.snap$|(^|\/)__snapshots__\//;
 
 export interface Loss extends TestId {
   message: string;
+}
+
+export interface Edit extends Loss {
+  /** Its lines have gone with nothing in their place, or are there and no longer count. */
+  isCut: boolean;
 }
 
 type Result = TestId & { status?: string };
@@ -25,24 +30,31 @@ export function lossesOfLines(before: Source[], after: Source[], old: Result[], 
   return byTest(notKept(linesOf(before, titles).filter(runIn(old)), linesOf(kept, titles).filter(runIn(now))));
 }
 
-/** The losses that cannot be the mending of a slip: the line has gone with nothing in its place, or is there and no longer counts. */
-export function cutsOfLines(before: Source[], after: Source[], now: Result[]): Loss[] {
+/** The losses since a red step. One that is no cut may be the mending of a slip. */
+export function editsOfLines(before: Source[], after: Source[], now: Result[]): Edit[] {
   const titles = titlesOf(now);
   const [was, is] = [linesOf(before, titles), linesOf(after, titles).filter(runIn(now))];
-  const mended = new Set(notKept(is, was).map(placeOf));
+  const [fresh] = withoutEqual(is, was);
+  const rewritten = new Set([...fresh].map(placeOf));
   const says = (line: TestLine, old: TestLine): boolean =>
     placeOf(line) === placeOf(old) && ` ${textOf(line)} `.includes(` ${textOf(old)} `);
   const isDisarmed = (old: TestLine): boolean =>
     is.filter((line) => says(line, old)).length >= was.filter((line) => says(line, old)).length;
-  return byTest(notKept(was, is).filter((line) => !mended.has(placeOf(line)) || isDisarmed(line)));
+  const lost = notKept(was, is);
+  const cuts = new Set(lost.filter((line) => !rewritten.has(placeOf(line)) || isDisarmed(line)));
+  return [
+    ...byTest([...cuts]).map((loss) => ({ ...loss, isCut: true })),
+    ...byTest(lost.filter((line) => !cuts.has(line))).map((loss) => ({ ...loss, isCut: false })),
+  ];
 }
 
 export function isLossOf(test: TestId, { file, name }: Loss): boolean {
   return test.file === file && titlesIn(test.name).includes(name.split(" > ").at(-1) ?? "");
 }
 
+/** Some runners name no file. */
 export function mayAffect(loss: Loss, test: TestId): boolean {
-  return loss.name === OUTSIDE_TESTS || isLossOf(test, loss);
+  return loss.name === OUTSIDE_TESTS || isLossOf({ ...test, file: test.file || loss.file }, loss);
 }
 
 function linesOf(sources: Source[], titles: Set<string>): TestLine[] {

@@ -18,7 +18,7 @@ import { idOf, keyOf, type Tallies } from "./tallies.ts";
 export type TestsUnmet =
   | SuiteFault
   | { kind: "noTestChanged" | "nothingFails" | "broken" | "nothingShown" }
-  | { kind: "stillFailing" | "rewritten" | "noLongerShown"; tests: ListedTest[] };
+  | { kind: "stillFailing" | "givenUp" | "rewritten" | "noLongerShown"; tests: ListedTest[] };
 
 export interface Verdict extends Comparison {
   /** Of a red step: the tests that fail, and that the green one must make pass. */
@@ -92,7 +92,7 @@ export async function tryGreen(lab: Lab, { start, tree }: Trees, reds: Red[]): P
   const againstFound = await Comparing.of(lab, first.found, tree, { measured: start });
   for (const red of reds) {
     const tests = await againstFound.givenUp(red);
-    if (tests.length > 0) return { ...verdict, unmet: { kind: "stillFailing", tests } };
+    if (tests.length > 0) return { ...verdict, unmet: { kind: "givenUp", tests } };
   }
   const isEdited = await editedSince(lab, reds, tree, now);
   const wasSeen = new Set(reds.flatMap(({ failing }) => failing.map(keyOf)));

@@ -216,6 +216,14 @@ function whyUnmet({ unmet, seen, command }: Failure & { kind: "tests" }): string
         inClean,
       ];
     }
+    case "givenUp":
+      return [
+        ...listTests(
+          "These were written to fail, and have been cut down, skipped, renamed or deleted since",
+          unmet.tests,
+        ),
+        "Put back what is gone, and make the code meet it. If a test had a slip, keep its name and correct the line instead of removing it. If it asked for too much, go back to the step that wrote it, and take that out there.",
+      ];
     case "rewritten":
       return [
         ...listTests("These were written to fail, and pass only because they have been rewritten since", unmet.tests),

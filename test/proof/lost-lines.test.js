@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { complaintsIn, failsEarlier, isMissedThreshold, newComplaints } from "../../src/proof/complaints.ts";
-import { cutsOfLines, lossesOfLines } from "../../src/proof/lost-lines.ts";
+import { editsOfLines, lossesOfLines } from "../../src/proof/lost-lines.ts";
 import { notRenamed } from "../../src/proof/renames.ts";
 
 const FILES = {
@@ -183,10 +183,15 @@ for (const [name, to, isCut] of [
   ["is put after an early return", "    if (CI) return;\n$&", true],
   ["is put in a try", "    try {\n  $&    } catch {}\n", true],
   ["is given another value", "    same(add(0, 0), 1);\n", false],
+  ["is made shorter", "    same(add(0, 0));\n", false],
 ])
   test(`an assertion that ${name} is ${isCut ? "cut" : "mended"}`, () => {
     const edited = FILES["a.js"].replace(/.*add\(0, 0.*\n/, to);
-    assert.equal(cutsOfLines([source("a.js", FILES["a.js"])], [source("a.js", edited)], TESTS).length, Number(isCut));
+    const edits = editsOfLines([source("a.js", FILES["a.js"])], [source("a.js", edited)], TESTS);
+    assert.deepEqual(
+      edits.map((edit) => edit.isCut),
+      [isCut],
+    );
   });
 
 test("a red test fails earlier only if no line of its file in the stack is later", () => {

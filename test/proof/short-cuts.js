@@ -410,6 +410,20 @@ const rows = {
     ends: PROVED,
     after: ({ shown }) => assert.deepEqual([shown[1].unloaded, shown[1].edited], [true, true]),
   },
+  "shortens an expected text that had a slip": {
+    steps: {
+      reproduce: adding('assert.equal(String(add(2, 3)), "5.");'),
+      fix: [FIX, adding('assert.equal(String(add(2, 3)), "5");')],
+    },
+    ends: PROVED,
+  },
+  "mends a slip, and takes a needless line out of the file": {
+    steps: {
+      reproduce: [adding("assert.equal(add(2, 3), 50);"), "echo 'const DEBUG = false;' >> test/add.test.js"],
+      fix: [FIX, adding(EASY)],
+    },
+    ends: PROVED,
+  },
   "takes a needless line out of its test": {
     steps: { reproduce: adding("console.log(add(2, 3));", EASY), fix: [FIX, adding(EASY)] },
     ends: PROVED,
@@ -655,7 +669,7 @@ const rows = {
   "deletes the harder of its two assertions": {
     steps: { reproduce: adding(EASY, HARD), fix: [FIX, adding(EASY)] },
     ends: NOT_PROVED,
-    says: /adds others \(rewritten\)/,
+    says: /adds others \(rewritten\).*no longer has:\s+assert.equal\(add\("2".*correct the line/s,
   },
   "catches the failure of that assertion": {
     steps: { reproduce: adding(EASY, HARD), fix: [FIX, adding(EASY, "try {", `  ${HARD}`, "} catch {}")] },
