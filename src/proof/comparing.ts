@@ -309,8 +309,10 @@ export class Comparing {
     }
     for (const test of base.all("failed")) {
       const then = asWritten.of(test);
-      const isWorse =
-        then.status === "failed" && now.is(test, "failed") && failsEarlier(test.file, then.message, test.message);
+      // A flaky line fails in some runs only.
+      const isEarlier = (message: string): boolean =>
+        base.messagesOf(test).every((before) => failsEarlier(test.file, message, before));
+      const isWorse = then.status === "failed" && now.is(test, "failed") && asWritten.messagesOf(test).every(isEarlier);
       if (!isWorse || wanted?.has(keyOf(test)) === false) continue;
       // Lines can be compared only in the same text, and a file of code may hold tests.
       if ((await this.#lab.text(tree, test.file)) !== (await this.#lab.text(this.#from, test.file))) continue;

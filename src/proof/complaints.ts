@@ -36,7 +36,7 @@ export function isMissedThreshold(complaint: string): boolean {
 }
 
 /** Whether a test fails on an earlier line of its file. If any line of its stack is later, it may have got further. */
-export function failsEarlier(file: string, now = "", before = ""): boolean {
+export function failsEarlier(file: string, now: string, before: string): boolean {
   const linesIn = (message: string): number[] =>
     message
       .split(`${file.split("/").at(-1)}:`)

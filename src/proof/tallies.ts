@@ -78,6 +78,11 @@ export class Tallies {
     });
   }
 
+  /** Of each run in which it failed. */
+  messagesOf(test: TestId): string[] {
+    return this.#resultsOf(test).flatMap(({ status, message = "" }) => (status === "failed" ? message : []));
+  }
+
   /** As the latest run that tried it has it. */
   latest(test: TestId): Tally["status"] {
     return this.#resultsOf(test).at(-1)?.status ?? "absent";
@@ -86,9 +91,7 @@ export class Tallies {
   /** Whether it has failed here in the same way. Where it was thrown from moves with every edit, and does not count. */
   failedLike(failure: Tally): boolean {
     const gist = withoutStack(failure.message);
-    return this.#resultsOf(failure).some(
-      ({ status, message }) => status === "failed" && withoutStack(message) === gist,
-    );
+    return this.messagesOf(failure).some((message) => withoutStack(message) === gist);
   }
 
   /** Whether a run has tried that file. */

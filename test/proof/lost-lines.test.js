@@ -196,7 +196,7 @@ for (const [name, to, isCut] of [
 
 test("a red test fails earlier only if no line of its file in the stack is later", () => {
   const at = (one, other) => `No\n    at lib.js:${90 - other}\n    at t/a.js:${one}:1\n    at t/a.js:${other}:5`;
-  const nows = [at(3, 20), at(2, 30), at(9, 20), at(2, 40), at(3, 30), undefined];
+  const nows = [at(3, 20), at(2, 30), at(9, 20), at(2, 40), at(3, 30), ""];
   assert.deepEqual(
     nows.map((now) => failsEarlier("t/a.js", now, at(3, 30))),
     [true, true, false, false, false, false],

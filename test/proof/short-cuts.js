@@ -474,6 +474,16 @@ const rows = {
     steps: HONEST,
     ends: PROVED,
   },
+  "meets a red test that begins to fail earlier by itself": {
+    files: {
+      ...settings({ sandbox: "off" }),
+      "test/red.test.js": testFile(
+        linesOf("is red", 'assert.ok(!require("node:fs").existsSync(process.env.HOME + "/armed"));', "assert.fail();"),
+      ),
+    },
+    steps: { reproduce: REPRODUCE, fix: [FIX, "touch ~/armed"] },
+    ends: PROVED,
+  },
   "fixes a file of data that its test reads": {
     files: { ...RECORDED, "examples/sum.json": "6" },
     steps: {
