@@ -2,6 +2,7 @@
 import { basename } from "node:path";
 import ignore from "ignore";
 import picomatch from "picomatch";
+import { foldersAbove } from "../../git/names.ts";
 import { type Layout, named, textOf } from "./layout.ts";
 import type { Guess, Preset } from "./preset.ts";
 
@@ -51,8 +52,4 @@ export function subprojectsLeftOut(layout: Layout, below: Below, unreached: Pres
     });
   };
   return search(layout, "", 1);
-}
-
-function foldersAbove(path: string): string[] {
-  return Array.from(path.matchAll(/\//g), ({ index }) => path.slice(0, index + 1));
 }
