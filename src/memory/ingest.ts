@@ -33,7 +33,7 @@ export async function ingest(
   change: Change,
   scope: FullScope,
   record: MemoryRecord,
-  { items, embeddings, once }: { items: Item[]; embeddings: Embedding[]; once?: boolean },
+  { items, embeddings, once }: { items: Item[]; embeddings: (Embedding | undefined)[]; once?: boolean },
 ): Promise<ChangeReport> {
   const { tx, now } = change;
   const { source = null, path = null, valid_from = null, valid_to = null } = record;

@@ -144,15 +144,18 @@ export class Memory {
 
   /** A page at a time, so that a service that fails again undoes nothing. */
   async #embedMissing(scope: Scope, { signal }: CallOptions): Promise<void> {
-    for (;;) {
-      const lacking = await this.read((tx) => withoutVectors(tx, scope));
+    for (let after = 0; ; ) {
+      const lacking = await this.read((tx) => withoutVectors(tx, scope, after));
       const texts = lacking.map(({ content }) => content);
       const embeddings = texts.length > 0 ? await embedAll(texts, this.settings, this.log, signal) : [];
       if (embeddings.length === 0) return;
       await this.write(async ({ tx }) => {
-        for (const [at, { seq }] of lacking.entries())
+        for (const [at, { seq }] of lacking.entries()) {
+          if (!embeddings[at]) continue;
           await tx.run(sql`${insertInto("embeddings", { seq, ...embeddings[at] })} on conflict do nothing`);
+        }
       });
+      after = Math.max(...lacking.map(({ seq }) => seq));
     }
   }
 }

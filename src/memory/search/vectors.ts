@@ -1,4 +1,5 @@
 import { head } from "../../base/text.ts";
+import { ApiError } from "../../models/api.ts";
 import { configuredEmbedder } from "../../models/embeddings.ts";
 import { messageOf } from "../../support/errors.ts";
 import type { Log } from "../../support/log.ts";
@@ -13,31 +14,29 @@ import { best, type Ranked } from "./ranking.ts";
 const LEAST_SIMILARITY = 0.3;
 /** Embedding services refuse texts of more than about 8,000 tokens. */
 const LONGEST_EMBEDDED = 8000;
+const HARMLESS_TEXT = "memory";
 const PAGE = 64;
 const BYTES = Float32Array.BYTES_PER_ELEMENT;
 
 /** `vector` is little-endian 32-bit floats. Only vectors of one model can be compared. */
 export type Embedding = { model: string; vector: Buffer };
+type Embed = (texts: string[]) => Promise<{ model: string; vectors: number[][] }>;
 
-/** One for each text, or none if there is no embedding profile or it fails: text search does not depend on it. */
+/**
+ * One for each text, with a hole for a text that the service refuses. There are none if there is no embedding profile or
+ * it fails, since text search does not depend on it.
+ */
 export async function embedAll(
   texts: string[],
   settings: Settings,
   log: Log,
   signal?: AbortSignal,
-): Promise<Embedding[]> {
+): Promise<(Embedding | undefined)[]> {
   try {
     const embedder = configuredEmbedder(settings);
     if (!embedder) return [];
-    const { model, vectors } = await embedder(
-      texts.map((text) => head(text, LONGEST_EMBEDDED)),
-      signal,
-    );
-    return vectors.map((numbers) => {
-      const vector = Buffer.alloc(numbers.length * BYTES);
-      for (const [at, number] of numbers.entries()) vector.writeFloatLE(number, at * BYTES);
-      return { model, vector };
-    });
+    const heads = texts.map((text) => head(text, LONGEST_EMBEDDED));
+    return await embedThoseTaken(heads, (some) => embedder(some, signal), log);
   } catch (error) {
     signal?.throwIfAborted();
     log.warn(`The memory goes on without embeddings: ${messageOf(error)}`);
@@ -45,11 +44,41 @@ export async function embedAll(
   }
 }
 
+/** A service refuses a whole request for one text that it dislikes, so a refused request is tried again in halves. */
+async function embedThoseTaken(texts: string[], embed: Embed, log: Log): Promise<(Embedding | undefined)[]> {
+  try {
+    const { model, vectors } = await embed(texts);
+    return vectors.map((numbers) => ({ model, vector: bytesOf(numbers) }));
+  } catch (error) {
+    if (!(error instanceof ApiError)) throw error;
+    // This throws if the cause is not the texts, but a wrong key or model.
+    await embed([HARMLESS_TEXT]);
+    if (texts.length === 1) {
+      log.warn(`A text goes without its embedding: ${error.message}`);
+      return [undefined];
+    }
+    const half = Math.ceil(texts.length / 2);
+    const first = await embedThoseTaken(texts.slice(0, half), embed, log);
+    return [...first, ...(await embedThoseTaken(texts.slice(half), embed, log))];
+  }
+}
+
+function bytesOf(numbers: number[]): Buffer {
+  const vector = Buffer.alloc(numbers.length * BYTES);
+  for (const [at, number] of numbers.entries()) vector.writeFloatLE(number, at * BYTES);
+  return vector;
+}
+
 /** A community's summary needs none, since it is compared by its members' vectors. */
-export function withoutVectors(tx: Transaction, scope: Scope): Promise<{ seq: number; content: string }[]> {
+export function withoutVectors(
+  tx: Transaction,
+  scope: Scope,
+  after: number,
+): Promise<{ seq: number; content: string }[]> {
   return tx.all(sql`
     select seq, content from memories join scopes using (scope_id) left join embeddings using (seq)
-    where ${within(scope)} and vector is null and state <> 'ARCHIVED' and authority <> 'COMMUNITY_SUMMARY'
+    where ${within(scope)} and seq > ${after} and vector is null
+      and state <> 'ARCHIVED' and authority <> 'COMMUNITY_SUMMARY'
     order by seq limit ${PAGE}`);
 }
 
