@@ -29,7 +29,7 @@ export function readArguments(schema: Schema, given: Record<string, unknown>): {
 }
 
 /** Most clients have rounded a long id before it arrives, so no reading of the message could save its digits. */
-function roundingIn(args: JsonObject): string | undefined {
+export function roundingIn(args: JsonObject): string | undefined {
   const values: Json[] = [args];
   for (const value of values) {
     if (isUnsafeInteger(value)) return `${value} is past 2^53, so its digits may have been rounded. Give it as text.`;

@@ -22,6 +22,17 @@ test("the tools answer as text and as structure, and mark a refusal", async (t) 
   assert.deepEqual(JSON.parse(content[0].text), structuredContent);
 });
 
+test("the tools refuse a number that the client may have rounded, and store nothing", async (t) => {
+  const { call } = await startServer(t, scratchProject());
+  const record = { content: "note", metadata: { order: 2 ** 63 } };
+  for (const { error } of [
+    await call("memory", { ...INGEST, record }),
+    await call("project_onboard", { scope: SCOPE, ingest: record }),
+  ])
+    assert.match(error.message, /^MEM_SCHEMA_VALIDATION_FAILED.*past 2\^53.*as text/);
+  assert.deepEqual((await call("memory", QUERY)).memories ?? [], []);
+});
+
 test("without better-sqlite3 the step tools work, and the memory says how to mend it", async (t) => {
   const project = scratchProject({
     files: { "no-addons.cjs": 'process.dlopen = () => { throw new Error("no binary"); };' },

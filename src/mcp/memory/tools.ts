@@ -1,5 +1,7 @@
 import type { JsonObject } from "../../base/json.ts";
+import { invalid } from "../../memory/errors.ts";
 import { FLOW_REQUEST, REQUEST } from "../../memory/schema.ts";
+import type { Memory } from "../../memory/service.ts";
 import { openStore } from "../../memory/store/open.ts";
 import { looksUsable } from "../../memory/store/sqlite-header.ts";
 import { messageOf } from "../../support/errors.ts";
@@ -7,7 +9,8 @@ import { lazy } from "../../support/lazy.ts";
 import type { Log } from "../../support/log.ts";
 import type { Schema } from "../../support/schema.ts";
 import type { Settings } from "../../support/settings.ts";
-import { type Tool, type ToolResult, UNASKED } from "../tool.ts";
+import { roundingIn } from "../arguments.ts";
+import { type Tool, UNASKED } from "../tool.ts";
 
 const MEMORY = `Memory across sessions. Give scope_token "project" (this repository) or all of scope: palace (organisation), wing (project), room (component), compartment (topic).
 query: plain words in query.text; radius 0 is the compartment, 1 room (default), 2 wing, 3 palace; precision is least confidence; times are ISO 8601.
@@ -30,9 +33,21 @@ const FLOWS = {
   sync: "Runs ingest, supersede, archive (each a memory record) and maintain in order, max_operations (default 1) per call. Resume with checkpoint alone.",
 };
 
+type Work = (memory: Memory, args: JsonObject, signal?: AbortSignal) => Promise<{ ok: boolean; reply: object }>;
+
 /** The three memory tools, or none if the configured store cannot be used. The service is loaded by the first call. */
 export async function memoryTools(settings: Settings, log: Log): Promise<{ tools: Tool[]; close(): Promise<void> }> {
   const service = lazy(async () => new (await import("../../memory/service.ts")).Memory(settings, log));
+  const answering =
+    (work: Work): Tool["call"] =>
+    async (given, { signal }) => {
+      const [memory, args] = [await service(), given as JsonObject];
+      const problem = roundingIn(args);
+      const { ok, reply } = problem
+        ? { ok: false, reply: memory.failure(invalid(problem)) }
+        : await work(memory, args, signal);
+      return { text: JSON.stringify(reply), structured: reply, isError: !ok };
+    };
   // These may run unasked: no memory is ever erased, and the audit trail keeps each deleted place and link.
   const annotations = UNASKED;
   const memory: Tool = {
@@ -41,7 +56,7 @@ export async function memoryTools(settings: Settings, log: Log): Promise<{ tools
     inputSchema: outline(REQUEST),
     wholeSchema: REQUEST,
     annotations,
-    call: async (args, { signal }) => resultOf(await (await service()).call(args as JsonObject, { signal })),
+    call: answering((memory, args, signal) => memory.call(args, { signal })),
   };
   const flows = (["onboard", "sync"] as const).map(
     (kind): Tool => ({
@@ -50,10 +65,10 @@ export async function memoryTools(settings: Settings, log: Log): Promise<{ tools
       inputSchema: FLOW_SCHEMA,
       wholeSchema: FLOW_REQUEST,
       annotations,
-      async call(args, { signal }) {
+      call: answering(async (memory, args, signal) => {
         const { runFlow } = await import("../../memory/flow.ts");
-        return resultOf(await runFlow(await service(), kind, args as JsonObject, signal));
-      },
+        return runFlow(memory, kind, args, signal);
+      }),
     }),
   );
   return {
@@ -82,8 +97,4 @@ function outline({ type, enum: choices, items, properties, required }: Schema): 
     ...(properties && { properties: Object.fromEntries(members.map(([name, member]) => [name, outline(member)])) }),
     ...(required && { required }),
   };
-}
-
-function resultOf({ ok, reply }: { ok: boolean; reply: object }): ToolResult {
-  return { text: JSON.stringify(reply), structured: reply, isError: !ok };
 }
