@@ -12,9 +12,14 @@ export function parseJson(text: string): Json | undefined {
 
 /** As `parseJson`, for a workflow's data, in which a long integer must keep its digits. */
 export function parseData(text: string): Json | undefined {
+  return parseMarking("", text);
+}
+
+/** An integer that a double would round becomes text: the mark, and then its digits. */
+export function parseMarking(mark: string, text: string): Json | undefined {
   const parsed = parseJson(text);
   if (parsed === undefined || !/(?<![\w."])\d{16}/.test(text)) return parsed;
-  return JSON.parse(mapNumbers(text, (number) => (wouldBeRounded(number) ? `"${number}"` : number)));
+  return JSON.parse(mapNumbers(text, (number) => (wouldBeRounded(number) ? `"${mark}${number}"` : number)));
 }
 
 /** Rewrites each number in valid JSON. A pattern for a whole string would overflow the stack on a long one. */

@@ -1,5 +1,5 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { isJsonObject, type Json, type JsonObject } from "../base/json.ts";
+import { isJsonObject, type JsonObject } from "../base/json.ts";
 import { parseJson } from "../base/parse-json.ts";
 import type { Refusal, RefusalCode } from "../engine/refusal.ts";
 
@@ -56,16 +56,15 @@ export function isRead({ method }: IncomingMessage): boolean {
   return method === "GET" || method === "HEAD";
 }
 
-/** An empty body counts as `{}`. */
 export async function readJsonBody(request: IncomingMessage, limit = BODY_BYTES): Promise<JsonObject> {
-  const body = await readJsonValue(request, limit);
+  const body = parseJson(await readJsonText(request, limit));
   if (isJsonObject(body)) return body;
   throw new HttpError(400, "invalid_arguments", "The body must be a JSON object.");
 }
 
-/** Gives undefined for a body that is not JSON. */
-export async function readJsonValue(request: IncomingMessage, limit = BODY_BYTES): Promise<Json | undefined> {
-  return parseJson(new TextDecoder().decode(await readBytes(request, limit)).trim() || "{}");
+/** An empty body counts as `{}`. */
+export async function readJsonText(request: IncomingMessage, limit = BODY_BYTES): Promise<string> {
+  return new TextDecoder().decode(await readBytes(request, limit)).trim() || "{}";
 }
 
 /** What follows the limit is read and dropped: a client that is cut off while it sends never sees the refusal. */

@@ -43,6 +43,20 @@ test("an answer that is not JSON fails its call", async (t) => {
     assert.match((await send("write", { line })).error.message, /answer is malformed/, line);
 });
 
+test("a long integer keeps its digits to a child and back, and is a number to a module", async (t) => {
+  const { urlOf } = await serve(t, { servers: { sloppy: SLOPPY } });
+  const [id, long] = ["9007199254740993", "-12345678901234567890123"];
+  const exchange = async (name, method, params) => {
+    const body = `{"jsonrpc":"2.0","id":${id},"method":"${method}","params":${params}}`;
+    const headers = { ...JSON_ONLY, "Content-Type": "application/json" };
+    return (await fetch(urlOf(name), { method: "POST", headers, body })).text();
+  };
+  const values = `{"one":${id},"list":[${long},0.1,${id}],"text":"${id}","quoted":"[\\"${id}\\", ${id}]"}`;
+  assert.equal(await exchange("sloppy", "mirror", values), `{"jsonrpc":"2.0","id":${id},"result":${values}}`);
+  const echoed = await exchange("module", "tools/call", `{"name":"echo","arguments":{"one":${id}}}`);
+  assert.deepEqual(JSON.parse(echoed).result.structuredContent, { one: Number(id) });
+});
+
 test("a module that answers with nothing fails the call", async (t) => {
   const module = `
     import { Server } from "@modelcontextprotocol/sdk/server/index.js";

@@ -2,6 +2,7 @@ import type { JSONRPCMessage, JSONRPCRequest, RequestId } from "@modelcontextpro
 import { messageOf } from "../../support/errors.ts";
 import type { Reply } from "./reply.ts";
 import { failure, RPC, type RpcResponse } from "./rpc.ts";
+import { toWire } from "./wire.ts";
 
 export type Ending = "ok" | "error" | "cancelled";
 
@@ -66,7 +67,7 @@ export class Call {
   }
 
   #asJson(response: RpcResponse): string {
-    return JSON.stringify({ ...response, jsonrpc: "2.0", id: this.request.id });
+    return toWire({ ...response, jsonrpc: "2.0", id: this.request.id });
   }
 
   #end(ending: Ending, json?: string): void {

@@ -9,6 +9,7 @@ import { messageOf } from "../../support/errors.ts";
 import { linesIn } from "../../support/lines.ts";
 import { readServerMessage } from "./rpc.ts";
 import type { Channel, Listener } from "./source.ts";
+import { toWire } from "./wire.ts";
 
 /** How long a child has to go once its input is closed, and again after SIGTERM. */
 const EXIT_MS = 1000;
@@ -69,7 +70,7 @@ export async function startChild(
   });
 
   return {
-    send: (message) => void child.stdin.write(`${JSON.stringify(message)}\n`),
+    send: (message) => void child.stdin.write(`${toWire(message)}\n`),
     async close() {
       const timers = [setTimeout(() => child.kill(), EXIT_MS), setTimeout(end, 2 * EXIT_MS)];
       child.stdin.end();

@@ -8,12 +8,13 @@ import {
 } from "@modelcontextprotocol/sdk/types.js";
 import type { Json } from "../../base/json.ts";
 import { listNames, quote } from "../../base/text.ts";
-import { HttpError, readJsonValue, sendJson } from "../exchange.ts";
+import { HttpError, readJsonText, sendJson } from "../exchange.ts";
 import { Call, type Ending } from "./call.ts";
 import type { Catalogue } from "./catalogue.ts";
 import { Reply } from "./reply.ts";
 import { failure, RPC } from "./rpc.ts";
 import { Session, type Sessions } from "./session.ts";
+import { fromWire } from "./wire.ts";
 
 const BATCH_MESSAGES = 100;
 const DRAIN_POLL_MS = 10;
@@ -41,7 +42,7 @@ export class Endpoint {
   async handle(name: string, request: IncomingMessage, response: ServerResponse): Promise<void> {
     const { method, headers } = request;
     const id = headers["mcp-session-id"]?.toString();
-    const body = method === "POST" ? await readJsonValue(request) : undefined;
+    const body = method === "POST" ? fromWire(await readJsonText(request)) : undefined;
     const known = id === undefined ? undefined : this.#sessions.touch(id);
     const session = known?.server.name === name ? known : new Session(this.#catalogue.find(name));
     if (this.#stopping) throw new HttpError(503, "unavailable", STOPPING);

@@ -2,6 +2,7 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
 import { sendText } from "../exchange.ts";
 import { drop, dropIfUnread, UNREAD_BYTES } from "./unread.ts";
+import { toWire } from "./wire.ts";
 
 /** Claude Code gives up on a call that is silent for a minute, and so do many proxies. */
 const HEARTBEAT_MS = 10_000;
@@ -60,7 +61,7 @@ export class Reply {
 
   /** Sends a message ahead of the answer. Gives false if the client takes no stream. */
   tell(message: JSONRPCMessage): boolean {
-    const json = JSON.stringify(message);
+    const json = toWire(message);
     this.#startStream()?.send(json);
     return this.mayStream;
   }

@@ -6,8 +6,8 @@ import {
 } from "@modelcontextprotocol/sdk/types.js";
 import { parse as parseLoosely } from "jsonc-parser";
 import { isJsonObject, type Json } from "../../base/json.ts";
-import { parseJson } from "../../base/parse-json.ts";
 import { clip } from "../../base/text.ts";
+import { fromWire } from "./wire.ts";
 
 const SHOWN_CHARACTERS = 200;
 
@@ -32,7 +32,7 @@ export function failure(code: number, message: string): RpcResponse {
  * answer becomes an error, since a call is waiting for it. Gives undefined for a line that is no message.
  */
 export function readServerMessage(line: string): JSONRPCMessage | undefined {
-  const strict = parseJson(line);
+  const strict = fromWire(line);
   // Python writes NaN, which is not JSON. Such a line is read only for the id of the call that it fails.
   const value: Json | undefined = strict ?? (line.startsWith("{") ? parseLoosely(line) : undefined);
   if (!isJsonObject(value) || !("jsonrpc" in value)) return undefined;

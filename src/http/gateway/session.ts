@@ -6,6 +6,7 @@ import type { Call, Peer } from "./call.ts";
 import { EventStream } from "./reply.ts";
 import type { RpcResponse } from "./rpc.ts";
 import type { SharedServer } from "./shared-server.ts";
+import { toWire } from "./wire.ts";
 
 /** One client's state. A request without a session id gets a session of its own, which ends with it. */
 export class Session implements Peer {
@@ -39,7 +40,7 @@ export class Session implements Peer {
   }
 
   notify(message: JSONRPCMessage): void {
-    this.#stream?.send(JSON.stringify(message));
+    this.#stream?.send(toWire(message));
   }
 
   cancel(id: unknown, reason: string): void {
