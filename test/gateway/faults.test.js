@@ -47,14 +47,15 @@ test("a long integer keeps its digits to a child and back, and is a number to a 
   const { urlOf } = await serve(t, { servers: { sloppy: SLOPPY } });
   const [id, long] = ["9007199254740993", "-12345678901234567890123"];
   const exchange = async (name, method, params) => {
-    const body = `{"jsonrpc":"2.0","id":${id},"method":"${method}","params":${params}}`;
+    const body = `{"jsonrpc":"2.0","id":1,"method":${method},"params":${params}}`;
     const headers = { ...JSON_ONLY, "Content-Type": "application/json" };
     return (await fetch(urlOf(name), { method: "POST", headers, body })).text();
   };
   const values = `{"one":${id},"list":[${long},0.1,${id}],"text":"${id}","quoted":"[\\"${id}\\", ${id}]"}`;
-  assert.equal(await exchange("sloppy", "mirror", values), `{"jsonrpc":"2.0","id":${id},"result":${values}}`);
-  const echoed = await exchange("module", "tools/call", `{"name":"echo","arguments":{"one":${id}}}`);
+  assert.equal(await exchange("sloppy", '"mirror"', values), `{"jsonrpc":"2.0","id":1,"result":${values}}`);
+  const echoed = await exchange("module", '"tools/call"', `{"name":"echo","arguments":{"one":${id}}}`);
   assert.deepEqual(JSON.parse(echoed).result.structuredContent, { one: Number(id) });
+  assert.match(await exchange("sloppy", id, "{}"), /not a JSON-RPC 2.0 message/);
 });
 
 test("a module that answers with nothing fails the call", async (t) => {

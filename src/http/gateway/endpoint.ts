@@ -7,12 +7,13 @@ import {
   SUPPORTED_PROTOCOL_VERSIONS,
 } from "@modelcontextprotocol/sdk/types.js";
 import type { Json } from "../../base/json.ts";
+import { parseJson } from "../../base/parse-json.ts";
 import { listNames, quote } from "../../base/text.ts";
 import { HttpError, readJsonText, sendJson } from "../exchange.ts";
 import { Call, type Ending } from "./call.ts";
 import type { Catalogue } from "./catalogue.ts";
 import { Reply } from "./reply.ts";
-import { failure, RPC } from "./rpc.ts";
+import { failure, RPC, type RpcResponse } from "./rpc.ts";
 import { Session, type Sessions } from "./session.ts";
 import { fromWire } from "./wire.ts";
 
@@ -42,7 +43,7 @@ export class Endpoint {
   async handle(name: string, request: IncomingMessage, response: ServerResponse): Promise<void> {
     const { method, headers } = request;
     const id = headers["mcp-session-id"]?.toString();
-    const body = method === "POST" ? fromWire(await readJsonText(request)) : undefined;
+    const text = method === "POST" ? await readJsonText(request) : "";
     const known = id === undefined ? undefined : this.#sessions.touch(id);
     const session = known?.server.name === name ? known : new Session(this.#catalogue.find(name));
     if (this.#stopping) throw new HttpError(503, "unavailable", STOPPING);
@@ -51,7 +52,7 @@ export class Endpoint {
       throw new HttpError(404, "not_found", "The session has ended. Send initialize to open a new one.");
 
     if (method === "POST") {
-      this.#post(body, session, request, response);
+      this.#post(text, session, request, response);
     } else if (method === "GET" && id !== undefined) {
       session.listen(response.on("close", () => this.#sessions.touch(id)));
     } else if (method === "DELETE" && id !== undefined) {
@@ -72,9 +73,12 @@ export class Endpoint {
     this.#sessions.closeAll();
   }
 
-  #post(body: Json | undefined, current: Session, request: IncomingMessage, response: ServerResponse): void {
-    const messages = readMessages(body);
-    if (!Array.isArray(messages)) return void sendJson(response, 400, { jsonrpc: "2.0", id: null, ...messages });
+  #post(text: string, current: Session, request: IncomingMessage, response: ServerResponse): void {
+    const body = parseJson(text);
+    const refusal = refusalOf(body);
+    if (refusal) return void sendJson(response, 400, { jsonrpc: "2.0", id: null, ...refusal });
+    // A server in this process gets numbers, as it would from its own parser.
+    const messages = [current.server.isChild ? fromWire(text) : body].flat() as JSONRPCMessage[];
     const requests = messages.filter((message): message is JSONRPCRequest => "method" in message && "id" in message);
     const opens = requests.some(({ method }) => method === "initialize");
     const session = opens ? new Session(current.server) : current;
@@ -83,8 +87,10 @@ export class Endpoint {
 
     for (const message of messages) {
       if (!("method" in message)) session.answerQuestion(message.id ?? "", message);
-      else if (message.method === "notifications/cancelled")
-        session.cancel(message.params?.requestId, String(message.params?.reason ?? "The client cancelled the call."));
+      else if (message.method === "notifications/cancelled") {
+        const { requestId, reason } = message.params ?? {};
+        session.cancel(requestId, typeof reason === "string" ? reason : "The client cancelled the call.");
+      }
     }
     if (requests.length === 0) return void response.writeHead(202).end();
 
@@ -117,14 +123,13 @@ export class Endpoint {
 }
 
 /** An SDK server drops a malformed message in silence, which would leave its sender waiting for ever. */
-function readMessages(body: Json | undefined): JSONRPCMessage[] | ReturnType<typeof failure> {
+function refusalOf(body: Json | undefined): RpcResponse | undefined {
   if (body === undefined) return failure(RPC.notJson, "The body is not JSON.");
   const items = Array.isArray(body) ? body : [body];
   if (items.length === 0 || items.length > BATCH_MESSAGES)
     return failure(RPC.invalidRequest, `A batch must have 1 to ${BATCH_MESSAGES} messages.`);
-  const messages = items.flatMap((item) => JSONRPCMessageSchema.safeParse(item).data ?? []);
-  return messages.length === items.length
-    ? messages
+  return items.every((item) => JSONRPCMessageSchema.safeParse(item).success)
+    ? undefined
     : failure(RPC.invalidRequest, "The body is not a JSON-RPC 2.0 message.");
 }
 

@@ -2,7 +2,6 @@ import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import { createMcpServer } from "../../mcp/adapter.ts";
 import { createToolbox, type ToolboxOptions } from "../../mcp/toolbox.ts";
 import type { Channel, Listener, Source } from "./source.ts";
-import { toWire } from "./wire.ts";
 
 /** An SDK `McpServer` or `Server`, from whichever copy of the SDK. */
 export interface SdkServer {
@@ -23,8 +22,7 @@ export async function connectInProcess(server: SdkServer, listener: Listener): P
     },
   };
   await server.connect(transport);
-  // The server gets what it would have parsed from its input, had it been a process of its own.
-  return { send: (message) => transport.onmessage?.(JSON.parse(toWire(message))), close: () => transport.close() };
+  return { send: (message) => transport.onmessage?.(message), close: () => transport.close() };
 }
 
 export function toolboxSource(options: ToolboxOptions): Source {

@@ -9,6 +9,7 @@ import { Instance } from "./instance.ts";
 import { failure, RPC } from "./rpc.ts";
 import type { Source } from "./source.ts";
 import { Watchdog } from "./watchdog.ts";
+import { toWire } from "./wire.ts";
 
 /** Enough for `npx` to fetch a package. */
 const START_SECONDS = 120;
@@ -43,6 +44,10 @@ export class SharedServer {
     this.#source = source;
     this.#log = log;
     this.#limits = limits;
+  }
+
+  get isChild(): boolean {
+    return this.#source.isChild;
   }
 
   get isLoaded(): boolean {
@@ -157,7 +162,7 @@ export class SharedServer {
       for (const session of this.#sessions) session.notify(message);
     } else if (method === "notifications/resources/updated") {
       for (const session of this.#sessions) if (follows(session, String(params?.uri))) session.notify(message);
-    } else this.#log.debug(`${this.name}: ${clip(JSON.stringify(message), LOGGED_CHARACTERS)}`);
+    } else this.#log.debug(`${this.name}: ${clip(toWire(message), LOGGED_CHARACTERS)}`);
   }
 }
 

@@ -1,4 +1,4 @@
-// JSON as it enters and leaves the gateway. In between, an integer that a double would round is held as marked text.
+// JSON between a client and a child. Within the gateway, an integer that a double would round is held as marked text.
 import { randomUUID } from "node:crypto";
 import type { Json } from "../../base/json.ts";
 import { parseMarking } from "../../base/parse-json.ts";
