@@ -50,6 +50,12 @@ export function objectsTo(parameter: string, error: unknown): boolean {
   return error instanceof ApiError && error.status !== 429 && error.message.includes(parameter);
 }
 
+/** Whether a request may have failed for what it held. Some servers answer 500 to a text that is too long. */
+export function mayBeOfContent(error: unknown): boolean {
+  const answer = error instanceof Error ? (error.cause ?? error) : error;
+  return answer instanceof ApiError && answer.status !== 429;
+}
+
 /** Posts JSON or a form. `Reply` is what the vendor documents, so callers treat each part of it as optional. */
 export async function post<Reply>(
   { url, headers, limitMib }: Endpoint,

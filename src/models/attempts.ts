@@ -35,6 +35,7 @@ export class Attempts {
           const asked = waitSeconds > 0 ? ` It was asked to wait ${Math.ceil(waitSeconds)} seconds.` : "";
           throw new Error(
             `The model call failed on attempt ${this.count} of ${max_retries}.${asked} ${messageOf(error)}`,
+            { cause: error },
           );
         }
         await this.waitForNext(waitSeconds);

@@ -13,7 +13,7 @@ const DEFAULTS = {
   retry_delay: 0.5,
 } as const;
 /** The memory can do without a vector, and an agent is waiting for it. */
-const MEMORY_PATIENCE_SECONDS = 10;
+export const MEMORY_PATIENCE_SECONDS = 10;
 /** Keeps a reply of the largest vectors in use, 4,096 numbers each, under the limit on a response's size. */
 const TEXTS_PER_REQUEST = 64;
 

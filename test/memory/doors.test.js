@@ -24,7 +24,7 @@ test("the tools answer as text and as structure, and mark a refusal", async (t) 
 
 test("the tools refuse a number that the client may have rounded, and store nothing", async (t) => {
   const { call } = await startServer(t, scratchProject());
-  const record = { content: "note", metadata: { order: 2 ** 63 } };
+  const record = { format: "structured", memories: [{ content: "note", metadata: { order: 2 ** 63 } }] };
   for (const { error } of [
     await call("memory", { ...INGEST, record }),
     await call("project_onboard", { scope: SCOPE, ingest: record }),

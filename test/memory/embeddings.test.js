@@ -49,23 +49,24 @@ onBothStores((open) => {
     assert.deepEqual(await find("automobile"), ["the car is red"]);
   });
 
-  test("a text that the service always refuses costs no other memory its vector", async (t) => {
-    let isDown = true;
-    const { find, call } = await withModel(t, ({ json }, response) => {
-      if (isDown || json.input.includes("too many tokens")) return refuse(response, 400, "refused");
-      return { data: json.input.map((text) => ({ embedding: TOPICS.map((topic) => Number(topic.test(text))) })) };
+  for (const status of [400, 500])
+    test(`a text that always gets ${status} costs no other memory its vector`, async (t) => {
+      let isDown = true;
+      const { find, call } = await withModel(t, ({ json }, response) => {
+        if (isDown || json.input.includes("too many tokens")) return refuse(response, status, "refused");
+        return { data: json.input.map((text) => ({ embedding: TOPICS.map((topic) => Number(topic.test(text))) })) };
+      });
+      const ingestAfter = (refused, content) => {
+        const memories = [...Array(refused).fill({ content: "too many tokens" }), { content }];
+        return call("ingest", { record: { format: "structured", memories } });
+      };
+      await ingestAfter(65, "the car is red");
+      isDown = false;
+      await ingestAfter(2, "the cat is black");
+      assert.deepEqual([await find("kitten"), await find("automobile")], [["the cat is black"], []]);
+      await call("maintain");
+      assert.deepEqual(await find("automobile"), ["the car is red"]);
     });
-    const ingestAfter = (refused, content) => {
-      const memories = [...Array(refused).fill({ content: "too many tokens" }), { content }];
-      return call("ingest", { record: { format: "structured", memories } });
-    };
-    await ingestAfter(65, "the car is red");
-    isDown = false;
-    await ingestAfter(2, "the cat is black");
-    assert.deepEqual([await find("kitten"), await find("automobile")], [["the cat is black"], []]);
-    await call("maintain");
-    assert.deepEqual(await find("automobile"), ["the car is red"]);
-  });
 
   test("a failing embedding service leaves text search working, and the log says so", async (t) => {
     const { store, find, logged } = await withModel(t, (_, response) => refuse(response, 400, "no such model"));

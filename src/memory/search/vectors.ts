@@ -1,6 +1,6 @@
 import { head } from "../../base/text.ts";
-import { ApiError } from "../../models/api.ts";
-import { configuredEmbedder } from "../../models/embeddings.ts";
+import { mayBeOfContent } from "../../models/api.ts";
+import { configuredEmbedder, MEMORY_PATIENCE_SECONDS } from "../../models/embeddings.ts";
 import { messageOf } from "../../support/errors.ts";
 import type { Log } from "../../support/log.ts";
 import type { Settings } from "../../support/settings.ts";
@@ -20,11 +20,10 @@ const BYTES = Float32Array.BYTES_PER_ELEMENT;
 
 /** `vector` is little-endian 32-bit floats. Only vectors of one model can be compared. */
 export type Embedding = { model: string; vector: Buffer };
-type Embed = (texts: string[]) => Promise<{ model: string; vectors: number[][] }>;
 
 /**
- * One for each text, with a hole for a text that the service refuses. There are none if there is no embedding profile or
- * it fails, since text search does not depend on it.
+ * One for each text, with a hole for a text that the service did not take. There are none if there is no embedding
+ * profile or the service is down, since text search does not depend on it.
  */
 export async function embedAll(
   texts: string[],
@@ -32,34 +31,28 @@ export async function embedAll(
   log: Log,
   signal?: AbortSignal,
 ): Promise<(Embedding | undefined)[]> {
-  try {
-    const embedder = configuredEmbedder(settings);
-    if (!embedder) return [];
-    const heads = texts.map((text) => head(text, LONGEST_EMBEDDED));
-    return await embedThoseTaken(heads, (some) => embedder(some, signal), log);
-  } catch (error) {
+  const patientUntil = Date.now() + MEMORY_PATIENCE_SECONDS * 1000;
+  const doWithout = (error: unknown): [] => {
     signal?.throwIfAborted();
     log.warn(`The memory goes on without embeddings: ${messageOf(error)}`);
     return [];
-  }
-}
-
-/** A service refuses a whole request for one text that it dislikes, so a refused request is tried again in halves. */
-async function embedThoseTaken(texts: string[], embed: Embed, log: Log): Promise<(Embedding | undefined)[]> {
+  };
+  const embed = async (some: string[]): Promise<Embedding[]> => {
+    const heads = some.map((text) => head(text, LONGEST_EMBEDDED));
+    const reply = await configuredEmbedder(settings)?.(heads, signal);
+    return reply?.vectors.map((numbers) => ({ model: reply.model, vector: bytesOf(numbers) })) ?? [];
+  };
+  const embedInTime = async (text: string): Promise<Embedding | undefined> =>
+    Date.now() < patientUntil ? (await embed([text]).catch(doWithout))[0] : undefined;
   try {
-    const { model, vectors } = await embed(texts);
-    return vectors.map((numbers) => ({ model, vector: bytesOf(numbers) }));
+    return await embed(texts);
   } catch (error) {
-    if (!(error instanceof ApiError)) throw error;
-    // This throws if the cause is not the texts, but a wrong key or model.
-    await embed([HARMLESS_TEXT]);
-    if (texts.length === 1) {
-      log.warn(`A text goes without its embedding: ${error.message}`);
-      return [undefined];
-    }
-    const half = Math.ceil(texts.length / 2);
-    const first = await embedThoseTaken(texts.slice(0, half), embed, log);
-    return [...first, ...(await embedThoseTaken(texts.slice(half), embed, log))];
+    // A service refuses a whole request for one text that it dislikes. If it takes a harmless one, each is offered alone.
+    const isOfOneText = texts.length > 1 && mayBeOfContent(error) && (await embedInTime(HARMLESS_TEXT));
+    if (!isOfOneText) return doWithout(error);
+    const each: (Embedding | undefined)[] = [];
+    for (const text of texts) each.push(await embedInTime(text));
+    return each;
   }
 }
 
