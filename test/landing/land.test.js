@@ -166,25 +166,50 @@ touch "$PLAYS/tried"; echo Set two`;
     assert.equal(p.shell("git rev-list --count main; git status --porcelain"), "3");
   });
 
-  test("puts back the files of a fast-forward that was killed half way, and then lands", async (t) => {
-    const p = library({ plays: { one: fixOf("one") } });
-    const { one } = await p.fix(["one"]);
-    // Git writes lib.js, and is then held by the filter of the new test.
-    const [held, filter] = [join(p.home, "held"), join(p.home, "filter.sh")];
-    writeFiles(p.home, { "filter.sh": `[ -f ${held} ] || { touch ${held}; kill -9 $(cat ${held}.pid) $PPID; }; cat` });
-    p.shell(`git config filter.slow.smudge 'exec sh ${filter}'; echo 'one.test.js filter=slow' > .git/info/attributes`);
-    const landing = p.begin(t, "land", one.run_id);
-    writeFiles(p.home, { "held.pid": String(landing.pid) });
-    await landing.ended;
-    assert.ok(existsSync(join(p.cwd, ".git/index.lock")));
-    assert.match(readFileSync(join(p.cwd, "lib.js"), "utf8"), /one = 1/);
+  const unlock = "rm .git/index.lock";
+  const commitNotes = "echo More >> notes.txt; git commit -qm Meanwhile notes.txt";
+  for (const [meanwhile, commands] of Object.entries({
+    "nothing else": "true",
+    "a commit": `${unlock}; ${commitNotes}`,
+    "a commit, with the half-moved file staged": `${unlock}; git add lib.js; ${commitNotes}`,
+    "a switch to another branch": `${unlock}; git checkout -qb other`,
+  }))
+    test(`lands after a fast-forward that was killed half way, and then ${meanwhile}`, async (t) => {
+      const { p, one } = await killedHalfWay(t);
+      p.shell(`${commands}; echo Mine >> notes.txt`);
+      const { code, stderr } = await p.carry("land", one.run_id);
+      assert.deepEqual([code, p.shell("git status --porcelain")], [0, " M notes.txt"], stderr);
+      assert.equal(p.tip(), p.tip(one.branch));
+    });
 
-    p.shell("echo Mine >> notes.txt");
-    const { code, stderr } = await p.carry("land", "--all");
-    assert.deepEqual(
-      [code, p.shell("git status --porcelain"), p.tip()],
-      [0, " M notes.txt", p.tip(one.branch)],
-      stderr,
-    );
-  });
+  for (const [work, commands] of Object.entries({
+    "an edit": () => "echo // Mine >> lib.js",
+    "a later edit that only cuts off the end": () => "printf export > lib.js; touch -t 209901010000 lib.js",
+    "a commit": () => `${unlock}; git commit -qam Everything`,
+    "a merge under way": ({ branch }) =>
+      `${unlock}; git checkout -q lib.js; ${commitNotes}; git merge -q --no-commit ${branch}`,
+  }))
+    test(`keeps ${work} of a file that a killed fast-forward had moved`, async (t) => {
+      const { p, one } = await killedHalfWay(t);
+      p.shell(commands(one));
+      const state = () => p.shell("cat lib.js; git status --porcelain");
+      const before = state();
+      assert.equal((await p.carry("land", one.run_id)).code, 1);
+      assert.equal(state(), before);
+    });
 });
+
+/** Git writes lib.js. The filter of the new test then kills it, and the landing. */
+async function killedHalfWay(t) {
+  const p = library({ plays: { one: fixOf("one") } });
+  const { one } = await p.fix(["one"]);
+  const [held, filter] = [join(p.home, "held"), join(p.home, "filter.sh")];
+  writeFiles(p.home, { "filter.sh": `[ -f ${held} ] || { touch ${held}; kill -9 $(cat ${held}.pid) $PPID; }; cat` });
+  p.shell(`git config filter.slow.smudge 'exec sh ${filter}'; echo 'one.test.js filter=slow' > .git/info/attributes`);
+  const landing = p.begin(t, "land", one.run_id);
+  writeFiles(p.home, { "held.pid": String(landing.pid) });
+  await landing.ended;
+  assert.ok(existsSync(join(p.cwd, ".git/index.lock")));
+  assert.match(readFileSync(join(p.cwd, "lib.js"), "utf8"), /one = 1/);
+  return { p, one };
+}
