@@ -51,7 +51,7 @@ export function objectsTo(parameter: string, error: unknown): boolean {
 }
 
 /** Whether a request may have failed for what it held. Some servers answer 500 to a text that is too long. */
-export function mayBeOfContent(error: unknown): boolean {
+export function mayBeCausedByContent(error: unknown): boolean {
   const answer = error instanceof Error ? (error.cause ?? error) : error;
   return answer instanceof ApiError && answer.status !== 429;
 }

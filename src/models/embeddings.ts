@@ -62,9 +62,10 @@ export async function embed(
 /** Defined only if llm-config.yml has a profile named `embedding`. Throws if that file is malformed. */
 export function configuredEmbedder(
   settings: Settings,
+  patience = MEMORY_PATIENCE_SECONDS,
 ): ((texts: string[], signal?: AbortSignal) => Promise<{ model: string; vectors: number[][] }>) | undefined {
   if (!hasProfile(PROFILE, settings)) return undefined;
-  return (texts, signal) => embed(texts, { signal, patience: MEMORY_PATIENCE_SECONDS }, settings);
+  return (texts, signal) => embed(texts, { signal, patience }, settings);
 }
 
 function vectorsOf({ data }: Reply, count: number): number[][] {

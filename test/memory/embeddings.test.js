@@ -9,7 +9,7 @@ const TOPICS = [/car|automobile/, /cat|kitten/, /tax/];
 onBothStores((open) => {
   async function withModel(t, answer) {
     const { url } = await mockServer(t, answer);
-    const config = labConfig(url, { embedding: { model: "topics" } }, { max_retries: 1 });
+    const config = labConfig(url, { embedding: { model: "topics" } }, { retry_delay: 0.1 });
     return open({ WORKFLOW_SECRET_LAB_KEY: "lab-key" }, { "llm-config.yml": JSON.stringify(config) });
   }
 
@@ -51,8 +51,9 @@ onBothStores((open) => {
 
   for (const status of [400, 500])
     test(`a text that always gets ${status} costs no other memory its vector`, async (t) => {
-      let isDown = true;
+      let [isDown, offeredAlone] = [true, 0];
       const { find, call } = await withModel(t, ({ json }, response) => {
+        if (json.input.join() === "too many tokens") offeredAlone++;
         if (isDown || json.input.includes("too many tokens")) return refuse(response, status, "refused");
         return { data: json.input.map((text) => ({ embedding: TOPICS.map((topic) => Number(topic.test(text))) })) };
       });
@@ -64,6 +65,7 @@ onBothStores((open) => {
       isDown = false;
       await ingestAfter(2, "the cat is black");
       assert.deepEqual([await find("kitten"), await find("automobile")], [["the cat is black"], []]);
+      assert.equal(offeredAlone, 2, "retries would use up the time of the texts that follow");
       await call("maintain");
       assert.deepEqual(await find("automobile"), ["the car is red"]);
     });

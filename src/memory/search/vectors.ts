@@ -1,5 +1,5 @@
 import { head } from "../../base/text.ts";
-import { mayBeOfContent } from "../../models/api.ts";
+import { mayBeCausedByContent } from "../../models/api.ts";
 import { configuredEmbedder, MEMORY_PATIENCE_SECONDS } from "../../models/embeddings.ts";
 import { messageOf } from "../../support/errors.ts";
 import type { Log } from "../../support/log.ts";
@@ -37,21 +37,22 @@ export async function embedAll(
     log.warn(`The memory goes on without embeddings: ${messageOf(error)}`);
     return [];
   };
-  const embed = async (some: string[]): Promise<Embedding[]> => {
+  const embed = async (some: string[], patience?: number): Promise<Embedding[]> => {
     const heads = some.map((text) => head(text, LONGEST_EMBEDDED));
-    const reply = await configuredEmbedder(settings)?.(heads, signal);
+    const reply = await configuredEmbedder(settings, patience)?.(heads, signal);
     return reply?.vectors.map((numbers) => ({ model: reply.model, vector: bytesOf(numbers) })) ?? [];
   };
-  const embedInTime = async (text: string): Promise<Embedding | undefined> =>
-    Date.now() < patientUntil ? (await embed([text]).catch(doWithout))[0] : undefined;
+  // With no retry, which would use up the time of the texts that follow.
+  const offerOnce = async (text: string): Promise<Embedding | undefined> =>
+    Date.now() < patientUntil ? (await embed([text], 0).catch(doWithout))[0] : undefined;
   try {
     return await embed(texts);
   } catch (error) {
+    doWithout(error);
     // A service refuses a whole request for one text that it dislikes. If it takes a harmless one, each is offered alone.
-    const isOfOneText = texts.length > 1 && mayBeOfContent(error) && (await embedInTime(HARMLESS_TEXT));
-    if (!isOfOneText) return doWithout(error);
+    if (texts.length === 1 || !mayBeCausedByContent(error) || !(await offerOnce(HARMLESS_TEXT))) return [];
     const each: (Embedding | undefined)[] = [];
-    for (const text of texts) each.push(await embedInTime(text));
+    for (const text of texts) each.push(await offerOnce(text));
     return each;
   }
 }
