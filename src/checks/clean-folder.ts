@@ -1,7 +1,7 @@
 // Brings a slot's folder to a tree: by undoing the last check and writing what differs, or else from nothing.
-import { mkdirSync, readFileSync, rmdirSync, rmSync, utimesSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { blockerAbove, statOf } from "../git/disk.ts";
+import { blockerAbove, removeEmptyAbove, statOf } from "../git/disk.ts";
 import { MODE } from "../git/entries.ts";
 import type { Supervision } from "../git/git.ts";
 import { onDisk } from "../git/names.ts";
@@ -184,11 +184,6 @@ function needsNewFolder({ parts, made, inputs }: State, spoilt: string[], change
 
 function gitOf({ prefix }: Part): string {
   return `${prefix}.git`;
-}
-
-function removeEmptyAbove(top: string, path: string): void {
-  for (const folder of parentsOf(path).slice(1).reverse())
-    if (statOf(top, folder)?.isDirectory() && readableNamesIn(top, folder).length === 0) rmdirSync(onDisk(top, folder));
 }
 
 /** Cargo runs a build script again when its package has a newer file, which a removal does not give it. */

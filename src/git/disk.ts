@@ -1,7 +1,7 @@
-// Files as they are on disk, read without Git.
+// Files as they are on disk, reached without Git.
 
 import { createHash } from "node:crypto";
-import { createReadStream, lstatSync, readFileSync, readlinkSync, type Stats } from "node:fs";
+import { createReadStream, lstatSync, readFileSync, readlinkSync, rmdirSync, type Stats } from "node:fs";
 import { basename } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
@@ -27,6 +27,15 @@ export function blockerAbove(root: string, path: string): string | undefined {
     .slice(1)
     .map((folder) => folder.slice(0, -1));
   return folders.find((folder) => basename(folder) !== ".." && statOf(root, folder)?.isDirectory() === false);
+}
+
+export function removeEmptyAbove(root: string, path: string): void {
+  for (const folder of foldersAbove(path).slice(1).reverse())
+    try {
+      rmdirSync(onDisk(root, folder.slice(0, -1)));
+    } catch {
+      // It has something in it, or it is no folder.
+    }
 }
 
 // Bounded by size, since `max` would allocate all its room at the start.

@@ -1,17 +1,18 @@
 // Moves one of the user's branches forward, with the files of a checkout that has it. Only one process may do so at a time.
-import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, readlinkSync, rmSync, type Stats, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseJson } from "../base/parse-json.ts";
 import { listNames } from "../base/text.ts";
 import type { Change } from "../proof/chain.ts";
-import { statOf } from "./disk.ts";
-import { diffTrees, MODE, pathsBetween } from "./entries.ts";
+import { blockerAbove, removeEmptyAbove, statOf } from "./disk.ts";
+import { diffTrees, pathsBetween, readBlob } from "./entries.ts";
 import { Git, GitError } from "./git.ts";
 import { headOf, isAncestor, operationUnderWay, tipOf } from "./head.ts";
+import { onDisk } from "./names.ts";
 import { commonFolderOf, gitFolderOf } from "./repository.ts";
 import { checkoutOf, uncommittedIn } from "./worktrees.ts";
 
-/** A lock or a part of a file from further away in time than this was not left by the move. */
+/** A lock or a file counts as the move's only if its time is this close to the move's start. */
 const MOVES_WITHIN_MS = 60_000;
 const AS_PLAIN_MERGE = ["merge.autoStash=false", "maintenance.auto=false", "merge.verifySignatures=false"];
 
@@ -42,8 +43,7 @@ export async function fastForward(git: Git, move: Move, why: string): Promise<bo
       ? mergeForward(there, branch, to)
       : there.run(["update-ref", "-m", why, `refs/heads/${branch}`, to, from]));
   } catch (error) {
-    await undoFiles(git, intent);
-    rmSync(intentFileOf(git));
+    await settle(git, intent);
     const now = await tipOf(git, branch);
     if (now !== from) return now === to;
     throw error;
@@ -65,16 +65,14 @@ export function mergeForward(git: Git, branch: string, to: string): Promise<unkn
 export async function recoverFastForward(git: Git): Promise<void> {
   if (!existsSync(intentFileOf(git))) return;
   const intent = parseJson(readFileSync(intentFileOf(git), "utf8")) as Intent | undefined;
-  if (intent) {
-    const checkout = intent.checkout && existsSync(intent.checkout) ? intent.checkout : undefined;
-    const locked = [
-      join(commonFolderOf(git.root) as string, "refs", "heads", intent.branch),
-      ...(checkout ? ["index", "HEAD", "ORIG_HEAD"].map((name) => join(gitFolderOf(checkout), name)) : []),
-    ];
-    for (const lock of locked.map((file) => `${file}.lock`)) if (wasWrittenDuring(intent, lock)) rmSync(lock);
-    await undoFiles(git, { ...intent, checkout });
-  }
-  rmSync(intentFileOf(git));
+  if (!intent) return rmSync(intentFileOf(git));
+  const checkout = intent.checkout && existsSync(intent.checkout) ? intent.checkout : undefined;
+  const locked = [
+    join(commonFolderOf(git.root) as string, "refs", "heads", intent.branch),
+    ...(checkout ? ["index", "HEAD", "ORIG_HEAD"].map((name) => join(gitFolderOf(checkout), name)) : []),
+  ];
+  for (const lock of locked.map((file) => `${file}.lock`)) if (datesFrom(intent, statOf("", lock))) rmSync(lock);
+  await settle(git, { ...intent, checkout });
 }
 
 /** Stricter than Git, which would restore a file that the user has deleted. Only files that were clean are safe to undo later. */
@@ -94,39 +92,61 @@ async function changesToUncleanFiles(git: Git, { from, to }: Move): Promise<Chan
   return (await diffTrees(git, from, to)).filter(isUnclean);
 }
 
-/** Puts back the files of a move that did not reach its branch. What the user has edited or committed since then stays. */
-async function undoFiles({ env }: Git, intent: Intent): Promise<void> {
-  if (!intent.checkout) return;
-  const git = new Git(intent.checkout, env);
+/** Takes back a move that did not reach its branch, and forgets it. */
+async function settle(git: Git, intent: Intent): Promise<void> {
+  if (intent.checkout) {
+    const there = new Git(intent.checkout, git.env);
+    // A merge of the user's own may have written the very same files, so the undoing waits for its end.
+    if (await operationUnderWay(there)) return;
+    await undoFiles(there, intent);
+  }
+  rmSync(intentFileOf(git));
+}
+
+/** What the user has edited, staged or committed since the move stays. */
+async function undoFiles(git: Git, intent: Intent): Promise<void> {
+  const { branch, from, to } = intent;
   const head = (await headOf(git)).commit;
-  const hasMoved = await isAncestor(git, intent.to, `refs/heads/${intent.branch}`);
-  // A merge of the user's own may have written the very same files.
-  if (!head || hasMoved || (await operationUnderWay(git))) return;
-  const committed = await pathsBetween(git, intent.from, head);
-  const changes: Change[] = [];
+  const isPruned = (await git.ask(["cat-file", "-e", to])) === undefined;
+  if (!head || isPruned || (await isAncestor(git, to, `refs/heads/${branch}`))) return;
+  const [committed, unlikeHead, unlikeMove] = await Promise.all([
+    pathsBetween(git, from, head),
+    stagedAgainst(git, head),
+    stagedAgainst(git, to),
+  ]);
+  const isUsers = (path: string): boolean => committed.has(path) || (unlikeHead.has(path) && unlikeMove.has(path));
+  const leftovers: Change[] = [];
   for (const change of await changesToUncleanFiles(git, intent))
-    if (!committed.has(change.path) && (await wasLeftBy(git, intent, change))) changes.push(change);
-  if (changes.length === 0) return;
-  const paths = changes.map(({ path }) => path);
+    if (!isUsers(change.path) && (await wasLeftBy(git, intent, change))) leftovers.push(change);
+  if (leftovers.length === 0) return;
+  const paths = leftovers.map(({ path }) => path);
   await git.fields(["reset", "--quiet", head, "--pathspec-from-file=-", "--pathspec-file-nul"], paths);
-  for (const path of paths) rmSync(join(git.root, path), { force: true });
-  const kept = changes.flatMap(({ path, before }) => (before ? path : []));
-  await git.fields(["checkout-index", "--force", "--index", "-z", "--stdin"], kept);
+  for (const path of paths) {
+    if (statOf(git.root, path)?.isDirectory() === false) rmSync(onDisk(git.root, path));
+    removeEmptyAbove(git.root, path);
+  }
+  const isFree = (path: string): boolean => !statOf(git.root, path) && !blockerAbove(git.root, path);
+  const missing = leftovers.flatMap(({ path, before }) => (before && isFree(path) ? path : []));
+  await git.fields(["checkout-index", "--index", "-z", "--stdin"], missing);
+}
+
+async function stagedAgainst(git: Git, commit: string): Promise<Set<string>> {
+  return new Set(await git.fields(["diff-index", "--cached", "--name-only", "-z", commit, "--"]));
 }
 
 /** Whether the file is as Git leaves it on the way: deleted, half written or written. */
 async function wasLeftBy(git: Git, intent: Intent, { path, after }: Change): Promise<boolean> {
   const stats = statOf(git.root, path);
-  if (!stats?.isFile()) return !stats || (stats.isSymbolicLink() && after?.mode === MODE.link);
-  const whole = after && (await git.run(["cat-file", "--filters", `--path=${path}`, after.id]).catch(() => {}));
-  const file = join(git.root, path);
-  const written = readFileSync(file);
-  const expected = wasWrittenDuring(intent, file) ? whole?.subarray(0, written.length) : whole;
-  return written.equals(expected ?? Buffer.alloc(0));
+  if (!stats || stats.isDirectory()) return true;
+  if (!after || !datesFrom(intent, stats)) return false;
+  const file = onDisk(git.root, path);
+  if (stats.isSymbolicLink()) return readlinkSync(file, "buffer").equals(await readBlob(git, after.id));
+  const whole = await git.run(["cat-file", "--filters", `--path=${path}`, after.id]).catch(() => Buffer.alloc(0));
+  return readFileSync(file).equals(whole.subarray(0, stats.size));
 }
 
-function wasWrittenDuring({ at }: Intent, file: string): boolean {
-  return Math.abs((statOf("", file)?.mtimeMs ?? 0) - at) < MOVES_WITHIN_MS;
+function datesFrom({ at }: Intent, stats: Stats | undefined): boolean {
+  return Math.abs((stats?.mtimeMs ?? 0) - at) < MOVES_WITHIN_MS;
 }
 
 function intentFileOf({ root }: Git): string {

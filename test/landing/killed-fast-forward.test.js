@@ -1,0 +1,76 @@
+// The undoing of a fast-forward that was killed takes back what Git wrote, and nothing of the user's.
+import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { describe, test } from "node:test";
+import { recoverFastForward } from "../../src/git/fast-forward.ts";
+import { Git } from "../../src/git/git.ts";
+import { contentsOf } from "../code/repository.js";
+import { POSIX } from "../gates/gated.js";
+import { makeRepository, shellIn } from "../support/git.js";
+import { scratchProject, writeFiles } from "../support/scratch.js";
+
+const INTENT = ".git/stepgate-fast-forward.json";
+const START_AFRESH = "git reset -q --hard; git clean -qfd; git checkout -qb other";
+const FOLDER_TO_FILE = "git rm -qr folder; echo file > folder";
+const LATER = "touch -t 209901010000";
+
+/** Git writes the files in order, and the filter of the last one kills it. */
+function killedMove(change = "true") {
+  const project = scratchProject();
+  const { cwd, env } = project;
+  writeFiles(cwd, { lib: "old\n", file: "file\n", "folder/inner": "inner\n" });
+  makeRepository(project, "git checkout -qb side; echo side > side; git add side; git commit -qm Side");
+  const sh = shellIn(project);
+  sh(`git checkout -qb run main; echo new > lib; echo last > z; ${change}; git add -A; git commit -qm Run`);
+  sh("git checkout -q main");
+  const state = () => [contentsOf(cwd), sh("git ls-files --stage; find . -name .git -prune -o -type d -empty -print")];
+  const untouched = state();
+  const [from, to] = sh("git rev-parse main run").split("\n");
+  writeFiles(cwd, { [INTENT]: JSON.stringify({ branch: "main", from, to, checkout: cwd, at: Date.now() }) });
+  sh("echo 'z filter=kill' > .git/info/attributes");
+  assert.throws(() => sh("git -c filter.kill.smudge='kill -9 $PPID' merge -q --ff-only run"));
+  sh("rm .git/index.lock");
+  assert.equal(sh("cat lib"), "new");
+  const recover = () => recoverFastForward(new Git(cwd, env));
+  return { sh, state, untouched, recover, isSettled: () => !existsSync(join(cwd, INTENT)) };
+}
+
+describe("a killed fast-forward", POSIX, () => {
+  for (const [what, change] of Object.entries({
+    "a folder that became a file": FOLDER_TO_FILE,
+    "a file that became a folder": "git rm -q file; mkdir file; echo inner > file/inner",
+    "a new link and new folders": "ln -s lib link; mkdir -p a/b; echo c > a/b/c",
+    ...(process.platform === "linux" && { "a name that is not UTF-8": "echo x > $(printf 'caf\\351')" }),
+  }))
+    test(`is undone with ${what}`, async () => {
+      const { state, untouched, recover, isSettled } = killedMove(change);
+      await recover();
+      assert.deepEqual([state(), isSettled()], [untouched, true]);
+    });
+
+  for (const [work, commands, change] of [
+    ["a rename", `${START_AFRESH}; git mv lib core`],
+    ["a later squash of the same change", `${START_AFRESH}; git merge -q --squash run; ${LATER} lib z`],
+    ["an edit that is only in the index", `${START_AFRESH}; echo mine > lib; git add lib; git restore -s run lib`],
+    ["an edit of a file where a folder was", "git checkout -q lib; echo mine >> folder", FOLDER_TO_FILE],
+    ["a link that was pointed elsewhere", "git checkout -q lib; ln -sfn file link", "ln -s lib link"],
+    ["all, once the change is pruned", "git branch -qD run; git reflog expire --expire=now --all; git prune"],
+  ])
+    test(`keeps ${work}`, async () => {
+      const { sh, state, recover, isSettled } = killedMove(change);
+      sh(commands);
+      const before = state();
+      await recover();
+      assert.deepEqual([state(), isSettled()], [before, true]);
+    });
+
+  test("is undone only when the user's own merge is over", async () => {
+    const { sh, state, untouched, recover, isSettled } = killedMove();
+    sh("git merge -q --no-commit --no-ff side");
+    await recover();
+    assert.equal(sh("cat lib; git merge --abort"), "new");
+    await recover();
+    assert.deepEqual([state(), isSettled()], [untouched, true]);
+  });
+});
