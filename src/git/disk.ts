@@ -30,11 +30,12 @@ export function blockerAbove(root: string, path: string): string | undefined {
 }
 
 export function removeEmptyAbove(root: string, path: string): void {
+  if (blockerAbove(root, path)) return;
   for (const folder of foldersAbove(path).slice(1).reverse())
     try {
-      rmdirSync(onDisk(root, folder.slice(0, -1)));
+      rmdirSync(onDisk(root, folder));
     } catch {
-      // It has something in it, or it is no folder.
+      // It has something in it, or it is gone.
     }
 }
 

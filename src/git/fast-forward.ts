@@ -1,5 +1,6 @@
 // Moves one of the user's branches forward, with the files of a checkout that has it. Only one process may do so at a time.
-import { existsSync, readFileSync, readlinkSync, rmSync, type Stats, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, readlinkSync, rmSync, type Stats, statSync, writeFileSync } from "node:fs";
+import { utimes } from "node:fs/promises";
 import { join } from "node:path";
 import { parseJson } from "../base/parse-json.ts";
 import { listNames } from "../base/text.ts";
@@ -8,12 +9,13 @@ import { blockerAbove, removeEmptyAbove, statOf } from "./disk.ts";
 import { diffTrees, pathsBetween, readBlob } from "./entries.ts";
 import { Git, GitError } from "./git.ts";
 import { headOf, isAncestor, operationUnderWay, tipOf } from "./head.ts";
-import { onDisk } from "./names.ts";
+import { foldersAbove, onDisk } from "./names.ts";
 import { commonFolderOf, gitFolderOf } from "./repository.ts";
 import { checkoutOf, uncommittedIn } from "./worktrees.ts";
 
-/** A lock or a file counts as the move's only if its time is this close to the move's start. */
-const MOVES_WITHIN_MS = 60_000;
+const TOUCH_EVERY_MS = 10_000;
+/** A lock or a file counts as the move's only if it was written during the move, give or take this. */
+const LEEWAY_MS = 60_000;
 const AS_PLAIN_MERGE = ["merge.autoStash=false", "maintenance.auto=false", "merge.verifySignatures=false"];
 
 export interface Move {
@@ -22,7 +24,7 @@ export interface Move {
   to: string;
 }
 
-/** Written before a move and removed after it, so that the next process can undo a move that was killed. */
+/** Written before a move, touched while it lasts and removed after it, so that the next process can undo a move that was killed. */
 interface Intent extends Move {
   checkout?: string;
   at: number;
@@ -38,6 +40,8 @@ export async function fastForward(git: Git, move: Move, why: string): Promise<bo
   if (checkout && (await headOf(there)).branch !== branch) return false;
   const intent: Intent = { ...move, checkout, at: Date.now() };
   writeFileSync(intentFileOf(git), JSON.stringify(intent), { flush: true });
+  const touch = (): Promise<void> => utimes(intentFileOf(git), new Date(), new Date()).catch(() => {});
+  const touching = setInterval(touch, TOUCH_EVERY_MS);
   try {
     await (checkout
       ? mergeForward(there, branch, to)
@@ -47,6 +51,8 @@ export async function fastForward(git: Git, move: Move, why: string): Promise<bo
     const now = await tipOf(git, branch);
     if (now !== from) return now === to;
     throw error;
+  } finally {
+    clearInterval(touching);
   }
   rmSync(intentFileOf(git));
   if (await isAncestor(git, to, `refs/heads/${branch}`)) return true;
@@ -66,12 +72,12 @@ export async function recoverFastForward(git: Git): Promise<void> {
   if (!existsSync(intentFileOf(git))) return;
   const intent = parseJson(readFileSync(intentFileOf(git), "utf8")) as Intent | undefined;
   if (!intent) return rmSync(intentFileOf(git));
-  const checkout = intent.checkout && existsSync(intent.checkout) ? intent.checkout : undefined;
+  const checkout = intent.checkout && existsSync(join(intent.checkout, ".git")) ? intent.checkout : undefined;
   const locked = [
     join(commonFolderOf(git.root) as string, "refs", "heads", intent.branch),
     ...(checkout ? ["index", "HEAD", "ORIG_HEAD"].map((name) => join(gitFolderOf(checkout), name)) : []),
   ];
-  for (const lock of locked.map((file) => `${file}.lock`)) if (datesFrom(intent, statOf("", lock))) rmSync(lock);
+  for (const lock of locked.map((file) => `${file}.lock`)) if (datesFrom(git, intent, statOf("", lock))) rmSync(lock);
   await settle(git, { ...intent, checkout });
 }
 
@@ -109,44 +115,51 @@ async function undoFiles(git: Git, intent: Intent): Promise<void> {
   const head = (await headOf(git)).commit;
   const isPruned = (await git.ask(["cat-file", "-e", to])) === undefined;
   if (!head || isPruned || (await isAncestor(git, to, `refs/heads/${branch}`))) return;
-  const [committed, unlikeHead, unlikeMove] = await Promise.all([
-    pathsBetween(git, from, head),
-    stagedAgainst(git, head),
-    stagedAgainst(git, to),
-  ]);
-  const isUsers = (path: string): boolean => committed.has(path) || (unlikeHead.has(path) && unlikeMove.has(path));
-  const leftovers: Change[] = [];
+  const isUsers = await usersWorkSince(git, intent, head);
+  const paths: string[] = [];
   for (const change of await changesToUncleanFiles(git, intent))
-    if (!isUsers(change.path) && (await wasLeftBy(git, intent, change))) leftovers.push(change);
-  if (leftovers.length === 0) return;
-  const paths = leftovers.map(({ path }) => path);
+    if (!isUsers(change.path) && (await wasLeftBy(git, intent, change))) paths.push(change.path);
+  if (paths.length === 0) return;
   await git.fields(["reset", "--quiet", head, "--pathspec-from-file=-", "--pathspec-file-nul"], paths);
-  for (const path of paths) {
-    if (statOf(git.root, path)?.isDirectory() === false) rmSync(onDisk(git.root, path));
-    removeEmptyAbove(git.root, path);
-  }
-  const isFree = (path: string): boolean => !statOf(git.root, path) && !blockerAbove(git.root, path);
-  const missing = leftovers.flatMap(({ path, before }) => (before && isFree(path) ? path : []));
+  for (const path of paths) if (fileAt(git, path)) rmSync(onDisk(git.root, path));
+  for (const path of await pathsBetween(git, from, to)) removeEmptyAbove(git.root, path);
+  // Git lists no file that a sparse checkout leaves out.
+  const deleted = new Set(await git.fields(["ls-files", "--deleted", "-z"]));
+  const missing = paths.filter((path) => deleted.has(path) && !blockerAbove(git.root, path));
   await git.fields(["checkout-index", "--index", "-z", "--stdin"], missing);
 }
 
-async function stagedAgainst(git: Git, commit: string): Promise<Set<string>> {
-  return new Set(await git.fields(["diff-index", "--cached", "--name-only", "-z", commit, "--"]));
+/** Tells whether the user has committed or staged something of their own at a path, above it or under it. */
+async function usersWorkSince(git: Git, { from, to }: Move, head: string): Promise<(path: string) => boolean> {
+  const stagedAgainst = (commit: string): Promise<string[]> =>
+    git.fields(["diff-index", "--cached", "--name-only", "-z", commit, "--"]);
+  const unlikeMove = new Set(await stagedAgainst(to));
+  const staged = (await stagedAgainst(head)).filter((path) => unlikeMove.has(path));
+  const own = new Set([...(await pathsBetween(git, from, head)), ...staged].map((path) => `${path}/`));
+  const holders = new Set([...own].flatMap(foldersAbove));
+  return (path) => own.has(`${path}/`) || holders.has(`${path}/`) || foldersAbove(path).some((each) => own.has(each));
 }
 
 /** Whether the file is as Git leaves it on the way: deleted, half written or written. */
 async function wasLeftBy(git: Git, intent: Intent, { path, after }: Change): Promise<boolean> {
-  const stats = statOf(git.root, path);
-  if (!stats || stats.isDirectory()) return true;
-  if (!after || !datesFrom(intent, stats)) return false;
+  const stats = fileAt(git, path);
+  if (!stats) return true;
+  if (!after || !datesFrom(git, intent, stats)) return false;
   const file = onDisk(git.root, path);
   if (stats.isSymbolicLink()) return readlinkSync(file, "buffer").equals(await readBlob(git, after.id));
   const whole = await git.run(["cat-file", "--filters", `--path=${path}`, after.id]).catch(() => Buffer.alloc(0));
   return readFileSync(file).equals(whole.subarray(0, stats.size));
 }
 
-function datesFrom({ at }: Intent, stats: Stats | undefined): boolean {
-  return Math.abs((stats?.mtimeMs ?? 0) - at) < MOVES_WITHIN_MS;
+/** Follows no link, not even one in a folder's place. */
+function fileAt({ root }: Git, path: string): Stats | undefined {
+  const stats = blockerAbove(root, path) ? undefined : statOf(root, path);
+  return stats?.isDirectory() ? undefined : stats;
+}
+
+function datesFrom(git: Git, { at }: Intent, stats: Stats | undefined): boolean {
+  const written = stats?.mtimeMs ?? 0;
+  return written > at - LEEWAY_MS && written < statSync(intentFileOf(git)).mtimeMs + LEEWAY_MS;
 }
 
 function intentFileOf({ root }: Git): string {

@@ -13,13 +13,15 @@ import { scratchProject, writeFiles } from "../support/scratch.js";
 const INTENT = ".git/stepgate-fast-forward.json";
 const START_AFRESH = "git reset -q --hard; git clean -qfd; git checkout -qb other";
 const FOLDER_TO_FILE = "git rm -qr folder; echo file > folder";
+const FILE_TO_FOLDER = "git rm -q file; mkdir file; echo inner > file/inner";
+const FOLDER_TO_LINK = "git rm -qr folder; ln -s shared folder";
 const LATER = "touch -t 209901010000";
 
 /** Git writes the files in order, and the filter of the last one kills it. */
 function killedMove(change = "true") {
   const project = scratchProject();
   const { cwd, env } = project;
-  writeFiles(cwd, { lib: "old\n", file: "file\n", "folder/inner": "inner\n" });
+  writeFiles(cwd, { lib: "old\n", file: "file\n", "folder/inner": "inner\n", "shared/inner": "shared\n" });
   makeRepository(project, "git checkout -qb side; echo side > side; git add side; git commit -qm Side");
   const sh = shellIn(project);
   sh(`git checkout -qb run main; echo new > lib; echo last > z; ${change}; git add -A; git commit -qm Run`);
@@ -39,7 +41,8 @@ function killedMove(change = "true") {
 describe("a killed fast-forward", POSIX, () => {
   for (const [what, change] of Object.entries({
     "a folder that became a file": FOLDER_TO_FILE,
-    "a file that became a folder": "git rm -q file; mkdir file; echo inner > file/inner",
+    "a file that became a folder": FILE_TO_FOLDER,
+    "a folder that became a link": FOLDER_TO_LINK,
     "a new link and new folders": "ln -s lib link; mkdir -p a/b; echo c > a/b/c",
     ...(process.platform === "linux" && { "a name that is not UTF-8": "echo x > $(printf 'caf\\351')" }),
   }))
@@ -49,11 +52,48 @@ describe("a killed fast-forward", POSIX, () => {
       assert.deepEqual([state(), isSettled()], [untouched, true]);
     });
 
+  for (const [when, commands, change] of [
+    ["a new folder was still empty", "rm file/inner", FILE_TO_FOLDER],
+    ["it had taken an hour", `sed -i.old 's/"at":[0-9]*/"at":${Date.now() - 3_600_000}/' ${INTENT}`],
+    ["Git had written the index", "git reset -q --hard; git read-tree -mu main run"],
+  ])
+    test(`is undone if ${when}`, async () => {
+      const { sh, state, untouched, recover, isSettled } = killedMove(change);
+      sh(commands);
+      await recover();
+      assert.deepEqual([state(), isSettled()], [untouched, true]);
+    });
+
+  test("is undone in a sparse checkout, which stays sparse", async () => {
+    const { sh, recover } = killedMove("echo new > folder/inner");
+    sh("git reset -q --hard; git sparse-checkout set shared; git read-tree -mu main run");
+    await recover();
+    assert.equal(sh("git status --porcelain; ls"), "file\nlib\nshared");
+  });
+
+  test("is forgotten if its checkout is one no more", async () => {
+    const { sh, recover, isSettled } = killedMove();
+    sh(`mkdir gone; sed -i.old 's|","at"|/gone&|' ${INTENT}`);
+    await recover();
+    assert.deepEqual([sh("cat lib"), isSettled()], ["new", true]);
+  });
+
   for (const [work, commands, change] of [
     ["a rename", `${START_AFRESH}; git mv lib core`],
     ["a later squash of the same change", `${START_AFRESH}; git merge -q --squash run; ${LATER} lib z`],
     ["an edit that is only in the index", `${START_AFRESH}; echo mine > lib; git add lib; git restore -s run lib`],
     ["an edit of a file where a folder was", "git checkout -q lib; echo mine >> folder", FOLDER_TO_FILE],
+    [
+      "a staged file where a folder was",
+      "git checkout -q lib; echo mine > folder; git add folder; echo more >> folder",
+      FOLDER_TO_FILE,
+    ],
+    [
+      "a staged file in a folder where a file was",
+      "git checkout -q lib; rm file/inner; echo mine > file/mine; git add file/mine; echo more >> file/mine",
+      FILE_TO_FOLDER,
+    ],
+    ["what is behind a link of the user's", "git checkout -q lib; ln -sfn ./shared folder", FOLDER_TO_LINK],
     ["a link that was pointed elsewhere", "git checkout -q lib; ln -sfn file link", "ln -s lib link"],
     ["all, once the change is pruned", "git branch -qD run; git reflog expire --expire=now --all; git prune"],
   ])
