@@ -27,12 +27,9 @@ const PLAYS = {
 /** As `campaign`. */
 export async function landingCampaign({ seed, kills, postgres, keepIn }) {
   const random = randomFrom(`landing ${seed}`);
-  const counts = Object.fromEntries(
-    ["kills", ...Object.keys(WAYS), ...Object.keys(MOMENTS).map((at) => `in_${at}`), "batches", "landed"].map((n) => [
-      n,
-      0,
-    ]),
-  );
+  const moments = Object.keys(MOMENTS).map((at) => `in_${at}`);
+  const names = ["kills", ...Object.keys(WAYS), ...moments, "batches", "landed", "checked_anew"];
+  const counts = Object.fromEntries(names.map((name) => [name, 0]));
   const faults = [];
   while (counts.kills < kills) {
     const evidence = await landBatch(random, counts, kills, await postgres?.createDatabase());
@@ -41,6 +38,7 @@ export async function landingCampaign({ seed, kills, postgres, keepIn }) {
     faults.push(...found);
     counts.batches += 1;
     counts.landed += evidence.results.filter(({ landed }) => landed).length;
+    counts.checked_anew += evidence.tips.filter(({ isCheckedAnew }) => isCheckedAnew).length;
   }
   return { faults, counts };
 }
@@ -103,11 +101,14 @@ async function tipsOf({ shell, cli, cwd, env, home }) {
     const folder = `${home}/tip-${tips.length}`;
     execFileSync("git", ["worktree", "add", "-q", "--detach", folder, commit], { cwd, env });
     const last = tips.at(-1)?.commit ?? commit;
+    const kept = JSON.parse((await cli("proof", commit, "--no-run", "--json")).stdout);
+    // A second try at a change drops the kept results of its base, and may be killed before it has new ones.
+    const isCheckedAnew = kept.gaps.join() === "noEvidence";
     tips.push({
-      ...{ commit, subject },
+      ...{ commit, subject, isCheckedAnew },
       isForward: shell(`git merge-base ${last} ${commit}`) === last,
       passes: spawnSync("node", ["--test"], { cwd: folder, env }).status === 0,
-      proved: (await cli("proof", commit, "--no-run")).code === 0,
+      proved: isCheckedAnew ? (await cli("proof", commit)).code === 0 : kept.proved,
     });
   }
   return tips;
