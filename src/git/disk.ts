@@ -29,6 +29,12 @@ export function blockerAbove(root: string, path: string): string | undefined {
   return folders.find((folder) => basename(folder) !== ".." && statOf(root, folder)?.isDirectory() === false);
 }
 
+/** A file or a link. It follows no link, not even one in a folder's place. */
+export function fileAt(root: string, path: string): Stats | undefined {
+  const stats = blockerAbove(root, path) ? undefined : statOf(root, path);
+  return stats?.isDirectory() ? undefined : stats;
+}
+
 export function removeEmptyAbove(root: string, path: string): void {
   if (blockerAbove(root, path)) return;
   for (const folder of foldersAbove(path).slice(1).reverse())

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { parseJson } from "../base/parse-json.ts";
 import { listNames } from "../base/text.ts";
 import type { Change } from "../proof/chain.ts";
-import { blockerAbove, removeEmptyAbove, statOf } from "./disk.ts";
+import { blockerAbove, fileAt, removeEmptyAbove, statOf } from "./disk.ts";
 import { diffTrees, pathsBetween, readBlob } from "./entries.ts";
 import { Git, GitError } from "./git.ts";
 import { headOf, isAncestor, operationUnderWay, tipOf } from "./head.ts";
@@ -82,20 +82,20 @@ export async function recoverFastForward(git: Git): Promise<void> {
 }
 
 /** Stricter than Git, which would restore a file that the user has deleted. Only files that were clean are safe to undo later. */
-async function refuseWorkInTheWay(git: Git, move: Move): Promise<void> {
+async function refuseWorkInTheWay(git: Git, { from, to }: Move): Promise<void> {
   const operation = await operationUnderWay(git);
   if (operation) throw new GitError(operation);
-  const paths = (await changesToUncleanFiles(git, move)).map(({ path }) => path);
+  const paths = (await uncleanAmong(git, await diffTrees(git, from, to))).map(({ path }) => path);
   if (paths.length > 0)
     throw new GitError(`Your uncommitted work in ${git.root} is in the way: ${listNames(paths)}. Commit or stash it.`);
 }
 
-async function changesToUncleanFiles(git: Git, { from, to }: Move): Promise<Change[]> {
+async function uncleanAmong(git: Git, changes: Change[]): Promise<Change[]> {
   const uncommitted = new Set(await uncommittedIn(git));
   // Git lists neither an ignored file nor the files of an untracked folder.
   const isUnclean = ({ path, before }: Change): boolean =>
     uncommitted.has(path) || (!before && statOf(git.root, path)?.isDirectory() === false);
-  return (await diffTrees(git, from, to)).filter(isUnclean);
+  return changes.filter(isUnclean);
 }
 
 /** Takes back a move that did not reach its branch, and forgets it. */
@@ -116,13 +116,14 @@ async function undoFiles(git: Git, intent: Intent): Promise<void> {
   const isPruned = (await git.ask(["cat-file", "-e", to])) === undefined;
   if (!head || isPruned || (await isAncestor(git, to, `refs/heads/${branch}`))) return;
   const isUsers = await usersWorkSince(git, intent, head);
+  const changes = await diffTrees(git, from, to);
   const paths: string[] = [];
-  for (const change of await changesToUncleanFiles(git, intent))
+  for (const change of await uncleanAmong(git, changes))
     if (!isUsers(change.path) && (await wasLeftBy(git, intent, change))) paths.push(change.path);
   if (paths.length === 0) return;
   await git.fields(["reset", "--quiet", head, "--pathspec-from-file=-", "--pathspec-file-nul"], paths);
-  for (const path of paths) if (fileAt(git, path)) rmSync(onDisk(git.root, path));
-  for (const path of await pathsBetween(git, from, to)) removeEmptyAbove(git.root, path);
+  for (const path of paths) if (fileAt(git.root, path)) rmSync(onDisk(git.root, path));
+  for (const { path } of changes) removeEmptyAbove(git.root, path);
   // Git lists no file that a sparse checkout leaves out.
   const deleted = new Set(await git.fields(["ls-files", "--deleted", "-z"]));
   const missing = paths.filter((path) => deleted.has(path) && !blockerAbove(git.root, path));
@@ -142,19 +143,13 @@ async function usersWorkSince(git: Git, { from, to }: Move, head: string): Promi
 
 /** Whether the file is as Git leaves it on the way: deleted, half written or written. */
 async function wasLeftBy(git: Git, intent: Intent, { path, after }: Change): Promise<boolean> {
-  const stats = fileAt(git, path);
+  const stats = fileAt(git.root, path);
   if (!stats) return true;
   if (!after || !datesFrom(git, intent, stats)) return false;
   const file = onDisk(git.root, path);
   if (stats.isSymbolicLink()) return readlinkSync(file, "buffer").equals(await readBlob(git, after.id));
   const whole = await git.run(["cat-file", "--filters", `--path=${path}`, after.id]).catch(() => Buffer.alloc(0));
   return readFileSync(file).equals(whole.subarray(0, stats.size));
-}
-
-/** Follows no link, not even one in a folder's place. */
-function fileAt({ root }: Git, path: string): Stats | undefined {
-  const stats = blockerAbove(root, path) ? undefined : statOf(root, path);
-  return stats?.isDirectory() ? undefined : stats;
 }
 
 function datesFrom(git: Git, { at }: Intent, stats: Stats | undefined): boolean {

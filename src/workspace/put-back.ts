@@ -16,7 +16,7 @@ import {
 } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
-import { blockerAbove, statOf } from "../git/disk.ts";
+import { blockerAbove, fileAt, statOf } from "../git/disk.ts";
 import { bytesOf, onDisk } from "../git/names.ts";
 import { isInside } from "../support/paths.ts";
 
@@ -35,7 +35,7 @@ export function putBackListed(file: string): { count: number; undo: string } {
   const shelf = shelfBeside(file);
   const paths = new Set(list.files.flatMap(({ path }) => [path, blockerAbove(folder, path) ?? path]));
   const files = Array.from(paths, (path, at) => {
-    const isThere = !blockerAbove(folder, path) && statOf(folder, path)?.isDirectory() === false;
+    const isThere = fileAt(folder, path) !== undefined;
     if (isThere) copyEntry(onDisk(folder, path), join(shelf, String(at)));
     return { path, copy: isThere ? join(shelf, String(at)) : undefined };
   });

@@ -3,7 +3,7 @@
 import { chmodSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { compareCheckpoints } from "../git/compare.ts";
-import { blockerAbove, statOf } from "../git/disk.ts";
+import { blockerAbove, fileAt, statOf } from "../git/disk.ts";
 import { checkOutInto, MODE, readBlob } from "../git/entries.ts";
 import { readExtras } from "../git/extras.ts";
 import type { Git } from "../git/git.ts";
@@ -43,7 +43,7 @@ export async function planRestoration(chain: Chain, target: number, undone?: Che
   );
   const isSpared = (file: Change): boolean => {
     const { path, after } = file;
-    const isIgnoredNow = !after && !blockerAbove(git.root, path) && statOf(git.root, path)?.isDirectory() === false;
+    const isIgnoredNow = !after && fileAt(git.root, path) !== undefined;
     return !isStored(file) || isIgnoredNow || wasIgnored.has(path) || conflicts.has(path);
   };
   const files = changed.filter((file) => !isSpared(file));
