@@ -39,25 +39,17 @@ function killedMove(change = "true") {
 }
 
 describe("a killed fast-forward", POSIX, () => {
-  for (const [what, change] of Object.entries({
-    "a folder that became a file": FOLDER_TO_FILE,
-    "a file that became a folder": FILE_TO_FOLDER,
-    "a folder that became a link": FOLDER_TO_LINK,
-    "a new link and new folders": "ln -s lib link; mkdir -p a/b; echo c > a/b/c",
-    ...(process.platform === "linux" && { "a name that is not UTF-8": "echo x > $(printf 'caf\\351')" }),
-  }))
-    test(`is undone with ${what}`, async () => {
-      const { state, untouched, recover, isSettled } = killedMove(change);
-      await recover();
-      assert.deepEqual([state(), isSettled()], [untouched, true]);
-    });
-
-  for (const [when, commands, change] of [
-    ["a new folder was still empty", "rm file/inner", FILE_TO_FOLDER],
-    ["it had taken an hour", `sed -i.old 's/"at":[0-9]*/"at":${Date.now() - 3_600_000}/' ${INTENT}`],
-    ["Git had written the index", "git reset -q --hard; git read-tree -mu main run"],
+  for (const [how, change, commands = "true"] of [
+    ["with a folder that became a file", FOLDER_TO_FILE],
+    ["with a file that became a folder", FILE_TO_FOLDER],
+    ["with a folder that became a link", FOLDER_TO_LINK],
+    ["with a new link and new folders", "ln -s lib link; mkdir -p a/b; echo c > a/b/c"],
+    ...(process.platform === "linux" ? [["with a name that is not UTF-8", "echo x > $(printf 'caf\\351')"]] : []),
+    ["if a new folder was still empty", FILE_TO_FOLDER, "rm file/inner"],
+    ["if it had taken an hour", "true", `sed -i.old 's/"at":[0-9]*/"at":${Date.now() - 3_600_000}/' ${INTENT}`],
+    ["if Git had written the index", "true", "git reset -q --hard; git read-tree -mu main run"],
   ])
-    test(`is undone if ${when}`, async () => {
+    test(`is undone ${how}`, async () => {
       const { sh, state, untouched, recover, isSettled } = killedMove(change);
       sh(commands);
       await recover();

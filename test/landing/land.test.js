@@ -177,7 +177,7 @@ touch "$PLAYS/tried"; echo Set two`;
     test(`lands after a fast-forward that was killed half way, and then ${meanwhile}`, async (t) => {
       const { p, one } = await killedHalfWay(t);
       p.shell(`${commands}; echo Mine >> notes.txt`);
-      const { code, stderr } = await p.carry("land", one.run_id);
+      const { code, stderr } = await p.carry("land", "--all");
       assert.deepEqual([code, p.shell("git status --porcelain")], [0, " M notes.txt"], stderr);
       assert.equal(p.tip(), p.tip(one.branch));
     });
